@@ -1,0 +1,33 @@
+package io.verbena.packet.header;
+
+import java.nio.ByteBuffer;
+
+/**
+ * Flush Extended Transport Header.
+ *
+ * <pre>
+ *  0 | reserved (26 bits) | Selectivity level (2) | Placement type (4) |
+ * </pre>
+ */
+public final class Feth extends View {
+  public static final int LENGTH = 4;
+
+  public Feth() {}
+
+  public Feth wrap(ByteBuffer buffer, int offset) {
+    moveTo(buffer, offset);
+    return this;
+  }
+
+  public int selectivity() {
+    return u8(3) >> 4 & 3;
+  }
+
+  public int placement() {
+    return u8(3) & 0xF;
+  }
+
+  public void set(int selectivity, int placement) {
+    put32(0, selectivity << 4 | placement);
+  }
+}

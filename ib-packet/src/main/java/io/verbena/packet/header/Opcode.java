@@ -1,0 +1,109 @@
+package io.verbena.packet.header;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One row of the opcode table, which serves parsers and builders alike: a service, an operation,
+ * and where each extended header lies. Rows are singletons.
+ */
+public final class Opcode {
+  private static final @Nullable Opcode[] TABLE = new Opcode[256];
+
+  static {
+    for (Service service : Service.values()) {
+      for (Operation operation : Operation.values()) {
+        if (offers(service, operation)) {
+          Opcode opcode = new Opcode(service, operation);
+          TABLE[opcode.code] = opcode;
+        }
+      }
+    }
+  }
+
+  private final Service service;
+  private final Operation operation;
+  private final int code;
+  private final int[] offsets = new int[Header.values().length];
+  private final int headerLength;
+
+  @SuppressWarnings("EnumOrdinal") // An EnumMap would box, on the per-packet path.
+  private Opcode(Service service, Operation operation) {
+    this.service = service;
+    this.operation = operation;
+    this.code = service.prefix() | operation.code();
+    int end = Bth.LENGTH;
+    for (Header header : Header.values()) {
+      if (carries(service, operation, header)) {
+        offsets[header.ordinal()] = end;
+        end += header.length();
+      }
+    }
+    this.headerLength = end;
+  }
+
+  private static boolean offers(Service service, Operation operation) {
+    Operation.Kind kind = operation.kind();
+    return switch (service) {
+      case RC, XRC -> kind != Operation.Kind.CONGESTION_NOTIFICATION;
+      case UC ->
+          (kind == Operation.Kind.SEND || kind == Operation.Kind.WRITE)
+              && !operation.headers().contains(Header.IETH);
+      case UD ->
+          operation == Operation.SEND_ONLY || operation == Operation.SEND_ONLY_WITH_IMMEDIATE;
+      case CNP -> kind == Operation.Kind.CONGESTION_NOTIFICATION;
+    };
+  }
+
+  private static boolean carries(Service service, Operation operation, Header header) {
+    return switch (header) {
+      case DETH -> service == Service.UD;
+      case XRCETH -> service == Service.XRC && !operation.kind().isResponse();
+      default -> operation.headers().contains(header);
+    };
+  }
+
+  /** The row for a BTH's first byte, or null if that value is reserved or not supported. */
+  public static @Nullable Opcode of(int code) {
+    return TABLE[code];
+  }
+
+  public static Opcode of(Service service, Operation operation) {
+    Opcode opcode = TABLE[service.prefix() | operation.code()];
+    if (opcode == null || opcode.operation != operation) {
+      throw new IllegalArgumentException(service + " has no " + operation);
+    }
+    return opcode;
+  }
+
+  public int code() {
+    return code;
+  }
+
+  public Service service() {
+    return service;
+  }
+
+  public Operation operation() {
+    return operation;
+  }
+
+  public boolean has(Header header) {
+    return offsetOf(header) != 0;
+  }
+
+  /** Where a header starts, counted from the start of the BTH; 0 if the packet has none. */
+  @SuppressWarnings("EnumOrdinal")
+  public int offsetOf(Header header) {
+    return offsets[header.ordinal()];
+  }
+
+  /** The length of the BTH and all extended headers: where the payload starts. */
+  public int headerLength() {
+    return headerLength;
+  }
+
+  @Override
+  public String toString() {
+    return service + " " + operation;
+  }
+}

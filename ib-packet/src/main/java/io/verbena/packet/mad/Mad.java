@@ -1,0 +1,85 @@
+package io.verbena.packet.mad;
+
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+
+/** One 256-byte management datagram, and the fields of the header that all classes share. */
+public final class Mad {
+  public static final int LENGTH = 256;
+  public static final int HEADER_LENGTH = 24;
+
+  /** The general services queue pair, QP1, and the only Q_Key that it takes. */
+  public static final int GSI_QP = 1;
+
+  public static final int GSI_QKEY = 0x80010000;
+
+  public static final int CURRENT_BASE_VERSION = 1;
+  public static final int METHOD_SEND = 0x03;
+
+  public static final Layout HEADER = new Layout("MAD header", 0);
+  public static final Field BASE_VERSION = HEADER.bytes("BaseVersion", 0, 1);
+  public static final Field MGMT_CLASS = HEADER.bytes("MgmtClass", 1, 1);
+  public static final Field CLASS_VERSION = HEADER.bytes("ClassVersion", 2, 1);
+  public static final Field METHOD = HEADER.bytes("Method", 3, 1);
+  public static final Field STATUS = HEADER.bytes("Status", 4, 2);
+  public static final Field CLASS_SPECIFIC = HEADER.bytes("ClassSpecific", 6, 2);
+  public static final Field TRANSACTION_ID = HEADER.bytes("TransactionID", 8, 8);
+  public static final Field ATTRIBUTE_ID = HEADER.bytes("AttributeID", 16, 2);
+  public static final Field ATTRIBUTE_MODIFIER = HEADER.bytes("AttributeModifier", 20, 4);
+
+  private final byte[] data = new byte[LENGTH];
+
+  /** A MAD of zeros. */
+  public Mad() {}
+
+  /** A copy of the 256 bytes at {@code offset}. */
+  public static Mad read(ByteBuffer buffer, int offset) {
+    Mad mad = new Mad();
+    buffer.get(offset, mad.data);
+    return mad;
+  }
+
+  public void write(ByteBuffer buffer, int offset) {
+    buffer.put(offset, data);
+  }
+
+  /** A field of up to 32 bits. */
+  public int get(Field field) {
+    return (int) getLong(field);
+  }
+
+  /** A field of up to 64 bits. */
+  public long getLong(Field field) {
+    long value = 0;
+    for (int bit = field.bitOffset(); bit < field.bitOffset() + field.bits(); bit++) {
+      value = value << 1 | (data[bit >> 3] >> (7 - (bit & 7)) & 1);
+    }
+    return value;
+  }
+
+  /** Stores the low bits of {@code value} in a field of up to 64 bits. */
+  public Mad set(Field field, long value) {
+    for (int bit = field.bitOffset() + field.bits() - 1; bit >= field.bitOffset(); bit--) {
+      int mask = 0x80 >> (bit & 7);
+      data[bit >> 3] = (byte) ((value & 1) == 0 ? data[bit >> 3] & ~mask : data[bit >> 3] | mask);
+      value >>>= 1;
+    }
+    return this;
+  }
+
+  public byte[] getBytes(Field field) {
+    int from = field.bitOffset() / 8;
+    return Arrays.copyOfRange(data, from, from + field.bytes());
+  }
+
+  /** Stores {@code value} at the start of a field, and zeros after it. */
+  public Mad set(Field field, byte[] value) {
+    if (value.length > field.bytes()) {
+      throw new IllegalArgumentException(
+          "%s holds %d bytes, not %d".formatted(field.name(), field.bytes(), value.length));
+    }
+    byte[] padded = Arrays.copyOf(value, field.bytes());
+    System.arraycopy(padded, 0, data, field.bitOffset() / 8, padded.length);
+    return this;
+  }
+}

@@ -1,0 +1,11 @@
+/** Wire formats. Exported to Verbena's own modules only: none of it is public API. */
+module io.verbena.packet {
+  requires static transitive org.jspecify;
+
+  exports io.verbena.packet.crc to
+      io.verbena.transport;
+  exports io.verbena.packet.header to
+      io.verbena.transport;
+  exports io.verbena.packet.mad to
+      io.verbena.transport;
+}
