@@ -67,6 +67,10 @@ public final class Bth extends View {
     return (u8(8) & 0x80) != 0;
   }
 
+  public void requestAck() {
+    put32(8, i32(8) | 0x8000_0000);
+  }
+
   public int psn() {
     return low24(8);
   }

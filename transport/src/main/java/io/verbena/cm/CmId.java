@@ -1,0 +1,441 @@
+package io.verbena.cm;
+
+import static java.util.Objects.requireNonNull;
+
+import io.verbena.engine.Limits;
+import io.verbena.engine.Refusal;
+import io.verbena.engine.Timers;
+import io.verbena.link.Route;
+import io.verbena.packet.header.Psn;
+import io.verbena.packet.mad.Cm;
+import io.verbena.packet.mad.CmMessage;
+import io.verbena.packet.mad.Field;
+import io.verbena.packet.mad.IpCm;
+import io.verbena.packet.mad.Mad;
+import io.verbena.qp.QpContext;
+import io.verbena.verbs.ConnectOptions;
+import io.verbena.verbs.Limit;
+import io.verbena.verbs.Mtu;
+import io.verbena.verbs.QueuePairState;
+import io.verbena.verbs.RejectedException;
+import java.net.ConnectException;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.util.OptionalInt;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One end of one connection, from its REQ to the end of its time-wait. Methods that only read may
+ * be called from outside the engine.
+ */
+public final class CmId {
+  private enum State {
+    NEW,
+    REQ_SENT,
+    REQ_RECEIVED,
+    REP_SENT,
+    ESTABLISHED,
+    DREQ_SENT,
+    TIME_WAIT
+  }
+
+  /** How long an ended connection answers the peer's repeats, and its numbers stay unused. */
+  public static final long TIME_WAIT_NANOS = TimeUnit.SECONDS.toNanos(5);
+
+  private static final long DREQ_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(4);
+
+  private final ConnectionManager manager;
+  private final Route route;
+  private final int localPort;
+  private final int remotePort;
+  private final Retrier retrier;
+
+  private volatile State state = State.NEW;
+  private volatile boolean wasEstablished;
+  private volatile boolean peerDisconnected;
+  private volatile @Nullable ConnectException failure;
+  private volatile Terms terms;
+  private volatile @Nullable Offer theirs;
+  private @Nullable Offer ours;
+  private @Nullable QpContext qp;
+  private OptionalInt logWindow = OptionalInt.empty();
+  private Runnable changed = () -> {};
+  private int localId;
+  private long transaction;
+  private boolean peerAskedForTime;
+
+  /** What a repeat of the peer's REQ or REP is answered with. */
+  private @Nullable Mad answer;
+
+  CmId(ConnectionManager manager, Terms terms, int localPort, int remotePort) {
+    this.manager = manager;
+    this.terms = terms;
+    this.route = manager.port().route(terms.path());
+    this.localPort = localPort;
+    this.remotePort = remotePort;
+    this.retrier = new Retrier(manager.timers(), this::send);
+  }
+
+  void connect(QpContext qp, ConnectOptions options, Runnable changed) {
+    bind(qp, options, changed, IpCm.PRIVATE_DATA);
+    int reads = options.readsAndAtomics();
+    sendReq(deadline(options), reads, options.rnrRetry(), options.privateData());
+  }
+
+  private void sendReq(long deadline, int reads, int rnrRetry, byte[] privateData) {
+    localId = manager.register(this);
+    transaction = manager.random().nextLong();
+    Offer offer = offer(reads, reads, rnrRetry, privateData);
+    state = State.REQ_SENT;
+    int udpPort = manager.port().udpPort();
+    retrier.start(
+        Messages.req(transaction, offer, terms, route, udpPort, localPort, remotePort),
+        deadline,
+        this::onNoReply);
+  }
+
+  void requested(Mad req, Runnable answered) {
+    localId = manager.register(this);
+    transaction = req.getLong(Mad.TRANSACTION_ID);
+    theirs = Messages.offerOfReq(req);
+    changed = answered;
+    answer =
+        message(CmMessage.MRA)
+            .set(Cm.Mra.MESSAGE, Cm.ANSWERS_REQ)
+            .set(Cm.Mra.SERVICE_TIMEOUT, Messages.SERVICE_TIMEOUT);
+    state = State.REQ_RECEIVED;
+    retrier.start(
+        null,
+        manager.timers().now() + TimeUnit.MINUTES.toNanos(1),
+        () -> giveUp("its request was not answered within a minute."));
+  }
+
+  /** Answers the peer's REQ with a REP. If the peer has given up, {@link #failure} says so. */
+  public void accept(QpContext qp, ConnectOptions options, Runnable changed) {
+    if (failure != null) {
+      return;
+    }
+    requireUnanswered();
+    Runnable answered = this.changed;
+    bind(qp, options, changed, Cm.Rep.PRIVATE_DATA);
+    Offer req = requireNonNull(theirs);
+    Offer offer =
+        offer(
+            Math.min(options.readsAndAtomics(), req.initiatorDepth()),
+            Math.min(options.readsAndAtomics(), req.responderResources()),
+            options.rnrRetry(),
+            options.privateData());
+    QpSetup.toRts(qp, terms, offer, req, logWindow);
+    answer = Messages.rep(transaction, offer, req.commId());
+    state = State.REP_SENT;
+    answered.run();
+    retrier.start(answer, deadline(options), () -> giveUp("it did not confirm in time."));
+  }
+
+  public void reject(byte[] privateData) {
+    checkFits(privateData, Cm.Rej.PRIVATE_DATA);
+    if (failure == null) {
+      requireUnanswered();
+      refuse(rej(Cm.ANSWERS_REQ, RejectReason.CONSUMER).set(Cm.Rej.PRIVATE_DATA, privateData));
+      end("the request was rejected.");
+    }
+  }
+
+  /** Ends the connection from whatever state it is in, and tells the peer. */
+  public void disconnect() {
+    switch (state) {
+      case REQ_RECEIVED -> {
+        refuse(rej(Cm.ANSWERS_REQ, RejectReason.CONSUMER));
+        fail(new ConnectException(this + " was refused: the listener was closed."));
+      }
+      case REQ_SENT, REP_SENT -> giveUp("this end stopped waiting.");
+      case ESTABLISHED -> {
+        transaction = manager.random().nextLong();
+        Mad dreq =
+            message(CmMessage.DREQ)
+                .set(Cm.Dreq.REMOTE_QPN, requireNonNull(theirs).queuePairNumber());
+        state = State.DREQ_SENT;
+        // The queue pair goes first, so that an ACK that it owes leaves before the DREQ.
+        releaseQp("the program disconnected from " + this + ".");
+        retrier.start(dreq, manager.timers().now() + DREQ_PATIENCE_NANOS, () -> end(""));
+        changed.run();
+      }
+      case NEW, DREQ_SENT, TIME_WAIT -> {}
+    }
+  }
+
+  /** A request on the queue pair does as well as the RTU, which may have been lost. */
+  public void onPeerHeard() {
+    if (state == State.REP_SENT) {
+      establish();
+    }
+  }
+
+  void onRepeatedReq() {
+    if (answer != null && !wasEstablished) {
+      send(answer);
+    }
+  }
+
+  /** Takes a message that names this end. Returns whether it meant anything. */
+  boolean receive(CmMessage message, Mad mad) {
+    if (state != State.REQ_SENT && mad.get(Cm.LOCAL_COMM_ID) != remoteId()) {
+      return false;
+    }
+    switch (message) {
+      case REP -> onRep(mad);
+      case RTU -> onPeerHeard();
+      case MRA -> onMra(mad);
+      case REJ -> onRej(mad);
+      case DREQ -> onDreq(mad);
+      case DREP -> {
+        if (state == State.DREQ_SENT) {
+          end("");
+        }
+      }
+      default -> {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private void onRep(Mad rep) {
+    if (state == State.REQ_SENT) {
+      theirs = Messages.offerOfRep(rep);
+      QpContext own = requireNonNull(qp);
+      if (own.state() != QueuePairState.INIT) {
+        giveUp(own + " left INIT while it was being connected.");
+        return;
+      }
+      QpSetup.toRts(own, terms, requireNonNull(ours), theirs, logWindow);
+      answer = message(CmMessage.RTU);
+      establish();
+    }
+    if (answer != null && CmMessage.of(answer) != CmMessage.REP) {
+      send(answer);
+    }
+  }
+
+  private void onMra(Mad mra) {
+    if (state == State.REQ_SENT || state == State.REP_SENT) {
+      peerAskedForTime = true;
+      // Not the whole service timeout: if the answer is lost, only our repeat brings it again.
+      retrier.pause(Timers.nanosOfExponent(Math.min(18, mra.get(Cm.Mra.SERVICE_TIMEOUT) + 16)));
+    }
+  }
+
+  private void onRej(Mad rej) {
+    int reason = rej.get(Cm.Rej.REASON);
+    if (state == State.REQ_SENT
+        && reason == RejectReason.INVALID_PATH_MTU.code()
+        && retryLower(rej)) {
+      return;
+    }
+    if (state != State.TIME_WAIT) {
+      peerDisconnected = true;
+      fail(
+          new RejectedException(
+              "%s refused the connection: %s.".formatted(this, RejectReason.explain(reason)),
+              reason,
+              rej.getBytes(Cm.Rej.PRIVATE_DATA)));
+    }
+  }
+
+  /** The REJ names an MTU that the peer can use, in the top four bits of its information. */
+  private boolean retryLower(Mad rej) {
+    int current = Messages.codeOf(terms.mtu());
+    int named = rej.getBytes(Cm.Rej.INFO)[0] >> 4 & 0xF;
+    Mtu lower = Messages.mtuOf(named > 0 && named < current ? named : current - 1);
+    if (lower == null) {
+      return false;
+    }
+    Offer offer = requireNonNull(ours);
+    terms = new Terms(terms.path(), lower, terms.ackTimeout(), terms.retryCount());
+    manager.forget(this);
+    sendReq(retrier.deadline(), offer.initiatorDepth(), offer.rnrRetry(), offer.privateData());
+    return true;
+  }
+
+  private void onDreq(Mad dreq) {
+    if (state == State.REQ_SENT) {
+      return; // It names a connection that we never heard the peer accept.
+    }
+    send(Messages.answer(CmMessage.DREP, dreq));
+    if (state == State.REP_SENT || state == State.ESTABLISHED || state == State.DREQ_SENT) {
+      wasEstablished = true;
+      peerDisconnected = state != State.DREQ_SENT;
+      end(this + " disconnected.");
+    }
+  }
+
+  private void onNoReply() {
+    giveUp(
+        peerAskedForTime
+            ? "it is listening, but its program did not accept in time."
+            : ("nothing answered at %s in time. Check that a Verbena, rxe or RoCE device is up"
+                    + " there, and that no firewall or NAT is between.%s")
+                .formatted(route, route.sendErrorNote()));
+  }
+
+  private void giveUp(String why) {
+    byte[] guid = ByteBuffer.allocate(Long.BYTES).putLong(manager.guid()).array();
+    int rejected = state == State.REQ_RECEIVED ? Cm.ANSWERS_REQ : Cm.ANSWERS_OTHER;
+    refuse(rej(rejected, RejectReason.TIMEOUT, guid));
+    fail(new ConnectException("No connection with " + this + ": " + why));
+  }
+
+  private void refuse(Mad rej) {
+    answer = rej;
+    send(rej);
+  }
+
+  private void establish() {
+    retrier.stop();
+    state = State.ESTABLISHED;
+    wasEstablished = true;
+    changed.run();
+  }
+
+  private void fail(ConnectException why) {
+    releaseQp(String.valueOf(why.getMessage()));
+    failure = why;
+    end("");
+  }
+
+  private void end(String why) {
+    state = State.TIME_WAIT;
+    releaseQp(why);
+    retrier.start(null, manager.timers().now() + TIME_WAIT_NANOS, () -> manager.forget(this));
+    manager.ended(this);
+    changed.run();
+  }
+
+  private void releaseQp(String why) {
+    QpContext released = qp;
+    qp = null;
+    if (released != null && released.state() != QueuePairState.RESET) {
+      released.fail(why);
+    }
+  }
+
+  private void bind(QpContext qp, ConnectOptions options, Runnable changed, Field privateData) {
+    checkFits(options.privateData(), privateData);
+    Refusal.checkRange(
+        "readsAndAtomics", options.readsAndAtomics(), 0, Limits.of(Limit.READS_AND_ATOMICS));
+    QpSetup.toInit(qp);
+    this.qp = qp;
+    this.changed = changed;
+    logWindow = options.logTxPsnWindow();
+  }
+
+  private static void checkFits(byte[] privateData, Field field) {
+    if (privateData.length > field.bytes()) {
+      throw Refusal.invalid(
+          "privateData has %d bytes, and this message holds %d. Send the rest once connected."
+              .formatted(privateData.length, field.bytes()));
+    }
+  }
+
+  private void requireUnanswered() {
+    if (state != State.REQ_RECEIVED) {
+      throw Refusal.invalid("The request of " + this + " has been answered already.");
+    }
+  }
+
+  private Offer offer(int responderResources, int initiatorDepth, int rnrRetry, byte[] data) {
+    ours =
+        new Offer(
+            localId,
+            manager.guid(),
+            requireNonNull(qp).number(),
+            manager.random().nextInt() & Psn.MASK,
+            responderResources,
+            initiatorDepth,
+            rnrRetry,
+            data);
+    return ours;
+  }
+
+  private long deadline(ConnectOptions options) {
+    return Timers.after(manager.timers().now(), TimeUnit.NANOSECONDS.convert(options.timeout()));
+  }
+
+  private Mad rej(int rejected, RejectReason reason, byte... info) {
+    return Messages.because(message(CmMessage.REJ), rejected, reason, info);
+  }
+
+  private Mad message(CmMessage message) {
+    return Messages.between(message, transaction, localId, remoteId());
+  }
+
+  private void send(Mad mad) {
+    manager.send(route, mad);
+  }
+
+  int localId() {
+    return localId;
+  }
+
+  private int remoteId() {
+    Offer offer = theirs;
+    return offer == null ? 0 : offer.commId();
+  }
+
+  Route route() {
+    return route;
+  }
+
+  @Nullable Offer theirs() {
+    return theirs;
+  }
+
+  boolean awaitsAnswer() {
+    return state == State.REQ_RECEIVED;
+  }
+
+  /** Whether all is over but the time-wait. */
+  public boolean hasEnded() {
+    return state == State.TIME_WAIT;
+  }
+
+  public boolean isEstablished() {
+    return state == State.ESTABLISHED;
+  }
+
+  /** Stays true after a disconnect. */
+  public boolean wasEstablished() {
+    return wasEstablished;
+  }
+
+  public boolean peerDisconnected() {
+    return peerDisconnected;
+  }
+
+  /** Why the connection was not made. */
+  public @Nullable ConnectException failure() {
+    return failure;
+  }
+
+  public byte[] peerPrivateData() {
+    return requireNonNull(theirs).privateData().clone();
+  }
+
+  public Mtu pathMtu() {
+    return terms.mtu();
+  }
+
+  public InetSocketAddress localAddress() {
+    return new InetSocketAddress(route.source().toAddress(), localPort);
+  }
+
+  public InetSocketAddress remoteAddress() {
+    return new InetSocketAddress(route.destination().toAddress(), remotePort);
+  }
+
+  @Override
+  public String toString() {
+    return route.destination().toAddress().getHostAddress() + " port " + remotePort;
+  }
+}

@@ -1,0 +1,17 @@
+package io.verbena.cm;
+
+/**
+ * What one end says of itself in a REQ or a REP.
+ *
+ * @param startingPsn the PSN that this end expects first, and so the <em>other</em> starts with
+ * @param rnrRetry for the other end to use
+ */
+record Offer(
+    int commId,
+    long guid,
+    int queuePairNumber,
+    int startingPsn,
+    int responderResources,
+    int initiatorDepth,
+    int rnrRetry,
+    @SuppressWarnings("ArrayRecordComponent") byte[] privateData) {}

@@ -1,0 +1,7 @@
+package io.verbena.cm;
+
+import io.verbena.verbs.AddressVector;
+import io.verbena.verbs.Mtu;
+
+/** What the connecting end decides for both. The path is as this end sees it. */
+record Terms(AddressVector path, Mtu mtu, int ackTimeout, int retryCount) {}

@@ -1,0 +1,275 @@
+package io.verbena.connection;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import io.verbena.connection.Slots.Slot;
+import io.verbena.engine.Limits;
+import io.verbena.engine.Refusal;
+import io.verbena.verbs.Access;
+import io.verbena.verbs.CompletionStatus;
+import io.verbena.verbs.Connection;
+import io.verbena.verbs.Endpoint;
+import io.verbena.verbs.MemoryRegion;
+import io.verbena.verbs.Mtu;
+import io.verbena.verbs.ProtectionDomain;
+import io.verbena.verbs.QueuePair;
+import io.verbena.verbs.RemoteMemory;
+import io.verbena.verbs.SendRequest;
+import io.verbena.verbs.Slice;
+import io.verbena.verbs.TransferException;
+import io.verbena.verbs.VerbsException;
+import io.verbena.verbs.WorkCompletion;
+import io.verbena.wait.Scheduler;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+
+/** A connection whose operations block. */
+public final class BlockingConnection implements Connection {
+  /** An endpoint that knows who ended it. */
+  public interface Established extends Endpoint {
+    boolean peerDisconnected();
+  }
+
+  /** Makes a queue pair that signals every request, and hands its completions to a handler. */
+  public interface QueuePairs {
+    QueuePair create(int depth, Consumer<WorkCompletion> handler);
+  }
+
+  /** Connects or accepts. */
+  public interface Handshake {
+    Established run(QueuePair queuePair) throws IOException;
+  }
+
+  /** The operations in flight on each queue. Further threads wait their turn. */
+  private static final int DEPTH = 64;
+
+  private static final long PROBE_INTERVAL_NANOS = TimeUnit.SECONDS.toNanos(5);
+
+  private final Scheduler scheduler;
+  private final Dispatcher dispatcher;
+  private final QueuePair queuePair;
+  private final MemoryRegion oldValues;
+  private final Established endpoint;
+
+  private BlockingConnection(
+      Scheduler scheduler,
+      Dispatcher dispatcher,
+      QueuePair queuePair,
+      MemoryRegion oldValues,
+      Established endpoint) {
+    this.scheduler = scheduler;
+    this.dispatcher = dispatcher;
+    this.queuePair = queuePair;
+    this.oldValues = oldValues;
+    this.endpoint = endpoint;
+  }
+
+  public static Connection open(
+      Scheduler scheduler, ProtectionDomain domain, QueuePairs queuePairs, Handshake handshake)
+      throws IOException {
+    Dispatcher dispatcher = new Dispatcher(DEPTH);
+    MemoryRegion oldValues =
+        domain.register(MemorySegment.ofArray(new long[DEPTH]), Access.LOCAL_WRITE);
+    QueuePair queuePair = null;
+    try {
+      queuePair = queuePairs.create(DEPTH + 1, dispatcher); // One more, for a probe.
+      return new BlockingConnection(
+          scheduler, dispatcher, queuePair, oldValues, handshake.run(queuePair));
+    } catch (IOException | RuntimeException e) {
+      if (queuePair != null) {
+        queuePair.close();
+      }
+      oldValues.close();
+      throw e;
+    }
+  }
+
+  @Override
+  public void send(Slice message) throws IOException {
+    Slot slot = take(dispatcher.sends);
+    slot.send.send().clearEntries().add(message);
+    run(slot);
+  }
+
+  @Override
+  public void read(RemoteMemory from, Slice to) throws IOException {
+    checkLengths(from, to);
+    Slot slot = take(dispatcher.sends);
+    slot.send.read(from.address(), from.rkey()).clearEntries().add(to);
+    run(slot);
+  }
+
+  @Override
+  public void write(Slice from, RemoteMemory to) throws IOException {
+    checkLengths(to, from);
+    Slot slot = take(dispatcher.sends);
+    slot.send.write(to.address(), to.rkey()).clearEntries().add(from);
+    run(slot);
+  }
+
+  @Override
+  public long fetchAndAdd(RemoteMemory word, long add) throws IOException {
+    Slot slot = takeForAtomic(word);
+    slot.send.fetchAndAdd(word.address(), word.rkey(), add);
+    return run(slot);
+  }
+
+  @Override
+  public long compareAndSwap(RemoteMemory word, long expected, long replacement)
+      throws IOException {
+    Slot slot = takeForAtomic(word);
+    slot.send.compareAndSwap(word.address(), word.rkey(), expected, replacement);
+    return run(slot);
+  }
+
+  @Override
+  public long receive(Slice into) throws IOException {
+    Slot slot = take(dispatcher.receives);
+    try {
+      long room = Math.min(into.length(), Limits.MESSAGE_BYTES);
+      queuePair.postReceive(slot.receive.clearEntries().add(into.slice(0, room)));
+      while (!await(slot, PROBE_INTERVAL_NANOS)) {
+        probe();
+      }
+      if (slot.status == CompletionStatus.FLUSHED
+          && dispatcher.firstError() == CompletionStatus.FLUSHED
+          && endpoint.peerDisconnected()) {
+        return -1;
+      }
+      check(slot);
+      return slot.length;
+    } catch (VerbsException e) {
+      throw closed(e);
+    } finally {
+      dispatcher.receives.release(slot);
+    }
+  }
+
+  private static void checkLengths(RemoteMemory remote, Slice local) {
+    if (remote.length() != local.length()) {
+      throw Refusal.invalid(
+          "The remote memory has %d bytes and the local %d. Slice them to the same length."
+              .formatted(remote.length(), local.length()));
+    }
+  }
+
+  private Slot takeForAtomic(RemoteMemory word) throws IOException {
+    if (word.length() != Long.BYTES || (word.address() & 7) != 0) {
+      throw Refusal.invalid(
+          "An atomic needs 8 bytes at a multiple of 8, not %d bytes at 0x%x. Slice out one word."
+              .formatted(word.length(), word.address()));
+    }
+    Slot slot = take(dispatcher.sends);
+    slot.send.clearEntries().add(oldValues.slice((long) slot.index * Long.BYTES, Long.BYTES));
+    return slot;
+  }
+
+  private Slot take(Slots slots) throws InterruptedIOException {
+    try {
+      return slots.take(scheduler);
+    } catch (InterruptedException e) {
+      throw abandon();
+    }
+  }
+
+  /** Posts a send request and waits for it. Returns the old value, if it was an atomic. */
+  private long run(Slot slot) throws IOException {
+    try {
+      queuePair.postSend(slot.send);
+      await(slot, Scheduler.FOR_EVER);
+      check(slot);
+      return oldValues.segment().getAtIndex(JAVA_LONG, slot.index);
+    } catch (VerbsException e) {
+      throw closed(e);
+    } finally {
+      dispatcher.sends.release(slot);
+    }
+  }
+
+  private boolean await(Slot slot, long nanos) throws InterruptedIOException {
+    try {
+      return scheduler.awaitCompletion(slot.signal, slot, nanos);
+    } catch (InterruptedException e) {
+      throw abandon();
+    }
+  }
+
+  /** Disconnecting flushes all posted work, so no slot or buffer is still in use afterwards. */
+  private InterruptedIOException abandon() {
+    endpoint.close();
+    return Scheduler.interrupted("waiting for " + remoteAddress() + "; the connection is closed");
+  }
+
+  private void check(Slot slot) throws TransferException {
+    if (slot.status != CompletionStatus.SUCCESS) {
+      endpoint.close();
+      throw new TransferException(dispatcher.firstError(), slot.explanation);
+    }
+  }
+
+  private TransferException closed(VerbsException cause) {
+    return new TransferException(
+        CompletionStatus.FLUSHED,
+        "The connection to " + remoteAddress() + " is closed. " + cause.getMessage());
+  }
+
+  /** An empty WRITE needs no key and no receive, but it needs an ACK. Other sends do as well. */
+  private void probe() {
+    if (dispatcher.sends.isIdle() && !dispatcher.probing.getAndSet(true)) {
+      try {
+        queuePair.postSend(new SendRequest().id(Dispatcher.PROBE).write(0, 0));
+      } catch (VerbsException _) {
+        // The connection was closed meanwhile, which ends the wait too.
+      }
+    }
+  }
+
+  @Override
+  public boolean awaitDisconnect(Duration timeout) throws InterruptedException {
+    for (long left = Scheduler.nanos(timeout); ; left -= PROBE_INTERVAL_NANOS) {
+      boolean ended =
+          endpoint.awaitDisconnect(Duration.ofNanos(Math.min(left, PROBE_INTERVAL_NANOS)));
+      if (ended || left <= PROBE_INTERVAL_NANOS) {
+        return ended;
+      }
+      probe();
+    }
+  }
+
+  @Override
+  public InetSocketAddress localAddress() {
+    return endpoint.localAddress();
+  }
+
+  @Override
+  public InetSocketAddress remoteAddress() {
+    return endpoint.remoteAddress();
+  }
+
+  @Override
+  public byte[] privateData() {
+    return endpoint.privateData();
+  }
+
+  @Override
+  public Mtu pathMtu() {
+    return endpoint.pathMtu();
+  }
+
+  @Override
+  public boolean isOpen() {
+    return endpoint.isOpen();
+  }
+
+  @Override
+  public void close() {
+    endpoint.close();
+    queuePair.close();
+    oldValues.close();
+  }
+}

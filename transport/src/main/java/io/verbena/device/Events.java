@@ -1,0 +1,72 @@
+package io.verbena.device;
+
+import io.verbena.engine.Counters;
+import io.verbena.engine.Limits;
+import io.verbena.engine.Refusal;
+import io.verbena.verbs.AsyncEvent;
+import io.verbena.verbs.CompletionQueue;
+import io.verbena.verbs.Counter;
+import io.verbena.verbs.Limit;
+import io.verbena.verbs.QueuePair;
+import io.verbena.wait.Scheduler;
+import io.verbena.wait.Signal;
+import java.util.ArrayDeque;
+import java.util.Optional;
+
+/** The asynchronous events that wait to be taken. */
+final class Events {
+  private record Event(
+      Type type,
+      Optional<QueuePair> queuePair,
+      Optional<CompletionQueue> completionQueue,
+      String explanation)
+      implements AsyncEvent {}
+
+  private final ArrayDeque<AsyncEvent> queue = new ArrayDeque<>();
+  private final Signal signal = new Signal();
+  private final Counters counters;
+  private volatile boolean any;
+  private volatile boolean closed;
+
+  Events(Counters counters) {
+    this.counters = counters;
+  }
+
+  /** Adds an event about a queue pair, a completion queue, or else the device. */
+  synchronized void add(AsyncEvent.Type type, Object subject, String explanation) {
+    if (queue.size() == Limits.of(Limit.PENDING_EVENTS)) {
+      queue.removeFirst();
+      counters.increment(Counter.EVENTS_LOST);
+    }
+    queue.add(
+        new Event(
+            type,
+            subject instanceof QueuePair qp ? Optional.of(qp) : Optional.empty(),
+            subject instanceof CompletionQueue cq ? Optional.of(cq) : Optional.empty(),
+            explanation));
+    any = true;
+    signal.raise();
+  }
+
+  Optional<AsyncEvent> next(Scheduler scheduler, long nanos) throws InterruptedException {
+    long start = scheduler.now();
+    while (scheduler.await(signal, () -> any || closed, nanos - (scheduler.now() - start))) {
+      synchronized (this) {
+        AsyncEvent event = queue.poll();
+        any = !queue.isEmpty();
+        if (event != null) {
+          return Optional.of(event);
+        }
+      }
+      if (closed) {
+        throw Refusal.closed("The device is closed.");
+      }
+    }
+    return Optional.empty();
+  }
+
+  void close() {
+    closed = true;
+    signal.raise();
+  }
+}

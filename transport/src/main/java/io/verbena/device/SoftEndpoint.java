@@ -1,0 +1,95 @@
+package io.verbena.device;
+
+import io.verbena.cm.CmId;
+import io.verbena.connection.BlockingConnection;
+import io.verbena.engine.Refusal;
+import io.verbena.qp.QpContext;
+import io.verbena.verbs.Mtu;
+import io.verbena.verbs.QueuePair;
+import io.verbena.verbs.QueuePairState;
+import io.verbena.wait.Scheduler;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+
+/** One end of a connection that was established. */
+final class SoftEndpoint implements BlockingConnection.Established {
+  /** Sends a REQ or a REP, inside the engine. */
+  interface Opening {
+    CmId start(QpContext qp, Runnable changed);
+  }
+
+  private final SoftDevice device;
+  private final SoftQueuePair queuePair;
+  private final CmId id;
+
+  private SoftEndpoint(SoftDevice device, SoftQueuePair queuePair, CmId id) {
+    this.device = device;
+    this.queuePair = queuePair;
+    this.id = id;
+  }
+
+  /** Opens the exchange and waits for its end, which the connection manager's timer bounds. */
+  static SoftEndpoint establish(SoftDevice device, QueuePair queuePair, Opening opening)
+      throws IOException {
+    if (!(queuePair instanceof SoftQueuePair own && own.belongsTo(device))) {
+      throw Refusal.invalid(queuePair + " is of another device. Make a queue pair on this one.");
+    }
+    CmId id = device.call(() -> own.join(() -> opening.start(own.context, own.changed::raise)));
+    SoftEndpoint endpoint = new SoftEndpoint(device, own, id);
+    try {
+      device.driver.await(
+          own.changed, () -> id.wasEstablished() || id.failure() != null, Scheduler.FOR_EVER);
+    } catch (InterruptedException e) {
+      endpoint.close();
+      throw Scheduler.interrupted("connecting to " + id);
+    }
+    ConnectException failure = id.failure();
+    if (!id.wasEstablished() && failure != null) {
+      failure.fillInStackTrace(); // It was made in the engine, perhaps by another thread.
+      throw failure;
+    }
+    return endpoint;
+  }
+
+  @Override
+  public InetSocketAddress localAddress() {
+    return id.localAddress();
+  }
+
+  @Override
+  public InetSocketAddress remoteAddress() {
+    return id.remoteAddress();
+  }
+
+  @Override
+  public byte[] privateData() {
+    return id.peerPrivateData();
+  }
+
+  @Override
+  public Mtu pathMtu() {
+    return id.pathMtu();
+  }
+
+  @Override
+  public boolean isOpen() {
+    return id.isEstablished() && queuePair.state() != QueuePairState.ERROR;
+  }
+
+  @Override
+  public boolean peerDisconnected() {
+    return id.peerDisconnected();
+  }
+
+  @Override
+  public boolean awaitDisconnect(Duration timeout) throws InterruptedException {
+    return device.driver.await(queuePair.changed, () -> !isOpen(), Scheduler.nanos(timeout));
+  }
+
+  @Override
+  public void close() {
+    device.always(id::disconnect);
+  }
+}

@@ -1,0 +1,24 @@
+package io.verbena.engine;
+
+import io.verbena.verbs.Limit;
+
+/** The software device's limits. */
+public final class Limits {
+  public static final long MESSAGE_BYTES = 1L << 31;
+
+  private Limits() {}
+
+  public static long of(Limit limit) {
+    return switch (limit) {
+      case PROTECTION_DOMAINS, COMPLETION_QUEUES, QUEUE_PAIRS -> 1 << 16;
+      case MEMORY_REGIONS -> 1 << 20;
+      case COMPLETION_QUEUE_ENTRIES -> 1 << 22;
+      case WORK_REQUESTS -> 1 << 15;
+      case SCATTER_GATHER_ENTRIES -> 32;
+      case INLINE_BYTES -> 1024;
+      case MESSAGE_BYTES -> MESSAGE_BYTES;
+      case READS_AND_ATOMICS -> 128;
+      case PENDING_CONNECTION_REQUESTS, PENDING_EVENTS -> 1024;
+    };
+  }
+}

@@ -1,0 +1,12 @@
+package io.verbena.engine;
+
+import io.verbena.link.Arrival;
+
+/** Whatever owns a queue pair number. */
+public interface PacketTarget {
+  /** Takes a packet that is well-formed and has a right ICRC, and nothing more is known of it. */
+  void receive(Arrival arrival);
+
+  /** Ends a run of packets for this target. Their buffer is reused afterwards. */
+  default void endOfRun() {}
+}

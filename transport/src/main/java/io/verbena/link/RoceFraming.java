@@ -1,0 +1,97 @@
+package io.verbena.link;
+
+import io.verbena.packet.crc.UdpIcrc;
+import io.verbena.packet.header.Packet;
+import io.verbena.verbs.Counter;
+import io.verbena.verbs.Gid;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** RoCEv2 on one local address and port: seals trains with ICRCs, and checks and splits them. */
+public final class RoceFraming {
+  /** Where good packets, and the news of bad ones, go. */
+  public interface Sink {
+    void receive(Arrival arrival);
+
+    /** The train's buffer is about to be reused. */
+    void endOfTrain();
+
+    void count(Counter counter, long amount);
+  }
+
+  private final Gid address;
+  private final int udpPort;
+  private final UdpIcrc outgoing = new UdpIcrc();
+  private final UdpIcrc incoming = new UdpIcrc();
+
+  public RoceFraming(Gid address, int udpPort) {
+    this.address = address;
+    this.udpPort = udpPort;
+  }
+
+  /** Writes the ICRCs of a train. Linux numbers its packets' IPv4 IDs from 0. */
+  public void seal(Outbound out, int train) {
+    seal(out, out.route(train), out.offset(train), out.length(train), out.packetLength(train));
+  }
+
+  /** Writes the ICRCs of part of a train that is to be sent by itself. */
+  public void seal(Outbound out, Route route, int offset, int length, int packetLength) {
+    Gid to = route.destination();
+    outgoing.path(address.high(), address.low(), udpPort, to.high(), to.low(), route.udpPort());
+    ByteBuffer bytes = out.buffer().bytes();
+    for (int at = 0, id = 0; at < length; at += packetLength, id++) {
+      outgoing.seal(bytes, offset + at, Math.min(packetLength, length - at), id);
+    }
+  }
+
+  /** Hands on the good packets of one datagram, whose origin {@code arrival} has been told. */
+  public void split(Arrival arrival, int offset, int length, int packetLength, Sink sink) {
+    incoming.path(
+        arrival.sourceHigh(),
+        arrival.sourceLow(),
+        arrival.sourcePort(),
+        address.high(),
+        address.low(),
+        udpPort);
+    ByteBuffer bytes = arrival.buffer().bytes();
+    int packets = 0;
+    int nextId = 0;
+    int at = 0;
+    do {
+      int size = Math.min(packetLength, length - at);
+      Counter drop;
+      if (size < Packet.MIN_LENGTH) {
+        drop = Counter.DROPPED_TRUNCATED;
+      } else if (size > Packet.MAX_LENGTH || size % 4 != 0) {
+        drop = Counter.DROPPED_BAD_LENGTH;
+      } else {
+        int id = incoming.verify(bytes, offset + at, size, nextId);
+        nextId = (id + 1) & 0xFFFF;
+        drop = id == UdpIcrc.WRONG ? Counter.DROPPED_BAD_ICRC : parse(arrival, offset + at, size);
+      }
+      if (drop == null) {
+        sink.receive(arrival);
+      } else {
+        sink.count(drop, 1);
+      }
+      packets++;
+      at += size;
+    } while (at < length);
+    sink.endOfTrain();
+    sink.count(Counter.PACKETS_RECEIVED, packets);
+    sink.count(Counter.BYTES_RECEIVED, length);
+  }
+
+  private static @Nullable Counter parse(Arrival arrival, int offset, int length) {
+    Packet.Defect defect = arrival.packet().parse(arrival.buffer().bytes(), offset, length);
+    if (defect == null) {
+      return null;
+    }
+    return switch (defect) {
+      case TRUNCATED -> Counter.DROPPED_TRUNCATED;
+      case BAD_LENGTH -> Counter.DROPPED_BAD_LENGTH;
+      case BAD_VERSION -> Counter.DROPPED_BAD_VERSION;
+      case UNKNOWN_OPCODE -> Counter.DROPPED_UNKNOWN_OPCODE;
+    };
+  }
+}

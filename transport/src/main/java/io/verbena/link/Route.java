@@ -1,0 +1,89 @@
+package io.verbena.link;
+
+import io.verbena.verbs.Gid;
+import java.net.InetSocketAddress;
+import org.jspecify.annotations.Nullable;
+
+/** Everything that the IP and UDP headers of a packet need. */
+public final class Route {
+  private final int gidIndex;
+  private final Gid source;
+  private final Gid destination;
+  private final int udpPort;
+  private final int trafficClass;
+  private final int hopLimit;
+
+  private @Nullable InetSocketAddress socketAddress;
+  private volatile @Nullable String sendError;
+
+  Route(int gidIndex, Gid source, Gid destination, int udpPort, int trafficClass, int hopLimit) {
+    this.gidIndex = gidIndex;
+    this.source = source;
+    this.destination = destination;
+    this.udpPort = udpPort;
+    this.trafficClass = trafficClass;
+    this.hopLimit = hopLimit;
+  }
+
+  public int gidIndex() {
+    return gidIndex;
+  }
+
+  public Gid source() {
+    return source;
+  }
+
+  public Gid destination() {
+    return destination;
+  }
+
+  public int udpPort() {
+    return udpPort;
+  }
+
+  public int trafficClass() {
+    return trafficClass;
+  }
+
+  public int hopLimit() {
+    return hopLimit;
+  }
+
+  public InetSocketAddress socketAddress() {
+    if (socketAddress == null) {
+      socketAddress = new InetSocketAddress(destination.toAddress(), udpPort);
+    }
+    return socketAddress;
+  }
+
+  /** Whether packets on the two routes can share a train. */
+  @SuppressWarnings("ReferenceEquality")
+  boolean sameAs(Route other) {
+    return this == other
+        || (gidIndex == other.gidIndex
+            && destination.equals(other.destination)
+            && udpPort == other.udpPort
+            && trafficClass == other.trafficClass
+            && hopLimit == other.hopLimit);
+  }
+
+  /** Whether a packet came the opposite way. Ports do not count: peers send from any. */
+  public boolean isReturnPathOf(Arrival arrival) {
+    return arrival.gidIndex() == gidIndex && arrival.isFrom(destination);
+  }
+
+  /** Notes why the operating system refused a packet, for the error that may follow. */
+  public void sendFailed(String why) {
+    sendError = why;
+  }
+
+  /** A sentence, after a space, if this host refused to send; else nothing. */
+  public String sendErrorNote() {
+    return sendError == null ? "" : " This host refused to send to it: " + sendError + ".";
+  }
+
+  @Override
+  public String toString() {
+    return destination.toAddress().getHostAddress() + " UDP port " + udpPort;
+  }
+}

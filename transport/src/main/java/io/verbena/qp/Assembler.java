@@ -1,0 +1,155 @@
+package io.verbena.qp;
+
+import io.verbena.engine.Limits;
+import io.verbena.link.Arrival;
+import io.verbena.memory.Dma;
+import io.verbena.memory.Rights;
+import io.verbena.packet.header.Header;
+import io.verbena.packet.header.Operation;
+import io.verbena.packet.header.Packet;
+import io.verbena.packet.header.Reth;
+import io.verbena.queue.Wqe;
+import io.verbena.verbs.Access;
+import io.verbena.verbs.WorkCompletion;
+import org.jspecify.annotations.Nullable;
+
+/** Checks the packets of incoming SENDs and WRITEs, in order, and puts their bytes in place. */
+public final class Assembler {
+  private final QpContext qp;
+  private final Dma dma;
+  private final int mtu;
+
+  private Operation.@Nullable Kind inProgress;
+  private long placed;
+  private long writeAddress;
+  private long writeLength;
+  private int writeKey;
+
+  public Assembler(QpContext qp) {
+    this.qp = qp;
+    this.dma = qp.engine().dma();
+    this.mtu = qp.peer().mtu();
+  }
+
+  /** Checks that any request may come next: a message is finished before another starts. */
+  public @Nullable Rejection checkSequence(Operation operation) {
+    if (operation.startsMessage() ? inProgress == null : inProgress == operation.kind()) {
+      return null;
+    }
+    return Fault.INVALID_REQUEST.because(
+        operation + (inProgress == null ? " came with no FIRST" : " came within a " + inProgress));
+  }
+
+  /** Places a SEND or WRITE packet that is in sequence. Returns why not, or null. */
+  public @Nullable Rejection place(Arrival arrival) {
+    Packet packet = arrival.packet();
+    Operation operation = packet.operation();
+    if (!operation.allowsPayload(packet.payloadLength(), mtu)) {
+      return Fault.INVALID_REQUEST.because(
+          "%s has %d bytes, and path_mtu is %d; both ends must use the same"
+              .formatted(operation, packet.payloadLength(), mtu));
+    }
+    if (operation.startsMessage()) {
+      placed = 0;
+    }
+    Rejection rejection =
+        operation.kind() == Operation.Kind.SEND ? placeSend(arrival) : placeWrite(arrival);
+    if (rejection != null) {
+      return rejection;
+    }
+    placed += packet.payloadLength();
+    if (operation.endsMessage()) {
+      return finish(packet);
+    }
+    if (operation.startsMessage()) {
+      inProgress = operation.kind();
+    }
+    return null;
+  }
+
+  /** Commits what has been placed of an unfinished message. */
+  public @Nullable Rejection endOfRun() {
+    return dma.commit() ? null : memoryFault(inProgress == Operation.Kind.SEND);
+  }
+
+  private @Nullable Rejection placeSend(Arrival arrival) {
+    Packet packet = arrival.packet();
+    if (packet.opcode().has(Header.IETH)) {
+      return Fault.INVALID_REQUEST.because(packet.operation() + " is not supported");
+    }
+    Wqe receive = qp.takeReceive();
+    if (receive == null) {
+      return Rejection.NO_RECEIVE;
+    }
+    int length = packet.payloadLength();
+    long room = Math.min(receive.length(), Limits.MESSAGE_BYTES);
+    if (placed + length > room) {
+      return Fault.RECEIVE_TOO_SHORT.because(
+          "a SEND of %s%d bytes does not fit the receive of %d bytes"
+              .formatted(packet.operation().endsMessage() ? "" : "over ", placed + length, room));
+    }
+    return dma.scatter(
+            qp.domain(), receive, placed, arrival.segment(), packet.payloadOffset(), length)
+        ? null
+        : memoryFault(true);
+  }
+
+  private @Nullable Rejection placeWrite(Arrival arrival) {
+    Packet packet = arrival.packet();
+    Rejection rejection = packet.operation().startsMessage() ? startWrite(packet.reth()) : null;
+    if (rejection != null) {
+      return rejection;
+    }
+    int length = packet.payloadLength();
+    boolean last = packet.operation().endsMessage();
+    if (last ? placed + length != writeLength : placed + length >= writeLength) {
+      return Fault.INVALID_REQUEST.because(
+          "%s brings a WRITE to %d bytes, and its RETH says %d"
+              .formatted(packet.operation(), placed + length, writeLength));
+    }
+    if (packet.opcode().has(Header.IMM_DT) && qp.takeReceive() == null) {
+      return Rejection.NO_RECEIVE;
+    }
+    int at = packet.payloadOffset();
+    return dma.remoteWrite(
+            qp.domain(), writeKey, writeAddress + placed, arrival.segment(), at, length, last)
+        ? null
+        : memoryFault(false);
+  }
+
+  /** The whole range is checked first, so that a WRITE that is too long changes nothing. */
+  private @Nullable Rejection startWrite(Reth reth) {
+    writeAddress = reth.address();
+    writeLength = reth.dmaLength();
+    writeKey = reth.rkey();
+    if (!qp.grants(Rights.REMOTE_WRITE)) {
+      return Rejection.notGranted(Access.REMOTE_WRITE);
+    }
+    if (writeLength > Limits.MESSAGE_BYTES) {
+      return Fault.INVALID_REQUEST.because("a WRITE of " + writeLength + " bytes is above 2 GiB");
+    }
+    return dma.allows(qp.domain(), writeKey, writeAddress, writeLength, Rights.REMOTE_WRITE)
+        ? null
+        : memoryFault(false);
+  }
+
+  private @Nullable Rejection finish(Packet last) {
+    boolean send = last.operation().kind() == Operation.Kind.SEND;
+    if (!dma.commit()) {
+      return memoryFault(send);
+    }
+    inProgress = null;
+    if (send) {
+      qp.completeReceive(WorkCompletion.Kind.RECEIVE, placed, last);
+    } else if (last.opcode().has(Header.IMM_DT)) {
+      qp.completeReceive(WorkCompletion.Kind.RECEIVE_WRITE_WITH_IMMEDIATE, placed, last);
+    }
+    return null;
+  }
+
+  private Rejection memoryFault(boolean send) {
+    return send
+        ? Fault.BAD_RECEIVE.because("a receive cannot use its memory: " + dma.fault())
+        : Fault.ACCESS_VIOLATION.because("a WRITE is not allowed: " + dma.fault());
+  }
+}

@@ -1,0 +1,54 @@
+package io.verbena.qp;
+
+import io.verbena.packet.header.Syndrome;
+import io.verbena.verbs.AsyncEvent;
+import io.verbena.verbs.CompletionStatus;
+
+/** Why a responder cannot carry out a request, and how that shows to the peer and the program. */
+public enum Fault {
+  /** Nothing is wrong with the request: the peer is to try it again. */
+  NO_RECEIVE(Syndrome.RNR_NAK, CompletionStatus.FLUSHED, AsyncEvent.Type.QP_FATAL),
+  INVALID_REQUEST(
+      Syndrome.NAK_INVALID_REQUEST,
+      CompletionStatus.REMOTE_INVALID_REQUEST,
+      AsyncEvent.Type.QP_REQUEST_ERROR),
+  RECEIVE_TOO_SHORT(
+      Syndrome.NAK_INVALID_REQUEST,
+      CompletionStatus.LOCAL_LENGTH_ERROR,
+      AsyncEvent.Type.QP_REQUEST_ERROR),
+  ACCESS_VIOLATION(
+      Syndrome.NAK_REMOTE_ACCESS,
+      CompletionStatus.REMOTE_ACCESS_ERROR,
+      AsyncEvent.Type.QP_ACCESS_ERROR),
+  BAD_RECEIVE(
+      Syndrome.NAK_REMOTE_OPERATIONAL,
+      CompletionStatus.LOCAL_PROTECTION_ERROR,
+      AsyncEvent.Type.QP_FATAL);
+
+  private final int syndrome;
+  private final CompletionStatus receiveStatus;
+  private final AsyncEvent.Type event;
+
+  Fault(int syndrome, CompletionStatus receiveStatus, AsyncEvent.Type event) {
+    this.syndrome = syndrome;
+    this.receiveStatus = receiveStatus;
+    this.event = event;
+  }
+
+  public int syndrome() {
+    return syndrome;
+  }
+
+  CompletionStatus receiveStatus() {
+    return receiveStatus;
+  }
+
+  AsyncEvent.Type event() {
+    return event;
+  }
+
+  /** This fault, with what happened. */
+  public Rejection because(String why) {
+    return new Rejection(this, why);
+  }
+}

@@ -1,0 +1,7 @@
+package io.verbena.queue;
+
+/** Where the engine reports finished work. */
+public interface CompletionSink {
+  /** Takes a copy of a completion. False if it was lost because the queue has overrun. */
+  boolean push(Cqe completion);
+}

@@ -1,0 +1,43 @@
+package io.verbena.queue;
+
+import io.verbena.engine.Refusal;
+import io.verbena.verbs.ReceiveRequest;
+
+/** A Java program's receive queue. */
+public final class ReceiveRing implements ReceiveQueue {
+  private final Ring<Wqe> ring;
+  private final int maxEntries;
+
+  public ReceiveRing(int depth, int maxEntries) {
+    this.ring = new Ring<>(depth, Wqe::new);
+    this.maxEntries = maxEntries;
+  }
+
+  public void post(ReceiveRequest request) {
+    if (ring.free() == 0) {
+      throw Refusal.exhausted(
+          "the receive queue is full, with %d requests. Poll for completions first, or raise receiveDepth."
+              .formatted(ring.capacity()));
+    }
+    if (request.entries() > maxEntries) {
+      throw Refusal.invalid(
+          "the request has %d entries, and maxReceiveEntries is %d. Raise it, or use fewer."
+              .formatted(request.entries(), maxEntries));
+    }
+    ring.add().setList(request);
+  }
+
+  @Override
+  public boolean take(Wqe into) {
+    if (ring.size() == 0) {
+      return false;
+    }
+    into.setList(ring.remove());
+    return true;
+  }
+
+  @Override
+  public int credits() {
+    return ring.size();
+  }
+}

@@ -1,0 +1,67 @@
+package io.verbena.queue;
+
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A bounded queue of reusable entries, which are made on first use. Not thread-safe.
+ *
+ * @param <E> the type of entry
+ */
+public final class Ring<E> {
+  private final @Nullable Object[] entries;
+  private final Supplier<E> create;
+  private int head;
+  private int size;
+
+  public Ring(int capacity, Supplier<E> create) {
+    this.entries = new Object[capacity];
+    this.create = create;
+  }
+
+  public int capacity() {
+    return entries.length;
+  }
+
+  public int size() {
+    return size;
+  }
+
+  public int free() {
+    return entries.length - size;
+  }
+
+  /** The entry {@code index} places behind the oldest. Past the size, it is one to fill in. */
+  @SuppressWarnings("unchecked")
+  public E get(int index) {
+    int slot = wrap(head + index);
+    Object entry = entries[slot];
+    if (entry == null) {
+      entry = create.get();
+      entries[slot] = entry;
+    }
+    return (E) entry;
+  }
+
+  /** Appends the next {@code count} entries, which the caller has filled in. */
+  public void publish(int count) {
+    size += count;
+  }
+
+  /** Appends an entry for the caller to fill in. There must be room. */
+  public E add() {
+    return get(size++);
+  }
+
+  /** Removes the oldest entry, which stays valid until the next is added. */
+  public E remove() {
+    E oldest = get(0);
+    // Starting over when empty keeps a deep, lightly used queue in a few entries.
+    head = --size == 0 ? 0 : wrap(head + 1);
+    return oldest;
+  }
+
+  private int wrap(int slot) {
+    return slot >= entries.length ? slot - entries.length : slot;
+  }
+}

@@ -1,0 +1,124 @@
+package io.verbena.rc;
+
+import io.verbena.engine.Timers;
+import io.verbena.link.Outbound;
+import io.verbena.packet.header.Operation;
+import io.verbena.packet.header.Syndrome;
+import io.verbena.qp.Peer;
+import io.verbena.qp.QpContext;
+import io.verbena.verbs.Counter;
+
+/**
+ * The one ACK or NAK that a responder owes. A later one replaces an earlier, since each covers all
+ * PSNs before its own; that is all there is to coalescing.
+ */
+final class Acknowledger {
+  private enum Owed {
+    NOTHING,
+    ACK,
+    NAK
+  }
+
+  private final QpContext qp;
+  private final Peer peer;
+  private final Runnable wake;
+  private final Timers.Timer hold;
+
+  private Owed owed = Owed.NOTHING;
+  private int nak;
+  private int nakPsn;
+
+  /** Whether the program answers messages, so that an ACK can wait to ride with the answer. */
+  private boolean programAnswers;
+
+  private boolean delivered;
+
+  Acknowledger(QpContext qp, Runnable wake) {
+    this.qp = qp;
+    this.peer = qp.peer();
+    this.wake = wake;
+    this.hold = qp.engine().timers().create(this::stopWaiting);
+  }
+
+  /** Owes an ACK, unless a NAK, which says as much, is owed already. */
+  void ack() {
+    if (owed == Owed.NOTHING) {
+      owed = Owed.ACK;
+      wake.run();
+    }
+  }
+
+  void nak(int syndrome, int psn) {
+    owed = Owed.NAK;
+    nak = syndrome;
+    nakPsn = psn;
+    wake.run();
+  }
+
+  boolean owesNak() {
+    return owed == Owed.NAK;
+  }
+
+  /** Owes nothing, because a response or a new ACK will say all that there is to say. */
+  void cancel() {
+    owed = Owed.NOTHING;
+    hold.stop();
+  }
+
+  void messageDelivered() {
+    delivered = true;
+  }
+
+  void programAnswered() {
+    programAnswers |= delivered;
+    delivered = false;
+  }
+
+  private void stopWaiting() {
+    programAnswers = false;
+    wake.run();
+  }
+
+  /**
+   * Sends what is owed. Returns whether it still has to, for want of room.
+   *
+   * @param ride whether packets for the peer are leaving anyway
+   */
+  boolean transmit(Outbound out, boolean ride, int expectedPsn, int msn) {
+    if (owed == Owed.NOTHING) {
+      return false;
+    }
+    long delay = qp.engine().ackDelayNanos();
+    if (owed == Owed.ACK && programAnswers && delivered && !ride && delay > 0) {
+      if (!hold.isRunning()) {
+        hold.startIn(delay);
+      }
+      return false;
+    }
+    if (!out.hasRoom()) {
+      return true;
+    }
+    boolean ack = owed == Owed.ACK;
+    peer.add(out, Operation.ACKNOWLEDGE, 0, 0, ack ? expectedPsn - 1 : nakPsn)
+        .aeth()
+        .set(ack ? Syndrome.ack(qp.parts().receives().credits()) : nak, msn);
+    if (!ack) {
+      qp.engine().counters().increment(counterOf(nak));
+    }
+    cancel();
+    return false;
+  }
+
+  private static Counter counterOf(int nak) {
+    if (Syndrome.kind(nak) == Syndrome.RNR_NAK) {
+      return Counter.RNR_NAKS_SENT;
+    }
+    return nak == Syndrome.NAK_PSN_SEQUENCE ? Counter.SEQUENCE_NAKS_SENT : Counter.ERROR_NAKS_SENT;
+  }
+
+  /** What is owed still goes out: a program that closes on its last message has received it. */
+  void stop() {
+    hold.release();
+    stopWaiting();
+  }
+}

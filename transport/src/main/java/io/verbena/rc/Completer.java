@@ -1,0 +1,172 @@
+package io.verbena.rc;
+
+import io.verbena.engine.Counters;
+import io.verbena.link.Arrival;
+import io.verbena.memory.Dma;
+import io.verbena.packet.header.Operation;
+import io.verbena.packet.header.Packet;
+import io.verbena.packet.header.Psn;
+import io.verbena.packet.header.Syndrome;
+import io.verbena.qp.Peer;
+import io.verbena.qp.QpContext;
+import io.verbena.qp.Segmenter;
+import io.verbena.queue.SendWqe;
+import io.verbena.verbs.CompletionStatus;
+import io.verbena.verbs.Counter;
+
+/** Reads the peer's responses: what each acknowledges, and whether it shows a loss or an error. */
+final class Completer {
+  private final QpContext qp;
+  private final Requester requester;
+  private final Peer peer;
+  private final Dma dma;
+  private final Counters counters;
+
+  /** Whether READ responses have been scattered and not committed. */
+  private boolean uncommitted;
+
+  Completer(QpContext qp, Requester requester) {
+    this.qp = qp;
+    this.requester = requester;
+    this.peer = qp.peer();
+    this.dma = qp.engine().dma();
+    this.counters = qp.engine().counters();
+  }
+
+  void receive(Arrival arrival) {
+    Packet packet = arrival.packet();
+    long acked = requester.acked();
+    long psn = acked + Psn.distance(packet.bth().psn(), (int) acked);
+    boolean acknowledge = packet.operation() == Operation.ACKNOWLEDGE;
+    boolean ack = acknowledge && Syndrome.kind(packet.aeth().syndrome()) == Syndrome.ACK;
+    // An ACK of the last acknowledged PSN is still news: it carries credits.
+    if (psn >= requester.high() || psn < (ack ? acked - 1 : acked)) {
+      counters.increment(Counter.DROPPED_STALE_RESPONSE);
+    } else if (!acknowledgeBefore(ack ? psn + 1 : psn)) {
+      counters.increment(Counter.DROPPED_OUT_OF_SEQUENCE);
+      requester.onGap();
+    } else if (ack) {
+      requester.onCredits(Syndrome.credits(packet.aeth().syndrome()));
+    } else if (acknowledge) {
+      onNak(packet.aeth().syndrome());
+    } else if (packet.operation() == Operation.ATOMIC_ACKNOWLEDGE) {
+      onAtomicAck(packet, psn);
+    } else {
+      onReadResponse(arrival, psn);
+    }
+  }
+
+  /**
+   * Any response acknowledges the requests before it. It cannot stand in for the response to a READ
+   * or an atomic, though: that one was lost, and false is returned.
+   */
+  private boolean acknowledgeBefore(long psn) {
+    while (requester.acked() < psn) {
+      SendWqe oldest = requester.oldest();
+      if (oldest.needsResponse()) {
+        return false;
+      }
+      requester.advance(oldest, Math.min(psn, oldest.endPsn));
+    }
+    return true;
+  }
+
+  private void onNak(int syndrome) {
+    if (Syndrome.kind(syndrome) == Syndrome.RNR_NAK) {
+      counters.increment(Counter.RNR_NAKS_RECEIVED);
+      requester.onRnrNak(Syndrome.rnrDelayNanos(syndrome));
+    } else if (syndrome == Syndrome.NAK_PSN_SEQUENCE) {
+      counters.increment(Counter.SEQUENCE_NAKS_RECEIVED);
+      requester.onGap();
+    } else {
+      counters.increment(Counter.ERROR_NAKS_RECEIVED);
+      onErrorNak(syndrome, requester.oldest());
+    }
+  }
+
+  private void onErrorNak(int syndrome, SendWqe wqe) {
+    String refused = "%s refused a %s of %d bytes".formatted(peer, wqe.kind, wqe.length());
+    switch (syndrome) {
+      case Syndrome.NAK_INVALID_REQUEST ->
+          qp.failSend(
+              CompletionStatus.REMOTE_INVALID_REQUEST,
+              refused + " as invalid. Check " + likelyCauses(wqe) + ".");
+      case Syndrome.NAK_REMOTE_ACCESS ->
+          qp.failSend(
+              CompletionStatus.REMOTE_ACCESS_ERROR,
+              "%s at 0x%x with key 0x%08x. Check the key, the range, and the rights of the peer's region."
+                  .formatted(refused, wqe.remoteAddress, wqe.rkey));
+      case Syndrome.NAK_REMOTE_OPERATIONAL ->
+          qp.failSend(
+              CompletionStatus.REMOTE_OPERATION_ERROR,
+              refused + " for a fault of its own, such as a receive outside its regions.");
+      default -> badResponse("a NAK with the reserved syndrome 0x%02x".formatted(syndrome));
+    }
+  }
+
+  private static String likelyCauses(SendWqe wqe) {
+    if (wqe.isSend()) {
+      return "that the peer's receive is long enough, and that both ends have the same path_mtu";
+    }
+    if (!wqe.needsResponse()) {
+      return "the peer's qp_access_flags, and that both ends have the same path_mtu";
+    }
+    return (wqe.isAtomic() ? "that the address is a multiple of 8, " : "")
+        + "the peer's qp_access_flags, and that its max_dest_rd_atomic is at least our max_rd_atomic";
+  }
+
+  private void onAtomicAck(Packet packet, long psn) {
+    SendWqe wqe = requester.oldest();
+    if (!wqe.isAtomic()) {
+      badResponse(packet.operation().toString());
+    } else if (dma.scatterWord(qp.domain(), wqe, packet.atomicAckEth().original())) {
+      requester.advance(wqe, psn + 1);
+    } else {
+      failOnMemory(wqe);
+    }
+  }
+
+  /** FIRST and MIDDLE are alike here: after a retry, either can come for the same PSN. */
+  private void onReadResponse(Arrival arrival, long psn) {
+    Packet packet = arrival.packet();
+    SendWqe wqe = requester.oldest();
+    long offset = (psn - wqe.firstPsn) * peer.mtu();
+    int length = packet.payloadLength();
+    boolean last = packet.operation().endsMessage();
+    if (!wqe.isRead()
+        || length != Math.min(peer.mtu(), wqe.length() - offset)
+        || last != (psn + 1 == Requester.chunkEnd(wqe, psn))) {
+      badResponse(
+          "%s of %d bytes (path_mtu is %d, and both ends must use the same)"
+              .formatted(packet.operation(), length, peer.mtu()));
+    } else if (dma.scatter(
+            qp.domain(), wqe, offset, arrival.segment(), packet.payloadOffset(), length)
+        && (!last || dma.commit())) {
+      uncommitted = !last;
+      requester.advance(wqe, psn + 1);
+    } else {
+      failOnMemory(wqe);
+    }
+  }
+
+  /** Commits what has been scattered of an unfinished READ. */
+  void endOfRun() {
+    if (uncommitted) {
+      uncommitted = false;
+      if (!dma.commit()) {
+        failOnMemory(requester.oldest());
+      }
+    }
+  }
+
+  private void failOnMemory(SendWqe wqe) {
+    Segmenter.failOnMemory(wqe, dma);
+    qp.failSend(wqe.status, wqe.explanation);
+  }
+
+  private void badResponse(String response) {
+    qp.failSend(
+        CompletionStatus.BAD_RESPONSE,
+        "%s answered a %s with %s.".formatted(peer, requester.oldest().kind, response));
+  }
+}

@@ -1,0 +1,52 @@
+package io.verbena.sim;
+
+import io.verbena.memory.Memory;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+
+/**
+ * Memory that puts off every copy until the commit, as another process's memory may. It holds the
+ * engine to the contract of {@link Memory}: a missing commit shows as wrong data.
+ */
+final class DeferredMemory implements Memory {
+  private final Memory memory;
+  private final ArrayDeque<Runnable> queued = new ArrayDeque<>();
+
+  DeferredMemory(Memory memory) {
+    this.memory = memory;
+  }
+
+  @Override
+  public void read(long offset, MemorySegment to, long toOffset, int length) {
+    queued.add(() -> memory.read(offset, to, toOffset, length));
+  }
+
+  @Override
+  public void write(long offset, MemorySegment from, long fromOffset, int length) {
+    queued.add(() -> memory.write(offset, from, fromOffset, length));
+  }
+
+  @Override
+  public void writeLast(long offset, MemorySegment from, long fromOffset, int length) {
+    queued.add(() -> memory.writeLast(offset, from, fromOffset, length));
+  }
+
+  @Override
+  public long compareAndSwap(long offset, long compare, long swap) {
+    return memory.compareAndSwap(offset, compare, swap);
+  }
+
+  @Override
+  public long fetchAndAdd(long offset, long add) {
+    return memory.fetchAndAdd(offset, add);
+  }
+
+  @Override
+  public void commit() {
+    try {
+      queued.forEach(Runnable::run);
+    } finally {
+      queued.clear();
+    }
+  }
+}

@@ -1,0 +1,125 @@
+package io.verbena.sim;
+
+import io.verbena.device.Driver;
+import io.verbena.engine.Engine;
+import io.verbena.link.Arrival;
+import io.verbena.link.Outbound;
+import io.verbena.link.PacketBuffer;
+import io.verbena.link.RoceFraming;
+import io.verbena.verbs.Counter;
+import io.verbena.verbs.DeviceOptions;
+import io.verbena.verbs.Gid;
+import io.verbena.wait.Signal;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+
+/** Drives one device's engine on the simulated wire. */
+final class Station implements Driver {
+  /** The virtual time that a poll of an empty queue takes. */
+  private static final long POLL_NANOS = 1_000;
+
+  /** As on sockets while a program polls, so that the simulator covers delayed ACKs. */
+  private static final long ACK_DELAY_NANOS = 10_000;
+
+  private final Gid address;
+  private final Wire wire;
+  private final Turns turns;
+  private final RoceFraming framing;
+  private final Arrival arrival = new Arrival(PacketBuffer.allocate(1 << 13));
+
+  @SuppressWarnings("NullAway.Init") // Set by start(), before any other call.
+  private Engine engine;
+
+  Station(Gid address, Wire wire, Turns turns) {
+    this.address = address;
+    this.wire = wire;
+    this.turns = turns;
+    this.framing = new RoceFraming(address, DeviceOptions.ROCE_V2_PORT);
+  }
+
+  Gid address() {
+    return address;
+  }
+
+  /** Here a fault of the engine is thrown at the test, not turned into an event. */
+  @Override
+  public void start(Engine engine, Consumer<Throwable> onFailure) {
+    this.engine = engine;
+    engine.ackDelayNanos(ACK_DELAY_NANOS);
+  }
+
+  long nextDeadline() {
+    return engine.timers().nextDeadline();
+  }
+
+  void receive(Wire.Datagram datagram) {
+    int length = datagram.bytes().length;
+    arrival.buffer().bytes().put(0, datagram.bytes());
+    arrival.origin(
+        0, datagram.source().high(), datagram.source().low(), DeviceOptions.ROCE_V2_PORT);
+    engine.timers().setTime(wire.now());
+    framing.split(arrival, 0, length, length, engine);
+  }
+
+  void step() {
+    engine.timers().setTime(wire.now());
+    engine.timers().expire();
+    exit();
+  }
+
+  @Override
+  public void enter() {
+    turns.checkCaller();
+    engine.timers().setTime(wire.now());
+  }
+
+  @Override
+  public void exit() {
+    Outbound out = wire.out;
+    while (engine.wantsToTransmit()) {
+      engine.transmit(out);
+      for (int train = 0; train < out.endTrain(); train++) {
+        send(out, train);
+      }
+      out.taken(out.endTrain());
+    }
+  }
+
+  private void send(Outbound out, int train) {
+    framing.seal(out, train);
+    for (int at = 0; at < out.length(train); at += out.packetLength(train)) {
+      byte[] bytes = new byte[Math.min(out.packetLength(train), out.length(train) - at)];
+      out.buffer().bytes().get(out.offset(train) + at, bytes);
+      wire.send(new Wire.Datagram(address, out.route(train).destination(), bytes));
+    }
+    engine.count(Counter.PACKETS_SENT, out.packets(train));
+    engine.count(Counter.BYTES_SENT, out.length(train));
+  }
+
+  @Override
+  public void poll() {
+    turns.pass(POLL_NANOS);
+  }
+
+  @Override
+  public long now() {
+    return wire.now();
+  }
+
+  @Override
+  public boolean await(Signal signal, BooleanSupplier ready, long nanos)
+      throws InterruptedException {
+    return turns.await(ready, nanos);
+  }
+
+  @Override
+  public boolean awaitCompletion(Signal signal, BooleanSupplier ready, long nanos)
+      throws InterruptedException {
+    return turns.await(ready, nanos);
+  }
+
+  @Override
+  public void close() {
+    wire.detach(this);
+  }
+}

@@ -1,0 +1,145 @@
+package io.verbena.sim;
+
+import io.verbena.engine.Timers;
+import io.verbena.link.Outbound;
+import io.verbena.verbs.Gid;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.PriorityQueue;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** The packets in flight, the faults that befall them, and the virtual clock. */
+final class Wire {
+  /** A packet on its way, from its BTH to its ICRC. */
+  @SuppressWarnings("ArrayRecordComponent")
+  record Datagram(Gid source, Gid destination, byte[] bytes) {}
+
+  private record Flight(long arrival, long order, Datagram datagram) {}
+
+  Faults faults = new Faults();
+
+  /** Sees each packet as it is sent; one that it refuses is lost. */
+  Predicate<Datagram> filter = _ -> true;
+
+  /** All stations share it, since only one runs at a time and each empties it. */
+  final Outbound out = new Outbound();
+
+  private final SplittableRandom random;
+  private final Map<Gid, Station> stations = new LinkedHashMap<>();
+  private final Set<Set<Gid>> partitions = new HashSet<>();
+  private final PriorityQueue<Flight> flights =
+      new PriorityQueue<>(
+          Comparator.comparingLong(Flight::arrival).thenComparingLong(Flight::order));
+  private long now;
+  private long sent;
+
+  Wire(SplittableRandom random) {
+    this.random = random;
+  }
+
+  long now() {
+    return now;
+  }
+
+  void attach(Station station) {
+    if (stations.putIfAbsent(station.address(), station) != null) {
+      throw new IllegalArgumentException(
+          station.address().toAddress().getHostAddress() + " already has a device.");
+    }
+  }
+
+  void detach(Station station) {
+    stations.remove(station.address());
+  }
+
+  void partition(Gid a, Gid b) {
+    partitions.add(new HashSet<>(List.of(a, b)));
+  }
+
+  void heal() {
+    partitions.clear();
+    faults = new Faults().delay(Duration.ofNanos(faults.delayNanos));
+  }
+
+  void send(Datagram datagram) {
+    boolean cut =
+        !partitions.isEmpty()
+            && partitions.contains(new HashSet<>(List.of(datagram.source, datagram.destination)));
+    if (filter.test(datagram) && !cut && !happens(faults.loss)) {
+      launch(datagram);
+      if (happens(faults.duplication)) {
+        launch(datagram);
+      }
+    }
+  }
+
+  private void launch(Datagram datagram) {
+    byte[] bytes = happens(faults.corruption) ? corrupt(datagram.bytes) : datagram.bytes;
+    long held = happens(faults.reordering) ? random.nextLong(faults.reorderNanos + 1) : 0;
+    if (bytes != null) {
+      inject(new Datagram(datagram.source, datagram.destination, bytes), faults.delayNanos + held);
+    }
+  }
+
+  /** Puts a packet in flight, past all faults. */
+  void inject(Datagram datagram, long delayNanos) {
+    flights.add(new Flight(now + delayNanos, sent++, datagram));
+  }
+
+  /**
+   * Flips bits. The receiver's kernel drops a packet whose UDP checksum no longer holds, and then
+   * null is returned. So that the ICRC has work too, a single flip is delivered as if from a peer
+   * that sends no checksum.
+   */
+  private byte @Nullable [] corrupt(byte[] original) {
+    byte[] bytes = original.clone();
+    int flips = random.nextBoolean() ? 1 : random.nextInt(2, 5);
+    for (int flip = 0; flip < flips; flip++) {
+      bytes[random.nextInt(bytes.length)] ^= (byte) (1 << random.nextInt(8));
+    }
+    return flips == 1 || checksum(bytes) == checksum(original) ? bytes : null;
+  }
+
+  private static int checksum(byte[] bytes) {
+    int sum = 0;
+    for (int at = 0; at < bytes.length; at++) {
+      sum += (bytes[at] & 0xFF) << (at % 2 == 0 ? 8 : 0);
+    }
+    return sum % 0xFFFF;
+  }
+
+  private boolean happens(double chance) {
+    return chance > 0 && random.nextDouble() < chance;
+  }
+
+  /** The time of the next arrival or timer, or {@link Timers#NEVER}. */
+  long nextEvent() {
+    long next = flights.isEmpty() ? Timers.NEVER : flights.element().arrival;
+    for (Station station : stations.values()) {
+      next = Math.min(next, station.nextDeadline());
+    }
+    return next;
+  }
+
+  /** Moves the clock to {@code time}, before which there is no event, and runs what is due. */
+  void advanceTo(long time) {
+    now = Math.max(now, time);
+    while (!flights.isEmpty() && flights.element().arrival <= now) {
+      Datagram datagram = flights.remove().datagram;
+      Station station = stations.get(datagram.destination);
+      if (station != null) {
+        station.receive(datagram);
+      }
+    }
+    for (Station station : stations.values()) {
+      station.step();
+    }
+  }
+}

@@ -1,0 +1,343 @@
+package io.verbena.udp;
+
+import io.verbena.device.Driver;
+import io.verbena.engine.Engine;
+import io.verbena.engine.Timers;
+import io.verbena.link.LocalPort;
+import io.verbena.verbs.IoMode;
+import io.verbena.wait.Signal;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+
+/**
+ * Runs an engine on sockets. One lock guards the engine, and whoever holds it does the I/O: a
+ * thread that posts also sends, and one that polls also receives. The device's own thread does the
+ * rest, and sleeps in Netty's loop when there is nothing to do.
+ */
+@SuppressWarnings(
+    "ThreadPriorityCheck") // Two spinners on one core stall each other unless they yield.
+final class EventLoop implements Driver {
+  /** How long a thread with nothing to do keeps looking before it blocks. */
+  private static final long SPIN_NANOS = 50_000;
+
+  /** How long an ACK waits for a polling program's reply. */
+  private static final long ACK_DELAY_NANOS = 10_000;
+
+  /** How soon to try again when a socket's send buffer is full. */
+  private static final long BACKED_UP_NANOS = 50_000;
+
+  private static final int EMPTY_POLLS_PER_YIELD = 16;
+  private static final long AWAKE = Long.MIN_VALUE;
+
+  private final UdpLink link;
+  private final IoMode io;
+  private final Thread thread;
+  private final long epoch = System.nanoTime();
+  private final ReentrantLock lock = new ReentrantLock();
+  private final Lease lease = new Lease();
+  private final AtomicBoolean spinner = new AtomicBoolean();
+  private final CompletableFuture<NettyLoop> netty = new CompletableFuture<>();
+
+  @SuppressWarnings("NullAway.Init") // Set by start(), before any other call.
+  private Engine engine;
+
+  private Consumer<Throwable> onFailure = _ -> {};
+  private volatile boolean running = true;
+
+  /** The time at which the device's thread will leave Netty's loop by itself. */
+  private volatile long blockedUntil = AWAKE;
+
+  /** Racy, which only moves a yield. */
+  private int emptyPolls;
+
+  EventLoop(UdpLink link, IoMode io, LocalPort port) {
+    this.link = link;
+    this.io = io;
+    String name = "verbena-" + port.gids().getFirst().address().getHostAddress();
+    this.thread = Thread.ofPlatform().daemon().name(name).unstarted(this::run);
+  }
+
+  @Override
+  public void start(Engine engine, Consumer<Throwable> onFailure) {
+    this.engine = engine;
+    this.onFailure = onFailure;
+    thread.start();
+    netty.join();
+  }
+
+  @Override
+  public long now() {
+    return System.nanoTime() - epoch;
+  }
+
+  @Override
+  public void enter() {
+    lock.lock();
+    prepare(now());
+  }
+
+  private void prepare(long now) {
+    engine.timers().setTime(now);
+    engine.ackDelayNanos(lease.isHeld() ? ACK_DELAY_NANOS : 0);
+  }
+
+  @Override
+  public void exit() {
+    try {
+      if (running && engine.wantsToTransmit()) {
+        link.transmit(engine);
+      }
+    } catch (RuntimeException | Error e) {
+      fail(e);
+    } finally {
+      leave(false);
+    }
+  }
+
+  /** Unlocks, and wakes the device's thread if it would sleep through something. */
+  private void leave(boolean wake) {
+    long until = blockedUntil;
+    boolean needed = until != AWAKE && (wake || nextWork() < until);
+    if (needed) {
+      blockedUntil = AWAKE;
+    }
+    lock.unlock();
+    if (needed) {
+      netty.join().wake();
+    }
+  }
+
+  private long nextWork() {
+    Timers timers = engine.timers();
+    if (link.isBackedUp()) {
+      return Math.min(timers.nextDeadline(), timers.now() + BACKED_UP_NANOS);
+    }
+    return engine.wantsToTransmit() ? timers.now() : timers.nextDeadline();
+  }
+
+  @Override
+  public void poll() {
+    if (tryPoll()) {
+      emptyPolls = 0;
+    } else if (++emptyPolls >= EMPTY_POLLS_PER_YIELD) {
+      emptyPolls = 0;
+      Thread.yield();
+    }
+  }
+
+  private boolean tryPoll() {
+    if (!tryEnter()) {
+      Thread.yield(); // The holder may need this very core.
+      return false;
+    }
+    long start = now();
+    boolean worked = step(start, false);
+    lease.polled(start, worked ? now() : start);
+    leave(blockedUntil != AWAKE && lease.isWanted(start, false) && !link.busySocketNeedsLoop());
+    return worked;
+  }
+
+  /** Threads that loop give way to those that block, which would otherwise starve. */
+  private boolean tryEnter() {
+    return !lock.hasQueuedThreads() && lock.tryLock();
+  }
+
+  /** Packets come before timers, so that an ACK that waited out a pause is not a timeout. */
+  private boolean step(long now, boolean everySocket) {
+    if (!running) {
+      return false;
+    }
+    try {
+      prepare(now);
+      boolean received = link.receive(engine, everySocket);
+      engine.timers().expire();
+      return link.transmit(engine) || received;
+    } catch (RuntimeException | Error e) {
+      fail(e);
+      return false;
+    }
+  }
+
+  private void fail(Throwable cause) {
+    running = false;
+    onFailure.accept(cause);
+  }
+
+  @Override
+  public boolean await(Signal signal, BooleanSupplier ready, long nanos)
+      throws InterruptedException {
+    return signal.park(ready, nanos);
+  }
+
+  @Override
+  public boolean awaitCompletion(Signal signal, BooleanSupplier ready, long nanos)
+      throws InterruptedException {
+    long start = now();
+    if (ready.getAsBoolean() || spin(ready, Timers.after(start, nanos))) {
+      return true;
+    }
+    lease.addSleepers(1);
+    try {
+      if (lease.isHeld()) {
+        LockSupport.unpark(thread);
+      }
+      return signal.park(ready, nanos - (now() - start));
+    } finally {
+      lease.addSleepers(-1);
+    }
+  }
+
+  /** Polls while there is traffic, and a little longer. One waiting thread at a time does this. */
+  private boolean spin(BooleanSupplier ready, long deadline) {
+    if (spinner.getAndSet(true)) {
+      return false;
+    }
+    try {
+      long quietSince = now();
+      for (int polls = 1; !Thread.currentThread().isInterrupted(); polls++) {
+        boolean worked = tryPoll();
+        if (ready.getAsBoolean()) {
+          return true;
+        }
+        long now = now();
+        quietSince = worked ? now : quietSince;
+        if (now >= deadline || now - quietSince > SPIN_NANOS) {
+          break;
+        }
+        if (polls % EMPTY_POLLS_PER_YIELD == 0) {
+          Thread.yield();
+        }
+      }
+      return false;
+    } finally {
+      spinner.set(false);
+    }
+  }
+
+  private void run() {
+    NettyLoop loop;
+    try {
+      loop = new NettyLoop(io);
+      link.sockets().forEach(socket -> socket.register(loop));
+      netty.complete(loop);
+    } catch (RuntimeException | Error e) {
+      netty.completeExceptionally(e);
+      return;
+    }
+    try {
+      while (running) {
+        work();
+        if (isLeaseDue()) {
+          lend(loop);
+        } else {
+          block(loop);
+        }
+      }
+    } catch (RuntimeException | Error e) {
+      enter();
+      fail(e);
+      exit();
+    } finally {
+      link.sockets().forEach(RoceSocket::release);
+      while (link.needsLoop()) {
+        loop.prepareToBlock();
+        loop.block(Lease.TICK_NANOS);
+      }
+      loop.destroy();
+    }
+  }
+
+  /** Steps the engine while there is traffic, and a little longer, or until the program does. */
+  private void work() {
+    boolean first = true;
+    for (long quietSince = now(); running; first = false) {
+      long now = now();
+      if (stepIfFree(now, first)) {
+        quietSince = now();
+      } else if (now - quietSince > SPIN_NANOS || link.busySocketNeedsLoop()) {
+        return;
+      } else {
+        Thread.yield();
+      }
+      if (isLeaseDue()) {
+        return;
+      }
+      if (link.needsLoop()) {
+        netty.join().runNow();
+      }
+    }
+  }
+
+  private boolean stepIfFree(long now, boolean mustStep) {
+    if (mustStep) {
+      lock.lock();
+    } else if (!tryEnter()) {
+      return false;
+    }
+    try {
+      return step(mustStep ? now() : Math.max(now, engine.timers().now()), mustStep);
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  private boolean isLeaseDue() {
+    return lease.isWanted(now(), false) && !link.busySocketNeedsLoop();
+  }
+
+  private void lend(NettyLoop loop) {
+    long start = now();
+    lease.grant();
+    while (running && lease.isWanted(now(), lock.isLocked()) && !link.busySocketNeedsLoop()) {
+      LockSupport.parkNanos(Lease.TICK_NANOS);
+      if (link.needsLoop()) {
+        loop.runNow();
+      }
+    }
+    lease.revoke();
+    long end = now();
+    lease.judge(start, end, stepIfFree(end, true));
+  }
+
+  private void block(NettyLoop loop) {
+    long until;
+    lock.lock();
+    try {
+      if (step(now(), true) || !running) {
+        return;
+      }
+      loop.prepareToBlock();
+      link.arm();
+      until = nextWork();
+      blockedUntil = until;
+    } finally {
+      lock.unlock();
+    }
+    loop.block(until == Timers.NEVER ? until : until - now());
+    blockedUntil = AWAKE;
+  }
+
+  @Override
+  public void close() {
+    lock.lock();
+    running = false;
+    leave(true);
+    LockSupport.unpark(thread);
+    boolean interrupted = false;
+    while (thread.isAlive()) {
+      try {
+        thread.join();
+      } catch (InterruptedException e) {
+        interrupted = true;
+      }
+    }
+    link.sockets().forEach(RoceSocket::close);
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
+}

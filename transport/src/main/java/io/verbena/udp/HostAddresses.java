@@ -1,0 +1,134 @@
+package io.verbena.udp;
+
+import io.verbena.link.LocalAddress;
+import io.verbena.verbs.Gid;
+import io.verbena.verbs.GidEntry;
+import io.verbena.verbs.Mtu;
+import java.io.IOException;
+import java.net.BindException;
+import java.net.Inet4Address;
+import java.net.Inet6Address;
+import java.net.InetAddress;
+import java.net.NetworkInterface;
+import java.net.SocketException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+
+/** The host's addresses, and which of them a device takes when it is not told. */
+public final class HostAddresses {
+  private static final Path ROUTES = Path.of("/proc/net/route");
+
+  private HostAddresses() {}
+
+  /** In rxe's order within each interface: link-local, IPv4, IPv6. */
+  public static List<GidEntry> usable() throws SocketException {
+    List<GidEntry> entries = new ArrayList<>();
+    for (NetworkInterface candidate : interfaces()) {
+      entries.addAll(of(candidate));
+    }
+    return List.copyOf(entries);
+  }
+
+  private static List<NetworkInterface> interfaces() throws SocketException {
+    List<NetworkInterface> up = new ArrayList<>();
+    try {
+      for (NetworkInterface candidate : NetworkInterface.networkInterfaces().toList()) {
+        if (candidate.isUp() && candidate.getMTU() >= Mtu.MTU_256.bytes() + LocalAddress.HEADROOM) {
+          up.add(candidate);
+        }
+      }
+    } catch (SocketException e) {
+      throw new SocketException("No network interface is up (" + e.getMessage() + ").", e);
+    }
+    up.sort(Comparator.comparingInt(NetworkInterface::getIndex));
+    return up;
+  }
+
+  private static List<LocalAddress> of(NetworkInterface network) throws SocketException {
+    int mtu = network.getMTU();
+    return network
+        .inetAddresses()
+        .map(address -> new LocalAddress(plain(address), network.getName(), mtu))
+        .sorted(
+            Comparator.comparing((LocalAddress entry) -> !needsScope(entry.address()))
+                .thenComparing(entry -> !entry.gid().isIpv4()))
+        .toList();
+  }
+
+  /** Java gives every IPv6 address of an interface a scope; only a link-local one needs it. */
+  private static InetAddress plain(InetAddress address) {
+    return needsScope(address) ? address : Gid.of(address).toAddress();
+  }
+
+  static boolean needsScope(InetAddress address) {
+    return address instanceof Inet6Address && address.isLinkLocalAddress();
+  }
+
+  /** The entry of one address. Linux answers on all of 127/8, though only 127.0.0.1 is listed. */
+  static LocalAddress find(InetAddress address) throws SocketException {
+    List<GidEntry> usable = usable();
+    int scope = address instanceof Inet6Address ipv6 ? ipv6.getScopeId() : 0;
+    for (GidEntry entry : usable) {
+      boolean sameLink =
+          scope == 0 || !needsScope(entry.address()) || scopeOf(entry.address()) == scope;
+      if (entry.address().equals(address) && sameLink) {
+        return (LocalAddress) entry;
+      }
+    }
+    for (GidEntry entry : usable) {
+      if (address instanceof Inet4Address
+          && address.isLoopbackAddress()
+          && entry.address().isLoopbackAddress()) {
+        return new LocalAddress(address, entry.interfaceName(), entry.interfaceMtu());
+      }
+    }
+    throw new BindException(
+        "%s is not an address of this host on an interface that is up. Use one of %s."
+            .formatted(
+                address.getHostAddress(),
+                usable.stream().map(entry -> entry.address().getHostAddress()).toList()));
+  }
+
+  static int scopeOf(InetAddress address) {
+    return needsScope(address) ? ((Inet6Address) address).getScopeId() : 0;
+  }
+
+  /** The default route's interface, else the only one besides loopback; empty if neither. */
+  static List<LocalAddress> ofDefaultInterface() throws SocketException {
+    List<NetworkInterface> outward = new ArrayList<>();
+    for (NetworkInterface candidate : interfaces()) {
+      if (!candidate.isLoopback() && candidate.inetAddresses().findAny().isPresent()) {
+        outward.add(candidate);
+      }
+    }
+    Optional<String> routed = defaultRouteInterface(readRoutes());
+    for (NetworkInterface candidate : outward) {
+      if (outward.size() == 1 || routed.equals(Optional.of(candidate.getName()))) {
+        return of(candidate);
+      }
+    }
+    return List.of();
+  }
+
+  private static List<String> readRoutes() {
+    try {
+      return Files.readAllLines(ROUTES, StandardCharsets.ISO_8859_1);
+    } catch (IOException _) {
+      return List.of(); // Not Linux.
+    }
+  }
+
+  /** The columns are interface, destination, gateway, flags, references, use, metric and mask. */
+  static Optional<String> defaultRouteInterface(List<String> routes) {
+    return routes.stream()
+        .map(line -> line.split("\\s+", -1))
+        .filter(route -> route.length > 7 && (route[1] + route[7]).matches("0{16}"))
+        .min(Comparator.comparingLong(route -> Long.parseLong(route[6])))
+        .map(route -> route[0]);
+  }
+}

@@ -1,0 +1,23 @@
+package io.verbena.udp;
+
+import io.netty.channel.ManualIoEventLoop;
+
+/** How a Linux socket wakes Netty's loop. */
+interface LoopHandle {
+  void register(ManualIoEventLoop loop);
+
+  /** Makes sure that the next datagram wakes the loop. */
+  default void arm() {}
+
+  /** Whether the kernel has been asked to receive a datagram for us, and has not yet. */
+  default boolean isReceiving() {
+    return false;
+  }
+
+  /** The length of the datagram that was so received, once; else -1. */
+  default int takeReceived() {
+    return -1;
+  }
+
+  void release();
+}

@@ -1,0 +1,59 @@
+package io.verbena.udp;
+
+import io.netty.channel.IoHandlerFactory;
+import io.netty.channel.ManualIoEventLoop;
+import io.netty.channel.epoll.EpollIoHandler;
+import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.uring.IoUringIoHandler;
+import io.verbena.engine.Timers;
+import io.verbena.verbs.IoMode;
+import java.util.concurrent.TimeUnit;
+
+/** Netty's event loop, as the one place where a device's thread blocks on its sockets. */
+final class NettyLoop extends ManualIoEventLoop {
+  private static final int RING_ENTRIES = 256;
+
+  private volatile boolean woken;
+
+  /** Makes a loop that belongs to the calling thread. */
+  NettyLoop(IoMode io) {
+    super(Thread.currentThread(), handlerFor(io));
+    runNow();
+  }
+
+  private static IoHandlerFactory handlerFor(IoMode io) {
+    return switch (io) {
+      case IO_URING -> IoUringIoHandler.newFactory(RING_ENTRIES);
+      case EPOLL -> EpollIoHandler.newFactory();
+      default -> NioIoHandler.newFactory();
+    };
+  }
+
+  /** Forgets earlier wake-ups. A later one ends, or prevents, the next {@link #block}. */
+  void prepareToBlock() {
+    woken = false;
+  }
+
+  /** Blocks until a packet, a wake-up, or {@code nanos} have passed. */
+  void block(long nanos) {
+    run(nanos == Timers.NEVER ? 0 : Math.max(1, nanos));
+  }
+
+  void wake() {
+    woken = true;
+    wakeup();
+  }
+
+  @Override
+  protected boolean canBlock() {
+    return !woken;
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // It completes in the loop below.
+  void destroy() {
+    shutdownGracefully(0, 0, TimeUnit.SECONDS);
+    while (!isTerminated()) {
+      runNow();
+    }
+  }
+}

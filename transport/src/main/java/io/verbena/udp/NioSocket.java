@@ -1,0 +1,216 @@
+package io.verbena.udp;
+
+import io.netty.channel.IoHandle;
+import io.netty.channel.IoRegistration;
+import io.netty.channel.ManualIoEventLoop;
+import io.netty.channel.nio.NioIoOps;
+import io.netty.channel.nio.NioSelectableChannelIoHandle;
+import io.verbena.engine.Counters;
+import io.verbena.link.Arrival;
+import io.verbena.link.LocalAddress;
+import io.verbena.link.Outbound;
+import io.verbena.link.PacketBuffer;
+import io.verbena.link.RoceFraming;
+import io.verbena.link.Route;
+import io.verbena.packet.header.Packet;
+import io.verbena.verbs.Counter;
+import io.verbena.verbs.Gid;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.BindException;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.net.StandardProtocolFamily;
+import java.net.StandardSocketOptions;
+import java.nio.ByteBuffer;
+import java.nio.channels.DatagramChannel;
+import java.nio.channels.SelectionKey;
+import java.util.ArrayList;
+import java.util.List;
+import jdk.net.ExtendedSocketOptions;
+import org.jspecify.annotations.Nullable;
+
+/** The portable socket: one packet to a system call, and only the options that Java has. */
+final class NioSocket implements RoceSocket {
+  private static final int PACKETS_PER_RECEIVE = 64;
+
+  private final DatagramChannel channel;
+  private final LocalAddress address;
+  private final int gidIndex;
+  private final int udpPort;
+  private final int receiveBufferBytes;
+  private final boolean standardPeers;
+  private final RoceFraming framing;
+
+  /** Longer than any packet, so that a longer datagram does not pass for one when it is cut. */
+  private final Arrival arrival = new Arrival(PacketBuffer.allocate(Packet.MAX_LENGTH + 4));
+
+  private @Nullable IoRegistration registration;
+  private @Nullable SocketAddress lastSource;
+  private int trafficClass;
+
+  static NioSocket open(LocalAddress address, int gidIndex, int port) throws IOException {
+    DatagramChannel channel =
+        DatagramChannel.open(
+            address.gid().isIpv4() ? StandardProtocolFamily.INET : StandardProtocolFamily.INET6);
+    try {
+      return new NioSocket(channel, address, gidIndex, port);
+    } catch (IOException | RuntimeException e) {
+      channel.close();
+      throw e;
+    }
+  }
+
+  private NioSocket(DatagramChannel channel, LocalAddress address, int gidIndex, int port)
+      throws IOException {
+    this.channel = channel;
+    this.address = address;
+    this.gidIndex = gidIndex;
+    channel.configureBlocking(false);
+    channel.setOption(StandardSocketOptions.SO_RCVBUF, BUFFER_BYTES);
+    channel.setOption(StandardSocketOptions.SO_SNDBUF, BUFFER_BYTES);
+    boolean dontFragment =
+        channel.supportedOptions().contains(ExtendedSocketOptions.IP_DONTFRAGMENT);
+    if (dontFragment) {
+      channel.setOption(ExtendedSocketOptions.IP_DONTFRAGMENT, true);
+    }
+    // Only Linux is known to give such packets the IPv4 ID 0.
+    standardPeers =
+        dontFragment && address.gid().isIpv4() && System.getProperty("os.name").equals("Linux");
+    bind(channel, address, port);
+    udpPort = ((InetSocketAddress) channel.getLocalAddress()).getPort();
+    receiveBufferBytes = channel.getOption(StandardSocketOptions.SO_RCVBUF);
+    framing = new RoceFraming(address.gid(), udpPort);
+  }
+
+  /** Java tells the causes apart only by the system's words. */
+  private static void bind(DatagramChannel channel, LocalAddress address, int port)
+      throws IOException {
+    try {
+      channel.bind(new InetSocketAddress(address.address(), port));
+    } catch (BindException e) {
+      throw String.valueOf(e.getMessage()).contains("in use")
+          ? RoceSocket.portInUse(address, port)
+          : new AddressUnavailableException(RoceSocket.cannotBind(address, port, e.getMessage()));
+    }
+  }
+
+  @Override
+  public List<String> caveats() {
+    List<String> caveats = new ArrayList<>();
+    caveats.add("NIO moves one packet at a time, and cannot set the hop limit.");
+    if (!standardPeers) {
+      caveats.add(
+          "On %s, NIO cannot %s. Verbena peers can talk to it; other peers will not."
+              .formatted(
+                  address.address().getHostAddress(),
+                  address.gid().isIpv4()
+                      ? "know the IPv4 ID, so the ICRC is wrong"
+                      : "take IPv6 packets with no UDP checksum"));
+    }
+    return caveats;
+  }
+
+  @Override
+  public boolean receive(RoceFraming.Sink sink) {
+    ByteBuffer bytes = arrival.buffer().bytes();
+    for (int count = 0; count < PACKETS_PER_RECEIVE; count++) {
+      SocketAddress source;
+      try {
+        source = channel.receive(bytes);
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+      if (source == null) {
+        return count > 0;
+      }
+      if (!source.equals(lastSource) && source instanceof InetSocketAddress from) {
+        Gid gid = Gid.of(from.getAddress());
+        arrival.origin(gidIndex, gid.high(), gid.low(), from.getPort());
+        lastSource = source;
+      }
+      int length = bytes.position();
+      bytes.clear();
+      framing.split(arrival, 0, length, length, sink);
+    }
+    return true;
+  }
+
+  @Override
+  public int send(Outbound out, int first, int end, Counters counters) {
+    ByteBuffer bytes = out.buffer().bytes();
+    for (int train = first; train < end; train++) {
+      Route route = out.route(train);
+      framing.seal(out, train);
+      try {
+        if (route.trafficClass() != trafficClass) {
+          channel.setOption(StandardSocketOptions.IP_TOS, route.trafficClass());
+          trafficClass = route.trafficClass();
+        }
+        bytes.limit(out.offset(train) + out.length(train)).position(out.offset(train));
+        if (channel.send(bytes, route.socketAddress()) == 0) {
+          return train - first;
+        }
+        RoceSocket.countSent(out, train, counters);
+      } catch (IOException e) {
+        route.sendFailed(String.valueOf(e.getMessage()));
+        counters.increment(Counter.SEND_ERRORS);
+      } finally {
+        bytes.clear();
+      }
+    }
+    return end - first;
+  }
+
+  @Override
+  public void register(ManualIoEventLoop loop) {
+    IoHandle handle =
+        new NioSelectableChannelIoHandle<>(channel) {
+          @Override
+          protected void handle(DatagramChannel ready, SelectionKey key) {}
+        };
+    registration = loop.register(handle).syncUninterruptibly().getNow();
+    registration.submit(NioIoOps.READ);
+  }
+
+  @Override
+  public void release() {
+    if (registration != null) {
+      registration.cancel();
+    }
+  }
+
+  @Override
+  public void close() {
+    try {
+      channel.close();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  @Override
+  public LocalAddress address() {
+    return address;
+  }
+
+  @Override
+  public int udpPort() {
+    return udpPort;
+  }
+
+  @Override
+  public int receiveBufferBytes() {
+    return receiveBufferBytes;
+  }
+
+  @Override
+  public boolean reachesStandardPeers() {
+    return standardPeers;
+  }
+
+  @Override
+  public boolean canSendTrains() {
+    return false;
+  }
+}

@@ -1,0 +1,136 @@
+package io.verbena.udp;
+
+import static java.util.Objects.requireNonNull;
+
+import io.netty.channel.epoll.Epoll;
+import io.netty.channel.uring.IoUring;
+import io.verbena.device.SoftDevice;
+import io.verbena.link.LocalAddress;
+import io.verbena.link.LocalPort;
+import io.verbena.verbs.Device;
+import io.verbena.verbs.DeviceOptions;
+import io.verbena.verbs.GidEntry;
+import io.verbena.verbs.IoMode;
+import java.io.IOException;
+import java.net.BindException;
+import java.net.InetAddress;
+import java.security.SecureRandom;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Opens devices on UDP sockets: chooses the I/O and the addresses, and explains what fails. */
+public final class UdpDevices {
+  private static final int LOOPBACK_ADDRESSES = 254;
+
+  private UdpDevices() {}
+
+  public static Device open(DeviceOptions options) throws IOException {
+    IoMode io = choose(options.io());
+    List<RoceSocket> sockets = new ArrayList<>();
+    try {
+      bindAll(options, io, sockets);
+      List<String> caveats =
+          sockets.stream().flatMap(s -> s.caveats().stream()).distinct().toList();
+      int udpPort = sockets.getFirst().udpPort();
+      boolean standard = udpPort == DeviceOptions.ROCE_V2_PORT;
+      LocalPort port =
+          new LocalPort(
+              sockets.stream().<GidEntry>map(RoceSocket::address).toList(),
+              udpPort,
+              io,
+              standard && sockets.stream().allMatch(RoceSocket::reachesStandardPeers),
+              standard ? caveats : withPortCaveat(caveats, udpPort),
+              sockets.getFirst().receiveBufferBytes());
+      EventLoop driver = new EventLoop(new UdpLink(sockets, options.trains()), io, port);
+      return new SoftDevice(port, driver, new SecureRandom(), UnaryOperator.identity());
+    } catch (IOException | RuntimeException e) {
+      sockets.forEach(RoceSocket::close);
+      throw e;
+    }
+  }
+
+  private static List<String> withPortCaveat(List<String> caveats, int udpPort) {
+    String caveat =
+        "The device is on UDP port %d. Other peers than Verbena will not reach it: they send only to 4791."
+            .formatted(udpPort);
+    return Stream.concat(caveats.stream(), Stream.of(caveat)).toList();
+  }
+
+  /** Trains move by the same system calls under both, and more hosts allow epoll. */
+  private static IoMode choose(Optional<IoMode> demanded) throws IOException {
+    if (demanded.isEmpty()) {
+      return obstacleTo(IoMode.EPOLL) == null ? IoMode.EPOLL : IoMode.NIO;
+    }
+    String obstacle = obstacleTo(demanded.get());
+    if (obstacle != null) {
+      throw new IOException(
+          "I/O by %s is not available here: %s. Leave the choice to the device."
+              .formatted(demanded.get(), obstacle));
+    }
+    return demanded.get();
+  }
+
+  private static @Nullable String obstacleTo(IoMode io) {
+    return switch (io) {
+      case NIO -> null;
+      case SIMULATED -> "simulated devices come from a SimulatedNetwork";
+      case EPOLL, IO_URING -> {
+        if (!LinuxSocket.isSupported()) {
+          yield "it needs Linux on x86-64 or AArch64";
+        }
+        Throwable cause =
+            io == IoMode.EPOLL ? Epoll.unavailabilityCause() : IoUring.unavailabilityCause();
+        yield cause == null ? null : cause.toString();
+      }
+    };
+  }
+
+  private static void bindAll(DeviceOptions options, IoMode io, List<RoceSocket> sockets)
+      throws IOException {
+    for (InetAddress address : options.addresses()) {
+      bind(HostAddresses.find(address), options, io, sockets);
+    }
+    if (sockets.isEmpty() && !options.isLoopback()) {
+      for (LocalAddress address : HostAddresses.ofDefaultInterface()) {
+        try {
+          bind(address, options, io, sockets);
+        } catch (AddressUnavailableException _) {
+          // An IPv6 address is listed, but not usable, until the host knows it to be unique.
+        }
+      }
+    }
+    if (sockets.isEmpty()) {
+      bindLoopback(options, io, sockets);
+    }
+  }
+
+  private static void bindLoopback(DeviceOptions options, IoMode io, List<RoceSocket> sockets)
+      throws IOException {
+    BindException first = null;
+    for (int host = 1; host <= LOOPBACK_ADDRESSES; host++) {
+      InetAddress address = InetAddress.getByAddress(new byte[] {127, 0, 0, (byte) host});
+      try {
+        bind(HostAddresses.find(address), options, io, sockets);
+        return;
+      } catch (BindException e) {
+        first = first == null ? e : first;
+      }
+    }
+    throw requireNonNull(first);
+  }
+
+  private static void bind(
+      LocalAddress address, DeviceOptions options, IoMode io, List<RoceSocket> sockets)
+      throws IOException {
+    int index = sockets.size();
+    int port = index == 0 ? options.udpPort() : sockets.getFirst().udpPort();
+    sockets.add(
+        io == IoMode.NIO
+            ? NioSocket.open(address, index, port)
+            : LinuxSocket.open(address, index, port, io == IoMode.IO_URING));
+  }
+}

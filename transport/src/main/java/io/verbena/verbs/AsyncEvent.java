@@ -1,0 +1,31 @@
+package io.verbena.verbs;
+
+import java.util.Optional;
+
+/** Something that happened to an object, and that no work request is there to report. */
+public interface AsyncEvent {
+  /** The kinds of event. */
+  enum Type {
+    /** A queue pair in RTR received its first request. */
+    COMMUNICATION_ESTABLISHED,
+    /** A peer's invalid request put a queue pair in ERROR. */
+    QP_REQUEST_ERROR,
+    /** A peer's access violation put a queue pair in ERROR. */
+    QP_ACCESS_ERROR,
+    /** A queue pair went to ERROR because its completions cannot be delivered. */
+    QP_FATAL,
+    /** A completion queue overran. */
+    CQ_ERROR,
+    /** The device stopped working, and has to be closed. */
+    DEVICE_FATAL
+  }
+
+  Type type();
+
+  Optional<QueuePair> queuePair();
+
+  Optional<CompletionQueue> completionQueue();
+
+  /** What happened, in a sentence. */
+  String explanation();
+}

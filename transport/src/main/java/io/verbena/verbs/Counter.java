@@ -1,0 +1,51 @@
+package io.verbena.verbs;
+
+/** What a device counts. Every packet that it drops is counted under one of the DROPPED names. */
+public enum Counter {
+  PACKETS_SENT,
+  /** From BTH to ICRC. */
+  BYTES_SENT,
+  PACKETS_RECEIVED,
+  /** From BTH to ICRC. */
+  BYTES_RECEIVED,
+  /** Requests and READ responses that were sent again. */
+  RETRANSMITTED_PACKETS,
+  ACK_TIMEOUTS,
+  /** Requests that arrived again, and were answered but not executed. */
+  DUPLICATE_REQUESTS,
+  SEQUENCE_NAKS_SENT,
+  SEQUENCE_NAKS_RECEIVED,
+  RNR_NAKS_SENT,
+  RNR_NAKS_RECEIVED,
+  /** Invalid request, remote access and remote operational NAKs. */
+  ERROR_NAKS_SENT,
+  ERROR_NAKS_RECEIVED,
+  /** Packets that the operating system refused to send. */
+  SEND_ERRORS,
+  /** Asynchronous events that were dropped because nobody took them. */
+  EVENTS_LOST,
+  /** Shorter than the headers of its opcode. */
+  DROPPED_TRUNCATED,
+  /** Not whole words, longer than any packet, or with a payload that its opcode cannot have. */
+  DROPPED_BAD_LENGTH,
+  DROPPED_BAD_ICRC,
+  DROPPED_BAD_VERSION,
+  DROPPED_UNKNOWN_OPCODE,
+  DROPPED_UNKNOWN_QP,
+  /** For a queue pair of another transport service. */
+  DROPPED_WRONG_SERVICE,
+  /** For a queue pair whose state does not take it. */
+  DROPPED_WRONG_STATE,
+  /** For a connected queue pair, but not from its peer's address to its own. */
+  DROPPED_WRONG_PEER,
+  DROPPED_BAD_PKEY,
+  DROPPED_BAD_QKEY,
+  /** A request or response that came after a lost packet. */
+  DROPPED_OUT_OF_SEQUENCE,
+  /** A response to a request that is not outstanding. */
+  DROPPED_STALE_RESPONSE,
+  /** A congestion notification. The device does not act on these. */
+  DROPPED_CONGESTION_NOTIFICATION,
+  /** A management datagram that is malformed, of an unknown kind, or for no known connection. */
+  DROPPED_MAD
+}

@@ -1,0 +1,104 @@
+package io.verbena.verbs;
+
+import io.verbena.udp.HostAddresses;
+import io.verbena.udp.UdpDevices;
+import java.io.IOException;
+import java.net.BindException;
+import java.net.ConnectException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * An RDMA device with one port. Closing it closes everything that was made from it. All methods of
+ * a device and of its objects are safe to call from any thread.
+ *
+ * <p>{@link #allocate}, {@link #listen} and {@link #connect(InetSocketAddress)} are the convenient
+ * layer, which blocks and suits virtual threads. The rest are plain verbs.
+ */
+public interface Device extends AutoCloseable {
+  /**
+   * Opens a device on UDP port 4791 of the default route's interface; without one, of the only
+   * interface that is up; else of a free loopback address.
+   *
+   * @throws BindException if the port is taken
+   */
+  static Device open() throws IOException {
+    return open(new DeviceOptions());
+  }
+
+  /**
+   * Opens a device on UDP sockets.
+   *
+   * @throws BindException if the port is taken, or an address is not this host's
+   */
+  static Device open(DeviceOptions options) throws IOException {
+    return UdpDevices.open(options);
+  }
+
+  /** The addresses of this host on which a device can open. */
+  static List<GidEntry> usableAddresses() throws IOException {
+    return HostAddresses.usable();
+  }
+
+  Port port();
+
+  long limit(Limit limit);
+
+  /** A counter's value since the device opened. */
+  long counter(Counter counter);
+
+  ProtectionDomain allocateProtectionDomain();
+
+  /** Makes a completion queue that holds {@code entries} completions. One more overruns it. */
+  CompletionQueue createCompletionQueue(int entries);
+
+  /** Takes the oldest asynchronous event, waiting up to {@code timeout} for one. */
+  Optional<AsyncEvent> nextEvent(Duration timeout) throws InterruptedException;
+
+  /** The domain of the convenient layer's regions and connections. It closes with the device. */
+  ProtectionDomain defaultDomain();
+
+  /**
+   * Allocates zeroed, page-aligned memory and registers it in the default domain, with {@link
+   * Access#LOCAL_WRITE} and the given rights. Closing the region frees the memory.
+   */
+  MemoryRegion allocate(long bytes, Access... access);
+
+  /**
+   * Listens for connections on every address of the device.
+   *
+   * @param port a port of the RDMA connection manager, which is apart from TCP's and UDP's ports; 0
+   *     picks a free one
+   * @throws BindException if this device already listens there
+   */
+  Listener listen(int port) throws IOException;
+
+  /** Connects with default options. */
+  default Connection connect(InetSocketAddress remote) throws IOException {
+    return connect(remote, new ConnectOptions());
+  }
+
+  /**
+   * Connects to a listener: Verbena's, or any librdmacm program's.
+   *
+   * @throws RejectedException if the peer refuses
+   * @throws ConnectException if the peer does not answer in time
+   */
+  Connection connect(InetSocketAddress remote, ConnectOptions options) throws IOException;
+
+  /**
+   * Connects a queue pair of the caller's own, in RESET or INIT, and takes it to RTS. If that
+   * fails, the queue pair is left in ERROR.
+   *
+   * @throws RejectedException if the peer refuses
+   * @throws ConnectException if the peer does not answer in time
+   */
+  Endpoint connect(QueuePair queuePair, InetSocketAddress remote, ConnectOptions options)
+      throws IOException;
+
+  /** Tells connected peers, flushes outstanding work, and releases the sockets. */
+  @Override
+  void close();
+}

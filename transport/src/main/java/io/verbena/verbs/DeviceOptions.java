@@ -1,0 +1,78 @@
+package io.verbena.verbs;
+
+import java.net.InetAddress;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Where and how a device opens. The device copies what it needs. */
+public final class DeviceOptions {
+  /** The UDP port of RoCEv2, and the only one to which other implementations send. */
+  public static final int ROCE_V2_PORT = 4791;
+
+  private List<InetAddress> addresses = List.of();
+  private boolean loopback;
+  private int udpPort = ROCE_V2_PORT;
+  private @Nullable IoMode io;
+  private boolean trains = true;
+
+  public DeviceOptions() {}
+
+  /** Opens on these addresses of this host. They become the GID table, in this order. */
+  public DeviceOptions address(InetAddress first, InetAddress... more) {
+    addresses = Stream.concat(Stream.of(first), Stream.of(more)).toList();
+    loopback = false;
+    return this;
+  }
+
+  /** The chosen addresses; empty if the device is to choose. */
+  public List<InetAddress> addresses() {
+    return addresses;
+  }
+
+  /** Opens on the first of 127.0.0.1, 127.0.0.2 and so on whose UDP port is free. */
+  public DeviceOptions loopback() {
+    addresses = List.of();
+    loopback = true;
+    return this;
+  }
+
+  public boolean isLoopback() {
+    return loopback;
+  }
+
+  /** The device's UDP port; 0 picks a free one. Only Verbena peers can reach any but 4791. */
+  public DeviceOptions udpPort(int port) {
+    udpPort = Ranges.check("udpPort", port, 0, 65534);
+    return this;
+  }
+
+  public int udpPort() {
+    return udpPort;
+  }
+
+  /** Demands one kind of I/O. Without this the device takes the best that the host allows. */
+  public DeviceOptions io(IoMode mode) {
+    io = mode;
+    return this;
+  }
+
+  public Optional<IoMode> io() {
+    return Optional.ofNullable(io);
+  }
+
+  /**
+   * Whether one system call may send a run of packets (UDP GSO). On by default. Turn it off if a
+   * peer drops all but the first packet of each run: the ICRC covers the IPv4 ID, and a NIC that
+   * segments in hardware may number packets in its own way.
+   */
+  public DeviceOptions trains(boolean on) {
+    trains = on;
+    return this;
+  }
+
+  public boolean trains() {
+    return trains;
+  }
+}

@@ -1,0 +1,31 @@
+package io.verbena.verbs;
+
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.net.SocketException;
+import java.time.Duration;
+import java.util.Optional;
+
+/** A port on which connection requests arrive. Closing it rejects those that still wait. */
+public interface Listener extends AutoCloseable {
+  int port();
+
+  /** Waits for the next connection, and accepts it with default options. */
+  default Connection accept() throws IOException {
+    return accept(new ConnectOptions());
+  }
+
+  /**
+   * Waits for the next connection. A peer that gives up half-way is passed over.
+   *
+   * @throws InterruptedIOException if the thread is interrupted
+   * @throws SocketException if the listener is closed
+   */
+  Connection accept(ConnectOptions options) throws IOException;
+
+  /** Waits up to {@code timeout} for a request, to look at before accepting or rejecting it. */
+  Optional<ConnectRequest> nextRequest(Duration timeout) throws IOException;
+
+  @Override
+  void close();
+}
