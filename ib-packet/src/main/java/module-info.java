@@ -2,6 +2,8 @@
 module io.verbena.packet {
   requires static transitive org.jspecify;
 
+  exports io.verbena.packet.capture to
+      io.verbena.transport;
   exports io.verbena.packet.crc to
       io.verbena.transport;
   exports io.verbena.packet.header to

@@ -1,0 +1,58 @@
+package io.verbena.packet.capture;
+
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The Extensible Record Format of Endace cards, in which ibdump also writes InfiniBand.
+ *
+ * <pre>
+ *  0 | Seconds, fixed point 32.32 (8 bytes, little-endian) |
+ *  8 | More | Type | Flags | Record length                 |
+ * 12 | Loss counter        | Wire length                   |
+ * 16 | 8-byte extension headers, while the last says More  |
+ * </pre>
+ */
+final class Erf {
+  private static final int HEADER = 16;
+  private static final int EXTENSION = 8;
+  private static final int ETHERNET_PAD = 2;
+
+  private Erf() {}
+
+  /** The frame in a record, or null if the record ends inside its own headers. */
+  static @Nullable Frame unwrap(long number, ByteBuffer record) {
+    if (record.limit() < HEADER) {
+      return null;
+    }
+    int start = HEADER;
+    for (boolean more = record.get(8) < 0; more; start += EXTENSION) {
+      if (start + EXTENSION > record.limit()) {
+        return null;
+      }
+      more = record.get(start) < 0;
+    }
+    Frame.Link link =
+        switch (record.get(8) & 0x7F) {
+          case 2, 11, 16, 20 -> Frame.Link.ETHERNET; // plain, and three kinds of coloured
+          case 21 -> Frame.Link.INFINIBAND;
+          default -> Frame.Link.OTHER;
+        };
+    if (link == Frame.Link.ETHERNET) {
+      start += ETHERNET_PAD;
+    }
+    if (start > record.limit()) {
+      return null;
+    }
+    int wireLength = record.getShort(14) & 0xFFFF;
+    // Records may be padded beyond the frame's end.
+    ByteBuffer bytes = record.slice(start, Math.min(wireLength, record.limit() - start));
+    return new Frame(number, time(Long.reverseBytes(record.getLong(0))), link, bytes, wireLength);
+  }
+
+  private static Instant time(long fixedPoint) {
+    long nanos = ((fixedPoint & 0xFFFF_FFFFL) * 1_000_000_000L + (1L << 31)) >>> 32;
+    return Instant.ofEpochSecond(fixedPoint >>> 32, nanos);
+  }
+}
