@@ -163,6 +163,10 @@ public final class End {
     return bytes;
   }
 
+  public static <T> T pick(SplittableRandom random, T[] choices) {
+    return choices[random.nextInt(choices.length)];
+  }
+
   public static byte[] noise(int length, long seed) {
     byte[] bytes = new byte[length];
     new SplittableRandom(seed).nextBytes(bytes);
