@@ -1,0 +1,146 @@
+package io.verbena.interop;
+
+import static io.verbena.interop.testbed.Direction.RXE_TO_VERBENA;
+import static io.verbena.interop.testbed.Direction.VERBENA_TO_RXE;
+import static io.verbena.interop.testbed.Tuning.MTU;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.verbena.interop.testbed.AgainstRxe;
+import io.verbena.interop.testbed.Capture;
+import io.verbena.interop.testbed.Direction;
+import io.verbena.interop.testbed.Family;
+import io.verbena.interop.testbed.Link;
+import io.verbena.interop.testbed.Memory;
+import io.verbena.interop.testbed.Peers;
+import io.verbena.interop.testbed.Qp;
+import io.verbena.interop.testbed.QpPair;
+import io.verbena.interop.testbed.Request;
+import io.verbena.interop.testbed.Testbed;
+import io.verbena.interop.testbed.Tuning;
+import io.verbena.packet.capture.Decoded;
+import io.verbena.packet.capture.Frame;
+import io.verbena.packet.capture.FrameDecoder;
+import io.verbena.verbs.CompletionStatus;
+import io.verbena.verbs.IoMode;
+import io.verbena.verbs.SendRequest.Kind;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.io.CleanupMode;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** What Verbena puts on the wire, as tshark and the frame decoder see it. */
+@AgainstRxe
+class WireTest {
+  @TempDir(cleanup = CleanupMode.ON_SUCCESS)
+  private Path directory;
+
+  @ParameterizedTest
+  @EnumSource
+  void everyKindOfPacketIsWellFormed(Link link, Testbed testbed) {
+    try (Capture capture = testbed.capture(link.family(), directory.resolve("ours.pcap"));
+        Peers peers = testbed.peers(link)) {
+      sendEveryKindOfPacket(peers);
+      List<Frame> frames = capture.awaitAllFrom(peers.verbena());
+
+      String flagged = "_ws.malformed || _ws.expert || !infiniband || udp.checksum.status != 1";
+      assertThat(capture.tshark(flagged, "frame.number", "_ws.col.Info", "_ws.expert.message"))
+          .as("frames that tshark flags in %s", directory)
+          .isEmpty();
+      assertThat(Set.copyOf(capture.tshark("infiniband", "infiniband.bth.opcode")))
+          .as("every RC opcode from SEND FIRST to FETCH ADD, and UD SEND ONLY")
+          .containsExactlyInAnyOrderElementsOf(
+              IntStream.concat(IntStream.rangeClosed(0x00, 0x14), IntStream.of(0x64))
+                  .mapToObj(Integer::toString)
+                  .toList());
+      assertThat(capture.tshark("infiniband.mad", "infiniband.mad.attributeid"))
+          .as("REQ, REJ, REP, RTU, DREQ and DREP")
+          .contains("0x0010", "0x0012", "0x0013", "0x0014", "0x0015", "0x0016");
+      assertIcrcsHold(frames, link);
+    }
+  }
+
+  private static void sendEveryKindOfPacket(Peers peers) {
+    for (Direction direction : Direction.values()) {
+      Transfers transfers = new Transfers(peers.connect(direction, Tuning.DEFAULT));
+      transfers.moveEachWay(0, 1, MTU, 70 * MTU + 2);
+      transfers.atomics(1);
+    }
+    provokeNak(peers, Kind.SEND, CompletionStatus.RNR_RETRY_EXCEEDED);
+    provokeNak(peers, Kind.WRITE, CompletionStatus.REMOTE_ACCESS_ERROR);
+    RpingTest.pingRxe(peers, Tuning.DEFAULT);
+    RpingTest.pingVerbena(peers);
+    String toNoListener = "rping -c -C 1 -a " + peers.verbena().address();
+    assertThat(peers.rxe().start(toNoListener).awaitEnd().output()).contains("REJECTED");
+  }
+
+  /** Has rxe make a request for which Verbena has no receive and no region. */
+  private static void provokeNak(Peers peers, Kind kind, CompletionStatus status) {
+    Qp rxe = peers.connect(RXE_TO_VERBENA, Tuning.DEFAULT.withRnrRetry(0)).requester();
+    Memory memory = peers.rxe().register(8);
+    rxe.expect(rxe.post(Request.of(kind, memory, memory)), status);
+  }
+
+  private static void assertIcrcsHold(List<Frame> frames, Link link) {
+    Set<Short> ids = new HashSet<>();
+    for (Frame frame : frames) {
+      assertThat(FrameDecoder.decode(frame))
+          .as("frame %d", frame.number())
+          .isInstanceOfSatisfying(
+              Decoded.Transport.class,
+              packet -> {
+                assertThat(packet.icrcHolds()).as("the ICRC of frame %d", frame.number()).isTrue();
+                ids.add(frame.bytes().getShort(packet.routeOffset() + 4));
+              });
+    }
+    if (link.family() == Family.IPV4 && link.io() != IoMode.NIO) {
+      assertThat(ids).as("the IPv4 IDs that trains give").contains((short) 0, (short) 1, (short) 9);
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void eachConnectionsTrafficClassAndHopLimitReachTheIpHeader(Link link, Testbed testbed) {
+    try (Capture capture = testbed.capture(link.family(), directory.resolve("ours.pcap"));
+        Peers peers = testbed.peers(link)) {
+      QpPair requests = peers.connect(VERBENA_TO_RXE, Tuning.DEFAULT.withIpHeader(0x6A, 33));
+      QpPair responses = peers.connect(RXE_TO_VERBENA, Tuning.DEFAULT.withIpHeader(0xB8, 200));
+      for (int size : new int[] {1, 5 * MTU}) {
+        new Transfers(requests).moveEachWay(size);
+        new Transfers(responses).moveEachWay(size);
+      }
+      RpingTest.pingRxe(peers, Tuning.DEFAULT.withIpHeader(0x20, 9));
+      capture.awaitAllFrom(peers.verbena());
+
+      int first = requests.responder().number();
+      int second = responses.requester().number();
+      assertThat(ipHeaders(capture, link, "== " + first)).containsOnly(expected(link, 0x6A, 33));
+      assertThat(ipHeaders(capture, link, "== " + second)).containsOnly(expected(link, 0xB8, 200));
+      assertThat(ipHeaders(capture, link, "not in {1, %d, %d}".formatted(first, second)))
+          .as("a connection that the connection manager made")
+          .containsOnly(expected(link, 0x20, 9));
+    }
+  }
+
+  /** NIO cannot set the hop limit, and its port says so: it leaves with the namespace's default. */
+  private static List<Integer> expected(Link link, int trafficClass, int hopLimit) {
+    return List.of(trafficClass, link.io() == IoMode.NIO ? 64 : hopLimit);
+  }
+
+  /** The traffic class and hop limit of each packet whose destination queue pair passes a test. */
+  private static List<List<Integer>> ipHeaders(Capture capture, Link link, String test) {
+    String filter = "infiniband.bth.destqp " + test;
+    List<String> rows =
+        link.family() == Family.IPV4
+            ? capture.tshark(filter, "ip.dsfield", "ip.ttl")
+            : capture.tshark(filter, "ipv6.tclass", "ipv6.hlim");
+    return rows.stream()
+        .map(row -> Stream.of(row.split(" ")).map(Integer::decode).toList())
+        .toList();
+  }
+}

@@ -1,0 +1,31 @@
+package io.verbena.interop.testbed;
+
+import io.verbena.interop.peer.Message;
+import io.verbena.verbs.CompletionStatus;
+import io.verbena.verbs.WorkCompletion;
+import java.util.OptionalInt;
+
+/** A work completion of either peer. A failed one has only its ID and status. */
+public record Completion(Message fields) {
+  public long id() {
+    return fields.number("id");
+  }
+
+  public CompletionStatus status() {
+    return CompletionStatus.valueOf(fields.text("status"));
+  }
+
+  public WorkCompletion.Kind kind() {
+    return WorkCompletion.Kind.valueOf(fields.text("kind"));
+  }
+
+  public int length() {
+    return fields.integer("length");
+  }
+
+  public OptionalInt immediate() {
+    return fields.has("immediate")
+        ? OptionalInt.of(fields.integer("immediate"))
+        : OptionalInt.empty();
+  }
+}

@@ -1,0 +1,120 @@
+package io.verbena.interop.testbed;
+
+import io.verbena.packet.header.Opcode;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+
+/** A network namespace with a running rxe guest. What it hands out is the caller's to close. */
+public final class Testbed implements AutoCloseable {
+  private static final Path MODULE =
+      Path.of(System.getProperty("verbena.root", ".."), "interop-tests").toAbsolutePath();
+  private static final String CONTROL_PORT = "7000";
+
+  /** The guest ends by itself after this, should the tests be killed. */
+  private static final Duration LIFETIME = Duration.ofMinutes(45);
+
+  private final Namespace namespace = new Namespace("verbena-" + ProcessHandle.current().pid());
+  private final Deque<Runnable> cleanUps = new ArrayDeque<>();
+  private Stage stage;
+  private String classPath;
+  private Child guest;
+
+  private Testbed() {}
+
+  static Testbed boot() {
+    Testbed testbed = new Testbed();
+    // Also covers a boot that fails half-way, and an interrupted run.
+    Runtime.getRuntime().addShutdownHook(new Thread(testbed::close));
+    try {
+      testbed.start();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return testbed;
+  }
+
+  private void start() throws IOException {
+    stage = new Stage();
+    onClose(stage::close);
+    classPath = stage.copyClassPath();
+    stage.copy(MODULE.resolve("src/test/python/rxe_peer.py"), "rxe_peer.py");
+
+    Child.run(rxeVm("net-up"), Duration.ofMinutes(1));
+    onClose(() -> Child.run(rxeVm("net-down"), Duration.ofMinutes(1)));
+    // Trains then split before the bridge, so that its filter drops single packets.
+    namespace.run("ethtool", "-K", Namespace.BRIDGE, "tx-udp-segmentation", "off");
+
+    bootGuestIfDown();
+  }
+
+  /** A guest that crashed fails the test that it was serving, and not all that follow. */
+  private void bootGuestIfDown() {
+    if (guest != null && guest.isAlive()) {
+      return;
+    }
+    String peer = "exec /usr/bin/python3 rxe_peer.py " + Family.IPV4.rxe() + " " + CONTROL_PORT;
+    guest = new Child("the guest", rxeVm("run", peer).redirectErrorStream(true));
+    onClose(guest::close);
+    // The first boot downloads a kernel.
+    guest.awaitLog("ready\n", Duration.ofMinutes(4));
+  }
+
+  private ProcessBuilder rxeVm(String... arguments) {
+    ProcessBuilder builder = new ProcessBuilder(MODULE.resolve("bin/rxe-vm").toString());
+    builder.command().addAll(List.of(arguments));
+    builder.environment().put("RXE_NETNS", namespace.name());
+    builder.environment().put("RXE_GUEST", "2");
+    builder.environment().put("RXE_MTU", "1500");
+    builder.environment().put("RXE_SHARE", stage.directory().toString());
+    builder.environment().put("RXE_TIMEOUT", Long.toString(LIFETIME.toSeconds()));
+    return builder;
+  }
+
+  /** Starts a Verbena device and a fresh conversation with the guest. One pair runs at a time. */
+  public Peers peers(Link link) {
+    bootGuestIfDown();
+    // The tests' JVM is outside the namespace, so a relay inside it makes the connection.
+    var relay =
+        new ProcessBuilder(namespace.inside("busybox", "nc", Family.IPV4.rxe(), CONTROL_PORT));
+    Rxe rxe = new Rxe(new Child("the rxe peer", relay).dependingOn(guest), link.family());
+    try {
+      return new Peers(Verbena.start(namespace, stage.directory(), classPath, link), rxe);
+    } catch (RuntimeException | AssertionError e) {
+      rxe.close();
+      throw e;
+    }
+  }
+
+  /** Drops a share of the RoCEv2 packets in each direction. */
+  public Loss lose(int percent) {
+    return new Loss(namespace, "numgen random mod 100 < " + percent);
+  }
+
+  /** Drops the first packet with this opcode in each direction. */
+  public Loss loseFirst(Opcode opcode) {
+    // The opcode is the byte after the UDP header.
+    return new Loss(namespace, "@th,64,8 " + opcode.code() + " numgen inc mod 1000000 < 1");
+  }
+
+  /** Records the RoCEv2 packets that Verbena sends. */
+  public Capture capture(Family family, Path file) {
+    bootGuestIfDown();
+    return new Capture(namespace, family, file);
+  }
+
+  private synchronized void onClose(Runnable cleanUp) {
+    cleanUps.push(cleanUp);
+  }
+
+  @Override
+  public synchronized void close() {
+    while (!cleanUps.isEmpty()) {
+      cleanUps.pop().run();
+    }
+  }
+}
