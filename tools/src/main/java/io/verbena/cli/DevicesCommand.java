@@ -1,0 +1,80 @@
+package io.verbena.cli;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import io.verbena.verbs.Device;
+import io.verbena.verbs.GidEntry;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+@Command(
+    name = "devices",
+    description = "Lists the addresses on which a device can open, with their GIDs and MTUs.")
+final class DevicesCommand implements Callable<Integer> {
+  @SuppressWarnings("NullAway.Init") // picocli sets it
+  @Spec
+  private CommandSpec spec;
+
+  @Option(names = "--json", description = "Print one JSON object.")
+  private boolean json;
+
+  @Override
+  public Integer call() throws IOException {
+    List<GidEntry> entries = Device.usableAddresses();
+    PrintWriter out = spec.commandLine().getOut();
+    if (json) {
+      Json.print(out, generator -> writeJson(generator, entries));
+    } else {
+      printTable(out, entries);
+    }
+    return ExitCode.OK;
+  }
+
+  private static void writeJson(JsonGenerator json, List<GidEntry> entries) throws IOException {
+    json.writeArrayFieldStart("devices");
+    for (GidEntry entry : entries) {
+      json.writeStartObject();
+      json.writeStringField("interface", entry.interfaceName());
+      json.writeStringField("address", entry.address().getHostAddress());
+      json.writeStringField("gid", entry.gid().toString());
+      json.writeNumberField("interface_mtu", entry.interfaceMtu());
+      json.writeNumberField("active_mtu", entry.activeMtu().bytes());
+      json.writeEndObject();
+    }
+    json.writeEndArray();
+  }
+
+  private static void printTable(PrintWriter out, List<GidEntry> entries) {
+    List<List<String>> rows = new ArrayList<>();
+    rows.add(List.of("INTERFACE", "ADDRESS", "GID", "INTERFACE MTU", "ACTIVE MTU"));
+    for (GidEntry entry : entries) {
+      rows.add(
+          List.of(
+              entry.interfaceName(),
+              entry.address().getHostAddress(),
+              entry.gid().toString(),
+              Integer.toString(entry.interfaceMtu()),
+              entry.activeMtu().toString()));
+    }
+    for (List<String> row : rows) {
+      StringBuilder line = new StringBuilder();
+      for (int column = 0; column < row.size(); column++) {
+        String cell = row.get(column);
+        line.append(cell).repeat(' ', width(rows, column) - cell.length() + 2);
+      }
+      out.println(line.toString().stripTrailing());
+    }
+    out.flush();
+  }
+
+  private static int width(List<List<String>> rows, int column) {
+    return rows.stream().mapToInt(row -> row.get(column).length()).max().orElse(0);
+  }
+}

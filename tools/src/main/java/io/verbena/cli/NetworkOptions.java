@@ -1,0 +1,54 @@
+package io.verbena.cli;
+
+import io.verbena.verbs.DeviceOptions;
+import io.verbena.verbs.IoMode;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+
+/** The options that say where the two ends of a run meet. */
+final class NetworkOptions {
+  @Option(
+      names = "--io",
+      paramLabel = "MODE",
+      converter = Converters.Io.class,
+      description = "io_uring, epoll or nio. Default: the best that this host allows.")
+  @Nullable IoMode io;
+
+  @Option(
+      names = "--address",
+      paramLabel = "ADDRESS",
+      description =
+          "Open on this local address; may be repeated. Default: all for --listen, else the one"
+              + " that the route to HOST gives.")
+  List<String> addresses = new ArrayList<>();
+
+  @Option(
+      names = "--udp-port",
+      paramLabel = "PORT",
+      description = "The listener's UDP port. Default: 4791.")
+  int udpPort = DeviceOptions.ROCE_V2_PORT;
+
+  @Option(
+      names = "--port",
+      paramLabel = "PORT",
+      description = "The listener's connection manager port. Default: 18515.")
+  int port = 18515;
+
+  /** Port 0 picks a free one, which makes sense only where this process listens. */
+  void check(CommandLine command, boolean listensHere) {
+    int least = listensHere ? 0 : 1;
+    check(command, "--udp-port", udpPort, least, 65534);
+    check(command, "--port", port, least, 65535);
+  }
+
+  private static void check(CommandLine command, String name, int value, int least, int most) {
+    if (value < least || value > most) {
+      throw new ParameterException(
+          command, "%s is %d: use %d to %d.".formatted(name, value, least, most));
+    }
+  }
+}

@@ -1,0 +1,138 @@
+package io.verbena.cli;
+
+import io.verbena.verbs.Device;
+import io.verbena.verbs.DeviceOptions;
+import io.verbena.verbs.GidEntry;
+import java.io.IOException;
+import java.net.BindException;
+import java.net.DatagramSocket;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.NetworkInterface;
+import java.net.SocketException;
+import java.net.UnknownHostException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+
+/** Opens a command's devices, and closes them at its end or on a signal, so that peers are told. */
+final class OpenDevices implements AutoCloseable {
+  private static final int ANY_PORT = 0;
+  private static volatile boolean shuttingDown;
+
+  private final NetworkOptions network;
+  private final Consumer<String> warnings;
+  private final Set<String> warned = new HashSet<>();
+  private final List<Device> devices = new CopyOnWriteArrayList<>();
+  private final Thread onSignal;
+
+  OpenDevices(NetworkOptions network, Consumer<String> warnings) {
+    this.network = network;
+    this.warnings = warnings;
+    onSignal =
+        new Thread(
+            () -> {
+              shuttingDown = true;
+              devices.forEach(Device::close);
+            });
+    Runtime.getRuntime().addShutdownHook(onSignal);
+  }
+
+  static boolean isShuttingDown() {
+    return shuttingDown;
+  }
+
+  static InetAddress resolve(String host) throws IOException {
+    try {
+      return InetAddress.getByName(host);
+    } catch (UnknownHostException e) {
+      throw new IOException(
+          "Cannot resolve '" + host + "': check the name, or give an address.", e);
+    }
+  }
+
+  Device forListener() throws IOException {
+    List<InetAddress> addresses = chosenAddresses();
+    if (addresses.isEmpty()) {
+      addresses = Device.usableAddresses().stream().map(GidEntry::address).toList();
+    }
+    if (addresses.isEmpty()) {
+      throw new IOException("This host has no usable address: bring an interface up.");
+    }
+    return open(on(addresses).udpPort(network.udpPort));
+  }
+
+  Device forClientOf(InetAddress host) throws IOException {
+    List<InetAddress> chosen = chosenAddresses();
+    DeviceOptions options = on(chosen.isEmpty() ? List.of(sourceFor(host)) : chosen);
+    if (host.isLoopbackAddress() || NetworkInterface.getByInetAddress(host) != null) {
+      // The port is the listener's, even if that has not started yet.
+      return open(options.udpPort(ANY_PORT));
+    }
+    try {
+      return open(options.udpPort(network.udpPort));
+    } catch (BindException taken) {
+      return open(options.udpPort(ANY_PORT));
+    }
+  }
+
+  /** One of the two ends of a run within this process. */
+  Device forOwnEnd() throws IOException {
+    List<InetAddress> chosen = chosenAddresses();
+    try {
+      return open(
+          (chosen.isEmpty() ? new DeviceOptions().loopback() : on(chosen))
+              .udpPort(network.udpPort));
+    } catch (BindException taken) {
+      // Some systems have no loopback address but 127.0.0.1.
+      return open(
+          on(chosen.isEmpty() ? List.of(InetAddress.getLoopbackAddress()) : chosen)
+              .udpPort(ANY_PORT));
+    }
+  }
+
+  private List<InetAddress> chosenAddresses() throws IOException {
+    List<InetAddress> addresses = new ArrayList<>();
+    for (String address : network.addresses) {
+      addresses.add(resolve(address));
+    }
+    return addresses;
+  }
+
+  /** Connecting a UDP socket asks the routing table, and sends nothing. */
+  private InetAddress sourceFor(InetAddress host) throws IOException {
+    try (DatagramSocket socket = new DatagramSocket()) {
+      socket.connect(new InetSocketAddress(host, network.udpPort));
+      return socket.getLocalAddress();
+    } catch (SocketException e) {
+      throw new IOException(
+          "There is no route to %s: %s.".formatted(host.getHostAddress(), e.getMessage()), e);
+    }
+  }
+
+  private static DeviceOptions on(List<InetAddress> addresses) {
+    return new DeviceOptions()
+        .address(addresses.getFirst(), addresses.stream().skip(1).toArray(InetAddress[]::new));
+  }
+
+  private Device open(DeviceOptions options) throws IOException {
+    if (network.io != null) {
+      options.io(network.io);
+    }
+    Device device = Device.open(options);
+    devices.add(device);
+    device.port().caveats().stream().filter(warned::add).forEach(warnings);
+    return device;
+  }
+
+  @Override
+  public void close() {
+    if (!shuttingDown) {
+      Runtime.getRuntime().removeShutdownHook(onSignal);
+      devices.reversed().forEach(Device::close);
+    }
+  }
+}

@@ -1,0 +1,191 @@
+package io.verbena.cli;
+
+import static java.util.stream.Collectors.joining;
+
+import io.verbena.perf.Operation;
+import io.verbena.perf.PerfClient;
+import io.verbena.perf.PerfListener;
+import io.verbena.perf.Result;
+import io.verbena.perf.Workload;
+import io.verbena.verbs.Device;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(
+    name = "perf",
+    description = "Measures bandwidth or latency, against `verbena perf --listen` or by itself.",
+    customSynopsis = {
+      "verbena perf write|read|send|atomic [HOST] [OPTIONS]",
+      "       verbena perf --listen [OPTIONS]"
+    })
+final class PerfCommand implements Callable<Integer> {
+  private static final List<String> CLIENT_OPTIONS =
+      List.of("--size", "--seconds", "--warmup", "--qps", "--latency", "--verify", "--json");
+
+  @SuppressWarnings("NullAway.Init") // picocli sets it
+  @Spec
+  private CommandSpec spec;
+
+  @Parameters(
+      index = "0",
+      arity = "0..1",
+      paramLabel = "OPERATION",
+      converter = Converters.Verb.class,
+      description = "write, read, send or atomic (fetch-and-add).")
+  private @Nullable Operation operation;
+
+  @Parameters(
+      index = "1",
+      arity = "0..1",
+      paramLabel = "HOST",
+      description = "Where the listener runs. Default: both ends in this process, on loopback.")
+  private @Nullable String host;
+
+  @Option(names = "--listen", description = "Serve one client after another, until stopped.")
+  private boolean listen;
+
+  @Option(
+      names = "--size",
+      paramLabel = "N",
+      converter = Converters.Size.class,
+      description = "Bytes a message, 0 to 2GiB. Default: 64K, or 8 for --latency and atomic.")
+  private @Nullable Long size;
+
+  @Option(
+      names = "--seconds",
+      paramLabel = "S",
+      converter = Converters.Seconds.class,
+      description = "How long to measure. Default: 3.")
+  private Duration duration = Duration.ofSeconds(3);
+
+  @Option(
+      names = "--warmup",
+      paramLabel = "S",
+      converter = Converters.Seconds.class,
+      description = "How long to run before measuring. Default: 2.")
+  private Duration warmUp = Duration.ofSeconds(2);
+
+  @Option(names = "--qps", paramLabel = "N", description = "Queue pairs, 1 to 256. Default: 1.")
+  private int queuePairs = 1;
+
+  @Option(names = "--latency", description = "Time one message after another.")
+  private boolean latency;
+
+  @Option(names = "--verify", description = "Compare every byte where it arrives.")
+  private boolean verify;
+
+  @Option(names = "--json", description = "Print one JSON object.")
+  private boolean json;
+
+  @Mixin private NetworkOptions network = new NetworkOptions();
+
+  @Override
+  public Integer call() throws IOException {
+    network.check(spec.commandLine(), host == null);
+    try (OpenDevices devices = new OpenDevices(network, this::say)) {
+      if (listen) {
+        refuseClientOptions();
+        return serve(devices.forListener());
+      }
+      return report(measure(devices, workload()));
+    }
+  }
+
+  private void refuseClientOptions() {
+    if (operation != null) {
+      throw misuse("--listen takes no operation: each client names its own.");
+    }
+    for (String option : CLIENT_OPTIONS) {
+      if (spec.commandLine().getParseResult().hasMatchedOption(option)) {
+        throw misuse(option + " is for the client, not for --listen.");
+      }
+    }
+  }
+
+  private Workload workload() {
+    if (operation == null) {
+      throw misuse("Name write, read, send or atomic, or give --listen.");
+    }
+    if (duration.isZero()) {
+      throw misuse("--seconds is 0: use more than that.");
+    }
+    long usual = latency || operation == Operation.ATOMIC ? Long.BYTES : 64 << 10;
+    try {
+      return new Workload(operation, size == null ? usual : size, queuePairs, latency, verify);
+    } catch (IllegalArgumentException e) {
+      throw misuse(String.valueOf(e.getMessage()));
+    }
+  }
+
+  private int serve(Device device) throws IOException {
+    try (PerfListener listener = new PerfListener(device, network.port, this::say)) {
+      say(
+          "listening on %s, UDP port %d, port %d (%s)"
+              .formatted(
+                  device.port().gids().stream()
+                      .map(entry -> entry.address().getHostAddress())
+                      .collect(joining(", ")),
+                  device.port().udpPort(),
+                  listener.port(),
+                  device.port().io()));
+      listener.serve();
+      return ExitCode.OK;
+    }
+  }
+
+  private Result measure(OpenDevices devices, Workload workload) throws IOException {
+    if (host != null) {
+      InetAddress address = OpenDevices.resolve(host);
+      if (address.isAnyLocalAddress() || address.isMulticastAddress()) {
+        throw misuse("HOST is " + host + ": use the address of one host.");
+      }
+      var listener = new InetSocketAddress(address, network.port);
+      return run(new PerfClient(devices.forClientOf(address), listener, network.udpPort), workload);
+    }
+    Device far = devices.forOwnEnd();
+    Device near = devices.forOwnEnd();
+    try (OwnListener listener = new OwnListener(far, network.port)) {
+      return run(new PerfClient(near, listener.address(), far.port().udpPort()), workload);
+    }
+  }
+
+  private Result run(PerfClient client, Workload workload) throws IOException {
+    try (ProgressLine progress = new ProgressLine(spec.commandLine().getErr(), workload.size())) {
+      return client.run(workload, warmUp, duration, progress);
+    }
+  }
+
+  private int report(Result result) throws IOException {
+    if (json) {
+      PerfReport.printJson(spec.commandLine().getOut(), result);
+    } else {
+      PerfReport.printText(spec.commandLine().getOut(), result);
+    }
+    if (verify && !result.verified()) {
+      say(result.unverifiedMessages() + " messages did not arrive as they were sent.");
+      return ExitCode.SOFTWARE;
+    }
+    return ExitCode.OK;
+  }
+
+  private ParameterException misuse(String message) {
+    return new ParameterException(spec.commandLine(), message);
+  }
+
+  private void say(String message) {
+    Verbena.say(spec.commandLine(), message);
+  }
+}

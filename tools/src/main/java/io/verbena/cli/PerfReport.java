@@ -1,0 +1,92 @@
+package io.verbena.cli;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import io.verbena.perf.Operation;
+import io.verbena.perf.Result;
+import io.verbena.perf.Tally;
+import io.verbena.perf.Workload;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.util.Locale;
+
+/** A run's result, for a person or for a program. */
+final class PerfReport {
+  private static final MathContext SIX_DIGITS = new MathContext(6);
+
+  private PerfReport() {}
+
+  static void printText(PrintWriter out, Result result) {
+    Workload workload = result.workload();
+    out.printf("%s, %s, path MTU %s%n", workload, result.io(), result.pathMtu());
+    result
+        .latency()
+        .ifPresent(
+            latency ->
+                out.printf(
+                    Locale.ROOT,
+                    "  %s: p50 %.2f us, p99 %.2f us, p99.9 %.2f us, max %.2f us%n",
+                    workload.operation() == Operation.SEND ? "half round trip" : "round trip",
+                    latency.p50(),
+                    latency.p99(),
+                    latency.p999(),
+                    latency.max()));
+    out.printf(
+        Locale.ROOT,
+        "  %.3f Gbit/s, %,.0f messages/s%n  %,d messages in %.2f s, %,d packets retransmitted%n",
+        result.gigabitsPerSecond(),
+        result.messagesPerSecond(),
+        result.messages(),
+        result.seconds(),
+        result.retransmittedPackets());
+    if (workload.verify()) {
+      out.println("  verified: " + result.verified());
+    }
+    out.flush();
+  }
+
+  static void printJson(PrintWriter out, Result result) throws IOException {
+    Json.print(out, json -> writeFields(json, result));
+  }
+
+  private static void writeFields(JsonGenerator json, Result result) throws IOException {
+    Workload workload = result.workload();
+    json.writeStringField("operation", workload.operation().toString());
+    json.writeNumberField("size", workload.size());
+    json.writeNumberField("qps", workload.queuePairs());
+    json.writeStringField("io", result.io().toString());
+    json.writeNumberField("path_mtu", result.pathMtu().bytes());
+    writeRounded(json, "seconds", result.seconds());
+    json.writeNumberField("messages", result.messages());
+    writeRounded(json, "gbit_per_s", result.gigabitsPerSecond());
+    writeRounded(json, "messages_per_s", result.messagesPerSecond());
+    json.writeNumberField("retransmitted_packets", result.retransmittedPackets());
+    if (result.latency().isPresent()) {
+      Result.Latency latency = result.latency().get();
+      writeRounded(json, "min_us", latency.min());
+      writeRounded(json, "p50_us", latency.p50());
+      writeRounded(json, "p99_us", latency.p99());
+      writeRounded(json, "p999_us", latency.p999());
+      writeRounded(json, "max_us", latency.max());
+    }
+    if (workload.verify()) {
+      json.writeBooleanField("verified", result.verified());
+    }
+    writeTally(json, "", result.client());
+    writeTally(json, "listener_", result.listener());
+  }
+
+  private static void writeTally(JsonGenerator json, String prefix, Tally tally)
+      throws IOException {
+    json.writeNumberField(prefix + "packets_sent", tally.packetsSent());
+    json.writeNumberField(prefix + "packets_received", tally.packetsReceived());
+    json.writeNumberField(prefix + "allocated_bytes", tally.allocatedBytes());
+  }
+
+  private static void writeRounded(JsonGenerator json, String name, double value)
+      throws IOException {
+    json.writeFieldName(name);
+    json.writeNumber(BigDecimal.valueOf(value).round(SIX_DIGITS).toPlainString());
+  }
+}

@@ -1,0 +1,64 @@
+package io.verbena.cli;
+
+import io.verbena.perf.Progress;
+import java.io.PrintWriter;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.util.Locale;
+import java.util.Optional;
+
+/** A line that rewrites itself while a run goes on, and is gone afterwards. */
+final class ProgressLine implements Progress, AutoCloseable {
+  private static final String ERASE = "\r\033[K";
+  private static final int STANDARD_ERROR = 2;
+
+  private final PrintWriter err;
+  private final long messageBytes;
+  private final boolean shown = standardErrorIsTerminal();
+
+  ProgressLine(PrintWriter err, long messageBytes) {
+    this.err = err;
+    this.messageBytes = messageBytes;
+  }
+
+  /** {@link System#console()} would answer for standard input and output instead. */
+  private static boolean standardErrorIsTerminal() {
+    Linker linker = Linker.nativeLinker();
+    Optional<MemorySegment> isatty = linker.defaultLookup().find("isatty");
+    if (isatty.isEmpty() || "dumb".equals(System.getenv("TERM"))) {
+      return false;
+    }
+    var signature = FunctionDescriptor.of(ValueLayout.JAVA_INT, ValueLayout.JAVA_INT);
+    try {
+      return (int) linker.downcallHandle(isatty.get(), signature).invokeExact(STANDARD_ERROR) == 1;
+    } catch (Throwable e) {
+      throw new AssertionError("isatty throws nothing", e);
+    }
+  }
+
+  @Override
+  public void update(boolean warmingUp, long nanos, long messages) {
+    if (shown) {
+      double seconds = Math.max(nanos, 1) / 1e9;
+      err.printf(
+          Locale.ROOT,
+          "%s%s %.1f s: %.2f Gbit/s, %,.0f messages/s",
+          ERASE,
+          warmingUp ? "warming up" : "measuring",
+          seconds,
+          messages / seconds * messageBytes * Byte.SIZE / 1e9,
+          messages / seconds);
+      err.flush();
+    }
+  }
+
+  @Override
+  public void close() {
+    if (shown) {
+      err.print(ERASE);
+      err.flush();
+    }
+  }
+}

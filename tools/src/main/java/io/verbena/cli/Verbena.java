@@ -1,0 +1,76 @@
+package io.verbena.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.verbena.verbs.VerbsException;
+import java.io.IOException;
+import java.io.InputStream;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.IVersionProvider;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ScopeType;
+
+/** The entry point, and the one place that turns a failure into a line and an exit status. */
+@Command(
+    name = "verbena",
+    description = "InfiniBand in software: RDMA on any Ethernet.",
+    subcommands = {PerfCommand.class, DevicesCommand.class},
+    scope = ScopeType.INHERIT,
+    mixinStandardHelpOptions = true,
+    sortOptions = false,
+    versionProvider = Verbena.Version.class)
+public final class Verbena {
+  private Verbena() {}
+
+  public static void main(String[] arguments) {
+    System.exit(commandLine().execute(arguments));
+  }
+
+  static CommandLine commandLine() {
+    return new CommandLine(new Verbena())
+        .setExpandAtFiles(false)
+        .setParameterExceptionHandler((e, _) -> misused(e))
+        .setExecutionExceptionHandler((e, command, _) -> failed(e, command));
+  }
+
+  private static int misused(ParameterException e) {
+    CommandLine command = e.getCommandLine();
+    String cause = String.valueOf(e.getMessage());
+    if (cause.equals("Missing required subcommand")) {
+      cause = "Name a command: " + String.join(" or ", command.getSubcommands().keySet());
+    }
+    say(
+        command,
+        "%s%s See `%s --help`."
+            .formatted(
+                cause, cause.endsWith(".") ? "" : ".", command.getCommandSpec().qualifiedName()));
+    return ExitCode.USAGE;
+  }
+
+  private static int failed(Exception e, CommandLine command) {
+    // A signal closes the devices under the run, and what that breaks is no news to the user.
+    if (!OpenDevices.isShuttingDown()) {
+      boolean expected = e instanceof IOException || e instanceof VerbsException;
+      say(command, expected ? String.valueOf(e.getMessage()) : "Internal error: " + e);
+    }
+    return ExitCode.SOFTWARE;
+  }
+
+  /** Prints one line on standard error. */
+  static void say(CommandLine command, String message) {
+    command.getErr().println("verbena: " + message.replaceAll("\\s*\\R\\s*", " "));
+    command.getErr().flush();
+  }
+
+  static final class Version implements IVersionProvider {
+    @Override
+    public String[] getVersion() throws IOException {
+      try (InputStream in = requireNonNull(Verbena.class.getResourceAsStream("version.txt"))) {
+        return new String[] {"verbena " + new String(in.readAllBytes(), UTF_8).strip()};
+      }
+    }
+  }
+}

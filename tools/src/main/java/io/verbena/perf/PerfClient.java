@@ -1,0 +1,106 @@
+package io.verbena.perf;
+
+import io.verbena.verbs.Device;
+import io.verbena.verbs.Endpoint;
+import io.verbena.verbs.MemoryRegion;
+import io.verbena.verbs.QueuePair;
+import io.verbena.verbs.RejectedException;
+import io.verbena.verbs.RemoteMemory;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.locks.LockSupport;
+
+/** Connects to a {@link PerfListener} and measures against it. */
+public final class PerfClient {
+  private static final int REJECTED_NO_LISTENER = 8;
+  private static final int REJECTED_BY_PROGRAM = 28;
+
+  /** The listener zeroes and fills its memory before it accepts: no slower than this, we assume. */
+  private static final long SET_UP_BYTES_PER_SECOND = 128 << 20;
+
+  private final Device device;
+  private final InetSocketAddress listener;
+  private final int udpPort;
+
+  /** Takes the listener's address and connection manager port, and its device's UDP port. */
+  public PerfClient(Device device, InetSocketAddress listener, int udpPort) {
+    this.device = device;
+    this.listener = listener;
+    this.udpPort = udpPort;
+  }
+
+  /** Runs on the calling thread, which spins throughout. */
+  public Result run(Workload workload, Duration warmUp, Duration duration, Progress progress)
+      throws IOException {
+    // Long enough for a listener to give up on a client that died.
+    long giveUp = System.nanoTime() + Control.PATIENCE.plusSeconds(2).toNanos();
+    while (true) {
+      try (Session session = new Session(device, workload)) {
+        return run(session, workload, warmUp, duration, progress);
+      } catch (RejectedException e) {
+        if (!Refusal.from(e.privateData()).equals(Refusal.BUSY) || System.nanoTime() - giveUp > 0) {
+          throw explained(e);
+        }
+        LockSupport.parkNanos(Control.TICK.toNanos());
+      }
+    }
+  }
+
+  private Result run(
+      Session session, Workload workload, Duration warmUp, Duration duration, Progress progress)
+      throws IOException {
+    MemoryRegion region = session.allocate(workload.clientBytes());
+    Hello hello = new Hello(workload, ThreadLocalRandom.current().nextLong(), Session.CONTROL);
+    ClientControl control = new ClientControl(session);
+    Endpoint endpoint = connect(session, control.queuePair(), hello);
+    RemoteMemory remote = RemoteMemory.from(endpoint.privateData());
+    ClientLane[] lanes = new ClientLane[workload.queuePairs()];
+    for (int i = 0; i < lanes.length; i++) {
+      lanes[i] = new ClientLane(session, workload, i, region, remote);
+      connect(session, lanes[i].queuePair(), hello.forLane(i));
+    }
+    try {
+      return new Driver(session, workload, control, lanes, progress)
+          .run(warmUp, duration, device.port().io(), endpoint.pathMtu());
+    } catch (IOException e) {
+      throw new IOException("Lost the listener at " + where() + ". " + e.getMessage(), e);
+    }
+  }
+
+  private Endpoint connect(Session session, QueuePair queuePair, Hello hello) throws IOException {
+    var options = session.connectOptions(hello.toBytes()).udpPort(udpPort);
+    long setUpSeconds = hello.workload().listenerBytes() / SET_UP_BYTES_PER_SECOND;
+    options.timeout(options.timeout().plusSeconds(setUpSeconds));
+    try {
+      return session.own(device.connect(queuePair, listener, options));
+    } catch (RejectedException e) {
+      throw e;
+    } catch (ConnectException e) {
+      throw new IOException(e.getMessage() + " Is `verbena perf --listen` running there?", e);
+    }
+  }
+
+  private IOException explained(RejectedException e) {
+    return switch (e.reason()) {
+      case REJECTED_NO_LISTENER ->
+          new IOException(
+              "Nothing listens at %s: run `verbena perf --listen` there, with the same --port."
+                  .formatted(where()),
+              e);
+      case REJECTED_BY_PROGRAM ->
+          new IOException(
+              "The listener at %s refused. %s"
+                  .formatted(where(), Refusal.from(e.privateData()).reason()),
+              e);
+      default -> e;
+    };
+  }
+
+  private String where() {
+    return "%s port %d (UDP port %d)"
+        .formatted(listener.getAddress().getHostAddress(), listener.getPort(), udpPort);
+  }
+}

@@ -1,0 +1,66 @@
+package io.verbena.perf;
+
+import com.sun.management.ThreadMXBean;
+import io.verbena.verbs.Counter;
+import io.verbena.verbs.Device;
+import java.lang.management.ManagementFactory;
+import java.nio.ByteBuffer;
+
+/**
+ * What one end has counted. The listener sends its own to the client on request.
+ *
+ * @param allocatedBytes of the heap, by all threads of the JVM
+ * @param compared messages whose bytes this end compared
+ * @param mismatched those of them that were wrong
+ */
+public record Tally(
+    long packetsSent,
+    long packetsReceived,
+    long retransmittedPackets,
+    long allocatedBytes,
+    long compared,
+    long mismatched) {
+  static final int BYTES = 6 * Long.BYTES;
+
+  private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+
+  static Tally of(Device device, Verdicts verdicts) {
+    return new Tally(
+        device.counter(Counter.PACKETS_SENT),
+        device.counter(Counter.PACKETS_RECEIVED),
+        device.counter(Counter.RETRANSMITTED_PACKETS),
+        THREADS.getTotalThreadAllocatedBytes(),
+        verdicts.compared(),
+        verdicts.mismatched());
+  }
+
+  static Tally from(ByteBuffer in) {
+    return new Tally(
+        in.getLong(0),
+        in.getLong(8),
+        in.getLong(16),
+        in.getLong(24),
+        in.getLong(32),
+        in.getLong(40));
+  }
+
+  void writeTo(ByteBuffer out) {
+    out.putLong(0, packetsSent)
+        .putLong(8, packetsReceived)
+        .putLong(16, retransmittedPackets)
+        .putLong(24, allocatedBytes)
+        .putLong(32, compared)
+        .putLong(40, mismatched);
+  }
+
+  /** The costs since {@code start}. Comparisons stay totals: an error in the warm-up counts. */
+  Tally since(Tally start) {
+    return new Tally(
+        packetsSent - start.packetsSent,
+        packetsReceived - start.packetsReceived,
+        retransmittedPackets - start.retransmittedPackets,
+        allocatedBytes - start.allocatedBytes,
+        compared,
+        mismatched);
+  }
+}
