@@ -1,0 +1,80 @@
+package io.verbena.bench;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Runs the chosen rows round by round, and prints the table. */
+public final class Bench {
+  private static final int FAILED = 1;
+  private static final int MISUSED = 2;
+  private static final int MISSED = 3;
+
+  private Bench() {}
+
+  public static void main(String[] arguments) throws InterruptedException {
+    System.exit(run(new ArrayList<>(List.of(arguments))));
+  }
+
+  private static int run(List<String> arguments) throws InterruptedException {
+    boolean parseOnly = arguments.remove("--parse-only");
+    if (arguments.contains("--help")) {
+      System.out.println(Options.USAGE);
+      return 0;
+    }
+    Options options;
+    try {
+      options = Options.parse(arguments);
+    } catch (IllegalArgumentException e) {
+      System.err.println("bench: " + e.getMessage());
+      return MISUSED;
+    }
+    try {
+      return parseOnly ? 0 : measure(Hosts.fromEnvironment(), options);
+    } catch (IOException | IllegalArgumentException e) {
+      System.err.println("bench: " + e.getMessage());
+      return FAILED;
+    }
+  }
+
+  private static int measure(Hosts hosts, Options options)
+      throws IOException, InterruptedException {
+    List<Row.Figure> figures =
+        options.rows().stream().flatMap(row -> row.figures().stream()).distinct().toList();
+    List<Trial> trials = figures.stream().map(Row.Figure::trial).distinct().toList();
+    Map<Row.Figure, List<Double>> samples = new HashMap<>();
+    for (int round = 1; round <= options.rounds(); round++) {
+      // Turn and turn about, so that a drift in the machine's speed favours nobody.
+      for (Trial trial : round % 2 == 1 ? trials : trials.reversed()) {
+        String output = trial.run(hosts, options);
+        List<String> values = new ArrayList<>();
+        for (Row.Figure figure : figures) {
+          if (figure.trial().equals(trial)) {
+            double value = figure.reader().applyAsDouble(output);
+            samples.computeIfAbsent(figure, _ -> new ArrayList<>()).add(value);
+            values.add(Table.format(value));
+          }
+        }
+        System.err.printf(
+            "round %d of %d, %s: %s%n", round, options.rounds(), trial.name(), values);
+      }
+    }
+    Table table =
+        new Table(
+            options.rows(),
+            figure -> Summary.of(requireNonNull(samples.get(figure)).stream().mapToDouble(x -> x)));
+    System.out.printf(
+        "Median (min-max) of %d rounds of %d s; veth at MTU 1500; cores %d and %d; I/O mode: %s%n%n%s%n",
+        options.rounds(),
+        options.seconds(),
+        hosts.clientCore(),
+        hosts.serverCore(),
+        options.io().orElse("default"),
+        table);
+    return table.allMet() ? 0 : MISSED;
+  }
+}

@@ -1,0 +1,62 @@
+package io.verbena.bench;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+
+/** A running program. Its output goes to a file, so that reading it takes no core from it. */
+final class Child implements AutoCloseable {
+  private static final Duration START_UP = Duration.ofSeconds(30);
+  private static final Duration GLANCE = Duration.ofMillis(20);
+
+  private final List<String> command;
+  private final Path output;
+  private final Process process;
+
+  Child(List<String> command) throws IOException {
+    this.command = command;
+    output = Files.createTempFile("verbena-bench", ".log");
+    process =
+        new ProcessBuilder(command)
+            .redirectErrorStream(true)
+            .redirectOutput(output.toFile())
+            .start();
+  }
+
+  long pid() {
+    return process.pid();
+  }
+
+  void awaitOutput(String text) throws IOException, InterruptedException {
+    long giveUp = System.nanoTime() + START_UP.toNanos();
+    while (!Files.readString(output).contains(text)) {
+      if (process.waitFor(GLANCE) || System.nanoTime() - giveUp > 0) {
+        throw failure("did not get ready");
+      }
+    }
+  }
+
+  String awaitSuccess(Duration limit) throws IOException, InterruptedException {
+    if (!process.waitFor(limit)) {
+      throw failure("did not end in " + limit.toSeconds() + " s");
+    }
+    if (process.exitValue() != 0) {
+      throw failure("ended with status " + process.exitValue());
+    }
+    return Files.readString(output);
+  }
+
+  private IOException failure(String what) throws IOException {
+    return new IOException(
+        "`%s` %s:%n%s".formatted(String.join(" ", command), what, Files.readString(output)));
+  }
+
+  /** Waits for the end, since the next trial needs the core and the port. */
+  @Override
+  public void close() throws IOException {
+    process.destroyForcibly().onExit().join();
+    Files.delete(output);
+  }
+}

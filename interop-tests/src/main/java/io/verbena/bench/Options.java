@@ -1,0 +1,54 @@
+package io.verbena.bench;
+
+import java.util.Iterator;
+import java.util.List;
+import java.util.Optional;
+
+/** The benchmark's command line. */
+record Options(List<Row> rows, int rounds, int seconds, Optional<String> io) {
+  static final String USAGE =
+      """
+      usage: interop-tests/bench [--rows NAME,...] [--rounds N] [--seconds S] [--io MODE]
+        --rows     any of %s; default: all
+        --rounds   runs of each program; default: 5
+        --seconds  measured in each run; default: 3
+        --io       io_uring, epoll or nio; default: Verbena's own choice"""
+          .formatted(Rows.names());
+
+  /** Throws {@link IllegalArgumentException}, with a sentence for the user. */
+  static Options parse(List<String> arguments) {
+    List<Row> rows = Rows.ALL;
+    int rounds = 5;
+    int seconds = 3;
+    Optional<String> io = Optional.empty();
+    for (Iterator<String> rest = arguments.iterator(); rest.hasNext(); ) {
+      String option = rest.next();
+      String value = rest.hasNext() ? rest.next() : "";
+      switch (option) {
+        case "--rows" ->
+            rows =
+                List.of(value.split(",", -1)).stream()
+                    .distinct()
+                    .flatMap(name -> Rows.named(name).stream())
+                    .toList();
+        case "--rounds" -> rounds = count(option, value);
+        case "--seconds" -> seconds = count(option, value);
+        case "--io" ->
+            io = Optional.of(check(option, value, "io_uring|epoll|nio", "io_uring, epoll or nio"));
+        default -> throw new IllegalArgumentException("Unknown option " + option + ": see --help.");
+      }
+    }
+    return new Options(rows, rounds, seconds, io);
+  }
+
+  private static int count(String option, String value) {
+    return Integer.parseInt(check(option, value, "[1-9]\\d{0,2}", "a whole number from 1 to 999"));
+  }
+
+  private static String check(String option, String value, String form, String fix) {
+    if (!value.matches(form)) {
+      throw new IllegalArgumentException("%s is '%s': use %s.".formatted(option, value, fix));
+    }
+    return value;
+  }
+}

@@ -1,0 +1,76 @@
+package io.verbena.bench;
+
+import java.util.List;
+import java.util.stream.Stream;
+
+/** The command lines of Verbena and its peers. Each warms up, if it can, and measures as long. */
+final class Programs {
+  /** The same as {@code verbena perf} takes by default. */
+  private static final int WARM_UP_SECONDS = 2;
+
+  /** ucx_perftest runs for a count, not a time. It sends about this many messages a second. */
+  private static final int UCX_MESSAGES_PER_SECOND = 200_000;
+
+  private Programs() {}
+
+  static PairTrial verbena(String workload) {
+    return new PairTrial(
+        "verbena " + workload,
+        (_, options) -> perf(options, "--listen"),
+        "listening on",
+        (host, options) ->
+            perf(
+                options, "%s %s --json --seconds %d".formatted(workload, host, options.seconds())));
+  }
+
+  static PairTrial iperf3() {
+    return new PairTrial(
+        "iperf3",
+        (_, _) -> command("iperf3", "--server --one-off --forceflush"),
+        "Server listening",
+        (host, options) ->
+            command(
+                "iperf3",
+                "--client %s --format m --interval 0 --omit %d --time %d"
+                    .formatted(host, WARM_UP_SECONDS, options.seconds())));
+  }
+
+  static PairTrial udpCeilingLatency(int bytes) {
+    String program = System.getProperty("udp.ceiling", "udp-ceiling");
+    return new PairTrial(
+        "udp-ceiling",
+        (host, _) -> command(program, "serve " + host),
+        "listening",
+        (host, options) ->
+            command(program, "lat %s %d %d".formatted(host, bytes, options.seconds())));
+  }
+
+  static PairTrial ucxPut(int bytes) {
+    // Without stdbuf the server keeps its first line to itself.
+    String overTcp = "UCX_TLS=tcp UCX_NET_DEVICES=eth0 stdbuf -oL ucx_perftest";
+    return new PairTrial(
+        "ucx_perftest",
+        (_, _) -> command("env", overTcp),
+        "Waiting for connection",
+        (host, options) ->
+            command(
+                "env",
+                "%s %s -t ucp_put_bw -f -s %d -w %d -n %d"
+                    .formatted(
+                        overTcp,
+                        host,
+                        bytes,
+                        WARM_UP_SECONDS * UCX_MESSAGES_PER_SECOND,
+                        options.seconds() * UCX_MESSAGES_PER_SECOND)));
+  }
+
+  private static List<String> perf(Options options, String arguments) {
+    String io = options.io().map(mode -> " --io " + mode).orElse("");
+    return command(System.getProperty("verbena.command", "verbena"), "perf " + arguments + io);
+  }
+
+  /** Only the program's path may hold spaces. */
+  private static List<String> command(String program, String arguments) {
+    return Stream.concat(Stream.of(program), Stream.of(arguments.split(" "))).toList();
+  }
+}

@@ -1,0 +1,92 @@
+package io.verbena.bench;
+
+import static io.verbena.bench.Target.Relation.AT_LEAST;
+import static io.verbena.bench.Target.Relation.AT_MOST;
+import static io.verbena.bench.Target.Relation.UNDER;
+import static java.util.stream.Collectors.joining;
+
+import io.verbena.bench.Row.Figure;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * What is measured, against what, and the targets. Rows that name the same trial share its runs.
+ */
+final class Rows {
+  private static final Trial WRITE = Programs.verbena("write --size 64K");
+  private static final Trial READ = Programs.verbena("read --size 64K");
+  private static final Trial SEND = Programs.verbena("send --size 8 --latency");
+  private static final Trial RATE = Programs.verbena("write --size 64");
+
+  private static final Figure TCP = new Figure(Programs.iperf3(), Outputs::iperf3Gigabits);
+  private static final Figure UDP = new Figure(Programs.udpCeilingLatency(8), Outputs::lastNumber);
+  private static final Figure UCX = new Figure(Programs.ucxPut(64), Outputs::lastNumber);
+
+  /** The smallest object has 16 bytes, so one for each train of 64 packets would miss this. */
+  private static final Target NO_ALLOCATION = UNDER.of(0.1);
+
+  static final List<Row> ALL = all();
+
+  private Rows() {}
+
+  private static List<Row> all() {
+    List<Row> rows = new ArrayList<>();
+    rows.add(
+        versus(
+            "write", "64 KiB WRITE", "Gbit/s", field(WRITE, "gbit_per_s"), TCP, AT_LEAST.of(0.6)));
+    rows.add(
+        versus("read", "64 KiB READ", "Gbit/s", field(READ, "gbit_per_s"), TCP, AT_LEAST.of(0.5)));
+    rows.add(
+        versus(
+            "latency", "8-byte SEND, half trip", "us", field(SEND, "p50_us"), UDP, AT_MOST.of(2)));
+    rows.add(
+        versus(
+            "rate",
+            "64-byte WRITE",
+            "messages/s",
+            field(RATE, "messages_per_s"),
+            UCX,
+            AT_LEAST.of(5)));
+    rows.addAll(allocation("write", WRITE));
+    rows.addAll(allocation("read", READ));
+    rows.addAll(allocation("latency", SEND));
+    rows.addAll(allocation("rate", RATE));
+    Figure idle = new Figure(new IdleTrial(), Outputs::lastNumber);
+    rows.add(new Row("idle", "idle listener", "% of a core", idle, Optional.empty(), UNDER.of(1)));
+    return List.copyOf(rows);
+  }
+
+  /** The rows of a name: a speed comes with the allocation of the same runs. */
+  static List<Row> named(String name) {
+    List<Row> rows = ALL.stream().filter(row -> row.name().equals(name)).toList();
+    if (rows.isEmpty()) {
+      throw new IllegalArgumentException("There is no row '%s': use %s.".formatted(name, names()));
+    }
+    return rows;
+  }
+
+  static String names() {
+    return ALL.stream().map(Row::name).distinct().collect(joining(", "));
+  }
+
+  private static Row versus(
+      String name, String title, String unit, Figure verbena, Figure peer, Target target) {
+    return new Row(name, title, unit, verbena, Optional.of(peer), target);
+  }
+
+  private static Figure field(Trial trial, String name) {
+    return new Figure(trial, output -> Outputs.jsonNumber(output, name));
+  }
+
+  private static List<Row> allocation(String name, Trial trial) {
+    return List.of(
+        allocation(name, trial, "client", ""), allocation(name, trial, "listener", "listener_"));
+  }
+
+  private static Row allocation(String name, Trial trial, String end, String prefix) {
+    Figure figure = new Figure(trial, output -> Outputs.bytesPerPacket(output, prefix));
+    String title = "%s: allocated by %s".formatted(name, end);
+    return new Row(name, title, "bytes/packet", figure, Optional.empty(), NO_ALLOCATION);
+  }
+}

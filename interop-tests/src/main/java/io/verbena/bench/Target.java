@@ -1,0 +1,35 @@
+package io.verbena.bench;
+
+import java.math.BigDecimal;
+
+/** A bound that a figure is to keep. */
+record Target(Relation relation, double bound) {
+  enum Relation {
+    AT_LEAST(">="),
+    AT_MOST("<="),
+    UNDER("<");
+
+    private final String symbol;
+
+    Relation(String symbol) {
+      this.symbol = symbol;
+    }
+
+    Target of(double bound) {
+      return new Target(this, bound);
+    }
+  }
+
+  boolean isMetBy(double value) {
+    return switch (relation) {
+      case AT_LEAST -> value >= bound;
+      case AT_MOST -> value <= bound;
+      case UNDER -> value < bound;
+    };
+  }
+
+  @Override
+  public String toString() {
+    return relation.symbol + " " + BigDecimal.valueOf(bound).stripTrailingZeros().toPlainString();
+  }
+}

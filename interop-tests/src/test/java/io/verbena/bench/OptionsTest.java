@@ -1,0 +1,58 @@
+package io.verbena.bench;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+
+import java.util.List;
+import java.util.Optional;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class OptionsTest {
+  @Test
+  void byDefaultEveryRowRunsFiveTimes() {
+    assertThat(Options.parse(List.of())).isEqualTo(new Options(Rows.ALL, 5, 3, Optional.empty()));
+  }
+
+  @Test
+  void aChosenSpeedComesWithItsAllocation() {
+    assertThat(parse("--rows read,idle").rows())
+        .extracting(Row::title)
+        .containsExactly(
+            "64 KiB READ",
+            "read: allocated by client",
+            "read: allocated by listener",
+            "idle listener");
+  }
+
+  @Test
+  void secondsAndIoModeReachVerbena() {
+    Options options = parse("--seconds 7 --io nio");
+    PairTrial trial = Programs.verbena("write");
+
+    assertThat(trial.server().apply("b", options)).endsWith("--listen", "--io", "nio");
+    assertThat(trial.client().apply("b", options)).endsWith("--seconds", "7", "--io", "nio");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          --rows fast | no row 'fast'
+          --rounds 0  | --rounds is '0'
+          --seconds   | --seconds is ''
+          --io select | --io is 'select'
+          --quick     | Unknown option --quick
+          """)
+  void aMistakeIsNamed(String arguments, String message) {
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> parse(arguments))
+        .withMessageContaining(message);
+  }
+
+  private static Options parse(String arguments) {
+    return Options.parse(List.of(arguments.split(" ")));
+  }
+}
