@@ -57,12 +57,23 @@ final class OpenDevices implements AutoCloseable {
   Device forListener() throws IOException {
     List<InetAddress> addresses = chosenAddresses();
     if (addresses.isEmpty()) {
-      addresses = Device.usableAddresses().stream().map(GidEntry::address).toList();
+      addresses =
+          Device.usableAddresses().stream().map(GidEntry::address).filter(this::isReady).toList();
     }
     if (addresses.isEmpty()) {
       throw new IOException("This host has no usable address: bring an interface up.");
     }
     return open(on(addresses).udpPort(network.udpPort));
+  }
+
+  /** An IPv6 address cannot be bound while the kernel looks for a duplicate, or if it found one. */
+  private boolean isReady(InetAddress address) {
+    try (DatagramSocket _ = new DatagramSocket(ANY_PORT, address)) {
+      return true;
+    } catch (SocketException e) {
+      warnings.accept("Leaving out %s: %s.".formatted(address.getHostAddress(), e.getMessage()));
+      return false;
+    }
   }
 
   Device forClientOf(InetAddress host) throws IOException {

@@ -34,7 +34,7 @@ final class PerfReport {
                     latency.max()));
     out.printf(
         Locale.ROOT,
-        "  %.3f Gbit/s, %,.0f messages/s%n  %,d messages in %.2f s, %,d packets retransmitted%n",
+        "  %.3f Gbit/s, %,.1f messages/s%n  %,d messages in %.2f s, %,d packets retransmitted%n",
         result.gigabitsPerSecond(),
         result.messagesPerSecond(),
         result.messages(),
