@@ -3,6 +3,7 @@ package io.verbena.cli;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.GidEntry;
+import io.verbena.verbs.IoMode;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.DatagramSocket;
@@ -57,23 +58,12 @@ final class OpenDevices implements AutoCloseable {
   Device forListener() throws IOException {
     List<InetAddress> addresses = chosenAddresses();
     if (addresses.isEmpty()) {
-      addresses =
-          Device.usableAddresses().stream().map(GidEntry::address).filter(this::isReady).toList();
+      addresses = Device.usableAddresses().stream().map(GidEntry::address).toList();
     }
     if (addresses.isEmpty()) {
       throw new IOException("This host has no usable address: bring an interface up.");
     }
     return open(on(addresses).udpPort(network.udpPort));
-  }
-
-  /** An IPv6 address cannot be bound while the kernel looks for a duplicate, or if it found one. */
-  private boolean isReady(InetAddress address) {
-    try (DatagramSocket _ = new DatagramSocket(ANY_PORT, address)) {
-      return true;
-    } catch (SocketException e) {
-      warnings.accept("Leaving out %s: %s.".formatted(address.getHostAddress(), e.getMessage()));
-      return false;
-    }
   }
 
   Device forClientOf(InetAddress host) throws IOException {
@@ -135,7 +125,11 @@ final class OpenDevices implements AutoCloseable {
     }
     Device device = Device.open(options);
     devices.add(device);
-    device.port().caveats().stream().filter(warned::add).forEach(warnings);
+    // A port of the system's choosing is for an end that only other Verbenas talk to.
+    boolean quiet = options.udpPort() == ANY_PORT && device.port().io() != IoMode.NIO;
+    device.port().caveats().stream()
+        .filter(caveat -> !quiet && warned.add(caveat))
+        .forEach(warnings);
     return device;
   }
 

@@ -6,13 +6,13 @@ import io.verbena.engine.Limits;
 import io.verbena.engine.Refusal;
 import io.verbena.engine.Timers;
 import io.verbena.link.Route;
+import io.verbena.mad.MadAddress;
 import io.verbena.packet.header.Psn;
 import io.verbena.packet.mad.Cm;
 import io.verbena.packet.mad.CmMessage;
 import io.verbena.packet.mad.Field;
 import io.verbena.packet.mad.IpCm;
 import io.verbena.packet.mad.Mad;
-import io.verbena.qp.QpContext;
 import io.verbena.verbs.ConnectOptions;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.Mtu;
@@ -46,6 +46,7 @@ public final class CmId {
   private static final long DREQ_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(4);
 
   private final ConnectionManager manager;
+  private final MadAddress peer;
   private final Route route;
   private final int localPort;
   private final int remotePort;
@@ -58,7 +59,7 @@ public final class CmId {
   private volatile Terms terms;
   private volatile @Nullable Offer theirs;
   private @Nullable Offer ours;
-  private @Nullable QpContext qp;
+  private @Nullable Connectable qp;
   private OptionalInt logWindow = OptionalInt.empty();
   private Runnable changed = () -> {};
   private int localId;
@@ -71,16 +72,17 @@ public final class CmId {
   CmId(ConnectionManager manager, Terms terms, int localPort, int remotePort) {
     this.manager = manager;
     this.terms = terms;
-    this.route = manager.port().route(terms.path());
+    this.peer = manager.addressOf(terms.path(), terms.pkeyIndex());
+    this.route = peer.route();
     this.localPort = localPort;
     this.remotePort = remotePort;
     this.retrier = new Retrier(manager.timers(), this::send);
   }
 
-  void connect(QpContext qp, ConnectOptions options, Runnable changed) {
-    bind(qp, options, changed, IpCm.PRIVATE_DATA);
+  void connect(Connectable qp, ConnectOptions options, Runnable changed) {
+    bind(qp, options, changed, IpCm.REQ.privateData);
     int reads = options.readsAndAtomics();
-    sendReq(deadline(options), reads, options.rnrRetry(), options.privateData());
+    sendReq(manager.deadline(options), reads, options.rnrRetry(), options.privateData());
   }
 
   private void sendReq(long deadline, int reads, int rnrRetry, byte[] privateData) {
@@ -88,9 +90,9 @@ public final class CmId {
     transaction = manager.random().nextLong();
     Offer offer = offer(reads, reads, rnrRetry, privateData);
     state = State.REQ_SENT;
-    int udpPort = manager.port().udpPort();
+
     retrier.start(
-        Messages.req(transaction, offer, terms, route, udpPort, localPort, remotePort),
+        Messages.req(transaction, offer, terms, peer, localPort, remotePort),
         deadline,
         this::onNoReply);
   }
@@ -107,12 +109,12 @@ public final class CmId {
     state = State.REQ_RECEIVED;
     retrier.start(
         null,
-        manager.timers().now() + TimeUnit.MINUTES.toNanos(1),
+        manager.timers().now() + ConnectionManager.ANSWER_WITHIN_NANOS,
         () -> giveUp("its request was not answered within a minute."));
   }
 
   /** Answers the peer's REQ with a REP. If the peer has given up, {@link #failure} says so. */
-  public void accept(QpContext qp, ConnectOptions options, Runnable changed) {
+  public void accept(Connectable qp, ConnectOptions options, Runnable changed) {
     if (failure != null) {
       return;
     }
@@ -130,11 +132,11 @@ public final class CmId {
     answer = Messages.rep(transaction, offer, req.commId());
     state = State.REP_SENT;
     answered.run();
-    retrier.start(answer, deadline(options), () -> giveUp("it did not confirm in time."));
+    retrier.start(answer, manager.deadline(options), () -> giveUp("it did not confirm in time."));
   }
 
   public void reject(byte[] privateData) {
-    checkFits(privateData, Cm.Rej.PRIVATE_DATA);
+    Messages.checkFits(privateData, Cm.Rej.PRIVATE_DATA);
     if (failure == null) {
       requireUnanswered();
       refuse(rej(Cm.ANSWERS_REQ, RejectReason.CONSUMER).set(Cm.Rej.PRIVATE_DATA, privateData));
@@ -204,7 +206,7 @@ public final class CmId {
   private void onRep(Mad rep) {
     if (state == State.REQ_SENT) {
       theirs = Messages.offerOfRep(rep);
-      QpContext own = requireNonNull(qp);
+      Connectable own = requireNonNull(qp);
       if (own.state() != QueuePairState.INIT) {
         giveUp(own + " left INIT while it was being connected.");
         return;
@@ -252,7 +254,8 @@ public final class CmId {
       return false;
     }
     Offer offer = requireNonNull(ours);
-    terms = new Terms(terms.path(), lower, terms.ackTimeout(), terms.retryCount());
+    terms =
+        new Terms(terms.path(), terms.pkeyIndex(), lower, terms.ackTimeout(), terms.retryCount());
     manager.forget(this);
     sendReq(retrier.deadline(), offer.initiatorDepth(), offer.rnrRetry(), offer.privateData());
     return true;
@@ -274,9 +277,7 @@ public final class CmId {
     giveUp(
         peerAskedForTime
             ? "it is listening, but its program did not accept in time."
-            : ("nothing answered at %s in time. Check that a Verbena, rxe or RoCE device is up"
-                    + " there, and that no firewall or NAT is between.%s")
-                .formatted(route, route.sendErrorNote()));
+            : Messages.explainSilence(route));
   }
 
   private void giveUp(String why) {
@@ -307,35 +308,32 @@ public final class CmId {
   private void end(String why) {
     state = State.TIME_WAIT;
     releaseQp(why);
-    retrier.start(null, manager.timers().now() + TIME_WAIT_NANOS, () -> manager.forget(this));
+    retrier.start(null, manager.timers().now() + TIME_WAIT_NANOS, this::endTimeWait);
     manager.ended(this);
     changed.run();
   }
 
+  void endTimeWait() {
+    retrier.stop();
+    manager.forget(this);
+  }
+
   private void releaseQp(String why) {
-    QpContext released = qp;
+    Connectable released = qp;
     qp = null;
-    if (released != null && released.state() != QueuePairState.RESET) {
+    if (released != null) {
       released.fail(why);
     }
   }
 
-  private void bind(QpContext qp, ConnectOptions options, Runnable changed, Field privateData) {
-    checkFits(options.privateData(), privateData);
+  private void bind(Connectable qp, ConnectOptions options, Runnable changed, Field privateData) {
+    Messages.checkFits(options.privateData(), privateData);
     Refusal.checkRange(
         "readsAndAtomics", options.readsAndAtomics(), 0, Limits.of(Limit.READS_AND_ATOMICS));
     QpSetup.toInit(qp);
     this.qp = qp;
     this.changed = changed;
     logWindow = options.logTxPsnWindow();
-  }
-
-  private static void checkFits(byte[] privateData, Field field) {
-    if (privateData.length > field.bytes()) {
-      throw Refusal.invalid(
-          "privateData has %d bytes, and this message holds %d. Send the rest once connected."
-              .formatted(privateData.length, field.bytes()));
-    }
   }
 
   private void requireUnanswered() {
@@ -354,12 +352,9 @@ public final class CmId {
             responderResources,
             initiatorDepth,
             rnrRetry,
+            requireNonNull(qp).hasSharedReceives(),
             data);
     return ours;
-  }
-
-  private long deadline(ConnectOptions options) {
-    return Timers.after(manager.timers().now(), TimeUnit.NANOSECONDS.convert(options.timeout()));
   }
 
   private Mad rej(int rejected, RejectReason reason, byte... info) {
@@ -371,7 +366,7 @@ public final class CmId {
   }
 
   private void send(Mad mad) {
-    manager.send(route, mad);
+    manager.send(peer, mad);
   }
 
   int localId() {

@@ -3,19 +3,28 @@ package io.verbena.cm;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A port that takes connection requests, and those of them that the program has not yet seen. */
-public final class CmListener {
+/**
+ * A port that takes requests, and those of them that the program has not yet seen.
+ *
+ * @param <R> the kind of request
+ */
+public final class CmListener<R> {
   private final int port;
   private final Runnable changed;
-  private final Set<CmId> unseen = new LinkedHashSet<>();
+  private final Consumer<CmListener<R>> unbind;
+  private final Consumer<R> refuse;
+  private final Set<R> unseen = new LinkedHashSet<>();
   private volatile boolean ready;
   private volatile boolean closed;
 
-  CmListener(int port, Runnable changed) {
+  CmListener(int port, Runnable changed, Consumer<CmListener<R>> unbind, Consumer<R> refuse) {
     this.port = port;
     this.changed = changed;
+    this.unbind = unbind;
+    this.refuse = refuse;
   }
 
   public int port() {
@@ -31,28 +40,29 @@ public final class CmListener {
     return closed;
   }
 
-  public @Nullable CmId take() {
-    CmId oldest = unseen.isEmpty() ? null : unseen.iterator().next();
+  public @Nullable R take() {
+    R oldest = unseen.isEmpty() ? null : unseen.iterator().next();
     if (oldest != null) {
       remove(oldest);
     }
     return oldest;
   }
 
-  void add(CmId request) {
+  void add(R request) {
     unseen.add(request);
     ready = true;
     changed.run();
   }
 
-  void remove(CmId request) {
+  void remove(R request) {
     unseen.remove(request);
     ready = !unseen.isEmpty();
   }
 
-  void close() {
+  public void close() {
     closed = true;
-    List.copyOf(unseen).forEach(CmId::disconnect);
+    unbind.accept(this);
+    List.copyOf(unseen).forEach(refuse);
     changed.run();
   }
 }

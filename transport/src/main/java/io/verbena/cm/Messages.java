@@ -1,14 +1,13 @@
 package io.verbena.cm;
 
-import io.verbena.link.Arrival;
+import io.verbena.engine.Refusal;
 import io.verbena.link.Route;
-import io.verbena.packet.header.Bth;
+import io.verbena.mad.MadAddress;
 import io.verbena.packet.mad.Cm;
 import io.verbena.packet.mad.CmMessage;
+import io.verbena.packet.mad.Field;
 import io.verbena.packet.mad.IpCm;
 import io.verbena.packet.mad.Mad;
-import io.verbena.verbs.AddressVector;
-import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.Gid;
 import io.verbena.verbs.Mtu;
 import org.jspecify.annotations.Nullable;
@@ -33,38 +32,60 @@ final class Messages {
 
   private Messages() {}
 
-  static Mad req(long tid, Offer offer, Terms terms, Route route, int udpPort, int from, int to) {
+  static Mad req(long tid, Offer offer, Terms terms, MadAddress peer, int from, int to) {
     Cm.PathFields path = Cm.Req.PRIMARY;
-    return CmMessage.REQ
-        .create(tid)
-        .set(Cm.LOCAL_COMM_ID, offer.commId())
-        .set(Cm.Req.SERVICE_ID, IpCm.serviceId(to))
-        .set(Cm.Req.LOCAL_CA_GUID, offer.guid())
-        .set(Cm.Req.LOCAL_QPN, offer.queuePairNumber())
-        .set(Cm.Req.RESPONDER_RESOURCES, offer.responderResources())
-        .set(Cm.Req.INITIATOR_DEPTH, offer.initiatorDepth())
-        .set(Cm.Req.REMOTE_CM_TIMEOUT, THEIR_RESPONSE_TIMEOUT)
-        .set(Cm.Req.FLOW_CONTROL, 1)
-        .set(Cm.Req.STARTING_PSN, offer.startingPsn())
-        .set(Cm.Req.LOCAL_CM_TIMEOUT, OUR_RESPONSE_TIMEOUT)
-        .set(Cm.Req.RETRY_COUNT, terms.retryCount())
-        .set(Cm.Req.PKEY, Bth.DEFAULT_PKEY)
-        .set(Cm.Req.PATH_MTU, codeOf(terms.mtu()))
-        .set(Cm.Req.RNR_RETRY_COUNT, offer.rnrRetry())
-        .set(Cm.Req.MAX_CM_RETRIES, MAX_CM_RETRIES)
-        .set(path.localLid(), udpPort == DeviceOptions.ROCE_V2_PORT ? PERMISSIVE_LID : udpPort)
-        .set(path.remoteLid(), PERMISSIVE_LID)
-        .set(path.localGid(), route.source().toBytes())
-        .set(path.remoteGid(), route.destination().toBytes())
-        .set(path.packetRate(), RATE_10_GBIT)
-        .set(path.trafficClass(), route.trafficClass())
-        .set(path.hopLimit(), route.hopLimit())
-        .set(path.ackTimeout(), terms.ackTimeout())
-        .set(IpCm.IP_VERSION, route.source().isIpv4() ? 4 : 6)
-        .set(IpCm.SOURCE_PORT, from)
-        .set(IpCm.SOURCE_ADDRESS, ipCmAddress(route.source()))
-        .set(IpCm.DESTINATION_ADDRESS, ipCmAddress(route.destination()))
-        .set(IpCm.PRIVATE_DATA, offer.privateData());
+    Route route = peer.route();
+    Mad req =
+        CmMessage.REQ
+            .create(tid)
+            .set(Cm.LOCAL_COMM_ID, offer.commId())
+            .set(Cm.Req.SERVICE_ID, IpCm.REQ.serviceId(to))
+            .set(Cm.Req.LOCAL_CA_GUID, offer.guid())
+            .set(Cm.Req.LOCAL_QPN, offer.queuePairNumber())
+            .set(Cm.Req.RESPONDER_RESOURCES, offer.responderResources())
+            .set(Cm.Req.INITIATOR_DEPTH, offer.initiatorDepth())
+            .set(Cm.Req.REMOTE_CM_TIMEOUT, THEIR_RESPONSE_TIMEOUT)
+            .set(Cm.Req.FLOW_CONTROL, offer.sharedReceives() ? 0 : 1)
+            .set(Cm.Req.SRQ, offer.sharedReceives() ? 1 : 0)
+            .set(Cm.Req.STARTING_PSN, offer.startingPsn())
+            .set(Cm.Req.LOCAL_CM_TIMEOUT, OUR_RESPONSE_TIMEOUT)
+            .set(Cm.Req.RETRY_COUNT, terms.retryCount())
+            .set(Cm.Req.PKEY, peer.pkey())
+            .set(Cm.Req.PATH_MTU, codeOf(terms.mtu()))
+            .set(Cm.Req.RNR_RETRY_COUNT, offer.rnrRetry())
+            .set(Cm.Req.MAX_CM_RETRIES, MAX_CM_RETRIES)
+            .set(path.localLid(), PERMISSIVE_LID)
+            .set(path.remoteLid(), PERMISSIVE_LID)
+            .set(path.localGid(), route.source().toBytes())
+            .set(path.remoteGid(), route.destination().toBytes())
+            .set(path.packetRate(), RATE_10_GBIT)
+            .set(path.trafficClass(), route.trafficClass())
+            .set(path.hopLimit(), route.hopLimit())
+            .set(path.ackTimeout(), terms.ackTimeout());
+    setIpHeader(req, IpCm.REQ, route, from, offer.privateData());
+    return req;
+  }
+
+  static void setIpHeader(Mad mad, IpCm header, Route route, int sourcePort, byte[] privateData) {
+    mad.set(header.ipVersion, route.source().isIpv4() ? 4 : 6)
+        .set(header.sourcePort, sourcePort)
+        .set(header.sourceAddress, ipCmAddress(route.source()))
+        .set(header.destinationAddress, ipCmAddress(route.destination()))
+        .set(header.privateData, privateData);
+  }
+
+  static void checkFits(byte[] privateData, Field field) {
+    if (privateData.length > field.bytes()) {
+      throw Refusal.invalid(
+          "privateData has %d bytes, and this message holds %d. Send the rest afterwards."
+              .formatted(privateData.length, field.bytes()));
+    }
+  }
+
+  static String explainSilence(Route route) {
+    return ("nothing answered at %s in time. Check that a Verbena, rxe or RoCE device is up there,"
+            + " and that no firewall or NAT is between.%s")
+        .formatted(route, route.sendErrorNote());
   }
 
   private static byte[] ipCmAddress(Gid gid) {
@@ -80,30 +101,8 @@ final class Messages {
         req.get(Cm.Req.RESPONDER_RESOURCES),
         req.get(Cm.Req.INITIATOR_DEPTH),
         req.get(Cm.Req.RNR_RETRY_COUNT),
-        req.getBytes(IpCm.PRIVATE_DATA));
-  }
-
-  /**
-   * The way back to the sender of a REQ. RoCE peers send from any port and listen on 4791. A
-   * Verbena on another port says so in the LID, for which RoCE has no use.
-   */
-  static AddressVector returnPathOfReq(Mad req, Arrival from) {
-    int lid = req.get(Cm.Req.PRIMARY.localLid());
-    boolean own = lid == from.sourcePort() && lid != 0 && lid != PERMISSIVE_LID;
-    return returnPath(from, own)
-        .withTrafficClass(req.get(Cm.Req.PRIMARY.trafficClass()))
-        .withHopLimit(req.get(Cm.Req.PRIMARY.hopLimit()));
-  }
-
-  /** The way back for a message of no known connection. RoCE's source ports are above 49151. */
-  static AddressVector returnPathOfStray(Arrival from) {
-    return returnPath(from, from.sourcePort() != 0 && from.sourcePort() < 0xC000);
-  }
-
-  private static AddressVector returnPath(Arrival from, boolean toSourcePort) {
-    return AddressVector.to(from.source())
-        .withSourceGidIndex(from.gidIndex())
-        .withUdpPort(toSourcePort ? from.sourcePort() : DeviceOptions.ROCE_V2_PORT);
+        req.get(Cm.Req.SRQ) != 0,
+        req.getBytes(IpCm.REQ.privateData));
   }
 
   static Mad rep(long tid, Offer offer, int remoteId) {
@@ -113,7 +112,8 @@ final class Messages {
         .set(Cm.Rep.RESPONDER_RESOURCES, offer.responderResources())
         .set(Cm.Rep.INITIATOR_DEPTH, offer.initiatorDepth())
         .set(Cm.Rep.TARGET_ACK_DELAY, TARGET_ACK_DELAY)
-        .set(Cm.Rep.FLOW_CONTROL, 1)
+        .set(Cm.Rep.FLOW_CONTROL, offer.sharedReceives() ? 0 : 1)
+        .set(Cm.Rep.SRQ, offer.sharedReceives() ? 1 : 0)
         .set(Cm.Rep.RNR_RETRY_COUNT, offer.rnrRetry())
         .set(Cm.Rep.LOCAL_CA_GUID, offer.guid())
         .set(Cm.Rep.PRIVATE_DATA, offer.privateData());
@@ -128,6 +128,7 @@ final class Messages {
         rep.get(Cm.Rep.RESPONDER_RESOURCES),
         rep.get(Cm.Rep.INITIATOR_DEPTH),
         rep.get(Cm.Rep.RNR_RETRY_COUNT),
+        rep.get(Cm.Rep.SRQ) != 0,
         rep.getBytes(Cm.Rep.PRIVATE_DATA));
   }
 

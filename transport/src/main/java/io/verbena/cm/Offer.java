@@ -14,4 +14,5 @@ record Offer(
     int responderResources,
     int initiatorDepth,
     int rnrRetry,
+    boolean sharedReceives,
     @SuppressWarnings("ArrayRecordComponent") byte[] privateData) {}

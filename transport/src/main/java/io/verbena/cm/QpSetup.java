@@ -17,7 +17,7 @@ import static io.verbena.verbs.Attribute.SQ_PSN;
 import static io.verbena.verbs.Attribute.TIMEOUT;
 
 import io.verbena.engine.Refusal;
-import io.verbena.qp.QpContext;
+import io.verbena.memory.Rights;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.QueuePairState;
@@ -34,10 +34,10 @@ final class QpSetup {
   private QpSetup() {}
 
   /** Takes a queue pair to INIT. One that is there already keeps its access flags. */
-  static void toInit(QpContext qp) {
+  static void toInit(Connectable qp) {
     if (qp.state() == QueuePairState.RESET) {
-      Set<Access> all = Set.of(Access.REMOTE_WRITE, Access.REMOTE_READ, Access.REMOTE_ATOMIC);
-      qp.modify(QueuePairState.INIT, List.of(PKEY_INDEX.is(0), PORT.is(1), ACCESS_FLAGS.is(all)));
+      Set<Access> all = Set.copyOf(Rights.names(Rights.REMOTE));
+      qp.move(QueuePairState.INIT, List.of(PKEY_INDEX.is(0), PORT.is(1), ACCESS_FLAGS.is(all)));
     } else if (qp.state() != QueuePairState.INIT) {
       throw Refusal.invalid(
           "%s is in %s, and only one in RESET or INIT can be connected. Move it to RESET first."
@@ -45,11 +45,12 @@ final class QpSetup {
     }
   }
 
-  static void toRts(QpContext qp, Terms terms, Offer ours, Offer theirs, OptionalInt logWindow) {
-    qp.modify(
+  static void toRts(Connectable qp, Terms terms, Offer ours, Offer theirs, OptionalInt logWindow) {
+    qp.move(
         QueuePairState.RTR,
         List.of(
             ADDRESS_VECTOR.is(terms.path()),
+            PKEY_INDEX.is(terms.pkeyIndex()),
             PATH_MTU.is(terms.mtu()),
             DEST_QPN.is(theirs.queuePairNumber()),
             RQ_PSN.is(ours.startingPsn()),
@@ -64,6 +65,6 @@ final class QpSetup {
                 RNR_RETRY.is(theirs.rnrRetry()),
                 MAX_RD_ATOMIC.is(Math.min(ours.initiatorDepth(), theirs.responderResources()))));
     logWindow.ifPresent(log -> sending.add(LOG_TX_PSN_WINDOW.is(log)));
-    qp.modify(QueuePairState.RTS, sending);
+    qp.move(QueuePairState.RTS, sending);
   }
 }

@@ -24,6 +24,7 @@ import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
+import java.nio.ByteOrder;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -114,16 +115,35 @@ public final class BlockingConnection implements Connection {
 
   @Override
   public long fetchAndAdd(RemoteMemory word, long add) throws IOException {
-    Slot slot = takeForAtomic(word);
-    slot.send.fetchAndAdd(word.address(), word.rkey(), add);
+    int width = widthOf(word, false);
+    Slot slot = takeForAtomic(width);
+    if (width == Long.BYTES) {
+      slot.send.fetchAndAdd(word.address(), word.rkey(), add);
+    } else {
+      slot.send.maskedFetchAndAdd(word.address(), word.rkey(), width, add, 0);
+    }
+    return run(slot);
+  }
+
+  @Override
+  public long swap(RemoteMemory word, long replacement) throws IOException {
+    int width = widthOf(word, true);
+    Slot slot = takeForAtomic(width);
+    slot.send.swap(word.address(), word.rkey(), width, replacement);
     return run(slot);
   }
 
   @Override
   public long compareAndSwap(RemoteMemory word, long expected, long replacement)
       throws IOException {
-    Slot slot = takeForAtomic(word);
-    slot.send.compareAndSwap(word.address(), word.rkey(), expected, replacement);
+    int width = widthOf(word, false);
+    Slot slot = takeForAtomic(width);
+    if (width == Long.BYTES) {
+      slot.send.compareAndSwap(word.address(), word.rkey(), expected, replacement);
+    } else {
+      slot.send.maskedCompareAndSwap(
+          word.address(), word.rkey(), width, expected, -1, replacement, -1);
+    }
     return run(slot);
   }
 
@@ -158,14 +178,30 @@ public final class BlockingConnection implements Connection {
     }
   }
 
-  private Slot takeForAtomic(RemoteMemory word) throws IOException {
-    if (word.length() != Long.BYTES || (word.address() & 7) != 0) {
+  /** Checks a word. If it takes an extension, waits until the peer's are known. */
+  private int widthOf(RemoteMemory word, boolean alwaysMasked) throws InterruptedIOException {
+    long width = word.length();
+    if (width > Long.BYTES || Long.bitCount(width) != 1 || (word.address() & (width - 1)) != 0) {
       throw Refusal.invalid(
-          "An atomic needs 8 bytes at a multiple of 8, not %d bytes at 0x%x. Slice out one word."
-              .formatted(word.length(), word.address()));
+          "An atomic needs 1, 2, 4 or 8 bytes at a multiple of that, not %d bytes at 0x%x. Slice out one word."
+              .formatted(width, word.address()));
     }
+    try {
+      if (alwaysMasked || width < Long.BYTES) {
+        queuePair.extensions(Duration.ofMinutes(1));
+      }
+    } catch (InterruptedException e) {
+      throw abandon();
+    }
+    return (int) width;
+  }
+
+  /** A narrow old value lands in the low bytes of its slot's word, whose rest is cleared. */
+  private Slot takeForAtomic(int width) throws IOException {
     Slot slot = take(dispatcher.sends);
-    slot.send.clearEntries().add(oldValues.slice((long) slot.index * Long.BYTES, Long.BYTES));
+    int lowBytes = ByteOrder.nativeOrder() == ByteOrder.LITTLE_ENDIAN ? 0 : Long.BYTES - width;
+    oldValues.segment().setAtIndex(JAVA_LONG, slot.index, 0);
+    slot.send.clearEntries().add(oldValues.slice((long) slot.index * Long.BYTES + lowBytes, width));
     return slot;
   }
 
@@ -212,7 +248,11 @@ public final class BlockingConnection implements Connection {
     }
   }
 
+  /** A request that is refused while the connection is open is the caller's mistake. */
   private TransferException closed(VerbsException cause) {
+    if (isOpen()) {
+      throw cause;
+    }
     return new TransferException(
         CompletionStatus.FLUSHED,
         "The connection to " + remoteAddress() + " is closed. " + cause.getMessage());

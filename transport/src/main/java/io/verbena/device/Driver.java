@@ -1,14 +1,15 @@
 package io.verbena.device;
 
 import io.verbena.engine.Engine;
+import io.verbena.verbs.Gid;
 import io.verbena.wait.Scheduler;
 import java.util.function.Consumer;
 
 /** Runs an engine: gives it the time and its packets, sends what it writes, and guards it. */
 public interface Driver extends Scheduler {
   /**
-   * Starts running. If the engine or the link throws, {@code onFailure} is called inside the
-   * engine, and no more packets move.
+   * Starts running. If the engine or the link throws, no more packets move, and {@code onFailure}
+   * is called on a thread that is in no engine.
    */
   void start(Engine engine, Consumer<Throwable> onFailure);
 
@@ -20,6 +21,12 @@ public interface Driver extends Scheduler {
 
   /** The caller found no completion, and lends its thread to look for packets. */
   void poll();
+
+  /** Starts receiving a multicast group on the interface of a GID. Called inside the engine. */
+  void join(Gid group, int gidIndex);
+
+  /** Called inside the engine. */
+  void leave(Gid group);
 
   /** Stops, and releases the link. */
   void close();

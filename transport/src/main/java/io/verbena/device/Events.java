@@ -1,13 +1,12 @@
 package io.verbena.device;
 
-import io.verbena.engine.Counters;
 import io.verbena.engine.Limits;
 import io.verbena.engine.Refusal;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.CompletionQueue;
-import io.verbena.verbs.Counter;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.QueuePair;
+import io.verbena.verbs.SharedReceiveQueue;
 import io.verbena.wait.Scheduler;
 import io.verbena.wait.Signal;
 import java.util.ArrayDeque;
@@ -19,30 +18,32 @@ final class Events {
       Type type,
       Optional<QueuePair> queuePair,
       Optional<CompletionQueue> completionQueue,
+      Optional<SharedReceiveQueue> sharedReceiveQueue,
       String explanation)
       implements AsyncEvent {}
 
   private final ArrayDeque<AsyncEvent> queue = new ArrayDeque<>();
   private final Signal signal = new Signal();
-  private final Counters counters;
+  private long lost;
   private volatile boolean any;
   private volatile boolean closed;
 
-  Events(Counters counters) {
-    this.counters = counters;
+  synchronized long lost() {
+    return lost;
   }
 
-  /** Adds an event about a queue pair, a completion queue, or else the device. */
+  /** Adds an event about a queue pair, a completion queue, a shared queue, or else the device. */
   synchronized void add(AsyncEvent.Type type, Object subject, String explanation) {
     if (queue.size() == Limits.of(Limit.PENDING_EVENTS)) {
       queue.removeFirst();
-      counters.increment(Counter.EVENTS_LOST);
+      lost++;
     }
     queue.add(
         new Event(
             type,
             subject instanceof QueuePair qp ? Optional.of(qp) : Optional.empty(),
             subject instanceof CompletionQueue cq ? Optional.of(cq) : Optional.empty(),
+            subject instanceof SharedReceiveQueue srq ? Optional.of(srq) : Optional.empty(),
             explanation));
     any = true;
     signal.raise();

@@ -7,6 +7,7 @@ import io.verbena.engine.PacketTarget;
 import io.verbena.qp.QpContext;
 import io.verbena.verbs.Counter;
 import java.util.ArrayDeque;
+import java.util.List;
 import java.util.function.IntFunction;
 
 /**
@@ -21,25 +22,30 @@ final class QpNumbers {
 
   private final NumberTable<PacketTarget> table;
   private final Engine engine;
-  private final PacketTarget nobody;
+  private final List<PacketTarget> nobody;
   private final ArrayDeque<Resting> resting = new ArrayDeque<>();
 
-  QpNumbers(NumberTable<PacketTarget> table, Engine engine) {
+  QpNumbers(NumberTable<PacketTarget> table, Loops loops) {
     this.table = table;
-    this.engine = engine;
-    this.nobody = _ -> engine.counters().increment(Counter.DROPPED_UNKNOWN_QP);
+    this.engine = loops.first().engine();
+    this.nobody = loops.all().stream().map(Loop::engine).map(QpNumbers::nobodyIn).toList();
   }
 
-  QpContext add(IntFunction<QpContext> create) {
+  private static PacketTarget nobodyIn(Engine owner) {
+    return _ -> owner.counters().increment(Counter.DROPPED_UNKNOWN_QP);
+  }
+
+  /** Adds a queue pair under a number whose packets go to the given loop. */
+  QpContext add(int loop, IntFunction<QpContext> create) {
     while (!resting.isEmpty()
         && (resting.size() > MAX_RESTING || resting.getFirst().until <= engine.timers().now())) {
       table.remove(resting.removeFirst().number);
     }
-    return table.add(create);
+    return table.add(loop, nobody.size(), create);
   }
 
   void retire(int number) {
-    table.put(number, nobody);
+    table.put(number, nobody.get(Engine.ownerOf(number, nobody.size())));
     resting.add(new Resting(number, engine.timers().now() + CmId.TIME_WAIT_NANOS));
   }
 }

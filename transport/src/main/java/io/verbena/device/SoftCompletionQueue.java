@@ -2,12 +2,14 @@ package io.verbena.device;
 
 import static java.util.Objects.requireNonNull;
 
+import io.verbena.engine.Limits;
 import io.verbena.engine.Refusal;
 import io.verbena.queue.CompletionSink;
 import io.verbena.queue.Cqe;
 import io.verbena.queue.Ring;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.CompletionQueue;
+import io.verbena.verbs.Limit;
 import io.verbena.verbs.WorkCompletion;
 import io.verbena.wait.Scheduler;
 import io.verbena.wait.Signal;
@@ -15,18 +17,30 @@ import java.time.Duration;
 import java.util.function.BooleanSupplier;
 
 /** A completion queue. It has a lock of its own, so that a poll need not enter the engine. */
-final class SoftCompletionQueue implements CompletionQueue, CompletionSink {
+final class SoftCompletionQueue implements CompletionQueue, CompletionSink, Handles.Owned {
+  final Users users;
   private final SoftDevice device;
   private final Ring<Cqe> ring;
   private final Signal signal = new Signal();
   private final BooleanSupplier ready = this::isReady;
+  private final BooleanSupplier urgentReady = this::isUrgentReady;
 
   private volatile boolean any;
   private volatile boolean overrun;
-  private volatile boolean closed;
-  private int users;
 
+  /** How many of the completions are solicited, or errors. Written under the lock. */
+  private volatile int urgent;
+
+  /** Called inside the first engine. */
   SoftCompletionQueue(SoftDevice device, int entries) {
+    Refusal.checkRange("entries", entries, 1, Limits.of(Limit.COMPLETION_QUEUE_ENTRIES));
+    this.users =
+        new Users(
+            device,
+            Limit.COMPLETION_QUEUES,
+            "completion queue",
+            "work queues of queue pairs or shared queues");
+    device.completionQueues.add(this);
     this.device = device;
     this.ring = new Ring<>(entries, Cqe::new);
   }
@@ -36,10 +50,13 @@ final class SoftCompletionQueue implements CompletionQueue, CompletionSink {
     synchronized (ring) {
       if (overrun || ring.free() == 0) {
         reportOverrun();
+        signal.raise();
         return false;
       }
       ring.add().copyOf(completion);
-      if (any) {
+      if (completion.isUrgent()) {
+        addUrgent(1);
+      } else if (any) {
         return true;
       }
       any = true;
@@ -63,7 +80,29 @@ final class SoftCompletionQueue implements CompletionQueue, CompletionSink {
 
   @Override
   public int capacity() {
-    return ring.capacity();
+    synchronized (ring) {
+      return ring.capacity();
+    }
+  }
+
+  @Override
+  public void resize(int entries) {
+    device.checkUsable();
+    users.checkOpen();
+    synchronized (ring) {
+      long most = Limits.of(Limit.COMPLETION_QUEUE_ENTRIES);
+      ring.resize(Refusal.checkRange("entries", entries, Math.max(1, ring.size()), most));
+    }
+  }
+
+  private void addUrgent(int change) {
+    int now = urgent + change;
+    urgent = now;
+  }
+
+  @Override
+  public SoftDevice device() {
+    return device;
   }
 
   @Override
@@ -101,7 +140,11 @@ final class SoftCompletionQueue implements CompletionQueue, CompletionSink {
     if (ring.size() == 0) {
       return false;
     }
-    ((Cqe) requireNonNull(into)).copyOf(ring.remove());
+    Cqe holder = (Cqe) requireNonNull(into);
+    holder.copyOf(ring.remove());
+    if (holder.isUrgent()) {
+      addUrgent(-1);
+    }
     if (ring.size() == 0) {
       any = false;
     }
@@ -118,53 +161,50 @@ final class SoftCompletionQueue implements CompletionQueue, CompletionSink {
     return found || any;
   }
 
+  @Override
+  public boolean awaitSolicited(Duration timeout) throws InterruptedException {
+    device.driver.awaitCompletion(signal, urgentReady, Scheduler.nanos(timeout));
+    if (urgent == 0 && hasEnded()) {
+      throwEnd();
+    }
+    return urgent > 0;
+  }
+
   private boolean isReady() {
-    return any || overrun || closed || !device.isUsable();
+    return any || hasEnded();
+  }
+
+  private boolean isUrgentReady() {
+    return urgent > 0 || hasEnded();
+  }
+
+  private boolean hasEnded() {
+    return overrun || users.isClosed() || !device.isUsable();
   }
 
   /** What was pushed before the end is still handed out. */
   private void checkAlive() {
-    if (isReady() && !any) {
-      checkOpen();
-      device.checkUsable();
-      if (overrun) {
-        throw Refusal.closed(explainOverrun());
-      }
+    if (hasEnded() && !any) {
+      throwEnd();
     }
   }
 
-  void checkOpen() {
-    if (closed) {
-      throw Refusal.closed("The completion queue is closed.");
-    }
+  private void throwEnd() {
+    users.checkOpen();
+    device.checkUsable();
+    throw Refusal.closed(explainOverrun());
   }
 
   void wake() {
     signal.raise();
   }
 
-  boolean belongsTo(SoftDevice owner) {
-    return device.equals(owner);
-  }
-
-  void addUsers(int change) {
-    users += change;
-  }
-
   @Override
   public void close() {
-    device.always(
+    users.close(
         () -> {
-          if (users > 0 && device.isUsable()) {
-            throw Refusal.busy(
-                "The completion queue still serves %d work queues. Close their queue pairs first."
-                    .formatted(users));
-          }
-          if (device.completionQueues.remove(this)) {
-            closed = true;
-            device.completionQueueQuota.giveBack();
-            wake();
-          }
+          device.completionQueues.remove(this);
+          wake();
         });
   }
 }

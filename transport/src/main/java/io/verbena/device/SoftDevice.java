@@ -9,24 +9,31 @@ import io.verbena.engine.NumberTable;
 import io.verbena.engine.PacketTarget;
 import io.verbena.engine.Refusal;
 import io.verbena.link.LocalPort;
-import io.verbena.mad.Gsi;
+import io.verbena.mad.Extensions;
+import io.verbena.mad.MadService;
+import io.verbena.mad.PerformanceAgent;
 import io.verbena.memory.Memory;
 import io.verbena.memory.Regions;
 import io.verbena.memory.SegmentMemory;
-import io.verbena.packet.mad.Mad;
+import io.verbena.ud.MulticastGroups;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.CompletionQueue;
 import io.verbena.verbs.ConnectOptions;
 import io.verbena.verbs.Connection;
 import io.verbena.verbs.Counter;
+import io.verbena.verbs.DatagramService;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.Gid;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.Listener;
+import io.verbena.verbs.MadAgent;
+import io.verbena.verbs.MadAgentOptions;
 import io.verbena.verbs.MemoryRegion;
 import io.verbena.verbs.ProtectionDomain;
 import io.verbena.verbs.QueuePair;
+import io.verbena.verbs.ServiceListener;
+import io.verbena.verbs.XrcDomain;
 import io.verbena.wait.Scheduler;
 import io.verbena.wait.Signal;
 import java.io.IOException;
@@ -37,12 +44,15 @@ import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.random.RandomGenerator;
@@ -55,20 +65,29 @@ public final class SoftDevice implements Device {
 
   private static final int PAGE = 4096;
 
+  /** Takes something inside the first engine, or null if another thread was faster. */
+  interface Taker<T> {
+    @Nullable T take() throws IOException;
+  }
+
+  /** The first loop's driver. All below is used inside that loop's engine. */
   final Driver driver;
-  final Engine engine;
+
+  final Loops loops;
   final Regions regions;
   final QpNumbers numbers;
-  final Events events;
+  final Events events = new Events();
+  final MadService mads;
+  final Extensions extensions;
   final ConnectionManager connections;
-  final Quota domainQuota = new Quota(Limit.PROTECTION_DOMAINS);
-  final Quota regionQuota = new Quota(Limit.MEMORY_REGIONS);
-  final Quota completionQueueQuota = new Quota(Limit.COMPLETION_QUEUES);
-  final Quota queuePairQuota = new Quota(Limit.QUEUE_PAIRS);
+  final MulticastGroups groups;
+  final Set<SoftMadAgent> agents = new LinkedHashSet<>();
   final Set<SoftQueuePair> queuePairs = new LinkedHashSet<>();
   final Set<SoftCompletionQueue> completionQueues = new LinkedHashSet<>();
   final Set<SoftRegion> allocated = new LinkedHashSet<>();
 
+  private final Map<Limit, Quota> quotas = new EnumMap<>(Limit.class);
+  private final RandomGenerator random;
   private final LocalPort port;
   private final UnaryOperator<Memory> memoryAdapter;
   private final SoftDomain defaultDomain;
@@ -77,27 +96,53 @@ public final class SoftDevice implements Device {
   private boolean closed;
 
   /**
-   * Makes a device and starts its driver.
+   * Makes a device and starts its drivers, one for each event loop.
    *
    * @param random the source of queue pair numbers, keys and PSNs
    * @param memoryAdapter wraps the memory of every region
    */
   public SoftDevice(
-      LocalPort port, Driver driver, RandomGenerator random, UnaryOperator<Memory> memoryAdapter) {
+      LocalPort port,
+      List<? extends Driver> drivers,
+      RandomGenerator random,
+      UnaryOperator<Memory> memoryAdapter) {
     NumberTable<PacketTarget> targets = new NumberTable<>(random);
     this.port = port;
-    this.driver = driver;
+    this.driver = drivers.getFirst();
+    this.random = random;
     this.memoryAdapter = memoryAdapter;
     regions = new Regions(random);
-    engine = new Engine(targets, regions);
-    numbers = new QpNumbers(targets, engine);
-    events = new Events(engine.counters());
-    Gsi gsi = new Gsi(engine);
-    connections = new ConnectionManager(engine, gsi, port, random, disconnected::raise);
-    gsi.serve(connections);
-    targets.put(Mad.GSI_QP, gsi);
+    loops = new Loops(drivers, targets, regions);
+    numbers = new QpNumbers(targets, loops);
+    Engine first = loops.first().engine();
+    mads = new MadService(first, targets, port, random);
+    extensions = new Extensions(mads);
+    PerformanceAgent.register(mads, loops::count);
+    connections = new ConnectionManager(first.timers(), mads, port, random, disconnected::raise);
+    groups = new MulticastGroups(first.counters());
+    targets.put(QueuePair.MULTICAST, groups);
     defaultDomain = new SoftDomain(this);
-    driver.start(engine, this::fail);
+    loops.all().reversed().forEach(loop -> loop.driver().start(loop.engine(), this::fail));
+  }
+
+  Quota quota(Limit limit) {
+    return quotas.computeIfAbsent(limit, Quota::new);
+  }
+
+  /** Waits until {@code ready}, and takes something; nothing on timeout. */
+  <T> Optional<T> take(Signal signal, BooleanSupplier ready, long nanos, Taker<T> taker)
+      throws IOException, InterruptedException {
+    long start = driver.now();
+    T taken = null;
+    while (taken == null && driver.await(signal, ready, nanos - (driver.now() - start))) {
+      driver.enter();
+      try {
+        taken = taker.take();
+      } finally {
+        driver.exit();
+      }
+    }
+    return Optional.ofNullable(taken);
   }
 
   /** Runs a verb inside the engine, or refuses it if the device is closed. */
@@ -113,12 +158,7 @@ public final class SoftDevice implements Device {
 
   /** Runs a verb inside the engine, even if the device is closed. */
   void always(Runnable verb) {
-    driver.enter();
-    try {
-      verb.run();
-    } finally {
-      driver.exit();
-    }
+    loops.first().run(verb);
   }
 
   void run(Runnable verb) {
@@ -156,25 +196,32 @@ public final class SoftDevice implements Device {
 
   @Override
   public long counter(Counter counter) {
-    return engine.counters().get(counter);
+    return counter == Counter.EVENTS_LOST ? events.lost() : loops.count(counter);
+  }
+
+  @Override
+  public long clockNanos() {
+    return driver.now();
   }
 
   @Override
   public ProtectionDomain allocateProtectionDomain() {
-    run(domainQuota::take);
-    return new SoftDomain(this);
+    return call(() -> new SoftDomain(this));
+  }
+
+  @Override
+  public XrcDomain openXrcDomain() {
+    return call(() -> new SoftXrcDomain(this, random));
+  }
+
+  @Override
+  public MadAgent registerMadAgent(MadAgentOptions options) {
+    return call(() -> new SoftMadAgent(this, options));
   }
 
   @Override
   public CompletionQueue createCompletionQueue(int entries) {
-    Refusal.checkRange("entries", entries, 1, limit(Limit.COMPLETION_QUEUE_ENTRIES));
-    SoftCompletionQueue queue = new SoftCompletionQueue(this, entries);
-    run(
-        () -> {
-          completionQueueQuota.take();
-          completionQueues.add(queue);
-        });
-    return queue;
+    return call(() -> new SoftCompletionQueue(this, entries));
   }
 
   @Override
@@ -192,10 +239,11 @@ public final class SoftDevice implements Device {
     if (bytes < 0) {
       throw Refusal.invalid("Cannot allocate " + bytes + " bytes: use 0 or more.");
     }
-    Set<Access> rights = EnumSet.of(Access.LOCAL_WRITE, access);
+    Access[] rights = EnumSet.of(Access.LOCAL_WRITE, access).toArray(Access[]::new);
     Arena arena = Arena.ofShared();
     try {
-      return defaultDomain.register(arena.allocate(bytes, PAGE), rights, arena);
+      return SoftRegion.register(
+          defaultDomain, Registration.of(arena.allocate(bytes, PAGE), rights), arena);
     } catch (RuntimeException | OutOfMemoryError e) {
       arena.close();
       throw e;
@@ -204,7 +252,18 @@ public final class SoftDevice implements Device {
 
   @Override
   public Listener listen(int number) throws IOException {
-    return SoftListener.open(this, number);
+    return new SoftListener(BoundPort.open(this, connections.ports(), number));
+  }
+
+  @Override
+  public ServiceListener listenForLookups(int number) throws IOException {
+    return new SoftServiceListener(BoundPort.open(this, connections.lookups().ports(), number));
+  }
+
+  @Override
+  public DatagramService lookUp(InetSocketAddress remote, ConnectOptions options)
+      throws IOException {
+    return SoftServiceListener.lookUp(this, hostOf(remote), remote.getPort(), options);
   }
 
   @Override
@@ -215,6 +274,14 @@ public final class SoftDevice implements Device {
   @Override
   public SoftEndpoint connect(QueuePair queuePair, InetSocketAddress remote, ConnectOptions options)
       throws IOException {
+    Gid gid = hostOf(remote);
+    return SoftEndpoint.establish(
+        this,
+        queuePair,
+        (qp, changed) -> connections.connect(qp, gid, remote.getPort(), options, changed));
+  }
+
+  private static Gid hostOf(InetSocketAddress remote) throws UnknownHostException {
     if (remote.isUnresolved()) {
       throw new UnknownHostException(
           "The name " + remote.getHostString() + " does not resolve to an address.");
@@ -224,28 +291,32 @@ public final class SoftDevice implements Device {
       throw Refusal.invalid(
           "Cannot connect to " + address.getHostAddress() + ": use one host's own address.");
     }
-    Gid gid = Gid.of(address);
-    return SoftEndpoint.establish(
-        this,
-        queuePair,
-        (qp, changed) -> connections.connect(qp, gid, remote.getPort(), options, changed));
+    return Gid.of(address);
   }
 
   /** Makes a connection of the convenient layer, on a queue pair of its own. */
   Connection connection(BlockingConnection.Handshake handshake) throws IOException {
-    return BlockingConnection.open(driver, defaultDomain, defaultDomain::createFor, handshake);
+    return BlockingConnection.open(
+        driver,
+        defaultDomain,
+        (depth, handler) -> call(() -> QueuePairs.createFor(defaultDomain, depth, handler)),
+        handshake);
   }
 
   private void fail(Throwable cause) {
     String why = "The device has failed, and has to be closed: " + cause;
     System.getLogger(Device.class.getName()).log(System.Logger.Level.ERROR, why, cause);
     events.add(AsyncEvent.Type.DEVICE_FATAL, this, why);
-    connections.shutDown();
-    stopWork(why);
+    always(
+        () -> {
+          connections.shutDown();
+          stopWork(why);
+        });
   }
 
   private void stopWork(String why) {
     queuePairs.forEach(queuePair -> queuePair.fail(why));
+    List.copyOf(agents).forEach(SoftMadAgent::close);
     unusable = why;
     completionQueues.forEach(SoftCompletionQueue::wake);
     events.close();
@@ -272,7 +343,7 @@ public final class SoftDevice implements Device {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     } finally {
-      driver.close();
+      loops.all().reversed().forEach(loop -> loop.driver().close());
       owned.forEach(SoftRegion::close);
     }
   }

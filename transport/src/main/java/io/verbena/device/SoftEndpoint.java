@@ -1,9 +1,8 @@
 package io.verbena.device;
 
 import io.verbena.cm.CmId;
+import io.verbena.cm.Connectable;
 import io.verbena.connection.BlockingConnection;
-import io.verbena.engine.Refusal;
-import io.verbena.qp.QpContext;
 import io.verbena.verbs.Mtu;
 import io.verbena.verbs.QueuePair;
 import io.verbena.verbs.QueuePairState;
@@ -17,7 +16,7 @@ import java.time.Duration;
 final class SoftEndpoint implements BlockingConnection.Established {
   /** Sends a REQ or a REP, inside the engine. */
   interface Opening {
-    CmId start(QpContext qp, Runnable changed);
+    CmId start(Connectable qp, Runnable changed);
   }
 
   private final SoftDevice device;
@@ -33,24 +32,30 @@ final class SoftEndpoint implements BlockingConnection.Established {
   /** Opens the exchange and waits for its end, which the connection manager's timer bounds. */
   static SoftEndpoint establish(SoftDevice device, QueuePair queuePair, Opening opening)
       throws IOException {
-    if (!(queuePair instanceof SoftQueuePair own && own.belongsTo(device))) {
-      throw Refusal.invalid(queuePair + " is of another device. Make a queue pair on this one.");
-    }
-    CmId id = device.call(() -> own.join(() -> opening.start(own.context, own.changed::raise)));
+    SoftQueuePair own = Handles.own(device, SoftQueuePair.class, "queuePair", queuePair);
+    CmId id = device.call(() -> own.join(() -> opening.start(own, own.changed::raise)));
     SoftEndpoint endpoint = new SoftEndpoint(device, own, id);
     try {
       device.driver.await(
-          own.changed, () -> id.wasEstablished() || id.failure() != null, Scheduler.FOR_EVER);
+          own.changed,
+          () -> id.wasEstablished() || id.failure() != null || own.heardFromPeer(),
+          Scheduler.FOR_EVER);
+      device.always(id::onPeerHeard);
     } catch (InterruptedException e) {
       endpoint.close();
       throw Scheduler.interrupted("connecting to " + id);
     }
     ConnectException failure = id.failure();
     if (!id.wasEstablished() && failure != null) {
-      failure.fillInStackTrace(); // It was made in the engine, perhaps by another thread.
-      throw failure;
+      throw thrownHere(failure);
     }
     return endpoint;
+  }
+
+  /** The exception was made in the engine, perhaps by another thread. */
+  static ConnectException thrownHere(ConnectException failure) {
+    failure.fillInStackTrace();
+    return failure;
   }
 
   @Override

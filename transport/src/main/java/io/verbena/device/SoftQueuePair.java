@@ -1,57 +1,77 @@
 package io.verbena.device;
 
 import io.verbena.cm.CmId;
+import io.verbena.cm.Connectable;
 import io.verbena.engine.Refusal;
+import io.verbena.mad.Exchange;
+import io.verbena.qp.Agreement;
 import io.verbena.qp.QpContext;
-import io.verbena.queue.ReceiveRing;
-import io.verbena.queue.SendRing;
+import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.Attribute;
+import io.verbena.verbs.Extension;
+import io.verbena.verbs.Gid;
+import io.verbena.verbs.Limit;
 import io.verbena.verbs.QueuePair;
 import io.verbena.verbs.QueuePairState;
+import io.verbena.verbs.QueuePairType;
 import io.verbena.verbs.ReceiveRequest;
 import io.verbena.verbs.SendRequest;
-import io.verbena.verbs.VerbsException;
+import io.verbena.wait.Scheduler;
 import io.verbena.wait.Signal;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A queue pair: the handle that posts to its rings and rings its doorbells. */
-final class SoftQueuePair implements QueuePair, QpContext.Owner {
-  final QpContext context;
-
+/**
+ * A queue pair's handle. Posting enters only the queue pair's own engine; every other verb enters
+ * the first engine and then that one.
+ */
+final class SoftQueuePair implements QueuePair, QpContext.Owner, Connectable, Handles.Owned {
   /** Raised when the queue pair, or its connection, changes state. */
   final Signal changed = new Signal();
 
   private final SoftDevice device;
-  private final SendRing sends;
-  private final ReceiveRing receives;
-  private final Runnable onClose;
+  private final Loop loop;
+  private final QpContext context;
+  private final PostedWork work;
+  private final List<Users> used;
   private @Nullable CmId connection;
+  private @Nullable Exchange asking;
   private boolean closed;
 
-  /** Called inside the engine. */
-  SoftQueuePair(
-      SoftDevice device,
-      SendRing sends,
-      ReceiveRing receives,
-      QpContext.Parts parts,
-      Runnable onClose) {
+  /** Called inside the first engine. */
+  SoftQueuePair(SoftDevice device, QpContext.Parts parts, PostedWork work, List<Users> used) {
+    used.forEach(Users::checkOpen);
+    device.quota(Limit.QUEUE_PAIRS).take();
+    used.forEach(users -> users.add(1));
+    int index = device.loops.assign(parts.type());
     this.device = device;
-    this.sends = sends;
-    this.receives = receives;
-    this.onClose = onClose;
+    this.work = work;
+    this.used = used;
+    this.loop = device.loops.all().get(index);
     this.context =
         device.numbers.add(
-            number -> new QpContext(number, device.engine, device.port(), parts, this));
+            index, number -> new QpContext(number, loop.engine(), device.port(), parts, this));
     device.queuePairs.add(this);
+  }
+
+  @Override
+  public SoftDevice device() {
+    return device;
   }
 
   @Override
   public int number() {
     return context.number();
+  }
+
+  @Override
+  public QueuePairType type() {
+    return context.parts().type();
   }
 
   @Override
@@ -64,11 +84,48 @@ final class SoftQueuePair implements QueuePair, QpContext.Owner {
     device.run(
         () -> {
           checkOpen();
-          context.modify(to, List.of(attributes));
-          if (to == QueuePairState.RESET) {
-            disconnect();
-          }
+          move(to, List.of(attributes));
         });
+  }
+
+  @Override
+  public void move(QueuePairState to, List<Attribute.Value<?>> attributes) {
+    QueuePairState from = state();
+    device.loops.within(loop, () -> context.modify(to, attributes));
+    if (to == QueuePairState.RESET) {
+      stopAsking();
+      disconnect();
+    } else if (from == QueuePairState.RTR && to == QueuePairState.RTS && asksPeer()) {
+      asking = device.extensions.ask(context.peer().route(), context.pkey(), this::onAgreement);
+    }
+  }
+
+  private boolean asksPeer() {
+    return type() == QueuePairType.RC || type() == QueuePairType.XRC_SEND;
+  }
+
+  private void onAgreement(Agreement agreement) {
+    asking = null;
+    device.loops.within(loop, () -> context.agreed(agreement));
+  }
+
+  private void stopAsking() {
+    if (asking != null) {
+      asking.cancel();
+      asking = null;
+    }
+  }
+
+  @Override
+  public Optional<Set<Extension>> extensions(Duration timeout) throws InterruptedException {
+    if (!asksPeer()) {
+      return Optional.of(Set.of());
+    }
+    device.driver.await(
+        changed,
+        () -> context.agreement() != null || state() == QueuePairState.ERROR,
+        Scheduler.nanos(timeout));
+    return Optional.ofNullable(context.agreement()).map(Agreement::extensions);
   }
 
   @Override
@@ -82,74 +139,73 @@ final class SoftQueuePair implements QueuePair, QpContext.Owner {
   }
 
   @Override
+  public boolean isDraining() {
+    return context.isDraining();
+  }
+
+  @Override
   public void postSend(SendRequest request) {
-    device.driver.enter();
+    loop.driver().enter();
     try {
-      checkCanSend();
-      stage(0, request);
-      sends.publish(1);
+      checkOpen();
+      work.stage(context, 0, request);
+      work.sends().publish(1);
       context.sendPosted();
     } finally {
-      device.driver.exit();
+      loop.driver().exit();
     }
   }
 
   @Override
   public void postSend(SendRequest[] requests, int count) {
     Refusal.checkRange("count", count, 0, requests.length);
-    device.driver.enter();
+    loop.driver().enter();
     try {
-      checkCanSend();
+      checkOpen();
       for (int index = 0; index < count; index++) {
-        stage(index, requests[index]);
+        work.stage(context, index, requests[index]);
       }
-      sends.publish(count);
+      work.sends().publish(count);
       context.sendPosted();
     } finally {
-      device.driver.exit();
-    }
-  }
-
-  private void checkCanSend() {
-    checkOpen();
-    QueuePairState state = context.state();
-    if (state != QueuePairState.RTS && state != QueuePairState.ERROR) {
-      throw Refusal.invalid(
-          "%s cannot take a send request in %s. Connect it, or move it to RTS, first."
-              .formatted(context, state));
-    }
-  }
-
-  private void stage(int index, SendRequest request) {
-    try {
-      sends.stage(index, request);
-    } catch (VerbsException e) {
-      throw refused("send request " + request.id(), e);
+      loop.driver().exit();
     }
   }
 
   @Override
   public void postReceive(ReceiveRequest request) {
-    device.driver.enter();
+    loop.driver().enter();
     try {
       checkOpen();
-      if (context.state() == QueuePairState.RESET) {
-        throw Refusal.invalid(context + " cannot take a receive in RESET. Move it to INIT first.");
-      }
-      try {
-        receives.post(request);
-      } catch (VerbsException e) {
-        throw refused("receive " + request.id(), e);
-      }
+      work.post(context, request);
       context.receivePosted();
     } finally {
-      device.driver.exit();
+      loop.driver().exit();
     }
   }
 
-  private VerbsException refused(String what, VerbsException cause) {
-    return new VerbsException(
-        cause.reason(), context + " cannot take " + what + ": " + cause.getMessage());
+  @Override
+  public void attachMulticast(Gid group) {
+    if (type() != QueuePairType.UD || !group.isMulticast()) {
+      throw Refusal.invalid(
+          "%s, which is %s, cannot attach to %s. Use a UD queue pair and an IP multicast address."
+              .formatted(context, type(), group.toAddress().getHostAddress()));
+    }
+    device.run(
+        () -> {
+          checkOpen();
+          int gidIndex = device.port().route(AddressVector.to(group)).gidIndex();
+          device.groups.attach(group, context, () -> device.driver.join(group, gidIndex));
+        });
+  }
+
+  @Override
+  public void detachMulticast(Gid group) {
+    device.run(() -> detach(group));
+  }
+
+  private void detach(Gid group) {
+    device.groups.detach(group, context, () -> device.driver.leave(group));
   }
 
   @Override
@@ -159,19 +215,28 @@ final class SoftQueuePair implements QueuePair, QpContext.Owner {
 
   @Override
   public void changed() {
-    if (connection != null && context.heardFromPeer()) {
-      connection.onPeerHeard();
-    }
     changed.raise();
   }
 
-  boolean belongsTo(SoftDevice owner) {
-    return device.equals(owner);
+  boolean heardFromPeer() {
+    return context.heardFromPeer();
+  }
+
+  @Override
+  public boolean hasSharedReceives() {
+    return context.parts().inbox().shared();
   }
 
   /** Ties the queue pair to a connection, which is made only if the queue pair is free. */
   CmId join(Supplier<CmId> start) {
     checkOpen();
+    if (type() != QueuePairType.RC) {
+      throw Refusal.invalid(
+          context
+              + " is "
+              + type()
+              + ", and the connection manager connects only RC. Use modify().");
+    }
     if (connection != null && !connection.hasEnded()) {
       throw Refusal.busy(context + " is connected to " + connection + ". Disconnect it first.");
     }
@@ -179,10 +244,10 @@ final class SoftQueuePair implements QueuePair, QpContext.Owner {
     return connection;
   }
 
-  void fail(String why) {
-    if (context.state() != QueuePairState.RESET) {
-      context.fail(why);
-    }
+  @Override
+  public void fail(String why) {
+    stopAsking();
+    device.loops.within(loop, () -> context.fail(why));
   }
 
   private void disconnect() {
@@ -205,13 +270,13 @@ final class SoftQueuePair implements QueuePair, QpContext.Owner {
     device.always(
         () -> {
           if (!closed) {
-            closed = true;
-            context.modify(QueuePairState.RESET, List.of());
-            disconnect();
+            device.loops.within(loop, () -> closed = true);
+            move(QueuePairState.RESET, List.of());
+            device.groups.groupsOf(context).forEach(this::detach);
             device.numbers.retire(number());
             device.queuePairs.remove(this);
-            device.queuePairQuota.giveBack();
-            onClose.run();
+            device.quota(Limit.QUEUE_PAIRS).giveBack();
+            used.forEach(users -> users.add(-1));
           }
         });
   }

@@ -1,8 +1,12 @@
 package io.verbena.device;
 
+import io.verbena.engine.Refusal;
 import io.verbena.memory.Region;
+import io.verbena.memory.Rights;
 import io.verbena.verbs.Access;
+import io.verbena.verbs.Limit;
 import io.verbena.verbs.MemoryRegion;
+import io.verbena.verbs.ProtectionDomain;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Set;
@@ -10,37 +14,77 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** A memory region. */
-final class SoftRegion implements MemoryRegion {
+final class SoftRegion implements MemoryRegion, Handles.Owned {
   private final SoftDevice device;
-  private final SoftDomain domain;
-  private final Region region;
-  private final MemorySegment segment;
-  private final Set<Access> access;
   private final @Nullable Arena owned;
-  private final AtomicBoolean closed = new AtomicBoolean();
+  private volatile Registration registration;
+  private volatile Region region;
+  private SoftDomain domain;
+  private boolean closed;
 
-  /** Called inside the engine. */
-  SoftRegion(
-      SoftDevice device,
-      SoftDomain domain,
-      Region region,
-      MemorySegment segment,
-      Set<Access> access,
-      @Nullable Arena owned) {
-    this.device = device;
+  private SoftRegion(SoftDomain domain, Registration what, @Nullable Arena owned) {
+    domain.users.checkOpen();
+    this.device = domain.device();
+    device.quota(Limit.MEMORY_REGIONS).take();
+    domain.users.add(1);
     this.domain = domain;
-    this.region = region;
-    this.segment = segment;
-    this.access = Set.copyOf(access);
+    this.registration = what;
     this.owned = owned;
+    this.region =
+        device.regions.add(
+            domain,
+            what.address(),
+            what.memory().byteSize(),
+            Rights.of(what.access()),
+            device.memoryOf(what.memory()));
     if (owned != null) {
       device.allocated.add(this);
     }
   }
 
+  /** Registers memory. The region closes {@code owned}, if there is one, when it is closed. */
+  static SoftRegion register(SoftDomain domain, Registration what, @Nullable Arena owned) {
+    return domain.device().call(() -> new SoftRegion(domain, what, owned));
+  }
+
+  @Override
+  public void reregister(ProtectionDomain to, MemorySegment memory, Access... access) {
+    SoftDomain target = Handles.own(device, SoftDomain.class, "domain", to);
+    Registration what = Registration.of(memory, access);
+    if (owned != null && !owned.scope().equals(memory.scope())) {
+      throw Refusal.invalid(
+          "memory is not part of what this region allocated. Register it as a new region.");
+    }
+    device.run(
+        () -> {
+          target.users.checkOpen();
+          if (closed) {
+            throw Refusal.closed("The region is closed.");
+          }
+          region =
+              device.regions.replace(
+                  region,
+                  target,
+                  what.address(),
+                  memory.byteSize(),
+                  Rights.of(what.access()),
+                  device.memoryOf(memory));
+          registration = what;
+          domain.users.add(-1);
+          domain = target;
+          domain.users.add(1);
+          device.loops.quiesce();
+        });
+  }
+
+  @Override
+  public SoftDevice device() {
+    return device;
+  }
+
   @Override
   public MemorySegment segment() {
-    return segment;
+    return registration.memory();
   }
 
   @Override
@@ -65,22 +109,27 @@ final class SoftRegion implements MemoryRegion {
 
   @Override
   public Set<Access> access() {
-    return access;
+    return registration.access();
   }
 
   @Override
   public void close() {
-    if (closed.getAndSet(true)) {
-      return;
-    }
+    AtomicBoolean first = new AtomicBoolean();
     device.always(
         () -> {
-          device.regions.remove(region);
-          device.regionQuota.giveBack();
-          device.allocated.remove(this);
-          domain.regionClosed();
+          if (!closed) {
+            if (device.isUsable()) {
+              device.regions.remove(region);
+            }
+            closed = true;
+            first.set(true);
+            device.quota(Limit.MEMORY_REGIONS).giveBack();
+            device.allocated.remove(this);
+            domain.users.add(-1);
+            device.loops.quiesce();
+          }
         });
-    if (owned != null) {
+    if (owned != null && first.get()) {
       owned.close();
     }
   }

@@ -6,8 +6,11 @@ import io.verbena.link.RoceFraming;
 import io.verbena.memory.Dma;
 import io.verbena.memory.Regions;
 import io.verbena.packet.header.Service;
+import io.verbena.packet.mad.Mad;
 import io.verbena.verbs.Counter;
+import io.verbena.verbs.QueuePair;
 import java.util.ArrayDeque;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 public final class Engine implements RoceFraming.Sink {
   private final NumberTable<PacketTarget> targets;
   private final Dma dma;
+  private final AtomicInteger activeRequesters;
   private final Timers timers = new Timers();
   private final Counters counters = new Counters();
   private final ArrayDeque<Sender> line = new ArrayDeque<>();
@@ -24,9 +28,11 @@ public final class Engine implements RoceFraming.Sink {
   private @Nullable PacketTarget runTarget;
   private int runNumber = -1;
   private long ackDelayNanos;
-  private int activeRequesters;
 
-  public Engine(NumberTable<PacketTarget> targets, Regions regions) {
+  /** Makes one of a device's engines. They share what is passed here. */
+  public Engine(
+      NumberTable<PacketTarget> targets, Regions regions, AtomicInteger activeRequesters) {
+    this.activeRequesters = activeRequesters;
     this.targets = targets;
     this.dma = new Dma(regions);
   }
@@ -41,7 +47,7 @@ public final class Engine implements RoceFraming.Sink {
     }
     if (arrival.packet().opcode().service() == Service.CNP) {
       counters.increment(Counter.DROPPED_CONGESTION_NOTIFICATION);
-    } else if (runTarget == null) {
+    } else if (runTarget == null || arrival.isMulticast() != (number == QueuePair.MULTICAST)) {
       counters.increment(Counter.DROPPED_UNKNOWN_QP);
     } else {
       runTarget.receive(arrival);
@@ -60,6 +66,15 @@ public final class Engine implements RoceFraming.Sink {
   @Override
   public void count(Counter counter, long amount) {
     counters.add(counter, amount);
+  }
+
+  /**
+   * Which of a device's {@code engines} owns a queue pair number. The first has the special ones.
+   */
+  public static int ownerOf(int queuePairNumber, int engines) {
+    return queuePairNumber <= Mad.GSI_QP || queuePairNumber == QueuePair.MULTICAST
+        ? 0
+        : queuePairNumber % engines;
   }
 
   /** Gives a sender a turn on the link, unless it is waiting for one already. */
@@ -108,10 +123,10 @@ public final class Engine implements RoceFraming.Sink {
 
   /** How many queue pairs have unacknowledged requests, and so share the peers' buffers. */
   public int activeRequesters() {
-    return activeRequesters;
+    return activeRequesters.getOpaque();
   }
 
   public void addActiveRequesters(int change) {
-    activeRequesters += change;
+    activeRequesters.addAndGet(change);
   }
 }

@@ -35,10 +35,15 @@ public final class NumberTable<T> {
   }
 
   /** Adds an object under a free number, which is never 0, 1 or 0xFFFFFF. */
-  public synchronized <U extends T> U add(IntFunction<U> create) {
+  public <U extends T> U add(IntFunction<U> create) {
+    return add(0, 1, create);
+  }
+
+  /** Adds an object under a free number that leaves {@code residue} when divided by {@code of}. */
+  public synchronized <U extends T> U add(int residue, int of, IntFunction<U> create) {
     int number;
     do {
-      number = random.nextInt(FIRST, END);
+      number = random.nextInt(FIRST, END / of) * of + residue;
     } while (get(number) != null);
     U value = create.apply(number);
     put(number, value);
@@ -47,7 +52,10 @@ public final class NumberTable<T> {
 
   /** Adds or replaces the object of a given number. */
   public synchronized void put(int number, T value) {
-    remove(number);
+    if (get(number) != null) {
+      rebuild(number, new Node<>(number, value, null));
+      return;
+    }
     if (++size > buckets.length()) {
       AtomicReferenceArray<@Nullable Node<T>> larger =
           new AtomicReferenceArray<>(2 * buckets.length());
@@ -58,20 +66,22 @@ public final class NumberTable<T> {
   }
 
   public synchronized void remove(int number) {
+    size -= get(number) == null ? 0 : 1;
+    rebuild(number, null);
+  }
+
+  /**
+   * Swaps a bucket in one store, so that a reader sees the old object or the new, never neither.
+   */
+  private void rebuild(int number, @Nullable Node<T> replacement) {
     int bucket = number & (buckets.length() - 1);
-    Node<T> kept = null;
+    Node<T> kept = replacement;
     for (Node<T> node = buckets.get(bucket); node != null; node = node.next) {
-      if (node.number == number) {
-        size--;
-      } else {
+      if (node.number != number) {
         kept = new Node<>(node.number, node.value, kept);
       }
     }
     buckets.set(bucket, kept);
-  }
-
-  public synchronized int size() {
-    return size;
   }
 
   private List<Node<T>> nodes() {

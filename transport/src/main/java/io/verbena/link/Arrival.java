@@ -1,6 +1,7 @@
 package io.verbena.link;
 
 import io.verbena.packet.header.Packet;
+import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.Gid;
 import java.lang.foreign.MemorySegment;
 
@@ -16,6 +17,11 @@ public final class Arrival {
   private long sourceHigh;
   private long sourceLow;
   private int sourcePort;
+  private int trafficClass;
+  private int hopLimit;
+  private int ipv4Id;
+  private Gid destination = new Gid(0, 0);
+  private boolean multicast;
 
   public Arrival(PacketBuffer buffer) {
     this.buffer = buffer;
@@ -27,6 +33,42 @@ public final class Arrival {
     this.sourceHigh = sourceHigh;
     this.sourceLow = sourceLow;
     this.sourcePort = sourcePort;
+  }
+
+  /** Says what the IP header had in its variant fields. */
+  public void ipFields(int trafficClass, int hopLimit) {
+    this.trafficClass = trafficClass;
+    this.hopLimit = hopLimit;
+  }
+
+  void destination(Gid address) {
+    destination = address;
+    multicast = address.isMulticast();
+  }
+
+  void ipv4Id(int id) {
+    ipv4Id = id;
+  }
+
+  /** The address or group to which the packet was sent. */
+  public Gid destination() {
+    return destination;
+  }
+
+  public boolean isMulticast() {
+    return multicast;
+  }
+
+  public int trafficClass() {
+    return trafficClass;
+  }
+
+  public int hopLimit() {
+    return hopLimit;
+  }
+
+  public int ipv4Id() {
+    return ipv4Id;
   }
 
   /** Copies another arrival's packet to the start of this one's buffer. */
@@ -62,15 +104,22 @@ public final class Arrival {
     return new Gid(sourceHigh, sourceLow);
   }
 
-  long sourceHigh() {
+  public long sourceHigh() {
     return sourceHigh;
   }
 
-  long sourceLow() {
+  public long sourceLow() {
     return sourceLow;
   }
 
   public int sourcePort() {
     return sourcePort;
+  }
+
+  /** The UDP port on which the sender of a UD packet listens. */
+  public int replyPort() {
+    return sourcePort != 0 && packet.deth().wantsReplyAtSourcePort()
+        ? sourcePort
+        : DeviceOptions.ROCE_V2_PORT;
   }
 }

@@ -4,7 +4,6 @@ import io.verbena.verbs.Gid;
 import io.verbena.verbs.GidEntry;
 import io.verbena.verbs.Mtu;
 import java.net.InetAddress;
-import java.util.stream.Stream;
 
 /** An entry of the GID table. */
 public record LocalAddress(InetAddress address, String interfaceName, int interfaceMtu)
@@ -17,12 +16,9 @@ public record LocalAddress(InetAddress address, String interfaceName, int interf
     return Gid.of(address);
   }
 
-  public boolean carries(Mtu mtu) {
-    return mtu.bytes() + HEADROOM <= interfaceMtu;
-  }
-
   @Override
   public Mtu activeMtu() {
-    return Stream.of(Mtu.values()).filter(this::carries).reduce(Mtu.MTU_256, (_, next) -> next);
+    int fits = Integer.highestOneBit(Math.max(1, interfaceMtu - HEADROOM));
+    return Mtu.ofBytes(Math.clamp(fits, Mtu.MTU_256.bytes(), Mtu.MTU_4096.bytes()));
   }
 }

@@ -1,7 +1,9 @@
 package io.verbena.link;
 
 import io.verbena.engine.Refusal;
+import io.verbena.packet.header.Packet;
 import io.verbena.verbs.AddressVector;
+import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.Gid;
 import io.verbena.verbs.GidEntry;
 import io.verbena.verbs.IoMode;
@@ -21,6 +23,7 @@ import java.util.stream.IntStream;
  */
 public record LocalPort(
     List<GidEntry> gids,
+    List<Integer> pkeys,
     int udpPort,
     IoMode io,
     boolean reachesStandardPeers,
@@ -38,6 +41,25 @@ public record LocalPort(
    */
   public int packetsPerBuffer(int mtu) {
     return Math.max(1, receiveBufferBytes / (mtu + Math.max(mtu, 1024) + 256));
+  }
+
+  public int mtuOf(int gidIndex) {
+    return gids.get(gidIndex).activeMtu().bytes();
+  }
+
+  /** Writes the DETH of a datagram from this port. */
+  public void setDeth(Packet packet, int qkey, int sourceQp) {
+    packet.deth().set(qkey, sourceQp);
+    if (udpPort != DeviceOptions.ROCE_V2_PORT) {
+      packet.deth().askForReplyAtSourcePort();
+    }
+  }
+
+  /** The way back to the sender of a datagram. */
+  public AddressVector pathBackTo(Arrival arrival) {
+    return AddressVector.to(arrival.source())
+        .withSourceGidIndex(arrival.gidIndex())
+        .withUdpPort(arrival.replyPort());
   }
 
   /** Finds the local end of a path, or refuses it with the reason. */
@@ -68,7 +90,8 @@ public record LocalPort(
         Comparator.comparing((GidEntry entry) -> entry.gid().isIpv4() == destination.isIpv4())
             .thenComparing(e -> e.address().isLoopbackAddress() == target.isLoopbackAddress())
             .thenComparing(e -> e.address().isLinkLocalAddress() == target.isLinkLocalAddress())
-            .thenComparingInt(e -> commonPrefix(e.gid(), destination));
+            .thenComparingInt(
+                e -> destination.isMulticast() ? 0 : commonPrefix(e.gid(), destination));
     return gids.indexOf(Collections.max(gids, fit));
   }
 

@@ -7,7 +7,10 @@ import io.verbena.verbs.Gid;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** RoCEv2 on one local address and port: seals trains with ICRCs, and checks and splits them. */
+/**
+ * RoCEv2 on one local address or group, and port: seals trains with ICRCs, and checks and splits
+ * them.
+ */
 public final class RoceFraming {
   /** Where good packets, and the news of bad ones, go. */
   public interface Sink {
@@ -53,6 +56,7 @@ public final class RoceFraming {
         address.high(),
         address.low(),
         udpPort);
+    arrival.destination(address);
     ByteBuffer bytes = arrival.buffer().bytes();
     int packets = 0;
     int nextId = 0;
@@ -66,6 +70,7 @@ public final class RoceFraming {
         drop = Counter.DROPPED_BAD_LENGTH;
       } else {
         int id = incoming.verify(bytes, offset + at, size, nextId);
+        arrival.ipv4Id(id);
         nextId = (id + 1) & 0xFFFF;
         drop = id == UdpIcrc.WRONG ? Counter.DROPPED_BAD_ICRC : parse(arrival, offset + at, size);
       }
@@ -93,5 +98,9 @@ public final class RoceFraming {
       case BAD_VERSION -> Counter.DROPPED_BAD_VERSION;
       case UNKNOWN_OPCODE -> Counter.DROPPED_UNKNOWN_OPCODE;
     };
+  }
+
+  public boolean isForGroup() {
+    return address.isMulticast();
   }
 }

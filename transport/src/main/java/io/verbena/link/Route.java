@@ -1,5 +1,6 @@
 package io.verbena.link;
 
+import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Gid;
 import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
@@ -70,6 +71,19 @@ public final class Route {
   /** Whether a packet came the opposite way. Ports do not count: peers send from any. */
   public boolean isReturnPathOf(Arrival arrival) {
     return arrival.gidIndex() == gidIndex && arrival.isFrom(destination);
+  }
+
+  /** Whether another route joins the same two addresses. */
+  public boolean hasEndsOf(Route other) {
+    return gidIndex == other.gidIndex && destination.equals(other.destination);
+  }
+
+  public AddressVector toPath() {
+    return AddressVector.to(destination)
+        .withSourceGidIndex(gidIndex)
+        .withUdpPort(udpPort)
+        .withTrafficClass(trafficClass)
+        .withHopLimit(hopLimit);
   }
 
   /** Notes why the operating system refused a packet, for the error that may follow. */

@@ -1,13 +1,16 @@
 package io.verbena.memory;
 
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.util.Objects.requireNonNull;
 
 import io.verbena.packet.header.AtomicEth;
-import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
+import io.verbena.packet.header.Reth;
 import io.verbena.queue.Wqe;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,14 +40,14 @@ public final class Dma {
   }
 
   /** Checks a range without touching it. An empty range needs no key. */
-  public boolean allows(Object domain, int key, long address, long length, int rights) {
-    return length == 0 || find(domain, key, address, length, rights) != null;
+  public boolean allows(Principal by, int key, long address, long length, int rights) {
+    return length == 0 || find(by, key, address, length, rights) != null;
   }
 
   /** Checks every entry of a list. */
-  public boolean allows(Object domain, Wqe list, int rights) {
+  public boolean allows(Principal by, Wqe list, int rights) {
     for (int entry = 0; entry < list.entries(); entry++) {
-      if (!allows(domain, list.key(entry), list.address(entry), list.length(entry), rights)) {
+      if (!allows(by, list.key(entry), list.address(entry), list.length(entry), rights)) {
         return false;
       }
     }
@@ -52,53 +55,100 @@ public final class Dma {
   }
 
   /** Copies part of the message that a gather list names into a packet. */
-  public boolean gather(
-      Object domain, Wqe list, long offset, MemorySegment to, int at, int length) {
-    return walk(Direction.READ, domain, list, offset, to, at, length);
+  public boolean gather(Principal by, Wqe list, long offset, MemorySegment to, int at, int length) {
+    return walk(Direction.READ, by, list, offset, to, at, length);
   }
 
   /** Copies a payload into its place in a scatter list. */
   public boolean scatter(
-      Object domain, Wqe list, long offset, MemorySegment from, int at, int length) {
-    return walk(Direction.WRITE, domain, list, offset, from, at, length);
+      Principal by, Wqe list, long offset, MemorySegment from, int at, int length) {
+    return walk(Direction.WRITE, by, list, offset, from, at, length);
   }
 
-  /** Scatters and commits one word, in this host's byte order. */
-  public boolean scatterWord(Object domain, Wqe list, long value) {
+  /** Scatters and commits an atomic's old value, which is as wide as the list, in host order. */
+  public boolean scatterWord(Principal by, Wqe list, long value) {
     word.set(JAVA_LONG, 0, value);
-    return scatter(domain, list, 0, word, 0, Long.BYTES) && commit();
+    int width = (int) list.length();
+    int lowBytes = ByteOrder.nativeOrder() == ByteOrder.LITTLE_ENDIAN ? 0 : Long.BYTES - width;
+    return scatter(by, list, 0, word, lowBytes, width) && commit();
   }
 
   public boolean remoteRead(
-      Object domain, int key, long address, MemorySegment to, int at, int length) {
-    return copy(Direction.READ, domain, key, address, Rights.REMOTE_READ, to, at, length);
+      Principal by, int key, long address, MemorySegment to, int at, int length) {
+    return copy(Direction.READ, by, key, address, Rights.REMOTE_READ, to, at, length);
   }
 
   public boolean remoteWrite(
-      Object domain, int key, long address, MemorySegment from, int at, int length, boolean last) {
+      Principal by, int key, long address, MemorySegment from, int at, int length, boolean last) {
     Direction direction = last ? Direction.WRITE_LAST : Direction.WRITE;
-    return copy(direction, domain, key, address, Rights.REMOTE_WRITE, from, at, length);
+    return copy(direction, by, key, address, Rights.REMOTE_WRITE, from, at, length);
   }
 
   /** Runs the atomic operation of a packet; its old value is then in {@link #original()}. */
-  public boolean atomic(Object domain, Packet request) {
+  public boolean atomic(Principal by, Packet request) {
     AtomicEth header = request.atomicEth();
-    Region region = find(domain, header.rkey(), header.address(), Long.BYTES, Rights.REMOTE_ATOMIC);
-    if (region == null) {
+    int width = request.operation().atomicWidth();
+    Region region = find(by, header.rkey(), header.address(), width, Rights.REMOTE_ATOMIC);
+    if (region == null || !commit()) {
       return false;
     }
-    long offset = header.address() - region.address();
     try {
       word.set(
-          JAVA_LONG,
-          0,
-          request.operation() == Operation.COMPARE_SWAP
-              ? region.memory().compareAndSwap(offset, header.compare(), header.swapOrAdd())
-              : region.memory().fetchAndAdd(offset, header.swapOrAdd()));
+          JAVA_LONG, 0, Atomics.run(region.memory(), region.offsetOf(header.address()), request));
       return true;
     } catch (Memory.Gone e) {
       return gone(e);
     }
+  }
+
+  /** Stores the payload of a WRITE, of 1, 2, 4 or 8 bytes, in one piece. */
+  public boolean store(Principal by, MemorySegment from, Packet write) {
+    Reth reth = write.reth();
+    int width = write.payloadLength();
+    int at = write.payloadOffset();
+    Region region = find(by, reth.rkey(), reth.address(), width, Rights.REMOTE_WRITE);
+    if (region == null || !commit()) {
+      return false;
+    }
+    long value =
+        switch (width) {
+          case 1 -> from.get(JAVA_BYTE, at);
+          case 2 -> from.get(ValueLayout.JAVA_SHORT_UNALIGNED, at);
+          case 4 -> from.get(ValueLayout.JAVA_INT_UNALIGNED, at);
+          default -> from.get(ValueLayout.JAVA_LONG_UNALIGNED, at);
+        };
+    try {
+      region.memory().store(region.offsetOf(reth.address()), width, value);
+      return true;
+    } catch (Memory.Gone e) {
+      return gone(e);
+    }
+  }
+
+  /** Flushes a range, or all that its key opens, to the placements that {@code rights} name. */
+  public boolean flush(Principal by, Reth range, boolean whole, int rights) {
+    if (!whole && range.dmaLength() == 0) {
+      return true;
+    }
+    Region region = whole ? regions.named(range.rkey()) : null;
+    long address = region == null ? range.address() : region.address();
+    long length = region == null ? range.dmaLength() : region.length();
+    region = find(by, range.rkey(), address, length, rights);
+    if (region == null || !commit()) {
+      return false;
+    }
+    try {
+      region
+          .memory()
+          .flush(region.offsetOf(address), length, (rights & Rights.FLUSH_PERSISTENT) != 0);
+      return true;
+    } catch (Memory.Gone e) {
+      return gone(e);
+    }
+  }
+
+  public Regions regions() {
+    return regions;
   }
 
   public long original() {
@@ -121,7 +171,7 @@ public final class Dma {
 
   private boolean walk(
       Direction direction,
-      Object domain,
+      Principal by,
       Wqe list,
       long offset,
       MemorySegment packet,
@@ -136,7 +186,7 @@ public final class Dma {
       }
       int part = (int) Math.min(left, length);
       long address = list.address(entry) + offset;
-      if (!copy(direction, domain, list.key(entry), address, rights, packet, at, part)) {
+      if (!copy(direction, by, list.key(entry), address, rights, packet, at, part)) {
         return false;
       }
       offset = 0;
@@ -148,7 +198,7 @@ public final class Dma {
 
   private boolean copy(
       Direction direction,
-      Object domain,
+      Principal by,
       int key,
       long address,
       int rights,
@@ -158,11 +208,11 @@ public final class Dma {
     if (length == 0) {
       return true;
     }
-    Region region = find(domain, key, address, length, rights);
+    Region region = find(by, key, address, length, rights);
     if (region == null || !switchTo(region.memory())) {
       return false;
     }
-    long offset = address - region.address();
+    long offset = region.offsetOf(address);
     try {
       if (direction == Direction.READ) {
         region.memory().read(offset, packet, at, length);
@@ -190,17 +240,17 @@ public final class Dma {
     return true;
   }
 
-  private @Nullable Region find(Object domain, int key, long address, long length, int rights) {
-    Region region = regions.find(domain, key, address, length, rights);
+  private @Nullable Region find(Principal by, int key, long address, long length, int rights) {
+    Region region = regions.find(by, key, address, length, rights);
     if (region == null) {
       commit(); // Nothing may stay queued behind a failure.
-      fault = regions.explain(domain, key, address, length, rights);
+      fault = regions.explain(by, key, address, length, rights);
     }
     return region;
   }
 
   private boolean gone(Memory.Gone cause) {
-    fault = "the region's memory is gone: " + cause.getMessage();
+    fault = "the region's memory cannot be used: " + cause.getMessage();
     return false;
   }
 }

@@ -22,11 +22,23 @@ public interface Memory {
   /** Writes the end of a message. Its last bytes become visible after all that came before. */
   void writeLast(long offset, MemorySegment from, long fromOffset, int length);
 
-  /** Returns the old value of an aligned word. Nothing is queued when this is called. */
-  long compareAndSwap(long offset, long compare, long swap);
+  // The rest happen at once, and nothing is queued when they are called. Values are unsigned, in
+  // this host's byte order, and at an address that is a multiple of their width.
 
-  /** Returns the old value of an aligned word. Nothing is queued when this is called. */
+  /** Reads 4 or 8 bytes in one piece. */
+  long load(long offset, int width);
+
+  /** Writes 1, 2, 4 or 8 bytes in one piece. */
+  void store(long offset, int width, long value);
+
+  /** Returns the old value of 4 or 8 bytes. */
+  long compareAndSwap(long offset, int width, long compare, long swap);
+
+  /** Returns the old value of 8 bytes. */
   long fetchAndAdd(long offset, long add);
+
+  /** Makes earlier writes visible to every reader, and if {@code persistent} durable too. */
+  void flush(long offset, long length, boolean persistent);
 
   void commit();
 }

@@ -1,57 +1,191 @@
 package io.verbena.memory;
 
 import io.verbena.engine.NumberTable;
+import io.verbena.engine.Refusal;
+import io.verbena.verbs.MemoryWindow;
+import java.lang.foreign.MemorySegment;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
-/** A device's regions by key. A key is a random 24-bit index and a random 8-bit tag. */
+/**
+ * A device's regions and windows by key. A key is a random 24-bit index and an 8-bit tag. Look-ups
+ * take no lock; changes, which any event loop may make, take this object's.
+ */
 public final class Regions {
+  private static final Memory NOTHING = new SegmentMemory(MemorySegment.NULL);
+
   private final RandomGenerator random;
   private final NumberTable<Region> table;
+
+  /** How many windows are bound to each registration that has any. */
+  private final Map<Integer, Integer> boundWindows = new HashMap<>();
 
   public Regions(RandomGenerator random) {
     this.random = random;
     this.table = new NumberTable<>(random);
   }
 
-  public Region add(Object domain, long address, long length, int rights, Memory memory) {
+  public synchronized Region add(
+      Object domain, long address, long length, int rights, Memory memory) {
     return table.add(
-        index ->
-            new Region(index << 8 | random.nextInt(256), domain, address, length, rights, memory));
+        index -> new Region(keyOf(index), domain, address, length, rights, memory, 0, null, null));
   }
 
-  public void remove(Region region) {
+  private int keyOf(int index) {
+    return index << 8 | random.nextInt(256);
+  }
+
+  /** Gives a registration's key something else to open. */
+  public synchronized Region replace(
+      Region old, Object domain, long address, long length, int rights, Memory memory) {
+    checkNoWindows(old);
+    Region region = new Region(old.key(), domain, address, length, rights, memory, 0, null, null);
+    table.put(old.key() >>> 8, region);
+    return region;
+  }
+
+  public synchronized void remove(Region region) {
+    checkNoWindows(region);
     table.remove(region.key() >>> 8);
   }
 
-  /** The region, if the key, domain, rights and bounds all hold. */
-  @SuppressWarnings("ReferenceEquality")
-  @Nullable Region find(Object domain, int key, long address, long length, int rights) {
+  private void checkNoWindows(Region region) {
+    Integer count = boundWindows.get(region.key());
+    if (count != null) {
+      throw Refusal.busy(
+          "The region of key 0x%08x has %d windows bound to it. Unbind or close them first."
+              .formatted(region.key(), count));
+    }
+  }
+
+  public synchronized Window addWindow(Object domain, MemoryWindow.Type type) {
+    Window window = new Window(domain, type);
+    window.key = table.add(index -> unbound(window, keyOf(index))).key();
+    return window;
+  }
+
+  public synchronized void remove(Window window) {
+    unbind(window);
+    window.closed = true;
+    table.remove(window.key >>> 8);
+  }
+
+  private static Region unbound(Window window, int key) {
+    return new Region(key, window.domain, 0, 0, 0, NOTHING, 0, window, null);
+  }
+
+  private void unbind(Window window) {
+    if (window.boundTo != null) {
+      boundWindows.compute(
+          window.boundTo, (_, count) -> count == null || count == 1 ? null : count - 1);
+      window.boundTo = null;
+    }
+    table.put(window.key >>> 8, unbound(window, window.key));
+  }
+
+  /** Binds a window. Returns why not, or null. */
+  public synchronized @Nullable String bind(Principal binder, Binding binding) {
+    Window window = binding.window();
+    boolean type2 = window.type == MemoryWindow.Type.TYPE_2;
+    if (window.closed || !window.domain.equals(binder.domain)) {
+      return "the window is closed, or of another protection domain than the queue pair's";
+    }
+    if (type2 && window.boundTo != null) {
+      return "the type 2 window is still bound; invalidate key 0x%08x first".formatted(window.key);
+    }
+    if (binding.length() == 0) {
+      if (type2) {
+        return "a type 2 window cannot be bound to 0 bytes";
+      }
+      window.key = binding.key();
+      unbind(window);
+      return null;
+    }
+    boolean writes = (binding.rights() & (Rights.REMOTE_WRITE | Rights.REMOTE_ATOMIC)) != 0;
+    int needs = Rights.BIND_WINDOW | (writes ? Rights.LOCAL_WRITE : 0);
+    Region region = find(binder, binding.regionKey(), binding.address(), binding.length(), needs);
+    if (region == null) {
+      return explain(binder, binding.regionKey(), binding.address(), binding.length(), needs);
+    }
+    unbind(window);
+    window.key = binding.key();
+    window.boundTo = region.key();
+    boundWindows.merge(region.key(), 1, Integer::sum);
+    table.put(
+        window.key >>> 8,
+        new Region(
+            window.key,
+            window.domain,
+            (binding.rights() & Rights.ZERO_BASED) != 0 ? 0 : binding.address(),
+            binding.length(),
+            binding.rights() & Rights.REMOTE,
+            region.memory(),
+            region.offsetOf(binding.address()),
+            window,
+            type2 ? binder : null));
+    return null;
+  }
+
+  /** Unbinds the type 2 window of a key. Returns why not, or null. */
+  public synchronized @Nullable String invalidate(Principal principal, int key) {
+    Region region = table.get(key >>> 8);
+    Window window = region == null || region.key() != key ? null : region.window();
+    if (region == null || window == null || window.type != MemoryWindow.Type.TYPE_2) {
+      return "key 0x%08x names no type 2 window, and nothing else can be invalidated"
+          .formatted(key);
+    }
+    if (!region.opensTo(principal)) {
+      return explain(principal, key, 0, 0, 0);
+    }
+    unbind(window);
+    return null;
+  }
+
+  /** Whatever has a key's index, unchecked. */
+  @Nullable Region named(int key) {
+    return table.get(key >>> 8);
+  }
+
+  /** The region, if the key, domain, rights and bounds all hold. A window serves only the peer. */
+  @Nullable Region find(Principal principal, int key, long address, long length, int rights) {
     Region region = table.get(key >>> 8);
     return region != null
             && region.key() == key
-            && region.domain() == domain
+            && region.opensTo(principal)
             && (region.rights() & rights) == rights
+            && (region.window() == null || (rights & Rights.REMOTE) != 0)
             && region.contains(address, length)
         ? region
         : null;
   }
 
   /** Why {@link #find} finds nothing. */
-  String explain(Object domain, int key, long address, long length, int rights) {
+  String explain(Principal principal, int key, long address, long length, int rights) {
     Region region = table.get(key >>> 8);
     String name = "key 0x%08x".formatted(key);
     if (region == null || region.key() != key) {
-      return name + " names no region: it is wrong, or its region was closed";
+      return name
+          + " names no region: it is wrong, or its region was closed or its window bound anew";
     }
-    if (!region.domain().equals(domain)) {
-      return name + " names a region of another protection domain than the queue pair's";
+    String kind = region.window() == null ? "region" : "window";
+    if (!region.domain().equals(principal.domain)) {
+      return name + " names a " + kind + " of another protection domain than the queue pair's";
+    }
+    if (!region.opensTo(principal)) {
+      return name + " names a type 2 window that another queue pair bound";
+    }
+    if (region.window() != null && (region.length() == 0 || (rights & Rights.REMOTE) == 0)) {
+      return name
+          + " names a window"
+          + (region.length() == 0 ? " that is not bound" : ", which is no lkey");
     }
     if ((region.rights() & rights) != rights) {
-      return "the region of %s was registered without %s"
-          .formatted(name, Rights.names(rights & ~region.rights()));
+      return "the %s of %s was made without %s"
+          .formatted(kind, name, Rights.names(rights & ~region.rights()));
     }
-    return "%d bytes at 0x%x are outside the region of %s, which has %d bytes at 0x%x"
-        .formatted(length, address, name, region.length(), region.address());
+    return "%d bytes at 0x%x are outside the %s of %s, which has %d bytes at 0x%x"
+        .formatted(length, address, kind, name, region.length(), region.address());
   }
 }

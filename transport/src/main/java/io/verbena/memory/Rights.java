@@ -13,6 +13,15 @@ public final class Rights {
   public static final int REMOTE_READ = of(Access.REMOTE_READ);
   public static final int REMOTE_ATOMIC = of(Access.REMOTE_ATOMIC);
 
+  public static final int BIND_WINDOW = of(Access.BIND_WINDOW);
+  public static final int ZERO_BASED = of(Access.ZERO_BASED);
+  public static final int FLUSH_GLOBAL = of(Access.FLUSH_GLOBAL);
+  public static final int FLUSH_PERSISTENT = of(Access.FLUSH_PERSISTENT);
+
+  /** What a peer can ask for. */
+  public static final int REMOTE =
+      REMOTE_WRITE | REMOTE_READ | REMOTE_ATOMIC | FLUSH_GLOBAL | FLUSH_PERSISTENT;
+
   private Rights() {}
 
   public static int of(Set<Access> access) {

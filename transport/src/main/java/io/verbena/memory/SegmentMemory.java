@@ -1,14 +1,19 @@
 package io.verbena.memory;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.lang.invoke.VarHandle;
 
 /** A Java program's own memory. Copies happen at once, and atomics are the CPU's. */
 public record SegmentMemory(MemorySegment segment) implements Memory {
+  private static final VarHandle BYTE = JAVA_BYTE.varHandle();
+  private static final VarHandle SHORT = ValueLayout.JAVA_SHORT.varHandle();
+  private static final VarHandle INT = JAVA_INT.varHandle();
   private static final VarHandle WORD = JAVA_LONG.varHandle();
 
   @Override
@@ -48,10 +53,38 @@ public record SegmentMemory(MemorySegment segment) implements Memory {
   }
 
   @Override
-  public long compareAndSwap(long offset, long compare, long swap) {
+  public long load(long offset, int width) {
     try {
-      return (long) WORD.compareAndExchange(segment, offset, compare, swap);
-    } catch (IllegalStateException | InternalError e) {
+      return width == Long.BYTES
+          ? (long) WORD.getVolatile(segment, offset)
+          : Integer.toUnsignedLong((int) INT.getVolatile(segment, offset));
+    } catch (IllegalStateException | IllegalArgumentException | InternalError e) {
+      throw gone(e);
+    }
+  }
+
+  @Override
+  public void store(long offset, int width, long value) {
+    try {
+      switch (width) {
+        case 1 -> BYTE.setVolatile(segment, offset, (byte) value);
+        case 2 -> SHORT.setVolatile(segment, offset, (short) value);
+        case 4 -> INT.setVolatile(segment, offset, (int) value);
+        default -> WORD.setVolatile(segment, offset, value);
+      }
+    } catch (IllegalStateException | IllegalArgumentException | InternalError e) {
+      throw gone(e);
+    }
+  }
+
+  @Override
+  public long compareAndSwap(long offset, int width, long compare, long swap) {
+    try {
+      return width == Long.BYTES
+          ? (long) WORD.compareAndExchange(segment, offset, compare, swap)
+          : Integer.toUnsignedLong(
+              (int) INT.compareAndExchange(segment, offset, (int) compare, (int) swap));
+    } catch (IllegalStateException | IllegalArgumentException | InternalError e) {
       throw gone(e);
     }
   }
@@ -60,7 +93,19 @@ public record SegmentMemory(MemorySegment segment) implements Memory {
   public long fetchAndAdd(long offset, long add) {
     try {
       return (long) WORD.getAndAdd(segment, offset, add);
-    } catch (IllegalStateException | InternalError e) {
+    } catch (IllegalStateException | IllegalArgumentException | InternalError e) {
+      throw gone(e);
+    }
+  }
+
+  @Override
+  public void flush(long offset, long length, boolean persistent) {
+    VarHandle.fullFence();
+    try {
+      if (persistent) {
+        segment.asSlice(offset, length).force();
+      }
+    } catch (IllegalStateException | UnsupportedOperationException | UncheckedIOException e) {
       throw gone(e);
     }
   }
@@ -68,9 +113,14 @@ public record SegmentMemory(MemorySegment segment) implements Memory {
   @Override
   public void commit() {}
 
-  /** The JVM reports a fault in mapped memory as an InternalError. */
   private static Gone gone(Throwable cause) {
     return new Gone(
-        cause instanceof InternalError ? "its mapped file has shrunk" : "its arena is closed");
+        switch (cause) {
+          case InternalError _ -> "its mapped file has shrunk"; // How the JVM reports that fault.
+          case IllegalArgumentException _ -> "it is not aligned as its addresses are";
+          case UnsupportedOperationException _ -> "it is not a mapped file";
+          case UncheckedIOException io -> "its file cannot be written (" + io.getMessage() + ")";
+          default -> "its arena is closed";
+        });
   }
 }

@@ -9,13 +9,13 @@ import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.Reth;
 import io.verbena.queue.Wqe;
-import io.verbena.verbs.Access;
 import io.verbena.verbs.WorkCompletion;
 import org.jspecify.annotations.Nullable;
 
 /** Checks the packets of incoming SENDs and WRITEs, in order, and puts their bytes in place. */
 public final class Assembler {
   private final QpContext qp;
+  private final WorkQueues queues;
   private final Dma dma;
   private final int mtu;
 
@@ -27,6 +27,7 @@ public final class Assembler {
 
   public Assembler(QpContext qp) {
     this.qp = qp;
+    this.queues = qp.queues();
     this.dma = qp.engine().dma();
     this.mtu = qp.peer().mtu();
   }
@@ -59,12 +60,17 @@ public final class Assembler {
     }
     placed += packet.payloadLength();
     if (operation.endsMessage()) {
-      return finish(packet);
+      return finish(arrival);
     }
     if (operation.startsMessage()) {
       inProgress = operation.kind();
     }
     return null;
+  }
+
+  /** Forgets an unfinished message. Its receive serves the next. */
+  public void abandon() {
+    inProgress = null;
   }
 
   /** Commits what has been placed of an unfinished message. */
@@ -74,10 +80,7 @@ public final class Assembler {
 
   private @Nullable Rejection placeSend(Arrival arrival) {
     Packet packet = arrival.packet();
-    if (packet.opcode().has(Header.IETH)) {
-      return Fault.INVALID_REQUEST.because(packet.operation() + " is not supported");
-    }
-    Wqe receive = qp.takeReceive();
+    Wqe receive = queues.takeReceive();
     if (receive == null) {
       return Rejection.NO_RECEIVE;
     }
@@ -89,7 +92,12 @@ public final class Assembler {
               .formatted(packet.operation().endsMessage() ? "" : "over ", placed + length, room));
     }
     return dma.scatter(
-            qp.domain(), receive, placed, arrival.segment(), packet.payloadOffset(), length)
+            queues.inbox().principal(),
+            receive,
+            placed,
+            arrival.segment(),
+            packet.payloadOffset(),
+            length)
         ? null
         : memoryFault(true);
   }
@@ -107,14 +115,31 @@ public final class Assembler {
           "%s brings a WRITE to %d bytes, and its RETH says %d"
               .formatted(packet.operation(), placed + length, writeLength));
     }
-    if (packet.opcode().has(Header.IMM_DT) && qp.takeReceive() == null) {
+    if (packet.opcode().has(Header.IMM_DT) && queues.takeReceive() == null) {
       return Rejection.NO_RECEIVE;
+    }
+    if (qp.atomicSmallWrites() && isOneAlignedWord()) {
+      return dma.store(qp.responderPrincipal(), arrival.segment(), packet)
+          ? null
+          : memoryFault(false);
     }
     int at = packet.payloadOffset();
     return dma.remoteWrite(
-            qp.domain(), writeKey, writeAddress + placed, arrival.segment(), at, length, last)
+            qp.responderPrincipal(),
+            writeKey,
+            writeAddress + placed,
+            arrival.segment(),
+            at,
+            length,
+            last)
         ? null
         : memoryFault(false);
+  }
+
+  private boolean isOneAlignedWord() {
+    return writeLength <= Long.BYTES
+        && Long.bitCount(writeLength) == 1
+        && (writeAddress & (writeLength - 1)) == 0;
   }
 
   /** The whole range is checked first, so that a WRITE that is too long changes nothing. */
@@ -123,26 +148,34 @@ public final class Assembler {
     writeLength = reth.dmaLength();
     writeKey = reth.rkey();
     if (!qp.grants(Rights.REMOTE_WRITE)) {
-      return Rejection.notGranted(Access.REMOTE_WRITE);
+      return Rejection.notGranted(Rights.REMOTE_WRITE);
     }
     if (writeLength > Limits.MESSAGE_BYTES) {
       return Fault.INVALID_REQUEST.because("a WRITE of " + writeLength + " bytes is above 2 GiB");
     }
-    return dma.allows(qp.domain(), writeKey, writeAddress, writeLength, Rights.REMOTE_WRITE)
+    return dma.allows(
+            qp.responderPrincipal(), writeKey, writeAddress, writeLength, Rights.REMOTE_WRITE)
         ? null
         : memoryFault(false);
   }
 
-  private @Nullable Rejection finish(Packet last) {
+  private @Nullable Rejection finish(Arrival arrival) {
+    Packet last = arrival.packet();
     boolean send = last.operation().kind() == Operation.Kind.SEND;
     if (!dma.commit()) {
       return memoryFault(send);
     }
+    if (last.opcode().has(Header.IETH)) {
+      String failure = dma.regions().invalidate(qp.responderPrincipal(), last.ieth().rkey());
+      if (failure != null) {
+        return Fault.ACCESS_VIOLATION.because("a SEND cannot invalidate: " + failure);
+      }
+    }
     inProgress = null;
     if (send) {
-      qp.completeReceive(WorkCompletion.Kind.RECEIVE, placed, last);
+      queues.completeReceive(WorkCompletion.Kind.RECEIVE, placed, arrival);
     } else if (last.opcode().has(Header.IMM_DT)) {
-      qp.completeReceive(WorkCompletion.Kind.RECEIVE_WRITE_WITH_IMMEDIATE, placed, last);
+      queues.completeReceive(WorkCompletion.Kind.RECEIVE_WRITE_WITH_IMMEDIATE, placed, arrival);
     }
     return null;
   }

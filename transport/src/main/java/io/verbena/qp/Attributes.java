@@ -26,6 +26,11 @@ public final class Attributes {
     return new Attributes(Map.copyOf(changed));
   }
 
+  Attributes without(Attribute<?> attribute) {
+    Map<Attribute<?>, Object> rest = new HashMap<>(values);
+    return rest.remove(attribute) == null ? this : new Attributes(Map.copyOf(rest));
+  }
+
   @SuppressWarnings("unchecked") // Attribute.Value ties each value to its attribute's type.
   public <T> Optional<T> find(Attribute<T> attribute) {
     return Optional.ofNullable((T) values.get(attribute));

@@ -3,6 +3,7 @@ package io.verbena.qp;
 import io.verbena.packet.header.Syndrome;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.CompletionStatus;
+import io.verbena.verbs.Counter;
 
 /** Why a responder cannot carry out a request, and how that shows to the peer and the program. */
 public enum Fault {
@@ -37,6 +38,16 @@ public enum Fault {
 
   public int syndrome() {
     return syndrome;
+  }
+
+  /** Where UC, which sends no NAK, counts the packet that it drops. */
+  public Counter drop() {
+    return switch (this) {
+      case NO_RECEIVE -> Counter.DROPPED_NO_RECEIVE;
+      case RECEIVE_TOO_SHORT -> Counter.DROPPED_RECEIVE_TOO_SHORT;
+      case INVALID_REQUEST -> Counter.DROPPED_INVALID_REQUEST;
+      case ACCESS_VIOLATION, BAD_RECEIVE -> Counter.DROPPED_ACCESS_VIOLATION;
+    };
   }
 
   CompletionStatus receiveStatus() {

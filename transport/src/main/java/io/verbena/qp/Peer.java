@@ -8,19 +8,54 @@ import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.Psn;
 import io.verbena.packet.header.Service;
+import io.verbena.queue.SendWqe;
 
 /** The far end of a connected queue pair: all that its packets have in common. */
-public record Peer(Route route, Service service, int queuePairNumber, int pkey, int mtu) {
+public final class Peer {
+  private final Service service;
+  private final int queuePairNumber;
+  private final int mtu;
+
+  // These two can change in SQD.
+  private Route route;
+  private int pkey;
+
+  Peer(Service service, int queuePairNumber, int mtu, Route route, int pkey) {
+    this.service = service;
+    this.queuePairNumber = queuePairNumber;
+    this.mtu = mtu;
+    this.route = route;
+    this.pkey = pkey;
+  }
+
+  void moveTo(Route route, int pkey) {
+    this.route = route;
+    this.pkey = pkey;
+  }
+
   /** Adds a packet for the peer. MigReq is set, since there is never an alternate path. */
   public Packet add(Outbound out, Operation operation, int payload, int flags, long psn) {
+    Opcode opcode = Opcode.of(service, operation);
     return out.add(
-        route,
-        Opcode.of(service, operation),
-        payload,
-        flags | Bth.MIG_REQ,
-        pkey,
-        queuePairNumber,
-        (int) psn & Psn.MASK);
+        route, opcode, payload, flags | Bth.MIG_REQ, pkey, queuePairNumber, (int) psn & Psn.MASK);
+  }
+
+  /** Adds a packet of a request. */
+  public Packet add(
+      Outbound out, SendWqe wqe, Operation operation, int payload, int flags, long psn) {
+    Packet packet = add(out, operation, payload, flags, psn);
+    if (service == Service.XRC) {
+      packet.xrceth().set(wqe.remoteNumber);
+    }
+    return packet;
+  }
+
+  public Route route() {
+    return route;
+  }
+
+  public int mtu() {
+    return mtu;
   }
 
   @Override

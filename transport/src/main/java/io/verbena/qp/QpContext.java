@@ -8,49 +8,49 @@ import io.verbena.engine.Refusal;
 import io.verbena.engine.Timers;
 import io.verbena.link.Arrival;
 import io.verbena.link.LocalPort;
+import io.verbena.link.Route;
+import io.verbena.memory.Principal;
 import io.verbena.memory.Rights;
-import io.verbena.packet.header.Bth;
 import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.Service;
 import io.verbena.queue.CompletionSink;
-import io.verbena.queue.Cqe;
-import io.verbena.queue.ReceiveQueue;
 import io.verbena.queue.SendQueue;
-import io.verbena.queue.SendWqe;
-import io.verbena.queue.Wqe;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.QueuePairState;
+import io.verbena.verbs.QueuePairType;
 import io.verbena.verbs.VerbsException;
-import io.verbena.verbs.WorkCompletion;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
-/** A queue pair as its engine sees it: state, attributes and queues, around a {@link Transport}. */
+/** A queue pair as its engine sees it: state and attributes, around a {@link Transport}. */
 public final class QpContext implements PacketTarget {
   /** What a queue pair tells its owner, from inside the engine. */
   public interface Owner {
     void event(AsyncEvent.Type type, String explanation);
 
-    /** The queue pair has failed, or has heard from its peer for the first time. */
+    /** The queue pair has failed, heard from its peer for the first time, or agreed with it. */
     void changed();
   }
 
   /**
    * What a queue pair is made of.
    *
+   * @param xrcInboxes finds the shared queues that an XRC receiver may deliver to
    * @param patient whether a SEND that finds no receive waits a moment for one before its RNR NAK
    */
   public record Parts(
-      Object domain,
+      QueuePairType type,
+      Principal principal,
       SendQueue sends,
-      ReceiveQueue receives,
       CompletionSink sendCompletions,
-      CompletionSink receiveCompletions,
+      Inbox inbox,
+      IntFunction<@Nullable Inbox> xrcInboxes,
       boolean signalAll,
       boolean patient,
       Function<QpContext, Transport> transport) {}
@@ -60,18 +60,24 @@ public final class QpContext implements PacketTarget {
   private final LocalPort port;
   private final Parts parts;
   private final Owner owner;
+  private final Service service;
+  private final WorkQueues queues;
   private final Timers.Timer overrun;
-  private final Cqe cqe = new Cqe();
-  private final Wqe receive = new Wqe();
 
   private volatile QueuePairState state = QueuePairState.RESET;
   private volatile Attributes attributes = Attributes.NONE;
   private volatile @Nullable String failure;
+  private volatile @Nullable Agreement agreement;
   private volatile boolean heardFromPeer;
+  private volatile boolean draining;
   private @Nullable Peer peer;
   private @Nullable Transport transport;
+
+  // Attributes that the per-packet path needs.
   private int rights;
-  private boolean receiveInUse;
+  private int pkey;
+  private int qkey;
+  private boolean atomicSmallWrites;
 
   public QpContext(int number, Engine engine, LocalPort port, Parts parts, Owner owner) {
     this.number = number;
@@ -79,57 +85,102 @@ public final class QpContext implements PacketTarget {
     this.port = port;
     this.parts = parts;
     this.owner = owner;
+    service =
+        switch (parts.type) {
+          case RC -> Service.RC;
+          case UC -> Service.UC;
+          case UD -> Service.UD;
+          case XRC_SEND, XRC_RECEIVE -> Service.XRC;
+        };
     // A timer, so that the queue pair does not fail in the middle of completing something.
-    this.overrun =
+    overrun =
         engine
             .timers()
             .create(() -> fail(AsyncEvent.Type.QP_FATAL, "its completion queue has overrun."));
+    queues = new WorkQueues(parts, number, engine.timers(), () -> overrun.startIn(0));
   }
 
   public void modify(QueuePairState to, List<Attribute.Value<?>> changes) {
+    QueuePairState from = state;
     try {
-      attributes = Transitions.apply(port, state, to, attributes, changes);
+      if (draining && to == QueuePairState.SQD) {
+        throw Refusal.busy("the send queue is still draining. Wait for SQ_DRAINED.");
+      }
+      attributes = Transitions.apply(port, parts.type, from, to, attributes, changes);
     } catch (VerbsException e) {
-      throw Refusal.invalid(
-          "%s cannot move %s -> %s: %s".formatted(this, state, to, e.getMessage()));
+      throw new VerbsException(
+          e.reason(), "%s cannot move %s -> %s: %s".formatted(this, from, to, e.getMessage()));
     }
     rights = Rights.of(attributes.find(Attribute.ACCESS_FLAGS).orElse(Set.of()));
+    pkey = port.pkeys().get(attributes.find(Attribute.PKEY_INDEX).orElse(0));
+    qkey = attributes.find(Attribute.QKEY).orElse(0);
+    atomicSmallWrites = attributes.find(Attribute.ATOMIC_SMALL_WRITES).orElse(false);
     switch (to) {
       case RESET -> reset();
       case INIT -> state = to;
       case RTR -> startReceiving();
-      case RTS -> {
-        if (state == QueuePairState.RTR) {
-          requireNonNull(transport).startSending();
-        }
-        state = to;
-      }
+      case RTS -> startSending(from);
+      case SQD -> pause(from);
       case ERROR -> fail("the program moved it to ERROR.");
+      case SQE -> throw new AssertionError("no move leads to SQE");
     }
   }
 
   private void startReceiving() {
-    peer =
-        new Peer(
-            port.route(attributes.get(Attribute.ADDRESS_VECTOR)),
-            Service.RC,
-            attributes.get(Attribute.DEST_QPN),
-            Bth.DEFAULT_PKEY,
-            attributes.get(Attribute.PATH_MTU).bytes());
+    if (service != Service.UD) {
+      int mtu = attributes.get(Attribute.PATH_MTU).bytes();
+      peer = new Peer(service, attributes.get(Attribute.DEST_QPN), mtu, route(), pkey);
+    }
     transport = parts.transport.apply(this);
     state = QueuePairState.RTR;
+  }
+
+  private Route route() {
+    return port.route(attributes.get(Attribute.ADDRESS_VECTOR));
+  }
+
+  private void startSending(QueuePairState from) {
+    if (from == QueuePairState.RTR) {
+      requireNonNull(transport).startSending();
+    }
+    state = QueuePairState.RTS;
+    draining = false;
+    failure = null;
+    if (from == QueuePairState.SQD) {
+      sendPosted();
+    }
+  }
+
+  private void pause(QueuePairState from) {
+    if (from == QueuePairState.SQD) {
+      if (peer != null) {
+        peer.moveTo(route(), pkey);
+      }
+      requireNonNull(transport).reconfigure();
+    } else {
+      state = QueuePairState.SQD;
+      draining = true;
+      checkDrained();
+    }
+  }
+
+  /** In SQD, notices when the last request that had started is done. */
+  public void checkDrained() {
+    if (draining && !requireNonNull(transport).isSending()) {
+      draining = false;
+      if (attributes.find(Attribute.NOTIFY_DRAINED).orElse(false)) {
+        owner.event(
+            AsyncEvent.Type.SQ_DRAINED, this + " has finished the sends that it had started.");
+      }
+    }
   }
 
   /** Outstanding work vanishes, with no completion. */
   private void reset() {
     leaveFor(QueuePairState.RESET);
-    while (parts.sends.peek(0) != null) {
-      parts.sends.retire();
-    }
-    while (takeReceive() != null) {
-      receiveInUse = false;
-    }
+    queues.discard();
     failure = null;
+    agreement = null;
     heardFromPeer = false;
     peer = null;
     owner.changed();
@@ -137,6 +188,7 @@ public final class QpContext implements PacketTarget {
 
   private void leaveFor(QueuePairState to) {
     state = to;
+    draining = false;
     overrun.release();
     if (transport != null) {
       transport.stop();
@@ -147,16 +199,16 @@ public final class QpContext implements PacketTarget {
   @Override
   public void receive(Arrival arrival) {
     Packet packet = arrival.packet();
-    if (transport == null || peer == null) {
+    if (transport == null) {
       engine.counters().increment(Counter.DROPPED_WRONG_STATE);
-    } else if (packet.opcode().service() != peer.service()) {
+    } else if (packet.opcode().service() != service) {
       engine.counters().increment(Counter.DROPPED_WRONG_SERVICE);
-    } else if (!peer.route().isReturnPathOf(arrival)) {
+    } else if (peer != null && !peer.route().isReturnPathOf(arrival)) {
       engine.counters().increment(Counter.DROPPED_WRONG_PEER);
-    } else if (!Pkey.matches(packet.bth().pkey(), peer.pkey())) {
+    } else if (!Pkey.matches(packet.bth().pkey(), pkey)) {
       engine.counters().increment(Counter.DROPPED_BAD_PKEY);
     } else {
-      if (!heardFromPeer) {
+      if (!heardFromPeer && peer != null) {
         onFirstPacket();
       }
       transport.receive(arrival);
@@ -180,10 +232,11 @@ public final class QpContext implements PacketTarget {
 
   /** The doorbell of the send queue. */
   public void sendPosted() {
-    if (transport != null) {
+    String why = failure;
+    if (why != null) {
+      queues.flushSends(why);
+    } else if (transport != null) {
       transport.sendPosted();
-    } else if (state == QueuePairState.ERROR) {
-      flush();
     }
   }
 
@@ -192,42 +245,39 @@ public final class QpContext implements PacketTarget {
     if (transport != null) {
       transport.receivePosted();
     } else if (state == QueuePairState.ERROR) {
+      queues.flushReceives(requireNonNull(failure));
+    }
+  }
+
+  /** It is now known which extensions the peer has. */
+  public void agreed(Agreement result) {
+    agreement = result;
+    sendPosted();
+    owner.changed();
+  }
+
+  /**
+   * The oldest send request has failed, and the rest are flushed. An unreliable queue pair goes on
+   * receiving.
+   */
+  public void failSend(CompletionStatus status, String why) {
+    if (service == Service.UC || service == Service.UD) {
+      String reason = this + " is in SQE: " + why;
+      failure = reason;
+      state = QueuePairState.SQE;
+      draining = false;
+      queues.failSend(status, reason);
+      queues.flushSends(reason);
+    } else {
+      queues.failSend(status, enterError(why));
       flush();
     }
   }
 
-  /** The oldest send request has succeeded. */
-  public void completeSend(SendWqe wqe) {
-    if (wqe.signalled || parts.signalAll) {
-      push(parts.sendCompletions, cqe.set(wqe.id(), wqe.completionKind(), wqe.length(), number));
-    }
-    parts.sends.retire();
-  }
-
-  /** The receive of the message in progress, or else the next; null if none is posted. */
-  public @Nullable Wqe takeReceive() {
-    receiveInUse = receiveInUse || parts.receives.take(receive);
-    return receiveInUse ? receive : null;
-  }
-
-  /** The receive in use has its whole message, which ended with {@code last}. */
-  public void completeReceive(WorkCompletion.Kind kind, long length, Packet last) {
-    receiveInUse = false;
-    push(parts.receiveCompletions, cqe.set(receive.id(), kind, length, number).withEndOf(last));
-  }
-
-  /** The oldest send request has failed, signalled or not. The rest are flushed. */
-  public void failSend(CompletionStatus status, String why) {
-    enterError(why);
-    endSend(status);
-    flush();
-  }
-
   /** A request of the peer has failed. The receive in use says so, or else an event does. */
   public void failRequest(Fault fault, String why) {
-    if (receiveInUse) {
-      enterError(why);
-      endReceive(fault.receiveStatus());
+    if (queues.hasReceiveInUse()) {
+      queues.failReceive(fault.receiveStatus(), enterError(why));
       flush();
     } else {
       fail(fault.event(), why);
@@ -235,55 +285,50 @@ public final class QpContext implements PacketTarget {
   }
 
   private void fail(AsyncEvent.Type event, String why) {
-    fail(why);
-    owner.event(event, requireNonNull(failure));
+    owner.event(event, enterError(why));
+    flush();
   }
 
   /** Goes to ERROR, and flushes all work. The first reason stands. */
   public void fail(String why) {
-    if (state != QueuePairState.ERROR) {
+    if (state != QueuePairState.ERROR && state != QueuePairState.RESET) {
       enterError(why);
       flush();
     }
   }
 
-  private void enterError(String why) {
-    failure = this + " is in ERROR: " + why;
+  private String enterError(String why) {
+    String reason = this + " is in ERROR: " + why;
+    failure = reason;
     leaveFor(QueuePairState.ERROR);
     owner.changed();
+    return reason;
   }
 
   private void flush() {
-    while (parts.sends.peek(0) != null) {
-      endSend(CompletionStatus.FLUSHED);
-    }
-    while (takeReceive() != null) {
-      endReceive(CompletionStatus.FLUSHED);
-    }
-  }
-
-  private void endSend(CompletionStatus status) {
-    SendWqe wqe = requireNonNull(parts.sends.peek(0));
-    cqe.set(wqe.id(), wqe.completionKind(), 0, number);
-    parts.sends.retire();
-    parts.sendCompletions.push(cqe.withStatus(status, requireNonNull(failure)));
-  }
-
-  private void endReceive(CompletionStatus status) {
-    receiveInUse = false;
-    cqe.set(receive.id(), WorkCompletion.Kind.RECEIVE, 0, number);
-    parts.receiveCompletions.push(cqe.withStatus(status, requireNonNull(failure)));
-  }
-
-  private void push(CompletionSink sink, Cqe completion) {
-    if (!sink.push(completion)) {
-      overrun.startIn(0);
+    queues.flushSends(requireNonNull(failure));
+    queues.flushReceives(requireNonNull(failure));
+    if (parts.inbox.shared()) {
+      owner.event(
+          AsyncEvent.Type.LAST_WQE_REACHED,
+          this + " will take no more receives from its shared queue.");
     }
   }
 
   /** Whether the queue pair's own access flags let the peer do this. */
   public boolean grants(int right) {
-    return (rights & right) != 0;
+    return (rights & right) == right;
+  }
+
+  /**
+   * On whose behalf the peer's requests touch regions: for XRC, the shared queue that they name.
+   */
+  public Principal responderPrincipal() {
+    return service == Service.XRC ? queues.inbox().principal() : parts.principal;
+  }
+
+  public Principal principal() {
+    return parts.principal;
   }
 
   public int number() {
@@ -302,16 +347,32 @@ public final class QpContext implements PacketTarget {
     return parts;
   }
 
-  public Object domain() {
-    return parts.domain;
+  public WorkQueues queues() {
+    return queues;
   }
 
   public Peer peer() {
     return requireNonNull(peer);
   }
 
+  public int pkey() {
+    return pkey;
+  }
+
+  public int qkey() {
+    return qkey;
+  }
+
+  public boolean atomicSmallWrites() {
+    return atomicSmallWrites;
+  }
+
   public QueuePairState state() {
     return state;
+  }
+
+  public boolean isDraining() {
+    return draining;
   }
 
   public Attributes attributes() {
@@ -320,6 +381,11 @@ public final class QpContext implements PacketTarget {
 
   public @Nullable String failure() {
     return failure;
+  }
+
+  /** Null until the peer has answered, or has been given up on. */
+  public @Nullable Agreement agreement() {
+    return agreement;
   }
 
   public boolean heardFromPeer() {

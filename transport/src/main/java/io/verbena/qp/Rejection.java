@@ -1,6 +1,6 @@
 package io.verbena.qp;
 
-import io.verbena.verbs.Access;
+import io.verbena.memory.Rights;
 import io.verbena.verbs.Attribute;
 
 /**
@@ -12,7 +12,7 @@ public record Rejection(Fault fault, String why) {
   public static final Rejection NO_RECEIVE = Fault.NO_RECEIVE.because("no receive is posted");
 
   /** The queue pair's access flags forbid an operation. */
-  public static Rejection notGranted(Access access) {
-    return Fault.INVALID_REQUEST.because(Attribute.ACCESS_FLAGS + " lacks " + access);
+  public static Rejection notGranted(int rights) {
+    return Fault.INVALID_REQUEST.because(Attribute.ACCESS_FLAGS + " lacks " + Rights.names(rights));
   }
 }

@@ -9,19 +9,20 @@ import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
 import io.verbena.queue.SendWqe;
 import io.verbena.verbs.CompletionStatus;
+import io.verbena.verbs.SendRequest;
 import java.lang.foreign.MemorySegment;
 
 /** Cuts SENDs and WRITEs into packets. */
 public final class Segmenter {
   private final Peer peer;
   private final Dma dma;
-  private final Object domain;
+  private final QpContext qp;
   private int lastOffset;
 
   public Segmenter(QpContext qp) {
     this.peer = qp.peer();
     this.dma = qp.engine().dma();
-    this.domain = qp.domain();
+    this.qp = qp;
   }
 
   /** Marks a request as failed if its length or its list is not allowed. */
@@ -32,7 +33,7 @@ public final class Segmenter {
           CompletionStatus.LOCAL_LENGTH_ERROR,
           "a %s of %d bytes is above the limit of 2 GiB.".formatted(wqe.kind, wqe.length()));
     } else if (!dma.allows(
-        qp.domain(), wqe, wqe.needsResponse() ? Rights.LOCAL_WRITE : Rights.LOCAL_READ)) {
+        qp.principal(), wqe, wqe.needsResponse() ? Rights.LOCAL_WRITE : Rights.LOCAL_READ)) {
       failOnMemory(wqe, dma);
     }
   }
@@ -55,7 +56,7 @@ public final class Segmenter {
     while (ok && written < most && out.hasRoom()) {
       Packet packet = start(out, wqe, psn + written);
       offset = packet.offset();
-      ok = fill(out, packet, wqe, (psn + written - wqe.firstPsn) * peer.mtu());
+      ok = fill(qp, out, packet, wqe, (psn + written - wqe.firstPsn) * peer.mtu());
       written++;
     }
     if (!ok || !dma.commit()) {
@@ -77,27 +78,38 @@ public final class Segmenter {
     boolean last = psn == wqe.endPsn - 1;
     boolean immediate = last && wqe.hasImmediate();
     int payload = last ? (int) (wqe.length() - (psn - wqe.firstPsn) * peer.mtu()) : peer.mtu();
-    Operation operation =
-        wqe.isSend()
-            ? Operation.send(first, last, immediate)
-            : Operation.write(first, last, immediate);
+    boolean invalidate = last && wqe.kind == SendRequest.Kind.SEND_WITH_INVALIDATE;
+    Operation operation;
+    if (invalidate) {
+      operation = first ? Operation.SEND_ONLY_WITH_INVALIDATE : Operation.SEND_LAST_WITH_INVALIDATE;
+    } else {
+      operation =
+          wqe.isSend()
+              ? Operation.send(first, last, immediate)
+              : Operation.write(first, last, immediate);
+    }
     int flags = last && wqe.solicited && wqe.usesReceive() ? Bth.SOLICITED : 0;
-    Packet packet = peer.add(out, operation, payload, flags, psn);
+    Packet packet = peer.add(out, wqe, operation, payload, flags, psn);
     if (first && !wqe.isSend()) {
       packet.reth().set(wqe.remoteAddress, wqe.rkey, wqe.length());
     }
     if (immediate) {
       packet.immDt().set(wqe.immediate);
+    } else if (invalidate) {
+      packet.ieth().set(wqe.rkey);
     }
     return packet;
   }
 
-  private boolean fill(Outbound out, Packet packet, SendWqe wqe, long offset) {
+  /** Gives a packet its payload, from {@code offset} in the message. It needs a commit. */
+  public static boolean fill(QpContext qp, Outbound out, Packet packet, SendWqe wqe, long offset) {
     int at = packet.payloadOffset();
     if (wqe.inline) {
       MemorySegment.copy(wqe.inlineData, offset, out.segment(), at, packet.payloadLength());
       return true;
     }
-    return dma.gather(domain, wqe, offset, out.segment(), at, packet.payloadLength());
+    return qp.engine()
+        .dma()
+        .gather(qp.principal(), wqe, offset, out.segment(), at, packet.payloadLength());
   }
 }

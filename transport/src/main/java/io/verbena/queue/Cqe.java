@@ -1,8 +1,12 @@
 package io.verbena.queue;
 
+import io.verbena.engine.Refusal;
+import io.verbena.link.Arrival;
 import io.verbena.packet.header.Header;
 import io.verbena.packet.header.Packet;
+import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.CompletionStatus;
+import io.verbena.verbs.Gid;
 import io.verbena.verbs.WorkCompletion;
 
 /** A completion queue entry. */
@@ -11,21 +15,36 @@ public final class Cqe implements WorkCompletion {
   private Kind kind = Kind.SEND;
   private long length;
   private int queuePairNumber;
-  private boolean hasImmediate;
-  private int immediate;
-  private boolean solicited;
+  private long timestamp;
   private CompletionStatus status = CompletionStatus.SUCCESS;
   private String explanation = "";
 
+  // What a received message said. It has an immediate or an invalidated key, never both.
+  private boolean hasImmediate;
+  private boolean hasInvalidatedKey;
+  private int immediateOrKey;
+  private boolean solicited;
+
+  // Where a datagram came from. The reply port is 0 for anything else.
+  private int sourceQueuePair;
+  private long sourceHigh;
+  private long sourceLow;
+  private int replyPort;
+  private int gidIndex;
+  private int trafficClass;
+
   /** Starts a successful completion. */
-  public Cqe set(long id, Kind kind, long length, int queuePairNumber) {
+  public Cqe set(long id, Kind kind, long length, int queuePairNumber, long timestamp) {
     this.id = id;
     this.kind = kind;
     this.length = length;
     this.queuePairNumber = queuePairNumber;
+    this.timestamp = timestamp;
     hasImmediate = false;
-    immediate = 0;
+    hasInvalidatedKey = false;
     solicited = false;
+    sourceQueuePair = 0;
+    replyPort = 0;
     return withStatus(CompletionStatus.SUCCESS, "");
   }
 
@@ -36,10 +55,21 @@ public final class Cqe implements WorkCompletion {
   }
 
   /** Adds what the last packet of a received message says. */
-  public Cqe withEndOf(Packet last) {
+  public Cqe withEndOf(Arrival arrival) {
+    Packet last = arrival.packet();
     hasImmediate = last.opcode().has(Header.IMM_DT);
-    immediate = hasImmediate ? last.immDt().data() : 0;
+    hasInvalidatedKey = last.opcode().has(Header.IETH);
+    immediateOrKey =
+        hasImmediate ? last.immDt().data() : hasInvalidatedKey ? last.ieth().rkey() : 0;
     solicited = last.bth().solicited();
+    if (last.opcode().has(Header.DETH)) {
+      sourceQueuePair = last.deth().sourceQp();
+      sourceHigh = arrival.sourceHigh();
+      sourceLow = arrival.sourceLow();
+      gidIndex = arrival.gidIndex();
+      trafficClass = arrival.trafficClass();
+      replyPort = arrival.replyPort();
+    }
     return this;
   }
 
@@ -48,11 +78,56 @@ public final class Cqe implements WorkCompletion {
     kind = other.kind;
     length = other.length;
     queuePairNumber = other.queuePairNumber;
-    hasImmediate = other.hasImmediate;
-    immediate = other.immediate;
-    solicited = other.solicited;
+    timestamp = other.timestamp;
     status = other.status;
     explanation = other.explanation;
+    hasImmediate = other.hasImmediate;
+    hasInvalidatedKey = other.hasInvalidatedKey;
+    immediateOrKey = other.immediateOrKey;
+    solicited = other.solicited;
+    sourceQueuePair = other.sourceQueuePair;
+    sourceHigh = other.sourceHigh;
+    sourceLow = other.sourceLow;
+    replyPort = other.replyPort;
+    gidIndex = other.gidIndex;
+    trafficClass = other.trafficClass;
+  }
+
+  /** Whether this ends a wait for solicited completions. */
+  public boolean isUrgent() {
+    return solicited || status != CompletionStatus.SUCCESS;
+  }
+
+  @Override
+  public boolean hasInvalidatedKey() {
+    return hasInvalidatedKey;
+  }
+
+  @Override
+  public int invalidatedKey() {
+    return hasInvalidatedKey ? immediateOrKey : 0;
+  }
+
+  @Override
+  public int sourceQueuePairNumber() {
+    return sourceQueuePair;
+  }
+
+  /** The ECN bits of the traffic class were the network's to set, so they are not sent back. */
+  @Override
+  public AddressVector replyPath() {
+    if (replyPort == 0) {
+      throw Refusal.invalid("Only a UD receive that succeeded has a reply path, not " + this + ".");
+    }
+    return AddressVector.to(new Gid(sourceHigh, sourceLow))
+        .withSourceGidIndex(gidIndex)
+        .withUdpPort(replyPort)
+        .withTrafficClass(trafficClass & ~3);
+  }
+
+  @Override
+  public long timestampNanos() {
+    return timestamp;
   }
 
   @Override
@@ -87,7 +162,7 @@ public final class Cqe implements WorkCompletion {
 
   @Override
   public int immediate() {
-    return immediate;
+    return hasImmediate ? immediateOrKey : 0;
   }
 
   @Override

@@ -16,7 +16,7 @@ public final class ReceiveRing implements ReceiveQueue {
   public void post(ReceiveRequest request) {
     if (ring.free() == 0) {
       throw Refusal.exhausted(
-          "the receive queue is full, with %d requests. Poll for completions first, or raise receiveDepth."
+          "the receive queue is full, with %d requests. Poll for completions first, or raise its depth (receiveDepth)."
               .formatted(ring.capacity()));
     }
     if (request.entries() > maxEntries) {
@@ -39,5 +39,13 @@ public final class ReceiveRing implements ReceiveQueue {
   @Override
   public int credits() {
     return ring.size();
+  }
+
+  int depth() {
+    return ring.capacity();
+  }
+
+  void resize(int depth) {
+    ring.resize(depth);
   }
 }

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * @param <E> the type of entry
  */
 public final class Ring<E> {
-  private final @Nullable Object[] entries;
+  private @Nullable Object[] entries;
   private final Supplier<E> create;
   private int head;
   private int size;
@@ -59,6 +59,16 @@ public final class Ring<E> {
     // Starting over when empty keeps a deep, lightly used queue in a few entries.
     head = --size == 0 ? 0 : wrap(head + 1);
     return oldest;
+  }
+
+  /** Changes the capacity, to no less than the size. */
+  public void resize(int capacity) {
+    @Nullable Object[] moved = new Object[capacity];
+    for (int index = 0; index < size; index++) {
+      moved[index] = get(index);
+    }
+    entries = moved;
+    head = 0;
   }
 
   private int wrap(int slot) {

@@ -18,7 +18,7 @@ public final class SendRing implements SendQueue {
   }
 
   /** Checks and copies the request that is {@code index} in a list, without yet posting it. */
-  public void stage(int index, SendRequest request) {
+  public SendWqe stage(int index, SendRequest request) {
     if (index >= ring.free()) {
       throw Refusal.exhausted(
           "the send queue is full: %d of its %d requests are outstanding. Poll for completions first, or raise sendDepth."
@@ -40,10 +40,30 @@ public final class SendRing implements SendQueue {
     if (wqe.inline && wqe.needsResponse()) {
       throw Refusal.invalid(wqe.kind + " cannot be inline. Give it a scatter list.");
     }
-    if (wqe.isAtomic() && wqe.length() != Long.BYTES) {
+    if (wqe.isAtomic()) {
+      checkAtomic(wqe);
+    }
+    if (wqe.kind == SendRequest.Kind.FLUSH && wqe.swapOrAdd >>> 32 != 0) {
       throw Refusal.invalid(
-          "%s has a list of %d bytes. Give it 8, for the old value."
-              .formatted(wqe.kind, wqe.length()));
+          "FLUSH has length " + wqe.swapOrAdd + ". Use 0 to 2^32 - 1, or flushRegion.");
+    }
+    return wqe;
+  }
+
+  /** A standard atomic's alignment is for the peer to refuse; a narrow one's never reaches it. */
+  private static void checkAtomic(SendWqe wqe) {
+    if (wqe.width > Long.BYTES || Integer.bitCount(wqe.width) != 1 || wqe.width < 0) {
+      throw Refusal.invalid("%s has width %d. Use 1, 2, 4 or 8.".formatted(wqe.kind, wqe.width));
+    }
+    if (wqe.length() != wqe.width) {
+      throw Refusal.invalid(
+          "%s has a list of %d bytes. Give it %d, for the old value."
+              .formatted(wqe.kind, wqe.length(), wqe.width));
+    }
+    if (wqe.isMasked() && (wqe.remoteAddress & (wqe.width - 1)) != 0) {
+      throw Refusal.invalid(
+          "%s has remote address 0x%x. Use a multiple of its width, %d."
+              .formatted(wqe.kind, wqe.remoteAddress, wqe.width));
     }
   }
 

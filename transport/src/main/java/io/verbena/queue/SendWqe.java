@@ -1,9 +1,12 @@
 package io.verbena.queue;
 
+import io.verbena.link.Route;
+import io.verbena.memory.Binding;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.SendRequest;
 import io.verbena.verbs.WorkCompletion;
 import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
 /** A send request, and the requester's notes on it. */
 public final class SendWqe extends Wqe {
@@ -11,13 +14,30 @@ public final class SendWqe extends Wqe {
   public long remoteAddress;
   public int rkey;
   public int immediate;
-  public long compare;
-  public long swapOrAdd;
   public boolean signalled;
   public boolean fenced;
   public boolean solicited;
   public boolean inline;
   public MemorySegment inlineData = MemorySegment.NULL;
+
+  // The operands of an atomic. FLUSH keeps its length in swapOrAdd.
+  public int width;
+  public long compare;
+  public long compareMask;
+  public long swapOrAdd;
+  public long swapOrBoundaryMask;
+
+  public boolean persistent;
+  public boolean wholeRegion;
+  public @Nullable Binding binding;
+
+  /** The path of a datagram. */
+  public @Nullable Route route;
+
+  /** The remote queue pair of a datagram, or the remote shared queue of an XRC request. */
+  public int remoteNumber;
+
+  public int qkey;
 
   /** The request's first PSN and the one after its last, counted without wrapping. */
   public long firstPsn;
@@ -35,10 +55,14 @@ public final class SendWqe extends Wqe {
 
   public String explanation = "";
 
+  /** Copies all of a request but its binding and its route, which name objects of the device. */
   void set(SendRequest request, int maxInlineBytes) {
     MemorySegment data = request.inline();
-    inline = data != null;
-    if (data == null) {
+    kind = request.kind();
+    inline = data != null && hasList();
+    if (!hasList()) {
+      start(request.id());
+    } else if (data == null) {
       setList(request);
     } else {
       if (inlineData.byteSize() < maxInlineBytes) {
@@ -48,16 +72,28 @@ public final class SendWqe extends Wqe {
       start(request.id());
       setLength(data.byteSize());
     }
-    kind = request.kind();
     remoteAddress = request.remoteAddress();
     rkey = request.rkey();
     immediate = request.immediate();
-    compare = request.compare();
-    swapOrAdd = request.swapOrAdd();
     signalled = request.signalled();
     fenced = request.fenced();
     solicited = request.solicited();
+    remoteNumber = request.remoteNumber();
+    qkey = request.qkey();
     status = CompletionStatus.SUCCESS;
+    if (needsResponse()) {
+      setOperands(request);
+    }
+  }
+
+  private void setOperands(SendRequest request) {
+    width = request.width();
+    compare = request.compare();
+    compareMask = request.compareMask();
+    swapOrAdd = kind == SendRequest.Kind.FLUSH ? request.flushLength() : request.swapOrAdd();
+    swapOrBoundaryMask = request.swapOrBoundaryMask();
+    persistent = request.placement() == SendRequest.Placement.PERSISTENCE;
+    wholeRegion = request.flushesWholeRegion();
   }
 
   public void fail(CompletionStatus status, String explanation) {
@@ -66,7 +102,9 @@ public final class SendWqe extends Wqe {
   }
 
   public boolean isSend() {
-    return kind == SendRequest.Kind.SEND || kind == SendRequest.Kind.SEND_WITH_IMMEDIATE;
+    return kind == SendRequest.Kind.SEND
+        || kind == SendRequest.Kind.SEND_WITH_IMMEDIATE
+        || kind == SendRequest.Kind.SEND_WITH_INVALIDATE;
   }
 
   public boolean hasImmediate() {
@@ -78,13 +116,34 @@ public final class SendWqe extends Wqe {
     return kind == SendRequest.Kind.READ;
   }
 
+  /** Whether the request returns an old value. */
   public boolean isAtomic() {
-    return kind == SendRequest.Kind.COMPARE_AND_SWAP || kind == SendRequest.Kind.FETCH_AND_ADD;
+    return kind == SendRequest.Kind.COMPARE_AND_SWAP
+        || kind == SendRequest.Kind.FETCH_AND_ADD
+        || isMasked();
+  }
+
+  public boolean isMasked() {
+    return kind == SendRequest.Kind.MASKED_COMPARE_AND_SWAP
+        || kind == SendRequest.Kind.MASKED_FETCH_AND_ADD;
+  }
+
+  /** Whether the request sends no packet. */
+  public boolean isLocal() {
+    return kind == SendRequest.Kind.BIND_WINDOW || kind == SendRequest.Kind.LOCAL_INVALIDATE;
+  }
+
+  private boolean isPlacement() {
+    return kind == SendRequest.Kind.FLUSH || kind == SendRequest.Kind.ATOMIC_WRITE;
+  }
+
+  private boolean hasList() {
+    return !isLocal() && !isPlacement();
   }
 
   /** Whether only its own response, and no ACK, can complete the request. */
   public boolean needsResponse() {
-    return isRead() || isAtomic();
+    return isRead() || isAtomic() || isPlacement();
   }
 
   public boolean usesReceive() {
@@ -93,11 +152,15 @@ public final class SendWqe extends Wqe {
 
   public WorkCompletion.Kind completionKind() {
     return switch (kind) {
-      case SEND, SEND_WITH_IMMEDIATE -> WorkCompletion.Kind.SEND;
+      case SEND, SEND_WITH_IMMEDIATE, SEND_WITH_INVALIDATE -> WorkCompletion.Kind.SEND;
       case WRITE, WRITE_WITH_IMMEDIATE -> WorkCompletion.Kind.WRITE;
       case READ -> WorkCompletion.Kind.READ;
-      case COMPARE_AND_SWAP -> WorkCompletion.Kind.COMPARE_AND_SWAP;
-      case FETCH_AND_ADD -> WorkCompletion.Kind.FETCH_AND_ADD;
+      case COMPARE_AND_SWAP, MASKED_COMPARE_AND_SWAP -> WorkCompletion.Kind.COMPARE_AND_SWAP;
+      case FETCH_AND_ADD, MASKED_FETCH_AND_ADD -> WorkCompletion.Kind.FETCH_AND_ADD;
+      case LOCAL_INVALIDATE -> WorkCompletion.Kind.LOCAL_INVALIDATE;
+      case BIND_WINDOW -> WorkCompletion.Kind.BIND_WINDOW;
+      case FLUSH -> WorkCompletion.Kind.FLUSH;
+      case ATOMIC_WRITE -> WorkCompletion.Kind.ATOMIC_WRITE;
     };
   }
 }

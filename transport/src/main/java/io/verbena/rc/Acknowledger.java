@@ -101,7 +101,7 @@ final class Acknowledger {
     boolean ack = owed == Owed.ACK;
     peer.add(out, Operation.ACKNOWLEDGE, 0, 0, ack ? expectedPsn - 1 : nakPsn)
         .aeth()
-        .set(ack ? Syndrome.ack(qp.parts().receives().credits()) : nak, msn);
+        .set(ack ? Syndrome.ack(qp.queues().credits()) : nak, msn);
     if (!ack) {
       qp.engine().counters().increment(counterOf(nak));
     }

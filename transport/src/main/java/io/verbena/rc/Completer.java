@@ -13,6 +13,8 @@ import io.verbena.qp.Segmenter;
 import io.verbena.queue.SendWqe;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.Counter;
+import io.verbena.verbs.QueuePairType;
+import io.verbena.verbs.SendRequest;
 
 /** Reads the peer's responses: what each acknowledges, and whether it shows a loss or an error. */
 final class Completer {
@@ -86,11 +88,16 @@ final class Completer {
 
   private void onErrorNak(int syndrome, SendWqe wqe) {
     String refused = "%s refused a %s of %d bytes".formatted(peer, wqe.kind, wqe.length());
+    boolean xrc = qp.parts().type() == QueuePairType.XRC_SEND;
     switch (syndrome) {
       case Syndrome.NAK_INVALID_REQUEST ->
           qp.failSend(
               CompletionStatus.REMOTE_INVALID_REQUEST,
-              refused + " as invalid. Check " + likelyCauses(wqe) + ".");
+              refused
+                  + " as invalid. Check "
+                  + (xrc ? "the shared queue's number, " : "")
+                  + likelyCauses(wqe)
+                  + ".");
       case Syndrome.NAK_REMOTE_ACCESS ->
           qp.failSend(
               CompletionStatus.REMOTE_ACCESS_ERROR,
@@ -111,7 +118,9 @@ final class Completer {
     if (!wqe.needsResponse()) {
       return "the peer's qp_access_flags, and that both ends have the same path_mtu";
     }
-    return (wqe.isAtomic() ? "that the address is a multiple of 8, " : "")
+    return (wqe.isAtomic() || wqe.kind == SendRequest.Kind.ATOMIC_WRITE
+            ? "that the address is a multiple of 8, "
+            : "")
         + "the peer's qp_access_flags, and that its max_dest_rd_atomic is at least our max_rd_atomic";
   }
 
@@ -119,7 +128,8 @@ final class Completer {
     SendWqe wqe = requester.oldest();
     if (!wqe.isAtomic()) {
       badResponse(packet.operation().toString());
-    } else if (dma.scatterWord(qp.domain(), wqe, packet.atomicAckEth().original())) {
+    } else if (dma.scatterWord(
+        qp.principal(), wqe, packet.atomicAckEth().original() >>> RequestWriter.shiftOf(wqe))) {
       requester.advance(wqe, psn + 1);
     } else {
       failOnMemory(wqe);
@@ -133,14 +143,15 @@ final class Completer {
     long offset = (psn - wqe.firstPsn) * peer.mtu();
     int length = packet.payloadLength();
     boolean last = packet.operation().endsMessage();
-    if (!wqe.isRead()
+    if (!wqe.needsResponse()
+        || wqe.isAtomic()
         || length != Math.min(peer.mtu(), wqe.length() - offset)
         || last != (psn + 1 == Requester.chunkEnd(wqe, psn))) {
       badResponse(
           "%s of %d bytes (path_mtu is %d, and both ends must use the same)"
               .formatted(packet.operation(), length, peer.mtu()));
     } else if (dma.scatter(
-            qp.domain(), wqe, offset, arrival.segment(), packet.payloadOffset(), length)
+            qp.principal(), wqe, offset, arrival.segment(), packet.payloadOffset(), length)
         && (!last || dma.commit())) {
       uncommitted = !last;
       requester.advance(wqe, psn + 1);

@@ -6,19 +6,24 @@ import io.verbena.link.Outbound;
 import io.verbena.qp.QpContext;
 import io.verbena.qp.Transport;
 import io.verbena.verbs.Counter;
+import io.verbena.verbs.QueuePairType;
 import org.jspecify.annotations.Nullable;
 
-/** One reliable connection: joins its requester, completer and responder to the engine. */
+/**
+ * One reliable connection, or one end of an XRC: joins its requester, completer and responder to
+ * the engine.
+ */
 public final class RcTransport extends Sender implements Transport {
   private final QpContext qp;
-  private final Responder responder;
+  private final @Nullable Responder responder;
   private @Nullable Requester requester;
   private @Nullable Completer completer;
   private boolean responderGoesFirst;
 
   public RcTransport(QpContext qp) {
     this.qp = qp;
-    this.responder = new Responder(qp, this::wake);
+    this.responder =
+        qp.parts().type() == QueuePairType.XRC_SEND ? null : new Responder(qp, this::wake);
   }
 
   private void wake() {
@@ -27,24 +32,46 @@ public final class RcTransport extends Sender implements Transport {
 
   @Override
   public void startSending() {
-    requester = new Requester(qp, this::wake);
-    completer = new Completer(qp, requester);
+    if (qp.parts().type() != QueuePairType.XRC_RECEIVE) {
+      requester = new Requester(qp, this::wake);
+      completer = new Completer(qp, requester);
+    }
+  }
+
+  @Override
+  public void reconfigure() {
+    if (requester != null) {
+      requester.reconfigure();
+    }
+    if (responder != null) {
+      responder.reconfigure();
+    }
+  }
+
+  @Override
+  public boolean isSending() {
+    return requester != null && requester.isSending();
   }
 
   @Override
   public void receive(Arrival arrival) {
-    if (!arrival.packet().operation().kind().isResponse()) {
+    boolean response = arrival.packet().operation().kind().isResponse();
+    if (!response && responder != null) {
       responder.receive(arrival);
-    } else if (completer != null) {
+    } else if (response && completer != null) {
       completer.receive(arrival);
     } else {
-      qp.engine().counters().increment(Counter.DROPPED_STALE_RESPONSE);
+      qp.engine()
+          .counters()
+          .increment(response ? Counter.DROPPED_STALE_RESPONSE : Counter.DROPPED_WRONG_SERVICE);
     }
   }
 
   @Override
   public void endOfRun() {
-    responder.endOfRun();
+    if (responder != null) {
+      responder.endOfRun();
+    }
     if (completer != null) {
       completer.endOfRun();
     }
@@ -52,13 +79,17 @@ public final class RcTransport extends Sender implements Transport {
 
   @Override
   public void sendPosted() {
-    responder.programAnswered();
+    if (responder != null) {
+      responder.programAnswered();
+    }
     wake();
   }
 
   @Override
   public void receivePosted() {
-    responder.receivePosted();
+    if (responder != null) {
+      responder.receivePosted();
+    }
   }
 
   /**
@@ -67,6 +98,9 @@ public final class RcTransport extends Sender implements Transport {
    */
   @Override
   protected boolean transmit(Outbound out) {
+    if (responder == null) {
+      return requester != null && requester.transmit(out);
+    }
     boolean more = responderGoesFirst && responder.transmit(out, true);
     int before = out.position();
     more |= requester != null && requester.transmit(out);
@@ -76,7 +110,9 @@ public final class RcTransport extends Sender implements Transport {
 
   @Override
   public void stop() {
-    responder.stop();
+    if (responder != null) {
+      responder.stop();
+    }
     if (requester != null) {
       requester.stop();
     }

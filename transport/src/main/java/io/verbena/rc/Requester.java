@@ -7,10 +7,11 @@ import io.verbena.engine.Limits;
 import io.verbena.engine.Timers;
 import io.verbena.link.Outbound;
 import io.verbena.packet.header.Bth;
-import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.Psn;
+import io.verbena.qp.Agreement;
 import io.verbena.qp.Attributes;
+import io.verbena.qp.LocalOperations;
 import io.verbena.qp.Peer;
 import io.verbena.qp.QpContext;
 import io.verbena.qp.Segmenter;
@@ -19,7 +20,7 @@ import io.verbena.queue.SendWqe;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.Counter;
-import io.verbena.verbs.SendRequest;
+import io.verbena.verbs.QueuePairState;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -41,14 +42,15 @@ final class Requester {
   private final SendQueue queue;
   private final Runnable wake;
   private final Segmenter segmenter;
-  private final SendWindow window;
+
   private final Credits credits = new Credits();
   private final Timers.Timer timer;
   private final Bth lastPacket = new Bth();
-  private final long timeoutNanos;
-  private final int retryCount;
-  private final int rnrRetry;
-  private final int maxReads;
+  private SendWindow window;
+  private long timeoutNanos;
+  private int retryCount;
+  private int rnrRetry;
+  private int maxReads;
 
   /** The oldest PSN that is not acknowledged. */
   private long acked;
@@ -76,27 +78,36 @@ final class Requester {
   private boolean stopped;
 
   Requester(QpContext qp, Runnable wake) {
-    Attributes attributes = qp.attributes();
-    int timeout = attributes.get(Attribute.TIMEOUT);
     this.qp = qp;
     this.peer = qp.peer();
     this.engine = qp.engine();
-    this.queue = qp.parts().sends();
+    this.queue = qp.queues().sends();
     this.wake = wake;
     segmenter = new Segmenter(qp);
+    timer = engine.timers().create(this::onTimer);
+    acked = qp.attributes().get(Attribute.SQ_PSN);
+    next = acked;
+    high = acked;
+    assigned = acked;
+    reconfigure();
+  }
+
+  void reconfigure() {
+    Attributes attributes = qp.attributes();
+    int timeout = attributes.get(Attribute.TIMEOUT);
     window =
         new SendWindow(
             attributes.get(Attribute.LOG_TX_PSN_WINDOW), qp.port().packetsPerBuffer(peer.mtu()));
-    timer = engine.timers().create(this::onTimer);
     timeoutNanos =
         timeout == 0 ? 0 : Timers.nanosOfExponent(Math.max(timeout, MIN_TIMEOUT_EXPONENT));
     retryCount = attributes.get(Attribute.RETRY_COUNT);
     rnrRetry = attributes.get(Attribute.RNR_RETRY);
     maxReads = attributes.get(Attribute.MAX_RD_ATOMIC);
-    acked = attributes.get(Attribute.SQ_PSN);
-    next = acked;
-    high = acked;
-    assigned = acked;
+  }
+
+  /** Whether a request has sent a packet and not yet completed. */
+  boolean isSending() {
+    return admitted > 0 && oldest().firstPsn < high;
   }
 
   /** Sends up to a quarter of the window, and asks for one ACK. Returns whether more can go. */
@@ -111,6 +122,11 @@ final class Requester {
       if (left <= 0 || !out.hasRoom()) {
         more = true;
         break;
+      }
+      if (wqe.isLocal()) {
+        admitted--;
+        LocalOperations.run(qp, wqe);
+        continue;
       }
       if (wqe.needsResponse()) {
         lastOffset = request(out, wqe);
@@ -137,14 +153,23 @@ final class Requester {
     if (wqe == null || (acked < probeEnd && next >= probeEnd)) {
       return null;
     }
+    if (qp.state() == QueuePairState.SQD && (cursor == admitted || wqe.firstPsn >= high)) {
+      return null;
+    }
     if (cursor == admitted) {
       admit(wqe, limit);
+    }
+    if (wqe.needsResponse() && next >= high && !mayAsk(wqe)) {
+      return null;
     }
     if (wqe.status != CompletionStatus.SUCCESS) {
       if (cursor == 0) {
         qp.failSend(wqe.status, wqe.explanation);
       }
       return null;
+    }
+    if (wqe.isLocal()) {
+      return cursor == 0 ? wqe : null;
     }
     if (next == wqe.firstPsn && !mayStart(wqe)) {
       return null;
@@ -160,17 +185,27 @@ final class Requester {
     return !(wqe.fenced && readsOutstanding > 0) && !(cursor > 0 && credits.limits(wqe));
   }
 
+  /** False while the peer's extensions are not known. It may mark the request as failed. */
+  private boolean mayAsk(SendWqe wqe) {
+    Agreement agreement = wqe.isMasked() ? qp.agreement() : null;
+    String objection = agreement == null ? null : agreement.objectionTo(wqe, peer);
+    if (maxReads == 0) {
+      objection =
+          "a %s needs %s of 1 or more, and it is 0.".formatted(wqe.kind, Attribute.MAX_RD_ATOMIC);
+    }
+    if (objection != null) {
+      wqe.fail(CompletionStatus.LOCAL_QP_OPERATION_ERROR, objection);
+    }
+    return objection != null || agreement != null || !wqe.isMasked();
+  }
+
   private void admit(SendWqe wqe, int limit) {
     Segmenter.check(qp, wqe);
-    if (wqe.needsResponse() && maxReads == 0) {
-      wqe.fail(
-          CompletionStatus.LOCAL_QP_OPERATION_ERROR,
-          "a %s needs %s of 1 or more, and it is 0.".formatted(wqe.kind, Attribute.MAX_RD_ATOMIC));
-    }
     credits.admit(wqe);
     wqe.readChunk = Math.max(1, limit / 4);
     wqe.firstPsn = assigned;
-    assigned += Psn.packets(Math.min(wqe.length(), Limits.MESSAGE_BYTES), peer.mtu());
+    assigned +=
+        wqe.isLocal() ? 0 : Psn.packets(Math.min(wqe.length(), Limits.MESSAGE_BYTES), peer.mtu());
     wqe.endPsn = assigned;
     admitted++;
   }
@@ -189,20 +224,10 @@ final class Requester {
     return written > 0;
   }
 
-  /** Writes a READ or atomic request, and returns where it starts. */
+  /** Writes a request that needs a response, and returns where it starts. */
   private int request(Outbound out, SendWqe wqe) {
     long end = chunkEnd(wqe, next);
-    Packet packet;
-    if (wqe.isRead()) {
-      long offset = (next - wqe.firstPsn) * peer.mtu();
-      long length = Math.min((end - next) * peer.mtu(), wqe.length() - offset);
-      packet = peer.add(out, Operation.READ_REQUEST, 0, 0, next);
-      packet.reth().set(wqe.remoteAddress + offset, wqe.rkey, length);
-    } else {
-      boolean add = wqe.kind == SendRequest.Kind.FETCH_AND_ADD;
-      packet = peer.add(out, add ? Operation.FETCH_ADD : Operation.COMPARE_SWAP, 0, 0, next);
-      packet.atomicEth().set(wqe.remoteAddress, wqe.rkey, wqe.swapOrAdd, wqe.compare);
-    }
+    Packet packet = RequestWriter.write(out, peer, wqe, next, end);
     if (next < high) {
       engine.counters().increment(Counter.RETRANSMITTED_PACKETS);
     }
@@ -245,7 +270,8 @@ final class Requester {
       cursor = Math.max(0, cursor - 1);
       admitted--;
       credits.completed(oldest);
-      qp.completeSend(oldest);
+      qp.queues().completeSend(oldest);
+      qp.checkDrained();
     }
     retries = 0;
     rnrRetries = 0;

@@ -1,22 +1,17 @@
 package io.verbena.rc;
 
 import io.verbena.engine.Counters;
-import io.verbena.engine.Limits;
 import io.verbena.link.Arrival;
 import io.verbena.link.Outbound;
 import io.verbena.memory.Dma;
-import io.verbena.memory.Rights;
 import io.verbena.packet.header.Header;
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.Psn;
-import io.verbena.packet.header.Reth;
 import io.verbena.packet.header.Syndrome;
-import io.verbena.qp.Assembler;
 import io.verbena.qp.Fault;
 import io.verbena.qp.QpContext;
 import io.verbena.qp.Rejection;
-import io.verbena.verbs.Access;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.Counter;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +25,7 @@ final class Responder {
   private final Dma dma;
   private final Counters counters;
   private final Runnable wake;
-  private final Assembler assembler;
+  private final Executor executor;
   private final Responses responses;
   private final Acknowledger acknowledger;
   private final @Nullable EarlyPacket early;
@@ -49,8 +44,8 @@ final class Responder {
     this.dma = qp.engine().dma();
     this.counters = qp.engine().counters();
     this.wake = wake;
-    assembler = new Assembler(qp);
     responses = new Responses(qp);
+    executor = new Executor(qp, responses);
     acknowledger = new Acknowledger(qp, wake);
     early = qp.parts().patient() ? new EarlyPacket(qp.engine().timers(), this::notReady) : null;
     expectedPsn = qp.attributes().get(Attribute.RQ_PSN);
@@ -102,7 +97,7 @@ final class Responder {
       counters.increment(Counter.DUPLICATE_REQUESTS);
       return;
     }
-    Rejection rejection = execute(arrival);
+    Rejection rejection = executor.execute(arrival, msn + 1);
     if (rejection == null) {
       onExecuted(arrival.packet());
     } else if (rejection.fault() != Fault.NO_RECEIVE) {
@@ -112,64 +107,6 @@ final class Responder {
     } else {
       notReady();
     }
-  }
-
-  private @Nullable Rejection execute(Arrival arrival) {
-    Packet packet = arrival.packet();
-    Rejection outOfSequence = assembler.checkSequence(packet.operation());
-    if (outOfSequence != null) {
-      return outOfSequence;
-    }
-    return switch (packet.operation().kind()) {
-      case SEND, WRITE -> assembler.place(arrival);
-      case READ -> read(packet.reth());
-      case ATOMIC -> atomic(packet);
-      default -> Fault.INVALID_REQUEST.because(packet.operation() + " is not supported");
-    };
-  }
-
-  private @Nullable Rejection read(Reth reth) {
-    if (!qp.grants(Rights.REMOTE_READ)) {
-      return Rejection.notGranted(Access.REMOTE_READ);
-    }
-    if (reth.dmaLength() > Limits.MESSAGE_BYTES) {
-      return Fault.INVALID_REQUEST.because(
-          "a READ of " + reth.dmaLength() + " bytes is above 2 GiB");
-    }
-    if (!responses.hasRoom()) {
-      return tooMany();
-    }
-    if (!dma.allows(
-        qp.domain(), reth.rkey(), reth.address(), reth.dmaLength(), Rights.REMOTE_READ)) {
-      return Fault.ACCESS_VIOLATION.because("a READ is not allowed: " + dma.fault());
-    }
-    responses.addRead(expectedPsn, msn + 1, reth);
-    return null;
-  }
-
-  private @Nullable Rejection atomic(Packet packet) {
-    long address = packet.atomicEth().address();
-    if (!qp.grants(Rights.REMOTE_ATOMIC)) {
-      return Rejection.notGranted(Access.REMOTE_ATOMIC);
-    }
-    if ((address & 7) != 0) {
-      return Fault.INVALID_REQUEST.because(
-          "an atomic's address 0x%x is not a multiple of 8".formatted(address));
-    }
-    if (!responses.hasRoom()) {
-      return tooMany();
-    }
-    if (!dma.atomic(qp.domain(), packet)) {
-      return Fault.ACCESS_VIOLATION.because("an atomic is not allowed: " + dma.fault());
-    }
-    responses.addAtomic(expectedPsn, msn + 1, dma.original());
-    return null;
-  }
-
-  private Rejection tooMany() {
-    return Fault.INVALID_REQUEST.because(
-        "more READs and atomics are outstanding than max_dest_rd_atomic, which is "
-            + qp.attributes().get(Attribute.MAX_DEST_RD_ATOMIC));
   }
 
   private void onExecuted(Packet packet) {
@@ -187,7 +124,7 @@ final class Responder {
     if (gapReported && onGapClosed()) {
       return;
     }
-    if (read || operation.kind() == Operation.Kind.ATOMIC) {
+    if (operation.kind() != Operation.Kind.SEND && operation.kind() != Operation.Kind.WRITE) {
       acknowledger.cancel();
       wake.run();
     } else if (packet.bth().ackRequest()) {
@@ -237,7 +174,7 @@ final class Responder {
   void endOfRun() {
     if (uncommitted) {
       uncommitted = false;
-      Rejection rejection = assembler.endOfRun();
+      Rejection rejection = executor.endOfRun();
       if (rejection != null) {
         refuse(rejection, Psn.add(expectedPsn, -1));
       }
@@ -249,6 +186,10 @@ final class Responder {
       onExpected(early.take());
       endOfRun();
     }
+  }
+
+  void reconfigure() {
+    responses.reconfigure();
   }
 
   void programAnswered() {

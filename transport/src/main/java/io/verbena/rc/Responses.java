@@ -1,7 +1,10 @@
 package io.verbena.rc;
 
+import static java.util.Objects.requireNonNull;
+
 import io.verbena.link.Outbound;
 import io.verbena.memory.Dma;
+import io.verbena.memory.Principal;
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.Psn;
@@ -21,9 +24,10 @@ import org.jspecify.annotations.Nullable;
  * responses in PSN order, and keeps them afterwards so that duplicates can be answered.
  */
 final class Responses {
-  /** One READ or atomic. */
+  /** One READ or atomic. A FLUSH or an ATOMIC WRITE is answered like an empty READ. */
   private static final class Entry {
-    boolean atomic;
+    Operation request = Operation.READ_REQUEST;
+    @Nullable Principal principal;
     int psn;
     int msn;
     int packets;
@@ -45,7 +49,8 @@ final class Responses {
   private final QpContext qp;
   private final Peer peer;
   private final Dma dma;
-  private final Ring<Entry> entries;
+  private final Ring<Entry> entries = new Ring<>(0, Entry::new);
+  private int limit;
 
   /** The entries before this one have nothing to send. */
   private int cursor;
@@ -56,34 +61,48 @@ final class Responses {
     this.qp = qp;
     this.peer = qp.peer();
     this.dma = qp.engine().dma();
-    this.entries = new Ring<>(qp.attributes().get(Attribute.MAX_DEST_RD_ATOMIC), Entry::new);
+    reconfigure();
   }
 
-  /** Whether another fits: a requester that keeps its limit has had the oldest one's answer. */
+  /** What is remembered stays, even above a lower limit: a duplicate may still ask for it. */
+  void reconfigure() {
+    limit = qp.attributes().get(Attribute.MAX_DEST_RD_ATOMIC);
+    entries.resize(Math.max(limit, entries.capacity()));
+  }
+
+  /** Whether another fits: a requester that keeps its limit has had the answer so many back. */
   boolean hasRoom() {
-    return entries.free() > 0
-        || (entries.size() > 0 && entries.get(0).everSent == entries.get(0).packets);
+    if (limit == 0 || entries.size() < limit) {
+      return limit > 0;
+    }
+    Entry answered = entries.get(entries.size() - limit);
+    return answered.everSent == answered.packets;
   }
 
-  void addRead(int psn, int msn, Reth reth) {
-    Entry entry = add(psn, msn, Psn.packets(reth.dmaLength(), peer.mtu()), false);
+  void addRead(Packet request, int msn) {
+    Reth reth = request.reth();
+    Entry entry = add(request, msn, Psn.packets(reth.dmaLength(), peer.mtu()));
     entry.address = reth.address();
     entry.key = reth.rkey();
     entry.length = reth.dmaLength();
   }
 
-  void addAtomic(int psn, int msn, long original) {
-    add(psn, msn, 1, true).original = original;
+  /** Adds a request that has had its effect already. */
+  void addResult(Packet request, int msn, long original) {
+    Entry entry = add(request, msn, 1);
+    entry.original = original;
+    entry.length = 0;
   }
 
-  private Entry add(int psn, int msn, int packets, boolean atomic) {
+  private Entry add(Packet request, int msn, int packets) {
     if (entries.free() == 0) {
       entries.remove();
       cursor = Math.max(0, cursor - 1);
     }
     Entry entry = entries.add();
-    entry.atomic = atomic;
-    entry.psn = psn;
+    entry.request = request.operation();
+    entry.principal = qp.responderPrincipal();
+    entry.psn = request.bth().psn();
     entry.msn = msn;
     entry.packets = packets;
     entry.everSent = 0;
@@ -117,14 +136,16 @@ final class Responses {
   }
 
   private int packetsToReplay(Entry entry, int from, Packet duplicate) {
-    if (duplicate.operation() != Operation.READ_REQUEST) {
-      return entry.atomic ? 1 : 0;
+    if (duplicate.operation() != entry.request) {
+      return 0;
+    }
+    if (entry.request != Operation.READ_REQUEST) {
+      return 1;
     }
     Reth reth = duplicate.reth();
     long offset = (long) from * peer.mtu();
     boolean within =
-        !entry.atomic
-            && reth.rkey() == entry.key
+        reth.rkey() == entry.key
             && reth.address() == entry.address + offset
             && reth.dmaLength() <= entry.length - offset;
     return within ? Psn.packets(reth.dmaLength(), peer.mtu()) : 0;
@@ -143,7 +164,7 @@ final class Responses {
     while (left > 0 && failure == null && out.hasRoom() && isPending()) {
       Entry entry = entries.get(cursor);
       int from = entry.next;
-      if (entry.atomic) {
+      if (entry.request.kind() == Operation.Kind.ATOMIC) {
         Packet packet = start(out, entry, Operation.ATOMIC_ACKNOWLEDGE, 0);
         packet.atomicAckEth().set(entry.original);
       } else if (!sendRead(out, entry, Math.min(entry.end, from + left))) {
@@ -175,7 +196,13 @@ final class Responses {
           Operation.readResponse(entry.next == entry.first, entry.next == entry.end - 1);
       int at = start(out, entry, operation, length).payloadOffset();
       ok =
-          dma.remoteRead(qp.domain(), entry.key, entry.address + offset, out.segment(), at, length);
+          dma.remoteRead(
+              requireNonNull(entry.principal),
+              entry.key,
+              entry.address + offset,
+              out.segment(),
+              at,
+              length);
     }
     if (ok && dma.commit()) {
       return true;
@@ -187,7 +214,7 @@ final class Responses {
   private Packet start(Outbound out, Entry entry, Operation operation, int payload) {
     Packet packet = peer.add(out, operation, payload, 0, (long) entry.psn + entry.next++);
     if (operation != Operation.READ_RESPONSE_MIDDLE) {
-      packet.aeth().set(Syndrome.ack(qp.parts().receives().credits()), entry.msn);
+      packet.aeth().set(Syndrome.ack(qp.queues().credits()), entry.msn);
     }
     return packet;
   }

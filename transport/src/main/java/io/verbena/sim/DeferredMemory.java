@@ -32,13 +32,35 @@ final class DeferredMemory implements Memory {
   }
 
   @Override
-  public long compareAndSwap(long offset, long compare, long swap) {
-    return memory.compareAndSwap(offset, compare, swap);
+  public long load(long offset, int width) {
+    return settled().load(offset, width);
+  }
+
+  @Override
+  public void store(long offset, int width, long value) {
+    settled().store(offset, width, value);
+  }
+
+  @Override
+  public void flush(long offset, long length, boolean persistent) {
+    settled().flush(offset, length, persistent);
+  }
+
+  private Memory settled() {
+    if (!queued.isEmpty()) {
+      throw new IllegalStateException("The engine went past copies that it had not committed.");
+    }
+    return memory;
+  }
+
+  @Override
+  public long compareAndSwap(long offset, int width, long compare, long swap) {
+    return settled().compareAndSwap(offset, width, compare, swap);
   }
 
   @Override
   public long fetchAndAdd(long offset, long add) {
-    return memory.fetchAndAdd(offset, add);
+    return settled().fetchAndAdd(offset, add);
   }
 
   @Override

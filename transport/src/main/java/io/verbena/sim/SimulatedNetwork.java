@@ -61,14 +61,30 @@ public final class SimulatedNetwork implements AutoCloseable {
 
   /** Adds a device at any address. Nothing is ever sent to the real one. */
   public Device addDevice(InetAddress address, Mtu activeMtu) {
+    return addDevice(new DeviceOptions().address(address), activeMtu);
+  }
+
+  /** Adds a device with the one address, and the P_Key table, of some options. */
+  public Device addDevice(DeviceOptions options, Mtu activeMtu) {
+    if (options.addresses().size() != 1) {
+      throw new IllegalArgumentException(
+          "A simulated device has one address, not " + options.addresses() + ".");
+    }
+    InetAddress address = options.addresses().getFirst();
     LocalAddress entry =
         new LocalAddress(address, "sim0", activeMtu.bytes() + LocalAddress.HEADROOM);
     LocalPort port =
         new LocalPort(
-            List.of(entry), DeviceOptions.ROCE_V2_PORT, IoMode.SIMULATED, true, List.of(), 8 << 20);
+            List.of(entry),
+            options.pkeys(),
+            DeviceOptions.ROCE_V2_PORT,
+            IoMode.SIMULATED,
+            true,
+            List.of(),
+            8 << 20);
     Station station = new Station(entry.gid(), wire, turns);
     wire.attach(station);
-    Device device = new SoftDevice(port, station, random.split(), DeferredMemory::new);
+    Device device = new SoftDevice(port, List.of(station), random.split(), DeferredMemory::new);
     devices.add(device);
     return device;
   }

@@ -1,15 +1,20 @@
 package io.verbena.sim;
 
+import static java.util.Objects.requireNonNull;
+
 import io.verbena.device.Driver;
 import io.verbena.engine.Engine;
 import io.verbena.link.Arrival;
 import io.verbena.link.Outbound;
 import io.verbena.link.PacketBuffer;
 import io.verbena.link.RoceFraming;
+import io.verbena.link.Route;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.Gid;
 import io.verbena.wait.Signal;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
@@ -25,6 +30,10 @@ final class Station implements Driver {
   private final Wire wire;
   private final Turns turns;
   private final RoceFraming framing;
+
+  /** For the station's own address, and for each group that it has joined. */
+  private final Map<Gid, RoceFraming> heard = new HashMap<>();
+
   private final Arrival arrival = new Arrival(PacketBuffer.allocate(1 << 13));
 
   @SuppressWarnings("NullAway.Init") // Set by start(), before any other call.
@@ -35,6 +44,21 @@ final class Station implements Driver {
     this.wire = wire;
     this.turns = turns;
     this.framing = new RoceFraming(address, DeviceOptions.ROCE_V2_PORT);
+    heard.put(address, framing);
+  }
+
+  boolean hears(Gid destination) {
+    return heard.containsKey(destination);
+  }
+
+  @Override
+  public void join(Gid group, int gidIndex) {
+    heard.put(group, new RoceFraming(group, DeviceOptions.ROCE_V2_PORT));
+  }
+
+  @Override
+  public void leave(Gid group) {
+    heard.remove(group);
   }
 
   Gid address() {
@@ -58,7 +82,8 @@ final class Station implements Driver {
     arrival.origin(
         0, datagram.source().high(), datagram.source().low(), DeviceOptions.ROCE_V2_PORT);
     engine.timers().setTime(wire.now());
-    framing.split(arrival, 0, length, length, engine);
+    arrival.ipFields(datagram.trafficClass(), datagram.hopLimit());
+    requireNonNull(heard.get(datagram.destination())).split(arrival, 0, length, length, engine);
   }
 
   void step() {
@@ -90,7 +115,10 @@ final class Station implements Driver {
     for (int at = 0; at < out.length(train); at += out.packetLength(train)) {
       byte[] bytes = new byte[Math.min(out.packetLength(train), out.length(train) - at)];
       out.buffer().bytes().get(out.offset(train) + at, bytes);
-      wire.send(new Wire.Datagram(address, out.route(train).destination(), bytes));
+      Route route = out.route(train);
+      wire.send(
+          new Wire.Datagram(
+              address, route.destination(), route.trafficClass(), route.hopLimit(), bytes));
     }
     engine.count(Counter.PACKETS_SENT, out.packets(train));
     engine.count(Counter.BYTES_SENT, out.length(train));

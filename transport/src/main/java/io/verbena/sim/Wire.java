@@ -19,9 +19,9 @@ import org.jspecify.annotations.Nullable;
 final class Wire {
   /** A packet on its way, from its BTH to its ICRC. */
   @SuppressWarnings("ArrayRecordComponent")
-  record Datagram(Gid source, Gid destination, byte[] bytes) {}
+  record Datagram(Gid source, Gid destination, int trafficClass, int hopLimit, byte[] bytes) {}
 
-  private record Flight(long arrival, long order, Datagram datagram) {}
+  private record Flight(long arrival, long order, Gid station, Datagram datagram) {}
 
   Faults faults = new Faults();
 
@@ -68,29 +68,52 @@ final class Wire {
     faults = new Faults().delay(Duration.ofNanos(faults.delayNanos));
   }
 
+  /** Each member of a group gets a copy with faults of its own. */
   void send(Datagram datagram) {
-    boolean cut =
-        !partitions.isEmpty()
-            && partitions.contains(new HashSet<>(List.of(datagram.source, datagram.destination)));
-    if (filter.test(datagram) && !cut && !happens(faults.loss)) {
-      launch(datagram);
-      if (happens(faults.duplication)) {
-        launch(datagram);
+    if (!filter.test(datagram)) {
+      return;
+    }
+    if (!datagram.destination.isMulticast()) {
+      carry(datagram, datagram.destination);
+      return;
+    }
+    for (Station station : stations.values()) {
+      if (station.hears(datagram.destination)) {
+        carry(datagram, station.address());
       }
     }
   }
 
-  private void launch(Datagram datagram) {
+  private void carry(Datagram datagram, Gid to) {
+    boolean cut =
+        !partitions.isEmpty() && partitions.contains(new HashSet<>(List.of(datagram.source, to)));
+    if (!cut && !happens(faults.loss)) {
+      launch(datagram, to);
+      if (happens(faults.duplication)) {
+        launch(datagram, to);
+      }
+    }
+  }
+
+  private void launch(Datagram datagram, Gid to) {
     byte[] bytes = happens(faults.corruption) ? corrupt(datagram.bytes) : datagram.bytes;
     long held = happens(faults.reordering) ? random.nextLong(faults.reorderNanos + 1) : 0;
     if (bytes != null) {
-      inject(new Datagram(datagram.source, datagram.destination, bytes), faults.delayNanos + held);
+      inject(
+          new Datagram(
+              datagram.source,
+              datagram.destination,
+              datagram.trafficClass,
+              datagram.hopLimit,
+              bytes),
+          to,
+          faults.delayNanos + held);
     }
   }
 
   /** Puts a packet in flight, past all faults. */
-  void inject(Datagram datagram, long delayNanos) {
-    flights.add(new Flight(now + delayNanos, sent++, datagram));
+  void inject(Datagram datagram, Gid to, long delayNanos) {
+    flights.add(new Flight(now + delayNanos, sent++, to, datagram));
   }
 
   /**
@@ -132,10 +155,10 @@ final class Wire {
   void advanceTo(long time) {
     now = Math.max(now, time);
     while (!flights.isEmpty() && flights.element().arrival <= now) {
-      Datagram datagram = flights.remove().datagram;
-      Station station = stations.get(datagram.destination);
-      if (station != null) {
-        station.receive(datagram);
+      Flight flight = flights.remove();
+      Station station = stations.get(flight.station);
+      if (station != null && station.hears(flight.datagram.destination)) {
+        station.receive(flight.datagram);
       }
     }
     for (Station station : stations.values()) {

@@ -2,10 +2,12 @@ package io.verbena.udp;
 
 import io.verbena.device.Driver;
 import io.verbena.engine.Engine;
+import io.verbena.engine.Refusal;
 import io.verbena.engine.Timers;
-import io.verbena.link.LocalPort;
+import io.verbena.verbs.Gid;
 import io.verbena.verbs.IoMode;
 import io.verbena.wait.Signal;
+import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
@@ -33,10 +35,11 @@ final class EventLoop implements Driver {
   private static final int EMPTY_POLLS_PER_YIELD = 16;
   private static final long AWAKE = Long.MIN_VALUE;
 
-  private final UdpLink link;
+  private final Receiver receiver;
+  private final Transmitter transmitter;
   private final IoMode io;
   private final Thread thread;
-  private final long epoch = System.nanoTime();
+  private final long epoch;
   private final ReentrantLock lock = new ReentrantLock();
   private final Lease lease = new Lease();
   private final AtomicBoolean spinner = new AtomicBoolean();
@@ -54,10 +57,12 @@ final class EventLoop implements Driver {
   /** Racy, which only moves a yield. */
   private int emptyPolls;
 
-  EventLoop(UdpLink link, IoMode io, LocalPort port) {
-    this.link = link;
+  /** Makes a loop whose clock starts at {@code epoch}, which a device's loops share. */
+  EventLoop(String name, IoMode io, long epoch, Receiver receiver, Transmitter transmitter) {
     this.io = io;
-    String name = "verbena-" + port.gids().getFirst().address().getHostAddress();
+    this.epoch = epoch;
+    this.receiver = receiver;
+    this.transmitter = transmitter;
     this.thread = Thread.ofPlatform().daemon().name(name).unstarted(this::run);
   }
 
@@ -89,17 +94,17 @@ final class EventLoop implements Driver {
   public void exit() {
     try {
       if (running && engine.wantsToTransmit()) {
-        link.transmit(engine);
+        transmitter.transmit(engine);
       }
     } catch (RuntimeException | Error e) {
       fail(e);
     } finally {
-      leave(false);
+      unlock(false);
     }
   }
 
   /** Unlocks, and wakes the device's thread if it would sleep through something. */
-  private void leave(boolean wake) {
+  private void unlock(boolean wake) {
     long until = blockedUntil;
     boolean needed = until != AWAKE && (wake || nextWork() < until);
     if (needed) {
@@ -113,7 +118,10 @@ final class EventLoop implements Driver {
 
   private long nextWork() {
     Timers timers = engine.timers();
-    if (link.isBackedUp()) {
+    if (receiver.hasChores()) {
+      return timers.now();
+    }
+    if (transmitter.isBackedUp()) {
       return Math.min(timers.nextDeadline(), timers.now() + BACKED_UP_NANOS);
     }
     return engine.wantsToTransmit() ? timers.now() : timers.nextDeadline();
@@ -137,7 +145,8 @@ final class EventLoop implements Driver {
     long start = now();
     boolean worked = step(start, false);
     lease.polled(start, worked ? now() : start);
-    leave(blockedUntil != AWAKE && lease.isWanted(start, false) && !link.busySocketNeedsLoop());
+    unlock(
+        blockedUntil != AWAKE && lease.isWanted(start, false) && !receiver.busySourceNeedsLoop());
     return worked;
   }
 
@@ -153,9 +162,9 @@ final class EventLoop implements Driver {
     }
     try {
       prepare(now);
-      boolean received = link.receive(engine, everySocket);
+      boolean received = receiver.receive(engine, everySocket);
       engine.timers().expire();
-      return link.transmit(engine) || received;
+      return transmitter.transmit(engine) || received;
     } catch (RuntimeException | Error e) {
       fail(e);
       return false;
@@ -164,7 +173,30 @@ final class EventLoop implements Driver {
 
   private void fail(Throwable cause) {
     running = false;
-    onFailure.accept(cause);
+    Thread.startVirtualThread(() -> onFailure.accept(cause));
+  }
+
+  /** For another loop, which has handed this one packets. */
+  void wakeIfBlocked() {
+    if (blockedUntil != AWAKE) {
+      blockedUntil = AWAKE;
+      netty.join().wake();
+    }
+  }
+
+  @Override
+  public void join(Gid group, int gidIndex) {
+    try {
+      receiver.join(group, gidIndex);
+    } catch (IOException e) {
+      throw Refusal.invalid(
+          "Cannot join group " + group.toAddress().getHostAddress() + ": " + e.getMessage());
+    }
+  }
+
+  @Override
+  public void leave(Gid group) {
+    receiver.leave(group);
   }
 
   @Override
@@ -222,7 +254,7 @@ final class EventLoop implements Driver {
     NettyLoop loop;
     try {
       loop = new NettyLoop(io);
-      link.sockets().forEach(socket -> socket.register(loop));
+
       netty.complete(loop);
     } catch (RuntimeException | Error e) {
       netty.completeExceptionally(e);
@@ -238,14 +270,13 @@ final class EventLoop implements Driver {
         }
       }
     } catch (RuntimeException | Error e) {
-      enter();
       fail(e);
-      exit();
     } finally {
-      link.sockets().forEach(RoceSocket::release);
-      while (link.needsLoop()) {
-        loop.prepareToBlock();
-        loop.block(Lease.TICK_NANOS);
+      lock.lock();
+      try {
+        receiver.release(loop);
+      } finally {
+        lock.unlock();
       }
       loop.destroy();
     }
@@ -258,7 +289,7 @@ final class EventLoop implements Driver {
       long now = now();
       if (stepIfFree(now, first)) {
         quietSince = now();
-      } else if (now - quietSince > SPIN_NANOS || link.busySocketNeedsLoop()) {
+      } else if (now - quietSince > SPIN_NANOS || receiver.busySourceNeedsLoop()) {
         return;
       } else {
         Thread.yield();
@@ -266,7 +297,7 @@ final class EventLoop implements Driver {
       if (isLeaseDue()) {
         return;
       }
-      if (link.needsLoop()) {
+      if (receiver.needsLoop()) {
         netty.join().runNow();
       }
     }
@@ -286,15 +317,15 @@ final class EventLoop implements Driver {
   }
 
   private boolean isLeaseDue() {
-    return lease.isWanted(now(), false) && !link.busySocketNeedsLoop();
+    return lease.isWanted(now(), false) && !receiver.busySourceNeedsLoop();
   }
 
   private void lend(NettyLoop loop) {
     long start = now();
     lease.grant();
-    while (running && lease.isWanted(now(), lock.isLocked()) && !link.busySocketNeedsLoop()) {
+    while (running && lease.isWanted(now(), lock.isLocked()) && !receiver.busySourceNeedsLoop()) {
       LockSupport.parkNanos(Lease.TICK_NANOS);
-      if (link.needsLoop()) {
+      if (receiver.needsLoop()) {
         loop.runNow();
       }
     }
@@ -311,9 +342,11 @@ final class EventLoop implements Driver {
         return;
       }
       loop.prepareToBlock();
-      link.arm();
+      receiver.arm(loop);
       until = nextWork();
       blockedUntil = until;
+      // Another loop hands packets over with no lock, and wakes us only if it sees that store.
+      until = receiver.hasChores() ? 0 : until;
     } finally {
       lock.unlock();
     }
@@ -325,7 +358,7 @@ final class EventLoop implements Driver {
   public void close() {
     lock.lock();
     running = false;
-    leave(true);
+    unlock(true);
     LockSupport.unpark(thread);
     boolean interrupted = false;
     while (thread.isAlive()) {
@@ -335,7 +368,7 @@ final class EventLoop implements Driver {
         interrupted = true;
       }
     }
-    link.sockets().forEach(RoceSocket::close);
+    receiver.close();
     if (interrupted) {
       Thread.currentThread().interrupt();
     }

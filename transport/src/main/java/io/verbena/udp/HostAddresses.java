@@ -16,12 +16,17 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /** The host's addresses, and which of them a device takes when it is not told. */
 public final class HostAddresses {
   private static final Path ROUTES = Path.of("/proc/net/route");
+
+  private static final Path IPV6_ADDRESSES = Path.of("/proc/net/if_inet6");
 
   private HostAddresses() {}
 
@@ -51,8 +56,10 @@ public final class HostAddresses {
 
   private static List<LocalAddress> of(NetworkInterface network) throws SocketException {
     int mtu = network.getMTU();
+    Set<Gid> unsettled = unsettled(readLines(IPV6_ADDRESSES), network.getName());
     return network
         .inetAddresses()
+        .filter(address -> !unsettled.contains(Gid.of(address)))
         .map(address -> new LocalAddress(plain(address), network.getName(), mtu))
         .sorted(
             Comparator.comparing((LocalAddress entry) -> !needsScope(entry.address()))
@@ -106,7 +113,7 @@ public final class HostAddresses {
         outward.add(candidate);
       }
     }
-    Optional<String> routed = defaultRouteInterface(readRoutes());
+    Optional<String> routed = defaultRouteInterface(readLines(ROUTES));
     for (NetworkInterface candidate : outward) {
       if (outward.size() == 1 || routed.equals(Optional.of(candidate.getName()))) {
         return of(candidate);
@@ -115,9 +122,26 @@ public final class HostAddresses {
     return List.of();
   }
 
-  private static List<String> readRoutes() {
+  /**
+   * The IPv6 addresses that are listed but cannot be bound, because the host does not yet know them
+   * to be unique. The columns are address, index, prefix length, scope, flags and interface.
+   */
+  static Set<Gid> unsettled(List<String> addresses, String interfaceName) {
+    int tentative = 0x40;
+    return addresses.stream()
+        .map(line -> line.split("\\s+", -1))
+        .filter(
+            row ->
+                row.length > 5
+                    && row[5].equals(interfaceName)
+                    && (Long.parseLong(row[4], 16) & tentative) != 0)
+        .map(row -> Gid.of(HexFormat.of().parseHex(row[0])))
+        .collect(Collectors.toSet());
+  }
+
+  private static List<String> readLines(Path file) {
     try {
-      return Files.readAllLines(ROUTES, StandardCharsets.ISO_8859_1);
+      return Files.readAllLines(file, StandardCharsets.ISO_8859_1);
     } catch (IOException _) {
       return List.of(); // Not Linux.
     }
@@ -130,5 +154,13 @@ public final class HostAddresses {
         .filter(route -> route.length > 7 && (route[1] + route[7]).matches("0{16}"))
         .min(Comparator.comparingLong(route -> Long.parseLong(route[6])))
         .map(route -> route[0]);
+  }
+
+  static NetworkInterface interfaceOf(LocalAddress address) throws SocketException {
+    NetworkInterface found = NetworkInterface.getByName(address.interfaceName());
+    if (found == null) {
+      throw new SocketException("The interface " + address.interfaceName() + " is gone.");
+    }
+    return found;
   }
 }

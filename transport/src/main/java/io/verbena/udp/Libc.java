@@ -1,5 +1,6 @@
 package io.verbena.udp;
 
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
@@ -39,18 +40,27 @@ final class Libc {
   private static final MethodHandle SETSOCKOPT = link("setsockopt");
   private static final MethodHandle GETSOCKOPT = link("getsockopt");
   private static final MethodHandle SENDMMSG = link("sendmmsg");
-  private static final MethodHandle RECVMMSG = link("recvmmsg");
+
   private static final MethodHandle CLOSE = link("close");
 
+  // Capturing errno allocates unless the compiler happens to see through it. So the data path does
+  // not.
+  private static final MethodHandle BARE_SENDMMSG = linkBare("sendmmsg");
+  private static final MethodHandle BARE_RECVMMSG = linkBare("recvmmsg");
+
   private final MemorySegment state = PacketBuffer.allocate((int) STATE.byteSize()).segment();
-  private final MemorySegment value = PacketBuffer.allocate(2 * Integer.BYTES).segment();
+  private final MemorySegment value = PacketBuffer.allocate(32).segment();
 
   /** Five integer arguments go in registers on both our platforms, so extra ones do no harm. */
   private static MethodHandle link(String name) {
+    return linkBare(name, Linker.Option.captureCallState("errno"));
+  }
+
+  private static MethodHandle linkBare(String name, Linker.Option... options) {
     return LINKER.downcallHandle(
         LINKER.defaultLookup().findOrThrow(name),
         FunctionDescriptor.of(JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG),
-        Linker.Option.captureCallState("errno"));
+        options);
   }
 
   private int call(MethodHandle function, long a, long b, long c, long d, long e) {
@@ -79,6 +89,11 @@ final class Libc {
     return call(SETSOCKOPT, fd, level, name, value.address(), Integer.BYTES);
   }
 
+  int setOption(int fd, int level, int name, byte[] to) {
+    MemorySegment.copy(to, 0, value, JAVA_BYTE, 0, to.length);
+    return call(SETSOCKOPT, fd, level, name, value.address(), to.length);
+  }
+
   int getOption(int fd, int level, int name) {
     value.set(JAVA_INT, Integer.BYTES, Integer.BYTES);
     int result =
@@ -90,25 +105,24 @@ final class Libc {
     call(CLOSE, fd, 0, 0, 0, 0);
   }
 
-  // The two calls of the data path name their handles, which the compiler then takes as constants.
-
+  /** A call that fails has sent nothing, so it can be made again to learn why. */
   int sendmmsg(int fd, long messages, int count) {
+    int sent;
     try {
-      return resultOf(
+      sent =
           (int)
-              SENDMMSG.invokeExact(
-                  state, (long) fd, messages, (long) count, (long) MSG_DONTWAIT, 0L));
+              BARE_SENDMMSG.invokeExact((long) fd, messages, (long) count, (long) MSG_DONTWAIT, 0L);
     } catch (Throwable t) {
       throw unexpected(t);
     }
+    return sent >= 0 ? sent : call(SENDMMSG, fd, messages, count, MSG_DONTWAIT, 0);
   }
 
+  /** Returns -1 if nothing has arrived. An unconnected UDP socket has no other error to give. */
   int recvmmsg(int fd, long messages, int count) {
     try {
-      return resultOf(
-          (int)
-              RECVMMSG.invokeExact(
-                  state, (long) fd, messages, (long) count, (long) MSG_DONTWAIT, 0L));
+      return (int)
+          BARE_RECVMMSG.invokeExact((long) fd, messages, (long) count, (long) MSG_DONTWAIT, 0L);
     } catch (Throwable t) {
       throw unexpected(t);
     }
@@ -127,6 +141,7 @@ final class Libc {
     return switch (errno) {
       case 1, 13 -> "not permitted; a firewall rule, or a port below 1024?";
       case EINVAL -> "invalid; a loopback source for another host, or a packet above the MTU?";
+      case 19 -> "the interface cannot do multicast";
       case 24 -> "too many open files";
       case EMSGSIZE -> "the packet is above the route's MTU; use a smaller path MTU";
       case 97 -> "this address family is turned off";

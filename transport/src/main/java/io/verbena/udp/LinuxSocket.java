@@ -5,17 +5,16 @@ import static io.verbena.udp.MessageHeaders.UDP_GRO;
 import static io.verbena.udp.MessageHeaders.UDP_SEGMENT;
 
 import io.netty.channel.ManualIoEventLoop;
-import io.verbena.engine.Counters;
 import io.verbena.link.Arrival;
 import io.verbena.link.LocalAddress;
-import io.verbena.link.Outbound;
 import io.verbena.link.PacketBuffer;
 import io.verbena.link.RoceFraming;
-import io.verbena.link.Route;
-import io.verbena.verbs.Counter;
+import io.verbena.verbs.Gid;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.SocketException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -25,32 +24,27 @@ import java.util.List;
  */
 final class LinuxSocket implements RoceSocket {
   private static final int SOL_SOCKET = 1;
+  private static final int SO_REUSEADDR = 2;
   private static final int SO_SNDBUF = 7;
   private static final int SO_RCVBUF = 8;
   private static final int PMTUDISC_DO = 2;
   private static final int UDP_NO_CHECK6_RX = 102;
-  private static final int DEFAULT_HOP_LIMIT = 64;
-
-  /** The option numbers that differ between IPv4 and IPv6. */
-  private record Family(
-      int domain, int level, int mtuDiscover, int defaultHops, int hops, int trafficClass) {}
-
-  private static final Family IPV4 = new Family(MessageHeaders.AF_INET, 0, 10, 2, 2, 1);
-  private static final Family IPV6 = new Family(MessageHeaders.AF_INET6, 41, 23, 16, 52, 67);
+  private static final int IPV6_MULTICAST_IF = 17;
 
   private static final int SLOTS = 8;
   private static final int SLOT_BYTES = 1 << 16;
 
   private final Libc libc;
   private final int fd;
-  private final Family family;
+  private final IpFamily family;
+  private final boolean ring;
   private final LocalAddress address;
   private final int gidIndex;
   private final int scope;
   private final int udpPort;
   private final List<String> caveats = new ArrayList<>();
   private final RoceFraming framing;
-  private final MessageHeaders outgoing = new MessageHeaders(Outbound.MAX_TRAINS);
+
   private final MessageHeaders incoming = new MessageHeaders(SLOTS);
   private final Arrival arrival = new Arrival(PacketBuffer.allocate(SLOTS * SLOT_BYTES));
   private final LoopHandle handle;
@@ -64,14 +58,23 @@ final class LinuxSocket implements RoceSocket {
 
   static LinuxSocket open(LocalAddress address, int gidIndex, int port, boolean ring)
       throws IOException {
+    return open(address, address.gid(), gidIndex, port, ring);
+  }
+
+  @Override
+  public RoceSocket openGroup(Gid group) throws IOException {
+    return open(address, group, gidIndex, udpPort, ring);
+  }
+
+  private static LinuxSocket open(
+      LocalAddress address, Gid bound, int gidIndex, int port, boolean ring) throws IOException {
     Libc libc = new Libc();
-    Family family = address.gid().isIpv4() ? IPV4 : IPV6;
-    int fd = libc.socket(family.domain);
+    int fd = libc.socket(IpFamily.of(bound).domain());
     if (fd < 0) {
       throw new SocketException(RoceSocket.cannotBind(address, port, Libc.explain(-fd)));
     }
     try {
-      return new LinuxSocket(libc, fd, family, address, gidIndex, port, ring);
+      return new LinuxSocket(libc, fd, address, bound, gidIndex, port, ring);
     } catch (IOException | RuntimeException e) {
       libc.close(fd);
       throw e;
@@ -79,17 +82,22 @@ final class LinuxSocket implements RoceSocket {
   }
 
   private LinuxSocket(
-      Libc libc, int fd, Family family, LocalAddress address, int gidIndex, int port, boolean ring)
+      Libc libc, int fd, LocalAddress address, Gid bound, int gidIndex, int port, boolean ring)
       throws IOException {
     this.libc = libc;
     this.fd = fd;
-    this.family = family;
+    this.family = IpFamily.of(bound);
+    this.ring = ring;
     this.address = address;
     this.gidIndex = gidIndex;
-    this.scope = HostAddresses.scopeOf(address.address());
+    // Linux heeds this only for addresses that need it: link-local ones, and link-scoped groups.
+    this.scope = HostAddresses.interfaceOf(address).getIndex();
     configure();
-    udpPort = bind(port);
-    framing = new RoceFraming(address.gid(), udpPort);
+    if (bound.isMulticast()) {
+      join(bound);
+    }
+    udpPort = bind(bound, port);
+    framing = new RoceFraming(bound, udpPort);
     for (int slot = 0; slot < SLOTS; slot++) {
       incoming.setBuffer(slot, arrival.buffer().address() + (long) slot * SLOT_BYTES, SLOT_BYTES);
       incoming.prepareToReceive(slot);
@@ -100,9 +108,16 @@ final class LinuxSocket implements RoceSocket {
   private void configure() {
     libc.setOption(fd, SOL_SOCKET, SO_RCVBUF, BUFFER_BYTES);
     libc.setOption(fd, SOL_SOCKET, SO_SNDBUF, BUFFER_BYTES);
-    libc.setOption(fd, family.level, family.defaultHops, DEFAULT_HOP_LIMIT);
+    libc.setOption(fd, family.level(), family.unicastHops(), IpFamily.DEFAULT_HOP_LIMIT);
+    libc.setOption(fd, family.level(), family.multicastHops(), IpFamily.DEFAULT_HOP_LIMIT);
+    libc.setOption(fd, family.level(), family.receiveHops(), 1);
+    libc.setOption(fd, family.level(), family.receiveTrafficClass(), 1);
+    if (!address.gid().isIpv4()) {
+      // IPv4 sends to a group from the interface of the bound address by itself.
+      libc.setOption(fd, family.level(), IPV6_MULTICAST_IF, scope);
+    }
     // On an unconnected socket this sets DF and makes the IPv4 ID known, as the ICRC needs.
-    boolean knownId = libc.setOption(fd, family.level, family.mtuDiscover, PMTUDISC_DO) == 0;
+    boolean knownId = libc.setOption(fd, family.level(), family.mtuDiscover(), PMTUDISC_DO) == 0;
     // rxe and hardware send no UDP checksum, which IPv6 drops unless told not to.
     if (address.gid().isIpv4() ? !knownId : libc.setOption(fd, SOL_UDP, UDP_NO_CHECK6_RX, 1) != 0) {
       standardPeers = false;
@@ -116,99 +131,61 @@ final class LinuxSocket implements RoceSocket {
     }
   }
 
-  private int bind(int port) throws BindException {
-    outgoing.setName(0, address.gid(), port, scope);
-    int result = libc.bind(fd, outgoing.nameAddress(0), outgoing.nameLength(0));
+  /** Every socket that shares a group's port gets a copy of each packet, so none can steal. */
+  private void join(Gid group) throws SocketException {
+    ByteBuffer request = ByteBuffer.allocate(group.isIpv4() ? 12 : 20);
+    request.put(group.toAddress().getAddress());
+    request.order(ByteOrder.nativeOrder()).putInt(request.capacity() - Integer.BYTES, scope);
+    libc.setOption(fd, SOL_SOCKET, SO_REUSEADDR, 1);
+    int result = libc.setOption(fd, family.level(), family.joinGroup(), request.array());
+    if (result < 0) {
+      throw new SocketException(Libc.explain(-result));
+    }
+  }
+
+  private int bind(Gid bound, int port) throws BindException {
+    incoming.setName(0, bound, port, scope);
+    int result = libc.bind(fd, incoming.nameAddress(0), incoming.nameLength(0));
     if (result == -Libc.EADDRINUSE) {
       throw RoceSocket.portInUse(address, port);
     }
     if (result < 0) {
-      String message = RoceSocket.cannotBind(address, port, Libc.explain(-result));
-      throw result == -Libc.EADDRNOTAVAIL
-          ? new AddressUnavailableException(message)
-          : new BindException(message);
+      throw new BindException(RoceSocket.cannotBind(address, port, Libc.explain(-result)));
     }
-    libc.getsockname(fd, outgoing.nameAddress(0), outgoing.nameLength(0));
-    return outgoing.port(0);
+    libc.getsockname(fd, incoming.nameAddress(0), incoming.nameLength(0));
+    return incoming.port(0);
   }
 
   @Override
-  public boolean receive(RoceFraming.Sink sink) {
+  public boolean receive(Intake intake) {
     if (handle.isReceiving()) {
       return false; // Whatever we took now would overtake the datagram that the ring is taking.
     }
     int fromRing = handle.takeReceived();
     if (fromRing >= 0) {
-      deliver(0, fromRing, sink);
+      deliver(0, fromRing, intake);
       return true;
     }
     int count = libc.recvmmsg(fd, incoming.address(0), SLOTS);
     for (int slot = 0; slot < count; slot++) {
-      deliver(slot, incoming.receivedLength(slot), sink);
+      deliver(slot, incoming.receivedLength(slot), intake);
     }
     return count > 0;
   }
 
-  private void deliver(int slot, int length, RoceFraming.Sink sink) {
+  private void deliver(int slot, int length, Intake intake) {
     incoming.readOrigin(slot, gidIndex, arrival);
+    arrival.ipFields(
+        incoming.control(slot, family.level(), family.trafficClass(), 0),
+        incoming.control(slot, family.level(), family.hops(), IpFamily.DEFAULT_HOP_LIMIT));
     int packetLength = incoming.control(slot, SOL_UDP, UDP_GRO, length);
     incoming.prepareToReceive(slot);
-    framing.split(arrival, slot * SLOT_BYTES, length, packetLength, sink);
+    intake.accept(arrival, framing, slot * SLOT_BYTES, length, packetLength);
   }
 
   @Override
-  public int send(Outbound out, int first, int end, Counters counters) {
-    for (int train = first; train < end; train++) {
-      framing.seal(out, train);
-      prepare(train - first, out, out.route(train), out.offset(train), out.length(train));
-      if (out.length(train) > out.packetLength(train)) {
-        outgoing.addControl(
-            train - first, SOL_UDP, UDP_SEGMENT, out.packetLength(train), Short.BYTES);
-      }
-    }
-    int train = first;
-    while (train < end) {
-      int sent = libc.sendmmsg(fd, outgoing.address(train - first), end - train);
-      if (sent == -Libc.EAGAIN) {
-        break;
-      }
-      if (sent == -Libc.EIO && out.packets(train) > 1) {
-        sendSingly(train - first, out, train++, counters);
-      } else if (sent < 0 && sent != -Libc.EINTR) {
-        out.route(train).sendFailed(Libc.explain(-sent));
-        counters.add(Counter.SEND_ERRORS, out.packets(train++));
-      }
-      for (; sent > 0; sent--) {
-        RoceSocket.countSent(out, train++, counters);
-      }
-    }
-    return train - first;
-  }
-
-  private void prepare(int message, Outbound out, Route route, int offset, int length) {
-    outgoing.setBuffer(message, out.buffer().address() + offset, length);
-    outgoing.setName(message, route.destination(), route.udpPort(), scope);
-    if (route.trafficClass() != 0) {
-      outgoing.addControl(message, family.level, family.trafficClass, route.trafficClass(), 4);
-    }
-    if (route.hopLimit() != DEFAULT_HOP_LIMIT) {
-      outgoing.addControl(message, family.level, family.hops, route.hopLimit(), 4);
-    }
-  }
-
-  /** Older kernels refuse GSO on an interface with no checksum offload. No more trains, then. */
-  private void sendSingly(int message, Outbound out, int train, Counters counters) {
-    out.disableTrains();
-    Route route = out.route(train);
-    int end = out.offset(train) + out.length(train);
-    for (int at = out.offset(train); at < end; at += out.packetLength(train)) {
-      int length = Math.min(out.packetLength(train), end - at);
-      framing.seal(out, route, at, length, length);
-      prepare(message, out, route, at, length);
-      boolean sent = libc.sendmmsg(fd, outgoing.address(message), 1) == 1;
-      counters.increment(sent ? Counter.PACKETS_SENT : Counter.SEND_ERRORS);
-      counters.add(Counter.BYTES_SENT, sent ? length : 0);
-    }
+  public TrainSender newSender() {
+    return new LinuxSender(fd, address.gid(), udpPort, scope);
   }
 
   @Override
@@ -233,6 +210,7 @@ final class LinuxSocket implements RoceSocket {
 
   @Override
   public void close() {
+    handle.forget();
     libc.close(fd);
   }
 

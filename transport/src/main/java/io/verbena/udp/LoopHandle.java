@@ -20,4 +20,7 @@ interface LoopHandle {
   }
 
   void release();
+
+  /** The socket is closing, and the kernel has nothing of it in hand. */
+  default void forget() {}
 }

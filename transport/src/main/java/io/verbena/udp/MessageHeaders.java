@@ -129,7 +129,10 @@ final class MessageHeaders {
     int end = at + (int) bytes.getLong(message * HEADER + CONTROL_LENGTH);
     while (at + CMSG_HEADER < end) {
       if (bytes.getInt(at + 8) == level && bytes.getInt(at + 12) == type) {
-        return bytes.getInt(at + CMSG_HEADER);
+        // IPv4's TOS alone comes as a single byte.
+        return bytes.getInt(at) == CMSG_HEADER + 1
+            ? bytes.get(at + CMSG_HEADER) & 0xFF
+            : bytes.getInt(at + CMSG_HEADER);
       }
       at += (bytes.getInt(at) + 7) & ~7;
     }

@@ -18,7 +18,9 @@ import io.verbena.verbs.Gid;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.BindException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.NetworkInterface;
 import java.net.SocketAddress;
 import java.net.StandardProtocolFamily;
 import java.net.StandardSocketOptions;
@@ -50,18 +52,29 @@ final class NioSocket implements RoceSocket {
   private int trafficClass;
 
   static NioSocket open(LocalAddress address, int gidIndex, int port) throws IOException {
+    return open(address, address.address(), gidIndex, port);
+  }
+
+  @Override
+  public RoceSocket openGroup(Gid group) throws IOException {
+    return open(address, group.toAddress(), gidIndex, udpPort);
+  }
+
+  private static NioSocket open(LocalAddress address, InetAddress bound, int gidIndex, int port)
+      throws IOException {
     DatagramChannel channel =
         DatagramChannel.open(
             address.gid().isIpv4() ? StandardProtocolFamily.INET : StandardProtocolFamily.INET6);
     try {
-      return new NioSocket(channel, address, gidIndex, port);
+      return new NioSocket(channel, address, bound, gidIndex, port);
     } catch (IOException | RuntimeException e) {
       channel.close();
       throw e;
     }
   }
 
-  private NioSocket(DatagramChannel channel, LocalAddress address, int gidIndex, int port)
+  private NioSocket(
+      DatagramChannel channel, LocalAddress address, InetAddress bound, int gidIndex, int port)
       throws IOException {
     this.channel = channel;
     this.address = address;
@@ -77,28 +90,38 @@ final class NioSocket implements RoceSocket {
     // Only Linux is known to give such packets the IPv4 ID 0.
     standardPeers =
         dontFragment && address.gid().isIpv4() && System.getProperty("os.name").equals("Linux");
-    bind(channel, address, port);
+    NetworkInterface network = HostAddresses.interfaceOf(address);
+    channel.setOption(StandardSocketOptions.IP_MULTICAST_TTL, IpFamily.DEFAULT_HOP_LIMIT);
+    if (bound.isMulticastAddress()) {
+      channel.setOption(StandardSocketOptions.SO_REUSEADDR, true).join(bound, network);
+    } else if (!address.gid().isIpv4()) {
+      channel.setOption(StandardSocketOptions.IP_MULTICAST_IF, network);
+    }
+    bind(channel, address, new InetSocketAddress(bound, port));
+    arrival.ipFields(0, IpFamily.DEFAULT_HOP_LIMIT);
     udpPort = ((InetSocketAddress) channel.getLocalAddress()).getPort();
     receiveBufferBytes = channel.getOption(StandardSocketOptions.SO_RCVBUF);
-    framing = new RoceFraming(address.gid(), udpPort);
+    framing = new RoceFraming(Gid.of(bound), udpPort);
   }
 
   /** Java tells the causes apart only by the system's words. */
-  private static void bind(DatagramChannel channel, LocalAddress address, int port)
+  private static void bind(DatagramChannel channel, LocalAddress address, InetSocketAddress to)
       throws IOException {
+    int port = to.getPort();
     try {
-      channel.bind(new InetSocketAddress(address.address(), port));
+      channel.bind(to);
     } catch (BindException e) {
       throw String.valueOf(e.getMessage()).contains("in use")
           ? RoceSocket.portInUse(address, port)
-          : new AddressUnavailableException(RoceSocket.cannotBind(address, port, e.getMessage()));
+          : new BindException(RoceSocket.cannotBind(address, port, e.getMessage()));
     }
   }
 
   @Override
   public List<String> caveats() {
     List<String> caveats = new ArrayList<>();
-    caveats.add("NIO moves one packet at a time, and cannot set the hop limit.");
+    caveats.add(
+        "NIO moves one packet at a time, and cannot set the hop limit, or see it or the traffic class.");
     if (!standardPeers) {
       caveats.add(
           "On %s, NIO cannot %s. Verbena peers can talk to it; other peers will not."
@@ -112,7 +135,7 @@ final class NioSocket implements RoceSocket {
   }
 
   @Override
-  public boolean receive(RoceFraming.Sink sink) {
+  public boolean receive(Intake intake) {
     ByteBuffer bytes = arrival.buffer().bytes();
     for (int count = 0; count < PACKETS_PER_RECEIVE; count++) {
       SocketAddress source;
@@ -131,13 +154,18 @@ final class NioSocket implements RoceSocket {
       }
       int length = bytes.position();
       bytes.clear();
-      framing.split(arrival, 0, length, length, sink);
+      intake.accept(arrival, framing, 0, length, length);
     }
     return true;
   }
 
   @Override
-  public int send(Outbound out, int first, int end, Counters counters) {
+  public TrainSender newSender() {
+    return this::send;
+  }
+
+  /** The traffic class is an option of the socket, so loops have to take turns. */
+  private synchronized int send(Outbound out, int first, int end, Counters counters) {
     ByteBuffer bytes = out.buffer().bytes();
     for (int train = first; train < end; train++) {
       Route route = out.route(train);
@@ -151,7 +179,7 @@ final class NioSocket implements RoceSocket {
         if (channel.send(bytes, route.socketAddress()) == 0) {
           return train - first;
         }
-        RoceSocket.countSent(out, train, counters);
+        TrainSender.countSent(out, train, counters);
       } catch (IOException e) {
         route.sendFailed(String.valueOf(e.getMessage()));
         counters.increment(Counter.SEND_ERRORS);

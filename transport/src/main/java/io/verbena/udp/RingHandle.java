@@ -75,6 +75,13 @@ final class RingHandle implements LoopHandle, IoUringIoHandle {
     }
   }
 
+  @Override
+  public void forget() {
+    if (registration != null && registration.isValid()) {
+      registration.cancel();
+    }
+  }
+
   /** The socket closes its own descriptor. */
   @Override
   public void close() {}

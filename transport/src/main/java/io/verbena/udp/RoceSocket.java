@@ -1,18 +1,17 @@
 package io.verbena.udp;
 
 import io.netty.channel.ManualIoEventLoop;
-import io.verbena.engine.Counters;
 import io.verbena.link.LocalAddress;
-import io.verbena.link.Outbound;
-import io.verbena.link.RoceFraming;
-import io.verbena.verbs.Counter;
+import io.verbena.verbs.Gid;
+import java.io.IOException;
 import java.net.BindException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The socket of one local address. The ICRC covers both addresses, so a wildcard would not do. All
- * but {@link #register} and {@link #release} is called inside the engine.
+ * The socket of one local address, or of one multicast group. The ICRC covers both addresses, so a
+ * wildcard would not do. All but {@link #register} and {@link #release} is called inside the
+ * engine.
  */
 interface RoceSocket {
   /** What each socket asks for; Linux grants no more than net.core.rmem_max and wmem_max. */
@@ -31,13 +30,12 @@ interface RoceSocket {
   boolean canSendTrains();
 
   /** Hands on what has arrived, up to a bound, without blocking. Returns whether anything had. */
-  boolean receive(RoceFraming.Sink sink);
+  boolean receive(Intake intake);
 
-  /**
-   * Sends the trains from {@code first} to before {@code end}, without blocking. Returns how many
-   * it is done with: those that the system refused for good count, those it has no room for do not.
-   */
-  int send(Outbound out, int first, int end, Counters counters);
+  TrainSender newSender();
+
+  /** Opens a socket that receives a multicast group on this one's interface and port. */
+  RoceSocket openGroup(Gid group) throws IOException;
 
   /** Joins Netty's loop, on the loop's own thread. */
   void register(ManualIoEventLoop loop);
@@ -54,11 +52,6 @@ interface RoceSocket {
   void release();
 
   void close();
-
-  static void countSent(Outbound out, int train, Counters counters) {
-    counters.add(Counter.PACKETS_SENT, out.packets(train));
-    counters.add(Counter.BYTES_SENT, out.length(train));
-  }
 
   static BindException portInUse(LocalAddress address, int port) {
     return new BindException(

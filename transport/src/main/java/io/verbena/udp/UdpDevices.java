@@ -40,17 +40,40 @@ public final class UdpDevices {
       LocalPort port =
           new LocalPort(
               sockets.stream().<GidEntry>map(RoceSocket::address).toList(),
+              options.pkeys(),
               udpPort,
               io,
               standard && sockets.stream().allMatch(RoceSocket::reachesStandardPeers),
               standard ? caveats : withPortCaveat(caveats, udpPort),
               sockets.getFirst().receiveBufferBytes());
-      EventLoop driver = new EventLoop(new UdpLink(sockets, options.trains()), io, port);
-      return new SoftDevice(port, driver, new SecureRandom(), UnaryOperator.identity());
+      return new SoftDevice(
+          port, loops(sockets, io, options), new SecureRandom(), UnaryOperator.identity());
     } catch (IOException | RuntimeException e) {
       sockets.forEach(RoceSocket::close);
       throw e;
     }
+  }
+
+  private static List<EventLoop> loops(List<RoceSocket> sockets, IoMode io, DeviceOptions options) {
+    String name = "verbena-" + sockets.getFirst().address().address().getHostAddress();
+    long epoch = System.nanoTime();
+    List<Handoff> handoffs =
+        Stream.generate(() -> new Handoff(sockets)).limit(options.eventLoops() - 1L).toList();
+    List<EventLoop> loops = new ArrayList<>();
+    Receiver first = new SocketReceiver(sockets, handoffs);
+    loops.add(new EventLoop(name, io, epoch, first, new Transmitter(sockets, options.trains())));
+    for (Handoff handoff : handoffs) {
+      EventLoop loop =
+          new EventLoop(
+              name + "-" + loops.size(),
+              io,
+              epoch,
+              handoff,
+              new Transmitter(sockets, options.trains()));
+      handoff.wakeWith(loop::wakeIfBlocked);
+      loops.add(loop);
+    }
+    return loops;
   }
 
   private static List<String> withPortCaveat(List<String> caveats, int udpPort) {
@@ -96,11 +119,7 @@ public final class UdpDevices {
     }
     if (sockets.isEmpty() && !options.isLoopback()) {
       for (LocalAddress address : HostAddresses.ofDefaultInterface()) {
-        try {
-          bind(address, options, io, sockets);
-        } catch (AddressUnavailableException _) {
-          // An IPv6 address is listed, but not usable, until the host knows it to be unique.
-        }
+        bind(address, options, io, sockets);
       }
     }
     if (sockets.isEmpty()) {

@@ -6,5 +6,13 @@ public enum Access {
   LOCAL_WRITE,
   REMOTE_WRITE,
   REMOTE_READ,
-  REMOTE_ATOMIC
+  REMOTE_ATOMIC,
+  /** Lets windows be bound to the region. */
+  BIND_WINDOW,
+  /** Makes requests name the first byte of the region, or type 2 window, as address 0. */
+  ZERO_BASED,
+  /** Lets the peer FLUSH for global visibility. */
+  FLUSH_GLOBAL,
+  /** Lets the peer FLUSH for persistence. The memory must be a mapped file. */
+  FLUSH_PERSISTENT
 }

@@ -14,6 +14,14 @@ public interface AsyncEvent {
     QP_ACCESS_ERROR,
     /** A queue pair went to ERROR because its completions cannot be delivered. */
     QP_FATAL,
+    /**
+     * A queue pair in SQD has finished what it had started. See {@link Attribute#NOTIFY_DRAINED}.
+     */
+    SQ_DRAINED,
+    /** A queue pair on a shared receive queue is in ERROR, and will take nothing more from it. */
+    LAST_WQE_REACHED,
+    /** A shared receive queue has fallen below its limit. */
+    SRQ_LIMIT_REACHED,
     /** A completion queue overran. */
     CQ_ERROR,
     /** The device stopped working, and has to be closed. */
@@ -25,6 +33,8 @@ public interface AsyncEvent {
   Optional<QueuePair> queuePair();
 
   Optional<CompletionQueue> completionQueue();
+
+  Optional<SharedReceiveQueue> sharedReceiveQueue();
 
   /** What happened, in a sentence. */
   String explanation();

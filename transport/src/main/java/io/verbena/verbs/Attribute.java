@@ -8,7 +8,7 @@ import java.util.Set;
  * An attribute of a queue pair, named as in libibverbs.
  *
  * <table>
- *   <caption>What each transition needs</caption>
+ *   <caption>What each transition of an RC queue pair needs</caption>
  *   <tr><th>To<th>Required
  *   <tr><td>INIT<td>{@link #PKEY_INDEX}, {@link #PORT}, {@link #ACCESS_FLAGS}
  *   <tr><td>RTR<td>{@link #ADDRESS_VECTOR}, {@link #PATH_MTU}, {@link #DEST_QPN}, {@link #RQ_PSN},
@@ -16,6 +16,9 @@ import java.util.Set;
  *   <tr><td>RTS<td>{@link #SQ_PSN}, {@link #TIMEOUT}, {@link #RETRY_COUNT}, {@link #RNR_RETRY},
  *       {@link #MAX_RD_ATOMIC}
  * </table>
+ *
+ * <p>Other types need only those that mean something to them, and UD needs {@link #QKEY} for INIT.
+ * A refused move lists what it needs and allows.
  *
  * @param <T> the type of its value
  */
@@ -65,6 +68,23 @@ public final class Attribute<T> {
    * what fits a socket buffer of the size that this host grants.
    */
   public static final Attribute<Integer> LOG_TX_PSN_WINDOW = new Attribute<>("log_tx_psn_window");
+
+  /** The key that datagrams for a UD queue pair must carry. */
+  public static final Attribute<Integer> QKEY = new Attribute<>("qkey");
+
+  /** Makes a move to RTS fail unless the queue pair is in this state. It is not kept. */
+  public static final Attribute<QueuePairState> CURRENT_STATE = new Attribute<>("cur_qp_state");
+
+  /** Whether this move to SQD ends in an {@link AsyncEvent.Type#SQ_DRAINED}. */
+  public static final Attribute<Boolean> NOTIFY_DRAINED = new Attribute<>("en_sqd_async_notify");
+
+  /**
+   * Whether incoming WRITEs of 1, 2, 4 or 8 bytes, at a multiple of their length, are stored in one
+   * piece, and so are atomic with respect to atomics. Verbena's own; it can be set with {@link
+   * #ACCESS_FLAGS}.
+   */
+  public static final Attribute<Boolean> ATOMIC_SMALL_WRITES =
+      new Attribute<>("atomic_small_writes");
 
   /** An attribute with a value for it. */
   public record Value<T>(Attribute<T> attribute, T value) {

@@ -25,6 +25,15 @@ public interface CompletionQueue extends AutoCloseable {
   boolean await(Duration timeout) throws InterruptedException;
 
   /**
+   * Waits until the queue holds a solicited receive or an error; others do not end the wait. False
+   * on timeout.
+   */
+  boolean awaitSolicited(Duration timeout) throws InterruptedException;
+
+  /** Changes the capacity, to no less than what the queue holds. Nothing is lost or reordered. */
+  void resize(int entries);
+
+  /**
    * Destroys the queue.
    *
    * @throws VerbsException if a queue pair still uses it

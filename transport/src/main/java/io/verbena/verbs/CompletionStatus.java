@@ -1,6 +1,6 @@
 package io.verbena.verbs;
 
-/** How a work request ended. Anything but SUCCESS means that its queue pair is in ERROR. */
+/** How a work request ended. Anything but SUCCESS means that its queue pair is in ERROR or SQE. */
 public enum CompletionStatus {
   SUCCESS,
   /** A message was longer than the receive, or than the largest message. */
@@ -11,6 +11,8 @@ public enum CompletionStatus {
   LOCAL_PROTECTION_ERROR,
   /** The request was outstanding, or was posted, when the queue pair was in ERROR. */
   FLUSHED,
+  /** A window could not be bound. */
+  WINDOW_BIND_ERROR,
   /** The peer answered with the wrong kind or length of response. */
   BAD_RESPONSE,
   /** The peer does not allow the operation, or the message did not fit its receive. */

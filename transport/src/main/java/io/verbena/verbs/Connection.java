@@ -29,9 +29,15 @@ public interface Connection extends Endpoint {
   /** Copies local memory to remote memory of the same length. The last bytes land last. */
   void write(Slice from, RemoteMemory to) throws IOException;
 
-  /** Adds to an aligned 8-byte word, and returns its old value. */
+  /**
+   * Adds to an aligned word, and returns its old value, unsigned. A word has 8 bytes; with a
+   * Verbena peer it may also have 1, 2 or 4.
+   */
   long fetchAndAdd(RemoteMemory word, long add) throws IOException;
 
-  /** Replaces an aligned 8-byte word if it equals {@code expected}, and returns its old value. */
+  /** Replaces an aligned word, with a Verbena peer only, and returns its old value. */
+  long swap(RemoteMemory word, long replacement) throws IOException;
+
+  /** Replaces an aligned word if it equals {@code expected}, and returns its old value. */
   long compareAndSwap(RemoteMemory word, long expected, long replacement) throws IOException;
 }

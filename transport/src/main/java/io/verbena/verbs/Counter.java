@@ -44,8 +44,21 @@ public enum Counter {
   DROPPED_OUT_OF_SEQUENCE,
   /** A response to a request that is not outstanding. */
   DROPPED_STALE_RESPONSE,
+  /** A UC or UD message for which no receive was posted. */
+  DROPPED_NO_RECEIVE,
+  /** A UC or UD message that was longer than its receive, which is kept for the next. */
+  DROPPED_RECEIVE_TOO_SHORT,
+  /** A UC packet for which RC would send an invalid request NAK. */
+  DROPPED_INVALID_REQUEST,
+  /** A UC WRITE with a wrong key, range or right. */
+  DROPPED_ACCESS_VIOLATION,
+  /** For a queue pair whose event loop is too far behind. */
+  DROPPED_LOOP_BACKLOG,
   /** A congestion notification. The device does not act on these. */
   DROPPED_CONGESTION_NOTIFICATION,
-  /** A management datagram that is malformed, of an unknown kind, or for no known connection. */
+  /**
+   * A management datagram that is malformed, for no agent, transaction or connection, or past a
+   * limit.
+   */
   DROPPED_MAD
 }

@@ -49,7 +49,19 @@ public interface Device extends AutoCloseable {
   /** A counter's value since the device opened. */
   long counter(Counter counter);
 
+  /** The clock of completion timestamps: nanoseconds since the device opened. */
+  long clockNanos();
+
   ProtectionDomain allocateProtectionDomain();
+
+  XrcDomain openXrcDomain();
+
+  /**
+   * Registers an agent for management datagrams.
+   *
+   * @throws VerbsException if another agent serves one of its methods
+   */
+  MadAgent registerMadAgent(MadAgentOptions options);
 
   /** Makes a completion queue that holds {@code entries} completions. One more overruns it. */
   CompletionQueue createCompletionQueue(int entries);
@@ -89,7 +101,7 @@ public interface Device extends AutoCloseable {
   Connection connect(InetSocketAddress remote, ConnectOptions options) throws IOException;
 
   /**
-   * Connects a queue pair of the caller's own, in RESET or INIT, and takes it to RTS. If that
+   * Connects an RC queue pair of the caller's own, in RESET or INIT, and takes it to RTS. If that
    * fails, the queue pair is left in ERROR.
    *
    * @throws RejectedException if the peer refuses
@@ -97,6 +109,22 @@ public interface Device extends AutoCloseable {
    */
   Endpoint connect(QueuePair queuePair, InetSocketAddress remote, ConnectOptions options)
       throws IOException;
+
+  /**
+   * Answers look-ups of a datagram service. These ports are apart from those of {@link #listen}.
+   *
+   * @throws BindException if this device already answers there
+   */
+  ServiceListener listenForLookups(int port) throws IOException;
+
+  /**
+   * Finds the UD queue pair behind an address and port. Of the options, the private data (up to 180
+   * bytes), timeout, UDP port, traffic class and hop limit apply.
+   *
+   * @throws RejectedException if the peer refuses
+   * @throws ConnectException if the peer does not answer in time
+   */
+  DatagramService lookUp(InetSocketAddress remote, ConnectOptions options) throws IOException;
 
   /** Tells connected peers, flushes outstanding work, and releases the sockets. */
   @Override

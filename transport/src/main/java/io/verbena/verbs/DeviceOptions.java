@@ -3,6 +3,7 @@ package io.verbena.verbs;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +17,8 @@ public final class DeviceOptions {
   private int udpPort = ROCE_V2_PORT;
   private @Nullable IoMode io;
   private boolean trains = true;
+  private int eventLoops = 1;
+  private List<Integer> pkeys = List.of(0xFFFF);
 
   public DeviceOptions() {}
 
@@ -74,5 +77,39 @@ public final class DeviceOptions {
 
   public boolean trains() {
     return trains;
+  }
+
+  /**
+   * How many threads share the device's connected queue pairs, 1 to 64; 1 by default. The first
+   * receives for all, so more only pay with many busy queue pairs and cores to spare.
+   */
+  public DeviceOptions eventLoops(int count) {
+    eventLoops = Ranges.check("eventLoops", count, 1, 64);
+    return this;
+  }
+
+  public int eventLoops() {
+    return eventLoops;
+  }
+
+  /**
+   * The P_Key table, of up to 128 keys; only 0xFFFF by default. The top bit marks a full member.
+   */
+  public DeviceOptions pkeys(int first, int... more) {
+    List<Integer> table =
+        IntStream.concat(IntStream.of(first), IntStream.of(more)).boxed().toList();
+    Ranges.check("The number of pkeys", table.size(), 1, 128);
+    for (int pkey : table) {
+      if (pkey >>> 16 != 0 || (pkey & 0x7FFF) == 0) {
+        throw VerbsException.invalid(
+            "A pkey is 0x%x: use 16 bits, of which the low 15 are not 0.", pkey);
+      }
+    }
+    pkeys = table;
+    return this;
+  }
+
+  public List<Integer> pkeys() {
+    return pkeys;
   }
 }

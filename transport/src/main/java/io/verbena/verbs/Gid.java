@@ -28,6 +28,11 @@ public record Gid(long high, long low) {
     return high == 0 && low >>> 32 == 0xFFFF;
   }
 
+  /** Whether this is an IPv4 or IPv6 multicast group. */
+  public boolean isMulticast() {
+    return isIpv4() ? (low >>> 28 & 0xF) == 0xE : high >>> 56 == 0xFF;
+  }
+
   public byte[] toBytes() {
     return ByteBuffer.allocate(16).putLong(high).putLong(low).array();
   }

@@ -34,8 +34,19 @@ public interface MemoryRegion extends AutoCloseable {
   }
 
   /**
+   * Gives the region another domain, other memory or other rights, under the same keys. The old
+   * memory is not touched once this returns.
+   *
+   * @throws VerbsException if a window is bound to it, or if it is from {@link Device#allocate} and
+   *     {@code memory} is not part of that allocation
+   */
+  void reregister(ProtectionDomain domain, MemorySegment memory, Access... access);
+
+  /**
    * Deregisters the region. The device does not touch it once this returns; work that still needs
    * it completes with an error.
+   *
+   * @throws VerbsException if a window is bound to it
    */
   @Override
   void close();

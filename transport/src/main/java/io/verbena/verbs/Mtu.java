@@ -15,12 +15,16 @@ public enum Mtu {
   }
 
   public static Mtu ofBytes(int bytes) {
-    for (Mtu mtu : values()) {
-      if (mtu.bytes == bytes) {
-        return mtu;
-      }
-    }
-    throw VerbsException.invalid("There is no MTU %d: use 256, 512, 1024, 2048 or 4096.", bytes);
+    return switch (bytes) {
+      case 256 -> MTU_256;
+      case 512 -> MTU_512;
+      case 1024 -> MTU_1024;
+      case 2048 -> MTU_2048;
+      case 4096 -> MTU_4096;
+      default ->
+          throw VerbsException.invalid(
+              "There is no MTU %d: use 256, 512, 1024, 2048 or 4096.", bytes);
+    };
   }
 
   public int bytes() {

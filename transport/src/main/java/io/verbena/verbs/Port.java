@@ -10,6 +10,9 @@ public interface Port {
   /** The largest path MTU that every entry of the GID table can carry. */
   Mtu activeMtu();
 
+  /** The P_Key table. */
+  List<Integer> pkeys();
+
   int udpPort();
 
   IoMode io();

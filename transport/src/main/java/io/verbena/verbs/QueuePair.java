@@ -1,10 +1,17 @@
 package io.verbena.verbs;
 
+import java.time.Duration;
 import java.util.Optional;
+import java.util.Set;
 
 /** A send queue and a receive queue, and the connection that serves them. */
 public interface QueuePair extends AutoCloseable {
+  /** The number to which datagrams for a multicast group are sent. */
+  int MULTICAST = 0xFFFFFF;
+
   int number();
+
+  QueuePairType type();
 
   QueuePairState state();
 
@@ -21,8 +28,28 @@ public interface QueuePair extends AutoCloseable {
   /** An attribute's value, if it has one in the present state. */
   <T> Optional<T> query(Attribute<T> attribute);
 
-  /** Why the queue pair is in ERROR. */
+  /** Why the queue pair is in ERROR or SQE. */
   Optional<String> failure();
+
+  /** Whether the queue pair is in SQD, with a send that has started and not completed. */
+  boolean isDraining();
+
+  /**
+   * The extensions that both ends have. An RC or XRC queue pair asks its peer on reaching RTS, and
+   * traffic does not wait for the answer. An empty set means a standard peer: one that refused, or
+   * was silent for about two seconds.
+   *
+   * @return nothing if that is still not known after {@code timeout}
+   */
+  Optional<Set<Extension>> extensions(Duration timeout) throws InterruptedException;
+
+  /**
+   * Makes a UD queue pair a member of an IP multicast group. Each member on each host gets one copy
+   * of every datagram to the group, the sender included.
+   */
+  void attachMulticast(Gid group);
+
+  void detachMulticast(Gid group);
 
   /**
    * Copies a request into the send queue and starts it. Does not block or allocate.
@@ -46,7 +73,7 @@ public interface QueuePair extends AutoCloseable {
    */
   void postReceive(ReceiveRequest request);
 
-  /** Destroys the queue pair. Outstanding work ends with no completion. */
+  /** Destroys the queue pair, and leaves its groups. Outstanding work ends with no completion. */
   @Override
   void close();
 }

@@ -2,10 +2,15 @@ package io.verbena.verbs;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
 /** The shape of a new queue pair. The queue pair copies what it needs. */
 public final class QueuePairOptions {
+  private final QueuePairType type;
   private final CompletionQueue sendCompletions;
   private final CompletionQueue receiveCompletions;
+  private @Nullable SharedReceiveQueue sharedReceives;
   private int sendDepth = 128;
   private int receiveDepth = 128;
   private int maxSendEntries = 1;
@@ -13,14 +18,34 @@ public final class QueuePairOptions {
   private int maxInlineBytes;
   private boolean signalAll;
 
-  private QueuePairOptions(CompletionQueue sendCompletions, CompletionQueue receiveCompletions) {
-    this.sendCompletions = requireNonNull(sendCompletions);
-    this.receiveCompletions = requireNonNull(receiveCompletions);
+  private QueuePairOptions(QueuePairType type, CompletionQueue send, CompletionQueue receive) {
+    this.type = type;
+    this.sendCompletions = requireNonNull(send);
+    this.receiveCompletions = requireNonNull(receive);
   }
 
-  /** A reliable connection. The two queues may be the same. */
+  /** A reliable connection. The two queues may be the same, here and below. */
   public static QueuePairOptions rc(CompletionQueue send, CompletionQueue receive) {
-    return new QueuePairOptions(send, receive);
+    return new QueuePairOptions(QueuePairType.RC, send, receive);
+  }
+
+  /** An unreliable connection. */
+  public static QueuePairOptions uc(CompletionQueue send, CompletionQueue receive) {
+    return new QueuePairOptions(QueuePairType.UC, send, receive);
+  }
+
+  /** Unreliable datagrams. */
+  public static QueuePairOptions ud(CompletionQueue send, CompletionQueue receive) {
+    return new QueuePairOptions(QueuePairType.UD, send, receive);
+  }
+
+  /** The sending end of an XRC connection. The other comes from an {@link XrcDomain}. */
+  public static QueuePairOptions xrcSend(CompletionQueue send) {
+    return new QueuePairOptions(QueuePairType.XRC_SEND, send, send);
+  }
+
+  public QueuePairType type() {
+    return type;
   }
 
   public CompletionQueue sendCompletions() {
@@ -29,6 +54,16 @@ public final class QueuePairOptions {
 
   public CompletionQueue receiveCompletions() {
     return receiveCompletions;
+  }
+
+  /** Takes receives from a shared queue, in place of a queue of its own. */
+  public QueuePairOptions sharedReceives(SharedReceiveQueue queue) {
+    sharedReceives = requireNonNull(queue);
+    return this;
+  }
+
+  public Optional<SharedReceiveQueue> sharedReceives() {
+    return Optional.ofNullable(sharedReceives);
   }
 
   /** How many send requests can be outstanding; 128 by default. */

@@ -9,6 +9,10 @@ public enum QueuePairState {
   RTR,
   /** Ready to send. */
   RTS,
+  /** Send queue drain: what has started finishes, and nothing new starts until RTS again. */
+  SQD,
+  /** Send queue error, on UC and UD: sends are flushed until RTS again, and receives go on. */
+  SQE,
   /** All work completes as {@link CompletionStatus#FLUSHED}. */
   ERROR
 }

@@ -13,12 +13,15 @@ public final class RejectedException extends ConnectException {
     this.privateData = privateData.clone();
   }
 
-  /** The REJ's reason code: 8 if nothing listens on the port, 28 if the program said no. */
+  /**
+   * The REJ's reason code: 8 if nothing listens on the port, 28 if the program said no. For a
+   * look-up it is the SIDR status, and those are 1 and 2.
+   */
   public int reason() {
     return reason;
   }
 
-  /** The 148 bytes that came with the refusal. */
+  /** The 148 bytes, or 136 for a look-up, that came with the refusal. */
   public byte[] privateData() {
     return privateData.clone();
   }

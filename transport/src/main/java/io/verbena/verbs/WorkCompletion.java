@@ -14,7 +14,11 @@ public sealed interface WorkCompletion permits Cqe {
     FETCH_AND_ADD,
     RECEIVE,
     /** A receive that a WRITE with immediate used up. Its buffers are untouched. */
-    RECEIVE_WRITE_WITH_IMMEDIATE
+    RECEIVE_WRITE_WITH_IMMEDIATE,
+    BIND_WINDOW,
+    LOCAL_INVALIDATE,
+    FLUSH,
+    ATOMIC_WRITE
   }
 
   static WorkCompletion create() {
@@ -35,7 +39,7 @@ public sealed interface WorkCompletion permits Cqe {
 
   Kind kind();
 
-  /** The bytes of the message. */
+  /** The bytes of the message. For a UD receive, that includes the 40 bytes of header. */
   long length();
 
   int queuePairNumber();
@@ -46,6 +50,24 @@ public sealed interface WorkCompletion permits Cqe {
 
   /** Whether the sender marked the received message as solicited. */
   boolean solicited();
+
+  /** Whether the received message invalidated a window, whose key is {@link #invalidatedKey()}. */
+  boolean hasInvalidatedKey();
+
+  int invalidatedKey();
+
+  /** The queue pair that sent a received datagram. */
+  int sourceQueuePairNumber();
+
+  /**
+   * The way back to the sender of a received datagram.
+   *
+   * @throws VerbsException if this is not the completion of a UD receive
+   */
+  AddressVector replyPath();
+
+  /** When the request completed, on the clock of {@link Device#clockNanos()}. */
+  long timestampNanos();
 
   /** Why the request failed, in a sentence; empty on success. */
   String explanation();

@@ -55,7 +55,8 @@ class ConnectionManagerTest {
     ScriptedPeer.tap(
         network,
         packet -> {
-          if (packet.bth().destinationQp() != Mad.GSI_QP) {
+          if (packet.bth().destinationQp() != Mad.GSI_QP
+              || ScriptedPeer.isAboutExtensions(packet)) {
             return true;
           }
           sent.add(CmMessage.of(Mad.read(packet.buffer(), packet.payloadOffset())));

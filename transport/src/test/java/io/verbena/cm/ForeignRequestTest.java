@@ -59,7 +59,7 @@ class ForeignRequestTest {
     peer.sendMad(req(1).set(Cm.Req.TRANSPORT_SERVICE, 2));
     peer.sendMad(req(2).set(Cm.Req.PATH_MTU, 0));
     peer.sendMad(req(3).set(Cm.Req.PRIMARY.localGid(), new byte[16]));
-    peer.sendMad(req(4).set(IpCm.VERSION, 0x10));
+    peer.sendMad(req(4).set(IpCm.REQ.version, 0x10));
     peer.sendMad(req(5).set(Cm.Req.SERVICE_ID, 7471));
     assertThat(answers()).containsExactly("REJ 9", "REJ 26", "REJ 12", "REJ 5", "REJ 8");
     assertThat(listener.nextRequest(Duration.ZERO)).isEmpty();

@@ -167,7 +167,7 @@ class ConnectionTest {
     assertThatThrownBy(() -> client.read(remote.remote(), local.slice(0, 8)))
         .hasMessageContaining("8192 bytes and the local 8");
     assertThatThrownBy(() -> client.fetchAndAdd(remote.remote().slice(4, 8), 1))
-        .hasMessageContaining("multiple of 8");
+        .hasMessageContaining("at a multiple of that, not 8 bytes");
     assertThatThrownBy(() -> RemoteMemory.from(client.privateData()))
         .hasMessageContaining("do not describe remote memory");
     assertThat(client.fetchAndAdd(remote.remote().slice(8, 8), 1)).isZero();

@@ -15,7 +15,6 @@ import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.CompletionQueue;
 import io.verbena.verbs.CompletionStatus;
-import io.verbena.verbs.Counter;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.MemoryRegion;
@@ -101,7 +100,7 @@ class VerbsTest {
     SendRequest fine = end.request(0, 0).write(0, 0);
     SendRequest[] three = {fine, fine, fine};
     assertRefused(VerbsException.Reason.EXHAUSTED, () -> end.qp.postSend(three, 3), "sendDepth");
-    assertThat(device.counter(Counter.PACKETS_SENT)).isZero();
+    assertThat(end.cq.await(Duration.ofSeconds(1))).isFalse();
     end.qp.postSend(three, 2);
     end.nextSuccess();
   }
@@ -136,7 +135,7 @@ class VerbsTest {
         () -> domain.createQueuePair(options.sendDepth(32769)), "sendDepth is 32769", "32768");
     assertInvalid(
         () -> domain.createQueuePair(QueuePairOptions.rc(other.cq, end.cq)), "another device");
-    for (long made = 0; made < device.limit(Limit.PROTECTION_DOMAINS); made++) {
+    for (long made = 1; made < device.limit(Limit.PROTECTION_DOMAINS); made++) {
       device.allocateProtectionDomain();
     }
     assertRefused(
@@ -166,8 +165,8 @@ class VerbsTest {
     ProtectionDomain own = device.allocateProtectionDomain();
     CompletionQueue cq = device.createCompletionQueue(1);
     QueuePair qp = own.createQueuePair(QueuePairOptions.rc(cq, cq));
-    assertRefused(VerbsException.Reason.BUSY, own::close, "1 queue pairs");
-    assertRefused(VerbsException.Reason.BUSY, cq::close, "Close their queue pairs");
+    assertRefused(VerbsException.Reason.BUSY, own::close, "still used by 1");
+    assertRefused(VerbsException.Reason.BUSY, cq::close, "Close them first");
     qp.close();
     cq.close();
     own.close();

@@ -30,6 +30,7 @@ import io.verbena.verbs.WorkCompletion;
 import java.time.Duration;
 import java.util.EnumSet;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -307,14 +308,14 @@ class ResponderTest extends RcBench {
     end.settings.access = EnumSet.complementOf(EnumSet.of(right));
     connect();
     peer.send(needing(right));
-    assertInvalid(100, "qp_access_flags lacks " + right);
+    assertInvalid(100, "qp_access_flags lacks [" + right + "]");
   }
 
   @ParameterizedTest
   @EnumSource(names = {"REMOTE_WRITE", "REMOTE_READ", "REMOTE_ATOMIC"})
   void theRegionHasToGrantTheRight(Access right) throws Exception {
     connect();
-    Access[] others = EnumSet.complementOf(EnumSet.of(right)).toArray(Access[]::new);
+    Access[] others = Stream.of(End.ALL).filter(other -> other != right).toArray(Access[]::new);
     MemoryRegion lesser = peer.device.defaultDomain().register(end.region.segment(), others);
     peer.send(withKey(needing(right), lesser.rkey()));
     assertDenied(100, "without [" + right + "]");

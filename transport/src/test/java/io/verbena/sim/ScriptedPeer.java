@@ -10,6 +10,7 @@ import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.Psn;
 import io.verbena.packet.header.Service;
 import io.verbena.packet.mad.Mad;
+import io.verbena.packet.mad.Vendor;
 import io.verbena.testing.End;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.DeviceOptions;
@@ -37,10 +38,24 @@ public final class ScriptedPeer implements AutoCloseable {
   /** Where the next packets claim to be from. */
   public Gid source = ADDRESS;
 
+  /** The device's MADs about extensions, which {@link #take} leaves out. */
+  public final List<Packet> questions = new ArrayList<>();
+
   private final List<Packet> seen = new ArrayList<>();
 
   public ScriptedPeer() {
-    tap(network, seen::add);
+    tap(network, packet -> isAboutExtensions(packet) ? questions.add(packet) : seen.add(packet));
+  }
+
+  /** Whether a packet is part of the exchange that every RC queue pair starts by itself. */
+  public static boolean isAboutExtensions(Packet packet) {
+    return packet.bth().destinationQp() == Mad.GSI_QP
+        && packet.payloadLength() == Mad.LENGTH
+        && madOf(packet).get(Mad.MGMT_CLASS) == Vendor.VERBENA_CLASS;
+  }
+
+  public static Mad madOf(Packet packet) {
+    return Mad.read(packet.buffer(), packet.payloadOffset());
   }
 
   /** Shows every packet of a network to {@code keep}. One that it refuses is lost. */
@@ -105,7 +120,12 @@ public final class ScriptedPeer implements AutoCloseable {
   }
 
   public void inject(byte[] bytes) {
-    network.wire().inject(new Wire.Datagram(source, End.gidOf(device), bytes.clone()), 1);
+    network
+        .wire()
+        .inject(
+            new Wire.Datagram(source, End.gidOf(device), 0, 64, bytes.clone()),
+            End.gidOf(device),
+            1);
   }
 
   /** Lets 50 µs pass: enough for answers, and too little for any timeout. */

@@ -87,7 +87,7 @@ final class Traffic {
   }
 
   private SendRequest next() {
-    SendRequest.Kind kind = End.pick(random, SendRequest.Kind.values());
+    SendRequest.Kind kind = End.pick(random, Arrays.copyOf(SendRequest.Kind.values(), 7));
     boolean atomic =
         kind == SendRequest.Kind.COMPARE_AND_SWAP || kind == SendRequest.Kind.FETCH_AND_ADD;
     int length = atomic ? 8 : length();
@@ -107,6 +107,7 @@ final class Traffic {
       case COMPARE_AND_SWAP ->
           request.compareAndSwap(
               address, key, model.getLong(target) + random.nextInt(2), random.nextLong());
+      default -> throw new AssertionError();
     }
     List<Slice> list = pieces(from, (int) (posted++ % MAX_DEPTH), length);
     Posted entry = new Posted(request, list, data, target);

@@ -19,7 +19,9 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.verbs.Access;
+import io.verbena.verbs.AddressHandle;
 import io.verbena.verbs.AddressVector;
+import io.verbena.verbs.Attribute;
 import io.verbena.verbs.CompletionQueue;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.Device;
@@ -29,6 +31,7 @@ import io.verbena.verbs.Mtu;
 import io.verbena.verbs.QueuePair;
 import io.verbena.verbs.QueuePairOptions;
 import io.verbena.verbs.QueuePairState;
+import io.verbena.verbs.QueuePairType;
 import io.verbena.verbs.ReceiveRequest;
 import io.verbena.verbs.SendRequest;
 import io.verbena.verbs.Slice;
@@ -37,13 +40,25 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
 import java.util.Set;
 import java.util.SplittableRandom;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 
 /** One end of a test's connection, on any device: a queue pair, its queue and a region. */
 public final class End {
-  public static final Access[] ALL = Access.values();
+  @SuppressWarnings("MutablePublicArray") // For varargs.
+  public static final Access[] ALL = {
+    Access.LOCAL_WRITE,
+    Access.REMOTE_WRITE,
+    Access.REMOTE_READ,
+    Access.REMOTE_ATOMIC,
+    Access.BIND_WINDOW,
+    Access.FLUSH_GLOBAL
+  };
 
   /** What a test may change before it connects. */
   public static final class Settings {
@@ -55,7 +70,9 @@ public final class End {
     public int rnrTimer = 12;
     public int reads = 4;
     public int logWindow = 8;
-    public Set<Access> access = Set.of(ALL);
+    public int pkeyIndex;
+    public int qkey = 0x1111;
+    public Set<Access> access = EnumSet.allOf(Access.class);
   }
 
   public final Device device;
@@ -69,12 +86,51 @@ public final class End {
   }
 
   public End(Device device, long bytes, UnaryOperator<QueuePairOptions> shape) {
+    this(device, QueuePairType.RC, bytes, shape);
+  }
+
+  public End(Device device, QueuePairType type, long bytes, UnaryOperator<QueuePairOptions> shape) {
+    this(device, bytes, device.createCompletionQueue(4096), cq -> create(device, type, cq, shape));
+  }
+
+  /** An end around a queue pair of the test's own making. */
+  public End(
+      Device device, long bytes, CompletionQueue cq, Function<CompletionQueue, QueuePair> create) {
     this.device = device;
-    cq = device.createCompletionQueue(4096);
-    QueuePairOptions options =
-        QueuePairOptions.rc(cq, cq).maxSendEntries(4).maxReceiveEntries(4).maxInlineBytes(512);
-    qp = device.defaultDomain().createQueuePair(shape.apply(options));
+    this.cq = cq;
+    qp = create.apply(cq);
     region = device.defaultDomain().register(Arena.ofAuto().allocate(bytes, 8), ALL);
+  }
+
+  private static QueuePair create(
+      Device device,
+      QueuePairType type,
+      CompletionQueue cq,
+      UnaryOperator<QueuePairOptions> shape) {
+    QueuePairOptions options =
+        switch (type) {
+          case UC -> QueuePairOptions.uc(cq, cq);
+          case UD -> QueuePairOptions.ud(cq, cq);
+          case XRC_SEND -> QueuePairOptions.xrcSend(cq);
+          default -> QueuePairOptions.rc(cq, cq);
+        };
+    return device
+        .defaultDomain()
+        .createQueuePair(
+            shape.apply(options.maxSendEntries(4).maxReceiveEntries(4).maxInlineBytes(512)));
+  }
+
+  /** A UD end in RTS. */
+  public static End datagram(Device device, long bytes) {
+    End end = new End(device, QueuePairType.UD, bytes, options -> options);
+    end.connectTo(null, 0, 0);
+    return end;
+  }
+
+  /** A signalled SEND to another UD end. */
+  public SendRequest datagramTo(End other, long offset, long length) {
+    AddressHandle handle = device.defaultDomain().createAddressHandle(other.path());
+    return request(offset, length).to(handle, other.qp.number(), other.settings.qkey);
   }
 
   public static void connect(End a, End b) {
@@ -95,31 +151,49 @@ public final class End {
   }
 
   public void toInit() {
-    qp.modify(QueuePairState.INIT, PKEY_INDEX.is(0), PORT.is(1), ACCESS_FLAGS.is(settings.access));
+    qp.modify(
+        QueuePairState.INIT,
+        PKEY_INDEX.is(settings.pkeyIndex),
+        PORT.is(1),
+        is(QueuePairType.UD) ? Attribute.QKEY.is(settings.qkey) : ACCESS_FLAGS.is(settings.access));
+  }
+
+  private boolean is(QueuePairType... types) {
+    return List.of(types).contains(qp.type());
   }
 
   public void toRtr(AddressVector path, int number, int psn) {
-    qp.modify(
-        QueuePairState.RTR,
-        ADDRESS_VECTOR.is(path),
-        PATH_MTU.is(settings.mtu),
-        DEST_QPN.is(number),
-        RQ_PSN.is(psn),
-        MAX_DEST_RD_ATOMIC.is(settings.reads),
-        MIN_RNR_TIMER.is(settings.rnrTimer));
+    List<Attribute.Value<?>> values = new ArrayList<>();
+    if (!is(QueuePairType.UD)) {
+      values.addAll(
+          List.of(
+              ADDRESS_VECTOR.is(path),
+              PATH_MTU.is(settings.mtu),
+              DEST_QPN.is(number),
+              RQ_PSN.is(psn)));
+    }
+    if (is(QueuePairType.RC, QueuePairType.XRC_RECEIVE)) {
+      values.addAll(
+          List.of(MAX_DEST_RD_ATOMIC.is(settings.reads), MIN_RNR_TIMER.is(settings.rnrTimer)));
+    }
+    qp.modify(QueuePairState.RTR, values.toArray(Attribute.Value<?>[]::new));
   }
 
   public void connectTo(AddressVector path, int number, int psn) {
     toInit();
     toRtr(path, number, psn);
-    qp.modify(
-        QueuePairState.RTS,
-        SQ_PSN.is(settings.psn),
-        TIMEOUT.is(settings.timeout),
-        RETRY_COUNT.is(settings.retryCount),
-        RNR_RETRY.is(settings.rnrRetry),
-        MAX_RD_ATOMIC.is(settings.reads),
-        LOG_TX_PSN_WINDOW.is(settings.logWindow));
+    if (is(QueuePairType.UC, QueuePairType.UD)) {
+      qp.modify(QueuePairState.RTS, SQ_PSN.is(settings.psn));
+    } else if (!is(QueuePairType.XRC_RECEIVE)) {
+      qp.modify(
+          QueuePairState.RTS,
+          SQ_PSN.is(settings.psn),
+          TIMEOUT.is(settings.timeout),
+          RETRY_COUNT.is(settings.retryCount),
+          RNR_RETRY.is(settings.rnrRetry),
+          MAX_RD_ATOMIC.is(settings.reads),
+          LOG_TX_PSN_WINDOW.is(settings.logWindow));
+    }
   }
 
   /** A signalled SEND of part of the region, for the test to turn into something else. */

@@ -18,6 +18,7 @@ import io.verbena.verbs.Connection;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.DeviceOptions;
+import io.verbena.verbs.Gid;
 import io.verbena.verbs.IoMode;
 import io.verbena.verbs.Listener;
 import io.verbena.verbs.MemoryRegion;
@@ -51,6 +52,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Two devices on real loopback sockets, under each kind of I/O. */
@@ -178,7 +180,7 @@ class LoopbackTest {
   }
 
   @ParameterizedTest
-  @MethodSource("modes")
+  @EnumSource(names = {"EPOLL", "IO_URING"})
   void theSteadyStateAllocatesNothingPerPacket(IoMode io) throws Exception {
     End a = new End(open(io), 1 << 16);
     End b = new End(open(io), 1 << 16);
@@ -241,6 +243,9 @@ class LoopbackTest {
     End a = new End(open(io), 8);
     End b = new End(open(io), 8);
     End.connect(a, b);
+    assertThat(b.qp.extensions(Duration.ofSeconds(5))).isPresent();
+    await().until(() -> b.device.counter(Counter.PACKETS_RECEIVED) >= 2);
+    long before = b.device.counter(Counter.PACKETS_RECEIVED);
     try (DatagramSocket stranger = new DatagramSocket(0, InetAddress.getLoopbackAddress())) {
       for (int length : new int[] {0, 15, 17, 64, 9000}) {
         stranger.send(
@@ -248,7 +253,7 @@ class LoopbackTest {
                 End.noise(length, 1), length, End.addressOf(b.device, b.device.port().udpPort())));
       }
     }
-    await().until(() -> b.device.counter(Counter.PACKETS_RECEIVED) == 5);
+    await().until(() -> b.device.counter(Counter.PACKETS_RECEIVED) >= before + 5);
     assertThat(b.device.counter(Counter.DROPPED_TRUNCATED)).isEqualTo(2);
     assertThat(b.device.counter(Counter.DROPPED_BAD_LENGTH)).isEqualTo(2);
     assertThat(b.device.counter(Counter.DROPPED_BAD_ICRC)).isBetween(0L, 1L);
@@ -324,5 +329,16 @@ class LoopbackTest {
             "tun0\t00000000\t00000000\t0001\t0\t0\t0\t00000080\t0\t0\t0",
             "eth0\t00000000\t0102A8C0\t0003\t0\t0\t100\t00000000\t0\t0\t0");
     assertThat(HostAddresses.defaultRouteInterface(routes)).contains("eth0");
+  }
+
+  @Test
+  void anIpv6AddressIsNotUsableWhileItIsTentative() {
+    List<String> addresses =
+        List.of(
+            "fe800000000000000000000000000001 02 40 20 c0     eth0",
+            "fe800000000000000000000000000002 03 40 20 c0     eth1",
+            "20010db8000000000000000000000001 02 40 00 80     eth0");
+    assertThat(HostAddresses.unsettled(addresses, "eth0"))
+        .containsExactly(Gid.of(InetAddress.ofLiteral("fe80::1")));
   }
 }

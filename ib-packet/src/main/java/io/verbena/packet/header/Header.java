@@ -7,6 +7,7 @@ public enum Header {
   FETH(Feth.LENGTH),
   RETH(Reth.LENGTH),
   ATOMIC_ETH(AtomicEth.LENGTH),
+  MASK_ETH(MaskEth.LENGTH),
   AETH(Aeth.LENGTH),
   ATOMIC_ACK_ETH(AtomicAckEth.LENGTH),
   IMM_DT(ImmDt.LENGTH),

@@ -30,7 +30,7 @@ public final class Opcode {
   private Opcode(Service service, Operation operation) {
     this.service = service;
     this.operation = operation;
-    this.code = service.prefix() | operation.code();
+    this.code = operation.codeIn(service);
     int end = Bth.LENGTH;
     for (Header header : Header.values()) {
       if (carries(service, operation, header)) {
@@ -68,8 +68,8 @@ public final class Opcode {
   }
 
   public static Opcode of(Service service, Operation operation) {
-    Opcode opcode = TABLE[service.prefix() | operation.code()];
-    if (opcode == null || opcode.operation != operation) {
+    Opcode opcode = TABLE[operation.codeIn(service)];
+    if (opcode == null || opcode.operation != operation || opcode.service != service) {
       throw new IllegalArgumentException(service + " has no " + operation);
     }
     return opcode;

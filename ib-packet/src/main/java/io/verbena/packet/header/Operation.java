@@ -7,6 +7,7 @@ import static io.verbena.packet.header.Header.CNP_RESERVED;
 import static io.verbena.packet.header.Header.FETH;
 import static io.verbena.packet.header.Header.IETH;
 import static io.verbena.packet.header.Header.IMM_DT;
+import static io.verbena.packet.header.Header.MASK_ETH;
 import static io.verbena.packet.header.Header.RETH;
 
 import java.util.List;
@@ -38,6 +39,11 @@ public enum Operation {
   SEND_ONLY_WITH_INVALIDATE(0x17, Kind.SEND, Position.ONLY, IETH),
   FLUSH(0x1C, Kind.FLUSH, Position.ONLY, FETH, RETH),
   ATOMIC_WRITE(0x1D, Kind.ATOMIC_WRITE, Position.ONLY, RETH),
+  // Verbena's own, among the opcodes that are left to manufacturers.
+  MASKED_COMPARE_SWAP_4(0xC0, Kind.ATOMIC, Position.ONLY, ATOMIC_ETH, MASK_ETH),
+  MASKED_COMPARE_SWAP_8(0xC1, Kind.ATOMIC, Position.ONLY, ATOMIC_ETH, MASK_ETH),
+  MASKED_FETCH_ADD_4(0xC2, Kind.ATOMIC, Position.ONLY, ATOMIC_ETH, MASK_ETH),
+  MASKED_FETCH_ADD_8(0xC3, Kind.ATOMIC, Position.ONLY, ATOMIC_ETH, MASK_ETH),
   CONGESTION_NOTIFICATION(0x01, Kind.CONGESTION_NOTIFICATION, Position.ONLY, CNP_RESERVED);
 
   /** The kind of message that a packet is part of. */
@@ -110,8 +116,21 @@ public enum Operation {
     return first ? READ_RESPONSE_ONLY : READ_RESPONSE_LAST;
   }
 
-  public int code() {
-    return code;
+  public static Operation masked(boolean add, boolean eightBytes) {
+    if (add) {
+      return eightBytes ? MASKED_FETCH_ADD_8 : MASKED_FETCH_ADD_4;
+    }
+    return eightBytes ? MASKED_COMPARE_SWAP_8 : MASKED_COMPARE_SWAP_4;
+  }
+
+  /** The whole opcode. Verbena's own start at 0xC0 for RC, and at 0xE0 for XRC. */
+  int codeIn(Service service) {
+    return code | service.prefix();
+  }
+
+  /** The bytes that an atomic works on. */
+  public int atomicWidth() {
+    return this == MASKED_COMPARE_SWAP_4 || this == MASKED_FETCH_ADD_4 ? 4 : 8;
   }
 
   public Kind kind() {

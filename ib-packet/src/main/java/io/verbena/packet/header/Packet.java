@@ -30,6 +30,7 @@ public final class Packet {
   private final Feth feth = new Feth();
   private final Reth reth = new Reth();
   private final AtomicEth atomicEth = new AtomicEth();
+  private final MaskEth maskEth = new MaskEth();
   private final Aeth aeth = new Aeth();
   private final AtomicAckEth atomicAckEth = new AtomicAckEth();
   private final ImmDt immDt = new ImmDt();
@@ -172,6 +173,10 @@ public final class Packet {
 
   public AtomicEth atomicEth() {
     return atomicEth.wrap(buffer, at(Header.ATOMIC_ETH));
+  }
+
+  public MaskEth maskEth() {
+    return maskEth.wrap(buffer, at(Header.MASK_ETH));
   }
 
   public Aeth aeth() {

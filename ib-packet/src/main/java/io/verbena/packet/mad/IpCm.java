@@ -9,22 +9,45 @@ public final class IpCm {
   /** The service ID of port 0 in the TCP port space, which connected services use. */
   public static final long TCP_SERVICE_PREFIX = 0x0106_0000L;
 
-  public static final Layout LAYOUT = new Layout("IP CM", Cm.Req.PRIVATE_DATA.bitOffset() / 8);
-  public static final Field VERSION = LAYOUT.bytes("Version", 0, 1);
-  public static final Field IP_VERSION = LAYOUT.bits("IPVersion", 1, 0, 4);
-  public static final Field SOURCE_PORT = LAYOUT.bytes("SourcePort", 2, 2);
-  public static final Field SOURCE_ADDRESS = LAYOUT.bytes("SourceIP", 4, 16);
-  public static final Field DESTINATION_ADDRESS = LAYOUT.bytes("DestinationIP", 20, 16);
-  public static final Field PRIVATE_DATA = LAYOUT.bytes("ConsumerPrivateData", 36, 56);
+  /** The same for the UDP port space, which datagram services use. */
+  public static final long UDP_SERVICE_PREFIX = 0x0111_0000L;
 
-  private IpCm() {}
+  /** Where the header lies in a REQ. */
+  public static final IpCm REQ = new IpCm(Cm.Req.PRIVATE_DATA, TCP_SERVICE_PREFIX);
 
-  public static long serviceId(int port) {
-    return TCP_SERVICE_PREFIX | port;
+  /** Where the header lies in a SIDR_REQ. */
+  public static final IpCm SIDR_REQ = new IpCm(Cm.SidrReq.PRIVATE_DATA, UDP_SERVICE_PREFIX);
+
+  private static final int HEADER_LENGTH = 36;
+
+  public final Layout layout;
+  public final Field version;
+  public final Field ipVersion;
+  public final Field sourcePort;
+  public final Field sourceAddress;
+  public final Field destinationAddress;
+  public final Field privateData;
+
+  private final long prefix;
+
+  private IpCm(Field within, long prefix) {
+    this.prefix = prefix;
+    layout = new Layout("IP CM", within.bitOffset() / 8);
+    version = layout.bytes("Version", 0, 1);
+    ipVersion = layout.bits("IPVersion", 1, 0, 4);
+    sourcePort = layout.bytes("SourcePort", 2, 2);
+    sourceAddress = layout.bytes("SourceIP", 4, 16);
+    destinationAddress = layout.bytes("DestinationIP", 20, 16);
+    privateData =
+        layout.bytes("ConsumerPrivateData", HEADER_LENGTH, within.bytes() - HEADER_LENGTH);
   }
 
-  /** The port that a service ID names, or -1 if it is outside the TCP port space. */
-  public static int port(long serviceId) {
-    return (serviceId & ~0xFFFFL) == TCP_SERVICE_PREFIX ? (int) serviceId & 0xFFFF : -1;
+  public long serviceId(int port) {
+    return prefix | port;
+  }
+
+  /** The port that a service ID names, or -1 if it is outside this port space. */
+  public int port(long serviceId) {
+    return (serviceId & ~0xFFFFL) == prefix ? (int) serviceId & 0xFFFF : -1;
   }
 }

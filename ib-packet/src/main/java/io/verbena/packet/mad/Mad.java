@@ -14,7 +14,19 @@ public final class Mad {
   public static final int GSI_QKEY = 0x80010000;
 
   public static final int CURRENT_BASE_VERSION = 1;
+  public static final int METHOD_GET = 0x01;
+  public static final int METHOD_SET = 0x02;
   public static final int METHOD_SEND = 0x03;
+  public static final int METHOD_TRAP_REPRESS = 0x07;
+  public static final int METHOD_GET_RESPONSE = 0x81;
+
+  /** The bit of a method that marks a response. */
+  public static final int RESPONSE = 0x80;
+
+  // Values of STATUS.
+  public static final int UNSUPPORTED_VERSION = 0x04;
+  public static final int UNSUPPORTED_ATTRIBUTE = 0x0C;
+  public static final int INVALID_FIELD = 0x1C;
 
   public static final Layout HEADER = new Layout("MAD header", 0);
   public static final Field BASE_VERSION = HEADER.bytes("BaseVersion", 0, 1);
@@ -41,6 +53,20 @@ public final class Mad {
 
   public void write(ByteBuffer buffer, int offset) {
     buffer.put(offset, data);
+  }
+
+  public Mad copy() {
+    return read(ByteBuffer.wrap(data), 0);
+  }
+
+  /** Whether this answers a request. A TrapRepress does, though it lacks the bit. */
+  public boolean isResponse() {
+    return (get(METHOD) & RESPONSE) != 0 || get(METHOD) == METHOD_TRAP_REPRESS;
+  }
+
+  /** The bytes from {@code from} to before {@code to}, as a field. */
+  public static Field range(int from, int to) {
+    return new Field("bytes " + from + " to " + (to - 1), from * 8, (to - from) * 8);
   }
 
   /** A field of up to 32 bits. */

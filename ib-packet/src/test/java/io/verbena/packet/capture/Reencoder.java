@@ -114,6 +114,8 @@ final class Reencoder {
         AtomicEth atomic = from.atomicEth();
         to.atomicEth().set(atomic.address(), atomic.rkey(), atomic.swapOrAdd(), atomic.compare());
       }
+      case MASK_ETH ->
+          to.maskEth().set(from.maskEth().swapOrBoundaryMask(), from.maskEth().compareMask());
       case AETH -> to.aeth().set(from.aeth().syndrome(), from.aeth().msn());
       case ATOMIC_ACK_ETH -> to.atomicAckEth().set(from.atomicAckEth().original());
       case IMM_DT -> to.immDt().set(from.immDt().data());

@@ -44,14 +44,14 @@ class CmTest {
         .has(Req.PRIMARY.trafficClass(), 0)
         .has(Req.PRIMARY.hopLimit(), 0x40)
         .has(Req.PRIMARY.ackTimeout(), 0x11)
-        .has(IpCm.VERSION, 0)
-        .has(IpCm.IP_VERSION, 4)
-        .has(IpCm.SOURCE_PORT, 0xAEFD)
-        .has(IpCm.SOURCE_ADDRESS, "000000000000000000000000c0000203")
-        .has(IpCm.DESTINATION_ADDRESS, "000000000000000000000000c0000202");
+        .has(IpCm.REQ.version, 0)
+        .has(IpCm.REQ.ipVersion, 4)
+        .has(IpCm.REQ.sourcePort, 0xAEFD)
+        .has(IpCm.REQ.sourceAddress, "000000000000000000000000c0000203")
+        .has(IpCm.REQ.destinationAddress, "000000000000000000000000c0000202");
     // tshark misreads this word. Its bytes are 54 ca 90 00.
     req.has(Req.PRIMARY.flowLabel(), 0x54CA9).has(Req.PRIMARY.packetRate(), 0);
-    assertThat(IpCm.port(req.mad.getLong(Req.SERVICE_ID))).isEqualTo(7174);
+    assertThat(IpCm.REQ.port(req.mad.getLong(Req.SERVICE_ID))).isEqualTo(7174);
   }
 
   @Test
@@ -71,7 +71,7 @@ class CmTest {
         .has(Req.PRIMARY.subnetLocal(), 1)
         .has(Req.PRIMARY.ackTimeout(), 0x13);
     assertThat(req.mad.getBytes(Req.PRIVATE_DATA)).startsWith(0, 0, 4, 5, 0, 0, 0xFF, 0xF4);
-    assertThat(IpCm.port(req.mad.getLong(Req.SERVICE_ID))).isEqualTo(-1);
+    assertThat(IpCm.REQ.port(req.mad.getLong(Req.SERVICE_ID))).isEqualTo(-1);
   }
 
   @Test

@@ -127,6 +127,7 @@ final class VerbsCommands {
       case COMPARE_AND_SWAP ->
           request.compareAndSwap(address, rkey, command.number("compare"), operand);
       case FETCH_AND_ADD -> request.fetchAndAdd(address, rkey, operand);
+      default -> throw new IllegalArgumentException("No such verb here");
     }
     queuePair(command).postSend(request.add(slice(command)));
     return Message.ok();

@@ -4,9 +4,9 @@ import io.verbena.engine.Engine;
 import io.verbena.engine.PacketTarget;
 import io.verbena.engine.Sender;
 import io.verbena.link.Arrival;
+import io.verbena.link.LocalPort;
 import io.verbena.link.Outbound;
 import io.verbena.link.Route;
-import io.verbena.packet.header.Bth;
 import io.verbena.packet.header.Opcode;
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
@@ -17,52 +17,57 @@ import io.verbena.qp.Pkey;
 import io.verbena.verbs.Counter;
 import java.util.ArrayDeque;
 
-/** The general services interface: queue pair 1, a datagram queue pair that carries only MADs. */
-public final class Gsi extends Sender implements PacketTarget {
-  /** Takes the MADs that arrive. */
-  public interface Agent {
-    /** Returns whether the MAD meant anything. */
-    boolean receive(Mad mad, Arrival from);
-  }
-
-  private record Pending(Route route, Mad mad) {}
+/** Queue pair 0 or 1: a datagram queue pair that carries only MADs. */
+final class ManagementQp extends Sender implements PacketTarget {
+  private record Pending(MadAddress to, Mad mad) {}
 
   /** Past this, a MAD is dropped as if the network had lost it; its sender's retries cover that. */
-  private static final int MAX_PENDING = 1 << 17;
+  private static final int MAX_PENDING = 1 << 16;
 
   private static final Opcode SEND_ONLY = Opcode.of(Service.UD, Operation.SEND_ONLY);
 
+  private final int number;
   private final Engine engine;
+  private final LocalPort port;
+  private final MadService service;
   private final ArrayDeque<Pending> pending = new ArrayDeque<>();
-  private Agent agent = (_, _) -> false;
   private int psn;
 
-  public Gsi(Engine engine) {
+  ManagementQp(int number, Engine engine, LocalPort port, MadService service) {
+    this.number = number;
     this.engine = engine;
+    this.port = port;
+    this.service = service;
   }
 
-  public void serve(Agent agent) {
-    this.agent = agent;
-  }
-
+  /** QP0 checks no key. QP1 takes any P_Key of the port's table, and its one Q_Key. */
   @Override
   public void receive(Arrival arrival) {
     Packet packet = arrival.packet();
+    int pkeyIndex = number == Mad.GSI_QP ? Pkey.indexIn(port.pkeys(), packet.bth().pkey()) : 0;
     if (packet.opcode().service() != Service.UD) {
       engine.counters().increment(Counter.DROPPED_WRONG_SERVICE);
-    } else if (!Pkey.matches(packet.bth().pkey(), Bth.DEFAULT_PKEY)) {
+    } else if (pkeyIndex < 0) {
       engine.counters().increment(Counter.DROPPED_BAD_PKEY);
-    } else if (packet.deth().qkey() != Mad.GSI_QKEY) {
+    } else if (number == Mad.GSI_QP && packet.deth().qkey() != Mad.GSI_QKEY) {
       engine.counters().increment(Counter.DROPPED_BAD_QKEY);
-    } else if (packet.payloadLength() != Mad.LENGTH
-        || !agent.receive(Mad.read(packet.buffer(), packet.payloadOffset()), arrival)) {
+    } else if (packet.payloadLength() != Mad.LENGTH || !deliver(arrival, pkeyIndex)) {
       engine.counters().increment(Counter.DROPPED_MAD);
     }
   }
 
-  public void send(Route route, Mad mad) {
+  private boolean deliver(Arrival arrival, int pkeyIndex) {
+    Packet packet = arrival.packet();
+    Mad mad = Mad.read(packet.buffer(), packet.payloadOffset());
+    Route back = port.route(port.pathBackTo(arrival));
+    return MadService.queuePairOf(mad.get(Mad.MGMT_CLASS)) == number
+        && service.receive(
+            mad, new MadAddress(back, packet.deth().sourceQp(), port.pkeys().get(pkeyIndex)));
+  }
+
+  void send(MadAddress to, Mad mad) {
     if (pending.size() < MAX_PENDING) {
-      pending.add(new Pending(route, mad));
+      pending.add(new Pending(to, mad));
       engine.schedule(this);
     } else {
       engine.counters().increment(Counter.SEND_ERRORS);
@@ -72,9 +77,9 @@ public final class Gsi extends Sender implements PacketTarget {
   @Override
   protected boolean transmit(Outbound out) {
     Pending next = pending.removeFirst();
-    Packet packet =
-        out.add(next.route, SEND_ONLY, Mad.LENGTH, 0, Bth.DEFAULT_PKEY, Mad.GSI_QP, psn);
-    packet.deth().set(Mad.GSI_QKEY, Mad.GSI_QP);
+    MadAddress to = next.to;
+    Packet packet = out.add(to.route(), SEND_ONLY, Mad.LENGTH, 0, to.pkey(), to.queuePair(), psn);
+    port.setDeth(packet, number == Mad.GSI_QP ? Mad.GSI_QKEY : 0, number);
     next.mad.write(packet.buffer(), packet.payloadOffset());
     psn = Psn.add(psn, 1);
     return !pending.isEmpty();

@@ -1,0 +1,42 @@
+package io.verbena.packet.mad;
+
+/** The attributes of the performance management class that a port serves. */
+public final class Pma {
+  public static final int MGMT_CLASS = 0x04;
+  public static final int CLASS_VERSION = 1;
+
+  public static final int CLASS_PORT_INFO = 0x0001;
+  public static final int PORT_COUNTERS = 0x0012;
+  public static final int PORT_COUNTERS_EXTENDED = 0x001D;
+
+  /** The bit of CAPABILITY_MASK for 64-bit data and packet counters, without the IETF ones. */
+  public static final int EXTENDED_WIDTH_NO_IETF = 1 << 10;
+
+  private static final int DATA_OFFSET = 64;
+
+  private static final Layout INFO = new Layout("ClassPortInfo", DATA_OFFSET);
+  public static final Field BASE_VERSION = INFO.bytes("BaseVersion", 0, 1);
+  public static final Field INFO_CLASS_VERSION = INFO.bytes("ClassVersion", 1, 1);
+  public static final Field CAPABILITY_MASK = INFO.bytes("CapabilityMask", 2, 2);
+  public static final Field RESPONSE_TIME = INFO.bits("RespTimeValue", 7, 3, 5);
+
+  // Both counter attributes start with these two. Data is counted in words of four bytes.
+  private static final Layout NARROW = new Layout("PortCounters", DATA_OFFSET);
+  public static final Field PORT_SELECT = NARROW.bytes("PortSelect", 1, 1);
+  public static final Field COUNTER_SELECT = NARROW.bytes("CounterSelect", 2, 2);
+  public static final Field RCV_ERRORS = NARROW.bytes("PortRcvErrors", 8, 2);
+  public static final Field XMIT_DISCARDS = NARROW.bytes("PortXmitDiscards", 14, 2);
+  public static final Field RCV_CONSTRAINT_ERRORS = NARROW.bytes("PortRcvConstraintErrors", 17, 1);
+  public static final Field XMIT_DATA = NARROW.bytes("PortXmitData", 24, 4);
+  public static final Field RCV_DATA = NARROW.bytes("PortRcvData", 28, 4);
+  public static final Field XMIT_PKTS = NARROW.bytes("PortXmitPkts", 32, 4);
+  public static final Field RCV_PKTS = NARROW.bytes("PortRcvPkts", 36, 4);
+
+  private static final Layout WIDE = new Layout("PortCountersExtended", DATA_OFFSET);
+  public static final Field WIDE_XMIT_DATA = WIDE.bytes("PortXmitData", 8, 8);
+  public static final Field WIDE_RCV_DATA = WIDE.bytes("PortRcvData", 16, 8);
+  public static final Field WIDE_XMIT_PKTS = WIDE.bytes("PortXmitPkts", 24, 8);
+  public static final Field WIDE_RCV_PKTS = WIDE.bytes("PortRcvPkts", 32, 8);
+
+  private Pma() {}
+}

@@ -1,0 +1,63 @@
+package io.verbena.device;
+
+import io.verbena.engine.Engine;
+import io.verbena.engine.NumberTable;
+import io.verbena.engine.PacketTarget;
+import io.verbena.memory.Regions;
+import io.verbena.verbs.Counter;
+import io.verbena.verbs.QueuePairType;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/**
+ * A device's engines. The first owns management, datagram queue pairs and all bookkeeping;
+ * connected queue pairs are spread over all. A thread in the first may enter another, never the
+ * reverse.
+ */
+final class Loops {
+  private final List<Loop> all;
+  private int next;
+
+  Loops(List<? extends Driver> drivers, NumberTable<PacketTarget> targets, Regions regions) {
+    AtomicInteger activeRequesters = new AtomicInteger();
+    all =
+        drivers.stream()
+            .map(driver -> new Loop(driver, new Engine(targets, regions, activeRequesters)))
+            .toList();
+  }
+
+  Loop first() {
+    return all.getFirst();
+  }
+
+  List<Loop> all() {
+    return all;
+  }
+
+  /** The loop for a new queue pair. Called inside the first. */
+  int assign(QueuePairType type) {
+    return type == QueuePairType.UD ? 0 : Math.floorMod(next++, all.size());
+  }
+
+  /** Runs an action inside a loop. Called inside the first. */
+  void within(Loop loop, Runnable action) {
+    if (loop.equals(first())) {
+      action.run();
+    } else {
+      loop.run(action);
+    }
+  }
+
+  /** Waits until no engine is still using what it looked up earlier. Called inside the first. */
+  void quiesce() {
+    all.forEach(loop -> within(loop, () -> {}));
+  }
+
+  long count(Counter counter) {
+    long sum = 0;
+    for (int index = 0; index < all.size(); index++) {
+      sum += all.get(index).engine().counters().get(counter);
+    }
+    return sum;
+  }
+}

@@ -1,0 +1,107 @@
+package io.verbena.device;
+
+import static java.util.Objects.requireNonNull;
+
+import io.verbena.engine.Refusal;
+import io.verbena.link.Route;
+import io.verbena.qp.Agreement;
+import io.verbena.qp.QpContext;
+import io.verbena.queue.ReceiveRing;
+import io.verbena.queue.SendRing;
+import io.verbena.queue.SendWqe;
+import io.verbena.verbs.QueuePair;
+import io.verbena.verbs.QueuePairState;
+import io.verbena.verbs.QueuePairType;
+import io.verbena.verbs.ReceiveRequest;
+import io.verbena.verbs.SendRequest;
+import io.verbena.verbs.VerbsException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The way into a queue pair's rings: what it can take, in which state. Used inside the queue pair's
+ * engine.
+ *
+ * @param receives null if the queue pair has no receive queue of its own
+ */
+record PostedWork(SoftDomain domain, SendRing sends, @Nullable ReceiveRing receives) {
+  /** Checks and copies the request that is {@code index} in a list, without yet posting it. */
+  void stage(QpContext qp, int index, SendRequest request) {
+    try {
+      checkTakes(qp, request.kind());
+      SendWqe wqe = sends.stage(index, request);
+      if (request.kind() == SendRequest.Kind.BIND_WINDOW) {
+        wqe.binding = SoftWindow.resolve(domain.device(), requireNonNull(request.binding()));
+      } else if (qp.parts().type() == QueuePairType.UD) {
+        wqe.route = routeOf(request);
+      } else if (wqe.isMasked()) {
+        checkAgreed(qp, wqe);
+      }
+    } catch (VerbsException e) {
+      throw refused(qp, "send request " + request.id(), e);
+    }
+  }
+
+  private static void checkTakes(QpContext qp, SendRequest.Kind kind) {
+    QueuePairType type = qp.parts().type();
+    boolean has =
+        switch (kind) {
+          case SEND, SEND_WITH_IMMEDIATE -> type != QueuePairType.XRC_RECEIVE;
+          case WRITE, WRITE_WITH_IMMEDIATE, BIND_WINDOW, LOCAL_INVALIDATE ->
+              type != QueuePairType.XRC_RECEIVE && type != QueuePairType.UD;
+          default -> type == QueuePairType.RC || type == QueuePairType.XRC_SEND;
+        };
+    if (!has) {
+      throw Refusal.invalid(
+          "its kind is %s, which %s does not have. Use an RC queue pair.".formatted(kind, type));
+    }
+    QueuePairState state = qp.state();
+    if (state == QueuePairState.RESET
+        || state == QueuePairState.INIT
+        || state == QueuePairState.RTR) {
+      throw Refusal.invalid("it is in %s. Connect it, or move it to RTS, first.".formatted(state));
+    }
+  }
+
+  private Route routeOf(SendRequest request) {
+    if (!(request.destination() instanceof SoftDomain.Handle handle
+        && handle.domain().equals(domain))) {
+      throw Refusal.invalid(
+          "its destination is missing, or of another protection domain. Give it one with to().");
+    }
+    if (handle.path().destination().isMulticast()
+        != (request.remoteNumber() == QueuePair.MULTICAST)) {
+      throw Refusal.invalid(
+          "queuePairNumber is 0x%06x for %s. A group, and nothing else, takes QueuePair.MULTICAST."
+              .formatted(request.remoteNumber(), handle.path()));
+    }
+    return handle.route();
+  }
+
+  private static void checkAgreed(QpContext qp, SendWqe wqe) {
+    Agreement agreement = qp.agreement();
+    String objection = agreement == null ? null : agreement.objectionTo(wqe, qp.peer());
+    if (objection != null) {
+      throw Refusal.invalid(objection);
+    }
+  }
+
+  void post(QpContext qp, ReceiveRequest request) {
+    try {
+      if (receives == null) {
+        throw Refusal.invalid(
+            "it has no receive queue of its own. Post to a shared receive queue.");
+      }
+      if (qp.state() == QueuePairState.RESET) {
+        throw Refusal.invalid("it is in RESET. Move it to INIT first.");
+      }
+      receives.post(request);
+    } catch (VerbsException e) {
+      throw refused(qp, "receive " + request.id(), e);
+    }
+  }
+
+  private static VerbsException refused(QpContext qp, String what, VerbsException cause) {
+    return new VerbsException(
+        cause.reason(), qp + " cannot take " + what + ": " + cause.getMessage());
+  }
+}

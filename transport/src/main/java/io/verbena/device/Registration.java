@@ -1,0 +1,66 @@
+package io.verbena.device;
+
+import io.verbena.engine.Refusal;
+import io.verbena.verbs.Access;
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** What a program asks to register. Making one checks it. */
+record Registration(MemorySegment memory, long address, Set<Access> access) {
+  private static final Thread STRANGER = Thread.ofVirtual().unstarted(() -> {});
+
+  Registration {
+    String objection = objection(memory, address, access);
+    if (objection != null) {
+      throw Refusal.invalid("Cannot register " + memory.byteSize() + " bytes: " + objection);
+    }
+  }
+
+  /** Memory at its own address, or at 0 if it is to be zero-based. */
+  static Registration of(MemorySegment memory, Access... rights) {
+    Set<Access> access = Set.copyOf(List.of(rights));
+    return new Registration(
+        memory, access.contains(Access.ZERO_BASED) ? 0 : memory.address(), access);
+  }
+
+  private static @Nullable String objection(
+      MemorySegment memory, long address, Set<Access> access) {
+    boolean writable = access.contains(Access.LOCAL_WRITE);
+    boolean atomic = access.contains(Access.REMOTE_ATOMIC);
+    if (!memory.isAccessibleBy(STRANGER)) {
+      return "they are of a confined arena, and the device's threads must reach them. Use"
+          + " Arena.ofShared(), Arena.ofAuto() or Device.allocate().";
+    }
+    if (!memory.scope().isAlive()) {
+      return "their arena is closed.";
+    }
+    if (!writable && (atomic || access.contains(Access.REMOTE_WRITE))) {
+      return "access has REMOTE_WRITE or REMOTE_ATOMIC, which needs LOCAL_WRITE. Add it.";
+    }
+    if (writable && memory.isReadOnly()) {
+      return "the segment is read-only. Leave out LOCAL_WRITE.";
+    }
+    if (atomic && memory.heapBase().filter(array -> !(array instanceof long[])).isPresent()) {
+      return "REMOTE_ATOMIC needs aligned words. Use native memory, or a long[].";
+    }
+    if (atomic && ((address - memory.address()) & 7) != 0) {
+      return "address 0x%x is not aligned as the memory is, which REMOTE_ATOMIC needs. Make them equal modulo 8."
+          .formatted(address);
+    }
+    if (access.contains(Access.FLUSH_PERSISTENT) && !memory.isMapped()) {
+      return "FLUSH_PERSISTENT needs storage behind the memory. Use FileChannel.map, or leave it out.";
+    }
+    if (access.contains(Access.ZERO_BASED) && address != 0) {
+      return "address is 0x%x, and access has ZERO_BASED. Leave one of them out."
+          .formatted(address);
+    }
+    if (memory.byteSize() > 0
+        && Long.compareUnsigned(address + memory.byteSize() - 1, address) < 0) {
+      return "address is 0x%x, so they would pass the highest address. Use a lower one."
+          .formatted(address);
+    }
+    return null;
+  }
+}

@@ -1,0 +1,231 @@
+package io.verbena.device;
+
+import static java.util.Objects.requireNonNull;
+
+import io.verbena.engine.Refusal;
+import io.verbena.mad.Exchange;
+import io.verbena.mad.MadAddress;
+import io.verbena.mad.MadService;
+import io.verbena.mad.Message;
+import io.verbena.packet.mad.Mad;
+import io.verbena.packet.mad.Vendor;
+import io.verbena.verbs.AddressVector;
+import io.verbena.verbs.Limit;
+import io.verbena.verbs.MadAgent;
+import io.verbena.verbs.MadAgentOptions;
+import io.verbena.verbs.MadMessage;
+import io.verbena.verbs.VerbsException;
+import io.verbena.wait.Scheduler;
+import io.verbena.wait.Signal;
+import java.io.IOException;
+import java.net.SocketException;
+import java.net.SocketTimeoutException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** A program's agent for management datagrams. */
+final class SoftMadAgent implements MadAgent {
+  /** For a transfer whose sender gave no timeout: four seconds for each step. */
+  private static final Exchange.Patience DEFAULT_PATIENCE =
+      new Exchange.Patience(TimeUnit.MILLISECONDS.toNanos(200), 19);
+
+  private final class Received implements Request {
+    private final Message request;
+    private final MadAddress from;
+
+    Received(Message request, MadAddress from) {
+      this.request = request;
+      this.from = from;
+    }
+
+    @Override
+    public MadMessage message() {
+      return MadMessages.decode(request);
+    }
+
+    @Override
+    public AddressVector source() {
+      return from.route().toPath();
+    }
+
+    @Override
+    public long transactionId() {
+      return request.header().getLong(Mad.TRANSACTION_ID);
+    }
+
+    @Override
+    public void respond(MadMessage response) throws IOException {
+      Message message = encode(response, true);
+      message.header().set(Mad.TRANSACTION_ID, transactionId());
+      run(from, message, DEFAULT_PATIENCE, false);
+    }
+  }
+
+  private final SoftDevice device;
+  private final MadService.Topic topic;
+  private final List<MadService.Topic> served;
+  private final int pkey;
+  private final Users users;
+  private final Signal signal = new Signal();
+  private final ArrayDeque<Received> requests = new ArrayDeque<>();
+  private final Set<Exchange> exchanges = new LinkedHashSet<>();
+  private volatile boolean anyRequest;
+
+  /** Called inside the first engine. */
+  SoftMadAgent(SoftDevice device, MadAgentOptions options) {
+    int managementClass = options.managementClass();
+    if (Vendor.hasOui(managementClass) != (options.oui() != 0)) {
+      throw Refusal.invalid(
+          "oui is 0x%06x for class 0x%02x. Classes 0x30 to 0x4F need one, and no others have one."
+              .formatted(options.oui(), managementClass));
+    }
+    List<Integer> pkeys = device.port().pkeys();
+    this.device = device;
+    this.pkey =
+        pkeys.get(Refusal.checkRange("pkeyIndex", options.pkeyIndex(), 0, pkeys.size() - 1));
+    this.topic = new MadService.Topic(managementClass, options.classVersion(), options.oui(), 0);
+    this.served =
+        options.methods().stream()
+            .map(
+                method ->
+                    new MadService.Topic(
+                        managementClass, options.classVersion(), options.oui(), method))
+            .toList();
+    device.mads.register(served, this::serve);
+    try {
+      users = new Users(device, Limit.MAD_AGENTS, "MAD agent", "others");
+    } catch (VerbsException e) {
+      device.mads.unregister(served);
+      throw e;
+    }
+    device.agents.add(this);
+  }
+
+  private boolean serve(Message request, MadAddress from) {
+    if (!device.mads.budget().take(request.data().length)) {
+      return false;
+    }
+    requests.add(new Received(request, from));
+    anyRequest = true;
+    signal.raise();
+    return true;
+  }
+
+  @Override
+  public Optional<Request> nextRequest(Duration timeout) throws IOException {
+    try {
+      return device.take(
+          signal,
+          () -> anyRequest || users.isClosed(),
+          Scheduler.nanos(timeout),
+          () -> {
+            checkOpen();
+            return poll();
+          });
+    } catch (InterruptedException e) {
+      throw Scheduler.interrupted("waiting for a MAD");
+    }
+  }
+
+  private @Nullable Request poll() {
+    Received oldest = requests.poll();
+    anyRequest = !requests.isEmpty();
+    if (oldest != null) {
+      device.mads.budget().giveBack(oldest.request.data().length);
+    }
+    return oldest;
+  }
+
+  @Override
+  public MadMessage request(AddressVector to, MadMessage request, Duration timeout, int retries)
+      throws IOException {
+    if (!timeout.isPositive()) {
+      throw Refusal.invalid("timeout is " + timeout + ": use a positive duration.");
+    }
+    Exchange.Patience patience =
+        new Exchange.Patience(
+            Scheduler.nanos(timeout), Refusal.checkRange("retries", retries, 0, 1000));
+    return MadMessages.decode(
+        requireNonNull(run(addressOf(to), encode(request, false), patience, true)));
+  }
+
+  @Override
+  public void send(AddressVector to, MadMessage message) throws IOException {
+    run(addressOf(to), encode(message, false), DEFAULT_PATIENCE, false);
+  }
+
+  private MadAddress addressOf(AddressVector path) {
+    return new MadAddress(
+        device.port().route(path), MadService.queuePairOf(topic.managementClass()), pkey);
+  }
+
+  private Message encode(MadMessage message, boolean response) {
+    Message encoded = MadMessages.encode(topic, message);
+    if (encoded.header().isResponse() != response) {
+      throw Refusal.invalid(
+          "method is 0x%02x. A response, and nothing else, has bit 0x80 or is a TrapRepress."
+              .formatted(message.method()));
+    }
+    return encoded;
+  }
+
+  private @Nullable Message run(
+      MadAddress to, Message message, Exchange.Patience patience, boolean awaitsResponse)
+      throws IOException {
+    Exchange exchange =
+        device.call(
+            () -> {
+              users.checkOpen();
+              Exchange started =
+                  Exchange.start(
+                      device.mads, to, message, patience, awaitsResponse, _ -> signal.raise());
+              exchanges.add(started);
+              return started;
+            });
+    boolean finished = exchange.hasEnded();
+    try {
+      device.driver.await(signal, exchange::hasEnded, Scheduler.FOR_EVER);
+    } catch (InterruptedException e) {
+      throw Scheduler.interrupted("waiting for " + to.route());
+    } finally {
+      device.always(
+          () -> {
+            exchange.cancel();
+            exchanges.remove(exchange);
+          });
+    }
+    if (exchange.failure() != null) {
+      throw new SocketTimeoutException(exchange.failure());
+    }
+    if (!finished && exchange.response() == null) {
+      checkOpen();
+    }
+    return exchange.response();
+  }
+
+  private void checkOpen() throws SocketException {
+    if (users.isClosed()) {
+      throw new SocketException("The MAD agent is closed.");
+    }
+  }
+
+  @Override
+  public void close() {
+    users.close(
+        () -> {
+          device.mads.unregister(served);
+          device.agents.remove(this);
+          exchanges.forEach(Exchange::cancel);
+          while (anyRequest) {
+            poll();
+          }
+          signal.raise();
+        });
+  }
+}

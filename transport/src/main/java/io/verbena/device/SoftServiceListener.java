@@ -1,0 +1,84 @@
+package io.verbena.device;
+
+import static java.util.Objects.requireNonNull;
+
+import io.verbena.cm.Lookups;
+import io.verbena.engine.Refusal;
+import io.verbena.verbs.Attribute;
+import io.verbena.verbs.ConnectOptions;
+import io.verbena.verbs.DatagramService;
+import io.verbena.verbs.Gid;
+import io.verbena.verbs.QueuePair;
+import io.verbena.verbs.ServiceListener;
+import io.verbena.wait.Scheduler;
+import io.verbena.wait.Signal;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Optional;
+
+/** Both sides of a look-up: the listener that answers, and the call that asks. */
+record SoftServiceListener(BoundPort<Lookups.Request> bound) implements ServiceListener {
+  private record Pending(SoftDevice device, Lookups.Request request) implements Request {
+    @Override
+    public InetSocketAddress remoteAddress() {
+      return request.remoteAddress();
+    }
+
+    @Override
+    public byte[] privateData() {
+      return request.privateData();
+    }
+
+    @Override
+    public void accept(QueuePair queuePair, byte[] privateData) {
+      Optional<Integer> qkey =
+          Handles.own(device, SoftQueuePair.class, "queuePair", queuePair).query(Attribute.QKEY);
+      if (qkey.isEmpty()) {
+        throw Refusal.invalid(queuePair + " has no qkey. Use a UD queue pair in INIT or beyond.");
+      }
+      device.run(() -> request.accept(queuePair.number(), qkey.get(), privateData));
+    }
+
+    @Override
+    public void reject(byte[] privateData) {
+      device.run(() -> request.reject(privateData));
+    }
+  }
+
+  static DatagramService lookUp(SoftDevice device, Gid address, int port, ConnectOptions options)
+      throws IOException {
+    Signal signal = new Signal();
+    Lookups.Query query =
+        device.call(() -> device.connections.lookups().ask(address, port, options, signal::raise));
+    try {
+      device.driver.await(
+          signal, () -> query.found() != null || query.failure() != null, Scheduler.FOR_EVER);
+    } catch (InterruptedException e) {
+      device.always(() -> query.giveUp("it was interrupted."));
+      throw Scheduler.interrupted("looking up port " + port);
+    }
+    DatagramService found = query.found();
+    if (found == null) {
+      throw SoftEndpoint.thrownHere(requireNonNull(query.failure()));
+    }
+    return found;
+  }
+
+  @Override
+  public int port() {
+    return bound.listener().port();
+  }
+
+  @Override
+  public Optional<Request> nextRequest(Duration timeout) throws IOException {
+    return bound
+        .next(Scheduler.nanos(timeout))
+        .map(request -> new Pending(bound.device(), request));
+  }
+
+  @Override
+  public void close() {
+    bound.close();
+  }
+}

@@ -1,0 +1,181 @@
+package io.verbena.mad;
+
+import io.verbena.engine.Engine;
+import io.verbena.engine.NumberTable;
+import io.verbena.engine.PacketTarget;
+import io.verbena.engine.Refusal;
+import io.verbena.engine.Timers;
+import io.verbena.link.LocalPort;
+import io.verbena.packet.mad.Mad;
+import io.verbena.packet.mad.Rmpp;
+import io.verbena.packet.mad.Vendor;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds whom each MAD is for: a server by class, version and method, or a transaction by its ID.
+ */
+public final class MadService {
+  /** What a server registers for. The OUI is 0 in a class that has none. */
+  public record Topic(int managementClass, int classVersion, int oui, int method) {
+    static Topic of(Mad mad) {
+      int managementClass = mad.get(Mad.MGMT_CLASS);
+      int oui = Vendor.hasOui(managementClass) ? mad.get(Vendor.OUI) : 0;
+      return new Topic(managementClass, mad.get(Mad.CLASS_VERSION), oui, mad.get(Mad.METHOD));
+    }
+
+    /** A MAD with this topic's header. */
+    public Mad create() {
+      Mad mad =
+          new Mad()
+              .set(Mad.BASE_VERSION, Mad.CURRENT_BASE_VERSION)
+              .set(Mad.MGMT_CLASS, managementClass)
+              .set(Mad.CLASS_VERSION, classVersion)
+              .set(Mad.METHOD, method);
+      return Vendor.hasOui(managementClass) ? mad.set(Vendor.OUI, oui) : mad;
+    }
+  }
+
+  /** Takes the requests of a topic. */
+  public interface Server {
+    /** Returns whether the request was taken; if not it is counted as dropped. */
+    boolean serve(Message request, MadAddress from);
+  }
+
+  private final Engine engine;
+  private final RandomGenerator random;
+  private final List<ManagementQp> queuePairs;
+  private final Map<Topic, Server> servers = new HashMap<>();
+  private final Map<Long, Exchange> transactions = new HashMap<>();
+  private final Map<Transfer, RmppSender> outgoing = new HashMap<>();
+  private final Budget budget = new Budget();
+  private final Reassembly reassembly;
+
+  public MadService(
+      Engine engine, NumberTable<PacketTarget> targets, LocalPort port, RandomGenerator random) {
+    this.engine = engine;
+    this.random = random;
+    this.reassembly = new Reassembly(this, budget);
+    this.queuePairs =
+        List.of(new ManagementQp(0, engine, port, this), new ManagementQp(1, engine, port, this));
+    targets.put(0, queuePairs.get(0));
+    targets.put(Mad.GSI_QP, queuePairs.get(Mad.GSI_QP));
+  }
+
+  /** The subnet management classes use QP0, and no other class may. */
+  public static int queuePairOf(int managementClass) {
+    return managementClass == 0x01 || managementClass == 0x81 ? 0 : Mad.GSI_QP;
+  }
+
+  /** Registers a server for all of the topics, or refuses and registers none. */
+  public void register(List<Topic> topics, Server server) {
+    for (Topic topic : topics) {
+      if (servers.containsKey(topic)) {
+        throw Refusal.busy(
+            "methods has 0x%02x, which another agent, or the device itself, serves for class 0x%02x version %d. Leave it out."
+                .formatted(topic.method, topic.managementClass, topic.classVersion));
+      }
+    }
+    topics.forEach(topic -> servers.put(topic, server));
+  }
+
+  public void unregister(List<Topic> topics) {
+    topics.forEach(servers::remove);
+  }
+
+  /** Sends one MAD, once. */
+  public void send(MadAddress to, Mad mad) {
+    queuePairs.get(queuePairOf(mad.get(Mad.MGMT_CLASS))).send(to, mad);
+  }
+
+  /** Answers a Get or a Set with its own MAD, as the server has changed it. */
+  public void answer(MadAddress to, Mad request, int status) {
+    send(to, request.set(Mad.METHOD, Mad.METHOD_GET_RESPONSE).set(Mad.STATUS, status));
+  }
+
+  /** Returns whether the MAD meant anything. */
+  boolean receive(Mad mad, MadAddress from) {
+    if (mad.get(Mad.BASE_VERSION) != Mad.CURRENT_BASE_VERSION) {
+      return false;
+    }
+    boolean rmpp = Rmpp.isUsedBy(mad.get(Mad.MGMT_CLASS)) && mad.get(Rmpp.ACTIVE) != 0;
+    if (rmpp && mad.get(Rmpp.TYPE) != Rmpp.DATA) {
+      return onRmppControl(mad, from);
+    }
+    Server recipient = mad.isResponse() ? transactionOf(mad, from) : servers.get(Topic.of(mad));
+    if (recipient == null) {
+      refuse(mad, from, rmpp);
+      return false;
+    }
+    if (!rmpp) {
+      // The peer repeats its request while a long response is already on its way.
+      return (!mad.isResponse() && outgoing.containsKey(Transfer.of(mad, from).reversed()))
+          || recipient.serve(Message.of(mad), from);
+    }
+    if (recipient instanceof Exchange exchange) {
+      exchange.onResponseSegment();
+    }
+    return reassembly.receive(mad, from, recipient);
+  }
+
+  private @Nullable Exchange transactionOf(Mad response, MadAddress from) {
+    Exchange exchange = transactions.get(response.getLong(Mad.TRANSACTION_ID));
+    return exchange != null && exchange.isAnsweredBy(response, from) ? exchange : null;
+  }
+
+  /** A Get or a Set that nobody serves is answered, so that its sender need not time out. */
+  private void refuse(Mad mad, MadAddress from, boolean rmpp) {
+    int method = mad.get(Mad.METHOD);
+    if (rmpp) {
+      reassembly.onUnwanted(mad, from);
+    } else if (method == Mad.METHOD_GET || method == Mad.METHOD_SET) {
+      boolean directedRoute = mad.get(Mad.MGMT_CLASS) == 0x81;
+      answer(from, mad, Mad.UNSUPPORTED_ATTRIBUTE | (directedRoute ? 0x8000 : 0));
+    }
+  }
+
+  private boolean onRmppControl(Mad mad, MadAddress from) {
+    Transfer transfer = Transfer.of(mad, from);
+    RmppSender sender = outgoing.get(transfer.reversed());
+    if (sender != null) {
+      sender.receive(mad);
+      return true;
+    }
+    // An ACK of segment 0 only turns a double-sided transfer round; a late one is harmless too.
+    return mad.get(Rmpp.TYPE) == Rmpp.ACK || reassembly.abort(transfer);
+  }
+
+  /** The memory that waiting messages may take. */
+  public Budget budget() {
+    return budget;
+  }
+
+  /** An unpredictable transaction ID that is not in use. */
+  long open(Exchange exchange) {
+    long id;
+    do {
+      id = random.nextLong();
+    } while (transactions.putIfAbsent(id, exchange) != null);
+    return id;
+  }
+
+  void close(long transactionId) {
+    transactions.remove(transactionId);
+  }
+
+  /** False if the same transfer is under way already. */
+  boolean add(Transfer transfer, RmppSender sender) {
+    return outgoing.putIfAbsent(transfer, sender) == null;
+  }
+
+  void remove(Transfer transfer, RmppSender sender) {
+    outgoing.remove(transfer, sender);
+  }
+
+  Timers timers() {
+    return engine.timers();
+  }
+}

@@ -1,0 +1,35 @@
+package io.verbena.mad;
+
+import io.verbena.packet.mad.Mad;
+import io.verbena.packet.mad.Rmpp;
+import io.verbena.verbs.Gid;
+
+/** What tells one RMPP transfer from another: the peer, the transaction, and the direction. */
+record Transfer(Gid peer, int udpPort, long transactionId, int managementClass, boolean response) {
+  static Transfer of(Mad mad, MadAddress peer) {
+    return new Transfer(
+        peer.route().destination(),
+        peer.route().udpPort(),
+        mad.getLong(Mad.TRANSACTION_ID),
+        mad.get(Mad.MGMT_CLASS),
+        (mad.get(Mad.METHOD) & Mad.RESPONSE) != 0);
+  }
+
+  /** An ACK, STOP or ABORT carries its transfer's method with the response bit flipped. */
+  Transfer reversed() {
+    return new Transfer(peer, udpPort, transactionId, managementClass, !response);
+  }
+
+  /** An RMPP packet with no data, and the headers of {@code like}. */
+  static Mad control(Mad like, boolean reverse, int type, int status) {
+    return like.copy()
+        .set(Message.dataField(like), new byte[0])
+        .set(Mad.range(Mad.HEADER_LENGTH, Rmpp.END), new byte[0])
+        .set(Mad.METHOD, like.get(Mad.METHOD) ^ (reverse ? Mad.RESPONSE : 0))
+        .set(Rmpp.VERSION, Rmpp.CURRENT_VERSION)
+        .set(Rmpp.TYPE, type)
+        .set(Rmpp.RESPONSE_TIME, Rmpp.NO_RESPONSE_TIME)
+        .set(Rmpp.ACTIVE, 1)
+        .set(Rmpp.STATUS, status);
+  }
+}

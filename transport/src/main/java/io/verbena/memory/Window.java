@@ -1,0 +1,29 @@
+package io.verbena.memory;
+
+import io.verbena.verbs.MemoryWindow;
+import org.jspecify.annotations.Nullable;
+
+/** A memory window. {@link Regions} changes it, under its own lock. */
+public final class Window {
+  final Object domain;
+  final MemoryWindow.Type type;
+  volatile int key;
+
+  /** The key of the registration that it is bound to. */
+  @Nullable Integer boundTo;
+
+  boolean closed;
+
+  Window(Object domain, MemoryWindow.Type type) {
+    this.domain = domain;
+    this.type = type;
+  }
+
+  public int key() {
+    return key;
+  }
+
+  public MemoryWindow.Type type() {
+    return type;
+  }
+}

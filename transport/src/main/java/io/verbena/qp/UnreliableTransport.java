@@ -1,0 +1,95 @@
+package io.verbena.qp;
+
+import io.verbena.engine.Sender;
+import io.verbena.link.Outbound;
+import io.verbena.queue.SendWqe;
+import io.verbena.verbs.Attribute;
+import io.verbena.verbs.CompletionStatus;
+import io.verbena.verbs.QueuePairState;
+import org.jspecify.annotations.Nullable;
+
+/** What UC and UD share: a request is complete as soon as its last packet is written. */
+public abstract class UnreliableTransport extends Sender implements Transport {
+  /** The packets of one turn on the link. */
+  private static final int TURN = 64;
+
+  protected final QpContext qp;
+
+  /** The next PSN, counted without wrapping. */
+  private long psn;
+
+  private boolean started;
+  private boolean stopped;
+
+  protected UnreliableTransport(QpContext qp) {
+    this.qp = qp;
+  }
+
+  /** The packets that a request takes. It may mark the request as failed. */
+  protected abstract int admit(SendWqe wqe);
+
+  /** Writes up to {@code most} packets from {@code psn} on, as {@link Segmenter#write} does. */
+  protected abstract int write(Outbound out, SendWqe wqe, long psn, int most);
+
+  @Override
+  public final void startSending() {
+    psn = qp.attributes().get(Attribute.SQ_PSN);
+  }
+
+  @Override
+  public final void sendPosted() {
+    qp.engine().schedule(this);
+  }
+
+  @Override
+  public final boolean isSending() {
+    return started;
+  }
+
+  @Override
+  protected final boolean transmit(Outbound out) {
+    long end = psn + TURN;
+    for (SendWqe wqe = next(); wqe != null; wqe = next()) {
+      if (psn == end || !out.hasRoom()) {
+        return true;
+      }
+      if (wqe.isLocal()) {
+        LocalOperations.run(qp, wqe);
+      } else {
+        send(out, wqe, (int) (end - psn));
+      }
+    }
+    return false;
+  }
+
+  private @Nullable SendWqe next() {
+    boolean may = !stopped && (started || qp.state() == QueuePairState.RTS);
+    return may ? qp.queues().sends().peek(0) : null;
+  }
+
+  private void send(Outbound out, SendWqe wqe, int most) {
+    if (!started) {
+      Segmenter.check(qp, wqe);
+      wqe.firstPsn = psn;
+      wqe.endPsn = psn + admit(wqe);
+      started = true;
+    }
+    if (wqe.status == CompletionStatus.SUCCESS) {
+      psn += write(out, wqe, psn, (int) Math.min(most, wqe.endPsn - psn));
+    }
+    if (wqe.status != CompletionStatus.SUCCESS) {
+      started = false;
+      qp.failSend(wqe.status, wqe.explanation);
+    } else if (psn == wqe.endPsn) {
+      started = false;
+      qp.queues().completeSend(wqe);
+      qp.checkDrained();
+    }
+  }
+
+  @Override
+  public final void stop() {
+    qp.engine().dma().commit(); // Nothing may stay queued for memory that the program gets back.
+    stopped = true;
+  }
+}

@@ -1,0 +1,131 @@
+package io.verbena.qp;
+
+import static java.util.Objects.requireNonNull;
+
+import io.verbena.engine.Timers;
+import io.verbena.link.Arrival;
+import io.verbena.packet.header.Syndrome;
+import io.verbena.queue.CompletionSink;
+import io.verbena.queue.Cqe;
+import io.verbena.queue.SendQueue;
+import io.verbena.queue.SendWqe;
+import io.verbena.queue.Wqe;
+import io.verbena.verbs.CompletionStatus;
+import io.verbena.verbs.QueuePairType;
+import io.verbena.verbs.WorkCompletion;
+import org.jspecify.annotations.Nullable;
+
+/** A queue pair's work requests: the receive in use, and how each request ends. */
+public final class WorkQueues {
+  private final QpContext.Parts parts;
+  private final int number;
+  private final Timers timers;
+  private final Runnable onOverrun;
+  private final Cqe cqe = new Cqe();
+  private final Wqe receive = new Wqe();
+
+  /** Changes with each message on an XRC queue pair, and never on another. */
+  private Inbox inbox;
+
+  private boolean receiveInUse;
+
+  WorkQueues(QpContext.Parts parts, int number, Timers timers, Runnable onOverrun) {
+    this.parts = parts;
+    this.number = number;
+    this.timers = timers;
+    this.onOverrun = onOverrun;
+    this.inbox = parts.inbox();
+  }
+
+  public SendQueue sends() {
+    return parts.sends();
+  }
+
+  public Inbox inbox() {
+    return inbox;
+  }
+
+  /** Delivers to another shared queue from now on. No message may be in progress. */
+  public void deliverTo(Inbox other) {
+    inbox = other;
+  }
+
+  /** The receives to advertise in an ACK. */
+  public int credits() {
+    return parts.type() == QueuePairType.RC ? inbox.receives().credits() : Syndrome.NO_CREDITS;
+  }
+
+  /** The oldest send request has succeeded. */
+  public void completeSend(SendWqe wqe) {
+    if (wqe.signalled || parts.signalAll()) {
+      push(parts.sendCompletions(), start(wqe, wqe.completionKind(), wqe.length()));
+    }
+    parts.sends().retire();
+  }
+
+  /** The receive of the message in progress, or else the next; null if none is posted. */
+  public @Nullable Wqe takeReceive() {
+    receiveInUse = receiveInUse || inbox.receives().take(receive);
+    return receiveInUse ? receive : null;
+  }
+
+  boolean hasReceiveInUse() {
+    return receiveInUse;
+  }
+
+  /** The receive in use has its whole message, which ended with {@code last}. */
+  public void completeReceive(WorkCompletion.Kind kind, long length, Arrival last) {
+    receiveInUse = false;
+    push(inbox.completions(), start(receive, kind, length).withEndOf(last));
+  }
+
+  /** Fails the oldest send request, signalled or not. */
+  void failSend(CompletionStatus status, String why) {
+    SendWqe wqe = requireNonNull(parts.sends().peek(0));
+    start(wqe, wqe.completionKind(), 0).withStatus(status, why);
+    parts.sends().retire();
+    parts.sendCompletions().push(cqe);
+  }
+
+  /** Fails the receive in use. */
+  void failReceive(CompletionStatus status, String why) {
+    receiveInUse = false;
+    inbox
+        .completions()
+        .push(start(receive, WorkCompletion.Kind.RECEIVE, 0).withStatus(status, why));
+  }
+
+  void flushSends(String why) {
+    while (parts.sends().peek(0) != null) {
+      failSend(CompletionStatus.FLUSHED, why);
+    }
+  }
+
+  /** What is still in a shared queue stays there, for the other queue pairs. */
+  void flushReceives(String why) {
+    while (receiveInUse || (!inbox.shared() && takeReceive() != null)) {
+      failReceive(CompletionStatus.FLUSHED, why);
+    }
+  }
+
+  /** Drops all work, with no completion. */
+  void discard() {
+    while (parts.sends().peek(0) != null) {
+      parts.sends().retire();
+    }
+    do {
+      receiveInUse = false;
+    } while (!inbox.shared() && takeReceive() != null);
+    inbox = parts.inbox();
+  }
+
+  private Cqe start(Wqe wqe, WorkCompletion.Kind kind, long length) {
+    return cqe.set(wqe.id(), kind, length, number, timers.now());
+  }
+
+  private void push(CompletionSink sink, Cqe completion) {
+    if (!sink.push(completion)) {
+      onOverrun.run();
+    }
+  }
+}

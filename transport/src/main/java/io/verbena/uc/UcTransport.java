@@ -1,0 +1,87 @@
+package io.verbena.uc;
+
+import io.verbena.engine.Limits;
+import io.verbena.link.Arrival;
+import io.verbena.link.Outbound;
+import io.verbena.packet.header.Packet;
+import io.verbena.packet.header.Psn;
+import io.verbena.qp.Assembler;
+import io.verbena.qp.Fault;
+import io.verbena.qp.QpContext;
+import io.verbena.qp.Rejection;
+import io.verbena.qp.Segmenter;
+import io.verbena.qp.UnreliableTransport;
+import io.verbena.queue.SendWqe;
+import io.verbena.verbs.Attribute;
+import io.verbena.verbs.Counter;
+import io.verbena.verbs.QueuePairState;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One unreliable connection. Whatever goes wrong with a message, the rest of it is dropped, the
+ * next FIRST or ONLY starts afresh, and the receive that it had is used again.
+ */
+public final class UcTransport extends UnreliableTransport {
+  private final Segmenter segmenter;
+  private final Assembler assembler;
+  private int expectedPsn;
+
+  public UcTransport(QpContext qp) {
+    super(qp);
+    segmenter = new Segmenter(qp);
+    assembler = new Assembler(qp);
+    expectedPsn = qp.attributes().get(Attribute.RQ_PSN);
+  }
+
+  @Override
+  protected int admit(SendWqe wqe) {
+    return Psn.packets(Math.min(wqe.length(), Limits.MESSAGE_BYTES), qp.peer().mtu());
+  }
+
+  @Override
+  protected int write(Outbound out, SendWqe wqe, long psn, int most) {
+    return segmenter.write(out, wqe, psn, most);
+  }
+
+  @Override
+  public void receive(Arrival arrival) {
+    Packet packet = arrival.packet();
+    boolean inSequence = packet.bth().psn() == expectedPsn;
+    expectedPsn = Psn.add(packet.bth().psn(), 1);
+    if (!inSequence || packet.operation().startsMessage()) {
+      abandon();
+    }
+    if (qp.state() == QueuePairState.ERROR) {
+      return;
+    }
+    if (assembler.checkSequence(packet.operation()) != null) {
+      qp.engine().counters().increment(Counter.DROPPED_OUT_OF_SEQUENCE);
+      abandon();
+    } else {
+      onRejection(assembler.place(arrival));
+    }
+  }
+
+  @Override
+  public void endOfRun() {
+    onRejection(assembler.endOfRun());
+  }
+
+  private void abandon() {
+    endOfRun();
+    assembler.abandon();
+  }
+
+  private void onRejection(@Nullable Rejection rejection) {
+    if (rejection == null) {
+      return;
+    }
+    qp.engine().dma().commit();
+    assembler.abandon();
+    if (rejection.fault() == Fault.BAD_RECEIVE) {
+      qp.failRequest(rejection.fault(), rejection.why() + ".");
+    } else {
+      qp.engine().counters().increment(rejection.fault().drop());
+    }
+  }
+}

@@ -1,0 +1,78 @@
+package io.verbena.ud;
+
+import static java.util.Objects.requireNonNull;
+
+import io.verbena.engine.Counters;
+import io.verbena.engine.Limits;
+import io.verbena.engine.PacketTarget;
+import io.verbena.engine.Refusal;
+import io.verbena.link.Arrival;
+import io.verbena.qp.QpContext;
+import io.verbena.verbs.Counter;
+import io.verbena.verbs.Gid;
+import io.verbena.verbs.Limit;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Owns queue pair number 0xFFFFFF, and gives each member of a packet's group one copy. */
+public final class MulticastGroups implements PacketTarget {
+  private final Counters counters;
+  private final Map<Gid, List<QpContext>> members = new LinkedHashMap<>();
+
+  public MulticastGroups(Counters counters) {
+    this.counters = counters;
+  }
+
+  @Override
+  public void receive(Arrival arrival) {
+    List<QpContext> group = members.get(arrival.destination());
+    if (group == null) {
+      counters.increment(Counter.DROPPED_UNKNOWN_QP);
+      return;
+    }
+    for (int index = 0; index < group.size(); index++) {
+      group.get(index).receive(arrival);
+    }
+  }
+
+  /** Adds a member, once. For a group's first, {@code join} runs, and may refuse. */
+  public void attach(Gid group, QpContext qp, Runnable join) {
+    List<QpContext> present = members.get(group);
+    if (present == null) {
+      checkRoom(members.size(), Limit.MULTICAST_GROUPS, "groups on the device");
+      join.run();
+      members.put(group, new ArrayList<>(List.of(qp)));
+    } else if (!present.contains(qp)) {
+      checkRoom(present.size(), Limit.MULTICAST_GROUP_MEMBERS, "queue pairs in one group");
+      present.add(qp);
+    }
+  }
+
+  private static void checkRoom(int used, Limit limit, String what) {
+    if (used >= Limits.of(limit)) {
+      throw Refusal.exhausted(
+          "The limit of " + used + " multicast " + what + " is reached. Detach one first.");
+    }
+  }
+
+  /** Removes a member. After a group's last, {@code leave} runs. */
+  public void detach(Gid group, QpContext qp, Runnable leave) {
+    List<QpContext> present = members.get(group);
+    if (present == null || !present.remove(qp)) {
+      throw Refusal.invalid(
+          qp + " is not attached to group " + group.toAddress().getHostAddress() + ".");
+    }
+    if (present.isEmpty()) {
+      members.remove(group);
+      leave.run();
+    }
+  }
+
+  public List<Gid> groupsOf(QpContext qp) {
+    return members.keySet().stream()
+        .filter(group -> requireNonNull(members.get(group)).contains(qp))
+        .toList();
+  }
+}

@@ -1,0 +1,110 @@
+package io.verbena.ud;
+
+import static java.util.Objects.requireNonNull;
+
+import io.verbena.engine.Counters;
+import io.verbena.link.Arrival;
+import io.verbena.link.Outbound;
+import io.verbena.memory.Dma;
+import io.verbena.memory.Principal;
+import io.verbena.packet.header.Bth;
+import io.verbena.packet.header.Opcode;
+import io.verbena.packet.header.Operation;
+import io.verbena.packet.header.Packet;
+import io.verbena.packet.header.Psn;
+import io.verbena.packet.header.Service;
+import io.verbena.qp.Fault;
+import io.verbena.qp.QpContext;
+import io.verbena.qp.Segmenter;
+import io.verbena.qp.UnreliableTransport;
+import io.verbena.queue.SendWqe;
+import io.verbena.queue.Wqe;
+import io.verbena.verbs.CompletionStatus;
+import io.verbena.verbs.Counter;
+import io.verbena.verbs.WorkCompletion;
+
+/** One datagram queue pair. */
+public final class UdTransport extends UnreliableTransport {
+  private final Dma dma;
+  private final RoutingHeader header = new RoutingHeader();
+
+  public UdTransport(QpContext qp) {
+    super(qp);
+    dma = qp.engine().dma();
+  }
+
+  @Override
+  protected int admit(SendWqe wqe) {
+    int mtu = qp.port().mtuOf(requireNonNull(wqe.route).gidIndex());
+    if (wqe.length() > mtu) {
+      wqe.fail(
+          CompletionStatus.LOCAL_LENGTH_ERROR,
+          "a datagram of %d bytes is above the port's active MTU, %d."
+              .formatted(wqe.length(), mtu));
+    }
+    return 1;
+  }
+
+  @Override
+  protected int write(Outbound out, SendWqe wqe, long psn, int most) {
+    int mark = out.position();
+    Packet packet =
+        out.add(
+            requireNonNull(wqe.route),
+            Opcode.of(Service.UD, Operation.send(true, true, wqe.hasImmediate())),
+            (int) wqe.length(),
+            wqe.solicited ? Bth.SOLICITED : 0,
+            qp.pkey(),
+            wqe.remoteNumber,
+            (int) psn & Psn.MASK);
+    qp.port().setDeth(packet, wqe.qkey < 0 ? qp.qkey() : wqe.qkey, qp.number());
+    if (wqe.hasImmediate()) {
+      packet.immDt().set(wqe.immediate);
+    }
+    if (Segmenter.fill(qp, out, packet, wqe, 0) && dma.commit()) {
+      return 1;
+    }
+    out.rewind(mark);
+    Segmenter.failOnMemory(wqe, dma);
+    return 0;
+  }
+
+  /** Anyone can send here, so nothing that a packet says can stop the queue pair. */
+  @Override
+  public void receive(Arrival arrival) {
+    Packet packet = arrival.packet();
+    Counters counters = qp.engine().counters();
+    if (packet.deth().qkey() != qp.qkey()) {
+      counters.increment(Counter.DROPPED_BAD_QKEY);
+      return;
+    }
+    Wqe receive = qp.queues().takeReceive();
+    if (receive == null) {
+      counters.increment(Counter.DROPPED_NO_RECEIVE);
+    } else if (RoutingHeader.LENGTH + packet.payloadLength() > receive.length()) {
+      counters.increment(Counter.DROPPED_RECEIVE_TOO_SHORT);
+    } else {
+      deliver(arrival, receive);
+    }
+  }
+
+  private void deliver(Arrival arrival, Wqe receive) {
+    Packet packet = arrival.packet();
+    Principal principal = qp.queues().inbox().principal();
+    int skip = RoutingHeader.LENGTH;
+    if (dma.scatter(principal, receive, 0, header.of(arrival), 0, skip)
+        && dma.scatter(
+            principal,
+            receive,
+            skip,
+            arrival.segment(),
+            packet.payloadOffset(),
+            packet.payloadLength())
+        && dma.commit()) {
+      int length = skip + packet.payloadLength();
+      qp.queues().completeReceive(WorkCompletion.Kind.RECEIVE, length, arrival);
+    } else {
+      qp.failRequest(Fault.BAD_RECEIVE, "a receive cannot use its memory: " + dma.fault() + ".");
+    }
+  }
+}

@@ -1,0 +1,46 @@
+package io.verbena.udp;
+
+import io.verbena.engine.Engine;
+import io.verbena.verbs.Gid;
+import java.io.IOException;
+
+/** Where an event loop's packets come from. Used inside its engine, unless a method says not. */
+interface Receiver {
+  /**
+   * Hands on what has arrived, up to a bound. Returns whether anything had.
+   *
+   * @param thorough whether to look everywhere, and not only where traffic was last
+   */
+  boolean receive(Engine engine, boolean thorough);
+
+  /** Makes sure that the next packet wakes the loop. Called on the loop's thread. */
+  default void arm(NettyLoop loop) {}
+
+  /** Whether the loop has something to do that nothing else will wake it for. */
+  boolean hasChores();
+
+  /**
+   * Whether some packet can only be had by running Netty's loop. For the loop's thread, anywhere.
+   */
+  default boolean needsLoop() {
+    return false;
+  }
+
+  /** Whether that is so where traffic was last. For any thread, anywhere. */
+  default boolean busySourceNeedsLoop() {
+    return false;
+  }
+
+  /** Starts receiving a multicast group on the interface of a GID. */
+  default void join(Gid group, int gidIndex) throws IOException {
+    throw new UnsupportedOperationException("only a device's first loop has sockets");
+  }
+
+  default void leave(Gid group) {}
+
+  /** Leaves Netty's loop. Called on its thread, when the engine has stopped. */
+  default void release(NettyLoop loop) {}
+
+  /** Called last of all. */
+  default void close() {}
+}

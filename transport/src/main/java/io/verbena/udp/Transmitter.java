@@ -1,0 +1,59 @@
+package io.verbena.udp;
+
+import io.verbena.engine.Counters;
+import io.verbena.engine.Engine;
+import io.verbena.link.Outbound;
+import java.util.List;
+
+/** Moves one engine's trains to the device's sockets. Used inside that engine. */
+final class Transmitter {
+  /** Bounds one call, so that a sender also gets round to its ACKs. */
+  private static final int BATCHES_PER_CALL = 2;
+
+  private final TrainSender[] senders;
+  private final Outbound out = new Outbound();
+
+  Transmitter(List<RoceSocket> sockets, boolean trains) {
+    senders = sockets.stream().map(RoceSocket::newSender).toArray(TrainSender[]::new);
+    if (!trains || !sockets.stream().allMatch(RoceSocket::canSendTrains)) {
+      out.disableTrains();
+    }
+  }
+
+  /** Returns whether anything was sent. */
+  boolean transmit(Engine engine) {
+    boolean any = false;
+    for (int batch = 0; batch < BATCHES_PER_CALL; batch++) {
+      if (out.isEmpty()) {
+        engine.transmit(out);
+      }
+      if (out.isEmpty() || !flush(engine.counters())) {
+        break;
+      }
+      any = true;
+    }
+    return any;
+  }
+
+  private boolean flush(Counters counters) {
+    while (!out.isEmpty()) {
+      int first = out.firstTrain();
+      int gidIndex = out.route(first).gidIndex();
+      int end = first + 1;
+      while (end < out.endTrain() && out.route(end).gidIndex() == gidIndex) {
+        end++;
+      }
+      int done = senders[gidIndex].send(out, first, end, counters);
+      out.taken(done);
+      if (done < end - first) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** Whether trains are waiting for room in a socket's send buffer. */
+  boolean isBackedUp() {
+    return !out.isEmpty();
+  }
+}
