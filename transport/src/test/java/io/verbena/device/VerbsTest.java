@@ -8,8 +8,8 @@ import static io.verbena.verbs.QueuePairState.RTS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.verbena.sim.SimulatedNetwork;
 import io.verbena.testing.End;
+import io.verbena.testing.Simulated;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.Attribute;
@@ -29,33 +29,14 @@ import io.verbena.verbs.WorkCompletion;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
-import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 /** What the verbs do to their objects, and how they refuse. */
-class VerbsTest {
-  private final SimulatedNetwork network = new SimulatedNetwork(5);
-  private final Device device = network.addDevice();
+class VerbsTest extends Simulated {
+  private final Device device = near;
   private final ProtectionDomain domain = device.defaultDomain();
   private final End end = new End(device, 64, qp -> qp.sendDepth(2).receiveDepth(2));
-  private final End other = new End(network.addDevice(), 64);
-
-  @AfterEach
-  void close() {
-    network.close();
-  }
-
-  private static void assertRefused(
-      VerbsException.Reason reason, ThrowingCallable verb, String... words) {
-    assertThatThrownBy(verb)
-        .isInstanceOfSatisfying(VerbsException.class, e -> assertThat(e.reason()).isEqualTo(reason))
-        .hasMessageContainingAll(words);
-  }
-
-  private static void assertInvalid(ThrowingCallable verb, String... words) {
-    assertRefused(VerbsException.Reason.INVALID, verb, words);
-  }
+  private final End other = new End(far, 64);
 
   @Test
   void aPathMtuAboveThePortsNamesTheValueAndBothFixes() {

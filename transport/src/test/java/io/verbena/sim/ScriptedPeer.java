@@ -20,6 +20,7 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /**
@@ -56,6 +57,16 @@ public final class ScriptedPeer implements AutoCloseable {
 
   public static Mad madOf(Packet packet) {
     return Mad.read(packet.buffer(), packet.payloadOffset());
+  }
+
+  /** Shows every packet of a network to {@code watcher}. */
+  public static void watch(SimulatedNetwork network, Consumer<Packet> watcher) {
+    tap(
+        network,
+        packet -> {
+          watcher.accept(packet);
+          return true;
+        });
   }
 
   /** Shows every packet of a network to {@code keep}. One that it refuses is lost. */

@@ -8,7 +8,6 @@ import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.sun.management.ThreadMXBean;
-import io.netty.channel.uring.IoUring;
 import io.verbena.testing.End;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.CompletionQueue;
@@ -29,7 +28,6 @@ import io.verbena.verbs.ReceiveRequest;
 import io.verbena.verbs.RemoteMemory;
 import io.verbena.verbs.SendRequest;
 import io.verbena.verbs.WorkCompletion;
-import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.management.ManagementFactory;
 import java.net.BindException;
@@ -38,7 +36,6 @@ import java.net.DatagramSocket;
 import java.net.InetAddress;
 import java.net.NetworkInterface;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
@@ -48,46 +45,14 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Two devices on real loopback sockets, under each kind of I/O. */
-class LoopbackTest {
+class LoopbackTest extends Loopback {
   private static final int MEBIBYTE = 1 << 20;
-
-  private final List<Device> devices = new ArrayList<>();
-
-  static Stream<IoMode> modes() {
-    return Stream.of(IoMode.EPOLL, IoMode.IO_URING, IoMode.NIO);
-  }
-
-  @AfterEach
-  void closeDevices() {
-    devices.forEach(Device::close);
-  }
-
-  private Device open(DeviceOptions options) throws IOException {
-    IoMode io = options.io().orElse(IoMode.NIO);
-    if (System.getenv("CI") == null) {
-      assumeTrue(io == IoMode.NIO || LinuxSocket.isSupported());
-      assumeTrue(io != IoMode.IO_URING || IoUring.isAvailable());
-    }
-    devices.add(Device.open(options));
-    return devices.getLast();
-  }
-
-  private Device open(IoMode io) throws IOException {
-    return open(new DeviceOptions().loopback().udpPort(0).io(io));
-  }
-
-  private static Connection connect(Device from, Device to, Listener listener) throws IOException {
-    return from.connect(
-        End.addressOf(to, listener.port()), new ConnectOptions().udpPort(to.port().udpPort()));
-  }
 
   @ParameterizedTest
   @MethodSource("modes")
@@ -99,7 +64,7 @@ class LoopbackTest {
   @MethodSource("modes")
   void everyOperationWorksOverIpv6(IoMode io) throws Exception {
     InetAddress loopback = InetAddress.ofLiteral("::1");
-    assumeTrue(NetworkInterface.getByInetAddress(loopback) != null || System.getenv("CI") != null);
+    assumeTrue(NetworkInterface.getByInetAddress(loopback) != null);
     DeviceOptions options = new DeviceOptions().address(loopback).udpPort(0).io(io);
     exercise(open(options), open(options));
   }
