@@ -25,6 +25,13 @@ final class Outputs {
             + jsonNumber(output, prefix + "packets_received"));
   }
 
+  /** Heap and native memory together, from what {@code Crowd} prints. */
+  static double kibibytesPerQueuePair(String output) {
+    return (jsonNumber(output, "heap_bytes") + jsonNumber(output, "native_bytes"))
+        / jsonNumber(output, "queue_pairs")
+        / 1024;
+  }
+
   /** The receiver's figure, which leaves out what is still in buffers. */
   static double iperf3Gigabits(String output) {
     return Double.parseDouble(find(output, NUMBER + " Mbits/sec +receiver").group(1)) / 1000;

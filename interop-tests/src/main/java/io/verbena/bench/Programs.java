@@ -1,5 +1,6 @@
 package io.verbena.bench;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -11,6 +12,9 @@ final class Programs {
   /** ucx_perftest runs for a count, not a time. It sends about this many messages a second. */
   private static final int UCX_MESSAGES_PER_SECOND = 200_000;
 
+  /** Longer, or the JIT compiler's head start during 10,000 connections would flatter the crowd. */
+  private static final int CROWD_WARM_UP_SECONDS = 8;
+
   private Programs() {}
 
   static PairTrial verbena(String workload) {
@@ -21,6 +25,36 @@ final class Programs {
         (host, options) ->
             perf(
                 options, "%s %s --json --seconds %d".formatted(workload, host, options.seconds())));
+  }
+
+  static PairTrial crowd(String name, int queuePairs) {
+    return new PairTrial(
+        name,
+        (host, options) -> crowd(options, host),
+        "listening",
+        (host, options) ->
+            crowd(
+                options,
+                "%s %s %d %d %d"
+                    .formatted(
+                        System.getenv("A_IP"),
+                        host,
+                        queuePairs,
+                        CROWD_WARM_UP_SECONDS,
+                        options.seconds())));
+  }
+
+  /** The heap is fixed and touched first, so that what the process then gains is native memory. */
+  private static List<String> crowd(Options options, String arguments) {
+    String jvm =
+        "--enable-native-access=ALL-UNNAMED -XX:+UseSerialGC -XX:MarkSweepDeadRatio=0"
+            + " -Xms512m -Xmx512m -XX:+AlwaysPreTouch";
+    List<String> line =
+        new ArrayList<>(command(System.getProperty("java.home") + "/bin/java", jvm));
+    line.addAll(List.of("-cp", System.getProperty("crowd.class.path", ".")));
+    line.addAll(
+        command("io.verbena.bench.crowd.Crowd", options.io().orElse("default") + " " + arguments));
+    return line;
   }
 
   static PairTrial iperf3() {

@@ -18,6 +18,8 @@ final class Rows {
   private static final Trial READ = Programs.verbena("read --size 64K");
   private static final Trial SEND = Programs.verbena("send --size 8 --latency");
   private static final Trial RATE = Programs.verbena("write --size 64");
+  private static final Trial CROWD = Programs.crowd("10,000 queue pairs", 10_000);
+  private static final Trial ALONE = Programs.crowd("alone", 1);
 
   private static final Figure TCP = new Figure(Programs.iperf3(), Outputs::iperf3Gigabits);
   private static final Figure UDP = new Figure(Programs.udpCeilingLatency(8), Outputs::lastNumber);
@@ -54,7 +56,21 @@ final class Rows {
     rows.addAll(allocation("rate", RATE));
     Figure idle = new Figure(new IdleTrial(), Outputs::lastNumber);
     rows.add(new Row("idle", "idle listener", "% of a core", idle, Optional.empty(), UNDER.of(1)));
+    rows.addAll(scale());
     return List.copyOf(rows);
+  }
+
+  private static List<Row> scale() {
+    Figure memory = new Figure(CROWD, Outputs::kibibytesPerQueuePair);
+    return List.of(
+        new Row("scale", "idle QP, each of 10,000", "KiB", memory, Optional.empty(), UNDER.of(16)),
+        versus(
+            "scale",
+            "64 KiB WRITE, 1 QP of 10,000",
+            "Gbit/s",
+            field(CROWD, "gbit_per_s"),
+            field(ALONE, "gbit_per_s"),
+            AT_LEAST.of(0.9)));
   }
 
   /** The rows of a name: a speed comes with the allocation of the same runs. */

@@ -26,6 +26,12 @@ class OutputsTest {
   }
 
   @Test
+  void aQueuePairsMemoryIsHeapPlusNative() {
+    String output = "{\"queue_pairs\":10,\"heap_bytes\":40960,\"native_bytes\":5120}";
+    assertThat(Outputs.kibibytesPerQueuePair(output)).isEqualTo(4.5);
+  }
+
+  @Test
   void iperf3IsReadAtTheReceiver() {
     String output =
         """
