@@ -36,6 +36,14 @@ class LauncherTest {
   }
 
   @Test
+  void itNamesItsJarsForAProgramOfTheUsers() throws IOException {
+    Outcome named = checkout.start(Map.of(), VERBENA, "--classpath").finish();
+
+    assertThat(named.out().strip()).endsWith("/*");
+    assertThat(Path.of(named.out().strip()).getParent()).isDirectory();
+  }
+
+  @Test
   void itBuildsAgainWhenASourceChangesOrGoesButNotATest() throws IOException {
     run();
     checkout.write("my project/tools/src/test/ATest", "new");

@@ -20,8 +20,6 @@ import java.util.function.Consumer;
  * thread that posts also sends, and one that polls also receives. The device's own thread does the
  * rest, and sleeps in Netty's loop when there is nothing to do.
  */
-@SuppressWarnings(
-    "ThreadPriorityCheck") // Two spinners on one core stall each other unless they yield.
 final class EventLoop implements Driver {
   /** How long a thread with nothing to do keeps looking before it blocks. */
   private static final long SPIN_NANOS = 50_000;
@@ -32,7 +30,6 @@ final class EventLoop implements Driver {
   /** How soon to try again when a socket's send buffer is full. */
   private static final long BACKED_UP_NANOS = 50_000;
 
-  private static final int EMPTY_POLLS_PER_YIELD = 16;
   private static final long AWAKE = Long.MIN_VALUE;
 
   private final Receiver receiver;
@@ -41,6 +38,8 @@ final class EventLoop implements Driver {
   private final Thread thread;
   private final long epoch;
   private final ReentrantLock lock = new ReentrantLock();
+  private final Yielder callers = new Yielder(this::now);
+  private final Yielder own = new Yielder(this::now);
   private final Lease lease = new Lease();
   private final AtomicBoolean spinner = new AtomicBoolean();
   private final CompletableFuture<NettyLoop> netty = new CompletableFuture<>();
@@ -53,9 +52,6 @@ final class EventLoop implements Driver {
 
   /** The time at which the device's thread will leave Netty's loop by itself. */
   private volatile long blockedUntil = AWAKE;
-
-  /** Racy, which only moves a yield. */
-  private int emptyPolls;
 
   /** Makes a loop whose clock starts at {@code epoch}, which a device's loops share. */
   EventLoop(String name, IoMode io, long epoch, Receiver receiver, Transmitter transmitter) {
@@ -93,8 +89,8 @@ final class EventLoop implements Driver {
   @Override
   public void exit() {
     try {
-      if (running && engine.wantsToTransmit()) {
-        transmitter.transmit(engine);
+      if (running && engine.wantsToTransmit() && transmitter.transmit(engine)) {
+        callers.worked(now());
       }
     } catch (RuntimeException | Error e) {
       fail(e);
@@ -129,24 +125,25 @@ final class EventLoop implements Driver {
 
   @Override
   public void poll() {
-    if (tryPoll()) {
-      emptyPolls = 0;
-    } else if (++emptyPolls >= EMPTY_POLLS_PER_YIELD) {
-      emptyPolls = 0;
-      Thread.yield();
-    }
+    tryPoll();
   }
 
   private boolean tryPoll() {
     if (!tryEnter()) {
-      Thread.yield(); // The holder may need this very core.
+      callers.idled(now()); // The holder may need this very core.
       return false;
     }
     long start = now();
     boolean worked = step(start, false);
-    lease.polled(start, worked ? now() : start);
+    long end = worked ? now() : start;
+    lease.polled(start, end);
     unlock(
         blockedUntil != AWAKE && lease.isWanted(start, false) && !receiver.busySourceNeedsLoop());
+    if (worked) {
+      callers.worked(end);
+    } else {
+      callers.idled(end);
+    }
     return worked;
   }
 
@@ -230,7 +227,7 @@ final class EventLoop implements Driver {
     }
     try {
       long quietSince = now();
-      for (int polls = 1; !Thread.currentThread().isInterrupted(); polls++) {
+      while (!Thread.currentThread().isInterrupted()) {
         boolean worked = tryPoll();
         if (ready.getAsBoolean()) {
           return true;
@@ -239,9 +236,6 @@ final class EventLoop implements Driver {
         quietSince = worked ? now : quietSince;
         if (now >= deadline || now - quietSince > SPIN_NANOS) {
           break;
-        }
-        if (polls % EMPTY_POLLS_PER_YIELD == 0) {
-          Thread.yield();
         }
       }
       return false;
@@ -289,10 +283,11 @@ final class EventLoop implements Driver {
       long now = now();
       if (stepIfFree(now, first)) {
         quietSince = now();
+        own.worked(quietSince);
       } else if (now - quietSince > SPIN_NANOS || receiver.busySourceNeedsLoop()) {
         return;
       } else {
-        Thread.yield();
+        own.idled(now);
       }
       if (isLeaseDue()) {
         return;
