@@ -1,5 +1,6 @@
 package io.verbena.link;
 
+import io.verbena.packet.crc.RxeFlushIcrc;
 import io.verbena.packet.crc.UdpIcrc;
 import io.verbena.packet.header.Packet;
 import io.verbena.verbs.Counter;
@@ -26,6 +27,8 @@ public final class RoceFraming {
   private final int udpPort;
   private final UdpIcrc outgoing = new UdpIcrc();
   private final UdpIcrc incoming = new UdpIcrc();
+  private final RxeFlushIcrc outgoingFlush = new RxeFlushIcrc();
+  private final RxeFlushIcrc incomingFlush = new RxeFlushIcrc();
 
   public RoceFraming(Gid address, int udpPort) {
     this.address = address;
@@ -43,7 +46,11 @@ public final class RoceFraming {
     outgoing.path(address.high(), address.low(), udpPort, to.high(), to.low(), route.udpPort());
     ByteBuffer bytes = out.buffer().bytes();
     for (int at = 0, id = 0; at < length; at += packetLength, id++) {
-      outgoing.seal(bytes, offset + at, Math.min(packetLength, length - at), id);
+      int size = Math.min(packetLength, length - at);
+      outgoing.seal(bytes, offset + at, size, id);
+      if (route.rxeFlushIcrc() && RxeFlushIcrc.appliesTo(bytes, offset + at, size)) {
+        outgoingFlush.fromStandard(bytes, offset + at);
+      }
     }
   }
 
@@ -70,6 +77,10 @@ public final class RoceFraming {
         drop = Counter.DROPPED_BAD_LENGTH;
       } else {
         int id = incoming.verify(bytes, offset + at, size, nextId);
+        if (id == UdpIcrc.WRONG && RxeFlushIcrc.appliesTo(bytes, offset + at, size)) {
+          incomingFlush.toStandard(bytes, offset + at);
+          id = incoming.verify(bytes, offset + at, size, nextId);
+        }
         arrival.ipv4Id(id);
         nextId = (id + 1) & 0xFFFF;
         drop = id == UdpIcrc.WRONG ? Counter.DROPPED_BAD_ICRC : parse(arrival, offset + at, size);

@@ -14,6 +14,7 @@ public final class Route {
   private final int trafficClass;
   private final int hopLimit;
 
+  private boolean rxeFlushIcrc;
   private @Nullable InetSocketAddress socketAddress;
   private volatile @Nullable String sendError;
 
@@ -50,6 +51,15 @@ public final class Route {
     return hopLimit;
   }
 
+  /** Says whether a FLUSH on this route gets rxe's ICRC in place of the standard one. */
+  public void rxeFlushIcrc(boolean on) {
+    rxeFlushIcrc = on;
+  }
+
+  boolean rxeFlushIcrc() {
+    return rxeFlushIcrc;
+  }
+
   public InetSocketAddress socketAddress() {
     if (socketAddress == null) {
       socketAddress = new InetSocketAddress(destination.toAddress(), udpPort);
@@ -65,7 +75,8 @@ public final class Route {
             && destination.equals(other.destination)
             && udpPort == other.udpPort
             && trafficClass == other.trafficClass
-            && hopLimit == other.hopLimit);
+            && hopLimit == other.hopLimit
+            && rxeFlushIcrc == other.rxeFlushIcrc);
   }
 
   /** Whether a packet came the opposite way. Ports do not count: peers send from any. */

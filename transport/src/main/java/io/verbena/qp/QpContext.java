@@ -143,6 +143,9 @@ public final class QpContext implements PacketTarget {
     if (from == QueuePairState.RTR) {
       requireNonNull(transport).startSending();
     }
+    if (peer != null) {
+      peer.route().rxeFlushIcrc(attributes.find(Attribute.RXE_FLUSH_ICRC).orElse(false));
+    }
     state = QueuePairState.RTS;
     draining = false;
     failure = null;

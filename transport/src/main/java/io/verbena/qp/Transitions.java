@@ -17,6 +17,7 @@ import static io.verbena.verbs.Attribute.QKEY;
 import static io.verbena.verbs.Attribute.RETRY_COUNT;
 import static io.verbena.verbs.Attribute.RNR_RETRY;
 import static io.verbena.verbs.Attribute.RQ_PSN;
+import static io.verbena.verbs.Attribute.RXE_FLUSH_ICRC;
 import static io.verbena.verbs.Attribute.SQ_PSN;
 import static io.verbena.verbs.Attribute.TIMEOUT;
 import static io.verbena.verbs.QueuePairState.ERROR;
@@ -56,7 +57,8 @@ final class Transitions {
   private record Range(Attribute<Integer> attribute, long least, long most) {}
 
   private static final List<Attribute<?>> BACK_TO_RTS =
-      List.of(CURRENT_STATE, ACCESS_FLAGS, ATOMIC_SMALL_WRITES, QKEY, MIN_RNR_TIMER);
+      List.of(
+          CURRENT_STATE, ACCESS_FLAGS, ATOMIC_SMALL_WRITES, QKEY, MIN_RNR_TIMER, RXE_FLUSH_ICRC);
 
   /** For every type at once: a type leaves out the attributes that mean nothing to it. */
   private static final List<Move> MOVES =
@@ -108,7 +110,7 @@ final class Transitions {
   private static final List<Attribute<?>> CONNECTED =
       List.of(ACCESS_FLAGS, ATOMIC_SMALL_WRITES, ADDRESS_VECTOR, PATH_MTU, DEST_QPN, RQ_PSN);
   private static final List<Attribute<?>> RELIABLE_SENDER =
-      List.of(RETRY_COUNT, RNR_RETRY, MAX_RD_ATOMIC, LOG_TX_PSN_WINDOW);
+      List.of(RETRY_COUNT, RNR_RETRY, MAX_RD_ATOMIC, LOG_TX_PSN_WINDOW, RXE_FLUSH_ICRC);
   private static final List<Attribute<?>> RELIABLE_RECEIVER =
       List.of(MAX_DEST_RD_ATOMIC, MIN_RNR_TIMER);
 

@@ -21,6 +21,7 @@ import io.verbena.verbs.Attribute;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.QueuePairState;
+import io.verbena.verbs.SendRequest;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -346,6 +347,9 @@ final class Requester {
             ? "It answered earlier, so it has closed or failed, or the path drops packets of %d bytes."
                 .formatted(peer.mtu())
             : "It has never answered: check its address, QP number, PSN and state, and that no firewall or NAT is between.";
+    if (oldest().kind == SendRequest.Kind.FLUSH) {
+      advice += " A FLUSH needs RXE_FLUSH_ICRC on if the peer is Linux rxe, and off for hardware.";
+    }
     return "%s did not acknowledge a %s in %d tries of %d ms. %s%s"
         .formatted(
             peer,

@@ -86,6 +86,13 @@ public final class Attribute<T> {
   public static final Attribute<Boolean> ATOMIC_SMALL_WRITES =
       new Attribute<>("atomic_small_writes");
 
+  /**
+   * Whether FLUSH requests carry the ICRC that Linux rxe demands, which is not the standard one.
+   * rxe drops a FLUSH without it, and a standard peer would drop one with it; Verbena takes both.
+   * Verbena's own; it can be set on the way to RTS, and in RTS.
+   */
+  public static final Attribute<Boolean> RXE_FLUSH_ICRC = new Attribute<>("rxe_flush_icrc");
+
   /** An attribute with a value for it. */
   public record Value<T>(Attribute<T> attribute, T value) {
     public Value {
