@@ -8,6 +8,7 @@ import io.verbena.interop.testbed.Memory;
 import io.verbena.interop.testbed.Qp;
 import io.verbena.interop.testbed.QpPair;
 import io.verbena.interop.testbed.Request;
+import io.verbena.verbs.QueuePairType;
 import io.verbena.verbs.SendRequest.Kind;
 import io.verbena.verbs.WorkCompletion;
 import java.util.Arrays;
@@ -33,10 +34,13 @@ final class Transfers {
     responder = pair.responder();
   }
 
-  /** SEND and WRITE, with and without immediate data, and READ, at each size. */
+  /** SEND and WRITE, with and without immediate data, and on RC READ, at each size. */
   void moveEachWay(int... sizes) {
     for (int size : sizes) {
       for (Kind kind : MOVES) {
+        if (kind == Kind.READ && !isReliable()) {
+          continue;
+        }
         try {
           move(kind, size);
         } catch (AssertionError e) {
@@ -63,7 +67,13 @@ final class Transfers {
             .withImmediate(immediate);
     switch (kind) {
       case READ -> assertThat(run(request, WorkCompletion.Kind.READ).length()).isEqualTo(size);
-      case WRITE -> run(request, WorkCompletion.Kind.WRITE);
+      case WRITE -> {
+        run(request, WorkCompletion.Kind.WRITE);
+        if (!isReliable()) {
+          // Nothing acknowledges the WRITE, but it is in place before a later SEND arrives.
+          move(Kind.SEND, 0);
+        }
+      }
       case WRITE_WITH_IMMEDIATE -> {
         long receive = responder.postReceive(remote.slice(0, MARGIN));
         run(request, WorkCompletion.Kind.WRITE);
@@ -114,6 +124,10 @@ final class Transfers {
     assertThat(word.fetchWord()).isEqualTo(value);
     assertThat(region.slice(0, 8).fetchWord()).isZero();
     assertThat(region.slice(16, 8).fetchWord()).isZero();
+  }
+
+  private boolean isReliable() {
+    return requester.type() == QueuePairType.RC;
   }
 
   private Completion run(Request request, WorkCompletion.Kind kind) {

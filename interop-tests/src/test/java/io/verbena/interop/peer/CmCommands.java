@@ -15,7 +15,7 @@ import java.util.Map;
 /** The commands that use the connection manager and the convenient layer. */
 final class CmCommands {
   /** An emulated guest on a busy host can be slow to answer. */
-  private static final Duration PATIENCE = Duration.ofSeconds(20);
+  static final Duration PATIENCE = Duration.ofSeconds(20);
 
   private final Device device;
   private final Map<Integer, Listener> listeners = new HashMap<>();
@@ -59,7 +59,7 @@ final class CmCommands {
     }
   }
 
-  private static InetSocketAddress remote(Message command) {
+  static InetSocketAddress remote(Message command) {
     return new InetSocketAddress(
         InetAddress.ofLiteral(command.text("address")), command.integer("port"));
   }

@@ -8,20 +8,32 @@ import io.verbena.verbs.Attribute;
 import io.verbena.verbs.CompletionQueue;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.Device;
+import io.verbena.verbs.Extension;
 import io.verbena.verbs.Gid;
 import io.verbena.verbs.MemoryRegion;
+import io.verbena.verbs.MemoryWindow;
 import io.verbena.verbs.Mtu;
 import io.verbena.verbs.QueuePair;
 import io.verbena.verbs.QueuePairOptions;
 import io.verbena.verbs.QueuePairState;
+import io.verbena.verbs.QueuePairType;
 import io.verbena.verbs.ReceiveRequest;
 import io.verbena.verbs.SendRequest;
+import io.verbena.verbs.SharedReceiveQueue;
 import io.verbena.verbs.Slice;
+import io.verbena.verbs.VerbsException;
 import io.verbena.verbs.WorkCompletion;
+import java.io.IOException;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,21 +44,53 @@ import java.util.concurrent.TimeoutException;
 final class VerbsCommands {
   private static final int DEPTH = 64;
   private static final int READS_AND_ATOMICS = 16;
-  private static final Access[] REMOTE_RIGHTS = {
-    Access.REMOTE_WRITE, Access.REMOTE_READ, Access.REMOTE_ATOMIC
-  };
+  private static final Set<Access> REMOTE_RIGHTS =
+      Set.of(
+          Access.REMOTE_WRITE,
+          Access.REMOTE_READ,
+          Access.REMOTE_ATOMIC,
+          Access.FLUSH_GLOBAL,
+          Access.FLUSH_PERSISTENT);
 
   private final Device device;
   private final List<MemoryRegion> regions = new ArrayList<>();
   private final Map<Integer, QueuePair> queuePairs = new HashMap<>();
   private final Map<Integer, CompletionQueue> completionQueues = new HashMap<>();
+  private final Map<Integer, WorkCompletion> lastCompletions = new HashMap<>();
+  private final List<SharedReceiveQueue> sharedQueues = new ArrayList<>();
+  private final List<MemoryWindow> windows = new ArrayList<>();
 
   VerbsCommands(Device device) {
     this.device = device;
   }
 
   Message register(Message command) {
-    MemoryRegion region = device.allocate(command.number("length"), REMOTE_RIGHTS);
+    Set<Access> rights = regionRights();
+    rights.remove(Access.FLUSH_PERSISTENT);
+    return keep(device.allocate(command.number("length"), rights.toArray(Access[]::new)));
+  }
+
+  Message registerFile(Message command) throws IOException {
+    Path path = Files.createTempFile("verbena-region", null);
+    try (var file =
+        FileChannel.open(
+            path,
+            StandardOpenOption.READ,
+            StandardOpenOption.WRITE,
+            StandardOpenOption.DELETE_ON_CLOSE)) {
+      MemorySegment memory =
+          file.map(FileChannel.MapMode.READ_WRITE, 0, command.number("length"), Arena.global());
+      return keep(device.defaultDomain().register(memory, regionRights().toArray(Access[]::new)));
+    }
+  }
+
+  private static Set<Access> regionRights() {
+    Set<Access> rights = EnumSet.of(Access.LOCAL_WRITE, Access.BIND_WINDOW);
+    rights.addAll(REMOTE_RIGHTS);
+    return rights;
+  }
+
+  private Message keep(MemoryRegion region) {
     regions.add(region);
     return Message.ok()
         .with("region", regions.size() - 1)
@@ -63,10 +107,24 @@ final class VerbsCommands {
     return Message.ok().with("data", slice(command).segment().toArray(JAVA_BYTE));
   }
 
-  Message createQueuePair() {
+  Message createSharedQueue() {
+    sharedQueues.add(device.defaultDomain().createSharedReceiveQueue(DEPTH, 1));
+    return Message.ok().with("srq", sharedQueues.size() - 1);
+  }
+
+  Message createQueuePair(Message command) {
     CompletionQueue completions = device.createCompletionQueue(2 * DEPTH);
     QueuePairOptions options =
-        QueuePairOptions.rc(completions, completions).sendDepth(DEPTH).receiveDepth(DEPTH);
+        switch (QueuePairType.valueOf(command.text("type"))) {
+          case RC -> QueuePairOptions.rc(completions, completions);
+          case UC -> QueuePairOptions.uc(completions, completions);
+          case UD -> QueuePairOptions.ud(completions, completions);
+          default -> throw new IllegalArgumentException("rxe has no such type");
+        };
+    options.sendDepth(DEPTH).receiveDepth(DEPTH);
+    if (command.has("srq")) {
+      options.sharedReceives(sharedQueues.get(command.integer("srq")));
+    }
     QueuePair queuePair = device.defaultDomain().createQueuePair(options);
     queuePairs.put(queuePair.number(), queuePair);
     completionQueues.put(queuePair.number(), completions);
@@ -74,32 +132,42 @@ final class VerbsCommands {
   }
 
   Message connect(Message command) {
-    AddressVector path =
-        AddressVector.to(Gid.of(InetAddress.ofLiteral(command.text("peer_address"))))
-            .withTrafficClass(command.integer("traffic_class"))
-            .withHopLimit(command.integer("hop_limit"));
     QueuePair queuePair = queuePair(command);
+    boolean reliable = queuePair.type() == QueuePairType.RC;
+    List<Attribute.Value<?>> toReceive = new ArrayList<>();
+    toReceive.add(Attribute.ADDRESS_VECTOR.is(path(command)));
+    toReceive.add(Attribute.PATH_MTU.is(Mtu.ofBytes(command.integer("mtu"))));
+    toReceive.add(Attribute.DEST_QPN.is(command.integer("peer_qpn")));
+    toReceive.add(Attribute.RQ_PSN.is(command.integer("receive_psn")));
+    List<Attribute.Value<?>> toSend = new ArrayList<>();
+    toSend.add(Attribute.SQ_PSN.is(command.integer("send_psn")));
+    if (reliable) {
+      toReceive.add(Attribute.MAX_DEST_RD_ATOMIC.is(READS_AND_ATOMICS));
+      toReceive.add(Attribute.MIN_RNR_TIMER.is(command.integer("rnr_timer")));
+      toSend.add(Attribute.TIMEOUT.is(command.integer("ack_timeout")));
+      toSend.add(Attribute.RETRY_COUNT.is(7));
+      toSend.add(Attribute.RNR_RETRY.is(command.integer("rnr_retry")));
+      toSend.add(Attribute.MAX_RD_ATOMIC.is(READS_AND_ATOMICS));
+    }
     queuePair.modify(
         QueuePairState.INIT,
         Attribute.PKEY_INDEX.is(0),
         Attribute.PORT.is(1),
-        Attribute.ACCESS_FLAGS.is(Set.of(REMOTE_RIGHTS)));
-    queuePair.modify(
-        QueuePairState.RTR,
-        Attribute.ADDRESS_VECTOR.is(path),
-        Attribute.PATH_MTU.is(Mtu.ofBytes(command.integer("mtu"))),
-        Attribute.DEST_QPN.is(command.integer("peer_qpn")),
-        Attribute.RQ_PSN.is(command.integer("receive_psn")),
-        Attribute.MAX_DEST_RD_ATOMIC.is(READS_AND_ATOMICS),
-        Attribute.MIN_RNR_TIMER.is(command.integer("rnr_timer")));
-    queuePair.modify(
-        QueuePairState.RTS,
-        Attribute.SQ_PSN.is(command.integer("send_psn")),
-        Attribute.TIMEOUT.is(command.integer("ack_timeout")),
-        Attribute.RETRY_COUNT.is(7),
-        Attribute.RNR_RETRY.is(command.integer("rnr_retry")),
-        Attribute.MAX_RD_ATOMIC.is(READS_AND_ATOMICS));
+        Attribute.ACCESS_FLAGS.is(reliable ? REMOTE_RIGHTS : Set.of(Access.REMOTE_WRITE)));
+    queuePair.modify(QueuePairState.RTR, toReceive.toArray(Attribute.Value<?>[]::new));
+    queuePair.modify(QueuePairState.RTS, toSend.toArray(Attribute.Value<?>[]::new));
     return Message.ok();
+  }
+
+  Message useRxeFlushIcrc(Message command) {
+    queuePair(command).modify(QueuePairState.RTS, Attribute.RXE_FLUSH_ICRC.is(true));
+    return Message.ok();
+  }
+
+  Message extensions(Message command) throws InterruptedException {
+    Set<Extension> agreed =
+        queuePair(command).extensions(Duration.ofSeconds(command.number("seconds"))).orElseThrow();
+    return Message.ok().with("count", agreed.size());
   }
 
   Message state(Message command) {
@@ -107,17 +175,74 @@ final class VerbsCommands {
   }
 
   Message postReceive(Message command) {
-    queuePair(command)
-        .postReceive(new ReceiveRequest().id(command.number("id")).add(slice(command)));
+    ReceiveRequest request = new ReceiveRequest().id(command.number("id")).add(slice(command));
+    if (command.has("srq")) {
+      sharedQueues.get(command.integer("srq")).postReceive(request);
+    } else {
+      queuePair(command).postReceive(request);
+    }
     return Message.ok();
   }
 
   Message postSend(Message command) {
+    return post(command, request(command));
+  }
+
+  /** Posts a request that must be refused at once, and tells why it was. */
+  Message expectRefusal(Message command) {
+    SendRequest request = request(command);
+    try {
+      post(command, request);
+    } catch (VerbsException e) {
+      return Message.ok().with("message", e.getMessage());
+    }
+    throw new IllegalStateException("The request was taken");
+  }
+
+  Message postAtomicWrite(Message command) {
+    long address = command.number("remote_address");
+    return post(
+        command,
+        new SendRequest().atomicWrite(address, command.integer("rkey"), command.number("value")));
+  }
+
+  Message postFlush(Message command) {
+    long address = command.number("remote_address");
+    int rkey = command.integer("rkey");
+    var placement = SendRequest.Placement.valueOf(command.text("placement"));
+    return post(
+        command,
+        Boolean.parseBoolean(command.text("whole"))
+            ? new SendRequest().flushRegion(address, rkey, placement)
+            : new SendRequest().flush(address, rkey, command.number("length"), placement));
+  }
+
+  Message allocateWindow(Message command) {
+    windows.add(
+        device.defaultDomain().allocateWindow(MemoryWindow.Type.valueOf(command.text("type"))));
+    return Message.ok().with("window", windows.size() - 1);
+  }
+
+  Message postBind(Message command) {
+    MemoryWindow window = windows.get(command.integer("window"));
+    int key = window.nextKey();
+    SendRequest bind =
+        new SendRequest()
+            .bind(window, key, slice(command), Access.REMOTE_WRITE, Access.REMOTE_READ);
+    return post(command, bind).with("rkey", key);
+  }
+
+  Message post(Message command, SendRequest request) {
+    queuePair(command).postSend(request.id(command.number("id")).signalled(true));
+    return Message.ok();
+  }
+
+  SendRequest request(Message command) {
     long address = command.number("remote_address");
     int rkey = command.integer("rkey");
     int immediate = command.integer("immediate");
     long operand = command.number("swap_or_add");
-    SendRequest request = new SendRequest().id(command.number("id")).signalled(true);
+    SendRequest request = new SendRequest().add(slice(command));
     switch (SendRequest.Kind.valueOf(command.text("kind"))) {
       case SEND -> request.send();
       case SEND_WITH_IMMEDIATE -> request.sendWithImmediate(immediate);
@@ -127,10 +252,12 @@ final class VerbsCommands {
       case COMPARE_AND_SWAP ->
           request.compareAndSwap(address, rkey, command.number("compare"), operand);
       case FETCH_AND_ADD -> request.fetchAndAdd(address, rkey, operand);
+      case MASKED_FETCH_AND_ADD -> request.maskedFetchAndAdd(address, rkey, 8, operand, 0);
+      case SEND_WITH_INVALIDATE -> request.sendWithInvalidate(rkey);
+      case LOCAL_INVALIDATE -> request.localInvalidate(rkey).clearEntries();
       default -> throw new IllegalArgumentException("No such verb here");
     }
-    queuePair(command).postSend(request.add(slice(command)));
-    return Message.ok();
+    return request;
   }
 
   Message nextCompletion(Message command) throws InterruptedException, TimeoutException {
@@ -140,15 +267,30 @@ final class VerbsCommands {
         || !completions.poll(done)) {
       throw new TimeoutException("no completion");
     }
+    lastCompletions.put(command.integer("qpn"), done);
     Message reply = Message.ok().with("id", done.id()).with("status", done.status().name());
     if (done.status() != CompletionStatus.SUCCESS) {
       return reply.with("explanation", done.explanation());
     }
     reply.with("kind", done.kind().name()).with("length", done.length());
+    reply.with("qpn", done.queuePairNumber()).with("source_qpn", done.sourceQueuePairNumber());
+    if (done.hasInvalidatedKey()) {
+      reply.with("invalidated", done.invalidatedKey());
+    }
     return done.hasImmediate() ? reply.with("immediate", done.immediate()) : reply;
   }
 
-  private QueuePair queuePair(Message command) {
+  WorkCompletion lastCompletion(Message command) {
+    return lastCompletions.get(command.integer("qpn"));
+  }
+
+  static AddressVector path(Message command) {
+    return AddressVector.to(Gid.of(InetAddress.ofLiteral(command.text("peer_address"))))
+        .withTrafficClass(command.integer("traffic_class"))
+        .withHopLimit(command.integer("hop_limit"));
+  }
+
+  QueuePair queuePair(Message command) {
     return queuePairs.get(command.integer("qpn"));
   }
 

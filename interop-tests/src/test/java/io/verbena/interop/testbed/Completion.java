@@ -23,9 +23,23 @@ public record Completion(Message fields) {
     return fields.integer("length");
   }
 
+  public int queuePairNumber() {
+    return fields.integer("qpn");
+  }
+
+  public int sourceQueuePairNumber() {
+    return fields.integer("source_qpn");
+  }
+
   public OptionalInt immediate() {
-    return fields.has("immediate")
-        ? OptionalInt.of(fields.integer("immediate"))
-        : OptionalInt.empty();
+    return optional("immediate");
+  }
+
+  public OptionalInt invalidatedKey() {
+    return optional("invalidated");
+  }
+
+  private OptionalInt optional(String key) {
+    return fields.has(key) ? OptionalInt.of(fields.integer(key)) : OptionalInt.empty();
   }
 }

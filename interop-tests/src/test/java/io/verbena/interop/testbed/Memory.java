@@ -36,6 +36,10 @@ public record Memory(Peer owner, int region, int offset, int length, long addres
     return ByteBuffer.wrap(fetch()).order(ByteOrder.LITTLE_ENDIAN).getLong();
   }
 
+  Message addAsRemoteTo(Message command) {
+    return command.with("remote_address", address).with("rkey", rkey);
+  }
+
   Message addTo(Message command) {
     return command.with("region", region).with("offset", offset).with("length", length);
   }

@@ -1,6 +1,9 @@
 package io.verbena.interop.testbed;
 
 import io.verbena.interop.peer.Message;
+import io.verbena.verbs.DatagramService;
+import io.verbena.verbs.MemoryWindow;
+import io.verbena.verbs.QueuePairType;
 import java.time.Duration;
 
 /** One end under a test's control. Both ends take the same verbs, so a test can run either way. */
@@ -20,16 +23,40 @@ public abstract sealed class Peer implements AutoCloseable permits Verbena, Rxe 
     return address;
   }
 
-  /** Registers zeroed memory with every right. */
+  /** Registers zeroed memory with every right but FLUSH for persistence. */
   public Memory register(int length) {
-    Message reply = ask(new Message("register").with("length", length));
+    return register("register", length);
+  }
+
+  final Memory register(String command, int length) {
+    Message reply = ask(new Message(command).with("length", length));
     return new Memory(
         this, reply.integer("region"), 0, length, reply.number("address"), reply.integer("rkey"));
   }
 
-  /** Makes an RC queue pair, with a completion queue of its own. */
-  public Qp createQueuePair() {
-    return new Qp(this, ask(new Message("create_qp")).integer("qpn"));
+  /** Makes a queue pair, with a completion queue of its own. */
+  public Qp createQueuePair(QueuePairType type) {
+    return createQueuePair(type, new Message("create_qp"));
+  }
+
+  final Qp createQueuePair(QueuePairType type, Message command) {
+    return new Qp(this, type, ask(command.with("type", type.name())).integer("qpn"));
+  }
+
+  /** Makes a UD queue pair in RTS, with the Q_Key of librdmacm. */
+  public Qp openDatagrams() {
+    Qp qp = createQueuePair(QueuePairType.UD);
+    ask(qp.command("open_datagrams").with("qkey", DatagramService.RDMA_CM_QKEY));
+    return qp;
+  }
+
+  public SharedQueue createSharedQueue() {
+    return new SharedQueue(this, ask(new Message("create_srq")).integer("srq"));
+  }
+
+  public Window allocateWindow(MemoryWindow.Type type) {
+    return new Window(
+        ask(new Message("allocate_window").with("type", type.name())).integer("window"));
   }
 
   final long readCounter(String name) {

@@ -4,21 +4,36 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.interop.peer.Message;
 import io.verbena.verbs.CompletionStatus;
+import io.verbena.verbs.DatagramService;
 import io.verbena.verbs.QueuePairState;
+import io.verbena.verbs.QueuePairType;
+import io.verbena.verbs.SendRequest.Placement;
+import io.verbena.verbs.WorkCompletion;
 
 /** A queue pair of either peer. Posting returns the work request's ID. */
 public final class Qp {
   private final Peer peer;
+  private final QueuePairType type;
   private final int number;
   private long lastId;
 
-  Qp(Peer peer, int number) {
+  Qp(Peer peer, QueuePairType type, int number) {
+    this.type = type;
     this.peer = peer;
     this.number = number;
   }
 
   public Peer peer() {
     return peer;
+  }
+
+  public QueuePairType type() {
+    return type;
+  }
+
+  /** Where datagrams for this queue pair go. */
+  public Destination destination() {
+    return new Destination(peer.address(), number, DatagramService.RDMA_CM_QKEY);
   }
 
   public int number() {
@@ -40,12 +55,51 @@ public final class Qp {
   }
 
   public long postReceive(Memory into) {
-    peer.ask(into.addTo(command("post_receive")).with("id", ++lastId));
-    return lastId;
+    return post(into.addTo(command("post_receive")));
   }
 
   public long post(Request request) {
-    peer.ask(request.addTo(command("post_send")).with("id", ++lastId));
+    return post(request.addTo(command("post_send")));
+  }
+
+  public long postDatagram(Request send, Destination to, Tuning tuning) {
+    return post(send.addTo(to.addTo(tuning.addTo(command("post_datagram")))));
+  }
+
+  /**
+   * Sends to the source of the last completion, which must be a datagram's.
+   *
+   * @param send its memory must start where that datagram's header ends
+   */
+  public long postReply(Request send) {
+    return post(send.addTo(command("post_reply")).with("qkey", DatagramService.RDMA_CM_QKEY));
+  }
+
+  public long postAtomicWrite(Memory word, long value) {
+    return post(word.addAsRemoteTo(command("post_atomic_write")).with("value", value));
+  }
+
+  /** Flushes a range, or else the whole region that it is in. */
+  public long postFlush(Memory range, Placement placement, boolean wholeRegion) {
+    return post(
+        range
+            .addAsRemoteTo(command("post_flush"))
+            .with("length", range.length())
+            .with("placement", placement.name())
+            .with("whole", wholeRegion));
+  }
+
+  /** Binds a window for READ and WRITE, and returns the range under the window's new key. */
+  public Memory bind(Window window, Memory range) {
+    Message bind = range.addTo(command("post_bind")).with("window", window.index());
+    int key = peer.ask(bind.with("id", ++lastId)).integer("rkey");
+    assertThat(expect(lastId, CompletionStatus.SUCCESS).kind())
+        .isEqualTo(WorkCompletion.Kind.BIND_WINDOW);
+    return range.withRkey(key);
+  }
+
+  private long post(Message command) {
+    peer.ask(command.with("id", ++lastId));
     return lastId;
   }
 
@@ -58,7 +112,7 @@ public final class Qp {
     return next;
   }
 
-  private Message command(String name) {
+  Message command(String name) {
     return new Message(name).with("qpn", number);
   }
 }

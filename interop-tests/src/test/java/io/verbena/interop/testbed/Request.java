@@ -10,6 +10,14 @@ public record Request(
     return new Request(kind, local, remote, 0, 0, 0);
   }
 
+  public static Request send(Memory local) {
+    return of(Kind.SEND, local, local);
+  }
+
+  public static Request send(Memory local, int immediate) {
+    return of(Kind.SEND_WITH_IMMEDIATE, local, local).withImmediate(immediate);
+  }
+
   public Request withImmediate(int value) {
     return new Request(kind, local, remote, value, compare, swapOrAdd);
   }
@@ -20,10 +28,8 @@ public record Request(
 
   Message addTo(Message command) {
     return local
-        .addTo(command)
+        .addTo(remote.addAsRemoteTo(command))
         .with("kind", kind.name())
-        .with("remote_address", remote.address())
-        .with("rkey", remote.rkey())
         .with("immediate", immediate)
         .with("compare", compare)
         .with("swap_or_add", swapOrAdd);

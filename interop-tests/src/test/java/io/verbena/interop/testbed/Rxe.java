@@ -1,9 +1,11 @@
 package io.verbena.interop.testbed;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.verbena.interop.peer.Message;
+import java.time.Duration;
 
 /** The guest: its rxe device through pyverbs, and the programs of rdma-core. */
 public final class Rxe extends Peer {
@@ -18,10 +20,58 @@ public final class Rxe extends Peer {
       this.pid = pid;
     }
 
+    /** Waits until the program has printed this. */
+    public void awaitOutput(String text) {
+      Message command = new Message("program_output").with("pid", pid);
+      await()
+          .atMost(PATIENCE)
+          .untilAsserted(
+              () -> assertThat(new String(ask(command).bytes("output"), UTF_8)).contains(text));
+    }
+
     public Outcome awaitEnd() {
       Message command = new Message("await_program").with("pid", pid);
       Message reply = ask(command.with("seconds", PATIENCE.toSeconds()));
       return new Outcome(reply.integer("status"), new String(reply.bytes("output"), UTF_8));
+    }
+  }
+
+  /** A member of a multicast group, with room for one datagram. */
+  public final class Member {
+    private final int index;
+
+    private Member(int index) {
+      this.index = index;
+    }
+
+    /** The 40 bytes of header, and the payload. */
+    public byte[] awaitDatagram() {
+      Message command = new Message("group_datagram").with("member", index);
+      return ask(command.with("seconds", PATIENCE.toSeconds())).bytes("data");
+    }
+  }
+
+  /** An agent of the kernel's MAD layer, over IPv6. Its messages include their headers. */
+  public final class Agent {
+    private final int index;
+
+    private Agent(int index) {
+      this.index = index;
+    }
+
+    /** Sends a message. A wait of zero means that it has no response. */
+    public void send(Peer to, byte[] message, Duration waitForResponse) {
+      ask(
+          new Message("send_mad")
+              .with("agent", index)
+              .with("peer_address", to.address())
+              .with("response_ms", waitForResponse.toMillis())
+              .with("data", message));
+    }
+
+    public byte[] receive() {
+      Message command = new Message("receive_mad").with("agent", index);
+      return ask(command.with("seconds", PATIENCE.toSeconds())).bytes("data");
     }
   }
 
@@ -32,6 +82,17 @@ public final class Rxe extends Peer {
   /** One of the device's {@code hw_counters}. They count from the boot, through all tests. */
   public long counter(String name) {
     return readCounter(name);
+  }
+
+  public Member join(String group, int room) {
+    Message command = new Message("join_group").with("own_address", address());
+    return new Member(ask(command.with("group", group).with("length", room)).integer("member"));
+  }
+
+  /** Registers for version 1 of a class. An OUI or a method to serve of 0 means none. */
+  public Agent registerAgent(int managementClass, int oui, int method) {
+    Message command = new Message("register_agent").with("class", managementClass);
+    return new Agent(ask(command.with("oui", oui).with("method", method)).integer("agent"));
   }
 
   /** Starts a command of words between spaces, with no shell. */

@@ -42,7 +42,7 @@ public final class Testbed implements AutoCloseable {
     stage = new Stage();
     onClose(stage::close);
     classPath = stage.copyClassPath();
-    stage.copy(MODULE.resolve("src/test/python/rxe_peer.py"), "rxe_peer.py");
+    stage.copy(MODULE.resolve("src/test/python"), "python");
 
     Child.run(rxeVm("net-up"), Duration.ofMinutes(1));
     onClose(() -> Child.run(rxeVm("net-down"), Duration.ofMinutes(1)));
@@ -57,7 +57,8 @@ public final class Testbed implements AutoCloseable {
     if (guest != null && guest.isAlive()) {
       return;
     }
-    String peer = "exec /usr/bin/python3 rxe_peer.py " + Family.IPV4.rxe() + " " + CONTROL_PORT;
+    String peer =
+        "exec /usr/bin/python3 python/rxe_peer.py " + Family.IPV4.rxe() + " " + CONTROL_PORT;
     guest = new Child("the guest", rxeVm("run", peer).redirectErrorStream(true));
     onClose(guest::close);
     // The first boot downloads a kernel.

@@ -67,6 +67,60 @@ public final class Verbena extends Peer {
     return readCounter(counter.name());
   }
 
+  /** Registers a mapped file, with every right. */
+  public Memory registerFile(int length) {
+    return register("register_file", length);
+  }
+
+  public void useRxeFlushIcrc(Qp qp) {
+    ask(qp.command("use_rxe_flush_icrc"));
+  }
+
+  /** How many extensions a queue pair has agreed on, once it knows. */
+  public int extensions(Qp qp) {
+    return ask(qp.command("extensions").with("seconds", PATIENCE.toSeconds())).integer("count");
+  }
+
+  /** Posts, fails the test unless that is refused, and returns what a user would see. */
+  public String expectRefusal(Qp qp, Request request) {
+    return ask(request.addTo(qp.command("expect_refusal")).with("id", 0)).text("message");
+  }
+
+  public void attach(Qp qp, String group) {
+    ask(qp.command("attach").with("group", group));
+  }
+
+  public void listenForLookups(int port) {
+    ask(new Message("listen_for_lookups").with("port", port));
+  }
+
+  /** Answers the next look-up with a queue pair, and returns the address that asked. */
+  public String acceptLookup(int port, Qp qp) {
+    return ask(qp.command("accept_lookup").with("port", port)).text("address");
+  }
+
+  public Destination lookUp(String address, int port) {
+    Message reply = ask(new Message("look_up").with("address", address).with("port", port));
+    return new Destination(reply.text("address"), reply.integer("qpn"), reply.integer("qkey"));
+  }
+
+  /** Registers the one agent, which serves Get in version 1 of a vendor's class. */
+  public void registerAgent(int managementClass, int oui) {
+    ask(new Message("register_agent").with("class", managementClass).with("oui", oui));
+  }
+
+  /** Sends a Get, and returns the data of its response. */
+  public byte[] requestMad(Peer to, int attribute, byte[] data) {
+    Message command =
+        Tuning.DEFAULT.addTo(new Message("request_mad")).with("peer_address", to.address());
+    return ask(command.with("attribute", attribute).with("data", data)).bytes("data");
+  }
+
+  /** Answers the next Get, and returns the data that it had. */
+  public byte[] serveMad(byte[] response) {
+    return ask(new Message("serve_mad").with("data", response)).bytes("data");
+  }
+
   public void listen(int port) {
     ask(new Message("listen").with("port", port));
   }
