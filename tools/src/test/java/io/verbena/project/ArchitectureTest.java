@@ -50,6 +50,8 @@ class ArchitectureTest {
     noClasses()
         .that()
         .resideInAnyPackage(ENGINE)
+        .and()
+        .doNotHaveSimpleName("SegmentMemory") // It names Thread only to collect a memory fault.
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage(packages("device", "connection", "wait", "udp", "sim"))

@@ -182,7 +182,7 @@ public final class CmId {
 
   /** Takes a message that names this end. Returns whether it meant anything. */
   boolean receive(CmMessage message, Mad mad) {
-    if (state != State.REQ_SENT && mad.get(Cm.LOCAL_COMM_ID) != remoteId()) {
+    if (theirs != null && mad.get(Cm.LOCAL_COMM_ID) != remoteId()) {
       return false;
     }
     switch (message) {
@@ -262,8 +262,8 @@ public final class CmId {
   }
 
   private void onDreq(Mad dreq) {
-    if (state == State.REQ_SENT) {
-      return; // It names a connection that we never heard the peer accept.
+    if (ours == null || theirs == null || dreq.get(Cm.Dreq.REMOTE_QPN) != ours.queuePairNumber()) {
+      return; // It is not for a queue pair that both ends have heard of.
     }
     send(Messages.answer(CmMessage.DREP, dreq));
     if (state == State.REP_SENT || state == State.ESTABLISHED || state == State.DREQ_SENT) {
@@ -386,17 +386,13 @@ public final class CmId {
     return theirs;
   }
 
-  boolean awaitsAnswer() {
-    return state == State.REQ_RECEIVED;
-  }
-
   /** Whether all is over but the time-wait. */
   public boolean hasEnded() {
     return state == State.TIME_WAIT;
   }
 
-  public boolean isEstablished() {
-    return state == State.ESTABLISHED;
+  public boolean isOpen() {
+    return state == State.ESTABLISHED || state == State.REP_SENT;
   }
 
   /** Stays true after a disconnect. */

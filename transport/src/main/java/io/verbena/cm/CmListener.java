@@ -1,5 +1,8 @@
 package io.verbena.cm;
 
+import io.verbena.engine.Limits;
+import io.verbena.verbs.Limit;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -17,6 +20,7 @@ public final class CmListener<R> {
   private final Consumer<CmListener<R>> unbind;
   private final Consumer<R> refuse;
   private final Set<R> unseen = new LinkedHashSet<>();
+  private final Set<R> unanswered = new HashSet<>();
   private volatile boolean ready;
   private volatile boolean closed;
 
@@ -43,18 +47,27 @@ public final class CmListener<R> {
   public @Nullable R take() {
     R oldest = unseen.isEmpty() ? null : unseen.iterator().next();
     if (oldest != null) {
-      remove(oldest);
+      unseen.remove(oldest);
+      ready = !unseen.isEmpty();
     }
     return oldest;
   }
 
   void add(R request) {
     unseen.add(request);
+    unanswered.add(request);
     ready = true;
     changed.run();
   }
 
+  /** Each listener has its own bound, so that a neglected one cannot starve the rest. */
+  boolean isFull() {
+    return unanswered.size() >= Limits.of(Limit.LISTENER_BACKLOG);
+  }
+
+  /** A request has been answered, or withdrawn. */
   void remove(R request) {
+    unanswered.remove(request);
     unseen.remove(request);
     ready = !unseen.isEmpty();
   }

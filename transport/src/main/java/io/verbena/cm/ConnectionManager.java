@@ -181,8 +181,8 @@ public final class ConnectionManager implements MadService.Server {
     RejectReason objection = objection(req, back, offer);
     if (listener == null) {
       reject(from, req, RejectReason.INVALID_SERVICE_ID);
-    } else if (objection != null) {
-      reject(from, req, objection);
+    } else if (objection != null || listener.isFull()) {
+      reject(from, req, objection == null ? RejectReason.NO_RESOURCES : objection);
     } else if (mtu == null || mtu.bytes() > ours.bytes()) {
       reject(from, req, RejectReason.INVALID_PATH_MTU, (byte) (Messages.codeOf(ours) << 4));
     } else {

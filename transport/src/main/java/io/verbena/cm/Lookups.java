@@ -210,7 +210,8 @@ public final class Lookups {
       }
     } else if (listener == null) {
       manager.send(from, reply(mad, NO_SUCH_SERVICE));
-    } else if (unanswered >= Limits.of(Limit.PENDING_CONNECTION_REQUESTS)
+    } else if (listener.isFull()
+        || unanswered >= Limits.of(Limit.PENDING_CONNECTION_REQUESTS)
         || requests.size() >= ConnectionManager.MAX_REMEMBERED) {
       manager.send(from, reply(mad, NO_ROOM));
     } else {

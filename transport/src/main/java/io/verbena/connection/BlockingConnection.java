@@ -33,6 +33,9 @@ import java.util.function.Consumer;
 public final class BlockingConnection implements Connection {
   /** An endpoint that knows who ended it. */
   public interface Established extends Endpoint {
+    /** Waits for the peer's side of the handshake, and throws if that failed. */
+    void awaitConfirmed(long nanos) throws IOException;
+
     boolean peerDisconnected();
   }
 
@@ -205,7 +208,8 @@ public final class BlockingConnection implements Connection {
     return slot;
   }
 
-  private Slot take(Slots slots) throws InterruptedIOException {
+  private Slot take(Slots slots) throws IOException {
+    endpoint.awaitConfirmed(Scheduler.FOR_EVER);
     try {
       return slots.take(scheduler);
     } catch (InterruptedException e) {

@@ -22,6 +22,9 @@ public interface Driver extends Scheduler {
   /** The caller found no completion, and lends its thread to look for packets. */
   void poll();
 
+  /** Takes the packets that another loop has handed to this one. Called inside the engine. */
+  default void catchUp() {}
+
   /** Starts receiving a multicast group on the interface of a GID. Called inside the engine. */
   void join(Gid group, int gidIndex);
 

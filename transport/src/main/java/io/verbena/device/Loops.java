@@ -8,6 +8,7 @@ import io.verbena.verbs.Counter;
 import io.verbena.verbs.QueuePairType;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 
 /**
  * A device's engines. The first owns management, datagram queue pairs and all bookkeeping;
@@ -24,6 +25,20 @@ final class Loops {
         drivers.stream()
             .map(driver -> new Loop(driver, new Engine(targets, regions, activeRequesters)))
             .toList();
+  }
+
+  /** The first loop feeds the others, so it starts last. */
+  void start(Consumer<Throwable> onFailure) {
+    try {
+      all.reversed().forEach(loop -> loop.driver().start(loop.engine(), onFailure));
+    } catch (RuntimeException e) {
+      close();
+      throw e;
+    }
+  }
+
+  void close() {
+    all.reversed().forEach(loop -> loop.driver().close());
   }
 
   Loop first() {

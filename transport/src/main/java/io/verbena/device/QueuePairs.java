@@ -89,6 +89,7 @@ final class QueuePairs {
     ReceiveRing receives = new ReceiveRing(depth, 1);
     CompletionSink sink =
         completion -> {
+          completion.release();
           handler.accept(completion);
           return true;
         };

@@ -49,6 +49,7 @@ final class SoftCompletionQueue implements CompletionQueue, CompletionSink, Hand
   public boolean push(Cqe completion) {
     synchronized (ring) {
       if (overrun || ring.free() == 0) {
+        completion.release();
         reportOverrun();
         signal.raise();
         return false;
@@ -142,6 +143,7 @@ final class SoftCompletionQueue implements CompletionQueue, CompletionSink, Hand
     }
     Cqe holder = (Cqe) requireNonNull(into);
     holder.copyOf(ring.remove());
+    holder.release();
     if (holder.isUrgent()) {
       addUrgent(-1);
     }
@@ -153,21 +155,18 @@ final class SoftCompletionQueue implements CompletionQueue, CompletionSink, Hand
 
   @Override
   public boolean await(Duration timeout) throws InterruptedException {
-    device.driver.awaitCompletion(signal, ready, Scheduler.nanos(timeout));
-    boolean found = any;
-    if (!found) {
-      checkAlive();
-    }
-    return found || any;
+    boolean found = device.driver.awaitCompletion(signal, ready, Scheduler.nanos(timeout));
+    checkAlive();
+    return found;
   }
 
   @Override
   public boolean awaitSolicited(Duration timeout) throws InterruptedException {
-    device.driver.awaitCompletion(signal, urgentReady, Scheduler.nanos(timeout));
+    boolean found = device.driver.awaitCompletion(signal, urgentReady, Scheduler.nanos(timeout));
     if (urgent == 0 && hasEnded()) {
       throwEnd();
     }
-    return urgent > 0;
+    return found;
   }
 
   private boolean isReady() {

@@ -122,7 +122,7 @@ public final class SoftDevice implements Device {
     groups = new MulticastGroups(first.counters());
     targets.put(QueuePair.MULTICAST, groups);
     defaultDomain = new SoftDomain(this);
-    loops.all().reversed().forEach(loop -> loop.driver().start(loop.engine(), this::fail));
+    loops.start(this::fail);
   }
 
   Quota quota(Limit limit) {
@@ -278,6 +278,7 @@ public final class SoftDevice implements Device {
     return SoftEndpoint.establish(
         this,
         queuePair,
+        Scheduler.FOR_EVER,
         (qp, changed) -> connections.connect(qp, gid, remote.getPort(), options, changed));
   }
 
@@ -343,7 +344,7 @@ public final class SoftDevice implements Device {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     } finally {
-      loops.all().reversed().forEach(loop -> loop.driver().close());
+      loops.close();
       owned.forEach(SoftRegion::close);
     }
   }

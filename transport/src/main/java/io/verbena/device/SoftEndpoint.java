@@ -11,8 +11,9 @@ import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.function.BooleanSupplier;
 
-/** One end of a connection that was established. */
+/** One end of a connection that the connection manager made. */
 final class SoftEndpoint implements BlockingConnection.Established {
   /** Sends a REQ or a REP, inside the engine. */
   interface Opening {
@@ -29,27 +30,36 @@ final class SoftEndpoint implements BlockingConnection.Established {
     this.id = id;
   }
 
-  /** Opens the exchange and waits for its end, which the connection manager's timer bounds. */
-  static SoftEndpoint establish(SoftDevice device, QueuePair queuePair, Opening opening)
+  /** Opens the exchange, and waits up to {@code nanos} for the peer to confirm. */
+  static SoftEndpoint establish(SoftDevice device, QueuePair queuePair, long nanos, Opening opening)
       throws IOException {
     SoftQueuePair own = Handles.own(device, SoftQueuePair.class, "queuePair", queuePair);
     CmId id = device.call(() -> own.join(() -> opening.start(own, own.changed::raise)));
     SoftEndpoint endpoint = new SoftEndpoint(device, own, id);
+    endpoint.awaitConfirmed(nanos);
+    return endpoint;
+  }
+
+  /** The connection manager's own timer bounds the wait. */
+  @Override
+  public void awaitConfirmed(long nanos) throws IOException {
+    if (id.wasEstablished()) {
+      return;
+    }
+    BooleanSupplier settled =
+        () -> id.wasEstablished() || id.failure() != null || queuePair.heardFromPeer();
     try {
-      device.driver.await(
-          own.changed,
-          () -> id.wasEstablished() || id.failure() != null || own.heardFromPeer(),
-          Scheduler.FOR_EVER);
-      device.always(id::onPeerHeard);
+      if (device.driver.await(queuePair.changed, settled, nanos)) {
+        device.always(id::onPeerHeard);
+      }
     } catch (InterruptedException e) {
-      endpoint.close();
+      close();
       throw Scheduler.interrupted("connecting to " + id);
     }
     ConnectException failure = id.failure();
     if (!id.wasEstablished() && failure != null) {
       throw thrownHere(failure);
     }
-    return endpoint;
   }
 
   /** The exception was made in the engine, perhaps by another thread. */
@@ -80,7 +90,7 @@ final class SoftEndpoint implements BlockingConnection.Established {
 
   @Override
   public boolean isOpen() {
-    return id.isEstablished() && queuePair.state() != QueuePairState.ERROR;
+    return id.isOpen() && queuePair.state() != QueuePairState.ERROR;
   }
 
   @Override

@@ -13,10 +13,14 @@ import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
 
 /** A listener, and the requests that it hands out. */
 record SoftListener(BoundPort<CmId> bound) implements Listener {
-  private record Request(SoftDevice device, CmId id) implements ConnectRequest {
+  /** How long a peer that may have vanished holds up those behind it. */
+  private static final long PATIENCE_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+
+  private record Request(SoftDevice device, CmId id, long patienceNanos) implements ConnectRequest {
     @Override
     public InetSocketAddress remoteAddress() {
       return id.remoteAddress();
@@ -37,6 +41,7 @@ record SoftListener(BoundPort<CmId> bound) implements Listener {
       return SoftEndpoint.establish(
           device,
           queuePair,
+          patienceNanos,
           (qp, changed) -> {
             id.accept(qp, options, changed);
             return id;
@@ -59,7 +64,7 @@ record SoftListener(BoundPort<CmId> bound) implements Listener {
     while (true) {
       CmId id = bound.next(Scheduler.FOR_EVER).orElseThrow();
       try {
-        return new Request(bound.device(), id).accept(options);
+        return new Request(bound.device(), id, PATIENCE_NANOS).accept(options);
       } catch (ConnectException _) {
         // That peer's trouble is not the listener's.
       } catch (VerbsException e) {
@@ -72,7 +77,9 @@ record SoftListener(BoundPort<CmId> bound) implements Listener {
 
   @Override
   public Optional<ConnectRequest> nextRequest(Duration timeout) throws IOException {
-    return bound.next(Scheduler.nanos(timeout)).map(id -> new Request(bound.device(), id));
+    return bound
+        .next(Scheduler.nanos(timeout))
+        .map(id -> new Request(bound.device(), id, Scheduler.FOR_EVER));
   }
 
   @Override

@@ -41,7 +41,7 @@ final class SoftQueuePair implements QueuePair, QpContext.Owner, Connectable, Ha
   private final List<Users> used;
   private @Nullable CmId connection;
   private @Nullable Exchange asking;
-  private boolean closed;
+  private volatile boolean closed;
 
   /** Called inside the first engine. */
   SoftQueuePair(SoftDevice device, QpContext.Parts parts, PostedWork work, List<Users> used) {
@@ -123,7 +123,11 @@ final class SoftQueuePair implements QueuePair, QpContext.Owner, Connectable, Ha
     }
     device.driver.await(
         changed,
-        () -> context.agreement() != null || state() == QueuePairState.ERROR,
+        () ->
+            context.agreement() != null
+                || state() == QueuePairState.ERROR
+                || closed
+                || !device.isUsable(),
         Scheduler.nanos(timeout));
     return Optional.ofNullable(context.agreement()).map(Agreement::extensions);
   }
@@ -247,7 +251,14 @@ final class SoftQueuePair implements QueuePair, QpContext.Owner, Connectable, Ha
   @Override
   public void fail(String why) {
     stopAsking();
-    device.loops.within(loop, () -> context.fail(why));
+    device.loops.within(
+        loop,
+        () -> {
+          // A DREQ is handled in the first loop, and must not overtake what came before it.
+          loop.driver().catchUp();
+          context.fail(why);
+        });
+    changed.raise();
   }
 
   private void disconnect() {

@@ -100,6 +100,10 @@ public final class Arrival {
     return sourceLow == gid.low() && sourceHigh == gid.high();
   }
 
+  boolean isFromIpv4() {
+    return sourceHigh == 0 && sourceLow >>> 32 == 0xFFFF;
+  }
+
   public Gid source() {
     return new Gid(sourceHigh, sourceLow);
   }

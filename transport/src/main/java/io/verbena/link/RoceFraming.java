@@ -64,6 +64,8 @@ public final class RoceFraming {
         address.low(),
         udpPort);
     arrival.destination(address);
+    // Linux lets an IPv6 packet claim an IPv4-mapped source, to which no answer could go.
+    boolean sameFamily = arrival.isFromIpv4() == address.isIpv4();
     ByteBuffer bytes = arrival.buffer().bytes();
     int packets = 0;
     int nextId = 0;
@@ -75,6 +77,8 @@ public final class RoceFraming {
         drop = Counter.DROPPED_TRUNCATED;
       } else if (size > Packet.MAX_LENGTH || size % 4 != 0) {
         drop = Counter.DROPPED_BAD_LENGTH;
+      } else if (!sameFamily) {
+        drop = Counter.DROPPED_WRONG_PEER;
       } else {
         int id = incoming.verify(bytes, offset + at, size, nextId);
         if (id == UdpIcrc.WRONG && RxeFlushIcrc.appliesTo(bytes, offset + at, size)) {

@@ -96,10 +96,10 @@ final class RmppSender {
       abort(Rmpp.BAD_TYPE, "sent an RMPP packet of the unknown type " + type);
     } else if (window < number) {
       abort(Rmpp.WINDOW_TOO_SMALL, "offered an RMPP window that ends before what it acknowledged");
+    } else if (number == segments) {
+      end(null); // Perhaps early: a receiver that has had this message before says so at once.
     } else if (number > Math.min(segments, windowLast)) {
       abort(Rmpp.SEGMENT_TOO_BIG, "acknowledged an RMPP segment that was never sent");
-    } else if (number == segments) {
-      end(null);
     } else if (number > acked || (number == acked && window > windowLast)) {
       retries = number > acked ? 0 : retries;
       acked = (int) number;

@@ -101,6 +101,12 @@ public final class Dma {
     }
   }
 
+  /** Whether a range is in a region, and aligned there as its address is. */
+  public boolean isAligned(int key, long address, int width) {
+    Region region = regions.named(key);
+    return region != null && region.memory().isAligned(region.offsetOf(address), width);
+  }
+
   /** Stores the payload of a WRITE, of 1, 2, 4 or 8 bytes, in one piece. */
   public boolean store(Principal by, MemorySegment from, Packet write) {
     Reth reth = write.reth();

@@ -25,6 +25,9 @@ public interface Memory {
   // The rest happen at once, and nothing is queued when they are called. Values are unsigned, in
   // this host's byte order, and at an address that is a multiple of their width.
 
+  /** Whether the memory itself is aligned there, so that the calls below can be made. */
+  boolean isAligned(long offset, int width);
+
   /** Reads 4 or 8 bytes in one piece. */
   long load(long offset, int width);
 

@@ -82,7 +82,18 @@ public final class Regions {
           window.boundTo, (_, count) -> count == null || count == 1 ? null : count - 1);
       window.boundTo = null;
     }
+    if (window.owner != null) {
+      window.owner.windows.remove(window);
+      window.owner = null;
+    }
     table.put(window.key >>> 8, unbound(window, window.key));
+  }
+
+  /** Takes back what a queue pair has lent, so that its next peer inherits nothing. */
+  public synchronized void unbindAll(Principal principal) {
+    while (!principal.windows.isEmpty()) {
+      unbind(principal.windows.getLast());
+    }
   }
 
   /** Binds a window. Returns why not, or null. */
@@ -112,6 +123,10 @@ public final class Regions {
     unbind(window);
     window.key = binding.key();
     window.boundTo = region.key();
+    if (type2) {
+      window.owner = binder;
+      binder.windows.add(window);
+    }
     boundWindows.merge(region.key(), 1, Integer::sum);
     table.put(
         window.key >>> 8,

@@ -20,6 +20,7 @@ public record SegmentMemory(MemorySegment segment) implements Memory {
   public void read(long offset, MemorySegment to, long toOffset, int length) {
     try {
       MemorySegment.copy(segment, offset, to, toOffset, length);
+      checked(0);
     } catch (IllegalStateException | InternalError e) {
       throw gone(e);
     }
@@ -29,6 +30,7 @@ public record SegmentMemory(MemorySegment segment) implements Memory {
   public void write(long offset, MemorySegment from, long fromOffset, int length) {
     try {
       MemorySegment.copy(from, fromOffset, segment, offset, length);
+      checked(0);
     } catch (IllegalStateException | InternalError e) {
       throw gone(e);
     }
@@ -47,6 +49,7 @@ public record SegmentMemory(MemorySegment segment) implements Memory {
       } else {
         segment.set(JAVA_BYTE, offset + head, from.get(JAVA_BYTE, fromOffset + head));
       }
+      checked(0);
     } catch (IllegalStateException | InternalError e) {
       throw gone(e);
     }
@@ -55,9 +58,10 @@ public record SegmentMemory(MemorySegment segment) implements Memory {
   @Override
   public long load(long offset, int width) {
     try {
-      return width == Long.BYTES
-          ? (long) WORD.getVolatile(segment, offset)
-          : Integer.toUnsignedLong((int) INT.getVolatile(segment, offset));
+      return checked(
+          width == Long.BYTES
+              ? (long) WORD.getVolatile(segment, offset)
+              : Integer.toUnsignedLong((int) INT.getVolatile(segment, offset)));
     } catch (IllegalStateException | IllegalArgumentException | InternalError e) {
       throw gone(e);
     }
@@ -72,6 +76,7 @@ public record SegmentMemory(MemorySegment segment) implements Memory {
         case 4 -> INT.setVolatile(segment, offset, (int) value);
         default -> WORD.setVolatile(segment, offset, value);
       }
+      checked(0);
     } catch (IllegalStateException | IllegalArgumentException | InternalError e) {
       throw gone(e);
     }
@@ -80,10 +85,11 @@ public record SegmentMemory(MemorySegment segment) implements Memory {
   @Override
   public long compareAndSwap(long offset, int width, long compare, long swap) {
     try {
-      return width == Long.BYTES
-          ? (long) WORD.compareAndExchange(segment, offset, compare, swap)
-          : Integer.toUnsignedLong(
-              (int) INT.compareAndExchange(segment, offset, (int) compare, (int) swap));
+      return checked(
+          width == Long.BYTES
+              ? (long) WORD.compareAndExchange(segment, offset, compare, swap)
+              : Integer.toUnsignedLong(
+                  (int) INT.compareAndExchange(segment, offset, (int) compare, (int) swap)));
     } catch (IllegalStateException | IllegalArgumentException | InternalError e) {
       throw gone(e);
     }
@@ -92,7 +98,7 @@ public record SegmentMemory(MemorySegment segment) implements Memory {
   @Override
   public long fetchAndAdd(long offset, long add) {
     try {
-      return (long) WORD.getAndAdd(segment, offset, add);
+      return checked((long) WORD.getAndAdd(segment, offset, add));
     } catch (IllegalStateException | IllegalArgumentException | InternalError e) {
       throw gone(e);
     }
@@ -112,6 +118,24 @@ public record SegmentMemory(MemorySegment segment) implements Memory {
 
   @Override
   public void commit() {}
+
+  @Override
+  public boolean isAligned(long offset, int width) {
+    return segment.maxByteAlignment() >= width
+        ? (offset & (width - 1)) == 0
+        : segment.isNative() && ((segment.address() + offset) & (width - 1)) == 0;
+  }
+
+  /**
+   * Compiled code notes a fault in mapped memory and carries on; the JVM throws it at the thread's
+   * next call into the VM, wherever that is. This makes such a call, so that it is thrown here.
+   */
+  private long checked(long result) {
+    if (segment.isMapped()) {
+      var _ = Thread.holdsLock(WORD);
+    }
+    return result;
+  }
 
   private static Gone gone(Throwable cause) {
     return new Gone(

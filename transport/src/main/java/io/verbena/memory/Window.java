@@ -12,6 +12,9 @@ public final class Window {
   /** The key of the registration that it is bound to. */
   @Nullable Integer boundTo;
 
+  /** Who bound it, if it is of type 2. */
+  @Nullable Principal owner;
+
   boolean closed;
 
   Window(Object domain, MemoryWindow.Type type) {

@@ -104,7 +104,7 @@ public final class Assembler {
 
   private @Nullable Rejection placeWrite(Arrival arrival) {
     Packet packet = arrival.packet();
-    Rejection rejection = packet.operation().startsMessage() ? startWrite(packet.reth()) : null;
+    Rejection rejection = packet.operation().startsMessage() ? startWrite(packet) : null;
     if (rejection != null) {
       return rejection;
     }
@@ -139,15 +139,19 @@ public final class Assembler {
   private boolean isOneAlignedWord() {
     return writeLength <= Long.BYTES
         && Long.bitCount(writeLength) == 1
-        && (writeAddress & (writeLength - 1)) == 0;
+        && (writeAddress & (writeLength - 1)) == 0
+        && dma.isAligned(writeKey, writeAddress, (int) writeLength);
   }
 
   /** The whole range is checked first, so that a WRITE that is too long changes nothing. */
-  private @Nullable Rejection startWrite(Reth reth) {
+  private @Nullable Rejection startWrite(Packet first) {
+    Reth reth = first.reth();
     writeAddress = reth.address();
     writeLength = reth.dmaLength();
     writeKey = reth.rkey();
-    if (!qp.grants(Rights.REMOTE_WRITE)) {
+    // An empty WRITE with no immediate does nothing at all, and is how a peer probes for life.
+    boolean probe = writeLength == 0 && !first.opcode().has(Header.IMM_DT);
+    if (!probe && !qp.grants(Rights.REMOTE_WRITE)) {
       return Rejection.notGranted(Rights.REMOTE_WRITE);
     }
     if (writeLength > Limits.MESSAGE_BYTES) {

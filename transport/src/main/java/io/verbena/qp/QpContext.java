@@ -182,6 +182,7 @@ public final class QpContext implements PacketTarget {
   private void reset() {
     leaveFor(QueuePairState.RESET);
     queues.discard();
+    engine.dma().regions().unbindAll(parts.principal);
     failure = null;
     agreement = null;
     heardFromPeer = false;

@@ -9,6 +9,7 @@ import io.verbena.queue.CompletionSink;
 import io.verbena.queue.Cqe;
 import io.verbena.queue.SendQueue;
 import io.verbena.queue.SendWqe;
+import io.verbena.queue.Unpolled;
 import io.verbena.queue.Wqe;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.QueuePairType;
@@ -58,7 +59,7 @@ public final class WorkQueues {
   /** The oldest send request has succeeded. */
   public void completeSend(SendWqe wqe) {
     if (wqe.signalled || parts.signalAll()) {
-      push(parts.sendCompletions(), start(wqe, wqe.completionKind(), wqe.length()));
+      push(parts.sendCompletions(), startSend(wqe, wqe.length()));
     }
     parts.sends().retire();
   }
@@ -76,13 +77,13 @@ public final class WorkQueues {
   /** The receive in use has its whole message, which ended with {@code last}. */
   public void completeReceive(WorkCompletion.Kind kind, long length, Arrival last) {
     receiveInUse = false;
-    push(inbox.completions(), start(receive, kind, length).withEndOf(last));
+    push(inbox.completions(), startReceive(kind, length).withEndOf(last));
   }
 
   /** Fails the oldest send request, signalled or not. */
   void failSend(CompletionStatus status, String why) {
     SendWqe wqe = requireNonNull(parts.sends().peek(0));
-    start(wqe, wqe.completionKind(), 0).withStatus(status, why);
+    startSend(wqe, 0).withStatus(status, why);
     parts.sends().retire();
     parts.sendCompletions().push(cqe);
   }
@@ -90,9 +91,7 @@ public final class WorkQueues {
   /** Fails the receive in use. */
   void failReceive(CompletionStatus status, String why) {
     receiveInUse = false;
-    inbox
-        .completions()
-        .push(start(receive, WorkCompletion.Kind.RECEIVE, 0).withStatus(status, why));
+    inbox.completions().push(startReceive(WorkCompletion.Kind.RECEIVE, 0).withStatus(status, why));
   }
 
   void flushSends(String why) {
@@ -113,14 +112,28 @@ public final class WorkQueues {
     while (parts.sends().peek(0) != null) {
       parts.sends().retire();
     }
+    parts.sends().unpolled().forget();
+    if (inbox.shared() && receiveInUse) {
+      startReceive(WorkCompletion.Kind.RECEIVE, 0).release();
+    }
     do {
       receiveInUse = false;
     } while (!inbox.shared() && takeReceive() != null);
+    if (!inbox.shared()) {
+      inbox.receives().unpolled().forget();
+    }
     inbox = parts.inbox();
   }
 
-  private Cqe start(Wqe wqe, WorkCompletion.Kind kind, long length) {
-    return cqe.set(wqe.id(), kind, length, number, timers.now());
+  private Cqe startSend(SendWqe wqe, long length) {
+    Unpolled unpolled = parts.sends().unpolled();
+    unpolled.hold();
+    return cqe.set(wqe.id(), wqe.completionKind(), length, number, timers.now()).holding(unpolled);
+  }
+
+  private Cqe startReceive(WorkCompletion.Kind kind, long length) {
+    return cqe.set(receive.id(), kind, length, number, timers.now())
+        .holding(inbox.receives().unpolled());
   }
 
   private void push(CompletionSink sink, Cqe completion) {

@@ -1,5 +1,7 @@
 package io.verbena.queue;
 
+import static java.util.Objects.requireNonNull;
+
 import io.verbena.engine.Refusal;
 import io.verbena.link.Arrival;
 import io.verbena.packet.header.Header;
@@ -8,6 +10,8 @@ import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.Gid;
 import io.verbena.verbs.WorkCompletion;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 
 /** A completion queue entry. */
 public final class Cqe implements WorkCompletion {
@@ -16,6 +20,7 @@ public final class Cqe implements WorkCompletion {
   private long length;
   private int queuePairNumber;
   private long timestamp;
+  private @Nullable AtomicInteger place;
   private CompletionStatus status = CompletionStatus.SUCCESS;
   private String explanation = "";
 
@@ -46,6 +51,17 @@ public final class Cqe implements WorkCompletion {
     sourceQueuePair = 0;
     replyPort = 0;
     return withStatus(CompletionStatus.SUCCESS, "");
+  }
+
+  /** Says whose place in a work queue this completion holds. */
+  public Cqe holding(Unpolled queue) {
+    place = queue.counter();
+    return this;
+  }
+
+  /** Frees that place. Called once, on one of the copies. */
+  public void release() {
+    requireNonNull(place).decrementAndGet();
   }
 
   public Cqe withStatus(CompletionStatus status, String explanation) {
@@ -79,6 +95,7 @@ public final class Cqe implements WorkCompletion {
     length = other.length;
     queuePairNumber = other.queuePairNumber;
     timestamp = other.timestamp;
+    place = other.place;
     status = other.status;
     explanation = other.explanation;
     hasImmediate = other.hasImmediate;

@@ -9,4 +9,7 @@ public interface ReceiveQueue {
 
   /** The receives to advertise, or {@link Syndrome#NO_CREDITS} if they cannot be counted. */
   int credits();
+
+  /** Counts the receives that have been taken, and whose completions are not yet polled. */
+  Unpolled unpolled();
 }

@@ -6,6 +6,7 @@ import io.verbena.verbs.ReceiveRequest;
 /** A Java program's receive queue. */
 public final class ReceiveRing implements ReceiveQueue {
   private final Ring<Wqe> ring;
+  private final Unpolled unpolled = new Unpolled();
   private final int maxEntries;
 
   public ReceiveRing(int depth, int maxEntries) {
@@ -14,7 +15,7 @@ public final class ReceiveRing implements ReceiveQueue {
   }
 
   public void post(ReceiveRequest request) {
-    if (ring.free() == 0) {
+    if (ring.free() <= unpolled.count()) {
       throw Refusal.exhausted(
           "the receive queue is full, with %d requests. Poll for completions first, or raise its depth (receiveDepth)."
               .formatted(ring.capacity()));
@@ -33,6 +34,7 @@ public final class ReceiveRing implements ReceiveQueue {
       return false;
     }
     into.setList(ring.remove());
+    unpolled.hold();
     return true;
   }
 
@@ -47,5 +49,10 @@ public final class ReceiveRing implements ReceiveQueue {
 
   void resize(int depth) {
     ring.resize(depth);
+  }
+
+  @Override
+  public Unpolled unpolled() {
+    return unpolled;
   }
 }

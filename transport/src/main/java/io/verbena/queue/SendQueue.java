@@ -9,4 +9,7 @@ public interface SendQueue {
 
   /** Forgets the oldest request. */
   void retire();
+
+  /** Counts the requests that have left the queue, and whose completions are not yet polled. */
+  Unpolled unpolled();
 }

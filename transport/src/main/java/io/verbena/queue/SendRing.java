@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 /** A Java program's send queue. */
 public final class SendRing implements SendQueue {
   private final Ring<SendWqe> ring;
+  private final Unpolled unpolled = new Unpolled();
   private final int maxEntries;
   private final int maxInlineBytes;
 
@@ -19,10 +20,10 @@ public final class SendRing implements SendQueue {
 
   /** Checks and copies the request that is {@code index} in a list, without yet posting it. */
   public SendWqe stage(int index, SendRequest request) {
-    if (index >= ring.free()) {
+    if (index >= ring.free() - unpolled.count()) {
       throw Refusal.exhausted(
           "the send queue is full: %d of its %d requests are outstanding. Poll for completions first, or raise sendDepth."
-              .formatted(ring.size(), ring.capacity()));
+              .formatted(ring.size() + unpolled.count(), ring.capacity()));
     }
     MemorySegment inline = request.inline();
     if (inline == null && request.entries() > maxEntries) {
@@ -80,5 +81,10 @@ public final class SendRing implements SendQueue {
   @Override
   public void retire() {
     ring.remove();
+  }
+
+  @Override
+  public Unpolled unpolled() {
+    return unpolled;
   }
 }

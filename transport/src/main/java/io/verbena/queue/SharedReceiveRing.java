@@ -55,4 +55,9 @@ public final class SharedReceiveRing implements ReceiveQueue {
     int least = Math.max(1, Math.max(limit, ring.credits()));
     ring.resize(Refusal.checkRange("depth", depth, least, Limits.of(Limit.WORK_REQUESTS)));
   }
+
+  @Override
+  public Unpolled unpolled() {
+    return ring.unpolled();
+  }
 }

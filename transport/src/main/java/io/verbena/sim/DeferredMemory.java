@@ -71,4 +71,9 @@ final class DeferredMemory implements Memory {
       queued.clear();
     }
   }
+
+  @Override
+  public boolean isAligned(long offset, int width) {
+    return memory.isAligned(offset, width);
+  }
 }

@@ -70,6 +70,10 @@ public final class SimulatedNetwork implements AutoCloseable {
       throw new IllegalArgumentException(
           "A simulated device has one address, not " + options.addresses() + ".");
     }
+    if (options.eventLoops() != 1) {
+      throw new IllegalArgumentException(
+          "A simulated device has one event loop, not " + options.eventLoops() + ".");
+    }
     InetAddress address = options.addresses().getFirst();
     LocalAddress entry =
         new LocalAddress(address, "sim0", activeMtu.bytes() + LocalAddress.HEADROOM);

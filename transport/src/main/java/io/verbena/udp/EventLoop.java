@@ -173,6 +173,13 @@ final class EventLoop implements Driver {
     Thread.startVirtualThread(() -> onFailure.accept(cause));
   }
 
+  @Override
+  public void catchUp() {
+    if (running) {
+      receiver.catchUp(engine);
+    }
+  }
+
   /** For another loop, which has handed this one packets. */
   void wakeIfBlocked() {
     if (blockedUntil != AWAKE) {
@@ -305,6 +312,7 @@ final class EventLoop implements Driver {
       return false;
     }
     try {
+      receiver.tidy(netty.join());
       return step(mustStep ? now() : Math.max(now, engine.timers().now()), mustStep);
     } finally {
       lock.unlock();
@@ -318,7 +326,10 @@ final class EventLoop implements Driver {
   private void lend(NettyLoop loop) {
     long start = now();
     lease.grant();
-    while (running && lease.isWanted(now(), lock.isLocked()) && !receiver.busySourceNeedsLoop()) {
+    while (running
+        && lease.isWanted(now(), lock.isLocked())
+        && !receiver.busySourceNeedsLoop()
+        && !receiver.hasChores()) {
       LockSupport.parkNanos(Lease.TICK_NANOS);
       if (receiver.needsLoop()) {
         loop.runNow();
@@ -337,7 +348,8 @@ final class EventLoop implements Driver {
         return;
       }
       loop.prepareToBlock();
-      receiver.arm(loop);
+      receiver.tidy(loop);
+      receiver.arm();
       until = nextWork();
       blockedUntil = until;
       // Another loop hands packets over with no lock, and wakes us only if it sees that store.

@@ -94,4 +94,11 @@ final class Handoff implements Receiver {
   public boolean hasChores() {
     return read != written;
   }
+
+  @Override
+  public void catchUp(Engine engine) {
+    while (hasChores()) {
+      receive(engine, true);
+    }
+  }
 }

@@ -13,10 +13,16 @@ interface Receiver {
    */
   boolean receive(Engine engine, boolean thorough);
 
-  /** Makes sure that the next packet wakes the loop. Called on the loop's thread. */
-  default void arm(NettyLoop loop) {}
+  /** Hands on all that another loop has passed here. */
+  default void catchUp(Engine engine) {}
 
-  /** Whether the loop has something to do that nothing else will wake it for. */
+  /** Changes what Netty watches, which only the loop's thread may do. */
+  default void tidy(NettyLoop loop) {}
+
+  /** Makes sure that the next packet wakes the loop. Called on the loop's thread. */
+  default void arm() {}
+
+  /** Whether the loop has something to do that nothing else will wake it for. From anywhere. */
   boolean hasChores();
 
   /**

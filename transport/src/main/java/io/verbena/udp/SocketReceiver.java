@@ -34,6 +34,7 @@ final class SocketReceiver implements Receiver, Intake {
 
   private volatile List<RoceSocket> sockets;
   private volatile RoceSocket busy;
+  private volatile boolean chores = true;
   private int polls;
 
   /** Makes a receiver for the first loop, with the way to each further one. */
@@ -116,27 +117,29 @@ final class SocketReceiver implements Receiver, Intake {
   }
 
   private void listSockets() {
+    chores = true;
     sockets = Stream.concat(addresses.stream(), groups.values().stream()).toList();
   }
 
   @Override
   public boolean hasChores() {
-    return !unregistered.isEmpty() || !leaving.isEmpty();
+    return chores;
   }
 
   @Override
-  public void arm(NettyLoop loop) {
-    if (hasChores() || !released.isEmpty()) {
-      doChores(loop);
-    }
+  public void arm() {
     List<RoceSocket> all = sockets;
     for (int index = 0; index < all.size(); index++) {
       all.get(index).arm();
     }
   }
 
-  /** Only the loop's thread may change what Netty watches. */
-  private void doChores(NettyLoop loop) {
+  @Override
+  public void tidy(NettyLoop loop) {
+    if (!chores && released.isEmpty()) {
+      return;
+    }
+    chores = false;
     unregistered.forEach(socket -> socket.register(loop));
     unregistered.clear();
     leaving.forEach(RoceSocket::release);

@@ -46,6 +46,11 @@ final class Transmitter {
       int done = senders[gidIndex].send(out, first, end, counters);
       out.taken(done);
       if (done < end - first) {
+        for (int train = out.firstTrain(); train < out.endTrain(); train++) {
+          out.route(train)
+              .sendFailed(
+                  "the socket's buffer was full, as when packets for dead hosts wait for ARP");
+        }
         return false;
       }
     }

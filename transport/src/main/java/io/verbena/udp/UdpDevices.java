@@ -18,6 +18,7 @@ import java.security.SecureRandom;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletionException;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -48,6 +49,9 @@ public final class UdpDevices {
               sockets.getFirst().receiveBufferBytes());
       return new SoftDevice(
           port, loops(sockets, io, options), new SecureRandom(), UnaryOperator.identity());
+    } catch (CompletionException e) {
+      sockets.forEach(RoceSocket::close);
+      throw new IOException("Cannot start an event loop on " + io + ": " + e.getCause(), e);
     } catch (IOException | RuntimeException e) {
       sockets.forEach(RoceSocket::close);
       throw e;

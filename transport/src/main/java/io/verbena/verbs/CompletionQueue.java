@@ -21,7 +21,10 @@ public interface CompletionQueue extends AutoCloseable {
   /** Takes as many completions as there are and fit, and returns how many. */
   int poll(WorkCompletion[] into);
 
-  /** Waits until there is a completion to poll: spins briefly, then blocks. False on timeout. */
+  /**
+   * Waits until there is a completion to poll: spins briefly, then blocks. False on timeout.
+   * Another thread may still poll it first.
+   */
   boolean await(Duration timeout) throws InterruptedException;
 
   /**

@@ -36,7 +36,7 @@ public enum Counter {
   DROPPED_WRONG_SERVICE,
   /** For a queue pair whose state does not take it. */
   DROPPED_WRONG_STATE,
-  /** For a connected queue pair, but not from its peer's address to its own. */
+  /** For a connected queue pair, but not from its peer; or from an address that cannot be. */
   DROPPED_WRONG_PEER,
   DROPPED_BAD_PKEY,
   DROPPED_BAD_QKEY,

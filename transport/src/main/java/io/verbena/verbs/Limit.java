@@ -28,10 +28,9 @@ public enum Limit {
   MESSAGE_BYTES,
   /** The READs and atomics outstanding on one queue pair, in each direction. */
   READS_AND_ATOMICS,
-  /**
-   * The connection requests and look-ups that wait, on all listeners together, for the program to
-   * answer.
-   */
+  /** The requests that wait, on one listener, for the program to answer. */
+  LISTENER_BACKLOG,
+  /** The same on all listeners together: this many connection requests, and as many look-ups. */
   PENDING_CONNECTION_REQUESTS,
   /** The asynchronous events that wait to be taken. Past this, the oldest is dropped. */
   PENDING_EVENTS

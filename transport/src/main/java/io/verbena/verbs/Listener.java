@@ -2,6 +2,7 @@ package io.verbena.verbs;
 
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.net.ConnectException;
 import java.net.SocketException;
 import java.time.Duration;
 import java.util.Optional;
@@ -16,7 +17,9 @@ public interface Listener extends AutoCloseable {
   }
 
   /**
-   * Waits for the next connection. A peer that gives up half-way is passed over.
+   * Waits for the next connection. A peer that gives up at once is passed over. One that is slow to
+   * confirm must not hold up the rest, so its connection is returned after 50 ms all the same: the
+   * first operation then waits, and throws {@link ConnectException} if the peer has vanished.
    *
    * @throws InterruptedIOException if the thread is interrupted
    * @throws SocketException if the listener is closed

@@ -9,7 +9,10 @@ public interface MemoryWindow extends AutoCloseable {
   enum Type {
     /** Open to every queue pair of its domain. Binding again replaces it; length 0 unbinds it. */
     TYPE_1,
-    /** Open only to the queue pair that bound it. It has to be invalidated before the next bind. */
+    /**
+     * Open only to the queue pair that bound it. It has to be invalidated before the next bind,
+     * which resetting or closing that queue pair also does.
+     */
     TYPE_2
   }
 

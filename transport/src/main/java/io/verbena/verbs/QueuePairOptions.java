@@ -66,7 +66,7 @@ public final class QueuePairOptions {
     return Optional.ofNullable(sharedReceives);
   }
 
-  /** How many send requests can be outstanding; 128 by default. */
+  /** How many send requests can be unfinished or unpolled; 128 by default. */
   public QueuePairOptions sendDepth(int requests) {
     sendDepth = requests;
     return this;
@@ -76,7 +76,7 @@ public final class QueuePairOptions {
     return sendDepth;
   }
 
-  /** How many receives can be outstanding; 128 by default. */
+  /** How many receives can be unfinished or unpolled; 128 by default. */
   public QueuePairOptions receiveDepth(int requests) {
     receiveDepth = requests;
     return this;

@@ -264,4 +264,13 @@ class ConnectionManagerTest {
         .hasMessageContainingAll("is IPv6", "0 is 192.0.2.1");
     assertThat(sent).isEmpty();
   }
+
+  @Test
+  void aLateRepGetsTheRejOfAPeerThatGaveUp() throws Exception {
+    toLose.add(CmMessage.REJ);
+    assertThatThrownBy(() -> client.device.connect(address)).isInstanceOf(ConnectException.class);
+    assertThatThrownBy(() -> request().accept(new ConnectOptions()))
+        .isInstanceOf(RejectedException.class);
+    assertThat(network.now()).isLessThan(Duration.ofMillis(5001));
+  }
 }

@@ -11,11 +11,13 @@ import io.verbena.sim.ScriptedPeer;
 import io.verbena.testing.End;
 import io.verbena.verbs.ConnectOptions;
 import io.verbena.verbs.ConnectRequest;
+import io.verbena.verbs.Connection;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.Listener;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -94,5 +96,34 @@ class ForeignRequestTest {
     assertThatThrownBy(() -> request.accept(new ConnectOptions()))
         .isInstanceOf(ConnectException.class)
         .hasMessageContainingAll("192.0.2.99", "did not confirm");
+  }
+
+  @Test
+  void peersThatHaveVanishedDoNotHoldUpAnHonestOne() throws Exception {
+    for (int id = 1; id <= 20; id++) {
+      peer.sendMad(req(id));
+    }
+    List<Connection> accepted = new ArrayList<>();
+    peer.network.fork(
+        () -> {
+          while (true) {
+            accepted.add(listener.accept());
+          }
+        });
+    assertThat(peer.network.addDevice().connect(End.addressOf(peer.device, 7471)).isOpen())
+        .isTrue();
+    assertThatThrownBy(() -> accepted.getFirst().receive(peer.device.allocate(1).all()))
+        .isInstanceOf(ConnectException.class)
+        .hasMessageContaining("did not confirm");
+  }
+
+  @Test
+  void aNeglectedListenerDoesNotStarveAnother() throws Exception {
+    for (int id = 1; id <= 9000; id++) {
+      peer.sendMad(req(id));
+    }
+    Listener other = peer.device.listen(1);
+    peer.network.fork(other::accept);
+    assertThat(peer.network.addDevice().connect(End.addressOf(peer.device, 1)).isOpen()).isTrue();
   }
 }

@@ -8,6 +8,7 @@ import io.verbena.sim.Faults;
 import io.verbena.sim.SimulatedNetwork;
 import io.verbena.testing.End;
 import io.verbena.verbs.CompletionStatus;
+import io.verbena.verbs.ConnectOptions;
 import io.verbena.verbs.Connection;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.Device;
@@ -19,6 +20,7 @@ import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.Set;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -160,6 +162,9 @@ class ConnectionTest {
     client.close();
     network.join();
     assertThatThrownBy(() -> client.send(local.all())).hasMessageContaining("is closed");
+    assertThatThrownBy(() -> client.swap(remote.remote().slice(0, 8), 1))
+        .hasMessageContaining("is closed");
+    assertThat(network.now()).isLessThan(Duration.ofSeconds(2));
   }
 
   @Test
@@ -180,5 +185,21 @@ class ConnectionTest {
         .asHexString()
         .isEqualTo("0111223344556677880000000000000010AABBCCDD");
     assertThat(RemoteMemory.from(Arrays.copyOf(memory.toBytes(), 196))).isEqualTo(memory);
+  }
+
+  @Test
+  void aProbeNeedsNoRightOfThePeer() throws Exception {
+    End strict = new End(far, 0);
+    strict.settings.access = Set.of();
+    strict.toInit();
+    Listener listener = far.listen(1);
+    network.fork(
+        () ->
+            listener
+                .nextRequest(Duration.ofSeconds(1))
+                .orElseThrow()
+                .accept(strict.qp, new ConnectOptions()));
+    assertThat(near.connect(End.addressOf(far, 1)).awaitDisconnect(Duration.ofMinutes(1)))
+        .isFalse();
   }
 }

@@ -15,6 +15,7 @@ import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.CompletionQueue;
 import io.verbena.verbs.CompletionStatus;
+import io.verbena.verbs.Counter;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.MemoryRegion;
@@ -197,5 +198,26 @@ class VerbsTest extends Simulated {
     assertThat(end.next().explanation()).contains("The device is closed");
     assertThat(allocated.segment().scope().isAlive()).isFalse();
     assertRefused(VerbsException.Reason.CLOSED, () -> device.allocate(8), "The device is closed");
+  }
+
+  @Test
+  void aRequestKeepsItsPlaceUntilItsCompletionIsPolled() throws Exception {
+    End.connect(end, other);
+    SendRequest write = end.request(0, 0).write(0, 0);
+    for (int round = 0; round < 2; round++) {
+      end.qp.postSend(write);
+      end.receiveInto(0, 0, 0);
+      other.qp.postSend(new SendRequest());
+    }
+    assertThat(
+            network.runUntil(
+                () -> near.counter(Counter.PACKETS_RECEIVED) > 0, Duration.ofSeconds(1)))
+        .isTrue();
+    settle();
+    assertRefused(VerbsException.Reason.EXHAUSTED, () -> end.qp.postSend(write), "Poll");
+    assertRefused(VerbsException.Reason.EXHAUSTED, () -> end.receiveInto(0, 0, 0), "Poll");
+    assertThat(end.cq.poll(WorkCompletion.array(4))).isEqualTo(4);
+    end.qp.postSend(new SendRequest[] {write, write}, 2);
+    end.receiveInto(0, 0, 0);
   }
 }

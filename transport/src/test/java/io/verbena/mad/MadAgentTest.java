@@ -200,4 +200,21 @@ class MadAgentTest extends Simulated {
     assertThat(far.counter(Counter.PACKETS_SENT)).isEqualTo(3);
     assertThat(client.request(toFar, get(0x99), TIMEOUT, 0).status()).isEqualTo(0x0C);
   }
+
+  @Test
+  void aSlowServerMayAnswerARepeatedRequestTwiceByRmpp() throws Exception {
+    MadAgent server = far.registerMadAgent(vendor().methods(MadMessage.GET));
+    network.fork(
+        () ->
+            assertThat(near.registerMadAgent(vendor()).request(toFar, get(1), TIMEOUT, 1).data())
+                .hasSize(1000));
+    network.sleep(TIMEOUT.plusMillis(1));
+    for (int copy = 0; copy < 2; copy++) {
+      server
+          .nextRequest(Duration.ZERO)
+          .orElseThrow()
+          .respond(new MadMessage(MadMessage.GET_RESPONSE, 1).withData(new byte[1000]));
+    }
+    network.join();
+  }
 }

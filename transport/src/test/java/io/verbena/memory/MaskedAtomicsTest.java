@@ -1,6 +1,6 @@
 package io.verbena.memory;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -23,7 +23,6 @@ import io.verbena.verbs.MemoryRegion;
 import io.verbena.verbs.QueuePairState;
 import io.verbena.verbs.SendRequest;
 import io.verbena.verbs.WorkCompletion;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
@@ -31,6 +30,7 @@ import java.nio.ByteOrder;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.SplittableRandom;
@@ -163,28 +163,39 @@ class MaskedAtomicsTest extends Simulated {
 
   @Test
   void aQueuePairCanOptToStoreSmallAlignedWritesInOnePiece() throws Exception {
-    List<String> outcomes = new ArrayList<>();
-    MemorySegment segment = Arena.ofAuto().allocate(16, 8);
-    End client = new End(near, 16);
-    End server = new End(far, 0);
+    End client = new End(near, 8);
+    End server = new End(far, 8);
     End.connect(client, server);
     server.qp.modify(QueuePairState.RTS, Attribute.ATOMIC_SMALL_WRITES.is(true));
-    // Stored in one piece, a value has to be aligned in memory too. So a skewed region tells.
-    MemoryRegion straight =
-        far.defaultDomain().register(segment, 0, Access.LOCAL_WRITE, Access.REMOTE_WRITE);
-    MemoryRegion skewed =
+    AtomicBoolean done = new AtomicBoolean();
+    VarHandle word = JAVA_INT.varHandle();
+    FutureTask<Set<Integer>> seen =
+        new FutureTask<>(
+            () -> {
+              Set<Integer> values = new HashSet<>();
+              while (!done.get()) {
+                values.add((int) word.getAndAdd(server.region.segment(), 4L, 0));
+              }
+              return values;
+            });
+    Thread.ofPlatform().start(seen);
+    try {
+      for (int round = 0; round < 50_000; round++) {
+        client.region.segment().set(JAVA_INT, 0, -(round % 2));
+        client.qp.postSend(
+            client.request(0, 4).write(server.region.address() + 4, server.region.rkey()));
+        assertThat(client.next().status()).isEqualTo(CompletionStatus.SUCCESS);
+      }
+    } finally {
+      done.set(true);
+    }
+    assertThat(seen.get()).containsOnly(0, -1);
+    byte[] unaligned = new byte[8];
+    MemoryRegion heap =
         far.defaultDomain()
-            .register(segment.asSlice(1), 0, Access.LOCAL_WRITE, Access.REMOTE_WRITE);
-    byte[] data = client.fill(0, 16, 1);
-    for (int[] write : new int[][] {{0, 1}, {1, 1}, {2, 2}, {4, 4}, {8, 8}}) {
-      client.qp.postSend(client.request(write[0], write[1]).write(write[0], straight.rkey()));
-      client.nextSuccess();
-    }
-    assertThat(segment.toArray(JAVA_BYTE)).isEqualTo(data);
-    for (int address : new int[] {1, 4}) {
-      client.qp.postSend(client.request(0, 4).write(address, skewed.rkey()));
-      outcomes.add(client.next().status().name());
-    }
-    assertThat(outcomes).containsExactly("SUCCESS", "REMOTE_ACCESS_ERROR");
+            .register(MemorySegment.ofArray(unaligned), Access.LOCAL_WRITE, Access.REMOTE_WRITE);
+    client.qp.postSend(client.request(0, 8).write(0, heap.rkey()));
+    client.nextSuccess();
+    assertThat(unaligned).isEqualTo(client.bytes(0, 8));
   }
 }

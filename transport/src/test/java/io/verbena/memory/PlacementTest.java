@@ -23,8 +23,10 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -110,5 +112,38 @@ class PlacementTest extends Simulated {
             run(new SendRequest().atomicWrite(server.region.address() + 4, server.region.rkey(), 1))
                 .status())
         .isEqualTo(CompletionStatus.REMOTE_INVALID_REQUEST);
+  }
+
+  /** Only compiled code defers the fault, so each operation is warmed up first. */
+  @Test
+  void aFileThatShrinksUnderItsRegionIsAnErrorCompletion(@TempDir Path directory) throws Exception {
+    try (FileChannel channel =
+            FileChannel.open(
+                Files.createFile(directory.resolve("mapped")),
+                StandardOpenOption.READ,
+                StandardOpenOption.WRITE);
+        Arena arena = Arena.ofShared()) {
+      MemoryRegion region =
+          far.defaultDomain()
+              .register(channel.map(FileChannel.MapMode.READ_WRITE, 0, 4096, arena), End.ALL);
+      long at = region.address();
+      List<UnaryOperator<SendRequest>> operations =
+          List.of(
+              r -> r.write(at, region.rkey()),
+              r -> r.read(at, region.rkey()),
+              r -> r.fetchAndAdd(at, region.rkey(), 1));
+      for (int round = 0; round < 60_000; round++) {
+        run(operations.get(round % 3).apply(client.request(0, 8)));
+      }
+      channel.truncate(0);
+      for (UnaryOperator<SendRequest> operation : operations) {
+        End from = new End(near, 8);
+        End to = new End(far, 0);
+        End.connect(from, to);
+        from.qp.postSend(operation.apply(from.request(0, 8)));
+        assertThat(from.next().status()).isEqualTo(CompletionStatus.REMOTE_ACCESS_ERROR);
+        assertThat(to.qp.failure().orElseThrow()).contains("its mapped file has shrunk");
+      }
+    }
   }
 }

@@ -11,6 +11,7 @@ import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.MemoryRegion;
 import io.verbena.verbs.MemoryWindow;
 import io.verbena.verbs.ProtectionDomain;
+import io.verbena.verbs.QueuePairState;
 import io.verbena.verbs.SendRequest;
 import io.verbena.verbs.VerbsException;
 import io.verbena.verbs.WorkCompletion;
@@ -161,5 +162,16 @@ class WindowTest extends Simulated {
     closed.reregister(other, closed.segment(), End.ALL);
     assertThat(writeOnAnother(0, key)).isEqualTo(CompletionStatus.REMOTE_ACCESS_ERROR);
     assertRefused(VerbsException.Reason.BUSY, other::close, "still used by 1");
+  }
+
+  @Test
+  void resettingAQueuePairTakesBackItsWindows() throws Exception {
+    MemoryWindow window = bound(domain.allocateWindow(TYPE_2), Access.REMOTE_WRITE);
+    owner.qp.modify(QueuePairState.RESET);
+    End next = new End(near, 8);
+    End.connect(next, owner);
+    assertThat(write(next, closed.address() + 16, window.rkey()))
+        .isEqualTo(CompletionStatus.REMOTE_ACCESS_ERROR);
+    closed.close();
   }
 }

@@ -6,6 +6,7 @@ import io.verbena.packet.header.Header;
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.Service;
+import io.verbena.packet.mad.CmMessage;
 import io.verbena.packet.mad.Mad;
 import io.verbena.sim.ScriptedPeer;
 import io.verbena.testing.End;
@@ -144,5 +145,13 @@ class BadPacketTest extends RcBench {
       packet.aeth().set(random.nextInt(256), 0);
     }
     return packet;
+  }
+
+  @Test
+  void aSourceOfTheOtherAddressFamily() throws Exception {
+    peer.source = Gid.of(InetAddress.ofLiteral("2001:db8::1"));
+    peer.sendMad(CmMessage.DREQ.create(1));
+    assertThat(peer.device.counter(Counter.DROPPED_WRONG_PEER)).isEqualTo(1);
+    assertThat(peer.take()).isEmpty();
   }
 }

@@ -17,6 +17,7 @@ import io.verbena.verbs.QueuePairOptions;
 import io.verbena.verbs.ReceiveRequest;
 import io.verbena.verbs.SendRequest;
 import io.verbena.verbs.SharedReceiveQueue;
+import io.verbena.verbs.Slice;
 import io.verbena.verbs.WorkCompletion;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -111,5 +112,29 @@ class EventLoopsTest extends Loopback {
     }
     assertThat(received.keySet().stream().map(number -> Engine.ownerOf(number, 4)).distinct())
         .hasSize(4);
+  }
+
+  @Test
+  void aDisconnectDoesNotOvertakeTheAckBeforeIt() throws Exception {
+    Device client = open(anyPort(IoMode.EPOLL).eventLoops(4));
+    Device server = open(IoMode.EPOLL);
+    Listener listener = server.listen(0);
+    Slice message = client.allocate(8).all();
+    Slice buffer = server.allocate(8).all();
+    try (var threads = Executors.newVirtualThreadPerTaskExecutor()) {
+      for (int round = 0; round < 100; round++) {
+        Future<Long> received =
+            threads.submit(
+                () -> {
+                  try (Connection peer = listener.accept()) {
+                    return peer.receive(buffer);
+                  }
+                });
+        try (Connection peer = connect(client, server, listener)) {
+          peer.send(message);
+        }
+        assertThat(received.get()).isEqualTo(8);
+      }
+    }
   }
 }

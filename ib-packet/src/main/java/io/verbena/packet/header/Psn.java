@@ -4,9 +4,6 @@ package io.verbena.packet.header;
 public final class Psn {
   public static final int MASK = 0xFFFFFF;
 
-  /** At most half of the sequence space may be outstanding, or "before" loses its meaning. */
-  public static final int MAX_OUTSTANDING = 1 << 23;
-
   private Psn() {}
 
   public static int add(int psn, int count) {

@@ -24,7 +24,7 @@ public final class Mad {
   public static final int RESPONSE = 0x80;
 
   // Values of STATUS.
-  public static final int UNSUPPORTED_VERSION = 0x04;
+
   public static final int UNSUPPORTED_ATTRIBUTE = 0x0C;
   public static final int INVALID_FIELD = 0x1C;
 
