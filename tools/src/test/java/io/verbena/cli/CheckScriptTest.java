@@ -24,6 +24,7 @@ class CheckScriptTest {
     checkout.program("bin/dpkg-query", "[[ $* == *tshark ]] || echo installed");
     checkout.program("bin/apt-get", "echo \"$*\" >>'" + checkout.path("apt-runs") + "'");
     checkout.program("bin/shellcheck", "echo \"shellcheck $*\"");
+    checkout.program("bin/flake8", "echo \"flake8 $*\"");
     checkout.program("bin/gcc", "echo \"gcc $*\"");
   }
 
