@@ -24,9 +24,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /**
- * Verbena's MADs, as the kernel's MAD layer and its RMPP judge them. Over IPv6, since Linux matches
- * a response to its request by GIDs that an IPv4 header does not hold. The guest's messages are
- * laid out here, so that a mistake in Verbena's formats cannot cancel itself.
+ * Verbena's MADs, as the kernel's MAD layer and its RMPP judge them. Over IPv6 only. The guest's
+ * messages are laid out here, so that a mistake in Verbena's formats cannot cancel itself.
  */
 @AgainstRxe
 class ManagementTest {

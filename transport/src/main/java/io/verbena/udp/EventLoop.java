@@ -24,6 +24,9 @@ final class EventLoop implements Driver {
   /** How long a thread with nothing to do keeps looking before it blocks. */
   private static final long SPIN_NANOS = 50_000;
 
+  /** Traffic for others must not keep a waiting virtual thread on its carrier for ever. */
+  private static final long MAX_SPIN_NANOS = 2_000_000;
+
   /** How long an ACK waits for a polling program's reply. */
   private static final long ACK_DELAY_NANOS = 10_000;
 
@@ -213,7 +216,7 @@ final class EventLoop implements Driver {
   public boolean awaitCompletion(Signal signal, BooleanSupplier ready, long nanos)
       throws InterruptedException {
     long start = now();
-    if (ready.getAsBoolean() || spin(ready, Timers.after(start, nanos))) {
+    if (ready.getAsBoolean() || spin(ready, start + Math.min(nanos, MAX_SPIN_NANOS))) {
       return true;
     }
     lease.addSleepers(1);
@@ -255,7 +258,6 @@ final class EventLoop implements Driver {
     NettyLoop loop;
     try {
       loop = new NettyLoop(io);
-
       netty.complete(loop);
     } catch (RuntimeException | Error e) {
       netty.completeExceptionally(e);
