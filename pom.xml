@@ -21,6 +21,7 @@
   <modules>
     <module>ib-packet</module>
     <module>transport</module>
+    <module>verbs-shim</module>
     <module>tools</module>
     <module>interop-tests</module>
   </modules>

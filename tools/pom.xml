@@ -19,6 +19,11 @@
       <artifactId>transport</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.verbena</groupId>
+      <artifactId>verbs-shim</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
       <version>4.7.7</version>

@@ -11,4 +11,22 @@ module io.verbena.transport {
 
   exports io.verbena.sim;
   exports io.verbena.verbs;
+
+  // The daemon puts its own queues and memory under the engine. None of this is public API.
+  exports io.verbena.cm to
+      io.verbena.shim;
+  exports io.verbena.device to
+      io.verbena.shim;
+  exports io.verbena.engine to
+      io.verbena.shim;
+  exports io.verbena.link to
+      io.verbena.shim;
+  exports io.verbena.memory to
+      io.verbena.shim;
+  exports io.verbena.qp to
+      io.verbena.shim;
+  exports io.verbena.queue to
+      io.verbena.shim;
+  exports io.verbena.udp to
+      io.verbena.shim;
 }

@@ -6,14 +6,11 @@ import java.util.stream.Stream;
 
 /** The command lines of Verbena and its peers. Each warms up, if it can, and measures as long. */
 final class Programs {
-  /** The same as {@code verbena perf} takes by default. */
-  private static final int WARM_UP_SECONDS = 2;
+  /** The JIT compiler shares the one core that each end is pinned to, and needs about this long. */
+  private static final int WARM_UP_SECONDS = 8;
 
   /** ucx_perftest runs for a count, not a time. It sends about this many messages a second. */
   private static final int UCX_MESSAGES_PER_SECOND = 200_000;
-
-  /** Longer, or the JIT compiler's head start during 10,000 connections would flatter the crowd. */
-  private static final int CROWD_WARM_UP_SECONDS = 8;
 
   private Programs() {}
 
@@ -24,7 +21,9 @@ final class Programs {
         "listening on",
         (host, options) ->
             perf(
-                options, "%s %s --json --seconds %d".formatted(workload, host, options.seconds())));
+                options,
+                "%s %s --json --warmup %d --seconds %d"
+                    .formatted(workload, host, WARM_UP_SECONDS, options.seconds())));
   }
 
   static PairTrial crowd(String name, int queuePairs) {
@@ -40,7 +39,7 @@ final class Programs {
                         System.getenv("A_IP"),
                         host,
                         queuePairs,
-                        CROWD_WARM_UP_SECONDS,
+                        WARM_UP_SECONDS,
                         options.seconds())));
   }
 

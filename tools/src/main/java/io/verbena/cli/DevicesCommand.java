@@ -63,18 +63,6 @@ final class DevicesCommand implements Callable<Integer> {
               Integer.toString(entry.interfaceMtu()),
               entry.activeMtu().toString()));
     }
-    for (List<String> row : rows) {
-      StringBuilder line = new StringBuilder();
-      for (int column = 0; column < row.size(); column++) {
-        String cell = row.get(column);
-        line.append(cell).repeat(' ', width(rows, column) - cell.length() + 2);
-      }
-      out.println(line.toString().stripTrailing());
-    }
-    out.flush();
-  }
-
-  private static int width(List<List<String>> rows, int column) {
-    return rows.stream().mapToInt(row -> row.get(column).length()).max().orElse(0);
+    Table.print(out, rows);
   }
 }

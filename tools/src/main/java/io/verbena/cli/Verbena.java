@@ -17,7 +17,15 @@ import picocli.CommandLine.ScopeType;
 @Command(
     name = "verbena",
     description = "InfiniBand in software: RDMA on any Ethernet.",
-    subcommands = {PerfCommand.class, DevicesCommand.class},
+    subcommands = {
+      PerfCommand.class,
+      DevicesCommand.class,
+      RunCommand.class,
+      RunCommand.Env.class,
+      DaemonCommand.class,
+      StatusCommand.class,
+      StopCommand.class
+    },
     scope = ScopeType.INHERIT,
     mixinStandardHelpOptions = true,
     sortOptions = false,
@@ -40,7 +48,7 @@ public final class Verbena {
     CommandLine command = e.getCommandLine();
     String cause = String.valueOf(e.getMessage());
     if (cause.equals("Missing required subcommand")) {
-      cause = "Name a command: " + String.join(" or ", command.getSubcommands().keySet());
+      cause = "Name a command: " + String.join(", ", command.getSubcommands().keySet());
     }
     say(
         command,

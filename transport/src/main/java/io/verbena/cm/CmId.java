@@ -35,6 +35,7 @@ public final class CmId {
     REQ_SENT,
     REQ_RECEIVED,
     REP_SENT,
+    REP_RECEIVED,
     ESTABLISHED,
     DREQ_SENT,
     TIME_WAIT
@@ -48,8 +49,8 @@ public final class CmId {
   private final ConnectionManager manager;
   private final MadAddress peer;
   private final Route route;
-  private final int localPort;
-  private final int remotePort;
+  private final Ends ends;
+  private final int startingPsn;
   private final Retrier retrier;
 
   private volatile State state = State.NEW;
@@ -59,7 +60,11 @@ public final class CmId {
   private volatile Terms terms;
   private volatile @Nullable Offer theirs;
   private @Nullable Offer ours;
+
+  /** Null if the program moves its queue pair by itself. */
   private @Nullable Connectable qp;
+
+  private Runnable answered = () -> {};
   private OptionalInt logWindow = OptionalInt.empty();
   private Runnable changed = () -> {};
   private int localId;
@@ -69,48 +74,45 @@ public final class CmId {
   /** What a repeat of the peer's REQ or REP is answered with. */
   private @Nullable Mad answer;
 
-  CmId(ConnectionManager manager, Terms terms, int localPort, int remotePort) {
+  CmId(ConnectionManager manager, Terms terms, Ends ends) {
     this.manager = manager;
     this.terms = terms;
     this.peer = manager.addressOf(terms.path(), terms.pkeyIndex());
     this.route = peer.route();
-    this.localPort = localPort;
-    this.remotePort = remotePort;
+    this.ends = ends;
+    this.startingPsn = manager.random().nextInt() & Psn.MASK;
     this.retrier = new Retrier(manager.timers(), this::send);
   }
 
   void connect(Connectable qp, ConnectOptions options, Runnable changed) {
     bind(qp, options, changed, IpCm.REQ.privateData);
     int reads = options.readsAndAtomics();
-    sendReq(manager.deadline(options), reads, options.rnrRetry(), options.privateData());
+    sendReq(proposal(qp, reads, reads, options), manager.deadline(options));
   }
 
-  private void sendReq(long deadline, int reads, int rnrRetry, byte[] privateData) {
+  /** Names what to run, inside the engine, after each change. */
+  public void watch(Runnable onChange) {
+    changed = onChange;
+  }
+
+  void sendReq(Proposal proposal, long deadline) {
+    Messages.checkFits(proposal.privateData(), IpCm.REQ.privateData);
     localId = manager.register(this);
     transaction = manager.random().nextLong();
-    Offer offer = offer(reads, reads, rnrRetry, privateData);
+    Offer offer = offer(proposal);
     state = State.REQ_SENT;
 
-    retrier.start(
-        Messages.req(transaction, offer, terms, peer, localPort, remotePort),
-        deadline,
-        this::onNoReply);
+    retrier.start(Messages.req(transaction, offer, terms, peer, ends), deadline, this::onNoReply);
   }
 
   void requested(Mad req, Runnable answered) {
     localId = manager.register(this);
     transaction = req.getLong(Mad.TRANSACTION_ID);
     theirs = Messages.offerOfReq(req);
-    changed = answered;
-    answer =
-        message(CmMessage.MRA)
-            .set(Cm.Mra.MESSAGE, Cm.ANSWERS_REQ)
-            .set(Cm.Mra.SERVICE_TIMEOUT, Messages.SERVICE_TIMEOUT);
+    this.answered = answered;
+    answer = mra(Cm.ANSWERS_REQ);
     state = State.REQ_RECEIVED;
-    retrier.start(
-        null,
-        manager.timers().now() + ConnectionManager.ANSWER_WITHIN_NANOS,
-        () -> giveUp("its request was not answered within a minute."));
+    retrier.start(null, inAMinute(), () -> giveUp("its request was not answered within a minute."));
   }
 
   /** Answers the peer's REQ with a REP. If the peer has given up, {@link #failure} says so. */
@@ -119,27 +121,49 @@ public final class CmId {
       return;
     }
     requireUnanswered();
-    Runnable answered = this.changed;
     bind(qp, options, changed, Cm.Rep.PRIVATE_DATA);
     Offer req = requireNonNull(theirs);
-    Offer offer =
-        offer(
+    Proposal proposal =
+        proposal(
+            qp,
             Math.min(options.readsAndAtomics(), req.initiatorDepth()),
             Math.min(options.readsAndAtomics(), req.responderResources()),
-            options.rnrRetry(),
-            options.privateData());
-    QpSetup.toRts(qp, terms, offer, req, logWindow);
-    answer = Messages.rep(transaction, offer, req.commId());
+            options);
+    QpSetup.toRts(qp, terms, offer(proposal), req, logWindow);
+    accept(proposal, manager.deadline(options));
+  }
+
+  /** Sends the REP for a queue pair that is ready. */
+  public void accept(Proposal proposal, long deadline) {
+    requireUnanswered();
+    Messages.checkFits(proposal.privateData(), Cm.Rep.PRIVATE_DATA);
+    answer = Messages.rep(transaction, offer(proposal), remoteId());
     state = State.REP_SENT;
     answered.run();
-    retrier.start(answer, manager.deadline(options), () -> giveUp("it did not confirm in time."));
+    retrier.start(answer, deadline, () -> giveUp("it did not confirm in time."));
+  }
+
+  /** Answers the peer's REP with an RTU, once the queue pair is ready. */
+  public void confirm() {
+    answer = message(CmMessage.RTU);
+    send(answer);
+    establish();
+  }
+
+  /** Says that nothing listens at the address that the request names. */
+  public void disown() {
+    refuse(rej(Cm.ANSWERS_REQ, RejectReason.INVALID_SERVICE_ID));
+    end("");
   }
 
   public void reject(byte[] privateData) {
     Messages.checkFits(privateData, Cm.Rej.PRIVATE_DATA);
     if (failure == null) {
-      requireUnanswered();
-      refuse(rej(Cm.ANSWERS_REQ, RejectReason.CONSUMER).set(Cm.Rej.PRIVATE_DATA, privateData));
+      if (!awaitsConfirmation()) {
+        requireUnanswered();
+      }
+      int rejected = awaitsConfirmation() ? Cm.ANSWERS_REP : Cm.ANSWERS_REQ;
+      refuse(rej(rejected, RejectReason.CONSUMER).set(Cm.Rej.PRIVATE_DATA, privateData));
       end("the request was rejected.");
     }
   }
@@ -151,6 +175,7 @@ public final class CmId {
         refuse(rej(Cm.ANSWERS_REQ, RejectReason.CONSUMER));
         fail(new ConnectException(this + " was refused: the listener was closed."));
       }
+      case REP_RECEIVED -> reject(new byte[0]);
       case REQ_SENT, REP_SENT -> giveUp("this end stopped waiting.");
       case ESTABLISHED -> {
         transaction = manager.random().nextLong();
@@ -204,24 +229,36 @@ public final class CmId {
   }
 
   private void onRep(Mad rep) {
-    if (state == State.REQ_SENT) {
-      theirs = Messages.offerOfRep(rep);
-      Connectable own = requireNonNull(qp);
-      if (own.state() != QueuePairState.INIT) {
-        giveUp(own + " left INIT while it was being connected.");
-        return;
+    if (state != State.REQ_SENT) {
+      if (answer != null && CmMessage.of(answer) != CmMessage.REP) {
+        send(answer);
       }
+      return;
+    }
+    theirs = Messages.offerOfRep(rep);
+    Connectable own = qp;
+    if (own == null) {
+      answer = mra(Cm.ANSWERS_REP);
+      state = State.REP_RECEIVED;
+      retrier.start(null, inAMinute(), () -> giveUp("its reply was not answered within a minute."));
+      changed.run();
+    } else if (own.state() != QueuePairState.INIT) {
+      giveUp(own + " left INIT while it was being connected.");
+    } else {
       QpSetup.toRts(own, terms, requireNonNull(ours), theirs, logWindow);
-      answer = message(CmMessage.RTU);
-      establish();
+      confirm();
     }
-    if (answer != null && CmMessage.of(answer) != CmMessage.REP) {
-      send(answer);
-    }
+  }
+
+  private long inAMinute() {
+    return manager.timers().now() + ConnectionManager.ANSWER_WITHIN_NANOS;
   }
 
   private void onMra(Mad mra) {
     if (state == State.REQ_SENT || state == State.REP_SENT) {
+      if (qp == null && !peerAskedForTime) {
+        retrier.postpone(inAMinute()); // Such a program chose no timeout, and expects Linux's.
+      }
       peerAskedForTime = true;
       // Not the whole service timeout: if the answer is lost, only our repeat brings it again.
       retrier.pause(Timers.nanosOfExponent(Math.min(18, mra.get(Cm.Mra.SERVICE_TIMEOUT) + 16)));
@@ -257,7 +294,7 @@ public final class CmId {
     terms =
         new Terms(terms.path(), terms.pkeyIndex(), lower, terms.ackTimeout(), terms.retryCount());
     manager.forget(this);
-    sendReq(retrier.deadline(), offer.initiatorDepth(), offer.rnrRetry(), offer.privateData());
+    sendReq(offer.proposal(), retrier.deadline());
     return true;
   }
 
@@ -310,6 +347,7 @@ public final class CmId {
     releaseQp(why);
     retrier.start(null, manager.timers().now() + TIME_WAIT_NANOS, this::endTimeWait);
     manager.ended(this);
+    answered.run();
     changed.run();
   }
 
@@ -342,19 +380,26 @@ public final class CmId {
     }
   }
 
-  private Offer offer(int responderResources, int initiatorDepth, int rnrRetry, byte[] data) {
-    ours =
-        new Offer(
-            localId,
-            manager.guid(),
-            requireNonNull(qp).number(),
-            manager.random().nextInt() & Psn.MASK,
-            responderResources,
-            initiatorDepth,
-            rnrRetry,
-            requireNonNull(qp).hasSharedReceives(),
-            data);
+  private static Proposal proposal(
+      Connectable qp, int responderResources, int initiatorDepth, ConnectOptions options) {
+    return new Proposal(
+        qp.number(),
+        qp.hasSharedReceives(),
+        responderResources,
+        initiatorDepth,
+        options.rnrRetry(),
+        options.privateData());
+  }
+
+  private Offer offer(Proposal proposal) {
+    ours = new Offer(localId, manager.guid(), startingPsn, proposal);
     return ours;
+  }
+
+  private Mad mra(int answers) {
+    return message(CmMessage.MRA)
+        .set(Cm.Mra.MESSAGE, answers)
+        .set(Cm.Mra.SERVICE_TIMEOUT, Messages.SERVICE_TIMEOUT);
   }
 
   private Mad rej(int rejected, RejectReason reason, byte... info) {
@@ -382,7 +427,25 @@ public final class CmId {
     return route;
   }
 
-  @Nullable Offer theirs() {
+  public Terms terms() {
+    return terms;
+  }
+
+  public Ends ends() {
+    return ends;
+  }
+
+  /** The PSN that this end expects first. */
+  public int startingPsn() {
+    return startingPsn;
+  }
+
+  /** Whether the peer's REP waits for {@link #confirm}. */
+  public boolean awaitsConfirmation() {
+    return state == State.REP_RECEIVED;
+  }
+
+  public @Nullable Offer theirs() {
     return theirs;
   }
 
@@ -418,15 +481,15 @@ public final class CmId {
   }
 
   public InetSocketAddress localAddress() {
-    return new InetSocketAddress(route.source().toAddress(), localPort);
+    return ends.localAddress();
   }
 
   public InetSocketAddress remoteAddress() {
-    return new InetSocketAddress(route.destination().toAddress(), remotePort);
+    return ends.remoteAddress();
   }
 
   @Override
   public String toString() {
-    return route.destination().toAddress().getHostAddress() + " port " + remotePort;
+    return ends.remoteName();
   }
 }

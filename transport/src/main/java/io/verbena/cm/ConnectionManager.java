@@ -97,9 +97,20 @@ public final class ConnectionManager implements MadService.Server {
     Mtu mtu = Collections.min(List.of(options.maxPathMtu(), ours));
     int pkeyIndex = qp.query(Attribute.PKEY_INDEX).orElse(0);
     Terms terms = new Terms(path, pkeyIndex, mtu, options.ackTimeout(), options.retryCount());
-    CmId id = new CmId(this, terms, ports.freePort(), remotePort);
+    CmId id = new CmId(this, terms, endsOf(path, ports.freePort(), remotePort));
     id.connect(qp, options, changed);
     return id;
+  }
+
+  /** Connects for a program that moves its queue pair by itself, as librdmacm does. */
+  public CmId connect(Terms terms, Ends ends, Proposal proposal, long nanos) {
+    CmId id = new CmId(this, terms, ends);
+    id.sendReq(proposal, Timers.after(timers.now(), nanos));
+    return id;
+  }
+
+  Ends endsOf(AddressVector path, int localPort, int remotePort) {
+    return new Ends(port.route(path).source(), localPort, path.destination(), remotePort);
   }
 
   AddressVector pathTo(Gid address, ConnectOptions options) {
@@ -198,7 +209,10 @@ public final class ConnectionManager implements MadService.Server {
               mtu,
               req.get(Cm.Req.PRIMARY.ackTimeout()),
               req.get(Cm.Req.RETRY_COUNT));
-      admit(listener, new CmId(this, terms, listener.port(), req.get(IpCm.REQ.sourcePort)), req);
+      admit(
+          listener,
+          new CmId(this, terms, Ends.ofRequest(req, IpCm.REQ, back, listener.port())),
+          req);
     }
   }
 

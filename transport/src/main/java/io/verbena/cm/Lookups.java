@@ -51,10 +51,10 @@ public final class Lookups {
     private volatile @Nullable DatagramService found;
     private volatile @Nullable ConnectException failure;
 
-    private Query(Key key, MadAddress to, AddressVector path, int port, Runnable changed) {
+    private Query(Key key, MadAddress to, AddressVector path, Ends ends, Runnable changed) {
       this.key = key;
       this.path = path;
-      this.name = path.destination().toAddress().getHostAddress() + " port " + port;
+      this.name = ends.remoteName();
       this.changed = changed;
       this.retrier = new Retrier(manager.timers(), mad -> manager.send(to, mad));
     }
@@ -110,9 +110,16 @@ public final class Lookups {
       this.listener = listener;
     }
 
+    public Ends ends() {
+      return Ends.ofRequest(request, IpCm.SIDR_REQ, from.route(), listener.port());
+    }
+
+    public AddressVector path() {
+      return from.route().toPath();
+    }
+
     public InetSocketAddress remoteAddress() {
-      return new InetSocketAddress(
-          from.route().destination().toAddress(), request.get(IpCm.SIDR_REQ.sourcePort));
+      return ends().remoteAddress();
     }
 
     public byte[] privateData() {
@@ -127,6 +134,15 @@ public final class Lookups {
 
     public void reject(byte[] privateData) {
       answer(reply(request, REJECTED), privateData);
+    }
+
+    /** Says that nothing listens at the address that the request names. */
+    public void disown() {
+      answer(reply(request, NO_SUCH_SERVICE), new byte[0]);
+    }
+
+    public boolean isAnswered() {
+      return answer != null;
     }
 
     private void answer(Mad reply, byte[] privateData) {
@@ -167,8 +183,14 @@ public final class Lookups {
   }
 
   public Query ask(Gid address, int port, ConnectOptions options, Runnable changed) {
-    Messages.checkFits(options.privateData(), IpCm.SIDR_REQ.privateData);
     AddressVector path = manager.pathTo(address, options);
+    Ends ends = manager.endsOf(path, ports.freePort(), port);
+    return ask(path, ends, options.privateData(), manager.deadline(options), changed);
+  }
+
+  public Query ask(
+      AddressVector path, Ends ends, byte[] privateData, long deadline, Runnable changed) {
+    Messages.checkFits(privateData, IpCm.SIDR_REQ.privateData);
     MadAddress to = manager.addressOf(path, 0);
     Key key;
     do {
@@ -179,15 +201,11 @@ public final class Lookups {
             .create(manager.random().nextLong())
             .set(Cm.SidrReq.REQUEST_ID, key.requestId)
             .set(Cm.SidrReq.PKEY, to.pkey())
-            .set(Cm.SidrReq.SERVICE_ID, IpCm.SIDR_REQ.serviceId(port));
-    Messages.setIpHeader(
-        request, IpCm.SIDR_REQ, to.route(), ports.freePort(), options.privateData());
-    Query query = new Query(key, to, path, port, changed);
+            .set(Cm.SidrReq.SERVICE_ID, IpCm.SIDR_REQ.serviceId(ends.remotePort()));
+    ends.writeTo(request, IpCm.SIDR_REQ, privateData);
+    Query query = new Query(key, to, path, ends, changed);
     queries.put(key, query);
-    query.retrier.start(
-        request,
-        manager.deadline(options),
-        () -> query.giveUp(Messages.explainSilence(to.route())));
+    query.retrier.start(request, deadline, () -> query.giveUp(Messages.explainSilence(to.route())));
     return query;
   }
 

@@ -8,7 +8,6 @@ import io.verbena.packet.mad.CmMessage;
 import io.verbena.packet.mad.Field;
 import io.verbena.packet.mad.IpCm;
 import io.verbena.packet.mad.Mad;
-import io.verbena.verbs.Gid;
 import io.verbena.verbs.Mtu;
 import org.jspecify.annotations.Nullable;
 
@@ -32,14 +31,14 @@ final class Messages {
 
   private Messages() {}
 
-  static Mad req(long tid, Offer offer, Terms terms, MadAddress peer, int from, int to) {
+  static Mad req(long tid, Offer offer, Terms terms, MadAddress peer, Ends ends) {
     Cm.PathFields path = Cm.Req.PRIMARY;
     Route route = peer.route();
     Mad req =
         CmMessage.REQ
             .create(tid)
             .set(Cm.LOCAL_COMM_ID, offer.commId())
-            .set(Cm.Req.SERVICE_ID, IpCm.REQ.serviceId(to))
+            .set(Cm.Req.SERVICE_ID, IpCm.REQ.serviceId(ends.remotePort()))
             .set(Cm.Req.LOCAL_CA_GUID, offer.guid())
             .set(Cm.Req.LOCAL_QPN, offer.queuePairNumber())
             .set(Cm.Req.RESPONDER_RESOURCES, offer.responderResources())
@@ -62,16 +61,8 @@ final class Messages {
             .set(path.trafficClass(), route.trafficClass())
             .set(path.hopLimit(), route.hopLimit())
             .set(path.ackTimeout(), terms.ackTimeout());
-    setIpHeader(req, IpCm.REQ, route, from, offer.privateData());
+    ends.writeTo(req, IpCm.REQ, offer.privateData());
     return req;
-  }
-
-  static void setIpHeader(Mad mad, IpCm header, Route route, int sourcePort, byte[] privateData) {
-    mad.set(header.ipVersion, route.source().isIpv4() ? 4 : 6)
-        .set(header.sourcePort, sourcePort)
-        .set(header.sourceAddress, ipCmAddress(route.source()))
-        .set(header.destinationAddress, ipCmAddress(route.destination()))
-        .set(header.privateData, privateData);
   }
 
   static void checkFits(byte[] privateData, Field field) {
@@ -86,10 +77,6 @@ final class Messages {
     return ("nothing answered at %s in time. Check that a Verbena, rxe or RoCE device is up there,"
             + " and that no firewall or NAT is between.%s")
         .formatted(route, route.sendErrorNote());
-  }
-
-  private static byte[] ipCmAddress(Gid gid) {
-    return (gid.isIpv4() ? new Gid(0, gid.low() & 0xFFFF_FFFFL) : gid).toBytes();
   }
 
   static Offer offerOfReq(Mad req) {

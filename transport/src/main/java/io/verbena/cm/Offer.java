@@ -6,7 +6,7 @@ package io.verbena.cm;
  * @param startingPsn the PSN that this end expects first, and so the <em>other</em> starts with
  * @param rnrRetry for the other end to use
  */
-record Offer(
+public record Offer(
     int commId,
     long guid,
     int queuePairNumber,
@@ -15,4 +15,22 @@ record Offer(
     int initiatorDepth,
     int rnrRetry,
     boolean sharedReceives,
-    @SuppressWarnings("ArrayRecordComponent") byte[] privateData) {}
+    @SuppressWarnings("ArrayRecordComponent") byte[] privateData) {
+  Offer(int commId, long guid, int startingPsn, Proposal own) {
+    this(
+        commId,
+        guid,
+        own.queuePairNumber(),
+        startingPsn,
+        own.responderResources(),
+        own.initiatorDepth(),
+        own.rnrRetry(),
+        own.sharedReceives(),
+        own.privateData());
+  }
+
+  Proposal proposal() {
+    return new Proposal(
+        queuePairNumber, sharedReceives, responderResources, initiatorDepth, rnrRetry, privateData);
+  }
+}

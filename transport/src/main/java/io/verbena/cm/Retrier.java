@@ -35,6 +35,10 @@ final class Retrier {
     timer.startIn(Math.min(nanos, deadline - timers.now()));
   }
 
+  void postpone(long until) {
+    deadline = Math.max(deadline, until);
+  }
+
   long deadline() {
     return deadline;
   }

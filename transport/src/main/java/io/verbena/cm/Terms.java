@@ -4,4 +4,4 @@ import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Mtu;
 
 /** What the connecting end decides for both. The path is as this end sees it. */
-record Terms(AddressVector path, int pkeyIndex, Mtu mtu, int ackTimeout, int retryCount) {}
+public record Terms(AddressVector path, int pkeyIndex, Mtu mtu, int ackTimeout, int retryCount) {}

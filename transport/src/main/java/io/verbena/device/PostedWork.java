@@ -43,14 +43,7 @@ record PostedWork(SoftDomain domain, SendRing sends, @Nullable ReceiveRing recei
 
   private static void checkTakes(QpContext qp, SendRequest.Kind kind) {
     QueuePairType type = qp.parts().type();
-    boolean has =
-        switch (kind) {
-          case SEND, SEND_WITH_IMMEDIATE -> type != QueuePairType.XRC_RECEIVE;
-          case WRITE, WRITE_WITH_IMMEDIATE, BIND_WINDOW, LOCAL_INVALIDATE ->
-              type != QueuePairType.XRC_RECEIVE && type != QueuePairType.UD;
-          default -> type == QueuePairType.RC || type == QueuePairType.XRC_SEND;
-        };
-    if (!has) {
+    if (!SendWqe.isOffered(type, kind)) {
       throw Refusal.invalid(
           "its kind is %s, which %s does not have. Use an RC queue pair.".formatted(kind, type));
     }

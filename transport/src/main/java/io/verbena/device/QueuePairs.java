@@ -134,7 +134,7 @@ final class QueuePairs {
     return new Inbox(new ReceiveRing(0, 0), _ -> true, principal, false);
   }
 
-  private static Function<QpContext, Transport> transport(QueuePairType type) {
+  static Function<QpContext, Transport> transport(QueuePairType type) {
     return switch (type) {
       case RC, XRC_SEND, XRC_RECEIVE -> RcTransport::new;
       case UC -> UcTransport::new;

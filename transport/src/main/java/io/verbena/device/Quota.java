@@ -6,24 +6,29 @@ import io.verbena.verbs.Limit;
 import java.util.Locale;
 
 /** Counts the objects of one kind against their limit. Used inside the engine. */
-final class Quota {
-  private final Limit limit;
+public final class Quota {
+  private final String name;
+  private final long most;
   private long used;
 
-  Quota(Limit limit) {
-    this.limit = limit;
+  public Quota(Limit limit) {
+    this(limit.name().toLowerCase(Locale.ROOT).replace('_', ' '), Limits.of(limit));
   }
 
-  void take() {
-    if (used == Limits.of(limit)) {
+  public Quota(String name, long most) {
+    this.name = name;
+    this.most = most;
+  }
+
+  public void take() {
+    if (used == most) {
       throw Refusal.exhausted(
-          "The device has reached its limit of %d %s. Close some first."
-              .formatted(used, limit.name().toLowerCase(Locale.ROOT).replace('_', ' ')));
+          "The device has reached its limit of %d %s. Close some first.".formatted(used, name));
     }
     used++;
   }
 
-  void giveBack() {
+  public void giveBack() {
     used--;
   }
 }

@@ -41,6 +41,7 @@ final class SoftQueuePair implements QueuePair, QpContext.Owner, Connectable, Ha
   private final List<Users> used;
   private @Nullable CmId connection;
   private @Nullable Exchange asking;
+  private QpContext.@Nullable Owner observer;
   private volatile boolean closed;
 
   /** Called inside the first engine. */
@@ -214,12 +215,25 @@ final class SoftQueuePair implements QueuePair, QpContext.Owner, Connectable, Ha
 
   @Override
   public void event(AsyncEvent.Type type, String explanation) {
-    device.events.add(type, this, explanation);
+    if (observer == null) {
+      device.events.add(type, this, explanation);
+    } else {
+      observer.event(type, explanation);
+    }
   }
 
   @Override
   public void changed() {
     changed.raise();
+    if (observer != null) {
+      observer.changed();
+    }
+  }
+
+  /** Hands the queue pair's events, and its context, to a {@link Host}'s caller. */
+  QpContext reportTo(QpContext.Owner other) {
+    observer = other;
+    return context;
   }
 
   boolean heardFromPeer() {

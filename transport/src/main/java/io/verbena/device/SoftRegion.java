@@ -36,7 +36,8 @@ final class SoftRegion implements MemoryRegion, Handles.Owned {
             what.address(),
             what.memory().byteSize(),
             Rights.of(what.access()),
-            device.memoryOf(what.memory()));
+            device.memoryOf(what.memory()),
+            0);
     if (owned != null) {
       device.allocated.add(this);
     }

@@ -27,10 +27,12 @@ public final class Regions {
     this.table = new NumberTable<>(random);
   }
 
+  /** Registers the bytes of {@code memory} from {@code start} on, under {@code address}. */
   public synchronized Region add(
-      Object domain, long address, long length, int rights, Memory memory) {
+      Object domain, long address, long length, int rights, Memory memory, long start) {
     return table.add(
-        index -> new Region(keyOf(index), domain, address, length, rights, memory, 0, null, null));
+        index ->
+            new Region(keyOf(index), domain, address, length, rights, memory, start, null, null));
   }
 
   private int keyOf(int index) {

@@ -58,10 +58,12 @@ public final class WorkQueues {
 
   /** The oldest send request has succeeded. */
   public void completeSend(SendWqe wqe) {
-    if (wqe.signalled || parts.signalAll()) {
-      push(parts.sendCompletions(), startSend(wqe, wqe.length()));
-    }
+    // A program in another process may reuse the place as soon as it sees the completion.
+    Cqe done = wqe.signalled || parts.signalAll() ? startSend(wqe, wqe.length()) : null;
     parts.sends().retire();
+    if (done != null) {
+      push(parts.sendCompletions(), done);
+    }
   }
 
   /** The receive of the message in progress, or else the next; null if none is posted. */

@@ -110,6 +110,14 @@ public final class Cqe implements WorkCompletion {
     trafficClass = other.trafficClass;
   }
 
+  public boolean isDatagram() {
+    return replyPort != 0;
+  }
+
+  public boolean isFromIpv4() {
+    return sourceHigh == 0 && sourceLow >>> 32 == 0xFFFF;
+  }
+
   /** Whether this ends a wait for solicited completions. */
   public boolean isUrgent() {
     return solicited || status != CompletionStatus.SUCCESS;

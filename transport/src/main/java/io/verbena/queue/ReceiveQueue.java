@@ -4,10 +4,13 @@ import io.verbena.packet.header.Syndrome;
 
 /** Where a responder gets its receives. */
 public interface ReceiveQueue {
+  /** The credits of a queue whose receives cannot be promised. */
+  int UNCOUNTED = Syndrome.NO_CREDITS;
+
   /** Moves the oldest receive into {@code into}. False if there is none. */
   boolean take(Wqe into);
 
-  /** The receives to advertise, or {@link Syndrome#NO_CREDITS} if they cannot be counted. */
+  /** The receives to advertise, or {@link #UNCOUNTED}. */
   int credits();
 
   /** Counts the receives that have been taken, and whose completions are not yet polled. */

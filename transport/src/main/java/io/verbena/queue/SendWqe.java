@@ -3,6 +3,7 @@ package io.verbena.queue;
 import io.verbena.link.Route;
 import io.verbena.memory.Binding;
 import io.verbena.verbs.CompletionStatus;
+import io.verbena.verbs.QueuePairType;
 import io.verbena.verbs.SendRequest;
 import io.verbena.verbs.WorkCompletion;
 import java.lang.foreign.MemorySegment;
@@ -94,6 +95,16 @@ public final class SendWqe extends Wqe {
     swapOrBoundaryMask = request.swapOrBoundaryMask();
     persistent = request.placement() == SendRequest.Placement.PERSISTENCE;
     wholeRegion = request.flushesWholeRegion();
+  }
+
+  /** Whether a type of queue pair has a kind of request. */
+  public static boolean isOffered(QueuePairType type, SendRequest.Kind kind) {
+    return switch (kind) {
+      case SEND, SEND_WITH_IMMEDIATE -> type != QueuePairType.XRC_RECEIVE;
+      case WRITE, WRITE_WITH_IMMEDIATE, BIND_WINDOW, LOCAL_INVALIDATE ->
+          type != QueuePairType.XRC_RECEIVE && type != QueuePairType.UD;
+      default -> type == QueuePairType.RC || type == QueuePairType.XRC_SEND;
+    };
   }
 
   public void fail(CompletionStatus status, String explanation) {

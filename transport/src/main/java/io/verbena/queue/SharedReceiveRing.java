@@ -2,7 +2,6 @@ package io.verbena.queue;
 
 import io.verbena.engine.Limits;
 import io.verbena.engine.Refusal;
-import io.verbena.packet.header.Syndrome;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.ReceiveRequest;
 import java.util.function.IntConsumer;
@@ -36,7 +35,7 @@ public final class SharedReceiveRing implements ReceiveQueue {
   /** No one queue pair can promise a receive that another may take first. */
   @Override
   public int credits() {
-    return Syndrome.NO_CREDITS;
+    return UNCOUNTED;
   }
 
   public synchronized void arm(int receives) {

@@ -28,13 +28,13 @@ public class Wqe {
     }
   }
 
-  final void start(long id) {
+  public final void start(long id) {
     this.id = id;
     entries = 0;
     length = 0;
   }
 
-  private void add(long address, long bytes, int key) {
+  public final void add(long address, long bytes, int key) {
     if (2 * entries == list.length) {
       list = Arrays.copyOf(list, list.length + 2);
     }
@@ -44,7 +44,7 @@ public class Wqe {
     length += bytes;
   }
 
-  final void setLength(long bytes) {
+  public final void setLength(long bytes) {
     length = bytes;
   }
 

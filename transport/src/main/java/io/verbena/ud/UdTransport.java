@@ -35,6 +35,9 @@ public final class UdTransport extends UnreliableTransport {
 
   @Override
   protected int admit(SendWqe wqe) {
+    if (wqe.status != CompletionStatus.SUCCESS) {
+      return 1;
+    }
     int mtu = qp.port().mtuOf(requireNonNull(wqe.route).gidIndex());
     if (wqe.length() > mtu) {
       wqe.fail(

@@ -39,7 +39,8 @@ public final class HostAddresses {
     return List.copyOf(entries);
   }
 
-  private static List<NetworkInterface> interfaces() throws SocketException {
+  /** The interfaces that are up, with an MTU that a packet fits. */
+  public static List<NetworkInterface> interfaces() throws SocketException {
     List<NetworkInterface> up = new ArrayList<>();
     try {
       for (NetworkInterface candidate : NetworkInterface.networkInterfaces().toList()) {
@@ -55,8 +56,17 @@ public final class HostAddresses {
   }
 
   private static List<LocalAddress> of(NetworkInterface network) throws SocketException {
+    return of(network, unsettled(readLines(IPV6_ADDRESSES), network.getName()));
+  }
+
+  /** All addresses of an interface, in rxe's order, even those that are not yet settled. */
+  public static List<LocalAddress> allOf(NetworkInterface network) throws SocketException {
+    return of(network, Set.of());
+  }
+
+  private static List<LocalAddress> of(NetworkInterface network, Set<Gid> unsettled)
+      throws SocketException {
     int mtu = network.getMTU();
-    Set<Gid> unsettled = unsettled(readLines(IPV6_ADDRESSES), network.getName());
     return network
         .inetAddresses()
         .filter(address -> !unsettled.contains(Gid.of(address)))
@@ -107,6 +117,11 @@ public final class HostAddresses {
 
   /** The default route's interface, else the only one besides loopback; empty if neither. */
   static List<LocalAddress> ofDefaultInterface() throws SocketException {
+    Optional<NetworkInterface> chosen = defaultInterface();
+    return chosen.isPresent() ? of(chosen.get()) : List.of();
+  }
+
+  public static Optional<NetworkInterface> defaultInterface() throws SocketException {
     List<NetworkInterface> outward = new ArrayList<>();
     for (NetworkInterface candidate : interfaces()) {
       if (!candidate.isLoopback() && candidate.inetAddresses().findAny().isPresent()) {
@@ -116,10 +131,10 @@ public final class HostAddresses {
     Optional<String> routed = defaultRouteInterface(readLines(ROUTES));
     for (NetworkInterface candidate : outward) {
       if (outward.size() == 1 || routed.equals(Optional.of(candidate.getName()))) {
-        return of(candidate);
+        return Optional.of(candidate);
       }
     }
-    return List.of();
+    return Optional.empty();
   }
 
   /**

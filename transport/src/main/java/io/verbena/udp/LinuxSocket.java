@@ -31,6 +31,7 @@ final class LinuxSocket implements RoceSocket {
   private static final int UDP_NO_CHECK6_RX = 102;
   private static final int IPV6_MULTICAST_IF = 17;
 
+  private static final int IPV6_FREEBIND = 78;
   private static final int SLOTS = 8;
   private static final int SLOT_BYTES = 1 << 16;
 
@@ -115,6 +116,9 @@ final class LinuxSocket implements RoceSocket {
     if (!address.gid().isIpv4()) {
       // IPv4 sends to a group from the interface of the bound address by itself.
       libc.setOption(fd, family.level(), IPV6_MULTICAST_IF, scope);
+      // A daemon takes an address that is still being checked for duplicates, to keep its GID
+      // index.
+      libc.setOption(fd, family.level(), IPV6_FREEBIND, 1);
     }
     // On an unconnected socket this sets DF and makes the IPv4 ID known, as the ICRC needs.
     boolean knownId = libc.setOption(fd, family.level(), family.mtuDiscover(), PMTUDISC_DO) == 0;

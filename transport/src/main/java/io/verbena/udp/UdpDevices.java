@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.netty.channel.epoll.Epoll;
 import io.netty.channel.uring.IoUring;
+import io.verbena.device.Host;
 import io.verbena.device.SoftDevice;
 import io.verbena.link.LocalAddress;
 import io.verbena.link.LocalPort;
@@ -19,6 +20,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletionException;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -34,21 +36,9 @@ public final class UdpDevices {
     List<RoceSocket> sockets = new ArrayList<>();
     try {
       bindAll(options, io, sockets);
-      List<String> caveats =
-          sockets.stream().flatMap(s -> s.caveats().stream()).distinct().toList();
-      int udpPort = sockets.getFirst().udpPort();
-      boolean standard = udpPort == DeviceOptions.ROCE_V2_PORT;
-      LocalPort port =
-          new LocalPort(
-              sockets.stream().<GidEntry>map(RoceSocket::address).toList(),
-              options.pkeys(),
-              udpPort,
-              io,
-              standard && sockets.stream().allMatch(RoceSocket::reachesStandardPeers),
-              standard ? caveats : withPortCaveat(caveats, udpPort),
-              sockets.getFirst().receiveBufferBytes());
-      return new SoftDevice(
-          port, loops(sockets, io, options), new SecureRandom(), UnaryOperator.identity());
+      List<Handoff> handoffs =
+          Stream.generate(() -> new Handoff(sockets)).limit(options.eventLoops() - 1L).toList();
+      return start(sockets, io, options, new SocketReceiver(sockets, handoffs), handoffs);
     } catch (CompletionException e) {
       sockets.forEach(RoceSocket::close);
       throw new IOException("Cannot start an event loop on " + io + ": " + e.getCause(), e);
@@ -58,13 +48,62 @@ public final class UdpDevices {
     }
   }
 
-  private static List<EventLoop> loops(List<RoceSocket> sockets, IoMode io, DeviceOptions options) {
+  /**
+   * Opens a device whose thread also serves a guest, which {@code invite} makes inside the engine.
+   */
+  public static Host host(List<LocalAddress> addresses, Function<Host, Guest> invite)
+      throws IOException {
+    IoMode io = choose(Optional.of(IoMode.EPOLL));
+    DeviceOptions options = new DeviceOptions();
+    List<RoceSocket> sockets = new ArrayList<>();
+    try {
+      for (LocalAddress address : addresses) {
+        bind(address, options, io, sockets);
+      }
+    } catch (IOException e) {
+      sockets.forEach(RoceSocket::close);
+      throw e;
+    }
+    GuestReceiver receiver = new GuestReceiver(new SocketReceiver(sockets, List.of()));
+    Host host = new Host(start(sockets, io, options, receiver, List.of()));
+    host.run(() -> receiver.admit(invite.apply(host)));
+    return host;
+  }
+
+  private static SoftDevice start(
+      List<RoceSocket> sockets,
+      IoMode io,
+      DeviceOptions options,
+      Receiver first,
+      List<Handoff> handoffs) {
+    List<String> caveats = sockets.stream().flatMap(s -> s.caveats().stream()).distinct().toList();
+    int udpPort = sockets.getFirst().udpPort();
+    boolean standard = udpPort == DeviceOptions.ROCE_V2_PORT;
+    LocalPort port =
+        new LocalPort(
+            sockets.stream().<GidEntry>map(RoceSocket::address).toList(),
+            options.pkeys(),
+            udpPort,
+            io,
+            standard && sockets.stream().allMatch(RoceSocket::reachesStandardPeers),
+            standard ? caveats : withPortCaveat(caveats, udpPort),
+            sockets.getFirst().receiveBufferBytes());
+    return new SoftDevice(
+        port,
+        loops(sockets, io, options, first, handoffs),
+        new SecureRandom(),
+        UnaryOperator.identity());
+  }
+
+  private static List<EventLoop> loops(
+      List<RoceSocket> sockets,
+      IoMode io,
+      DeviceOptions options,
+      Receiver first,
+      List<Handoff> handoffs) {
     String name = "verbena-" + sockets.getFirst().address().address().getHostAddress();
     long epoch = System.nanoTime();
-    List<Handoff> handoffs =
-        Stream.generate(() -> new Handoff(sockets)).limit(options.eventLoops() - 1L).toList();
     List<EventLoop> loops = new ArrayList<>();
-    Receiver first = new SocketReceiver(sockets, handoffs);
     loops.add(new EventLoop(name, io, epoch, first, new Transmitter(sockets, options.trains())));
     for (Handoff handoff : handoffs) {
       EventLoop loop =

@@ -1,0 +1,63 @@
+package io.verbena.cli;
+
+import io.verbena.shim.Daemon;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+@Command(
+    name = "daemon",
+    description = "Runs the daemon of `verbena run` in the foreground, until it is stopped.")
+final class DaemonCommand implements Callable<Integer> {
+  private static final String IDLE = "VERBENA_IDLE_SECONDS";
+
+  @SuppressWarnings("NullAway.Init") // picocli sets it
+  @Spec
+  private CommandSpec spec;
+
+  @Option(
+      names = "--interface",
+      paramLabel = "NAME",
+      description =
+          "The network interface. Default: the default route's, else the only one that is up, else loopback.")
+  private String interfaceName = System.getenv().getOrDefault("VERBENA_INTERFACE", "");
+
+  /** How the library starts it, with the socket already bound. */
+  @Option(names = "--on-demand", hidden = true)
+  private boolean onDemand;
+
+  @Override
+  public Integer call() throws IOException {
+    try (Daemon daemon =
+        onDemand ? Daemon.startOnDemand(interfaceName, idleLimit()) : Daemon.start(interfaceName)) {
+      Runtime.getRuntime().addShutdownHook(new Thread(() -> closeOnSignal(daemon)));
+      daemon.port().caveats().forEach(caveat -> Verbena.say(spec.commandLine(), caveat));
+      Verbena.say(
+          spec.commandLine(), "serving rxe0 on " + daemon.port().gids().getFirst().interfaceName());
+      daemon.awaitEnd();
+    }
+    return ExitCode.OK;
+  }
+
+  private static Duration idleLimit() throws IOException {
+    String seconds = System.getenv().getOrDefault(IDLE, "60");
+    if (!seconds.matches("0*[1-9]\\d{0,8}")) {
+      throw new IOException(
+          IDLE + " is '" + seconds + "': use a whole number of seconds, 1 or more.");
+    }
+    return Duration.ofSeconds(Long.parseLong(seconds));
+  }
+
+  private void closeOnSignal(Daemon daemon) {
+    try {
+      daemon.close();
+    } catch (IOException e) {
+      Verbena.say(spec.commandLine(), "Cannot remove the daemon's files: " + e);
+    }
+  }
+}

@@ -1,0 +1,125 @@
+package io.verbena.cli;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import io.verbena.shim.DaemonClient;
+import io.verbena.shim.DaemonStatus;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+@Command(name = "status", description = "Shows the daemon's programs and their queue pairs.")
+final class StatusCommand implements Callable<Integer> {
+  /** As for an init script. */
+  private static final int NOT_RUNNING = 3;
+
+  @SuppressWarnings("NullAway.Init") // picocli sets it
+  @Spec
+  private CommandSpec spec;
+
+  @Option(names = "--json", description = "Print one JSON object.")
+  private boolean json;
+
+  @Override
+  public Integer call() throws IOException {
+    Optional<DaemonStatus> status = DaemonClient.status();
+    PrintWriter out = spec.commandLine().getOut();
+    if (json) {
+      Json.print(
+          out,
+          generator -> {
+            generator.writeBooleanField("running", status.isPresent());
+            if (status.isPresent()) {
+              writeJson(generator, status.get());
+            }
+          });
+    } else if (status.isPresent()) {
+      printText(out, status.get());
+    } else {
+      out.println("No daemon is running. One starts when a program under `verbena run` needs it.");
+    }
+    out.flush();
+    return status.isPresent() ? ExitCode.OK : NOT_RUNNING;
+  }
+
+  private static void writeJson(JsonGenerator json, DaemonStatus status) throws IOException {
+    json.writeNumberField("pid", status.pid());
+    json.writeStringField("version", status.version());
+    json.writeStringField("device", status.device());
+    json.writeStringField("interface", status.interfaceName());
+    json.writeFieldName("gids");
+    json.writeArray(status.gids().toArray(String[]::new), 0, status.gids().size());
+    json.writeArrayFieldStart("programs");
+    for (DaemonStatus.Client program : status.programs()) {
+      json.writeStartObject();
+      json.writeNumberField("pid", program.pid());
+      json.writeStringField("name", program.name());
+      json.writeArrayFieldStart("queue_pairs");
+      for (DaemonStatus.Pair pair : program.queuePairs()) {
+        writeJson(json, pair);
+      }
+      json.writeEndArray();
+      json.writeEndObject();
+    }
+    json.writeEndArray();
+  }
+
+  private static void writeJson(JsonGenerator json, DaemonStatus.Pair pair) throws IOException {
+    json.writeStartObject();
+    json.writeNumberField("number", pair.number());
+    json.writeStringField("type", pair.type());
+    json.writeStringField("state", pair.state());
+    if (!pair.peerAddress().isEmpty()) {
+      json.writeStringField("peer_address", pair.peerAddress());
+      json.writeNumberField("peer_number", pair.peerNumber());
+    }
+    if (!pair.failure().isEmpty()) {
+      json.writeStringField("failure", pair.failure());
+    }
+    json.writeEndObject();
+  }
+
+  private static void printText(PrintWriter out, DaemonStatus status) {
+    out.printf(
+        "%s on %s, served by process %d%n", status.device(), status.interfaceName(), status.pid());
+    for (int index = 0; index < status.gids().size(); index++) {
+      out.printf("GID %d  %s%n", index, status.gids().get(index));
+    }
+    out.println();
+    List<List<String>> rows = new ArrayList<>();
+    rows.add(List.of("PID", "PROGRAM", "QP", "TYPE", "STATE", "PEER", "FAILURE"));
+    for (DaemonStatus.Client program : status.programs()) {
+      String pid = Integer.toString(program.pid());
+      if (program.queuePairs().isEmpty()) {
+        rows.add(List.of(pid, program.name(), "", "", "", "", ""));
+      }
+      for (DaemonStatus.Pair pair : program.queuePairs()) {
+        String peer =
+            pair.peerAddress().isEmpty()
+                ? ""
+                : "0x%06x at %s".formatted(pair.peerNumber(), pair.peerAddress());
+        rows.add(
+            List.of(
+                pid,
+                program.name(),
+                "0x%06x".formatted(pair.number()),
+                pair.type(),
+                pair.state(),
+                peer,
+                pair.failure()));
+      }
+    }
+    if (status.programs().isEmpty()) {
+      out.println("No programs.");
+    } else {
+      Table.print(out, rows);
+    }
+  }
+}

@@ -1,0 +1,82 @@
+package io.verbena.device;
+
+import io.verbena.cm.ConnectionManager;
+import io.verbena.engine.Timers;
+import io.verbena.link.LocalPort;
+import io.verbena.memory.Principal;
+import io.verbena.memory.Regions;
+import io.verbena.qp.Inbox;
+import io.verbena.qp.QpContext;
+import io.verbena.queue.CompletionSink;
+import io.verbena.queue.SendQueue;
+import io.verbena.queue.SendRing;
+import io.verbena.verbs.Device;
+import io.verbena.verbs.QueuePair;
+import io.verbena.verbs.QueuePairType;
+import java.util.List;
+
+/**
+ * A one-loop device as a daemon uses it: for queue pairs whose queues and memory belong to other
+ * processes. All but {@link #device} and {@link #run} are for use inside the engine.
+ */
+public final class Host {
+  /** A queue pair's verbs, and its doorbells. */
+  public record Hosted(QueuePair verbs, QpContext context) {}
+
+  private final SoftDevice device;
+
+  public Host(SoftDevice device) {
+    this.device = device;
+  }
+
+  public Device device() {
+    return device;
+  }
+
+  /** Runs an action inside the engine, and then sends what is waiting to be sent. */
+  public void run(Runnable action) {
+    device.always(action);
+  }
+
+  public LocalPort port() {
+    return device.port();
+  }
+
+  public Timers timers() {
+    return device.loops.first().engine().timers();
+  }
+
+  public Regions regions() {
+    return device.regions;
+  }
+
+  public ConnectionManager connections() {
+    return device.connections;
+  }
+
+  /** Makes a queue pair that reports to {@code observer}, and not to the device's events. */
+  public Hosted createQueuePair(
+      QueuePairType type,
+      Principal principal,
+      SendQueue sends,
+      CompletionSink sendCompletions,
+      Inbox inbox,
+      boolean signalAll,
+      QpContext.Owner observer) {
+    QpContext.Parts parts =
+        new QpContext.Parts(
+            type,
+            principal,
+            sends,
+            sendCompletions,
+            inbox,
+            _ -> null,
+            signalAll,
+            false,
+            QueuePairs.transport(type));
+    PostedWork nothing = new PostedWork(device.defaultDomain(), new SendRing(0, 0, 0), null);
+    SoftQueuePair queuePair =
+        device.call(() -> new SoftQueuePair(device, parts, nothing, List.of()));
+    return new Hosted(queuePair, queuePair.reportTo(observer));
+  }
+}

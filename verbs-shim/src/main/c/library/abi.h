@@ -1,0 +1,59 @@
+/* The little that the library knows of the kernel's ABI and of libibverbs. It is here so that a
+ * build needs no RDMA headers; a test holds it against them. */
+#ifndef VERBENA_ABI_H
+#define VERBENA_ABI_H
+
+#include <pthread.h>
+#include <stdint.h>
+
+enum { UVERBS_REQ_NOTIFY_CQ = 23, UVERBS_POST_SEND = 28, UCM_GET_EVENT = 12 };
+enum { UVERBS_MAJOR = 231, UVERBS_MINOR = 192, RDMA_CM_MAJOR = 10, RDMA_CM_MINOR = 58 };
+
+struct command_header {
+    uint32_t command;
+    uint16_t in, out;
+};
+
+struct doorbell_command {
+    struct command_header header;
+    uint64_t response;
+    uint32_t qp_handle, wr_count, sge_count, wqe_size;
+};
+
+struct notify_command {
+    struct command_header header;
+    uint32_t cq_handle, solicited_only;
+};
+
+struct context;
+
+/* ibv_cq_ex, which starts as ibv_cq does. */
+struct cq {
+    struct context *context;
+    void *channel, *cq_context;
+    uint32_t handle;
+    int cqe;
+    pthread_mutex_t mutex;
+    pthread_cond_t cond;
+    uint32_t events[2], comp_mask, status;
+    uint64_t wr_id;
+    int (*start_poll)(struct cq *, void *);
+};
+
+/* ibv_context. */
+struct context {
+    void *device;
+    void *before[11];
+    int (*poll_cq)(struct cq *, int, void *);
+    void *after[20];
+    int cmd_fd;
+};
+
+/* verbs_context, which grows at the front, from create_cq_ex on. */
+struct extended_context {
+    struct cq *(*create_cq_ex)(struct context *, void *);
+    void *between[14];
+    struct context context;
+};
+
+#endif

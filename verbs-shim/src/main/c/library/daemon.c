@@ -1,0 +1,278 @@
+/* Talks to the daemon, and keeps this process's own connection to it. */
+#include "verbena.h"
+
+#include <poll.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+/* A daemon that is leaving as we arrive drops us, and the next attempt starts another. */
+enum { ATTEMPTS = 5 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+/* It closes at exit and at exec, which tells the daemon that our memory is gone. */
+static struct descriptor lifeline = {.fd = -1};
+static struct welcome welcome;
+static _Atomic uint64_t token;
+static _Atomic pid_t process;
+
+/* Why there is no daemon. It has been said once, and is not tried again. */
+static int refusal;
+
+void say(const char *format, ...) {
+    char line[1024] = "verbena: ";
+    size_t start = strlen(line);
+    int saved = errno;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line + start, sizeof line - start - 1, format, arguments);
+    va_end(arguments);
+    strcat(line, "\n");
+    syscall(SYS_write, STDERR_FILENO, line, strlen(line));
+    errno = saved;
+}
+
+bool explains(void) {
+    const char *setting = getenv("VERBENA_EXPLAIN");
+    return !setting || strcmp(setting, "0") != 0;
+}
+
+union descriptors {
+    struct cmsghdr header;
+    char space[CMSG_SPACE(3 * sizeof(int))];
+};
+
+static int send_request(int connection, int reply_socket, const struct call *call) {
+    struct request request = {.kind = call->kind, .program = call->program};
+    struct iovec parts[] = {{&request, sizeof request}, {(void *)call->data, call->length}};
+    int sent[3] = {reply_socket, call->sent[0], call->sent[1]};
+    size_t bytes = (1 + call->sent_count) * sizeof(int);
+    union descriptors control = {.header = {.cmsg_len = CMSG_LEN(bytes), .cmsg_level = SOL_SOCKET,
+                                            .cmsg_type = SCM_RIGHTS}};
+    memcpy(CMSG_DATA(&control.header), sent, bytes);
+    struct msghdr message = {.msg_iov = parts, .msg_iovlen = 2, .msg_control = &control,
+                             .msg_controllen = CMSG_SPACE(bytes)};
+    while (sendmsg(connection, &message, MSG_NOSIGNAL) < 0) {
+        if (errno == EAGAIN) {
+            poll(&(struct pollfd){.fd = connection, .events = POLLOUT}, 1, -1);
+        } else if (errno != EINTR) {
+            return errno == EFAULT || errno == EBADF ? errno : ECONNRESET;
+        }
+    }
+    return 0;
+}
+
+/* Another thread's fork may have copied the reply socket, so its silence proves nothing. */
+static ssize_t await_reply(int connection, int reply_socket, struct msghdr *message) {
+    struct pollfd watched[] = {{.fd = reply_socket, .events = POLLIN}, {.fd = connection}};
+    while (poll(watched, 2, -1) < 0 && errno == EINTR) {}
+    return recvmsg(reply_socket, message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+}
+
+static int take_reply(int connection, int reply_socket, struct call *call) {
+    struct {
+        struct reply reply;
+        char rest[MAX_REPLY];
+    } in;
+    union descriptors control = {0};
+    struct msghdr message = {.msg_iov = &(struct iovec){&in, sizeof in}, .msg_iovlen = 1,
+                             .msg_control = &control, .msg_controllen = sizeof control};
+    ssize_t rest = await_reply(connection, reply_socket, &message) - (ssize_t)sizeof in.reply;
+    if (rest < 0 || in.reply.length > rest) return ECONNRESET;
+    if (control.header.cmsg_type == SCM_RIGHTS)
+        memcpy(&call->received, CMSG_DATA(&control.header), sizeof(int));
+    if (message.msg_flags & MSG_CTRUNC) return EMFILE;
+
+    if (in.reply.descriptor_at >= 0) memcpy(in.rest + in.reply.descriptor_at, &call->received, 4);
+    if (call->answer) {
+        memcpy(call->answer, in.rest, in.reply.length < call->answer_size ? in.reply.length
+                                                                          : call->answer_size);
+    } else if (in.reply.length > 0) {
+        memcpy((void *)(uintptr_t)in.reply.address, in.rest, in.reply.length);
+    }
+    if (rest > in.reply.length && (call->kind == REQUEST_PROGRAM || explains()))
+        syscall(SYS_write, STDERR_FILENO, in.rest + in.reply.length, rest - in.reply.length);
+    call->wanted = in.reply.wanted;
+    return in.reply.error;
+}
+
+static int call_once(int connection, struct call *call) {
+    int pair[2], cancellable;
+    call->received = call->wanted = -1;
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) != 0) return errno;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
+    int error = send_request(connection, pair[1], call);
+    close_quietly(pair[1]);
+    if (!error) error = take_reply(connection, pair[0], call);
+    close_quietly(pair[0]);
+    pthread_setcancelstate(cancellable, NULL);
+    return error;
+}
+
+/* Returns an errno. ECONNRESET means that the daemon is gone. */
+int call_daemon(int connection, struct call *call) {
+    int error = call_once(connection, call);
+    if (call->wanted < 0 || call->sent_count == 2) return error;
+    call->sent[call->sent_count++] = call->wanted;
+    return call_once(connection, call);
+}
+
+/* An abstract name belongs to a network namespace, as the UDP port does, and cannot go stale. */
+static socklen_t name_daemon(struct sockaddr_un *address) {
+    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+    return offsetof(struct sockaddr_un, sun_path) + 1 +
+           sprintf(address->sun_path + 1, "verbena/%u", (unsigned)geteuid());
+}
+
+/* Returns a connection, or minus an errno. */
+int connect_daemon(void) {
+    struct sockaddr_un address;
+    socklen_t length = name_daemon(&address);
+    struct ucred owner;
+    socklen_t size = sizeof owner;
+    int fd = syscall(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0), result;
+    if (fd < 0) return -errno;
+    while ((result = syscall(SYS_connect, fd, &address, length)) != 0 && errno == EINTR) {}
+    if (result != 0 || getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &owner, &size) != 0) {
+        close_quietly(fd);
+        return -errno;
+    }
+    if (owner.uid != geteuid()) {
+        say("Process %d of user %u holds this user's socket, @%s. Have it stopped.", owner.pid,
+            owner.uid, address.sun_path + 1);
+        close_quietly(fd);
+        return -EACCES;
+    }
+    return fd;
+}
+
+static int introduce(int connection) {
+    const char *interface = getenv("VERBENA_INTERFACE");
+    char text[256];
+    int length = snprintf(text, sizeof text, VERBENA_VERSION "/" PROTOCOL_VERSION "%c%.64s", 0,
+                          interface ? interface : "");
+    struct call call = {.kind = REQUEST_PROGRAM, .program = (uintptr_t)&welcome, .data = text,
+                        .length = length, .answer = &welcome, .answer_size = sizeof welcome};
+    const char *files[] = {"/proc/self/maps", "/proc/self/mem"};
+    for (int i = 0; i < 2 && call.sent_count == i; i++) {
+        call.sent[i] = syscall(SYS_openat, AT_FDCWD, files[i], (i ? O_RDWR : O_RDONLY) | O_CLOEXEC);
+        call.sent_count += call.sent[i] >= 0;
+    }
+    int error = call_daemon(connection, &call);
+    for (int i = 0; i < call.sent_count; i++) close_quietly(call.sent[i]);
+    /* Only when asked, since it replaces any leave that the program gave to its own peers. */
+    if (!error && welcome.tracer) prctl(PR_SET_PTRACER, welcome.tracer, 0, 0, 0);
+    return error;
+}
+
+static void show_log(int log) {
+    char text[2048];
+    ssize_t length = pread(log, text, sizeof text, 0);
+    say("The daemon did not start%s", length > 0 ? ":" : ". Run `verbena daemon` to see why.");
+    if (length > 0) syscall(SYS_write, STDERR_FILENO, text, length);
+}
+
+static int try_joining(void) {
+    int log = -1, fd = connect_daemon();
+    if (fd == -ECONNREFUSED) {
+        struct sockaddr_un address;
+        socklen_t length = name_daemon(&address);
+        int error = spawn_daemon(&address, length, &log);
+        if (error) return error;
+        fd = connect_daemon();
+    }
+    int error = fd < 0 ? -fd : introduce(fd);
+    if (!error) {
+        identify(hide(fd), &lifeline);
+        token = welcome.program;
+    } else {
+        close_quietly(fd);
+        if (log >= 0 && (error == ECONNRESET || error == ECONNREFUSED)) {
+            show_log(log);
+            error = ENODEV;
+        }
+    }
+    close_quietly(log);
+    return error;
+}
+
+static void drop_lifeline(void) {
+    if (lifeline.fd >= 0 && is_still(lifeline.fd, &lifeline)) close_quietly(lifeline.fd);
+    lifeline.fd = -1;
+    token = 0;
+}
+
+/* A child has memory of its own, so it joins anew when it needs to. */
+static void after_fork(void) {
+    pthread_mutex_init(&lock, NULL);
+    process = getpid();
+    drop_lifeline();
+}
+
+static void prepare(void) {
+    process = getpid();
+    pthread_atfork(NULL, NULL, after_fork);
+}
+
+/* After vfork, a child's descriptors are its own, and our tables are still its parent's. */
+bool is_borrowing_memory(void) {
+    return process != getpid();
+}
+
+static bool is_joined(void) {
+    struct pollfd watched = {.fd = lifeline.fd};
+    return lifeline.fd >= 0 && is_still(lifeline.fd, &lifeline) && poll(&watched, 1, 0) <= 0;
+}
+
+static int join_locked(void) {
+    if (refusal || is_joined()) return refusal;
+    drop_lifeline();
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        int error = try_joining();
+        if (error != ECONNRESET && error != ECONNREFUSED) {
+            if (error == ENODEV || error == EACCES) refusal = error;
+            return error;
+        }
+        usleep(1000 << attempt);
+    }
+    say("The daemon keeps ending. Run `verbena daemon` to see why.");
+    return refusal = ENODEV;
+}
+
+static int enter(void) {
+    int cancellable;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
+    pthread_once(&once, prepare);
+    pthread_mutex_lock(&lock);
+    return cancellable;
+}
+
+static void leave(int cancellable) {
+    pthread_mutex_unlock(&lock);
+    pthread_setcancelstate(cancellable, NULL);
+}
+
+/* Makes sure that a daemon runs and knows this process. Returns an errno. */
+int join_daemon(struct welcome *into) {
+    int cancellable = enter(), error = join_locked();
+    *into = welcome;
+    leave(cancellable);
+    return error;
+}
+
+uint64_t program_token(void) {
+    struct welcome joined;
+    return token || join_daemon(&joined) != 0 ? token : joined.program;
+}
+
+int ask_daemon(enum request_kind kind) {
+    int cancellable = enter(), error = join_locked();
+    if (!error) error = call_daemon(lifeline.fd, &(struct call){.kind = kind, .program = token});
+    leave(cancellable);
+    return error;
+}

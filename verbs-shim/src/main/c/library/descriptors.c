@@ -1,0 +1,137 @@
+/* Knows which descriptors are ours. For any other, a hook costs one load and takes no lock. */
+#include "verbena.h"
+
+#include <stdarg.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+enum { PAGE_SLOTS = 1024, PAGES = 1024 };
+
+typedef struct file *_Atomic slot;
+static slot *_Atomic pages[PAGES];
+
+bool identify(int fd, struct descriptor *into) {
+    struct stat status;
+    if (syscall(SYS_fstat, fd, &status) != 0) return false;
+    *into = (struct descriptor){fd, status.st_dev, status.st_ino};
+    return true;
+}
+
+bool is_still(int fd, const struct descriptor *known) {
+    struct descriptor now;
+    return identify(fd, &now) && now.device == known->device && now.inode == known->inode;
+}
+
+void close_quietly(int fd) {
+    int saved = errno;
+    if (fd >= 0) syscall(SYS_close, fd);
+    errno = saved;
+}
+
+/* Moves a descriptor of our own out of the low numbers, which scripts and programs count on. */
+int hide(int fd) {
+    int high = syscall(SYS_fcntl, fd, F_DUPFD_CLOEXEC, 512);
+    if (high < 0) return fd;
+    close_quietly(fd);
+    return high;
+}
+
+static slot *slot_of(int fd) {
+    if ((unsigned)fd >= PAGES * PAGE_SLOTS) return NULL;
+    slot *page = atomic_load_explicit(&pages[fd / PAGE_SLOTS], memory_order_acquire);
+    return page ? &page[fd % PAGE_SLOTS] : NULL;
+}
+
+struct file *file_at(int fd) {
+    slot *place = slot_of(fd);
+    return place ? atomic_load_explicit(place, memory_order_acquire) : NULL;
+}
+
+static void release(struct file *file) {
+    if (!file || --file->references > 0) return;
+    if (file->node == UVERBS) {
+        if (is_still(file->connection.fd, &file->connection)) close_quietly(file->connection.fd);
+        munmap(file->control, sizeof *file->control);
+    }
+    free(file);
+}
+
+static void forget(int fd) {
+    int saved = errno;
+    if (file_at(fd) && !is_borrowing_memory()) release(atomic_exchange(slot_of(fd), NULL));
+    errno = saved;
+}
+
+/* Never mistakes a descriptor that was closed behind our back, and then used for something else. */
+struct file *checked_file_at(int fd) {
+    struct file *file = file_at(fd);
+    if (!file || is_still(fd, &file->visible)) return file;
+    forget(fd);
+    return NULL;
+}
+
+bool adopt(int fd, struct file *file) {
+    if ((unsigned)fd >= PAGES * PAGE_SLOTS) return false;
+    if (!slot_of(fd)) {
+        slot *none = NULL, *page = calloc(PAGE_SLOTS, sizeof *page);
+        if (!page) return false;
+        if (!atomic_compare_exchange_strong(&pages[fd / PAGE_SLOTS], &none, page)) free(page);
+    }
+    file->references++;
+    release(atomic_exchange(slot_of(fd), file));
+    return true;
+}
+
+static int duplicated(int from, int to) {
+    if (to < 0 || to == from) return to;
+    forget(to);
+    struct file *file = checked_file_at(from);
+    if (file && !is_borrowing_memory()) adopt(to, file);
+    return to;
+}
+
+HOOK(ssize_t, write, (int fd, const void *data, size_t length)) {
+    struct file *file = file_at(fd);
+    if (file && write_shortcut(file, data, length)) return length;
+    if (file && (file = checked_file_at(fd))) return write_node(fd, file, data, length);
+    return NEXT(write)(fd, data, length);
+}
+
+HOOK(int, close, (int fd)) {
+    forget(fd);
+    return NEXT(close)(fd);
+}
+
+HOOK(int, dup, (int fd)) {
+    return duplicated(fd, NEXT(dup)(fd));
+}
+
+HOOK(int, dup2, (int fd, int to)) {
+    return duplicated(fd, NEXT(dup2)(fd, to));
+}
+
+HOOK(int, dup3, (int fd, int to, int flags)) {
+    return duplicated(fd, NEXT(dup3)(fd, to, flags));
+}
+
+#define FCNTL_HOOK(name)                                                                       \
+    HOOK(int, name, (int fd, int command, ...)) {                                              \
+        va_list rest;                                                                          \
+        va_start(rest, command);                                                               \
+        void *argument = va_arg(rest, void *);                                                 \
+        va_end(rest);                                                                          \
+        int result = NEXT(name)(fd, command, argument);                                        \
+        return command == F_DUPFD || command == F_DUPFD_CLOEXEC ? duplicated(fd, result) : result; \
+    }
+
+FCNTL_HOOK(fcntl)
+FCNTL_HOOK(fcntl64)
+
+/* Signal handlers call these, and must not be the ones to enter the dynamic linker. */
+__attribute__((constructor)) static void look_up_early(void) {
+    int saved = errno;
+    hook_write(-1, "", 0);
+    hook_close(-1);
+    hook_dup2(-1, -1);
+    errno = saved;
+}

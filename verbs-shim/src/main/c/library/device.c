@@ -1,0 +1,147 @@
+/* The files of /dev/infiniband: a write() to one becomes a request to the daemon. */
+#include "verbena.h"
+
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <time.h>
+
+#include "abi.h"
+
+enum { CHECK_EVERY_NANOS = 10000000 };
+
+static int attach(struct file *file, int connection) {
+    struct call call = {.kind = file->node == UVERBS ? REQUEST_UVERBS : REQUEST_RDMA_CM,
+                        .program = program_token(), .sent = {connection},
+                        .sent_count = file->node == RDMA_CM};
+    int error = call_daemon(connection, &call);
+    if (error) return error == ECONNRESET ? ENODEV : error;
+    if (file->node == RDMA_CM) {
+        identify(connection, &file->visible);
+        return 0;
+    }
+    file->control = mmap(NULL, sizeof *file->control, PROT_READ | PROT_WRITE, MAP_SHARED,
+                         call.received, 0);
+    if (file->control == MAP_FAILED) {
+        close_quietly(call.received);
+        return errno;
+    }
+    identify(hide(connection), &file->connection);
+    identify(call.received, &file->visible);
+    return 0;
+}
+
+int open_node(enum node node, int flags) {
+    struct file *file = calloc(1, sizeof *file);
+    if (!file) return -1;
+    file->node = node;
+    int connection = connect_daemon();
+    int error = connection < 0 ? -connection : attach(file, connection);
+    if (error || !adopt(file->visible.fd, file)) {
+        close_quietly(error ? connection : file->visible.fd);
+        free(file);
+        errno = error ? error : EMFILE;
+        return -1;
+    }
+    if (!(flags & O_CLOEXEC)) syscall(SYS_fcntl, file->visible.fd, F_SETFD, 0);
+    if (flags & O_NONBLOCK) syscall(SYS_fcntl, file->visible.fd, F_SETFL, O_NONBLOCK);
+    return file->visible.fd;
+}
+
+static int orphan(struct file *file) {
+    if (!atomic_exchange(&file->orphaned, true) && explains())
+        say("The daemon has ended, and the device with it. Close the device, and open it again.");
+    return EIO;
+}
+
+/* A daemon that was killed changes nothing in shared memory, so every so often we look. */
+bool is_orphaned(struct file *file) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+    int64_t now = time.tv_sec * 1000000000LL + time.tv_nsec;
+    if (now - atomic_load_explicit(&file->checked_at, memory_order_relaxed) > CHECK_EVERY_NANOS) {
+        struct pollfd watched = {.fd = file->connection.fd};
+        file->checked_at = now;
+        if (syscall(SYS_ppoll, &watched, 1, &(struct timespec){0}, NULL, 0) > 0) orphan(file);
+    }
+    return atomic_load_explicit(&file->orphaned, memory_order_relaxed);
+}
+
+static int call_uverbs(struct file *file, struct call *call) {
+    if (file->orphaned || !is_still(file->connection.fd, &file->connection)) return orphan(file);
+    call->program = program_token();
+    int error = call_daemon(file->connection.fd, call);
+    return error == ECONNRESET ? orphan(file) : error;
+}
+
+void collect_notes(struct file *file) {
+    int saved = errno;
+    if (atomic_load_explicit(&file->control->notes, memory_order_relaxed) &&
+        atomic_exchange(&file->control->notes, 0))
+        call_uverbs(file, &(struct call){.kind = REQUEST_NOTES});
+    errno = saved;
+}
+
+/* The daemon sets `asleep` and then looks at `summary`; we do the reverse. One sees the other. */
+static bool ring(struct file *file, uint32_t qp) {
+    struct control *control = file->control;
+    if (qp >= MAX_HANDLES || !control->may_send[qp] || is_orphaned(file)) return false;
+    control->doorbells[qp / 64] |= 1ULL << qp % 64;
+    control->summary |= 1ULL << qp / 1024;
+    if (!control->asleep || !atomic_exchange(&control->asleep, 0)) return true;
+    struct request wake = {.kind = REQUEST_WAKE};
+    return is_still(file->connection.fd, &file->connection) &&
+           (syscall(SYS_sendto, file->connection.fd, &wake, sizeof wake,
+                    MSG_DONTWAIT | MSG_NOSIGNAL, NULL, 0) > 0 || errno == EAGAIN);
+}
+
+static bool arm(struct file *file, const struct notify_command *notify) {
+    if (notify->cq_handle >= MAX_HANDLES || is_orphaned(file)) return false;
+    file->control->armed[notify->cq_handle] |= notify->solicited_only ? ARMED_SOLICITED : ARMED_ANY;
+    return true;
+}
+
+/* Does the two commands of the data path in shared memory. False leaves it to the daemon. */
+bool write_shortcut(struct file *file, const void *data, size_t length) {
+    union {
+        struct command_header header;
+        struct doorbell_command doorbell;
+        struct notify_command notify;
+    } command;
+    if (file->node != UVERBS || (length != sizeof command.doorbell && length != sizeof command.notify))
+        return false;
+    memcpy(&command, data, length);
+    if (command.header.in * 4U != length) return false;
+    if (length == sizeof command.notify)
+        return command.header.command == UVERBS_REQ_NOTIFY_CQ && arm(file, &command.notify);
+    return command.header.command == UVERBS_POST_SEND && command.doorbell.wr_count == 0 &&
+           ring(file, command.doorbell.qp_handle);
+}
+
+/* A channel is readable while it has events. It goes along with each command, so that the daemon
+ * can make it so. */
+static int call_rdma_cm(int fd, struct file *file, struct call *call) {
+    struct command_header header = {0};
+    memcpy(&header, call->data, call->length < sizeof header ? call->length : sizeof header);
+    call->sent[call->sent_count++] = fd;
+    for (;;) {
+        if (file->orphaned) return EIO;
+        call->program = program_token();
+        int error = call_daemon(fd, call);
+        if (error == ECONNRESET) return orphan(file);
+        if (error != EAGAIN || header.command != UCM_GET_EVENT) return error;
+        /* This heeds O_NONBLOCK, SA_RESTART and cancellation, as the kernel's own wait does. */
+        char token;
+        if (recv(fd, &token, 1, MSG_PEEK) < 0 && errno != ECONNRESET) return errno;
+    }
+}
+
+ssize_t write_node(int fd, struct file *file, const void *data, size_t length) {
+    struct call call = {.kind = REQUEST_COMMAND, .data = data, .length = length};
+    int saved = errno;
+    int error = length > MAX_REQUEST  ? EINVAL
+                : file->node == UVERBS ? call_uverbs(file, &call)
+                                       : call_rdma_cm(fd, file, &call);
+    errno = error ? error : saved;
+    return error ? -1 : (ssize_t)length;
+}

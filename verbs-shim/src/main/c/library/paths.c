@@ -1,0 +1,163 @@
+/* Shows the daemon's files in place of the kernel's RDMA ones, in /sys and in /dev. */
+#include "verbena.h"
+
+#include <linux/netlink.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/sysmacros.h>
+
+#include "abi.h"
+
+enum { LONGEST = 512 };
+
+/* What a hook keeps while it serves a path. */
+struct place {
+    enum node node;
+    char path[LONGEST];
+};
+
+static bool is_under(const char *path, const char *directory) {
+    size_t length = strlen(directory);
+    return strncmp(path, directory, length) == 0 && (path[length] == '\0' || path[length] == '/');
+}
+
+static bool is_ours(const char *path) {
+    if (!path || path[0] != '/' || (path[1] != 's' && path[1] != 'd')) return false;
+    return strncmp(path, "/sys/class/infiniband", 21) == 0 ||
+           is_under(path, "/sys/class/misc/rdma_cm") || is_under(path, "/dev/infiniband");
+}
+
+/* Returns the path to use. With no daemon it is one that cannot exist. */
+static const char *divert(const char *path, struct place *place) {
+    place->node = NO_NODE;
+    if (!is_ours(path)) return path;
+    struct welcome welcome;
+    int saved = errno;
+    bool found = join_daemon(&welcome) == 0 &&
+                 snprintf(place->path, LONGEST, "%s%s", welcome.root, path) < LONGEST;
+    if (found && strstr(path, "counters")) ask_daemon(REQUEST_COUNTERS);
+    if (found && strcmp(path, "/dev/infiniband/uverbs0") == 0) place->node = UVERBS;
+    if (found && strcmp(path, "/dev/infiniband/rdma_cm") == 0) place->node = RDMA_CM;
+    errno = saved;
+    return found ? place->path : "";
+}
+
+#define DIVERTING_HOOK(type, name, parameters, arguments) \
+    HOOK(type, name, parameters) {                        \
+        struct place place;                               \
+        path = divert(path, &place);                      \
+        return NEXT(name) arguments;                      \
+    }
+
+DIVERTING_HOOK(int, access, (const char *path, int mode), (path, mode))
+DIVERTING_HOOK(int, eaccess, (const char *path, int mode), (path, mode))
+DIVERTING_HOOK(int, euidaccess, (const char *path, int mode), (path, mode))
+DIVERTING_HOOK(int, faccessat, (int at, const char *path, int mode, int flags), (at, path, mode, flags))
+DIVERTING_HOOK(int, chdir, (const char *path), (path))
+DIVERTING_HOOK(void *, opendir, (const char *path), (path))
+DIVERTING_HOOK(int, scandir, (const char *path, void *list, void *keep, void *order), (path, list, keep, order))
+DIVERTING_HOOK(int, scandir64, (const char *path, void *list, void *keep, void *order), (path, list, keep, order))
+DIVERTING_HOOK(void *, fopen, (const char *path, const char *mode), (path, mode))
+DIVERTING_HOOK(void *, fopen64, (const char *path, const char *mode), (path, mode))
+DIVERTING_HOOK(ssize_t, readlink, (const char *path, char *to, size_t size), (path, to, size))
+DIVERTING_HOOK(char *, realpath, (const char *path, char *to), (path, to))
+DIVERTING_HOOK(char *, __realpath_chk, (const char *path, char *to, size_t size), (path, to, size))
+DIVERTING_HOOK(ssize_t, getxattr, (const char *path, const char *name, void *to, size_t size), (path, name, to, size))
+DIVERTING_HOOK(ssize_t, lgetxattr, (const char *path, const char *name, void *to, size_t size), (path, name, to, size))
+
+#define MODE_AFTER(flags)                                                                    \
+    ({                                                                                       \
+        va_list rest;                                                                        \
+        va_start(rest, flags);                                                               \
+        int mode = (flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, int) : 0; \
+        va_end(rest);                                                                        \
+        mode;                                                                                \
+    })
+
+#define OPEN_HOOK(name, parameters, arguments)                                \
+    HOOK(int, name, parameters) {                                             \
+        struct place place;                                                   \
+        path = divert(path, &place);                                          \
+        return place.node ? open_node(place.node, flags) : NEXT(name) arguments; \
+    }
+
+OPEN_HOOK(open, (const char *path, int flags, ...), (path, flags, MODE_AFTER(flags)))
+OPEN_HOOK(open64, (const char *path, int flags, ...), (path, flags, MODE_AFTER(flags)))
+OPEN_HOOK(openat, (int at, const char *path, int flags, ...), (at, path, flags, MODE_AFTER(flags)))
+OPEN_HOOK(openat64, (int at, const char *path, int flags, ...), (at, path, flags, MODE_AFTER(flags)))
+OPEN_HOOK(__open_2, (const char *path, int flags), (path, flags))
+OPEN_HOOK(__open64_2, (const char *path, int flags), (path, flags))
+OPEN_HOOK(__openat_2, (int at, const char *path, int flags), (at, path, flags))
+OPEN_HOOK(__openat64_2, (int at, const char *path, int flags), (at, path, flags))
+
+static dev_t number_of(enum node node) {
+    return node == UVERBS ? makedev(UVERBS_MAJOR, UVERBS_MINOR) : makedev(RDMA_CM_MAJOR, RDMA_CM_MINOR);
+}
+
+/* rdma-core opens only what looks like a character device with the number that sysfs gives. */
+static int disguise(int result, enum node node, struct stat *status) {
+    if (result == 0 && node) {
+        status->st_mode = S_IFCHR | 0600;
+        status->st_rdev = number_of(node);
+        status->st_size = 0;
+    }
+    return result;
+}
+
+static enum node node_of(int fd) {
+    struct file *file = checked_file_at(fd);
+    return file ? file->node : NO_NODE;
+}
+
+#define STAT_HOOK(name, parameters, call)    \
+    HOOK(int, name, parameters) {            \
+        struct place place;                  \
+        path = divert(path, &place);         \
+        return disguise(call, place.node, to); \
+    }
+
+/* Since glibc 2.33 the __xstat family is there only for old programs, and dlsym cannot see it. */
+#define OLD(name, arguments, ...) (NEXT(name) ? NEXT(name) arguments : syscall(__VA_ARGS__))
+
+#define STAT_HOOKS(bits)                                                                            \
+    STAT_HOOK(stat##bits, (const char *path, struct stat *to), NEXT(stat##bits)(path, to))          \
+    STAT_HOOK(lstat##bits, (const char *path, struct stat *to), NEXT(lstat##bits)(path, to))        \
+    STAT_HOOK(fstatat##bits, (int at, const char *path, struct stat *to, int flags),                \
+              NEXT(fstatat##bits)(at, path, to, flags))                                             \
+    STAT_HOOK(__xstat##bits, (int form, const char *path, struct stat *to),                         \
+              OLD(__xstat##bits, (form, path, to), SYS_newfstatat, AT_FDCWD, path, to, 0))          \
+    STAT_HOOK(__lxstat##bits, (int form, const char *path, struct stat *to),                        \
+              OLD(__lxstat##bits, (form, path, to), SYS_newfstatat, AT_FDCWD, path, to,             \
+                  AT_SYMLINK_NOFOLLOW))                                                             \
+    STAT_HOOK(__fxstatat##bits, (int form, int at, const char *path, struct stat *to, int flags),   \
+              OLD(__fxstatat##bits, (form, at, path, to, flags), SYS_newfstatat, at, path, to, flags)) \
+    HOOK(int, fstat##bits, (int fd, struct stat *to)) {                                             \
+        return disguise(NEXT(fstat##bits)(fd, to), node_of(fd), to);                                \
+    }                                                                                               \
+    HOOK(int, __fxstat##bits, (int form, int fd, struct stat *to)) {                                \
+        return disguise(OLD(__fxstat##bits, (form, fd, to), SYS_fstat, fd, to), node_of(fd), to);   \
+    }
+
+STAT_HOOKS()
+STAT_HOOKS(64)
+
+HOOK(int, statx, (int at, const char *path, int flags, unsigned mask, struct statx *to)) {
+    struct place place;
+    int result = NEXT(statx)(at, divert(path, &place), flags, mask, to);
+    if (result == 0 && place.node) {
+        to->stx_mode = S_IFCHR | 0600;
+        to->stx_rdev_major = major(number_of(place.node));
+        to->stx_rdev_minor = minor(number_of(place.node));
+    }
+    return result;
+}
+
+/* rdma-core asks the kernel for its devices first, and looks in sysfs only if it cannot. */
+HOOK(int, socket, (int domain, int type, int protocol)) {
+    if (domain == AF_NETLINK && protocol == NETLINK_RDMA) {
+        errno = EPROTONOSUPPORT;
+        return -1;
+    }
+    return NEXT(socket)(domain, type, protocol);
+}

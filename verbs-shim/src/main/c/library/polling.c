@@ -1,0 +1,91 @@
+/* Makes polling an empty completion queue yield the core, which the daemon may need to fill it.
+ * The provider polls shared memory and calls nothing, so its function pointers are wrapped. */
+#include "verbena.h"
+
+#include <sched.h>
+
+#include "abi.h"
+
+static int (*_Atomic provider_poll_cq)(struct cq *, int, void *);
+static int (*_Atomic provider_start_poll)(struct cq *, void *);
+static struct cq *(*_Atomic provider_create_cq_ex)(struct context *, void *);
+
+/* Returns whether the queue can still fill. */
+static bool after_poll(struct cq *cq, bool empty) {
+    struct file *file = file_at(cq->context->cmd_fd);
+    if (!file || file->node != UVERBS) return true;
+    collect_notes(file);
+    if (!empty) return true;
+    sched_yield();
+    return !is_orphaned(file);
+}
+
+static int poll_cq(struct cq *cq, int most, void *completions) {
+    int count = provider_poll_cq(cq, most, completions);
+    return after_poll(cq, count == 0) ? count : -EIO;
+}
+
+static int start_poll(struct cq *cq, void *attributes) {
+    int error = provider_start_poll(cq, attributes);
+    return after_poll(cq, error == ENOENT) ? error : EIO;
+}
+
+static struct cq *create_cq_ex(struct context *context, void *attributes) {
+    struct cq *cq = provider_create_cq_ex(context, attributes);
+    if (cq) {
+        provider_start_poll = cq->start_poll;
+        cq->start_poll = start_poll;
+    }
+    return cq;
+}
+
+static void wrap(struct context *context) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    if (!context || context->poll_cq == poll_cq || !file_at(context->cmd_fd)) return;
+    pthread_mutex_lock(&lock);
+    if (context->poll_cq != poll_cq) {
+        struct extended_context *extended =
+            (void *)((char *)context - offsetof(struct extended_context, context));
+        provider_create_cq_ex = extended->create_cq_ex;
+        extended->create_cq_ex = create_cq_ex;
+        provider_poll_cq = context->poll_cq;
+        context->poll_cq = poll_cq;
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+/* RTLD_NEXT does not see a libibverbs that came with a plug-in, as UCX's and Python's do. */
+static void *in_libibverbs(const char *name) {
+    void *library = dlopen("libibverbs.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    void *function = dlsym(library ? library : RTLD_NEXT, name);
+    if (library) dlclose(library);
+    if (!function) errno = ENOSYS;
+    return function;
+}
+
+#define VERB(name) ((__typeof__(&hook_##name))in_libibverbs(#name))
+
+HOOK(struct context *, ibv_open_device, (void *device)) {
+    __auto_type real = VERB(ibv_open_device);
+    struct context *context = real ? real(device) : NULL;
+    wrap(context);
+    return context;
+}
+
+/* For programs that take their verbs with dlsym, past our hooks: the provider itself calls this. */
+HOOK(int, ibv_cmd_alloc_pd, (struct context *context, void *pd, void *command, size_t command_size,
+                             void *response, size_t response_size)) {
+    __auto_type real = VERB(ibv_cmd_alloc_pd);
+    wrap(context);
+    return real ? real(context, pd, command, command_size, response, response_size) : ENOSYS;
+}
+
+/* libibverbs passes over a device whose provider it lacks, and says nothing. */
+HOOK(void **, ibv_get_device_list, (int *count)) {
+    static atomic_flag said = ATOMIC_FLAG_INIT;
+    __auto_type real = VERB(ibv_get_device_list);
+    void **devices = real ? real(count) : NULL;
+    if (devices && !devices[0] && !atomic_flag_test_and_set(&said))
+        say("libibverbs has no rxe provider, so it cannot use rxe0. Install ibverbs-providers.");
+    return devices;
+}

@@ -1,0 +1,66 @@
+/* What the library and the daemon say to each other. The daemon's half is Protocol.java. */
+#ifndef VERBENA_PROTOCOL_H
+#define VERBENA_PROTOCOL_H
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+#ifndef VERBENA_VERSION
+#define VERBENA_VERSION "unversioned"
+#endif
+#define PROTOCOL_VERSION "1"
+
+/* A request is one message, and brings a socket of its own for the reply. So threads and forked
+ * children can share a connection with no lock. */
+enum request_kind {
+    REQUEST_PROGRAM = 1, /* Opens a process's connection. Text: version, NUL, interface. */
+    REQUEST_STATUS,
+    REQUEST_STOP,
+    REQUEST_UVERBS,   /* Makes a connection a device file. */
+    REQUEST_RDMA_CM,  /* Makes a connection an event channel. */
+    REQUEST_COMMAND,  /* What the program wrote to either. */
+    REQUEST_NOTES,    /* Only collects the explanations that wait. */
+    REQUEST_COUNTERS, /* Brings the sysfs counters up to date. */
+    REQUEST_WAKE,     /* A doorbell has rung. It has no reply. */
+};
+
+struct request {
+    uint32_t kind;
+    uint32_t reserved;
+    /* The token of the process. With REQUEST_PROGRAM, an address for the daemon to try reading. */
+    uint64_t program;
+};
+
+/* Followed by `length` bytes, and then by text for standard error. */
+struct reply {
+    int32_t error;
+    int32_t descriptor_at; /* Where in those bytes a descriptor's number goes, or -1. */
+    uint64_t address;      /* Where the bytes go, in the program. */
+    uint32_t length;
+    int32_t wanted; /* A descriptor that the command names, to send it again with; or -1. */
+};
+
+/* The reply to REQUEST_PROGRAM. */
+struct welcome {
+    uint64_t program;
+    int32_t tracer; /* The daemon's process ID, if it needs leave to reach our memory; else 0. */
+    uint32_t reserved;
+    char root[256]; /* What stands in for / in the paths of sysfs and /dev. */
+};
+
+enum { MAX_REQUEST = 2048, MAX_REPLY = 4096, MAX_HANDLES = 65536 };
+enum { ARMED_SOLICITED = 1, ARMED_ANY = 2 };
+
+/* The start of a device file. With it, posting and arming need no system call. */
+struct control {
+    _Atomic uint64_t summary; /* One bit for each 1024 doorbells. */
+    char pad_1[56];
+    _Atomic uint32_t asleep; /* The next doorbell must wake the daemon. */
+    _Atomic uint32_t notes;  /* Explanations are waiting. */
+    char pad_2[4024];
+    _Atomic uint64_t doorbells[MAX_HANDLES / 64];
+    _Atomic uint8_t may_send[MAX_HANDLES];
+    _Atomic uint8_t armed[MAX_HANDLES];
+};
+
+#endif

@@ -1,0 +1,97 @@
+/* Starts the daemon, in such a way that the program cannot tell: it gets no child and no signal. */
+#include "verbena.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+enum { LISTENER = 3, STARTED = 0, TAKEN = 1, FAILED = 2 };
+
+/* Without the handlers of fork(), so what follows may make only system calls. */
+static pid_t split(int exit_signal) {
+    return syscall(SYS_clone, exit_signal, 0, 0, 0, 0);
+}
+
+static void close_from(int first) {
+#ifdef SYS_close_range
+    if (syscall(SYS_close_range, first, ~0U, 0) == 0) return;
+#endif
+    for (int fd = first; fd < 65536; fd++) syscall(SYS_close, fd);
+}
+
+/* The daemon outlives this program and serves others, so it takes nothing over from it. */
+static _Noreturn void become_daemon(int listener, int log, char **arguments, char **environment) {
+    int null = syscall(SYS_openat, AT_FDCWD, "/dev/null", O_RDONLY);
+    int sources[] = {null, log, log, listener};
+    for (int fd = 0; fd <= LISTENER; fd++)
+        sources[fd] = syscall(SYS_fcntl, sources[fd], F_DUPFD, LISTENER + 1);
+    for (int fd = 0; fd <= LISTENER; fd++) syscall(SYS_dup3, sources[fd], fd, 0);
+    close_from(LISTENER + 1);
+    syscall(SYS_chdir, "/");
+
+    cpu_set_t every_core;
+    memset(&every_core, 0xff, sizeof every_core);
+    sched_setaffinity(0, sizeof every_core, &every_core);
+    sigset_t none;
+    sigemptyset(&none);
+    for (int number = 1; number < NSIG; number++) signal(number, SIG_DFL);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+
+    syscall(SYS_execve, arguments[0], arguments, environment);
+    static const char complaint[] = "$VERBENA_COMMAND cannot be run.\n";
+    syscall(SYS_write, STDERR_FILENO, complaint, sizeof complaint - 1);
+    _exit(FAILED);
+}
+
+/* Whoever binds the name starts the one daemon, and all others queue on its socket meanwhile. */
+static _Noreturn void start(const void *address, unsigned length, int log, char **arguments,
+                            char **environment) {
+    int listener = syscall(SYS_socket, AF_UNIX, SOCK_SEQPACKET, 0);
+    if (syscall(SYS_bind, listener, address, length) != 0)
+        _exit(errno == EADDRINUSE ? TAKEN : FAILED);
+    if (syscall(SYS_listen, listener, SOMAXCONN) != 0) _exit(FAILED);
+    setsid();
+    pid_t child = split(SIGCHLD);
+    if (child == 0) become_daemon(listener, log, arguments, environment);
+    _exit(child < 0 ? FAILED : STARTED);
+}
+
+static char **without_preloads(void) {
+    size_t count = 0, kept = 0;
+    while (environ[count]) count++;
+    char **environment = calloc(count + 1, sizeof *environment);
+    for (size_t i = 0; environment && i < count; i++) {
+        if (strncmp(environ[i], "LD_PRELOAD=", 11) != 0) environment[kept++] = environ[i];
+    }
+    return environment;
+}
+
+/* Returns an errno. If it was we who started the daemon, `log` gets its first words. */
+int spawn_daemon(const void *address, unsigned length, int *log) {
+    char *arguments[] = {getenv("VERBENA_COMMAND"), "daemon", "--on-demand", NULL};
+    if (!arguments[0]) {
+        say("No daemon is running, and VERBENA_COMMAND is not set. Use `verbena run`.");
+        return ENODEV;
+    }
+    char **environment = without_preloads();
+    *log = memfd_create("verbena-start", MFD_CLOEXEC);
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pid_t child = environment && *log >= 0 ? split(0) : -1;
+    if (child == 0) start(address, length, *log, arguments, environment);
+    int status = 0, error = errno;
+    if (child > 0) waitpid(child, &status, __WCLONE);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    free(environment);
+
+    bool exited = child > 0 && WIFEXITED(status);
+    if (exited && WEXITSTATUS(status) == STARTED) return 0;
+    close_quietly(*log);
+    *log = -1;
+    if (exited && WEXITSTATUS(status) == TAKEN) return 0;
+    say("Cannot start the daemon: %s.", child < 0 ? strerror(error) : "no socket or no process");
+    return ENODEV;
+}

@@ -1,0 +1,101 @@
+/* What the parts of libverbena.so share. */
+#ifndef VERBENA_H
+#define VERBENA_H
+
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "protocol.h"
+
+/* Defines a hook. Its C name differs from its symbol, so the headers' macros, inline wrappers and
+ * attributes for the real function, which vary with the C library, do not apply to it. */
+#define HOOK(type, name, parameters)                                                     \
+    __attribute__((visibility("default"))) type hook_##name parameters __asm__(#name);   \
+    type hook_##name parameters
+
+/* The function that a hook stands in front of. Other libraries' constructors may run before ours,
+ * so it is looked up on first use. */
+#define NEXT(name)                                                                       \
+    ({                                                                                   \
+        static void *_Atomic next_;                                                      \
+        void *found_ = atomic_load_explicit(&next_, memory_order_relaxed);               \
+        if (!found_) next_ = found_ = dlsym(RTLD_NEXT, #name);                           \
+        (__typeof__(&hook_##name))found_;                                                \
+    })
+
+/* A descriptor and what it was open on, since a program can close one without our seeing it. */
+struct descriptor {
+    int fd;
+    dev_t device;
+    ino_t inode;
+};
+
+enum node { NO_NODE, UVERBS, RDMA_CM };
+
+/* An open /dev/infiniband file. Descriptors that were duplicated share one. */
+struct file {
+    enum node node;
+    _Atomic int references;
+    /* What the program holds: for UVERBS the memory of the rings, for RDMA_CM the connection. */
+    struct descriptor visible;
+    struct descriptor connection;
+    struct control *control;
+    _Atomic int64_t checked_at;
+    _Atomic bool orphaned;
+};
+
+/* descriptors.c */
+bool identify(int fd, struct descriptor *into);
+bool is_still(int fd, const struct descriptor *known);
+int hide(int fd);
+void close_quietly(int fd);
+struct file *file_at(int fd);
+struct file *checked_file_at(int fd);
+bool adopt(int fd, struct file *file);
+
+/* daemon.c */
+struct call {
+    enum request_kind kind;
+    uint64_t program;
+    const void *data;
+    size_t length;
+    int sent[2];
+    int sent_count;
+    void *answer; /* If set, the reply's bytes go here, and not where it says. */
+    size_t answer_size;
+    int received; /* A descriptor that the reply brought, or -1. */
+    int wanted;
+};
+
+void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+bool explains(void);
+int call_daemon(int connection, struct call *call);
+int connect_daemon(void);
+int join_daemon(struct welcome *into);
+uint64_t program_token(void);
+int ask_daemon(enum request_kind kind);
+bool is_borrowing_memory(void);
+
+/* spawn.c */
+int spawn_daemon(const void *address, unsigned length, int *log);
+
+/* device.c */
+int open_node(enum node node, int flags);
+ssize_t write_node(int fd, struct file *file, const void *data, size_t length);
+bool write_shortcut(struct file *file, const void *data, size_t length);
+bool is_orphaned(struct file *file);
+void collect_notes(struct file *file);
+
+#endif

@@ -1,0 +1,165 @@
+/* `verbena run` and `verbena env`, in C so that they start no JVM. The launcher calls
+ *   verbena-run LIBRARY COMMAND run|env ARGUMENTS... */
+#define _GNU_SOURCE
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <net/if.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+enum { USAGE = 2, CANNOT_RUN = 126, NOT_FOUND = 127 };
+
+static const char RUN_HELP[] =
+    "Usage: verbena run [--interface NAME] [--] PROGRAM [ARGUMENTS...]\n"
+    "Runs a program, and its children, with the RDMA device rxe0.\n";
+static const char ENV_HELP[] =
+    "Usage: eval \"$(verbena env [--interface NAME])\"\n"
+    "Gives every program that a shell starts the RDMA device rxe0.\n";
+static const char OPTIONS_HELP[] =
+    "      --interface NAME  The network interface. Default: the default route's, else\n"
+    "                          the only one that is up, else loopback.\n"
+    "  -h, --help            Show this help message and exit.\n";
+
+static bool printing;
+
+__attribute__((format(printf, 2, 3))) static _Noreturn void fail(int status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("verbena: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    exit(status);
+}
+
+static void set(const char *name, const char *value) {
+    if (!printing) {
+        setenv(name, value, 1);
+        return;
+    }
+    printf("export %s='", name);
+    for (; *value; value++) *value == '\'' ? fputs("'\\''", stdout) : putchar(*value);
+    puts("'");
+}
+
+/* At the end of the list, since a sanitizer's runtime insists on being first. */
+static void append(const char *name, const char *entry) {
+    const char *old = getenv(name);
+    char *joined;
+    if (!old || !*old) {
+        set(name, entry);
+    } else if (strstr(old, entry)) {
+        set(name, old);
+    } else if (asprintf(&joined, "%s:%s", old, entry) >= 0) {
+        set(name, joined);
+    }
+}
+
+static void preload(char *library) {
+    if (strchr(library, ':')) fail(1, "Linux cannot preload %s, which has a colon. Move it.", library);
+    if (!strchr(library, ' ')) {
+        append("LD_PRELOAD", library);
+        return;
+    }
+    /* A space ends a name in LD_PRELOAD, but not in LD_LIBRARY_PATH. */
+    char *slash = strrchr(library, '/');
+    *slash = '\0';
+    append("LD_LIBRARY_PATH", library);
+    append("LD_PRELOAD", slash + 1);
+}
+
+/* The file that execvp will run, if there is one. */
+static const char *find(const char *program) {
+    static char path[PATH_MAX];
+    if (strchr(program, '/')) return program;
+    const char *rest = getenv("PATH");
+    for (rest = rest ? rest : "/bin:/usr/bin";; rest++) {
+        int length = strcspn(rest, ":");
+        struct stat status;
+        snprintf(path, sizeof path, "%.*s%s%s", length, rest, length ? "/" : "", program);
+        if (access(path, X_OK) == 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode)) return path;
+        if (!*(rest += length)) return NULL;
+    }
+}
+
+/* The dynamic linker has no interpreter either, but unlike a static program it has a name. */
+static bool has_soname(int fd, const Elf64_Phdr *dynamic) {
+    Elf64_Dyn entry;
+    for (size_t at = 0; at < dynamic->p_filesz; at += sizeof entry) {
+        if (pread(fd, &entry, sizeof entry, dynamic->p_offset + at) != sizeof entry) break;
+        if (entry.d_tag == DT_SONAME) return true;
+    }
+    return false;
+}
+
+static const char *linking_obstacle(int fd) {
+    Elf64_Ehdr elf;
+    if (read(fd, &elf, sizeof elf) != sizeof elf || memcmp(elf.e_ident, ELFMAG, SELFMAG) != 0) return NULL;
+    if (elf.e_ident[EI_CLASS] != ELFCLASS64) return "is a 32-bit program. Use a 64-bit build";
+    for (int i = 0; i < elf.e_phnum; i++) {
+        Elf64_Phdr part;
+        if (pread(fd, &part, sizeof part, elf.e_phoff + (off_t)i * elf.e_phentsize) != sizeof part) return NULL;
+        if (part.p_type == PT_INTERP || (part.p_type == PT_DYNAMIC && has_soname(fd, &part))) return NULL;
+    }
+    return "is statically linked, so nothing can be preloaded into it. Use a dynamically linked build";
+}
+
+static const char *obstacle(const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return NULL;
+    if ((status.st_mode & S_ISUID) && status.st_uid != getuid())
+        return "is setuid, so Linux preloads nothing into it. Use a plain copy, or put `verbena run` after it";
+    if ((status.st_mode & S_ISGID) && (status.st_mode & S_IXGRP) && status.st_gid != getgid())
+        return "is setgid, so Linux preloads nothing into it. Use a plain copy";
+    if (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0)
+        return "has file capabilities, so Linux preloads nothing into it. Use a plain copy";
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    return fd < 0 ? NULL : linking_obstacle(fd);
+}
+
+static char **take_options(char **rest, const char *verb, const char **interface) {
+    for (; *rest && **rest == '-'; rest++) {
+        if (strcmp(*rest, "--") == 0) return rest + 1;
+        if (strcmp(*rest, "-h") == 0 || strcmp(*rest, "--help") == 0) {
+            printf("%s%s", printing ? ENV_HELP : RUN_HELP, OPTIONS_HELP);
+            exit(0);
+        }
+        if (strncmp(*rest, "--interface=", 12) == 0) {
+            *interface = *rest + 12;
+        } else if (strcmp(*rest, "--interface") != 0) {
+            fail(USAGE, "Unknown option: '%s'. See `verbena %s --help`.", *rest, verb);
+        } else if (!(*interface = *++rest)) {
+            fail(USAGE, "--interface needs a name. See `verbena %s --help`.", verb);
+        }
+    }
+    return rest;
+}
+
+int main(int count, char **arguments) {
+    if (count < 4) fail(USAGE, "Use `verbena run` or `verbena env`.");
+    const char *verb = arguments[3], *interface = NULL;
+    printing = strcmp(verb, "env") == 0;
+    char **program = take_options(arguments + 4, verb, &interface);
+    if (printing && *program) fail(USAGE, "Unexpected argument: '%s'. See `verbena env --help`.", *program);
+    if (!printing && !*program) fail(USAGE, "Name a program. See `verbena run --help`.");
+    if (interface && if_nametoindex(interface) == 0)
+        fail(USAGE, "There is no interface '%s'. `verbena devices` lists them.", interface);
+
+    preload(arguments[1]);
+    set("VERBENA_COMMAND", arguments[2]);
+    if (interface) set("VERBENA_INTERFACE", interface);
+    if (printing) return 0;
+
+    const char *path = find(*program), *why = path ? obstacle(path) : NULL;
+    if (why) fail(CANNOT_RUN, "%s %s.", path, why);
+    execvp(*program, program);
+    int error = errno;
+    fail(error == ENOENT ? NOT_FOUND : CANNOT_RUN, "Cannot run %s: %s.", *program, strerror(error));
+}

@@ -1,0 +1,159 @@
+package io.verbena.shim;
+
+import static io.verbena.shim.os.Errno.EADDRINUSE;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.verbena.device.Host;
+import io.verbena.shim.adapter.Adapter;
+import io.verbena.shim.adapter.Attachment;
+import io.verbena.shim.adapter.Sysfs;
+import io.verbena.shim.os.Libc;
+import io.verbena.shim.os.Sockets;
+import io.verbena.shim.program.Protocol;
+import io.verbena.udp.UdpDevices;
+import io.verbena.verbs.AsyncEvent;
+import io.verbena.verbs.Port;
+import io.verbena.verbs.VerbsException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.net.BindException;
+import java.net.SocketException;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+
+/** Serves one user's programs in one network namespace, until it is stopped or has been idle. */
+public final class Daemon implements AutoCloseable {
+  /** Where the library leaves the socket that it bound, for the daemon that it starts. */
+  private static final int INHERITED_LISTENER = 3;
+
+  private final int listener;
+  private final Sysfs sysfs;
+  private final Host host;
+  private final CompletableFuture<Server> server = new CompletableFuture<>();
+  private final CompletableFuture<Optional<String>> ending = new CompletableFuture<>();
+  private boolean closed;
+
+  private Daemon(int listener, String interfaceName, Optional<Duration> idleLimit)
+      throws IOException {
+    Attachment attachment = Attachment.find(interfaceName);
+    this.listener = listener;
+    sysfs = new Sysfs(attachment);
+    try {
+      host =
+          UdpDevices.host(
+              attachment.addresses(),
+              opened -> {
+                server.complete(
+                    new Server(
+                        new Adapter(opened, attachment),
+                        sysfs,
+                        listener,
+                        idleLimit,
+                        () -> ending.complete(Optional.empty())));
+                return server.join();
+              });
+    } catch (IOException e) {
+      sysfs.close();
+      throw e instanceof BindException ? portTaken(attachment, e) : e;
+    }
+    Thread.ofPlatform().daemon().name("verbena-watch").start(this::awaitFailure);
+  }
+
+  private static IOException portTaken(Attachment attachment, IOException cause) {
+    return !String.valueOf(cause.getMessage()).contains("is in use")
+        ? cause
+        : new BindException(
+            ("UDP port 4791 on %s is held by someone else: the kernel's rdma_rxe, a Java program's device, or another user's daemon."
+                    + " Stop that (`ss -ulpn sport = :4791` names it), or use another --interface or network namespace.")
+                .formatted(attachment.name()));
+  }
+
+  /** Starts a daemon that stays until it is stopped. The interface is the default one for "". */
+  public static Daemon start(String interfaceName) throws IOException {
+    checkPlatform();
+    int listener = new Sockets().listen(Protocol.socketName());
+    if (listener == -EADDRINUSE) {
+      throw new BindException(
+          "A daemon is running already. `verbena status` shows it, and `verbena stop` ends it.");
+    }
+    if (listener < 0) {
+      throw new SocketException(
+          "Cannot open the daemon's socket: " + Libc.describe(-listener) + ".");
+    }
+    try {
+      return new Daemon(listener, interfaceName, Optional.empty());
+    } catch (IOException e) {
+      Libc.close(listener);
+      throw e;
+    }
+  }
+
+  /**
+   * Starts the daemon that the library asked for, which leaves when it has had no program for so
+   * long.
+   */
+  public static Daemon startOnDemand(String interfaceName, Duration idleLimit) throws IOException {
+    return new Daemon(INHERITED_LISTENER, interfaceName, Optional.of(idleLimit));
+  }
+
+  static void checkPlatform() throws IOException {
+    if (!System.getProperty("os.name").equals("Linux")) {
+      throw new IOException("The daemon runs only on Linux.");
+    }
+  }
+
+  /** The project's, and the protocol's. A library is served only if it has the same. */
+  static String version() {
+    try (InputStream in = requireNonNull(Daemon.class.getResourceAsStream("version.txt"))) {
+      return new String(in.readAllBytes(), UTF_8).strip() + "/" + Protocol.VERSION;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  public Port port() {
+    return host.port();
+  }
+
+  /**
+   * Programs' queue pairs report to their programs, so all that comes here is the device's failure.
+   */
+  private void awaitFailure() {
+    try {
+      ending.complete(
+          host.device().nextEvent(Duration.ofNanos(Long.MAX_VALUE)).map(AsyncEvent::explanation));
+    } catch (InterruptedException | VerbsException _) {
+      ending.complete(Optional.empty());
+    }
+  }
+
+  /** Returns when it is time to close, or throws why the device has failed. */
+  public void awaitEnd() throws IOException {
+    Optional<String> failure = ending.join();
+    if (failure.isPresent()) {
+      throw new IOException(failure.get());
+    }
+  }
+
+  /**
+   * Tells programs and peers. The socket's name goes last, so that a successor finds all else free.
+   */
+  @Override
+  public synchronized void close() throws IOException {
+    if (closed) {
+      return;
+    }
+    closed = true;
+    try {
+      host.run(server.join()::close);
+    } finally {
+      host.device().close();
+      sysfs.close();
+      Libc.close(listener);
+      server.join().confirmStop();
+    }
+  }
+}

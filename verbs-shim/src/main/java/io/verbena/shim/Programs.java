@@ -1,0 +1,126 @@
+package io.verbena.shim;
+
+import static io.verbena.shim.os.Errno.EIO;
+import static io.verbena.shim.os.Errno.ENODEV;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.verbena.shim.adapter.Adapter;
+import io.verbena.shim.adapter.Attachment;
+import io.verbena.shim.os.Refused;
+import io.verbena.shim.program.Program;
+import io.verbena.shim.program.Protocol;
+import io.verbena.shim.program.Reply;
+import io.verbena.shim.program.Transfers;
+import io.verbena.shim.uverbs.Context;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Path;
+import java.security.SecureRandom;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.random.RandomGenerator;
+
+/** The processes that the daemon serves, by the secret tokens that their requests carry. */
+final class Programs {
+  private final Adapter adapter;
+  private final Path root;
+  private final String version = Daemon.version();
+  private final Transfers transfers = new Transfers();
+  private final RandomGenerator random = new SecureRandom();
+  private final Map<Long, Program> byToken = new LinkedHashMap<>();
+
+  Programs(Adapter adapter, Path root) {
+    this.adapter = adapter;
+    this.root = root;
+  }
+
+  boolean isEmpty() {
+    return byToken.isEmpty();
+  }
+
+  void checkVersion(String library) {
+    if (!library.equals(version)) {
+      throw new Refused(
+          ENODEV,
+          "This program's libverbena.so is version %s, and the daemon is %s. `verbena stop` ends the daemon, so that one of the library's version can start.",
+          library.replaceAll("[^!-~]", "?"),
+          version);
+    }
+  }
+
+  /** Whether a new daemon for this interface would be like this one. */
+  boolean isCurrent(String interfaceName) {
+    try {
+      return Attachment.find(interfaceName).equals(adapter.attachment());
+    } catch (IOException e) {
+      throw new Refused(ENODEV, "%s", String.valueOf(e.getMessage()));
+    }
+  }
+
+  void checkInterface(String name) {
+    String own = adapter.attachment().name();
+    if (!name.isEmpty() && !name.equals(own)) {
+      throw new Refused(
+          ENODEV,
+          "This program wants interface %s, and the daemon is in use on %s. `verbena status` shows by what, and `verbena stop` ends it.",
+          name,
+          own);
+    }
+  }
+
+  /** Takes over two descriptors, as {@link Program} does, and returns the token. */
+  long add(int pid, int mapsFile, int memoryFile) {
+    long token = random.nextLong() | 1;
+    byToken.put(token, new Program(pid, mapsFile, memoryFile, transfers));
+    return token;
+  }
+
+  /** The library's {@code struct welcome}. */
+  Reply welcome(long token, long readableAddress) {
+    boolean needsLeave = get(token).memory().needsLeave(readableAddress);
+    ByteBuffer welcome =
+        ByteBuffer.allocate(16 + Protocol.ROOT_BYTES).order(ByteOrder.nativeOrder());
+    welcome.putLong(token).putInt(needsLeave ? (int) ProcessHandle.current().pid() : 0).putInt(0);
+    return Reply.ofBytes(welcome.put(root.toString().getBytes(UTF_8)).array());
+  }
+
+  Program get(long token) {
+    Program program = byToken.get(token);
+    if (program == null) {
+      throw new Refused(
+          EIO,
+          "The daemon no longer knows this process, which closed a descriptor that was not its own.");
+    }
+    return program;
+  }
+
+  void remove(long token) {
+    requireNonNull(byToken.remove(token)).close();
+  }
+
+  /** A context stays under the process that opened it, even if only its children have it now. */
+  DaemonStatus status(List<Context> contexts) {
+    Map<Program, List<DaemonStatus.Pair>> pairs = new LinkedHashMap<>();
+    byToken.values().forEach(program -> pairs.put(program, new ArrayList<>()));
+    for (Context context : contexts) {
+      List<DaemonStatus.Pair> own = pairs.computeIfAbsent(context.opener(), _ -> new ArrayList<>());
+      context.queuePairs().stream().map(DaemonStatus.Pair::of).forEach(own::add);
+    }
+    return new DaemonStatus(
+        (int) ProcessHandle.current().pid(),
+        version,
+        Adapter.NAME,
+        adapter.attachment().name(),
+        adapter.gids().gids().stream().map(gid -> gid.toAddress().getHostAddress()).toList(),
+        pairs.entrySet().stream()
+            .map(
+                entry ->
+                    new DaemonStatus.Client(
+                        entry.getKey().pid(), entry.getKey().name(), entry.getValue()))
+            .toList());
+  }
+}

@@ -1,0 +1,56 @@
+package io.verbena.shim.adapter;
+
+import io.verbena.device.Host;
+import io.verbena.device.Quota;
+import io.verbena.shim.os.Watcher;
+import io.verbena.verbs.Counter;
+import io.verbena.verbs.Limit;
+import java.util.EnumMap;
+import java.util.Map;
+
+/** The one device, and what all its files share. */
+public final class Adapter {
+  public static final String NAME = "rxe0";
+  public static final int MAX_ADDRESS_HANDLES = 1 << 20;
+
+  private final Host host;
+  private final Attachment attachment;
+  private final GidTable gids;
+  private final Watcher watcher = new Watcher();
+  private final Map<Limit, Quota> quotas = new EnumMap<>(Limit.class);
+  private final Quota addressHandles = new Quota("address handles", MAX_ADDRESS_HANDLES);
+
+  public Adapter(Host host, Attachment attachment) {
+    this.host = host;
+    this.attachment = attachment;
+    this.gids = new GidTable(attachment);
+  }
+
+  public Host host() {
+    return host;
+  }
+
+  public Attachment attachment() {
+    return attachment;
+  }
+
+  public GidTable gids() {
+    return gids;
+  }
+
+  public Watcher watcher() {
+    return watcher;
+  }
+
+  public Quota quota(Limit limit) {
+    return quotas.computeIfAbsent(limit, Quota::new);
+  }
+
+  public Quota addressHandles() {
+    return addressHandles;
+  }
+
+  public long counter(Counter counter) {
+    return host.device().counter(counter);
+  }
+}

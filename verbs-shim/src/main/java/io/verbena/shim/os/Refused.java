@@ -1,0 +1,44 @@
+package io.verbena.shim.os;
+
+import static io.verbena.shim.os.Errno.EBUSY;
+import static io.verbena.shim.os.Errno.EINVAL;
+import static io.verbena.shim.os.Errno.EIO;
+import static io.verbena.shim.os.Errno.ENOMEM;
+
+import io.verbena.verbs.VerbsException;
+import java.util.Locale;
+
+/** A command fails with an errno. The message is for the program's standard error, unless empty. */
+public final class Refused extends RuntimeException {
+  private final int errno;
+
+  @SuppressWarnings("AnnotateFormatMethod")
+  public Refused(int errno, String format, Object... arguments) {
+    super(String.format(Locale.ROOT, format, arguments), null, false, false);
+    this.errno = errno;
+  }
+
+  /** For what libraries try as a matter of course, and do without. */
+  public static Refused quietly(int errno) {
+    return new Refused(errno, "");
+  }
+
+  public static Refused of(VerbsException refusal) {
+    int errno =
+        switch (refusal.reason()) {
+          case INVALID -> EINVAL;
+          case EXHAUSTED -> ENOMEM;
+          case BUSY -> EBUSY;
+          case CLOSED -> EIO;
+        };
+    return new Refused(errno, "%s", String.valueOf(refusal.getMessage()));
+  }
+
+  public int errno() {
+    return errno;
+  }
+
+  public String explanation() {
+    return String.valueOf(getMessage());
+  }
+}

@@ -1,0 +1,168 @@
+package io.verbena.shim.program;
+
+import static io.verbena.shim.os.Errno.ENOSYS;
+import static io.verbena.shim.os.Errno.EPERM;
+import static io.verbena.shim.os.Errno.ESRCH;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import io.verbena.memory.Memory;
+import io.verbena.shim.os.Libc;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
+
+/**
+ * Another process's memory, by its own addresses. Nothing pins it, so any access may find it gone.
+ * Atomics are a read and then a write: they hold among the daemon's operations, and no further.
+ */
+public final class ProcessMemory implements Memory {
+  private static final MemorySegment READ_DIRECTLY = Libc.function("process_vm_readv");
+  private static final MemorySegment WRITE_DIRECTLY = Libc.function("process_vm_writev");
+  private static final MemorySegment READ_FILE = Libc.function("preadv");
+  private static final MemorySegment WRITE_FILE = Libc.function("pwritev");
+
+  /** x86 keeps the kernel's separate copies in order. Elsewhere only a new system call does. */
+  private static final boolean ORDERED_STORES = System.getProperty("os.arch").equals("amd64");
+
+  private final int pid;
+  private final Transfers transfers;
+  private final MemorySegment word = Libc.allocate(Long.BYTES);
+  private int file;
+  private boolean direct;
+  private boolean ended;
+
+  ProcessMemory(int pid, int file, Transfers transfers) {
+    this.pid = pid;
+    this.file = file;
+    this.transfers = transfers;
+    this.direct = pid > 0;
+  }
+
+  /** Whether the kernel refuses direct copies, as Yama does until the process gives leave. */
+  public boolean needsLeave(long readable) {
+    try (Arena arena = Arena.ofConfined()) {
+      long local = arena.allocateFrom(JAVA_LONG, word.address(), 1).address();
+      long remote = arena.allocateFrom(JAVA_LONG, readable, 1).address();
+      return direct && Libc.call("process_vm_readv", pid, local, 1, remote, 1) == -EPERM;
+    }
+  }
+
+  /** False if the kernel does not allow it, now or ever. */
+  boolean copyDirectly(boolean write, long local, int locals, long remote, int remotes, int bytes) {
+    if (ended) {
+      throw new Gone("the process that registered it has ended");
+    }
+    if (!direct) {
+      return false;
+    }
+    int copied =
+        Libc.bare(write ? WRITE_DIRECTLY : READ_DIRECTLY, pid, local, locals, remote, remotes);
+    if (copied < 0) {
+      // Nothing was copied, so the call can be made again to learn why.
+      copied =
+          Libc.call(
+              write ? "process_vm_writev" : "process_vm_readv",
+              pid,
+              local,
+              locals,
+              remote,
+              remotes);
+      direct = copied != -EPERM && copied != -ENOSYS;
+    }
+    if (direct && copied != bytes) {
+      throw copied == -ESRCH ? new Gone("the process that registered it has ended") : unmapped();
+    }
+    return direct;
+  }
+
+  void copyThroughFile(boolean write, long local, long locals, long address, long bytes) {
+    if (file < 0) {
+      throw new Gone(
+          "the kernel lets the daemon neither copy from the process nor open its /proc/self/mem");
+    }
+    if (Libc.bare(write ? WRITE_FILE : READ_FILE, file, local, locals, address, 0) != bytes) {
+      throw unmapped();
+    }
+  }
+
+  private static Gone unmapped() {
+    return new Gone("it was unmapped or protected while it was registered");
+  }
+
+  @Override
+  public void read(long offset, MemorySegment to, long toOffset, int length) {
+    transfers.add(this, false, offset, to, toOffset, length);
+  }
+
+  @Override
+  public void write(long offset, MemorySegment from, long fromOffset, int length) {
+    transfers.add(this, true, offset, from, fromOffset, length);
+  }
+
+  @Override
+  public void writeLast(long offset, MemorySegment from, long fromOffset, int length) {
+    int head = length - (length >= Long.BYTES ? Long.BYTES : 1);
+    if (head > 0) {
+      write(offset, from, fromOffset, head);
+    }
+    if (!ORDERED_STORES) {
+      commit();
+    }
+    write(offset + head, from, fromOffset + head, length - head);
+  }
+
+  @Override
+  public boolean isAligned(long offset, int width) {
+    return (offset & (width - 1)) == 0;
+  }
+
+  /** Takes 1 or 2 bytes too. Both our platforms are little-endian, so they are the low ones. */
+  @Override
+  public long load(long offset, int width) {
+    word.set(JAVA_LONG, 0, 0);
+    read(offset, word, 0, width);
+    commit();
+    return word.get(JAVA_LONG, 0);
+  }
+
+  @Override
+  public void store(long offset, int width, long value) {
+    word.set(JAVA_LONG, 0, value);
+    write(offset, word, 0, width);
+    commit();
+  }
+
+  @Override
+  public long compareAndSwap(long offset, int width, long compare, long swap) {
+    long old = load(offset, width);
+    if (old == compare) {
+      store(offset, width, swap);
+    }
+    return old;
+  }
+
+  @Override
+  public long fetchAndAdd(long offset, long add) {
+    long old = load(offset, Long.BYTES);
+    store(offset, Long.BYTES, old + add);
+    return old;
+  }
+
+  /** Registration refuses the right to a persistent flush. */
+  @Override
+  public void flush(long offset, long length, boolean persistent) {
+    VarHandle.fullFence();
+  }
+
+  @Override
+  public void commit() {
+    transfers.commit();
+  }
+
+  /** Its process ID may now be another's. */
+  void close() {
+    ended = true;
+    Libc.close(file);
+    file = -1;
+  }
+}

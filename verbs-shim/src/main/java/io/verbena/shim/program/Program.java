@@ -1,0 +1,75 @@
+package io.verbena.shim.program;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** A process, from its first use of RDMA until it exits or execs. */
+public final class Program {
+  private static final int MOST_CAUSES = 256;
+  private static final Pattern NUMBER = Pattern.compile("0x\\p{XDigit}+|\\d+");
+
+  private final int pid;
+  private final Mappings mappings;
+  private final ProcessMemory memory;
+  private final Set<String> causes = new HashSet<>();
+
+  /**
+   * Takes over the process's own descriptors for /proc/self/maps and /proc/self/mem, or -1.
+   *
+   * @param pid 0 if the daemon cannot see the process
+   */
+  public Program(int pid, int mapsFile, int memoryFile, Transfers transfers) {
+    this.pid = pid;
+    this.mappings = new Mappings(mapsFile);
+    this.memory = new ProcessMemory(pid, memoryFile, transfers);
+  }
+
+  public int pid() {
+    return pid;
+  }
+
+  public String name() {
+    try {
+      return new String(Files.readAllBytes(Path.of("/proc/" + pid + "/comm")), UTF_8).strip();
+    } catch (IOException _) {
+      return "";
+    }
+  }
+
+  public ProcessMemory memory() {
+    return memory;
+  }
+
+  public Mappings mappings() {
+    return mappings;
+  }
+
+  /** Those explanations that differ, in more than numbers, from all that the program has had. */
+  public List<String> untold(List<String> explanations) {
+    return explanations.stream()
+        .filter(
+            text -> causes.size() < MOST_CAUSES && causes.add(NUMBER.matcher(text).replaceAll("#")))
+        .toList();
+  }
+
+  /** Explanations as they appear on standard error. */
+  public static String lines(List<String> explanations) {
+    return explanations.stream()
+        .filter(text -> !text.isEmpty())
+        .map(text -> "verbena: " + text + "\n")
+        .collect(Collectors.joining());
+  }
+
+  public void close() {
+    memory.close();
+    mappings.close();
+  }
+}

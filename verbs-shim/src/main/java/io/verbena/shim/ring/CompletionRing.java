@@ -1,0 +1,79 @@
+package io.verbena.shim.ring;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import io.verbena.queue.Cqe;
+import io.verbena.shim.abi.Codes;
+import io.verbena.shim.abi.Uverbs;
+import io.verbena.shim.abi.Values;
+import java.lang.foreign.MemorySegment;
+
+/** The ring that a program polls. */
+public final class CompletionRing {
+  private static final int STATUS = Uverbs.WC.offsetOf("status");
+  private static final int OPCODE = Uverbs.WC.offsetOf("opcode");
+  private static final int LENGTH = Uverbs.WC.offsetOf("byte_len");
+  private static final int IMMEDIATE = Uverbs.WC.offsetOf("ex");
+  private static final int QP = Uverbs.WC.offsetOf("qp_num");
+  private static final int SOURCE_QP = Uverbs.WC.offsetOf("src_qp");
+  private static final int FLAGS = Uverbs.WC.offsetOf("wc_flags");
+  private static final int SERVICE_LEVEL = Uverbs.WC.offsetOf("sl");
+  private static final int WITH_GRH = 1;
+  private static final int WITH_IMMEDIATE = 2;
+  private static final int WITH_INVALIDATE = 8;
+
+  private SharedRing ring;
+
+  public CompletionRing(SharedFile file, int entries) {
+    ring = new SharedRing(file, true, entries, Uverbs.WC.size());
+  }
+
+  /** False if the ring is full. */
+  public boolean add(Cqe completion) {
+    if (ring.size() == ring.capacity()) {
+      return false;
+    }
+    MemorySegment memory = ring.memory;
+    long at = ring.slot(0);
+    boolean datagram = completion.isDatagram();
+    memory.set(JAVA_LONG, at, completion.id());
+    memory.set(JAVA_INT, at + STATUS, Codes.of(completion.status()));
+    memory.set(JAVA_INT, at + OPCODE, Codes.of(completion.kind()));
+    memory.set(JAVA_INT, at + LENGTH, (int) completion.length());
+    memory.set(
+        JAVA_INT,
+        at + IMMEDIATE,
+        Integer.reverseBytes(completion.immediate()) | completion.invalidatedKey());
+    memory.set(JAVA_INT, at + QP, completion.queuePairNumber());
+    memory.set(JAVA_INT, at + SOURCE_QP, completion.sourceQueuePairNumber());
+    memory.set(
+        JAVA_INT,
+        at + FLAGS,
+        (datagram ? WITH_GRH : 0)
+            | (completion.hasImmediate() ? WITH_IMMEDIATE : 0)
+            | (completion.hasInvalidatedKey() ? WITH_INVALIDATE : 0));
+    // On RoCE, ConnectX puts a datagram's IP version here, and UCX drops it if that is missing.
+    memory.set(
+        JAVA_BYTE, at + SERVICE_LEVEL, (byte) (!datagram ? 0 : completion.isFromIpv4() ? 2 : 1));
+    ring.advance(1);
+    return true;
+  }
+
+  public int capacity() {
+    return ring.capacity();
+  }
+
+  public void resize(int entries) {
+    ring = ring.resize("cqe", entries);
+  }
+
+  public Values mapping() {
+    return ring.mapping();
+  }
+
+  public void close() {
+    ring.close();
+  }
+}

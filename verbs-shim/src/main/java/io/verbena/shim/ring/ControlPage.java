@@ -1,0 +1,72 @@
+package io.verbena.shim.ring;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import io.verbena.shim.program.Protocol;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
+import java.util.function.IntConsumer;
+
+/** The doorbells and flags that the library and the daemon share, so as to need no system calls. */
+public final class ControlPage {
+  private static final VarHandle INT = JAVA_INT.varHandle();
+  private static final VarHandle LONG = JAVA_LONG.varHandle();
+  private static final int WORDS_PER_BIT = 16;
+
+  private final MemorySegment page;
+
+  public ControlPage(SharedFile file) {
+    page = file.control();
+  }
+
+  public boolean hasRung() {
+    return (long) LONG.getVolatile(page, (long) Protocol.SUMMARY_AT) != 0;
+  }
+
+  /** Clears the doorbells that have rung, and names their queue pairs' handles. */
+  public void answer(IntConsumer rung) {
+    for (long groups = take(Protocol.SUMMARY_AT); groups != 0; groups &= groups - 1) {
+      int first = Long.numberOfTrailingZeros(groups) * WORDS_PER_BIT;
+      for (int word = first; word < first + WORDS_PER_BIT; word++) {
+        for (long bits = take(Protocol.DOORBELLS_AT + (long) word * Long.BYTES);
+            bits != 0;
+            bits &= bits - 1) {
+          rung.accept(word * Long.SIZE + Long.numberOfTrailingZeros(bits));
+        }
+      }
+    }
+  }
+
+  private long take(long at) {
+    return (long) LONG.getVolatile(page, at) == 0 ? 0 : (long) LONG.getAndSet(page, at, 0L);
+  }
+
+  /** While the daemon sleeps, a doorbell comes with a message that wakes it. */
+  public void setAsleep(boolean asleep) {
+    INT.setVolatile(page, (long) Protocol.ASLEEP_AT, asleep ? 1 : 0);
+  }
+
+  public void announceNotes() {
+    INT.setVolatile(page, (long) Protocol.NOTES_AT, 1);
+  }
+
+  /** A queue pair that may not send gets its doorbell as a command, which can be refused. */
+  public void setMaySend(int queuePair, boolean may) {
+    page.set(JAVA_BYTE, (long) Protocol.MAY_SEND_AT + queuePair, (byte) (may ? 1 : 0));
+  }
+
+  /** Whether a completion queue asked to hear of such a completion. If so, it no longer does. */
+  public boolean disarm(int completionQueue, boolean urgent) {
+    long at = Protocol.ARMED_AT + (completionQueue & ~3L);
+    int shift = 8 * (completionQueue & 3);
+    int wanted = Protocol.ARMED_ANY | (urgent ? Protocol.ARMED_SOLICITED : 0);
+    VarHandle.fullFence(); // The program arms and then polls; we publish and then look.
+    if (((int) INT.getVolatile(page, at) >> shift & wanted) == 0) {
+      return false;
+    }
+    var _ = (int) INT.getAndBitwiseAnd(page, at, ~(0xFF << shift));
+    return true;
+  }
+}

@@ -1,0 +1,195 @@
+package io.verbena.shim.ucm;
+
+import static io.verbena.shim.os.Errno.EAGAIN;
+import static io.verbena.shim.os.Errno.EINVAL;
+import static io.verbena.shim.os.Errno.ENOMEM;
+import static io.verbena.shim.os.Errno.ENOSYS;
+
+import io.verbena.shim.abi.Ucm;
+import io.verbena.shim.abi.Values;
+import io.verbena.shim.os.Libc;
+import io.verbena.shim.os.Refused;
+import io.verbena.shim.os.Sockets;
+import io.verbena.shim.program.Command;
+import io.verbena.shim.program.DeviceFile;
+import io.verbena.shim.program.Notes;
+import io.verbena.shim.program.Reply;
+import io.verbena.shim.program.Request;
+import java.util.ArrayDeque;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/**
+ * An open rdma_cm file. The program holds the other end of its connection, on which one byte waits
+ * for as long as there are events, so that poll and epoll work as on the kernel's file.
+ */
+final class EventChannel implements DeviceFile {
+  private static final int MOST_EVENTS = 1 << 18;
+  private static final Map<Integer, Command<EventChannel>> COMMANDS = Commands.all();
+
+  private final RdmaCm cm;
+  private final int connection;
+  private final String identity;
+  private final Set<Identifier> identifiers = new LinkedHashSet<>();
+  private final ArrayDeque<Event> events = new ArrayDeque<>();
+  private final Notes notes = new Notes(() -> {});
+  private boolean readable;
+
+  EventChannel(RdmaCm cm, int connection, String identity) {
+    this.cm = cm;
+    this.connection = connection;
+    this.identity = identity;
+  }
+
+  @Override
+  public Reply execute(Request request) {
+    if (request.descriptors().isEmpty() || !is(request.descriptors().getFirst())) {
+      throw Refused.quietly(EINVAL);
+    }
+    try {
+      Values header = Ucm.HEADER.read(request.data(), 0);
+      Command<EventChannel> command = COMMANDS.get(header.getInt("cmd"));
+      if (command == null || request.data().limit() <= Ucm.HEADER.size()) {
+        throw new Refused(ENOSYS, "The device has no rdma_cm command %d.", header.get("cmd"));
+      }
+      Values values = command.struct().read(request.data(), Ucm.HEADER.size());
+      return command
+          .run(this, values, request)
+          .to(command.responseAddress(values), header.getInt("out"));
+    } finally {
+      settle(request.descriptors().getFirst());
+    }
+  }
+
+  private boolean is(int descriptor) {
+    return Libc.identityOf(descriptor).equals(identity);
+  }
+
+  /** The byte is sent anew while events remain, which wakes the next thread that waits. */
+  private void settle(int programsEnd) {
+    if (readable) {
+      Sockets.Message token = cm.sockets.receive(programsEnd, Sockets.DONT_WAIT);
+      if (token != null) {
+        token.descriptors().forEach(Libc::close);
+      }
+      readable = false;
+    }
+    announce();
+  }
+
+  private void announce() {
+    if (!readable && !events.isEmpty()) {
+      readable = cm.sockets.send(connection, new byte[1], -1);
+    }
+  }
+
+  void add(Event event) {
+    events.add(event);
+    announce();
+  }
+
+  /** The identifier that a command names, if it is this channel's. */
+  Identifier named(Values command) {
+    Identifier id = cm.identifiers.get(command.get("id"));
+    if (!identifiers.contains(id)) {
+      throw cm.identifiers.unknown(command.get("id"));
+    }
+    return id;
+  }
+
+  /** The same, for a command that adds an event. */
+  Identifier withRoom(Values command) {
+    if (events.size() >= MOST_EVENTS) {
+      throw new Refused(
+          ENOMEM, "The channel has %d unread events. Read them first.", events.size());
+    }
+    return named(command);
+  }
+
+  Reply create(Values command, Request request) {
+    int number =
+        cm.identifiers.add(own -> Identifier.create(cm, own, command, request.program().pid()));
+    adopt(cm.identifiers.get(number));
+    return Reply.of(Ucm.CREATE_ID_RESP.create().set("id", number));
+  }
+
+  private void adopt(Identifier id) {
+    identifiers.add(id);
+    id.moveTo(this);
+  }
+
+  Reply nextEvent() {
+    Event event = events.poll();
+    if (event == null) {
+      return Reply.error(EAGAIN);
+    }
+    adopt(event.subject());
+    event.owner().eventsReported++;
+    if (event.membership() != null) {
+      event.membership().eventsReported++;
+    }
+    return Reply.of(event.toResponse());
+  }
+
+  private List<Event> withdraw(Predicate<Event> which) {
+    List<Event> taken = events.stream().filter(which).toList();
+    events.removeIf(which);
+    return taken;
+  }
+
+  Reply destroy(Identifier id) {
+    identifiers.remove(id);
+    id.close();
+    for (Event unseen : withdraw(event -> event.owner().equals(id))) {
+      if (unseen.type() == Event.Type.CONNECT_REQUEST) {
+        unseen.subject().close();
+      }
+    }
+    return reported(id.eventsReported);
+  }
+
+  private static Reply reported(int events) {
+    return Reply.of(Ucm.DESTROY_ID_RESP.create().set("events_reported", events));
+  }
+
+  /** Moves an identifier here. The program shows that it may, by sending the old channel along. */
+  Reply migrate(Values command, Request request) {
+    if (request.descriptors().size() < 2) {
+      return Reply.wanting(command.getInt("fd"));
+    }
+    int oldEnd = request.descriptors().get(1);
+    Identifier id = cm.identifiers.get(command.get("id"));
+    EventChannel old = id.channel();
+    if (old == null || !old.is(oldEnd)) {
+      throw cm.identifiers.unknown(command.get("id"));
+    }
+    old.identifiers.remove(id);
+    adopt(id);
+    events.addAll(old.withdraw(event -> event.owner().equals(id)));
+    old.settle(oldEnd);
+    return reported(id.eventsReported);
+  }
+
+  Reply leave(Values command) {
+    Membership membership = cm.memberships.get(command.get("id"));
+    if (!identifiers.contains(membership.owner)) {
+      throw cm.memberships.unknown(command.get("id"));
+    }
+    membership.owner.leave(command.getInt("id"));
+    withdraw(event -> membership.equals(event.membership()));
+    return reported(membership.eventsReported);
+  }
+
+  @Override
+  public Notes notes() {
+    return notes;
+  }
+
+  @Override
+  public void close() {
+    List.copyOf(identifiers).forEach(this::destroy);
+  }
+}

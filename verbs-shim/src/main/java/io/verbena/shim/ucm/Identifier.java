@@ -1,0 +1,378 @@
+package io.verbena.shim.ucm;
+
+import static io.verbena.shim.os.Errno.EINVAL;
+import static java.util.Objects.requireNonNull;
+
+import io.verbena.cm.CmId;
+import io.verbena.cm.Ends;
+import io.verbena.cm.Lookups;
+import io.verbena.shim.abi.Codes;
+import io.verbena.shim.abi.Ucm;
+import io.verbena.shim.abi.Uverbs;
+import io.verbena.shim.abi.Values;
+import io.verbena.shim.os.Refused;
+import io.verbena.shim.program.Program;
+import io.verbena.shim.program.Reply;
+import io.verbena.verbs.AddressVector;
+import io.verbena.verbs.Gid;
+import io.verbena.verbs.QueuePair;
+import io.verbena.verbs.QueuePairState;
+import io.verbena.verbs.VerbsException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** An rdma_cm_id: bound, then listening, or resolved and then connected. */
+final class Identifier {
+  static final int UDP_QKEY = 0x01234567;
+
+  private static final int PS_TCP = 0x106;
+  private static final int PS_UDP = 0x111;
+  private static final int PS_IB = 0x13F;
+
+  /** 134 ms. */
+  private static final int DEFAULT_ACK_TIMEOUT = 15;
+
+  private enum State {
+    NEW,
+    BOUND,
+    LISTENING,
+    ADDRESS_RESOLVED,
+    ROUTE_RESOLVED,
+    CONNECTING
+  }
+
+  /** librdmacm waits, on destroying it, until the program has acknowledged so many. */
+  int eventsReported;
+
+  private final RdmaCm cm;
+  private final int number;
+  private final int pid;
+  private final boolean datagram;
+  private final Options options = new Options();
+  private final Set<Integer> memberships = new HashSet<>();
+  private State state = State.NEW;
+  private IpEnd local = IpEnd.anyLike(new Gid(0, 0));
+  private boolean holdsPort;
+  private @Nullable IpEnd remote;
+  private @Nullable AddressVector path;
+  private @Nullable Exchange exchange;
+
+  /** Null for a request that the program has not yet read, and once it is destroyed. */
+  private @Nullable EventChannel channel;
+
+  /** The program's own name for it. A request has none, and so no events, until it is accepted. */
+  private long uid;
+
+  private Identifier(RdmaCm cm, int number, int pid, boolean datagram) {
+    this.cm = cm;
+    this.number = number;
+    this.pid = pid;
+    this.datagram = datagram;
+  }
+
+  static Identifier create(RdmaCm cm, int number, Values command, int pid) {
+    int space = command.getInt("ps");
+    if (space == PS_IB) {
+      throw Refused.quietly(EINVAL); // librdmacm's own test for AF_IB.
+    }
+    if (space != PS_TCP && space != PS_UDP) {
+      throw new Refused(EINVAL, "The port space is 0x%x. Use RDMA_PS_TCP or RDMA_PS_UDP.", space);
+    }
+    Identifier id = new Identifier(cm, number, pid, space == PS_UDP);
+    id.uid = command.get("uid");
+    return id;
+  }
+
+  private Ports<?> ports() {
+    return datagram ? cm.datagrams : cm.streams;
+  }
+
+  private void require(String needed, State... states) {
+    if (!List.of(states).contains(state)) {
+      throw new Refused(
+          EINVAL,
+          "The identifier is %s, and has to be %s.",
+          state.name().toLowerCase(Locale.ROOT).replace('_', ' '),
+          needed);
+    }
+  }
+
+  void bind(IpEnd end) {
+    require("unbound", State.NEW);
+    cm.resolver.checkLocal(end);
+    local = ports().bind(this, end);
+    holdsPort = true;
+    state = State.BOUND;
+  }
+
+  void listen() {
+    if (state == State.NEW) {
+      bind(IpEnd.anyLike(new Gid(0, 0xFFFF_0000_0000L)));
+    }
+    require("bound", State.BOUND);
+    ports().listen(this);
+    state = State.LISTENING;
+  }
+
+  void resolveAddress(@Nullable IpEnd source, IpEnd wanted) {
+    IpEnd destination =
+        wanted.isAny() ? new IpEnd(IpEnd.loopbackLike(wanted.ip()), wanted.port()) : wanted;
+    if (state == State.NEW) {
+      bind(source == null ? IpEnd.anyLike(destination.ip()) : source);
+    }
+    require("new or bound", State.BOUND);
+    try {
+      Resolver.Way way = cm.resolver.resolve(local, destination.ip());
+      local = new IpEnd(way.source(), local.port());
+      remote = destination;
+      path = way.path();
+      state = State.ADDRESS_RESOLVED;
+      report(Event.Type.ADDR_RESOLVED, 0, Ucm.CONN_PARAM.create());
+    } catch (Refused e) {
+      fail(Event.Type.ADDR_ERROR, -e.errno(), Ucm.CONN_PARAM.create(), e);
+    }
+  }
+
+  void resolveRoute() {
+    require("resolved by rdma_resolve_addr", State.ADDRESS_RESOLVED);
+    state = State.ROUTE_RESOLVED;
+    report(Event.Type.ROUTE_RESOLVED, 0, Ucm.CONN_PARAM.create());
+  }
+
+  void connect(Values command) {
+    require("resolved by rdma_resolve_route", State.ROUTE_RESOLVED);
+    if (path().destination().isMulticast()) {
+      throw new Refused(EINVAL, "%s is a group. Use rdma_join_multicast.", requireNonNull(remote));
+    }
+    exchange =
+        datagram
+            ? new Lookup(cm, this, command)
+            : Connection.request(cm, this, command, options.ackTimeout.orElse(DEFAULT_ACK_TIMEOUT));
+    state = State.CONNECTING;
+  }
+
+  void accept(Values command) {
+    exchange().accept(command);
+    if (command.get("conn_param.valid") != 0) {
+      uid = command.get("uid");
+    }
+  }
+
+  void onRequest(CmId request) {
+    Identifier child = spawn(request.ends(), request.terms().path());
+    if (child == null) {
+      request.disconnect();
+      return;
+    }
+    Connection connection = new Connection(cm, child, request);
+    offer(child, connection, connection.parameters());
+  }
+
+  void onLookup(Lookups.Request request) {
+    Identifier child = spawn(request.ends(), request.path());
+    if (child == null) {
+      request.reject(new byte[0]);
+    } else {
+      offer(
+          child,
+          new LookupAnswer(request),
+          Event.withPrivateData(Ucm.UD_PARAM, request.privateData()));
+    }
+  }
+
+  /** Null if there are too many. */
+  private @Nullable Identifier spawn(Ends ends, AddressVector back) {
+    Identifier child;
+    try {
+      child = cm.identifiers.get(cm.identifiers.add(own -> new Identifier(cm, own, pid, datagram)));
+    } catch (VerbsException e) {
+      requireNonNull(channel).notes().add(String.valueOf(e.getMessage()));
+      return null;
+    }
+    child.local = new IpEnd(ends.local(), ends.localPort());
+    child.remote = new IpEnd(ends.remote(), ends.remotePort());
+    child.path = back;
+    child.options.trafficClass = back.trafficClass();
+    child.state = State.CONNECTING;
+    return child;
+  }
+
+  private void offer(Identifier child, Exchange request, Values parameters) {
+    child.exchange = request;
+    requireNonNull(channel)
+        .add(new Event(Event.Type.CONNECT_REQUEST, this, child, uid, 0, parameters, null));
+  }
+
+  void report(Event.Type type, int status, Values parameters) {
+    if (channel != null && uid != 0) {
+      channel.add(new Event(type, this, this, uid, status, parameters, null));
+    }
+  }
+
+  /** Reports an event, with its cause for standard error. */
+  void fail(Event.Type type, int status, Values parameters, Exception cause) {
+    if (channel != null) {
+      channel.notes().add(String.valueOf(cause.getMessage()));
+    }
+    report(type, status, parameters);
+  }
+
+  Reply join(Values command) {
+    Gid group = IpEnd.require(command, "addr").ip();
+    if (!datagram || !group.isMulticast() || state == State.NEW || local.isAny()) {
+      throw new Refused(
+          EINVAL,
+          "It needs an IP multicast address, and an RDMA_PS_UDP identifier that is bound to an address or resolved.");
+    }
+    AddressVector way =
+        cm.resolver
+            .resolve(IpEnd.anyLike(group), group)
+            .path()
+            .withTrafficClass(options.trafficClass);
+    Membership membership = new Membership(this);
+    int handle = cm.memberships.add(_ -> membership);
+    memberships.add(handle);
+    Values parameters = datagramParameters(way, QueuePair.MULTICAST, UDP_QKEY, new byte[0]);
+    requireNonNull(channel)
+        .add(
+            new Event(
+                Event.Type.MULTICAST_JOIN,
+                this,
+                this,
+                command.get("uid"),
+                0,
+                parameters,
+                membership));
+    return Reply.of(Ucm.CREATE_ID_RESP.create().set("id", handle));
+  }
+
+  void leave(int membership) {
+    memberships.remove(membership);
+    cm.memberships.remove(membership);
+  }
+
+  Values datagramParameters(AddressVector to, int queuePairNumber, int qkey, byte[] privateData) {
+    return Event.withPrivateData(Ucm.UD_PARAM, privateData)
+        .set("ah_attr", cm.adapter.gids().describe(to))
+        .set("qp_num", queuePairNumber)
+        .set("qkey", qkey);
+  }
+
+  Values attributes(QueuePairState to) {
+    Values into = Uverbs.QP_ATTR.create().set("qp_state", Codes.of(to)).set("port_num", 1);
+    int common = Codes.QP_STATE | Codes.QP_PKEY_INDEX | Codes.QP_PORT;
+    if (datagram) {
+      return into.set("qp_attr_mask", common | Codes.QP_QKEY).set("qkey", UDP_QKEY);
+    }
+    if (to == QueuePairState.INIT) {
+      return into.set("qp_attr_mask", common | Codes.QP_ACCESS_FLAGS)
+          .set("qp_access_flags", exchange instanceof Connection made ? made.accessFlags() : 0);
+    }
+    if (exchange instanceof Connection made
+        && (to == QueuePairState.RTR || to == QueuePairState.RTS)) {
+      return made.attributes(into, to, options.ackTimeout);
+    }
+    throw new Refused(
+        EINVAL,
+        "The identifier has no attributes for %s: it has none but for INIT until it connects.",
+        to);
+  }
+
+  Values describeRoute() {
+    int scope = cm.adapter.attachment().index();
+    Values route = Ucm.QUERY_ROUTE_RESP.create().set("ibdev_index", -1);
+    if (state != State.NEW) {
+      route.set("src_addr", local.toSockaddr(scope));
+    }
+    // As on Linux, being bound to loopback names no device, or libfabric would offer it to peers.
+    if (remote != null || cm.adapter.gids().has(local.ip())) {
+      route
+          .setBigEndian("node_guid", cm.adapter.attachment().guid())
+          .set("port_num", 1)
+          .set("ib_route[0].pkey", 0xFFFF)
+          .set("ib_route[0].sgid", local.ip().toBytes());
+    }
+    if (remote == null) {
+      return route;
+    }
+    return route
+        .set("dst_addr", remote.toSockaddr(scope))
+        .set("num_paths", state == State.ADDRESS_RESOLVED ? 0 : 1)
+        .set("ib_route[0].sgid", cm.adapter.gids().sourceOf(path()).toBytes())
+        .set("ib_route[0].dgid", path().destination().toBytes())
+        .set("ib_route[0].mtu", Codes.of(cm.adapter.host().port().activeMtu()))
+        .set("ib_route[0].hop_limit", path().hopLimit())
+        .set("ib_route[0].traffic_class", path().trafficClass())
+        .set("ib_route[0].packet_life_time", DEFAULT_ACK_TIMEOUT - 1)
+        .set("ib_route[0].reversible", 1)
+        .set("ib_route[0].numb_path", 1);
+  }
+
+  Reply setOption(Values command, Program program) {
+    options.set(command, program);
+    return Reply.of();
+  }
+
+  Exchange exchange() {
+    if (exchange == null) {
+      throw new Refused(EINVAL, "The identifier is not connected.");
+    }
+    return exchange;
+  }
+
+  AddressVector path() {
+    return requireNonNull(path).withTrafficClass(options.trafficClass);
+  }
+
+  Ends ends() {
+    IpEnd far = requireNonNull(remote);
+    return new Ends(local.ip(), local.port(), far.ip(), far.port());
+  }
+
+  int number() {
+    return number;
+  }
+
+  int pid() {
+    return pid;
+  }
+
+  IpEnd local() {
+    return local;
+  }
+
+  boolean isListening() {
+    return state == State.LISTENING;
+  }
+
+  boolean reusesAddress() {
+    return options.reuseAddress;
+  }
+
+  boolean isFamilyOnly() {
+    return options.familyOnly;
+  }
+
+  @Nullable EventChannel channel() {
+    return channel;
+  }
+
+  void moveTo(EventChannel to) {
+    channel = to;
+  }
+
+  void close() {
+    channel = null;
+    if (exchange != null) {
+      exchange.close();
+    }
+    if (holdsPort) {
+      ports().unbind(this);
+    }
+    List.copyOf(memberships).forEach(this::leave);
+    cm.identifiers.remove(number);
+  }
+}

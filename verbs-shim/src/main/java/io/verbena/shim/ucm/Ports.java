@@ -1,0 +1,117 @@
+package io.verbena.shim.ucm;
+
+import static io.verbena.shim.os.Errno.EADDRINUSE;
+import static io.verbena.shim.os.Errno.EADDRNOTAVAIL;
+import static java.util.Objects.requireNonNull;
+
+import io.verbena.cm.CmListener;
+import io.verbena.cm.Ends;
+import io.verbena.cm.PortSpace;
+import io.verbena.shim.os.Refused;
+import io.verbena.verbs.Gid;
+import java.security.SecureRandom;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/**
+ * One of rdma_cm's port spaces, with the rules of sockets. Identifiers that listen on one port, at
+ * different addresses, share one listener of the engine.
+ *
+ * @param <R> the kind of request
+ */
+final class Ports<R> {
+  private static final int FIRST_EPHEMERAL = 32768;
+  private static final int EPHEMERAL = 28232;
+
+  private final PortSpace<R> space;
+  private final Function<R, Ends> endsOf;
+  private final BiConsumer<Identifier, R> deliver;
+  private final Consumer<R> disown;
+  private final Map<Integer, List<Identifier>> bound = new HashMap<>();
+  private final Map<Integer, CmListener<R>> listeners = new HashMap<>();
+  private int next = new SecureRandom().nextInt(EPHEMERAL);
+
+  Ports(
+      PortSpace<R> space,
+      Function<R, Ends> endsOf,
+      BiConsumer<Identifier, R> deliver,
+      Consumer<R> disown) {
+    this.space = space;
+    this.endsOf = endsOf;
+    this.deliver = deliver;
+    this.disown = disown;
+  }
+
+  /** Returns the end with its port, which is chosen if it was 0. */
+  IpEnd bind(Identifier id, IpEnd wanted) {
+    IpEnd end = wanted.port() == 0 ? new IpEnd(wanted.ip(), freePort()) : wanted;
+    checkFree(id, end, id.reusesAddress());
+    bound.computeIfAbsent(end.port(), _ -> new ArrayList<>()).add(id);
+    return end;
+  }
+
+  private int freePort() {
+    for (int tried = 0; tried < EPHEMERAL; tried++) {
+      next = (next + 1) % EPHEMERAL;
+      if (!bound.containsKey(FIRST_EPHEMERAL + next)) {
+        return FIRST_EPHEMERAL + next;
+      }
+    }
+    throw new Refused(EADDRNOTAVAIL, "All %d ephemeral ports are in use.", EPHEMERAL);
+  }
+
+  private void checkFree(Identifier id, IpEnd end, boolean reuse) {
+    for (Identifier other : bound.getOrDefault(end.port(), List.of())) {
+      boolean shares = reuse && other.reusesAddress() && !other.isListening();
+      if (!other.equals(id)
+          && !shares
+          && (covers(other, other.local(), end.ip()) || covers(id, end, other.local().ip()))) {
+        throw new Refused(EADDRINUSE, "%s is in use, by process %d.", end, other.pid());
+      }
+    }
+  }
+
+  private static boolean covers(Identifier id, IpEnd end, Gid ip) {
+    boolean bothFamilies = !end.ip().isIpv4() && !id.isFamilyOnly();
+    return end.ip().equals(ip)
+        || (end.isAny() && (bothFamilies || end.ip().isIpv4() == ip.isIpv4()));
+  }
+
+  void listen(Identifier id) {
+    int port = id.local().port();
+    checkFree(id, id.local(), false);
+    listeners.computeIfAbsent(
+        port, _ -> requireNonNull(space.listen(port, () -> takeRequests(port))));
+  }
+
+  private void takeRequests(int port) {
+    CmListener<R> listener = listeners.get(port);
+    R request = listener == null ? null : listener.take();
+    if (request != null) {
+      Gid ip = endsOf.apply(request).local();
+      listening(port)
+          .filter(id -> covers(id, id.local(), ip))
+          .findFirst()
+          .ifPresentOrElse(id -> deliver.accept(id, request), () -> disown.accept(request));
+    }
+  }
+
+  private Stream<Identifier> listening(int port) {
+    return bound.getOrDefault(port, List.of()).stream().filter(Identifier::isListening);
+  }
+
+  void unbind(Identifier id) {
+    int port = id.local().port();
+    bound.computeIfPresent(port, (_, ids) -> ids.remove(id) && ids.isEmpty() ? null : ids);
+    CmListener<R> unused = listening(port).findAny().isEmpty() ? listeners.remove(port) : null;
+    if (unused != null) {
+      unused.close();
+    }
+  }
+}

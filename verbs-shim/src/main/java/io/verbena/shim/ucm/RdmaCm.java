@@ -1,0 +1,51 @@
+package io.verbena.shim.ucm;
+
+import io.verbena.cm.CmId;
+import io.verbena.cm.ConnectionManager;
+import io.verbena.cm.Lookups;
+import io.verbena.device.Quota;
+import io.verbena.shim.adapter.Adapter;
+import io.verbena.shim.os.Libc;
+import io.verbena.shim.os.Sockets;
+import io.verbena.shim.program.DeviceFile;
+import io.verbena.shim.program.Handles;
+
+/**
+ * What all event channels share. Numbers are the daemon's, since librdmacm keeps one table of them.
+ */
+public final class RdmaCm {
+  /** The most that librdmacm's table holds. */
+  public static final int MAX_IDENTIFIERS = 1 << 16;
+
+  final Adapter adapter;
+  final Resolver resolver;
+  final Sockets sockets = new Sockets();
+  final Handles<Identifier> identifiers =
+      new Handles<>("identifier", new Quota("rdma_cm identifiers", MAX_IDENTIFIERS));
+  final Handles<Membership> memberships =
+      new Handles<>("multicast join", new Quota("multicast joins", MAX_IDENTIFIERS));
+  final Ports<CmId> streams;
+  final Ports<Lookups.Request> datagrams;
+
+  public RdmaCm(Adapter adapter) {
+    this.adapter = adapter;
+    resolver = new Resolver(adapter);
+    ConnectionManager manager = adapter.host().connections();
+    streams = new Ports<>(manager.ports(), CmId::ends, Identifier::onRequest, CmId::disown);
+    datagrams =
+        new Ports<>(
+            manager.lookups().ports(),
+            Lookups.Request::ends,
+            Identifier::onLookup,
+            Lookups.Request::disown);
+  }
+
+  /** Opens a channel on a connection, whose other end is {@code programsEnd}. */
+  public DeviceFile open(int connection, int programsEnd) {
+    return new EventChannel(this, connection, Libc.identityOf(programsEnd));
+  }
+
+  long now() {
+    return adapter.host().timers().now();
+  }
+}

@@ -1,0 +1,117 @@
+package io.verbena.shim.uverbs;
+
+import io.verbena.engine.Limits;
+import io.verbena.shim.abi.Codes;
+import io.verbena.shim.abi.Uverbs;
+import io.verbena.shim.abi.Values;
+import io.verbena.shim.adapter.Adapter;
+import io.verbena.verbs.Counter;
+import io.verbena.verbs.Limit;
+import io.verbena.verbs.Mtu;
+
+/** What the device says of itself: only what holds for memory in another process. */
+final class Capabilities {
+  /** A ring has a power of two of slots, and one stays empty. */
+  static final int MAX_COMPLETIONS = (int) Limits.of(Limit.COMPLETION_QUEUE_ENTRIES) - 1;
+
+  static final int MAX_REQUESTS = (int) Limits.of(Limit.WORK_REQUESTS) - 1;
+
+  private static final int BAD_PKEY_COUNTER = 1 << 1;
+  private static final int BAD_QKEY_COUNTER = 1 << 2;
+  private static final int CURRENT_STATE_IN_MODIFY = 1 << 7;
+  private static final int SYSTEM_IMAGE_GUID = 1 << 11;
+  private static final int RNR_NAKS = 1 << 12;
+  private static final int SRQ_RESIZE = 1 << 13;
+  private static final int WINDOWS = 1 << 17;
+  private static final int MEMORY_EXTENSIONS = 1 << 21;
+  private static final int WINDOWS_2B = 1 << 24;
+  private static final long GLOBAL_FLUSH = 1L << 38;
+  private static final int FLAGS =
+      BAD_PKEY_COUNTER
+          | BAD_QKEY_COUNTER
+          | CURRENT_STATE_IN_MODIFY
+          | SYSTEM_IMAGE_GUID
+          | RNR_NAKS
+          | SRQ_RESIZE
+          | WINDOWS
+          | MEMORY_EXTENSIONS
+          | WINDOWS_2B;
+
+  private static final int ATOMIC_HCA = 1;
+  private static final int NO_VENDOR = 0xFFFFFF;
+  private static final int HAS_CM = 1 << 16;
+  private static final int ACTIVE = 4;
+  private static final int LINK_UP = 5;
+  private static final int ETHERNET = 2;
+  private static final int GRH_REQUIRED = 1;
+  private static final int QDR = 4;
+
+  private Capabilities() {}
+
+  static Values device(Adapter adapter) {
+    long reads = Limits.of(Limit.READS_AND_ATOMICS);
+    long entries = Limits.of(Limit.SCATTER_GATHER_ENTRIES);
+    long groups = Limits.of(Limit.MULTICAST_GROUPS);
+    long members = Limits.of(Limit.MULTICAST_GROUP_MEMBERS);
+    return Uverbs.QUERY_DEVICE_RESP
+        .create()
+        .setBigEndian("node_guid", adapter.attachment().guid())
+        .setBigEndian("sys_image_guid", adapter.attachment().guid())
+        .set("max_mr_size", Long.MAX_VALUE)
+        .set("page_size_cap", 0xFFFF_F000L)
+        .set("vendor_id", NO_VENDOR)
+        .set("device_cap_flags", FLAGS)
+        .set("max_qp", Limits.of(Limit.QUEUE_PAIRS))
+        .set("max_qp_wr", MAX_REQUESTS)
+        .set("max_sge", entries)
+        .set("max_sge_rd", entries)
+        .set("max_cq", Limits.of(Limit.COMPLETION_QUEUES))
+        .set("max_cqe", MAX_COMPLETIONS)
+        .set("max_mr", Limits.of(Limit.MEMORY_REGIONS))
+        .set("max_mw", Limits.of(Limit.MEMORY_WINDOWS))
+        .set("max_pd", Limits.of(Limit.PROTECTION_DOMAINS))
+        .set("max_qp_rd_atom", reads)
+        .set("max_qp_init_rd_atom", reads)
+        .set("max_res_rd_atom", reads * Limits.of(Limit.QUEUE_PAIRS))
+        .set("atomic_cap", ATOMIC_HCA)
+        .set("max_mcast_grp", groups)
+        .set("max_mcast_qp_attach", members)
+        .set("max_total_mcast_qp_attach", groups * members)
+        .set("max_ah", Adapter.MAX_ADDRESS_HANDLES)
+        .set("max_srq", Limits.of(Limit.SHARED_RECEIVE_QUEUES))
+        .set("max_srq_wr", MAX_REQUESTS)
+        .set("max_srq_sge", entries)
+        .set("max_pkeys", 1)
+        .set("local_ca_ack_delay", 15)
+        .set("phys_port_cnt", 1);
+  }
+
+  static Values extended(Adapter adapter) {
+    return Uverbs.EX_QUERY_DEVICE_RESP
+        .create()
+        .set("base", device(adapter))
+        .set("response_length", Uverbs.EX_QUERY_DEVICE_RESP.size())
+        .set("device_cap_flags_ex", FLAGS | GLOBAL_FLUSH);
+  }
+
+  static Values port(Adapter adapter, Values command) {
+    command.getWithin("port_num", 1, 1);
+    return Uverbs.QUERY_PORT_RESP
+        .create()
+        .set("port_cap_flags", HAS_CM)
+        .set("max_msg_sz", Limits.MESSAGE_BYTES)
+        .set("bad_pkey_cntr", adapter.counter(Counter.DROPPED_BAD_PKEY))
+        .set("qkey_viol_cntr", adapter.counter(Counter.DROPPED_BAD_QKEY))
+        .set("gid_tbl_len", adapter.gids().gids().size())
+        .set("pkey_tbl_len", 1)
+        .set("state", ACTIVE)
+        .set("max_mtu", Codes.of(Mtu.MTU_4096))
+        .set("active_mtu", Codes.of(adapter.host().port().activeMtu()))
+        .set("max_vl_num", 1)
+        .set("active_width", 1)
+        .set("active_speed", QDR)
+        .set("phys_state", LINK_UP)
+        .set("link_layer", ETHERNET)
+        .set("flags", GRH_REQUIRED);
+  }
+}

@@ -1,0 +1,128 @@
+package io.verbena.shim.uverbs;
+
+import static io.verbena.shim.os.Errno.EINVAL;
+
+import io.verbena.engine.Limits;
+import io.verbena.shim.abi.Codes;
+import io.verbena.shim.abi.Uverbs;
+import io.verbena.shim.abi.Values;
+import io.verbena.shim.adapter.GidTable;
+import io.verbena.shim.os.Refused;
+import io.verbena.verbs.Attribute;
+import io.verbena.verbs.Limit;
+import io.verbena.verbs.QueuePair;
+import io.verbena.verbs.QueuePairState;
+import io.verbena.verbs.QueuePairType;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+
+/** Turns ibv_modify_qp's mask and values into the engine's attributes, and remembers them. */
+final class QpAttributes {
+  private static final int NUMBER_MASK = 0xFFFFFF;
+
+  /** One bit of the mask, and the member that it says is given. */
+  private record Field(int bit, String member, Function<Values, Attribute.Value<?>> read) {}
+
+  private final GidTable gids;
+  private final QueuePair queuePair;
+  private Values given = Uverbs.MODIFY_QP.create();
+
+  private static final List<Field> FIELDS =
+      List.of(
+          new Field(
+              Codes.QP_CUR_STATE,
+              "cur_qp_state",
+              in -> Attribute.CURRENT_STATE.is(Codes.state(in, "cur_qp_state"))),
+          new Field(
+              Codes.QP_EN_SQD_ASYNC_NOTIFY,
+              "en_sqd_async_notify",
+              in -> Attribute.NOTIFY_DRAINED.is(in.get("en_sqd_async_notify") != 0)),
+          new Field(
+              Codes.QP_ACCESS_FLAGS,
+              "qp_access_flags",
+              in -> Attribute.ACCESS_FLAGS.is(Codes.access(in.get("qp_access_flags")))),
+          new Field(
+              Codes.QP_PATH_MTU,
+              "path_mtu",
+              in -> Attribute.PATH_MTU.is(Codes.mtu(in, "path_mtu"))),
+          new Field(
+              Codes.QP_MAX_DEST_RD_ATOMIC, "max_dest_rd_atomic", QpAttributes::responderResources),
+          number(Codes.QP_PKEY_INDEX, Attribute.PKEY_INDEX, -1),
+          number(Codes.QP_PORT, Attribute.PORT, -1),
+          number(Codes.QP_QKEY, Attribute.QKEY, -1),
+          number(Codes.QP_TIMEOUT, Attribute.TIMEOUT, -1),
+          number(Codes.QP_RETRY_CNT, Attribute.RETRY_COUNT, 7),
+          number(Codes.QP_RNR_RETRY, Attribute.RNR_RETRY, 7),
+          number(Codes.QP_MAX_QP_RD_ATOMIC, Attribute.MAX_RD_ATOMIC, -1),
+          number(Codes.QP_MIN_RNR_TIMER, Attribute.MIN_RNR_TIMER, 31),
+          number(Codes.QP_RQ_PSN, Attribute.RQ_PSN, NUMBER_MASK),
+          number(Codes.QP_SQ_PSN, Attribute.SQ_PSN, NUMBER_MASK),
+          number(Codes.QP_DEST_QPN, Attribute.DEST_QPN, NUMBER_MASK));
+
+  private static final int KNOWN =
+      FIELDS.stream().mapToInt(Field::bit).sum()
+          | Codes.QP_STATE
+          | Codes.QP_AV
+          | Codes.QP_PATH_MIG_STATE;
+
+  QpAttributes(GidTable gids, QueuePair queuePair) {
+    this.gids = gids;
+    this.queuePair = queuePair;
+  }
+
+  /** Linux drops the bits that do not fit some fields, and programs count on it. */
+  private static Field number(int bit, Attribute<Integer> attribute, int mask) {
+    String member = attribute.toString();
+    return new Field(bit, member, in -> attribute.is(in.getInt(member) & mask));
+  }
+
+  /** Neither rxe nor hardware holds a peer to the exact number, so programs get it wrong. */
+  private static Attribute.Value<?> responderResources(Values in) {
+    int most = (int) Limits.of(Limit.READS_AND_ATOMICS);
+    return Attribute.MAX_DEST_RD_ATOMIC.is(
+        in.getWithin("max_dest_rd_atomic", 0, most) == 0 ? 0 : most);
+  }
+
+  void modify(Values command) {
+    int mask = command.getInt("attr_mask");
+    if ((mask & ~KNOWN) != 0) {
+      throw new Refused(
+          EINVAL,
+          "attr_mask has 0x%x. The device has no alternate paths, and cannot resize a queue pair or limit its rate.",
+          mask & ~KNOWN);
+    }
+    QueuePairState to =
+        (mask & Codes.QP_STATE) != 0 ? Codes.state(command, "qp_state") : queuePair.state();
+    List<Field> fields = FIELDS.stream().filter(field -> (mask & field.bit) != 0).toList();
+    List<Attribute.Value<?>> changes = new ArrayList<>();
+    fields.forEach(field -> changes.add(field.read.apply(command)));
+    if ((mask & Codes.QP_AV) != 0) {
+      changes.add(Attribute.ADDRESS_VECTOR.is(gids.read(command, "dest.", "dest.")));
+    }
+    if (to == QueuePairState.RTS && queuePair.type() == QueuePairType.RC) {
+      changes.add(Attribute.RXE_FLUSH_ICRC.is(true));
+    }
+    queuePair.modify(to, changes.toArray(Attribute.Value<?>[]::new));
+
+    given = to == QueuePairState.RESET ? Uverbs.MODIFY_QP.create() : given;
+    fields.forEach(field -> given.set(field.member, command.get(field.member)));
+    if ((mask & Codes.QP_AV) != 0) {
+      given.set("dest", command.getBytes("dest"));
+    }
+  }
+
+  /** Adds the state and the attributes to the response of a query. */
+  Values describe(Values response) {
+    FIELDS.stream()
+        .map(Field::member)
+        .filter(response.struct().members()::containsKey)
+        .forEach(member -> response.set(member, given.get(member)));
+    int state = Codes.of(queuePair.state());
+    return response
+        .set("dest", given.getBytes("dest"))
+        .set("qp_state", state)
+        .set("cur_qp_state", state)
+        .set("sq_draining", queuePair.isDraining() ? 1 : 0);
+  }
+}

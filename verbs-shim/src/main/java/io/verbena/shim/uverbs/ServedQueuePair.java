@@ -1,0 +1,210 @@
+package io.verbena.shim.uverbs;
+
+import static io.verbena.shim.os.Errno.EINVAL;
+import static io.verbena.shim.os.Errno.EOPNOTSUPP;
+
+import io.verbena.device.Host;
+import io.verbena.engine.Limits;
+import io.verbena.engine.Timers;
+import io.verbena.memory.Principal;
+import io.verbena.qp.Inbox;
+import io.verbena.qp.QpContext;
+import io.verbena.shim.abi.Codes;
+import io.verbena.shim.abi.Rxe;
+import io.verbena.shim.abi.Struct;
+import io.verbena.shim.abi.Uverbs;
+import io.verbena.shim.abi.Values;
+import io.verbena.shim.os.Refused;
+import io.verbena.shim.ring.ReceiveRing;
+import io.verbena.shim.ring.SendRing;
+import io.verbena.verbs.AsyncEvent;
+import io.verbena.verbs.Limit;
+import io.verbena.verbs.QueuePair;
+import io.verbena.verbs.QueuePairState;
+import io.verbena.verbs.QueuePairType;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A queue pair of the engine, on a program's rings. */
+final class ServedQueuePair implements QpContext.Owner {
+  private static final long FIRST_LOOK_NANOS = 200_000;
+  private static final long RAREST_LOOK_NANOS = 100_000_000;
+
+  private final Context context;
+  private final int handle;
+  private final List<Shared> used = new ArrayList<>();
+  private final EventPipe.Source events;
+  private final SendRing sends;
+  private final @Nullable ReceiveRing receives;
+  private final Host.Hosted engine;
+  private final QpAttributes attributes;
+
+  /** Nothing tells of a receive that is posted in ERROR, so this looks for ones to flush. */
+  private final Timers.Timer lateReceives;
+
+  private long lookNanos;
+
+  ServedQueuePair(Context context, int handle, Values command) {
+    this.context = context;
+    this.handle = handle;
+    QueuePairType type = typeOf(command.getInt("qp_type"));
+    Shared domain = context.domains.named(command);
+    CompletionQueues.Queue sendCompletions =
+        context.completionQueues.get(command.get("send_cq_handle"));
+    CompletionQueues.Queue receiveCompletions =
+        context.completionQueues.get(command.get("recv_cq_handle"));
+    SharedQueues.Queue shared =
+        command.get("is_srq") == 0 ? null : context.sharedQueues.named(command);
+    long most = Limits.of(Limit.SCATTER_GATHER_ENTRIES);
+    int receiveDepth =
+        shared != null ? 0 : command.getWithin("max_recv_wr", 0, Capabilities.MAX_REQUESTS);
+    int receiveEntries = shared != null ? 0 : command.getWithin("max_recv_sge", 0, most);
+    if (command.get("max_send_wr") <= 1
+        && command.get("max_inline_data") > Limits.of(Limit.INLINE_BYTES)) {
+      throw Refused.quietly(EINVAL); // No query gives that limit, so libfabric finds it this way.
+    }
+    events = context.eventsOf(command);
+    sends =
+        new SendRing(
+            context.file,
+            type,
+            command.getWithin("max_send_wr", 0, Capabilities.MAX_REQUESTS),
+            command.getWithin("max_send_sge", 0, most),
+            command.getWithin("max_inline_data", 0, Limits.of(Limit.INLINE_BYTES)),
+            context.domains.namesIn(domain));
+    Principal principal = new Principal(domain);
+    Inbox inbox;
+    if (shared == null) {
+      receives = receiveRing(receiveDepth, receiveEntries);
+      inbox = new Inbox(receives, receiveCompletions, principal, false);
+    } else {
+      receives = null;
+      inbox = shared.inbox(receiveCompletions);
+      used.add(shared);
+    }
+    Host host = context.adapter.host();
+    engine =
+        host.createQueuePair(
+            type, principal, sends, sendCompletions, inbox, command.get("sq_sig_all") != 0, this);
+    attributes = new QpAttributes(context.adapter.gids(), engine.verbs());
+    lateReceives = host.timers().create(this::flushLateReceives);
+    used.addAll(List.of(domain, sendCompletions, receiveCompletions));
+    used.forEach(object -> object.addUsers(1));
+  }
+
+  private static QueuePairType typeOf(int code) {
+    return switch (code) {
+      case 2 -> QueuePairType.RC;
+      case 3 -> QueuePairType.UC;
+      case 4 -> QueuePairType.UD;
+      default ->
+          throw new Refused(EOPNOTSUPP, "qp_type is %d, and the device has RC, UC and UD.", code);
+    };
+  }
+
+  private ReceiveRing receiveRing(int depth, int entries) {
+    try {
+      return new ReceiveRing(context.file, depth, entries, () -> {});
+    } catch (Refused e) {
+      sends.close();
+      throw e;
+    }
+  }
+
+  QueuePair verbs() {
+    return engine.verbs();
+  }
+
+  Values capacities(Struct response) {
+    return response
+        .create()
+        .set("max_send_wr", sends.capacity())
+        .set("max_send_sge", sends.maxEntries())
+        .set("max_inline_data", sends.maxInlineBytes())
+        .set("max_recv_wr", receives == null ? 0 : receives.capacity())
+        .set("max_recv_sge", receives == null ? 0 : receives.maxEntries());
+  }
+
+  Values mappings() {
+    Values mappings = Rxe.CREATE_QP_RESP.create().set("sq_mi", sends.mapping());
+    return receives == null ? mappings : mappings.set("rq_mi", receives.mapping());
+  }
+
+  Values query() {
+    return attributes
+        .describe(capacities(Uverbs.QUERY_QP_RESP))
+        .set("sq_sig_all", engine.context().parts().signalAll() ? 1 : 0);
+  }
+
+  void modify(Values command) {
+    attributes.modify(command);
+    if (verbs().state() == QueuePairState.RESET) {
+      sends.discard();
+    }
+    changed();
+  }
+
+  private boolean maySend() {
+    return switch (verbs().state()) {
+      case RESET, INIT, RTR -> false;
+      case RTS, SQD, SQE, ERROR -> true;
+    };
+  }
+
+  /** A doorbell in shared memory, which can return no error. */
+  void ring() {
+    if (maySend()) {
+      sends.fetch();
+      engine.context().sendPosted();
+    }
+  }
+
+  /** A doorbell as a command. */
+  void post(Values command) {
+    command.getWithin("wr_count", 0, 0);
+    if (!maySend()) {
+      sends.discard();
+      throw new Refused(
+          EINVAL, "%s is in %s. Connect it, or move it to RTS, first.", verbs(), verbs().state());
+    }
+    ring();
+  }
+
+  @Override
+  public void event(AsyncEvent.Type type, String explanation) {
+    switch (type) {
+      case QP_FATAL, QP_REQUEST_ERROR, QP_ACCESS_ERROR -> context.notes().add(explanation);
+      default -> {}
+    }
+    events.send(Codes.of(type));
+  }
+
+  @Override
+  public void changed() {
+    context.control.setMaySend(handle, maySend());
+    if (verbs().state() != QueuePairState.ERROR || receives == null) {
+      lateReceives.release();
+    } else if (!lateReceives.isRunning()) {
+      lookNanos = FIRST_LOOK_NANOS;
+      lateReceives.startIn(lookNanos);
+    }
+  }
+
+  private void flushLateReceives() {
+    engine.context().receivePosted();
+    lookNanos = Math.min(2 * lookNanos, RAREST_LOOK_NANOS);
+    lateReceives.startIn(lookNanos);
+  }
+
+  /** Returns how many of its events the program has read. */
+  int close() {
+    verbs().close();
+    sends.close();
+    if (receives != null) {
+      receives.close();
+    }
+    used.forEach(object -> object.addUsers(-1));
+    return events.retire();
+  }
+}

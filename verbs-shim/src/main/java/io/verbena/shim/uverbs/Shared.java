@@ -1,0 +1,26 @@
+package io.verbena.shim.uverbs;
+
+import static io.verbena.shim.os.Errno.EBUSY;
+
+import io.verbena.shim.os.Refused;
+
+/** An object that others use, and that cannot be destroyed while they do. */
+class Shared {
+  private final String name;
+  private int users;
+
+  Shared(String name) {
+    this.name = name;
+  }
+
+  final void addUsers(int change) {
+    users += change;
+  }
+
+  final void checkUnused() {
+    if (users > 0) {
+      throw new Refused(
+          EBUSY, "The %s is still used by %d objects. Destroy them first.", name, users);
+    }
+  }
+}

@@ -1,0 +1,5 @@
+/** The daemon of {@code verbena run}. Only the command uses it: none of it is public API. */
+module io.verbena.shim {
+  requires static transitive org.jspecify;
+  requires io.verbena.transport;
+}
