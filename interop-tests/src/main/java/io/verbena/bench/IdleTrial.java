@@ -13,7 +13,7 @@ final class IdleTrial implements Trial {
   /** USER_HZ, which is 100 on every architecture that a JDK 25 runs on. */
   private static final double TICKS_PER_SECOND = 100;
 
-  private final PairTrial visit = Programs.verbena("write --warmup 0");
+  private final PairTrial visit = Programs.verbena("write", 0);
 
   @Override
   public String name() {

@@ -15,6 +15,10 @@ final class Programs {
   private Programs() {}
 
   static PairTrial verbena(String workload) {
+    return verbena(workload, WARM_UP_SECONDS);
+  }
+
+  static PairTrial verbena(String workload, int warmUpSeconds) {
     return new PairTrial(
         "verbena " + workload,
         (_, options) -> perf(options, "--listen"),
@@ -23,7 +27,7 @@ final class Programs {
             perf(
                 options,
                 "%s %s --json --warmup %d --seconds %d"
-                    .formatted(workload, host, WARM_UP_SECONDS, options.seconds())));
+                    .formatted(workload, host, warmUpSeconds, options.seconds())));
   }
 
   static PairTrial crowd(String name, int queuePairs) {

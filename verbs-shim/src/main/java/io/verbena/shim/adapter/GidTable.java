@@ -44,6 +44,11 @@ public final class GidTable {
     return List.copyOf(shown);
   }
 
+  /** As on any RoCE device, the table has room to spare, and an empty entry is all zeros. */
+  public int length() {
+    return shown.size() + 1;
+  }
+
   /** Whether the interface has this address. */
   public boolean has(Gid gid) {
     return real.contains(gid);

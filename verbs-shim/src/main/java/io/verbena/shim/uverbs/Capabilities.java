@@ -102,7 +102,7 @@ final class Capabilities {
         .set("max_msg_sz", Limits.MESSAGE_BYTES)
         .set("bad_pkey_cntr", adapter.counter(Counter.DROPPED_BAD_PKEY))
         .set("qkey_viol_cntr", adapter.counter(Counter.DROPPED_BAD_QKEY))
-        .set("gid_tbl_len", adapter.gids().gids().size())
+        .set("gid_tbl_len", adapter.gids().length())
         .set("pkey_tbl_len", 1)
         .set("state", ACTIVE)
         .set("max_mtu", Codes.of(Mtu.MTU_4096))
