@@ -9,10 +9,14 @@ enum { PAGE_SLOTS = 1024, PAGES = 1024 };
 
 typedef struct file *_Atomic slot;
 static slot *_Atomic pages[PAGES];
+static struct file *_Atomic newest;
 
 bool identify(int fd, struct descriptor *into) {
     struct stat status;
-    if (syscall(SYS_fstat, fd, &status) != 0) return false;
+    int saved = errno;
+    bool open = syscall(SYS_fstat, fd, &status) == 0;
+    errno = saved;
+    if (!open) return false;
     *into = (struct descriptor){fd, status.st_dev, status.st_ino};
     return true;
 }
@@ -47,13 +51,29 @@ struct file *file_at(int fd) {
     return place ? atomic_load_explicit(place, memory_order_acquire) : NULL;
 }
 
-static void release(struct file *file) {
-    if (!file || --file->references > 0) return;
-    if (file->node == UVERBS) {
-        if (is_still(file->connection.fd, &file->connection)) close_quietly(file->connection.fd);
-        munmap(file->control, sizeof *file->control);
+struct file *new_file(enum node node) {
+    struct file *file = newest;
+    while (file && (file->taken || atomic_exchange(&file->taken, true))) file = file->older;
+    if (!file) {
+        if (!(file = calloc(1, sizeof *file))) return NULL;
+        file->taken = true;
+        while (!atomic_compare_exchange_weak(&newest, &file->older, file)) {}
     }
-    free(file);
+    file->node = node;
+    file->connection.fd = -1;
+    file->control = NULL;
+    file->orphaned = false;
+    return file;
+}
+
+void discard(struct file *file) {
+    if (is_still(file->connection.fd, &file->connection)) close_quietly(file->connection.fd);
+    if (file->control) munmap(file->control, sizeof *file->control);
+    file->taken = false;
+}
+
+static void release(struct file *file) {
+    if (file && --file->references == 0) discard(file);
 }
 
 static void forget(int fd) {
@@ -126,12 +146,3 @@ HOOK(int, dup3, (int fd, int to, int flags)) {
 
 FCNTL_HOOK(fcntl)
 FCNTL_HOOK(fcntl64)
-
-/* Signal handlers call these, and must not be the ones to enter the dynamic linker. */
-__attribute__((constructor)) static void look_up_early(void) {
-    int saved = errno;
-    hook_write(-1, "", 0);
-    hook_close(-1);
-    hook_dup2(-1, -1);
-    errno = saved;
-}

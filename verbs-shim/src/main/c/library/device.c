@@ -10,6 +10,7 @@
 
 enum { CHECK_EVERY_NANOS = 10000000 };
 
+/* Takes over the connection, unless it returns an errno. */
 static int attach(struct file *file, int connection) {
     struct call call = {.kind = file->node == UVERBS ? REQUEST_UVERBS : REQUEST_RDMA_CM,
                         .program = program_token(), .sent = {connection},
@@ -20,26 +21,30 @@ static int attach(struct file *file, int connection) {
         identify(connection, &file->visible);
         return 0;
     }
-    file->control = mmap(NULL, sizeof *file->control, PROT_READ | PROT_WRITE, MAP_SHARED,
+    void *control = mmap(NULL, sizeof *file->control, PROT_READ | PROT_WRITE, MAP_SHARED,
                          call.received, 0);
-    if (file->control == MAP_FAILED) {
+    if (control == MAP_FAILED) {
         close_quietly(call.received);
         return errno;
     }
+    file->control = control;
+    /* So a write that passes the hooks by, as after exec, fails and does not land in the rings. */
+    lseek(call.received, 0, SEEK_END);
     identify(hide(connection), &file->connection);
     identify(call.received, &file->visible);
     return 0;
 }
 
 int open_node(enum node node, int flags) {
-    struct file *file = calloc(1, sizeof *file);
+    struct file *file = new_file(node);
     if (!file) return -1;
-    file->node = node;
     int connection = connect_daemon();
     int error = connection < 0 ? -connection : attach(file, connection);
+    if (error == ECONNREFUSED)
+        say("This process has changed its user or its network namespace since it first used RDMA.");
     if (error || !adopt(file->visible.fd, file)) {
         close_quietly(error ? connection : file->visible.fd);
-        free(file);
+        discard(file);
         errno = error ? error : EMFILE;
         return -1;
     }
@@ -48,10 +53,16 @@ int open_node(enum node node, int flags) {
     return file->visible.fd;
 }
 
-static int orphan(struct file *file) {
-    if (!atomic_exchange(&file->orphaned, true) && explains())
+static int mourn(void) {
+    static atomic_flag said = ATOMIC_FLAG_INIT;
+    if (!atomic_flag_test_and_set(&said) && explains())
         say("The daemon has ended, and the device with it. Close the device, and open it again.");
     return EIO;
+}
+
+static int orphan(struct file *file) {
+    file->orphaned = true;
+    return mourn();
 }
 
 /* A daemon that was killed changes nothing in shared memory, so every so often we look. */
@@ -118,17 +129,25 @@ bool write_shortcut(struct file *file, const void *data, size_t length) {
            ring(file, command.doorbell.qp_handle);
 }
 
-/* A channel is readable while it has events. It goes along with each command, so that the daemon
- * can make it so. */
-static int call_rdma_cm(int fd, struct file *file, struct call *call) {
+/* The channel goes along with each command, so that the daemon can keep it readable while it has
+ * events. Programs close one under the thread that reads it, so the command works on a copy. */
+static int call_channel(int fd, const struct descriptor *channel, struct call call) {
+    int copy = syscall(SYS_fcntl, fd, F_DUPFD_CLOEXEC, 0), error = EBADF;
+    if (copy < 0) return errno;
+    if (is_still(copy, channel)) {
+        call.program = program_token();
+        call.sent[call.sent_count++] = copy;
+        error = call_daemon(copy, &call);
+    }
+    close_quietly(copy);
+    return error == ECONNRESET ? mourn() : error;
+}
+
+static int call_rdma_cm(int fd, struct descriptor channel, const struct call *call) {
     struct command_header header = {0};
     memcpy(&header, call->data, call->length < sizeof header ? call->length : sizeof header);
-    call->sent[call->sent_count++] = fd;
     for (;;) {
-        if (file->orphaned) return EIO;
-        call->program = program_token();
-        int error = call_daemon(fd, call);
-        if (error == ECONNRESET) return orphan(file);
+        int error = call_channel(fd, &channel, *call);
         if (error != EAGAIN || header.command != UCM_GET_EVENT) return error;
         /* This heeds O_NONBLOCK, SA_RESTART and cancellation, as the kernel's own wait does. */
         char token;
@@ -141,7 +160,7 @@ ssize_t write_node(int fd, struct file *file, const void *data, size_t length) {
     int saved = errno;
     int error = length > MAX_REQUEST  ? EINVAL
                 : file->node == UVERBS ? call_uverbs(file, &call)
-                                       : call_rdma_cm(fd, file, &call);
+                                       : call_rdma_cm(fd, file->visible, &call);
     errno = error ? error : saved;
     return error ? -1 : (ssize_t)length;
 }

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -21,6 +22,13 @@ static void close_from(int first) {
     for (int fd = first; fd < 65536; fd++) syscall(SYS_close, fd);
 }
 
+static void lift(int resource) {
+    struct rlimit limit;
+    if (getrlimit(resource, &limit) != 0) return;
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(resource, &limit);
+}
+
 /* The daemon outlives this program and serves others, so it takes nothing over from it. */
 static _Noreturn void become_daemon(int listener, int log, char **arguments, char **environment) {
     int null = syscall(SYS_openat, AT_FDCWD, "/dev/null", O_RDONLY);
@@ -30,6 +38,11 @@ static _Noreturn void become_daemon(int listener, int log, char **arguments, cha
     for (int fd = 0; fd <= LISTENER; fd++) syscall(SYS_dup3, sources[fd], fd, 0);
     close_from(LISTENER + 1);
     syscall(SYS_chdir, "/");
+    umask(077);
+    lift(RLIMIT_AS);
+    lift(RLIMIT_CPU);
+    lift(RLIMIT_DATA);
+    lift(RLIMIT_FSIZE);
 
     cpu_set_t every_core;
     memset(&every_core, 0xff, sizeof every_core);

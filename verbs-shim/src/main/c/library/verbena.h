@@ -25,14 +25,19 @@
     __attribute__((visibility("default"))) type hook_##name parameters __asm__(#name);   \
     type hook_##name parameters
 
-/* The function that a hook stands in front of. Other libraries' constructors may run before ours,
- * so it is looked up on first use. */
+/* next.c */
+struct next {
+    _Alignas(16) const char *_Atomic unresolved; /* The name, until it has been looked up. */
+    void *_Atomic function;
+};
+
+void *resolve(struct next *next);
+
+/* The function that a hook stands in front of, or NULL. */
 #define NEXT(name)                                                                       \
     ({                                                                                   \
-        static void *_Atomic next_;                                                      \
-        void *found_ = atomic_load_explicit(&next_, memory_order_relaxed);               \
-        if (!found_) next_ = found_ = dlsym(RTLD_NEXT, #name);                           \
-        (__typeof__(&hook_##name))found_;                                                \
+        static struct next next_ __attribute__((section("verbena_next"))) = {#name, NULL}; \
+        (__typeof__(&hook_##name))(next_.unresolved ? resolve(&next_) : next_.function); \
     })
 
 /* A descriptor and what it was open on, since a program can close one without our seeing it. */
@@ -44,8 +49,11 @@ struct descriptor {
 
 enum node { NO_NODE, UVERBS, RDMA_CM };
 
-/* An open /dev/infiniband file. Descriptors that were duplicated share one. */
+/* An open /dev/infiniband file. Descriptors that were duplicated share one. It is reused and never
+ * freed, so a thread may still read one that another thread has just closed. */
 struct file {
+    struct file *older;
+    _Atomic bool taken;
     enum node node;
     _Atomic int references;
     /* What the program holds: for UVERBS the memory of the rings, for RDMA_CM the connection. */
@@ -63,9 +71,11 @@ int hide(int fd);
 void close_quietly(int fd);
 struct file *file_at(int fd);
 struct file *checked_file_at(int fd);
+struct file *new_file(enum node node);
+void discard(struct file *file);
 bool adopt(int fd, struct file *file);
 
-/* daemon.c */
+/* calls.c */
 struct call {
     enum request_kind kind;
     uint64_t program;
@@ -82,6 +92,8 @@ struct call {
 void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 bool explains(void);
 int call_daemon(int connection, struct call *call);
+
+/* daemon.c */
 int connect_daemon(void);
 int join_daemon(struct welcome *into);
 uint64_t program_token(void);

@@ -148,6 +148,9 @@ public final class CmId {
     answer = message(CmMessage.RTU);
     send(answer);
     establish();
+    if (peerDisconnected) {
+      end(this + " disconnected.");
+    }
   }
 
   /** Says that nothing listens at the address that the request names. */
@@ -307,6 +310,8 @@ public final class CmId {
       wasEstablished = true;
       peerDisconnected = state != State.DREQ_SENT;
       end(this + " disconnected.");
+    } else if (state == State.REP_RECEIVED) {
+      peerDisconnected = true; // It will not say so again, so this waits for the confirmation.
     }
   }
 

@@ -2,6 +2,7 @@ package io.verbena.qp;
 
 import static java.util.Objects.requireNonNull;
 
+import io.verbena.engine.Limits;
 import io.verbena.engine.Timers;
 import io.verbena.link.Arrival;
 import io.verbena.packet.header.Syndrome;
@@ -12,12 +13,16 @@ import io.verbena.queue.SendWqe;
 import io.verbena.queue.Unpolled;
 import io.verbena.queue.Wqe;
 import io.verbena.verbs.CompletionStatus;
+import io.verbena.verbs.Limit;
 import io.verbena.verbs.QueuePairType;
 import io.verbena.verbs.WorkCompletion;
 import org.jspecify.annotations.Nullable;
 
 /** A queue pair's work requests: the receive in use, and how each request ends. */
 public final class WorkQueues {
+  /** More than a queue holds. Another process could refill its own as fast as it is emptied. */
+  private static final long MOST_RECEIVES = Limits.of(Limit.WORK_REQUESTS) + 2;
+
   private final QpContext.Parts parts;
   private final int number;
   private final Timers timers;
@@ -104,7 +109,9 @@ public final class WorkQueues {
 
   /** What is still in a shared queue stays there, for the other queue pairs. */
   void flushReceives(String why) {
-    while (receiveInUse || (!inbox.shared() && takeReceive() != null)) {
+    for (long left = MOST_RECEIVES;
+        left > 0 && (receiveInUse || (!inbox.shared() && takeReceive() != null));
+        left--) {
       failReceive(CompletionStatus.FLUSHED, why);
     }
   }
@@ -118,9 +125,10 @@ public final class WorkQueues {
     if (inbox.shared() && receiveInUse) {
       startReceive(WorkCompletion.Kind.RECEIVE, 0).release();
     }
+    long left = MOST_RECEIVES;
     do {
       receiveInUse = false;
-    } while (!inbox.shared() && takeReceive() != null);
+    } while (--left > 0 && !inbox.shared() && takeReceive() != null);
     if (!inbox.shared()) {
       inbox.receives().unpolled().forget();
     }

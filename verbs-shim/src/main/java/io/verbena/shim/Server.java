@@ -5,6 +5,7 @@ import static io.verbena.shim.os.Errno.EAGAIN;
 import io.verbena.engine.Timers;
 import io.verbena.shim.adapter.Adapter;
 import io.verbena.shim.adapter.Sysfs;
+import io.verbena.shim.os.Descriptors;
 import io.verbena.shim.os.Libc;
 import io.verbena.shim.os.Sockets;
 import io.verbena.shim.os.Watcher;
@@ -132,7 +133,7 @@ final class Server implements Guest {
       return;
     }
     Sockets.Credentials peer = sockets.peerOf(fd);
-    if (peer.uid() == Libc.user()) {
+    if (peer.uid() == Libc.user() && Descriptors.mayAccept(fd)) {
       sessions.add(new Session(this, fd, peer.pid()));
       idle.stop();
     } else {

@@ -4,6 +4,7 @@ import static io.verbena.shim.os.Errno.EINVAL;
 import static io.verbena.shim.os.Errno.EIO;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.verbena.shim.os.Descriptors;
 import io.verbena.shim.os.Libc;
 import io.verbena.shim.os.Refused;
 import io.verbena.shim.os.Sockets;
@@ -23,10 +24,16 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /** One connection. Its first request makes it a process's lifeline, a device file or a channel. */
 final class Session {
+  /** The log of a daemon that was started on demand is in memory. */
+  private static final int MOST_FAULTS_LOGGED = 16;
+
+  private static final AtomicInteger FAULTS_LOGGED = new AtomicInteger();
+
   private final Server server;
   private final int fd;
   private final int pid;
@@ -84,8 +91,11 @@ final class Session {
       reply = Reply.error(e.errno());
     } catch (RuntimeException e) {
       // One program's request must not end the others' work.
-      System.getLogger(Daemon.class.getName())
-          .log(System.Logger.Level.ERROR, "A request failed", e);
+      if (FAULTS_LOGGED.getAndUpdate(count -> Math.min(count + 1, MOST_FAULTS_LOGGED))
+          < MOST_FAULTS_LOGGED) {
+        System.getLogger(Daemon.class.getName())
+            .log(System.Logger.Level.ERROR, "A request failed", e);
+      }
       explanations.add("Internal error in the daemon: " + e);
       reply = Reply.error(EIO);
     }
@@ -110,6 +120,7 @@ final class Session {
       return null;
     }
     server.programs.checkInterface(parts[1]);
+    descriptors.forEach(Descriptors::checkMayKeep);
     int maps = descriptors.isEmpty() ? -1 : descriptors.removeFirst();
     token = server.programs.add(pid, maps, descriptors.isEmpty() ? -1 : descriptors.removeFirst());
     server.refreshCounters();
@@ -120,6 +131,7 @@ final class Session {
     if (token != 0 || file != null) {
       throw Refused.quietly(EINVAL);
     }
+    Descriptors.checkMayKeep(fd);
   }
 
   private Reply serve(int kind, Request request) {

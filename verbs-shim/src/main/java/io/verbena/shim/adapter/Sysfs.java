@@ -95,7 +95,12 @@ public final class Sysfs {
       write(PORT, "gids/" + index, gids.get(index).toString());
       write(PORT + "gid_attrs/", "types/" + index, "RoCE v2", "ndevs/" + index, attachment.name());
     }
-    write(PORT, "gids/" + gids.size(), new Gid(0, 0).toString(), "gid_attrs/types/" + gids.size(), "IB/RoCE v1");
+    write(
+        PORT,
+        "gids/" + gids.size(),
+        new Gid(0, 0).toString(),
+        "gid_attrs/types/" + gids.size(),
+        "IB/RoCE v1");
     refreshCounters(_ -> 0);
   }
 

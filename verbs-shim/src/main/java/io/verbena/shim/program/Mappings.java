@@ -17,6 +17,9 @@ import java.nio.charset.StandardCharsets;
 public final class Mappings {
   private static final int CHUNK = 4096;
 
+  /** A path of 4096 newlines, each shown as an escape, and the rest of a line. */
+  private static final int LONGEST_LINE = 5 * CHUNK;
+
   private int fd;
 
   Mappings(int fd) {
@@ -42,6 +45,8 @@ public final class Mappings {
         if (lineEnd >= 0) {
           checked = advance(text.substring(0, lineEnd), checked, writable);
           text.delete(0, lineEnd + 1);
+        } else if (text.length() > LONGEST_LINE) {
+          throw notAMap();
         } else {
           int count = read(chunk, offset, checked);
           text.append(
@@ -49,7 +54,14 @@ public final class Mappings {
           offset += count;
         }
       }
+    } catch (NumberFormatException | IndexOutOfBoundsException _) {
+      throw notAMap();
     }
+  }
+
+  /** The descriptor is the program's to choose. */
+  private static Refused notAMap() {
+    return new Refused(EFAULT, "What the process gave as /proc/self/maps is something else.");
   }
 
   private int read(MemorySegment chunk, long offset, long wanted) {

@@ -8,13 +8,11 @@ import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** A process, from its first use of RDMA until it exits or execs. */
 public final class Program {
   private static final int MOST_CAUSES = 256;
-  private static final Pattern NUMBER = Pattern.compile("0x\\p{XDigit}+|\\d+");
 
   private final int pid;
   private final Mappings mappings;
@@ -55,8 +53,7 @@ public final class Program {
   /** Those explanations that differ, in more than numbers, from all that the program has had. */
   public List<String> untold(List<String> explanations) {
     return explanations.stream()
-        .filter(
-            text -> causes.size() < MOST_CAUSES && causes.add(NUMBER.matcher(text).replaceAll("#")))
+        .filter(text -> causes.size() < MOST_CAUSES && causes.add(Notes.causeOf(text)))
         .toList();
   }
 

@@ -15,7 +15,7 @@ import java.util.TreeMap;
  * touched costs anything, and it is sealed, so a program cannot shrink it under the daemon.
  */
 public final class SharedFile {
-  private static final long MOST_BYTES = 64L << 30;
+  private static final long MOST_BYTES = 16L << 30;
 
   private static final long PAGE = Libc.call("getpagesize");
 

@@ -28,7 +28,7 @@ final class Commands {
         Ucm.RESOLVE_IP,
         (id, in) -> id.resolveAddress(IpEnd.read(in, "src_addr"), IpEnd.require(in, "dst_addr")));
     all.act(4, "resolve_route", Ucm.RESOLVE_ROUTE, (id, _) -> id.resolveRoute());
-    all.add(5, "get_local_addr", Ucm.QUERY, (c, in, _) -> Reply.of(c.named(in).describeRoute()));
+    all.add(5, "get_local_addr", Ucm.QUERY, (c, in, _) -> Reply.of(c.named(in).describe().route()));
     all.act(6, "connect", Ucm.CONNECT, Identifier::connect);
     all.act(7, "listen", Ucm.LISTEN, (id, _) -> id.listen());
     all.act(8, "accept", Ucm.ACCEPT, Identifier::accept);
@@ -38,12 +38,12 @@ final class Commands {
         11,
         "init_qp_attr",
         Ucm.INIT_QP_ATTR,
-        (c, in, _) -> Reply.of(c.named(in).attributes(Codes.state(in, "qp_state"))));
+        (c, in, _) -> Reply.of(c.named(in).describe().attributes(Codes.state(in, "qp_state"))));
     all.add(12, "get_cm_event", Ucm.GET_EVENT, (c, _, _) -> c.nextEvent());
     all.add(
         14, "set_option", Ucm.SET_OPTION, (c, in, by) -> c.named(in).setOption(in, by.program()));
     all.act(15, "notify", Ucm.NOTIFY, (id, _) -> id.exchange().onPeerHeard());
-    all.add(16, "join_multicast", Ucm.JOIN_IP_MCAST, (c, in, _) -> c.withRoom(in).join(in));
+    all.add(16, "join_multicast", Ucm.JOIN_IP_MCAST, (c, in, _) -> c.named(in).join(in));
     all.add(17, "leave_multicast", Ucm.DESTROY_ID, (c, in, _) -> c.leave(in));
     all.add(18, "migrate_id", Ucm.MIGRATE_ID, EventChannel::migrate);
     return Map.copyOf(all.table);
@@ -66,7 +66,7 @@ final class Commands {
         verb,
         struct,
         (channel, command, _) -> {
-          action.accept(channel.withRoom(command), command);
+          action.accept(channel.named(command), command);
           return Reply.of();
         });
   }

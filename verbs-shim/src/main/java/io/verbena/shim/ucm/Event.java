@@ -40,6 +40,17 @@ record Event(
     }
   }
 
+  /** Two that say the same are still two events. */
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return this == other;
+  }
+
+  @Override
+  public int hashCode() {
+    return System.identityHashCode(this);
+  }
+
   static Values withPrivateData(Struct kind, byte[] data) {
     return kind.create().set("private_data", data).set("private_data_len", data.length);
   }

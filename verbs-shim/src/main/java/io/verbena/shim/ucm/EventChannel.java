@@ -2,7 +2,6 @@ package io.verbena.shim.ucm;
 
 import static io.verbena.shim.os.Errno.EAGAIN;
 import static io.verbena.shim.os.Errno.EINVAL;
-import static io.verbena.shim.os.Errno.ENOMEM;
 import static io.verbena.shim.os.Errno.ENOSYS;
 
 import io.verbena.shim.abi.Ucm;
@@ -15,10 +14,10 @@ import io.verbena.shim.program.DeviceFile;
 import io.verbena.shim.program.Notes;
 import io.verbena.shim.program.Reply;
 import io.verbena.shim.program.Request;
-import java.util.ArrayDeque;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.SequencedSet;
 import java.util.Set;
 import java.util.function.Predicate;
 
@@ -27,14 +26,13 @@ import java.util.function.Predicate;
  * for as long as there are events, so that poll and epoll work as on the kernel's file.
  */
 final class EventChannel implements DeviceFile {
-  private static final int MOST_EVENTS = 1 << 18;
   private static final Map<Integer, Command<EventChannel>> COMMANDS = Commands.all();
 
   private final RdmaCm cm;
   private final int connection;
   private final String identity;
   private final Set<Identifier> identifiers = new LinkedHashSet<>();
-  private final ArrayDeque<Event> events = new ArrayDeque<>();
+  private final SequencedSet<Event> events = new LinkedHashSet<>();
   private final Notes notes = new Notes(() -> {});
   private boolean readable;
 
@@ -88,6 +86,7 @@ final class EventChannel implements DeviceFile {
 
   void add(Event event) {
     events.add(event);
+    event.owner().unread.add(event);
     announce();
   }
 
@@ -98,15 +97,6 @@ final class EventChannel implements DeviceFile {
       throw cm.identifiers.unknown(command.get("id"));
     }
     return id;
-  }
-
-  /** The same, for a command that adds an event. */
-  Identifier withRoom(Values command) {
-    if (events.size() >= MOST_EVENTS) {
-      throw new Refused(
-          ENOMEM, "The channel has %d unread events. Read them first.", events.size());
-    }
-    return named(command);
   }
 
   Reply create(Values command, Request request) {
@@ -122,10 +112,11 @@ final class EventChannel implements DeviceFile {
   }
 
   Reply nextEvent() {
-    Event event = events.poll();
-    if (event == null) {
+    if (events.isEmpty()) {
       return Reply.error(EAGAIN);
     }
+    Event event = events.removeFirst();
+    event.owner().unread.remove(event);
     adopt(event.subject());
     event.owner().eventsReported++;
     if (event.membership() != null) {
@@ -134,16 +125,17 @@ final class EventChannel implements DeviceFile {
     return Reply.of(event.toResponse());
   }
 
-  private List<Event> withdraw(Predicate<Event> which) {
-    List<Event> taken = events.stream().filter(which).toList();
-    events.removeIf(which);
+  private List<Event> withdraw(Identifier owner, Predicate<Event> which) {
+    List<Event> taken = owner.unread.stream().filter(which).toList();
+    taken.forEach(events::remove);
+    taken.forEach(owner.unread::remove);
     return taken;
   }
 
   Reply destroy(Identifier id) {
     identifiers.remove(id);
     id.close();
-    for (Event unseen : withdraw(event -> event.owner().equals(id))) {
+    for (Event unseen : withdraw(id, _ -> true)) {
       if (unseen.type() == Event.Type.CONNECT_REQUEST) {
         unseen.subject().close();
       }
@@ -168,7 +160,7 @@ final class EventChannel implements DeviceFile {
     }
     old.identifiers.remove(id);
     adopt(id);
-    events.addAll(old.withdraw(event -> event.owner().equals(id)));
+    old.withdraw(id, _ -> true).forEach(this::add);
     old.settle(oldEnd);
     return reported(id.eventsReported);
   }
@@ -179,7 +171,7 @@ final class EventChannel implements DeviceFile {
       throw cm.memberships.unknown(command.get("id"));
     }
     membership.owner.leave(command.getInt("id"));
-    withdraw(event -> membership.equals(event.membership()));
+    withdraw(membership.owner, event -> membership.equals(event.membership()));
     return reported(membership.eventsReported);
   }
 

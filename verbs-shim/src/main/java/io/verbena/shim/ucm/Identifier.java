@@ -6,19 +6,19 @@ import static java.util.Objects.requireNonNull;
 import io.verbena.cm.CmId;
 import io.verbena.cm.Ends;
 import io.verbena.cm.Lookups;
-import io.verbena.shim.abi.Codes;
+import io.verbena.engine.Limits;
 import io.verbena.shim.abi.Ucm;
-import io.verbena.shim.abi.Uverbs;
 import io.verbena.shim.abi.Values;
 import io.verbena.shim.os.Refused;
 import io.verbena.shim.program.Program;
 import io.verbena.shim.program.Reply;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Gid;
+import io.verbena.verbs.Limit;
 import io.verbena.verbs.QueuePair;
-import io.verbena.verbs.QueuePairState;
 import io.verbena.verbs.VerbsException;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -32,9 +32,6 @@ final class Identifier {
   private static final int PS_UDP = 0x111;
   private static final int PS_IB = 0x13F;
 
-  /** 134 ms. */
-  private static final int DEFAULT_ACK_TIMEOUT = 15;
-
   private enum State {
     NEW,
     BOUND,
@@ -46,6 +43,9 @@ final class Identifier {
 
   /** librdmacm waits, on destroying it, until the program has acknowledged so many. */
   int eventsReported;
+
+  /** Its share of its channel's events. Each state adds only a few, so they are bounded. */
+  final Set<Event> unread = new LinkedHashSet<>();
 
   private final RdmaCm cm;
   private final int number;
@@ -124,6 +124,9 @@ final class Identifier {
       bind(source == null ? IpEnd.anyLike(destination.ip()) : source);
     }
     require("new or bound", State.BOUND);
+    if (unread.stream().anyMatch(event -> event.type() == Event.Type.ADDR_ERROR)) {
+      throw new Refused(EINVAL, "The last attempt failed. Read its ADDR_ERROR event first.");
+    }
     try {
       Resolver.Way way = cm.resolver.resolve(local, destination.ip());
       local = new IpEnd(way.source(), local.port());
@@ -150,7 +153,8 @@ final class Identifier {
     exchange =
         datagram
             ? new Lookup(cm, this, command)
-            : Connection.request(cm, this, command, options.ackTimeout.orElse(DEFAULT_ACK_TIMEOUT));
+            : Connection.request(
+                cm, this, command, options.ackTimeout.orElse(Options.DEFAULT_ACK_TIMEOUT));
     state = State.CONNECTING;
   }
 
@@ -185,6 +189,10 @@ final class Identifier {
 
   /** Null if there are too many. */
   private @Nullable Identifier spawn(Ends ends, AddressVector back) {
+    // A request that its peer withdrew no longer counts in the engine's backlog, and still waits.
+    if (unread.size() >= Limits.of(Limit.LISTENER_BACKLOG)) {
+      return null;
+    }
     Identifier child;
     try {
       child = cm.identifiers.get(cm.identifiers.add(own -> new Identifier(cm, own, pid, datagram)));
@@ -261,54 +269,16 @@ final class Identifier {
         .set("qkey", qkey);
   }
 
-  Values attributes(QueuePairState to) {
-    Values into = Uverbs.QP_ATTR.create().set("qp_state", Codes.of(to)).set("port_num", 1);
-    int common = Codes.QP_STATE | Codes.QP_PKEY_INDEX | Codes.QP_PORT;
-    if (datagram) {
-      return into.set("qp_attr_mask", common | Codes.QP_QKEY).set("qkey", UDP_QKEY);
-    }
-    if (to == QueuePairState.INIT) {
-      return into.set("qp_attr_mask", common | Codes.QP_ACCESS_FLAGS)
-          .set("qp_access_flags", exchange instanceof Connection made ? made.accessFlags() : 0);
-    }
-    if (exchange instanceof Connection made
-        && (to == QueuePairState.RTR || to == QueuePairState.RTS)) {
-      return made.attributes(into, to, options.ackTimeout);
-    }
-    throw new Refused(
-        EINVAL,
-        "The identifier has no attributes for %s: it has none but for INIT until it connects.",
-        to);
-  }
-
-  Values describeRoute() {
-    int scope = cm.adapter.attachment().index();
-    Values route = Ucm.QUERY_ROUTE_RESP.create().set("ibdev_index", -1);
-    if (state != State.NEW) {
-      route.set("src_addr", local.toSockaddr(scope));
-    }
-    // As on Linux, being bound to loopback names no device, or libfabric would offer it to peers.
-    if (remote != null || cm.adapter.gids().has(local.ip())) {
-      route
-          .setBigEndian("node_guid", cm.adapter.attachment().guid())
-          .set("port_num", 1)
-          .set("ib_route[0].pkey", 0xFFFF)
-          .set("ib_route[0].sgid", local.ip().toBytes());
-    }
-    if (remote == null) {
-      return route;
-    }
-    return route
-        .set("dst_addr", remote.toSockaddr(scope))
-        .set("num_paths", state == State.ADDRESS_RESOLVED ? 0 : 1)
-        .set("ib_route[0].sgid", cm.adapter.gids().sourceOf(path()).toBytes())
-        .set("ib_route[0].dgid", path().destination().toBytes())
-        .set("ib_route[0].mtu", Codes.of(cm.adapter.host().port().activeMtu()))
-        .set("ib_route[0].hop_limit", path().hopLimit())
-        .set("ib_route[0].traffic_class", path().trafficClass())
-        .set("ib_route[0].packet_life_time", DEFAULT_ACK_TIMEOUT - 1)
-        .set("ib_route[0].reversible", 1)
-        .set("ib_route[0].numb_path", 1);
+  Description describe() {
+    return new Description(
+        cm.adapter,
+        datagram,
+        state == State.NEW ? null : local,
+        remote,
+        path == null ? null : path(),
+        state != State.ADDRESS_RESOLVED,
+        exchange,
+        options.ackTimeout);
   }
 
   Reply setOption(Values command, Program program) {

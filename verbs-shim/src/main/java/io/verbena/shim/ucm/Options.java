@@ -11,6 +11,9 @@ import java.util.OptionalInt;
 
 /** What rdma_set_option sets. */
 final class Options {
+  /** 134 ms. */
+  static final int DEFAULT_ACK_TIMEOUT = 15;
+
   int trafficClass;
   boolean reuseAddress;
   boolean familyOnly;

@@ -2,6 +2,7 @@ package io.verbena.shim.uverbs;
 
 import static io.verbena.shim.os.Errno.EINVAL;
 
+import io.verbena.device.Quota;
 import io.verbena.shim.abi.Codes;
 import io.verbena.shim.abi.Uverbs;
 import io.verbena.shim.abi.Values;
@@ -17,6 +18,7 @@ import io.verbena.shim.ring.ControlPage;
 import io.verbena.shim.ring.SharedFile;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.QueuePair;
+import io.verbena.verbs.VerbsException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
@@ -30,26 +32,43 @@ public final class Context implements DeviceFile {
   private static final Map<Integer, Command<Context>> COMMANDS = Commands.all(EXTENDED);
 
   final Adapter adapter;
-  final SharedFile file = new SharedFile();
-  final ControlPage control = new ControlPage(file);
+  final SharedFile file;
+  final ControlPage control;
   final Domains domains;
   final CompletionQueues completionQueues;
   final SharedQueues sharedQueues;
   final QueuePairs queuePairs;
 
   private final Program opener;
-  private final Notes notes = new Notes(control::announceNotes);
+  private final Notes notes;
   private final IntConsumer doorbell;
   private @Nullable EventPipe events;
 
   public Context(Adapter adapter, Program opener) {
     this.adapter = adapter;
     this.opener = opener;
+    file = openFile(adapter.openFiles());
+    control = new ControlPage(file);
+    notes = new Notes(control::announceNotes);
     domains = new Domains(adapter);
     completionQueues = new CompletionQueues(this);
     sharedQueues = new SharedQueues(this);
     queuePairs = new QueuePairs(this);
     doorbell = queuePairs::ring;
+  }
+
+  private static SharedFile openFile(Quota quota) {
+    try {
+      quota.take();
+    } catch (VerbsException e) {
+      throw Refused.of(e);
+    }
+    try {
+      return new SharedFile();
+    } catch (Refused e) {
+      quota.giveBack();
+      throw e;
+    }
   }
 
   /** The file that the program is to hold. The caller hands it over, and closes it. */
@@ -144,5 +163,6 @@ public final class Context implements DeviceFile {
     completionQueues.close();
     domains.close();
     file.close();
+    adapter.openFiles().giveBack();
   }
 }

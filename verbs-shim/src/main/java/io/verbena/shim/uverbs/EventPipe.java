@@ -5,7 +5,9 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.verbena.shim.abi.Struct;
 import io.verbena.shim.abi.Uverbs;
+import io.verbena.shim.os.Descriptors;
 import io.verbena.shim.os.Libc;
+import io.verbena.shim.os.Refused;
 import io.verbena.shim.os.Watcher;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -73,9 +75,16 @@ final class EventPipe {
     Libc.require("pipe2", record.address(), Libc.O_CLOEXEC);
     programsEnd = record.get(JAVA_INT, 0);
     fd = record.get(JAVA_INT, Integer.BYTES);
-    identity = Libc.identityOf(fd);
-    Libc.require("fcntl", fd, F_SETFL, Libc.O_NONBLOCK);
-    watcher.watch(fd, 0, this::onReady);
+    try {
+      Descriptors.checkMayKeep(fd);
+      identity = Libc.identityOf(fd);
+      Libc.require("fcntl", fd, F_SETFL, Libc.O_NONBLOCK);
+      watcher.watch(fd, 0, this::onReady);
+    } catch (Refused e) {
+      Libc.close(programsEnd);
+      Libc.close(fd);
+      throw e;
+    }
   }
 
   /** To hand to the program, once. */

@@ -30,6 +30,7 @@ import org.jspecify.annotations.Nullable;
 final class ServedQueuePair implements QpContext.Owner {
   private static final long FIRST_LOOK_NANOS = 200_000;
   private static final long RAREST_LOOK_NANOS = 100_000_000;
+  private static final long HELD_BACK_NANOS = 1_000_000;
 
   private final Context context;
   private final int handle;
@@ -42,6 +43,9 @@ final class ServedQueuePair implements QpContext.Owner {
 
   /** Nothing tells of a receive that is posted in ERROR, so this looks for ones to flush. */
   private final Timers.Timer lateReceives;
+
+  /** Comes back for requests that there was no room to copy. */
+  private final Timers.Timer heldBack;
 
   private long lookNanos;
 
@@ -68,25 +72,33 @@ final class ServedQueuePair implements QpContext.Owner {
     sends =
         new SendRing(
             context.file,
+            context.adapter.copies(),
             type,
             command.getWithin("max_send_wr", 0, Capabilities.MAX_REQUESTS),
             command.getWithin("max_send_sge", 0, most),
             command.getWithin("max_inline_data", 0, Limits.of(Limit.INLINE_BYTES)),
             context.domains.namesIn(domain));
     Principal principal = new Principal(domain);
-    Inbox inbox;
-    if (shared == null) {
-      receives = receiveRing(receiveDepth, receiveEntries);
-      inbox = new Inbox(receives, receiveCompletions, principal, false);
-    } else {
-      receives = null;
-      inbox = shared.inbox(receiveCompletions);
-      used.add(shared);
-    }
     Host host = context.adapter.host();
-    engine =
-        host.createQueuePair(
-            type, principal, sends, sendCompletions, inbox, command.get("sq_sig_all") != 0, this);
+    ReceiveRing own = null;
+    try {
+      Inbox inbox;
+      if (shared == null) {
+        own = new ReceiveRing(context.file, receiveDepth, receiveEntries, () -> {});
+        inbox = new Inbox(own, receiveCompletions, principal, false);
+      } else {
+        inbox = shared.inbox(receiveCompletions);
+        used.add(shared);
+      }
+      engine =
+          host.createQueuePair(
+              type, principal, sends, sendCompletions, inbox, command.get("sq_sig_all") != 0, this);
+    } catch (RuntimeException e) {
+      closeRings(sends, own);
+      throw e;
+    }
+    receives = own;
+    heldBack = host.timers().create(this::ring);
     attributes = new QpAttributes(context.adapter.gids(), engine.verbs());
     lateReceives = host.timers().create(this::flushLateReceives);
     used.addAll(List.of(domain, sendCompletions, receiveCompletions));
@@ -103,12 +115,10 @@ final class ServedQueuePair implements QpContext.Owner {
     };
   }
 
-  private ReceiveRing receiveRing(int depth, int entries) {
-    try {
-      return new ReceiveRing(context.file, depth, entries, () -> {});
-    } catch (Refused e) {
-      sends.close();
-      throw e;
+  private static void closeRings(SendRing sends, @Nullable ReceiveRing receives) {
+    sends.close();
+    if (receives != null) {
+      receives.close();
     }
   }
 
@@ -155,7 +165,9 @@ final class ServedQueuePair implements QpContext.Owner {
   /** A doorbell in shared memory, which can return no error. */
   void ring() {
     if (maySend()) {
-      sends.fetch();
+      if (!sends.fetch()) {
+        heldBack.startIn(HELD_BACK_NANOS);
+      }
       engine.context().sendPosted();
     }
   }
@@ -200,10 +212,9 @@ final class ServedQueuePair implements QpContext.Owner {
   /** Returns how many of its events the program has read. */
   int close() {
     verbs().close();
-    sends.close();
-    if (receives != null) {
-      receives.close();
-    }
+    heldBack.release();
+    lateReceives.release();
+    closeRings(sends, receives);
     used.forEach(object -> object.addUsers(-1));
     return events.retire();
   }

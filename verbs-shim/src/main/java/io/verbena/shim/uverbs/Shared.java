@@ -20,7 +20,10 @@ class Shared {
   final void checkUnused() {
     if (users > 0) {
       throw new Refused(
-          EBUSY, "The %s is still used by %d objects. Destroy them first.", name, users);
+          EBUSY,
+          "The %s is still in use (%d references). Destroy what was made with it first.",
+          name,
+          users);
     }
   }
 }
