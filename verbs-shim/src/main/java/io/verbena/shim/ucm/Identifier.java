@@ -115,6 +115,7 @@ final class Identifier {
     require("bound", State.BOUND);
     ports().listen(this);
     state = State.LISTENING;
+    ports().stopLingering(local.port());
   }
 
   void resolveAddress(@Nullable IpEnd source, IpEnd wanted) {

@@ -7,6 +7,7 @@ import static java.util.Objects.requireNonNull;
 import io.verbena.cm.CmListener;
 import io.verbena.cm.Ends;
 import io.verbena.cm.PortSpace;
+import io.verbena.engine.Timers;
 import io.verbena.shim.os.Refused;
 import io.verbena.verbs.Gid;
 import java.security.SecureRandom;
@@ -14,6 +15,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -29,19 +31,29 @@ final class Ports<R> {
   private static final int FIRST_EPHEMERAL = 32768;
   private static final int EPHEMERAL = 28232;
 
+  /**
+   * How long requests wait for a listener to come back. perftest listens anew while its client is
+   * already connecting, and relies on a system call being quicker than a request to a daemon is.
+   */
+  private static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+  private final Timers timers;
   private final PortSpace<R> space;
   private final Function<R, Ends> endsOf;
   private final BiConsumer<Identifier, R> deliver;
   private final Consumer<R> disown;
   private final Map<Integer, List<Identifier>> bound = new HashMap<>();
   private final Map<Integer, CmListener<R>> listeners = new HashMap<>();
+  private final Map<Integer, Timers.Timer> lingering = new HashMap<>();
   private int next = new SecureRandom().nextInt(EPHEMERAL);
 
   Ports(
+      Timers timers,
       PortSpace<R> space,
       Function<R, Ends> endsOf,
       BiConsumer<Identifier, R> deliver,
       Consumer<R> disown) {
+    this.timers = timers;
     this.space = space;
     this.endsOf = endsOf;
     this.deliver = deliver;
@@ -90,10 +102,25 @@ final class Ports<R> {
         port, _ -> requireNonNull(space.listen(port, () -> takeRequests(port))));
   }
 
+  /** Hands over the requests that waited for a listener, or refuses them if none came. */
+  void stopLingering(int port) {
+    Timers.Timer timer = lingering.remove(port);
+    if (timer != null) {
+      timer.release();
+      takeRequests(port);
+      if (listening(port).findAny().isEmpty()) {
+        requireNonNull(listeners.remove(port)).close();
+      }
+    }
+  }
+
   private void takeRequests(int port) {
     CmListener<R> listener = listeners.get(port);
-    R request = listener == null ? null : listener.take();
-    if (request != null) {
+    while (listener != null && !lingering.containsKey(port)) {
+      R request = listener.take();
+      if (request == null) {
+        return;
+      }
       Gid ip = endsOf.apply(request).local();
       listening(port)
           .filter(id -> covers(id, id.local(), ip))
@@ -109,9 +136,10 @@ final class Ports<R> {
   void unbind(Identifier id) {
     int port = id.local().port();
     bound.computeIfPresent(port, (_, ids) -> ids.remove(id) && ids.isEmpty() ? null : ids);
-    CmListener<R> unused = listening(port).findAny().isEmpty() ? listeners.remove(port) : null;
-    if (unused != null) {
-      unused.close();
+    if (id.isListening() && listening(port).findAny().isEmpty()) {
+      Timers.Timer timer = timers.create(() -> stopLingering(port));
+      lingering.put(port, timer);
+      timer.startIn(LINGER_NANOS);
     }
   }
 }

@@ -4,6 +4,7 @@ import io.verbena.cm.CmId;
 import io.verbena.cm.ConnectionManager;
 import io.verbena.cm.Lookups;
 import io.verbena.device.Quota;
+import io.verbena.engine.Timers;
 import io.verbena.shim.adapter.Adapter;
 import io.verbena.shim.os.Libc;
 import io.verbena.shim.os.Sockets;
@@ -31,9 +32,11 @@ public final class RdmaCm {
     this.adapter = adapter;
     resolver = new Resolver(adapter);
     ConnectionManager manager = adapter.host().connections();
-    streams = new Ports<>(manager.ports(), CmId::ends, Identifier::onRequest, CmId::disown);
+    Timers timers = adapter.host().timers();
+    streams = new Ports<>(timers, manager.ports(), CmId::ends, Identifier::onRequest, CmId::disown);
     datagrams =
         new Ports<>(
+            timers,
             manager.lookups().ports(),
             Lookups.Request::ends,
             Identifier::onLookup,
