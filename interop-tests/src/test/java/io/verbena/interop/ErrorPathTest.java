@@ -14,12 +14,12 @@ import io.verbena.interop.testbed.AgainstRxe;
 import io.verbena.interop.testbed.Direction;
 import io.verbena.interop.testbed.Link;
 import io.verbena.interop.testbed.Memory;
+import io.verbena.interop.testbed.Outcome;
 import io.verbena.interop.testbed.Peer;
 import io.verbena.interop.testbed.Peers;
 import io.verbena.interop.testbed.Qp;
 import io.verbena.interop.testbed.QpPair;
 import io.verbena.interop.testbed.Request;
-import io.verbena.interop.testbed.Rxe;
 import io.verbena.interop.testbed.Testbed;
 import io.verbena.interop.testbed.Tuning;
 import io.verbena.interop.testbed.Verbena;
@@ -120,7 +120,7 @@ class ErrorPathTest {
   void rpingToAPortWhereVerbenaDoesNotListenIsRejected() {
     peers.verbena().listen(UNUSED_PORT + 1);
     String rping = "rping -c -C 1 -a " + peers.verbena().address() + " -p " + UNUSED_PORT;
-    Rxe.Outcome outcome = peers.rxe().start(rping).awaitEnd();
+    Outcome outcome = peers.rxe().start(rping).awaitEnd();
     assertThat(outcome.output()).contains("RDMA_CM_EVENT_REJECTED, error " + INVALID_SERVICE_ID);
     assertThat(outcome.status()).isPositive();
   }

@@ -10,6 +10,7 @@ import io.verbena.interop.testbed.Completion;
 import io.verbena.interop.testbed.Destination;
 import io.verbena.interop.testbed.Link;
 import io.verbena.interop.testbed.Memory;
+import io.verbena.interop.testbed.Outcome;
 import io.verbena.interop.testbed.Peers;
 import io.verbena.interop.testbed.Qp;
 import io.verbena.interop.testbed.Request;
@@ -117,7 +118,7 @@ class MulticastTest {
   }
 
   private static void assertSucceeds(Rxe.Program mckey) {
-    Rxe.Outcome outcome = mckey.awaitEnd();
+    Outcome outcome = mckey.awaitEnd();
     assertThat(outcome.output()).contains("data transfers complete");
     assertThat(outcome.status()).as(outcome.output()).isZero();
   }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.verbena.interop.peer.Rping;
 import io.verbena.interop.testbed.AgainstRxe;
 import io.verbena.interop.testbed.Link;
+import io.verbena.interop.testbed.Outcome;
 import io.verbena.interop.testbed.Peers;
 import io.verbena.interop.testbed.Rxe;
 import io.verbena.interop.testbed.Testbed;
@@ -41,7 +42,7 @@ class RpingTest {
     Rxe.Program client = peers.rxe().start(rping("-c", peers.verbena().address()));
     assertThat(peers.verbena().serveRping(PORT)).isEqualTo(PINGS);
 
-    Rxe.Outcome outcome = client.awaitEnd();
+    Outcome outcome = client.awaitEnd();
     assertThat(outcome.status()).as(outcome.output()).isZero();
     assertThat(outcome.output().lines().filter(line -> line.startsWith("ping data: rdma-ping-")))
         .hasSize(PINGS);
@@ -52,7 +53,7 @@ class RpingTest {
     Rxe.Program server = peers.rxe().startListening(rping("-s", address), PORT);
     assertThat(peers.verbena().rping(address, PORT, PINGS, SIZE, tuning)).isEqualTo(PINGS);
 
-    Rxe.Outcome outcome = server.awaitEnd();
+    Outcome outcome = server.awaitEnd();
     assertThat(outcome.status()).as(outcome.output()).isZero();
     assertThat(outcome.output())
         .containsSubsequence(

@@ -9,6 +9,7 @@ import io.verbena.interop.testbed.Completion;
 import io.verbena.interop.testbed.Destination;
 import io.verbena.interop.testbed.Link;
 import io.verbena.interop.testbed.Memory;
+import io.verbena.interop.testbed.Outcome;
 import io.verbena.interop.testbed.Peer;
 import io.verbena.interop.testbed.Peers;
 import io.verbena.interop.testbed.Qp;
@@ -100,7 +101,7 @@ class UdaddyTest {
   }
 
   private static void assertSucceeds(Rxe.Program udaddy) {
-    Rxe.Outcome outcome = udaddy.awaitEnd();
+    Outcome outcome = udaddy.awaitEnd();
     assertThat(outcome.output()).contains("data transfers complete");
     assertThat(outcome.status()).as(outcome.output()).isZero();
   }

@@ -105,6 +105,22 @@ final class Child implements AutoCloseable {
     return process.isAlive();
   }
 
+  /** Waits for the program's end. One that outlasts the limit is killed. */
+  Outcome awaitEnd(Duration limit) {
+    process.onExit().completeOnTimeout(process, limit.toMillis(), TimeUnit.MILLISECONDS).join();
+    if (isAlive()) {
+      kill();
+      return new Outcome(Outcome.TIMED_OUT, log());
+    }
+    return new Outcome(process.exitValue(), log());
+  }
+
+  /** Sends SIGKILL. */
+  void kill() {
+    process.toHandle().destroyForcibly();
+    process.onExit().join();
+  }
+
   /** Ends the program's input, and demands that it then succeeds. */
   void finish() {
     int status =
@@ -125,6 +141,10 @@ final class Child implements AutoCloseable {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  long logLength() {
+    return log.toFile().length();
   }
 
   /** Pipes have no timeouts, so the work runs on another thread, and ends with the program. */
@@ -155,8 +175,7 @@ final class Child implements AutoCloseable {
   private void stop() {
     process.toHandle().destroy();
     process.onExit().completeOnTimeout(process, GRACE.toSeconds(), TimeUnit.SECONDS).join();
-    process.toHandle().destroyForcibly();
-    process.onExit().join();
+    kill();
   }
 
   @Override

@@ -1,34 +1,32 @@
 package io.verbena.interop.testbed;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.verbena.interop.peer.Message;
 import java.time.Duration;
 
 /** The guest: its rxe device through pyverbs, and the programs of rdma-core. */
-public final class Rxe extends Peer {
-  /** How a program ended. One that outlasts {@link Peer#PATIENCE} is killed, and has status -9. */
-  public record Outcome(int status, String output) {}
-
+public final class Rxe extends Peer implements Machine {
   /** A program that runs in the guest. */
-  public final class Program {
+  public final class Program implements Job {
     private final int pid;
 
     private Program(int pid) {
       this.pid = pid;
     }
 
-    /** Waits until the program has printed this. */
-    public void awaitOutput(String text) {
-      Message command = new Message("program_output").with("pid", pid);
-      await()
-          .atMost(PATIENCE)
-          .untilAsserted(
-              () -> assertThat(new String(ask(command).bytes("output"), UTF_8)).contains(text));
+    @Override
+    public String output() {
+      return new String(ask(new Message("program_output").with("pid", pid)).bytes("output"), UTF_8);
     }
 
+    @Override
+    public void kill() {
+      ask(new Message("await_program").with("pid", pid).with("seconds", 0));
+    }
+
+    @Override
     public Outcome awaitEnd() {
       Message command = new Message("await_program").with("pid", pid);
       Message reply = ask(command.with("seconds", PATIENCE.toSeconds()));
@@ -95,9 +93,14 @@ public final class Rxe extends Peer {
     return new Agent(ask(command.with("oui", oui).with("method", method)).integer("agent"));
   }
 
-  /** Starts a command of words between spaces, with no shell. */
+  @Override
   public Program start(String command) {
     return new Program(ask(new Message("start_program").with("command", command)).integer("pid"));
+  }
+
+  @Override
+  public boolean listensOnTcp(int port) {
+    return start("ss -Hltn sport = :" + port).awaitEnd().output().contains("LISTEN");
   }
 
   /** Starts a server, and waits until its connection manager listens on {@code port}. */

@@ -39,6 +39,10 @@ final class Stage implements AutoCloseable {
   /** Copies a file or a tree here. */
   Path copy(Path source, String name) throws IOException {
     Path target = directory.resolve(name);
+    Files.createDirectories(target.getParent());
+    for (Path above = target.getParent(); !above.equals(directory); above = above.getParent()) {
+      publish(above);
+    }
     try (Stream<Path> tree = Files.walk(source)) {
       for (Path path : tree.toList()) {
         publish(Files.copy(path, target.resolve(source.relativize(path))));

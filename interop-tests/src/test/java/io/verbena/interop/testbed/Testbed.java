@@ -11,8 +11,7 @@ import java.util.List;
 
 /** A network namespace with a running rxe guest. What it hands out is the caller's to close. */
 public final class Testbed implements AutoCloseable {
-  private static final Path MODULE =
-      Path.of(System.getProperty("verbena.root", ".."), "interop-tests").toAbsolutePath();
+  private static final Path MODULE = Checkout.MODULE;
   private static final String CONTROL_PORT = "7000";
 
   /** The guest ends by itself after this, should the tests be killed. */
@@ -78,17 +77,28 @@ public final class Testbed implements AutoCloseable {
 
   /** Starts a Verbena device and a fresh conversation with the guest. One pair runs at a time. */
   public Peers peers(Link link) {
-    bootGuestIfDown();
-    // The tests' JVM is outside the namespace, so a relay inside it makes the connection.
-    var relay =
-        new ProcessBuilder(namespace.inside("busybox", "nc", Family.IPV4.rxe(), CONTROL_PORT));
-    Rxe rxe = new Rxe(new Child("the rxe peer", relay).dependingOn(guest), link.family());
+    Rxe rxe = rxe(link.family());
     try {
       return new Peers(Verbena.start(namespace, stage.directory(), classPath, link), rxe);
     } catch (RuntimeException | AssertionError e) {
       rxe.close();
       throw e;
     }
+  }
+
+  /** Starts a fresh conversation with the guest. */
+  public Rxe rxe(Family family) {
+    bootGuestIfDown();
+    // The tests' JVM is outside the namespace, so a relay inside it makes the connection.
+    var relay =
+        new ProcessBuilder(namespace.inside("busybox", "nc", Family.IPV4.rxe(), CONTROL_PORT));
+    return new Rxe(new Child("the rxe peer", relay).dependingOn(guest), family);
+  }
+
+  /** The guest's neighbour. Until it is closed, its daemon has the port that peers need. */
+  public Host host() {
+    bootGuestIfDown();
+    return new Host(namespace, Namespace.BRIDGE, Family.IPV4.verbena());
   }
 
   /** Drops a share of the RoCEv2 packets in each direction. */

@@ -10,8 +10,6 @@ import java.util.List;
 
 /** A device in a JVM of its own, which runs as nobody and has no capabilities. */
 public final class Verbena extends Peer {
-  private static final int NOBODY = 65534;
-
   /** A connection manager's refusal, and the message that a user would see. */
   public record Rejection(int reason, String message) {}
 
@@ -21,15 +19,7 @@ public final class Verbena extends Peer {
 
   static Verbena start(Namespace namespace, Path directory, String classPath, Link link) {
     List<String> command =
-        namespace.inside(
-            "setpriv",
-            "--reuid=" + NOBODY,
-            "--regid=" + NOBODY,
-            "--clear-groups",
-            "--inh-caps=-all",
-            "--bounding-set=-all",
-            "--no-new-privs",
-            "--reset-env",
+        namespace.asNobody(
             Path.of(System.getProperty("java.home"), "bin", "java").toString(),
             "--enable-native-access=ALL-UNNAMED",
             "-ea",
@@ -45,22 +35,13 @@ public final class Verbena extends Peer {
       Message port = verbena.ask(new Message("describe"));
       assertThat(port.text("io")).isEqualTo(link.io().name());
       assertThat(port.text("standard")).as(port.text("caveats")).isEqualTo("true");
-      assertUnprivileged(child.pid());
+      // Both ip and setpriv exec, so the child's ID is the JVM's.
+      Namespace.assertUnprivilegedJvm(child.pid());
       return verbena;
     } catch (RuntimeException | AssertionError e) {
       child.close();
       throw e;
     }
-  }
-
-  /** Both {@code ip} and {@code setpriv} exec, so the child's ID is the JVM's. */
-  private static void assertUnprivileged(long pid) {
-    String ids = ("\t" + NOBODY).repeat(4);
-    String none = "\t" + "0".repeat(16);
-    assertThat(Path.of("/proc/" + pid + "/status"))
-        .content()
-        .contains("Name:\tjava", "Uid:" + ids, "Gid:" + ids)
-        .contains("CapPrm:" + none, "CapEff:" + none, "CapBnd:" + none, "CapAmb:" + none);
   }
 
   public long counter(Counter counter) {

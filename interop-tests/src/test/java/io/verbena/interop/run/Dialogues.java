@@ -1,0 +1,87 @@
+package io.verbena.interop.run;
+
+import static io.verbena.interop.run.Dialogue.THROUGH_CM;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Command lines that pass on Linux's rxe. */
+final class Dialogues {
+  /** Where the pingpongs and perftest exchange their addresses. */
+  static final int EXCHANGE_PORT = 18515;
+
+  private static final int QPERF_PORT = 19765;
+
+  private Dialogues() {}
+
+  /** The client's line is the server's, and then the server's address. */
+  static Dialogue symmetric(String line, int tcpPort, String success) {
+    return new Dialogue(line, line + " SERVER", tcpPort, success);
+  }
+
+  static List<Dialogue> pingpongs() {
+    return Stream.of(
+            "ibv_rc_pingpong",
+            "ibv_rc_pingpong -e",
+            "ibv_rc_pingpong -N",
+            "ibv_uc_pingpong",
+            "ibv_ud_pingpong",
+            "ibv_srq_pingpong")
+        .map(program -> symmetric(program + " -g 1 -n 50 -c", EXCHANGE_PORT, "\n50 iters in"))
+        .toList();
+  }
+
+  static List<Dialogue> perftest() {
+    String resultRow = "(?m)^ *\\d+ +20 +\\d+\\.\\d+ ";
+    List<Dialogue> all = new ArrayList<>();
+    for (String operation : List.of("write", "read", "send", "atomic")) {
+      for (String measure : List.of("bw", "lat")) {
+        String line = "ib_%s_%s -F -n 20".formatted(operation, measure);
+        all.add(symmetric(line + " -x 1", EXCHANGE_PORT, resultRow));
+        all.add(symmetric(line + " -R", THROUGH_CM, resultRow));
+      }
+    }
+    return all;
+  }
+
+  static Dialogue rping() {
+    String line = "rping -a SERVER -C 10 -V -v";
+    return new Dialogue(line + " -s", line + " -c", THROUGH_CM, "ping data: rdma-ping-9:");
+  }
+
+  /** The examples of librdmacm, but for mckey, which has no server. */
+  static List<Dialogue> rdmacm() {
+    return List.of(
+        rping(),
+        example("ucmatose", "data transfers complete"),
+        example("udaddy", "data transfers complete"),
+        example("rstream -S 4096 -C 10 -I 2 -T v", "custom +4k +10 +2 "));
+  }
+
+  private static Dialogue example(String line, String success) {
+    return new Dialogue(line + " -b SERVER", line + " -s SERVER", THROUGH_CM, success);
+  }
+
+  static Dialogue qperf() {
+    return new Dialogue(
+        "qperf",
+        "qperf SERVER -cm1 -t 1 -to 60 rc_bw quit",
+        QPERF_PORT,
+        "bw += +[1-9][\\d.]* .B/sec");
+  }
+
+  /** fio never retries a SEND that finds no receive, so the server posts all that it will need. */
+  static List<Dialogue> fio() {
+    String line = "fio --ioengine=rdma --port=8998 --bs=4k --size=1m";
+    return Stream.of("write", "read", "send")
+        .map(
+            verb ->
+                new Dialogue(
+                    line + " --name=s --rw=read --iodepth=256",
+                    line + " --name=c --rw=write --iodepth=1 --hostname=SERVER --verb=" + verb,
+                    THROUGH_CM,
+                    "io=1024KiB"))
+        .toList();
+  }
+}

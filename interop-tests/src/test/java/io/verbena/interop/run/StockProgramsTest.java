@@ -1,0 +1,95 @@
+package io.verbena.interop.run;
+
+import static io.verbena.interop.run.Dialogue.assertHealthy;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.verbena.interop.testbed.Checkout;
+import io.verbena.interop.testbed.Host;
+import io.verbena.interop.testbed.Job;
+import io.verbena.interop.testbed.OnTwoHosts;
+import io.verbena.interop.testbed.Outcome;
+import io.verbena.interop.testbed.TwoHosts;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** The programs of rdma-core, perftest, qperf and fio, with Verbena at both ends. */
+@OnTwoHosts
+class StockProgramsTest {
+  static Stream<Dialogue> dialogues() {
+    return Stream.of(
+            Dialogues.pingpongs(),
+            Dialogues.perftest(),
+            Dialogues.rdmacm(),
+            List.of(Dialogues.qperf()),
+            Dialogues.fio())
+        .flatMap(List::stream);
+  }
+
+  @Test
+  void devinfoShowsOneActiveDeviceWithTheGidsOfRxe(TwoHosts hosts) {
+    for (Host host : List.of(hosts.a(), hosts.b())) {
+      Outcome outcome = host.start("ibv_devinfo -v").awaitEnd();
+
+      assertHealthy(outcome);
+      assertThat(outcome.output())
+          .containsOnlyOnce("hca_id:")
+          .containsPattern("hca_id:\\s+rxe0")
+          .containsPattern("state:\\s+PORT_ACTIVE")
+          .containsPattern("active_mtu:\\s+1024")
+          .containsPattern("link_layer:\\s+Ethernet")
+          .containsPattern("atomic_cap:\\s+ATOMIC_HCA")
+          .containsPattern("GID\\[ +0]:\\s+fe80:.*RoCE v2")
+          .containsPattern("GID\\[ +1]:\\s+::ffff:" + host.address() + ", RoCE v2");
+      assertThat(host.daemon()).isPositive();
+    }
+  }
+
+  @ParameterizedTest
+  @MethodSource("dialogues")
+  void passesOnOneHost(Dialogue dialogue, TwoHosts hosts) {
+    dialogue.hold(hosts.a(), hosts.a());
+  }
+
+  @ParameterizedTest
+  @MethodSource("dialogues")
+  void passesAcrossTwoHosts(Dialogue dialogue, TwoHosts hosts) {
+    dialogue.hold(hosts.a(), hosts.b());
+  }
+
+  /** As perftest's server does between its two connections, only for longer. */
+  @Test
+  void aRequestWaitsForAListenerThatComesStraightBack(TwoHosts hosts) throws IOException {
+    Files.copy(
+        Checkout.MODULE.resolve("src/test/python/listen_again.py"),
+        hosts.a().home().resolve("listen_again.py"));
+
+    assertThat(hosts.a().run("/usr/bin/python3", "listen_again.py", hosts.a().address()).lines())
+        .containsSubsequence(
+            "with a new listener: RDMA_CM_EVENT_CONNECT_REQUEST",
+            "with none: RDMA_CM_EVENT_REJECTED")
+        .anyMatch(line -> line.endsWith("(REJ reason 8)."));
+  }
+
+  @Test
+  void mckeyReachesMembersOnItsOwnHostAndOnAnother(TwoHosts hosts) {
+    List<Job> members = List.of(mckey(hosts.a(), ""), mckey(hosts.b(), ""));
+    members.forEach(member -> member.awaitOutput("receiving data transfers"));
+
+    assertHealthy(mckey(hosts.a(), " -s").awaitEnd());
+
+    for (Job member : members) {
+      Outcome outcome = member.awaitEnd();
+      assertHealthy(outcome);
+      assertThat(outcome.output()).contains("data transfers complete");
+    }
+  }
+
+  private static Job mckey(Host host, String role) {
+    return host.start("stdbuf -oL mckey -m 239.1.1.1 -b " + host.address() + role);
+  }
+}

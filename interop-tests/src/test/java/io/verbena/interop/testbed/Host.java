@@ -1,0 +1,171 @@
+package io.verbena.interop.testbed;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** A network namespace in which nobody, who has no rights, runs programs by {@code verbena run}. */
+public final class Host implements Machine, AutoCloseable {
+  private static final Pattern DAEMON = Pattern.compile("served by process (\\d+)");
+
+  /** A program under {@code verbena run}, which execs it. */
+  public static final class Program implements Job {
+    private final Child child;
+
+    private Program(Child child) {
+      this.child = child;
+    }
+
+    @Override
+    public String output() {
+      return child.log();
+    }
+
+    public long outputLength() {
+      return child.logLength();
+    }
+
+    @Override
+    public Outcome awaitEnd() {
+      return awaitEnd(Peer.PATIENCE);
+    }
+
+    public Outcome awaitEnd(Duration limit) {
+      return child.awaitEnd(limit);
+    }
+
+    public boolean isAlive() {
+      return child.isAlive();
+    }
+
+    @Override
+    public void kill() {
+      child.kill();
+    }
+  }
+
+  private final Namespace namespace;
+  private final String interfaceName;
+  private final String address;
+  private final Stage stage;
+  private final Path command;
+  private final Path home;
+  private final List<Child> children = new ArrayList<>();
+
+  /** With an interface of "", Verbena chooses. */
+  Host(Namespace namespace, String interfaceName, String address) {
+    this.namespace = namespace;
+    this.interfaceName = interfaceName;
+    this.address = address;
+    // A daemon is replaced when its interface gains an address, and its counters go with it.
+    Job.patiently().until(() -> namespace.run("ip", "address", "show", "tentative").isEmpty());
+    try {
+      stage = new Stage();
+      command = Checkout.install(stage);
+      home = Files.createDirectory(stage.directory().resolve("home"));
+      Files.setAttribute(home, "unix:uid", Namespace.NOBODY);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  @Override
+  public String address() {
+    return address;
+  }
+
+  /** The programs' working directory. */
+  public Path home() {
+    return home;
+  }
+
+  @Override
+  public Program start(String line) {
+    return start(List.of(line.split(" +", -1)));
+  }
+
+  public Program start(List<String> words) {
+    ProcessBuilder builder = verbena("run").redirectErrorStream(true);
+    if (!interfaceName.isEmpty()) {
+      builder.command().addAll(List.of("--interface", interfaceName));
+    }
+    builder.command().addAll(words);
+    children.add(new Child(String.join(" ", words), builder));
+    return new Program(children.getLast());
+  }
+
+  /** Runs a program that must succeed, and returns what it printed. */
+  public String run(String... words) {
+    Outcome outcome = start(List.of(words)).awaitEnd();
+    assertThat(outcome.status()).as(outcome.output()).isZero();
+    return outcome.output();
+  }
+
+  private ProcessBuilder verbena(String verb) {
+    return new ProcessBuilder(
+            new ArrayList<>(
+                namespace.asNobody(
+                    "env",
+                    "HOME=" + home,
+                    "JAVA_HOME=" + System.getProperty("java.home"),
+                    "VERBENA_IDLE_SECONDS=600",
+                    command.toString(),
+                    verb)))
+        .directory(home.toFile());
+  }
+
+  @Override
+  public boolean listensOnTcp(int port) {
+    return !namespace.run("ss", "-Hltn", "sport = :" + port).isEmpty();
+  }
+
+  /** One of the device's {@code hw_counters}. They count through all tests. */
+  public long counter(String name) {
+    return Long.parseLong(
+        run("cat", "/sys/class/infiniband/rxe0/ports/1/hw_counters/" + name).strip());
+  }
+
+  /** What {@code verbena status} prints. */
+  public String status() {
+    return Child.run(verbena("status"), Peer.PATIENCE);
+  }
+
+  /** The process ID of the daemon, which must be running, and with no more rights than nobody. */
+  public long daemon() {
+    String status = status();
+    Matcher matcher = DAEMON.matcher(status);
+    assertThat(matcher.find()).as(status).isTrue();
+    long pid = Long.parseLong(matcher.group(1));
+    Namespace.assertUnprivilegedJvm(pid);
+    return pid;
+  }
+
+  /** Ends the programs that still run, so that one test's failure is not the next one's too. */
+  public void endPrograms() {
+    for (Child child : children) {
+      if (child.isAlive()) {
+        ProcessHandle.of(child.pid()).stream()
+            .flatMap(ProcessHandle::descendants)
+            .forEach(ProcessHandle::destroyForcibly);
+      }
+      child.close();
+    }
+    children.clear();
+  }
+
+  @Override
+  public void close() {
+    try (stage) {
+      endPrograms();
+      Child.run(verbena("stop"), Peer.PATIENCE);
+    }
+  }
+}
