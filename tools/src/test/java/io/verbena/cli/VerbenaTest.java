@@ -14,7 +14,7 @@ class VerbenaTest {
       quoteCharacter = '"',
       textBlock =
           """
-          ""                                    | Name a command: perf or devices
+          ""                                    | Name a command: perf
           prof                                  | 'prof'
           perf                                  | Name write, read, send or atomic
           perf copy                             | one of write, read, send, atomic

@@ -4,6 +4,7 @@ import static com.tngtech.archunit.base.DescribedPredicate.describe;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackages;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClass;
@@ -42,7 +43,31 @@ class ArchitectureTest {
   @Test
   void wireFormatsUseNothingOfOursAndTheCommandOnlyTheApi() {
     assertUsesOfOursOnly(packages("packet"), "packet");
-    assertUsesOfOursOnly(packages("cli", "perf"), "cli", "perf", "verbs");
+    assertUsesOfOursOnly(packages("perf"), "perf", "verbs");
+    assertUsesOfOursOnly(packages("cli"), "cli", "perf", "verbs", "shim");
+  }
+
+  @Test
+  void onlyTheCommandUsesTheShimAndOnlyItsTopPackage() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackages(packages("shim", "cli"))
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage(packages("shim"))
+        .check(CLASSES);
+    noClasses()
+        .that()
+        .resideInAnyPackage(packages("cli"))
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("io.verbena.shim.*..")
+        .check(CLASSES);
+  }
+
+  @Test
+  void theShimsPackagesHaveNoCycles() {
+    slices().matching("io.verbena.shim.(*)..").should().beFreeOfCycles().check(CLASSES);
   }
 
   @Test

@@ -37,7 +37,9 @@ public final class Values {
   public int getWithin(String name, long least, long most) {
     long value = get(name);
     if (value < least || value > most) {
-      throw new Refused(EINVAL, "%s is %d: use a value from %d to %d.", name, value, least, most);
+      String wanted =
+          least == most ? Long.toString(least) : "a value from " + least + " to " + most;
+      throw new Refused(EINVAL, "%s is %d: use %s.", name, value, wanted);
     }
     return (int) value;
   }

@@ -1,0 +1,251 @@
+package io.verbena.shim.abi;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.verbena.shim.program.Protocol;
+import io.verbena.verbs.Access;
+import io.verbena.verbs.AsyncEvent;
+import io.verbena.verbs.CompletionStatus;
+import io.verbena.verbs.Mtu;
+import io.verbena.verbs.QueuePairState;
+import io.verbena.verbs.WorkCompletion;
+import java.io.IOException;
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.ToIntFunction;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Has gcc hold our copies of layouts and numbers against the kernel's and libibverbs' headers. */
+@Tag("outside")
+class HeadersTest {
+  private static final Path LIBRARY = Path.of("src/main/c/library").toAbsolutePath();
+
+  /** Linux has had FLUSH and ATOMIC WRITE since 6.2. */
+  private static final String IF_KERNEL_HAS_FLUSH =
+      "#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 2, 0)";
+
+  @TempDir private Path directory;
+  private final List<String> lines = new ArrayList<>();
+
+  private void include(String... headers) {
+    Stream.of(headers).forEach(header -> lines.add("#include <" + header + ">"));
+  }
+
+  private void same(String expression, Object value) {
+    lines.add("_Static_assert((%s) == (%s), \"%1$s is not %2$s\");".formatted(expression, value));
+  }
+
+  private void sameOnNewKernels(Runnable checks) {
+    lines.add(IF_KERNEL_HAS_FLUSH);
+    checks.run();
+    lines.add("#endif");
+  }
+
+  /** What gcc has to say against the lines. */
+  private String objections() throws IOException, InterruptedException {
+    lines.addAll(0, List.of("#include <stddef.h>", "#include <linux/version.h>"));
+    Path source = Files.write(directory.resolve("check.c"), lines);
+    Process gcc =
+        new ProcessBuilder("gcc", "-fsyntax-only", "-w", "-I" + LIBRARY, source.toString())
+            .redirectErrorStream(true)
+            .start();
+    String said = new String(gcc.getInputStream().readAllBytes(), UTF_8);
+    return gcc.waitFor() == 0 ? said : "gcc failed: " + said;
+  }
+
+  private static List<Field> constants(Class<?> holder, Class<?> type) {
+    List<Field> fields =
+        Stream.of(holder.getDeclaredFields())
+            .filter(field -> Modifier.isStatic(field.getModifiers()) && field.getType() == type)
+            .toList();
+    fields.forEach(field -> field.setAccessible(true));
+    assertThat(fields).isNotEmpty();
+    return fields;
+  }
+
+  private void checkLayout(Struct struct) {
+    String type = "struct " + struct.name();
+    // We leave out the padding that ends some, but never a member.
+    same("(sizeof(%s) + 7) / 8".formatted(type), Math.ceilDiv(struct.size(), 8));
+    if (struct.name().endsWith("_resp") || struct.name().startsWith("rxe_")) {
+      same("sizeof(%s)".formatted(type), struct.size());
+    }
+    struct
+        .members()
+        .forEach(
+            (name, member) -> {
+              Runnable checks =
+                  () -> {
+                    same("offsetof(%s, %s)".formatted(type, name), member.offset());
+                    same("sizeof ((%s *)0)->%s".formatted(type, name), member.size());
+                  };
+              if (name.contains("wr.flush.")) {
+                sameOnNewKernels(checks);
+              } else {
+                checks.run();
+              }
+            });
+  }
+
+  @Test
+  void everyStructureIsTheKernels() throws Exception {
+    include("netinet/in.h", "rdma/ib_user_verbs.h", "rdma/rdma_user_cm.h", "rdma/rdma_user_rxe.h");
+    for (Class<?> holder : List.of(Uverbs.class, Ucm.class, Rxe.class)) {
+      for (Field field : constants(holder, Struct.class)) {
+        checkLayout((Struct) field.get(null));
+      }
+    }
+    assertThat(objections()).isEmpty();
+  }
+
+  @Test
+  void aMisplacedMemberIsNoticed() throws Exception {
+    include("rdma/ib_user_verbs.h");
+    checkLayout(new Struct("ib_uverbs_reg_mr_resp").u32("mr_handle rkey lkey"));
+    assertThat(objections()).contains("lkey) is not 8");
+  }
+
+  /** A name of the kernel's stands for one that Debian 12's headers lack. */
+  private <E extends Enum<E>> void checkCodes(
+      E[] values, ToIntFunction<E> code, String prefix, Map<String, String> renamed) {
+    for (E value : values) {
+      String name = renamed.getOrDefault(value.name(), value.name());
+      if (name.startsWith("IB_UVERBS_")) {
+        sameOnNewKernels(() -> same(name, code.applyAsInt(value)));
+      } else {
+        same(prefix + name, code.applyAsInt(value));
+      }
+    }
+  }
+
+  @Test
+  void everyCodeIsLibibverbs() throws Exception {
+    include("infiniband/verbs.h");
+    for (Field field : constants(Codes.class, int.class)) {
+      same("IBV_" + field.getName(), field.getInt(null));
+    }
+    checkCodes(QueuePairState.values(), Codes::of, "IBV_QPS_", Map.of("ERROR", "ERR"));
+    checkCodes(Mtu.values(), Codes::of, "IBV_", Map.of());
+    checkCodes(
+        Access.values(),
+        Codes::of,
+        "IBV_ACCESS_",
+        Map.of(
+            "BIND_WINDOW", "MW_BIND",
+            "FLUSH_GLOBAL", "IB_UVERBS_ACCESS_FLUSH_GLOBAL",
+            "FLUSH_PERSISTENT", "IB_UVERBS_ACCESS_FLUSH_PERSISTENT"));
+    checkCodes(
+        CompletionStatus.values(),
+        Codes::of,
+        "IBV_WC_",
+        Map.ofEntries(
+            Map.entry("LOCAL_LENGTH_ERROR", "LOC_LEN_ERR"),
+            Map.entry("LOCAL_QP_OPERATION_ERROR", "LOC_QP_OP_ERR"),
+            Map.entry("LOCAL_PROTECTION_ERROR", "LOC_PROT_ERR"),
+            Map.entry("FLUSHED", "WR_FLUSH_ERR"),
+            Map.entry("WINDOW_BIND_ERROR", "MW_BIND_ERR"),
+            Map.entry("BAD_RESPONSE", "BAD_RESP_ERR"),
+            Map.entry("REMOTE_INVALID_REQUEST", "REM_INV_REQ_ERR"),
+            Map.entry("REMOTE_ACCESS_ERROR", "REM_ACCESS_ERR"),
+            Map.entry("REMOTE_OPERATION_ERROR", "REM_OP_ERR"),
+            Map.entry("RETRY_EXCEEDED", "RETRY_EXC_ERR"),
+            Map.entry("RNR_RETRY_EXCEEDED", "RNR_RETRY_EXC_ERR")));
+    checkCodes(
+        WorkCompletion.Kind.values(),
+        Codes::of,
+        "IBV_WC_",
+        Map.of(
+            "WRITE", "RDMA_WRITE",
+            "READ", "RDMA_READ",
+            "COMPARE_AND_SWAP", "COMP_SWAP",
+            "FETCH_AND_ADD", "FETCH_ADD",
+            "BIND_WINDOW", "BIND_MW",
+            "LOCAL_INVALIDATE", "LOCAL_INV",
+            "FLUSH", "IB_UVERBS_WC_FLUSH",
+            "ATOMIC_WRITE", "IB_UVERBS_WC_ATOMIC_WRITE",
+            "RECEIVE", "RECV",
+            "RECEIVE_WRITE_WITH_IMMEDIATE", "RECV_RDMA_WITH_IMM"));
+    checkCodes(
+        AsyncEvent.Type.values(),
+        Codes::of,
+        "IBV_EVENT_",
+        Map.of(
+            "CQ_ERROR", "CQ_ERR",
+            "QP_REQUEST_ERROR", "QP_REQ_ERR",
+            "QP_ACCESS_ERROR", "QP_ACCESS_ERR",
+            "COMMUNICATION_ESTABLISHED", "COMM_EST",
+            "LAST_WQE_REACHED", "QP_LAST_WQE_REACHED"));
+    assertThat(objections()).isEmpty();
+  }
+
+  @Test
+  void bothHalvesOfTheProtocolAgree() throws Exception {
+    include("protocol.h");
+    Map<String, String> sizes =
+        Map.of(
+            "REQUEST_HEADER", "sizeof(struct request)",
+            "REPLY_HEADER", "sizeof(struct reply)",
+            "ROOT_BYTES", "sizeof(struct welcome) - 16",
+            "CONTROL_BYTES", "sizeof(struct control)");
+    for (Field field : constants(Protocol.class, int.class)) {
+      String name = field.getName();
+      if (name.equals("VERSION")) {
+        assertThat(LIBRARY.resolve("protocol.h"))
+            .content()
+            .contains("#define PROTOCOL_VERSION \"" + Protocol.VERSION + "\"");
+      } else if (name.endsWith("_AT")) {
+        String member = name.replaceFirst("_AT$", "").toLowerCase(Locale.ROOT);
+        same("offsetof(struct control, " + member + ")", field.getInt(null));
+      } else {
+        String own = name.matches("(MAX|ARMED)_.*") ? name : "REQUEST_" + name;
+        same(sizes.getOrDefault(name, own), field.getInt(null));
+      }
+    }
+    assertThat(objections()).isEmpty();
+  }
+
+  private void sameOffsets(String ours, String theirs, String... members) {
+    for (String member : members) {
+      same(
+          "offsetof(struct %s, %s)".formatted(ours, member),
+          "offsetof(struct %s, %s)".formatted(theirs, member));
+    }
+  }
+
+  @Test
+  void theLibraryKnowsLibibverbsAndTheKernel() throws Exception {
+    include("infiniband/verbs.h", "rdma/rdma_user_cm.h", "abi.h");
+    same("UVERBS_REQ_NOTIFY_CQ", "IB_USER_VERBS_CMD_REQ_NOTIFY_CQ");
+    same("UVERBS_POST_SEND", "IB_USER_VERBS_CMD_POST_SEND");
+    same("UCM_GET_EVENT", "RDMA_USER_CM_CMD_GET_EVENT");
+    same("sizeof(struct command_header)", "sizeof(struct ib_uverbs_cmd_hdr)");
+    same("sizeof(struct command_header)", "sizeof(struct rdma_ucm_cmd_hdr)");
+    same("sizeof(struct doorbell_command) - 8", "sizeof(struct ib_uverbs_post_send)");
+    same("sizeof(struct notify_command) - 8", "sizeof(struct ib_uverbs_req_notify_cq)");
+    for (String member : List.of("qp_handle", "wr_count")) {
+      same(
+          "offsetof(struct doorbell_command, %s) - 8".formatted(member),
+          "offsetof(struct ib_uverbs_post_send, %s)".formatted(member));
+    }
+    same(
+        "offsetof(struct notify_command, solicited_only) - 8",
+        "offsetof(struct ib_uverbs_req_notify_cq, solicited_only)");
+    sameOffsets("cq", "ibv_cq_ex", "context", "handle", "start_poll");
+    sameOffsets("context", "ibv_context", "cmd_fd");
+    same("offsetof(struct context, poll_cq)", "offsetof(struct ibv_context, ops.poll_cq)");
+    same(
+        "offsetof(struct extended_context, context)",
+        "offsetof(struct verbs_context, context) - offsetof(struct verbs_context, create_cq_ex)");
+    assertThat(objections()).isEmpty();
+  }
+}
