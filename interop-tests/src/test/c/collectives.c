@@ -1,5 +1,5 @@
 /* collectives WORDS: all-reduces and all-to-alls of up to WORDS words, with every word checked. */
-#include <mpich/mpi.h>
+#include <mpi.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
