@@ -80,7 +80,10 @@ static void show_log(int log) {
 
 /* Containers can share a network namespace, and so a daemon, and yet not their files. */
 static int check_root(void) {
-    if (syscall(SYS_faccessat, AT_FDCWD, welcome.root, X_OK) == 0) return 0;
+    struct stat status;
+    if (syscall(SYS_newfstatat, AT_FDCWD, welcome.root, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+        status.st_uid == geteuid())
+        return 0;
     say("The daemon's files are not at %s: they were removed, or it runs in another container. "
         "`verbena stop` ends it, so that a new one can start here.", welcome.root);
     return ENODEV;

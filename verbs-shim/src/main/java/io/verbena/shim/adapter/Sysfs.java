@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.HashMap;
@@ -47,16 +48,23 @@ public final class Sysfs {
             .formatted(Libc.user(), Files.getAttribute(Path.of("/proc/self/ns/net"), "unix:ino"));
     try (DirectoryStream<Path> stale = Files.newDirectoryStream(parent, prefix + "*")) {
       for (Path directory : stale) {
-        if (Files.getAttribute(directory, "unix:uid", LinkOption.NOFOLLOW_LINKS)
-            .equals(Libc.user())) {
-          delete(directory);
-        }
+        delete(directory);
       }
     }
     root = Files.createTempDirectory(parent, prefix);
     describeNodes();
     describeDevice(attachment);
     describePort(attachment);
+  }
+
+  /** Others can write to its parent, so a directory that was removed may be theirs by now. */
+  private static boolean isOurs(Path directory) throws IOException {
+    try {
+      return Files.getAttribute(directory, "unix:uid", LinkOption.NOFOLLOW_LINKS)
+          .equals(Libc.user());
+    } catch (NoSuchFileException _) {
+      return false;
+    }
   }
 
   public Path root() {
@@ -116,6 +124,9 @@ public final class Sysfs {
 
   /** Rewrites the counters that have changed. */
   public void refreshCounters(ToLongFunction<Counter> counters) throws IOException {
+    if (!isOurs(root)) {
+      return;
+    }
     for (Counter counter : Counter.values()) {
       refresh(
           "hw_counters/" + counter.name().toLowerCase(Locale.ROOT), counters.applyAsLong(counter));
@@ -140,6 +151,9 @@ public final class Sysfs {
   }
 
   private static void delete(Path directory) throws IOException {
+    if (!isOurs(directory)) {
+      return;
+    }
     try (Stream<Path> files = Files.walk(directory)) {
       for (Path file : files.toList().reversed()) {
         Files.deleteIfExists(file);

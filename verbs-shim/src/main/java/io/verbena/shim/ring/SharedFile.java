@@ -1,6 +1,7 @@
 package io.verbena.shim.ring;
 
 import static io.verbena.shim.os.Errno.ENOMEM;
+import static java.util.Objects.requireNonNull;
 
 import io.verbena.shim.os.Libc;
 import io.verbena.shim.os.Refused;
@@ -70,18 +71,20 @@ public final class SharedFile {
 
   MemorySegment allocate(long bytes) {
     long length = wholePages(bytes);
-    for (Map.Entry<Long, Long> gap : free.entrySet()) {
-      long offset = gap.getKey();
-      long rest = gap.getValue() - length;
-      if (rest >= 0) {
-        free.remove(offset);
-        if (rest > 0) {
-          free.put(offset + length, rest);
-        }
-        return memory.asSlice(offset, length);
-      }
+    long offset =
+        free.keySet().stream()
+            .filter(start -> free.getOrDefault(start, 0L) >= length)
+            .findFirst()
+            .orElseThrow(this::full);
+    long rest = requireNonNull(free.remove(offset)) - length;
+    if (rest > 0) {
+      free.put(offset + length, rest);
     }
-    throw new Refused(
+    return memory.asSlice(offset, length);
+  }
+
+  private Refused full() {
+    return new Refused(
         ENOMEM,
         "The queues of this open device fill its %d MiB. Use fewer, or smaller ones.",
         memory.byteSize() >> 20);
