@@ -1,0 +1,93 @@
+package io.verbena.interop.preload;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.verbena.interop.testbed.InSandbox;
+import io.verbena.interop.testbed.Sandbox;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The cases in which the C program is its own judge. */
+@InSandbox
+class ProgramsTest {
+  private static void assertPasses(Sandbox host, String command) {
+    assertThat(host.run("verbena run " + command))
+        .endsWith("passed\n")
+        .doesNotContain("Internal error", "daemon has ended");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "forked_child_registers_its_own_memory",
+        "so_does_one_that_ran_no_fork_handlers",
+        "child_outlives_the_parent_that_opened",
+        "child_of_vfork_leaves_the_parent_as_it_was",
+        "duplicates_are_the_device",
+        "number_that_is_reused_is_not_the_device",
+        "threads_share_a_context_while_one_forks",
+        "starting_the_daemon_makes_no_child",
+        "memory_is_reached_without_the_right_to_trace"
+      })
+  void processes(String name, Sandbox host) {
+    assertPasses(host, "processes " + name);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "channel_gives_one_notice_for_each_arming",
+        "solicited_only_waits_for_a_solicited_message",
+        "destroying_a_queue_takes_back_its_unread_notices",
+        "shared_queue_reports_its_limit_once",
+        "shared_queue_keeps_its_receives_when_resized",
+        "receives_posted_in_error_are_flushed",
+        "overrun_is_an_event"
+      })
+  void events(String name, Sandbox host) {
+    assertPasses(host, "events " + name);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "unmapped_source_fails_locally",
+        "unmapped_target_fails_remotely",
+        "registration_heeds_the_pages",
+        "persistent_flush_and_xrc_are_refused",
+        "failed_compare_writes_nothing",
+        "last_byte_of_a_write_lands_last",
+        "handles_of_another_context_name_nothing",
+        "keys_of_another_context_open_nothing"
+      })
+  void memory(String name, Sandbox host) {
+    assertPasses(host, "memory " + name);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "refusals_carry_their_reasons",
+        "destroying_a_listener_refuses_its_unread_requests",
+        "neglected_listener_holds_only_so_many_requests",
+        "disconnect_before_the_confirmation_is_heard",
+        "peer_of_a_killed_program_sees_a_disconnect",
+        "unread_events_move_with_their_identifier",
+        "identifier_of_another_channel_is_refused",
+        "unread_failures_do_not_pile_up",
+        "reader_can_be_cancelled",
+        "channel_can_be_closed_under_its_reader"
+      })
+  void connections(String name, Sandbox host) {
+    assertPasses(host, "connections " + name);
+  }
+
+  @Test
+  void execFreesAllThatTheOldProgramHad(Sandbox host) {
+    Sandbox.Script program = host.start("verbena run processes exec_with_objects");
+    program.awaitOutput("ready");
+    assertThat(host.run("verbena status")).containsOnlyOnce(" exe").doesNotContain("RTS");
+    program.finish();
+  }
+}
