@@ -2,13 +2,55 @@
  * The provider polls shared memory and calls nothing, so its function pointers are wrapped. */
 #include "verbena.h"
 
+#include <linux/futex.h>
 #include <sched.h>
+#include <time.h>
 
 #include "abi.h"
+
+enum { OTHER_WORK_NANOS = 5000, NAP_AFTER_NANOS = 15000, LONGEST_NAP_NANOS = 300000 };
 
 static int (*_Atomic provider_poll_cq)(struct cq *, int, void *);
 static int (*_Atomic provider_start_poll)(struct cq *, void *);
 static struct cq *(*_Atomic provider_create_cq_ex)(struct context *, void *);
+
+static int64_t nanos(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec * 1000000000LL + time.tv_nsec;
+}
+
+/* A thread that has done nothing but poll, in vain, naps until the next completion. The nap is
+ * short, and no longer than the wait so far, since the thread may be watching for other things. */
+static void give_way(struct control *control) {
+    static _Thread_local struct {
+        struct control *control;
+        uint32_t progress;
+        int64_t since, last;
+    } quiet;
+    if (!atomic_load_explicit(&control->crowded, memory_order_relaxed)) {
+        sched_yield();
+        return;
+    }
+    int64_t now = nanos();
+    uint32_t progress = control->progress;
+    if (control != quiet.control || progress != quiet.progress || now - quiet.last > OTHER_WORK_NANOS)
+        quiet.since = now;
+    quiet.control = control;
+    quiet.progress = progress;
+
+    int64_t waited = now - quiet.since;
+    if (waited < NAP_AFTER_NANOS) {
+        sched_yield();
+    } else {
+        struct timespec nap = {.tv_nsec = waited < LONGEST_NAP_NANOS ? waited : LONGEST_NAP_NANOS};
+        int saved = errno;
+        control->napping = 1;
+        syscall(SYS_futex, &control->progress, FUTEX_WAIT, progress, &nap, NULL, 0);
+        errno = saved;
+    }
+    quiet.last = nanos();
+}
 
 /* Returns whether the queue can still fill. */
 static bool after_poll(struct cq *cq, bool empty) {
@@ -16,7 +58,7 @@ static bool after_poll(struct cq *cq, bool empty) {
     if (!file || file->node != UVERBS) return true;
     collect_notes(file);
     if (!empty) return true;
-    sched_yield();
+    give_way(file->control);
     return !is_orphaned(file);
 }
 

@@ -57,7 +57,11 @@ struct control {
     char pad_1[56];
     _Atomic uint32_t asleep; /* The next doorbell must wake the daemon. */
     _Atomic uint32_t notes;  /* Explanations are waiting. */
-    char pad_2[4024];
+    char pad_2[56];
+    _Atomic uint32_t progress; /* Changes with each batch of completions. It is a futex. */
+    _Atomic uint32_t napping;  /* A thread may be waiting for that. */
+    _Atomic uint32_t crowded;  /* The daemon has lately had to share its core. */
+    char pad_3[3956];
     _Atomic uint64_t doorbells[MAX_HANDLES / 64];
     _Atomic uint8_t may_send[MAX_HANDLES];
     _Atomic uint8_t armed[MAX_HANDLES];

@@ -52,10 +52,10 @@ final class Server implements Guest {
   private final Timers.Timer counters;
   private final Timers.Timer resumeAccepting;
   private final Set<Session> sessions = new LinkedHashSet<>();
-  private final List<Context> contexts = new ArrayList<>();
+  private final Contexts contexts = new Contexts();
   private final List<Integer> awaitingStop = new ArrayList<>();
   private long lookedAt;
-  private boolean asleep;
+  
   private boolean leaving;
 
   Server(Adapter adapter, Sysfs sysfs, int listener, Optional<Duration> idleLimit, Runnable leave) {
@@ -82,14 +82,7 @@ final class Server implements Guest {
 
   @Override
   public boolean serve(boolean woken) {
-    if (asleep) {
-      setAsleep(false);
-      lookedAt = 0;
-    }
-    boolean rung = false;
-    for (int index = 0; index < contexts.size(); index++) {
-      rung |= contexts.get(index).answerDoorbells();
-    }
+    boolean rung = contexts.serve(timers.now());
     // After a doorbell the packets go first, unless that would keep requests waiting for long.
     long waited = timers.now() - lookedAt;
     if (rung && woken) {
@@ -103,24 +96,12 @@ final class Server implements Guest {
 
   @Override
   public void prepareToSleep() {
-    setAsleep(true);
-  }
-
-  private void setAsleep(boolean now) {
-    asleep = now;
-    for (int index = 0; index < contexts.size(); index++) {
-      contexts.get(index).control().setAsleep(now);
-    }
+    contexts.setAsleep(true);
   }
 
   @Override
   public boolean hasWork() {
-    for (int index = 0; index < contexts.size(); index++) {
-      if (contexts.get(index).control().hasRung()) {
-        return true;
-      }
-    }
-    return false;
+    return contexts.haveRung();
   }
 
   private void accept() {
@@ -165,7 +146,7 @@ final class Server implements Guest {
    * Whether a daemon on another interface or other addresses can take over, with nobody the wiser.
    */
   boolean isReplaceable() {
-    return idleLimit.isPresent() && programs.isEmpty() && contexts.isEmpty();
+    return idleLimit.isPresent() && programs.isEmpty() && contexts.all().isEmpty();
   }
 
   void refreshCounters() {
@@ -182,7 +163,7 @@ final class Server implements Guest {
   }
 
   DaemonStatus status() {
-    return programs.status(contexts);
+    return programs.status(contexts.all());
   }
 
   /** Leaves, and closes {@code replySocket} when all is free. */
@@ -207,7 +188,7 @@ final class Server implements Guest {
 
   void close() {
     leave();
-    contexts.forEach(Context::fail);
+    contexts.all().forEach(Context::fail);
     List.copyOf(sessions).forEach(Session::close);
     counters.release();
   }

@@ -27,6 +27,9 @@ public final class Protocol {
   public static final int SUMMARY_AT = 0;
   public static final int ASLEEP_AT = 64;
   public static final int NOTES_AT = 68;
+  public static final int PROGRESS_AT = 128;
+  public static final int NAPPING_AT = 132;
+  public static final int CROWDED_AT = 136;
   public static final int DOORBELLS_AT = 4096;
   public static final int MAY_SEND_AT = DOORBELLS_AT + MAX_HANDLES / 8;
   public static final int ARMED_AT = MAY_SEND_AT + MAX_HANDLES;

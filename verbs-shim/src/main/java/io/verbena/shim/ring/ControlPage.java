@@ -1,5 +1,7 @@
 package io.verbena.shim.ring;
 
+import io.verbena.shim.os.Libc;
+
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
@@ -15,7 +17,13 @@ public final class ControlPage {
   private static final VarHandle LONG = JAVA_LONG.varHandle();
   private static final int WORDS_PER_BIT = 16;
 
+  private static final MemorySegment SYSCALL = Libc.function("syscall");
+  private static final int SYS_FUTEX = System.getProperty("os.arch").equals("amd64") ? 202 : 98;
+  private static final int FUTEX_WAKE = 1;
+
   private final MemorySegment page;
+  private boolean completed;
+  private int progress;
 
   public ControlPage(SharedFile file) {
     page = file.control();
@@ -46,6 +54,27 @@ public final class ControlPage {
   /** While the daemon sleeps, a doorbell comes with a message that wakes it. */
   public void setAsleep(boolean asleep) {
     INT.setVolatile(page, (long) Protocol.ASLEEP_AT, asleep ? 1 : 0);
+  }
+
+  public void completed() {
+    completed = true;
+  }
+
+  /** Wakes the pollers that nap, if there have been completions since the last call. */
+  public void announceProgress() {
+    if (completed) {
+      completed = false;
+      INT.setVolatile(page, (long) Protocol.PROGRESS_AT, ++progress);
+      if ((int) INT.getVolatile(page, (long) Protocol.NAPPING_AT) != 0) {
+        INT.setVolatile(page, (long) Protocol.NAPPING_AT, 0);
+        Libc.bare(SYSCALL, SYS_FUTEX, page.address() + Protocol.PROGRESS_AT, FUTEX_WAKE, Integer.MAX_VALUE, 0);
+      }
+    }
+  }
+
+  /** Whether pollers should leave their cores idle, and not merely yield them. */
+  public void setCrowded(boolean crowded) {
+    INT.setOpaque(page, (long) Protocol.CROWDED_AT, crowded ? 1 : 0);
   }
 
   public void announceNotes() {

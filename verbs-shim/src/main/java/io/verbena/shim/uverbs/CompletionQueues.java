@@ -58,6 +58,7 @@ final class CompletionQueues {
       if (overrun || !ring.add(completion)) {
         return mayOverrun || reportOverrun();
       }
+      context.control.completed();
       if (notices != null && context.control.disarm(handle, completion.isUrgent())) {
         notices.send(0);
       }

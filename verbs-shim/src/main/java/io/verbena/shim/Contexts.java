@@ -1,0 +1,60 @@
+package io.verbena.shim;
+
+import java.util.ArrayList;
+import io.verbena.shim.uverbs.Context;
+import java.util.List;
+
+/** The open device files, as the data path sees them: doorbells in, and news of completions out. */
+final class Contexts {
+  private final List<Context> all = new ArrayList<>();
+  private final Crowding crowding = new Crowding();
+  private boolean asleep;
+  private boolean crowded;
+
+  void add(Context context) {
+    all.add(context);
+    context.control().setCrowded(crowded);
+  }
+
+  void remove(Context context) {
+    all.remove(context);
+  }
+
+  List<Context> all() {
+    return List.copyOf(all);
+  }
+
+  /** Returns whether any doorbell had rung. */
+  boolean serve(long now) {
+    setAsleep(false);
+    boolean changed = crowding.isCrowded(now) != crowded;
+    crowded ^= changed;
+    boolean rung = false;
+    for (int index = 0; index < all.size(); index++) {
+      Context context = all.get(index);
+      if (changed) {
+        context.control().setCrowded(crowded);
+      }
+      rung |= context.answerDoorbells();
+      context.control().announceProgress();
+    }
+    return rung;
+  }
+
+  void setAsleep(boolean now) {
+    for (int index = 0; index < all.size() && (now || asleep); index++) {
+      all.get(index).control().announceProgress();
+      all.get(index).control().setAsleep(now);
+    }
+    asleep = now;
+  }
+
+  boolean haveRung() {
+    for (int index = 0; index < all.size(); index++) {
+      if (all.get(index).control().hasRung()) {
+        return true;
+      }
+    }
+    return false;
+  }
+}
