@@ -5,6 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 
 /** A running program. Its output goes to a file, so that reading it takes no core from it. */
 final class Child implements AutoCloseable {
@@ -56,6 +57,8 @@ final class Child implements AutoCloseable {
   /** Waits for the end, since the next trial needs the core and the port. */
   @Override
   public void close() throws IOException {
+    process.destroy(); // A daemon removes its files.
+    process.onExit().completeOnTimeout(process, 5, TimeUnit.SECONDS).join();
     process.destroyForcibly().onExit().join();
     Files.delete(output);
   }

@@ -1,6 +1,7 @@
 package io.verbena.bench;
 
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -35,6 +36,18 @@ final class Outputs {
   /** The receiver's figure, which leaves out what is still in buffers. */
   static double iperf3Gigabits(String output) {
     return Double.parseDouble(find(output, NUMBER + " Mbits/sec +receiver").group(1)) / 1000;
+  }
+
+  /** A column, from 0, of the line of figures that perftest prints. */
+  static double perftestColumn(String output, int column) {
+    return Double.parseDouble(
+        find(output, "(?m)^(?:\\s+[\\d.]+){" + column + "}\\s+" + NUMBER).group(1));
+  }
+
+  static double qperfMicroseconds(String output) {
+    Matcher latency = find(output, "latency += +" + NUMBER + " (ns|us|ms)");
+    double scale = Map.of("ns", 1e-3, "ms", 1e3).getOrDefault(latency.group(2), 1.0);
+    return scale * Double.parseDouble(latency.group(1));
   }
 
   /** The end of the last line that holds only numbers, so that a late warning does no harm. */

@@ -2,6 +2,8 @@ package io.verbena.bench;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
+import java.util.function.IntFunction;
 import java.util.stream.Stream;
 
 /** The command lines of Verbena and its peers. Each warms up, if it can, and measures as long. */
@@ -11,6 +13,9 @@ final class Programs {
 
   /** ucx_perftest runs for a count, not a time. It sends about this many messages a second. */
   private static final int UCX_MESSAGES_PER_SECOND = 200_000;
+
+  /** The same for ib_send_lat, which gives percentiles only for a count. */
+  private static final int ROUND_TRIPS_PER_SECOND = 12_000;
 
   private Programs() {}
 
@@ -72,6 +77,43 @@ final class Programs {
                     .formatted(host, WARM_UP_SECONDS, options.seconds())));
   }
 
+  static PairTrial qperfLatency() {
+    // The server says nothing, and the client waits for it.
+    return new PairTrial(
+        "qperf tcp_lat",
+        (_, _) -> List.of("qperf"),
+        "",
+        (host, options) ->
+            command("qperf", "%s --time %d tcp_lat".formatted(host, options.seconds())));
+  }
+
+  /** perftest leaves a margin of a second out at each end. */
+  static Trial ibWriteBandwidth() {
+    return served(
+        "ib_write_bw", seconds -> "--report_gbits --margin 1 --duration " + (seconds + 2));
+  }
+
+  static Trial ibSendLatency() {
+    return served("ib_send_lat", seconds -> "--iters " + seconds * ROUND_TRIPS_PER_SECOND);
+  }
+
+  private static Trial served(String program, IntFunction<String> length) {
+    Function<Options, String> line =
+        options ->
+            "run stdbuf -oL %s -x 1 -F %s".formatted(program, length.apply(options.seconds()));
+    return new ServedTrial(
+        new PairTrial(
+            program,
+            (_, options) -> launcher(line.apply(options)),
+            "Waiting for client",
+            (host, options) -> launcher(line.apply(options) + " " + host)),
+        WARM_UP_SECONDS);
+  }
+
+  static List<String> launcher(String arguments) {
+    return command(System.getProperty("verbena.command", "verbena"), arguments);
+  }
+
   static PairTrial udpCeilingLatency(int bytes) {
     String program = System.getProperty("udp.ceiling", "udp-ceiling");
     return new PairTrial(
@@ -103,7 +145,7 @@ final class Programs {
 
   private static List<String> perf(Options options, String arguments) {
     String io = options.io().map(mode -> " --io " + mode).orElse("");
-    return command(System.getProperty("verbena.command", "verbena"), "perf " + arguments + io);
+    return launcher("perf " + arguments + io);
   }
 
   /** Only the program's path may hold spaces. */

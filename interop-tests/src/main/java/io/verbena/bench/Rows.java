@@ -57,7 +57,35 @@ final class Rows {
     Figure idle = new Figure(new IdleTrial(), Outputs::lastNumber);
     rows.add(new Row("idle", "idle listener", "% of a core", idle, Optional.empty(), UNDER.of(1)));
     rows.addAll(scale());
+    rows.addAll(served());
     return List.copyOf(rows);
+  }
+
+  /** qperf gives a mean, so it is held against perftest's mean and not its median. */
+  private static List<Row> served() {
+    Figure bandwidth =
+        new Figure(Programs.ibWriteBandwidth(), output -> Outputs.perftestColumn(output, 3));
+    Figure latency =
+        new Figure(Programs.ibSendLatency(), output -> Outputs.perftestColumn(output, 5));
+    Figure tcpLatency = new Figure(Programs.qperfLatency(), Outputs::qperfMicroseconds);
+    Trial start = new StartTrial();
+    return List.of(
+        versus("run-write", "ib_write_bw under run", "Gbit/s", bandwidth, TCP, AT_LEAST.of(0.4)),
+        versus("run-latency", "ib_send_lat under run", "us", latency, tcpLatency, AT_MOST.of(4)),
+        new Row(
+            "run-start",
+            "run ibv_devices, cold",
+            "s",
+            field(start, "cold"),
+            Optional.empty(),
+            UNDER.of(2)),
+        new Row(
+            "run-start",
+            "run ibv_devices, daemon up",
+            "s",
+            field(start, "warm"),
+            Optional.empty(),
+            UNDER.of(0.1)));
   }
 
   private static List<Row> scale() {

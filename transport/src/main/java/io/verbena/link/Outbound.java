@@ -2,6 +2,7 @@ package io.verbena.link;
 
 import static java.util.Objects.requireNonNull;
 
+import io.verbena.packet.header.Bth;
 import io.verbena.packet.header.Opcode;
 import io.verbena.packet.header.Packet;
 import java.lang.foreign.MemorySegment;
@@ -68,6 +69,20 @@ public final class Outbound {
       trainLimit = position;
     }
     return packet;
+  }
+
+  /**
+   * Adds up to {@code most} packets like the last, which has only a BTH and no pad, with the PSNs
+   * that follow. Returns how many its train had room for.
+   */
+  public int repeat(int most) {
+    int last = trains - 1;
+    int length = packetLengths[last];
+    int count = Math.min(most, (Math.min(trainLimit, CAPACITY) - position) / length);
+    Bth.repeat(buffer.bytes(), position - length, length, count);
+    position += count * length;
+    lengths[last] = position - offsets[last];
+    return count;
   }
 
   /** The end of the last packet: a mark for {@link #rewind}. */

@@ -59,6 +59,35 @@ public final class Dma {
     return walk(Direction.READ, by, list, offset, to, at, length);
   }
 
+  /** Gathers the payloads of {@code count} packets that lie {@code stride} apart. */
+  public boolean gather(
+      Principal by,
+      Wqe list,
+      long offset,
+      MemorySegment to,
+      int at,
+      int length,
+      int stride,
+      int count) {
+    if (list.entries() == 1) {
+      return read(
+          by,
+          list.key(0),
+          list.address(0) + offset,
+          Rights.LOCAL_READ,
+          to,
+          at,
+          length,
+          stride,
+          count);
+    }
+    boolean ok = true;
+    for (int index = 0; ok && index < count; index++) {
+      ok = gather(by, list, offset + (long) index * length, to, at + index * stride, length);
+    }
+    return ok;
+  }
+
   /** Copies a payload into its place in a scatter list. */
   public boolean scatter(
       Principal by, Wqe list, long offset, MemorySegment from, int at, int length) {
@@ -73,9 +102,45 @@ public final class Dma {
     return scatter(by, list, 0, word, lowBytes, width) && commit();
   }
 
+  /** Reads the payloads of {@code count} packets that lie {@code stride} apart. */
   public boolean remoteRead(
-      Principal by, int key, long address, MemorySegment to, int at, int length) {
-    return copy(Direction.READ, by, key, address, Rights.REMOTE_READ, to, at, length);
+      Principal by,
+      int key,
+      long address,
+      MemorySegment to,
+      int at,
+      int length,
+      int stride,
+      int count) {
+    return length == 0 || read(by, key, address, Rights.REMOTE_READ, to, at, length, stride, count);
+  }
+
+  /** One look-up serves a whole run of packets. */
+  private boolean read(
+      Principal by,
+      int key,
+      long address,
+      int rights,
+      MemorySegment to,
+      int at,
+      int length,
+      int stride,
+      int count) {
+    Region region = find(by, key, address, (long) count * length, rights);
+    if (region == null || !switchTo(region.memory())) {
+      return false;
+    }
+    Memory memory = region.memory();
+    long offset = region.offsetOf(address);
+    try {
+      for (int index = 0; index < count; index++) {
+        memory.read(offset + (long) index * length, to, at + (long) index * stride, length);
+      }
+      return true;
+    } catch (Memory.Gone e) {
+      uncommitted = false;
+      return gone(e);
+    }
   }
 
   public boolean remoteWrite(

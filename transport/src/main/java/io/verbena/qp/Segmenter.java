@@ -55,9 +55,32 @@ public final class Segmenter {
     boolean ok = true;
     while (ok && written < most && out.hasRoom()) {
       Packet packet = start(out, wqe, psn + written);
+      long from = (psn + written - wqe.firstPsn) * peer.mtu();
       offset = packet.offset();
-      ok = fill(qp, out, packet, wqe, (psn + written - wqe.firstPsn) * peer.mtu());
       written++;
+      // The MIDDLE packets of a run differ only in their PSNs and payloads.
+      int middles =
+          from == 0 || wqe.inline
+              ? 0
+              : (int) Math.min(most - written, wqe.endPsn - 1 - psn - written);
+      if (middles > 0) {
+        int more = out.repeat(middles);
+        int stride = packet.length();
+        ok =
+            dma.gather(
+                qp.principal(),
+                wqe,
+                from,
+                out.segment(),
+                packet.payloadOffset(),
+                peer.mtu(),
+                stride,
+                1 + more);
+        offset += more * stride;
+        written += more;
+      } else {
+        ok = fill(qp, out, packet, wqe, from);
+      }
     }
     if (!ok || !dma.commit()) {
       out.rewind(mark);

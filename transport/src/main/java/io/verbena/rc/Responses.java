@@ -194,15 +194,23 @@ final class Responses {
       int length = (int) Math.min(peer.mtu(), entry.length - offset);
       Operation operation =
           Operation.readResponse(entry.next == entry.first, entry.next == entry.end - 1);
-      int at = start(out, entry, operation, length).payloadOffset();
+      Packet packet = start(out, entry, operation, length);
+      int middles =
+          operation == Operation.READ_RESPONSE_MIDDLE
+              ? Math.min(until, entry.end - 1) - entry.next
+              : 0;
+      int more = middles > 0 ? out.repeat(middles) : 0;
+      entry.next += more;
       ok =
           dma.remoteRead(
               requireNonNull(entry.principal),
               entry.key,
               entry.address + offset,
               out.segment(),
-              at,
-              length);
+              packet.payloadOffset(),
+              length,
+              packet.length(),
+              1 + more);
     }
     if (ok && dma.commit()) {
       return true;

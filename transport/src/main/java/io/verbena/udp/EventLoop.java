@@ -86,7 +86,7 @@ final class EventLoop implements Driver {
 
   private void prepare(long now) {
     engine.timers().setTime(now);
-    engine.ackDelayNanos(lease.isHeld() ? ACK_DELAY_NANOS : 0);
+    engine.ackDelayNanos(lease.isHeld() ? ACK_DELAY_NANOS : receiver.guestAckDelayNanos());
   }
 
   @Override

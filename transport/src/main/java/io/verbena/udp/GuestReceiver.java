@@ -7,6 +7,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Gives a {@link Guest} a turn after each look at the sockets. It needs an epoll loop. */
 final class GuestReceiver implements Receiver {
+  /** Time for a switch to the program and back, and less than the loop spins for. */
+  private static final long ACK_DELAY_NANOS = 40_000;
+
   private final Receiver sockets;
   private volatile @Nullable Guest guest;
   private volatile @Nullable EpollHandle handle;
@@ -25,6 +28,11 @@ final class GuestReceiver implements Receiver {
     boolean received = sockets.receive(engine, thorough);
     Guest present = guest;
     return (present != null && present.serve(thorough)) || received;
+  }
+
+  @Override
+  public long guestAckDelayNanos() {
+    return ACK_DELAY_NANOS;
   }
 
   @Override

@@ -13,6 +13,11 @@ interface Receiver {
    */
   boolean receive(Engine engine, boolean thorough);
 
+  /** How long an ACK may wait for a reply from a program that is not in this process. */
+  default long guestAckDelayNanos() {
+    return 0;
+  }
+
   /** Hands on all that another loop has passed here. */
   default void catchUp(Engine engine) {}
 

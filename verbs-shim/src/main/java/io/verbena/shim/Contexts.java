@@ -1,7 +1,7 @@
 package io.verbena.shim;
 
-import java.util.ArrayList;
 import io.verbena.shim.uverbs.Context;
+import java.util.ArrayList;
 import java.util.List;
 
 /** The open device files, as the data path sees them: doorbells in, and news of completions out. */

@@ -55,7 +55,7 @@ final class Server implements Guest {
   private final Contexts contexts = new Contexts();
   private final List<Integer> awaitingStop = new ArrayList<>();
   private long lookedAt;
-  
+
   private boolean leaving;
 
   Server(Adapter adapter, Sysfs sysfs, int listener, Optional<Duration> idleLimit, Runnable leave) {

@@ -1,11 +1,10 @@
 package io.verbena.shim.ring;
 
-import io.verbena.shim.os.Libc;
-
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.verbena.shim.os.Libc;
 import io.verbena.shim.program.Protocol;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
@@ -67,7 +66,13 @@ public final class ControlPage {
       INT.setVolatile(page, (long) Protocol.PROGRESS_AT, ++progress);
       if ((int) INT.getVolatile(page, (long) Protocol.NAPPING_AT) != 0) {
         INT.setVolatile(page, (long) Protocol.NAPPING_AT, 0);
-        Libc.bare(SYSCALL, SYS_FUTEX, page.address() + Protocol.PROGRESS_AT, FUTEX_WAKE, Integer.MAX_VALUE, 0);
+        Libc.bare(
+            SYSCALL,
+            SYS_FUTEX,
+            page.address() + Protocol.PROGRESS_AT,
+            FUTEX_WAKE,
+            Integer.MAX_VALUE,
+            0);
       }
     }
   }

@@ -1,0 +1,36 @@
+package io.verbena.bench;
+
+import java.io.IOException;
+import java.time.Duration;
+
+/** Times {@code verbena run ibv_devices} with no daemon, and then with the one that it started. */
+final class StartTrial implements Trial {
+  private static final Duration LIMIT = Duration.ofSeconds(30);
+
+  @Override
+  public String name() {
+    return "verbena run ibv_devices";
+  }
+
+  @Override
+  public String run(Hosts hosts, Options options) throws IOException, InterruptedException {
+    try {
+      return "{\"cold\":" + seconds(hosts) + ",\"warm\":" + seconds(hosts) + "}";
+    } finally {
+      try (Child stop = hosts.startClient(Programs.launcher("stop"))) {
+        stop.awaitSuccess(LIMIT);
+      }
+    }
+  }
+
+  private static double seconds(Hosts hosts) throws IOException, InterruptedException {
+    long start = System.nanoTime();
+    try (Child child = hosts.startClient(Programs.launcher("run ibv_devices"))) {
+      String output = child.awaitSuccess(LIMIT);
+      if (!output.contains("rxe0")) {
+        throw new IOException("ibv_devices found no device:\n" + output);
+      }
+      return (System.nanoTime() - start) / 1e9;
+    }
+  }
+}
