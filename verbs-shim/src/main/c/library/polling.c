@@ -8,7 +8,7 @@
 
 #include "abi.h"
 
-enum { OTHER_WORK_NANOS = 5000, NAP_AFTER_NANOS = 15000, LONGEST_NAP_NANOS = 300000 };
+enum { OTHER_WORK_NANOS = 5000, NAP_AFTER_NANOS = 60000, LONGEST_NAP_NANOS = 300000 };
 
 static int (*_Atomic provider_poll_cq)(struct cq *, int, void *);
 static int (*_Atomic provider_start_poll)(struct cq *, void *);

@@ -293,6 +293,9 @@ final class EventLoop implements Driver {
       if (stepIfFree(now, first)) {
         quietSince = now();
         own.worked(quietSince);
+        if (receiver.guestNeedsCore()) {
+          own.handOver(quietSince);
+        }
       } else if (now - quietSince > SPIN_NANOS || receiver.busySourceNeedsLoop()) {
         return;
       } else {

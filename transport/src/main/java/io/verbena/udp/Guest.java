@@ -1,8 +1,7 @@
 package io.verbena.udp;
 
 /**
- * A second source of work for a device's thread, beside its sockets. Every method is called inside
- * the engine.
+ * A second source of work for a device's thread, beside its sockets. Only that thread calls it.
  */
 public interface Guest {
   /** A descriptor that is readable when the guest wants a turn. It must outlive the device. */
@@ -14,6 +13,9 @@ public interface Guest {
    * @param woken whether the thread may have slept since the last turn
    */
   boolean serve(boolean woken);
+
+  /** Whether the last turn gave news to a program that may be waiting for this very core. */
+  boolean needsCore();
 
   /** The thread is about to sleep, so from now on new work must make the descriptor readable. */
   void prepareToSleep();

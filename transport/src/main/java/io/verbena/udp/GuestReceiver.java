@@ -36,6 +36,12 @@ final class GuestReceiver implements Receiver {
   }
 
   @Override
+  public boolean guestNeedsCore() {
+    Guest present = guest;
+    return present != null && present.needsCore();
+  }
+
+  @Override
   public void tidy(NettyLoop loop) {
     sockets.tidy(loop);
     Guest present = guest;

@@ -18,6 +18,11 @@ interface Receiver {
     return 0;
   }
 
+  /** Whether such a program should have the core now. For the loop's thread, anywhere. */
+  default boolean guestNeedsCore() {
+    return false;
+  }
+
   /** Hands on all that another loop has passed here. */
   default void catchUp(Engine engine) {}
 

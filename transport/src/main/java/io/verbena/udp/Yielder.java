@@ -35,13 +35,24 @@ final class Yielder {
   void idled(long now) {
     long patience = now < strangerUntil ? RELUCTANT_NANOS : shared ? 0 : PROMPT_NANOS;
     if (now - quietSince >= patience) {
-      Thread.yield();
-      quietSince = clock.getAsLong();
-      long took = quietSince - now;
-      shared = took > PROMPT_NANOS / 4;
-      if (took > TIME_SLICE_NANOS) {
-        strangerUntil = quietSince + MEMORY_NANOS;
-      }
+      yieldCore(now);
+    }
+  }
+
+  /** Somebody who may share the core has something to do. */
+  void handOver(long now) {
+    if (now >= strangerUntil) {
+      yieldCore(now);
+    }
+  }
+
+  private void yieldCore(long now) {
+    Thread.yield();
+    quietSince = clock.getAsLong();
+    long took = quietSince - now;
+    shared = took > PROMPT_NANOS / 4;
+    if (took > TIME_SLICE_NANOS) {
+      strangerUntil = quietSince + MEMORY_NANOS;
     }
   }
 }

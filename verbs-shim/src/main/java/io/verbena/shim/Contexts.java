@@ -10,6 +10,7 @@ final class Contexts {
   private final Crowding crowding = new Crowding();
   private boolean asleep;
   private boolean crowded;
+  private boolean completed;
 
   void add(Context context) {
     all.add(context);
@@ -30,15 +31,20 @@ final class Contexts {
     boolean changed = crowding.isCrowded(now) != crowded;
     crowded ^= changed;
     boolean rung = false;
+    completed = false;
     for (int index = 0; index < all.size(); index++) {
       Context context = all.get(index);
       if (changed) {
         context.control().setCrowded(crowded);
       }
       rung |= context.answerDoorbells();
-      context.control().announceProgress();
+      completed |= context.control().announceProgress();
     }
     return rung;
+  }
+
+  boolean needCore() {
+    return crowded && completed;
   }
 
   void setAsleep(boolean now) {

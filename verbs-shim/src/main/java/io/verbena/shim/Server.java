@@ -95,6 +95,11 @@ final class Server implements Guest {
   }
 
   @Override
+  public boolean needsCore() {
+    return contexts.needCore();
+  }
+
+  @Override
   public void prepareToSleep() {
     contexts.setAsleep(true);
   }

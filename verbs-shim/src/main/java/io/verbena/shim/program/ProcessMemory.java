@@ -50,7 +50,7 @@ public final class ProcessMemory implements Memory {
   /** False if the kernel does not allow it, now or ever. */
   boolean copyDirectly(boolean write, long local, int locals, long remote, int remotes, int bytes) {
     if (ended) {
-      throw new Gone("the process that registered it has ended");
+      throw ended();
     }
     if (!direct) {
       return false;
@@ -67,10 +67,11 @@ public final class ProcessMemory implements Memory {
               locals,
               remote,
               remotes);
-      direct = copied != -EPERM && copied != -ENOSYS;
+      // ESRCH also means that only the main thread has ended, and then the file still works.
+      direct = copied != -EPERM && copied != -ENOSYS && copied != -ESRCH;
     }
     if (direct && copied != bytes) {
-      throw copied == -ESRCH ? new Gone("the process that registered it has ended") : unmapped();
+      throw unmapped();
     }
     return direct;
   }
@@ -80,9 +81,14 @@ public final class ProcessMemory implements Memory {
       throw new Gone(
           "the kernel lets the daemon neither copy from the process nor open its /proc/self/mem");
     }
-    if (Libc.bare(write ? WRITE_FILE : READ_FILE, file, local, locals, address, 0) != bytes) {
-      throw unmapped();
+    int copied = Libc.bare(write ? WRITE_FILE : READ_FILE, file, local, locals, address, 0);
+    if (copied != bytes) {
+      throw copied == 0 ? ended() : unmapped();
     }
+  }
+
+  private static Gone ended() {
+    return new Gone("the process that registered it has ended");
   }
 
   private static Gone unmapped() {

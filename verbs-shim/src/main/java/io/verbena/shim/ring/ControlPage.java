@@ -59,22 +59,18 @@ public final class ControlPage {
     completed = true;
   }
 
-  /** Wakes the pollers that nap, if there have been completions since the last call. */
-  public void announceProgress() {
-    if (completed) {
-      completed = false;
-      INT.setVolatile(page, (long) Protocol.PROGRESS_AT, ++progress);
-      if ((int) INT.getVolatile(page, (long) Protocol.NAPPING_AT) != 0) {
-        INT.setVolatile(page, (long) Protocol.NAPPING_AT, 0);
-        Libc.bare(
-            SYSCALL,
-            SYS_FUTEX,
-            page.address() + Protocol.PROGRESS_AT,
-            FUTEX_WAKE,
-            Integer.MAX_VALUE,
-            0);
-      }
+  /** Whether there have been completions since the last call. If so, wakes the pollers that nap. */
+  public boolean announceProgress() {
+    if (!completed) {
+      return false;
     }
+    completed = false;
+    INT.setVolatile(page, (long) Protocol.PROGRESS_AT, ++progress);
+    if ((int) INT.getVolatile(page, (long) Protocol.NAPPING_AT) != 0) {
+      INT.setVolatile(page, (long) Protocol.NAPPING_AT, 0);
+      Libc.bare(SYSCALL, SYS_FUTEX, page.address() + Protocol.PROGRESS_AT, FUTEX_WAKE, Integer.MAX_VALUE, 0);
+    }
+    return true;
   }
 
   /** Whether pollers should leave their cores idle, and not merely yield them. */
