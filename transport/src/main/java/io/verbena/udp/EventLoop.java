@@ -290,15 +290,19 @@ final class EventLoop implements Driver {
     boolean first = true;
     for (long quietSince = now(); running; first = false) {
       long now = now();
-      if (stepIfFree(now, first)) {
-        quietSince = now();
-        own.worked(quietSince);
-        if (receiver.guestNeedsCore()) {
-          own.handOver(quietSince);
-        }
+      boolean worked = stepIfFree(now, first);
+      if (worked) {
+        now = now();
+        quietSince = now;
+        own.worked(now);
       } else if (now - quietSince > SPIN_NANOS || receiver.busySourceNeedsLoop()) {
         return;
-      } else {
+      }
+      if (receiver.guestNeedsCore(!worked)) {
+        if (!own.handOver(now) && !worked) {
+          return; // A sleeper gets its core back when it is woken, and one that yields does not.
+        }
+      } else if (!worked) {
         own.idled(now);
       }
       if (isLeaseDue()) {

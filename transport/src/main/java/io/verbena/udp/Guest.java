@@ -14,8 +14,12 @@ public interface Guest {
    */
   boolean serve(boolean woken);
 
-  /** Whether the last turn gave news to a program that may be waiting for this very core. */
-  boolean needsCore();
+  /**
+   * Whether a program may be waiting for this very core.
+   *
+   * @param idle whether the thread has nothing to do; if it has, only news for a program counts
+   */
+  boolean needsCore(boolean idle);
 
   /** The thread is about to sleep, so from now on new work must make the descriptor readable. */
   void prepareToSleep();

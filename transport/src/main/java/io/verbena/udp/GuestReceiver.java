@@ -36,9 +36,9 @@ final class GuestReceiver implements Receiver {
   }
 
   @Override
-  public boolean guestNeedsCore() {
+  public boolean guestNeedsCore(boolean idle) {
     Guest present = guest;
-    return present != null && present.needsCore();
+    return present != null && present.needsCore(idle);
   }
 
   @Override

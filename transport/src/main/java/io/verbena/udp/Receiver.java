@@ -19,7 +19,7 @@ interface Receiver {
   }
 
   /** Whether such a program should have the core now. For the loop's thread, anywhere. */
-  default boolean guestNeedsCore() {
+  default boolean guestNeedsCore(boolean idle) {
     return false;
   }
 

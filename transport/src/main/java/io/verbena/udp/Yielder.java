@@ -15,12 +15,14 @@ final class Yielder {
   private static final long RELUCTANT_NANOS = 200_000;
   private static final long TIME_SLICE_NANOS = 500_000;
 
-  /** How long a stranger is assumed to stay after it was last seen. */
-  private static final long MEMORY_NANOS = 20_000_000;
+  // How long a stranger is assumed to stay after it was last seen: longer if it keeps showing.
+  private static final long SHORTEST_MEMORY_NANOS = 2_000_000;
+  private static final long LONGEST_MEMORY_NANOS = 32_000_000;
 
   private final LongSupplier clock;
   private long quietSince;
   private long strangerUntil;
+  private long memory = SHORTEST_MEMORY_NANOS;
   private boolean shared;
 
   Yielder(LongSupplier clock) {
@@ -39,11 +41,13 @@ final class Yielder {
     }
   }
 
-  /** Somebody who may share the core has something to do. */
-  void handOver(long now) {
-    if (now >= strangerUntil) {
+  /** Yields to somebody who needs the core. False, and no yield, if a stranger would take it. */
+  boolean handOver(long now) {
+    boolean safe = now >= strangerUntil;
+    if (safe) {
       yieldCore(now);
     }
+    return safe;
   }
 
   private void yieldCore(long now) {
@@ -52,7 +56,8 @@ final class Yielder {
     long took = quietSince - now;
     shared = took > PROMPT_NANOS / 4;
     if (took > TIME_SLICE_NANOS) {
-      strangerUntil = quietSince + MEMORY_NANOS;
+      memory = now - strangerUntil < memory ? Math.min(4 * memory, LONGEST_MEMORY_NANOS) : SHORTEST_MEMORY_NANOS;
+      strangerUntil = quietSince + memory;
     }
   }
 }

@@ -43,8 +43,8 @@ final class Contexts {
     return rung;
   }
 
-  boolean needCore() {
-    return crowded && completed;
+  boolean needCore(boolean idle) {
+    return crowded && (idle || completed);
   }
 
   void setAsleep(boolean now) {

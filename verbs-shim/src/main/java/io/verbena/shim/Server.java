@@ -95,8 +95,8 @@ final class Server implements Guest {
   }
 
   @Override
-  public boolean needsCore() {
-    return contexts.needCore();
+  public boolean needsCore(boolean idle) {
+    return contexts.needCore(idle);
   }
 
   @Override
