@@ -65,7 +65,9 @@ static _Noreturn void start(const void *address, unsigned length, int log, char 
     if (syscall(SYS_bind, listener, address, length) != 0)
         _exit(errno == EADDRINUSE ? TAKEN : FAILED);
     if (syscall(SYS_listen, listener, SOMAXCONN) != 0) _exit(FAILED);
-    setsid();
+    /* Out of reach of the terminal's signals, but not in a new session: Linux may schedule each
+     * session as a group, and a yield then passes the core only within it. */
+    setpgid(0, 0);
     pid_t child = split(SIGCHLD);
     if (child == 0) become_daemon(listener, log, arguments, environment);
     _exit(child < 0 ? FAILED : STARTED);
