@@ -76,6 +76,16 @@ class StockProgramsTest {
   }
 
   @Test
+  void onlyThoseWhoRetryForEverGetAShorterRnrTimerThanOnLinux(TwoHosts hosts) throws IOException {
+    Files.copy(
+        Checkout.MODULE.resolve("src/test/python/rnr_timer.py"),
+        hosts.a().home().resolve("rnr_timer.py"));
+
+    assertThat(hosts.a().run("/usr/bin/python3", "rnr_timer.py", hosts.a().address()).lines())
+        .containsSubsequence("5 retries: timers 0 0", "7 retries: timers 12 12");
+  }
+
+  @Test
   void mckeyReachesMembersOnItsOwnHostAndOnAnother(TwoHosts hosts) {
     List<Job> members = List.of(mckey(hosts.a(), ""), mckey(hosts.b(), ""));
     members.forEach(member -> member.awaitOutput("receiving data transfers"));

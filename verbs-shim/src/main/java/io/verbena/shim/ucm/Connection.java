@@ -34,8 +34,13 @@ final class Connection implements Exchange {
   /** For a peer that says nothing at all. One that has the request gets a minute. */
   static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(10);
 
-  /** 0.64 ms. Linux says 655 ms, which turns one late receive into a stall. */
-  private static final int RNR_TIMER = 12;
+  /** 655 ms, as on Linux. Programs that retry only a few times rely on it. */
+  private static final int LONG_RNR_TIMER = 0;
+
+  /** 0.64 ms, so that a late receive is no stall. */
+  private static final int SHORT_RNR_TIMER = 12;
+
+  private static final int FOR_EVER = 7;
 
   private static final int MOST_READS = (int) Limits.of(Limit.READS_AND_ATOMICS);
 
@@ -46,6 +51,9 @@ final class Connection implements Exchange {
   private final Timers.Timer timeWait;
   private final Set<Event.Type> reported = EnumSet.noneOf(Event.Type.class);
   private boolean endedHere;
+
+  /** What we told the peer. A listener's program says it too late, after the move to RTR. */
+  private int rnrRetry = FOR_EVER;
 
   /** Takes a peer's request. */
   Connection(RdmaCm cm, Identifier id, CmId request) {
@@ -70,11 +78,10 @@ final class Connection implements Exchange {
             host.port().activeMtu(),
             ackTimeout,
             Math.min(7, command.getInt("conn_param.retry_count")));
-    return new Connection(
-        cm,
-        id,
-        host.connections().connect(terms, id.ends(), proposal(command), PATIENCE_NANOS),
-        false);
+    CmId request = host.connections().connect(terms, id.ends(), proposal(command), PATIENCE_NANOS);
+    Connection made = new Connection(cm, id, request, false);
+    made.rnrRetry = command.getInt("conn_param.rnr_retry_count");
+    return made;
   }
 
   private static Proposal proposal(Values command) {
@@ -148,6 +155,7 @@ final class Connection implements Exchange {
       throw new Refused(EINVAL, "The peer has not answered yet, so %s has no attributes.", to);
     }
     if (to == QueuePairState.RTR) {
+      boolean tireless = Math.min(rnrRetry, theirs.rnrRetry()) == FOR_EVER;
       return into.set(
               "qp_attr_mask",
               Codes.QP_STATE
@@ -162,7 +170,7 @@ final class Connection implements Exchange {
           .set("dest_qp_num", theirs.queuePairNumber())
           .set("rq_psn", connection.startingPsn())
           .set("max_dest_rd_atomic", Math.min(MOST_READS, theirs.initiatorDepth()))
-          .set("min_rnr_timer", RNR_TIMER);
+          .set("min_rnr_timer", tireless ? SHORT_RNR_TIMER : LONG_RNR_TIMER);
     }
     return into.set(
             "qp_attr_mask",
