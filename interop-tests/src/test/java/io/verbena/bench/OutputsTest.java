@@ -27,7 +27,8 @@ class OutputsTest {
 
   @Test
   void perftestAndQperfAreReadByColumnAndUnit() {
-    String perftest = " #bytes #iterations  t_min\n 2       60000     19.26   4232.13   37.35 \t 41.50\n";
+    String perftest =
+        " #bytes #iterations  t_min\n 2       60000     19.26   4232.13   37.35 \t 41.50\n";
     assertThat(Outputs.perftestColumn(perftest, 5)).isEqualTo(41.5);
     assertThat(Outputs.qperfMicroseconds("tcp_lat:\n    latency  =  16.1 us\n")).isEqualTo(16.1);
     assertThat(Outputs.qperfMicroseconds("tcp_lat:\n    latency  =  1.5 ms\n")).isEqualTo(1500);

@@ -2,7 +2,6 @@ package io.verbena.link;
 
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.packet.header.Bth;
 import io.verbena.packet.header.Opcode;
 import io.verbena.packet.header.Packet;
 import java.lang.foreign.MemorySegment;
@@ -72,14 +71,14 @@ public final class Outbound {
   }
 
   /**
-   * Adds up to {@code most} packets like the last, which has only a BTH and no pad, with the PSNs
-   * that follow. Returns how many its train had room for.
+   * Adds up to {@code most} packets like the last, which is a MIDDLE one, with the PSNs that
+   * follow. Returns how many its train had room for.
    */
   public int repeat(int most) {
     int last = trains - 1;
     int length = packetLengths[last];
     int count = Math.min(most, (Math.min(trainLimit, CAPACITY) - position) / length);
-    Bth.repeat(buffer.bytes(), position - length, length, count);
+    packet.repeat(count);
     position += count * length;
     lengths[last] = position - offsets[last];
     return count;

@@ -87,7 +87,13 @@ final class Completer {
   }
 
   private void onErrorNak(int syndrome, SendWqe wqe) {
-    String refused = "%s refused a %s of %d bytes".formatted(peer, wqe.kind, wqe.length());
+    long bytes =
+        switch (wqe.kind) {
+          case FLUSH -> wqe.swapOrAdd;
+          case ATOMIC_WRITE -> Long.BYTES;
+          default -> wqe.length();
+        };
+    String refused = "%s refused a %s of %d bytes".formatted(peer, wqe.kind, bytes);
     boolean xrc = qp.parts().type() == QueuePairType.XRC_SEND;
     switch (syndrome) {
       case Syndrome.NAK_INVALID_REQUEST ->
@@ -106,7 +112,8 @@ final class Completer {
       case Syndrome.NAK_REMOTE_OPERATIONAL ->
           qp.failSend(
               CompletionStatus.REMOTE_OPERATION_ERROR,
-              refused + " for a fault of its own, such as a receive outside its regions.");
+              refused
+                  + " for a fault of its own, such as a receive outside its regions, or in a process that has ended.");
       default -> badResponse("a NAK with the reserved syndrome 0x%02x".formatted(syndrome));
     }
   }

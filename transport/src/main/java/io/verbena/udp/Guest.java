@@ -1,8 +1,6 @@
 package io.verbena.udp;
 
-/**
- * A second source of work for a device's thread, beside its sockets. Only that thread calls it.
- */
+/** A second source of work for a device's thread, beside its sockets. Only that thread calls it. */
 public interface Guest {
   /** A descriptor that is readable when the guest wants a turn. It must outlive the device. */
   int descriptor();

@@ -56,7 +56,10 @@ final class Yielder {
     long took = quietSince - now;
     shared = took > PROMPT_NANOS / 4;
     if (took > TIME_SLICE_NANOS) {
-      memory = now - strangerUntil < memory ? Math.min(4 * memory, LONGEST_MEMORY_NANOS) : SHORTEST_MEMORY_NANOS;
+      memory =
+          now - strangerUntil < memory
+              ? Math.min(4 * memory, LONGEST_MEMORY_NANOS)
+              : SHORTEST_MEMORY_NANOS;
       strangerUntil = quietSince + memory;
     }
   }

@@ -81,14 +81,4 @@ public final class Bth extends View {
     put32(4, (flags & 0xC0_00) << 16 | destinationQp);
     put32(8, (flags & 0x80) << 24 | psn);
   }
-
-  /** Copies the BTH at an offset {@code count} times, so far apart, with the PSNs that follow. */
-  public static void repeat(ByteBuffer buffer, int offset, int stride, int count) {
-    long start = buffer.getLong(offset);
-    int psn = buffer.getInt(offset + 8);
-    for (int copy = 1; copy <= count; copy++) {
-      int at = offset + copy * stride;
-      buffer.putLong(at, start).putInt(at + 8, (psn + copy) & Psn.MASK);
-    }
-  }
 }

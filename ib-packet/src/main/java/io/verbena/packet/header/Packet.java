@@ -98,6 +98,23 @@ public final class Packet {
     return this;
   }
 
+  /**
+   * Lays out {@code count} more packets like this MIDDLE one behind it, with the PSNs that follow.
+   */
+  public void repeat(int count) {
+    int length = length();
+    long start = buffer.getLong(offset);
+    int psn = bth.psn();
+    boolean xrc = opcode.has(Header.XRCETH);
+    for (int copy = 1; copy <= count; copy++) {
+      int at = offset + copy * length;
+      buffer.putLong(at, start).putInt(at + Long.BYTES, Psn.add(psn, copy));
+      if (xrc) {
+        buffer.putInt(at + Bth.LENGTH, buffer.getInt(offset + Bth.LENGTH));
+      }
+    }
+  }
+
   /** Writes a whole RoCEv2 congestion notification, but for its ICRC. */
   public Packet startCnp(ByteBuffer buffer, int offset, int pkey, int destinationQp) {
     Opcode cnp = Opcode.of(Service.CNP, Operation.CONGESTION_NOTIFICATION);

@@ -68,7 +68,13 @@ public final class ControlPage {
     INT.setVolatile(page, (long) Protocol.PROGRESS_AT, ++progress);
     if ((int) INT.getVolatile(page, (long) Protocol.NAPPING_AT) != 0) {
       INT.setVolatile(page, (long) Protocol.NAPPING_AT, 0);
-      Libc.bare(SYSCALL, SYS_FUTEX, page.address() + Protocol.PROGRESS_AT, FUTEX_WAKE, Integer.MAX_VALUE, 0);
+      Libc.bare(
+          SYSCALL,
+          SYS_FUTEX,
+          page.address() + Protocol.PROGRESS_AT,
+          FUTEX_WAKE,
+          Integer.MAX_VALUE,
+          0);
     }
     return true;
   }
