@@ -21,6 +21,7 @@
   <modules>
     <module>ib-packet</module>
     <module>transport</module>
+    <module>subnet-manager</module>
     <module>tools</module>
     <module>interop-tests</module>
   </modules>
@@ -58,6 +59,11 @@
       <dependency>
         <groupId>io.verbena</groupId>
         <artifactId>transport</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.verbena</groupId>
+        <artifactId>subnet-manager</artifactId>
         <version>${project.version}</version>
       </dependency>
     </dependencies>

@@ -22,5 +22,9 @@
       <groupId>io.verbena</groupId>
       <artifactId>transport</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.verbena</groupId>
+      <artifactId>subnet-manager</artifactId>
+    </dependency>
   </dependencies>
 </project>

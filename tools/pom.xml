@@ -19,6 +19,10 @@
       <artifactId>transport</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.verbena</groupId>
+      <artifactId>subnet-manager</artifactId>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
       <version>4.7.7</version>

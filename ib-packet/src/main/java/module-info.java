@@ -9,5 +9,6 @@ module io.verbena.packet {
   exports io.verbena.packet.header to
       io.verbena.transport;
   exports io.verbena.packet.mad to
+      io.verbena.sm,
       io.verbena.transport;
 }

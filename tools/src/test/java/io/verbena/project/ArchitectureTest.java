@@ -42,7 +42,7 @@ class ArchitectureTest {
   @Test
   void wireFormatsUseNothingOfOursAndTheCommandOnlyTheApi() {
     assertUsesOfOursOnly(packages("packet"), "packet");
-    assertUsesOfOursOnly(packages("cli", "perf"), "cli", "perf", "verbs");
+    assertUsesOfOursOnly(packages("cli", "perf"), "cli", "perf", "verbs", "sm");
   }
 
   @Test
