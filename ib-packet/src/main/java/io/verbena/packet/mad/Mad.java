@@ -76,20 +76,12 @@ public final class Mad {
 
   /** A field of up to 64 bits. */
   public long getLong(Field field) {
-    long value = 0;
-    for (int bit = field.bitOffset(); bit < field.bitOffset() + field.bits(); bit++) {
-      value = value << 1 | (data[bit >> 3] >> (7 - (bit & 7)) & 1);
-    }
-    return value;
+    return field.getLong(data);
   }
 
   /** Stores the low bits of {@code value} in a field of up to 64 bits. */
   public Mad set(Field field, long value) {
-    for (int bit = field.bitOffset() + field.bits() - 1; bit >= field.bitOffset(); bit--) {
-      int mask = 0x80 >> (bit & 7);
-      data[bit >> 3] = (byte) ((value & 1) == 0 ? data[bit >> 3] & ~mask : data[bit >> 3] | mask);
-      value >>>= 1;
-    }
+    field.set(data, value);
     return this;
   }
 

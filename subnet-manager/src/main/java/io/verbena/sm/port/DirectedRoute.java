@@ -1,0 +1,69 @@
+package io.verbena.sm.port;
+
+import io.verbena.packet.mad.Mad;
+import io.verbena.packet.mad.Smp;
+import java.util.Arrays;
+
+/** The way from our port to a node, as the port to leave by at each hop. Immutable. */
+public final class DirectedRoute {
+  /** The route to our own node. */
+  public static final DirectedRoute LOCAL = new DirectedRoute(new byte[0]);
+
+  private static final int FIRST_HOP = Smp.INITIAL_PATH.bitOffset() / 8 + 1;
+
+  private final byte[] ports;
+
+  private DirectedRoute(byte[] ports) {
+    this.ports = ports;
+  }
+
+  public int hops() {
+    return ports.length;
+  }
+
+  /** This route and one more hop, of at most {@link Smp#MAX_HOPS}. */
+  public DirectedRoute then(int port) {
+    if (ports.length == Smp.MAX_HOPS) {
+      throw new IllegalStateException("A directed route has at most 63 hops: " + this);
+    }
+    byte[] longer = Arrays.copyOf(ports, ports.length + 1);
+    longer[ports.length] = (byte) port;
+    return new DirectedRoute(longer);
+  }
+
+  /** An SMP for the end of this route. Its TransactionID, M_Key and data are still zero. */
+  public byte[] request(int method, int attribute, int modifier) {
+    byte[] smp = new byte[Mad.LENGTH];
+    Mad.BASE_VERSION.set(smp, Mad.CURRENT_BASE_VERSION);
+    Mad.MGMT_CLASS.set(smp, Smp.DIRECTED_ROUTE);
+    Mad.CLASS_VERSION.set(smp, Smp.CLASS_VERSION);
+    Mad.METHOD.set(smp, method);
+    Mad.ATTRIBUTE_ID.set(smp, attribute);
+    Mad.ATTRIBUTE_MODIFIER.set(smp, modifier);
+    Smp.HOP_COUNT.set(smp, ports.length);
+    Smp.DR_SLID.set(smp, Smp.PERMISSIVE_LID);
+    Smp.DR_DLID.set(smp, Smp.PERMISSIVE_LID);
+    System.arraycopy(ports, 0, smp, FIRST_HOP, ports.length);
+    return smp;
+  }
+
+  @Override
+  public boolean equals(Object other) {
+    return other instanceof DirectedRoute route && Arrays.equals(ports, route.ports);
+  }
+
+  @Override
+  public int hashCode() {
+    return Arrays.hashCode(ports);
+  }
+
+  /** As {@code smpquery -D} takes it: {@code 0,1,19}. */
+  @Override
+  public String toString() {
+    StringBuilder text = new StringBuilder("0");
+    for (byte port : ports) {
+      text.append(',').append(port & 0xFF);
+    }
+    return text.toString();
+  }
+}
