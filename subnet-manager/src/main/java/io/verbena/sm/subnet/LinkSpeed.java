@@ -19,7 +19,7 @@ public enum LinkSpeed {
 
   /** From PortInfo's three fields for the active speed, of which the newest that is set counts. */
   static LinkSpeed of(int active, int extended, int extended2) {
-    if (extended2 == 2) {
+    if (extended2 != 0) {
       return XDR;
     }
     return switch (extended) {
