@@ -1,0 +1,114 @@
+package io.verbena.sm.settings;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import io.verbena.sm.text.BadFileException;
+import io.verbena.sm.text.Line;
+import io.verbena.sm.text.Numbers;
+import io.verbena.sm.text.Printable;
+import io.verbena.sm.text.TextFile;
+import io.verbena.sm.topology.Topology;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.BitSet;
+import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+
+/** OpenSM's guid2lid file: the LIDs that each port GUID was given. */
+public final class Guid2Lid {
+  /** A port's LIDs, both ends included. */
+  public record Range(int first, int last) {}
+
+  private Guid2Lid() {}
+
+  /**
+   * The ranges by port GUID, none of them overlapping; none at all if there is no such file. The
+   * file is a cache, so a bad line costs only its own port's LIDs: it is reported and passed over.
+   */
+  public static Map<Long, Range> read(Path file, Consumer<String> warnings)
+      throws BadFileException {
+    Map<Long, Range> ranges = new LinkedHashMap<>();
+    BitSet taken = new BitSet();
+    for (Line line : Files.notExists(file) ? List.<Line>of() : TextFile.lines(file)) {
+      try {
+        add(line.words(), ranges, taken);
+      } catch (IllegalArgumentException e) {
+        warnings.accept(line.remark(e.getMessage() + "; the line is ignored"));
+      }
+    }
+    return ranges;
+  }
+
+  private static void add(List<String> words, Map<Long, Range> ranges, BitSet taken) {
+    if (words.isEmpty()) {
+      return;
+    }
+    if (words.size() != 3) {
+      throw new IllegalArgumentException("expected a port GUID, its first LID and its last LID");
+    }
+    long guid = Numbers.guid(words.get(0));
+    int first = (int) Numbers.between(1, Topology.MAX_UNICAST_LID, words.get(1));
+    int last = (int) Numbers.between(first, Topology.MAX_UNICAST_LID, words.get(2));
+    if (guid == 0 || ranges.containsKey(guid)) {
+      throw new IllegalArgumentException(
+          guid == 0 ? "0 is not a GUID" : Printable.guid(guid) + " is on an earlier line too");
+    }
+    if (last - first >= 1 << Topology.MAX_LMC) {
+      throw new IllegalArgumentException("a port has at most 128 LIDs");
+    }
+    if (!taken.get(first, last + 1).isEmpty()) {
+      throw new IllegalArgumentException(
+          "an earlier line gives LID " + taken.nextSetBit(first) + " to another port");
+    }
+    taken.set(first, last + 1);
+    ranges.put(guid, new Range(first, last));
+  }
+
+  /** Replaces the file in one step, so that a crash at any moment leaves the old or the new. */
+  public static void write(Path file, Map<Long, Range> ranges) throws BadFileException {
+    Path draft = file.resolveSibling(file.getFileName() + ".new");
+    try {
+      Path directory = file.getParent();
+      if (directory != null && !Files.isDirectory(directory)) {
+        Files.createDirectories(directory);
+      }
+      Files.deleteIfExists(draft);
+      try (FileChannel out = FileChannel.open(draft, CREATE_NEW, WRITE)) {
+        ByteBuffer bytes = ByteBuffer.wrap(format(ranges).getBytes(US_ASCII));
+        while (bytes.hasRemaining()) {
+          out.write(bytes);
+        }
+        out.force(true);
+      }
+      Files.move(draft, file, ATOMIC_MOVE);
+    } catch (IOException e) {
+      throw new BadFileException(file, "cannot write it: " + TextFile.cause(e));
+    }
+  }
+
+  /** OpenSM needs the blank line after each entry. */
+  private static String format(Map<Long, Range> ranges) {
+    HexFormat hex = HexFormat.of();
+    StringBuilder text = new StringBuilder();
+    new TreeMap<>(ranges)
+        .forEach(
+            (guid, range) ->
+                text.append(Printable.guid(guid))
+                    .append(" 0x")
+                    .append(hex.toHexDigits((short) range.first()))
+                    .append(" 0x")
+                    .append(hex.toHexDigits((short) range.last()))
+                    .append("\n\n"));
+    return text.toString();
+  }
+}

@@ -1,0 +1,68 @@
+package io.verbena.sm.text;
+
+import static java.nio.charset.StandardCharsets.UTF_16;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Reads a file however an editor saved it: UTF-8 or UTF-16, a BOM or none, any line ending. */
+public final class TextFile {
+  private static final int MAX_MEBIBYTES = 64;
+  private static final char BOM = 0xfeff;
+  private static final char NO_BREAK_SPACE = 0xa0;
+
+  private TextFile() {}
+
+  /** The lines that are not blank. */
+  public static List<Line> lines(Path file) throws BadFileException {
+    String text = decode(bytes(file));
+    if (text.indexOf(0) >= 0) {
+      throw new BadFileException(file, "this is not a text file: it holds NUL bytes");
+    }
+    List<Line> lines = new ArrayList<>();
+    int number = 0;
+    for (String raw : text.replace(BOM, ' ').replace(NO_BREAK_SPACE, ' ').lines().toList()) {
+      number++;
+      if (!raw.isBlank()) {
+        lines.add(new Line(file, number, raw.strip()));
+      }
+    }
+    return lines;
+  }
+
+  /** Why a file could not be read or written, where the JDK's message gives only its name. */
+  public static String cause(IOException e) {
+    return switch (e) {
+      case NoSuchFileException _ -> "no such file or directory";
+      case AccessDeniedException _ -> "permission denied";
+      case FileSystemException other when other.getReason() != null -> other.getReason();
+      default -> String.valueOf(e.getMessage());
+    };
+  }
+
+  private static byte[] bytes(Path file) throws BadFileException {
+    byte[] bytes;
+    try (InputStream in = Files.newInputStream(file)) {
+      bytes = in.readNBytes((MAX_MEBIBYTES << 20) + 1);
+    } catch (IOException e) {
+      throw new BadFileException(file, "cannot read it: " + cause(e));
+    }
+    if (bytes.length > MAX_MEBIBYTES << 20) {
+      throw new BadFileException(file, "it is larger than the limit of " + MAX_MEBIBYTES + " MiB");
+    }
+    return bytes;
+  }
+
+  private static String decode(byte[] bytes) {
+    int mark = bytes.length < 2 ? 0 : (bytes[0] & 0xff) << 8 | (bytes[1] & 0xff);
+    return new String(bytes, mark == 0xfffe || mark == 0xfeff ? UTF_16 : UTF_8);
+  }
+}

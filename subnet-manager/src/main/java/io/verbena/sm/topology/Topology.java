@@ -1,0 +1,273 @@
+package io.verbena.sm.topology;
+
+import io.verbena.sm.text.Printable;
+import java.util.Arrays;
+
+/**
+ * The nodes, cables and LIDs of a subnet. Immutable.
+ *
+ * <p>A <em>node</em> is an index from 0, in the order of {@link Builder#addNode}. A <em>port</em>
+ * is an index over the whole subnet, from {@link #port}; its <em>number</em> is the one on its
+ * node. A switch's LID belongs to its port number 0.
+ */
+public final class Topology {
+  /** No node, or no port. */
+  public static final int NONE = -1;
+
+  public static final int MAX_PORTS = 254;
+  public static final int MAX_UNICAST_LID = 0xbfff;
+  public static final int MAX_LMC = 7;
+
+  private final NodeType[] types;
+  private final long[] guids;
+  private final String[] descriptions;
+  private final int[] firstPorts;
+  private final int[] nodes;
+  private final int[] peers;
+  private final char[] lids;
+  private final byte[] lmcs;
+  private final int[] portsByLid;
+
+  private Topology(Builder from) {
+    int ports = from.firstPorts[from.nodeCount];
+    types = Arrays.copyOf(from.types, from.nodeCount);
+    guids = Arrays.copyOf(from.guids, from.nodeCount);
+    descriptions = Arrays.copyOf(from.descriptions, from.nodeCount);
+    firstPorts = Arrays.copyOf(from.firstPorts, from.nodeCount + 1);
+    peers = Arrays.copyOf(from.peers, ports);
+    lids = Arrays.copyOf(from.lids, ports);
+    lmcs = Arrays.copyOf(from.lmcs, ports);
+    nodes = new int[ports];
+    for (int node = 0; node < types.length; node++) {
+      Arrays.fill(nodes, firstPorts[node], firstPorts[node + 1], node);
+    }
+    portsByLid = indexLids();
+  }
+
+  private int[] indexLids() {
+    int top = 0;
+    for (int port = 0; port < lids.length; port++) {
+      top = Math.max(top, lids[port] + lidCount(port) - 1);
+    }
+    int[] index = new int[top + 1];
+    Arrays.fill(index, NONE);
+    for (int port = 0; port < lids.length; port++) {
+      for (int lid = lids[port]; lid < lids[port] + lidCount(port); lid++) {
+        if (index[lid] != NONE) {
+          throw new IllegalArgumentException(
+              portName(index[lid]) + " and " + portName(port) + " both have LID " + lid);
+        }
+        index[lid] = port;
+      }
+    }
+    return index;
+  }
+
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  /** A builder that starts as a copy of this topology, with the same indices. */
+  public Builder toBuilder() {
+    return new Builder(this);
+  }
+
+  public int nodeCount() {
+    return types.length;
+  }
+
+  public NodeType type(int node) {
+    return types[node];
+  }
+
+  public boolean isSwitch(int node) {
+    return types[node] == NodeType.SWITCH;
+  }
+
+  /** Whether a node runs programs: it is neither a switch nor the SHARP engine inside one. */
+  public boolean isHost(int node) {
+    return !isSwitch(node) && !descriptions[node].endsWith("Aggregation Node");
+  }
+
+  public long guid(int node) {
+    return guids[node];
+  }
+
+  /** The NodeDescription as it came. Print {@link #name} instead. */
+  public String description(int node) {
+    return descriptions[node];
+  }
+
+  /** The node's description and GUID, safe to print. */
+  public String name(int node) {
+    String guid = Printable.guid(guids[node]);
+    String description = Printable.of(descriptions[node]);
+    return description.isEmpty() ? guid : "\"" + description + "\" (" + guid + ")";
+  }
+
+  /** The node's highest port number. */
+  public int portCount(int node) {
+    return firstPorts[node + 1] - firstPorts[node] - 1;
+  }
+
+  /** One more than the highest port index. */
+  public int portLimit() {
+    return peers.length;
+  }
+
+  public int port(int node, int number) {
+    return firstPorts[node] + number;
+  }
+
+  public int node(int port) {
+    return nodes[port];
+  }
+
+  public int number(int port) {
+    return port - firstPorts[nodes[port]];
+  }
+
+  public String portName(int port) {
+    return name(node(port)) + " port " + number(port);
+  }
+
+  /** The port at the other end of the cable, or {@link #NONE}. */
+  public int peer(int port) {
+    return peers[port];
+  }
+
+  /** The port's base LID, or 0. */
+  public int lid(int port) {
+    return lids[port];
+  }
+
+  /** How many LIDs the port has: 2^LMC, or 0. */
+  public int lidCount(int port) {
+    return lids[port] == 0 ? 0 : 1 << lmcs[port];
+  }
+
+  /** The highest LID in use, or 0. */
+  public int topLid() {
+    return portsByLid.length - 1;
+  }
+
+  /** The port that has a LID, or {@link #NONE}. */
+  public int portWithLid(int lid) {
+    return lid >= 0 && lid < portsByLid.length ? portsByLid[lid] : NONE;
+  }
+
+  /** Gathers a topology. What cannot be is refused with an {@link IllegalArgumentException}. */
+  public static final class Builder {
+    private int nodeCount;
+    private NodeType[] types = {};
+    private long[] guids = {};
+    private String[] descriptions = {};
+    private int[] firstPorts = {0};
+    private int[] peers = {};
+    private char[] lids = {};
+    private byte[] lmcs = {};
+
+    private Builder() {}
+
+    private Builder(Topology from) {
+      nodeCount = from.nodeCount();
+      types = from.types.clone();
+      guids = from.guids.clone();
+      descriptions = from.descriptions.clone();
+      firstPorts = from.firstPorts.clone();
+      peers = from.peers.clone();
+      lids = from.lids.clone();
+      lmcs = from.lmcs.clone();
+    }
+
+    /** Adds a node with ports 1 to {@code portCount}, and returns its index. */
+    public int addNode(NodeType type, long guid, int portCount, String description) {
+      if (portCount < 0 || portCount > MAX_PORTS) {
+        throw new IllegalArgumentException(
+            "a node has at most " + MAX_PORTS + " ports, not " + portCount);
+      }
+      int first = firstPorts[nodeCount];
+      int end = first + portCount + 1;
+      makeRoom(end);
+      types[nodeCount] = type;
+      guids[nodeCount] = guid;
+      descriptions[nodeCount] = description;
+      firstPorts[nodeCount + 1] = end;
+      Arrays.fill(peers, first, end, NONE);
+      return nodeCount++;
+    }
+
+    private void makeRoom(int ports) {
+      if (nodeCount == types.length) {
+        int room = 2 * nodeCount + 1;
+        types = Arrays.copyOf(types, room);
+        guids = Arrays.copyOf(guids, room);
+        descriptions = Arrays.copyOf(descriptions, room);
+        firstPorts = Arrays.copyOf(firstPorts, room + 1);
+      }
+      if (ports > peers.length) {
+        peers = Arrays.copyOf(peers, 2 * ports);
+        lids = Arrays.copyOf(lids, 2 * ports);
+        lmcs = Arrays.copyOf(lmcs, 2 * ports);
+      }
+    }
+
+    /** Cables two ports together. The same cable may be given again, from either end. */
+    public Builder link(int node, int number, int peerNode, int peerNumber) {
+      int port = port(node, number, 1);
+      int peer = port(peerNode, peerNumber, 1);
+      requireFree(node, number, peer);
+      requireFree(peerNode, peerNumber, port);
+      peers[port] = peer;
+      peers[peer] = port;
+      return this;
+    }
+
+    private void requireFree(int node, int number, int wanted) {
+      int peer = peers[firstPorts[node] + number];
+      if (peer != NONE && peer != wanted) {
+        throw new IllegalArgumentException(
+            "port " + number + " of " + name(node) + " already has a cable to another port");
+      }
+    }
+
+    /** Takes out the port's cable, if it has one. */
+    public Builder unlink(int node, int number) {
+      int port = port(node, number, 1);
+      int peer = peers[port];
+      if (peer != NONE) {
+        peers[peer] = NONE;
+        peers[port] = NONE;
+      }
+      return this;
+    }
+
+    /** Gives a port 2^{@code lmc} LIDs from {@code lid} up, or none if {@code lid} is 0. */
+    public Builder lid(int node, int number, int lid, int lmc) {
+      if (lmc < 0 || lmc > MAX_LMC || lid < 0 || lid + (1 << lmc) - 1 > MAX_UNICAST_LID) {
+        throw new IllegalArgumentException("LID " + lid + " with LMC " + lmc + " is not unicast");
+      }
+      int port = port(node, number, 0);
+      lids[port] = (char) lid;
+      lmcs[port] = (byte) lmc;
+      return this;
+    }
+
+    private int port(int node, int number, int least) {
+      if (number < least || number >= firstPorts[node + 1] - firstPorts[node]) {
+        throw new IllegalArgumentException(name(node) + " has no port " + number);
+      }
+      return firstPorts[node] + number;
+    }
+
+    private String name(int node) {
+      String description = descriptions[node];
+      return description.isEmpty() ? Printable.guid(guids[node]) : Printable.quoted(description);
+    }
+
+    /** The topology so far. No two ports may share a LID. */
+    public Topology build() {
+      return new Topology(this);
+    }
+  }
+}
