@@ -9,6 +9,7 @@ import io.verbena.packet.mad.Smp.SwitchInfo;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.IntUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** A switch, an adapter or a router. The arrays that it hands out are copies. */
@@ -19,10 +20,10 @@ public final class Node {
   private final byte[] nodeInfo;
   private final byte[] description;
   private final byte[] switchInfo;
-  private final byte[] forwarding;
+  private final IntUnaryOperator forwarding;
   private final @Nullable Port[] ports;
 
-  Node(byte[] nodeInfo, byte[] description, byte[] switchInfo, byte[] forwarding) {
+  Node(byte[] nodeInfo, byte[] description, byte[] switchInfo, IntUnaryOperator forwarding) {
     this.nodeInfo = nodeInfo;
     this.description = description;
     this.switchInfo = switchInfo;
@@ -93,7 +94,7 @@ public final class Node {
 
   /** The port by which this switch forwards a LID, or {@link #NO_ROUTE}. */
   public int forward(int lid) {
-    return lid < forwarding.length ? forwarding[lid] & 0xFF : NO_ROUTE;
+    return forwarding.applyAsInt(lid);
   }
 
   /** The port, or null if there is none or it is an adapter's port outside this subnet. */

@@ -9,6 +9,9 @@ import org.jspecify.annotations.Nullable;
 
 /** One port of a node. The arrays that it hands out are copies. */
 public final class Port {
+  private static final byte[] NOT_SET = {};
+  private static final byte[][] NO_BLOCKS = {NOT_SET, NOT_SET, NOT_SET, NOT_SET};
+
   private final Node node;
   private final int number;
   private final long guid;
@@ -16,6 +19,8 @@ public final class Port {
   private final char[] pkeys;
   private final DirectedRoute route;
   private @Nullable Port peer;
+  private byte[] slToVl = NOT_SET;
+  private byte[][] vlArbitration = NO_BLOCKS;
 
   Port(Node node, int number, long guid, byte[] portInfo, char[] pkeys, DirectedRoute route) {
     this.node = node;
@@ -28,6 +33,11 @@ public final class Port {
 
   void linkTo(Port other) {
     peer = other;
+  }
+
+  void setQos(byte[] slToVl, byte[][] vlArbitration) {
+    this.slToVl = slToVl;
+    this.vlArbitration = vlArbitration;
   }
 
   public Node node() {
@@ -88,6 +98,16 @@ public final class Port {
   /** The P_Key table without its trailing zeros. Empty on a switch port that enforces nothing. */
   public char[] pkeys() {
     return pkeys.clone();
+  }
+
+  /** The 8 bytes of its SL-to-VL table, the same from every input port. Empty if we set none. */
+  public byte[] slToVl() {
+    return slToVl.clone();
+  }
+
+  /** Block 1 to 4 of its VL arbitration table. Empty if we did not set it. */
+  public byte[] vlArbitration(int block) {
+    return vlArbitration[block - 1].clone();
   }
 
   /** The link's active width: 1, 2, 4, 8 or 12. */

@@ -6,6 +6,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Every node, port and link that a sweep found, with what was programmed into them. */
@@ -78,12 +79,12 @@ public final class Subnet {
 
     /** Adds an adapter or a router. */
     public Node addNode(byte[] nodeInfo, byte[] description) {
-      return addSwitch(nodeInfo, description, new byte[0], new byte[0]);
+      return addSwitch(nodeInfo, description, new byte[0], _ -> Node.NO_ROUTE);
     }
 
-    /** Adds a switch, whose {@code forwarding} table holds the port for each LID. */
+    /** Adds a switch, whose {@code forwarding} gives the port for each LID. */
     public Node addSwitch(
-        byte[] nodeInfo, byte[] description, byte[] switchInfo, byte[] forwarding) {
+        byte[] nodeInfo, byte[] description, byte[] switchInfo, IntUnaryOperator forwarding) {
       Node node = new Node(nodeInfo, description, switchInfo, forwarding);
       nodes.add(node);
       return node;
@@ -95,6 +96,11 @@ public final class Subnet {
       Port port = new Port(node, number, guid, portInfo, pkeys, route);
       node.add(port);
       return port;
+    }
+
+    /** Notes a port's SLtoVLMappingTable, and the four blocks of its VLArbitrationTable. */
+    public void setQos(Port port, byte[] slToVl, byte[][] vlArbitration) {
+      port.setQos(slToVl, vlArbitration);
     }
 
     public void link(Port one, Port other) {
