@@ -1,0 +1,139 @@
+package io.verbena.sm.sa;
+
+import io.verbena.packet.mad.Component;
+import io.verbena.packet.mad.Field;
+import io.verbena.packet.mad.Sa.GuidInfoRecord;
+import io.verbena.packet.mad.Sa.LinkRecord;
+import io.verbena.packet.mad.Sa.NodeRecord;
+import io.verbena.packet.mad.Sa.PortInfoRecord;
+import io.verbena.packet.mad.Sa.SmInfoRecord;
+import io.verbena.packet.mad.Sa.SwitchInfoRecord;
+import io.verbena.packet.mad.Smp.PortInfo;
+import io.verbena.sm.election.Manager;
+import io.verbena.sm.subnet.LinkSpeed;
+import io.verbena.sm.subnet.Port;
+import java.util.List;
+
+/** The records that say what the subnet is made of. */
+final class InventoryRecords {
+  private static final int QDR = 4;
+  private static final int GUIDS_PER_BLOCK = 8;
+
+  private InventoryRecords() {}
+
+  static void nodes(Query query, Answer answer) throws Refusal {
+    List<Port> ports =
+        query.has(NodeRecord.PORT_GUID) && !query.has(NodeRecord.LID)
+            ? query.visible(query.subnet.portWithGuid(NodeRecord.PORT_GUID.getLong(query.record())))
+            : query.endPorts(NodeRecord.LID);
+    for (Port port : ports) {
+      byte[] record = answer.blank(NodeRecord.LID, port.lid());
+      put(port.node().nodeInfo(port), record, NodeRecord.NODE_INFO);
+      put(port.node().description(), record, NodeRecord.DESCRIPTION.offset());
+      answer.offer(query, record);
+    }
+  }
+
+  static void ports(Query query, Answer answer) throws Refusal {
+    boolean byBits = (query.modifier() & PortInfoRecord.MATCH_CAPABILITY_BITS) != 0;
+    if (byBits) {
+      query.settle(PortInfoRecord.CAPABILITY_MASK, PortInfoRecord.CAPABILITY_MASK_2);
+    }
+    for (Port endPort : query.endPorts(PortInfoRecord.LID)) {
+      for (Port port : behind(endPort)) {
+        byte[] record = answer.blank(PortInfoRecord.LID, port.lid());
+        PortInfoRecord.PORT_NUM.set(record, port.number());
+        PortInfoRecord.OPTIONS.set(record, query.get(PortInfoRecord.OPTIONS, 0));
+        put(shownPortInfo(query, port), record, PortInfoRecord.PORT_INFO);
+        if (!byBits
+            || (hasBits(query, record, PortInfoRecord.CAPABILITY_MASK)
+                && hasBits(query, record, PortInfoRecord.CAPABILITY_MASK_2))) {
+          answer.offer(query, record);
+        }
+      }
+    }
+  }
+
+  private static boolean hasBits(Query query, byte[] record, Component mask) {
+    return (query.get(mask, 0) & ~mask.get(record)) == 0;
+  }
+
+  /** The M_Key is hidden before matching, so that a query cannot test a guess at it. */
+  private static byte[] shownPortInfo(Query query, Port port) {
+    byte[] info = port.portInfo();
+    if (!query.isTrusted()) {
+      PortInfo.M_KEY.set(info, 0);
+    }
+    if ((query.get(PortInfoRecord.OPTIONS, 0) & PortInfoRecord.KNOWS_EXTENDED_SPEEDS) == 0
+        && port.speed().compareTo(LinkSpeed.QDR) > 0) {
+      // An older client reads only these fields, so they show the fastest speed that it knows.
+      for (Field speeds : List.of(PortInfo.LINK_SPEED_SUPPORTED, PortInfo.LINK_SPEED_ENABLED)) {
+        speeds.set(info, speeds.get(info) | QDR);
+      }
+      PortInfo.LINK_SPEED_ACTIVE.set(info, QDR);
+    }
+    return info;
+  }
+
+  static void switches(Query query, Answer answer) throws Refusal {
+    for (Port port : query.endPorts(SwitchInfoRecord.LID)) {
+      if (port.node().isSwitch()) {
+        byte[] record = answer.blank(SwitchInfoRecord.LID, port.lid());
+        put(port.node().switchInfo(), record, SwitchInfoRecord.SWITCH_INFO);
+        answer.offer(query, record);
+      }
+    }
+  }
+
+  static void links(Query query, Answer answer) throws Refusal {
+    query.settle(LinkRecord.TO_LID);
+    Port wanted = query.subnet.portWithLid(query.get(LinkRecord.TO_LID));
+    for (Port endPort : query.endPorts(LinkRecord.FROM_LID)) {
+      for (Port port : behind(endPort)) {
+        Port peer = port.peer();
+        if (peer != null
+            && (!query.has(LinkRecord.TO_LID) || peer.endPort().equals(wanted))
+            && query.sees(peer)) {
+          byte[] record = answer.blank(LinkRecord.FROM_LID, port.lid());
+          LinkRecord.FROM_PORT.set(record, port.number());
+          LinkRecord.TO_PORT.set(record, peer.number());
+          LinkRecord.TO_LID.set(record, peer.lid());
+          answer.offer(query, record);
+        }
+      }
+    }
+  }
+
+  /** No alias GUIDs are assigned, so a port's table holds only its own. */
+  static void guids(Query query, Answer answer) throws Refusal {
+    for (Port port : query.endPorts(GuidInfoRecord.LID)) {
+      for (int block = 0; block * GUIDS_PER_BLOCK < port.get(PortInfo.GUID_CAP); block++) {
+        byte[] record = answer.blank(GuidInfoRecord.LID, port.lid());
+        GuidInfoRecord.BLOCK.set(record, block);
+        GuidInfoRecord.FIRST_GUID.set(record, block == 0 ? port.guid() : 0);
+        answer.offer(query, record);
+      }
+    }
+  }
+
+  static void managers(List<Manager> managers, Query query, Answer answer) throws Refusal {
+    for (Port port : query.endPorts(SmInfoRecord.LID)) {
+      for (Manager manager : managers) {
+        if (manager.guid() == port.guid()) {
+          byte[] record = answer.blank(SmInfoRecord.LID, port.lid());
+          put(manager.smInfo(0), record, SmInfoRecord.SM_INFO);
+          answer.offer(query, record);
+        }
+      }
+    }
+  }
+
+  /** The ports that share an end port's LID. */
+  static List<Port> behind(Port endPort) {
+    return endPort.node().isSwitch() ? endPort.node().ports() : List.of(endPort);
+  }
+
+  static void put(byte[] attribute, byte[] record, int offset) {
+    System.arraycopy(attribute, 0, record, offset, attribute.length);
+  }
+}

@@ -1,0 +1,125 @@
+package io.verbena.sm.sa;
+
+import io.verbena.packet.mad.Component;
+import io.verbena.packet.mad.Mad;
+import io.verbena.packet.mad.RecordLayout;
+import io.verbena.packet.mad.Sa;
+import io.verbena.sm.port.MadAddress;
+import io.verbena.sm.subnet.Port;
+import io.verbena.sm.subnet.Subnet;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A request to the SA: a record, and a mask of the components that count. A component is matched by
+ * equality unless a handler has {@linkplain #settle settled} it by a rule of its own.
+ */
+final class Query {
+  final Subnet subnet;
+  final Port requester;
+  final MadAddress from;
+  final long now;
+
+  private final byte[] message;
+  private final RecordLayout layout;
+  private final byte[] record;
+  private final long mask;
+  private long unsettled;
+
+  Query(
+      byte[] message,
+      RecordLayout layout,
+      Subnet subnet,
+      Port requester,
+      MadAddress from,
+      long now) {
+    this.message = message;
+    this.layout = layout;
+    this.subnet = subnet;
+    this.requester = requester;
+    this.from = from;
+    this.now = now;
+    record = data(0, layout.length());
+    mask = Sa.COMPONENT_MASK.getLong(message);
+    unsettled = mask;
+  }
+
+  int method() {
+    return Mad.METHOD.get(message);
+  }
+
+  int modifier() {
+    return Mad.ATTRIBUTE_MODIFIER.get(message);
+  }
+
+  /** Whether the request has the SA's key. One with a wrong key never gets this far. */
+  boolean isTrusted() {
+    return Sa.SM_KEY.getLong(message) != 0;
+  }
+
+  /** Bytes of the request's data, with zeros for what lies past its end. */
+  byte[] data(int offset, int length) {
+    int start = Math.min(Sa.DATA_OFFSET + offset, message.length);
+    return Arrays.copyOfRange(message, start, start + length);
+  }
+
+  /** A copy of the request's record. */
+  byte[] record() {
+    return record.clone();
+  }
+
+  boolean has(Component component) {
+    return (mask & component.bit()) != 0;
+  }
+
+  void require(Component... components) throws Refusal {
+    Refusal.unless(Stream.of(components).allMatch(this::has), Sa.INSUFFICIENT_COMPONENTS);
+  }
+
+  int get(Component component) {
+    return component.get(record);
+  }
+
+  /** A component if it counts, and otherwise {@code fallback}. */
+  int get(Component component, int fallback) {
+    return has(component) ? get(component) : fallback;
+  }
+
+  Gid gid(Component component) {
+    return Gid.read(record, component.offset());
+  }
+
+  /** Whether a component has this value or does not count. */
+  boolean allows(Component component, int value) {
+    return get(component, value) == value;
+  }
+
+  void settle(Component... components) {
+    for (Component component : components) {
+      unsettled &= ~component.bit();
+    }
+  }
+
+  boolean matches(byte[] candidate) {
+    return layout.agree(record, candidate, unsettled);
+  }
+
+  boolean sees(Port port) {
+    return PKeys.share(requester, port);
+  }
+
+  /** The end ports that the requester may see, narrowed by a LID, which may be any of a port's. */
+  List<Port> endPorts(Component lid) {
+    settle(lid);
+    return has(lid)
+        ? visible(subnet.portWithLid(get(lid)))
+        : subnet.endPorts().stream().filter(this::sees).toList();
+  }
+
+  /** A port, if it exists and the requester may see it. */
+  List<Port> visible(@Nullable Port port) {
+    return port != null && sees(port) ? List.of(port) : List.of();
+  }
+}
