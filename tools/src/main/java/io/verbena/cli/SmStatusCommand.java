@@ -1,0 +1,186 @@
+package io.verbena.cli;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import io.verbena.sm.election.Manager;
+import io.verbena.sm.sa.SubnetAdministrator.Counts;
+import io.verbena.sm.status.Journal;
+import io.verbena.sm.status.Status;
+import io.verbena.sm.status.StatusClient;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+@Command(
+    name = "status",
+    description = {
+      "Shows the state, the topology and the last changes of each subnet manager that runs here.",
+      "It looks in OSM_CACHE_DIR, or else in /var/cache/opensm."
+    })
+final class SmStatusCommand implements Callable<Integer> {
+  private static final int JSON_VERSION = 1;
+  private static final Duration TIMEOUT = Duration.ofSeconds(10);
+
+  @SuppressWarnings("NullAway.Init") // picocli sets it
+  @Spec
+  private CommandSpec spec;
+
+  @Option(names = "--json", description = "Print one JSON object.")
+  private boolean json;
+
+  @Override
+  public Integer call() throws IOException {
+    Path cache = Path.of(System.getenv().getOrDefault("OSM_CACHE_DIR", "/var/cache/opensm"));
+    List<Status> all = StatusClient.ask(cache, TIMEOUT);
+    if (all.isEmpty()) {
+      throw new IOException(
+          "No subnet manager is running with the cache directory %s. Set OSM_CACHE_DIR if it has another."
+              .formatted(cache));
+    }
+    PrintWriter out = spec.commandLine().getOut();
+    if (json) {
+      Json.print(out, generator -> writeJson(generator, all));
+    } else {
+      printText(out, all);
+    }
+    return ExitCode.OK;
+  }
+
+  private static String guid(Manager manager) {
+    return "0x%016x".formatted(manager.guid());
+  }
+
+  static void printText(PrintWriter out, List<Status> all) {
+    for (int i = 0; i < all.size(); i++) {
+      out.print(i == 0 ? "" : System.lineSeparator());
+      printText(out, all.get(i));
+    }
+    out.flush();
+  }
+
+  private static void printText(PrintWriter out, Status status) {
+    Manager self = status.self();
+    out.printf("Port       %s, priority %d%n", guid(self), self.priority());
+    out.printf(
+        "State      %s since %s%n", self.state(), status.since().truncatedTo(ChronoUnit.SECONDS));
+    for (Manager other : status.others()) {
+      out.printf("Other SM   %s, priority %d, %s%n", guid(other), other.priority(), other.state());
+    }
+    Status.Topology topology = status.topology();
+    if (topology != null) {
+      out.printf(
+          "Nodes      switches %d, adapters %d, routers %d%n",
+          topology.switches(), topology.adapters(), topology.routers());
+      topology
+          .activeLinks()
+          .forEach((kind, count) -> out.printf("Links      %d active at %s%n", count, kind));
+      if (topology.inactiveLinks() > 0) {
+        out.printf("Links      %d not active%n", topology.inactiveLinks());
+      }
+      out.printf("LIDs       %d in use, ours is %d%n", topology.lids(), topology.lid());
+      out.printf("Routing    %s%n", topology.routingEngine());
+      Counts sa = status.sa();
+      out.printf(
+          "SA         groups %d, services %d, subscriptions %d%n",
+          sa.groups(), sa.services(), sa.subscriptions());
+      out.printf(
+          "Requests   answered %d, refused %d, dropped %d, shed %d%n",
+          sa.answered(), sa.refused(), sa.dropped(), status.shed());
+      out.printf("Reports    delivered %d, lost %d%n", sa.reportsDelivered(), sa.reportsLost());
+    }
+    out.println("Last changes");
+    for (Journal.Entry entry : status.changes()) {
+      out.printf(
+          "  %s %s%s%n",
+          entry.time().truncatedTo(ChronoUnit.SECONDS),
+          entry.warning() ? "warning: " : "",
+          entry.message());
+    }
+  }
+
+  static void writeJson(JsonGenerator json, List<Status> all) throws IOException {
+    json.writeNumberField("version", JSON_VERSION);
+    json.writeArrayFieldStart("managers");
+    for (Status status : all) {
+      json.writeStartObject();
+      writeManager(json, status.self());
+      json.writeStringField("since", status.since().toString());
+      json.writeArrayFieldStart("others");
+      for (Manager other : status.others()) {
+        json.writeStartObject();
+        writeManager(json, other);
+        json.writeEndObject();
+      }
+      json.writeEndArray();
+      Status.Topology topology = status.topology();
+      if (topology == null) {
+        json.writeNullField("topology");
+      } else {
+        writeTopology(json, topology);
+      }
+      writeSa(json, status.sa(), status.shed());
+      writeChanges(json, status.changes());
+      json.writeEndObject();
+    }
+    json.writeEndArray();
+  }
+
+  private static void writeManager(JsonGenerator json, Manager manager) throws IOException {
+    json.writeStringField("guid", guid(manager));
+    json.writeNumberField("priority", manager.priority());
+    json.writeStringField("state", manager.state().name());
+  }
+
+  private static void writeTopology(JsonGenerator json, Status.Topology topology)
+      throws IOException {
+    json.writeObjectFieldStart("topology");
+    json.writeNumberField("switches", topology.switches());
+    json.writeNumberField("adapters", topology.adapters());
+    json.writeNumberField("routers", topology.routers());
+    json.writeObjectFieldStart("active_links");
+    for (var kind : topology.activeLinks().entrySet()) {
+      json.writeNumberField(kind.getKey(), kind.getValue());
+    }
+    json.writeEndObject();
+    json.writeNumberField("inactive_links", topology.inactiveLinks());
+    json.writeNumberField("lids", topology.lids());
+    json.writeNumberField("sm_lid", topology.lid());
+    json.writeStringField("routing_engine", topology.routingEngine());
+    json.writeEndObject();
+  }
+
+  private static void writeSa(JsonGenerator json, Counts sa, long shed) throws IOException {
+    json.writeObjectFieldStart("sa");
+    json.writeNumberField("groups", sa.groups());
+    json.writeNumberField("services", sa.services());
+    json.writeNumberField("subscriptions", sa.subscriptions());
+    json.writeNumberField("answered", sa.answered());
+    json.writeNumberField("refused", sa.refused());
+    json.writeNumberField("dropped", sa.dropped());
+    json.writeNumberField("shed", shed);
+    json.writeNumberField("reports_delivered", sa.reportsDelivered());
+    json.writeNumberField("reports_lost", sa.reportsLost());
+    json.writeEndObject();
+  }
+
+  private static void writeChanges(JsonGenerator json, List<Journal.Entry> changes)
+      throws IOException {
+    json.writeArrayFieldStart("changes");
+    for (Journal.Entry entry : changes) {
+      json.writeStartObject();
+      json.writeStringField("time", entry.time().toString());
+      json.writeBooleanField("warning", entry.warning());
+      json.writeStringField("message", entry.message());
+      json.writeEndObject();
+    }
+    json.writeEndArray();
+  }
+}
