@@ -1,0 +1,104 @@
+package io.verbena.sm.routing;
+
+import static io.verbena.sm.topology.Topology.NONE;
+
+import io.verbena.sm.topology.Topology;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Judges tables by following every entry: does each switch reach each LID, and can the links wait
+ * for each other in a circle? All routes are taken to share one virtual lane.
+ */
+final class Checker {
+  private final SwitchGraph graph;
+  private final Flows flows;
+  private final Dependencies dependencies;
+  private final int[] remaining;
+  private final long[] load;
+  private final long[] hops;
+  private long unreachable;
+
+  private Checker(SwitchGraph graph) {
+    this.graph = graph;
+    flows = new Flows(graph);
+    dependencies = new Dependencies(graph);
+    remaining = new int[graph.size];
+    load = new long[graph.to.length];
+    hops = new long[graph.size + 2];
+  }
+
+  /**
+   * @param multicastTree by switch, its link up a tree that multicast will use; null if multicast
+   *     keeps to the same ranking as these routes
+   */
+  static Verdict check(
+      SwitchGraph graph, byte[] @Nullable [] columns, int @Nullable [] multicastTree) {
+    Checker checker = new Checker(graph);
+    for (int lid = 1; lid < columns.length; lid++) {
+      if (graph.topology.portWithLid(lid) != NONE) {
+        checker.checkLid(lid, columns[lid]);
+      }
+    }
+    if (multicastTree != null) {
+      checker.dependencies.addTree(multicastTree);
+    }
+    return checker.verdict();
+  }
+
+  private void checkLid(int lid, byte @Nullable [] column) {
+    Topology topology = graph.topology;
+    int port = topology.portWithLid(lid);
+    int home = graph.home(lid);
+    if (column == null || home == NONE) {
+      unreachable += Arrays.stream(graph.endPorts).mapToInt(ports -> ports.length).sum();
+      return;
+    }
+    flows.follow(column);
+    boolean delivered = (column[home] & 0xff) == topology.number(graph.exit(port));
+    measure(column, delivered ? home : NONE);
+    tally(graph.isHost(port));
+    if (graph.isHost(port) && delivered) {
+      hops[2]--; // The host itself was counted among its switch's senders.
+    }
+  }
+
+  /** Finds how many links each switch is from the home, or NONE, and notes each turn. */
+  private void measure(byte[] column, int home) {
+    Arrays.fill(remaining, NONE);
+    for (int i = flows.ordered - 1; i >= 0; i--) {
+      int s = flows.order[i];
+      int t = flows.next[s];
+      if (s == home) {
+        remaining[s] = 0;
+      } else if (t != NONE && remaining[t] != NONE) {
+        remaining[s] = remaining[t] + 1;
+      }
+      if (t != NONE && flows.next[t] != NONE) {
+        dependencies.add(flows.link[s], column[t] & 0xff);
+      }
+    }
+  }
+
+  private void tally(boolean isHost) {
+    for (int s = 0; s < graph.size; s++) {
+      if (remaining[s] == NONE) {
+        unreachable += graph.endPorts[s].length;
+      } else if (isHost && flows.routes[s] != 0) {
+        hops[remaining[s] + 2] += graph.hosts[s];
+        if (remaining[s] != 0) {
+          load[flows.link[s]] += flows.routes[s];
+        }
+      }
+    }
+  }
+
+  private Verdict verdict() {
+    int end = hops.length;
+    while (end > 0 && hops[end - 1] == 0) {
+      end--;
+    }
+    return new Verdict(
+        unreachable, dependencies.findCycle(), Arrays.stream(hops, 0, end).boxed().toList(), load);
+  }
+}

@@ -1,0 +1,195 @@
+package io.verbena.sm.routing;
+
+import static io.verbena.sm.topology.Topology.NONE;
+
+import io.verbena.sm.routing.Tables.Destination;
+import io.verbena.sm.text.Printable;
+import io.verbena.sm.topology.Topology;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Picks an engine, routes or repairs, and lets nothing out unchecked. */
+public final class Router {
+  /** How much worse than a routing from scratch a grown subnet may be before all routes move. */
+  private static final double TOLERATED_IMBALANCE = 1.25;
+
+  /** How many times more hosts make the shape of a subnet worth another look. */
+  private static final double NOTABLE_GROWTH = 1.25;
+
+  private static final int NAMED_AT_MOST = 8;
+
+  private final SwitchGraph graph;
+  private final RoutingOptions options;
+  private final List<String> notes = new ArrayList<>();
+
+  private Router(Topology topology, RoutingOptions options) {
+    graph = new SwitchGraph(topology);
+    this.options = options;
+  }
+
+  /**
+   * Routes every LID of a topology. The result has no credit loop unless the options allow one.
+   *
+   * @param previous the routing to change as little as possible; null, or one made with other
+   *     options, to start from scratch
+   */
+  public static Routing route(
+      Topology topology, RoutingOptions options, @Nullable Routing previous) {
+    Router router = new Router(topology, options);
+    Routing routing =
+        previous != null && previous.options.equals(options)
+            ? router.after(previous)
+            : router.fromScratch();
+    Verdict verdict = routing.verdict();
+    if (!verdict.creditLoop().isEmpty()) {
+      if (routing.engine() != Engine.MINHOP) {
+        throw new IllegalStateException(router.describeLoop(routing));
+      }
+      router.notes.add(router.describeLoop(routing) + ". It is allowed, and can deadlock");
+    }
+    if (verdict.unreachable() > 0) {
+      router.notes.add(
+          "the subnet is in pieces: "
+              + verdict.unreachable()
+              + " pairs of a port and a LID have no path");
+    }
+    return routing.withNotes(router.notes);
+  }
+
+  private Routing fromScratch() {
+    int[] roots = roots();
+    Levels found = new Levels(graph);
+    int[] level = roots.length > 0 ? Levels.below(graph, roots) : found.bySwitch();
+    Optional<String> noTree = roots.length > 0 ? Optional.empty() : found.objection();
+    Engine fallback = noTree.isEmpty() ? Engine.FTREE : Engine.TURNS;
+    List<String> refusals = new ArrayList<>();
+    Routing routing = null;
+    for (int i = 0; routing == null && i < options.engines().size(); i++) {
+      String name = options.engines().get(i);
+      Engine engine = Engine.named(name).orElse(null);
+      if (engine == null) {
+        refusals.add("routing engine " + name + " is not supported");
+      } else if (engine == Engine.FTREE && noTree.isPresent()) {
+        refusals.add("ftree needs a fat tree or a root GUID file, and here " + noTree.get());
+      } else {
+        routing = routeAll(engine, rank(engine, level, noTree.isEmpty()));
+        if (!isAcceptable(routing)) {
+          refusals.add(describeLoop(routing));
+          fallback = Engine.TURNS;
+          routing = null;
+        }
+      }
+    }
+    if (routing == null) {
+      routing = routeAll(fallback, rank(fallback, level, noTree.isEmpty()));
+    }
+    for (String refusal : refusals) {
+      notes.add(refusal + "; using " + routing.engine().label());
+    }
+    return routing;
+  }
+
+  private Ranking rank(Engine engine, int[] level, boolean isTree) {
+    if (engine == Engine.TURNS) {
+      return TurnProhibition.rank(graph, level);
+    }
+    return isTree
+        ? Ranking.ofTree(graph, level)
+        : Ranking.bySearch(graph, graph.distances(TurnProhibition.mostCentralFirst(graph)[0]));
+  }
+
+  private Routing routeAll(Engine engine, Ranking ranking) {
+    Tables tables = new Tables(graph, engine, ranking);
+    Destination[] destinations = Destination.allOf(graph);
+    for (Destination to : destinations) {
+      tables.route(to);
+    }
+    new Balancer(tables).balance(destinations);
+    return new Routing(graph, options, engine, ranking, tables.columns, graph.hostCount);
+  }
+
+  private Routing after(Routing previous) {
+    Succession succession = new Succession(previous.graph, graph);
+    if (succession.gainedLinks().length > 0
+        || graph.hostCount > NOTABLE_GROWTH * previous.hostsWhenRanked) {
+      return afterGrowth(previous, succession);
+    }
+    Ranking ranking = previous.ranking.carriedTo(graph, succession.before);
+    Routing repaired = repair(previous, succession, ranking, null);
+    return isAcceptable(repaired) ? repaired : fromScratch();
+  }
+
+  private Routing afterGrowth(Routing previous, Succession succession) {
+    Routing ideal = fromScratch();
+    if (ideal.engine() != previous.engine()) {
+      return ideal;
+    }
+    // A tree's ranking hardly changes with a cable. Any other may change altogether.
+    Routing guide =
+        ideal.ranking.level != null || previous.ranking.level != null
+            ? ideal
+            : routeAll(ideal.engine(), previous.ranking.carriedTo(graph, succession.before));
+    Routing repaired = repair(previous, succession, guide.ranking, guide);
+    long most = repaired.verdict().maxLoad();
+    long best = ideal.verdict().maxLoad();
+    if (most > TOLERATED_IMBALANCE * best) {
+      notes.add(
+          "all routes were made anew: the busiest link has " + best + " routes, not " + most);
+      return ideal;
+    }
+    return isAcceptable(repaired) ? repaired : ideal;
+  }
+
+  private Routing repair(
+      Routing previous, Succession succession, Ranking ranking, @Nullable Routing guide) {
+    return new Routing(
+        graph,
+        options,
+        previous.engine(),
+        ranking,
+        new Repair(previous, graph, succession, ranking, guide).columns(),
+        guide == null ? previous.hostsWhenRanked : graph.hostCount);
+  }
+
+  private boolean isAcceptable(Routing routing) {
+    return options.allowCreditLoops() || routing.verdict().creditLoop().isEmpty();
+  }
+
+  /** The switches that the root GUIDs name, themselves or by an adapter cabled to them. */
+  private int[] roots() {
+    Topology topology = graph.topology;
+    Set<Long> missing = new TreeSet<>(options.roots());
+    BitSet roots = new BitSet();
+    for (int port = 0; port < topology.portLimit() && !options.roots().isEmpty(); port++) {
+      long guid = topology.guid(topology.node(port));
+      int exit = options.roots().contains(guid) ? graph.exit(port) : NONE;
+      if (exit != NONE && graph.from(exit) != NONE) {
+        roots.set(graph.from(exit));
+        missing.remove(guid);
+      }
+    }
+    if (!missing.isEmpty()) {
+      notes.add(
+          "root GUIDs that are not in the subnet: "
+              + some(missing.stream().map(Printable::guid).toList()));
+    }
+    return roots.stream().toArray();
+  }
+
+  private String describeLoop(Routing routing) {
+    return routing.engine().label()
+        + " makes a credit loop through "
+        + some(routing.verdict().creditLoop().stream().map(graph.topology::portName).toList());
+  }
+
+  private static String some(List<String> names) {
+    return names.stream().limit(NAMED_AT_MOST).collect(Collectors.joining(", "))
+        + (names.size() > NAMED_AT_MOST ? " and " + (names.size() - NAMED_AT_MOST) + " more" : "");
+  }
+}

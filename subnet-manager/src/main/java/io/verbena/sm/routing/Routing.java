@@ -1,0 +1,167 @@
+package io.verbena.sm.routing;
+
+import static io.verbena.sm.topology.Topology.NONE;
+
+import io.verbena.sm.topology.Topology;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The checked linear forwarding tables of a subnet. Immutable.
+ *
+ * <p>They are kept by LID and not by switch, which is how they are made and checked, and a repair
+ * shares the LIDs that it leaves alone.
+ */
+public final class Routing {
+  public static final int NO_ROUTE = 0xff;
+  public static final int LIDS_PER_BLOCK = 64;
+
+  final SwitchGraph graph;
+  final RoutingOptions options;
+  final Ranking ranking;
+  final int hostsWhenRanked;
+
+  private final Engine engine;
+  private final byte[] @Nullable [] columns;
+  private final Verdict verdict;
+  private final List<String> notes;
+
+  /** Where unicast ignores the ranking, all multicast keeps to this tree, checked along with it. */
+  private final int @Nullable [] onlyTree;
+
+  Routing(
+      SwitchGraph graph,
+      RoutingOptions options,
+      Engine engine,
+      Ranking ranking,
+      byte[] @Nullable [] columns,
+      int hostsWhenRanked) {
+    this.graph = graph;
+    this.options = options;
+    this.engine = engine;
+    this.ranking = ranking;
+    this.columns = columns;
+    this.hostsWhenRanked = hostsWhenRanked;
+    onlyTree = engine == Engine.MINHOP ? ranking.spanningTree(graph) : null;
+    verdict = Checker.check(graph, columns, onlyTree);
+    notes = List.of();
+  }
+
+  private Routing(Routing same, List<String> notes) {
+    graph = same.graph;
+    options = same.options;
+    engine = same.engine;
+    ranking = same.ranking;
+    columns = same.columns;
+    hostsWhenRanked = same.hostsWhenRanked;
+    onlyTree = same.onlyTree;
+    verdict = same.verdict;
+    this.notes = List.copyOf(notes);
+  }
+
+  Routing withNotes(List<String> newNotes) {
+    return new Routing(this, newNotes);
+  }
+
+  public Topology topology() {
+    return graph.topology;
+  }
+
+  public Engine engine() {
+    return engine;
+  }
+
+  public Verdict verdict() {
+    return verdict;
+  }
+
+  /** What the operator should hear of this step, such as why their engine was not used. */
+  public List<String> notes() {
+    return notes;
+  }
+
+  byte @Nullable [] column(int lid) {
+    return lid >= 0 && lid < columns.length ? columns[lid] : null;
+  }
+
+  /** The port number by which a switch forwards a LID, or {@link #NO_ROUTE}. */
+  public int outPort(int node, int lid) {
+    byte[] column = column(lid);
+    return column == null ? NO_ROUTE : column[graph.switchOf[node]] & 0xff;
+  }
+
+  /** How many blocks reach up to the highest LID. */
+  public int blockCount() {
+    return Math.ceilDiv(columns.length, LIDS_PER_BLOCK);
+  }
+
+  /** Writes a block of a switch's table at the start of {@code into}. */
+  public void copyBlock(int node, int block, byte[] into) {
+    for (int i = 0; i < LIDS_PER_BLOCK; i++) {
+      into[i] = (byte) outPort(node, block * LIDS_PER_BLOCK + i);
+    }
+  }
+
+  /** A tree that joins the ports with these LIDs and cannot deadlock with the unicast routes. */
+  public MulticastTree multicastTree(int mlid, int[] memberLids) {
+    return new MulticastTree(graph, ranking, onlyTree, mlid, memberLids);
+  }
+
+  /** What must be sent to switches that hold {@code installed}, or nothing known if null. */
+  public Changes changesSince(@Nullable Routing installed) {
+    return new Changes(installed);
+  }
+
+  /** The difference between two routings. */
+  public final class Changes {
+    private final BitSet[] blocks = new BitSet[graph.size];
+    private long entries;
+
+    private Changes(@Nullable Routing installed) {
+      Arrays.setAll(blocks, _ -> new BitSet());
+      int[] before = SwitchGraph.filled(graph.size, NONE);
+      int known = 0;
+      if (installed != null) {
+        Succession succession = new Succession(installed.graph, graph);
+        before = succession.before;
+        known = Math.min(installed.blockCount(), blockCount());
+        for (int lid = 0; lid < blockCount() * LIDS_PER_BLOCK; lid++) {
+          compare(lid, succession.carry(installed.column(lid)), column(lid));
+        }
+      }
+      for (int s = 0; s < graph.size; s++) {
+        blocks[s].set(before[s] == NONE ? 0 : known, blockCount());
+      }
+    }
+
+    private void compare(int lid, byte @Nullable [] old, byte @Nullable [] column) {
+      if (Arrays.equals(old, column)) {
+        return;
+      }
+      for (int s = 0; s < graph.size; s++) {
+        if ((old == null ? (byte) NO_ROUTE : old[s])
+            != (column == null ? (byte) NO_ROUTE : column[s])) {
+          entries++;
+          blocks[s].set(lid / LIDS_PER_BLOCK);
+        }
+      }
+    }
+
+    /** The blocks to send to a switch. */
+    public BitSet blocks(int node) {
+      return (BitSet) blocks[graph.switchOf[node]].clone();
+    }
+
+    /** How many blocks there are to send in all. */
+    public int blockTotal() {
+      return Arrays.stream(blocks).mapToInt(BitSet::cardinality).sum();
+    }
+
+    /** How many entries differ from those of the earlier routing; 0 if there was none. */
+    public long entries() {
+      return entries;
+    }
+  }
+}
