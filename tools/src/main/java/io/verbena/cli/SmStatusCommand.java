@@ -38,7 +38,7 @@ final class SmStatusCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
-    Path cache = Path.of(System.getenv().getOrDefault("OSM_CACHE_DIR", "/var/cache/opensm"));
+    Path cache = SmCommand.cacheDirectory();
     List<Status> all = StatusClient.ask(cache, TIMEOUT);
     if (all.isEmpty()) {
       throw new IOException(

@@ -17,7 +17,7 @@ import picocli.CommandLine.ScopeType;
 @Command(
     name = "verbena",
     description = "InfiniBand in software: RDMA on any Ethernet.",
-    subcommands = {PerfCommand.class, DevicesCommand.class},
+    subcommands = {PerfCommand.class, DevicesCommand.class, SmCommand.class},
     scope = ScopeType.INHERIT,
     mixinStandardHelpOptions = true,
     sortOptions = false,

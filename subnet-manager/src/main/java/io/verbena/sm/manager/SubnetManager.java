@@ -1,0 +1,223 @@
+package io.verbena.sm.manager;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.verbena.packet.mad.Mad;
+import io.verbena.packet.mad.Smp;
+import io.verbena.sm.manager.Agenda.Task;
+import io.verbena.sm.manager.Agenda.Work;
+import io.verbena.sm.port.MadPort;
+import io.verbena.sm.port.MadPort.Received;
+import io.verbena.sm.service.Services;
+import io.verbena.sm.settings.Setting;
+import io.verbena.sm.smp.SmpExchange;
+import io.verbena.sm.status.Journal;
+import io.verbena.sm.status.Status;
+import io.verbena.sm.sweep.Configuration;
+import io.verbena.sm.sweep.Log;
+import io.verbena.sm.sweep.Sweeper;
+import io.verbena.sm.sweep.Sweeper.Outcome;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.concurrent.CancellationException;
+
+/**
+ * A subnet manager on one port. The thread that runs it sweeps and routes; another receives, and
+ * never waits for the first, so that the SA and SMInfo are answered whatever a sweep is doing.
+ */
+public final class SubnetManager implements AutoCloseable {
+  private static final int LINK_POLL_SECONDS = 1;
+
+  private final Log log;
+  private final Agenda agenda = new Agenda();
+  private final SmpExchange smps;
+  private final Services services;
+  private final Sweeper sweeper;
+  private final Traps traps;
+  private final Receiver receiver;
+  private volatile Configuration configuration;
+
+  /**
+   * Starts to answer on the port, which stays the caller's to close.
+   *
+   * @param cache the directory of guid2lid
+   */
+  public SubnetManager(MadPort port, Configuration configuration, Path cache, Log log)
+      throws IOException {
+    this.configuration = configuration;
+    this.log = log;
+    smps = new SmpExchange(port);
+    services = new Services(port, configuration.settings(), configuration.partitions(), new Wishes());
+    try {
+      sweeper = new Sweeper(smps, services, configuration, cache, log);
+    } catch (IOException e) {
+      services.close();
+      throw e;
+    }
+    traps = new Traps(port, agenda, log);
+    receiver = new Receiver(port, this::dispatch, this::abort);
+    receiver.start();
+  }
+
+  /** Brings the subnet up, and returns. */
+  public void runOnce() throws IOException {
+    try {
+      switch (sweeper.sweep()) {
+        case STANDBY ->
+            throw new IOException("Another subnet manager is the master, so nothing was set.");
+        case NO_LINK -> throw new IOException("The port has no link. Check its cable.");
+        case UP, UP_UNCONFIRMED -> {}
+      }
+    } catch (CancellationException e) {
+      throw new IOException("Stopped before the subnet was up.", e);
+    } catch (UncheckedIOException e) {
+      throw e.getCause();
+    }
+  }
+
+  /** Manages the subnet, or stands by, until {@link #stop}. */
+  public void run() throws IOException {
+    try {
+      serve();
+    } catch (CancellationException _) {
+      // That is how stop ends a sweep.
+    } catch (UncheckedIOException e) {
+      throw e.getCause();
+    }
+  }
+
+  /** Has {@link #run} return soon. Any thread may call it. */
+  public void stop() {
+    abort(new CancellationException());
+  }
+
+  /** Has the whole subnet read, set and routed afresh. Any thread may call it. */
+  public void reload(Configuration next) {
+    agenda.addReload(next);
+  }
+
+  /** Any thread may call it. */
+  public Status status(Journal journal) {
+    return services.status(journal);
+  }
+
+  private void abort(RuntimeException cause) {
+    smps.abort(cause);
+    agenda.add(Task.STOP);
+  }
+
+  private void serve() throws IOException {
+    Outcome outcome = sweep(Outcome.UP);
+    long lastRound = System.nanoTime();
+    while (true) {
+      long period = period(outcome);
+      Work work = agenda.take(period - (System.nanoTime() - lastRound));
+      if (work.tasks().contains(Task.STOP)) {
+        smps.await(); // It throws the cause.
+      }
+      if (System.nanoTime() - lastRound >= period) {
+        lastRound = System.nanoTime();
+        boolean heavy = configuration.get(Setting.FORCE_HEAVY_SWEEP) && outcome == Outcome.UP;
+        work.tasks().add(heavy ? Task.HEAVY_SWEEP : Task.LIGHT_SWEEP);
+      }
+      if (prepare(work, outcome)) {
+        outcome = sweep(outcome);
+      }
+    }
+  }
+
+  /** The nanoseconds from one unprompted sweep to the next. */
+  private long period(Outcome outcome) {
+    int seconds = configuration.get(Setting.SWEEP_INTERVAL);
+    return switch (outcome) {
+      case UP -> seconds == 0 ? Long.MAX_VALUE : SECONDS.toNanos(seconds);
+      case UP_UNCONFIRMED -> 0;
+      case NO_LINK -> SECONDS.toNanos(LINK_POLL_SECONDS);
+      case STANDBY -> Long.MAX_VALUE;
+    };
+  }
+
+  /** Tells the sweeper what to look at, and returns whether it has to sweep. */
+  private boolean prepare(Work work, Outcome outcome) {
+    Configuration next = work.configuration();
+    if (next != null) {
+      configuration = next;
+      services.configure(next.settings(), next.partitions());
+      sweeper.reconfigure(next);
+    }
+    if (work.tasks().contains(Task.HEAVY_SWEEP)) {
+      sweeper.doubtAll();
+      return true;
+    }
+    if (outcome == Outcome.STANDBY) {
+      return false;
+    }
+    boolean light = work.tasks().contains(Task.LIGHT_SWEEP);
+    if (light) {
+      sweeper.suspectAll();
+    }
+    if (!work.issuers().isEmpty()) {
+      sweeper.suspect(work.issuers());
+    }
+    boolean multicastFailed = work.tasks().contains(Task.MULTICAST) && !sweeper.updateMulticast();
+    return next != null || light || !work.issuers().isEmpty() || multicastFailed;
+  }
+
+  private Outcome sweep(Outcome before) throws IOException {
+    Outcome outcome = sweeper.sweep();
+    if (outcome == Outcome.NO_LINK && before != Outcome.NO_LINK) {
+      log.warn("The port has no link. Waiting for one.");
+    }
+    return outcome;
+  }
+
+  private void dispatch(Received received) throws IOException {
+    byte[] mad = received.message();
+    int mgmtClass = Mad.MGMT_CLASS.get(mad);
+    int method = Mad.METHOD.get(mad);
+    boolean smp = mgmtClass == Smp.DIRECTED_ROUTE || mgmtClass == Smp.LID_ROUTED;
+    int attribute = Mad.ATTRIBUTE_ID.get(mad);
+    if (!smp || attribute == Smp.SM_INFO) {
+      services.receive(received);
+    } else if (attribute == Smp.NOTICE) {
+      if (method == Smp.METHOD_TRAP && !received.unanswered()) {
+        traps.receive(received, configuration, sweeper.subnet());
+        services.receive(received);
+      }
+    } else if (mgmtClass == Smp.DIRECTED_ROUTE
+        && (method == Mad.METHOD_GET_RESPONSE || received.unanswered())) {
+      smps.receive(received);
+    }
+  }
+
+  /** Afterwards the port is no longer used. */
+  @Override
+  public void close() {
+    stop();
+    services.close();
+    receiver.close();
+  }
+
+  private final class Wishes implements Services.Listener {
+    @Override
+    public void sweepNeeded() {
+      agenda.add(Task.HEAVY_SWEEP);
+    }
+
+    @Override
+    public void groupsChanged() {
+      agenda.add(Task.MULTICAST);
+    }
+
+    @Override
+    public void info(String message) {
+      log.info(message);
+    }
+
+    @Override
+    public void warn(String message) {
+      log.warn(message);
+    }
+  }
+}

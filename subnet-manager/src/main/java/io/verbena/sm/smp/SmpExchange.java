@@ -1,0 +1,290 @@
+package io.verbena.sm.smp;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.verbena.packet.mad.Mad;
+import io.verbena.packet.mad.Smp;
+import io.verbena.sm.port.MadAddress;
+import io.verbena.sm.port.MadPort;
+import io.verbena.sm.port.MadPort.Received;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CancellationException;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps a window of SMPs in flight.
+ *
+ * <p>One thread makes requests, and their callbacks run on it, inside {@link #await} or a later
+ * request. The thread that receives refills the window itself, so the two meet once for hundreds of
+ * SMPs and not once for each.
+ */
+public final class SmpExchange {
+  /** The slot of a request is the low byte of its TransactionID. */
+  public static final int MAX_WINDOW = 128;
+
+  /** VL15 has no flow control, and an agent drops what it has no room for. */
+  private static final int PER_AGENT = 4;
+
+  /** A requester is held up at this many open requests, until half are done. */
+  private static final int BACKLOG = 2048;
+
+  /** After the attempts of this many requests with no answer, an agent's batch is given up. */
+  private static final int PATIENCE = 4;
+
+  private final MadPort port;
+  private final @Nullable Request[] slots = new Request[MAX_WINDOW];
+  private final ArrayDeque<Request> ready = new ArrayDeque<>();
+  private List<Request> done = new ArrayList<>();
+  private Limits limits = new Limits(1, 200, 3, List.of(0L));
+  private int inFlight;
+  private int open;
+  private int wakeAt = -1;
+  private int batch;
+  private int serial;
+  private long sent;
+  private long lost;
+  private @Nullable RuntimeException failure;
+
+  /** Only the requester uses this. */
+  private boolean inCallback;
+
+  /**
+   * How to send.
+   *
+   * @param keys the M_Keys to try on an agent, the likeliest first
+   */
+  public record Limits(int window, int timeoutMillis, int retries, List<Long> keys) {}
+
+  public SmpExchange(MadPort port) {
+    this.port = port;
+  }
+
+  public synchronized void configure(Limits limits) {
+    this.limits = limits;
+  }
+
+  /** How many SMPs were sent, retries included. */
+  public synchronized long sent() {
+    return sent;
+  }
+
+  /** How many of them got no answer. */
+  public synchronized long lost() {
+    return lost;
+  }
+
+  public void get(Agent agent, int attribute, int modifier, Consumer<Reply> then) {
+    submit(new Request(agent, agent.route().request(Mad.METHOD_GET, attribute, modifier), then));
+  }
+
+  /** Copies {@code data} before it returns. */
+  public void set(Agent agent, int attribute, int modifier, byte[] data, Consumer<Reply> then) {
+    byte[] smp = agent.route().request(Mad.METHOD_SET, attribute, modifier);
+    System.arraycopy(data, 0, smp, Smp.DATA_OFFSET, data.length);
+    submit(new Request(agent, smp, then));
+  }
+
+  /**
+   * Ends a batch: returns when every request has had its callback, even those made by callbacks.
+   *
+   * @throws UncheckedIOException if the port has failed
+   * @throws CancellationException after {@link #abort}
+   */
+  public void await() {
+    while (runCallbacks(0)) {}
+    synchronized (this) {
+      batch++;
+    }
+  }
+
+  /** Makes the requester throw this, now and from now on. */
+  public synchronized void abort(RuntimeException cause) {
+    if (failure == null) {
+      failure = cause;
+    }
+    notifyAll();
+  }
+
+  /** Takes a response, or a request of ours that timed out. What nobody awaits is dropped. */
+  public synchronized void receive(Received received) {
+    byte[] smp = received.message();
+    int transaction = Mad.TRANSACTION_ID.get(smp);
+    Request request = slots[transaction & (MAX_WINDOW - 1)];
+    if (request == null
+        || request.transaction != transaction
+        || Mad.ATTRIBUTE_ID.get(smp) != Mad.ATTRIBUTE_ID.get(request.smp)) {
+      return;
+    }
+    if (received.unanswered()) {
+      miss(request);
+    } else {
+      release(request);
+      request.agent.misses = 0;
+      if (request.attempts > 1) {
+        request.agent.setKey(Smp.M_KEY.getLong(request.smp));
+      }
+      request.reply =
+          new Reply(
+              Smp.STATUS.get(smp),
+              Arrays.copyOfRange(smp, Smp.DATA_OFFSET, Smp.DATA_OFFSET + Smp.DATA_LENGTH));
+      finish(request);
+    }
+    fill();
+  }
+
+  private void submit(Request request) {
+    boolean full;
+    synchronized (this) {
+      Agent agent = request.agent;
+      if (agent.batch != batch) {
+        agent.batch = batch;
+        agent.misses = 0;
+      }
+      if (agent.admitted < PER_AGENT) {
+        agent.admitted++;
+        ready.add(request);
+      } else {
+        if (agent.waiting == null) {
+          agent.waiting = new ArrayDeque<>();
+        }
+        agent.waiting.add(request);
+      }
+      open++;
+      fill();
+      full = open + done.size() >= BACKLOG;
+    }
+    if (full && !inCallback) {
+      runCallbacks(BACKLOG / 2);
+    }
+  }
+
+  /** Returns whether there were any. */
+  private boolean runCallbacks(int mostOpen) {
+    List<Request> finished = awaitFinished(mostOpen);
+    inCallback = true;
+    try {
+      for (Request request : finished) {
+        request.then.accept(request.reply);
+      }
+    } finally {
+      inCallback = false;
+    }
+    return !finished.isEmpty();
+  }
+
+  private synchronized List<Request> awaitFinished(int mostOpen) {
+    wakeAt = mostOpen;
+    while (failure == null && open > mostOpen) {
+      try {
+        wait(limits.timeoutMillis);
+        expire();
+      } catch (InterruptedException _) {
+        Thread.currentThread().interrupt();
+        abort(new CancellationException());
+      }
+    }
+    wakeAt = -1;
+    if (failure != null) {
+      throw failure;
+    }
+    List<Request> finished = done;
+    done = new ArrayList<>();
+    return finished;
+  }
+
+  private void expire() {
+    long now = System.nanoTime();
+    for (Request request : slots) {
+      if (request != null && now - request.deadline > 0) {
+        miss(request);
+      }
+    }
+    fill();
+  }
+
+  private void miss(Request request) {
+    release(request);
+    lost++;
+    request.agent.misses++;
+    if (request.attempts < attemptsAllowed()) {
+      ready.add(request);
+    } else {
+      finish(request);
+    }
+  }
+
+  private int attemptsAllowed() {
+    return (limits.retries + 1) * limits.keys.size();
+  }
+
+  private void release(Request request) {
+    slots[request.transaction & (MAX_WINDOW - 1)] = null;
+    inFlight--;
+  }
+
+  private void finish(Request request) {
+    Agent agent = request.agent;
+    Request next = agent.waiting == null ? null : agent.waiting.poll();
+    if (next == null) {
+      agent.admitted--;
+      agent.waiting = null;
+    } else {
+      ready.add(next);
+    }
+    done.add(request);
+    if (--open == wakeAt) {
+      notifyAll();
+    }
+  }
+
+  private void fill() {
+    while (failure == null && inFlight < limits.window && !ready.isEmpty()) {
+      Request request = ready.remove();
+      if (request.agent.misses >= PATIENCE * attemptsAllowed()) {
+        finish(request);
+      } else {
+        send(request);
+      }
+    }
+  }
+
+  /** Each attempt has a TransactionID of its own: the kernel refuses one that is still open. */
+  private void send(Request request) {
+    do {
+      serial++;
+    } while (slots[serial & (MAX_WINDOW - 1)] != null);
+    slots[serial & (MAX_WINDOW - 1)] = request;
+    inFlight++;
+    sent++;
+    request.transaction = serial;
+    // Later than the port's own timeout, for which this only stands in.
+    request.deadline = System.nanoTime() + 2 * MILLISECONDS.toNanos(limits.timeoutMillis);
+    Mad.TRANSACTION_ID.set(request.smp, Integer.toUnsignedLong(serial));
+    Smp.M_KEY.set(request.smp, nextKey(request));
+    try {
+      port.send(request.smp, MadAddress.DIRECTED, limits.timeoutMillis);
+    } catch (IOException e) {
+      abort(new UncheckedIOException(e));
+    }
+  }
+
+  /** A wrong M_Key is met with silence, so retries take turns with the keys. */
+  private long nextKey(Request request) {
+    List<Long> keys = limits.keys;
+    int attempt = request.attempts++;
+    if (attempt == 0) {
+      Long known = request.agent.key;
+      request.firstKey = known == null ? keys.getFirst() : known;
+      return request.firstKey;
+    }
+    int first = keys.indexOf(request.firstKey);
+    int turn = (first + attempt) % (first < 0 ? keys.size() + 1 : keys.size());
+    return turn < keys.size() ? keys.get(turn) : request.firstKey;
+  }
+}

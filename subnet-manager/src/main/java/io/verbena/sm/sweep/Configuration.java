@@ -1,0 +1,38 @@
+package io.verbena.sm.sweep;
+
+import io.verbena.sm.routing.RoutingOptions;
+import io.verbena.sm.settings.Partitions;
+import io.verbena.sm.settings.RootGuids;
+import io.verbena.sm.settings.Setting;
+import io.verbena.sm.settings.Settings;
+import io.verbena.sm.text.BadFileException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/** The settings, and what the files that they name held when they were read. */
+public record Configuration(Settings settings, Partitions partitions, RoutingOptions routing) {
+  /** Reads the partitions and the roots. Only the default partitions file may be missing. */
+  public static Configuration load(
+      Settings settings, boolean allowCreditLoops, Consumer<String> warnings)
+      throws BadFileException {
+    Path partitions = settings.get(Setting.PARTITION_CONFIG_FILE);
+    boolean none =
+        partitions.equals(Settings.DEFAULTS.get(Setting.PARTITION_CONFIG_FILE))
+            && Files.notExists(partitions);
+    Optional<Path> roots = settings.get(Setting.ROOT_GUID_FILE);
+    return new Configuration(
+        settings,
+        none ? Partitions.DEFAULT : Partitions.read(partitions, warnings),
+        new RoutingOptions(
+            settings.get(Setting.ROUTING_ENGINE),
+            roots.isPresent() ? RootGuids.read(roots.get()) : Set.of(),
+            allowCreditLoops));
+  }
+
+  public <T> T get(Setting<T> setting) {
+    return settings.get(setting);
+  }
+}

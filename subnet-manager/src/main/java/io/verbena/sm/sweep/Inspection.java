@@ -1,0 +1,159 @@
+package io.verbena.sm.sweep;
+
+import io.verbena.packet.mad.Smp;
+import io.verbena.packet.mad.Smp.PortInfo;
+import io.verbena.packet.mad.Smp.SwitchInfo;
+import io.verbena.sm.smp.Reply;
+import io.verbena.sm.smp.SmpExchange;
+import java.util.Arrays;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** Reads whatever is stale or suspect about the end ports that a walk has come to. */
+final class Inspection {
+  private final Fabric fabric;
+  private final SmpExchange smps;
+  private final Troubles troubles;
+  private final Changes changes;
+
+  /** The end ports that have failed to say what they are, in this walk. */
+  final Set<KnownPort> silent = new LinkedHashSet<>();
+
+  /** The far ends of the links that were found changed in this walk. */
+  final Set<KnownPort> doubted = new LinkedHashSet<>();
+
+  Inspection(Fabric fabric, SmpExchange smps, Troubles troubles, Changes changes) {
+    this.fabric = fabric;
+    this.smps = smps;
+    this.troubles = troubles;
+    this.changes = changes;
+  }
+
+  void read(List<KnownPort> ends) {
+    for (KnownPort end : ends) {
+      KnownNode node = end.node;
+      if (node.descriptionStale) {
+        smps.get(end.agent, Smp.NODE_DESCRIPTION, 0, reply -> onDescription(node, reply));
+      }
+      if (node.isSwitch() && node.suspect) {
+        smps.get(end.agent, Smp.SWITCH_INFO, 0, reply -> onSwitchInfo(end, reply));
+      }
+    }
+    smps.await();
+    for (KnownPort end : ends) {
+      if (silent.contains(end)) {
+        continue;
+      }
+      int last = end.node.isSwitch() ? end.node.portCount() : end.number;
+      for (int number = end.number; number <= last; number++) {
+        KnownPort port = end.node.port(number);
+        if (port.stale) {
+          smps.get(port.agent, Smp.PORT_INFO, number, reply -> onPortInfo(port, reply));
+        }
+      }
+    }
+    smps.await();
+  }
+
+  private void onDescription(KnownNode node, Reply reply) {
+    if (reply.ok()) {
+      fabric.touched |= !Arrays.equals(node.description, reply.data());
+      node.description = reply.data();
+      node.descriptionStale = false;
+    } else {
+      troubles.add(node + " " + reply.failure("NodeDescription") + ".");
+    }
+  }
+
+  private void onSwitchInfo(KnownPort end, Reply reply) {
+    KnownNode node = end.node;
+    if (!reply.ok()) {
+      leaveOut(end, reply.failure("SwitchInfo"));
+      return;
+    }
+    boolean restarted =
+        node.managed
+            && SwitchInfo.LINEAR_FDB_TOP.get(reply.data()) != node.get(SwitchInfo.LINEAR_FDB_TOP);
+    node.switchInfo = reply.data();
+    node.suspect = false;
+    boolean linkChanged = node.get(SwitchInfo.PORT_STATE_CHANGE) == 1;
+    if (restarted) {
+      node.forgetTables();
+      fabric.touched = true;
+    }
+    if (linkChanged || restarted) {
+      for (int number = 0; number <= node.portCount(); number++) {
+        node.port(number).stale = true;
+      }
+    }
+    // Cleared before the ports are read, so that no change is missed; but another master may be
+    // waiting for the bit of a switch that is not yet ours. If the Set is lost, we only read twice.
+    if (linkChanged && node.managed) {
+      smps.set(end.agent, Smp.SWITCH_INFO, 0, reply.data(), cleared -> onCleared(node, cleared));
+    }
+  }
+
+  private static void onCleared(KnownNode node, Reply reply) {
+    if (reply.ok()) {
+      node.switchInfo = reply.data();
+    }
+  }
+
+  private void onPortInfo(KnownPort port, Reply reply) {
+    if (!reply.ok()) {
+      if (port.isEndPort()) {
+        leaveOut(port, reply.failure("PortInfo"));
+      } else {
+        troubles.add(port + " " + reply.failure("PortInfo") + ".");
+      }
+      return;
+    }
+    int before = port.state();
+    fabric.update(port, reply.data());
+    port.stale = false;
+    if (port.isEndPort()
+        && port.configured
+        && (port.get(PortInfo.LID) != port.lid
+            || port.get(PortInfo.MASTER_SM_LID) != fabric.local().lid)) {
+      port.node.forgetTables();
+    }
+    if (port.number != 0 && port.state() < PortInfo.ACTIVE && before != 0) {
+      onLinkNotActive(port, before);
+    }
+  }
+
+  private void onLinkNotActive(KnownPort port, int before) {
+    KnownPort peer = port.peer;
+    if (port.state() <= PortInfo.INIT) {
+      port.forgetTables();
+    }
+    if (peer == null) {
+      return;
+    }
+    if (!port.isUp()) {
+      changes.linkDown(port, peer);
+      fabric.unlink(port);
+      doubt(peer);
+    } else if (port.state() < before) {
+      // It went down and came back between two sweeps, perhaps with another node on it.
+      changes.linkDown(port, peer);
+      port.unproven = true;
+      if (peer.state() > port.state()) {
+        doubt(peer);
+        peer.node.descriptionStale = true;
+      }
+    }
+  }
+
+  private void doubt(KnownPort peer) {
+    peer.stale = true;
+    peer.node.suspect = true;
+    doubted.add(peer);
+  }
+
+  private void leaveOut(KnownPort end, String failure) {
+    silent.add(end);
+    troubles.add(end + " " + failure + ", and is left out.");
+  }
+}

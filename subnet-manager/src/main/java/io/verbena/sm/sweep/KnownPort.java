@@ -1,0 +1,117 @@
+package io.verbena.sm.sweep;
+
+import io.verbena.packet.mad.Field;
+import io.verbena.packet.mad.Smp.PortInfo;
+import io.verbena.sm.smp.Agent;
+import org.jspecify.annotations.Nullable;
+
+/** What we know of a port. Snapshots share its arrays, so they are replaced and never changed. */
+final class KnownPort {
+  final KnownNode node;
+  final int number;
+
+  /** The ports of a switch share their GUID and their agent. */
+  final long guid;
+
+  final Agent agent;
+
+  byte[] info = KnownNode.UNREAD;
+  @Nullable KnownPort peer;
+
+  // For discovery.
+
+  /** Its PortInfo is to be read. */
+  boolean stale = true;
+
+  /** Its cable may now lead elsewhere. */
+  boolean unproven;
+
+  /** The NodeInfo that came back through it, while that has not made a link. */
+  byte @Nullable [] claim;
+
+  /** Who was on its cable before, to name a node that has stopped answering. */
+  @Nullable String formerPeer;
+
+  /** The last walk that reached this end port. */
+  int walk;
+
+  // For programming.
+
+  /** The base LID that this end port was given, or 0. */
+  int lid;
+
+  int lmc;
+
+  /** Its PortInfo has what the settings ask for. */
+  boolean configured;
+
+  boolean qosConfigured;
+  boolean pkeysConfigured;
+
+  /** Its P_Key table without trailing zeros, or null if we do not know it. */
+  char @Nullable [] pkeys;
+
+  /** This switch port is to check its host's P_Keys. */
+  boolean enforces;
+
+  /** Its QoS tables, or null if we do not know them. */
+  QosTables.@Nullable Tables qos;
+
+  /** Its clients are to be told to join and subscribe again. */
+  boolean reregister = true;
+
+  KnownPort(KnownNode node, int number, long guid, Agent agent) {
+    this.node = node;
+    this.number = number;
+    this.guid = guid;
+    this.agent = agent;
+  }
+
+  /** Whether it has a LID of its own: all ports do but a switch's external ones. */
+  boolean isEndPort() {
+    return number == 0 || !node.isSwitch();
+  }
+
+  KnownPort endPort() {
+    return node.isSwitch() ? node.port(0) : this;
+  }
+
+  boolean isRead() {
+    return info.length != 0;
+  }
+
+  /** A field of PortInfo, or 0 before that is read. */
+  int get(Field field) {
+    return isRead() ? field.get(info) : 0;
+  }
+
+  int state() {
+    return get(PortInfo.PORT_STATE);
+  }
+
+  boolean isUp() {
+    return state() >= PortInfo.INIT;
+  }
+
+  boolean has(int capability) {
+    return (endPort().get(PortInfo.CAPABILITY_MASK) & capability) != 0;
+  }
+
+  /** Has the settings applied to it again. */
+  void reconfigure() {
+    configured = false;
+    qosConfigured = false;
+    pkeysConfigured = false;
+  }
+
+  void forgetTables() {
+    reconfigure();
+    pkeys = null;
+    qos = null;
+  }
+
+  @Override
+  public String toString() {
+    return number == 0 ? node.toString() : node + " port " + number;
+  }
+}

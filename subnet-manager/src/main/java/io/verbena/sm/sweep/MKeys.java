@@ -1,0 +1,87 @@
+package io.verbena.sm.sweep;
+
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static java.nio.file.StandardOpenOption.SYNC;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import io.verbena.sm.text.BadFileException;
+import io.verbena.sm.text.Line;
+import io.verbena.sm.text.Numbers;
+import io.verbena.sm.text.Printable;
+import io.verbena.sm.text.TextFile;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * The M_Key that each port was last given, in OpenSM's guid2mkey. Without it, a change of m_key
+ * would lock us out of every protected port.
+ */
+final class MKeys {
+  private static final int MAX_CANDIDATES = 4;
+
+  private final Path file;
+  private final Log log;
+  private final Map<Long, Long> byGuid = new HashMap<>();
+  private boolean unsaved;
+
+  MKeys(Path file, Log log) throws BadFileException {
+    this.file = file;
+    this.log = log;
+    for (Line line : Files.exists(file) ? TextFile.lines(file) : List.<Line>of()) {
+      List<String> words = line.words();
+      try {
+        if (words.size() == 2) {
+          note(Numbers.guid(words.get(0)), Numbers.unsigned(words.get(1)));
+        } else if (!words.isEmpty()) {
+          log.warn(line.remark("expected a port GUID and its M_Key; the line is ignored"));
+        }
+      } catch (IllegalArgumentException _) {
+        log.warn(line.remark("the GUID or the M_Key is not a number; the line is ignored"));
+      }
+    }
+    unsaved = false;
+  }
+
+  /** The keys to try on a port. One that has no key takes any. */
+  List<Long> candidates(long configured) {
+    Set<Long> keys = new LinkedHashSet<>(List.of(configured));
+    keys.addAll(byGuid.values());
+    return keys.stream().limit(MAX_CANDIDATES).toList();
+  }
+
+  private void note(long guid, long key) {
+    Long old = key == 0 ? byGuid.remove(guid) : byGuid.put(guid, key);
+    unsaved |= key != (old == null ? 0 : old);
+  }
+
+  /** Records that the configured ones among these ports have this key. */
+  void save(Collection<KnownPort> ends, long key) {
+    ends.stream().filter(port -> port.configured).forEach(port -> note(port.guid, key));
+    if (!unsaved) {
+      return;
+    }
+    unsaved = false;
+    StringBuilder text = new StringBuilder();
+    byGuid.forEach(
+        (guid, value) ->
+            text.append(Printable.guid(guid)).append(' ').append(Printable.guid(value)).append("\n\n"));
+    Path draft = file.resolveSibling(file.getFileName() + ".new");
+    try {
+      Files.deleteIfExists(draft);
+      Files.createFile(
+          draft, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
+      Files.writeString(draft, text, WRITE, SYNC);
+      Files.move(draft, file, ATOMIC_MOVE);
+    } catch (IOException e) {
+      log.warn(file + ": cannot write it: " + TextFile.cause(e) + ".");
+    }
+  }
+}

@@ -1,0 +1,278 @@
+package io.verbena.sm.sweep;
+
+import io.verbena.packet.mad.Smp.PortInfo;
+import io.verbena.packet.mad.Smp.SwitchInfo;
+import io.verbena.sm.election.Candidate;
+import io.verbena.sm.election.Verdict;
+import io.verbena.sm.routing.Router;
+import io.verbena.sm.routing.Routing;
+import io.verbena.sm.service.Services;
+import io.verbena.sm.settings.Setting;
+import io.verbena.sm.smp.SmpExchange;
+import io.verbena.sm.subnet.Subnet;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** Sweeps a subnet. One thread uses it: it says what may have changed, and then calls sweep. */
+public final class Sweeper {
+  private static final int DEFAULT_WINDOW = 64;
+
+  private final SmpExchange smps;
+  private final Services services;
+  private final Log log;
+  private final Fabric fabric = new Fabric();
+  private final Troubles troubles = new Troubles();
+  private final Troubles shortfalls = new Troubles();
+  private final Discovery discovery;
+  private final Lids lids;
+  private final MKeys keys;
+  private final MulticastTables multicast = new MulticastTables();
+  private Configuration configuration;
+  private @Nullable Routing routing;
+  private volatile @Nullable Subnet subnet;
+  private boolean rebalance;
+  private boolean takeover;
+  private boolean worked;
+
+  /** How a sweep ended. */
+  public enum Outcome {
+    UP,
+    /** Up, with switches that we took on after we had read them. They need another look. */
+    UP_UNCONFIRMED,
+    NO_LINK,
+    STANDBY
+  }
+
+  public Sweeper(
+      SmpExchange smps, Services services, Configuration configuration, Path cache, Log log)
+      throws IOException {
+    this.smps = smps;
+    this.services = services;
+    this.configuration = configuration;
+    this.log = log;
+    discovery = new Discovery(fabric, smps, log);
+    lids = new Lids(fabric, cache.resolve("guid2lid"), log);
+    keys = new MKeys(cache.resolve("guid2mkey"), log);
+  }
+
+  /** The subnet as last programmed, for any thread. */
+  public @Nullable Subnet subnet() {
+    return subnet;
+  }
+
+  /** The next sweep reads everything, applies this configuration and routes afresh. */
+  public void reconfigure(Configuration next) {
+    configuration = next;
+    rebalance = true;
+    fabric.doubtAll();
+    fabric.reshaped();
+    fabric.ports().forEach(KnownPort::reconfigure);
+  }
+
+  /** The next sweep asks every switch whether a link changed. */
+  public void suspectAll() {
+    fabric.suspectAll();
+  }
+
+  /** The next sweep reads every port, and follows every cable. */
+  public void doubtAll() {
+    fabric.doubtAll();
+  }
+
+  /** The next sweep reads what a trap from these LIDs may be about. */
+  public void suspect(BitSet issuers) {
+    BitSet strangers = (BitSet) issuers.clone();
+    for (KnownPort end : fabric.endPorts()) {
+      if (issuers.get(end.lid)) {
+        strangers.clear(end.lid);
+        end.stale = true;
+        end.node.suspect = true;
+        end.node.descriptionStale = true;
+      }
+    }
+    if (!strangers.isEmpty()) {
+      fabric.suspectAll();
+    }
+  }
+
+  public Outcome sweep() throws IOException {
+    long start = System.nanoTime();
+    long sent = smps.sent();
+    long lost = smps.lost();
+    worked = false;
+    boolean newSwitches = false;
+    limitExchange();
+    while (true) {
+      discovery.run();
+      if (!elect()) {
+        return Outcome.STANDBY;
+      }
+      newSwitches |= fabric.switches().stream().anyMatch(node -> !node.managed);
+      program();
+      if (!troubles.retry(false)) {
+        break;
+      }
+      // A Set that fails is often the first sign of a link that is gone.
+      fabric.suspectAll();
+    }
+    int before = troubles.count();
+    troubles.report(log);
+    shortfalls.report(log);
+    if (!fabric.local().node.isSwitch() && !fabric.local().isUp()) {
+      return Outcome.NO_LINK;
+    }
+    if (worked && (troubles.count() == 0 || troubles.count() != before)) {
+      announce(System.nanoTime() - start, smps.sent() - sent, smps.lost() - lost);
+    }
+    return newSwitches && anyLinkChangePending() ? Outcome.UP_UNCONFIRMED : Outcome.UP;
+  }
+
+  /** Brings the multicast tables in line with the groups. Returns false if that needs a sweep. */
+  public boolean updateMulticast() {
+    if (routing == null || fabric.needsRouting) {
+      return false;
+    }
+    Troubles failures = new Troubles();
+    programMulticast(new Pass(fabric, smps, configuration, failures, shortfalls, List.of()), routing);
+    boolean failed = failures.retry(false);
+    fabric.touched |= failed;
+    return !failed;
+  }
+
+  private void limitExchange() {
+    int window = configuration.get(Setting.MAX_WIRE_SMPS);
+    smps.configure(
+        new SmpExchange.Limits(
+            window == 0 ? DEFAULT_WINDOW : Math.min(window, SmpExchange.MAX_WINDOW),
+            configuration.get(Setting.TRANSACTION_TIMEOUT),
+            configuration.get(Setting.TRANSACTION_RETRIES),
+            keys.candidates(configuration.get(Setting.M_KEY))));
+  }
+
+  /** Returns whether we are the master. */
+  private boolean elect() {
+    List<Candidate> others =
+        fabric.endPorts().stream()
+            .filter(port -> port.has(PortInfo.IS_SM) && !port.equals(fabric.local()))
+            .map(port -> new Candidate(port.guid, port.get(PortInfo.LID), port.agent.route()))
+            .toList();
+    Verdict verdict = services.elect(fabric.local().get(PortInfo.LID), others);
+    if (verdict == Verdict.STAND_BY) {
+      takeover = true;
+      fabric.clear();
+      routing = null;
+      subnet = null;
+      return false;
+    }
+    if (verdict == Verdict.LEAD_AFRESH) {
+      takeover |= !others.isEmpty();
+      fabric.nodes().forEach(KnownNode::forgetTables);
+      for (KnownPort end : fabric.endPorts()) {
+        end.lid = 0;
+        end.reregister = true;
+      }
+      fabric.reshaped();
+    }
+    return true;
+  }
+
+  private void program() {
+    if (!fabric.touched && troubles.isClear()) {
+      return;
+    }
+    long sent = smps.sent();
+    Routing current = fabric.needsRouting || routing == null ? route() : routing;
+    Pass pass = new Pass(fabric, smps, configuration, troubles, shortfalls);
+    QosTables qos = new QosTables(pass);
+    PortStates ports = new PortStates(pass, qos);
+    new PKeyTables(pass).program();
+    ports.configure();
+    keys.save(fabric.endPorts(), configuration.get(Setting.M_KEY));
+    qos.program();
+
+    // Traffic is moved onto a link only when the link, and any new switch on it, can carry it.
+    List<KnownNode> managed = fabric.switches().stream().filter(node -> node.managed).toList();
+    programUnicast(pass, fabric.switches().stream().filter(node -> !node.managed).toList(), current);
+    ports.activate(port -> port.node.isSwitch() && (port.peer == null || port.peer.node.isSwitch()));
+    programUnicast(pass, managed, current);
+
+    // A host asks the SA the moment it is active, so the SA must know it by then.
+    publish(current);
+    multicast.checkAll();
+    programMulticast(pass, current);
+    if (ports.anyWaiting()) {
+      ports.activate(_ -> true);
+      publish(current);
+    }
+    fabric.touched = false;
+    worked |= smps.sent() != sent;
+  }
+
+  private Routing route() {
+    int ownLid = fabric.local().lid;
+    lids.assign(configuration, takeover);
+    takeover = false;
+    if (fabric.local().lid != ownLid) {
+      fabric.endPorts().forEach(end -> end.configured = false);
+    }
+    Routing next =
+        Router.route(Snapshots.topology(fabric), configuration.routing(), rebalance ? null : routing);
+    next.notes().forEach(log::warn);
+    UnicastTables.plan(fabric.switches(), next.changesSince(routing));
+    routing = next;
+    rebalance = false;
+    fabric.needsRouting = false;
+    worked = true;
+    return next;
+  }
+
+  private void programUnicast(Pass pass, List<KnownNode> switches, Routing current) {
+    UnicastTables.program(pass, switches, current);
+    UnicastTables.setSwitchInfo(pass, switches, current.topology().topLid(), multicast.topMlid());
+  }
+
+  private void programMulticast(Pass pass, Routing current) {
+    int top = multicast.topMlid();
+    if (multicast.program(pass, current, services.groups())) {
+      services.publishMulticast(MulticastTables.snapshot(fabric));
+    }
+    if (multicast.topMlid() != top) {
+      UnicastTables.setSwitchInfo(pass, fabric.switches(), current.topology().topLid(), multicast.topMlid());
+    }
+  }
+
+  private void publish(Routing current) {
+    Subnet next = Snapshots.subnet(fabric, current);
+    subnet = next;
+    services.publish(next);
+  }
+
+  private boolean anyLinkChangePending() {
+    return fabric.switches().stream()
+        .anyMatch(node -> node.managed && node.get(SwitchInfo.PORT_STATE_CHANGE) == 1);
+  }
+
+  private void announce(long nanos, long sent, long lost) {
+    int switches = fabric.switches().size();
+    int problems = discovery.problems() + lids.problems() + troubles.count();
+    log.info(
+        String.format(
+            Locale.ROOT,
+            "SUBNET UP: %s, %s, routed by %s, in %.3f s and %d SMPs%s%s",
+            counted(fabric.endPorts().size() - switches, "adapter port", "adapter ports"),
+            counted(switches, "switch", "switches"),
+            routing == null ? "none" : routing.engine().label(),
+            nanos / 1e9,
+            sent,
+            lost == 0 ? "" : " (" + lost + " unanswered)",
+            problems == 0 ? "" : ", with " + counted(problems, "problem", "problems")));
+  }
+
+  private static String counted(int count, String one, String many) {
+    return count + " " + (count == 1 ? one : many);
+  }
+}

@@ -1,0 +1,128 @@
+package io.verbena.cli;
+
+import io.verbena.sm.manager.SubnetManager;
+import io.verbena.sm.settings.Setting;
+import io.verbena.sm.status.StatusServer;
+import io.verbena.sm.text.TextFile;
+import io.verbena.sm.sweep.Configuration;
+import io.verbena.sm.sweep.Log;
+import io.verbena.sm.umad.UmadPort;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.Writer;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+@Command(
+    name = "sm",
+    description = "Manages an InfiniBand subnet, in place of OpenSM. SIGHUP reloads its files.",
+    subcommands = {SmStatusCommand.class})
+final class SmCommand implements Callable<Integer> {
+  private static final Path DAEMON_LOG = Path.of("/var/log/verbena-sm.log");
+
+  @SuppressWarnings("NullAway.Init") // picocli sets it
+  @Spec
+  private CommandSpec spec;
+
+  @Option(
+      names = {"-o", "--once"},
+      description = "Bring the subnet up, and exit.")
+  private boolean once;
+
+  @Mixin private SmOptions options = new SmOptions();
+
+  /** Where guid2lid is kept. */
+  static Path cacheDirectory() {
+    String directory = System.getenv("OSM_CACHE_DIR");
+    return Path.of(directory == null || directory.isEmpty() ? "/var/cache/opensm" : directory);
+  }
+
+  @Override
+  public Integer call() throws IOException {
+    List<String> warnings = new ArrayList<>();
+    Configuration configuration = options.load(warnings::add);
+    Path file = logFile(configuration);
+    PrintWriter out = spec.commandLine().getOut();
+    SmLog log = new SmLog(Background.isDaemon() ? new PrintWriter(Writer.nullWriter()) : out, file);
+    if (file != null && configuration.get(Setting.DAEMON) && !Background.isDaemon()) {
+      warnings.forEach(warning -> Verbena.say(spec.commandLine(), warning));
+      out.println("Running as process " + Background.start(file) + ", with its log in " + file);
+      out.flush();
+      return ExitCode.OK;
+    }
+    warnings.forEach(log::warn);
+    try {
+      manage(configuration, log);
+    } catch (IOException e) {
+      Background.report(String.valueOf(e.getMessage()));
+      throw e;
+    }
+    return ExitCode.OK;
+  }
+
+  private static @Nullable Path logFile(Configuration configuration) {
+    return configuration
+        .get(Setting.LOG_FILE)
+        .filter(file -> !file.toString().equals("stdout") && !file.toString().equals("-"))
+        .orElse(configuration.get(Setting.DAEMON) ? DAEMON_LOG : null);
+  }
+
+  private void manage(Configuration configuration, SmLog log) throws IOException {
+    // Before the port is claimed, so that no signal ends the JVM while it has IsSM.
+    CompletableFuture<SubnetManager> running = new CompletableFuture<>();
+    Signals.on("HUP", () -> reload(running.join(), configuration, log));
+    Signals.on("TERM", () -> running.join().stop());
+    Signals.on("INT", () -> running.join().stop());
+    // OpenSM's logrotate rule sends this. Our log needs no reopening.
+    Signals.on("USR1", () -> {});
+    try (UmadPort port = UmadPort.open(configuration.get(Setting.GUID));
+        SubnetManager manager = new SubnetManager(port, configuration, cacheDirectory(), log);
+        StatusServer _ = once ? null : serveStatus(port.guid(), manager, log)) {
+      log.info("Verbena's subnet manager runs on " + port + ".");
+      running.complete(manager);
+      Background.report("");
+      if (once) {
+        manager.runOnce();
+      } else {
+        manager.run();
+        log.info("Stopped.");
+      }
+    }
+  }
+
+  private static @Nullable StatusServer serveStatus(long guid, SubnetManager manager, SmLog log) {
+    try {
+      return StatusServer.start(cacheDirectory(), guid, () -> manager.status(log.journal()));
+    } catch (IOException e) {
+      log.warn(
+          "`verbena sm status` will not work: %s: %s."
+              .formatted(cacheDirectory(), TextFile.cause(e)));
+      return null;
+    }
+  }
+
+  private synchronized void reload(SubnetManager manager, Configuration first, Log log) {
+    try {
+      Configuration next = options.load(log::warn);
+      for (Setting<?> fixed : List.of(Setting.GUID, Setting.LOG_FILE, Setting.DAEMON)) {
+        if (!next.get(fixed).equals(first.get(fixed))) {
+          log.warn("A new " + fixed.name() + " takes effect only after a restart.");
+        }
+      }
+      log.info("Reloaded the settings.");
+      manager.reload(next);
+    } catch (IOException e) {
+      log.warn("The reload failed, and the running settings stay: " + e.getMessage());
+    }
+  }
+}
