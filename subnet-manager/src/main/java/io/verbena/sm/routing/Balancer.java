@@ -85,9 +85,9 @@ final class Balancer {
   /**
    * Gives each switch its best link for one host LID, and tells whether any changed.
    *
-   * @param settled the entries that are the same as in this column stay
+   * @param movable by switch, whether its entry may change; null if all may
    */
-  boolean improve(Destination to, byte @Nullable [] settled) {
+  boolean improve(Destination to, boolean @Nullable [] movable) {
     byte[] column = requireNonNull(tables.columns[to.lid()]);
     int[] load = tables.loads[to.offset()];
     choices.aimAt(to.home());
@@ -97,7 +97,7 @@ final class Balancer {
     for (int i = choices.reached - 1; i > 0; i--) {
       int s = choices.nearestFirst[i];
       int routes = flows.routes[s];
-      if (routes > 0 && choices.count[s] > 1 && (settled == null || settled[s] != column[s])) {
+      if (routes > 0 && choices.count[s] > 1 && (movable == null || movable[s])) {
         carry(s, -routes, load);
         int best = bestLink(s, routes, load);
         moved |= best != flows.link[s];

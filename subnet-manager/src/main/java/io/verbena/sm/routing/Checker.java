@@ -4,6 +4,7 @@ import static io.verbena.sm.topology.Topology.NONE;
 
 import io.verbena.sm.topology.Topology;
 import java.util.Arrays;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,11 +12,14 @@ import org.jspecify.annotations.Nullable;
  * for each other in a circle? All routes are taken to share one virtual lane.
  */
 final class Checker {
+  private static final int MAX_THREADS = 4;
+  private static final int ENTRIES_WORTH_A_THREAD = 500_000;
+
   private final SwitchGraph graph;
   private final Flows flows;
   private final Dependencies dependencies;
   private final int[] remaining;
-  private final long[] load;
+  private final int[][] loads;
   private final long[] hops;
   private long unreachable;
 
@@ -24,7 +28,7 @@ final class Checker {
     flows = new Flows(graph);
     dependencies = new Dependencies(graph);
     remaining = new int[graph.size];
-    load = new long[graph.to.length];
+    loads = new int[graph.offsets][graph.to.length];
     hops = new long[graph.size + 2];
   }
 
@@ -34,16 +38,40 @@ final class Checker {
    */
   static Verdict check(
       SwitchGraph graph, byte[] @Nullable [] columns, int @Nullable [] multicastTree) {
-    Checker checker = new Checker(graph);
-    for (int lid = 1; lid < columns.length; lid++) {
-      if (graph.topology.portWithLid(lid) != NONE) {
-        checker.checkLid(lid, columns[lid]);
-      }
-    }
+    long entries = (long) graph.size * columns.length;
+    int threads = Math.min(MAX_THREADS, Runtime.getRuntime().availableProcessors());
+    int shares = Math.clamp(entries / ENTRIES_WORTH_A_THREAD, 1, threads);
+    Checker checker =
+        IntStream.range(0, shares)
+            .parallel()
+            .mapToObj(share -> new Checker(graph).checkEvery(shares, share, columns))
+            .reduce(Checker::absorb)
+            .orElseThrow();
     if (multicastTree != null) {
       checker.dependencies.addTree(multicastTree);
     }
     return checker.verdict();
+  }
+
+  private Checker checkEvery(int step, int first, byte[] @Nullable [] columns) {
+    for (int lid = first; lid < columns.length; lid += step) {
+      if (graph.topology.portWithLid(lid) != NONE) {
+        checkLid(lid, columns[lid]);
+      }
+    }
+    return this;
+  }
+
+  private Checker absorb(Checker other) {
+    unreachable += other.unreachable;
+    dependencies.addAll(other.dependencies);
+    Arrays.setAll(hops, count -> hops[count] + other.hops[count]);
+    for (int offset = 0; offset < loads.length; offset++) {
+      for (int link = 0; link < graph.to.length; link++) {
+        loads[offset][link] += other.loads[offset][link];
+      }
+    }
+    return this;
   }
 
   private void checkLid(int lid, byte @Nullable [] column) {
@@ -57,7 +85,7 @@ final class Checker {
     flows.follow(column);
     boolean delivered = (column[home] & 0xff) == topology.number(graph.exit(port));
     measure(column, delivered ? home : NONE);
-    tally(graph.isHost(port));
+    tally(graph.isHost(port), loads[lid - topology.lid(port)]);
     if (graph.isHost(port) && delivered) {
       hops[2]--; // The host itself was counted among its switch's senders.
     }
@@ -80,7 +108,7 @@ final class Checker {
     }
   }
 
-  private void tally(boolean isHost) {
+  private void tally(boolean isHost, int[] load) {
     for (int s = 0; s < graph.size; s++) {
       if (remaining[s] == NONE) {
         unreachable += graph.endPorts[s].length;
@@ -99,6 +127,6 @@ final class Checker {
       end--;
     }
     return new Verdict(
-        unreachable, dependencies.findCycle(), Arrays.stream(hops, 0, end).boxed().toList(), load);
+        unreachable, dependencies.findCycle(), Arrays.stream(hops, 0, end).boxed().toList(), loads);
   }
 }

@@ -28,6 +28,10 @@ final class Dependencies {
     turns[link * words + (nextPortNumber >>> 6)] |= 1L << nextPortNumber;
   }
 
+  void addAll(Dependencies other) {
+    Arrays.setAll(turns, word -> turns[word] | other.turns[word]);
+  }
+
   /** Adds what multicast does on a tree: whatever comes in by one link goes out by the others. */
   void addTree(int[] upLinks) {
     boolean[] inTree = new boolean[graph.to.length];

@@ -3,6 +3,7 @@ package io.verbena.sm.routing;
 import static io.verbena.sm.topology.Topology.NONE;
 
 import java.util.Arrays;
+import java.util.function.IntPredicate;
 
 /** Follows a column as packets would, trusting nothing about how it was made. */
 final class Flows {
@@ -63,11 +64,21 @@ final class Flows {
     }
   }
 
-  /** Adds the routes of the column last followed to the links' loads, or takes them off. */
-  void addTo(int[] load, int sign) {
+  /** By switch: whether its path, itself included, has a switch that passes the test. */
+  boolean[] leadTo(IntPredicate test) {
+    boolean[] leads = new boolean[graph.size];
+    for (int i = ordered - 1; i >= 0; i--) {
+      int s = order[i];
+      leads[s] = test.test(s) || (next[s] != NONE && leads[next[s]]);
+    }
+    return leads;
+  }
+
+  /** Takes the routes of the column last followed off the links' loads. */
+  void takeOff(int[] load) {
     for (int s = 0; s < graph.size; s++) {
       if (routes[s] != 0 && link[s] != NONE) {
-        load[link[s]] += sign * routes[s];
+        load[link[s]] -= routes[s];
       }
     }
   }

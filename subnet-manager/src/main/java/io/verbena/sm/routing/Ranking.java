@@ -105,24 +105,25 @@ final class Ranking {
       return mended;
     }
     int[] carried = IntStream.of(before).map(s -> s == NONE ? 0 : heights[s]).toArray();
-    return mended.agreesWith(this, graph, before)
+    return mended.reversedSince(this, graph, before).length == 0
         ? new Ranking(mended.position, carried)
         : ofTree(graph, carried);
   }
 
-  /** Whether every link of the graph leads the same way, up or down, as in an earlier order. */
-  boolean agreesWith(Ranking earlier, SwitchGraph graph, int[] before) {
+  /** The links that lead up here and led down in an earlier order, or the reverse, or are new. */
+  int[] reversedSince(Ranking earlier, SwitchGraph graph, int[] before) {
+    IntStream.Builder reversed = IntStream.builder();
     for (int s = 0; s < graph.size; s++) {
       for (int link : graph.links[s]) {
         int t = graph.to[link];
         if (before[s] == NONE
             || before[t] == NONE
             || leadsUp(s, t) != earlier.leadsUp(before[s], before[t])) {
-          return false;
+          reversed.add(link);
         }
       }
     }
-    return true;
+    return reversed.build().toArray();
   }
 
   boolean leadsUp(int from, int to) {

@@ -6,10 +6,11 @@ import io.verbena.sm.routing.Tables.Destination;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes new tables from old ones. An entry moves only if it has left the shortest allowed paths, or
+ * Makes new tables from old ones. A route moves only if it has left the shortest allowed paths, or
  * to bring a new cable into use.
  */
 final class Repair {
@@ -19,11 +20,12 @@ final class Repair {
   private final SwitchGraph graph;
   private final Flows flows;
   private final Balancer balancer;
-  private final int[] lost;
   private final boolean[] gained;
   private final boolean[] touchesGained;
-  private final boolean keepsTurns;
   private final @Nullable Routing guide;
+
+  /** The links that are gone or lead the other way now. A column that uses none is still sound. */
+  private final int[] suspect;
 
   /**
    * @param guide a routing from scratch under the same ranking, if cables were gained: the routes
@@ -42,52 +44,46 @@ final class Repair {
     tables = new Tables(graph, previous.engine(), ranking);
     flows = new Flows(graph);
     balancer = new Balancer(tables);
-    lost = succession.lostLinks();
+    suspect =
+        IntStream.concat(
+                IntStream.of(succession.lostLinks()),
+                IntStream.of(ranking.reversedSince(previous.ranking, graph, succession.before)))
+            .toArray();
     gained = new boolean[graph.to.length];
     touchesGained = new boolean[graph.size];
     for (int link : guide == null ? new int[0] : succession.gainedLinks()) {
       gained[link] = true;
       touchesGained[graph.to[link]] = true;
     }
-    keepsTurns = guide == null && ranking.agreesWith(previous.ranking, graph, succession.before);
   }
 
   byte[] @Nullable [] columns() {
-    Destination[] destinations = Destination.allOf(graph);
     List<Destination> doubtful = new ArrayList<>();
-    for (Destination to : destinations) {
+    for (Destination to : Destination.allOf(graph)) {
       byte[] old =
           succession.keepsHome(to.lid()) ? succession.carry(previous.column(to.lid())) : null;
       tables.columns[to.lid()] = old;
-      if (old == null || !isIntact(to, old)) {
+      if (old == null || guide != null || !isIntact(to, old)) {
         doubtful.add(to);
       }
     }
-    if (doubtful.stream().anyMatch(Destination::isHost)) {
-      for (Destination to : destinations) {
-        weigh(to, 1);
-      }
+    // The loads as last checked are near enough to steer by, and cost no walk of every route.
+    int[][] loads = previous.verdict().loads;
+    for (int offset = 0; offset < Math.min(loads.length, graph.offsets); offset++) {
+      succession.carry(loads[offset], tables.loads[offset]);
     }
     doubtful.forEach(this::reroute);
     return tables.columns;
   }
 
   private boolean isIntact(Destination to, byte[] column) {
-    for (int port : lost) {
+    for (int port : suspect) {
       int s = graph.from(port);
       if ((column[s] & 0xff) == port - graph.base[s]) {
         return false;
       }
     }
-    return keepsTurns && (column[to.home()] & 0xff) == to.exitNumber();
-  }
-
-  private void weigh(Destination to, int sign) {
-    byte[] column = tables.columns[to.lid()];
-    if (column != null && to.isHost()) {
-      flows.follow(column);
-      flows.addTo(tables.loads[to.offset()], sign);
-    }
+    return (column[to.home()] & 0xff) == to.exitNumber();
   }
 
   private void reroute(Destination to) {
@@ -98,14 +94,23 @@ final class Repair {
       tables.route(to);
       return;
     }
-    weigh(to, -1);
+    if (old != null && to.isHost()) {
+      flows.follow(old);
+      flows.takeOff(tables.loads[to.offset()]);
+    }
     byte[] column = tables.routeLike(to, like);
     if (to.isHost() && !Arrays.equals(column, like)) {
-      balancer.improve(to, like);
+      balancer.improve(to, diverted(column, like));
     }
     if (Arrays.equals(column, old)) {
       tables.columns[to.lid()] = old;
     }
+  }
+
+  /** By switch: whether its path is another than it was. Such routes may as well go the best way. */
+  private boolean[] diverted(byte[] column, byte[] old) {
+    flows.follow(column);
+    return flows.leadTo(s -> column[s] != old[s]);
   }
 
   /** The old column, but the ideal one along each path that crosses a gained link. */
@@ -114,11 +119,9 @@ final class Repair {
       return ideal;
     }
     byte[] column = old.clone();
-    boolean[] crosses = new boolean[graph.size];
     flows.follow(ideal);
-    for (int i = flows.ordered - 1; i >= 0; i--) {
-      int s = flows.order[i];
-      crosses[s] = flows.link[s] != NONE && (gained[flows.link[s]] || crosses[flows.next[s]]);
+    boolean[] crosses = flows.leadTo(s -> flows.link[s] != NONE && gained[flows.link[s]]);
+    for (int s = 0; s < graph.size; s++) {
       if (crosses[s]) {
         column[s] = ideal[s];
       }

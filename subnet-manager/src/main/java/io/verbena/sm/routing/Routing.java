@@ -6,6 +6,7 @@ import io.verbena.sm.topology.Topology;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
+import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -80,6 +81,12 @@ public final class Routing {
   /** What the operator should hear of this step, such as why their engine was not used. */
   public List<String> notes() {
     return notes;
+  }
+
+  /** A switch's level above the leaves, if the subnet was routed as a tree. */
+  public OptionalInt level(int node) {
+    int[] level = ranking.level;
+    return level == null ? OptionalInt.empty() : OptionalInt.of(level[graph.switchOf[node]]);
   }
 
   byte @Nullable [] column(int lid) {

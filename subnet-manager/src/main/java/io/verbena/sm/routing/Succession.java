@@ -42,6 +42,16 @@ final class Succession {
     return carried;
   }
 
+  /** Copies what was known of each earlier link to the same link today. */
+  void carry(int[] byEarlierLink, int[] byLink) {
+    for (int s = 0; s < graph.size; s++) {
+      if (before[s] != NONE) {
+        System.arraycopy(
+            byEarlierLink, earlier.base[before[s]], byLink, graph.base[s], graph.portCount[s] + 1);
+      }
+    }
+  }
+
   boolean keepsHome(int lid) {
     int home = earlier.home(lid);
     return home != NONE && home == before[graph.home(lid)];

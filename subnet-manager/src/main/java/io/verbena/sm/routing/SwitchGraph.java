@@ -44,6 +44,9 @@ final class SwitchGraph {
   final int hostCount;
   final int linkCount;
 
+  /** The most LIDs that any port has. */
+  final int offsets;
+
   SwitchGraph(Topology topology) {
     this.topology = topology;
     node = switchesByGuid(topology);
@@ -66,6 +69,11 @@ final class SwitchGraph {
     }
     hostCount = IntStream.of(hosts).sum();
     linkCount = Arrays.stream(links).mapToInt(leaving -> leaving.length).sum();
+    int most = 1;
+    for (int port = 0; port < topology.portLimit(); port++) {
+      most = Math.max(most, topology.lidCount(port));
+    }
+    offsets = most;
   }
 
   private static int[] switchesByGuid(Topology topology) {

@@ -34,10 +34,7 @@ final class Tables {
   Tables(SwitchGraph graph, Engine engine, Ranking ranking) {
     this.graph = graph;
     Topology topology = graph.topology;
-    int offsets = 1;
-    for (int port = 0; port < topology.portLimit(); port++) {
-      offsets = Math.max(offsets, topology.lidCount(port));
-    }
+    int offsets = graph.offsets;
     columns = new byte[topology.topLid() + 1][];
     loads = new int[offsets][topology.portLimit()];
     toOthers = new Choices(graph, ranking.position);

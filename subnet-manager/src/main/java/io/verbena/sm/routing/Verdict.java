@@ -7,13 +7,15 @@ public final class Verdict {
   private final long unreachable;
   private final List<Integer> creditLoop;
   private final List<Long> hops;
-  private final long[] load;
 
-  Verdict(long unreachable, List<Integer> creditLoop, List<Long> hops, long[] load) {
+  /** By LID offset and port. */
+  final int[][] loads;
+
+  Verdict(long unreachable, List<Integer> creditLoop, List<Long> hops, int[][] loads) {
     this.unreachable = unreachable;
     this.creditLoop = creditLoop;
     this.hops = hops;
-    this.load = load;
+    this.loads = loads;
   }
 
   /** How many pairs of an end port and a LID, those of switches included, have no path. */
@@ -33,14 +35,18 @@ public final class Verdict {
 
   /** How many routes leave by a port for another switch. */
   public long load(int port) {
-    return load[port];
+    long routes = 0;
+    for (int[] load : loads) {
+      routes += load[port];
+    }
+    return routes;
   }
 
   /** The most routes that go one way along a cable between switches. */
   public long maxLoad() {
     long most = 0;
-    for (long routes : load) {
-      most = Math.max(most, routes);
+    for (int port = 0; port < loads[0].length; port++) {
+      most = Math.max(most, load(port));
     }
     return most;
   }

@@ -11,7 +11,7 @@ import java.util.function.Consumer;
 public final class TopologyFile {
   private TopologyFile() {}
 
-  /** The nodes and cables. No port has a LID: routes do not depend on them. */
+  /** The nodes and cables. The LIDs in the file are not read. */
   public static Topology read(Path file, Consumer<String> warnings) throws BadFileException {
     List<Line> lines = TextFile.lines(file).stream().filter(line -> !isChatter(line)).toList();
     if (lines.isEmpty()) {
