@@ -2,4 +2,5 @@
 module io.verbena.sm {
   requires static transitive org.jspecify;
   requires io.verbena.packet;
+  requires java.xml;
 }

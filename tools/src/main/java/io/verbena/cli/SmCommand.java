@@ -26,7 +26,7 @@ import picocli.CommandLine.Spec;
 @Command(
     name = "sm",
     description = "Manages an InfiniBand subnet, in place of OpenSM. SIGHUP reloads its files.",
-    subcommands = {SmStatusCommand.class})
+    subcommands = {SmStatusCommand.class, SmPlanCommand.class})
 final class SmCommand implements Callable<Integer> {
   private static final Path DAEMON_LOG = Path.of("/var/log/verbena-sm.log");
 

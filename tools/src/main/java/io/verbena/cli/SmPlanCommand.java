@@ -1,0 +1,114 @@
+package io.verbena.cli;
+
+import io.verbena.sm.plan.Plan;
+import io.verbena.sm.routing.Engine;
+import io.verbena.sm.routing.RoutingOptions;
+import io.verbena.sm.settings.RootGuids;
+import io.verbena.sm.topology.Topology;
+import io.verbena.sm.topology.TopologyFile;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(
+    name = "plan",
+    description = {
+      "Routes a topology with no fabric, and reports hops, link load and credit loops.",
+      "It exits with 1 if a path is missing or there is a credit loop."
+    })
+final class SmPlanCommand implements Callable<Integer> {
+  @SuppressWarnings("NullAway.Init") // picocli sets it
+  @Spec
+  private CommandSpec spec;
+
+  @SuppressWarnings("NullAway.Init") // picocli sets it
+  @Parameters(
+      paramLabel = "TOPOLOGY",
+      description = "The output of ibnetdiscover, with or without -p, or an ibsim net file.")
+  private Path file;
+
+  @Option(
+      names = "--without",
+      paramLabel = "NODE[:PORT]",
+      description = {
+        "Show what losing a node, or the cable in one of its ports, would do. NODE is a GUID, a"
+            + " description or a unique part of one. May be repeated."
+      })
+  private List<String> without = new ArrayList<>();
+
+  @Option(names = "--svg", paramLabel = "FILE", description = "Draw the fabric, coloured by load.")
+  private @Nullable Path svg;
+
+  @Option(
+      names = {"-R", "--routing_engine"},
+      paramLabel = "ENGINES",
+      description = "Of ftree, updn, minhop and turns, those to try. Default: by the topology.")
+  private String engines = "";
+
+  @Option(
+      names = {"-a", "--root_guid_file"},
+      paramLabel = "FILE",
+      description = "The GUIDs of the top switches. Default: found from the topology.")
+  private @Nullable Path roots;
+
+  @Option(
+      names = {"-l", "--lmc"},
+      paramLabel = "0-7",
+      description = "Give each adapter port 2^LMC LIDs. Default: 0.")
+  private int lmc;
+
+  @Option(
+      names = "--allow-credit-loops",
+      description = "Use the engine that -R names even if its routes can deadlock.")
+  private boolean allowCreditLoops;
+
+  @Override
+  public Integer call() throws IOException {
+    checkArguments();
+    Plan plan;
+    try {
+      RoutingOptions options =
+          new RoutingOptions(
+              Engine.names(engines),
+              roots == null ? Set.of() : RootGuids.read(roots),
+              allowCreditLoops);
+      Topology topology =
+          TopologyFile.read(file, warning -> Verbena.say(spec.commandLine(), warning));
+      plan = new Plan(topology, options, lmc, without);
+    } catch (IllegalArgumentException e) {
+      throw new ParameterException(spec.commandLine(), String.valueOf(e.getMessage()), e);
+    }
+    PrintWriter out = spec.commandLine().getOut();
+    plan.report().forEach(out::println);
+    out.flush();
+    if (svg != null) {
+      plan.writeSvg(svg);
+    }
+    return plan.isSound() ? ExitCode.OK : ExitCode.SOFTWARE;
+  }
+
+  private void checkArguments() throws IOException {
+    if (!spec.parent().commandLine().getParseResult().matchedOptions().isEmpty()) {
+      throw new ParameterException(spec.commandLine(), "Put the options after `plan`.");
+    }
+    if (lmc < 0 || lmc > Topology.MAX_LMC) {
+      throw new ParameterException(spec.commandLine(), "-l: " + lmc + " is not between 0 and 7.");
+    }
+    if (svg != null && Files.exists(svg) && Files.exists(file) && Files.isSameFile(svg, file)) {
+      throw new ParameterException(spec.commandLine(), "--svg would overwrite the topology.");
+    }
+  }
+}
