@@ -25,6 +25,7 @@ final class Choices {
   private final SwitchGraph graph;
   private final int[] position;
   private final boolean[] canDescend;
+  private final boolean[] canClimb;
   private final boolean[] mustDescend;
   private int home = NONE;
 
@@ -37,6 +38,7 @@ final class Choices {
     count = new int[graph.size];
     distance = new int[graph.size];
     canDescend = new boolean[graph.size];
+    canClimb = new boolean[graph.size];
     mustDescend = new boolean[graph.size];
   }
 
@@ -50,6 +52,7 @@ final class Choices {
     Arrays.fill(distance, NONE);
     Arrays.fill(count, 0);
     Arrays.fill(canDescend, false);
+    Arrays.fill(canClimb, false);
     distance[home] = 0;
     canDescend[home] = true;
     nearestFirst[0] = home;
@@ -75,6 +78,7 @@ final class Choices {
         nearestFirst[reached++] = s;
       }
       canDescend[s] |= down;
+      canClimb[s] |= !down;
       links[graph.base[s] + count[s]++] = graph.back[link];
     }
   }
@@ -95,6 +99,12 @@ final class Choices {
   /** Whether one of a switch's choices is still open to it. */
   boolean isOpen(int s, int link) {
     return !mustDescend[s] || descends(s, graph.to[link]);
+  }
+
+  /** Whether taking a link would leave the next switch fewer choices. */
+  boolean constrains(int s, int link) {
+    int t = graph.to[link];
+    return canClimb[t] && descends(s, t);
   }
 
   void take(int s, int link) {

@@ -2,6 +2,7 @@ package io.verbena.sm.routing;
 
 import static io.verbena.sm.topology.Topology.NONE;
 
+import io.verbena.sm.routing.Routing.Baseline;
 import io.verbena.sm.routing.Tables.Destination;
 import io.verbena.sm.text.Printable;
 import io.verbena.sm.topology.Topology;
@@ -111,18 +112,29 @@ public final class Router {
       tables.route(to);
     }
     new Balancer(tables).balance(destinations);
-    return new Routing(graph, options, engine, ranking, tables.columns, graph.hostCount);
+    return new Routing(graph, options, engine, ranking, tables.columns, null);
   }
 
   private Routing after(Routing previous) {
     Succession succession = new Succession(previous.graph, graph);
     if (succession.gainedLinks().length > 0
-        || graph.hostCount > NOTABLE_GROWTH * previous.hostsWhenRanked) {
+        || graph.hostCount > NOTABLE_GROWTH * previous.baseline.hosts()) {
       return afterGrowth(previous, succession);
     }
     Ranking ranking = previous.ranking.carriedTo(graph, succession.before);
-    Routing repaired = repair(previous, succession, ranking, null);
-    return isAcceptable(repaired) ? repaired : fromScratch();
+    Routing repaired = repair(previous, succession, ranking, null, previous.baseline);
+    if (!isAcceptable(repaired)) {
+      return fromScratch();
+    }
+    boolean moreHosts = graph.hostCount > previous.graph.hostCount;
+    return moreHosts && hasDrifted(repaired) ? afterGrowth(previous, succession) : repaired;
+  }
+
+  /** Whether the busiest link has grown much faster than the number of hosts. */
+  private boolean hasDrifted(Routing routing) {
+    Baseline then = routing.baseline;
+    return routing.verdict().maxLoad() * then.hosts()
+        > TOLERATED_IMBALANCE * then.maxLoad() * graph.hostCount;
   }
 
   private Routing afterGrowth(Routing previous, Succession succession) {
@@ -135,7 +147,7 @@ public final class Router {
         ideal.ranking.level != null || previous.ranking.level != null
             ? ideal
             : routeAll(ideal.engine(), previous.ranking.carriedTo(graph, succession.before));
-    Routing repaired = repair(previous, succession, guide.ranking, guide);
+    Routing repaired = repair(previous, succession, guide.ranking, guide, ideal.baseline);
     long most = repaired.verdict().maxLoad();
     long best = ideal.verdict().maxLoad();
     if (most > TOLERATED_IMBALANCE * best) {
@@ -147,14 +159,14 @@ public final class Router {
   }
 
   private Routing repair(
-      Routing previous, Succession succession, Ranking ranking, @Nullable Routing guide) {
+      Routing previous, Succession succession, Ranking ranking, @Nullable Routing guide, Baseline baseline) {
     return new Routing(
         graph,
         options,
         previous.engine(),
         ranking,
         new Repair(previous, graph, succession, ranking, guide).columns(),
-        guide == null ? previous.hostsWhenRanked : graph.hostCount);
+        baseline);
   }
 
   private boolean isAcceptable(Routing routing) {

@@ -22,7 +22,9 @@ public final class Routing {
   final SwitchGraph graph;
   final RoutingOptions options;
   final Ranking ranking;
-  final int hostsWhenRanked;
+  
+  /** How a routing from scratch did, the last time that one was made. */
+  final Baseline baseline;
 
   private final Engine engine;
   private final byte[] @Nullable [] columns;
@@ -32,21 +34,24 @@ public final class Routing {
   /** Where unicast ignores the ranking, all multicast keeps to this tree, checked along with it. */
   private final int @Nullable [] onlyTree;
 
+  record Baseline(int hosts, long maxLoad) {}
+
+  /** Checks the tables. With no baseline, they were made from scratch and are their own. */
   Routing(
       SwitchGraph graph,
       RoutingOptions options,
       Engine engine,
       Ranking ranking,
       byte[] @Nullable [] columns,
-      int hostsWhenRanked) {
+      @Nullable Baseline baseline) {
     this.graph = graph;
     this.options = options;
     this.engine = engine;
     this.ranking = ranking;
     this.columns = columns;
-    this.hostsWhenRanked = hostsWhenRanked;
     onlyTree = engine == Engine.MINHOP ? ranking.spanningTree(graph) : null;
     verdict = Checker.check(graph, columns, onlyTree);
+    this.baseline = baseline != null ? baseline : new Baseline(graph.hostCount, verdict.maxLoad());
     notes = List.of();
   }
 
@@ -56,7 +61,7 @@ public final class Routing {
     engine = same.engine;
     ranking = same.ranking;
     columns = same.columns;
-    hostsWhenRanked = same.hostsWhenRanked;
+    baseline = same.baseline;
     onlyTree = same.onlyTree;
     verdict = same.verdict;
     this.notes = List.copyOf(notes);

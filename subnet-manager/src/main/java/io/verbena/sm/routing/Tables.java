@@ -105,7 +105,7 @@ final class Tables {
     }
     for (int i = choices.reached - 1; i > 0; i--) {
       int s = choices.nearestFirst[i];
-      int link = choices.permits(s, wanted[s]) ? wanted[s] : pick(s, to.lid(), choices, load);
+      int link = choices.permits(s, wanted[s]) ? wanted[s] : pick(s, to, choices);
       choices.take(s, link);
       column[s] = (byte) (link - graph.base[s]);
       if (routes[s] != 0) {
@@ -116,21 +116,36 @@ final class Tables {
     return column;
   }
 
-  /** The emptiest open link, or any if no host's route comes this way. Ties go round. */
-  private int pick(int s, int lid, Choices choices, int[] load) {
+  /** The open link that costs least. Ties go round. */
+  private int pick(int s, Destination to, Choices choices) {
     int count = choices.count[s];
-    int at = count == 1 ? 0 : (lid + s) % count;
+    int at = count == 1 ? 0 : (to.lid() + s) % count;
     int best = NONE;
-    for (int i = 0; i < count; i++) {
+    long least = Long.MAX_VALUE;
+    for (int i = 0; i < count && least > 0; i++) {
       int link = choices.links[graph.base[s] + at];
-      if ((best == NONE || load[link] < load[best]) && choices.isOpen(s, link)) {
-        best = link;
-        if (routes[s] == 0) {
-          break;
-        }
+      if (choices.isOpen(s, link)) {
+        long cost = cost(s, link, to, choices);
+        best = cost < least ? link : best;
+        least = Math.min(cost, least);
       }
       at = at + 1 == count ? 0 : at + 1;
     }
     return best;
+  }
+
+  private long cost(int s, int link, Destination to, Choices choices) {
+    if (routes[s] == 0) {
+      // A switch that carries no host's route here must not get in the way of one that does.
+      return choices.constrains(s, link) ? 1 : 0;
+    }
+    long cost = 2L * loads[to.offset()][link];
+    for (int lid = to.lid() - to.offset(); lid < to.lid(); lid++) {
+      byte[] sibling = columns[lid];
+      if (sibling != null && graph.link(s, sibling) == link) {
+        return cost + 1;
+      }
+    }
+    return cost;
   }
 }

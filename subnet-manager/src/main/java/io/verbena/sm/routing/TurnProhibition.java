@@ -19,16 +19,12 @@ final class TurnProhibition {
   private TurnProhibition() {}
 
   static Ranking rank(SwitchGraph graph, int[] level) {
-    List<Destination> sample = new ArrayList<>();
-    for (Destination to : Destination.allOf(graph)) {
-      if (to.isHost() && (sample.isEmpty() || sample.getLast().home() != to.home())) {
-        sample.add(to);
-      }
-    }
+    long homes = IntStream.of(graph.hosts).filter(hosts -> hosts > 0).count();
+    long affordable = MAX_WORK / (1 + 2 * homes * graph.linkCount);
+    int starts = Math.min(graph.size, Math.clamp(affordable, 1, MAX_STARTS));
+    List<Destination> sample = sample(graph, Math.max(1, affordable / MAX_STARTS));
     Ranking best = Ranking.bySearch(graph, Ranking.ofTree(graph, level).position);
     double least = strain(graph, best, sample);
-    long work = 1 + 2L * sample.size() * graph.linkCount;
-    int starts = Math.min(graph.size, Math.clamp(MAX_WORK / work, 1, MAX_STARTS));
     int[] central = mostCentralFirst(graph);
     for (int i = 0; i < starts; i++) {
       int start = central[i * graph.size / starts];
@@ -42,6 +38,17 @@ final class TurnProhibition {
       }
     }
     return best;
+  }
+
+  private static List<Destination> sample(SwitchGraph graph, long perHome) {
+    List<Destination> sample = new ArrayList<>();
+    int[] taken = new int[graph.size];
+    for (Destination to : Destination.allOf(graph)) {
+      if (to.isHost() && to.offset() == 0 && taken[to.home()]++ < perHome) {
+        sample.add(to);
+      }
+    }
+    return sample;
   }
 
   private static double strain(SwitchGraph graph, Ranking ranking, List<Destination> sample) {
@@ -66,24 +73,26 @@ final class TurnProhibition {
   }
 
   /**
-   * By switch: its place in a search that always takes the switch with most links to those taken. A
-   * switch forbids the turns between its earlier neighbours, and this keeps them few.
+   * By switch: its place in a search that always takes the switch with most links to those taken,
+   * and of those the one touched last. It winds through a torus ring by ring and plane by plane,
+   * where a search by distance would crowd routes around its start.
    */
   private static int[] closestKnitFirst(SwitchGraph graph, int start) {
     int[] place = SwitchGraph.filled(graph.size, NONE);
     int[] ties = new int[graph.size];
-    int[] distance = graph.distances(start);
+    int[] touched = new int[graph.size];
+    int clock = 0;
     for (int placed = 0, s = start; s != NONE; placed++) {
       place[s] = placed;
-      for (int link : graph.links[s]) {
-        ties[graph.to[link]]++;
+      for (int i = graph.links[s].length - 1; i >= 0; i--) {
+        int neighbour = graph.to[graph.links[s][i]];
+        ties[neighbour]++;
+        touched[neighbour] = ++clock;
       }
       s = NONE;
       for (int t = 0; t < graph.size; t++) {
         if (place[t] == NONE
-            && (s == NONE
-                || ties[t] > ties[s]
-                || (ties[t] == ties[s] && distance[t] < distance[s]))) {
+            && (s == NONE || (ties[t] == ties[s] ? touched[t] > touched[s] : ties[t] > ties[s]))) {
           s = t;
         }
       }

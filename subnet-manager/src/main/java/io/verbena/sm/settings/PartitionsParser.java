@@ -144,6 +144,9 @@ final class PartitionsParser {
       open = definition;
       members = piece.substring(colon + 1);
     }
+    if (members.contains(":") && !members.toLowerCase(Locale.ROOT).contains("mgid")) {
+      throw new IllegalArgumentException("a ':' among members: is a ';' missing before this?");
+    }
     List<Item> items = Item.split(members);
     for (int i = 0; i < items.size(); i++) {
       if (items.get(i).is("mgid")) {
@@ -235,13 +238,7 @@ final class PartitionsParser {
     if (item.isEmpty() || item.is("NONE")) {
       return;
     }
-    if (item.name().contains(":") || item.value().contains(":")) {
-      throw new IllegalArgumentException("a ':' among members: is a ';' missing before this?");
-    }
     Draft draft = definition.draft();
-    if (item.is("ipoib") || item.value().startsWith("0x")) {
-      throw new IllegalArgumentException("a definition among members: is a ';' missing before it?");
-    }
     Membership membership = item.value().isEmpty() ? definition.usual() : membership(item.value());
     Rule rule = new Rule(sequence++, membership, definition.index0());
     switch (item.name().toUpperCase(Locale.ROOT)) {
