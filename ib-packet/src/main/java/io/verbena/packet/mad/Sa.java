@@ -43,7 +43,7 @@ public final class Sa {
 
   private Sa() {}
 
-  /** What the SA can do. Its addresses for redirection and traps are left as one. */
+  /** What the SA can do. */
   public static final class ClassPortInfo {
     public static final int ID = 0x01;
 
@@ -53,7 +53,12 @@ public final class Sa {
     public static final Component CAPABILITY_MASK = LAYOUT.add("CapabilityMask", 16);
     public static final Component CAPABILITY_MASK_2 = LAYOUT.add("CapabilityMask2", 27);
     public static final Component RESP_TIME_VALUE = LAYOUT.add("RespTimeValue", 5);
-    public static final Component ADDRESSES = LAYOUT.add("Addresses", 64 * 8);
+
+    // The rest of the addresses for redirection and traps is not used.
+
+    public static final Component REDIRECT_QP = LAYOUT.reserve(200).add("RedirectQP", 24);
+    public static final Component REDIRECT_QKEY = LAYOUT.add("RedirectQ_Key", 32);
+    public static final Component TRAP_QKEY = LAYOUT.reserve(224).add("TrapQ_Key", 32);
 
     private ClassPortInfo() {}
   }

@@ -13,7 +13,7 @@ class SaTest {
   @ParameterizedTest
   @CsvSource({
     // record, bytes in a table, a late component, its bit of the mask, its byte
-    "ClassPortInfo, 72, Addresses, 5, 8",
+    "ClassPortInfo, 72, TrapQ_Key, 9, 68",
     "InformInfo, 40, ProducerType, 12, 33",
     "NodeRecord, 112, NodeDescription, 14, 44",
     "PortInfoRecord, 72, LMC, 20, 38",

@@ -61,7 +61,7 @@ final class McMemberRecords {
         if (member != null && query.matches(group.record(member))) {
           answer.add(query.isTrusted() ? group.record(member) : group.record());
         }
-      } else if (query.isTrusted() && !group.members.isEmpty()) {
+      } else if (query.isTrusted()) {
         for (Member member : group.members.values()) {
           answer.offer(query, group.record(member));
         }

@@ -39,7 +39,8 @@ final class ServiceRecords {
     expire(query.now);
     Id id = id(query);
     if (!id.gid.isMulticast()) {
-      Port port = id.gid.portIn(query.subnet);
+      // The prefix is the client's business: osmtest, for one, sends it with its bytes swapped.
+      Port port = query.subnet.portWithGuid(id.gid.low());
       Refusal.unless(port != null && PKeys.isMember(port, id.partition), Sa.REQUEST_INVALID);
     }
     Refusal.unless(services.size() < MAX_SERVICES || services.containsKey(id), Sa.NO_RESOURCES);

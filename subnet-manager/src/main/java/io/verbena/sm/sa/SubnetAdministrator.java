@@ -43,11 +43,11 @@ public final class SubnetAdministrator {
   private static final int CAPABILITIES = 1 << 9 | 1 << 10 | 1 << 13;
 
   /**
-   * Whole PortInfoRecords, extended speeds, services of groups, matching by bits of
-   * CapabilityMask2, send-only full members, and the rates of 2x links, HDR and NDR.
+   * MulticastFDBTop, whole PortInfoRecords, extended speeds, services of groups, matching by bits
+   * of CapabilityMask2, send-only full members, and the rates of 2x links, HDR and NDR.
    */
   private static final int CAPABILITIES_2 =
-      1 << 6 | 1 << 7 | 1 << 8 | 1 << 10 | 1 << 12 | 1 << 13 | 1 << 15 | 1 << 17;
+      1 << 3 | 1 << 6 | 1 << 7 | 1 << 8 | 1 << 10 | 1 << 12 | 1 << 13 | 1 << 15 | 1 << 17;
 
   /** About four seconds, which is how long a request may wait its turn. */
   private static final int RESPONSE_TIME = 20;
@@ -169,6 +169,9 @@ public final class SubnetAdministrator {
     ClassPortInfo.CAPABILITY_MASK.set(info, CAPABILITIES);
     ClassPortInfo.CAPABILITY_MASK_2.set(info, CAPABILITIES_2);
     ClassPortInfo.RESP_TIME_VALUE.set(info, RESPONSE_TIME);
+    ClassPortInfo.REDIRECT_QP.set(info, Mad.GSI_QP);
+    ClassPortInfo.REDIRECT_QKEY.set(info, Mad.GSI_QKEY);
+    ClassPortInfo.TRAP_QKEY.set(info, Mad.GSI_QKEY);
     answer.add(info);
   }
 
