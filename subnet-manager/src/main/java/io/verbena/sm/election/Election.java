@@ -59,7 +59,6 @@ public final class Election {
     @Nullable Manager info;
 
     int missedPolls;
-    boolean asked;
 
     Peer(Candidate candidate) {
       this.candidate = candidate;
@@ -161,15 +160,14 @@ public final class Election {
     }
     peers = found;
     nextPoll = Math.min(nextPoll, now + settings.get(Setting.SMINFO_POLLING_TIMEOUT));
-    // A master's repairs do not wait for SMs that polling knows well enough, dead ones above all.
-    List<Peer> unknown =
-        peers.values().stream().filter(peer -> !peer.asked || state != MASTER).toList();
-    unanswered = unknown.size();
-    if (unknown.isEmpty()) {
+    // A master's repairs do not wait for an SM that has stopped answering.
+    List<Peer> asked =
+        peers.values().stream().filter(peer -> peer.missedPolls == 0 || state != MASTER).toList();
+    unanswered = asked.size();
+    if (asked.isEmpty()) {
       decide(now);
     }
-    for (Peer peer : unknown) {
-      peer.asked = true;
+    for (Peer peer : asked) {
       ask(peer, GET, now, (response, then) -> onElectionResponse(peer, response, then));
     }
   }
@@ -184,6 +182,7 @@ public final class Election {
   }
 
   private void onElectionResponse(Peer peer, byte @Nullable [] response, long now) {
+    peer.missedPolls = Math.max(1, peer.missedPolls);
     learn(peer, response);
     if (--unanswered == 0) {
       decide(now);
@@ -291,6 +290,11 @@ public final class Election {
         obey(Mad.ATTRIBUTE_MODIFIER.get(smp), Manager.read(SmInfoMads.data(smp)), now);
       }
     }
+  }
+
+  /** Takes the port's word that a request of ours got no response, and saves waiting for one. */
+  public void unanswered(byte[] request, long now) {
+    exchanges.onUnanswered(request, now);
   }
 
   private boolean isValid(byte[] command) {

@@ -21,6 +21,7 @@ final class Exchanges {
     final Ending ending;
     int triesLeft;
     long deadline;
+    boolean overdue;
 
     Exchange(byte[] request, int timeout, int tries, Ending ending) {
       this.request = request;
@@ -58,9 +59,18 @@ final class Exchanges {
     }
   }
 
+  void onUnanswered(byte[] request, long now) {
+    Exchange exchange = open.get(Mad.TRANSACTION_ID.get(request));
+    // If this comes after our own deadline, it is about an earlier try.
+    if (exchange != null && !exchange.overdue) {
+      retry(exchange, now);
+    }
+  }
+
   void expire(long now) {
     for (Exchange exchange : List.copyOf(open.values())) {
       if (exchange.deadline <= now) {
+        exchange.overdue = true;
         retry(exchange, now);
       }
     }

@@ -123,9 +123,10 @@ public final class Services implements AutoCloseable {
   public void receive(Received received) {
     byte[] message = received.message();
     if (received.unanswered()) {
-      return; // Both keep their own deadlines.
-    }
-    if (Mad.MGMT_CLASS.get(message) == Sa.MGMT_CLASS) {
+      if (Mad.ATTRIBUTE_ID.get(message) == Smp.SM_INFO) {
+        elector.offer(now -> election.unanswered(message, now));
+      }
+    } else if (Mad.MGMT_CLASS.get(message) == Sa.MGMT_CLASS) {
       clerk.offer(now -> administrator.receive(message, received.from(), now));
     } else if (Mad.METHOD.get(message) == Smp.METHOD_TRAP) {
       clerk.offer(_ -> administrator.trap(message));
