@@ -1,0 +1,140 @@
+package io.verbena.interop.ibsim;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Two subnet managers on one fabric. Each host has a cache of its own, empty at first. */
+@Tag("outside")
+class FailoverTest {
+  private static final String UP = "SUBNET UP";
+  private static final String STANDBY = "Entering STANDBY state";
+
+  @TempDir Path directory;
+  private Ibsim ibsim;
+
+  @BeforeEach
+  void simulate() {
+    ibsim = Ibsim.generate(directory, "ft2", "6");
+  }
+
+  @AfterEach
+  void end() {
+    ibsim.close();
+  }
+
+  /** Demands that a third host finds this master and its SA, in a sound fabric with these LIDs. */
+  private void assertMaster(int host, Map<String, Integer> lids) {
+    String guid = "%016x".formatted(0x0002c90100000001L + 16L * host);
+    assertThat(ibsim.run("H5", "sminfo"))
+        .contains("sm lid %d sm guid 0x%s".formatted(lids.get(guid), guid.substring(3)))
+        .contains("SMINFO_MASTER");
+    await()
+        .atMost(Duration.ofSeconds(30))
+        .untilAsserted(
+            () ->
+                assertThat(ibsim.run("H5", "saquery", "NR", lids.get(guid).toString()))
+                    .contains(guid));
+    Readback fabric = ibsim.readBack();
+    assertThat(fabric.lids()).isEqualTo(lids);
+    fabric.assertSound();
+  }
+
+  @Test
+  void swappingOpenSmForVerbenaAndBackKeepsEveryLid() throws IOException {
+    ibsim.opensm("H9", "-o").finish();
+    Map<String, Integer> lids = ibsim.readBack().lids();
+    // With no cache to go by, and from the other end of the fabric.
+    Program verbena = ibsim.verbena("H1", "sm").awaitLog(UP);
+    assertMaster(1, lids);
+    verbena.stop();
+    ibsim.opensm("H1", "-o").finish();
+    assertThat(ibsim.readBack().lids()).isEqualTo(lids);
+    assertThat(Files.readString(ibsim.cache("H1").resolve("guid2lid")).split("\n\n"))
+        .hasSize(lids.size());
+  }
+
+  @Test
+  void afterAPowerCutEachRestoresTheLidsFromTheOthersCache() {
+    ibsim.opensm("H9", "-o").finish();
+    Map<String, Integer> lids = ibsim.readBack().lids();
+    cutPower();
+    ibsim.verbena("H9", "sm", "-o").finish();
+    assertThat(ibsim.readBack().lids()).isEqualTo(lids);
+    cutPower();
+    ibsim.opensm("H9", "-o").finish();
+    assertThat(ibsim.readBack().lids()).isEqualTo(lids);
+  }
+
+  private void cutPower() {
+    ibsim.close();
+    simulate();
+  }
+
+  @Test
+  void aStandbyReplacesAKilledMaster() {
+    Program master = ibsim.verbena("H0", "sm", "-p", "9").awaitLog(UP);
+    Program standby = ibsim.verbena("H17", "sm").awaitLog(STANDBY);
+    Map<String, Integer> lids = ibsim.readBack().lids();
+    assertThat(ibsim.verbena("H17", "sm", "status").finish())
+        .contains("STANDBY since", "0x0002c90100000001, priority 9, MASTER");
+    master.kill();
+    standby.awaitLog(UP);
+    assertMaster(17, lids);
+  }
+
+  @Test
+  void verbenaReplacesAKilledOpenSm() {
+    Program opensm = ibsim.opensm("H0", "-p", "9").awaitLog(UP);
+    Program verbena = ibsim.verbena("H17", "sm").awaitLog(STANDBY);
+    Map<String, Integer> lids = ibsim.readBack().lids();
+    opensm.kill();
+    verbena.awaitLog(UP);
+    assertMaster(17, lids);
+  }
+
+  /**
+   * An OpenSM that outranks the master sends it a trap, and on ibsim, which drops every
+   * TrapRepress, it then never sweeps again. So it starts lower, and polls too seldom to notice.
+   */
+  @Test
+  void verbenaHandsOverToOpenSmWhenAReloadLowersItsPriority() throws IOException {
+    Path settings = Files.writeString(directory.resolve("verbena.conf"), "sm_priority 9\n");
+    Program verbena = ibsim.verbena("H17", "sm", "-F", settings.toString()).awaitLog(UP);
+    Program opensm = opensm("sm_priority 5\nsminfo_polling_timeout 600000\n").awaitLog(STANDBY);
+    Map<String, Integer> lids = ibsim.readBack().lids();
+    Files.writeString(settings, "sm_priority 1\n");
+    verbena.signal("HUP");
+    verbena.awaitLog("handed over to the SM on 0x0002c90100000001");
+    opensm.awaitLog(UP);
+    assertMaster(0, lids);
+  }
+
+  private Program opensm(String settings) throws IOException {
+    Files.writeString(directory.resolve("opensm.conf"), settings);
+    return ibsim.spawn("H0", "opensm -F opensm.conf -f stdout -d 2 --dump_files_dir .".split(" "));
+  }
+
+  @Test
+  void openSmHandsOverToVerbenaAndReplacesItWhenItIsKilled() throws IOException {
+    Program opensm = opensm("sminfo_polling_timeout 500\n").awaitLog(UP);
+    Map<String, Integer> lids = ibsim.readBack().lids();
+    Program verbena = ibsim.verbena("H17", "sm", "-p", "9").awaitLog(UP);
+    opensm.awaitLog(STANDBY);
+    assertMaster(17, lids);
+    int ups = opensm.count(UP);
+    verbena.kill();
+    opensm.awaitLog(UP, ups + 1);
+    assertMaster(0, lids);
+  }
+}

@@ -1,0 +1,95 @@
+package io.verbena.sm.status;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
+
+import io.verbena.sm.election.Manager;
+import io.verbena.sm.election.SmState;
+import io.verbena.sm.sa.SubnetAdministrator.Counts;
+import java.io.ByteArrayInputStream;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.net.StandardProtocolFamily;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class StatusServerTest {
+  private static final Duration PATIENCE = Duration.ofSeconds(30);
+  private static final Status STATUS =
+      new Status(
+          new Manager(-1, 15, SmState.MASTER, 3),
+          Instant.ofEpochMilli(1),
+          List.of(new Manager(2, 0, SmState.STANDBY, 4)),
+          new Status.Topology(1, "ftree", 2, 3, 4, 5, Map.of("4x NDR", 6), 7),
+          new Counts(1, 2, 3, 4, 5, 6, 7, 8),
+          9,
+          List.of(new Journal.Entry(Instant.ofEpochMilli(2), true, "\"nœud\" is silent")));
+
+  @TempDir Path cache;
+
+  private ServerSocketChannel bindWithoutServing() throws IOException {
+    Files.createDirectories(Sockets.directory(cache));
+    ServerSocketChannel channel = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
+    Sockets.reach(Sockets.of(cache, 1), channel::bind);
+    return channel;
+  }
+
+  @Test
+  void eachRunningManagerAnswersInAPrivateDirectoryHoweverDeep() throws IOException {
+    Path deep = cache.resolve("d".repeat(150));
+    assertThat(StatusClient.ask(deep, PATIENCE)).isEmpty();
+    try (var _ = StatusServer.start(deep, 1, () -> STATUS);
+        var _ = StatusServer.start(deep, 2, () -> STATUS)) {
+      assertThat(StatusClient.ask(deep, PATIENCE)).containsExactly(STATUS, STATUS);
+      assertThat(Files.getPosixFilePermissions(Sockets.directory(deep)))
+          .isEqualTo(PosixFilePermissions.fromString("rwx------"));
+    }
+    assertThat(Sockets.directory(deep)).isEmptyDirectory();
+  }
+
+  @Test
+  void theSocketOfAKilledManagerIsPassedOverAndReplaced() throws IOException {
+    bindWithoutServing().close();
+    assertThat(StatusClient.ask(cache, PATIENCE)).isEmpty();
+    try (var _ = StatusServer.start(cache, 1, () -> STATUS)) {
+      assertThat(StatusClient.ask(cache, PATIENCE)).containsExactly(STATUS);
+    }
+  }
+
+  @Test
+  void aManagerThatIsStoppedDoesNotHangTheCommand() throws IOException {
+    try (var _ = bindWithoutServing()) {
+      assertThatIOException()
+          .isThrownBy(() -> StatusClient.ask(cache, Duration.ofMillis(50)))
+          .withMessageContaining("no answer");
+    }
+  }
+
+  @Test
+  void anotherVersionIsRefusedByNumber() {
+    var in = new DataInputStream(new ByteArrayInputStream(new byte[] {0, 0, 0, 2}));
+    assertThatIOException()
+        .isThrownBy(() -> StatusFormat.read(in))
+        .withMessageContaining("version 2");
+  }
+
+  @Test
+  void theJournalKeepsTheLatestEntries() {
+    Journal journal = new Journal();
+    for (int i = 0; i <= Journal.LENGTH; i++) {
+      journal.add(false, "change " + i);
+    }
+    assertThat(journal.entries())
+        .map(Journal.Entry::message)
+        .hasSize(Journal.LENGTH)
+        .startsWith("change 1");
+  }
+}

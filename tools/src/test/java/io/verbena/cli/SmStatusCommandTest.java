@@ -1,0 +1,65 @@
+package io.verbena.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.verbena.sm.election.Manager;
+import io.verbena.sm.election.SmState;
+import io.verbena.sm.sa.SubnetAdministrator.Counts;
+import io.verbena.sm.status.Journal;
+import io.verbena.sm.status.Status;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class SmStatusCommandTest {
+  private final StringWriter text = new StringWriter();
+
+  private static List<Status> status(SmState state, Status.Topology topology) {
+    return List.of(
+        new Status(
+            new Manager(0xA, 15, state, 0),
+            Instant.ofEpochMilli(1_500),
+            List.of(new Manager(-1, 0, SmState.DISCOVERING, 0)),
+            topology,
+            new Counts(1, 2, 3, 4, 5, 6, 7, 8),
+            9,
+            List.of(new Journal.Entry(Instant.EPOCH, true, "\"a\\b\" is silent"))));
+  }
+
+  @Test
+  void aMasterShowsItsSubnet() {
+    var topology = new Status.Topology(1, "ftree", 2, 3, 0, 5, Map.of("4x NDR", 6), 1);
+    SmStatusCommand.printText(new PrintWriter(text), status(SmState.MASTER, topology));
+    assertThat(text.toString())
+        .isEqualToNormalizingNewlines(
+            """
+            Port       0x000000000000000a, priority 15
+            State      MASTER since 1970-01-01T00:00:01Z
+            Other SM   0xffffffffffffffff, priority 0, DISCOVERING
+            Nodes      switches 2, adapters 3, routers 0
+            Links      6 active at 4x NDR
+            Links      1 not active
+            LIDs       5 in use, ours is 1
+            Routing    ftree
+            SA         groups 1, services 2, subscriptions 3
+            Requests   answered 4, refused 5, dropped 6, shed 9
+            Reports    delivered 7, lost 8
+            Last changes
+              1970-01-01T00:00:00Z warning: "a\\b" is silent
+            """);
+  }
+
+  @Test
+  void jsonHasAVersionGuidsAsTextAndNoTopologyForAStandby() throws IOException {
+    Json.print(
+        new PrintWriter(text),
+        json -> SmStatusCommand.writeJson(json, status(SmState.STANDBY, null)));
+    assertThat(text.toString())
+        .startsWith("{\"version\":1,\"managers\":[{\"guid\":\"0x000000000000000a\"")
+        .contains("\"state\":\"STANDBY\"", "\"topology\":null", "\"\\\"a\\\\b\\\" is silent\"");
+  }
+}
