@@ -18,13 +18,15 @@ import java.util.regex.Pattern;
 public final class Readback {
   private static final String END = "(SW|CA) +(\\d+) +(\\d+) +0x(\\p{XDigit}{16})";
   private static final Pattern LINK = Pattern.compile("(?m)^" + END + ".*? - " + END);
-  private static final Pattern TABLE = Pattern.compile(" guid (0x\\p{XDigit}{16})");
+  private static final Pattern TABLE = Pattern.compile(" guid 0x(\\p{XDigit}{16})");
   private static final Pattern ROUTE = Pattern.compile("0x(\\p{XDigit}{4}) (\\d{3})");
   private static final int FIRST_PORT_COLUMN = 12;
+  private static final int MOST_LINES = 100;
 
   private final Ibsim ibsim;
   private final String host;
   private final List<Link> links;
+  private final Map<String, Map<Integer, Integer>> unicast = new TreeMap<>();
 
   /** One end of a link. The GUID is the port's. */
   public record End(boolean isSwitch, int lid, int port, String guid) {}
@@ -66,20 +68,44 @@ public final class Readback {
     assertSound(0);
   }
 
+  /** ibdmchk sees only the base LIDs: its LMC ranges start at 1, which no port can have. */
   public void assertSound(int lmc) {
+    assertActive();
+    new TableWalk(links, unicast()).assertSound(lmc);
+    String verdict = verdict();
+    if (overflowsIbdmchk() && !verdict.contains("Verifying all CA to CA paths")) {
+      System.err.println("ibdmchk crashed before it looked at the tables; only TableWalk judged.");
+      return;
+    }
+    long adapters = links.stream().filter(link -> !link.from().isSwitch()).count();
+    assertThat(verdict.lines().filter(line -> line.matches("-[EWI]-.*")).limit(MOST_LINES))
+        .noneMatch(line -> line.startsWith("-E-"))
+        .anyMatch(line -> line.contains("Scanned:" + (adapters * (adapters - 1)) + " CA to"))
+        .anyMatch(line -> line.contains("no credit loops found"));
+  }
+
+  /** Demands only active ports and unique LIDs. */
+  public void assertActive() {
     assertThat(lids().values()).isNotEmpty().doesNotContain(0).doesNotHaveDuplicates();
     assertThat(ibsim.run(host, "iblinkinfo", "-l").lines().filter(line -> line.contains("LinkUp")))
         .hasSize(links.size())
         .allMatch(line -> line.contains("Active/"));
-    long adapters = links.stream().filter(link -> !link.from().isSwitch()).count();
-    assertThat(verdict(lmc))
-        .contains("Scanned:" + (adapters * (adapters - 1) << lmc) + " CA to CA paths")
-        .contains("no credit loops found")
-        .doesNotContain("-E-");
+  }
+
+  /**
+   * ibdmchk counts a switch's equally short ways to an adapter in an array of 50. With more it
+   * corrupts its heap, and may or may not survive.
+   */
+  private boolean overflowsIbdmchk() {
+    Map<String, Integer> trunks = new HashMap<>();
+    links.stream()
+        .filter(link -> link.from().isSwitch() && link.to().isSwitch())
+        .forEach(link -> trunks.merge(link.from().guid(), 1, Integer::sum));
+    return trunks.values().stream().anyMatch(count -> count >= 50);
   }
 
   /** What ibdmchk says of the unicast and multicast tables. */
-  public String verdict(int lmc) {
+  public String verdict() {
     write("live.lst", subnetList());
     write("live.fdbs", unicastTables());
     write("live.mcfdbs", multicastTables());
@@ -88,8 +114,7 @@ public final class Readback {
             host,
             true,
             List.of(
-                ("stdbuf -oL ibdmchk -s live.lst -f live.fdbs -m live.mcfdbs -M -l " + lmc)
-                    .split(" ")));
+                "stdbuf -oL ibdmchk -s live.lst -f live.fdbs -m live.mcfdbs -M".split(" ")));
     ibdmchk.awaitExit(); // It crashes after its verdict, whatever that is.
     return ibdmchk.log();
   }
@@ -112,20 +137,33 @@ public final class Readback {
             end.isSwitch() ? "SW" : "CA", radix.get(end.guid()), end.guid(), end.lid(), end.port());
   }
 
-  private List<String> unicastTables() {
-    List<String> lines = new ArrayList<>();
-    for (String line : ibsim.run(host, "dump_fts", "-n").lines().toList()) {
-      Matcher table = TABLE.matcher(line);
-      Matcher route = ROUTE.matcher(line);
-      if (route.lookingAt()) {
-        lines.add(
-            "0x%04X : %s  : 00   : yes"
-                .formatted(Integer.parseInt(route.group(1), 16), route.group(2)));
-      } else if (table.find()) {
-        lines.add("dump_ucast_routes: Switch " + table.group(1));
-        lines.add("LID    : Port : Hops : Optimal");
+  /** The port for each LID, by switch. dump_fts leaves out ports above 127. */
+  private Map<String, Map<Integer, Integer>> unicast() {
+    if (unicast.isEmpty()) {
+      Map<Integer, Integer> routes = new TreeMap<>();
+      for (String line : ibsim.run(host, "dump_fts", "-n").lines().toList()) {
+        Matcher table = TABLE.matcher(line);
+        Matcher route = ROUTE.matcher(line);
+        if (route.lookingAt()) {
+          routes.put(Integer.parseInt(route.group(1), 16), Integer.parseInt(route.group(2)));
+        } else if (table.find()) {
+          routes = unicast.computeIfAbsent(table.group(1), _ -> new TreeMap<>());
+        }
       }
     }
+    return unicast;
+  }
+
+  private List<String> unicastTables() {
+    List<String> lines = new ArrayList<>();
+    unicast()
+        .forEach(
+            (guid, routes) -> {
+              lines.add("dump_ucast_routes: Switch 0x" + guid);
+              lines.add("LID    : Port : Hops : Optimal");
+              routes.forEach(
+                  (lid, port) -> lines.add("0x%04X : %03d  : 00   : yes".formatted(lid, port)));
+            });
     return lines;
   }
 
@@ -143,7 +181,7 @@ public final class Readback {
         }
         lines.add(row.toString());
       } else if (table.find()) {
-        lines.add("\nSwitch " + table.group(1));
+        lines.add("\nSwitch 0x" + table.group(1));
         lines.add("LID    : Out Port(s)");
       }
     }

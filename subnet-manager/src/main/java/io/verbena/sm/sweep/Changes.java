@@ -45,6 +45,13 @@ final class Changes {
     }
   }
 
+  /** A cable leads where it did. That is news only if its link has been down. */
+  void linkStays(KnownPort one, KnownPort other) {
+    if (lost.contains(Cable.of(one, other))) {
+      linkUp(one, other);
+    }
+  }
+
   void left(KnownPort end) {
     if (end.lid != 0) {
       left.add(end);

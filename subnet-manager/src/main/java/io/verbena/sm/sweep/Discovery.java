@@ -2,6 +2,7 @@ package io.verbena.sm.sweep;
 
 import io.verbena.packet.mad.Smp;
 import io.verbena.packet.mad.Smp.NodeInfo;
+import io.verbena.packet.mad.Smp.PortInfo;
 import io.verbena.sm.port.DirectedRoute;
 import io.verbena.sm.smp.Agent;
 import io.verbena.sm.smp.Reply;
@@ -36,6 +37,9 @@ final class Discovery {
 
   private int walk;
 
+  /** A cable was moved unseen, so Sets that were routed over it may have reached other nodes. */
+  private boolean strayed;
+
   Discovery(Fabric fabric, SmpExchange smps, Log log) {
     this.fabric = fabric;
     this.smps = smps;
@@ -54,6 +58,7 @@ final class Discovery {
     }
     fabric.local().stale |= !fabric.local().node.isSwitch();
     boolean askedAll = false;
+    boolean doubtedAll = false;
     boolean again;
     do {
       walk();
@@ -62,8 +67,17 @@ final class Discovery {
         fabric.suspectAll();
         askedAll = true;
       }
-      again = troubles.retry(hasNewDoubts());
+      boolean readAll = strayed && !doubtedAll;
+      if (readAll) {
+        fabric.doubtAll();
+        doubtedAll = true;
+      }
+      again = troubles.retry(hasNewDoubts() || readAll);
     } while (again);
+    if (strayed) {
+      strayed = false;
+      fabric.forgetTables();
+    }
     if (inspection.silent.contains(fabric.local())) {
       throw new IOException("Our own port does not answer SMPs. Is m_key right?");
     }
@@ -199,11 +213,11 @@ final class Discovery {
     KnownPort named = named(claim);
     if (named != null && named.equals(exit.peer)) {
       exit.unproven = false;
-      if (exit.state() < Smp.PortInfo.ACTIVE) {
-        changes.linkUp(exit, named);
-      }
+      exit.provisional = exit.state() < PortInfo.ACTIVE;
+      changes.linkStays(exit, named);
       return;
     }
+    strayed |= exit.peer != null;
     fabric.unlink(exit);
     if (rival(claim) == null && NodeInfo.LOCAL_PORT_NUM.get(claim) != 0) {
       link(exit, fabric.add(claim, beyond(exit)));

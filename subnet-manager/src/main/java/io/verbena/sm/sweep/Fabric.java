@@ -117,6 +117,7 @@ final class Fabric {
     port.peer = peer;
     port.claim = null;
     port.unproven = false;
+    port.provisional = port.state() < PortInfo.ACTIVE;
     port.reconfigure();
   }
 
@@ -156,6 +157,12 @@ final class Fabric {
   /** Has every port read again, and every cable followed. */
   void doubtAll() {
     nodes.values().forEach(Fabric::doubt);
+  }
+
+  /** Has every table set again, for when we cannot tell what the nodes hold. */
+  void forgetTables() {
+    nodes.values().forEach(KnownNode::forgetTables);
+    touched = true;
   }
 
   static void doubt(KnownNode node) {

@@ -82,10 +82,14 @@ final class Inspection {
       node.forgetTables();
       fabric.touched = true;
     }
-    if (linkChanged || restarted) {
-      for (int number = 0; number <= node.portCount(); number++) {
-        node.port(number).stale = true;
+    for (int number = 0; number <= node.portCount(); number++) {
+      KnownPort port = node.port(number);
+      port.stale |= linkChanged || restarted;
+      if (port.provisional && linkChanged && node.managed && port.peer != null) {
+        port.unproven = true;
+        port.peer.stale |= port.peer.isEndPort();
       }
+      port.provisional &= port.state() < PortInfo.ACTIVE;
     }
     // Cleared before the ports are read, so that no change is missed; but another master may be
     // waiting for the bit of a switch that is not yet ours. If the Set is lost, we only read twice.
@@ -139,10 +143,8 @@ final class Inspection {
       // It went down and came back between two sweeps, perhaps with another node on it.
       changes.linkDown(port, peer);
       port.unproven = true;
-      if (peer.state() > port.state()) {
-        doubt(peer);
-        peer.node.descriptionStale = true;
-      }
+      doubt(peer);
+      peer.node.descriptionStale = true;
     }
   }
 

@@ -26,6 +26,12 @@ final class KnownPort {
   /** Its cable may now lead elsewhere. */
   boolean unproven;
 
+  /**
+   * Its cable was followed while the link was not active. If it was moved before we armed the link,
+   * only the switch's PortStateChange tells.
+   */
+  boolean provisional;
+
   /** The NodeInfo that came back through it, while that has not made a link. */
   byte @Nullable [] claim;
 

@@ -37,7 +37,7 @@ final class PortStates {
     ports.stream().filter(port -> port.number != 0).forEach(this::configure);
     smps.await();
     for (KnownPort port : ports) {
-      if (port.configured && !port.stale && wantsArming(port)) {
+      if (port.configured && wantsArming(port)) {
         set(port, settings(port).data, PortInfo.ARMED);
       }
     }

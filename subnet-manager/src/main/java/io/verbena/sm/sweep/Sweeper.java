@@ -170,7 +170,7 @@ public final class Sweeper {
     }
     if (verdict == Verdict.LEAD_AFRESH) {
       takeover |= !others.isEmpty();
-      fabric.nodes().forEach(KnownNode::forgetTables);
+      fabric.forgetTables();
       for (KnownPort end : fabric.endPorts()) {
         end.lid = 0;
         end.reregister = true;

@@ -1,0 +1,33 @@
+package io.verbena.sm.umad;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
+
+import java.io.IOException;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class LocalPortTest {
+  private final LocalPort ethernet = new LocalPort("mlx5_0", 1, 0xa, false, true);
+  private final LocalPort unplugged = new LocalPort("mlx5_1", 1, 0xb, true, false);
+  private final LocalPort linked = new LocalPort("mlx5_2", 1, 0xc, true, true);
+  private final List<LocalPort> all = List.of(ethernet, unplugged, linked);
+
+  @Test
+  void ethernetPortsAreSkippedAndALinkIsPreferred() throws IOException {
+    assertThat(LocalPort.choose(all, 0)).isEqualTo(linked);
+    assertThat(LocalPort.choose(List.of(ethernet, unplugged), 0)).isEqualTo(unplugged);
+    assertThat(LocalPort.choose(all, 0xb)).isEqualTo(unplugged);
+  }
+
+  @Test
+  void aRefusalListsThePortsThatThereAre() {
+    assertThatIOException()
+        .isThrownBy(() -> LocalPort.choose(all, 0xa))
+        .withMessageContaining("no InfiniBand port with GUID 0x000000000000000a")
+        .withMessageContaining("mlx5_0 port 1 (0x000000000000000a, Ethernet), mlx5_1");
+    assertThatIOException()
+        .isThrownBy(() -> LocalPort.choose(List.of(), 0))
+        .withMessageContaining("ibsim-run");
+  }
+}
