@@ -2,6 +2,7 @@ package io.verbena.sm.settings;
 
 import io.verbena.sm.settings.Partition.Membership;
 import io.verbena.sm.text.BadFileException;
+import io.verbena.sm.text.Line;
 import io.verbena.sm.text.TextFile;
 import io.verbena.sm.topology.NodeType;
 import java.nio.file.Path;
@@ -17,7 +18,12 @@ public record Partitions(List<Partition> all) {
 
   /** Reads a partitions.conf. */
   public static Partitions read(Path file, Consumer<String> warnings) throws BadFileException {
-    return PartitionsParser.parse(TextFile.lines(file), warnings);
+    List<Line> lines = TextFile.lines(file);
+    if (lines.stream().allMatch(line -> line.uncommented().isEmpty())) {
+      warnings.accept(
+          file + ": it defines no partition, so hosts can reach only the subnet manager's port");
+    }
+    return PartitionsParser.parse(lines, warnings);
   }
 
   /** The partition of a P_Key, whatever its membership bit. */

@@ -37,6 +37,7 @@ class PartitionsTest {
       assertThat(read(text).pKeys(1, CA, false, false)).containsExactly(0x7fff);
       assertThat(read(text).pKeys(1, CA, true, false)).containsExactly(0xffff);
     }
+    assertThat(warnings).hasSize(2).allMatch(warning -> warning.contains("defines no partition"));
   }
 
   @Test
