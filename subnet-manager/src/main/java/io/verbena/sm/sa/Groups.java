@@ -38,6 +38,12 @@ final class Groups {
     return byMgid.get(mgid);
   }
 
+  /** The group with this MGID, or none. */
+  List<Group> named(Gid mgid) {
+    Group group = find(mgid);
+    return group == null ? List.of() : List.of(group);
+  }
+
   Collection<Group> all() {
     return byMgid.values();
   }

@@ -50,7 +50,7 @@ final class McMemberRecords {
   /** A trusted client gets a record for each member. Others get one for each group. */
   void search(Answer answer) throws Refusal {
     query.settle(PORT_GID, PKEY, MTU_SELECTOR, MTU, RATE_SELECTOR, RATE, LIFE_SELECTOR, LIFE);
-    for (Group group : groups.all()) {
+    for (Group group : query.has(MGID) ? groups.named(query.gid(MGID)) : groups.all()) {
       if (!PKeys.isMember(query.requester, group.pkey())
           || !isInPartitionOf(group)
           || !group.suits(mtu, rate, life)) {
