@@ -69,6 +69,24 @@ class ArchitectureTest {
   }
 
   @Test
+  void theSaAndTheElectionKnowNoPortThreadOrClock() {
+    noClasses()
+        .that()
+        .resideInAnyPackage(packages("sm.sa", "sm.election"))
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("java.util.concurrent..", "java.time..", "java.nio.channels..")
+        .orShould()
+        .dependOnClassesThat()
+        .haveNameMatching("java.lang.Thread|io.verbena.sm.port.MadPort")
+        .orShould()
+        .callMethod(System.class, "nanoTime")
+        .orShould()
+        .callMethod(System.class, "currentTimeMillis")
+        .check(CLASSES);
+  }
+
+  @Test
   void theApiShowsNoInternalType() {
     List<String> exported = Stream.of(API).map(name -> name.replace("..", "")).toList();
     List<String> shown =
