@@ -63,7 +63,8 @@ final class Repair {
       byte[] old =
           succession.keepsHome(to.lid()) ? succession.carry(previous.column(to.lid())) : null;
       tables.columns[to.lid()] = old;
-      if (old == null || guide != null || !isIntact(to, old)) {
+      if (old == null
+ || !(guide == null ? isIntact(to, old) : Arrays.equals(old, guide.column(to.lid())))) {
         doubtful.add(to);
       }
     }

@@ -160,13 +160,11 @@ public final class Router {
 
   private Routing repair(
       Routing previous, Succession succession, Ranking ranking, @Nullable Routing guide, Baseline baseline) {
-    return new Routing(
-        graph,
-        options,
-        previous.engine(),
-        ranking,
-        new Repair(previous, graph, succession, ranking, guide).columns(),
-        baseline);
+    byte[] @Nullable [] columns = new Repair(previous, graph, succession, ranking, guide).columns();
+    if (guide != null && guide.baseline.equals(baseline) && guide.holds(columns)) {
+      return guide; // As when a cut cable comes back. These tables are checked already.
+    }
+    return new Routing(graph, options, previous.engine(), ranking, columns, baseline);
   }
 
   private boolean isAcceptable(Routing routing) {

@@ -94,6 +94,10 @@ public final class Routing {
     return level == null ? OptionalInt.empty() : OptionalInt.of(level[graph.switchOf[node]]);
   }
 
+  boolean holds(byte[] @Nullable [] otherColumns) {
+    return Arrays.deepEquals(columns, otherColumns);
+  }
+
   byte @Nullable [] column(int lid) {
     return lid >= 0 && lid < columns.length ? columns[lid] : null;
   }

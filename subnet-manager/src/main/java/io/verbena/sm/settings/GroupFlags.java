@@ -46,7 +46,7 @@ final class GroupFlags {
   boolean set(String name, String value) {
     switch (name.toLowerCase(Locale.ROOT)) {
       case "mtu" -> mtu = code(name, value, 1, 5, "1 is 256 bytes, 4 is 2048 and 5 is 4096");
-      case "rate" -> rate = code(name, value, 2, 24, "3 is 10 Gb/s, 7 is 40 and 16 is 100");
+      case "rate" -> rate = code(name, value, 2, 25, "3 is 10 Gb/s, 7 is 40 and 16 is 100");
       case "sl" -> sl = number(name, value, 0, 15);
       case "scope" -> scopes |= 1 << number(name, value, 1, 15);
       case "q_key" -> qKey = number(name, value, 0, 0xffff_ffffL);
