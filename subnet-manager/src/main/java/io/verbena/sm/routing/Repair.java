@@ -100,8 +100,9 @@ final class Repair {
       flows.takeOff(tables.loads[to.offset()]);
     }
     byte[] column = tables.routeLike(to, like);
-    if (to.isHost() && !Arrays.equals(column, like)) {
-      balancer.improve(to, diverted(column, like));
+    byte[] former = old == null ? like : old;
+    if (to.isHost() && !Arrays.equals(column, former)) {
+      balancer.improve(to, diverted(column, former));
     }
     if (Arrays.equals(column, old)) {
       tables.columns[to.lid()] = old;

@@ -60,7 +60,7 @@ public final class Router {
               + verdict.unreachable()
               + " pairs of a port and a LID have no path");
     }
-    return routing.withNotes(router.notes);
+    return routing.with(router.notes, routing.beforeLoss);
   }
 
   private Routing fromScratch() {
@@ -117,8 +117,12 @@ public final class Router {
 
   private Routing after(Routing previous) {
     Succession succession = new Succession(previous.graph, graph);
-    if (succession.gainedLinks().length > 0
-        || graph.hostCount > NOTABLE_GROWTH * previous.baseline.hosts()) {
+    boolean gained = succession.gainedLinks().length > 0;
+    Routing beforeLoss = previous.beforeLoss;
+    if (gained && beforeLoss != null && new Succession(beforeLoss.graph, graph).isReturn()) {
+      return after(beforeLoss);
+    }
+    if (gained || graph.hostCount > NOTABLE_GROWTH * previous.baseline.hosts()) {
       return afterGrowth(previous, succession);
     }
     Ranking ranking = previous.ranking.carriedTo(graph, succession.before);
@@ -127,7 +131,11 @@ public final class Router {
       return fromScratch();
     }
     boolean moreHosts = graph.hostCount > previous.graph.hostCount;
-    return moreHosts && hasDrifted(repaired) ? afterGrowth(previous, succession) : repaired;
+    if (moreHosts && hasDrifted(repaired)) {
+      return afterGrowth(previous, succession);
+    }
+    boolean lost = succession.lostLinks().length > 0;
+    return repaired.with(List.of(), lost ? previous.with(List.of(), null) : beforeLoss);
   }
 
   /** Whether the busiest link has grown much faster than the number of hosts. */
@@ -161,9 +169,6 @@ public final class Router {
   private Routing repair(
       Routing previous, Succession succession, Ranking ranking, @Nullable Routing guide, Baseline baseline) {
     byte[] @Nullable [] columns = new Repair(previous, graph, succession, ranking, guide).columns();
-    if (guide != null && guide.baseline.equals(baseline) && guide.holds(columns)) {
-      return guide; // As when a cut cable comes back. These tables are checked already.
-    }
     return new Routing(graph, options, previous.engine(), ranking, columns, baseline);
   }
 

@@ -26,6 +26,9 @@ public final class Routing {
   /** How a routing from scratch did, the last time that one was made. */
   final Baseline baseline;
 
+  /** The routing before the last loss of cables, to go back to if they return. */
+  final @Nullable Routing beforeLoss;
+
   private final Engine engine;
   private final byte[] @Nullable [] columns;
   private final Verdict verdict;
@@ -53,9 +56,11 @@ public final class Routing {
     verdict = Checker.check(graph, columns, onlyTree);
     this.baseline = baseline != null ? baseline : new Baseline(graph.hostCount, verdict.maxLoad());
     notes = List.of();
+    beforeLoss = null;
   }
 
-  private Routing(Routing same, List<String> notes) {
+  private Routing(Routing same, List<String> notes, @Nullable Routing beforeLoss) {
+    this.beforeLoss = beforeLoss;
     graph = same.graph;
     options = same.options;
     engine = same.engine;
@@ -67,8 +72,8 @@ public final class Routing {
     this.notes = List.copyOf(notes);
   }
 
-  Routing withNotes(List<String> newNotes) {
-    return new Routing(this, newNotes);
+  Routing with(List<String> newNotes, @Nullable Routing newBeforeLoss) {
+    return new Routing(this, newNotes, newBeforeLoss);
   }
 
   public Topology topology() {
@@ -92,10 +97,6 @@ public final class Routing {
   public OptionalInt level(int node) {
     int[] level = ranking.level;
     return level == null ? OptionalInt.empty() : OptionalInt.of(level[graph.switchOf[node]]);
-  }
-
-  boolean holds(byte[] @Nullable [] otherColumns) {
-    return Arrays.deepEquals(columns, otherColumns);
   }
 
   byte @Nullable [] column(int lid) {

@@ -57,6 +57,14 @@ final class Succession {
     return home != NONE && home == before[graph.home(lid)];
   }
 
+  /** Whether the links are just as they were, and no LID is new. */
+  boolean isReturn() {
+    return gainedLinks().length == 0
+        && lostLinks().length == 0
+        && IntStream.rangeClosed(1, graph.topology.topLid())
+            .allMatch(lid -> graph.home(lid) == NONE || keepsHome(lid));
+  }
+
   /** The links that were not there, or led elsewhere. */
   int[] gainedLinks() {
     return Arrays.stream(graph.links)

@@ -42,9 +42,19 @@ class RepairTest {
         }
       }
       Routing healed = Router.route(tree, AUTOMATIC, repaired);
-      assertThat(healed.verdict().maxLoad()).isEqualTo(whole.verdict().maxLoad());
-      assertThat(healed.notes()).isEmpty();
+      assertThat(healed.changesSince(whole).entries()).isZero();
     }
+  }
+
+  @Test
+  void aCableThatFlapsInAnImperfectTreeLeavesNoTrace() {
+    int[] cables = Shapes.cables(tree);
+    Topology imperfect = Shapes.without(tree, cables[20], cables[50]);
+    Routing before = Router.route(Shapes.without(tree, cables[20]), AUTOMATIC, null);
+    before = Router.route(imperfect, AUTOMATIC, before);
+    Routing down = Router.route(Shapes.without(imperfect, cables[80]), AUTOMATIC, before);
+    assertThat(down.changesSince(before).entries()).isPositive();
+    assertThat(Router.route(imperfect, AUTOMATIC, down).changesSince(before).entries()).isZero();
   }
 
   @Test
