@@ -126,7 +126,8 @@ class SmPlanCommandTest {
     Path roots = Files.writeString(directory.resolve("roots"), "0xa0");
     assertThat(plan("-R %s -a %s --without sw1:1 --svg %s".formatted(engine, roots, svg)).status())
         .isZero();
-    Document drawing = DocumentBuilderFactory.newInstance().newDocumentBuilder().parse(svg.toFile());
+    Document drawing =
+        DocumentBuilderFactory.newInstance().newDocumentBuilder().parse(svg.toFile());
     assertThat(texts(drawing, "text")).contains("<b>&?[2J");
     assertThat(texts(drawing, "line"))
         .hasSize(5)

@@ -127,7 +127,8 @@ final class Drawing {
         label(routes, "x", left + 4, "y", 70, "text-anchor", "middle");
       }
     }
-    String key = "routes in a cable's busier direction" + (outage.isEmpty() ? "" : "; dashed: lost");
+    String key =
+        "routes in a cable's busier direction" + (outage.isEmpty() ? "" : "; dashed: lost");
     label(key, "x", MARGIN + 8 * LEGEND_STEPS + 20, "y", 54, "font-size", 12);
   }
 

@@ -107,7 +107,8 @@ final class Outage {
                   Printable.quoted(name),
                   found.length,
                   String.join(
-                      ", ", IntStream.of(found).limit(EXAMPLES).mapToObj(topology::name).toList())));
+                      ", ",
+                      IntStream.of(found).limit(EXAMPLES).mapToObj(topology::name).toList())));
     }
     return found[0];
   }
@@ -160,7 +161,8 @@ final class Outage {
     Arrays.fill(survivor, NONE);
     for (int node : part.stream().toArray()) {
       survivor[node] =
-          builder.addNode(cut.type(node), cut.guid(node), cut.portCount(node), cut.description(node));
+          builder.addNode(
+              cut.type(node), cut.guid(node), cut.portCount(node), cut.description(node));
     }
     for (int port = 0; port < cut.portLimit(); port++) {
       int node = survivor[cut.node(port)];

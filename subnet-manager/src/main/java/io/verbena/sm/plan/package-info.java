@@ -1,6 +1,4 @@
-/**
- * Routing with no fabric: what a topology's routes would be, and what a failure would do.
- */
+/** Routing with no fabric: what a topology's routes would be, and what a failure would do. */
 @NullMarked
 package io.verbena.sm.plan;
 

@@ -44,7 +44,8 @@ public enum Engine {
     for (String name : names) {
       if (named(name).isEmpty() && !FOREIGN.contains(name) && !name.startsWith("ar_")) {
         throw new IllegalArgumentException(
-            Printable.quoted(name) + " is no routing engine: use auto, ftree, updn, minhop or turns");
+            Printable.quoted(name)
+                + " is no routing engine: use auto, ftree, updn, minhop or turns");
       }
     }
     return names;

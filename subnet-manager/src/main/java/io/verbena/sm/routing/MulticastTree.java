@@ -80,8 +80,7 @@ public final class MulticastTree {
         }
       }
       if (queue.isEmpty()) {
-        return reachedBy.keySet().stream()
-            .reduce(member, (a, b) -> ranking.leadsUp(a, b) ? b : a);
+        return reachedBy.keySet().stream().reduce(member, (a, b) -> ranking.leadsUp(a, b) ? b : a);
       }
     }
     return s;

@@ -38,8 +38,9 @@ final class Ranking {
    *
    * <p>It begins with one leaf, then that leaf's ancestors from the bottom up, then the rest from
    * the top down. Each switch then follows at most one of its children, so every route that climbs
-   * the tree and descends it is still allowed, and routes from spine to spine turn at that one leaf.
-   * Where missing cables hide a switch from that leaf, the first switch to reach it serves instead.
+   * the tree and descends it is still allowed, and routes from spine to spine turn at that one
+   * leaf. Where missing cables hide a switch from that leaf, the first switch to reach it serves
+   * instead.
    */
   static Ranking ofTree(SwitchGraph graph, int[] level) {
     Search search = new Search(graph, (a, b) -> level[b] - level[a]);
@@ -77,7 +78,9 @@ final class Ranking {
             .thenComparingInt(s -> level[s]));
   }
 
-  /** The order in which a search meets the switches, if it takes the least of those it can reach. */
+  /**
+   * The order in which a search meets the switches, if it takes the least of those it can reach.
+   */
   static Ranking bySearch(SwitchGraph graph, int[] key) {
     Search search = new Search(graph, (a, b) -> Integer.compare(key[a], key[b]));
     for (int start : sorted(graph, Comparator.comparingInt(s -> key[s]))) {

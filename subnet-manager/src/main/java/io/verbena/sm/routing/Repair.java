@@ -64,7 +64,7 @@ final class Repair {
           succession.keepsHome(to.lid()) ? succession.carry(previous.column(to.lid())) : null;
       tables.columns[to.lid()] = old;
       if (old == null
- || !(guide == null ? isIntact(to, old) : Arrays.equals(old, guide.column(to.lid())))) {
+          || !(guide == null ? isIntact(to, old) : Arrays.equals(old, guide.column(to.lid())))) {
         doubtful.add(to);
       }
     }
@@ -109,7 +109,9 @@ final class Repair {
     }
   }
 
-  /** By switch: whether its path is another than it was. Such routes may as well go the best way. */
+  /**
+   * By switch: whether its path is another than it was. Such routes may as well go the best way.
+   */
   private boolean[] diverted(byte[] column, byte[] old) {
     flows.follow(column);
     return flows.leadTo(s -> column[s] != old[s]);

@@ -159,15 +159,18 @@ public final class Router {
     long most = repaired.verdict().maxLoad();
     long best = ideal.verdict().maxLoad();
     if (most > TOLERATED_IMBALANCE * best) {
-      notes.add(
-          "all routes were made anew: the busiest link has " + best + " routes, not " + most);
+      notes.add("all routes were made anew: the busiest link has " + best + " routes, not " + most);
       return ideal;
     }
     return isAcceptable(repaired) ? repaired : ideal;
   }
 
   private Routing repair(
-      Routing previous, Succession succession, Ranking ranking, @Nullable Routing guide, Baseline baseline) {
+      Routing previous,
+      Succession succession,
+      Ranking ranking,
+      @Nullable Routing guide,
+      Baseline baseline) {
     byte[] @Nullable [] columns = new Repair(previous, graph, succession, ranking, guide).columns();
     return new Routing(graph, options, previous.engine(), ranking, columns, baseline);
   }

@@ -22,7 +22,7 @@ public final class Routing {
   final SwitchGraph graph;
   final RoutingOptions options;
   final Ranking ranking;
-  
+
   /** How a routing from scratch did, the last time that one was made. */
   final Baseline baseline;
 

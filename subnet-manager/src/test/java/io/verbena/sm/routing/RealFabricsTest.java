@@ -53,7 +53,8 @@ class RealFabricsTest {
     Topology.Builder builder = cabling.toBuilder();
     for (int node = 0; node < cabling.nodeCount(); node++) {
       boolean isSwitch = cabling.isSwitch(node);
-      builder.lid(node, isSwitch ? 0 : cabling.portCount(node), (node + 1) << lmc, isSwitch ? 0 : lmc);
+      builder.lid(
+          node, isSwitch ? 0 : cabling.portCount(node), (node + 1) << lmc, isSwitch ? 0 : lmc);
     }
     return builder.build();
   }

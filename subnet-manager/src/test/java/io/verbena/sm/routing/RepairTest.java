@@ -89,7 +89,8 @@ class RepairTest {
     Routing after = Router.route(shapes.build(), AUTOMATIC, before);
     assertSound(after);
     assertThat(after.verdict().maxLoad()).isLessThan(before.verdict().maxLoad());
-    assertThat(after.changesSince(before).blocks(spine).cardinality()).isEqualTo(after.blockCount());
+    assertThat(after.changesSince(before).blocks(spine).cardinality())
+        .isEqualTo(after.blockCount());
   }
 
   @Test

@@ -41,7 +41,10 @@ class SeededRoutingTest {
             random.nextInt(4) > 0
                 ? Set.of()
                 : Set.copyOf(
-                    random.ints(3, 0, switches.length).mapToObj(i -> whole.guid(switches[i])).toList()),
+                    random
+                        .ints(3, 0, switches.length)
+                        .mapToObj(i -> whole.guid(switches[i]))
+                        .toList()),
             false);
     int[] cabled = IntStream.range(0, whole.portLimit()).filter(p -> whole.peer(p) > p).toArray();
     Map<Long, byte[]> installed = new HashMap<>();

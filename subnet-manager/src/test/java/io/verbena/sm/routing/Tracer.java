@@ -106,7 +106,8 @@ final class Tracer {
       for (int in : ports.stream().filter(number -> number > 0).toArray()) {
         ports.stream()
             .filter(out -> out != in && out > 0)
-            .forEach(out -> depend(topology.peer(topology.port(node, in)), topology.port(node, out)));
+            .forEach(
+                out -> depend(topology.peer(topology.port(node, in)), topology.port(node, out)));
       }
     }
     return this;

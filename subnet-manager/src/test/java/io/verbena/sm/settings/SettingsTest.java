@@ -99,7 +99,8 @@ class SettingsTest {
     assertThat(settings.qos(Target.CA).highLimit()).isEqualTo(6);
     assertThat(settings.qos(Target.SWITCH_EXTERNAL).highLimit()).isZero();
     assertThat(settings.qos(Target.CA).slToVl()).hasSize(16).startsWith(3, 2, 0);
-    assertThat(settings.qos(Target.CA).low()).containsExactly(new Weight(0, 64), new Weight(1, 128));
+    assertThat(settings.qos(Target.CA).low())
+        .containsExactly(new Weight(0, 64), new Weight(1, 128));
     assertThat(settings.qos(Target.ROUTER).low()).hasSize(15).startsWith(new Weight(0, 0));
   }
 
