@@ -12,7 +12,9 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The wiring of real clusters, which is kept beside the checkout. It skips where that is absent. */
+/**
+ * The wiring of real clusters, which is kept beside the checkout. It skips where that is absent.
+ */
 @Tag("outside")
 class RealFabricsTest {
   @ParameterizedTest

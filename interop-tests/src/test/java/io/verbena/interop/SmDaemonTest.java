@@ -51,7 +51,9 @@ class SmDaemonTest {
     Program sm = ibsim.verbena(FIRST_HOST, "sm", "-F", settings, "-P", partitions).awaitLog(UP);
     assertThat(sm.log()).containsPattern("warning: .*not supported.*perfmgr \\(line 2\\)");
 
-    write("partitions.conf", "\ufeff# new\r\nDefault=0x7FFF: ALL=full;\r\nb=0X1A:\t0x" + H1 + ";\r\n");
+    write(
+        "partitions.conf",
+        "\ufeff# new\r\nDefault=0x7FFF: ALL=full;\r\nb=0X1A:\t0x" + H1 + ";\r\n");
     write("opensm.conf", "sm_priority 9\n");
     sm.signal("HUP");
     sm.awaitLog(UP, 2);

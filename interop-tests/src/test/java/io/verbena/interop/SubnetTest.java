@@ -72,7 +72,8 @@ class SubnetTest {
       fabric.assertActive();
       for (int host : new int[] {126, 127, 252, 253, 505}) {
         int lid = fabric.lids().get("0002c901%08x".formatted(16 * host + 1));
-        assertThat(ibsim.run("H251", "smpquery", "nodedesc", "" + lid)).contains(".H" + host + "\n");
+        assertThat(ibsim.run("H251", "smpquery", "nodedesc", "" + lid))
+            .contains(".H" + host + "\n");
       }
     }
   }

@@ -3,9 +3,9 @@ package io.verbena.cli;
 import io.verbena.sm.manager.SubnetManager;
 import io.verbena.sm.settings.Setting;
 import io.verbena.sm.status.StatusServer;
-import io.verbena.sm.text.TextFile;
 import io.verbena.sm.sweep.Configuration;
 import io.verbena.sm.sweep.Log;
+import io.verbena.sm.text.TextFile;
 import io.verbena.sm.umad.UmadPort;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -78,18 +78,18 @@ final class SmCommand implements Callable<Integer> {
   }
 
   private void manage(Configuration configuration, SmLog log) throws IOException {
-    // Before the port is claimed, so that no signal ends the JVM while it has IsSM.
     CompletableFuture<SubnetManager> running = new CompletableFuture<>();
     Signals.on("HUP", () -> reload(running.join(), configuration, log));
-    Signals.on("TERM", () -> running.join().stop());
-    Signals.on("INT", () -> running.join().stop());
     // OpenSM's logrotate rule sends this. Our log needs no reopening.
     Signals.on("USR1", () -> {});
     try (UmadPort port = UmadPort.open(configuration.get(Setting.GUID));
         SubnetManager manager = new SubnetManager(port, configuration, cacheDirectory(), log);
         StatusServer _ = once ? null : serveStatus(port.guid(), manager, log)) {
-      log.info("Verbena's subnet manager runs on " + port + ".");
+      // Until now these two just end the JVM, even if it hangs on a simulator that is not there.
+      Signals.on("TERM", manager::stop);
+      Signals.on("INT", manager::stop);
       running.complete(manager);
+      log.info("Verbena's subnet manager runs on " + port + ".");
       Background.report("");
       if (once) {
         manager.runOnce();

@@ -132,7 +132,8 @@ public final class Ibsim implements AutoCloseable {
     }
     Path log = directory.resolve(programs.size() + ".log");
     Program program =
-        new Program(builder, log, withErrors ? log : directory.resolve(programs.size() + ".errors"));
+        new Program(
+            builder, log, withErrors ? log : directory.resolve(programs.size() + ".errors"));
     programs.add(program);
     return program;
   }

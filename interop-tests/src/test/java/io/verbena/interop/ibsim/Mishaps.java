@@ -38,7 +38,9 @@ public final class Mishaps {
       switches = switchNames(ibsim);
       cuts =
           chooseCuts(before.links()).stream()
-              .map(link -> "\"%s\"[%d]".formatted(switches.get(link.from().guid()), link.from().port()))
+              .map(
+                  link ->
+                      "\"%s\"[%d]".formatted(switches.get(link.from().guid()), link.from().port()))
               .toList();
       assertThat(cuts).isNotEmpty();
       change(ibsim, sm, "Unlink ", cuts);
@@ -83,7 +85,8 @@ public final class Mishaps {
         .results()
         .forEach(
             row ->
-                names.put("%016x".formatted(Long.parseUnsignedLong(row.group(2), 16)), row.group(1)));
+                names.put(
+                    "%016x".formatted(Long.parseUnsignedLong(row.group(2), 16)), row.group(1)));
     return names;
   }
 

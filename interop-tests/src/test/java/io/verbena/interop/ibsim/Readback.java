@@ -113,8 +113,7 @@ public final class Readback {
         ibsim.launch(
             host,
             true,
-            List.of(
-                "stdbuf -oL ibdmchk -s live.lst -f live.fdbs -m live.mcfdbs -M".split(" ")));
+            List.of("stdbuf -oL ibdmchk -s live.lst -f live.fdbs -m live.mcfdbs -M".split(" ")));
     ibdmchk.awaitExit(); // It crashes after its verdict, whatever that is.
     return ibdmchk.log();
   }

@@ -45,7 +45,8 @@ final class TableWalk {
     for (int hops = 0; !at.equals(owner); hops++) {
       Link link = byExit.get(at + "/" + tables.getOrDefault(at, Map.of()).get(lid));
       if (link == null || hops > tables.size()) {
-        throw new AssertionError("The route from %s to LID %d ends at %s".formatted(start, lid, at));
+        throw new AssertionError(
+            "The route from %s to LID %d ends at %s".formatted(start, lid, at));
       }
       if (previous != null) {
         waitsFor.computeIfAbsent(previous, _ -> new HashSet<>()).add(link);

@@ -17,7 +17,8 @@ final class Receiver implements AutoCloseable {
   private final MadPort port;
   private final Handler handler;
   private final Consumer<RuntimeException> onFailure;
-  private final Thread thread = Thread.ofPlatform().name("sm-receive").daemon().unstarted(this::run);
+  private final Thread thread =
+      Thread.ofPlatform().name("sm-receive").daemon().unstarted(this::run);
   private volatile boolean closed;
 
   interface Handler {

@@ -48,7 +48,8 @@ public final class SubnetManager implements AutoCloseable {
     this.configuration = configuration;
     this.log = log;
     smps = new SmpExchange(port);
-    services = new Services(port, configuration.settings(), configuration.partitions(), new Wishes());
+    services =
+        new Services(port, configuration.settings(), configuration.partitions(), new Wishes());
     try {
       sweeper = new Sweeper(smps, services, configuration, cache, log);
     } catch (IOException e) {

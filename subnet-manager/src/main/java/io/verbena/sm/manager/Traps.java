@@ -51,10 +51,11 @@ final class Traps {
     }
     int number = Notice.TRAP_NUMBER.get(notice);
     int issuer = Notice.ISSUER_LID.get(notice);
+    String meaning = meaning(number, notice);
     if (number == Notice.LOCAL_CHANGE
         || (number == Notice.LINK_STATE_CHANGED && configuration.get(Setting.SWEEP_ON_TRAP))) {
       agenda.addTrapFrom(issuer);
-    } else if (subnet != null && meaning(number, notice) instanceof String meaning) {
+    } else if (subnet != null && meaning != null) {
       Port source = subnet.portWithLid(issuer);
       warn(
           "%s reports %s (trap %d)."

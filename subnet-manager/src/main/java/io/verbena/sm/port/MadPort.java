@@ -33,7 +33,8 @@ public interface MadPort extends AutoCloseable {
    * A message of at least 256 bytes, which the receiver may keep.
    *
    * @param unanswered this is a request of ours that got no response, and only its first 24 bytes
-   *     are sure to be there. A port need not report these, so a sender also keeps its own deadline.
+   *     are sure to be there. A port need not report these, so a sender also keeps its own
+   *     deadline.
    */
   @SuppressWarnings("ArrayRecordComponent")
   record Received(byte[] message, MadAddress from, boolean unanswered) {}

@@ -292,7 +292,10 @@ final class Discovery {
       reportDuplicate(exit, claim);
     } else if (!other.isRead() || inspection.silent.contains(other.endPort())) {
       exit.claim = null; // That end's own trouble is reported.
-    } else if (other.isUp() && other.peer == null && other.claim != null && exit.equals(named(other.claim))) {
+    } else if (other.isUp()
+        && other.peer == null
+        && other.claim != null
+        && exit.equals(named(other.claim))) {
       if (!other.node.equals(exit.node)) {
         link(exit, other);
       } else if (exit.number <= other.number) {

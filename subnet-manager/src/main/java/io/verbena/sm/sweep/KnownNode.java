@@ -89,7 +89,9 @@ final class KnownNode {
 
   static String name(byte[] description, long guid) {
     String text = Node.printable(description);
-    return text.isEmpty() ? Printable.guid(guid) : "\"" + text + "\" (" + Printable.guid(guid) + ")";
+    return text.isEmpty()
+        ? Printable.guid(guid)
+        : "\"" + text + "\" (" + Printable.guid(guid) + ")";
   }
 
   @Override

@@ -166,7 +166,8 @@ final class Lids {
 
   /** Before any port is told, so that no crash can make us forget a LID that we gave. */
   private void save() {
-    book.values().removeIf(range -> !isClear(used, range.first(), range.last() - range.first() + 1));
+    book.values()
+        .removeIf(range -> !isClear(used, range.first(), range.last() - range.first() + 1));
     for (KnownPort port : fabric.endPorts()) {
       if (port.lid != 0) {
         book.put(port.guid, new Range(port.lid, port.lid + size(port) - 1));

@@ -72,12 +72,16 @@ final class MKeys {
     StringBuilder text = new StringBuilder();
     byGuid.forEach(
         (guid, value) ->
-            text.append(Printable.guid(guid)).append(' ').append(Printable.guid(value)).append("\n\n"));
+            text.append(Printable.guid(guid))
+                .append(' ')
+                .append(Printable.guid(value))
+                .append("\n\n"));
     Path draft = file.resolveSibling(file.getFileName() + ".new");
     try {
       Files.deleteIfExists(draft);
       Files.createFile(
-          draft, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
+          draft,
+          PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
       Files.writeString(draft, text, WRITE, SYNC);
       Files.move(draft, file, ATOMIC_MOVE);
     } catch (IOException e) {

@@ -91,8 +91,7 @@ final class PKeyTables {
                 configuration.get(Setting.ALLOW_BOTH_PKEYS));
     if (keys.length > capacity(end)) {
       pass.shortfalls()
-          .add(
-              "%s has room for %d of its %d P_Keys.".formatted(end, capacity(end), keys.length));
+          .add("%s has room for %d of its %d P_Keys.".formatted(end, capacity(end), keys.length));
     }
     return keys;
   }

@@ -19,7 +19,12 @@ record Pass(
     Troubles shortfalls,
     List<KnownPort> ports) {
 
-  Pass(Fabric fabric, SmpExchange smps, Configuration configuration, Troubles troubles, Troubles shortfalls) {
+  Pass(
+      Fabric fabric,
+      SmpExchange smps,
+      Configuration configuration,
+      Troubles troubles,
+      Troubles shortfalls) {
     this(
         fabric,
         smps,

@@ -69,9 +69,8 @@ final class PortSettings {
     if (port.state() == PortInfo.INIT) {
       int mtu = Math.min(port.get(PortInfo.MTU_CAP), peer.get(PortInfo.MTU_CAP));
       int vls = Math.min(qos.mostVls(port), qos.mostVls(peer));
-      linkDiffers =
-          want(PortInfo.NEIGHBOR_MTU, Math.max(mtu, 1))
-              | want(PortInfo.OPERATIONAL_VLS, Math.max(vls, 1));
+      linkDiffers = want(PortInfo.NEIGHBOR_MTU, Math.max(mtu, 1));
+      linkDiffers |= want(PortInfo.OPERATIONAL_VLS, Math.max(vls, 1));
     }
   }
 

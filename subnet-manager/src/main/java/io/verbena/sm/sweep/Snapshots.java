@@ -68,7 +68,8 @@ final class Snapshots {
 
   private static Port addPort(Subnet.Builder subnet, Node node, KnownPort port) {
     byte[] info = port.info;
-    if (port.isEndPort() && (port.get(PortInfo.LID) != port.lid || port.get(PortInfo.LMC) != port.lmc)) {
+    if (port.isEndPort()
+        && (port.get(PortInfo.LID) != port.lid || port.get(PortInfo.LMC) != port.lmc)) {
       // It has not taken its LID, and the one that it has may be another port's.
       info = info.clone();
       PortInfo.LID.set(info, 0);

@@ -19,8 +19,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Sweeps a subnet. One thread uses it: it says what may have changed, and then calls sweep. */
 public final class Sweeper {
-  private static final int DEFAULT_WINDOW = 64;
-
   private final SmpExchange smps;
   private final Services services;
   private final Log log;
@@ -76,6 +74,10 @@ public final class Sweeper {
   /** The next sweep asks every switch whether a link changed. */
   public void suspectAll() {
     fabric.suspectAll();
+    if (configuration.get(Setting.M_KEY_LEASE_PERIOD) != 0) {
+      // Any SMP with the right key renews a port's lease.
+      fabric.endPorts().forEach(end -> end.stale = true);
+    }
   }
 
   /** The next sweep reads every port, and follows every cable. */
@@ -137,7 +139,8 @@ public final class Sweeper {
       return false;
     }
     Troubles failures = new Troubles();
-    programMulticast(new Pass(fabric, smps, configuration, failures, shortfalls, List.of()), routing);
+    programMulticast(
+        new Pass(fabric, smps, configuration, failures, shortfalls, List.of()), routing);
     boolean failed = failures.retry(false);
     fabric.touched |= failed;
     return !failed;
@@ -147,7 +150,7 @@ public final class Sweeper {
     int window = configuration.get(Setting.MAX_WIRE_SMPS);
     smps.configure(
         new SmpExchange.Limits(
-            window == 0 ? DEFAULT_WINDOW : Math.min(window, SmpExchange.MAX_WINDOW),
+            window == 0 ? SmpExchange.MAX_WINDOW : Math.min(window, SmpExchange.MAX_WINDOW),
             configuration.get(Setting.TRANSACTION_TIMEOUT),
             configuration.get(Setting.TRANSACTION_RETRIES),
             keys.candidates(configuration.get(Setting.M_KEY))));
@@ -196,8 +199,10 @@ public final class Sweeper {
 
     // Traffic is moved onto a link only when the link, and any new switch on it, can carry it.
     List<KnownNode> managed = fabric.switches().stream().filter(node -> node.managed).toList();
-    programUnicast(pass, fabric.switches().stream().filter(node -> !node.managed).toList(), current);
-    ports.activate(port -> port.node.isSwitch() && (port.peer == null || port.peer.node.isSwitch()));
+    programUnicast(
+        pass, fabric.switches().stream().filter(node -> !node.managed).toList(), current);
+    ports.activate(
+        port -> port.node.isSwitch() && (port.peer == null || port.peer.node.isSwitch()));
     programUnicast(pass, managed, current);
 
     // A host asks the SA the moment it is active, so the SA must know it by then.
@@ -220,7 +225,8 @@ public final class Sweeper {
       fabric.endPorts().forEach(end -> end.configured = false);
     }
     Routing next =
-        Router.route(Snapshots.topology(fabric), configuration.routing(), rebalance ? null : routing);
+        Router.route(
+            Snapshots.topology(fabric), configuration.routing(), rebalance ? null : routing);
     next.notes().forEach(log::warn);
     UnicastTables.plan(fabric.switches(), next.changesSince(routing));
     routing = next;
@@ -241,7 +247,8 @@ public final class Sweeper {
       services.publishMulticast(MulticastTables.snapshot(fabric));
     }
     if (multicast.topMlid() != top) {
-      UnicastTables.setSwitchInfo(pass, fabric.switches(), current.topology().topLid(), multicast.topMlid());
+      UnicastTables.setSwitchInfo(
+          pass, fabric.switches(), current.topology().topLid(), multicast.topMlid());
     }
   }
 

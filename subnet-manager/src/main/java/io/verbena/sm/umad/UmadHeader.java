@@ -36,7 +36,8 @@ final class UmadHeader {
         .put(SL, (byte) to.sl())
         .put(PATH_BITS, (byte) to.pathBits())
         .putChar(PKEY_INDEX, inHostOrder((char) to.pkeyIndex()));
-    if (to.global() instanceof MadAddress.Global global) {
+    MadAddress.Global global = to.global();
+    if (global != null) {
       header
           .put(GRH_PRESENT, (byte) 1)
           .put(GID_INDEX, (byte) global.gidIndex())

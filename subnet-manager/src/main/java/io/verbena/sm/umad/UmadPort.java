@@ -11,6 +11,8 @@ import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** A port of this host, opened through libibumad. Stop receiving before closing it. */
@@ -31,6 +33,14 @@ public final class UmadPort implements MadPort {
   /** A signal fails one wait. Only a port that is gone fails them all. */
   private static final int MAX_FAILURES = 100;
 
+  /**
+   * With this many responses on their way, the receiver naps and then takes a batch. Being woken
+   * for each costs more than the MAD itself.
+   */
+  private static final int MANY = 16;
+
+  private static final long NAP_NANOS = 300_000;
+
   private final LocalPort local;
   private final int port;
   private final int directedAgent;
@@ -38,6 +48,7 @@ public final class UmadPort implements MadPort {
   private final int saAgent;
   private final int issm;
   private final MemorySegment length = Arena.ofAuto().allocate(JAVA_INT);
+  private final AtomicInteger awaited = new AtomicInteger();
   private Buffer out = new Buffer(Mad.LENGTH);
   private Buffer in = new Buffer(Mad.LENGTH);
   private int failures;
@@ -129,6 +140,9 @@ public final class UmadPort implements MadPort {
           case Smp.LID_ROUTED -> lidRoutedAgent;
           default -> saAgent;
         };
+    if (timeoutMillis > 0) {
+      awaited.incrementAndGet();
+    }
     int result = Libibumad.send(port, agent, out.segment, message.length, timeoutMillis);
     if (result < 0) {
       throw new IOException("Cannot send on %s: %s.".formatted(local, Libibumad.reason(result)));
@@ -137,16 +151,33 @@ public final class UmadPort implements MadPort {
 
   @Override
   public @Nullable Received receive(int timeoutMillis) throws IOException {
+    Received received = read(0);
+    if (received == null && awaited.get() >= MANY) {
+      LockSupport.parkNanos(NAP_NANOS);
+      received = read(0);
+    }
+    if (received == null) {
+      received = read(timeoutMillis);
+    }
+    if (received == null) {
+      awaited.set(0);
+    } else if (awaited.get() > 0) {
+      awaited.decrementAndGet();
+    }
+    return received;
+  }
+
+  private @Nullable Received read(int timeoutMillis) throws IOException {
     length.set(JAVA_INT, 0, in.capacity());
     int result = Libibumad.receive(port, in.segment, length, timeoutMillis);
     int received = length.get(JAVA_INT, 0);
     if (result == -ENOSPC && received > in.capacity()) {
       in = new Buffer(received); // The kernel has kept the message.
-      return receive(timeoutMillis);
+      return read(timeoutMillis);
     }
     if (result >= 0 || result == -ETIMEDOUT) {
       failures = 0;
-    } else if (++failures == MAX_FAILURES) {
+    } else if (result != -EAGAIN && ++failures == MAX_FAILURES) {
       throw new IOException("Cannot receive on %s: %s.".formatted(local, Libibumad.reason(result)));
     }
     if (result < 0) {

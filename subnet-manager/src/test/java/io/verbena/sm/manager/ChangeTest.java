@@ -148,7 +148,8 @@ class ChangeTest {
     try (Managed sm = settled(ONLY_TRAPS, "m_key 0x77")) {
       List<Long> keys = new CopyOnWriteArrayList<>();
       fabric.lose(
-          mad -> Mad.METHOD.get(mad) == Mad.METHOD_TRAP_REPRESS && !keys.add(Smp.M_KEY.getLong(mad)));
+          mad ->
+              Mad.METHOD.get(mad) == Mad.METHOD_TRAP_REPRESS && !keys.add(Smp.M_KEY.getLong(mad)));
       for (int i = 0; i < 3; i++) {
         fabric.trap(fabric.port("L2", 5), Notice.LINK_INTEGRITY);
       }

@@ -18,6 +18,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -107,6 +108,18 @@ class PortSetupTest {
       sm.reload();
       assertThat(List.of(host, fabric.port("S1", 0))).allMatch(p -> p.get(PortInfo.M_KEY) == 0);
       assertThat(sm.warnings).isEmpty();
+    }
+  }
+
+  @Test
+  void lightSweepsRenewEveryLease() throws Exception {
+    try (Managed _ =
+        Managed.start(fabric, cache, "m_key 1", "m_key_lease_period 5", "sweep_interval 1")
+            .awaitUp()) {
+      AtomicInteger toFarHosts = new AtomicInteger();
+      fabric.lose(smp -> Smp.HOP_COUNT.get(smp) == 4 && toFarHosts.incrementAndGet() < 0);
+      // The second look after the start accounts for 4 at most.
+      Managed.eventually(() -> assertThat(toFarHosts).hasValueGreaterThan(4));
     }
   }
 
