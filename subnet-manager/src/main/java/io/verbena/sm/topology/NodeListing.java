@@ -62,16 +62,16 @@ final class NodeListing {
   }
 
   private void take(Line line, Consumer<String> warnings) throws BadFileException {
-    Matcher parts;
-    if ((parts = CABLE.matcher(line.text())).lookingAt()) {
+    Matcher parts = CABLE.matcher(line.text());
+    if (parts.lookingAt()) {
       if (current == null) {
         throw line.bad("a cable comes before the first node");
       }
       int number = Integer.parseInt(parts.group(1));
       wiring.add(line, current, number, key(parts.group(2)), Integer.parseInt(parts.group(3)));
-    } else if ((parts = NODE.matcher(line.text())).matches()) {
+    } else if (parts.usePattern(NODE).matches()) {
       addNode(line, parts, warnings);
-    } else if ((parts = GUID.matcher(line.text())).matches()) {
+    } else if (parts.usePattern(GUID).matches()) {
       nextGuid = Long.parseUnsignedLong(parts.group(1), 16);
     } else if (!OF_NO_USE.matcher(line.text()).lookingAt()) {
       throw line.bad(

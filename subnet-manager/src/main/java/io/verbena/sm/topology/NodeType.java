@@ -1,13 +1,19 @@
 package io.verbena.sm.topology;
 
-/** The kinds of node, in the order of NodeInfo's codes. */
+/** The kinds of node. */
 public enum NodeType {
-  CA,
-  SWITCH,
-  ROUTER;
+  CA(1),
+  SWITCH(2),
+  ROUTER(3);
+
+  private final int code;
+
+  NodeType(int code) {
+    this.code = code;
+  }
 
   /** NodeInfo's NodeType. */
   public int code() {
-    return ordinal() + 1;
+    return code;
   }
 }

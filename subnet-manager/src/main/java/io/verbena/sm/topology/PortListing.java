@@ -70,15 +70,15 @@ final class PortListing {
   }
 
   private void take(Line line) throws BadFileException {
-    Matcher parts;
-    if ((parts = CABLED.matcher(line.text())).matches()) {
+    Matcher parts = CABLED.matcher(line.text());
+    if (parts.matches()) {
       wiring.add(
           line,
           see(line, parts, 1, parts.group(7)),
           Integer.parseInt(parts.group(2)),
           see(line, parts, 4, parts.group(8)),
           Integer.parseInt(parts.group(5)));
-    } else if ((parts = UNCABLED.matcher(line.text())).matches()) {
+    } else if (parts.usePattern(UNCABLED).matches()) {
       see(line, parts, 1, parts.group(4));
     } else {
       throw line.bad(

@@ -35,9 +35,10 @@ class SeededRoutingTest {
     Topology whole = anyShape(random);
     int[] switches = Tracer.switches(whole);
     int start = switches[random.nextInt(switches.length)];
+    List<Engine> engines = List.of(Engine.values());
     RoutingOptions options =
         new RoutingOptions(
-            List.of(Engine.values()[random.nextInt(Engine.values().length)].label()),
+            List.of(engines.get(random.nextInt(engines.size())).label()),
             random.nextInt(4) > 0
                 ? Set.of()
                 : Set.copyOf(

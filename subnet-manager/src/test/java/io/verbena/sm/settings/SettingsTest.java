@@ -35,9 +35,17 @@ class SettingsTest {
     Settings settings =
         Settings.read(
             file(
-                "\ufeff# ours\r\nm_key\t0XFFFFffff00000001 # secret\r\n  LMC = 2\r\nqos true\r\n"
-                    + "routing_engine ftree, updn\r\nlog_file \"/var/my log\"\r\n"
-                    + "root_guid_file (null)\r\nsm_priority 1\r\nsm_priority 14"),
+                """
+                \ufeff# ours\r
+                m_key\t0XFFFFffff00000001 # secret\r
+                  LMC = 2\r
+                qos true\r
+                routing_engine ftree, updn\r
+                log_file "/var/my log"\r
+                root_guid_file (null)\r
+                sm_priority 1\r
+                sm_priority 14\
+                """),
             this::warn);
     assertThat(settings.get(Setting.M_KEY)).isEqualTo(0xffff_ffff_0000_0001L);
     assertThat(settings.get(Setting.LMC)).isEqualTo(2);
