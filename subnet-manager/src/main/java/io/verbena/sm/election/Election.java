@@ -8,7 +8,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.Smp;
-import io.verbena.packet.mad.Smp.SmInfo;
 import io.verbena.sm.port.MadAddress;
 import io.verbena.sm.port.MadSender;
 import io.verbena.sm.settings.Setting;
@@ -39,6 +38,7 @@ public final class Election {
 
   private static final long NEVER = Long.MAX_VALUE;
   private static final int GET = 0;
+  private static final int MAX_TRIES = 1_000;
 
   /** What the election tells the rest of the subnet manager. */
   public interface Listener {
@@ -176,9 +176,21 @@ public final class Election {
     exchanges.start(
         mads.request(peer.candidate.route(), exchanges.nextId(), command, self()),
         settings.get(Setting.TRANSACTION_TIMEOUT),
-        1 + settings.get(Setting.TRANSACTION_RETRIES),
+        tries(peer),
         now,
         ending);
+  }
+
+  /** An SM that we are new to may be a busy master, and gets as long as polling would give it. */
+  private int tries(Peer peer) {
+    int usual = 1 + settings.get(Setting.TRANSACTION_RETRIES);
+    if (state != DISCOVERING || peer.missedPolls > 0) {
+      return usual;
+    }
+    long patience =
+        (1L + settings.get(Setting.POLLING_RETRY_NUMBER))
+            * settings.get(Setting.SMINFO_POLLING_TIMEOUT);
+    return Math.clamp(patience / settings.get(Setting.TRANSACTION_TIMEOUT), usual, MAX_TRIES);
   }
 
   private void onElectionResponse(Peer peer, byte @Nullable [] response, long now) {
@@ -298,12 +310,10 @@ public final class Election {
   }
 
   private boolean isValid(byte[] command) {
-    byte[] smInfo = SmInfoMads.data(command);
-    // The sminfo program has no way to give a key. Only an M_Key keeps anyone out.
-    if (!mads.hasOurSmKey(command) && SmInfo.SM_KEY.getLong(smInfo) != 0) {
+    if (!mads.mayCommand(command)) {
       return false;
     }
-    boolean fromMaster = Manager.read(smInfo).state() == MASTER;
+    boolean fromMaster = Manager.read(SmInfoMads.data(command)).state() == MASTER;
     return switch (Mad.ATTRIBUTE_MODIFIER.get(command)) {
       case SmInfoMads.HANDOVER -> fromMaster && state != NOT_ACTIVE;
       case SmInfoMads.ACKNOWLEDGE -> true;

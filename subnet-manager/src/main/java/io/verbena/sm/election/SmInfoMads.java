@@ -100,6 +100,12 @@ record SmInfoMads(Settings settings) {
     return ours == 0 || ours == SmInfo.SM_KEY.getLong(data(smp));
   }
 
+  /** The sminfo program cannot give an SM_Key, so none is needed until the operator chooses one. */
+  boolean mayCommand(byte[] smp) {
+    boolean isDefault = settings.get(Setting.SM_KEY).equals(Settings.DEFAULTS.get(Setting.SM_KEY));
+    return hasOurSmKey(smp) || (isDefault && SmInfo.SM_KEY.getLong(data(smp)) == 0);
+  }
+
   private boolean hasManagementKey(byte[] smp) {
     long ours = settings.get(Setting.M_KEY);
     return ours == 0 || ours == Smp.M_KEY.getLong(smp);

@@ -209,7 +209,7 @@ final class McMemberRecords {
     Refusal.unless(mgid.isMulticast(), Sa.REQUEST_INVALID);
     if (mgid.signature() == IPV4_SIGNATURE || mgid.signature() == IPV6_SIGNATURE) {
       // An IP group belongs to the link that its partition's broadcast group defines.
-      long high = mgid.high() & 0xFFFF_0000_FFFF_0000L | (long) IPV4_SIGNATURE << 32;
+      long high = (mgid.high() & 0xFFFF_0000_FFFF_0000L) | ((long) IPV4_SIGNATURE << 32);
       Gid broadcast = new Gid(high, IPV4_BROADCAST);
       Group link = groups.find(broadcast);
       if (link != null) {

@@ -100,6 +100,24 @@ class ElectionTest {
   }
 
   @Test
+  void aNewcomerGivesASlowMasterAsLongAsAStandbyWould() {
+    join(1, 9);
+    network.loss = _ -> true;
+    Sm newcomer = network.start(2, 0);
+    network.run(4_000);
+    network.loss = _ -> false;
+    network.run(1_000);
+    assertThat(newcomer.verdicts).containsExactly(STAND_BY);
+  }
+
+  @Test
+  void aCommandWithNoKeyIsRefusedOnceTheOperatorHasChosenOne() {
+    Sm sm = network.start(1, 0, Settings.DEFAULTS.with(Setting.SM_KEY, "77"));
+    assertThat(Smp.STATUS.get(ask(sm, SmInfoMads.HANDOVER, 0, 0))).isEqualTo(Mad.INVALID_FIELD);
+    assertThat(Smp.STATUS.get(ask(sm, SmInfoMads.HANDOVER, 0, 77))).isZero();
+  }
+
+  @Test
   void aMastersSweepDoesNotWaitForAnSmKnownToBeDead() {
     Sm master = join(1, 9);
     join(2, 0).alive = false;
@@ -226,7 +244,7 @@ class ElectionTest {
       Sm best =
           history.all.values().stream()
               .filter(sm -> sm.alive)
-              .min(Comparator.comparing(sm -> sm.guid - 10 * sm.election.self().priority()))
+              .min(Comparator.comparingInt(sm -> sm.guid - 10 * sm.election.self().priority()))
               .orElseThrow();
       assertThat(history.masters()).as("seed " + seed).containsExactly(best.guid);
       assertThat(best.verdicts.getLast()).as("seed " + seed).isIn(LEAD, LEAD_AFRESH);

@@ -64,9 +64,9 @@ public final class FakePort {
 
   /** Makes this port support and run at a speed. */
   public FakePort withSpeed(LinkSpeed speed) {
-    int aboveFdr = speed.ordinal() - LinkSpeed.FDR.ordinal();
+    int aboveFdr = List.of(LinkSpeed.values()).indexOf(speed) - 3;
     if (aboveFdr < 0) {
-      return with(PortInfo.LINK_SPEED_ACTIVE, 1 << speed.ordinal());
+      return with(PortInfo.LINK_SPEED_ACTIVE, 8 >> -aboveFdr);
     }
     int active = 1 << Math.min(aboveFdr, 3);
     endPort().add(PortInfo.CAPABILITY_MASK, PortInfo.IS_EXTENDED_SPEEDS_SUPPORTED);

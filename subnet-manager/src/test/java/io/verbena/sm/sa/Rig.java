@@ -75,7 +75,7 @@ final class Rig implements SubnetAdministrator.Listener {
   }
 
   static long guid(int host) {
-    return 0x1000 + host;
+    return 0x1000L + host;
   }
 
   static Gid gid(int host) {

@@ -240,7 +240,7 @@ class SubnetAdministratorTest {
     rig.publish();
     for (int i = 0; i < 30_000; i++) {
       byte[] mad = new Request(methods[i % 5], attributes[random.nextInt(18)]).trusted().mad();
-      Sa.COMPONENT_MASK.set(mad, i % 3 == 0 ? -1 : random.nextLong() & random.nextLong());
+      Sa.COMPONENT_MASK.set(mad, i % 3 == 0 ? -1 : random.nextLong() >>> random.nextInt(64));
       for (int at = Sa.DATA_OFFSET; at < Mad.LENGTH; at++) {
         mad[at] = (byte) (random.nextInt(4) == 0 ? random.nextInt() : random.nextInt(2));
       }
