@@ -69,6 +69,7 @@ class AdministratorTest {
         .orElseThrow();
   }
 
+  @SuppressWarnings("AnnotateFormatMethod") // The annotation is not on our class path.
   private static String run(String host, String format, Object... arguments) {
     return ibsim.run(host, format.formatted(arguments).split(" "));
   }
