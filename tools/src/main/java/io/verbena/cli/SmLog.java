@@ -13,6 +13,7 @@ import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.OffsetDateTime;
+import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -51,7 +52,8 @@ final class SmLog implements Log {
   }
 
   private synchronized void write(String message) {
-    String line = TIME.format(OffsetDateTime.now()) + " " + Printable.of(message);
+    String line =
+        TIME.format(OffsetDateTime.now(ZoneId.systemDefault())) + " " + Printable.of(message);
     try {
       append(line + "\n");
       failing = false;

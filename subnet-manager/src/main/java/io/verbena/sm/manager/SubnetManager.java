@@ -93,7 +93,7 @@ public final class SubnetManager implements AutoCloseable {
     abort(new CancellationException());
   }
 
-  /** Has the whole subnet read, set and routed afresh. Any thread may call it. */
+  /** Has the whole subnet read again, and these settings applied. Any thread may call it. */
   public void reload(Configuration next) {
     agenda.addReload(next);
   }

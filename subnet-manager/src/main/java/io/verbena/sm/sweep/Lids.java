@@ -174,9 +174,9 @@ final class Lids {
       }
     }
     if (!book.equals(saved)) {
-      saved = new HashMap<>(book);
       try {
         Guid2Lid.write(file, book);
+        saved = new HashMap<>(book);
       } catch (BadFileException e) {
         log.warn(e.getMessage() + ". A port that restarts while we are down may get a new LID.");
       }

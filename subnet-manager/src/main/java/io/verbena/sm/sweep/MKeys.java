@@ -62,13 +62,26 @@ final class MKeys {
     unsaved |= key != (old == null ? 0 : old);
   }
 
+  /**
+   * Records a key before any port gets it, so that no crash can lose it. It goes under our own
+   * port; the entries of the others keep the old key.
+   */
+  void announce(KnownPort local, long key) {
+    if (key != 0 && !byGuid.containsValue(key)) {
+      note(local.guid, key);
+      write();
+    }
+  }
+
   /** Records that the configured ones among these ports have this key. */
   void save(Collection<KnownPort> ends, long key) {
     ends.stream().filter(port -> port.configured).forEach(port -> note(port.guid, key));
-    if (!unsaved) {
-      return;
+    if (unsaved) {
+      write();
     }
-    unsaved = false;
+  }
+
+  private void write() {
     StringBuilder text = new StringBuilder();
     byGuid.forEach(
         (guid, value) ->
@@ -84,6 +97,7 @@ final class MKeys {
           PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
       Files.writeString(draft, text, WRITE, SYNC);
       Files.move(draft, file, ATOMIC_MOVE);
+      unsaved = false;
     } catch (IOException e) {
       log.warn(file + ": cannot write it: " + TextFile.cause(e) + ".");
     }

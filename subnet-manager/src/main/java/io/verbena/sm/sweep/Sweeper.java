@@ -62,10 +62,10 @@ public final class Sweeper {
     return subnet;
   }
 
-  /** The next sweep reads everything, applies this configuration and routes afresh. */
+  /** The next sweep reads everything, and applies this configuration. */
   public void reconfigure(Configuration next) {
+    rebalance |= !next.get(Setting.LMC).equals(configuration.get(Setting.LMC));
     configuration = next;
-    rebalance = true;
     fabric.doubtAll();
     fabric.reshaped();
     fabric.ports().forEach(KnownPort::reconfigure);
@@ -193,6 +193,7 @@ public final class Sweeper {
     QosTables qos = new QosTables(pass);
     PortStates ports = new PortStates(pass, qos);
     new PKeyTables(pass).program();
+    keys.announce(fabric.local(), configuration.get(Setting.M_KEY));
     ports.configure();
     keys.save(fabric.endPorts(), configuration.get(Setting.M_KEY));
     qos.program();

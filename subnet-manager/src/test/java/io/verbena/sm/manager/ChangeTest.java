@@ -66,6 +66,11 @@ class ChangeTest {
   @Test
   void aReloadThatChangesNothingSetsNothing() throws Exception {
     try (Managed sm = settled(ONLY_TRAPS)) {
+      sm.after(() -> fabric.cut(fabric.port("L1", 4)));
+      sm.after(() -> fabric.cut(fabric.port("L3", 5)));
+      int blocks = fabric.sets(Smp.LINEAR_FORWARDING_TABLE);
+      sm.reload(ONLY_TRAPS);
+      assertThat(fabric.sets(Smp.LINEAR_FORWARDING_TABLE)).isEqualTo(blocks);
       AtomicInteger sets = new AtomicInteger();
       fabric.lose(mad -> Mad.METHOD.get(mad) == Mad.METHOD_SET && sets.incrementAndGet() < 0);
       sm.reload(ONLY_TRAPS);

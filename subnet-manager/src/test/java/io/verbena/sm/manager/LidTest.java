@@ -113,9 +113,14 @@ class LidTest {
   }
 
   @Test
-  void aCacheThatCannotBeWrittenIsOnlyAWarning() throws IOException {
-    Files.createDirectories(cache.resolve("guid2lid.new/in-the-way"));
-    assertThat(once(fabric, cache)).singleElement().asString().contains("guid2lid: cannot write");
-    assertConnected(fabric);
+  void aCacheThatCannotBeWrittenIsOnlyAWarningAndIsTriedAgain() throws Exception {
+    Path obstacle = Files.createDirectories(cache.resolve("guid2lid.new/in-the-way"));
+    try (Managed sm = Managed.start(fabric, cache).awaitUp()) {
+      assertThat(sm.warnings).singleElement().asString().contains("guid2lid: cannot write");
+      assertConnected(fabric);
+      Files.delete(obstacle);
+      sm.reload();
+      assertThat(cache.resolve("guid2lid")).isNotEmptyFile();
+    }
   }
 }

@@ -6,6 +6,7 @@ import static io.verbena.sm.manager.Managed.once;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
+import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.Smp;
 import io.verbena.packet.mad.Smp.NodeInfo;
 import io.verbena.packet.mad.Smp.PortInfo;
@@ -109,6 +110,20 @@ class PortSetupTest {
       assertThat(List.of(host, fabric.port("S1", 0))).allMatch(p -> p.get(PortInfo.M_KEY) == 0);
       assertThat(sm.warnings).isEmpty();
     }
+  }
+
+  @Test
+  void anMKeyIsOnDiskBeforeAnyPortHasIt() throws IOException {
+    AtomicInteger early = new AtomicInteger();
+    fabric.lose(
+        smp ->
+            Mad.METHOD.get(smp) == Mad.METHOD_SET
+                && Mad.ATTRIBUTE_ID.get(smp) == Smp.PORT_INFO
+                && Files.notExists(cache.resolve("guid2mkey"))
+                && early.incrementAndGet() < 0);
+    once(fabric, cache, "m_key 0x11");
+    assertThat(early).hasValue(0);
+    assertThat(host.get(PortInfo.M_KEY)).isEqualTo(0x11);
   }
 
   @Test
