@@ -20,6 +20,10 @@
     </dependency>
     <dependency>
       <groupId>io.verbena</groupId>
+      <artifactId>subnet-manager</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.verbena</groupId>
       <artifactId>verbs-shim</artifactId>
       <version>${project.version}</version>
     </dependency>

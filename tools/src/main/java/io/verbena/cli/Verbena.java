@@ -24,7 +24,8 @@ import picocli.CommandLine.ScopeType;
       RunCommand.Env.class,
       DaemonCommand.class,
       StatusCommand.class,
-      StopCommand.class
+      StopCommand.class,
+      SmCommand.class
     },
     scope = ScopeType.INHERIT,
     mixinStandardHelpOptions = true,

@@ -44,7 +44,7 @@ class ArchitectureTest {
   void wireFormatsUseNothingOfOursAndTheCommandOnlyTheApi() {
     assertUsesOfOursOnly(packages("packet"), "packet");
     assertUsesOfOursOnly(packages("perf"), "perf", "verbs");
-    assertUsesOfOursOnly(packages("cli"), "cli", "perf", "verbs", "shim");
+    assertUsesOfOursOnly(packages("cli"), "cli", "perf", "verbs", "shim", "sm");
   }
 
   @Test
@@ -86,6 +86,24 @@ class ArchitectureTest {
         .orShould()
         .dependOnClassesThat()
         .belongToAnyOf(Thread.class)
+        .orShould()
+        .callMethod(System.class, "nanoTime")
+        .orShould()
+        .callMethod(System.class, "currentTimeMillis")
+        .check(CLASSES);
+  }
+
+  @Test
+  void theSaAndTheElectionKnowNoPortThreadOrClock() {
+    noClasses()
+        .that()
+        .resideInAnyPackage(packages("sm.sa", "sm.election"))
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("java.util.concurrent..", "java.time..", "java.nio.channels..")
+        .orShould()
+        .dependOnClassesThat()
+        .haveNameMatching("java.lang.Thread|io.verbena.sm.port.MadPort")
         .orShould()
         .callMethod(System.class, "nanoTime")
         .orShould()
