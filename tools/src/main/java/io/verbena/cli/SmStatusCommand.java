@@ -96,6 +96,10 @@ final class SmStatusCommand implements Callable<Integer> {
           sa.answered(), sa.refused(), sa.dropped(), status.shed());
       out.printf("Reports    delivered %d, lost %d%n", sa.reportsDelivered(), sa.reportsLost());
     }
+    if (status.straySmps() > 0) {
+      out.printf(
+          "SMPs       dropped %d that were late, repeated or unasked for%n", status.straySmps());
+    }
     out.println("Last changes");
     for (Journal.Entry entry : status.changes()) {
       out.printf(
@@ -127,6 +131,7 @@ final class SmStatusCommand implements Callable<Integer> {
         writeTopology(json, topology);
       }
       writeSa(json, status.sa(), status.shed());
+      json.writeNumberField("stray_smps", status.straySmps());
       writeChanges(json, status.changes());
       json.writeEndObject();
     }

@@ -27,6 +27,7 @@ class SmStatusCommandTest {
             topology,
             new Counts(1, 2, 3, 4, 5, 6, 7, 8),
             9,
+            10,
             List.of(new Journal.Entry(Instant.EPOCH, true, "\"a\\b\" is silent"))));
   }
 
@@ -48,6 +49,7 @@ class SmStatusCommandTest {
             SA         groups 1, services 2, subscriptions 3
             Requests   answered 4, refused 5, dropped 6, shed 9
             Reports    delivered 7, lost 8
+            SMPs       dropped 10 that were late, repeated or unasked for
             Last changes
               1970-01-01T00:00:00Z warning: "a\\b" is silent
             """);

@@ -73,10 +73,7 @@ public final class Readback {
     assertActive();
     new TableWalk(links, unicast()).assertSound(lmc);
     String verdict = verdict();
-    if (overflowsIbdmchk() && !verdict.contains("Verifying all CA to CA paths")) {
-      System.err.println("ibdmchk crashed before it looked at the tables; only TableWalk judged.");
-      return;
-    }
+
     long adapters = links.stream().filter(link -> !link.from().isSwitch()).count();
     assertThat(verdict.lines().filter(line -> line.matches("-[EWI]-.*")).limit(MOST_LINES))
         .noneMatch(line -> line.startsWith("-E-"))
@@ -92,28 +89,16 @@ public final class Readback {
         .allMatch(line -> line.contains("Active/"));
   }
 
-  /**
-   * ibdmchk counts a switch's equally short ways to an adapter in an array of 50. With more it
-   * corrupts its heap, and may or may not survive.
-   */
-  private boolean overflowsIbdmchk() {
-    Map<String, Integer> trunks = new HashMap<>();
-    links.stream()
-        .filter(link -> link.from().isSwitch() && link.to().isSwitch())
-        .forEach(link -> trunks.merge(link.from().guid(), 1, Integer::sum));
-    return trunks.values().stream().anyMatch(count -> count >= 50);
-  }
-
   /** What ibdmchk says of the unicast and multicast tables. */
   public String verdict() {
     write("live.lst", subnetList());
     write("live.fdbs", unicastTables());
     write("live.mcfdbs", multicastTables());
-    Program ibdmchk =
-        ibsim.launch(
-            host,
-            true,
-            List.of("stdbuf -oL ibdmchk -s live.lst -f live.fdbs -m live.mcfdbs -M".split(" ")));
+    String roomy = Ibsim.ROOT.resolve("interop-tests/src/test/c/roomy.c").toString();
+    ibsim.launch("", true, List.of("gcc", "-shared", "-fPIC", "-o", "roomy.so", roomy)).finish();
+    String command =
+        "env LD_PRELOAD=./roomy.so stdbuf -oL ibdmchk -s live.lst -f live.fdbs -m live.mcfdbs -M";
+    Program ibdmchk = ibsim.launch(host, true, List.of(command.split(" ")));
     ibdmchk.awaitExit(); // It crashes after its verdict, whatever that is.
     return ibdmchk.log();
   }

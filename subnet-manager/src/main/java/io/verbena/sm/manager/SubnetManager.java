@@ -21,6 +21,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * A subnet manager on one port. The thread that runs it sweeps and routes; another receives, and
@@ -32,6 +33,7 @@ public final class SubnetManager implements AutoCloseable {
   private final Log log;
   private final Agenda agenda = new Agenda();
   private final SmpExchange smps;
+  private final AtomicLong straySmps = new AtomicLong();
   private final Services services;
   private final Sweeper sweeper;
   private final Traps traps;
@@ -100,7 +102,7 @@ public final class SubnetManager implements AutoCloseable {
 
   /** Any thread may call it. */
   public Status status(Journal journal) {
-    return services.status(journal);
+    return services.status(journal, straySmps.get());
   }
 
   private void abort(RuntimeException cause) {
@@ -181,14 +183,16 @@ public final class SubnetManager implements AutoCloseable {
     int attribute = Mad.ATTRIBUTE_ID.get(mad);
     if (!smp || attribute == Smp.SM_INFO) {
       services.receive(received);
-    } else if (attribute == Smp.NOTICE) {
-      if (method == Smp.METHOD_TRAP && !received.unanswered()) {
-        traps.receive(received, configuration, sweeper.subnet());
-        services.receive(received);
+    } else if (attribute == Smp.NOTICE && method == Smp.METHOD_TRAP && !received.unanswered()) {
+      traps.receive(received, configuration, sweeper.subnet());
+      services.receive(received);
+    } else {
+      boolean answers =
+          mgmtClass == Smp.DIRECTED_ROUTE
+              && (method == Mad.METHOD_GET_RESPONSE || received.unanswered());
+      if (!(answers && smps.receive(received)) && !received.unanswered()) {
+        straySmps.incrementAndGet();
       }
-    } else if (mgmtClass == Smp.DIRECTED_ROUTE
-        && (method == Mad.METHOD_GET_RESPONSE || received.unanswered())) {
-      smps.receive(received);
     }
   }
 

@@ -173,7 +173,7 @@ public final class Services implements AutoCloseable {
     return clerk.read(_ -> administrator.groups());
   }
 
-  public Status status(Journal journal) {
+  public Status status(Journal journal, long straySmps) {
     List<Manager> all = managers;
     Subnet current = subnet;
     return new Status(
@@ -183,6 +183,7 @@ public final class Services implements AutoCloseable {
         current == null ? null : Status.Topology.of(current),
         clerk.read(administrator::counts),
         clerk.shed(),
+        straySmps,
         journal.entries());
   }
 

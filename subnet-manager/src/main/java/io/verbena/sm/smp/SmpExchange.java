@@ -111,15 +111,15 @@ public final class SmpExchange {
     notifyAll();
   }
 
-  /** Takes a response, or a request of ours that timed out. What nobody awaits is dropped. */
-  public synchronized void receive(Received received) {
+  /** Takes a response, or a request of ours that timed out. False if nobody awaits it. */
+  public synchronized boolean receive(Received received) {
     byte[] smp = received.message();
     int transaction = Mad.TRANSACTION_ID.get(smp);
     Request request = slots[transaction & (MAX_WINDOW - 1)];
     if (request == null
         || request.transaction != transaction
         || Mad.ATTRIBUTE_ID.get(smp) != Mad.ATTRIBUTE_ID.get(request.smp)) {
-      return;
+      return false;
     }
     if (received.unanswered()) {
       miss(request);
@@ -136,6 +136,7 @@ public final class SmpExchange {
       finish(request);
     }
     fill();
+    return true;
   }
 
   private void submit(Request request) {

@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param since when it entered its state
  * @param topology null unless it is master and has brought the subnet up
  * @param shed requests that the SA dropped because too many were waiting
+ * @param straySmps SMPs that were dropped because they were late, repeated or unasked for
  */
 public record Status(
     Manager self,
@@ -27,6 +28,7 @@ public record Status(
     @Nullable Topology topology,
     SubnetAdministrator.Counts sa,
     long shed,
+    long straySmps,
     List<Journal.Entry> changes) {
 
   /**

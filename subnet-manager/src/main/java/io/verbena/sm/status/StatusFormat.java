@@ -34,6 +34,7 @@ final class StatusFormat {
     }
     write(status.sa(), out);
     out.writeLong(status.shed());
+    out.writeLong(status.straySmps());
     out.writeShort(status.changes().size());
     for (Journal.Entry entry : status.changes()) {
       out.writeLong(entry.time().toEpochMilli());
@@ -57,12 +58,13 @@ final class StatusFormat {
     Topology topology = in.readBoolean() ? readTopology(in) : null;
     Counts counts = readCounts(in);
     long shed = in.readLong();
+    long straySmps = in.readLong();
     List<Journal.Entry> changes = new ArrayList<>();
     for (int left = in.readUnsignedShort(); left > 0; left--) {
       changes.add(
           new Journal.Entry(Instant.ofEpochMilli(in.readLong()), in.readBoolean(), in.readUTF()));
     }
-    return new Status(self, since, others, topology, counts, shed, changes);
+    return new Status(self, since, others, topology, counts, shed, straySmps, changes);
   }
 
   private static void write(Manager manager, DataOutput out) throws IOException {

@@ -53,11 +53,11 @@ class SmpExchangeTest {
     }
   }
 
-  private void answer(int index, boolean unanswered) {
+  private boolean answer(int index, boolean unanswered) {
     byte[] response = sent.get(index).clone();
     Mad.METHOD.set(response, Mad.METHOD_GET_RESPONSE);
     response[Smp.DATA_OFFSET] = (byte) index;
-    smps.receive(new MadPort.Received(response, MadAddress.DIRECTED, unanswered));
+    return smps.receive(new MadPort.Received(response, MadAddress.DIRECTED, unanswered));
   }
 
   @Test
@@ -76,9 +76,8 @@ class SmpExchangeTest {
     smps.configure(new SmpExchange.Limits(10, 1000, 3, List.of(0L)));
     ask(1, 1);
     answer(0, true);
-    answer(0, false);
-    answer(1, false);
-    answer(1, false);
+    assertThat(List.of(answer(0, false), answer(1, false), answer(1, false)))
+        .containsExactly(false, true, false);
     smps.await();
     assertThat(replies).singleElement().matches(reply -> reply.data()[0] == 1);
   }

@@ -31,6 +31,7 @@ class StatusServerTest {
           new Status.Topology(1, "ftree", 2, 3, 4, 5, Map.of("4x NDR", 6), 7),
           new Counts(1, 2, 3, 4, 5, 6, 7, 8),
           9,
+          77,
           List.of(new Journal.Entry(Instant.ofEpochMilli(2), true, "\"nœud\" is silent")));
 
   @TempDir Path cache;
