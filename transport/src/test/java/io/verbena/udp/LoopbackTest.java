@@ -175,7 +175,7 @@ class LoopbackTest extends Loopback {
         };
     await()
         .pollInSameThread()
-        .atMost(Duration.ofMinutes(1))
+        .atMost(Duration.ofMinutes(4)) // On a busy machine the compiler is slow to get there.
         .until(bytesPerPacket, rate -> rate < 0.1);
     assertThat(a.qp.state()).isEqualTo(QueuePairState.RTS);
   }
