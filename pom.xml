@@ -23,6 +23,7 @@
     <module>transport</module>
     <module>subnet-manager</module>
     <module>verbs-shim</module>
+    <module>nic-offload</module>
     <module>tools</module>
     <module>interop-tests</module>
   </modules>
@@ -65,6 +66,11 @@
       <dependency>
         <groupId>io.verbena</groupId>
         <artifactId>subnet-manager</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.verbena</groupId>
+        <artifactId>nic-offload</artifactId>
         <version>${project.version}</version>
       </dependency>
     </dependencies>

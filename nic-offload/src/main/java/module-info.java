@@ -1,0 +1,5 @@
+/** The verbs API on real devices, and decoders for ConnectX cards. None of it is public API. */
+module io.verbena.nic {
+  requires static transitive org.jspecify;
+  requires io.verbena.transport;
+}
