@@ -18,6 +18,9 @@ final class Erf {
   private static final int HEADER = 16;
   private static final int EXTENSION = 8;
   private static final int ETHERNET_PAD = 2;
+  private static final int TYPE_ETHERNET = 2;
+  private static final int TYPE_INFINIBAND = 21;
+  private static final byte VARYING_LENGTH = 0x04;
 
   private Erf() {}
 
@@ -35,8 +38,8 @@ final class Erf {
     }
     Frame.Link link =
         switch (record.get(8) & 0x7F) {
-          case 2, 11, 16, 20 -> Frame.Link.ETHERNET; // plain, and three kinds of coloured
-          case 21 -> Frame.Link.INFINIBAND;
+          case TYPE_ETHERNET, 11, 16, 20 -> Frame.Link.ETHERNET; // plain, and three kinds of coloured
+          case TYPE_INFINIBAND -> Frame.Link.INFINIBAND;
           default -> Frame.Link.OTHER;
         };
     if (link == Frame.Link.ETHERNET) {
@@ -49,6 +52,23 @@ final class Erf {
     // Records may be padded beyond the frame's end.
     ByteBuffer bytes = record.slice(start, Math.min(wireLength, record.limit() - start));
     return new Frame(number, time(Long.reverseBytes(record.getLong(0))), link, bytes, wireLength);
+  }
+
+  static int headerLength(Frame.Link link) {
+    return link == Frame.Link.ETHERNET ? HEADER + ETHERNET_PAD : HEADER;
+  }
+
+  /** Puts what goes before an Ethernet or InfiniBand frame. */
+  static void putHeader(ByteBuffer out, Frame frame) {
+    boolean ethernet = frame.link() == Frame.Link.ETHERNET;
+    long fraction = (((long) frame.time().getNano() << 32) + 500_000_000L) / 1_000_000_000L;
+    out.putLong(Long.reverseBytes(frame.time().getEpochSecond() << 32 | fraction));
+    out.put((byte) (ethernet ? TYPE_ETHERNET : TYPE_INFINIBAND)).put(VARYING_LENGTH);
+    out.putShort((short) (headerLength(frame.link()) + frame.bytes().limit()));
+    out.putShort((short) 0).putShort((short) frame.wireLength());
+    if (ethernet) {
+      out.putShort((short) 0);
+    }
   }
 
   private static Instant time(long fixedPoint) {

@@ -1,0 +1,82 @@
+package io.verbena.packet.capture;
+
+import io.verbena.packet.crc.UdpIcrc;
+import io.verbena.packet.header.Grh;
+import io.verbena.packet.header.Packet;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+
+/**
+ * Puts back the Ethernet, IP and UDP headers that a socket does not show, for one direction of one
+ * path. The IPv4 ID is the one that makes the packet's ICRC right, or 0 if none does, so a wrong
+ * ICRC stays wrong. MAC addresses are made from the IP addresses, and the UDP checksum is 0.
+ *
+ * <p>Addresses are the halves of GIDs: IPv4 ones are IPv4-mapped.
+ */
+public record RoceFrames(
+    long sourceHigh,
+    long sourceLow,
+    int sourcePort,
+    long destinationHigh,
+    long destinationLow,
+    int destinationPort) {
+  private static final short LOCAL_MAC = 0x0200;
+  private static final int HOP_LIMIT = 64;
+  private static final int DONT_FRAGMENT = 0x4000;
+
+  /** The frame that carried a whole packet, BTH to ICRC. The bytes are copied. */
+  public Frame frame(Instant time, ByteBuffer buffer, int offset, int length) {
+    return frame(0, time, buffer.duplicate().clear().slice(offset, length), length);
+  }
+
+  /**
+   * The frame that carried a packet of {@code length} bytes.
+   *
+   * @param start the packet, or as much of its start as was kept, from index 0 to the limit
+   */
+  public Frame frame(long number, Instant time, ByteBuffer start, int length) {
+    boolean ipv4 = destinationHigh == 0 && destinationLow >>> 32 == 0xFFFF;
+    int ip = Ethernet.HEADER;
+    int udp = ip + (ipv4 ? Ethernet.IPV4_HEADER : Grh.LENGTH);
+    int bth = udp + Ethernet.UDP_HEADER;
+    int udpLength = Ethernet.UDP_HEADER + length;
+    ByteBuffer out = ByteBuffer.allocate(bth + start.limit());
+    out.putShort(LOCAL_MAC).putInt((int) destinationLow);
+    out.putShort(LOCAL_MAC).putInt((int) sourceLow);
+    out.putShort((short) (ipv4 ? Ethernet.TYPE_IPV4 : Ethernet.TYPE_IPV6));
+    out.putInt(udp, sourcePort << 16 | destinationPort).putInt(udp + 4, udpLength << 16);
+    out.put(bth, start, 0, start.limit());
+    if (ipv4) {
+      int id = start.limit() == length ? solveId(out.duplicate(), bth, length) : 0;
+      out.putInt(0x4500_0000 | (Ethernet.IPV4_HEADER + udpLength));
+      out.putInt(id << 16 | DONT_FRAGMENT).putInt(HOP_LIMIT << 24 | Ethernet.UDP << 16);
+      out.putInt((int) sourceLow).putInt((int) destinationLow);
+      out.putShort(ip + 10, checksum(out, ip));
+    } else {
+      new Grh()
+          .wrap(out, ip)
+          .set(0, 0, udpLength, Ethernet.UDP, HOP_LIMIT)
+          .setSource(sourceHigh, sourceLow)
+          .setDestination(destinationHigh, destinationLow);
+    }
+    return new Frame(number, time, Frame.Link.ETHERNET, out.clear(), (long) bth + length);
+  }
+
+  private int solveId(ByteBuffer buffer, int bth, int length) {
+    if (length < Packet.MIN_LENGTH || length > Packet.MAX_LENGTH || length % 4 != 0) {
+      return 0;
+    }
+    UdpIcrc icrc = new UdpIcrc();
+    icrc.path(sourceHigh, sourceLow, sourcePort, destinationHigh, destinationLow, destinationPort);
+    return Math.max(0, icrc.verify(buffer, bth, length, 0));
+  }
+
+  private static short checksum(ByteBuffer buffer, int ip) {
+    int sum = 0;
+    for (int at = ip; at < ip + Ethernet.IPV4_HEADER; at += 2) {
+      sum += buffer.getShort(at) & 0xFFFF;
+    }
+    sum = (sum & 0xFFFF) + (sum >>> 16);
+    return (short) ~(sum + (sum >>> 16));
+  }
+}
