@@ -10,30 +10,18 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
-import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
+import picocli.CommandLine.Mixin;
 
 @Command(
     name = "devices",
     description = "Lists the addresses on which a device can open, with their GIDs and MTUs.")
 final class DevicesCommand implements Callable<Integer> {
-  @SuppressWarnings("NullAway.Init") // picocli sets it
-  @Spec
-  private CommandSpec spec;
-
-  @Option(names = "--json", description = "Print one JSON object.")
-  private boolean json;
+  @Mixin private JsonOption json = new JsonOption();
 
   @Override
   public Integer call() throws IOException {
     List<GidEntry> entries = Device.usableAddresses();
-    PrintWriter out = spec.commandLine().getOut();
-    if (json) {
-      Json.print(out, generator -> writeJson(generator, entries));
-    } else {
-      printTable(out, entries);
-    }
+    json.print(generator -> writeJson(generator, entries), out -> printTable(out, entries));
     return ExitCode.OK;
   }
 

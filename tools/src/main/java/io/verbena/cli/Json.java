@@ -6,14 +6,14 @@ import java.io.IOException;
 import java.io.PrintWriter;
 
 /** Prints one JSON object on one line. */
-final class Json {
-  interface Fields {
+public final class Json {
+  public interface Fields {
     void writeTo(JsonGenerator json) throws IOException;
   }
 
   private Json() {}
 
-  static void print(PrintWriter out, Fields fields) throws IOException {
+  public static void print(PrintWriter out, Fields fields) throws IOException {
     try (JsonGenerator json = new JsonFactory().createGenerator(out)) {
       json.disable(JsonGenerator.Feature.AUTO_CLOSE_TARGET);
       json.writeStartObject();

@@ -87,8 +87,7 @@ final class PerfCommand implements Callable<Integer> {
   @Option(names = "--verify", description = "Compare every byte where it arrives.")
   private boolean verify;
 
-  @Option(names = "--json", description = "Print one JSON object.")
-  private boolean json;
+  @Mixin private JsonOption json = new JsonOption();
 
   @Mixin private NetworkOptions network = new NetworkOptions();
 
@@ -169,11 +168,8 @@ final class PerfCommand implements Callable<Integer> {
   }
 
   private int report(Result result) throws IOException {
-    if (json) {
-      PerfReport.printJson(spec.commandLine().getOut(), result);
-    } else {
-      PerfReport.printText(spec.commandLine().getOut(), result);
-    }
+    json.print(
+        fields -> PerfReport.writeFields(fields, result), out -> PerfReport.printText(out, result));
     if (verify && !result.verified()) {
       say(result.unverifiedMessages() + " messages did not arrive as they were sent.");
       return ExitCode.SOFTWARE;

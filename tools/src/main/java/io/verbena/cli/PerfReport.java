@@ -46,11 +46,7 @@ final class PerfReport {
     out.flush();
   }
 
-  static void printJson(PrintWriter out, Result result) throws IOException {
-    Json.print(out, json -> writeFields(json, result));
-  }
-
-  private static void writeFields(JsonGenerator json, Result result) throws IOException {
+  static void writeFields(JsonGenerator json, Result result) throws IOException {
     Workload workload = result.workload();
     json.writeStringField("operation", workload.operation().toString());
     json.writeNumberField("size", workload.size());

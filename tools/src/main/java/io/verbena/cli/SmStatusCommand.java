@@ -15,9 +15,7 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
-import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
+import picocli.CommandLine.Mixin;
 
 @Command(
     name = "status",
@@ -29,12 +27,7 @@ final class SmStatusCommand implements Callable<Integer> {
   private static final int JSON_VERSION = 1;
   private static final Duration TIMEOUT = Duration.ofSeconds(10);
 
-  @SuppressWarnings("NullAway.Init") // picocli sets it
-  @Spec
-  private CommandSpec spec;
-
-  @Option(names = "--json", description = "Print one JSON object.")
-  private boolean json;
+  @Mixin private JsonOption json = new JsonOption();
 
   @Override
   public Integer call() throws IOException {
@@ -45,12 +38,7 @@ final class SmStatusCommand implements Callable<Integer> {
           "No subnet manager is running with the cache directory %s. Set OSM_CACHE_DIR if it has another."
               .formatted(cache));
     }
-    PrintWriter out = spec.commandLine().getOut();
-    if (json) {
-      Json.print(out, generator -> writeJson(generator, all));
-    } else {
-      printText(out, all);
-    }
+    json.print(generator -> writeJson(generator, all), out -> printText(out, all));
     return ExitCode.OK;
   }
 

@@ -11,41 +11,29 @@ import java.util.Optional;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
-import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
+import picocli.CommandLine.Mixin;
 
 @Command(name = "status", description = "Shows the daemon's programs and their queue pairs.")
 final class StatusCommand implements Callable<Integer> {
   /** As for an init script. */
   private static final int NOT_RUNNING = 3;
 
-  @SuppressWarnings("NullAway.Init") // picocli sets it
-  @Spec
-  private CommandSpec spec;
+  private static final String IDLE =
+      "No daemon is running. One starts when a program under `verbena run` needs it.";
 
-  @Option(names = "--json", description = "Print one JSON object.")
-  private boolean json;
+  @Mixin private JsonOption json = new JsonOption();
 
   @Override
   public Integer call() throws IOException {
     Optional<DaemonStatus> status = DaemonClient.status();
-    PrintWriter out = spec.commandLine().getOut();
-    if (json) {
-      Json.print(
-          out,
-          generator -> {
-            generator.writeBooleanField("running", status.isPresent());
-            if (status.isPresent()) {
-              writeJson(generator, status.get());
-            }
-          });
-    } else if (status.isPresent()) {
-      printText(out, status.get());
-    } else {
-      out.println("No daemon is running. One starts when a program under `verbena run` needs it.");
-    }
-    out.flush();
+    json.print(
+        generator -> {
+          generator.writeBooleanField("running", status.isPresent());
+          if (status.isPresent()) {
+            writeJson(generator, status.get());
+          }
+        },
+        out -> status.ifPresentOrElse(daemon -> printText(out, daemon), () -> out.println(IDLE)));
     return status.isPresent() ? ExitCode.OK : NOT_RUNNING;
   }
 

@@ -6,12 +6,12 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /** Prints rows in columns. A cell may hold anything, so control characters are shown as escapes. */
-final class Table {
+public final class Table {
   private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cf}]");
 
   private Table() {}
 
-  static void print(PrintWriter out, List<List<String>> rows) {
+  public static void print(PrintWriter out, List<List<String>> rows) {
     List<List<String>> shown =
         rows.stream().map(row -> row.stream().map(Table::printable).toList()).toList();
     int[] widths =
@@ -29,7 +29,8 @@ final class Table {
     out.flush();
   }
 
-  private static String printable(String cell) {
+  /** The text with its control characters as escapes, for a line outside a table. */
+  public static String printable(String cell) {
     return UNPRINTABLE
         .matcher(cell)
         .replaceAll(found -> "\\\\u%04x".formatted(found.group().codePointAt(0)));

@@ -3,6 +3,7 @@ package io.verbena.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.verbena.cli.nic.NicCommand;
 import io.verbena.verbs.VerbsException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -25,7 +26,8 @@ import picocli.CommandLine.ScopeType;
       DaemonCommand.class,
       StatusCommand.class,
       StopCommand.class,
-      SmCommand.class
+      SmCommand.class,
+      NicCommand.class
     },
     scope = ScopeType.INHERIT,
     mixinStandardHelpOptions = true,
@@ -69,7 +71,7 @@ public final class Verbena {
   }
 
   /** Prints one line on standard error. */
-  static void say(CommandLine command, String message) {
+  public static void say(CommandLine command, String message) {
     command.getErr().println("verbena: " + message.replaceAll("\\s*\\R\\s*", " "));
     command.getErr().flush();
   }

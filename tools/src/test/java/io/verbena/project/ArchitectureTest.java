@@ -44,7 +44,7 @@ class ArchitectureTest {
   void wireFormatsUseNothingOfOursAndTheCommandOnlyTheApi() {
     assertUsesOfOursOnly(packages("packet"), "packet");
     assertUsesOfOursOnly(packages("perf"), "perf", "verbs");
-    assertUsesOfOursOnly(packages("cli"), "cli", "perf", "verbs", "shim", "sm");
+    assertUsesOfOursOnly(packages("cli"), "cli", "perf", "verbs", "shim", "sm", "nic");
   }
 
   @Test

@@ -1,0 +1,10 @@
+package io.verbena.cli.nic;
+
+import picocli.CommandLine.Command;
+
+/** The parent of the commands for real cards. */
+@Command(
+    name = "nic",
+    description = "Reads a ConnectX card's capabilities, settings, link, cable and counters.",
+    subcommands = {})
+public final class NicCommand {}
