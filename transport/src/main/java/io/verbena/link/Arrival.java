@@ -13,6 +13,7 @@ public final class Arrival {
   private final PacketBuffer buffer;
   private final Packet packet = new Packet();
 
+  private final Telemetry telemetry = new Telemetry();
   private int gidIndex;
   private long sourceHigh;
   private long sourceLow;
@@ -61,6 +62,16 @@ public final class Arrival {
 
   public int trafficClass() {
     return trafficClass;
+  }
+
+  /** Whether a switch marked the packet: both ECN bits of its traffic class are set. */
+  public boolean metCongestion() {
+    return (trafficClass & Route.ECN_MARKED) == Route.ECN_MARKED;
+  }
+
+  /** The packet's stamp. A link whose switches stamp sets or clears it for every packet. */
+  public Telemetry telemetry() {
+    return telemetry;
   }
 
   public int hopLimit() {

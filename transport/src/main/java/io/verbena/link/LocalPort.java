@@ -43,6 +43,11 @@ public record LocalPort(
     return Math.max(1, receiveBufferBytes / (mtu + Math.max(mtu, 1024) + 256));
   }
 
+  /** Whether the link's switches stamp {@link Telemetry} on the packets that ask for it. */
+  public boolean stampsTelemetry() {
+    return io == IoMode.SIMULATED;
+  }
+
   public int mtuOf(int gidIndex) {
     return gids.get(gidIndex).activeMtu().bytes();
   }

@@ -7,6 +7,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Everything that the IP and UDP headers of a packet need. */
 public final class Route {
+  /** The ECN bits of a traffic class. Either alone lets a switch mark, by setting both. */
+  public static final int ECN_MARKED = 3;
+
+  private static final int ECN_CAPABLE = 2;
+
   private final int gidIndex;
   private final Gid source;
   private final Gid destination;
@@ -15,6 +20,8 @@ public final class Route {
   private final int hopLimit;
 
   private boolean rxeFlushIcrc;
+  private boolean ecn;
+  private boolean telemetry;
   private @Nullable InetSocketAddress socketAddress;
   private volatile @Nullable String sendError;
 
@@ -43,8 +50,19 @@ public final class Route {
     return udpPort;
   }
 
+  /** As it goes on the wire, with its ECN bits. */
   public int trafficClass() {
-    return trafficClass;
+    return ecn ? (trafficClass & ~ECN_MARKED) | ECN_CAPABLE : trafficClass;
+  }
+
+  /** Says whether switches may mark the packets, and whether they are to stamp them. */
+  public void askFor(boolean ecn, boolean telemetry) {
+    this.ecn = ecn;
+    this.telemetry = telemetry;
+  }
+
+  public boolean wantsTelemetry() {
+    return telemetry;
   }
 
   public int hopLimit() {
@@ -74,7 +92,8 @@ public final class Route {
         || (gidIndex == other.gidIndex
             && destination.equals(other.destination)
             && udpPort == other.udpPort
-            && trafficClass == other.trafficClass
+            && trafficClass() == other.trafficClass()
+            && telemetry == other.telemetry
             && hopLimit == other.hopLimit
             && rxeFlushIcrc == other.rxeFlushIcrc);
   }
