@@ -1,9 +1,68 @@
 package io.verbena.packet.capture;
 
-/** The link types of pcap and pcapng. */
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The link types of pcap and pcapng. Those that stand in for Ethernet get an Ethernet header with
+ * no addresses, so that all that follows knows two links.
+ */
 final class LinkTypes {
   static final int ETHERNET = 1;
   static final int ERF = 197;
 
+  private static final int BSD_LOOPBACK = 0;
+  private static final int RAW_IP = 101;
+  private static final int LINUX_COOKED = 113;
+  private static final int RAW_IPV4 = 228;
+  private static final int RAW_IPV6 = 229;
+  private static final int INFINIBAND = 247;
+  private static final int LINUX_COOKED_2 = 276;
+
+  /** A header in Ethernet's place, and where it has the EtherType, if it has one. */
+  private record StandIn(int length, int typeAt) {}
+
+  private static final int BY_IP_VERSION = -1;
+  private static final Map<Integer, StandIn> STAND_INS =
+      Map.of(
+          LINUX_COOKED, new StandIn(16, 14),
+          LINUX_COOKED_2, new StandIn(20, 0),
+          BSD_LOOPBACK, new StandIn(4, BY_IP_VERSION),
+          RAW_IP, new StandIn(0, BY_IP_VERSION),
+          RAW_IPV4, new StandIn(0, BY_IP_VERSION),
+          RAW_IPV6, new StandIn(0, BY_IP_VERSION));
+
   private LinkTypes() {}
+
+  static boolean isKnown(int type) {
+    return type == ETHERNET || type == ERF || type == INFINIBAND || STAND_INS.containsKey(type);
+  }
+
+  /** The frame in a record, or null if it is an ERF record that ends inside its own headers. */
+  static @Nullable Frame unwrap(
+      int type, long number, Instant time, ByteBuffer bytes, long wireLength) {
+    if (type == ERF) {
+      return Erf.unwrap(number, bytes);
+    }
+    StandIn header = STAND_INS.get(type);
+    if (header == null || bytes.limit() <= header.length) {
+      Frame.Link link =
+          switch (type) {
+            case ETHERNET -> Frame.Link.ETHERNET;
+            case INFINIBAND -> Frame.Link.INFINIBAND;
+            default -> Frame.Link.OTHER;
+          };
+      return new Frame(number, time, link, bytes, wireLength);
+    }
+    int ip = bytes.get(header.length) >> 4 == 4 ? Ethernet.TYPE_IPV4 : Ethernet.TYPE_IPV6;
+    short etherType = header.typeAt == BY_IP_VERSION ? (short) ip : bytes.getShort(header.typeAt);
+    int growth = Ethernet.HEADER - header.length;
+    ByteBuffer ethernet =
+        ByteBuffer.allocate(bytes.limit() + growth)
+            .putShort(Ethernet.TYPE_AT, etherType)
+            .put(Ethernet.HEADER, bytes, header.length, bytes.limit() - header.length);
+    return new Frame(number, time, Frame.Link.ETHERNET, ethernet, wireLength + growth);
+  }
 }

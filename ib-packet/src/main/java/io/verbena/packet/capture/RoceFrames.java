@@ -51,7 +51,7 @@ public record RoceFrames(
       out.putInt(0x4500_0000 | (Ethernet.IPV4_HEADER + udpLength));
       out.putInt(id << 16 | DONT_FRAGMENT).putInt(HOP_LIMIT << 24 | Ethernet.UDP << 16);
       out.putInt((int) sourceLow).putInt((int) destinationLow);
-      out.putShort(ip + 10, checksum(out, ip));
+      Ethernet.sealIpv4(out, ip);
     } else {
       new Grh()
           .wrap(out, ip)
@@ -69,14 +69,5 @@ public record RoceFrames(
     UdpIcrc icrc = new UdpIcrc();
     icrc.path(sourceHigh, sourceLow, sourcePort, destinationHigh, destinationLow, destinationPort);
     return Math.max(0, icrc.verify(buffer, bth, length, 0));
-  }
-
-  private static short checksum(ByteBuffer buffer, int ip) {
-    int sum = 0;
-    for (int at = ip; at < ip + Ethernet.IPV4_HEADER; at += 2) {
-      sum += buffer.getShort(at) & 0xFFFF;
-    }
-    sum = (sum & 0xFFFF) + (sum >>> 16);
-    return (short) ~(sum + (sum >>> 16));
   }
 }

@@ -1,6 +1,6 @@
 /**
- * Captured traffic: a streaming reader of pcap files, and a decoder that finds the transport packet
- * in a frame and checks its CRCs.
+ * Captured traffic: a streaming reader of pcap and pcapng files, a writer, and a decoder that finds
+ * the transport packet in a frame and checks its CRCs.
  */
 @NullMarked
 package io.verbena.packet.capture;

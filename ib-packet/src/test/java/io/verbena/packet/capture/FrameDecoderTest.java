@@ -86,8 +86,8 @@ class FrameDecoderTest {
   @Test
   void aShortSnapLengthIsToldFromAShortFrame() {
     byte[] start = Arrays.copyOf(Frames.IPV4.bytes(), 50);
-    assertThat(reason(FrameDecoder.decode(Frames.IPV4.frame(start, 66))))
-        .isEqualTo("the capture kept 50 of the frame's 66 bytes");
+    assertThat(FrameDecoder.decode(Frames.IPV4.frame(start, 66)))
+        .isEqualTo(new Decoded.Cut(Frames.IPV4.encapsulation, 14, 42, 24));
     assertThat(reason(Frames.IPV4.decode(start)))
         .isEqualTo("the frame has 50 bytes, and its headers need 66");
   }
@@ -129,7 +129,7 @@ class FrameDecoderTest {
   void anotherUdpPortCanBeNamed() {
     byte[] bytes = Frames.IPV4.bytes();
     ByteBuffer.wrap(bytes).putShort(36, (short) 5000);
-    assertThat(FrameDecoder.decode(Frames.IPV4.frame(bytes, bytes.length), 5000))
+    assertThat(FrameDecoder.decode(Frames.IPV4.frame(bytes, bytes.length), port -> port == 5000))
         .isInstanceOf(Decoded.Transport.class);
   }
 

@@ -6,8 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Path;
@@ -17,6 +19,7 @@ import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Random;
+import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -37,12 +40,43 @@ class PcapReaderTest {
     ByteOrder order = big ? BIG_ENDIAN : LITTLE_ENDIAN;
     List<Frame> frames = read(pcap(order, nano ? NANO : MICRO, ETHERNET, "010203", "", "0405"));
     assertThat(frames).extracting(Frame::number).containsExactly(1L, 2L, 3L);
-    assertThat(frames).extracting(Frame::bytes).containsExactly(of("010203"), of(""), of("0405"));
+    assertThat(frames)
+        .extracting(Frame::bytes)
+        .containsExactly(bytes("010203"), bytes(""), bytes("0405"));
     assertThat(frames.getLast())
         .returns(Instant.ofEpochSecond(0x9000_0000L, nanos), Frame::time)
         .returns(Frame.Link.ETHERNET, Frame::link)
         .returns(false, Frame::isCut);
     assertThat(frames.getLast().bytes().getShort(0)).isEqualTo((short) 0x0405);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "113, 0004 0001 0006 0200000000010000 8915 60aa, 8915 60aa",
+    "276, 0800 0000 00000002 0001 04 06 0200000000010000 45aa, 0800 45aa",
+    "0, 1e000000 60aa, 86dd 60aa",
+    "101, 45aa, 0800 45aa"
+  })
+  void aStandInForEthernetBecomesEthernet(int link, String record, String fromType)
+      throws IOException {
+    assertThat(read(pcap(BIG_ENDIAN, MICRO, link, record.replace(" ", ""))))
+        .singleElement()
+        .returns(Frame.Link.ETHERNET, Frame::link)
+        .returns(bytes("00".repeat(12) + fromType.replace(" ", "")), Frame::bytes)
+        .returns(16L, Frame::wireLength);
+  }
+
+  @Test
+  void gzipDataIsUnpackedUpToItsCut() throws IOException {
+    ByteArrayOutputStream packed = new ByteArrayOutputStream();
+    try (OutputStream out = new GZIPOutputStream(packed)) {
+      out.write(ethernet("0102"));
+    }
+    InputStream cut = new ByteArrayInputStream(packed.toByteArray(), 0, packed.size() - 4);
+    try (PcapReader reader = PcapReader.open(cut, "x.gz")) {
+      assertThat(reader.next().bytes()).isEqualTo(bytes("0102"));
+      assertThatThrownBy(reader::next).isInstanceOf(CaptureException.class);
+    }
   }
 
   @Test
@@ -62,7 +96,7 @@ class PcapReaderTest {
     assertThat(read(pcap(LITTLE_ENDIAN, MICRO, ERF, ERF_TIME + record.replace(" ", ""))))
         .singleElement()
         .returns(link, Frame::link)
-        .returns(of("aabbcc"), Frame::bytes)
+        .returns(bytes("aabbcc"), Frame::bytes)
         .returns(cut, Frame::isCut)
         .returns(Instant.ofEpochMilli(2500), Frame::time);
   }
@@ -91,11 +125,10 @@ class PcapReaderTest {
 
   @ParameterizedTest
   @CsvSource({
-    "0, 0x0A0D0D0A, 0, editcap -F pcap",
-    "0, 0x1F8B0800, 0, gzip",
-    "0, 0x7F454C46, 0, not a pcap file: it starts with 7f454c46",
+    "0, 0x0A0D0D0A, 0, no byte-order magic",
+    "0, 0x7F454C46, 0, not a pcap or pcapng file: it starts with 7f454c46",
     "4, 0x00030000, 4, version 3",
-    "20, 113, 20, link type 113",
+    "20, 105, 20, link type 105",
     "32, 262145, 24, record 1 claims 262145 bytes",
     "32, -1, 24, record 1 claims 4294967295 bytes"
   })
@@ -113,7 +146,7 @@ class PcapReaderTest {
   void readsNoFurtherThanTheFrameThatItReturns() throws IOException {
     InputStream in = new ByteArrayInputStream(ethernet("01", "0203"));
     try (PcapReader reader = new PcapReader(in, "x.pcap")) {
-      assertThat(reader.next().bytes()).isEqualTo(of("01"));
+      assertThat(reader.next().bytes()).isEqualTo(bytes("01"));
       assertThat(in.available()).isEqualTo(16 + 2);
     }
   }
@@ -138,7 +171,7 @@ class PcapReaderTest {
     assertThat(refused).isBetween(1, 4999);
   }
 
-  private static void assertRefused(byte[] file, long offset, String cause) {
+  static void assertRefused(byte[] file, long offset, String cause) {
     assertThatThrownBy(() -> read(file))
         .isInstanceOfSatisfying(
             CaptureException.class, e -> assertThat(e.offset()).isEqualTo(offset))
@@ -146,7 +179,7 @@ class PcapReaderTest {
         .hasMessageContaining(cause);
   }
 
-  private static List<Frame> read(byte[] file) throws IOException {
+  static List<Frame> read(byte[] file) throws IOException {
     List<Frame> frames = new ArrayList<>();
     try (PcapReader reader = new PcapReader(new ByteArrayInputStream(file), "x.pcap")) {
       for (Frame frame = reader.next(); frame != null; frame = reader.next()) {
@@ -165,12 +198,12 @@ class PcapReaderTest {
     out.putInt(magic).putShort((short) 2).putShort((short) 4).putLong(0).putInt(65535).putInt(link);
     for (String record : records) {
       int length = record.length() / 2;
-      out.putInt(0x9000_0000).putInt(7).putInt(length).putInt(length).put(of(record));
+      out.putInt(0x9000_0000).putInt(7).putInt(length).putInt(length).put(bytes(record));
     }
     return Arrays.copyOf(out.array(), out.position());
   }
 
-  private static ByteBuffer of(String hex) {
+  static ByteBuffer bytes(String hex) {
     return ByteBuffer.wrap(HexFormat.of().parseHex(hex));
   }
 }
