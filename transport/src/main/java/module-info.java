@@ -21,6 +21,8 @@ module io.verbena.transport {
       io.verbena.shim;
   exports io.verbena.link to
       io.verbena.shim;
+  exports io.verbena.mad to
+      io.verbena.shim;
   exports io.verbena.memory to
       io.verbena.shim;
   exports io.verbena.qp to

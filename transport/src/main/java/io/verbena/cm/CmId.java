@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.verbena.engine.Limits;
 import io.verbena.engine.Refusal;
 import io.verbena.engine.Timers;
+import io.verbena.link.MtuCode;
 import io.verbena.link.Route;
 import io.verbena.mad.MadAddress;
 import io.verbena.packet.header.Psn;
@@ -102,7 +103,10 @@ public final class CmId {
     Offer offer = offer(proposal);
     state = State.REQ_SENT;
 
-    retrier.start(Messages.req(transaction, offer, terms, peer, ends), deadline, this::onNoReply);
+    retrier.start(
+        Messages.req(transaction, offer, terms, peer, ends, manager.port()),
+        deadline,
+        this::onNoReply);
   }
 
   void requested(Mad req, Runnable answered) {
@@ -287,9 +291,9 @@ public final class CmId {
 
   /** The REJ names an MTU that the peer can use, in the top four bits of its information. */
   private boolean retryLower(Mad rej) {
-    int current = Messages.codeOf(terms.mtu());
+    int current = MtuCode.of(terms.mtu());
     int named = rej.getBytes(Cm.Rej.INFO)[0] >> 4 & 0xF;
-    Mtu lower = Messages.mtuOf(named > 0 && named < current ? named : current - 1);
+    Mtu lower = MtuCode.decode(named > 0 && named < current ? named : current - 1);
     if (lower == null) {
       return false;
     }

@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.verbena.engine.Limits;
 import io.verbena.engine.Timers;
+import io.verbena.link.IbPort;
 import io.verbena.link.LocalPort;
+import io.verbena.link.MtuCode;
 import io.verbena.link.Route;
 import io.verbena.mad.MadAddress;
 import io.verbena.mad.MadService;
@@ -14,7 +16,6 @@ import io.verbena.packet.mad.CmMessage;
 import io.verbena.packet.mad.IpCm;
 import io.verbena.packet.mad.Mad;
 import io.verbena.verbs.AddressVector;
-import io.verbena.verbs.Attribute;
 import io.verbena.verbs.ConnectOptions;
 import io.verbena.verbs.Gid;
 import io.verbena.verbs.Limit;
@@ -40,9 +41,9 @@ public final class ConnectionManager implements MadService.Server {
   static final int MAX_REMEMBERED = 1 << 14;
 
   /** A peer's name for something of its own. */
-  private record Remote(Gid address, int udpPort, long guid, int number) {
+  private record Remote(Route.FarEnd peer, long guid, int number) {
     Remote(Route route, long guid, int number) {
-      this(route.destination(), route.udpPort(), guid, number);
+      this(route.farEnd(), guid, number);
     }
   }
 
@@ -54,6 +55,7 @@ public final class ConnectionManager implements MadService.Server {
   private final long guid;
   private final PortSpace<CmId> ports;
   private final Lookups lookups;
+  private final Paths paths;
   private final Map<Integer, CmId> ids = new LinkedHashMap<>();
   private final Map<Remote, CmId> byRequest = new HashMap<>();
   private final Map<Remote, CmId> byQueuePair = new HashMap<>();
@@ -68,8 +70,9 @@ public final class ConnectionManager implements MadService.Server {
     this.port = port;
     this.random = random;
     this.onEnded = onEnded;
-    // An EUI-64 with the "locally administered" bit.
-    this.guid = random.nextLong() >>> 8 | 0x02L << 56;
+    // On Ethernet, an EUI-64 with the "locally administered" bit.
+    this.guid = port instanceof IbPort ib ? ib.guid() : random.nextLong() >>> 8 | 0x02L << 56;
+    this.paths = new Paths(timers, mads, port);
     this.ports = new PortSpace<>(random, CmId::disconnect);
     this.lookups = new Lookups(this, random);
     mads.register(
@@ -87,17 +90,16 @@ public final class ConnectionManager implements MadService.Server {
     return lookups;
   }
 
-  /**
-   * Connects in the partition of the queue pair's P_Key, or of the table's first if it has none.
-   */
+  public Paths paths() {
+    return paths;
+  }
+
   public CmId connect(
-      Connectable qp, Gid address, int remotePort, ConnectOptions options, Runnable changed) {
-    AddressVector path = pathTo(address, options);
-    Mtu ours = port.gids().get(path.sourceGidIndex().orElseThrow()).activeMtu();
-    Mtu mtu = Collections.min(List.of(options.maxPathMtu(), ours));
-    int pkeyIndex = qp.query(Attribute.PKEY_INDEX).orElse(0);
-    Terms terms = new Terms(path, pkeyIndex, mtu, options.ackTimeout(), options.retryCount());
-    CmId id = new CmId(this, terms, endsOf(path, ports.freePort(), remotePort));
+      Connectable qp, Way way, int remotePort, ConnectOptions options, Runnable changed) {
+    Mtu mtu = Collections.min(List.of(options.maxPathMtu(), way.mtu()));
+    Terms terms =
+        new Terms(way.path(), way.pkeyIndex(), mtu, options.ackTimeout(), options.retryCount());
+    CmId id = new CmId(this, terms, way.ends(ports.freePort(), remotePort));
     id.connect(qp, options, changed);
     return id;
   }
@@ -109,17 +111,8 @@ public final class ConnectionManager implements MadService.Server {
     return id;
   }
 
-  Ends endsOf(AddressVector path, int localPort, int remotePort) {
-    return new Ends(port.route(path).source(), localPort, path.destination(), remotePort);
-  }
-
-  AddressVector pathTo(Gid address, ConnectOptions options) {
-    AddressVector path =
-        AddressVector.to(address)
-            .withUdpPort(options.udpPort())
-            .withTrafficClass(options.trafficClass())
-            .withHopLimit(options.hopLimit());
-    return path.withSourceGidIndex(port.route(path).gidIndex());
+  LocalPort port() {
+    return port;
   }
 
   MadAddress addressOf(AddressVector path, int pkeyIndex) {
@@ -187,7 +180,7 @@ public final class ConnectionManager implements MadService.Server {
       return;
     }
     CmListener<CmId> listener = ports.get(IpCm.REQ.port(req.getLong(Cm.Req.SERVICE_ID)));
-    Mtu mtu = Messages.mtuOf(req.get(Cm.Req.PATH_MTU));
+    Mtu mtu = MtuCode.decode(req.get(Cm.Req.PATH_MTU));
     Mtu ours = port.gids().get(back.gidIndex()).activeMtu();
     RejectReason objection = objection(req, back, offer);
     if (listener == null) {
@@ -195,12 +188,9 @@ public final class ConnectionManager implements MadService.Server {
     } else if (objection != null || listener.isFull()) {
       reject(from, req, objection == null ? RejectReason.NO_RESOURCES : objection);
     } else if (mtu == null || mtu.bytes() > ours.bytes()) {
-      reject(from, req, RejectReason.INVALID_PATH_MTU, (byte) (Messages.codeOf(ours) << 4));
+      reject(from, req, RejectReason.INVALID_PATH_MTU, (byte) (MtuCode.of(ours) << 4));
     } else {
-      AddressVector path =
-          back.toPath()
-              .withTrafficClass(req.get(Cm.Req.PRIMARY.trafficClass()))
-              .withHopLimit(req.get(Cm.Req.PRIMARY.hopLimit()));
+      AddressVector path = Messages.pathOf(req, back);
       int pkeyIndex = port.pkeys().indexOf(from.pkey());
       Terms terms =
           new Terms(
@@ -223,8 +213,7 @@ public final class ConnectionManager implements MadService.Server {
     if (req.get(IpCm.REQ.version) != 0) {
       return RejectReason.UNSUPPORTED;
     }
-    if (!Gid.of(req.getBytes(Cm.Req.PRIMARY.localGid())).equals(back.destination())
-        || !Gid.of(req.getBytes(Cm.Req.PRIMARY.remoteGid())).equals(back.source())) {
+    if (!namesItsOwnEnds(req, back)) {
       return RejectReason.INVALID_GID;
     }
     // A queue pair has one connection. So the peer has lost the old one, and both have to go.
@@ -236,6 +225,16 @@ public final class ConnectionManager implements MadService.Server {
     return unanswered.size() >= Limits.of(Limit.PENDING_CONNECTION_REQUESTS)
         ? RejectReason.NO_RESOURCES
         : null;
+  }
+
+  /** A request must not point the connection at a third party. */
+  private boolean namesItsOwnEnds(Mad req, Route back) {
+    Cm.PathFields path = Cm.Req.PRIMARY;
+    boolean fromSender =
+        back.lid() == 0
+            ? Gid.of(req.getBytes(path.localGid())).equals(back.destination())
+            : req.get(path.localLid()) == back.lid();
+    return fromSender && Gid.of(req.getBytes(path.remoteGid())).equals(back.source());
   }
 
   private void admit(CmListener<CmId> listener, CmId id, Mad req) {

@@ -1,5 +1,6 @@
 package io.verbena.cm;
 
+import io.verbena.link.Ipv4Mapped;
 import io.verbena.link.Route;
 import io.verbena.packet.mad.IpCm;
 import io.verbena.packet.mad.Mad;
@@ -8,10 +9,13 @@ import java.net.InetSocketAddress;
 
 /** The IP addresses and ports of a connection, as one end sees them. */
 public record Ends(Gid local, int localPort, Gid remote, int remotePort) {
-  /** The ends of a request. Only one that a device sent to itself may name other addresses. */
+  /**
+   * The ends of a request. On Ethernet they are the packet's own addresses, unless the device sent
+   * it to itself.
+   */
   static Ends ofRequest(Mad request, IpCm header, Route back, int localPort) {
     int remotePort = request.get(header.sourcePort);
-    if (!back.source().equals(back.destination())) {
+    if (back.lid() == 0 && !back.source().equals(back.destination())) {
       return new Ends(back.source(), localPort, back.destination(), remotePort);
     }
     boolean ipv4 = request.get(header.ipVersion) == 4;
@@ -24,7 +28,7 @@ public record Ends(Gid local, int localPort, Gid remote, int remotePort) {
 
   private static Gid read(byte[] field, boolean ipv4) {
     Gid gid = Gid.of(field);
-    return ipv4 ? new Gid(0, 0xFFFF_0000_0000L | (gid.low() & 0xFFFF_FFFFL)) : gid;
+    return ipv4 ? new Gid(0, Ipv4Mapped.low((int) gid.low())) : gid;
   }
 
   private static byte[] write(Gid gid) {

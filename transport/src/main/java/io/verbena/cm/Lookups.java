@@ -3,6 +3,7 @@ package io.verbena.cm;
 import io.verbena.engine.Limits;
 import io.verbena.engine.Refusal;
 import io.verbena.engine.Timers;
+import io.verbena.link.Route;
 import io.verbena.mad.MadAddress;
 import io.verbena.packet.mad.Cm;
 import io.verbena.packet.mad.CmMessage;
@@ -11,7 +12,6 @@ import io.verbena.packet.mad.Mad;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.ConnectOptions;
 import io.verbena.verbs.DatagramService;
-import io.verbena.verbs.Gid;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.RejectedException;
 import java.net.ConnectException;
@@ -31,9 +31,9 @@ public final class Lookups {
   private static final int REJECTED = 2;
   private static final int NO_ROOM = 3;
 
-  private record Key(Gid peer, int udpPort, int requestId) {
+  private record Key(Route.FarEnd peer, int requestId) {
     Key(MadAddress peer, int requestId) {
-      this(peer.route().destination(), peer.route().udpPort(), requestId);
+      this(peer.route().farEnd(), requestId);
     }
   }
 
@@ -182,16 +182,26 @@ public final class Lookups {
     return ports;
   }
 
-  public Query ask(Gid address, int port, ConnectOptions options, Runnable changed) {
-    AddressVector path = manager.pathTo(address, options);
-    Ends ends = manager.endsOf(path, ports.freePort(), port);
-    return ask(path, ends, options.privateData(), manager.deadline(options), changed);
+  public Query ask(Way way, int port, ConnectOptions options, Runnable changed) {
+    Ends ends = way.ends(ports.freePort(), port);
+    return ask(
+        way.path(),
+        way.pkeyIndex(),
+        ends,
+        options.privateData(),
+        manager.deadline(options),
+        changed);
   }
 
   public Query ask(
-      AddressVector path, Ends ends, byte[] privateData, long deadline, Runnable changed) {
+      AddressVector path,
+      int pkeyIndex,
+      Ends ends,
+      byte[] privateData,
+      long deadline,
+      Runnable changed) {
     Messages.checkFits(privateData, IpCm.SIDR_REQ.privateData);
-    MadAddress to = manager.addressOf(path, 0);
+    MadAddress to = manager.addressOf(path, pkeyIndex);
     Key key;
     do {
       key = new Key(to, manager.random().nextInt());

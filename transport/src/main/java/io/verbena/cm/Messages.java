@@ -1,6 +1,8 @@
 package io.verbena.cm;
 
 import io.verbena.engine.Refusal;
+import io.verbena.link.LocalPort;
+import io.verbena.link.MtuCode;
 import io.verbena.link.Route;
 import io.verbena.mad.MadAddress;
 import io.verbena.packet.mad.Cm;
@@ -8,13 +10,12 @@ import io.verbena.packet.mad.CmMessage;
 import io.verbena.packet.mad.Field;
 import io.verbena.packet.mad.IpCm;
 import io.verbena.packet.mad.Mad;
-import io.verbena.verbs.Mtu;
-import org.jspecify.annotations.Nullable;
+import io.verbena.packet.mad.Smp;
+import io.verbena.verbs.AddressVector;
+import io.verbena.verbs.Gid;
 
 /** Builds and reads the connection manager's MADs. */
 final class Messages {
-  /** The LID of a port that has none. */
-  private static final int PERMISSIVE_LID = 0xFFFF;
 
   /** How soon we answer, 0.5 s. A Linux peer repeats its messages at this pace. */
   private static final int OUR_RESPONSE_TIMEOUT = 17;
@@ -31,7 +32,7 @@ final class Messages {
 
   private Messages() {}
 
-  static Mad req(long tid, Offer offer, Terms terms, MadAddress peer, Ends ends) {
+  static Mad req(long tid, Offer offer, Terms terms, MadAddress peer, Ends ends, LocalPort port) {
     Cm.PathFields path = Cm.Req.PRIMARY;
     Route route = peer.route();
     Mad req =
@@ -50,11 +51,15 @@ final class Messages {
             .set(Cm.Req.LOCAL_CM_TIMEOUT, OUR_RESPONSE_TIMEOUT)
             .set(Cm.Req.RETRY_COUNT, terms.retryCount())
             .set(Cm.Req.PKEY, peer.pkey())
-            .set(Cm.Req.PATH_MTU, codeOf(terms.mtu()))
+            .set(Cm.Req.PATH_MTU, MtuCode.of(terms.mtu()))
             .set(Cm.Req.RNR_RETRY_COUNT, offer.rnrRetry())
             .set(Cm.Req.MAX_CM_RETRIES, MAX_CM_RETRIES)
-            .set(path.localLid(), PERMISSIVE_LID)
-            .set(path.remoteLid(), PERMISSIVE_LID)
+            .set(
+                path.localLid(),
+                route.lid() == 0 ? Smp.PERMISSIVE_LID : port.lid() | route.pathBits())
+            .set(path.remoteLid(), route.lid() == 0 ? Smp.PERMISSIVE_LID : route.lid())
+            .set(path.serviceLevel(), route.serviceLevel())
+            .set(path.subnetLocal(), route.isGlobal() ? 0 : 1)
             .set(path.localGid(), route.source().toBytes())
             .set(path.remoteGid(), route.destination().toBytes())
             .set(path.packetRate(), RATE_10_GBIT)
@@ -63,6 +68,22 @@ final class Messages {
             .set(path.ackTimeout(), terms.ackTimeout());
     ends.writeTo(req, IpCm.REQ, offer.privateData());
     return req;
+  }
+
+  /** The path that a REQ asks for, as its receiver sees it. */
+  static AddressVector pathOf(Mad req, Route back) {
+    Cm.PathFields fields = Cm.Req.PRIMARY;
+    AddressVector path =
+        back.lid() == 0
+            ? back.toPath()
+            : AddressVector.to(Gid.of(req.getBytes(fields.localGid())))
+                .withSourceGidIndex(back.gidIndex())
+                .withLid(back.lid())
+                .withPathBits(back.pathBits())
+                .withServiceLevel(req.get(fields.serviceLevel()))
+                .withGlobal(req.get(fields.subnetLocal()) == 0);
+    return path.withTrafficClass(req.get(fields.trafficClass()))
+        .withHopLimit(req.get(fields.hopLimit()));
   }
 
   static void checkFits(byte[] privateData, Field field) {
@@ -74,6 +95,10 @@ final class Messages {
   }
 
   static String explainSilence(Route route) {
+    if (route.lid() != 0) {
+      return "nothing answered at %s in time. Check its link and its partition; `ibtracert` and `perfquery` show where packets are lost."
+          .formatted(route);
+    }
     return ("nothing answered at %s in time. Check that a Verbena, rxe or RoCE device is up there,"
             + " and that no firewall or NAT is between.%s")
         .formatted(route, route.sendErrorNote());
@@ -136,14 +161,5 @@ final class Messages {
         .set(Cm.Rej.REASON, reason.code())
         .set(Cm.Rej.INFO_LENGTH, info.length)
         .set(Cm.Rej.INFO, info);
-  }
-
-  /** 1 for 256 bytes, to 5 for 4096. */
-  static int codeOf(Mtu mtu) {
-    return Integer.numberOfTrailingZeros(mtu.bytes()) - 7;
-  }
-
-  static @Nullable Mtu mtuOf(int code) {
-    return code >= 1 && code <= 5 ? Mtu.ofBytes(128 << code) : null;
   }
 }

@@ -1,6 +1,7 @@
 package io.verbena.device;
 
 import io.verbena.engine.Engine;
+import io.verbena.engine.Timers;
 import io.verbena.verbs.Gid;
 import io.verbena.wait.Scheduler;
 import java.util.function.Consumer;
@@ -12,6 +13,11 @@ public interface Driver extends Scheduler {
    * is called on a thread that is in no engine.
    */
   void start(Engine engine, Consumer<Throwable> onFailure);
+
+  /** The timers of the engine that is to be started. A fabric's engines share theirs. */
+  default Timers timers() {
+    return new Timers();
+  }
 
   /** Lets the calling thread into the engine, alone. */
   void enter();

@@ -3,6 +3,7 @@ package io.verbena.device;
 import io.verbena.cm.ConnectionManager;
 import io.verbena.engine.Timers;
 import io.verbena.link.LocalPort;
+import io.verbena.mad.MadService;
 import io.verbena.memory.Principal;
 import io.verbena.memory.Regions;
 import io.verbena.qp.Inbox;
@@ -44,6 +45,15 @@ public final class Host {
 
   public Timers timers() {
     return device.loops.first().engine().timers();
+  }
+
+  public MadService mads() {
+    return device.mads;
+  }
+
+  /** Whether any program has a queue pair here. */
+  public boolean hasQueuePairs() {
+    return !device.queuePairs.isEmpty();
   }
 
   public Regions regions() {

@@ -23,7 +23,10 @@ final class Loops {
     AtomicInteger activeRequesters = new AtomicInteger();
     all =
         drivers.stream()
-            .map(driver -> new Loop(driver, new Engine(targets, regions, activeRequesters)))
+            .map(
+                driver ->
+                    new Loop(
+                        driver, new Engine(targets, regions, activeRequesters, driver.timers())))
             .toList();
   }
 

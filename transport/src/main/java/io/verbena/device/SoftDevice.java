@@ -2,12 +2,14 @@ package io.verbena.device;
 
 import io.verbena.cm.CmId;
 import io.verbena.cm.ConnectionManager;
+import io.verbena.cm.Way;
 import io.verbena.connection.BlockingConnection;
 import io.verbena.engine.Engine;
 import io.verbena.engine.Limits;
 import io.verbena.engine.NumberTable;
 import io.verbena.engine.PacketTarget;
 import io.verbena.engine.Refusal;
+import io.verbena.link.IbPort;
 import io.verbena.link.LocalPort;
 import io.verbena.mad.Extensions;
 import io.verbena.mad.MadService;
@@ -18,13 +20,13 @@ import io.verbena.memory.SegmentMemory;
 import io.verbena.ud.MulticastGroups;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.AsyncEvent;
+import io.verbena.verbs.Attribute;
 import io.verbena.verbs.CompletionQueue;
 import io.verbena.verbs.ConnectOptions;
 import io.verbena.verbs.Connection;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.DatagramService;
 import io.verbena.verbs.Device;
-import io.verbena.verbs.Gid;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.Listener;
 import io.verbena.verbs.MadAgent;
@@ -39,9 +41,7 @@ import io.verbena.wait.Signal;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -117,7 +117,11 @@ public final class SoftDevice implements Device {
     Engine first = loops.first().engine();
     mads = new MadService(first, targets, port, random);
     extensions = new Extensions(mads);
-    PerformanceAgent.register(mads, loops::count);
+    if (port instanceof IbPort ib) {
+      ib.watch((type, explanation) -> events.add(type, this, explanation));
+    } else {
+      PerformanceAgent.register(mads, 1, (_, counter) -> counter.sum(loops::count));
+    }
     connections = new ConnectionManager(first.timers(), mads, port, random, disconnected::raise);
     groups = new MulticastGroups(first.counters());
     targets.put(QueuePair.MULTICAST, groups);
@@ -263,7 +267,8 @@ public final class SoftDevice implements Device {
   @Override
   public DatagramService lookUp(InetSocketAddress remote, ConnectOptions options)
       throws IOException {
-    return SoftServiceListener.lookUp(this, hostOf(remote), remote.getPort(), options);
+    return SoftServiceListener.lookUp(
+        this, Ways.find(this, remote, 0, options), remote.getPort(), options);
   }
 
   @Override
@@ -274,25 +279,16 @@ public final class SoftDevice implements Device {
   @Override
   public SoftEndpoint connect(QueuePair queuePair, InetSocketAddress remote, ConnectOptions options)
       throws IOException {
-    Gid gid = hostOf(remote);
+    int pkeyIndex =
+        Handles.own(this, SoftQueuePair.class, "queuePair", queuePair)
+            .query(Attribute.PKEY_INDEX)
+            .orElse(0);
+    Way way = Ways.find(this, remote, pkeyIndex, options);
     return SoftEndpoint.establish(
         this,
         queuePair,
         Scheduler.FOR_EVER,
-        (qp, changed) -> connections.connect(qp, gid, remote.getPort(), options, changed));
-  }
-
-  private static Gid hostOf(InetSocketAddress remote) throws UnknownHostException {
-    if (remote.isUnresolved()) {
-      throw new UnknownHostException(
-          "The name " + remote.getHostString() + " does not resolve to an address.");
-    }
-    InetAddress address = remote.getAddress();
-    if (address.isAnyLocalAddress() || address.isMulticastAddress()) {
-      throw Refusal.invalid(
-          "Cannot connect to " + address.getHostAddress() + ": use one host's own address.");
-    }
-    return Gid.of(address);
+        (qp, changed) -> connections.connect(qp, way, remote.getPort(), options, changed));
   }
 
   /** Makes a connection of the convenient layer, on a queue pair of its own. */

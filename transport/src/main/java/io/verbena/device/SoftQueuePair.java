@@ -3,6 +3,7 @@ package io.verbena.device;
 import io.verbena.cm.CmId;
 import io.verbena.cm.Connectable;
 import io.verbena.engine.Refusal;
+import io.verbena.link.IbPort;
 import io.verbena.mad.Exchange;
 import io.verbena.qp.Agreement;
 import io.verbena.qp.QpContext;
@@ -193,13 +194,16 @@ final class SoftQueuePair implements QueuePair, QpContext.Owner, Connectable, Ha
   public void attachMulticast(Gid group) {
     if (type() != QueuePairType.UD || !group.isMulticast()) {
       throw Refusal.invalid(
-          "%s, which is %s, cannot attach to %s. Use a UD queue pair and an IP multicast address."
+          "%s, which is %s, cannot attach to %s. Use a UD queue pair and a multicast GID."
               .formatted(context, type(), group.toAddress().getHostAddress()));
     }
     device.run(
         () -> {
           checkOpen();
-          int gidIndex = device.port().route(AddressVector.to(group)).gidIndex();
+          int gidIndex =
+              device.port() instanceof IbPort
+                  ? 0
+                  : device.port().route(AddressVector.to(group)).gidIndex();
           device.groups.attach(group, context, () -> device.driver.join(group, gidIndex));
         });
   }

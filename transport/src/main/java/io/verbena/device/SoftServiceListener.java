@@ -3,11 +3,11 @@ package io.verbena.device;
 import static java.util.Objects.requireNonNull;
 
 import io.verbena.cm.Lookups;
+import io.verbena.cm.Way;
 import io.verbena.engine.Refusal;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.ConnectOptions;
 import io.verbena.verbs.DatagramService;
-import io.verbena.verbs.Gid;
 import io.verbena.verbs.QueuePair;
 import io.verbena.verbs.ServiceListener;
 import io.verbena.wait.Scheduler;
@@ -46,11 +46,11 @@ record SoftServiceListener(BoundPort<Lookups.Request> bound) implements ServiceL
     }
   }
 
-  static DatagramService lookUp(SoftDevice device, Gid address, int port, ConnectOptions options)
+  static DatagramService lookUp(SoftDevice device, Way way, int port, ConnectOptions options)
       throws IOException {
     Signal signal = new Signal();
     Lookups.Query query =
-        device.call(() -> device.connections.lookups().ask(address, port, options, signal::raise));
+        device.call(() -> device.connections.lookups().ask(way, port, options, signal::raise));
     try {
       device.driver.await(
           signal, () -> query.found() != null || query.failure() != null, Scheduler.FOR_EVER);

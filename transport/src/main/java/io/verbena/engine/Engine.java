@@ -21,17 +21,22 @@ public final class Engine implements RoceFraming.Sink {
   private final NumberTable<PacketTarget> targets;
   private final Dma dma;
   private final AtomicInteger activeRequesters;
-  private final Timers timers = new Timers();
+  private final Timers timers;
   private final Counters counters = new Counters();
   private final ArrayDeque<Sender> line = new ArrayDeque<>();
 
   private @Nullable PacketTarget runTarget;
   private int runNumber = -1;
+  private @Nullable Runnable onSchedule;
   private long ackDelayNanos;
 
   /** Makes one of a device's engines. They share what is passed here. */
   public Engine(
-      NumberTable<PacketTarget> targets, Regions regions, AtomicInteger activeRequesters) {
+      NumberTable<PacketTarget> targets,
+      Regions regions,
+      AtomicInteger activeRequesters,
+      Timers timers) {
+    this.timers = timers;
     this.activeRequesters = activeRequesters;
     this.targets = targets;
     this.dma = new Dma(regions);
@@ -82,7 +87,15 @@ public final class Engine implements RoceFraming.Sink {
     if (!sender.inLine) {
       sender.inLine = true;
       line.addLast(sender);
+      if (onSchedule != null) {
+        onSchedule.run();
+      }
     }
+  }
+
+  /** Names what to tell of each new sender, for a driver that has too many engines to ask. */
+  public void onSchedule(Runnable action) {
+    onSchedule = action;
   }
 
   public boolean wantsToTransmit() {

@@ -23,6 +23,11 @@ public final class Arrival {
   private int ipv4Id;
   private Gid destination = new Gid(0, 0);
   private boolean multicast;
+  private int sourceLid;
+  private int serviceLevel;
+  private int pathBits;
+  private boolean global = true;
+  private int flowLabel;
 
   public Arrival(PacketBuffer buffer) {
     this.buffer = buffer;
@@ -40,6 +45,41 @@ public final class Arrival {
   public void ipFields(int trafficClass, int hopLimit) {
     this.trafficClass = trafficClass;
     this.hopLimit = hopLimit;
+  }
+
+  /** Says what an InfiniBand packet's LRH had, and whether a GRH followed. */
+  void localRoute(int sourceLid, int serviceLevel, int pathBits, boolean global) {
+    this.sourceLid = sourceLid;
+    this.serviceLevel = serviceLevel;
+    this.pathBits = pathBits;
+    this.global = global;
+  }
+
+  void flowLabel(int label) {
+    flowLabel = label;
+  }
+
+  public int flowLabel() {
+    return flowLabel;
+  }
+
+  /** The sender's LID; 0 on Ethernet. */
+  public int sourceLid() {
+    return sourceLid;
+  }
+
+  public int serviceLevel() {
+    return serviceLevel;
+  }
+
+  /** To which of the port's LIDs the packet was sent. */
+  public int pathBits() {
+    return pathBits;
+  }
+
+  /** Whether the packet had GIDs, as all have on Ethernet. */
+  public boolean isGlobal() {
+    return global;
   }
 
   void destination(Gid address) {
@@ -87,6 +127,7 @@ public final class Arrival {
     int length = other.packet.length();
     MemorySegment.copy(other.segment(), other.packet.offset(), segment(), 0, length);
     origin(other.gidIndex, other.sourceHigh, other.sourceLow, other.sourcePort);
+    localRoute(other.sourceLid, other.serviceLevel, other.pathBits, other.global);
     packet.parse(buffer.bytes(), 0, length);
   }
 
@@ -112,7 +153,7 @@ public final class Arrival {
   }
 
   boolean isFromIpv4() {
-    return sourceHigh == 0 && sourceLow >>> 32 == 0xFFFF;
+    return Ipv4Mapped.is(sourceHigh, sourceLow);
   }
 
   public Gid source() {

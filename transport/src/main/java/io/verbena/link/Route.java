@@ -5,8 +5,14 @@ import io.verbena.verbs.Gid;
 import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
 
-/** Everything that the IP and UDP headers of a packet need. */
+/** Everything that a packet's IP and UDP headers need, or its LRH and GRH. */
 public final class Route {
+  /** What tells one peer from another: its address and UDP port, or its LID alone. */
+  public record FarEnd(Gid address, int number) {}
+
+  private final AddressVector path;
+  private final int lid;
+
   /** The ECN bits of a traffic class. Either alone lets a switch mark, by setting both. */
   public static final int ECN_MARKED = 3;
 
@@ -25,13 +31,36 @@ public final class Route {
   private @Nullable InetSocketAddress socketAddress;
   private volatile @Nullable String sendError;
 
-  Route(int gidIndex, Gid source, Gid destination, int udpPort, int trafficClass, int hopLimit) {
+  Route(int gidIndex, Gid source, AddressVector path) {
+    this.path = path;
     this.gidIndex = gidIndex;
     this.source = source;
-    this.destination = destination;
-    this.udpPort = udpPort;
-    this.trafficClass = trafficClass;
-    this.hopLimit = hopLimit;
+    destination = path.destination();
+    udpPort = path.udpPort();
+    trafficClass = path.trafficClass();
+    hopLimit = path.hopLimit();
+    lid = path.lid();
+  }
+
+  /** The destination's LID; 0 on Ethernet. */
+  public int lid() {
+    return lid;
+  }
+
+  public int serviceLevel() {
+    return path.serviceLevel();
+  }
+
+  public int pathBits() {
+    return path.pathBits();
+  }
+
+  public boolean isGlobal() {
+    return path.isGlobal();
+  }
+
+  public FarEnd farEnd() {
+    return lid == 0 ? new FarEnd(destination, udpPort) : new FarEnd(Gid.ZERO, lid);
   }
 
   public int gidIndex() {
@@ -89,7 +118,8 @@ public final class Route {
   @SuppressWarnings("ReferenceEquality")
   boolean sameAs(Route other) {
     return this == other
-        || (gidIndex == other.gidIndex
+        || (lid == 0
+            && gidIndex == other.gidIndex
             && destination.equals(other.destination)
             && udpPort == other.udpPort
             && trafficClass() == other.trafficClass()
@@ -100,20 +130,23 @@ public final class Route {
 
   /** Whether a packet came the opposite way. Ports do not count: peers send from any. */
   public boolean isReturnPathOf(Arrival arrival) {
-    return arrival.gidIndex() == gidIndex && arrival.isFrom(destination);
+    return lid == 0
+        ? arrival.gidIndex() == gidIndex && arrival.isFrom(destination)
+        : arrival.sourceLid() == lid;
   }
 
   /** Whether another route joins the same two addresses. */
   public boolean hasEndsOf(Route other) {
-    return gidIndex == other.gidIndex && destination.equals(other.destination);
+    return gidIndex == other.gidIndex && leadsWith(other);
+  }
+
+  /** Whether another route leads to the same address. */
+  public boolean leadsWith(Route other) {
+    return lid == 0 ? destination.equals(other.destination) : lid == other.lid;
   }
 
   public AddressVector toPath() {
-    return AddressVector.to(destination)
-        .withSourceGidIndex(gidIndex)
-        .withUdpPort(udpPort)
-        .withTrafficClass(trafficClass)
-        .withHopLimit(hopLimit);
+    return path.withSourceGidIndex(gidIndex);
   }
 
   /** Notes why the operating system refused a packet, for the error that may follow. */
@@ -128,6 +161,6 @@ public final class Route {
 
   @Override
   public String toString() {
-    return destination.toAddress().getHostAddress() + " UDP port " + udpPort;
+    return path.toString();
   }
 }

@@ -3,6 +3,7 @@ package io.verbena.mad;
 import io.verbena.engine.Timers;
 import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.Rmpp;
+import io.verbena.packet.mad.Smp;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -24,6 +25,7 @@ public final class Exchange implements MadService.Server {
   private final boolean awaitsResponse;
   private final Consumer<Exchange> onEnd;
   private final Timers.Timer timer;
+  private boolean keepsTransactionId;
   private final List<Long> transactionIds = new ArrayList<>(1);
 
   private @Nullable RmppSender transfer;
@@ -31,6 +33,7 @@ public final class Exchange implements MadService.Server {
   private volatile boolean ended;
   private @Nullable Message response;
   private @Nullable String failure;
+  private @Nullable MadAddress responder;
 
   private Exchange(
       MadService service,
@@ -65,9 +68,27 @@ public final class Exchange implements MadService.Server {
     return exchange;
   }
 
+  /** As {@link #start}, but a request too keeps its transaction ID, which must not be in use. */
+  static Exchange startAsIs(
+      MadService service,
+      MadAddress to,
+      Message message,
+      Patience patience,
+      boolean awaitsResponse,
+      Consumer<Exchange> onEnd) {
+    Exchange exchange = new Exchange(service, to, message, patience, awaitsResponse, onEnd);
+    exchange.keepsTransactionId = true;
+    if (awaitsResponse) {
+      exchange.transactionIds.add(
+          service.open(exchange, message.header().getLong(Mad.TRANSACTION_ID)));
+    }
+    exchange.sendOnce();
+    return exchange;
+  }
+
   private void sendOnce() {
     // A receiver takes a finished RMPP transfer that comes again for strays, so each has a new ID.
-    if (!message.header().isResponse() && (tries == 0 || message.rmpp())) {
+    if (!keepsTransactionId && !message.header().isResponse() && (tries == 0 || message.rmpp())) {
       transactionIds.add(service.open(this));
       message.header().set(Mad.TRANSACTION_ID, transactionIds.getLast());
     }
@@ -110,8 +131,10 @@ public final class Exchange implements MadService.Server {
   }
 
   boolean isAnsweredBy(Mad mad, MadAddress from) {
+    // A directed route may begin or end by LID, so its response comes from anywhere.
     return awaitsResponse
-        && from.route().destination().equals(to.route().destination())
+        && (from.route().leadsWith(to.route())
+            || (to.route().lid() != 0 && mad.get(Mad.MGMT_CLASS) == Smp.DIRECTED_ROUTE))
         && mad.get(Mad.MGMT_CLASS) == message.header().get(Mad.MGMT_CLASS);
   }
 
@@ -123,6 +146,7 @@ public final class Exchange implements MadService.Server {
 
   @Override
   public boolean serve(Message received, MadAddress from) {
+    responder = from;
     end(received, null);
     return true;
   }
@@ -158,6 +182,10 @@ public final class Exchange implements MadService.Server {
 
   public @Nullable Message response() {
     return response;
+  }
+
+  @Nullable MadAddress responder() {
+    return responder;
   }
 
   public @Nullable String failure() {

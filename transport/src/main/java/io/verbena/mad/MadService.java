@@ -12,6 +12,7 @@ import io.verbena.packet.mad.Vendor;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -53,6 +54,8 @@ public final class MadService {
   private final Map<Transfer, RmppSender> outgoing = new HashMap<>();
   private final Budget budget = new Budget();
   private final Reassembly reassembly;
+  private final LocalPort port;
+  private BiConsumer<MadAddress, Mad> smps;
 
   public MadService(
       Engine engine, NumberTable<PacketTarget> targets, LocalPort port, RandomGenerator random) {
@@ -61,8 +64,15 @@ public final class MadService {
     this.reassembly = new Reassembly(this, budget);
     this.queuePairs =
         List.of(new ManagementQp(0, engine, port, this), new ManagementQp(1, engine, port, this));
+    this.port = port;
+    this.smps = queuePairs.get(0)::send;
     targets.put(0, queuePairs.get(0));
     targets.put(Mad.GSI_QP, queuePairs.get(Mad.GSI_QP));
+  }
+
+  /** Gives the SMPs that are sent here to an InfiniBand node's SMI, in place of the link. */
+  public void sendSmpsThrough(BiConsumer<MadAddress, Mad> smi) {
+    smps = smi;
   }
 
   /** The subnet management classes use QP0, and no other class may. */
@@ -88,7 +98,11 @@ public final class MadService {
 
   /** Sends one MAD, once. */
   public void send(MadAddress to, Mad mad) {
-    queuePairs.get(queuePairOf(mad.get(Mad.MGMT_CLASS))).send(to, mad);
+    if (queuePairOf(mad.get(Mad.MGMT_CLASS)) == Mad.GSI_QP) {
+      queuePairs.get(Mad.GSI_QP).send(to, mad);
+    } else {
+      smps.accept(to, mad);
+    }
   }
 
   /** Answers a Get or a Set with its own MAD, as the server has changed it. */
@@ -97,7 +111,7 @@ public final class MadService {
   }
 
   /** Returns whether the MAD meant anything. */
-  boolean receive(Mad mad, MadAddress from) {
+  public boolean receive(Mad mad, MadAddress from) {
     if (mad.get(Mad.BASE_VERSION) != Mad.CURRENT_BASE_VERSION) {
       return false;
     }
@@ -160,6 +174,23 @@ public final class MadService {
       id = random.nextLong();
     } while (transactions.putIfAbsent(id, exchange) != null);
     return id;
+  }
+
+  long open(Exchange exchange, long id) {
+    if (transactions.putIfAbsent(id, exchange) != null) {
+      throw Refusal.invalid(
+          "transaction ID 0x%08x still awaits its response. Use another.".formatted((int) id));
+    }
+    return id;
+  }
+
+  /** The top half of a new agent's transaction IDs. */
+  int newAgentNumber() {
+    return random.nextInt();
+  }
+
+  LocalPort port() {
+    return port;
   }
 
   void close(long transactionId) {

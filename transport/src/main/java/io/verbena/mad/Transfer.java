@@ -1,15 +1,14 @@
 package io.verbena.mad;
 
+import io.verbena.link.Route;
 import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.Rmpp;
-import io.verbena.verbs.Gid;
 
 /** What tells one RMPP transfer from another: the peer, the transaction, and the direction. */
-record Transfer(Gid peer, int udpPort, long transactionId, int managementClass, boolean response) {
+record Transfer(Route.FarEnd peer, long transactionId, int managementClass, boolean response) {
   static Transfer of(Mad mad, MadAddress peer) {
     return new Transfer(
-        peer.route().destination(),
-        peer.route().udpPort(),
+        peer.route().farEnd(),
         mad.getLong(Mad.TRANSACTION_ID),
         mad.get(Mad.MGMT_CLASS),
         (mad.get(Mad.METHOD) & Mad.RESPONSE) != 0);
@@ -17,7 +16,7 @@ record Transfer(Gid peer, int udpPort, long transactionId, int managementClass, 
 
   /** An ACK, STOP or ABORT carries its transfer's method with the response bit flipped. */
   Transfer reversed() {
-    return new Transfer(peer, udpPort, transactionId, managementClass, !response);
+    return new Transfer(peer, transactionId, managementClass, !response);
   }
 
   /** An RMPP packet with no data, and the headers of {@code like}. */

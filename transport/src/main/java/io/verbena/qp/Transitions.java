@@ -30,12 +30,11 @@ import static io.verbena.verbs.QueuePairState.SQE;
 
 import io.verbena.engine.Limits;
 import io.verbena.engine.Refusal;
-import io.verbena.link.LocalAddress;
 import io.verbena.link.LocalPort;
 import io.verbena.packet.header.Psn;
+import io.verbena.packet.mad.Smp;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Attribute;
-import io.verbena.verbs.GidEntry;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.Mtu;
 import io.verbena.verbs.QueuePairState;
@@ -226,23 +225,16 @@ final class Transitions {
 
   private static void checkPath(LocalPort port, Attributes attributes) {
     AddressVector path = attributes.get(ADDRESS_VECTOR);
-    if (path.destination().isMulticast()) {
+    if (path.destination().isMulticast() || path.lid() >= Smp.FIRST_MULTICAST_LID) {
       throw Refusal.invalid(
           ADDRESS_VECTOR + " names the group " + path + ". Only UD can send to a group.");
     }
-    GidEntry source = port.gids().get(port.route(path).gidIndex());
+    int gidIndex = port.route(path).gidIndex();
     Mtu mtu = attributes.get(PATH_MTU);
-    if (mtu.bytes() > source.activeMtu().bytes()) {
+    if (mtu.bytes() > port.mtuOf(gidIndex)) {
       throw Refusal.invalid(
-          ("%1$s %2$s is above the port's active MTU %3$s (%4$s has MTU %5$d). Use %1$s %3$s, or"
-                  + " raise %4$s's MTU to at least %6$d.")
-              .formatted(
-                  PATH_MTU,
-                  mtu,
-                  source.activeMtu(),
-                  source.interfaceName(),
-                  source.interfaceMtu(),
-                  mtu.bytes() + LocalAddress.HEADROOM));
+          "%s %s is above the port's active MTU %d %s"
+              .formatted(PATH_MTU, mtu, port.mtuOf(gidIndex), port.explainMtu(gidIndex, mtu)));
     }
   }
 }

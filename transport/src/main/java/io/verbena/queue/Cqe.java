@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.verbena.engine.Refusal;
 import io.verbena.link.Arrival;
+import io.verbena.link.Ipv4Mapped;
 import io.verbena.packet.header.Header;
 import io.verbena.packet.header.Packet;
 import io.verbena.verbs.AddressVector;
@@ -37,6 +38,10 @@ public final class Cqe implements WorkCompletion {
   private int replyPort;
   private int gidIndex;
   private int trafficClass;
+  private char sourceLid;
+  private byte serviceLevel;
+  private byte pathBits;
+  private boolean global;
 
   /** Starts a successful completion. */
   public Cqe set(long id, Kind kind, long length, int queuePairNumber, long timestamp) {
@@ -85,6 +90,10 @@ public final class Cqe implements WorkCompletion {
       gidIndex = arrival.gidIndex();
       trafficClass = arrival.trafficClass();
       replyPort = arrival.replyPort();
+      sourceLid = (char) arrival.sourceLid();
+      serviceLevel = (byte) arrival.serviceLevel();
+      pathBits = (byte) arrival.pathBits();
+      global = arrival.isGlobal();
     }
     return this;
   }
@@ -108,6 +117,30 @@ public final class Cqe implements WorkCompletion {
     replyPort = other.replyPort;
     gidIndex = other.gidIndex;
     trafficClass = other.trafficClass;
+    sourceLid = other.sourceLid;
+    serviceLevel = other.serviceLevel;
+    pathBits = other.pathBits;
+    global = other.global;
+  }
+
+  // These four are valid for a datagram.
+
+  /** The sender's LID; 0 on Ethernet. */
+  public int sourceLid() {
+    return sourceLid;
+  }
+
+  public int serviceLevel() {
+    return serviceLevel;
+  }
+
+  public int pathBits() {
+    return pathBits;
+  }
+
+  /** Whether the receive starts with a routing header, and not only with room for one. */
+  public boolean isGlobal() {
+    return global;
   }
 
   public boolean isDatagram() {
@@ -115,7 +148,7 @@ public final class Cqe implements WorkCompletion {
   }
 
   public boolean isFromIpv4() {
-    return sourceHigh == 0 && sourceLow >>> 32 == 0xFFFF;
+    return Ipv4Mapped.is(sourceHigh, sourceLow);
   }
 
   /** Whether this ends a wait for solicited completions. */
@@ -147,7 +180,11 @@ public final class Cqe implements WorkCompletion {
     return AddressVector.to(new Gid(sourceHigh, sourceLow))
         .withSourceGidIndex(gidIndex)
         .withUdpPort(replyPort)
-        .withTrafficClass(trafficClass & ~3);
+        .withTrafficClass(sourceLid == 0 ? trafficClass & ~3 : trafficClass)
+        .withLid(sourceLid)
+        .withServiceLevel(serviceLevel)
+        .withPathBits(pathBits)
+        .withGlobal(global);
   }
 
   @Override

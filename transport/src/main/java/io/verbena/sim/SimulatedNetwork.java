@@ -3,6 +3,7 @@ package io.verbena.sim;
 import io.verbena.device.SoftDevice;
 import io.verbena.link.LocalAddress;
 import io.verbena.link.LocalPort;
+import io.verbena.link.RocePort;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.IoMode;
@@ -78,7 +79,7 @@ public final class SimulatedNetwork implements AutoCloseable {
     LocalAddress entry =
         new LocalAddress(address, "sim0", activeMtu.bytes() + LocalAddress.HEADROOM);
     LocalPort port =
-        new LocalPort(
+        new RocePort(
             List.of(entry),
             options.pkeys(),
             DeviceOptions.ROCE_V2_PORT,

@@ -1,13 +1,15 @@
 package io.verbena.ud;
 
 import io.verbena.link.Arrival;
+import io.verbena.packet.header.Grh;
 import io.verbena.verbs.Gid;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 
 /**
  * The 40 bytes that start every UD receive. On RoCEv2 they are the packet's IP header: an IPv6
- * header, or 20 zeros and an IPv4 header. A socket does not show it, so it is rebuilt.
+ * header, or 20 zeros and an IPv4 header. A socket does not show it, so it is rebuilt. On
+ * InfiniBand they are the GRH, if there was one.
  */
 final class RoutingHeader {
   static final int LENGTH = 40;
@@ -17,6 +19,7 @@ final class RoutingHeader {
   private static final int UDP_HEADER = 8;
   private static final int DONT_FRAGMENT = 0x4000;
 
+  private final Grh grh = new Grh();
   private final ByteBuffer bytes = ByteBuffer.allocate(LENGTH);
   private final MemorySegment segment = MemorySegment.ofBuffer(bytes);
 
@@ -25,7 +28,17 @@ final class RoutingHeader {
     Gid to = arrival.destination();
     int udpLength = UDP_HEADER + arrival.packet().length();
     bytes.clear();
-    if (to.isIpv4()) {
+    if (arrival.sourceLid() != 0) {
+      grh.wrap(bytes, 0)
+          .set(
+              arrival.trafficClass(),
+              arrival.flowLabel(),
+              arrival.packet().length(),
+              Grh.NEXT_BTH,
+              arrival.hopLimit())
+          .setSource(arrival.sourceHigh(), arrival.sourceLow())
+          .setDestination(to.high(), to.low());
+    } else if (to.isIpv4()) {
       bytes.putLong(0).putLong(0).putInt(0);
       bytes.putInt(0x45 << 24 | arrival.trafficClass() << 16 | (LENGTH - IPV4_AT + udpLength));
       bytes

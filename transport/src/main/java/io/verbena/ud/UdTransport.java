@@ -95,7 +95,7 @@ public final class UdTransport extends UnreliableTransport {
     Packet packet = arrival.packet();
     Principal principal = qp.queues().inbox().principal();
     int skip = RoutingHeader.LENGTH;
-    if (dma.scatter(principal, receive, 0, header.of(arrival), 0, skip)
+    if ((!arrival.isGlobal() || dma.scatter(principal, receive, 0, header.of(arrival), 0, skip))
         && dma.scatter(
             principal,
             receive,

@@ -1,6 +1,7 @@
 package io.verbena.udp;
 
 import io.verbena.link.Arrival;
+import io.verbena.link.Ipv4Mapped;
 import io.verbena.link.PacketBuffer;
 import io.verbena.verbs.Gid;
 import java.nio.ByteBuffer;
@@ -115,8 +116,8 @@ final class MessageHeaders {
   void readOrigin(int message, int gidIndex, Arrival arrival) {
     int name = parts(message) + NAME;
     if (bytes.getShort(name) == AF_INET) {
-      long address = Integer.toUnsignedLong(Integer.reverseBytes(bytes.getInt(name + 4)));
-      arrival.origin(gidIndex, 0, 0xFFFF_0000_0000L | address, port(message));
+      int address = Integer.reverseBytes(bytes.getInt(name + 4));
+      arrival.origin(gidIndex, 0, Ipv4Mapped.low(address), port(message));
     } else {
       long high = Long.reverseBytes(bytes.getLong(name + 8));
       arrival.origin(gidIndex, high, Long.reverseBytes(bytes.getLong(name + 16)), port(message));

@@ -8,6 +8,7 @@ import io.verbena.device.Host;
 import io.verbena.device.SoftDevice;
 import io.verbena.link.LocalAddress;
 import io.verbena.link.LocalPort;
+import io.verbena.link.RocePort;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.GidEntry;
@@ -80,7 +81,7 @@ public final class UdpDevices {
     int udpPort = sockets.getFirst().udpPort();
     boolean standard = udpPort == DeviceOptions.ROCE_V2_PORT;
     LocalPort port =
-        new LocalPort(
+        new RocePort(
             sockets.stream().<GidEntry>map(RoceSocket::address).toList(),
             options.pkeys(),
             udpPort,

@@ -8,67 +8,137 @@ import java.util.OptionalInt;
 public final class AddressVector {
   private static final int DEFAULT_HOP_LIMIT = 64;
 
-  private final Gid destination;
-  private final int udpPort;
-  private final int sourceGidIndex;
-  private final int trafficClass;
-  private final int hopLimit;
+  /** What the IP and UDP headers, or the GRH, say. */
+  private record Network(
+      Gid destination, int udpPort, int sourceGidIndex, int trafficClass, int hopLimit) {}
 
-  private AddressVector(
-      Gid destination, int udpPort, int sourceGidIndex, int trafficClass, int hopLimit) {
-    this.destination = requireNonNull(destination);
-    this.udpPort = Ranges.check("udpPort", udpPort, 1, 65535);
-    this.sourceGidIndex = sourceGidIndex;
-    this.trafficClass = Ranges.check("trafficClass", trafficClass, 0, 255);
-    this.hopLimit = Ranges.check("hopLimit", hopLimit, 0, 255);
+  /** What an InfiniBand packet's LRH says. */
+  private record Local(int lid, int serviceLevel, int pathBits, boolean global) {}
+
+  private static final Local ETHERNET = new Local(0, 0, 0, true);
+
+  private final Network network;
+  private final Local local;
+
+  private AddressVector(Network network, Local local) {
+    this.network = network;
+    this.local = local;
   }
 
-  /** A path to UDP port 4791, with hop limit 64, from the local GID that suits it best. */
+  /**
+   * A path to UDP port 4791, with hop limit 64, from the local GID that suits it best. On
+   * InfiniBand it needs a LID as well.
+   */
   public static AddressVector to(Gid destination) {
-    return new AddressVector(destination, DeviceOptions.ROCE_V2_PORT, -1, 0, DEFAULT_HOP_LIMIT);
+    return new AddressVector(
+        new Network(
+            requireNonNull(destination), DeviceOptions.ROCE_V2_PORT, -1, 0, DEFAULT_HOP_LIMIT),
+        ETHERNET);
+  }
+
+  /** An InfiniBand path on service level 0, with no GRH. */
+  public static AddressVector toLid(int lid) {
+    return to(Gid.ZERO).withLid(lid).withGlobal(false);
+  }
+
+  private AddressVector with(int udpPort, int sourceGidIndex, int trafficClass, int hopLimit) {
+    return new AddressVector(
+        new Network(network.destination, udpPort, sourceGidIndex, trafficClass, hopLimit), local);
+  }
+
+  private AddressVector with(int lid, int serviceLevel, int pathBits, boolean global) {
+    return new AddressVector(network, new Local(lid, serviceLevel, pathBits, global));
   }
 
   public Gid destination() {
-    return destination;
+    return network.destination;
   }
 
   public AddressVector withUdpPort(int port) {
-    return new AddressVector(destination, port, sourceGidIndex, trafficClass, hopLimit);
+    return with(
+        Ranges.check("udpPort", port, 1, 65535),
+        network.sourceGidIndex,
+        trafficClass(),
+        hopLimit());
   }
 
   public int udpPort() {
-    return udpPort;
+    return network.udpPort;
   }
 
   public AddressVector withSourceGidIndex(int index) {
-    Ranges.check("sourceGidIndex", index, 0, 255);
-    return new AddressVector(destination, udpPort, index, trafficClass, hopLimit);
+    return with(
+        udpPort(), Ranges.check("sourceGidIndex", index, 0, 255), trafficClass(), hopLimit());
   }
 
   public OptionalInt sourceGidIndex() {
-    return sourceGidIndex < 0 ? OptionalInt.empty() : OptionalInt.of(sourceGidIndex);
+    return network.sourceGidIndex < 0
+        ? OptionalInt.empty()
+        : OptionalInt.of(network.sourceGidIndex);
   }
 
   /** The IPv4 TOS or IPv6 traffic class: DSCP in the top six bits, ECN in the low two. */
   public AddressVector withTrafficClass(int value) {
-    return new AddressVector(destination, udpPort, sourceGidIndex, value, hopLimit);
+    return with(
+        udpPort(), network.sourceGidIndex, Ranges.check("trafficClass", value, 0, 255), hopLimit());
   }
 
   public int trafficClass() {
-    return trafficClass;
+    return network.trafficClass;
   }
 
-  /** The IPv4 TTL or IPv6 hop limit. 0 counts as 1, the least that a host can send. */
+  /** The IPv4 TTL or IPv6 hop limit. On Ethernet 0 counts as 1, the least that a host can send. */
   public AddressVector withHopLimit(int hops) {
-    return new AddressVector(destination, udpPort, sourceGidIndex, trafficClass, hops);
+    return with(
+        udpPort(), network.sourceGidIndex, trafficClass(), Ranges.check("hopLimit", hops, 0, 255));
   }
 
   public int hopLimit() {
-    return hopLimit;
+    return network.hopLimit;
+  }
+
+  /** The LID of the destination, or of its multicast group. Ethernet ignores it. */
+  public AddressVector withLid(int lid) {
+    return with(Ranges.check("lid", lid, 0, 0xFFFF), serviceLevel(), pathBits(), isGlobal());
+  }
+
+  public int lid() {
+    return local.lid;
+  }
+
+  /** InfiniBand's service level, from which each port picks a virtual lane. */
+  public AddressVector withServiceLevel(int level) {
+    return with(lid(), Ranges.check("serviceLevel", level, 0, 15), pathBits(), isGlobal());
+  }
+
+  public int serviceLevel() {
+    return local.serviceLevel;
+  }
+
+  /** From which of its own port's LIDs a packet is sent. */
+  public AddressVector withPathBits(int bits) {
+    return with(lid(), serviceLevel(), Ranges.check("pathBits", bits, 0, 127), isGlobal());
+  }
+
+  public int pathBits() {
+    return local.pathBits;
+  }
+
+  /**
+   * Whether packets carry the GIDs. Ethernet and multicast need that; InfiniBand has a GRH for it.
+   */
+  public AddressVector withGlobal(boolean global) {
+    return with(lid(), serviceLevel(), pathBits(), global);
+  }
+
+  public boolean isGlobal() {
+    return local.global;
   }
 
   @Override
   public String toString() {
-    return destination.toAddress().getHostAddress() + " UDP port " + udpPort;
+    return lid() != 0 || !isGlobal()
+        ? "LID " + lid()
+        : destination().toAddress().getHostAddress() + " UDP port " + udpPort();
   }
 }

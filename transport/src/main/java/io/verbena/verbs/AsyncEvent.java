@@ -25,7 +25,18 @@ public interface AsyncEvent {
     /** A completion queue overran. */
     CQ_ERROR,
     /** The device stopped working, and has to be closed. */
-    DEVICE_FATAL
+    DEVICE_FATAL,
+    /** An InfiniBand port became active. */
+    PORT_ACTIVE,
+    /** An active InfiniBand port lost its link. */
+    PORT_ERROR,
+    LID_CHANGE,
+    PKEY_CHANGE,
+    GID_CHANGE,
+    /** Another subnet manager is the master. */
+    SM_CHANGE,
+    /** The subnet manager asks that groups be joined, and services be registered, again. */
+    CLIENT_REREGISTER
   }
 
   Type type();

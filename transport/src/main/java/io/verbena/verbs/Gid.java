@@ -6,6 +6,9 @@ import java.nio.ByteBuffer;
 
 /** A 128-bit global identifier. On RoCEv2 it is an IPv6 address, or an IPv4-mapped one. */
 public record Gid(long high, long low) {
+  /** No address: the destination of a path that has only a LID. */
+  public static final Gid ZERO = new Gid(0, 0);
+
   private static final long IPV4_MAPPED = 0xFFFF_0000_0000L;
 
   public static Gid of(InetAddress address) {

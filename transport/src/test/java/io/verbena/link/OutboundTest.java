@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.verbena.packet.header.Opcode;
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Service;
+import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Gid;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -14,7 +15,7 @@ class OutboundTest {
   private static final Gid GID = new Gid(1, 1);
 
   private final Outbound out = new Outbound();
-  private final Route route = new Route(0, GID, GID, 4791, 0, 64);
+  private final Route route = new Route(0, GID, AddressVector.to(GID).withTrafficClass(0));
 
   private void add(Route route, int payload, int count) {
     for (int packet = 0; packet < count; packet++) {
@@ -30,14 +31,14 @@ class OutboundTest {
   void aTrainHoldsOneDatagramOrSixtyFourPackets() {
     add(route, 1024, 63);
     add(route, 4096, 16);
-    add(new Route(0, GID, GID, 4791, 1, 64), 8, 65);
+    add(new Route(0, GID, AddressVector.to(GID).withTrafficClass(1)), 8, 65);
     assertThat(trains()).containsExactly(62, 1, 15, 1, 64, 1);
   }
 
   @Test
   void aShorterPacketEndsItsTrainAndEqualRoutesShareOne() {
     add(route, 1024, 2);
-    add(new Route(0, GID, GID, 4791, 0, 64), 8, 3);
+    add(new Route(0, GID, AddressVector.to(GID).withTrafficClass(0)), 8, 3);
     assertThat(trains()).containsExactly(3, 2);
   }
 

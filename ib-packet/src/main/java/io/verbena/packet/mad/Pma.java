@@ -12,6 +12,9 @@ public final class Pma {
   /** The bit of CAPABILITY_MASK for 64-bit data and packet counters, without the IETF ones. */
   public static final int EXTENDED_WIDTH_NO_IETF = 1 << 10;
 
+  /** The bit of CAPABILITY_MASK by which port 255 stands for the sum of all. */
+  public static final int ALL_PORT_SELECT = 1 << 8;
+
   private static final int DATA_OFFSET = 64;
 
   private static final Layout INFO = new Layout("ClassPortInfo", DATA_OFFSET);
@@ -24,9 +27,17 @@ public final class Pma {
   private static final Layout NARROW = new Layout("PortCounters", DATA_OFFSET);
   public static final Field PORT_SELECT = NARROW.bytes("PortSelect", 1, 1);
   public static final Field COUNTER_SELECT = NARROW.bytes("CounterSelect", 2, 2);
+  public static final Field LINK_DOWNED = NARROW.bytes("LinkDownedCounter", 7, 1);
   public static final Field RCV_ERRORS = NARROW.bytes("PortRcvErrors", 8, 2);
+  public static final Field RCV_SWITCH_RELAY_ERRORS =
+      NARROW.bytes("PortRcvSwitchRelayErrors", 12, 2);
   public static final Field XMIT_DISCARDS = NARROW.bytes("PortXmitDiscards", 14, 2);
+  public static final Field XMIT_CONSTRAINT_ERRORS =
+      NARROW.bytes("PortXmitConstraintErrors", 16, 1);
   public static final Field RCV_CONSTRAINT_ERRORS = NARROW.bytes("PortRcvConstraintErrors", 17, 1);
+  public static final Field EXCESSIVE_BUFFER_OVERRUNS =
+      NARROW.bits("ExcessiveBufferOverrunErrors", 19, 4, 4);
+  public static final Field VL15_DROPPED = NARROW.bytes("VL15Dropped", 22, 2);
   public static final Field XMIT_DATA = NARROW.bytes("PortXmitData", 24, 4);
   public static final Field RCV_DATA = NARROW.bytes("PortRcvData", 28, 4);
   public static final Field XMIT_PKTS = NARROW.bytes("PortXmitPkts", 32, 4);

@@ -1,5 +1,6 @@
 package io.verbena.shim.abi;
 
+import io.verbena.link.MtuCode;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.CompletionStatus;
@@ -54,7 +55,7 @@ public final class Codes {
   }
 
   public static int of(Mtu mtu) {
-    return Integer.numberOfTrailingZeros(mtu.bytes()) - 7;
+    return MtuCode.of(mtu);
   }
 
   public static Mtu mtu(Values values, String member) {
@@ -123,8 +124,15 @@ public final class Codes {
       case COMMUNICATION_ESTABLISHED -> 4;
       case SQ_DRAINED -> 5;
       case DEVICE_FATAL -> 8;
+      case PORT_ACTIVE -> 9;
+      case PORT_ERROR -> 10;
+      case LID_CHANGE -> 11;
+      case PKEY_CHANGE -> 12;
+      case SM_CHANGE -> 13;
       case SRQ_LIMIT_REACHED -> 15;
       case LAST_WQE_REACHED -> 16;
+      case CLIENT_REREGISTER -> 17;
+      case GID_CHANGE -> 18;
     };
   }
 }

@@ -1,0 +1,67 @@
+package io.verbena.device;
+
+import io.verbena.cm.Paths;
+import io.verbena.cm.Way;
+import io.verbena.engine.Refusal;
+import io.verbena.link.Directory;
+import io.verbena.link.IbPort;
+import io.verbena.link.LocalPort;
+import io.verbena.verbs.ConnectOptions;
+import io.verbena.verbs.Gid;
+import io.verbena.wait.Scheduler;
+import io.verbena.wait.Signal;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+
+/** Finds the way to a peer for a program's thread, which waits for it. */
+final class Ways {
+  private Ways() {}
+
+  static Way find(
+      SoftDevice device, InetSocketAddress remote, int pkeyIndex, ConnectOptions options)
+      throws IOException {
+    Gid address = hostOf(device.port(), remote);
+    Signal signal = new Signal();
+    Paths.Search search =
+        device.call(
+            () -> device.connections.paths().find(address, pkeyIndex, options, signal::raise));
+    try {
+      // Closing the device stops its timers, so the search's own do not bound this wait.
+      while (!search.hasEnded()
+          && !device.driver.await(signal, search::hasEnded, TimeUnit.SECONDS.toNanos(1))) {
+        device.checkUsable();
+      }
+    } catch (InterruptedException e) {
+      device.always(search::cancel);
+      throw Scheduler.interrupted("asking the way to " + remote.getHostString());
+    }
+    Way found = search.found();
+    if (found == null) {
+      throw new ConnectException(search.failure());
+    }
+    return found;
+  }
+
+  private static Gid hostOf(LocalPort port, InetSocketAddress remote) throws UnknownHostException {
+    Optional<Directory.Entry> adapter =
+        port instanceof IbPort ib ? ib.directory().named(remote.getHostString()) : Optional.empty();
+    if (adapter.isPresent()) {
+      return Gid.of(adapter.get().address());
+    }
+    if (remote.isUnresolved()) {
+      throw new UnknownHostException(
+          "The name " + remote.getHostString() + " does not resolve to an address.");
+    }
+    InetAddress address = remote.getAddress();
+    if (address.isAnyLocalAddress() || address.isMulticastAddress()) {
+      throw Refusal.invalid(
+          "Cannot connect to " + address.getHostAddress() + ": use one host's own address.");
+    }
+    return Gid.of(address);
+  }
+}

@@ -1,0 +1,241 @@
+package io.verbena.link;
+
+import io.verbena.engine.Refusal;
+import io.verbena.engine.Timers;
+import io.verbena.packet.header.Packet;
+import io.verbena.verbs.AddressVector;
+import io.verbena.verbs.AsyncEvent;
+import io.verbena.verbs.Attribute;
+import io.verbena.verbs.Gid;
+import io.verbena.verbs.GidEntry;
+import io.verbena.verbs.IoMode;
+import io.verbena.verbs.Mtu;
+import java.net.InetAddress;
+import java.util.ArrayList;
+import java.util.List;
+
+/** An InfiniBand port. Its subnet management agent changes it, and any thread may read it. */
+public final class IbPort implements LocalPort {
+  public static final long DEFAULT_GID_PREFIX = 0xFE80L << 48;
+
+  /**
+   * A timeout may take from one to four times its nominal length. Three lets the usual 67 ms and
+   * seven retries outlast a link that dies in silence, and the sweep after it.
+   */
+  private static final int ACK_TIMEOUT_STRETCH = 3;
+
+  /** Credits make the fabric lossless, so this only keeps one sender from filling every switch. */
+  private static final int WINDOW_BYTES = 1 << 20;
+
+  /**
+   * What a subnet manager has set.
+   *
+   * @param gids by index; an unused one is {@link Gid#ZERO}
+   */
+  public record Setup(
+      State state,
+      int lid,
+      int lmc,
+      int smLid,
+      int smSl,
+      Mtu mtu,
+      List<Gid> gids,
+      List<Integer> pkeys) {}
+
+  /** Hears of changes, inside the engine. */
+  public interface Watcher {
+    void event(AsyncEvent.Type type, String explanation);
+  }
+
+  private record Entry(Gid gid, InetAddress address, String interfaceName, Mtu activeMtu)
+      implements GidEntry {
+    @Override
+    public int interfaceMtu() {
+      return activeMtu.bytes();
+    }
+  }
+
+  private final String name;
+  private final long guid;
+  private final Directory directory;
+  private final IoMode io;
+  private final List<Watcher> watchers = new ArrayList<>();
+  private volatile Setup setup;
+
+  public IbPort(String name, long guid, Directory directory, IoMode io, Setup setup) {
+    this.name = name;
+    this.guid = guid;
+    this.directory = directory;
+    this.io = io;
+    this.setup = setup;
+  }
+
+  public void watch(Watcher watcher) {
+    watchers.add(watcher);
+  }
+
+  public void forget(Watcher watcher) {
+    watchers.remove(watcher);
+  }
+
+  /** Takes new settings, and tells the watchers what differs. */
+  public void update(Setup next, boolean reregister) {
+    Setup before = setup;
+    setup = next;
+    boolean active = next.state == State.ACTIVE;
+    tell(
+        next.lid != before.lid || next.lmc != before.lmc,
+        AsyncEvent.Type.LID_CHANGE,
+        "has a new LID");
+    tell(!next.pkeys.equals(before.pkeys), AsyncEvent.Type.PKEY_CHANGE, "has new P_Keys");
+    tell(!next.gids.equals(before.gids), AsyncEvent.Type.GID_CHANGE, "has new GIDs");
+    tell(next.smLid != before.smLid, AsyncEvent.Type.SM_CHANGE, "has a new subnet manager");
+    tell(reregister, AsyncEvent.Type.CLIENT_REREGISTER, "is asked to register with the SA again");
+    tell(active && before.state != State.ACTIVE, AsyncEvent.Type.PORT_ACTIVE, "is active");
+    tell(!active && before.state == State.ACTIVE, AsyncEvent.Type.PORT_ERROR, "has lost its link");
+  }
+
+  private void tell(boolean happened, AsyncEvent.Type type, String what) {
+    if (happened) {
+      List.copyOf(watchers).forEach(watcher -> watcher.event(type, name + " " + what + "."));
+    }
+  }
+
+  public Setup setup() {
+    return setup;
+  }
+
+  public long guid() {
+    return guid;
+  }
+
+  public Directory directory() {
+    return directory;
+  }
+
+  public int smSl() {
+    return setup.smSl;
+  }
+
+  @Override
+  public LinkLayer linkLayer() {
+    return LinkLayer.INFINIBAND;
+  }
+
+  @Override
+  public State state() {
+    return setup.state;
+  }
+
+  @Override
+  public int lid() {
+    return setup.lid;
+  }
+
+  @Override
+  public int lmc() {
+    return setup.lmc;
+  }
+
+  @Override
+  public int smLid() {
+    return setup.smLid;
+  }
+
+  @Override
+  public List<GidEntry> gids() {
+    Setup now = setup;
+    InetAddress address =
+        directory.withGuid(guid).map(Directory.Entry::address).orElse(Gid.ZERO.toAddress());
+    return now.gids.stream().<GidEntry>map(gid -> new Entry(gid, address, name, now.mtu)).toList();
+  }
+
+  @Override
+  public Mtu activeMtu() {
+    return setup.mtu;
+  }
+
+  @Override
+  public int mtuOf(int gidIndex) {
+    return setup.mtu.bytes();
+  }
+
+  @Override
+  public List<Integer> pkeys() {
+    return setup.pkeys;
+  }
+
+  @Override
+  public int udpPort() {
+    return 0;
+  }
+
+  @Override
+  public IoMode io() {
+    return io;
+  }
+
+  @Override
+  public boolean reachesStandardPeers() {
+    return false;
+  }
+
+  @Override
+  public List<String> caveats() {
+    String alone = name + " is an adapter of a soft fabric, and reaches only that fabric's nodes.";
+    return state() == State.ACTIVE ? List.of(alone) : List.of(alone, explainInactive());
+  }
+
+  /** Why a port that is not active carries no data. */
+  public String explainInactive() {
+    return state() == State.DOWN
+        ? name + " has no link. Check its cable with `verbena fabric link`."
+        : name + " is in " + state() + ": no subnet manager has made it active. Start one.";
+  }
+
+  @Override
+  public Route route(AddressVector path) {
+    List<Gid> gids = setup.gids;
+    int index = path.isGlobal() ? path.sourceGidIndex().orElse(0) : 0;
+    if (path.lid() == 0) {
+      throw Refusal.invalid(
+          "the path has no LID, which InfiniBand routes by. Give the peer's; "
+              + (lid() == 0 ? explainInactive() : "`ibstat` shows it."));
+    }
+    if (index >= gids.size() || gids.get(index).equals(Gid.ZERO)) {
+      throw Refusal.invalid("source GID index " + index + " is not in use on " + name + ". Use 0.");
+    }
+    return new Route(index, gids.get(index), path);
+  }
+
+  @Override
+  public AddressVector pathBackTo(Arrival arrival) {
+    return AddressVector.to(arrival.source())
+        .withSourceGidIndex(arrival.gidIndex())
+        .withLid(arrival.sourceLid())
+        .withServiceLevel(arrival.serviceLevel())
+        .withPathBits(arrival.pathBits())
+        .withGlobal(arrival.isGlobal());
+  }
+
+  @Override
+  public void setDeth(Packet packet, int qkey, int sourceQp) {
+    packet.deth().set(qkey, sourceQp);
+  }
+
+  @Override
+  public int packetsPerBuffer(int mtu) {
+    return WINDOW_BYTES / mtu;
+  }
+
+  @Override
+  public long ackTimeoutNanos(int exponent) {
+    return ACK_TIMEOUT_STRETCH * Timers.nanosOfExponent(exponent);
+  }
+
+  @Override
+  public String explainMtu(int gidIndex, Mtu wanted) {
+    return "(the subnet manager set it from the fabric's links). Use %s %s."
+        .formatted(Attribute.PATH_MTU, activeMtu());
+  }
+}
