@@ -194,7 +194,7 @@ final class SoftQueuePair implements QueuePair, QpContext.Owner, Connectable, Ha
   public void attachMulticast(Gid group) {
     if (type() != QueuePairType.UD || !group.isMulticast()) {
       throw Refusal.invalid(
-          "%s, which is %s, cannot attach to %s. Use a UD queue pair and a multicast GID."
+          "%s, which is %s, cannot attach to %s. Use a UD queue pair and a multicast address."
               .formatted(context, type(), group.toAddress().getHostAddress()));
     }
     device.run(
