@@ -8,25 +8,41 @@
 #include <net/if.h>
 #include <stdarg.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/un.h>
 #include <sys/xattr.h>
 #include <unistd.h>
+
+#include "library/protocol.h"
 
 enum { USAGE = 2, CANNOT_RUN = 126, NOT_FOUND = 127 };
 
 static const char RUN_HELP[] =
-    "Usage: verbena run [--interface NAME] [--] PROGRAM [ARGUMENTS...]\n"
+    "Usage: verbena run [OPTIONS] [--] PROGRAM [ARGUMENTS...]\n"
     "Runs a program, and its children, with the RDMA device rxe0.\n";
 static const char ENV_HELP[] =
-    "Usage: eval \"$(verbena env [--interface NAME])\"\n"
+    "Usage: eval \"$(verbena env [OPTIONS])\"\n"
     "Gives every program that a shell starts the RDMA device rxe0.\n";
 static const char OPTIONS_HELP[] =
     "      --interface NAME  The network interface. Default: the default route's, else\n"
     "                          the only one that is up, else loopback.\n"
+    "      --node NAME       An adapter of a running `verbena fabric up`, in place of an\n"
+    "                          interface. The link layer is then InfiniBand.\n"
     "  -h, --help            Show this help message and exit.\n";
+
+/* Each has a value, which reaches the library in a variable. */
+enum { INTERFACE, NODE, OPTIONS };
+static struct option {
+    const char *name, *variable, *value;
+} options[OPTIONS] = {
+    [INTERFACE] = {"--interface", "VERBENA_INTERFACE", NULL},
+    [NODE] = {"--node", "VERBENA_NODE", NULL},
+};
 
 static bool printing;
 
@@ -124,37 +140,73 @@ static const char *obstacle(const char *path) {
     return fd < 0 ? NULL : linking_obstacle(fd);
 }
 
-static char **take_options(char **rest, const char *verb, const char **interface) {
+static bool has_adapter(const char *prefix, const char *node) {
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    if (strlen(node) > MAX_NODE_NAME) return false;
+    int length = offsetof(struct sockaddr_un, sun_path) + 1 + sprintf(address.sun_path + 1, "%s%s", prefix, node);
+    int fd = socket(AF_UNIX, SOCK_SEQPACKET, 0);
+    bool found = connect(fd, (struct sockaddr *)&address, length) == 0;
+    close(fd);
+    return found;
+}
+
+static bool has_fabric(const char *prefix) {
+    FILE *sockets = fopen("/proc/net/unix", "r");
+    char line[256];
+    while (sockets && fgets(line, sizeof line, sockets)) {
+        const char *name = strchr(line, '@');
+        if (name && strncmp(name + 1, prefix, strlen(prefix)) == 0) return true;
+    }
+    return false;
+}
+
+static void check_node(const char *node) {
+    char prefix[32];
+    sprintf(prefix, NODE_SOCKETS, (unsigned)geteuid());
+    if (has_adapter(prefix, node)) return;
+    if (has_fabric(prefix))
+        fail(USAGE, "No fabric has an adapter '%s' in this network namespace. `verbena fabric nodes` lists them.", node);
+    fail(1, "There is no adapter '%s', since no fabric of this user runs in this network namespace. "
+            "Start one with `verbena fabric up`.", node);
+}
+
+static char **take_options(char **rest, const char *verb) {
     for (; *rest && **rest == '-'; rest++) {
         if (strcmp(*rest, "--") == 0) return rest + 1;
         if (strcmp(*rest, "-h") == 0 || strcmp(*rest, "--help") == 0) {
             printf("%s%s", printing ? ENV_HELP : RUN_HELP, OPTIONS_HELP);
             exit(0);
         }
-        if (strncmp(*rest, "--interface=", 12) == 0) {
-            *interface = *rest + 12;
-        } else if (strcmp(*rest, "--interface") != 0) {
-            fail(USAGE, "Unknown option: '%s'. See `verbena %s --help`.", *rest, verb);
-        } else if (!(*interface = *++rest)) {
-            fail(USAGE, "--interface needs a name. See `verbena %s --help`.", verb);
+        size_t length = strcspn(*rest, "=");
+        struct option *option = options;
+        while (strlen(option->name) != length || strncmp(option->name, *rest, length) != 0) {
+            if (++option == options + OPTIONS) fail(USAGE, "Unknown option: '%s'. See `verbena %s --help`.", *rest, verb);
         }
+        option->value = (*rest)[length] ? *rest + length + 1 : *++rest;
+        if (!option->value) fail(USAGE, "%s needs a name. See `verbena %s --help`.", option->name, verb);
     }
     return rest;
 }
 
 int main(int count, char **arguments) {
     if (count < 4) fail(USAGE, "Use `verbena run` or `verbena env`.");
-    const char *verb = arguments[3], *interface = NULL;
+    const char *verb = arguments[3];
     printing = strcmp(verb, "env") == 0;
-    char **program = take_options(arguments + 4, verb, &interface);
+    char **program = take_options(arguments + 4, verb);
     if (printing && *program) fail(USAGE, "Unexpected argument: '%s'. See `verbena env --help`.", *program);
     if (!printing && !*program) fail(USAGE, "Name a program. See `verbena run --help`.");
+    const char *interface = options[INTERFACE].value, *node = options[NODE].value;
+    if (interface && node) fail(USAGE, "Give --interface or --node, and not both.");
+    if (node) check_node(node);
+    if (interface && getenv(options[NODE].variable)) options[NODE].value = "";
     if (interface && if_nametoindex(interface) == 0)
         fail(USAGE, "There is no interface '%s'. `verbena devices` lists them.", interface);
 
     preload(arguments[1]);
     set("VERBENA_COMMAND", arguments[2]);
-    if (interface) set("VERBENA_INTERFACE", interface);
+    for (int i = 0; i < OPTIONS; i++) {
+        if (options[i].value) set(options[i].variable, options[i].value);
+    }
     if (printing) return 0;
 
     const char *path = find(*program), *why = path ? obstacle(path) : NULL;

@@ -7,7 +7,9 @@
 #include <stdint.h>
 
 enum { UVERBS_REQ_NOTIFY_CQ = 23, UVERBS_POST_SEND = 28, UCM_GET_EVENT = 12 };
-enum { UVERBS_MAJOR = 231, UVERBS_MINOR = 192, RDMA_CM_MAJOR = 10, RDMA_CM_MINOR = 58 };
+enum { INFINIBAND_MAJOR = 231, UMAD_MINOR = 0, ISSM_MINOR = 64, UVERBS_MINOR = 192 };
+enum { RDMA_CM_MAJOR = 10, RDMA_CM_MINOR = 58 };
+enum { UMAD_IOCTL_TYPE = 0x1b };
 
 struct command_header {
     uint32_t command;

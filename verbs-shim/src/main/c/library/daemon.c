@@ -23,11 +23,20 @@ static _Atomic pid_t process;
 /* Why there is no daemon. It has been said once, and is not tried again. */
 static int refusal;
 
+/* The adapter that this process is on, or NULL. The fabric's process is then its daemon. */
+const char *fabric_node(void) {
+    const char *name = getenv("VERBENA_NODE");
+    return name && *name ? name : NULL;
+}
+
 /* An abstract name belongs to a network namespace, as the UDP port does, and cannot go stale. */
 static socklen_t name_daemon(struct sockaddr_un *address) {
     *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+    char *name = address->sun_path + 1;
+    const char *node = fabric_node();
     return offsetof(struct sockaddr_un, sun_path) + 1 +
-           sprintf(address->sun_path + 1, "verbena/%u", (unsigned)geteuid());
+           (node ? sprintf(name, NODE_SOCKETS "%.*s", (unsigned)geteuid(), MAX_NODE_NAME + 1, node)
+                 : sprintf(name, DAEMON_SOCKET, (unsigned)geteuid()));
 }
 
 /* Returns a connection, or minus an errno. */
@@ -53,7 +62,7 @@ int connect_daemon(void) {
 }
 
 static int introduce(int connection) {
-    const char *interface = getenv("VERBENA_INTERFACE");
+    const char *interface = fabric_node() ? NULL : getenv("VERBENA_INTERFACE");
     char text[256];
     int length = snprintf(text, sizeof text, VERBENA_VERSION "/" PROTOCOL_VERSION "%c%.64s", 0,
                           interface ? interface : "");
@@ -85,12 +94,17 @@ static int check_root(void) {
         status.st_uid == geteuid())
         return 0;
     say("The daemon's files are not at %s: they were removed, or it runs in another container. "
-        "`verbena stop` ends it, so that a new one can start here.", welcome.root);
+        "%s", welcome.root, fabric_node() ? "Start the fabric anew, here."
+                                          : "`verbena stop` ends it, so that a new one can start here.");
     return ENODEV;
 }
 
 static int try_joining(void) {
     int log = -1, fd = connect_daemon();
+    if (fd == -ECONNREFUSED && fabric_node()) {
+        say("No fabric that is running here has the adapter '%s'.", fabric_node());
+        return ENODEV;
+    }
     if (fd == -ECONNREFUSED) {
         struct sockaddr_un address;
         socklen_t length = name_daemon(&address);
@@ -190,9 +204,10 @@ uint64_t program_token(void) {
     return token || join_daemon(&joined) != 0 ? token : joined.program;
 }
 
-int ask_daemon(enum request_kind kind) {
+int ask_daemon(struct call *call) {
     int cancellable = enter(), error = join_locked();
-    if (!error) error = call_daemon(lifeline.fd, &(struct call){.kind = kind, .program = token});
+    call->program = token;
+    if (!error) error = call_daemon(lifeline.fd, call);
     leave(cancellable);
     return error;
 }

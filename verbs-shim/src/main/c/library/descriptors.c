@@ -2,8 +2,11 @@
 #include "verbena.h"
 
 #include <stdarg.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+
+#include "abi.h"
 
 enum { PAGE_SLOTS = 1024, PAGES = 1024 };
 
@@ -115,6 +118,32 @@ HOOK(ssize_t, write, (int fd, const void *data, size_t length)) {
     if (file && write_shortcut(file, data, length)) return length;
     if (file && (file = checked_file_at(fd))) return write_node(fd, file, data, length);
     return NEXT(write)(fd, data, length);
+}
+
+static struct file *umad_at(int fd) {
+    struct file *file = file_at(fd);
+    return file && file->node == UMAD ? checked_file_at(fd) : NULL;
+}
+
+HOOK(ssize_t, read, (int fd, void *data, size_t length)) {
+    struct file *file = umad_at(fd);
+    return file ? call_umad(fd, file, (struct system_call){CALL_READ, (uintptr_t)data, length})
+                : NEXT(read)(fd, data, length);
+}
+
+HOOK(ssize_t, __read_chk, (int fd, void *data, size_t length, size_t room)) {
+    return length <= room && umad_at(fd) ? hook_read(fd, data, length)
+                                         : NEXT(__read_chk)(fd, data, length, room);
+}
+
+HOOK(int, ioctl, (int fd, unsigned long request, ...)) {
+    va_list rest;
+    va_start(rest, request);
+    void *argument = va_arg(rest, void *);
+    va_end(rest);
+    struct file *file = _IOC_TYPE(request) == UMAD_IOCTL_TYPE ? umad_at(fd) : NULL;
+    return file ? call_umad(fd, file, (struct system_call){(uint32_t)request, (uintptr_t)argument, 0})
+                : NEXT(ioctl)(fd, request, argument);
 }
 
 HOOK(int, close, (int fd)) {

@@ -1,4 +1,4 @@
-/* The files of /dev/infiniband: a write() to one becomes a request to the daemon. */
+/* The files of /dev/infiniband: a write() to one, and any call on umad, becomes a request to the daemon. */
 #include "verbena.h"
 
 #include <poll.h>
@@ -8,16 +8,17 @@
 
 #include "abi.h"
 
-enum { CHECK_EVERY_NANOS = 10000000 };
+enum { CHECK_EVERY_NANOS = 10000000, ISSM_RETRY_MICROS = 50000 };
 
 /* Takes over the connection, unless it returns an errno. */
 static int attach(struct file *file, int connection) {
-    struct call call = {.kind = file->node == UVERBS ? REQUEST_UVERBS : REQUEST_RDMA_CM,
-                        .program = program_token(), .sent = {connection},
-                        .sent_count = file->node == RDMA_CM};
+    static const enum request_kind kinds[] = {[UVERBS] = REQUEST_UVERBS, [RDMA_CM] = REQUEST_RDMA_CM,
+                                              [UMAD] = REQUEST_UMAD, [ISSM] = REQUEST_ISSM};
+    struct call call = {.kind = kinds[file->node], .program = program_token(), .sent = {connection},
+                        .sent_count = file->node != UVERBS};
     int error = call_daemon(connection, &call);
     if (error) return error == ECONNRESET ? ENODEV : error;
-    if (file->node == RDMA_CM) {
+    if (file->node != UVERBS) {
         identify(connection, &file->visible);
         return 0;
     }
@@ -40,6 +41,9 @@ int open_node(enum node node, int flags) {
     if (!file) return -1;
     int connection = connect_daemon();
     int error = connection < 0 ? -connection : attach(file, connection);
+    /* A port has one subnet manager, and the next waits its turn. */
+    while (error == EAGAIN && node == ISSM && !(flags & O_NONBLOCK))
+        error = usleep(ISSM_RETRY_MICROS) == 0 ? attach(file, connection) : errno;
     if (error == ECONNREFUSED)
         say("This process has changed its user or its network namespace since it first used RDMA.");
     if (error || !adopt(file->visible.fd, file)) {
@@ -56,7 +60,8 @@ int open_node(enum node node, int flags) {
 static int mourn(void) {
     static atomic_flag said = ATOMIC_FLAG_INIT;
     if (!atomic_flag_test_and_set(&said) && explains())
-        say("The daemon has ended, and the device with it. Close the device, and open it again.");
+        say("The %s has ended, and the device with it. Close the device, and open it again.",
+            fabric_node() ? "fabric" : "daemon");
     return EIO;
 }
 
@@ -143,19 +148,35 @@ static int call_channel(int fd, const struct descriptor *channel, struct call ca
     return error == ECONNRESET ? mourn() : error;
 }
 
-static int call_rdma_cm(int fd, struct descriptor channel, const struct call *call) {
-    struct command_header header = {0};
-    memcpy(&header, call->data, call->length < sizeof header ? call->length : sizeof header);
+static int call_waiting(int fd, struct descriptor channel, const struct call *call, bool waits) {
     for (;;) {
         int error = call_channel(fd, &channel, *call);
-        if (error != EAGAIN || header.command != UCM_GET_EVENT) return error;
+        if (error != EAGAIN || !waits) return error;
         /* This heeds O_NONBLOCK, SA_RESTART and cancellation, as the kernel's own wait does. */
         char token;
         if (recv(fd, &token, 1, MSG_PEEK) < 0 && errno != ECONNRESET) return errno;
     }
 }
 
+static int call_rdma_cm(int fd, struct descriptor channel, const struct call *call) {
+    struct command_header header = {0};
+    memcpy(&header, call->data, call->length < sizeof header ? call->length : sizeof header);
+    return call_waiting(fd, channel, call, header.command == UCM_GET_EVENT);
+}
+
+ssize_t call_umad(int fd, struct file *file, struct system_call command) {
+    int64_t result = 0;
+    struct call call = {.kind = REQUEST_COMMAND, .data = &command, .length = sizeof command,
+                        .answer = &result, .answer_size = sizeof result};
+    int saved = errno;
+    int error = call_waiting(fd, file->visible, &call, command.operation == CALL_READ);
+    errno = error ? error : saved;
+    return error ? -1 : result;
+}
+
 ssize_t write_node(int fd, struct file *file, const void *data, size_t length) {
+    if (file->node == UMAD)
+        return call_umad(fd, file, (struct system_call){CALL_WRITE, (uintptr_t)data, length});
     struct call call = {.kind = REQUEST_COMMAND, .data = data, .length = length};
     int saved = errno;
     int error = length > MAX_REQUEST  ? EINVAL

@@ -28,6 +28,19 @@ static bool is_ours(const char *path) {
            is_under(path, "/sys/class/misc/rdma_cm") || is_under(path, "/dev/infiniband");
 }
 
+/* The daemon rewrites P_Keys as they change. */
+static bool may_be_stale(const char *path) {
+    return strstr(path, "counters") || (fabric_node() && strstr(path, "/ports/") && !strstr(path, "/pkeys"));
+}
+
+static enum node node_at(const char *path) {
+    if (strcmp(path, "/dev/infiniband/uverbs0") == 0) return UVERBS;
+    if (strcmp(path, "/dev/infiniband/rdma_cm") == 0) return RDMA_CM;
+    if (!fabric_node()) return NO_NODE;
+    if (strcmp(path, "/dev/infiniband/umad0") == 0) return UMAD;
+    return strcmp(path, "/dev/infiniband/issm0") == 0 ? ISSM : NO_NODE;
+}
+
 /* Returns the path to use. With no daemon it is one that cannot exist. */
 static const char *divert(const char *path, struct place *place) {
     place->node = NO_NODE;
@@ -36,9 +49,8 @@ static const char *divert(const char *path, struct place *place) {
     int saved = errno;
     bool found = join_daemon(&welcome) == 0 &&
                  snprintf(place->path, LONGEST, "%s%s", welcome.root, path) < LONGEST;
-    if (found && strstr(path, "counters")) ask_daemon(REQUEST_COUNTERS);
-    if (found && strcmp(path, "/dev/infiniband/uverbs0") == 0) place->node = UVERBS;
-    if (found && strcmp(path, "/dev/infiniband/rdma_cm") == 0) place->node = RDMA_CM;
+    if (found && may_be_stale(path)) ask_daemon(&(struct call){.kind = REQUEST_REFRESH});
+    if (found) place->node = node_at(path);
     errno = saved;
     return found ? place->path : "";
 }
@@ -92,7 +104,8 @@ OPEN_HOOK(__openat_2, (int at, const char *path, int flags), (at, path, flags))
 OPEN_HOOK(__openat64_2, (int at, const char *path, int flags), (at, path, flags))
 
 static dev_t number_of(enum node node) {
-    return node == UVERBS ? makedev(UVERBS_MAJOR, UVERBS_MINOR) : makedev(RDMA_CM_MAJOR, RDMA_CM_MINOR);
+    if (node == RDMA_CM) return makedev(RDMA_CM_MAJOR, RDMA_CM_MINOR);
+    return makedev(INFINIBAND_MAJOR, node == UVERBS ? UVERBS_MINOR : node == UMAD ? UMAD_MINOR : ISSM_MINOR);
 }
 
 /* rdma-core opens only what looks like a character device with the number that sysfs gives. */

@@ -8,7 +8,11 @@
 #ifndef VERBENA_VERSION
 #define VERBENA_VERSION "unversioned"
 #endif
-#define PROTOCOL_VERSION "1"
+#define PROTOCOL_VERSION "2"
+
+/* The abstract name of a user's daemon, and what the names of the user's fabric nodes start with. */
+#define DAEMON_SOCKET "verbena/%u"
+#define NODE_SOCKETS DAEMON_SOCKET "/"
 
 /* A request is one message, and brings a socket of its own for the reply. So threads and forked
  * children can share a connection with no lock. */
@@ -20,8 +24,11 @@ enum request_kind {
     REQUEST_RDMA_CM,  /* Makes a connection an event channel. */
     REQUEST_COMMAND,  /* What the program wrote to either. */
     REQUEST_NOTES,    /* Only collects the explanations that wait. */
-    REQUEST_COUNTERS, /* Brings the sysfs counters up to date. */
+    REQUEST_REFRESH,  /* Brings sysfs up to date. */
     REQUEST_WAKE,     /* A doorbell has rung. It has no reply. */
+    REQUEST_UMAD,     /* Makes a connection a file of MAD agents. */
+    REQUEST_ISSM,     /* Makes a connection the mark of a subnet manager. */
+    REQUEST_LOCATE,   /* Finds a node of the fabric. Text: its name or its address. */
 };
 
 struct request {
@@ -48,7 +55,21 @@ struct welcome {
     char root[256]; /* What stands in for / in the paths of sysfs and /dev. */
 };
 
-enum { MAX_REQUEST = 2048, MAX_REPLY = 4096, MAX_HANDLES = 65536 };
+/* The reply to REQUEST_LOCATE. IPv4 hosts are mapped. */
+struct location {
+    uint8_t address[4];
+    uint8_t to_reach[16], to_bind[16];
+};
+
+/* A command of a umad file. The daemon does the copying, since a MAD can be of any length. Its
+ * reply is what the system call returns. */
+struct system_call {
+    uint64_t operation; /* CALL_READ, CALL_WRITE, or the number of an ioctl. */
+    uint64_t address, length;
+};
+
+enum { CALL_READ = 0, CALL_WRITE = 1 };
+enum { MAX_NODE_NAME = 64, MAX_REQUEST = 2048, MAX_REPLY = 4096, MAX_HANDLES = 65536 };
 enum { ARMED_SOLICITED = 1, ARMED_ANY = 2 };
 
 /* The start of a device file. With it, posting and arming need no system call. */

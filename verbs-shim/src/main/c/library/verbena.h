@@ -47,7 +47,7 @@ struct descriptor {
     ino_t inode;
 };
 
-enum node { NO_NODE, UVERBS, RDMA_CM };
+enum node { NO_NODE, UVERBS, RDMA_CM, UMAD, ISSM };
 
 /* An open /dev/infiniband file. Descriptors that were duplicated share one. It is reused and never
  * freed, so a thread may still read one that another thread has just closed. */
@@ -56,7 +56,7 @@ struct file {
     _Atomic bool taken;
     enum node node;
     _Atomic int references;
-    /* What the program holds: for UVERBS the memory of the rings, for RDMA_CM the connection. */
+    /* What the program holds: for UVERBS the memory of the rings, else the connection. */
     struct descriptor visible;
     struct descriptor connection;
     struct control *control;
@@ -94,10 +94,11 @@ bool explains(void);
 int call_daemon(int connection, struct call *call);
 
 /* daemon.c */
+const char *fabric_node(void);
 int connect_daemon(void);
 int join_daemon(struct welcome *into);
 uint64_t program_token(void);
-int ask_daemon(enum request_kind kind);
+int ask_daemon(struct call *call);
 bool is_borrowing_memory(void);
 
 /* spawn.c */
@@ -106,6 +107,7 @@ int spawn_daemon(const void *address, unsigned length, int *log);
 /* device.c */
 int open_node(enum node node, int flags);
 ssize_t write_node(int fd, struct file *file, const void *data, size_t length);
+ssize_t call_umad(int fd, struct file *file, struct system_call command);
 bool write_shortcut(struct file *file, const void *data, size_t length);
 bool is_orphaned(struct file *file);
 void collect_notes(struct file *file);

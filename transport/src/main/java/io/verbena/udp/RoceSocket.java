@@ -54,7 +54,7 @@ interface RoceSocket {
   void close();
 
   static BindException portInUse(LocalAddress address, int port) {
-    return new BindException(
+    return new PortInUseException(
         ("UDP port %d on %s is in use, by another Verbena device or by the kernel's rdma_rxe. Stop"
                 + " that (`ss -ulpn sport = :%1$d` names it), or open this device on another"
                 + " address or UDP port. On loopback, any of 127.0.0.2 and up will do. `verbena stop`"

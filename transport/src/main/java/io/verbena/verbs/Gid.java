@@ -13,9 +13,12 @@ public record Gid(long high, long low) {
 
   public static Gid of(InetAddress address) {
     byte[] bytes = address.getAddress();
-    return bytes.length == 4
-        ? new Gid(0, IPV4_MAPPED | Integer.toUnsignedLong(ByteBuffer.wrap(bytes).getInt()))
-        : of(bytes);
+    return bytes.length == 4 ? ofIpv4(ByteBuffer.wrap(bytes).getInt()) : of(bytes);
+  }
+
+  /** The GID of an IPv4 address, whose first number is the most significant byte. */
+  public static Gid ofIpv4(int address) {
+    return new Gid(0, IPV4_MAPPED | Integer.toUnsignedLong(address));
   }
 
   /** The GID of 16 bytes in network order. */

@@ -21,10 +21,6 @@ final class Contexts {
     all.remove(context);
   }
 
-  List<Context> all() {
-    return List.copyOf(all);
-  }
-
   /** Returns whether any doorbell had rung. */
   boolean serve(long now) {
     setAsleep(false);

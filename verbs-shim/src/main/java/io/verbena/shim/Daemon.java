@@ -7,10 +7,12 @@ import static java.util.Objects.requireNonNull;
 import io.verbena.device.Host;
 import io.verbena.shim.adapter.Adapter;
 import io.verbena.shim.adapter.Attachment;
-import io.verbena.shim.adapter.Sysfs;
+import io.verbena.shim.adapter.FileTree;
+import io.verbena.shim.adapter.RoceLayer;
 import io.verbena.shim.os.Libc;
 import io.verbena.shim.os.Sockets;
 import io.verbena.shim.program.Protocol;
+import io.verbena.udp.PortInUseException;
 import io.verbena.udp.UdpDevices;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.Port;
@@ -30,7 +32,7 @@ public final class Daemon implements AutoCloseable {
   private static final int INHERITED_LISTENER = 3;
 
   private final int listener;
-  private final Sysfs sysfs;
+  private final FileTree files;
   private final Host host;
   private final CompletableFuture<Server> server = new CompletableFuture<>();
   private final CompletableFuture<Optional<String>> ending = new CompletableFuture<>();
@@ -40,35 +42,37 @@ public final class Daemon implements AutoCloseable {
       throws IOException {
     Attachment attachment = Attachment.find(interfaceName);
     this.listener = listener;
-    sysfs = new Sysfs(attachment);
+    files = new FileTree("");
     try {
       host =
           UdpDevices.host(
               attachment.addresses(),
               opened -> {
+                Hub hub = new Hub(opened.timers());
+                Adapter adapter =
+                    hub.adapter(opened, new RoceLayer(attachment, opened.device()::counter));
                 server.complete(
                     new Server(
-                        new Adapter(opened, attachment),
-                        sysfs,
+                        hub,
+                        adapter,
+                        files,
                         listener,
                         idleLimit,
                         () -> ending.complete(Optional.empty())));
-                return server.join();
+                return hub;
               });
     } catch (IOException e) {
-      sysfs.close();
-      throw e instanceof BindException ? portTaken(attachment, e) : e;
+      files.close();
+      throw e instanceof PortInUseException ? portTaken(attachment) : e;
     }
     Thread.ofPlatform().daemon().name("verbena-watch").start(this::awaitFailure);
   }
 
-  private static IOException portTaken(Attachment attachment, IOException cause) {
-    return !String.valueOf(cause.getMessage()).contains("is in use")
-        ? cause
-        : new BindException(
-            ("UDP port 4791 on %s is held by someone else: the kernel's rdma_rxe, a Java program's device, or another user's daemon."
-                    + " Stop that (`ss -ulpn sport = :4791` names it), or use another --interface or network namespace.")
-                .formatted(attachment.name()));
+  private static IOException portTaken(Attachment attachment) {
+    return new BindException(
+        ("UDP port 4791 on %s is held by someone else: the kernel's rdma_rxe, a Java program's device, or another user's daemon."
+                + " Stop that (`ss -ulpn sport = :4791` names it), or use another --interface or network namespace.")
+            .formatted(attachment.name()));
   }
 
   /** Starts a daemon that stays until it is stopped. The interface is the default one for "". */
@@ -151,7 +155,7 @@ public final class Daemon implements AutoCloseable {
       host.run(server.join()::close);
     } finally {
       host.device().close();
-      sysfs.close();
+      files.close();
       Libc.close(listener);
       server.join().confirmStop();
     }

@@ -7,6 +7,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.verbena.shim.adapter.Adapter;
 import io.verbena.shim.adapter.Attachment;
+import io.verbena.shim.adapter.RoceLayer;
 import io.verbena.shim.os.Refused;
 import io.verbena.shim.program.Program;
 import io.verbena.shim.program.Protocol;
@@ -29,13 +30,14 @@ final class Programs {
   private final Adapter adapter;
   private final Path root;
   private final String version = Daemon.version();
-  private final Transfers transfers = new Transfers();
+  private final Transfers transfers;
   private final RandomGenerator random = new SecureRandom();
   private final Map<Long, Program> byToken = new LinkedHashMap<>();
 
-  Programs(Adapter adapter, Path root) {
+  Programs(Adapter adapter, Path root, Transfers transfers) {
     this.adapter = adapter;
     this.root = root;
+    this.transfers = transfers;
   }
 
   boolean isEmpty() {
@@ -55,14 +57,15 @@ final class Programs {
   /** Whether a new daemon for this interface would be like this one. */
   boolean isCurrent(String interfaceName) {
     try {
-      return Attachment.find(interfaceName).equals(adapter.attachment());
+      return adapter.link() instanceof RoceLayer roce
+          && Attachment.find(interfaceName).equals(roce.attachment());
     } catch (IOException e) {
       throw new Refused(ENODEV, "%s", String.valueOf(e.getMessage()));
     }
   }
 
   void checkInterface(String name) {
-    String own = adapter.attachment().name();
+    String own = adapter.link().name();
     if (!name.isEmpty() && !name.equals(own)) {
       throw new Refused(
           ENODEV,
@@ -114,8 +117,8 @@ final class Programs {
         (int) ProcessHandle.current().pid(),
         version,
         Adapter.NAME,
-        adapter.attachment().name(),
-        adapter.gids().gids().stream().map(gid -> gid.toAddress().getHostAddress()).toList(),
+        adapter.link().name(),
+        adapter.link().gids().stream().map(gid -> gid.toAddress().getHostAddress()).toList(),
         pairs.entrySet().stream()
             .map(
                 entry ->

@@ -1,19 +1,20 @@
 package io.verbena.shim;
 
 import static io.verbena.shim.os.Errno.EAGAIN;
+import static io.verbena.shim.os.Errno.ENODEV;
 
 import io.verbena.engine.Timers;
 import io.verbena.shim.adapter.Adapter;
-import io.verbena.shim.adapter.Sysfs;
+import io.verbena.shim.adapter.FileTree;
 import io.verbena.shim.os.Descriptors;
 import io.verbena.shim.os.Libc;
+import io.verbena.shim.os.Refused;
 import io.verbena.shim.os.Sockets;
 import io.verbena.shim.os.Watcher;
 import io.verbena.shim.program.DeviceFile;
 import io.verbena.shim.program.Program;
 import io.verbena.shim.ucm.RdmaCm;
 import io.verbena.shim.uverbs.Context;
-import io.verbena.udp.Guest;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -24,89 +25,55 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Takes connections and doorbells, on the device's own thread: nothing here needs a lock, and a
- * doorbell leads to a packet with no hand-off.
- */
-final class Server implements Guest {
-  /** Looking for requests costs a system call, so a busy thread does it only so often. */
-  private static final long REQUESTS_EVERY_NANOS = 30_000;
-
+/** Serves the programs of one adapter. */
+final class Server {
   /** For a reader that has the counters' directory open, and so passes the library by. */
-  private static final long COUNTERS_EVERY_NANOS = TimeUnit.SECONDS.toNanos(1);
+  private static final long REFRESH_EVERY_NANOS = TimeUnit.SECONDS.toNanos(1);
 
   private static final long OUT_OF_DESCRIPTORS_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
-  private static final int F_SETFL = 4;
 
   final Adapter adapter;
-  final Sockets sockets = new Sockets();
+  final Sockets sockets;
   final Programs programs;
   final RdmaCm cm;
 
-  private final Sysfs sysfs;
+  private final Hub hub;
+  private final FileTree files;
   private final int listener;
   private final Optional<Duration> idleLimit;
   private final Runnable leave;
-  private final Timers timers;
+
   private final Timers.Timer idle;
-  private final Timers.Timer counters;
+  private final Timers.Timer refreshing;
   private final Timers.Timer resumeAccepting;
   private final Set<Session> sessions = new LinkedHashSet<>();
-  private final Contexts contexts = new Contexts();
+  private final List<Context> contexts = new ArrayList<>();
   private final List<Integer> awaitingStop = new ArrayList<>();
-  private long lookedAt;
-
   private boolean leaving;
 
-  Server(Adapter adapter, Sysfs sysfs, int listener, Optional<Duration> idleLimit, Runnable leave) {
+  Server(
+      Hub hub,
+      Adapter adapter,
+      FileTree files,
+      int listener,
+      Optional<Duration> idleLimit,
+      Runnable leave) {
     this.adapter = adapter;
-    this.sysfs = sysfs;
+    this.hub = hub;
+    this.files = files;
     this.listener = listener;
     this.idleLimit = idleLimit;
     this.leave = leave;
-    programs = new Programs(adapter, sysfs.root());
+    sockets = hub.sockets;
+    programs = new Programs(adapter, files.root(), hub.transfers);
     cm = new RdmaCm(adapter);
-    timers = adapter.host().timers();
+    Timers timers = adapter.host().timers();
     idle = timers.create(this::leave);
-    counters = timers.create(this::refreshCounters);
+    refreshing = timers.create(this::refreshUnasked);
     resumeAccepting = timers.create(() -> adapter.watcher().change(listener, Watcher.READABLE));
-    Libc.require("fcntl", listener, F_SETFL, Libc.O_NONBLOCK);
+    Libc.setNonBlocking(listener);
     adapter.watcher().watch(listener, Watcher.READABLE, _ -> accept());
     startIdling();
-  }
-
-  @Override
-  public int descriptor() {
-    return adapter.watcher().descriptor();
-  }
-
-  @Override
-  public boolean serve(boolean woken) {
-    boolean rung = contexts.serve(timers.now());
-    // After a doorbell the packets go first, unless that would keep requests waiting for long.
-    long waited = timers.now() - lookedAt;
-    if (rung && woken) {
-      lookedAt = timers.now() - REQUESTS_EVERY_NANOS;
-    } else if (woken || waited >= REQUESTS_EVERY_NANOS) {
-      lookedAt = timers.now();
-      return adapter.watcher().dispatch() || rung;
-    }
-    return rung;
-  }
-
-  @Override
-  public boolean needsCore(boolean idle) {
-    return contexts.needCore(idle);
-  }
-
-  @Override
-  public void prepareToSleep() {
-    contexts.setAsleep(true);
-  }
-
-  @Override
-  public boolean hasWork() {
-    return contexts.haveRung();
   }
 
   private void accept() {
@@ -130,6 +97,7 @@ final class Server implements Guest {
   Context openContext(Program opener) {
     Context context = new Context(adapter, opener);
     contexts.add(context);
+    hub.contexts.add(context);
     return context;
   }
 
@@ -137,6 +105,7 @@ final class Server implements Guest {
     sessions.remove(session);
     if (file instanceof Context context) {
       contexts.remove(context);
+      hub.contexts.remove(context);
     }
     startIdling();
   }
@@ -151,24 +120,31 @@ final class Server implements Guest {
    * Whether a daemon on another interface or other addresses can take over, with nobody the wiser.
    */
   boolean isReplaceable() {
-    return idleLimit.isPresent() && programs.isEmpty() && contexts.all().isEmpty();
+    return idleLimit.isPresent() && programs.isEmpty() && contexts.isEmpty();
   }
 
-  void refreshCounters() {
+  /** Brings sysfs up to date. */
+  void refresh() {
     try {
-      sysfs.refreshCounters(adapter::counter);
+      files.refresh(adapter);
     } catch (IOException e) {
-      System.getLogger(Daemon.class.getName())
-          .log(System.Logger.Level.WARNING, "Cannot write the counters: {0}", e);
-      return;
+      throw new Refused(ENODEV, "The daemon cannot write the device's files: %s.", e);
     }
-    if (!programs.isEmpty()) {
-      counters.startIn(COUNTERS_EVERY_NANOS);
+    refreshing.startIn(REFRESH_EVERY_NANOS);
+  }
+
+  private void refreshUnasked() {
+    try {
+      if (!programs.isEmpty()) {
+        refresh();
+      }
+    } catch (Refused _) {
+      // The next program that asks is told.
     }
   }
 
   DaemonStatus status() {
-    return programs.status(contexts.all());
+    return programs.status(contexts);
   }
 
   /** Leaves, and closes {@code replySocket} when all is free. */
@@ -193,9 +169,9 @@ final class Server implements Guest {
 
   void close() {
     leave();
-    contexts.all().forEach(Context::fail);
+    contexts.forEach(Context::fail);
     List.copyOf(sessions).forEach(Session::close);
-    counters.release();
+    refreshing.release();
   }
 
   /** Called last of all, when the device's thread has ended. */

@@ -12,6 +12,7 @@ import io.verbena.shim.os.Watcher;
 import io.verbena.shim.program.DeviceFile;
 import io.verbena.shim.program.Program;
 import io.verbena.shim.program.Protocol;
+import io.verbena.shim.program.Readiness;
 import io.verbena.shim.program.Reply;
 import io.verbena.shim.program.Request;
 import io.verbena.shim.uverbs.Context;
@@ -120,10 +121,10 @@ final class Session {
       return null;
     }
     server.programs.checkInterface(parts[1]);
+    server.refresh();
     descriptors.forEach(Descriptors::checkMayKeep);
     int maps = descriptors.isEmpty() ? -1 : descriptors.removeFirst();
     token = server.programs.add(pid, maps, descriptors.isEmpty() ? -1 : descriptors.removeFirst());
-    server.refreshCounters();
     return server.programs.welcome(token, readableAddress);
   }
 
@@ -144,10 +145,7 @@ final class Session {
       }
       case Protocol.RDMA_CM -> {
         checkUnused();
-        if (request.descriptors().isEmpty()) {
-          throw Refused.quietly(EINVAL);
-        }
-        file = server.cm.open(fd, request.descriptors().getFirst());
+        file = server.cm.open(new Readiness(server.sockets, fd, request));
       }
       case Protocol.COMMAND -> {
         if (file == null) {
@@ -155,7 +153,7 @@ final class Session {
         }
         return file.execute(request);
       }
-      case Protocol.COUNTERS -> server.refreshCounters();
+      case Protocol.REFRESH -> server.refresh();
       case Protocol.NOTES -> {}
       default -> throw Refused.quietly(EINVAL);
     }

@@ -2,14 +2,19 @@ package io.verbena.shim.adapter;
 
 import io.verbena.device.Host;
 import io.verbena.device.Quota;
+import io.verbena.engine.Limits;
+import io.verbena.shim.abi.Codes;
+import io.verbena.shim.abi.Uverbs;
+import io.verbena.shim.abi.Values;
 import io.verbena.shim.os.Watcher;
 import io.verbena.shim.ring.CopyBudget;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.Limit;
+import io.verbena.verbs.Mtu;
 import java.util.EnumMap;
 import java.util.Map;
 
-/** The one device, and what all its files share. */
+/** A device, and what all its files share. */
 public final class Adapter {
   public static final String NAME = "rxe0";
   public static final int MAX_ADDRESS_HANDLES = 1 << 20;
@@ -17,31 +22,31 @@ public final class Adapter {
   /** Each takes address space, and a JVM that has none left crashes. */
   public static final int MAX_OPEN_FILES = 4096;
 
+  private static final int QDR = 4;
+
   private final Host host;
-  private final Attachment attachment;
-  private final GidTable gids;
-  private final Watcher watcher = new Watcher();
+  private final LinkLayer link;
+  private final Watcher watcher;
+  private final CopyBudget copies;
+  private final Quota openFiles;
   private final Map<Limit, Quota> quotas = new EnumMap<>(Limit.class);
   private final Quota addressHandles = new Quota("address handles", MAX_ADDRESS_HANDLES);
-  private final Quota openFiles = new Quota("contexts", MAX_OPEN_FILES);
-  private final CopyBudget copies = new CopyBudget(Runtime.getRuntime().maxMemory() / 2);
 
-  public Adapter(Host host, Attachment attachment) {
+  /** The last three are the process's, which its other adapters share. */
+  public Adapter(Host host, LinkLayer link, Watcher watcher, CopyBudget copies, Quota openFiles) {
     this.host = host;
-    this.attachment = attachment;
-    this.gids = new GidTable(attachment);
+    this.link = link;
+    this.watcher = watcher;
+    this.copies = copies;
+    this.openFiles = openFiles;
   }
 
   public Host host() {
     return host;
   }
 
-  public Attachment attachment() {
-    return attachment;
-  }
-
-  public GidTable gids() {
-    return gids;
+  public LinkLayer link() {
+    return link;
   }
 
   public Watcher watcher() {
@@ -66,5 +71,19 @@ public final class Adapter {
 
   public long counter(Counter counter) {
     return host.device().counter(counter);
+  }
+
+  /** The port, as ibv_query_port gives it. */
+  public Values port() {
+    return link.describePort(
+        Uverbs.QUERY_PORT_RESP
+            .create()
+            .set("max_msg_sz", Limits.MESSAGE_BYTES)
+            .set("bad_pkey_cntr", counter(Counter.DROPPED_BAD_PKEY))
+            .set("qkey_viol_cntr", counter(Counter.DROPPED_BAD_QKEY))
+            .set("pkey_tbl_len", host.port().pkeys().size())
+            .set("max_mtu", Codes.of(Mtu.MTU_4096))
+            .set("active_mtu", Codes.of(host.port().activeMtu()))
+            .set("active_speed", QDR));
   }
 }

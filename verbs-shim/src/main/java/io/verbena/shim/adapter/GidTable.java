@@ -3,8 +3,6 @@ package io.verbena.shim.adapter;
 import static io.verbena.shim.os.Errno.EINVAL;
 
 import io.verbena.link.LocalAddress;
-import io.verbena.shim.abi.Uverbs;
-import io.verbena.shim.abi.Values;
 import io.verbena.shim.os.Refused;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Gid;
@@ -93,36 +91,6 @@ public final class GidTable {
 
   public Gid sourceOf(AddressVector path) {
     return real.get(path.sourceGidIndex().orElseThrow());
-  }
-
-  /** A path as an {@code ah_attr}. */
-  public Values describe(AddressVector path) {
-    return Uverbs.AH_ATTR
-        .create()
-        .set("grh.dgid", path.destination().toBytes())
-        .set("grh.sgid_index", shown.indexOf(sourceOf(path)))
-        .set("grh.hop_limit", path.hopLimit())
-        .set("grh.traffic_class", path.trafficClass())
-        .set("is_global", 1)
-        .set("port_num", 1);
-  }
-
-  /** Reads a path whose members start with {@code attr}, and those of its GRH with {@code grh}. */
-  public AddressVector read(Values values, String attr, String grh) {
-    values.getWithin(attr + "port_num", 1, 1);
-    if (values.get(attr + "is_global") == 0) {
-      throw new Refused(
-          EINVAL,
-          "RoCE has no LIDs, so the address needs is_global and a GID. Give the program a GID index (often -g 1 or -x 1): %s.",
-          this);
-    }
-    Gid destination = Gid.of(values.getBytes(grh + "dgid"));
-    if (destination.toAddress().isAnyLocalAddress()) {
-      throw new Refused(EINVAL, "dgid is all zeros. Did the peer send its GID?");
-    }
-    return path(values.getInt(grh + "sgid_index"), destination)
-        .withHopLimit(values.getInt(grh + "hop_limit"))
-        .withTrafficClass(values.getInt(grh + "traffic_class"));
   }
 
   @Override

@@ -25,6 +25,11 @@ public final class Libc {
   public static final int O_NONBLOCK = 0x800;
   public static final int O_CLOEXEC = 0x80000;
 
+  /** The other platform is arm64. */
+  public static final boolean AMD64 = System.getProperty("os.arch").equals("amd64");
+
+  private static final int F_SETFL = 4;
+
   private static final Linker LINKER = Linker.nativeLinker();
   private static final FunctionDescriptor SHAPE =
       FunctionDescriptor.of(
@@ -95,6 +100,10 @@ public final class Libc {
     try (Arena arena = Arena.ofConfined()) {
       return require("memfd_create", arena.allocateFrom(name).address(), closeOnExecAndSealable);
     }
+  }
+
+  public static void setNonBlocking(int fd) {
+    require("fcntl", fd, F_SETFL, O_NONBLOCK);
   }
 
   /** Does nothing for a negative number. */

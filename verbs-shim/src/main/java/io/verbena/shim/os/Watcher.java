@@ -24,7 +24,7 @@ public final class Watcher {
   private static final MemorySegment EPOLL_WAIT = Libc.function("epoll_wait");
 
   /** x86-64 alone packs an epoll_event. */
-  private static final int DATA = System.getProperty("os.arch").equals("amd64") ? 4 : 8;
+  private static final int DATA = Libc.AMD64 ? 4 : 8;
 
   private static final int EVENT_BYTES = DATA + Long.BYTES;
 

@@ -22,7 +22,7 @@ public final class ProcessMemory implements Memory {
   private static final MemorySegment WRITE_FILE = Libc.function("pwritev");
 
   /** x86 keeps the kernel's separate copies in order. Elsewhere only a new system call does. */
-  private static final boolean ORDERED_STORES = System.getProperty("os.arch").equals("amd64");
+  private static final boolean ORDERED_STORES = Libc.AMD64;
 
   private final int pid;
   private final Transfers transfers;

@@ -4,7 +4,7 @@ import io.verbena.shim.os.Libc;
 
 /** What the library and the daemon say to each other. The library's half is {@code protocol.h}. */
 public final class Protocol {
-  public static final int VERSION = 1;
+  public static final int VERSION = 2;
 
   // The kinds of request. The first three keep their numbers in every version.
   public static final int PROGRAM = 1;
@@ -14,8 +14,15 @@ public final class Protocol {
   public static final int RDMA_CM = 5;
   public static final int COMMAND = 6;
   public static final int NOTES = 7;
-  public static final int COUNTERS = 8;
+  public static final int REFRESH = 8;
   public static final int WAKE = 9;
+  public static final int UMAD = 10;
+  public static final int ISSM = 11;
+  public static final int LOCATE = 12;
+
+  // The system calls on a umad file, other than ioctls.
+  public static final int CALL_READ = 0;
+  public static final int CALL_WRITE = 1;
 
   public static final int REQUEST_HEADER = 16;
   public static final int REPLY_HEADER = 24;

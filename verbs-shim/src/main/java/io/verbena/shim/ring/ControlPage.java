@@ -17,7 +17,7 @@ public final class ControlPage {
   private static final int WORDS_PER_BIT = 16;
 
   private static final MemorySegment SYSCALL = Libc.function("syscall");
-  private static final int SYS_FUTEX = System.getProperty("os.arch").equals("amd64") ? 202 : 98;
+  private static final int SYS_FUTEX = Libc.AMD64 ? 202 : 98;
   private static final int FUTEX_WAKE = 1;
 
   private final MemorySegment page;

@@ -165,7 +165,7 @@ final class Connection implements Exchange {
                   | Codes.QP_RQ_PSN
                   | Codes.QP_MAX_DEST_RD_ATOMIC
                   | Codes.QP_MIN_RNR_TIMER)
-          .set("ah_attr", cm.adapter.gids().describe(terms.path()))
+          .set("ah_attr", cm.adapter.link().describe(terms.path()))
           .set("path_mtu", Codes.of(terms.mtu()))
           .set("dest_qp_num", theirs.queuePairNumber())
           .set("rq_psn", connection.startingPsn())

@@ -8,6 +8,7 @@ import io.verbena.shim.abi.Ucm;
 import io.verbena.shim.abi.Uverbs;
 import io.verbena.shim.abi.Values;
 import io.verbena.shim.adapter.Adapter;
+import io.verbena.shim.adapter.RoceLayer;
 import io.verbena.shim.os.Refused;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.QueuePairState;
@@ -46,15 +47,15 @@ record Description(
   }
 
   Values route() {
-    int scope = adapter.attachment().index();
+    int scope = ((RoceLayer) adapter.link()).attachment().index();
     Values route = Ucm.QUERY_ROUTE_RESP.create().set("ibdev_index", -1);
     if (local != null) {
       route.set("src_addr", local.toSockaddr(scope));
     }
     // As on Linux, being bound to loopback names no device, or libfabric would offer it to peers.
-    if (local != null && (remote != null || adapter.gids().has(local.ip()))) {
+    if (local != null && (remote != null || ((RoceLayer) adapter.link()).table().has(local.ip()))) {
       route
-          .setBigEndian("node_guid", adapter.attachment().guid())
+          .setBigEndian("node_guid", ((RoceLayer) adapter.link()).attachment().guid())
           .set("port_num", 1)
           .set("ib_route[0].pkey", 0xFFFF)
           .set("ib_route[0].sgid", local.ip().toBytes());
@@ -66,7 +67,7 @@ record Description(
     return route
         .set("dst_addr", remote.toSockaddr(scope))
         .set("num_paths", routed ? 1 : 0)
-        .set("ib_route[0].sgid", adapter.gids().sourceOf(way).toBytes())
+        .set("ib_route[0].sgid", ((RoceLayer) adapter.link()).table().sourceOf(way).toBytes())
         .set("ib_route[0].dgid", way.destination().toBytes())
         .set("ib_route[0].mtu", Codes.of(adapter.host().port().activeMtu()))
         .set("ib_route[0].hop_limit", way.hopLimit())

@@ -1,17 +1,15 @@
 package io.verbena.shim.ucm;
 
 import static io.verbena.shim.os.Errno.EAGAIN;
-import static io.verbena.shim.os.Errno.EINVAL;
 import static io.verbena.shim.os.Errno.ENOSYS;
 
 import io.verbena.shim.abi.Ucm;
 import io.verbena.shim.abi.Values;
-import io.verbena.shim.os.Libc;
 import io.verbena.shim.os.Refused;
-import io.verbena.shim.os.Sockets;
 import io.verbena.shim.program.Command;
 import io.verbena.shim.program.DeviceFile;
 import io.verbena.shim.program.Notes;
+import io.verbena.shim.program.Readiness;
 import io.verbena.shim.program.Reply;
 import io.verbena.shim.program.Request;
 import java.util.LinkedHashSet;
@@ -21,32 +19,24 @@ import java.util.SequencedSet;
 import java.util.Set;
 import java.util.function.Predicate;
 
-/**
- * An open rdma_cm file. The program holds the other end of its connection, on which one byte waits
- * for as long as there are events, so that poll and epoll work as on the kernel's file.
- */
+/** An open rdma_cm file, which is readable for as long as there are events. */
 final class EventChannel implements DeviceFile {
   private static final Map<Integer, Command<EventChannel>> COMMANDS = Commands.all();
 
   private final RdmaCm cm;
-  private final int connection;
-  private final String identity;
+  private final Readiness readiness;
   private final Set<Identifier> identifiers = new LinkedHashSet<>();
   private final SequencedSet<Event> events = new LinkedHashSet<>();
   private final Notes notes = new Notes(() -> {});
-  private boolean readable;
 
-  EventChannel(RdmaCm cm, int connection, String identity) {
+  EventChannel(RdmaCm cm, Readiness readiness) {
     this.cm = cm;
-    this.connection = connection;
-    this.identity = identity;
+    this.readiness = readiness;
   }
 
   @Override
   public Reply execute(Request request) {
-    if (request.descriptors().isEmpty() || !is(request.descriptors().getFirst())) {
-      throw Refused.quietly(EINVAL);
-    }
+    int programsEnd = readiness.programsEnd(request);
     try {
       Values header = Ucm.HEADER.read(request.data(), 0);
       Command<EventChannel> command = COMMANDS.get(header.getInt("cmd"));
@@ -58,36 +48,18 @@ final class EventChannel implements DeviceFile {
           .run(this, values, request)
           .to(command.responseAddress(values), header.getInt("out"));
     } finally {
-      settle(request.descriptors().getFirst());
+      settle(programsEnd);
     }
   }
 
-  private boolean is(int descriptor) {
-    return Libc.identityOf(descriptor).equals(identity);
-  }
-
-  /** The byte is sent anew while events remain, which wakes the next thread that waits. */
   private void settle(int programsEnd) {
-    if (readable) {
-      Sockets.Message token = cm.sockets.receive(programsEnd, Sockets.DONT_WAIT);
-      if (token != null) {
-        token.descriptors().forEach(Libc::close);
-      }
-      readable = false;
-    }
-    announce();
-  }
-
-  private void announce() {
-    if (!readable && !events.isEmpty()) {
-      readable = cm.sockets.send(connection, new byte[1], -1);
-    }
+    readiness.settle(programsEnd, !events.isEmpty());
   }
 
   void add(Event event) {
     events.add(event);
     event.owner().unread.add(event);
-    announce();
+    readiness.announce();
   }
 
   /** The identifier that a command names, if it is this channel's. */
@@ -155,7 +127,7 @@ final class EventChannel implements DeviceFile {
     int oldEnd = request.descriptors().get(1);
     Identifier id = cm.identifiers.get(command.get("id"));
     EventChannel old = id.channel();
-    if (old == null || !old.is(oldEnd)) {
+    if (old == null || !old.readiness.isProgramsEnd(oldEnd)) {
       throw cm.identifiers.unknown(command.get("id"));
     }
     old.identifiers.remove(id);

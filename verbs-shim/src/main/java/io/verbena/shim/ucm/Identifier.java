@@ -110,7 +110,7 @@ final class Identifier {
 
   void listen() {
     if (state == State.NEW) {
-      bind(IpEnd.anyLike(new Gid(0, 0xFFFF_0000_0000L)));
+      bind(IpEnd.anyLike(Gid.ofIpv4(0)));
     }
     require("bound", State.BOUND);
     ports().listen(this);
@@ -265,7 +265,7 @@ final class Identifier {
 
   Values datagramParameters(AddressVector to, int queuePairNumber, int qkey, byte[] privateData) {
     return Event.withPrivateData(Ucm.UD_PARAM, privateData)
-        .set("ah_attr", cm.adapter.gids().describe(to))
+        .set("ah_attr", cm.adapter.link().describe(to))
         .set("qp_num", queuePairNumber)
         .set("qkey", qkey);
   }

@@ -23,7 +23,7 @@ record IpEnd(Gid ip, int port) {
     int port = Short.toUnsignedInt(bytes.getShort(2));
     return switch (family) {
       case 0 -> null;
-      case AF_INET -> new IpEnd(ipv4(bytes.getInt(4)), port);
+      case AF_INET -> new IpEnd(Gid.ofIpv4(bytes.getInt(4)), port);
       case AF_INET6 -> new IpEnd(new Gid(bytes.getLong(8), bytes.getLong(16)), port);
       default ->
           throw new Refused(
@@ -39,17 +39,13 @@ record IpEnd(Gid ip, int port) {
     return end;
   }
 
-  private static Gid ipv4(int address) {
-    return new Gid(0, 0xFFFF_0000_0000L | Integer.toUnsignedLong(address));
-  }
-
   /** The wildcard of an address's family, with no port. */
   static IpEnd anyLike(Gid ip) {
-    return new IpEnd(ip.isIpv4() ? ipv4(0) : new Gid(0, 0), 0);
+    return new IpEnd(ip.isIpv4() ? Gid.ofIpv4(0) : new Gid(0, 0), 0);
   }
 
   static Gid loopbackLike(Gid ip) {
-    return ip.isIpv4() ? ipv4(0x7F000001) : new Gid(0, 1);
+    return ip.isIpv4() ? Gid.ofIpv4(0x7F000001) : new Gid(0, 1);
   }
 
   boolean isAny() {

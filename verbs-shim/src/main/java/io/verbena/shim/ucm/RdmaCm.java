@@ -6,10 +6,10 @@ import io.verbena.cm.Lookups;
 import io.verbena.device.Quota;
 import io.verbena.engine.Timers;
 import io.verbena.shim.adapter.Adapter;
-import io.verbena.shim.os.Libc;
-import io.verbena.shim.os.Sockets;
+import io.verbena.shim.adapter.RoceLayer;
 import io.verbena.shim.program.DeviceFile;
 import io.verbena.shim.program.Handles;
+import io.verbena.shim.program.Readiness;
 
 /**
  * What all event channels share. Numbers are the daemon's, since librdmacm keeps one table of them.
@@ -20,7 +20,7 @@ public final class RdmaCm {
 
   final Adapter adapter;
   final Resolver resolver;
-  final Sockets sockets = new Sockets();
+
   final Handles<Identifier> identifiers =
       new Handles<>("identifier", new Quota("rdma_cm identifiers", MAX_IDENTIFIERS));
   final Handles<Membership> memberships =
@@ -30,7 +30,7 @@ public final class RdmaCm {
 
   public RdmaCm(Adapter adapter) {
     this.adapter = adapter;
-    resolver = new Resolver(adapter);
+    resolver = new Resolver(adapter, (RoceLayer) adapter.link());
     ConnectionManager manager = adapter.host().connections();
     Timers timers = adapter.host().timers();
     streams = new Ports<>(timers, manager.ports(), CmId::ends, Identifier::onRequest, CmId::disown);
@@ -43,9 +43,8 @@ public final class RdmaCm {
             Lookups.Request::disown);
   }
 
-  /** Opens a channel on a connection, whose other end is {@code programsEnd}. */
-  public DeviceFile open(int connection, int programsEnd) {
-    return new EventChannel(this, connection, Libc.identityOf(programsEnd));
+  public DeviceFile open(Readiness readiness) {
+    return new EventChannel(this, readiness);
   }
 
   long now() {

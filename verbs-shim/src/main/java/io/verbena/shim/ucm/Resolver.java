@@ -6,7 +6,9 @@ import static io.verbena.shim.os.Errno.ENETUNREACH;
 import static io.verbena.shim.os.Errno.ENODEV;
 
 import io.verbena.shim.adapter.Adapter;
+import io.verbena.shim.adapter.Attachment;
 import io.verbena.shim.adapter.GidTable;
+import io.verbena.shim.adapter.RoceLayer;
 import io.verbena.shim.os.Refused;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.DeviceOptions;
@@ -26,11 +28,13 @@ final class Resolver {
   record Way(Gid source, AddressVector path) {}
 
   private final Adapter adapter;
+  private final Attachment attachment;
   private final GidTable gids;
 
-  Resolver(Adapter adapter) {
+  Resolver(Adapter adapter, RoceLayer link) {
     this.adapter = adapter;
-    this.gids = adapter.gids();
+    this.attachment = link.attachment();
+    this.gids = link.table();
   }
 
   /** Refuses an address that a program cannot bind to. */
@@ -48,7 +52,7 @@ final class Resolver {
   }
 
   private Refused elsewhere(String what, String name) {
-    String own = adapter.attachment().name();
+    String own = attachment.name();
     return name.equals(own)
         ? new Refused(
             ENODEV,

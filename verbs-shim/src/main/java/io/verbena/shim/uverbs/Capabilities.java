@@ -1,13 +1,10 @@
 package io.verbena.shim.uverbs;
 
 import io.verbena.engine.Limits;
-import io.verbena.shim.abi.Codes;
 import io.verbena.shim.abi.Uverbs;
 import io.verbena.shim.abi.Values;
 import io.verbena.shim.adapter.Adapter;
-import io.verbena.verbs.Counter;
 import io.verbena.verbs.Limit;
-import io.verbena.verbs.Mtu;
 
 /** What the device says of itself: only what holds for memory in another process. */
 final class Capabilities {
@@ -39,12 +36,6 @@ final class Capabilities {
 
   private static final int ATOMIC_HCA = 1;
   private static final int NO_VENDOR = 0xFFFFFF;
-  private static final int HAS_CM = 1 << 16;
-  private static final int ACTIVE = 4;
-  private static final int LINK_UP = 5;
-  private static final int ETHERNET = 2;
-  private static final int GRH_REQUIRED = 1;
-  private static final int QDR = 4;
 
   private Capabilities() {}
 
@@ -55,8 +46,8 @@ final class Capabilities {
     long members = Limits.of(Limit.MULTICAST_GROUP_MEMBERS);
     return Uverbs.QUERY_DEVICE_RESP
         .create()
-        .setBigEndian("node_guid", adapter.attachment().guid())
-        .setBigEndian("sys_image_guid", adapter.attachment().guid())
+        .setBigEndian("node_guid", adapter.link().guid())
+        .setBigEndian("sys_image_guid", adapter.link().guid())
         .set("max_mr_size", Long.MAX_VALUE)
         .set("page_size_cap", 0xFFFF_F000L)
         .set("vendor_id", NO_VENDOR)
@@ -81,7 +72,7 @@ final class Capabilities {
         .set("max_srq", Limits.of(Limit.SHARED_RECEIVE_QUEUES))
         .set("max_srq_wr", MAX_REQUESTS)
         .set("max_srq_sge", entries)
-        .set("max_pkeys", 1)
+        .set("max_pkeys", adapter.host().port().pkeys().size())
         .set("local_ca_ack_delay", 15)
         .set("phys_port_cnt", 1);
   }
@@ -96,22 +87,6 @@ final class Capabilities {
 
   static Values port(Adapter adapter, Values command) {
     command.getWithin("port_num", 1, 1);
-    return Uverbs.QUERY_PORT_RESP
-        .create()
-        .set("port_cap_flags", HAS_CM)
-        .set("max_msg_sz", Limits.MESSAGE_BYTES)
-        .set("bad_pkey_cntr", adapter.counter(Counter.DROPPED_BAD_PKEY))
-        .set("qkey_viol_cntr", adapter.counter(Counter.DROPPED_BAD_QKEY))
-        .set("gid_tbl_len", adapter.gids().length())
-        .set("pkey_tbl_len", 1)
-        .set("state", ACTIVE)
-        .set("max_mtu", Codes.of(Mtu.MTU_4096))
-        .set("active_mtu", Codes.of(adapter.host().port().activeMtu()))
-        .set("max_vl_num", 1)
-        .set("active_width", 1)
-        .set("active_speed", QDR)
-        .set("phys_state", LINK_UP)
-        .set("link_layer", ETHERNET)
-        .set("flags", GRH_REQUIRED);
+    return adapter.port();
   }
 }

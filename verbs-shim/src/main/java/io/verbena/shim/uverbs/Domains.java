@@ -166,7 +166,7 @@ final class Domains {
 
   Reply createAddress(Values command) {
     Shared domain = named(command);
-    Route route = adapter.host().port().route(adapter.gids().read(command, "attr.", "attr.grh."));
+    Route route = adapter.host().port().route(adapter.link().read(command, "attr.", "attr.grh."));
     int handle = addresses.add(_ -> new Address(domain, route));
     domain.addUsers(1);
     // With number 0 the provider would resolve a MAC by itself.

@@ -19,7 +19,6 @@ final class EventPipe {
   /** Beyond what the pipe holds. Past it, events are lost. */
   private static final int MOST_WAITING = 1 << 16;
 
-  private static final int F_SETFL = 4;
   private static final int FIONREAD = 0x541B;
   private static final int ELEMENT_BYTES = Long.BYTES;
   private static final MemorySegment WRITE = Libc.function("write");
@@ -78,7 +77,7 @@ final class EventPipe {
     try {
       Descriptors.checkMayKeep(fd);
       identity = Libc.identityOf(fd);
-      Libc.require("fcntl", fd, F_SETFL, Libc.O_NONBLOCK);
+      Libc.setNonBlocking(fd);
       watcher.watch(fd, 0, this::onReady);
     } catch (Refused e) {
       Libc.close(programsEnd);

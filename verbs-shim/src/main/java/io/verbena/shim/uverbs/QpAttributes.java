@@ -6,7 +6,7 @@ import io.verbena.engine.Limits;
 import io.verbena.shim.abi.Codes;
 import io.verbena.shim.abi.Uverbs;
 import io.verbena.shim.abi.Values;
-import io.verbena.shim.adapter.GidTable;
+import io.verbena.shim.adapter.LinkLayer;
 import io.verbena.shim.os.Refused;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.Limit;
@@ -24,7 +24,7 @@ final class QpAttributes {
   /** One bit of the mask, and the member that it says is given. */
   private record Field(int bit, String member, Function<Values, Attribute.Value<?>> read) {}
 
-  private final GidTable gids;
+  private final LinkLayer link;
   private final QueuePair queuePair;
   private Values given = Uverbs.MODIFY_QP.create();
 
@@ -66,8 +66,8 @@ final class QpAttributes {
           | Codes.QP_AV
           | Codes.QP_PATH_MIG_STATE;
 
-  QpAttributes(GidTable gids, QueuePair queuePair) {
-    this.gids = gids;
+  QpAttributes(LinkLayer link, QueuePair queuePair) {
+    this.link = link;
     this.queuePair = queuePair;
   }
 
@@ -98,7 +98,7 @@ final class QpAttributes {
     List<Attribute.Value<?>> changes = new ArrayList<>();
     fields.forEach(field -> changes.add(field.read.apply(command)));
     if ((mask & Codes.QP_AV) != 0) {
-      changes.add(Attribute.ADDRESS_VECTOR.is(gids.read(command, "dest.", "dest.")));
+      changes.add(Attribute.ADDRESS_VECTOR.is(link.read(command, "dest.", "dest.")));
     }
     if (to == QueuePairState.RTS && queuePair.type() == QueuePairType.RC) {
       changes.add(Attribute.RXE_FLUSH_ICRC.is(true));

@@ -99,7 +99,7 @@ final class ServedQueuePair implements QpContext.Owner {
     }
     receives = own;
     heldBack = host.timers().create(this::ring);
-    attributes = new QpAttributes(context.adapter.gids(), engine.verbs());
+    attributes = new QpAttributes(context.adapter.link(), engine.verbs());
     lateReceives = host.timers().create(this::flushLateReceives);
     used.addAll(List.of(domain, sendCompletions, receiveCompletions));
     used.forEach(object -> object.addUsers(1));

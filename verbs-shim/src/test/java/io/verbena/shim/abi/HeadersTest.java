@@ -207,7 +207,7 @@ class HeadersTest {
         String member = name.replaceFirst("_AT$", "").toLowerCase(Locale.ROOT);
         same("offsetof(struct control, " + member + ")", field.getInt(null));
       } else {
-        String own = name.matches("(MAX|ARMED)_.*") ? name : "REQUEST_" + name;
+        String own = name.matches("(MAX|ARMED|CALL)_.*") ? name : "REQUEST_" + name;
         same(sizes.getOrDefault(name, own), field.getInt(null));
       }
     }

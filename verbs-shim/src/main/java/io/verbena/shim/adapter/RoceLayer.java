@@ -1,0 +1,115 @@
+package io.verbena.shim.adapter;
+
+import static io.verbena.shim.os.Errno.EINVAL;
+
+import io.verbena.shim.abi.Uverbs;
+import io.verbena.shim.abi.Values;
+import io.verbena.shim.os.Refused;
+import io.verbena.verbs.AddressVector;
+import io.verbena.verbs.Counter;
+import io.verbena.verbs.Gid;
+import java.util.List;
+import java.util.function.ToLongFunction;
+
+/** A RoCEv2 port on a network interface, which is always active. */
+public final class RoceLayer implements LinkLayer {
+  private static final int HAS_CM = 1 << 16;
+  private static final int ACTIVE = 4;
+  private static final int LINK_UP = 5;
+  private static final int ETHERNET = 2;
+  private static final int GRH_REQUIRED = 1;
+
+  private final Attachment attachment;
+  private final GidTable table;
+  private final ToLongFunction<Counter> counters;
+
+  public RoceLayer(Attachment attachment, ToLongFunction<Counter> counters) {
+    this.attachment = attachment;
+    this.table = new GidTable(attachment);
+    this.counters = counters;
+  }
+
+  public Attachment attachment() {
+    return attachment;
+  }
+
+  public GidTable table() {
+    return table;
+  }
+
+  @Override
+  public String name() {
+    return attachment.name();
+  }
+
+  @Override
+  public long guid() {
+    return attachment.guid();
+  }
+
+  @Override
+  public List<Gid> gids() {
+    return table.gids();
+  }
+
+  @Override
+  public AddressVector read(Values values, String attr, String grh) {
+    values.getWithin(attr + "port_num", 1, 1);
+    if (values.get(attr + "is_global") == 0) {
+      throw new Refused(
+          EINVAL,
+          "RoCE has no LIDs, so the address needs is_global and a GID. Give the program a GID index (often -g 1 or -x 1): %s.",
+          table);
+    }
+    Gid destination = Gid.of(values.getBytes(grh + "dgid"));
+    if (destination.toAddress().isAnyLocalAddress()) {
+      throw new Refused(EINVAL, "dgid is all zeros. Did the peer send its GID?");
+    }
+    return table
+        .path(values.getInt(grh + "sgid_index"), destination)
+        .withHopLimit(values.getInt(grh + "hop_limit"))
+        .withTrafficClass(values.getInt(grh + "traffic_class"));
+  }
+
+  @Override
+  public Values describe(AddressVector path) {
+    return Uverbs.AH_ATTR
+        .create()
+        .set("grh.dgid", path.destination().toBytes())
+        .set("grh.sgid_index", gids().indexOf(table.sourceOf(path)))
+        .set("grh.hop_limit", path.hopLimit())
+        .set("grh.traffic_class", path.trafficClass())
+        .set("is_global", 1)
+        .set("port_num", 1);
+  }
+
+  @Override
+  public Values describePort(Values response) {
+    return response
+        .set("port_cap_flags", HAS_CM)
+        .set("gid_tbl_len", table.length())
+        .set("state", ACTIVE)
+        .set("max_vl_num", 1)
+        .set("active_width", 1)
+        .set("phys_state", LINK_UP)
+        .set("link_layer", ETHERNET)
+        .set("flags", GRH_REQUIRED);
+  }
+
+  @Override
+  public void describeIn(Sysfs.Listing files) {
+    files.add(Sysfs.DEVICE, "node_desc", "Verbena", "parent", name());
+    files.add(Sysfs.DEVICE + "device/net/", name() + "/", "");
+    files.add(Sysfs.PORT, "link_layer", "Ethernet", "rate", "10 Gb/sec (1X QDR)");
+    List<Gid> gids = gids();
+    for (int index = 0; index < gids.size(); index++) {
+      files.add(Sysfs.PORT + "gid_attrs/", "types/" + index, "RoCE v2", "ndevs/" + index, name());
+    }
+    files.add(Sysfs.PORT, "gid_attrs/types/" + gids.size(), "IB/RoCE v1");
+    String directory = Sysfs.PORT + "counters/";
+    files.add(directory, "port_xmit_packets", counters.applyAsLong(Counter.PACKETS_SENT));
+    files.add(directory, "port_rcv_packets", counters.applyAsLong(Counter.PACKETS_RECEIVED));
+    files.add(directory, "port_xmit_data", counters.applyAsLong(Counter.BYTES_SENT) / 4);
+    files.add(directory, "port_rcv_data", counters.applyAsLong(Counter.BYTES_RECEIVED) / 4);
+  }
+}
