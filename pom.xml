@@ -31,6 +31,7 @@
   <properties>
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <micrometer.version>1.18.0</micrometer.version>
     <netty.version>4.2.21.Final</netty.version>
     <!-- javac stops at the first file with a warning; -Dlint.strictness=-g lists them all. -->
     <lint.strictness>-Werror</lint.strictness>

@@ -1,6 +1,8 @@
 /** The verbs API, its software device, and a simulated network to test programs on. */
+@SuppressWarnings({"requires-automatic", "requires-transitive-automatic"}) // Micrometer is one.
 module io.verbena.transport {
   requires static transitive org.jspecify;
+  requires transitive micrometer.core;
   requires io.netty.common;
   requires io.netty.transport;
   requires io.netty.transport.classes.epoll;
@@ -9,6 +11,7 @@ module io.verbena.transport {
   requires io.verbena.packet;
   requires jdk.net;
 
+  exports io.verbena.metrics;
   exports io.verbena.sim;
   exports io.verbena.verbs;
 

@@ -34,7 +34,9 @@ import io.verbena.verbs.MadAgentOptions;
 import io.verbena.verbs.MemoryRegion;
 import io.verbena.verbs.ProtectionDomain;
 import io.verbena.verbs.QueuePair;
+import io.verbena.verbs.QueuePairStatus;
 import io.verbena.verbs.ServiceListener;
+import io.verbena.verbs.Tap;
 import io.verbena.verbs.XrcDomain;
 import io.verbena.wait.Scheduler;
 import io.verbena.wait.Signal;
@@ -201,6 +203,18 @@ public final class SoftDevice implements Device {
   @Override
   public long counter(Counter counter) {
     return counter == Counter.EVENTS_LOST ? events.lost() : loops.count(counter);
+  }
+
+  @Override
+  public List<QueuePairStatus> queuePairs() {
+    List<QueuePairStatus> all = new ArrayList<>();
+    always(() -> queuePairs.forEach(queuePair -> queuePair.reportIn(all)));
+    return all;
+  }
+
+  @Override
+  public void tap(Tap tap) {
+    always(() -> loops.all().forEach(loop -> loops.within(loop, () -> loop.engine().tap(tap))));
   }
 
   @Override

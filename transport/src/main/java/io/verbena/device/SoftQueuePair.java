@@ -15,6 +15,7 @@ import io.verbena.verbs.Gid;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.QueuePair;
 import io.verbena.verbs.QueuePairState;
+import io.verbena.verbs.QueuePairStatus;
 import io.verbena.verbs.QueuePairType;
 import io.verbena.verbs.ReceiveRequest;
 import io.verbena.verbs.SendRequest;
@@ -100,6 +101,11 @@ final class SoftQueuePair implements QueuePair, QpContext.Owner, Connectable, Ha
     } else if (from == QueuePairState.RTR && to == QueuePairState.RTS && asksPeer()) {
       asking = device.extensions.ask(context.peer().route(), context.pkey(), this::onAgreement);
     }
+  }
+
+  /** Adds the queue pair's status to a list. Called inside the first engine. */
+  void reportIn(List<QueuePairStatus> all) {
+    device.loops.within(loop, () -> all.add(context.status()));
   }
 
   private boolean asksPeer() {

@@ -3,12 +3,17 @@ package io.verbena.engine;
 import io.verbena.link.Arrival;
 import io.verbena.link.Outbound;
 import io.verbena.link.RoceFraming;
+import io.verbena.link.TrainView;
 import io.verbena.memory.Dma;
 import io.verbena.memory.Regions;
+import io.verbena.packet.header.Bth;
+import io.verbena.packet.header.Psn;
 import io.verbena.packet.header.Service;
 import io.verbena.packet.mad.Mad;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.QueuePair;
+import io.verbena.verbs.Tap;
+import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +30,8 @@ public final class Engine implements RoceFraming.Sink {
   private final Counters counters = new Counters();
   private final ArrayDeque<Sender> line = new ArrayDeque<>();
 
+  private final TrainView train = new TrainView();
+  private @Nullable Tap tap;
   private @Nullable PacketTarget runTarget;
   private int runNumber = -1;
   private @Nullable Runnable onSchedule;
@@ -44,6 +51,21 @@ public final class Engine implements RoceFraming.Sink {
 
   @Override
   public void receive(Arrival arrival) {
+    Tap watching = tap;
+    if (watching == null) {
+      dispatch(arrival);
+      return;
+    }
+    counters.takeLastDrop();
+    dispatch(arrival);
+    Counter reason = counters.takeLastDrop();
+    if (reason != null) {
+      Bth bth = arrival.packet().bth();
+      watching.dropped(reason, bth.destinationQp(), bth.psn());
+    }
+  }
+
+  private void dispatch(Arrival arrival) {
     int number = arrival.packet().bth().destinationQp();
     if (number != runNumber) {
       endOfTrain();
@@ -57,6 +79,41 @@ public final class Engine implements RoceFraming.Sink {
     } else {
       runTarget.receive(arrival);
     }
+  }
+
+  @Override
+  public void startOfTrain(Arrival arrival, int udpPort, int offset, int length, int packetLength) {
+    if (tap != null) {
+      tap.packets(train.ofReceived(arrival, udpPort, offset, length, packetLength));
+    }
+  }
+
+  @Override
+  public void drop(Counter reason, Arrival arrival, int offset, int length) {
+    counters.add(reason, 1);
+    if (tap != null) {
+      ByteBuffer bytes = arrival.buffer().bytes();
+      boolean named = length >= Bth.LENGTH;
+      tap.dropped(
+          reason,
+          named ? bytes.getInt(offset + 4) & 0xFFFFFF : 0,
+          named ? bytes.getInt(offset + 8) & Psn.MASK : 0);
+    }
+  }
+
+  /** The link is done with these trains, which it sealed and sent from {@code udpPort}. */
+  public void sent(Outbound out, int first, int end, int udpPort) {
+    for (int index = first; tap != null && index < end; index++) {
+      tap.packets(train.ofSent(out, index, udpPort));
+    }
+  }
+
+  public @Nullable Tap tap() {
+    return tap;
+  }
+
+  public void tap(Tap tap) {
+    this.tap = tap;
   }
 
   @Override

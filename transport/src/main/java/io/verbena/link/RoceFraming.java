@@ -15,7 +15,16 @@ import org.jspecify.annotations.Nullable;
 public final class RoceFraming {
   /** Where good packets, and the news of bad ones, go. */
   public interface Sink {
+    /** A datagram has come to {@code udpPort}, and none of it is checked yet. */
+    default void startOfTrain(
+        Arrival arrival, int udpPort, int offset, int length, int packetLength) {}
+
     void receive(Arrival arrival);
+
+    /** These bytes of the arrival's buffer are not a good packet. */
+    default void drop(Counter reason, Arrival arrival, int offset, int length) {
+      count(reason, 1);
+    }
 
     /** The train's buffer is about to be reused. */
     void endOfTrain();
@@ -64,6 +73,7 @@ public final class RoceFraming {
         address.low(),
         udpPort);
     arrival.destination(address);
+    sink.startOfTrain(arrival, udpPort, offset, length, packetLength);
     // Linux lets an IPv6 packet claim an IPv4-mapped source, to which no answer could go.
     boolean sameFamily = arrival.isFromIpv4() == address.isIpv4();
     ByteBuffer bytes = arrival.buffer().bytes();
@@ -92,7 +102,7 @@ public final class RoceFraming {
       if (drop == null) {
         sink.receive(arrival);
       } else {
-        sink.count(drop, 1);
+        sink.drop(drop, arrival, offset + at, size);
       }
       packets++;
       at += size;

@@ -15,12 +15,14 @@ public final class Peer {
   private final Service service;
   private final int queuePairNumber;
   private final int mtu;
+  private final Volume sent;
 
   // These two can change in SQD.
   private Route route;
   private int pkey;
 
-  Peer(Service service, int queuePairNumber, int mtu, Route route, int pkey) {
+  Peer(Service service, int queuePairNumber, int mtu, Route route, int pkey, Volume sent) {
+    this.sent = sent;
     this.service = service;
     this.queuePairNumber = queuePairNumber;
     this.mtu = mtu;
@@ -36,6 +38,7 @@ public final class Peer {
   /** Adds a packet for the peer. MigReq is set, since there is never an alternate path. */
   public Packet add(Outbound out, Operation operation, int payload, int flags, long psn) {
     Opcode opcode = Opcode.of(service, operation);
+    sent.add(1, payload);
     return out.add(
         route, opcode, payload, flags | Bth.MIG_REQ, pkey, queuePairNumber, (int) psn & Psn.MASK);
   }
@@ -48,6 +51,13 @@ public final class Peer {
       packet.xrceth().set(wqe.remoteNumber);
     }
     return packet;
+  }
+
+  /** As {@link Outbound#repeat}, after a MIDDLE packet for the peer. */
+  public int repeat(Outbound out, int most) {
+    int count = out.repeat(most);
+    sent.add(count, mtu);
+    return count;
   }
 
   public Route route() {

@@ -20,7 +20,9 @@ import io.verbena.verbs.Attribute;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.QueuePairState;
+import io.verbena.verbs.QueuePairStatus;
 import io.verbena.verbs.QueuePairType;
+import io.verbena.verbs.Tap;
 import io.verbena.verbs.VerbsException;
 import java.util.List;
 import java.util.Set;
@@ -63,6 +65,8 @@ public final class QpContext implements PacketTarget {
   private final Service service;
   private final WorkQueues queues;
   private final Timers.Timer overrun;
+  private final Volume sent = new Volume();
+  private final Volume received = new Volume();
 
   private volatile QueuePairState state = QueuePairState.RESET;
   private volatile Attributes attributes = Attributes.NONE;
@@ -97,7 +101,7 @@ public final class QpContext implements PacketTarget {
         engine
             .timers()
             .create(() -> fail(AsyncEvent.Type.QP_FATAL, "its completion queue has overrun."));
-    queues = new WorkQueues(parts, number, engine.timers(), () -> overrun.startIn(0));
+    queues = new WorkQueues(parts, number, engine, () -> overrun.startIn(0));
   }
 
   public void modify(QueuePairState to, List<Attribute.Value<?>> changes) {
@@ -117,7 +121,7 @@ public final class QpContext implements PacketTarget {
     atomicSmallWrites = attributes.find(Attribute.ATOMIC_SMALL_WRITES).orElse(false);
     switch (to) {
       case RESET -> reset();
-      case INIT -> state = to;
+      case INIT -> enter(to);
       case RTR -> startReceiving();
       case RTS -> startSending(from);
       case SQD -> pause(from);
@@ -129,10 +133,10 @@ public final class QpContext implements PacketTarget {
   private void startReceiving() {
     if (service != Service.UD) {
       int mtu = attributes.get(Attribute.PATH_MTU).bytes();
-      peer = new Peer(service, attributes.get(Attribute.DEST_QPN), mtu, route(), pkey);
+      peer = new Peer(service, attributes.get(Attribute.DEST_QPN), mtu, route(), pkey, sent);
     }
     transport = parts.transport.apply(this);
-    state = QueuePairState.RTR;
+    enter(QueuePairState.RTR);
   }
 
   private Route route() {
@@ -146,7 +150,7 @@ public final class QpContext implements PacketTarget {
     if (peer != null) {
       peer.route().rxeFlushIcrc(attributes.find(Attribute.RXE_FLUSH_ICRC).orElse(false));
     }
-    state = QueuePairState.RTS;
+    enter(QueuePairState.RTS);
     draining = false;
     failure = null;
     if (from == QueuePairState.SQD) {
@@ -161,7 +165,7 @@ public final class QpContext implements PacketTarget {
       }
       requireNonNull(transport).reconfigure();
     } else {
-      state = QueuePairState.SQD;
+      enter(QueuePairState.SQD);
       draining = true;
       checkDrained();
     }
@@ -190,8 +194,22 @@ public final class QpContext implements PacketTarget {
     owner.changed();
   }
 
-  private void leaveFor(QueuePairState to) {
+  private void enter(QueuePairState to) {
+    Tap tap = engine.tap();
+    if (tap != null && to != state) {
+      String detail =
+          switch (to) {
+            case RTR -> peer == null ? "" : "to %s, path MTU %d".formatted(peer, peer.mtu());
+            case ERROR, SQE -> requireNonNull(failure);
+            default -> "";
+          };
+      tap.stateChanged(number, state, to, detail);
+    }
     state = to;
+  }
+
+  private void leaveFor(QueuePairState to) {
+    enter(to);
     draining = false;
     overrun.release();
     if (transport != null) {
@@ -215,6 +233,7 @@ public final class QpContext implements PacketTarget {
       if (!heardFromPeer && peer != null) {
         onFirstPacket();
       }
+      received.add(1, packet.payloadLength());
       transport.receive(arrival);
     }
   }
@@ -268,7 +287,7 @@ public final class QpContext implements PacketTarget {
     if (service == Service.UC || service == Service.UD) {
       String reason = this + " is in SQE: " + why;
       failure = reason;
-      state = QueuePairState.SQE;
+      enter(QueuePairState.SQE);
       draining = false;
       queues.failSend(status, reason);
       queues.flushSends(reason);
@@ -329,6 +348,27 @@ public final class QpContext implements PacketTarget {
    */
   public Principal responderPrincipal() {
     return service == Service.XRC ? queues.inbox().principal() : parts.principal;
+  }
+
+  public Volume sent() {
+    return sent;
+  }
+
+  public QueuePairStatus status() {
+    return new QueuePairStatus(
+        number,
+        parts.type,
+        state,
+        peer == null ? "" : peer.route().destination().toAddress().getHostAddress(),
+        attributes.find(Attribute.DEST_QPN).orElse(0),
+        sent.bytes(),
+        received.bytes(),
+        sent.packets(),
+        received.packets(),
+        transport == null ? 0 : transport.retransmittedPackets(),
+        transport == null ? 0 : transport.roundTripNanos(),
+        transport == null ? "" : transport.congestionControl(),
+        failure == null ? "" : failure);
   }
 
   public Principal principal() {

@@ -64,7 +64,7 @@ public final class Segmenter {
               ? 0
               : (int) Math.min(most - written, wqe.endPsn - 1 - psn - written);
       if (middles > 0) {
-        int more = out.repeat(middles);
+        int more = peer.repeat(out, middles);
         int stride = packet.length();
         ok =
             dma.gather(

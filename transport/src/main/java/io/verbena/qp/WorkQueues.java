@@ -2,6 +2,7 @@ package io.verbena.qp;
 
 import static java.util.Objects.requireNonNull;
 
+import io.verbena.engine.Engine;
 import io.verbena.engine.Limits;
 import io.verbena.engine.Timers;
 import io.verbena.link.Arrival;
@@ -15,6 +16,7 @@ import io.verbena.queue.Wqe;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.QueuePairType;
+import io.verbena.verbs.Tap;
 import io.verbena.verbs.WorkCompletion;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +27,7 @@ public final class WorkQueues {
 
   private final QpContext.Parts parts;
   private final int number;
+  private final Engine engine;
   private final Timers timers;
   private final Runnable onOverrun;
   private final Cqe cqe = new Cqe();
@@ -35,10 +38,11 @@ public final class WorkQueues {
 
   private boolean receiveInUse;
 
-  WorkQueues(QpContext.Parts parts, int number, Timers timers, Runnable onOverrun) {
+  WorkQueues(QpContext.Parts parts, int number, Engine engine, Runnable onOverrun) {
     this.parts = parts;
     this.number = number;
-    this.timers = timers;
+    this.engine = engine;
+    this.timers = engine.timers();
     this.onOverrun = onOverrun;
     this.inbox = parts.inbox();
   }
@@ -92,13 +96,14 @@ public final class WorkQueues {
     SendWqe wqe = requireNonNull(parts.sends().peek(0));
     startSend(wqe, 0).withStatus(status, why);
     parts.sends().retire();
-    parts.sendCompletions().push(cqe);
+    deliver(parts.sendCompletions(), cqe);
   }
 
   /** Fails the receive in use. */
   void failReceive(CompletionStatus status, String why) {
     receiveInUse = false;
-    inbox.completions().push(startReceive(WorkCompletion.Kind.RECEIVE, 0).withStatus(status, why));
+    deliver(
+        inbox.completions(), startReceive(WorkCompletion.Kind.RECEIVE, 0).withStatus(status, why));
   }
 
   void flushSends(String why) {
@@ -147,8 +152,16 @@ public final class WorkQueues {
   }
 
   private void push(CompletionSink sink, Cqe completion) {
-    if (!sink.push(completion)) {
+    if (!deliver(sink, completion)) {
       onOverrun.run();
     }
+  }
+
+  private boolean deliver(CompletionSink sink, Cqe completion) {
+    Tap tap = engine.tap();
+    if (tap != null) {
+      tap.completed(completion);
+    }
+    return sink.push(completion);
   }
 }

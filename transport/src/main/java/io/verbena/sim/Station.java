@@ -106,6 +106,7 @@ final class Station implements Driver {
       for (int train = 0; train < out.endTrain(); train++) {
         send(out, train);
       }
+      engine.sent(out, 0, out.endTrain(), DeviceOptions.ROCE_V2_PORT);
       out.taken(out.endTrain());
     }
   }

@@ -65,6 +65,7 @@ public final class UdTransport extends UnreliableTransport {
       packet.immDt().set(wqe.immediate);
     }
     if (Segmenter.fill(qp, out, packet, wqe, 0) && dma.commit()) {
+      qp.sent().add(1, packet.payloadLength());
       return 1;
     }
     out.rewind(mark);

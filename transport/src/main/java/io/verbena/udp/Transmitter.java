@@ -1,6 +1,5 @@
 package io.verbena.udp;
 
-import io.verbena.engine.Counters;
 import io.verbena.engine.Engine;
 import io.verbena.link.Outbound;
 import java.util.List;
@@ -11,10 +10,12 @@ final class Transmitter {
   private static final int BATCHES_PER_CALL = 2;
 
   private final TrainSender[] senders;
+  private final int udpPort;
   private final Outbound out = new Outbound();
 
   Transmitter(List<RoceSocket> sockets, boolean trains) {
     senders = sockets.stream().map(RoceSocket::newSender).toArray(TrainSender[]::new);
+    udpPort = sockets.getFirst().udpPort();
     if (!trains || !sockets.stream().allMatch(RoceSocket::canSendTrains)) {
       out.disableTrains();
     }
@@ -27,7 +28,7 @@ final class Transmitter {
       if (out.isEmpty()) {
         engine.transmit(out);
       }
-      if (out.isEmpty() || !flush(engine.counters())) {
+      if (out.isEmpty() || !flush(engine)) {
         break;
       }
       any = true;
@@ -35,7 +36,7 @@ final class Transmitter {
     return any;
   }
 
-  private boolean flush(Counters counters) {
+  private boolean flush(Engine engine) {
     while (!out.isEmpty()) {
       int first = out.firstTrain();
       int gidIndex = out.route(first).gidIndex();
@@ -43,7 +44,8 @@ final class Transmitter {
       while (end < out.endTrain() && out.route(end).gidIndex() == gidIndex) {
         end++;
       }
-      int done = senders[gidIndex].send(out, first, end, counters);
+      int done = senders[gidIndex].send(out, first, end, engine.counters());
+      engine.sent(out, first, first + done, udpPort);
       out.taken(done);
       if (done < end - first) {
         for (int train = out.firstTrain(); train < out.endTrain(); train++) {

@@ -11,6 +11,10 @@ public enum Counter {
   /** Requests and READ responses that were sent again. */
   RETRANSMITTED_PACKETS,
   ACK_TIMEOUTS,
+  /** How many times from a request to its acknowledgement were measured. */
+  ROUND_TRIPS,
+  /** Their sum. */
+  ROUND_TRIP_NANOS,
   /** Requests that arrived again, and were answered but not executed. */
   DUPLICATE_REQUESTS,
   SEQUENCE_NAKS_SENT,

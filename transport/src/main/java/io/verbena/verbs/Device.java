@@ -49,6 +49,20 @@ public interface Device extends AutoCloseable {
   /** A counter's value since the device opened. */
   long counter(Counter counter);
 
+  /** The open queue pairs, oldest first. Only the software device lists them. */
+  default List<QueuePairStatus> queuePairs() {
+    return List.of();
+  }
+
+  /**
+   * Shows all that the device does from now on to {@code tap}, in place of any earlier one.
+   *
+   * @throws VerbsException unless this is the software device
+   */
+  default void tap(Tap tap) {
+    throw VerbsException.invalid("Only the software device sees its packets, and can be tapped.");
+  }
+
   /** The clock of completion timestamps: nanoseconds since the device opened. */
   long clockNanos();
 
