@@ -104,9 +104,9 @@ final class OpenDevices implements AutoCloseable {
   }
 
   /** Connecting a UDP socket asks the routing table, and sends nothing. */
-  private InetAddress sourceFor(InetAddress host) throws IOException {
+  static InetAddress sourceFor(InetAddress host) throws IOException {
     try (DatagramSocket socket = new DatagramSocket()) {
-      socket.connect(new InetSocketAddress(host, network.udpPort));
+      socket.connect(new InetSocketAddress(host, DeviceOptions.ROCE_V2_PORT));
       return socket.getLocalAddress();
     } catch (SocketException e) {
       throw new IOException(

@@ -21,6 +21,7 @@ import picocli.CommandLine.ScopeType;
     subcommands = {
       PerfCommand.class,
       DevicesCommand.class,
+      InteropCommand.class,
       RunCommand.class,
       RunCommand.Env.class,
       DaemonCommand.class,

@@ -44,7 +44,15 @@ class ArchitectureTest {
   void wireFormatsUseNothingOfOursAndTheCommandOnlyTheApi() {
     assertUsesOfOursOnly(packages("packet"), "packet");
     assertUsesOfOursOnly(packages("perf"), "perf", "verbs");
-    assertUsesOfOursOnly(packages("cli"), "cli", "perf", "verbs", "shim", "sm", "nic");
+    assertUsesOfOursOnly(
+        packages("cli"), "cli", "perf", "verbs", "shim", "sm", "nic", "conformance");
+  }
+
+  @Test
+  void theInteropTesterSharesNoEngineAndItsServerUsesOnlyTheApi() {
+    assertUsesOfOursOnly(packages("conformance"), "conformance", "packet", "verbs");
+    assertUsesOfOursOnly(
+        packages("conformance.serve"), "conformance.serve", "conformance.control", "verbs");
   }
 
   @Test

@@ -1,0 +1,285 @@
+package io.verbena.cli;
+
+import io.verbena.conformance.Rule;
+import io.verbena.conformance.Tester;
+import io.verbena.conformance.Verdict;
+import io.verbena.conformance.control.Control;
+import io.verbena.conformance.serve.Server;
+import io.verbena.verbs.Device;
+import io.verbena.verbs.DeviceOptions;
+import io.verbena.verbs.GidEntry;
+import java.io.BufferedOutputStream;
+import java.io.FileNotFoundException;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.PrintWriter;
+import java.net.Inet4Address;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.FutureTask;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(
+    name = "interop",
+    description = "Tests an RDMA device on another host against the transport rules.",
+    customSynopsis = {
+      "verbena interop [HOST] [OPTIONS]",
+      "       verbena interop --serve [--device NAME] [OPTIONS]"
+    })
+final class InteropCommand implements Callable<Integer> {
+  /** Apart from 1, which means that there is no verdict. */
+  private static final int RULES_FAILED = 3;
+
+  private static final String SOFTWARE = "software";
+  private static final Duration LONGEST_PATIENCE = Duration.ofSeconds(30);
+
+  @SuppressWarnings("NullAway.Init") // picocli sets it
+  @Spec
+  private CommandSpec spec;
+
+  @Parameters(
+      arity = "0..1",
+      paramLabel = "HOST",
+      description = "Where --serve runs. Default: test Verbena's own device, on loopback.")
+  private @Nullable String host;
+
+  @Option(
+      names = "--rules",
+      paramLabel = "NAME",
+      split = ",",
+      description = "Only these rules, or groups of them.")
+  private List<String> chosen = new ArrayList<>();
+
+  @Option(names = "--list", description = "Print the rules, and test nothing.")
+  private boolean list;
+
+  @Option(names = "--junit", paramLabel = "FILE", description = "Write JUnit XML.")
+  private @Nullable Path junit;
+
+  @Option(names = "--pcap", paramLabel = "FILE", description = "Write every packet.")
+  private @Nullable Path pcap;
+
+  @Option(
+      names = "--timeout",
+      paramLabel = "S",
+      converter = Converters.Seconds.class,
+      description = "How long to wait for what a rule demands, up to 30. Default: 2.")
+  private Duration patience = Duration.ofSeconds(2);
+
+  @Option(names = "--serve", description = "Set up queue pairs for one tester after another.")
+  private boolean serve;
+
+  @Option(
+      names = "--device",
+      paramLabel = "NAME",
+      description = "With --serve: the device to test, such as mlx5_0. Default: software.")
+  private String deviceName = SOFTWARE;
+
+  @Option(names = "--once", description = "With --serve: end after one tester.")
+  private boolean once;
+
+  @Option(
+      names = "--address",
+      paramLabel = "ADDRESS",
+      description = "This end's IPv4 address. Default: all for --serve, else the route's to HOST.")
+  private @Nullable String address;
+
+  @Option(
+      names = "--port",
+      paramLabel = "PORT",
+      description = "The server's TCP port. Default: 18516.")
+  private int port = Control.DEFAULT_PORT;
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    if (port < (serve ? 0 : 1) || port > 65535) {
+      throw misuse("--port is " + port + ": use 1 to 65535.");
+    }
+    if (serve) {
+      refuse(
+          "is for the tester, not for --serve.",
+          "--rules",
+          "--list",
+          "--junit",
+          "--pcap",
+          "--timeout");
+      return serve();
+    }
+    refuse("is for --serve.", "--device", "--once");
+    if (patience.toMillis() == 0 || patience.compareTo(LONGEST_PATIENCE) > 0) {
+      throw misuse("--timeout is out of range: use 0.001 to 30 seconds.");
+    }
+    List<Rule> rules = rules();
+    if (list) {
+      Table.print(
+          out(), rules.stream().map(rule -> List.of(rule.name(), rule.statement())).toList());
+      return ExitCode.OK;
+    }
+    if (host == null) {
+      refuse("needs a HOST.", "--address", "--port");
+      return testOwnDevice(rules);
+    }
+    InetAddress far = ipv4(host);
+    InetAddress near = address == null ? OpenDevices.sourceFor(far) : ipv4(address);
+    return test(rules, near, new InetSocketAddress(far, port));
+  }
+
+  private void refuse(String why, String... options) {
+    for (String option : options) {
+      if (spec.commandLine().getParseResult().hasMatchedOption(option)) {
+        throw misuse(option + " " + why);
+      }
+    }
+  }
+
+  private InetAddress ipv4(String name) throws IOException {
+    InetAddress resolved = OpenDevices.resolve(name);
+    if (!(resolved instanceof Inet4Address)
+        || resolved.isAnyLocalAddress()
+        || resolved.isMulticastAddress()) {
+      throw misuse("'" + name + "' will not do: give the IPv4 address of one host.");
+    }
+    return resolved;
+  }
+
+  private List<Rule> rules() {
+    List<Rule> all = Rule.all();
+    for (String name : chosen) {
+      if (all.stream().noneMatch(rule -> names(name, rule))) {
+        throw misuse("There is no rule or group '" + name + "': --list shows them.");
+      }
+    }
+    return all.stream()
+        .filter(rule -> chosen.isEmpty() || chosen.stream().anyMatch(name -> names(name, rule)))
+        .toList();
+  }
+
+  private static boolean names(String name, Rule rule) {
+    return name.equals(rule.name()) || name.equals(rule.group());
+  }
+
+  private int serve() throws IOException, InterruptedException {
+    if (host != null) {
+      throw misuse("--serve takes no HOST: give --address to listen on one address.");
+    }
+    InetAddress only = address == null ? null : ipv4(address);
+    try (Device device = Device.open(servedDevice(only));
+        Server server = server(device, new InetSocketAddress(only, port), this::say)) {
+      say(
+          "serving %s on %s, TCP port %d"
+              .formatted(
+                  deviceName,
+                  device.port().gids().stream()
+                      .filter(entry -> entry.gid().isIpv4())
+                      .map(entry -> entry.address().getHostAddress())
+                      .collect(Collectors.joining(", ")),
+                  server.port()));
+      server.serve(once);
+      return ExitCode.OK;
+    }
+  }
+
+  private DeviceOptions servedDevice(@Nullable InetAddress only) throws IOException {
+    DeviceOptions options = new DeviceOptions();
+    if (only != null) {
+      return options.address(only);
+    }
+    List<InetAddress> all =
+        Device.usableAddresses().stream()
+            .filter(entry -> entry.gid().isIpv4())
+            .map(GidEntry::address)
+            .toList();
+    return deviceName.equals(SOFTWARE) && !all.isEmpty()
+        ? options.address(all.getFirst(), all.stream().skip(1).toArray(InetAddress[]::new))
+        : options;
+  }
+
+  private Server server(Device device, InetSocketAddress at, Consumer<String> log)
+      throws IOException {
+    String description =
+        deviceName.equals(SOFTWARE)
+            ? spec.root().version()[0]
+            : deviceName
+                + " on "
+                + System.getProperty("os.name")
+                + " "
+                + System.getProperty("os.version");
+    return new Server(device, description, at, log);
+  }
+
+  private int testOwnDevice(List<Rule> rules) throws IOException {
+    try (Device device = Device.open(new DeviceOptions().loopback())) {
+      InetAddress own = device.port().gids().getFirst().address();
+      try (Server server = server(device, new InetSocketAddress(own, 0), _ -> {})) {
+        Thread.ofPlatform()
+            .daemon()
+            .start(
+                new FutureTask<>(
+                    () -> {
+                      server.serve(true);
+                      return null;
+                    }));
+        return test(rules, own, new InetSocketAddress(own, server.port()));
+      }
+    }
+  }
+
+  private int test(List<Rule> rules, InetAddress near, InetSocketAddress far) throws IOException {
+    try (OutputStream packets = create(pcap);
+        OutputStream xml = create(junit);
+        Tester tester = new Tester(near, far, patience, packets)) {
+      InteropReport report = new InteropReport(out(), tester.farSide(), rules, pcap != null);
+      Deque<Rule> untried = new ArrayDeque<>(rules);
+      try {
+        for (; !untried.isEmpty(); untried.remove()) {
+          report.add(tester.test(untried.element()));
+        }
+      } catch (IOException e) {
+        throw new IOException("In " + untried.element().name() + ": " + e.getMessage(), e);
+      } finally {
+        report.writeJunit(xml, List.copyOf(untried));
+      }
+      report.printSummary();
+      return report.count(Verdict.FAIL) == 0 ? ExitCode.OK : RULES_FAILED;
+    }
+  }
+
+  private static OutputStream create(@Nullable Path file) throws IOException {
+    try {
+      return file == null
+          ? OutputStream.nullOutputStream()
+          : new BufferedOutputStream(new FileOutputStream(file.toFile()));
+    } catch (FileNotFoundException e) {
+      throw new IOException("Cannot write " + e.getMessage() + ".", e);
+    }
+  }
+
+  private PrintWriter out() {
+    return spec.commandLine().getOut();
+  }
+
+  private ParameterException misuse(String message) {
+    return new ParameterException(spec.commandLine(), message);
+  }
+
+  private void say(String message) {
+    Verbena.say(spec.commandLine(), message);
+  }
+}

@@ -1,0 +1,130 @@
+package io.verbena.cli;
+
+import io.verbena.conformance.Result;
+import io.verbena.conformance.Rule;
+import io.verbena.conformance.Verdict;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.PrintWriter;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import javax.xml.stream.XMLOutputFactory;
+import javax.xml.stream.XMLStreamException;
+import javax.xml.stream.XMLStreamWriter;
+
+/** The results of {@code verbena interop}: text as they come, and JUnit XML at the end. */
+final class InteropReport {
+  private final PrintWriter out;
+  private final String farSide;
+  private final boolean captured;
+  private final int nameWidth;
+  private final List<Result> results = new ArrayList<>();
+
+  InteropReport(PrintWriter out, String farSide, List<Rule> rules, boolean captured) {
+    this.out = out;
+    this.farSide = Table.printable(farSide);
+    this.captured = captured;
+    nameWidth = rules.stream().mapToInt(rule -> rule.name().length()).max().orElse(0);
+  }
+
+  void add(Result result) {
+    results.add(result);
+    String columns = "%-13s  %-" + nameWidth + "s  %s%n";
+    out.printf(columns, result.verdict(), result.rule().name(), result.rule().statement());
+    if (result.verdict() != Verdict.PASS) {
+      out.printf(columns, "", "", detail(result));
+    }
+    out.flush();
+  }
+
+  private String detail(Result result) {
+    String detail = Table.printable(result.detail());
+    return captured && result.frames() > 0
+        ? "%s See frames %d to %d."
+            .formatted(detail, result.firstFrame(), result.firstFrame() + result.frames() - 1)
+        : detail;
+  }
+
+  long count(Verdict verdict) {
+    return results.stream().filter(result -> result.verdict() == verdict).count();
+  }
+
+  void printSummary() {
+    out.printf(
+        "%n%s: %d pass, %d fail, %d not supported%n",
+        farSide, count(Verdict.PASS), count(Verdict.FAIL), count(Verdict.NOT_SUPPORTED));
+    out.flush();
+  }
+
+  /**
+   * Writes a test case for each rule.
+   *
+   * @param untried the rules that the loss of the far side left, which are errors
+   */
+  void writeJunit(OutputStream file, List<Rule> untried) throws IOException {
+    try {
+      XMLStreamWriter xml =
+          XMLOutputFactory.newDefaultFactory().createXMLStreamWriter(file, "UTF-8");
+      xml.writeStartDocument("UTF-8", "1.0");
+      xml.writeCharacters("\n");
+      xml.writeStartElement("testsuite");
+      attribute(xml, "name", "verbena interop: " + farSide);
+      attribute(xml, "tests", results.size() + untried.size());
+      attribute(xml, "failures", count(Verdict.FAIL));
+      attribute(xml, "errors", untried.size());
+      attribute(xml, "skipped", count(Verdict.NOT_SUPPORTED));
+      attribute(
+          xml,
+          "time",
+          seconds(results.stream().map(Result::time).reduce(Duration.ZERO, Duration::plus)));
+      for (Result result : results) {
+        startCase(xml, result.rule(), result.time());
+        if (result.verdict() != Verdict.PASS) {
+          String element = result.verdict() == Verdict.FAIL ? "failure" : "skipped";
+          explain(xml, element, detail(result), result.rule());
+        }
+        xml.writeEndElement();
+      }
+      for (Rule rule : untried) {
+        startCase(xml, rule, Duration.ZERO);
+        explain(xml, "error", "The far side was lost.", rule);
+        xml.writeEndElement();
+      }
+      xml.writeCharacters("\n");
+      xml.writeEndDocument();
+      xml.writeCharacters("\n");
+      xml.close();
+    } catch (XMLStreamException e) {
+      throw new IOException("Cannot write the JUnit file: " + e.getMessage(), e);
+    }
+  }
+
+  private static void startCase(XMLStreamWriter xml, Rule rule, Duration time)
+      throws XMLStreamException {
+    xml.writeCharacters("\n  ");
+    xml.writeStartElement("testcase");
+    attribute(xml, "classname", rule.group());
+    attribute(xml, "name", rule.name());
+    attribute(xml, "time", seconds(time));
+  }
+
+  private static void explain(XMLStreamWriter xml, String element, String message, Rule rule)
+      throws XMLStreamException {
+    xml.writeStartElement(element);
+    attribute(xml, "message", message);
+    xml.writeCharacters(rule.statement());
+    xml.writeEndElement();
+  }
+
+  /** XML cannot hold U+FFFE and U+FFFF, even as escapes. */
+  private static void attribute(XMLStreamWriter xml, String name, Object value)
+      throws XMLStreamException {
+    xml.writeAttribute(name, value.toString().replaceAll("[\\x{FFFE}\\x{FFFF}]", "?"));
+  }
+
+  private static String seconds(Duration time) {
+    return String.format(Locale.ROOT, "%.3f", time.toNanos() / 1e9);
+  }
+}

@@ -1,0 +1,34 @@
+package io.verbena.conformance;
+
+/** Ends a rule's trial with anything but a pass. */
+final class Finding extends RuntimeException {
+  final Verdict verdict;
+
+  private Finding(Verdict verdict, String message) {
+    super(message, null, false, false);
+    this.verdict = verdict;
+  }
+
+  static Finding mismatch(Object expected, Object got) {
+    return new Finding(Verdict.FAIL, "Expected " + expected + "; got " + got + ".");
+  }
+
+  static Finding unsupported(String why) {
+    return new Finding(Verdict.NOT_SUPPORTED, why);
+  }
+
+  static void require(boolean holds, Object expected, Object got) {
+    if (!holds) {
+      throw mismatch(expected, got);
+    }
+  }
+
+  static void requireEqual(String what, long expected, long got) {
+    require(expected == got, what + " " + show(expected), show(got));
+  }
+
+  /** Counts and lengths read best in decimal; keys, addresses and operands in hexadecimal. */
+  private static String show(long number) {
+    return number >= 0 && number < 10_000 ? Long.toString(number) : "0x" + Long.toHexString(number);
+  }
+}
