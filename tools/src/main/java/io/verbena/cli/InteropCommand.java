@@ -179,6 +179,9 @@ final class InteropCommand implements Callable<Integer> {
     if (host != null) {
       throw misuse("--serve takes no HOST: give --address to listen on one address.");
     }
+    if (!deviceName.equals(SOFTWARE)) {
+      throw misuse("Only the device 'software' can be served.");
+    }
     InetAddress only = address == null ? null : ipv4(address);
     try (Device device = Device.open(servedDevice(only));
         Server server = server(device, new InetSocketAddress(only, port), this::say)) {

@@ -1,12 +1,9 @@
 package io.verbena.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
 import io.verbena.cli.nic.NicCommand;
+import io.verbena.shim.Release;
 import io.verbena.verbs.VerbsException;
 import java.io.IOException;
-import java.io.InputStream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -28,7 +25,8 @@ import picocli.CommandLine.ScopeType;
       StatusCommand.class,
       StopCommand.class,
       SmCommand.class,
-      NicCommand.class
+      NicCommand.class,
+      CompletionCommand.class
     },
     scope = ScopeType.INHERIT,
     mixinStandardHelpOptions = true,
@@ -79,10 +77,8 @@ public final class Verbena {
 
   static final class Version implements IVersionProvider {
     @Override
-    public String[] getVersion() throws IOException {
-      try (InputStream in = requireNonNull(Verbena.class.getResourceAsStream("version.txt"))) {
-        return new String[] {"verbena " + new String(in.readAllBytes(), UTF_8).strip()};
-      }
+    public String[] getVersion() {
+      return new String[] {"verbena " + Release.version()};
     }
   }
 }

@@ -16,7 +16,12 @@ import java.util.stream.Stream;
  */
 final class FakeCheckout {
   private static final List<String> SCRIPTS =
-      List.of("verbena", "check", ".ci/debian.sh", "tools/src/main/sh/toolchain.sh");
+      List.of(
+          "verbena",
+          "check",
+          ".ci/debian.sh",
+          "tools/src/main/sh/toolchain.sh",
+          "tools/src/main/sh/launch.sh");
   private static final String SYSTEM_PROGRAMS =
       "bash cat cksum dirname find grep head ln mkdir mv ps readlink rm setpriv sleep sort tar";
 

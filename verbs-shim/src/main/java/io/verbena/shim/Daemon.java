@@ -1,8 +1,6 @@
 package io.verbena.shim;
 
 import static io.verbena.shim.os.Errno.EADDRINUSE;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import io.verbena.device.Host;
 import io.verbena.shim.adapter.Adapter;
@@ -18,8 +16,6 @@ import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.Port;
 import io.verbena.verbs.VerbsException;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.net.BindException;
 import java.net.SocketException;
 import java.time.Duration;
@@ -111,11 +107,7 @@ public final class Daemon implements AutoCloseable {
 
   /** The project's, and the protocol's. A library is served only if it has the same. */
   static String version() {
-    try (InputStream in = requireNonNull(Daemon.class.getResourceAsStream("version.txt"))) {
-      return new String(in.readAllBytes(), UTF_8).strip() + "/" + Protocol.VERSION;
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    return Release.version() + "/" + Protocol.VERSION;
   }
 
   public Port port() {

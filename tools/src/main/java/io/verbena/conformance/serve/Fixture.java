@@ -10,7 +10,6 @@ import io.verbena.conformance.control.Verb;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.AddressHandle;
 import io.verbena.verbs.AddressVector;
-import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.CompletionQueue;
 import io.verbena.verbs.CompletionStatus;
@@ -36,7 +35,6 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -254,7 +252,9 @@ final class Fixture implements AutoCloseable {
 
   /** Passes over the events that earlier queue pairs left. */
   private void awaitEvent(Duration patience, Message reply) throws InterruptedException {
-    for (Optional<AsyncEvent> event; (event = device.nextEvent(patience)).isPresent(); ) {
+    for (var event = device.nextEvent(patience);
+        event.isPresent();
+        event = device.nextEvent(patience)) {
       if (event.get().queuePair().filter(queuePair::equals).isPresent()) {
         reply.with(Field.KIND, event.get().type());
         return;

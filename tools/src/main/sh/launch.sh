@@ -1,0 +1,37 @@
+# shellcheck shell=bash
+# How the verbena command starts, for the checkout's launcher and the release's, which source this.
+# Keep to macOS's bash 3.2.
+
+# Whether the arguments name a command that is written in C, so that it starts no JVM.
+is_native() {
+    [[ ${1:-} == run || ${1:-} == env ]]
+}
+
+# exec_native DIRECTORY LAUNCHER ARGUMENTS...: the library will start its daemon by LAUNCHER.
+exec_native() {
+    exec "$1/verbena-run" "$1/libverbena.so" "${@:2}"
+}
+
+# exec_java RUNTIME CLASS_PATH AOT_CACHE ARGUMENTS...: AOT_CACHE may be empty.
+exec_java() {
+    local runtime=$1 class_path=$2 cache=$3 own
+    shift 3
+    local options=(--enable-native-access=ALL-UNNAMED -XX:+UseSerialGC -XX:-UsePerfData)
+    # The daemon allocates little, and lives long: a small young generation keeps its memory flat.
+    if [[ ${1:-} == daemon ]]; then
+        # Each new program makes the JIT compiler redo some work, on a core that the program may
+        # need. Less inlining keeps that work small.
+        options+=(-Xmn8m -XX:InlineSmallCode=500 -XX:FreqInlineSize=100)
+        unset LD_PRELOAD
+    fi
+    # Chronicle Queue needs options that slow a JVM's start, so only those who use it get them.
+    if [[ ${1:-} == trace || " $*" == *" --record"* || (${1:-} == daemon && ${VERBENA_RECORD:-}) ]]; then
+        options+=("@${BASH_SOURCE[0]%/*}/recorder.flags")
+        cache=''
+    fi
+    # A cache that does not match only costs time, but the JVM would say so on standard output.
+    if [[ $cache && -r $cache ]]; then options+=("-XX:AOTCache=$cache" '-Xlog:aot*=off,cds*=off'); fi
+    read -ra own <<<"${VERBENA_JAVA_OPTS:-}"
+    exec "$runtime/bin/java" "${options[@]}" ${own[@]+"${own[@]}"} \
+        -cp "$class_path" io.verbena.cli.Verbena "$@"
+}
