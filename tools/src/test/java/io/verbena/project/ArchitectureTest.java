@@ -24,7 +24,19 @@ class ArchitectureTest {
 
   private static final String[] API = packages("verbs", "sim");
   private static final String[] ENGINE =
-      packages("packet", "engine", "qp", "rc", "uc", "ud", "cm", "mad", "memory", "queue", "link");
+      packages(
+          "packet",
+          "engine",
+          "qp",
+          "rc",
+          "uc",
+          "ud",
+          "cm",
+          "mad",
+          "memory",
+          "queue",
+          "link",
+          "congestion");
 
   private static String[] packages(String... names) {
     return Stream.of(names).map(name -> "io.verbena." + name + "..").toArray(String[]::new);

@@ -1,5 +1,6 @@
 package io.verbena.device;
 
+import io.verbena.congestion.Abilities;
 import io.verbena.engine.Engine;
 import io.verbena.engine.NumberTable;
 import io.verbena.engine.PacketTarget;
@@ -19,14 +20,19 @@ final class Loops {
   private final List<Loop> all;
   private int next;
 
-  Loops(List<? extends Driver> drivers, NumberTable<PacketTarget> targets, Regions regions) {
+  Loops(
+      List<? extends Driver> drivers,
+      NumberTable<PacketTarget> targets,
+      Regions regions,
+      Abilities abilities) {
     AtomicInteger activeRequesters = new AtomicInteger();
     all =
         drivers.stream()
             .map(
                 driver ->
                     new Loop(
-                        driver, new Engine(targets, regions, activeRequesters, driver.timers())))
+                        driver,
+                        new Engine(targets, regions, activeRequesters, driver.timers(), abilities)))
             .toList();
   }
 

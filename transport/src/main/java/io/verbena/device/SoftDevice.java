@@ -3,6 +3,7 @@ package io.verbena.device;
 import io.verbena.cm.CmId;
 import io.verbena.cm.ConnectionManager;
 import io.verbena.cm.Way;
+import io.verbena.congestion.Abilities;
 import io.verbena.connection.BlockingConnection;
 import io.verbena.engine.Engine;
 import io.verbena.engine.Limits;
@@ -27,6 +28,7 @@ import io.verbena.verbs.Connection;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.DatagramService;
 import io.verbena.verbs.Device;
+import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.Listener;
 import io.verbena.verbs.MadAgent;
@@ -102,23 +104,26 @@ public final class SoftDevice implements Device {
    *
    * @param random the source of queue pair numbers, keys and PSNs
    * @param memoryAdapter wraps the memory of every region
+   * @param options of which only selective repeat and congestion control are read here
    */
   public SoftDevice(
       LocalPort port,
       List<? extends Driver> drivers,
       RandomGenerator random,
-      UnaryOperator<Memory> memoryAdapter) {
+      UnaryOperator<Memory> memoryAdapter,
+      DeviceOptions options) {
     NumberTable<PacketTarget> targets = new NumberTable<>(random);
     this.port = port;
     this.driver = drivers.getFirst();
     this.random = random;
     this.memoryAdapter = memoryAdapter;
     regions = new Regions(random);
-    loops = new Loops(drivers, targets, regions);
+    Abilities abilities = new Abilities(options, port.stampsTelemetry());
+    loops = new Loops(drivers, targets, regions, abilities);
     numbers = new QpNumbers(targets, loops);
     Engine first = loops.first().engine();
     mads = new MadService(first, targets, port, random);
-    extensions = new Extensions(mads);
+    extensions = new Extensions(mads, first, port);
     if (port instanceof IbPort ib) {
       ib.watch((type, explanation) -> events.add(type, this, explanation));
     } else {

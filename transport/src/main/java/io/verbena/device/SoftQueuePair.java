@@ -10,6 +10,7 @@ import io.verbena.qp.QpContext;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.Attribute;
+import io.verbena.verbs.CongestionStatus;
 import io.verbena.verbs.Extension;
 import io.verbena.verbs.Gid;
 import io.verbena.verbs.Limit;
@@ -138,6 +139,16 @@ final class SoftQueuePair implements QueuePair, QpContext.Owner, Connectable, Ha
                 || !device.isUsable(),
         Scheduler.nanos(timeout));
     return Optional.ofNullable(context.agreement()).map(Agreement::extensions);
+  }
+
+  @Override
+  public Optional<CongestionStatus> congestion() {
+    loop.driver().enter();
+    try {
+      return Optional.ofNullable(context.congestion());
+    } finally {
+      loop.driver().exit();
+    }
   }
 
   @Override

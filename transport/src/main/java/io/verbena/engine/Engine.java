@@ -1,5 +1,6 @@
 package io.verbena.engine;
 
+import io.verbena.congestion.Abilities;
 import io.verbena.link.Arrival;
 import io.verbena.link.Outbound;
 import io.verbena.link.RoceFraming;
@@ -27,6 +28,8 @@ public final class Engine implements RoceFraming.Sink {
   private final Dma dma;
   private final AtomicInteger activeRequesters;
   private final Timers timers;
+  private final Abilities abilities;
+  private final Shelves shelves = new Shelves();
   private final Counters counters = new Counters();
   private final ArrayDeque<Sender> line = new ArrayDeque<>();
 
@@ -42,7 +45,9 @@ public final class Engine implements RoceFraming.Sink {
       NumberTable<PacketTarget> targets,
       Regions regions,
       AtomicInteger activeRequesters,
-      Timers timers) {
+      Timers timers,
+      Abilities abilities) {
+    this.abilities = abilities;
     this.timers = timers;
     this.activeRequesters = activeRequesters;
     this.targets = targets;
@@ -73,7 +78,8 @@ public final class Engine implements RoceFraming.Sink {
       runNumber = number;
     }
     if (arrival.packet().opcode().service() == Service.CNP) {
-      counters.increment(Counter.DROPPED_CONGESTION_NOTIFICATION);
+      boolean heeded = runTarget != null && runTarget.notified(arrival);
+      counters.increment(heeded ? Counter.CNPS_RECEIVED : Counter.DROPPED_CONGESTION_NOTIFICATION);
     } else if (runTarget == null || arrival.isMulticast() != (number == QueuePair.MULTICAST)) {
       counters.increment(Counter.DROPPED_UNKNOWN_QP);
     } else {
@@ -176,6 +182,14 @@ public final class Engine implements RoceFraming.Sink {
 
   public Counters counters() {
     return counters;
+  }
+
+  public Abilities abilities() {
+    return abilities;
+  }
+
+  public Shelves shelves() {
+    return shelves;
   }
 
   public Dma dma() {

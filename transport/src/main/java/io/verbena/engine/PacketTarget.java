@@ -7,6 +7,11 @@ public interface PacketTarget {
   /** Takes a packet that is well-formed and has a right ICRC, and nothing more is known of it. */
   void receive(Arrival arrival);
 
+  /** Takes a congestion notification. Returns whether it is heeded. */
+  default boolean notified(Arrival arrival) {
+    return false;
+  }
+
   /** Ends a run of packets for this target. Their buffer is reused afterwards. */
   default void endOfRun() {}
 }

@@ -20,6 +20,11 @@ public sealed interface LocalPort extends Port permits RocePort, IbPort {
   /** How many packets may be on their way to a peer before it has to drop some. */
   int packetsPerBuffer(int mtu);
 
+  /** Whether the link's switches stamp {@link Telemetry} on the packets that ask for it. */
+  default boolean stampsTelemetry() {
+    return true;
+  }
+
   /** The rest of a sentence that says why the active MTU is too small, and what to do. */
   String explainMtu(int gidIndex, Mtu wanted);
 

@@ -41,10 +41,15 @@ public record RocePort(
    */
   @Override
   public int packetsPerBuffer(int mtu) {
-    return Math.max(1, receiveBufferBytes / (mtu + Math.max(mtu, 1024) + 256));
+    return packetsIn(receiveBufferBytes, mtu);
+  }
+
+  public static int packetsIn(int bufferBytes, int mtu) {
+    return Math.max(1, bufferBytes / (mtu + Math.max(mtu, 1024) + 256));
   }
 
   /** Whether the link's switches stamp {@link Telemetry} on the packets that ask for it. */
+  @Override
   public boolean stampsTelemetry() {
     return io == IoMode.SIMULATED;
   }

@@ -60,6 +60,13 @@ public final class Peer {
     return count;
   }
 
+  /** Adds a CNP, as RoCEv2 lays it out. */
+  public void addNotification(Outbound out) {
+    Opcode cnp = Opcode.of(Service.CNP, Operation.CONGESTION_NOTIFICATION);
+    Packet packet = out.add(route, cnp, 0, 0, pkey, queuePairNumber, 0);
+    packet.startCnp(packet.buffer(), packet.offset(), pkey, queuePairNumber);
+  }
+
   public Route route() {
     return route;
   }

@@ -18,6 +18,7 @@ import io.verbena.queue.SendQueue;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.CompletionStatus;
+import io.verbena.verbs.CongestionStatus;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.QueuePairState;
 import io.verbena.verbs.QueuePairStatus;
@@ -238,6 +239,19 @@ public final class QpContext implements PacketTarget {
     }
   }
 
+  @Override
+  public boolean notified(Arrival arrival) {
+    return transport != null
+        && peer != null
+        && peer.route().isReturnPathOf(arrival)
+        && transport.notified();
+  }
+
+  /** Null unless the queue pair is reliable, and from RTR until it fails. */
+  public @Nullable CongestionStatus congestion() {
+    return transport == null ? null : transport.congestion();
+  }
+
   private void onFirstPacket() {
     heardFromPeer = true;
     if (state == QueuePairState.RTR) {
@@ -275,6 +289,9 @@ public final class QpContext implements PacketTarget {
   /** It is now known which extensions the peer has. */
   public void agreed(Agreement result) {
     agreement = result;
+    if (transport != null) {
+      transport.agreed(result);
+    }
     sendPosted();
     owner.changed();
   }

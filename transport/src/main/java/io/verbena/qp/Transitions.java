@@ -127,8 +127,8 @@ final class Transitions {
           new Range(RNR_RETRY, 0, 7),
           new Range(LOG_TX_PSN_WINDOW, 0, 23));
 
-  /** A default window above this gains nothing on a LAN, and makes each loss cost more. */
-  private static final int MAX_DEFAULT_LOG_WINDOW = 10;
+  /** Only a bound: the window follows the path, and the peer's buffer. */
+  private static final int DEFAULT_LOG_WINDOW = 13;
 
   private Transitions() {}
 
@@ -167,9 +167,7 @@ final class Transitions {
       checkPath(port, after);
     }
     if (to == RTS && means(type, LOG_TX_PSN_WINDOW) && after.find(LOG_TX_PSN_WINDOW).isEmpty()) {
-      int log =
-          31 - Integer.numberOfLeadingZeros(port.packetsPerBuffer(after.get(PATH_MTU).bytes()));
-      return after.with(List.of(LOG_TX_PSN_WINDOW.is(Math.min(log, MAX_DEFAULT_LOG_WINDOW))));
+      return after.with(List.of(LOG_TX_PSN_WINDOW.is(DEFAULT_LOG_WINDOW)));
     }
     return after;
   }

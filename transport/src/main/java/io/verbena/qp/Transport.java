@@ -1,6 +1,8 @@
 package io.verbena.qp;
 
 import io.verbena.engine.PacketTarget;
+import io.verbena.verbs.CongestionStatus;
+import org.jspecify.annotations.Nullable;
 
 /** The protocol of a queue pair, from RTR until ERROR or RESET. */
 public interface Transport extends PacketTarget {
@@ -9,6 +11,19 @@ public interface Transport extends PacketTarget {
 
   /** Attributes have changed in SQD, while nothing was outstanding. */
   default void reconfigure() {}
+
+  /** The peer has said what it has, or has been given up on. */
+  default void agreed(Agreement agreement) {}
+
+  /** A CNP has come. Returns whether it is heeded. */
+  default boolean notified() {
+    return false;
+  }
+
+  /** Null if the transport has no congestion control. */
+  default @Nullable CongestionStatus congestion() {
+    return null;
+  }
 
   /** A request was posted, or something that held the send queue back has changed. */
   void sendPosted();

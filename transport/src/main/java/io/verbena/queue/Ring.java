@@ -53,6 +53,19 @@ public final class Ring<E> {
     return get(size++);
   }
 
+  /** Appends an entry for the caller to fill in, and makes room for it if need be. */
+  public E addGrowing() {
+    if (free() == 0) {
+      resize(Math.max(4, 2 * size));
+    }
+    return add();
+  }
+
+  public void clear() {
+    head = 0;
+    size = 0;
+  }
+
   /** Removes the oldest entry, which stays valid until the next is added. */
   public E remove() {
     E oldest = get(0);

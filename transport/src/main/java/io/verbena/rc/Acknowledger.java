@@ -3,6 +3,7 @@ package io.verbena.rc;
 import io.verbena.engine.Timers;
 import io.verbena.link.Outbound;
 import io.verbena.packet.header.Operation;
+import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.Syndrome;
 import io.verbena.qp.Peer;
 import io.verbena.qp.QpContext;
@@ -21,19 +22,21 @@ final class Acknowledger {
 
   private final QpContext qp;
   private final Peer peer;
+  private final Reporter reporter;
   private final Runnable wake;
   private final Timers.Timer hold;
 
   private Owed owed = Owed.NOTHING;
   private int nak;
-  private int nakPsn;
+  private long nakPsn;
 
   /** Whether the program answers messages, so that an ACK can wait to ride with the answer. */
   private boolean programAnswers;
 
   private boolean delivered;
 
-  Acknowledger(QpContext qp, Runnable wake) {
+  Acknowledger(QpContext qp, Reporter reporter, Runnable wake) {
+    this.reporter = reporter;
     this.qp = qp;
     this.peer = qp.peer();
     this.wake = wake;
@@ -48,7 +51,7 @@ final class Acknowledger {
     }
   }
 
-  void nak(int syndrome, int psn) {
+  void nak(int syndrome, long psn) {
     owed = Owed.NAK;
     nak = syndrome;
     nakPsn = psn;
@@ -84,12 +87,17 @@ final class Acknowledger {
    *
    * @param ride whether packets for the peer are leaving anyway
    */
-  boolean transmit(Outbound out, boolean ride, int expectedPsn, int msn) {
-    if (owed == Owed.NOTHING) {
+  boolean transmit(Outbound out, boolean ride, long expectedPsn, int msn) {
+    if (owed == Owed.NOTHING && !reporter.isOwed()) {
       return false;
     }
     long delay = qp.engine().ackDelayNanos();
-    if (owed == Owed.ACK && programAnswers && delivered && !ride && delay > 0) {
+    if (owed == Owed.ACK
+        && programAnswers
+        && delivered
+        && !ride
+        && delay > 0
+        && !reporter.isOwed()) {
       if (!hold.isRunning()) {
         hold.startIn(delay);
       }
@@ -98,10 +106,13 @@ final class Acknowledger {
     if (!out.hasRoom()) {
       return true;
     }
-    boolean ack = owed == Owed.ACK;
-    peer.add(out, Operation.ACKNOWLEDGE, 0, 0, ack ? expectedPsn - 1 : nakPsn)
-        .aeth()
-        .set(ack ? Syndrome.ack(qp.queues().credits()) : nak, msn);
+    boolean ack = owed != Owed.NAK;
+    Packet packet =
+        ack && reporter.hasNews()
+            ? reporter.write(out, expectedPsn)
+            : peer.add(out, Operation.ACKNOWLEDGE, 0, 0, ack ? expectedPsn - 1 : nakPsn);
+    packet.aeth().set(ack ? Syndrome.ack(qp.queues().credits()) : nak, msn);
+    reporter.clear();
     if (!ack) {
       qp.engine().counters().increment(counterOf(nak));
     }

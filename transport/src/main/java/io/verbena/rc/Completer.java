@@ -20,6 +20,8 @@ import io.verbena.verbs.SendRequest;
 final class Completer {
   private final QpContext qp;
   private final Requester requester;
+  private final Recovery recovery;
+  private final Arrivals arrivals;
   private final Peer peer;
   private final Dma dma;
   private final Counters counters;
@@ -27,9 +29,13 @@ final class Completer {
   /** Whether READ responses have been scattered and not committed. */
   private boolean uncommitted;
 
+  private boolean heard;
+
   Completer(QpContext qp, Requester requester) {
     this.qp = qp;
     this.requester = requester;
+    this.recovery = requester.recovery;
+    this.arrivals = recovery.arrivals;
     this.peer = qp.peer();
     this.dma = qp.engine().dma();
     this.counters = qp.engine().counters();
@@ -39,20 +45,47 @@ final class Completer {
     Packet packet = arrival.packet();
     long acked = requester.acked();
     long psn = acked + Psn.distance(packet.bth().psn(), (int) acked);
-    boolean acknowledge = packet.operation() == Operation.ACKNOWLEDGE;
+    boolean report = packet.operation() == Operation.REPORT;
+    boolean acknowledge = report || packet.operation() == Operation.ACKNOWLEDGE;
     boolean ack = acknowledge && Syndrome.kind(packet.aeth().syndrome()) == Syndrome.ACK;
     // An ACK of the last acknowledged PSN is still news: it carries credits.
     if (psn >= requester.high() || psn < (ack ? acked - 1 : acked)) {
       counters.increment(Counter.DROPPED_STALE_RESPONSE);
-    } else if (!acknowledgeBefore(ack ? psn + 1 : psn)) {
-      counters.increment(Counter.DROPPED_OUT_OF_SEQUENCE);
-      requester.onGap();
+      return;
+    }
+    heard = true;
+    if (report && ack) {
+      recovery.onReport(packet, psn + 1, requester.high());
+    }
+    if (!acknowledgeBefore(ack ? psn + 1 : psn)) {
+      onEarly(arrival, psn, acknowledge, ack);
     } else if (ack) {
       requester.onCredits(Syndrome.credits(packet.aeth().syndrome()));
     } else if (acknowledge) {
       onNak(packet.aeth().syndrome());
-    } else if (packet.operation() == Operation.ATOMIC_ACKNOWLEDGE) {
-      onAtomicAck(packet, psn);
+    } else {
+      onResponse(arrival, psn);
+    }
+  }
+
+  /** Takes what has come before the response to an earlier READ or atomic. */
+  private void onEarly(Arrival arrival, long psn, boolean acknowledge, boolean ack) {
+    if (!recovery.isSelective()) {
+      counters.increment(Counter.DROPPED_OUT_OF_SEQUENCE);
+      requester.onGap();
+      return;
+    }
+    // A NAK is dropped: its request will be found missing, and get another.
+    arrivals.onExecuted(acknowledge && !ack ? psn : psn + 1);
+    if (!ack) {
+      boolean held = !acknowledge && arrivals.responses.put(psn, arrival);
+      counters.increment(held ? Counter.HELD_PACKETS : Counter.DROPPED_OUT_OF_SEQUENCE);
+    }
+  }
+
+  private void onResponse(Arrival arrival, long psn) {
+    if (arrival.packet().operation() == Operation.ATOMIC_ACKNOWLEDGE) {
+      onAtomicAck(arrival.packet(), psn);
     } else {
       onReadResponse(arrival, psn);
     }
@@ -143,17 +176,20 @@ final class Completer {
     }
   }
 
-  /** FIRST and MIDDLE are alike here: after a retry, either can come for the same PSN. */
+  /**
+   * FIRST and MIDDLE are alike here: after a retry, either can come for the same PSN. With
+   * selective repeat so can LAST.
+   */
   private void onReadResponse(Arrival arrival, long psn) {
     Packet packet = arrival.packet();
     SendWqe wqe = requester.oldest();
     long offset = (psn - wqe.firstPsn) * peer.mtu();
     int length = packet.payloadLength();
-    boolean last = packet.operation().endsMessage();
+    boolean last = psn + 1 == Requester.chunkEnd(wqe, psn);
     if (!wqe.needsResponse()
         || wqe.isAtomic()
         || length != Math.min(peer.mtu(), wqe.length() - offset)
-        || last != (psn + 1 == Requester.chunkEnd(wqe, psn))) {
+        || (last != packet.operation().endsMessage() && !recovery.isSelective())) {
       badResponse(
           "%s of %d bytes (path_mtu is %d, and both ends must use the same)"
               .formatted(packet.operation(), length, peer.mtu()));
@@ -167,13 +203,30 @@ final class Completer {
     }
   }
 
-  /** Commits what has been scattered of an unfinished READ. */
+  /**
+   * Goes on with what was waiting for this run, and commits what there is of an unfinished READ.
+   */
   void endOfRun() {
+    if (!heard) {
+      return;
+    }
+    heard = false;
+    while (!requester.isStopped() && !acknowledgeBefore(arrivals.executed())) {
+      Arrival held = arrivals.responses.get(requester.acked());
+      if (held == null) {
+        break;
+      }
+      onResponse(held, requester.acked());
+    }
     if (uncommitted) {
       uncommitted = false;
-      if (!dma.commit()) {
+      if (!dma.commit() && !requester.isStopped()) {
         failOnMemory(requester.oldest());
       }
+    }
+    if (!requester.isStopped()) {
+      arrivals.responses.dropBefore(requester.acked());
+      requester.review();
     }
   }
 

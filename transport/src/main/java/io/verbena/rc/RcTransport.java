@@ -3,10 +3,15 @@ package io.verbena.rc;
 import io.verbena.engine.Sender;
 import io.verbena.link.Arrival;
 import io.verbena.link.Outbound;
+import io.verbena.packet.header.Operation;
+import io.verbena.qp.Agreement;
 import io.verbena.qp.QpContext;
 import io.verbena.qp.Transport;
+import io.verbena.verbs.CongestionStatus;
 import io.verbena.verbs.Counter;
+import io.verbena.verbs.Extension;
 import io.verbena.verbs.QueuePairType;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RcTransport extends Sender implements Transport {
   private final QpContext qp;
+  private final Throttle throttle;
   private final @Nullable Responder responder;
   private @Nullable Requester requester;
   private @Nullable Completer completer;
@@ -22,8 +28,11 @@ public final class RcTransport extends Sender implements Transport {
 
   public RcTransport(QpContext qp) {
     this.qp = qp;
+    this.throttle = new Throttle(qp);
     this.responder =
-        qp.parts().type() == QueuePairType.XRC_SEND ? null : new Responder(qp, this::wake);
+        qp.parts().type() == QueuePairType.XRC_SEND
+            ? null
+            : new Responder(qp, throttle, this::wake);
   }
 
   private void wake() {
@@ -33,13 +42,54 @@ public final class RcTransport extends Sender implements Transport {
   @Override
   public void startSending() {
     if (qp.parts().type() != QueuePairType.XRC_RECEIVE) {
-      requester = new Requester(qp, this::wake);
+      requester = new Requester(qp, throttle, this::wake);
       completer = new Completer(qp, requester);
     }
   }
 
   @Override
+  public void agreed(Agreement agreement) {
+    throttle.path.guessRoundTrip(agreement.roundTripNanos());
+    throttle.use(agreement.congestion());
+    if (requester != null) {
+      requester.recovery.agreed(agreement);
+    }
+    if (responder != null && agreement.extensions().contains(Extension.SELECTIVE_REPEAT)) {
+      responder.beSelective();
+    }
+  }
+
+  @Override
+  public long roundTripNanos() {
+    return throttle.path.smoothedRoundTripNanos();
+  }
+
+  @Override
+  public String congestionControl() {
+    return throttle.choice().name();
+  }
+
+  @Override
+  public long retransmittedPackets() {
+    return (requester == null ? 0 : requester.retransmitted())
+        + (responder == null ? 0 : responder.retransmitted());
+  }
+
+  @Override
+  public CongestionStatus congestion() {
+    return new CongestionStatus(
+        throttle.choice().name(),
+        throttle.choice().reason(),
+        requester != null && requester.recovery.isSelective(),
+        Duration.ofNanos(throttle.path.smoothedRoundTripNanos()),
+        throttle.bytesPerSecond(),
+        requester == null ? 0 : requester.recovery.limit());
+  }
+
+  @Override
   public void reconfigure() {
+    throttle.path.forget();
+    throttle.use(throttle.choice());
     if (requester != null) {
       requester.reconfigure();
     }
@@ -56,6 +106,9 @@ public final class RcTransport extends Sender implements Transport {
   @Override
   public void receive(Arrival arrival) {
     boolean response = arrival.packet().operation().kind().isResponse();
+    if (arrival.metCongestion() || arrival.telemetry().isStamped()) {
+      onSignals(arrival);
+    }
     if (!response && responder != null) {
       responder.receive(arrival);
     } else if (response && completer != null) {
@@ -65,6 +118,26 @@ public final class RcTransport extends Sender implements Transport {
           .counters()
           .increment(response ? Counter.DROPPED_STALE_RESPONSE : Counter.DROPPED_WRONG_SERVICE);
     }
+  }
+
+  /** Only packets with data count: slowing down an ACK's sender would relieve nothing. */
+  private void onSignals(Arrival arrival) {
+    Operation.Kind kind = arrival.packet().operation().kind();
+    boolean data = kind.carriesPayload() && kind != Operation.Kind.REPORT;
+    if (data && arrival.metCongestion() && throttle.onMark()) {
+      wake();
+    }
+    if (kind == Operation.Kind.READ_RESPONSE) {
+      throttle.path.stamp.copyOf(arrival.telemetry());
+    } else if (kind == Operation.Kind.READ && arrival.telemetry().isStamped()) {
+      // The asker needs the responses stamped, even by a queue pair that has agreed on nothing.
+      qp.peer().route().askFor(false, true);
+    }
+  }
+
+  @Override
+  public boolean notified() {
+    return throttle.onNotification();
   }
 
   @Override
@@ -98,6 +171,7 @@ public final class RcTransport extends Sender implements Transport {
    */
   @Override
   protected boolean transmit(Outbound out) {
+    throttle.transmit(out);
     if (responder == null) {
       return requester != null && requester.transmit(out);
     }

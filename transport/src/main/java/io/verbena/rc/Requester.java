@@ -2,17 +2,11 @@ package io.verbena.rc;
 
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.engine.Engine;
 import io.verbena.engine.Limits;
-import io.verbena.engine.Timers;
 import io.verbena.link.Outbound;
-import io.verbena.packet.header.Bth;
-import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.Psn;
 import io.verbena.qp.Agreement;
-import io.verbena.qp.Attributes;
 import io.verbena.qp.LocalOperations;
-import io.verbena.qp.Peer;
 import io.verbena.qp.QpContext;
 import io.verbena.qp.Segmenter;
 import io.verbena.queue.SendQueue;
@@ -21,8 +15,6 @@ import io.verbena.verbs.Attribute;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.QueuePairState;
-import io.verbena.verbs.SendRequest;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,25 +24,15 @@ import org.jspecify.annotations.Nullable;
  * <p>PSNs are counted in longs that never wrap, and {@code acked <= next <= high} always holds.
  */
 final class Requester {
-  private static final int RNR_FOR_EVER = 7;
-
-  /** Shorter ACK timeouts would fire on every pause of the JVM or the scheduler. */
-  private static final int MIN_TIMEOUT_EXPONENT = 10;
+  final Recovery recovery;
 
   private final QpContext qp;
-  private final Peer peer;
-  private final Engine engine;
   private final SendQueue queue;
   private final Runnable wake;
-  private final Segmenter segmenter;
-
   private final Credits credits = new Credits();
-  private final Timers.Timer timer;
-  private final Bth lastPacket = new Bth();
-  private SendWindow window;
-  private long timeoutNanos;
-  private int retryCount;
-  private int rnrRetry;
+  private final Flights flights;
+  private final Burst burst;
+  private final Retries retries;
   private int maxReads;
 
   /** The oldest PSN that is not acknowledged. */
@@ -66,44 +48,33 @@ final class Requester {
   private long assigned;
 
   /** Nothing from this PSN on is sent until all before it is acknowledged. */
-  private long probeEnd;
+  private long limitedEnd;
 
   private int cursor;
   private int admitted;
   private int readsOutstanding;
-  private int retries;
-  private int rnrRetries;
   private boolean wentBack;
-  private boolean rnrWait;
-  private boolean active;
   private boolean stopped;
 
-  Requester(QpContext qp, Runnable wake) {
+  Requester(QpContext qp, Throttle throttle, Runnable wake) {
     this.qp = qp;
-    this.peer = qp.peer();
-    this.engine = qp.engine();
     this.queue = qp.queues().sends();
     this.wake = wake;
-    segmenter = new Segmenter(qp);
-    timer = engine.timers().create(this::onTimer);
     acked = qp.attributes().get(Attribute.SQ_PSN);
     next = acked;
     high = acked;
     assigned = acked;
+    recovery = new Recovery(qp, throttle, acked, wake);
+    flights = recovery.flights;
+    burst = new Burst(qp, flights);
+    retries = new Retries(qp, this::onTimeout, this::resume);
     reconfigure();
   }
 
   void reconfigure() {
-    Attributes attributes = qp.attributes();
-    int timeout = attributes.get(Attribute.TIMEOUT);
-    window =
-        new SendWindow(
-            attributes.get(Attribute.LOG_TX_PSN_WINDOW), qp.port().packetsPerBuffer(peer.mtu()));
-    timeoutNanos =
-        timeout == 0 ? 0 : Timers.nanosOfExponent(Math.max(timeout, MIN_TIMEOUT_EXPONENT));
-    retryCount = attributes.get(Attribute.RETRY_COUNT);
-    rnrRetry = attributes.get(Attribute.RNR_RETRY);
-    maxReads = attributes.get(Attribute.MAX_RD_ATOMIC);
+    recovery.reconfigure();
+    retries.reconfigure();
+    maxReads = qp.attributes().get(Attribute.MAX_RD_ATOMIC);
   }
 
   /** Whether a request has sent a packet and not yet completed. */
@@ -113,16 +84,74 @@ final class Requester {
 
   /** Sends up to a quarter of the window, and asks for one ACK. Returns whether more can go. */
   boolean transmit(Outbound out) {
-    int limit = window.limit(engine.activeRequesters());
-    int turn = Math.max(1, limit / 4);
-    int lastOffset = -1;
-    long start = next;
-    boolean more = false;
-    for (SendWqe wqe = sendable(limit); wqe != null; wqe = sendable(limit)) {
-      int left = turn - (int) (next - start);
+    int limit = recovery.limit();
+    long rate = recovery.bytesPerSecond();
+    int turn = Math.min(Math.max(1, limit / 4), recovery.pacer.allowance(rate));
+    burst.start(out);
+    boolean more = repair(out, limit, turn);
+    burst.requestAck(out);
+    more = more || (flights.nextLost() == null && sendNew(out, limit, turn));
+    burst.requestAck(out);
+    if (stopped) {
+      return false;
+    }
+    if (burst.packets() > 0) {
+      recovery.onBurst(burst.bytes(out), rate, more);
+      if (!retries.isTiming()) {
+        retries.watch(true);
+      }
+    }
+    if (more && turn == 0) {
+      recovery.pacer.wakeWhenDue();
+      more = false;
+    }
+    return recovery.probe(out) || more;
+  }
+
+  /** Sends again what is known to be lost. Returns whether more can go. */
+  private boolean repair(Outbound out, int limit, int turn) {
+    for (Flights.Run lost = flights.nextLost();
+        lost != null && flights.inFlight() < limit;
+        lost = flights.nextLost()) {
+      int left = Math.min(turn - burst.packets(), limit - flights.inFlight());
       if (left <= 0 || !out.hasRoom()) {
-        more = true;
-        break;
+        return true;
+      }
+      SendWqe wqe = requestAt(lost.start);
+      if (lost.asks) {
+        burst.ask(out, wqe, lost.start, lost.end, high);
+        lost.start = lost.end;
+      } else {
+        long most = Math.min(left, Math.min(lost.end, wqe.endPsn) - lost.start);
+        int written = burst.send(out, wqe, lost.start, most, high);
+        lost.start += written;
+        if (written == 0) {
+          goBack(); // Its memory has gone. It fails in its turn, after those before it.
+        }
+      }
+    }
+    return false;
+  }
+
+  private SendWqe requestAt(long psn) {
+    int low = 0;
+    for (int top = admitted - 1; low < top; ) {
+      int middle = (low + top) >>> 1;
+      if (requireNonNull(queue.peek(middle)).endPsn > psn) {
+        top = middle;
+      } else {
+        low = middle + 1;
+      }
+    }
+    return requireNonNull(queue.peek(low));
+  }
+
+  /** Sends from the cursor on. Returns whether more can go. */
+  private boolean sendNew(Outbound out, int limit, int turn) {
+    for (SendWqe wqe = sendable(limit); wqe != null; wqe = sendable(limit)) {
+      int left = turn - burst.packets();
+      if (left <= 0 || !out.hasRoom()) {
+        return true;
       }
       if (wqe.isLocal()) {
         admitted--;
@@ -130,35 +159,42 @@ final class Requester {
         continue;
       }
       if (wqe.needsResponse()) {
-        lastOffset = request(out, wqe);
-      } else if (send(out, wqe, Math.min(left, (int) (acked + limit - next)))) {
-        lastOffset = segmenter.lastOffset();
+        long end = chunkEnd(wqe, next);
+        burst.ask(out, wqe, next, end, high);
+        next = end;
+        readsOutstanding++;
+      } else {
+        long end = wqe.endPsn;
+        if (next == wqe.firstPsn && credits.limits(wqe)) {
+          limitedEnd = wqe.isSend() ? next + 1 : end;
+          end = limitedEnd;
+        }
+        next += burst.send(out, wqe, next, Math.min(Math.min(left, room(limit)), end - next), high);
       }
+      high = Math.max(high, next);
       if (next == wqe.endPsn) {
         cursor++;
       }
     }
-    if (lastOffset >= 0) {
-      lastPacket.wrap(out.buffer().bytes(), lastOffset).requestAck();
-      high = Math.max(high, next);
-      if (!stopped && !timer.isRunning()) {
-        restartTimer();
-      }
-    }
-    return more;
+    return false;
+  }
+
+  /** How many more PSNs the windows allow. */
+  private long room(int limit) {
+    return Math.min(limit - flights.inFlight(), acked + recovery.span() - next);
   }
 
   /** The request at the cursor, if nothing holds it back. */
   private @Nullable SendWqe sendable(int limit) {
-    SendWqe wqe = rnrWait || stopped ? null : queue.peek(cursor);
-    if (wqe == null || (acked < probeEnd && next >= probeEnd)) {
+    SendWqe wqe = retries.isWaitingForReceive() || stopped ? null : queue.peek(cursor);
+    if (wqe == null || (acked < limitedEnd && next >= limitedEnd)) {
       return null;
     }
     if (qp.state() == QueuePairState.SQD && (cursor == admitted || wqe.firstPsn >= high)) {
       return null;
     }
     if (cursor == admitted) {
-      admit(wqe, limit);
+      admit(wqe);
     }
     if (wqe.needsResponse() && next >= high && !mayAsk(wqe)) {
       return null;
@@ -176,10 +212,10 @@ final class Requester {
       return null;
     }
     if (wqe.needsResponse()) {
-      boolean fits = next == acked || chunkEnd(wqe, next) - acked <= limit;
+      boolean fits = next == acked || chunkEnd(wqe, next) - next <= room(limit);
       return fits && readsOutstanding < maxReads ? wqe : null;
     }
-    return next - acked < limit ? wqe : null;
+    return room(limit) > 0 ? wqe : null;
   }
 
   private boolean mayStart(SendWqe wqe) {
@@ -189,7 +225,7 @@ final class Requester {
   /** False while the peer's extensions are not known. It may mark the request as failed. */
   private boolean mayAsk(SendWqe wqe) {
     Agreement agreement = wqe.isMasked() ? qp.agreement() : null;
-    String objection = agreement == null ? null : agreement.objectionTo(wqe, peer);
+    String objection = agreement == null ? null : agreement.objectionTo(wqe, qp.peer());
     if (maxReads == 0) {
       objection =
           "a %s needs %s of 1 or more, and it is 0.".formatted(wqe.kind, Attribute.MAX_RD_ATOMIC);
@@ -200,46 +236,22 @@ final class Requester {
     return objection != null || agreement != null || !wqe.isMasked();
   }
 
-  private void admit(SendWqe wqe, int limit) {
+  private void admit(SendWqe wqe) {
     Segmenter.check(qp, wqe);
     credits.admit(wqe);
-    wqe.readChunk = Math.max(1, limit / 4);
+    long length = Math.min(wqe.length(), Limits.MESSAGE_BYTES);
+    int packets = wqe.isLocal() ? 0 : Psn.packets(length, qp.peer().mtu());
+    wqe.readChunk = wqe.isRead() ? recovery.readChunk(packets) : 1;
     wqe.firstPsn = assigned;
-    assigned +=
-        wqe.isLocal() ? 0 : Psn.packets(Math.min(wqe.length(), Limits.MESSAGE_BYTES), peer.mtu());
+    assigned += packets;
     wqe.endPsn = assigned;
     admitted++;
   }
 
-  private boolean send(Outbound out, SendWqe wqe, int most) {
-    long end = wqe.endPsn;
-    if (next == wqe.firstPsn && credits.limits(wqe)) {
-      probeEnd = wqe.isSend() ? next + 1 : end;
-      end = probeEnd;
-    }
-    int written = segmenter.write(out, wqe, next, (int) Math.min(most, end - next));
-    if (next < high) {
-      engine.counters().add(Counter.RETRANSMITTED_PACKETS, Math.min(written, high - next));
-    }
-    next += written;
-    return written > 0;
-  }
-
-  /** Writes a request that needs a response, and returns where it starts. */
-  private int request(Outbound out, SendWqe wqe) {
-    long end = chunkEnd(wqe, next);
-    Packet packet = RequestWriter.write(out, peer, wqe, next, end);
-    if (next < high) {
-      engine.counters().increment(Counter.RETRANSMITTED_PACKETS);
-    }
-    next = end;
-    readsOutstanding++;
-    return packet.offset();
-  }
-
   /**
-   * Nothing paces READ responses, so a long READ is asked for in chunks that fit the window. Their
-   * bounds never move: a responder knows a duplicate only within the request that it first saw.
+   * A standard peer does not pace READ responses, so a long READ is asked for in chunks that fit
+   * the window. Their bounds never move: a responder knows a duplicate only within the request that
+   * it first saw.
    */
   static long chunkEnd(SendWqe wqe, long psn) {
     long chunks = (psn - wqe.firstPsn) / wqe.readChunk + 1;
@@ -248,6 +260,10 @@ final class Requester {
 
   long acked() {
     return acked;
+  }
+
+  long retransmitted() {
+    return burst.retransmitted();
   }
 
   long high() {
@@ -264,7 +280,6 @@ final class Requester {
     if (oldest.needsResponse() && psn <= next && psn == chunkEnd(oldest, acked)) {
       readsOutstanding--;
     }
-    window.onProgress(psn - acked);
     acked = psn;
     next = Math.max(next, psn);
     if (psn == oldest.endPsn) {
@@ -274,17 +289,24 @@ final class Requester {
       qp.queues().completeSend(oldest);
       qp.checkDrained();
     }
-    retries = 0;
-    rnrRetries = 0;
+    retries.onProgress();
     wentBack = false;
-    rnrWait = false;
-    restartTimer();
+  }
+
+  /** Ends a run of responses. The ACK timeout starts afresh if it brought any news of arrival. */
+  void review() {
+    boolean news = recovery.review(acked);
+    if (!retries.isWaitingForReceive()) {
+      if (news) {
+        retries.watch(acked < high);
+      }
+      recovery.watch(acked < high);
+    }
     wake.run();
   }
 
   void onCredits(int count) {
     credits.advertised(count, admitted > 0 && oldest().isSend() && acked > oldest().firstPsn);
-    wake.run();
   }
 
   /** The peer's answers show a loss. One loss shows in many, so only the first counts. */
@@ -295,42 +317,29 @@ final class Requester {
   }
 
   void onRnrNak(long delayNanos) {
-    if (rnrWait) {
-      return;
+    if (!retries.isWaitingForReceive()) {
+      goBack();
+      recovery.watch(false);
+      retries.waitForReceive(oldest(), delayNanos);
     }
-    if (rnrRetry != RNR_FOR_EVER && rnrRetries++ == rnrRetry) {
-      qp.failSend(
-          CompletionStatus.RNR_RETRY_EXCEEDED,
-          "%s had no receive posted for a %s, and %s is %d. Post receives earlier, or use 7 to wait for ever."
-              .formatted(peer, oldest().kind, Attribute.RNR_RETRY, rnrRetry));
-      return;
-    }
-    retries = 0; // The peer is alive, however long it stays busy.
-    rnrWait = true;
-    goBack();
-    timer.startIn(delayNanos);
   }
 
-  private void onTimer() {
-    if (rnrWait) {
-      rnrWait = false;
-      restartTimer();
-      wake.run();
-    } else {
-      engine.counters().increment(Counter.ACK_TIMEOUTS);
-      retry();
-      wentBack = false; // Nothing is in flight after a timeout, so any gap from here on is new.
-    }
+  private void onTimeout() {
+    qp.engine().counters().increment(Counter.ACK_TIMEOUTS);
+    retry();
+    wentBack = false; // Nothing is in flight after a timeout, so any gap from here on is new.
   }
 
   private void retry() {
-    if (retries++ == retryCount) {
-      qp.failSend(CompletionStatus.RETRY_EXCEEDED, explainSilence());
-      return;
+    if (retries.retry(oldest())) {
+      recovery.onGoingBack();
+      goBack();
+      resume();
     }
-    window.onLoss();
-    goBack();
-    restartTimer();
+  }
+
+  private void resume() {
+    retries.watch(acked < high);
     wake.run();
   }
 
@@ -339,46 +348,16 @@ final class Requester {
     cursor = 0;
     readsOutstanding = 0;
     wentBack = true;
+    flights.clear();
   }
 
-  private String explainSilence() {
-    String advice =
-        qp.heardFromPeer()
-            ? "It answered earlier, so it has closed or failed, or the path drops packets of %d bytes."
-                .formatted(peer.mtu())
-            : "It has never answered: check its address, QP number, PSN and state, and that no firewall or NAT is between.";
-    if (oldest().kind == SendRequest.Kind.FLUSH) {
-      advice += " A FLUSH needs RXE_FLUSH_ICRC on if the peer is Linux rxe, and off for hardware.";
-    }
-    return "%s did not acknowledge a %s in %d tries of %d ms. %s%s"
-        .formatted(
-            peer,
-            oldest().kind,
-            retries,
-            TimeUnit.NANOSECONDS.toMillis(timeoutNanos),
-            advice,
-            peer.route().sendErrorNote());
-  }
-
-  private void restartTimer() {
-    setActive(acked < high);
-    if (active && timeoutNanos > 0) {
-      timer.startIn(timeoutNanos);
-    } else {
-      timer.stop();
-    }
-  }
-
-  private void setActive(boolean now) {
-    if (active != now) {
-      active = now;
-      engine.addActiveRequesters(now ? 1 : -1);
-    }
+  boolean isStopped() {
+    return stopped;
   }
 
   void stop() {
     stopped = true;
-    setActive(false);
-    timer.release();
+    retries.stop();
+    recovery.stop();
   }
 }

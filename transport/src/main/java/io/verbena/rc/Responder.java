@@ -1,6 +1,7 @@
 package io.verbena.rc;
 
 import io.verbena.engine.Counters;
+import io.verbena.engine.Timers;
 import io.verbena.link.Arrival;
 import io.verbena.link.Outbound;
 import io.verbena.memory.Dma;
@@ -18,8 +19,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Serves the peer's requests: each exactly once, in PSN order, and checked before any effect. */
 final class Responder {
-  /** The READ responses of one turn on the link. */
-  private static final int TURN = 256;
+  /**
+   * How long a patient queue pair holds a SEND for its receive, in place of an RNR NAK. Blocking
+   * programs post each receive only when they are done with the last message, so they lose that
+   * race all the time. It is well under the least ACK timeout.
+   */
+  private static final long PATIENCE_NANOS = 2_000_000;
 
   private final QpContext qp;
   private final Dma dma;
@@ -28,40 +33,86 @@ final class Responder {
   private final Executor executor;
   private final Responses responses;
   private final Acknowledger acknowledger;
-  private final @Nullable EarlyPacket early;
+  private final HeldPackets held;
+  private final Reporter reporter;
+  private final Timers.Timer patience;
 
-  private int expectedPsn;
+  private boolean selective;
+
+  /** Counted without wrapping. */
+  private long expectedPsn;
+
   private int msn;
   private boolean gapReported;
-  private int highestDropped;
+  private long highestDropped;
   private boolean uncommitted;
 
   /** A request that ends the connection, once the responses to earlier ones are out. */
   private @Nullable Rejection fatal;
 
-  Responder(QpContext qp, Runnable wake) {
+  Responder(QpContext qp, Throttle throttle, Runnable wake) {
     this.qp = qp;
     this.dma = qp.engine().dma();
     this.counters = qp.engine().counters();
     this.wake = wake;
-    responses = new Responses(qp);
+    responses = new Responses(qp, throttle, wake);
     executor = new Executor(qp, responses);
-    acknowledger = new Acknowledger(qp, wake);
-    early = qp.parts().patient() ? new EarlyPacket(qp.engine().timers(), this::notReady) : null;
+    held = new HeldPackets(qp.engine().shelves());
+    reporter = new Reporter(qp, held);
+    acknowledger = new Acknowledger(qp, reporter, wake);
+    patience = qp.engine().timers().create(this::notReady);
     expectedPsn = qp.attributes().get(Attribute.RQ_PSN);
+  }
+
+  void beSelective() {
+    selective = true;
   }
 
   void receive(Arrival arrival) {
     Packet packet = arrival.packet();
-    int ahead = Psn.distance(packet.bth().psn(), expectedPsn);
+    if (packet.operation() == Operation.PROBE) {
+      onProbe(packet.bth().psn());
+      return;
+    }
+    if (arrival.telemetry().isStamped() && packet.operation().kind().carriesPayload()) {
+      reporter.onStamp(arrival.telemetry());
+    }
+    long before = expectedPsn;
+    int ahead = Psn.distance(packet.bth().psn(), (int) expectedPsn);
     if (ahead < 0) {
       onDuplicate(packet);
     } else if (fatal != null) {
       counters.increment(Counter.DROPPED_WRONG_STATE);
-    } else if (ahead > 0) {
-      onGap(packet.bth().psn());
-    } else {
+    } else if (ahead == 0) {
       onExpected(arrival);
+    } else if (selective) {
+      hold(arrival, ahead);
+    } else {
+      onGap(expectedPsn + ahead);
+    }
+    if (!held.isEmpty()) {
+      if (expectedPsn != before) {
+        executeHeld();
+      }
+      if (held.end() > expectedPsn + 1 && packet.bth().ackRequest()) {
+        report();
+      }
+    }
+  }
+
+  /**
+   * A queue pair that never reaches RTS never asks, and learns only so that its peer is a Verbena.
+   */
+  private void onProbe(int number) {
+    if (!qp.engine().abilities().selectiveRepeat()) {
+      counters.increment(Counter.DROPPED_UNKNOWN_OPCODE);
+    } else if (fatal != null) {
+      counters.increment(Counter.DROPPED_WRONG_STATE);
+    } else {
+      selective = true;
+      reporter.answer(number);
+      wake.run();
+      executeHeld(); // If the first has no receive, the RNR NAK may have been lost.
     }
   }
 
@@ -71,29 +122,57 @@ final class Responder {
     Operation.Kind kind = packet.operation().kind();
     if (kind == Operation.Kind.SEND || kind == Operation.Kind.WRITE) {
       acknowledger.ack();
-    } else if (responses.replay(packet)) {
+    } else if (responses.replay(packet, selective)) {
       wake.run();
     }
   }
 
-  /** A request ahead of the expected PSN gets one NAK, then silence until the gap closes. */
-  private void onGap(int psn) {
+  /** With selective repeat, a request ahead of the expected PSN waits for the gap to close. */
+  private void hold(Arrival arrival, int ahead) {
+    if (held.isEmpty()) {
+      report();
+    }
+    boolean kept =
+        ahead < HeldPackets.reach(qp.peer().mtu()) && held.put(expectedPsn + ahead, arrival);
+    counters.increment(kept ? Counter.HELD_PACKETS : Counter.DROPPED_OUT_OF_SEQUENCE);
+  }
+
+  private void report() {
+    reporter.owe();
+    wake.run();
+  }
+
+  private void executeHeld() {
+    long tried = -1;
+    while (tried < expectedPsn && fatal == null && !patience.isRunning()) {
+      tried = expectedPsn;
+      Arrival next = held.get(tried);
+      if (next != null) {
+        onExpected(next);
+      }
+    }
+    endOfRun();
+    held.dropBefore(expectedPsn);
+  }
+
+  /** Without it, such a request gets one NAK, then silence until the gap closes. */
+  private void onGap(long psn) {
     counters.increment(Counter.DROPPED_OUT_OF_SEQUENCE);
-    if (early != null && early.isHeld()) {
-      early.take();
+    if (patience.isRunning()) {
+      patience.stop();
       notReady();
     }
     if (!gapReported) {
       gapReported = true;
       highestDropped = psn;
       acknowledger.nak(Syndrome.NAK_PSN_SEQUENCE, expectedPsn);
-    } else if (Psn.distance(psn, highestDropped) > 0) {
-      highestDropped = psn;
+    } else {
+      highestDropped = Math.max(highestDropped, psn);
     }
   }
 
   private void onExpected(Arrival arrival) {
-    if (early != null && early.isHeld()) {
+    if (patience.isRunning()) {
       counters.increment(Counter.DUPLICATE_REQUESTS);
       return;
     }
@@ -102,8 +181,8 @@ final class Responder {
       onExecuted(arrival.packet());
     } else if (rejection.fault() != Fault.NO_RECEIVE) {
       refuse(rejection, expectedPsn);
-    } else if (early != null) {
-      early.hold(arrival);
+    } else if (qp.parts().patient() && held.put(expectedPsn, arrival)) {
+      patience.startIn(PATIENCE_NANOS);
     } else {
       notReady();
     }
@@ -112,8 +191,7 @@ final class Responder {
   private void onExecuted(Packet packet) {
     Operation operation = packet.operation();
     boolean read = operation == Operation.READ_REQUEST;
-    expectedPsn =
-        Psn.add(expectedPsn, read ? Psn.packets(packet.reth().dmaLength(), qp.peer().mtu()) : 1);
+    expectedPsn += read ? Psn.packets(packet.reth().dmaLength(), qp.peer().mtu()) : 1;
     uncommitted = !operation.endsMessage();
     if (operation.endsMessage()) {
       msn++;
@@ -137,7 +215,7 @@ final class Responder {
    * dropped all the same, so the NAK moves on to them, and true is returned.
    */
   private boolean onGapClosed() {
-    if (acknowledger.owesNak() && Psn.distance(highestDropped, expectedPsn) >= 0) {
+    if (acknowledger.owesNak() && highestDropped >= expectedPsn) {
       acknowledger.nak(Syndrome.NAK_PSN_SEQUENCE, expectedPsn);
       return true;
     }
@@ -150,12 +228,15 @@ final class Responder {
   }
 
   private void notReady() {
+    if (!selective) {
+      held.clear(); // What a REPORT may have named has to stay.
+    }
     gapReported = true;
     highestDropped = expectedPsn;
     acknowledger.nak(Syndrome.rnrNak(qp.attributes().get(Attribute.MIN_RNR_TIMER)), expectedPsn);
   }
 
-  private void refuse(Rejection rejection, int psn) {
+  private void refuse(Rejection rejection, long psn) {
     fatal = rejection;
     acknowledger.nak(rejection.fault().syndrome(), psn);
     failIfDrained();
@@ -176,16 +257,20 @@ final class Responder {
       uncommitted = false;
       Rejection rejection = executor.endOfRun();
       if (rejection != null) {
-        refuse(rejection, Psn.add(expectedPsn, -1));
+        refuse(rejection, expectedPsn - 1);
       }
     }
   }
 
   void receivePosted() {
-    if (early != null && early.isHeld()) {
-      onExpected(early.take());
-      endOfRun();
+    if (patience.isRunning()) {
+      patience.stop();
+      executeHeld();
     }
+  }
+
+  long retransmitted() {
+    return responses.retransmitted();
   }
 
   void reconfigure() {
@@ -198,13 +283,13 @@ final class Responder {
 
   /** Sends responses, then the ACK or NAK, which may not pass them. Returns whether more can go. */
   boolean transmit(Outbound out, boolean ride) {
-    responses.transmit(out, TURN);
+    boolean mayGoOn = responses.transmit(out);
     Responses.Failure failure = responses.takeFailure();
     if (failure != null) {
       onReadFailure(out, failure);
     }
     if (responses.isPending()) {
-      return true;
+      return mayGoOn;
     }
     failIfDrained();
     return acknowledger.transmit(out, ride, expectedPsn, msn);
@@ -234,10 +319,10 @@ final class Responder {
     }
     fatal = null;
     uncommitted = false;
-    responses.clear();
+    responses.stop();
     acknowledger.stop();
-    if (early != null) {
-      early.release();
-    }
+    reporter.clear();
+    patience.release();
+    held.clear();
   }
 }

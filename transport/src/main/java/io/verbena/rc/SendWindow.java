@@ -1,41 +1,90 @@
 package io.verbena.rc;
 
+import io.verbena.engine.Engine;
+import io.verbena.verbs.CongestionControl;
+
 /**
- * How many packets a requester may have outstanding: {@code log_tx_psn_window} at most, less while
- * other queue pairs share the peer's socket buffer, and less after a loss, since going back N sends
- * the whole window again.
+ * How many packets a requester may have in flight, whatever its congestion control says: {@code
+ * log_tx_psn_window} at most, no more than the wire and its share of the peer's socket buffer hold,
+ * few at first, and fewer after a loss.
  */
 final class SendWindow {
   private static final int FLOOR = 16;
+  private static final int INITIAL = 64;
 
-  private final int most;
-  private final int least;
-  private final int buffer;
-  private int size;
-  private long acknowledged;
+  /** Queueing more than this at the peer gains nothing, and makes going back cost more. */
+  private static final int MOST_QUEUED = 1024;
 
-  SendWindow(int log, int packetsPerBuffer) {
+  /** Hosts delay packets by about this much with no congestion at all. */
+  private static final long JITTER_NANOS = 1_000_000;
+
+  private final Engine engine;
+  private final PathMeter path;
+  private int most;
+  private int least;
+  private int buffer;
+  private int size = INITIAL;
+  private boolean doubling = true;
+  private long delivered;
+  private long nextCutNanos;
+
+  SendWindow(Engine engine, PathMeter path) {
+    this.engine = engine;
+    this.path = path;
+  }
+
+  void configure(int log, int packetsPerBuffer) {
     most = 1 << log;
     least = Math.min(FLOOR, most);
-    buffer = Math.max(packetsPerBuffer, most);
-    size = most;
+    buffer = packetsPerBuffer;
+    size = Math.clamp(size, least, most);
   }
 
-  int limit(int sharers) {
-    return Math.min(size, Math.max(least, buffer / Math.max(1, sharers)));
+  /** The most PSNs from the oldest that is not acknowledged to the newest. */
+  int most() {
+    return most;
   }
 
-  void onLoss() {
-    size = Math.max(least, size / 2);
-    acknowledged = 0;
+  int limit() {
+    int share = Math.clamp(buffer / Math.max(1, engine.activeRequesters()), least, MOST_QUEUED);
+    return (int) Math.min(size, (long) share + path.pipePackets());
   }
 
-  /** Grows by a sixteenth for each window that gets through. */
-  void onProgress(long packets) {
-    acknowledged += packets;
-    if (acknowledged >= size) {
-      acknowledged = 0;
-      size = Math.min(most, size + Math.max(1, size / 16));
+  /** The rate that spreads a window over half a round trip, on a path long enough to need that. */
+  long bytesPerSecond() {
+    return path.isLong()
+        ? (long) (2e9 * limit() * path.mtu() / path.smoothedRoundTripNanos())
+        : CongestionControl.UNLIMITED;
+  }
+
+  /** Going back N sends the whole window again. */
+  void onGoingBack() {
+    shrinkTo(limit() / 2);
+  }
+
+  /**
+   * A loss that is repaired by itself costs one packet of window, so growth outweighs up to 6% of
+   * random loss. With a queue on the path it is congestion, and the window also sheds that queue.
+   */
+  void onLost(int packets) {
+    double kept = 1;
+    if (path.nowNanos() >= nextCutNanos) {
+      long roundTrip = Math.max(1, path.smoothedRoundTripNanos());
+      nextCutNanos = path.nowNanos() + roundTrip;
+      kept = Math.clamp((double) (path.leastRoundTripNanos() + JITTER_NANOS) / roundTrip, 0.5, 1);
     }
+    shrinkTo((int) (kept * limit()) - packets);
+  }
+
+  private void shrinkTo(int packets) {
+    size = Math.max(least, packets);
+    doubling = false;
+  }
+
+  /** Doubles for each window that gets through, and after the first loss grows by a sixteenth. */
+  void onDelivered(int packets) {
+    delivered += doubling ? 16L * packets : packets;
+    size = (int) Math.min(most, size + delivered / 16);
+    delivered %= 16;
   }
 }

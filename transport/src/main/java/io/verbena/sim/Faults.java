@@ -1,5 +1,6 @@
 package io.verbena.sim;
 
+import io.verbena.packet.header.Packet;
 import java.time.Duration;
 
 /**
@@ -13,6 +14,8 @@ public final class Faults {
   double corruption;
   long delayNanos = 5_000;
   long reorderNanos = 100_000;
+  long bitsPerSecond;
+  long queueBytes;
 
   /** No faults, and a delay of 5 µs. */
   public Faults() {}
@@ -46,13 +49,36 @@ public final class Faults {
     return this;
   }
 
+  /**
+   * Puts a switch port before each device, which sends at a rate and drops what its queue cannot
+   * hold. It marks ECN-capable packets, the more the fuller it is, and stamps those that ask for
+   * telemetry. Packets count from BTH to ICRC.
+   */
+  public Faults bottleneck(long bitsPerSecond, long queueBytes) {
+    if (bitsPerSecond < 1000 || queueBytes < Packet.MAX_LENGTH) {
+      throw new IllegalArgumentException(
+          "A bottleneck has %d bit/s and a queue of %d bytes: use at least 1000 and %d."
+              .formatted(bitsPerSecond, queueBytes, Packet.MAX_LENGTH));
+    }
+    this.bitsPerSecond = bitsPerSecond;
+    this.queueBytes = queueBytes;
+    return this;
+  }
+
+  /** The same path with no faults. */
+  Faults healed() {
+    Faults path = new Faults().delay(Duration.ofNanos(delayNanos));
+    path.bitsPerSecond = bitsPerSecond;
+    path.queueBytes = queueBytes;
+    return path;
+  }
+
   Faults copy() {
-    return new Faults()
+    return healed()
         .loss(loss)
         .duplication(duplication)
         .reordering(reordering, Duration.ofNanos(reorderNanos))
-        .corruption(corruption)
-        .delay(Duration.ofNanos(delayNanos));
+        .corruption(corruption);
   }
 
   private static double check(String name, double chance) {

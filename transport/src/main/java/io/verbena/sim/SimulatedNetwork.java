@@ -65,7 +65,9 @@ public final class SimulatedNetwork implements AutoCloseable {
     return addDevice(new DeviceOptions().address(address), activeMtu);
   }
 
-  /** Adds a device with the one address, and the P_Key table, of some options. */
+  /**
+   * Adds a device with the one address, the P_Key table and the protocol choices of some options.
+   */
   public Device addDevice(DeviceOptions options, Mtu activeMtu) {
     if (options.addresses().size() != 1) {
       throw new IllegalArgumentException(
@@ -89,7 +91,8 @@ public final class SimulatedNetwork implements AutoCloseable {
             8 << 20);
     Station station = new Station(entry.gid(), wire, turns);
     wire.attach(station);
-    Device device = new SoftDevice(port, List.of(station), random.split(), DeferredMemory::new);
+    Device device =
+        new SoftDevice(port, List.of(station), random.split(), DeferredMemory::new, options);
     devices.add(device);
     return device;
   }
@@ -104,7 +107,7 @@ public final class SimulatedNetwork implements AutoCloseable {
     wire.partition(a.port().gids().getFirst().gid(), b.port().gids().getFirst().gid());
   }
 
-  /** Ends every partition and every fault. The delay stays. */
+  /** Ends every partition and every fault. The delay and the bottleneck stay. */
   public void heal() {
     wire.heal();
   }

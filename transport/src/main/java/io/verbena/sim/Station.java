@@ -9,6 +9,7 @@ import io.verbena.link.Outbound;
 import io.verbena.link.PacketBuffer;
 import io.verbena.link.RoceFraming;
 import io.verbena.link.Route;
+import io.verbena.link.Telemetry;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.Gid;
@@ -83,6 +84,11 @@ final class Station implements Driver {
         0, datagram.source().high(), datagram.source().low(), DeviceOptions.ROCE_V2_PORT);
     engine.timers().setTime(wire.now());
     arrival.ipFields(datagram.trafficClass(), datagram.hopLimit());
+    if (datagram.stamp() == null) {
+      arrival.telemetry().clear();
+    } else {
+      arrival.telemetry().copyOf(datagram.stamp());
+    }
     requireNonNull(heard.get(datagram.destination())).split(arrival, 0, length, length, engine);
   }
 
@@ -119,7 +125,12 @@ final class Station implements Driver {
       Route route = out.route(train);
       wire.send(
           new Wire.Datagram(
-              address, route.destination(), route.trafficClass(), route.hopLimit(), bytes));
+              address,
+              route.destination(),
+              route.trafficClass(),
+              route.hopLimit(),
+              bytes,
+              route.wantsTelemetry() ? new Telemetry() : null));
     }
     engine.count(Counter.PACKETS_SENT, out.packets(train));
     engine.count(Counter.BYTES_SENT, out.length(train));

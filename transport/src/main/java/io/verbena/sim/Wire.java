@@ -2,9 +2,11 @@ package io.verbena.sim;
 
 import io.verbena.engine.Timers;
 import io.verbena.link.Outbound;
+import io.verbena.link.Route;
+import io.verbena.link.Telemetry;
 import io.verbena.verbs.Gid;
-import java.time.Duration;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -17,9 +19,19 @@ import org.jspecify.annotations.Nullable;
 
 /** The packets in flight, the faults that befall them, and the virtual clock. */
 final class Wire {
-  /** A packet on its way, from its BTH to its ICRC. */
+  /** A packet on its way, from its BTH to its ICRC. It has a stamp if it asks for telemetry. */
   @SuppressWarnings("ArrayRecordComponent")
-  record Datagram(Gid source, Gid destination, int trafficClass, int hopLimit, byte[] bytes) {}
+  record Datagram(
+      Gid source,
+      Gid destination,
+      int trafficClass,
+      int hopLimit,
+      byte[] bytes,
+      @Nullable Telemetry stamp) {
+    Datagram with(int newClass, byte[] newBytes) {
+      return new Datagram(source, destination, newClass, hopLimit, newBytes, stamp);
+    }
+  }
 
   private record Flight(long arrival, long order, Gid station, Datagram datagram) {}
 
@@ -33,6 +45,7 @@ final class Wire {
 
   private final SplittableRandom random;
   private final Map<Gid, Station> stations = new LinkedHashMap<>();
+  private final Map<Gid, Bottleneck> bottlenecks = new HashMap<>();
   private final Set<Set<Gid>> partitions = new HashSet<>();
   private final PriorityQueue<Flight> flights =
       new PriorityQueue<>(
@@ -65,7 +78,7 @@ final class Wire {
 
   void heal() {
     partitions.clear();
-    faults = new Faults().delay(Duration.ofNanos(faults.delayNanos));
+    faults = faults.healed();
   }
 
   /** Each member of a group gets a copy with faults of its own. */
@@ -98,17 +111,23 @@ final class Wire {
   private void launch(Datagram datagram, Gid to) {
     byte[] bytes = happens(faults.corruption) ? corrupt(datagram.bytes) : datagram.bytes;
     long held = happens(faults.reordering) ? random.nextLong(faults.reorderNanos + 1) : 0;
-    if (bytes != null) {
-      inject(
-          new Datagram(
-              datagram.source,
-              datagram.destination,
-              datagram.trafficClass,
-              datagram.hopLimit,
-              bytes),
-          to,
-          faults.delayNanos + held);
+    if (bytes == null) {
+      return;
     }
+    int trafficClass = datagram.trafficClass;
+    if (faults.bitsPerSecond > 0) {
+      Bottleneck port = bottlenecks.computeIfAbsent(to, _ -> new Bottleneck());
+      long queued = port.queuedBytes(faults, now);
+      if (queued + bytes.length > faults.queueBytes) {
+        return;
+      }
+      if ((trafficClass & Route.ECN_MARKED) != 0
+          && happens(Bottleneck.markChance(faults, queued))) {
+        trafficClass |= Route.ECN_MARKED;
+      }
+      held += port.send(faults, now, bytes.length, datagram.stamp);
+    }
+    inject(datagram.with(trafficClass, bytes), to, faults.delayNanos + held);
   }
 
   /** Puts a packet in flight, past all faults. */

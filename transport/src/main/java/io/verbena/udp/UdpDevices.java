@@ -93,7 +93,8 @@ public final class UdpDevices {
         port,
         loops(sockets, io, options, first, handoffs),
         new SecureRandom(),
-        UnaryOperator.identity());
+        UnaryOperator.identity(),
+        options);
   }
 
   private static List<EventLoop> loops(

@@ -1,5 +1,9 @@
 package io.verbena.verbs;
 
+import io.verbena.congestion.Dcqcn;
+import io.verbena.congestion.Hpcc;
+import io.verbena.congestion.Timely;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +23,31 @@ public interface CongestionControl {
     DELAY,
     /** Switches stamp the packets, and {@link Path#hop} has the stamp. Needs a Verbena peer. */
     TELEMETRY
+  }
+
+  /** From ECN marks and standard CNPs. Where nothing marks, it holds nothing back. */
+  static CongestionControl dcqcn() {
+    return new Dcqcn();
+  }
+
+  /** From round trips, for networks that mark nothing. */
+  static CongestionControl timely() {
+    return new Timely();
+  }
+
+  /** From the telemetry of the soft fabric, with the least round trip as its base. */
+  static CongestionControl hpcc() {
+    return new Hpcc(0);
+  }
+
+  /** HPCC with a given base round trip, from 1 µs to 10 s: that of the longest path when idle. */
+  static CongestionControl hpcc(Duration baseRoundTrip) {
+    if (baseRoundTrip.compareTo(Duration.ofNanos(1000)) < 0
+        || baseRoundTrip.compareTo(Duration.ofSeconds(10)) > 0) {
+      throw VerbsException.invalid(
+          "HPCC's base round trip is %s: use 1 us to 10 s.", baseRoundTrip);
+    }
+    return new Hpcc(baseRoundTrip.toNanos());
   }
 
   /** By which two ends agree: 1 to 16 lower-case ASCII letters, digits and dashes. */

@@ -24,6 +24,17 @@ public enum Counter {
   /** Invalid request, remote access and remote operational NAKs. */
   ERROR_NAKS_SENT,
   ERROR_NAKS_RECEIVED,
+  /** With selective repeat: packets that came after a lost one, and were kept for their turn. */
+  HELD_PACKETS,
+  /** Acknowledgements that also named held packets, answered a probe, or returned telemetry. */
+  REPORTS_SENT,
+  /** Requests for a report, by which a lost tail is found before the ACK timeout. */
+  PROBES_SENT,
+  /** Packets with data that a switch had marked as congested (ECN). */
+  MARKED_PACKETS,
+  CNPS_SENT,
+  /** Congestion notifications that the algorithm in force took. */
+  CNPS_RECEIVED,
   /** Packets that the operating system refused to send. */
   SEND_ERRORS,
   /** Asynchronous events that were dropped because nobody took them. */
@@ -58,7 +69,7 @@ public enum Counter {
   DROPPED_ACCESS_VIOLATION,
   /** For a queue pair whose event loop is too far behind. */
   DROPPED_LOOP_BACKLOG,
-  /** A congestion notification. The device does not act on these. */
+  /** A congestion notification for no queue pair of its sender's, or for one that uses no ECN. */
   DROPPED_CONGESTION_NOTIFICATION,
   /**
    * A management datagram that is malformed, for no agent, transaction or connection, or past a

@@ -1,8 +1,11 @@
 package io.verbena.verbs;
 
+import io.verbena.congestion.Abilities;
 import java.net.InetAddress;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +21,9 @@ public final class DeviceOptions {
   private @Nullable IoMode io;
   private boolean trains = true;
   private int eventLoops = 1;
+  private boolean selectiveRepeat = true;
+  private List<CongestionControl> congestionControl =
+      List.of(CongestionControl.dcqcn(), CongestionControl.timely(), CongestionControl.hpcc());
   private List<Integer> pkeys = List.of(0xFFFF);
 
   public DeviceOptions() {}
@@ -77,6 +83,42 @@ public final class DeviceOptions {
 
   public boolean trains() {
     return trains;
+  }
+
+  /** Whether to offer {@link Extension#SELECTIVE_REPEAT} to peers. On by default. */
+  public DeviceOptions selectiveRepeat(boolean on) {
+    selectiveRepeat = on;
+    return this;
+  }
+
+  public boolean selectiveRepeat() {
+    return selectiveRepeat;
+  }
+
+  /**
+   * Enables up to 8 algorithms, the preferred one first; an empty list enables none. By default
+   * they are DCQCN, TIMELY and HPCC. Two Verbenas use the one that they rank best together.
+   */
+  public DeviceOptions congestionControl(List<CongestionControl> algorithms) {
+    Ranges.check("The number of congestion controls", algorithms.size(), 0, 8);
+    Set<String> names = new HashSet<>();
+    for (CongestionControl algorithm : algorithms) {
+      String name = algorithm.name();
+      if (!Abilities.isName(name)) {
+        throw VerbsException.invalid(
+            "A congestion control is named \"%s\": use 1 to 16 lower-case letters, digits and dashes, and not \"none\".",
+            name);
+      }
+      if (!names.add(name)) {
+        throw VerbsException.invalid("Congestion control %s is listed twice.", name);
+      }
+    }
+    congestionControl = List.copyOf(algorithms);
+    return this;
+  }
+
+  public List<CongestionControl> congestionControl() {
+    return congestionControl;
   }
 
   /**

@@ -44,6 +44,14 @@ public interface QueuePair extends AutoCloseable {
   Optional<Set<Extension>> extensions(Duration timeout) throws InterruptedException;
 
   /**
+   * Which congestion control is in force and why, and what it allows. Nothing unless this is an RC
+   * or XRC queue pair of a software device, from RTR until it fails.
+   */
+  default Optional<CongestionStatus> congestion() {
+    return Optional.empty();
+  }
+
+  /**
    * Makes a UD queue pair a member of an IP multicast group. Each member on each host gets one copy
    * of every datagram to the group, the sender included.
    */

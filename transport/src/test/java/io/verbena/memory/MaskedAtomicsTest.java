@@ -30,6 +30,7 @@ import java.nio.ByteOrder;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -73,7 +74,7 @@ class MaskedAtomicsTest extends Simulated {
       NaiveAtomics.apply(request, model, at);
       assertThat(server.bytes(0, 32)).isEqualTo(model);
     }
-    assertThat(client.qp.extensions(Duration.ZERO)).contains(Set.of(Extension.MASKED_ATOMICS));
+    assertThat(client.qp.extensions(Duration.ZERO)).contains(EnumSet.allOf(Extension.class));
   }
 
   /** The local thread is a real one, outside the simulation, and races with the engine. */

@@ -91,7 +91,8 @@ class BadPacketTest extends RcBench {
   }
 
   @Test
-  void aCongestionNotification() throws Exception {
+  void aCongestionNotificationFromAnotherAddress() throws Exception {
+    peer.source = Gid.of(InetAddress.ofLiteral("192.0.2.98"));
     connect();
     Packet cnp = new Packet().startCnp(ByteBuffer.allocate(32), 0, 0xFFFF, end.qp.number());
     assertDropped(peer.seal(cnp.buffer().array()), Counter.DROPPED_CONGESTION_NOTIFICATION);

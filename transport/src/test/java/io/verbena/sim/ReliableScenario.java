@@ -6,6 +6,7 @@ import io.verbena.packet.header.Psn;
 import io.verbena.testing.End;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.CompletionStatus;
+import io.verbena.verbs.CongestionControl;
 import io.verbena.verbs.ConnectOptions;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.Listener;
@@ -66,6 +67,9 @@ final class ReliableScenario {
   }
 
   void run() throws Exception {
+    if (random.nextBoolean()) {
+      world.narrow();
+    }
     makeEnds();
     connect(shape != Shape.XRC && random.nextInt(4) == 0);
     for (int storms = random.nextInt(2, 5); storms > 0; storms--) {
@@ -198,6 +202,13 @@ final class ReliableScenario {
       world.passAWhile();
       collect();
     }
+    a.qp
+        .congestion()
+        .filter(status -> status.bytesPerSecond() != CongestionControl.UNLIMITED)
+        .ifPresent(
+            status ->
+                world.throttled.add(
+                    status.algorithm() + (status.selectiveRepeat() ? " selective" : " go-back")));
   }
 
   private long posted() {

@@ -39,6 +39,8 @@ public final class ScriptedPeer implements AutoCloseable {
   /** Where the next packets claim to be from. */
   public Gid source = ADDRESS;
 
+  public int trafficClass;
+
   /** The device's MADs about extensions, which {@link #take} leaves out. */
   public final List<Packet> questions = new ArrayList<>();
 
@@ -134,7 +136,7 @@ public final class ScriptedPeer implements AutoCloseable {
     network
         .wire()
         .inject(
-            new Wire.Datagram(source, End.gidOf(device), 0, 64, bytes.clone()),
+            new Wire.Datagram(source, End.gidOf(device), trafficClass, 64, bytes.clone(), null),
             End.gidOf(device),
             1);
   }

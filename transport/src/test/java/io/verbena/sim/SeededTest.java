@@ -9,6 +9,7 @@ import java.util.EnumMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -20,6 +21,7 @@ class SeededTest {
 
   private final Map<Counter, Long> totals = new EnumMap<>(Counter.class);
   private final Set<Opcode> opcodes = new HashSet<>();
+  private final Map<String, Integer> throttled = new TreeMap<>();
   private int wraps;
 
   /** Returns whether the usual seeds ran, of which coverage can be demanded. */
@@ -31,6 +33,7 @@ class SeededTest {
       try (World world = new World(seed)) {
         scenario.run(world);
         wraps += world.wrapped() ? 1 : 0;
+        world.throttled.forEach(how -> throttled.merge(how, 1, Integer::sum));
         opcodes.addAll(world.opcodes);
         for (Counter counter : Counter.values()) {
           totals.merge(counter, world.far.counter(counter), Long::sum);
@@ -71,7 +74,13 @@ class SeededTest {
           Counter.DROPPED_BAD_ICRC,
           Counter.DROPPED_STALE_RESPONSE,
           Counter.DROPPED_WRONG_STATE,
-          Counter.DROPPED_UNKNOWN_QP);
+          Counter.DROPPED_UNKNOWN_QP,
+          Counter.HELD_PACKETS,
+          Counter.PROBES_SENT,
+          Counter.CNPS_RECEIVED);
+      assertThat(throttled)
+          .hasSize(6)
+          .allSatisfy((_, seeds) -> assertThat(seeds).isGreaterThan(10));
     }
   }
 

@@ -3,18 +3,25 @@ package io.verbena.sim;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.packet.header.Opcode;
+import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.Psn;
+import io.verbena.packet.header.Service;
 import io.verbena.testing.End;
+import io.verbena.verbs.CongestionControl;
 import io.verbena.verbs.Device;
+import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.Mtu;
 import io.verbena.verbs.QueuePairState;
 import io.verbena.verbs.WorkCompletion;
 import java.net.InetAddress;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.SplittableRandom;
@@ -29,7 +36,12 @@ final class World implements AutoCloseable {
   final Duration delay;
   final Set<Opcode> opcodes = new HashSet<>();
 
+  /** The algorithms that were seen to hold a sender back, each with its way of recovery. */
+  final Set<String> throttled = new HashSet<>();
+
   private final Map<Integer, Integer> lastPsn = new HashMap<>();
+  private long bitsPerSecond;
+  private int queueBytes;
   private boolean wrapped;
   private long history;
 
@@ -37,17 +49,29 @@ final class World implements AutoCloseable {
     random = new SplittableRandom(seed);
     network = new SimulatedNetwork(seed);
     ipv6 = random.nextInt(4) == 0;
-    near =
-        network.addDevice(InetAddress.ofLiteral(ipv6 ? "2001:db8::1" : "192.0.2.1"), Mtu.MTU_4096);
-    far =
-        network.addDevice(InetAddress.ofLiteral(ipv6 ? "2001:db8::2" : "192.0.2.2"), Mtu.MTU_4096);
+    near = addDevice(ipv6 ? "2001:db8::1" : "192.0.2.1");
+    far = addDevice(ipv6 ? "2001:db8::2" : "192.0.2.2");
     delay = Duration.ofNanos(random.nextLong(1_000, 100_000));
     ScriptedPeer.tap(network, this::observe);
   }
 
+  /** A third of the pairs go back N, and each algorithm gets its turn. */
+  private Device addDevice(String address) {
+    List<CongestionControl> algorithms = new ArrayList<>(new DeviceOptions().congestionControl());
+    Collections.shuffle(algorithms, random);
+    return network.addDevice(
+        new DeviceOptions()
+            .address(InetAddress.ofLiteral(address))
+            .selectiveRepeat(random.nextInt(6) != 0)
+            .congestionControl(algorithms.subList(0, random.nextInt(2, 4))),
+        Mtu.MTU_4096);
+  }
+
   private boolean observe(Packet packet) {
     int psn = packet.bth().psn();
-    if (!packet.operation().kind().isResponse()) {
+    if (!packet.operation().kind().isResponse()
+        && packet.operation() != Operation.PROBE
+        && packet.opcode().service() != Service.CNP) {
       Integer before = lastPsn.put(packet.bth().destinationQp(), psn);
       wrapped |= before != null && before > Psn.MASK - 200 && psn < 200;
     }
@@ -61,10 +85,17 @@ final class World implements AutoCloseable {
     return random.nextBoolean() ? Psn.MASK - random.nextInt(200) : random.nextInt(1 << 24);
   }
 
+  /** Gives the next faults a bottleneck, small enough for these workloads to fill. */
+  void narrow() {
+    bitsPerSecond = 200_000_000L << random.nextInt(4);
+    queueBytes = random.nextInt(8 << 10, 24 << 10);
+  }
+
   /** Starts faults, each with a chance of up to {@code most}. */
   void unleash(double most, long longestHoldNanos) {
+    Faults path = new Faults();
     network.setFaults(
-        new Faults()
+        (bitsPerSecond == 0 ? path : path.bottleneck(bitsPerSecond, queueBytes))
             .delay(delay)
             .loss(chance(most))
             .duplication(chance(most))

@@ -9,6 +9,7 @@ public enum Header {
   ATOMIC_ETH(AtomicEth.LENGTH),
   MASK_ETH(MaskEth.LENGTH),
   AETH(Aeth.LENGTH),
+  REPORT_ETH(ReportEth.LENGTH),
   ATOMIC_ACK_ETH(AtomicAckEth.LENGTH),
   IMM_DT(ImmDt.LENGTH),
   IETH(Ieth.LENGTH),

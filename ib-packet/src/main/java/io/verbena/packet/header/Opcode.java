@@ -57,7 +57,8 @@ public final class Opcode {
   private static boolean carries(Service service, Operation operation, Header header) {
     return switch (header) {
       case DETH -> service == Service.UD;
-      case XRCETH -> service == Service.XRC && !operation.kind().isResponse();
+      case XRCETH ->
+          service == Service.XRC && !operation.kind().isResponse() && operation != Operation.PROBE;
       default -> operation.headers().contains(header);
     };
   }

@@ -44,6 +44,10 @@ public enum Operation {
   MASKED_COMPARE_SWAP_8(0xC1, Kind.ATOMIC, Position.ONLY, ATOMIC_ETH, MASK_ETH),
   MASKED_FETCH_ADD_4(0xC2, Kind.ATOMIC, Position.ONLY, ATOMIC_ETH, MASK_ETH),
   MASKED_FETCH_ADD_8(0xC3, Kind.ATOMIC, Position.ONLY, ATOMIC_ETH, MASK_ETH),
+  /** An ACK that also tells which later packets are held, and what a switch stamped. */
+  REPORT(0xC4, Kind.REPORT, Position.ONLY, AETH, Header.REPORT_ETH),
+  /** Asks for a REPORT. It takes no PSN: that field has a number for the REPORT to repeat. */
+  PROBE(0xC5, Kind.PROBE, Position.ONLY),
   CONGESTION_NOTIFICATION(0x01, Kind.CONGESTION_NOTIFICATION, Position.ONLY, CNP_RESERVED);
 
   /** The kind of message that a packet is part of. */
@@ -57,14 +61,23 @@ public enum Operation {
     READ_RESPONSE,
     ACKNOWLEDGE,
     ATOMIC_ACKNOWLEDGE,
+    REPORT,
+    PROBE,
     CONGESTION_NOTIFICATION;
 
     public boolean isResponse() {
-      return this == READ_RESPONSE || this == ACKNOWLEDGE || this == ATOMIC_ACKNOWLEDGE;
+      return this == READ_RESPONSE
+          || this == ACKNOWLEDGE
+          || this == ATOMIC_ACKNOWLEDGE
+          || this == REPORT;
     }
 
     public boolean carriesPayload() {
-      return this == SEND || this == WRITE || this == READ_RESPONSE || this == ATOMIC_WRITE;
+      return this == SEND
+          || this == WRITE
+          || this == READ_RESPONSE
+          || this == ATOMIC_WRITE
+          || this == REPORT;
     }
   }
 

@@ -33,6 +33,7 @@ public final class Packet {
   private final MaskEth maskEth = new MaskEth();
   private final Aeth aeth = new Aeth();
   private final AtomicAckEth atomicAckEth = new AtomicAckEth();
+  private final ReportEth reportEth = new ReportEth();
   private final ImmDt immDt = new ImmDt();
   private final Ieth ieth = new Ieth();
 
@@ -202,6 +203,10 @@ public final class Packet {
 
   public AtomicAckEth atomicAckEth() {
     return atomicAckEth.wrap(buffer, at(Header.ATOMIC_ACK_ETH));
+  }
+
+  public ReportEth reportEth() {
+    return reportEth.wrap(buffer, at(Header.REPORT_ETH));
   }
 
   public ImmDt immDt() {

@@ -19,6 +19,13 @@ public final class Vendor {
   public static final Field EXTENSIONS = new Field("Extensions", DATA_OFFSET * 8, 64);
 
   public static final long MASKED_ATOMICS = 1;
+  public static final long SELECTIVE_REPEAT = 2;
+
+  /** What the sender's socket can queue, or 0 if it does not say. */
+  public static final Field RECEIVE_BUFFER = new Field("ReceiveBufferBytes", 48 * 8, 32);
+
+  /** The sender's congestion controls, the preferred one first: names with commas, then zeros. */
+  public static final Field CONGESTION_CONTROLS = new Field("CongestionControls", 56 * 8, 136 * 8);
 
   private Vendor() {}
 

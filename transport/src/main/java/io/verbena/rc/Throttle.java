@@ -1,0 +1,95 @@
+package io.verbena.rc;
+
+import io.verbena.congestion.Choice;
+import io.verbena.link.Outbound;
+import io.verbena.qp.QpContext;
+import io.verbena.verbs.CongestionControl;
+import io.verbena.verbs.Counter;
+import java.util.Objects;
+
+/**
+ * A connection's congestion control: it runs the algorithm in force, for requests and READ
+ * responses alike, and answers the marks on the peer's packets with CNPs.
+ */
+final class Throttle {
+  private static final CongestionControl.Flow FREE = new CongestionControl.Flow() {};
+
+  /** DCQCN's least time between a flow's CNPs. */
+  private static final long NOTIFICATION_NANOS = 50_000;
+
+  /** A packet in each millisecond keeps even the least ACK timeout from firing. */
+  private static final long LEAST_PACKETS_PER_SECOND = 1000;
+
+  final PathMeter path;
+
+  private final QpContext qp;
+  private Choice choice = new Choice(null, "");
+  private CongestionControl.Flow flow = FREE;
+  private long nextNotification;
+  private boolean owesNotification;
+
+  Throttle(QpContext qp) {
+    this.qp = qp;
+    path = new PathMeter(qp.engine().timers(), qp.peer().mtu());
+    use(qp.engine().abilities().whileAsking());
+  }
+
+  void use(Choice next) {
+    CongestionControl algorithm = next.algorithm();
+    if (!Objects.equals(algorithm, choice.algorithm())) {
+      flow = algorithm == null ? FREE : algorithm.start(path);
+    }
+    choice = next;
+    qp.peer()
+        .route()
+        .askFor(
+            next.uses(CongestionControl.Signal.ECN), next.uses(CongestionControl.Signal.TELEMETRY));
+  }
+
+  Choice choice() {
+    return choice;
+  }
+
+  CongestionControl.Flow flow() {
+    return flow;
+  }
+
+  long bytesPerSecond() {
+    return Math.max(LEAST_PACKETS_PER_SECOND * path.mtu(), flow.bytesPerSecond());
+  }
+
+  int windowPackets() {
+    long bytes = flow.windowBytes();
+    return bytes == CongestionControl.UNLIMITED
+        ? Integer.MAX_VALUE
+        : Math.clamp(bytes / path.mtu(), 1, Integer.MAX_VALUE);
+  }
+
+  /** A CNP has come. Returns whether the algorithm heeds them. */
+  boolean onNotification() {
+    boolean heeded = choice.uses(CongestionControl.Signal.ECN);
+    if (heeded) {
+      flow.onNotification();
+    }
+    return heeded;
+  }
+
+  /** A packet was marked on its way here. Returns whether a CNP is now owed. */
+  boolean onMark() {
+    qp.engine().counters().increment(Counter.MARKED_PACKETS);
+    if (path.nowNanos() >= nextNotification) {
+      nextNotification = path.nowNanos() + NOTIFICATION_NANOS;
+      owesNotification = true;
+    }
+    return owesNotification;
+  }
+
+  /** Sends the CNP that is owed. There must be room. */
+  void transmit(Outbound out) {
+    if (owesNotification) {
+      owesNotification = false;
+      qp.peer().addNotification(out);
+      qp.engine().counters().increment(Counter.CNPS_SENT);
+    }
+  }
+}
