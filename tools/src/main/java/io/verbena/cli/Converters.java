@@ -14,7 +14,7 @@ import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
 /** Reads the values of options. Each refusal says what would do. */
-final class Converters {
+public final class Converters {
   private Converters() {}
 
   /** Bytes, with an optional suffix. K, KB and KiB all mean 1024, as in perftest and iperf3. */
@@ -37,7 +37,7 @@ final class Converters {
     }
   }
 
-  static final class Seconds implements ITypeConverter<Duration> {
+  public static final class Seconds implements ITypeConverter<Duration> {
     @Override
     public Duration convert(String text) {
       if (!text.matches("\\d*\\.?\\d+") || Double.parseDouble(text) > 86_400) {

@@ -1,11 +1,8 @@
 package io.verbena.nic.caps;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
+import io.verbena.nic.text.Resource;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -24,18 +21,14 @@ record Field(CapabilityType type, String name, int firstBit, int width, String m
 
   private static Map<String, Field> load() {
     Map<String, List<String>> layouts = new HashMap<>();
-    try (InputStream in = requireNonNull(Field.class.getResourceAsStream("layouts.txt"))) {
-      List<String> layout = new ArrayList<>();
-      for (String line : new String(in.readAllBytes(), UTF_8).lines().toList()) {
-        if (line.startsWith("[")) {
-          layout = new ArrayList<>();
-          layouts.put(line.substring(1, line.length() - 1), layout);
-        } else if (line.startsWith("0x")) {
-          layout.add(line);
-        }
+    List<String> layout = new ArrayList<>();
+    for (String line : Resource.lines(Field.class, "layouts.txt")) {
+      if (line.startsWith("[")) {
+        layout = new ArrayList<>();
+        layouts.put(line.substring(1, line.length() - 1), layout);
+      } else {
+        layout.add(line);
       }
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
     }
     Map<String, Field> all = new LinkedHashMap<>();
     for (CapabilityType type : CapabilityType.values()) {

@@ -48,7 +48,8 @@ public final class TextFile {
     };
   }
 
-  private static byte[] bytes(Path file) throws BadFileException {
+  /** The whole file, for a caller that must first tell text from binary. */
+  public static byte[] bytes(Path file) throws BadFileException {
     byte[] bytes;
     try (InputStream in = Files.newInputStream(file)) {
       bytes = in.readNBytes((MAX_MEBIBYTES << 20) + 1);
@@ -61,7 +62,7 @@ public final class TextFile {
     return bytes;
   }
 
-  private static String decode(byte[] bytes) {
+  public static String decode(byte[] bytes) {
     int mark = bytes.length < 2 ? 0 : (bytes[0] & 0xff) << 8 | (bytes[1] & 0xff);
     return new String(bytes, mark == 0xfffe || mark == 0xfeff ? UTF_16 : UTF_8);
   }

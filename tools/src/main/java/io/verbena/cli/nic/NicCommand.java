@@ -6,5 +6,14 @@ import picocli.CommandLine.Command;
 @Command(
     name = "nic",
     description = "Reads a ConnectX card's capabilities, settings, link, cable and counters.",
-    subcommands = {})
+    subcommands = {
+      ListCommand.class,
+      LinkCommand.class,
+      CapsCommand.class,
+      CableCommand.class,
+      ConfigCommand.class,
+      CountersCommand.class,
+      SnapshotCommand.class,
+      DiffCommand.class
+    })
 public final class NicCommand {}

@@ -1,0 +1,78 @@
+package io.verbena.nic.card;
+
+import io.verbena.nic.text.Pasted;
+import java.io.IOException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+
+/**
+ * The attributes of one device, from lines of a path and its value: with a tab between them, or a
+ * colon as {@code grep -r .} prints.
+ *
+ * @param values by path
+ */
+record Sysfs(Map<String, String> values) {
+  static final Pattern PCI_ADDRESS =
+      Pattern.compile("\\p{XDigit}{4,5}:\\p{XDigit}{2}:\\p{XDigit}{2}\\.[0-7]");
+
+  private static final Pattern ENTRY =
+      Pattern.compile(
+          "([\\w./:-]*(?:/ports/\\d+/(?:state|rate|link_layer|(?:hw_)?counters/\\w+)"
+              + "|/(?:vendor|device|fw_ver|board_id|hca_type|operstate|speed|(?:current|max)_link_\\w+)))[: ] ?(.+)");
+  private static final Pattern OWNER =
+      Pattern.compile("(?:.*?\\b(?:infiniband|net)/)?(?:\\./)?([^/]*)/.*");
+
+  static List<Sysfs> devices(String text) {
+    Map<String, Sysfs> devices = new LinkedHashMap<>();
+    for (MatchResult entry : Pasted.matching(text, ENTRY)) {
+      String path = entry.group(1);
+      devices
+          .computeIfAbsent(
+              pciAddress(path).orElseGet(() -> owner(path)), _ -> new Sysfs(new LinkedHashMap<>()))
+          .values
+          .put(path, entry.group(2));
+    }
+    return List.copyOf(devices.values());
+  }
+
+  /** The only device of the text; one with no attributes if it has none. */
+  static Sysfs only(String text) throws IOException {
+    List<Sysfs> devices = devices(text);
+    if (devices.size() > 1) {
+      throw new IOException(
+          "It has the sysfs files of %d devices. Give those of one.".formatted(devices.size()));
+    }
+    return devices.isEmpty() ? new Sysfs(Map.of()) : devices.getFirst();
+  }
+
+  /** The value of the first file of this name. */
+  Optional<String> get(String name) {
+    return pathOf(name).map(values::get);
+  }
+
+  /** The RDMA device or the interface that has a file of this name. */
+  Optional<String> ownerOf(String name) {
+    return pathOf(name).map(Sysfs::owner);
+  }
+
+  Optional<String> pciAddress() {
+    return values.keySet().stream().findFirst().flatMap(Sysfs::pciAddress);
+  }
+
+  private Optional<String> pathOf(String name) {
+    return values.keySet().stream().filter(path -> path.endsWith("/" + name)).findFirst();
+  }
+
+  /** The last in the path, since bridges come before it. */
+  private static Optional<String> pciAddress(String path) {
+    return PCI_ADDRESS.matcher(path).results().map(MatchResult::group).reduce((_, last) -> last);
+  }
+
+  private static String owner(String path) {
+    return OWNER.matcher(path).replaceFirst("$1");
+  }
+}

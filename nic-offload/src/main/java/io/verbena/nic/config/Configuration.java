@@ -1,0 +1,69 @@
+package io.verbena.nic.config;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * A card's settings.
+ *
+ * @param device the name under which mstconfig was asked
+ * @param queried whether a card listed them, which it does only for those that it supports
+ */
+public record Configuration(
+    Optional<String> device, boolean queried, List<Setting> settings, List<String> warnings) {
+  public static boolean recognises(String text) {
+    return QueryOutput.recognises(text) || RawTlvs.recognises(text);
+  }
+
+  /** Reads a query's output, raw TLVs, or both. Only raw TLVs cannot do without the database. */
+  public static Configuration parse(String text, NvDatabase.Source database) throws IOException {
+    List<Setting> settings = new ArrayList<>();
+    List<String> warnings = new ArrayList<>();
+    boolean queried = QueryOutput.recognises(text);
+    if (queried) {
+      Optional<NvDatabase> known = Optional.empty();
+      try {
+        known = Optional.of(database.open());
+      } catch (IOException e) {
+        warnings.add("The settings' meanings are left out. " + e.getMessage());
+      }
+      settings.addAll(QueryOutput.settings(text, known));
+    }
+    if (RawTlvs.recognises(text)) {
+      new RawTlvs(database.open(), settings, warnings).read(text);
+    }
+    if (settings.isEmpty() && (queried || warnings.isEmpty())) {
+      throw new IOException(
+          "There are no settings in it. Save them with `mstconfig -d DEVICE -e query`, or `backup`.");
+    }
+    return new Configuration(
+        QueryOutput.device(text), queried, settings, warnings.stream().distinct().toList());
+  }
+
+  /** The version and date of each configuration file that was applied to the card. */
+  public List<String> fileIds() {
+    return Stream.of("mlnx", "vendor").flatMap(owner -> fileId(owner).stream()).toList();
+  }
+
+  private Optional<String> fileId(String owner) {
+    Object[] parts =
+        Stream.of("file_version", "year", "month", "day", "hour", "minutes", "seconds")
+            .flatMap(
+                field ->
+                    find("nv_file_id_" + owner + "." + field).flatMap(Setting::number).stream())
+            .toArray();
+    // The date is in packed decimal.
+    return parts.length < 7
+        ? Optional.empty()
+        : Optional.of(
+            owner + " file, version %d, of %04x-%02x-%02x %02x:%02x:%02x UTC".formatted(parts));
+  }
+
+  /** The last of that name, since a later TLV replaces an earlier one. */
+  Optional<Setting> find(String name) {
+    return settings.reversed().stream().filter(setting -> setting.name().equals(name)).findFirst();
+  }
+}

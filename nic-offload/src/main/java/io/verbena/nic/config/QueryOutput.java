@@ -1,0 +1,75 @@
+package io.verbena.nic.config;
+
+import io.verbena.nic.text.Pasted;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+
+/** What {@code mstconfig query} and {@code mlxconfig query} print, with or without {@code -e}. */
+final class QueryOutput {
+  private static final Pattern HEADER =
+      Pattern.compile("Configurations: (Default )?(Current )?Next Boot");
+  private static final Pattern DEVICE = Pattern.compile("(?:PCI device|Device): (\\S+)");
+  private static final Pattern ROW =
+      Pattern.compile("(?:\\* ?)?(RO )?(?:\\* )?([A-Z][A-Zx0-9]*_\\w+(?:\\[\\d+])?) (.+)");
+  private static final Pattern VALUE =
+      Pattern.compile("\\S+\\(\\d+\\)|\\d+|0x\\p{XDigit}+|Array\\[.*]");
+
+  private QueryOutput() {}
+
+  static boolean recognises(String text) {
+    return !Pasted.matching(text, HEADER).isEmpty()
+        || Pasted.matching(text, ROW).stream()
+            .anyMatch(row -> VALUE.matcher(values(row).getFirst()).matches());
+  }
+
+  static Optional<String> device(String text) {
+    return Pasted.matching(text, DEVICE).stream().map(line -> line.group(1)).findFirst();
+  }
+
+  static List<Setting> settings(String text, Optional<NvDatabase> database) throws IOException {
+    List<MatchResult> headers = Pasted.matching(text, HEADER);
+    if (headers.size() > 1) {
+      throw new IOException(
+          "It has the settings of %d devices. Query one, with -d.".formatted(headers.size()));
+    }
+    List<Setting> settings = new ArrayList<>();
+    for (MatchResult row : Pasted.matching(text, ROW)) {
+      List<String> values = values(row);
+      // Rows that were cut out with grep have no header, and then their number of values tells.
+      boolean hasDefault =
+          headers.isEmpty() ? values.size() == 3 : headers.getFirst().group(1) != null;
+      boolean hasCurrent =
+          headers.isEmpty() ? values.size() == 3 : headers.getFirst().group(2) != null;
+      int columns = 1 + (hasDefault ? 1 : 0) + (hasCurrent ? 1 : 0);
+      if (values.size() != columns) {
+        if (!VALUE.matcher(values.getFirst()).matches()) {
+          continue; // A prompt, or the like.
+        }
+        throw new IOException(
+            "The row %s is damaged: it has %d values, and should have %d."
+                .formatted(Pasted.quoted(row.group()), values.size(), columns));
+      }
+      String name = row.group(2);
+      settings.add(
+          Setting.of(
+              name,
+              values.getLast(),
+              hasCurrent ? Optional.of(values.get(columns - 2)) : Optional.empty(),
+              hasDefault ? Optional.of(values.getFirst()) : Optional.empty(),
+              row.group(1) != null,
+              database
+                  .flatMap(known -> known.find(name.replaceFirst("\\[.*", "")))
+                  .map(NvDatabase.Named::parameter)));
+    }
+    return settings;
+  }
+
+  /** A long label may fill its column, and touch the next. */
+  private static List<String> values(MatchResult row) {
+    return List.of(row.group(3).split("(?<=\\))(?=\\w)| ", -1));
+  }
+}

@@ -1,0 +1,57 @@
+package io.verbena.cli.nic;
+
+import static java.util.Map.entry;
+
+import io.verbena.nic.baseline.Readings;
+import io.verbena.nic.baseline.Topic;
+import io.verbena.nic.card.Link;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "link",
+    description = "Shows a port's speed, FEC and bit errors, and its PCIe link.")
+final class LinkCommand extends NicSubcommand {
+  @Parameters(
+      paramLabel = Sources.LABEL,
+      description = {Sources.ONE, "Several files are of one card. " + Sources.DEFAULT})
+  private List<String> sources = new ArrayList<>();
+
+  @Override
+  public Integer call() throws IOException {
+    Readings readings = Sources.read(sources, Topic.SYSFS, Topic.LINK, Topic.COUNTERS);
+    Link link = readings.link();
+    warnOfFailures(readings, Topic.LINK);
+    Link.Pcie pcie = link.pcie();
+    print(
+        json -> RecordJson.fields(json, link),
+        report ->
+            report
+                .facts(
+                    List.of(
+                        entry("State", link.state().orElse("unknown")),
+                        entry("Link layer", link.linkLayer()),
+                        entry("Speed", Report.inUnit(link.speedGbps(), "Gbit/s")),
+                        entry("Lanes", link.lanes()),
+                        entry("FEC", link.fec()),
+                        entry("Bit error rate before FEC", link.rawBer()),
+                        entry("Bit error rate after FEC", link.effectiveBer()),
+                        entry("Corrected bits", link.correctedBits()),
+                        entry("Uncorrected errors", link.uncorrectedErrors()),
+                        entry("Times down", link.timesDown()),
+                        entry("PCIe", slot(pcie.speedGts(), pcie.width())),
+                        entry("PCIe at best", slot(pcie.maxSpeedGts(), pcie.maxWidth()))))
+                .lines(link.findings()));
+    return ExitCode.OK;
+  }
+
+  private static Optional<String> slot(Optional<Double> speed, Optional<Integer> width) {
+    return width.map(
+        lanes -> "x" + lanes + Report.inUnit(speed, "GT/s").map(" at "::concat).orElse(""));
+  }
+}

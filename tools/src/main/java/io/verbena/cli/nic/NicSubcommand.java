@@ -1,0 +1,53 @@
+package io.verbena.cli.nic;
+
+import io.verbena.cli.Json;
+import io.verbena.cli.JsonOption;
+import io.verbena.cli.Table;
+import io.verbena.cli.Verbena;
+import io.verbena.nic.baseline.Readings;
+import io.verbena.nic.baseline.Topic;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.util.concurrent.Callable;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+/** What the commands that read a card share. */
+abstract class NicSubcommand implements Callable<Integer> {
+  /** The command worked, and its answer is no: there is drift, or a setting is refused. */
+  static final int FOUND_FAULT = 3;
+
+  @SuppressWarnings("NullAway.Init") // picocli sets it
+  @Spec
+  private CommandSpec spec;
+
+  @Mixin private JsonOption output = new JsonOption();
+
+  final void print(Json.Fields json, Consumer<Report> text) throws IOException {
+    output.print(json, out -> text.accept(new Report(out)));
+  }
+
+  final PrintWriter out() {
+    return spec.commandLine().getOut();
+  }
+
+  final void warn(String message) {
+    Verbena.say(spec.commandLine(), Table.printable(message));
+  }
+
+  /** Says why some of the topics could not be read, when the rest gave a result. */
+  final void warnOfFailures(Readings readings, Topic... topics) {
+    Stream.of(topics)
+        .filter(readings.failures()::containsKey)
+        .forEach(
+            topic -> warn("Not read (%s): %s".formatted(topic, readings.failures().get(topic))));
+  }
+
+  final ParameterException misuse(String message) {
+    return new ParameterException(spec.commandLine(), message);
+  }
+}
