@@ -33,15 +33,24 @@ static const char OPTIONS_HELP[] =
     "                          the only one that is up, else loopback.\n"
     "      --node NAME       An adapter of a running `verbena fabric up`, in place of an\n"
     "                          interface. The link layer is then InfiniBand.\n"
+    "      --metrics [HOST:]PORT\n"
+    "                        Serve Prometheus metrics. Default HOST: loopback.\n"
+    "      --record DIR      Keep a flight recording, which `verbena trace` reads.\n"
+    "      --record-payloads Record whole packets, not only headers.\n"
+    "      --record-limit N  The most disk space to use. Default: 256MiB.\n"
     "  -h, --help            Show this help message and exit.\n";
 
 /* Each has a value, which reaches the library in a variable. */
-enum { INTERFACE, NODE, OPTIONS };
+enum { INTERFACE, NODE, METRICS, RECORD, PAYLOADS, LIMIT, OPTIONS };
 static struct option {
     const char *name, *variable, *value;
 } options[OPTIONS] = {
     [INTERFACE] = {"--interface", "VERBENA_INTERFACE", NULL},
     [NODE] = {"--node", "VERBENA_NODE", NULL},
+    [METRICS] = {"--metrics", "VERBENA_METRICS", NULL},
+    [RECORD] = {"--record", "VERBENA_RECORD", NULL},
+    [PAYLOADS] = {"--record-payloads", "VERBENA_RECORD_PAYLOADS", NULL},
+    [LIMIT] = {"--record-limit", "VERBENA_RECORD_LIMIT", NULL},
 };
 
 static bool printing;
@@ -182,10 +191,28 @@ static char **take_options(char **rest, const char *verb) {
         while (strlen(option->name) != length || strncmp(option->name, *rest, length) != 0) {
             if (++option == options + OPTIONS) fail(USAGE, "Unknown option: '%s'. See `verbena %s --help`.", *rest, verb);
         }
-        option->value = (*rest)[length] ? *rest + length + 1 : *++rest;
-        if (!option->value) fail(USAGE, "%s needs a name. See `verbena %s --help`.", option->name, verb);
+        if (option == options + PAYLOADS && (*rest)[length]) fail(USAGE, "%s takes no value.", option->name);
+        option->value = option == options + PAYLOADS ? "1" : (*rest)[length] ? *rest + length + 1 : *++rest;
+        if (!option->value)
+            fail(USAGE, "%s needs a %s. See `verbena %s --help`.", option->name, option <= options + NODE ? "name" : "value", verb);
     }
     return rest;
+}
+
+/* The daemon checks the values, when the program first needs it. */
+static void check_observation(void) {
+    const char *directory = options[RECORD].value;
+    if (options[NODE].value && *options[NODE].value && (directory || options[METRICS].value))
+        fail(USAGE, "With --node, give --record and --metrics to `verbena fabric up`.");
+    if (!directory && (options[PAYLOADS].value || options[LIMIT].value))
+        fail(USAGE, "--record-payloads and --record-limit need --record DIR.");
+    if (!directory) return;
+    if (!*directory) fail(USAGE, "--record needs the name of a directory.");
+    char *here = *directory == '/' ? "" : getcwd(NULL, 0), *absolute;
+    if (!here || asprintf(&absolute, "%s%s%s", here, *here ? "/" : "", directory) < 0)
+        fail(1, "Cannot find the current directory: %s.", strerror(errno));
+    if (strlen(absolute) > 1024) fail(USAGE, "The path of --record is longer than 1024 bytes.");
+    options[RECORD].value = absolute;
 }
 
 int main(int count, char **arguments) {
@@ -201,6 +228,8 @@ int main(int count, char **arguments) {
     if (interface && getenv(options[NODE].variable)) options[NODE].value = "";
     if (interface && if_nametoindex(interface) == 0)
         fail(USAGE, "There is no interface '%s'. `verbena devices` lists them.", interface);
+
+    check_observation();
 
     preload(arguments[1]);
     set("VERBENA_COMMAND", arguments[2]);

@@ -61,11 +61,17 @@ int connect_daemon(void) {
     return fd;
 }
 
+/* What the program wants of the daemon. A fabric has its own options. */
+static const char *wish(const char *variable) {
+    const char *value = fabric_node() ? NULL : getenv(variable);
+    return value ? value : "";
+}
+
 static int introduce(int connection) {
-    const char *interface = fabric_node() ? NULL : getenv("VERBENA_INTERFACE");
-    char text[256];
-    int length = snprintf(text, sizeof text, VERBENA_VERSION "/" PROTOCOL_VERSION "%c%.64s", 0,
-                          interface ? interface : "");
+    char text[1600];
+    int length = snprintf(text, sizeof text, VERBENA_VERSION "/" PROTOCOL_VERSION "%c%.64s%c%.1024s%c%.1s%c%.300s",
+                          0, wish("VERBENA_INTERFACE"), 0, wish("VERBENA_RECORD"), 0,
+                          wish("VERBENA_RECORD_PAYLOADS"), 0, wish("VERBENA_METRICS"));
     struct call call = {.kind = REQUEST_PROGRAM, .program = (uintptr_t)&welcome, .data = text,
                         .length = length, .answer = &welcome, .answer_size = sizeof welcome};
     const char *files[] = {"/proc/self/maps", "/proc/self/mem"};

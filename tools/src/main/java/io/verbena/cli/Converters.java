@@ -18,8 +18,22 @@ public final class Converters {
   private Converters() {}
 
   /** Bytes, with an optional suffix. K, KB and KiB all mean 1024, as in perftest and iperf3. */
-  static final class Size implements ITypeConverter<Long> {
+  public static class Size implements ITypeConverter<Long> {
     private static final Pattern FORM = Pattern.compile("(\\d+(?:\\.\\d+)?)(?:([kmg])(?:i?b)?|b)?");
+
+    private final long least;
+    private final long most;
+    private final String range;
+
+    Size() {
+      this(0, Workload.MAX_BYTES, "0 to 2GiB, such as 4096, 64K or 1MiB");
+    }
+
+    protected Size(long least, long most, String range) {
+      this.least = least;
+      this.most = most;
+      this.range = range;
+    }
 
     @Override
     public Long convert(String text) {
@@ -29,11 +43,12 @@ public final class Converters {
         long scale = unit == null ? 1 : 1L << (10 * ("kmg".indexOf(unit) + 1));
         BigDecimal bytes = new BigDecimal(matcher.group(1)).multiply(BigDecimal.valueOf(scale));
         if (bytes.stripTrailingZeros().scale() <= 0
-            && bytes.compareTo(BigDecimal.valueOf(Workload.MAX_BYTES)) <= 0) {
+            && bytes.compareTo(BigDecimal.valueOf(least)) >= 0
+            && bytes.compareTo(BigDecimal.valueOf(most)) <= 0) {
           return bytes.longValue();
         }
       }
-      throw refusal(text, "whole bytes from 0 to 2GiB, such as 4096, 64K or 1MiB");
+      throw refusal(text, "whole bytes from " + range);
     }
   }
 

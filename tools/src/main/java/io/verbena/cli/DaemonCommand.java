@@ -1,11 +1,14 @@
 package io.verbena.cli;
 
+import io.verbena.cli.observe.ObserveOptions;
+import io.verbena.cli.observe.Observer;
 import io.verbena.shim.Daemon;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
@@ -27,14 +30,22 @@ final class DaemonCommand implements Callable<Integer> {
           "The network interface. Default: the default route's, else the only one that is up, else loopback.")
   private String interfaceName = System.getenv().getOrDefault("VERBENA_INTERFACE", "");
 
+  @Mixin private ObserveOptions observe = new ObserveOptions();
+
   /** How the library starts it, with the socket already bound. */
   @Option(names = "--on-demand", hidden = true)
   private boolean onDemand;
 
   @Override
   public Integer call() throws IOException {
-    try (Daemon daemon =
-        onDemand ? Daemon.startOnDemand(interfaceName, idleLimit()) : Daemon.start(interfaceName)) {
+    if (onDemand) {
+      observe.takeFrom(System.getenv());
+    }
+    try (Observer observer = observe.start();
+        Daemon daemon =
+            onDemand
+                ? Daemon.startOnDemand(interfaceName, idleLimit(), observer)
+                : Daemon.start(interfaceName, observer)) {
       Runtime.getRuntime().addShutdownHook(new Thread(() -> closeOnSignal(daemon)));
       daemon.port().caveats().forEach(caveat -> Verbena.say(spec.commandLine(), caveat));
       Verbena.say(

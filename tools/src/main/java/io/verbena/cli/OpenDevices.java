@@ -1,5 +1,6 @@
 package io.verbena.cli;
 
+import io.verbena.cli.observe.Observer;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.GidEntry;
@@ -25,12 +26,14 @@ final class OpenDevices implements AutoCloseable {
   private static volatile boolean shuttingDown;
 
   private final NetworkOptions network;
+  private final Observer observer;
   private final Consumer<String> warnings;
   private final Set<String> warned = new HashSet<>();
   private final List<Device> devices = new CopyOnWriteArrayList<>();
   private final Thread onSignal;
 
-  OpenDevices(NetworkOptions network, Consumer<String> warnings) {
+  OpenDevices(NetworkOptions network, Observer observer, Consumer<String> warnings) {
+    this.observer = observer;
     this.network = network;
     this.warnings = warnings;
     onSignal =
@@ -38,6 +41,7 @@ final class OpenDevices implements AutoCloseable {
             () -> {
               shuttingDown = true;
               devices.forEach(Device::close);
+              observer.close();
             });
     Runtime.getRuntime().addShutdownHook(onSignal);
   }
@@ -93,6 +97,12 @@ final class OpenDevices implements AutoCloseable {
           on(chosen.isEmpty() ? List.of(InetAddress.getLoopbackAddress()) : chosen)
               .udpPort(ANY_PORT));
     }
+  }
+
+  /** Makes this the device that {@code --record} and {@code --metrics} are about. */
+  Device observed(Device device, String name) {
+    observer.watch(device, name);
+    return device;
   }
 
   private List<InetAddress> chosenAddresses() throws IOException {

@@ -2,6 +2,8 @@ package io.verbena.cli;
 
 import static java.util.stream.Collectors.joining;
 
+import io.verbena.cli.observe.ObserveOptions;
+import io.verbena.cli.observe.Observer;
 import io.verbena.perf.Operation;
 import io.verbena.perf.PerfClient;
 import io.verbena.perf.PerfListener;
@@ -91,15 +93,20 @@ final class PerfCommand implements Callable<Integer> {
 
   @Mixin private NetworkOptions network = new NetworkOptions();
 
+  @Mixin private ObserveOptions observe = new ObserveOptions();
+
   @Override
   public Integer call() throws IOException {
     network.check(spec.commandLine(), host == null);
-    try (OpenDevices devices = new OpenDevices(network, this::say)) {
-      if (listen) {
-        refuseClientOptions();
-        return serve(devices.forListener());
-      }
-      return report(measure(devices, workload()));
+    if (listen) {
+      refuseClientOptions();
+    }
+    Workload workload = listen ? null : workload();
+    try (Observer observer = observe.start();
+        OpenDevices devices = new OpenDevices(network, observer, this::say)) {
+      return workload == null
+          ? serve(devices.observed(devices.forListener(), "listener"))
+          : report(measure(devices, workload));
     }
   }
 
@@ -151,11 +158,12 @@ final class PerfCommand implements Callable<Integer> {
       if (address.isAnyLocalAddress() || address.isMulticastAddress()) {
         throw misuse("HOST is " + host + ": use the address of one host.");
       }
+      Device near = devices.observed(devices.forClientOf(address), "client");
       var listener = new InetSocketAddress(address, network.port);
-      return run(new PerfClient(devices.forClientOf(address), listener, network.udpPort), workload);
+      return run(new PerfClient(near, listener, network.udpPort), workload);
     }
     Device far = devices.forOwnEnd();
-    Device near = devices.forOwnEnd();
+    Device near = devices.observed(devices.forOwnEnd(), "client");
     try (OwnListener listener = new OwnListener(far, network.port)) {
       return run(new PerfClient(near, listener.address(), far.port().udpPort()), workload);
     }

@@ -1,5 +1,7 @@
 package io.verbena.cli;
 
+import io.verbena.cli.observe.ObserveOptions;
+import io.verbena.cli.observe.Observer;
 import io.verbena.sm.manager.SubnetManager;
 import io.verbena.sm.settings.Setting;
 import io.verbena.sm.status.StatusServer;
@@ -21,6 +23,7 @@ import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
 @Command(
@@ -41,6 +44,8 @@ final class SmCommand implements Callable<Integer> {
 
   @Mixin private SmOptions options = new SmOptions();
 
+  @Mixin private ObserveOptions observe = new ObserveOptions();
+
   /** Where guid2lid is kept. */
   static Path cacheDirectory() {
     String directory = System.getenv("OSM_CACHE_DIR");
@@ -60,10 +65,11 @@ final class SmCommand implements Callable<Integer> {
       out.flush();
       return ExitCode.OK;
     }
-    warnings.forEach(log::warn);
-    try {
-      manage(configuration, log);
-    } catch (IOException e) {
+    try (Observer observer = observe.start(log::info)) {
+      log.copyTo(observer::note);
+      warnings.forEach(log::warn);
+      manage(configuration, log, observer);
+    } catch (IOException | ParameterException e) {
       Background.report(String.valueOf(e.getMessage()));
       throw e;
     }
@@ -77,18 +83,25 @@ final class SmCommand implements Callable<Integer> {
         .orElse(configuration.get(Setting.DAEMON) ? DAEMON_LOG : null);
   }
 
-  private void manage(Configuration configuration, SmLog log) throws IOException {
+  private void manage(Configuration configuration, SmLog log, Observer observer)
+      throws IOException {
     CompletableFuture<SubnetManager> running = new CompletableFuture<>();
     Signals.on("HUP", () -> reload(running.join(), configuration, log));
     // OpenSM's logrotate rule sends this. Our log needs no reopening.
     Signals.on("USR1", () -> {});
     try (UmadPort port = UmadPort.open(configuration.get(Setting.GUID));
-        SubnetManager manager = new SubnetManager(port, configuration, cacheDirectory(), log);
+        SubnetManager manager =
+            new SubnetManager(
+                observer.watch(port, () -> running.isDone() ? running.join().lid() : 0),
+                configuration,
+                cacheDirectory(),
+                log);
         StatusServer _ = once ? null : serveStatus(port.guid(), manager, log)) {
       // Until now these two just end the JVM, even if it hangs on a simulator that is not there.
       Signals.on("TERM", manager::stop);
       Signals.on("INT", manager::stop);
       running.complete(manager);
+      observer.watch(manager, () -> manager.status(log.journal()));
       log.info("Verbena's subnet manager runs on " + port + ".");
       Background.report("");
       if (once) {

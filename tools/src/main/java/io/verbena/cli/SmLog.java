@@ -16,6 +16,7 @@ import java.time.OffsetDateTime;
 import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
 import java.util.Locale;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** One line for each event, on the console and in a file. The file may be rotated at any time. */
@@ -26,6 +27,7 @@ final class SmLog implements Log {
   private final PrintWriter console;
   private final @Nullable Path file;
   private final Journal journal = new Journal();
+  private volatile BiConsumer<Boolean, String> copies = (_, _) -> {};
   private boolean failing;
 
   SmLog(PrintWriter console, @Nullable Path file) throws BadFileException {
@@ -39,14 +41,21 @@ final class SmLog implements Log {
     return journal;
   }
 
+  /** From now on each message also goes there, with whether it is a warning. */
+  void copyTo(BiConsumer<Boolean, String> other) {
+    copies = other;
+  }
+
   @Override
   public void info(String message) {
+    copies.accept(false, message);
     journal.add(false, Printable.of(message));
     write(message);
   }
 
   @Override
   public void warn(String message) {
+    copies.accept(true, message);
     journal.add(true, Printable.of(message));
     write("warning: " + message);
   }

@@ -1,8 +1,10 @@
 package io.verbena.cli;
 
 import com.fasterxml.jackson.core.JsonGenerator;
+import io.verbena.shim.Activity;
 import io.verbena.shim.DaemonClient;
 import io.verbena.shim.DaemonStatus;
+import io.verbena.verbs.QueuePairStatus;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.ArrayList;
@@ -44,13 +46,18 @@ final class StatusCommand implements Callable<Integer> {
     json.writeStringField("interface", status.interfaceName());
     json.writeFieldName("gids");
     json.writeArray(status.gids().toArray(String[]::new), 0, status.gids().size());
+    writeIfAny(json, "record", status.observation().recording());
+    writeIfAny(json, "record_failure", status.trouble());
+    writeIfAny(json, "metrics", status.observation().metrics());
     json.writeArrayFieldStart("programs");
-    for (DaemonStatus.Client program : status.programs()) {
+    for (Activity.Owner program : status.activity().owners()) {
       json.writeStartObject();
       json.writeNumberField("pid", program.pid());
       json.writeStringField("name", program.name());
+      json.writeFieldName("listeners");
+      json.writeArray(program.listeners().toArray(String[]::new), 0, program.listeners().size());
       json.writeArrayFieldStart("queue_pairs");
-      for (DaemonStatus.Pair pair : program.queuePairs()) {
+      for (QueuePairStatus pair : program.queuePairs()) {
         writeJson(json, pair);
       }
       json.writeEndArray();
@@ -59,19 +66,29 @@ final class StatusCommand implements Callable<Integer> {
     json.writeEndArray();
   }
 
-  private static void writeJson(JsonGenerator json, DaemonStatus.Pair pair) throws IOException {
+  private static void writeJson(JsonGenerator json, QueuePairStatus pair) throws IOException {
     json.writeStartObject();
     json.writeNumberField("number", pair.number());
-    json.writeStringField("type", pair.type());
-    json.writeStringField("state", pair.state());
+    json.writeStringField("type", pair.type().name());
+    json.writeStringField("state", pair.state().name());
     if (!pair.peerAddress().isEmpty()) {
       json.writeStringField("peer_address", pair.peerAddress());
       json.writeNumberField("peer_number", pair.peerNumber());
     }
-    if (!pair.failure().isEmpty()) {
-      json.writeStringField("failure", pair.failure());
-    }
+    writeIfAny(json, "failure", pair.failure());
     json.writeEndObject();
+  }
+
+  private static void writeIfAny(JsonGenerator json, String name, String text) throws IOException {
+    if (!text.isEmpty()) {
+      json.writeStringField(name, text);
+    }
+  }
+
+  private static void printIfAny(PrintWriter out, String prefix, String text) {
+    if (!text.isEmpty()) {
+      out.println(prefix + Table.printable(text));
+    }
   }
 
   private static void printText(PrintWriter out, DaemonStatus status) {
@@ -80,15 +97,21 @@ final class StatusCommand implements Callable<Integer> {
     for (int index = 0; index < status.gids().size(); index++) {
       out.printf("GID %d  %s%n", index, status.gids().get(index));
     }
+    printIfAny(out, "Recording into ", status.observation().recording());
+    printIfAny(out, "", status.trouble());
+    printIfAny(out, "Serving metrics on ", status.observation().metrics());
     out.println();
     List<List<String>> rows = new ArrayList<>();
     rows.add(List.of("PID", "PROGRAM", "QP", "TYPE", "STATE", "PEER", "FAILURE"));
-    for (DaemonStatus.Client program : status.programs()) {
+    for (Activity.Owner program : status.activity().owners()) {
       String pid = Integer.toString(program.pid());
-      if (program.queuePairs().isEmpty()) {
+      if (program.queuePairs().isEmpty() && program.listeners().isEmpty()) {
         rows.add(List.of(pid, program.name(), "", "", "", "", ""));
       }
-      for (DaemonStatus.Pair pair : program.queuePairs()) {
+      for (String listener : program.listeners()) {
+        rows.add(List.of(pid, program.name(), "", "CM", "LISTEN", "on " + listener, ""));
+      }
+      for (QueuePairStatus pair : program.queuePairs()) {
         String peer =
             pair.peerAddress().isEmpty()
                 ? ""
@@ -98,13 +121,13 @@ final class StatusCommand implements Callable<Integer> {
                 pid,
                 program.name(),
                 "0x%06x".formatted(pair.number()),
-                pair.type(),
-                pair.state(),
+                pair.type().name(),
+                pair.state().name(),
                 peer,
                 pair.failure()));
       }
     }
-    if (status.programs().isEmpty()) {
+    if (status.activity().owners().isEmpty()) {
       out.println("No programs.");
     } else {
       Table.print(out, rows);

@@ -1,6 +1,7 @@
 package io.verbena.cli;
 
 import io.verbena.cli.nic.NicCommand;
+import io.verbena.cli.observe.TopCommand;
 import io.verbena.shim.Release;
 import io.verbena.verbs.VerbsException;
 import java.io.IOException;
@@ -23,6 +24,7 @@ import picocli.CommandLine.ScopeType;
       RunCommand.Env.class,
       DaemonCommand.class,
       StatusCommand.class,
+      TopCommand.class,
       StopCommand.class,
       SmCommand.class,
       NicCommand.class,

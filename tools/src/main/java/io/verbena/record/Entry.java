@@ -10,7 +10,7 @@ public sealed interface Entry {
   /**
    * A packet, which is cut after its headers unless payloads were recorded or it is a MAD.
    *
-   * @param sent false if a device received it
+   * @param sent false for a RoCE packet that the device received
    */
   record Packet(Frame frame, boolean sent) implements Entry {
     @Override

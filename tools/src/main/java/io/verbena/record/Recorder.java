@@ -26,7 +26,6 @@ public final class Recorder implements AutoCloseable {
   private final boolean payloads;
   private final Consumer<String> warnings;
   private final Thread writer;
-  private volatile boolean running = true;
 
   /**
    * Starts a recording, or continues one.
@@ -84,8 +83,6 @@ public final class Recorder implements AutoCloseable {
       backlog.close();
       warnings.accept(
           "The recording in %s has stopped, and all else goes on: %s.".formatted(path, explain(e)));
-    } finally {
-      running = false;
     }
   }
 
@@ -116,10 +113,6 @@ public final class Recorder implements AutoCloseable {
         backlog.end(Format.putText(out.put((byte) (warning ? 1 : 0)), text));
       }
     }
-  }
-
-  public boolean isRunning() {
-    return running;
   }
 
   /** Writes what is waiting. Any thread may call it, and more than once. */

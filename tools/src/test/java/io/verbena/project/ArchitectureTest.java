@@ -57,7 +57,16 @@ class ArchitectureTest {
     assertUsesOfOursOnly(packages("packet"), "packet");
     assertUsesOfOursOnly(packages("perf"), "perf", "verbs");
     assertUsesOfOursOnly(
-        packages("cli"), "cli", "perf", "verbs", "shim", "sm", "nic", "conformance");
+        packages("cli"),
+        "cli",
+        "record",
+        "metrics",
+        "perf",
+        "verbs",
+        "shim",
+        "sm",
+        "nic",
+        "conformance");
   }
 
   @Test

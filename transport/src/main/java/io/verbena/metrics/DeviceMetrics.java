@@ -54,8 +54,8 @@ public final class DeviceMetrics implements MeterBinder {
             Tags kind = direction(name).and("kind", lower(name.substring(0, name.indexOf('_'))));
             count(registry, counter, "naks", "Negative acknowledgements", kind);
           } else {
-            count(
-                registry, counter, lower(name).replace('_', '.'), "Counter " + name, Tags.empty());
+            String help = name.charAt(0) + lower(name.substring(1)).replace('_', ' ');
+            count(registry, counter, lower(name).replace('_', '.'), help, Tags.empty());
           }
         }
       }

@@ -30,14 +30,17 @@ public final class Daemon implements AutoCloseable {
   private final int listener;
   private final FileTree files;
   private final Host host;
+  private final Onlooker onlooker;
   private final CompletableFuture<Server> server = new CompletableFuture<>();
   private final CompletableFuture<Optional<String>> ending = new CompletableFuture<>();
   private boolean closed;
 
-  private Daemon(int listener, String interfaceName, Optional<Duration> idleLimit)
+  private Daemon(
+      int listener, String interfaceName, Optional<Duration> idleLimit, Onlooker onlooker)
       throws IOException {
     Attachment attachment = Attachment.find(interfaceName);
     this.listener = listener;
+    this.onlooker = onlooker;
     files = new FileTree("");
     try {
       host =
@@ -55,6 +58,8 @@ public final class Daemon implements AutoCloseable {
                         listener,
                         idleLimit,
                         () -> ending.complete(Optional.empty())));
+                server.join().showTo(onlooker);
+                onlooker.opened(opened.device(), Adapter.NAME, () -> activity(opened));
                 return hub;
               });
     } catch (IOException e) {
@@ -62,6 +67,12 @@ public final class Daemon implements AutoCloseable {
       throw e instanceof PortInUseException ? portTaken(attachment) : e;
     }
     Thread.ofPlatform().daemon().name("verbena-watch").start(this::awaitFailure);
+  }
+
+  private Activity activity(Host opened) {
+    CompletableFuture<Activity> activity = new CompletableFuture<>();
+    opened.run(() -> activity.complete(server.join().activity()));
+    return activity.join();
   }
 
   private static IOException portTaken(Attachment attachment) {
@@ -72,7 +83,7 @@ public final class Daemon implements AutoCloseable {
   }
 
   /** Starts a daemon that stays until it is stopped. The interface is the default one for "". */
-  public static Daemon start(String interfaceName) throws IOException {
+  public static Daemon start(String interfaceName, Onlooker onlooker) throws IOException {
     checkPlatform();
     int listener = new Sockets().listen(Protocol.socketName());
     if (listener == -EADDRINUSE) {
@@ -84,7 +95,7 @@ public final class Daemon implements AutoCloseable {
           "Cannot open the daemon's socket: " + Libc.describe(-listener) + ".");
     }
     try {
-      return new Daemon(listener, interfaceName, Optional.empty());
+      return new Daemon(listener, interfaceName, Optional.empty(), onlooker);
     } catch (IOException e) {
       Libc.close(listener);
       throw e;
@@ -95,8 +106,9 @@ public final class Daemon implements AutoCloseable {
    * Starts the daemon that the library asked for, which leaves when it has had no program for so
    * long.
    */
-  public static Daemon startOnDemand(String interfaceName, Duration idleLimit) throws IOException {
-    return new Daemon(INHERITED_LISTENER, interfaceName, Optional.of(idleLimit));
+  public static Daemon startOnDemand(String interfaceName, Duration idleLimit, Onlooker onlooker)
+      throws IOException {
+    return new Daemon(INHERITED_LISTENER, interfaceName, Optional.of(idleLimit), onlooker);
   }
 
   static void checkPlatform() throws IOException {
@@ -147,6 +159,7 @@ public final class Daemon implements AutoCloseable {
       host.run(server.join()::close);
     } finally {
       host.device().close();
+      onlooker.close();
       files.close();
       Libc.close(listener);
       server.join().confirmStop();

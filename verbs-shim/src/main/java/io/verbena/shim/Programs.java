@@ -14,15 +14,19 @@ import io.verbena.shim.program.Protocol;
 import io.verbena.shim.program.Reply;
 import io.verbena.shim.program.Transfers;
 import io.verbena.shim.uverbs.Context;
+import io.verbena.verbs.Device;
+import io.verbena.verbs.QueuePairStatus;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntFunction;
 import java.util.random.RandomGenerator;
 
 /** The processes that the daemon serves, by the secret tokens that their requests carry. */
@@ -106,24 +110,34 @@ final class Programs {
   }
 
   /** A context stays under the process that opened it, even if only its children have it now. */
-  DaemonStatus status(List<Context> contexts) {
-    Map<Program, List<DaemonStatus.Pair>> pairs = new LinkedHashMap<>();
+  Activity activity(List<Context> contexts, IntFunction<List<String>> listenersOf) {
+    Device device = adapter.host().device();
+    Map<Integer, QueuePairStatus> byNumber = new HashMap<>();
+    device.queuePairs().forEach(pair -> byNumber.put(pair.number(), pair));
+    Map<Program, List<QueuePairStatus>> pairs = new LinkedHashMap<>();
     byToken.values().forEach(program -> pairs.put(program, new ArrayList<>()));
     for (Context context : contexts) {
-      List<DaemonStatus.Pair> own = pairs.computeIfAbsent(context.opener(), _ -> new ArrayList<>());
-      context.queuePairs().stream().map(DaemonStatus.Pair::of).forEach(own::add);
+      List<QueuePairStatus> own = pairs.computeIfAbsent(context.opener(), _ -> new ArrayList<>());
+      context.queuePairs().forEach(pair -> own.add(requireNonNull(byNumber.get(pair.number()))));
     }
+    List<Activity.Owner> owners = new ArrayList<>();
+    pairs.forEach(
+        (program, own) ->
+            owners.add(
+                new Activity.Owner(
+                    program.pid(), program.name(), listenersOf.apply(program.pid()), own)));
+    return Activity.of(device::counter, owners);
+  }
+
+  DaemonStatus status(Onlooker onlooker, Activity activity) {
     return new DaemonStatus(
         (int) ProcessHandle.current().pid(),
         version,
         Adapter.NAME,
         adapter.link().name(),
         adapter.link().gids().stream().map(gid -> gid.toAddress().getHostAddress()).toList(),
-        pairs.entrySet().stream()
-            .map(
-                entry ->
-                    new DaemonStatus.Client(
-                        entry.getKey().pid(), entry.getKey().name(), entry.getValue()))
-            .toList());
+        onlooker.observation(),
+        onlooker.trouble(),
+        activity);
   }
 }

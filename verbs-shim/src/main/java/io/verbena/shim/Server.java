@@ -49,6 +49,7 @@ final class Server {
   private final Set<Session> sessions = new LinkedHashSet<>();
   private final List<Context> contexts = new ArrayList<>();
   private final List<Integer> awaitingStop = new ArrayList<>();
+  private Onlooker onlooker = new Onlooker() {};
   private boolean leaving;
 
   Server(
@@ -144,7 +145,19 @@ final class Server {
   }
 
   DaemonStatus status() {
-    return programs.status(contexts);
+    return programs.status(onlooker, activity());
+  }
+
+  Activity activity() {
+    return programs.activity(contexts, cm::listenersOf);
+  }
+
+  void showTo(Onlooker other) {
+    onlooker = other;
+  }
+
+  Observation observation() {
+    return onlooker.observation();
   }
 
   /** Leaves, and closes {@code replySocket} when all is free. */

@@ -116,11 +116,15 @@ final class Session {
     String[] parts = (text + "\0").split("\0", -1);
     checkUnused();
     server.programs.checkVersion(parts[0]);
-    if (server.isLeaving() || (server.isReplaceable() && !server.programs.isCurrent(parts[1]))) {
+    Observation wanted = Observation.of(List.of(parts));
+    if (server.isLeaving()
+        || (server.isReplaceable()
+            && !(server.programs.isCurrent(parts[1]) && server.observation().equals(wanted)))) {
       server.leave();
       return null;
     }
     server.programs.checkInterface(parts[1]);
+    server.observation().checkCovers(wanted);
     server.refresh();
     descriptors.forEach(Descriptors::checkMayKeep);
     int maps = descriptors.isEmpty() ? -1 : descriptors.removeFirst();

@@ -13,6 +13,7 @@ import io.verbena.sm.settings.Setting;
 import io.verbena.sm.smp.SmpExchange;
 import io.verbena.sm.status.Journal;
 import io.verbena.sm.status.Status;
+import io.verbena.sm.subnet.Subnet;
 import io.verbena.sm.sweep.Configuration;
 import io.verbena.sm.sweep.Log;
 import io.verbena.sm.sweep.Sweeper;
@@ -20,8 +21,10 @@ import io.verbena.sm.sweep.Sweeper.Outcome;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 
 /**
  * A subnet manager on one port. The thread that runs it sweeps and routes; another receives, and
@@ -39,6 +42,7 @@ public final class SubnetManager implements AutoCloseable {
   private final Traps traps;
   private final Receiver receiver;
   private volatile Configuration configuration;
+  private volatile Consumer<Duration> sweepTimes = _ -> {};
 
   /**
    * Starts to answer on the port, which stays the caller's to close.
@@ -66,7 +70,7 @@ public final class SubnetManager implements AutoCloseable {
   /** Brings the subnet up, and returns. */
   public void runOnce() throws IOException {
     try {
-      switch (sweeper.sweep()) {
+      switch (timedSweep()) {
         case STANDBY ->
             throw new IOException("Another subnet manager is the master, so nothing was set.");
         case NO_LINK -> throw new IOException("The port has no link. Check its cable.");
@@ -103,6 +107,32 @@ public final class SubnetManager implements AutoCloseable {
   /** Any thread may call it. */
   public Status status(Journal journal) {
     return services.status(journal, straySmps.get());
+  }
+
+  /** Tells {@code listener} how long each sweep took, on the thread that sweeps. */
+  public void timeSweeps(Consumer<Duration> listener) {
+    sweepTimes = listener;
+  }
+
+  public long smpsSent() {
+    return smps.sent();
+  }
+
+  public long smpsLost() {
+    return smps.lost();
+  }
+
+  /** The LID of our own port, or 0 until we have brought the subnet up. */
+  public int lid() {
+    Subnet subnet = sweeper.subnet();
+    return subnet == null ? 0 : subnet.smPort().lid();
+  }
+
+  private Outcome timedSweep() throws IOException {
+    long start = System.nanoTime();
+    Outcome outcome = sweeper.sweep();
+    sweepTimes.accept(Duration.ofNanos(System.nanoTime() - start));
+    return outcome;
   }
 
   private void abort(RuntimeException cause) {
@@ -168,7 +198,7 @@ public final class SubnetManager implements AutoCloseable {
   }
 
   private Outcome sweep(Outcome before) throws IOException {
-    Outcome outcome = sweeper.sweep();
+    Outcome outcome = timedSweep();
     if (outcome == Outcome.NO_LINK && before != Outcome.NO_LINK) {
       log.warn("The port has no link. Waiting for one.");
     }

@@ -10,6 +10,7 @@ import io.verbena.shim.adapter.RoceLayer;
 import io.verbena.shim.program.DeviceFile;
 import io.verbena.shim.program.Handles;
 import io.verbena.shim.program.Readiness;
+import java.util.List;
 
 /**
  * What all event channels share. Numbers are the daemon's, since librdmacm keeps one table of them.
@@ -45,6 +46,14 @@ public final class RdmaCm {
 
   public DeviceFile open(Readiness readiness) {
     return new EventChannel(this, readiness);
+  }
+
+  /** Where a process listens, as in {@code 0.0.0.0 port 7471}. */
+  public List<String> listenersOf(int pid) {
+    return identifiers.all().stream()
+        .filter(id -> id.isListening() && id.pid() == pid)
+        .map(id -> id.local().toString())
+        .toList();
   }
 
   long now() {

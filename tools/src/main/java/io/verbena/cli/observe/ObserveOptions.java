@@ -1,0 +1,110 @@
+package io.verbena.cli.observe;
+
+import io.verbena.cli.Converters;
+import io.verbena.cli.Verbena;
+import io.verbena.record.Recorder;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+import picocli.CommandLine.TypeConversionException;
+
+/** The options that let others see what a command does. */
+public final class ObserveOptions {
+  private static final long USUAL_LIMIT = 256 << 20;
+
+  static final class Limit extends Converters.Size {
+    Limit() {
+      super(Recorder.LEAST_LIMIT, 1L << 40, "64MiB to 1024GiB, such as 500M or 4GiB");
+    }
+  }
+
+  @SuppressWarnings("NullAway.Init") // picocli sets it
+  @Spec(Spec.Target.MIXEE)
+  private CommandSpec command;
+
+  @Option(
+      names = "--metrics",
+      paramLabel = "[HOST:]PORT",
+      converter = HostPort.Converter.class,
+      description = "Serve Prometheus metrics, and `verbena top`. Default HOST: loopback.")
+  private @Nullable HostPort metrics;
+
+  @Option(
+      names = "--record",
+      paramLabel = "DIR",
+      description = "Keep a flight recording, which `verbena trace` reads.")
+  private @Nullable Path directory;
+
+  @Option(names = "--record-payloads", description = "Record whole packets, not only headers.")
+  private boolean payloads;
+
+  @Option(
+      names = "--record-limit",
+      paramLabel = "N",
+      converter = Limit.class,
+      description = "The most disk space to use; the oldest entries go first. Default: 256MiB.")
+  private @Nullable Long limit;
+
+  /** Takes the options that {@code verbena run} passes to the daemon that it starts. */
+  public void takeFrom(Map<String, String> environment) {
+    UnaryOperator<String> get = name -> environment.getOrDefault("VERBENA_" + name, "");
+    if (!get.apply("RECORD").isEmpty()) {
+      directory = Path.of(get.apply("RECORD"));
+      if (!directory.isAbsolute()) {
+        throw misuse("VERBENA_RECORD is '" + directory + "': use an absolute path.");
+      }
+    }
+    payloads = !get.apply("RECORD_PAYLOADS").isEmpty();
+    try {
+      if (!get.apply("RECORD_LIMIT").isEmpty()) {
+        limit = new Limit().convert(get.apply("RECORD_LIMIT"));
+      }
+      if (!get.apply("METRICS").isEmpty()) {
+        metrics = new HostPort.Converter().convert(get.apply("METRICS"));
+      }
+    } catch (TypeConversionException e) {
+      throw misuse("Invalid value for --record-limit or --metrics: " + e.getMessage());
+    }
+  }
+
+  /** Starts what was asked for, and says so on standard error. */
+  public Observer start() throws IOException {
+    return start(message -> Verbena.say(command.commandLine(), message));
+  }
+
+  public Observer start(Consumer<String> say) throws IOException {
+    if (directory == null && (payloads || limit != null)) {
+      throw misuse("--record-payloads and --record-limit need --record DIR.");
+    }
+    if (directory != null && directory.toString().isEmpty()) {
+      throw misuse("--record needs the name of a directory.");
+    }
+    Observer observer = new Observer(say);
+    try {
+      if (metrics != null) {
+        observer.serve(metrics);
+      }
+      if (directory != null) {
+        String title =
+            "Recording `%s`, process %d."
+                .formatted(command.qualifiedName(), ProcessHandle.current().pid());
+        observer.record(directory, limit == null ? USUAL_LIMIT : limit, payloads, title);
+      }
+    } catch (IOException e) {
+      observer.close();
+      throw e;
+    }
+    return observer;
+  }
+
+  private ParameterException misuse(String message) {
+    return new ParameterException(command.commandLine(), message);
+  }
+}

@@ -1,0 +1,128 @@
+package io.verbena.cli.observe;
+
+import io.verbena.cli.Converters;
+import io.verbena.cli.Table;
+import io.verbena.shim.Activity;
+import io.verbena.shim.DaemonClient;
+import io.verbena.shim.DaemonStatus;
+import java.io.BufferedInputStream;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.net.HttpURLConnection;
+import java.net.Proxy;
+import java.net.URI;
+import java.net.URL;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(name = "top", description = "Shows live queue pairs, the busiest first.")
+public final class TopCommand implements Callable<Integer> {
+  private static final int TIMEOUT_MILLIS = 5_000;
+
+  @SuppressWarnings("NullAway.Init") // picocli sets it
+  @Spec
+  private CommandSpec spec;
+
+  @Parameters(
+      arity = "0..1",
+      paramLabel = "[HOST:]PORT",
+      converter = HostPort.Converter.class,
+      description = "A command on this host that was given --metrics. Default: the daemon.")
+  private @Nullable HostPort source;
+
+  @Option(
+      names = "--interval",
+      paramLabel = "S",
+      converter = Converters.Seconds.class,
+      description = "Seconds between looks, 0.1 or more. Default: 1.")
+  private Duration interval = Duration.ofSeconds(1);
+
+  @Option(
+      names = "--once",
+      description = "Print one table, and exit. This is the default outside a terminal.")
+  private boolean once;
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    if (interval.toMillis() < 100) {
+      throw new ParameterException(spec.commandLine(), "--interval is too short: use 0.1 or more.");
+    }
+    PrintWriter out = spec.commandLine().getOut();
+    if (once || !Terminal.isPresent()) {
+      Look before = look();
+      Thread.sleep(interval);
+      TopTable.lines(before, look()).forEach(out::println);
+      out.flush();
+    } else {
+      // The daemon comes and goes with its programs, but a wrong port is a mistake.
+      show(out, source == null ? null : look());
+    }
+    return ExitCode.OK;
+  }
+
+  private void show(PrintWriter out, @Nullable Look first)
+      throws IOException, InterruptedException {
+    try (Terminal terminal = new Terminal(out)) {
+      Look before = first;
+      do {
+        List<String> lines;
+        try {
+          Look now = look();
+          lines = TopTable.lines(before == null ? now : before, now);
+          before = now;
+        } catch (IOException e) {
+          lines = List.of(Table.printable(String.valueOf(e.getMessage())));
+          before = null;
+        }
+        terminal.draw(lines);
+      } while (!terminal.awaitQuit(interval));
+    }
+  }
+
+  private Look look() throws IOException {
+    if (source != null) {
+      return new Look("Metrics port " + source.text(), fetch(source), System.nanoTime());
+    }
+    DaemonStatus status =
+        DaemonClient.status()
+            .orElseThrow(
+                () ->
+                    new IOException(
+                        "No daemon is running. For another command, name its --metrics port."));
+    String title = status.device() + " on " + status.interfaceName();
+    return new Look(title, status.activity(), System.nanoTime());
+  }
+
+  private static Activity fetch(HostPort from) throws IOException {
+    URL url = URI.create(HostPort.url(from.address(), MetricsServer.TOP)).toURL();
+    HttpURLConnection connection = (HttpURLConnection) url.openConnection(Proxy.NO_PROXY);
+    connection.setConnectTimeout(TIMEOUT_MILLIS);
+    connection.setReadTimeout(TIMEOUT_MILLIS);
+    connection.setInstanceFollowRedirects(false);
+    try {
+      switch (connection.getResponseCode()) {
+        case HttpURLConnection.HTTP_OK -> {}
+        case HttpURLConnection.HTTP_FORBIDDEN ->
+            throw new IOException("it shows them only on loopback");
+        default -> throw new IOException("it has none to show");
+      }
+      return Activity.readFrom(
+          new DataInputStream(new BufferedInputStream(connection.getInputStream())));
+    } catch (IOException | IllegalArgumentException e) {
+      String why = e.getMessage() == null ? "the answer is not Verbena's" : e.getMessage();
+      throw new IOException("Cannot get queue pairs from %s: %s.".formatted(from.text(), why), e);
+    } finally {
+      connection.disconnect();
+    }
+  }
+}
