@@ -45,7 +45,7 @@ final class NetworkOptions {
     check(command, "--port", port, least, 65535);
   }
 
-  private static void check(CommandLine command, String name, int value, int least, int most) {
+  static void check(CommandLine command, String name, int value, int least, int most) {
     if (value < least || value > most) {
       throw new ParameterException(
           command, "%s is %d: use %d to %d.".formatted(name, value, least, most));

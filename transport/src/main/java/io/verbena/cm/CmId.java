@@ -14,6 +14,7 @@ import io.verbena.packet.mad.CmMessage;
 import io.verbena.packet.mad.Field;
 import io.verbena.packet.mad.IpCm;
 import io.verbena.packet.mad.Mad;
+import io.verbena.packet.mad.RejectReason;
 import io.verbena.verbs.ConnectOptions;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.Mtu;

@@ -15,6 +15,7 @@ import io.verbena.packet.mad.Cm;
 import io.verbena.packet.mad.CmMessage;
 import io.verbena.packet.mad.IpCm;
 import io.verbena.packet.mad.Mad;
+import io.verbena.packet.mad.RejectReason;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.ConnectOptions;
 import io.verbena.verbs.Gid;

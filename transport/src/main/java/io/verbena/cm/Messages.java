@@ -10,6 +10,7 @@ import io.verbena.packet.mad.CmMessage;
 import io.verbena.packet.mad.Field;
 import io.verbena.packet.mad.IpCm;
 import io.verbena.packet.mad.Mad;
+import io.verbena.packet.mad.RejectReason;
 import io.verbena.packet.mad.Smp;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Gid;

@@ -12,9 +12,11 @@ import io.verbena.engine.PacketTarget;
 import io.verbena.engine.Refusal;
 import io.verbena.link.IbPort;
 import io.verbena.link.LocalPort;
+import io.verbena.link.RocePort;
 import io.verbena.mad.Extensions;
 import io.verbena.mad.MadService;
 import io.verbena.mad.PerformanceAgent;
+import io.verbena.mad.Probes;
 import io.verbena.memory.Memory;
 import io.verbena.memory.Regions;
 import io.verbena.memory.SegmentMemory;
@@ -128,6 +130,9 @@ public final class SoftDevice implements Device {
       ib.watch((type, explanation) -> events.add(type, this, explanation));
     } else {
       PerformanceAgent.register(mads, 1, (_, counter) -> counter.sum(loops::count));
+    }
+    if (port instanceof RocePort roce) {
+      Probes.register(mads, roce);
     }
     connections = new ConnectionManager(first.timers(), mads, port, random, disconnected::raise);
     groups = new MulticastGroups(first.counters());

@@ -3,6 +3,7 @@ package io.verbena.link;
 import io.verbena.packet.crc.RxeFlushIcrc;
 import io.verbena.packet.crc.UdpIcrc;
 import io.verbena.packet.header.Packet;
+import io.verbena.packet.mad.Echo;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.Gid;
 import java.nio.ByteBuffer;
@@ -97,7 +98,10 @@ public final class RoceFraming {
         }
         arrival.ipv4Id(id);
         nextId = (id + 1) & 0xFFFF;
-        drop = id == UdpIcrc.WRONG ? Counter.DROPPED_BAD_ICRC : parse(arrival, offset + at, size);
+        drop = parse(arrival, offset + at, size);
+        if (id == UdpIcrc.WRONG && (drop != null || !Echo.waivesIcrc(arrival.packet()))) {
+          drop = Counter.DROPPED_BAD_ICRC;
+        }
       }
       if (drop == null) {
         sink.receive(arrival);

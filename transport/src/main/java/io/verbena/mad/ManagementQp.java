@@ -12,6 +12,7 @@ import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.Psn;
 import io.verbena.packet.header.Service;
+import io.verbena.packet.mad.Echo;
 import io.verbena.packet.mad.Mad;
 import io.verbena.qp.Pkey;
 import io.verbena.verbs.Counter;
@@ -51,7 +52,8 @@ final class ManagementQp extends Sender implements PacketTarget {
       engine.counters().increment(Counter.DROPPED_BAD_PKEY);
     } else if (number == Mad.GSI_QP && packet.deth().qkey() != Mad.GSI_QKEY) {
       engine.counters().increment(Counter.DROPPED_BAD_QKEY);
-    } else if (packet.payloadLength() != Mad.LENGTH || !deliver(arrival, pkeyIndex)) {
+    } else if ((packet.payloadLength() != Mad.LENGTH && !Echo.isIn(packet))
+        || !deliver(arrival, pkeyIndex)) {
       engine.counters().increment(Counter.DROPPED_MAD);
     }
   }

@@ -1,9 +1,9 @@
-package io.verbena.cm;
+package io.verbena.packet.mad;
 
 import java.util.stream.Stream;
 
 /** The reasons of a REJ that we send or can explain. */
-enum RejectReason {
+public enum RejectReason {
   NO_RESOURCES(3, "it has too many requests waiting"),
   TIMEOUT(4, "it timed out"),
   UNSUPPORTED(5, "it does not support the request"),
@@ -23,11 +23,11 @@ enum RejectReason {
     this.meaning = meaning;
   }
 
-  int code() {
+  public int code() {
     return code;
   }
 
-  static String explain(int code) {
+  public static String explain(int code) {
     return Stream.of(values())
             .filter(reason -> reason.code == code)
             .map(reason -> reason.meaning + " ")

@@ -1,0 +1,175 @@
+package io.verbena.doctor;
+
+import io.verbena.verbs.Device;
+import io.verbena.verbs.DeviceOptions;
+import io.verbena.verbs.GidEntry;
+import io.verbena.verbs.IoMode;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.DirectoryIteratorException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Checks this host. It sends nothing, and opens devices only on a free port of loopback. */
+public final class HostChecks {
+  private final Path root;
+
+  /** {@code root} is where /proc, /sys, /etc and /usr are. */
+  public HostChecks(Path root) {
+    this.root = root;
+  }
+
+  public List<Check> run() throws IOException {
+    List<Check> checks = new ArrayList<>(List.of(jdk(), addresses(), Buffers.here()));
+    if (!System.getProperty("os.name").equals("Linux")) {
+      checks.add(
+          Check.warning(
+              "system",
+              "Off Linux, a device talks only to other Verbenas, a packet to a system call.",
+              "Use Linux for `verbena run`, for speed, and to reach rxe or hardware."));
+      return checks;
+    }
+    checks.addAll(List.of(new PortCheck(root).run(), trains(), ring(), providers(), yama()));
+    return checks;
+  }
+
+  private static Check jdk() {
+    String finding = "Java %s on %s".formatted(Runtime.version(), System.getProperty("os.arch"));
+    return HostChecks.class.getModule().isNativeAccessEnabled()
+        ? Check.ok("JDK", finding + ".")
+        : Check.warning(
+            "JDK",
+            finding + ", without native access.",
+            "Start Java with --enable-native-access=ALL-UNNAMED.");
+  }
+
+  private static Check addresses() {
+    List<GidEntry> entries;
+    try {
+      entries = Device.usableAddresses();
+    } catch (IOException _) {
+      entries = List.of();
+    }
+    if (entries.isEmpty()) {
+      return Check.problem(
+          "addresses", "No interface is up with an address.", "ip link set lo up, or another.");
+    }
+    return Check.ok(
+        "addresses",
+        entries.stream()
+            .map(entry -> entry.interfaceName() + " (path MTU " + entry.activeMtu() + ")")
+            .distinct()
+            .collect(Collectors.joining(", ", "Devices can open on ", ".")));
+  }
+
+  /** What a device says that it lacks, apart from the standard port. */
+  private static List<String> caveatsOf(IoMode io) throws IOException {
+    try (Device device = Device.open(new DeviceOptions().loopback().udpPort(0).io(io))) {
+      return device.port().caveats().stream().filter(text -> !text.contains("UDP port")).toList();
+    }
+  }
+
+  private static Check trains() {
+    try {
+      List<String> caveats = caveatsOf(IoMode.EPOLL);
+      return caveats.isEmpty()
+          ? Check.ok("GSO", "The kernel sends and receives packets in trains (UDP GSO and GRO).")
+          : Check.warning("GSO", String.join(" ", caveats), "Use Linux 5.0 or later.");
+    } catch (IOException e) {
+      return Check.warning(
+          "GSO",
+          "No device opens on loopback with epoll. " + e.getMessage(),
+          "Bring lo up. If /tmp is noexec, set -Dio.netty.native.workdir in VERBENA_JAVA_OPTS.");
+    }
+  }
+
+  /** Nothing needs io_uring, so its absence is no warning. */
+  private Check ring() {
+    try {
+      caveatsOf(IoMode.IO_URING);
+      return Check.ok("io_uring", "It is available to --io io_uring.");
+    } catch (IOException _) {
+      boolean off = read(root.resolve("proc/sys/kernel/io_uring_disabled")).matches("[12]\\s*");
+      return new Check(
+          "io_uring",
+          Check.Status.OK,
+          "It is not available. Only --io io_uring needs it: epoll is the default.",
+          off
+              ? "sysctl -w kernel.io_uring_disabled=0"
+              : "Allow io_uring_setup in the container's seccomp profile, or use a newer kernel.");
+    }
+  }
+
+  Check providers() {
+    List<Path> directories = new ArrayList<>();
+    for (String top : List.of("usr/lib", "usr/lib64", "usr/local/lib", "usr/local/lib64")) {
+      directories.add(root.resolve(top));
+      directories.addAll(list(root.resolve(top), "*-linux-gnu"));
+    }
+    Optional<Path> library = find(directories.stream(), "libibverbs.so.1");
+    Optional<Path> provider =
+        find(directories.stream().map(path -> path.resolve("libibverbs")), "librxe-rdmav*.so");
+    String install = "Install rdma-core: ibverbs-providers on Debian, libibverbs on Fedora.";
+    if (library.isEmpty() || provider.isEmpty()) {
+      return Check.warning(
+          "providers",
+          (library.isEmpty() ? "libibverbs" : "libibverbs's rxe provider")
+              + " is missing, so programs under `verbena run` find no device. Java programs do not need it.",
+          install);
+    }
+    Stream<Path> settings =
+        Stream.of("etc", "usr/local/etc").map(top -> root.resolve(top + "/libibverbs.d"));
+    return find(settings, "rxe.driver").isPresent()
+        ? Check.ok("providers", "`verbena run` has " + provider.get() + ".")
+        : Check.warning(
+            "providers",
+            "No rxe.driver tells libibverbs to load its rxe provider, which `verbena run` needs.",
+            "echo 'driver rxe' > /etc/libibverbs.d/rxe.driver");
+  }
+
+  private static Optional<Path> find(Stream<Path> directories, String glob) {
+    return directories.flatMap(directory -> list(directory, glob).stream()).findFirst();
+  }
+
+  Check yama() {
+    String scope = read(root.resolve("proc/sys/kernel/yama/ptrace_scope")).strip();
+    return switch (scope) {
+      case "", "0" -> Check.ok("Yama", "It does not keep the daemon from programs' memory.");
+      case "1" -> Check.ok("Yama", "ptrace_scope is 1, so each program lets the daemon in itself.");
+      default ->
+          Check.warning(
+              "Yama",
+              "ptrace_scope is %s, so `verbena run` has to copy through the slower /proc/PID/mem."
+                  .formatted(scope),
+              scope.equals("2")
+                  ? "sysctl -w kernel.yama.ptrace_scope=1"
+                  : "Set kernel.yama.ptrace_scope=1 in /etc/sysctl.d, and reboot.");
+    };
+  }
+
+  /** Empty if the file is absent or forbidden. */
+  static String read(Path file) {
+    try {
+      return Files.readString(file, StandardCharsets.ISO_8859_1);
+    } catch (IOException _) {
+      return "";
+    }
+  }
+
+  /** Empty if the directory is absent or forbidden. */
+  static List<Path> list(Path directory, String glob) {
+    List<Path> found = new ArrayList<>();
+    try (DirectoryStream<Path> entries = Files.newDirectoryStream(directory, glob)) {
+      entries.forEach(found::add);
+    } catch (IOException | DirectoryIteratorException _) {
+      // What was listed stands.
+    }
+    return found;
+  }
+}
