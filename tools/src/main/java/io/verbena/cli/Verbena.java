@@ -28,6 +28,8 @@ import picocli.CommandLine.ScopeType;
       StopCommand.class,
       SmCommand.class,
       NicCommand.class,
+      TraceCommand.class,
+      DoctorCommand.class,
       CompletionCommand.class
     },
     scope = ScopeType.INHERIT,

@@ -66,7 +66,11 @@ class ArchitectureTest {
         "shim",
         "sm",
         "nic",
-        "conformance");
+        "conformance",
+        "trace",
+        "doctor",
+        "packet.capture");
+    assertUsesOfOursOnly(packages("trace"), "trace", "packet", "record", "verbs", "sm");
   }
 
   @Test

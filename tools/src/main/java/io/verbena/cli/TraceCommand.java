@@ -1,0 +1,224 @@
+package io.verbena.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.verbena.packet.capture.PcapReader;
+import io.verbena.record.Recording;
+import io.verbena.trace.Event;
+import io.verbena.trace.Export;
+import io.verbena.trace.Trace;
+import io.verbena.trace.TracedPacket;
+import io.verbena.trace.TracedPacket.Sighting;
+import io.verbena.trace.explain.Explainer;
+import io.verbena.trace.explain.Mark;
+import io.verbena.trace.html.Diagram;
+import io.verbena.verbs.DeviceOptions;
+import java.io.BufferedOutputStream;
+import java.io.FileNotFoundException;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.OutputStreamWriter;
+import java.io.Writer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(
+    name = "trace",
+    description = "Lists the packets of a capture or a recording, and explains what went wrong.")
+final class TraceCommand implements Callable<Integer> {
+  private static final Duration FOLLOW_INTERVAL = Duration.ofMillis(100);
+
+  /** How long a signal waits for the reports and files of a trace that is being followed. */
+  private static final Duration GRACE = Duration.ofSeconds(5);
+
+  @SuppressWarnings("NullAway.Init") // picocli sets it
+  @Spec
+  private CommandSpec spec;
+
+  @SuppressWarnings("NullAway.Init") // picocli sets it
+  @Parameters(
+      paramLabel = "FILE-OR-DIR",
+      description = "A pcap or pcapng file, - for standard input, or the directory of a recording.")
+  private Path input;
+
+  @Option(names = "--json", description = "Print one JSON object a line.")
+  private boolean json;
+
+  @Option(names = "--explain", description = "Say what went wrong on each connection.")
+  private boolean explain;
+
+  @Option(names = "--html", paramLabel = "FILE", description = "Draw a sequence diagram.")
+  private @Nullable Path html;
+
+  @Option(names = "--pcap", paramLabel = "FILE", description = "Export packets for Wireshark.")
+  private @Nullable Path pcap;
+
+  @Option(
+      names = {"-f", "--follow"},
+      description = "Keep reading a recording as it grows, until interrupted.")
+  private boolean follow;
+
+  @Option(
+      names = "--udp-port",
+      paramLabel = "PORT",
+      description = "A UDP port that carries RoCEv2, besides 4791; may be repeated.")
+  private List<Integer> udpPorts = new ArrayList<>();
+
+  private final CountDownLatch interrupted = new CountDownLatch(1);
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    checkOptions();
+    CountDownLatch done = new CountDownLatch(1);
+    if (follow) {
+      Runtime.getRuntime().addShutdownHook(new Thread(() -> interrupt(done)));
+    }
+    try (Trace trace = open();
+        Writer page =
+            html == null ? Writer.nullWriter() : new OutputStreamWriter(create(html), UTF_8);
+        Export export = pcap == null ? null : new Export(pcap, create(pcap))) {
+      run(trace, page, export);
+    } finally {
+      done.countDown();
+    }
+    return ExitCode.OK;
+  }
+
+  private void run(Trace trace, Writer page, @Nullable Export export)
+      throws IOException, InterruptedException {
+    TracePrinter printer = new TracePrinter(spec.commandLine().getOut(), json);
+    Diagram diagram = new Diagram();
+    Explainer explainer =
+        new Explainer(
+            report -> {
+              diagram.add(report);
+              if (explain) {
+                printer.print(report);
+              }
+            });
+    boolean list = !explain && (json || (html == null && pcap == null));
+    for (Event event = next(trace, printer); event != null; event = next(trace, printer)) {
+      Mark mark = explainer.accept(event);
+      if (list) {
+        printer.print(event, mark);
+      }
+      if (event instanceof TracedPacket packet && packet.sighting() == Sighting.RECEIVED_AGAIN) {
+        continue;
+      }
+      if (html != null) {
+        diagram.add(event, mark);
+      }
+      if (export != null && event instanceof TracedPacket packet) {
+        export.add(packet.frame());
+      }
+    }
+    explainer.finish();
+    if (explain) {
+      printer.printTotals();
+    }
+    printer.flush();
+    List<String> notes = new ArrayList<>();
+    trace.damage().ifPresent(why -> notes.add("Warning: " + why + " What came before was read."));
+    notes.add(trace.tally());
+    if (html != null) {
+      diagram.write(page, String.valueOf(input.getFileName()), notes);
+    }
+    if (!printer.isClosed()) {
+      notes.forEach(note -> Verbena.say(spec.commandLine(), Table.printable(note)));
+    }
+  }
+
+  /** Null at the end, at a signal, and once nobody reads the output. */
+  private @Nullable Event next(Trace trace, TracePrinter printer)
+      throws IOException, InterruptedException {
+    while (!printer.isClosed() && interrupted.getCount() > 0) {
+      Event event = trace.next();
+      if (event != null || !follow) {
+        if (input.toString().equals("-")) {
+          printer.flush();
+        }
+        return event;
+      }
+      printer.flush();
+      var _ = interrupted.await(FOLLOW_INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
+    }
+    return null;
+  }
+
+  private void interrupt(CountDownLatch done) {
+    interrupted.countDown();
+    try {
+      var _ = done.await(GRACE.toMillis(), TimeUnit.MILLISECONDS);
+    } catch (InterruptedException _) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void checkOptions() throws IOException {
+    udpPorts.forEach(
+        port -> NetworkOptions.check(spec.commandLine(), "--udp-port", port, 1, 65535));
+    if (follow && Files.exists(input) && !Files.isDirectory(input)) {
+      throw new ParameterException(
+          spec.commandLine(),
+          "--follow takes a recording. For live packets: tcpdump -U -w - udp | verbena trace -");
+    }
+    requireApart("--html", html, "the input", input);
+    requireApart("--pcap", pcap, "the input", input);
+    requireApart("--html", html, "--pcap", pcap);
+  }
+
+  private void requireApart(String option, @Nullable Path output, String what, @Nullable Path other)
+      throws IOException {
+    if (output != null
+        && other != null
+        && ((Files.exists(output) && Files.exists(other))
+            ? Files.isSameFile(output, other)
+            : output.toAbsolutePath().normalize().equals(other.toAbsolutePath().normalize()))) {
+      throw new ParameterException(
+          spec.commandLine(), option + " would overwrite " + what + ": name another file.");
+    }
+  }
+
+  private Trace open() throws IOException {
+    if (Files.isDirectory(input)) {
+      return Trace.of(Recording.open(input));
+    }
+    Set<Integer> ports = new HashSet<>(udpPorts);
+    ports.add(DeviceOptions.ROCE_V2_PORT);
+    try {
+      return Trace.of(
+          input.toString().equals("-")
+              ? PcapReader.open(System.in, "standard input")
+              : PcapReader.open(input),
+          ports);
+    } catch (FileNotFoundException e) {
+      throw new IOException("Cannot read " + e.getMessage() + ".", e);
+    }
+  }
+
+  /** Made before the trace is read, so that a wrong name is told at once. */
+  private static OutputStream create(Path file) throws IOException {
+    try {
+      return new BufferedOutputStream(new FileOutputStream(file.toFile()), 1 << 16);
+    } catch (FileNotFoundException e) {
+      throw new IOException("Cannot write " + e.getMessage() + ".", e);
+    }
+  }
+}

@@ -1,0 +1,151 @@
+package io.verbena.trace;
+
+import io.verbena.packet.capture.Decoded;
+import io.verbena.packet.capture.Frame;
+import io.verbena.packet.header.Bth;
+import io.verbena.packet.header.Opcode;
+import io.verbena.packet.header.Operation;
+import io.verbena.packet.header.Packet;
+import io.verbena.packet.header.Service;
+import io.verbena.packet.mad.Mad;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.util.Map;
+import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
+
+/** A packet of a trace, with as much as could be read of it. */
+public final class TracedPacket implements Event {
+  /** How a recording came by a packet. */
+  public enum Sighting {
+    CAPTURED,
+    SENT,
+    RECEIVED,
+    /** Received from a device of the same recording, which has it as sent already. */
+    RECEIVED_AGAIN
+  }
+
+  private final Frame frame;
+  private final Decoded.Announced decoded;
+  private final Ends ends;
+  private final Sighting sighting;
+  private final @Nullable Packet packet;
+
+  TracedPacket(Frame frame, Decoded.Announced decoded, Ends ends, Sighting sighting) {
+    this.frame = frame;
+    this.decoded = decoded;
+    this.ends = ends;
+    this.sighting = sighting;
+    this.packet =
+        switch (decoded) {
+          case Decoded.Transport whole -> whole.packet();
+          case Decoded.Cut cut -> padded(cut);
+          case Decoded.Malformed _ -> null;
+        };
+  }
+
+  /** A cut packet with zeros for what is missing. A cut train is taken for its first packet. */
+  private @Nullable Packet padded(Decoded.Cut cut) {
+    Bth bth = bth();
+    Opcode opcode = bth == null ? null : Opcode.of(bth.opcode());
+    if (bth == null || opcode == null || kept() < opcode.headerLength()) {
+      return null;
+    }
+    int length = mayBeTrain(opcode) ? Packet.length(opcode, -bth.padCount() & 3) : cut.length();
+    ByteBuffer bytes = ByteBuffer.allocate(length);
+    bytes.put(0, frame.bytes(), cut.bthOffset(), Math.min(kept(), length));
+    Packet padded = new Packet();
+    return padded.parse(bytes, 0, length) == null ? padded : null;
+  }
+
+  /** Whether this is cut, and has a length that no one packet of its opcode has. */
+  private boolean mayBeTrain(Opcode opcode) {
+    if (!(decoded instanceof Decoded.Cut cut)) {
+      return false;
+    }
+    int payload = cut.length() - Packet.length(opcode, 0);
+    Operation operation = opcode.operation();
+    return payload < 0
+        || payload > (operation.kind().carriesPayload() ? Packet.MAX_PAYLOAD : 0)
+        || (!operation.endsMessage() && Integer.bitCount(payload) != 1);
+  }
+
+  public Frame frame() {
+    return frame;
+  }
+
+  public Decoded.Announced decoded() {
+    return decoded;
+  }
+
+  public Ends ends() {
+    return ends;
+  }
+
+  public Sighting sighting() {
+    return sighting;
+  }
+
+  /** Null unless the packet is well formed, and all of its headers were kept. */
+  public @Nullable Packet packet() {
+    return packet;
+  }
+
+  /** Null if the frame ends before the BTH does. */
+  public @Nullable Bth bth() {
+    return kept() < Bth.LENGTH ? null : new Bth().wrap(frame.bytes(), decoded.bthOffset());
+  }
+
+  /** Empty if it cannot be told. */
+  public OptionalInt payloadLength() {
+    return packet == null || mayBeTrain(packet.opcode())
+        ? OptionalInt.empty()
+        : OptionalInt.of(packet.payloadLength());
+  }
+
+  public boolean isCut() {
+    return decoded instanceof Decoded.Cut;
+  }
+
+  /** Null if it cannot be checked. */
+  public @Nullable Boolean icrcHolds() {
+    return switch (decoded) {
+      case Decoded.Transport whole -> whole.icrcHolds();
+      case Decoded.Malformed malformed -> malformed.icrcHolds();
+      case Decoded.Cut _ -> null;
+    };
+  }
+
+  /** The MAD of a datagram to or from QP0 or QP1, if all of it was kept. */
+  public @Nullable Mad mad() {
+    return isManagement() && packet != null && kept() >= packet.opcode().headerLength() + Mad.LENGTH
+        ? Mad.read(packet.buffer(), packet.payloadOffset())
+        : null;
+  }
+
+  public boolean isManagement() {
+    return packet != null
+        && packet.opcode().service() == Service.UD
+        && Math.min(packet.bth().destinationQp(), packet.deth().sourceQp()) <= Mad.GSI_QP
+        && packet.payloadLength() >= Mad.LENGTH;
+  }
+
+  private int kept() {
+    return frame.bytes().limit() - decoded.bthOffset();
+  }
+
+  @Override
+  public Instant time() {
+    return frame.time();
+  }
+
+  @Override
+  public String summary() {
+    return Words.summary(this);
+  }
+
+  @Override
+  public Map<String, @Nullable Object> fields() {
+    return Fields.of(this);
+  }
+}

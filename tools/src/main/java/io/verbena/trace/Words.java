@@ -1,0 +1,119 @@
+package io.verbena.trace;
+
+import io.verbena.packet.capture.Decoded;
+import io.verbena.packet.header.Bth;
+import io.verbena.packet.header.Header;
+import io.verbena.packet.header.Opcode;
+import io.verbena.packet.header.Packet;
+import io.verbena.packet.header.Service;
+import io.verbena.packet.header.Syndrome;
+import io.verbena.packet.mad.Mad;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.HexFormat;
+import java.util.Locale;
+
+/** Packets, counts and times as a person reads them. */
+public final class Words {
+  private Words() {}
+
+  static String summary(TracedPacket traced) {
+    StringBuilder text = new StringBuilder();
+    Bth bth = traced.bth();
+    Packet packet = traced.packet();
+    Mad mad = traced.mad();
+    if (mad != null) {
+      text.append(Mads.summary(mad));
+    } else if (bth != null) {
+      text.append(opcode(bth)).append(" qp=").append(queuePair(bth.destinationQp()));
+      text.append(" psn=").append(bth.psn());
+      if (packet != null) {
+        details(packet, text);
+      }
+      if (traced.payloadLength().orElse(0) > 0) {
+        text.append(" (").append(traced.payloadLength().getAsInt()).append(" bytes)");
+      }
+    }
+    if (Boolean.FALSE.equals(traced.icrcHolds())) {
+      text.append(" [bad ICRC]");
+    }
+    switch (traced.decoded()) {
+      case Decoded.Transport whole -> text.append(whole.vcrcHolds() ? "" : " [bad VCRC]");
+      case Decoded.Malformed malformed -> text.append(" [malformed: " + malformed.reason() + "]");
+      case Decoded.Cut _ -> text.append(" [cut]");
+    }
+    return text.toString().strip();
+  }
+
+  private static void details(Packet packet, StringBuilder text) {
+    Opcode opcode = packet.opcode();
+    if (opcode.has(Header.DETH)) {
+      text.append(" from=").append(queuePair(packet.deth().sourceQp()));
+      hex(text, " qkey=", packet.deth().qkey());
+    }
+    if (opcode.has(Header.RETH)) {
+      text.append(" va=0x").append(Long.toHexString(packet.reth().address()));
+      hex(text, " rkey=", packet.reth().rkey()).append(" len=").append(packet.reth().dmaLength());
+    }
+    if (opcode.has(Header.ATOMIC_ETH)) {
+      text.append(" va=0x").append(Long.toHexString(packet.atomicEth().address()));
+      hex(text, " rkey=", packet.atomicEth().rkey());
+    }
+    if (opcode.has(Header.IMM_DT)) {
+      hex(text, " imm=", packet.immDt().data());
+    }
+    if (opcode.has(Header.IETH)) {
+      hex(text, " invalidate=", packet.ieth().rkey());
+    }
+    if (opcode.has(Header.AETH) && Syndrome.kind(packet.aeth().syndrome()) != Syndrome.ACK) {
+      text.append(' ').append(nak(packet.aeth().syndrome()));
+    }
+  }
+
+  private static StringBuilder hex(StringBuilder text, String name, int value) {
+    return text.append(name).append("0x").append(Integer.toHexString(value));
+  }
+
+  static String opcode(Bth bth) {
+    Opcode opcode = Opcode.of(bth.opcode());
+    if (opcode == null) {
+      return "OPCODE_0x" + HexFormat.of().toHexDigits((byte) bth.opcode());
+    }
+    return opcode.service() == Service.CNP ? "CNP" : opcode.service() + "_" + opcode.operation();
+  }
+
+  public static String nak(int syndrome) {
+    if (Syndrome.kind(syndrome) == Syndrome.RNR_NAK) {
+      return "RNR NAK, wait " + time(Duration.ofNanos(Syndrome.rnrDelayNanos(syndrome)));
+    }
+    return switch (syndrome) {
+      case Syndrome.NAK_PSN_SEQUENCE -> "NAK: PSN sequence error";
+      case Syndrome.NAK_INVALID_REQUEST -> "NAK: invalid request";
+      case Syndrome.NAK_REMOTE_ACCESS -> "NAK: remote access error";
+      case Syndrome.NAK_REMOTE_OPERATIONAL -> "NAK: remote operational error";
+      default -> "NAK: syndrome 0x" + Integer.toHexString(syndrome);
+    };
+  }
+
+  public static String queuePair(int number) {
+    return "0x" + HexFormat.of().toHexDigits(number, 6);
+  }
+
+  public static String count(long count, String noun) {
+    return String.format(Locale.ROOT, "%,d %s%s", count, noun, count == 1 ? "" : "s");
+  }
+
+  public static String time(Duration time) {
+    double seconds = time.getSeconds() + time.getNano() / 1e9;
+    return seconds >= 1
+        ? String.format(Locale.ROOT, "%.1f s", seconds)
+        : String.format(Locale.ROOT, seconds < 0.01 ? "%.2f ms" : "%.0f ms", seconds * 1e3);
+  }
+
+  /** The seconds from one time to another, to the microsecond. */
+  public static String seconds(Instant from, Instant to) {
+    return BigDecimal.valueOf(ChronoUnit.MICROS.between(from, to), 6).toPlainString();
+  }
+}

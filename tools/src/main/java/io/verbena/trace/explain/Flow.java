@@ -1,0 +1,88 @@
+package io.verbena.trace.explain;
+
+import io.verbena.packet.header.Service;
+import io.verbena.trace.Ends;
+import io.verbena.trace.Words;
+import io.verbena.trace.explain.Finding.Severity;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The packets from one host to one queue pair: its peer's requests, and the responses to its own. A
+ * connection is two flows, and no packet names both.
+ */
+final class Flow {
+  /** Stands for the queue pair in the flow of all that is not for a known one. */
+  static final int NO_QUEUE_PAIR = -1;
+
+  record Key(Ends ends, int queuePair) {}
+
+  final Key key;
+  final long serial;
+  final Requests requests = new Requests(this);
+  final Map<Cause, Finding> findings = new EnumMap<>(Cause.class);
+
+  @Nullable Flow reverse;
+  @Nullable Service service;
+
+  /** The REQ or SIDR_REQ that the flow's destination sent, if any. */
+  Handshakes.@Nullable Handshake handshake;
+
+  /** The sender's path MTU; 0 until a FIRST or MIDDLE packet, or the CM, tells. */
+  int mtu;
+
+  /** The latest response, if no request is known that it answers. */
+  @Nullable Response stray;
+
+  long packets;
+  long lastFrame;
+
+  /** Of a flow with {@link #NO_QUEUE_PAIR}: whether any packet between its hosts was sound. */
+  boolean carriesSoundPackets;
+
+  Flow(Key key, long serial) {
+    this.key = key;
+    this.serial = serial;
+  }
+
+  String sender() {
+    return key.ends.source();
+  }
+
+  String receiver() {
+    return key.ends.destination();
+  }
+
+  void pairWith(Flow other) {
+    reverse = other;
+    other.reverse = this;
+    other.stray = null;
+    stray = null;
+  }
+
+  /** Counts a finding. Only the first of its cause is put into words. */
+  void add(Cause cause, Severity severity, long frame, Supplier<String> text) {
+    findings.compute(
+        cause,
+        (_, old) ->
+            old == null ? new Finding(cause, severity, frame, 1, text.get()) : old.again(1));
+  }
+
+  /** The ends of the connection, from this flow's sender. */
+  String name() {
+    if (key.queuePair == NO_QUEUE_PAIR) {
+      return sender() + " -> " + receiver();
+    }
+    String to = receiver() + (key.queuePair < 0 ? "" : " QP " + Words.queuePair(key.queuePair));
+    String from =
+        reverse == null ? sender() : sender() + " QP " + Words.queuePair(reverse.key.queuePair);
+    Service kind = service == null && reverse != null ? reverse.service : service;
+    String prefix = kind == null ? "" : kind + " ";
+    if (handshake != null) {
+      return prefix + to + " <-> " + from + ", " + handshake.service;
+    }
+    return prefix + from + (reverse == null ? " -> " : " <-> ") + to;
+  }
+}

@@ -1,0 +1,125 @@
+package io.verbena.trace.explain;
+
+import io.verbena.trace.Words;
+import io.verbena.trace.explain.Finding.Severity;
+import java.time.Duration;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What can be told of a flow only at its end: whether its troubles were ever overcome. */
+final class Verdicts {
+  /** The first sending and two more. One more can be a loss just before the trace ends. */
+  private static final int HOPELESS = 3;
+
+  /** The largest path MTU whose packets fit ordinary Ethernet. */
+  private static final int ETHERNET_MTU = 1024;
+
+  private final Flow flow;
+  private final Flows flows;
+
+  Verdicts(Flow flow, Flows flows) {
+    this.flow = flow;
+    this.flows = flows;
+  }
+
+  void judge() {
+    Requests.Stall stall = flow.requests.stall;
+    if (stall != null && stall.tries() >= HOPELESS) {
+      // These are the stall's symptoms.
+      flow.findings
+          .values()
+          .removeIf(f -> f.cause() == Cause.LOSS && f.frame() >= stall.first().frame());
+      judge(stall);
+    } else {
+      flow.requests.endStall();
+    }
+    if (flow.requests.notReady != null) {
+      flow.findings.computeIfPresent(
+          Cause.RNR, (_, rnr) -> rnr.failed("The last such message was never accepted."));
+    }
+    if (flow.key.queuePair() == Flow.NO_QUEUE_PAIR && !flow.carriesSoundPackets) {
+      flow.findings.computeIfPresent(
+          Cause.BAD_ICRC,
+          (_, icrc) ->
+              icrc.failed(
+                  "No packet in this direction has a right one, which points to NAT: the ICRC"
+                      + " covers the addresses, the ports and the IPv4 ID."));
+    }
+    compareMtus();
+  }
+
+  private void compareMtus() {
+    Flow reverse = flow.reverse;
+    if (reverse != null
+        && reverse.mtu > 0
+        && flow.mtu > reverse.mtu
+        && !flow.findings.containsKey(Cause.MTU_MISMATCH)
+        && !reverse.findings.containsKey(Cause.MTU_MISMATCH)) {
+      error(
+          Cause.MTU_MISMATCH,
+          0,
+          "%s uses path MTU %d and %s uses %d. Give both queue pairs the same path_mtu."
+              .formatted(flow.sender(), flow.mtu, flow.receiver(), reverse.mtu));
+    }
+  }
+
+  private void judge(Requests.Stall stall) {
+    Request request = stall.first();
+    String tried =
+        "%s sent %s %s in %s"
+            .formatted(
+                flow.sender(),
+                request,
+                Words.count(stall.tries(), "time"),
+                Words.time(Duration.between(request.time(), stall.latest().time())));
+    Response stray = strayAfter(request.frame());
+    boolean large = request.payload() > ETHERNET_MTU && !flow.requests.mtuIsProven();
+    if (stray != null) {
+      error(
+          Cause.PSN_MISMATCH,
+          stray.frame(),
+          "%s, but %s expects PSN %d. Its rq_psn must be the sender's sq_psn."
+              .formatted(tried, flow.receiver(), stray.expected()));
+    } else if (large && flow.reverse != null && flow.reverse.lastFrame > request.frame()) {
+      error(
+          Cause.MTU_MISMATCH,
+          request.frame(),
+          ("%s in vain, though %s answers shorter packets. Most likely the network does not carry"
+                  + " its %d bytes. Use a smaller path MTU: `verbena doctor HOST` finds the largest.")
+              .formatted(tried, flow.receiver(), request.payload()));
+    } else {
+      error(Cause.NO_ANSWER, request.frame(), tried + ", and got no answer. " + silence(large));
+    }
+  }
+
+  /** A response that fits no request. If the PSNs are far apart, its flow was never paired. */
+  private @Nullable Response strayAfter(long frame) {
+    Stream<Flow> candidates =
+        flow.reverse == null ? flows.unpaired(flow.key.ends().reversed()) : Stream.of(flow.reverse);
+    Flow found =
+        candidates.filter(f -> f.stray != null && f.stray.frame() > frame).findFirst().orElse(null);
+    if (found == null) {
+      return null;
+    }
+    Response stray = found.stray;
+    found.findings.remove(Cause.LOSS);
+    flows.pair(flow, found);
+    return stray;
+  }
+
+  private String silence(boolean large) {
+    if (flow.requests.wasAnswered()) {
+      return "It had been answered before, so %s closed its queue pair, stopped, or was cut off%s."
+          .formatted(
+              flow.receiver(), large ? "; or the network does not carry so large a packet" : "");
+    }
+    return ("Check that QP %s of %s exists and is at least in RTR, that it has the sender's GID and"
+            + " P_Key, and that no firewall or NAT%s is in the way.")
+        .formatted(
+            Words.queuePair(flow.key.queuePair()), flow.receiver(), large ? " or small MTU" : "");
+  }
+
+  private void error(Cause cause, long frame, String text) {
+    flow.add(cause, Severity.ERROR, frame, () -> text);
+  }
+}

@@ -1,0 +1,72 @@
+package io.verbena.trace.html;
+
+import io.verbena.packet.header.Packet;
+import io.verbena.packet.header.Psn;
+import io.verbena.trace.Event;
+import io.verbena.trace.TracedPacket;
+import io.verbena.trace.explain.Mark;
+import org.jspecify.annotations.Nullable;
+
+/** One line of the diagram: an event, and the later packets of its message if they follow it. */
+final class Row {
+  final Event event;
+  final Mark mark;
+
+  /** How many events were left out just before this one. */
+  long omitted;
+
+  int events = 1;
+  private @Nullable Packet last;
+
+  Row(Event event, Mark mark) {
+    this.event = event;
+    this.mark = mark;
+    this.last = event instanceof TracedPacket traced ? traced.packet() : null;
+  }
+
+  /** Takes the next packet of this row's message. Returns false for anything else. */
+  boolean absorb(Event next, Mark nextMark) {
+    if (last == null
+        || nextMark != mark
+        || mark == Mark.TROUBLE
+        || !(event instanceof TracedPacket first && next instanceof TracedPacket traced)) {
+      return false;
+    }
+    Packet packet = traced.packet();
+    if (packet == null
+        || packet.operation().startsMessage()
+        || !traced.ends().equals(first.ends())
+        || packet.bth().destinationQp() != last.bth().destinationQp()
+        || packet.bth().psn() != Psn.add(last.bth().psn(), 1)) {
+      return false;
+    }
+    last = packet;
+    events++;
+    return true;
+  }
+
+  /** What the label says besides the event's own summary. */
+  String more() {
+    String more =
+        events == 1 || last == null
+            ? ""
+            : "+%d, to %sPSN %d"
+                .formatted(
+                    events - 1, last.operation().endsMessage() ? "LAST " : "", last.bth().psn());
+    return mark == Mark.RESENT ? (more + " sent again").strip() : more;
+  }
+
+  /** The class that colours it. */
+  String style() {
+    if (mark != Mark.ORDINARY) {
+      return mark == Mark.TROUBLE ? "trouble" : "resent";
+    }
+    if (!(event instanceof TracedPacket traced) || last == null) {
+      return "response";
+    }
+    if (traced.isManagement()) {
+      return "management";
+    }
+    return last.operation().kind().isResponse() ? "response" : "request";
+  }
+}

@@ -1,0 +1,284 @@
+package io.verbena.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.verbena.packet.capture.Frame;
+import io.verbena.packet.capture.PcapReader;
+import io.verbena.packet.capture.PcapWriter;
+import io.verbena.packet.capture.Trains;
+import io.verbena.packet.crc.Icrc;
+import io.verbena.packet.crc.Vcrc;
+import io.verbena.packet.header.Encapsulation;
+import io.verbena.packet.header.Lrh;
+import io.verbena.packet.header.Opcode;
+import io.verbena.packet.header.Operation;
+import io.verbena.packet.header.Packet;
+import io.verbena.packet.header.Service;
+import io.verbena.packet.mad.Mad;
+import io.verbena.packet.mad.Smp;
+import io.verbena.record.Recorder;
+import io.verbena.verbs.CompletionStatus;
+import io.verbena.verbs.ConnectOptions;
+import io.verbena.verbs.Listener;
+import io.verbena.verbs.RejectedException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class TraceCommandTest {
+  private static final String MARKUP = "<script>alert(\"&\")</script>";
+
+  @TempDir private Path directory;
+
+  /** A WRITE of three packets and its ACK, behind whatever the devices say as they connect. */
+  private Path healthy() throws Exception {
+    try (TracedNetwork stage = new TracedNetwork(1)) {
+      Path file = stage.connect().capture(stage.client, directory.resolve("in.pcap"));
+      stage.expect(CompletionStatus.SUCCESS, stage.write(3000));
+      return file;
+    }
+  }
+
+  private static List<Frame> read(Path file) throws IOException {
+    List<Frame> frames = new ArrayList<>();
+    try (PcapReader reader = PcapReader.open(file)) {
+      for (Frame frame = reader.next(); frame != null; frame = reader.next()) {
+        frames.addAll(Trains.split(frame, _ -> true));
+      }
+    }
+    return frames;
+  }
+
+  private Path write(Frame.Link link, Stream<Frame> frames) throws IOException {
+    Path file = directory.resolve("made.pcap");
+    try (PcapWriter writer = PcapWriter.create(file, link)) {
+      for (Frame frame : frames.toList()) {
+        writer.write(frame);
+      }
+    }
+    return file;
+  }
+
+  private static Frame cut(Frame frame, int length) {
+    ByteBuffer kept = frame.bytes().slice(0, Math.min(length, frame.bytes().limit()));
+    return new Frame(0, frame.time(), frame.link(), kept, frame.wireLength());
+  }
+
+  /** A switch's answer to the question of its name. */
+  private static Frame nodeDescription(String name) {
+    Opcode send = Opcode.of(Service.UD, Operation.SEND_ONLY);
+    int length = Lrh.LENGTH + Packet.length(send, Mad.LENGTH);
+    ByteBuffer bytes = ByteBuffer.allocate(length + Vcrc.LENGTH);
+    new Lrh().wrap(bytes, 0).set(15, 0, Lrh.NEXT_BTH, 1, length, 2);
+    Packet packet = new Packet().start(bytes, Lrh.LENGTH, send, Mad.LENGTH, 0, 0xFFFF, 0, 0);
+    new Mad()
+        .set(Mad.MGMT_CLASS, Smp.LID_ROUTED)
+        .set(Mad.METHOD, Mad.METHOD_GET_RESPONSE)
+        .set(Mad.ATTRIBUTE_ID, Smp.NODE_DESCRIPTION)
+        .set(Smp.DATA, name.getBytes(UTF_8))
+        .write(bytes, packet.payloadOffset());
+    Icrc.seal(Encapsulation.INFINIBAND, bytes, 0, length);
+    Vcrc.seal(bytes, 0, bytes.limit());
+    return new Frame(0, Instant.EPOCH, Frame.Link.INFINIBAND, bytes, bytes.limit());
+  }
+
+  @Test
+  void listsEachPacketOfATrain() throws Exception {
+    Path file = healthy();
+    assertThat(Outcome.of("trace " + file).out().lines())
+        .satisfiesExactly(
+            line -> assertThat(line).contains("10.0.0.1 -> 10.0.0.2", "RC_WRITE_FIRST", "len=3000"),
+            line -> assertThat(line).contains("RC_WRITE_MIDDLE", "psn=16777201 (1024 bytes)"),
+            line -> assertThat(line).endsWith("psn=16777202 (952 bytes)"),
+            line -> assertThat(line).contains("10.0.0.2 -> 10.0.0.1", "psn=16777202"));
+    assertThat(Outcome.of("trace --json " + file).out().lines())
+        .hasSize(4)
+        .allMatch(
+            line ->
+                line.matches(
+                    "\\{.*\"opcode\":\\d+,\"dest_qp\":\\d+,\"psn\":\\d+,\"icrc_ok\":true.*}"));
+  }
+
+  @Test
+  void aTruncatedCaptureIsReadUpToTheCut() throws Exception {
+    Path file = healthy();
+    Files.write(file, Arrays.copyOf(Files.readAllBytes(file), (int) Files.size(file) - 5));
+    Outcome outcome = Outcome.of("trace " + file);
+    assertThat(outcome.status()).isZero();
+    assertThat(outcome.out()).hasLineCount(3);
+    assertThat(outcome.err()).contains("Warning", "truncated", "3 packets");
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {42, 50, 54, 60, 96})
+  void packetsCutByASnapLengthAreMarkedAndNotBlamed(int snapLength) throws Exception {
+    Path file = write(Frame.Link.ETHERNET, read(healthy()).stream().map(f -> cut(f, snapLength)));
+    assertThat(Outcome.of("trace " + file).out().lines().limit(3))
+        .allMatch(l -> l.endsWith("[cut]"));
+    assertThat(Outcome.of("trace --json " + file).out().lines().findFirst().orElseThrow())
+        .contains(
+            "\"icrc_ok\":null,\"cut\":true", snapLength < 54 ? "\"psn\":null" : "\"psn\":16777200");
+    assertThat(TraceExplainTest.causes(file)).isEmpty();
+  }
+
+  @Test
+  void packetsThatTheCaptureMissedOrSawTwiceAreNoTrouble() throws Exception {
+    List<Frame> frames = read(healthy());
+    Path missing = write(Frame.Link.ETHERNET, Stream.of(0, 2, 3).map(frames::get));
+    assertThat(TraceExplainTest.causes(missing)).isEmpty();
+    Path twice = write(Frame.Link.ETHERNET, frames.stream().flatMap(f -> Stream.of(f, f)));
+    assertThat(TraceExplainTest.causes(twice)).containsExactly("note duplicates");
+  }
+
+  @Test
+  void otherTrafficIsSkippedAndCounted() throws Exception {
+    List<Frame> frames = read(healthy());
+    frames.forEach(frame -> frame.bytes().putInt(34, 5000 << 16 | 5000));
+    Path file = write(Frame.Link.ETHERNET, frames.stream());
+    Outcome outcome = Outcome.of("trace " + file);
+    assertThat(outcome.out()).isEmpty();
+    assertThat(outcome.err()).contains("Skipped 4 frames", "--udp-port");
+    // The ports were changed, as NAT would.
+    assertThat(Outcome.of("trace --explain --udp-port 5000 " + file).out())
+        .contains("error: bad ICRC, 3 times", "NAT");
+  }
+
+  @Test
+  void damagedFramesNeverStopIt() throws Exception {
+    List<Frame> sound = new ArrayList<>(read(healthy()));
+    sound.add(nodeDescription("switch"));
+    Random random = new Random(1);
+    List<Frame> frames = new ArrayList<>();
+    for (int count = 0; count < 1500; count++) {
+      Frame frame = sound.get(count % sound.size());
+      ByteBuffer bytes = ByteBuffer.allocate(frame.bytes().limit()).put(frame.bytes().duplicate());
+      bytes.flip().put(random.nextInt(60), (byte) random.nextInt());
+      Frame damaged = new Frame(0, frame.time(), frame.link(), bytes, frame.wireLength());
+      frames.add(cut(damaged, random.nextBoolean() ? 9000 : random.nextInt(120)));
+    }
+    Path file = write(Frame.Link.INFINIBAND, frames.stream());
+    for (String option : List.of("--json", "--explain --html " + directory.resolve("x.html"))) {
+      Outcome outcome = Outcome.of("trace " + option + " " + file);
+      assertThat(outcome.status()).as(outcome.err()).isZero();
+    }
+  }
+
+  @Test
+  void namesAndPrivateDataStayText() throws Exception {
+    Path rejected = directory.resolve("rejected.pcap");
+    try (TracedNetwork stage = new TracedNetwork(1)) {
+      stage.capture(stage.client, rejected);
+      Listener listener = stage.server.device.listen(TracedNetwork.PORT);
+      stage.network.fork(
+          () ->
+              listener
+                  .nextRequest(Duration.ofMinutes(1))
+                  .orElseThrow()
+                  .reject(MARKUP.getBytes(UTF_8)));
+      ConnectOptions options = new ConnectOptions().privateData("\033[2J".getBytes(UTF_8));
+      assertThatThrownBy(() -> stage.client.device.connect(stage.serverAddress(), options))
+          .isInstanceOf(RejectedException.class);
+    }
+    Frame named = nodeDescription(MARKUP + "\033[2J\n%s");
+    Path file =
+        write(Frame.Link.INFINIBAND, Stream.concat(read(rejected).stream(), Stream.of(named)));
+    assertThat(Outcome.of("trace " + file).out())
+        .hasLineCount(3)
+        .contains("data=0x1b5b324a", "data='" + MARKUP, "(NodeDescription) '" + MARKUP)
+        .doesNotContain("\033");
+    Path page = directory.resolve("page.html");
+    assertThat(Outcome.of("trace --html " + page + " " + file).status()).isZero();
+    assertThat(page)
+        .content(UTF_8)
+        .contains("&lt;script&gt;alert(&quot;&amp;&quot;)", "href=\"#f2\"", "id=\"f2\"")
+        .doesNotContain("<script", "\033", "src=", "http:", "https:");
+  }
+
+  @Test
+  void aLongDiagramKeepsItsStartItsEndAndItsTrouble() throws Exception {
+    Path file = directory.resolve("long.pcap");
+    try (TracedNetwork stage = new TracedNetwork(1)) {
+      stage.connect().capture(stage.client, file);
+      for (int count = 0; count < 800; count++) {
+        if (count == 500) {
+          stage.client.qp.postSend(stage.send(8).signalled(false));
+          stage.network.sleep(Duration.ofNanos(100_000));
+          stage.server.receive(8);
+        }
+        stage.expect(CompletionStatus.SUCCESS, stage.write(8));
+      }
+    }
+    Path page = directory.resolve("page.html");
+    Outcome.of("trace --html " + page + " " + file);
+    assertThat(Files.readString(page).split("events left out", -1))
+        .satisfiesExactly(
+            start -> assertThat(start).contains("id=\"f1\""),
+            trouble -> assertThat(trouble).contains("RNR NAK", "sent again"),
+            end -> assertThat(end).contains("psn=" + (800 - 16)));
+  }
+
+  @Test
+  void anExportHoldsEveryPacketOfBothLinks() throws Exception {
+    List<Frame> frames = new ArrayList<>(read(healthy()));
+    frames.add(nodeDescription("switch"));
+    Path export = directory.resolve("out.pcap");
+    Outcome.of("trace --pcap " + export + " " + write(Frame.Link.INFINIBAND, frames.stream()));
+    assertThat(read(export))
+        .map(Frame::bytes)
+        .isEqualTo(frames.stream().map(Frame::bytes).toList());
+  }
+
+  @Test
+  void aRecordingOfBothEndsShowsWhatTheDevicesKnew() throws Exception {
+    Path recording = directory.resolve("recording");
+    try (Recorder recorder = new Recorder(recording, Recorder.LEAST_LIMIT, false, "test", _ -> {});
+        TracedNetwork stage = new TracedNetwork(1)) {
+      recorder.watch(stage.client.device, "client");
+      recorder.watch(stage.server.device, "server");
+      stage.connect().expect(CompletionStatus.SUCCESS, stage.write(3000));
+      stage.expect(CompletionStatus.REMOTE_ACCESS_ERROR, stage.send(8).write(0, 1));
+    }
+    assertThat(Outcome.of("trace " + recording).out())
+        .contains("tx 10.0.0.1 -> 10.0.0.2  RC_WRITE_FIRST", "RTR -> RTS", "REMOTE_ACCESS_ERROR")
+        .doesNotContain("sent again");
+    assertThat(TraceExplainTest.causes(recording))
+        .containsExactly("error bad_key", "error device_error");
+  }
+
+  @Test
+  void mistakesAreNamedAndHarmNothing() throws Exception {
+    Path file = healthy();
+    byte[] before = Files.readAllBytes(file);
+    Path text = Files.writeString(directory.resolve("notes"), "hello");
+    Map.of(
+            "trace " + directory.resolve("none"), "No such file",
+            "trace " + text, "not a pcap or pcapng file",
+            "trace " + directory, "recording",
+            "trace --pcap " + file + " " + file, "would overwrite the input",
+            "trace --html " + directory.resolve("no/such") + " " + file, "Cannot write",
+            "trace --follow " + file, "--follow takes a recording",
+            "trace --udp-port 0 " + file, "use 1 to 65535")
+        .forEach(
+            (command, cause) -> {
+              Outcome outcome = Outcome.of(command);
+              assertThat(outcome.status()).as(command).isPositive();
+              assertThat(outcome.err()).contains(cause).hasLineCount(1);
+            });
+    assertThat(file).hasBinaryContent(before);
+  }
+}
