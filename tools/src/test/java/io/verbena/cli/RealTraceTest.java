@@ -148,7 +148,7 @@ class RealTraceTest {
       List<String> expected =
           switch (capture.getFileName().toString()) {
             case "nak_psn_seq.pcap" -> List.of("warning loss");
-            case "nak_rnr.pcap" -> List.of("error rnr");
+            case "nak_rnr.pcap" -> List.of("error RNR");
             case "rocev2-cnp-connectx4lx.hex.pcap" -> List.of("note congestion");
             default -> List.of();
           };

@@ -47,7 +47,7 @@ class TraceCommandTest {
 
   /** A WRITE of three packets and its ACK, behind whatever the devices say as they connect. */
   private Path healthy() throws Exception {
-    try (TracedNetwork stage = new TracedNetwork(1)) {
+    try (TracedNetwork stage = new TracedNetwork()) {
       Path file = stage.connect().capture(stage.client, directory.resolve("in.pcap"));
       stage.expect(CompletionStatus.SUCCESS, stage.write(3000));
       return file;
@@ -181,7 +181,7 @@ class TraceCommandTest {
   @Test
   void namesAndPrivateDataStayText() throws Exception {
     Path rejected = directory.resolve("rejected.pcap");
-    try (TracedNetwork stage = new TracedNetwork(1)) {
+    try (TracedNetwork stage = new TracedNetwork()) {
       stage.capture(stage.client, rejected);
       Listener listener = stage.server.device.listen(TracedNetwork.PORT);
       stage.network.fork(
@@ -212,7 +212,7 @@ class TraceCommandTest {
   @Test
   void aLongDiagramKeepsItsStartItsEndAndItsTrouble() throws Exception {
     Path file = directory.resolve("long.pcap");
-    try (TracedNetwork stage = new TracedNetwork(1)) {
+    try (TracedNetwork stage = new TracedNetwork()) {
       stage.connect().capture(stage.client, file);
       for (int count = 0; count < 800; count++) {
         if (count == 500) {
@@ -247,7 +247,7 @@ class TraceCommandTest {
   void aRecordingOfBothEndsShowsWhatTheDevicesKnew() throws Exception {
     Path recording = directory.resolve("recording");
     try (Recorder recorder = new Recorder(recording, Recorder.LEAST_LIMIT, false, "test", _ -> {});
-        TracedNetwork stage = new TracedNetwork(1)) {
+        TracedNetwork stage = new TracedNetwork()) {
       recorder.watch(stage.client.device, "client");
       recorder.watch(stage.server.device, "server");
       stage.connect().expect(CompletionStatus.SUCCESS, stage.write(3000));
@@ -256,8 +256,11 @@ class TraceCommandTest {
     assertThat(Outcome.of("trace " + recording).out())
         .contains("tx 10.0.0.1 -> 10.0.0.2  RC_WRITE_FIRST", "RTR -> RTS", "REMOTE_ACCESS_ERROR")
         .doesNotContain("sent again");
+    assertThat(Outcome.of("trace --explain --json " + recording).json())
+        .containsEntry("resent", "0")
+        .containsKeys("connection", "packets", "findings");
     assertThat(TraceExplainTest.causes(recording))
-        .containsExactly("error bad_key", "error device_error");
+        .containsExactly("error bad key", "error device error");
   }
 
   @Test

@@ -22,22 +22,27 @@ import java.util.List;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Failures are staged on real devices, and judged from the packets alone, as each end saw them. */
+@ParameterizedClass
+@ValueSource(booleans = {false, true})
 class TraceExplainTest {
   private interface Scene {
     void play(TracedNetwork stage) throws Exception;
   }
 
+  @Parameter private boolean selectiveRepeat;
   @TempDir private Path directory;
   private Path atClient;
   private Path atServer;
 
   private void play(Scene scene) throws Exception {
-    try (TracedNetwork stage = new TracedNetwork(1)) {
+    try (TracedNetwork stage = new TracedNetwork(selectiveRepeat)) {
       atClient = stage.capture(stage.client, directory.resolve("client.pcap"));
       atServer = stage.capture(stage.server, directory.resolve("server.pcap"));
       scene.play(stage);
@@ -47,15 +52,19 @@ class TraceExplainTest {
   /** Demands that the explanation has this one cause, and these words. */
   static void assertExplained(Path trace, String cause, String... words) {
     String text = Outcome.of("trace --explain " + trace).out();
-    assertThat(causes(trace)).as(text).containsOnly(cause);
+    assertThat(causesIn(text)).as(text).containsOnly(cause);
     assertThat(text.replaceAll("\\s+", " ")).contains(words);
   }
 
   static List<String> causes(Path trace) {
-    return Pattern.compile("\"cause\":\"(\\w+)\",\"severity\":\"(\\w+)\"")
-        .matcher(Outcome.of("trace --explain --json " + trace).out())
+    return causesIn(Outcome.of("trace --explain " + trace).out());
+  }
+
+  private static List<String> causesIn(String text) {
+    return Pattern.compile("(?m)^  (note|warning|error): ([^,\\n]+)")
+        .matcher(text)
         .results()
-        .map(finding -> finding.group(2) + " " + finding.group(1))
+        .map(finding -> finding.group(1) + " " + finding.group(2))
         .toList();
   }
 
@@ -111,7 +120,7 @@ class TraceExplainTest {
   @Test
   void noReceivePosted() throws Exception {
     play(stage -> stage.connect().expect(RNR_RETRY_EXCEEDED, stage.send(3000)));
-    assertExplainedAtBothEnds("error rnr", "RNR, 4 times", "10.0.0.2 had no receive", "0.64 ms");
+    assertExplainedAtBothEnds("error RNR", "RNR, 4 times", "10.0.0.2 had no receive", "0.64 ms");
   }
 
   @Test
@@ -128,7 +137,7 @@ class TraceExplainTest {
                   });
           stage.expect(SUCCESS, stage.send(8));
         });
-    assertExplainedAtBothEnds("warning rnr", "had no receive");
+    assertExplainedAtBothEnds("warning RNR", "had no receive");
   }
 
   @Test
@@ -136,7 +145,7 @@ class TraceExplainTest {
     play(
         stage ->
             stage.connect().expect(REMOTE_ACCESS_ERROR, stage.send(3000).write(0x1000, 0xBAD)));
-    assertExplainedAtBothEnds("error bad_key", "3,000 bytes at 0x1000 with rkey 0xbad");
+    assertExplainedAtBothEnds("error bad key", "3,000 bytes at 0x1000 with rkey 0xbad");
   }
 
   @ParameterizedTest
@@ -147,7 +156,7 @@ class TraceExplainTest {
           stage.client.mtu = mtu;
           stage.connect().expect(REMOTE_INVALID_REQUEST, stage.write(10_000));
         });
-    assertExplainedAtBothEnds("error mtu_mismatch", mtu + " bytes", "same path_mtu");
+    assertExplainedAtBothEnds("error MTU mismatch", mtu + " bytes", "same path_mtu");
   }
 
   @Test
@@ -157,13 +166,13 @@ class TraceExplainTest {
           stage.connect().server.receive(2000);
           stage.expect(REMOTE_INVALID_REQUEST, stage.send(5000));
         });
-    assertExplainedAtBothEnds("error invalid_request", "the receive is shorter than the message.");
+    assertExplainedAtBothEnds("error invalid request", "the receive is shorter than the message.");
   }
 
   @Test
   void aMisalignedAtomic() throws Exception {
     play(stage -> stage.connect().expect(REMOTE_INVALID_REQUEST, stage.add(4)));
-    assertExplainedAtBothEnds("error invalid_request", "is not a multiple of 8");
+    assertExplainedAtBothEnds("error invalid request", "is not a multiple of 8");
   }
 
   @ParameterizedTest
@@ -174,7 +183,7 @@ class TraceExplainTest {
           stage.server.expectedPsn = expected;
           stage.connect().expect(RETRY_EXCEEDED, stage.write(8));
         });
-    assertExplainedAtBothEnds("error psn_mismatch", "expects PSN " + expected);
+    assertExplainedAtBothEnds("error PSN mismatch", "expects PSN " + expected);
   }
 
   @Test
@@ -184,7 +193,7 @@ class TraceExplainTest {
           stage.client.peerNumberError = 1;
           stage.connect().expect(RETRY_EXCEEDED, stage.write(8));
         });
-    assertExplainedAtBothEnds("error no_answer", "8 times", "Check that QP");
+    assertExplainedAtBothEnds("error no answer", "8 times", "Check that QP");
   }
 
   @Test
@@ -195,18 +204,18 @@ class TraceExplainTest {
           stage.network.partition(stage.client.device, stage.server.device);
           stage.expect(RETRY_EXCEEDED, stage.write(5000));
         });
-    assertExplained(atClient, "error no_answer", "had been answered before");
+    assertExplained(atClient, "error no answer", "had been answered before");
   }
 
   @Test
   void damageOnTheWay() throws Exception {
     play(
         stage -> {
-          stage.connect().network.setFaults(new Faults().corruption(0.05));
+          stage.connect().network.setFaults(new Faults().corruption(0.15));
           stage.expect(SUCCESS, stage.write(TracedNetwork.BYTES));
           assertThat(stage.server.device.counter(Counter.DROPPED_BAD_ICRC)).isPositive();
         });
-    assertThat(causes(atServer)).first().isEqualTo("warning bad_icrc");
+    assertThat(causes(atServer)).first().isEqualTo("warning bad ICRC");
   }
 
   @Test
@@ -247,6 +256,6 @@ class TraceExplainTest {
           assertThatThrownBy(() -> stage.client.device.connect(stage.serverAddress()))
               .isInstanceOf(ConnectException.class);
         });
-    assertExplained(atClient, "error no_answer", "asked for port 7471", "10.0.0.2 never answered");
+    assertExplained(atClient, "error no answer", "asked for port 7471", "10.0.0.2 never answered");
   }
 }

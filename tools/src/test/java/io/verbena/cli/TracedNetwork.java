@@ -12,6 +12,7 @@ import io.verbena.verbs.Attribute;
 import io.verbena.verbs.CompletionQueue;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.Device;
+import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.MemoryRegion;
 import io.verbena.verbs.Mtu;
 import io.verbena.verbs.QueuePair;
@@ -94,10 +95,20 @@ final class TracedNetwork implements AutoCloseable {
   final End server;
   private final List<PcapWriter> captures = new ArrayList<>();
 
-  TracedNetwork(long seed) {
-    network = new SimulatedNetwork(seed);
-    client = new End(network.addDevice(InetAddress.ofLiteral("10.0.0.1"), Mtu.MTU_4096));
-    server = new End(network.addDevice(InetAddress.ofLiteral("10.0.0.2"), Mtu.MTU_4096));
+  TracedNetwork() {
+    this(true);
+  }
+
+  /** Without selective repeat the devices recover as standard ones do. */
+  TracedNetwork(boolean selectiveRepeat) {
+    network = new SimulatedNetwork(1);
+    DeviceOptions options = new DeviceOptions().selectiveRepeat(selectiveRepeat);
+    client =
+        new End(
+            network.addDevice(options.address(InetAddress.ofLiteral("10.0.0.1")), Mtu.MTU_4096));
+    server =
+        new End(
+            network.addDevice(options.address(InetAddress.ofLiteral("10.0.0.2")), Mtu.MTU_4096));
   }
 
   /** Captures what an end sends and receives, until the network closes. */

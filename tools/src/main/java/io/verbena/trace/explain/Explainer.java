@@ -82,7 +82,6 @@ public final class Explainer {
     }
     Flow flow = flows.get(traced.ends(), packet.bth().destinationQp());
     flow.packets++;
-    flow.lastFrame = traced.frame().number();
     return onTransport(traced, packet, flow);
   }
 
@@ -133,20 +132,24 @@ public final class Explainer {
     if (flow.reverse == null) {
       flows
           .unpaired(flow.key.ends().reversed())
-          .filter(other -> !other.equals(flow) && other.requests.covers(response.psn()))
+          .filter(other -> !other.equals(flow) && other.requests.covers(response))
           .findFirst()
           .ifPresent(other -> flows.pair(flow, other));
     }
     Flow requester = flow.reverse;
-    boolean fits = requester != null && requester.requests.covers(response.psn());
-    flow.stray = fits ? null : response;
+    boolean fits = requester != null && requester.requests.covers(response);
+    flow.stray = !fits;
     if (requester != null && fits) {
       requester.requests.onResponse(response);
-    } else if (requester != null && response.isNak()) {
+    } else if (requester != null && (response.isNak() || response.holds())) {
       // It may name a packet that was lost before the trace could see it.
       requester.requests.expectRetry();
     }
-    if (!response.isNak()) {
+    // A NAK comes once for a gap, but every REPORT repeats it.
+    Response before = flow.lastResponse;
+    flow.lastResponse = response;
+    boolean repeats = before != null && before.holds() && before.psn() == response.psn();
+    if (!response.isNak() && (!response.holds() || repeats)) {
       return Mark.ORDINARY;
     }
     new Refusals(flow, response, history).book();

@@ -33,11 +33,12 @@ final class Flow {
   /** The sender's path MTU; 0 until a FIRST or MIDDLE packet, or the CM, tells. */
   int mtu;
 
-  /** The latest response, if no request is known that it answers. */
-  @Nullable Response stray;
+  @Nullable Response lastResponse;
+
+  /** Whether no request is known that the last response answers. */
+  boolean stray;
 
   long packets;
-  long lastFrame;
 
   /** Of a flow with {@link #NO_QUEUE_PAIR}: whether any packet between its hosts was sound. */
   boolean carriesSoundPackets;
@@ -58,8 +59,6 @@ final class Flow {
   void pairWith(Flow other) {
     reverse = other;
     other.reverse = this;
-    other.stray = null;
-    stray = null;
   }
 
   /** Counts a finding. Only the first of its cause is put into words. */

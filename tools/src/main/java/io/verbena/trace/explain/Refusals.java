@@ -18,7 +18,7 @@ final class Refusals {
   private final String requester;
   private final String responder;
 
-  /** A NAK that came on the flow {@code responses}. */
+  /** A NAK, or a REPORT of a gap, that came on the flow {@code responses}. */
   Refusals(Flow responses, Response nak, History history) {
     this.responses = responses;
     this.nak = nak;
@@ -45,7 +45,7 @@ final class Refusals {
       flow.add(Cause.RNR, Severity.WARNING, nak.frame(), this::notReady);
       return;
     }
-    switch (nak.syndrome()) {
+    switch (nak.isNak() ? nak.syndrome() : Syndrome.NAK_PSN_SEQUENCE) {
       case Syndrome.NAK_PSN_SEQUENCE -> loss(flow, nak.frame(), this::outOfSequence);
       case Syndrome.NAK_REMOTE_ACCESS -> error(flow, Cause.BAD_KEY, badKey());
       case Syndrome.NAK_INVALID_REQUEST -> invalid(flow);
@@ -64,7 +64,7 @@ final class Refusals {
   }
 
   private @Nullable Request refused() {
-    return responses.reverse == null ? null : history.at(responses.reverse, nak.psn());
+    return responses.reverse == null ? null : history.at(responses.reverse, nak.expected());
   }
 
   private String what() {
@@ -91,7 +91,7 @@ final class Refusals {
             : "The packet is frame %d, so it was lost or overtaken after this point."
                 .formatted(request.frame());
     return "%s missed PSN %d of %s, and asked for it again. %s"
-        .formatted(responder, nak.psn(), requester, where);
+        .formatted(responder, nak.expected(), requester, where);
   }
 
   private String badKey() {

@@ -1,8 +1,8 @@
 package io.verbena.trace.explain;
 
+import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.Psn;
-import io.verbena.perf.Operation;
 import io.verbena.trace.Words;
 import io.verbena.trace.explain.Finding.Severity;
 import java.time.Duration;
@@ -27,7 +27,7 @@ final class Requests {
     NONE,
     SEQUENCE_NAK,
     RNR_NAK,
-    /** A response that was ahead of a missing one, or selective repeat's list of gaps. */
+    /** A response that was ahead of a missing one, or a REPORT that a PROBE asked for. */
     GAP
   }
 
@@ -65,13 +65,16 @@ final class Requests {
     return lastResponse != null;
   }
 
-  /** Whether a response with this PSN would answer a request that was seen. */
-  boolean covers(int psn) {
+  /**
+   * Whether a response answers a request that was seen, or says that the first is still awaited.
+   */
+  boolean covers(Response response) {
     if (highest == null) {
       return false;
     }
-    int ahead = Psn.distance(psn, highest.psn());
-    return ahead >= -reach && ahead < highest.span(flow.mtu == 0 ? LEAST_MTU : flow.mtu);
+    return Psn.distance(response.expected(), highest.psn()) >= -reach
+        && Psn.distance(response.psn(), highest.psn())
+            < highest.span(flow.mtu == 0 ? LEAST_MTU : flow.mtu);
   }
 
   /** How far a request is ahead of the next new one; negative if it was sent before. */
@@ -205,7 +208,7 @@ final class Requests {
     if (response.isRnrNak()) {
       cue = Cue.RNR_NAK;
       notReady = response;
-    } else if (response.isNak()) {
+    } else if (response.isNak() || response.holds()) {
       expectRetry();
     } else if (showsGap(response)) {
       cue = cue == Cue.NONE ? Cue.GAP : cue;

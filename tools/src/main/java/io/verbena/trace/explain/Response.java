@@ -6,11 +6,16 @@ import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.Psn;
 import io.verbena.packet.header.Syndrome;
 
-/** What is remembered of a response. One with no AETH counts as an ACK. */
-record Response(long frame, Operation operation, int psn, int syndrome) {
+/**
+ * What is remembered of a response. One with no AETH counts as an ACK.
+ *
+ * @param holds whether it is a REPORT of packets that are held behind a missing one
+ */
+record Response(long frame, Operation operation, int psn, int syndrome, boolean holds) {
   static Response of(long frame, Packet packet) {
     int syndrome = packet.opcode().has(Header.AETH) ? packet.aeth().syndrome() : Syndrome.ACK;
-    return new Response(frame, packet.operation(), packet.bth().psn(), syndrome);
+    boolean holds = packet.operation() == Operation.REPORT && packet.payloadLength() > 0;
+    return new Response(frame, packet.operation(), packet.bth().psn(), syndrome, holds);
   }
 
   boolean isNak() {

@@ -1,5 +1,7 @@
 package io.verbena.trace.explain;
 
+import io.verbena.packet.header.Operation;
+import io.verbena.packet.header.Psn;
 import io.verbena.trace.Words;
 import io.verbena.trace.explain.Finding.Severity;
 import java.time.Duration;
@@ -13,6 +15,10 @@ final class Verdicts {
 
   /** The largest path MTU whose packets fit ordinary Ethernet. */
   private static final int ETHERNET_MTU = 1024;
+
+  private static final String NARROW =
+      " Most likely the network does not carry the path MTU. Use a smaller one: `verbena doctor"
+          + " HOST` finds the largest that fits.";
 
   private final Flow flow;
   private final Flows flows;
@@ -72,39 +78,56 @@ final class Verdicts {
                 request,
                 Words.count(stall.tries(), "time"),
                 Words.time(Duration.between(request.time(), stall.latest().time())));
-    Response stray = strayAfter(request.frame());
+    Flow back = responsesAfter(request.frame());
+    Response last = back == null ? null : back.lastResponse;
+    Operation operation = request.operation();
     boolean large = request.payload() > ETHERNET_MTU && !flow.requests.mtuIsProven();
-    if (stray != null) {
-      error(
-          Cause.PSN_MISMATCH,
-          stray.frame(),
-          "%s, but %s expects PSN %d. Its rq_psn must be the sender's sq_psn."
-              .formatted(tried, flow.receiver(), stray.expected()));
-    } else if (large && flow.reverse != null && flow.reverse.lastFrame > request.frame()) {
+    if (last != null
+        && operation.endsMessage()
+        && !operation.startsMessage()
+        && Psn.distance(last.expected(), request.psn()) < 0) {
       error(
           Cause.MTU_MISMATCH,
           request.frame(),
-          ("%s in vain, though %s answers shorter packets. Most likely the network does not carry"
-                  + " its %d bytes. Use a smaller path MTU: `verbena doctor HOST` finds the largest.")
+          "%s, but the full-sized packets before it never get here.".formatted(tried) + NARROW);
+    } else if (back != null && last != null && back.stray) {
+      error(
+          Cause.PSN_MISMATCH,
+          last.frame(),
+          "%s, but %s expects PSN %d. Its rq_psn must be the sender's sq_psn."
+              .formatted(tried, flow.receiver(), last.expected()));
+    } else if (last != null && large) {
+      error(
+          Cause.MTU_MISMATCH,
+          request.frame(),
+          "%s, and its %d bytes never arrived, though %s answers shorter packets."
+                  .formatted(tried, request.payload(), flow.receiver())
+              + NARROW);
+    } else if (last != null && Psn.distance(last.expected(), request.psn()) <= 0) {
+      error(
+          Cause.LOSS,
+          request.frame(),
+          "%s, and %s still waits for it. Something drops this packet and not others: an MTU below its %d bytes?"
               .formatted(tried, flow.receiver(), request.payload()));
     } else {
       error(Cause.NO_ANSWER, request.frame(), tried + ", and got no answer. " + silence(large));
     }
   }
 
-  /** A response that fits no request. If the PSNs are far apart, its flow was never paired. */
-  private @Nullable Response strayAfter(long frame) {
+  /** The way back, if it has a later response. If the PSNs are far apart, it was never paired. */
+  private @Nullable Flow responsesAfter(long frame) {
     Stream<Flow> candidates =
         flow.reverse == null ? flows.unpaired(flow.key.ends().reversed()) : Stream.of(flow.reverse);
-    Flow found =
-        candidates.filter(f -> f.stray != null && f.stray.frame() > frame).findFirst().orElse(null);
-    if (found == null) {
-      return null;
+    Flow back =
+        candidates
+            .filter(other -> other.lastResponse != null && other.lastResponse.frame() > frame)
+            .findFirst()
+            .orElse(null);
+    if (back != null && flow.reverse == null) {
+      back.findings.remove(Cause.LOSS);
+      flows.pair(flow, back);
     }
-    Response stray = found.stray;
-    found.findings.remove(Cause.LOSS);
-    flows.pair(flow, found);
-    return stray;
+    return back;
   }
 
   private String silence(boolean large) {
@@ -120,6 +143,6 @@ final class Verdicts {
   }
 
   private void error(Cause cause, long frame, String text) {
-    flow.add(cause, Severity.ERROR, frame, () -> text);
+    flow.findings.put(cause, new Finding(cause, Severity.ERROR, frame, 1, text));
   }
 }
