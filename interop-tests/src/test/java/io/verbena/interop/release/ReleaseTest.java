@@ -1,0 +1,249 @@
+package io.verbena.interop.release;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.verbena.interop.testbed.Checkout;
+import io.verbena.interop.testbed.InSandbox;
+import io.verbena.interop.testbed.Outcome;
+import io.verbena.interop.testbed.Sandbox;
+import io.verbena.interop.testbed.Workshop;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+/** Each way to install works outside the checkout, for a user with no rights. */
+@InSandbox
+class ReleaseTest {
+  /** Neither the checkout's command, which a sandbox has first on its path, nor any Java. */
+  private static final String BARE = "set -e; unset JAVA_HOME; PATH=/opt:/usr/bin:/bin; ";
+
+  private static final String FIRST_STEPS =
+      """
+      verbena perf write --warmup 0 --seconds 0.2 --verify --json
+      verbena run ibv_rc_pingpong -g 1 -n 100 -c >server &
+      until ss -Hltn sport = :18515 | grep -q .; do kill -0 $!; sleep 0.05; done
+      verbena run ibv_rc_pingpong -g 1 -n 100 -c 127.0.0.1
+      wait $!
+      verbena stop
+      """;
+
+  private static Workshop workshop;
+  private static String version;
+
+  /** The release is made from the clone, and its API is checked against the checkout's. */
+  @BeforeAll
+  @Timeout(value = 20, unit = TimeUnit.MINUTES)
+  static void cloneAndRelease() throws IOException {
+    workshop = new Workshop();
+    workshop.run(
+        """
+        git init -q --bare origin.git
+        git --git-dir=origin.git --work-tree="$ROOT" add --all
+        git --git-dir=origin.git --work-tree="$ROOT" -c user.name=test -c user.email= commit -qm all
+        git clone -q "file://$PWD/origin.git" clone
+        jars=$("$ROOT/verbena" --classpath)
+        clone/verbena --version &
+        clone/packaging/release --baseline "${jars%/*}"/transport-*.jar out
+        wait $!
+        cd out && sha256sum --check SHA256SUMS
+        """);
+    version = workshop.run("clone/verbena --version").strip().replace("verbena ", "");
+  }
+
+  @AfterAll
+  static void cleanUp() {
+    workshop.close();
+  }
+
+  private static void assertFirstStepsWork(Sandbox sandbox, String environment) {
+    assertThat(sandbox.run(environment + FIRST_STEPS))
+        .contains("\"verified\":true", "100 iters in")
+        .doesNotContainIgnoringCase("warning");
+  }
+
+  private static void removeJava(Sandbox sandbox) {
+    sandbox.prepare(
+        """
+        for place in "$JAVA_HOME" /usr/lib/jvm /opt; do [[ ! -d $place ]] || mount -t tmpfs none "$place"; done
+        """);
+    assertThat(sandbox.attempt(BARE + "java -version").status()).isEqualTo(127);
+  }
+
+  private static void unpackArchive(Sandbox sandbox) {
+    removeJava(sandbox);
+    sandbox.prepare(
+        """
+        tar -C /opt -xf %s/verbena-*.tar.gz
+        mv /opt/verbena-* '/opt/moved here'
+        ln -s 'moved here/bin/verbena' /opt/verbena
+        """
+            .formatted(workshop.path("out")));
+  }
+
+  /** With this mode the JVM refuses to start without its cache. */
+  private static Outcome demandCache(Sandbox sandbox) {
+    return sandbox.attempt(BARE + "VERBENA_JAVA_OPTS=-XX:AOTMode=on verbena --version");
+  }
+
+  @Test
+  void theArchiveWorksMovedReadOnlyThroughALinkAndWithNoJava(Sandbox sandbox) {
+    unpackArchive(sandbox);
+    sandbox.prepare("mount -o remount,ro /opt");
+
+    assertFirstStepsWork(sandbox, BARE);
+    assertThat(demandCache(sandbox)).isEqualTo(new Outcome(0, "verbena " + version + "\n"));
+  }
+
+  @Test
+  void theArchivesRuntimeHasWhatTheOtherCommandsNeed(Sandbox sandbox) {
+    unpackArchive(sandbox);
+
+    assertThat(
+            sandbox.run(
+                BARE
+                    + """
+                    verbena perf send --warmup 0 --seconds 0.05 --latency --record flight --metrics 9100
+                    verbena trace flight --explain
+                    verbena interop --rules ud --timeout 30 --junit results.xml --pcap packets.pcap
+                    verbena trace packets.pcap
+                    """))
+        .contains("6 pass", "SEND")
+        .doesNotContain("Exception", "NoClassDefFoundError");
+  }
+
+  @Test
+  void aCacheThatDoesNotMatchIsPassedOverInSilence(Sandbox sandbox) {
+    unpackArchive(sandbox);
+    for (String damage :
+        new String[] {
+          "touch -d yesterday *.jar", "truncate -s 1M *.aot", "echo x >verbena.aot", "rm *.aot"
+        }) {
+      sandbox.prepare("cd '/opt/moved here/lib'; " + damage);
+
+      assertThat(sandbox.run(BARE + "verbena --version")).isEqualTo("verbena " + version + "\n");
+      assertThat(demandCache(sandbox).status())
+          .as(damage)
+          .isEqualTo(damage.startsWith("rm") ? 0 : 1);
+    }
+  }
+
+  @Test
+  void theDebianPackageInstallsWorksAndGoes(Sandbox sandbox) {
+    // What dpkg writes stays in the sandbox, and with an empty /run it finds no systemd to tell.
+    sandbox.prepare(
+        """
+        mount -t tmpfs none /run
+        for place in /usr /var /etc; do
+          mkdir -p /run/upper$place /run/work$place
+          mount -t overlay -o lowerdir=$place,upperdir=/run/upper$place,workdir=/run/work$place none $place
+        done
+        dpkg --no-triggers --install %s/verbena_*.deb
+        dpkg --verify verbena
+        """
+            .formatted(workshop.path("out")));
+    removeJava(sandbox);
+
+    assertFirstStepsWork(sandbox, BARE);
+    assertThat(demandCache(sandbox).status()).isZero();
+    assertThat(
+            sandbox.run(
+                """
+                source /usr/share/bash-completion/completions/verbena
+                COMP_LINE='verbena perf --lat' COMP_WORDS=(verbena perf --lat) COMP_CWORD=2
+                _complete_verbena 2>/dev/null # compopt complains outside a terminal
+                echo "${COMPREPLY[@]}"
+                """))
+        .isEqualTo("--latency\n");
+    assertThat(
+            sandbox.prepare(
+                """
+                cd /usr/lib/systemd
+                systemd-analyze verify --man=no --recursive-errors=no system/verbena-sm.service user/verbena.service
+                """))
+        .doesNotContain("verbena");
+    sandbox.prepare("dpkg --no-triggers --purge verbena; test ! -e /usr/lib/verbena");
+  }
+
+  @Test
+  void aCloneWorks(Sandbox sandbox) {
+    assertFirstStepsWork(sandbox, "set -e; PATH=" + workshop.path("clone") + ":/usr/bin:/bin; ");
+  }
+
+  @Test
+  void aMavenProjectRunsTheReadmesProgramOnTransportAlone(Sandbox sandbox) throws IOException {
+    Path sources = Files.createDirectories(workshop.path("project/src/main/java"));
+    Files.writeString(sources.resolve("Hello.java"), quote("README.md", "```java\n(.*?)```"));
+    String fromTheManual =
+        quote("docs/install.md", "```xml\n(.*?)```")
+            .replace("/opt/verbena-maven", workshop.path("out/maven").toString())
+            .replace("VERSION", version);
+    Files.writeString(
+        workshop.path("project/pom.xml"),
+        Files.readString(Checkout.MODULE.resolve("src/test/maven/pom-template.xml"))
+            .replace("<!-- FROM THE MANUAL -->", fromTheManual));
+
+    workshop.run(
+        """
+        cd project
+        mvn -B -q -Dmaven.repo.local="$PWD/repository" compile dependency:copy-dependencies
+        """);
+
+    assertThat(workshop.run("ls project/target/dependency"))
+        .contains("transport-" + version, "ib-packet-")
+        .doesNotContain("chronicle", "picocli", "nic-offload");
+    assertThat(
+            sandbox.run(
+                "cd %s; $JAVA_HOME/bin/java --enable-native-access=ALL-UNNAMED -cp 'classes:dependency/*' Hello"
+                    .formatted(workshop.path("project/target"))))
+        .isEqualTo(quote("README.md", "prints `(.*?)`") + "\n");
+  }
+
+  private static String quote(String file, String regex) throws IOException {
+    Matcher matcher =
+        Pattern.compile(regex, Pattern.DOTALL)
+            .matcher(Files.readString(Checkout.ROOT.resolve(file)));
+    assertThat(matcher.find()).as(regex + " in " + file).isTrue();
+    return matcher.group(1);
+  }
+
+  @Test
+  void theLibraryComesWithItsSourcesAndTheJavadocOfItsApiAlone() {
+    String jars = "out/maven/io/verbena/transport/*/*";
+
+    assertThat(workshop.run("$JAVA_HOME/bin/jar tf " + jars + "-sources.jar"))
+        .contains("verbs/Device.java");
+    assertThat(
+            workshop.run(
+                "$JAVA_HOME/bin/jar tf "
+                    + jars
+                    + "-javadoc.jar | sed -n 's#.*/\\(.*\\)/package-summary.html#\\1#p' | sort"))
+        .contains("verbs")
+        .isEqualTo(
+            workshop.run(
+                "sed -n 's/^  exports io.verbena.\\([a-z]*\\);/\\1/p' clone/transport/src/main/java/module-info.java | sort"));
+  }
+
+  @Test
+  void aRemovedMethodStopsTheNextRelease() {
+    Outcome outcome =
+        workshop.attempt(
+            """
+            git clone -q origin.git next
+            sed -i 's/static Device open() /static Device openAny() /' \
+              next/transport/src/main/java/io/verbena/verbs/Device.java
+            next/packaging/release --baseline out/maven/io/verbena/transport/*/transport-%s.jar next/out
+            """
+                .formatted(version));
+
+    assertThat(outcome.output()).contains("io.verbena.verbs.Device.open():METHOD_REMOVED");
+    assertThat(outcome.status()).isEqualTo(1);
+    assertThat(workshop.path("next/out")).isEmptyDirectory();
+  }
+}
