@@ -1,0 +1,35 @@
+package io.verbena.nic.cable;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.verbena.nic.text.HexRow;
+import io.verbena.nic.text.Outside;
+import java.io.IOException;
+import java.nio.file.Files;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class RealCablesTest {
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "sfp-finisar-MUP0WB0",
+        "sfp-finisar-MUQ1BZB",
+        "qsfp-finisar-FTL410QE3C",
+        "qsfp28-finisar-FTLC9551REPM",
+        "cmis-qsfpdd-cisco-68-103205-02"
+      })
+  void aRealModuleReadsAsEthtoolReadIt(String name) throws IOException {
+    Cable cable =
+        Cable.parse(HexRow.dump(Files.readAllBytes(Outside.shared("eeprom/" + name + ".bin"))));
+    EthtoolView ethtool =
+        new EthtoolView(Files.readString(Outside.shared("eeprom/" + name + ".ethtool-6.1.txt")), 0);
+
+    ethtool.assertSameLabel(cable);
+    ethtool.assertSameReadings(cable);
+    if (name.startsWith("sfp")) {
+      ethtool.assertSameAlarms(cable);
+    }
+    assertThat(cable.checksums()).isNotEmpty().allMatch(Cable.Checksum::ok);
+  }
+}
