@@ -25,6 +25,7 @@
     <module>verbs-shim</module>
     <module>nic-offload</module>
     <module>tools</module>
+    <module>examples</module>
     <module>interop-tests</module>
   </modules>
 
