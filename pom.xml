@@ -22,6 +22,7 @@
     <module>ib-packet</module>
     <module>transport</module>
     <module>subnet-manager</module>
+    <module>fabric</module>
     <module>verbs-shim</module>
     <module>nic-offload</module>
     <module>tools</module>

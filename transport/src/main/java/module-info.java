@@ -16,6 +16,8 @@ module io.verbena.transport {
   exports io.verbena.verbs;
 
   // The daemon puts its own queues and memory under the engine. None of this is public API.
+  exports io.verbena.cable to
+      io.verbena.shim;
   exports io.verbena.cm to
       io.verbena.shim;
   exports io.verbena.device to
@@ -27,6 +29,8 @@ module io.verbena.transport {
   exports io.verbena.mad to
       io.verbena.shim;
   exports io.verbena.memory to
+      io.verbena.shim;
+  exports io.verbena.node to
       io.verbena.shim;
   exports io.verbena.qp to
       io.verbena.shim;

@@ -87,7 +87,7 @@ public final class Converters {
         choices.stream().map(Object::toString).collect(Collectors.joining(", ", "one of ", "")));
   }
 
-  private static TypeConversionException refusal(String text, String fix) {
+  static TypeConversionException refusal(String text, String fix) {
     return new TypeConversionException("'" + text + "'. Use " + fix + ".");
   }
 }

@@ -27,6 +27,7 @@ import picocli.CommandLine.ScopeType;
       TopCommand.class,
       StopCommand.class,
       SmCommand.class,
+      FabricCommand.class,
       NicCommand.class,
       TraceCommand.class,
       DoctorCommand.class,

@@ -35,7 +35,7 @@ class ArchitectureTest {
           "mad",
           "memory",
           "queue",
-          "link",
+          "link", "cable",
           "congestion");
 
   private static String[] packages(String... names) {

@@ -116,7 +116,7 @@ public final class RoceFraming {
     sink.count(Counter.BYTES_RECEIVED, length);
   }
 
-  private static @Nullable Counter parse(Arrival arrival, int offset, int length) {
+  static @Nullable Counter parse(Arrival arrival, int offset, int length) {
     Packet.Defect defect = arrival.packet().parse(arrival.buffer().bytes(), offset, length);
     if (defect == null) {
       return null;

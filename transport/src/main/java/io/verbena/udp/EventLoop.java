@@ -36,7 +36,7 @@ final class EventLoop implements Driver {
   private static final long AWAKE = Long.MIN_VALUE;
 
   private final Receiver receiver;
-  private final Transmitter transmitter;
+  private final Outlet transmitter;
   private final IoMode io;
   private final Thread thread;
   private final long epoch;
@@ -57,7 +57,7 @@ final class EventLoop implements Driver {
   private volatile long blockedUntil = AWAKE;
 
   /** Makes a loop whose clock starts at {@code epoch}, which a device's loops share. */
-  EventLoop(String name, IoMode io, long epoch, Receiver receiver, Transmitter transmitter) {
+  EventLoop(String name, IoMode io, long epoch, Receiver receiver, Outlet transmitter) {
     this.io = io;
     this.epoch = epoch;
     this.receiver = receiver;
@@ -92,7 +92,7 @@ final class EventLoop implements Driver {
   @Override
   public void exit() {
     try {
-      if (running && engine.wantsToTransmit() && transmitter.transmit(engine)) {
+      if (running && transmitter.hasWork(engine) && transmitter.transmit(engine)) {
         callers.worked(now());
       }
     } catch (RuntimeException | Error e) {
@@ -100,6 +100,11 @@ final class EventLoop implements Driver {
     } finally {
       unlock(false);
     }
+  }
+
+  /** Whether the calling thread was inside already when it last entered. */
+  boolean isNested() {
+    return lock.getHoldCount() > 1;
   }
 
   /** Unlocks, and wakes the device's thread if it would sleep through something. */
@@ -123,7 +128,7 @@ final class EventLoop implements Driver {
     if (transmitter.isBackedUp()) {
       return Math.min(timers.nextDeadline(), timers.now() + BACKED_UP_NANOS);
     }
-    return engine.wantsToTransmit() ? timers.now() : timers.nextDeadline();
+    return transmitter.hasWork(engine) ? timers.now() : timers.nextDeadline();
   }
 
   @Override

@@ -32,7 +32,7 @@ final class GuestReceiver implements Receiver {
 
   @Override
   public long guestAckDelayNanos() {
-    return ACK_DELAY_NANOS;
+    return guest == null ? 0 : ACK_DELAY_NANOS;
   }
 
   @Override

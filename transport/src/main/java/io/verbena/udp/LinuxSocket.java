@@ -23,10 +23,10 @@ import java.util.List;
  * they allocate for each datagram, lack GRO on io_uring, and serve only the loop's thread.
  */
 final class LinuxSocket implements RoceSocket {
-  private static final int SOL_SOCKET = 1;
+  static final int SOL_SOCKET = 1;
   private static final int SO_REUSEADDR = 2;
-  private static final int SO_SNDBUF = 7;
-  private static final int SO_RCVBUF = 8;
+  static final int SO_SNDBUF = 7;
+  static final int SO_RCVBUF = 8;
   private static final int PMTUDISC_DO = 2;
   private static final int UDP_NO_CHECK6_RX = 102;
   private static final int IPV6_MULTICAST_IF = 17;

@@ -192,13 +192,19 @@ final class NioSocket implements RoceSocket {
 
   @Override
   public void register(ManualIoEventLoop loop) {
+    registration = watch(channel, loop);
+  }
+
+  /** Has a datagram end the loop's wait. The loop reads it afterwards. */
+  static IoRegistration watch(DatagramChannel channel, ManualIoEventLoop loop) {
     IoHandle handle =
         new NioSelectableChannelIoHandle<>(channel) {
           @Override
           protected void handle(DatagramChannel ready, SelectionKey key) {}
         };
-    registration = loop.register(handle).syncUninterruptibly().getNow();
+    IoRegistration registration = loop.register(handle).syncUninterruptibly().getNow();
     registration.submit(NioIoOps.READ);
+    return registration;
   }
 
   @Override

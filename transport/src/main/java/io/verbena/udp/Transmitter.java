@@ -5,7 +5,7 @@ import io.verbena.link.Outbound;
 import java.util.List;
 
 /** Moves one engine's trains to the device's sockets. Used inside that engine. */
-final class Transmitter {
+final class Transmitter implements Outlet {
   /** Bounds one call, so that a sender also gets round to its ACKs. */
   private static final int BATCHES_PER_CALL = 2;
 
@@ -21,8 +21,13 @@ final class Transmitter {
     }
   }
 
-  /** Returns whether anything was sent. */
-  boolean transmit(Engine engine) {
+  @Override
+  public boolean hasWork(Engine engine) {
+    return engine.wantsToTransmit();
+  }
+
+  @Override
+  public boolean transmit(Engine engine) {
     boolean any = false;
     for (int batch = 0; batch < BATCHES_PER_CALL; batch++) {
       if (out.isEmpty()) {
@@ -59,8 +64,8 @@ final class Transmitter {
     return true;
   }
 
-  /** Whether trains are waiting for room in a socket's send buffer. */
-  boolean isBackedUp() {
+  @Override
+  public boolean isBackedUp() {
     return !out.isEmpty();
   }
 }

@@ -33,6 +33,9 @@ public final class UdpDevices {
   private UdpDevices() {}
 
   public static Device open(DeviceOptions options) throws IOException {
+    if (options.node().isPresent()) {
+      return BorrowedAdapter.open(options.node().get(), options);
+    }
     IoMode io = choose(options.io());
     List<RoceSocket> sockets = new ArrayList<>();
     try {
@@ -129,7 +132,7 @@ public final class UdpDevices {
   }
 
   /** Trains move by the same system calls under both, and more hosts allow epoll. */
-  private static IoMode choose(Optional<IoMode> demanded) throws IOException {
+  static IoMode choose(Optional<IoMode> demanded) throws IOException {
     if (demanded.isEmpty()) {
       return obstacleTo(IoMode.EPOLL) == null ? IoMode.EPOLL : IoMode.NIO;
     }

@@ -17,6 +17,7 @@ public final class DeviceOptions {
 
   private List<InetAddress> addresses = List.of();
   private boolean loopback;
+  private @Nullable String node;
   private int udpPort = ROCE_V2_PORT;
   private @Nullable IoMode io;
   private boolean trains = true;
@@ -49,6 +50,21 @@ public final class DeviceOptions {
 
   public boolean isLoopback() {
     return loopback;
+  }
+
+  /**
+   * Opens an adapter of a running {@code verbena fabric up}, whose link layer is InfiniBand. The
+   * program has the adapter to itself until it closes the device. The fabric decides its addresses
+   * and P_Keys, so those options do not apply, nor do the UDP port and the number of event loops.
+   * Opening waits up to 10 s for a subnet manager to make the port active.
+   */
+  public DeviceOptions node(String name) {
+    node = name;
+    return this;
+  }
+
+  public Optional<String> node() {
+    return Optional.ofNullable(node);
   }
 
   /** The device's UDP port; 0 picks a free one. Only Verbena peers can reach any but 4791. */

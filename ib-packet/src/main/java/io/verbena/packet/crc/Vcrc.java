@@ -37,8 +37,13 @@ public final class Vcrc {
   private static short wireValue(ByteBuffer buffer, int offset, int length) {
     int register = 0xFFFF;
     for (int at = offset; at < offset + length - LENGTH; at++) {
-      register = register >>> 8 ^ TABLE[(register ^ buffer.get(at)) & 0xFF];
+      register = step(register, buffer.get(at));
     }
     return Short.reverseBytes((short) ~register);
+  }
+
+  /** The register after one more byte. */
+  static int step(int register, int next) {
+    return register >>> 8 ^ TABLE[(register ^ next) & 0xFF];
   }
 }

@@ -22,10 +22,19 @@ public record Configuration(Settings settings, Partitions partitions, RoutingOpt
     boolean none =
         partitions.equals(Settings.DEFAULTS.get(Setting.PARTITION_CONFIG_FILE))
             && Files.notExists(partitions);
+    return load(
+        settings,
+        none ? Partitions.DEFAULT : Partitions.read(partitions, warnings),
+        allowCreditLoops);
+  }
+
+  /** Reads the roots. */
+  public static Configuration load(
+      Settings settings, Partitions partitions, boolean allowCreditLoops) throws BadFileException {
     Optional<Path> roots = settings.get(Setting.ROOT_GUID_FILE);
     return new Configuration(
         settings,
-        none ? Partitions.DEFAULT : Partitions.read(partitions, warnings),
+        partitions,
         new RoutingOptions(
             settings.get(Setting.ROUTING_ENGINE),
             roots.isPresent() ? RootGuids.read(roots.get()) : Set.of(),

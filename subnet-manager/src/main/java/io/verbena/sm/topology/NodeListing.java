@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  */
 final class NodeListing {
-  private static final String PORT = "\\[(\\d{1,4})\\](?:\\[ext \\d+\\])?(?:\\s*\\(\\w+\\))?";
+  private static final String PORT = "\\[(\\d{1,4})\\](?:\\[ext \\d+\\])?(?:\\s*\\((\\w+)\\))?";
   private static final Pattern CABLE = Pattern.compile(PORT + "\\s*\"([^\"]+)\"\\s*" + PORT);
   private static final Pattern NODE =
       Pattern.compile(
@@ -68,7 +68,8 @@ final class NodeListing {
         throw line.bad("a cable comes before the first node");
       }
       int number = Integer.parseInt(parts.group(1));
-      wiring.add(line, current, number, key(parts.group(2)), Integer.parseInt(parts.group(3)));
+      wiring.add(line, current, number, key(parts.group(3)), Integer.parseInt(parts.group(4)));
+      notePortGuid(line, node(current, line), number, parts.group(2));
     } else if (parts.usePattern(NODE).matches()) {
       addNode(line, parts, warnings);
     } else if (parts.usePattern(GUID).matches()) {
@@ -77,6 +78,17 @@ final class NodeListing {
       throw line.bad(
           "expected a node, as in Switch 36 \"NAME\", or a cable, as in [1] \"PEER\"[2], not "
               + Printable.quoted(line.text()));
+    }
+  }
+
+  private void notePortGuid(Line line, int node, int number, @Nullable String hex)
+      throws BadFileException {
+    try {
+      if (hex != null && hex.matches("\\p{XDigit}{1,16}")) {
+        builder.portGuid(node, number, Long.parseUnsignedLong(hex, 16));
+      }
+    } catch (IllegalArgumentException e) {
+      throw line.bad(String.valueOf(e.getMessage()));
     }
   }
 

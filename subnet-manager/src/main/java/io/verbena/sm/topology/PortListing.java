@@ -64,6 +64,9 @@ final class PortListing {
     Topology.Builder builder = Topology.builder();
     for (Seen node : listing.nodes.values()) {
       node.index = builder.addNode(node.type, node.guid, node.ports, node.description);
+      if (node.type != NodeType.SWITCH && node.ports > 0) {
+        builder.portGuid(node.index, node.ports, node.guid);
+      }
     }
     return listing.wiring.connect(
         builder, (key, _) -> requireNonNull(listing.nodes.get(key)).index, warnings);

@@ -2,6 +2,8 @@ package io.verbena.sm.topology;
 
 import io.verbena.sm.text.Printable;
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
 
 /**
  * The nodes, cables and LIDs of a subnet. Immutable.
@@ -27,6 +29,7 @@ public final class Topology {
   private final char[] lids;
   private final byte[] lmcs;
   private final int[] portsByLid;
+  private final Map<Integer, Long> portGuids;
 
   private Topology(Builder from) {
     int ports = from.firstPorts[from.nodeCount];
@@ -37,6 +40,7 @@ public final class Topology {
     peers = Arrays.copyOf(from.peers, ports);
     lids = Arrays.copyOf(from.lids, ports);
     lmcs = Arrays.copyOf(from.lmcs, ports);
+    portGuids = Map.copyOf(from.portGuids);
     nodes = new int[ports];
     for (int node = 0; node < types.length; node++) {
       Arrays.fill(nodes, firstPorts[node], firstPorts[node + 1], node);
@@ -131,6 +135,11 @@ public final class Topology {
     return name(node(port)) + " port " + number(port);
   }
 
+  /** An adapter port's GUID, if the topology's source gave it; else 0. */
+  public long portGuid(int port) {
+    return portGuids.getOrDefault(port, 0L);
+  }
+
   /** The port at the other end of the cable, or {@link #NONE}. */
   public int peer(int port) {
     return peers[port];
@@ -166,6 +175,7 @@ public final class Topology {
     private int[] peers = {};
     private char[] lids = {};
     private byte[] lmcs = {};
+    private final Map<Integer, Long> portGuids = new HashMap<>();
 
     private Builder() {}
 
@@ -178,6 +188,7 @@ public final class Topology {
       peers = from.peers.clone();
       lids = from.lids.clone();
       lmcs = from.lmcs.clone();
+      portGuids.putAll(from.portGuids);
     }
 
     /** Adds a node with ports 1 to {@code portCount}, and returns its index. */
@@ -229,6 +240,11 @@ public final class Topology {
         throw new IllegalArgumentException(
             "port " + number + " of " + name(node) + " already has a cable to another port");
       }
+    }
+
+    public Builder portGuid(int node, int number, long guid) {
+      portGuids.put(port(node, number, 1), guid);
+      return this;
     }
 
     /** Takes out the port's cable, if it has one. */

@@ -1,0 +1,213 @@
+package io.verbena.fabric;
+
+import static java.util.Objects.requireNonNull;
+
+import io.verbena.cable.LinkPort;
+import io.verbena.cable.UdpCable;
+import io.verbena.control.Channel;
+import io.verbena.control.Loan;
+import io.verbena.control.Requests;
+import io.verbena.fabric.Roster.Member;
+import io.verbena.node.Node;
+import io.verbena.packet.mad.Smp;
+import io.verbena.sm.text.Printable;
+import io.verbena.sm.topology.Topology;
+import io.verbena.udp.FabricLoop;
+import io.verbena.verbs.Gid;
+import io.verbena.wait.Scheduler;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+
+/** Does what a client of the control socket asks. {@link FabricClient} is the other side. */
+final class Controls {
+  /** How long a borrower waits for the last one, which has only just let go. */
+  private static final long HANDOVER_SECONDS = 2;
+
+  private final Roster roster;
+  private final Placement placement;
+  private final Map<Member, Node> nodes;
+  private final Cabling cabling;
+  private final FabricLoop loop;
+  private final Map<Member, Semaphore> available = new ConcurrentHashMap<>();
+
+  Controls(
+      Roster roster,
+      Placement placement,
+      Map<Member, Node> nodes,
+      Cabling cabling,
+      FabricLoop loop) {
+    this.roster = roster;
+    this.placement = placement;
+    this.nodes = nodes;
+    this.cabling = cabling;
+    this.loop = loop;
+  }
+
+  /** Throws an IllegalArgumentException to refuse. */
+  void serve(List<String> request, Channel channel) throws IOException {
+    List<String> words = request.subList(1, request.size());
+    switch (request.getFirst()) {
+      case Requests.HOLDS ->
+          channel.answer(
+              roster.named(words.getFirst()).filter(nodes::containsKey).map(Member::name).stream()
+                  .toList());
+      case Requests.NODES ->
+          channel.answer(
+              loop.call(
+                  () ->
+                      roster.members().stream()
+                          .flatMap(member -> describe(member).encode().stream())
+                          .toList()));
+      case Requests.LINK ->
+          channel.answer(
+              loop.call(
+                      () -> change(port(words), LinkChange.decode(words.subList(2, words.size()))))
+                  .encode());
+      case Requests.CAPTURE ->
+          new LinkCapture(
+                  loop,
+                  loop.call(() -> nearEnd(port(words))),
+                  Path.of(words.get(2)),
+                  Long.parseLong(words.get(3)))
+              .run(channel);
+      case Requests.BORROW -> lend(member(words.getFirst()), channel);
+      default ->
+          throw new IllegalArgumentException(
+              "The fabric knows no request " + Printable.quoted(request.getFirst()) + ".");
+    }
+  }
+
+  private Member member(String name) {
+    return roster
+        .named(name)
+        .orElseThrow(
+            () ->
+                new IllegalArgumentException(
+                    "The fabric has no node " + Printable.quoted(name) + "."));
+  }
+
+  /** The cabled port that a name and a number mean. An adapter needs no number. */
+  private int port(List<String> words) {
+    Member member = member(words.getFirst());
+    if (member.isSwitch() && words.get(1).isEmpty()) {
+      throw new IllegalArgumentException(
+          "%s is a switch. Name one of its ports, as in %1$s:1.".formatted(member.name()));
+    }
+    int number =
+        words.get(1).isEmpty() ? member.identity().portNumber() : Integer.parseInt(words.get(1));
+    if (number < 1 || number > member.identity().ports()) {
+      throw new IllegalArgumentException(
+          "%s has no port %d: its ports are 1 to %d."
+              .formatted(member.name(), number, member.identity().ports()));
+    }
+    int port = roster.topology().port(member.node(), number);
+    if (roster.topology().peer(port) == Topology.NONE) {
+      throw new IllegalArgumentException(
+          "Port %d of %s has no cable.".formatted(number, member.name()));
+    }
+    return port;
+  }
+
+  private LinkPort nearEnd(int port) {
+    LinkPort end = cabling.nearEnd(port);
+    if (end == null) {
+      throw new IllegalArgumentException(
+          "Neither end of that cable is in the fabric's own process now. Try at "
+              + roster.nameOf(roster.topology().peer(port))
+              + ".");
+    }
+    return end;
+  }
+
+  private LinkReport change(int port, LinkChange change) {
+    LinkPort end = nearEnd(port);
+    Cabling.Condition condition = change.applyTo(cabling.condition(port));
+    cabling.set(port, condition);
+    return new LinkReport(
+        roster.nameOf(port),
+        roster.nameOf(roster.topology().peer(port)),
+        end.state(),
+        condition.pulled(),
+        condition.impairment());
+  }
+
+  private NodeReport describe(Member member) {
+    Node node = nodes.get(member);
+    boolean here = node != null && !cabling.isLent(member);
+    InetAddress address = member.address();
+    long prefix =
+        node == null
+            ? nodes.values().iterator().next().port().setup().gids().getFirst().high()
+            : node.port().setup().gids().getFirst().high();
+    return new NodeReport(
+        member.name(),
+        member.identity().description(),
+        address == null ? "" : address.getHostAddress(),
+        new Gid(prefix, member.identity().portGuid()),
+        node == null ? 0 : node.port().lid(),
+        here ? node.port().state().name() : node == null ? NodeReport.ELSEWHERE : NodeReport.LENT,
+        placement.here().getPort() == 0 ? "" : Placement.text(placement.of(member)));
+  }
+
+  /** The loan lasts until the borrower closes the channel, or dies. */
+  private void lend(Member member, Channel channel) throws IOException {
+    Semaphore free = available.computeIfAbsent(member, _ -> new Semaphore(1));
+    try {
+      if (!free.tryAcquire(HANDOVER_SECONDS, TimeUnit.SECONDS)) {
+        throw new IllegalArgumentException(
+            "Another Java program has "
+                + member.name()
+                + " open. Use another adapter, or share this one under `verbena run --node`.");
+      }
+    } catch (InterruptedException e) {
+      throw Scheduler.interrupted("waiting for " + member.name());
+    }
+    try {
+      UdpCable.Plan cable = loop.call(() -> unplug(member));
+      try {
+        FabricLoop.Plan plan = loop.plan();
+        channel.answer(
+            new Loan(
+                    member.identity(),
+                    cable,
+                    placement.here().getAddress(),
+                    plan.fingerprint(),
+                    plan.mtu(),
+                    plan.directory())
+                .encode());
+        channel.read();
+      } finally {
+        loop.run(() -> cabling.takeBack(member.port()));
+      }
+    } finally {
+      free.release();
+    }
+  }
+
+  private UdpCable.Plan unplug(Member member) {
+    Node node = requireNonNull(nodes.get(member));
+    int peer = roster.topology().peer(member.port());
+    String obstacle =
+        member.isSwitch()
+            ? "it is a switch"
+            : peer == Topology.NONE
+                ? "it has no cable"
+                : (node.capabilityMask() & Smp.PortInfo.IS_SM) != 0
+                    ? "a subnet manager runs on it"
+                    : node.host().hasQueuePairs()
+                        ? "a program under `verbena run` is using it"
+                        : cabling.isLent(roster.ownerOf(peer))
+                            ? "another program has the adapter at the other end of its cable"
+                            : null;
+    if (obstacle != null) {
+      throw new IllegalArgumentException("Cannot open " + member.name() + ": " + obstacle + ".");
+    }
+    return cabling.lend(member.port());
+  }
+}

@@ -1,0 +1,97 @@
+package io.verbena.fabric;
+
+import io.verbena.control.Channel;
+import io.verbena.control.FabricSockets;
+import io.verbena.control.Requests;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.stream.Gatherers;
+import java.util.stream.Stream;
+
+/** Asks the fabrics that this user runs in this network namespace. */
+public final class FabricClient {
+  /** A port of a node. An adapter's needs no number. */
+  public record PortName(String node, OptionalInt number) {
+    private List<String> encode(String request, List<String> more) {
+      return Stream.concat(
+              Stream.of(
+                  request, node, number.isPresent() ? Integer.toString(number.getAsInt()) : ""),
+              more.stream())
+          .toList();
+    }
+  }
+
+  /** A capture that has begun. */
+  public static final class Capture implements AutoCloseable {
+    private final Channel channel;
+
+    private Capture(Channel channel) {
+      this.channel = channel;
+    }
+
+    /** Waits until the file is complete, and returns its number of packets. */
+    public long awaitEnd() throws IOException {
+      return Long.parseLong(channel.awaitAnswer().getFirst());
+    }
+
+    /** Has {@link #awaitEnd} return soon. Any thread may call it. */
+    public void stop() {
+      try {
+        channel.write(List.of("stop"));
+      } catch (IOException _) {
+        // It has ended already.
+      }
+    }
+
+    @Override
+    public void close() {
+      channel.close();
+    }
+  }
+
+  private FabricClient() {}
+
+  /** All nodes, each as the process that runs it sees it, if that is one of ours. */
+  public static List<NodeReport> nodes() throws IOException {
+    Map<String, NodeReport> nodes = new LinkedHashMap<>();
+    for (Channel channel : FabricSockets.connectAll()) {
+      try (channel) {
+        channel.request(List.of(Requests.NODES)).stream()
+            .gather(Gatherers.windowFixed(NodeReport.WORDS))
+            .map(NodeReport::decode)
+            .forEach(
+                node ->
+                    nodes.merge(
+                        node.name(),
+                        node,
+                        (known, next) ->
+                            known.state().equals(NodeReport.ELSEWHERE) ? next : known));
+      }
+    }
+    return List.copyOf(nodes.values());
+  }
+
+  public static LinkReport link(PortName port, LinkChange change) throws IOException {
+    try (Channel channel = FabricSockets.holderOf(port.node)) {
+      return LinkReport.decode(channel.request(port.encode(Requests.LINK, change.encode())));
+    }
+  }
+
+  /** Has the fabric write a link's next {@code most} packets, both ways, to a file. */
+  public static Capture capture(PortName port, Path file, long most) throws IOException {
+    Channel channel = FabricSockets.holderOf(port.node);
+    try {
+      channel.request(
+          port.encode(
+              Requests.CAPTURE, List.of(file.toAbsolutePath().toString(), Long.toString(most))));
+      return new Capture(channel);
+    } catch (IOException e) {
+      channel.close();
+      throw e;
+    }
+  }
+}

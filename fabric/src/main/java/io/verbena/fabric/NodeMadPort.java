@@ -1,0 +1,143 @@
+package io.verbena.fabric;
+
+import io.verbena.mad.MadService;
+import io.verbena.mad.RawAgent;
+import io.verbena.node.Node;
+import io.verbena.packet.mad.Mad;
+import io.verbena.packet.mad.Sa;
+import io.verbena.packet.mad.Smp;
+import io.verbena.sm.port.MadAddress;
+import io.verbena.sm.port.MadPort;
+import io.verbena.udp.FabricLoop;
+import io.verbena.verbs.AddressVector;
+import io.verbena.verbs.Gid;
+import io.verbena.verbs.VerbsException;
+import io.verbena.wait.Scheduler;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A subnet manager's port on a node of the soft fabric. */
+final class NodeMadPort implements MadPort, RawAgent.Listener {
+  /** Beyond this a MAD is dropped, as a kernel would drop it. */
+  private static final int MAX_WAITING = 1 << 16;
+
+  private static final int SA_TRACE_TABLE = 0x13;
+
+  private final FabricLoop loop;
+  private final Node node;
+  private final RawAgent agent;
+  private final BlockingQueue<Received> inbox = new LinkedBlockingQueue<>(MAX_WAITING);
+
+  NodeMadPort(FabricLoop loop, Node node) {
+    this.loop = loop;
+    this.node = node;
+    int[] smp = {Mad.METHOD_GET, Mad.METHOD_SET, Smp.METHOD_TRAP};
+    int[] sa = {
+      Mad.METHOD_GET,
+      Mad.METHOD_SET,
+      Sa.METHOD_GET_TABLE,
+      SA_TRACE_TABLE,
+      Sa.METHOD_GET_MULTI,
+      Sa.METHOD_DELETE
+    };
+    List<MadService.Topic> topics =
+        Stream.of(
+                topics(Smp.DIRECTED_ROUTE, Smp.CLASS_VERSION, smp),
+                topics(Smp.LID_ROUTED, Smp.CLASS_VERSION, smp),
+                topics(Sa.MGMT_CLASS, Sa.CLASS_VERSION, sa))
+            .flatMap(List::stream)
+            .toList();
+    agent =
+        loop.call(
+            () -> {
+              node.setIsSm(true);
+              return new RawAgent(node.host().mads(), topics, this);
+            });
+  }
+
+  private static List<MadService.Topic> topics(int managementClass, int version, int[] methods) {
+    return Arrays.stream(methods)
+        .mapToObj(method -> new MadService.Topic(managementClass, version, 0, method))
+        .toList();
+  }
+
+  @Override
+  public long guid() {
+    return node.identity().portGuid();
+  }
+
+  @Override
+  public void send(byte[] message, MadAddress to, int timeoutMillis) {
+    MadAddress.Global global = to.global();
+    AddressVector path =
+        global == null
+            ? AddressVector.toLid(to.lid())
+            : AddressVector.to(new Gid(global.prefix(), global.guid()))
+                .withLid(to.lid())
+                .withSourceGidIndex(global.gidIndex())
+                .withTrafficClass(global.trafficClass());
+    RawAgent.Peer peer =
+        new RawAgent.Peer(
+            path.withServiceLevel(to.sl()).withPathBits(to.pathBits()),
+            to.queuePair(),
+            to.pkeyIndex());
+    try {
+      loop.run(() -> agent.send(message, peer, TimeUnit.MILLISECONDS.toNanos(timeoutMillis), 0));
+    } catch (VerbsException _) {
+      // A message that cannot leave is as good as lost, and its sender has a deadline.
+    }
+  }
+
+  @Override
+  public boolean received(byte[] message, RawAgent.Peer from) {
+    return inbox.offer(
+        new Received(
+            Arrays.copyOf(message, Math.max(message.length, Mad.LENGTH)), addressOf(from), false));
+  }
+
+  @Override
+  public void timedOut(byte[] request, RawAgent.Peer to) {
+    inbox.offer(new Received(request, addressOf(to), true));
+  }
+
+  private static MadAddress addressOf(RawAgent.Peer peer) {
+    AddressVector path = peer.path();
+    Gid gid = path.destination();
+    MadAddress.Global global =
+        path.isGlobal()
+            ? new MadAddress.Global(
+                gid.high(), gid.low(), path.sourceGidIndex().orElse(0), path.trafficClass(), 0)
+            : null;
+    return new MadAddress(
+        path.lid(),
+        peer.queuePair(),
+        path.serviceLevel(),
+        path.pathBits(),
+        peer.pkeyIndex(),
+        global);
+  }
+
+  @Override
+  public @Nullable Received receive(int timeoutMillis) throws IOException {
+    try {
+      return inbox.poll(timeoutMillis, TimeUnit.MILLISECONDS);
+    } catch (InterruptedException e) {
+      throw Scheduler.interrupted("waiting for a MAD");
+    }
+  }
+
+  @Override
+  public void close() {
+    loop.run(
+        () -> {
+          agent.close();
+          node.setIsSm(false);
+        });
+  }
+}

@@ -1,0 +1,76 @@
+package io.verbena.fabric;
+
+import io.verbena.node.Node;
+import io.verbena.sm.election.SmState;
+import io.verbena.sm.manager.SubnetManager;
+import io.verbena.sm.status.Journal;
+import io.verbena.sm.status.Status;
+import io.verbena.sm.sweep.Configuration;
+import io.verbena.sm.sweep.Log;
+import io.verbena.udp.FabricLoop;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** Our subnet manager, on a node of this process. Its LIDs last as long as the fabric does. */
+final class ResidentManager implements AutoCloseable {
+  private final Path cache = Files.createTempDirectory("verbena-sm");
+  private final NodeMadPort port;
+  private final SubnetManager manager;
+  private final Thread thread;
+
+  ResidentManager(
+      FabricLoop loop,
+      Node home,
+      Configuration configuration,
+      Log log,
+      Consumer<Throwable> onFailure)
+      throws IOException {
+    port = new NodeMadPort(loop, home);
+    manager = new SubnetManager(port, configuration, cache, log);
+    thread =
+        Thread.ofPlatform()
+            .name("verbena-sm")
+            .daemon()
+            .start(
+                () -> {
+                  try {
+                    manager.run();
+                  } catch (IOException | RuntimeException e) {
+                    onFailure.accept(e);
+                  }
+                });
+  }
+
+  SubnetManager manager() {
+    return manager;
+  }
+
+  /** Whether the SA answers for so many switches and adapter ports, or another manager's does. */
+  boolean knows(int endPorts) {
+    Status status = manager.status(new Journal());
+    Status.Topology known = status.topology();
+    return status.self().state() == SmState.STANDBY
+        || (known != null && known.lids() >= endPorts && known.inactiveLinks() == 0);
+  }
+
+  @Override
+  public void close() throws IOException {
+    manager.stop();
+    try {
+      thread.join();
+    } catch (InterruptedException _) {
+      Thread.currentThread().interrupt();
+    }
+    manager.close();
+    port.close();
+    try (Stream<Path> files = Files.walk(cache)) {
+      for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
+        Files.delete(file);
+      }
+    }
+  }
+}

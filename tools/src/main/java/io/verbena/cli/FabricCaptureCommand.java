@@ -1,0 +1,57 @@
+package io.verbena.cli;
+
+import io.verbena.fabric.FabricClient;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(
+    name = "capture",
+    description =
+        "Writes a link's packets to a pcap file, for Wireshark or `verbena trace`, until it is interrupted.")
+final class FabricCaptureCommand implements Callable<Integer> {
+  @SuppressWarnings("NullAway.Init") // picocli sets it
+  @Spec
+  private CommandSpec spec;
+
+  @SuppressWarnings("NullAway.Init") // picocli sets it
+  @Parameters(
+      index = "0",
+      paramLabel = "NODE:PORT",
+      converter = FabricConverters.PortName.class,
+      description = "Either end of the cable. An adapter needs no port.")
+  private FabricClient.PortName port;
+
+  @Parameters(
+      index = "1",
+      paramLabel = "FILE",
+      description = "The file to write, in place of any that exists.")
+  private Path file = Path.of("");
+
+  @Option(
+      names = "--count",
+      paramLabel = "N",
+      description = "Stop after this many packets. Default: 1000000.")
+  private long count = 1_000_000;
+
+  @Override
+  public Integer call() throws IOException {
+    if (count < 1) {
+      throw new ParameterException(spec.commandLine(), "--count is " + count + ": use 1 or more.");
+    }
+    try (FabricClient.Capture capture = FabricClient.capture(port, file, count)) {
+      Signals.on("TERM", capture::stop);
+      Signals.on("INT", capture::stop);
+      Verbena.say(spec.commandLine(), "capturing to " + file);
+      Verbena.say(spec.commandLine(), capture.awaitEnd() + " packets captured");
+    }
+    return ExitCode.OK;
+  }
+}

@@ -1,0 +1,132 @@
+package io.verbena.cli;
+
+import io.verbena.fabric.FabricClient;
+import io.verbena.fabric.Placement;
+import io.verbena.verbs.Mtu;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.Locale;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import picocli.CommandLine.ITypeConverter;
+
+/** Reads the arguments of {@code verbena fabric}. */
+final class FabricConverters {
+  private FabricConverters() {}
+
+  static final class PortName implements ITypeConverter<FabricClient.PortName> {
+    private static final Pattern FORM = Pattern.compile("([^:]{1,255})(?::(\\d{1,4}))?");
+
+    @Override
+    public FabricClient.PortName convert(String text) {
+      Matcher parts = FORM.matcher(text);
+      if (!parts.matches()) {
+        throw Converters.refusal(text, "NODE:PORT, as in L0:5, or an adapter's name");
+      }
+      return new FabricClient.PortName(
+          parts.group(1),
+          parts.group(2) == null
+              ? OptionalInt.empty()
+              : OptionalInt.of(Integer.parseInt(parts.group(2))));
+    }
+  }
+
+  static final class Address implements ITypeConverter<InetSocketAddress> {
+    private static final Pattern FORM = Pattern.compile("(\\[.+\\]|[^:]+)(?::(\\d{1,5}))?");
+    
+
+    @Override
+    public InetSocketAddress convert(String text) throws IOException {
+      Matcher parts = FORM.matcher(text);
+      int port =
+          !parts.matches()
+              ? 0
+              : parts.group(2) == null ? Placement.DEFAULT_UDP_PORT : Integer.parseInt(parts.group(2));
+      if (port < 1 || port > 65535) {
+        throw Converters.refusal(text, "ADDRESS or ADDRESS:PORT, as in 10.0.0.1 or [fd00::1]:4792");
+      }
+      InetSocketAddress address = new InetSocketAddress(parts.group(1), port);
+      if (address.isUnresolved()
+          || address.getAddress().isAnyLocalAddress()
+          || address.getAddress().isMulticastAddress()) {
+        throw Converters.refusal(text, "one host's own address, or a name that resolves to it");
+      }
+      return address;
+    }
+  }
+
+  static final class Place implements ITypeConverter<Placement.Rule> {
+    @Override
+    public Placement.Rule convert(String text) throws IOException {
+      int split = text.lastIndexOf('=');
+      if (split < 1) {
+        throw Converters.refusal(text, "NODES=ADDRESS, as in 'L0,S*=10.0.0.1'");
+      }
+      return new Placement.Rule(
+          Pattern.compile(",").splitAsStream(text.substring(0, split)).map(String::strip).toList(),
+          new Address().convert(text.substring(split + 1)));
+    }
+  }
+
+  static final class LinkMtu implements ITypeConverter<Mtu> {
+    @Override
+    public Mtu convert(String text) {
+      return Stream.of(Mtu.values())
+          .filter(mtu -> text.equals(Integer.toString(mtu.bytes())))
+          .findFirst()
+          .orElseThrow(() -> Converters.refusal(text, "256, 512, 1024, 2048 or 4096"));
+    }
+  }
+
+  /** Gives a share from 0 to 1. */
+  static final class Percent implements ITypeConverter<Double> {
+    @Override
+    public Double convert(String text) {
+      return quantity(text, Map.of("%", 0.01), 1, "a percentage, such as 1% or 0.5%, or 0");
+    }
+  }
+
+  /** Gives nanoseconds. */
+  static final class Delay implements ITypeConverter<Long> {
+    @Override
+    public Long convert(String text) {
+      return Math.round(
+          quantity(
+              text,
+              Map.of("us", 1e3, "ms", 1e6, "s", 1e9),
+              1e9,
+              "a time up to 1s, such as 200us or 10ms, or 0"));
+    }
+  }
+
+  /** Gives bits a second. */
+  static final class Rate implements ITypeConverter<Long> {
+    @Override
+    public Long convert(String text) {
+      return (long)
+          Math.ceil(
+              quantity(
+                  text,
+                  Map.of("mbit", 1e6, "gbit", 1e9),
+                  1e12,
+                  "a rate such as 100mbit or 2.5gbit, or 0 for no limit"));
+    }
+  }
+
+  /** A number needs its unit, unless it is 0: a bare 1 could be 1% or all. */
+  private static double quantity(String text, Map<String, Double> units, double most, String fix) {
+    Matcher parts = Pattern.compile("(\\d*\\.?\\d+)(\\D+)").matcher(text.toLowerCase(Locale.ROOT));
+    Double unit = parts.matches() ? units.get(parts.group(2)) : null;
+    double value =
+        text.equals("0")
+            ? 0
+            : unit == null ? Double.MAX_VALUE : Double.parseDouble(parts.group(1)) * unit;
+    if (value > most) {
+      throw Converters.refusal(text, fix);
+    }
+    return value;
+  }
+}

@@ -1,0 +1,120 @@
+package io.verbena.cli;
+
+import io.verbena.fabric.Fabric;
+import io.verbena.fabric.Placement;
+import io.verbena.fabric.Shapes;
+import io.verbena.sm.sweep.Configuration;
+import io.verbena.verbs.DeviceOptions;
+import io.verbena.verbs.Mtu;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(
+    name = "up",
+    description =
+        "Runs a fabric in the foreground, and prints `fabric ready` when programs can use it.")
+final class FabricUpCommand implements Callable<Integer> {
+  private static final Duration LOOK_EVERY = Duration.ofMillis(20);
+  private static final Duration TELL_AFTER = Duration.ofSeconds(5);
+
+  @SuppressWarnings("NullAway.Init") // picocli sets it
+  @Spec
+  private CommandSpec spec;
+
+  @Parameters(
+      paramLabel = "TOPOLOGY",
+      description = "An ibsim or ibnetdiscover file, or " + Shapes.FORMS + ".")
+  private String source = "";
+
+  @Option(
+      names = "--no-sm",
+      description = "Run no subnet manager: the ports wait in INIT for yours.")
+  private boolean unmanaged;
+
+  @Option(
+      names = "--place",
+      paramLabel = "NODES=ADDRESS",
+      converter = FabricConverters.Place.class,
+      description =
+          "Run these nodes in the process at that UDP address; may be repeated. Give all processes the same.")
+  private List<Placement.Rule> places = new ArrayList<>();
+
+  @Option(
+      names = "--listen",
+      paramLabel = "ADDRESS",
+      converter = FabricConverters.Address.class,
+      description = "Which of the places this process is. The default UDP port is 4792.")
+  private @Nullable InetSocketAddress listen;
+
+  @Option(
+      names = "--mtu",
+      paramLabel = "BYTES",
+      converter = FabricConverters.LinkMtu.class,
+      description = "The MTU of all links. Default: 4096, or what fits the interface of --listen.")
+  private @Nullable Mtu mtu;
+
+  @Option(
+      names = "--last-hop-telemetry",
+      description = "For HPCC, report the last switch of a path, and not the busiest.")
+  private boolean lastHop;
+
+  @Mixin private SmSettings settings = new SmSettings();
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    Consumer<String> warnings = warning -> Verbena.say(spec.commandLine(), warning);
+    Configuration configuration = settings.loadWithoutSystemFiles(warnings);
+    Fabric.Setup setup = new Fabric.Setup(places, listen, mtu, new DeviceOptions(), lastHop);
+    try (Fabric fabric = new Fabric(Shapes.load(source, warnings), setup, warnings)) {
+      Signals.on("TERM", fabric::stop);
+      Signals.on("INT", fabric::stop);
+      Signals.on("HUP", fabric::stop);
+      fabric.listen();
+      warnings.accept("running " + fabric.summary());
+      if (!unmanaged) {
+        fabric.manage(configuration, new SmLog(spec.commandLine().getErr(), null));
+      }
+      if (awaitReady(fabric, warnings)) {
+        PrintWriter out = spec.commandLine().getOut();
+        out.println("fabric ready");
+        out.flush();
+        fabric.awaitEnd(ChronoUnit.FOREVER.getDuration());
+      }
+    }
+    return ExitCode.OK;
+  }
+
+  /** Says what it waits for, if that takes long. False if the fabric is stopped first. */
+  private boolean awaitReady(Fabric fabric, Consumer<String> warnings)
+      throws IOException, InterruptedException {
+    long toldAt = System.nanoTime();
+    String told = "";
+    for (Optional<String> obstacle; (obstacle = fabric.obstacle(!unmanaged)).isPresent(); ) {
+      if (System.nanoTime() - toldAt > TELL_AFTER.toNanos() && !obstacle.get().equals(told)) {
+        told = obstacle.get();
+        toldAt = System.nanoTime();
+        warnings.accept("waiting: " + told);
+      }
+      if (fabric.awaitEnd(LOOK_EVERY)) {
+        return false;
+      }
+    }
+    return true;
+  }
+}

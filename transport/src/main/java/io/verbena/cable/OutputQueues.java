@@ -1,0 +1,68 @@
+package io.verbena.cable;
+
+import io.verbena.packet.header.Envelope;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** The packets that wait at a port, by lane. */
+final class OutputQueues {
+  private final List<ArrayDeque<LinkPacket>> lanes =
+      Stream.generate(() -> new ArrayDeque<LinkPacket>(0)).limit(Envelope.DATA_LANES + 1).toList();
+  private int occupied;
+  private int dataPackets;
+  private long dataBytes;
+
+  private ArrayDeque<LinkPacket> of(int lane) {
+    return lanes.get(Math.min(lane, Envelope.DATA_LANES));
+  }
+
+  void add(LinkPacket packet) {
+    of(packet.lane).addLast(packet);
+    occupied |= 1 << packet.lane;
+    tally(packet, 1);
+  }
+
+  LinkPacket remove(int lane) {
+    ArrayDeque<LinkPacket> queue = of(lane);
+    LinkPacket packet = queue.removeFirst();
+    occupied &= queue.isEmpty() ? ~(1 << lane) : -1;
+    tally(packet, -1);
+    return packet;
+  }
+
+  private void tally(LinkPacket packet, int sign) {
+    if (packet.lane != LinkPacket.MANAGEMENT_LANE) {
+      dataPackets += sign;
+      dataBytes += (long) sign * packet.length();
+    }
+  }
+
+  /** Drops the packets that were queued at or before a time, and returns how many. */
+  int discardUpTo(long time) {
+    int count = 0;
+    for (ArrayDeque<LinkPacket> queue : lanes) {
+      for (; !queue.isEmpty() && queue.getFirst().queuedAt <= time; count++) {
+        remove(queue.getFirst().lane).release();
+      }
+    }
+    return count;
+  }
+
+  /** A bit for each lane that has packets. */
+  int occupied() {
+    return occupied;
+  }
+
+  int size(int lane) {
+    return of(lane).size();
+  }
+
+  int dataPackets() {
+    return dataPackets;
+  }
+
+  long dataBytes() {
+    return dataBytes;
+  }
+}

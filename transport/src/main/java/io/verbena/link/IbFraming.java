@@ -1,0 +1,105 @@
+package io.verbena.link;
+
+import io.verbena.packet.crc.LinkCrcs;
+import io.verbena.packet.crc.Vcrc;
+import io.verbena.packet.header.Grh;
+import io.verbena.packet.header.Lrh;
+import io.verbena.packet.mad.Smp;
+import io.verbena.verbs.Counter;
+import io.verbena.verbs.Gid;
+import java.nio.ByteBuffer;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Native InfiniBand at an end port: puts route headers and an ICRC on packets, and takes them off.
+ */
+public final class IbFraming {
+  private final LinkCrcs crcs;
+  private final Lrh lrh = new Lrh();
+  private final Grh grh = new Grh();
+
+  public IbFraming(LinkCrcs crcs) {
+    this.crcs = crcs;
+  }
+
+  /** Where the BTH lies in a packet on this route. */
+  public static int headerLength(Route route) {
+    return Lrh.LENGTH + (route.isGlobal() ? Grh.LENGTH : 0);
+  }
+
+  /**
+   * Finishes a packet whose {@code length} bytes from the BTH on are in place, but for its lane and
+   * its VCRC. Returns its whole length.
+   */
+  public int seal(ByteBuffer bytes, int offset, int length, Route route, int sourceLid) {
+    int whole = headerLength(route) + length;
+    int next = route.isGlobal() ? Lrh.NEXT_GRH : Lrh.NEXT_BTH;
+    lrh.wrap(bytes, offset).set(0, route.serviceLevel(), next, route.lid(), whole, sourceLid);
+    if (route.isGlobal()) {
+      grh.wrap(bytes, offset + Lrh.LENGTH)
+          .set(route.trafficClass(), 0, length, Grh.NEXT_BTH, route.hopLimit())
+          .setSource(route.source().high(), route.source().low())
+          .setDestination(route.destination().high(), route.destination().low());
+    }
+    crcs.sealIcrc(bytes, offset, whole + Vcrc.LENGTH);
+    return whole + Vcrc.LENGTH;
+  }
+
+  /**
+   * Views a packet that the link has found well-formed. Returns why it is to be dropped, or null.
+   *
+   * @param ecn the congestion marks that came beside it
+   */
+  public @Nullable Counter open(
+      Arrival arrival, int offset, int length, int ecn, IbPort.Setup port) {
+    ByteBuffer bytes = arrival.buffer().bytes();
+    if (!crcs.icrcHolds(bytes, offset, length)) {
+      return Counter.DROPPED_BAD_ICRC;
+    }
+    boolean global = lrh.wrap(bytes, offset).nextHeader() == Lrh.NEXT_GRH;
+    int pathBits =
+        lrh.destinationLid() > Smp.MAX_UNICAST_LID
+            ? 0
+            : lrh.destinationLid() & ((1 << port.lmc()) - 1);
+    arrival.localRoute(lrh.sourceLid(), lrh.serviceLevel(), pathBits, global);
+    int headers = Lrh.LENGTH + (global ? Grh.LENGTH : 0);
+    int transport = length - headers - Vcrc.LENGTH;
+    if (!global) {
+      arrival.origin(0, 0, 0, 0);
+      arrival.destination(Gid.ZERO);
+      arrival.ipFields(ecn, 0);
+    } else if (grh.wrap(bytes, offset + Lrh.LENGTH).version() != Grh.VERSION
+        || grh.nextHeader() != Grh.NEXT_BTH) {
+      return Counter.DROPPED_BAD_VERSION;
+    } else if (grh.payloadLength() != transport) {
+      return Counter.DROPPED_BAD_LENGTH;
+    } else if (!readGids(arrival, ecn, port.gids())) {
+      return Counter.DROPPED_WRONG_PEER;
+    }
+    return RoceFraming.parse(arrival, offset + headers, transport);
+  }
+
+  /**
+   * Returns whether the DGID is a group, or one of the port's. The default prefix always counts.
+   */
+  private boolean readGids(Arrival arrival, int ecn, List<Gid> gids) {
+    long high = grh.destinationHigh();
+    long low = grh.destinationLow();
+    Gid last = arrival.destination();
+    arrival.destination(last.high() == high && last.low() == low ? last : new Gid(high, low));
+    arrival.ipFields(grh.trafficClass() | ecn, grh.hopLimit());
+    arrival.flowLabel(grh.flowLabel());
+    for (int index = 0; index < gids.size(); index++) {
+      Gid own = gids.get(index);
+      if (arrival.isMulticast()
+          || (own.low() == low
+              && low != 0
+              && (own.high() == high || high == IbPort.DEFAULT_GID_PREFIX))) {
+        arrival.origin(index, grh.sourceHigh(), grh.sourceLow(), 0);
+        return true;
+      }
+    }
+    return false;
+  }
+}

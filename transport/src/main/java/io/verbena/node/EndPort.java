@@ -1,0 +1,236 @@
+package io.verbena.node;
+
+import io.verbena.cable.Backplane;
+import io.verbena.cable.LinkPacket;
+import io.verbena.device.Host;
+import io.verbena.device.SoftDevice;
+import io.verbena.engine.Engine;
+import io.verbena.link.Arrival;
+import io.verbena.link.IbFraming;
+import io.verbena.link.IbPort;
+import io.verbena.link.Outbound;
+import io.verbena.link.Route;
+import io.verbena.mad.MadAddress;
+import io.verbena.mad.PerformanceAgent;
+import io.verbena.mad.PortCounter;
+import io.verbena.packet.header.Envelope;
+import io.verbena.packet.mad.Mad;
+import io.verbena.packet.mad.Smp;
+import io.verbena.verbs.Counter;
+import io.verbena.verbs.Port;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where packets begin and end: an adapter's port, or a switch's port 0. It joins a device to its
+ * node.
+ */
+final class EndPort extends Backplane.Actor {
+  /**
+   * For packets that hold no credit: SMPs, copies of a group's, and those that a port sends itself.
+   */
+  private static final int MAX_INBOX = 1 << 14;
+
+  private final Node node;
+  private final Site site;
+  private final NodePort port;
+  private final BooleanSupplier linkHasRoom;
+  private final ArrayDeque<LinkPacket> inbox = new ArrayDeque<>(0);
+  private final NodeDriver driver;
+  private final EndPortAgent agent;
+  private final Smi smi;
+  private final Host host;
+  private final Engine engine;
+
+  EndPort(Node node, NodePort port, BooleanSupplier linkHasRoom) {
+    this.node = node;
+    this.port = port;
+    this.linkHasRoom = linkHasRoom;
+    site = node.site;
+    driver = new NodeDriver(site);
+    agent =
+        new EndPortAgent(
+            node, port, counter -> driver.engine().counters().get(counter), this::sendSmp);
+    host =
+        new Host(
+            new SoftDevice(
+                agent.view(),
+                List.of(driver),
+                site.random(),
+                UnaryOperator.identity(),
+                site.options()));
+    engine = driver.engine();
+    smi = new Smi(node, this);
+    engine.onSchedule(() -> site.backplane().wake(this));
+    host.mads().sendSmpsThrough(this::sendSmp);
+    PerformanceAgent.register(host.mads(), node.identity.ports(), node::counter);
+  }
+
+  EndPortAgent agent() {
+    return agent;
+  }
+
+  Host host() {
+    return host;
+  }
+
+  void onClose(Runnable action) {
+    driver.onClose(action);
+  }
+
+  void fail(Throwable cause) {
+    driver.fail(cause);
+  }
+
+  void count(Counter counter) {
+    engine.count(counter, 1);
+  }
+
+  void sendSmp(MadAddress to, Mad smp) {
+    smi.send(to, smp);
+    site.backplane().wake(this);
+  }
+
+  void receive(LinkPacket packet) {
+    if (inbox.size() < MAX_INBOX) {
+      inbox.addLast(packet);
+      site.backplane().wake(this);
+    } else {
+      port.link.drop(
+          packet,
+          packet.isSmp() ? PortCounter.VL15_DROPPED : PortCounter.EXCESSIVE_BUFFER_OVERRUNS);
+    }
+  }
+
+  /** The link may have room again. */
+  void resume() {
+    if (engine.wantsToTransmit() && linkHasRoom.getAsBoolean()) {
+      site.backplane().wake(this);
+    }
+  }
+
+  @Override
+  protected void act() {
+    if (!inbox.isEmpty()) {
+      deliverInbox();
+    }
+    smi.sendPending();
+    if (engine.wantsToTransmit() && linkHasRoom.getAsBoolean()) {
+      transmit(site.out());
+      resume();
+    }
+  }
+
+  /** The engine may put copies off until the end of a train, so the packets are kept until then. */
+  @SuppressWarnings("ReferenceEquality")
+  private void deliverInbox() {
+    engine.ackDelayNanos(site.ackDelay().getAsLong());
+    int count = inbox.size();
+    Arrival last = inbox.getFirst().arrival();
+    for (int index = 0; index < count; index++) {
+      LinkPacket packet = inbox.removeFirst();
+      if (packet.arrival() != last) {
+        engine.endOfTrain();
+        last = packet.arrival();
+      }
+      deliver(packet);
+      site.delivered().add(packet);
+    }
+    engine.endOfTrain();
+    while (!site.delivered().isEmpty()) {
+      site.delivered().removeLast().release();
+    }
+  }
+
+  private void deliver(LinkPacket packet) {
+    Arrival arrival = packet.arrival();
+    Counter drop =
+        site.framing()
+            .open(
+                arrival,
+                packet.offset(),
+                packet.length(),
+                packet.marks() & Envelope.ECN,
+                agent.view().setup());
+    engine.count(Counter.PACKETS_RECEIVED, 1);
+    if (drop == null) {
+      engine.count(Counter.BYTES_RECEIVED, arrival.packet().length());
+      drop = objection(packet, arrival);
+    }
+    if (drop != null) {
+      count(drop);
+    } else if (packet.isSmp()) {
+      smi.receive(arrival, packet.entryPort());
+    } else {
+      arrival.telemetry().copyOf(packet.telemetry());
+      engine.receive(arrival);
+    }
+  }
+
+  private @Nullable Counter objection(LinkPacket packet, Arrival arrival) {
+    int from = arrival.sourceLid();
+    if (from == 0
+        || (from > Smp.MAX_UNICAST_LID && !(from == Smp.PERMISSIVE_LID && packet.isSmp()))) {
+      return Counter.DROPPED_WRONG_PEER;
+    }
+    if (packet.isSmp() || port.pkeys.mayReceive(packet.pkey())) {
+      return null;
+    }
+    agent.traps().badPartitionKey(arrival);
+    return Counter.DROPPED_BAD_PKEY;
+  }
+
+  private void transmit(Outbound out) {
+    engine.transmit(out);
+    for (int train = 0; train < out.endTrain(); train++) {
+      int end = out.offset(train) + out.length(train);
+      for (int at = out.offset(train); at < end; at += out.packetLength(train)) {
+        send(out, out.route(train), at, Math.min(out.packetLength(train), end - at));
+      }
+      engine.count(Counter.PACKETS_SENT, out.packets(train));
+      engine.count(Counter.BYTES_SENT, out.length(train));
+    }
+    out.taken(out.endTrain());
+  }
+
+  private void send(Outbound out, Route route, int offset, int length) {
+    LinkPacket packet = site.backplane().pool().take();
+    packet.fill(IbFraming.headerLength(route), out.segment(), offset, length);
+    packet.length(
+        site.framing()
+            .seal(packet.bytes(), packet.offset(), length, route, sourceLid(route.pathBits())));
+    packet.marks(
+        (route.trafficClass() & Envelope.ECN)
+            | (route.wantsTelemetry() ? Envelope.WANTS_TELEMETRY : 0));
+    if (packet.isSmp()) {
+      route.sendFailed("only QP0 may send to QP0");
+      port.link.drop(packet, PortCounter.XMIT_DISCARDS);
+    } else if (port.link.state() != Port.State.ACTIVE && port.number != 0) {
+      route.sendFailed("its port was not active");
+      port.link.drop(packet, PortCounter.XMIT_DISCARDS);
+    } else if (!port.pkeys.maySend(packet.pkey())) {
+      port.link.drop(packet, PortCounter.XMIT_CONSTRAINT_ERRORS);
+      route.sendFailed("its port is not in the queue pair's partition");
+    } else {
+      route(packet);
+    }
+  }
+
+  int sourceLid(int pathBits) {
+    IbPort.Setup setup = agent.view().setup();
+    return setup.lid() | (pathBits & ((1 << setup.lmc()) - 1));
+  }
+
+  /** Sends a packet by its LID, which may be this port's own. */
+  void route(LinkPacket packet) {
+    packet.entryPort(port.number);
+    if (agent.hasLid(packet.lrh().destinationLid())) {
+      receive(packet);
+    } else {
+      node.inject(packet);
+    }
+  }
+}

@@ -1,0 +1,93 @@
+package io.verbena.node;
+
+import static java.util.Objects.requireNonNull;
+
+import io.verbena.device.Driver;
+import io.verbena.engine.Engine;
+import io.verbena.engine.Timers;
+import io.verbena.verbs.Gid;
+import io.verbena.wait.Signal;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Puts one node's engine on the loop that all of a site's nodes share. */
+final class NodeDriver implements Driver {
+  private final Site site;
+  private final Driver loop;
+  private @Nullable Engine engine;
+  private Consumer<Throwable> onFailure = _ -> {};
+  private Runnable onClose = () -> {};
+
+  NodeDriver(Site site) {
+    this.site = site;
+    loop = site.loop();
+  }
+
+  @Override
+  public Timers timers() {
+    return site.backplane().timers();
+  }
+
+  @Override
+  public void start(Engine engine, Consumer<Throwable> onFailure) {
+    this.engine = engine;
+    this.onFailure = onFailure;
+  }
+
+  Engine engine() {
+    return requireNonNull(engine);
+  }
+
+  void fail(Throwable cause) {
+    onFailure.accept(cause);
+  }
+
+  void onClose(Runnable action) {
+    onClose = action;
+  }
+
+  @Override
+  public void enter() {
+    loop.enter();
+  }
+
+  @Override
+  public void exit() {
+    loop.exit();
+  }
+
+  @Override
+  public void poll() {
+    loop.poll();
+  }
+
+  /** The switches decide which groups reach a port. */
+  @Override
+  public void join(Gid group, int gidIndex) {}
+
+  @Override
+  public void leave(Gid group) {}
+
+  @Override
+  public long now() {
+    return loop.now();
+  }
+
+  @Override
+  public boolean await(Signal signal, BooleanSupplier ready, long nanos)
+      throws InterruptedException {
+    return loop.await(signal, ready, nanos);
+  }
+
+  @Override
+  public boolean awaitCompletion(Signal signal, BooleanSupplier ready, long nanos)
+      throws InterruptedException {
+    return loop.awaitCompletion(signal, ready, nanos);
+  }
+
+  @Override
+  public void close() {
+    onClose.run();
+  }
+}

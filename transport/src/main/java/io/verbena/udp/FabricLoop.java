@@ -1,0 +1,209 @@
+package io.verbena.udp;
+
+import io.verbena.cable.Backplane;
+import io.verbena.cable.UdpCables;
+import io.verbena.congestion.Abilities;
+import io.verbena.engine.Engine;
+import io.verbena.engine.NumberTable;
+import io.verbena.engine.Timers;
+import io.verbena.link.Directory;
+import io.verbena.memory.Regions;
+import io.verbena.node.ChannelAdapter;
+import io.verbena.node.Node;
+import io.verbena.node.Site;
+import io.verbena.verbs.DeviceOptions;
+import io.verbena.verbs.IoMode;
+import io.verbena.verbs.Mtu;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.security.SecureRandom;
+import java.util.Collections;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/** Runs all the nodes that one process has of a soft fabric, on one thread and under one lock. */
+public final class FabricLoop implements AutoCloseable {
+  /**
+   * What a process has to know of its fabric.
+   *
+   * @param address where its cables end; port 0 picks a free one
+   * @param fingerprint is the same in all processes of the fabric
+   * @param options for the devices of its nodes
+   */
+  public record Plan(
+      InetSocketAddress address,
+      int fingerprint,
+      Mtu mtu,
+      Directory directory,
+      DeviceOptions options) {}
+
+  private final Plan plan;
+  private final CableSocket socket;
+  private final Backplane backplane;
+  private final UdpCables cables;
+  private final GuestReceiver guests;
+  private final EventLoop loop;
+  private final Site site;
+  private final List<Node> nodes = new CopyOnWriteArrayList<>();
+  private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
+
+  /** Opens the socket and starts the thread. Warnings come from inside the loop. */
+  public FabricLoop(Plan plan, Consumer<String> warnings) throws IOException {
+    this.plan = plan;
+    IoMode io = UdpDevices.choose(plan.options().io().filter(IoMode.NIO::equals));
+    SecureRandom random = new SecureRandom();
+    Timers timers = new Timers();
+    socket = CableSocket.open(plan.address(), io);
+    backplane = new Backplane(timers, new SplittableRandom(random.nextLong()));
+    cables = new UdpCables(backplane, socket, plan.fingerprint(), plan.mtu(), warnings);
+    guests = new GuestReceiver(new Inlet());
+    loop = new EventLoop("verbena-fabric", io, System.nanoTime(), guests, new Pump());
+    // This engine has no queue pairs. It is how the loop keeps the time for all the others.
+    Engine clock =
+        new Engine(
+            new NumberTable<>(random),
+            new Regions(random),
+            new AtomicInteger(),
+            timers,
+            new Abilities(plan.options(), false));
+    site =
+        new Site(
+            backplane,
+            loop,
+            clock::ackDelayNanos,
+            plan.directory(),
+            io,
+            plan.mtu(),
+            plan.options(),
+            random);
+    loop.start(clock, failure::complete);
+  }
+
+  private final class Inlet implements Receiver {
+    private volatile boolean registered;
+
+    @Override
+    public boolean receive(Engine engine, boolean thorough) {
+      return socket.receive(cables);
+    }
+
+    @Override
+    public void tidy(NettyLoop netty) {
+      if (!registered) {
+        socket.register(netty);
+        registered = true;
+      }
+    }
+
+    @Override
+    public boolean hasChores() {
+      return !registered;
+    }
+
+    @Override
+    public void release(NettyLoop netty) {
+      socket.release();
+    }
+
+    @Override
+    public void close() {
+      socket.close();
+    }
+  }
+
+  private final class Pump implements Outlet {
+    @Override
+    public boolean hasWork(Engine engine) {
+      return backplane.hasWork() || socket.hasUnsent();
+    }
+
+    /** A verb that is called from inside one node must not lead into another. */
+    @Override
+    public boolean transmit(Engine engine) {
+      if (loop.isNested()) {
+        return false;
+      }
+      boolean worked = backplane.run();
+      socket.flush();
+      return worked;
+    }
+  }
+
+  /** Runs an action inside the loop, and then moves the packets that it caused. */
+  public void run(Runnable action) {
+    call(
+        () -> {
+          action.run();
+          return action;
+        });
+  }
+
+  public <T> T call(Supplier<T> action) {
+    loop.enter();
+    try {
+      return action.get();
+    } finally {
+      loop.exit();
+    }
+  }
+
+  /** Gives the thread a second source of work. Once, and only on Linux. */
+  public void admit(Guest guest) {
+    run(() -> guests.admit(guest));
+  }
+
+  /** Makes a node, inside the loop. */
+  public <N extends Node> N add(Function<Site, N> make) {
+    N node = call(() -> make.apply(site));
+    nodes.add(node);
+    return node;
+  }
+
+  public List<Node> nodes() {
+    return Collections.unmodifiableList(nodes);
+  }
+
+  public List<ChannelAdapter> adapters() {
+    return nodes.stream()
+        .filter(ChannelAdapter.class::isInstance)
+        .map(ChannelAdapter.class::cast)
+        .toList();
+  }
+
+  /** For use inside the loop. */
+  public UdpCables cables() {
+    return cables;
+  }
+
+  /** For use inside the loop. */
+  public Timers timers() {
+    return backplane.timers();
+  }
+
+  public Plan plan() {
+    return plan;
+  }
+
+  public int udpPort() {
+    return socket.udpPort();
+  }
+
+  /** Completes if the loop stops because of a fault. */
+  public CompletionStage<Throwable> failure() {
+    return failure;
+  }
+
+  /** Tells the far ends that their links are going down, and stops. */
+  @Override
+  public void close() {
+    run(cables::dropAll);
+    loop.close();
+  }
+}
