@@ -1,6 +1,7 @@
 package io.verbena.fabric;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.verbena.cable.LinkPort;
 import io.verbena.cable.UdpCable;
@@ -139,19 +140,25 @@ final class Controls {
 
   private NodeReport describe(Member member) {
     Node node = nodes.get(member);
-    boolean here = node != null && !cabling.isLent(member);
+
     InetAddress address = member.address();
+    // All ports of a subnet have the same prefix.
     long prefix =
-        node == null
-            ? nodes.values().iterator().next().port().setup().gids().getFirst().high()
-            : node.port().setup().gids().getFirst().high();
+        requireNonNullElse(node, nodes.values().iterator().next())
+            .port()
+            .setup()
+            .gids()
+            .getFirst()
+            .high();
     return new NodeReport(
         member.name(),
         member.identity().description(),
         address == null ? "" : address.getHostAddress(),
         new Gid(prefix, member.identity().portGuid()),
         node == null ? 0 : node.port().lid(),
-        here ? node.port().state().name() : node == null ? NodeReport.ELSEWHERE : NodeReport.LENT,
+        node == null
+            ? NodeReport.ELSEWHERE
+            : cabling.isLent(member) ? NodeReport.LENT : node.port().state().name(),
         placement.here().getPort() == 0 ? "" : Placement.text(placement.of(member)));
   }
 

@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 public final class Placement {
   public static final int DEFAULT_UDP_PORT = Envelope.DEFAULT_UDP_PORT;
 
-private static final InetSocketAddress ALONE =
+  private static final InetSocketAddress ALONE =
       new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
 
   /** What a datagram holds besides a packet's payload: IPv6, UDP, the envelope and all headers. */

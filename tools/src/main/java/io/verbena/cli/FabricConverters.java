@@ -36,7 +36,6 @@ final class FabricConverters {
 
   static final class Address implements ITypeConverter<InetSocketAddress> {
     private static final Pattern FORM = Pattern.compile("(\\[.+\\]|[^:]+)(?::(\\d{1,5}))?");
-    
 
     @Override
     public InetSocketAddress convert(String text) throws IOException {
@@ -44,7 +43,9 @@ final class FabricConverters {
       int port =
           !parts.matches()
               ? 0
-              : parts.group(2) == null ? Placement.DEFAULT_UDP_PORT : Integer.parseInt(parts.group(2));
+              : parts.group(2) == null
+                  ? Placement.DEFAULT_UDP_PORT
+                  : Integer.parseInt(parts.group(2));
       if (port < 1 || port > 65535) {
         throw Converters.refusal(text, "ADDRESS or ADDRESS:PORT, as in 10.0.0.1 or [fd00::1]:4792");
       }

@@ -105,7 +105,9 @@ final class FabricUpCommand implements Callable<Integer> {
       throws IOException, InterruptedException {
     long toldAt = System.nanoTime();
     String told = "";
-    for (Optional<String> obstacle; (obstacle = fabric.obstacle(!unmanaged)).isPresent(); ) {
+    for (Optional<String> obstacle = fabric.obstacle(!unmanaged);
+        obstacle.isPresent();
+        obstacle = fabric.obstacle(!unmanaged)) {
       if (System.nanoTime() - toldAt > TELL_AFTER.toNanos() && !obstacle.get().equals(told)) {
         told = obstacle.get();
         toldAt = System.nanoTime();

@@ -35,7 +35,8 @@ class ArchitectureTest {
           "mad",
           "memory",
           "queue",
-          "link", "cable",
+          "link",
+          "cable",
           "congestion");
 
   private static String[] packages(String... names) {

@@ -165,7 +165,7 @@ final class NodePort {
     long table = slToVl[input];
     return table == UNSET
         ? serviceLevel & (link.dataLanes() - 1)
-        : (int) (table >>> 60 - 4 * serviceLevel) & 0xF;
+        : (int) (table >>> (60 - 4 * serviceLevel)) & 0xF;
   }
 
   long slToVl(int input) {

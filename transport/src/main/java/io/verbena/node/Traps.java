@@ -105,6 +105,8 @@ final class Traps {
     if (port.smLid() == 0) {
       return;
     }
+    byte[] data = new byte[details.capacity()];
+    details.get(0, data);
     Mad trap =
         TRAP.create()
             .set(Mad.TRANSACTION_ID, ++transactionId)
@@ -114,7 +116,7 @@ final class Traps {
             .set(inSmp(Notice.PRODUCER_TYPE), nodeType)
             .set(inSmp(Notice.TRAP_NUMBER), number)
             .set(inSmp(Notice.ISSUER_LID), port.lid())
-            .set(inSmp(Notice.DATA_DETAILS), details.array());
+            .set(inSmp(Notice.DATA_DETAILS), data);
     pending.put(number, trap);
     // Anyone can cause a security trap, so those do not hurry.
     if (type != SECURITY || !timer.isRunning()) {

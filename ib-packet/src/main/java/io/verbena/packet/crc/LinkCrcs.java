@@ -112,7 +112,7 @@ public final class LinkCrcs {
   private static int step(long word) {
     int register = 0;
     for (int index = 0; index < Long.BYTES; index++) {
-      register ^= TABLES[256 * (7 - index) + ((int) (word >>> 8 * index) & 0xFF)];
+      register ^= TABLES[256 * (7 - index) + ((int) (word >>> (8 * index)) & 0xFF)];
     }
     return register;
   }
