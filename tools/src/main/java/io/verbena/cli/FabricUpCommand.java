@@ -3,6 +3,7 @@ package io.verbena.cli;
 import io.verbena.fabric.Fabric;
 import io.verbena.fabric.Placement;
 import io.verbena.fabric.Shapes;
+import io.verbena.shim.NodeDaemon;
 import io.verbena.sm.sweep.Configuration;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.Mtu;
@@ -81,7 +82,8 @@ final class FabricUpCommand implements Callable<Integer> {
     Consumer<String> warnings = warning -> Verbena.say(spec.commandLine(), warning);
     Configuration configuration = settings.loadWithoutSystemFiles(warnings);
     Fabric.Setup setup = new Fabric.Setup(places, listen, mtu, new DeviceOptions(), lastHop);
-    try (Fabric fabric = new Fabric(Shapes.load(source, warnings), setup, warnings)) {
+    try (Fabric fabric = new Fabric(Shapes.load(source, warnings), setup, warnings);
+        NodeDaemon _ = NodeDaemon.start(fabric.loop())) {
       Signals.on("TERM", fabric::stop);
       Signals.on("INT", fabric::stop);
       Signals.on("HUP", fabric::stop);

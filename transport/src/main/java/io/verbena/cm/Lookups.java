@@ -118,6 +118,10 @@ public final class Lookups {
       return from.route().toPath();
     }
 
+    public int pkeyIndex() {
+      return manager.port().pkeys().indexOf(from.pkey());
+    }
+
     public InetSocketAddress remoteAddress() {
       return ends().remoteAddress();
     }

@@ -1,8 +1,10 @@
 package io.verbena.cm;
 
+import io.verbena.packet.mad.Sa;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Gid;
 import io.verbena.verbs.Mtu;
+import java.util.OptionalInt;
 
 /**
  * How to reach an IP address.
@@ -17,6 +19,18 @@ public record Way(
     int pkeyIndex,
     Mtu mtu,
     @SuppressWarnings("ArrayRecordComponent") byte[] record) {
+  /** The record's code for it, or 0. */
+  public int rate() {
+    return record.length == 0 ? 0 : Sa.PathRecord.RATE.get(record);
+  }
+
+  /** The record's exponent for it. */
+  public OptionalInt packetLifeTime() {
+    return record.length == 0
+        ? OptionalInt.empty()
+        : OptionalInt.of(Sa.PathRecord.LIFE.get(record));
+  }
+
   public Ends ends(int localPort, int remotePort) {
     return new Ends(local, localPort, remote, remotePort);
   }

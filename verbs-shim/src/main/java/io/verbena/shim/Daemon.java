@@ -111,8 +111,12 @@ public final class Daemon implements AutoCloseable {
     return new Daemon(INHERITED_LISTENER, interfaceName, Optional.of(idleLimit), onlooker);
   }
 
+  static boolean isOnLinux() {
+    return System.getProperty("os.name").equals("Linux");
+  }
+
   static void checkPlatform() throws IOException {
-    if (!System.getProperty("os.name").equals("Linux")) {
+    if (!isOnLinux()) {
       throw new IOException("The daemon runs only on Linux.");
     }
   }

@@ -15,6 +15,7 @@ import io.verbena.shim.program.DeviceFile;
 import io.verbena.shim.program.Program;
 import io.verbena.shim.ucm.RdmaCm;
 import io.verbena.shim.uverbs.Context;
+import io.verbena.verbs.AsyncEvent;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -142,6 +143,12 @@ final class Server {
     } catch (Refused _) {
       // The next program that asks is told.
     }
+  }
+
+  /** Sysfs comes first, since a program looks there when it hears of a change. */
+  void onPortEvent(AsyncEvent.Type type) {
+    refreshUnasked();
+    contexts.forEach(context -> context.onPortEvent(type));
   }
 
   DaemonStatus status() {

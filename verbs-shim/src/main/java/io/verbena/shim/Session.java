@@ -4,6 +4,8 @@ import static io.verbena.shim.os.Errno.EINVAL;
 import static io.verbena.shim.os.Errno.EIO;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.verbena.node.ChannelAdapter;
+import io.verbena.shim.adapter.IbLayer;
 import io.verbena.shim.os.Descriptors;
 import io.verbena.shim.os.Libc;
 import io.verbena.shim.os.Refused;
@@ -15,6 +17,8 @@ import io.verbena.shim.program.Protocol;
 import io.verbena.shim.program.Readiness;
 import io.verbena.shim.program.Reply;
 import io.verbena.shim.program.Request;
+import io.verbena.shim.umad.MadFile;
+import io.verbena.shim.umad.SmFile;
 import io.verbena.shim.uverbs.Context;
 import java.io.BufferedOutputStream;
 import java.io.DataOutputStream;
@@ -151,6 +155,17 @@ final class Session {
         checkUnused();
         file = server.cm.open(new Readiness(server.sockets, fd, request));
       }
+      case Protocol.UMAD -> {
+        checkUnused();
+        file = new MadFile(node().host().mads(), new Readiness(server.sockets, fd, request));
+      }
+      case Protocol.ISSM -> {
+        checkUnused();
+        file = new SmFile(node());
+      }
+      case Protocol.LOCATE -> {
+        return Locations.find(node().port().directory(), UTF_8.decode(request.data()).toString());
+      }
       case Protocol.COMMAND -> {
         if (file == null) {
           throw Refused.quietly(EINVAL);
@@ -162,6 +177,13 @@ final class Session {
       default -> throw Refused.quietly(EINVAL);
     }
     return Reply.of();
+  }
+
+  private ChannelAdapter node() {
+    if (server.adapter.link() instanceof IbLayer(ChannelAdapter node)) {
+      return node;
+    }
+    throw Refused.quietly(EINVAL);
   }
 
   /** It goes in a file, since it can be larger than any message. */

@@ -16,8 +16,8 @@ import java.util.regex.Pattern;
  * @param tcpPort where the two first meet, or {@link #THROUGH_CM}
  * @param success a pattern in what the client prints when it has done all its work
  */
-record Dialogue(String server, String client, int tcpPort, String success) {
-  static final int THROUGH_CM = 0;
+public record Dialogue(String server, String client, int tcpPort, String success) {
+  public static final int THROUGH_CM = 0;
 
   /** Nobody listens, in the words of Verbena and, on the guest, of rping and perftest. */
   private static final Pattern TOO_EARLY =
@@ -31,7 +31,7 @@ record Dialogue(String server, String client, int tcpPort, String success) {
       Pattern.compile("verbena: (?!ibv_(dealloc_pd|destroy_cq): .* is still )");
 
   /** Runs both to their ends, and demands that they succeed. */
-  void hold(Machine serving, Machine calling) {
+  public void hold(Machine serving, Machine calling) {
     for (int attempt = 1; !tryToHold(serving, calling); attempt++) {
       assertThat(attempt).as("attempts at %s", this).isLessThan(ATTEMPTS);
     }
@@ -79,7 +79,7 @@ record Dialogue(String server, String client, int tcpPort, String success) {
   }
 
   /** Some programs report bad data and still end well. Verbena has nothing to explain. */
-  static void assertHealthy(Outcome outcome) {
+  public static void assertHealthy(Outcome outcome) {
     assertThat(outcome.status()).as(outcome.output()).isZero();
     assertThat(outcome.output())
         .doesNotContainPattern(COMPLAINT)

@@ -7,16 +7,19 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** Command lines that pass on Linux's rxe. */
-final class Dialogues {
+public final class Dialogues {
   /** Where the pingpongs and perftest exchange their addresses. */
-  static final int EXCHANGE_PORT = 18515;
+  public static final int EXCHANGE_PORT = 18515;
+
+  /** What perftest prints after 20 iterations. */
+  public static final String RESULT_ROW = "(?m)^ *\\d+ +20 +\\d+\\.\\d+ ";
 
   private static final int QPERF_PORT = 19765;
 
   private Dialogues() {}
 
   /** The client's line is the server's, and then the server's address. */
-  static Dialogue symmetric(String line, int tcpPort, String success) {
+  public static Dialogue symmetric(String line, int tcpPort, String success) {
     return new Dialogue(line, line + " SERVER", tcpPort, success);
   }
 
@@ -33,29 +36,32 @@ final class Dialogues {
   }
 
   static List<Dialogue> perftest() {
-    String resultRow = "(?m)^ *\\d+ +20 +\\d+\\.\\d+ ";
     List<Dialogue> all = new ArrayList<>();
     for (String operation : List.of("write", "read", "send", "atomic")) {
       for (String measure : List.of("bw", "lat")) {
         String line = "ib_%s_%s -F -n 20".formatted(operation, measure);
-        all.add(symmetric(line + " -x 1", EXCHANGE_PORT, resultRow));
-        all.add(symmetric(line + " -R", THROUGH_CM, resultRow));
+        all.add(symmetric(line + " -x 1", EXCHANGE_PORT, RESULT_ROW));
+        all.add(symmetric(line + " -R", THROUGH_CM, RESULT_ROW));
       }
     }
     return all;
   }
 
-  static Dialogue rping() {
+  public static Dialogue rping() {
     String line = "rping -a SERVER -C 10 -V -v";
     return new Dialogue(line + " -s", line + " -c", THROUGH_CM, "ping data: rdma-ping-9:");
   }
 
+  public static Dialogue udaddy() {
+    return example("udaddy", "data transfers complete");
+  }
+
   /** The examples of librdmacm, but for mckey, which has no server. */
-  static List<Dialogue> rdmacm() {
+  public static List<Dialogue> rdmacm() {
     return List.of(
         rping(),
         example("ucmatose", "data transfers complete"),
-        example("udaddy", "data transfers complete"),
+        udaddy(),
         example("rstream -S 4096 -C 10 -I 2 -T v", "custom +4k +10 +2 "));
   }
 

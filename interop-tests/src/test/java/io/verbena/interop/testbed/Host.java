@@ -109,7 +109,34 @@ public final class Host implements Machine, AutoCloseable {
     return outcome.output();
   }
 
-  private ProcessBuilder verbena(String verb) {
+  /** Runs another of Verbena's commands to its end. */
+  public Outcome command(String... words) {
+    ProcessBuilder builder = verbena(words[0]).redirectErrorStream(true);
+    builder.command().addAll(List.of(words).subList(1, words.length));
+    try (Child child = new Child("verbena " + String.join(" ", words), builder)) {
+      return child.awaitEnd(Peer.PATIENCE);
+    }
+  }
+
+  /**
+   * Builds a program of {@code src/test/c} in the programs' directory, by a line such as {@code gcc
+   * -lm}.
+   */
+  public void compile(String name, String compiler) {
+    List<String> words = new ArrayList<>(List.of(compiler.split(" ", -1)));
+    Path program = home.resolve(name);
+    words.addAll(
+        1,
+        List.of(
+            "-O2",
+            "-o",
+            program.toString(),
+            Checkout.MODULE.resolve("src/test/c/" + name + ".c").toString()));
+    Child.run(words);
+    Child.run(List.of("chmod", "755", program.toString()));
+  }
+
+  ProcessBuilder verbena(String verb) {
     return new ProcessBuilder(
             new ArrayList<>(
                 namespace.asNobody(
@@ -125,6 +152,10 @@ public final class Host implements Machine, AutoCloseable {
   @Override
   public boolean listensOnTcp(int port) {
     return !namespace.run("ss", "-Hltn", "sport = :" + port).isEmpty();
+  }
+
+  boolean listensOnUnix(String name) {
+    return namespace.run("ss", "-Hxl").contains(name + " ");
   }
 
   /** One of the device's {@code hw_counters}. They count through all tests. */

@@ -5,6 +5,7 @@ import io.verbena.verbs.Access;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.Mtu;
+import io.verbena.verbs.Port;
 import io.verbena.verbs.QueuePairState;
 import io.verbena.verbs.WorkCompletion;
 import java.util.EnumSet;
@@ -52,6 +53,15 @@ public final class Codes {
 
   public static QueuePairState state(Values values, String member) {
     return STATES.get(values.getWithin(member, 0, STATES.size() - 1));
+  }
+
+  public static int of(Port.State state) {
+    return switch (state) {
+      case DOWN -> 1;
+      case INIT -> 2;
+      case ARMED -> 3;
+      case ACTIVE -> 4;
+    };
   }
 
   public static int of(Mtu mtu) {

@@ -3,6 +3,7 @@ package io.verbena.shim.abi;
 import static io.verbena.shim.os.Errno.EINVAL;
 
 import io.verbena.shim.os.Refused;
+import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
@@ -72,7 +73,12 @@ public final class Values {
   }
 
   public Values setBigEndian(String name, long value) {
-    return set(name, ByteBuffer.allocate(Long.BYTES).putLong(value).array());
+    int unusedBits = Long.SIZE - Byte.SIZE * struct.member(name).size();
+    return set(name, ByteBuffer.allocate(Long.BYTES).putLong(value << unusedBits).array());
+  }
+
+  public long getBigEndian(String name) {
+    return new BigInteger(1, getBytes(name)).longValue();
   }
 
   public Struct struct() {

@@ -78,6 +78,7 @@ public final class Adapter {
     return link.describePort(
         Uverbs.QUERY_PORT_RESP
             .create()
+            .set("state", Codes.of(host.port().state()))
             .set("max_msg_sz", Limits.MESSAGE_BYTES)
             .set("bad_pkey_cntr", counter(Counter.DROPPED_BAD_PKEY))
             .set("qkey_viol_cntr", counter(Counter.DROPPED_BAD_QKEY))

@@ -1,12 +1,14 @@
 package io.verbena.shim.adapter;
 
+import io.verbena.mad.PortCounter;
+import io.verbena.shim.abi.Uverbs;
 import io.verbena.shim.abi.Values;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Gid;
 import java.util.List;
 
 /** What programs see differently on RoCE and on InfiniBand. */
-public sealed interface LinkLayer permits RoceLayer {
+public sealed interface LinkLayer permits RoceLayer, IbLayer {
   /** That of the network interface, or of the fabric's node. */
   String name();
 
@@ -19,6 +21,22 @@ public sealed interface LinkLayer permits RoceLayer {
 
   /** A path as an {@code ah_attr}. */
   Values describe(AddressVector path);
+
+  static Values describe(AddressVector path, int sourceGidIndex) {
+    return Uverbs.AH_ATTR
+        .create()
+        .set("grh.dgid", path.destination().toBytes())
+        .set("grh.sgid_index", sourceGidIndex)
+        .set("grh.hop_limit", path.hopLimit())
+        .set("grh.traffic_class", path.trafficClass())
+        .set("dlid", path.lid())
+        .set("sl", path.serviceLevel())
+        .set("src_path_bits", path.pathBits())
+        .set("is_global", path.isGlobal() ? 1 : 0)
+        .set("port_num", 1);
+  }
+
+  long counter(PortCounter counter);
 
   /** Adds to the response of ibv_query_port. */
   Values describePort(Values response);

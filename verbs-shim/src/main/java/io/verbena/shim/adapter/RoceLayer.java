@@ -2,7 +2,7 @@ package io.verbena.shim.adapter;
 
 import static io.verbena.shim.os.Errno.EINVAL;
 
-import io.verbena.shim.abi.Uverbs;
+import io.verbena.mad.PortCounter;
 import io.verbena.shim.abi.Values;
 import io.verbena.shim.os.Refused;
 import io.verbena.verbs.AddressVector;
@@ -14,7 +14,7 @@ import java.util.function.ToLongFunction;
 /** A RoCEv2 port on a network interface, which is always active. */
 public final class RoceLayer implements LinkLayer {
   private static final int HAS_CM = 1 << 16;
-  private static final int ACTIVE = 4;
+
   private static final int LINK_UP = 5;
   private static final int ETHERNET = 2;
   private static final int GRH_REQUIRED = 1;
@@ -73,14 +73,7 @@ public final class RoceLayer implements LinkLayer {
 
   @Override
   public Values describe(AddressVector path) {
-    return Uverbs.AH_ATTR
-        .create()
-        .set("grh.dgid", path.destination().toBytes())
-        .set("grh.sgid_index", gids().indexOf(table.sourceOf(path)))
-        .set("grh.hop_limit", path.hopLimit())
-        .set("grh.traffic_class", path.trafficClass())
-        .set("is_global", 1)
-        .set("port_num", 1);
+    return LinkLayer.describe(path, gids().indexOf(table.sourceOf(path)));
   }
 
   @Override
@@ -88,12 +81,16 @@ public final class RoceLayer implements LinkLayer {
     return response
         .set("port_cap_flags", HAS_CM)
         .set("gid_tbl_len", table.length())
-        .set("state", ACTIVE)
         .set("max_vl_num", 1)
         .set("active_width", 1)
         .set("phys_state", LINK_UP)
         .set("link_layer", ETHERNET)
         .set("flags", GRH_REQUIRED);
+  }
+
+  @Override
+  public long counter(PortCounter counter) {
+    return counter.sum(counters);
   }
 
   @Override
@@ -106,10 +103,5 @@ public final class RoceLayer implements LinkLayer {
       files.add(Sysfs.PORT + "gid_attrs/", "types/" + index, "RoCE v2", "ndevs/" + index, name());
     }
     files.add(Sysfs.PORT, "gid_attrs/types/" + gids.size(), "IB/RoCE v1");
-    String directory = Sysfs.PORT + "counters/";
-    files.add(directory, "port_xmit_packets", counters.applyAsLong(Counter.PACKETS_SENT));
-    files.add(directory, "port_rcv_packets", counters.applyAsLong(Counter.PACKETS_RECEIVED));
-    files.add(directory, "port_xmit_data", counters.applyAsLong(Counter.BYTES_SENT) / 4);
-    files.add(directory, "port_rcv_data", counters.applyAsLong(Counter.BYTES_RECEIVED) / 4);
   }
 }

@@ -1,5 +1,6 @@
 package io.verbena.shim.adapter;
 
+import io.verbena.mad.PortCounter;
 import io.verbena.shim.abi.Values;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.Gid;
@@ -66,7 +67,21 @@ public final class Sysfs {
     }
     RXE_COUNTERS.forEach(
         (name, counter) -> files.add(PORT + "hw_counters/", name, adapter.counter(counter)));
+    for (PortCounter counter : PortCounter.values()) {
+      files.add(PORT + "counters/", fileOf(counter), adapter.link().counter(counter));
+    }
     adapter.link().describeIn(files);
+  }
+
+  private static String fileOf(PortCounter counter) {
+    return switch (counter) {
+      case LINK_DOWNED -> "link_downed";
+      case EXCESSIVE_BUFFER_OVERRUNS -> "excessive_buffer_overrun_errors";
+      case VL15_DROPPED -> "VL15_dropped";
+      case XMIT_PKTS -> "port_xmit_packets";
+      case RCV_PKTS -> "port_rcv_packets";
+      default -> "port_" + counter.name().toLowerCase(Locale.ROOT);
+    };
   }
 
   private static String guid(long guid) {

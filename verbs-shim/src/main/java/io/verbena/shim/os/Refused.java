@@ -34,6 +34,11 @@ public final class Refused extends RuntimeException {
     return new Refused(errno, "%s", String.valueOf(refusal.getMessage()));
   }
 
+  /** The same, with the name of the call that is refused. */
+  public Refused in(String verb) {
+    return explanation().isEmpty() ? this : new Refused(errno, "%s: %s", verb, explanation());
+  }
+
   public int errno() {
     return errno;
   }

@@ -22,14 +22,10 @@ public record Command<F>(String verb, Struct struct, Action<F> action) {
     try {
       return action.run(file, command, request);
     } catch (VerbsException e) {
-      throw named(Refused.of(e));
+      throw Refused.of(e).in(verb);
     } catch (Refused e) {
-      throw named(e);
+      throw e.in(verb);
     }
-  }
-
-  private Refused named(Refused e) {
-    return e.explanation().isEmpty() ? e : new Refused(e.errno(), "%s: %s", verb, e.explanation());
   }
 
   /** Where a command that holds its response's address wants it; else 0. */

@@ -3,6 +3,7 @@ package io.verbena.shim.program;
 import static io.verbena.shim.os.Errno.ENOSYS;
 import static io.verbena.shim.os.Errno.EPERM;
 import static io.verbena.shim.os.Errno.ESRCH;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.verbena.memory.Memory;
@@ -115,6 +116,24 @@ public final class ProcessMemory implements Memory {
       commit();
     }
     write(offset + head, from, fromOffset + head, length - head);
+  }
+
+  /** Reads at once. */
+  public byte[] copyFrom(long address, int length) {
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment bytes = arena.allocate(length);
+      read(address, bytes, 0, length);
+      commit();
+      return bytes.toArray(JAVA_BYTE);
+    }
+  }
+
+  /** Writes at once. */
+  public void copyTo(long address, byte[] bytes) {
+    try (Arena arena = Arena.ofConfined()) {
+      write(address, arena.allocateFrom(JAVA_BYTE, bytes), 0, bytes.length);
+      commit();
+    }
   }
 
   @Override

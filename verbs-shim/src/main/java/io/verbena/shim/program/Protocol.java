@@ -28,6 +28,7 @@ public final class Protocol {
   public static final int REPLY_HEADER = 24;
   public static final int MAX_REPLY = 4096;
   public static final int ROOT_BYTES = 256;
+  public static final int LOCATION_BYTES = 36;
 
   // The control page.
   public static final int MAX_HANDLES = 1 << 16;
@@ -49,5 +50,10 @@ public final class Protocol {
   /** An abstract name belongs to a network namespace, as the UDP port does, and cannot go stale. */
   public static String socketName() {
     return "verbena/" + Integer.toUnsignedString(Libc.user());
+  }
+
+  /** That of a fabric's adapter. */
+  public static String socketName(String node) {
+    return socketName() + "/" + node;
   }
 }

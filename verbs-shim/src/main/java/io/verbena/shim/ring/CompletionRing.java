@@ -3,6 +3,7 @@ package io.verbena.shim.ring;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 
 import io.verbena.queue.Cqe;
 import io.verbena.shim.abi.Codes;
@@ -20,6 +21,8 @@ public final class CompletionRing {
   private static final int SOURCE_QP = Uverbs.WC.offsetOf("src_qp");
   private static final int FLAGS = Uverbs.WC.offsetOf("wc_flags");
   private static final int SERVICE_LEVEL = Uverbs.WC.offsetOf("sl");
+  private static final int SOURCE_LID = Uverbs.WC.offsetOf("slid");
+  private static final int PATH_BITS = Uverbs.WC.offsetOf("dlid_path_bits");
   private static final int WITH_GRH = 1;
   private static final int WITH_IMMEDIATE = 2;
   private static final int WITH_INVALIDATE = 8;
@@ -51,14 +54,22 @@ public final class CompletionRing {
     memory.set(
         JAVA_INT,
         at + FLAGS,
-        (datagram ? WITH_GRH : 0)
+        (datagram && completion.isGlobal() ? WITH_GRH : 0)
             | (completion.hasImmediate() ? WITH_IMMEDIATE : 0)
             | (completion.hasInvalidatedKey() ? WITH_INVALIDATE : 0));
-    // On RoCE, ConnectX puts a datagram's IP version here, and UCX drops it if that is missing.
-    memory.set(
-        JAVA_BYTE, at + SERVICE_LEVEL, (byte) (!datagram ? 0 : completion.isFromIpv4() ? 2 : 1));
+    memory.set(JAVA_SHORT, at + SOURCE_LID, (short) (datagram ? completion.sourceLid() : 0));
+    memory.set(JAVA_BYTE, at + PATH_BITS, (byte) (datagram ? completion.pathBits() : 0));
+    memory.set(JAVA_BYTE, at + SERVICE_LEVEL, (byte) (datagram ? serviceLevelOf(completion) : 0));
     ring.advance(1);
     return true;
+  }
+
+  /** On RoCE, ConnectX puts a datagram's IP version here, and UCX drops it if that is missing. */
+  private static int serviceLevelOf(Cqe datagram) {
+    if (datagram.sourceLid() != 0) {
+      return datagram.serviceLevel();
+    }
+    return datagram.isFromIpv4() ? 2 : 1;
   }
 
   public int capacity() {

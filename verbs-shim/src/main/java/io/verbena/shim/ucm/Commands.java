@@ -27,7 +27,7 @@ final class Commands {
         "resolve_addr",
         Ucm.RESOLVE_IP,
         (id, in) -> id.resolveAddress(IpEnd.read(in, "src_addr"), IpEnd.require(in, "dst_addr")));
-    all.act(4, "resolve_route", Ucm.RESOLVE_ROUTE, (id, _) -> id.resolveRoute());
+    all.act(4, "resolve_route", Ucm.RESOLVE_ROUTE, Identifier::resolveRoute);
     all.add(5, "get_local_addr", Ucm.QUERY, (c, in, _) -> Reply.of(c.named(in).describe().route()));
     all.act(6, "connect", Ucm.CONNECT, Identifier::connect);
     all.act(7, "listen", Ucm.LISTEN, (id, _) -> id.listen());

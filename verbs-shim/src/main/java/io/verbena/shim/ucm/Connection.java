@@ -74,8 +74,8 @@ final class Connection implements Exchange {
     Terms terms =
         new Terms(
             id.path(),
-            0,
-            host.port().activeMtu(),
+            id.way().pkeyIndex(),
+            id.way().mtu(),
             ackTimeout,
             Math.min(7, command.getInt("conn_param.retry_count")));
     CmId request = host.connections().connect(terms, id.ends(), proposal(command), PATIENCE_NANOS);

@@ -24,6 +24,7 @@ record Event(
     ADDR_RESOLVED(0),
     ADDR_ERROR(1),
     ROUTE_RESOLVED(2),
+    ROUTE_ERROR(3),
     CONNECT_REQUEST(4),
     CONNECT_RESPONSE(5),
     UNREACHABLE(7),
@@ -31,6 +32,7 @@ record Event(
     ESTABLISHED(9),
     DISCONNECTED(10),
     MULTICAST_JOIN(12),
+    MULTICAST_ERROR(13),
     TIMEWAIT_EXIT(15);
 
     private final int code;

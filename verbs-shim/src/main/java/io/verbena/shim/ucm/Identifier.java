@@ -1,11 +1,13 @@
 package io.verbena.shim.ucm;
 
+import static io.verbena.shim.os.Errno.EHOSTUNREACH;
 import static io.verbena.shim.os.Errno.EINVAL;
 import static java.util.Objects.requireNonNull;
 
 import io.verbena.cm.CmId;
 import io.verbena.cm.Ends;
 import io.verbena.cm.Lookups;
+import io.verbena.cm.Way;
 import io.verbena.engine.Limits;
 import io.verbena.shim.abi.Ucm;
 import io.verbena.shim.abi.Values;
@@ -15,8 +17,10 @@ import io.verbena.shim.program.Reply;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Gid;
 import io.verbena.verbs.Limit;
-import io.verbena.verbs.QueuePair;
+import io.verbena.verbs.Mtu;
 import io.verbena.verbs.VerbsException;
+import java.net.NoRouteToHostException;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -37,6 +41,7 @@ final class Identifier {
     BOUND,
     LISTENING,
     ADDRESS_RESOLVED,
+    RESOLVING_ROUTE,
     ROUTE_RESOLVED,
     CONNECTING
   }
@@ -57,7 +62,8 @@ final class Identifier {
   private IpEnd local = IpEnd.anyLike(new Gid(0, 0));
   private boolean holdsPort;
   private @Nullable IpEnd remote;
-  private @Nullable AddressVector path;
+  private @Nullable Way way;
+  private Runnable cancelSearch = () -> {};
   private @Nullable Exchange exchange;
 
   /** Null for a request that the program has not yet read, and once it is destroyed. */
@@ -125,14 +131,12 @@ final class Identifier {
       bind(source == null ? IpEnd.anyLike(destination.ip()) : source);
     }
     require("new or bound", State.BOUND);
-    if (unread.stream().anyMatch(event -> event.type() == Event.Type.ADDR_ERROR)) {
-      throw new Refused(EINVAL, "The last attempt failed. Read its ADDR_ERROR event first.");
-    }
+    requireRead(Event.Type.ADDR_ERROR);
     try {
-      Resolver.Way way = cm.resolver.resolve(local, destination.ip());
-      local = new IpEnd(way.source(), local.port());
+      way = cm.resolver.resolve(local, destination.ip());
+      local = new IpEnd(way.local(), local.port());
       remote = destination;
-      path = way.path();
+
       state = State.ADDRESS_RESOLVED;
       report(Event.Type.ADDR_RESOLVED, 0, Ucm.CONN_PARAM.create());
     } catch (Refused e) {
@@ -140,10 +144,33 @@ final class Identifier {
     }
   }
 
-  void resolveRoute() {
+  private void requireRead(Event.Type failure) {
+    if (unread.stream().anyMatch(event -> event.type() == failure)) {
+      throw new Refused(EINVAL, "The last attempt failed. Read its %s event first.", failure);
+    }
+  }
+
+  void resolveRoute(Values command) {
     require("resolved by rdma_resolve_addr", State.ADDRESS_RESOLVED);
-    state = State.ROUTE_RESOLVED;
-    report(Event.Type.ROUTE_RESOLVED, 0, Ucm.CONN_PARAM.create());
+    requireRead(Event.Type.ROUTE_ERROR);
+    state = State.RESOLVING_ROUTE;
+    cancelSearch =
+        cm.resolver.findRoute(
+            way(),
+            Duration.ofMillis(Math.max(1, command.get("timeout_ms"))),
+            found -> {
+              way = found;
+              state = State.ROUTE_RESOLVED;
+              report(Event.Type.ROUTE_RESOLVED, 0, Ucm.CONN_PARAM.create());
+            },
+            why -> {
+              state = State.ADDRESS_RESOLVED;
+              fail(
+                  Event.Type.ROUTE_ERROR,
+                  -EHOSTUNREACH,
+                  Ucm.CONN_PARAM.create(),
+                  new NoRouteToHostException(why));
+            });
   }
 
   void connect(Values command) {
@@ -167,7 +194,12 @@ final class Identifier {
   }
 
   void onRequest(CmId request) {
-    Identifier child = spawn(request.ends(), request.terms().path());
+    Identifier child =
+        spawn(
+            request.ends(),
+            request.terms().path(),
+            request.terms().pkeyIndex(),
+            request.terms().mtu());
     if (child == null) {
       request.disconnect();
       return;
@@ -177,7 +209,12 @@ final class Identifier {
   }
 
   void onLookup(Lookups.Request request) {
-    Identifier child = spawn(request.ends(), request.path());
+    Identifier child =
+        spawn(
+            request.ends(),
+            request.path(),
+            request.pkeyIndex(),
+            cm.adapter.host().port().activeMtu());
     if (child == null) {
       request.reject(new byte[0]);
     } else {
@@ -189,7 +226,7 @@ final class Identifier {
   }
 
   /** Null if there are too many. */
-  private @Nullable Identifier spawn(Ends ends, AddressVector back) {
+  private @Nullable Identifier spawn(Ends ends, AddressVector back, int pkeyIndex, Mtu mtu) {
     // A request that its peer withdrew no longer counts in the engine's backlog, and still waits.
     if (unread.size() >= Limits.of(Limit.LISTENER_BACKLOG)) {
       return null;
@@ -203,7 +240,7 @@ final class Identifier {
     }
     child.local = new IpEnd(ends.local(), ends.localPort());
     child.remote = new IpEnd(ends.remote(), ends.remotePort());
-    child.path = back;
+    child.way = new Way(ends.local(), ends.remote(), back, pkeyIndex, mtu, new byte[0]);
     child.options.trafficClass = back.trafficClass();
     child.state = State.CONNECTING;
     return child;
@@ -236,30 +273,20 @@ final class Identifier {
           EINVAL,
           "It needs an IP multicast address, and an RDMA_PS_UDP identifier that is bound to an address or resolved.");
     }
-    AddressVector way =
-        cm.resolver
-            .resolve(IpEnd.anyLike(group), group)
-            .path()
-            .withTrafficClass(options.trafficClass);
-    Membership membership = new Membership(this);
-    int handle = cm.memberships.add(_ -> membership);
+    Membership membership = new Membership(this, command.get("uid"));
+    int handle =
+        cm.memberships.add(
+            _ -> {
+              membership.join(cm.resolver, group, options.trafficClass);
+              return membership;
+            });
     memberships.add(handle);
-    Values parameters = datagramParameters(way, QueuePair.MULTICAST, UDP_QKEY, new byte[0]);
-    requireNonNull(channel)
-        .add(
-            new Event(
-                Event.Type.MULTICAST_JOIN,
-                this,
-                this,
-                command.get("uid"),
-                0,
-                parameters,
-                membership));
     return Reply.of(Ucm.CREATE_ID_RESP.create().set("id", handle));
   }
 
   void leave(int membership) {
     memberships.remove(membership);
+    cm.memberships.get(membership).leave();
     cm.memberships.remove(membership);
   }
 
@@ -273,11 +300,13 @@ final class Identifier {
   Description describe() {
     return new Description(
         cm.adapter,
+        cm.resolver,
         datagram,
         state == State.NEW ? null : local,
         remote,
-        path == null ? null : path(),
-        state != State.ADDRESS_RESOLVED,
+        way,
+        options.trafficClass,
+        state == State.ROUTE_RESOLVED || state == State.CONNECTING,
         exchange,
         options.ackTimeout);
   }
@@ -294,8 +323,12 @@ final class Identifier {
     return exchange;
   }
 
+  Way way() {
+    return requireNonNull(way);
+  }
+
   AddressVector path() {
-    return requireNonNull(path).withTrafficClass(options.trafficClass);
+    return way().path().withTrafficClass(options.trafficClass);
   }
 
   Ends ends() {
@@ -337,6 +370,7 @@ final class Identifier {
 
   void close() {
     channel = null;
+    cancelSearch.run();
     if (exchange != null) {
       exchange.close();
     }

@@ -25,7 +25,7 @@ final class Lookup implements Exchange {
             .lookups()
             .ask(
                 id.path(),
-                0,
+                id.way().pkeyIndex(),
                 id.ends(),
                 Commands.privateData(command, "conn_param."),
                 cm.now() + Connection.PATIENCE_NANOS,

@@ -21,8 +21,7 @@ final class Options {
 
   void set(Values command, Program program) {
     if (command.get("level") != 0) {
-      throw new Refused(
-          ENOSYS, "RoCE has no path records to set: the only level is RDMA_OPTION_ID.");
+      throw new Refused(ENOSYS, "Path records cannot be set: the only level is RDMA_OPTION_ID.");
     }
     switch (command.getInt("optname")) {
       case 0 -> trafficClass = value(command, program, 1);

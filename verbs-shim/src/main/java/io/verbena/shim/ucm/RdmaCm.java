@@ -6,6 +6,7 @@ import io.verbena.cm.Lookups;
 import io.verbena.device.Quota;
 import io.verbena.engine.Timers;
 import io.verbena.shim.adapter.Adapter;
+import io.verbena.shim.adapter.IbLayer;
 import io.verbena.shim.adapter.RoceLayer;
 import io.verbena.shim.program.DeviceFile;
 import io.verbena.shim.program.Handles;
@@ -31,7 +32,11 @@ public final class RdmaCm {
 
   public RdmaCm(Adapter adapter) {
     this.adapter = adapter;
-    resolver = new Resolver(adapter, (RoceLayer) adapter.link());
+    resolver =
+        switch (adapter.link()) {
+          case RoceLayer roce -> new HostResolver(adapter, roce);
+          case IbLayer ib -> new FabricResolver(adapter.host(), ib.node().port());
+        };
     ConnectionManager manager = adapter.host().connections();
     Timers timers = adapter.host().timers();
     streams = new Ports<>(timers, manager.ports(), CmId::ends, Identifier::onRequest, CmId::disown);

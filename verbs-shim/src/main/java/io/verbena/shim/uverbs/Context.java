@@ -146,6 +146,12 @@ public final class Context implements DeviceFile {
     return notes;
   }
 
+  public void onPortEvent(AsyncEvent.Type type) {
+    if (events != null) {
+      events.source(1).send(Codes.of(type));
+    }
+  }
+
   /** Tells the program that the device is going away. */
   public void fail() {
     if (events != null) {

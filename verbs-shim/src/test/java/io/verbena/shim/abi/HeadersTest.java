@@ -8,6 +8,7 @@ import io.verbena.verbs.Access;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.Mtu;
+import io.verbena.verbs.Port;
 import io.verbena.verbs.QueuePairState;
 import io.verbena.verbs.WorkCompletion;
 import java.io.IOException;
@@ -99,8 +100,16 @@ class HeadersTest {
 
   @Test
   void everyStructureIsTheKernels() throws Exception {
-    include("netinet/in.h", "rdma/ib_user_verbs.h", "rdma/rdma_user_cm.h", "rdma/rdma_user_rxe.h");
-    for (Class<?> holder : List.of(Uverbs.class, Ucm.class, Rxe.class)) {
+    include(
+        "netinet/in.h",
+        "rdma/ib_user_verbs.h",
+        "rdma/rdma_user_cm.h",
+        "rdma/rdma_user_rxe.h",
+        "rdma/ib_user_mad.h");
+    for (Field field : constants(Umad.class, int.class)) {
+      same("(int) IB_USER_MAD_" + field.getName(), field.getInt(null));
+    }
+    for (Class<?> holder : List.of(Uverbs.class, Ucm.class, Rxe.class, Umad.class)) {
       for (Field field : constants(holder, Struct.class)) {
         checkLayout((Struct) field.get(null));
       }
@@ -135,6 +144,7 @@ class HeadersTest {
       same("IBV_" + field.getName(), field.getInt(null));
     }
     checkCodes(QueuePairState.values(), Codes::of, "IBV_QPS_", Map.of("ERROR", "ERR"));
+    checkCodes(Port.State.values(), Codes::of, "IBV_PORT_", Map.of());
     checkCodes(Mtu.values(), Codes::of, "IBV_", Map.of());
     checkCodes(
         Access.values(),
@@ -193,10 +203,16 @@ class HeadersTest {
     include("protocol.h");
     Map<String, String> sizes =
         Map.of(
-            "REQUEST_HEADER", "sizeof(struct request)",
-            "REPLY_HEADER", "sizeof(struct reply)",
-            "ROOT_BYTES", "sizeof(struct welcome) - 16",
-            "CONTROL_BYTES", "sizeof(struct control)");
+            "REQUEST_HEADER",
+            "sizeof(struct request)",
+            "REPLY_HEADER",
+            "sizeof(struct reply)",
+            "ROOT_BYTES",
+            "sizeof(struct welcome) - 16",
+            "LOCATION_BYTES",
+            "sizeof(struct location)",
+            "CONTROL_BYTES",
+            "sizeof(struct control)");
     for (Field field : constants(Protocol.class, int.class)) {
       String name = field.getName();
       if (name.equals("VERSION")) {
@@ -224,7 +240,8 @@ class HeadersTest {
 
   @Test
   void theLibraryKnowsLibibverbsAndTheKernel() throws Exception {
-    include("infiniband/verbs.h", "rdma/rdma_user_cm.h", "abi.h");
+    include("infiniband/verbs.h", "rdma/rdma_user_cm.h", "rdma/ib_user_mad.h", "abi.h");
+    same("UMAD_IOCTL_TYPE", "RDMA_IOCTL_MAGIC");
     same("UVERBS_REQ_NOTIFY_CQ", "IB_USER_VERBS_CMD_REQ_NOTIFY_CQ");
     same("UVERBS_POST_SEND", "IB_USER_VERBS_CMD_POST_SEND");
     same("UCM_GET_EVENT", "RDMA_USER_CM_CMD_GET_EVENT");

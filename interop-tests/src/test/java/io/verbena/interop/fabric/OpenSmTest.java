@@ -1,0 +1,45 @@
+package io.verbena.interop.fabric;
+
+import static io.verbena.interop.run.Dialogues.EXCHANGE_PORT;
+import static io.verbena.interop.run.Dialogues.symmetric;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.verbena.interop.run.Dialogues;
+import io.verbena.interop.testbed.Fabric;
+import io.verbena.interop.testbed.Fabric.Node;
+import io.verbena.interop.testbed.Job;
+import io.verbena.interop.testbed.OnTwoHosts;
+import io.verbena.interop.testbed.TwoHosts;
+import org.junit.jupiter.api.Test;
+
+/** Stock OpenSM as the only subnet manager. */
+@OnTwoHosts
+class OpenSmTest {
+  @Test
+  void itBringsTheFabricUpForProgramsThatGoByLidAndByPathRecord(TwoHosts hosts) {
+    try (Fabric fabric = Fabric.on(hosts.a(), "fat-tree:4", "--no-sm")) {
+      Node manager = fabric.node("H3");
+      Node near = fabric.node("H0");
+      Node far = fabric.node("H7");
+      far.awaitState("2: INIT");
+      assertThat(far.lid()).isZero();
+
+      Job opensm =
+          manager.start(
+              "env OSM_CACHE_DIR=. OSM_TMP_DIR=. stdbuf -oL /usr/sbin/opensm -d 2 -f stdout");
+      opensm.awaitOutput("SUBNET UP");
+
+      assertThat(far.read("state")).isEqualTo("4: ACTIVE");
+      assertThat(far.read("sm_lid")).isEqualTo(manager.read("lid"));
+      String byLid =
+          "remote address: LID 0x%04x, .* GID ::\n(?s).*50 iters in".formatted(near.lid());
+      symmetric("ibv_rc_pingpong -n 50 -c", EXCHANGE_PORT, byLid).hold(near, far);
+      Dialogues.rping().hold(near, far);
+      // A table of 14 records, which OpenSM sends and saquery receives by RMPP.
+      assertThat(far.run("/usr/sbin/saquery", "NR").lines())
+          .filteredOn(line -> line.contains("NodeRecord dump"))
+          .hasSize(14);
+      assertThat(opensm.output()).doesNotContain("ERR ", "verbena: ");
+    }
+  }
+}

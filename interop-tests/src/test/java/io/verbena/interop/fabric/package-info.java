@@ -1,0 +1,2 @@
+/** Stock programs on a soft InfiniBand fabric. */
+package io.verbena.interop.fabric;

@@ -1,0 +1,68 @@
+package io.verbena.interop.run;
+
+import static io.verbena.interop.run.Dialogue.assertHealthy;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.verbena.interop.testbed.Host;
+import io.verbena.interop.testbed.Job;
+import io.verbena.interop.testbed.Machine;
+import io.verbena.interop.testbed.Outcome;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** A job of four MPICH ranks, which check every word of their collectives. */
+public final class Mpi {
+  /** The longest block of an all-to-all, which each rank sends to each other. */
+  public static final int BLOCK_BYTES = 1 << 20;
+
+  private static final int RANKS = 4;
+  private static final String LAUNCH = "HYDRA_LAUNCH: ";
+
+  private Mpi() {}
+
+  /**
+   * Builds the program on a host, and spreads the ranks over machines. An ordinary user cannot
+   * enter another namespace, so this does what ssh would. UCX is denied shared memory, which
+   * reaches across them.
+   */
+  public static void runCollectives(Host builder, List<? extends Machine> machines) {
+    builder.compile("collectives", "mpicc.mpich");
+    String places =
+        machines.stream()
+            .map(machine -> machine.address() + ":" + RANKS / machines.size())
+            .collect(Collectors.joining(","));
+    Job launcher =
+        machines
+            .getFirst()
+            .start(
+                "mpiexec.mpich -launcher manual -localhost %s -hosts %s -n %d -genv UCX_TLS rc,self %s %d"
+                    .formatted(
+                        machines.getFirst().address(),
+                        places,
+                        RANKS,
+                        builder.home().resolve("collectives"),
+                        BLOCK_BYTES / Long.BYTES));
+    launcher.awaitOutput("HYDRA_LAUNCH_END");
+    List<String> proxies =
+        launcher
+            .output()
+            .lines()
+            .filter(line -> line.startsWith(LAUNCH))
+            .map(line -> line.substring(LAUNCH.length()).strip())
+            .toList();
+    assertThat(proxies).hasSameSizeAs(machines);
+    List<Job> started =
+        IntStream.range(0, machines.size())
+            .mapToObj(at -> machines.get(at).start(proxies.get(at)))
+            .toList();
+
+    Outcome outcome = launcher.awaitEnd();
+    assertHealthy(outcome);
+    started.forEach(proxy -> assertHealthy(proxy.awaitEnd()));
+    for (int rank = 0; rank < RANKS; rank++) {
+      assertThat(outcome.output().lines())
+          .containsOnlyOnce("rank %d of %d: all correct".formatted(rank, RANKS));
+    }
+  }
+}
