@@ -6,6 +6,7 @@ import io.verbena.packet.capture.Decoded;
 import io.verbena.packet.capture.Frame;
 import io.verbena.packet.header.Encapsulation;
 import io.verbena.packet.header.Lrh;
+import io.verbena.packet.mad.Smp;
 import io.verbena.verbs.Gid;
 import java.nio.ByteBuffer;
 
@@ -20,7 +21,7 @@ public record Ends(String source, String destination) {
       Lrh lrh = new Lrh().wrap(bytes, route);
       return bytes.limit() < route + Lrh.LENGTH
           ? UNKNOWN
-          : new Ends("LID " + lrh.sourceLid(), "LID " + lrh.destinationLid());
+          : new Ends(name(lrh.sourceLid()), name(lrh.destinationLid()));
     }
     if (bytes.limit() < decoded.bthOffset()) {
       return UNKNOWN;
@@ -36,6 +37,13 @@ public record Ends(String source, String destination) {
         : new Ends(
             NetUtil.toSocketAddressString(ends.source, datagram.sourcePort()),
             NetUtil.toSocketAddressString(ends.destination, datagram.destinationPort()));
+  }
+
+  private static String name(int lid) {
+    if (lid == Smp.PERMISSIVE_LID) {
+      return "directed";
+    }
+    return (lid < Smp.FIRST_MULTICAST_LID ? "LID " : "MLID ") + lid;
   }
 
   static Ends ofGrh(ByteBuffer bytes, int grh) {

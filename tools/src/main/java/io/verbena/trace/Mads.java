@@ -21,7 +21,7 @@ import java.util.stream.IntStream;
 
 /** Management datagrams in words. What their senders chose to put in them is made printable. */
 public final class Mads {
-  private static final int HEX_BYTES = 24;
+  private static final int HEX_BYTES = 16;
 
   private static final Map<Integer, String> METHODS =
       Map.of(

@@ -4,7 +4,9 @@ import io.verbena.packet.capture.Decoded;
 import io.verbena.packet.header.Bth;
 import io.verbena.packet.header.Header;
 import io.verbena.packet.header.Opcode;
+import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
+import io.verbena.packet.header.Psn;
 import io.verbena.packet.header.Service;
 import io.verbena.packet.header.Syndrome;
 import io.verbena.packet.mad.Mad;
@@ -66,6 +68,9 @@ public final class Words {
     }
     if (opcode.has(Header.IETH)) {
       hex(text, " invalidate=", packet.ieth().rkey());
+    }
+    if (opcode.operation() == Operation.REPORT && packet.payloadLength() > 0) {
+      text.append(" missing=").append(Psn.add(packet.bth().psn(), 1));
     }
     if (opcode.has(Header.AETH) && Syndrome.kind(packet.aeth().syndrome()) != Syndrome.ACK) {
       text.append(' ').append(nak(packet.aeth().syndrome()));

@@ -183,7 +183,9 @@ public final class Explainer {
     }
     if (!drop.reason().equals("BAD_ICRC")) {
       flow.add(Cause.DROPPED, Severity.WARNING, 0, () -> "The device says: " + remark.summary());
-    } else if (previous == null || previous.isCut()) {
+    } else if (previous == null
+        || previous.isCut()
+        || previous.sighting() == TracedPacket.Sighting.RECEIVED_AGAIN) {
       String packet = "A packet from " + flow.sender() + " with PSN " + drop.psn();
       flow.add(Cause.BAD_ICRC, Severity.WARNING, 0, () -> packet + Damage.BAD_ICRC);
     }

@@ -7,6 +7,7 @@ import io.verbena.trace.TracedPacket;
 import io.verbena.trace.Words;
 import io.verbena.trace.explain.Finding;
 import io.verbena.trace.explain.Finding.Severity;
+import io.verbena.trace.explain.Mark;
 import io.verbena.trace.explain.Report;
 import java.io.IOException;
 import java.io.InputStream;
@@ -90,7 +91,10 @@ final class Page {
       String link = frames.contains(finding.frame()) ? " href=\"#f" + finding.frame() + "\"" : "";
       print(
           "<p><a class=\"%s\"%s>%s</a> %s</p>\n",
-          finding.severity(), link, escape(finding.heading()), escape(finding.text()));
+          finding.severity(),
+          link,
+          escape(finding.heading()),
+          escape(finding.text()).replaceAll("`([^`]+)`", "<code>$1</code>"));
     }
     out.write("</section>\n");
   }
@@ -139,9 +143,17 @@ final class Page {
         frames.remove(frame) ? " id=\"f" + frame + "\"" : "", row.style());
     print("<summary class=\"line\"><span>%s</span><span>%d</span><div>", time, frame);
     double left = Math.min(from, to);
-    String label = left < 60 ? "left:%.2f%%" : "right:%2$.2f%%";
-    print("<p style=\"" + label + "\">", left, 100 - Math.max(from, to));
-    print("%s <em>%s</em></p>", summary, row.more());
+    // A label starts at its arrow's left end, or ends at its right end if that leaves more room.
+    double right = 100 - Math.max(from, to);
+    double inset = Math.min(left, right);
+    print(
+        "<p style=\"%s:%.2f%%;max-width:%.2f%%\">%s%s <em>%s</em></p>",
+        left <= right + 1 ? "left" : "right",
+        inset,
+        97 - inset,
+        row.mark == Mark.RESENT ? "sent again: " : "",
+        summary,
+        row.more());
     print(
         "<i class=\"%s\" style=\"left:%.2f%%;width:%.2f%%\"></i></div></summary><dl>",
         from == to ? "loop" : from < to ? "right" : "left", left, Math.abs(to - from));

@@ -45,15 +45,12 @@ final class Row {
     return true;
   }
 
-  /** What the label says besides the event's own summary. */
+  /** The packets that it has absorbed, in words. */
   String more() {
-    String more =
-        events == 1 || last == null
-            ? ""
-            : "+%d, to %sPSN %d"
-                .formatted(
-                    events - 1, last.operation().endsMessage() ? "LAST " : "", last.bth().psn());
-    return mark == Mark.RESENT ? (more + " sent again").strip() : more;
+    return events == 1 || last == null
+        ? ""
+        : "+%d, to %sPSN %d"
+            .formatted(events - 1, last.operation().endsMessage() ? "LAST " : "", last.bth().psn());
   }
 
   /** The class that colours it. */
