@@ -8,7 +8,6 @@ import io.verbena.trace.Event;
 import io.verbena.trace.Export;
 import io.verbena.trace.Trace;
 import io.verbena.trace.TracedPacket;
-import io.verbena.trace.TracedPacket.Sighting;
 import io.verbena.trace.explain.Explainer;
 import io.verbena.trace.explain.Mark;
 import io.verbena.trace.html.Diagram;
@@ -119,7 +118,7 @@ final class TraceCommand implements Callable<Integer> {
       if (list) {
         printer.print(event, mark);
       }
-      if (event instanceof TracedPacket packet && packet.sighting() == Sighting.RECEIVED_AGAIN) {
+      if (event instanceof TracedPacket packet && packet.isRepeat()) {
         continue;
       }
       if (html != null) {

@@ -69,7 +69,7 @@ final class TracePrinter {
         switch (packet.sighting()) {
           case CAPTURED -> "  ";
           case SENT -> "  tx ";
-          case RECEIVED, RECEIVED_AGAIN -> "  rx ";
+          case RECEIVED -> "  rx ";
         };
     println(
         pad(Long.toString(packet.frame().number()), 7)

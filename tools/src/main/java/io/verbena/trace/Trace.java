@@ -3,6 +3,7 @@ package io.verbena.trace;
 import static java.util.Objects.requireNonNull;
 
 import io.verbena.packet.capture.CaptureException;
+import io.verbena.packet.capture.Crossing;
 import io.verbena.packet.capture.Decoded;
 import io.verbena.packet.capture.Frame;
 import io.verbena.packet.capture.FrameDecoder;
@@ -14,22 +15,21 @@ import io.verbena.trace.TracedPacket.Sighting;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayDeque;
-import java.util.HashSet;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiPredicate;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** The events of a capture or a recording, one at a time. Other traffic is skipped and counted. */
 public final class Trace implements Closeable {
-  /** More devices than a process has. It bounds what a damaged recording can make us keep. */
-  private static final int MAX_SENDERS = 1 << 16;
 
   private final @Nullable PcapReader capture;
   private final @Nullable Recording recording;
   private final IntPredicate udpPorts;
   private final ArrayDeque<Event> ready = new ArrayDeque<>();
-  private final Set<String> senders = new HashSet<>();
+  private final Repeats repeats = new Repeats();
 
   private @Nullable String damage;
   private long packets;
@@ -61,7 +61,10 @@ public final class Trace implements Closeable {
     if (recording != null) {
       Entry entry = recording.next();
       if (entry instanceof Entry.Packet(Frame frame, boolean sent)) {
-        add(frame, sent ? Sighting.SENT : Sighting.RECEIVED);
+        add(
+            frame,
+            sent ? Sighting.SENT : Sighting.RECEIVED,
+            (_, ends) -> repeats.isRepeat(ends, sent));
       } else if (entry instanceof Entry.Event said) {
         ready.add(new Event.Remark(said));
       }
@@ -70,7 +73,7 @@ public final class Trace implements Closeable {
     try {
       Frame frame = requireNonNull(capture).next();
       if (frame != null) {
-        Trains.split(frame, udpPorts).forEach(packet -> add(packet, Sighting.CAPTURED));
+        addCaptured(frame);
       }
       return frame != null;
     } catch (CaptureException e) {
@@ -79,17 +82,25 @@ public final class Trace implements Closeable {
     }
   }
 
-  private void add(Frame frame, Sighting sighting) {
+  private void addCaptured(Frame frame) {
+    List<Crossing> crossings = Crossing.in(frame);
+    for (Crossing crossing : crossings) {
+      add(crossing.frame(), Sighting.CAPTURED, (decoded, _) -> repeats.isRepeat(crossing, decoded));
+    }
+    if (crossings.isEmpty()) {
+      Trains.split(frame, udpPorts)
+          .forEach(packet -> add(packet, Sighting.CAPTURED, (_, _) -> false));
+    }
+  }
+
+  private void add(Frame frame, Sighting sighting, BiPredicate<Decoded.Announced, Ends> isRepeat) {
     if (!(FrameDecoder.decode(frame, udpPorts) instanceof Decoded.Announced decoded)) {
       skipped++;
       return;
     }
     Ends ends = Ends.of(frame, decoded);
-    if (sighting == Sighting.SENT && senders.size() < MAX_SENDERS) {
-      senders.add(ends.source());
-    }
-    boolean again = sighting == Sighting.RECEIVED && senders.contains(ends.source());
-    ready.add(new TracedPacket(frame, decoded, ends, again ? Sighting.RECEIVED_AGAIN : sighting));
+
+    ready.add(new TracedPacket(frame, decoded, ends, sighting, isRepeat.test(decoded, ends)));
     packets++;
     cut += decoded instanceof Decoded.Cut ? 1 : 0;
   }

@@ -20,18 +20,19 @@ public final class TracedPacket implements Event {
   public enum Sighting {
     CAPTURED,
     SENT,
-    RECEIVED,
-    /** Received from a device of the same recording, which has it as sent already. */
-    RECEIVED_AGAIN
+    RECEIVED
   }
 
   private final Frame frame;
   private final Decoded.Announced decoded;
   private final Ends ends;
   private final Sighting sighting;
+  private final boolean repeat;
   private final @Nullable Packet packet;
 
-  TracedPacket(Frame frame, Decoded.Announced decoded, Ends ends, Sighting sighting) {
+  TracedPacket(
+      Frame frame, Decoded.Announced decoded, Ends ends, Sighting sighting, boolean repeat) {
+    this.repeat = repeat;
     this.frame = frame;
     this.decoded = decoded;
     this.ends = ends;
@@ -84,6 +85,11 @@ public final class TracedPacket implements Event {
 
   public Sighting sighting() {
     return sighting;
+  }
+
+  /** Whether the trace has this very sending already, from an earlier point of its way. */
+  public boolean isRepeat() {
+    return repeat;
   }
 
   /** Null unless the packet is well formed, and all of its headers were kept. */

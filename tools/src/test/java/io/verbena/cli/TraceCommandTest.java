@@ -7,10 +7,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.verbena.packet.capture.Frame;
 import io.verbena.packet.capture.PcapReader;
 import io.verbena.packet.capture.PcapWriter;
+import io.verbena.packet.capture.RoceFrames;
 import io.verbena.packet.capture.Trains;
 import io.verbena.packet.crc.Icrc;
 import io.verbena.packet.crc.Vcrc;
 import io.verbena.packet.header.Encapsulation;
+import io.verbena.packet.header.Envelope;
 import io.verbena.packet.header.Lrh;
 import io.verbena.packet.header.Opcode;
 import io.verbena.packet.header.Operation;
@@ -230,6 +232,27 @@ class TraceCommandTest {
             start -> assertThat(start).contains("id=\"f1\""),
             trouble -> assertThat(trouble).contains("RNR NAK", "sent again"),
             end -> assertThat(end).contains("psn=" + (800 - 16)));
+  }
+
+  @Test
+  void aFabricsDatagramsAreOpenedAndEachPacketCountsOnce() throws Exception {
+    ByteBuffer packet = nodeDescription("switch").bytes();
+    ByteBuffer train = ByteBuffer.allocate(1024);
+    for (int hops = 1; hops <= 2; hops++) {
+      int telemetry = hops == 1 ? 0 : Envelope.STAMP_LENGTH;
+      Envelope envelope = new Envelope().wrap(train, train.position());
+      envelope.start(Envelope.PACKET, 1, 1).setPacket(0, 0, hops, 0, telemetry);
+      train.position(train.position() + Envelope.PACKET_HEADER + telemetry).put(packet.duplicate());
+    }
+    Frame frame =
+        new RoceFrames(0, 1, 4792, 0, 2, 4792).frame(Instant.EPOCH, train, 0, train.position());
+    Path file = write(Frame.Link.ETHERNET, Stream.of(frame));
+    assertThat(Outcome.of("trace " + file).out().lines())
+        .hasSize(2)
+        .allMatch(line -> line.endsWith("LID 2 -> LID 1  SubnGetResp(NodeDescription) 'switch'"));
+    Path export = directory.resolve("out.pcap");
+    Outcome.of("trace --pcap " + export + " " + file);
+    assertThat(read(export)).map(Frame::bytes).containsExactly(packet);
   }
 
   @Test

@@ -56,7 +56,7 @@ public final class Explainer {
 
   private Mark onPacket(TracedPacket traced) {
     previous = traced;
-    if (traced.sighting() == TracedPacket.Sighting.RECEIVED_AGAIN) {
+    if (traced.isRepeat()) {
       return Mark.ORDINARY;
     }
     Flow hosts = flows.between(traced.ends());
@@ -183,9 +183,7 @@ public final class Explainer {
     }
     if (!drop.reason().equals("BAD_ICRC")) {
       flow.add(Cause.DROPPED, Severity.WARNING, 0, () -> "The device says: " + remark.summary());
-    } else if (previous == null
-        || previous.isCut()
-        || previous.sighting() == TracedPacket.Sighting.RECEIVED_AGAIN) {
+    } else if (previous == null || previous.isCut() || previous.isRepeat()) {
       String packet = "A packet from " + flow.sender() + " with PSN " + drop.psn();
       flow.add(Cause.BAD_ICRC, Severity.WARNING, 0, () -> packet + Damage.BAD_ICRC);
     }
