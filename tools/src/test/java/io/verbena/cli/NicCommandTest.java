@@ -117,6 +117,23 @@ class NicCommandTest {
   }
 
   @Test
+  void aSnapshotMayBeSortedByKeyAndATextMayHoldAStrayNul() throws IOException {
+    String sorted =
+        """
+    $ jq -S . baseline.json
+    {"failures": {}, "format": "verbena-nic-snapshot", "readings": {"counters": ["rx_bytes: 1"]}, "version": 1}
+    """;
+
+    assertThat(
+            nic(
+                    "diff FILE FILE",
+                    file("sorted", sorted),
+                    file("log", "\0$ ethtool -S eth2\nrx_bytes: 2"))
+                .out())
+        .startsWith("No drift");
+  }
+
+  @Test
   void aSnapshotReplacesOnlyASnapshot() throws IOException {
     Path input = file("input", "rx_bytes: 1");
 

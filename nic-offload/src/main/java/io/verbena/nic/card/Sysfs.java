@@ -21,7 +21,7 @@ record Sysfs(Map<String, String> values) {
 
   private static final Pattern ENTRY =
       Pattern.compile(
-          "([\\w./:-]*(?:/ports/\\d+/(?:state|rate|link_layer|(?:hw_)?counters/\\w+)"
+          "(\\S*(?:/ports/\\d+/(?:state|rate|link_layer|(?:hw_)?counters/\\w+)"
               + "|/(?:vendor|device|fw_ver|board_id|hca_type|operstate|speed|(?:current|max)_link_\\w+)))[: ] ?(.+)");
   private static final Pattern OWNER =
       Pattern.compile("(?:.*?\\b(?:infiniband|net)/)?(?:\\./)?([^/]*)/.*");

@@ -21,6 +21,7 @@ import java.util.EnumMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.StringJoiner;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** A baseline as JSON: for each topic, the lines that the card's tools printed. */
@@ -65,9 +66,11 @@ final class SnapshotFile {
 
   static Readings parse(String source, String text) throws IOException {
     // A prompt may stand above it.
-    String object = text.substring(Math.max(0, text.lastIndexOf('{', text.indexOf(FORMAT))));
-    try (JsonParser json =
-        new JsonFactory().createParser(String.join("\n", Pasted.lines(object)))) {
+    String object =
+        Pasted.lines(text).stream()
+            .dropWhile(line -> !line.startsWith("{"))
+            .collect(Collectors.joining("\n"));
+    try (JsonParser json = new JsonFactory().createParser(object)) {
       return read(source, json);
     } catch (JsonProcessingException | DateTimeParseException e) {
       String cause =

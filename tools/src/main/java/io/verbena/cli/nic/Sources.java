@@ -26,7 +26,7 @@ final class Sources {
   static final String DEFAULT = "Default: the host's only card.";
 
   private static final int MOST_BINARY_BYTES = 1 << 16;
-  private static final Pattern BINARY = Pattern.compile("\\x00|^[\\x01-\\x08\\x0e-\\x1a\\ufffd]");
+  private static final Pattern NOT_TEXT = Pattern.compile("[\\p{Cc}\\ufffd&&[^\\s\\e]]");
 
   private Sources() {}
 
@@ -75,7 +75,8 @@ final class Sources {
     byte[] bytes = TextFile.bytes(Path.of(name.equals("-") ? "/dev/stdin" : name));
     String source = name.equals("-") ? "standard input" : Table.printable(name);
     String text = TextFile.decode(bytes);
-    if (BINARY.matcher(text).find()) {
+    // A terminal's log may hold a stray NUL, but a dump is full of such bytes.
+    if (NOT_TEXT.matcher(text).results().count() * 10 > text.length()) {
       if (bytes.length > MOST_BINARY_BYTES) {
         throw new IOException(source + ": It is binary, and too long to be a dump.");
       }
