@@ -82,6 +82,14 @@ class NicCommandTest {
   }
 
   @Test
+  void aTypeThatContradictsTheDumpIsRefused() throws IOException {
+    Path page = file("page", "80 00\nNode: qos_caps");
+
+    assertThat(nic("caps FILE --type qos", page).status()).isZero();
+    assertThat(nic("caps FILE --type roce", page).err()).contains("none is roce");
+  }
+
+  @Test
   void twoSamplesGiveRates() throws IOException {
     Path before = file("before", "rx_bytes: 0\nrx_discards_phy: 1");
     Path after = file("after", "rx_bytes: 1250000000\nrx_discards_phy: 6");

@@ -3,12 +3,12 @@ package io.verbena.nic.caps;
 import static io.verbena.nic.caps.CapabilityType.GENERAL;
 
 import io.verbena.nic.text.Bits;
+import io.verbena.nic.text.Search;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -59,6 +59,10 @@ public final class Capabilities {
     return page == null || field.firstBit() + field.width() > page.length * Byte.SIZE
         ? OptionalLong.empty()
         : OptionalLong.of(Bits.get(page, field.firstBit(), field.width()));
+  }
+
+  public boolean has(CapabilityType type) {
+    return pages.containsKey(type);
   }
 
   public List<Capability> all() {
@@ -116,13 +120,8 @@ public final class Capabilities {
   }
 
   private static List<Field> named(String text) {
-    List<String> words = List.of(text.toLowerCase(Locale.ROOT).split("[ -]", -1));
     return Field.ALL.values().stream()
-        .filter(
-            field ->
-                words.stream()
-                    .allMatch(
-                        (field.name() + " " + field.meaning()).toLowerCase(Locale.ROOT)::contains))
+        .filter(field -> Search.finds(text, field.name() + " " + field.meaning()))
         .toList();
   }
 }

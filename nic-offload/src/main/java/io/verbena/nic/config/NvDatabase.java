@@ -1,5 +1,6 @@
 package io.verbena.nic.config;
 
+import io.verbena.nic.text.Search;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -107,14 +108,10 @@ public final class NvDatabase {
 
   /** The names of the settings that have this text in their name or path. */
   List<String> settingsLike(String text) {
-    String part = text.toLowerCase(Locale.ROOT);
+
     return byName.values().stream()
         .filter(Parameter::isSettable)
-        .filter(
-            parameter ->
-                (parameter.name("") + " " + parameter.path())
-                    .toLowerCase(Locale.ROOT)
-                    .contains(part))
+        .filter(parameter -> Search.finds(text, parameter.name("") + " " + parameter.path()))
         .map(parameter -> parameter.name(""))
         .distinct()
         .toList();

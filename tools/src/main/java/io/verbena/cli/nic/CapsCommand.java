@@ -5,6 +5,7 @@ import io.verbena.nic.baseline.Topic;
 import io.verbena.nic.caps.Capabilities;
 import io.verbena.nic.caps.Capability;
 import io.verbena.nic.caps.CapabilityDump;
+import io.verbena.nic.caps.CapabilityType;
 import io.verbena.nic.caps.FlowMatch;
 import java.io.IOException;
 import java.math.BigInteger;
@@ -77,18 +78,21 @@ final class CapsCommand extends NicSubcommand {
 
   private Capabilities read() throws IOException {
     Readings readings = Sources.readAs(source, Topic.CAPS);
-    if (type == null || !readings.has(Topic.CAPS)) {
+    if (type == null) {
       return readings.capabilities();
     }
+    CapabilityType page = CapabilityDump.type(type);
     String rows = readings.text(Topic.CAPS);
-    if (readings.card().isPresent()) {
-      throw misuse("--type is for a bare dump. To see one page, use --search");
+    if (readings.has(Topic.CAPS) && !CapabilityDump.recognises(rows)) {
+      readings =
+          Readings.pasted(
+              readings.source(), CapabilityDump.headed(page, rows), List.of(Topic.CAPS));
     }
-    return Readings.pasted(
-            readings.source(),
-            CapabilityDump.headed(CapabilityDump.type(type), rows),
-            List.of(Topic.CAPS))
-        .capabilities();
+    Capabilities capabilities = readings.capabilities();
+    if (!capabilities.has(page)) {
+      throw misuse("The source names its own pages, and none is " + page + ". Leave out --type");
+    }
+    return capabilities;
   }
 
   private static List<Object> row(Capability capability) {

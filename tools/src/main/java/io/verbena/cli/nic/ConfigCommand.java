@@ -6,11 +6,11 @@ import io.verbena.nic.config.Configuration;
 import io.verbena.nic.config.NvDatabase;
 import io.verbena.nic.config.Plan;
 import io.verbena.nic.config.Setting;
+import io.verbena.nic.text.Search;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -30,9 +30,9 @@ final class ConfigCommand extends NicSubcommand {
 
   @Option(
       names = "--search",
-      paramLabel = "TEXT",
+      paramLabel = "WORDS",
       description =
-          "Show only settings with this in their name or their TLV's, with their meanings.")
+          "Show only settings with these words in their name, TLV or meaning, and explain them.")
   private String search = "";
 
   @Option(
@@ -98,9 +98,9 @@ final class ConfigCommand extends NicSubcommand {
   }
 
   private boolean isAskedFor(Setting setting) {
-    String names = (setting.name() + " " + setting.field().orElse("")).toLowerCase(Locale.ROOT);
-    return names.contains(search.toLowerCase(Locale.ROOT).replaceAll("[ -]", "_"))
-        && (!changed || setting.isChanged());
+    String about =
+        setting.name() + " " + setting.field().orElse("") + " " + setting.meaning().orElse("");
+    return Search.finds(search, about) && (!changed || setting.isChanged());
   }
 
   private Report describe(Report report, List<Setting> settings) {
