@@ -71,6 +71,7 @@ final class FileCopy {
     Path partial = Path.of(file + ".part");
     FileChannel out =
         FileChannel.open(partial, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
+    partial.toFile().deleteOnExit(); // For Ctrl-C, which runs no finally block.
     try (out;
         MemoryRegion piece = device.allocate(PIECE, Access.REMOTE_WRITE);
         MemoryRegion note = device.allocate(Integer.BYTES);
