@@ -9,6 +9,7 @@ module io.verbena.packet {
   exports io.verbena.packet.header to
       io.verbena.transport;
   exports io.verbena.packet.mad to
+      io.verbena.nic,
       io.verbena.sm,
       io.verbena.transport;
 }

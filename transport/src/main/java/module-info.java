@@ -19,23 +19,40 @@ module io.verbena.transport {
   exports io.verbena.cable to
       io.verbena.shim;
   exports io.verbena.cm to
+      io.verbena.nic,
       io.verbena.shim;
   exports io.verbena.device to
+      io.verbena.nic,
       io.verbena.shim;
   exports io.verbena.engine to
+      io.verbena.nic,
       io.verbena.shim;
   exports io.verbena.link to
+      io.verbena.nic,
       io.verbena.shim;
   exports io.verbena.mad to
       io.verbena.shim;
   exports io.verbena.memory to
+      io.verbena.nic,
       io.verbena.shim;
   exports io.verbena.node to
       io.verbena.shim;
   exports io.verbena.qp to
+      io.verbena.nic,
       io.verbena.shim;
   exports io.verbena.queue to
+      io.verbena.nic,
       io.verbena.shim;
   exports io.verbena.udp to
       io.verbena.shim;
+
+  // The back end for hardware, which shares the device's checks and its convenient layer.
+  exports io.verbena.connection to
+      io.verbena.nic;
+  exports io.verbena.spi to
+      io.verbena.nic;
+  exports io.verbena.wait to
+      io.verbena.nic;
+
+  uses io.verbena.spi.Backend;
 }

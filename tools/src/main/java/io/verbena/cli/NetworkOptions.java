@@ -12,6 +12,14 @@ import picocli.CommandLine.ParameterException;
 /** The options that say where the two ends of a run meet. */
 final class NetworkOptions {
   @Option(
+      names = "--device",
+      paramLabel = "NAME",
+      description =
+          "software, or a card from `verbena devices`. Default: auto, which is the hardware that"
+              + " owns the address, else software.")
+  String device = DeviceOptions.AUTOMATIC;
+
+  @Option(
       names = "--io",
       paramLabel = "MODE",
       converter = Converters.Io.class,

@@ -61,6 +61,9 @@ final class OpenDevices implements AutoCloseable {
 
   Device forListener() throws IOException {
     List<InetAddress> addresses = chosenAddresses();
+    if (isHardware(addresses)) {
+      return openAs(asked(addresses));
+    }
     if (addresses.isEmpty()) {
       addresses = Device.usableAddresses().stream().map(GidEntry::address).toList();
     }
@@ -72,7 +75,12 @@ final class OpenDevices implements AutoCloseable {
 
   Device forClientOf(InetAddress host) throws IOException {
     List<InetAddress> chosen = chosenAddresses();
-    DeviceOptions options = on(chosen.isEmpty() ? List.of(sourceFor(host)) : chosen);
+    boolean named = !network.device.equals(DeviceOptions.AUTOMATIC);
+    List<InetAddress> own = chosen.isEmpty() ? List.of(sourceFor(host)) : chosen;
+    if (isHardware(own)) {
+      return openAs(asked(named ? chosen : own));
+    }
+    DeviceOptions options = on(own);
     if (host.isLoopbackAddress() || NetworkInterface.getByInetAddress(host) != null) {
       // The port is the listener's, even if that has not started yet.
       return open(options.udpPort(ANY_PORT));
@@ -87,6 +95,10 @@ final class OpenDevices implements AutoCloseable {
   /** One of the two ends of a run within this process. */
   Device forOwnEnd() throws IOException {
     List<InetAddress> chosen = chosenAddresses();
+    if (!(chosen.isEmpty() && network.device.equals(DeviceOptions.AUTOMATIC))
+        && isHardware(chosen)) {
+      return openAs(asked(chosen));
+    }
     try {
       return open(
           (chosen.isEmpty() ? new DeviceOptions().loopback() : on(chosen))
@@ -103,6 +115,20 @@ final class OpenDevices implements AutoCloseable {
   Device observed(Device device, String name) {
     observer.watch(device, name);
     return device;
+  }
+
+  /** What the command line asks for, before any way round a port that is taken. */
+  private DeviceOptions asked(List<InetAddress> addresses) {
+    DeviceOptions options = addresses.isEmpty() ? new DeviceOptions() : on(addresses);
+    return withIo(options.device(network.device).udpPort(network.udpPort));
+  }
+
+  private DeviceOptions withIo(DeviceOptions options) {
+    return network.io == null ? options : options.io(network.io);
+  }
+
+  private boolean isHardware(List<InetAddress> addresses) throws IOException {
+    return Device.choose(asked(addresses)).isHardware();
   }
 
   private List<InetAddress> chosenAddresses() throws IOException {
@@ -130,9 +156,10 @@ final class OpenDevices implements AutoCloseable {
   }
 
   private Device open(DeviceOptions options) throws IOException {
-    if (network.io != null) {
-      options.io(network.io);
-    }
+    return openAs(withIo(options).device(DeviceOptions.SOFTWARE));
+  }
+
+  private Device openAs(DeviceOptions options) throws IOException {
     Device device = Device.open(options);
     devices.add(device);
     // A port of the system's choosing is for an end that only other Verbenas talk to.

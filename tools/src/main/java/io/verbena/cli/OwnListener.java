@@ -1,5 +1,6 @@
 package io.verbena.cli;
 
+import io.verbena.nic.backend.Hardware;
 import io.verbena.perf.PerfListener;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.VerbsException;
@@ -14,7 +15,15 @@ final class OwnListener implements AutoCloseable {
 
   OwnListener(Device device, int port) throws IOException {
     listener = new PerfListener(device, port, _ -> {});
-    address = new InetSocketAddress(device.port().gids().getFirst().address(), listener.port());
+    address =
+        new InetSocketAddress(
+            Hardware.ownAddress(device)
+                .orElseThrow(
+                    () ->
+                        new IOException(
+                            device.choice().name()
+                                + " has no IP address, which the connection manager needs.")),
+            listener.port());
     thread = Thread.ofPlatform().name("perf-listener").daemon().start(this::serve);
   }
 

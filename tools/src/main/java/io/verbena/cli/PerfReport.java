@@ -5,6 +5,7 @@ import io.verbena.perf.Operation;
 import io.verbena.perf.Result;
 import io.verbena.perf.Tally;
 import io.verbena.perf.Workload;
+import io.verbena.verbs.IoMode;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.math.BigDecimal;
@@ -19,7 +20,11 @@ final class PerfReport {
 
   static void printText(PrintWriter out, Result result) {
     Workload workload = result.workload();
-    out.printf("%s, %s, path MTU %s%n", workload, result.io(), result.pathMtu());
+    out.printf(
+        "%s, %s, path MTU %s%n",
+        workload,
+        result.io() == IoMode.LIBIBVERBS ? result.device() : result.io(),
+        result.pathMtu());
     result
         .latency()
         .ifPresent(
@@ -34,12 +39,15 @@ final class PerfReport {
                     latency.max()));
     out.printf(
         Locale.ROOT,
-        "  %.3f Gbit/s, %,.1f messages/s%n  %,d messages in %.2f s, %,d packets retransmitted%n",
+        "  %.3f Gbit/s, %,.1f messages/s%n  %,d messages in %.2f s%s%n",
         result.gigabitsPerSecond(),
         result.messagesPerSecond(),
         result.messages(),
         result.seconds(),
-        result.retransmittedPackets());
+        result.retransmittedPackets() == Tally.UNKNOWN
+            ? ""
+            : String.format(
+                Locale.ROOT, ", %,d packets retransmitted", result.retransmittedPackets()));
     if (workload.verify()) {
       out.println("  verified: " + result.verified());
     }
@@ -51,13 +59,14 @@ final class PerfReport {
     json.writeStringField("operation", workload.operation().toString());
     json.writeNumberField("size", workload.size());
     json.writeNumberField("qps", workload.queuePairs());
+    json.writeStringField("device", result.device());
     json.writeStringField("io", result.io().toString());
     json.writeNumberField("path_mtu", result.pathMtu().bytes());
     writeRounded(json, "seconds", result.seconds());
     json.writeNumberField("messages", result.messages());
     writeRounded(json, "gbit_per_s", result.gigabitsPerSecond());
     writeRounded(json, "messages_per_s", result.messagesPerSecond());
-    json.writeNumberField("retransmitted_packets", result.retransmittedPackets());
+    writeCount(json, "retransmitted_packets", result.retransmittedPackets());
     if (result.latency().isPresent()) {
       Result.Latency latency = result.latency().get();
       writeRounded(json, "min_us", latency.min());
@@ -75,8 +84,8 @@ final class PerfReport {
 
   private static void writeTally(JsonGenerator json, String prefix, Tally tally)
       throws IOException {
-    json.writeNumberField(prefix + "packets_sent", tally.packetsSent());
-    json.writeNumberField(prefix + "packets_received", tally.packetsReceived());
+    writeCount(json, prefix + "packets_sent", tally.packetsSent());
+    writeCount(json, prefix + "packets_received", tally.packetsReceived());
     json.writeNumberField(prefix + "allocated_bytes", tally.allocatedBytes());
   }
 
@@ -84,5 +93,9 @@ final class PerfReport {
       throws IOException {
     json.writeFieldName(name);
     json.writeNumber(BigDecimal.valueOf(value).round(SIX_DIGITS).toPlainString());
+  }
+
+  private static void writeCount(JsonGenerator json, String name, long count) throws IOException {
+    json.writeObjectField(name, count == Tally.UNKNOWN ? null : count);
   }
 }

@@ -1,6 +1,6 @@
 package io.verbena.perf;
 
-import io.verbena.verbs.IoMode;
+import io.verbena.verbs.Device;
 import io.verbena.verbs.Mtu;
 import java.io.IOException;
 import java.time.Duration;
@@ -40,7 +40,7 @@ final class Driver {
     this.progress = progress;
   }
 
-  Result run(Duration warmUp, Duration duration, IoMode io, Mtu pathMtu) throws IOException {
+  Result run(Duration warmUp, Duration duration, Device device, Mtu pathMtu) throws IOException {
     // Also loads the classes of a tally at both ends, which would count as allocation later.
     listenerTally();
     long warmUpEnd = System.nanoTime() + warmUp.toNanos();
@@ -60,7 +60,8 @@ final class Driver {
     Tally listener = listenerTally().since(listenerBefore);
     return new Result(
         workload,
-        io,
+        device.choice().name(),
+        device.port().io(),
         pathMtu,
         nanos / 1e9,
         settled() - warmUpMessages,

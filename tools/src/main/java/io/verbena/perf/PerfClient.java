@@ -64,7 +64,7 @@ public final class PerfClient {
     }
     try {
       return new Driver(session, workload, control, lanes, progress)
-          .run(warmUp, duration, device.port().io(), endpoint.pathMtu());
+          .run(warmUp, duration, device, endpoint.pathMtu());
     } catch (IOException e) {
       throw new IOException("Lost the listener at " + where() + ". " + e.getMessage(), e);
     }

@@ -12,6 +12,7 @@ import java.util.Optional;
  */
 public record Result(
     Workload workload,
+    String device,
     IoMode io,
     Mtu pathMtu,
     double seconds,
@@ -35,7 +36,9 @@ public record Result(
 
   /** By both ends, since it is the listener that resends READ responses. */
   public long retransmittedPackets() {
-    return client.retransmittedPackets() + listener.retransmittedPackets();
+    return Math.min(client.retransmittedPackets(), listener.retransmittedPackets()) == Tally.UNKNOWN
+        ? Tally.UNKNOWN
+        : client.retransmittedPackets() + listener.retransmittedPackets();
   }
 
   /** The messages, warm-up included, that were not shown to have arrived intact. */

@@ -3,6 +3,7 @@ package io.verbena.perf;
 import com.sun.management.ThreadMXBean;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.Device;
+import io.verbena.verbs.VerbsException;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 
@@ -20,18 +21,33 @@ public record Tally(
     long allocatedBytes,
     long compared,
     long mismatched) {
+  /** In place of what a device does not count. */
+  public static final long UNKNOWN = -1;
+
   static final int BYTES = 6 * Long.BYTES;
 
   private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
 
   static Tally of(Device device, Verdicts verdicts) {
     return new Tally(
-        device.counter(Counter.PACKETS_SENT),
-        device.counter(Counter.PACKETS_RECEIVED),
-        device.counter(Counter.RETRANSMITTED_PACKETS),
+        count(device, Counter.PACKETS_SENT),
+        count(device, Counter.PACKETS_RECEIVED),
+        count(device, Counter.RETRANSMITTED_PACKETS),
         THREADS.getTotalThreadAllocatedBytes(),
         verdicts.compared(),
         verdicts.mismatched());
+  }
+
+  private static long count(Device device, Counter counter) {
+    try {
+      return device.counter(counter);
+    } catch (VerbsException _) {
+      return UNKNOWN;
+    }
+  }
+
+  private static long difference(long end, long start) {
+    return end == UNKNOWN || start == UNKNOWN ? UNKNOWN : end - start;
   }
 
   static Tally from(ByteBuffer in) {
@@ -56,9 +72,9 @@ public record Tally(
   /** The costs since {@code start}. Comparisons stay totals: an error in the warm-up counts. */
   Tally since(Tally start) {
     return new Tally(
-        packetsSent - start.packetsSent,
-        packetsReceived - start.packetsReceived,
-        retransmittedPackets - start.retransmittedPackets,
+        difference(packetsSent, start.packetsSent),
+        difference(packetsReceived, start.packetsReceived),
+        difference(retransmittedPackets, start.retransmittedPackets),
         allocatedBytes - start.allocatedBytes,
         compared,
         mismatched);

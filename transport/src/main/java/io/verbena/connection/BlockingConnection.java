@@ -22,7 +22,7 @@ import io.verbena.verbs.WorkCompletion;
 import io.verbena.wait.Scheduler;
 import java.io.IOException;
 import java.io.InterruptedIOException;
-import java.lang.foreign.MemorySegment;
+import java.lang.foreign.Arena;
 import java.net.InetSocketAddress;
 import java.nio.ByteOrder;
 import java.time.Duration;
@@ -78,7 +78,7 @@ public final class BlockingConnection implements Connection {
       throws IOException {
     Dispatcher dispatcher = new Dispatcher(DEPTH);
     MemoryRegion oldValues =
-        domain.register(MemorySegment.ofArray(new long[DEPTH]), Access.LOCAL_WRITE);
+        domain.register(Arena.ofAuto().allocate(JAVA_LONG, DEPTH), Access.LOCAL_WRITE);
     QueuePair queuePair = null;
     try {
       queuePair = queuePairs.create(DEPTH + 1, dispatcher); // One more, for a probe.

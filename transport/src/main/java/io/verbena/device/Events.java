@@ -13,7 +13,7 @@ import java.util.ArrayDeque;
 import java.util.Optional;
 
 /** The asynchronous events that wait to be taken. */
-final class Events {
+public final class Events {
   private record Event(
       Type type,
       Optional<QueuePair> queuePair,
@@ -28,12 +28,12 @@ final class Events {
   private volatile boolean any;
   private volatile boolean closed;
 
-  synchronized long lost() {
+  public synchronized long lost() {
     return lost;
   }
 
   /** Adds an event about a queue pair, a completion queue, a shared queue, or else the device. */
-  synchronized void add(AsyncEvent.Type type, Object subject, String explanation) {
+  public synchronized void add(AsyncEvent.Type type, Object subject, String explanation) {
     if (queue.size() == Limits.of(Limit.PENDING_EVENTS)) {
       queue.removeFirst();
       lost++;
@@ -49,7 +49,7 @@ final class Events {
     signal.raise();
   }
 
-  Optional<AsyncEvent> next(Scheduler scheduler, long nanos) throws InterruptedException {
+  public Optional<AsyncEvent> next(Scheduler scheduler, long nanos) throws InterruptedException {
     long start = scheduler.now();
     while (scheduler.await(signal, () -> any || closed, nanos - (scheduler.now() - start))) {
       synchronized (this) {
@@ -66,7 +66,7 @@ final class Events {
     return Optional.empty();
   }
 
-  void close() {
+  public void close() {
     closed = true;
     signal.raise();
   }

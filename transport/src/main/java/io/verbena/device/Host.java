@@ -11,7 +11,6 @@ import io.verbena.qp.QpContext;
 import io.verbena.queue.CompletionSink;
 import io.verbena.queue.SendQueue;
 import io.verbena.queue.SendRing;
-import io.verbena.verbs.Device;
 import io.verbena.verbs.QueuePair;
 import io.verbena.verbs.QueuePairType;
 import java.util.List;
@@ -30,7 +29,7 @@ public final class Host {
     this.device = device;
   }
 
-  public Device device() {
+  public SoftDevice device() {
     return device;
   }
 

@@ -27,7 +27,7 @@ record PostedWork(SoftDomain domain, SendRing sends, @Nullable ReceiveRing recei
   /** Checks and copies the request that is {@code index} in a list, without yet posting it. */
   void stage(QpContext qp, int index, SendRequest request) {
     try {
-      checkTakes(qp, request.kind());
+      SendRing.checkTakes(qp.parts().type(), qp.state(), request.kind());
       SendWqe wqe = sends.stage(index, request);
       if (request.kind() == SendRequest.Kind.BIND_WINDOW) {
         wqe.binding = SoftWindow.resolve(domain.device(), requireNonNull(request.binding()));
@@ -38,20 +38,6 @@ record PostedWork(SoftDomain domain, SendRing sends, @Nullable ReceiveRing recei
       }
     } catch (VerbsException e) {
       throw refused(qp, "send request " + request.id(), e);
-    }
-  }
-
-  private static void checkTakes(QpContext qp, SendRequest.Kind kind) {
-    QueuePairType type = qp.parts().type();
-    if (!SendWqe.isOffered(type, kind)) {
-      throw Refusal.invalid(
-          "its kind is %s, which %s does not have. Use an RC queue pair.".formatted(kind, type));
-    }
-    QueuePairState state = qp.state();
-    if (state == QueuePairState.RESET
-        || state == QueuePairState.INIT
-        || state == QueuePairState.RTR) {
-      throw Refusal.invalid("it is in %s. Connect it, or move it to RTS, first.".formatted(state));
     }
   }
 

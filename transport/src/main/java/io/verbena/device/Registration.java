@@ -2,16 +2,21 @@ package io.verbena.device;
 
 import io.verbena.engine.Refusal;
 import io.verbena.verbs.Access;
+import io.verbena.verbs.MemoryRegion;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** What a program asks to register. Making one checks it. */
-record Registration(MemorySegment memory, long address, Set<Access> access) {
+public record Registration(MemorySegment memory, long address, Set<Access> access) {
+  private static final int PAGE = 4096;
   private static final Thread STRANGER = Thread.ofVirtual().unstarted(() -> {});
 
-  Registration {
+  public Registration {
     String objection = objection(memory, address, access);
     if (objection != null) {
       throw Refusal.invalid("Cannot register " + memory.byteSize() + " bytes: " + objection);
@@ -19,10 +24,35 @@ record Registration(MemorySegment memory, long address, Set<Access> access) {
   }
 
   /** Memory at its own address, or at 0 if it is to be zero-based. */
-  static Registration of(MemorySegment memory, Access... rights) {
+  public static Registration of(MemorySegment memory, Access... rights) {
     Set<Access> access = Set.copyOf(List.of(rights));
     return new Registration(
         memory, access.contains(Access.ZERO_BASED) ? 0 : memory.address(), access);
+  }
+
+  /** Allocates memory for {@code register}, whose region is to close the arena. */
+  public static MemoryRegion allocate(
+      long bytes, Access[] access, BiFunction<Registration, Arena, MemoryRegion> register) {
+    if (bytes < 0) {
+      throw Refusal.invalid("Cannot allocate " + bytes + " bytes: use 0 or more.");
+    }
+    Access[] rights = EnumSet.of(Access.LOCAL_WRITE, access).toArray(Access[]::new);
+    Arena arena = Arena.ofShared();
+    try {
+      return register.apply(of(arena.allocate(bytes, PAGE), rights), arena);
+    } catch (RuntimeException | OutOfMemoryError e) {
+      arena.close();
+      throw e;
+    }
+  }
+
+  /** Refuses to take the place of a region's own allocation, unless it is part of that. */
+  public Registration within(@Nullable Arena owned) {
+    if (owned != null && !owned.scope().equals(memory.scope())) {
+      throw Refusal.invalid(
+          "memory is not part of what this region allocated. Register it as a new region.");
+    }
+    return this;
   }
 
   private static @Nullable String objection(

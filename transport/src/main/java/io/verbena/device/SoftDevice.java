@@ -30,6 +30,7 @@ import io.verbena.verbs.Connection;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.DatagramService;
 import io.verbena.verbs.Device;
+import io.verbena.verbs.DeviceChoice;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.Listener;
@@ -45,13 +46,11 @@ import io.verbena.verbs.XrcDomain;
 import io.verbena.wait.Scheduler;
 import io.verbena.wait.Signal;
 import java.io.IOException;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumMap;
-import java.util.EnumSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -68,8 +67,6 @@ import org.jspecify.annotations.Nullable;
 public final class SoftDevice implements Device {
   /** How long closing waits for peers to confirm that they were told. */
   private static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(1);
-
-  private static final int PAGE = 4096;
 
   /** Takes something inside the first engine, or null if another thread was faster. */
   interface Taker<T> {
@@ -99,6 +96,8 @@ public final class SoftDevice implements Device {
   private final SoftDomain defaultDomain;
   private final Signal disconnected = new Signal();
   private volatile @Nullable String unusable;
+  private volatile DeviceChoice choice =
+      Chosen.software("It is part of a simulation, a fabric or a daemon.");
   private boolean closed;
 
   /**
@@ -200,6 +199,17 @@ public final class SoftDevice implements Device {
     return memoryAdapter.apply(new SegmentMemory(segment));
   }
 
+  /** Notes why it was this device that was opened. */
+  public SoftDevice chosenAs(DeviceChoice why) {
+    choice = why;
+    return this;
+  }
+
+  @Override
+  public DeviceChoice choice() {
+    return choice;
+  }
+
   @Override
   public LocalPort port() {
     return port;
@@ -264,18 +274,8 @@ public final class SoftDevice implements Device {
 
   @Override
   public MemoryRegion allocate(long bytes, Access... access) {
-    if (bytes < 0) {
-      throw Refusal.invalid("Cannot allocate " + bytes + " bytes: use 0 or more.");
-    }
-    Access[] rights = EnumSet.of(Access.LOCAL_WRITE, access).toArray(Access[]::new);
-    Arena arena = Arena.ofShared();
-    try {
-      return SoftRegion.register(
-          defaultDomain, Registration.of(arena.allocate(bytes, PAGE), rights), arena);
-    } catch (RuntimeException | OutOfMemoryError e) {
-      arena.close();
-      throw e;
-    }
+    return Registration.allocate(
+        bytes, access, (what, arena) -> SoftRegion.register(defaultDomain, what, arena));
   }
 
   @Override

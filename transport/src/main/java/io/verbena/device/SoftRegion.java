@@ -51,11 +51,7 @@ final class SoftRegion implements MemoryRegion, Handles.Owned {
   @Override
   public void reregister(ProtectionDomain to, MemorySegment memory, Access... access) {
     SoftDomain target = Handles.own(device, SoftDomain.class, "domain", to);
-    Registration what = Registration.of(memory, access);
-    if (owned != null && !owned.scope().equals(memory.scope())) {
-      throw Refusal.invalid(
-          "memory is not part of what this region allocated. Register it as a new region.");
-    }
+    Registration what = Registration.of(memory, access).within(owned);
     device.run(
         () -> {
           target.users.checkOpen();

@@ -1,8 +1,6 @@
 package io.verbena.device;
 
-import io.verbena.engine.Refusal;
 import io.verbena.memory.Binding;
-import io.verbena.memory.Rights;
 import io.verbena.memory.Window;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.MemoryWindow;
@@ -11,8 +9,6 @@ import io.verbena.verbs.Slice;
 
 /** A memory window. */
 final class SoftWindow implements MemoryWindow, Handles.Owned {
-  private static final int BINDABLE =
-      Rights.REMOTE_READ | Rights.REMOTE_WRITE | Rights.REMOTE_ATOMIC | Rights.ZERO_BASED;
 
   private final SoftDomain domain;
   private final Users users;
@@ -32,18 +28,7 @@ final class SoftWindow implements MemoryWindow, Handles.Owned {
     SoftWindow own = Handles.own(device, SoftWindow.class, "the window", request.window());
     SoftRegion region =
         Handles.own(device, SoftRegion.class, "the region", request.slice().region());
-    int rights = Rights.of(request.access());
-    int allowed = own.type() == Type.TYPE_2 ? BINDABLE : BINDABLE & ~Rights.ZERO_BASED;
-    if ((rights & ~allowed) != 0) {
-      throw Refusal.invalid(
-          "access has %s, which a %s window cannot have. Leave it out."
-              .formatted(Rights.names(rights & ~allowed), own.type()));
-    }
-    if ((request.key() ^ own.rkey()) >>> 8 != 0) {
-      throw Refusal.invalid(
-          "key is 0x%08x, and only the low 8 bits of the window's 0x%08x can change. Use nextKey()."
-              .formatted(request.key(), own.rkey()));
-    }
+    int rights = Binding.check(request);
     Slice slice = request.slice();
     return new Binding(
         own.window,

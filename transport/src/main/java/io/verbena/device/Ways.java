@@ -19,7 +19,7 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 
 /** Finds the way to a peer for a program's thread, which waits for it. */
-final class Ways {
+public final class Ways {
   private Ways() {}
 
   static Way find(
@@ -50,9 +50,11 @@ final class Ways {
   private static Gid hostOf(LocalPort port, InetSocketAddress remote) throws UnknownHostException {
     Optional<Directory.Entry> adapter =
         port instanceof IbPort ib ? ib.directory().named(remote.getHostString()) : Optional.empty();
-    if (adapter.isPresent()) {
-      return Gid.of(adapter.get().address());
-    }
+    return adapter.isPresent() ? Gid.of(adapter.get().address()) : hostOf(remote);
+  }
+
+  /** Refuses an address that is not one host's. */
+  public static Gid hostOf(InetSocketAddress remote) throws UnknownHostException {
     if (remote.isUnresolved()) {
       throw new UnknownHostException(
           "The name " + remote.getHostString() + " does not resolve to an address.");

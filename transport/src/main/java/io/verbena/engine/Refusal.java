@@ -22,6 +22,10 @@ public final class Refusal {
     return new VerbsException(VerbsException.Reason.CLOSED, message);
   }
 
+  public static VerbsException unsupported(String message) {
+    return new VerbsException(VerbsException.Reason.UNSUPPORTED, message);
+  }
+
   /** Returns {@code value}, or refuses it by name. */
   public static int checkRange(String name, int value, long least, long most) {
     if (value < least || value > most) {

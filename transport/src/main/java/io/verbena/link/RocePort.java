@@ -87,7 +87,7 @@ public record RocePort(
       throw Refusal.invalid(
           "the path to " + path + " has no GID, and Ethernet has no LIDs. Name the peer's GID.");
     }
-    int index = path.sourceGidIndex().orElseGet(() -> bestSourceFor(path.destination()));
+    int index = path.sourceGidIndex().orElseGet(() -> bestSource(gids, path.destination()));
     if (index >= gids.size()) {
       throw Refusal.invalid("source GID index " + index + " is not in the table: " + table() + ".");
     }
@@ -101,7 +101,7 @@ public record RocePort(
   }
 
   /** Prefers the same family, then the same scope, then the longest common prefix. */
-  private int bestSourceFor(Gid destination) {
+  public static int bestSource(List<GidEntry> gids, Gid destination) {
     InetAddress target = destination.toAddress();
     Comparator<GidEntry> fit =
         Comparator.comparing((GidEntry entry) -> entry.gid().isIpv4() == destination.isIpv4())

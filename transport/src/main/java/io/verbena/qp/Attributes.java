@@ -9,7 +9,7 @@ import java.util.Set;
 
 /** The values of a queue pair's attributes. Immutable. */
 public final class Attributes {
-  static final Attributes NONE = new Attributes(Map.of());
+  public static final Attributes NONE = new Attributes(Map.of());
 
   private final Map<Attribute<?>, Object> values;
 
@@ -17,7 +17,7 @@ public final class Attributes {
     this.values = values;
   }
 
-  Attributes with(List<Attribute.Value<?>> changes) {
+  public Attributes with(List<Attribute.Value<?>> changes) {
     Map<Attribute<?>, Object> changed = new HashMap<>(values);
     for (Attribute.Value<?> change : changes) {
       Object value = change.value();

@@ -46,7 +46,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** The queue pair state machine: which moves exist, what each takes, and which values are legal. */
-final class Transitions {
+public final class Transitions {
   private record Move(
       QueuePairState from,
       QueuePairState to,
@@ -140,6 +140,26 @@ final class Transitions {
       QueuePairState to,
       Attributes before,
       List<Attribute.Value<?>> changes) {
+    Attributes after = check(type, from, to, before, changes);
+    after
+        .find(PKEY_INDEX)
+        .ifPresent(v -> Refusal.checkRange(PKEY_INDEX.toString(), v, 0, port.pkeys().size() - 1));
+    if (after.find(ADDRESS_VECTOR).isPresent()) {
+      checkPath(port, after);
+    }
+    if (to == RTS && means(type, LOG_TX_PSN_WINDOW) && after.find(LOG_TX_PSN_WINDOW).isEmpty()) {
+      return after.with(List.of(LOG_TX_PSN_WINDOW.is(DEFAULT_LOG_WINDOW)));
+    }
+    return after;
+  }
+
+  /** The part of {@link #apply} that holds for any port, a card's too. */
+  public static Attributes check(
+      QueuePairType type,
+      QueuePairState from,
+      QueuePairState to,
+      Attributes before,
+      List<Attribute.Value<?>> changes) {
     Move move = find(from, to);
     checkNames(
         new Move(from, to, meaningful(type, move.required), meaningful(type, move.optional)),
@@ -154,20 +174,11 @@ final class Transitions {
           CURRENT_STATE + " is " + claimed + ", and the queue pair is not. Query it first.");
     }
     after = after.without(CURRENT_STATE);
-    after
-        .find(PKEY_INDEX)
-        .ifPresent(v -> Refusal.checkRange(PKEY_INDEX.toString(), v, 0, port.pkeys().size() - 1));
     for (Range range : RANGES) {
       after
           .find(range.attribute)
           .ifPresent(
               v -> Refusal.checkRange(range.attribute.toString(), v, range.least, range.most));
-    }
-    if (after.find(ADDRESS_VECTOR).isPresent()) {
-      checkPath(port, after);
-    }
-    if (to == RTS && means(type, LOG_TX_PSN_WINDOW) && after.find(LOG_TX_PSN_WINDOW).isEmpty()) {
-      return after.with(List.of(LOG_TX_PSN_WINDOW.is(DEFAULT_LOG_WINDOW)));
     }
     return after;
   }

@@ -9,6 +9,7 @@ import io.verbena.packet.header.Header;
 import io.verbena.packet.header.Packet;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.CompletionStatus;
+import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.Gid;
 import io.verbena.verbs.WorkCompletion;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -30,6 +31,7 @@ public final class Cqe implements WorkCompletion {
   private boolean hasInvalidatedKey;
   private int immediateOrKey;
   private boolean solicited;
+  private boolean fromCard;
 
   // Where a datagram came from. The reply port is 0 for anything else.
   private int sourceQueuePair;
@@ -53,6 +55,7 @@ public final class Cqe implements WorkCompletion {
     hasImmediate = false;
     hasInvalidatedKey = false;
     solicited = false;
+    fromCard = false;
     sourceQueuePair = 0;
     replyPort = 0;
     return withStatus(CompletionStatus.SUCCESS, "");
@@ -98,6 +101,34 @@ public final class Cqe implements WorkCompletion {
     return this;
   }
 
+  /** Adds what a card says of a received message, which is not whether it was solicited. */
+  public void withCardsMessage(boolean immediate, boolean invalidated, int value) {
+    hasImmediate = immediate;
+    hasInvalidatedKey = invalidated;
+    immediateOrKey = value;
+    fromCard = true;
+  }
+
+  /** Adds what a card says of a datagram. A global one has no reply path until it has its GRH. */
+  public void withLink(int queuePair, int lid, int level, int bits, boolean isGlobal) {
+    sourceQueuePair = queuePair;
+    sourceLid = (char) lid;
+    serviceLevel = (byte) level;
+    pathBits = (byte) bits;
+    global = isGlobal;
+    withNetwork(0, 0, 0, 0);
+    replyPort = isGlobal ? 0 : replyPort;
+  }
+
+  /** Adds what the GRH of a card's datagram says. */
+  public void withNetwork(long high, long low, int localGid, int itsClass) {
+    sourceHigh = high;
+    sourceLow = low;
+    gidIndex = localGid;
+    trafficClass = itsClass;
+    replyPort = DeviceOptions.ROCE_V2_PORT;
+  }
+
   public void copyOf(Cqe other) {
     id = other.id;
     kind = other.kind;
@@ -111,6 +142,7 @@ public final class Cqe implements WorkCompletion {
     hasInvalidatedKey = other.hasInvalidatedKey;
     immediateOrKey = other.immediateOrKey;
     solicited = other.solicited;
+    fromCard = other.fromCard;
     sourceQueuePair = other.sourceQueuePair;
     sourceHigh = other.sourceHigh;
     sourceLow = other.sourceLow;
@@ -229,6 +261,10 @@ public final class Cqe implements WorkCompletion {
 
   @Override
   public boolean solicited() {
+    if (fromCard) {
+      throw Refusal.unsupported(
+          "libibverbs does not say whether a receive was solicited. Use awaitSolicited(), or an immediate.");
+    }
     return solicited;
   }
 

@@ -15,17 +15,22 @@ public final class ReceiveRing implements ReceiveQueue {
   }
 
   public void post(ReceiveRequest request) {
-    if (ring.free() <= unpolled.count()) {
+    checkFits(request, ring.size() + unpolled.count(), ring.capacity(), maxEntries);
+    ring.add().setList(request);
+  }
+
+  /** Refuses a request for which a queue that holds {@code used} has no room. */
+  public static void checkFits(ReceiveRequest request, int used, int depth, int maxEntries) {
+    if (used >= depth) {
       throw Refusal.exhausted(
           "the receive queue is full, with %d requests. Poll for completions first, or raise its depth (receiveDepth)."
-              .formatted(ring.capacity()));
+              .formatted(depth));
     }
     if (request.entries() > maxEntries) {
       throw Refusal.invalid(
           "the request has %d entries, and maxReceiveEntries is %d. Raise it, or use fewer."
               .formatted(request.entries(), maxEntries));
     }
-    ring.add().setList(request);
   }
 
   @Override

@@ -1,6 +1,8 @@
 package io.verbena.queue;
 
 import io.verbena.engine.Refusal;
+import io.verbena.verbs.QueuePairState;
+import io.verbena.verbs.QueuePairType;
 import io.verbena.verbs.SendRequest;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +18,19 @@ public final class SendRing implements SendQueue {
     this.ring = new Ring<>(depth, SendWqe::new);
     this.maxEntries = maxEntries;
     this.maxInlineBytes = maxInlineBytes;
+  }
+
+  /** Refuses a kind of request that a type of queue pair does not have, or not yet. */
+  public static void checkTakes(QueuePairType type, QueuePairState state, SendRequest.Kind kind) {
+    if (!SendWqe.isOffered(type, kind)) {
+      throw Refusal.invalid(
+          "its kind is %s, which %s does not have. Use an RC queue pair.".formatted(kind, type));
+    }
+    if (state == QueuePairState.RESET
+        || state == QueuePairState.INIT
+        || state == QueuePairState.RTR) {
+      throw Refusal.invalid("it is in %s. Connect it, or move it to RTS, first.".formatted(state));
+    }
   }
 
   /** Checks and copies the request that is {@code index} in a list, without yet posting it. */

@@ -4,6 +4,7 @@ import io.verbena.control.Channel;
 import io.verbena.control.FabricSockets;
 import io.verbena.control.Loan;
 import io.verbena.control.Requests;
+import io.verbena.device.SoftDevice;
 import io.verbena.node.ChannelAdapter;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.Device;
@@ -26,7 +27,7 @@ final class BorrowedAdapter {
 
   private BorrowedAdapter() {}
 
-  static Device open(String name, DeviceOptions options) throws IOException {
+  static SoftDevice open(String name, DeviceOptions options) throws IOException {
     Channel channel = FabricSockets.holderOf(name);
     try {
       Loan loan = Loan.decode(channel.request(List.of(Requests.BORROW, name)));
@@ -69,7 +70,7 @@ final class BorrowedAdapter {
   }
 
   /** The events of coming up are no news to the program. */
-  private static Device settled(Device device, CountDownLatch active) throws IOException {
+  private static SoftDevice settled(SoftDevice device, CountDownLatch active) throws IOException {
     try {
       boolean up = active.await(ACTIVATION.toNanos(), TimeUnit.NANOSECONDS);
       while (up && device.nextEvent(Duration.ZERO).isPresent()) {}

@@ -9,7 +9,6 @@ import io.verbena.device.SoftDevice;
 import io.verbena.link.LocalAddress;
 import io.verbena.link.LocalPort;
 import io.verbena.link.RocePort;
-import io.verbena.verbs.Device;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.GidEntry;
 import io.verbena.verbs.IoMode;
@@ -32,7 +31,7 @@ public final class UdpDevices {
 
   private UdpDevices() {}
 
-  public static Device open(DeviceOptions options) throws IOException {
+  public static SoftDevice open(DeviceOptions options) throws IOException {
     if (options.node().isPresent()) {
       return BorrowedAdapter.open(options.node().get(), options);
     }
@@ -148,6 +147,7 @@ public final class UdpDevices {
   private static @Nullable String obstacleTo(IoMode io) {
     return switch (io) {
       case NIO -> null;
+      case LIBIBVERBS -> "the software device has sockets of its own";
       case SIMULATED -> "simulated devices come from a SimulatedNetwork";
       case EPOLL, IO_URING -> {
         if (!LinuxSocket.isSupported()) {

@@ -1,7 +1,7 @@
 package io.verbena.verbs;
 
+import io.verbena.spi.Devices;
 import io.verbena.udp.HostAddresses;
-import io.verbena.udp.UdpDevices;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.ConnectException;
@@ -19,22 +19,31 @@ import java.util.Optional;
  */
 public interface Device extends AutoCloseable {
   /**
-   * Opens a device on UDP port 4791 of the default route's interface; without one, of the only
-   * interface that is up; else of a free loopback address.
+   * Opens a device on the default route's interface; without one, on the only interface that is up;
+   * else on a free loopback address. It is the RDMA hardware of that interface, if there is any.
    *
-   * @throws BindException if the port is taken
+   * @throws BindException if the software device finds UDP port 4791 taken
    */
   static Device open() throws IOException {
     return open(new DeviceOptions());
   }
 
   /**
-   * Opens a device on UDP sockets.
+   * Opens the device that {@link #choose} names.
    *
    * @throws BindException if the port is taken, or an address is not this host's
    */
   static Device open(DeviceOptions options) throws IOException {
-    return UdpDevices.open(options);
+    return Devices.open(options);
+  }
+
+  /**
+   * Says which device some options lead to, and why, without opening it.
+   *
+   * @throws IOException if they ask for hardware and for what only the software device has
+   */
+  static DeviceChoice choose(DeviceOptions options) throws IOException {
+    return Devices.choose(options);
   }
 
   /** The addresses of this host on which a device can open. */
@@ -42,11 +51,18 @@ public interface Device extends AutoCloseable {
     return HostAddresses.usable();
   }
 
+  /** Which device this is, and why. */
+  DeviceChoice choice();
+
   Port port();
 
   long limit(Limit limit);
 
-  /** A counter's value since the device opened. */
+  /**
+   * A counter's value since the device opened. Hardware counts for all programs on its port.
+   *
+   * @throws VerbsException if the hardware has no such counter
+   */
   long counter(Counter counter);
 
   /** The open queue pairs, oldest first. Only the software device lists them. */
@@ -60,7 +76,9 @@ public interface Device extends AutoCloseable {
    * @throws VerbsException unless this is the software device
    */
   default void tap(Tap tap) {
-    throw VerbsException.invalid("Only the software device sees its packets, and can be tapped.");
+    throw new VerbsException(
+        VerbsException.Reason.UNSUPPORTED,
+        "Only the software device sees its packets, and can be tapped.");
   }
 
   /** The clock of completion timestamps: nanoseconds since the device opened. */

@@ -15,6 +15,13 @@ public final class DeviceOptions {
   /** The UDP port of RoCEv2, and the only one to which other implementations send. */
   public static final int ROCE_V2_PORT = 4791;
 
+  /** The name of Verbena's own device. */
+  public static final String SOFTWARE = "software";
+
+  /** The name that leaves the choice to {@link Device#choose}. */
+  public static final String AUTOMATIC = "auto";
+
+  private String device = AUTOMATIC;
   private List<InetAddress> addresses = List.of();
   private boolean loopback;
   private @Nullable String node;
@@ -28,6 +35,26 @@ public final class DeviceOptions {
   private List<Integer> pkeys = List.of(0xFFFF);
 
   public DeviceOptions() {}
+
+  /**
+   * Names the device: {@link #SOFTWARE}, a card such as {@code mlx5_0}, or one of its ports such as
+   * {@code mlx5_0:2}. By default it is the hardware that owns the addresses, and else software.
+   *
+   * <p>{@link #node}, {@link #loopback}, {@link #udpPort}, {@link #io} and {@link #pkeys} need the
+   * software device. The options that tune its engine mean nothing to hardware, which passes over
+   * them.
+   */
+  public DeviceOptions device(String name) {
+    if (name.isBlank()) {
+      throw VerbsException.invalid("The device's name is empty: use auto, software or a card's.");
+    }
+    device = name;
+    return this;
+  }
+
+  public String device() {
+    return device;
+  }
 
   /** Opens on these addresses of this host. They become the GID table, in this order. */
   public DeviceOptions address(InetAddress first, InetAddress... more) {

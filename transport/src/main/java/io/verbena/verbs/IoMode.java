@@ -11,7 +11,9 @@ public enum IoMode {
   /** Any system, one packet to a system call. See {@link Port#caveats()}. */
   NIO,
   /** No sockets: a device of {@link io.verbena.sim.SimulatedNetwork}. */
-  SIMULATED;
+  SIMULATED,
+  /** No sockets: hardware, or another device of the kernel's, through libibverbs. */
+  LIBIBVERBS;
 
   @Override
   public String toString() {

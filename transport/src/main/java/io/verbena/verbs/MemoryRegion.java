@@ -14,7 +14,10 @@ public interface MemoryRegion extends AutoCloseable {
 
   int lkey();
 
-  /** Equal to the {@link #lkey()}, since many programs pass one for the other. */
+  /**
+   * On the software device it equals the {@link #lkey()}, since many programs pass one for the
+   * other.
+   */
   int rkey();
 
   Set<Access> access();

@@ -13,7 +13,9 @@ public final class VerbsException extends RuntimeException {
     /** Other objects still use this one. */
     BUSY,
     /** The object, or its device, is closed or has failed. */
-    CLOSED
+    CLOSED,
+    /** This device cannot do that at all, though another may. */
+    UNSUPPORTED
   }
 
   private final Reason reason;

@@ -48,7 +48,11 @@ public sealed interface WorkCompletion permits Cqe {
 
   int immediate();
 
-  /** Whether the sender marked the received message as solicited. */
+  /**
+   * Whether the sender marked the received message as solicited.
+   *
+   * @throws VerbsException for a receive on hardware, which does not say
+   */
   boolean solicited();
 
   /** Whether the received message invalidated a window, whose key is {@link #invalidatedKey()}. */
@@ -66,7 +70,7 @@ public sealed interface WorkCompletion permits Cqe {
    */
   AddressVector replyPath();
 
-  /** When the request completed, on the clock of {@link Device#clockNanos()}. */
+  /** When the request completed, on {@link Device#clockNanos()}; on hardware, when it was seen. */
   long timestampNanos();
 
   /** Why the request failed, in a sentence; empty on success. */

@@ -14,6 +14,7 @@ import picocli.CommandLine.Command;
       ConfigCommand.class,
       CountersCommand.class,
       SnapshotCommand.class,
-      DiffCommand.class
+      DiffCommand.class,
+      SelftestCommand.class
     })
 public final class NicCommand {}

@@ -30,6 +30,7 @@ public final class Refused extends RuntimeException {
           case EXHAUSTED -> ENOMEM;
           case BUSY -> EBUSY;
           case CLOSED -> EIO;
+          case UNSUPPORTED -> Errno.EOPNOTSUPP;
         };
     return new Refused(errno, "%s", String.valueOf(refusal.getMessage()));
   }

@@ -1,0 +1,385 @@
+package io.verbena.nic.backend;
+
+import static java.util.Objects.requireNonNull;
+
+import io.netty.util.collection.IntObjectHashMap;
+import io.verbena.engine.Refusal;
+import io.verbena.nic.abi.Calls;
+import io.verbena.nic.abi.Ibv;
+import io.verbena.nic.abi.Library;
+import io.verbena.nic.abi.Work;
+import io.verbena.queue.Cqe;
+import io.verbena.queue.Ring;
+import io.verbena.verbs.CompletionQueue;
+import io.verbena.verbs.CompletionStatus;
+import io.verbena.verbs.Limit;
+import io.verbena.verbs.WorkCompletion;
+import io.verbena.wait.Scheduler;
+import io.verbena.wait.Signal;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A completion queue. libibverbs cannot look at a completion without taking it, so those that a
+ * wait has found are held here until they are polled.
+ */
+final class CardCompletionQueue extends Resource implements CompletionQueue {
+  private static final int BATCH = 32;
+
+  /** Room for the completions that free unsignalled sends, which the program does not count on. */
+  private static final int SPARE_ENTRIES = 64;
+
+  private static final long SPIN_NANOS = 50_000;
+  private static final long YIELD_AFTER_NANOS = 5_000;
+  private static final int EMPTY_POLLS_PER_YIELD = 256;
+
+  /** Takes every completion of a connection of the convenient layer; else the program polls. */
+  private final @Nullable Consumer<WorkCompletion> handler;
+
+  private final MemorySegment pollVerb;
+  private final MemorySegment notifyVerb;
+  private final MemorySegment batch =
+      Arena.ofAuto().allocate((long) BATCH * Work.Wc.STRUCT.size(), Long.BYTES);
+  private final IntObjectHashMap<WorkQueue> workQueues = new IntObjectHashMap<>();
+  private final Ring<Cqe> held = new Ring<>(BATCH, Cqe::new);
+  private final Signal signal = new Signal();
+  private final AtomicBoolean spinning = new AtomicBoolean();
+  private final BooleanSupplier ready = this::isReady;
+  private volatile int capacity;
+  private volatile boolean any;
+  private volatile boolean overrun;
+
+  /** How many held completions reach to the last that is, or may be, solicited or an error. */
+  private volatile int urgent;
+
+  /** Whether there has been an event, perhaps for a solicited receive, that no wait has seen. */
+  private boolean unexplained;
+
+  private int sleepers;
+  private int solicitedSleepers;
+  private int emptyPolls;
+
+  CardCompletionQueue(CardDevice device, int entries, @Nullable Consumer<WorkCompletion> handler) {
+    super(device, Kind.COMPLETION_QUEUE, create(device, entries), List.of());
+    this.handler = handler;
+    capacity = entries;
+    pollVerb = device.card.verb(Ibv.Context.POLL_CQ);
+    notifyVerb = device.card.verb(Ibv.Context.REQ_NOTIFY_CQ);
+    arm();
+  }
+
+  private static long create(CardDevice device, int entries) {
+    return Library.VERBS
+        .call(
+            "ibv_create_cq",
+            device.card.context,
+            withSpare(device, entries, 1),
+            0,
+            device.watcher.channel,
+            0)
+        .pointer("make a completion queue of " + entries + " entries");
+  }
+
+  private static long withSpare(CardDevice device, int entries, int least) {
+    long most = device.limit(Limit.COMPLETION_QUEUE_ENTRIES);
+    return Math.min(
+        most, (long) Refusal.checkRange("entries", entries, least, most) + SPARE_ENTRIES);
+  }
+
+  boolean isOfConnection() {
+    return handler != null;
+  }
+
+  synchronized void adopt(WorkQueue queue) {
+    workQueues.put(queue.id(), queue);
+  }
+
+  /** Takes a work queue's requests from the card for good, and if asked completes them FLUSHED. */
+  synchronized void disown(WorkQueue queue, @Nullable String flushed) {
+    workQueues.remove(queue.id());
+    while (queue.owner != null && queue.abandonOne(device.clockNanos(), next())) {
+      if (flushed != null) {
+        next().withStatus(CompletionStatus.FLUSHED, flushed);
+        publish();
+      }
+    }
+  }
+
+  /** The holder for the next completion. */
+  private Cqe next() {
+    if (held.free() == 0) {
+      held.resize(2 * held.capacity());
+    }
+    return held.get(held.size());
+  }
+
+  private void publish() {
+    Cqe completion = next();
+    if (handler != null) {
+      handler.accept(completion);
+      return;
+    }
+    held.publish(1);
+    if (completion.status() != CompletionStatus.SUCCESS) {
+      urgent = held.size();
+    }
+  }
+
+  /** Takes up to {@code most} completions from the card. Returns whether it may have more. */
+  private boolean fetch(int most) {
+    int count = isClosed() || overrun ? 0 : Calls.bare(pollVerb, pointer, most, batch.address(), 0);
+    long now = count > 0 ? device.clockNanos() : 0;
+    for (int index = 0; index < count; index++) {
+      long completion = batch.address() + (long) index * Work.Wc.STRUCT.size();
+      WorkQueue queue = workQueues.get(WorkQueue.queueOf(Work.Wc.WR_ID.get(completion)));
+      if (queue != null && queue.translate(completion, now, next())) {
+        publish();
+      }
+    }
+    if (count < 0) {
+      overrun = true;
+    }
+    return count == most;
+  }
+
+  /** Takes what the card has, as far as the capacity goes, and tells those who wait. */
+  synchronized void drain() {
+    boolean more = true;
+    while (more && held.size() < capacity) {
+      more = fetch(BATCH);
+    }
+    wake();
+  }
+
+  synchronized void wake() {
+    any = held.size() > 0;
+    signal.raise();
+  }
+
+  @Override
+  public boolean poll(WorkCompletion into) {
+    boolean found;
+    synchronized (this) {
+      found = take(requireNonNull(into), 1);
+    }
+    return found || idle();
+  }
+
+  @Override
+  public int poll(WorkCompletion[] into) {
+    int count = 0;
+    synchronized (this) {
+      // A batch that was not full has emptied the card's queue.
+      while (count < into.length
+          && (held.size() > 0 || count % BATCH == 0)
+          && take(into[count], into.length - count)) {
+        count++;
+      }
+    }
+    if (count == 0) {
+      idle();
+    }
+    return count;
+  }
+
+  private boolean take(WorkCompletion into, int wanted) {
+    boolean more = true;
+    while (more && held.size() == 0) {
+      more = fetch(Math.min(wanted, BATCH));
+    }
+    if (held.size() == 0) {
+      return false;
+    }
+    ((Cqe) into).copyOf(held.remove());
+    int before = urgent;
+    if (before > 0) {
+      urgent = before - 1;
+    }
+    if (any && held.size() == 0) {
+      any = false;
+    }
+    if (sleepers > 0) {
+      drain();
+    }
+    return true;
+  }
+
+  @SuppressWarnings("ThreadPriorityCheck")
+  private boolean idle() {
+    checkAlive();
+    if (++emptyPolls % EMPTY_POLLS_PER_YIELD == 0) {
+      Thread.yield();
+    }
+    return false;
+  }
+
+  private boolean hasEnded() {
+    return overrun || isClosed() || !device.isUsable();
+  }
+
+  private boolean isReady() {
+    return any || hasEnded();
+  }
+
+  private void checkAlive() {
+    checkOpen();
+    if (overrun) {
+      throw Refusal.closed(
+          ("A completion queue of %d entries has overrun or failed, and completions were lost. Make"
+                  + " it as large as all the work queues that use it.")
+              .formatted(capacity));
+    }
+  }
+
+  @Override
+  public boolean await(Duration timeout) throws InterruptedException {
+    boolean found = await(signal, ready, Scheduler.nanos(timeout));
+    if (!any) {
+      checkAlive();
+    }
+    return found;
+  }
+
+  /** Polls briefly, and then sleeps while the device's thread watches for the card's event. */
+  boolean await(Signal raised, BooleanSupplier done, long nanos) throws InterruptedException {
+    long start = System.nanoTime();
+    if (spin(done, start, Math.min(nanos, SPIN_NANOS))) {
+      return true;
+    }
+    synchronized (this) {
+      sleepers++;
+      arm();
+      drain();
+    }
+    try {
+      return raised.park(done, nanos - (System.nanoTime() - start));
+    } finally {
+      synchronized (this) {
+        sleepers--;
+      }
+    }
+  }
+
+  /** One waiting thread at a time does this. */
+  @SuppressWarnings("ThreadPriorityCheck")
+  private boolean spin(BooleanSupplier done, long start, long nanos) {
+    if (spinning.getAndSet(true)) {
+      return false;
+    }
+    try {
+      for (long spent = 0;
+          !done.getAsBoolean() && spent <= nanos;
+          spent = System.nanoTime() - start) {
+        if (spent > YIELD_AFTER_NANOS) {
+          Thread.yield();
+        }
+        drain();
+      }
+      return done.getAsBoolean();
+    } finally {
+      spinning.set(false);
+    }
+  }
+
+  /** With nobody asleep, the card is to report only errors and solicited receives. */
+  private void arm() {
+    if (!isClosed()) {
+      Calls.bare(notifyVerb, pointer, sleepers > 0 ? 0 : 1, 0, 0);
+    }
+  }
+
+  synchronized void onEvent() {
+    unexplained = true;
+    if (solicitedSleepers > 0) {
+      findSolicited();
+    } else if (sleepers > 0 || handler != null) {
+      arm();
+      drain();
+    }
+  }
+
+  /** A card does not say which receive was solicited, so after an event any of them may be. */
+  private void findSolicited() {
+    unexplained = false;
+    arm();
+    drain();
+    for (int index = urgent; index < held.size(); index++) {
+      WorkCompletion.Kind done = held.get(index).kind();
+      if (done == WorkCompletion.Kind.RECEIVE
+          || done == WorkCompletion.Kind.RECEIVE_WRITE_WITH_IMMEDIATE) {
+        urgent = index + 1;
+      }
+    }
+    signal.raise();
+  }
+
+  @Override
+  public boolean awaitSolicited(Duration timeout) throws InterruptedException {
+    synchronized (this) {
+      solicitedSleepers++;
+      if (unexplained) {
+        findSolicited();
+      }
+    }
+    try {
+      boolean found = signal.park(() -> urgent > 0 || hasEnded(), Scheduler.nanos(timeout));
+      if (urgent == 0) {
+        checkAlive();
+      }
+      return found;
+    } finally {
+      synchronized (this) {
+        solicitedSleepers--;
+      }
+    }
+  }
+
+  void onOverrun() {
+    drain();
+    overrun = true;
+    wake();
+  }
+
+  @Override
+  public int capacity() {
+    return capacity;
+  }
+
+  @Override
+  public void resize(int entries) {
+    run(
+        () ->
+            exclusively(
+                () -> {
+                  drain();
+                  Library.VERBS
+                      .call(
+                          "ibv_resize_cq",
+                          pointer,
+                          withSpare(device, entries, Math.max(1, held.size())))
+                      .check("resize a completion queue to " + entries + " entries");
+                  capacity = entries;
+                }));
+  }
+
+  @Override
+  synchronized void exclusively(Runnable action) {
+    action.run();
+  }
+
+  @Override
+  void destroy() {
+    Library.VERBS.call("ibv_destroy_cq", pointer).check("destroy a completion queue");
+  }
+
+  @Override
+  void destroyed() {
+    wake();
+  }
+}

@@ -1,0 +1,385 @@
+package io.verbena.nic.backend;
+
+import static io.verbena.nic.abi.Codes.IBV_QPS_ERR;
+import static io.verbena.nic.abi.Codes.IBV_QP_STATE;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.verbena.engine.Refusal;
+import io.verbena.nic.abi.Ibv;
+import io.verbena.nic.abi.Ibv.QpAttr;
+import io.verbena.nic.abi.Library;
+import io.verbena.nic.abi.Struct;
+import io.verbena.qp.Attributes;
+import io.verbena.qp.Transitions;
+import io.verbena.verbs.AsyncEvent;
+import io.verbena.verbs.Attribute;
+import io.verbena.verbs.Extension;
+import io.verbena.verbs.Gid;
+import io.verbena.verbs.QueuePair;
+import io.verbena.verbs.QueuePairOptions;
+import io.verbena.verbs.QueuePairState;
+import io.verbena.verbs.QueuePairType;
+import io.verbena.verbs.ReceiveRequest;
+import io.verbena.verbs.SendRequest;
+import io.verbena.verbs.VerbsException;
+import io.verbena.wait.Signal;
+import java.lang.foreign.Arena;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A queue pair. */
+final class CardQueuePair extends Resource implements QueuePair {
+  private static final SendRequest[] NO_LIST = {};
+
+  /** A work queue, and where it completes. */
+  private record Side<Q extends WorkQueue>(Q queue, CardCompletionQueue completions) {}
+
+  /** Its protection domain, or for an XRC receiver its XRC domain. */
+  final Resource domain;
+
+  /** Raised when the queue pair, or its connection, changes state. */
+  final Signal changed = new Signal();
+
+  private final QueuePairType type;
+  private final int number;
+  private final Groups groups = new Groups(this);
+  private final List<CardCompletionQueue> completions = new ArrayList<>();
+  private final List<Side<?>> sides = new ArrayList<>();
+  private @Nullable Side<Sends> sends;
+  private @Nullable Receives receives;
+  private @Nullable RawSends raw;
+  private @Nullable CmId connection;
+  private volatile QueuePairState state = QueuePairState.RESET;
+  private volatile Attributes attributes = Attributes.NONE;
+  private volatile @Nullable String failure;
+
+  /** An XRC receiver, which has no queues. */
+  CardQueuePair(CardXrcDomain domain, long pointer) {
+    this(domain, pointer, QueuePairType.XRC_RECEIVE, List.of(domain));
+  }
+
+  CardQueuePair(
+      CardDomain domain,
+      long pointer,
+      QueuePairOptions options,
+      CardCompletionQueue send,
+      CardCompletionQueue receive,
+      @Nullable CardSharedQueue shared,
+      @Nullable RawSends raw) {
+    this(
+        domain,
+        pointer,
+        options.type(),
+        shared == null ? List.of(domain, send, receive) : List.of(domain, send, receive, shared));
+    this.raw = raw;
+    completions.addAll(List.of(send, receive));
+    sends = new Side<>(new Sends(this, options, raw), send);
+    sides.add(sends);
+    if (shared != null) {
+      shared.completeTo(receive);
+    } else if (hasOwnReceives(options)) {
+      receives =
+          new Receives(
+              device,
+              this,
+              Ibv.Context.POST_RECV,
+              options.receiveDepth(),
+              options.maxReceiveEntries());
+      sides.add(new Side<>(receives, receive));
+    }
+    sides.forEach(side -> side.completions().adopt(side.queue()));
+  }
+
+  private CardQueuePair(Resource domain, long pointer, QueuePairType type, List<Resource> used) {
+    super(domain.device, Kind.QUEUE_PAIR, pointer, used);
+    this.domain = domain;
+    this.type = type;
+    number = Ibv.Qp.QP_NUM.getInt(pointer);
+  }
+
+  static boolean hasOwnReceives(QueuePairOptions options) {
+    return options.sharedReceives().isEmpty() && options.type() != QueuePairType.XRC_SEND;
+  }
+
+  boolean hasSharedReceives() {
+    return receives == null;
+  }
+
+  @Override
+  public int number() {
+    return number;
+  }
+
+  @Override
+  public QueuePairType type() {
+    return type;
+  }
+
+  /** The state when it was last set or asked for. A card goes to ERROR without a word. */
+  QueuePairState lastState() {
+    return state;
+  }
+
+  @Override
+  public QueuePairState state() {
+    synchronized (device.lock) {
+      if (!isClosed() && state != QueuePairState.RESET && state != QueuePairState.ERROR) {
+        state = Meanings.state(ask(QpAttr.QP_STATE, IBV_QPS_ERR));
+      }
+      return state;
+    }
+  }
+
+  private long ask(Struct.Member member, long otherwise) {
+    try (Arena arena = Arena.ofConfined()) {
+      long answer = QpAttr.STRUCT.allocate(arena);
+      long init = Ibv.QpInitAttr.STRUCT.allocate(arena);
+      int error = Library.VERBS.call("ibv_query_qp", pointer, answer, IBV_QP_STATE, init).error();
+      return error == 0 ? member.get(answer) : otherwise;
+    }
+  }
+
+  @Override
+  public boolean isDraining() {
+    return call(() -> state() == QueuePairState.SQD && ask(QpAttr.SQ_DRAINING, 0) != 0);
+  }
+
+  @Override
+  public void modify(QueuePairState to, Attribute.Value<?>... values) {
+    run(
+        () -> {
+          QueuePairState from = state();
+          try (Arena arena = Arena.ofConfined()) {
+            Attributes after = Transitions.check(type, from, to, attributes, List.of(values));
+            long changes = QpAttr.STRUCT.allocate(arena);
+            int mask = 0;
+            for (Attribute.Value<?> value : values) {
+              mask |= QpAttributes.write(device, value, changes);
+            }
+            move(to, changes, mask, after);
+          } catch (VerbsException e) {
+            throw new VerbsException(
+                e.reason(),
+                "%s cannot move %s -> %s: %s".formatted(this, from, to, e.getMessage()));
+          }
+        });
+  }
+
+  /** Makes a move that the connection manager has filled in. Called under the device's lock. */
+  void move(QueuePairState to, long changes, int mask) {
+    move(to, changes, mask, attributes.with(QpAttributes.read(device, changes, mask)));
+  }
+
+  private void move(QueuePairState to, long changes, int mask, Attributes after) {
+    if (to == QueuePairState.RESET) {
+      completions.forEach(CardCompletionQueue::drain); // A card would throw them away.
+    }
+    QpAttr.QP_STATE.set(changes, Meanings.code(to));
+    Library.VERBS.call("ibv_modify_qp", pointer, changes, mask | IBV_QP_STATE).check("modify it");
+    state = to;
+    attributes = after;
+    if (to == QueuePairState.RESET) {
+      disconnect();
+      for (Side<?> side : sides) {
+        side.completions().disown(side.queue(), null);
+        side.queue().renumber();
+        side.completions().adopt(side.queue());
+      }
+    }
+    if (to == QueuePairState.ERROR) {
+      noteFailure(this + " was moved to ERROR.");
+    } else {
+      failure = null;
+    }
+    changed.raise();
+  }
+
+  /** Moves to ERROR, if the card still can. Called under the device's lock. */
+  void fail(String why) {
+    if (!isClosed() && state != QueuePairState.RESET) {
+      noteFailure(why);
+      try (Arena arena = Arena.ofConfined()) {
+        long changes = QpAttr.STRUCT.allocate(arena);
+        QpAttr.QP_STATE.set(changes, IBV_QPS_ERR);
+        Library.VERBS.call("ibv_modify_qp", pointer, changes, IBV_QP_STATE);
+      }
+      state = QueuePairState.ERROR;
+      changed.raise();
+    }
+  }
+
+  /** Fails, and flushes the work without waiting for the card. Called under the device's lock. */
+  void abandon(String why) {
+    fail(why);
+    completions.forEach(CardCompletionQueue::drain);
+    sides.forEach(side -> side.completions().disown(side.queue(), why));
+  }
+
+  /** Keeps the first reason. */
+  void noteFailure(String why) {
+    if (failure == null) {
+      failure = why;
+      changed.raise();
+    }
+  }
+
+  String firstFailure() {
+    return requireNonNullElse(failure, "The card has stopped " + this + " for an error.");
+  }
+
+  void onEvent(AsyncEvent.Type event, String text) {
+    switch (event) {
+      case QP_FATAL, QP_ACCESS_ERROR, QP_REQUEST_ERROR -> noteFailure(text);
+      case COMMUNICATION_ESTABLISHED -> {
+        synchronized (device.lock) {
+          if (connection != null) {
+            connection.onPeerHeard();
+          }
+        }
+      }
+      default -> {}
+    }
+    if (sends == null || !sends.completions().isOfConnection()) {
+      device.events.add(event, this, text);
+    }
+  }
+
+  @Override
+  public <T> Optional<T> query(Attribute<T> attribute) {
+    return attributes.find(attribute);
+  }
+
+  @Override
+  public Optional<String> failure() {
+    QueuePairState now = state();
+    if (now != QueuePairState.ERROR && now != QueuePairState.SQE) {
+      return Optional.empty();
+    }
+    completions.forEach(CardCompletionQueue::drain);
+    return Optional.of(firstFailure());
+  }
+
+  /** A card cannot ask its peer, so this is what the card itself has. */
+  @Override
+  public Optional<Set<Extension>> extensions(Duration timeout) {
+    return Optional.of(
+        raw != null && raw.hasMaskedAtomics() ? Set.of(Extension.MASKED_ATOMICS) : Set.of());
+  }
+
+  @Override
+  public void attachMulticast(Gid group) {
+    run(() -> groups.attach(group));
+  }
+
+  @Override
+  public void detachMulticast(Gid group) {
+    run(() -> groups.detach(group));
+  }
+
+  @Override
+  public void postSend(SendRequest request) {
+    post(requireNonNull(request), NO_LIST, 1);
+  }
+
+  @Override
+  public void postSend(SendRequest[] requests, int count) {
+    post(null, requests, Refusal.checkRange("count", count, 0, requests.length));
+  }
+
+  private void post(@Nullable SendRequest only, SendRequest[] requests, int count) {
+    if (sends == null) {
+      throw Refusal.invalid(this + " is XRC_RECEIVE, which takes no work requests.");
+    }
+    if (sends.queue().waitsForOwnSignal(count)) {
+      sends.completions().drain();
+    }
+    sends.queue().post(only, requests, count);
+  }
+
+  @Override
+  public void postReceive(ReceiveRequest request) {
+    try {
+      if (receives == null) {
+        throw Refusal.invalid(
+            "it has no receive queue of its own. Post to a shared receive queue.");
+      }
+      if (state == QueuePairState.RESET) {
+        checkOpen();
+        throw Refusal.invalid("it is in RESET. Move it to INIT first.");
+      }
+      receives.post(this, request);
+    } catch (VerbsException e) {
+      throw refused("receive " + request.id(), e);
+    }
+  }
+
+  VerbsException refused(String what, VerbsException cause) {
+    return new VerbsException(
+        cause.reason(), this + " cannot take " + what + ": " + cause.getMessage());
+  }
+
+  /** Ties the queue pair to a connection. Called under the device's lock. */
+  void join(CmId id) {
+    connection = id;
+  }
+
+  private void disconnect() {
+    if (connection != null) {
+      connection.letGo();
+      connection = null;
+    }
+  }
+
+  @Override
+  public void close() {
+    synchronized (device.lock) {
+      if (!isClosed()) {
+        completions.forEach(CardCompletionQueue::drain);
+        super.close();
+      }
+    }
+  }
+
+  @Override
+  void exclusively(Runnable action) {
+    synchronized (sends == null ? device.lock : sends.queue()) {
+      synchronized (receives == null ? device.lock : receives) {
+        action.run();
+      }
+    }
+  }
+
+  @Override
+  void destroy() {
+    groups.detachAll();
+    Library.VERBS.call("ibv_destroy_qp", pointer).check("destroy " + this);
+  }
+
+  /** The threads that wait in a connection have to hear of its end. */
+  @Override
+  void destroyed() {
+    boolean ofConnection = sends != null && sends.completions().isOfConnection();
+    disconnect();
+    state = device.isUsable() ? QueuePairState.RESET : QueuePairState.ERROR;
+    String why = ofConnection ? requireNonNullElse(failure, this + " was closed.") : null;
+    sides.forEach(side -> side.completions().disown(side.queue(), why));
+    device.queuePairs.forget(this);
+    if (raw != null) {
+      raw.close();
+    }
+    if (ofConnection) {
+      completions.getFirst().close();
+    }
+    changed.raise();
+  }
+
+  @Override
+  public String toString() {
+    return "QP 0x%06x".formatted(number);
+  }
+}

@@ -1,0 +1,124 @@
+package io.verbena.nic.backend;
+
+import static io.verbena.nic.abi.Codes.RDMA_CM_EVENT_ESTABLISHED;
+import static io.verbena.nic.abi.Codes.RDMA_PS_UDP;
+import static java.util.Objects.requireNonNull;
+
+import io.verbena.engine.Refusal;
+import io.verbena.verbs.AddressVector;
+import io.verbena.verbs.Attribute;
+import io.verbena.verbs.ConnectOptions;
+import io.verbena.verbs.DatagramService;
+import io.verbena.verbs.QueuePair;
+import io.verbena.verbs.ServiceListener;
+import io.verbena.wait.Scheduler;
+import io.verbena.wait.Signal;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.net.ConnectException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Optional;
+
+/** Both sides of a look-up: the listener that answers, and the call that asks. */
+record CardServiceListener(Backlog backlog) implements ServiceListener {
+  static final int REQUEST_BYTES = 180;
+  static final int REPLY_BYTES = 136;
+
+  @SuppressWarnings("ArrayRecordComponent") // It is handed out only as a copy.
+  record Found(AddressVector path, int queuePairNumber, int qkey, byte[] data)
+      implements DatagramService {
+    @Override
+    public byte[] privateData() {
+      return Arrays.copyOf(data, REPLY_BYTES);
+    }
+  }
+
+  private record Pending(Backlog.Request request) implements Request {
+    @Override
+    public InetSocketAddress remoteAddress() {
+      return request.remote;
+    }
+
+    @Override
+    public byte[] privateData() {
+      return request.event.privateData(REQUEST_BYTES);
+    }
+
+    @Override
+    public void accept(QueuePair queuePair, byte[] privateData) {
+      CmId id = request.id;
+      int qkey =
+          Resource.own(id.device, CardQueuePair.class, "queuePair", queuePair)
+              .query(Attribute.QKEY)
+              .orElseThrow(
+                  () ->
+                      Refusal.invalid(
+                          queuePair + " has no qkey. Use a UD queue pair in INIT or beyond."));
+      if (qkey != DatagramService.RDMA_CM_QKEY) {
+        throw Refusal.unsupported(
+            "%s has qkey 0x%x, and librdmacm tells peers only RDMA_CM_QKEY. Use that."
+                .formatted(queuePair, qkey));
+      }
+      try (Arena arena = Arena.ofConfined()) {
+        long parameters = CmId.parameters(privateData, REPLY_BYTES, queuePair.number(), arena);
+        synchronized (id.device.lock) {
+          request.checkUnanswered();
+          request.noteAnswered();
+          try {
+            id.call("rdma_accept", parameters).check("answer " + id.peer);
+          } finally {
+            id.destroy();
+          }
+        }
+      } catch (ConnectException _) {
+        // The peer has given up, which it could as well do after the answer.
+      }
+    }
+
+    @Override
+    public void reject(byte[] privateData) {
+      request.reject(privateData, REPLY_BYTES);
+    }
+  }
+
+  static DatagramService lookUp(CardDevice device, InetSocketAddress remote, ConnectOptions options)
+      throws IOException {
+    CardEndpoint.checkReachable(remote, options);
+    CmId id = device.connections.create(RDMA_PS_UDP, new Signal());
+    try (Arena arena = Arena.ofConfined()) {
+      long parameters = CmId.parameters(options.privateData(), REQUEST_BYTES, 0, arena);
+      long deadline = id.deadlineOf(options);
+      id.resolve(remote, options, deadline);
+      synchronized (device.lock) {
+        id.require("rdma_connect", parameters);
+      }
+      Found found = requireNonNull(id.await(RDMA_CM_EVENT_ESTABLISHED, deadline).found());
+      return new Found(
+          found.path().withHopLimit(options.hopLimit()),
+          found.queuePairNumber(),
+          found.qkey(),
+          found.data());
+    } finally {
+      synchronized (device.lock) {
+        id.destroy();
+      }
+    }
+  }
+
+  @Override
+  public int port() {
+    return backlog.port;
+  }
+
+  @Override
+  public Optional<Request> nextRequest(Duration timeout) throws IOException {
+    return backlog.next(Scheduler.nanos(timeout)).map(Pending::new);
+  }
+
+  @Override
+  public void close() {
+    backlog.close();
+  }
+}

@@ -1,0 +1,64 @@
+package io.verbena.nic.backend;
+
+import static io.verbena.nic.abi.Codes.IBV_MW_TYPE_1;
+import static io.verbena.nic.abi.Codes.IBV_MW_TYPE_2;
+
+import io.verbena.nic.abi.Calls;
+import io.verbena.nic.abi.Ibv;
+import io.verbena.verbs.MemoryWindow;
+import java.util.List;
+
+/** A memory window. */
+final class CardWindow extends Resource implements MemoryWindow {
+  private final Type type;
+  private volatile int rkey;
+
+  CardWindow(CardDomain domain, Type type) {
+    super(domain.device, Kind.WINDOW, allocate(domain, type), List.of(domain));
+    this.type = type;
+    rkey = Ibv.Mw.RKEY.getInt(pointer);
+  }
+
+  private static long allocate(CardDomain domain, Type type) {
+    domain.checkOpen();
+    return Calls.call(
+            domain.device.card.verb(Ibv.Context.ALLOC_MW),
+            domain.pointer,
+            type == Type.TYPE_1 ? IBV_MW_TYPE_1 : IBV_MW_TYPE_2)
+        .pointer("allocate a window of " + type);
+  }
+
+  /** Providers name the window by the key that its structure holds, which is ours to keep right. */
+  void bindPosted(int key) {
+    Ibv.Mw.RKEY.set(pointer, key);
+  }
+
+  /** After a bind that failed or was flushed, the window has kept its key. */
+  synchronized void bindEnded(int key, boolean succeeded) {
+    if (succeeded) {
+      rkey = key;
+    } else if (!isClosed()) {
+      bindPosted(rkey);
+    }
+  }
+
+  @Override
+  synchronized void exclusively(Runnable action) {
+    action.run();
+  }
+
+  @Override
+  public Type type() {
+    return type;
+  }
+
+  @Override
+  public int rkey() {
+    return rkey;
+  }
+
+  @Override
+  void destroy() {
+    Calls.call(device.card.verb(Ibv.Context.DEALLOC_MW), pointer).check("free a window");
+  }
+}

@@ -1,0 +1,67 @@
+package io.verbena.nic.backend;
+
+import static io.verbena.nic.abi.Codes.IBV_DEVICE_XRC;
+import static io.verbena.nic.abi.Codes.IBV_XRCD_INIT_ATTR_FD;
+import static io.verbena.nic.abi.Codes.IBV_XRCD_INIT_ATTR_OFLAGS;
+import static io.verbena.nic.abi.Codes.O_CREAT;
+
+import io.verbena.engine.Refusal;
+import io.verbena.nic.abi.Calls;
+import io.verbena.nic.abi.Ibv;
+import io.verbena.nic.abi.Ibv.XrcdInitAttr;
+import io.verbena.verbs.CompletionQueue;
+import io.verbena.verbs.ProtectionDomain;
+import io.verbena.verbs.QueuePair;
+import io.verbena.verbs.SharedReceiveQueue;
+import io.verbena.verbs.XrcDomain;
+import java.lang.foreign.Arena;
+import java.util.List;
+
+/** An XRC domain that no other process shares. */
+final class CardXrcDomain extends Resource implements XrcDomain {
+  CardXrcDomain(CardDevice device) {
+    super(device, Kind.XRC_DOMAIN, open(device.card), List.of());
+  }
+
+  static void checkOffered(Card card) {
+    if (!card.has(IBV_DEVICE_XRC)) {
+      throw Refusal.unsupported(card.name + " has no XRC. Use RC queue pairs.");
+    }
+  }
+
+  private static long open(Card card) {
+    checkOffered(card);
+    try (Arena arena = Arena.ofConfined()) {
+      long attributes = XrcdInitAttr.STRUCT.allocate(arena);
+      XrcdInitAttr.COMP_MASK.set(attributes, IBV_XRCD_INIT_ATTR_FD | IBV_XRCD_INIT_ATTR_OFLAGS);
+      XrcdInitAttr.FD.set(attributes, -1);
+      XrcdInitAttr.OFLAGS.set(attributes, O_CREAT);
+      return Calls.call(card.extendedVerb(Ibv.ExtendedContext.OPEN_XRCD), card.context, attributes)
+          .pointer("open an XRC domain");
+    }
+  }
+
+  @Override
+  public QueuePair createQueuePair() {
+    return device.make(() -> device.queuePairs.createXrcReceiver(this));
+  }
+
+  @Override
+  public SharedReceiveQueue createSharedReceiveQueue(
+      ProtectionDomain domain, CompletionQueue completions, int depth, int maxEntries) {
+    return device.make(
+        () ->
+            CardSharedQueue.create(
+                own(device, CardDomain.class, "domain", domain),
+                depth,
+                maxEntries,
+                this,
+                own(device, CardCompletionQueue.class, "completions", completions)));
+  }
+
+  @Override
+  void destroy() {
+    Calls.call(device.card.extendedVerb(Ibv.ExtendedContext.CLOSE_XRCD), pointer)
+        .check("close an XRC domain");
+  }
+}

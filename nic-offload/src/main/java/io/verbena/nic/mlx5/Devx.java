@@ -1,0 +1,99 @@
+package io.verbena.nic.mlx5;
+
+import static io.verbena.nic.abi.Codes.MLX5DV_CONTEXT_FLAGS_DEVX;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+
+import io.verbena.nic.abi.Calls;
+import io.verbena.nic.abi.DeviceList;
+import io.verbena.nic.abi.Library;
+import io.verbena.nic.abi.Mlx5dv;
+import io.verbena.nic.caps.Capabilities;
+import io.verbena.nic.caps.CapabilityType;
+import io.verbena.verbs.VerbsException;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+
+/** Asks a card's firmware for its capabilities. */
+public final class Devx {
+  // QUERY_HCA_CAP: the opcode is at byte 0 and the modifier at 6. The reply has a status at byte 0,
+  // a syndrome at 4 and the page from 16.
+  private static final short QUERY_HCA_CAP = 0x100;
+  private static final int CURRENT = 1;
+  private static final int HEADER = 16;
+  private static final int PAGE = 4096;
+
+  private Devx() {}
+
+  /** The current capabilities of an RDMA device such as {@code mlx5_0}. */
+  public static Capabilities read(String device) throws IOException {
+    return read(device, CapabilityType.values());
+  }
+
+  /** The general page, and the given ones. */
+  static Capabilities read(String device, CapabilityType... types) throws IOException {
+    try {
+      long context = open(device);
+      try {
+        return Capabilities.query(type -> page(device, context, type), types);
+      } finally {
+        Library.VERBS.call("ibv_close_device", context);
+      }
+    } catch (VerbsException e) {
+      throw new IOException(e.getMessage(), e);
+    }
+  }
+
+  private static long open(String name) throws IOException {
+    try (DeviceList list = new DeviceList();
+        Arena arena = Arena.ofConfined()) {
+      long device = list.find(name);
+      if (!isMlx5(device)) {
+        throw new IOException(name + " is not an mlx5 device.");
+      }
+      long attributes = Mlx5dv.ContextAttr.STRUCT.allocate(arena);
+      Mlx5dv.ContextAttr.FLAGS.set(attributes, MLX5DV_CONTEXT_FLAGS_DEVX);
+      return Library.MLX5
+          .call("mlx5dv_open_device", device, attributes)
+          .pointer("open " + name + " for DEVX, which its firmware and the kernel must both have");
+    }
+  }
+
+  private static byte[] page(String device, long context, int type) throws IOException {
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment in = arena.allocate(HEADER, Long.BYTES);
+      MemorySegment out = arena.allocate(HEADER + PAGE, Long.BYTES);
+      in.asByteBuffer().putShort(0, QUERY_HCA_CAP).putShort(6, (short) (type << 1 | CURRENT));
+      Calls.Result result =
+          Library.MLX5.call(
+              "mlx5dv_devx_general_cmd",
+              context,
+              in.address(),
+              in.byteSize(),
+              out.address(),
+              out.byteSize());
+      ByteBuffer reply = out.asByteBuffer();
+      if (reply.get(0) != 0) {
+        throw new IOException(
+            "The firmware of %s refuses QUERY_HCA_CAP of type 0x%x: status 0x%x, syndrome 0x%08x."
+                .formatted(device, type, reply.get(0), reply.getInt(4)));
+      }
+      result.check("query the capabilities of " + device);
+      return out.asSlice(HEADER).toArray(JAVA_BYTE);
+    }
+  }
+
+  private static boolean isMlx5(long device) {
+    return (byte) Library.MLX5.call("mlx5dv_is_supported", device).value() != 0;
+  }
+
+  /** Whether libmlx5 is here, and is the provider of an RDMA device. */
+  public static boolean isMlx5(String device) {
+    try (DeviceList list = new DeviceList()) {
+      return isMlx5(list.find(device));
+    } catch (VerbsException _) {
+      return false;
+    }
+  }
+}
