@@ -3,7 +3,9 @@ package io.verbena.nic.host;
 import io.verbena.nic.baseline.Readings;
 import io.verbena.nic.baseline.Topic;
 import io.verbena.nic.cable.Cable;
+import io.verbena.nic.caps.CapabilityDump;
 import io.verbena.nic.host.Tools.Tool;
+import io.verbena.nic.mlx5.Devx;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -79,7 +81,8 @@ public final class LiveCard {
               () -> tools.run(Tool.ETHTOOL, interfaceName()),
               this::fec,
               () -> pci.isEmpty() ? "" : tools.run(Tool.MSTLINK, "-d", name(), "--show_counters"));
-      case CAPS -> List.of(this::capabilities);
+      case CAPS ->
+          List.of(() -> CapabilityDump.format(Devx.read(nameOf(rdma, "has no RDMA device"))));
       case CABLE -> List.of(this::module);
       case CONFIG ->
           List.of(
@@ -126,10 +129,6 @@ public final class LiveCard {
     } catch (IOException _) {
       return "";
     }
-  }
-
-  private String capabilities() throws IOException {
-    throw new IOException("Capabilities cannot be read from a live card.");
   }
 
   /** The driver dumps only SFP and QSFP modules whole. A CMIS module is read page by page. */
