@@ -5,6 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** The namespaces that {@code two-hosts} made, each with a core of its own. */
 record Hosts(
@@ -31,6 +32,10 @@ record Hosts(
 
   Child startServer(List<String> command) throws IOException {
     return start(onServer, serverCore, command);
+  }
+
+  static Child startUnpinned(String prefix, List<String> command) throws IOException {
+    return new Child(Stream.concat(Stream.of(prefix.split(" ")), command.stream()).toList());
   }
 
   private static Child start(String prefix, int core, List<String> command) throws IOException {

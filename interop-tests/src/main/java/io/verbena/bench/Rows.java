@@ -58,6 +58,7 @@ final class Rows {
     rows.add(new Row("idle", "idle listener", "% of a core", idle, Optional.empty(), UNDER.of(1)));
     rows.addAll(scale());
     rows.addAll(served());
+    rows.addAll(FabricRows.against(field(WRITE, "gbit_per_s")));
     return List.copyOf(rows);
   }
 

@@ -35,6 +35,13 @@ final class NetworkOptions {
   List<String> addresses = new ArrayList<>();
 
   @Option(
+      names = "--node",
+      paramLabel = "NAME",
+      description =
+          "Open this adapter of a running `verbena fabric up`. HOST is then an adapter too.")
+  @Nullable String node;
+
+  @Option(
       names = "--udp-port",
       paramLabel = "PORT",
       description = "The listener's UDP port. Default: 4791.")
@@ -48,6 +55,12 @@ final class NetworkOptions {
 
   /** Port 0 picks a free one, which makes sense only where this process listens. */
   void check(CommandLine command, boolean listensHere) {
+    for (String other : List.of("--address", "--udp-port", "--device")) {
+      if (node != null && command.getParseResult().hasMatchedOption(other)) {
+        throw new ParameterException(
+            command, other + " does not go with --node: the fabric decides that.");
+      }
+    }
     int least = listensHere ? 0 : 1;
     check(command, "--udp-port", udpPort, least, 65534);
     check(command, "--port", port, least, 65535);

@@ -59,7 +59,16 @@ final class OpenDevices implements AutoCloseable {
     }
   }
 
+  /** An adapter of the soft fabric. */
+  Device forNode(String name) throws IOException {
+
+    return open(new DeviceOptions().node(name));
+  }
+
   Device forListener() throws IOException {
+    if (network.node != null) {
+      return forNode(network.node);
+    }
     List<InetAddress> addresses = chosenAddresses();
     if (isHardware(addresses)) {
       return openAs(asked(addresses));

@@ -10,6 +10,7 @@ import io.verbena.perf.PerfListener;
 import io.verbena.perf.Result;
 import io.verbena.perf.Workload;
 import io.verbena.verbs.Device;
+import io.verbena.verbs.Port;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -139,12 +140,15 @@ final class PerfCommand implements Callable<Integer> {
   private int serve(Device device) throws IOException {
     try (PerfListener listener = new PerfListener(device, network.port, this::say)) {
       say(
-          "listening on %s, UDP port %d, port %d (%s)"
+          "listening on %s, %s, port %d (%s)"
               .formatted(
                   device.port().gids().stream()
                       .map(entry -> entry.address().getHostAddress())
+                      .distinct()
                       .collect(joining(", ")),
-                  device.port().udpPort(),
+                  device.port().linkLayer() == Port.LinkLayer.INFINIBAND
+                      ? "LID " + device.port().lid()
+                      : "UDP port " + device.port().udpPort(),
                   listener.port(),
                   device.port().io()));
       listener.serve();
@@ -153,6 +157,17 @@ final class PerfCommand implements Callable<Integer> {
   }
 
   private Result measure(OpenDevices devices, Workload workload) throws IOException {
+    if (network.node != null) {
+      if (host == null) {
+        throw misuse(
+            "With --node, HOST names the adapter where `verbena perf --listen --node` runs.");
+      }
+      Device near = devices.observed(devices.forNode(network.node), "client");
+      return run(
+          new PerfClient(
+              near, InetSocketAddress.createUnresolved(host, network.port), network.udpPort),
+          workload);
+    }
     if (host != null) {
       InetAddress address = OpenDevices.resolve(host);
       if (address.isAnyLocalAddress() || address.isMulticastAddress()) {

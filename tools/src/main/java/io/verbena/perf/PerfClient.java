@@ -3,6 +3,7 @@ package io.verbena.perf;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.Endpoint;
 import io.verbena.verbs.MemoryRegion;
+import io.verbena.verbs.Port;
 import io.verbena.verbs.QueuePair;
 import io.verbena.verbs.RejectedException;
 import io.verbena.verbs.RemoteMemory;
@@ -100,6 +101,9 @@ public final class PerfClient {
   }
 
   private String where() {
+    if (device.port().linkLayer() == Port.LinkLayer.INFINIBAND) {
+      return listener.getHostString() + " port " + listener.getPort();
+    }
     return "%s port %d (UDP port %d)"
         .formatted(listener.getAddress().getHostAddress(), listener.getPort(), udpPort);
   }

@@ -15,7 +15,6 @@ import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
-import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 
 /** Finds the way to a peer for a program's thread, which waits for it. */
@@ -48,9 +47,12 @@ public final class Ways {
   }
 
   private static Gid hostOf(LocalPort port, InetSocketAddress remote) throws UnknownHostException {
-    Optional<Directory.Entry> adapter =
-        port instanceof IbPort ib ? ib.directory().named(remote.getHostString()) : Optional.empty();
-    return adapter.isPresent() ? Gid.of(adapter.get().address()) : hostOf(remote);
+    // The fabric's names come before the host's own resolver.
+    if (port instanceof IbPort ib
+        && (remote.isUnresolved() || ib.directory().named(remote.getHostString()).isPresent())) {
+      return Gid.of(adapterNamed(ib.directory(), remote.getHostString()).address());
+    }
+    return hostOf(remote);
   }
 
   /** Refuses an address that is not one host's. */
@@ -65,5 +67,20 @@ public final class Ways {
           "Cannot connect to " + address.getHostAddress() + ": use one host's own address.");
     }
     return Gid.of(address);
+  }
+
+  private static Directory.Entry adapterNamed(Directory directory, String text)
+      throws UnknownHostException {
+    return directory
+        .named(text)
+        .or(
+            () ->
+                directory.entries().stream()
+                    .filter(entry -> entry.address().getHostAddress().equals(text))
+                    .findFirst())
+        .orElseThrow(
+            () ->
+                new UnknownHostException(
+                    "The fabric has no adapter " + text + ". `verbena fabric nodes` lists them."));
   }
 }

@@ -182,8 +182,7 @@ public final class IbPort implements LocalPort {
 
   @Override
   public List<String> caveats() {
-    String alone = name + " is an adapter of a soft fabric, and reaches only that fabric's nodes.";
-    return state() == State.ACTIVE ? List.of(alone) : List.of(alone, explainInactive());
+    return state() == State.ACTIVE ? List.of() : List.of(explainInactive());
   }
 
   /** Why a port that is not active carries no data. */

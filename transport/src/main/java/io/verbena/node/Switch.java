@@ -18,7 +18,13 @@ public final class Switch extends Node {
   /**
    * Packets from port 0, and the copies of a group's, hold no credit. So their queues need a bound.
    */
-  private static final int MAX_UNCREDITED = 4096;
+  private static final int MAX_UNCREDITED = 1024;
+
+  /**
+   * A multicast loop fills every queue that it reaches. No more copies are made beyond this many
+   * packets.
+   */
+  private static final int MAX_IN_PROCESS = 1 << 15;
 
   private static final int PORT_PARTITIONS = 32;
 
@@ -122,11 +128,16 @@ public final class Switch extends Node {
       out.link.send(packet, LinkPacket.MANAGEMENT_LANE);
     } else if (!out.emits(packet)) {
       out.link.drop(packet, PortCounter.XMIT_CONSTRAINT_ERRORS);
-    } else if (!credited && out.link.queuedPackets() >= MAX_UNCREDITED) {
+    } else if (!credited && isCrowded(out, in.number != 0)) {
       out.link.drop(packet, PortCounter.XMIT_DISCARDS);
     } else {
       out.link.send(packet, out.laneOf(in.number, packet.lrh().serviceLevel()));
     }
+  }
+
+  private boolean isCrowded(NodePort out, boolean copy) {
+    return out.link.queuedPackets() >= MAX_UNCREDITED
+        || (copy && site.backplane().pool().inUse() > MAX_IN_PROCESS);
   }
 
   @Override

@@ -187,6 +187,11 @@ public final class FabricLoop implements AutoCloseable {
     return backplane.timers();
   }
 
+  /** The packets that wait in any queue of this process. For use inside the loop. */
+  public int packetsInFlight() {
+    return backplane.pool().inUse();
+  }
+
   public Plan plan() {
     return plan;
   }

@@ -57,7 +57,7 @@ public interface Port {
 
   /**
    * Whether peers other than Verbena, such as Linux rxe and hardware, can talk to every address of
-   * this port. If not, {@link #caveats()} says why.
+   * this port. If not, {@link #caveats()} says why, unless the port is in a soft fabric.
    */
   boolean reachesStandardPeers();
 
