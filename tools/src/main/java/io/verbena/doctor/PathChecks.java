@@ -1,15 +1,15 @@
 package io.verbena.doctor;
 
-import io.verbena.link.LocalAddress;
 import io.verbena.packet.header.Packet;
 import io.verbena.packet.mad.Echo;
 import io.verbena.packet.mad.Mad;
+import io.verbena.verbs.Device;
+import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.Gid;
 import io.verbena.verbs.Mtu;
 import java.io.IOException;
-import java.net.InetAddress;
+import java.net.Inet4Address;
 import java.net.InetSocketAddress;
-import java.net.NetworkInterface;
 import java.net.PortUnreachableException;
 import java.net.SocketException;
 import java.time.Duration;
@@ -85,7 +85,7 @@ public final class PathChecks {
     series(first.roundTrip());
     if (verbena) {
       checks.add(nat(answer));
-      checks.add(pathMtu(answer.get(Echo.INTERFACE_MTU)));
+      checks.add(pathMtu(answer.get(Echo.ACTIVE_MTU)));
       // Linux reports twice what it grants.
       long granted = answer.getLong(Echo.RECEIVE_BUFFER) / 2;
       checks.add(Buffers.judge("peer's buffers", "Its socket", granted, "On " + host + ": "));
@@ -94,13 +94,16 @@ public final class PathChecks {
   }
 
   private Check silence() {
-    int own = prober.source().getPort();
+    // Others answer only to port 4791, and with no UDP checksum, which a plain IPv6 socket demands.
+    boolean hearsAll =
+        prober.source().getPort() == DeviceOptions.ROCE_V2_PORT
+            && peer.getAddress() instanceof Inet4Address;
     return Check.problem(
         REACH,
         "%s does not answer on UDP port %d.".formatted(host, peer.getPort())
-            + (own == peer.getPort()
+            + (hearsAll
                 ? ""
-                : " Only a Verbena can, since probes came from port " + own + "."),
+                : " Over IPv6, or from another port than 4791, only a Verbena is heard."),
         ("Check that it is up, open a device there, as `verbena perf --listen` does, and let UDP"
                 + " port %d through every firewall in both directions.")
             .formatted(peer.getPort()));
@@ -199,16 +202,15 @@ public final class PathChecks {
     return address.getAddress().getHostAddress() + " port " + address.getPort();
   }
 
-  private Check pathMtu(int theirInterface) throws IOException {
-    InetAddress source = prober.source().getAddress();
-    NetworkInterface network =
-        NetworkInterface.getByInetAddress(
-            source.isLoopbackAddress() ? InetAddress.getLoopbackAddress() : source);
-    Mtu ours =
-        new LocalAddress(source, "", network == null ? theirInterface : network.getMTU())
-            .activeMtu();
-    Mtu theirs = new LocalAddress(peer.getAddress(), "", theirInterface).activeMtu();
-    int mtu = Math.min(ours.bytes(), theirs.bytes());
+  private Check pathMtu(int theirs) throws IOException {
+    // Of 127/8, only 127.0.0.1 is listed.
+    int ours =
+        Device.usableAddresses().stream()
+            .filter(entry -> entry.address().equals(prober.source().getAddress()))
+            .mapToInt(entry -> entry.activeMtu().bytes())
+            .findFirst()
+            .orElse(theirs);
+    int mtu = Math.max(Mtu.MTU_256.bytes(), Math.min(ours, theirs));
     int full = Math.min(mtu + MORE_HEADERS, Packet.MAX_PAYLOAD);
     if (!carries(full)) {
       return tooNarrow(mtu, largestBelow(full));

@@ -71,6 +71,7 @@ class ArchitectureTest {
         "trace",
         "doctor",
         "packet.capture");
+    assertUsesOfOursOnly(packages("doctor"), "doctor", "packet", "verbs");
     assertUsesOfOursOnly(packages("trace"), "trace", "packet", "record", "verbs", "sm");
   }
 

@@ -38,7 +38,7 @@ public final class Probes implements MadService.Server {
     mad.set(Echo.REDIRECTED, redirected ? 1 : 0)
         .set(Echo.SOURCE, back.destination().toBytes())
         .set(Echo.SOURCE_PORT, back.udpPort())
-        .set(Echo.INTERFACE_MTU, port.gids().get(back.gidIndex()).interfaceMtu())
+        .set(Echo.ACTIVE_MTU, port.mtuOf(back.gidIndex()))
         .set(Echo.RECEIVE_BUFFER, port.receiveBufferBytes());
     service.answer(from, mad, 0);
     return true;

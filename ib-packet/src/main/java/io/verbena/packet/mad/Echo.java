@@ -28,7 +28,7 @@ public final class Echo {
 
   public static final Field SOURCE = LAYOUT.bytes("Source", 20, 16);
   public static final Field SOURCE_PORT = LAYOUT.bytes("SourcePort", 36, 2);
-  public static final Field INTERFACE_MTU = LAYOUT.bytes("InterfaceMTU", 40, 4);
+  public static final Field ACTIVE_MTU = LAYOUT.bytes("ActiveMTU", 40, 4);
   public static final Field RECEIVE_BUFFER = LAYOUT.bytes("ReceiveBuffer", 44, 4);
 
   private Echo() {}

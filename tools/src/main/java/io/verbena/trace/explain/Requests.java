@@ -1,6 +1,5 @@
 package io.verbena.trace.explain;
 
-import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.Psn;
 import io.verbena.trace.Words;
@@ -27,7 +26,7 @@ final class Requests {
     NONE,
     SEQUENCE_NAK,
     RNR_NAK,
-    /** A response that was ahead of a missing one, or a REPORT that a PROBE asked for. */
+    /** A READ response that was ahead of a missing one. */
     GAP
   }
 
@@ -156,7 +155,7 @@ final class Requests {
       loss(
           request.frame(),
           () ->
-              "A response showed %s that packets were missing, and it sent PSN %d again."
+              "%s missed a READ response, and asked again from PSN %d."
                   .formatted(flow.sender(), request.psn()));
     }
     int timeouts = why == Cue.NONE ? 1 : 0;
@@ -186,12 +185,11 @@ final class Requests {
 
   private String timedOut(Stall ended) {
     String wait = Words.time(Duration.between(ended.first.time(), ended.latest.time()));
-    return "%s sent PSN %d again with no NAK to prompt it%s: the packet or its response was lost, or %s was slower than the ACK timeout."
+    return "%s sent PSN %d again with no NAK to prompt it%s: the packet or its response was lost, or one end stalled for longer than the ACK timeout."
         .formatted(
             flow.sender(),
             ended.first.psn(),
-            ended.first.equals(ended.latest) ? "" : ", after " + wait,
-            flow.receiver());
+            ended.first.equals(ended.latest) ? "" : ", after " + wait);
   }
 
   /** Takes a response that this flow {@link #covers}. */
@@ -222,8 +220,7 @@ final class Requests {
 
   private boolean showsGap(Response response) {
     boolean continues = !response.operation().startsMessage();
-    return response.operation() == Operation.REPORT
-        || (continues && (lastResponse == null || lastResponse.expected() != response.psn()));
+    return continues && (lastResponse == null || lastResponse.expected() != response.psn());
   }
 
   private void loss(long frame, Supplier<String> what) {
