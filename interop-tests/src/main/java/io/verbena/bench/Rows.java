@@ -14,7 +14,7 @@ import java.util.Optional;
  * What is measured, against what, and the targets. Rows that name the same trial share its runs.
  */
 final class Rows {
-  private static final Trial WRITE = Programs.verbena("write --size 64K");
+  private static final PairTrial WRITE = Programs.verbena("write --size 64K");
   private static final Trial READ = Programs.verbena("read --size 64K");
   private static final Trial SEND = Programs.verbena("send --size 8 --latency");
   private static final Trial RATE = Programs.verbena("write --size 64");
@@ -59,6 +59,8 @@ final class Rows {
     rows.addAll(scale());
     rows.addAll(served());
     rows.addAll(FabricRows.against(field(WRITE, "gbit_per_s")));
+    rows.add(observed("metrics", false, 0.98));
+    rows.add(observed("record", true, 0.85));
     return List.copyOf(rows);
   }
 
@@ -87,6 +89,12 @@ final class Rows {
             field(start, "warm"),
             Optional.empty(),
             UNDER.of(0.1)));
+  }
+
+  private static Row observed(String name, boolean recorded, double least) {
+    Figure figure = field(new ObservedTrial(WRITE, recorded), "gbit_per_s");
+    Figure plain = field(WRITE, "gbit_per_s");
+    return versus(name, "64 KiB WRITE, --" + name, "Gbit/s", figure, plain, AT_LEAST.of(least));
   }
 
   private static List<Row> scale() {

@@ -72,6 +72,28 @@ class SmDaemonTest {
   }
 
   @Test
+  void itsMetricsPassPromtoolAndItsRecordingHasDecisionsAndMads() {
+    String recording = directory.resolve("recording").toString();
+    Program sm =
+        ibsim.verbena(FIRST_HOST, "sm", "--metrics", "0", "--record", recording).awaitLog(UP);
+    String url = sm.log().replaceAll("(?s).*(http://\\S+).*", "$1");
+    String scrape = "curl -sf --noproxy '*' " + url;
+
+    assertThat(shell(scrape + " | promtool check metrics")).isEmpty();
+    assertThat(shell(scrape))
+        .contains("verbena_sm_state{state=\"master\"} 1.0")
+        .containsPattern("verbena_sm_sweep_seconds_count [1-9]")
+        .containsPattern("verbena_sm_nodes\\{type=\"switch\"} [1-9]");
+    assertThat(sm.stop()).isZero();
+    assertThat(shell("'" + Ibsim.ROOT + "/verbena' trace '" + recording + "'"))
+        .contains(UP, "NodeInfo", "The recording ends.");
+  }
+
+  private String shell(String script) {
+    return ibsim.run("H1", "env", "-u", "LD_PRELOAD", "bash", "-o", "pipefail", "-c", script);
+  }
+
+  @Test
   void theFileThatOpensmWritesIsRead() throws IOException {
     ibsim.spawn(FIRST_HOST, "opensm", "-F", "/dev/null", "-c", "full.conf").finish();
     assertThat(ibsim.verbena(FIRST_HOST, "sm", "-o", "-F", "full.conf").finish())

@@ -6,6 +6,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 
 /** A process whose output is kept in files. */
 record Running(Process process, Path out, Path err) implements AutoCloseable {
@@ -18,6 +20,17 @@ record Running(Process process, Path out, Path err) implements AutoCloseable {
     Path err = Files.createTempFile(directory, "err", "");
     return new Running(
         builder.redirectOutput(out.toFile()).redirectError(err.toFile()).start(), out, err);
+  }
+
+  /** Runs {@code verbena} in a JVM of its own. */
+  static Running verbena(Path directory, String arguments) throws IOException {
+    List<String> command = new ArrayList<>();
+    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    command.add("@" + ROOT.resolve("tools/src/main/sh/recorder.flags"));
+    command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-cp"));
+    command.addAll(List.of(System.getProperty("java.class.path"), Verbena.class.getName()));
+    command.addAll(List.of(arguments.split(" ")));
+    return start(new ProcessBuilder(command), directory);
   }
 
   /** Waits for a text on standard error, and returns all that is there. */

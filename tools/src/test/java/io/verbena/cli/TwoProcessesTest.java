@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -19,7 +18,7 @@ class TwoProcessesTest {
 
   @BeforeEach
   void listen() throws IOException {
-    listener = start("perf --listen --address 127.0.0.1 --udp-port 0");
+    listener = Running.verbena(directory, "perf --listen --address 127.0.0.1 --udp-port 0");
     String port = listener.awaitErr("port 18515").replaceAll("(?s).*UDP port (\\d+).*", "$1");
     there = " 127.0.0.1 --udp-port " + port;
   }
@@ -52,14 +51,5 @@ class TwoProcessesTest {
 
     assertThat(outcome.complaints()).contains("127.0.0.1", "verbena perf --listen").hasLineCount(1);
     assertThat(outcome.status()).isEqualTo(1);
-  }
-
-  private Running start(String arguments) throws IOException {
-    List<String> command = new ArrayList<>();
-    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-cp"));
-    command.addAll(List.of(System.getProperty("java.class.path"), Verbena.class.getName()));
-    command.addAll(List.of(arguments.split(" ")));
-    return Running.start(new ProcessBuilder(command), directory);
   }
 }
