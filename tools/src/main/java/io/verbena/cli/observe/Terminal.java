@@ -13,14 +13,14 @@ import java.util.stream.Stream;
 
 /** A full screen that gives the terminal back as it was, even on a signal. */
 final class Terminal implements AutoCloseable {
-  /** The alternate screen, with no cursor, and with long lines cut and not wrapped. */
+  /** The alternate screen, with no cursor, and no wrapping, which wide letters would cause. */
   private static final String ENTER = "\033[?1049h\033[?25l\033[?7l";
 
   private static final String LEAVE = "\033[?7h\033[?25h\033[?1049l";
   private static final String HOME = "\033[H";
   private static final String ERASE_LINE = "\033[2K";
   private static final String ERASE_BELOW = "\033[J";
-  private static final int USUAL_ROWS = 24;
+  private static final String USUAL_SIZE = "24 80";
 
   private final PrintWriter out;
   private final String settings = stty("-g");
@@ -73,11 +73,13 @@ final class Terminal implements AutoCloseable {
     if (closed) {
       return;
     }
-    String size = stty("size");
-    int rows = size.matches("[1-9]\\d* .*") ? Integer.parseInt(size.split(" ", 2)[0]) : USUAL_ROWS;
+    String answer = stty("size");
+    String[] size = (answer.matches("[1-9]\\d* [1-9]\\d*") ? answer : USUAL_SIZE).split(" ", 2);
+    int rows = Integer.parseInt(size[0]);
+    String cut = ERASE_LINE + "%." + size[1] + "s\n";
     int shown = Math.min(lines.size(), rows - 1);
     StringBuilder screen = new StringBuilder(HOME);
-    lines.stream().limit(shown).forEach(line -> screen.append(ERASE_LINE + line + "\n"));
+    lines.stream().limit(shown).forEach(line -> screen.append(cut.formatted(line)));
     String more = shown < lines.size() ? (lines.size() - shown) + " more lines. " : "";
     out.print(screen + ERASE_BELOW + "\033[" + rows + "H" + more + "q quits.");
     out.flush();
