@@ -47,6 +47,10 @@ public final class Capture implements AutoCloseable {
 
   /** For each frame that passes a display filter, these fields as tshark shows them. */
   public List<String> tshark(String filter, String... fields) {
+    return tshark(file, filter, fields);
+  }
+
+  public static List<String> tshark(Path file, String filter, String... fields) {
     List<String> command = new ArrayList<>(List.of("tshark", "-n", "-r", file.toString()));
     command.addAll(List.of("-o", "ip.check_checksum:TRUE", "-o", "udp.check_checksum:TRUE"));
     // This one guesses that any very short SEND is NFS, and then calls it malformed.

@@ -42,6 +42,11 @@ public final class Host implements Machine, AutoCloseable {
       return child.awaitEnd(limit);
     }
 
+    /** Sends SIGTERM. */
+    public void terminate() {
+      ProcessHandle.of(child.pid()).ifPresent(ProcessHandle::destroy);
+    }
+
     public boolean isAlive() {
       return child.isAlive();
     }
@@ -107,6 +112,14 @@ public final class Host implements Machine, AutoCloseable {
     Outcome outcome = start(List.of(words)).awaitEnd();
     assertThat(outcome.status()).as(outcome.output()).isZero();
     return outcome.output();
+  }
+
+  /** Starts another of Verbena's commands. */
+  public Program startCommand(String... words) {
+    ProcessBuilder builder = verbena(words[0]).redirectErrorStream(true);
+    builder.command().addAll(List.of(words).subList(1, words.length));
+    children.add(new Child("verbena " + String.join(" ", words), builder));
+    return new Program(children.getLast());
   }
 
   /** Runs another of Verbena's commands to its end. */
