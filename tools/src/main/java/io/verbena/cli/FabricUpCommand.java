@@ -1,6 +1,9 @@
 package io.verbena.cli;
 
+import io.verbena.cli.observe.ObserveOptions;
+import io.verbena.cli.observe.Observer;
 import io.verbena.fabric.Fabric;
+import io.verbena.fabric.Lookout;
 import io.verbena.fabric.Placement;
 import io.verbena.fabric.Shapes;
 import io.verbena.shim.NodeDaemon;
@@ -77,20 +80,28 @@ final class FabricUpCommand implements Callable<Integer> {
 
   @Mixin private SmSettings settings = new SmSettings();
 
+  @Mixin private ObserveOptions observe = new ObserveOptions();
+
   @Override
   public Integer call() throws IOException, InterruptedException {
     Consumer<String> warnings = warning -> Verbena.say(spec.commandLine(), warning);
     Configuration configuration = settings.loadWithoutSystemFiles(warnings);
     Fabric.Setup setup = new Fabric.Setup(places, listen, mtu, new DeviceOptions(), lastHop);
-    try (Fabric fabric = new Fabric(Shapes.load(source, warnings), setup, warnings);
+    try (Observer observer = observe.start();
+        Fabric fabric = new Fabric(Shapes.load(source, warnings), setup, warnings);
         NodeDaemon _ = NodeDaemon.start(fabric.loop())) {
       Signals.on("TERM", fabric::stop);
       Signals.on("INT", fabric::stop);
       Signals.on("HUP", fabric::stop);
+      observer.watch(new Lookout(fabric));
       fabric.listen();
       warnings.accept("running " + fabric.summary());
       if (!unmanaged) {
-        fabric.manage(configuration, new SmLog(spec.commandLine().getErr(), null));
+        SmLog log = new SmLog(spec.commandLine().getErr(), null);
+        log.copyTo(observer::note);
+        fabric
+            .manage(configuration, log)
+            .ifPresent(manager -> observer.watch(manager, () -> manager.status(log.journal())));
       }
       if (awaitReady(fabric, warnings)) {
         PrintWriter out = spec.commandLine().getOut();

@@ -2,11 +2,18 @@ package io.verbena.cable;
 
 import io.verbena.engine.Timers;
 import io.verbena.packet.crc.LinkCrcs;
+import io.verbena.packet.header.Packet;
+import io.verbena.packet.mad.Mad;
+import io.verbena.verbs.Tap;
 import java.util.ArrayDeque;
 import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
 /** What all nodes of one process share: time, packet buffers, and turns on the one thread. */
 public final class Backplane {
+  private static final int LONGEST_MAD_PACKET =
+      LinkCrcs.MAX_LENGTH - Packet.MAX_PAYLOAD + Mad.LENGTH;
+
   /** Bounds one run, so that the sockets and timers get their turn. */
   private static final int TURNS_PER_RUN = 64;
 
@@ -22,6 +29,8 @@ public final class Backplane {
   private final ArrayDeque<Actor> line = new ArrayDeque<>();
   private final PacketPool pool = new PacketPool();
   private final LinkCrcs crcs = new LinkCrcs();
+  private @Nullable Tap tap;
+  private int longestSealed;
 
   /** Makes a backplane whose faults and link sessions come from {@code random}. */
   public Backplane(Timers timers, RandomGenerator random) {
@@ -65,5 +74,21 @@ public final class Backplane {
 
   RandomGenerator random() {
     return random;
+  }
+
+  /** Has {@link #entering} show packets. Those above a MAD's length may be spared their VCRC. */
+  public void tap(Tap next, boolean everyVcrc) {
+    tap = next;
+    longestSealed = everyVcrc ? Integer.MAX_VALUE : LONGEST_MAD_PACKET;
+  }
+
+  /** A packet starts in this process, or has come from another. */
+  public void entering(LinkPacket packet) {
+    if (tap != null) {
+      if (packet.length() <= longestSealed) {
+        packet.seal(crcs());
+      }
+      tap.frame(packet.bytes(), packet.offset(), packet.length());
+    }
   }
 }

@@ -140,7 +140,8 @@ public final class LinkPacket {
         && lrh.destinationLid() != 0;
   }
 
-  private int bthAt() {
+  /** Counted from the packet's start. */
+  public int bthAt() {
     return Lrh.LENGTH + (lrh.nextHeader() == Lrh.NEXT_GRH ? Grh.LENGTH : 0);
   }
 

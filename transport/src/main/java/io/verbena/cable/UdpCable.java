@@ -258,6 +258,7 @@ public final class UdpCable extends Backplane.Actor implements Cable {
               bytes.getLong(at + 16),
               bytes.getLong(at + 24));
     }
+    backplane.entering(packet);
     packet.takeCredit(port);
     port.arrive(packet);
     return true;

@@ -161,7 +161,8 @@ final class EndPort extends Backplane.Actor {
       drop = objection(packet, arrival);
     }
     if (drop != null) {
-      count(drop);
+      int bth = packet.bthAt();
+      engine.drop(drop, arrival, packet.offset() + bth, packet.length() - bth);
     } else if (packet.isSmp()) {
       smi.receive(arrival, packet.entryPort());
     } else {
@@ -226,6 +227,7 @@ final class EndPort extends Backplane.Actor {
 
   /** Sends a packet by its LID, which may be this port's own. */
   void route(LinkPacket packet) {
+    site.backplane().entering(packet);
     packet.entryPort(port.number);
     if (agent.hasLid(packet.lrh().destinationLid())) {
       receive(packet);

@@ -126,7 +126,11 @@ final class Smi {
     if (port == null || number == 0) {
       dropped();
     } else {
-      port.link.send(frame(smp, PERMISSIVE, PERMISSIVE), LinkPacket.MANAGEMENT_LANE);
+      LinkPacket packet = frame(smp, PERMISSIVE, PERMISSIVE);
+      if (startsHere) {
+        node.site.backplane().entering(packet);
+      }
+      port.link.send(packet, LinkPacket.MANAGEMENT_LANE);
     }
   }
 

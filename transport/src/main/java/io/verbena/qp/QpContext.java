@@ -371,12 +371,18 @@ public final class QpContext implements PacketTarget {
     return sent;
   }
 
+  private static String addressOf(Route route) {
+    return route.lid() == 0
+        ? route.destination().toAddress().getHostAddress()
+        : "LID " + route.lid();
+  }
+
   public QueuePairStatus status() {
     return new QueuePairStatus(
         number,
         parts.type,
         state,
-        peer == null ? "" : peer.route().destination().toAddress().getHostAddress(),
+        peer == null ? "" : addressOf(peer.route()),
         attributes.find(Attribute.DEST_QPN).orElse(0),
         sent.bytes(),
         received.bytes(),

@@ -14,6 +14,7 @@ import io.verbena.node.Site;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.IoMode;
 import io.verbena.verbs.Mtu;
+import io.verbena.verbs.Tap;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.security.SecureRandom;
@@ -190,6 +191,11 @@ public final class FabricLoop implements AutoCloseable {
   /** The packets that wait in any queue of this process. For use inside the loop. */
   public int packetsInFlight() {
     return backplane.pool().inUse();
+  }
+
+  /** As {@link Backplane#tap}. */
+  public void tap(Tap tap, boolean everyVcrc) {
+    run(() -> backplane.tap(tap, everyVcrc));
   }
 
   public Plan plan() {

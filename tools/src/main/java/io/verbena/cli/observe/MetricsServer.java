@@ -2,13 +2,11 @@ package io.verbena.cli.observe;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
-import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.verbena.metrics.DeviceMetrics;
 import io.verbena.shim.Activity;
-import io.verbena.verbs.Counter;
 import io.verbena.verbs.QueuePairState;
 import java.io.BufferedOutputStream;
 import java.io.DataOutputStream;
@@ -18,10 +16,10 @@ import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
-import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Serves {@code /metrics} to Prometheus, and the queue pairs to {@code verbena top}. */
@@ -54,7 +52,8 @@ final class MetricsServer {
           e);
     }
     server.setExecutor(task -> Thread.ofPlatform().name("verbena-metrics").daemon().start(task));
-    server.start();
+    // Its thread takes after the one that starts it, and must not keep a failed command alive.
+    CompletableFuture.runAsync(server::start, server.getExecutor()).join();
   }
 
   String url() {
@@ -72,15 +71,15 @@ final class MetricsServer {
     return () -> Objects.requireNonNullElseGet(value.get(), source);
   }
 
-  void publish(String name, ToLongFunction<Counter> counters, Supplier<Activity> source) {
+  void publish(String name, Supplier<Activity> source) {
     activity = source;
-    new DeviceMetrics(name, counters).bindTo(registry);
     Supplier<Activity> now = perScrape(source);
+    new DeviceMetrics(name, counter -> now.get().counters().getOrDefault(counter, 0L))
+        .bindTo(registry);
+    Meters meters = new Meters(registry, "verbena.");
     for (QueuePairState state : QueuePairState.values()) {
-      Gauge.builder("verbena.queue.pairs", () -> count(now.get(), state))
-          .description("Open queue pairs")
-          .tags("device", name, "state", state.name().toLowerCase(Locale.ROOT))
-          .register(registry);
+      String[] tags = {"device", name, "state", state.name().toLowerCase(Locale.ROOT)};
+      meters.gauge("queue.pairs", "Open queue pairs", () -> count(now.get(), state), tags);
     }
   }
 

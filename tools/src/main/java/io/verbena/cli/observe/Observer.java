@@ -1,5 +1,6 @@
 package io.verbena.cli.observe;
 
+import io.verbena.fabric.Lookout;
 import io.verbena.record.RecordedPort;
 import io.verbena.record.Recorder;
 import io.verbena.shim.Activity;
@@ -82,7 +83,27 @@ public final class Observer implements Onlooker, AutoCloseable {
       recorder.watch(device, name);
     }
     if (metrics != null) {
-      metrics.publish(name, device::counter, activity);
+      metrics.publish(name, activity);
+    }
+  }
+
+  /** Observes all nodes of a fabric as one device, and its links. */
+  public void watch(Lookout fabric) {
+    List<Lookout.End> ends = fabric.ends();
+    if (recorder != null) {
+      for (Lookout.End end : ends) {
+        recorder.watch(end.device(), end.name());
+      }
+      fabric.tap(recorder.frames(), payloads);
+    }
+    if (metrics != null) {
+      metrics.publish(
+          "fabric",
+          () ->
+              Activity.of(
+                  counter -> ends.stream().mapToLong(end -> end.device().counter(counter)).sum(),
+                  ends.stream().map(end -> owner(end.device(), end.name())).toList()));
+      FabricMetrics.publish(metrics, fabric);
     }
   }
 
