@@ -93,6 +93,27 @@ final class Programs {
         "ib_write_bw", seconds -> "--report_gbits --margin 1 --duration " + (seconds + 2));
   }
 
+  /** Java on libibverbs, and so on the same device as {@link #ibWriteBandwidth}. */
+  static Trial backendWrite() {
+
+    return new ServedTrial(
+        new PairTrial(
+            "verbena write --device rxe0",
+            (_, _) -> backend("--listen"),
+            "listening on",
+            (host, options) ->
+                backend(
+                    "write %s --size 64K --json --warmup %d --seconds %d"
+                        .formatted(host, WARM_UP_SECONDS, options.seconds()))),
+        1);
+  }
+
+  private static List<String> backend(String arguments) {
+    return Stream.concat(
+            launcher("run").stream(), launcher("perf --device rxe0 " + arguments).stream())
+        .toList();
+  }
+
   static Trial ibSendLatency() {
     return served("ib_send_lat", seconds -> "--iters " + seconds * ROUND_TRIPS_PER_SECOND);
   }

@@ -74,6 +74,13 @@ final class Rows {
     Trial start = new StartTrial();
     return List.of(
         versus("run-write", "ib_write_bw under run", "Gbit/s", bandwidth, TCP, AT_LEAST.of(0.4)),
+        versus(
+            "backend",
+            "WRITE on libibverbs, under run",
+            "Gbit/s",
+            field(Programs.backendWrite(), "gbit_per_s"),
+            bandwidth,
+            AT_LEAST.of(0.9)),
         versus("run-latency", "ib_send_lat under run", "us", latency, tcpLatency, AT_MOST.of(4)),
         new Row(
             "run-start",

@@ -123,6 +123,7 @@ public final class Codes {
   public static final int IBV_WC_RECV_RDMA_WITH_IMM = 129;
   public static final int IBV_WC_GRH = 1;
   public static final int IBV_WC_WITH_IMM = 2;
+  public static final int IBV_WC_IP_CSUM_OK = 4;
   public static final int IBV_WC_WITH_INV = 8;
 
   public static final int IBV_EVENT_CQ_ERR = 0;

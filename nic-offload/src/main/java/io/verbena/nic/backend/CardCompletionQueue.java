@@ -109,6 +109,7 @@ final class CardCompletionQueue extends Resource implements CompletionQueue {
         publish();
       }
     }
+    wake();
   }
 
   /** The holder for the next completion. */
@@ -149,9 +150,18 @@ final class CardCompletionQueue extends Resource implements CompletionQueue {
   }
 
   /** Takes what the card has, as far as the capacity goes, and tells those who wait. */
-  synchronized void drain() {
+  void drain() {
+    drain(capacity);
+  }
+
+  /** The same, for a queue pair that is about to lose what is not taken. */
+  void drainAll() {
+    drain(Integer.MAX_VALUE);
+  }
+
+  private synchronized void drain(int most) {
     boolean more = true;
-    while (more && held.size() < capacity) {
+    while (more && held.size() < most) {
       more = fetch(BATCH);
     }
     wake();

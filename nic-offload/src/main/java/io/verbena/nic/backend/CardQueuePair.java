@@ -37,7 +37,18 @@ final class CardQueuePair extends Resource implements QueuePair {
   private static final SendRequest[] NO_LIST = {};
 
   /** A work queue, and where it completes. */
-  private record Side<Q extends WorkQueue>(Q queue, CardCompletionQueue completions) {}
+  private record Side<Q extends WorkQueue>(Q queue, CardCompletionQueue completions) {
+    /** Takes all requests back from the card. With a reason, they complete as FLUSHED. */
+    void restart(@Nullable String flushed) {
+      synchronized (completions) {
+        synchronized (queue) {
+          completions.disown(queue, flushed);
+          queue.renumber();
+          completions.adopt(queue);
+        }
+      }
+    }
+  }
 
   /** Its protection domain, or for an XRC receiver its XRC domain. */
   final Resource domain;
@@ -51,7 +62,7 @@ final class CardQueuePair extends Resource implements QueuePair {
   private final List<CardCompletionQueue> completions = new ArrayList<>();
   private final List<Side<?>> sides = new ArrayList<>();
   private @Nullable Side<Sends> sends;
-  private @Nullable Receives receives;
+  private @Nullable Side<Receives> receives;
   private @Nullable RawSends raw;
   private @Nullable CmId connection;
   private volatile QueuePairState state = QueuePairState.RESET;
@@ -84,13 +95,15 @@ final class CardQueuePair extends Resource implements QueuePair {
       shared.completeTo(receive);
     } else if (hasOwnReceives(options)) {
       receives =
-          new Receives(
-              device,
-              this,
-              Ibv.Context.POST_RECV,
-              options.receiveDepth(),
-              options.maxReceiveEntries());
-      sides.add(new Side<>(receives, receive));
+          new Side<>(
+              new Receives(
+                  device,
+                  this,
+                  Ibv.Context.POST_RECV,
+                  options.receiveDepth(),
+                  options.maxReceiveEntries()),
+              receive);
+      sides.add(receives);
     }
     sides.forEach(side -> side.completions().adopt(side.queue()));
   }
@@ -177,7 +190,7 @@ final class CardQueuePair extends Resource implements QueuePair {
 
   private void move(QueuePairState to, long changes, int mask, Attributes after) {
     if (to == QueuePairState.RESET) {
-      completions.forEach(CardCompletionQueue::drain); // A card would throw them away.
+      completions.forEach(CardCompletionQueue::drainAll); // A card would throw them away.
     }
     QpAttr.QP_STATE.set(changes, Meanings.code(to));
     Library.VERBS.call("ibv_modify_qp", pointer, changes, mask | IBV_QP_STATE).check("modify it");
@@ -185,11 +198,7 @@ final class CardQueuePair extends Resource implements QueuePair {
     attributes = after;
     if (to == QueuePairState.RESET) {
       disconnect();
-      for (Side<?> side : sides) {
-        side.completions().disown(side.queue(), null);
-        side.queue().renumber();
-        side.completions().adopt(side.queue());
-      }
+      sides.forEach(side -> side.restart(null));
     }
     if (to == QueuePairState.ERROR) {
       noteFailure(this + " was moved to ERROR.");
@@ -216,7 +225,7 @@ final class CardQueuePair extends Resource implements QueuePair {
   /** Fails, and flushes the work without waiting for the card. Called under the device's lock. */
   void abandon(String why) {
     fail(why);
-    completions.forEach(CardCompletionQueue::drain);
+    completions.forEach(CardCompletionQueue::drainAll);
     sides.forEach(side -> side.completions().disown(side.queue(), why));
   }
 
@@ -295,8 +304,8 @@ final class CardQueuePair extends Resource implements QueuePair {
     if (sends == null) {
       throw Refusal.invalid(this + " is XRC_RECEIVE, which takes no work requests.");
     }
-    if (sends.queue().waitsForOwnSignal(count)) {
-      sends.completions().drain();
+    if (sends.queue().lacksRoomFor(count)) {
+      sends.completions().drain(); // Perhaps the completion that makes room is one of our own.
     }
     sends.queue().post(only, requests, count);
   }
@@ -312,9 +321,18 @@ final class CardQueuePair extends Resource implements QueuePair {
         checkOpen();
         throw Refusal.invalid("it is in RESET. Move it to INIT first.");
       }
-      receives.post(this, request);
+      receives.queue().post(this, request, state != QueuePairState.ERROR);
     } catch (VerbsException e) {
       throw refused("receive " + request.id(), e);
+    }
+    if (failure != null) {
+      // Not every card flushes a receive that is posted in ERROR.
+      synchronized (device.lock) {
+        if (state() == QueuePairState.ERROR && !isClosed()) {
+          receives.completions().drainAll();
+          receives.restart(firstFailure());
+        }
+      }
     }
   }
 
@@ -339,7 +357,7 @@ final class CardQueuePair extends Resource implements QueuePair {
   public void close() {
     synchronized (device.lock) {
       if (!isClosed()) {
-        completions.forEach(CardCompletionQueue::drain);
+        completions.forEach(CardCompletionQueue::drainAll);
         super.close();
       }
     }
@@ -348,7 +366,7 @@ final class CardQueuePair extends Resource implements QueuePair {
   @Override
   void exclusively(Runnable action) {
     synchronized (sends == null ? device.lock : sends.queue()) {
-      synchronized (receives == null ? device.lock : receives) {
+      synchronized (receives == null ? device.lock : receives.queue()) {
         action.run();
       }
     }

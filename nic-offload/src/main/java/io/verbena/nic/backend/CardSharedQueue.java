@@ -105,7 +105,7 @@ final class CardSharedQueue extends Resource implements SharedReceiveQueue {
   @Override
   public void postReceive(ReceiveRequest request) {
     try {
-      receives.post(this, request);
+      receives.post(this, request, true);
     } catch (VerbsException e) {
       throw new VerbsException(
           e.reason(), "A shared queue cannot take receive " + request.id() + ": " + e.getMessage());

@@ -1,6 +1,7 @@
 package io.verbena.nic.backend;
 
 import static io.verbena.nic.abi.Codes.IBV_WC_GRH;
+import static io.verbena.nic.abi.Codes.IBV_WC_IP_CSUM_OK;
 import static io.verbena.nic.abi.Codes.IBV_WC_RECV_RDMA_WITH_IMM;
 import static io.verbena.nic.abi.Codes.IBV_WC_WITH_IMM;
 import static io.verbena.nic.abi.Codes.IBV_WC_WITH_INV;
@@ -71,8 +72,8 @@ final class Receives extends WorkQueue {
     depth = entries;
   }
 
-  /** Posts to the queue pair or shared queue that {@code to} is. */
-  synchronized void post(Resource to, ReceiveRequest request) {
+  /** Posts to the queue pair or shared queue that {@code to} is, or only notes the request. */
+  synchronized void post(Resource to, ReceiveRequest request, boolean toCard) {
     to.checkOpen();
     ReceiveRing.checkFits(request, posted.size(), depth, maxEntries);
     if (free.isEmpty()) {
@@ -87,7 +88,9 @@ final class Receives extends WorkQueue {
     RecvWr.WR_ID.set(wr, tag(next.index));
     RecvWr.SG_LIST.set(wr, list);
     RecvWr.NUM_SGE.set(wr, writeList(request, list));
-    checkPosted(Calls.bare(verb, to.pointer, wr, refused, 0));
+    if (toCard) {
+      checkPosted(Calls.bare(verb, to.pointer, wr, refused, 0));
+    }
     next.id = request.id();
     next.hasRoomForHeader = request.entries() > 0 && request.length(0) >= Paths.GRH_BYTES;
     if (next.hasRoomForHeader) {
@@ -111,6 +114,10 @@ final class Receives extends WorkQueue {
     }
     int flags = Work.Wc.WC_FLAGS.getInt(completion);
     boolean immediate = (flags & IBV_WC_WITH_IMM) != 0;
+    boolean datagram =
+        owner == null ? device.queuePairs.isDatagram(queuePair) : owner.type() == QueuePairType.UD;
+    // Linux rxe reports an invalidation by the kernel's bit, which libibverbs has for checksums.
+    int invalidation = datagram ? 0 : IBV_WC_WITH_INV | IBV_WC_IP_CSUM_OK;
     into.set(
             done.id,
             Work.Wc.OPCODE.get(completion) == IBV_WC_RECV_RDMA_WITH_IMM
@@ -121,13 +128,11 @@ final class Receives extends WorkQueue {
             now)
         .withCardsMessage(
             immediate,
-            (flags & IBV_WC_WITH_INV) != 0,
+            (flags & invalidation) != 0,
             immediate
                 ? Work.Wc.IMM_DATA.getBigEndian(completion)
                 : Work.Wc.INVALIDATED_RKEY.getInt(completion));
-    if (owner == null
-        ? device.queuePairs.isDatagram(queuePair)
-        : owner.type() == QueuePairType.UD) {
+    if (datagram) {
       noteSender(completion, done, (flags & IBV_WC_GRH) != 0, into);
     }
     return true;

@@ -33,9 +33,6 @@ final class Sends extends WorkQueue {
   /** The requests since the last that was signalled. */
   private int unsignalled;
 
-  /** The outstanding requests that are signalled though the program did not ask. */
-  private volatile int ownSignals;
-
   Sends(CardQueuePair queuePair, QueuePairOptions options, @Nullable RawSends raw) {
     super(queuePair);
     this.queuePair = queuePair;
@@ -46,11 +43,12 @@ final class Sends extends WorkQueue {
     list = new SendList(queuePair, options);
   }
 
-  /** Whether only a completion that the program never asked for can make room. Takes no lock. */
-  boolean waitsForOwnSignal(int count) {
-    return outstanding + count > depth && ownSignals > 0;
+  /** Only a hint, since it takes no lock. */
+  boolean lacksRoomFor(int count) {
+    return outstanding + count > depth;
   }
 
+  /** Posts {@code only}, or if that is null the first {@code count} of {@code requests}. */
   synchronized void post(@Nullable SendRequest only, SendRequest[] requests, int count) {
     queuePair.checkOpen();
     for (int index = 0; index < count; index++) {
@@ -101,17 +99,10 @@ final class Sends extends WorkQueue {
     boolean asked = signalAll || request.signalled();
     boolean own = !asked && following == 0 && 2 * (unsignalled + 1) > depth;
     unsignalled = asked || own ? 0 : unsignalled + 1;
-    if (own) {
-      countOwnSignals(1);
-    }
+
     return (asked || own ? IBV_SEND_SIGNALED : 0)
         | (request.fenced() ? IBV_SEND_FENCE : 0)
         | (request.solicited() ? IBV_SEND_SOLICITED : 0);
-  }
-
-  private void countOwnSignals(int change) {
-    int now = outstanding == 0 && change < 0 ? 0 : Math.max(0, ownSignals + change);
-    ownSignals = now;
   }
 
   private boolean followsLocalRequest() {
@@ -148,9 +139,7 @@ final class Sends extends WorkQueue {
     }
     SendWqe wqe = retire(succeeded);
     into.set(wqe.id(), wqe.completionKind(), succeeded ? wqe.length() : 0, queuePair.number(), now);
-    if (!wqe.signalled) {
-      countOwnSignals(-1);
-    }
+
     return wqe.signalled || !succeeded;
   }
 
@@ -174,7 +163,7 @@ final class Sends extends WorkQueue {
       return false;
     }
     SendWqe wqe = retire(false);
-    countOwnSignals(-1);
+
     into.set(wqe.id(), wqe.completionKind(), 0, queuePair.number(), now);
     return true;
   }

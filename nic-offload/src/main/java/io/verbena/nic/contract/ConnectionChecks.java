@@ -120,6 +120,10 @@ final class ConnectionChecks {
     expect("What the peer's receive returns", theirs.call(), -1L);
     expectThrown("The receive of the end that closed", TransferException.class, ours);
     expect("Whether the peer has heard", both.server().awaitDisconnect(PATIENCE), true);
+    expect(
+        "What a later receive returns",
+        rig.meanwhile(() -> both.server().receive(memory.all())).call(),
+        -1L);
   }
 
   private static void failure(Rig rig) throws Exception {

@@ -25,7 +25,7 @@ final class ErrorChecks {
           new Check("a wrong move is refused, and changes nothing", ErrorChecks::moves),
           new Check(
               "a wrong rkey fails its request, and flushes the rest", ErrorChecks::wrongRemoteKey),
-          new Check("a wrong lkey is a protection error", ErrorChecks::wrongLocalKey),
+          new Check("a wrong lkey fails its request", ErrorChecks::wrongLocalKey),
           new Check("a message longer than its receive fails at both ends", ErrorChecks::tooLong),
           new Check("a SEND with no receive runs out of RNR retries", ErrorChecks::notReady),
           new Check("ERROR flushes, and RESET starts afresh", ErrorChecks::startAfresh));
@@ -71,20 +71,29 @@ final class ErrorChecks {
     pair.near()
         .queuePair()
         .postSend(pair.far().writeAt(0).add(memory.address(), 1000, memory.lkey() ^ 1));
-    pair.near().next(CompletionStatus.LOCAL_PROTECTION_ERROR);
+    nextFailure(rig, pair.near(), CompletionStatus.LOCAL_PROTECTION_ERROR);
   }
 
   private static void tooLong(Rig rig) throws Exception {
     Rig.Pair pair = rig.rc();
     pair.far().receive(4, pair.far().slice(0, 100));
     pair.near().queuePair().postSend(new SendRequest().add(pair.near().slice(0, 200)));
-    // Linux rxe has other statuses for this than the standard's.
-    expect(
-        "Whether the send failed", pair.near().next().status() != CompletionStatus.SUCCESS, true);
-    WorkCompletion failed = pair.far().next();
-    expect("Whether the receive failed", failed.status() != CompletionStatus.SUCCESS, true);
+    nextFailure(rig, pair.near(), CompletionStatus.REMOTE_INVALID_REQUEST);
+    WorkCompletion failed = nextFailure(rig, pair.far(), CompletionStatus.LOCAL_LENGTH_ERROR);
     expect("The failed request", List.of(failed.id(), failed.kind()), List.of(4L, Kind.RECEIVE));
     expect("What follows the receive", bytesOf(pair.far().slice(100, 100)), new byte[100]);
+  }
+
+  /** Linux rxe has its own statuses for some failures, so another is reported but passes. */
+  private static WorkCompletion nextFailure(Rig rig, End end, CompletionStatus standard)
+      throws InterruptedException {
+    WorkCompletion failed = end.next();
+    expect("Whether " + failed + " failed", failed.status() != CompletionStatus.SUCCESS, true);
+    if (failed.status() != standard) {
+      rig.finding =
+          "%s The status is %s, not %s.".formatted(rig.finding, failed.status(), standard).strip();
+    }
+    return failed;
   }
 
   private static void notReady(Rig rig) throws Exception {
@@ -104,6 +113,8 @@ final class ErrorChecks {
     far.receive(2, far.slice(0, 8));
     near.queuePair().modify(QueuePairState.ERROR);
     expect("The flushed receive", near.next(CompletionStatus.FLUSHED).id(), 1L);
+    near.receive(4, near.slice(0, 8));
+    expect("The receive that was posted in ERROR", near.next(CompletionStatus.FLUSHED).id(), 4L);
     near.queuePair().modify(QueuePairState.RESET);
     far.queuePair().modify(QueuePairState.RESET);
     expect("DEST_QPN after RESET", near.queuePair().query(Attribute.DEST_QPN), Optional.empty());

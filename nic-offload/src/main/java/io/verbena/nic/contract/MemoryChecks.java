@@ -25,7 +25,8 @@ final class MemoryChecks {
       List.of(
           new Check("a region has the address that it is given", MemoryChecks::addresses),
           new Check("a region is registered again with other rights", MemoryChecks::reregister),
-          new Check("a type 1 window opens part of a region", MemoryChecks::typeOne),
+          new Check(
+              "a type 1 window opens a region, until it is bound anew", MemoryChecks::typeOne),
           new Check("a type 2 window is invalidated by either end", MemoryChecks::typeTwo),
           new Check(
               "what is in use cannot close, and what is closed cannot be used",
@@ -95,8 +96,9 @@ final class MemoryChecks {
         rig.own(rig.device.defaultDomain().allocateWindow(MemoryWindow.Type.TYPE_1));
     Rig.Pair pair = rig.rc();
     lend(pair, window, region.slice(64, 100));
+    int first = window.rkey();
     lend(pair, window, region.slice(1000, 100));
-    expectShut(pair, region.address() + 64, window.rkey());
+    expectShut(pair, region.address() + 64, first);
   }
 
   private static void typeTwo(Rig rig) throws Exception {

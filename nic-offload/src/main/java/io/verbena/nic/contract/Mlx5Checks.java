@@ -38,10 +38,9 @@ final class Mlx5Checks {
       throw Refusal.unsupported(name + " is not an mlx5 device.");
     }
     Capabilities card = Devx.read(name);
-    expect(
-        "2 to the power log_max_qp_sz",
-        1L << card.value("general.log_max_qp_sz").orElse(0),
-        rig.device.limit(Limit.WORK_REQUESTS));
+    int depthBits =
+        Long.SIZE - Long.numberOfLeadingZeros(rig.device.limit(Limit.WORK_REQUESTS) - 1);
+    expect("log_max_qp_sz", (int) card.value("general.log_max_qp_sz").orElse(0), depthBits);
     rig.finding =
         Stream.of("atomic_operations", "atomic_size_qp", "atomic_req_8B_endianness_mode")
             .map(field -> "%s 0x%x".formatted(field, card.value("atomic." + field).orElse(0)))

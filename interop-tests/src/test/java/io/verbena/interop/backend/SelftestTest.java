@@ -1,0 +1,75 @@
+package io.verbena.interop.backend;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.verbena.interop.testbed.Checkout;
+import io.verbena.interop.testbed.InSandbox;
+import io.verbena.interop.testbed.LoneGuest;
+import io.verbena.interop.testbed.Sandbox;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** The verbs API's contract on libibverbs, through {@code verbena nic selftest}. */
+@InSandbox
+class SelftestTest {
+  private static final String FLUSH = "FLUSH";
+  private static final String XRC = "XRC SEND to a shared queue";
+  private static final String REREGISTER = "a region is registered again with other rights";
+  private static final List<String> MLX5 =
+      List.of(
+          "mlx5: capabilities through DEVX",
+          "mlx5: masked atomics of 8 bytes",
+          "mlx5: masked atomics of 4 bytes",
+          "mlx5: masked atomics of 2 bytes",
+          "mlx5: masked atomics of 1 byte",
+          "mlx5: masked atomics in a list, and on a connection");
+
+  /** Demands that all checks passed, but for exactly these. */
+  private static void assertAllRanBut(String report, List<String> some, String... more) {
+    assertThat(report).containsPattern("\n\\d\\d passed, 0 failed");
+    assertThat(
+            report
+                .lines()
+                .filter(line -> line.startsWith("not run"))
+                .map(line -> line.substring(9)))
+        .containsExactlyInAnyOrderElementsOf(
+            Stream.concat(some.stream(), Stream.of(more)).toList());
+  }
+
+  @Test
+  void itHoldsOnLinuxRxe() throws IOException {
+    String report = LoneGuest.verbena("nic selftest");
+
+    assertAllRanBut(report, MLX5, FLUSH, XRC, REREGISTER);
+    assertThat(report).contains("device   rxe0", "rxe0 is not an mlx5 device");
+  }
+
+  @Test
+  void itHoldsUnderVerbenaRunWithTheStandardsStatuses(Sandbox host) {
+    String report = host.run("VERBENA_EXPLAIN=0 verbena run verbena nic selftest");
+
+    assertAllRanBut(report, MLX5, FLUSH, XRC, REREGISTER);
+    assertThat(report).doesNotContain("The status is");
+  }
+
+  @Test
+  void maskedAtomicsAreCalledAsLibmlx5sHeaderSaysAndOnlyWithTheirBit(Sandbox host) {
+    Path source = Checkout.MODULE.resolve("src/test/c/mlx5.c");
+    host.prepare(
+        "gcc -shared -fPIC -Wl,-soname,libmlx5.so.1 -o mlx5.so '" + source + "' -libverbs");
+    String selftest =
+        "VERBENA_EXPLAIN=0 MLX5_OPERATIONS=%d verbena run bash -c"
+            + " 'LD_PRELOAD=\"$LD_PRELOAD $PWD/mlx5.so\" verbena nic selftest'";
+
+    String report = host.run(selftest.formatted(0xF));
+    assertAllRanBut(report, List.of(), "ATOMIC WRITE", FLUSH, XRC, REREGISTER);
+    assertThat(report).contains("atomic_operations 0xf, atomic_size_qp 0xc");
+
+    report = host.run(selftest.formatted(0x7));
+    assertAllRanBut(report, MLX5.subList(1, MLX5.size()), "ATOMIC WRITE", FLUSH, XRC, REREGISTER);
+    assertThat(report).contains("atomic_operations, 0x7, lack bit 0x8");
+  }
+}

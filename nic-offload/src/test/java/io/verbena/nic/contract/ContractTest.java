@@ -1,0 +1,39 @@
+package io.verbena.nic.contract;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.verbena.verbs.Device;
+import io.verbena.verbs.DeviceOptions;
+import java.io.IOException;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** The contract on the software device. interop-tests runs it on this module's back end. */
+class ContractTest {
+  @Test
+  void theSoftwareDeviceKeepsEveryPromiseWithTheStandardsStatuses() throws IOException {
+    try (Device device = Device.open(new DeviceOptions().loopback())) {
+      List<Outcome> outcomes = Contract.run(device);
+
+      assertThat(outcomes).hasSizeGreaterThan(40);
+      assertThat(outcomes)
+          .filteredOn(
+              outcome -> outcome.verdict() != Outcome.Verdict.PASSED || !outcome.detail().isEmpty())
+          .containsExactly(
+              new Outcome(
+                  "mlx5: capabilities through DEVX",
+                  Outcome.Verdict.NOT_RUN,
+                  "software is not an mlx5 device."));
+    }
+  }
+
+  @Test
+  void aDeviceThatDoesNotWorkFailsTheChecks() throws IOException {
+    Device device = Device.open(new DeviceOptions().loopback().udpPort(0));
+    device.close();
+
+    assertThat(Contract.run(device))
+        .noneMatch(outcome -> outcome.verdict() == Outcome.Verdict.PASSED)
+        .contains(new Outcome("ATOMIC WRITE", Outcome.Verdict.FAILED, "The device is closed."));
+  }
+}
