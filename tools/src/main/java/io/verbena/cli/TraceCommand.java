@@ -215,7 +215,18 @@ final class TraceCommand implements Callable<Integer> {
   /** Made before the trace is read, so that a wrong name is told at once. */
   private static OutputStream create(Path file) throws IOException {
     try {
-      return new BufferedOutputStream(new FileOutputStream(file.toFile()), 1 << 16);
+      OutputStream named =
+          new FileOutputStream(file.toFile()) {
+            @Override
+            public void write(byte[] bytes, int offset, int length) throws IOException {
+              try {
+                super.write(bytes, offset, length);
+              } catch (IOException e) {
+                throw new IOException("Cannot write " + file + " (" + e.getMessage() + ").", e);
+              }
+            }
+          };
+      return new BufferedOutputStream(named, 1 << 16);
     } catch (FileNotFoundException e) {
       throw new IOException("Cannot write " + e.getMessage() + ".", e);
     }

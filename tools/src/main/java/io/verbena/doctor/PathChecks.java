@@ -195,7 +195,7 @@ public final class PathChecks {
         : Check.problem(
             "NAT",
             "There is none, yet packets arrive with a wrong ICRC.",
-            "Find what rewrites them on the way. It may be clearing IPv4's DF flag.");
+            "Find what rewrites or damages them: capture at both ends, and compare `verbena trace`.");
   }
 
   private static String text(InetSocketAddress address) {

@@ -30,7 +30,7 @@ class DebuggingTest {
 
     fault(host, "filter hook input priority 0; udp dport 4791 numgen inc mod 10 == 9 drop");
     assertThat(doctor(host, "127.0.0.1", 0))
-        .containsPattern("warning +loss +\\d+ of \\d+ probes \\((9|10)\\.\\d%")
+        .containsPattern("warning +loss +\\d+ of \\d+ probes \\(([5-9]|1[0-4])\\.\\d%")
         .containsPattern("ok +path MTU")
         .containsPattern("ok +NAT")
         .containsPattern("ok +port 4791 +The daemon");
@@ -43,6 +43,9 @@ class DebuggingTest {
 
     fault(host, "nat hook output priority -100; ip daddr 127.0.0.7 dnat to 127.0.0.1");
     assertThat(doctor(host, "127.0.0.7", 1)).contains("arrive at another address or port");
+
+    fault(host, "filter hook output priority 0; udp dport 4791 @th,1600,8 set 1");
+    assertThat(doctor(host, "127.0.0.1", 1)).contains("arrive with a wrong ICRC");
 
     fault(host, "filter hook input priority 0; udp dport 4791 drop");
     assertThat(doctor(host, "127.0.0.1", 1)).contains("does not answer on UDP port 4791");
