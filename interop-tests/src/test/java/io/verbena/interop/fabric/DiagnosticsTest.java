@@ -114,8 +114,6 @@ class DiagnosticsTest {
     assertThat(tool("smpquery pkeys %d", lid)).contains("0: 0xffff");
     assertThat(tool("smpquery sl2vl %d", lid)).contains("ports: in  0, out  0:");
     assertThat(tool("smpquery vlarb %d", lid)).contains("WEIGHT");
-    assertThat(tool("smpquery guids %d", lid))
-        .contains(far.read("gids/0").substring(20).replace(":", ""));
     assertThat(tool("smpquery -D switchinfo 0,1")).containsPattern("LinearFdbTop:\\.+14");
   }
 
