@@ -50,13 +50,16 @@ class NodeTest {
   }
 
   @Test
-  void aPulledCableIsAnEventAndIsExplained() {
+  void aPulledCableIsAnEventAndEndsMemberships() {
     Node node = fabric.node("H4");
     Job watcher = node.start("stdbuf -oL ibv_asyncwatch");
     watcher.awaitOutput("async event FD");
+    Job member = node.start("stdbuf -oL mckey -m 239.1.1.1 -b H4");
+    member.awaitOutput("receiving data transfers");
 
     fabric.command("link", "H4:1", "down");
     watcher.awaitOutput("IBV_EVENT_PORT_ERR (10), port 1");
+    member.awaitOutput("RDMA_CM_EVENT_MULTICAST_ERROR, status: -102");
     assertThat(node.read("state")).isEqualTo("1: DOWN");
     assertThat(node.start("rping -c -a H0").awaitEnd().output())
         .contains("ROUTE_ERROR", "H4 has no link");

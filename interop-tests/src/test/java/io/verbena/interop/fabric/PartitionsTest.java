@@ -13,18 +13,21 @@ import io.verbena.interop.testbed.TwoHosts;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** H0 and H7 share a partition, and H5 has another. All are limited members of the default one. */
+/**
+ * H0 and H7 share a partition, and H5 has another. Hosts are limited members of the default one.
+ */
 @OnTwoHosts
 class PartitionsTest {
   private static final String PARTITIONS =
       """
-      Default=0x7fff : ALL=limited, SELF=full;
+      Default=0x7fff : ALL=limited, ALL_SWITCHES=full;
       red=0x1 : 0x0256420200000001=full, 0x0256420200000071=full;
       blue=0x2 : 0x0256420200000051=full;
       """;
@@ -74,7 +77,7 @@ class PartitionsTest {
   @ValueSource(ints = {0, 1})
   void aStrangerThatGoesByLidIsDroppedAndCounted(int pkeyIndex) {
     String line = "ib_write_bw -F -n 5 -s 64 -u 10 --pkey_index=" + pkeyIndex;
-    long before = red.counter("port_rcv_constraint_errors");
+    long before = droppedBySwitches();
     red.start(line);
     patiently().until(() -> red.listensOnTcp(Dialogues.EXCHANGE_PORT));
 
@@ -82,6 +85,14 @@ class PartitionsTest {
 
     assertThat(outcome.status()).as(outcome.output()).isNotZero();
     assertThat(outcome.output()).contains("Failed status 12");
-    assertThat(red.counter("port_rcv_constraint_errors")).isGreaterThan(before);
+    assertThat(droppedBySwitches()).isGreaterThan(before);
+  }
+
+  private static long droppedBySwitches() {
+    return Pattern.compile("ConstraintErrors == (\\d+)")
+        .matcher(red.start("/usr/sbin/ibqueryerrors --switch").awaitEnd().output())
+        .results()
+        .mapToLong(found -> Long.parseLong(found.group(1)))
+        .sum();
   }
 }

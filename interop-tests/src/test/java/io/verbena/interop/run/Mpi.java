@@ -24,7 +24,7 @@ public final class Mpi {
   /**
    * Builds the program on a host, and spreads the ranks over machines. An ordinary user cannot
    * enter another namespace, so this does what ssh would. UCX is denied shared memory, which
-   * reaches across them.
+   * reaches across them, and the ranks are denied the launcher's environment, which names its node.
    */
   public static void runCollectives(Host builder, List<? extends Machine> machines) {
     builder.compile("collectives", "mpicc.mpich");
@@ -36,7 +36,7 @@ public final class Mpi {
         machines
             .getFirst()
             .start(
-                "mpiexec.mpich -launcher manual -localhost %s -hosts %s -n %d -genv UCX_TLS rc,self %s %d"
+                "mpiexec.mpich -launcher manual -localhost %s -hosts %s -n %d -genvnone -genv UCX_TLS rc,self %s %d"
                     .formatted(
                         machines.getFirst().address(),
                         places,
