@@ -191,6 +191,7 @@ class HeadersTest {
         "IBV_EVENT_",
         Map.of(
             "CQ_ERROR", "CQ_ERR",
+            "PORT_ERROR", "PORT_ERR",
             "QP_REQUEST_ERROR", "QP_REQ_ERR",
             "QP_ACCESS_ERROR", "QP_ACCESS_ERR",
             "COMMUNICATION_ESTABLISHED", "COMM_EST",
