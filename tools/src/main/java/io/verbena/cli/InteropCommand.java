@@ -1,5 +1,7 @@
 package io.verbena.cli;
 
+import static io.verbena.verbs.DeviceOptions.SOFTWARE;
+
 import io.verbena.conformance.Rule;
 import io.verbena.conformance.Tester;
 import io.verbena.conformance.Verdict;
@@ -47,7 +49,6 @@ final class InteropCommand implements Callable<Integer> {
   /** Apart from 1, which means that there is no verdict. */
   private static final int RULES_FAILED = 3;
 
-  private static final String SOFTWARE = "software";
   private static final Duration LONGEST_PATIENCE = Duration.ofSeconds(30);
 
   @SuppressWarnings("NullAway.Init") // picocli sets it
@@ -179,16 +180,14 @@ final class InteropCommand implements Callable<Integer> {
     if (host != null) {
       throw misuse("--serve takes no HOST: give --address to listen on one address.");
     }
-    if (!deviceName.equals(SOFTWARE)) {
-      throw misuse("Only the device 'software' can be served.");
-    }
+
     InetAddress only = address == null ? null : ipv4(address);
     try (Device device = Device.open(servedDevice(only));
         Server server = server(device, new InetSocketAddress(only, port), this::say)) {
       say(
           "serving %s on %s, TCP port %d"
               .formatted(
-                  deviceName,
+                  device.choice().name(),
                   device.port().gids().stream()
                       .filter(entry -> entry.gid().isIpv4())
                       .map(entry -> entry.address().getHostAddress())
@@ -200,7 +199,7 @@ final class InteropCommand implements Callable<Integer> {
   }
 
   private DeviceOptions servedDevice(@Nullable InetAddress only) throws IOException {
-    DeviceOptions options = new DeviceOptions();
+    DeviceOptions options = new DeviceOptions().device(deviceName);
     if (only != null) {
       return options.address(only);
     }
@@ -216,14 +215,11 @@ final class InteropCommand implements Callable<Integer> {
 
   private Server server(Device device, InetSocketAddress at, Consumer<String> log)
       throws IOException {
+    String name = device.choice().name();
     String description =
-        deviceName.equals(SOFTWARE)
+        name.equals(SOFTWARE)
             ? spec.root().version()[0]
-            : deviceName
-                + " on "
-                + System.getProperty("os.name")
-                + " "
-                + System.getProperty("os.version");
+            : name + " on Linux " + System.getProperty("os.version");
     return new Server(device, description, at, log);
   }
 

@@ -15,6 +15,7 @@ import io.verbena.verbs.WorkCompletion;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.Locale;
 
 /** The far side's program in one trial: what it is told to do, and what it ought to see. */
 final class FarSide {
@@ -108,8 +109,9 @@ final class FarSide {
   }
 
   static void requireField(Message done, Field field, int value) throws IOException {
-    require(done.has(field), field + " in the completion", "none");
-    requireEqual("in the completion " + field, value, done.number(field));
+    String name = field.name().toLowerCase(Locale.ROOT).replace('_', ' ');
+    require(done.has(field), "the " + name + " in the completion", "none");
+    requireEqual("in the completion the " + name, value, done.integer(field));
   }
 
   void completesNothing() throws IOException {

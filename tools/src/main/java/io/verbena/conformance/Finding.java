@@ -23,6 +23,10 @@ final class Finding extends RuntimeException {
     }
   }
 
+  static void requireEqual(String what, int expected, int got) {
+    requireEqual(what, Integer.toUnsignedLong(expected), Integer.toUnsignedLong(got));
+  }
+
   static void requireEqual(String what, long expected, long got) {
     require(expected == got, what + " " + show(expected), show(got));
   }

@@ -1,6 +1,5 @@
 package io.verbena.conformance;
 
-import static io.verbena.conformance.Finding.mismatch;
 import static io.verbena.conformance.Trial.EMPTY;
 import static io.verbena.conformance.Trial.MTU;
 import static io.verbena.conformance.Trial.check;
@@ -27,8 +26,6 @@ import io.verbena.conformance.control.Control;
 import io.verbena.conformance.control.Field;
 import io.verbena.conformance.control.Flag;
 import io.verbena.conformance.control.Message;
-import io.verbena.packet.crc.RxeFlushIcrc;
-import io.verbena.packet.header.Syndrome;
 import io.verbena.verbs.WorkCompletion;
 import java.io.IOException;
 
@@ -249,18 +246,8 @@ final class OperationRules {
         t.setup()
             .with(Field.QP_ACCESS, REMOTE_WRITE, FLUSH_GLOBAL)
             .with(Field.REGION_ACCESS, LOCAL_WRITE, REMOTE_WRITE, FLUSH_GLOBAL));
-    // If the FLUSH is dropped, the WRITE behind it draws a NAK.
-    t.transmit(globalFlush(t), t.write(1, 0, t.data(8)));
-    Seen answer = t.supported(0, "a FLUSH");
-    if (answer.isNak(Syndrome.NAK_PSN_SEQUENCE)) {
-      t.transmit(globalFlush(t).afterSealing(bytes -> new RxeFlushIcrc().fromStandard(bytes, 0)));
-      t.expect(READ_RESPONSE_ONLY, 0);
-      throw mismatch("an answer to a FLUSH", "one only when its ICRC covers the headers twice");
-    }
-    check(answer, READ_RESPONSE_ONLY, 0).carrying(EMPTY);
-  }
-
-  private static Draft globalFlush(Trial t) {
-    return t.packet(FLUSH, 0, EMPTY).reth(t.address(0), t.key(), 64).with(p -> p.feth().set(0, 1));
+    t.transmit(
+        t.packet(FLUSH, 0, EMPTY).reth(t.address(0), t.key(), 64).with(p -> p.feth().set(0, 1)));
+    check(t.supported(0, "a FLUSH"), READ_RESPONSE_ONLY, 0).carrying(EMPTY);
   }
 }

@@ -168,13 +168,12 @@ final class RecoveryRules {
     acknowledge(t, 1, 1);
   }
 
-  @Checks("An ACK of a PSN that was never sent completes nothing.")
+  @Checks("An ACK of a PSN that was never sent completes nothing, so a NAK can still follow.")
   static void ghostAck(Trial t) throws IOException {
     t.open();
     writes(t, 1);
-    t.transmit(t.ack(100));
-    t.far.completesNothing();
-    acknowledge(t, 0, 0);
+    t.transmit(t.ack(100), t.nak(0, NAK_REMOTE_ACCESS));
+    t.far.completes(0, CompletionStatus.REMOTE_ACCESS_ERROR);
   }
 
   @Checks("An ACK beyond an unanswered READ has the READ sent again, and does not complete it.")
@@ -188,7 +187,7 @@ final class RecoveryRules {
     t.far.completesNothing();
   }
 
-  @Checks("A READ that lost a response is asked for again, whole or from where it stopped.")
+  @Checks("A gap in a READ's responses has it asked for again, with no wait for a timeout.")
   static void lostReadResponse(Trial t) throws IOException {
     t.open();
     byte[] data = t.data(3 * MTU);

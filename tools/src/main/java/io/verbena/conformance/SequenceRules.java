@@ -4,9 +4,11 @@ import static io.verbena.conformance.Finding.require;
 import static io.verbena.conformance.Finding.requireEqual;
 import static io.verbena.conformance.Trial.MTU;
 import static io.verbena.conformance.Trial.RNR_TIMER;
+import static io.verbena.conformance.Trial.check;
 import static io.verbena.conformance.Trial.part;
 import static io.verbena.packet.header.Operation.READ_RESPONSE_FIRST;
 import static io.verbena.packet.header.Operation.READ_RESPONSE_LAST;
+import static io.verbena.packet.header.Operation.READ_RESPONSE_MIDDLE;
 import static io.verbena.packet.header.Operation.WRITE_LAST;
 import static io.verbena.packet.header.Operation.WRITE_MIDDLE;
 import static io.verbena.packet.header.Operation.WRITE_ONLY_WITH_IMMEDIATE;
@@ -163,7 +165,10 @@ final class SequenceRules {
     byte[] data = OperationRules.readThreePackets(t);
     writeLands(t, 3, 4 * MTU);
     t.transmit(t.read(1, MTU, data.length - MTU));
-    t.expect(READ_RESPONSE_FIRST, 1).carrying(part(data, 1));
+    // Some answer it as a new READ, and some as the rest of the old one.
+    Seen start = t.next(1, "the READ's tail");
+    check(start, start.is(READ_RESPONSE_MIDDLE, 1) ? READ_RESPONSE_MIDDLE : READ_RESPONSE_FIRST, 1)
+        .carrying(part(data, 1));
     t.expect(READ_RESPONSE_LAST, 2).carrying(part(data, 2));
     writeLands(t, 4, 5 * MTU);
   }

@@ -80,9 +80,10 @@ class BrokenDeviceTest {
             "operation.read-segments sequence.duplicate-read sequence.duplicate-read-tail"
                 + " requester.read"),
         syndromes(
-            "ignores RNR timers",
-            syndrome -> Syndrome.kind(syndrome) == Syndrome.RNR_NAK ? Syndrome.rnrNak(1) : syndrome,
-            "sequence.rnr sequence.rnr-write sequence.rnr-silence recovery.rnr-wait"),
+            "ignores min_rnr_timer",
+            syndrome ->
+                syndrome == Syndrome.rnrNak(Trial.RNR_TIMER) ? Syndrome.rnrNak(1) : syndrome,
+            "sequence.rnr sequence.rnr-write sequence.rnr-silence"),
         syndromes(
             "takes operational errors for invalid requests",
             syndrome ->
@@ -101,8 +102,7 @@ class BrokenDeviceTest {
             "^DEREGISTER",
             "QUERY_STATE",
             "access.deregistered access.deregistered-in-message"),
-        requests(
-            "retries once too often", "RETRY_COUNT=2", "RETRY_COUNT=3", "recovery.retry-count"));
+        requests("signals every request", "UNSIGNALLED", "", "requester.coalesced-ack"));
   }
 
   private static Arguments fault(String name, Consumer<Relay> fault, String failures) {

@@ -19,7 +19,8 @@ import java.util.concurrent.ThreadLocalRandom;
 public final class Served implements AutoCloseable {
   final List<String> log = new CopyOnWriteArrayList<>();
   private final InetAddress host = freshAddress();
-  private final Device device = Device.open(new DeviceOptions().address(host));
+  private final Device device =
+      Device.open(new DeviceOptions().device(DeviceOptions.SOFTWARE).address(host));
   private final Server server;
   private final FutureTask<Void> serving;
 

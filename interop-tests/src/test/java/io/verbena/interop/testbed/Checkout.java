@@ -16,10 +16,15 @@ public final class Checkout {
 
   private Checkout() {}
 
+  /** Builds the command, and returns the directory of its jars. */
+  static Path jars() {
+    var build = new ProcessBuilder(ROOT.resolve("verbena").toString(), "--classpath");
+    return Path.of(Child.run(build, Duration.ofMinutes(10)).strip()).getParent();
+  }
+
   /** Builds the command and copies it, with the sources by which it knows its build is current. */
   static Path install(Stage stage) throws IOException {
-    var build = new ProcessBuilder(ROOT.resolve("verbena").toString(), "--classpath");
-    Child.run(build, Duration.ofMinutes(10));
+    jars();
 
     List<String> parts = new ArrayList<>(List.of("pom.xml", ".mvn", "tools/target/launcher"));
     try (DirectoryStream<Path> modules =

@@ -124,10 +124,14 @@ public final class Host implements Machine, AutoCloseable {
 
   /** Runs another of Verbena's commands to its end. */
   public Outcome command(String... words) {
+    return command(Peer.PATIENCE, words);
+  }
+
+  public Outcome command(Duration limit, String... words) {
     ProcessBuilder builder = verbena(words[0]).redirectErrorStream(true);
     builder.command().addAll(List.of(words).subList(1, words.length));
     try (Child child = new Child("verbena " + String.join(" ", words), builder)) {
-      return child.awaitEnd(Peer.PATIENCE);
+      return child.awaitEnd(limit);
     }
   }
 

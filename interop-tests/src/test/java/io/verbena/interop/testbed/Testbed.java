@@ -3,6 +3,7 @@ package io.verbena.interop.testbed;
 import io.verbena.packet.header.Opcode;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -93,6 +94,18 @@ public final class Testbed implements AutoCloseable {
     var relay =
         new ProcessBuilder(namespace.inside("busybox", "nc", Family.IPV4.rxe(), CONTROL_PORT));
     return new Rxe(new Child("the rxe peer", relay).dependingOn(guest), family);
+  }
+
+  /** Lets the guest run Verbena, and returns the start of the command line that does. */
+  public String verbenaInGuest() throws IOException {
+    Path jars = Checkout.jars();
+    if (!Files.exists(stage.directory().resolve("jars"))) {
+      stage.copy(jars, "jars");
+    }
+    // The guest has the host's /usr. Emulated, the optimising compiler would never pay for itself.
+    return Path.of(System.getProperty("java.home"), "bin", "java")
+        + " --enable-native-access=ALL-UNNAMED -XX:+UseSerialGC -XX:TieredStopAtLevel=1"
+        + " -cp /share/jars/* io.verbena.cli.Verbena";
   }
 
   /** The guest's neighbour. Until it is closed, its daemon has the port that peers need. */
