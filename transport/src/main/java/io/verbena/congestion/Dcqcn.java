@@ -17,12 +17,12 @@ public final class Dcqcn implements CongestionControl {
   private static final double GAIN = 1 / 16.0;
 
   // Periods since the last cut, after which the increase changes its kind.
-  private static final int FAST_RECOVERY = 3;
-  private static final int ADDITIVE = 24;
+  private static final int FAST_RECOVERY = 2;
+  private static final int ADDITIVE = 32;
   private static final int HYPER = 128;
 
   /** In packets a period. */
-  private static final double STEP = 0.25;
+  private static final double STEP = 0.4;
 
   public Dcqcn() {}
 

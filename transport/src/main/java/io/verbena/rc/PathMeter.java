@@ -29,22 +29,26 @@ final class PathMeter implements CongestionControl.Path {
     this.mtu = mtu;
   }
 
-  /** Takes a guess, which stands until the first measurement. */
-  void guessRoundTrip(long nanos) {
-    if (least == 0) {
-      smoothed = nanos;
+  /**
+   * Takes the round trip of a management datagram, or 0. It stands in until data is measured, and
+   * may well be the only one that met no queue.
+   */
+  void onHandshake(long nanos) {
+    if (nanos > 0) {
+      least = least == 0 ? nanos : Math.min(least, nanos);
+      smoothed = latest == 0 ? nanos : smoothed;
     }
   }
 
   /** The weights are TCP's. */
   void onRoundTrip(long nanos) {
+    boolean first = latest == 0;
     latest = Math.max(1, nanos);
-    if (least == 0) {
-      least = latest;
+    if (first) {
       smoothed = latest;
       variation = latest / 2;
     }
-    least = Math.min(least, latest);
+    least = least == 0 ? latest : Math.min(least, latest);
     variation += (Math.abs(latest - smoothed) - variation) / 4;
     smoothed += (latest - smoothed) / 8;
   }
@@ -65,6 +69,7 @@ final class PathMeter implements CongestionControl.Path {
 
   /** The path has changed. */
   void forget() {
+    latest = 0;
     least = 0;
     stamp.clear();
   }
@@ -75,7 +80,7 @@ final class PathMeter implements CongestionControl.Path {
   }
 
   boolean isLong() {
-    return least >= LONG_PATH_NANOS;
+    return latest > 0 && least >= LONG_PATH_NANOS;
   }
 
   /** The packets that are on the wire, and in no queue, at the present rate. */

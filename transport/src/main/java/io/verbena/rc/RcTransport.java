@@ -49,7 +49,7 @@ public final class RcTransport extends Sender implements Transport {
 
   @Override
   public void agreed(Agreement agreement) {
-    throttle.path.guessRoundTrip(agreement.roundTripNanos());
+    throttle.path.onHandshake(agreement.roundTripNanos());
     throttle.use(agreement.congestion());
     if (requester != null) {
       requester.recovery.agreed(agreement);

@@ -8,7 +8,7 @@ final class Bottleneck {
   // Random early marking, by how full the queue is.
   private static final double MARK_FROM = 0.1;
   private static final double MARK_ALL_FROM = 0.8;
-  private static final double MOST_CHANCE = 0.05;
+  private static final double MOST_CHANCE = 0.1;
 
   private double emptyNanos;
   private long sentBytes;
