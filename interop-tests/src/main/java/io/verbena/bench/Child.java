@@ -30,13 +30,14 @@ final class Child implements AutoCloseable {
     return process.pid();
   }
 
-  void awaitOutput(String text) throws IOException, InterruptedException {
+  String awaitOutput(String text) throws IOException, InterruptedException {
     long giveUp = System.nanoTime() + START_UP.toNanos();
     while (!Files.readString(output).contains(text)) {
       if (process.waitFor(GLANCE) || System.nanoTime() - giveUp > 0) {
         throw failure("did not get ready");
       }
     }
+    return Files.readString(output);
   }
 
   String awaitSuccess(Duration limit) throws IOException, InterruptedException {

@@ -9,10 +9,13 @@ record Options(List<Row> rows, int rounds, int seconds, Optional<String> io) {
   static final String USAGE =
       """
       usage: interop-tests/bench [--rows NAME,...] [--rounds N] [--seconds S] [--io MODE]
+             interop-tests/bench --soak [--minutes M]
         --rows     any of %s; default: all
         --rounds   runs of each program; default: 5
         --seconds  measured in each run; default: 3
-        --io       io_uring, epoll or nio; default: Verbena's own choice"""
+        --io       io_uring, epoll or nio; default: Verbena's own choice
+        --soak     verified data, loss and connection churn, in place of the rows
+        --minutes  of the soak; default: 30"""
           .formatted(Rows.names());
 
   /** Throws {@link IllegalArgumentException}, with a sentence for the user. */
@@ -21,7 +24,10 @@ record Options(List<Row> rows, int rounds, int seconds, Optional<String> io) {
     int rounds = 5;
     int seconds = 3;
     Optional<String> io = Optional.empty();
-    for (Iterator<String> rest = arguments.iterator(); rest.hasNext(); ) {
+    int minutes = 30;
+    for (Iterator<String> rest =
+            arguments.stream().filter(word -> !word.equals("--soak")).iterator();
+        rest.hasNext(); ) {
       String option = rest.next();
       String value = rest.hasNext() ? rest.next() : "";
       switch (option) {
@@ -33,10 +39,17 @@ record Options(List<Row> rows, int rounds, int seconds, Optional<String> io) {
                     .toList();
         case "--rounds" -> rounds = count(option, value);
         case "--seconds" -> seconds = count(option, value);
+        case "--minutes" -> minutes = count(option, value);
         case "--io" ->
             io = Optional.of(check(option, value, "io_uring|epoll|nio", "io_uring, epoll or nio"));
         default -> throw new IllegalArgumentException("Unknown option " + option + ": see --help.");
       }
+    }
+    if (arguments.contains("--soak")) {
+      return new Options(PathRows.soak(minutes), 1, 60 * minutes, io);
+    }
+    if (arguments.contains("--minutes")) {
+      throw new IllegalArgumentException("--minutes is for --soak: rows take --seconds.");
     }
     return new Options(rows, rounds, seconds, io);
   }

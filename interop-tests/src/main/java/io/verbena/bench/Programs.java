@@ -1,5 +1,6 @@
 package io.verbena.bench;
 
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
@@ -24,15 +25,53 @@ final class Programs {
   }
 
   static PairTrial verbena(String workload, int warmUpSeconds) {
+    return verbena(workload, "", warmUpSeconds);
+  }
+
+  /** With options for the devices of both ends. */
+  static PairTrial verbenaWith(String workload, String both) {
+    return verbena(workload, " " + both, WARM_UP_SECONDS);
+  }
+
+  private static PairTrial verbena(String workload, String both, int warmUpSeconds) {
     return new PairTrial(
-        "verbena " + workload,
-        (_, options) -> perf(options, "--listen"),
+        "verbena " + workload + both,
+        (_, options) -> perf(options, "--listen" + both),
         "listening on",
         (host, options) ->
             perf(
                 options,
-                "%s %s --json --warmup %d --seconds %d"
-                    .formatted(workload, host, warmUpSeconds, options.seconds())));
+                "%s %s --json --warmup %d --seconds %d%s"
+                    .formatted(workload, host, warmUpSeconds, options.seconds(), both)));
+  }
+
+  /** Both ends of rxe, and then both of Verbena, on the one emulated core of a guest. */
+  static Trial inGuest() {
+    String script =
+        """
+        set -e
+        rxe='ib_write_bw -x 1 -F --report_gbits --margin 1 --duration %d'
+        $rxe >/dev/null &
+        until ss -ltn | grep -q :18515; do sleep 1; done
+        $rxe 127.0.0.1
+        '%s/bin/java' --enable-native-access=ALL-UNNAMED -XX:+UseSerialGC -cp '/share/*' \\
+            io.verbena.cli.Verbena perf write --udp-port 0 --json --warmup 60 --seconds %d
+        """;
+    return new LoneTrial(
+        "rxe",
+        options ->
+            List.of(
+                "env",
+                "RXE_SHARE=" + System.getProperty("verbena.jars", "."),
+                tool("rxe-vm"),
+                "run",
+                script.formatted(
+                    options.seconds() + 2, System.getProperty("java.home"), options.seconds())));
+  }
+
+  /** The path of a script in {@code interop-tests/bin}. */
+  static String tool(String name) {
+    return Path.of(System.getProperty("bench.tools", "."), name).toString();
   }
 
   static PairTrial crowd(String name, int queuePairs) {
@@ -52,16 +91,22 @@ final class Programs {
                         options.seconds())));
   }
 
-  /** The heap is fixed and touched first, so that what the process then gains is native memory. */
   private static List<String> crowd(Options options, String arguments) {
+    return java("crowd.Crowd " + options.io().orElse("default") + " " + arguments);
+  }
+
+  /**
+   * A class below this package, with its arguments. The heap is fixed and touched first, so that
+   * what the process then gains is native memory.
+   */
+  static List<String> java(String arguments) {
     String jvm =
         "--enable-native-access=ALL-UNNAMED -XX:+UseSerialGC -XX:MarkSweepDeadRatio=0"
             + " -Xms512m -Xmx512m -XX:+AlwaysPreTouch";
     List<String> line =
         new ArrayList<>(command(System.getProperty("java.home") + "/bin/java", jvm));
     line.addAll(List.of("-cp", System.getProperty("crowd.class.path", ".")));
-    line.addAll(
-        command("io.verbena.bench.crowd.Crowd", options.io().orElse("default") + " " + arguments));
+    line.addAll(List.of(("io.verbena.bench." + arguments).split(" ")));
     return line;
   }
 
@@ -165,7 +210,12 @@ final class Programs {
   }
 
   private static List<String> perf(Options options, String arguments) {
-    String io = options.io().map(mode -> " --io " + mode).orElse("");
+    String io =
+        options
+            .io()
+            .filter(_ -> !arguments.contains("--io"))
+            .map(mode -> " --io " + mode)
+            .orElse("");
     return launcher("perf " + arguments + io);
   }
 

@@ -16,6 +16,7 @@ import java.util.Optional;
 final class Rows {
   private static final PairTrial WRITE = Programs.verbena("write --size 64K");
   private static final Trial READ = Programs.verbena("read --size 64K");
+  private static final Trial STREAM = Programs.verbena("send --size 64K");
   private static final Trial SEND = Programs.verbena("send --size 8 --latency");
   private static final Trial RATE = Programs.verbena("write --size 64");
   private static final Trial CROWD = Programs.crowd("10,000 queue pairs", 10_000);
@@ -35,13 +36,28 @@ final class Rows {
   private static List<Row> all() {
     List<Row> rows = new ArrayList<>();
     rows.add(
-        versus(
-            "write", "64 KiB WRITE", "Gbit/s", field(WRITE, "gbit_per_s"), TCP, AT_LEAST.of(0.6)));
+        versus("write", "64 KiB WRITE", "Gbit/s", field(WRITE, "gbit_per_s"), TCP, AT_LEAST.of(1)));
     rows.add(
-        versus("read", "64 KiB READ", "Gbit/s", field(READ, "gbit_per_s"), TCP, AT_LEAST.of(0.5)));
+        versus("read", "64 KiB READ", "Gbit/s", field(READ, "gbit_per_s"), TCP, AT_LEAST.of(0.9)));
     rows.add(
         versus(
-            "latency", "8-byte SEND, half trip", "us", field(SEND, "p50_us"), UDP, AT_MOST.of(2)));
+            "send", "64 KiB SEND", "Gbit/s", field(STREAM, "gbit_per_s"), TCP, AT_LEAST.of(0.9)));
+    rows.add(
+        versus(
+            "latency",
+            "8-byte SEND, half trip",
+            "us",
+            field(SEND, "p50_us"),
+            UDP,
+            AT_MOST.of(1.4)));
+    rows.add(
+        versus(
+            "latency",
+            "the same, p99 to median",
+            "us",
+            field(SEND, "p99_us"),
+            field(SEND, "p50_us"),
+            AT_MOST.of(3)));
     rows.add(
         versus(
             "rate",
@@ -49,18 +65,20 @@ final class Rows {
             "messages/s",
             field(RATE, "messages_per_s"),
             UCX,
-            AT_LEAST.of(5)));
+            AT_LEAST.of(20)));
     rows.addAll(allocation("write", WRITE));
     rows.addAll(allocation("read", READ));
+    rows.addAll(allocation("send", STREAM));
     rows.addAll(allocation("latency", SEND));
     rows.addAll(allocation("rate", RATE));
     Figure idle = new Figure(new IdleTrial(), Outputs::lastNumber);
-    rows.add(new Row("idle", "idle listener", "% of a core", idle, Optional.empty(), UNDER.of(1)));
+    rows.add(alone("idle", "idle listener", "% of a core", idle, UNDER.of(1)));
     rows.addAll(scale());
     rows.addAll(served());
     rows.addAll(FabricRows.against(field(WRITE, "gbit_per_s")));
     rows.add(observed("metrics", false, 0.98));
     rows.add(observed("record", true, 0.85));
+    rows.addAll(PathRows.all(field(WRITE, "gbit_per_s")));
     return List.copyOf(rows);
   }
 
@@ -73,7 +91,7 @@ final class Rows {
     Figure tcpLatency = new Figure(Programs.qperfLatency(), Outputs::qperfMicroseconds);
     Trial start = new StartTrial();
     return List.of(
-        versus("run-write", "ib_write_bw under run", "Gbit/s", bandwidth, TCP, AT_LEAST.of(0.4)),
+        versus("run-write", "ib_write_bw under run", "Gbit/s", bandwidth, TCP, AT_LEAST.of(0.6)),
         versus(
             "backend",
             "WRITE on libibverbs, under run",
@@ -81,21 +99,9 @@ final class Rows {
             field(Programs.backendWrite(), "gbit_per_s"),
             bandwidth,
             AT_LEAST.of(0.9)),
-        versus("run-latency", "ib_send_lat under run", "us", latency, tcpLatency, AT_MOST.of(4)),
-        new Row(
-            "run-start",
-            "run ibv_devices, cold",
-            "s",
-            field(start, "cold"),
-            Optional.empty(),
-            UNDER.of(2)),
-        new Row(
-            "run-start",
-            "run ibv_devices, daemon up",
-            "s",
-            field(start, "warm"),
-            Optional.empty(),
-            UNDER.of(0.1)));
+        versus("run-latency", "ib_send_lat under run", "us", latency, tcpLatency, AT_MOST.of(2.5)),
+        alone("run-start", "run ibv_devices, cold", "s", field(start, "cold"), UNDER.of(2)),
+        alone("run-start", "run ibv_devices, daemon up", "s", field(start, "warm"), UNDER.of(0.1)));
   }
 
   private static Row observed(String name, boolean recorded, double least) {
@@ -107,7 +113,7 @@ final class Rows {
   private static List<Row> scale() {
     Figure memory = new Figure(CROWD, Outputs::kibibytesPerQueuePair);
     return List.of(
-        new Row("scale", "idle QP, each of 10,000", "KiB", memory, Optional.empty(), UNDER.of(16)),
+        alone("scale", "idle QP, each of 10,000", "KiB", memory, UNDER.of(16)),
         versus(
             "scale",
             "64 KiB WRITE, 1 QP of 10,000",
@@ -130,12 +136,16 @@ final class Rows {
     return ALL.stream().map(Row::name).distinct().collect(joining(", "));
   }
 
-  private static Row versus(
+  static Row alone(String name, String title, String unit, Figure verbena, Target target) {
+    return new Row(name, title, unit, verbena, Optional.empty(), target);
+  }
+
+  static Row versus(
       String name, String title, String unit, Figure verbena, Figure peer, Target target) {
     return new Row(name, title, unit, verbena, Optional.of(peer), target);
   }
 
-  private static Figure field(Trial trial, String name) {
+  static Figure field(Trial trial, String name) {
     return new Figure(trial, output -> Outputs.jsonNumber(output, name));
   }
 
@@ -147,6 +157,6 @@ final class Rows {
   private static Row allocation(String name, Trial trial, String end, String prefix) {
     Figure figure = new Figure(trial, output -> Outputs.bytesPerPacket(output, prefix));
     String title = "%s: allocated by %s".formatted(name, end);
-    return new Row(name, title, "bytes/packet", figure, Optional.empty(), NO_ALLOCATION);
+    return alone(name, title, "bytes/packet", figure, NO_ALLOCATION);
   }
 }

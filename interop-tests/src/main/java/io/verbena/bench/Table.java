@@ -31,10 +31,11 @@ final class Table {
       }
       boolean met = row.target().isMetBy(judged);
       allMet &= met;
-      String target = row.target().toString();
+      boolean none = row.target().equals(Target.NONE);
+      String target = none ? "" : row.target().toString();
+      String result = met ? "met" : "MISSED";
       lines.add(
-          List.of(
-              row.title(), row.unit(), format(ours), peer, ratio, target, met ? "met" : "MISSED"));
+          List.of(row.title(), row.unit(), format(ours), peer, ratio, target, none ? "" : result));
     }
   }
 

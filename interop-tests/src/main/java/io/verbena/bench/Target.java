@@ -4,6 +4,9 @@ import java.math.BigDecimal;
 
 /** A bound that a figure is to keep. */
 record Target(Relation relation, double bound) {
+  /** For a figure that is only reported. */
+  static final Target NONE = Relation.AT_LEAST.of(0);
+
   enum Relation {
     AT_LEAST(">="),
     AT_MOST("<="),

@@ -44,6 +44,7 @@ class OptionsTest {
           --rounds 0  | --rounds is '0'
           --seconds   | --seconds is ''
           --io select | --io is 'select'
+          --minutes 3 | is for --soak
           --quick     | Unknown option --quick
           """)
   void aMistakeIsNamed(String arguments, String message) {

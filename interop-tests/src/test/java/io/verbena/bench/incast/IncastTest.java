@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.verbena.verbs.DeviceOptions;
 import java.time.Duration;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Named;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -27,7 +28,7 @@ class IncastTest {
   @ParameterizedTest
   @MethodSource("cases")
   void sixteenSendersFillTheLinkShareItAndSeldomOverflowItsQueue(Incast incast) throws Exception {
-    Incast.Result result = incast.run(1, 800);
+    Incast.Result result = incast.run(1, incast.read() ? 1600 : 600);
     System.out.println(result);
     assertThat(result.use()).isBetween(0.9, 1.0);
     assertThat(result.fairness()).isGreaterThanOrEqualTo(0.95);

@@ -1,0 +1,88 @@
+package io.verbena.bench;
+
+import static io.verbena.bench.Rows.alone;
+import static io.verbena.bench.Rows.field;
+import static io.verbena.bench.Rows.versus;
+import static io.verbena.bench.Target.Relation.AT_LEAST;
+import static io.verbena.bench.Target.Relation.UNDER;
+
+import io.verbena.bench.Row.Figure;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The rows about networks that lose, delay or congest packets, or differ in some other way. */
+final class PathRows {
+  private static final String WRITE = "write --size 64K";
+
+  private PathRows() {}
+
+  /** Takes the usual 64 KiB WRITE, for comparison. */
+  static List<Row> all(Figure usual) {
+    List<Row> rows = new ArrayList<>();
+    rows.add(onPath("loss", "1% loss", "--loss 1", AT_LEAST.of(0.8)));
+    rows.add(onPath("loss", "5% loss", "--loss 5", AT_LEAST.of(0.8)));
+    Figure capped = gigabits(Programs.verbenaWith(WRITE, "--receive-buffer 208K"));
+    rows.add(
+        versus(
+            "buffer", "64 KiB WRITE, 208 KiB buffer", "Gbit/s", capped, usual, AT_LEAST.of(0.5)));
+    List.of("dcqcn", "timely", "hpcc").forEach(algorithm -> rows.addAll(incast(algorithm)));
+    rows.add(onPath("jumbo", "MTU 9000", "--mtu 9000", Target.NONE));
+    rows.add(onPath("far", "20 ms round trip", "--delay 10", Target.NONE));
+    rows.add(
+        versus(
+            "io",
+            "64 KiB WRITE on io_uring",
+            "Gbit/s",
+            gigabits(Programs.verbenaWith(WRITE, "--io io_uring")),
+            gigabits(Programs.verbenaWith(WRITE, "--io epoll")),
+            Target.NONE));
+    Trial guest = Programs.inGuest();
+    rows.add(
+        versus(
+            "rxe",
+            "64 KiB WRITE in a guest, emulated",
+            "Gbit/s",
+            gigabits(guest),
+            new Figure(guest, output -> Outputs.perftestColumn(output, 3)),
+            Target.NONE));
+    return rows;
+  }
+
+  static List<Row> soak(int minutes) {
+    Trial soak = new PathTrial(new SoakTrial(minutes), "--loss 1");
+    List<Row> rows = new ArrayList<>();
+    rows.add(alone("soak", "soak: verified", "GiB", field(soak, "gibibytes"), Target.NONE));
+    rows.add(alone("soak", "soak: connections", "", field(soak, "connections"), Target.NONE));
+    for (String end : List.of("client", "server")) {
+      for (String kind : List.of("heap", "native")) {
+        String title = "soak: growth of the %s's %s memory".formatted(end, kind);
+        Target flat = UNDER.of(kind.equals("heap") ? 4 : 32);
+        rows.add(alone("soak", title, "MiB", field(soak, end + "_" + kind + "_mib"), flat));
+      }
+    }
+    return rows;
+  }
+
+  private static Row onPath(String name, String what, String path, Target target) {
+    return versus(
+        name,
+        "64 KiB WRITE, " + what,
+        "Gbit/s",
+        gigabits(new PathTrial(Programs.verbena(WRITE), path)),
+        new Figure(new PathTrial(Programs.iperf3(), path), Outputs::iperf3Gigabits),
+        target);
+  }
+
+  private static List<Row> incast(String algorithm) {
+    Trial trial = new LoneTrial(algorithm, _ -> Programs.java("incast.Incast " + algorithm));
+    String title = "16 senders, simulated, " + algorithm + ": ";
+    return List.of(
+        alone("incast", title + "link used", "%", field(trial, "use_percent"), AT_LEAST.of(90)),
+        alone("incast", title + "fairness", "Jain", field(trial, "fairness"), AT_LEAST.of(0.95)),
+        alone("incast", title + "dropped", "%", field(trial, "dropped_percent"), UNDER.of(1)));
+  }
+
+  private static Figure gigabits(Trial trial) {
+    return field(trial, "gbit_per_s");
+  }
+}
