@@ -3,6 +3,7 @@ package io.verbena.cli;
 import io.verbena.cli.observe.ObserveOptions;
 import io.verbena.cli.observe.Observer;
 import io.verbena.shim.Daemon;
+import io.verbena.verbs.DeviceOptions;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.Callable;
@@ -30,6 +31,7 @@ final class DaemonCommand implements Callable<Integer> {
           "The network interface. Default: the default route's, else the only one that is up, else loopback.")
   private String interfaceName = System.getenv().getOrDefault("VERBENA_INTERFACE", "");
 
+  @Mixin private CongestionOptions congestion = new CongestionOptions();
   @Mixin private ObserveOptions observe = new ObserveOptions();
 
   /** How the library starts it, with the socket already bound. */
@@ -38,14 +40,15 @@ final class DaemonCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
+    DeviceOptions options = congestion.apply(spec.commandLine(), new DeviceOptions());
     if (onDemand) {
       observe.takeFrom(System.getenv());
     }
     try (Observer observer = observe.start();
         Daemon daemon =
             onDemand
-                ? Daemon.startOnDemand(interfaceName, idleLimit(), observer)
-                : Daemon.start(interfaceName, observer)) {
+                ? Daemon.startOnDemand(interfaceName, options, idleLimit(), observer)
+                : Daemon.start(interfaceName, options, observer)) {
       Runtime.getRuntime().addShutdownHook(new Thread(() -> closeOnSignal(daemon)));
       daemon.port().caveats().forEach(caveat -> Verbena.say(spec.commandLine(), caveat));
       Verbena.say(

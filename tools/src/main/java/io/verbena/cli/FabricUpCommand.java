@@ -78,6 +78,7 @@ final class FabricUpCommand implements Callable<Integer> {
       description = "For HPCC, report the last switch of a path, and not the busiest.")
   private boolean lastHop;
 
+  @Mixin private CongestionOptions congestion = new CongestionOptions();
   @Mixin private SmSettings settings = new SmSettings();
 
   @Mixin private ObserveOptions observe = new ObserveOptions();
@@ -86,7 +87,13 @@ final class FabricUpCommand implements Callable<Integer> {
   public Integer call() throws IOException, InterruptedException {
     Consumer<String> warnings = warning -> Verbena.say(spec.commandLine(), warning);
     Configuration configuration = settings.loadWithoutSystemFiles(warnings);
-    Fabric.Setup setup = new Fabric.Setup(places, listen, mtu, new DeviceOptions(), lastHop);
+    Fabric.Setup setup =
+        new Fabric.Setup(
+            places,
+            listen,
+            mtu,
+            congestion.apply(spec.commandLine(), new DeviceOptions()),
+            lastHop);
     try (Observer observer = observe.start();
         Fabric fabric = new Fabric(Shapes.load(source, warnings), setup, warnings);
         NodeDaemon _ = NodeDaemon.start(fabric.loop())) {

@@ -6,8 +6,11 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
 
 /** The options that say where the two ends of a run meet. */
 final class NetworkOptions {
@@ -53,6 +56,28 @@ final class NetworkOptions {
       description = "The listener's connection manager port. Default: 18515.")
   int port = 18515;
 
+  @Option(
+      names = "--receive-buffer",
+      paramLabel = "N",
+      converter = Converters.Size.class,
+      description = "The socket's receive buffer, 16K to 1G. Default: 4M, or rmem_max if less.")
+  private long receiveBuffer = new DeviceOptions().receiveBufferBytes();
+
+  @Mixin private CongestionOptions congestion = new CongestionOptions();
+
+  @SuppressWarnings("NullAway.Init") // picocli sets it
+  @Spec(Spec.Target.MIXEE)
+  private CommandSpec spec;
+
+  /** Sets what does not depend on which end a device is. */
+  DeviceOptions apply(DeviceOptions options) {
+    if (io != null) {
+      options.io(io);
+    }
+    check(spec.commandLine(), "--receive-buffer", receiveBuffer, 16 << 10, 1 << 30);
+    return congestion.apply(spec.commandLine(), options.receiveBufferBytes((int) receiveBuffer));
+  }
+
   /** Port 0 picks a free one, which makes sense only where this process listens. */
   void check(CommandLine command, boolean listensHere) {
     for (String other : List.of("--address", "--udp-port", "--device")) {
@@ -66,7 +91,7 @@ final class NetworkOptions {
     check(command, "--port", port, least, 65535);
   }
 
-  static void check(CommandLine command, String name, int value, int least, int most) {
+  static void check(CommandLine command, String name, long value, int least, int most) {
     if (value < least || value > most) {
       throw new ParameterException(
           command, "%s is %d: use %d to %d.".formatted(name, value, least, most));

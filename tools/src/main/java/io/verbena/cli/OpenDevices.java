@@ -129,11 +129,7 @@ final class OpenDevices implements AutoCloseable {
   /** What the command line asks for, before any way round a port that is taken. */
   private DeviceOptions asked(List<InetAddress> addresses) {
     DeviceOptions options = addresses.isEmpty() ? new DeviceOptions() : on(addresses);
-    return withIo(options.device(network.device).udpPort(network.udpPort));
-  }
-
-  private DeviceOptions withIo(DeviceOptions options) {
-    return network.io == null ? options : options.io(network.io);
+    return network.apply(options.device(network.device).udpPort(network.udpPort));
   }
 
   private boolean isHardware(List<InetAddress> addresses) throws IOException {
@@ -165,7 +161,7 @@ final class OpenDevices implements AutoCloseable {
   }
 
   private Device open(DeviceOptions options) throws IOException {
-    return openAs(withIo(options).device(DeviceOptions.SOFTWARE));
+    return openAs(network.apply(options).device(DeviceOptions.SOFTWARE));
   }
 
   private Device openAs(DeviceOptions options) throws IOException {

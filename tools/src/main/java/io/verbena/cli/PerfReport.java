@@ -48,6 +48,11 @@ final class PerfReport {
             ? ""
             : String.format(
                 Locale.ROOT, ", %,d packets retransmitted", result.retransmittedPackets()));
+    result
+        .congestion()
+        .map(
+            how -> CongestionOptions.describe(how.selectiveRepeat(), how.algorithm(), how.reason()))
+        .ifPresent(text -> out.println("  " + text));
     if (workload.verify()) {
       out.println("  verified: " + result.verified());
     }
@@ -67,6 +72,10 @@ final class PerfReport {
     writeRounded(json, "gbit_per_s", result.gigabitsPerSecond());
     writeRounded(json, "messages_per_s", result.messagesPerSecond());
     writeCount(json, "retransmitted_packets", result.retransmittedPackets());
+    if (result.congestion().isPresent()) {
+      json.writeStringField("congestion_control", result.congestion().get().algorithm());
+      json.writeBooleanField("selective_repeat", result.congestion().get().selectiveRepeat());
+    }
     if (result.latency().isPresent()) {
       Result.Latency latency = result.latency().get();
       writeRounded(json, "min_us", latency.min());

@@ -10,7 +10,9 @@ import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
@@ -75,6 +77,11 @@ final class StatusCommand implements Callable<Integer> {
       json.writeStringField("peer_address", pair.peerAddress());
       json.writeNumberField("peer_number", pair.peerNumber());
     }
+    if (!pair.congestionControl().isEmpty()) {
+      json.writeStringField("congestion_control", pair.congestionControl());
+      json.writeStringField("congestion_reason", pair.congestionReason());
+      json.writeBooleanField("selective_repeat", pair.selectiveRepeat());
+    }
     writeIfAny(json, "failure", pair.failure());
     json.writeEndObject();
   }
@@ -131,6 +138,22 @@ final class StatusCommand implements Callable<Integer> {
       out.println("No programs.");
     } else {
       Table.print(out, rows);
+      printCongestion(out, status.activity());
     }
+  }
+
+  /** One line for all the queue pairs that fare alike. */
+  private static void printCongestion(PrintWriter out, Activity activity) {
+    activity.owners().stream()
+        .flatMap(program -> program.queuePairs().stream())
+        .filter(pair -> !pair.congestionControl().isEmpty())
+        .collect(
+            Collectors.groupingBy(
+                pair ->
+                    CongestionOptions.describe(
+                        pair.selectiveRepeat(), pair.congestionControl(), pair.congestionReason()),
+                TreeMap::new,
+                Collectors.counting()))
+        .forEach((text, count) -> out.printf("%n%d QP: %s%n", count, text));
   }
 }

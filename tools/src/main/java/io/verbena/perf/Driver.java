@@ -67,6 +67,7 @@ final class Driver {
         settled() - warmUpMessages,
         warmUpMessages,
         workload.latency() ? Optional.of(latency()) : Optional.empty(),
+        lanes[0].queuePair().congestion(),
         client,
         listener);
   }

@@ -1,5 +1,6 @@
 package io.verbena.perf;
 
+import io.verbena.verbs.CongestionStatus;
 import io.verbena.verbs.IoMode;
 import io.verbena.verbs.Mtu;
 import java.util.Optional;
@@ -9,6 +10,7 @@ import java.util.Optional;
  *
  * @param messages those that completed in it
  * @param warmUpMessages those that completed before it
+ * @param congestion of the first queue pair, at the end
  */
 public record Result(
     Workload workload,
@@ -19,6 +21,7 @@ public record Result(
     long messages,
     long warmUpMessages,
     Optional<Latency> latency,
+    Optional<CongestionStatus> congestion,
     Tally client,
     Tally listener) {
 

@@ -1,6 +1,7 @@
 package io.verbena.congestion;
 
 import io.verbena.verbs.CongestionControl;
+import io.verbena.verbs.Counter;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,6 +15,16 @@ public record Choice(@Nullable CongestionControl algorithm, String reason) {
 
   public String name() {
     return algorithm == null ? NONE : algorithm.name();
+  }
+
+  public Counter counter() {
+    return switch (algorithm) {
+      case null -> Counter.CHOSE_NONE;
+      case Dcqcn _ -> Counter.CHOSE_DCQCN;
+      case Timely _ -> Counter.CHOSE_TIMELY;
+      case Hpcc _ -> Counter.CHOSE_HPCC;
+      default -> Counter.CHOSE_OTHER;
+    };
   }
 
   public boolean uses(CongestionControl.Signal signal) {

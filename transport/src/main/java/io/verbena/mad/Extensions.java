@@ -1,6 +1,7 @@
 package io.verbena.mad;
 
 import io.verbena.congestion.Abilities;
+import io.verbena.engine.Counters;
 import io.verbena.engine.Engine;
 import io.verbena.engine.Timers;
 import io.verbena.link.LocalPort;
@@ -9,6 +10,7 @@ import io.verbena.link.Route;
 import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.Vendor;
 import io.verbena.qp.Agreement;
+import io.verbena.verbs.Counter;
 import io.verbena.verbs.Extension;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
@@ -30,12 +32,14 @@ public final class Extensions {
 
   private final MadService service;
   private final Timers timers;
+  private final Counters counters;
   private final Abilities abilities;
   private final int bufferBytes;
 
   public Extensions(MadService service, Engine engine, LocalPort port) {
     this.service = service;
     timers = engine.timers();
+    counters = engine.counters();
     abilities = engine.abilities();
     bufferBytes = port instanceof RocePort roce ? roce.receiveBufferBytes() : 0;
     service.register(List.of(TOPIC), this::serve);
@@ -77,14 +81,17 @@ public final class Extensions {
   /** Linux refuses by sending our own MAD back with a status, so the status comes first. */
   private Agreement read(@Nullable Message response, long elapsedNanos) {
     if (response == null) {
+      counters.increment(Counter.PEERS_SILENT);
       return standard("did not answer when asked, so it counts as a standard peer", 0);
     }
     // After a second try it is not known which was answered.
     long roundTrip = elapsedNanos < TRY_NANOS ? elapsedNanos : 0;
     Mad mad = response.header();
     if (mad.get(Mad.STATUS) != 0 || mad.get(Vendor.OUI) != Vendor.VERBENA_OUI) {
+      counters.increment(Counter.PEERS_STANDARD);
       return standard("answered as a standard peer", roundTrip);
     }
+    counters.increment(Counter.PEERS_VERBENA);
     long theirs = mad.getLong(Vendor.EXTENSIONS);
     Set<Extension> both = EnumSet.noneOf(Extension.class);
     if ((theirs & Vendor.MASKED_ATOMICS) != 0) {

@@ -44,6 +44,22 @@ public final class DeviceMetrics implements MeterBinder {
             count(registry, counter, "packets", "Packets of all kinds", direction(name));
         case BYTES_SENT, BYTES_RECEIVED ->
             count(registry, counter, "bytes", "Bytes from BTH to ICRC", direction(name));
+        case CNPS_SENT, CNPS_RECEIVED ->
+            count(registry, counter, "cnps", "Congestion notifications", direction(name));
+        case PEERS_VERBENA, PEERS_STANDARD, PEERS_SILENT ->
+            count(
+                registry,
+                counter,
+                "peers",
+                "Queue pairs, by how their peer answered",
+                suffix("kind", name));
+        case CHOSE_DCQCN, CHOSE_TIMELY, CHOSE_HPCC, CHOSE_OTHER, CHOSE_NONE ->
+            count(
+                registry,
+                counter,
+                "congestion.choices",
+                "Queue pairs, by their congestion control",
+                suffix("algorithm", name));
         case ROUND_TRIPS -> timeRoundTrips(registry);
         case ROUND_TRIP_NANOS -> {}
         default -> {
@@ -84,7 +100,11 @@ public final class DeviceMetrics implements MeterBinder {
   }
 
   private static Tags direction(String name) {
-    return Tags.of("direction", lower(name.substring(name.lastIndexOf('_') + 1)));
+    return suffix("direction", name);
+  }
+
+  private static Tags suffix(String tag, String name) {
+    return Tags.of(tag, lower(name.substring(name.lastIndexOf('_') + 1)));
   }
 
   private static String lower(String name) {

@@ -378,6 +378,7 @@ public final class QpContext implements PacketTarget {
   }
 
   public QueuePairStatus status() {
+    CongestionStatus congestion = congestion();
     return new QueuePairStatus(
         number,
         parts.type,
@@ -389,8 +390,10 @@ public final class QpContext implements PacketTarget {
         sent.packets(),
         received.packets(),
         transport == null ? 0 : transport.retransmittedPackets(),
-        transport == null ? 0 : transport.roundTripNanos(),
-        transport == null ? "" : transport.congestionControl(),
+        congestion == null ? 0 : congestion.roundTrip().toNanos(),
+        congestion == null ? "" : congestion.algorithm(),
+        congestion == null ? "" : congestion.reason(),
+        congestion != null && congestion.selectiveRepeat(),
         failure == null ? "" : failure);
   }
 

@@ -33,18 +33,8 @@ public interface Transport extends PacketTarget {
   /** Whether a send request has started and not yet completed. */
   boolean isSending();
 
-  /** The smoothed time from a request to its acknowledgement; 0 if none was measured. */
-  default long roundTripNanos() {
-    return 0;
-  }
-
   default long retransmittedPackets() {
     return 0;
-  }
-
-  /** What paces the sender, in a few words. */
-  default String congestionControl() {
-    return "none";
   }
 
   /** The queue pair has left for ERROR or RESET. Its queues must not be touched again. */

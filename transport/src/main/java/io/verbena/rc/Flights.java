@@ -187,12 +187,13 @@ final class Flights {
       }
     }
     int delivered = (int) (end - run.start) - missing;
+    boolean unanswered = run.asks && delivered == 0; // Most likely only its request was lost.
     cut(run, end);
     if (delivered > 0) {
       listener.onDelivered(delivered);
     }
     if (missing > 0) {
-      listener.onLost(missing);
+      listener.onLost(unanswered ? 1 : missing);
     }
   }
 

@@ -12,6 +12,8 @@ final class PathMeter implements CongestionControl.Path {
   /** A shorter path holds too little to matter beside the peer's socket buffer. */
   private static final long LONG_PATH_NANOS = 500_000;
 
+  private static final long EPOCH_NANOS = 100_000_000;
+
   final Telemetry stamp = new Telemetry();
 
   private final Timers timers;
@@ -20,6 +22,9 @@ final class PathMeter implements CongestionControl.Path {
   private long smoothed;
   private long variation;
   private long least;
+  private long epochEnd;
+  private long leastOfEpoch;
+  private long leastOfLastEpoch;
   private long intervalStart;
   private long intervalBytes;
   private long bytesPerSecond;
@@ -51,6 +56,20 @@ final class PathMeter implements CongestionControl.Path {
     least = least == 0 ? latest : Math.min(least, latest);
     variation += (Math.abs(latest - smoothed) - variation) / 4;
     smoothed += (latest - smoothed) / 8;
+    if (timers.now() >= epochEnd) {
+      epochEnd = timers.now() + EPOCH_NANOS;
+      leastOfLastEpoch = leastOfEpoch;
+      leastOfEpoch = latest;
+    }
+    leastOfEpoch = Math.min(leastOfEpoch, latest);
+  }
+
+  /**
+   * The least round trip of late. A busy host lets some packets through at once; a full queue,
+   * none.
+   */
+  long standingNanos() {
+    return Math.min(leastOfEpoch, leastOfLastEpoch);
   }
 
   void onDelivered(long bytes) {

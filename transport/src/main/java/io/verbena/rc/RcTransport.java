@@ -51,22 +51,13 @@ public final class RcTransport extends Sender implements Transport {
   public void agreed(Agreement agreement) {
     throttle.path.onHandshake(agreement.roundTripNanos());
     throttle.use(agreement.congestion());
+    qp.engine().counters().increment(agreement.congestion().counter());
     if (requester != null) {
       requester.recovery.agreed(agreement);
     }
     if (responder != null && agreement.extensions().contains(Extension.SELECTIVE_REPEAT)) {
       responder.beSelective();
     }
-  }
-
-  @Override
-  public long roundTripNanos() {
-    return throttle.path.smoothedRoundTripNanos();
-  }
-
-  @Override
-  public String congestionControl() {
-    return throttle.choice().name();
   }
 
   @Override

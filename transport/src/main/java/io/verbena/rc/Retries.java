@@ -17,9 +17,16 @@ final class Retries {
   /** Shorter ACK timeouts would fire on every pause of the JVM or the scheduler. */
   private static final int MIN_TIMEOUT_EXPONENT = 10;
 
+  /** A timer this late means that the process was paused, and answers may be waiting unread. */
+  private static final long PAUSE_NANOS = 2_000_000;
+
   private final QpContext qp;
+  private final Runnable onTimeout;
+  private final Runnable onReady;
+  private final Timers timers;
   private final Timers.Timer timer;
   private long timeoutNanos;
+  private long dueNanos;
   private int retryCount;
   private int rnrRetry;
   private int retries;
@@ -29,15 +36,22 @@ final class Retries {
 
   Retries(QpContext qp, Runnable onTimeout, Runnable onReady) {
     this.qp = qp;
-    timer =
-        qp.engine()
-            .timers()
-            .create(
-                () -> {
-                  Runnable action = rnrWait ? onReady : onTimeout;
-                  rnrWait = false;
-                  action.run();
-                });
+    this.onTimeout = onTimeout;
+    this.onReady = onReady;
+    timers = qp.engine().timers();
+    timer = timers.create(this::onTimer);
+  }
+
+  private void onTimer() {
+    if (rnrWait) {
+      rnrWait = false;
+      onReady.run();
+    } else if (timers.now() - dueNanos > PAUSE_NANOS) {
+      dueNanos = Timers.NEVER; // Only once.
+      timer.startIn(PAUSE_NANOS);
+    } else {
+      onTimeout.run();
+    }
   }
 
   void reconfigure() {
@@ -70,6 +84,7 @@ final class Retries {
       qp.engine().addActiveRequesters(outstanding ? 1 : -1);
     }
     if (outstanding && timeoutNanos > 0) {
+      dueNanos = timers.now() + timeoutNanos;
       timer.startIn(timeoutNanos);
     } else {
       timer.stop();

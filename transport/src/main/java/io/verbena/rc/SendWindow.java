@@ -12,6 +12,9 @@ final class SendWindow {
   private static final int FLOOR = 16;
   private static final int INITIAL = 64;
 
+  /** How many packets have to get through for the window to grow by one. */
+  private static final int GROWTH = 12;
+
   /** Queueing more than this at the peer gains nothing, and makes going back cost more. */
   private static final int MOST_QUEUED = 1024;
 
@@ -63,14 +66,14 @@ final class SendWindow {
   }
 
   /**
-   * A loss that is repaired by itself costs one packet of window, so growth outweighs up to 6% of
-   * random loss. With a queue on the path it is congestion, and the window also sheds that queue.
+   * A loss that is repaired by itself costs one packet of window, so growth outweighs up to 8% of
+   * random loss. With a standing queue it is congestion, and the window also sheds that queue.
    */
   void onLost(int packets) {
     double kept = 1;
     if (path.nowNanos() >= nextCutNanos) {
-      long roundTrip = Math.max(1, path.smoothedRoundTripNanos());
-      nextCutNanos = path.nowNanos() + roundTrip;
+      nextCutNanos = path.nowNanos() + path.smoothedRoundTripNanos();
+      long roundTrip = Math.max(1, path.standingNanos());
       kept = Math.clamp((double) (path.leastRoundTripNanos() + JITTER_NANOS) / roundTrip, 0.5, 1);
     }
     shrinkTo((int) (kept * limit()) - packets);
@@ -81,10 +84,10 @@ final class SendWindow {
     doubling = false;
   }
 
-  /** Doubles for each window that gets through, and after the first loss grows by a sixteenth. */
+  /** Doubles for each window that gets through, and after the first loss grows by a twelfth. */
   void onDelivered(int packets) {
-    delivered += doubling ? 16L * packets : packets;
-    size = (int) Math.min(most, size + delivered / 16);
-    delivered %= 16;
+    delivered += doubling ? (long) GROWTH * packets : packets;
+    size = (int) Math.min(most, size + delivered / GROWTH);
+    delivered %= GROWTH;
   }
 }

@@ -17,8 +17,8 @@ final class Throttle {
   /** DCQCN's least time between a flow's CNPs. */
   private static final long NOTIFICATION_NANOS = 50_000;
 
-  /** A packet in each millisecond keeps even the least ACK timeout from firing. */
-  private static final long LEAST_PACKETS_PER_SECOND = 1000;
+  /** A packet this often, or four in a round trip, keeps any workable ACK timeout from firing. */
+  private static final long LONGEST_PAUSE_NANOS = 1_000_000;
 
   final PathMeter path;
 
@@ -55,7 +55,12 @@ final class Throttle {
   }
 
   long bytesPerSecond() {
-    return Math.max(LEAST_PACKETS_PER_SECOND * path.mtu(), flow.bytesPerSecond());
+    long rate = flow.bytesPerSecond();
+    if (rate == CongestionControl.UNLIMITED) {
+      return rate;
+    }
+    long pause = Math.max(LONGEST_PAUSE_NANOS, path.leastRoundTripNanos() / 4);
+    return Math.max(rate, Math.ceilDiv(1_000_000_000L * path.mtu(), pause));
   }
 
   int windowPackets() {

@@ -229,7 +229,8 @@ final class LinuxSocket implements RoceSocket {
   }
 
   @Override
-  public int receiveBufferBytes() {
+  public int resizeReceiveBuffer(int bytes) {
+    libc.setOption(fd, SOL_SOCKET, SO_RCVBUF, bytes);
     return libc.getOption(fd, SOL_SOCKET, SO_RCVBUF);
   }
 

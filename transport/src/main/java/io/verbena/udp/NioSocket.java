@@ -40,7 +40,6 @@ final class NioSocket implements RoceSocket {
   private final LocalAddress address;
   private final int gidIndex;
   private final int udpPort;
-  private final int receiveBufferBytes;
   private final boolean standardPeers;
   private final RoceFraming framing;
 
@@ -100,7 +99,6 @@ final class NioSocket implements RoceSocket {
     bind(channel, address, new InetSocketAddress(bound, port));
     arrival.ipFields(0, IpFamily.DEFAULT_HOP_LIMIT);
     udpPort = ((InetSocketAddress) channel.getLocalAddress()).getPort();
-    receiveBufferBytes = channel.getOption(StandardSocketOptions.SO_RCVBUF);
     framing = new RoceFraming(Gid.of(bound), udpPort);
   }
 
@@ -234,8 +232,10 @@ final class NioSocket implements RoceSocket {
   }
 
   @Override
-  public int receiveBufferBytes() {
-    return receiveBufferBytes;
+  public int resizeReceiveBuffer(int bytes) throws IOException {
+    return channel
+        .setOption(StandardSocketOptions.SO_RCVBUF, bytes)
+        .getOption(StandardSocketOptions.SO_RCVBUF);
   }
 
   @Override

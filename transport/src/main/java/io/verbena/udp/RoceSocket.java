@@ -21,7 +21,8 @@ interface RoceSocket {
 
   int udpPort();
 
-  int receiveBufferBytes();
+  /** Asks for a receive buffer of another size, and returns what the system has granted. */
+  int resizeReceiveBuffer(int bytes) throws IOException;
 
   boolean reachesStandardPeers();
 

@@ -54,10 +54,10 @@ public final class UdpDevices {
   /**
    * Opens a device whose thread also serves a guest, which {@code invite} makes inside the engine.
    */
-  public static Host host(List<LocalAddress> addresses, Function<Host, Guest> invite)
+  public static Host host(
+      List<LocalAddress> addresses, DeviceOptions options, Function<Host, Guest> invite)
       throws IOException {
     IoMode io = choose(Optional.of(IoMode.EPOLL));
-    DeviceOptions options = new DeviceOptions();
     List<RoceSocket> sockets = new ArrayList<>();
     try {
       for (LocalAddress address : addresses) {
@@ -78,7 +78,12 @@ public final class UdpDevices {
       IoMode io,
       DeviceOptions options,
       Receiver first,
-      List<Handoff> handoffs) {
+      List<Handoff> handoffs)
+      throws IOException {
+    int granted = Integer.MAX_VALUE;
+    for (RoceSocket socket : sockets) {
+      granted = Math.min(granted, socket.resizeReceiveBuffer(options.receiveBufferBytes()));
+    }
     List<String> caveats = sockets.stream().flatMap(s -> s.caveats().stream()).distinct().toList();
     int udpPort = sockets.getFirst().udpPort();
     boolean standard = udpPort == DeviceOptions.ROCE_V2_PORT;
@@ -90,7 +95,7 @@ public final class UdpDevices {
             io,
             standard && sockets.stream().allMatch(RoceSocket::reachesStandardPeers),
             standard ? caveats : withPortCaveat(caveats, udpPort),
-            sockets.getFirst().receiveBufferBytes());
+            granted);
     return new SoftDevice(
         port,
         loops(sockets, io, options, first, handoffs),

@@ -75,7 +75,10 @@ public interface CongestionControl {
     /** Packets were lost. */
     default void onLoss() {}
 
-    /** The rate to pace at. The device sends at least a packet each millisecond. */
+    /**
+     * The rate to pace at. A packet may always go each millisecond, or quarter round trip if
+     * longer.
+     */
     default long bytesPerSecond() {
       return UNLIMITED;
     }

@@ -35,6 +35,19 @@ public enum Counter {
   CNPS_SENT,
   /** Congestion notifications that the algorithm in force took. */
   CNPS_RECEIVED,
+  /** Queue pairs whose peer, asked for its extensions, answered as a Verbena. */
+  PEERS_VERBENA,
+  /** Those whose peer refused the question. */
+  PEERS_STANDARD,
+  /** Those whose peer never answered, and counts as a standard one. */
+  PEERS_SILENT,
+  /** Queue pairs that then settled on this congestion control. */
+  CHOSE_DCQCN,
+  CHOSE_TIMELY,
+  CHOSE_HPCC,
+  /** One of the program's own. */
+  CHOSE_OTHER,
+  CHOSE_NONE,
   /** Packets that the operating system refused to send. */
   SEND_ERRORS,
   /** Asynchronous events that were dropped because nobody took them. */

@@ -29,6 +29,7 @@ public final class DeviceOptions {
   private @Nullable IoMode io;
   private boolean trains = true;
   private int eventLoops = 1;
+  private int receiveBufferBytes = 4 << 20;
   private boolean selectiveRepeat = true;
   private List<CongestionControl> congestionControl =
       List.of(CongestionControl.dcqcn(), CongestionControl.timely(), CongestionControl.hpcc());
@@ -126,6 +127,19 @@ public final class DeviceOptions {
 
   public boolean trains() {
     return trains;
+  }
+
+  /**
+   * What to ask for as each socket's receive buffer, from 16 KiB to 1 GiB; 4 MiB by default. Linux
+   * grants {@code net.core.rmem_max} at most. Verbena peers keep their windows within it.
+   */
+  public DeviceOptions receiveBufferBytes(int bytes) {
+    receiveBufferBytes = Ranges.check("receiveBufferBytes", bytes, 16 << 10, 1 << 30);
+    return this;
+  }
+
+  public int receiveBufferBytes() {
+    return receiveBufferBytes;
   }
 
   /** Whether to offer {@link Extension#SELECTIVE_REPEAT} to peers. On by default. */

@@ -5,7 +5,9 @@ package io.verbena.verbs;
  *
  * @param peerAddress an IP address or a LID; empty if it has no peer
  * @param roundTripNanos smoothed; 0 if none was measured
- * @param congestionControl what paces it, in a few words; empty if it cannot send
+ * @param congestionControl the algorithm in force, or "none"; empty unless it is reliable and
+ *     connected
+ * @param congestionReason why that one; empty likewise
  * @param failure why it is in ERROR or SQE, or else empty
  */
 public record QueuePairStatus(
@@ -21,4 +23,6 @@ public record QueuePairStatus(
     long retransmittedPackets,
     long roundTripNanos,
     String congestionControl,
+    String congestionReason,
+    boolean selectiveRepeat,
     String failure) {}

@@ -71,6 +71,8 @@ public record Activity(Map<Counter, Long> counters, List<Owner> owners) {
     out.writeLong(pair.retransmittedPackets());
     out.writeLong(pair.roundTripNanos());
     out.writeUTF(pair.congestionControl());
+    out.writeUTF(pair.congestionReason());
+    out.writeBoolean(pair.selectiveRepeat());
     out.writeUTF(pair.failure());
   }
 
@@ -103,6 +105,8 @@ public record Activity(Map<Counter, Long> counters, List<Owner> owners) {
         in.readLong(),
         in.readLong(),
         in.readUTF(),
+        in.readUTF(),
+        in.readBoolean(),
         in.readUTF());
   }
 

@@ -13,6 +13,7 @@ import io.verbena.shim.program.Protocol;
 import io.verbena.udp.PortInUseException;
 import io.verbena.udp.UdpDevices;
 import io.verbena.verbs.AsyncEvent;
+import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.Port;
 import io.verbena.verbs.VerbsException;
 import java.io.IOException;
@@ -36,7 +37,11 @@ public final class Daemon implements AutoCloseable {
   private boolean closed;
 
   private Daemon(
-      int listener, String interfaceName, Optional<Duration> idleLimit, Onlooker onlooker)
+      int listener,
+      String interfaceName,
+      DeviceOptions options,
+      Optional<Duration> idleLimit,
+      Onlooker onlooker)
       throws IOException {
     Attachment attachment = Attachment.find(interfaceName);
     this.listener = listener;
@@ -46,6 +51,7 @@ public final class Daemon implements AutoCloseable {
       host =
           UdpDevices.host(
               attachment.addresses(),
+              options,
               opened -> {
                 Hub hub = new Hub(opened.timers());
                 Adapter adapter =
@@ -83,7 +89,8 @@ public final class Daemon implements AutoCloseable {
   }
 
   /** Starts a daemon that stays until it is stopped. The interface is the default one for "". */
-  public static Daemon start(String interfaceName, Onlooker onlooker) throws IOException {
+  public static Daemon start(String interfaceName, DeviceOptions options, Onlooker onlooker)
+      throws IOException {
     checkPlatform();
     int listener = new Sockets().listen(Protocol.socketName());
     if (listener == -EADDRINUSE) {
@@ -95,7 +102,7 @@ public final class Daemon implements AutoCloseable {
           "Cannot open the daemon's socket: " + Libc.describe(-listener) + ".");
     }
     try {
-      return new Daemon(listener, interfaceName, Optional.empty(), onlooker);
+      return new Daemon(listener, interfaceName, options, Optional.empty(), onlooker);
     } catch (IOException e) {
       Libc.close(listener);
       throw e;
@@ -106,9 +113,10 @@ public final class Daemon implements AutoCloseable {
    * Starts the daemon that the library asked for, which leaves when it has had no program for so
    * long.
    */
-  public static Daemon startOnDemand(String interfaceName, Duration idleLimit, Onlooker onlooker)
+  public static Daemon startOnDemand(
+      String interfaceName, DeviceOptions options, Duration idleLimit, Onlooker onlooker)
       throws IOException {
-    return new Daemon(INHERITED_LISTENER, interfaceName, Optional.of(idleLimit), onlooker);
+    return new Daemon(INHERITED_LISTENER, interfaceName, options, Optional.of(idleLimit), onlooker);
   }
 
   static boolean isOnLinux() {

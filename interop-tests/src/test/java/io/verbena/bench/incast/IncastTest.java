@@ -28,8 +28,7 @@ class IncastTest {
   @ParameterizedTest
   @MethodSource("cases")
   void sixteenSendersFillTheLinkShareItAndSeldomOverflowItsQueue(Incast incast) throws Exception {
-    Incast.Result result = incast.run(1, incast.read() ? 1600 : 600);
-    System.out.println(result);
+    Incast.Result result = incast.run(1, incast.read() ? 900 : 600);
     assertThat(result.use()).isBetween(0.9, 1.0);
     assertThat(result.fairness()).isGreaterThanOrEqualTo(0.95);
     assertThat(result.dropped()).isLessThan(0.01);

@@ -98,7 +98,8 @@ final class TopTable {
   }
 
   private static QueuePairStatus unused(QueuePairStatus pair) {
-    return new QueuePairStatus(0, pair.type(), pair.state(), "", 0, 0, 0, 0, 0, 0, 0, "", "");
+    return new QueuePairStatus(
+        0, pair.type(), pair.state(), "", 0, 0, 0, 0, 0, 0, 0, "", "", false, "");
   }
 
   private List<String> cells(Row row) {
