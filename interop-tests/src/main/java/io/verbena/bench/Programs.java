@@ -47,16 +47,6 @@ final class Programs {
 
   /** Both ends of rxe, and then both of Verbena, on the one emulated core of a guest. */
   static Trial inGuest() {
-    String script =
-        """
-        set -e
-        rxe='ib_write_bw -x 1 -F --report_gbits --margin 1 --duration %d'
-        $rxe >/dev/null &
-        until ss -ltn | grep -q :18515; do sleep 1; done
-        $rxe 127.0.0.1
-        '%s/bin/java' --enable-native-access=ALL-UNNAMED -XX:+UseSerialGC -cp '/share/*' \\
-            io.verbena.cli.Verbena perf write --udp-port 0 --json --warmup 60 --seconds %d
-        """;
     return new LoneTrial(
         "rxe",
         options ->
@@ -65,8 +55,19 @@ final class Programs {
                 "RXE_SHARE=" + System.getProperty("verbena.jars", "."),
                 tool("rxe-vm"),
                 "run",
-                script.formatted(
-                    options.seconds() + 2, System.getProperty("java.home"), options.seconds())));
+                """
+        set -e
+        rxe='ib_write_bw -x 1 -F --report_gbits --margin 1 --duration %d'
+        $rxe >/dev/null &
+        until ss -ltn | grep -q :18515; do sleep 1; done
+        $rxe 127.0.0.1
+        '%s/bin/java' --enable-native-access=ALL-UNNAMED -XX:+UseSerialGC -cp '/share/*' \\
+            io.verbena.cli.Verbena perf write --udp-port 0 --json --warmup 60 --seconds %d
+        """
+                    .formatted(
+                        options.seconds() + 2,
+                        System.getProperty("java.home"),
+                        options.seconds())));
   }
 
   /** The path of a script in {@code interop-tests/bin}. */

@@ -13,6 +13,7 @@ import java.lang.reflect.Proxy;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class PerfCommandTest {
@@ -60,6 +61,32 @@ class PerfCommandTest {
 
     assertThat(outcome.json()).containsEntry("verified", "true");
     assertThat(outcome.status()).isZero();
+  }
+
+  @Test
+  void theChosenCongestionControlIsReported() throws IOException {
+    Outcome outcome =
+        Outcome.of("perf write --congestion hpcc:50us,TIMELY --go-back-n --json" + BRIEFLY);
+
+    assertThat(outcome.json())
+        .containsEntry("congestion_control", "timely")
+        .containsEntry("selective_repeat", "false");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "--congestion cubic | any of dcqcn, timely and hpcc",
+        "--congestion dcqcn,dcqcn | dcqcn is listed twice",
+        "--congestion hpcc:0us | base round trip",
+        "--receive-buffer 1K | --receive-buffer is 1024"
+      })
+  void aBadDeviceOptionIsNamed(String option, String message) {
+    Outcome outcome = Outcome.of("perf write " + option);
+
+    assertThat(outcome.err()).contains(message).hasLineCount(1);
+    assertThat(outcome.status()).isEqualTo(2);
   }
 
   @Test

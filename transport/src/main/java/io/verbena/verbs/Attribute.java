@@ -65,7 +65,7 @@ public final class Attribute<T> {
 
   /**
    * At most 2^n packets are outstanding, n from 0 to 23. Optional on the way to RTS; the default is
-   * what fits a socket buffer of the size that this host grants.
+   * 13. Within that bound the window follows the path and the peer's socket buffer.
    */
   public static final Attribute<Integer> LOG_TX_PSN_WINDOW = new Attribute<>("log_tx_psn_window");
 

@@ -42,6 +42,8 @@ class TopTableTest {
         4,
         12_340,
         "none",
+        "",
+        true,
         failure);
   }
 
