@@ -60,6 +60,7 @@ class ArchitectureTest {
     assertUsesOfOursOnly(
         packages("cli"),
         "cli",
+        "fabric",
         "record",
         "metrics",
         "perf",
