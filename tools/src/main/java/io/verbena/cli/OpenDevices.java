@@ -84,10 +84,12 @@ final class OpenDevices implements AutoCloseable {
 
   Device forClientOf(InetAddress host) throws IOException {
     List<InetAddress> chosen = chosenAddresses();
-    boolean named = !network.device.equals(DeviceOptions.AUTOMATIC);
+    if (!network.device.equals(DeviceOptions.AUTOMATIC) && isHardware(chosen)) {
+      return openAs(asked(chosen));
+    }
     List<InetAddress> own = chosen.isEmpty() ? List.of(sourceFor(host)) : chosen;
     if (isHardware(own)) {
-      return openAs(asked(named ? chosen : own));
+      return openAs(asked(own));
     }
     DeviceOptions options = on(own);
     if (host.isLoopbackAddress() || NetworkInterface.getByInetAddress(host) != null) {

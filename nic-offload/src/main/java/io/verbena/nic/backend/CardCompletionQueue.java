@@ -20,7 +20,6 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -35,21 +34,21 @@ final class CardCompletionQueue extends Resource implements CompletionQueue {
   /** Room for the completions that free unsignalled sends, which the program does not count on. */
   private static final int SPARE_ENTRIES = 64;
 
-  private static final long SPIN_NANOS = 50_000;
-  private static final long YIELD_AFTER_NANOS = 5_000;
   private static final int EMPTY_POLLS_PER_YIELD = 256;
+
+  final Notifications notifications;
 
   /** Takes every completion of a connection of the convenient layer; else the program polls. */
   private final @Nullable Consumer<WorkCompletion> handler;
 
   private final MemorySegment pollVerb;
-  private final MemorySegment notifyVerb;
+
   private final MemorySegment batch =
       Arena.ofAuto().allocate((long) BATCH * Work.Wc.STRUCT.size(), Long.BYTES);
   private final IntObjectHashMap<WorkQueue> workQueues = new IntObjectHashMap<>();
   private final Ring<Cqe> held = new Ring<>(BATCH, Cqe::new);
   private final Signal signal = new Signal();
-  private final AtomicBoolean spinning = new AtomicBoolean();
+
   private final BooleanSupplier ready = this::isReady;
   private volatile int capacity;
   private volatile boolean any;
@@ -58,11 +57,6 @@ final class CardCompletionQueue extends Resource implements CompletionQueue {
   /** How many held completions reach to the last that is, or may be, solicited or an error. */
   private volatile int urgent;
 
-  /** Whether there has been an event, perhaps for a solicited receive, that no wait has seen. */
-  private boolean unexplained;
-
-  private int sleepers;
-  private int solicitedSleepers;
   private int emptyPolls;
 
   CardCompletionQueue(CardDevice device, int entries, @Nullable Consumer<WorkCompletion> handler) {
@@ -70,8 +64,7 @@ final class CardCompletionQueue extends Resource implements CompletionQueue {
     this.handler = handler;
     capacity = entries;
     pollVerb = device.card.verb(Ibv.Context.POLL_CQ);
-    notifyVerb = device.card.verb(Ibv.Context.REQ_NOTIFY_CQ);
-    arm();
+    notifications = new Notifications(this);
   }
 
   private static long create(CardDevice device, int entries) {
@@ -214,8 +207,8 @@ final class CardCompletionQueue extends Resource implements CompletionQueue {
     if (any && held.size() == 0) {
       any = false;
     }
-    if (sleepers > 0) {
-      drain();
+    if (notifications.hasSleepers()) {
+      drain(); // The card has no new event for what it holds already.
     }
     return true;
   }
@@ -249,75 +242,15 @@ final class CardCompletionQueue extends Resource implements CompletionQueue {
 
   @Override
   public boolean await(Duration timeout) throws InterruptedException {
-    boolean found = await(signal, ready, Scheduler.nanos(timeout));
+    boolean found = notifications.await(signal, ready, Scheduler.nanos(timeout));
     if (!any) {
       checkAlive();
     }
     return found;
   }
 
-  /** Polls briefly, and then sleeps while the device's thread watches for the card's event. */
-  boolean await(Signal raised, BooleanSupplier done, long nanos) throws InterruptedException {
-    long start = System.nanoTime();
-    if (spin(done, start, Math.min(nanos, SPIN_NANOS))) {
-      return true;
-    }
-    synchronized (this) {
-      sleepers++;
-      arm();
-      drain();
-    }
-    try {
-      return raised.park(done, nanos - (System.nanoTime() - start));
-    } finally {
-      synchronized (this) {
-        sleepers--;
-      }
-    }
-  }
-
-  /** One waiting thread at a time does this. */
-  @SuppressWarnings("ThreadPriorityCheck")
-  private boolean spin(BooleanSupplier done, long start, long nanos) {
-    if (spinning.getAndSet(true)) {
-      return false;
-    }
-    try {
-      for (long spent = 0;
-          !done.getAsBoolean() && spent <= nanos;
-          spent = System.nanoTime() - start) {
-        if (spent > YIELD_AFTER_NANOS) {
-          Thread.yield();
-        }
-        drain();
-      }
-      return done.getAsBoolean();
-    } finally {
-      spinning.set(false);
-    }
-  }
-
-  /** With nobody asleep, the card is to report only errors and solicited receives. */
-  private void arm() {
-    if (!isClosed()) {
-      Calls.bare(notifyVerb, pointer, sleepers > 0 ? 0 : 1, 0, 0);
-    }
-  }
-
-  synchronized void onEvent() {
-    unexplained = true;
-    if (solicitedSleepers > 0) {
-      findSolicited();
-    } else if (sleepers > 0 || handler != null) {
-      arm();
-      drain();
-    }
-  }
-
   /** A card does not say which receive was solicited, so after an event any of them may be. */
-  private void findSolicited() {
-    unexplained = false;
-    arm();
+  synchronized void suspectReceives() {
     drain();
     for (int index = urgent; index < held.size(); index++) {
       WorkCompletion.Kind done = held.get(index).kind();
@@ -331,23 +264,13 @@ final class CardCompletionQueue extends Resource implements CompletionQueue {
 
   @Override
   public boolean awaitSolicited(Duration timeout) throws InterruptedException {
-    synchronized (this) {
-      solicitedSleepers++;
-      if (unexplained) {
-        findSolicited();
-      }
+    boolean found =
+        notifications.awaitSolicited(
+            signal, () -> urgent > 0 || hasEnded(), Scheduler.nanos(timeout));
+    if (urgent == 0) {
+      checkAlive();
     }
-    try {
-      boolean found = signal.park(() -> urgent > 0 || hasEnded(), Scheduler.nanos(timeout));
-      if (urgent == 0) {
-        checkAlive();
-      }
-      return found;
-    } finally {
-      synchronized (this) {
-        solicitedSleepers--;
-      }
-    }
+    return found;
   }
 
   void onOverrun() {

@@ -26,7 +26,6 @@ import io.verbena.verbs.VerbsException;
 import io.verbena.wait.Signal;
 import java.lang.foreign.Arena;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -35,20 +34,6 @@ import org.jspecify.annotations.Nullable;
 /** A queue pair. */
 final class CardQueuePair extends Resource implements QueuePair {
   private static final SendRequest[] NO_LIST = {};
-
-  /** A work queue, and where it completes. */
-  private record Side<Q extends WorkQueue>(Q queue, CardCompletionQueue completions) {
-    /** Takes all requests back from the card. With a reason, they complete as FLUSHED. */
-    void restart(@Nullable String flushed) {
-      synchronized (completions) {
-        synchronized (queue) {
-          completions.disown(queue, flushed);
-          queue.renumber();
-          completions.adopt(queue);
-        }
-      }
-    }
-  }
 
   /** Its protection domain, or for an XRC receiver its XRC domain. */
   final Resource domain;
@@ -59,10 +44,7 @@ final class CardQueuePair extends Resource implements QueuePair {
   private final QueuePairType type;
   private final int number;
   private final Groups groups = new Groups(this);
-  private final List<CardCompletionQueue> completions = new ArrayList<>();
-  private final List<Side<?>> sides = new ArrayList<>();
-  private @Nullable Side<Sends> sends;
-  private @Nullable Side<Receives> receives;
+  private final QueueSides sides = new QueueSides(this);
   private @Nullable RawSends raw;
   private @Nullable CmId connection;
   private volatile QueuePairState state = QueuePairState.RESET;
@@ -88,24 +70,10 @@ final class CardQueuePair extends Resource implements QueuePair {
         options.type(),
         shared == null ? List.of(domain, send, receive) : List.of(domain, send, receive, shared));
     this.raw = raw;
-    completions.addAll(List.of(send, receive));
-    sends = new Side<>(new Sends(this, options, raw), send);
-    sides.add(sends);
+    sides.open(options, send, receive, raw);
     if (shared != null) {
       shared.completeTo(receive);
-    } else if (hasOwnReceives(options)) {
-      receives =
-          new Side<>(
-              new Receives(
-                  device,
-                  this,
-                  Ibv.Context.POST_RECV,
-                  options.receiveDepth(),
-                  options.maxReceiveEntries()),
-              receive);
-      sides.add(receives);
     }
-    sides.forEach(side -> side.completions().adopt(side.queue()));
   }
 
   private CardQueuePair(Resource domain, long pointer, QueuePairType type, List<Resource> used) {
@@ -115,12 +83,8 @@ final class CardQueuePair extends Resource implements QueuePair {
     number = Ibv.Qp.QP_NUM.getInt(pointer);
   }
 
-  static boolean hasOwnReceives(QueuePairOptions options) {
-    return options.sharedReceives().isEmpty() && options.type() != QueuePairType.XRC_SEND;
-  }
-
   boolean hasSharedReceives() {
-    return receives == null;
+    return !sides.hasOwnReceives();
   }
 
   @Override
@@ -190,7 +154,7 @@ final class CardQueuePair extends Resource implements QueuePair {
 
   private void move(QueuePairState to, long changes, int mask, Attributes after) {
     if (to == QueuePairState.RESET) {
-      completions.forEach(CardCompletionQueue::drainAll); // A card would throw them away.
+      sides.drain();
     }
     QpAttr.QP_STATE.set(changes, Meanings.code(to));
     Library.VERBS.call("ibv_modify_qp", pointer, changes, mask | IBV_QP_STATE).check("modify it");
@@ -198,7 +162,7 @@ final class CardQueuePair extends Resource implements QueuePair {
     attributes = after;
     if (to == QueuePairState.RESET) {
       disconnect();
-      sides.forEach(side -> side.restart(null));
+      sides.reset();
     }
     if (to == QueuePairState.ERROR) {
       noteFailure(this + " was moved to ERROR.");
@@ -225,8 +189,8 @@ final class CardQueuePair extends Resource implements QueuePair {
   /** Fails, and flushes the work without waiting for the card. Called under the device's lock. */
   void abandon(String why) {
     fail(why);
-    completions.forEach(CardCompletionQueue::drainAll);
-    sides.forEach(side -> side.completions().disown(side.queue(), why));
+    sides.drain();
+    sides.end(why);
   }
 
   /** Keeps the first reason. */
@@ -253,7 +217,7 @@ final class CardQueuePair extends Resource implements QueuePair {
       }
       default -> {}
     }
-    if (sends == null || !sends.completions().isOfConnection()) {
+    if (!sides.areOfConnection()) {
       device.events.add(event, this, text);
     }
   }
@@ -269,7 +233,7 @@ final class CardQueuePair extends Resource implements QueuePair {
     if (now != QueuePairState.ERROR && now != QueuePairState.SQE) {
       return Optional.empty();
     }
-    completions.forEach(CardCompletionQueue::drain);
+    sides.drain();
     return Optional.of(firstFailure());
   }
 
@@ -292,45 +256,22 @@ final class CardQueuePair extends Resource implements QueuePair {
 
   @Override
   public void postSend(SendRequest request) {
-    post(requireNonNull(request), NO_LIST, 1);
+    sides.postSend(requireNonNull(request), NO_LIST, 1);
   }
 
   @Override
   public void postSend(SendRequest[] requests, int count) {
-    post(null, requests, Refusal.checkRange("count", count, 0, requests.length));
-  }
-
-  private void post(@Nullable SendRequest only, SendRequest[] requests, int count) {
-    if (sends == null) {
-      throw Refusal.invalid(this + " is XRC_RECEIVE, which takes no work requests.");
-    }
-    if (sends.queue().lacksRoomFor(count)) {
-      sends.completions().drain(); // Perhaps the completion that makes room is one of our own.
-    }
-    sends.queue().post(only, requests, count);
+    sides.postSend(null, requests, Refusal.checkRange("count", count, 0, requests.length));
   }
 
   @Override
   public void postReceive(ReceiveRequest request) {
-    try {
-      if (receives == null) {
-        throw Refusal.invalid(
-            "it has no receive queue of its own. Post to a shared receive queue.");
-      }
-      if (state == QueuePairState.RESET) {
-        checkOpen();
-        throw Refusal.invalid("it is in RESET. Move it to INIT first.");
-      }
-      receives.queue().post(this, request, state != QueuePairState.ERROR);
-    } catch (VerbsException e) {
-      throw refused("receive " + request.id(), e);
-    }
+    sides.postReceive(request);
     if (failure != null) {
       // Not every card flushes a receive that is posted in ERROR.
       synchronized (device.lock) {
         if (state() == QueuePairState.ERROR && !isClosed()) {
-          receives.completions().drainAll();
-          receives.restart(firstFailure());
+          sides.flushReceives(firstFailure());
         }
       }
     }
@@ -357,7 +298,7 @@ final class CardQueuePair extends Resource implements QueuePair {
   public void close() {
     synchronized (device.lock) {
       if (!isClosed()) {
-        completions.forEach(CardCompletionQueue::drainAll);
+        sides.drain();
         super.close();
       }
     }
@@ -365,11 +306,7 @@ final class CardQueuePair extends Resource implements QueuePair {
 
   @Override
   void exclusively(Runnable action) {
-    synchronized (sends == null ? device.lock : sends.queue()) {
-      synchronized (receives == null ? device.lock : receives.queue()) {
-        action.run();
-      }
-    }
+    sides.exclusively(action);
   }
 
   @Override
@@ -381,17 +318,17 @@ final class CardQueuePair extends Resource implements QueuePair {
   /** The threads that wait in a connection have to hear of its end. */
   @Override
   void destroyed() {
-    boolean ofConnection = sends != null && sends.completions().isOfConnection();
+    boolean ofConnection = sides.areOfConnection();
     disconnect();
     state = device.isUsable() ? QueuePairState.RESET : QueuePairState.ERROR;
     String why = ofConnection ? requireNonNullElse(failure, this + " was closed.") : null;
-    sides.forEach(side -> side.completions().disown(side.queue(), why));
+    sides.end(why);
     device.queuePairs.forget(this);
     if (raw != null) {
       raw.close();
     }
     if (ofConnection) {
-      completions.getFirst().close();
+      sides.closeCompletions();
     }
     changed.raise();
   }

@@ -124,7 +124,7 @@ final class QueuePairMaker {
         init,
         Refusal.checkRange(
             "maxInlineBytes", options.maxInlineBytes(), 0, Limits.of(Limit.INLINE_BYTES)));
-    if (CardQueuePair.hasOwnReceives(options)) {
+    if (QueueSides.hasOwnReceives(options)) {
       QpInitAttr.MAX_RECV_WR.set(
           init, Refusal.checkRange("receiveDepth", options.receiveDepth(), 0, depth));
       QpInitAttr.MAX_RECV_SGE.set(

@@ -30,6 +30,6 @@ final class Waiting implements Scheduler {
   @Override
   public boolean awaitCompletion(Signal signal, BooleanSupplier ready, long nanos)
       throws InterruptedException {
-    return requireNonNull(queue).await(signal, ready, nanos);
+    return requireNonNull(queue).notifications.await(signal, ready, nanos);
   }
 }

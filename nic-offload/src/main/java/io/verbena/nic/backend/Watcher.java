@@ -107,7 +107,7 @@ final class Watcher {
       Resource subject = device.resources.get(pointer);
       Library.VERBS.call("ibv_ack_cq_events", pointer, 1);
       if (subject instanceof CardCompletionQueue queue) {
-        queue.onEvent();
+        queue.notifications.onEvent();
       }
     }
   }
