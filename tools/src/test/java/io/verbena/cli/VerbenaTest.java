@@ -69,7 +69,7 @@ class VerbenaTest {
     assertThat(Outcome.of("devices").out()).containsPattern("127.0.0.1 +" + gid + " +\\d+ +4096");
 
     Outcome json = Outcome.of("devices --json");
-    assertThat(json.json()).containsOnlyKeys("devices");
+    assertThat(json.json()).containsOnlyKeys("devices", "hardware", "default");
     assertThat(json.out()).contains("\"address\":\"127.0.0.1\",\"gid\":\"" + gid + '"');
   }
 }

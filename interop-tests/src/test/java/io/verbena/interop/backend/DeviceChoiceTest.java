@@ -52,4 +52,14 @@ class DeviceChoiceTest {
     assertThat(json).contains("\"device\":\"rxe0\"", "\"io\":\"libibverbs\"", "\"verified\":true");
     assertThat(number(json, "allocated_bytes")).isLessThan((256 << 10) + number(json, "messages"));
   }
+
+  @Test
+  void aDeviceThatFailsEndsTheProgramsWait(Sandbox host) {
+    Sandbox.Script listener = host.start("! verbena run verbena perf --listen");
+    assertThat(listener.awaitOutput("listening on")).contains("(libibverbs)");
+
+    host.run("verbena stop");
+
+    assertThat(listener.finish()).contains("rxe0 has failed");
+  }
 }

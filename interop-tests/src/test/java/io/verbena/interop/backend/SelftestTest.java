@@ -72,4 +72,23 @@ class SelftestTest {
     assertAllRanBut(report, MLX5.subList(1, MLX5.size()), "ATOMIC WRITE", FLUSH, XRC, REREGISTER);
     assertThat(report).contains("atomic_operations, 0x7, lack bit 0x8");
   }
+
+  /** The fabric has no IPoIB interface, so perf stands in for the checks that need an address. */
+  @Test
+  void itHoldsOnAnInfiniBandPort(Sandbox host) {
+    host.start("verbena fabric up fat-tree:4").awaitOutput("fabric ready");
+
+    assertThat(host.run("verbena run --node H0 verbena nic selftest"))
+        .contains(
+            "link     infiniband",
+            "passed   UD SEND, and a reply",
+            "passed   WRITE, and READ back",
+            " 0 failed");
+    host.start("verbena run --node H1 verbena perf --listen --device rxe0")
+        .awaitOutput("listening on");
+    assertThat(
+            host.run(
+                "verbena run --node H0 verbena perf read H1 --device rxe0 --warmup 0 --seconds 0.1 --verify"))
+        .contains("verified: true");
+  }
 }

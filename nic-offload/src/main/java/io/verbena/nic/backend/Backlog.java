@@ -125,7 +125,9 @@ final class Backlog {
 
   void checkOpen() throws SocketException {
     if (listener.hasEnded()) {
-      throw new SocketException("The listener on port " + port + " is closed.");
+      throw new SocketException(
+          ("The listener on port " + port + " is closed. " + listener.device.whyUnusable())
+              .strip());
     }
   }
 

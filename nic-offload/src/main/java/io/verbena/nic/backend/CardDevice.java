@@ -36,6 +36,7 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -92,6 +93,11 @@ final class CardDevice implements Device {
 
   boolean isUsable() {
     return unusable == null;
+  }
+
+  /** Empty while the device works. */
+  String whyUnusable() {
+    return Objects.requireNonNullElse(unusable, "");
   }
 
   void checkUsable() {
