@@ -5,8 +5,8 @@ import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 
 /**
- * The layout of entries. A document of the queue is a CRC-32C and then a batch of them. Numbers are
- * big-endian, and a text is a length of 2 bytes and UTF-8. Enums are stored by name.
+ * The layout of entries. A document of the queue is a length, a CRC-32C and a batch of them.
+ * Numbers are big-endian, and a text is a length of 2 bytes and UTF-8. Enums are stored by name.
  *
  * <pre>
  * Entry       length of all (4) | kind (1) | nanoseconds since 1970 (8) | one of these:
