@@ -19,7 +19,7 @@ record SoakTrial(int minutes) implements Trial {
           hosts.startClient(
               Programs.java(length + System.getenv("A_IP") + " " + hosts.serverAddress()))) {
         return client.awaitSuccess(Duration.ofMinutes(minutes + 2L))
-            + server.awaitSuccess(Duration.ofMinutes(1));
+            + server.awaitSuccess(Duration.ofMinutes(2));
       }
     }
   }

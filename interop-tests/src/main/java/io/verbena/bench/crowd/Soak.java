@@ -18,6 +18,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.concurrent.atomic.AtomicLong;
 
@@ -36,7 +37,7 @@ public final class Soak {
   private static final int LOG_MOST_BYTES = 20;
   private static final int MOST_BYTES = 1 << LOG_MOST_BYTES;
   private static final int MOST_OPERATIONS = 200;
-  private static final Duration GRACE = Duration.ofSeconds(20);
+  private static final Duration QUIET = Duration.ofSeconds(30);
 
   private final Device device;
   private final long endNanos;
@@ -105,11 +106,13 @@ public final class Soak {
             });
   }
 
-  /** Serves a little past the end, since the client started later. */
+  /** Serves past the end for as long as requests come, since the client started later. */
   private void serve(Listener listener) throws IOException {
-    while (System.nanoTime() - endNanos < GRACE.toNanos()) {
-      listener.nextRequest(Duration.ofSeconds(1)).ifPresent(request -> start(() -> echo(request)));
-    }
+    Optional<ConnectRequest> next;
+    do {
+      next = listener.nextRequest(QUIET);
+      next.ifPresent(request -> start(() -> echo(request)));
+    } while (next.isPresent() || System.nanoTime() < endNanos);
   }
 
   /** The region has a counter, then room for the peer's WRITEs, then room for echoes. */
@@ -155,7 +158,7 @@ public final class Soak {
       throws IOException {
     RemoteMemory remote = RemoteMemory.from(peer.privateData());
     int operations = random.nextInt(1, MOST_OPERATIONS);
-    for (int done = 0; done < operations; done++) {
+    for (int done = 0; done < operations && System.nanoTime() < endNanos; done++) {
       int length = 1 + random.nextInt(1 << random.nextInt(LOG_MOST_BYTES + 1));
       Slice sent = source.slice(random.nextInt(MOST_BYTES), length);
       Slice back = copy.slice(0, length);
@@ -166,6 +169,9 @@ public final class Soak {
       } else {
         peer.send(sent);
         received = peer.receive(back);
+      }
+      if (received < 0) {
+        throw new IOException("The server disconnected.");
       }
       if (received != length || sent.segment().mismatch(back.segment()) >= 0) {
         throw new IOException("A message of " + length + " bytes came back changed.");
