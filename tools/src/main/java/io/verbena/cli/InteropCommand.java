@@ -21,9 +21,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
@@ -241,23 +239,16 @@ final class InteropCommand implements Callable<Integer> {
   }
 
   private int test(List<Rule> rules, InetAddress near, InetSocketAddress far) throws IOException {
+    InteropReport report = new InteropReport(out(), rules, pcap != null);
     try (OutputStream packets = create(pcap);
-        OutputStream xml = create(junit);
-        Tester tester = new Tester(near, far, patience, packets)) {
-      InteropReport report = new InteropReport(out(), tester.farSide(), rules, pcap != null);
-      Deque<Rule> untried = new ArrayDeque<>(rules);
-      try {
-        for (; !untried.isEmpty(); untried.remove()) {
-          report.add(tester.test(untried.element()));
-        }
-      } catch (IOException e) {
-        throw new IOException("In " + untried.element().name() + ": " + e.getMessage(), e);
+        OutputStream xml = create(junit)) {
+      try (Tester tester = new Tester(near, far, patience, packets)) {
+        report.fill(tester);
       } finally {
-        report.writeJunit(xml, List.copyOf(untried));
+        report.writeJunit(xml);
       }
-      report.printSummary();
-      return report.count(Verdict.FAIL) == 0 ? ExitCode.OK : RULES_FAILED;
     }
+    return report.count(Verdict.FAIL) == 0 ? ExitCode.OK : RULES_FAILED;
   }
 
   private static OutputStream create(@Nullable Path file) throws IOException {

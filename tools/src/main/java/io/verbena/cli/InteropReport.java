@@ -2,6 +2,7 @@ package io.verbena.cli;
 
 import io.verbena.conformance.Result;
 import io.verbena.conformance.Rule;
+import io.verbena.conformance.Tester;
 import io.verbena.conformance.Verdict;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -17,19 +18,33 @@ import javax.xml.stream.XMLStreamWriter;
 /** The results of {@code verbena interop}: text as they come, and JUnit XML at the end. */
 final class InteropReport {
   private final PrintWriter out;
-  private final String farSide;
+  private final List<Rule> rules;
   private final boolean captured;
   private final int nameWidth;
   private final List<Result> results = new ArrayList<>();
+  private String farSide = "unreached";
 
-  InteropReport(PrintWriter out, String farSide, List<Rule> rules, boolean captured) {
+  InteropReport(PrintWriter out, List<Rule> rules, boolean captured) {
     this.out = out;
-    this.farSide = Table.printable(farSide);
+    this.rules = rules;
     this.captured = captured;
     nameWidth = rules.stream().mapToInt(rule -> rule.name().length()).max().orElse(0);
   }
 
-  void add(Result result) {
+  /** Tries every rule, until the far side is lost. */
+  void fill(Tester tester) throws IOException {
+    farSide = Table.printable(tester.farSide());
+    for (Rule rule : rules) {
+      try {
+        add(tester.test(rule));
+      } catch (IOException e) {
+        throw new IOException("In " + rule.name() + ": " + e.getMessage(), e);
+      }
+    }
+    printSummary();
+  }
+
+  private void add(Result result) {
     results.add(result);
     String columns = "%-13s  %-" + nameWidth + "s  %s%n";
     out.printf(columns, result.verdict(), result.rule().name(), result.rule().statement());
@@ -51,19 +66,16 @@ final class InteropReport {
     return results.stream().filter(result -> result.verdict() == verdict).count();
   }
 
-  void printSummary() {
+  private void printSummary() {
     out.printf(
         "%n%s: %d pass, %d fail, %d not supported%n",
         farSide, count(Verdict.PASS), count(Verdict.FAIL), count(Verdict.NOT_SUPPORTED));
     out.flush();
   }
 
-  /**
-   * Writes a test case for each rule.
-   *
-   * @param untried the rules that the loss of the far side left, which are errors
-   */
-  void writeJunit(OutputStream file, List<Rule> untried) throws IOException {
+  /** Writes a test case for each rule. Those that were not tried are errors. */
+  void writeJunit(OutputStream file) throws IOException {
+    List<Rule> untried = rules.subList(results.size(), rules.size());
     try {
       XMLStreamWriter xml =
           XMLOutputFactory.newDefaultFactory().createXMLStreamWriter(file, "UTF-8");
@@ -71,7 +83,7 @@ final class InteropReport {
       xml.writeCharacters("\n");
       xml.writeStartElement("testsuite");
       attribute(xml, "name", "verbena interop: " + farSide);
-      attribute(xml, "tests", results.size() + untried.size());
+      attribute(xml, "tests", rules.size());
       attribute(xml, "failures", count(Verdict.FAIL));
       attribute(xml, "errors", untried.size());
       attribute(xml, "skipped", count(Verdict.NOT_SUPPORTED));
@@ -89,7 +101,7 @@ final class InteropReport {
       }
       for (Rule rule : untried) {
         startCase(xml, rule, Duration.ZERO);
-        explain(xml, "error", "The far side was lost.", rule);
+        explain(xml, "error", "The run ended before this rule had a result.", rule);
         xml.writeEndElement();
       }
       xml.writeCharacters("\n");

@@ -63,7 +63,7 @@ class InteropCommandTest {
   }
 
   @Test
-  void aPortWithNoServerOrAnotherServiceIsNamed() throws IOException {
+  void aPortWithNoServerOrAnotherServiceIsNamed() throws Exception {
     InetSocketAddress address;
     try (ServerSocket other = new ServerSocket(0, 0, Served.freshAddress())) {
       address = (InetSocketAddress) other.getLocalSocketAddress();
@@ -77,10 +77,12 @@ class InteropCommandTest {
               }));
       assertThat(against(address, "").err()).contains("is not `verbena interop --serve`");
     }
-    Outcome closed = against(address, "");
+    Path junit = directory.resolve("results.xml");
+    Outcome closed = against(address, "--rules ud --junit " + junit);
 
     assertThat(closed.err()).contains("Cannot connect", "--serve").hasLineCount(1);
     assertThat(closed.status()).isEqualTo(1);
+    assertThat(suite(junit).getAttribute("errors")).isEqualTo("6");
   }
 
   @Test
