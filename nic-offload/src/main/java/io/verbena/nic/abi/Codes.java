@@ -75,7 +75,6 @@ public final class Codes {
   public static final int IBV_QP_EX_WITH_ATOMIC_WRITE = 0x1000;
 
   public static final int IBV_QP_STATE = 1;
-  public static final int IBV_QP_CUR_STATE = 2;
   public static final int IBV_QP_EN_SQD_ASYNC_NOTIFY = 4;
   public static final int IBV_QP_ACCESS_FLAGS = 8;
   public static final int IBV_QP_PKEY_INDEX = 16;
@@ -153,7 +152,6 @@ public final class Codes {
   public static final int RDMA_CM_EVENT_ROUTE_RESOLVED = 2;
   public static final int RDMA_CM_EVENT_CONNECT_REQUEST = 4;
   public static final int RDMA_CM_EVENT_CONNECT_RESPONSE = 5;
-  public static final int RDMA_CM_EVENT_UNREACHABLE = 7;
   public static final int RDMA_CM_EVENT_REJECTED = 8;
   public static final int RDMA_CM_EVENT_ESTABLISHED = 9;
   public static final int RDMA_CM_EVENT_DISCONNECTED = 10;

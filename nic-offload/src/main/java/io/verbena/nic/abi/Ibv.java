@@ -94,11 +94,6 @@ public final class Ibv {
     Member FD = new Member("fd", 8, 4);
   }
 
-  public interface Cq {
-    Struct STRUCT = Struct.foreign("ibv_cq");
-    Member CQE = new Member("cqe", 28, 4);
-  }
-
   public interface Mr {
     Struct STRUCT = Struct.foreign("ibv_mr");
     Member LKEY = new Member("lkey", 36, 4);
@@ -172,7 +167,7 @@ public final class Ibv {
   public interface QpAttr {
     Struct STRUCT = Struct.of("ibv_qp_attr", 144);
     Member QP_STATE = new Member("qp_state", 0, 4);
-    Member CUR_QP_STATE = new Member("cur_qp_state", 4, 4);
+
     Member PATH_MTU = new Member("path_mtu", 8, 4);
     Member QKEY = new Member("qkey", 16, 4);
     Member RQ_PSN = new Member("rq_psn", 20, 4);
