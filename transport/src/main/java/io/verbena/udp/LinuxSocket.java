@@ -50,6 +50,7 @@ final class LinuxSocket implements RoceSocket {
   private final Arrival arrival = new Arrival(PacketBuffer.allocate(SLOTS * SLOT_BYTES));
   private final LoopHandle handle;
   private boolean trains;
+  private boolean flowing;
   private boolean standardPeers = true;
 
   static boolean isSupported() {
@@ -170,7 +171,9 @@ final class LinuxSocket implements RoceSocket {
       deliver(0, fromRing, intake);
       return true;
     }
-    int count = libc.recvmmsg(fd, incoming.address(0), SLOTS);
+    // Asking for more than has come costs a failed attempt, on the way to a lone request's answer.
+    int count = libc.recvmmsg(fd, incoming.address(0), flowing ? SLOTS : 1);
+    flowing = count > 0;
     for (int slot = 0; slot < count; slot++) {
       deliver(slot, incoming.receivedLength(slot), intake);
     }

@@ -13,6 +13,10 @@ import java.util.function.LongSupplier;
 final class Yielder {
   private static final long PROMPT_NANOS = 10_000;
   private static final long RELUCTANT_NANOS = 200_000;
+
+  /** Once a yield has found nobody waiting: longer than a round trip, which a yield would delay. */
+  private static final long ALONE_NANOS = 40_000;
+
   private static final long TIME_SLICE_NANOS = 500_000;
 
   // How long a stranger is assumed to stay after it was last seen: longer if it keeps showing.
@@ -23,7 +27,7 @@ final class Yielder {
   private long quietSince;
   private long strangerUntil;
   private long memory = SHORTEST_MEMORY_NANOS;
-  private boolean shared;
+  private long patience = PROMPT_NANOS;
 
   Yielder(LongSupplier clock) {
     this.clock = clock;
@@ -35,8 +39,7 @@ final class Yielder {
 
   /** A look for packets found none. */
   void idled(long now) {
-    long patience = now < strangerUntil ? RELUCTANT_NANOS : shared ? 0 : PROMPT_NANOS;
-    if (now - quietSince >= patience) {
+    if (now - quietSince >= (now < strangerUntil ? RELUCTANT_NANOS : patience)) {
       yieldCore(now);
     }
   }
@@ -54,7 +57,7 @@ final class Yielder {
     Thread.yield();
     quietSince = clock.getAsLong();
     long took = quietSince - now;
-    shared = took > PROMPT_NANOS / 4;
+    patience = took > PROMPT_NANOS / 4 ? 0 : Math.clamp(2 * patience, PROMPT_NANOS, ALONE_NANOS);
     if (took > TIME_SLICE_NANOS) {
       memory =
           now - strangerUntil < memory
