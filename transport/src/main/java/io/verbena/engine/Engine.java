@@ -39,6 +39,7 @@ public final class Engine implements RoceFraming.Sink {
   private int runNumber = -1;
   private @Nullable Runnable onSchedule;
   private long ackDelayNanos;
+  private boolean polled;
 
   /** Makes one of a device's engines. They share what is passed here. */
   public Engine(
@@ -199,6 +200,18 @@ public final class Engine implements RoceFraming.Sink {
   /** How long an ACK may wait for the program's reply, to share its system call. */
   public long ackDelayNanos() {
     return ackDelayNanos;
+  }
+
+  /**
+   * Whether a program's thread polls this engine, and so cares most for how soon its answers
+   * arrive.
+   */
+  public boolean isPolled() {
+    return polled;
+  }
+
+  public void isPolled(boolean now) {
+    polled = now;
   }
 
   public void ackDelayNanos(long nanos) {

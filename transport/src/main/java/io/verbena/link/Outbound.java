@@ -84,6 +84,16 @@ public final class Outbound {
     return count;
   }
 
+  /**
+   * If there is only one packet, the next starts a new train. The kernel passes a plain datagram on
+   * sooner.
+   */
+  public void keepLonePacketApart() {
+    if (trains == 1 && lengths[0] == packetLengths[0]) {
+      trainLimit = position;
+    }
+  }
+
   /** The end of the last packet: a mark for {@link #rewind}. */
   public int position() {
     return position;

@@ -107,6 +107,9 @@ final class Acknowledger {
       return true;
     }
     boolean ack = owed != Owed.NAK;
+    if (qp.engine().isPolled()) {
+      out.keepLonePacketApart();
+    }
     Packet packet =
         ack && reporter.hasNews()
             ? reporter.write(out, expectedPsn)

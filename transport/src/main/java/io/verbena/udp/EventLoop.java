@@ -33,6 +33,11 @@ final class EventLoop implements Driver {
   /** How soon to try again when a socket's send buffer is full. */
   private static final long BACKED_UP_NANOS = 50_000;
 
+  /** After this long away, all that has arrived is taken before any timer fires, up to a bound. */
+  private static final long PAUSE_NANOS = 1_000_000;
+
+  private static final int BATCHES_AFTER_PAUSE = 64;
+
   private static final long AWAKE = Long.MIN_VALUE;
 
   private final Receiver receiver;
@@ -86,7 +91,9 @@ final class EventLoop implements Driver {
 
   private void prepare(long now) {
     engine.timers().setTime(now);
-    engine.ackDelayNanos(lease.isHeld() ? ACK_DELAY_NANOS : receiver.guestAckDelayNanos());
+    boolean polled = lease.isHeld();
+    engine.isPolled(polled);
+    engine.ackDelayNanos(polled ? ACK_DELAY_NANOS : receiver.guestAckDelayNanos());
   }
 
   @Override
@@ -166,13 +173,24 @@ final class EventLoop implements Driver {
       return false;
     }
     try {
+      boolean paused = now - engine.timers().now() > PAUSE_NANOS;
       prepare(now);
       boolean received = receiver.receive(engine, everySocket);
+      if (paused && received && engine.timers().nextDeadline() <= now) {
+        drain();
+      }
       engine.timers().expire();
       return transmitter.transmit(engine) || received;
     } catch (RuntimeException | Error e) {
       fail(e);
       return false;
+    }
+  }
+
+  private void drain() {
+    int batches = 0;
+    while (batches < BATCHES_AFTER_PAUSE && receiver.receive(engine, true)) {
+      batches++;
     }
   }
 

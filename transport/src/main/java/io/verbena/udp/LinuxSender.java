@@ -58,7 +58,7 @@ final class LinuxSender implements TrainSender {
   private void prepare(int message, Outbound out, Route route, int offset, int length) {
     messages.setBuffer(message, out.buffer().address() + offset, length);
     messages.setName(message, route.destination(), route.udpPort(), scope);
-    if (route.trafficClass() != 0) {
+    if (route.trafficClass() != RoceSocket.USUAL_TRAFFIC_CLASS) {
       messages.addControl(message, family.level(), family.trafficClass(), route.trafficClass(), 4);
     }
     if (route.hopLimit() != IpFamily.DEFAULT_HOP_LIMIT) {

@@ -112,6 +112,7 @@ final class LinuxSocket implements RoceSocket {
     libc.setOption(fd, SOL_SOCKET, SO_SNDBUF, BUFFER_BYTES);
     libc.setOption(fd, family.level(), family.unicastHops(), IpFamily.DEFAULT_HOP_LIMIT);
     libc.setOption(fd, family.level(), family.multicastHops(), IpFamily.DEFAULT_HOP_LIMIT);
+    libc.setOption(fd, family.level(), family.trafficClass(), USUAL_TRAFFIC_CLASS);
     libc.setOption(fd, family.level(), family.receiveHops(), 1);
     libc.setOption(fd, family.level(), family.receiveTrafficClass(), 1);
     if (!address.gid().isIpv4()) {

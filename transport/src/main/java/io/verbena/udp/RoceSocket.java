@@ -17,6 +17,9 @@ interface RoceSocket {
   /** What each socket asks for; Linux grants no more than net.core.rmem_max and wmem_max. */
   int BUFFER_BYTES = 4 << 20;
 
+  /** What RC packets have by default: ECN-capable. Any other value costs a control message. */
+  int USUAL_TRAFFIC_CLASS = 2;
+
   LocalAddress address();
 
   int udpPort();
