@@ -98,6 +98,11 @@ abstract class CableSocket implements Datagrams {
   /** Hands on what has arrived, up to a bound, without blocking. Returns whether anything had. */
   abstract boolean receive(UdpCables cables);
 
+  /** As {@link Receiver#nap}. */
+  boolean nap(long nanos) {
+    return false;
+  }
+
   abstract int udpPort();
 
   /** Joins Netty's loop, on the loop's own thread. */

@@ -38,6 +38,9 @@ final class EventLoop implements Driver {
 
   private static final int BATCHES_AFTER_PAUSE = 64;
 
+  /** The longest that a poll sleeps on a core that others want. Two of these keep a lease. */
+  private static final long NAP_NANOS = 100_000;
+
   private static final long AWAKE = Long.MIN_VALUE;
 
   private final Receiver receiver;
@@ -49,6 +52,7 @@ final class EventLoop implements Driver {
   private final Yielder callers = new Yielder(this::now);
   private final Yielder own = new Yielder(this::now);
   private final Lease lease = new Lease();
+  private final AtomicBoolean napper = new AtomicBoolean();
   private final AtomicBoolean spinner = new AtomicBoolean();
   private final CompletableFuture<NettyLoop> netty = new CompletableFuture<>();
 
@@ -156,10 +160,22 @@ final class EventLoop implements Driver {
         blockedUntil != AWAKE && lease.isWanted(start, false) && !receiver.busySourceNeedsLoop());
     if (worked) {
       callers.worked(end);
-    } else {
+    } else if (!(callers.shouldNap(end) && nap())) {
       callers.idled(end);
     }
     return worked;
+  }
+
+  /** A sleeper gets its core back when its packet comes, and one that yields does not. */
+  private boolean nap() {
+    if (Thread.currentThread().isVirtual() || napper.getAndSet(true)) {
+      return false;
+    }
+    try {
+      return receiver.nap(NAP_NANOS);
+    } finally {
+      napper.set(false);
+    }
   }
 
   /** Threads that loop give way to those that block, which would otherwise starve. */

@@ -104,6 +104,11 @@ public final class FabricLoop implements AutoCloseable {
     }
 
     @Override
+    public boolean nap(long nanos) {
+      return socket.nap(nanos);
+    }
+
+    @Override
     public boolean hasChores() {
       return !registered;
     }

@@ -67,6 +67,11 @@ final class GuestReceiver implements Receiver {
   }
 
   @Override
+  public boolean nap(long nanos) {
+    return guest == null && sockets.nap(nanos);
+  }
+
+  @Override
   public void join(Gid group, int gidIndex) throws IOException {
     sockets.join(group, gidIndex);
   }

@@ -25,6 +25,7 @@ final class Libc {
   static final int EADDRINUSE = 98;
   static final int EADDRNOTAVAIL = 99;
 
+  private static final int POLLIN = 1;
   private static final int MSG_DONTWAIT = 0x40;
   private static final int SOCK_DGRAM_CLOEXEC = 2 | 0x80000;
 
@@ -47,6 +48,8 @@ final class Libc {
   // not.
   private static final MethodHandle BARE_SENDMMSG = linkBare("sendmmsg");
   private static final MethodHandle BARE_RECVMMSG = linkBare("recvmmsg");
+
+  private static final MethodHandle BARE_PPOLL = linkBare("ppoll");
 
   private final MemorySegment state = PacketBuffer.allocate((int) STATE.byteSize()).segment();
   private final MemorySegment value = PacketBuffer.allocate(32).segment();
@@ -123,6 +126,18 @@ final class Libc {
     try {
       return (int)
           BARE_RECVMMSG.invokeExact((long) fd, messages, (long) count, (long) MSG_DONTWAIT, 0L);
+    } catch (Throwable t) {
+      throw unexpected(t);
+    }
+  }
+
+  /** Waits until a descriptor is readable, for less than a second. */
+  void awaitReadable(int fd, long nanos) {
+    value.set(JAVA_LONG, 0, (long) POLLIN << Integer.SIZE | fd);
+    value.set(JAVA_LONG, 8, 0);
+    value.set(JAVA_LONG, 16, nanos);
+    try {
+      var _ = (int) BARE_PPOLL.invokeExact(value.address(), 1L, value.address() + 8, 0L, 0L);
     } catch (Throwable t) {
       throw unexpected(t);
     }

@@ -16,6 +16,7 @@ final class LinuxCableSocket extends CableSocket {
   private static final int SLOT_BYTES = 1 << 16;
 
   private final Libc libc;
+  private final Libc napping = new Libc();
   private final int fd;
   private final int udpPort;
   private final EpollHandle handle;
@@ -108,6 +109,12 @@ final class LinuxCableSocket extends CableSocket {
   @Override
   public int receiveBufferBytes() {
     return libc.getOption(fd, LinuxSocket.SOL_SOCKET, LinuxSocket.SO_RCVBUF);
+  }
+
+  @Override
+  boolean nap(long nanos) {
+    napping.awaitReadable(fd, nanos);
+    return true;
   }
 
   @Override

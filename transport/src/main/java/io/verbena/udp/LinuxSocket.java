@@ -36,6 +36,7 @@ final class LinuxSocket implements RoceSocket {
   private static final int SLOT_BYTES = 1 << 16;
 
   private final Libc libc;
+  private final Libc napping = new Libc();
   private final int fd;
   private final IpFamily family;
   private final boolean ring;
@@ -199,6 +200,12 @@ final class LinuxSocket implements RoceSocket {
   @Override
   public void register(ManualIoEventLoop loop) {
     handle.register(loop);
+  }
+
+  @Override
+  public boolean nap(long nanos) {
+    napping.awaitReadable(fd, nanos);
+    return true;
   }
 
   @Override

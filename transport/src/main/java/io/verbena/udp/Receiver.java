@@ -47,6 +47,14 @@ interface Receiver {
     return false;
   }
 
+  /**
+   * Sleeps until a packet comes where traffic was last, or briefly. Returns whether it can. For one
+   * thread at a time, outside the engine.
+   */
+  default boolean nap(long nanos) {
+    return false;
+  }
+
   /** Starts receiving a multicast group on the interface of a GID. */
   default void join(Gid group, int gidIndex) throws IOException {
     throw new UnsupportedOperationException("only a device's first loop has sockets");

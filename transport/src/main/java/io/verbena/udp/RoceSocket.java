@@ -44,6 +44,11 @@ interface RoceSocket {
   /** Joins Netty's loop, on the loop's own thread. */
   void register(ManualIoEventLoop loop);
 
+  /** As {@link Receiver#nap}. */
+  default boolean nap(long nanos) {
+    return false;
+  }
+
   /** Makes sure that the next packet wakes the loop. Called on the loop's thread. */
   default void arm() {}
 

@@ -162,6 +162,11 @@ final class SocketReceiver implements Receiver, Intake {
   }
 
   @Override
+  public boolean nap(long nanos) {
+    return others.isEmpty() && busy.nap(nanos);
+  }
+
+  @Override
   public boolean busySourceNeedsLoop() {
     return busy.needsLoop();
   }

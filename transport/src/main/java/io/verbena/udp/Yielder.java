@@ -37,6 +37,11 @@ final class Yielder {
     quietSince = now;
   }
 
+  /** Whether to sleep until a packet, in place of spinning: a stranger has use for the core. */
+  boolean shouldNap(long now) {
+    return now < strangerUntil && now - quietSince >= PROMPT_NANOS;
+  }
+
   /** A look for packets found none. */
   void idled(long now) {
     if (now - quietSince >= (now < strangerUntil ? RELUCTANT_NANOS : patience)) {

@@ -13,16 +13,16 @@ import java.util.zip.CRC32;
  * The two CRCs of a native InfiniBand packet, at the speed of a link. {@link Icrc} and {@link Vcrc}
  * say the same the plain way. Each method takes the bytes from the LRH to the end of the VCRC.
  *
- * <p>No instruction computes the VCRC. But the 64th power of its polynomial is as sparse as the
- * polynomial, with terms whole words apart, so a long packet is first reduced to 16 words by XOR
- * alone. Only those go through the tables.
+ * <p>No instruction computes the VCRC. But the 16th power of its polynomial is as sparse as the
+ * polynomial, with its terms at least a word apart. So a packet is first reduced to 4 words by
+ * shifts and XOR alone, and only those go through the tables.
  *
  * <p>Not thread-safe, and buffers must be writable.
  */
 public final class LinkCrcs {
   public static final int MAX_LENGTH = Lrh.LENGTH + Grh.LENGTH + Packet.MAX_LENGTH + Vcrc.LENGTH;
 
-  private static final int KEPT = 16;
+  private static final int KEPT = 4;
   private static final VarHandle WORD =
       MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
@@ -40,9 +40,6 @@ public final class LinkCrcs {
   }
 
   private final CRC32 crc = new CRC32();
-
-  /** The quotient's words, after 16 that stay zero but for the CRC's initial value. */
-  private final long[] quotient = new long[KEPT + MAX_LENGTH / Long.BYTES];
 
   public LinkCrcs() {}
 
@@ -83,30 +80,31 @@ public final class LinkCrcs {
 
   private short vcrc(ByteBuffer buffer, int offset, int length) {
     int words = length / Long.BYTES;
-    int folded = Math.max(0, words - KEPT);
-    long[] q = quotient;
-    q[0] = 0xFFFF;
-    for (int word = 0; word < folded; word++) {
-      q[word + KEPT] = (long) WORD.get(buffer, offset + Long.BYTES * word) ^ carriedInto(q, word);
+    int word = 0;
+    // What earlier words add to this one, and to the next three.
+    long first = 0xFFFF;
+    long second = 0;
+    long third = 0;
+    long fourth = 0;
+    for (; word < words - KEPT; word++) {
+      // The terms x^12, x^3, x and 1 put copies of it 64, 208, 240 and 256 bits further on.
+      long bits = (long) WORD.get(buffer, offset + Long.BYTES * word) ^ first;
+      first = second ^ bits;
+      second = third;
+      third = fourth ^ (bits << 16 ^ bits << 48);
+      fourth = bits ^ (bits >>> 16 ^ bits >>> 48);
     }
     int register = 0;
-    for (int word = folded; word < words; word++) {
-      q[word + KEPT] = 0;
-      register =
-          step(
-              (long) WORD.get(buffer, offset + Long.BYTES * word)
-                  ^ carriedInto(q, word)
-                  ^ register);
+    for (; word < words; word++) {
+      register = step((long) WORD.get(buffer, offset + Long.BYTES * word) ^ first ^ register);
+      first = second;
+      second = third;
+      third = fourth;
     }
     for (int at = words * Long.BYTES; at < length; at++) {
       register = Vcrc.step(register, buffer.get(offset + at));
     }
     return Short.reverseBytes((short) ~register);
-  }
-
-  /** The terms x^12, x^3, x and 1 of the polynomial, as distances from its x^16. */
-  private static long carriedInto(long[] q, int word) {
-    return q[word + 12] ^ q[word + 3] ^ q[word + 1] ^ q[word];
   }
 
   private static int step(long word) {
