@@ -22,8 +22,9 @@ exec_java() {
         # Each new program makes the JIT compiler redo some work, on a core that the program may
         # need. Less inlining keeps that work small.
         options+=(-Xmn8m -XX:InlineSmallCode=500 -XX:FreqInlineSize=100)
-        unset LD_PRELOAD
     fi
+    # These serve the library, and must not become its clients in a shell of `verbena env`.
+    if [[ ${1:-} == daemon || ${1:-} == fabric ]]; then unset LD_PRELOAD; fi
     # Chronicle Queue needs options that slow a JVM's start, so only those who use it get them.
     if [[ ${1:-} == trace || " $*" == *" --record"* || (${1:-} == daemon && ${VERBENA_RECORD:-}) ]]; then
         options+=("@${BASH_SOURCE[0]%/*}/recorder.flags")

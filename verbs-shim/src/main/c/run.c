@@ -174,7 +174,8 @@ static void check_node(const char *node) {
     sprintf(prefix, NODE_SOCKETS, (unsigned)geteuid());
     if (has_adapter(prefix, node)) return;
     if (has_fabric(prefix))
-        fail(USAGE, "No fabric has an adapter '%s' in this network namespace. `verbena fabric nodes` lists them.", node);
+        fail(USAGE, "No fabric has an adapter '%s' in this network namespace. `verbena fabric nodes` lists the "
+                    "adapters, and the switches, which run no programs.", node);
     fail(1, "There is no adapter '%s', since no fabric of this user runs in this network namespace. "
             "Start one with `verbena fabric up`.", node);
 }

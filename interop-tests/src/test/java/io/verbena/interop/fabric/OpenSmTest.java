@@ -22,7 +22,8 @@ class OpenSmTest {
       Node near = fabric.node("H0");
       Node far = fabric.node("H7");
       far.awaitState("2: INIT");
-      assertThat(far.lid()).isZero();
+      assertThat(far.start("ibv_rc_pingpong").awaitEnd().output())
+          .contains("H7 is in INIT: no subnet manager", "Couldn't get local LID");
 
       Job opensm =
           manager.start(

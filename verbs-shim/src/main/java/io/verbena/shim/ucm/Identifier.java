@@ -273,13 +273,9 @@ final class Identifier {
           EINVAL,
           "It needs an IP multicast address, and an RDMA_PS_UDP identifier that is bound to an address or resolved.");
     }
-    Membership membership = new Membership(this, command.get("uid"));
     int handle =
         cm.memberships.add(
-            _ -> {
-              membership.join(cm.resolver, group, options.trafficClass);
-              return membership;
-            });
+            _ -> new Membership(cm, this, command.get("uid")).join(group, options.trafficClass));
     memberships.add(handle);
     return Reply.of(Ucm.CREATE_ID_RESP.create().set("id", handle));
   }
@@ -288,13 +284,6 @@ final class Identifier {
     memberships.remove(membership);
     cm.memberships.get(membership).leave();
     cm.memberships.remove(membership);
-  }
-
-  Values datagramParameters(AddressVector to, int queuePairNumber, int qkey, byte[] privateData) {
-    return Event.withPrivateData(Ucm.UD_PARAM, privateData)
-        .set("ah_attr", cm.adapter.link().describe(to))
-        .set("qp_num", queuePairNumber)
-        .set("qkey", qkey);
   }
 
   Description describe() {

@@ -12,11 +12,13 @@ import java.net.ConnectException;
 
 /** rdma_connect on a UD identifier: asks the peer for its queue pair. */
 final class Lookup implements Exchange {
+  private final RdmaCm cm;
   private final Identifier id;
   private final Lookups.Query query;
   private boolean over;
 
   Lookup(RdmaCm cm, Identifier id, Values command) {
+    this.cm = cm;
     this.id = id;
     query =
         cm.adapter
@@ -40,7 +42,7 @@ final class Lookup implements Exchange {
       id.report(
           Event.Type.ESTABLISHED,
           0,
-          id.datagramParameters(
+          cm.datagramParameters(
               found.path(), found.queuePairNumber(), found.qkey(), found.privateData()));
     } else if (failure instanceof RejectedException rejected) {
       id.fail(

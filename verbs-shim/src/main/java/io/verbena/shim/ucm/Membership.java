@@ -16,17 +16,20 @@ final class Membership implements Groups.Member {
   final Identifier owner;
   int eventsReported;
 
+  private final RdmaCm cm;
   private final long uid;
   private Runnable leave = () -> {};
   private boolean joined;
 
-  Membership(Identifier owner, long uid) {
+  Membership(RdmaCm cm, Identifier owner, long uid) {
+    this.cm = cm;
     this.owner = owner;
     this.uid = uid;
   }
 
-  void join(Resolver resolver, Gid group, int trafficClass) {
-    leave = resolver.join(group, trafficClass, this);
+  Membership join(Gid group, int trafficClass) {
+    leave = cm.resolver.join(group, trafficClass, this);
+    return this;
   }
 
   void leave() {
@@ -39,7 +42,7 @@ final class Membership implements Groups.Member {
     report(
         Event.Type.MULTICAST_JOIN,
         0,
-        owner.datagramParameters(path, QueuePair.MULTICAST, Identifier.UDP_QKEY, new byte[0]));
+        cm.datagramParameters(path, QueuePair.MULTICAST, Identifier.UDP_QKEY, new byte[0]));
   }
 
   @Override

@@ -5,12 +5,15 @@ import io.verbena.cm.ConnectionManager;
 import io.verbena.cm.Lookups;
 import io.verbena.device.Quota;
 import io.verbena.engine.Timers;
+import io.verbena.shim.abi.Ucm;
+import io.verbena.shim.abi.Values;
 import io.verbena.shim.adapter.Adapter;
 import io.verbena.shim.adapter.IbLayer;
 import io.verbena.shim.adapter.RoceLayer;
 import io.verbena.shim.program.DeviceFile;
 import io.verbena.shim.program.Handles;
 import io.verbena.shim.program.Readiness;
+import io.verbena.verbs.AddressVector;
 import java.util.List;
 
 /**
@@ -59,6 +62,13 @@ public final class RdmaCm {
         .filter(id -> id.isListening() && id.pid() == pid)
         .map(id -> id.local().toString())
         .toList();
+  }
+
+  Values datagramParameters(AddressVector to, int queuePairNumber, int qkey, byte[] privateData) {
+    return Event.withPrivateData(Ucm.UD_PARAM, privateData)
+        .set("ah_attr", adapter.link().describe(to))
+        .set("qp_num", queuePairNumber)
+        .set("qkey", qkey);
   }
 
   long now() {

@@ -6,6 +6,7 @@ import static io.verbena.shim.os.Errno.EOPNOTSUPP;
 import io.verbena.device.Host;
 import io.verbena.engine.Limits;
 import io.verbena.engine.Timers;
+import io.verbena.link.IbPort;
 import io.verbena.memory.Principal;
 import io.verbena.qp.Inbox;
 import io.verbena.qp.QpContext;
@@ -19,6 +20,7 @@ import io.verbena.shim.ring.ReceiveRing;
 import io.verbena.shim.ring.SendRing;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.Limit;
+import io.verbena.verbs.Port;
 import io.verbena.verbs.QueuePair;
 import io.verbena.verbs.QueuePairState;
 import io.verbena.verbs.QueuePairType;
@@ -103,6 +105,9 @@ final class ServedQueuePair implements QpContext.Owner {
     lateReceives = host.timers().create(this::flushLateReceives);
     used.addAll(List.of(domain, sendCompletions, receiveCompletions));
     used.forEach(object -> object.addUsers(1));
+    if (host.port() instanceof IbPort port && port.state() != Port.State.ACTIVE) {
+      context.notes().add(port.explainInactive());
+    }
   }
 
   private static QueuePairType typeOf(int code) {
