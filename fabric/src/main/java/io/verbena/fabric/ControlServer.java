@@ -6,16 +6,20 @@ import java.io.IOException;
 import java.net.StandardProtocolFamily;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.file.Path;
-import java.util.Set;
+import java.time.Duration;
+import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
 /** Takes connections from commands and programs, each on a thread of its own. */
 final class ControlServer implements AutoCloseable {
+  /** How long a client's thread gets to finish, as a capture has to. */
+  private static final Duration GRACE = Duration.ofSeconds(5);
+
   private final Controls controls;
   private final ServerSocketChannel server = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
-  private final Set<Channel> channels = ConcurrentHashMap.newKeySet();
+  private final Map<Channel, Thread> clients = new ConcurrentHashMap<>();
   private final Path socket;
 
   ControlServer(Controls controls) throws IOException {
@@ -28,8 +32,10 @@ final class ControlServer implements AutoCloseable {
     while (server.isOpen()) {
       try {
         Channel channel = new Channel(server.accept());
-        channels.add(channel);
-        Thread.ofPlatform().name("verbena-control").daemon().start(() -> serve(channel));
+        Thread thread =
+            Thread.ofPlatform().name("verbena-control").daemon().unstarted(() -> serve(channel));
+        clients.put(channel, thread);
+        thread.start();
       } catch (IOException _) {
         // Closed, or out of descriptors for now.
         LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(100));
@@ -51,14 +57,21 @@ final class ControlServer implements AutoCloseable {
     } catch (IOException _) {
       // The client has gone.
     } finally {
-      channels.remove(channel);
+      clients.remove(channel);
     }
   }
 
   @Override
   public void close() throws IOException {
     server.close();
-    channels.forEach(Channel::close);
+    clients.keySet().forEach(Channel::close);
+    try {
+      for (Thread thread : clients.values()) {
+        thread.join(GRACE.toMillis());
+      }
+    } catch (InterruptedException _) {
+      Thread.currentThread().interrupt();
+    }
     FabricSockets.remove(socket);
   }
 }

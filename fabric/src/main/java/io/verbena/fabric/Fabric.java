@@ -106,6 +106,17 @@ public final class Fabric implements AutoCloseable {
     if (home == null) {
       return Optional.empty();
     }
+    Set<Member> reached = roster.reachableFrom(roster.managerHome());
+    List<Member> apart =
+        roster.members().stream().filter(member -> !reached.contains(member)).toList();
+    if (!apart.isEmpty()) {
+      log.warn(
+          "No cables lead from the subnet manager on %s to %s%s, which will not become active."
+              .formatted(
+                  home.name(),
+                  apart.getFirst().name(),
+                  apart.size() == 1 ? "" : " and " + (apart.size() - 1) + " more"));
+    }
     manager =
         new ResidentManager(
             loop, home, configuration, log, cause -> fail("The subnet manager has failed", cause));

@@ -4,6 +4,7 @@ import io.verbena.control.Channel;
 import io.verbena.control.FabricSockets;
 import io.verbena.control.Requests;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -83,11 +84,14 @@ public final class FabricClient {
 
   /** Has the fabric write a link's next {@code most} packets, both ways, to a file. */
   public static Capture capture(PortName port, Path file, long most) throws IOException {
+    // The fabric opens it: a pipe would block all nodes, and its /dev/stdout is not ours.
+    if (Files.exists(file) && !Files.isRegularFile(file)) {
+      throw new IOException("Cannot write " + file + ": a capture needs a regular file.");
+    }
+    Path real = Files.exists(file) ? file.toRealPath() : file.toAbsolutePath();
     Channel channel = FabricSockets.holderOf(port.node);
     try {
-      channel.request(
-          port.encode(
-              Requests.CAPTURE, List.of(file.toAbsolutePath().toString(), Long.toString(most))));
+      channel.request(port.encode(Requests.CAPTURE, List.of(real.toString(), Long.toString(most))));
       return new Capture(channel);
     } catch (IOException e) {
       channel.close();

@@ -4,6 +4,8 @@ import static io.verbena.fabric.Running.until;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.verbena.packet.mad.Mad;
+import io.verbena.packet.mad.Smp;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.DeviceOptions;
@@ -134,6 +136,21 @@ class ProcessesTest {
       assertThatThrownBy(
               () -> FabricClient.capture(port("left", 1), directory.resolve("no/such"), 1))
           .hasMessageContaining("Cannot write");
+    }
+  }
+
+  @Test
+  void aCaptureNeedsARegularFileAndIsWholeWhenItsFabricStops() throws Exception {
+    Path file = directory.resolve("link.pcap");
+    try (Running net = new Running(line()).managed()) {
+      net.fabric.listen();
+      assertThatThrownBy(() -> FabricClient.capture(port("left", 1), Path.of("/dev/null"), 1))
+          .hasMessageContaining("needs a regular file");
+      try (FabricClient.Capture _ = FabricClient.capture(port("left", 1), file, 1000)) {
+        net.smp(prefix + "a", prefix + "b", Mad.METHOD_GET, Smp.NODE_INFO, 0, new byte[0], 0);
+        net.fabric.close();
+        assertThat(Files.size(file)).isGreaterThan(2 * Mad.LENGTH);
+      }
     }
   }
 }

@@ -6,6 +6,9 @@ import java.util.function.Consumer;
 
 /** The stretch of a cable that loses, garbles and delays packets. It keeps their order. */
 final class Hazard {
+  /** Above all data lanes' credits. Only SMPs, which need none, can fill a cable this far. */
+  private static final int MAX_DELAYED = 1 << 14;
+
   private final Backplane backplane;
   private final Consumer<LinkPacket> next;
   private final ArrayDeque<LinkPacket> delayed = new ArrayDeque<>(0);
@@ -34,7 +37,9 @@ final class Hazard {
         && backplane.random().nextDouble() < impairment.corruption()) {
       garble(packet);
     }
-    if (impairment.delayNanos() == 0) {
+    boolean full = delayed.size() >= MAX_DELAYED && packet.lane == LinkPacket.MANAGEMENT_LANE;
+    packet.lost |= full;
+    if (impairment.delayNanos() == 0 || full) {
       next.accept(packet);
       return;
     }

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The link layer of one port: its state, its queues, and its end of a cable. */
 public final class LinkPort extends Backplane.Actor {
-  /** The longest that a packet waits at a port, whatever its HOQLife. It ends every deadlock. */
+  /** The longest HOQLife that counts. It ends every deadlock. */
   public static final long MAX_LIFE_NANOS = TimeUnit.SECONDS.toNanos(4);
 
   private static final int PACKETS_PER_TURN = 64;
@@ -66,6 +66,9 @@ public final class LinkPort extends Backplane.Actor {
   private int dataLanes = Envelope.DATA_LANES;
   private long lifeNanos = MAX_LIFE_NANOS;
   private long freeAt;
+
+  /** A bit for each lane that has sent since {@link #expiry} was started. */
+  private int moved;
 
   public LinkPort(Backplane backplane, Owner owner) {
     this.backplane = backplane;
@@ -129,7 +132,7 @@ public final class LinkPort extends Backplane.Actor {
     if (state != Port.State.DOWN) {
       state = Port.State.DOWN;
       count(PortCounter.LINK_DOWNED, 1);
-      count(PortCounter.XMIT_DISCARDS, queues.discardUpTo(Long.MAX_VALUE));
+      count(PortCounter.XMIT_DISCARDS, queues.discard(-1, Long.MAX_VALUE));
       outbound.flush();
       inbound.flush();
       owner.linkChanged();
@@ -166,6 +169,8 @@ public final class LinkPort extends Backplane.Actor {
    * count.
    */
   public void impair(Impairment leaving, Impairment coming) {
+    freeAt = 0; // The last packet at a very low rate could hold the link for hours.
+    creditArrived();
     outbound.impair(leaving);
     inbound.impair(coming);
   }
@@ -224,6 +229,7 @@ public final class LinkPort extends Backplane.Actor {
       backplane.wake(this);
     }
     if (hasBacklog() && !expiry.isRunning()) {
+      moved = 0;
       expiry.startIn(lifeNanos);
     }
     if (sent > 0) {
@@ -252,6 +258,7 @@ public final class LinkPort extends Backplane.Actor {
   }
 
   private void transmit(LinkPacket packet, Cable out) {
+    moved |= 1 << packet.lane;
     count(PortCounter.XMIT_PKTS, 1);
     count(PortCounter.XMIT_DATA, packet.length() / 4);
     if (packet.lane != MANAGEMENT) {
@@ -277,8 +284,9 @@ public final class LinkPort extends Backplane.Actor {
     }
   }
 
+  /** HOQLife is for the head of a queue. So a lane that moves, however slowly, loses nothing. */
   private void expire() {
-    count(PortCounter.XMIT_DISCARDS, queues.discardUpTo(backplane.timers().now() - lifeNanos));
+    count(PortCounter.XMIT_DISCARDS, queues.discard(~moved, backplane.timers().now() - lifeNanos));
     backplane.wake(this);
     owner.drained();
   }

@@ -38,12 +38,14 @@ final class OutputQueues {
     }
   }
 
-  /** Drops the packets that were queued at or before a time, and returns how many. */
-  int discardUpTo(long time) {
+  /** Drops what was queued by a time on the lanes whose bits are set, and returns how many. */
+  int discard(int chosen, long time) {
     int count = 0;
-    for (ArrayDeque<LinkPacket> queue : lanes) {
+    for (int left = chosen & occupied; left != 0; left &= left - 1) {
+      int lane = Integer.numberOfTrailingZeros(left);
+      ArrayDeque<LinkPacket> queue = of(lane);
       for (; !queue.isEmpty() && queue.getFirst().queuedAt <= time; count++) {
-        remove(queue.getFirst().lane).release();
+        remove(lane).release();
       }
     }
     return count;

@@ -112,6 +112,7 @@ public final class UdpCable extends Backplane.Actor implements Cable {
   private void onStall() {
     if (port.hasBacklog()) {
       ask();
+      port.creditArrived(); // It stalls, and so asks, again if the answer is lost.
     }
   }
 

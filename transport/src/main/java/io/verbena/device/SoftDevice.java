@@ -128,7 +128,7 @@ public final class SoftDevice implements Device {
     if (port instanceof IbPort ib) {
       ib.watch((type, explanation) -> events.add(type, this, explanation));
     } else {
-      PerformanceAgent.register(mads, 1, (_, counter) -> counter.sum(loops::count));
+      PerformanceAgent.register(mads, 1, 1, (_, counter) -> counter.sum(loops::count));
     }
     if (port instanceof RocePort roce) {
       Probes.register(mads, roce);

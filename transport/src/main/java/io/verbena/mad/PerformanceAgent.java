@@ -53,22 +53,29 @@ public final class PerformanceAgent implements MadService.Server {
 
   private final MadService service;
   private final int ports;
+  private final int own;
   private final Source source;
   private final Map<Cell, Long> clearedAt = new HashMap<>();
 
-  private PerformanceAgent(MadService service, int ports, Source source) {
+  private PerformanceAgent(MadService service, int ports, int own, Source source) {
     this.service = service;
     this.ports = ports;
+    this.own = own;
     this.source = source;
   }
 
-  /** Serves the counters of ports 0 to {@code ports}. */
-  public static void register(MadService service, int ports, Source source) {
+  /**
+   * Serves the counters of a node's ports. An adapter answers for the port that is asked, whichever
+   * is selected: tools select 0 unless told, and a program knows its own port as 1.
+   *
+   * @param own the port that the agent is on; 0 on a switch
+   */
+  public static void register(MadService service, int ports, int own, Source source) {
     service.register(
         Stream.of(Mad.METHOD_GET, Mad.METHOD_SET)
             .map(method -> new MadService.Topic(Pma.MGMT_CLASS, Pma.CLASS_VERSION, 0, method))
             .toList(),
-        new PerformanceAgent(service, ports, source));
+        new PerformanceAgent(service, ports, own, source));
   }
 
   @Override
@@ -108,13 +115,18 @@ public final class PerformanceAgent implements MadService.Server {
         .set(Pma.COUNTER_SELECT, selected);
     for (Row row : rows) {
       boolean clear = mad.get(Mad.METHOD) == Mad.METHOD_SET && (selected >> row.selectBit & 1) != 0;
-      IntStream chosen = port == ALL_PORTS ? IntStream.rangeClosed(1, ports) : IntStream.of(port);
-      long shown = chosen.mapToLong(number -> read(new Cell(number, row), clear)).sum();
+      long shown = chosen(port).mapToLong(number -> read(new Cell(number, row), clear)).sum();
       // Counters stop at their highest value; they do not wrap.
       long highest = row.field.bits() == Long.SIZE ? Long.MAX_VALUE : (1L << row.field.bits()) - 1;
       mad.set(row.field, Math.min(highest, shown));
     }
     return 0;
+  }
+
+  private IntStream chosen(int port) {
+    return own != 0
+        ? IntStream.of(own)
+        : port == ALL_PORTS ? IntStream.rangeClosed(1, ports) : IntStream.of(port);
   }
 
   private long read(Cell cell, boolean clear) {

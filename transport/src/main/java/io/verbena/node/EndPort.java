@@ -66,7 +66,7 @@ final class EndPort extends Backplane.Actor {
     smi = new Smi(node, this);
     engine.onSchedule(() -> site.backplane().wake(this));
     host.mads().sendSmpsThrough(this::sendSmp);
-    PerformanceAgent.register(host.mads(), node.identity.ports(), node::counter);
+    PerformanceAgent.register(host.mads(), node.identity.ports(), port.number, node::counter);
   }
 
   EndPortAgent agent() {

@@ -82,7 +82,7 @@ final class EndPortAgent {
     // A subnet manager that is gone must not lock its successor out for ever.
     lease = timers.create(() -> PortInfo.M_KEY_PROTECT_BITS.set(info, 0));
     view = new IbPort(node.name(), guids[0], node.site.directory(), node.site.io(), setup());
-    traps = new Traps(timers, node.identity.type(), view, () -> PortInfo.M_KEY.getLong(info), smi);
+    traps = new Traps(timers, node.identity.type(), view, smi);
   }
 
   IbPort view() {

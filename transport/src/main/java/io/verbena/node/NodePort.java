@@ -11,7 +11,6 @@ import io.verbena.packet.mad.Field;
 import io.verbena.packet.mad.Smp.PortInfo;
 import io.verbena.verbs.Mtu;
 import io.verbena.verbs.Port;
-import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 
@@ -37,7 +36,6 @@ final class NodePort {
   /** Lets the response to the Set that ends a link leave by it first. */
   private static final long RETRAIN_DELAY_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
-  private static final long UNSET = -1;
   private static final List<Port.State> STATES = List.of(Port.State.values());
 
   private static final List<Field> SETTABLE =
@@ -68,6 +66,7 @@ final class NodePort {
   /** For each input port, the lanes of the 16 service levels, from the top nibble down. */
   private final long[] slToVl;
 
+  private final boolean[] slToVlIsSet;
   private boolean enforcesInbound;
   private boolean enforcesOutbound;
 
@@ -77,7 +76,7 @@ final class NodePort {
     pkeys = new PKeyTable(partitions);
     retrain = site.backplane().timers().create(link::retrain);
     slToVl = new long[inputs];
-    Arrays.fill(slToVl, UNSET);
+    slToVlIsSet = new boolean[inputs];
     PortInfo.LINK_WIDTH_ENABLED.set(info, WIDTHS_1X_4X);
     PortInfo.LINK_WIDTH_SUPPORTED.set(info, WIDTHS_1X_4X);
     PortInfo.LINK_WIDTH_ACTIVE.set(info, WIDTH_4X);
@@ -135,7 +134,13 @@ final class NodePort {
     return stateMoves
         && (physical <= DISABLED || physical == physicalState())
         && PortInfo.NEIGHBOR_MTU.get(wanted) <= PortInfo.MTU_CAP.get(info)
-        && PortInfo.OPERATIONAL_VLS.get(wanted) <= EIGHT_LANES;
+        && PortInfo.OPERATIONAL_VLS.get(wanted) <= EIGHT_LANES
+        && leavesAny(PortInfo.LINK_WIDTH_ENABLED.get(wanted), WIDTHS_1X_4X)
+        && leavesAny(PortInfo.LINK_SPEED_ENABLED.get(wanted), SPEEDS_TO_QDR);
+  }
+
+  private static boolean leavesAny(int enabled, int supported) {
+    return enabled == 0 || (enabled & supported) != 0;
   }
 
   void apply(byte[] wanted) {
@@ -162,10 +167,9 @@ final class NodePort {
 
   /** Until a subnet manager sets it, the table spreads the service levels over the lanes in use. */
   int laneOf(int input, int serviceLevel) {
-    long table = slToVl[input];
-    return table == UNSET
-        ? serviceLevel & (link.dataLanes() - 1)
-        : (int) (table >>> (60 - 4 * serviceLevel)) & 0xF;
+    return slToVlIsSet[input]
+        ? (int) (slToVl[input] >>> (60 - 4 * serviceLevel)) & 0xF
+        : serviceLevel & (link.dataLanes() - 1);
   }
 
   long slToVl(int input) {
@@ -178,6 +182,7 @@ final class NodePort {
 
   void slToVl(int input, long table) {
     slToVl[input] = table;
+    slToVlIsSet[input] = true;
   }
 
   /** For a switch's port: whether a packet may come in from the node behind it. */

@@ -16,7 +16,6 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
-import java.util.function.LongSupplier;
 
 /**
  * Tells the subnet manager what has happened at a node, again and again until it represses the
@@ -35,7 +34,6 @@ final class Traps {
 
   private final int nodeType;
   private final IbPort port;
-  private final LongSupplier managementKey;
   private final BiConsumer<MadAddress, Mad> smi;
   private final Timers.Timer timer;
 
@@ -45,15 +43,9 @@ final class Traps {
   private long transactionId;
   private long waitNanos;
 
-  Traps(
-      Timers timers,
-      int nodeType,
-      IbPort port,
-      LongSupplier managementKey,
-      BiConsumer<MadAddress, Mad> smi) {
+  Traps(Timers timers, int nodeType, IbPort port, BiConsumer<MadAddress, Mad> smi) {
     this.nodeType = nodeType;
     this.port = port;
-    this.managementKey = managementKey;
     this.smi = smi;
     timer = timers.create(this::send);
   }
@@ -134,9 +126,7 @@ final class Traps {
       return;
     }
     MadAddress sm = new MadAddress(port.route(AddressVector.toLid(port.smLid())), 0, 0xFFFF);
-    pending
-        .values()
-        .forEach(trap -> smi.accept(sm, trap.copy().set(Smp.M_KEY, managementKey.getAsLong())));
+    pending.values().forEach(trap -> smi.accept(sm, trap.copy()));
     timer.startIn(waitNanos);
     waitNanos = Math.min(2 * waitNanos, LONGEST_WAIT_NANOS);
   }

@@ -273,4 +273,48 @@ class UdpCableTest {
     assertThat(b.received).containsExactly(1);
     assertThat(backplane.pool().inUse()).isZero();
   }
+
+  @Test
+  void aSlowLaneLosesNothingHoweverLongItsQueue() {
+    activate();
+    a.port.configure(1024, 8, 300 * MILLISECOND);
+    a.port.impair(new Impairment(0, 0, 0, LENGTH * 8 * 10), Impairment.NONE);
+    IntStream.range(0, 12).forEach(serial -> a.send(0, serial));
+    run(1300);
+    assertThat(b.received).hasSize(12);
+  }
+
+  @Test
+  void undoingARateFreesTheLinkAtOnce() {
+    activate();
+    a.port.impair(new Impairment(0, 0, 0, 1), Impairment.NONE);
+    a.send(0, 0);
+    a.send(0, 1);
+    run(5);
+    a.port.impair(Impairment.NONE, Impairment.NONE);
+    run(5);
+    assertThat(b.received).containsExactly(0, 1);
+  }
+
+  @Test
+  void aStalledSenderAsksAgainWhenTheAnswerIsLost() {
+    activate();
+    loss = 1;
+    IntStream.range(0, CREDITS + 1).forEach(serial -> a.send(0, serial));
+    run(10);
+    loss = 0;
+    run(10);
+    assertThat(b.received).containsExactly(CREDITS);
+  }
+
+  @Test
+  void aLongCableHoldsOnlySoManySmps() {
+    activate();
+    a.port.impair(new Impairment(0, 0, 1000 * MILLISECOND, 0), Impairment.NONE);
+    for (int round = 0; round < 17; round++) {
+      IntStream.range(0, 1024).forEach(serial -> a.send(LinkPacket.MANAGEMENT_LANE, serial));
+      run(1);
+    }
+    assertThat(backplane.pool().inUse()).isEqualTo(16 * 1024);
+  }
 }

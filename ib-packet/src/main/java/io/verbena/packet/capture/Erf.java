@@ -38,7 +38,8 @@ final class Erf {
     }
     Frame.Link link =
         switch (record.get(8) & 0x7F) {
-          case TYPE_ETHERNET, 11, 16, 20 -> Frame.Link.ETHERNET; // plain, and three kinds of coloured
+          case TYPE_ETHERNET, 11, 16, 20 ->
+              Frame.Link.ETHERNET; // plain, and three kinds of coloured
           case TYPE_INFINIBAND -> Frame.Link.INFINIBAND;
           default -> Frame.Link.OTHER;
         };

@@ -16,7 +16,12 @@ class PcapWriterTest {
   private static final Instant TIME = Instant.ofEpochSecond(1_700_000_000, 999_999_999);
 
   @ParameterizedTest
-  @CsvSource({"ETHERNET, IPV4, 0", "ETHERNET, IPV6, 9", "INFINIBAND, GLOBAL, 0", "INFINIBAND, IPV4, 9"})
+  @CsvSource({
+    "ETHERNET, IPV4, 0",
+    "ETHERNET, IPV6, 9",
+    "INFINIBAND, GLOBAL, 0",
+    "INFINIBAND, IPV4, 9"
+  })
   void aFrameIsReadAsItWasWritten(Frame.Link file, Frames kind, int cut) throws IOException {
     byte[] bytes = kind.bytes();
     ByteBuffer kept = ByteBuffer.wrap(Arrays.copyOf(bytes, bytes.length - cut));
