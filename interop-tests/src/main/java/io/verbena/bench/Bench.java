@@ -3,6 +3,7 @@ package io.verbena.bench;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -63,10 +64,10 @@ public final class Bench {
             "round %d of %d, %s: %s%n", round, options.rounds(), trial.name(), values);
       }
     }
-    Table table =
-        new Table(
-            options.rows(),
-            figure -> Summary.of(requireNonNull(samples.get(figure)).stream().mapToDouble(x -> x)));
+    List<Result> results =
+        options.rows().stream()
+            .map(row -> Result.of(row, figure -> requireNonNull(samples.get(figure))))
+            .toList();
     System.out.printf(
         "Median (min-max) of %d rounds of %d s; veth at MTU 1500; cores %d and %d; I/O mode: %s%n%n%s%n",
         options.rounds(),
@@ -74,7 +75,10 @@ public final class Bench {
         hosts.clientCore(),
         hosts.serverCore(),
         options.io().orElse("default"),
-        table);
-    return table.allMet() ? 0 : MISSED;
+        new Table(results));
+    if (options.plot().isPresent()) {
+      Files.writeString(options.plot().get(), new Plot(results).toString());
+    }
+    return results.stream().allMatch(Result::isMet) ? 0 : MISSED;
   }
 }

@@ -22,7 +22,7 @@ final class IdleTrial implements Trial {
 
   @Override
   public String run(Hosts hosts, Options options) throws IOException, InterruptedException {
-    Options brief = new Options(options.rows(), options.rounds(), 1, options.io());
+    Options brief = options.lasting(1);
     try (Child listener = visit.startServer(hosts, brief)) {
       visit.runClient(hosts, brief);
       Thread.sleep(SETTLING);

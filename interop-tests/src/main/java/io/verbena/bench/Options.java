@@ -1,19 +1,22 @@
 package io.verbena.bench;
 
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 
 /** The benchmark's command line. */
-record Options(List<Row> rows, int rounds, int seconds, Optional<String> io) {
+record Options(List<Row> rows, int rounds, int seconds, Optional<String> io, Optional<Path> plot) {
   static final String USAGE =
       """
-      usage: interop-tests/bench [--rows NAME,...] [--rounds N] [--seconds S] [--io MODE]
+      usage: interop-tests/bench [--rows NAME,...] [--rounds N] [--seconds S] [--io MODE] [--plot FILE]
              interop-tests/bench --soak [--minutes M]
         --rows     any of %s; default: all
         --rounds   runs of each program; default: 5
         --seconds  measured in each run; default: 3
         --io       io_uring, epoll or nio; default: Verbena's own choice
+        --plot     where to draw the ratios beside their targets, as SVG
         --soak     verified data, loss and connection churn, in place of the rows
         --minutes  of the soak; default: 30"""
           .formatted(Rows.names());
@@ -24,6 +27,7 @@ record Options(List<Row> rows, int rounds, int seconds, Optional<String> io) {
     int rounds = 5;
     int seconds = 3;
     Optional<String> io = Optional.empty();
+    Optional<Path> plot = Optional.empty();
     int minutes = 30;
     for (Iterator<String> rest =
             arguments.stream().filter(word -> !word.equals("--soak")).iterator();
@@ -42,16 +46,31 @@ record Options(List<Row> rows, int rounds, int seconds, Optional<String> io) {
         case "--minutes" -> minutes = count(option, value);
         case "--io" ->
             io = Optional.of(check(option, value, "io_uring|epoll|nio", "io_uring, epoll or nio"));
+        case "--plot" -> plot = Optional.of(writable(value));
         default -> throw new IllegalArgumentException("Unknown option " + option + ": see --help.");
       }
     }
     if (arguments.contains("--soak")) {
-      return new Options(PathRows.soak(minutes), 1, 60 * minutes, io);
+      return new Options(PathRows.soak(minutes), 1, 60 * minutes, io, plot);
     }
     if (arguments.contains("--minutes")) {
       throw new IllegalArgumentException("--minutes is for --soak: rows take --seconds.");
     }
-    return new Options(rows, rounds, seconds, io);
+    return new Options(rows, rounds, seconds, io, plot);
+  }
+
+  Options lasting(int otherSeconds) {
+    return new Options(rows, rounds, otherSeconds, io, plot);
+  }
+
+  /** Checked now, since the file is written only after all rounds. */
+  private static Path writable(String name) {
+    Path file = Path.of(name).toAbsolutePath();
+    if (Files.isDirectory(file) || !Files.isWritable(file.resolveSibling("."))) {
+      throw new IllegalArgumentException(
+          "--plot is '%s': name a file in a folder that you can write to.".formatted(name));
+    }
+    return file;
   }
 
   private static int count(String option, String value) {

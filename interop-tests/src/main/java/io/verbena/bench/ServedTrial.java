@@ -15,8 +15,7 @@ record ServedTrial(PairTrial programs, int warmUpSeconds) implements Trial {
         Child server = hosts.startServer(Programs.launcher("daemon"))) {
       client.awaitOutput("serving");
       server.awaitOutput("serving");
-      programs.run(
-          hosts, new Options(options.rows(), options.rounds(), warmUpSeconds, options.io()));
+      programs.run(hosts, options.lasting(warmUpSeconds));
       return programs.run(hosts, options);
     }
   }

@@ -6,7 +6,6 @@ import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /** The results, as a Markdown table that also reads well in a terminal. */
@@ -15,32 +14,21 @@ final class Table {
       List.of("Work", "Unit", "Verbena", "Peer", "Ratio", "Target", "Result");
 
   private final List<List<String>> lines = new ArrayList<>(List.of(HEADINGS));
-  private boolean allMet = true;
 
-  Table(List<Row> rows, Function<Row.Figure, Summary> summaries) {
-    for (Row row : rows) {
-      Summary ours = summaries.apply(row.verbena());
-      double judged = ours.median();
-      String peer = "";
-      String ratio = "";
-      if (row.peer().isPresent()) {
-        Summary theirs = summaries.apply(row.peer().get());
-        judged /= theirs.median();
-        peer = row.peer().get().trial().name() + " " + format(theirs);
-        ratio = format(judged);
-      }
-      boolean met = row.target().isMetBy(judged);
-      allMet &= met;
-      boolean none = row.target().equals(Target.NONE);
-      String target = none ? "" : row.target().toString();
-      String result = met ? "met" : "MISSED";
+  Table(List<Result> results) {
+    for (Result result : results) {
+      Row row = result.row();
+      String peer = row.peer().map(figure -> figure.trial().name() + " ").orElse("");
       lines.add(
-          List.of(row.title(), row.unit(), format(ours), peer, ratio, target, none ? "" : result));
+          List.of(
+              row.title(),
+              row.unit(),
+              format(result.verbena()),
+              result.peer().map(theirs -> peer + format(theirs)).orElse(""),
+              result.peer().isPresent() ? format(result.judged()) : "",
+              result.hasTarget() ? row.target().toString() : "",
+              !result.hasTarget() ? "" : result.isMet() ? "met" : "MISSED"));
     }
-  }
-
-  boolean allMet() {
-    return allMet;
   }
 
   private static String format(Summary summary) {

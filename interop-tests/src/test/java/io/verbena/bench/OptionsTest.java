@@ -12,7 +12,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 class OptionsTest {
   @Test
   void byDefaultEveryRowRunsFiveTimes() {
-    assertThat(Options.parse(List.of())).isEqualTo(new Options(Rows.ALL, 5, 3, Optional.empty()));
+    assertThat(Options.parse(List.of()))
+        .isEqualTo(new Options(Rows.ALL, 5, 3, Optional.empty(), Optional.empty()));
   }
 
   @Test
@@ -45,6 +46,7 @@ class OptionsTest {
           --seconds   | --seconds is ''
           --io select | --io is 'select'
           --minutes 3 | is for --soak
+          --plot /no/such/file | --plot is '/no/such/file'
           --quick     | Unknown option --quick
           """)
   void aMistakeIsNamed(String arguments, String message) {
