@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.verbena.cable.Impairment;
 import io.verbena.cable.LinkPort;
 import io.verbena.mad.PortCounter;
+import io.verbena.packet.header.Lrh;
 import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.Smp;
 import io.verbena.verbs.AddressVector;
@@ -21,6 +22,7 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -148,14 +150,29 @@ class ForwardingTest {
   @Test
   void aRoutingLoopEndsAfter64Hops() throws IOException {
     int lid = net.lid("H7");
+    int source = net.lid("H0");
     route("L0", lid, 3);
     route("S0", lid, 2);
     route("L1", lid, 4);
     route("S1", lid, 1);
-    long before = net.counter("S0", 2, PortCounter.XMIT_PKTS);
+    AtomicInteger laps = new AtomicInteger();
+    // The port's counter would also see whatever the subnet manager still has to say.
+    net.fabric
+        .loop()
+        .run(
+            () ->
+                net.node("S0")
+                    .link(2)
+                    .observe(
+                        (bytes, offset, _) -> {
+                          Lrh lrh = new Lrh().wrap(bytes, offset);
+                          if (lrh.destinationLid() == lid && lrh.sourceLid() == source) {
+                            laps.incrementAndGet();
+                          }
+                        }));
     new UdEnd(net.device("H0"), 0).send(AddressVector.toLid(lid), 2);
     until(() -> assertThat(net.counter("L0", 4, PortCounter.RCV_SWITCH_RELAY_ERRORS)).isEqualTo(1));
-    assertThat(net.counter("S0", 2, PortCounter.XMIT_PKTS) - before).isEqualTo(16);
+    assertThat(laps).hasValue(16);
   }
 
   @Test

@@ -62,8 +62,9 @@ final class Erf {
   /** Puts what goes before an Ethernet or InfiniBand frame. */
   static void putHeader(ByteBuffer out, Frame frame) {
     boolean ethernet = frame.link() == Frame.Link.ETHERNET;
-    long fraction = (((long) frame.time().getNano() << 32) + 500_000_000L) / 1_000_000_000L;
-    out.putLong(Long.reverseBytes(frame.time().getEpochSecond() << 32 | fraction));
+    Instant time = frame.time();
+    long fraction = (((long) time.getNano() << 32) + 500_000_000L) / 1_000_000_000L;
+    out.putLong(Long.reverseBytes(time.getEpochSecond() << 32 | fraction));
     out.put((byte) (ethernet ? TYPE_ETHERNET : TYPE_INFINIBAND)).put(VARYING_LENGTH);
     out.putShort((short) (headerLength(frame.link()) + frame.bytes().limit()));
     out.putShort((short) 0).putShort((short) frame.wireLength());

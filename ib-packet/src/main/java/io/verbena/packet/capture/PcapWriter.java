@@ -58,7 +58,8 @@ public final class PcapWriter implements Closeable, Flushable {
     if (record.capacity() < length) {
       record = ByteBuffer.allocate(length);
     }
-    record.clear().putInt((int) frame.time().getEpochSecond()).putInt(frame.time().getNano());
+    Instant time = frame.time();
+    record.clear().putInt((int) time.getEpochSecond()).putInt(time.getNano());
     record.putInt(header + captured).putInt((int) (header + frame.wireLength()));
     if (erf) {
       Erf.putHeader(record, frame);

@@ -120,6 +120,7 @@ final class Reencoder {
       case ATOMIC_ACK_ETH -> to.atomicAckEth().set(from.atomicAckEth().original());
       case IMM_DT -> to.immDt().set(from.immDt().data());
       case IETH -> to.ieth().set(from.ieth().rkey());
+      case REPORT_ETH -> throw new AssertionError("No other implementation sends a REPORT");
       case CNP_RESERVED -> throw new AssertionError("A CNP is written whole");
     }
   }
