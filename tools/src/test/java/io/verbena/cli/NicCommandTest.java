@@ -39,6 +39,12 @@ class NicCommandTest {
       cable    | 0x0000: 77 04             | identifier 0x77 is unknown
       list     | hello                     | Its form is unknown
       link     | rx_packets: 1             | no output of ethtool or mstlink
+      list     | mlx5_0/fw_ver\t1.2\tnote  | has 3 columns
+      link     | a/ports/1/state 4: ACTIVE ok | is '4: ACTIVE ok', which sysfs never prints
+      link     | a/ports/1/rate:25 Gb/s    | sysfs never prints
+      list     | a/device 0x10             | sysfs never prints
+      counters | a/ports/1/counters/port_rcv_data 2.19578E+12 | is '2.19578E+12'
+      config   | UCTX_EN True(1) True(1) Tr | cut short
       counters | mlx5_0/fw_ver 1           | no counters
       config   | rx_packets: 1             | no output of mstconfig
       caps     | ff 00                     | Give --type
@@ -87,6 +93,42 @@ class NicCommandTest {
 
     assertThat(nic("caps FILE --type qos", page).status()).isZero();
     assertThat(nic("caps FILE --type roce", page).err()).contains("none is roce");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "caps FILE --match colour, No flow table has a field",
+    "caps FILE --type colour, No capability page is named",
+    "diff FILE FILE --ignore=, would hide all drift"
+  })
+  void aWrongArgumentIsStatusTwo(String arguments, String cause) throws IOException {
+    Path page = file("page", "[qos]\n80 00");
+    Outcome outcome = nic(arguments, page, page);
+
+    assertThat(outcome.err()).contains(cause);
+    assertThat(outcome.status()).isEqualTo(2);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "list, me:/sys/class/net/eth2/device $ grep -r . ., mlx5_0/fw_ver\t1.2",
+    "config, DB_1 # mstconfig query, UCTX_EN True(1) True(1) True(1)"
+  })
+  void aPromptThatLooksLikeARowIsPassedOver(String command, String prompt, String row)
+      throws IOException {
+    assertThat(nic(command + " FILE --json", file("pasted", prompt + "\n" + row + "\t\t")))
+        .isEqualTo(nic(command + " FILE --json", file("clean", row)));
+  }
+
+  @Test
+  void countersOfTroubleThatAreGoneAreDriftUnlessTheyAreOfAQueue() throws IOException {
+    Path whole = file("whole", "rx_bytes: 1\nrx_crc_errors_phy: 0\nrx3_wqe_err: 0");
+    Outcome cut = nic("diff FILE FILE", whole, file("cut", "rx_bytes: 2"));
+
+    assertThat(cut.out()).containsPattern("counters.missing +0 +1 .*rx_crc_errors_phy.*cut short");
+    assertThat(cut.status()).isEqualTo(3);
+    assertThat(nic("diff FILE FILE", whole, file("fewer", "rx_crc_errors_phy: 0")).status())
+        .isZero();
   }
 
   @Test

@@ -46,7 +46,7 @@ import org.jspecify.annotations.Nullable;
 /** One port of a card, as a device. */
 final class CardDevice implements Device {
 
-  /** Guards every verb but posting and polling. */
+  /** Guards every verb but posting and polling, and the posting of a bind. */
   final Object lock = new Object();
 
   final Card card;

@@ -267,7 +267,7 @@ final class CardQueuePair extends Resource implements QueuePair {
   @Override
   public void postReceive(ReceiveRequest request) {
     sides.postReceive(request);
-    if (failure != null) {
+    if (failure != null || state == QueuePairState.ERROR) {
       // Not every card flushes a receive that is posted in ERROR.
       synchronized (device.lock) {
         if (state() == QueuePairState.ERROR && !isClosed()) {

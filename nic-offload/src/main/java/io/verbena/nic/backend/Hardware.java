@@ -1,6 +1,7 @@
 package io.verbena.nic.backend;
 
 import io.verbena.nic.abi.DeviceList;
+import io.verbena.nic.abi.Ibv;
 import io.verbena.spi.Backend;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.DeviceChoice;
@@ -29,6 +30,8 @@ public final class Hardware implements Backend {
    * Linux has this file if it has any RDMA. Looking spares other hosts the loading of a library.
    */
   private static final File KERNEL_HAS_VERBS = new File("/sys/class/infiniband_verbs/abi_version");
+
+  private static final int RXE_VENDOR = 0xFFFFFF;
 
   /**
    * A port of a device, as it was when it was listed.
@@ -115,6 +118,11 @@ public final class Hardware implements Backend {
     return addresses.min(
         Comparator.comparing(InetAddress::isLinkLocalAddress)
             .thenComparing(address -> address instanceof Inet6Address));
+  }
+
+  /** Whether a device is Linux rxe, or that of {@code verbena run}, whatever it is named. */
+  public static boolean isRxe(Device device) {
+    return device instanceof CardDevice own && own.card.get(Ibv.DeviceAttr.VENDOR_ID) == RXE_VENDOR;
   }
 
   /** As {@link Found#model}; nothing for the software device. */

@@ -82,7 +82,23 @@ final class QueueSides {
     if (sends.queue().lacksRoomFor(count)) {
       sends.completions().drain(); // Perhaps the completion that makes room is one of our own.
     }
-    sends.queue().post(only, requests, count);
+    if (binds(only, requests, count)) {
+      // The provider follows the pointers of the window and the region, so neither may close.
+      synchronized (queuePair.device.lock) {
+        sends.queue().post(only, requests, count);
+      }
+    } else {
+      sends.queue().post(only, requests, count);
+    }
+  }
+
+  private static boolean binds(@Nullable SendRequest only, SendRequest[] requests, int count) {
+    for (int index = 0; index < count; index++) {
+      if ((only == null ? requests[index] : only).kind() == SendRequest.Kind.BIND_WINDOW) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** A receive that is posted in ERROR waits for {@link #flushReceives}, and not for the card. */

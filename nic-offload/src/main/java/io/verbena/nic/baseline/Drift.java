@@ -56,7 +56,10 @@ public record Drift(List<Difference> differences, List<Topic> compared, List<Top
     Readings now = only(after, common);
     differences.addAll(facts(Facts.of(old, common), Facts.of(now, common)));
     if (common.contains(Topic.COUNTERS) || common.contains(Topic.SYSFS)) {
-      differences.addAll(trouble(old.anyCounters(), now.anyCounters()));
+      Counters earlier = old.anyCounters();
+      Counters later = now.anyCounters();
+      differences.addAll(trouble(earlier, later));
+      gone(earlier, later).ifPresent(differences::add);
     }
     return new Drift(differences, List.copyOf(common), oneSided);
   }
@@ -80,6 +83,22 @@ public record Drift(List<Difference> differences, List<Topic> compared, List<Top
                     Optional.ofNullable(after.get(name)),
                     Optional.empty()))
         .toList();
+  }
+
+  /** A file that was cut short must not pass as no drift. */
+  private static Optional<Difference> gone(Counters before, Counters after) {
+    List<String> names = before.troubleAbsentFrom(after);
+    return names.stream()
+        .findFirst()
+        .map(
+            first ->
+                new Difference(
+                    "counters.missing",
+                    Optional.of("0"),
+                    Optional.of(Integer.toString(names.size())),
+                    Optional.of(
+                        "Counters of trouble, such as %s, are gone. The file is cut short, or the driver has changed."
+                            .formatted(first))));
   }
 
   private static List<Difference> trouble(Counters before, Counters after) {

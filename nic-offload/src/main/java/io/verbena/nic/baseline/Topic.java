@@ -35,7 +35,7 @@ public enum Topic {
 
   boolean isIn(String text) {
     return switch (this) {
-      case SYSFS -> !Card.all(text).isEmpty();
+      case SYSFS -> Card.recognises(text);
       case LINK -> Link.recognises(text);
       case CAPS -> CapabilityDump.recognises(text);
       case CABLE -> Cable.recognises(text) && !CapabilityDump.recognises(text);

@@ -1,6 +1,7 @@
 package io.verbena.nic.card;
 
 import io.verbena.nic.text.Pasted;
+import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -22,8 +23,12 @@ public record Card(
       Pattern.compile(
           "((?:\\p{XDigit}{4,5}:)?)(\\p{XDigit}{2}:\\p{XDigit}{2}\\.[0-7]) (?!.*bridge).*\\b15b3:(\\p{XDigit}{4})\\b.*");
 
+  public static boolean recognises(String text) {
+    return Sysfs.recognises(text) || !Pasted.matching(text, LSPCI).isEmpty();
+  }
+
   /** The cards in sysfs text, or in what {@code lspci -nn} prints. */
-  public static List<Card> all(String text) {
+  public static List<Card> all(String text) throws IOException {
     String listed =
         Pasted.matching(text, LSPCI).stream()
             .map(
@@ -42,7 +47,6 @@ public record Card(
     Optional<Integer> id =
         sysfs
             .get("device")
-            .filter(hex -> hex.matches("0x\\p{XDigit}{4}"))
             .map(Integer::decode)
             .or(
                 () ->

@@ -77,6 +77,17 @@ public record Counters(Map<String, BigInteger> values) {
         .toList();
   }
 
+  /**
+   * The counters of trouble that another sample lacks, but for those of queues, which come and go.
+   */
+  public List<String> troubleAbsentFrom(Counters other) {
+    return totals().stream()
+        .filter(counter -> !counter.isOfOneQueue())
+        .map(Counter::name)
+        .filter(name -> !other.values.containsKey(name) && Trouble.of(name).isPresent())
+        .toList();
+  }
+
   /** The counters' movement, with rates if the time between the samples is known. */
   public List<Counter> since(Counters earlier, Optional<Duration> elapsed) {
     Optional<Double> seconds =

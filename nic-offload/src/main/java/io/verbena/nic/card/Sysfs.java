@@ -26,10 +26,34 @@ record Sysfs(Map<String, String> values) {
   private static final Pattern OWNER =
       Pattern.compile("(?:.*?\\b(?:infiniband|net)/)?(?:\\./)?([^/]*)/.*");
 
-  static List<Sysfs> devices(String text) {
+  private static final Pattern PROMPT = Pattern.compile("[$#%>].*");
+
+  static boolean recognises(String text) {
+    return !entries(text).isEmpty();
+  }
+
+  private static List<MatchResult> entries(String text) {
+    return Pasted.matching(text, ENTRY).stream()
+        .filter(entry -> !PROMPT.matcher(entry.group(2)).matches())
+        .toList();
+  }
+
+  static List<Sysfs> devices(String text) throws IOException {
+    for (String line : text.lines().toList()) {
+      if (line.contains("\t") && recognises(line) && cells(line) > 2) {
+        throw new IOException(
+            "The line %s has %d columns. Keep only the path and its value."
+                .formatted(Pasted.quoted(Pasted.lines(line).getFirst()), cells(line)));
+      }
+    }
     Map<String, Sysfs> devices = new LinkedHashMap<>();
-    for (MatchResult entry : Pasted.matching(text, ENTRY)) {
+    for (MatchResult entry : entries(text)) {
       String path = entry.group(1);
+      if (!entry.group(2).matches(formOf(path))) {
+        throw new IOException(
+            "The value of %s is %s, which sysfs never prints. Give the text as it was saved."
+                .formatted(path, Pasted.quoted(entry.group(2))));
+      }
       devices
           .computeIfAbsent(
               pciAddress(path).orElseGet(() -> owner(path)), _ -> new Sysfs(new LinkedHashMap<>()))
@@ -37,6 +61,25 @@ record Sysfs(Map<String, String> values) {
           .put(path, entry.group(2));
     }
     return List.copyOf(devices.values());
+  }
+
+  private static int cells(String line) {
+    return Pasted.lines(line.replace('\t', '\n')).size();
+  }
+
+  /** What the kernel prints in a file. Anything else would pass for a value that is not known. */
+  private static String formOf(String path) {
+    if (path.contains("counters/")) {
+      return "\\d{1,20}|N/A.*";
+    }
+    return switch (path.substring(path.lastIndexOf('/') + 1)) {
+      case "vendor", "device" -> "0x\\p{XDigit}{4}";
+      case "state" -> "(\\d+: )?\\w+";
+      case "rate" -> "[\\d.]+ Gb/sec( \\([^()]*\\))?";
+      case "link_layer", "operstate" -> "\\w+";
+      case "speed", "current_link_width", "max_link_width" -> "-?\\d+";
+      default -> ".*";
+    };
   }
 
   /** The only device of the text; one with no attributes if it has none. */

@@ -39,6 +39,9 @@ final class QueryOutput {
     List<Setting> settings = new ArrayList<>();
     for (MatchResult row : Pasted.matching(text, ROW)) {
       List<String> values = values(row);
+      if (values.getFirst().matches("[$#%>]")) {
+        continue; // The prompt of a host with a name like a setting's.
+      }
       // Rows that were cut out with grep have no header, and then their number of values tells.
       boolean hasDefault =
           headers.isEmpty() ? values.size() == 3 : headers.getFirst().group(1) != null;
@@ -53,6 +56,10 @@ final class QueryOutput {
             "The row %s is damaged: it has %d values, and should have %d."
                 .formatted(Pasted.quoted(row.group()), values.size(), columns));
       }
+      if (isCut(values)) {
+        throw new IOException(
+            "The row %s is cut short in its last value.".formatted(Pasted.quoted(row.group())));
+      }
       String name = row.group(2);
       settings.add(
           Setting.of(
@@ -66,6 +73,14 @@ final class QueryOutput {
                   .map(NvDatabase.Named::parameter)));
     }
     return settings;
+  }
+
+  /** A label ends with its number, and the columns of a row are of one kind. */
+  private static boolean isCut(List<String> values) {
+    String last = values.getLast();
+    return !last.equals("N/A")
+        && !VALUE.matcher(last).matches()
+        && (last.matches("\\w+\\(\\d*|Array\\[.*") || VALUE.matcher(values.getFirst()).matches());
   }
 
   /** A long label may fill its column, and touch the next. */

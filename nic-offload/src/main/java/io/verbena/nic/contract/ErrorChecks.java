@@ -17,6 +17,7 @@ import io.verbena.verbs.WorkCompletion;
 import io.verbena.verbs.WorkCompletion.Kind;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** A queue pair's states, and what it says when work fails. */
 final class ErrorChecks {
@@ -28,6 +29,8 @@ final class ErrorChecks {
           new Check("a wrong lkey fails its request", ErrorChecks::wrongLocalKey),
           new Check("a message longer than its receive fails at both ends", ErrorChecks::tooLong),
           new Check("a SEND with no receive runs out of RNR retries", ErrorChecks::notReady),
+          new Check(
+              "a receive is flushed though the failure is not yet polled", ErrorChecks::unpolled),
           new Check("ERROR flushes, and RESET starts afresh", ErrorChecks::startAfresh));
 
   private ErrorChecks() {}
@@ -84,15 +87,11 @@ final class ErrorChecks {
     expect("What follows the receive", bytesOf(pair.far().slice(100, 100)), new byte[100]);
   }
 
-  /** Linux rxe has its own statuses for some failures, so another is reported but passes. */
   private static WorkCompletion nextFailure(Rig rig, End end, CompletionStatus standard)
       throws InterruptedException {
     WorkCompletion failed = end.next();
     expect("Whether " + failed + " failed", failed.status() != CompletionStatus.SUCCESS, true);
-    if (failed.status() != standard) {
-      rig.finding =
-          "%s The status is %s, not %s.".formatted(rig.finding, failed.status(), standard).strip();
-    }
+    rig.expectUnlessRxe(failed.status(), standard);
     return failed;
   }
 
@@ -103,6 +102,24 @@ final class ErrorChecks {
     far.connect(rig.path(), near.queuePair().number());
     near.queuePair().postSend(new SendRequest());
     near.next(CompletionStatus.RNR_RETRY_EXCEEDED);
+  }
+
+  private static void unpolled(Rig rig) throws Exception {
+    Rig.Pair pair = rig.rc();
+    End near = pair.near();
+    MemoryRegion far = pair.far().memory();
+    near.queuePair()
+        .postSend(new SendRequest().read(far.address(), far.rkey() ^ 1).add(near.slice(0, 8)));
+    // A wait on the completion queue would take the failure from a card.
+    long start = System.nanoTime();
+    while (near.queuePair().state() != QueuePairState.ERROR
+        && System.nanoTime() - start < Rig.PATIENCE.toNanos()) {
+      Thread.sleep(1);
+    }
+    expect("The state", near.queuePair().state(), QueuePairState.ERROR);
+    near.receive(7, near.slice(0, 8));
+    List<Long> ids = Stream.of(near.next(), near.next()).map(WorkCompletion::id).sorted().toList();
+    expect("The requests that ended", ids, List.of(0L, 7L));
   }
 
   private static void startAfresh(Rig rig) throws Exception {

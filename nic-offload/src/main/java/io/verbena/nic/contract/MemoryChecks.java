@@ -27,6 +27,7 @@ final class MemoryChecks {
           new Check("a region is registered again with other rights", MemoryChecks::reregister),
           new Check(
               "a type 1 window opens a region, until it is bound anew", MemoryChecks::typeOne),
+          new Check("a window opens nothing beyond its range", MemoryChecks::range),
           new Check("a type 2 window is invalidated by either end", MemoryChecks::typeTwo),
           new Check(
               "what is in use cannot close, and what is closed cannot be used",
@@ -99,6 +100,22 @@ final class MemoryChecks {
     int first = window.rkey();
     lend(pair, window, region.slice(1000, 100));
     expectShut(pair, region.address() + 64, first);
+  }
+
+  private static void range(Rig rig) throws Exception {
+    MemoryRegion region = rig.own(rig.device.allocate(4096, Access.BIND_WINDOW));
+    MemoryWindow window =
+        rig.own(rig.device.defaultDomain().allocateWindow(MemoryWindow.Type.TYPE_1));
+    Rig.Pair pair = rig.rc();
+    End near = pair.near();
+    lend(pair, window, region.slice(64, 100));
+    near.queuePair()
+        .postSend(
+            new SendRequest()
+                .write(region.address() + 160, window.rkey())
+                .add(near.slice(64, 8))
+                .signalled(true));
+    rig.expectUnlessRxe(near.next().status(), CompletionStatus.REMOTE_ACCESS_ERROR);
   }
 
   private static void typeTwo(Rig rig) throws Exception {

@@ -6,6 +6,7 @@ import io.verbena.verbs.Access;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.CompletionQueue;
+import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.Gid;
 import io.verbena.verbs.MemoryRegion;
@@ -104,6 +105,19 @@ final class Rig implements AutoCloseable {
   <T extends AutoCloseable> T own(T thing) {
     made.push(thing);
     return thing;
+  }
+
+  /**
+   * Linux rxe is known to have other statuses here: on it that is noted, and elsewhere it fails.
+   */
+  void expectUnlessRxe(CompletionStatus found, CompletionStatus standard) {
+    if (found != standard) {
+      String departure = "The status is %s, not %s.".formatted(found, standard);
+      if (!Hardware.isRxe(device)) {
+        throw new Broken(departure);
+      }
+      finding = (finding + " " + departure).strip();
+    }
   }
 
   /** An address at which the connection manager finds the device. */

@@ -85,7 +85,7 @@ class LinkTest {
   }
 
   @Test
-  void lspciListsCardsAndNotTheirBridges() {
+  void lspciListsCardsAndNotTheirBridges() throws IOException {
     List<Card> cards =
         Card.all(
             """

@@ -51,8 +51,9 @@ final class CapsCommand extends NicSubcommand {
       throw misuse("Give --search or --match, not both");
     }
     Capabilities capabilities = read();
-    if (match != null) {
-      List<FlowMatch> answers = FlowMatch.of(capabilities, match);
+    String field = match;
+    if (field != null) {
+      List<FlowMatch> answers = argument(() -> FlowMatch.of(capabilities, field));
       print(
           json -> RecordJson.field(json, "matches", answers),
           report ->
@@ -81,7 +82,8 @@ final class CapsCommand extends NicSubcommand {
     if (type == null) {
       return readings.capabilities();
     }
-    CapabilityType page = CapabilityDump.type(type);
+    String name = type;
+    CapabilityType page = argument(() -> CapabilityDump.type(name));
     String rows = readings.text(Topic.CAPS);
     if (readings.has(Topic.CAPS) && !CapabilityDump.recognises(rows)) {
       readings =

@@ -62,7 +62,8 @@ final class ConfigCommand extends NicSubcommand {
     Configuration card = readings.configuration(database);
     if (!wanted.isEmpty()) {
       String device = card.device().or(readings::card).orElse("DEVICE");
-      return check(plan(card, database.open(), device), card);
+      NvDatabase known = database.open();
+      return check(argument(() -> Plan.of(wanted, card, known, device)), card);
     }
     if (changed && card.settings().stream().allMatch(setting -> setting.defaultValue().isEmpty())) {
       throw new IOException(
@@ -87,14 +88,6 @@ final class ConfigCommand extends NicSubcommand {
     }
     NvDatabase named = NvDatabase.open(databaseFile);
     return () -> named;
-  }
-
-  private Plan plan(Configuration card, NvDatabase database, String device) {
-    try {
-      return Plan.of(wanted, card, database, device);
-    } catch (IOException e) {
-      throw misuse(String.valueOf(e.getMessage()));
-    }
   }
 
   private boolean isAskedFor(Setting setting) {

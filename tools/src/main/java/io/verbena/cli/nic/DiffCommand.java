@@ -39,6 +39,9 @@ final class DiffCommand extends NicSubcommand {
 
   @Override
   public Integer call() throws IOException {
+    if (ignored.contains("")) {
+      throw misuse("--ignore has an empty prefix, which would hide all drift");
+    }
     Readings before = Sources.readAll(List.of(baseline));
     Readings after =
         sources.isEmpty() && before.card().isPresent()

@@ -47,6 +47,19 @@ abstract class NicSubcommand implements Callable<Integer> {
             topic -> warn("Not read (%s): %s".formatted(topic, readings.failures().get(topic))));
   }
 
+  interface Parser<T> {
+    T parse() throws IOException;
+  }
+
+  /** Reads an argument, so that a failure is the arguments' fault and not the card's. */
+  final <T> T argument(Parser<T> parser) {
+    try {
+      return parser.parse();
+    } catch (IOException e) {
+      throw misuse(String.valueOf(e.getMessage()));
+    }
+  }
+
   final ParameterException misuse(String message) {
     return new ParameterException(spec.commandLine(), message);
   }
