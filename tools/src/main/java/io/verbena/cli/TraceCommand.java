@@ -13,6 +13,9 @@ import io.verbena.trace.explain.Mark;
 import io.verbena.trace.html.Diagram;
 import io.verbena.verbs.DeviceOptions;
 import java.io.BufferedOutputStream;
+import java.io.Closeable;
+import java.io.FileDescriptor;
+import java.io.FileInputStream;
 import java.io.FileNotFoundException;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -44,7 +47,7 @@ import picocli.CommandLine.Spec;
 final class TraceCommand implements Callable<Integer> {
   private static final Duration FOLLOW_INTERVAL = Duration.ofMillis(100);
 
-  /** How long a signal waits for the reports and files of a trace that is being followed. */
+  /** How long a signal waits for the reports and files of a live trace. */
   private static final Duration GRACE = Duration.ofSeconds(5);
 
   @SuppressWarnings("NullAway.Init") // picocli sets it
@@ -81,28 +84,25 @@ final class TraceCommand implements Callable<Integer> {
   private List<Integer> udpPorts = new ArrayList<>();
 
   private final CountDownLatch interrupted = new CountDownLatch(1);
+  private final CountDownLatch done = new CountDownLatch(1);
 
   @Override
   public Integer call() throws IOException, InterruptedException {
     checkOptions();
-    CountDownLatch done = new CountDownLatch(1);
-    if (follow) {
-      Runtime.getRuntime().addShutdownHook(new Thread(() -> interrupt(done)));
-    }
-    try (Trace trace = open();
+    TracePrinter printer = new TracePrinter(spec.commandLine().getOut(), json);
+    try (Trace trace = open(printer);
         Writer page =
             html == null ? Writer.nullWriter() : new OutputStreamWriter(create(html), UTF_8);
         Export export = pcap == null ? null : new Export(pcap, create(pcap))) {
-      run(trace, page, export);
+      run(trace, printer, page, export);
     } finally {
       done.countDown();
     }
     return ExitCode.OK;
   }
 
-  private void run(Trace trace, Writer page, @Nullable Export export)
+  private void run(Trace trace, TracePrinter printer, Writer page, @Nullable Export export)
       throws IOException, InterruptedException {
-    TracePrinter printer = new TracePrinter(spec.commandLine().getOut(), json);
     Diagram diagram = new Diagram();
     Explainer explainer =
         new Explainer(
@@ -150,9 +150,6 @@ final class TraceCommand implements Callable<Integer> {
     while (!printer.isClosed() && interrupted.getCount() > 0) {
       Event event = trace.next();
       if (event != null || !follow) {
-        if (input.toString().equals("-")) {
-          printer.flush();
-        }
         return event;
       }
       printer.flush();
@@ -161,10 +158,18 @@ final class TraceCommand implements Callable<Integer> {
     return null;
   }
 
-  private void interrupt(CountDownLatch done) {
+  /** A signal is how a live trace ends, so it must not cost the reports and files. */
+  private void finishOnSignal(Closeable source) {
+    Runtime.getRuntime().addShutdownHook(new Thread(() -> interrupt(source)));
+  }
+
+  private void interrupt(Closeable source) {
     interrupted.countDown();
     try {
+      source.close();
       var _ = done.await(GRACE.toMillis(), TimeUnit.MILLISECONDS);
+    } catch (IOException e) {
+      Verbena.say(spec.commandLine(), "Cannot stop reading: " + e.getMessage());
     } catch (InterruptedException _) {
       Thread.currentThread().interrupt();
     }
@@ -195,21 +200,34 @@ final class TraceCommand implements Callable<Integer> {
     }
   }
 
-  private Trace open() throws IOException {
+  private Trace open(TracePrinter printer) throws IOException {
     if (Files.isDirectory(input)) {
+      if (follow) {
+        finishOnSignal(() -> {});
+      }
       return Trace.of(Recording.open(input));
     }
     Set<Integer> ports = new HashSet<>(udpPorts);
     ports.add(DeviceOptions.ROCE_V2_PORT);
     try {
-      return Trace.of(
-          input.toString().equals("-")
-              ? PcapReader.open(System.in, "standard input")
-              : PcapReader.open(input),
-          ports);
+      return Trace.of(openCapture(printer), ports);
     } catch (FileNotFoundException e) {
       throw new IOException("Cannot read " + e.getMessage() + ".", e);
     }
+  }
+
+  private PcapReader openCapture(TracePrinter printer) throws IOException {
+    boolean standard = input.toString().equals("-");
+    if (!standard && Files.isRegularFile(input)) {
+      return PcapReader.open(input);
+    }
+    // The last packet before a hang is the one that matters, so no line waits for the next.
+    LiveInput pipe =
+        new LiveInput(
+            standard ? new FileInputStream(FileDescriptor.in) : new FileInputStream(input.toFile()),
+            printer::flush);
+    finishOnSignal(pipe);
+    return PcapReader.open(pipe, standard ? "standard input" : input.toString());
   }
 
   /** Made before the trace is read, so that a wrong name is told at once. */

@@ -5,6 +5,7 @@ import io.verbena.cli.observe.TopCommand;
 import io.verbena.shim.Release;
 import io.verbena.verbs.VerbsException;
 import java.io.IOException;
+import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -16,39 +17,53 @@ import picocli.CommandLine.ScopeType;
 @Command(
     name = "verbena",
     description = "InfiniBand in software: RDMA on any Ethernet.",
-    subcommands = {
-      PerfCommand.class,
-      DevicesCommand.class,
-      InteropCommand.class,
-      RunCommand.class,
-      RunCommand.Env.class,
-      DaemonCommand.class,
-      StatusCommand.class,
-      TopCommand.class,
-      StopCommand.class,
-      SmCommand.class,
-      FabricCommand.class,
-      NicCommand.class,
-      TraceCommand.class,
-      DoctorCommand.class,
-      CompletionCommand.class
-    },
     scope = ScopeType.INHERIT,
     mixinStandardHelpOptions = true,
     sortOptions = false,
     versionProvider = Verbena.Version.class)
 public final class Verbena {
+  private static final List<Class<?>> COMMANDS =
+      List.of(
+          PerfCommand.class,
+          DevicesCommand.class,
+          InteropCommand.class,
+          RunCommand.class,
+          RunCommand.Env.class,
+          DaemonCommand.class,
+          StatusCommand.class,
+          TopCommand.class,
+          StopCommand.class,
+          SmCommand.class,
+          FabricCommand.class,
+          NicCommand.class,
+          TraceCommand.class,
+          DoctorCommand.class,
+          CompletionCommand.class);
+
   private Verbena() {}
 
   public static void main(String[] arguments) {
-    System.exit(commandLine().execute(arguments));
+    System.exit(commandLine(arguments).execute(arguments));
   }
 
-  static CommandLine commandLine() {
-    return new CommandLine(new Verbena())
-        .setExpandAtFiles(false)
+  /** A parser that will do for these arguments. */
+  static CommandLine commandLine(String... arguments) {
+    CommandLine root = new CommandLine(new Verbena());
+    neededFor(arguments.length == 0 ? "" : arguments[0]).forEach(root::addSubcommand);
+    return root.setExpandAtFiles(false)
         .setParameterExceptionHandler((e, _) -> misused(e))
         .setExecutionExceptionHandler((e, command, _) -> failed(e, command));
+  }
+
+  /** picocli builds each command that it is given, which is most of the time that a start takes. */
+  private static List<Class<?>> neededFor(String word) {
+    for (Class<?> command : COMMANDS) {
+      if (command != CompletionCommand.class
+          && command.getAnnotation(Command.class).name().equals(word)) {
+        return List.of(command);
+      }
+    }
+    return COMMANDS;
   }
 
   private static int misused(ParameterException e) {

@@ -17,11 +17,12 @@ record Outcome(int status, String out, String err) {
   static Outcome of(String arguments) {
     StringWriter out = new StringWriter();
     StringWriter err = new StringWriter();
+    String[] words = arguments.isEmpty() ? new String[0] : arguments.split(" ");
     int status =
-        Verbena.commandLine()
+        Verbena.commandLine(words)
             .setOut(new PrintWriter(out))
             .setErr(new PrintWriter(err))
-            .execute(arguments.isEmpty() ? new String[0] : arguments.split(" "));
+            .execute(words);
     return new Outcome(status, out.toString(), err.toString());
   }
 

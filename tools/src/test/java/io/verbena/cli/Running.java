@@ -23,9 +23,11 @@ record Running(Process process, Path out, Path err) implements AutoCloseable {
   }
 
   /** Runs {@code verbena} in a JVM of its own. */
-  static Running verbena(Path directory, String arguments) throws IOException {
+  static Running verbena(Path directory, String arguments, String... jvmOptions)
+      throws IOException {
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    command.addAll(List.of(jvmOptions));
     command.add("@" + ROOT.resolve("tools/src/main/sh/recorder.flags"));
     command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-cp"));
     command.addAll(List.of(System.getProperty("java.class.path"), Verbena.class.getName()));

@@ -3,6 +3,7 @@ package io.verbena.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import io.verbena.packet.capture.Frame;
 import io.verbena.packet.capture.PcapReader;
@@ -26,6 +27,7 @@ import io.verbena.verbs.ConnectOptions;
 import io.verbena.verbs.Listener;
 import io.verbena.verbs.RejectedException;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -114,6 +116,50 @@ class TraceCommandTest {
             line ->
                 line.matches(
                     "\\{.*\"opcode\":\\d+,\"dest_qp\":\\d+,\"psn\":\\d+,\"icrc_ok\":true.*}"));
+  }
+
+  @Test
+  void aSilentPipeShowsItsLastPacketAndASignalFinishesTheFiles() throws Exception {
+    Path page = directory.resolve("live.html");
+    Path export = directory.resolve("live.pcap");
+    try (Running trace =
+        Running.verbena(directory, "trace - --json --html " + page + " --pcap " + export)) {
+      OutputStream pipe = trace.process().getOutputStream();
+      Files.copy(healthy(), pipe);
+      pipe.flush();
+      await()
+          .atMost(Duration.ofMinutes(2))
+          .until(() -> Files.readAllLines(trace.out()).size() == 4);
+
+      // Process.destroy would close the pipe too.
+      trace.process().toHandle().destroy();
+      assertThat(trace.finish().err()).isEqualTo("verbena: 4 packets.\n");
+    }
+    assertThat(Files.readString(page)).contains("RC_WRITE_FIRST").endsWith("</html>\n");
+    assertThat(read(export)).hasSize(4);
+  }
+
+  @Test
+  void aGibibyteOfEverNewConnectionsFitsASmallHeap() throws Exception {
+    Frame model = read(healthy()).getFirst();
+    int length = model.bytes().limit();
+    ByteBuffer bytes = ByteBuffer.allocate(length).put(0, model.bytes(), 0, length);
+    int ip = 14;
+    int destinationQp = ip + 20 + 8 + 4;
+    String outputs = "--explain --pcap /dev/null --html " + directory.resolve("big.html");
+    try (Running trace = Running.verbena(directory, "trace - " + outputs, "-Xmx96m")) {
+      try (PcapWriter writer = new PcapWriter(trace.process().getOutputStream(), model.link())) {
+        for (int packet = 0; packet < 1_000_000; packet++) {
+          bytes.putInt(destinationQp, 2 + packet);
+          Icrc.seal(Encapsulation.ROCE_V2_IPV4, bytes, ip, length - ip);
+          writer.write(new Frame(0, model.time(), model.link(), bytes, length));
+        }
+      }
+      assertThat(1_000_000L * length).isGreaterThan(1L << 30);
+      Outcome outcome = trace.finish();
+      assertThat(outcome.err()).isEqualTo("verbena: 1,000,000 packets.\n");
+      assertThat(outcome.out()).endsWith(" 1,000,000 connections.\n");
+    }
   }
 
   @Test

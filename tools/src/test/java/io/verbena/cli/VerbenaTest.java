@@ -3,9 +3,16 @@ package io.verbena.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import picocli.CommandLine;
+import picocli.CommandLine.Model.OptionSpec;
 
 class VerbenaTest {
   @ParameterizedTest
@@ -61,6 +68,48 @@ class VerbenaTest {
   void helpListsCommandsAndOptions() {
     assertThat(Outcome.of("--help").out()).contains("perf", "devices");
     assertThat(Outcome.of("perf --help").out()).contains("--listen", "--udp-port");
+  }
+
+  @Test
+  void onlyTheNamedCommandIsBuiltAndItsHelpIsTheSame() {
+    Verbena.commandLine()
+        .getSubcommands()
+        .forEach(
+            (name, command) ->
+                assertThat(Outcome.of(name + " --help").out())
+                    .isEqualTo(command.getUsageMessage()));
+    assertThat(Verbena.commandLine("trace", "perf").getSubcommands()).containsOnlyKeys("trace");
+    assertThat(Outcome.of("completion").out()).contains("--latency", "--explain", "--junit");
+  }
+
+  private static Stream<CommandLine> below(CommandLine command) {
+    return command.getSubcommands().values().stream()
+        .flatMap(each -> Stream.concat(Stream.of(each), below(each)));
+  }
+
+  @Test
+  void theManualListsEveryCommandWithItsOptions() throws IOException {
+    List<String> page = Files.readAllLines(Running.ROOT.resolve("docs/cli.md"));
+    for (CommandLine command : below(Verbena.commandLine()).toList()) {
+      // The options of run and env are parsed in C, and a mere group has none.
+      if (command.getCommand() instanceof RunCommand
+          || !(command.getCommand() instanceof Runnable
+              || command.getCommand() instanceof Callable)) {
+        continue;
+      }
+      String name = command.getCommandSpec().qualifiedName().replace("verbena ", "");
+      String row =
+          page.stream().filter(line -> line.startsWith("| [`" + name + "`]")).findAny().orElse("");
+      assertThat(row).as(name).isNotEmpty();
+      assertThat(Pattern.compile("`(--[\\w-]+)`").matcher(row).results().map(m -> m.group(1)))
+          .as(name)
+          .containsExactlyInAnyOrderElementsOf(
+              command.getCommandSpec().options().stream()
+                  .filter(
+                      option -> !option.hidden() && !option.usageHelp() && !option.versionHelp())
+                  .map(OptionSpec::longestName)
+                  .toList());
+    }
   }
 
   @Test
