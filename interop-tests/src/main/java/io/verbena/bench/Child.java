@@ -30,6 +30,10 @@ final class Child implements AutoCloseable {
     return process.pid();
   }
 
+  String output() throws IOException {
+    return Files.readString(output);
+  }
+
   String awaitOutput(String text) throws IOException, InterruptedException {
     long giveUp = System.nanoTime() + START_UP.toNanos();
     while (!Files.readString(output).contains(text)) {

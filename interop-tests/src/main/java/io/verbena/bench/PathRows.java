@@ -53,6 +53,8 @@ final class PathRows {
     List<Row> rows = new ArrayList<>();
     rows.add(alone("soak", "soak: verified", "GiB", field(soak, "gibibytes"), Target.NONE));
     rows.add(alone("soak", "soak: connections", "", field(soak, "connections"), Target.NONE));
+    Figure resent = field(soak, "resent_percent");
+    rows.add(alone("soak", "soak: packets sent again", "%", resent, AT_LEAST.of(0.5)));
     for (String end : List.of("client", "server")) {
       for (String kind : List.of("heap", "native")) {
         String title = "soak: growth of the %s's %s memory".formatted(end, kind);

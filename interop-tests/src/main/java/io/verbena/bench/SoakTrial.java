@@ -20,6 +20,10 @@ record SoakTrial(int minutes) implements Trial {
               Programs.java(length + System.getenv("A_IP") + " " + hosts.serverAddress()))) {
         return client.awaitSuccess(Duration.ofMinutes(minutes + 2L))
             + server.awaitSuccess(Duration.ofMinutes(2));
+      } catch (IOException e) {
+        // If the server fails first, the client knows only that it fell silent.
+        String said = server.output();
+        throw new IOException(e.getMessage() + "The server said:\n" + said, e);
       }
     }
   }

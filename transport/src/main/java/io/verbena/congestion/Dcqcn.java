@@ -1,9 +1,6 @@
 package io.verbena.congestion;
 
 import io.verbena.verbs.CongestionControl;
-import io.verbena.wait.Signal;
-import java.nio.file.Path;
-import java.util.concurrent.Flow;
 
 /**
  * DCQCN (Zhu and others, 2015): a CNP cuts the rate, which then climbs back to where it was, and

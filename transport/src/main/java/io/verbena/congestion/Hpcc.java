@@ -1,9 +1,6 @@
 package io.verbena.congestion;
 
 import io.verbena.verbs.CongestionControl;
-import io.verbena.wait.Signal;
-import java.nio.file.Path;
-import java.util.concurrent.Flow;
 
 /**
  * HPCC (Li and others, 2019): switches tell how full the most congested port is, and the window is
@@ -75,7 +72,7 @@ public final class Hpcc implements CongestionControl {
       if (window == 0) {
         window = Math.min(pipe, Math.max(path.mtu(), path.bytesPerSecond() * 2e-9 * base()));
         reference = window;
-      } else if (hop.id() == lastHop && elapsed > 0) {
+      } else if (hop.id() == lastHop && elapsed > 0 && hop.sentBytes() >= lastSent) {
         double sending = (hop.sentBytes() - lastSent) / (bytesPerNano * elapsed);
         double weight = Math.min(1, (double) elapsed / base());
         use += weight * (Math.min(hop.queueBytes(), lastQueue) / pipe + sending - use);

@@ -1,9 +1,6 @@
 package io.verbena.congestion;
 
 import io.verbena.verbs.CongestionControl;
-import io.verbena.wait.Signal;
-import java.nio.file.Path;
-import java.util.concurrent.Flow;
 
 /**
  * TIMELY (Mittal and others, 2015): the rate follows the round trip and its gradient. The original

@@ -41,12 +41,23 @@ final class Arrivals {
     executed = Math.max(executed, psn);
   }
 
-  /** Takes the bitmap of a REPORT, which starts at {@code first}. A peer never takes a bit back. */
-  void onReport(Packet report, long first, long high) {
-    long end =
-        Math.min(
-            first + (long) Byte.SIZE * report.payloadLength(),
-            Math.min(high, acked + Shelves.PACKETS));
+  /** The length of a REPORT's bitmap in bits, up to the last that is set. */
+  static int namedBy(Packet report) {
+    for (int bytes = report.payloadLength(); bytes > 0; bytes--) {
+      byte bits = report.buffer().get(report.payloadOffset() + bytes - 1);
+      if (bits != 0) {
+        return Byte.SIZE * bytes - Integer.numberOfTrailingZeros(bits);
+      }
+    }
+    return 0;
+  }
+
+  /**
+   * Takes the bitmap of a REPORT, from {@code first} to before {@code namedEnd}. A peer never takes
+   * a bit back.
+   */
+  void onReport(Packet report, long first, long namedEnd) {
+    long end = Math.min(namedEnd, acked + Shelves.PACKETS);
     if (reported == null) {
       reported = new BitSet(Shelves.PACKETS);
     }

@@ -53,10 +53,11 @@ final class Completer {
       counters.increment(Counter.DROPPED_STALE_RESPONSE);
       return;
     }
-    heard = true;
-    if (report && ack) {
-      recovery.onReport(packet, psn + 1, requester.high());
+    if (report && !(ack && recovery.onReport(packet, psn + 1, requester.high()))) {
+      counters.increment(Counter.DROPPED_BAD_REPORT);
+      return;
     }
+    heard = true;
     if (!acknowledgeBefore(ack ? psn + 1 : psn)) {
       onEarly(arrival, psn, acknowledge, ack);
     } else if (ack) {

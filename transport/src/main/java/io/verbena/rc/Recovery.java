@@ -105,9 +105,18 @@ final class Recovery implements Flights.Listener {
     return prober.isDue();
   }
 
-  /** Takes what a REPORT has beyond an ACK. Its bitmap starts at {@code first}. */
-  void onReport(Packet report, long first, long high) {
+  /**
+   * Takes what a REPORT has beyond an ACK, or returns false if it cannot be true. Its bitmap starts
+   * at {@code first}.
+   */
+  boolean onReport(Packet report, long first, long high) {
     ReportEth header = report.reportEth();
+    int named = Arrivals.namedBy(report);
+    if ((header.queueBytes() | header.sentBytes() | header.bitsPerSecond()) < 0
+        || named > Math.min(high - first, HeldPackets.reach(path.mtu()))
+        || (named > 0 && !qp.engine().abilities().selectiveRepeat())) {
+      return false;
+    }
     if (header.bitsPerSecond() > 0) {
       path.stamp.set(
           header.hop(),
@@ -119,11 +128,11 @@ final class Recovery implements Flights.Listener {
     if (header.probe() != ReportEth.NO_PROBE) {
       answeredProbe = header.probe();
     }
-    if (report.payloadLength() > 0) {
-      // The peer may have had our answer about extensions before we had its.
-      selective |= qp.engine().abilities().selectiveRepeat();
-      arrivals.onReport(report, first, high);
+    if (named > 0) {
+      selective = true; // The peer may have had our answer about extensions before we had its.
+      arrivals.onReport(report, first, first + named);
     }
+    return true;
   }
 
   /** Draws the conclusions from a run of responses. Returns whether any packet had arrived. */

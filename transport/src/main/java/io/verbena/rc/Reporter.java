@@ -17,10 +17,16 @@ final class Reporter {
   private final Telemetry stamp = new Telemetry();
   private int probe = ReportEth.NO_PROBE;
   private boolean owed;
+  private boolean naming;
 
   Reporter(QpContext qp, HeldPackets held) {
     this.qp = qp;
     this.held = held;
+  }
+
+  /** A bitmap promises selective repeat. Without it a SEND is held too, but may be given up. */
+  void nameHeldPackets() {
+    naming = true;
   }
 
   void owe() {
@@ -48,7 +54,7 @@ final class Reporter {
 
   /** Writes a REPORT, but for its AETH. */
   Packet write(Outbound out, long expected) {
-    int bytes = (int) Math.ceilDiv(Math.max(0, held.end() - expected), Byte.SIZE);
+    int bytes = !naming ? 0 : (int) Math.ceilDiv(Math.max(0, held.end() - expected), Byte.SIZE);
     Packet packet = qp.peer().add(out, Operation.REPORT, bytes, 0, expected - 1);
     packet
         .reportEth()

@@ -39,6 +39,12 @@ final class Responder {
 
   private boolean selective;
 
+  /**
+   * Whether the first PSN has come. Until then, a request that is ahead may be from a peer that has
+   * not been reset yet. If it were held, it would be executed in place of the new one at its PSN.
+   */
+  private boolean inStep;
+
   /** Counted without wrapping. */
   private long expectedPsn;
 
@@ -66,6 +72,7 @@ final class Responder {
 
   void beSelective() {
     selective = true;
+    reporter.nameHeldPackets();
   }
 
   void receive(Arrival arrival) {
@@ -84,6 +91,7 @@ final class Responder {
     } else if (fatal != null) {
       counters.increment(Counter.DROPPED_WRONG_STATE);
     } else if (ahead == 0) {
+      inStep = true;
       onExpected(arrival);
     } else if (selective) {
       hold(arrival, ahead);
@@ -109,7 +117,7 @@ final class Responder {
     } else if (fatal != null) {
       counters.increment(Counter.DROPPED_WRONG_STATE);
     } else {
-      selective = true;
+      beSelective();
       reporter.answer(number);
       wake.run();
       executeHeld(); // If the first has no receive, the RNR NAK may have been lost.
@@ -133,7 +141,7 @@ final class Responder {
       report();
     }
     boolean kept =
-        ahead < HeldPackets.reach(qp.peer().mtu()) && held.put(expectedPsn + ahead, arrival);
+        inStep && ahead < HeldPackets.reach(qp.peer().mtu()) && held.put(expectedPsn + ahead, arrival);
     counters.increment(kept ? Counter.HELD_PACKETS : Counter.DROPPED_OUT_OF_SEQUENCE);
   }
 

@@ -72,6 +72,8 @@ public enum Counter {
   DROPPED_OUT_OF_SEQUENCE,
   /** A response to a request that is not outstanding. */
   DROPPED_STALE_RESPONSE,
+  /** A REPORT that cannot be true, such as one that names a packet which was never sent. */
+  DROPPED_BAD_REPORT,
   /** A UC or UD message for which no receive was posted. */
   DROPPED_NO_RECEIVE,
   /** A UC or UD message that was longer than its receive, which is kept for the next. */

@@ -7,6 +7,13 @@ import io.verbena.sim.Faults;
 import io.verbena.sim.ScriptedPeer;
 import io.verbena.testing.End;
 import io.verbena.verbs.Counter;
+import io.verbena.verbs.CompletionStatus;
+import io.verbena.verbs.QueuePairState;
+import io.verbena.verbs.Connection;
+import io.verbena.verbs.Listener;
+import io.verbena.verbs.CongestionControl;
+import io.verbena.verbs.ConnectOptions;
+import io.verbena.packet.header.Operation;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.SendRequest.Kind;
 import java.time.Duration;
@@ -26,6 +33,13 @@ class SelectiveRepeatTest {
     ScriptedPeer.tap(
         pair.network,
         packet -> !left.remove(packet.operation().kind() + " " + (packet.bth().psn() - 100)));
+  }
+
+  /** Connects, and uses the PSN before that of the first packet which can be named. */
+  private void connectInStep() throws InterruptedException {
+    pair.near.settings.psn = 99;
+    pair.connect().near.qp.postSend(pair.request(Kind.WRITE, 8));
+    pair.near.nextSuccess();
   }
 
   private void move(Kind kind, int packets) throws InterruptedException {
@@ -58,7 +72,7 @@ class SelectiveRepeatTest {
       throws Exception {
     pair.near.settings.retryCount = 0;
     pair.near.settings.timeout = 0;
-    pair.connect();
+    connectInStep();
     lose(lost.split(";"));
     move(kind, 12);
     assertThat(pair.count(Counter.RETRANSMITTED_PACKETS)).isEqualTo(again);
@@ -68,11 +82,39 @@ class SelectiveRepeatTest {
 
   @Test
   void readsThatWaitBehindALostRequestAreAnsweredOnce() throws Exception {
-    pair.connect();
+    connectInStep();
     lose("READ 0");
     move(Kind.READ, 64);
     assertThat(pair.count(Counter.HELD_PACKETS)).isEqualTo(3);
     assertThat(pair.count(Counter.RETRANSMITTED_PACKETS)).isEqualTo(1);
+  }
+
+  @Test
+  void aConnectionsFirstPacketIsRecoveredWithNoRetryThoughNothingIsHeldBehindIt() throws Exception {
+    pair.near.settings.retryCount = 0;
+    pair.near.settings.timeout = 0;
+    pair.connect();
+    lose("WRITE 0");
+    move(Kind.WRITE, 12);
+    assertThat(pair.count(Counter.HELD_PACKETS)).isZero();
+    assertThat(pair.count(Counter.RETRANSMITTED_PACKETS)).isEqualTo(12);
+  }
+
+  @Test
+  void requestsFromBeforeAResetAreNotExecutedAfterIt() throws Exception {
+    pair.connect();
+    move(Kind.WRITE, 4);
+    pair.far.qp.modify(QueuePairState.RESET);
+    pair.far.connectTo(pair.near.path(), pair.near.qp.number(), 100);
+    pair.far.qp.extensions(Duration.ofSeconds(1));
+    pair.near.fill(0, 4 * MTU, 8);
+    pair.near.qp.postSend(pair.request(Kind.WRITE, 4 * MTU));
+    assertThat(pair.near.next().status()).isEqualTo(CompletionStatus.RETRY_EXCEEDED);
+
+    pair.near.qp.modify(QueuePairState.RESET);
+    pair.near.connectTo(pair.far.path(), pair.far.qp.number(), 100);
+    move(Kind.WRITE, 4);
+    move(Kind.WRITE, 4);
   }
 
   @Test
@@ -91,6 +133,28 @@ class SelectiveRepeatTest {
     assertThat(pair.status().selectiveRepeat()).isFalse();
     assertThat(pair.count(Counter.SEQUENCE_NAKS_SENT)).isEqualTo(1);
     assertThat(pair.count(Counter.RETRANSMITTED_PACKETS)).isEqualTo(9);
+  }
+
+  @Test
+  void aSendThatWaitsForItsReceiveIsNotNamedByAnEndWithoutIt() throws Exception {
+    pair.close();
+    List<CongestionControl> hpcc = List.of(CongestionControl.hpcc());
+    pair =
+        new Pair(
+            new DeviceOptions().congestionControl(hpcc),
+            new DeviceOptions().congestionControl(hpcc).selectiveRepeat(false));
+    pair.network.setFaults(new Faults().bottleneck(1_000_000_000L, 1 << 20));
+    Listener listener = pair.far.device.listen(7471);
+    pair.network.fork(() -> listener.accept(new ConnectOptions()));
+    pair.near.device.connect(
+        pair.near.qp, End.addressOf(pair.far.device, 7471), new ConnectOptions());
+    pair.network.join();
+    pair.near.qp.extensions(Duration.ofSeconds(1));
+    pair.near.qp.postSend(pair.request(Kind.WRITE, 8));
+    pair.near.qp.postSend(pair.request(Kind.SEND, 8));
+    pair.network.sleep(Duration.ofMillis(1));
+    assertThat(pair.count(Counter.REPORTS_SENT)).isPositive();
+    assertThat(pair.status().selectiveRepeat()).isFalse();
   }
 
   @Test

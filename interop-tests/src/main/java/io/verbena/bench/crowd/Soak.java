@@ -1,6 +1,12 @@
 package io.verbena.bench.crowd;
 
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+
 import io.verbena.verbs.Access;
+import io.verbena.verbs.CompletionStatus;
+import io.verbena.verbs.Counter;
+import io.verbena.verbs.TransferException;
+import java.io.UncheckedIOException;
 import io.verbena.verbs.ConnectOptions;
 import io.verbena.verbs.ConnectRequest;
 import io.verbena.verbs.Connection;
@@ -50,6 +56,7 @@ public final class Soak {
   }
 
   public static void main(String[] arguments) throws Exception {
+    Thread.setDefaultUncaughtExceptionHandler(Soak::fail);
     Duration length = Duration.ofSeconds(Long.parseLong(arguments[0]));
     boolean client = arguments.length > 2;
     Device device = Device.open(new DeviceOptions().address(InetAddress.ofLiteral(arguments[1])));
@@ -82,9 +89,10 @@ public final class Soak {
     if (client) {
       System.out.printf(
           Locale.ROOT,
-          "{\"gibibytes\":%.3f,\"connections\":%d}%n",
+          "{\"gibibytes\":%.3f,\"connections\":%d,\"resent_percent\":%.3f}%n",
           soak.bytes.get() / 0x1p30,
-          soak.connections.get());
+          soak.connections.get(),
+          100.0 * device.counter(Counter.RETRANSMITTED_PACKETS) / device.counter(Counter.PACKETS_SENT));
     }
     device.close();
   }
@@ -99,11 +107,16 @@ public final class Soak {
             () -> {
               try {
                 task.run();
-              } catch (IOException | RuntimeException e) {
-                System.err.println("soak: " + e);
-                System.exit(1);
+              } catch (IOException e) {
+                throw new UncheckedIOException(e);
               }
             });
+  }
+
+  /** An Error counts too: a leak may end as one, and leave the memory of what survives flat. */
+  private static void fail(Thread thread, Throwable cause) {
+    cause.printStackTrace();
+    Runtime.getRuntime().halt(1);
   }
 
   /** Serves past the end for as long as requests come, since the client started later. */
@@ -129,6 +142,11 @@ public final class Soak {
           length > 0;
           length = peer.receive(region.slice(echoes, MOST_BYTES))) {
         peer.send(region.slice(echoes, length));
+      }
+    } catch (TransferException e) {
+      // The client has the last echo and leaves, even if its ACK of that was lost.
+      if (e.status() != CompletionStatus.FLUSHED) {
+        throw e;
       }
     }
   }
@@ -162,6 +180,7 @@ public final class Soak {
       int length = 1 + random.nextInt(1 << random.nextInt(LOG_MOST_BYTES + 1));
       Slice sent = source.slice(random.nextInt(MOST_BYTES), length);
       Slice back = copy.slice(0, length);
+      back.segment().fill((byte) ~sent.segment().get(JAVA_BYTE, 0));
       long received = length;
       if (random.nextBoolean()) {
         peer.write(sent, remote.slice(Long.BYTES, length));
