@@ -4,15 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.cable.Impairment;
 import io.verbena.verbs.CongestionControl;
-import io.verbena.verbs.CongestionStatus;
-import io.verbena.verbs.Counter;
 import io.verbena.verbs.DeviceOptions;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 

@@ -141,7 +141,9 @@ final class Responder {
       report();
     }
     boolean kept =
-        inStep && ahead < HeldPackets.reach(qp.peer().mtu()) && held.put(expectedPsn + ahead, arrival);
+        inStep
+            && ahead < HeldPackets.reach(qp.peer().mtu())
+            && held.put(expectedPsn + ahead, arrival);
     counters.increment(kept ? Counter.HELD_PACKETS : Counter.DROPPED_OUT_OF_SEQUENCE);
   }
 

@@ -6,7 +6,6 @@ import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.ReportEth;
 import io.verbena.packet.header.Service;
-import io.verbena.packet.header.Syndrome;
 import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.Vendor;
 import io.verbena.sim.ScriptedPeer;
@@ -88,7 +87,8 @@ class BadVerbenaTest extends RcBench {
   @ValueSource(ints = {-1, 1, Integer.MAX_VALUE})
   void nonsenseInAnAnswerIsLeftOut(int bufferBytes) throws Exception {
     connect();
-    byte[] names = "\033[2J,,none,a-name-of-17-bytes,\377,timely".getBytes(StandardCharsets.ISO_8859_1);
+    byte[] names =
+        "\033[2J,,none,a-name-of-17-bytes,\377,timely".getBytes(StandardCharsets.ISO_8859_1);
     peer.sendMad(
         answer()
             .set(Vendor.EXTENSIONS, -1L)

@@ -4,19 +4,19 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import io.verbena.verbs.Access;
 import io.verbena.verbs.CompletionStatus;
-import io.verbena.verbs.Counter;
-import io.verbena.verbs.TransferException;
-import java.io.UncheckedIOException;
 import io.verbena.verbs.ConnectOptions;
 import io.verbena.verbs.ConnectRequest;
 import io.verbena.verbs.Connection;
+import io.verbena.verbs.Counter;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.Listener;
 import io.verbena.verbs.MemoryRegion;
 import io.verbena.verbs.RemoteMemory;
 import io.verbena.verbs.Slice;
+import io.verbena.verbs.TransferException;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -92,7 +92,9 @@ public final class Soak {
           "{\"gibibytes\":%.3f,\"connections\":%d,\"resent_percent\":%.3f}%n",
           soak.bytes.get() / 0x1p30,
           soak.connections.get(),
-          100.0 * device.counter(Counter.RETRANSMITTED_PACKETS) / device.counter(Counter.PACKETS_SENT));
+          100.0
+              * device.counter(Counter.RETRANSMITTED_PACKETS)
+              / device.counter(Counter.PACKETS_SENT));
     }
     device.close();
   }
