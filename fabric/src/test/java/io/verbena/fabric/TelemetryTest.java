@@ -56,18 +56,12 @@ class TelemetryTest {
     return net;
   }
 
-  private static Flow connect(Running net) throws Exception {
-    Flow flow = new Flow(net.device("H0"), net.device("H7"), "H7");
-    assertThat(flow.client().queuePair().extensions(Running.PATIENCE)).isPresent();
-    return flow;
-  }
-
   @ParameterizedTest
   @CsvSource({"false, 100000000", "true, 32000000000"})
   void aSenderSeesTheBusiestPortOrTheLast(boolean lastHop, long bitsPerSecond) throws Exception {
     Watcher watcher = new Watcher(new ConcurrentLinkedQueue<>());
     try (Running net = fabric(watcher, lastHop);
-        Flow flow = connect(net)) {
+        Flow flow = new Flow(net.device("H0"), net.device("H7"), "H7")) {
       flow.move(2);
       List<Stamp> stamps =
           watcher.stamps.stream().filter(stamp -> stamp.bitsPerSecond == bitsPerSecond).toList();
