@@ -49,6 +49,9 @@ final class DoctorCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException {
     NetworkOptions.check(spec.commandLine(), "--udp-port", udpPort, 1, 65535);
+    if (host == null && spec.commandLine().getParseResult().hasMatchedOption("--udp-port")) {
+      throw new ParameterException(spec.commandLine(), "--udp-port needs a HOST.");
+    }
     InetAddress peer = host == null ? null : OpenDevices.resolve(host);
     if (peer != null && (peer.isMulticastAddress() || peer.isAnyLocalAddress())) {
       throw new ParameterException(spec.commandLine(), "HOST is " + host + ": name one host.");

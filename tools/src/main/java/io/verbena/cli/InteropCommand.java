@@ -10,9 +10,6 @@ import io.verbena.conformance.serve.Server;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.GidEntry;
-import java.io.BufferedOutputStream;
-import java.io.FileNotFoundException;
-import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintWriter;
@@ -125,6 +122,7 @@ final class InteropCommand implements Callable<Integer> {
     if (patience.toMillis() == 0 || patience.compareTo(LONGEST_PATIENCE) > 0) {
       throw misuse("--timeout is out of range: use 0.001 to 30 seconds.");
     }
+    OutputFiles.requireApart(spec.commandLine(), "--junit", junit, "--pcap", pcap);
     List<Rule> rules = rules();
     if (list) {
       Table.print(
@@ -240,8 +238,9 @@ final class InteropCommand implements Callable<Integer> {
 
   private int test(List<Rule> rules, InetAddress near, InetSocketAddress far) throws IOException {
     InteropReport report = new InteropReport(out(), rules, pcap != null);
-    try (OutputStream packets = create(pcap);
-        OutputStream xml = create(junit)) {
+    try (OutputStream packets = OutputFiles.create(pcap);
+        OutputStream xml = OutputFiles.create(junit)) {
+      Runtime.getRuntime().addShutdownHook(new Thread(() -> writeOnSignal(report, xml)));
       try (Tester tester = new Tester(near, far, patience, packets)) {
         report.fill(tester);
       } finally {
@@ -251,13 +250,12 @@ final class InteropCommand implements Callable<Integer> {
     return report.count(Verdict.FAIL) == 0 ? ExitCode.OK : RULES_FAILED;
   }
 
-  private static OutputStream create(@Nullable Path file) throws IOException {
+  /** A CI job that times out ends with a signal, and still wants to know how far the run got. */
+  private void writeOnSignal(InteropReport report, OutputStream xml) {
     try {
-      return file == null
-          ? OutputStream.nullOutputStream()
-          : new BufferedOutputStream(new FileOutputStream(file.toFile()));
-    } catch (FileNotFoundException e) {
-      throw new IOException("Cannot write " + e.getMessage() + ".", e);
+      report.writeJunit(xml);
+    } catch (IOException e) {
+      say(String.valueOf(e.getMessage()));
     }
   }
 

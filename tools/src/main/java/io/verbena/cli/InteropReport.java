@@ -22,7 +22,8 @@ final class InteropReport {
   private final boolean captured;
   private final int nameWidth;
   private final List<Result> results = new ArrayList<>();
-  private String farSide = "unreached";
+  private volatile String farSide = "unreached";
+  private boolean written;
 
   InteropReport(PrintWriter out, List<Rule> rules, boolean captured) {
     this.out = out;
@@ -45,7 +46,9 @@ final class InteropReport {
   }
 
   private void add(Result result) {
-    results.add(result);
+    synchronized (this) {
+      results.add(result);
+    }
     String columns = "%-13s  %-" + nameWidth + "s  %s%n";
     out.printf(columns, result.verdict(), result.rule().name(), result.rule().statement());
     if (result.verdict() != Verdict.PASS) {
@@ -73,8 +76,15 @@ final class InteropReport {
     out.flush();
   }
 
-  /** Writes a test case for each rule. Those that were not tried are errors. */
-  void writeJunit(OutputStream file) throws IOException {
+  /**
+   * Writes a test case for each rule. Those that were not tried are errors. Any thread may call it,
+   * and only the first call writes.
+   */
+  synchronized void writeJunit(OutputStream file) throws IOException {
+    if (written) {
+      return;
+    }
+    written = true;
     List<Rule> untried = rules.subList(results.size(), rules.size());
     try {
       XMLStreamWriter xml =
@@ -108,8 +118,11 @@ final class InteropReport {
       xml.writeEndDocument();
       xml.writeCharacters("\n");
       xml.close();
+      file.flush();
     } catch (XMLStreamException e) {
-      throw new IOException("Cannot write the JUnit file: " + e.getMessage(), e);
+      throw e.getCause() instanceof IOException cause
+          ? cause
+          : new IOException("Cannot write the JUnit file: " + e.getMessage(), e);
     }
   }
 

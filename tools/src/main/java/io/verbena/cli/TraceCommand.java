@@ -12,14 +12,11 @@ import io.verbena.trace.explain.Explainer;
 import io.verbena.trace.explain.Mark;
 import io.verbena.trace.html.Diagram;
 import io.verbena.verbs.DeviceOptions;
-import java.io.BufferedOutputStream;
 import java.io.Closeable;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
 import java.io.FileNotFoundException;
-import java.io.FileOutputStream;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.io.OutputStreamWriter;
 import java.io.Writer;
 import java.nio.file.Files;
@@ -91,9 +88,8 @@ final class TraceCommand implements Callable<Integer> {
     checkOptions();
     TracePrinter printer = new TracePrinter(spec.commandLine().getOut(), json);
     try (Trace trace = open(printer);
-        Writer page =
-            html == null ? Writer.nullWriter() : new OutputStreamWriter(create(html), UTF_8);
-        Export export = pcap == null ? null : new Export(pcap, create(pcap))) {
+        Writer page = new OutputStreamWriter(OutputFiles.create(html), UTF_8);
+        Export export = pcap == null ? null : new Export(pcap, OutputFiles.create(pcap))) {
       run(trace, printer, page, export);
     } finally {
       done.countDown();
@@ -183,21 +179,9 @@ final class TraceCommand implements Callable<Integer> {
           spec.commandLine(),
           "--follow takes a recording. For live packets: tcpdump -U -w - udp | verbena trace -");
     }
-    requireApart("--html", html, "the input", input);
-    requireApart("--pcap", pcap, "the input", input);
-    requireApart("--html", html, "--pcap", pcap);
-  }
-
-  private void requireApart(String option, @Nullable Path output, String what, @Nullable Path other)
-      throws IOException {
-    if (output != null
-        && other != null
-        && ((Files.exists(output) && Files.exists(other))
-            ? Files.isSameFile(output, other)
-            : output.toAbsolutePath().normalize().equals(other.toAbsolutePath().normalize()))) {
-      throw new ParameterException(
-          spec.commandLine(), option + " would overwrite " + what + ": name another file.");
-    }
+    OutputFiles.requireApart(spec.commandLine(), "--html", html, "the input", input);
+    OutputFiles.requireApart(spec.commandLine(), "--pcap", pcap, "the input", input);
+    OutputFiles.requireApart(spec.commandLine(), "--html", html, "--pcap", pcap);
   }
 
   private Trace open(TracePrinter printer) throws IOException {
@@ -228,25 +212,5 @@ final class TraceCommand implements Callable<Integer> {
             printer::flush);
     finishOnSignal(pipe);
     return PcapReader.open(pipe, standard ? "standard input" : input.toString());
-  }
-
-  /** Made before the trace is read, so that a wrong name is told at once. */
-  private static OutputStream create(Path file) throws IOException {
-    try {
-      OutputStream named =
-          new FileOutputStream(file.toFile()) {
-            @Override
-            public void write(byte[] bytes, int offset, int length) throws IOException {
-              try {
-                super.write(bytes, offset, length);
-              } catch (IOException e) {
-                throw new IOException("Cannot write " + file + " (" + e.getMessage() + ").", e);
-              }
-            }
-          };
-      return new BufferedOutputStream(named, 1 << 16);
-    } catch (FileNotFoundException e) {
-      throw new IOException("Cannot write " + e.getMessage() + ".", e);
-    }
   }
 }

@@ -34,6 +34,7 @@ class DoctorCommandTest {
   @CsvSource({
     "224.0.0.1, name one host",
     "0.0.0.0, name one host",
+    "--udp-port 4792, needs a HOST",
     "127.0.0.1 --udp-port 0, use 1 to 65535"
   })
   void aMistakeIsNamed(String arguments, String cause) {

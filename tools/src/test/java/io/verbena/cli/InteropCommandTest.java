@@ -15,9 +15,12 @@ import java.nio.file.Path;
 import java.util.concurrent.FutureTask;
 import javax.xml.parsers.DocumentBuilderFactory;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.w3c.dom.Element;
 
 class InteropCommandTest {
@@ -86,6 +89,38 @@ class InteropCommandTest {
   }
 
   @Test
+  void aSignalStillLeavesTheJunitFile() throws Exception {
+    Path junit = directory.resolve("results.xml");
+    try (ServerSocket silent = new ServerSocket(0, 0, Served.freshAddress());
+        Running tester =
+            Running.verbena(
+                directory,
+                "interop %s --port %d --address %s --rules ud --junit %s"
+                    .formatted(
+                        silent.getInetAddress().getHostAddress(),
+                        silent.getLocalPort(),
+                        Served.freshAddress().getHostAddress(),
+                        junit))) {
+      silent.setSoTimeout(120_000);
+      try (Socket _ = silent.accept()) {
+        tester.process().destroy();
+        assertThat(tester.finish().status()).isEqualTo(143);
+      }
+    }
+    assertThat(suite(junit).getAttribute("errors")).isEqualTo("6");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"--junit", "--pcap"})
+  @EnabledOnOs(OS.LINUX)
+  void aFileThatCannotBeWrittenIsNamed(String option) {
+    Outcome outcome = Outcome.of("interop --rules ud.send --timeout 30 " + option + " /dev/full");
+
+    assertThat(outcome.err()).contains("Cannot write /dev/full (").doesNotContain("Exception");
+    assertThat(outcome.status()).isEqualTo(1);
+  }
+
+  @Test
   void aTakenUdpPortIsNamed() throws IOException {
     InetAddress near = Served.freshAddress();
     try (var _ = DatagramChannel.open().bind(new InetSocketAddress(near, 4791))) {
@@ -100,6 +135,7 @@ class InteropCommandTest {
     "--rules nonsense, no rule or group 'nonsense'",
     "--timeout 31, use 0.001 to 30",
     "--device rxe0, is for --serve",
+    "--junit x --pcap ./x, --junit would overwrite --pcap",
     "--port 1, needs a HOST",
     "--serve --junit x, is for the tester",
     "--serve 127.0.0.1, takes no HOST",
