@@ -53,9 +53,9 @@ public sealed interface Entry {
       implements Event {
     @Override
     public String describe() {
-      return "QP 0x%06x completed %s %s, %d bytes: %s %s"
-          .formatted(queuePair, kind, Long.toUnsignedString(id), length, status, explanation)
-          .strip();
+      return "QP 0x%06x completed %s %s, %d bytes: %s"
+              .formatted(queuePair, kind, Long.toUnsignedString(id), length, status)
+          + (explanation.isEmpty() ? "" : ". " + explanation);
     }
   }
 

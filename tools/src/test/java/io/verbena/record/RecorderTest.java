@@ -115,7 +115,7 @@ class RecorderTest {
         .filteredOn(completion -> completion.kind().equals("WRITE"))
         .satisfiesExactly(
             good -> assertThat(good.describe()).endsWith("65536 bytes: SUCCESS"),
-            bad -> assertThat(bad.describe()).contains("REMOTE_ACCESS_ERROR", "is in ERROR"));
+            bad -> assertThat(bad.describe()).contains("REMOTE_ACCESS_ERROR. QP ", "is in ERROR"));
     assertThat(warnings).isEmpty();
   }
 
