@@ -309,10 +309,14 @@ final class Requester {
     credits.advertised(count, admitted > 0 && oldest().isSend() && acked > oldest().firstPsn);
   }
 
-  /** The peer's answers show a loss. One loss shows in many, so only the first counts. */
+  /**
+   * The peer's answers show a loss. One loss shows in many, so only the first counts. A Verbena
+   * NAKs only until it learns of selective repeat, from our next PROBE at the latest, and that
+   * costs no retry.
+   */
   void onGap() {
-    if (!wentBack) {
-      retry();
+    if (!wentBack && (recovery.isSelective() || retries.retry(oldest()))) {
+      sendAllAgain();
     }
   }
 
@@ -326,16 +330,16 @@ final class Requester {
 
   private void onTimeout() {
     qp.engine().counters().increment(Counter.ACK_TIMEOUTS);
-    retry();
+    if (retries.retry(oldest())) {
+      sendAllAgain();
+    }
     wentBack = false; // Nothing is in flight after a timeout, so any gap from here on is new.
   }
 
-  private void retry() {
-    if (retries.retry(oldest())) {
-      recovery.onGoingBack();
-      goBack();
-      resume();
-    }
+  private void sendAllAgain() {
+    recovery.onGoingBack();
+    goBack();
+    resume();
   }
 
   private void resume() {

@@ -156,10 +156,12 @@ class SelectiveRepeatTest {
   }
 
   @Test
-  void aResponderThatNeverAskedLearnsFromAProbe() throws Exception {
+  void aResponderThatNeverAskedLearnsFromAProbeAndItsNakCostsNoRetry() throws Exception {
+    pair.near.settings.retryCount = 0;
     pair.far.toInit();
     pair.far.toRtr(pair.near.path(), pair.near.qp.number(), 100);
     pair.near.connectTo(pair.far.path(), pair.far.qp.number(), 100);
+    pair.near.qp.extensions(Duration.ofSeconds(1));
     lose("WRITE 3", "WRITE 15");
     move(Kind.WRITE, 12);
     move(Kind.WRITE, 12);

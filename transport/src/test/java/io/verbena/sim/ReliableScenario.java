@@ -71,7 +71,7 @@ final class ReliableScenario {
       world.narrow();
     }
     makeEnds();
-    connect(shape != Shape.XRC && random.nextInt(4) == 0);
+    connect(shape != Shape.XRC && random.nextInt(4) == 0 && !world.unaided);
     for (int storms = random.nextInt(2, 5); storms > 0; storms--) {
       storm(random.nextBoolean());
       if (random.nextInt(6) == 0) {
@@ -120,7 +120,8 @@ final class ReliableScenario {
     shared.put(end, queues);
     end.settings.mtu = mtu;
     end.settings.reads = reads;
-    end.settings.timeout = timeout;
+    end.settings.timeout = world.unaided ? 0 : timeout;
+    end.settings.retryCount = world.unaided ? 0 : 7;
     end.settings.rnrTimer = random.nextInt(1, 14);
     end.settings.logWindow = random.nextInt(9);
     end.settings.psn = world.firstPsn();
@@ -130,6 +131,8 @@ final class ReliableScenario {
   private void connect(boolean byManager) throws Exception {
     if (byManager) {
       connectByManager();
+    } else if (world.unaided) {
+      connectAndAgree();
     } else {
       End.connect(a, b);
     }
@@ -150,6 +153,13 @@ final class ReliableScenario {
       mailboxes.add(new Mailbox(0, 0, to.qp::postReceive));
     }
     return new Traffic(random, from, to, mailboxes, depth);
+  }
+
+  /** Until both ends know that the other has selective repeat, a loss costs a retry. */
+  private void connectAndAgree() throws Exception {
+    network.heal();
+    End.connect(a, b);
+    network.sleep(Duration.ofMillis(1));
   }
 
   private void connectByManager() throws Exception {

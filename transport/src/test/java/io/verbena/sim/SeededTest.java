@@ -25,12 +25,12 @@ class SeededTest {
   private int wraps;
 
   /** Returns whether the usual seeds ran, of which coverage can be demanded. */
-  private boolean run(int usual, Scenario scenario) {
+  private boolean run(int usual, boolean unaided, Scenario scenario) {
     long first = Long.getLong("verbena.seed", 0);
     long count =
         Long.getLong("verbena.seeds", System.getProperty("verbena.seed") == null ? usual : 1);
     for (long seed = first; seed < first + count; seed++) {
-      try (World world = new World(seed)) {
+      try (World world = new World(seed, unaided)) {
         scenario.run(world);
         wraps += world.wrapped() ? 1 : 0;
         world.throttled.forEach(how -> throttled.merge(how, 1, Integer::sum));
@@ -63,7 +63,7 @@ class SeededTest {
 
   @Test
   void reliableMessagesArriveOnceInOrderAndIntactAtTheQueueThatTheyName() {
-    if (run(2000, world -> new ReliableScenario(world).run())) {
+    if (run(2000, false, world -> new ReliableScenario(world).run())) {
       assertCovered(
           Set.of(Service.RC, Service.XRC),
           Counter.RETRANSMITTED_PACKETS,
@@ -85,8 +85,18 @@ class SeededTest {
   }
 
   @Test
+  void selectiveRepeatNeedsNeitherTheAckTimeoutNorARetry() {
+    if (run(1000, true, world -> new ReliableScenario(world).run())) {
+      assertCovered(Set.of(Service.RC, Service.XRC), Counter.HELD_PACKETS, Counter.PROBES_SENT);
+      assertThat(throttled)
+          .hasSize(3)
+          .allSatisfy((_, seeds) -> assertThat(seeds).isGreaterThan(10));
+    }
+  }
+
+  @Test
   void unreliableMessagesArriveWholeOrNotAtAll() {
-    if (run(500, world -> new UnreliableScenario(world).run())) {
+    if (run(500, false, world -> new UnreliableScenario(world).run())) {
       assertCovered(
           Set.of(Service.UC, Service.UD),
           Counter.DROPPED_OUT_OF_SEQUENCE,
@@ -98,8 +108,8 @@ class SeededTest {
   void aSeedAlwaysGivesTheSameHistory() throws Exception {
     Set<Long> histories = new HashSet<>();
     for (long seed = 0; seed < 20; seed++) {
-      try (World once = new World(seed);
-          World again = new World(seed)) {
+      try (World once = new World(seed, false);
+          World again = new World(seed, false)) {
         new ReliableScenario(once).run();
         new ReliableScenario(again).run();
         assertThat(again.history()).isEqualTo(once.history());

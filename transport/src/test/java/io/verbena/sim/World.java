@@ -34,6 +34,10 @@ final class World implements AutoCloseable {
   final Device far;
   final boolean ipv6;
   final Duration delay;
+
+  /** Whether selective repeat has to do without the ACK timeout, which would hide its stalls. */
+  final boolean unaided;
+
   final Set<Opcode> opcodes = new HashSet<>();
 
   /** The algorithms that were seen to hold a sender back, each with its way of recovery. */
@@ -45,7 +49,8 @@ final class World implements AutoCloseable {
   private boolean wrapped;
   private long history;
 
-  World(long seed) {
+  World(long seed, boolean unaided) {
+    this.unaided = unaided;
     random = new SplittableRandom(seed);
     network = new SimulatedNetwork(seed);
     ipv6 = random.nextInt(4) == 0;
@@ -62,7 +67,7 @@ final class World implements AutoCloseable {
     return network.addDevice(
         new DeviceOptions()
             .address(InetAddress.ofLiteral(address))
-            .selectiveRepeat(random.nextInt(6) != 0)
+            .selectiveRepeat(random.nextInt(6) != 0 || unaided)
             .congestionControl(algorithms.subList(0, random.nextInt(2, 4))),
         Mtu.MTU_4096);
   }
