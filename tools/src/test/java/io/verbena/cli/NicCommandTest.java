@@ -42,6 +42,8 @@ class NicCommandTest {
       list     | mlx5_0/fw_ver\t1.2\tnote  | has 3 columns
       link     | a/ports/1/state 4: ACTIVE ok | is '4: ACTIVE ok', which sysfs never prints
       link     | a/ports/1/rate:25 Gb/s    | sysfs never prints
+      list     | ./fw_ver:14.28.2006       | does not name its device
+      link     | ./ports/1/state:4: ACTIVE | does not name its device
       list     | a/device 0x10             | sysfs never prints
       counters | a/ports/1/counters/port_rcv_data 2.19578E+12 | is '2.19578E+12'
       config   | UCTX_EN True(1) True(1) Tr | cut short

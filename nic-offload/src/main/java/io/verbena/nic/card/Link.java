@@ -48,6 +48,7 @@ public record Link(
 
   /** Reads sysfs text, and any mix of the output of ethtool and mstlink. Either may be empty. */
   public static Link parse(String sysfs, String toolOutput) throws IOException {
+    LinkReader.checkOfOneInterface(toolOutput);
     return new LinkReader(Sysfs.only(sysfs), toolOutput).link();
   }
 }

@@ -2,6 +2,7 @@ package io.verbena.nic.card;
 
 import io.verbena.nic.card.Link.Pcie;
 import io.verbena.nic.text.Pasted;
+import java.io.IOException;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -20,6 +21,7 @@ final class LinkReader {
   private static final Pattern KEYS =
       Pattern.compile(
           "link detected|physical state|active fec encodings?|link width active \\(enabled\\)|raw physical ber");
+  private static final Pattern HEADING = Pattern.compile("(?:Settings|FEC parameters) for (\\S+):");
   private static final Map<String, Double> LANE_GBPS =
       Map.of(
           "SDR", 2.5, "DDR", 5.0, "QDR", 10.0, "FDR10", 10.0, "FDR", 14.0, "EDR", 25.0, "HDR", 50.0,
@@ -43,6 +45,20 @@ final class LinkReader {
   static boolean recognises(String text) {
     return Pasted.matching(text, ENTRY).stream()
         .anyMatch(entry -> KEYS.matcher(entry.group(1).toLowerCase(Locale.ROOT)).matches());
+  }
+
+  /** The facts of two interfaces would be mixed into those of one. */
+  static void checkOfOneInterface(String toolOutput) throws IOException {
+    List<String> names =
+        Pasted.matching(toolOutput, HEADING).stream()
+            .map(line -> line.group(1))
+            .distinct()
+            .toList();
+    if (names.size() > 1) {
+      throw new IOException(
+          "It has ethtool's output for both %s and %s. Give that of one interface."
+              .formatted(names.get(0), names.get(1)));
+    }
   }
 
   Link link() {

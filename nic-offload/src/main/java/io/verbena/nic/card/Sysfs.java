@@ -2,6 +2,7 @@ package io.verbena.nic.card;
 
 import io.verbena.nic.text.Pasted;
 import java.io.IOException;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,7 +26,7 @@ record Sysfs(Map<String, String> values) {
               + "|/(?:vendor|device|fw_ver|board_id|hca_type|operstate|speed|(?:current|max)_link_\\w+)))[: ] ?(.+)");
   private static final Pattern OWNER =
       Pattern.compile("(?:.*?\\b(?:infiniband|net)/)?(?:\\./)?([^/]*)/.*");
-
+  private static final Pattern PORT = Pattern.compile("/ports/(\\d{1,9})/");
   private static final Pattern PROMPT = Pattern.compile("[$#%>].*");
 
   static boolean recognises(String text) {
@@ -54,11 +55,18 @@ record Sysfs(Map<String, String> values) {
             "The value of %s is %s, which sysfs never prints. Give the text as it was saved."
                 .formatted(path, Pasted.quoted(entry.group(2))));
       }
-      devices
-          .computeIfAbsent(
-              pciAddress(path).orElseGet(() -> owner(path)), _ -> new Sysfs(new LinkedHashMap<>()))
-          .values
-          .put(path, entry.group(2));
+      String name = pciAddress(path).orElseGet(() -> owner(path));
+      if (name.equals(".") || name.equals("ports")) {
+        throw new IOException(
+            "The path %s does not name its device. Give grep the directory's whole path."
+                .formatted(path));
+      }
+      Sysfs device = devices.computeIfAbsent(name, _ -> new Sysfs(new LinkedHashMap<>()));
+      String earlier = device.values.put(path, entry.group(2));
+      if (earlier != null && !earlier.equals(entry.group(2))) {
+        throw new IOException(
+            "It has two values of %s, as if it were two samples. Give one.".formatted(path));
+      }
     }
     return List.copyOf(devices.values());
   }
@@ -92,7 +100,7 @@ record Sysfs(Map<String, String> values) {
     return devices.isEmpty() ? new Sysfs(Map.of()) : devices.getFirst();
   }
 
-  /** The value of the first file of this name. */
+  /** The value of the first file of this name. Of the ports, only the lowest counts. */
   Optional<String> get(String name) {
     return pathOf(name).map(values::get);
   }
@@ -107,7 +115,19 @@ record Sysfs(Map<String, String> values) {
   }
 
   private Optional<String> pathOf(String name) {
-    return values.keySet().stream().filter(path -> path.endsWith("/" + name)).findFirst();
+    // grep lists directories in no order.
+    Optional<Integer> lowest =
+        values.keySet().stream()
+            .flatMap(path -> port(path).stream())
+            .min(Comparator.naturalOrder());
+    return values.keySet().stream()
+        .filter(path -> path.endsWith("/" + name))
+        .filter(path -> port(path).isEmpty() || port(path).equals(lowest))
+        .findFirst();
+  }
+
+  private static Optional<Integer> port(String path) {
+    return PORT.matcher(path).results().findFirst().map(found -> Integer.valueOf(found.group(1)));
   }
 
   /** The last in the path, since bridges come before it. */

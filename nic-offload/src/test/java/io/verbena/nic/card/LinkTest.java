@@ -1,6 +1,7 @@
 package io.verbena.nic.card;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import java.io.IOException;
 import java.math.BigInteger;
@@ -82,6 +83,35 @@ class LinkTest {
 
     assertThat(link.speedGbps()).isEmpty();
     assertThat(link.findings()).containsExactly("The link is not up.");
+  }
+
+  @Test
+  void theFirstPortIsShownInWhateverOrderGrepListsThem() throws IOException {
+    Link link =
+        Link.parse(
+            """
+            mlx5_0/ports/10/state:1: DOWN
+            mlx5_0/ports/10/rate:40 Gb/sec (4X QDR)
+            mlx5_0/ports/10/counters/link_downed:3
+            mlx5_0/ports/1/rate:100 Gb/sec (4X EDR)
+            mlx5_0/ports/1/state:4: ACTIVE
+            """,
+            "");
+
+    assertThat(link.state()).contains("up");
+    assertThat(link.speedGbps()).contains(100.0);
+    assertThat(link.timesDown()).isEmpty();
+  }
+
+  @Test
+  void twoInterfacesOrTwoSamplesAreNotMixed() {
+    assertThatIOException()
+        .isThrownBy(
+            () -> Link.parse("", "Settings for eth2:\nLink detected: no\nFEC parameters for eth3:"))
+        .withMessageContaining("both eth2 and eth3");
+    assertThatIOException()
+        .isThrownBy(() -> Link.parse("a/ports/1/state:1: DOWN\na/ports/1/state:4: ACTIVE", ""))
+        .withMessageContaining("two values of a/ports/1/state");
   }
 
   @Test
