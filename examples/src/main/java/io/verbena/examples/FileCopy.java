@@ -21,6 +21,7 @@ import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.concurrent.ExecutorService;
@@ -129,6 +130,9 @@ final class FileCopy {
   }
 
   private static void bothEnds(Path from, Path to) throws IOException {
+    if (!Files.exists(from)) {
+      throw new NoSuchFileException(from.toString());
+    }
     // The device closes first, which ends a receiver that is still waiting.
     try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor();
         Device device = Device.open(new DeviceOptions().loopback())) {
