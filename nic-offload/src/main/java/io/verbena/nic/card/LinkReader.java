@@ -59,6 +59,17 @@ final class LinkReader {
           "It has ethtool's output for both %s and %s. Give that of one interface."
               .formatted(names.get(0), names.get(1)));
     }
+    // mstlink does not name its port, and one port's facts may come from several runs.
+    for (String key : List.of("Physical state", "Width", "FEC", "Raw Physical BER")) {
+      Stream<String> values =
+          Pasted.matching(toolOutput, ENTRY).stream()
+              .filter(entry -> entry.group(1).equals(key))
+              .map(entry -> entry.group(2));
+      if (values.distinct().count() > 1) {
+        throw new IOException(
+            "It has two values of '%s'. Give mstlink's output for one port.".formatted(key));
+      }
+    }
   }
 
   Link link() {

@@ -110,6 +110,9 @@ class LinkTest {
             () -> Link.parse("", "Settings for eth2:\nLink detected: no\nFEC parameters for eth3:"))
         .withMessageContaining("both eth2 and eth3");
     assertThatIOException()
+        .isThrownBy(() -> Link.parse("", "Physical state : LinkUp\nPhysical state : Polling"))
+        .withMessageContaining("two values of 'Physical state'");
+    assertThatIOException()
         .isThrownBy(() -> Link.parse("a/ports/1/state:1: DOWN\na/ports/1/state:4: ACTIVE", ""))
         .withMessageContaining("two values of a/ports/1/state");
   }
