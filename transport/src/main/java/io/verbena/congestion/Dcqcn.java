@@ -21,6 +21,11 @@ public final class Dcqcn implements CongestionControl {
   /** In packets a period. */
   private static final double STEP = 0.4;
 
+  /**
+   * Flows of fewer packets a period take smaller steps, or together they would outrun the marks.
+   */
+  private static final double SMALL_FLOW = 40;
+
   public Dcqcn() {}
 
   @Override
@@ -89,7 +94,8 @@ public final class Dcqcn implements CongestionControl {
         if (periods > ADDITIVE) {
           target += Math.max(step(), target / 16);
         } else if (periods > FAST_RECOVERY) {
-          target += step();
+          double packets = rate * 1e-9 * period() / path.mtu();
+          target += step() * Math.sqrt(Math.min(1, packets / SMALL_FLOW));
         }
         rate = (rate + target) / 2;
         limited = periods < HYPER;

@@ -6,6 +6,7 @@ import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.ReportEth;
 import io.verbena.packet.header.Service;
+import io.verbena.packet.header.Syndrome;
 import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.Vendor;
 import io.verbena.sim.ScriptedPeer;
@@ -77,6 +78,20 @@ class BadVerbenaTest extends RcBench {
     sendFourPackets();
     for (int millis = 0; millis < 600; millis++) {
       peer.send(report(99, 0x1F, bitmap, 0));
+      pass(1);
+    }
+    assertThat(completions()).containsExactly("0 RETRY_EXCEEDED");
+    assertThat(peer.device.counter(Counter.RETRANSMITTED_PACKETS)).isLessThan(100);
+  }
+
+  @Test
+  void soDoNaksThatNeverEnd() throws Exception {
+    sendFourPackets();
+    for (int millis = 0; millis < 700; millis++) {
+      Packet nak =
+          ScriptedPeer.packet(Service.RC, Operation.ACKNOWLEDGE, end.qp.number(), 100, new byte[0]);
+      nak.aeth().set(Syndrome.NAK_PSN_SEQUENCE, 0);
+      peer.send(nak);
       pass(1);
     }
     assertThat(completions()).containsExactly("0 RETRY_EXCEEDED");

@@ -30,8 +30,8 @@ import java.util.stream.LongStream;
 
 /**
  * Sixteen devices that start together and stream to one, through a port whose queue is one
- * bandwidth-delay product. {@code Incast ALGORITHM} prints one JSON object, for 10 Gbit/s and 200
- * µs.
+ * bandwidth-delay product. {@code Incast ALGORITHM [MBIT/S MICROSECONDS]} prints one JSON object,
+ * by default for 10 Gbit/s and 200 µs.
  *
  * @param read whether the one device READs from the sixteen, in place of their WRITEs
  */
@@ -71,8 +71,11 @@ public record Incast(
                 .filter(one -> one.name().equals(arguments[0]))
                 .findFirst()
                 .orElseThrow();
+    long megabits = arguments.length > 1 ? Long.parseLong(arguments[1]) : 10_000;
+    long micros = arguments.length > 2 ? Long.parseLong(arguments[2]) : 200;
     Result result =
-        new Incast(algorithm, 10_000_000_000L, Duration.ofNanos(200_000), false).run(1, 4000);
+        new Incast(algorithm, 1_000_000 * megabits, Duration.ofNanos(1000 * micros), false)
+            .run(1, 4000);
     System.out.printf(
         Locale.ROOT,
         "{\"use_percent\":%.2f,\"fairness\":%.4f,\"dropped_percent\":%.4f}%n",

@@ -2,10 +2,12 @@ package io.verbena.bench.incast;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.verbena.verbs.CongestionControl;
 import io.verbena.verbs.DeviceOptions;
 import java.time.Duration;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Named;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -21,6 +23,9 @@ class IncastTest {
                             new Incast(
                                 algorithm, 10_000_000_000L, Duration.ofNanos(200_000), false)),
                         Named.of(
+                            algorithm.name() + " WRITE, 1 Gbit/s, 3 ms",
+                            new Incast(algorithm, 1_000_000_000L, Duration.ofMillis(3), false)),
+                        Named.of(
                             algorithm.name() + " READ, 100 Mbit/s, 20 ms",
                             new Incast(algorithm, 100_000_000L, Duration.ofMillis(20), true))));
   }
@@ -28,7 +33,17 @@ class IncastTest {
   @ParameterizedTest
   @MethodSource("cases")
   void sixteenSendersFillTheLinkShareItAndSeldomOverflowItsQueue(Incast incast) throws Exception {
-    Incast.Result result = incast.run(1, incast.read() ? 900 : 600);
+    assertMeetsTargets(incast.run(1, incast.roundTrip().toMillis() > 0 ? 900 : 600));
+  }
+
+  @Test
+  void dcqcnAlsoDoesWithEightPacketsOfQueueForEachSender() throws Exception {
+    Duration roundTrip = Duration.ofNanos(100_000);
+    assertMeetsTargets(
+        new Incast(CongestionControl.dcqcn(), 10_000_000_000L, roundTrip, false).run(1, 2000));
+  }
+
+  private static void assertMeetsTargets(Incast.Result result) {
     assertThat(result.use()).isBetween(0.9, 1.0);
     assertThat(result.fairness()).isGreaterThanOrEqualTo(0.95);
     assertThat(result.dropped()).isLessThan(0.01);
