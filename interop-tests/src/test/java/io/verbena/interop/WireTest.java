@@ -127,9 +127,12 @@ class WireTest {
     }
   }
 
-  /** NIO cannot set the hop limit, and its port says so: it leaves with the namespace's default. */
+  /**
+   * DCQCN makes the packets ECT(0). NIO cannot set the hop limit, and its port says so: it leaves
+   * with the namespace's default.
+   */
   private static List<Integer> expected(Link link, int trafficClass, int hopLimit) {
-    return List.of(trafficClass, link.io() == IoMode.NIO ? 64 : hopLimit);
+    return List.of((trafficClass & ~0b11) | 0b10, link.io() == IoMode.NIO ? 64 : hopLimit);
   }
 
   /** The traffic class and hop limit of each packet whose destination queue pair passes a test. */

@@ -29,7 +29,7 @@ final class Footprint {
 
   /** A row for each queue pair, and for each program that has none. */
   List<String> statusRows() {
-    return host.status().lines().filter(line -> line.matches(" *\\d+ .*")).toList();
+    return host.status().lines().filter(line -> line.matches(" *\\d+  (?!.* LISTEN ).*")).toList();
   }
 
   Held held() throws IOException {
