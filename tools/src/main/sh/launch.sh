@@ -19,9 +19,10 @@ exec_java() {
     local options=(--enable-native-access=ALL-UNNAMED -XX:+UseSerialGC -XX:-UsePerfData)
     # The daemon allocates little, and lives long: a small young generation keeps its memory flat.
     if [[ ${1:-} == daemon ]]; then
-        # Each new program makes the JIT compiler redo some work, on a core that the program may
-        # need. Less inlining keeps that work small.
-        options+=(-Xmn8m -XX:InlineSmallCode=500 -XX:FreqInlineSize=100)
+        # The JIT compiler works on a core that a program may need. With no bets on untaken branches
+        # it need not start again for each new program, and less inlining keeps its work small.
+        options+=(-Xmn8m -XX:PerMethodTrapLimit=0 -XX:PerBytecodeTrapLimit=0)
+        options+=(-XX:InlineSmallCode=500 -XX:FreqInlineSize=100)
     fi
     # These serve the library, and must not become its clients in a shell of `verbena env`.
     if [[ ${1:-} == daemon || ${1:-} == fabric ]]; then unset LD_PRELOAD; fi
