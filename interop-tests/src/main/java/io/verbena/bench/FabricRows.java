@@ -28,11 +28,22 @@ final class FabricRows {
             write,
             Optional.of(roce),
             Target.Relation.AT_LEAST.of(0.4));
+    Row local =
+        Rows.versus(
+            "fabric-write",
+            "the same on one host, MTU 4096",
+            "Gbit/s",
+            Rows.field(new OnOneHost(), "gbit_per_s"),
+            roce,
+            Target.NONE);
     Trial start = new Start();
     return Files.exists(REAL_FABRIC)
         ? List.of(
-            speed, startRow(start, "ready", "s", 10), startRow(start, "peak memory", "MiB", 1024))
-        : List.of(speed);
+            speed,
+            local,
+            startRow(start, "ready", "s", 10),
+            startRow(start, "peak memory", "MiB", 1024))
+        : List.of(speed, local);
   }
 
   private static Row startRow(Trial trial, String what, String unit, double most) {
@@ -67,15 +78,36 @@ final class FabricRows {
                   hosts.onServer(), Programs.launcher(up + hosts.serverAddress()))) {
         near.awaitOutput("fabric ready");
         far.awaitOutput("fabric ready");
-        PairTrial plain = Programs.verbena("write --size 64K --node H0");
-        return new PairTrial(
-                name(),
-                (_, _) -> Programs.launcher("perf --listen --node H1"),
-                plain.ready(),
-                (_, given) -> plain.client().apply("H1", given))
-            .run(hosts, options);
+        return write(name()).run(hosts, options);
       }
     }
+  }
+
+  /** What {@code fabric up} gives with no options: the cables to the two programs are loopback. */
+  private record OnOneHost() implements Trial {
+    @Override
+    public String name() {
+      return "verbena fabric write, one host";
+    }
+
+    @Override
+    public String run(Hosts hosts, Options options) throws IOException, InterruptedException {
+      String host = hosts.onClient();
+      try (Child fabric = Hosts.startUnpinned(host, Programs.launcher("fabric up star:2"))) {
+        fabric.awaitOutput("fabric ready");
+        return write(name())
+            .run(new Hosts(host, hosts.clientCore(), host, hosts.serverCore(), "H1"), options);
+      }
+    }
+  }
+
+  private static PairTrial write(String name) {
+    PairTrial plain = Programs.verbena("write --size 64K --node H0");
+    return new PairTrial(
+        name,
+        (_, _) -> Programs.launcher("perf --listen --node H1"),
+        plain.ready(),
+        (_, given) -> plain.client().apply("H1", given));
   }
 
   private record Start() implements Trial {
