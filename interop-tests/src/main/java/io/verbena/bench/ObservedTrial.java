@@ -7,19 +7,29 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** A run of {@code verbena perf} whose two ends both serve metrics, or both record. */
-record ObservedTrial(PairTrial plain, boolean recorded) implements Trial {
+/**
+ * A run of {@code verbena perf} whose two ends both serve metrics, or both record, by {@link Turns}
+ * with one that does neither. It gives their speeds as {@code observed} and {@code plain}.
+ */
+record ObservedTrial(boolean recorded) implements Trial {
+  /** Each pair runs for half of the time. */
+  private static final PairTrial WRITE =
+      Programs.verbena("write --size 64K", 2 * Programs.WARM_UP_SECONDS);
+
+  /** The pairs start a second or two apart, which has to be a small part of the measured time. */
+  private static final int LENGTHENING = 6;
+
   /** Five times as often as Prometheus usually asks, so that a short run has a scrape in it. */
   private static final List<String> SCRAPER =
       List.of(
           "bash",
           "-c",
-          "while sleep 3; do { printf 'GET /metrics HTTP/1.0\\r\\n\\r\\n' >&3; head -n 1 <&3; }"
+          "while sleep 6; do { printf 'GET /metrics HTTP/1.0\\r\\n\\r\\n' >&3; head -n 1 <&3; }"
               + " 3<>/dev/tcp/127.0.0.1/9464; done");
 
   @Override
   public String name() {
-    return plain.name() + (recorded ? " --record" : " --metrics");
+    return "by turns with " + (recorded ? "--record" : "--metrics");
   }
 
   @Override
@@ -30,7 +40,7 @@ record ObservedTrial(PairTrial plain, boolean recorded) implements Trial {
   private String scrape(Hosts hosts, Options options) throws IOException, InterruptedException {
     try (Child client = hosts.startClient(SCRAPER);
         Child server = hosts.startServer(SCRAPER)) {
-      String output = with("--metrics=9464", "--metrics=9464").run(hosts, options);
+      String output = compare(with("--metrics=9464", "--metrics=9464"), hosts, options);
       client.awaitOutput("200 OK");
       server.awaitOutput("200 OK");
       return output;
@@ -40,13 +50,11 @@ record ObservedTrial(PairTrial plain, boolean recorded) implements Trial {
   private String record(Hosts hosts, Options options) throws IOException, InterruptedException {
     Path directory = Files.createTempDirectory("verbena-bench");
     try {
-      String output =
-          with("--record=" + directory.resolve("server"), "--record=" + directory.resolve("client"))
-              .run(hosts, options);
-      if (output.contains("has stopped")) {
-        throw new IOException("The recording did not last:\n" + output);
-      }
-      return output;
+      return compare(
+          with(
+              "--record=" + directory.resolve("server"), "--record=" + directory.resolve("client")),
+          hosts,
+          options);
     } finally {
       try (Stream<Path> files = Files.walk(directory)) {
         for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
@@ -56,12 +64,28 @@ record ObservedTrial(PairTrial plain, boolean recorded) implements Trial {
     }
   }
 
+  private String compare(PairTrial observed, Hosts hosts, Options options)
+      throws IOException, InterruptedException {
+    PairTrial plain = with("--udp-port=4793", "--udp-port=4793");
+    List<String> outputs =
+        Turns.run(observed, plain, hosts, options.lasting(LENGTHENING * options.seconds()));
+    if (outputs.getFirst().contains("has stopped")) {
+      throw new IOException("The recording did not last:\n" + outputs.getFirst());
+    }
+    return "{\"observed\":%s,\"plain\":%s}"
+        .formatted(whileRunning(outputs.getFirst()), whileRunning(outputs.getLast()));
+  }
+
+  private static double whileRunning(String output) {
+    return 2 * Outputs.jsonNumber(output, "gbit_per_s");
+  }
+
   private PairTrial with(String serverOption, String clientOption) {
     return new PairTrial(
         name(),
-        with(plain.server(), serverOption),
-        plain.ready(),
-        with(plain.client(), clientOption));
+        with(WRITE.server(), serverOption),
+        WRITE.ready(),
+        with(WRITE.client(), clientOption));
   }
 
   private static PairTrial.Command with(PairTrial.Command command, String option) {

@@ -33,8 +33,16 @@ record PairTrial(String name, Command server, String ready, Command client) impl
   }
 
   String runClient(Hosts hosts, Options options) throws IOException, InterruptedException {
-    try (Child child = hosts.startClient(client.apply(hosts.serverAddress(), options))) {
-      return child.awaitSuccess(Duration.ofSeconds(60 + 10L * options.seconds()));
+    try (Child child = startClient(hosts, options)) {
+      return child.awaitSuccess(patience(options));
     }
+  }
+
+  Child startClient(Hosts hosts, Options options) throws IOException {
+    return hosts.startClient(client.apply(hosts.serverAddress(), options));
+  }
+
+  static Duration patience(Options options) {
+    return Duration.ofSeconds(60 + 10L * options.seconds());
   }
 }

@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 /** The command lines of Verbena and its peers. Each warms up, if it can, and measures as long. */
 final class Programs {
   /** The JIT compiler shares the one core that each end is pinned to, and needs about this long. */
-  private static final int WARM_UP_SECONDS = 8;
+  static final int WARM_UP_SECONDS = 8;
 
   /** ucx_perftest runs for a count, not a time. It sends about this many messages a second. */
   private static final int UCX_MESSAGES_PER_SECOND = 200_000;

@@ -105,8 +105,9 @@ final class Rows {
   }
 
   private static Row observed(String name, boolean recorded, double least) {
-    Figure figure = field(new ObservedTrial(WRITE, recorded), "gbit_per_s");
-    Figure plain = field(WRITE, "gbit_per_s");
+    Trial both = new ObservedTrial(recorded);
+    Figure figure = field(both, "observed");
+    Figure plain = field(both, "plain");
     return versus(name, "64 KiB WRITE, --" + name, "Gbit/s", figure, plain, AT_LEAST.of(least));
   }
 
