@@ -378,7 +378,7 @@ final class EventLoop implements Driver {
         && lease.isWanted(now(), lock.isLocked())
         && !receiver.busySourceNeedsLoop()
         && !receiver.hasChores()) {
-      LockSupport.parkNanos(Lease.TICK_NANOS);
+      LockSupport.parkNanos(Lease.tickNanos(now() - start));
       if (receiver.needsLoop()) {
         loop.runNow();
       }

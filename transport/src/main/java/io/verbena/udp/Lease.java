@@ -15,6 +15,9 @@ import java.util.concurrent.atomic.AtomicInteger;
 final class Lease {
   static final long TICK_NANOS = 1_000_000;
 
+  private static final long LONGEST_TICK_NANOS = 5_000_000;
+  private static final int TICKS_PER_LEASE = 100;
+
   /** Polls further apart than this are not a busy loop. */
   private static final long MAX_GAP_NANOS = 250_000;
 
@@ -58,6 +61,14 @@ final class Lease {
         && now - (long) LAST_POLL.getOpaque(this) < (busy ? TICK_NANOS : MAX_GAP_NANOS)
         && now >= distrustedUntil
         && sleepers.get() == 0;
+  }
+
+  /**
+   * A look takes the poller's core, and one a millisecond shows in the 99th percentile. So the
+   * ticks of a long lease are longer, by up to a hundredth of its length.
+   */
+  static long tickNanos(long heldNanos) {
+    return Math.clamp(heldNanos / TICKS_PER_LEASE, TICK_NANOS, LONGEST_TICK_NANOS);
   }
 
   boolean isHeld() {
