@@ -29,7 +29,7 @@ record ObservedTrial(boolean recorded) implements Trial {
 
   @Override
   public String name() {
-    return "by turns with " + (recorded ? "--record" : "--metrics");
+    return "with and without " + (recorded ? "--record" : "--metrics");
   }
 
   @Override

@@ -18,7 +18,13 @@ final class Table {
   Table(List<Result> results) {
     for (Result result : results) {
       Row row = result.row();
-      String peer = row.peer().map(figure -> figure.trial().name() + " ").orElse("");
+      // Two figures of one trial need no second name.
+      String peer =
+          row.peer()
+              .map(Row.Figure::trial)
+              .filter(trial -> !trial.equals(row.verbena().trial()))
+              .map(trial -> trial.name() + " ")
+              .orElse("");
       lines.add(
           List.of(
               row.title(),
