@@ -5,7 +5,7 @@ import java.util.Locale;
 
 /** The rows that have a peer and a target, as SVG: how far each is beyond its target or short. */
 final class Plot {
-  private static final int WIDTH = 860;
+  private static final int WIDTH = 880;
   private static final int TOP = 40;
   private static final int LINE = 26;
   private static final int TARGET_X = 490;
