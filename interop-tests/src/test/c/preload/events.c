@@ -115,7 +115,28 @@ static void overrun_is_an_event(void) {
     CHECK(event.event_type == IBV_EVENT_CQ_ERR && event.element.cq == rig.cq);
 }
 
-CASES(CASE(channel_gives_one_notice_for_each_arming),
+static struct rig *completes_in_yield;
+
+/* Stands in for libc's, which the library calls when a poll finds nothing. */
+int sched_yield(void) {
+    struct rig *rig = completes_in_yield;
+    completes_in_yield = NULL;
+    if (rig) {
+        CHECK(post(rig->a, IBV_WR_RDMA_WRITE, part_of(rig->from, 8), rig->to, IBV_SEND_SIGNALED) == 0);
+        CHECK(is_readable(rig->channel->fd, PATIENCE_MILLIS));
+    }
+    return 0;
+}
+
+static void poll_returns_what_came_while_it_gave_way(void) {
+    struct rig rig = new_rig();
+    CHECK(ibv_req_notify_cq(rig.cq, 0) == 0);
+    completes_in_yield = &rig;
+    CHECK(ibv_poll_cq(rig.cq, 1, &(struct ibv_wc){0}) == 1);
+}
+
+CASES(CASE(poll_returns_what_came_while_it_gave_way),
+      CASE(channel_gives_one_notice_for_each_arming),
       CASE(solicited_only_waits_for_a_solicited_message),
       CASE(destroying_a_queue_takes_back_its_unread_notices),
       CASE(shared_queue_reports_its_limit_once), CASE(shared_queue_keeps_its_receives_when_resized),

@@ -52,24 +52,39 @@ static void give_way(struct control *control) {
     quiet.last = nanos();
 }
 
-/* Returns whether the queue can still fill. */
-static bool after_poll(struct cq *cq, bool empty) {
+static struct file *file_of(struct cq *cq) {
     struct file *file = file_at(cq->context->cmd_fd);
-    if (!file || file->node != UVERBS) return true;
-    collect_notes(file);
-    if (!empty) return true;
-    give_way(file->control);
-    return !is_orphaned(file);
+    return file && file->node == UVERBS ? file : NULL;
 }
 
+/* Returns whether the queue can still fill. */
+static bool after_poll(struct file *file, bool empty) {
+    collect_notes(file);
+    return !empty || !is_orphaned(file);
+}
+
+/* Both look again after giving way. A stale "empty" would let a program see a disconnection before
+ * the completions that came ahead of it, which crashes libfabric. */
 static int poll_cq(struct cq *cq, int most, void *completions) {
     int count = provider_poll_cq(cq, most, completions);
-    return after_poll(cq, count == 0) ? count : -EIO;
+    struct file *file = file_of(cq);
+    if (!file) return count;
+    if (count == 0) {
+        give_way(file->control);
+        count = provider_poll_cq(cq, most, completions);
+    }
+    return after_poll(file, count == 0) ? count : -EIO;
 }
 
 static int start_poll(struct cq *cq, void *attributes) {
     int error = provider_start_poll(cq, attributes);
-    return after_poll(cq, error == ENOENT) ? error : EIO;
+    struct file *file = file_of(cq);
+    if (!file) return error;
+    if (error == ENOENT) {
+        give_way(file->control);
+        error = provider_start_poll(cq, attributes);
+    }
+    return after_poll(file, error == ENOENT) ? error : EIO;
 }
 
 static struct cq *create_cq_ex(struct context *context, void *attributes) {

@@ -43,6 +43,7 @@ class ProgramsTest {
         "shared_queue_reports_its_limit_once",
         "shared_queue_keeps_its_receives_when_resized",
         "receives_posted_in_error_are_flushed",
+        "poll_returns_what_came_while_it_gave_way",
         "overrun_is_an_event"
       })
   void events(String name, Sandbox host) {
