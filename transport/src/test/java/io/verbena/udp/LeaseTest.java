@@ -1,0 +1,57 @@
+package io.verbena.udp;
+
+import static java.util.concurrent.TimeUnit.HOURS;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+
+class LeaseTest {
+  private final Lease lease = new Lease();
+
+  @Test
+  void aTickGrowsWithItsLeaseFromOneMillisecondToFive() {
+    assertThat(Lease.tickNanos(0)).isEqualTo(millis(1));
+    assertThat(Lease.tickNanos(millis(100))).isEqualTo(millis(1));
+    assertThat(Lease.tickNanos(millis(300))).isEqualTo(millis(3));
+    assertThat(Lease.tickNanos(HOURS.toNanos(1))).isEqualTo(millis(5));
+  }
+
+  @Test
+  void onlyABusyLoopOfPollsGetsTheSockets() {
+    assertThat(isWantedAfterPolls(millis(1), millis(1))).isFalse();
+    assertThat(isWantedAfterPolls(millis(100), 1_000)).isTrue();
+    assertThat(lease.isWanted(millis(101), false)).isFalse();
+  }
+
+  @Test
+  void aThreadThatBlocksGivesTheSocketsBack() {
+    lease.addSleepers(1);
+    assertThat(isWantedAfterPolls(millis(1), 1_000)).isFalse();
+    lease.addSleepers(-1);
+    assertThat(isWantedAfterPolls(millis(2), 1_000)).isTrue();
+  }
+
+  @Test
+  void aProgramThatKeepsLeavingPacketsWaitingIsTrustedEverLess() {
+    lease.judge(millis(8), millis(10), true);
+    assertThat(isWantedAfterPolls(millis(13), 1_000)).isFalse();
+    assertThat(isWantedAfterPolls(millis(14), 1_000)).isTrue();
+    lease.judge(millis(18), millis(20), true);
+    assertThat(isWantedAfterPolls(millis(27), 1_000)).isFalse();
+    assertThat(isWantedAfterPolls(millis(28), 1_000)).isTrue();
+  }
+
+  private boolean isWantedAfterPolls(long start, long gap) {
+    long now = start;
+    for (int poll = 0; poll < 20; poll++) {
+      now += gap;
+      lease.polled(now, now);
+    }
+    return lease.isWanted(now, false);
+  }
+
+  private static long millis(long count) {
+    return MILLISECONDS.toNanos(count);
+  }
+}
