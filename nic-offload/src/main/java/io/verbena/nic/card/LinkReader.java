@@ -60,11 +60,10 @@ final class LinkReader {
               .formatted(names.get(0), names.get(1)));
     }
     // mstlink does not name its port, and one port's facts may come from several runs.
+    List<MatchResult> entries = Pasted.matching(toolOutput, ENTRY);
     for (String key : List.of("Physical state", "Width", "FEC", "Raw Physical BER")) {
       Stream<String> values =
-          Pasted.matching(toolOutput, ENTRY).stream()
-              .filter(entry -> entry.group(1).equals(key))
-              .map(entry -> entry.group(2));
+          entries.stream().filter(entry -> entry.group(1).equals(key)).map(entry -> entry.group(2));
       if (values.distinct().count() > 1) {
         throw new IOException(
             "It has two values of '%s'. Give mstlink's output for one port.".formatted(key));
