@@ -31,6 +31,21 @@ public final class DirectedRoute {
     return new DirectedRoute(longer);
   }
 
+  /** The first hops of this route. */
+  public DirectedRoute first(int hops) {
+    return new DirectedRoute(Arrays.copyOf(ports, hops));
+  }
+
+  /** The port that this route leaves by after so many hops. */
+  public int exitAfter(int hops) {
+    return ports[hops] & 0xFF;
+  }
+
+  public boolean startsWith(DirectedRoute start) {
+    return start.hops() <= hops()
+        && Arrays.equals(ports, 0, start.hops(), start.ports, 0, start.hops());
+  }
+
   /** An SMP for the end of this route. Its TransactionID, M_Key and data are still zero. */
   public byte[] request(int method, int attribute, int modifier) {
     byte[] smp = new byte[Mad.LENGTH];

@@ -1,21 +1,33 @@
 package io.verbena.sm.smp;
 
+import io.verbena.sm.port.DirectedRoute;
 import java.util.function.Consumer;
 
 /** One Get or Set, through all its attempts. */
 final class Request {
   final Agent agent;
+
+  /** The agent's route when the request was made. */
+  final DirectedRoute route;
+
   final byte[] smp;
   final Consumer<Reply> then;
+
+  /**
+   * Whether the exchange made it, to check a link. It has one attempt, and its callback at once.
+   */
+  boolean isCheck;
+
   int attempts;
   int transaction;
   long firstKey;
   long deadline;
   Reply reply = Reply.SILENCE;
 
-  Request(Agent agent, byte[] smp, Consumer<Reply> then) {
+  Request(Agent agent, int method, int attribute, int modifier, Consumer<Reply> then) {
     this.agent = agent;
-    this.smp = smp;
+    this.route = agent.route();
+    this.smp = route.request(method, attribute, modifier);
     this.then = then;
   }
 }

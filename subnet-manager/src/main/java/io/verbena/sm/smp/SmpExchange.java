@@ -4,6 +4,8 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.Smp;
+import io.verbena.packet.mad.Smp.PortInfo;
+import io.verbena.sm.port.DirectedRoute;
 import io.verbena.sm.port.MadAddress;
 import io.verbena.sm.port.MadPort;
 import io.verbena.sm.port.MadPort.Received;
@@ -23,6 +25,10 @@ import org.jspecify.annotations.Nullable;
  * <p>One thread makes requests, and their callbacks run on it, inside {@link #await} or a later
  * request. The thread that receives refills the window itself, so the two meet once for hundreds of
  * SMPs and not once for each.
+ *
+ * <p>A link that dies during a sweep would cost each later batch all its timeouts, while
+ * connections wait for new routes. So when an agent falls silent, the ports on the way to it are
+ * read, and if one is down, every request that would leave by it ends at once.
  */
 public final class SmpExchange {
   /** The slot of a request is the low byte of its TransactionID. */
@@ -37,9 +43,16 @@ public final class SmpExchange {
   /** After the attempts of this many requests with no answer, an agent's batch is given up. */
   private static final int PATIENCE = 4;
 
+  /** One miss is more likely a dropped SMP than a dead link. */
+  private static final int MISSES_BEFORE_CHECK = 2;
+
   private final MadPort port;
   private final @Nullable Request[] slots = new Request[MAX_WINDOW];
   private final ArrayDeque<Request> ready = new ArrayDeque<>();
+
+  /** Routes whose last hop is a link that is down. */
+  private final List<DirectedRoute> deadEnds = new ArrayList<>();
+
   private List<Request> done = new ArrayList<>();
   private Limits limits = new Limits(1, 200, 3, List.of(0L));
   private int inFlight;
@@ -80,14 +93,19 @@ public final class SmpExchange {
   }
 
   public void get(Agent agent, int attribute, int modifier, Consumer<Reply> then) {
-    submit(new Request(agent, agent.route().request(Mad.METHOD_GET, attribute, modifier), then));
+    submit(new Request(agent, Mad.METHOD_GET, attribute, modifier, then));
   }
 
   /** Copies {@code data} before it returns. */
   public void set(Agent agent, int attribute, int modifier, byte[] data, Consumer<Reply> then) {
-    byte[] smp = agent.route().request(Mad.METHOD_SET, attribute, modifier);
-    System.arraycopy(data, 0, smp, Smp.DATA_OFFSET, data.length);
-    submit(new Request(agent, smp, then));
+    Request request = new Request(agent, Mad.METHOD_SET, attribute, modifier, then);
+    System.arraycopy(data, 0, request.smp, Smp.DATA_OFFSET, data.length);
+    submit(request);
+  }
+
+  /** For when the routes are worked out anew: a link that was down may be back. */
+  public synchronized void forgetDeadLinks() {
+    deadEnds.clear();
   }
 
   /**
@@ -212,12 +230,55 @@ public final class SmpExchange {
   private void miss(Request request) {
     release(request);
     lost++;
-    request.agent.misses++;
-    if (request.attempts < attemptsAllowed()) {
+    boolean fellSilent = ++request.agent.misses == MISSES_BEFORE_CHECK;
+    if (!request.isCheck && request.attempts < attemptsAllowed()) {
       ready.add(request);
+      if (fellSilent) {
+        check(request.route, 0);
+      }
     } else {
       finish(request);
     }
+  }
+
+  /** Reads the ports that a route leaves by, one after another, from that after so many hops. */
+  private void check(DirectedRoute route, int hops) {
+    if (hops == route.hops()) {
+      return;
+    }
+    Request request =
+        new Request(
+            new Agent(route.first(hops)),
+            Mad.METHOD_GET,
+            Smp.PORT_INFO,
+            route.exitAfter(hops),
+            reply -> onChecked(route, hops, reply));
+    request.isCheck = true;
+    request.agent.admitted++;
+    open++;
+    ready.addFirst(request);
+  }
+
+  private void onChecked(DirectedRoute route, int hops, Reply reply) {
+    if (!reply.ok()) {
+      return;
+    }
+    if (PortInfo.PORT_STATE.get(reply.data()) != PortInfo.DOWN) {
+      check(route, hops + 1);
+      return;
+    }
+    deadEnds.add(route.first(hops + 1));
+    for (Request request : slots) {
+      if (request != null && isCutOff(request)) {
+        release(request);
+        lost++;
+        finish(request);
+      }
+    }
+  }
+
+  private boolean isCutOff(Request request) {
+    return !deadEnds.isEmpty() && deadEnds.stream().anyMatch(request.route::startsWith);
   }
 
   private int attemptsAllowed() {
@@ -238,7 +299,11 @@ public final class SmpExchange {
     } else {
       ready.add(next);
     }
-    done.add(request);
+    if (request.isCheck) {
+      request.then.accept(request.reply);
+    } else {
+      done.add(request);
+    }
     if (--open == wakeAt) {
       notifyAll();
     }
@@ -247,7 +312,7 @@ public final class SmpExchange {
   private void fill() {
     while (failure == null && inFlight < limits.window && !ready.isEmpty()) {
       Request request = ready.remove();
-      if (request.agent.misses >= PATIENCE * attemptsAllowed()) {
+      if (request.agent.misses >= PATIENCE * attemptsAllowed() || isCutOff(request)) {
         finish(request);
       } else {
         send(request);

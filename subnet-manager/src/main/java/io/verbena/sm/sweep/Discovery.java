@@ -109,6 +109,7 @@ final class Discovery {
 
   private void walk() {
     walk++;
+    smps.forgetDeadLinks();
     claimants.clear();
     inspection.silent.clear();
     fabric.local().walk = walk;

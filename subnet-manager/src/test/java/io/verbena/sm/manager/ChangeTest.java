@@ -98,6 +98,25 @@ class ChangeTest {
     }
   }
 
+  /** The routes to most nodes leave by that port, in discovery and in each later step. */
+  @ParameterizedTest
+  @ValueSource(ints = {20, 60, 150, 250, 350, 450})
+  void aLinkThatIsCutInTheFirstSweepLeavesNobodyOut(int smpsBefore) throws Exception {
+    AtomicInteger smps = new AtomicInteger();
+    fabric.lose(
+        _ -> {
+          if (smps.incrementAndGet() == smpsBefore) {
+            fabric.cut(fabric.port("L0", 4));
+          }
+          return false;
+        });
+    try (Managed sm = Managed.start(fabric, cache, ONLY_TRAPS).awaitUp()) {
+      assertThat(fabric.port("L0", 4).peer()).isNull();
+      eventually(() -> assertConnected(fabric));
+      assertThat(sm.warnings).isEmpty();
+    }
+  }
+
   @Test
   void aHostThatMovesKeepsItsLid() throws Exception {
     try (Managed sm = settled(ONLY_TRAPS)) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.Smp;
+import io.verbena.packet.mad.Smp.PortInfo;
 import io.verbena.sm.port.DirectedRoute;
 import io.verbena.sm.port.MadAddress;
 import io.verbena.sm.port.MadPort;
@@ -87,7 +88,8 @@ class SmpExchangeTest {
     smps.configure(new SmpExchange.Limits(10, 1, 1, List.of(7L, 8L)));
     ask(1, 1);
     smps.await();
-    assertThat(sent.stream().map(Smp.M_KEY::getLong)).containsExactly(7L, 8L, 7L, 8L);
+    assertThat(sent.stream().filter(smp -> Smp.HOP_COUNT.get(smp) == 1).map(Smp.M_KEY::getLong))
+        .containsExactly(7L, 8L, 7L, 8L);
     assertThat(replies).singleElement().matches(reply -> !reply.answered());
   }
 
@@ -98,6 +100,58 @@ class SmpExchangeTest {
     smps.await();
     assertThat(replies).hasSize(500).noneMatch(Reply::answered);
     assertThat(sent).hasSizeLessThan(25);
+  }
+
+  @Test
+  void aLinkThatIsDownEndsAllRequestsBeyondItWithoutTheirTimeouts() {
+    smps.configure(new SmpExchange.Limits(10, 60_000, 3, List.of(0L)));
+    DirectedRoute beyond = DirectedRoute.LOCAL.then(1).then(19);
+    Agent silent = new Agent(beyond.then(5));
+    smps.get(silent, Smp.NODE_INFO, 0, replies::add);
+    smps.get(new Agent(beyond), Smp.NODE_INFO, 0, replies::add);
+    answer(0, true);
+    answer(2, true);
+    answerCheck(0, 1, PortInfo.ACTIVE);
+    answerCheck(1, 19, PortInfo.DOWN);
+    smps.await();
+    assertThat(replies).hasSize(2).noneMatch(Reply::answered);
+
+    sent.clear();
+    smps.get(silent, Smp.NODE_INFO, 0, replies::add);
+    smps.await();
+    assertThat(sent).isEmpty();
+    smps.get(new Agent(DirectedRoute.LOCAL.then(1).then(20)), Smp.NODE_INFO, 0, replies::add);
+    assertThat(sent).hasSize(1);
+    smps.forgetDeadLinks();
+    smps.get(silent, Smp.NODE_INFO, 0, replies::add);
+    assertThat(sent).hasSize(2);
+  }
+
+  @Test
+  void aRouteWhoseLinksAreUpKeepsItsRetries() {
+    smps.configure(new SmpExchange.Limits(10, 60_000, 3, List.of(0L)));
+    smps.get(new Agent(DirectedRoute.LOCAL.then(1)), Smp.NODE_INFO, 0, replies::add);
+    answer(0, true);
+    answer(1, true);
+    answerCheck(0, 1, PortInfo.INIT);
+    assertThat(answer(3, false)).isTrue();
+    smps.await();
+    assertThat(replies).singleElement().matches(Reply::ok);
+  }
+
+  /** Answers the latest Get of a PortInfo, which has to be for this port after so many hops. */
+  private void answerCheck(int hops, int port, int state) {
+    byte[] response =
+        sent.stream()
+            .filter(smp -> Mad.ATTRIBUTE_ID.get(smp) == Smp.PORT_INFO)
+            .toList()
+            .getLast()
+            .clone();
+    assertThat(List.of(Smp.HOP_COUNT.get(response), Mad.ATTRIBUTE_MODIFIER.get(response)))
+        .containsExactly(hops, port);
+    Mad.METHOD.set(response, Mad.METHOD_GET_RESPONSE);
+    PortInfo.PORT_STATE.at(Smp.DATA_OFFSET).set(response, state);
+    assertThat(smps.receive(new MadPort.Received(response, MadAddress.DIRECTED, false))).isTrue();
   }
 
   @Test
