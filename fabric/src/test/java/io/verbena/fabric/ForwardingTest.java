@@ -79,7 +79,9 @@ class ForwardingTest {
       int port = uplink();
       LinkPort link = net.node("L0").link(port);
       int[] left = {100};
-      // In the middle of a message.
+      // In the middle of a message. The cable holds the rest, or the stream could end before the
+      // cut.
+      Impairment holding = new Impairment(0, 0, Running.PATIENCE.toNanos(), 0);
       net.fabric
           .loop()
           .run(
@@ -87,6 +89,7 @@ class ForwardingTest {
                   link.observe(
                       (_, _, _) -> {
                         if (--left[0] == 0) {
+                          link.impair(holding, holding);
                           net.fabric.loop().timers().create(() -> link.pull(true)).startIn(0);
                         }
                       }));
@@ -95,6 +98,7 @@ class ForwardingTest {
       assertThat(uplink()).isNotEqualTo(port);
       assertThat(net.device("H0").counter(Counter.RETRANSMITTED_PACKETS)).isPositive();
 
+      net.fabric.loop().run(() -> link.impair(Impairment.NONE, Impairment.NONE));
       net.fabric.loop().run(() -> link.pull(false));
       net.ready();
       stream.move(1);
