@@ -9,7 +9,7 @@ import java.util.concurrent.TimeUnit;
 
 /** A running program. Its output goes to a file, so that reading it takes no core from it. */
 final class Child implements AutoCloseable {
-  private static final Duration START_UP = Duration.ofSeconds(30);
+  private static final Duration START_UP = Duration.ofMinutes(2);
   private static final Duration GLANCE = Duration.ofMillis(20);
 
   private final List<String> command;
@@ -34,14 +34,24 @@ final class Child implements AutoCloseable {
     return Files.readString(output);
   }
 
-  String awaitOutput(String text) throws IOException, InterruptedException {
+  void awaitOutput(String text) throws IOException, InterruptedException {
     long giveUp = System.nanoTime() + START_UP.toNanos();
-    while (!Files.readString(output).contains(text)) {
+    while (!output().contains(text)) {
       if (process.waitFor(GLANCE) || System.nanoTime() - giveUp > 0) {
         throw failure("did not get ready");
       }
     }
-    return Files.readString(output);
+  }
+
+  /** This child once it has printed the text. If it does not, it is ended. */
+  Child ready(String text) throws IOException, InterruptedException {
+    try {
+      awaitOutput(text);
+      return this;
+    } catch (IOException | InterruptedException e) {
+      close();
+      throw e;
+    }
   }
 
   String awaitSuccess(Duration limit) throws IOException, InterruptedException {
@@ -51,12 +61,11 @@ final class Child implements AutoCloseable {
     if (process.exitValue() != 0) {
       throw failure("ended with status " + process.exitValue());
     }
-    return Files.readString(output);
+    return output();
   }
 
   private IOException failure(String what) throws IOException {
-    return new IOException(
-        "`%s` %s:%n%s".formatted(String.join(" ", command), what, Files.readString(output)));
+    return new IOException("`%s` %s:%n%s".formatted(String.join(" ", command), what, output()));
   }
 
   /** Waits for the end, since the next trial needs the core and the port. */

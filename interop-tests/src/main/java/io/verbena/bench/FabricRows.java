@@ -5,7 +5,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Stream;
 
 /** The soft fabric's rows. Its processes may use either core: there is none to spare for them. */
@@ -18,15 +17,13 @@ final class FabricRows {
 
   /** The rows, of which the real fabric's need a file that is no part of a checkout. */
   static List<Row> against(Figure roce) {
-    Figure write =
-        new Figure(new ThroughSwitch(), output -> Outputs.jsonNumber(output, "gbit_per_s"));
     Row speed =
-        new Row(
+        Rows.versus(
             "fabric-write",
             "64 KiB WRITE through a switch",
             "Gbit/s",
-            write,
-            Optional.of(roce),
+            Rows.field(new ThroughSwitch(), "gbit_per_s"),
+            roce,
             Target.Relation.AT_LEAST.of(0.4));
     Row local =
         Rows.versus(
@@ -47,12 +44,11 @@ final class FabricRows {
   }
 
   private static Row startRow(Trial trial, String what, String unit, double most) {
-    return new Row(
+    return Rows.alone(
         "fabric-start",
         "582 adapters, " + what,
         unit,
-        new Figure(trial, output -> Outputs.jsonNumber(output, unit)),
-        Optional.empty(),
+        Rows.field(trial, unit),
         Target.Relation.UNDER.of(most));
   }
 

@@ -12,12 +12,8 @@ import java.util.stream.Stream;
  * with one that does neither. It gives their speeds as {@code observed} and {@code plain}.
  */
 record ObservedTrial(boolean recorded) implements Trial {
-  /** Each pair runs for half of the time. */
   private static final PairTrial WRITE =
-      Programs.verbena("write --size 64K", 2 * Programs.WARM_UP_SECONDS);
-
-  /** The pairs start a second or two apart, which has to be a small part of the measured time. */
-  private static final int LENGTHENING = 6;
+      Programs.verbena("write --size 64K", Turns.WARM_UP_SECONDS);
 
   /** Five times as often as Prometheus usually asks, so that a short run has a scrape in it. */
   private static final List<String> SCRAPER =
@@ -68,16 +64,12 @@ record ObservedTrial(boolean recorded) implements Trial {
       throws IOException, InterruptedException {
     PairTrial plain = with("--udp-port=4793", "--udp-port=4793");
     List<String> outputs =
-        Turns.run(observed, plain, hosts, options.lasting(LENGTHENING * options.seconds()));
+        Turns.run(new Turns.Side(observed, hosts), new Turns.Side(plain, hosts), options);
     if (outputs.getFirst().contains("has stopped")) {
       throw new IOException("The recording did not last:\n" + outputs.getFirst());
     }
     return "{\"observed\":%s,\"plain\":%s}"
-        .formatted(whileRunning(outputs.getFirst()), whileRunning(outputs.getLast()));
-  }
-
-  private static double whileRunning(String output) {
-    return 2 * Outputs.jsonNumber(output, "gbit_per_s");
+        .formatted(Turns.gigabits(outputs.getFirst()), Turns.gigabits(outputs.getLast()));
   }
 
   private PairTrial with(String serverOption, String clientOption) {

@@ -44,6 +44,10 @@ final class Outputs {
         find(output, "(?m)^(?:\\s+[\\d.]+){" + column + "}\\s+" + NUMBER).group(1));
   }
 
+  static double perftestGigabits(String output) {
+    return perftestColumn(output, 3);
+  }
+
   static double qperfMicroseconds(String output) {
     Matcher latency = find(output, "latency += +" + NUMBER + " (ns|us|ms)");
     double scale = Map.of("ns", 1e-3, "ms", 1e3).getOrDefault(latency.group(2), 1.0);

@@ -22,14 +22,7 @@ record PairTrial(String name, Command server, String ready, Command client) impl
   }
 
   Child startServer(Hosts hosts, Options options) throws IOException, InterruptedException {
-    Child child = hosts.startServer(server.apply(hosts.serverAddress(), options));
-    try {
-      child.awaitOutput(ready);
-      return child;
-    } catch (IOException | InterruptedException e) {
-      child.close();
-      throw e;
-    }
+    return hosts.startServer(server.apply(hosts.serverAddress(), options)).ready(ready);
   }
 
   String runClient(Hosts hosts, Options options) throws IOException, InterruptedException {

@@ -75,9 +75,9 @@ final class Programs {
     return Path.of(System.getProperty("bench.tools", "."), name).toString();
   }
 
-  static PairTrial crowd(String name, int queuePairs) {
+  static PairTrial crowd(int queuePairs, int warmUpSeconds) {
     return new PairTrial(
-        name,
+        "crowd",
         (host, options) -> crowd(options, host),
         "listening",
         (host, options) ->
@@ -88,7 +88,7 @@ final class Programs {
                         System.getenv("A_IP"),
                         host,
                         queuePairs,
-                        WARM_UP_SECONDS,
+                        warmUpSeconds,
                         options.seconds())));
   }
 
@@ -133,25 +133,25 @@ final class Programs {
             command("qperf", "%s --time %d tcp_lat".formatted(host, options.seconds())));
   }
 
-  /** perftest leaves a margin of a second out at each end. */
-  static Trial ibWriteBandwidth() {
+  /** perftest leaves the margin out at each end. */
+  static PairTrial ibWriteBandwidth(int marginSeconds) {
     return served(
-        "ib_write_bw", seconds -> "--report_gbits --margin 1 --duration " + (seconds + 2));
+        "ib_write_bw",
+        seconds ->
+            "--report_gbits --margin %d --duration %d"
+                .formatted(marginSeconds, seconds + 2 * marginSeconds));
   }
 
   /** Java on libibverbs, and so on the same device as {@link #ibWriteBandwidth}. */
-  static Trial backendWrite() {
-
-    return new ServedTrial(
-        new PairTrial(
-            "verbena write --device rxe0",
-            (_, _) -> backend("--listen"),
-            "listening on",
-            (host, options) ->
-                backend(
-                    "write %s --size 64K --json --warmup %d --seconds %d"
-                        .formatted(host, WARM_UP_SECONDS, options.seconds()))),
-        1);
+  static PairTrial backendWrite(int warmUpSeconds) {
+    return new PairTrial(
+        "verbena write --device rxe0",
+        (_, _) -> backend("--listen"),
+        "listening on",
+        (host, options) ->
+            backend(
+                "write %s --size 64K --json --warmup %d --seconds %d"
+                    .formatted(host, warmUpSeconds, options.seconds())));
   }
 
   private static List<String> backend(String arguments) {
@@ -160,21 +160,19 @@ final class Programs {
         .toList();
   }
 
-  static Trial ibSendLatency() {
+  static PairTrial ibSendLatency() {
     return served("ib_send_lat", seconds -> "--iters " + seconds * ROUND_TRIPS_PER_SECOND);
   }
 
-  private static Trial served(String program, IntFunction<String> length) {
+  private static PairTrial served(String program, IntFunction<String> length) {
     Function<Options, String> line =
         options ->
             "run stdbuf -oL %s -x 1 -F %s".formatted(program, length.apply(options.seconds()));
-    return new ServedTrial(
-        new PairTrial(
-            program,
-            (_, options) -> launcher(line.apply(options)),
-            "Waiting for client",
-            (host, options) -> launcher(line.apply(options) + " " + host)),
-        WARM_UP_SECONDS);
+    return new PairTrial(
+        program,
+        (_, options) -> launcher(line.apply(options)),
+        "Waiting for client",
+        (host, options) -> launcher(line.apply(options) + " " + host));
   }
 
   static List<String> launcher(String arguments) {

@@ -19,8 +19,6 @@ final class Rows {
   private static final Trial STREAM = Programs.verbena("send --size 64K");
   private static final Trial SEND = Programs.verbena("send --size 8 --latency");
   private static final Trial RATE = Programs.verbena("write --size 64");
-  private static final Trial CROWD = Programs.crowd("10,000 queue pairs", 10_000);
-  private static final Trial ALONE = Programs.crowd("alone", 1);
 
   private static final Figure TCP = new Figure(Programs.iperf3(), Outputs::iperf3Gigabits);
   private static final Figure UDP = new Figure(Programs.udpCeilingLatency(8), Outputs::lastNumber);
@@ -85,19 +83,21 @@ final class Rows {
   /** qperf gives a mean, so it is held against perftest's mean and not its median. */
   private static List<Row> served() {
     Figure bandwidth =
-        new Figure(Programs.ibWriteBandwidth(), output -> Outputs.perftestColumn(output, 3));
+        new Figure(new ServedTrial(Programs.ibWriteBandwidth(1)), Outputs::perftestGigabits);
     Figure latency =
-        new Figure(Programs.ibSendLatency(), output -> Outputs.perftestColumn(output, 5));
+        new Figure(
+            new ServedTrial(Programs.ibSendLatency()), output -> Outputs.perftestColumn(output, 5));
     Figure tcpLatency = new Figure(Programs.qperfLatency(), Outputs::qperfMicroseconds);
+    Trial backend = new BackendTrial();
     Trial start = new StartTrial();
     return List.of(
         versus("run-write", "ib_write_bw under run", "Gbit/s", bandwidth, TCP, AT_LEAST.of(0.6)),
         versus(
             "backend",
-            "WRITE on libibverbs, under run",
+            "Java on libibverbs to ib_write_bw",
             "Gbit/s",
-            field(Programs.backendWrite(), "gbit_per_s"),
-            bandwidth,
+            field(backend, "java"),
+            field(backend, "perftest"),
             AT_LEAST.of(0.9)),
         versus("run-latency", "ib_send_lat under run", "us", latency, tcpLatency, AT_MOST.of(2.5)),
         alone("run-start", "run ibv_devices, cold", "s", field(start, "cold"), UNDER.of(2)),
@@ -112,15 +112,16 @@ final class Rows {
   }
 
   private static List<Row> scale() {
-    Figure memory = new Figure(CROWD, Outputs::kibibytesPerQueuePair);
+    Trial both = new CrowdTrial();
+    Figure memory = new Figure(both, Outputs::kibibytesPerQueuePair);
     return List.of(
         alone("scale", "idle QP, each of 10,000", "KiB", memory, UNDER.of(16)),
         versus(
             "scale",
             "64 KiB WRITE, 1 QP of 10,000",
             "Gbit/s",
-            field(CROWD, "gbit_per_s"),
-            field(ALONE, "gbit_per_s"),
+            field(both, "crowded"),
+            field(both, "alone"),
             AT_LEAST.of(0.9)));
   }
 

@@ -20,7 +20,7 @@ import java.util.Optional;
  *
  * <pre>
  * Crowd IO LOCAL                                              accepts until it is left alone
- * Crowd IO LOCAL REMOTE QUEUE_PAIRS WARM_UP_SECONDS SECONDS   prints one JSON object
+ * Crowd IO LOCAL REMOTE QUEUE_PAIRS WARM_UP_SECONDS SECONDS   ends with one JSON object
  * </pre>
  */
 public final class Crowd {
@@ -70,6 +70,7 @@ public final class Crowd {
       members.add(end.join((queuePair, options) -> device.connect(queuePair, remote, options)));
     }
     Footprint growth = Footprint.now().growthSince(empty);
+    System.out.println("connected");
 
     Member busy = members.get(count / 2);
     end.write(busy, warmUp);

@@ -1,0 +1,23 @@
+package io.verbena.bench;
+
+import java.io.IOException;
+
+/** A fresh daemon on each host, which shares that host's core. */
+record Daemons(Child client, Child server) implements AutoCloseable {
+  static Daemons start(Hosts hosts) throws IOException, InterruptedException {
+    Child client = hosts.startClient(Programs.launcher("daemon")).ready("serving");
+    try {
+      return new Daemons(client, hosts.startServer(Programs.launcher("daemon")).ready("serving"));
+    } catch (IOException | InterruptedException e) {
+      client.close();
+      throw e;
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    try (client) {
+      server.close();
+    }
+  }
+}
