@@ -136,9 +136,7 @@ public final class Fabric implements AutoCloseable {
   public Optional<String> obstacle(boolean managed) {
     Set<Member> expected = managed ? roster.reachableFrom(roster.managerHome()) : Set.of();
     Optional<String> port = loop.call(() -> cabling.obstacle(expected));
-    return port.isEmpty() && manager != null && !manager.knows(expected.size())
-        ? Optional.of("the subnet manager has yet to find all nodes")
-        : port;
+    return port.isPresent() || manager == null ? port : manager.obstacle(expected.size());
   }
 
   /** Waits for the fabric to fail, which throws, or to be closed. Returns whether it has ended. */

@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
@@ -49,8 +50,18 @@ final class ResidentManager implements AutoCloseable {
     return manager;
   }
 
+  /** What it has yet to do. A sweep would undo what a user sets by hand meanwhile. */
+  Optional<String> obstacle(int endPorts) {
+    if (!knows(endPorts)) {
+      return Optional.of("the subnet manager has yet to find all nodes");
+    }
+    return manager.isIdle()
+        ? Optional.empty()
+        : Optional.of("the subnet manager is still sweeping");
+  }
+
   /** Whether the SA answers for so many switches and adapter ports, or another manager's does. */
-  boolean knows(int endPorts) {
+  private boolean knows(int endPorts) {
     Status status = manager.status(new Journal());
     Status.Topology known = status.topology();
     return status.self().state() == SmState.STANDBY

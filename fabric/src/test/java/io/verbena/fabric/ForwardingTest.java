@@ -28,6 +28,7 @@ import org.junit.jupiter.api.Test;
 
 class ForwardingTest {
   private static final byte[] NOTHING = {};
+  private static final List<String> SWITCHES = List.of("S0", "S1", "L0", "L1", "L2", "L3");
 
   private final Running net = new Running("fat-tree:4").managed();
 
@@ -45,6 +46,10 @@ class ForwardingTest {
         net.lid("H7")];
   }
 
+  private byte[] switchInfo(String name) throws IOException {
+    return Running.attributeOf(net.smp("H0", name, Mad.METHOD_GET, Smp.SWITCH_INFO, 0, NOTHING, 0));
+  }
+
   private void route(String node, int lid, int port) throws IOException {
     byte[] block =
         Running.attributeOf(
@@ -53,6 +58,14 @@ class ForwardingTest {
     assertThat(
             net.smp("H0", node, Mad.METHOD_SET, Smp.LINEAR_FORWARDING_TABLE, 0, block, 0).status())
         .isZero();
+  }
+
+  /** Clearing these bits is the work of the sweep that follows the first. */
+  @Test
+  void aFabricIsReadyOnlyAfterTheManagersSecondLook() throws IOException {
+    for (String name : SWITCHES) {
+      assertThat(Smp.SwitchInfo.PORT_STATE_CHANGE.get(switchInfo(name))).as(name).isZero();
+    }
   }
 
   @Test
@@ -181,9 +194,8 @@ class ForwardingTest {
 
   @Test
   void aMulticastStormDiesOut() throws Exception {
-    for (String name : List.of("S0", "S1", "L0", "L1", "L2", "L3")) {
-      byte[] info =
-          Running.attributeOf(net.smp("H0", name, Mad.METHOD_GET, Smp.SWITCH_INFO, 0, NOTHING, 0));
+    for (String name : SWITCHES) {
+      byte[] info = switchInfo(name);
       Smp.SwitchInfo.MULTICAST_FDB_TOP.set(info, 0xC040);
       net.smp("H0", name, Mad.METHOD_SET, Smp.SWITCH_INFO, 0, info, 0);
       net.smp(

@@ -25,6 +25,7 @@ final class Agenda {
   private Set<Task> tasks = EnumSet.noneOf(Task.class);
   private BitSet issuers = new BitSet();
   private @Nullable Configuration configuration;
+  private boolean awaited;
 
   synchronized void add(Task task) {
     tasks.add(task);
@@ -41,10 +42,20 @@ final class Agenda {
     notifyAll();
   }
 
+  /** Whether the thread that sweeps is waiting, and has nothing to do. */
+  synchronized boolean isIdle() {
+    return awaited && isEmpty();
+  }
+
+  private boolean isEmpty() {
+    return tasks.isEmpty() && issuers.isEmpty() && configuration == null;
+  }
+
   /** Waits for work, but for no longer than this. */
   synchronized Work take(long nanos) {
     long start = System.nanoTime();
-    while (tasks.isEmpty() && issuers.isEmpty() && configuration == null) {
+    awaited = true;
+    while (isEmpty()) {
       long left = nanos - (System.nanoTime() - start);
       if (left <= 0) {
         break;
@@ -56,6 +67,7 @@ final class Agenda {
         tasks.add(Task.STOP);
       }
     }
+    awaited = false;
     Work work = new Work(tasks, issuers, configuration);
     tasks = EnumSet.noneOf(Task.class);
     issuers = new BitSet();

@@ -109,6 +109,11 @@ public final class SubnetManager implements AutoCloseable {
     return services.status(journal, straySmps.get());
   }
 
+  /** Whether no sweep is under way or due. Any thread may call it. */
+  public boolean isIdle() {
+    return agenda.isIdle();
+  }
+
   /** Tells {@code listener} how long each sweep took, on the thread that sweeps. */
   public void timeSweeps(Consumer<Duration> listener) {
     sweepTimes = listener;
