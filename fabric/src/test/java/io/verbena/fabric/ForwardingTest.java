@@ -92,8 +92,7 @@ class ForwardingTest {
       int port = uplink();
       LinkPort link = net.node("L0").link(port);
       int[] left = {100};
-      // In the middle of a message. The cable holds the rest, or the stream could end before the
-      // cut.
+      // In mid-message. The cable holds the rest, or the stream could end before the cut.
       Impairment holding = new Impairment(0, 0, Running.PATIENCE.toNanos(), 0);
       net.fabric
           .loop()

@@ -154,13 +154,16 @@ public final class SubnetManager implements AutoCloseable {
       if (work.tasks().contains(Task.STOP)) {
         smps.await(); // It throws the cause.
       }
-      if (System.nanoTime() - lastRound >= period) {
-        lastRound = System.nanoTime();
+      boolean due = System.nanoTime() - lastRound >= period;
+      if (due) {
         boolean heavy = configuration.get(Setting.FORCE_HEAVY_SWEEP) && outcome == Outcome.UP;
         work.tasks().add(heavy ? Task.HEAVY_SWEEP : Task.LIGHT_SWEEP);
       }
       if (prepare(work, outcome)) {
         outcome = sweep(outcome);
+      }
+      if (due) {
+        lastRound = System.nanoTime(); // From its end, or slow sweeps would leave no pause.
       }
     }
   }

@@ -14,7 +14,8 @@ final class Request {
   final Consumer<Reply> then;
 
   /**
-   * Whether the exchange made it, to check a link. It has one attempt, and its callback at once.
+   * Whether the exchange made it, to check a link. It tries each key once, and its callback runs
+   * under the exchange's lock, on whichever thread ends it.
    */
   boolean isCheck;
 

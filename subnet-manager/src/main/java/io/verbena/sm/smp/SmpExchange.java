@@ -103,6 +103,11 @@ public final class SmpExchange {
     submit(request);
   }
 
+  /** Whether a check has found a link down, since {@link #forgetDeadLinks}. */
+  public synchronized boolean foundDeadLink() {
+    return !deadEnds.isEmpty();
+  }
+
   /** For when the routes are worked out anew: a link that was down may be back. */
   public synchronized void forgetDeadLinks() {
     deadEnds.clear();
@@ -230,12 +235,11 @@ public final class SmpExchange {
   private void miss(Request request) {
     release(request);
     lost++;
-    boolean fellSilent = ++request.agent.misses == MISSES_BEFORE_CHECK;
-    if (!request.isCheck && request.attempts < attemptsAllowed()) {
+    if (++request.agent.misses == MISSES_BEFORE_CHECK && !request.isCheck) {
+      check(request.route, 0);
+    }
+    if (request.attempts < (request.isCheck ? limits.keys.size() : attemptsAllowed())) {
       ready.add(request);
-      if (fellSilent) {
-        check(request.route, 0);
-      }
     } else {
       finish(request);
     }
@@ -278,7 +282,7 @@ public final class SmpExchange {
   }
 
   private boolean isCutOff(Request request) {
-    return !deadEnds.isEmpty() && deadEnds.stream().anyMatch(request.route::startsWith);
+    return foundDeadLink() && deadEnds.stream().anyMatch(request.route::startsWith);
   }
 
   private int attemptsAllowed() {

@@ -63,7 +63,7 @@ final class Discovery {
     do {
       walk();
       // Silence may mean that a route has a dead link on it, whose trap was lost.
-      if (!inspection.silent.isEmpty() && !askedAll) {
+      if (smps.foundDeadLink() || (!inspection.silent.isEmpty() && !askedAll)) {
         fabric.suspectAll();
         askedAll = true;
       }

@@ -117,6 +117,27 @@ class ChangeTest {
     }
   }
 
+  /** No node falls silent here: only probes and reads of switch ports do. */
+  @Test
+  void aLinkThatIsCutJustBeforeTheFarHostsAreProbedLeavesNobodyOut() throws Exception {
+    try (Managed sm = settled(ONLY_TRAPS)) {
+      FakePort uplink = fabric.port("L0", 4);
+      fabric.lose(
+          mad -> {
+            boolean farProbe =
+                Mad.ATTRIBUTE_ID.get(mad) == Smp.NODE_INFO && Smp.HOP_COUNT.get(mad) == 4;
+            if (farProbe && uplink.peer() != null) {
+              fabric.cut(uplink);
+            }
+            return false;
+          });
+      sm.reload(ONLY_TRAPS);
+      assertThat(uplink.peer()).isNull();
+      assertThat(sm.warnings).isEmpty();
+      eventually(() -> assertConnected(fabric));
+    }
+  }
+
   @Test
   void aHostThatMovesKeepsItsLid() throws Exception {
     try (Managed sm = settled(ONLY_TRAPS)) {
