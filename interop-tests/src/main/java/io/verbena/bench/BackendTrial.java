@@ -14,6 +14,9 @@ record BackendTrial() implements Trial {
   /** What a JVM needs to start and connect on half a core, before its warm-up begins. */
   private static final int START_SECONDS = 2;
 
+  /** By default it signals each request, which costs its daemon more than the lists of perf do. */
+  private static final String AS_PERF_POSTS = "--tx-depth 64 --post_list 16 --cq-mod 16";
+
   @Override
   public String name() {
     return "verbena write --device rxe0, and ib_write_bw";
@@ -28,7 +31,7 @@ record BackendTrial() implements Trial {
           Turns.run(
               side(Programs.backendWrite(Turns.WARM_UP_SECONDS), hosts, ours),
               side(
-                  Programs.ibWriteBandwidth(START_SECONDS + Turns.WARM_UP_SECONDS),
+                  Programs.ibWriteBandwidth(START_SECONDS + Turns.WARM_UP_SECONDS, AS_PERF_POSTS),
                   second.hosts(),
                   theirs),
               options);

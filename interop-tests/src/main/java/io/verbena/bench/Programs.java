@@ -134,12 +134,13 @@ final class Programs {
   }
 
   /** perftest leaves the margin out at each end. */
-  static PairTrial ibWriteBandwidth(int marginSeconds) {
+  static PairTrial ibWriteBandwidth(int marginSeconds, String... options) {
     return served(
         "ib_write_bw",
         seconds ->
-            "--report_gbits --margin %d --duration %d"
-                .formatted(marginSeconds, seconds + 2 * marginSeconds));
+            "--report_gbits --margin %d --duration %d %s"
+                .formatted(marginSeconds, seconds + 2 * marginSeconds, String.join(" ", options))
+                .strip());
   }
 
   /** Java on libibverbs, and so on the same device as {@link #ibWriteBandwidth}. */

@@ -22,6 +22,7 @@ final class Turns {
   private static final String SWITCH =
       """
       trap 'kill -CONT $1 $2; exit' TERM
+      echo turning
       while :; do
         kill -STOP $1; kill -CONT $2; read -rt 0.05 || (($? > 128)) || kill $$
         set -- "$2" "$1"
@@ -62,13 +63,18 @@ final class Turns {
         Child otherClient = other.startClient(options);
         Child _ =
             new Child(
-                List.of(
-                    "bash",
-                    "-c",
-                    SWITCH,
-                    "turns",
-                    one.pids(oneServer, oneClient),
-                    other.pids(otherServer, otherClient)))) {
+                    List.of(
+                        // Or else a turn would last longer, the more threads its side has.
+                        "chrt",
+                        "--fifo",
+                        "1",
+                        "bash",
+                        "-c",
+                        SWITCH,
+                        "turns",
+                        one.pids(oneServer, oneClient),
+                        other.pids(otherServer, otherClient)))
+                .ready("turning")) {
       Duration limit = PairTrial.patience(options);
       return List.of(oneClient.awaitSuccess(limit), otherClient.awaitSuccess(limit));
     }
