@@ -104,7 +104,9 @@ final class EventLoop implements Driver {
   public void exit() {
     try {
       if (running && transmitter.hasWork(engine) && transmitter.transmit(engine)) {
-        callers.worked(now());
+        long end = now();
+        lease.sent(end - engine.timers().now());
+        callers.worked(end);
       }
     } catch (RuntimeException | Error e) {
       fail(e);

@@ -39,16 +39,24 @@ final class Lease {
   private volatile long distrustedUntil;
   private volatile boolean earnest;
   private long lastPoll;
+  private long sendingNanos;
   private int streak;
   private long distrust = MIN_DISTRUST_NANOS;
 
   /** A program's thread polled from {@code start} to {@code end}. Called inside the engine. */
   void polled(long start, long end) {
-    streak = start - lastPoll < MAX_GAP_NANOS ? Math.min(streak + 1, POLLS_IN_EARNEST) : 0;
+    long gap = start - lastPoll - Math.min(sendingNanos, TICK_NANOS - MAX_GAP_NANOS);
+    sendingNanos = 0;
+    streak = gap < MAX_GAP_NANOS ? Math.min(streak + 1, POLLS_IN_EARNEST) : 0;
     if (earnest != (streak == POLLS_IN_EARNEST)) {
       earnest = streak == POLLS_IN_EARNEST;
     }
     LAST_POLL.setOpaque(this, end);
+  }
+
+  /** Sending between two polls is no pause, unless it lasts a tick. Called inside the engine. */
+  void sent(long nanos) {
+    sendingNanos += nanos;
   }
 
   /**

@@ -25,6 +25,21 @@ class LeaseTest {
   }
 
   @Test
+  void timeSpentSendingIsNoPauseUnlessPacketsWouldWaitATick() {
+    assertThat(isWantedAfterPolls(millis(1), 600_000, 0)).isFalse();
+    assertThat(isWantedAfterPolls(millis(100), 600_000, 590_000)).isTrue();
+    assertThat(isWantedAfterPolls(millis(200), 600_000, 300_000)).isFalse();
+    assertThat(isWantedAfterPolls(millis(300), 1_100_000, 1_090_000)).isFalse();
+  }
+
+  @Test
+  void aThreadThatOnlySendsGivesTheSocketsBack() {
+    assertThat(isWantedAfterPolls(millis(1), 1_000)).isTrue();
+    lease.sent(millis(2));
+    assertThat(lease.isWanted(millis(3), true)).isFalse();
+  }
+
+  @Test
   void aThreadThatBlocksGivesTheSocketsBack() {
     lease.addSleepers(1);
     assertThat(isWantedAfterPolls(millis(1), 1_000)).isFalse();
@@ -43,9 +58,14 @@ class LeaseTest {
   }
 
   private boolean isWantedAfterPolls(long start, long gap) {
+    return isWantedAfterPolls(start, gap, 0);
+  }
+
+  private boolean isWantedAfterPolls(long start, long gap, long sending) {
     long now = start;
     for (int poll = 0; poll < 20; poll++) {
       now += gap;
+      lease.sent(sending);
       lease.polled(now, now);
     }
     return lease.isWanted(now, false);
