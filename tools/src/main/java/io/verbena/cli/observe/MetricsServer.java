@@ -18,6 +18,8 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +41,8 @@ final class MetricsServer {
   private final PrometheusMeterRegistry registry =
       new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
   private final List<Runnable> beforeScrape = new CopyOnWriteArrayList<>();
+  private final ExecutorService threads =
+      Executors.newCachedThreadPool(Thread.ofPlatform().name("verbena-metrics").daemon().factory());
   private final HttpServer server;
   private volatile @Nullable Supplier<Activity> activity;
 
@@ -51,9 +55,9 @@ final class MetricsServer {
               .formatted(where.text(), e.getMessage()),
           e);
     }
-    server.setExecutor(task -> Thread.ofPlatform().name("verbena-metrics").daemon().start(task));
+    server.setExecutor(threads);
     // Its thread takes after the one that starts it, and must not keep a failed command alive.
-    CompletableFuture.runAsync(server::start, server.getExecutor()).join();
+    CompletableFuture.runAsync(server::start, threads).join();
   }
 
   String url() {
@@ -136,5 +140,6 @@ final class MetricsServer {
 
   void close() {
     server.stop(0);
+    threads.shutdown();
   }
 }
