@@ -6,5 +6,5 @@ module io.verbena.nic {
   requires io.verbena.transport;
 
   provides io.verbena.spi.Backend with
-      io.verbena.nic.backend.Hardware;
+      io.verbena.nic.backend.LibibverbsBackend;
 }

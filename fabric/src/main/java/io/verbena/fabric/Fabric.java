@@ -1,14 +1,14 @@
 package io.verbena.fabric;
 
-import io.verbena.fabric.Roster.Member;
+import io.verbena.fabric.FabricMembers.Member;
 import io.verbena.node.ChannelAdapter;
-import io.verbena.node.Identity;
-import io.verbena.node.Marker;
-import io.verbena.node.Node;
+import io.verbena.node.CongestionMarker;
+import io.verbena.node.FabricNode;
+import io.verbena.node.NodeIdentity;
 import io.verbena.node.Switch;
 import io.verbena.sm.manager.SubnetManager;
-import io.verbena.sm.sweep.Configuration;
-import io.verbena.sm.sweep.Log;
+import io.verbena.sm.sweep.SmConfiguration;
+import io.verbena.sm.sweep.SweepLog;
 import io.verbena.sm.topology.Topology;
 import io.verbena.udp.FabricLoop;
 import io.verbena.verbs.DeviceOptions;
@@ -39,7 +39,7 @@ public final class Fabric implements AutoCloseable {
    *     busiest one's
    */
   public record Setup(
-      List<Placement.Rule> places,
+      List<NodePlacement.Rule> places,
       @Nullable InetSocketAddress listen,
       @Nullable Mtu mtu,
       DeviceOptions devices,
@@ -49,20 +49,20 @@ public final class Fabric implements AutoCloseable {
     }
   }
 
-  private final Roster roster;
-  private final Placement placement;
+  private final FabricMembers roster;
+  private final NodePlacement placement;
   private final FabricLoop loop;
-  private final Map<Member, Node> nodes = new LinkedHashMap<>();
-  private final Cabling cabling;
+  private final Map<Member, FabricNode> nodes = new LinkedHashMap<>();
+  private final LocalCabling cabling;
   private final CompletableFuture<Optional<String>> ending = new CompletableFuture<>();
-  private @Nullable ResidentManager manager;
-  private @Nullable ControlServer control;
+  private @Nullable EmbeddedSubnetManager manager;
+  private @Nullable FabricControlServer control;
   private boolean closed;
 
   /** Builds the nodes, and lets their links train. */
   public Fabric(Topology topology, Setup setup, Consumer<String> warnings) throws IOException {
-    roster = new Roster(topology);
-    placement = new Placement(roster, setup.places, setup.listen);
+    roster = new FabricMembers(topology);
+    placement = new NodePlacement(roster, setup.places, setup.listen);
     Mtu mtu = setup.mtu != null ? setup.mtu : placement.mtu();
     loop =
         new FabricLoop(
@@ -74,20 +74,21 @@ public final class Fabric implements AutoCloseable {
                 setup.devices),
             warnings);
     loop.failure().thenAccept(cause -> fail("The fabric has failed", cause));
-    Marker.Hop hop = setup.lastHopTelemetry ? Marker.Hop.LAST : Marker.Hop.BUSIEST;
+    CongestionMarker.Hop hop =
+        setup.lastHopTelemetry ? CongestionMarker.Hop.LAST : CongestionMarker.Hop.BUSIEST;
     for (Member member : roster.members()) {
       if (placement.isHere(member)) {
-        Identity identity = member.identity();
+        NodeIdentity identity = member.identity();
         nodes.put(
             member,
-            loop.<Node>add(
+            loop.<FabricNode>add(
                 site ->
                     member.isSwitch()
                         ? new Switch(site, identity, hop)
                         : new ChannelAdapter(site, identity)));
       }
     }
-    cabling = new Cabling(roster, placement, nodes, loop);
+    cabling = new LocalCabling(roster, placement, nodes, loop);
     loop.run(cabling::connectAll);
   }
 
@@ -101,8 +102,9 @@ public final class Fabric implements AutoCloseable {
   }
 
   /** Starts our subnet manager, if the node that it runs on is in this process. */
-  public Optional<SubnetManager> manage(Configuration configuration, Log log) throws IOException {
-    Node home = nodes.get(roster.managerHome());
+  public Optional<SubnetManager> manage(SmConfiguration configuration, SweepLog log)
+      throws IOException {
+    FabricNode home = nodes.get(roster.managerHome());
     if (home == null) {
       return Optional.empty();
     }
@@ -118,14 +120,15 @@ public final class Fabric implements AutoCloseable {
                   apart.size() == 1 ? "" : " and " + (apart.size() - 1) + " more"));
     }
     manager =
-        new ResidentManager(
+        new EmbeddedSubnetManager(
             loop, home, configuration, log, cause -> fail("The subnet manager has failed", cause));
     return Optional.of(manager.manager());
   }
 
   /** Starts answering {@code verbena fabric} commands, and Java programs that open an adapter. */
   public void listen() throws IOException {
-    control = new ControlServer(new Controls(roster, placement, nodes, cabling, loop));
+    control =
+        new FabricControlServer(new FabricRequestHandler(roster, placement, nodes, cabling, loop));
   }
 
   /**
@@ -185,8 +188,8 @@ public final class Fabric implements AutoCloseable {
     closed = true;
     stop();
     try (loop;
-        ResidentManager _ = manager;
-        ControlServer _ = control) {
+        EmbeddedSubnetManager _ = manager;
+        FabricControlServer _ = control) {
       // They close in reverse: commands stop first, and the links go last.
     }
   }

@@ -1,8 +1,8 @@
 package io.verbena.fabric;
 
-import io.verbena.control.Channel;
+import io.verbena.control.FabricChannel;
+import io.verbena.control.FabricRequests;
 import io.verbena.control.FabricSockets;
-import io.verbena.control.Requests;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -28,9 +28,9 @@ public final class FabricClient {
 
   /** A capture that has begun. */
   public static final class Capture implements AutoCloseable {
-    private final Channel channel;
+    private final FabricChannel channel;
 
-    private Capture(Channel channel) {
+    private Capture(FabricChannel channel) {
       this.channel = channel;
     }
 
@@ -59,9 +59,9 @@ public final class FabricClient {
   /** All nodes, each as the process that runs it sees it, if that is one of ours. */
   public static List<NodeReport> nodes() throws IOException {
     Map<String, NodeReport> nodes = new LinkedHashMap<>();
-    for (Channel channel : FabricSockets.connectAll()) {
+    for (FabricChannel channel : FabricSockets.connectAll()) {
       try (channel) {
-        channel.request(List.of(Requests.NODES)).stream()
+        channel.request(List.of(FabricRequests.NODES)).stream()
             .gather(Gatherers.windowFixed(NodeReport.WORDS))
             .map(NodeReport::decode)
             .forEach(
@@ -77,8 +77,8 @@ public final class FabricClient {
   }
 
   public static LinkReport link(PortName port, LinkChange change) throws IOException {
-    try (Channel channel = FabricSockets.holderOf(port.node)) {
-      return LinkReport.decode(channel.request(port.encode(Requests.LINK, change.encode())));
+    try (FabricChannel channel = FabricSockets.holderOf(port.node)) {
+      return LinkReport.decode(channel.request(port.encode(FabricRequests.LINK, change.encode())));
     }
   }
 
@@ -89,9 +89,10 @@ public final class FabricClient {
       throw new IOException("Cannot write " + file + ": a capture needs a regular file.");
     }
     Path real = Files.exists(file) ? file.toRealPath() : file.toAbsolutePath();
-    Channel channel = FabricSockets.holderOf(port.node);
+    FabricChannel channel = FabricSockets.holderOf(port.node);
     try {
-      channel.request(port.encode(Requests.CAPTURE, List.of(real.toString(), Long.toString(most))));
+      channel.request(
+          port.encode(FabricRequests.CAPTURE, List.of(real.toString(), Long.toString(most))));
       return new Capture(channel);
     } catch (IOException e) {
       channel.close();

@@ -1,8 +1,8 @@
 package io.verbena.fabric;
 
 import io.verbena.cable.LinkPort;
-import io.verbena.control.Channel;
-import io.verbena.packet.capture.Frame;
+import io.verbena.control.FabricChannel;
+import io.verbena.packet.capture.CapturedFrame;
 import io.verbena.packet.capture.PcapWriter;
 import io.verbena.sm.text.TextFile;
 import io.verbena.udp.FabricLoop;
@@ -33,7 +33,7 @@ final class LinkCapture implements LinkPort.Observer {
   }
 
   /** Answers once when the capture has begun, and again with the count when it has ended. */
-  void run(Channel channel) throws IOException {
+  void run(FabricChannel channel) throws IOException {
     loop.run(
         () -> {
           if (port.observer() != null) {
@@ -41,7 +41,7 @@ final class LinkCapture implements LinkPort.Observer {
           }
           port.observe(this);
         });
-    try (PcapWriter opened = PcapWriter.create(file, Frame.Link.INFINIBAND)) {
+    try (PcapWriter opened = PcapWriter.create(file, CapturedFrame.Link.INFINIBAND)) {
       loop.run(() -> writer = opened);
       try {
         channel.answer(List.of());
@@ -61,7 +61,7 @@ final class LinkCapture implements LinkPort.Observer {
     channel.answer(List.of(Long.toString(packets)));
   }
 
-  private void awaitStop(Channel channel) {
+  private void awaitStop(FabricChannel channel) {
     try {
       channel.read();
     } catch (IOException _) {

@@ -2,7 +2,7 @@ package io.verbena.fabric;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.verbena.cable.Impairment;
+import io.verbena.cable.LinkImpairment;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
@@ -20,11 +20,11 @@ public record LinkChange(
     return new LinkChange(pulled, null, null, null, null);
   }
 
-  Cabling.Condition applyTo(Cabling.Condition before) {
-    Impairment old = before.impairment();
-    return new Cabling.Condition(
+  LocalCabling.Condition applyTo(LocalCabling.Condition before) {
+    LinkImpairment old = before.impairment();
+    return new LocalCabling.Condition(
         requireNonNullElse(pulled, before.pulled()),
-        new Impairment(
+        new LinkImpairment(
             requireNonNullElse(loss, old.loss()),
             requireNonNullElse(corruption, old.corruption()),
             requireNonNullElse(delayNanos, old.delayNanos()),

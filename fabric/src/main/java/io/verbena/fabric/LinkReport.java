@@ -1,6 +1,6 @@
 package io.verbena.fabric;
 
-import io.verbena.cable.Impairment;
+import io.verbena.cable.LinkImpairment;
 import io.verbena.verbs.Port;
 import java.util.List;
 import java.util.stream.Stream;
@@ -15,7 +15,7 @@ public record LinkReport(
     double corruption,
     long delayNanos,
     long bitsPerSecond) {
-  LinkReport(String port, String peer, Port.State state, boolean pulled, Impairment faults) {
+  LinkReport(String port, String peer, Port.State state, boolean pulled, LinkImpairment faults) {
     this(
         port,
         peer,

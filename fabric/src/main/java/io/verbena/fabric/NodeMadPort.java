@@ -1,18 +1,18 @@
 package io.verbena.fabric;
 
 import io.verbena.mad.MadService;
-import io.verbena.mad.RawAgent;
-import io.verbena.node.Node;
+import io.verbena.mad.RawMadAgent;
+import io.verbena.node.FabricNode;
 import io.verbena.packet.mad.Mad;
-import io.verbena.packet.mad.Sa;
-import io.verbena.packet.mad.Smp;
-import io.verbena.sm.port.MadAddress;
+import io.verbena.packet.mad.SaFields;
+import io.verbena.packet.mad.SmpFields;
+import io.verbena.sm.port.MadPeer;
 import io.verbena.sm.port.MadPort;
 import io.verbena.udp.FabricLoop;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Gid;
 import io.verbena.verbs.VerbsException;
-import io.verbena.wait.Scheduler;
+import io.verbena.wait.ThreadScheduler;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
@@ -23,41 +23,41 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A subnet manager's port on a node of the soft fabric. */
-final class NodeMadPort implements MadPort, RawAgent.Listener {
+final class NodeMadPort implements MadPort, RawMadAgent.Listener {
   /** Beyond this a MAD is dropped, as a kernel would drop it. */
   private static final int MAX_WAITING = 1 << 16;
 
   private static final int SA_TRACE_TABLE = 0x13;
 
   private final FabricLoop loop;
-  private final Node node;
-  private final RawAgent agent;
-  private final BlockingQueue<Received> inbox = new LinkedBlockingQueue<>(MAX_WAITING);
+  private final FabricNode node;
+  private final RawMadAgent agent;
+  private final BlockingQueue<Received> receiveTarget = new LinkedBlockingQueue<>(MAX_WAITING);
 
-  NodeMadPort(FabricLoop loop, Node node) {
+  NodeMadPort(FabricLoop loop, FabricNode node) {
     this.loop = loop;
     this.node = node;
-    int[] smp = {Mad.METHOD_GET, Mad.METHOD_SET, Smp.METHOD_TRAP};
+    int[] smp = {Mad.METHOD_GET, Mad.METHOD_SET, SmpFields.METHOD_TRAP};
     int[] sa = {
       Mad.METHOD_GET,
       Mad.METHOD_SET,
-      Sa.METHOD_GET_TABLE,
+      SaFields.METHOD_GET_TABLE,
       SA_TRACE_TABLE,
-      Sa.METHOD_GET_MULTI,
-      Sa.METHOD_DELETE
+      SaFields.METHOD_GET_MULTI,
+      SaFields.METHOD_DELETE
     };
     List<MadService.Topic> topics =
         Stream.of(
-                topics(Smp.DIRECTED_ROUTE, Smp.CLASS_VERSION, smp),
-                topics(Smp.LID_ROUTED, Smp.CLASS_VERSION, smp),
-                topics(Sa.MGMT_CLASS, Sa.CLASS_VERSION, sa))
+                topics(SmpFields.DIRECTED_ROUTE, SmpFields.CLASS_VERSION, smp),
+                topics(SmpFields.LID_ROUTED, SmpFields.CLASS_VERSION, smp),
+                topics(SaFields.MGMT_CLASS, SaFields.CLASS_VERSION, sa))
             .flatMap(List::stream)
             .toList();
     agent =
         loop.call(
             () -> {
               node.setIsSm(true);
-              return new RawAgent(node.host().mads(), topics, this);
+              return new RawMadAgent(node.host().mads(), topics, this);
             });
   }
 
@@ -73,8 +73,8 @@ final class NodeMadPort implements MadPort, RawAgent.Listener {
   }
 
   @Override
-  public void send(byte[] message, MadAddress to, int timeoutMillis) {
-    MadAddress.Global global = to.global();
+  public void send(byte[] message, MadPeer to, int timeoutMillis) {
+    MadPeer.Global global = to.global();
     AddressVector path =
         global == null
             ? AddressVector.toLid(to.lid())
@@ -82,8 +82,8 @@ final class NodeMadPort implements MadPort, RawAgent.Listener {
                 .withLid(to.lid())
                 .withSourceGidIndex(global.gidIndex())
                 .withTrafficClass(global.trafficClass());
-    RawAgent.Peer peer =
-        new RawAgent.Peer(
+    RawMadAgent.Peer peer =
+        new RawMadAgent.Peer(
             path.withServiceLevel(to.sl()).withPathBits(to.pathBits()),
             to.queuePair(),
             to.pkeyIndex());
@@ -95,26 +95,26 @@ final class NodeMadPort implements MadPort, RawAgent.Listener {
   }
 
   @Override
-  public boolean received(byte[] message, RawAgent.Peer from) {
-    return inbox.offer(
+  public boolean received(byte[] message, RawMadAgent.Peer from) {
+    return receiveTarget.offer(
         new Received(
             Arrays.copyOf(message, Math.max(message.length, Mad.LENGTH)), addressOf(from), false));
   }
 
   @Override
-  public void timedOut(byte[] request, RawAgent.Peer to) {
-    inbox.offer(new Received(request, addressOf(to), true));
+  public void timedOut(byte[] request, RawMadAgent.Peer to) {
+    receiveTarget.offer(new Received(request, addressOf(to), true));
   }
 
-  private static MadAddress addressOf(RawAgent.Peer peer) {
+  private static MadPeer addressOf(RawMadAgent.Peer peer) {
     AddressVector path = peer.path();
     Gid gid = path.destination();
-    MadAddress.Global global =
+    MadPeer.Global global =
         path.isGlobal()
-            ? new MadAddress.Global(
+            ? new MadPeer.Global(
                 gid.high(), gid.low(), path.sourceGidIndex().orElse(0), path.trafficClass(), 0)
             : null;
-    return new MadAddress(
+    return new MadPeer(
         path.lid(),
         peer.queuePair(),
         path.serviceLevel(),
@@ -126,9 +126,9 @@ final class NodeMadPort implements MadPort, RawAgent.Listener {
   @Override
   public @Nullable Received receive(int timeoutMillis) throws IOException {
     try {
-      return inbox.poll(timeoutMillis, TimeUnit.MILLISECONDS);
+      return receiveTarget.poll(timeoutMillis, TimeUnit.MILLISECONDS);
     } catch (InterruptedException e) {
-      throw Scheduler.interrupted("waiting for a MAD");
+      throw ThreadScheduler.interrupted("waiting for a MAD");
     }
   }
 

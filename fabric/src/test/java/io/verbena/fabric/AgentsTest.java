@@ -5,12 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.mad.PortCounter;
 import io.verbena.packet.mad.Mad;
-import io.verbena.packet.mad.Pma;
-import io.verbena.packet.mad.Smp;
-import io.verbena.packet.mad.Smp.PortInfo;
+import io.verbena.packet.mad.PmaFields;
+import io.verbena.packet.mad.SmpFields;
+import io.verbena.packet.mad.SmpFields.PortInfo;
 import io.verbena.sm.settings.Partitions;
-import io.verbena.sm.settings.Setting;
-import io.verbena.sm.settings.Settings;
+import io.verbena.sm.settings.SmSetting;
+import io.verbena.sm.settings.SmSettings;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.MadAgent;
 import io.verbena.verbs.MadAgentOptions;
@@ -37,21 +37,22 @@ class AgentsTest {
   private static long packetsReceived(Running net, String name, int method, int port)
       throws IOException {
     byte[] mad = new byte[Mad.LENGTH];
-    Pma.PORT_SELECT.set(mad, port);
-    Pma.COUNTER_SELECT.set(mad, 0xFFFF);
+    PmaFields.PORT_SELECT.set(mad, port);
+    PmaFields.COUNTER_SELECT.set(mad, 0xFFFF);
     try (MadAgent agent =
-        net.device("a").registerMadAgent(new MadAgentOptions(Pma.MGMT_CLASS, Pma.CLASS_VERSION))) {
+        net.device("a")
+            .registerMadAgent(new MadAgentOptions(PmaFields.MGMT_CLASS, PmaFields.CLASS_VERSION))) {
       byte[] data =
           agent
               .request(
                   AddressVector.toLid(net.lid(name)),
-                  new MadMessage(method, Pma.PORT_COUNTERS)
+                  new MadMessage(method, PmaFields.PORT_COUNTERS)
                       .withData(Arrays.copyOfRange(mad, Mad.HEADER_LENGTH, Mad.LENGTH)),
                   Running.PATIENCE,
                   0)
               .data();
       System.arraycopy(data, 0, mad, Mad.HEADER_LENGTH, data.length);
-      return Pma.RCV_PKTS.getLong(mad);
+      return PmaFields.RCV_PKTS.getLong(mad);
     }
   }
 
@@ -74,10 +75,10 @@ class AgentsTest {
   @Test
   void aTableOfNothingButLane15DropsAllData() throws IOException {
     try (Running net = new Running("star:2").managed()) {
-      byte[] table = ByteBuffer.allocate(Smp.DATA_LENGTH).putLong(-1).array();
+      byte[] table = ByteBuffer.allocate(SmpFields.DATA_LENGTH).putLong(-1).array();
       assertThat(
               Running.attributeOf(
-                  net.smp("H1", "H0", Mad.METHOD_SET, Smp.SL_TO_VL_TABLE, 0, table, 0)))
+                  net.smp("H1", "H0", Mad.METHOD_SET, SmpFields.SL_TO_VL_TABLE, 0, table, 0)))
           .isEqualTo(table);
       new UdEnd(net.device("H0"), 0).send(AddressVector.toLid(net.lid("H1")), 2);
       until(() -> assertThat(net.counter("H0", 1, PortCounter.XMIT_DISCARDS)).isEqualTo(1));
@@ -88,9 +89,10 @@ class AgentsTest {
   void aWidthThatThePortLacksIsRefused() throws IOException {
     try (Running net = new Running("star:2").managed()) {
       byte[] info =
-          Running.attributeOf(net.smp("H0", "H1", Mad.METHOD_GET, Smp.PORT_INFO, 0, NOTHING, 0));
+          Running.attributeOf(
+              net.smp("H0", "H1", Mad.METHOD_GET, SmpFields.PORT_INFO, 0, NOTHING, 0));
       PortInfo.LINK_WIDTH_ENABLED.set(info, 8);
-      MadMessage answer = net.smp("H0", "H1", Mad.METHOD_SET, Smp.PORT_INFO, 0, info, 0);
+      MadMessage answer = net.smp("H0", "H1", Mad.METHOD_SET, SmpFields.PORT_INFO, 0, info, 0);
       assertThat(answer.status()).isEqualTo(Mad.INVALID_FIELD);
       assertThat(PortInfo.LINK_WIDTH_ENABLED.get(Running.attributeOf(answer))).isEqualTo(3);
     }
@@ -100,7 +102,7 @@ class AgentsTest {
   void aTrapDoesNotGiveAwayTheManagementKey() throws IOException {
     try (Running net =
         new Running("star:2")
-            .managed(Settings.DEFAULTS.with(Setting.M_KEY, "0x1234"), Partitions.DEFAULT)) {
+            .managed(SmSettings.DEFAULTS.with(SmSetting.M_KEY, "0x1234"), Partitions.DEFAULT)) {
       List<Long> keys = new CopyOnWriteArrayList<>();
       net.fabric
           .loop()
@@ -111,8 +113,8 @@ class AgentsTest {
                     .observe(
                         (bytes, offset, _) -> {
                           Mad mad = Mad.read(bytes, offset + 28); // After the LRH, BTH and DETH.
-                          if (mad.get(Mad.METHOD) == Smp.METHOD_TRAP) {
-                            keys.add(mad.getLong(Smp.M_KEY));
+                          if (mad.get(Mad.METHOD) == SmpFields.METHOD_TRAP) {
+                            keys.add(mad.getLong(SmpFields.M_KEY));
                           }
                         });
                 net.node("H0").setIsSm(true);

@@ -5,12 +5,12 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.verbena.cable.Impairment;
+import io.verbena.cable.LinkImpairment;
 import io.verbena.cable.LinkPort;
 import io.verbena.mad.PortCounter;
 import io.verbena.packet.header.Lrh;
 import io.verbena.packet.mad.Mad;
-import io.verbena.packet.mad.Smp;
+import io.verbena.packet.mad.SmpFields;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.Counter;
@@ -42,21 +42,23 @@ class ForwardingTest {
   /** The port of L0 by which H7 is reached. */
   private int uplink() throws IOException {
     return Running.attributeOf(
-        net.smp("H0", "L0", Mad.METHOD_GET, Smp.LINEAR_FORWARDING_TABLE, 0, NOTHING, 0))[
+        net.smp("H0", "L0", Mad.METHOD_GET, SmpFields.LINEAR_FORWARDING_TABLE, 0, NOTHING, 0))[
         net.lid("H7")];
   }
 
   private byte[] switchInfo(String name) throws IOException {
-    return Running.attributeOf(net.smp("H0", name, Mad.METHOD_GET, Smp.SWITCH_INFO, 0, NOTHING, 0));
+    return Running.attributeOf(
+        net.smp("H0", name, Mad.METHOD_GET, SmpFields.SWITCH_INFO, 0, NOTHING, 0));
   }
 
   private void route(String node, int lid, int port) throws IOException {
     byte[] block =
         Running.attributeOf(
-            net.smp("H0", node, Mad.METHOD_GET, Smp.LINEAR_FORWARDING_TABLE, 0, NOTHING, 0));
+            net.smp("H0", node, Mad.METHOD_GET, SmpFields.LINEAR_FORWARDING_TABLE, 0, NOTHING, 0));
     block[lid] = (byte) port;
     assertThat(
-            net.smp("H0", node, Mad.METHOD_SET, Smp.LINEAR_FORWARDING_TABLE, 0, block, 0).status())
+            net.smp("H0", node, Mad.METHOD_SET, SmpFields.LINEAR_FORWARDING_TABLE, 0, block, 0)
+                .status())
         .isZero();
   }
 
@@ -64,7 +66,7 @@ class ForwardingTest {
   @Test
   void aFabricIsReadyOnlyAfterTheManagersSecondLook() throws IOException {
     for (String name : SWITCHES) {
-      assertThat(Smp.SwitchInfo.PORT_STATE_CHANGE.get(switchInfo(name))).as(name).isZero();
+      assertThat(SmpFields.SwitchInfo.PORT_STATE_CHANGE.get(switchInfo(name))).as(name).isZero();
     }
   }
 
@@ -93,7 +95,7 @@ class ForwardingTest {
       LinkPort link = net.node("L0").link(port);
       int[] left = {100};
       // In mid-message. The cable holds the rest, or the stream could end before the cut.
-      Impairment holding = new Impairment(0, 0, Running.PATIENCE.toNanos(), 0);
+      LinkImpairment holding = new LinkImpairment(0, 0, Running.PATIENCE.toNanos(), 0);
       net.fabric
           .loop()
           .run(
@@ -110,7 +112,7 @@ class ForwardingTest {
       assertThat(uplink()).isNotEqualTo(port);
       assertThat(net.device("H0").counter(Counter.RETRANSMITTED_PACKETS)).isPositive();
 
-      net.fabric.loop().run(() -> link.impair(Impairment.NONE, Impairment.NONE));
+      net.fabric.loop().run(() -> link.impair(LinkImpairment.NONE, LinkImpairment.NONE));
       net.fabric.loop().run(() -> link.pull(false));
       net.ready();
       stream.move(1);
@@ -127,7 +129,8 @@ class ForwardingTest {
                   net.node("H0")
                       .link(1)
                       .impair(
-                          new Impairment(0.02, 0.05, 100_000, 2_000_000_000L), Impairment.NONE));
+                          new LinkImpairment(0.02, 0.05, 100_000, 2_000_000_000L),
+                          LinkImpairment.NONE));
       stream.move(4);
       assertThat(net.counter("L0", 1, PortCounter.RCV_ERRORS)).isPositive();
       assertThat(net.device("H1").counter(Counter.DROPPED_BAD_ICRC)).isZero();
@@ -195,13 +198,13 @@ class ForwardingTest {
   void aMulticastStormDiesOut() throws Exception {
     for (String name : SWITCHES) {
       byte[] info = switchInfo(name);
-      Smp.SwitchInfo.MULTICAST_FDB_TOP.set(info, 0xC040);
-      net.smp("H0", name, Mad.METHOD_SET, Smp.SWITCH_INFO, 0, info, 0);
+      SmpFields.SwitchInfo.MULTICAST_FDB_TOP.set(info, 0xC040);
+      net.smp("H0", name, Mad.METHOD_SET, SmpFields.SWITCH_INFO, 0, info, 0);
       net.smp(
           "H0",
           name,
           Mad.METHOD_SET,
-          Smp.MULTICAST_FORWARDING_TABLE,
+          SmpFields.MULTICAST_FORWARDING_TABLE,
           2,
           new byte[] {0, 0b11110},
           0);

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.verbena.packet.mad.Mad;
-import io.verbena.packet.mad.Smp;
+import io.verbena.packet.mad.SmpFields;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.DeviceOptions;
@@ -72,9 +72,10 @@ class ProcessesTest {
       throws Exception {
     InetSocketAddress one = freeAddress();
     InetSocketAddress two = freeAddress();
-    List<Placement.Rule> places =
+    List<NodePlacement.Rule> places =
         List.of(
-            new Placement.Rule(List.of("*" + away), two), new Placement.Rule(List.of("*"), one));
+            new NodePlacement.Rule(List.of("*" + away), two),
+            new NodePlacement.Rule(List.of("*"), one));
     DeviceOptions options = new DeviceOptions().io(io);
     try (Running first =
         new Running(line(), new Fabric.Setup(places, one, Mtu.MTU_1024, options, false))) {
@@ -147,7 +148,7 @@ class ProcessesTest {
       assertThatThrownBy(() -> FabricClient.capture(port("left", 1), Path.of("/dev/null"), 1))
           .hasMessageContaining("needs a regular file");
       try (FabricClient.Capture _ = FabricClient.capture(port("left", 1), file, 1000)) {
-        net.smp(prefix + "a", prefix + "b", Mad.METHOD_GET, Smp.NODE_INFO, 0, new byte[0], 0);
+        net.smp(prefix + "a", prefix + "b", Mad.METHOD_GET, SmpFields.NODE_INFO, 0, new byte[0], 0);
         net.fabric.close();
         assertThat(Files.size(file)).isGreaterThan(2 * Mad.LENGTH);
       }

@@ -6,14 +6,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.verbena.mad.MadService;
 import io.verbena.mad.PortCounter;
-import io.verbena.mad.RawAgent;
+import io.verbena.mad.RawMadAgent;
 import io.verbena.packet.mad.Mad;
-import io.verbena.packet.mad.Pma;
-import io.verbena.packet.mad.Smp;
-import io.verbena.packet.mad.Smp.PortInfo;
+import io.verbena.packet.mad.PmaFields;
+import io.verbena.packet.mad.SmpFields;
+import io.verbena.packet.mad.SmpFields.PortInfo;
 import io.verbena.sm.settings.Partitions;
-import io.verbena.sm.settings.Setting;
-import io.verbena.sm.settings.Settings;
+import io.verbena.sm.settings.SmSetting;
+import io.verbena.sm.settings.SmSettings;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.ConnectOptions;
 import java.io.IOException;
@@ -46,7 +46,7 @@ class ProtectionTest {
         """);
     return new Running("star:3")
         .managed(
-            Settings.DEFAULTS.with(Setting.PART_ENFORCE, enforcement),
+            SmSettings.DEFAULTS.with(SmSetting.PART_ENFORCE, enforcement),
             Partitions.read(file, _ -> {}));
   }
 
@@ -85,7 +85,7 @@ class ProtectionTest {
       assertThat(
               PortInfo.P_KEY_VIOLATIONS.get(
                   Running.attributeOf(
-                      net.smp("H0", "H2", Mad.METHOD_GET, Smp.PORT_INFO, 0, NOTHING, 0))))
+                      net.smp("H0", "H2", Mad.METHOD_GET, SmpFields.PORT_INFO, 0, NOTHING, 0))))
           .isEqualTo(1);
       until(() -> assertThat(net.log).anyMatch(line -> line.contains("P_Key")));
       assertThat(blue.hasReceived()).isFalse();
@@ -95,31 +95,34 @@ class ProtectionTest {
   @ParameterizedTest
   @ValueSource(ints = {0, 1, 2})
   void aWrongManagementKeyIsRefusedAsItsLevelSays(int level) throws IOException {
-    Settings settings =
-        Settings.DEFAULTS
-            .with(Setting.M_KEY, "0x1234")
-            .with(Setting.M_KEY_PROTECTION_LEVEL, Integer.toString(level));
+    SmSettings settings =
+        SmSettings.DEFAULTS
+            .with(SmSetting.M_KEY, "0x1234")
+            .with(SmSetting.M_KEY_PROTECTION_LEVEL, Integer.toString(level));
     try (Running net = new Running("star:2").managed(settings, Partitions.DEFAULT)) {
       byte[] info =
-          Running.attributeOf(net.smp("H0", "H1", Mad.METHOD_GET, Smp.PORT_INFO, 0, NOTHING, KEY));
+          Running.attributeOf(
+              net.smp("H0", "H1", Mad.METHOD_GET, SmpFields.PORT_INFO, 0, NOTHING, KEY));
       assertThat(PortInfo.M_KEY.getLong(info)).isEqualTo(KEY);
       if (level < 2) {
         byte[] shown =
-            Running.attributeOf(net.smp("H0", "H1", Mad.METHOD_GET, Smp.PORT_INFO, 0, NOTHING, 1));
+            Running.attributeOf(
+                net.smp("H0", "H1", Mad.METHOD_GET, SmpFields.PORT_INFO, 0, NOTHING, 1));
         assertThat(PortInfo.M_KEY.getLong(shown)).isEqualTo(level == 0 ? KEY : 0);
       } else {
-        assertThatThrownBy(() -> net.smp("H0", "H1", Mad.METHOD_GET, Smp.NODE_INFO, 0, NOTHING, 1))
+        assertThatThrownBy(
+                () -> net.smp("H0", "H1", Mad.METHOD_GET, SmpFields.NODE_INFO, 0, NOTHING, 1))
             .isInstanceOf(SocketTimeoutException.class);
       }
       int lid = net.lid("H1");
       PortInfo.LID.set(info, 77);
-      assertThatThrownBy(() -> net.smp("H0", "H1", Mad.METHOD_SET, Smp.PORT_INFO, 0, info, 1))
+      assertThatThrownBy(() -> net.smp("H0", "H1", Mad.METHOD_SET, SmpFields.PORT_INFO, 0, info, 1))
           .isInstanceOf(SocketTimeoutException.class);
       assertThat(net.lid("H1")).isEqualTo(lid);
       assertThat(
               PortInfo.M_KEY_VIOLATIONS.get(
                   Running.attributeOf(
-                      net.smp("H0", "H1", Mad.METHOD_GET, Smp.PORT_INFO, 0, NOTHING, KEY))))
+                      net.smp("H0", "H1", Mad.METHOD_GET, SmpFields.PORT_INFO, 0, NOTHING, KEY))))
           .isPositive();
       until(() -> assertThat(net.log).anyMatch(line -> line.contains("M_Key")));
     }
@@ -129,22 +132,22 @@ class ProtectionTest {
   void noSmpStopsANode() throws IOException {
     Random random = new Random(3);
     try (Running net = new Running("ring:3").managed()) {
-      RawAgent agent =
+      RawMadAgent agent =
           net.fabric
               .loop()
               .call(
                   () ->
-                      new RawAgent(
+                      new RawMadAgent(
                           net.node("H0").host().mads(),
                           List.of(),
-                          new RawAgent.Listener() {
+                          new RawMadAgent.Listener() {
                             @Override
-                            public boolean received(byte[] message, RawAgent.Peer from) {
+                            public boolean received(byte[] message, RawMadAgent.Peer from) {
                               return true;
                             }
 
                             @Override
-                            public void timedOut(byte[] request, RawAgent.Peer to) {}
+                            public void timedOut(byte[] request, RawMadAgent.Peer to) {}
                           }));
       for (int round = 0; round < 20_000; round++) {
         byte[] smp = new byte[Mad.LENGTH];
@@ -156,23 +159,27 @@ class ProtectionTest {
         Mad.MGMT_CLASS.set(
             smp,
             random.nextBoolean()
-                ? Smp.DIRECTED_ROUTE
-                : random.nextBoolean() ? Smp.LID_ROUTED : Pma.MGMT_CLASS);
+                ? SmpFields.DIRECTED_ROUTE
+                : random.nextBoolean() ? SmpFields.LID_ROUTED : PmaFields.MGMT_CLASS);
         Mad.ATTRIBUTE_ID.set(smp, 0x10 + random.nextInt(0x11));
         Mad.ATTRIBUTE_MODIFIER.set(
             smp, random.nextBoolean() ? random.nextInt(4) : random.nextInt() & 0x80030303);
-        Smp.HOP_POINTER.set(smp, random.nextInt(4) == 0 ? random.nextInt(70) : 0);
-        Smp.DR_SLID.set(smp, random.nextInt(4) == 0 ? random.nextInt(8) : Smp.PERMISSIVE_LID);
-        Smp.DR_DLID.set(smp, random.nextInt(4) == 0 ? random.nextInt(8) : Smp.PERMISSIVE_LID);
+        SmpFields.HOP_POINTER.set(smp, random.nextInt(4) == 0 ? random.nextInt(70) : 0);
+        SmpFields.DR_SLID.set(
+            smp, random.nextInt(4) == 0 ? random.nextInt(8) : SmpFields.PERMISSIVE_LID);
+        SmpFields.DR_DLID.set(
+            smp, random.nextInt(4) == 0 ? random.nextInt(8) : SmpFields.PERMISSIVE_LID);
         if (round < 15_000) {
           // Until then the nodes keep their keys, addresses and links, so that all of them get
           // asked.
           Mad.METHOD.set(
               smp,
-              Mad.ATTRIBUTE_ID.get(smp) == Smp.PORT_INFO ? Mad.METHOD_GET : Mad.METHOD.get(smp));
+              Mad.ATTRIBUTE_ID.get(smp) == SmpFields.PORT_INFO
+                  ? Mad.METHOD_GET
+                  : Mad.METHOD.get(smp));
         }
-        RawAgent.Peer to =
-            new RawAgent.Peer(
+        RawMadAgent.Peer to =
+            new RawMadAgent.Peer(
                 AddressVector.toLid(1 + random.nextInt(7)),
                 MadService.queuePairOf(Mad.MGMT_CLASS.get(smp)),
                 0);

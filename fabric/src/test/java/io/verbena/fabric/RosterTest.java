@@ -3,7 +3,7 @@ package io.verbena.fabric;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.verbena.fabric.Roster.Member;
+import io.verbena.fabric.FabricMembers.Member;
 import io.verbena.mad.PortCounter;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -24,14 +24,15 @@ class RosterTest {
 
   @TempDir Path directory;
 
-  private Roster of(String text) throws IOException {
-    return new Roster(
-        Shapes.load(Files.writeString(directory.resolve("net"), text).toString(), _ -> {}));
+  private FabricMembers of(String text) throws IOException {
+    return new FabricMembers(
+        BuiltInTopologies.load(
+            Files.writeString(directory.resolve("net"), text).toString(), _ -> {}));
   }
 
   @Test
   void namesAreFitForACommandLineAndPortsGetGuidsOfTheirOwn() throws IOException {
-    Roster roster =
+    FabricMembers roster =
         of(
             """
         Switch 4 "S-0000000000000010" # "MF0;leaf $(1):U1"
@@ -66,18 +67,18 @@ class RosterTest {
         "no-such-file|no-such-file"
       })
   void aBadShapeIsRefusedByName(String source, String cause) {
-    assertThatThrownBy(() -> Shapes.load(source, _ -> {})).hasMessageContaining(cause);
+    assertThatThrownBy(() -> BuiltInTopologies.load(source, _ -> {})).hasMessageContaining(cause);
   }
 
   @Test
   void anAdapterLivesWithItsSwitchUnlessItIsPlaced() throws IOException {
-    Roster roster = new Roster(Shapes.load("fat-tree:4", _ -> {}));
-    Placement placement =
-        new Placement(
+    FabricMembers roster = new FabricMembers(BuiltInTopologies.load("fat-tree:4", _ -> {}));
+    NodePlacement placement =
+        new NodePlacement(
             roster,
             List.of(
-                new Placement.Rule(List.of("l3", "H0"), TWO),
-                new Placement.Rule(List.of("*"), ONE)),
+                new NodePlacement.Rule(List.of("l3", "H0"), TWO),
+                new NodePlacement.Rule(List.of("*"), ONE)),
             TWO);
     assertThat(roster.members())
         .filteredOn(placement::isHere)
@@ -85,14 +86,17 @@ class RosterTest {
         .containsExactly("H0", "L3", "H6", "H7");
 
     assertThatThrownBy(
-            () -> new Placement(roster, List.of(new Placement.Rule(List.of("L9"), ONE)), ONE))
+            () ->
+                new NodePlacement(roster, List.of(new NodePlacement.Rule(List.of("L9"), ONE)), ONE))
         .hasMessageContaining("L9")
         .hasMessageContaining("no such node");
     assertThatThrownBy(
-            () -> new Placement(roster, List.of(new Placement.Rule(List.of("L?"), ONE)), ONE))
+            () ->
+                new NodePlacement(roster, List.of(new NodePlacement.Rule(List.of("L?"), ONE)), ONE))
         .hasMessageContaining("No --place names S0");
     assertThatThrownBy(
-            () -> new Placement(roster, List.of(new Placement.Rule(List.of("*"), ONE)), TWO))
+            () ->
+                new NodePlacement(roster, List.of(new NodePlacement.Rule(List.of("*"), ONE)), TWO))
         .hasMessageContaining("No node is placed at 127.0.0.1:2");
   }
 

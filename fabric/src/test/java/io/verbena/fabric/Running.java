@@ -4,13 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.verbena.mad.PortCounter;
-import io.verbena.node.Node;
+import io.verbena.node.FabricNode;
 import io.verbena.packet.mad.Mad;
-import io.verbena.packet.mad.Smp;
+import io.verbena.packet.mad.SmpFields;
 import io.verbena.sm.settings.Partitions;
-import io.verbena.sm.settings.Settings;
-import io.verbena.sm.sweep.Configuration;
-import io.verbena.sm.sweep.Log;
+import io.verbena.sm.settings.SmSettings;
+import io.verbena.sm.sweep.SmConfiguration;
+import io.verbena.sm.sweep.SweepLog;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.MadAgent;
@@ -36,17 +36,17 @@ final class Running implements AutoCloseable {
   }
 
   Running(String source, Fabric.Setup setup) throws IOException {
-    fabric = new Fabric(Shapes.load(source, log::add), setup, log::add);
+    fabric = new Fabric(BuiltInTopologies.load(source, log::add), setup, log::add);
   }
 
   Running managed() throws IOException {
-    return managed(Settings.DEFAULTS, Partitions.DEFAULT);
+    return managed(SmSettings.DEFAULTS, Partitions.DEFAULT);
   }
 
-  Running managed(Settings settings, Partitions partitions) throws IOException {
+  Running managed(SmSettings settings, Partitions partitions) throws IOException {
     fabric.manage(
-        Configuration.load(settings, partitions, false),
-        new Log() {
+        SmConfiguration.load(settings, partitions, false),
+        new SweepLog() {
           @Override
           public void info(String message) {
             log.add(message);
@@ -73,7 +73,7 @@ final class Running implements AutoCloseable {
         .untilAsserted(assertion);
   }
 
-  Node node(String name) {
+  FabricNode node(String name) {
     return fabric.loop().nodes().stream()
         .filter(node -> node.name().equals(name))
         .findFirst()
@@ -99,9 +99,10 @@ final class Running implements AutoCloseable {
     byte[] body =
         ByteBuffer.allocate(Mad.LENGTH - Mad.HEADER_LENGTH)
             .putLong(0, key)
-            .put(Smp.DATA_OFFSET - Mad.HEADER_LENGTH, data)
+            .put(SmpFields.DATA_OFFSET - Mad.HEADER_LENGTH, data)
             .array();
-    try (MadAgent agent = device(from).registerMadAgent(new MadAgentOptions(Smp.LID_ROUTED, 1))) {
+    try (MadAgent agent =
+        device(from).registerMadAgent(new MadAgentOptions(SmpFields.LID_ROUTED, 1))) {
       return agent.request(
           AddressVector.toLid(lid(to)),
           new MadMessage(method, attribute).withAttributeModifier(modifier).withData(body),
@@ -111,8 +112,8 @@ final class Running implements AutoCloseable {
   }
 
   static byte[] attributeOf(MadMessage response) {
-    int from = Smp.DATA_OFFSET - Mad.HEADER_LENGTH;
-    return Arrays.copyOfRange(response.data(), from, from + Smp.DATA_LENGTH);
+    int from = SmpFields.DATA_OFFSET - Mad.HEADER_LENGTH;
+    return Arrays.copyOfRange(response.data(), from, from + SmpFields.DATA_LENGTH);
   }
 
   @Override

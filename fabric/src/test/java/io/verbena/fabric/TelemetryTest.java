@@ -2,7 +2,7 @@ package io.verbena.fabric;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbena.cable.Impairment;
+import io.verbena.cable.LinkImpairment;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.CompletionQueue;
 import io.verbena.verbs.CompletionStatus;
@@ -69,9 +69,9 @@ class TelemetryTest {
     Running net =
         new Running("fat-tree:4", new Fabric.Setup(List.of(), null, null, devices, lastHop))
             .managed();
-    Impairment slow = new Impairment(0, 0, 0, SLOW);
+    LinkImpairment slow = new LinkImpairment(0, 0, 0, SLOW);
     for (int uplink : List.of(3, 4)) {
-      net.fabric.loop().run(() -> net.node("L0").link(uplink).impair(slow, Impairment.NONE));
+      net.fabric.loop().run(() -> net.node("L0").link(uplink).impair(slow, LinkImpairment.NONE));
     }
     return net;
   }

@@ -13,7 +13,7 @@ import io.verbena.interop.testbed.Testbed;
 import io.verbena.interop.testbed.Tuning;
 import io.verbena.packet.header.Opcode;
 import io.verbena.packet.header.Operation;
-import io.verbena.packet.header.Service;
+import io.verbena.packet.header.TransportService;
 import io.verbena.verbs.SendRequest.Kind;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.BeforeEach;
@@ -60,7 +60,7 @@ class LostResponseTest {
 
   private void losing(Operation response, Direction direction, Consumer<Transfers> work) {
     try (Peers peers = testbed.peers(Link.EPOLL_IPV4);
-        Loss loss = testbed.loseFirst(Opcode.of(Service.RC, response))) {
+        Loss loss = testbed.loseFirst(Opcode.of(TransportService.RC, response))) {
       work.accept(new Transfers(peers.connect(direction, Tuning.DEFAULT)));
       Direction back = direction == VERBENA_TO_RXE ? RXE_TO_VERBENA : VERBENA_TO_RXE;
       assertThat(loss.dropped(back)).isEqualTo(1);

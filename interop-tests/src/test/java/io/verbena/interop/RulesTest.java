@@ -10,7 +10,7 @@ import io.verbena.interop.testbed.Job;
 import io.verbena.interop.testbed.Outcome;
 import io.verbena.interop.testbed.Rxe;
 import io.verbena.interop.testbed.Testbed;
-import io.verbena.packet.header.Syndrome;
+import io.verbena.packet.header.AethSyndrome;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -93,6 +93,6 @@ class RulesTest {
                 "frame.number == " + frame,
                 "-Tfields",
                 "-einfiniband.aeth.syndrome"))
-        .containsPattern("(?m)^" + Syndrome.NAK_REMOTE_OPERATIONAL + "$");
+        .containsPattern("(?m)^" + AethSyndrome.NAK_REMOTE_OPERATIONAL + "$");
   }
 }

@@ -18,7 +18,7 @@ import io.verbena.interop.testbed.Testbed;
 import io.verbena.interop.testbed.Tuning;
 import io.verbena.packet.header.Opcode;
 import io.verbena.packet.header.Operation;
-import io.verbena.packet.header.Service;
+import io.verbena.packet.header.TransportService;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.QueuePairType;
 import org.junit.jupiter.api.Test;
@@ -49,7 +49,7 @@ class UnreliableConnectionTest {
   @Test
   void aMessageFromRxeWithAGapIsDroppedAndTheNextTakesItsReceive(Testbed testbed) {
     try (Peers peers = testbed.peers(Link.EPOLL_IPV4);
-        Loss loss = testbed.loseFirst(Opcode.of(Service.UC, Operation.SEND_MIDDLE))) {
+        Loss loss = testbed.loseFirst(Opcode.of(TransportService.UC, Operation.SEND_MIDDLE))) {
       QpPair pair = peers.connect(QueuePairType.UC, RXE_TO_VERBENA, Tuning.DEFAULT);
       Memory target = peers.verbena().register(4 * MTU);
       long receive = pair.responder().postReceive(target);

@@ -17,8 +17,8 @@ import io.verbena.interop.testbed.QpPair;
 import io.verbena.interop.testbed.Request;
 import io.verbena.interop.testbed.Testbed;
 import io.verbena.interop.testbed.Tuning;
-import io.verbena.packet.capture.Decoded;
-import io.verbena.packet.capture.Frame;
+import io.verbena.packet.capture.CapturedFrame;
+import io.verbena.packet.capture.DecodedFrame;
 import io.verbena.packet.capture.FrameDecoder;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.IoMode;
@@ -46,7 +46,7 @@ class WireTest {
     try (Capture capture = testbed.capture(link.family(), directory.resolve("ours.pcap"));
         Peers peers = testbed.peers(link)) {
       sendEveryKindOfPacket(peers);
-      List<Frame> frames = capture.awaitAllFrom(peers.verbena());
+      List<CapturedFrame> frames = capture.awaitAllFrom(peers.verbena());
 
       String flagged = "_ws.malformed || _ws.expert || !infiniband || udp.checksum.status != 1";
       assertThat(capture.tshark(flagged, "frame.number", "_ws.col.Info", "_ws.expert.message"))
@@ -86,13 +86,13 @@ class WireTest {
     rxe.expect(rxe.post(Request.of(kind, memory, memory)), status);
   }
 
-  private static void assertIcrcsHold(List<Frame> frames, Link link) {
+  private static void assertIcrcsHold(List<CapturedFrame> frames, Link link) {
     Set<Short> ids = new HashSet<>();
-    for (Frame frame : frames) {
+    for (CapturedFrame frame : frames) {
       assertThat(FrameDecoder.decode(frame))
           .as("frame %d", frame.number())
           .isInstanceOfSatisfying(
-              Decoded.Transport.class,
+              DecodedFrame.Transport.class,
               packet -> {
                 assertThat(packet.icrcHolds()).as("the ICRC of frame %d", frame.number()).isTrue();
                 ids.add(frame.bytes().getShort(packet.routeOffset() + 4));

@@ -41,7 +41,7 @@ final class CongestionOptions {
     } catch (VerbsException | IllegalArgumentException e) {
       String source = list != null ? "--congestion" : "VERBENA_CONGESTION";
       throw new ParameterException(
-          command, "%s is '%s'. %s".formatted(source, Table.printable(text), e.getMessage()));
+          command, "%s is '%s'. %s".formatted(source, TextTable.printable(text), e.getMessage()));
     }
   }
 

@@ -1,7 +1,7 @@
 package io.verbena.cli;
 
 import io.verbena.cli.observe.ObserveOptions;
-import io.verbena.cli.observe.Observer;
+import io.verbena.cli.observe.RecorderAndMetrics;
 import io.verbena.shim.Daemon;
 import io.verbena.verbs.DeviceOptions;
 import java.io.IOException;
@@ -44,7 +44,7 @@ final class DaemonCommand implements Callable<Integer> {
     if (onDemand) {
       observe.takeFrom(System.getenv());
     }
-    try (Observer observer = observe.start();
+    try (RecorderAndMetrics observer = observe.start();
         Daemon daemon =
             onDemand
                 ? Daemon.startOnDemand(interfaceName, options, idleLimit(), observer)

@@ -1,7 +1,7 @@
 package io.verbena.cli;
 
 import com.fasterxml.jackson.core.JsonGenerator;
-import io.verbena.nic.backend.Hardware;
+import io.verbena.nic.backend.LibibverbsBackend;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.DeviceChoice;
 import io.verbena.verbs.DeviceOptions;
@@ -35,7 +35,7 @@ final class DevicesCommand implements Callable<Integer> {
     for (GidEntry entry : entries) {
       rows.add(new Row(entry, Device.choose(new DeviceOptions().address(entry.address()))));
     }
-    Hardware.Survey survey = Hardware.survey();
+    LibibverbsBackend.Survey survey = LibibverbsBackend.survey();
     DeviceChoice usual = Device.choose(new DeviceOptions());
     json.print(
         generator -> {
@@ -50,7 +50,7 @@ final class DevicesCommand implements Callable<Integer> {
           printHardware(out, survey.ports());
           out.printf(
               "%nDefault: %s. %s%n",
-              Table.printable(usual.name()), Table.printable(usual.reason()));
+              TextTable.printable(usual.name()), TextTable.printable(usual.reason()));
           out.flush();
         });
     return ExitCode.OK;
@@ -61,10 +61,10 @@ final class DevicesCommand implements Callable<Integer> {
     json.writeStringField("reason", choice.reason());
   }
 
-  private static void writeHardware(JsonGenerator json, List<Hardware.Found> ports)
+  private static void writeHardware(JsonGenerator json, List<LibibverbsBackend.Found> ports)
       throws IOException {
     json.writeArrayFieldStart("hardware");
-    for (Hardware.Found found : ports) {
+    for (LibibverbsBackend.Found found : ports) {
       json.writeStartObject();
       json.writeStringField("device", found.name());
       json.writeStringField("link_layer", lower(found.port().linkLayer()));
@@ -80,11 +80,11 @@ final class DevicesCommand implements Callable<Integer> {
     json.writeEndArray();
   }
 
-  private static void printHardware(PrintWriter out, List<Hardware.Found> ports) {
+  private static void printHardware(PrintWriter out, List<LibibverbsBackend.Found> ports) {
     if (!ports.isEmpty()) {
       List<List<String>> rows = new ArrayList<>();
       rows.add(List.of("HARDWARE", "LINK", "STATE", "ACTIVE MTU", "MODEL"));
-      for (Hardware.Found found : ports) {
+      for (LibibverbsBackend.Found found : ports) {
         Port port = found.port();
         rows.add(
             List.of(
@@ -95,7 +95,7 @@ final class DevicesCommand implements Callable<Integer> {
                 found.model()));
       }
       out.println();
-      Table.print(out, rows);
+      TextTable.print(out, rows);
     }
   }
 
@@ -133,6 +133,6 @@ final class DevicesCommand implements Callable<Integer> {
               entry.activeMtu().toString(),
               row.choice().name()));
     }
-    Table.print(out, rows);
+    TextTable.print(out, rows);
   }
 }

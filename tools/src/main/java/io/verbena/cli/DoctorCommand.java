@@ -1,7 +1,7 @@
 package io.verbena.cli;
 
 import com.fasterxml.jackson.core.JsonGenerator;
-import io.verbena.doctor.Check;
+import io.verbena.doctor.CheckResult;
 import io.verbena.doctor.HostChecks;
 import io.verbena.doctor.PathChecks;
 import io.verbena.verbs.DeviceOptions;
@@ -48,7 +48,7 @@ final class DoctorCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
-    NetworkOptions.check(spec.commandLine(), "--udp-port", udpPort, 1, 65535);
+    PerfNetworkOptions.check(spec.commandLine(), "--udp-port", udpPort, 1, 65535);
     if (host == null && spec.commandLine().getParseResult().hasMatchedOption("--udp-port")) {
       throw new ParameterException(spec.commandLine(), "--udp-port needs a HOST.");
     }
@@ -56,19 +56,19 @@ final class DoctorCommand implements Callable<Integer> {
     if (peer != null && (peer.isMulticastAddress() || peer.isAnyLocalAddress())) {
       throw new ParameterException(spec.commandLine(), "HOST is " + host + ": name one host.");
     }
-    List<Check> checks = new ArrayList<>(new HostChecks(Path.of("/")).run());
+    List<CheckResult> checks = new ArrayList<>(new HostChecks(Path.of("/")).run());
     if (peer != null) {
       checks.addAll(PathChecks.run(new InetSocketAddress(peer, udpPort)));
     }
     json.print(generator -> writeJson(generator, checks), out -> printText(out, checks));
-    return checks.stream().anyMatch(check -> check.status() == Check.Status.PROBLEM)
+    return checks.stream().anyMatch(check -> check.status() == CheckResult.Status.PROBLEM)
         ? ExitCode.SOFTWARE
         : ExitCode.OK;
   }
 
-  private static void writeJson(JsonGenerator json, List<Check> checks) throws IOException {
+  private static void writeJson(JsonGenerator json, List<CheckResult> checks) throws IOException {
     json.writeArrayFieldStart("checks");
-    for (Check check : checks) {
+    for (CheckResult check : checks) {
       json.writeStartObject();
       json.writeStringField("name", check.name());
       json.writeStringField("status", check.status().toString());
@@ -81,14 +81,14 @@ final class DoctorCommand implements Callable<Integer> {
     json.writeEndArray();
   }
 
-  private static void printText(PrintWriter out, List<Check> checks) {
+  private static void printText(PrintWriter out, List<CheckResult> checks) {
     List<List<String>> rows = new ArrayList<>();
-    for (Check check : checks) {
+    for (CheckResult check : checks) {
       rows.add(List.of(check.status().toString(), check.name(), check.finding()));
       if (!check.fix().isEmpty()) {
         rows.add(List.of("", "", "Fix: " + check.fix()));
       }
     }
-    Table.print(out, rows);
+    TextTable.print(out, rows);
   }
 }

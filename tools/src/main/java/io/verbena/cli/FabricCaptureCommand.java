@@ -47,8 +47,8 @@ final class FabricCaptureCommand implements Callable<Integer> {
       throw new ParameterException(spec.commandLine(), "--count is " + count + ": use 1 or more.");
     }
     try (FabricClient.Capture capture = FabricClient.capture(port, file, count)) {
-      Signals.on("TERM", capture::stop);
-      Signals.on("INT", capture::stop);
+      SignalHandlers.on("TERM", capture::stop);
+      SignalHandlers.on("INT", capture::stop);
       Verbena.say(spec.commandLine(), "capturing to " + file);
       Verbena.say(spec.commandLine(), capture.awaitEnd() + " packets captured");
     }

@@ -1,7 +1,7 @@
 package io.verbena.cli;
 
 import io.verbena.fabric.FabricClient;
-import io.verbena.fabric.Placement;
+import io.verbena.fabric.NodePlacement;
 import io.verbena.verbs.Mtu;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -24,7 +24,7 @@ final class FabricConverters {
     public FabricClient.PortName convert(String text) {
       Matcher parts = FORM.matcher(text);
       if (!parts.matches()) {
-        throw Converters.refusal(text, "NODE:PORT, as in L0:5, or an adapter's name");
+        throw OptionConverters.refusal(text, "NODE:PORT, as in L0:5, or an adapter's name");
       }
       return new FabricClient.PortName(
           parts.group(1),
@@ -44,29 +44,31 @@ final class FabricConverters {
           !parts.matches()
               ? 0
               : parts.group(2) == null
-                  ? Placement.DEFAULT_UDP_PORT
+                  ? NodePlacement.DEFAULT_UDP_PORT
                   : Integer.parseInt(parts.group(2));
       if (port < 1 || port > 65535) {
-        throw Converters.refusal(text, "ADDRESS or ADDRESS:PORT, as in 10.0.0.1 or [fd00::1]:4792");
+        throw OptionConverters.refusal(
+            text, "ADDRESS or ADDRESS:PORT, as in 10.0.0.1 or [fd00::1]:4792");
       }
       InetSocketAddress address = new InetSocketAddress(parts.group(1), port);
       if (address.isUnresolved()
           || address.getAddress().isAnyLocalAddress()
           || address.getAddress().isMulticastAddress()) {
-        throw Converters.refusal(text, "one host's own address, or a name that resolves to it");
+        throw OptionConverters.refusal(
+            text, "one host's own address, or a name that resolves to it");
       }
       return address;
     }
   }
 
-  static final class Place implements ITypeConverter<Placement.Rule> {
+  static final class Place implements ITypeConverter<NodePlacement.Rule> {
     @Override
-    public Placement.Rule convert(String text) throws IOException {
+    public NodePlacement.Rule convert(String text) throws IOException {
       int split = text.lastIndexOf('=');
       if (split < 1) {
-        throw Converters.refusal(text, "NODES=ADDRESS, as in 'L0,S*=10.0.0.1'");
+        throw OptionConverters.refusal(text, "NODES=ADDRESS, as in 'L0,S*=10.0.0.1'");
       }
-      return new Placement.Rule(
+      return new NodePlacement.Rule(
           Pattern.compile(",").splitAsStream(text.substring(0, split)).map(String::strip).toList(),
           new Address().convert(text.substring(split + 1)));
     }
@@ -78,7 +80,7 @@ final class FabricConverters {
       return Stream.of(Mtu.values())
           .filter(mtu -> text.equals(Integer.toString(mtu.bytes())))
           .findFirst()
-          .orElseThrow(() -> Converters.refusal(text, "256, 512, 1024, 2048 or 4096"));
+          .orElseThrow(() -> OptionConverters.refusal(text, "256, 512, 1024, 2048 or 4096"));
     }
   }
 
@@ -126,7 +128,7 @@ final class FabricConverters {
             ? 0
             : unit == null ? Double.MAX_VALUE : Double.parseDouble(parts.group(1)) * unit;
     if (value > most) {
-      throw Converters.refusal(text, fix);
+      throw OptionConverters.refusal(text, fix);
     }
     return value;
   }

@@ -51,7 +51,7 @@ final class FabricNodesCommand implements Callable<Integer> {
               node.gid().toString(),
               node.place()));
     }
-    Table.print(out, rows);
+    TextTable.print(out, rows);
   }
 
   private static void write(JsonGenerator json, List<NodeReport> nodes) throws IOException {

@@ -1,13 +1,13 @@
 package io.verbena.cli;
 
 import io.verbena.cli.observe.ObserveOptions;
-import io.verbena.cli.observe.Observer;
+import io.verbena.cli.observe.RecorderAndMetrics;
+import io.verbena.fabric.BuiltInTopologies;
 import io.verbena.fabric.Fabric;
-import io.verbena.fabric.Lookout;
-import io.verbena.fabric.Placement;
-import io.verbena.fabric.Shapes;
-import io.verbena.shim.NodeDaemon;
-import io.verbena.sm.sweep.Configuration;
+import io.verbena.fabric.FabricMonitor;
+import io.verbena.fabric.NodePlacement;
+import io.verbena.shim.FabricNodeDaemon;
+import io.verbena.sm.sweep.SmConfiguration;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.Mtu;
 import java.io.IOException;
@@ -43,7 +43,7 @@ final class FabricUpCommand implements Callable<Integer> {
 
   @Parameters(
       paramLabel = "TOPOLOGY",
-      description = "An ibsim or ibnetdiscover file, or " + Shapes.FORMS + ".")
+      description = "An ibsim or ibnetdiscover file, or " + BuiltInTopologies.FORMS + ".")
   private String source = "";
 
   @Option(
@@ -57,7 +57,7 @@ final class FabricUpCommand implements Callable<Integer> {
       converter = FabricConverters.Place.class,
       description =
           "Run these nodes in the process at that UDP address; may be repeated. Give all processes the same.")
-  private List<Placement.Rule> places = new ArrayList<>();
+  private List<NodePlacement.Rule> places = new ArrayList<>();
 
   @Option(
       names = "--listen",
@@ -79,14 +79,14 @@ final class FabricUpCommand implements Callable<Integer> {
   private boolean lastHop;
 
   @Mixin private CongestionOptions congestion = new CongestionOptions();
-  @Mixin private SmSettings settings = new SmSettings();
+  @Mixin private SmSettingsOptions settings = new SmSettingsOptions();
 
   @Mixin private ObserveOptions observe = new ObserveOptions();
 
   @Override
   public Integer call() throws IOException, InterruptedException {
     Consumer<String> warnings = warning -> Verbena.say(spec.commandLine(), warning);
-    Configuration configuration = settings.loadWithoutSystemFiles(warnings);
+    SmConfiguration configuration = settings.loadWithoutSystemFiles(warnings);
     Fabric.Setup setup =
         new Fabric.Setup(
             places,
@@ -94,13 +94,13 @@ final class FabricUpCommand implements Callable<Integer> {
             mtu,
             congestion.apply(spec.commandLine(), new DeviceOptions()),
             lastHop);
-    try (Observer observer = observe.start();
-        Fabric fabric = new Fabric(Shapes.load(source, warnings), setup, warnings);
-        NodeDaemon _ = NodeDaemon.start(fabric.loop())) {
-      Signals.on("TERM", fabric::stop);
-      Signals.on("INT", fabric::stop);
-      Signals.on("HUP", fabric::stop);
-      observer.watch(new Lookout(fabric));
+    try (RecorderAndMetrics observer = observe.start();
+        Fabric fabric = new Fabric(BuiltInTopologies.load(source, warnings), setup, warnings);
+        FabricNodeDaemon _ = FabricNodeDaemon.start(fabric.loop())) {
+      SignalHandlers.on("TERM", fabric::stop);
+      SignalHandlers.on("INT", fabric::stop);
+      SignalHandlers.on("HUP", fabric::stop);
+      observer.watch(new FabricMonitor(fabric));
       fabric.listen();
       warnings.accept("running " + fabric.summary());
       if (!unmanaged) {

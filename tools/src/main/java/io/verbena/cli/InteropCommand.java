@@ -2,11 +2,11 @@ package io.verbena.cli;
 
 import static io.verbena.verbs.DeviceOptions.SOFTWARE;
 
-import io.verbena.conformance.Rule;
-import io.verbena.conformance.Tester;
-import io.verbena.conformance.Verdict;
-import io.verbena.conformance.control.Control;
-import io.verbena.conformance.serve.Server;
+import io.verbena.conformance.ConformanceRule;
+import io.verbena.conformance.ConformanceTester;
+import io.verbena.conformance.RuleVerdict;
+import io.verbena.conformance.control.TesterConnection;
+import io.verbena.conformance.serve.ConformanceServer;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.GidEntry;
@@ -75,7 +75,7 @@ final class InteropCommand implements Callable<Integer> {
   @Option(
       names = "--timeout",
       paramLabel = "S",
-      converter = Converters.Seconds.class,
+      converter = OptionConverters.Seconds.class,
       description = "How long to wait for what a rule demands, up to 30. Default: 2.")
   private Duration patience = Duration.ofSeconds(2);
 
@@ -101,7 +101,7 @@ final class InteropCommand implements Callable<Integer> {
       names = "--port",
       paramLabel = "PORT",
       description = "The server's TCP port. Default: 18516.")
-  private int port = Control.DEFAULT_PORT;
+  private int port = TesterConnection.DEFAULT_PORT;
 
   @Override
   public Integer call() throws IOException, InterruptedException {
@@ -123,9 +123,9 @@ final class InteropCommand implements Callable<Integer> {
       throw misuse("--timeout is out of range: use 0.001 to 30 seconds.");
     }
     OutputFiles.requireApart(spec.commandLine(), "--junit", junit, "--pcap", pcap);
-    List<Rule> rules = rules();
+    List<ConformanceRule> rules = rules();
     if (list) {
-      Table.print(
+      TextTable.print(
           out(), rules.stream().map(rule -> List.of(rule.name(), rule.statement())).toList());
       return ExitCode.OK;
     }
@@ -156,8 +156,8 @@ final class InteropCommand implements Callable<Integer> {
     return resolved;
   }
 
-  private List<Rule> rules() {
-    List<Rule> all = Rule.all();
+  private List<ConformanceRule> rules() {
+    List<ConformanceRule> all = ConformanceRule.all();
     for (String name : chosen) {
       if (all.stream().noneMatch(rule -> names(name, rule))) {
         throw misuse("There is no rule or group '" + name + "': --list shows them.");
@@ -168,7 +168,7 @@ final class InteropCommand implements Callable<Integer> {
         .toList();
   }
 
-  private static boolean names(String name, Rule rule) {
+  private static boolean names(String name, ConformanceRule rule) {
     return name.equals(rule.name()) || name.equals(rule.group());
   }
 
@@ -179,7 +179,7 @@ final class InteropCommand implements Callable<Integer> {
 
     InetAddress only = address == null ? null : ipv4(address);
     try (Device device = Device.open(servedDevice(only));
-        Server server = server(device, new InetSocketAddress(only, port), this::say)) {
+        ConformanceServer server = server(device, new InetSocketAddress(only, port), this::say)) {
       say(
           "serving %s on %s, TCP port %d"
               .formatted(
@@ -209,20 +209,20 @@ final class InteropCommand implements Callable<Integer> {
         : options;
   }
 
-  private Server server(Device device, InetSocketAddress at, Consumer<String> log)
+  private ConformanceServer server(Device device, InetSocketAddress at, Consumer<String> log)
       throws IOException {
     String name = device.choice().name();
     String description =
         name.equals(SOFTWARE)
             ? spec.root().version()[0]
             : name + " on Linux " + System.getProperty("os.version");
-    return new Server(device, description, at, log);
+    return new ConformanceServer(device, description, at, log);
   }
 
-  private int testOwnDevice(List<Rule> rules) throws IOException {
+  private int testOwnDevice(List<ConformanceRule> rules) throws IOException {
     try (Device device = Device.open(new DeviceOptions().loopback())) {
       InetAddress own = device.port().gids().getFirst().address();
-      try (Server server = server(device, new InetSocketAddress(own, 0), _ -> {})) {
+      try (ConformanceServer server = server(device, new InetSocketAddress(own, 0), _ -> {})) {
         Thread.ofPlatform()
             .daemon()
             .start(
@@ -236,18 +236,19 @@ final class InteropCommand implements Callable<Integer> {
     }
   }
 
-  private int test(List<Rule> rules, InetAddress near, InetSocketAddress far) throws IOException {
+  private int test(List<ConformanceRule> rules, InetAddress near, InetSocketAddress far)
+      throws IOException {
     InteropReport report = new InteropReport(out(), rules, pcap != null);
     try (OutputStream packets = OutputFiles.create(pcap);
         OutputStream xml = OutputFiles.create(junit)) {
       Runtime.getRuntime().addShutdownHook(new Thread(() -> writeOnSignal(report, xml)));
-      try (Tester tester = new Tester(near, far, patience, packets)) {
+      try (ConformanceTester tester = new ConformanceTester(near, far, patience, packets)) {
         report.fill(tester);
       } finally {
         report.writeJunit(xml);
       }
     }
-    return report.count(Verdict.FAIL) == 0 ? ExitCode.OK : RULES_FAILED;
+    return report.count(RuleVerdict.FAIL) == 0 ? ExitCode.OK : RULES_FAILED;
   }
 
   /** A CI job that times out ends with a signal, and still wants to know how far the run got. */

@@ -1,9 +1,9 @@
 package io.verbena.cli;
 
-import io.verbena.conformance.Result;
-import io.verbena.conformance.Rule;
-import io.verbena.conformance.Tester;
-import io.verbena.conformance.Verdict;
+import io.verbena.conformance.ConformanceRule;
+import io.verbena.conformance.ConformanceTester;
+import io.verbena.conformance.RuleResult;
+import io.verbena.conformance.RuleVerdict;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintWriter;
@@ -18,14 +18,14 @@ import javax.xml.stream.XMLStreamWriter;
 /** The results of {@code verbena interop}: text as they come, and JUnit XML at the end. */
 final class InteropReport {
   private final PrintWriter out;
-  private final List<Rule> rules;
+  private final List<ConformanceRule> rules;
   private final boolean captured;
   private final int nameWidth;
-  private final List<Result> results = new ArrayList<>();
+  private final List<RuleResult> results = new ArrayList<>();
   private volatile String farSide = "unreached";
   private boolean written;
 
-  InteropReport(PrintWriter out, List<Rule> rules, boolean captured) {
+  InteropReport(PrintWriter out, List<ConformanceRule> rules, boolean captured) {
     this.out = out;
     this.rules = rules;
     this.captured = captured;
@@ -33,9 +33,9 @@ final class InteropReport {
   }
 
   /** Tries every rule, until the far side is lost. */
-  void fill(Tester tester) throws IOException {
-    farSide = Table.printable(tester.farSide());
-    for (Rule rule : rules) {
+  void fill(ConformanceTester tester) throws IOException {
+    farSide = TextTable.printable(tester.farSide());
+    for (ConformanceRule rule : rules) {
       try {
         add(tester.test(rule));
       } catch (IOException e) {
@@ -45,34 +45,37 @@ final class InteropReport {
     printSummary();
   }
 
-  private void add(Result result) {
+  private void add(RuleResult result) {
     synchronized (this) {
       results.add(result);
     }
     String columns = "%-13s  %-" + nameWidth + "s  %s%n";
     out.printf(columns, result.verdict(), result.rule().name(), result.rule().statement());
-    if (result.verdict() != Verdict.PASS) {
+    if (result.verdict() != RuleVerdict.PASS) {
       out.printf(columns, "", "", detail(result));
     }
     out.flush();
   }
 
-  private String detail(Result result) {
-    String detail = Table.printable(result.detail());
+  private String detail(RuleResult result) {
+    String detail = TextTable.printable(result.detail());
     return captured && result.frames() > 0
         ? "%s See frames %d to %d."
             .formatted(detail, result.firstFrame(), result.firstFrame() + result.frames() - 1)
         : detail;
   }
 
-  long count(Verdict verdict) {
+  long count(RuleVerdict verdict) {
     return results.stream().filter(result -> result.verdict() == verdict).count();
   }
 
   private void printSummary() {
     out.printf(
         "%n%s: %d pass, %d fail, %d not supported%n",
-        farSide, count(Verdict.PASS), count(Verdict.FAIL), count(Verdict.NOT_SUPPORTED));
+        farSide,
+        count(RuleVerdict.PASS),
+        count(RuleVerdict.FAIL),
+        count(RuleVerdict.NOT_SUPPORTED));
     out.flush();
   }
 
@@ -85,7 +88,7 @@ final class InteropReport {
       return;
     }
     written = true;
-    List<Rule> untried = rules.subList(results.size(), rules.size());
+    List<ConformanceRule> untried = rules.subList(results.size(), rules.size());
     try {
       XMLStreamWriter xml =
           XMLOutputFactory.newDefaultFactory().createXMLStreamWriter(file, "UTF-8");
@@ -94,22 +97,22 @@ final class InteropReport {
       xml.writeStartElement("testsuite");
       attribute(xml, "name", "verbena interop: " + farSide);
       attribute(xml, "tests", rules.size());
-      attribute(xml, "failures", count(Verdict.FAIL));
+      attribute(xml, "failures", count(RuleVerdict.FAIL));
       attribute(xml, "errors", untried.size());
-      attribute(xml, "skipped", count(Verdict.NOT_SUPPORTED));
+      attribute(xml, "skipped", count(RuleVerdict.NOT_SUPPORTED));
       attribute(
           xml,
           "time",
-          seconds(results.stream().map(Result::time).reduce(Duration.ZERO, Duration::plus)));
-      for (Result result : results) {
+          seconds(results.stream().map(RuleResult::time).reduce(Duration.ZERO, Duration::plus)));
+      for (RuleResult result : results) {
         startCase(xml, result.rule(), result.time());
-        if (result.verdict() != Verdict.PASS) {
-          String element = result.verdict() == Verdict.FAIL ? "failure" : "skipped";
+        if (result.verdict() != RuleVerdict.PASS) {
+          String element = result.verdict() == RuleVerdict.FAIL ? "failure" : "skipped";
           explain(xml, element, detail(result), result.rule());
         }
         xml.writeEndElement();
       }
-      for (Rule rule : untried) {
+      for (ConformanceRule rule : untried) {
         startCase(xml, rule, Duration.ZERO);
         explain(xml, "error", "The run ended before this rule had a result.", rule);
         xml.writeEndElement();
@@ -126,7 +129,7 @@ final class InteropReport {
     }
   }
 
-  private static void startCase(XMLStreamWriter xml, Rule rule, Duration time)
+  private static void startCase(XMLStreamWriter xml, ConformanceRule rule, Duration time)
       throws XMLStreamException {
     xml.writeCharacters("\n  ");
     xml.writeStartElement("testcase");
@@ -135,7 +138,8 @@ final class InteropReport {
     attribute(xml, "time", seconds(time));
   }
 
-  private static void explain(XMLStreamWriter xml, String element, String message, Rule rule)
+  private static void explain(
+      XMLStreamWriter xml, String element, String message, ConformanceRule rule)
       throws XMLStreamException {
     xml.writeStartElement(element);
     attribute(xml, "message", message);

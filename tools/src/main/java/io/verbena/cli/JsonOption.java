@@ -17,10 +17,10 @@ public final class JsonOption {
   private boolean wanted;
 
   /** Prints the result on standard output, in the form that the user chose. */
-  public void print(Json.Fields json, Consumer<PrintWriter> text) throws IOException {
+  public void print(JsonOutput.Fields json, Consumer<PrintWriter> text) throws IOException {
     PrintWriter out = command.commandLine().getOut();
     if (wanted) {
-      Json.print(out, json);
+      JsonOutput.print(out, json);
     } else {
       text.accept(out);
       out.flush();

@@ -1,6 +1,6 @@
 package io.verbena.cli;
 
-import io.verbena.cli.observe.Observer;
+import io.verbena.cli.observe.RecorderAndMetrics;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.GidEntry;
@@ -25,14 +25,14 @@ final class OpenDevices implements AutoCloseable {
   private static final int ANY_PORT = 0;
   private static volatile boolean shuttingDown;
 
-  private final NetworkOptions network;
-  private final Observer observer;
+  private final PerfNetworkOptions network;
+  private final RecorderAndMetrics observer;
   private final Consumer<String> warnings;
   private final Set<String> warned = new HashSet<>();
   private final List<Device> devices = new CopyOnWriteArrayList<>();
   private final Thread onSignal;
 
-  OpenDevices(NetworkOptions network, Observer observer, Consumer<String> warnings) {
+  OpenDevices(PerfNetworkOptions network, RecorderAndMetrics observer, Consumer<String> warnings) {
     this.observer = observer;
     this.network = network;
     this.warnings = warnings;

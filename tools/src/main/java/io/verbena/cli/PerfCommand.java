@@ -3,12 +3,12 @@ package io.verbena.cli;
 import static java.util.stream.Collectors.joining;
 
 import io.verbena.cli.observe.ObserveOptions;
-import io.verbena.cli.observe.Observer;
-import io.verbena.perf.Operation;
+import io.verbena.cli.observe.RecorderAndMetrics;
 import io.verbena.perf.PerfClient;
 import io.verbena.perf.PerfListener;
-import io.verbena.perf.Result;
-import io.verbena.perf.Workload;
+import io.verbena.perf.PerfOperation;
+import io.verbena.perf.PerfResult;
+import io.verbena.perf.PerfWorkload;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.Port;
 import java.io.IOException;
@@ -46,9 +46,9 @@ final class PerfCommand implements Callable<Integer> {
       index = "0",
       arity = "0..1",
       paramLabel = "OPERATION",
-      converter = Converters.Verb.class,
+      converter = OptionConverters.Verb.class,
       description = "write, read, send or atomic (fetch-and-add).")
-  private @Nullable Operation operation;
+  private @Nullable PerfOperation operation;
 
   @Parameters(
       index = "1",
@@ -63,21 +63,21 @@ final class PerfCommand implements Callable<Integer> {
   @Option(
       names = "--size",
       paramLabel = "N",
-      converter = Converters.Size.class,
+      converter = OptionConverters.Size.class,
       description = "Bytes a message, 0 to 2GiB. Default: 64K, or 8 for --latency and atomic.")
   private @Nullable Long size;
 
   @Option(
       names = "--seconds",
       paramLabel = "S",
-      converter = Converters.Seconds.class,
+      converter = OptionConverters.Seconds.class,
       description = "How long to measure. Default: 3.")
   private Duration duration = Duration.ofSeconds(3);
 
   @Option(
       names = "--warmup",
       paramLabel = "S",
-      converter = Converters.Seconds.class,
+      converter = OptionConverters.Seconds.class,
       description = "How long to run before measuring. Default: 2.")
   private Duration warmUp = Duration.ofSeconds(2);
 
@@ -92,7 +92,7 @@ final class PerfCommand implements Callable<Integer> {
 
   @Mixin private JsonOption json = new JsonOption();
 
-  @Mixin private NetworkOptions network = new NetworkOptions();
+  @Mixin private PerfNetworkOptions network = new PerfNetworkOptions();
 
   @Mixin private ObserveOptions observe = new ObserveOptions();
 
@@ -102,8 +102,8 @@ final class PerfCommand implements Callable<Integer> {
     if (listen) {
       refuseClientOptions();
     }
-    Workload workload = listen ? null : workload();
-    try (Observer observer = observe.start();
+    PerfWorkload workload = listen ? null : workload();
+    try (RecorderAndMetrics observer = observe.start();
         OpenDevices devices = new OpenDevices(network, observer, this::say)) {
       return workload == null
           ? serve(devices.observed(devices.forListener(), "listener"))
@@ -122,16 +122,16 @@ final class PerfCommand implements Callable<Integer> {
     }
   }
 
-  private Workload workload() {
+  private PerfWorkload workload() {
     if (operation == null) {
       throw misuse("Name write, read, send or atomic, or give --listen.");
     }
     if (duration.isZero()) {
       throw misuse("--seconds is 0: use more than that.");
     }
-    long usual = latency || operation == Operation.ATOMIC ? Long.BYTES : 64 << 10;
+    long usual = latency || operation == PerfOperation.ATOMIC ? Long.BYTES : 64 << 10;
     try {
-      return new Workload(operation, size == null ? usual : size, queuePairs, latency, verify);
+      return new PerfWorkload(operation, size == null ? usual : size, queuePairs, latency, verify);
     } catch (IllegalArgumentException e) {
       throw misuse(String.valueOf(e.getMessage()));
     }
@@ -156,7 +156,7 @@ final class PerfCommand implements Callable<Integer> {
     }
   }
 
-  private Result measure(OpenDevices devices, Workload workload) throws IOException {
+  private PerfResult measure(OpenDevices devices, PerfWorkload workload) throws IOException {
     if (network.node != null) {
       if (host == null) {
         throw misuse(
@@ -179,18 +179,18 @@ final class PerfCommand implements Callable<Integer> {
     }
     Device far = devices.forOwnEnd();
     Device near = devices.observed(devices.forOwnEnd(), "client");
-    try (OwnListener listener = new OwnListener(far, network.port)) {
+    try (InProcessPerfListener listener = new InProcessPerfListener(far, network.port)) {
       return run(new PerfClient(near, listener.address(), far.port().udpPort()), workload);
     }
   }
 
-  private Result run(PerfClient client, Workload workload) throws IOException {
+  private PerfResult run(PerfClient client, PerfWorkload workload) throws IOException {
     try (ProgressLine progress = new ProgressLine(spec.commandLine().getErr(), workload.size())) {
       return client.run(workload, warmUp, duration, progress);
     }
   }
 
-  private int report(Result result) throws IOException {
+  private int report(PerfResult result) throws IOException {
     json.print(
         fields -> PerfReport.writeFields(fields, result), out -> PerfReport.printText(out, result));
     if (verify && !result.verified()) {

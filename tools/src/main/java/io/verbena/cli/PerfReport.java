@@ -1,10 +1,10 @@
 package io.verbena.cli;
 
 import com.fasterxml.jackson.core.JsonGenerator;
-import io.verbena.perf.Operation;
-import io.verbena.perf.Result;
-import io.verbena.perf.Tally;
-import io.verbena.perf.Workload;
+import io.verbena.perf.PerfCounters;
+import io.verbena.perf.PerfOperation;
+import io.verbena.perf.PerfResult;
+import io.verbena.perf.PerfWorkload;
 import io.verbena.verbs.IoMode;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -18,8 +18,8 @@ final class PerfReport {
 
   private PerfReport() {}
 
-  static void printText(PrintWriter out, Result result) {
-    Workload workload = result.workload();
+  static void printText(PrintWriter out, PerfResult result) {
+    PerfWorkload workload = result.workload();
     out.printf(
         "%s, %s, path MTU %s%n",
         workload,
@@ -32,7 +32,7 @@ final class PerfReport {
                 out.printf(
                     Locale.ROOT,
                     "  %s: p50 %.2f us, p99 %.2f us, p99.9 %.2f us, max %.2f us%n",
-                    workload.operation() == Operation.SEND ? "half round trip" : "round trip",
+                    workload.operation() == PerfOperation.SEND ? "half round trip" : "round trip",
                     latency.p50(),
                     latency.p99(),
                     latency.p999(),
@@ -44,7 +44,7 @@ final class PerfReport {
         result.messagesPerSecond(),
         result.messages(),
         result.seconds(),
-        result.retransmittedPackets() == Tally.UNKNOWN
+        result.retransmittedPackets() == PerfCounters.UNKNOWN
             ? ""
             : String.format(
                 Locale.ROOT, ", %,d packets retransmitted", result.retransmittedPackets()));
@@ -59,8 +59,8 @@ final class PerfReport {
     out.flush();
   }
 
-  static void writeFields(JsonGenerator json, Result result) throws IOException {
-    Workload workload = result.workload();
+  static void writeFields(JsonGenerator json, PerfResult result) throws IOException {
+    PerfWorkload workload = result.workload();
     json.writeStringField("operation", workload.operation().toString());
     json.writeNumberField("size", workload.size());
     json.writeNumberField("qps", workload.queuePairs());
@@ -77,7 +77,7 @@ final class PerfReport {
       json.writeBooleanField("selective_repeat", result.congestion().get().selectiveRepeat());
     }
     if (result.latency().isPresent()) {
-      Result.Latency latency = result.latency().get();
+      PerfResult.Latency latency = result.latency().get();
       writeRounded(json, "min_us", latency.min());
       writeRounded(json, "p50_us", latency.p50());
       writeRounded(json, "p99_us", latency.p99());
@@ -91,7 +91,7 @@ final class PerfReport {
     writeTally(json, "listener_", result.listener());
   }
 
-  private static void writeTally(JsonGenerator json, String prefix, Tally tally)
+  private static void writeTally(JsonGenerator json, String prefix, PerfCounters tally)
       throws IOException {
     writeCount(json, prefix + "packets_sent", tally.packetsSent());
     writeCount(json, prefix + "packets_received", tally.packetsReceived());
@@ -105,6 +105,6 @@ final class PerfReport {
   }
 
   private static void writeCount(JsonGenerator json, String name, long count) throws IOException {
-    json.writeObjectField(name, count == Tally.UNKNOWN ? null : count);
+    json.writeObjectField(name, count == PerfCounters.UNKNOWN ? null : count);
   }
 }

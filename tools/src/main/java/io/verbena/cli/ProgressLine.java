@@ -1,6 +1,6 @@
 package io.verbena.cli;
 
-import io.verbena.perf.Progress;
+import io.verbena.perf.ProgressListener;
 import java.io.PrintWriter;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
@@ -10,7 +10,7 @@ import java.util.Locale;
 import java.util.Optional;
 
 /** A line that rewrites itself while a run goes on, and is gone afterwards. */
-final class ProgressLine implements Progress, AutoCloseable {
+final class ProgressLine implements ProgressListener, AutoCloseable {
   private static final String ERASE = "\r\033[K";
   private static final int STANDARD_ERROR = 2;
 

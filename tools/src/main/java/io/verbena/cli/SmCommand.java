@@ -1,12 +1,12 @@
 package io.verbena.cli;
 
 import io.verbena.cli.observe.ObserveOptions;
-import io.verbena.cli.observe.Observer;
+import io.verbena.cli.observe.RecorderAndMetrics;
 import io.verbena.sm.manager.SubnetManager;
-import io.verbena.sm.settings.Setting;
+import io.verbena.sm.settings.SmSetting;
 import io.verbena.sm.status.StatusServer;
-import io.verbena.sm.sweep.Configuration;
-import io.verbena.sm.sweep.Log;
+import io.verbena.sm.sweep.SmConfiguration;
+import io.verbena.sm.sweep.SweepLog;
 import io.verbena.sm.text.TextFile;
 import io.verbena.sm.umad.UmadPort;
 import java.io.IOException;
@@ -42,7 +42,7 @@ final class SmCommand implements Callable<Integer> {
       description = "Bring the subnet up, and exit.")
   private boolean once;
 
-  @Mixin private SmOptions options = new SmOptions();
+  @Mixin private SmDaemonOptions options = new SmDaemonOptions();
 
   @Mixin private ObserveOptions observe = new ObserveOptions();
 
@@ -55,41 +55,43 @@ final class SmCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException {
     List<String> warnings = new ArrayList<>();
-    Configuration configuration = options.load(warnings::add);
+    SmConfiguration configuration = options.load(warnings::add);
     Path file = logFile(configuration);
     PrintWriter out = spec.commandLine().getOut();
-    SmLog log = new SmLog(Background.isDaemon() ? new PrintWriter(Writer.nullWriter()) : out, file);
-    if (file != null && configuration.get(Setting.DAEMON) && !Background.isDaemon()) {
+    SmLog log =
+        new SmLog(BackgroundProcess.isDaemon() ? new PrintWriter(Writer.nullWriter()) : out, file);
+    if (file != null && configuration.get(SmSetting.DAEMON) && !BackgroundProcess.isDaemon()) {
       warnings.forEach(warning -> Verbena.say(spec.commandLine(), warning));
-      out.println("Running as process " + Background.start(file) + ", with its log in " + file);
+      out.println(
+          "Running as process " + BackgroundProcess.start(file) + ", with its log in " + file);
       out.flush();
       return ExitCode.OK;
     }
-    try (Observer observer = observe.start(log::info)) {
+    try (RecorderAndMetrics observer = observe.start(log::info)) {
       log.copyTo(observer::note);
       warnings.forEach(log::warn);
       manage(configuration, log, observer);
     } catch (IOException | ParameterException e) {
-      Background.report(String.valueOf(e.getMessage()));
+      BackgroundProcess.report(String.valueOf(e.getMessage()));
       throw e;
     }
     return ExitCode.OK;
   }
 
-  private static @Nullable Path logFile(Configuration configuration) {
+  private static @Nullable Path logFile(SmConfiguration configuration) {
     return configuration
-        .get(Setting.LOG_FILE)
+        .get(SmSetting.LOG_FILE)
         .filter(file -> !file.toString().equals("stdout") && !file.toString().equals("-"))
-        .orElse(configuration.get(Setting.DAEMON) ? DAEMON_LOG : null);
+        .orElse(configuration.get(SmSetting.DAEMON) ? DAEMON_LOG : null);
   }
 
-  private void manage(Configuration configuration, SmLog log, Observer observer)
+  private void manage(SmConfiguration configuration, SmLog log, RecorderAndMetrics observer)
       throws IOException {
     CompletableFuture<SubnetManager> running = new CompletableFuture<>();
-    Signals.on("HUP", () -> reload(running.join(), configuration, log));
+    SignalHandlers.on("HUP", () -> reload(running.join(), configuration, log));
     // OpenSM's logrotate rule sends this. Our log needs no reopening.
-    Signals.on("USR1", () -> {});
-    try (UmadPort port = UmadPort.open(configuration.get(Setting.GUID));
+    SignalHandlers.on("USR1", () -> {});
+    try (UmadPort port = UmadPort.open(configuration.get(SmSetting.GUID));
         SubnetManager manager =
             new SubnetManager(
                 observer.watch(port, () -> running.isDone() ? running.join().lid() : 0),
@@ -98,12 +100,12 @@ final class SmCommand implements Callable<Integer> {
                 log);
         StatusServer _ = once ? null : serveStatus(port.guid(), manager, log)) {
       // Until now these two just end the JVM, even if it hangs on a simulator that is not there.
-      Signals.on("TERM", manager::stop);
-      Signals.on("INT", manager::stop);
+      SignalHandlers.on("TERM", manager::stop);
+      SignalHandlers.on("INT", manager::stop);
       running.complete(manager);
       observer.watch(manager, () -> manager.status(log.journal()));
       log.info("Verbena's subnet manager runs on " + port + ".");
-      Background.report("");
+      BackgroundProcess.report("");
       if (once) {
         manager.runOnce();
       } else {
@@ -124,10 +126,10 @@ final class SmCommand implements Callable<Integer> {
     }
   }
 
-  private synchronized void reload(SubnetManager manager, Configuration first, Log log) {
+  private synchronized void reload(SubnetManager manager, SmConfiguration first, SweepLog log) {
     try {
-      Configuration next = options.load(log::warn);
-      for (Setting<?> fixed : List.of(Setting.GUID, Setting.LOG_FILE, Setting.DAEMON)) {
+      SmConfiguration next = options.load(log::warn);
+      for (SmSetting<?> fixed : List.of(SmSetting.GUID, SmSetting.LOG_FILE, SmSetting.DAEMON)) {
         if (!next.get(fixed).equals(first.get(fixed))) {
           log.warn("A new " + fixed.name() + " takes effect only after a restart.");
         }

@@ -3,10 +3,10 @@ package io.verbena.cli;
 import static java.nio.file.StandardOpenOption.APPEND;
 import static java.nio.file.StandardOpenOption.CREATE;
 
-import io.verbena.sm.status.Journal;
-import io.verbena.sm.sweep.Log;
+import io.verbena.sm.status.RecentEvents;
+import io.verbena.sm.sweep.SweepLog;
 import io.verbena.sm.text.BadFileException;
-import io.verbena.sm.text.Printable;
+import io.verbena.sm.text.PrintableText;
 import io.verbena.sm.text.TextFile;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -20,13 +20,13 @@ import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** One line for each event, on the console and in a file. The file may be rotated at any time. */
-final class SmLog implements Log {
+final class SmLog implements SweepLog {
   private static final DateTimeFormatter TIME =
       DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSSXXX", Locale.ROOT);
 
   private final PrintWriter console;
   private final @Nullable Path file;
-  private final Journal journal = new Journal();
+  private final RecentEvents journal = new RecentEvents();
   private volatile BiConsumer<Boolean, String> copies = (_, _) -> {};
   private boolean failing;
 
@@ -37,7 +37,7 @@ final class SmLog implements Log {
   }
 
   /** The last lines, for the status. */
-  Journal journal() {
+  RecentEvents journal() {
     return journal;
   }
 
@@ -49,20 +49,20 @@ final class SmLog implements Log {
   @Override
   public void info(String message) {
     copies.accept(false, message);
-    journal.add(false, Printable.of(message));
+    journal.add(false, PrintableText.of(message));
     write(message);
   }
 
   @Override
   public void warn(String message) {
     copies.accept(true, message);
-    journal.add(true, Printable.of(message));
+    journal.add(true, PrintableText.of(message));
     write("warning: " + message);
   }
 
   private synchronized void write(String message) {
     String line =
-        TIME.format(OffsetDateTime.now(ZoneId.systemDefault())) + " " + Printable.of(message);
+        TIME.format(OffsetDateTime.now(ZoneId.systemDefault())) + " " + PrintableText.of(message);
     try {
       append(line + "\n");
       failing = false;

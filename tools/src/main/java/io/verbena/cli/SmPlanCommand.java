@@ -1,7 +1,7 @@
 package io.verbena.cli;
 
-import io.verbena.sm.plan.Plan;
-import io.verbena.sm.routing.Engine;
+import io.verbena.sm.plan.RoutingPlan;
+import io.verbena.sm.routing.RoutingEngine;
 import io.verbena.sm.routing.RoutingOptions;
 import io.verbena.sm.settings.RootGuids;
 import io.verbena.sm.topology.Topology;
@@ -78,16 +78,16 @@ final class SmPlanCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException {
     checkArguments();
-    Plan plan;
+    RoutingPlan plan;
     try {
       RoutingOptions options =
           new RoutingOptions(
-              Engine.names(engines),
+              RoutingEngine.names(engines),
               roots == null ? Set.of() : RootGuids.read(roots),
               allowCreditLoops);
       Topology topology =
           TopologyFile.read(file, warning -> Verbena.say(spec.commandLine(), warning));
-      plan = new Plan(topology, options, lmc, without);
+      plan = new RoutingPlan(topology, options, lmc, without);
     } catch (IllegalArgumentException e) {
       throw new ParameterException(spec.commandLine(), String.valueOf(e.getMessage()), e);
     }

@@ -1,10 +1,10 @@
 package io.verbena.cli;
 
 import com.fasterxml.jackson.core.JsonGenerator;
-import io.verbena.sm.election.Manager;
+import io.verbena.sm.election.SmDescription;
 import io.verbena.sm.sa.SubnetAdministrator.Counts;
-import io.verbena.sm.status.Journal;
-import io.verbena.sm.status.Status;
+import io.verbena.sm.status.RecentEvents;
+import io.verbena.sm.status.SmStatus;
 import io.verbena.sm.status.StatusClient;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -32,7 +32,7 @@ final class SmStatusCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException {
     Path cache = SmCommand.cacheDirectory();
-    List<Status> all = StatusClient.ask(cache, TIMEOUT);
+    List<SmStatus> all = StatusClient.ask(cache, TIMEOUT);
     if (all.isEmpty()) {
       throw new IOException(
           "No subnet manager is running with the cache directory %s. Set OSM_CACHE_DIR if it has another."
@@ -42,11 +42,11 @@ final class SmStatusCommand implements Callable<Integer> {
     return ExitCode.OK;
   }
 
-  private static String guid(Manager manager) {
+  private static String guid(SmDescription manager) {
     return "0x%016x".formatted(manager.guid());
   }
 
-  static void printText(PrintWriter out, List<Status> all) {
+  static void printText(PrintWriter out, List<SmStatus> all) {
     for (int i = 0; i < all.size(); i++) {
       out.print(i == 0 ? "" : System.lineSeparator());
       printText(out, all.get(i));
@@ -54,15 +54,15 @@ final class SmStatusCommand implements Callable<Integer> {
     out.flush();
   }
 
-  private static void printText(PrintWriter out, Status status) {
-    Manager self = status.self();
+  private static void printText(PrintWriter out, SmStatus status) {
+    SmDescription self = status.self();
     out.printf("Port       %s, priority %d%n", guid(self), self.priority());
     out.printf(
         "State      %s since %s%n", self.state(), status.since().truncatedTo(ChronoUnit.SECONDS));
-    for (Manager other : status.others()) {
+    for (SmDescription other : status.others()) {
       out.printf("Other SM   %s, priority %d, %s%n", guid(other), other.priority(), other.state());
     }
-    Status.Topology topology = status.topology();
+    SmStatus.Topology topology = status.topology();
     if (topology != null) {
       out.printf(
           "Nodes      switches %d, adapters %d, routers %d%n",
@@ -89,7 +89,7 @@ final class SmStatusCommand implements Callable<Integer> {
           "SMPs       dropped %d that were late, repeated or unasked for%n", status.straySmps());
     }
     out.println("Last changes");
-    for (Journal.Entry entry : status.changes()) {
+    for (RecentEvents.Entry entry : status.changes()) {
       out.printf(
           "  %s %s%s%n",
           entry.time().truncatedTo(ChronoUnit.SECONDS),
@@ -98,21 +98,21 @@ final class SmStatusCommand implements Callable<Integer> {
     }
   }
 
-  static void writeJson(JsonGenerator json, List<Status> all) throws IOException {
+  static void writeJson(JsonGenerator json, List<SmStatus> all) throws IOException {
     json.writeNumberField("version", JSON_VERSION);
     json.writeArrayFieldStart("managers");
-    for (Status status : all) {
+    for (SmStatus status : all) {
       json.writeStartObject();
       writeManager(json, status.self());
       json.writeStringField("since", status.since().toString());
       json.writeArrayFieldStart("others");
-      for (Manager other : status.others()) {
+      for (SmDescription other : status.others()) {
         json.writeStartObject();
         writeManager(json, other);
         json.writeEndObject();
       }
       json.writeEndArray();
-      Status.Topology topology = status.topology();
+      SmStatus.Topology topology = status.topology();
       if (topology == null) {
         json.writeNullField("topology");
       } else {
@@ -126,13 +126,13 @@ final class SmStatusCommand implements Callable<Integer> {
     json.writeEndArray();
   }
 
-  private static void writeManager(JsonGenerator json, Manager manager) throws IOException {
+  private static void writeManager(JsonGenerator json, SmDescription manager) throws IOException {
     json.writeStringField("guid", guid(manager));
     json.writeNumberField("priority", manager.priority());
     json.writeStringField("state", manager.state().name());
   }
 
-  private static void writeTopology(JsonGenerator json, Status.Topology topology)
+  private static void writeTopology(JsonGenerator json, SmStatus.Topology topology)
       throws IOException {
     json.writeObjectFieldStart("topology");
     json.writeNumberField("switches", topology.switches());
@@ -164,10 +164,10 @@ final class SmStatusCommand implements Callable<Integer> {
     json.writeEndObject();
   }
 
-  private static void writeChanges(JsonGenerator json, List<Journal.Entry> changes)
+  private static void writeChanges(JsonGenerator json, List<RecentEvents.Entry> changes)
       throws IOException {
     json.writeArrayFieldStart("changes");
-    for (Journal.Entry entry : changes) {
+    for (RecentEvents.Entry entry : changes) {
       json.writeStartObject();
       json.writeStringField("time", entry.time().toString());
       json.writeBooleanField("warning", entry.warning());

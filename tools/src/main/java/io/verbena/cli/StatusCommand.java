@@ -1,7 +1,7 @@
 package io.verbena.cli;
 
 import com.fasterxml.jackson.core.JsonGenerator;
-import io.verbena.shim.Activity;
+import io.verbena.shim.ActivitySnapshot;
 import io.verbena.shim.DaemonClient;
 import io.verbena.shim.DaemonStatus;
 import io.verbena.verbs.QueuePairStatus;
@@ -52,7 +52,7 @@ final class StatusCommand implements Callable<Integer> {
     writeIfAny(json, "record_failure", status.trouble());
     writeIfAny(json, "metrics", status.observation().metrics());
     json.writeArrayFieldStart("programs");
-    for (Activity.Owner program : status.activity().owners()) {
+    for (ActivitySnapshot.Owner program : status.activity().owners()) {
       json.writeStartObject();
       json.writeNumberField("pid", program.pid());
       json.writeStringField("name", program.name());
@@ -94,7 +94,7 @@ final class StatusCommand implements Callable<Integer> {
 
   private static void printIfAny(PrintWriter out, String prefix, String text) {
     if (!text.isEmpty()) {
-      out.println(prefix + Table.printable(text));
+      out.println(prefix + TextTable.printable(text));
     }
   }
 
@@ -110,7 +110,7 @@ final class StatusCommand implements Callable<Integer> {
     out.println();
     List<List<String>> rows = new ArrayList<>();
     rows.add(List.of("PID", "PROGRAM", "QP", "TYPE", "STATE", "PEER", "FAILURE"));
-    for (Activity.Owner program : status.activity().owners()) {
+    for (ActivitySnapshot.Owner program : status.activity().owners()) {
       String pid = Integer.toString(program.pid());
       if (program.queuePairs().isEmpty() && program.listeners().isEmpty()) {
         rows.add(List.of(pid, program.name(), "", "", "", "", ""));
@@ -137,13 +137,13 @@ final class StatusCommand implements Callable<Integer> {
     if (status.activity().owners().isEmpty()) {
       out.println("No programs.");
     } else {
-      Table.print(out, rows);
+      TextTable.print(out, rows);
       printCongestion(out, status.activity());
     }
   }
 
   /** One line for all the queue pairs that fare alike. */
-  private static void printCongestion(PrintWriter out, Activity activity) {
+  private static void printCongestion(PrintWriter out, ActivitySnapshot activity) {
     activity.owners().stream()
         .flatMap(program -> program.queuePairs().stream())
         .filter(pair -> !pair.congestionControl().isEmpty())

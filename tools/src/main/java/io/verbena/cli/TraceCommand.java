@@ -3,14 +3,14 @@ package io.verbena.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.verbena.packet.capture.PcapReader;
-import io.verbena.record.Recording;
-import io.verbena.trace.Event;
-import io.verbena.trace.Export;
-import io.verbena.trace.Trace;
+import io.verbena.record.RecordingReader;
+import io.verbena.trace.PcapExporter;
+import io.verbena.trace.TraceEvent;
+import io.verbena.trace.TraceReader;
 import io.verbena.trace.TracedPacket;
-import io.verbena.trace.explain.Explainer;
-import io.verbena.trace.explain.Mark;
-import io.verbena.trace.html.Diagram;
+import io.verbena.trace.explain.EventAnnotation;
+import io.verbena.trace.explain.TraceExplainer;
+import io.verbena.trace.html.SequenceDiagram;
 import io.verbena.verbs.DeviceOptions;
 import java.io.Closeable;
 import java.io.FileDescriptor;
@@ -87,9 +87,10 @@ final class TraceCommand implements Callable<Integer> {
   public Integer call() throws IOException, InterruptedException {
     checkOptions();
     TracePrinter printer = new TracePrinter(spec.commandLine().getOut(), json);
-    try (Trace trace = open(printer);
+    try (TraceReader trace = open(printer);
         Writer page = new OutputStreamWriter(OutputFiles.create(html), UTF_8);
-        Export export = pcap == null ? null : new Export(pcap, OutputFiles.create(pcap))) {
+        PcapExporter export =
+            pcap == null ? null : new PcapExporter(pcap, OutputFiles.create(pcap))) {
       run(trace, printer, page, export);
     } finally {
       done.countDown();
@@ -97,11 +98,12 @@ final class TraceCommand implements Callable<Integer> {
     return ExitCode.OK;
   }
 
-  private void run(Trace trace, TracePrinter printer, Writer page, @Nullable Export export)
+  private void run(
+      TraceReader trace, TracePrinter printer, Writer page, @Nullable PcapExporter export)
       throws IOException, InterruptedException {
-    Diagram diagram = new Diagram();
-    Explainer explainer =
-        new Explainer(
+    SequenceDiagram diagram = new SequenceDiagram();
+    TraceExplainer explainer =
+        new TraceExplainer(
             report -> {
               diagram.add(report);
               if (explain) {
@@ -109,8 +111,8 @@ final class TraceCommand implements Callable<Integer> {
               }
             });
     boolean list = !explain && (json || (html == null && pcap == null));
-    for (Event event = next(trace, printer); event != null; event = next(trace, printer)) {
-      Mark mark = explainer.accept(event);
+    for (TraceEvent event = next(trace, printer); event != null; event = next(trace, printer)) {
+      EventAnnotation mark = explainer.accept(event);
       if (list) {
         printer.print(event, mark);
       }
@@ -136,15 +138,15 @@ final class TraceCommand implements Callable<Integer> {
       diagram.write(page, String.valueOf(input.getFileName()), notes);
     }
     if (!printer.isClosed()) {
-      notes.forEach(note -> Verbena.say(spec.commandLine(), Table.printable(note)));
+      notes.forEach(note -> Verbena.say(spec.commandLine(), TextTable.printable(note)));
     }
   }
 
   /** Null at the end, at a signal, and once nobody reads the output. */
-  private @Nullable Event next(Trace trace, TracePrinter printer)
+  private @Nullable TraceEvent next(TraceReader trace, TracePrinter printer)
       throws IOException, InterruptedException {
     while (!printer.isClosed() && interrupted.getCount() > 0) {
-      Event event = trace.next();
+      TraceEvent event = trace.next();
       if (event != null || !follow) {
         return event;
       }
@@ -173,7 +175,7 @@ final class TraceCommand implements Callable<Integer> {
 
   private void checkOptions() throws IOException {
     udpPorts.forEach(
-        port -> NetworkOptions.check(spec.commandLine(), "--udp-port", port, 1, 65535));
+        port -> PerfNetworkOptions.check(spec.commandLine(), "--udp-port", port, 1, 65535));
     if (follow && Files.exists(input) && !Files.isDirectory(input)) {
       throw new ParameterException(
           spec.commandLine(),
@@ -184,17 +186,17 @@ final class TraceCommand implements Callable<Integer> {
     OutputFiles.requireApart(spec.commandLine(), "--html", html, "--pcap", pcap);
   }
 
-  private Trace open(TracePrinter printer) throws IOException {
+  private TraceReader open(TracePrinter printer) throws IOException {
     if (Files.isDirectory(input)) {
       if (follow) {
         finishOnSignal(() -> {});
       }
-      return Trace.of(Recording.open(input));
+      return TraceReader.of(RecordingReader.open(input));
     }
     Set<Integer> ports = new HashSet<>(udpPorts);
     ports.add(DeviceOptions.ROCE_V2_PORT);
     try {
-      return Trace.of(openCapture(printer), ports);
+      return TraceReader.of(openCapture(printer), ports);
     } catch (FileNotFoundException e) {
       throw new IOException("Cannot read " + e.getMessage() + ".", e);
     }
@@ -206,8 +208,8 @@ final class TraceCommand implements Callable<Integer> {
       return PcapReader.open(input);
     }
     // The last packet before a hang is the one that matters, so no line waits for the next.
-    LiveInput pipe =
-        new LiveInput(
+    InterruptiblePipeInput pipe =
+        new InterruptiblePipeInput(
             standard ? new FileInputStream(FileDescriptor.in) : new FileInputStream(input.toFile()),
             printer::flush);
     finishOnSignal(pipe);

@@ -2,13 +2,13 @@ package io.verbena.cli;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
-import io.verbena.trace.Ends;
-import io.verbena.trace.Event;
+import io.verbena.trace.HumanFormat;
+import io.verbena.trace.PacketAddresses;
+import io.verbena.trace.TraceEvent;
 import io.verbena.trace.TracedPacket;
-import io.verbena.trace.Words;
-import io.verbena.trace.explain.Finding;
-import io.verbena.trace.explain.Mark;
-import io.verbena.trace.explain.Report;
+import io.verbena.trace.explain.ConnectionReport;
+import io.verbena.trace.explain.EventAnnotation;
+import io.verbena.trace.explain.TraceFinding;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -48,22 +48,22 @@ final class TracePrinter {
     this.json = json;
   }
 
-  void print(Event event, Mark mark) {
+  void print(TraceEvent event, EventAnnotation mark) {
     if (json) {
       Map<String, @Nullable Object> fields = event.fields();
       if (event instanceof TracedPacket) {
-        fields.put("resent", mark == Mark.RESENT);
+        fields.put("resent", mark == EventAnnotation.RESENT);
       }
       printJson(fields);
       return;
     }
     start = start == null ? event.time() : start;
-    String time = pad(Words.seconds(start, event.time()), 11);
+    String time = pad(HumanFormat.seconds(start, event.time()), 11);
     if (!(event instanceof TracedPacket packet)) {
       println(pad("", 7) + time + "  " + event.summary());
       return;
     }
-    Ends ends = packet.ends();
+    PacketAddresses ends = packet.ends();
     hostWidth = Math.max(hostWidth, Math.max(ends.source().length(), ends.destination().length()));
     String way =
         switch (packet.sighting()) {
@@ -80,14 +80,14 @@ final class TracePrinter {
             + ends.destination()
             + " ".repeat(hostWidth - ends.destination().length() + 2)
             + event.summary()
-            + (mark == Mark.RESENT ? " [sent again]" : ""));
+            + (mark == EventAnnotation.RESENT ? " [sent again]" : ""));
   }
 
   private static String pad(String text, int width) {
     return " ".repeat(Math.max(0, width - text.length())) + text;
   }
 
-  void print(Report report) {
+  void print(ConnectionReport report) {
     if (json) {
       printJson(fieldsOf(report));
     } else if (!report.isHealthy()) {
@@ -98,18 +98,18 @@ final class TracePrinter {
     }
   }
 
-  private void printText(Report report, String verdict) {
+  private void printText(ConnectionReport report, String verdict) {
     println(report.connection() + ": " + report.traffic() + verdict);
-    for (Finding finding : report.findings()) {
+    for (TraceFinding finding : report.findings()) {
       println("  " + finding.severity() + ": " + finding.heading());
       Matcher line = Pattern.compile("\\S.{0," + WIDTH + "}(?= |$)|\\S+").matcher(finding.text());
       line.results().forEach(part -> println("    " + part.group()));
     }
   }
 
-  private static Map<String, Object> fieldsOf(Report report) {
+  private static Map<String, Object> fieldsOf(ConnectionReport report) {
     List<Map<String, Object>> findings = new ArrayList<>();
-    for (Finding finding : report.findings()) {
+    for (TraceFinding finding : report.findings()) {
       Map<String, Object> fields = new LinkedHashMap<>();
       fields.put("cause", finding.cause().name().toLowerCase(Locale.ROOT));
       fields.put("severity", finding.severity().toString());
@@ -132,7 +132,7 @@ final class TracePrinter {
     if (json) {
       return;
     }
-    String all = Words.count(healthy + troubled, "connection");
+    String all = HumanFormat.count(healthy + troubled, "connection");
     if (troubled > 0) {
       println("Trouble on %,d of %s.".formatted(troubled, all));
     } else {

@@ -2,7 +2,7 @@ package io.verbena.cli;
 
 import io.verbena.cli.nic.NicCommand;
 import io.verbena.cli.observe.TopCommand;
-import io.verbena.shim.Release;
+import io.verbena.shim.ReleaseVersion;
 import io.verbena.verbs.VerbsException;
 import java.io.IOException;
 import java.util.List;
@@ -98,7 +98,7 @@ public final class Verbena {
   static final class Version implements IVersionProvider {
     @Override
     public String[] getVersion() {
-      return new String[] {"verbena " + Release.version()};
+      return new String[] {"verbena " + ReleaseVersion.version()};
     }
   }
 }

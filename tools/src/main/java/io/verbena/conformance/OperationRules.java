@@ -1,9 +1,9 @@
 package io.verbena.conformance;
 
-import static io.verbena.conformance.Trial.EMPTY;
-import static io.verbena.conformance.Trial.MTU;
-import static io.verbena.conformance.Trial.check;
-import static io.verbena.conformance.Trial.part;
+import static io.verbena.conformance.RuleTrial.EMPTY;
+import static io.verbena.conformance.RuleTrial.MTU;
+import static io.verbena.conformance.RuleTrial.check;
+import static io.verbena.conformance.RuleTrial.part;
 import static io.verbena.packet.header.Operation.ATOMIC_WRITE;
 import static io.verbena.packet.header.Operation.COMPARE_SWAP;
 import static io.verbena.packet.header.Operation.FLUSH;
@@ -22,10 +22,10 @@ import static io.verbena.verbs.Access.FLUSH_GLOBAL;
 import static io.verbena.verbs.Access.LOCAL_WRITE;
 import static io.verbena.verbs.Access.REMOTE_WRITE;
 
-import io.verbena.conformance.control.Control;
-import io.verbena.conformance.control.Field;
-import io.verbena.conformance.control.Flag;
-import io.verbena.conformance.control.Message;
+import io.verbena.conformance.control.TesterConnection;
+import io.verbena.conformance.control.TesterField;
+import io.verbena.conformance.control.TesterFlag;
+import io.verbena.conformance.control.TesterMessage;
 import io.verbena.verbs.WorkCompletion;
 import java.io.IOException;
 
@@ -35,14 +35,14 @@ final class OperationRules {
 
   private OperationRules() {}
 
-  @Checks("A SEND fills a receive, completes it, and is acknowledged.")
-  static void send(Trial t) throws IOException {
+  @RuleDescription("A SEND fills a receive, completes it, and is acknowledged.")
+  static void send(RuleTrial t) throws IOException {
     t.open();
     deliver(t, 0, 0, t.data(64));
   }
 
   /** Posts a receive at an offset, and sends it a message. */
-  private static void deliver(Trial t, int psn, int offset, byte[] data) throws IOException {
+  private static void deliver(RuleTrial t, int psn, int offset, byte[] data) throws IOException {
     t.far.postReceive(psn, offset, MTU);
     t.transmit(t.send(psn, data));
     t.expectAck(psn);
@@ -50,22 +50,22 @@ final class OperationRules {
     t.far.holds(offset, data);
   }
 
-  @Checks("An empty SEND completes a receive.")
-  static void sendEmpty(Trial t) throws IOException {
+  @RuleDescription("An empty SEND completes a receive.")
+  static void sendEmpty(RuleTrial t) throws IOException {
     t.open();
     deliver(t, 0, 0, EMPTY);
   }
 
-  @Checks("The pad of a payload is neither stored nor counted.")
-  static void sendPadded(Trial t) throws IOException {
+  @RuleDescription("The pad of a payload is neither stored nor counted.")
+  static void sendPadded(RuleTrial t) throws IOException {
     t.open();
     for (int psn = 0; psn < 3; psn++) {
       deliver(t, psn, 100 * (psn + 1), t.data(psn + 1));
     }
   }
 
-  @Checks("SEND FIRST, MIDDLE and LAST make one message.")
-  static void sendSegments(Trial t) throws IOException {
+  @RuleDescription("SEND FIRST, MIDDLE and LAST make one message.")
+  static void sendSegments(RuleTrial t) throws IOException {
     t.open();
     byte[] data = t.data(2 * MTU + 100);
     t.far.postReceive(1, 0, 3 * MTU);
@@ -78,30 +78,30 @@ final class OperationRules {
     t.far.holds(0, data);
   }
 
-  @Checks("The immediate data of a SEND reaches the completion.")
-  static void sendImmediate(Trial t) throws IOException {
+  @RuleDescription("The immediate data of a SEND reaches the completion.")
+  static void sendImmediate(RuleTrial t) throws IOException {
     t.open();
     byte[] data = t.data(16);
     t.far.postReceive(1, 0, MTU);
     t.transmit(t.packet(SEND_ONLY_WITH_IMMEDIATE, 0, data).immediate(IMMEDIATE));
     t.expectAck(0);
-    FarSide.requireField(t.far.receives(1, data.length), Field.IMMEDIATE, IMMEDIATE);
+    DeviceUnderTest.requireField(t.far.receives(1, data.length), TesterField.IMMEDIATE, IMMEDIATE);
     t.far.holds(0, data);
   }
 
-  @Checks("SENDs take receives in the order in which those were posted.")
-  static void sendOrder(Trial t) throws IOException {
+  @RuleDescription("SENDs take receives in the order in which those were posted.")
+  static void sendOrder(RuleTrial t) throws IOException {
     t.open();
     takeInOrder(t);
   }
 
-  @Checks("SENDs take the receives of a shared queue, in order.")
-  static void sendShared(Trial t) throws IOException {
-    t.openOptional(t.setup().with(Field.FLAGS, Flag.SHARED_RECEIVES));
+  @RuleDescription("SENDs take the receives of a shared queue, in order.")
+  static void sendShared(RuleTrial t) throws IOException {
+    t.openOptional(t.setup().with(TesterField.FLAGS, TesterFlag.SHARED_RECEIVES));
     takeInOrder(t);
   }
 
-  private static void takeInOrder(Trial t) throws IOException {
+  private static void takeInOrder(RuleTrial t) throws IOException {
     for (int id = 0; id < 3; id++) {
       t.far.postReceive(id, (3 - id) * MTU, MTU);
     }
@@ -113,8 +113,8 @@ final class OperationRules {
     t.far.isOtherwiseUntouched();
   }
 
-  @Checks("A WRITE stores its bytes at its address, and uses no receive.")
-  static void write(Trial t) throws IOException {
+  @RuleDescription("A WRITE stores its bytes at its address, and uses no receive.")
+  static void write(RuleTrial t) throws IOException {
     t.open();
     byte[] data = t.data(61);
     t.far.postReceive(1, MTU, MTU);
@@ -125,11 +125,11 @@ final class OperationRules {
     t.far.receives(1, 8);
   }
 
-  @Checks("WRITE FIRST, MIDDLE and LAST store one run of bytes, up to the region's last.")
-  static void writeSegments(Trial t) throws IOException {
+  @RuleDescription("WRITE FIRST, MIDDLE and LAST store one run of bytes, up to the region's last.")
+  static void writeSegments(RuleTrial t) throws IOException {
     t.open();
     byte[] data = t.data(2 * MTU + 1);
-    int offset = Control.EXPOSED_BYTES - data.length;
+    int offset = TesterConnection.EXPOSED_BYTES - data.length;
     t.transmit(
         t.writeFirst(0, offset, data),
         t.packet(WRITE_MIDDLE, 1, part(data, 1)),
@@ -138,8 +138,8 @@ final class OperationRules {
     t.far.holds(offset, data);
   }
 
-  @Checks("A WRITE with immediate uses a receive, which reports the whole length.")
-  static void writeImmediate(Trial t) throws IOException {
+  @RuleDescription("A WRITE with immediate uses a receive, which reports the whole length.")
+  static void writeImmediate(RuleTrial t) throws IOException {
     t.open();
     byte[] data = t.data(MTU + 40);
     t.far.postReceive(1, 4 * MTU, 8);
@@ -147,20 +147,21 @@ final class OperationRules {
         t.writeFirst(0, 0, data),
         t.packet(WRITE_LAST_WITH_IMMEDIATE, 1, part(data, 1)).immediate(IMMEDIATE));
     t.expectAck(1);
-    Message done = t.far.receives(1, WorkCompletion.Kind.RECEIVE_WRITE_WITH_IMMEDIATE, data.length);
-    FarSide.requireField(done, Field.IMMEDIATE, IMMEDIATE);
+    TesterMessage done =
+        t.far.receives(1, WorkCompletion.Kind.RECEIVE_WRITE_WITH_IMMEDIATE, data.length);
+    DeviceUnderTest.requireField(done, TesterField.IMMEDIATE, IMMEDIATE);
     t.far.holds(0, data);
   }
 
-  @Checks("An empty WRITE needs no key or address.")
-  static void writeEmpty(Trial t) throws IOException {
+  @RuleDescription("An empty WRITE needs no key or address.")
+  static void writeEmpty(RuleTrial t) throws IOException {
     t.open();
     t.transmit(t.write(0, 0, EMPTY).reth(1, AccessRules.wrongKey(t), 0));
     t.expectAck(0);
   }
 
-  @Checks("A READ of up to an MTU is answered by one READ RESPONSE ONLY.")
-  static void read(Trial t) throws IOException {
+  @RuleDescription("A READ of up to an MTU is answered by one READ RESPONSE ONLY.")
+  static void read(RuleTrial t) throws IOException {
     t.open();
     t.transmit(t.read(0, 21, 99));
     t.expect(READ_RESPONSE_ONLY, 0).carrying(t.far.bytes(21, 99));
@@ -168,15 +169,15 @@ final class OperationRules {
     t.expect(READ_RESPONSE_ONLY, 1).carrying(t.far.bytes(0, MTU));
   }
 
-  @Checks("A long READ is answered by FIRST, MIDDLE and LAST, and takes a PSN for each.")
-  static void readSegments(Trial t) throws IOException {
+  @RuleDescription("A long READ is answered by FIRST, MIDDLE and LAST, and takes a PSN for each.")
+  static void readSegments(RuleTrial t) throws IOException {
     t.open();
     readThreePackets(t);
     t.transmit(t.write(3, 0, t.data(8)));
     t.expectAck(3);
   }
 
-  static byte[] readThreePackets(Trial t) throws IOException {
+  static byte[] readThreePackets(RuleTrial t) throws IOException {
     byte[] data = t.far.bytes(0, 2 * MTU + 30);
     t.transmit(t.read(0, 0, data.length));
     t.expect(READ_RESPONSE_FIRST, 0).carrying(part(data, 0));
@@ -185,23 +186,23 @@ final class OperationRules {
     return data;
   }
 
-  @Checks("An empty READ needs no key or address, and gets an empty response.")
-  static void readEmpty(Trial t) throws IOException {
+  @RuleDescription("An empty READ needs no key or address, and gets an empty response.")
+  static void readEmpty(RuleTrial t) throws IOException {
     t.open();
     t.transmit(t.read(0, 0, 0).reth(1, AccessRules.wrongKey(t), 0));
     t.expect(READ_RESPONSE_ONLY, 0).carrying(EMPTY);
   }
 
-  @Checks("A READ sees the WRITE before it.")
-  static void readAfterWrite(Trial t) throws IOException {
+  @RuleDescription("A READ sees the WRITE before it.")
+  static void readAfterWrite(RuleTrial t) throws IOException {
     t.open();
     byte[] data = t.data(200);
     t.transmit(t.write(0, 64, data).ackRequest(false), t.read(1, 64, data.length));
     t.expect(READ_RESPONSE_ONLY, 1).carrying(data);
   }
 
-  @Checks("Fetch-and-add returns the old value, and adds modulo 2^64.")
-  static void fetchAdd(Trial t) throws IOException {
+  @RuleDescription("Fetch-and-add returns the old value, and adds modulo 2^64.")
+  static void fetchAdd(RuleTrial t) throws IOException {
     t.openForAtomics();
     t.transmit(t.fetchAdd(1, 0, -2));
     t.expectOriginal(1, 0);
@@ -211,17 +212,17 @@ final class OperationRules {
     t.expectOriginal(3, 5);
   }
 
-  @Checks("Compare-and-swap returns the old value, and swaps if it is equal.")
-  static void compareSwap(Trial t) throws IOException {
+  @RuleDescription("Compare-and-swap returns the old value, and swaps if it is equal.")
+  static void compareSwap(RuleTrial t) throws IOException {
     compareAndSwap(t, 0, 0x0102_0304_0506_0708L);
   }
 
-  @Checks("Compare-and-swap changes nothing if even the top bit differs.")
-  static void compareSwapUnequal(Trial t) throws IOException {
+  @RuleDescription("Compare-and-swap changes nothing if even the top bit differs.")
+  static void compareSwapUnequal(RuleTrial t) throws IOException {
     compareAndSwap(t, Long.MIN_VALUE, 0);
   }
 
-  private static void compareAndSwap(Trial t, long compare, long result) throws IOException {
+  private static void compareAndSwap(RuleTrial t, long compare, long result) throws IOException {
     t.openForAtomics();
     t.transmit(
         t.packet(COMPARE_SWAP, 1, EMPTY)
@@ -231,8 +232,8 @@ final class OperationRules {
     t.expectOriginal(2, result);
   }
 
-  @Checks("An ATOMIC WRITE stores 8 bytes, and is answered by an empty READ response.")
-  static void atomicWrite(Trial t) throws IOException {
+  @RuleDescription("An ATOMIC WRITE stores 8 bytes, and is answered by an empty READ response.")
+  static void atomicWrite(RuleTrial t) throws IOException {
     t.openOptional(t.atomicSetup());
     byte[] word = t.data(8);
     t.transmit(t.packet(ATOMIC_WRITE, 0, word).reth(t.address(64), t.key(), 8));
@@ -240,12 +241,12 @@ final class OperationRules {
     t.far.holds(64, word);
   }
 
-  @Checks("A FLUSH is answered by an empty READ response.")
-  static void flush(Trial t) throws IOException {
+  @RuleDescription("A FLUSH is answered by an empty READ response.")
+  static void flush(RuleTrial t) throws IOException {
     t.openOptional(
         t.setup()
-            .with(Field.QP_ACCESS, REMOTE_WRITE, FLUSH_GLOBAL)
-            .with(Field.REGION_ACCESS, LOCAL_WRITE, REMOTE_WRITE, FLUSH_GLOBAL));
+            .with(TesterField.QP_ACCESS, REMOTE_WRITE, FLUSH_GLOBAL)
+            .with(TesterField.REGION_ACCESS, LOCAL_WRITE, REMOTE_WRITE, FLUSH_GLOBAL));
     t.transmit(
         t.packet(FLUSH, 0, EMPTY).reth(t.address(0), t.key(), 64).with(p -> p.feth().set(0, 1)));
     check(t.supported(0, "a FLUSH"), READ_RESPONSE_ONLY, 0).carrying(EMPTY);

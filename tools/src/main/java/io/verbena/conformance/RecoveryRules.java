@@ -1,12 +1,18 @@
 package io.verbena.conformance;
 
-import static io.verbena.conformance.FarSide.work;
-import static io.verbena.conformance.Finding.require;
+import static io.verbena.conformance.DeviceUnderTest.work;
 import static io.verbena.conformance.RequesterRules.acknowledge;
 import static io.verbena.conformance.RequesterRules.requireReth;
 import static io.verbena.conformance.RequesterRules.writes;
-import static io.verbena.conformance.Trial.MTU;
-import static io.verbena.conformance.Trial.part;
+import static io.verbena.conformance.RuleAbortedException.require;
+import static io.verbena.conformance.RuleTrial.MTU;
+import static io.verbena.conformance.RuleTrial.part;
+import static io.verbena.packet.header.AethSyndrome.NAK_INVALID_REQUEST;
+import static io.verbena.packet.header.AethSyndrome.NAK_PSN_SEQUENCE;
+import static io.verbena.packet.header.AethSyndrome.NAK_REMOTE_ACCESS;
+import static io.verbena.packet.header.AethSyndrome.NAK_REMOTE_OPERATIONAL;
+import static io.verbena.packet.header.AethSyndrome.rnrDelayNanos;
+import static io.verbena.packet.header.AethSyndrome.rnrNak;
 import static io.verbena.packet.header.Operation.READ_REQUEST;
 import static io.verbena.packet.header.Operation.READ_RESPONSE_FIRST;
 import static io.verbena.packet.header.Operation.READ_RESPONSE_LAST;
@@ -17,15 +23,9 @@ import static io.verbena.packet.header.Operation.WRITE_LAST;
 import static io.verbena.packet.header.Operation.WRITE_MIDDLE;
 import static io.verbena.packet.header.Operation.WRITE_ONLY;
 import static io.verbena.packet.header.Operation.readResponse;
-import static io.verbena.packet.header.Syndrome.NAK_INVALID_REQUEST;
-import static io.verbena.packet.header.Syndrome.NAK_PSN_SEQUENCE;
-import static io.verbena.packet.header.Syndrome.NAK_REMOTE_ACCESS;
-import static io.verbena.packet.header.Syndrome.NAK_REMOTE_OPERATIONAL;
-import static io.verbena.packet.header.Syndrome.rnrDelayNanos;
-import static io.verbena.packet.header.Syndrome.rnrNak;
 
-import io.verbena.conformance.control.Field;
-import io.verbena.conformance.control.Flag;
+import io.verbena.conformance.control.TesterField;
+import io.verbena.conformance.control.TesterFlag;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.QueuePairState;
 import io.verbena.verbs.SendRequest.Kind;
@@ -42,8 +42,8 @@ final class RecoveryRules {
 
   private RecoveryRules() {}
 
-  @Checks("A sequence NAK acknowledges all before it, and the rest is sent again.")
-  static void sequenceNak(Trial t) throws IOException {
+  @RuleDescription("A sequence NAK acknowledges all before it, and the rest is sent again.")
+  static void sequenceNak(RuleTrial t) throws IOException {
     t.open();
     writes(t, 3);
     t.transmit(t.nak(1, NAK_PSN_SEQUENCE));
@@ -54,8 +54,8 @@ final class RecoveryRules {
     t.far.completes(2);
   }
 
-  @Checks("A sequence NAK within a message has it sent again from that packet.")
-  static void sequenceNakInMessage(Trial t) throws IOException {
+  @RuleDescription("A sequence NAK within a message has it sent again from that packet.")
+  static void sequenceNakInMessage(RuleTrial t) throws IOException {
     t.open();
     byte[] data = t.far.bytes(0, 3 * MTU);
     t.far.post(work(Kind.WRITE, 1, data.length));
@@ -68,9 +68,9 @@ final class RecoveryRules {
     acknowledge(t, 2, 1);
   }
 
-  @Checks("An unanswered request is sent again, no sooner than 4.096 µs × 2^timeout.")
-  static void timeout(Trial t) throws IOException {
-    t.open(t.setup().with(Field.TIMEOUT, 14));
+  @RuleDescription("An unanswered request is sent again, no sooner than 4.096 µs × 2^timeout.")
+  static void timeout(RuleTrial t) throws IOException {
+    t.open(t.setup().with(TesterField.TIMEOUT, 14));
     long start = System.nanoTime();
     writes(t, 1);
     t.expect(WRITE_ONLY, 0).carrying(t.far.bytes(0, 16));
@@ -85,9 +85,9 @@ final class RecoveryRules {
         "a shorter one");
   }
 
-  @Checks("After retry_cnt retries in silence, the request fails.")
-  static void retryCount(Trial t) throws IOException {
-    t.open(t.setup().with(Field.TIMEOUT, SHORT_TIMEOUT).with(Field.RETRY_COUNT, 2));
+  @RuleDescription("After retry_cnt retries in silence, the request fails.")
+  static void retryCount(RuleTrial t) throws IOException {
+    t.open(t.setup().with(TesterField.TIMEOUT, SHORT_TIMEOUT).with(TesterField.RETRY_COUNT, 2));
     writes(t, 1);
     t.expect(WRITE_ONLY, 0);
     t.expect(WRITE_ONLY, 0);
@@ -95,8 +95,8 @@ final class RecoveryRules {
     t.expectSilence("after two retries");
   }
 
-  @Checks("The time that an RNR NAK names is waited out, and then the SEND comes again.")
-  static void rnrWait(Trial t) throws IOException {
+  @RuleDescription("The time that an RNR NAK names is waited out, and then the SEND comes again.")
+  static void rnrWait(RuleTrial t) throws IOException {
     t.open();
     t.far.post(work(Kind.SEND, 1, 16));
     t.expect(SEND_ONLY, 0);
@@ -108,21 +108,21 @@ final class RecoveryRules {
     acknowledge(t, 0, 1);
   }
 
-  @Checks("After rnr_retry retries that all get an RNR NAK, the request fails.")
-  static void rnrRetry(Trial t) throws IOException {
+  @RuleDescription("After rnr_retry retries that all get an RNR NAK, the request fails.")
+  static void rnrRetry(RuleTrial t) throws IOException {
     refuseSend(t, 2, 3);
     t.far.completes(1, CompletionStatus.RNR_RETRY_EXCEEDED);
   }
 
-  @Checks("An rnr_retry of 7 means for ever.")
-  static void rnrForEver(Trial t) throws IOException {
+  @RuleDescription("An rnr_retry of 7 means for ever.")
+  static void rnrForEver(RuleTrial t) throws IOException {
     refuseSend(t, 7, 10);
     t.expect(SEND_ONLY, 0);
     acknowledge(t, 0, 1);
   }
 
-  private static void refuseSend(Trial t, int rnrRetry, int times) throws IOException {
-    t.open(t.setup().with(Field.RNR_RETRY, rnrRetry));
+  private static void refuseSend(RuleTrial t, int rnrRetry, int times) throws IOException {
+    t.open(t.setup().with(TesterField.RNR_RETRY, rnrRetry));
     t.far.post(work(Kind.SEND, 1, 16));
     for (int i = 0; i < times; i++) {
       t.expect(SEND_ONLY, 0);
@@ -130,17 +130,18 @@ final class RecoveryRules {
     }
   }
 
-  @Checks("An invalid-request NAK fails its request, even an unsignalled one.")
-  static void nakInvalid(Trial t) throws IOException {
+  @RuleDescription("An invalid-request NAK fails its request, even an unsignalled one.")
+  static void nakInvalid(RuleTrial t) throws IOException {
     t.open();
-    t.far.post(work(Kind.WRITE, 1, 16).with(Field.FLAGS, Flag.UNSIGNALLED));
+    t.far.post(work(Kind.WRITE, 1, 16).with(TesterField.FLAGS, TesterFlag.UNSIGNALLED));
     t.expect(WRITE_ONLY, 0);
     t.transmit(t.nak(0, NAK_INVALID_REQUEST));
     t.far.completes(1, CompletionStatus.REMOTE_INVALID_REQUEST);
   }
 
-  @Checks("A remote-access NAK completes all before it, fails its request, and flushes the rest.")
-  static void nakAccess(Trial t) throws IOException {
+  @RuleDescription(
+      "A remote-access NAK completes all before it, fails its request, and flushes the rest.")
+  static void nakAccess(RuleTrial t) throws IOException {
     t.open();
     writes(t, 3);
     t.transmit(t.nak(1, NAK_REMOTE_ACCESS));
@@ -149,8 +150,8 @@ final class RecoveryRules {
     t.far.completes(2, CompletionStatus.FLUSHED);
   }
 
-  @Checks("A remote-operational NAK fails its request, and puts the queue pair in ERROR.")
-  static void nakOperational(Trial t) throws IOException {
+  @RuleDescription("A remote-operational NAK fails its request, and puts the queue pair in ERROR.")
+  static void nakOperational(RuleTrial t) throws IOException {
     t.open();
     writes(t, 2);
     t.transmit(t.nak(0, NAK_REMOTE_OPERATIONAL));
@@ -159,8 +160,8 @@ final class RecoveryRules {
     t.far.isIn(QueuePairState.ERROR);
   }
 
-  @Checks("A NAK of a request that has completed is ignored.")
-  static void staleNak(Trial t) throws IOException {
+  @RuleDescription("A NAK of a request that has completed is ignored.")
+  static void staleNak(RuleTrial t) throws IOException {
     t.open();
     writes(t, 2);
     acknowledge(t, 0, 0);
@@ -168,18 +169,20 @@ final class RecoveryRules {
     acknowledge(t, 1, 1);
   }
 
-  @Checks("An ACK of a PSN that was never sent completes nothing, so a NAK can still follow.")
-  static void ghostAck(Trial t) throws IOException {
+  @RuleDescription(
+      "An ACK of a PSN that was never sent completes nothing, so a NAK can still follow.")
+  static void ghostAck(RuleTrial t) throws IOException {
     t.open();
     writes(t, 1);
     t.transmit(t.ack(100), t.nak(0, NAK_REMOTE_ACCESS));
     t.far.completes(0, CompletionStatus.REMOTE_ACCESS_ERROR);
   }
 
-  @Checks("An ACK beyond an unanswered READ has the READ sent again, and does not complete it.")
-  static void ackBeyondRead(Trial t) throws IOException {
+  @RuleDescription(
+      "An ACK beyond an unanswered READ has the READ sent again, and does not complete it.")
+  static void ackBeyondRead(RuleTrial t) throws IOException {
     t.open();
-    t.far.post(work(Kind.READ, 0, 16), work(Kind.WRITE, 1, 16).with(Field.OFFSET, MTU));
+    t.far.post(work(Kind.READ, 0, 16), work(Kind.WRITE, 1, 16).with(TesterField.OFFSET, MTU));
     t.expect(READ_REQUEST, 0);
     t.expect(WRITE_ONLY, 1);
     t.transmit(t.ack(1));
@@ -187,8 +190,9 @@ final class RecoveryRules {
     t.far.completesNothing();
   }
 
-  @Checks("A gap in a READ's responses has it asked for again, with no wait for a timeout.")
-  static void lostReadResponse(Trial t) throws IOException {
+  @RuleDescription(
+      "A gap in a READ's responses has it asked for again, with no wait for a timeout.")
+  static void lostReadResponse(RuleTrial t) throws IOException {
     t.open();
     byte[] data = t.data(3 * MTU);
     t.far.post(work(Kind.READ, 1, data.length));
@@ -196,7 +200,7 @@ final class RecoveryRules {
     t.transmit(
         t.packet(READ_RESPONSE_FIRST, 0, part(data, 0)),
         t.packet(READ_RESPONSE_LAST, 2, part(data, 2)));
-    Seen retry = t.next(0, "the READ again");
+    ReceivedPacket retry = t.next(0, "the READ again");
     require(retry.is(READ_REQUEST, 0) || retry.is(READ_REQUEST, 1), "the READ again", retry);
     int from = retry.psn();
     requireReth(retry, from * MTU, data.length - from * MTU);
@@ -207,8 +211,8 @@ final class RecoveryRules {
     t.far.holds(0, data);
   }
 
-  @Checks("A READ response to a WRITE is a bad response, and stores nothing.")
-  static void badResponse(Trial t) throws IOException {
+  @RuleDescription("A READ response to a WRITE is a bad response, and stores nothing.")
+  static void badResponse(RuleTrial t) throws IOException {
     t.open();
     writes(t, 1);
     t.transmit(t.packet(READ_RESPONSE_ONLY, 0, t.data(16)));

@@ -1,14 +1,14 @@
 package io.verbena.conformance;
 
-import static io.verbena.conformance.FarSide.REMOTE_ADDRESS;
-import static io.verbena.conformance.FarSide.REMOTE_KEY;
-import static io.verbena.conformance.FarSide.work;
-import static io.verbena.conformance.Finding.require;
-import static io.verbena.conformance.Finding.requireEqual;
+import static io.verbena.conformance.DeviceUnderTest.REMOTE_ADDRESS;
+import static io.verbena.conformance.DeviceUnderTest.REMOTE_KEY;
+import static io.verbena.conformance.DeviceUnderTest.work;
 import static io.verbena.conformance.OperationRules.IMMEDIATE;
-import static io.verbena.conformance.Trial.EMPTY;
-import static io.verbena.conformance.Trial.MTU;
-import static io.verbena.conformance.Trial.part;
+import static io.verbena.conformance.RuleAbortedException.require;
+import static io.verbena.conformance.RuleAbortedException.requireEqual;
+import static io.verbena.conformance.RuleTrial.EMPTY;
+import static io.verbena.conformance.RuleTrial.MTU;
+import static io.verbena.conformance.RuleTrial.part;
 import static io.verbena.packet.header.Operation.ATOMIC_ACKNOWLEDGE;
 import static io.verbena.packet.header.Operation.COMPARE_SWAP;
 import static io.verbena.packet.header.Operation.READ_REQUEST;
@@ -25,8 +25,8 @@ import static io.verbena.packet.header.Operation.WRITE_LAST;
 import static io.verbena.packet.header.Operation.WRITE_LAST_WITH_IMMEDIATE;
 import static io.verbena.packet.header.Operation.WRITE_ONLY;
 
-import io.verbena.conformance.control.Field;
-import io.verbena.conformance.control.Flag;
+import io.verbena.conformance.control.TesterField;
+import io.verbena.conformance.control.TesterFlag;
 import io.verbena.packet.header.AtomicEth;
 import io.verbena.packet.header.Bth;
 import io.verbena.packet.header.ImmDt;
@@ -40,7 +40,7 @@ import java.io.IOException;
 final class RequesterRules {
   private RequesterRules() {}
 
-  static void requireReth(Seen seen, int offset, int length) {
+  static void requireReth(ReceivedPacket seen, int offset, int length) {
     Reth reth = seen.packet().reth();
     requireEqual("in " + seen + " the address", REMOTE_ADDRESS + offset, reth.address());
     requireEqual("in " + seen + " the key", REMOTE_KEY, reth.rkey());
@@ -48,7 +48,7 @@ final class RequesterRules {
   }
 
   /** Posts short WRITEs whose IDs are their PSNs, and sees them arrive. */
-  static void writes(Trial t, int count) throws IOException {
+  static void writes(RuleTrial t, int count) throws IOException {
     for (int psn = 0; psn < count; psn++) {
       t.far.post(work(Kind.WRITE, psn, 16));
       t.expect(WRITE_ONLY, psn);
@@ -56,27 +56,28 @@ final class RequesterRules {
   }
 
   /** Answers a WRITE at PSN 0, so that a requester that counts credits knows it needs none. */
-  static void grantCredits(Trial t) throws IOException {
+  static void grantCredits(RuleTrial t) throws IOException {
     writes(t, 1);
     acknowledge(t, 0, 0);
   }
 
-  static void acknowledge(Trial t, int psn, int id) throws IOException {
+  static void acknowledge(RuleTrial t, int psn, int id) throws IOException {
     t.transmit(t.ack(psn));
     t.far.completes(id);
   }
 
-  @Checks("A short SEND is one padded SEND ONLY with the first PSN and the queue pair's P_Key.")
-  static void send(Trial t) throws IOException {
+  @RuleDescription(
+      "A short SEND is one padded SEND ONLY with the first PSN and the queue pair's P_Key.")
+  static void send(RuleTrial t) throws IOException {
     t.open();
     t.far.post(work(Kind.SEND, 1, 61));
-    Seen send = t.expect(SEND_ONLY, 0).carrying(t.far.bytes(0, 61));
+    ReceivedPacket send = t.expect(SEND_ONLY, 0).carrying(t.far.bytes(0, 61));
     requireEqual("the P_Key", Bth.DEFAULT_PKEY, send.packet().bth().pkey());
     acknowledge(t, 0, 1);
   }
 
-  @Checks("A long SEND is cut at the path MTU into FIRST, MIDDLE and LAST.")
-  static void sendSegments(Trial t) throws IOException {
+  @RuleDescription("A long SEND is cut at the path MTU into FIRST, MIDDLE and LAST.")
+  static void sendSegments(RuleTrial t) throws IOException {
     t.open();
     grantCredits(t);
     byte[] data = t.far.bytes(0, 3 * MTU);
@@ -87,17 +88,17 @@ final class RequesterRules {
     acknowledge(t, 3, 1);
   }
 
-  @Checks("Only the last packet of a solicited SEND has the solicited bit.")
-  static void solicited(Trial t) throws IOException {
+  @RuleDescription("Only the last packet of a solicited SEND has the solicited bit.")
+  static void solicited(RuleTrial t) throws IOException {
     t.open();
     grantCredits(t);
-    t.far.post(work(Kind.SEND, 1, MTU + 8).with(Field.FLAGS, Flag.SOLICITED));
+    t.far.post(work(Kind.SEND, 1, MTU + 8).with(TesterField.FLAGS, TesterFlag.SOLICITED));
     require(!t.expect(SEND_FIRST, 1).packet().bth().solicited(), "no bit in FIRST", "it set");
     require(t.expect(SEND_LAST, 2).packet().bth().solicited(), "the bit in LAST", "it clear");
   }
 
-  @Checks("A WRITE's first packet has the address, the key and the whole length.")
-  static void write(Trial t) throws IOException {
+  @RuleDescription("A WRITE's first packet has the address, the key and the whole length.")
+  static void write(RuleTrial t) throws IOException {
     t.open();
     byte[] data = t.far.bytes(0, MTU + 7);
     t.far.post(work(Kind.WRITE, 1, data.length));
@@ -106,18 +107,18 @@ final class RequesterRules {
     acknowledge(t, 1, 1);
   }
 
-  @Checks("Immediate data travels in the last packet, in network order.")
-  static void immediate(Trial t) throws IOException {
+  @RuleDescription("Immediate data travels in the last packet, in network order.")
+  static void immediate(RuleTrial t) throws IOException {
     t.open();
     grantCredits(t);
-    t.far.post(work(Kind.WRITE_WITH_IMMEDIATE, 1, MTU + 8).with(Field.IMMEDIATE, IMMEDIATE));
+    t.far.post(work(Kind.WRITE_WITH_IMMEDIATE, 1, MTU + 8).with(TesterField.IMMEDIATE, IMMEDIATE));
     t.expect(WRITE_FIRST, 1);
     ImmDt immediate = t.expect(WRITE_LAST_WITH_IMMEDIATE, 2).packet().immDt();
     requireEqual("the immediate data", IMMEDIATE, immediate.data());
   }
 
-  @Checks("A READ takes a PSN for each response, and stores what they carry.")
-  static void read(Trial t) throws IOException {
+  @RuleDescription("A READ takes a PSN for each response, and stores what they carry.")
+  static void read(RuleTrial t) throws IOException {
     t.open();
     byte[] data = t.data(2 * MTU + 9);
     t.far.post(work(Kind.READ, 1, data.length));
@@ -132,11 +133,13 @@ final class RequesterRules {
     t.expect(WRITE_ONLY, 3);
   }
 
-  @Checks("An atomic carries its operands in network order, and stores the old value.")
-  static void atomic(Trial t) throws IOException {
+  @RuleDescription("An atomic carries its operands in network order, and stores the old value.")
+  static void atomic(RuleTrial t) throws IOException {
     t.open();
     t.far.askOptional(
-        work(Kind.COMPARE_AND_SWAP, 1, 8).with(Field.COMPARE, 3).with(Field.SWAP_OR_ADD, 5));
+        work(Kind.COMPARE_AND_SWAP, 1, 8)
+            .with(TesterField.COMPARE, 3)
+            .with(TesterField.SWAP_OR_ADD, 5));
     AtomicEth request = t.expect(COMPARE_SWAP, 0).packet().atomicEth();
     requireEqual("the address", REMOTE_ADDRESS, request.address());
     requireEqual("the value to compare", 3, request.compare());
@@ -149,16 +152,16 @@ final class RequesterRules {
     t.far.holds(0, new byte[] {1, 2, 3, 4, 4, 3, 2, 1});
   }
 
-  @Checks("The PSN after 2^24 - 1 is 0, and its ACK covers both.")
-  static void psnWrap(Trial t) throws IOException {
-    t.open(t.setup().with(Field.SQ_PSN, Psn.MASK));
+  @RuleDescription("The PSN after 2^24 - 1 is 0, and its ACK covers both.")
+  static void psnWrap(RuleTrial t) throws IOException {
+    t.open(t.setup().with(TesterField.SQ_PSN, Psn.MASK));
     writes(t, 2);
     acknowledge(t, 1, 0);
     t.far.completes(1);
   }
 
-  @Checks("A request completes only when its last packet is acknowledged.")
-  static void completion(Trial t) throws IOException {
+  @RuleDescription("A request completes only when its last packet is acknowledged.")
+  static void completion(RuleTrial t) throws IOException {
     t.open();
     t.far.post(work(Kind.WRITE, 1, 2 * MTU));
     t.expect(WRITE_FIRST, 0);
@@ -168,12 +171,12 @@ final class RequesterRules {
     acknowledge(t, 1, 1);
   }
 
-  @Checks("One ACK completes all before it, in order, and only signalled requests show.")
-  static void coalescedAck(Trial t) throws IOException {
+  @RuleDescription("One ACK completes all before it, in order, and only signalled requests show.")
+  static void coalescedAck(RuleTrial t) throws IOException {
     t.open();
     t.far.post(
         work(Kind.WRITE, 0, 16),
-        work(Kind.WRITE, 1, 16).with(Field.FLAGS, Flag.UNSIGNALLED),
+        work(Kind.WRITE, 1, 16).with(TesterField.FLAGS, TesterFlag.UNSIGNALLED),
         work(Kind.WRITE, 2, 16));
     for (int psn = 0; psn < 3; psn++) {
       t.expect(WRITE_ONLY, psn);
@@ -182,9 +185,9 @@ final class RequesterRules {
     t.far.completes(2);
   }
 
-  @Checks("No more READs are outstanding than max_rd_atomic.")
-  static void maxRdAtomic(Trial t) throws IOException {
-    t.open(t.setup().with(Field.MAX_RD_ATOMIC, 2));
+  @RuleDescription("No more READs are outstanding than max_rd_atomic.")
+  static void maxRdAtomic(RuleTrial t) throws IOException {
+    t.open(t.setup().with(TesterField.MAX_RD_ATOMIC, 2));
     t.far.post(work(Kind.READ, 0, 16), work(Kind.READ, 1, 16), work(Kind.READ, 2, 16));
     t.expect(READ_REQUEST, 0);
     t.expect(READ_REQUEST, 1);
@@ -193,21 +196,22 @@ final class RequesterRules {
     t.expect(READ_REQUEST, 2);
   }
 
-  @Checks("A fenced request waits for earlier READs, and so sends what they stored.")
-  static void fence(Trial t) throws IOException {
+  @RuleDescription("A fenced request waits for earlier READs, and so sends what they stored.")
+  static void fence(RuleTrial t) throws IOException {
     t.open();
     byte[] data = t.data(16);
-    t.far.post(work(Kind.READ, 0, 16), work(Kind.WRITE, 1, 16).with(Field.FLAGS, Flag.FENCED));
+    t.far.post(
+        work(Kind.READ, 0, 16), work(Kind.WRITE, 1, 16).with(TesterField.FLAGS, TesterFlag.FENCED));
     t.expect(READ_REQUEST, 0);
     t.expectSilence("before the READ is answered");
     t.transmit(t.packet(READ_RESPONSE_ONLY, 0, data));
     t.expect(WRITE_ONLY, 1).carrying(data);
   }
 
-  @Checks("A request with a bad local key sends nothing, and ends in a protection error.")
-  static void localKey(Trial t) throws IOException {
+  @RuleDescription("A request with a bad local key sends nothing, and ends in a protection error.")
+  static void localKey(RuleTrial t) throws IOException {
     t.open();
-    t.far.post(work(Kind.WRITE, 1, 16).with(Field.FLAGS, Flag.BAD_LKEY));
+    t.far.post(work(Kind.WRITE, 1, 16).with(TesterField.FLAGS, TesterFlag.BAD_LKEY));
     t.far.completes(1, CompletionStatus.LOCAL_PROTECTION_ERROR);
     t.expectSilence("for it");
   }

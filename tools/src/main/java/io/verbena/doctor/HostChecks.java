@@ -25,31 +25,32 @@ public final class HostChecks {
     this.root = root;
   }
 
-  public List<Check> run() throws IOException {
-    List<Check> checks = new ArrayList<>(List.of(jdk(), addresses(), Buffers.here()));
+  public List<CheckResult> run() throws IOException {
+    List<CheckResult> checks =
+        new ArrayList<>(List.of(jdk(), addresses(), SocketBufferCheck.here()));
     if (!System.getProperty("os.name").equals("Linux")) {
       checks.add(
-          Check.warning(
+          CheckResult.warning(
               "system",
               "Off Linux, a device talks only to other Verbenas, a packet to a system call.",
               "Use Linux for `verbena run`, for speed, and to reach rxe or hardware."));
       return checks;
     }
-    checks.addAll(List.of(new PortCheck(root).run(), trains(), ring(), providers(), yama()));
+    checks.addAll(List.of(new UdpPortCheck(root).run(), trains(), ring(), providers(), yama()));
     return checks;
   }
 
-  private static Check jdk() {
+  private static CheckResult jdk() {
     String finding = "Java %s on %s".formatted(Runtime.version(), System.getProperty("os.arch"));
     return HostChecks.class.getModule().isNativeAccessEnabled()
-        ? Check.ok("JDK", finding + ".")
-        : Check.warning(
+        ? CheckResult.ok("JDK", finding + ".")
+        : CheckResult.warning(
             "JDK",
             finding + ", without native access.",
             "Start Java with --enable-native-access=ALL-UNNAMED.");
   }
 
-  private static Check addresses() {
+  private static CheckResult addresses() {
     List<GidEntry> entries;
     try {
       entries = Device.usableAddresses();
@@ -57,10 +58,10 @@ public final class HostChecks {
       entries = List.of();
     }
     if (entries.isEmpty()) {
-      return Check.problem(
+      return CheckResult.problem(
           "addresses", "No interface is up with an address.", "ip link set lo up, or another.");
     }
-    return Check.ok(
+    return CheckResult.ok(
         "addresses",
         entries.stream()
             .map(entry -> entry.interfaceName() + " (path MTU " + entry.activeMtu() + ")")
@@ -75,14 +76,15 @@ public final class HostChecks {
     }
   }
 
-  private static Check trains() {
+  private static CheckResult trains() {
     try {
       List<String> caveats = caveatsOf(IoMode.EPOLL);
       return caveats.isEmpty()
-          ? Check.ok("GSO", "The kernel sends and receives packets in trains (UDP GSO and GRO).")
-          : Check.warning("GSO", String.join(" ", caveats), "Use Linux 5.0 or later.");
+          ? CheckResult.ok(
+              "GSO", "The kernel sends and receives packets in trains (UDP GSO and GRO).")
+          : CheckResult.warning("GSO", String.join(" ", caveats), "Use Linux 5.0 or later.");
     } catch (IOException e) {
-      return Check.warning(
+      return CheckResult.warning(
           "GSO",
           "No device opens on loopback with epoll. " + e.getMessage(),
           "Bring lo up. If /tmp is noexec, set -Dio.netty.native.workdir in VERBENA_JAVA_OPTS.");
@@ -90,15 +92,15 @@ public final class HostChecks {
   }
 
   /** Nothing needs io_uring, so its absence is no warning. */
-  private Check ring() {
+  private CheckResult ring() {
     try {
       caveatsOf(IoMode.IO_URING);
-      return Check.ok("io_uring", "It is available to --io io_uring.");
+      return CheckResult.ok("io_uring", "It is available to --io io_uring.");
     } catch (IOException _) {
       boolean off = read(root.resolve("proc/sys/kernel/io_uring_disabled")).matches("[12]\\s*");
-      return new Check(
+      return new CheckResult(
           "io_uring",
-          Check.Status.OK,
+          CheckResult.Status.OK,
           "It is not available. Only --io io_uring needs it: epoll is the default.",
           off
               ? "sysctl -w kernel.io_uring_disabled=0"
@@ -106,7 +108,7 @@ public final class HostChecks {
     }
   }
 
-  Check providers() {
+  CheckResult providers() {
     List<Path> directories = new ArrayList<>();
     for (String top : List.of("usr/lib", "usr/lib64", "usr/local/lib", "usr/local/lib64")) {
       directories.add(root.resolve(top));
@@ -117,7 +119,7 @@ public final class HostChecks {
         find(directories.stream().map(path -> path.resolve("libibverbs")), "librxe-rdmav*.so");
     String install = "Install rdma-core: ibverbs-providers on Debian, libibverbs on Fedora.";
     if (library.isEmpty() || provider.isEmpty()) {
-      return Check.warning(
+      return CheckResult.warning(
           "providers",
           (library.isEmpty() ? "libibverbs" : "libibverbs's rxe provider")
               + " is missing, so programs under `verbena run` find no device. Java programs do not need it.",
@@ -126,8 +128,8 @@ public final class HostChecks {
     Stream<Path> settings =
         Stream.of("etc", "usr/local/etc").map(top -> root.resolve(top + "/libibverbs.d"));
     return find(settings, "rxe.driver").isPresent()
-        ? Check.ok("providers", "`verbena run` has " + provider.get() + ".")
-        : Check.warning(
+        ? CheckResult.ok("providers", "`verbena run` has " + provider.get() + ".")
+        : CheckResult.warning(
             "providers",
             "No rxe.driver tells libibverbs to load its rxe provider, which `verbena run` needs.",
             "echo 'driver rxe' > /etc/libibverbs.d/rxe.driver");
@@ -137,13 +139,14 @@ public final class HostChecks {
     return directories.flatMap(directory -> list(directory, glob).stream()).findFirst();
   }
 
-  Check yama() {
+  CheckResult yama() {
     String scope = read(root.resolve("proc/sys/kernel/yama/ptrace_scope")).strip();
     return switch (scope) {
-      case "", "0" -> Check.ok("Yama", "It does not keep the daemon from programs' memory.");
-      case "1" -> Check.ok("Yama", "ptrace_scope is 1, so each program lets the daemon in itself.");
+      case "", "0" -> CheckResult.ok("Yama", "It does not keep the daemon from programs' memory.");
+      case "1" ->
+          CheckResult.ok("Yama", "ptrace_scope is 1, so each program lets the daemon in itself.");
       default ->
-          Check.warning(
+          CheckResult.warning(
               "Yama",
               "ptrace_scope is %s, so `verbena run` has to copy through the slower /proc/PID/mem."
                   .formatted(scope),

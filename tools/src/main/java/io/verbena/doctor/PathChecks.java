@@ -1,7 +1,7 @@
 package io.verbena.doctor;
 
 import io.verbena.packet.header.Packet;
-import io.verbena.packet.mad.Echo;
+import io.verbena.packet.mad.EchoMad;
 import io.verbena.packet.mad.Mad;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.DeviceOptions;
@@ -37,37 +37,37 @@ public final class PathChecks {
 
   private final InetSocketAddress peer;
   private final String host;
-  private final Prober prober;
-  private final List<Check> checks = new ArrayList<>();
+  private final EchoProber prober;
+  private final List<CheckResult> checks = new ArrayList<>();
   private Duration patience = FIRST_PATIENCE;
 
-  private PathChecks(InetSocketAddress peer, Prober prober) {
+  private PathChecks(InetSocketAddress peer, EchoProber prober) {
     this.peer = peer;
     this.host = peer.getAddress().getHostAddress();
     this.prober = prober;
   }
 
-  public static List<Check> run(InetSocketAddress peer) throws IOException {
+  public static List<CheckResult> run(InetSocketAddress peer) throws IOException {
     String host = peer.getAddress().getHostAddress();
-    try (Prober prober = new Prober(peer)) {
+    try (EchoProber prober = new EchoProber(peer)) {
       return new PathChecks(peer, prober).run();
     } catch (PortUnreachableException _) {
       return List.of(
-          Check.problem(
+          CheckResult.problem(
               REACH,
               "%s is up, and refuses UDP port %d.".formatted(host, peer.getPort()),
               "Open a device there, as `verbena perf --listen` does, or let the port through its firewall."));
     } catch (SocketException e) {
       return List.of(
-          Check.problem(
+          CheckResult.problem(
               REACH,
               "Nothing can be sent to %s: %s.".formatted(host, e.getMessage()),
               "Check the address, `ip route get %s`, and this host's firewall.".formatted(host)));
     }
   }
 
-  private List<Check> run() throws IOException {
-    Prober.Answer first = insist(Mad.LENGTH, Echo.ANY_ICRC);
+  private List<CheckResult> run() throws IOException {
+    EchoProber.Answer first = insist(Mad.LENGTH, EchoMad.ANY_ICRC);
     if (first == null) {
       prober.askForIcmp(FIRST_PATIENCE);
       return List.of(silence());
@@ -76,7 +76,7 @@ public final class PathChecks {
     // Linux refuses a MAD that nobody serves by sending it back with a status.
     boolean verbena = answer.get(Mad.STATUS) == 0;
     checks.add(
-        Check.ok(
+        CheckResult.ok(
             REACH,
             verbena
                 ? "A Verbena device answers at %s, UDP port %d.".formatted(host, peer.getPort())
@@ -85,20 +85,21 @@ public final class PathChecks {
     series(first.roundTrip());
     if (verbena) {
       checks.add(nat(answer));
-      checks.add(pathMtu(answer.get(Echo.ACTIVE_MTU)));
+      checks.add(pathMtu(answer.get(EchoMad.ACTIVE_MTU)));
       // Linux reports twice what it grants.
-      long granted = answer.getLong(Echo.RECEIVE_BUFFER) / 2;
-      checks.add(Buffers.judge("peer's buffers", "Its socket", granted, "On " + host + ": "));
+      long granted = answer.getLong(EchoMad.RECEIVE_BUFFER) / 2;
+      checks.add(
+          SocketBufferCheck.judge("peer's buffers", "Its socket", granted, "On " + host + ": "));
     }
     return checks;
   }
 
-  private Check silence() {
+  private CheckResult silence() {
     // Others answer only to port 4791, and with no UDP checksum, which a plain IPv6 socket demands.
     boolean hearsAll =
         prober.source().getPort() == DeviceOptions.ROCE_V2_PORT
             && peer.getAddress() instanceof Inet4Address;
-    return Check.problem(
+    return CheckResult.problem(
         REACH,
         "%s does not answer on UDP port %d.".formatted(host, peer.getPort())
             + (hearsAll
@@ -109,8 +110,8 @@ public final class PathChecks {
             .formatted(peer.getPort()));
   }
 
-  private Prober.@Nullable Answer insist(int payload, int modifier) throws IOException {
-    Prober.Answer answer = null;
+  private EchoProber.@Nullable Answer insist(int payload, int modifier) throws IOException {
+    EchoProber.Answer answer = null;
     for (int tries = 0; answer == null && tries < TRIES; tries++) {
       answer = prober.probe(payload, modifier, patience);
     }
@@ -127,7 +128,7 @@ public final class PathChecks {
     int sent = 0;
     for (; sent < SERIES && System.nanoTime() - end < 0; sent++) {
       patience = LEAST_PATIENCE.plus(least.multipliedBy(2));
-      Prober.Answer answer = prober.probe(Mad.LENGTH, Echo.ANY_ICRC, patience);
+      EchoProber.Answer answer = prober.probe(Mad.LENGTH, EchoMad.ANY_ICRC, patience);
       if (answer != null) {
         trips.add(answer.roundTrip());
         least = Collections.min(List.of(least, answer.roundTrip()));
@@ -140,7 +141,7 @@ public final class PathChecks {
     prober.forget();
   }
 
-  static Check roundTrip(Duration median, Duration least) {
+  static CheckResult roundTrip(Duration median, Duration least) {
     String finding =
         String.format(
             Locale.ROOT,
@@ -149,18 +150,18 @@ public final class PathChecks {
             least.toNanos() / 1e6);
     int timeout = Long.SIZE - Long.numberOfLeadingZeros(4 * median.toNanos() / 4096);
     return median.multipliedBy(2).compareTo(ACK_TIMEOUT) < 0
-        ? Check.ok("round trip", finding)
-        : Check.warning(
+        ? CheckResult.ok("round trip", finding)
+        : CheckResult.warning(
             "round trip",
             finding + " The usual ACK timeout of 67 ms is too near.",
             "Set the queue pair's timeout to %d or more, or ConnectOptions.ackTimeout."
                 .formatted(timeout));
   }
 
-  private static Check loss(int lost, int sent) {
+  private static CheckResult loss(int lost, int sent) {
     return lost == 0
-        ? Check.ok("loss", "All of %d probes were answered.".formatted(sent))
-        : Check.warning(
+        ? CheckResult.ok("loss", "All of %d probes were answered.".formatted(sent))
+        : CheckResult.warning(
             "loss",
             String.format(
                 Locale.ROOT,
@@ -171,28 +172,28 @@ public final class PathChecks {
             "Look for errors and drops along the path: ip -s link, nstat -az UdpRcvbufErrors, and the switches' counters.");
   }
 
-  private Check nat(Mad answer) throws IOException {
+  private CheckResult nat(Mad answer) throws IOException {
     InetSocketAddress seen =
         new InetSocketAddress(
-            Gid.of(answer.getBytes(Echo.SOURCE)).toAddress(), answer.get(Echo.SOURCE_PORT));
+            Gid.of(answer.getBytes(EchoMad.SOURCE)).toAddress(), answer.get(EchoMad.SOURCE_PORT));
     String fix =
         "Route between the two without NAT (for a container, --network host), or tunnel through it, as WireGuard does.";
     String effect = " The ICRC covers addresses and ports, so every packet is dropped.";
     if (!seen.equals(prober.source())) {
-      return Check.problem(
+      return CheckResult.problem(
           "NAT",
           "Packets from %s arrive from %s.".formatted(text(prober.source()), text(seen)) + effect,
           fix);
     }
-    if (answer.get(Echo.REDIRECTED) != 0) {
-      return Check.problem(
+    if (answer.get(EchoMad.REDIRECTED) != 0) {
+      return CheckResult.problem(
           "NAT",
           "Packets for %s arrive at another address or port.".formatted(text(peer)) + effect,
           fix);
     }
     return insist(Mad.LENGTH, 0) != null
-        ? Check.ok("NAT", "There is none: packets arrive as they were sent.")
-        : Check.problem(
+        ? CheckResult.ok("NAT", "There is none: packets arrive as they were sent.")
+        : CheckResult.problem(
             "NAT",
             "There is none, yet packets arrive with a wrong ICRC.",
             "Find what rewrites or damages them: capture at both ends, and compare `verbena trace`.");
@@ -202,7 +203,7 @@ public final class PathChecks {
     return address.getAddress().getHostAddress() + " port " + address.getPort();
   }
 
-  private Check pathMtu(int theirs) throws IOException {
+  private CheckResult pathMtu(int theirs) throws IOException {
     // Of 127/8, only 127.0.0.1 is listed.
     int ours =
         Device.usableAddresses().stream()
@@ -216,8 +217,8 @@ public final class PathChecks {
       return tooNarrow(mtu, largestBelow(full));
     }
     return ours == theirs
-        ? Check.ok("path MTU", "Packets of path MTU " + mtu + " get through.")
-        : Check.warning(
+        ? CheckResult.ok("path MTU", "Packets of path MTU " + mtu + " get through.")
+        : CheckResult.warning(
             "path MTU",
             ("This end's active MTU is %s and that end's %s, so programs that each take their own"
                     + " will fail. Packets of path MTU %d get through.")
@@ -225,9 +226,9 @@ public final class PathChecks {
             "Give both interfaces the same MTU, or both programs path MTU " + mtu + ".");
   }
 
-  private Check tooNarrow(int mtu, int payload) {
+  private CheckResult tooNarrow(int mtu, int payload) {
     int fits = Math.max(Mtu.MTU_256.bytes(), Integer.highestOneBit(payload - MORE_HEADERS));
-    return Check.problem(
+    return CheckResult.problem(
         "path MTU",
         ("The interfaces allow path MTU %d, but the path drops IP packets above %d bytes. Short"
                 + " messages will work, and long ones end in \"retry exceeded\".")
@@ -254,7 +255,7 @@ public final class PathChecks {
 
   private boolean carries(int payload) throws IOException {
     try {
-      return insist(payload, Echo.ANY_ICRC) != null;
+      return insist(payload, EchoMad.ANY_ICRC) != null;
     } catch (SocketException _) {
       return false; // The kernel knows the route's MTU, and refuses.
     }

@@ -8,8 +8,8 @@ import io.verbena.verbs.WorkCompletion;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
-/** The client's end of the {@link Control} connection. */
-final class ClientControl implements Session.Handler {
+/** The client's end of the {@link PerfControlProtocol} connection. */
+final class ClientControl implements PerfResources.Handler {
   private final QueuePair queuePair;
   private final SendRequest command;
   private final ReceiveRequest reportReceive;
@@ -18,10 +18,10 @@ final class ClientControl implements Session.Handler {
   private boolean reportDue;
   private int ticksWithoutReport;
 
-  ClientControl(Session session) throws IOException {
-    MemoryRegion region = session.allocate(Tally.BYTES);
-    queuePair = session.createQueuePair(Session.CONTROL_DEPTH);
-    command = new SendRequest().id(Session.id(Session.CONTROL, 0)).signalled(true);
+  ClientControl(PerfResources session) throws IOException {
+    MemoryRegion region = session.allocate(PerfCounters.BYTES);
+    queuePair = session.createQueuePair(PerfResources.CONTROL_DEPTH);
+    command = new SendRequest().id(PerfResources.id(PerfResources.CONTROL, 0)).signalled(true);
     reportReceive = new ReceiveRequest().id(command.id()).add(region.all());
     report = region.segment().asByteBuffer();
     queuePair.postReceive(reportReceive);
@@ -32,25 +32,26 @@ final class ClientControl implements Session.Handler {
   }
 
   void tick() throws IOException {
-    if (unacknowledged > Control.PATIENCE_TICKS
-        || (reportDue && ++ticksWithoutReport > Control.PATIENCE_TICKS)) {
-      throw new IOException("It was silent for " + Control.PATIENCE.toSeconds() + " s.");
+    if (unacknowledged > PerfControlProtocol.PATIENCE_TICKS
+        || (reportDue && ++ticksWithoutReport > PerfControlProtocol.PATIENCE_TICKS)) {
+      throw new IOException(
+          "It was silent for " + PerfControlProtocol.PATIENCE.toSeconds() + " s.");
     }
-    send(Control.PULSE);
+    send(PerfControlProtocol.PULSE);
   }
 
   void askForReport() {
     reportDue = true;
     ticksWithoutReport = 0;
-    send(Control.REPORT);
+    send(PerfControlProtocol.REPORT);
   }
 
   boolean isReportDue() {
     return reportDue;
   }
 
-  Tally report() {
-    return Tally.from(report);
+  PerfCounters report() {
+    return PerfCounters.from(report);
   }
 
   private void send(int what) {
@@ -60,7 +61,7 @@ final class ClientControl implements Session.Handler {
 
   @Override
   public void completed(WorkCompletion completion) {
-    if (Session.isReceive(completion)) {
+    if (PerfResources.isReceive(completion)) {
       reportDue = false;
       queuePair.postReceive(reportReceive);
     } else {

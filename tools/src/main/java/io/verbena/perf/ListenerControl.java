@@ -8,23 +8,23 @@ import io.verbena.verbs.WorkCompletion;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
-/** The listener's end of the {@link Control} connection. */
-final class ListenerControl implements Session.Handler {
-  private final Session session;
+/** The listener's end of the {@link PerfControlProtocol} connection. */
+final class ListenerControl implements PerfResources.Handler {
+  private final PerfResources session;
   private final QueuePair queuePair;
   private final ReceiveRequest command;
   private final SendRequest reportSend;
   private final ByteBuffer report;
   private int silentTicks;
 
-  ListenerControl(Session session) throws IOException {
+  ListenerControl(PerfResources session) throws IOException {
     this.session = session;
-    MemoryRegion region = session.allocate(Tally.BYTES);
-    queuePair = session.createQueuePair(Session.CONTROL_DEPTH);
-    command = new ReceiveRequest().id(Session.id(Session.CONTROL, 0));
+    MemoryRegion region = session.allocate(PerfCounters.BYTES);
+    queuePair = session.createQueuePair(PerfResources.CONTROL_DEPTH);
+    command = new ReceiveRequest().id(PerfResources.id(PerfResources.CONTROL, 0));
     reportSend = new SendRequest().id(command.id()).add(region.all()).signalled(true);
     report = region.segment().asByteBuffer();
-    for (int i = 0; i < Session.CONTROL_DEPTH; i++) {
+    for (int i = 0; i < PerfResources.CONTROL_DEPTH; i++) {
       queuePair.postReceive(command);
     }
   }
@@ -34,21 +34,22 @@ final class ListenerControl implements Session.Handler {
   }
 
   void tick() throws IOException {
-    if (++silentTicks > Control.PATIENCE_TICKS) {
-      throw new IOException("It was silent for " + Control.PATIENCE.toSeconds() + " s.");
+    if (++silentTicks > PerfControlProtocol.PATIENCE_TICKS) {
+      throw new IOException(
+          "It was silent for " + PerfControlProtocol.PATIENCE.toSeconds() + " s.");
     }
   }
 
   @Override
   public void completed(WorkCompletion completion) throws IOException {
-    if (!Session.isReceive(completion)) {
+    if (!PerfResources.isReceive(completion)) {
       return;
     }
     silentTicks = 0;
     queuePair.postReceive(command);
     switch (completion.hasImmediate() ? completion.immediate() : 0) {
-      case Control.PULSE -> {}
-      case Control.REPORT -> {
+      case PerfControlProtocol.PULSE -> {}
+      case PerfControlProtocol.REPORT -> {
         session.tally().writeTo(report);
         queuePair.postSend(reportSend);
       }

@@ -34,44 +34,52 @@ public final class PerfClient {
   }
 
   /** Runs on the calling thread, which spins throughout. */
-  public Result run(Workload workload, Duration warmUp, Duration duration, Progress progress)
+  public PerfResult run(
+      PerfWorkload workload, Duration warmUp, Duration duration, ProgressListener progress)
       throws IOException {
     // Long enough for a listener to give up on a client that died.
-    long giveUp = System.nanoTime() + Control.PATIENCE.plusSeconds(2).toNanos();
+    long giveUp = System.nanoTime() + PerfControlProtocol.PATIENCE.plusSeconds(2).toNanos();
     while (true) {
-      try (Session session = new Session(device, workload)) {
+      try (PerfResources session = new PerfResources(device, workload)) {
         return run(session, workload, warmUp, duration, progress);
       } catch (RejectedException e) {
-        if (!Refusal.from(e.privateData()).equals(Refusal.BUSY) || System.nanoTime() - giveUp > 0) {
+        if (!PerfRejection.from(e.privateData()).equals(PerfRejection.BUSY)
+            || System.nanoTime() - giveUp > 0) {
           throw explained(e);
         }
-        LockSupport.parkNanos(Control.TICK.toNanos());
+        LockSupport.parkNanos(PerfControlProtocol.TICK.toNanos());
       }
     }
   }
 
-  private Result run(
-      Session session, Workload workload, Duration warmUp, Duration duration, Progress progress)
+  private PerfResult run(
+      PerfResources session,
+      PerfWorkload workload,
+      Duration warmUp,
+      Duration duration,
+      ProgressListener progress)
       throws IOException {
     MemoryRegion region = session.allocate(workload.clientBytes());
-    Hello hello = new Hello(workload, ThreadLocalRandom.current().nextLong(), Session.CONTROL);
+    PerfHandshake hello =
+        new PerfHandshake(workload, ThreadLocalRandom.current().nextLong(), PerfResources.CONTROL);
     ClientControl control = new ClientControl(session);
     Endpoint endpoint = connect(session, control.queuePair(), hello);
     RemoteMemory remote = RemoteMemory.from(endpoint.privateData());
-    ClientLane[] lanes = new ClientLane[workload.queuePairs()];
+    ClientQueuePair[] lanes = new ClientQueuePair[workload.queuePairs()];
     for (int i = 0; i < lanes.length; i++) {
-      lanes[i] = new ClientLane(session, workload, i, region, remote);
+      lanes[i] = new ClientQueuePair(session, workload, i, region, remote);
       connect(session, lanes[i].queuePair(), hello.forLane(i));
     }
     try {
-      return new Driver(session, workload, control, lanes, progress)
+      return new PerfRunner(session, workload, control, lanes, progress)
           .run(warmUp, duration, device, endpoint.pathMtu());
     } catch (IOException e) {
       throw new IOException("Lost the listener at " + where() + ". " + e.getMessage(), e);
     }
   }
 
-  private Endpoint connect(Session session, QueuePair queuePair, Hello hello) throws IOException {
+  private Endpoint connect(PerfResources session, QueuePair queuePair, PerfHandshake hello)
+      throws IOException {
     var options = session.connectOptions(hello.toBytes()).udpPort(udpPort);
     long setUpSeconds = hello.workload().listenerBytes() / SET_UP_BYTES_PER_SECOND;
     options.timeout(options.timeout().plusSeconds(setUpSeconds));
@@ -94,7 +102,7 @@ public final class PerfClient {
       case REJECTED_BY_PROGRAM ->
           new IOException(
               "The listener at %s refused. %s"
-                  .formatted(where(), Refusal.from(e.privateData()).reason()),
+                  .formatted(where(), PerfRejection.from(e.privateData()).reason()),
               e);
       default -> e;
     };

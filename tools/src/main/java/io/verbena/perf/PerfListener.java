@@ -42,19 +42,19 @@ public final class PerfListener implements AutoCloseable {
   }
 
   private String serve(ConnectRequest request) throws IOException {
-    Hello hello;
+    PerfHandshake hello;
     try {
-      hello = Hello.from(request.privateData());
+      hello = PerfHandshake.from(request.privateData());
     } catch (IllegalArgumentException e) {
       return refuse(request, String.valueOf(e.getMessage()));
     }
-    if (hello.lane() != Session.CONTROL) {
+    if (hello.lane() != PerfResources.CONTROL) {
       return refuse(request, "This queue pair belongs to no run: start again.");
     }
-    try (Session session = new Session(device, hello.workload())) {
-      ServedRun run;
+    try (PerfResources session = new PerfResources(device, hello.workload())) {
+      ListenerRun run;
       try {
-        run = new ServedRun(session, listener, hello);
+        run = new ListenerRun(session, listener, hello);
       } catch (IOException | VerbsException e) {
         return refuse(request, String.valueOf(e.getMessage()));
       }
@@ -65,7 +65,7 @@ public final class PerfListener implements AutoCloseable {
   }
 
   private static String refuse(ConnectRequest request, String reason) {
-    request.reject(new Refusal(reason).toBytes());
+    request.reject(new PerfRejection(reason).toBytes());
     return "refused. " + reason;
   }
 

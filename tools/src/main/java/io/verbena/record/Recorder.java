@@ -21,7 +21,7 @@ public final class Recorder implements AutoCloseable {
 
   private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(10);
 
-  private final Backlog backlog = new Backlog();
+  private final PendingEntryPages backlog = new PendingEntryPages();
   private final Path path;
   private final boolean payloads;
   private final Consumer<String> warnings;
@@ -39,15 +39,15 @@ public final class Recorder implements AutoCloseable {
     this.path = path;
     this.payloads = payloads;
     this.warnings = warnings;
-    Journal journal = start(limitBytes, title);
+    SegmentAppender journal = start(limitBytes, title);
     writer = Thread.ofPlatform().name("verbena-recorder").daemon().start(() -> write(journal));
   }
 
   /** The first entry is written here, so that a disk that will not do is an error at once. */
-  private Journal start(long limitBytes, String title) throws IOException {
-    Journal journal;
+  private SegmentAppender start(long limitBytes, String title) throws IOException {
+    SegmentAppender journal;
     try {
-      journal = new Journal(new Directory(path), limitBytes);
+      journal = new SegmentAppender(new RecordingDirectory(path), limitBytes);
     } catch (FileSystemException e) {
       throw cannotRecord(e);
     }
@@ -76,7 +76,7 @@ public final class Recorder implements AutoCloseable {
     };
   }
 
-  private void write(Journal journal) {
+  private void write(SegmentAppender journal) {
     try (journal) {
       while (writePage(journal)) {}
     } catch (IOException | InterruptedException | RuntimeException | InternalError e) {
@@ -86,7 +86,7 @@ public final class Recorder implements AutoCloseable {
     }
   }
 
-  private boolean writePage(Journal journal) throws IOException, InterruptedException {
+  private boolean writePage(SegmentAppender journal) throws IOException, InterruptedException {
     ByteBuffer page = backlog.take();
     if (page != null) {
       journal.append(page);
@@ -108,9 +108,9 @@ public final class Recorder implements AutoCloseable {
 
   public void note(boolean warning, String text) {
     synchronized (backlog) {
-      ByteBuffer out = backlog.begin(Format.NOTE, 0);
+      ByteBuffer out = backlog.begin(RecordingFormat.NOTE, 0);
       if (out != null) {
-        backlog.end(Format.putText(out.put((byte) (warning ? 1 : 0)), text));
+        backlog.end(RecordingFormat.putText(out.put((byte) (warning ? 1 : 0)), text));
       }
     }
   }

@@ -6,7 +6,7 @@ import io.verbena.packet.header.Grh;
 import io.verbena.packet.header.Lrh;
 import io.verbena.packet.header.Opcode;
 import io.verbena.packet.header.Packet;
-import io.verbena.packet.header.Service;
+import io.verbena.packet.header.TransportService;
 import io.verbena.packet.mad.Mad;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.Gid;
@@ -25,12 +25,12 @@ final class RecordingTap implements Tap {
           .map(counter -> counter.name().replace("DROPPED_", ""))
           .toArray(String[]::new);
 
-  private final Backlog backlog;
+  private final PendingEntryPages backlog;
   private final boolean payloads;
   private final String device;
   private final Gid[] ownAddresses;
 
-  RecordingTap(Backlog backlog, boolean payloads, String device, List<Gid> ownAddresses) {
+  RecordingTap(PendingEntryPages backlog, boolean payloads, String device, List<Gid> ownAddresses) {
     this.backlog = backlog;
     this.payloads = payloads;
     this.device = device;
@@ -44,7 +44,9 @@ final class RecordingTap implements Tap {
     }
     int packets = Math.ceilDiv(train.length(), Math.max(1, train.packetLength()));
     synchronized (backlog) {
-      ByteBuffer out = backlog.begin(Format.TRAIN, train.length() + packets * Format.RUN_HEADER);
+      ByteBuffer out =
+          backlog.begin(
+              RecordingFormat.TRAIN, train.length() + packets * RecordingFormat.RUN_HEADER);
       if (out != null) {
         out.put((byte) (train.sent() ? 1 : 0));
         out.putLong(train.sourceHigh()).putLong(train.sourceLow());
@@ -81,12 +83,12 @@ final class RecordingTap implements Tap {
 
   private static int runLength(ByteBuffer in, int first, int size, int end) {
     long start = in.getLong(first);
-    int psnWord = in.getInt(first + Format.PSN_WORD);
+    int psnWord = in.getInt(first + RecordingFormat.PSN_WORD);
     int count = 1;
     for (int at = first + size;
         at + size <= end
             && in.getLong(at) == start
-            && in.getInt(at + Format.PSN_WORD) == Format.advance(psnWord, count);
+            && in.getInt(at + RecordingFormat.PSN_WORD) == RecordingFormat.advance(psnWord, count);
         at += size) {
       count++;
     }
@@ -107,7 +109,8 @@ final class RecordingTap implements Tap {
     if (opcode == null) {
       return Bth.LENGTH;
     }
-    boolean mad = opcode.service() == Service.UD && (in.getInt(at + 4) & 0xFFFFFF) <= Mad.GSI_QP;
+    boolean mad =
+        opcode.service() == TransportService.UD && (in.getInt(at + 4) & 0xFFFFFF) <= Mad.GSI_QP;
     return mad || size <= opcode.headerLength() + Packet.ICRC_LENGTH ? size : opcode.headerLength();
   }
 
@@ -121,7 +124,7 @@ final class RecordingTap implements Tap {
       kept = ofPacket == size ? length : route + ofPacket;
     }
     synchronized (backlog) {
-      ByteBuffer out = backlog.begin(Format.FRAME, Format.RUN_HEADER + kept);
+      ByteBuffer out = backlog.begin(RecordingFormat.FRAME, RecordingFormat.RUN_HEADER + kept);
       if (out != null) {
         putRun(out, in, offset, 1, length, kept);
         backlog.end(out);
@@ -133,9 +136,10 @@ final class RecordingTap implements Tap {
   @SuppressWarnings("EnumOrdinal") // Only as an index: the name is what is stored.
   public void dropped(Counter reason, int queuePair, int psn) {
     synchronized (backlog) {
-      ByteBuffer out = backlog.begin(Format.DROPPED, 0);
+      ByteBuffer out = backlog.begin(RecordingFormat.DROPPED, 0);
       if (out != null) {
-        backlog.end(Format.putText(out, REASONS[reason.ordinal()]).putInt(queuePair).putInt(psn));
+        backlog.end(
+            RecordingFormat.putText(out, REASONS[reason.ordinal()]).putInt(queuePair).putInt(psn));
       }
     }
   }
@@ -143,12 +147,12 @@ final class RecordingTap implements Tap {
   @Override
   public void stateChanged(int queuePair, QueuePairState from, QueuePairState to, String detail) {
     synchronized (backlog) {
-      ByteBuffer out = backlog.begin(Format.STATE, 0);
+      ByteBuffer out = backlog.begin(RecordingFormat.STATE, 0);
       if (out != null) {
-        Format.putText(out, device).putInt(queuePair);
-        Format.putText(out, from.name());
-        Format.putText(out, to.name());
-        backlog.end(Format.putText(out, detail));
+        RecordingFormat.putText(out, device).putInt(queuePair);
+        RecordingFormat.putText(out, from.name());
+        RecordingFormat.putText(out, to.name());
+        backlog.end(RecordingFormat.putText(out, detail));
       }
     }
   }
@@ -156,12 +160,12 @@ final class RecordingTap implements Tap {
   @Override
   public void completed(WorkCompletion completion) {
     synchronized (backlog) {
-      ByteBuffer out = backlog.begin(Format.COMPLETION, 0);
+      ByteBuffer out = backlog.begin(RecordingFormat.COMPLETION, 0);
       if (out != null) {
         out.putInt(completion.queuePairNumber()).putLong(completion.id());
-        Format.putText(out, completion.kind().name());
-        Format.putText(out, completion.status().name()).putLong(completion.length());
-        backlog.end(Format.putText(out, completion.explanation()));
+        RecordingFormat.putText(out, completion.kind().name());
+        RecordingFormat.putText(out, completion.status().name()).putLong(completion.length());
+        backlog.end(RecordingFormat.putText(out, completion.explanation()));
       }
     }
   }

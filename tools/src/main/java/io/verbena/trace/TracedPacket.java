@@ -1,12 +1,12 @@
 package io.verbena.trace;
 
-import io.verbena.packet.capture.Decoded;
-import io.verbena.packet.capture.Frame;
+import io.verbena.packet.capture.CapturedFrame;
+import io.verbena.packet.capture.DecodedFrame;
 import io.verbena.packet.header.Bth;
 import io.verbena.packet.header.Opcode;
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
-import io.verbena.packet.header.Service;
+import io.verbena.packet.header.TransportService;
 import io.verbena.packet.mad.Mad;
 import java.nio.ByteBuffer;
 import java.time.Instant;
@@ -15,7 +15,7 @@ import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
 /** A packet of a trace, with as much as could be read of it. */
-public final class TracedPacket implements Event {
+public final class TracedPacket implements TraceEvent {
   /** How a recording came by a packet. */
   public enum Sighting {
     CAPTURED,
@@ -23,15 +23,19 @@ public final class TracedPacket implements Event {
     RECEIVED
   }
 
-  private final Frame frame;
-  private final Decoded.Announced decoded;
-  private final Ends ends;
+  private final CapturedFrame frame;
+  private final DecodedFrame.Announced decoded;
+  private final PacketAddresses ends;
   private final Sighting sighting;
   private final boolean repeat;
   private final @Nullable Packet packet;
 
   TracedPacket(
-      Frame frame, Decoded.Announced decoded, Ends ends, Sighting sighting, boolean repeat) {
+      CapturedFrame frame,
+      DecodedFrame.Announced decoded,
+      PacketAddresses ends,
+      Sighting sighting,
+      boolean repeat) {
     this.repeat = repeat;
     this.frame = frame;
     this.decoded = decoded;
@@ -39,14 +43,14 @@ public final class TracedPacket implements Event {
     this.sighting = sighting;
     this.packet =
         switch (decoded) {
-          case Decoded.Transport whole -> whole.packet();
-          case Decoded.Cut cut -> padded(cut);
-          case Decoded.Malformed _ -> null;
+          case DecodedFrame.Transport whole -> whole.packet();
+          case DecodedFrame.Cut cut -> padded(cut);
+          case DecodedFrame.Malformed _ -> null;
         };
   }
 
   /** A cut packet with zeros for what is missing. A cut train is taken for its first packet. */
-  private @Nullable Packet padded(Decoded.Cut cut) {
+  private @Nullable Packet padded(DecodedFrame.Cut cut) {
     Bth bth = bth();
     Opcode opcode = bth == null ? null : Opcode.of(bth.opcode());
     if (bth == null || opcode == null || kept() < opcode.headerLength()) {
@@ -61,7 +65,7 @@ public final class TracedPacket implements Event {
 
   /** Whether this is cut, and has a length that no one packet of its opcode has. */
   private boolean mayBeTrain(Opcode opcode) {
-    if (!(decoded instanceof Decoded.Cut cut)) {
+    if (!(decoded instanceof DecodedFrame.Cut cut)) {
       return false;
     }
     int payload = cut.length() - Packet.length(opcode, 0);
@@ -71,15 +75,15 @@ public final class TracedPacket implements Event {
         || (!operation.endsMessage() && Integer.bitCount(payload) != 1);
   }
 
-  public Frame frame() {
+  public CapturedFrame frame() {
     return frame;
   }
 
-  public Decoded.Announced decoded() {
+  public DecodedFrame.Announced decoded() {
     return decoded;
   }
 
-  public Ends ends() {
+  public PacketAddresses ends() {
     return ends;
   }
 
@@ -110,15 +114,15 @@ public final class TracedPacket implements Event {
   }
 
   public boolean isCut() {
-    return decoded instanceof Decoded.Cut;
+    return decoded instanceof DecodedFrame.Cut;
   }
 
   /** Null if it cannot be checked. */
   public @Nullable Boolean icrcHolds() {
     return switch (decoded) {
-      case Decoded.Transport whole -> whole.icrcHolds();
-      case Decoded.Malformed malformed -> malformed.icrcHolds();
-      case Decoded.Cut _ -> null;
+      case DecodedFrame.Transport whole -> whole.icrcHolds();
+      case DecodedFrame.Malformed malformed -> malformed.icrcHolds();
+      case DecodedFrame.Cut _ -> null;
     };
   }
 
@@ -131,7 +135,7 @@ public final class TracedPacket implements Event {
 
   public boolean isManagement() {
     return packet != null
-        && packet.opcode().service() == Service.UD
+        && packet.opcode().service() == TransportService.UD
         && Math.min(packet.bth().destinationQp(), packet.deth().sourceQp()) <= Mad.GSI_QP
         && packet.payloadLength() >= Mad.LENGTH;
   }
@@ -147,11 +151,11 @@ public final class TracedPacket implements Event {
 
   @Override
   public String summary() {
-    return Words.summary(this);
+    return HumanFormat.summary(this);
   }
 
   @Override
   public Map<String, @Nullable Object> fields() {
-    return Fields.of(this);
+    return EventFields.of(this);
   }
 }

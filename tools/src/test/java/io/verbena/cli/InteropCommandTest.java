@@ -3,7 +3,7 @@ package io.verbena.cli;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbena.conformance.Rule;
+import io.verbena.conformance.ConformanceRule;
 import io.verbena.conformance.Served;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -47,8 +47,12 @@ class InteropCommandTest {
   void verbenaPassesEveryRule() {
     Outcome outcome = Outcome.of("interop --timeout 30");
 
-    assertThat(Rule.all()).hasSizeGreaterThan(100).map(Rule::statement).doesNotHaveDuplicates();
-    assertThat(outcome.out()).contains(Rule.all().size() + " pass, 0 fail, 0 not supported");
+    assertThat(ConformanceRule.all())
+        .hasSizeGreaterThan(100)
+        .map(ConformanceRule::statement)
+        .doesNotHaveDuplicates();
+    assertThat(outcome.out())
+        .contains(ConformanceRule.all().size() + " pass, 0 fail, 0 not supported");
     assertThat(outcome.status()).isZero();
   }
 

@@ -3,13 +3,13 @@ package io.verbena.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.verbena.packet.capture.Frame;
+import io.verbena.packet.capture.CapturedFrame;
 import io.verbena.packet.header.Bth;
 import io.verbena.packet.header.Opcode;
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Psn;
-import io.verbena.record.Entry;
-import io.verbena.record.Recording;
+import io.verbena.record.RecordingEntry;
+import io.verbena.record.RecordingReader;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.Proxy;
@@ -37,10 +37,10 @@ class ObservedProcessTest {
     private int next = -1;
 
     /** Reads all that there is, or until it has seen {@code most} packets. */
-    long read(Recording recording, long most) throws IOException {
-      for (Entry entry; count < most && (entry = recording.next()) != null; ) {
-        assertThat(entry).isNotInstanceOf(Entry.Gap.class);
-        if (entry instanceof Entry.Packet(Frame frame, boolean sent) && sent) {
+    long read(RecordingReader recording, long most) throws IOException {
+      for (RecordingEntry entry; count < most && (entry = recording.next()) != null; ) {
+        assertThat(entry).isNotInstanceOf(RecordingEntry.Gap.class);
+        if (entry instanceof RecordingEntry.Packet(CapturedFrame frame, boolean sent) && sent) {
           add(new Bth().wrap(frame.bytes(), BTH));
         }
       }
@@ -67,7 +67,7 @@ class ObservedProcessTest {
     try (Running perf =
         Running.verbena(directory, PERF + " --seconds 240 --latency --size 16K --record " + path)) {
       await().atMost(Duration.ofMinutes(2)).until(() -> Files.exists(path.resolve("lock")));
-      try (Recording follower = Recording.open(path)) {
+      try (RecordingReader follower = RecordingReader.open(path)) {
         await().atMost(Duration.ofMinutes(2)).until(() -> followed.read(follower, 5_000) >= 5_000);
         assertThat(Outcome.of(PERF + " --record " + path).err()).contains("Another process");
         perf.close();
@@ -76,10 +76,11 @@ class ObservedProcessTest {
       }
     }
 
-    try (Recording recording = Recording.open(path)) {
+    try (RecordingReader recording = RecordingReader.open(path)) {
       assertThat(new Writes().read(recording, Long.MAX_VALUE)).isEqualTo(followed.count);
       assertThat(Outcome.of(PERF + " --seconds 0.01 --record " + path).status()).isZero();
-      assertThat(((Entry.Note) recording.next()).text()).startsWith("Recording `verbena perf`");
+      assertThat(((RecordingEntry.Note) recording.next()).text())
+          .startsWith("Recording `verbena perf`");
     }
   }
 

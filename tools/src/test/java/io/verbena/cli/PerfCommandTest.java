@@ -142,7 +142,7 @@ class PerfCommandTest {
   @ValueSource(strings = {"write --size 4K", "read --size 4K", "send --size 4K", "atomic --qps 8"})
   void wrongBytesFailTheRun(String workload) throws IOException {
     try (Device far = openFar();
-        OwnListener listener = new OwnListener(withFaultyMemory(far), 0)) {
+        InProcessPerfListener listener = new InProcessPerfListener(withFaultyMemory(far), 0)) {
       Outcome outcome =
           Outcome.of(
               "perf %s 127.0.0.1 --udp-port %d --port %d --verify --json%s"

@@ -6,7 +6,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
-import io.verbena.packet.capture.Frame;
+import io.verbena.packet.capture.CapturedFrame;
 import io.verbena.packet.capture.PcapWriter;
 import java.io.IOException;
 import java.math.BigInteger;
@@ -111,7 +111,8 @@ class RealTraceTest {
         } else if (file.toString().endsWith(".hex")) {
           captures.add(directory.resolve(file.getFileName() + ".pcap"));
           byte[] frame = HexFormat.of().parseHex(Files.readString(file).strip());
-          try (PcapWriter writer = PcapWriter.create(captures.getLast(), Frame.Link.ETHERNET)) {
+          try (PcapWriter writer =
+              PcapWriter.create(captures.getLast(), CapturedFrame.Link.ETHERNET)) {
             writer.write(Instant.EPOCH, ByteBuffer.wrap(frame), 0, frame.length);
           }
         }

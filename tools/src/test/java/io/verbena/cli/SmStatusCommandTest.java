@@ -2,11 +2,11 @@ package io.verbena.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbena.sm.election.Manager;
+import io.verbena.sm.election.SmDescription;
 import io.verbena.sm.election.SmState;
 import io.verbena.sm.sa.SubnetAdministrator.Counts;
-import io.verbena.sm.status.Journal;
-import io.verbena.sm.status.Status;
+import io.verbena.sm.status.RecentEvents;
+import io.verbena.sm.status.SmStatus;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -18,22 +18,22 @@ import org.junit.jupiter.api.Test;
 class SmStatusCommandTest {
   private final StringWriter text = new StringWriter();
 
-  private static List<Status> status(SmState state, Status.Topology topology) {
+  private static List<SmStatus> status(SmState state, SmStatus.Topology topology) {
     return List.of(
-        new Status(
-            new Manager(0xA, 15, state, 0),
+        new SmStatus(
+            new SmDescription(0xA, 15, state, 0),
             Instant.ofEpochMilli(1_500),
-            List.of(new Manager(-1, 0, SmState.DISCOVERING, 0)),
+            List.of(new SmDescription(-1, 0, SmState.DISCOVERING, 0)),
             topology,
             new Counts(1, 2, 3, 4, 5, 6, 7, 8),
             9,
             10,
-            List.of(new Journal.Entry(Instant.EPOCH, true, "\"a\\b\" is silent"))));
+            List.of(new RecentEvents.Entry(Instant.EPOCH, true, "\"a\\b\" is silent"))));
   }
 
   @Test
   void aMasterShowsItsSubnet() {
-    var topology = new Status.Topology(1, "ftree", 2, 3, 0, 5, Map.of("4x NDR", 6), 1);
+    var topology = new SmStatus.Topology(1, "ftree", 2, 3, 0, 5, Map.of("4x NDR", 6), 1);
     SmStatusCommand.printText(new PrintWriter(text), status(SmState.MASTER, topology));
     assertThat(text.toString())
         .isEqualToNormalizingNewlines(
@@ -57,7 +57,7 @@ class SmStatusCommandTest {
 
   @Test
   void jsonHasAVersionGuidsAsTextAndNoTopologyForAStandby() throws IOException {
-    Json.print(
+    JsonOutput.print(
         new PrintWriter(text),
         json -> SmStatusCommand.writeJson(json, status(SmState.STANDBY, null)));
     assertThat(text.toString())

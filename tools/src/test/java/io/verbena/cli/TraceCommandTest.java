@@ -5,22 +5,22 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import io.verbena.packet.capture.Frame;
+import io.verbena.packet.capture.CapturedFrame;
 import io.verbena.packet.capture.PcapReader;
 import io.verbena.packet.capture.PcapWriter;
-import io.verbena.packet.capture.RoceFrames;
-import io.verbena.packet.capture.Trains;
+import io.verbena.packet.capture.RoceFrameBuilder;
+import io.verbena.packet.capture.TrainSplitter;
 import io.verbena.packet.crc.Icrc;
 import io.verbena.packet.crc.Vcrc;
+import io.verbena.packet.header.CableHeader;
 import io.verbena.packet.header.Encapsulation;
-import io.verbena.packet.header.Envelope;
 import io.verbena.packet.header.Lrh;
 import io.verbena.packet.header.Opcode;
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
-import io.verbena.packet.header.Service;
+import io.verbena.packet.header.TransportService;
 import io.verbena.packet.mad.Mad;
-import io.verbena.packet.mad.Smp;
+import io.verbena.packet.mad.SmpFields;
 import io.verbena.record.Recorder;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.ConnectOptions;
@@ -58,47 +58,47 @@ class TraceCommandTest {
     }
   }
 
-  private static List<Frame> read(Path file) throws IOException {
-    List<Frame> frames = new ArrayList<>();
+  private static List<CapturedFrame> read(Path file) throws IOException {
+    List<CapturedFrame> frames = new ArrayList<>();
     try (PcapReader reader = PcapReader.open(file)) {
-      for (Frame frame = reader.next(); frame != null; frame = reader.next()) {
-        frames.addAll(Trains.split(frame, _ -> true));
+      for (CapturedFrame frame = reader.next(); frame != null; frame = reader.next()) {
+        frames.addAll(TrainSplitter.split(frame, _ -> true));
       }
     }
     return frames;
   }
 
-  private Path write(Frame.Link link, Stream<Frame> frames) throws IOException {
+  private Path write(CapturedFrame.Link link, Stream<CapturedFrame> frames) throws IOException {
     Path file = directory.resolve("made.pcap");
     try (PcapWriter writer = PcapWriter.create(file, link)) {
-      for (Frame frame : frames.toList()) {
+      for (CapturedFrame frame : frames.toList()) {
         writer.write(frame);
       }
     }
     return file;
   }
 
-  private static Frame cut(Frame frame, int length) {
+  private static CapturedFrame cut(CapturedFrame frame, int length) {
     ByteBuffer kept = frame.bytes().slice(0, Math.min(length, frame.bytes().limit()));
-    return new Frame(0, frame.time(), frame.link(), kept, frame.wireLength());
+    return new CapturedFrame(0, frame.time(), frame.link(), kept, frame.wireLength());
   }
 
   /** A switch's answer to the question of its name. */
-  private static Frame nodeDescription(String name) {
-    Opcode send = Opcode.of(Service.UD, Operation.SEND_ONLY);
+  private static CapturedFrame nodeDescription(String name) {
+    Opcode send = Opcode.of(TransportService.UD, Operation.SEND_ONLY);
     int length = Lrh.LENGTH + Packet.length(send, Mad.LENGTH);
     ByteBuffer bytes = ByteBuffer.allocate(length + Vcrc.LENGTH);
     new Lrh().wrap(bytes, 0).set(15, 0, Lrh.NEXT_BTH, 1, length, 2);
     Packet packet = new Packet().start(bytes, Lrh.LENGTH, send, Mad.LENGTH, 0, 0xFFFF, 0, 0);
     new Mad()
-        .set(Mad.MGMT_CLASS, Smp.LID_ROUTED)
+        .set(Mad.MGMT_CLASS, SmpFields.LID_ROUTED)
         .set(Mad.METHOD, Mad.METHOD_GET_RESPONSE)
-        .set(Mad.ATTRIBUTE_ID, Smp.NODE_DESCRIPTION)
-        .set(Smp.DATA, name.getBytes(UTF_8))
+        .set(Mad.ATTRIBUTE_ID, SmpFields.NODE_DESCRIPTION)
+        .set(SmpFields.DATA, name.getBytes(UTF_8))
         .write(bytes, packet.payloadOffset());
     Icrc.seal(Encapsulation.INFINIBAND, bytes, 0, length);
     Vcrc.seal(bytes, 0, bytes.limit());
-    return new Frame(0, Instant.EPOCH, Frame.Link.INFINIBAND, bytes, bytes.limit());
+    return new CapturedFrame(0, Instant.EPOCH, CapturedFrame.Link.INFINIBAND, bytes, bytes.limit());
   }
 
   @Test
@@ -141,7 +141,7 @@ class TraceCommandTest {
 
   @Test
   void aGibibyteOfEverNewConnectionsFitsASmallHeap() throws Exception {
-    Frame model = read(healthy()).getFirst();
+    CapturedFrame model = read(healthy()).getFirst();
     int length = model.bytes().limit();
     ByteBuffer bytes = ByteBuffer.allocate(length).put(0, model.bytes(), 0, length);
     int ip = 14;
@@ -152,7 +152,7 @@ class TraceCommandTest {
         for (int packet = 0; packet < 1_000_000; packet++) {
           bytes.putInt(destinationQp, 2 + packet);
           Icrc.seal(Encapsulation.ROCE_V2_IPV4, bytes, ip, length - ip);
-          writer.write(new Frame(0, model.time(), model.link(), bytes, length));
+          writer.write(new CapturedFrame(0, model.time(), model.link(), bytes, length));
         }
       }
       assertThat(1_000_000L * length).isGreaterThan(1L << 30);
@@ -175,7 +175,8 @@ class TraceCommandTest {
   @ParameterizedTest
   @ValueSource(ints = {42, 50, 54, 60, 96})
   void packetsCutByASnapLengthAreMarkedAndNotBlamed(int snapLength) throws Exception {
-    Path file = write(Frame.Link.ETHERNET, read(healthy()).stream().map(f -> cut(f, snapLength)));
+    Path file =
+        write(CapturedFrame.Link.ETHERNET, read(healthy()).stream().map(f -> cut(f, snapLength)));
     assertThat(Outcome.of("trace " + file).out().lines().limit(3))
         .allMatch(l -> l.endsWith("[cut]"));
     assertThat(Outcome.of("trace --json " + file).out().lines().findFirst().orElseThrow())
@@ -186,18 +187,18 @@ class TraceCommandTest {
 
   @Test
   void packetsThatTheCaptureMissedOrSawTwiceAreNoTrouble() throws Exception {
-    List<Frame> frames = read(healthy());
-    Path missing = write(Frame.Link.ETHERNET, Stream.of(0, 2, 3).map(frames::get));
+    List<CapturedFrame> frames = read(healthy());
+    Path missing = write(CapturedFrame.Link.ETHERNET, Stream.of(0, 2, 3).map(frames::get));
     assertThat(TraceExplainTest.causes(missing)).isEmpty();
-    Path twice = write(Frame.Link.ETHERNET, frames.stream().flatMap(f -> Stream.of(f, f)));
+    Path twice = write(CapturedFrame.Link.ETHERNET, frames.stream().flatMap(f -> Stream.of(f, f)));
     assertThat(TraceExplainTest.causes(twice)).containsExactly("note duplicates");
   }
 
   @Test
   void otherTrafficIsSkippedAndCounted() throws Exception {
-    List<Frame> frames = read(healthy());
+    List<CapturedFrame> frames = read(healthy());
     frames.forEach(frame -> frame.bytes().putInt(34, 5000 << 16 | 5000));
-    Path file = write(Frame.Link.ETHERNET, frames.stream());
+    Path file = write(CapturedFrame.Link.ETHERNET, frames.stream());
     Outcome outcome = Outcome.of("trace " + file);
     assertThat(outcome.out()).isEmpty();
     assertThat(outcome.err()).contains("Skipped 4 frames", "--udp-port");
@@ -208,18 +209,19 @@ class TraceCommandTest {
 
   @Test
   void damagedFramesNeverStopIt() throws Exception {
-    List<Frame> sound = new ArrayList<>(read(healthy()));
+    List<CapturedFrame> sound = new ArrayList<>(read(healthy()));
     sound.add(nodeDescription("switch"));
     Random random = new Random(1);
-    List<Frame> frames = new ArrayList<>();
+    List<CapturedFrame> frames = new ArrayList<>();
     for (int count = 0; count < 1500; count++) {
-      Frame frame = sound.get(count % sound.size());
+      CapturedFrame frame = sound.get(count % sound.size());
       ByteBuffer bytes = ByteBuffer.allocate(frame.bytes().limit()).put(frame.bytes().duplicate());
       bytes.flip().put(random.nextInt(60), (byte) random.nextInt());
-      Frame damaged = new Frame(0, frame.time(), frame.link(), bytes, frame.wireLength());
+      CapturedFrame damaged =
+          new CapturedFrame(0, frame.time(), frame.link(), bytes, frame.wireLength());
       frames.add(cut(damaged, random.nextBoolean() ? 9000 : random.nextInt(120)));
     }
-    Path file = write(Frame.Link.INFINIBAND, frames.stream());
+    Path file = write(CapturedFrame.Link.INFINIBAND, frames.stream());
     for (String option : List.of("--json", "--explain --html " + directory.resolve("x.html"))) {
       Outcome outcome = Outcome.of("trace " + option + " " + file);
       assertThat(outcome.status()).as(outcome.err()).isZero();
@@ -242,9 +244,11 @@ class TraceCommandTest {
       assertThatThrownBy(() -> stage.client.device.connect(stage.serverAddress(), options))
           .isInstanceOf(RejectedException.class);
     }
-    Frame named = nodeDescription(MARKUP + "\033[2J\n%s");
+    CapturedFrame named = nodeDescription(MARKUP + "\033[2J\n%s");
     Path file =
-        write(Frame.Link.INFINIBAND, Stream.concat(read(rejected).stream(), Stream.of(named)));
+        write(
+            CapturedFrame.Link.INFINIBAND,
+            Stream.concat(read(rejected).stream(), Stream.of(named)));
     assertThat(Outcome.of("trace " + file).out())
         .hasLineCount(3)
         .contains("data=0x1b5b324a", "data='" + MARKUP, "(NodeDescription) '" + MARKUP)
@@ -285,31 +289,35 @@ class TraceCommandTest {
     ByteBuffer packet = nodeDescription("switch").bytes();
     ByteBuffer train = ByteBuffer.allocate(1024);
     for (int hops = 1; hops <= 2; hops++) {
-      int telemetry = hops == 1 ? 0 : Envelope.STAMP_LENGTH;
-      Envelope envelope = new Envelope().wrap(train, train.position());
-      envelope.start(Envelope.PACKET, 1, 1).setPacket(0, 0, hops, 0, telemetry);
-      train.position(train.position() + Envelope.PACKET_HEADER + telemetry).put(packet.duplicate());
+      int telemetry = hops == 1 ? 0 : CableHeader.STAMP_LENGTH;
+      CableHeader envelope = new CableHeader().wrap(train, train.position());
+      envelope.start(CableHeader.PACKET, 1, 1).setPacket(0, 0, hops, 0, telemetry);
+      train
+          .position(train.position() + CableHeader.PACKET_HEADER + telemetry)
+          .put(packet.duplicate());
     }
-    Frame frame =
-        new RoceFrames(0, 1, 4792, 0, 2, 4792).frame(Instant.EPOCH, train, 0, train.position());
-    Path file = write(Frame.Link.ETHERNET, Stream.of(frame));
+    CapturedFrame frame =
+        new RoceFrameBuilder(0, 1, 4792, 0, 2, 4792)
+            .frame(Instant.EPOCH, train, 0, train.position());
+    Path file = write(CapturedFrame.Link.ETHERNET, Stream.of(frame));
     assertThat(Outcome.of("trace " + file).out().lines())
         .hasSize(2)
         .allMatch(line -> line.endsWith("LID 2 -> LID 1  SubnGetResp(NodeDescription) 'switch'"));
     Path export = directory.resolve("out.pcap");
     Outcome.of("trace --pcap " + export + " " + file);
-    assertThat(read(export)).map(Frame::bytes).containsExactly(packet);
+    assertThat(read(export)).map(CapturedFrame::bytes).containsExactly(packet);
   }
 
   @Test
   void anExportHoldsEveryPacketOfBothLinks() throws Exception {
-    List<Frame> frames = new ArrayList<>(read(healthy()));
+    List<CapturedFrame> frames = new ArrayList<>(read(healthy()));
     frames.add(nodeDescription("switch"));
     Path export = directory.resolve("out.pcap");
-    Outcome.of("trace --pcap " + export + " " + write(Frame.Link.INFINIBAND, frames.stream()));
+    Outcome.of(
+        "trace --pcap " + export + " " + write(CapturedFrame.Link.INFINIBAND, frames.stream()));
     assertThat(read(export))
-        .map(Frame::bytes)
-        .isEqualTo(frames.stream().map(Frame::bytes).toList());
+        .map(CapturedFrame::bytes)
+        .isEqualTo(frames.stream().map(CapturedFrame::bytes).toList());
   }
 
   @Test

@@ -2,9 +2,9 @@ package io.verbena.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbena.packet.capture.Frame;
+import io.verbena.packet.capture.CapturedFrame;
 import io.verbena.packet.capture.PcapWriter;
-import io.verbena.packet.capture.RoceFrames;
+import io.verbena.packet.capture.RoceFrameBuilder;
 import io.verbena.sim.SimulatedNetwork;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.AddressVector;
@@ -113,7 +113,7 @@ final class TracedNetwork implements AutoCloseable {
 
   /** Captures what an end sends and receives, until the network closes. */
   Path capture(End end, Path file) throws IOException {
-    PcapWriter writer = PcapWriter.create(file, Frame.Link.ETHERNET);
+    PcapWriter writer = PcapWriter.create(file, CapturedFrame.Link.ETHERNET);
     captures.add(writer);
     end.device.tap(
         new Tap() {
@@ -127,8 +127,8 @@ final class TracedNetwork implements AutoCloseable {
 
   /** Writes a train as one datagram, as a capture on a host has it. */
   private void write(PcapWriter writer, Train train) {
-    RoceFrames path =
-        new RoceFrames(
+    RoceFrameBuilder path =
+        new RoceFrameBuilder(
             train.sourceHigh(),
             train.sourceLow(),
             train.sourcePort(),

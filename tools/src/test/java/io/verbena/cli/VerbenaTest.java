@@ -56,7 +56,7 @@ class VerbenaTest {
   @ParameterizedTest
   @CsvSource({"0,0", "100B,100", "64K,65536", "64kb,65536", "1.5MiB,1572864", "2GiB,2147483648"})
   void sizesTakeBinarySuffixes(String text, long bytes) {
-    assertThat(new Converters.Size().convert(text)).isEqualTo(bytes);
+    assertThat(new OptionConverters.Size().convert(text)).isEqualTo(bytes);
   }
 
   @Test

@@ -3,12 +3,12 @@ package io.verbena.conformance;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
+import io.verbena.packet.header.AethSyndrome;
 import io.verbena.packet.header.AtomicEth;
 import io.verbena.packet.header.Bth;
-import io.verbena.packet.header.Header;
+import io.verbena.packet.header.ExtendedHeader;
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
-import io.verbena.packet.header.Syndrome;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.InetAddress;
@@ -38,15 +38,16 @@ class BrokenDeviceTest {
         packets(
             "checks no Q_Key of datagrams",
             packet -> {
-              if (packet.opcode().has(Header.DETH) && packet.deth().qkey() == Trial.QKEY + 1) {
-                packet.deth().set(Trial.QKEY, packet.deth().sourceQp());
+              if (packet.opcode().has(ExtendedHeader.DETH)
+                  && packet.deth().qkey() == RuleTrial.QKEY + 1) {
+                packet.deth().set(RuleTrial.QKEY, packet.deth().sourceQp());
               }
             },
             "ud.qkey"),
         packets(
             "rounds the address of an atomic down",
             packet -> {
-              if (packet.opcode().has(Header.ATOMIC_ETH)) {
+              if (packet.opcode().has(ExtendedHeader.ATOMIC_ETH)) {
                 AtomicEth eth = packet.atomicEth();
                 eth.set(eth.address() & -8, eth.rkey(), eth.swapOrAdd(), eth.compare());
               }
@@ -65,7 +66,7 @@ class BrokenDeviceTest {
         packets(
             "counts no messages",
             packet -> {
-              if (packet.opcode().has(Header.AETH)) {
+              if (packet.opcode().has(ExtendedHeader.AETH)) {
                 packet.aeth().set(packet.aeth().syndrome(), 0);
               }
             },
@@ -82,13 +83,15 @@ class BrokenDeviceTest {
         syndromes(
             "ignores min_rnr_timer",
             syndrome ->
-                syndrome == Syndrome.rnrNak(Trial.RNR_TIMER) ? Syndrome.rnrNak(1) : syndrome,
+                syndrome == AethSyndrome.rnrNak(RuleTrial.RNR_TIMER)
+                    ? AethSyndrome.rnrNak(1)
+                    : syndrome,
             "sequence.rnr sequence.rnr-write sequence.rnr-silence"),
         syndromes(
             "takes operational errors for invalid requests",
             syndrome ->
-                syndrome == Syndrome.NAK_REMOTE_OPERATIONAL
-                    ? Syndrome.NAK_INVALID_REQUEST
+                syndrome == AethSyndrome.NAK_REMOTE_OPERATIONAL
+                    ? AethSyndrome.NAK_INVALID_REQUEST
                     : syndrome,
             "invalid.receive-bad-key recovery.nak-operational"),
         requests(
@@ -117,7 +120,7 @@ class BrokenDeviceTest {
     return packets(
         name,
         packet -> {
-          if (packet.opcode().has(Header.AETH)) {
+          if (packet.opcode().has(ExtendedHeader.AETH)) {
             packet.aeth().set(change.applyAsInt(packet.aeth().syndrome()), packet.aeth().msn());
           }
         },
@@ -139,11 +142,12 @@ class BrokenDeviceTest {
       fault.accept(relay);
       var far = relay.between(near, served.address());
       try (var tester =
-          new Tester(near, far, Duration.ofSeconds(30), OutputStream.nullOutputStream())) {
-        for (Rule rule : Rule.all()) {
-          Result result = tester.test(rule);
-          assertThat(result.verdict()).isNotEqualTo(Verdict.NOT_SUPPORTED);
-          if (result.verdict() == Verdict.FAIL) {
+          new ConformanceTester(
+              near, far, Duration.ofSeconds(30), OutputStream.nullOutputStream())) {
+        for (ConformanceRule rule : ConformanceRule.all()) {
+          RuleResult result = tester.test(rule);
+          assertThat(result.verdict()).isNotEqualTo(RuleVerdict.NOT_SUPPORTED);
+          if (result.verdict() == RuleVerdict.FAIL) {
             failed.put(rule.name(), result.detail());
           }
         }

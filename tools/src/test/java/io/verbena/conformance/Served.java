@@ -3,7 +3,7 @@ package io.verbena.conformance;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.verbena.conformance.serve.Server;
+import io.verbena.conformance.serve.ConformanceServer;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.DeviceOptions;
 import java.io.IOException;
@@ -21,11 +21,11 @@ public final class Served implements AutoCloseable {
   private final InetAddress host = freshAddress();
   private final Device device =
       Device.open(new DeviceOptions().device(DeviceOptions.SOFTWARE).address(host));
-  private final Server server;
+  private final ConformanceServer server;
   private final FutureTask<Void> serving;
 
   public Served(String description) throws IOException {
-    server = new Server(device, description, new InetSocketAddress(host, 0), log::add);
+    server = new ConformanceServer(device, description, new InetSocketAddress(host, 0), log::add);
     serving =
         new FutureTask<>(
             () -> {

@@ -33,10 +33,11 @@ class ServerTest {
 
   @AfterEach
   void stillServes() throws IOException {
-    try (Tester tester =
-        new Tester(
+    try (ConformanceTester tester =
+        new ConformanceTester(
             near, served.address(), Duration.ofSeconds(30), OutputStream.nullOutputStream())) {
-      assertThat(tester.test(Rule.all().getFirst()).verdict()).isEqualTo(Verdict.PASS);
+      assertThat(tester.test(ConformanceRule.all().getFirst()).verdict())
+          .isEqualTo(RuleVerdict.PASS);
     }
   }
 

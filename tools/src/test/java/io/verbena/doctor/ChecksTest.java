@@ -2,7 +2,7 @@ package io.verbena.doctor;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbena.doctor.Check.Status;
+import io.verbena.doctor.CheckResult.Status;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -27,7 +27,7 @@ class ChecksTest {
     return Files.writeString(root.resolve(name), text);
   }
 
-  private static void assertFinds(Check check, Status status, String finding, String fix) {
+  private static void assertFinds(CheckResult check, Status status, String finding, String fix) {
     assertThat(check.status()).isEqualTo(status);
     assertThat(check.finding()).contains(finding);
     assertThat(check.fix()).contains(fix);
@@ -35,7 +35,7 @@ class ChecksTest {
 
   @Test
   void theOwnerOfThePortIsNamed() throws IOException {
-    PortCheck port = new PortCheck(root);
+    UdpPortCheck port = new UdpPortCheck(root);
     assertFinds(port.run(), Status.OK, "free", "");
     file("proc/net/udp", UDP);
     assertFinds(port.run(), Status.WARNING, "Another user's", "ss -ulpn");
@@ -70,7 +70,7 @@ class ChecksTest {
   @Test
   void theUsualBufferLimitIsTooLow() {
     assertFinds(
-        Buffers.judge("buffers", "A socket", 212_992, ""),
+        SocketBufferCheck.judge("buffers", "A socket", 212_992, ""),
         Status.WARNING,
         "208 KiB",
         "net.core.rmem_max=4194304 net.core.wmem_max=4194304");

@@ -16,13 +16,13 @@ class PayloadTest {
   @ValueSource(ints = {1, 7, 8, 9, 67})
   void aChangeToAnyOneByteIsSeen(int length) {
     MemorySegment memory = MemorySegment.ofArray(new byte[length + 3]);
-    Payload.fill(memory, 3, length, 42);
-    assertThat(Payload.matches(memory, 3, length, 42)).isTrue();
+    VerifiedPayload.fill(memory, 3, length, 42);
+    assertThat(VerifiedPayload.matches(memory, 3, length, 42)).isTrue();
 
     for (int at = 3; at < length + 3; at++) {
       byte right = memory.get(JAVA_BYTE, at);
       memory.set(JAVA_BYTE, at, (byte) (right ^ 0x80));
-      assertThat(Payload.matches(memory, 3, length, 42)).as("byte %d", at).isFalse();
+      assertThat(VerifiedPayload.matches(memory, 3, length, 42)).as("byte %d", at).isFalse();
       memory.set(JAVA_BYTE, at, right);
     }
   }
@@ -31,12 +31,13 @@ class PayloadTest {
   void everyMessageOfEveryLaneIsDifferent() {
     byte[] bytes = new byte[8];
     Set<String> seen = new HashSet<>();
-    for (int lane = 0; lane < Workload.MAX_QUEUE_PAIRS; lane++) {
+    for (int lane = 0; lane < PerfWorkload.MAX_QUEUE_PAIRS; lane++) {
       for (int sequence = 0; sequence < 100; sequence++) {
-        Payload.fill(MemorySegment.ofArray(bytes), 0, 8, Payload.start(lane, sequence));
+        VerifiedPayload.fill(
+            MemorySegment.ofArray(bytes), 0, 8, VerifiedPayload.start(lane, sequence));
         seen.add(Arrays.toString(bytes));
       }
     }
-    assertThat(seen).hasSize(100 * Workload.MAX_QUEUE_PAIRS);
+    assertThat(seen).hasSize(100 * PerfWorkload.MAX_QUEUE_PAIRS);
   }
 }

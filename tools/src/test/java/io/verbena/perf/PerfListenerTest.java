@@ -24,8 +24,9 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 class PerfListenerTest {
-  private static final Workload WORKLOAD = new Workload(Operation.WRITE, 100, 1, false, true);
-  private static final Hello HELLO = new Hello(WORKLOAD, 7, Session.CONTROL);
+  private static final PerfWorkload WORKLOAD =
+      new PerfWorkload(PerfOperation.WRITE, 100, 1, false, true);
+  private static final PerfHandshake HELLO = new PerfHandshake(WORKLOAD, 7, PerfResources.CONTROL);
   private static final Duration BRIEFLY = Duration.ofMillis(20);
 
   private final List<String> log = new CopyOnWriteArrayList<>();
@@ -67,15 +68,16 @@ class PerfListenerTest {
     assertRefused(hello().putLong(11, -1).array(), "--size is -1");
     assertRefused(HELLO.forLane(0).toBytes(), "belongs to no run");
 
-    assertThat(run(Duration.ZERO, Progress.NONE).verified()).isTrue();
+    assertThat(run(Duration.ZERO, ProgressListener.NONE).verified()).isTrue();
   }
 
   @Test
   void aClientThatStopsHalfWayIsGivenUpForTheNext() throws IOException {
     try (Connection _ = connect(HELLO.toBytes())) {
-      assertRefused(new Hello(WORKLOAD, 8, Session.CONTROL).toBytes(), "another client");
+      assertRefused(
+          new PerfHandshake(WORKLOAD, 8, PerfResources.CONTROL).toBytes(), "another client");
 
-      assertThat(run(Duration.ZERO, Progress.NONE).verified()).isTrue();
+      assertThat(run(Duration.ZERO, ProgressListener.NONE).verified()).isTrue();
       assertThat(log.getFirst()).contains("connected only 0 of 1");
     }
   }
@@ -105,7 +107,7 @@ class PerfListenerTest {
 
   @Test
   void theWarmUpIsVerifiedButNotMeasured() throws IOException {
-    Result result = run(BRIEFLY, Progress.NONE);
+    PerfResult result = run(BRIEFLY, ProgressListener.NONE);
 
     assertThat(result.warmUpMessages()).isPositive();
     assertThat(result.listener().compared()).isEqualTo(result.warmUpMessages() + result.messages());
@@ -119,7 +121,7 @@ class PerfListenerTest {
         .withMessageContaining("Lost the listener at " + address.getAddress().getHostAddress());
   }
 
-  private Result run(Duration warmUp, Progress progress) throws IOException {
+  private PerfResult run(Duration warmUp, ProgressListener progress) throws IOException {
     return new PerfClient(near, address, far.port().udpPort())
         .run(WORKLOAD, warmUp, BRIEFLY, progress);
   }
@@ -136,6 +138,6 @@ class PerfListenerTest {
   private void assertRefused(byte[] privateData, String reason) {
     assertThatExceptionOfType(RejectedException.class)
         .isThrownBy(() -> connect(privateData))
-        .satisfies(e -> assertThat(Refusal.from(e.privateData()).reason()).contains(reason));
+        .satisfies(e -> assertThat(PerfRejection.from(e.privateData()).reason()).contains(reason));
   }
 }

@@ -11,25 +11,26 @@ import org.junit.jupiter.params.provider.EnumSource;
 class WorkloadTest {
   @ParameterizedTest
   @EnumSource(names = {"WRITE", "READ", "SEND"})
-  void everyMessageFitsItsMemoryAndThatIsBounded(Operation operation) {
-    for (long size : new long[] {0, 1, 65_537, 8 << 20, 1L << 30, Workload.MAX_BYTES}) {
+  void everyMessageFitsItsMemoryAndThatIsBounded(PerfOperation operation) {
+    for (long size : new long[] {0, 1, 65_537, 8 << 20, 1L << 30, PerfWorkload.MAX_BYTES}) {
       for (int lanes : new int[] {1, 2, 255, 256}) {
-        check(new Workload(operation, size, lanes, false, false));
-        if (size * lanes <= Workload.MAX_BYTES) {
-          check(new Workload(operation, size, lanes, false, true));
+        check(new PerfWorkload(operation, size, lanes, false, false));
+        if (size * lanes <= PerfWorkload.MAX_BYTES) {
+          check(new PerfWorkload(operation, size, lanes, false, true));
         }
       }
     }
   }
 
-  private static void check(Workload workload) {
+  private static void check(PerfWorkload workload) {
     int lane = workload.queuePairs() - 1;
     long lastSlot = sequences().map(n -> workload.slot(lane, n)).max().orElseThrow();
     long lastTarget = sequences().map(n -> workload.target(lane, n)).max().orElseThrow();
     assertThat(workload.depth()).isPositive();
-    assertThat(workload.clientBytes()).isBetween(lastSlot + workload.size(), Workload.MAX_BYTES);
+    assertThat(workload.clientBytes())
+        .isBetween(lastSlot + workload.size(), PerfWorkload.MAX_BYTES);
     assertThat(workload.listenerBytes())
-        .isBetween(lastTarget + workload.size(), Workload.MAX_BYTES + 8192);
+        .isBetween(lastTarget + workload.size(), PerfWorkload.MAX_BYTES + 8192);
   }
 
   private static LongStream sequences() {
@@ -39,7 +40,7 @@ class WorkloadTest {
   @Test
   void aVerifiedReadNeverFetchesWhatItsSlotHeldBefore() {
     for (int size : IntStream.rangeClosed(0, 24).map(log -> 1 << log).toArray()) {
-      Workload workload = new Workload(Operation.READ, size, 1, false, true);
+      PerfWorkload workload = new PerfWorkload(PerfOperation.READ, size, 1, false, true);
       assertThat(sequences())
           .allMatch(n -> workload.target(0, n) != workload.target(0, n + workload.depth()));
     }

@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.sun.management.ThreadMXBean;
-import io.verbena.packet.capture.Decoded;
-import io.verbena.packet.capture.Frame;
+import io.verbena.packet.capture.CapturedFrame;
+import io.verbena.packet.capture.DecodedFrame;
 import io.verbena.packet.capture.FrameDecoder;
 import io.verbena.packet.header.Bth;
-import io.verbena.packet.header.Header;
+import io.verbena.packet.header.ExtendedHeader;
 import io.verbena.packet.header.Packet;
 import io.verbena.sim.Faults;
 import io.verbena.sim.SimulatedNetwork;
@@ -52,16 +52,16 @@ class RecorderTest {
     return new Recorder(directory, Recorder.LEAST_LIMIT, payloads, "title", warnings::add);
   }
 
-  private static List<Entry> rest(Recording recording) throws IOException {
-    List<Entry> entries = new ArrayList<>();
-    for (Entry entry = recording.next(); entry != null; entry = recording.next()) {
+  private static List<RecordingEntry> rest(RecordingReader recording) throws IOException {
+    List<RecordingEntry> entries = new ArrayList<>();
+    for (RecordingEntry entry = recording.next(); entry != null; entry = recording.next()) {
       entries.add(entry);
     }
     return entries;
   }
 
-  private <T extends Entry> List<T> read(Class<T> kind) throws IOException {
-    try (Recording recording = Recording.open(directory)) {
+  private <T extends RecordingEntry> List<T> read(Class<T> kind) throws IOException {
+    try (RecordingReader recording = RecordingReader.open(directory)) {
       return rest(recording).stream().filter(kind::isInstance).map(kind::cast).toList();
     }
   }
@@ -97,21 +97,21 @@ class RecorderTest {
   void everyPacketStateAndCompletionIsThere() throws Exception {
     Map<Counter, Long> counted = recordClient(true, new Faults());
 
-    List<Entry.Packet> packets = read(Entry.Packet.class);
-    assertThat(packets.stream().filter(Entry.Packet::sent).count())
+    List<RecordingEntry.Packet> packets = read(RecordingEntry.Packet.class);
+    assertThat(packets.stream().filter(RecordingEntry.Packet::sent).count())
         .isEqualTo(counted.get(Counter.PACKETS_SENT));
     assertThat(packets.stream().filter(packet -> !packet.sent()).count())
         .isEqualTo(counted.get(Counter.PACKETS_RECEIVED));
     assertThat(packets)
         .allMatch(
             packet ->
-                FrameDecoder.decode(packet.frame()) instanceof Decoded.Transport transport
+                FrameDecoder.decode(packet.frame()) instanceof DecodedFrame.Transport transport
                     && transport.crcsHold());
-    assertThat(read(Entry.StateChange.class))
-        .extracting(Entry.StateChange::to)
+    assertThat(read(RecordingEntry.StateChange.class))
+        .extracting(RecordingEntry.StateChange::to)
         .startsWith("INIT", "RTR", "RTS", "ERROR");
-    assertThat(read(Entry.StateChange.class).get(1).detail()).contains("path MTU 1024");
-    assertThat(read(Entry.Completion.class))
+    assertThat(read(RecordingEntry.StateChange.class).get(1).detail()).contains("path MTU 1024");
+    assertThat(read(RecordingEntry.Completion.class))
         .filteredOn(completion -> completion.kind().equals("WRITE"))
         .satisfiesExactly(
             good -> assertThat(good.describe()).endsWith("65536 bytes: SUCCESS"),
@@ -122,22 +122,23 @@ class RecorderTest {
   @Test
   void headersAloneAreTheStartsOfTheSamePacketsAndHoldNoPayload() throws Exception {
     recordClient(true, new Faults().loss(0.05));
-    int count = read(Entry.Packet.class).size();
+    int count = read(RecordingEntry.Packet.class).size();
     recordClient(false, new Faults().loss(0.05));
 
-    List<Frame> frames = read(Entry.Packet.class).stream().map(Entry.Packet::frame).toList();
+    List<CapturedFrame> frames =
+        read(RecordingEntry.Packet.class).stream().map(RecordingEntry.Packet::frame).toList();
     assertThat(frames).hasSize(2 * count);
     int bth = 14 + 20 + 8;
     for (int index = 0; index < count; index++) {
-      Frame whole = frames.get(index);
-      Frame cut = frames.get(count + index);
-      Packet packet = ((Decoded.Transport) FrameDecoder.decode(whole)).packet();
+      CapturedFrame whole = frames.get(index);
+      CapturedFrame cut = frames.get(count + index);
+      Packet packet = ((DecodedFrame.Transport) FrameDecoder.decode(whole)).packet();
       boolean data = packet.payloadLength() > 0 && packet.bth().destinationQp() != 1;
       int kept = data ? packet.opcode().headerLength() : packet.length();
       assertThat(cut.wireLength()).isEqualTo(whole.wireLength());
       assertThat(cut.bytes().limit()).isEqualTo(bth + kept);
       // The addresses in a RETH differ from one run to the next.
-      int same = packet.opcode().has(Header.RETH) ? Bth.LENGTH : kept;
+      int same = packet.opcode().has(ExtendedHeader.RETH) ? Bth.LENGTH : kept;
       assertThat(cut.bytes().slice(bth, same)).isEqualTo(whole.bytes().slice(bth, same));
     }
   }
@@ -155,17 +156,18 @@ class RecorderTest {
         });
     assertThat(expected).containsKey("BAD_ICRC").hasSizeGreaterThan(1);
     assertThat(
-            read(Entry.Dropped.class).stream()
-                .collect(Collectors.groupingBy(Entry.Dropped::reason, Collectors.counting())))
+            read(RecordingEntry.Dropped.class).stream()
+                .collect(
+                    Collectors.groupingBy(RecordingEntry.Dropped::reason, Collectors.counting())))
         .isEqualTo(expected);
   }
 
   @Test
   void aFollowerSeesEveryEntryOrAGapAndTheDiskStaysBounded() throws Exception {
     ByteBuffer junk = ByteBuffer.allocate(60_000);
-    List<Entry> seen = new ArrayList<>();
+    List<RecordingEntry> seen = new ArrayList<>();
     try (Recorder recorder = recorder(true);
-        Recording follower = Recording.open(directory)) {
+        RecordingReader follower = RecordingReader.open(directory)) {
       Tap tap = recorder.frames();
       // Each round fits the backlog, and all of them are more than the limit.
       for (int round = 0; round < 8; round++) {
@@ -182,9 +184,9 @@ class RecorderTest {
             .until(
                 () ->
                     seen.addAll(rest(follower))
-                        && seen.getLast() instanceof Entry.Note note
+                        && seen.getLast() instanceof RecordingEntry.Note note
                         && note.text().equals(mark));
-        assertThat(seen).filteredOn(Entry.Packet.class::isInstance).hasSize(150);
+        assertThat(seen).filteredOn(RecordingEntry.Packet.class::isInstance).hasSize(150);
       }
     }
 
@@ -192,13 +194,13 @@ class RecorderTest {
       assertThat(files.mapToLong(file -> file.toFile().length()).sum())
           .isBetween(Recorder.LEAST_LIMIT / 2, Recorder.LEAST_LIMIT);
     }
-    assertThat(read(Entry.Event.class).getFirst().describe())
+    assertThat(read(RecordingEntry.Event.class).getFirst().describe())
         .contains("older entries were deleted");
   }
 
   @Test
   void whatComesTooFastIsCountedAndNothingWaitsOrAllocates() throws Exception {
-    Backlog backlog = new Backlog();
+    PendingEntryPages backlog = new PendingEntryPages();
     Tap tap = new RecordingTap(backlog, true, "", List.of());
     ByteBuffer junk = ByteBuffer.allocateDirect(1000);
     WorkCompletion completion = WorkCompletion.create();
@@ -211,15 +213,15 @@ class RecorderTest {
     }
     assertThat(threads.getCurrentThreadAllocatedBytes() - before).isLessThan(8L * rounds);
 
-    List<Entry> entries = new ArrayList<>();
-    while (entries.isEmpty() || !(entries.getLast() instanceof Entry.Gap)) {
+    List<RecordingEntry> entries = new ArrayList<>();
+    while (entries.isEmpty() || !(entries.getLast() instanceof RecordingEntry.Gap)) {
       ByteBuffer page = backlog.take().flip();
       while (page.hasRemaining()) {
-        new Decoder().next(page, entries::add);
+        new EntryDecoder().next(page, entries::add);
       }
       backlog.release(page);
     }
-    assertThat(((Entry.Gap) entries.getLast()).why())
+    assertThat(((RecordingEntry.Gap) entries.getLast()).why())
         .startsWith(2 * rounds - (entries.size() - 1) + " entries");
   }
 
@@ -235,7 +237,7 @@ class RecorderTest {
     Files.writeString(first, content.replace("spoiled", "spoilEd"), StandardCharsets.ISO_8859_1);
     Files.write(directory.resolve("00000002/19700101F.cq4"), new byte[100]);
 
-    assertThat(read(Entry.Event.class))
+    assertThat(read(RecordingEntry.Event.class))
         .map(event -> event.describe().replace(directory + "/", ""))
         .containsExactly(
             "title",
@@ -250,7 +252,8 @@ class RecorderTest {
   void otherFilesOtherWritersAndOtherVersionsAreRefused() throws Exception {
     Path thesis = Files.writeString(directory.resolve("thesis"), "mine");
     assertThatThrownBy(() -> recorder(false)).hasMessageContaining("holds other files");
-    assertThatThrownBy(() -> Recording.open(directory)).hasMessageContaining("not a recording");
+    assertThatThrownBy(() -> RecordingReader.open(directory))
+        .hasMessageContaining("not a recording");
     Files.delete(thesis);
 
     try (Recorder _ = recorder(false)) {
@@ -259,7 +262,7 @@ class RecorderTest {
 
     Files.writeString(directory.resolve("verbena-recording"), "2\n");
     assertThatThrownBy(() -> recorder(false)).hasMessageContaining("format '2'");
-    assertThatThrownBy(() -> Recording.open(directory)).hasMessageContaining("format '2'");
+    assertThatThrownBy(() -> RecordingReader.open(directory)).hasMessageContaining("format '2'");
   }
 
   @Test

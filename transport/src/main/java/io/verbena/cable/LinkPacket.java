@@ -1,10 +1,10 @@
 package io.verbena.cable;
 
-import io.verbena.link.Arrival;
-import io.verbena.link.Telemetry;
+import io.verbena.link.HopTelemetry;
+import io.verbena.link.InboundPacket;
 import io.verbena.packet.crc.LinkCrcs;
 import io.verbena.packet.crc.Vcrc;
-import io.verbena.packet.header.Envelope;
+import io.verbena.packet.header.CableHeader;
 import io.verbena.packet.header.Grh;
 import io.verbena.packet.header.Lrh;
 import io.verbena.packet.header.Packet;
@@ -21,12 +21,12 @@ import org.jspecify.annotations.Nullable;
 public final class LinkPacket {
   public static final int MANAGEMENT_LANE = 15;
 
-  private final PacketPool pool;
-  private final Arrival arrival;
+  private final LinkPacketPool pool;
+  private final InboundPacket arrival;
   private final ByteBuffer bytes;
   private final int offset;
   private final Lrh lrh;
-  private final Telemetry telemetry = new Telemetry();
+  private final HopTelemetry telemetry = new HopTelemetry();
   private int length;
   private int hops;
   private int marks;
@@ -49,7 +49,7 @@ public final class LinkPacket {
   /** Whether it has been where bits can change. */
   boolean suspect;
 
-  LinkPacket(PacketPool pool, Arrival arrival, int offset) {
+  LinkPacket(LinkPacketPool pool, InboundPacket arrival, int offset) {
     this.pool = pool;
     this.arrival = arrival;
     this.offset = offset;
@@ -159,7 +159,7 @@ public final class LinkPacket {
   }
 
   /** The view that an end port gives its engine. The packets of one buffer share it. */
-  public Arrival arrival() {
+  public InboundPacket arrival() {
     return arrival;
   }
 
@@ -191,7 +191,7 @@ public final class LinkPacket {
     hops = count;
   }
 
-  /** The bits of {@link Envelope#marks}. */
+  /** The bits of {@link CableHeader#marks}. */
   public int marks() {
     return marks;
   }
@@ -200,7 +200,7 @@ public final class LinkPacket {
     marks = bits;
   }
 
-  public Telemetry telemetry() {
+  public HopTelemetry telemetry() {
     return telemetry;
   }
 

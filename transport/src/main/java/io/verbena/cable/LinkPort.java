@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.verbena.engine.Timers;
 import io.verbena.mad.PortCounter;
 import io.verbena.packet.crc.LinkCrcs;
-import io.verbena.packet.header.Envelope;
+import io.verbena.packet.header.CableHeader;
 import io.verbena.packet.header.Packet;
 import io.verbena.verbs.Port;
 import java.nio.ByteBuffer;
@@ -13,7 +13,7 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** The link layer of one port: its state, its queues, and its end of a cable. */
-public final class LinkPort extends Backplane.Actor {
+public final class LinkPort extends NodeScheduler.Actor {
   /** The longest HOQLife that counts. It ends every deadlock. */
   public static final long MAX_LIFE_NANOS = TimeUnit.SECONDS.toNanos(4);
 
@@ -47,14 +47,14 @@ public final class LinkPort extends Backplane.Actor {
     void packet(ByteBuffer bytes, int offset, int length);
   }
 
-  private final Backplane backplane;
+  private final NodeScheduler scheduler;
   private final Owner owner;
-  private final OutputQueues queues = new OutputQueues();
+  private final VlOutputQueues queues = new VlOutputQueues();
   private final VlArbiter arbiter = new VlArbiter();
-  private final int[] occupied = new int[Envelope.DATA_LANES];
+  private final int[] occupied = new int[CableHeader.DATA_LANES];
   private final long[] counters = new long[PortCounter.values().length];
-  private final Hazard outbound;
-  private final Hazard inbound;
+  private final LinkImpairer outbound;
+  private final LinkImpairer inbound;
   private final Timers.Timer expiry;
   private final Timers.Timer pacing;
   private @Nullable Cable cable;
@@ -63,20 +63,20 @@ public final class LinkPort extends Backplane.Actor {
   private boolean disabled;
   private boolean pulled;
   private int mtu = Packet.MAX_PAYLOAD;
-  private int dataLanes = Envelope.DATA_LANES;
+  private int dataLanes = CableHeader.DATA_LANES;
   private long lifeNanos = MAX_LIFE_NANOS;
   private long freeAt;
 
   /** A bit for each lane that has sent since {@link #expiry} was started. */
   private int moved;
 
-  public LinkPort(Backplane backplane, Owner owner) {
-    this.backplane = backplane;
+  public LinkPort(NodeScheduler scheduler, Owner owner) {
+    this.scheduler = scheduler;
     this.owner = owner;
-    outbound = new Hazard(backplane, packet -> requireNonNull(cable).carry(packet));
-    inbound = new Hazard(backplane, this::receive);
-    expiry = backplane.timers().create(this::expire);
-    pacing = backplane.timers().create(() -> backplane.wake(this));
+    outbound = new LinkImpairer(scheduler, packet -> requireNonNull(cable).carry(packet));
+    inbound = new LinkImpairer(scheduler, this::receive);
+    expiry = scheduler.timers().create(this::expire);
+    pacing = scheduler.timers().create(() -> scheduler.wake(this));
   }
 
   /** Replaces the cable. */
@@ -168,14 +168,14 @@ public final class LinkPort extends Backplane.Actor {
    * Sets what happens to the packets that leave, and to those that come. The latter's rate does not
    * count.
    */
-  public void impair(Impairment leaving, Impairment coming) {
+  public void impair(LinkImpairment leaving, LinkImpairment coming) {
     freeAt = 0; // The last packet at a very low rate could hold the link for hours.
     creditArrived();
     outbound.impair(leaving);
     inbound.impair(coming);
   }
 
-  public Impairment impairment() {
+  public LinkImpairment impairment() {
     return outbound.impairment();
   }
 
@@ -203,9 +203,9 @@ public final class LinkPort extends Backplane.Actor {
       return;
     }
     packet.moveToLane(lane);
-    packet.queuedAt = backplane.timers().now();
+    packet.queuedAt = scheduler.timers().now();
     queues.add(packet);
-    backplane.wake(this);
+    scheduler.wake(this);
   }
 
   public void drop(LinkPacket packet, PortCounter why) {
@@ -226,7 +226,7 @@ public final class LinkPort extends Backplane.Actor {
       transmit(queues.remove(lane), out);
     }
     if (sent == PACKETS_PER_TURN && hasBacklog()) {
-      backplane.wake(this);
+      scheduler.wake(this);
     }
     if (hasBacklog() && !expiry.isRunning()) {
       moved = 0;
@@ -238,7 +238,7 @@ public final class LinkPort extends Backplane.Actor {
   }
 
   private boolean isFree() {
-    long wait = freeAt - backplane.timers().now();
+    long wait = freeAt - scheduler.timers().now();
     if (wait > 0) {
       pacing.startIn(wait);
     }
@@ -268,7 +268,7 @@ public final class LinkPort extends Backplane.Actor {
     long rate = impairment().bitsPerSecond();
     if (rate > 0) {
       freeAt =
-          Math.max(freeAt, backplane.timers().now() - BURST_NANOS)
+          Math.max(freeAt, scheduler.timers().now() - BURST_NANOS)
               + packet.length() * 8_000_000_000L / rate;
     }
     show(packet);
@@ -279,15 +279,15 @@ public final class LinkPort extends Backplane.Actor {
 
   private void show(LinkPacket packet) {
     if (observer != null) {
-      packet.seal(backplane.crcs());
+      packet.seal(scheduler.crcs());
       observer.packet(packet.bytes(), packet.offset(), packet.length());
     }
   }
 
   /** HOQLife is for the head of a queue. So a lane that moves, however slowly, loses nothing. */
   private void expire() {
-    count(PortCounter.XMIT_DISCARDS, queues.discard(~moved, backplane.timers().now() - lifeNanos));
-    backplane.wake(this);
+    count(PortCounter.XMIT_DISCARDS, queues.discard(~moved, scheduler.timers().now() - lifeNanos));
+    scheduler.wake(this);
     owner.drained();
   }
 
@@ -304,7 +304,7 @@ public final class LinkPort extends Backplane.Actor {
     boolean management = packet.lane == MANAGEMENT;
     if ((packet.suspect
             && !(packet.isWellFormed()
-                && backplane.crcs().vcrcHolds(packet.bytes(), packet.offset(), packet.length())))
+                && scheduler.crcs().vcrcHolds(packet.bytes(), packet.offset(), packet.length())))
         || management != packet.isSmp()
         || (!management && (packet.lane >= dataLanes || state == Port.State.INIT))) {
       drop(packet, PortCounter.RCV_ERRORS);
@@ -339,7 +339,7 @@ public final class LinkPort extends Backplane.Actor {
 
   void creditArrived() {
     if (hasBacklog()) {
-      backplane.wake(this);
+      scheduler.wake(this);
     }
   }
 

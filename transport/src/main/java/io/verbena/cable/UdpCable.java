@@ -1,11 +1,11 @@
 package io.verbena.cable;
 
 import io.verbena.engine.Timers;
+import io.verbena.link.HopTelemetry;
 import io.verbena.link.PacketBuffer;
-import io.verbena.link.Telemetry;
 import io.verbena.mad.PortCounter;
 import io.verbena.packet.crc.LinkCrcs;
-import io.verbena.packet.header.Envelope;
+import io.verbena.packet.header.CableHeader;
 import io.verbena.verbs.Gid;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -15,7 +15,7 @@ import java.util.concurrent.TimeUnit;
  * A cable to another process. Its ends train by telling each other their sessions, which are new
  * for each link. Credits are totals, as InfiniBand's are, so the next status makes up for any loss.
  */
-public final class UdpCable extends Backplane.Actor implements Cable {
+public final class UdpCable extends NodeScheduler.Actor implements Cable {
   private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 
   // Silence is counted in our own ticks, so a pause of this process is not taken for it.
@@ -32,12 +32,12 @@ public final class UdpCable extends Backplane.Actor implements Cable {
    */
   public record Plan(int port, int farPort, Gid farAddress, int farUdpPort, boolean mayPause) {}
 
-  private final UdpCables cables;
-  private final Backplane backplane;
+  private final UdpCableTable cables;
+  private final NodeScheduler scheduler;
   private final LinkPort port;
   private final Plan plan;
-  private final Credits credits;
-  private final Envelope envelope = new Envelope();
+  private final LinkCredits credits;
+  private final CableHeader envelope = new CableHeader();
   private final Timers.Timer tick;
   private final Timers.Timer stall;
   private int farUdpPort;
@@ -51,15 +51,16 @@ public final class UdpCable extends Backplane.Actor implements Cable {
   private boolean asking;
   private int silentTicks;
 
-  UdpCable(UdpCables cables, Backplane backplane, LinkPort port, Plan plan, int bufferPackets) {
+  UdpCable(
+      UdpCableTable cables, NodeScheduler scheduler, LinkPort port, Plan plan, int bufferPackets) {
     this.cables = cables;
-    this.backplane = backplane;
+    this.scheduler = scheduler;
     this.port = port;
     this.plan = plan;
     farUdpPort = plan.farUdpPort;
-    credits = new Credits(bufferPackets, port);
-    tick = backplane.timers().create(this::onTick);
-    stall = backplane.timers().create(this::onStall);
+    credits = new LinkCredits(bufferPackets, port);
+    tick = scheduler.timers().create(this::onTick);
+    stall = scheduler.timers().create(this::onStall);
   }
 
   Plan plan() {
@@ -68,7 +69,7 @@ public final class UdpCable extends Backplane.Actor implements Cable {
 
   @Override
   public void train() {
-    session = backplane.random().nextInt() | 1;
+    session = scheduler.random().nextInt() | 1;
     farSession = 0;
     credits.reset();
     tick.startIn(TICK_NANOS);
@@ -98,7 +99,7 @@ public final class UdpCable extends Backplane.Actor implements Cable {
       retrain();
     } else {
       tick.startIn(TICK_NANOS);
-      backplane.wake(this);
+      scheduler.wake(this);
     }
   }
 
@@ -118,7 +119,7 @@ public final class UdpCable extends Backplane.Actor implements Cable {
 
   private void ask() {
     asking = true;
-    backplane.wake(this);
+    scheduler.wake(this);
   }
 
   @Override
@@ -132,11 +133,11 @@ public final class UdpCable extends Backplane.Actor implements Cable {
     if (farUdpPort == 0) {
       return; // A borrower's port is not known until it speaks.
     }
-    start(Envelope.STATUS, Envelope.STATUS_LENGTH);
+    start(CableHeader.STATUS, CableHeader.STATUS_LENGTH);
     envelope.setStatus(
         session,
         cables.fingerprint(),
-        (asking ? Envelope.WANTS_ANSWER : 0) | (plan.mayPause ? Envelope.MAY_PAUSE : 0));
+        (asking ? CableHeader.WANTS_ANSWER : 0) | (plan.mayPause ? CableHeader.MAY_PAUSE : 0));
     credits.writeTo(envelope);
     asking = false;
   }
@@ -148,7 +149,7 @@ public final class UdpCable extends Backplane.Actor implements Cable {
     return offset;
   }
 
-  void onStatus(Envelope status, int fromUdpPort) {
+  void onStatus(CableHeader status, int fromUdpPort) {
     int theirs = status.senderSession();
     boolean knowsUs = status.receiverSession() == session;
     // A link that is up yields only to its own far end, or to one that has started afresh.
@@ -162,16 +163,16 @@ public final class UdpCable extends Backplane.Actor implements Cable {
       }
       farSession = theirs;
       farUdpPort = fromUdpPort; // A program that borrows an adapter has a socket of its own.
-      backplane.wake(this);
+      scheduler.wake(this);
     }
     if (theirs == 0 || !knowsUs) {
       return;
     }
     silentTicks = 0;
-    patient = plan.mayPause || (status.flags() & Envelope.MAY_PAUSE) != 0;
+    patient = plan.mayPause || (status.flags() & CableHeader.MAY_PAUSE) != 0;
     port.countLost(credits.readFrom(status));
-    if (!up || (status.flags() & Envelope.WANTS_ANSWER) != 0) {
-      backplane.wake(this);
+    if (!up || (status.flags() & CableHeader.WANTS_ANSWER) != 0) {
+      scheduler.wake(this);
     }
     up = true;
     port.linkUp();
@@ -192,12 +193,12 @@ public final class UdpCable extends Backplane.Actor implements Cable {
   public void carry(LinkPacket packet) {
     int sequence = credits.nextSequence(packet.lane);
     if (!packet.lost) {
-      packet.seal(backplane.crcs());
-      Telemetry stamp = packet.telemetry();
-      int telemetry = stamp.isStamped() ? Envelope.STAMP_LENGTH : 0;
+      packet.seal(scheduler.crcs());
+      HopTelemetry stamp = packet.telemetry();
+      int telemetry = stamp.isStamped() ? CableHeader.STAMP_LENGTH : 0;
       int at =
-          start(Envelope.PACKET, Envelope.PACKET_HEADER + telemetry + packet.length())
-              + Envelope.PACKET_HEADER;
+          start(CableHeader.PACKET, CableHeader.PACKET_HEADER + telemetry + packet.length())
+              + CableHeader.PACKET_HEADER;
       envelope.setPacket(sequence, packet.lane, packet.hops(), packet.marks(), telemetry);
       PacketBuffer out = cables.out().buffer();
       if (stamp.isStamped()) {
@@ -219,16 +220,16 @@ public final class UdpCable extends Backplane.Actor implements Cable {
   }
 
   /** Takes a datagram of the kind that holds a packet. Returns whether it is of this link. */
-  boolean onPacket(Envelope header, PacketBuffer in, int offset, int length) {
+  boolean onPacket(CableHeader header, PacketBuffer in, int offset, int length) {
     int lane = header.lane();
-    int at = offset + Envelope.PACKET_HEADER;
-    int size = length - Envelope.PACKET_HEADER - header.telemetryLength();
+    int at = offset + CableHeader.PACKET_HEADER;
+    int size = length - CableHeader.PACKET_HEADER - header.telemetryLength();
     if (!up || header.receiverSession() != session) {
       return false;
     }
     silentTicks = 0;
     boolean management = lane == LinkPacket.MANAGEMENT_LANE;
-    if (size < 0 || size > LinkCrcs.MAX_LENGTH || (lane >= Envelope.DATA_LANES && !management)) {
+    if (size < 0 || size > LinkCrcs.MAX_LENGTH || (lane >= CableHeader.DATA_LANES && !management)) {
       port.count(PortCounter.RCV_ERRORS, 1);
       return true;
     }
@@ -243,12 +244,12 @@ public final class UdpCable extends Backplane.Actor implements Cable {
         return true;
       }
     }
-    LinkPacket packet = backplane.pool().take();
+    LinkPacket packet = scheduler.pool().take();
     packet.read(in.segment(), at + header.telemetryLength(), size);
     packet.lane = lane;
     packet.hops(header.hops());
     packet.marks(header.marks());
-    if (header.telemetryLength() >= Envelope.STAMP_LENGTH) {
+    if (header.telemetryLength() >= CableHeader.STAMP_LENGTH) {
       ByteBuffer bytes = in.bytes();
       packet
           .telemetry()
@@ -259,7 +260,7 @@ public final class UdpCable extends Backplane.Actor implements Cable {
               bytes.getLong(at + 16),
               bytes.getLong(at + 24));
     }
-    backplane.entering(packet);
+    scheduler.entering(packet);
     packet.takeCredit(port);
     port.arrive(packet);
     return true;
@@ -268,7 +269,7 @@ public final class UdpCable extends Backplane.Actor implements Cable {
   @Override
   public void vacated(int lane) {
     if (credits.isWorthTelling(lane)) {
-      backplane.wake(this);
+      scheduler.wake(this);
     }
   }
 }

@@ -2,18 +2,18 @@ package io.verbena.cm;
 
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.engine.Limits;
-import io.verbena.engine.Refusal;
+import io.verbena.engine.DeviceLimits;
 import io.verbena.engine.Timers;
+import io.verbena.engine.VerbsErrors;
 import io.verbena.link.MtuCode;
 import io.verbena.link.Route;
 import io.verbena.mad.MadAddress;
 import io.verbena.packet.header.Psn;
-import io.verbena.packet.mad.Cm;
+import io.verbena.packet.mad.CmFields;
 import io.verbena.packet.mad.CmMessage;
-import io.verbena.packet.mad.Field;
-import io.verbena.packet.mad.IpCm;
+import io.verbena.packet.mad.IpCmHeader;
 import io.verbena.packet.mad.Mad;
+import io.verbena.packet.mad.MadField;
 import io.verbena.packet.mad.RejectReason;
 import io.verbena.verbs.ConnectOptions;
 import io.verbena.verbs.Limit;
@@ -51,20 +51,20 @@ public final class CmId {
   private final ConnectionManager manager;
   private final MadAddress peer;
   private final Route route;
-  private final Ends ends;
+  private final CmAddresses ends;
   private final int startingPsn;
-  private final Retrier retrier;
+  private final CmRetransmitter retrier;
 
   private volatile State state = State.NEW;
   private volatile boolean wasEstablished;
   private volatile boolean peerDisconnected;
   private volatile @Nullable ConnectException failure;
-  private volatile Terms terms;
-  private volatile @Nullable Offer theirs;
-  private @Nullable Offer ours;
+  private volatile CmPathParameters terms;
+  private volatile @Nullable CmEndParameters theirs;
+  private @Nullable CmEndParameters ours;
 
   /** Null if the program moves its queue pair by itself. */
-  private @Nullable Connectable qp;
+  private @Nullable CmQueuePair qp;
 
   private Runnable answered = () -> {};
   private OptionalInt logWindow = OptionalInt.empty();
@@ -76,18 +76,18 @@ public final class CmId {
   /** What a repeat of the peer's REQ or REP is answered with. */
   private @Nullable Mad answer;
 
-  CmId(ConnectionManager manager, Terms terms, Ends ends) {
+  CmId(ConnectionManager manager, CmPathParameters terms, CmAddresses ends) {
     this.manager = manager;
     this.terms = terms;
     this.peer = manager.addressOf(terms.path(), terms.pkeyIndex());
     this.route = peer.route();
     this.ends = ends;
     this.startingPsn = manager.random().nextInt() & Psn.MASK;
-    this.retrier = new Retrier(manager.timers(), this::send);
+    this.retrier = new CmRetransmitter(manager.timers(), this::send);
   }
 
-  void connect(Connectable qp, ConnectOptions options, Runnable changed) {
-    bind(qp, options, changed, IpCm.REQ.privateData);
+  void connect(CmQueuePair qp, ConnectOptions options, Runnable changed) {
+    bind(qp, options, changed, IpCmHeader.REQ.privateData);
     int reads = options.readsAndAtomics();
     sendReq(proposal(qp, reads, reads, options), manager.deadline(options));
   }
@@ -97,15 +97,15 @@ public final class CmId {
     changed = onChange;
   }
 
-  void sendReq(Proposal proposal, long deadline) {
-    Messages.checkFits(proposal.privateData(), IpCm.REQ.privateData);
+  void sendReq(CmUserParameters proposal, long deadline) {
+    CmMessageCodec.checkFits(proposal.privateData(), IpCmHeader.REQ.privateData);
     localId = manager.register(this);
     transaction = manager.random().nextLong();
-    Offer offer = offer(proposal);
+    CmEndParameters offer = offer(proposal);
     state = State.REQ_SENT;
 
     retrier.start(
-        Messages.req(transaction, offer, terms, peer, ends, manager.port()),
+        CmMessageCodec.req(transaction, offer, terms, peer, ends, manager.port()),
         deadline,
         this::onNoReply);
   }
@@ -113,36 +113,36 @@ public final class CmId {
   void requested(Mad req, Runnable answered) {
     localId = manager.register(this);
     transaction = req.getLong(Mad.TRANSACTION_ID);
-    theirs = Messages.offerOfReq(req);
+    theirs = CmMessageCodec.offerOfReq(req);
     this.answered = answered;
-    answer = mra(Cm.ANSWERS_REQ);
+    answer = mra(CmFields.ANSWERS_REQ);
     state = State.REQ_RECEIVED;
     retrier.start(null, inAMinute(), () -> giveUp("its request was not answered within a minute."));
   }
 
   /** Answers the peer's REQ with a REP. If the peer has given up, {@link #failure} says so. */
-  public void accept(Connectable qp, ConnectOptions options, Runnable changed) {
+  public void accept(CmQueuePair qp, ConnectOptions options, Runnable changed) {
     if (failure != null) {
       return;
     }
     requireUnanswered();
-    bind(qp, options, changed, Cm.Rep.PRIVATE_DATA);
-    Offer req = requireNonNull(theirs);
-    Proposal proposal =
+    bind(qp, options, changed, CmFields.Rep.PRIVATE_DATA);
+    CmEndParameters req = requireNonNull(theirs);
+    CmUserParameters proposal =
         proposal(
             qp,
             Math.min(options.readsAndAtomics(), req.initiatorDepth()),
             Math.min(options.readsAndAtomics(), req.responderResources()),
             options);
-    QpSetup.toRts(qp, terms, offer(proposal), req, logWindow);
+    CmQpAttributes.toRts(qp, terms, offer(proposal), req, logWindow);
     accept(proposal, manager.deadline(options));
   }
 
   /** Sends the REP for a queue pair that is ready. */
-  public void accept(Proposal proposal, long deadline) {
+  public void accept(CmUserParameters proposal, long deadline) {
     requireUnanswered();
-    Messages.checkFits(proposal.privateData(), Cm.Rep.PRIVATE_DATA);
-    answer = Messages.rep(transaction, offer(proposal), remoteId());
+    CmMessageCodec.checkFits(proposal.privateData(), CmFields.Rep.PRIVATE_DATA);
+    answer = CmMessageCodec.rep(transaction, offer(proposal), remoteId());
     state = State.REP_SENT;
     answered.run();
     retrier.start(answer, deadline, () -> giveUp("it did not confirm in time."));
@@ -160,18 +160,18 @@ public final class CmId {
 
   /** Says that nothing listens at the address that the request names. */
   public void disown() {
-    refuse(rej(Cm.ANSWERS_REQ, RejectReason.INVALID_SERVICE_ID));
+    refuse(rej(CmFields.ANSWERS_REQ, RejectReason.INVALID_SERVICE_ID));
     end("");
   }
 
   public void reject(byte[] privateData) {
-    Messages.checkFits(privateData, Cm.Rej.PRIVATE_DATA);
+    CmMessageCodec.checkFits(privateData, CmFields.Rej.PRIVATE_DATA);
     if (failure == null) {
       if (!awaitsConfirmation()) {
         requireUnanswered();
       }
-      int rejected = awaitsConfirmation() ? Cm.ANSWERS_REP : Cm.ANSWERS_REQ;
-      refuse(rej(rejected, RejectReason.CONSUMER).set(Cm.Rej.PRIVATE_DATA, privateData));
+      int rejected = awaitsConfirmation() ? CmFields.ANSWERS_REP : CmFields.ANSWERS_REQ;
+      refuse(rej(rejected, RejectReason.CONSUMER).set(CmFields.Rej.PRIVATE_DATA, privateData));
       end("the request was rejected.");
     }
   }
@@ -180,7 +180,7 @@ public final class CmId {
   public void disconnect() {
     switch (state) {
       case REQ_RECEIVED -> {
-        refuse(rej(Cm.ANSWERS_REQ, RejectReason.CONSUMER));
+        refuse(rej(CmFields.ANSWERS_REQ, RejectReason.CONSUMER));
         fail(new ConnectException(this + " was refused: the listener was closed."));
       }
       case REP_RECEIVED -> reject(new byte[0]);
@@ -189,7 +189,7 @@ public final class CmId {
         transaction = manager.random().nextLong();
         Mad dreq =
             message(CmMessage.DREQ)
-                .set(Cm.Dreq.REMOTE_QPN, requireNonNull(theirs).queuePairNumber());
+                .set(CmFields.Dreq.REMOTE_QPN, requireNonNull(theirs).queuePairNumber());
         state = State.DREQ_SENT;
         // The queue pair goes first, so that an ACK that it owes leaves before the DREQ.
         releaseQp("the program disconnected from " + this + ".");
@@ -215,7 +215,7 @@ public final class CmId {
 
   /** Takes a message that names this end. Returns whether it meant anything. */
   boolean receive(CmMessage message, Mad mad) {
-    if (theirs != null && mad.get(Cm.LOCAL_COMM_ID) != remoteId()) {
+    if (theirs != null && mad.get(CmFields.LOCAL_COMM_ID) != remoteId()) {
       return false;
     }
     switch (message) {
@@ -243,17 +243,17 @@ public final class CmId {
       }
       return;
     }
-    theirs = Messages.offerOfRep(rep);
-    Connectable own = qp;
+    theirs = CmMessageCodec.offerOfRep(rep);
+    CmQueuePair own = qp;
     if (own == null) {
-      answer = mra(Cm.ANSWERS_REP);
+      answer = mra(CmFields.ANSWERS_REP);
       state = State.REP_RECEIVED;
       retrier.start(null, inAMinute(), () -> giveUp("its reply was not answered within a minute."));
       changed.run();
     } else if (own.state() != QueuePairState.INIT) {
       giveUp(own + " left INIT while it was being connected.");
     } else {
-      QpSetup.toRts(own, terms, requireNonNull(ours), theirs, logWindow);
+      CmQpAttributes.toRts(own, terms, requireNonNull(ours), theirs, logWindow);
       confirm();
     }
   }
@@ -269,12 +269,13 @@ public final class CmId {
       }
       peerAskedForTime = true;
       // Not the whole service timeout: if the answer is lost, only our repeat brings it again.
-      retrier.pause(Timers.nanosOfExponent(Math.min(18, mra.get(Cm.Mra.SERVICE_TIMEOUT) + 16)));
+      retrier.pause(
+          Timers.nanosOfExponent(Math.min(18, mra.get(CmFields.Mra.SERVICE_TIMEOUT) + 16)));
     }
   }
 
   private void onRej(Mad rej) {
-    int reason = rej.get(Cm.Rej.REASON);
+    int reason = rej.get(CmFields.Rej.REASON);
     if (state == State.REQ_SENT
         && reason == RejectReason.INVALID_PATH_MTU.code()
         && retryLower(rej)) {
@@ -286,31 +287,34 @@ public final class CmId {
           new RejectedException(
               "%s refused the connection: %s.".formatted(this, RejectReason.explain(reason)),
               reason,
-              rej.getBytes(Cm.Rej.PRIVATE_DATA)));
+              rej.getBytes(CmFields.Rej.PRIVATE_DATA)));
     }
   }
 
   /** The REJ names an MTU that the peer can use, in the top four bits of its information. */
   private boolean retryLower(Mad rej) {
     int current = MtuCode.of(terms.mtu());
-    int named = rej.getBytes(Cm.Rej.INFO)[0] >> 4 & 0xF;
+    int named = rej.getBytes(CmFields.Rej.INFO)[0] >> 4 & 0xF;
     Mtu lower = MtuCode.decode(named > 0 && named < current ? named : current - 1);
     if (lower == null) {
       return false;
     }
-    Offer offer = requireNonNull(ours);
+    CmEndParameters offer = requireNonNull(ours);
     terms =
-        new Terms(terms.path(), terms.pkeyIndex(), lower, terms.ackTimeout(), terms.retryCount());
+        new CmPathParameters(
+            terms.path(), terms.pkeyIndex(), lower, terms.ackTimeout(), terms.retryCount());
     manager.forget(this);
     sendReq(offer.proposal(), retrier.deadline());
     return true;
   }
 
   private void onDreq(Mad dreq) {
-    if (ours == null || theirs == null || dreq.get(Cm.Dreq.REMOTE_QPN) != ours.queuePairNumber()) {
+    if (ours == null
+        || theirs == null
+        || dreq.get(CmFields.Dreq.REMOTE_QPN) != ours.queuePairNumber()) {
       return; // It is not for a queue pair that both ends have heard of.
     }
-    send(Messages.answer(CmMessage.DREP, dreq));
+    send(CmMessageCodec.answer(CmMessage.DREP, dreq));
     if (state == State.REP_SENT || state == State.ESTABLISHED || state == State.DREQ_SENT) {
       wasEstablished = true;
       peerDisconnected = state != State.DREQ_SENT;
@@ -324,12 +328,12 @@ public final class CmId {
     giveUp(
         peerAskedForTime
             ? "it is listening, but its program did not accept in time."
-            : Messages.explainSilence(route));
+            : CmMessageCodec.explainSilence(route));
   }
 
   private void giveUp(String why) {
     byte[] guid = ByteBuffer.allocate(Long.BYTES).putLong(manager.guid()).array();
-    int rejected = state == State.REQ_RECEIVED ? Cm.ANSWERS_REQ : Cm.ANSWERS_OTHER;
+    int rejected = state == State.REQ_RECEIVED ? CmFields.ANSWERS_REQ : CmFields.ANSWERS_OTHER;
     refuse(rej(rejected, RejectReason.TIMEOUT, guid));
     fail(new ConnectException("No connection with " + this + ": " + why));
   }
@@ -367,18 +371,19 @@ public final class CmId {
   }
 
   private void releaseQp(String why) {
-    Connectable released = qp;
+    CmQueuePair released = qp;
     qp = null;
     if (released != null) {
       released.fail(why);
     }
   }
 
-  private void bind(Connectable qp, ConnectOptions options, Runnable changed, Field privateData) {
-    Messages.checkFits(options.privateData(), privateData);
-    Refusal.checkRange(
-        "readsAndAtomics", options.readsAndAtomics(), 0, Limits.of(Limit.READS_AND_ATOMICS));
-    QpSetup.toInit(qp);
+  private void bind(
+      CmQueuePair qp, ConnectOptions options, Runnable changed, MadField privateData) {
+    CmMessageCodec.checkFits(options.privateData(), privateData);
+    VerbsErrors.checkRange(
+        "readsAndAtomics", options.readsAndAtomics(), 0, DeviceLimits.of(Limit.READS_AND_ATOMICS));
+    CmQpAttributes.toInit(qp);
     this.qp = qp;
     this.changed = changed;
     logWindow = options.logTxPsnWindow();
@@ -386,13 +391,13 @@ public final class CmId {
 
   private void requireUnanswered() {
     if (state != State.REQ_RECEIVED) {
-      throw Refusal.invalid("The request of " + this + " has been answered already.");
+      throw VerbsErrors.invalid("The request of " + this + " has been answered already.");
     }
   }
 
-  private static Proposal proposal(
-      Connectable qp, int responderResources, int initiatorDepth, ConnectOptions options) {
-    return new Proposal(
+  private static CmUserParameters proposal(
+      CmQueuePair qp, int responderResources, int initiatorDepth, ConnectOptions options) {
+    return new CmUserParameters(
         qp.number(),
         qp.hasSharedReceives(),
         responderResources,
@@ -401,23 +406,23 @@ public final class CmId {
         options.privateData());
   }
 
-  private Offer offer(Proposal proposal) {
-    ours = new Offer(localId, manager.guid(), startingPsn, proposal);
+  private CmEndParameters offer(CmUserParameters proposal) {
+    ours = new CmEndParameters(localId, manager.guid(), startingPsn, proposal);
     return ours;
   }
 
   private Mad mra(int answers) {
     return message(CmMessage.MRA)
-        .set(Cm.Mra.MESSAGE, answers)
-        .set(Cm.Mra.SERVICE_TIMEOUT, Messages.SERVICE_TIMEOUT);
+        .set(CmFields.Mra.MESSAGE, answers)
+        .set(CmFields.Mra.SERVICE_TIMEOUT, CmMessageCodec.SERVICE_TIMEOUT);
   }
 
   private Mad rej(int rejected, RejectReason reason, byte... info) {
-    return Messages.because(message(CmMessage.REJ), rejected, reason, info);
+    return CmMessageCodec.because(message(CmMessage.REJ), rejected, reason, info);
   }
 
   private Mad message(CmMessage message) {
-    return Messages.between(message, transaction, localId, remoteId());
+    return CmMessageCodec.between(message, transaction, localId, remoteId());
   }
 
   private void send(Mad mad) {
@@ -429,7 +434,7 @@ public final class CmId {
   }
 
   private int remoteId() {
-    Offer offer = theirs;
+    CmEndParameters offer = theirs;
     return offer == null ? 0 : offer.commId();
   }
 
@@ -437,11 +442,11 @@ public final class CmId {
     return route;
   }
 
-  public Terms terms() {
+  public CmPathParameters terms() {
     return terms;
   }
 
-  public Ends ends() {
+  public CmAddresses ends() {
     return ends;
   }
 
@@ -455,7 +460,7 @@ public final class CmId {
     return state == State.REP_RECEIVED;
   }
 
-  public @Nullable Offer theirs() {
+  public @Nullable CmEndParameters theirs() {
     return theirs;
   }
 

@@ -1,6 +1,6 @@
 package io.verbena.cm;
 
-import io.verbena.engine.Limits;
+import io.verbena.engine.DeviceLimits;
 import io.verbena.verbs.Limit;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -62,7 +62,7 @@ public final class CmListener<R> {
 
   /** Each listener has its own bound, so that a neglected one cannot starve the rest. */
   boolean isFull() {
-    return unanswered.size() >= Limits.of(Limit.LISTENER_BACKLOG);
+    return unanswered.size() >= DeviceLimits.of(Limit.LISTENER_BACKLOG);
   }
 
   /** A request has been answered, or withdrawn. */

@@ -2,18 +2,18 @@ package io.verbena.cm;
 
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.engine.Limits;
+import io.verbena.engine.DeviceLimits;
 import io.verbena.engine.Timers;
 import io.verbena.link.IbPort;
 import io.verbena.link.LocalPort;
 import io.verbena.link.MtuCode;
 import io.verbena.link.Route;
+import io.verbena.mad.AssembledMad;
 import io.verbena.mad.MadAddress;
 import io.verbena.mad.MadService;
-import io.verbena.mad.Message;
-import io.verbena.packet.mad.Cm;
+import io.verbena.packet.mad.CmFields;
 import io.verbena.packet.mad.CmMessage;
-import io.verbena.packet.mad.IpCm;
+import io.verbena.packet.mad.IpCmHeader;
 import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.RejectReason;
 import io.verbena.verbs.AddressVector;
@@ -54,9 +54,9 @@ public final class ConnectionManager implements MadService.Server {
   private final RandomGenerator random;
   private final Runnable onEnded;
   private final long guid;
-  private final PortSpace<CmId> ports;
-  private final Lookups lookups;
-  private final Paths paths;
+  private final CmPortSpace<CmId> ports;
+  private final SidrService lookups;
+  private final PathResolver paths;
   private final Map<Integer, CmId> ids = new LinkedHashMap<>();
   private final Map<Remote, CmId> byRequest = new HashMap<>();
   private final Map<Remote, CmId> byQueuePair = new HashMap<>();
@@ -73,9 +73,9 @@ public final class ConnectionManager implements MadService.Server {
     this.onEnded = onEnded;
     // On Ethernet, an EUI-64 with the "locally administered" bit.
     this.guid = port instanceof IbPort ib ? ib.guid() : random.nextLong() >>> 8 | 0x02L << 56;
-    this.paths = new Paths(timers, mads, port);
-    this.ports = new PortSpace<>(random, CmId::disconnect);
-    this.lookups = new Lookups(this, random);
+    this.paths = new PathResolver(timers, mads, port);
+    this.ports = new CmPortSpace<>(random, CmId::disconnect);
+    this.lookups = new SidrService(this, random);
     mads.register(
         List.of(
             new MadService.Topic(
@@ -83,30 +83,32 @@ public final class ConnectionManager implements MadService.Server {
         this);
   }
 
-  public PortSpace<CmId> ports() {
+  public CmPortSpace<CmId> ports() {
     return ports;
   }
 
-  public Lookups lookups() {
+  public SidrService lookups() {
     return lookups;
   }
 
-  public Paths paths() {
+  public PathResolver paths() {
     return paths;
   }
 
   public CmId connect(
-      Connectable qp, Way way, int remotePort, ConnectOptions options, Runnable changed) {
+      CmQueuePair qp, ResolvedPath way, int remotePort, ConnectOptions options, Runnable changed) {
     Mtu mtu = Collections.min(List.of(options.maxPathMtu(), way.mtu()));
-    Terms terms =
-        new Terms(way.path(), way.pkeyIndex(), mtu, options.ackTimeout(), options.retryCount());
+    CmPathParameters terms =
+        new CmPathParameters(
+            way.path(), way.pkeyIndex(), mtu, options.ackTimeout(), options.retryCount());
     CmId id = new CmId(this, terms, way.ends(ports.freePort(), remotePort));
     id.connect(qp, options, changed);
     return id;
   }
 
   /** Connects for a program that moves its queue pair by itself, as librdmacm does. */
-  public CmId connect(Terms terms, Ends ends, Proposal proposal, long nanos) {
+  public CmId connect(
+      CmPathParameters terms, CmAddresses ends, CmUserParameters proposal, long nanos) {
     CmId id = new CmId(this, terms, ends);
     id.sendReq(proposal, Timers.after(timers.now(), nanos));
     return id;
@@ -134,7 +136,7 @@ public final class ConnectionManager implements MadService.Server {
   }
 
   @Override
-  public boolean serve(Message received, MadAddress from) {
+  public boolean serve(AssembledMad received, MadAddress from) {
     Mad mad = received.header();
     CmMessage message = CmMessage.of(mad);
     if (message == null) {
@@ -154,34 +156,35 @@ public final class ConnectionManager implements MadService.Server {
   }
 
   private boolean onConnectionMessage(CmMessage message, Mad mad, MadAddress from) {
-    CmId id = ids.get(mad.get(Cm.REMOTE_COMM_ID));
+    CmId id = ids.get(mad.get(CmFields.REMOTE_COMM_ID));
     if (id == null && message == CmMessage.REJ) {
       // A peer that gives up before our REP does not know our ID. It names its GUID instead.
-      long peerGuid = ByteBuffer.wrap(mad.getBytes(Cm.Rej.INFO)).getLong();
-      id = byRequest.get(new Remote(from.route(), peerGuid, mad.get(Cm.LOCAL_COMM_ID)));
+      long peerGuid = ByteBuffer.wrap(mad.getBytes(CmFields.Rej.INFO)).getLong();
+      id = byRequest.get(new Remote(from.route(), peerGuid, mad.get(CmFields.LOCAL_COMM_ID)));
     }
     if (id != null && id.route().hasEndsOf(from.route())) {
       return id.receive(message, mad);
     }
     if (message == CmMessage.DREQ) {
-      send(from, Messages.answer(CmMessage.DREP, mad));
+      send(from, CmMessageCodec.answer(CmMessage.DREP, mad));
     } else if (message == CmMessage.REP) {
-      Mad rej = Messages.answer(CmMessage.REJ, mad);
-      send(from, Messages.because(rej, Cm.ANSWERS_REP, RejectReason.INVALID_COMM_ID));
+      Mad rej = CmMessageCodec.answer(CmMessage.REJ, mad);
+      send(from, CmMessageCodec.because(rej, CmFields.ANSWERS_REP, RejectReason.INVALID_COMM_ID));
     }
     return false;
   }
 
   private void onReq(Mad req, MadAddress from) {
     Route back = from.route();
-    Offer offer = Messages.offerOfReq(req);
+    CmEndParameters offer = CmMessageCodec.offerOfReq(req);
     CmId known = byRequest.get(new Remote(back, offer.guid(), offer.commId()));
     if (known != null) {
       known.onRepeatedReq();
       return;
     }
-    CmListener<CmId> listener = ports.get(IpCm.REQ.port(req.getLong(Cm.Req.SERVICE_ID)));
-    Mtu mtu = MtuCode.decode(req.get(Cm.Req.PATH_MTU));
+    CmListener<CmId> listener =
+        ports.get(IpCmHeader.REQ.port(req.getLong(CmFields.Req.SERVICE_ID)));
+    Mtu mtu = MtuCode.decode(req.get(CmFields.Req.PATH_MTU));
     Mtu ours = port.gids().get(back.gidIndex()).activeMtu();
     RejectReason objection = objection(req, back, offer);
     if (listener == null) {
@@ -191,27 +194,27 @@ public final class ConnectionManager implements MadService.Server {
     } else if (mtu == null || mtu.bytes() > ours.bytes()) {
       reject(from, req, RejectReason.INVALID_PATH_MTU, (byte) (MtuCode.of(ours) << 4));
     } else {
-      AddressVector path = Messages.pathOf(req, back);
+      AddressVector path = CmMessageCodec.pathOf(req, back);
       int pkeyIndex = port.pkeys().indexOf(from.pkey());
-      Terms terms =
-          new Terms(
+      CmPathParameters terms =
+          new CmPathParameters(
               path,
               pkeyIndex,
               mtu,
-              req.get(Cm.Req.PRIMARY.ackTimeout()),
-              req.get(Cm.Req.RETRY_COUNT));
+              req.get(CmFields.Req.PRIMARY.ackTimeout()),
+              req.get(CmFields.Req.RETRY_COUNT));
       admit(
           listener,
-          new CmId(this, terms, Ends.ofRequest(req, IpCm.REQ, back, listener.port())),
+          new CmId(this, terms, CmAddresses.ofRequest(req, IpCmHeader.REQ, back, listener.port())),
           req);
     }
   }
 
-  private @Nullable RejectReason objection(Mad req, Route back, Offer offer) {
-    if (req.get(Cm.Req.TRANSPORT_SERVICE) != 0) {
+  private @Nullable RejectReason objection(Mad req, Route back, CmEndParameters offer) {
+    if (req.get(CmFields.Req.TRANSPORT_SERVICE) != 0) {
       return RejectReason.INVALID_TRANSPORT;
     }
-    if (req.get(IpCm.REQ.version) != 0) {
+    if (req.get(IpCmHeader.REQ.version) != 0) {
       return RejectReason.UNSUPPORTED;
     }
     if (!namesItsOwnEnds(req, back)) {
@@ -223,14 +226,14 @@ public final class ConnectionManager implements MadService.Server {
       stale.disconnect();
       return RejectReason.STALE_CONNECTION;
     }
-    return unanswered.size() >= Limits.of(Limit.PENDING_CONNECTION_REQUESTS)
+    return unanswered.size() >= DeviceLimits.of(Limit.PENDING_CONNECTION_REQUESTS)
         ? RejectReason.NO_RESOURCES
         : null;
   }
 
   /** A request must not point the connection at a third party. */
   private boolean namesItsOwnEnds(Mad req, Route back) {
-    Cm.PathFields path = Cm.Req.PRIMARY;
+    CmFields.PathFields path = CmFields.Req.PRIMARY;
     boolean fromSender =
         back.lid() == 0
             ? Gid.of(req.getBytes(path.localGid())).equals(back.destination())
@@ -245,7 +248,7 @@ public final class ConnectionManager implements MadService.Server {
           unanswered.remove(id);
           listener.remove(id);
         });
-    Offer offer = requireNonNull(id.theirs());
+    CmEndParameters offer = requireNonNull(id.theirs());
     byRequest.put(new Remote(id.route(), offer.guid(), offer.commId()), id);
     byQueuePair.put(new Remote(id.route(), offer.guid(), offer.queuePairNumber()), id);
     unanswered.add(id);
@@ -253,7 +256,10 @@ public final class ConnectionManager implements MadService.Server {
   }
 
   private void reject(MadAddress to, Mad req, RejectReason reason, byte... info) {
-    send(to, Messages.because(Messages.answer(CmMessage.REJ, req), Cm.ANSWERS_REQ, reason, info));
+    send(
+        to,
+        CmMessageCodec.because(
+            CmMessageCodec.answer(CmMessage.REJ, req), CmFields.ANSWERS_REQ, reason, info));
   }
 
   /** Gives an end an ID that is unpredictable, not 0, and not in use or in time-wait. */
@@ -267,7 +273,7 @@ public final class ConnectionManager implements MadService.Server {
 
   /** A peer can make and withdraw requests as fast as it likes, so time-wait is bounded too. */
   void ended(CmId id) {
-    Offer theirs = id.theirs();
+    CmEndParameters theirs = id.theirs();
     if (theirs != null) {
       byQueuePair.remove(new Remote(id.route(), theirs.guid(), theirs.queuePairNumber()), id);
     }
@@ -281,7 +287,7 @@ public final class ConnectionManager implements MadService.Server {
   void forget(CmId id) {
     ids.remove(id.localId());
     inTimeWait.remove(id);
-    Offer theirs = id.theirs();
+    CmEndParameters theirs = id.theirs();
     if (theirs != null) {
       byRequest.remove(new Remote(id.route(), theirs.guid(), theirs.commId()), id);
     }

@@ -2,9 +2,9 @@ package io.verbena.connection;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import io.verbena.connection.Slots.Slot;
-import io.verbena.engine.Limits;
-import io.verbena.engine.Refusal;
+import io.verbena.connection.OperationSlots.Slot;
+import io.verbena.engine.DeviceLimits;
+import io.verbena.engine.VerbsErrors;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.Connection;
@@ -19,7 +19,7 @@ import io.verbena.verbs.Slice;
 import io.verbena.verbs.TransferException;
 import io.verbena.verbs.VerbsException;
 import io.verbena.verbs.WorkCompletion;
-import io.verbena.wait.Scheduler;
+import io.verbena.wait.ThreadScheduler;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.lang.foreign.Arena;
@@ -54,15 +54,15 @@ public final class BlockingConnection implements Connection {
 
   private static final long PROBE_INTERVAL_NANOS = TimeUnit.SECONDS.toNanos(5);
 
-  private final Scheduler scheduler;
-  private final Dispatcher dispatcher;
+  private final ThreadScheduler scheduler;
+  private final CompletionDispatcher dispatcher;
   private final QueuePair queuePair;
   private final MemoryRegion oldValues;
   private final Established endpoint;
 
   private BlockingConnection(
-      Scheduler scheduler,
-      Dispatcher dispatcher,
+      ThreadScheduler scheduler,
+      CompletionDispatcher dispatcher,
       QueuePair queuePair,
       MemoryRegion oldValues,
       Established endpoint) {
@@ -74,9 +74,12 @@ public final class BlockingConnection implements Connection {
   }
 
   public static Connection open(
-      Scheduler scheduler, ProtectionDomain domain, QueuePairs queuePairs, Handshake handshake)
+      ThreadScheduler scheduler,
+      ProtectionDomain domain,
+      QueuePairs queuePairs,
+      Handshake handshake)
       throws IOException {
-    Dispatcher dispatcher = new Dispatcher(DEPTH);
+    CompletionDispatcher dispatcher = new CompletionDispatcher(DEPTH);
     MemoryRegion oldValues =
         domain.register(Arena.ofAuto().allocate(JAVA_LONG, DEPTH), Access.LOCAL_WRITE);
     QueuePair queuePair = null;
@@ -154,7 +157,7 @@ public final class BlockingConnection implements Connection {
   public long receive(Slice into) throws IOException {
     Slot slot = take(dispatcher.receives);
     try {
-      long room = Math.min(into.length(), Limits.MESSAGE_BYTES);
+      long room = Math.min(into.length(), DeviceLimits.MESSAGE_BYTES);
       queuePair.postReceive(slot.receive.clearEntries().add(into.slice(0, room)));
       while (!await(slot, PROBE_INTERVAL_NANOS)) {
         probe();
@@ -175,7 +178,7 @@ public final class BlockingConnection implements Connection {
 
   private static void checkLengths(RemoteMemory remote, Slice local) {
     if (remote.length() != local.length()) {
-      throw Refusal.invalid(
+      throw VerbsErrors.invalid(
           "The remote memory has %d bytes and the local %d. Slice them to the same length."
               .formatted(remote.length(), local.length()));
     }
@@ -185,7 +188,7 @@ public final class BlockingConnection implements Connection {
   private int widthOf(RemoteMemory word, boolean alwaysMasked) throws InterruptedIOException {
     long width = word.length();
     if (width > Long.BYTES || Long.bitCount(width) != 1 || (word.address() & (width - 1)) != 0) {
-      throw Refusal.invalid(
+      throw VerbsErrors.invalid(
           "An atomic needs 1, 2, 4 or 8 bytes at a multiple of that, not %d bytes at 0x%x. Slice out one word."
               .formatted(width, word.address()));
     }
@@ -208,8 +211,8 @@ public final class BlockingConnection implements Connection {
     return slot;
   }
 
-  private Slot take(Slots slots) throws IOException {
-    endpoint.awaitConfirmed(Scheduler.FOR_EVER);
+  private Slot take(OperationSlots slots) throws IOException {
+    endpoint.awaitConfirmed(ThreadScheduler.FOR_EVER);
     try {
       return slots.take(scheduler);
     } catch (InterruptedException e) {
@@ -221,7 +224,7 @@ public final class BlockingConnection implements Connection {
   private long run(Slot slot) throws IOException {
     try {
       queuePair.postSend(slot.send);
-      await(slot, Scheduler.FOR_EVER);
+      await(slot, ThreadScheduler.FOR_EVER);
       check(slot);
       return oldValues.segment().getAtIndex(JAVA_LONG, slot.index);
     } catch (VerbsException e) {
@@ -242,7 +245,8 @@ public final class BlockingConnection implements Connection {
   /** Disconnecting flushes all posted work, so no slot or buffer is still in use afterwards. */
   private InterruptedIOException abandon() {
     endpoint.close();
-    return Scheduler.interrupted("waiting for " + remoteAddress() + "; the connection is closed");
+    return ThreadScheduler.interrupted(
+        "waiting for " + remoteAddress() + "; the connection is closed");
   }
 
   private void check(Slot slot) throws TransferException {
@@ -266,7 +270,7 @@ public final class BlockingConnection implements Connection {
   private void probe() {
     if (dispatcher.sends.isIdle() && !dispatcher.probing.getAndSet(true)) {
       try {
-        queuePair.postSend(new SendRequest().id(Dispatcher.PROBE).write(0, 0));
+        queuePair.postSend(new SendRequest().id(CompletionDispatcher.PROBE).write(0, 0));
       } catch (VerbsException _) {
         // The connection was closed meanwhile, which ends the wait too.
       }
@@ -275,7 +279,7 @@ public final class BlockingConnection implements Connection {
 
   @Override
   public boolean awaitDisconnect(Duration timeout) throws InterruptedException {
-    for (long left = Scheduler.nanos(timeout); ; left -= PROBE_INTERVAL_NANOS) {
+    for (long left = ThreadScheduler.nanos(timeout); ; left -= PROBE_INTERVAL_NANOS) {
       boolean ended =
           endpoint.awaitDisconnect(Duration.ofNanos(Math.min(left, PROBE_INTERVAL_NANOS)));
       if (ended || left <= PROBE_INTERVAL_NANOS) {

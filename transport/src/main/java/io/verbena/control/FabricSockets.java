@@ -69,12 +69,12 @@ public final class FabricSockets {
   }
 
   /** Connects to every running fabric process. There is at least one. */
-  public static List<Channel> connectAll() throws IOException {
-    List<Channel> channels = new ArrayList<>();
+  public static List<FabricChannel> connectAll() throws IOException {
+    List<FabricChannel> channels = new ArrayList<>();
     try (DirectoryStream<Path> sockets = Files.newDirectoryStream(directory())) {
       for (Path socket : sockets) {
         try {
-          channels.add(new Channel(SocketChannel.open(UnixDomainSocketAddress.of(socket))));
+          channels.add(new FabricChannel(SocketChannel.open(UnixDomainSocketAddress.of(socket))));
         } catch (SocketException _) {
           // Its process was killed.
         }
@@ -90,11 +90,11 @@ public final class FabricSockets {
   }
 
   /** Connects to the process that runs a node. */
-  public static Channel holderOf(String name) throws IOException {
-    List<Channel> channels = connectAll();
+  public static FabricChannel holderOf(String name) throws IOException {
+    List<FabricChannel> channels = connectAll();
     try {
       for (int index = 0; index < channels.size(); index++) {
-        if (!channels.get(index).request(List.of(Requests.HOLDS, name)).isEmpty()) {
+        if (!channels.get(index).request(List.of(FabricRequests.HOLDS, name)).isEmpty()) {
           return channels.remove(index);
         }
       }
@@ -103,7 +103,7 @@ public final class FabricSockets {
               + name
               + " runs in this network namespace. `verbena fabric nodes` lists the nodes, and where each is.");
     } finally {
-      channels.forEach(Channel::close);
+      channels.forEach(FabricChannel::close);
     }
   }
 }

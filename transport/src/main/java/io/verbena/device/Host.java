@@ -4,13 +4,13 @@ import io.verbena.cm.ConnectionManager;
 import io.verbena.engine.Timers;
 import io.verbena.link.LocalPort;
 import io.verbena.mad.MadService;
-import io.verbena.memory.Principal;
-import io.verbena.memory.Regions;
-import io.verbena.qp.Inbox;
+import io.verbena.memory.MemoryAccessor;
+import io.verbena.memory.MemoryKeyTable;
 import io.verbena.qp.QpContext;
+import io.verbena.qp.ReceiveTarget;
 import io.verbena.queue.CompletionSink;
+import io.verbena.queue.HeapSendQueue;
 import io.verbena.queue.SendQueue;
-import io.verbena.queue.SendRing;
 import io.verbena.verbs.QueuePair;
 import io.verbena.verbs.QueuePairType;
 import java.util.List;
@@ -55,7 +55,7 @@ public final class Host {
     return !device.queuePairs.isEmpty();
   }
 
-  public Regions regions() {
+  public MemoryKeyTable regions() {
     return device.regions;
   }
 
@@ -66,24 +66,24 @@ public final class Host {
   /** Makes a queue pair that reports to {@code observer}, and not to the device's events. */
   public Hosted createQueuePair(
       QueuePairType type,
-      Principal principal,
+      MemoryAccessor accessor,
       SendQueue sends,
       CompletionSink sendCompletions,
-      Inbox inbox,
+      ReceiveTarget receiveTarget,
       boolean signalAll,
       QpContext.Owner observer) {
     QpContext.Parts parts =
         new QpContext.Parts(
             type,
-            principal,
+            accessor,
             sends,
             sendCompletions,
-            inbox,
+            receiveTarget,
             _ -> null,
             signalAll,
             false,
             QueuePairs.transport(type));
-    PostedWork nothing = new PostedWork(device.defaultDomain(), new SendRing(0, 0, 0), null);
+    PostedWork nothing = new PostedWork(device.defaultDomain(), new HeapSendQueue(0, 0, 0), null);
     SoftQueuePair queuePair =
         device.call(() -> new SoftQueuePair(device, parts, nothing, List.of()));
     return new Hosted(queuePair, queuePair.reportTo(observer));

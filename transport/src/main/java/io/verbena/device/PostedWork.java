@@ -2,12 +2,12 @@ package io.verbena.device;
 
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.engine.Refusal;
+import io.verbena.engine.VerbsErrors;
 import io.verbena.link.Route;
-import io.verbena.qp.Agreement;
+import io.verbena.qp.AgreedExtensions;
 import io.verbena.qp.QpContext;
-import io.verbena.queue.ReceiveRing;
-import io.verbena.queue.SendRing;
+import io.verbena.queue.HeapReceiveQueue;
+import io.verbena.queue.HeapSendQueue;
 import io.verbena.queue.SendWqe;
 import io.verbena.verbs.QueuePair;
 import io.verbena.verbs.QueuePairState;
@@ -23,14 +23,15 @@ import org.jspecify.annotations.Nullable;
  *
  * @param receives null if the queue pair has no receive queue of its own
  */
-record PostedWork(SoftDomain domain, SendRing sends, @Nullable ReceiveRing receives) {
+record PostedWork(
+    SoftProtectionDomain domain, HeapSendQueue sends, @Nullable HeapReceiveQueue receives) {
   /** Checks and copies the request that is {@code index} in a list, without yet posting it. */
   void stage(QpContext qp, int index, SendRequest request) {
     try {
-      SendRing.checkTakes(qp.parts().type(), qp.state(), request.kind());
+      HeapSendQueue.checkTakes(qp.parts().type(), qp.state(), request.kind());
       SendWqe wqe = sends.stage(index, request);
       if (request.kind() == SendRequest.Kind.BIND_WINDOW) {
-        wqe.binding = SoftWindow.resolve(domain.device(), requireNonNull(request.binding()));
+        wqe.binding = SoftMemoryWindow.resolve(domain.device(), requireNonNull(request.binding()));
       } else if (qp.parts().type() == QueuePairType.UD) {
         wqe.route = routeOf(request);
       } else if (wqe.isMasked()) {
@@ -42,14 +43,14 @@ record PostedWork(SoftDomain domain, SendRing sends, @Nullable ReceiveRing recei
   }
 
   private Route routeOf(SendRequest request) {
-    if (!(request.destination() instanceof SoftDomain.Handle handle
+    if (!(request.destination() instanceof SoftProtectionDomain.Handle handle
         && handle.domain().equals(domain))) {
-      throw Refusal.invalid(
+      throw VerbsErrors.invalid(
           "its destination is missing, or of another protection domain. Give it one with to().");
     }
     if (handle.path().destination().isMulticast()
         != (request.remoteNumber() == QueuePair.MULTICAST)) {
-      throw Refusal.invalid(
+      throw VerbsErrors.invalid(
           "queuePairNumber is 0x%06x for %s. A group, and nothing else, takes QueuePair.MULTICAST."
               .formatted(request.remoteNumber(), handle.path()));
     }
@@ -57,21 +58,21 @@ record PostedWork(SoftDomain domain, SendRing sends, @Nullable ReceiveRing recei
   }
 
   private static void checkAgreed(QpContext qp, SendWqe wqe) {
-    Agreement agreement = qp.agreement();
+    AgreedExtensions agreement = qp.agreement();
     String objection = agreement == null ? null : agreement.objectionTo(wqe, qp.peer());
     if (objection != null) {
-      throw Refusal.invalid(objection);
+      throw VerbsErrors.invalid(objection);
     }
   }
 
   void post(QpContext qp, ReceiveRequest request) {
     try {
       if (receives == null) {
-        throw Refusal.invalid(
+        throw VerbsErrors.invalid(
             "it has no receive queue of its own. Post to a shared receive queue.");
       }
       if (qp.state() == QueuePairState.RESET) {
-        throw Refusal.invalid("it is in RESET. Move it to INIT first.");
+        throw VerbsErrors.invalid("it is in RESET. Move it to INIT first.");
       }
       receives.post(request);
     } catch (VerbsException e) {

@@ -1,14 +1,14 @@
 package io.verbena.device;
 
-import io.verbena.engine.Limits;
-import io.verbena.engine.Refusal;
-import io.verbena.memory.Principal;
-import io.verbena.qp.Inbox;
+import io.verbena.engine.DeviceLimits;
+import io.verbena.engine.VerbsErrors;
+import io.verbena.memory.MemoryAccessor;
 import io.verbena.qp.QpContext;
-import io.verbena.qp.Transport;
+import io.verbena.qp.QpTransport;
+import io.verbena.qp.ReceiveTarget;
 import io.verbena.queue.CompletionSink;
-import io.verbena.queue.ReceiveRing;
-import io.verbena.queue.SendRing;
+import io.verbena.queue.HeapReceiveQueue;
+import io.verbena.queue.HeapSendQueue;
 import io.verbena.rc.RcTransport;
 import io.verbena.uc.UcTransport;
 import io.verbena.ud.UdTransport;
@@ -29,52 +29,58 @@ final class QueuePairs {
 
   private QueuePairs() {}
 
-  static QueuePair create(SoftDomain domain, QueuePairOptions options) {
+  static QueuePair create(SoftProtectionDomain domain, QueuePairOptions options) {
     SoftDevice device = domain.device();
     SoftCompletionQueue send =
-        Handles.own(
+        Ownership.own(
             device, SoftCompletionQueue.class, "sendCompletions", options.sendCompletions());
     SoftCompletionQueue receive =
-        Handles.own(
+        Ownership.own(
             device, SoftCompletionQueue.class, "receiveCompletions", options.receiveCompletions());
-    long depth = Limits.of(Limit.WORK_REQUESTS);
-    long entries = Limits.of(Limit.SCATTER_GATHER_ENTRIES);
-    SendRing sends =
-        new SendRing(
-            Refusal.checkRange("sendDepth", options.sendDepth(), 0, depth),
-            Refusal.checkRange("maxSendEntries", options.maxSendEntries(), 0, entries),
-            Refusal.checkRange(
-                "maxInlineBytes", options.maxInlineBytes(), 0, Limits.of(Limit.INLINE_BYTES)));
-    Principal principal = new Principal(domain);
-    List<Users> used = new ArrayList<>(List.of(domain.users, send.users, receive.users));
-    ReceiveRing receives = null;
-    Inbox inbox;
+    long depth = DeviceLimits.of(Limit.WORK_REQUESTS);
+    long entries = DeviceLimits.of(Limit.SCATTER_GATHER_ENTRIES);
+    HeapSendQueue sends =
+        new HeapSendQueue(
+            VerbsErrors.checkRange("sendDepth", options.sendDepth(), 0, depth),
+            VerbsErrors.checkRange("maxSendEntries", options.maxSendEntries(), 0, entries),
+            VerbsErrors.checkRange(
+                "maxInlineBytes",
+                options.maxInlineBytes(),
+                0,
+                DeviceLimits.of(Limit.INLINE_BYTES)));
+    MemoryAccessor accessor = new MemoryAccessor(domain);
+    List<ReferenceCount> used = new ArrayList<>(List.of(domain.users, send.users, receive.users));
+    HeapReceiveQueue receives = null;
+    ReceiveTarget receiveTarget;
     if (options.sharedReceives().isPresent()) {
-      SoftSharedQueue shared =
-          Handles.own(
-              device, SoftSharedQueue.class, "sharedReceives", options.sharedReceives().get());
+      SoftSharedReceiveQueue shared =
+          Ownership.own(
+              device,
+              SoftSharedReceiveQueue.class,
+              "sharedReceives",
+              options.sharedReceives().get());
       if (shared.isForXrc() || options.type() == QueuePairType.XRC_SEND) {
-        throw Refusal.invalid(
+        throw VerbsErrors.invalid(
             "sharedReceives is for RC, UC and UD, with a queue made by a protection domain.");
       }
       used.add(shared.users);
-      inbox = shared.inbox(receive);
+      receiveTarget = shared.receiveTarget(receive);
     } else if (options.type() == QueuePairType.XRC_SEND) {
-      inbox = noInbox(principal);
+      receiveTarget = noReceiveTarget(accessor);
     } else {
       receives =
-          new ReceiveRing(
-              Refusal.checkRange("receiveDepth", options.receiveDepth(), 0, depth),
-              Refusal.checkRange("maxReceiveEntries", options.maxReceiveEntries(), 0, entries));
-      inbox = new Inbox(receives, receive, principal, false);
+          new HeapReceiveQueue(
+              VerbsErrors.checkRange("receiveDepth", options.receiveDepth(), 0, depth),
+              VerbsErrors.checkRange("maxReceiveEntries", options.maxReceiveEntries(), 0, entries));
+      receiveTarget = new ReceiveTarget(receives, receive, accessor, false);
     }
     QpContext.Parts parts =
         new QpContext.Parts(
             options.type(),
-            principal,
+            accessor,
             sends,
             send,
-            inbox,
+            receiveTarget,
             _ -> null,
             options.signalAll(),
             false,
@@ -84,24 +90,25 @@ final class QueuePairs {
   }
 
   /** A queue pair for the convenient layer, whose completions go straight to a handler. */
-  static QueuePair createFor(SoftDomain domain, int depth, Consumer<WorkCompletion> handler) {
-    SendRing sends = new SendRing(depth, 1, 0);
-    ReceiveRing receives = new ReceiveRing(depth, 1);
+  static QueuePair createFor(
+      SoftProtectionDomain domain, int depth, Consumer<WorkCompletion> handler) {
+    HeapSendQueue sends = new HeapSendQueue(depth, 1, 0);
+    HeapReceiveQueue receives = new HeapReceiveQueue(depth, 1);
     CompletionSink sink =
         completion -> {
           completion.release();
           handler.accept(completion);
           return true;
         };
-    Principal principal = new Principal(domain);
-    Inbox inbox = new Inbox(receives, sink, principal, false);
+    MemoryAccessor accessor = new MemoryAccessor(domain);
+    ReceiveTarget receiveTarget = new ReceiveTarget(receives, sink, accessor, false);
     QpContext.Parts parts =
         new QpContext.Parts(
             QueuePairType.RC,
-            principal,
+            accessor,
             sends,
             sink,
-            inbox,
+            receiveTarget,
             _ -> null,
             true,
             true,
@@ -112,17 +119,19 @@ final class QueuePairs {
 
   /** It has no protection domain and no queues: each request names a shared queue that has both. */
   static QueuePair createXrcReceiver(
-      SoftDevice device, Users xrcDomain, IntFunction<@Nullable Inbox> inboxes) {
-    Principal nobody = new Principal(new Object());
-    SendRing sends = new SendRing(0, 0, 0);
+      SoftDevice device,
+      ReferenceCount xrcDomain,
+      IntFunction<@Nullable ReceiveTarget> receiveTargets) {
+    MemoryAccessor nobody = new MemoryAccessor(new Object());
+    HeapSendQueue sends = new HeapSendQueue(0, 0, 0);
     QpContext.Parts parts =
         new QpContext.Parts(
             QueuePairType.XRC_RECEIVE,
             nobody,
             sends,
             _ -> true,
-            noInbox(nobody),
-            inboxes,
+            noReceiveTarget(nobody),
+            receiveTargets,
             false,
             false,
             RcTransport::new);
@@ -130,11 +139,11 @@ final class QueuePairs {
         device, parts, new PostedWork(device.defaultDomain(), sends, null), List.of(xrcDomain));
   }
 
-  private static Inbox noInbox(Principal principal) {
-    return new Inbox(new ReceiveRing(0, 0), _ -> true, principal, false);
+  private static ReceiveTarget noReceiveTarget(MemoryAccessor accessor) {
+    return new ReceiveTarget(new HeapReceiveQueue(0, 0), _ -> true, accessor, false);
   }
 
-  static Function<QpContext, Transport> transport(QueuePairType type) {
+  static Function<QpContext, QpTransport> transport(QueuePairType type) {
     return switch (type) {
       case RC, XRC_SEND, XRC_RECEIVE -> RcTransport::new;
       case UC -> UcTransport::new;

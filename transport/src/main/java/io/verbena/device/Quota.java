@@ -1,7 +1,7 @@
 package io.verbena.device;
 
-import io.verbena.engine.Limits;
-import io.verbena.engine.Refusal;
+import io.verbena.engine.DeviceLimits;
+import io.verbena.engine.VerbsErrors;
 import io.verbena.verbs.Limit;
 import java.util.Locale;
 
@@ -12,7 +12,7 @@ public final class Quota {
   private long used;
 
   public Quota(Limit limit) {
-    this(limit.name().toLowerCase(Locale.ROOT).replace('_', ' '), Limits.of(limit));
+    this(limit.name().toLowerCase(Locale.ROOT).replace('_', ' '), DeviceLimits.of(limit));
   }
 
   public Quota(String name, long most) {
@@ -22,7 +22,7 @@ public final class Quota {
 
   public void take() {
     if (used == most) {
-      throw Refusal.exhausted(
+      throw VerbsErrors.exhausted(
           "The device has reached its limit of %d %s. Close some first.".formatted(used, name));
     }
     used++;

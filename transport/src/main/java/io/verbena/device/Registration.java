@@ -1,6 +1,6 @@
 package io.verbena.device;
 
-import io.verbena.engine.Refusal;
+import io.verbena.engine.VerbsErrors;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.MemoryRegion;
 import java.lang.foreign.Arena;
@@ -19,7 +19,7 @@ public record Registration(MemorySegment memory, long address, Set<Access> acces
   public Registration {
     String objection = objection(memory, address, access);
     if (objection != null) {
-      throw Refusal.invalid("Cannot register " + memory.byteSize() + " bytes: " + objection);
+      throw VerbsErrors.invalid("Cannot register " + memory.byteSize() + " bytes: " + objection);
     }
   }
 
@@ -34,7 +34,7 @@ public record Registration(MemorySegment memory, long address, Set<Access> acces
   public static MemoryRegion allocate(
       long bytes, Access[] access, BiFunction<Registration, Arena, MemoryRegion> register) {
     if (bytes < 0) {
-      throw Refusal.invalid("Cannot allocate " + bytes + " bytes: use 0 or more.");
+      throw VerbsErrors.invalid("Cannot allocate " + bytes + " bytes: use 0 or more.");
     }
     Access[] rights = EnumSet.of(Access.LOCAL_WRITE, access).toArray(Access[]::new);
     Arena arena = Arena.ofShared();
@@ -49,7 +49,7 @@ public record Registration(MemorySegment memory, long address, Set<Access> acces
   /** Refuses to take the place of a region's own allocation, unless it is part of that. */
   public Registration within(@Nullable Arena owned) {
     if (owned != null && !owned.scope().equals(memory.scope())) {
-      throw Refusal.invalid(
+      throw VerbsErrors.invalid(
           "memory is not part of what this region allocated. Register it as a new region.");
     }
     return this;

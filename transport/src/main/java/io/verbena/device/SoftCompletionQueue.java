@@ -2,26 +2,26 @@ package io.verbena.device;
 
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.engine.Limits;
-import io.verbena.engine.Refusal;
+import io.verbena.engine.DeviceLimits;
+import io.verbena.engine.VerbsErrors;
 import io.verbena.queue.CompletionSink;
 import io.verbena.queue.Cqe;
-import io.verbena.queue.Ring;
+import io.verbena.queue.EntryRing;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.CompletionQueue;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.WorkCompletion;
-import io.verbena.wait.Scheduler;
-import io.verbena.wait.Signal;
+import io.verbena.wait.ThreadScheduler;
+import io.verbena.wait.WaitQueue;
 import java.time.Duration;
 import java.util.function.BooleanSupplier;
 
 /** A completion queue. It has a lock of its own, so that a poll need not enter the engine. */
-final class SoftCompletionQueue implements CompletionQueue, CompletionSink, Handles.Owned {
-  final Users users;
+final class SoftCompletionQueue implements CompletionQueue, CompletionSink, Ownership.Owned {
+  final ReferenceCount users;
   private final SoftDevice device;
-  private final Ring<Cqe> ring;
-  private final Signal signal = new Signal();
+  private final EntryRing<Cqe> ring;
+  private final WaitQueue signal = new WaitQueue();
   private final BooleanSupplier ready = this::isReady;
   private final BooleanSupplier urgentReady = this::isUrgentReady;
 
@@ -33,16 +33,16 @@ final class SoftCompletionQueue implements CompletionQueue, CompletionSink, Hand
 
   /** Called inside the first engine. */
   SoftCompletionQueue(SoftDevice device, int entries) {
-    Refusal.checkRange("entries", entries, 1, Limits.of(Limit.COMPLETION_QUEUE_ENTRIES));
+    VerbsErrors.checkRange("entries", entries, 1, DeviceLimits.of(Limit.COMPLETION_QUEUE_ENTRIES));
     this.users =
-        new Users(
+        new ReferenceCount(
             device,
             Limit.COMPLETION_QUEUES,
             "completion queue",
             "work queues of queue pairs or shared queues");
     device.completionQueues.add(this);
     this.device = device;
-    this.ring = new Ring<>(entries, Cqe::new);
+    this.ring = new EntryRing<>(entries, Cqe::new);
   }
 
   @Override
@@ -91,8 +91,8 @@ final class SoftCompletionQueue implements CompletionQueue, CompletionSink, Hand
     device.checkUsable();
     users.checkOpen();
     synchronized (ring) {
-      long most = Limits.of(Limit.COMPLETION_QUEUE_ENTRIES);
-      ring.resize(Refusal.checkRange("entries", entries, Math.max(1, ring.size()), most));
+      long most = DeviceLimits.of(Limit.COMPLETION_QUEUE_ENTRIES);
+      ring.resize(VerbsErrors.checkRange("entries", entries, Math.max(1, ring.size()), most));
     }
   }
 
@@ -155,14 +155,15 @@ final class SoftCompletionQueue implements CompletionQueue, CompletionSink, Hand
 
   @Override
   public boolean await(Duration timeout) throws InterruptedException {
-    boolean found = device.driver.awaitCompletion(signal, ready, Scheduler.nanos(timeout));
+    boolean found = device.driver.awaitCompletion(signal, ready, ThreadScheduler.nanos(timeout));
     checkAlive();
     return found;
   }
 
   @Override
   public boolean awaitSolicited(Duration timeout) throws InterruptedException {
-    boolean found = device.driver.awaitCompletion(signal, urgentReady, Scheduler.nanos(timeout));
+    boolean found =
+        device.driver.awaitCompletion(signal, urgentReady, ThreadScheduler.nanos(timeout));
     if (urgent == 0 && hasEnded()) {
       throwEnd();
     }
@@ -191,7 +192,7 @@ final class SoftCompletionQueue implements CompletionQueue, CompletionSink, Hand
   private void throwEnd() {
     users.checkOpen();
     device.checkUsable();
-    throw Refusal.closed(explainOverrun());
+    throw VerbsErrors.closed(explainOverrun());
   }
 
   void wake() {

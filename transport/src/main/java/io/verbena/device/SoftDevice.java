@@ -2,23 +2,23 @@ package io.verbena.device;
 
 import io.verbena.cm.CmId;
 import io.verbena.cm.ConnectionManager;
-import io.verbena.cm.Way;
-import io.verbena.congestion.Abilities;
+import io.verbena.cm.ResolvedPath;
+import io.verbena.congestion.ExtensionOffer;
 import io.verbena.connection.BlockingConnection;
+import io.verbena.engine.DeviceLimits;
 import io.verbena.engine.Engine;
-import io.verbena.engine.Limits;
 import io.verbena.engine.NumberTable;
 import io.verbena.engine.PacketTarget;
-import io.verbena.engine.Refusal;
+import io.verbena.engine.VerbsErrors;
 import io.verbena.link.IbPort;
 import io.verbena.link.LocalPort;
 import io.verbena.link.RocePort;
-import io.verbena.mad.Extensions;
+import io.verbena.mad.EchoResponder;
+import io.verbena.mad.ExtensionNegotiator;
 import io.verbena.mad.MadService;
 import io.verbena.mad.PerformanceAgent;
-import io.verbena.mad.Probes;
 import io.verbena.memory.Memory;
-import io.verbena.memory.Regions;
+import io.verbena.memory.MemoryKeyTable;
 import io.verbena.memory.SegmentMemory;
 import io.verbena.ud.MulticastGroups;
 import io.verbena.verbs.Access;
@@ -43,8 +43,8 @@ import io.verbena.verbs.QueuePairStatus;
 import io.verbena.verbs.ServiceListener;
 import io.verbena.verbs.Tap;
 import io.verbena.verbs.XrcDomain;
-import io.verbena.wait.Scheduler;
-import io.verbena.wait.Signal;
+import io.verbena.wait.ThreadScheduler;
+import io.verbena.wait.WaitQueue;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
@@ -74,30 +74,30 @@ public final class SoftDevice implements Device {
   }
 
   /** The first loop's driver. All below is used inside that loop's engine. */
-  final Driver driver;
+  final EngineDriver driver;
 
-  final Loops loops;
-  final Regions regions;
-  final QpNumbers numbers;
-  final Events events = new Events();
+  final EngineGroup loops;
+  final MemoryKeyTable regions;
+  final QpNumberAllocator numbers;
+  final AsyncEventQueue events = new AsyncEventQueue();
   final MadService mads;
-  final Extensions extensions;
+  final ExtensionNegotiator extensions;
   final ConnectionManager connections;
   final MulticastGroups groups;
   final Set<SoftMadAgent> agents = new LinkedHashSet<>();
   final Set<SoftQueuePair> queuePairs = new LinkedHashSet<>();
   final Set<SoftCompletionQueue> completionQueues = new LinkedHashSet<>();
-  final Set<SoftRegion> allocated = new LinkedHashSet<>();
+  final Set<SoftMemoryRegion> allocated = new LinkedHashSet<>();
 
   private final Map<Limit, Quota> quotas = new EnumMap<>(Limit.class);
   private final RandomGenerator random;
   private final LocalPort port;
   private final UnaryOperator<Memory> memoryAdapter;
-  private final SoftDomain defaultDomain;
-  private final Signal disconnected = new Signal();
+  private final SoftProtectionDomain defaultDomain;
+  private final WaitQueue disconnected = new WaitQueue();
   private volatile @Nullable String unusable;
   private volatile DeviceChoice choice =
-      Chosen.software("It is part of a simulation, a fabric or a daemon.");
+      ExplainedChoice.software("It is part of a simulation, a fabric or a daemon.");
   private boolean closed;
 
   /**
@@ -109,7 +109,7 @@ public final class SoftDevice implements Device {
    */
   public SoftDevice(
       LocalPort port,
-      List<? extends Driver> drivers,
+      List<? extends EngineDriver> drivers,
       RandomGenerator random,
       UnaryOperator<Memory> memoryAdapter,
       DeviceOptions options) {
@@ -118,25 +118,25 @@ public final class SoftDevice implements Device {
     this.driver = drivers.getFirst();
     this.random = random;
     this.memoryAdapter = memoryAdapter;
-    regions = new Regions(random);
-    Abilities abilities = new Abilities(options, port.stampsTelemetry());
-    loops = new Loops(drivers, targets, regions, abilities);
-    numbers = new QpNumbers(targets, loops);
+    regions = new MemoryKeyTable(random);
+    ExtensionOffer offer = new ExtensionOffer(options, port.stampsTelemetry());
+    loops = new EngineGroup(drivers, targets, regions, offer);
+    numbers = new QpNumberAllocator(targets, loops);
     Engine first = loops.first().engine();
     mads = new MadService(first, targets, port, random);
-    extensions = new Extensions(mads, first, port);
+    extensions = new ExtensionNegotiator(mads, first, port);
     if (port instanceof IbPort ib) {
       ib.watch((type, explanation) -> events.add(type, this, explanation));
     } else {
       PerformanceAgent.register(mads, 1, 1, (_, counter) -> counter.sum(loops::count));
     }
     if (port instanceof RocePort roce) {
-      Probes.register(mads, roce);
+      EchoResponder.register(mads, roce);
     }
     connections = new ConnectionManager(first.timers(), mads, port, random, disconnected::raise);
     groups = new MulticastGroups(first.counters());
     targets.put(QueuePair.MULTICAST, groups);
-    defaultDomain = new SoftDomain(this);
+    defaultDomain = new SoftProtectionDomain(this);
     loops.start(this::fail);
   }
 
@@ -145,16 +145,16 @@ public final class SoftDevice implements Device {
   }
 
   /** Waits until {@code ready}, and takes something; nothing on timeout. */
-  <T> Optional<T> take(Signal signal, BooleanSupplier ready, long nanos, Taker<T> taker)
+  <T> Optional<T> take(WaitQueue signal, BooleanSupplier ready, long nanos, Taker<T> taker)
       throws IOException, InterruptedException {
     long start = driver.now();
     T taken = null;
     while (taken == null && driver.await(signal, ready, nanos - (driver.now() - start))) {
-      driver.enter();
+      driver.lock();
       try {
         taken = taker.take();
       } finally {
-        driver.exit();
+        driver.flushAndUnlock();
       }
     }
     return Optional.ofNullable(taken);
@@ -162,12 +162,12 @@ public final class SoftDevice implements Device {
 
   /** Runs a verb inside the engine, or refuses it if the device is closed. */
   <T> T call(Supplier<T> verb) {
-    driver.enter();
+    driver.lock();
     try {
       checkUsable();
       return verb.get();
     } finally {
-      driver.exit();
+      driver.flushAndUnlock();
     }
   }
 
@@ -187,7 +187,7 @@ public final class SoftDevice implements Device {
   void checkUsable() {
     String why = unusable;
     if (why != null) {
-      throw Refusal.closed(why);
+      throw VerbsErrors.closed(why);
     }
   }
 
@@ -217,7 +217,7 @@ public final class SoftDevice implements Device {
 
   @Override
   public long limit(Limit limit) {
-    return Limits.of(limit);
+    return DeviceLimits.of(limit);
   }
 
   @Override
@@ -244,7 +244,7 @@ public final class SoftDevice implements Device {
 
   @Override
   public ProtectionDomain allocateProtectionDomain() {
-    return call(() -> new SoftDomain(this));
+    return call(() -> new SoftProtectionDomain(this));
   }
 
   @Override
@@ -264,35 +264,35 @@ public final class SoftDevice implements Device {
 
   @Override
   public Optional<AsyncEvent> nextEvent(Duration timeout) throws InterruptedException {
-    return events.next(driver, Scheduler.nanos(timeout));
+    return events.next(driver, ThreadScheduler.nanos(timeout));
   }
 
   @Override
-  public SoftDomain defaultDomain() {
+  public SoftProtectionDomain defaultDomain() {
     return defaultDomain;
   }
 
   @Override
   public MemoryRegion allocate(long bytes, Access... access) {
     return Registration.allocate(
-        bytes, access, (what, arena) -> SoftRegion.register(defaultDomain, what, arena));
+        bytes, access, (what, arena) -> SoftMemoryRegion.register(defaultDomain, what, arena));
   }
 
   @Override
   public Listener listen(int number) throws IOException {
-    return new SoftListener(BoundPort.open(this, connections.ports(), number));
+    return new SoftListener(ListeningPort.open(this, connections.ports(), number));
   }
 
   @Override
   public ServiceListener listenForLookups(int number) throws IOException {
-    return new SoftServiceListener(BoundPort.open(this, connections.lookups().ports(), number));
+    return new SoftServiceListener(ListeningPort.open(this, connections.lookups().ports(), number));
   }
 
   @Override
   public DatagramService lookUp(InetSocketAddress remote, ConnectOptions options)
       throws IOException {
     return SoftServiceListener.lookUp(
-        this, Ways.find(this, remote, 0, options), remote.getPort(), options);
+        this, BlockingPathResolver.find(this, remote, 0, options), remote.getPort(), options);
   }
 
   @Override
@@ -304,14 +304,14 @@ public final class SoftDevice implements Device {
   public SoftEndpoint connect(QueuePair queuePair, InetSocketAddress remote, ConnectOptions options)
       throws IOException {
     int pkeyIndex =
-        Handles.own(this, SoftQueuePair.class, "queuePair", queuePair)
+        Ownership.own(this, SoftQueuePair.class, "queuePair", queuePair)
             .query(Attribute.PKEY_INDEX)
             .orElse(0);
-    Way way = Ways.find(this, remote, pkeyIndex, options);
+    ResolvedPath way = BlockingPathResolver.find(this, remote, pkeyIndex, options);
     return SoftEndpoint.establish(
         this,
         queuePair,
-        Scheduler.FOR_EVER,
+        ThreadScheduler.FOR_EVER,
         (qp, changed) -> connections.connect(qp, way, remote.getPort(), options, changed));
   }
 
@@ -346,8 +346,8 @@ public final class SoftDevice implements Device {
   @Override
   public void close() {
     List<CmId> parting = new ArrayList<>();
-    List<SoftRegion> owned = new ArrayList<>();
-    driver.enter();
+    List<SoftMemoryRegion> owned = new ArrayList<>();
+    driver.lock();
     try {
       if (closed) {
         return;
@@ -357,7 +357,7 @@ public final class SoftDevice implements Device {
       stopWork("The device is closed.");
       owned.addAll(allocated);
     } finally {
-      driver.exit();
+      driver.flushAndUnlock();
     }
     try {
       driver.await(disconnected, () -> parting.stream().allMatch(CmId::hasEnded), LINGER_NANOS);
@@ -365,7 +365,7 @@ public final class SoftDevice implements Device {
       Thread.currentThread().interrupt();
     } finally {
       loops.close();
-      owned.forEach(SoftRegion::close);
+      owned.forEach(SoftMemoryRegion::close);
     }
   }
 }

@@ -1,12 +1,12 @@
 package io.verbena.device;
 
 import io.verbena.cm.CmId;
-import io.verbena.cm.Connectable;
+import io.verbena.cm.CmQueuePair;
 import io.verbena.connection.BlockingConnection;
 import io.verbena.verbs.Mtu;
 import io.verbena.verbs.QueuePair;
 import io.verbena.verbs.QueuePairState;
-import io.verbena.wait.Scheduler;
+import io.verbena.wait.ThreadScheduler;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
@@ -17,7 +17,7 @@ import java.util.function.BooleanSupplier;
 final class SoftEndpoint implements BlockingConnection.Established {
   /** Sends a REQ or a REP, inside the engine. */
   interface Opening {
-    CmId start(Connectable qp, Runnable changed);
+    CmId start(CmQueuePair qp, Runnable changed);
   }
 
   private final SoftDevice device;
@@ -33,7 +33,7 @@ final class SoftEndpoint implements BlockingConnection.Established {
   /** Opens the exchange, and waits up to {@code nanos} for the peer to confirm. */
   static SoftEndpoint establish(SoftDevice device, QueuePair queuePair, long nanos, Opening opening)
       throws IOException {
-    SoftQueuePair own = Handles.own(device, SoftQueuePair.class, "queuePair", queuePair);
+    SoftQueuePair own = Ownership.own(device, SoftQueuePair.class, "queuePair", queuePair);
     CmId id = device.call(() -> own.join(() -> opening.start(own, own.changed::raise)));
     SoftEndpoint endpoint = new SoftEndpoint(device, own, id);
     endpoint.awaitConfirmed(nanos);
@@ -54,7 +54,7 @@ final class SoftEndpoint implements BlockingConnection.Established {
       }
     } catch (InterruptedException e) {
       close();
-      throw Scheduler.interrupted("connecting to " + id);
+      throw ThreadScheduler.interrupted("connecting to " + id);
     }
     ConnectException failure = id.failure();
     if (!id.wasEstablished() && failure != null) {
@@ -100,7 +100,7 @@ final class SoftEndpoint implements BlockingConnection.Established {
 
   @Override
   public boolean awaitDisconnect(Duration timeout) throws InterruptedException {
-    return device.driver.await(queuePair.changed, () -> !isOpen(), Scheduler.nanos(timeout));
+    return device.driver.await(queuePair.changed, () -> !isOpen(), ThreadScheduler.nanos(timeout));
   }
 
   @Override

@@ -7,7 +7,7 @@ import io.verbena.verbs.Connection;
 import io.verbena.verbs.Listener;
 import io.verbena.verbs.QueuePair;
 import io.verbena.verbs.VerbsException;
-import io.verbena.wait.Scheduler;
+import io.verbena.wait.ThreadScheduler;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
@@ -16,7 +16,7 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 
 /** A listener, and the requests that it hands out. */
-record SoftListener(BoundPort<CmId> bound) implements Listener {
+record SoftListener(ListeningPort<CmId> bound) implements Listener {
   /** How long a peer that may have vanished holds up those behind it. */
   private static final long PATIENCE_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 
@@ -62,7 +62,7 @@ record SoftListener(BoundPort<CmId> bound) implements Listener {
   @Override
   public Connection accept(ConnectOptions options) throws IOException {
     while (true) {
-      CmId id = bound.next(Scheduler.FOR_EVER).orElseThrow();
+      CmId id = bound.next(ThreadScheduler.FOR_EVER).orElseThrow();
       try {
         return new Request(bound.device(), id, PATIENCE_NANOS).accept(options);
       } catch (ConnectException _) {
@@ -78,8 +78,8 @@ record SoftListener(BoundPort<CmId> bound) implements Listener {
   @Override
   public Optional<ConnectRequest> nextRequest(Duration timeout) throws IOException {
     return bound
-        .next(Scheduler.nanos(timeout))
-        .map(id -> new Request(bound.device(), id, Scheduler.FOR_EVER));
+        .next(ThreadScheduler.nanos(timeout))
+        .map(id -> new Request(bound.device(), id, ThreadScheduler.FOR_EVER));
   }
 
   @Override

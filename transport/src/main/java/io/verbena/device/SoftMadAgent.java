@@ -2,21 +2,21 @@ package io.verbena.device;
 
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.engine.Refusal;
-import io.verbena.mad.Exchange;
+import io.verbena.engine.VerbsErrors;
+import io.verbena.mad.AssembledMad;
 import io.verbena.mad.MadAddress;
 import io.verbena.mad.MadService;
-import io.verbena.mad.Message;
+import io.verbena.mad.MadTransaction;
 import io.verbena.packet.mad.Mad;
-import io.verbena.packet.mad.Vendor;
+import io.verbena.packet.mad.VendorMad;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.MadAgent;
 import io.verbena.verbs.MadAgentOptions;
 import io.verbena.verbs.MadMessage;
 import io.verbena.verbs.VerbsException;
-import io.verbena.wait.Scheduler;
-import io.verbena.wait.Signal;
+import io.verbena.wait.ThreadScheduler;
+import io.verbena.wait.WaitQueue;
 import java.io.IOException;
 import java.net.SocketException;
 import java.net.SocketTimeoutException;
@@ -32,21 +32,21 @@ import org.jspecify.annotations.Nullable;
 /** A program's agent for management datagrams. */
 final class SoftMadAgent implements MadAgent {
   /** For a transfer whose sender gave no timeout: four seconds for each step. */
-  private static final Exchange.Patience DEFAULT_PATIENCE =
-      new Exchange.Patience(TimeUnit.MILLISECONDS.toNanos(200), 19);
+  private static final MadTransaction.Patience DEFAULT_PATIENCE =
+      new MadTransaction.Patience(TimeUnit.MILLISECONDS.toNanos(200), 19);
 
   private final class Received implements Request {
-    private final Message request;
+    private final AssembledMad request;
     private final MadAddress from;
 
-    Received(Message request, MadAddress from) {
+    Received(AssembledMad request, MadAddress from) {
       this.request = request;
       this.from = from;
     }
 
     @Override
     public MadMessage message() {
-      return MadMessages.decode(request);
+      return MadMessageCodec.decode(request);
     }
 
     @Override
@@ -61,7 +61,7 @@ final class SoftMadAgent implements MadAgent {
 
     @Override
     public void respond(MadMessage response) throws IOException {
-      Message message = encode(response, true);
+      AssembledMad message = encode(response, true);
       message.header().set(Mad.TRANSACTION_ID, transactionId());
       run(from, message, DEFAULT_PATIENCE, false);
     }
@@ -71,24 +71,24 @@ final class SoftMadAgent implements MadAgent {
   private final MadService.Topic topic;
   private final List<MadService.Topic> served;
   private final int pkey;
-  private final Users users;
-  private final Signal signal = new Signal();
+  private final ReferenceCount users;
+  private final WaitQueue signal = new WaitQueue();
   private final ArrayDeque<Received> requests = new ArrayDeque<>();
-  private final Set<Exchange> exchanges = new LinkedHashSet<>();
+  private final Set<MadTransaction> exchanges = new LinkedHashSet<>();
   private volatile boolean anyRequest;
 
   /** Called inside the first engine. */
   SoftMadAgent(SoftDevice device, MadAgentOptions options) {
     int managementClass = options.managementClass();
-    if (Vendor.hasOui(managementClass) != (options.oui() != 0)) {
-      throw Refusal.invalid(
+    if (VendorMad.hasOui(managementClass) != (options.oui() != 0)) {
+      throw VerbsErrors.invalid(
           "oui is 0x%06x for class 0x%02x. Classes 0x30 to 0x4F need one, and no others have one."
               .formatted(options.oui(), managementClass));
     }
     List<Integer> pkeys = device.port().pkeys();
     this.device = device;
     this.pkey =
-        pkeys.get(Refusal.checkRange("pkeyIndex", options.pkeyIndex(), 0, pkeys.size() - 1));
+        pkeys.get(VerbsErrors.checkRange("pkeyIndex", options.pkeyIndex(), 0, pkeys.size() - 1));
     this.topic = new MadService.Topic(managementClass, options.classVersion(), options.oui(), 0);
     this.served =
         options.methods().stream()
@@ -99,7 +99,7 @@ final class SoftMadAgent implements MadAgent {
             .toList();
     device.mads.register(served, this::serve);
     try {
-      users = new Users(device, Limit.MAD_AGENTS, "MAD agent", "others");
+      users = new ReferenceCount(device, Limit.MAD_AGENTS, "MAD agent", "others");
     } catch (VerbsException e) {
       device.mads.unregister(served);
       throw e;
@@ -107,7 +107,7 @@ final class SoftMadAgent implements MadAgent {
     device.agents.add(this);
   }
 
-  private boolean serve(Message request, MadAddress from) {
+  private boolean serve(AssembledMad request, MadAddress from) {
     if (!device.mads.budget().take(request.data().length)) {
       return false;
     }
@@ -123,13 +123,13 @@ final class SoftMadAgent implements MadAgent {
       return device.take(
           signal,
           () -> anyRequest || users.isClosed(),
-          Scheduler.nanos(timeout),
+          ThreadScheduler.nanos(timeout),
           () -> {
             checkOpen();
             return poll();
           });
     } catch (InterruptedException e) {
-      throw Scheduler.interrupted("waiting for a MAD");
+      throw ThreadScheduler.interrupted("waiting for a MAD");
     }
   }
 
@@ -146,12 +146,12 @@ final class SoftMadAgent implements MadAgent {
   public MadMessage request(AddressVector to, MadMessage request, Duration timeout, int retries)
       throws IOException {
     if (!timeout.isPositive()) {
-      throw Refusal.invalid("timeout is " + timeout + ": use a positive duration.");
+      throw VerbsErrors.invalid("timeout is " + timeout + ": use a positive duration.");
     }
-    Exchange.Patience patience =
-        new Exchange.Patience(
-            Scheduler.nanos(timeout), Refusal.checkRange("retries", retries, 0, 1000));
-    return MadMessages.decode(
+    MadTransaction.Patience patience =
+        new MadTransaction.Patience(
+            ThreadScheduler.nanos(timeout), VerbsErrors.checkRange("retries", retries, 0, 1000));
+    return MadMessageCodec.decode(
         requireNonNull(run(addressOf(to), encode(request, false), patience, true)));
   }
 
@@ -165,34 +165,34 @@ final class SoftMadAgent implements MadAgent {
         device.port().route(path), MadService.queuePairOf(topic.managementClass()), pkey);
   }
 
-  private Message encode(MadMessage message, boolean response) {
-    Message encoded = MadMessages.encode(topic, message);
+  private AssembledMad encode(MadMessage message, boolean response) {
+    AssembledMad encoded = MadMessageCodec.encode(topic, message);
     if (encoded.header().isResponse() != response) {
-      throw Refusal.invalid(
+      throw VerbsErrors.invalid(
           "method is 0x%02x. A response, and nothing else, has bit 0x80 or is a TrapRepress."
               .formatted(message.method()));
     }
     return encoded;
   }
 
-  private @Nullable Message run(
-      MadAddress to, Message message, Exchange.Patience patience, boolean awaitsResponse)
+  private @Nullable AssembledMad run(
+      MadAddress to, AssembledMad message, MadTransaction.Patience patience, boolean awaitsResponse)
       throws IOException {
-    Exchange exchange =
+    MadTransaction exchange =
         device.call(
             () -> {
               users.checkOpen();
-              Exchange started =
-                  Exchange.start(
+              MadTransaction started =
+                  MadTransaction.start(
                       device.mads, to, message, patience, awaitsResponse, _ -> signal.raise());
               exchanges.add(started);
               return started;
             });
     boolean finished = exchange.hasEnded();
     try {
-      device.driver.await(signal, exchange::hasEnded, Scheduler.FOR_EVER);
+      device.driver.await(signal, exchange::hasEnded, ThreadScheduler.FOR_EVER);
     } catch (InterruptedException e) {
-      throw Scheduler.interrupted("waiting for " + to.route());
+      throw ThreadScheduler.interrupted("waiting for " + to.route());
     } finally {
       device.always(
           () -> {
@@ -221,7 +221,7 @@ final class SoftMadAgent implements MadAgent {
         () -> {
           device.mads.unregister(served);
           device.agents.remove(this);
-          exchanges.forEach(Exchange::cancel);
+          exchanges.forEach(MadTransaction::cancel);
           while (anyRequest) {
             poll();
           }

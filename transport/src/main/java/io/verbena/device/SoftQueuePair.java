@@ -1,11 +1,11 @@
 package io.verbena.device;
 
 import io.verbena.cm.CmId;
-import io.verbena.cm.Connectable;
-import io.verbena.engine.Refusal;
+import io.verbena.cm.CmQueuePair;
+import io.verbena.engine.VerbsErrors;
 import io.verbena.link.IbPort;
-import io.verbena.mad.Exchange;
-import io.verbena.qp.Agreement;
+import io.verbena.mad.MadTransaction;
+import io.verbena.qp.AgreedExtensions;
 import io.verbena.qp.QpContext;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.AsyncEvent;
@@ -20,8 +20,8 @@ import io.verbena.verbs.QueuePairStatus;
 import io.verbena.verbs.QueuePairType;
 import io.verbena.verbs.ReceiveRequest;
 import io.verbena.verbs.SendRequest;
-import io.verbena.wait.Scheduler;
-import io.verbena.wait.Signal;
+import io.verbena.wait.ThreadScheduler;
+import io.verbena.wait.WaitQueue;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -33,23 +33,24 @@ import org.jspecify.annotations.Nullable;
  * A queue pair's handle. Posting enters only the queue pair's own engine; every other verb enters
  * the first engine and then that one.
  */
-final class SoftQueuePair implements QueuePair, QpContext.Owner, Connectable, Handles.Owned {
+final class SoftQueuePair implements QueuePair, QpContext.Owner, CmQueuePair, Ownership.Owned {
   /** Raised when the queue pair, or its connection, changes state. */
-  final Signal changed = new Signal();
+  final WaitQueue changed = new WaitQueue();
 
   private final SoftDevice device;
-  private final Loop loop;
+  private final DrivenEngine loop;
   private final QpContext context;
   private final PostedWork work;
-  private final List<Users> used;
+  private final List<ReferenceCount> used;
   private @Nullable CmId connection;
-  private @Nullable Exchange asking;
+  private @Nullable MadTransaction asking;
   private QpContext.@Nullable Owner observer;
   private volatile boolean closed;
 
   /** Called inside the first engine. */
-  SoftQueuePair(SoftDevice device, QpContext.Parts parts, PostedWork work, List<Users> used) {
-    used.forEach(Users::checkOpen);
+  SoftQueuePair(
+      SoftDevice device, QpContext.Parts parts, PostedWork work, List<ReferenceCount> used) {
+    used.forEach(ReferenceCount::checkOpen);
     device.quota(Limit.QUEUE_PAIRS).take();
     used.forEach(users -> users.add(1));
     int index = device.loops.assign(parts.type());
@@ -113,7 +114,7 @@ final class SoftQueuePair implements QueuePair, QpContext.Owner, Connectable, Ha
     return type() == QueuePairType.RC || type() == QueuePairType.XRC_SEND;
   }
 
-  private void onAgreement(Agreement agreement) {
+  private void onAgreement(AgreedExtensions agreement) {
     asking = null;
     device.loops.within(loop, () -> context.agreed(agreement));
   }
@@ -137,17 +138,17 @@ final class SoftQueuePair implements QueuePair, QpContext.Owner, Connectable, Ha
                 || state() == QueuePairState.ERROR
                 || closed
                 || !device.isUsable(),
-        Scheduler.nanos(timeout));
-    return Optional.ofNullable(context.agreement()).map(Agreement::extensions);
+        ThreadScheduler.nanos(timeout));
+    return Optional.ofNullable(context.agreement()).map(AgreedExtensions::extensions);
   }
 
   @Override
   public Optional<CongestionStatus> congestion() {
-    loop.driver().enter();
+    loop.driver().lock();
     try {
       return Optional.ofNullable(context.congestion());
     } finally {
-      loop.driver().exit();
+      loop.driver().flushAndUnlock();
     }
   }
 
@@ -168,21 +169,21 @@ final class SoftQueuePair implements QueuePair, QpContext.Owner, Connectable, Ha
 
   @Override
   public void postSend(SendRequest request) {
-    loop.driver().enter();
+    loop.driver().lock();
     try {
       checkOpen();
       work.stage(context, 0, request);
       work.sends().publish(1);
       context.sendPosted();
     } finally {
-      loop.driver().exit();
+      loop.driver().flushAndUnlock();
     }
   }
 
   @Override
   public void postSend(SendRequest[] requests, int count) {
-    Refusal.checkRange("count", count, 0, requests.length);
-    loop.driver().enter();
+    VerbsErrors.checkRange("count", count, 0, requests.length);
+    loop.driver().lock();
     try {
       checkOpen();
       for (int index = 0; index < count; index++) {
@@ -191,26 +192,26 @@ final class SoftQueuePair implements QueuePair, QpContext.Owner, Connectable, Ha
       work.sends().publish(count);
       context.sendPosted();
     } finally {
-      loop.driver().exit();
+      loop.driver().flushAndUnlock();
     }
   }
 
   @Override
   public void postReceive(ReceiveRequest request) {
-    loop.driver().enter();
+    loop.driver().lock();
     try {
       checkOpen();
       work.post(context, request);
       context.receivePosted();
     } finally {
-      loop.driver().exit();
+      loop.driver().flushAndUnlock();
     }
   }
 
   @Override
   public void attachMulticast(Gid group) {
     if (type() != QueuePairType.UD || !group.isMulticast()) {
-      throw Refusal.invalid(
+      throw VerbsErrors.invalid(
           "%s, which is %s, cannot attach to %s. Use a UD queue pair and a multicast address."
               .formatted(context, type(), group.toAddress().getHostAddress()));
     }
@@ -263,21 +264,21 @@ final class SoftQueuePair implements QueuePair, QpContext.Owner, Connectable, Ha
 
   @Override
   public boolean hasSharedReceives() {
-    return context.parts().inbox().shared();
+    return context.parts().receiveTarget().shared();
   }
 
   /** Ties the queue pair to a connection, which is made only if the queue pair is free. */
   CmId join(Supplier<CmId> start) {
     checkOpen();
     if (type() != QueuePairType.RC) {
-      throw Refusal.invalid(
+      throw VerbsErrors.invalid(
           context
               + " is "
               + type()
               + ", and the connection manager connects only RC. Use modify().");
     }
     if (connection != null && !connection.hasEnded()) {
-      throw Refusal.busy(context + " is connected to " + connection + ". Disconnect it first.");
+      throw VerbsErrors.busy(context + " is connected to " + connection + ". Disconnect it first.");
     }
     connection = start.get();
     return connection;
@@ -307,7 +308,7 @@ final class SoftQueuePair implements QueuePair, QpContext.Owner, Connectable, Ha
   private void checkOpen() {
     device.checkUsable();
     if (closed) {
-      throw Refusal.closed(context + " is closed.");
+      throw VerbsErrors.closed(context + " is closed.");
     }
   }
 

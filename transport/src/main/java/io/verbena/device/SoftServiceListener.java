@@ -2,24 +2,24 @@ package io.verbena.device;
 
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.cm.Lookups;
-import io.verbena.cm.Way;
-import io.verbena.engine.Refusal;
+import io.verbena.cm.ResolvedPath;
+import io.verbena.cm.SidrService;
+import io.verbena.engine.VerbsErrors;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.ConnectOptions;
 import io.verbena.verbs.DatagramService;
 import io.verbena.verbs.QueuePair;
 import io.verbena.verbs.ServiceListener;
-import io.verbena.wait.Scheduler;
-import io.verbena.wait.Signal;
+import io.verbena.wait.ThreadScheduler;
+import io.verbena.wait.WaitQueue;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Optional;
 
 /** Both sides of a look-up: the listener that answers, and the call that asks. */
-record SoftServiceListener(BoundPort<Lookups.Request> bound) implements ServiceListener {
-  private record Pending(SoftDevice device, Lookups.Request request) implements Request {
+record SoftServiceListener(ListeningPort<SidrService.Request> bound) implements ServiceListener {
+  private record Pending(SoftDevice device, SidrService.Request request) implements Request {
     @Override
     public InetSocketAddress remoteAddress() {
       return request.remoteAddress();
@@ -33,9 +33,10 @@ record SoftServiceListener(BoundPort<Lookups.Request> bound) implements ServiceL
     @Override
     public void accept(QueuePair queuePair, byte[] privateData) {
       Optional<Integer> qkey =
-          Handles.own(device, SoftQueuePair.class, "queuePair", queuePair).query(Attribute.QKEY);
+          Ownership.own(device, SoftQueuePair.class, "queuePair", queuePair).query(Attribute.QKEY);
       if (qkey.isEmpty()) {
-        throw Refusal.invalid(queuePair + " has no qkey. Use a UD queue pair in INIT or beyond.");
+        throw VerbsErrors.invalid(
+            queuePair + " has no qkey. Use a UD queue pair in INIT or beyond.");
       }
       device.run(() -> request.accept(queuePair.number(), qkey.get(), privateData));
     }
@@ -46,17 +47,17 @@ record SoftServiceListener(BoundPort<Lookups.Request> bound) implements ServiceL
     }
   }
 
-  static DatagramService lookUp(SoftDevice device, Way way, int port, ConnectOptions options)
-      throws IOException {
-    Signal signal = new Signal();
-    Lookups.Query query =
+  static DatagramService lookUp(
+      SoftDevice device, ResolvedPath way, int port, ConnectOptions options) throws IOException {
+    WaitQueue signal = new WaitQueue();
+    SidrService.Query query =
         device.call(() -> device.connections.lookups().ask(way, port, options, signal::raise));
     try {
       device.driver.await(
-          signal, () -> query.found() != null || query.failure() != null, Scheduler.FOR_EVER);
+          signal, () -> query.found() != null || query.failure() != null, ThreadScheduler.FOR_EVER);
     } catch (InterruptedException e) {
       device.always(() -> query.giveUp("it was interrupted."));
-      throw Scheduler.interrupted("looking up port " + port);
+      throw ThreadScheduler.interrupted("looking up port " + port);
     }
     DatagramService found = query.found();
     if (found == null) {
@@ -73,7 +74,7 @@ record SoftServiceListener(BoundPort<Lookups.Request> bound) implements ServiceL
   @Override
   public Optional<Request> nextRequest(Duration timeout) throws IOException {
     return bound
-        .next(Scheduler.nanos(timeout))
+        .next(ThreadScheduler.nanos(timeout))
         .map(request -> new Pending(bound.device(), request));
   }
 

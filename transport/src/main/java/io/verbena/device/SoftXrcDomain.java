@@ -1,7 +1,7 @@
 package io.verbena.device;
 
 import io.verbena.engine.NumberTable;
-import io.verbena.qp.Inbox;
+import io.verbena.qp.ReceiveTarget;
 import io.verbena.verbs.CompletionQueue;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.ProtectionDomain;
@@ -12,46 +12,47 @@ import java.util.random.RandomGenerator;
 
 /** An XRC domain. */
 final class SoftXrcDomain implements XrcDomain {
-  final Users users;
+  final ReferenceCount users;
 
   private final SoftDevice device;
-  private final NumberTable<Inbox> inboxes;
+  private final NumberTable<ReceiveTarget> receiveTargets;
 
   /** Called inside the first engine. */
   SoftXrcDomain(SoftDevice device, RandomGenerator random) {
     this.device = device;
-    this.users = new Users(device, Limit.XRC_DOMAINS, "XRC domain", "queue pairs or shared queues");
-    this.inboxes = new NumberTable<>(random);
+    this.users =
+        new ReferenceCount(device, Limit.XRC_DOMAINS, "XRC domain", "queue pairs or shared queues");
+    this.receiveTargets = new NumberTable<>(random);
   }
 
   /** Returns the number by which senders name a new shared queue. */
-  int add(Inbox inbox) {
+  int add(ReceiveTarget receiveTarget) {
     int[] chosen = new int[1];
-    inboxes.add(
+    receiveTargets.add(
         number -> {
           chosen[0] = number;
-          return inbox;
+          return receiveTarget;
         });
     return chosen[0];
   }
 
   void remove(int number) {
-    inboxes.remove(number);
+    receiveTargets.remove(number);
     device.loops.quiesce();
   }
 
   @Override
   public QueuePair createQueuePair() {
-    return device.call(() -> QueuePairs.createXrcReceiver(device, users, inboxes::get));
+    return device.call(() -> QueuePairs.createXrcReceiver(device, users, receiveTargets::get));
   }
 
   @Override
   public SharedReceiveQueue createSharedReceiveQueue(
       ProtectionDomain domain, CompletionQueue completions, int depth, int maxEntries) {
-    SoftDomain own = Handles.own(device, SoftDomain.class, "domain", domain);
+    SoftProtectionDomain own = Ownership.own(device, SoftProtectionDomain.class, "domain", domain);
     SoftCompletionQueue queue =
-        Handles.own(device, SoftCompletionQueue.class, "completions", completions);
-    return device.call(() -> new SoftSharedQueue(own, depth, maxEntries, this, queue));
+        Ownership.own(device, SoftCompletionQueue.class, "completions", completions);
+    return device.call(() -> new SoftSharedReceiveQueue(own, depth, maxEntries, this, queue));
   }
 
   @Override

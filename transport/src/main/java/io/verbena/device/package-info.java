@@ -1,6 +1,6 @@
 /**
  * The software device: the verbs interfaces as handles on engine objects. A {@link
- * io.verbena.device.Driver} runs the engine, on sockets or in the simulator.
+ * io.verbena.device.EngineDriver} runs the engine, on sockets or in the simulator.
  */
 @NullMarked
 package io.verbena.device;

@@ -1,15 +1,15 @@
 package io.verbena.engine;
 
-import io.verbena.congestion.Abilities;
-import io.verbena.link.Arrival;
-import io.verbena.link.Outbound;
+import io.verbena.congestion.ExtensionOffer;
+import io.verbena.link.InboundPacket;
+import io.verbena.link.OutboundBatch;
 import io.verbena.link.RoceFraming;
-import io.verbena.link.TrainView;
+import io.verbena.link.TappedTrain;
 import io.verbena.memory.Dma;
-import io.verbena.memory.Regions;
+import io.verbena.memory.MemoryKeyTable;
 import io.verbena.packet.header.Bth;
 import io.verbena.packet.header.Psn;
-import io.verbena.packet.header.Service;
+import io.verbena.packet.header.TransportService;
 import io.verbena.packet.mad.Mad;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.QueuePair;
@@ -28,12 +28,12 @@ public final class Engine implements RoceFraming.Sink {
   private final Dma dma;
   private final AtomicInteger activeRequesters;
   private final Timers timers;
-  private final Abilities abilities;
-  private final Shelves shelves = new Shelves();
-  private final Counters counters = new Counters();
-  private final ArrayDeque<Sender> line = new ArrayDeque<>();
+  private final ExtensionOffer offer;
+  private final ReorderBufferPool reorderBuffers = new ReorderBufferPool();
+  private final EngineCounters counters = new EngineCounters();
+  private final ArrayDeque<PacketSender> line = new ArrayDeque<>();
 
-  private final TrainView train = new TrainView();
+  private final TappedTrain train = new TappedTrain();
   private @Nullable Tap tap;
   private @Nullable PacketTarget runTarget;
   private int runNumber = -1;
@@ -44,11 +44,11 @@ public final class Engine implements RoceFraming.Sink {
   /** Makes one of a device's engines. They share what is passed here. */
   public Engine(
       NumberTable<PacketTarget> targets,
-      Regions regions,
+      MemoryKeyTable regions,
       AtomicInteger activeRequesters,
       Timers timers,
-      Abilities abilities) {
-    this.abilities = abilities;
+      ExtensionOffer offer) {
+    this.offer = offer;
     this.timers = timers;
     this.activeRequesters = activeRequesters;
     this.targets = targets;
@@ -56,7 +56,7 @@ public final class Engine implements RoceFraming.Sink {
   }
 
   @Override
-  public void receive(Arrival arrival) {
+  public void receive(InboundPacket arrival) {
     Tap watching = tap;
     if (watching == null) {
       dispatch(arrival);
@@ -71,14 +71,14 @@ public final class Engine implements RoceFraming.Sink {
     }
   }
 
-  private void dispatch(Arrival arrival) {
+  private void dispatch(InboundPacket arrival) {
     int number = arrival.packet().bth().destinationQp();
     if (number != runNumber) {
       endOfTrain();
       runTarget = targets.get(number);
       runNumber = number;
     }
-    if (arrival.packet().opcode().service() == Service.CNP) {
+    if (arrival.packet().opcode().service() == TransportService.CNP) {
       boolean heeded = runTarget != null && runTarget.notified(arrival);
       counters.increment(heeded ? Counter.CNPS_RECEIVED : Counter.DROPPED_CONGESTION_NOTIFICATION);
     } else if (runTarget == null || arrival.isMulticast() != (number == QueuePair.MULTICAST)) {
@@ -89,14 +89,15 @@ public final class Engine implements RoceFraming.Sink {
   }
 
   @Override
-  public void startOfTrain(Arrival arrival, int udpPort, int offset, int length, int packetLength) {
+  public void startOfTrain(
+      InboundPacket arrival, int udpPort, int offset, int length, int packetLength) {
     if (tap != null) {
       tap.packets(train.ofReceived(arrival, udpPort, offset, length, packetLength));
     }
   }
 
   @Override
-  public void drop(Counter reason, Arrival arrival, int offset, int length) {
+  public void drop(Counter reason, InboundPacket arrival, int offset, int length) {
     counters.add(reason, 1);
     if (tap != null) {
       ByteBuffer bytes = arrival.buffer().bytes();
@@ -109,7 +110,7 @@ public final class Engine implements RoceFraming.Sink {
   }
 
   /** The link is done with these trains, which it sealed and sent from {@code udpPort}. */
-  public void sent(Outbound out, int first, int end, int udpPort) {
+  public void sent(OutboundBatch out, int first, int end, int udpPort) {
     for (int index = first; tap != null && index < end; index++) {
       tap.packets(train.ofSent(out, index, udpPort));
     }
@@ -147,7 +148,7 @@ public final class Engine implements RoceFraming.Sink {
   }
 
   /** Gives a sender a turn on the link, unless it is waiting for one already. */
-  public void schedule(Sender sender) {
+  public void schedule(PacketSender sender) {
     if (!sender.inLine) {
       sender.inLine = true;
       line.addLast(sender);
@@ -167,9 +168,9 @@ public final class Engine implements RoceFraming.Sink {
   }
 
   /** Gives turns, round robin, until nobody has more or {@code out} is full. */
-  public void transmit(Outbound out) {
+  public void transmit(OutboundBatch out) {
     while (!line.isEmpty() && out.hasRoom()) {
-      Sender sender = line.removeFirst();
+      PacketSender sender = line.removeFirst();
       sender.inLine = false;
       if (sender.transmit(out)) {
         schedule(sender);
@@ -181,16 +182,16 @@ public final class Engine implements RoceFraming.Sink {
     return timers;
   }
 
-  public Counters counters() {
+  public EngineCounters counters() {
     return counters;
   }
 
-  public Abilities abilities() {
-    return abilities;
+  public ExtensionOffer offer() {
+    return offer;
   }
 
-  public Shelves shelves() {
-    return shelves;
+  public ReorderBufferPool reorderBuffers() {
+    return reorderBuffers;
   }
 
   public Dma dma() {

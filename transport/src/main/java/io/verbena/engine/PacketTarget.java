@@ -1,14 +1,14 @@
 package io.verbena.engine;
 
-import io.verbena.link.Arrival;
+import io.verbena.link.InboundPacket;
 
 /** Whatever owns a queue pair number. */
 public interface PacketTarget {
   /** Takes a packet that is well-formed and has a right ICRC, and nothing more is known of it. */
-  void receive(Arrival arrival);
+  void receive(InboundPacket arrival);
 
   /** Takes a congestion notification. Returns whether it is heeded. */
-  default boolean notified(Arrival arrival) {
+  default boolean notified(InboundPacket arrival) {
     return false;
   }
 

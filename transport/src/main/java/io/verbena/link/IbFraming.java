@@ -4,7 +4,7 @@ import io.verbena.packet.crc.LinkCrcs;
 import io.verbena.packet.crc.Vcrc;
 import io.verbena.packet.header.Grh;
 import io.verbena.packet.header.Lrh;
-import io.verbena.packet.mad.Smp;
+import io.verbena.packet.mad.SmpFields;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.Gid;
 import java.nio.ByteBuffer;
@@ -52,14 +52,14 @@ public final class IbFraming {
    * @param ecn the congestion marks that came beside it
    */
   public @Nullable Counter open(
-      Arrival arrival, int offset, int length, int ecn, IbPort.Setup port) {
+      InboundPacket arrival, int offset, int length, int ecn, IbPort.Setup port) {
     ByteBuffer bytes = arrival.buffer().bytes();
     if (!crcs.icrcHolds(bytes, offset, length)) {
       return Counter.DROPPED_BAD_ICRC;
     }
     boolean global = lrh.wrap(bytes, offset).nextHeader() == Lrh.NEXT_GRH;
     int pathBits =
-        lrh.destinationLid() > Smp.MAX_UNICAST_LID
+        lrh.destinationLid() > SmpFields.MAX_UNICAST_LID
             ? 0
             : lrh.destinationLid() & ((1 << port.lmc()) - 1);
     arrival.localRoute(lrh.sourceLid(), lrh.serviceLevel(), pathBits, global);
@@ -83,7 +83,7 @@ public final class IbFraming {
   /**
    * Returns whether the DGID is a group, or one of the port's. The default prefix always counts.
    */
-  private boolean readGids(Arrival arrival, int ecn, List<Gid> gids) {
+  private boolean readGids(InboundPacket arrival, int ecn, List<Gid> gids) {
     long high = grh.destinationHigh();
     long low = grh.destinationLow();
     Gid last = arrival.destination();

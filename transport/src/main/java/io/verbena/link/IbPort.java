@@ -1,7 +1,7 @@
 package io.verbena.link;
 
-import io.verbena.engine.Refusal;
 import io.verbena.engine.Timers;
+import io.verbena.engine.VerbsErrors;
 import io.verbena.packet.header.Packet;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.AsyncEvent;
@@ -57,12 +57,12 @@ public final class IbPort implements LocalPort {
 
   private final String name;
   private final long guid;
-  private final Directory directory;
+  private final AdapterDirectory directory;
   private final IoMode io;
   private final List<Watcher> watchers = new ArrayList<>();
   private volatile Setup setup;
 
-  public IbPort(String name, long guid, Directory directory, IoMode io, Setup setup) {
+  public IbPort(String name, long guid, AdapterDirectory directory, IoMode io, Setup setup) {
     this.name = name;
     this.guid = guid;
     this.directory = directory;
@@ -109,7 +109,7 @@ public final class IbPort implements LocalPort {
     return guid;
   }
 
-  public Directory directory() {
+  public AdapterDirectory directory() {
     return directory;
   }
 
@@ -146,7 +146,7 @@ public final class IbPort implements LocalPort {
   public List<GidEntry> gids() {
     Setup now = setup;
     InetAddress address =
-        directory.withGuid(guid).map(Directory.Entry::address).orElse(Gid.ZERO.toAddress());
+        directory.withGuid(guid).map(AdapterDirectory.Entry::address).orElse(Gid.ZERO.toAddress());
     return now.gids.stream().<GidEntry>map(gid -> new Entry(gid, address, name, now.mtu)).toList();
   }
 
@@ -197,18 +197,19 @@ public final class IbPort implements LocalPort {
     List<Gid> gids = setup.gids;
     int index = path.isGlobal() ? path.sourceGidIndex().orElse(0) : 0;
     if (path.lid() == 0) {
-      throw Refusal.invalid(
+      throw VerbsErrors.invalid(
           "the path has no LID, which InfiniBand routes by. Give the peer's; "
               + (lid() == 0 ? explainInactive() : "`ibstat` shows it."));
     }
     if (index >= gids.size() || gids.get(index).equals(Gid.ZERO)) {
-      throw Refusal.invalid("source GID index " + index + " is not in use on " + name + ". Use 0.");
+      throw VerbsErrors.invalid(
+          "source GID index " + index + " is not in use on " + name + ". Use 0.");
     }
     return new Route(index, gids.get(index), path);
   }
 
   @Override
-  public AddressVector pathBackTo(Arrival arrival) {
+  public AddressVector pathBackTo(InboundPacket arrival) {
     return AddressVector.to(arrival.source())
         .withSourceGidIndex(arrival.gidIndex())
         .withLid(arrival.sourceLid())

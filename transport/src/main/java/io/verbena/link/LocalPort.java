@@ -12,7 +12,7 @@ public sealed interface LocalPort extends Port permits RocePort, IbPort {
   Route route(AddressVector path);
 
   /** The way back to the sender of a datagram. */
-  AddressVector pathBackTo(Arrival arrival);
+  AddressVector pathBackTo(InboundPacket arrival);
 
   /** Writes the DETH of a datagram from this port. */
   void setDeth(Packet packet, int qkey, int sourceQp);
@@ -20,7 +20,7 @@ public sealed interface LocalPort extends Port permits RocePort, IbPort {
   /** How many packets may be on their way to a peer before it has to drop some. */
   int packetsPerBuffer(int mtu);
 
-  /** Whether the link's switches stamp {@link Telemetry} on the packets that ask for it. */
+  /** Whether the link's switches stamp {@link HopTelemetry} on the packets that ask for it. */
   default boolean stampsTelemetry() {
     return true;
   }

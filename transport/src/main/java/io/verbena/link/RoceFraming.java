@@ -3,7 +3,7 @@ package io.verbena.link;
 import io.verbena.packet.crc.RxeFlushIcrc;
 import io.verbena.packet.crc.UdpIcrc;
 import io.verbena.packet.header.Packet;
-import io.verbena.packet.mad.Echo;
+import io.verbena.packet.mad.EchoMad;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.Gid;
 import java.nio.ByteBuffer;
@@ -18,12 +18,12 @@ public final class RoceFraming {
   public interface Sink {
     /** A datagram has come to {@code udpPort}, and none of it is checked yet. */
     default void startOfTrain(
-        Arrival arrival, int udpPort, int offset, int length, int packetLength) {}
+        InboundPacket arrival, int udpPort, int offset, int length, int packetLength) {}
 
-    void receive(Arrival arrival);
+    void receive(InboundPacket arrival);
 
     /** These bytes of the arrival's buffer are not a good packet. */
-    default void drop(Counter reason, Arrival arrival, int offset, int length) {
+    default void drop(Counter reason, InboundPacket arrival, int offset, int length) {
       count(reason, 1);
     }
 
@@ -46,12 +46,12 @@ public final class RoceFraming {
   }
 
   /** Writes the ICRCs of a train. Linux numbers its packets' IPv4 IDs from 0. */
-  public void seal(Outbound out, int train) {
+  public void seal(OutboundBatch out, int train) {
     seal(out, out.route(train), out.offset(train), out.length(train), out.packetLength(train));
   }
 
   /** Writes the ICRCs of part of a train that is to be sent by itself. */
-  public void seal(Outbound out, Route route, int offset, int length, int packetLength) {
+  public void seal(OutboundBatch out, Route route, int offset, int length, int packetLength) {
     Gid to = route.destination();
     outgoing.path(address.high(), address.low(), udpPort, to.high(), to.low(), route.udpPort());
     ByteBuffer bytes = out.buffer().bytes();
@@ -65,7 +65,7 @@ public final class RoceFraming {
   }
 
   /** Hands on the good packets of one datagram, whose origin {@code arrival} has been told. */
-  public void split(Arrival arrival, int offset, int length, int packetLength, Sink sink) {
+  public void split(InboundPacket arrival, int offset, int length, int packetLength, Sink sink) {
     incoming.path(
         arrival.sourceHigh(),
         arrival.sourceLow(),
@@ -99,7 +99,7 @@ public final class RoceFraming {
         arrival.ipv4Id(id);
         nextId = (id + 1) & 0xFFFF;
         drop = parse(arrival, offset + at, size);
-        if (id == UdpIcrc.WRONG && (drop != null || !Echo.waivesIcrc(arrival.packet()))) {
+        if (id == UdpIcrc.WRONG && (drop != null || !EchoMad.waivesIcrc(arrival.packet()))) {
           drop = Counter.DROPPED_BAD_ICRC;
         }
       }
@@ -116,7 +116,7 @@ public final class RoceFraming {
     sink.count(Counter.BYTES_RECEIVED, length);
   }
 
-  static @Nullable Counter parse(Arrival arrival, int offset, int length) {
+  static @Nullable Counter parse(InboundPacket arrival, int offset, int length) {
     Packet.Defect defect = arrival.packet().parse(arrival.buffer().bytes(), offset, length);
     if (defect == null) {
       return null;

@@ -1,6 +1,6 @@
 package io.verbena.link;
 
-import io.verbena.engine.Refusal;
+import io.verbena.engine.VerbsErrors;
 import io.verbena.packet.header.Packet;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Attribute;
@@ -48,7 +48,7 @@ public record RocePort(
     return Math.max(1, bufferBytes / (mtu + Math.max(mtu, 1024) + 256));
   }
 
-  /** Whether the link's switches stamp {@link Telemetry} on the packets that ask for it. */
+  /** Whether the link's switches stamp {@link HopTelemetry} on the packets that ask for it. */
   @Override
   public boolean stampsTelemetry() {
     return io == IoMode.SIMULATED;
@@ -75,7 +75,7 @@ public record RocePort(
   }
 
   @Override
-  public AddressVector pathBackTo(Arrival arrival) {
+  public AddressVector pathBackTo(InboundPacket arrival) {
     return AddressVector.to(arrival.source())
         .withSourceGidIndex(arrival.gidIndex())
         .withUdpPort(arrival.replyPort());
@@ -84,16 +84,17 @@ public record RocePort(
   @Override
   public Route route(AddressVector path) {
     if (!path.isGlobal()) {
-      throw Refusal.invalid(
+      throw VerbsErrors.invalid(
           "the path to " + path + " has no GID, and Ethernet has no LIDs. Name the peer's GID.");
     }
     int index = path.sourceGidIndex().orElseGet(() -> bestSource(gids, path.destination()));
     if (index >= gids.size()) {
-      throw Refusal.invalid("source GID index " + index + " is not in the table: " + table() + ".");
+      throw VerbsErrors.invalid(
+          "source GID index " + index + " is not in the table: " + table() + ".");
     }
     Gid source = gids.get(index).gid();
     if (source.isIpv4() != path.destination().isIpv4()) {
-      throw Refusal.invalid(
+      throw VerbsErrors.invalid(
           "%s is %s, and source GID %d is not. Use a GID of that family, or open the device on one: %s."
               .formatted(path, path.destination().isIpv4() ? "IPv4" : "IPv6", index, table()));
     }

@@ -129,7 +129,7 @@ public final class Route {
   }
 
   /** Whether a packet came the opposite way. Ports do not count: peers send from any. */
-  public boolean isReturnPathOf(Arrival arrival) {
+  public boolean isReturnPathOf(InboundPacket arrival) {
     return lid == 0
         ? arrival.gidIndex() == gidIndex && arrival.isFrom(destination)
         : arrival.sourceLid() == lid;

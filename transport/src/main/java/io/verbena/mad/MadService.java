@@ -3,12 +3,12 @@ package io.verbena.mad;
 import io.verbena.engine.Engine;
 import io.verbena.engine.NumberTable;
 import io.verbena.engine.PacketTarget;
-import io.verbena.engine.Refusal;
 import io.verbena.engine.Timers;
+import io.verbena.engine.VerbsErrors;
 import io.verbena.link.LocalPort;
 import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.Rmpp;
-import io.verbena.packet.mad.Vendor;
+import io.verbena.packet.mad.VendorMad;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,7 +24,7 @@ public final class MadService {
   public record Topic(int managementClass, int classVersion, int oui, int method) {
     static Topic of(Mad mad) {
       int managementClass = mad.get(Mad.MGMT_CLASS);
-      int oui = Vendor.hasOui(managementClass) ? mad.get(Vendor.OUI) : 0;
+      int oui = VendorMad.hasOui(managementClass) ? mad.get(VendorMad.OUI) : 0;
       return new Topic(managementClass, mad.get(Mad.CLASS_VERSION), oui, mad.get(Mad.METHOD));
     }
 
@@ -36,24 +36,24 @@ public final class MadService {
               .set(Mad.MGMT_CLASS, managementClass)
               .set(Mad.CLASS_VERSION, classVersion)
               .set(Mad.METHOD, method);
-      return Vendor.hasOui(managementClass) ? mad.set(Vendor.OUI, oui) : mad;
+      return VendorMad.hasOui(managementClass) ? mad.set(VendorMad.OUI, oui) : mad;
     }
   }
 
   /** Takes the requests of a topic. */
   public interface Server {
     /** Returns whether the request was taken; if not it is counted as dropped. */
-    boolean serve(Message request, MadAddress from);
+    boolean serve(AssembledMad request, MadAddress from);
   }
 
   private final Engine engine;
   private final RandomGenerator random;
   private final List<ManagementQp> queuePairs;
   private final Map<Topic, Server> servers = new HashMap<>();
-  private final Map<Long, Exchange> transactions = new HashMap<>();
-  private final Map<Transfer, RmppSender> outgoing = new HashMap<>();
-  private final Budget budget = new Budget();
-  private final Reassembly reassembly;
+  private final Map<Long, MadTransaction> transactions = new HashMap<>();
+  private final Map<RmppTransferKey, RmppSender> outgoing = new HashMap<>();
+  private final MadMemoryBudget budget = new MadMemoryBudget();
+  private final RmppReassembler reassembly;
   private final LocalPort port;
   private BiConsumer<MadAddress, Mad> smps;
 
@@ -61,7 +61,7 @@ public final class MadService {
       Engine engine, NumberTable<PacketTarget> targets, LocalPort port, RandomGenerator random) {
     this.engine = engine;
     this.random = random;
-    this.reassembly = new Reassembly(this, budget);
+    this.reassembly = new RmppReassembler(this, budget);
     this.queuePairs =
         List.of(new ManagementQp(0, engine, port, this), new ManagementQp(1, engine, port, this));
     this.port = port;
@@ -84,7 +84,7 @@ public final class MadService {
   public void register(List<Topic> topics, Server server) {
     for (Topic topic : topics) {
       if (servers.containsKey(topic)) {
-        throw Refusal.busy(
+        throw VerbsErrors.busy(
             "methods has 0x%02x, which another agent, or the device itself, serves for class 0x%02x version %d. Leave it out."
                 .formatted(topic.method, topic.managementClass, topic.classVersion));
       }
@@ -126,17 +126,17 @@ public final class MadService {
     }
     if (!rmpp) {
       // The peer repeats its request while a long response is already on its way.
-      return (!mad.isResponse() && outgoing.containsKey(Transfer.of(mad, from).reversed()))
-          || recipient.serve(Message.of(mad), from);
+      return (!mad.isResponse() && outgoing.containsKey(RmppTransferKey.of(mad, from).reversed()))
+          || recipient.serve(AssembledMad.of(mad), from);
     }
-    if (recipient instanceof Exchange exchange) {
+    if (recipient instanceof MadTransaction exchange) {
       exchange.onResponseSegment();
     }
     return reassembly.receive(mad, from, recipient);
   }
 
-  private @Nullable Exchange transactionOf(Mad response, MadAddress from) {
-    Exchange exchange = transactions.get(response.getLong(Mad.TRANSACTION_ID));
+  private @Nullable MadTransaction transactionOf(Mad response, MadAddress from) {
+    MadTransaction exchange = transactions.get(response.getLong(Mad.TRANSACTION_ID));
     return exchange != null && exchange.isAnsweredBy(response, from) ? exchange : null;
   }
 
@@ -152,7 +152,7 @@ public final class MadService {
   }
 
   private boolean onRmppControl(Mad mad, MadAddress from) {
-    Transfer transfer = Transfer.of(mad, from);
+    RmppTransferKey transfer = RmppTransferKey.of(mad, from);
     RmppSender sender = outgoing.get(transfer.reversed());
     if (sender != null) {
       sender.receive(mad);
@@ -163,12 +163,12 @@ public final class MadService {
   }
 
   /** The memory that waiting messages may take. */
-  public Budget budget() {
+  public MadMemoryBudget budget() {
     return budget;
   }
 
   /** An unpredictable transaction ID that is not in use. */
-  long open(Exchange exchange) {
+  long open(MadTransaction exchange) {
     long id;
     do {
       id = random.nextLong();
@@ -176,9 +176,9 @@ public final class MadService {
     return id;
   }
 
-  long open(Exchange exchange, long id) {
+  long open(MadTransaction exchange, long id) {
     if (transactions.putIfAbsent(id, exchange) != null) {
-      throw Refusal.invalid(
+      throw VerbsErrors.invalid(
           "transaction ID 0x%08x still awaits its response. Use another.".formatted((int) id));
     }
     return id;
@@ -198,11 +198,11 @@ public final class MadService {
   }
 
   /** False if the same transfer is under way already. */
-  boolean add(Transfer transfer, RmppSender sender) {
+  boolean add(RmppTransferKey transfer, RmppSender sender) {
     return outgoing.putIfAbsent(transfer, sender) == null;
   }
 
-  void remove(Transfer transfer, RmppSender sender) {
+  void remove(RmppTransferKey transfer, RmppSender sender) {
     outgoing.remove(transfer, sender);
   }
 

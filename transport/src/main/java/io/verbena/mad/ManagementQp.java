@@ -1,31 +1,31 @@
 package io.verbena.mad;
 
 import io.verbena.engine.Engine;
+import io.verbena.engine.PacketSender;
 import io.verbena.engine.PacketTarget;
-import io.verbena.engine.Sender;
-import io.verbena.link.Arrival;
+import io.verbena.link.InboundPacket;
 import io.verbena.link.LocalPort;
-import io.verbena.link.Outbound;
+import io.verbena.link.OutboundBatch;
 import io.verbena.link.Route;
 import io.verbena.packet.header.Opcode;
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.Psn;
-import io.verbena.packet.header.Service;
-import io.verbena.packet.mad.Echo;
+import io.verbena.packet.header.TransportService;
+import io.verbena.packet.mad.EchoMad;
 import io.verbena.packet.mad.Mad;
 import io.verbena.qp.Pkey;
 import io.verbena.verbs.Counter;
 import java.util.ArrayDeque;
 
 /** Queue pair 0 or 1: a datagram queue pair that carries only MADs. */
-final class ManagementQp extends Sender implements PacketTarget {
+final class ManagementQp extends PacketSender implements PacketTarget {
   private record Pending(MadAddress to, Mad mad) {}
 
   /** Past this, a MAD is dropped as if the network had lost it; its sender's retries cover that. */
   private static final int MAX_PENDING = 1 << 16;
 
-  private static final Opcode SEND_ONLY = Opcode.of(Service.UD, Operation.SEND_ONLY);
+  private static final Opcode SEND_ONLY = Opcode.of(TransportService.UD, Operation.SEND_ONLY);
 
   private final int number;
   private final Engine engine;
@@ -43,22 +43,22 @@ final class ManagementQp extends Sender implements PacketTarget {
 
   /** QP0 checks no key. QP1 takes any P_Key of the port's table, and its one Q_Key. */
   @Override
-  public void receive(Arrival arrival) {
+  public void receive(InboundPacket arrival) {
     Packet packet = arrival.packet();
     int pkeyIndex = number == Mad.GSI_QP ? Pkey.indexIn(port.pkeys(), packet.bth().pkey()) : 0;
-    if (packet.opcode().service() != Service.UD) {
+    if (packet.opcode().service() != TransportService.UD) {
       engine.counters().increment(Counter.DROPPED_WRONG_SERVICE);
     } else if (pkeyIndex < 0) {
       engine.counters().increment(Counter.DROPPED_BAD_PKEY);
     } else if (number == Mad.GSI_QP && packet.deth().qkey() != Mad.GSI_QKEY) {
       engine.counters().increment(Counter.DROPPED_BAD_QKEY);
-    } else if ((packet.payloadLength() != Mad.LENGTH && !Echo.isIn(packet))
+    } else if ((packet.payloadLength() != Mad.LENGTH && !EchoMad.isIn(packet))
         || !deliver(arrival, pkeyIndex)) {
       engine.counters().increment(Counter.DROPPED_MAD);
     }
   }
 
-  private boolean deliver(Arrival arrival, int pkeyIndex) {
+  private boolean deliver(InboundPacket arrival, int pkeyIndex) {
     Packet packet = arrival.packet();
     Mad mad = Mad.read(packet.buffer(), packet.payloadOffset());
     Route back = port.route(port.pathBackTo(arrival));
@@ -77,7 +77,7 @@ final class ManagementQp extends Sender implements PacketTarget {
   }
 
   @Override
-  protected boolean transmit(Outbound out) {
+  protected boolean transmit(OutboundBatch out) {
     Pending next = pending.removeFirst();
     MadAddress to = next.to;
     Packet packet = out.add(to.route(), SEND_ONLY, Mad.LENGTH, 0, to.pkey(), to.queuePair(), psn);

@@ -1,8 +1,8 @@
 package io.verbena.mad;
 
-import io.verbena.packet.mad.Field;
 import io.verbena.packet.mad.Mad;
-import io.verbena.packet.mad.Pma;
+import io.verbena.packet.mad.MadField;
+import io.verbena.packet.mad.PmaFields;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,31 +25,31 @@ public final class PerformanceAgent implements MadService.Server {
   }
 
   /** A counter in one of the two attributes: where it lies, and its bit of CounterSelect. */
-  private record Row(Field field, int selectBit, PortCounter counter) {}
+  private record Row(MadField field, int selectBit, PortCounter counter) {}
 
   private record Cell(int port, Row row) {}
 
   private static final List<Row> NARROW =
       List.of(
-          new Row(Pma.LINK_DOWNED, 2, PortCounter.LINK_DOWNED),
-          new Row(Pma.RCV_ERRORS, 3, PortCounter.RCV_ERRORS),
-          new Row(Pma.RCV_SWITCH_RELAY_ERRORS, 5, PortCounter.RCV_SWITCH_RELAY_ERRORS),
-          new Row(Pma.XMIT_DISCARDS, 6, PortCounter.XMIT_DISCARDS),
-          new Row(Pma.XMIT_CONSTRAINT_ERRORS, 7, PortCounter.XMIT_CONSTRAINT_ERRORS),
-          new Row(Pma.RCV_CONSTRAINT_ERRORS, 8, PortCounter.RCV_CONSTRAINT_ERRORS),
-          new Row(Pma.EXCESSIVE_BUFFER_OVERRUNS, 10, PortCounter.EXCESSIVE_BUFFER_OVERRUNS),
-          new Row(Pma.VL15_DROPPED, 11, PortCounter.VL15_DROPPED),
-          new Row(Pma.XMIT_DATA, 12, PortCounter.XMIT_DATA),
-          new Row(Pma.RCV_DATA, 13, PortCounter.RCV_DATA),
-          new Row(Pma.XMIT_PKTS, 14, PortCounter.XMIT_PKTS),
-          new Row(Pma.RCV_PKTS, 15, PortCounter.RCV_PKTS));
+          new Row(PmaFields.LINK_DOWNED, 2, PortCounter.LINK_DOWNED),
+          new Row(PmaFields.RCV_ERRORS, 3, PortCounter.RCV_ERRORS),
+          new Row(PmaFields.RCV_SWITCH_RELAY_ERRORS, 5, PortCounter.RCV_SWITCH_RELAY_ERRORS),
+          new Row(PmaFields.XMIT_DISCARDS, 6, PortCounter.XMIT_DISCARDS),
+          new Row(PmaFields.XMIT_CONSTRAINT_ERRORS, 7, PortCounter.XMIT_CONSTRAINT_ERRORS),
+          new Row(PmaFields.RCV_CONSTRAINT_ERRORS, 8, PortCounter.RCV_CONSTRAINT_ERRORS),
+          new Row(PmaFields.EXCESSIVE_BUFFER_OVERRUNS, 10, PortCounter.EXCESSIVE_BUFFER_OVERRUNS),
+          new Row(PmaFields.VL15_DROPPED, 11, PortCounter.VL15_DROPPED),
+          new Row(PmaFields.XMIT_DATA, 12, PortCounter.XMIT_DATA),
+          new Row(PmaFields.RCV_DATA, 13, PortCounter.RCV_DATA),
+          new Row(PmaFields.XMIT_PKTS, 14, PortCounter.XMIT_PKTS),
+          new Row(PmaFields.RCV_PKTS, 15, PortCounter.RCV_PKTS));
 
   private static final List<Row> WIDE =
       List.of(
-          new Row(Pma.WIDE_XMIT_DATA, 0, PortCounter.XMIT_DATA),
-          new Row(Pma.WIDE_RCV_DATA, 1, PortCounter.RCV_DATA),
-          new Row(Pma.WIDE_XMIT_PKTS, 2, PortCounter.XMIT_PKTS),
-          new Row(Pma.WIDE_RCV_PKTS, 3, PortCounter.RCV_PKTS));
+          new Row(PmaFields.WIDE_XMIT_DATA, 0, PortCounter.XMIT_DATA),
+          new Row(PmaFields.WIDE_RCV_DATA, 1, PortCounter.RCV_DATA),
+          new Row(PmaFields.WIDE_XMIT_PKTS, 2, PortCounter.XMIT_PKTS),
+          new Row(PmaFields.WIDE_RCV_PKTS, 3, PortCounter.RCV_PKTS));
 
   private final MadService service;
   private final int ports;
@@ -73,19 +73,21 @@ public final class PerformanceAgent implements MadService.Server {
   public static void register(MadService service, int ports, int own, Source source) {
     service.register(
         Stream.of(Mad.METHOD_GET, Mad.METHOD_SET)
-            .map(method -> new MadService.Topic(Pma.MGMT_CLASS, Pma.CLASS_VERSION, 0, method))
+            .map(
+                method ->
+                    new MadService.Topic(PmaFields.MGMT_CLASS, PmaFields.CLASS_VERSION, 0, method))
             .toList(),
         new PerformanceAgent(service, ports, own, source));
   }
 
   @Override
-  public boolean serve(Message request, MadAddress from) {
+  public boolean serve(AssembledMad request, MadAddress from) {
     Mad mad = request.header();
     int status =
         switch (mad.get(Mad.ATTRIBUTE_ID)) {
-          case Pma.CLASS_PORT_INFO -> describe(mad);
-          case Pma.PORT_COUNTERS -> report(mad, NARROW);
-          case Pma.PORT_COUNTERS_EXTENDED -> report(mad, WIDE);
+          case PmaFields.CLASS_PORT_INFO -> describe(mad);
+          case PmaFields.PORT_COUNTERS -> report(mad, NARROW);
+          case PmaFields.PORT_COUNTERS_EXTENDED -> report(mad, WIDE);
           default -> Mad.UNSUPPORTED_ATTRIBUTE;
         };
     service.answer(from, mad, status);
@@ -96,23 +98,24 @@ public final class PerformanceAgent implements MadService.Server {
     if (mad.get(Mad.METHOD) != Mad.METHOD_GET) {
       return Mad.UNSUPPORTED_ATTRIBUTE;
     }
-    mad.set(Message.dataField(mad), new byte[0])
-        .set(Pma.BASE_VERSION, Mad.CURRENT_BASE_VERSION)
-        .set(Pma.INFO_CLASS_VERSION, Pma.CLASS_VERSION)
-        .set(Pma.CAPABILITY_MASK, Pma.EXTENDED_WIDTH_NO_IETF | Pma.ALL_PORT_SELECT)
-        .set(Pma.RESPONSE_TIME, RESPONSE_TIME);
+    mad.set(AssembledMad.dataField(mad), new byte[0])
+        .set(PmaFields.BASE_VERSION, Mad.CURRENT_BASE_VERSION)
+        .set(PmaFields.INFO_CLASS_VERSION, PmaFields.CLASS_VERSION)
+        .set(
+            PmaFields.CAPABILITY_MASK, PmaFields.EXTENDED_WIDTH_NO_IETF | PmaFields.ALL_PORT_SELECT)
+        .set(PmaFields.RESPONSE_TIME, RESPONSE_TIME);
     return 0;
   }
 
   private int report(Mad mad, List<Row> rows) {
-    int port = mad.get(Pma.PORT_SELECT);
-    int selected = mad.get(Pma.COUNTER_SELECT);
+    int port = mad.get(PmaFields.PORT_SELECT);
+    int selected = mad.get(PmaFields.COUNTER_SELECT);
     if (port > ports && port != ALL_PORTS) {
       return Mad.INVALID_FIELD;
     }
-    mad.set(Message.dataField(mad), new byte[0])
-        .set(Pma.PORT_SELECT, port)
-        .set(Pma.COUNTER_SELECT, selected);
+    mad.set(AssembledMad.dataField(mad), new byte[0])
+        .set(PmaFields.PORT_SELECT, port)
+        .set(PmaFields.COUNTER_SELECT, selected);
     for (Row row : rows) {
       boolean clear = mad.get(Mad.METHOD) == Mad.METHOD_SET && (selected >> row.selectBit & 1) != 0;
       long shown = chosen(port).mapToLong(number -> read(new Cell(number, row), clear)).sum();

@@ -1,8 +1,8 @@
 package io.verbena.mad;
 
 import io.verbena.engine.Timers;
-import io.verbena.packet.mad.Field;
 import io.verbena.packet.mad.Mad;
+import io.verbena.packet.mad.MadField;
 import io.verbena.packet.mad.Rmpp;
 import java.util.Arrays;
 import java.util.function.Consumer;
@@ -20,11 +20,11 @@ final class RmppSender {
   private final MadAddress to;
   private final Mad header;
   private final byte[] data;
-  private final Transfer transfer;
-  private final Exchange.Patience patience;
+  private final RmppTransferKey transfer;
+  private final MadTransaction.Patience patience;
   private final Consumer<@Nullable String> onEnd;
   private final Timers.Timer timer;
-  private final Field dataField;
+  private final MadField dataField;
   private final int segments;
 
   // Segments count from 1.
@@ -37,18 +37,18 @@ final class RmppSender {
   RmppSender(
       MadService service,
       MadAddress to,
-      Message message,
-      Exchange.Patience patience,
+      AssembledMad message,
+      MadTransaction.Patience patience,
       Consumer<@Nullable String> onEnd) {
     this.service = service;
     this.to = to;
     this.header = message.header().copy();
     this.data = message.data();
-    this.transfer = Transfer.of(header, to);
+    this.transfer = RmppTransferKey.of(header, to);
     this.patience = patience;
     this.onEnd = onEnd;
     this.timer = service.timers().create(this::onTimeout);
-    this.dataField = Message.dataField(header);
+    this.dataField = AssembledMad.dataField(header);
     this.segments = Math.max(1, Math.ceilDiv(data.length, dataField.bytes()));
   }
 
@@ -71,7 +71,7 @@ final class RmppSender {
     int from = (number - 1) * dataField.bytes();
     int pad = segments * dataField.bytes() - data.length;
     int counted = number == 1 ? segments : number == segments ? 1 : 0;
-    return Transfer.control(header, false, Rmpp.DATA, 0)
+    return RmppTransferKey.control(header, false, Rmpp.DATA, 0)
         .set(Rmpp.FIRST, number == 1 ? 1 : 0)
         .set(Rmpp.LAST, number == segments ? 1 : 0)
         .set(Rmpp.SEGMENT, number)
@@ -122,7 +122,7 @@ final class RmppSender {
   }
 
   private void abort(int status, String what) {
-    service.send(to, Transfer.control(header, false, Rmpp.ABORT, status));
+    service.send(to, RmppTransferKey.control(header, false, Rmpp.ABORT, status));
     end(to.route() + " " + what + "." + to.route().sendErrorNote());
   }
 

@@ -24,14 +24,14 @@ public final class Dma {
     WRITE_LAST
   }
 
-  private final Regions regions;
+  private final MemoryKeyTable regions;
   private final MemorySegment word = MemorySegment.ofArray(new long[1]);
 
   private @Nullable Memory recent;
   private boolean uncommitted;
   private String fault = "";
 
-  public Dma(Regions regions) {
+  public Dma(MemoryKeyTable regions) {
     this.regions = regions;
   }
 
@@ -40,12 +40,12 @@ public final class Dma {
   }
 
   /** Checks a range without touching it. An empty range needs no key. */
-  public boolean allows(Principal by, int key, long address, long length, int rights) {
+  public boolean allows(MemoryAccessor by, int key, long address, long length, int rights) {
     return length == 0 || find(by, key, address, length, rights) != null;
   }
 
   /** Checks every entry of a list. */
-  public boolean allows(Principal by, Wqe list, int rights) {
+  public boolean allows(MemoryAccessor by, Wqe list, int rights) {
     for (int entry = 0; entry < list.entries(); entry++) {
       if (!allows(by, list.key(entry), list.address(entry), list.length(entry), rights)) {
         return false;
@@ -55,13 +55,14 @@ public final class Dma {
   }
 
   /** Copies part of the message that a gather list names into a packet. */
-  public boolean gather(Principal by, Wqe list, long offset, MemorySegment to, int at, int length) {
+  public boolean gather(
+      MemoryAccessor by, Wqe list, long offset, MemorySegment to, int at, int length) {
     return walk(Direction.READ, by, list, offset, to, at, length);
   }
 
   /** Gathers the payloads of {@code count} packets that lie {@code stride} apart. */
   public boolean gather(
-      Principal by,
+      MemoryAccessor by,
       Wqe list,
       long offset,
       MemorySegment to,
@@ -74,7 +75,7 @@ public final class Dma {
           by,
           list.key(0),
           list.address(0) + offset,
-          Rights.LOCAL_READ,
+          AccessMask.LOCAL_READ,
           to,
           at,
           length,
@@ -90,12 +91,12 @@ public final class Dma {
 
   /** Copies a payload into its place in a scatter list. */
   public boolean scatter(
-      Principal by, Wqe list, long offset, MemorySegment from, int at, int length) {
+      MemoryAccessor by, Wqe list, long offset, MemorySegment from, int at, int length) {
     return walk(Direction.WRITE, by, list, offset, from, at, length);
   }
 
   /** Scatters and commits an atomic's old value, which is as wide as the list, in host order. */
-  public boolean scatterWord(Principal by, Wqe list, long value) {
+  public boolean scatterWord(MemoryAccessor by, Wqe list, long value) {
     word.set(JAVA_LONG, 0, value);
     int width = (int) list.length();
     int lowBytes = ByteOrder.nativeOrder() == ByteOrder.LITTLE_ENDIAN ? 0 : Long.BYTES - width;
@@ -104,7 +105,7 @@ public final class Dma {
 
   /** Reads the payloads of {@code count} packets that lie {@code stride} apart. */
   public boolean remoteRead(
-      Principal by,
+      MemoryAccessor by,
       int key,
       long address,
       MemorySegment to,
@@ -112,12 +113,13 @@ public final class Dma {
       int length,
       int stride,
       int count) {
-    return length == 0 || read(by, key, address, Rights.REMOTE_READ, to, at, length, stride, count);
+    return length == 0
+        || read(by, key, address, AccessMask.REMOTE_READ, to, at, length, stride, count);
   }
 
   /** One look-up serves a whole run of packets. */
   private boolean read(
-      Principal by,
+      MemoryAccessor by,
       int key,
       long address,
       int rights,
@@ -126,7 +128,7 @@ public final class Dma {
       int length,
       int stride,
       int count) {
-    Region region = find(by, key, address, (long) count * length, rights);
+    KeyedRegion region = find(by, key, address, (long) count * length, rights);
     if (region == null || !switchTo(region.memory())) {
       return false;
     }
@@ -144,22 +146,30 @@ public final class Dma {
   }
 
   public boolean remoteWrite(
-      Principal by, int key, long address, MemorySegment from, int at, int length, boolean last) {
+      MemoryAccessor by,
+      int key,
+      long address,
+      MemorySegment from,
+      int at,
+      int length,
+      boolean last) {
     Direction direction = last ? Direction.WRITE_LAST : Direction.WRITE;
-    return copy(direction, by, key, address, Rights.REMOTE_WRITE, from, at, length);
+    return copy(direction, by, key, address, AccessMask.REMOTE_WRITE, from, at, length);
   }
 
   /** Runs the atomic operation of a packet; its old value is then in {@link #original()}. */
-  public boolean atomic(Principal by, Packet request) {
+  public boolean atomic(MemoryAccessor by, Packet request) {
     AtomicEth header = request.atomicEth();
     int width = request.operation().atomicWidth();
-    Region region = find(by, header.rkey(), header.address(), width, Rights.REMOTE_ATOMIC);
+    KeyedRegion region = find(by, header.rkey(), header.address(), width, AccessMask.REMOTE_ATOMIC);
     if (region == null || !commit()) {
       return false;
     }
     try {
       word.set(
-          JAVA_LONG, 0, Atomics.run(region.memory(), region.offsetOf(header.address()), request));
+          JAVA_LONG,
+          0,
+          AtomicArithmetic.run(region.memory(), region.offsetOf(header.address()), request));
       return true;
     } catch (Memory.Gone e) {
       return gone(e);
@@ -168,16 +178,16 @@ public final class Dma {
 
   /** Whether a range is in a region, and aligned there as its address is. */
   public boolean isAligned(int key, long address, int width) {
-    Region region = regions.named(key);
+    KeyedRegion region = regions.named(key);
     return region != null && region.memory().isAligned(region.offsetOf(address), width);
   }
 
   /** Stores the payload of a WRITE, of 1, 2, 4 or 8 bytes, in one piece. */
-  public boolean store(Principal by, MemorySegment from, Packet write) {
+  public boolean store(MemoryAccessor by, MemorySegment from, Packet write) {
     Reth reth = write.reth();
     int width = write.payloadLength();
     int at = write.payloadOffset();
-    Region region = find(by, reth.rkey(), reth.address(), width, Rights.REMOTE_WRITE);
+    KeyedRegion region = find(by, reth.rkey(), reth.address(), width, AccessMask.REMOTE_WRITE);
     if (region == null || !commit()) {
       return false;
     }
@@ -197,11 +207,11 @@ public final class Dma {
   }
 
   /** Flushes a range, or all that its key opens, to the placements that {@code rights} name. */
-  public boolean flush(Principal by, Reth range, boolean whole, int rights) {
+  public boolean flush(MemoryAccessor by, Reth range, boolean whole, int rights) {
     if (!whole && range.dmaLength() == 0) {
       return true;
     }
-    Region region = whole ? regions.named(range.rkey()) : null;
+    KeyedRegion region = whole ? regions.named(range.rkey()) : null;
     long address = region == null ? range.address() : region.address();
     long length = region == null ? range.dmaLength() : region.length();
     region = find(by, range.rkey(), address, length, rights);
@@ -211,14 +221,14 @@ public final class Dma {
     try {
       region
           .memory()
-          .flush(region.offsetOf(address), length, (rights & Rights.FLUSH_PERSISTENT) != 0);
+          .flush(region.offsetOf(address), length, (rights & AccessMask.FLUSH_PERSISTENT) != 0);
       return true;
     } catch (Memory.Gone e) {
       return gone(e);
     }
   }
 
-  public Regions regions() {
+  public MemoryKeyTable regions() {
     return regions;
   }
 
@@ -242,13 +252,13 @@ public final class Dma {
 
   private boolean walk(
       Direction direction,
-      Principal by,
+      MemoryAccessor by,
       Wqe list,
       long offset,
       MemorySegment packet,
       int at,
       int length) {
-    int rights = direction == Direction.READ ? Rights.LOCAL_READ : Rights.LOCAL_WRITE;
+    int rights = direction == Direction.READ ? AccessMask.LOCAL_READ : AccessMask.LOCAL_WRITE;
     for (int entry = 0; length > 0; entry++) {
       long left = list.length(entry) - offset;
       if (left <= 0) {
@@ -269,7 +279,7 @@ public final class Dma {
 
   private boolean copy(
       Direction direction,
-      Principal by,
+      MemoryAccessor by,
       int key,
       long address,
       int rights,
@@ -279,7 +289,7 @@ public final class Dma {
     if (length == 0) {
       return true;
     }
-    Region region = find(by, key, address, length, rights);
+    KeyedRegion region = find(by, key, address, length, rights);
     if (region == null || !switchTo(region.memory())) {
       return false;
     }
@@ -311,8 +321,9 @@ public final class Dma {
     return true;
   }
 
-  private @Nullable Region find(Principal by, int key, long address, long length, int rights) {
-    Region region = regions.find(by, key, address, length, rights);
+  private @Nullable KeyedRegion find(
+      MemoryAccessor by, int key, long address, long length, int rights) {
+    KeyedRegion region = regions.find(by, key, address, length, rights);
     if (region == null) {
       commit(); // Nothing may stay queued behind a failure.
       fault = regions.explain(by, key, address, length, rights);

@@ -3,18 +3,18 @@ package io.verbena.node;
 import io.verbena.cable.LinkPacket;
 import io.verbena.cable.LinkPort;
 import io.verbena.mad.PortCounter;
-import io.verbena.packet.mad.Smp;
+import io.verbena.packet.mad.SmpFields;
 import org.jspecify.annotations.Nullable;
 
 /** One port of an adapter, with a device of its own. Used inside the fabric's loop. */
-public final class ChannelAdapter extends Node {
+public final class ChannelAdapter extends FabricNode {
   /** The engine writes no more while this many packets wait for the link. */
   private static final int BACKLOG_PACKETS = 64;
 
   private final NodePort port;
   private final EndPort end;
 
-  public ChannelAdapter(Site site, Identity identity) {
+  public ChannelAdapter(NodeContext site, NodeIdentity identity) {
     super(site, identity);
     port = new NodePort(site, identity.portNumber(), 1, END_PORT_PARTITIONS, new Owner());
     end = new EndPort(this, port, () -> port.link.queuedPackets() < BACKLOG_PACKETS);
@@ -24,7 +24,7 @@ public final class ChannelAdapter extends Node {
     @Override
     public void arrived(LinkPacket packet) {
       int lid = packet.lrh().destinationLid();
-      if (end.agent().hasLid(lid) || lid > Smp.MAX_UNICAST_LID) {
+      if (end.agent().hasLid(lid) || lid > SmpFields.MAX_UNICAST_LID) {
         packet.entryPort(port.number);
         end.receive(packet);
       } else {
@@ -56,7 +56,7 @@ public final class ChannelAdapter extends Node {
   @Override
   void inject(LinkPacket packet) {
     int lid = packet.lrh().destinationLid();
-    if (lid > Smp.MAX_UNICAST_LID && !packet.isSmp()) {
+    if (lid > SmpFields.MAX_UNICAST_LID && !packet.isSmp()) {
       end.receive(packet.copy()); // No switch sends a group's packet back to where it came from.
     }
     port.link.send(

@@ -1,21 +1,21 @@
 package io.verbena.node;
 
-import io.verbena.cable.Backplane;
 import io.verbena.cable.LinkPacket;
+import io.verbena.cable.NodeScheduler;
 import io.verbena.device.Host;
 import io.verbena.device.SoftDevice;
 import io.verbena.engine.Engine;
-import io.verbena.link.Arrival;
 import io.verbena.link.IbFraming;
 import io.verbena.link.IbPort;
-import io.verbena.link.Outbound;
+import io.verbena.link.InboundPacket;
+import io.verbena.link.OutboundBatch;
 import io.verbena.link.Route;
 import io.verbena.mad.MadAddress;
 import io.verbena.mad.PerformanceAgent;
 import io.verbena.mad.PortCounter;
-import io.verbena.packet.header.Envelope;
+import io.verbena.packet.header.CableHeader;
 import io.verbena.packet.mad.Mad;
-import io.verbena.packet.mad.Smp;
+import io.verbena.packet.mad.SmpFields;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.Port;
 import java.util.ArrayDeque;
@@ -28,24 +28,24 @@ import org.jspecify.annotations.Nullable;
  * Where packets begin and end: an adapter's port, or a switch's port 0. It joins a device to its
  * node.
  */
-final class EndPort extends Backplane.Actor {
+final class EndPort extends NodeScheduler.Actor {
   /**
    * For packets that hold no credit: SMPs, copies of a group's, and those that a port sends itself.
    */
   private static final int MAX_INBOX = 1 << 14;
 
-  private final Node node;
-  private final Site site;
+  private final FabricNode node;
+  private final NodeContext site;
   private final NodePort port;
   private final BooleanSupplier linkHasRoom;
-  private final ArrayDeque<LinkPacket> inbox = new ArrayDeque<>(0);
+  private final ArrayDeque<LinkPacket> receiveTarget = new ArrayDeque<>(0);
   private final NodeDriver driver;
   private final EndPortAgent agent;
-  private final Smi smi;
+  private final SmpRouter smi;
   private final Host host;
   private final Engine engine;
 
-  EndPort(Node node, NodePort port, BooleanSupplier linkHasRoom) {
+  EndPort(FabricNode node, NodePort port, BooleanSupplier linkHasRoom) {
     this.node = node;
     this.port = port;
     this.linkHasRoom = linkHasRoom;
@@ -63,8 +63,8 @@ final class EndPort extends Backplane.Actor {
                 UnaryOperator.identity(),
                 site.options()));
     engine = driver.engine();
-    smi = new Smi(node, this);
-    engine.onSchedule(() -> site.backplane().wake(this));
+    smi = new SmpRouter(node, this);
+    engine.onSchedule(() -> site.scheduler().wake(this));
     host.mads().sendSmpsThrough(this::sendSmp);
     PerformanceAgent.register(host.mads(), node.identity.ports(), port.number, node::counter);
   }
@@ -91,13 +91,13 @@ final class EndPort extends Backplane.Actor {
 
   void sendSmp(MadAddress to, Mad smp) {
     smi.send(to, smp);
-    site.backplane().wake(this);
+    site.scheduler().wake(this);
   }
 
   void receive(LinkPacket packet) {
-    if (inbox.size() < MAX_INBOX) {
-      inbox.addLast(packet);
-      site.backplane().wake(this);
+    if (receiveTarget.size() < MAX_INBOX) {
+      receiveTarget.addLast(packet);
+      site.scheduler().wake(this);
     } else {
       port.link.drop(
           packet,
@@ -108,14 +108,14 @@ final class EndPort extends Backplane.Actor {
   /** The link may have room again. */
   void resume() {
     if (engine.wantsToTransmit() && linkHasRoom.getAsBoolean()) {
-      site.backplane().wake(this);
+      site.scheduler().wake(this);
     }
   }
 
   @Override
   protected void act() {
-    if (!inbox.isEmpty()) {
-      deliverInbox();
+    if (!receiveTarget.isEmpty()) {
+      deliverTarget();
     }
     smi.sendPending();
     if (engine.wantsToTransmit() && linkHasRoom.getAsBoolean()) {
@@ -126,12 +126,12 @@ final class EndPort extends Backplane.Actor {
 
   /** The engine may put copies off until the end of a train, so the packets are kept until then. */
   @SuppressWarnings("ReferenceEquality")
-  private void deliverInbox() {
+  private void deliverTarget() {
     engine.ackDelayNanos(site.ackDelay().getAsLong());
-    int count = inbox.size();
-    Arrival last = inbox.getFirst().arrival();
+    int count = receiveTarget.size();
+    InboundPacket last = receiveTarget.getFirst().arrival();
     for (int index = 0; index < count; index++) {
-      LinkPacket packet = inbox.removeFirst();
+      LinkPacket packet = receiveTarget.removeFirst();
       if (packet.arrival() != last) {
         engine.endOfTrain();
         last = packet.arrival();
@@ -146,14 +146,14 @@ final class EndPort extends Backplane.Actor {
   }
 
   private void deliver(LinkPacket packet) {
-    Arrival arrival = packet.arrival();
+    InboundPacket arrival = packet.arrival();
     Counter drop =
         site.framing()
             .open(
                 arrival,
                 packet.offset(),
                 packet.length(),
-                packet.marks() & Envelope.ECN,
+                packet.marks() & CableHeader.ECN,
                 agent.view().setup());
     engine.count(Counter.PACKETS_RECEIVED, 1);
     if (drop == null) {
@@ -171,10 +171,11 @@ final class EndPort extends Backplane.Actor {
     }
   }
 
-  private @Nullable Counter objection(LinkPacket packet, Arrival arrival) {
+  private @Nullable Counter objection(LinkPacket packet, InboundPacket arrival) {
     int from = arrival.sourceLid();
     if (from == 0
-        || (from > Smp.MAX_UNICAST_LID && !(from == Smp.PERMISSIVE_LID && packet.isSmp()))) {
+        || (from > SmpFields.MAX_UNICAST_LID
+            && !(from == SmpFields.PERMISSIVE_LID && packet.isSmp()))) {
       return Counter.DROPPED_WRONG_PEER;
     }
     if (packet.isSmp() || port.pkeys.mayReceive(packet.pkey())) {
@@ -184,7 +185,7 @@ final class EndPort extends Backplane.Actor {
     return Counter.DROPPED_BAD_PKEY;
   }
 
-  private void transmit(Outbound out) {
+  private void transmit(OutboundBatch out) {
     engine.transmit(out);
     for (int train = 0; train < out.endTrain(); train++) {
       int end = out.offset(train) + out.length(train);
@@ -197,15 +198,15 @@ final class EndPort extends Backplane.Actor {
     out.taken(out.endTrain());
   }
 
-  private void send(Outbound out, Route route, int offset, int length) {
-    LinkPacket packet = site.backplane().pool().take();
+  private void send(OutboundBatch out, Route route, int offset, int length) {
+    LinkPacket packet = site.scheduler().pool().take();
     packet.fill(IbFraming.headerLength(route), out.segment(), offset, length);
     packet.length(
         site.framing()
             .seal(packet.bytes(), packet.offset(), length, route, sourceLid(route.pathBits())));
     packet.marks(
-        (route.trafficClass() & Envelope.ECN)
-            | (route.wantsTelemetry() ? Envelope.WANTS_TELEMETRY : 0));
+        (route.trafficClass() & CableHeader.ECN)
+            | (route.wantsTelemetry() ? CableHeader.WANTS_TELEMETRY : 0));
     if (packet.isSmp()) {
       route.sendFailed("only QP0 may send to QP0");
       port.link.drop(packet, PortCounter.XMIT_DISCARDS);
@@ -227,7 +228,7 @@ final class EndPort extends Backplane.Actor {
 
   /** Sends a packet by its LID, which may be this port's own. */
   void route(LinkPacket packet) {
-    site.backplane().entering(packet);
+    site.scheduler().entering(packet);
     packet.entryPort(port.number);
     if (agent.hasLid(packet.lrh().destinationLid())) {
       receive(packet);

@@ -3,10 +3,10 @@ package io.verbena.node;
 import io.verbena.engine.Timers;
 import io.verbena.link.IbPort;
 import io.verbena.mad.MadAddress;
-import io.verbena.packet.mad.Field;
 import io.verbena.packet.mad.Mad;
-import io.verbena.packet.mad.Smp;
-import io.verbena.packet.mad.Smp.PortInfo;
+import io.verbena.packet.mad.MadField;
+import io.verbena.packet.mad.SmpFields;
+import io.verbena.packet.mad.SmpFields.PortInfo;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.Gid;
 import java.nio.ByteBuffer;
@@ -36,7 +36,7 @@ final class EndPortAgent {
   /** 4.096 µs × 2^16. */
   private static final int RESPONSE_TIME = 16;
 
-  private static final List<Field> SETTABLE =
+  private static final List<MadField> SETTABLE =
       List.of(
           PortInfo.M_KEY,
           PortInfo.GID_PREFIX,
@@ -54,7 +54,7 @@ final class EndPortAgent {
   private final long[] guids = new long[GUIDS];
   private final ToLongFunction<Counter> counters;
   private final Timers.Timer lease;
-  private final Traps traps;
+  private final TrapSender traps;
   private final IbPort view;
   private int capabilityMask;
 
@@ -64,7 +64,10 @@ final class EndPortAgent {
   private long qkeyViolationsAt;
 
   EndPortAgent(
-      Node node, NodePort port, ToLongFunction<Counter> counters, BiConsumer<MadAddress, Mad> smi) {
+      FabricNode node,
+      NodePort port,
+      ToLongFunction<Counter> counters,
+      BiConsumer<MadAddress, Mad> smi) {
     this.port = port;
     this.counters = counters;
     guids[0] = node.identity.portGuid();
@@ -78,18 +81,18 @@ final class EndPortAgent {
             | (port.number == 0
                 ? PortInfo.IS_MULTICAST_FDB_TOP_SUPPORTED
                 : COMMUNICATION_MANAGEMENT | PortInfo.IS_CLIENT_REREGISTRATION_SUPPORTED);
-    Timers timers = node.site.backplane().timers();
+    Timers timers = node.site.scheduler().timers();
     // A subnet manager that is gone must not lock its successor out for ever.
     lease = timers.create(() -> PortInfo.M_KEY_PROTECT_BITS.set(info, 0));
     view = new IbPort(node.name(), guids[0], node.site.directory(), node.site.io(), setup());
-    traps = new Traps(timers, node.identity.type(), view, smi);
+    traps = new TrapSender(timers, node.identity.type(), view, smi);
   }
 
   IbPort view() {
     return view;
   }
 
-  Traps traps() {
+  TrapSender traps() {
     return traps;
   }
 
@@ -142,8 +145,8 @@ final class EndPortAgent {
   }
 
   boolean accepts(byte[] wanted) {
-    return PortInfo.LID.get(wanted) <= Smp.MAX_UNICAST_LID
-        && PortInfo.MASTER_SM_LID.get(wanted) <= Smp.MAX_UNICAST_LID;
+    return PortInfo.LID.get(wanted) <= SmpFields.MAX_UNICAST_LID
+        && PortInfo.MASTER_SM_LID.get(wanted) <= SmpFields.MAX_UNICAST_LID;
   }
 
   void apply(byte[] wanted) {
@@ -170,7 +173,7 @@ final class EndPortAgent {
 
   private boolean hasKey(Mad smp) {
     long key = PortInfo.M_KEY.getLong(info);
-    return key == 0 || key == smp.getLong(Smp.M_KEY);
+    return key == 0 || key == smp.getLong(SmpFields.M_KEY);
   }
 
   boolean hidesKeyFrom(Mad smp) {

@@ -1,9 +1,9 @@
 package io.verbena.node;
 
-import io.verbena.packet.mad.Field;
 import io.verbena.packet.mad.Mad;
-import io.verbena.packet.mad.Smp;
-import io.verbena.packet.mad.Smp.SwitchInfo;
+import io.verbena.packet.mad.MadField;
+import io.verbena.packet.mad.SmpFields;
+import io.verbena.packet.mad.SmpFields.SwitchInfo;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
@@ -13,12 +13,12 @@ import java.util.List;
  */
 final class ForwardingTables {
   private static final int NO_PORT = 0xFF;
-  private static final int LINEAR_CAPACITY = Smp.MAX_UNICAST_LID + 1;
+  private static final int LINEAR_CAPACITY = SmpFields.MAX_UNICAST_LID + 1;
   private static final int LINEAR_BLOCK = 64;
   private static final int MULTICAST_CAPACITY = 4096;
   private static final int MULTICAST_BLOCK = 32;
 
-  private static final List<Field> SETTABLE =
+  private static final List<MadField> SETTABLE =
       List.of(SwitchInfo.LINEAR_FDB_TOP, SwitchInfo.LIFE_TIME_VALUE, SwitchInfo.MULTICAST_FDB_TOP);
 
   private final byte[] info = new byte[SwitchInfo.LENGTH];
@@ -46,7 +46,7 @@ final class ForwardingTables {
   /** A MulticastFDBTop of 0 has not been set, and limits nothing. */
   boolean isMember(int lid, int port) {
     char[] masks = multicast[port / Character.SIZE];
-    int group = lid - Smp.FIRST_MULTICAST_LID;
+    int group = lid - SmpFields.FIRST_MULTICAST_LID;
     return (multicastTop == 0 || lid <= multicastTop)
         && group < masks.length
         && (masks[group] >> port % Character.SIZE & 1) != 0;
@@ -58,9 +58,9 @@ final class ForwardingTables {
 
   int manage(SmpRequest request) {
     return switch (request.attribute()) {
-      case Smp.SWITCH_INFO -> switchInfo(request);
-      case Smp.LINEAR_FORWARDING_TABLE -> linearBlock(request);
-      case Smp.MULTICAST_FORWARDING_TABLE -> multicastBlock(request);
+      case SmpFields.SWITCH_INFO -> switchInfo(request);
+      case SmpFields.LINEAR_FORWARDING_TABLE -> linearBlock(request);
+      case SmpFields.MULTICAST_FORWARDING_TABLE -> multicastBlock(request);
       default -> Mad.UNSUPPORTED_ATTRIBUTE;
     };
   }

@@ -2,31 +2,31 @@ package io.verbena.node;
 
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.device.Driver;
+import io.verbena.device.EngineDriver;
 import io.verbena.engine.Engine;
 import io.verbena.engine.Timers;
 import io.verbena.verbs.Gid;
-import io.verbena.wait.Signal;
+import io.verbena.wait.WaitQueue;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Puts one node's engine on the loop that all of a site's nodes share. */
-final class NodeDriver implements Driver {
-  private final Site site;
-  private final Driver loop;
+final class NodeDriver implements EngineDriver {
+  private final NodeContext site;
+  private final EngineDriver loop;
   private @Nullable Engine engine;
   private Consumer<Throwable> onFailure = _ -> {};
   private Runnable onClose = () -> {};
 
-  NodeDriver(Site site) {
+  NodeDriver(NodeContext site) {
     this.site = site;
     loop = site.loop();
   }
 
   @Override
   public Timers timers() {
-    return site.backplane().timers();
+    return site.scheduler().timers();
   }
 
   @Override
@@ -48,13 +48,13 @@ final class NodeDriver implements Driver {
   }
 
   @Override
-  public void enter() {
-    loop.enter();
+  public void lock() {
+    loop.lock();
   }
 
   @Override
-  public void exit() {
-    loop.exit();
+  public void flushAndUnlock() {
+    loop.flushAndUnlock();
   }
 
   @Override
@@ -75,13 +75,13 @@ final class NodeDriver implements Driver {
   }
 
   @Override
-  public boolean await(Signal signal, BooleanSupplier ready, long nanos)
+  public boolean await(WaitQueue signal, BooleanSupplier ready, long nanos)
       throws InterruptedException {
     return loop.await(signal, ready, nanos);
   }
 
   @Override
-  public boolean awaitCompletion(Signal signal, BooleanSupplier ready, long nanos)
+  public boolean awaitCompletion(WaitQueue signal, BooleanSupplier ready, long nanos)
       throws InterruptedException {
     return loop.awaitCompletion(signal, ready, nanos);
   }

@@ -7,8 +7,8 @@ import io.verbena.cable.LinkPort;
 import io.verbena.cable.VlArbiter;
 import io.verbena.engine.Timers;
 import io.verbena.link.MtuCode;
-import io.verbena.packet.mad.Field;
-import io.verbena.packet.mad.Smp.PortInfo;
+import io.verbena.packet.mad.MadField;
+import io.verbena.packet.mad.SmpFields.PortInfo;
 import io.verbena.verbs.Mtu;
 import io.verbena.verbs.Port;
 import java.util.List;
@@ -38,7 +38,7 @@ final class NodePort {
 
   private static final List<Port.State> STATES = List.of(Port.State.values());
 
-  private static final List<Field> SETTABLE =
+  private static final List<MadField> SETTABLE =
       List.of(
           PortInfo.VL_HIGH_LIMIT,
           PortInfo.VL_STALL_COUNT,
@@ -49,7 +49,7 @@ final class NodePort {
           PortInfo.OVERRUN_ERRORS);
 
   /** In these, 0 asks for no change. */
-  private static final List<Field> SETTABLE_UNLESS_ZERO =
+  private static final List<MadField> SETTABLE_UNLESS_ZERO =
       List.of(
           PortInfo.LINK_WIDTH_ENABLED,
           PortInfo.LINK_SPEED_ENABLED,
@@ -70,11 +70,11 @@ final class NodePort {
   private boolean enforcesInbound;
   private boolean enforcesOutbound;
 
-  NodePort(Site site, int number, int inputs, int partitions, LinkPort.Owner owner) {
+  NodePort(NodeContext site, int number, int inputs, int partitions, LinkPort.Owner owner) {
     this.number = number;
-    link = new LinkPort(site.backplane(), owner);
+    link = new LinkPort(site.scheduler(), owner);
     pkeys = new PKeyTable(partitions);
-    retrain = site.backplane().timers().create(link::retrain);
+    retrain = site.scheduler().timers().create(link::retrain);
     slToVl = new long[inputs];
     slToVlIsSet = new boolean[inputs];
     PortInfo.LINK_WIDTH_ENABLED.set(info, WIDTHS_1X_4X);

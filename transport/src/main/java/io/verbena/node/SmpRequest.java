@@ -1,7 +1,7 @@
 package io.verbena.node;
 
 import io.verbena.packet.mad.Mad;
-import io.verbena.packet.mad.Smp;
+import io.verbena.packet.mad.SmpFields;
 import java.nio.ByteBuffer;
 
 /**
@@ -20,7 +20,7 @@ record SmpRequest(
         smp.get(Mad.ATTRIBUTE_ID),
         smp.get(Mad.ATTRIBUTE_MODIFIER),
         entryPort,
-        smp.getBytes(Smp.DATA),
-        ByteBuffer.allocate(Smp.DATA_LENGTH));
+        smp.getBytes(SmpFields.DATA),
+        ByteBuffer.allocate(SmpFields.DATA_LENGTH));
   }
 }

@@ -3,7 +3,7 @@ package io.verbena.node;
 import io.verbena.cable.LinkPacket;
 import io.verbena.cable.LinkPort;
 import io.verbena.mad.PortCounter;
-import io.verbena.packet.mad.Smp;
+import io.verbena.packet.mad.SmpFields;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * A switch, which forwards by the tables that a subnet manager has set. Used inside the fabric's
  * loop.
  */
-public final class Switch extends Node {
+public final class Switch extends FabricNode {
   /** No route is this long, so a packet that gets here is in a loop. */
   private static final int MAX_HOPS = 64;
 
@@ -32,7 +32,7 @@ public final class Switch extends Node {
   private final ForwardingTables tables;
   private final EndPort end;
 
-  public Switch(Site site, Identity identity, Marker.Hop stampedHop) {
+  public Switch(NodeContext site, NodeIdentity identity, CongestionMarker.Hop stampedHop) {
     super(site, identity);
     tables = new ForwardingTables(identity.ports(), PORT_PARTITIONS);
     ports = new NodePort[identity.ports() + 1];
@@ -46,7 +46,7 @@ public final class Switch extends Node {
                 number == 0 ? END_PORT_PARTITIONS : PORT_PARTITIONS,
                 new Owner(
                     number,
-                    new Marker(
+                    new CongestionMarker(
                         site, Long.hashCode(identity.nodeGuid()) << 8 | number, stampedHop))));
     end = new EndPort(this, ports[0], () -> true);
     ports[0].link.linkUp();
@@ -54,9 +54,9 @@ public final class Switch extends Node {
 
   private final class Owner implements LinkPort.Owner {
     private final int number;
-    private final Marker marker;
+    private final CongestionMarker marker;
 
-    Owner(int number, Marker marker) {
+    Owner(int number, CongestionMarker marker) {
       this.number = number;
       this.marker = marker;
     }
@@ -89,14 +89,14 @@ public final class Switch extends Node {
 
   private void relay(LinkPacket packet, NodePort in) {
     int lid = packet.lrh().destinationLid();
-    if (lid == Smp.PERMISSIVE_LID ? packet.isSmp() : end.agent().hasLid(lid)) {
+    if (lid == SmpFields.PERMISSIVE_LID ? packet.isSmp() : end.agent().hasLid(lid)) {
       end.receive(packet);
       return;
     }
     packet.hops(packet.hops() + 1);
     if (packet.hops() > MAX_HOPS) {
       in.link.drop(packet, PortCounter.RCV_SWITCH_RELAY_ERRORS);
-    } else if (lid > Smp.MAX_UNICAST_LID) {
+    } else if (lid > SmpFields.MAX_UNICAST_LID) {
       replicate(packet, in, lid);
     } else {
       int out = tables.portFor(lid);
@@ -137,7 +137,7 @@ public final class Switch extends Node {
 
   private boolean isCrowded(NodePort out, boolean copy) {
     return out.link.queuedPackets() >= MAX_UNCREDITED
-        || (copy && site.backplane().pool().inUse() > MAX_IN_PROCESS);
+        || (copy && site.scheduler().pool().inUse() > MAX_IN_PROCESS);
   }
 
   @Override

@@ -4,15 +4,15 @@ import static java.util.Objects.requireNonNull;
 
 import io.verbena.engine.Engine;
 import io.verbena.engine.PacketTarget;
-import io.verbena.engine.Refusal;
 import io.verbena.engine.Timers;
-import io.verbena.link.Arrival;
+import io.verbena.engine.VerbsErrors;
+import io.verbena.link.InboundPacket;
 import io.verbena.link.LocalPort;
 import io.verbena.link.Route;
-import io.verbena.memory.Principal;
-import io.verbena.memory.Rights;
+import io.verbena.memory.AccessMask;
+import io.verbena.memory.MemoryAccessor;
 import io.verbena.packet.header.Packet;
-import io.verbena.packet.header.Service;
+import io.verbena.packet.header.TransportService;
 import io.verbena.queue.CompletionSink;
 import io.verbena.queue.SendQueue;
 import io.verbena.verbs.AsyncEvent;
@@ -31,7 +31,7 @@ import java.util.function.Function;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
-/** A queue pair as its engine sees it: state and attributes, around a {@link Transport}. */
+/** A queue pair as its engine sees it: state and attributes, around a {@link QpTransport}. */
 public final class QpContext implements PacketTarget {
   /** What a queue pair tells its owner, from inside the engine. */
   public interface Owner {
@@ -44,39 +44,39 @@ public final class QpContext implements PacketTarget {
   /**
    * What a queue pair is made of.
    *
-   * @param xrcInboxes finds the shared queues that an XRC receiver may deliver to
+   * @param xrcTargets finds the shared queues that an XRC receiver may deliver to
    * @param patient whether a SEND that finds no receive waits a moment for one before its RNR NAK
    */
   public record Parts(
       QueuePairType type,
-      Principal principal,
+      MemoryAccessor accessor,
       SendQueue sends,
       CompletionSink sendCompletions,
-      Inbox inbox,
-      IntFunction<@Nullable Inbox> xrcInboxes,
+      ReceiveTarget receiveTarget,
+      IntFunction<@Nullable ReceiveTarget> xrcTargets,
       boolean signalAll,
       boolean patient,
-      Function<QpContext, Transport> transport) {}
+      Function<QpContext, QpTransport> transport) {}
 
   private final int number;
   private final Engine engine;
   private final LocalPort port;
   private final Parts parts;
   private final Owner owner;
-  private final Service service;
+  private final TransportService service;
   private final WorkQueues queues;
   private final Timers.Timer overrun;
-  private final Volume sent = new Volume();
-  private final Volume received = new Volume();
+  private final TrafficCounter sent = new TrafficCounter();
+  private final TrafficCounter received = new TrafficCounter();
 
   private volatile QueuePairState state = QueuePairState.RESET;
-  private volatile Attributes attributes = Attributes.NONE;
+  private volatile QpAttributeValues attributes = QpAttributeValues.NONE;
   private volatile @Nullable String failure;
-  private volatile @Nullable Agreement agreement;
+  private volatile @Nullable AgreedExtensions agreement;
   private volatile boolean heardFromPeer;
   private volatile boolean draining;
-  private @Nullable Peer peer;
-  private @Nullable Transport transport;
+  private @Nullable QpPeer peer;
+  private @Nullable QpTransport transport;
 
   // Attributes that the per-packet path needs.
   private int rights;
@@ -92,10 +92,10 @@ public final class QpContext implements PacketTarget {
     this.owner = owner;
     service =
         switch (parts.type) {
-          case RC -> Service.RC;
-          case UC -> Service.UC;
-          case UD -> Service.UD;
-          case XRC_SEND, XRC_RECEIVE -> Service.XRC;
+          case RC -> TransportService.RC;
+          case UC -> TransportService.UC;
+          case UD -> TransportService.UD;
+          case XRC_SEND, XRC_RECEIVE -> TransportService.XRC;
         };
     // A timer, so that the queue pair does not fail in the middle of completing something.
     overrun =
@@ -109,14 +109,14 @@ public final class QpContext implements PacketTarget {
     QueuePairState from = state;
     try {
       if (draining && to == QueuePairState.SQD) {
-        throw Refusal.busy("the send queue is still draining. Wait for SQ_DRAINED.");
+        throw VerbsErrors.busy("the send queue is still draining. Wait for SQ_DRAINED.");
       }
-      attributes = Transitions.apply(port, parts.type, from, to, attributes, changes);
+      attributes = QpStateMachine.apply(port, parts.type, from, to, attributes, changes);
     } catch (VerbsException e) {
       throw new VerbsException(
           e.reason(), "%s cannot move %s -> %s: %s".formatted(this, from, to, e.getMessage()));
     }
-    rights = Rights.of(attributes.find(Attribute.ACCESS_FLAGS).orElse(Set.of()));
+    rights = AccessMask.of(attributes.find(Attribute.ACCESS_FLAGS).orElse(Set.of()));
     pkey = port.pkeys().get(attributes.find(Attribute.PKEY_INDEX).orElse(0));
     qkey = attributes.find(Attribute.QKEY).orElse(0);
     atomicSmallWrites = attributes.find(Attribute.ATOMIC_SMALL_WRITES).orElse(false);
@@ -132,9 +132,9 @@ public final class QpContext implements PacketTarget {
   }
 
   private void startReceiving() {
-    if (service != Service.UD) {
+    if (service != TransportService.UD) {
       int mtu = attributes.get(Attribute.PATH_MTU).bytes();
-      peer = new Peer(service, attributes.get(Attribute.DEST_QPN), mtu, route(), pkey, sent);
+      peer = new QpPeer(service, attributes.get(Attribute.DEST_QPN), mtu, route(), pkey, sent);
     }
     transport = parts.transport.apply(this);
     enter(QueuePairState.RTR);
@@ -187,7 +187,7 @@ public final class QpContext implements PacketTarget {
   private void reset() {
     leaveFor(QueuePairState.RESET);
     queues.discard();
-    engine.dma().regions().unbindAll(parts.principal);
+    engine.dma().regions().unbindAll(parts.accessor);
     failure = null;
     agreement = null;
     heardFromPeer = false;
@@ -220,7 +220,7 @@ public final class QpContext implements PacketTarget {
   }
 
   @Override
-  public void receive(Arrival arrival) {
+  public void receive(InboundPacket arrival) {
     Packet packet = arrival.packet();
     if (transport == null) {
       engine.counters().increment(Counter.DROPPED_WRONG_STATE);
@@ -240,7 +240,7 @@ public final class QpContext implements PacketTarget {
   }
 
   @Override
-  public boolean notified(Arrival arrival) {
+  public boolean notified(InboundPacket arrival) {
     return transport != null
         && peer != null
         && peer.route().isReturnPathOf(arrival)
@@ -287,7 +287,7 @@ public final class QpContext implements PacketTarget {
   }
 
   /** It is now known which extensions the peer has. */
-  public void agreed(Agreement result) {
+  public void agreed(AgreedExtensions result) {
     agreement = result;
     if (transport != null) {
       transport.agreed(result);
@@ -301,7 +301,7 @@ public final class QpContext implements PacketTarget {
    * receiving.
    */
   public void failSend(CompletionStatus status, String why) {
-    if (service == Service.UC || service == Service.UD) {
+    if (service == TransportService.UC || service == TransportService.UD) {
       String reason = this + " is in SQE: " + why;
       failure = reason;
       enter(QueuePairState.SQE);
@@ -315,7 +315,7 @@ public final class QpContext implements PacketTarget {
   }
 
   /** A request of the peer has failed. The receive in use says so, or else an event does. */
-  public void failRequest(Fault fault, String why) {
+  public void failRequest(ResponderFault fault, String why) {
     if (queues.hasReceiveInUse()) {
       queues.failReceive(fault.receiveStatus(), enterError(why));
       flush();
@@ -348,7 +348,7 @@ public final class QpContext implements PacketTarget {
   private void flush() {
     queues.flushSends(requireNonNull(failure));
     queues.flushReceives(requireNonNull(failure));
-    if (parts.inbox.shared()) {
+    if (parts.receiveTarget.shared()) {
       owner.event(
           AsyncEvent.Type.LAST_WQE_REACHED,
           this + " will take no more receives from its shared queue.");
@@ -363,11 +363,11 @@ public final class QpContext implements PacketTarget {
   /**
    * On whose behalf the peer's requests touch regions: for XRC, the shared queue that they name.
    */
-  public Principal responderPrincipal() {
-    return service == Service.XRC ? queues.inbox().principal() : parts.principal;
+  public MemoryAccessor responderAccessor() {
+    return service == TransportService.XRC ? queues.receiveTarget().accessor() : parts.accessor;
   }
 
-  public Volume sent() {
+  public TrafficCounter sent() {
     return sent;
   }
 
@@ -397,8 +397,8 @@ public final class QpContext implements PacketTarget {
         failure == null ? "" : failure);
   }
 
-  public Principal principal() {
-    return parts.principal;
+  public MemoryAccessor accessor() {
+    return parts.accessor;
   }
 
   public int number() {
@@ -421,7 +421,7 @@ public final class QpContext implements PacketTarget {
     return queues;
   }
 
-  public Peer peer() {
+  public QpPeer peer() {
     return requireNonNull(peer);
   }
 
@@ -445,7 +445,7 @@ public final class QpContext implements PacketTarget {
     return draining;
   }
 
-  public Attributes attributes() {
+  public QpAttributeValues attributes() {
     return attributes;
   }
 
@@ -454,7 +454,7 @@ public final class QpContext implements PacketTarget {
   }
 
   /** Null until the peer has answered, or has been given up on. */
-  public @Nullable Agreement agreement() {
+  public @Nullable AgreedExtensions agreement() {
     return agreement;
   }
 

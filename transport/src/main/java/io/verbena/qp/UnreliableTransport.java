@@ -1,7 +1,7 @@
 package io.verbena.qp;
 
-import io.verbena.engine.Sender;
-import io.verbena.link.Outbound;
+import io.verbena.engine.PacketSender;
+import io.verbena.link.OutboundBatch;
 import io.verbena.queue.SendWqe;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.CompletionStatus;
@@ -9,7 +9,7 @@ import io.verbena.verbs.QueuePairState;
 import org.jspecify.annotations.Nullable;
 
 /** What UC and UD share: a request is complete as soon as its last packet is written. */
-public abstract class UnreliableTransport extends Sender implements Transport {
+public abstract class UnreliableTransport extends PacketSender implements QpTransport {
   /** The packets of one turn on the link. */
   private static final int TURN = 64;
 
@@ -28,8 +28,10 @@ public abstract class UnreliableTransport extends Sender implements Transport {
   /** The packets that a request takes. It may mark the request as failed. */
   protected abstract int admit(SendWqe wqe);
 
-  /** Writes up to {@code most} packets from {@code psn} on, as {@link Segmenter#write} does. */
-  protected abstract int write(Outbound out, SendWqe wqe, long psn, int most);
+  /**
+   * Writes up to {@code most} packets from {@code psn} on, as {@link MessageSegmenter#write} does.
+   */
+  protected abstract int write(OutboundBatch out, SendWqe wqe, long psn, int most);
 
   @Override
   public final void startSending() {
@@ -47,14 +49,14 @@ public abstract class UnreliableTransport extends Sender implements Transport {
   }
 
   @Override
-  protected final boolean transmit(Outbound out) {
+  protected final boolean transmit(OutboundBatch out) {
     long end = psn + TURN;
     for (SendWqe wqe = next(); wqe != null; wqe = next()) {
       if (psn == end || !out.hasRoom()) {
         return true;
       }
       if (wqe.isLocal()) {
-        LocalOperations.run(qp, wqe);
+        WindowOperations.run(qp, wqe);
       } else {
         send(out, wqe, (int) (end - psn));
       }
@@ -67,9 +69,9 @@ public abstract class UnreliableTransport extends Sender implements Transport {
     return may ? qp.queues().sends().peek(0) : null;
   }
 
-  private void send(Outbound out, SendWqe wqe, int most) {
+  private void send(OutboundBatch out, SendWqe wqe, int most) {
     if (!started) {
-      Segmenter.check(qp, wqe);
+      MessageSegmenter.check(qp, wqe);
       wqe.firstPsn = psn;
       wqe.endPsn = psn + admit(wqe);
       started = true;

@@ -2,16 +2,16 @@ package io.verbena.qp;
 
 import static java.util.Objects.requireNonNull;
 
+import io.verbena.engine.DeviceLimits;
 import io.verbena.engine.Engine;
-import io.verbena.engine.Limits;
 import io.verbena.engine.Timers;
-import io.verbena.link.Arrival;
-import io.verbena.packet.header.Syndrome;
+import io.verbena.link.InboundPacket;
+import io.verbena.packet.header.AethSyndrome;
 import io.verbena.queue.CompletionSink;
 import io.verbena.queue.Cqe;
 import io.verbena.queue.SendQueue;
 import io.verbena.queue.SendWqe;
-import io.verbena.queue.Unpolled;
+import io.verbena.queue.UnpolledSlots;
 import io.verbena.queue.Wqe;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.Limit;
@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 /** A queue pair's work requests: the receive in use, and how each request ends. */
 public final class WorkQueues {
   /** More than a queue holds. Another process could refill its own as fast as it is emptied. */
-  private static final long MOST_RECEIVES = Limits.of(Limit.WORK_REQUESTS) + 2;
+  private static final long MOST_RECEIVES = DeviceLimits.of(Limit.WORK_REQUESTS) + 2;
 
   private final QpContext.Parts parts;
   private final int number;
@@ -34,7 +34,7 @@ public final class WorkQueues {
   private final Wqe receive = new Wqe();
 
   /** Changes with each message on an XRC queue pair, and never on another. */
-  private Inbox inbox;
+  private ReceiveTarget receiveTarget;
 
   private boolean receiveInUse;
 
@@ -44,25 +44,27 @@ public final class WorkQueues {
     this.engine = engine;
     this.timers = engine.timers();
     this.onOverrun = onOverrun;
-    this.inbox = parts.inbox();
+    this.receiveTarget = parts.receiveTarget();
   }
 
   public SendQueue sends() {
     return parts.sends();
   }
 
-  public Inbox inbox() {
-    return inbox;
+  public ReceiveTarget receiveTarget() {
+    return receiveTarget;
   }
 
   /** Delivers to another shared queue from now on. No message may be in progress. */
-  public void deliverTo(Inbox other) {
-    inbox = other;
+  public void deliverTo(ReceiveTarget other) {
+    receiveTarget = other;
   }
 
   /** The receives to advertise in an ACK. */
   public int credits() {
-    return parts.type() == QueuePairType.RC ? inbox.receives().credits() : Syndrome.NO_CREDITS;
+    return parts.type() == QueuePairType.RC
+        ? receiveTarget.receives().credits()
+        : AethSyndrome.NO_CREDITS;
   }
 
   /** The oldest send request has succeeded. */
@@ -77,7 +79,7 @@ public final class WorkQueues {
 
   /** The receive of the message in progress, or else the next; null if none is posted. */
   public @Nullable Wqe takeReceive() {
-    receiveInUse = receiveInUse || inbox.receives().take(receive);
+    receiveInUse = receiveInUse || receiveTarget.receives().take(receive);
     return receiveInUse ? receive : null;
   }
 
@@ -86,9 +88,9 @@ public final class WorkQueues {
   }
 
   /** The receive in use has its whole message, which ended with {@code last}. */
-  public void completeReceive(WorkCompletion.Kind kind, long length, Arrival last) {
+  public void completeReceive(WorkCompletion.Kind kind, long length, InboundPacket last) {
     receiveInUse = false;
-    push(inbox.completions(), startReceive(kind, length).withEndOf(last));
+    push(receiveTarget.completions(), startReceive(kind, length).withEndOf(last));
   }
 
   /** Fails the oldest send request, signalled or not. */
@@ -103,7 +105,8 @@ public final class WorkQueues {
   void failReceive(CompletionStatus status, String why) {
     receiveInUse = false;
     deliver(
-        inbox.completions(), startReceive(WorkCompletion.Kind.RECEIVE, 0).withStatus(status, why));
+        receiveTarget.completions(),
+        startReceive(WorkCompletion.Kind.RECEIVE, 0).withStatus(status, why));
   }
 
   void flushSends(String why) {
@@ -115,7 +118,7 @@ public final class WorkQueues {
   /** What is still in a shared queue stays there, for the other queue pairs. */
   void flushReceives(String why) {
     for (long left = MOST_RECEIVES;
-        left > 0 && (receiveInUse || (!inbox.shared() && takeReceive() != null));
+        left > 0 && (receiveInUse || (!receiveTarget.shared() && takeReceive() != null));
         left--) {
       failReceive(CompletionStatus.FLUSHED, why);
     }
@@ -127,28 +130,28 @@ public final class WorkQueues {
       parts.sends().retire();
     }
     parts.sends().unpolled().forget();
-    if (inbox.shared() && receiveInUse) {
+    if (receiveTarget.shared() && receiveInUse) {
       startReceive(WorkCompletion.Kind.RECEIVE, 0).release();
     }
     long left = MOST_RECEIVES;
     do {
       receiveInUse = false;
-    } while (--left > 0 && !inbox.shared() && takeReceive() != null);
-    if (!inbox.shared()) {
-      inbox.receives().unpolled().forget();
+    } while (--left > 0 && !receiveTarget.shared() && takeReceive() != null);
+    if (!receiveTarget.shared()) {
+      receiveTarget.receives().unpolled().forget();
     }
-    inbox = parts.inbox();
+    receiveTarget = parts.receiveTarget();
   }
 
   private Cqe startSend(SendWqe wqe, long length) {
-    Unpolled unpolled = parts.sends().unpolled();
+    UnpolledSlots unpolled = parts.sends().unpolled();
     unpolled.hold();
     return cqe.set(wqe.id(), wqe.completionKind(), length, number, timers.now()).holding(unpolled);
   }
 
   private Cqe startReceive(WorkCompletion.Kind kind, long length) {
     return cqe.set(receive.id(), kind, length, number, timers.now())
-        .holding(inbox.receives().unpolled());
+        .holding(receiveTarget.receives().unpolled());
   }
 
   private void push(CompletionSink sink, Cqe completion) {

@@ -2,10 +2,10 @@ package io.verbena.queue;
 
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.engine.Refusal;
-import io.verbena.link.Arrival;
+import io.verbena.engine.VerbsErrors;
+import io.verbena.link.InboundPacket;
 import io.verbena.link.Ipv4Mapped;
-import io.verbena.packet.header.Header;
+import io.verbena.packet.header.ExtendedHeader;
 import io.verbena.packet.header.Packet;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.CompletionStatus;
@@ -62,7 +62,7 @@ public final class Cqe implements WorkCompletion {
   }
 
   /** Says whose place in a work queue this completion holds. */
-  public Cqe holding(Unpolled queue) {
+  public Cqe holding(UnpolledSlots queue) {
     place = queue.counter();
     return this;
   }
@@ -79,14 +79,14 @@ public final class Cqe implements WorkCompletion {
   }
 
   /** Adds what the last packet of a received message says. */
-  public Cqe withEndOf(Arrival arrival) {
+  public Cqe withEndOf(InboundPacket arrival) {
     Packet last = arrival.packet();
-    hasImmediate = last.opcode().has(Header.IMM_DT);
-    hasInvalidatedKey = last.opcode().has(Header.IETH);
+    hasImmediate = last.opcode().has(ExtendedHeader.IMM_DT);
+    hasInvalidatedKey = last.opcode().has(ExtendedHeader.IETH);
     immediateOrKey =
         hasImmediate ? last.immDt().data() : hasInvalidatedKey ? last.ieth().rkey() : 0;
     solicited = last.bth().solicited();
-    if (last.opcode().has(Header.DETH)) {
+    if (last.opcode().has(ExtendedHeader.DETH)) {
       sourceQueuePair = last.deth().sourceQp();
       sourceHigh = arrival.sourceHigh();
       sourceLow = arrival.sourceLow();
@@ -207,7 +207,8 @@ public final class Cqe implements WorkCompletion {
   @Override
   public AddressVector replyPath() {
     if (replyPort == 0) {
-      throw Refusal.invalid("Only a UD receive that succeeded has a reply path, not " + this + ".");
+      throw VerbsErrors.invalid(
+          "Only a UD receive that succeeded has a reply path, not " + this + ".");
     }
     return AddressVector.to(new Gid(sourceHigh, sourceLow))
         .withSourceGidIndex(gidIndex)
@@ -262,7 +263,7 @@ public final class Cqe implements WorkCompletion {
   @Override
   public boolean solicited() {
     if (fromCard) {
-      throw Refusal.unsupported(
+      throw VerbsErrors.unsupported(
           "libibverbs does not say whether a receive was solicited. Use awaitSolicited(), or an immediate.");
     }
     return solicited;

@@ -1,11 +1,11 @@
 package io.verbena.queue;
 
-import io.verbena.packet.header.Syndrome;
+import io.verbena.packet.header.AethSyndrome;
 
 /** Where a responder gets its receives. */
 public interface ReceiveQueue {
   /** The credits of a queue whose receives cannot be promised. */
-  int UNCOUNTED = Syndrome.NO_CREDITS;
+  int UNCOUNTED = AethSyndrome.NO_CREDITS;
 
   /** Moves the oldest receive into {@code into}. False if there is none. */
   boolean take(Wqe into);
@@ -14,5 +14,5 @@ public interface ReceiveQueue {
   int credits();
 
   /** Counts the receives that have been taken, and whose completions are not yet polled. */
-  Unpolled unpolled();
+  UnpolledSlots unpolled();
 }

@@ -11,5 +11,5 @@ public interface SendQueue {
   void retire();
 
   /** Counts the requests that have left the queue, and whose completions are not yet polled. */
-  Unpolled unpolled();
+  UnpolledSlots unpolled();
 }

@@ -1,7 +1,7 @@
 package io.verbena.queue;
 
 import io.verbena.link.Route;
-import io.verbena.memory.Binding;
+import io.verbena.memory.WindowBinding;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.QueuePairType;
 import io.verbena.verbs.SendRequest;
@@ -30,7 +30,7 @@ public final class SendWqe extends Wqe {
 
   public boolean persistent;
   public boolean wholeRegion;
-  public @Nullable Binding binding;
+  public @Nullable WindowBinding binding;
 
   /** The path of a datagram. */
   public @Nullable Route route;

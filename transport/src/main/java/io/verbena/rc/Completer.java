@@ -1,15 +1,15 @@
 package io.verbena.rc;
 
-import io.verbena.engine.Counters;
-import io.verbena.link.Arrival;
+import io.verbena.engine.EngineCounters;
+import io.verbena.link.InboundPacket;
 import io.verbena.memory.Dma;
+import io.verbena.packet.header.AethSyndrome;
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.Psn;
-import io.verbena.packet.header.Syndrome;
-import io.verbena.qp.Peer;
+import io.verbena.qp.MessageSegmenter;
 import io.verbena.qp.QpContext;
-import io.verbena.qp.Segmenter;
+import io.verbena.qp.QpPeer;
 import io.verbena.queue.SendWqe;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.Counter;
@@ -20,11 +20,11 @@ import io.verbena.verbs.SendRequest;
 final class Completer {
   private final QpContext qp;
   private final Requester requester;
-  private final Recovery recovery;
-  private final Arrivals arrivals;
-  private final Peer peer;
+  private final LossDetector recovery;
+  private final SackScoreboard arrivals;
+  private final QpPeer peer;
   private final Dma dma;
-  private final Counters counters;
+  private final EngineCounters counters;
 
   /** Whether READ responses have been scattered and not committed. */
   private boolean uncommitted;
@@ -41,13 +41,13 @@ final class Completer {
     this.counters = qp.engine().counters();
   }
 
-  void receive(Arrival arrival) {
+  void receive(InboundPacket arrival) {
     Packet packet = arrival.packet();
     long acked = requester.acked();
     long psn = acked + Psn.distance(packet.bth().psn(), (int) acked);
     boolean report = packet.operation() == Operation.REPORT;
     boolean acknowledge = report || packet.operation() == Operation.ACKNOWLEDGE;
-    boolean ack = acknowledge && Syndrome.kind(packet.aeth().syndrome()) == Syndrome.ACK;
+    boolean ack = acknowledge && AethSyndrome.kind(packet.aeth().syndrome()) == AethSyndrome.ACK;
     // An ACK of the last acknowledged PSN is still news: it carries credits.
     if (psn >= requester.high() || psn < (ack ? acked - 1 : acked)) {
       counters.increment(Counter.DROPPED_STALE_RESPONSE);
@@ -61,7 +61,7 @@ final class Completer {
     if (!acknowledgeBefore(ack ? psn + 1 : psn)) {
       onEarly(arrival, psn, acknowledge, ack);
     } else if (ack) {
-      requester.onCredits(Syndrome.credits(packet.aeth().syndrome()));
+      requester.onCredits(AethSyndrome.credits(packet.aeth().syndrome()));
     } else if (acknowledge) {
       onNak(packet.aeth().syndrome());
     } else {
@@ -70,7 +70,7 @@ final class Completer {
   }
 
   /** Takes what has come before the response to an earlier READ or atomic. */
-  private void onEarly(Arrival arrival, long psn, boolean acknowledge, boolean ack) {
+  private void onEarly(InboundPacket arrival, long psn, boolean acknowledge, boolean ack) {
     if (!recovery.isSelective()) {
       counters.increment(Counter.DROPPED_OUT_OF_SEQUENCE);
       requester.onGap();
@@ -84,7 +84,7 @@ final class Completer {
     }
   }
 
-  private void onResponse(Arrival arrival, long psn) {
+  private void onResponse(InboundPacket arrival, long psn) {
     if (arrival.packet().operation() == Operation.ATOMIC_ACKNOWLEDGE) {
       onAtomicAck(arrival.packet(), psn);
     } else {
@@ -108,10 +108,10 @@ final class Completer {
   }
 
   private void onNak(int syndrome) {
-    if (Syndrome.kind(syndrome) == Syndrome.RNR_NAK) {
+    if (AethSyndrome.kind(syndrome) == AethSyndrome.RNR_NAK) {
       counters.increment(Counter.RNR_NAKS_RECEIVED);
-      requester.onRnrNak(Syndrome.rnrDelayNanos(syndrome));
-    } else if (syndrome == Syndrome.NAK_PSN_SEQUENCE) {
+      requester.onRnrNak(AethSyndrome.rnrDelayNanos(syndrome));
+    } else if (syndrome == AethSyndrome.NAK_PSN_SEQUENCE) {
       counters.increment(Counter.SEQUENCE_NAKS_RECEIVED);
       requester.onGap();
     } else {
@@ -130,7 +130,7 @@ final class Completer {
     String refused = "%s refused a %s of %d bytes".formatted(peer, wqe.kind, bytes);
     boolean xrc = qp.parts().type() == QueuePairType.XRC_SEND;
     switch (syndrome) {
-      case Syndrome.NAK_INVALID_REQUEST ->
+      case AethSyndrome.NAK_INVALID_REQUEST ->
           qp.failSend(
               CompletionStatus.REMOTE_INVALID_REQUEST,
               refused
@@ -138,12 +138,12 @@ final class Completer {
                   + (xrc ? "the shared queue's number, " : "")
                   + likelyCauses(wqe)
                   + ".");
-      case Syndrome.NAK_REMOTE_ACCESS ->
+      case AethSyndrome.NAK_REMOTE_ACCESS ->
           qp.failSend(
               CompletionStatus.REMOTE_ACCESS_ERROR,
               "%s at 0x%x with key 0x%08x. Check the key, the range, and the rights of the peer's region."
                   .formatted(refused, wqe.remoteAddress, wqe.rkey));
-      case Syndrome.NAK_REMOTE_OPERATIONAL ->
+      case AethSyndrome.NAK_REMOTE_OPERATIONAL ->
           qp.failSend(
               CompletionStatus.REMOTE_OPERATION_ERROR,
               refused
@@ -170,7 +170,9 @@ final class Completer {
     if (!wqe.isAtomic()) {
       badResponse(packet.operation().toString());
     } else if (dma.scatterWord(
-        qp.principal(), wqe, packet.atomicAckEth().original() >>> RequestWriter.shiftOf(wqe))) {
+        qp.accessor(),
+        wqe,
+        packet.atomicAckEth().original() >>> ReadAtomicRequestWriter.shiftOf(wqe))) {
       requester.advance(wqe, psn + 1);
     } else {
       failOnMemory(wqe);
@@ -181,7 +183,7 @@ final class Completer {
    * FIRST and MIDDLE are alike here: after a retry, either can come for the same PSN. With
    * selective repeat so can LAST.
    */
-  private void onReadResponse(Arrival arrival, long psn) {
+  private void onReadResponse(InboundPacket arrival, long psn) {
     Packet packet = arrival.packet();
     SendWqe wqe = requester.oldest();
     long offset = (psn - wqe.firstPsn) * peer.mtu();
@@ -195,7 +197,7 @@ final class Completer {
           "%s of %d bytes (path_mtu is %d, and both ends must use the same)"
               .formatted(packet.operation(), length, peer.mtu()));
     } else if (dma.scatter(
-            qp.principal(), wqe, offset, arrival.segment(), packet.payloadOffset(), length)
+            qp.accessor(), wqe, offset, arrival.segment(), packet.payloadOffset(), length)
         && (!last || dma.commit())) {
       uncommitted = !last;
       requester.advance(wqe, psn + 1);
@@ -213,7 +215,7 @@ final class Completer {
     }
     heard = false;
     while (!requester.isStopped() && !acknowledgeBefore(arrivals.executed())) {
-      Arrival held = arrivals.responses.get(requester.acked());
+      InboundPacket held = arrivals.responses.get(requester.acked());
       if (held == null) {
         break;
       }
@@ -232,7 +234,7 @@ final class Completer {
   }
 
   private void failOnMemory(SendWqe wqe) {
-    Segmenter.failOnMemory(wqe, dma);
+    MessageSegmenter.failOnMemory(wqe, dma);
     qp.failSend(wqe.status, wqe.explanation);
   }
 

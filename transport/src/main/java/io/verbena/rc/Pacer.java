@@ -12,7 +12,7 @@ final class Pacer {
   private static final long SHORTEST_BURST_NANOS = 10_000;
   private static final long LONGEST_BURST_NANOS = 1_000_000;
 
-  private final PathMeter path;
+  private final RttEstimator path;
   private final Timers.Timer timer;
   private long dueNanos;
 
@@ -21,7 +21,7 @@ final class Pacer {
    */
   private long lateNanos;
 
-  Pacer(Timers timers, PathMeter path, Runnable wake) {
+  Pacer(Timers timers, RttEstimator path, Runnable wake) {
     this.path = path;
     timer =
         timers.create(

@@ -1,12 +1,12 @@
 package io.verbena.rc;
 
-import io.verbena.engine.Sender;
-import io.verbena.link.Arrival;
-import io.verbena.link.Outbound;
+import io.verbena.engine.PacketSender;
+import io.verbena.link.InboundPacket;
+import io.verbena.link.OutboundBatch;
 import io.verbena.packet.header.Operation;
-import io.verbena.qp.Agreement;
+import io.verbena.qp.AgreedExtensions;
 import io.verbena.qp.QpContext;
-import io.verbena.qp.Transport;
+import io.verbena.qp.QpTransport;
 import io.verbena.verbs.CongestionStatus;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.Extension;
@@ -18,9 +18,9 @@ import org.jspecify.annotations.Nullable;
  * One reliable connection, or one end of an XRC: joins its requester, completer and responder to
  * the engine.
  */
-public final class RcTransport extends Sender implements Transport {
+public final class RcTransport extends PacketSender implements QpTransport {
   private final QpContext qp;
-  private final Throttle throttle;
+  private final CongestionController throttle;
   private final @Nullable Responder responder;
   private @Nullable Requester requester;
   private @Nullable Completer completer;
@@ -28,7 +28,7 @@ public final class RcTransport extends Sender implements Transport {
 
   public RcTransport(QpContext qp) {
     this.qp = qp;
-    this.throttle = new Throttle(qp);
+    this.throttle = new CongestionController(qp);
     this.responder =
         qp.parts().type() == QueuePairType.XRC_SEND
             ? null
@@ -48,7 +48,7 @@ public final class RcTransport extends Sender implements Transport {
   }
 
   @Override
-  public void agreed(Agreement agreement) {
+  public void agreed(AgreedExtensions agreement) {
     throttle.path.onHandshake(agreement.roundTripNanos());
     throttle.use(agreement.congestion());
     qp.engine().counters().increment(agreement.congestion().counter());
@@ -95,7 +95,7 @@ public final class RcTransport extends Sender implements Transport {
   }
 
   @Override
-  public void receive(Arrival arrival) {
+  public void receive(InboundPacket arrival) {
     boolean response = arrival.packet().operation().kind().isResponse();
     if (arrival.metCongestion() || arrival.telemetry().isStamped()) {
       onSignals(arrival);
@@ -112,7 +112,7 @@ public final class RcTransport extends Sender implements Transport {
   }
 
   /** Only packets with data count: slowing down an ACK's sender would relieve nothing. */
-  private void onSignals(Arrival arrival) {
+  private void onSignals(InboundPacket arrival) {
     Operation.Kind kind = arrival.packet().operation().kind();
     boolean data = kind.carriesPayload() && kind != Operation.Kind.REPORT;
     if (data && arrival.metCongestion() && throttle.onMark()) {
@@ -161,7 +161,7 @@ public final class RcTransport extends Sender implements Transport {
    * responder goes first next time.
    */
   @Override
-  protected boolean transmit(Outbound out) {
+  protected boolean transmit(OutboundBatch out) {
     throttle.transmit(out);
     if (responder == null) {
       return requester != null && requester.transmit(out);

@@ -2,13 +2,13 @@ package io.verbena.rc;
 
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.engine.Limits;
-import io.verbena.link.Outbound;
+import io.verbena.engine.DeviceLimits;
+import io.verbena.link.OutboundBatch;
 import io.verbena.packet.header.Psn;
-import io.verbena.qp.Agreement;
-import io.verbena.qp.LocalOperations;
+import io.verbena.qp.AgreedExtensions;
+import io.verbena.qp.MessageSegmenter;
 import io.verbena.qp.QpContext;
-import io.verbena.qp.Segmenter;
+import io.verbena.qp.WindowOperations;
 import io.verbena.queue.SendQueue;
 import io.verbena.queue.SendWqe;
 import io.verbena.verbs.Attribute;
@@ -24,15 +24,15 @@ import org.jspecify.annotations.Nullable;
  * <p>PSNs are counted in longs that never wrap, and {@code acked <= next <= high} always holds.
  */
 final class Requester {
-  final Recovery recovery;
+  final LossDetector recovery;
 
   private final QpContext qp;
   private final SendQueue queue;
   private final Runnable wake;
-  private final Credits credits = new Credits();
-  private final Flights flights;
-  private final Burst burst;
-  private final Retries retries;
+  private final ReceiveCredits credits = new ReceiveCredits();
+  private final InFlightPackets flights;
+  private final RequestBurstWriter burst;
+  private final RetryTimers retries;
   private int maxReads;
 
   /** The oldest PSN that is not acknowledged. */
@@ -56,7 +56,7 @@ final class Requester {
   private boolean wentBack;
   private boolean stopped;
 
-  Requester(QpContext qp, Throttle throttle, Runnable wake) {
+  Requester(QpContext qp, CongestionController throttle, Runnable wake) {
     this.qp = qp;
     this.queue = qp.queues().sends();
     this.wake = wake;
@@ -64,10 +64,10 @@ final class Requester {
     next = acked;
     high = acked;
     assigned = acked;
-    recovery = new Recovery(qp, throttle, acked, wake);
+    recovery = new LossDetector(qp, throttle, acked, wake);
     flights = recovery.flights;
-    burst = new Burst(qp, flights);
-    retries = new Retries(qp, this::onTimeout, this::resume);
+    burst = new RequestBurstWriter(qp, flights);
+    retries = new RetryTimers(qp, this::onTimeout, this::resume);
     reconfigure();
   }
 
@@ -83,7 +83,7 @@ final class Requester {
   }
 
   /** Sends up to a quarter of the window, and asks for one ACK. Returns whether more can go. */
-  boolean transmit(Outbound out) {
+  boolean transmit(OutboundBatch out) {
     int limit = recovery.limit();
     long rate = recovery.bytesPerSecond();
     int turn = Math.min(Math.max(1, limit / 4), recovery.pacer.allowance(rate));
@@ -109,8 +109,8 @@ final class Requester {
   }
 
   /** Sends again what is known to be lost. Returns whether more can go. */
-  private boolean repair(Outbound out, int limit, int turn) {
-    for (Flights.Run lost = flights.nextLost();
+  private boolean repair(OutboundBatch out, int limit, int turn) {
+    for (InFlightPackets.Run lost = flights.nextLost();
         lost != null && flights.inFlight() < limit;
         lost = flights.nextLost()) {
       int left = Math.min(turn - burst.packets(), limit - flights.inFlight());
@@ -147,7 +147,7 @@ final class Requester {
   }
 
   /** Sends from the cursor on. Returns whether more can go. */
-  private boolean sendNew(Outbound out, int limit, int turn) {
+  private boolean sendNew(OutboundBatch out, int limit, int turn) {
     for (SendWqe wqe = sendable(limit); wqe != null; wqe = sendable(limit)) {
       int left = turn - burst.packets();
       if (left <= 0 || !out.hasRoom()) {
@@ -155,7 +155,7 @@ final class Requester {
       }
       if (wqe.isLocal()) {
         admitted--;
-        LocalOperations.run(qp, wqe);
+        WindowOperations.run(qp, wqe);
         continue;
       }
       if (wqe.needsResponse()) {
@@ -224,7 +224,7 @@ final class Requester {
 
   /** False while the peer's extensions are not known. It may mark the request as failed. */
   private boolean mayAsk(SendWqe wqe) {
-    Agreement agreement = wqe.isMasked() ? qp.agreement() : null;
+    AgreedExtensions agreement = wqe.isMasked() ? qp.agreement() : null;
     String objection = agreement == null ? null : agreement.objectionTo(wqe, qp.peer());
     if (maxReads == 0) {
       objection =
@@ -237,9 +237,9 @@ final class Requester {
   }
 
   private void admit(SendWqe wqe) {
-    Segmenter.check(qp, wqe);
+    MessageSegmenter.check(qp, wqe);
     credits.admit(wqe);
-    long length = Math.min(wqe.length(), Limits.MESSAGE_BYTES);
+    long length = Math.min(wqe.length(), DeviceLimits.MESSAGE_BYTES);
     int packets = wqe.isLocal() ? 0 : Psn.packets(length, qp.peer().mtu());
     wqe.readChunk = wqe.isRead() ? recovery.readChunk(packets) : 1;
     wqe.firstPsn = assigned;

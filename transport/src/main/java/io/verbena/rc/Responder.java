@@ -1,18 +1,18 @@
 package io.verbena.rc;
 
-import io.verbena.engine.Counters;
+import io.verbena.engine.EngineCounters;
 import io.verbena.engine.Timers;
-import io.verbena.link.Arrival;
-import io.verbena.link.Outbound;
+import io.verbena.link.InboundPacket;
+import io.verbena.link.OutboundBatch;
 import io.verbena.memory.Dma;
-import io.verbena.packet.header.Header;
+import io.verbena.packet.header.AethSyndrome;
+import io.verbena.packet.header.ExtendedHeader;
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.Psn;
-import io.verbena.packet.header.Syndrome;
-import io.verbena.qp.Fault;
 import io.verbena.qp.QpContext;
-import io.verbena.qp.Rejection;
+import io.verbena.qp.RejectedRequest;
+import io.verbena.qp.ResponderFault;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.Counter;
 import org.jspecify.annotations.Nullable;
@@ -28,13 +28,13 @@ final class Responder {
 
   private final QpContext qp;
   private final Dma dma;
-  private final Counters counters;
+  private final EngineCounters counters;
   private final Runnable wake;
-  private final Executor executor;
-  private final Responses responses;
-  private final Acknowledger acknowledger;
-  private final HeldPackets held;
-  private final Reporter reporter;
+  private final RequestExecutor executor;
+  private final ResponderResources responses;
+  private final AckSender acknowledger;
+  private final ReorderBuffer held;
+  private final SackReporter reporter;
   private final Timers.Timer patience;
 
   private boolean selective;
@@ -54,18 +54,18 @@ final class Responder {
   private boolean uncommitted;
 
   /** A request that ends the connection, once the responses to earlier ones are out. */
-  private @Nullable Rejection fatal;
+  private @Nullable RejectedRequest fatal;
 
-  Responder(QpContext qp, Throttle throttle, Runnable wake) {
+  Responder(QpContext qp, CongestionController throttle, Runnable wake) {
     this.qp = qp;
     this.dma = qp.engine().dma();
     this.counters = qp.engine().counters();
     this.wake = wake;
-    responses = new Responses(qp, throttle, wake);
-    executor = new Executor(qp, responses);
-    held = new HeldPackets(qp.engine().shelves());
-    reporter = new Reporter(qp, held);
-    acknowledger = new Acknowledger(qp, reporter, wake);
+    responses = new ResponderResources(qp, throttle, wake);
+    executor = new RequestExecutor(qp, responses);
+    held = new ReorderBuffer(qp.engine().reorderBuffers());
+    reporter = new SackReporter(qp, held);
+    acknowledger = new AckSender(qp, reporter, wake);
     patience = qp.engine().timers().create(this::notReady);
     expectedPsn = qp.attributes().get(Attribute.RQ_PSN);
   }
@@ -75,7 +75,7 @@ final class Responder {
     reporter.nameHeldPackets();
   }
 
-  void receive(Arrival arrival) {
+  void receive(InboundPacket arrival) {
     Packet packet = arrival.packet();
     if (packet.operation() == Operation.PROBE) {
       onProbe(packet.bth().psn());
@@ -112,7 +112,7 @@ final class Responder {
    * A queue pair that never reaches RTS never asks, and learns only so that its peer is a Verbena.
    */
   private void onProbe(int number) {
-    if (!qp.engine().abilities().selectiveRepeat()) {
+    if (!qp.engine().offer().selectiveRepeat()) {
       counters.increment(Counter.DROPPED_UNKNOWN_OPCODE);
     } else if (fatal != null) {
       counters.increment(Counter.DROPPED_WRONG_STATE);
@@ -136,13 +136,13 @@ final class Responder {
   }
 
   /** With selective repeat, a request ahead of the expected PSN waits for the gap to close. */
-  private void hold(Arrival arrival, int ahead) {
+  private void hold(InboundPacket arrival, int ahead) {
     if (held.isEmpty()) {
       report();
     }
     boolean kept =
         inStep
-            && ahead < HeldPackets.reach(qp.peer().mtu())
+            && ahead < ReorderBuffer.reach(qp.peer().mtu())
             && held.put(expectedPsn + ahead, arrival);
     counters.increment(kept ? Counter.HELD_PACKETS : Counter.DROPPED_OUT_OF_SEQUENCE);
   }
@@ -156,7 +156,7 @@ final class Responder {
     long tried = -1;
     while (tried < expectedPsn && fatal == null && !patience.isRunning()) {
       tried = expectedPsn;
-      Arrival next = held.get(tried);
+      InboundPacket next = held.get(tried);
       if (next != null) {
         onExpected(next);
       }
@@ -175,21 +175,21 @@ final class Responder {
     if (!gapReported) {
       gapReported = true;
       highestDropped = psn;
-      acknowledger.nak(Syndrome.NAK_PSN_SEQUENCE, expectedPsn);
+      acknowledger.nak(AethSyndrome.NAK_PSN_SEQUENCE, expectedPsn);
     } else {
       highestDropped = Math.max(highestDropped, psn);
     }
   }
 
-  private void onExpected(Arrival arrival) {
+  private void onExpected(InboundPacket arrival) {
     if (patience.isRunning()) {
       counters.increment(Counter.DUPLICATE_REQUESTS);
       return;
     }
-    Rejection rejection = executor.execute(arrival, msn + 1);
+    RejectedRequest rejection = executor.execute(arrival, msn + 1);
     if (rejection == null) {
       onExecuted(arrival.packet());
-    } else if (rejection.fault() != Fault.NO_RECEIVE) {
+    } else if (rejection.fault() != ResponderFault.NO_RECEIVE) {
       refuse(rejection, expectedPsn);
     } else if (qp.parts().patient() && held.put(expectedPsn, arrival)) {
       patience.startIn(PATIENCE_NANOS);
@@ -205,7 +205,7 @@ final class Responder {
     uncommitted = !operation.endsMessage();
     if (operation.endsMessage()) {
       msn++;
-      if (operation.kind() == Operation.Kind.SEND || packet.opcode().has(Header.IMM_DT)) {
+      if (operation.kind() == Operation.Kind.SEND || packet.opcode().has(ExtendedHeader.IMM_DT)) {
         acknowledger.messageDelivered();
       }
     }
@@ -226,7 +226,7 @@ final class Responder {
    */
   private boolean onGapClosed() {
     if (acknowledger.owesNak() && highestDropped >= expectedPsn) {
-      acknowledger.nak(Syndrome.NAK_PSN_SEQUENCE, expectedPsn);
+      acknowledger.nak(AethSyndrome.NAK_PSN_SEQUENCE, expectedPsn);
       return true;
     }
     gapReported = false;
@@ -243,17 +243,18 @@ final class Responder {
     }
     gapReported = true;
     highestDropped = expectedPsn;
-    acknowledger.nak(Syndrome.rnrNak(qp.attributes().get(Attribute.MIN_RNR_TIMER)), expectedPsn);
+    acknowledger.nak(
+        AethSyndrome.rnrNak(qp.attributes().get(Attribute.MIN_RNR_TIMER)), expectedPsn);
   }
 
-  private void refuse(Rejection rejection, long psn) {
+  private void refuse(RejectedRequest rejection, long psn) {
     fatal = rejection;
     acknowledger.nak(rejection.fault().syndrome(), psn);
     failIfDrained();
   }
 
   private void failIfDrained() {
-    Rejection rejection = fatal;
+    RejectedRequest rejection = fatal;
     if (rejection != null && !responses.isPending()) {
       qp.failRequest(
           rejection.fault(),
@@ -265,7 +266,7 @@ final class Responder {
   void endOfRun() {
     if (uncommitted) {
       uncommitted = false;
-      Rejection rejection = executor.endOfRun();
+      RejectedRequest rejection = executor.endOfRun();
       if (rejection != null) {
         refuse(rejection, expectedPsn - 1);
       }
@@ -292,9 +293,9 @@ final class Responder {
   }
 
   /** Sends responses, then the ACK or NAK, which may not pass them. Returns whether more can go. */
-  boolean transmit(Outbound out, boolean ride) {
+  boolean transmit(OutboundBatch out, boolean ride) {
     boolean mayGoOn = responses.transmit(out);
-    Responses.Failure failure = responses.takeFailure();
+    ResponderResources.Failure failure = responses.takeFailure();
     if (failure != null) {
       onReadFailure(out, failure);
     }
@@ -309,7 +310,7 @@ final class Responder {
    * A duplicate can be a stray that comes after the program has rightly closed the region. So it
    * gets its NAK, which only a requester that still waits will heed, and the connection lives.
    */
-  private void onReadFailure(Outbound out, Responses.Failure failure) {
+  private void onReadFailure(OutboundBatch out, ResponderResources.Failure failure) {
     if (failure.duplicate()) {
       qp.peer()
           .add(out, Operation.ACKNOWLEDGE, 0, 0, failure.psn())

@@ -22,7 +22,7 @@ final class SendWindow {
   private static final long JITTER_NANOS = 1_000_000;
 
   private final Engine engine;
-  private final PathMeter path;
+  private final RttEstimator path;
   private int most;
   private int least;
   private int buffer;
@@ -31,7 +31,7 @@ final class SendWindow {
   private long delivered;
   private long nextCutNanos;
 
-  SendWindow(Engine engine, PathMeter path) {
+  SendWindow(Engine engine, RttEstimator path) {
     this.engine = engine;
     this.path = path;
   }

@@ -1,6 +1,6 @@
 package io.verbena.sim;
 
-import io.verbena.link.Telemetry;
+import io.verbena.link.HopTelemetry;
 import org.jspecify.annotations.Nullable;
 
 /** The switch port before one device. Its queue is only the time at which it will be empty. */
@@ -25,7 +25,7 @@ final class Bottleneck {
   }
 
   /** Queues a packet, and returns the time until it has left. */
-  long send(Faults faults, long now, int bytes, @Nullable Telemetry stamp) {
+  long send(Faults faults, long now, int bytes, @Nullable HopTelemetry stamp) {
     long queued = queuedBytes(faults, now);
     emptyNanos = Math.max(emptyNanos, (double) now) + bytes * 8e9 / faults.bitsPerSecond;
     sentBytes += bytes;

@@ -8,7 +8,7 @@ import io.verbena.verbs.Device;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.IoMode;
 import io.verbena.verbs.Mtu;
-import io.verbena.wait.Scheduler;
+import io.verbena.wait.ThreadScheduler;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -41,15 +41,15 @@ public final class SimulatedNetwork implements AutoCloseable {
 
   private final long seed;
   private final SplittableRandom random;
-  private final Wire wire;
-  private final Turns turns;
+  private final SimulatedLink wire;
+  private final CooperativeThreads turns;
   private final List<Device> devices = new ArrayList<>();
 
   public SimulatedNetwork(long seed) {
     this.seed = seed;
     this.random = new SplittableRandom(seed);
-    this.wire = new Wire(random.split());
-    this.turns = new Turns(wire, seed);
+    this.wire = new SimulatedLink(random.split());
+    this.turns = new CooperativeThreads(wire, seed);
   }
 
   /** Adds a device at 192.0.2.1, 192.0.2.2 and so on, whose active MTU is 1024. */
@@ -89,7 +89,7 @@ public final class SimulatedNetwork implements AutoCloseable {
             true,
             List.of(),
             8 << 20);
-    Station station = new Station(entry.gid(), wire, turns);
+    SimulatedDriver station = new SimulatedDriver(entry.gid(), wire, turns);
     wire.attach(station);
     Device device =
         new SoftDevice(port, List.of(station), random.split(), DeferredMemory::new, options);
@@ -119,17 +119,17 @@ public final class SimulatedNetwork implements AutoCloseable {
 
   /** Waits until every forked task has ended. */
   public void join() throws InterruptedException {
-    turns.await(turns::allEnded, Scheduler.FOR_EVER);
+    turns.await(turns::allEnded, ThreadScheduler.FOR_EVER);
   }
 
   /** Lets virtual time pass. */
   public void sleep(Duration time) throws InterruptedException {
-    turns.await(() -> false, Scheduler.nanos(time));
+    turns.await(() -> false, ThreadScheduler.nanos(time));
   }
 
   /** Lets time pass until a condition, which must not block or poll, holds. False on timeout. */
   public boolean runUntil(BooleanSupplier condition, Duration timeout) throws InterruptedException {
-    return turns.await(condition, Scheduler.nanos(timeout));
+    return turns.await(condition, ThreadScheduler.nanos(timeout));
   }
 
   /** The virtual time since the network was made. */
@@ -137,7 +137,7 @@ public final class SimulatedNetwork implements AutoCloseable {
     return Duration.ofNanos(wire.now());
   }
 
-  Wire wire() {
+  SimulatedLink wire() {
     return wire;
   }
 

@@ -1,15 +1,15 @@
 package io.verbena.uc;
 
-import io.verbena.engine.Limits;
-import io.verbena.link.Arrival;
-import io.verbena.link.Outbound;
+import io.verbena.engine.DeviceLimits;
+import io.verbena.link.InboundPacket;
+import io.verbena.link.OutboundBatch;
 import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.Psn;
-import io.verbena.qp.Assembler;
-import io.verbena.qp.Fault;
+import io.verbena.qp.MessageAssembler;
+import io.verbena.qp.MessageSegmenter;
 import io.verbena.qp.QpContext;
-import io.verbena.qp.Rejection;
-import io.verbena.qp.Segmenter;
+import io.verbena.qp.RejectedRequest;
+import io.verbena.qp.ResponderFault;
 import io.verbena.qp.UnreliableTransport;
 import io.verbena.queue.SendWqe;
 import io.verbena.verbs.Attribute;
@@ -22,29 +22,29 @@ import org.jspecify.annotations.Nullable;
  * next FIRST or ONLY starts afresh, and the receive that it had is used again.
  */
 public final class UcTransport extends UnreliableTransport {
-  private final Segmenter segmenter;
-  private final Assembler assembler;
+  private final MessageSegmenter segmenter;
+  private final MessageAssembler assembler;
   private int expectedPsn;
 
   public UcTransport(QpContext qp) {
     super(qp);
-    segmenter = new Segmenter(qp);
-    assembler = new Assembler(qp);
+    segmenter = new MessageSegmenter(qp);
+    assembler = new MessageAssembler(qp);
     expectedPsn = qp.attributes().get(Attribute.RQ_PSN);
   }
 
   @Override
   protected int admit(SendWqe wqe) {
-    return Psn.packets(Math.min(wqe.length(), Limits.MESSAGE_BYTES), qp.peer().mtu());
+    return Psn.packets(Math.min(wqe.length(), DeviceLimits.MESSAGE_BYTES), qp.peer().mtu());
   }
 
   @Override
-  protected int write(Outbound out, SendWqe wqe, long psn, int most) {
+  protected int write(OutboundBatch out, SendWqe wqe, long psn, int most) {
     return segmenter.write(out, wqe, psn, most);
   }
 
   @Override
-  public void receive(Arrival arrival) {
+  public void receive(InboundPacket arrival) {
     Packet packet = arrival.packet();
     boolean inSequence = packet.bth().psn() == expectedPsn;
     expectedPsn = Psn.add(packet.bth().psn(), 1);
@@ -72,13 +72,13 @@ public final class UcTransport extends UnreliableTransport {
     assembler.abandon();
   }
 
-  private void onRejection(@Nullable Rejection rejection) {
+  private void onRejection(@Nullable RejectedRequest rejection) {
     if (rejection == null) {
       return;
     }
     qp.engine().dma().commit();
     assembler.abandon();
-    if (rejection.fault() == Fault.BAD_RECEIVE) {
+    if (rejection.fault() == ResponderFault.BAD_RECEIVE) {
       qp.failRequest(rejection.fault(), rejection.why() + ".");
     } else {
       qp.engine().counters().increment(rejection.fault().drop());

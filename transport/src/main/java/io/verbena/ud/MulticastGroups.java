@@ -2,11 +2,11 @@ package io.verbena.ud;
 
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.engine.Counters;
-import io.verbena.engine.Limits;
+import io.verbena.engine.DeviceLimits;
+import io.verbena.engine.EngineCounters;
 import io.verbena.engine.PacketTarget;
-import io.verbena.engine.Refusal;
-import io.verbena.link.Arrival;
+import io.verbena.engine.VerbsErrors;
+import io.verbena.link.InboundPacket;
 import io.verbena.qp.QpContext;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.Gid;
@@ -18,15 +18,15 @@ import java.util.Map;
 
 /** Owns queue pair number 0xFFFFFF, and gives each member of a packet's group one copy. */
 public final class MulticastGroups implements PacketTarget {
-  private final Counters counters;
+  private final EngineCounters counters;
   private final Map<Gid, List<QpContext>> members = new LinkedHashMap<>();
 
-  public MulticastGroups(Counters counters) {
+  public MulticastGroups(EngineCounters counters) {
     this.counters = counters;
   }
 
   @Override
-  public void receive(Arrival arrival) {
+  public void receive(InboundPacket arrival) {
     List<QpContext> group = members.get(arrival.destination());
     if (group == null) {
       counters.increment(Counter.DROPPED_UNKNOWN_QP);
@@ -51,8 +51,8 @@ public final class MulticastGroups implements PacketTarget {
   }
 
   private static void checkRoom(int used, Limit limit, String what) {
-    if (used >= Limits.of(limit)) {
-      throw Refusal.exhausted(
+    if (used >= DeviceLimits.of(limit)) {
+      throw VerbsErrors.exhausted(
           "The limit of " + used + " multicast " + what + " is reached. Detach one first.");
     }
   }
@@ -61,7 +61,7 @@ public final class MulticastGroups implements PacketTarget {
   public void detach(Gid group, QpContext qp, Runnable leave) {
     List<QpContext> present = members.get(group);
     if (present == null || !present.remove(qp)) {
-      throw Refusal.invalid(
+      throw VerbsErrors.invalid(
           qp + " is not attached to group " + group.toAddress().getHostAddress() + ".");
     }
     if (present.isEmpty()) {

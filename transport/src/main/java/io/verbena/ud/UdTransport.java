@@ -2,20 +2,20 @@ package io.verbena.ud;
 
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.engine.Counters;
-import io.verbena.link.Arrival;
-import io.verbena.link.Outbound;
+import io.verbena.engine.EngineCounters;
+import io.verbena.link.InboundPacket;
+import io.verbena.link.OutboundBatch;
 import io.verbena.memory.Dma;
-import io.verbena.memory.Principal;
+import io.verbena.memory.MemoryAccessor;
 import io.verbena.packet.header.Bth;
 import io.verbena.packet.header.Opcode;
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.Psn;
-import io.verbena.packet.header.Service;
-import io.verbena.qp.Fault;
+import io.verbena.packet.header.TransportService;
+import io.verbena.qp.MessageSegmenter;
 import io.verbena.qp.QpContext;
-import io.verbena.qp.Segmenter;
+import io.verbena.qp.ResponderFault;
 import io.verbena.qp.UnreliableTransport;
 import io.verbena.queue.SendWqe;
 import io.verbena.queue.Wqe;
@@ -26,7 +26,7 @@ import io.verbena.verbs.WorkCompletion;
 /** One datagram queue pair. */
 public final class UdTransport extends UnreliableTransport {
   private final Dma dma;
-  private final RoutingHeader header = new RoutingHeader();
+  private final ReceiveGrh header = new ReceiveGrh();
 
   public UdTransport(QpContext qp) {
     super(qp);
@@ -49,12 +49,12 @@ public final class UdTransport extends UnreliableTransport {
   }
 
   @Override
-  protected int write(Outbound out, SendWqe wqe, long psn, int most) {
+  protected int write(OutboundBatch out, SendWqe wqe, long psn, int most) {
     int mark = out.position();
     Packet packet =
         out.add(
             requireNonNull(wqe.route),
-            Opcode.of(Service.UD, Operation.send(true, true, wqe.hasImmediate())),
+            Opcode.of(TransportService.UD, Operation.send(true, true, wqe.hasImmediate())),
             (int) wqe.length(),
             wqe.solicited ? Bth.SOLICITED : 0,
             qp.pkey(),
@@ -64,20 +64,20 @@ public final class UdTransport extends UnreliableTransport {
     if (wqe.hasImmediate()) {
       packet.immDt().set(wqe.immediate);
     }
-    if (Segmenter.fill(qp, out, packet, wqe, 0) && dma.commit()) {
+    if (MessageSegmenter.fill(qp, out, packet, wqe, 0) && dma.commit()) {
       qp.sent().add(1, packet.payloadLength());
       return 1;
     }
     out.rewind(mark);
-    Segmenter.failOnMemory(wqe, dma);
+    MessageSegmenter.failOnMemory(wqe, dma);
     return 0;
   }
 
   /** Anyone can send here, so nothing that a packet says can stop the queue pair. */
   @Override
-  public void receive(Arrival arrival) {
+  public void receive(InboundPacket arrival) {
     Packet packet = arrival.packet();
-    Counters counters = qp.engine().counters();
+    EngineCounters counters = qp.engine().counters();
     if (packet.deth().qkey() != qp.qkey()) {
       counters.increment(Counter.DROPPED_BAD_QKEY);
       return;
@@ -85,20 +85,20 @@ public final class UdTransport extends UnreliableTransport {
     Wqe receive = qp.queues().takeReceive();
     if (receive == null) {
       counters.increment(Counter.DROPPED_NO_RECEIVE);
-    } else if (RoutingHeader.LENGTH + packet.payloadLength() > receive.length()) {
+    } else if (ReceiveGrh.LENGTH + packet.payloadLength() > receive.length()) {
       counters.increment(Counter.DROPPED_RECEIVE_TOO_SHORT);
     } else {
       deliver(arrival, receive);
     }
   }
 
-  private void deliver(Arrival arrival, Wqe receive) {
+  private void deliver(InboundPacket arrival, Wqe receive) {
     Packet packet = arrival.packet();
-    Principal principal = qp.queues().inbox().principal();
-    int skip = RoutingHeader.LENGTH;
-    if ((!arrival.isGlobal() || dma.scatter(principal, receive, 0, header.of(arrival), 0, skip))
+    MemoryAccessor accessor = qp.queues().receiveTarget().accessor();
+    int skip = ReceiveGrh.LENGTH;
+    if ((!arrival.isGlobal() || dma.scatter(accessor, receive, 0, header.of(arrival), 0, skip))
         && dma.scatter(
-            principal,
+            accessor,
             receive,
             skip,
             arrival.segment(),
@@ -108,7 +108,8 @@ public final class UdTransport extends UnreliableTransport {
       int length = skip + packet.payloadLength();
       qp.queues().completeReceive(WorkCompletion.Kind.RECEIVE, length, arrival);
     } else {
-      qp.failRequest(Fault.BAD_RECEIVE, "a receive cannot use its memory: " + dma.fault() + ".");
+      qp.failRequest(
+          ResponderFault.BAD_RECEIVE, "a receive cannot use its memory: " + dma.fault() + ".");
     }
   }
 }

@@ -1,9 +1,9 @@
 package io.verbena.udp;
 
 import io.netty.channel.ManualIoEventLoop;
-import io.verbena.cable.Datagrams;
-import io.verbena.cable.UdpCables;
-import io.verbena.link.Outbound;
+import io.verbena.cable.DatagramSink;
+import io.verbena.cable.UdpCableTable;
+import io.verbena.link.OutboundBatch;
 import io.verbena.link.PacketBuffer;
 import io.verbena.verbs.Gid;
 import io.verbena.verbs.IoMode;
@@ -13,11 +13,11 @@ import java.net.InetSocketAddress;
 import java.util.stream.Stream;
 
 /**
- * The socket of a process's cables. Datagrams gather in trains, as {@link Outbound}'s packets do,
- * until they are flushed. One that the kernel has no room for is lost, which credits get over.
+ * The socket of a process's cables. Datagrams gather in trains, as {@link OutboundBatch}'s packets
+ * do, until they are flushed. One that the kernel has no room for is lost, which credits get over.
  */
-abstract class CableSocket implements Datagrams {
-  static final int MAX_TRAINS = Outbound.MAX_TRAINS;
+abstract class CableSocket implements DatagramSink {
+  static final int MAX_TRAINS = OutboundBatch.MAX_TRAINS;
   private static final int CAPACITY = 272 * 1024;
 
   /** Datagrams to one address, equal in size but for a shorter last one. */
@@ -74,7 +74,8 @@ abstract class CableSocket implements Datagrams {
         && train.length % train.datagramLength == 0
         && train.length + length
             <= Math.min(
-                Outbound.MAX_TRAIN_BYTES, Outbound.MAX_PACKETS_PER_TRAIN * train.datagramLength)
+                OutboundBatch.MAX_TRAIN_BYTES,
+                OutboundBatch.MAX_PACKETS_PER_TRAIN * train.datagramLength)
         && udpPort == train.udpPort
         && address.equals(train.address);
   }
@@ -96,9 +97,9 @@ abstract class CableSocket implements Datagrams {
   abstract void send(Train[] trains, int count);
 
   /** Hands on what has arrived, up to a bound, without blocking. Returns whether anything had. */
-  abstract boolean receive(UdpCables cables);
+  abstract boolean receive(UdpCableTable cables);
 
-  /** As {@link Receiver#nap}. */
+  /** As {@link LoopReceiver#nap}. */
   boolean nap(long nanos) {
     return false;
   }

@@ -1,12 +1,12 @@
 package io.verbena.udp;
 
-import io.verbena.device.Driver;
+import io.verbena.device.EngineDriver;
 import io.verbena.engine.Engine;
-import io.verbena.engine.Refusal;
 import io.verbena.engine.Timers;
+import io.verbena.engine.VerbsErrors;
 import io.verbena.verbs.Gid;
 import io.verbena.verbs.IoMode;
-import io.verbena.wait.Signal;
+import io.verbena.wait.WaitQueue;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -20,7 +20,7 @@ import java.util.function.Consumer;
  * thread that posts also sends, and one that polls also receives. The device's own thread does the
  * rest, and sleeps in Netty's loop when there is nothing to do.
  */
-final class EventLoop implements Driver {
+final class EventLoop implements EngineDriver {
   /** How long a thread with nothing to do keeps looking before it blocks. */
   private static final long SPIN_NANOS = 50_000;
 
@@ -43,15 +43,15 @@ final class EventLoop implements Driver {
 
   private static final long AWAKE = Long.MIN_VALUE;
 
-  private final Receiver receiver;
-  private final Outlet transmitter;
+  private final LoopReceiver receiver;
+  private final LoopTransmitter transmitter;
   private final IoMode io;
   private final Thread thread;
   private final long epoch;
   private final ReentrantLock lock = new ReentrantLock();
-  private final Yielder callers = new Yielder(this::now);
-  private final Yielder own = new Yielder(this::now);
-  private final Lease lease = new Lease();
+  private final YieldPolicy callers = new YieldPolicy(this::now);
+  private final YieldPolicy own = new YieldPolicy(this::now);
+  private final PollingLease lease = new PollingLease();
   private final AtomicBoolean napper = new AtomicBoolean();
   private final AtomicBoolean spinner = new AtomicBoolean();
   private final CompletableFuture<NettyLoop> netty = new CompletableFuture<>();
@@ -66,7 +66,8 @@ final class EventLoop implements Driver {
   private volatile long blockedUntil = AWAKE;
 
   /** Makes a loop whose clock starts at {@code epoch}, which a device's loops share. */
-  EventLoop(String name, IoMode io, long epoch, Receiver receiver, Outlet transmitter) {
+  EventLoop(
+      String name, IoMode io, long epoch, LoopReceiver receiver, LoopTransmitter transmitter) {
     this.io = io;
     this.epoch = epoch;
     this.receiver = receiver;
@@ -88,7 +89,7 @@ final class EventLoop implements Driver {
   }
 
   @Override
-  public void enter() {
+  public void lock() {
     lock.lock();
     prepare(now());
   }
@@ -97,11 +98,11 @@ final class EventLoop implements Driver {
     engine.timers().setTime(now);
     boolean polled = lease.isHeld();
     engine.isPolled(polled);
-    engine.ackDelayNanos(polled ? ACK_DELAY_NANOS : receiver.guestAckDelayNanos());
+    engine.ackDelayNanos(polled ? ACK_DELAY_NANOS : receiver.sourceAckDelayNanos());
   }
 
   @Override
-  public void exit() {
+  public void flushAndUnlock() {
     try {
       if (running && transmitter.hasWork(engine) && transmitter.transmit(engine)) {
         long end = now();
@@ -135,7 +136,7 @@ final class EventLoop implements Driver {
 
   private long nextWork() {
     Timers timers = engine.timers();
-    if (receiver.hasChores()) {
+    if (receiver.hasPendingWork()) {
       return timers.now();
     }
     if (transmitter.isBackedUp()) {
@@ -150,7 +151,7 @@ final class EventLoop implements Driver {
   }
 
   private boolean tryPoll() {
-    if (!tryEnter()) {
+    if (!tryLock()) {
       callers.idled(now()); // The holder may need this very core.
       return false;
     }
@@ -181,7 +182,7 @@ final class EventLoop implements Driver {
   }
 
   /** Threads that loop give way to those that block, which would otherwise starve. */
-  private boolean tryEnter() {
+  private boolean tryLock() {
     return !lock.hasQueuedThreads() && lock.tryLock();
   }
 
@@ -237,7 +238,7 @@ final class EventLoop implements Driver {
     try {
       receiver.join(group, gidIndex);
     } catch (IOException e) {
-      throw Refusal.invalid(
+      throw VerbsErrors.invalid(
           "Cannot join group " + group.toAddress().getHostAddress() + ": " + e.getMessage());
     }
   }
@@ -248,13 +249,13 @@ final class EventLoop implements Driver {
   }
 
   @Override
-  public boolean await(Signal signal, BooleanSupplier ready, long nanos)
+  public boolean await(WaitQueue signal, BooleanSupplier ready, long nanos)
       throws InterruptedException {
     return signal.park(ready, nanos);
   }
 
   @Override
-  public boolean awaitCompletion(Signal signal, BooleanSupplier ready, long nanos)
+  public boolean awaitCompletion(WaitQueue signal, BooleanSupplier ready, long nanos)
       throws InterruptedException {
     long start = now();
     if (ready.getAsBoolean() || spin(ready, start + Math.min(nanos, MAX_SPIN_NANOS))) {
@@ -339,7 +340,7 @@ final class EventLoop implements Driver {
       } else if (now - quietSince > SPIN_NANOS || receiver.busySourceNeedsLoop()) {
         return;
       }
-      if (receiver.guestNeedsCore(!worked)) {
+      if (receiver.sourceNeedsCore(!worked)) {
         if (!own.handOver(now) && !worked) {
           return; // A sleeper gets its core back when it is woken, and one that yields does not.
         }
@@ -358,7 +359,7 @@ final class EventLoop implements Driver {
   private boolean stepIfFree(long now, boolean mustStep) {
     if (mustStep) {
       lock.lock();
-    } else if (!tryEnter()) {
+    } else if (!tryLock()) {
       return false;
     }
     try {
@@ -379,8 +380,8 @@ final class EventLoop implements Driver {
     while (running
         && lease.isWanted(now(), lock.isLocked())
         && !receiver.busySourceNeedsLoop()
-        && !receiver.hasChores()) {
-      LockSupport.parkNanos(Lease.tickNanos(now() - start));
+        && !receiver.hasPendingWork()) {
+      LockSupport.parkNanos(PollingLease.tickNanos(now() - start));
       if (receiver.needsLoop()) {
         loop.runNow();
       }
@@ -403,7 +404,7 @@ final class EventLoop implements Driver {
       until = nextWork();
       blockedUntil = until;
       // Another loop hands packets over with no lock, and wakes us only if it sees that store.
-      until = receiver.hasChores() ? 0 : until;
+      until = receiver.hasPendingWork() ? 0 : until;
     } finally {
       lock.unlock();
     }

@@ -1,16 +1,16 @@
 package io.verbena.udp;
 
-import io.verbena.cable.Backplane;
-import io.verbena.cable.UdpCables;
-import io.verbena.congestion.Abilities;
+import io.verbena.cable.NodeScheduler;
+import io.verbena.cable.UdpCableTable;
+import io.verbena.congestion.ExtensionOffer;
 import io.verbena.engine.Engine;
 import io.verbena.engine.NumberTable;
 import io.verbena.engine.Timers;
-import io.verbena.link.Directory;
-import io.verbena.memory.Regions;
+import io.verbena.link.AdapterDirectory;
+import io.verbena.memory.MemoryKeyTable;
 import io.verbena.node.ChannelAdapter;
-import io.verbena.node.Node;
-import io.verbena.node.Site;
+import io.verbena.node.FabricNode;
+import io.verbena.node.NodeContext;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.IoMode;
 import io.verbena.verbs.Mtu;
@@ -42,17 +42,17 @@ public final class FabricLoop implements AutoCloseable {
       InetSocketAddress address,
       int fingerprint,
       Mtu mtu,
-      Directory directory,
+      AdapterDirectory directory,
       DeviceOptions options) {}
 
   private final Plan plan;
   private final CableSocket socket;
-  private final Backplane backplane;
-  private final UdpCables cables;
-  private final GuestReceiver guests;
+  private final NodeScheduler scheduler;
+  private final UdpCableTable cables;
+  private final PollSourceReceiver pollSources;
   private final EventLoop loop;
-  private final Site site;
-  private final List<Node> nodes = new CopyOnWriteArrayList<>();
+  private final NodeContext site;
+  private final List<FabricNode> nodes = new CopyOnWriteArrayList<>();
   private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
 
   /** Opens the socket and starts the thread. Warnings come from inside the loop. */
@@ -62,21 +62,21 @@ public final class FabricLoop implements AutoCloseable {
     SecureRandom random = new SecureRandom();
     Timers timers = new Timers();
     socket = CableSocket.open(plan.address(), io);
-    backplane = new Backplane(timers, new SplittableRandom(random.nextLong()));
-    cables = new UdpCables(backplane, socket, plan.fingerprint(), plan.mtu(), warnings);
-    guests = new GuestReceiver(new Inlet());
-    loop = new EventLoop("verbena-fabric", io, System.nanoTime(), guests, new Pump());
+    scheduler = new NodeScheduler(timers, new SplittableRandom(random.nextLong()));
+    cables = new UdpCableTable(scheduler, socket, plan.fingerprint(), plan.mtu(), warnings);
+    pollSources = new PollSourceReceiver(new Inlet());
+    loop = new EventLoop("verbena-fabric", io, System.nanoTime(), pollSources, new Pump());
     // This engine has no queue pairs. It is how the loop keeps the time for all the others.
     Engine clock =
         new Engine(
             new NumberTable<>(random),
-            new Regions(random),
+            new MemoryKeyTable(random),
             new AtomicInteger(),
             timers,
-            new Abilities(plan.options(), false));
+            new ExtensionOffer(plan.options(), false));
     site =
-        new Site(
-            backplane,
+        new NodeContext(
+            scheduler,
             loop,
             clock::ackDelayNanos,
             plan.directory(),
@@ -87,7 +87,7 @@ public final class FabricLoop implements AutoCloseable {
     loop.start(clock, failure::complete);
   }
 
-  private final class Inlet implements Receiver {
+  private final class Inlet implements LoopReceiver {
     private volatile boolean registered;
 
     @Override
@@ -109,7 +109,7 @@ public final class FabricLoop implements AutoCloseable {
     }
 
     @Override
-    public boolean hasChores() {
+    public boolean hasPendingWork() {
       return !registered;
     }
 
@@ -124,10 +124,10 @@ public final class FabricLoop implements AutoCloseable {
     }
   }
 
-  private final class Pump implements Outlet {
+  private final class Pump implements LoopTransmitter {
     @Override
     public boolean hasWork(Engine engine) {
-      return backplane.hasWork() || socket.hasUnsent();
+      return scheduler.hasWork() || socket.hasUnsent();
     }
 
     /** A verb that is called from inside one node must not lead into another. */
@@ -136,7 +136,7 @@ public final class FabricLoop implements AutoCloseable {
       if (loop.isNested()) {
         return false;
       }
-      boolean worked = backplane.run();
+      boolean worked = scheduler.run();
       socket.flush();
       return worked;
     }
@@ -152,27 +152,27 @@ public final class FabricLoop implements AutoCloseable {
   }
 
   public <T> T call(Supplier<T> action) {
-    loop.enter();
+    loop.lock();
     try {
       return action.get();
     } finally {
-      loop.exit();
+      loop.flushAndUnlock();
     }
   }
 
   /** Gives the thread a second source of work. Once, and only on Linux. */
-  public void admit(Guest guest) {
-    run(() -> guests.admit(guest));
+  public void admit(PollSource source) {
+    run(() -> pollSources.admit(source));
   }
 
   /** Makes a node, inside the loop. */
-  public <N extends Node> N add(Function<Site, N> make) {
+  public <N extends FabricNode> N add(Function<NodeContext, N> make) {
     N node = call(() -> make.apply(site));
     nodes.add(node);
     return node;
   }
 
-  public List<Node> nodes() {
+  public List<FabricNode> nodes() {
     return Collections.unmodifiableList(nodes);
   }
 
@@ -184,23 +184,23 @@ public final class FabricLoop implements AutoCloseable {
   }
 
   /** For use inside the loop. */
-  public UdpCables cables() {
+  public UdpCableTable cables() {
     return cables;
   }
 
   /** For use inside the loop. */
   public Timers timers() {
-    return backplane.timers();
+    return scheduler.timers();
   }
 
   /** The packets that wait in any queue of this process. For use inside the loop. */
   public int packetsInFlight() {
-    return backplane.pool().inUse();
+    return scheduler.pool().inUse();
   }
 
-  /** As {@link Backplane#tap}. */
+  /** As {@link NodeScheduler#tap}. */
   public void tap(Tap tap, boolean everyVcrc) {
-    run(() -> backplane.tap(tap, everyVcrc));
+    run(() -> scheduler.tap(tap, everyVcrc));
   }
 
   public Plan plan() {

@@ -17,9 +17,9 @@ record IpFamily(
   static final int DEFAULT_HOP_LIMIT = 64;
 
   private static final IpFamily IPV4 =
-      new IpFamily(MessageHeaders.AF_INET, 0, 10, 2, 33, 2, 1, 12, 13, 35);
+      new IpFamily(MmsghdrArray.AF_INET, 0, 10, 2, 33, 2, 1, 12, 13, 35);
   private static final IpFamily IPV6 =
-      new IpFamily(MessageHeaders.AF_INET6, 41, 23, 16, 18, 52, 67, 51, 66, 20);
+      new IpFamily(MmsghdrArray.AF_INET6, 41, 23, 16, 18, 52, 67, 51, 66, 20);
 
   static IpFamily of(Gid gid) {
     return gid.isIpv4() ? IPV4 : IPV6;

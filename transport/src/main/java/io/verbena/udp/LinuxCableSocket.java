@@ -1,8 +1,8 @@
 package io.verbena.udp;
 
 import io.netty.channel.ManualIoEventLoop;
-import io.verbena.cable.UdpCables;
-import io.verbena.link.Arrival;
+import io.verbena.cable.UdpCableTable;
+import io.verbena.link.InboundPacket;
 import io.verbena.link.PacketBuffer;
 import io.verbena.verbs.Gid;
 import io.verbena.verbs.Train;
@@ -20,9 +20,10 @@ final class LinuxCableSocket extends CableSocket {
   private final int fd;
   private final int udpPort;
   private final EpollHandle handle;
-  private final MessageHeaders incoming = new MessageHeaders(SLOTS);
-  private final MessageHeaders outgoing = new MessageHeaders(MAX_TRAINS);
-  private final Arrival arrival = new Arrival(PacketBuffer.allocate(SLOTS * SLOT_BYTES));
+  private final MmsghdrArray incoming = new MmsghdrArray(SLOTS);
+  private final MmsghdrArray outgoing = new MmsghdrArray(MAX_TRAINS);
+  private final InboundPacket arrival =
+      new InboundPacket(PacketBuffer.allocate(SLOTS * SLOT_BYTES));
   private boolean trains;
 
   static LinuxCableSocket open(InetSocketAddress address) throws IOException {
@@ -43,10 +44,12 @@ final class LinuxCableSocket extends CableSocket {
   private LinuxCableSocket(Libc libc, int fd, Gid address, int port) throws IOException {
     this.libc = libc;
     this.fd = fd;
-    libc.setOption(fd, LinuxSocket.SOL_SOCKET, LinuxSocket.SO_RCVBUF, RoceSocket.BUFFER_BYTES);
-    libc.setOption(fd, LinuxSocket.SOL_SOCKET, LinuxSocket.SO_SNDBUF, RoceSocket.BUFFER_BYTES);
-    libc.setOption(fd, MessageHeaders.SOL_UDP, MessageHeaders.UDP_GRO, 1);
-    trains = libc.setOption(fd, MessageHeaders.SOL_UDP, MessageHeaders.UDP_SEGMENT, 0) == 0;
+    libc.setOption(
+        fd, LinuxRoceSocket.SOL_SOCKET, LinuxRoceSocket.SO_RCVBUF, RoceSocket.BUFFER_BYTES);
+    libc.setOption(
+        fd, LinuxRoceSocket.SOL_SOCKET, LinuxRoceSocket.SO_SNDBUF, RoceSocket.BUFFER_BYTES);
+    libc.setOption(fd, MmsghdrArray.SOL_UDP, MmsghdrArray.UDP_GRO, 1);
+    trains = libc.setOption(fd, MmsghdrArray.SOL_UDP, MmsghdrArray.UDP_SEGMENT, 0) == 0;
     incoming.setName(0, address, port, 0);
     int result = libc.bind(fd, incoming.nameAddress(0), incoming.nameLength(0));
     if (result < 0) {
@@ -76,8 +79,8 @@ final class LinuxCableSocket extends CableSocket {
       if (train.length > train.datagramLength) {
         outgoing.addControl(
             index,
-            MessageHeaders.SOL_UDP,
-            MessageHeaders.UDP_SEGMENT,
+            MmsghdrArray.SOL_UDP,
+            MmsghdrArray.UDP_SEGMENT,
             train.datagramLength,
             Short.BYTES);
       }
@@ -92,11 +95,11 @@ final class LinuxCableSocket extends CableSocket {
   }
 
   @Override
-  boolean receive(UdpCables cables) {
+  boolean receive(UdpCableTable cables) {
     int count = libc.recvmmsg(fd, incoming.address(0), SLOTS);
     for (int slot = 0; slot < count; slot++) {
       int length = incoming.receivedLength(slot);
-      int each = incoming.control(slot, MessageHeaders.SOL_UDP, MessageHeaders.UDP_GRO, length);
+      int each = incoming.control(slot, MmsghdrArray.SOL_UDP, MmsghdrArray.UDP_GRO, length);
       incoming.readOrigin(slot, 0, arrival);
       incoming.prepareToReceive(slot);
       for (int at = 0; at < length; at += each) {
@@ -108,7 +111,7 @@ final class LinuxCableSocket extends CableSocket {
 
   @Override
   public int receiveBufferBytes() {
-    return libc.getOption(fd, LinuxSocket.SOL_SOCKET, LinuxSocket.SO_RCVBUF);
+    return libc.getOption(fd, LinuxRoceSocket.SOL_SOCKET, LinuxRoceSocket.SO_RCVBUF);
   }
 
   @Override

@@ -2,8 +2,8 @@ package io.verbena.udp;
 
 import io.netty.channel.IoRegistration;
 import io.netty.channel.ManualIoEventLoop;
-import io.verbena.cable.UdpCables;
-import io.verbena.link.Arrival;
+import io.verbena.cable.UdpCableTable;
+import io.verbena.link.InboundPacket;
 import io.verbena.link.PacketBuffer;
 import io.verbena.verbs.Gid;
 import io.verbena.verbs.Train;
@@ -20,7 +20,7 @@ final class NioCableSocket extends CableSocket {
   private static final int DATAGRAMS_PER_RECEIVE = 64;
 
   private final DatagramChannel channel = DatagramChannel.open();
-  private final Arrival arrival = new Arrival(PacketBuffer.allocate(1 << 16));
+  private final InboundPacket arrival = new InboundPacket(PacketBuffer.allocate(1 << 16));
   private final int receiveBufferBytes;
   private @Nullable IoRegistration registration;
 
@@ -56,7 +56,7 @@ final class NioCableSocket extends CableSocket {
   }
 
   @Override
-  boolean receive(UdpCables cables) {
+  boolean receive(UdpCableTable cables) {
     ByteBuffer bytes = arrival.buffer().bytes();
     int count = 0;
     try {
@@ -86,7 +86,7 @@ final class NioCableSocket extends CableSocket {
 
   @Override
   void register(ManualIoEventLoop loop) {
-    registration = NioSocket.watch(channel, loop);
+    registration = NioRoceSocket.watch(channel, loop);
   }
 
   @Override

@@ -34,7 +34,7 @@ interface RoceSocket {
   boolean canSendTrains();
 
   /** Hands on what has arrived, up to a bound, without blocking. Returns whether anything had. */
-  boolean receive(Intake intake);
+  boolean receive(DatagramHandler intake);
 
   TrainSender newSender();
 
@@ -44,7 +44,7 @@ interface RoceSocket {
   /** Joins Netty's loop, on the loop's own thread. */
   void register(ManualIoEventLoop loop);
 
-  /** As {@link Receiver#nap}. */
+  /** As {@link LoopReceiver#nap}. */
   default boolean nap(long nanos) {
     return false;
   }

@@ -1,7 +1,7 @@
 package io.verbena.udp;
 
 import io.verbena.engine.Engine;
-import io.verbena.link.Arrival;
+import io.verbena.link.InboundPacket;
 import io.verbena.link.RoceFraming;
 import io.verbena.packet.header.Bth;
 import io.verbena.packet.header.Packet;
@@ -18,12 +18,12 @@ import java.util.stream.Stream;
  * Receives from a device's sockets. It keeps the packets of its own engine's queue pairs, and hands
  * runs of the others to their loops.
  */
-final class SocketReceiver implements Receiver, Intake {
+final class SocketReceiver implements LoopReceiver, DatagramHandler {
   /** A poll costs a system call for each socket, so quiet ones are looked at less often. */
   private static final int QUIET_SOCKET_PERIOD = 16;
 
   private final List<RoceSocket> addresses;
-  private final List<Handoff> others;
+  private final List<CrossLoopRing> others;
   private final Map<Gid, RoceSocket> groups = new HashMap<>();
   private final List<RoceSocket> unregistered = new ArrayList<>();
   private final List<RoceSocket> leaving = new ArrayList<>();
@@ -34,11 +34,11 @@ final class SocketReceiver implements Receiver, Intake {
 
   private volatile List<RoceSocket> sockets;
   private volatile RoceSocket busy;
-  private volatile boolean chores = true;
+  private volatile boolean pendingWork = true;
   private int polls;
 
   /** Makes a receiver for the first loop, with the way to each further one. */
-  SocketReceiver(List<RoceSocket> addresses, List<Handoff> others) {
+  SocketReceiver(List<RoceSocket> addresses, List<CrossLoopRing> others) {
     this.addresses = List.copyOf(addresses);
     this.others = others;
     this.sockets = this.addresses;
@@ -69,7 +69,7 @@ final class SocketReceiver implements Receiver, Intake {
 
   @Override
   public void accept(
-      Arrival arrival, RoceFraming framing, int offset, int length, int packetLength) {
+      InboundPacket arrival, RoceFraming framing, int offset, int length, int packetLength) {
     if (others.isEmpty() || packetLength < Packet.MIN_LENGTH || framing.isForGroup()) {
       framing.split(arrival, offset, length, packetLength, engine);
       return;
@@ -89,7 +89,7 @@ final class SocketReceiver implements Receiver, Intake {
   }
 
   /** The number is not yet checked by the ICRC; the loop that it picks will do that. */
-  private int ownerAt(Arrival arrival, int at, int end) {
+  private int ownerAt(InboundPacket arrival, int at, int end) {
     int number = end - at < Bth.LENGTH ? 0 : arrival.buffer().bytes().getInt(at + 4) & 0xFFFFFF;
     return Engine.ownerOf(number, others.size() + 1);
   }
@@ -117,13 +117,13 @@ final class SocketReceiver implements Receiver, Intake {
   }
 
   private void listSockets() {
-    chores = true;
+    pendingWork = true;
     sockets = Stream.concat(addresses.stream(), groups.values().stream()).toList();
   }
 
   @Override
-  public boolean hasChores() {
-    return chores;
+  public boolean hasPendingWork() {
+    return pendingWork;
   }
 
   @Override
@@ -136,10 +136,10 @@ final class SocketReceiver implements Receiver, Intake {
 
   @Override
   public void tidy(NettyLoop loop) {
-    if (!chores && released.isEmpty()) {
+    if (!pendingWork && released.isEmpty()) {
       return;
     }
-    chores = false;
+    pendingWork = false;
     unregistered.forEach(socket -> socket.register(loop));
     unregistered.clear();
     leaving.forEach(RoceSocket::release);
@@ -180,7 +180,7 @@ final class SocketReceiver implements Receiver, Intake {
     groups.clear();
     while (released.stream().anyMatch(RoceSocket::needsLoop)) {
       loop.prepareToBlock();
-      loop.block(Lease.TICK_NANOS);
+      loop.block(PollingLease.TICK_NANOS);
     }
   }
 

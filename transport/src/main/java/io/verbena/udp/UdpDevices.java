@@ -33,14 +33,16 @@ public final class UdpDevices {
 
   public static SoftDevice open(DeviceOptions options) throws IOException {
     if (options.node().isPresent()) {
-      return BorrowedAdapter.open(options.node().get(), options);
+      return InProcessAdapter.open(options.node().get(), options);
     }
     IoMode io = choose(options.io());
     List<RoceSocket> sockets = new ArrayList<>();
     try {
       bindAll(options, io, sockets);
-      List<Handoff> handoffs =
-          Stream.generate(() -> new Handoff(sockets)).limit(options.eventLoops() - 1L).toList();
+      List<CrossLoopRing> handoffs =
+          Stream.generate(() -> new CrossLoopRing(sockets))
+              .limit(options.eventLoops() - 1L)
+              .toList();
       return start(sockets, io, options, new SocketReceiver(sockets, handoffs), handoffs);
     } catch (CompletionException e) {
       sockets.forEach(RoceSocket::close);
@@ -55,7 +57,7 @@ public final class UdpDevices {
    * Opens a device whose thread also serves a guest, which {@code invite} makes inside the engine.
    */
   public static Host host(
-      List<LocalAddress> addresses, DeviceOptions options, Function<Host, Guest> invite)
+      List<LocalAddress> addresses, DeviceOptions options, Function<Host, PollSource> invite)
       throws IOException {
     IoMode io = choose(Optional.of(IoMode.EPOLL));
     List<RoceSocket> sockets = new ArrayList<>();
@@ -67,7 +69,7 @@ public final class UdpDevices {
       sockets.forEach(RoceSocket::close);
       throw e;
     }
-    GuestReceiver receiver = new GuestReceiver(new SocketReceiver(sockets, List.of()));
+    PollSourceReceiver receiver = new PollSourceReceiver(new SocketReceiver(sockets, List.of()));
     Host host = new Host(start(sockets, io, options, receiver, List.of()));
     host.run(() -> receiver.admit(invite.apply(host)));
     return host;
@@ -77,8 +79,8 @@ public final class UdpDevices {
       List<RoceSocket> sockets,
       IoMode io,
       DeviceOptions options,
-      Receiver first,
-      List<Handoff> handoffs)
+      LoopReceiver first,
+      List<CrossLoopRing> handoffs)
       throws IOException {
     int granted = Integer.MAX_VALUE;
     for (RoceSocket socket : sockets) {
@@ -108,20 +110,21 @@ public final class UdpDevices {
       List<RoceSocket> sockets,
       IoMode io,
       DeviceOptions options,
-      Receiver first,
-      List<Handoff> handoffs) {
+      LoopReceiver first,
+      List<CrossLoopRing> handoffs) {
     String name = "verbena-" + sockets.getFirst().address().address().getHostAddress();
     long epoch = System.nanoTime();
     List<EventLoop> loops = new ArrayList<>();
-    loops.add(new EventLoop(name, io, epoch, first, new Transmitter(sockets, options.trains())));
-    for (Handoff handoff : handoffs) {
+    loops.add(
+        new EventLoop(name, io, epoch, first, new SocketTransmitter(sockets, options.trains())));
+    for (CrossLoopRing handoff : handoffs) {
       EventLoop loop =
           new EventLoop(
               name + "-" + loops.size(),
               io,
               epoch,
               handoff,
-              new Transmitter(sockets, options.trains()));
+              new SocketTransmitter(sockets, options.trains()));
       handoff.wakeWith(loop::wakeIfBlocked);
       loops.add(loop);
     }
@@ -155,7 +158,7 @@ public final class UdpDevices {
       case LIBIBVERBS -> "the software device has sockets of its own";
       case SIMULATED -> "simulated devices come from a SimulatedNetwork";
       case EPOLL, IO_URING -> {
-        if (!LinuxSocket.isSupported()) {
+        if (!LinuxRoceSocket.isSupported()) {
           yield "it needs Linux on x86-64 or AArch64";
         }
         Throwable cause =
@@ -202,7 +205,7 @@ public final class UdpDevices {
     int port = index == 0 ? options.udpPort() : sockets.getFirst().udpPort();
     sockets.add(
         io == IoMode.NIO
-            ? NioSocket.open(address, index, port)
-            : LinuxSocket.open(address, index, port, io == IoMode.IO_URING));
+            ? NioRoceSocket.open(address, index, port)
+            : LinuxRoceSocket.open(address, index, port, io == IoMode.IO_URING));
   }
 }

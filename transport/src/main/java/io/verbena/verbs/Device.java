@@ -1,6 +1,6 @@
 package io.verbena.verbs;
 
-import io.verbena.spi.Devices;
+import io.verbena.spi.DeviceSelector;
 import io.verbena.udp.HostAddresses;
 import java.io.IOException;
 import java.net.BindException;
@@ -34,7 +34,7 @@ public interface Device extends AutoCloseable {
    * @throws BindException if the port is taken, or an address is not this host's
    */
   static Device open(DeviceOptions options) throws IOException {
-    return Devices.open(options);
+    return DeviceSelector.open(options);
   }
 
   /**
@@ -43,7 +43,7 @@ public interface Device extends AutoCloseable {
    * @throws IOException if they ask for hardware and for what only the software device has
    */
   static DeviceChoice choose(DeviceOptions options) throws IOException {
-    return Devices.choose(options);
+    return DeviceSelector.choose(options);
   }
 
   /** The addresses of this host on which a device can open. */

@@ -1,6 +1,6 @@
 package io.verbena.verbs;
 
-import io.verbena.congestion.Abilities;
+import io.verbena.congestion.ExtensionOffer;
 import java.net.InetAddress;
 import java.util.HashSet;
 import java.util.List;
@@ -161,7 +161,7 @@ public final class DeviceOptions {
     Set<String> names = new HashSet<>();
     for (CongestionControl algorithm : algorithms) {
       String name = algorithm.name();
-      if (!Abilities.isName(name)) {
+      if (!ExtensionOffer.isName(name)) {
         throw VerbsException.invalid(
             "A congestion control is named \"%s\": use 1 to 16 lower-case letters, digits and dashes, and not \"none\".",
             name);

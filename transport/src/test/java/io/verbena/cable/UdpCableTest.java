@@ -4,7 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.engine.Timers;
-import io.verbena.link.Arrival;
+import io.verbena.link.InboundPacket;
 import io.verbena.link.PacketBuffer;
 import io.verbena.mad.PortCounter;
 import io.verbena.packet.crc.Vcrc;
@@ -28,10 +28,10 @@ class UdpCableTest {
 
   private final Random random = new Random(6);
   private final Timers timers = new Timers();
-  private final Backplane backplane = new Backplane(timers, random);
+  private final NodeScheduler scheduler = new NodeScheduler(timers, random);
   private final List<Datagram> inFlight = new ArrayList<>();
   private final List<String> warnings = new ArrayList<>();
-  private final Arrival arrival = new Arrival(PacketBuffer.allocate(1 << 13));
+  private final InboundPacket arrival = new InboundPacket(PacketBuffer.allocate(1 << 13));
   private Side a = new Side(1, 2, 7);
   private Side b = new Side(2, 1, 7);
   private double loss;
@@ -40,10 +40,10 @@ class UdpCableTest {
   @SuppressWarnings("ArrayRecordComponent")
   private record Datagram(int from, byte[] bytes) {}
 
-  private final class Side implements Datagrams, LinkPort.Owner {
+  private final class Side implements DatagramSink, LinkPort.Owner {
     final int number;
-    final LinkPort port = new LinkPort(backplane, this);
-    final UdpCables cables;
+    final LinkPort port = new LinkPort(scheduler, this);
+    final UdpCableTable cables;
     final PacketBuffer buffer = PacketBuffer.allocate(1 << 13);
     final List<Integer> received = new ArrayList<>();
     final List<LinkPacket> held = new ArrayList<>();
@@ -52,7 +52,7 @@ class UdpCableTest {
 
     Side(int number, int far, int fingerprint) {
       this.number = number;
-      cables = new UdpCables(backplane, this, fingerprint, Mtu.MTU_1024, warnings::add);
+      cables = new UdpCableTable(scheduler, this, fingerprint, Mtu.MTU_1024, warnings::add);
       cables.connect(port, new UdpCable.Plan(number, far, Gid.ofIpv4(far), 4792, false));
     }
 
@@ -94,7 +94,7 @@ class UdpCableTest {
     public void linkChanged() {}
 
     void send(int lane, int serial) {
-      LinkPacket packet = backplane.pool().take();
+      LinkPacket packet = scheduler.pool().take();
       packet.lrh().set(0, 0, Lrh.NEXT_BTH, 2, LENGTH - Vcrc.LENGTH, 1);
       packet
           .bytes()
@@ -116,7 +116,7 @@ class UdpCableTest {
     for (int step = 0; step < milliseconds; step++) {
       timers.setTime(timers.now() + MILLISECOND);
       timers.expire();
-      while (backplane.run()) {}
+      while (scheduler.run()) {}
       a.flush();
       b.flush();
       List<Datagram> due = new ArrayList<>(inFlight);
@@ -172,7 +172,7 @@ class UdpCableTest {
     run(200);
     assertThat(b.received).isSorted().doesNotHaveDuplicates().hasSizeGreaterThan(1500);
     assertThat(b.received.size() + b.port.counter(PortCounter.RCV_ERRORS)).isEqualTo(3000);
-    assertThat(backplane.pool().inUse()).isZero();
+    assertThat(scheduler.pool().inUse()).isZero();
 
     b.holds = true;
     IntStream.range(0, 40).forEach(serial -> a.send(0, serial));
@@ -255,7 +255,7 @@ class UdpCableTest {
     activate();
     for (int round = 0; round < 3000; round++) {
       a.send(LinkPacket.MANAGEMENT_LANE, round);
-      while (backplane.run()) {}
+      while (scheduler.run()) {}
       a.flush();
       byte[] bytes = inFlight.removeLast().bytes;
       bytes = random.nextBoolean() ? Arrays.copyOf(bytes, random.nextInt(bytes.length)) : bytes;
@@ -271,14 +271,14 @@ class UdpCableTest {
     a.send(0, 1);
     run(5);
     assertThat(b.received).containsExactly(1);
-    assertThat(backplane.pool().inUse()).isZero();
+    assertThat(scheduler.pool().inUse()).isZero();
   }
 
   @Test
   void aSlowLaneLosesNothingHoweverLongItsQueue() {
     activate();
     a.port.configure(1024, 8, 300 * MILLISECOND);
-    a.port.impair(new Impairment(0, 0, 0, LENGTH * 8 * 10), Impairment.NONE);
+    a.port.impair(new LinkImpairment(0, 0, 0, LENGTH * 8 * 10), LinkImpairment.NONE);
     IntStream.range(0, 12).forEach(serial -> a.send(0, serial));
     run(1300);
     assertThat(b.received).hasSize(12);
@@ -287,11 +287,11 @@ class UdpCableTest {
   @Test
   void undoingARateFreesTheLinkAtOnce() {
     activate();
-    a.port.impair(new Impairment(0, 0, 0, 1), Impairment.NONE);
+    a.port.impair(new LinkImpairment(0, 0, 0, 1), LinkImpairment.NONE);
     a.send(0, 0);
     a.send(0, 1);
     run(5);
-    a.port.impair(Impairment.NONE, Impairment.NONE);
+    a.port.impair(LinkImpairment.NONE, LinkImpairment.NONE);
     run(5);
     assertThat(b.received).containsExactly(0, 1);
   }
@@ -310,11 +310,11 @@ class UdpCableTest {
   @Test
   void aLongCableHoldsOnlySoManySmps() {
     activate();
-    a.port.impair(new Impairment(0, 0, 1000 * MILLISECOND, 0), Impairment.NONE);
+    a.port.impair(new LinkImpairment(0, 0, 1000 * MILLISECOND, 0), LinkImpairment.NONE);
     for (int round = 0; round < 17; round++) {
       IntStream.range(0, 1024).forEach(serial -> a.send(LinkPacket.MANAGEMENT_LANE, serial));
       run(1);
     }
-    assertThat(backplane.pool().inUse()).isEqualTo(16 * 1024);
+    assertThat(scheduler.pool().inUse()).isEqualTo(16 * 1024);
   }
 }

@@ -3,9 +3,9 @@ package io.verbena.cm;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.verbena.packet.mad.Cm;
+import io.verbena.packet.mad.CmFields;
 import io.verbena.packet.mad.CmMessage;
-import io.verbena.packet.mad.IpCm;
+import io.verbena.packet.mad.IpCmHeader;
 import io.verbena.packet.mad.Mad;
 import io.verbena.sim.ScriptedPeer;
 import io.verbena.testing.End;
@@ -41,28 +41,28 @@ class ForeignRequestTest {
   private Mad req(int id) {
     return CmMessage.REQ
         .create(id)
-        .set(Cm.LOCAL_COMM_ID, id)
-        .set(Cm.Req.LOCAL_QPN, id)
-        .set(Cm.Req.SERVICE_ID, 0x0106_0000L + 7471)
-        .set(Cm.Req.PATH_MTU, 3)
-        .set(Cm.Req.PRIMARY.localGid(), ScriptedPeer.ADDRESS.toBytes())
-        .set(Cm.Req.PRIMARY.remoteGid(), End.gidOf(peer.device).toBytes());
+        .set(CmFields.LOCAL_COMM_ID, id)
+        .set(CmFields.Req.LOCAL_QPN, id)
+        .set(CmFields.Req.SERVICE_ID, 0x0106_0000L + 7471)
+        .set(CmFields.Req.PATH_MTU, 3)
+        .set(CmFields.Req.PRIMARY.localGid(), ScriptedPeer.ADDRESS.toBytes())
+        .set(CmFields.Req.PRIMARY.remoteGid(), End.gidOf(peer.device).toBytes());
   }
 
   private List<String> answers() {
     return peer.take().stream()
         .map(packet -> Mad.read(packet.buffer(), packet.payloadOffset()))
-        .map(mad -> CmMessage.of(mad) + " " + mad.get(Cm.Rej.REASON))
+        .map(mad -> CmMessage.of(mad) + " " + mad.get(CmFields.Rej.REASON))
         .toList();
   }
 
   @Test
   void eachUnusableRequestGetsItsReason() throws Exception {
-    peer.sendMad(req(1).set(Cm.Req.TRANSPORT_SERVICE, 2));
-    peer.sendMad(req(2).set(Cm.Req.PATH_MTU, 0));
-    peer.sendMad(req(3).set(Cm.Req.PRIMARY.localGid(), new byte[16]));
-    peer.sendMad(req(4).set(IpCm.REQ.version, 0x10));
-    peer.sendMad(req(5).set(Cm.Req.SERVICE_ID, 7471));
+    peer.sendMad(req(1).set(CmFields.Req.TRANSPORT_SERVICE, 2));
+    peer.sendMad(req(2).set(CmFields.Req.PATH_MTU, 0));
+    peer.sendMad(req(3).set(CmFields.Req.PRIMARY.localGid(), new byte[16]));
+    peer.sendMad(req(4).set(IpCmHeader.REQ.version, 0x10));
+    peer.sendMad(req(5).set(CmFields.Req.SERVICE_ID, 7471));
     assertThat(answers()).containsExactly("REJ 9", "REJ 26", "REJ 12", "REJ 5", "REJ 8");
     assertThat(listener.nextRequest(Duration.ZERO)).isEmpty();
   }
@@ -70,7 +70,8 @@ class ForeignRequestTest {
   @Test
   void messagesForNoConnectionAreAnsweredSoThatThePeerCanStop() throws Exception {
     for (CmMessage message : List.of(CmMessage.DREQ, CmMessage.REP, CmMessage.RTU, CmMessage.REJ)) {
-      peer.sendMad(message.create(1).set(Cm.LOCAL_COMM_ID, 1).set(Cm.REMOTE_COMM_ID, 2));
+      peer.sendMad(
+          message.create(1).set(CmFields.LOCAL_COMM_ID, 1).set(CmFields.REMOTE_COMM_ID, 2));
     }
     assertThat(answers()).containsExactly("DREP 0", "REJ 6");
     assertThat(peer.device.counter(Counter.DROPPED_MAD)).isEqualTo(4);

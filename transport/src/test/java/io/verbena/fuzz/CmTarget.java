@@ -4,12 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.packet.header.Bth;
 import io.verbena.packet.header.Operation;
-import io.verbena.packet.header.Service;
-import io.verbena.packet.mad.Cm;
+import io.verbena.packet.header.TransportService;
+import io.verbena.packet.mad.CmFields;
 import io.verbena.packet.mad.CmMessage;
-import io.verbena.packet.mad.Field;
-import io.verbena.packet.mad.IpCm;
+import io.verbena.packet.mad.IpCmHeader;
 import io.verbena.packet.mad.Mad;
+import io.verbena.packet.mad.MadField;
 import io.verbena.sim.ScriptedPeer;
 import io.verbena.testing.End;
 import io.verbena.verbs.CompletionQueue;
@@ -80,11 +80,11 @@ public final class CmTarget {
   private void hear(Mad mad) {
     CmMessage message = CmMessage.of(mad);
     long tid = mad.getLong(Mad.TRANSACTION_ID);
-    int id = mad.get(Cm.LOCAL_COMM_ID);
+    int id = mad.get(CmFields.LOCAL_COMM_ID);
     if (message == CmMessage.SIDR_REQ) {
-      lookupId = mad.get(Cm.SidrReq.REQUEST_ID);
+      lookupId = mad.get(CmFields.SidrReq.REQUEST_ID);
     } else if (message != null && known.stream().noneMatch(other -> other.deviceId == id)) {
-      int peerId = mad.get(Cm.REMOTE_COMM_ID);
+      int peerId = mad.get(CmFields.REMOTE_COMM_ID);
       switch (message) {
         case REQ ->
             known.add(
@@ -92,12 +92,16 @@ public final class CmTarget {
                     tid,
                     10 + known.size(),
                     id,
-                    mad.get(Cm.Req.LOCAL_QPN),
-                    mad.get(Cm.Req.STARTING_PSN)));
+                    mad.get(CmFields.Req.LOCAL_QPN),
+                    mad.get(CmFields.Req.STARTING_PSN)));
         case REP ->
             known.add(
                 new Known(
-                    tid, peerId, id, mad.get(Cm.Rep.LOCAL_QPN), mad.get(Cm.Rep.STARTING_PSN)));
+                    tid,
+                    peerId,
+                    id,
+                    mad.get(CmFields.Rep.LOCAL_QPN),
+                    mad.get(CmFields.Rep.STARTING_PSN)));
         default -> {}
       }
     }
@@ -127,32 +131,34 @@ public final class CmTarget {
     Mad mad =
         message
             .create(about.transactionId)
-            .set(Cm.LOCAL_COMM_ID, about.peerId)
-            .set(Cm.REMOTE_COMM_ID, about.deviceId);
-    List<Field> fields = new ArrayList<>(message.layout().fields());
+            .set(CmFields.LOCAL_COMM_ID, about.peerId)
+            .set(CmFields.REMOTE_COMM_ID, about.deviceId);
+    List<MadField> fields = new ArrayList<>(message.layout().fields());
     switch (message) {
       case REQ -> {
         fillReq(mad);
-        fields.addAll(IpCm.REQ.layout.fields());
+        fields.addAll(IpCmHeader.REQ.layout.fields());
       }
       case REP ->
-          mad.set(Cm.Rep.LOCAL_QPN, about.peerId)
-              .set(Cm.Rep.LOCAL_CA_GUID, PEER_GUID)
-              .set(Cm.Rep.RESPONDER_RESOURCES, 4)
-              .set(Cm.Rep.INITIATOR_DEPTH, 4);
+          mad.set(CmFields.Rep.LOCAL_QPN, about.peerId)
+              .set(CmFields.Rep.LOCAL_CA_GUID, PEER_GUID)
+              .set(CmFields.Rep.RESPONDER_RESOURCES, 4)
+              .set(CmFields.Rep.INITIATOR_DEPTH, 4);
       case MRA ->
-          mad.set(Cm.Mra.MESSAGE, input.below(3)).set(Cm.Mra.SERVICE_TIMEOUT, input.below(32));
+          mad.set(CmFields.Mra.MESSAGE, input.below(3))
+              .set(CmFields.Mra.SERVICE_TIMEOUT, input.below(32));
       case REJ ->
-          mad.set(Cm.Rej.MESSAGE, input.below(3))
-              .set(Cm.Rej.REASON, input.below(36))
-              .set(Cm.Rej.INFO_LENGTH, 8)
-              .set(Cm.Rej.INFO, input.flag() ? input.bytes(1) : guidBytes());
-      case DREQ -> mad.set(Cm.Dreq.REMOTE_QPN, about.deviceQpn);
+          mad.set(CmFields.Rej.MESSAGE, input.below(3))
+              .set(CmFields.Rej.REASON, input.below(36))
+              .set(CmFields.Rej.INFO_LENGTH, 8)
+              .set(CmFields.Rej.INFO, input.flag() ? input.bytes(1) : guidBytes());
+      case DREQ -> mad.set(CmFields.Dreq.REMOTE_QPN, about.deviceQpn);
       case SIDR_REQ ->
-          mad.set(Cm.SidrReq.REQUEST_ID, input.below(4))
-              .set(Cm.SidrReq.SERVICE_ID, IpCm.SIDR_REQ.serviceId(PORT));
+          mad.set(CmFields.SidrReq.REQUEST_ID, input.below(4))
+              .set(CmFields.SidrReq.SERVICE_ID, IpCmHeader.SIDR_REQ.serviceId(PORT));
       case SIDR_REP ->
-          mad.set(Cm.SidrRep.REQUEST_ID, lookupId).set(Cm.SidrRep.STATUS, input.below(4));
+          mad.set(CmFields.SidrRep.REQUEST_ID, lookupId)
+              .set(CmFields.SidrRep.STATUS, input.below(4));
       case RTU, DREP -> {}
     }
     fields.addAll(List.of(Mad.TRANSACTION_ID, Mad.ATTRIBUTE_ID));
@@ -166,26 +172,28 @@ public final class CmTarget {
 
   /** From few IDs and queue pairs, so that repeats and stale connections are common. */
   private void fillReq(Mad req) {
-    req.set(Cm.LOCAL_COMM_ID, 2 + input.below(4))
-        .set(Cm.Req.LOCAL_QPN, 2 + input.below(4))
-        .set(Cm.Req.LOCAL_CA_GUID, PEER_GUID)
-        .set(Cm.Req.SERVICE_ID, IpCm.REQ.serviceId(PORT))
-        .set(Cm.Req.RESPONDER_RESOURCES, 4)
-        .set(Cm.Req.INITIATOR_DEPTH, 4)
-        .set(Cm.Req.PATH_MTU, 3)
-        .set(Cm.Req.PKEY, Bth.DEFAULT_PKEY)
-        .set(Cm.Req.MAX_CM_RETRIES, 3)
-        .set(Cm.Req.PRIMARY.hopLimit(), 64)
-        .set(Cm.Req.PRIMARY.ackTimeout(), 14)
-        .set(Cm.Req.PRIMARY.localGid(), ScriptedPeer.ADDRESS.toBytes())
-        .set(Cm.Req.PRIMARY.remoteGid(), End.gidOf(scene.device).toBytes());
+    req.set(CmFields.LOCAL_COMM_ID, 2 + input.below(4))
+        .set(CmFields.Req.LOCAL_QPN, 2 + input.below(4))
+        .set(CmFields.Req.LOCAL_CA_GUID, PEER_GUID)
+        .set(CmFields.Req.SERVICE_ID, IpCmHeader.REQ.serviceId(PORT))
+        .set(CmFields.Req.RESPONDER_RESOURCES, 4)
+        .set(CmFields.Req.INITIATOR_DEPTH, 4)
+        .set(CmFields.Req.PATH_MTU, 3)
+        .set(CmFields.Req.PKEY, Bth.DEFAULT_PKEY)
+        .set(CmFields.Req.MAX_CM_RETRIES, 3)
+        .set(CmFields.Req.PRIMARY.hopLimit(), 64)
+        .set(CmFields.Req.PRIMARY.ackTimeout(), 14)
+        .set(CmFields.Req.PRIMARY.localGid(), ScriptedPeer.ADDRESS.toBytes())
+        .set(CmFields.Req.PRIMARY.remoteGid(), End.gidOf(scene.device).toBytes());
   }
 
   /** A packet stands in for a lost RTU. One that is out of place fails the queue pair. */
   private void sendData() throws InterruptedException {
     Operation operation = input.flag() ? Operation.SEND_LAST : Operation.WRITE_ONLY;
     Known about = input.recent(known);
-    scene.send(ScriptedPeer.packet(Service.RC, operation, about.deviceQpn, about.psn, new byte[0]));
+    scene.send(
+        ScriptedPeer.packet(
+            TransportService.RC, operation, about.deviceQpn, about.psn, new byte[0]));
   }
 
   private QueuePair queuePair(Device device) {

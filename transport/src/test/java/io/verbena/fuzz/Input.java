@@ -1,7 +1,7 @@
 package io.verbena.fuzz;
 
-import io.verbena.packet.mad.Field;
 import io.verbena.packet.mad.Mad;
+import io.verbena.packet.mad.MadField;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
@@ -104,9 +104,9 @@ final class Input {
   }
 
   /** Now and then makes some of these fields wrong. */
-  Mad damage(Mad mad, List<Field> fields) {
+  Mad damage(Mad mad, List<MadField> fields) {
     for (int count = u8() < 192 ? 0 : 1 + below(3); count > 0; count--) {
-      Field field = pick(fields);
+      MadField field = pick(fields);
       if (field.bits() > 64) {
         mad.set(field, bytes(8));
       } else {

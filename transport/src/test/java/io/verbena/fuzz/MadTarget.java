@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.mad.MadService;
 import io.verbena.packet.mad.CmMessage;
-import io.verbena.packet.mad.Field;
 import io.verbena.packet.mad.Mad;
-import io.verbena.packet.mad.Pma;
+import io.verbena.packet.mad.MadField;
+import io.verbena.packet.mad.PmaFields;
 import io.verbena.packet.mad.Rmpp;
-import io.verbena.packet.mad.Vendor;
+import io.verbena.packet.mad.VendorMad;
 import io.verbena.sim.ScriptedPeer;
 import io.verbena.testing.End;
 import io.verbena.verbs.MadAgent;
@@ -25,13 +25,24 @@ import java.util.stream.Stream;
 public final class MadTarget {
   private static final int OUI = 0x025643;
   private static final int[] CLASSES = {
-    Pma.MGMT_CLASS, Vendor.VERBENA_CLASS, 0x01, 0x81, 0x03, 0x09, 0x30, CmMessage.MGMT_CLASS
+    PmaFields.MGMT_CLASS,
+    VendorMad.VERBENA_CLASS,
+    0x01,
+    0x81,
+    0x03,
+    0x09,
+    0x30,
+    CmMessage.MGMT_CLASS
   };
-  private static final List<Field> FIELDS =
+  private static final List<MadField> FIELDS =
       Stream.of(
               Mad.HEADER.fields(),
               Rmpp.LAYOUT.fields(),
-              List.of(Vendor.OUI, Vendor.EXTENSIONS, Pma.PORT_SELECT, Pma.COUNTER_SELECT))
+              List.of(
+                  VendorMad.OUI,
+                  VendorMad.EXTENSIONS,
+                  PmaFields.PORT_SELECT,
+                  PmaFields.COUNTER_SELECT))
           .flatMap(List::stream)
           .toList();
 
@@ -79,19 +90,19 @@ public final class MadTarget {
 
   private Mad request() {
     int managementClass = input.oneOf(CLASSES);
-    int oui = managementClass == Vendor.VERBENA_CLASS ? Vendor.VERBENA_OUI : OUI;
+    int oui = managementClass == VendorMad.VERBENA_CLASS ? VendorMad.VERBENA_OUI : OUI;
     int attribute =
         input.oneOf(
-            Pma.PORT_COUNTERS,
-            Pma.PORT_COUNTERS_EXTENDED,
-            Pma.CLASS_PORT_INFO,
-            Vendor.EXTENSIONS_ATTRIBUTE);
+            PmaFields.PORT_COUNTERS,
+            PmaFields.PORT_COUNTERS_EXTENDED,
+            PmaFields.CLASS_PORT_INFO,
+            VendorMad.EXTENSIONS_ATTRIBUTE);
     return new MadService.Topic(managementClass, 1, oui, method())
         .create()
         .set(Mad.TRANSACTION_ID, input.below(4))
         .set(Mad.ATTRIBUTE_ID, attribute)
-        .set(Pma.PORT_SELECT, 1)
-        .set(Pma.COUNTER_SELECT, input.edge());
+        .set(PmaFields.PORT_SELECT, 1)
+        .set(PmaFields.COUNTER_SELECT, input.edge());
   }
 
   private int method() {
@@ -111,7 +122,7 @@ public final class MadTarget {
   private void register() {
     int managementClass = input.oneOf(CLASSES);
     MadAgentOptions options = new MadAgentOptions(managementClass, 1);
-    if (Vendor.hasOui(managementClass)) {
+    if (VendorMad.hasOui(managementClass)) {
       options.oui(OUI);
     }
     if (!input.rarely()) {
@@ -161,10 +172,10 @@ public final class MadTarget {
     MadMessage response =
         scene
             .other
-            .registerMadAgent(new MadAgentOptions(Pma.MGMT_CLASS, Pma.CLASS_VERSION))
+            .registerMadAgent(new MadAgentOptions(PmaFields.MGMT_CLASS, PmaFields.CLASS_VERSION))
             .request(
                 scene.pathToDevice(),
-                new MadMessage(MadMessage.GET, Pma.CLASS_PORT_INFO),
+                new MadMessage(MadMessage.GET, PmaFields.CLASS_PORT_INFO),
                 Duration.ofSeconds(1),
                 0);
     assertThat(response.status()).isZero();

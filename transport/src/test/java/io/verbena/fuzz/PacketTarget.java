@@ -1,11 +1,11 @@
 package io.verbena.fuzz;
 
-import io.verbena.link.Arrival;
+import io.verbena.link.InboundPacket;
 import io.verbena.link.PacketBuffer;
 import io.verbena.link.RoceFraming;
 import io.verbena.packet.capture.CaptureException;
-import io.verbena.packet.capture.Decoded;
-import io.verbena.packet.capture.Frame;
+import io.verbena.packet.capture.CapturedFrame;
+import io.verbena.packet.capture.DecodedFrame;
 import io.verbena.packet.capture.FrameDecoder;
 import io.verbena.packet.capture.PcapReader;
 import io.verbena.packet.crc.UdpIcrc;
@@ -101,7 +101,7 @@ public final class PacketTarget {
     long received;
 
     @Override
-    public void receive(Arrival arrival) {
+    public void receive(InboundPacket arrival) {
       checkRebuilds(arrival.packet());
       delivered++;
     }
@@ -140,7 +140,7 @@ public final class PacketTarget {
     int whole = count * bytes.length;
     int length = Math.clamp(input.mostly(whole), 0, whole);
     int size = Math.clamp(input.mostly(bytes.length), 1, 1 << 16);
-    Arrival arrival = new Arrival(TRAIN);
+    InboundPacket arrival = new InboundPacket(TRAIN);
     arrival.origin(0, address.high(), address.low(), PORT);
     Tally tally = new Tally();
     new RoceFraming(address, PORT).split(arrival, 0, length, size, tally);
@@ -153,9 +153,9 @@ public final class PacketTarget {
 
   private static void read(byte[] file) throws IOException {
     try (PcapReader reader = new PcapReader(new ByteArrayInputStream(file), "input")) {
-      for (Frame frame = reader.next(); frame != null; frame = reader.next()) {
+      for (CapturedFrame frame = reader.next(); frame != null; frame = reader.next()) {
         Scene.check(frame.number() <= file.length, "The reader does not advance.");
-        if (FrameDecoder.decode(frame) instanceof Decoded.Transport transport) {
+        if (FrameDecoder.decode(frame) instanceof DecodedFrame.Transport transport) {
           checkRebuilds(transport.packet());
         }
       }

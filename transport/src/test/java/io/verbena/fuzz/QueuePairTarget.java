@@ -1,6 +1,6 @@
 package io.verbena.fuzz;
 
-import io.verbena.packet.header.Service;
+import io.verbena.packet.header.TransportService;
 import io.verbena.verbs.QueuePairState;
 
 /** Fuzzes the responder and completer of RC, XRC, UC and UD, while the program makes its calls. */
@@ -15,12 +15,12 @@ public final class QueuePairTarget {
     this.scene = scene;
     this.input = input;
     program = new Program(scene.device, input);
-    Service service =
+    TransportService service =
         switch (program.end.qp.type()) {
-          case RC -> Service.RC;
-          case UC -> Service.UC;
-          case UD -> Service.UD;
-          case XRC_SEND, XRC_RECEIVE -> Service.XRC;
+          case RC -> TransportService.RC;
+          case UC -> TransportService.UC;
+          case UD -> TransportService.UD;
+          case XRC_SEND, XRC_RECEIVE -> TransportService.XRC;
         };
     requests = new RequestingPeer(scene, input, program, service);
     responses = new RespondingPeer(scene, input, program.end.qp.number());

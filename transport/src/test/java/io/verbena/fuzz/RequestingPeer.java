@@ -1,12 +1,12 @@
 package io.verbena.fuzz;
 
-import io.verbena.packet.header.Header;
+import io.verbena.packet.header.AethSyndrome;
+import io.verbena.packet.header.ExtendedHeader;
 import io.verbena.packet.header.Opcode;
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.Psn;
-import io.verbena.packet.header.Service;
-import io.verbena.packet.header.Syndrome;
+import io.verbena.packet.header.TransportService;
 import io.verbena.sim.ScriptedPeer;
 import io.verbena.verbs.MemoryRegion;
 import io.verbena.verbs.RemoteMemory;
@@ -36,7 +36,7 @@ final class RequestingPeer {
 
   private int remaining;
 
-  RequestingPeer(Scene scene, Input input, Program program, Service service) {
+  RequestingPeer(Scene scene, Input input, Program program, TransportService service) {
     this.scene = scene;
     this.input = input;
     this.program = program;
@@ -54,7 +54,7 @@ final class RequestingPeer {
   /** Goes back to where a NAK says. */
   void hear(Packet packet) {
     if (packet.operation() == Operation.ACKNOWLEDGE
-        && Syndrome.kind(packet.aeth().syndrome()) != Syndrome.ACK) {
+        && AethSyndrome.kind(packet.aeth().syndrome()) != AethSyndrome.ACK) {
       psn = packet.bth().psn();
     }
   }
@@ -100,7 +100,7 @@ final class RequestingPeer {
     if (open.operation().kind() == Operation.Kind.WRITE) {
       return Opcode.of(open.service(), Operation.write(false, last, input.flag()));
     }
-    boolean invalidate = last && open.service() != Service.UC && input.below(4) == 3;
+    boolean invalidate = last && open.service() != TransportService.UC && input.below(4) == 3;
     return Opcode.of(
         open.service(),
         invalidate
@@ -119,27 +119,27 @@ final class RequestingPeer {
 
   private void fillHeaders(Packet packet) {
     Opcode opcode = packet.opcode();
-    if (opcode.has(Header.DETH)) {
+    if (opcode.has(ExtendedHeader.DETH)) {
       packet.deth().set(input.mostlyInt(program.end.settings.qkey), ScriptedPeer.QPN);
     }
-    if (opcode.has(Header.XRCETH)) {
+    if (opcode.has(ExtendedHeader.XRCETH)) {
       packet.xrceth().set(input.mostlyInt(program.shared.number()) & 0xFF_FFFF);
     }
-    if (opcode.has(Header.FETH)) {
+    if (opcode.has(ExtendedHeader.FETH)) {
       packet.feth().set(input.mostlyInt(input.below(2)) & 3, input.mostlyInt(1) & 15);
     }
-    if (opcode.has(Header.RETH)) {
+    if (opcode.has(ExtendedHeader.RETH)) {
       RemoteMemory target = target();
       packet.reth().set(target.address(), target.rkey(), input.mostly(remaining) & 0xFFFF_FFFFL);
     }
-    if (opcode.has(Header.ATOMIC_ETH)) {
+    if (opcode.has(ExtendedHeader.ATOMIC_ETH)) {
       RemoteMemory target = target();
       packet.atomicEth().set(target.address(), target.rkey(), input.edge(), input.edge());
     }
-    if (opcode.has(Header.MASK_ETH)) {
+    if (opcode.has(ExtendedHeader.MASK_ETH)) {
       packet.maskEth().set(input.edge(), input.edge());
     }
-    if (opcode.has(Header.IETH)) {
+    if (opcode.has(ExtendedHeader.IETH)) {
       int key = input.rarely() ? target().rkey() : program.windows.getLast().rkey();
       packet.ieth().set(key);
     }

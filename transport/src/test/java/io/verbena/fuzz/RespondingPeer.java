@@ -1,11 +1,11 @@
 package io.verbena.fuzz;
 
-import io.verbena.packet.header.Header;
+import io.verbena.packet.header.AethSyndrome;
+import io.verbena.packet.header.ExtendedHeader;
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.Psn;
-import io.verbena.packet.header.Service;
-import io.verbena.packet.header.Syndrome;
+import io.verbena.packet.header.TransportService;
 import io.verbena.packet.mad.Mad;
 import io.verbena.sim.ScriptedPeer;
 import java.util.ArrayDeque;
@@ -32,10 +32,10 @@ final class RespondingPeer {
   }
 
   void hear(Packet packet) {
-    Service service = packet.opcode().service();
+    TransportService service = packet.opcode().service();
     if (ScriptedPeer.isAboutExtensions(packet)) {
       question = ScriptedPeer.madOf(packet);
-    } else if ((service == Service.RC || service == Service.XRC)
+    } else if ((service == TransportService.RC || service == TransportService.XRC)
         && !packet.operation().kind().isResponse()) {
       unanswered.add(packet);
     }
@@ -88,7 +88,7 @@ final class RespondingPeer {
     Arrays.fill(payload, (byte) 9);
     Packet packet =
         ScriptedPeer.packet(last.opcode().service(), operation, qpn, input.mostlyInt(psn), payload);
-    if (packet.opcode().has(Header.AETH)) {
+    if (packet.opcode().has(ExtendedHeader.AETH)) {
       packet.aeth().set(syndrome(), input.u8());
     }
     scene.send(packet);
@@ -96,11 +96,11 @@ final class RespondingPeer {
 
   private int syndrome() {
     return switch (input.below(12)) {
-      case 8 -> Syndrome.ack(input.below(4));
-      case 9 -> Syndrome.NAK_PSN_SEQUENCE;
-      case 10 -> Syndrome.rnrNak(input.below(32));
-      case 11 -> input.flag() ? Syndrome.NAK + input.below(5) : input.u8();
-      default -> Syndrome.ack(Syndrome.NO_CREDITS);
+      case 8 -> AethSyndrome.ack(input.below(4));
+      case 9 -> AethSyndrome.NAK_PSN_SEQUENCE;
+      case 10 -> AethSyndrome.rnrNak(input.below(32));
+      case 11 -> input.flag() ? AethSyndrome.NAK + input.below(5) : input.u8();
+      default -> AethSyndrome.ack(AethSyndrome.NO_CREDITS);
     };
   }
 }

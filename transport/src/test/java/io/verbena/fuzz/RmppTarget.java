@@ -1,10 +1,10 @@
 package io.verbena.fuzz;
 
 import io.verbena.mad.MadService;
-import io.verbena.packet.mad.Field;
 import io.verbena.packet.mad.Mad;
+import io.verbena.packet.mad.MadField;
 import io.verbena.packet.mad.Rmpp;
-import io.verbena.packet.mad.Vendor;
+import io.verbena.packet.mad.VendorMad;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.MadAgent;
 import io.verbena.verbs.MadAgentOptions;
@@ -24,7 +24,7 @@ import java.util.stream.Stream;
 public final class RmppTarget {
   private static final int OUI = 0x025643;
   private static final int SEGMENT_PAYLOAD = Mad.LENGTH - Rmpp.END;
-  private static final List<Field> FIELDS =
+  private static final List<MadField> FIELDS =
       Stream.concat(Rmpp.LAYOUT.fields().stream(), Stream.of(Mad.METHOD, Mad.TRANSACTION_ID))
           .toList();
 
@@ -39,7 +39,7 @@ public final class RmppTarget {
   private final Scene scene;
   private final Input input;
   private final int managementClass;
-  private final Field data;
+  private final MadField data;
   private final List<Transfer> transfers = new ArrayList<>();
   private final List<Mad> heard = new ArrayList<>();
   private MadAgent agent;
@@ -68,7 +68,7 @@ public final class RmppTarget {
   private MadAgent register(Device device) {
     MadAgentOptions options =
         new MadAgentOptions(managementClass, 1).methods(Mad.METHOD_GET, Mad.METHOD_SEND);
-    return device.registerMadAgent(Vendor.hasOui(managementClass) ? options.oui(OUI) : options);
+    return device.registerMadAgent(VendorMad.hasOui(managementClass) ? options.oui(OUI) : options);
   }
 
   private void hear(Mad mad) {

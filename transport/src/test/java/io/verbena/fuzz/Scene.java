@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.verbena.mad.MadService;
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
-import io.verbena.packet.header.Service;
+import io.verbena.packet.header.TransportService;
 import io.verbena.packet.mad.Mad;
 import io.verbena.sim.ScriptedPeer;
 import io.verbena.sim.SimulatedNetwork;
@@ -90,7 +90,8 @@ final class Scene implements AutoCloseable {
   void onMad(Consumer<Mad> listener) {
     onPacket(
         packet -> {
-          if (packet.opcode().service() == Service.UD && packet.payloadLength() == Mad.LENGTH) {
+          if (packet.opcode().service() == TransportService.UD
+              && packet.payloadLength() == Mad.LENGTH) {
             listener.accept(ScriptedPeer.madOf(packet));
           }
         });
@@ -116,7 +117,7 @@ final class Scene implements AutoCloseable {
   void send(Mad mad) throws InterruptedException {
     int own = MadService.queuePairOf(mad.get(Mad.MGMT_CLASS));
     Packet packet =
-        ScriptedPeer.packet(Service.UD, Operation.SEND_ONLY, own, 0, new byte[Mad.LENGTH]);
+        ScriptedPeer.packet(TransportService.UD, Operation.SEND_ONLY, own, 0, new byte[Mad.LENGTH]);
     packet.deth().set(Mad.GSI_QKEY, own);
     mad.write(packet.buffer(), packet.payloadOffset());
     send(packet);

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.packet.header.Opcode;
 import io.verbena.packet.header.Operation;
-import io.verbena.packet.header.Service;
+import io.verbena.packet.header.TransportService;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Gid;
 import java.util.List;
@@ -14,12 +14,12 @@ import org.junit.jupiter.api.Test;
 class OutboundTest {
   private static final Gid GID = new Gid(1, 1);
 
-  private final Outbound out = new Outbound();
+  private final OutboundBatch out = new OutboundBatch();
   private final Route route = new Route(0, GID, AddressVector.to(GID).withTrafficClass(0));
 
   private void add(Route route, int payload, int count) {
     for (int packet = 0; packet < count; packet++) {
-      out.add(route, Opcode.of(Service.RC, Operation.SEND_MIDDLE), payload, 0, 0, 0, 0);
+      out.add(route, Opcode.of(TransportService.RC, Operation.SEND_MIDDLE), payload, 0, 0, 0, 0);
     }
   }
 

@@ -2,9 +2,9 @@ package io.verbena.mad;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbena.packet.mad.Cm;
+import io.verbena.packet.mad.CmFields;
 import io.verbena.packet.mad.CmMessage;
-import io.verbena.packet.mad.IpCm;
+import io.verbena.packet.mad.IpCmHeader;
 import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.Rmpp;
 import io.verbena.sim.ScriptedPeer;
@@ -40,7 +40,7 @@ class FloodTest {
   }
 
   private static Mad firstSegment(long id, long payloadLength) {
-    return Transfer.control(TOPIC.create(), false, Rmpp.DATA, 0)
+    return RmppTransferKey.control(TOPIC.create(), false, Rmpp.DATA, 0)
         .set(Mad.TRANSACTION_ID, id)
         .set(Rmpp.FIRST, 1)
         .set(Rmpp.SEGMENT, 1)
@@ -85,12 +85,12 @@ class FloodTest {
       peer.sendMad(
           CmMessage.REQ
               .create(round)
-              .set(Cm.LOCAL_COMM_ID, round)
-              .set(Cm.Req.LOCAL_QPN, round)
-              .set(Cm.Req.SERVICE_ID, IpCm.REQ.serviceId(1))
-              .set(Cm.Req.PATH_MTU, 3)
-              .set(Cm.Req.PRIMARY.localGid(), ScriptedPeer.ADDRESS.toBytes())
-              .set(Cm.Req.PRIMARY.remoteGid(), End.gidOf(peer.device).toBytes()));
+              .set(CmFields.LOCAL_COMM_ID, round)
+              .set(CmFields.Req.LOCAL_QPN, round)
+              .set(CmFields.Req.SERVICE_ID, IpCmHeader.REQ.serviceId(1))
+              .set(CmFields.Req.PATH_MTU, 3)
+              .set(CmFields.Req.PRIMARY.localGid(), ScriptedPeer.ADDRESS.toBytes())
+              .set(CmFields.Req.PRIMARY.remoteGid(), End.gidOf(peer.device).toBytes()));
       assertThat(connection.fetchAndAdd(counter.remote(), 1)).isEqualTo(round);
       peer.take();
     }

@@ -2,10 +2,10 @@ package io.verbena.rc;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbena.packet.header.Header;
+import io.verbena.packet.header.ExtendedHeader;
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
-import io.verbena.packet.header.Service;
+import io.verbena.packet.header.TransportService;
 import io.verbena.packet.mad.CmMessage;
 import io.verbena.packet.mad.Mad;
 import io.verbena.sim.ScriptedPeer;
@@ -100,7 +100,8 @@ class BadPacketTest extends RcBench {
 
   @Test
   void whatIsNoMadOnQueuePairOne() throws Exception {
-    Packet datagram = ScriptedPeer.packet(Service.UD, Operation.SEND_ONLY, 1, 0, new byte[256]);
+    Packet datagram =
+        ScriptedPeer.packet(TransportService.UD, Operation.SEND_ONLY, 1, 0, new byte[256]);
     assertDropped(peer.seal(datagram.buffer().array()), Counter.DROPPED_BAD_QKEY);
     datagram.deth().set(Mad.GSI_QKEY, 1);
     assertDropped(peer.seal(datagram.buffer().array()), Counter.DROPPED_MAD);
@@ -137,12 +138,12 @@ class BadPacketTest extends RcBench {
     int length = random.nextBoolean() ? MTU : random.nextInt(MTU + 8);
     Packet packet = packet(operation, psn, operation.kind().carriesPayload() ? length : 0);
     long address = region.address() + 8L * random.nextInt(-4, MTU / 2 + 4);
-    if (packet.opcode().has(Header.RETH)) {
+    if (packet.opcode().has(ExtendedHeader.RETH)) {
       long claimed = random.nextBoolean() ? length : random.nextLong(1L << random.nextInt(33));
       packet.reth().set(address, region.rkey(), claimed);
-    } else if (packet.opcode().has(Header.ATOMIC_ETH)) {
+    } else if (packet.opcode().has(ExtendedHeader.ATOMIC_ETH)) {
       packet.atomicEth().set(address, region.rkey(), random.nextLong(), 0);
-    } else if (packet.opcode().has(Header.AETH)) {
+    } else if (packet.opcode().has(ExtendedHeader.AETH)) {
       packet.aeth().set(random.nextInt(256), 0);
     }
     return packet;

@@ -2,13 +2,13 @@ package io.verbena.rc;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.verbena.packet.header.AethSyndrome;
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.ReportEth;
-import io.verbena.packet.header.Service;
-import io.verbena.packet.header.Syndrome;
+import io.verbena.packet.header.TransportService;
 import io.verbena.packet.mad.Mad;
-import io.verbena.packet.mad.Vendor;
+import io.verbena.packet.mad.VendorMad;
 import io.verbena.sim.ScriptedPeer;
 import io.verbena.testing.End;
 import io.verbena.verbs.AddressVector;
@@ -43,7 +43,11 @@ class BadVerbenaTest extends RcBench {
   private Packet report(int psn, int syndrome, String bitmap, long queueBytes) {
     Packet report =
         ScriptedPeer.packet(
-            Service.RC, Operation.REPORT, end.qp.number(), psn, HexFormat.of().parseHex(bitmap));
+            TransportService.RC,
+            Operation.REPORT,
+            end.qp.number(),
+            psn,
+            HexFormat.of().parseHex(bitmap));
     report.aeth().set(syndrome, 0);
     report.reportEth().set(ReportEth.NO_PROBE, 1, queueBytes, 0, 0, 1);
     return report;
@@ -89,8 +93,9 @@ class BadVerbenaTest extends RcBench {
     sendFourPackets();
     for (int millis = 0; millis < 700; millis++) {
       Packet nak =
-          ScriptedPeer.packet(Service.RC, Operation.ACKNOWLEDGE, end.qp.number(), 100, new byte[0]);
-      nak.aeth().set(Syndrome.NAK_PSN_SEQUENCE, 0);
+          ScriptedPeer.packet(
+              TransportService.RC, Operation.ACKNOWLEDGE, end.qp.number(), 100, new byte[0]);
+      nak.aeth().set(AethSyndrome.NAK_PSN_SEQUENCE, 0);
       peer.send(nak);
       pass(1);
     }
@@ -106,11 +111,11 @@ class BadVerbenaTest extends RcBench {
         "\033[2J,,none,a-name-of-17-bytes,\377,timely".getBytes(StandardCharsets.ISO_8859_1);
     peer.sendMad(
         answer()
-            .set(Vendor.EXTENSIONS, -1L)
-            .set(Vendor.RECEIVE_BUFFER, bufferBytes)
+            .set(VendorMad.EXTENSIONS, -1L)
+            .set(VendorMad.RECEIVE_BUFFER, bufferBytes)
             .set(
-                Vendor.CONGESTION_CONTROLS,
-                Arrays.copyOf(names, Vendor.CONGESTION_CONTROLS.bytes())));
+                VendorMad.CONGESTION_CONTROLS,
+                Arrays.copyOf(names, VendorMad.CONGESTION_CONTROLS.bytes())));
     CongestionStatus status = end.qp.congestion().orElseThrow();
     assertThat(status.reason()).endsWith("the peer has timely.");
     assertThat(status.windowPackets()).isBetween(16, 64);
@@ -126,7 +131,7 @@ class BadVerbenaTest extends RcBench {
         packets,
         index ->
             ScriptedPeer.packet(
-                Service.RC,
+                TransportService.RC,
                 Operation.WRITE_ONLY,
                 target.qp.number(),
                 index == 0 ? 100 : 101 + index,

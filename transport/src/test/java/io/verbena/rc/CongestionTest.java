@@ -6,8 +6,8 @@ import static io.verbena.verbs.CongestionControl.timely;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.verbena.congestion.Abilities;
-import io.verbena.congestion.Choice;
+import io.verbena.congestion.CongestionChoice;
+import io.verbena.congestion.ExtensionOffer;
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
 import io.verbena.verbs.CongestionControl;
@@ -72,9 +72,9 @@ class CongestionTest extends RcBench {
 
   @Test
   void hpccIsPassedOverWhereNothingStamps() {
-    Abilities abilities = new Abilities(with(hpcc(), timely()), false);
-    Choice choice = abilities.with(List.of("hpcc", "timely"));
-    assertThat(abilities.names()).containsExactly("timely");
+    ExtensionOffer offer = new ExtensionOffer(with(hpcc(), timely()), false);
+    CongestionChoice choice = offer.with(List.of("hpcc", "timely"));
+    assertThat(offer.names()).containsExactly("timely");
     assertThat(choice.name()).isEqualTo("timely");
     assertThat(choice.reason()).contains("hpcc is preferred, but needs the telemetry");
   }

@@ -2,7 +2,7 @@ package io.verbena.rc;
 
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
-import io.verbena.packet.header.Service;
+import io.verbena.packet.header.TransportService;
 import io.verbena.sim.ScriptedPeer;
 import io.verbena.testing.End;
 import io.verbena.verbs.AddressVector;
@@ -34,7 +34,8 @@ abstract class RcBench {
   }
 
   Packet packet(Operation operation, int psn, int length) {
-    return ScriptedPeer.packet(Service.RC, operation, end.qp.number(), psn, End.noise(length, psn));
+    return ScriptedPeer.packet(
+        TransportService.RC, operation, end.qp.number(), psn, End.noise(length, psn));
   }
 
   void pass(long millis) throws InterruptedException {

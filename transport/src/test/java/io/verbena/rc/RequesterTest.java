@@ -6,9 +6,9 @@ import static io.verbena.packet.header.Operation.READ_RESPONSE_MIDDLE;
 import static io.verbena.packet.header.Operation.READ_RESPONSE_ONLY;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.verbena.packet.header.AethSyndrome;
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
-import io.verbena.packet.header.Syndrome;
 import io.verbena.sim.ScriptedPeer;
 import io.verbena.testing.End;
 import io.verbena.verbs.CompletionStatus;
@@ -100,8 +100,8 @@ class RequesterTest extends RcBench {
     connect();
     post(write(1), write(2 * MTU));
     peer.take();
-    peer.send(response(102, Syndrome.NAK_PSN_SEQUENCE));
-    peer.send(response(102, Syndrome.NAK_PSN_SEQUENCE));
+    peer.send(response(102, AethSyndrome.NAK_PSN_SEQUENCE));
+    peer.send(response(102, AethSyndrome.NAK_PSN_SEQUENCE));
     assertThat(peer.heard()).containsExactly("WRITE_LAST 102");
     assertThat(completions()).containsExactly("1 SUCCESS");
     assertThat(peer.device.counter(Counter.RETRANSMITTED_PACKETS)).isEqualTo(1);
@@ -149,12 +149,12 @@ class RequesterTest extends RcBench {
     end.settings.rnrRetry = 1;
     connect();
     post(send(1));
-    peer.send(response(100, Syndrome.rnrNak(0)));
+    peer.send(response(100, AethSyndrome.rnrNak(0)));
     pass(655);
     assertThat(peer.take()).hasSize(1);
     pass(1);
     assertThat(peer.heard()).containsExactly("SEND_ONLY 100");
-    peer.send(response(100, Syndrome.rnrNak(1)));
+    peer.send(response(100, AethSyndrome.rnrNak(1)));
     assertThat(completions()).containsExactly("1 RNR_RETRY_EXCEEDED");
   }
 
@@ -163,7 +163,7 @@ class RequesterTest extends RcBench {
     connect();
     post(send(1));
     for (int round = 0; round < 50; round++) {
-      peer.send(response(100, Syndrome.rnrNak(1)));
+      peer.send(response(100, AethSyndrome.rnrNak(1)));
     }
     peer.send(ack(100));
     assertThat(completions()).containsExactly("1 SUCCESS");
@@ -174,7 +174,7 @@ class RequesterTest extends RcBench {
     connect();
     post(send(2 * MTU), send(1), write(1), send(1), send(1));
     assertThat(peer.heard()).containsExactly("SEND_FIRST 100");
-    peer.send(response(100, Syndrome.ack(1)));
+    peer.send(response(100, AethSyndrome.ack(1)));
     assertThat(peer.heard()).containsExactly("SEND_LAST 101", "SEND_ONLY 102", "WRITE_ONLY 103");
     peer.send(ack(101));
     assertThat(peer.heard()).containsExactly("SEND_ONLY 104", "SEND_ONLY 105");
@@ -200,7 +200,7 @@ class RequesterTest extends RcBench {
   void responsesToNothingAreDroppedAndCounted() throws Exception {
     connect();
     post(write(1));
-    peer.send(ack(101), ack(98), response(99, Syndrome.NAK_REMOTE_ACCESS));
+    peer.send(ack(101), ack(98), response(99, AethSyndrome.NAK_REMOTE_ACCESS));
     assertThat(completions()).isEmpty();
     assertThat(peer.device.counter(Counter.DROPPED_STALE_RESPONSE)).isEqualTo(3);
   }

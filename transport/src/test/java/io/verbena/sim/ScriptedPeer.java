@@ -8,9 +8,9 @@ import io.verbena.packet.header.Opcode;
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.Psn;
-import io.verbena.packet.header.Service;
+import io.verbena.packet.header.TransportService;
 import io.verbena.packet.mad.Mad;
-import io.verbena.packet.mad.Vendor;
+import io.verbena.packet.mad.VendorMad;
 import io.verbena.testing.End;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.DeviceOptions;
@@ -54,7 +54,7 @@ public final class ScriptedPeer implements AutoCloseable {
   public static boolean isAboutExtensions(Packet packet) {
     return packet.bth().destinationQp() == Mad.GSI_QP
         && packet.payloadLength() == Mad.LENGTH
-        && madOf(packet).get(Mad.MGMT_CLASS) == Vendor.VERBENA_CLASS;
+        && madOf(packet).get(Mad.MGMT_CLASS) == VendorMad.VERBENA_CLASS;
   }
 
   public static Mad madOf(Packet packet) {
@@ -84,7 +84,7 @@ public final class ScriptedPeer implements AutoCloseable {
 
   /** A packet that asks for an ACK, with zeros in its extended headers. */
   public static Packet packet(
-      Service service, Operation operation, int qpn, int psn, byte[] payload) {
+      TransportService service, Operation operation, int qpn, int psn, byte[] payload) {
     Opcode opcode = Opcode.of(service, operation);
     ByteBuffer bytes = ByteBuffer.allocate(Packet.length(opcode, payload.length));
     Packet packet =
@@ -117,7 +117,8 @@ public final class ScriptedPeer implements AutoCloseable {
   }
 
   public void sendMad(Mad mad) throws InterruptedException {
-    Packet packet = packet(Service.UD, Operation.SEND_ONLY, Mad.GSI_QP, 0, new byte[Mad.LENGTH]);
+    Packet packet =
+        packet(TransportService.UD, Operation.SEND_ONLY, Mad.GSI_QP, 0, new byte[Mad.LENGTH]);
     packet.deth().set(Mad.GSI_QKEY, Mad.GSI_QP);
     mad.write(packet.buffer(), packet.payloadOffset());
     send(packet);
@@ -136,7 +137,8 @@ public final class ScriptedPeer implements AutoCloseable {
     network
         .wire()
         .inject(
-            new Wire.Datagram(source, End.gidOf(device), trafficClass, 64, bytes.clone(), null),
+            new SimulatedLink.Datagram(
+                source, End.gidOf(device), trafficClass, 64, bytes.clone(), null),
             End.gidOf(device),
             1);
   }

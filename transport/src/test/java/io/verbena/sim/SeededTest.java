@@ -3,7 +3,7 @@ package io.verbena.sim;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.packet.header.Opcode;
-import io.verbena.packet.header.Service;
+import io.verbena.packet.header.TransportService;
 import io.verbena.verbs.Counter;
 import java.util.EnumMap;
 import java.util.HashSet;
@@ -48,7 +48,7 @@ class SeededTest {
     return count >= usual;
   }
 
-  private void assertCovered(Set<Service> services, Counter... exercised) {
+  private void assertCovered(Set<TransportService> services, Counter... exercised) {
     assertThat(wraps).isGreaterThan(50);
     assertThat(opcodes)
         .containsAll(
@@ -65,7 +65,7 @@ class SeededTest {
   void reliableMessagesArriveOnceInOrderAndIntactAtTheQueueThatTheyName() {
     if (run(2000, false, world -> new ReliableScenario(world).run())) {
       assertCovered(
-          Set.of(Service.RC, Service.XRC),
+          Set.of(TransportService.RC, TransportService.XRC),
           Counter.RETRANSMITTED_PACKETS,
           Counter.ACK_TIMEOUTS,
           Counter.DUPLICATE_REQUESTS,
@@ -87,7 +87,10 @@ class SeededTest {
   @Test
   void selectiveRepeatNeedsNeitherTheAckTimeoutNorARetry() {
     if (run(1000, true, world -> new ReliableScenario(world).run())) {
-      assertCovered(Set.of(Service.RC, Service.XRC), Counter.HELD_PACKETS, Counter.PROBES_SENT);
+      assertCovered(
+          Set.of(TransportService.RC, TransportService.XRC),
+          Counter.HELD_PACKETS,
+          Counter.PROBES_SENT);
       assertThat(throttled)
           .hasSize(3)
           .allSatisfy((_, seeds) -> assertThat(seeds).isGreaterThan(10));
@@ -98,7 +101,7 @@ class SeededTest {
   void unreliableMessagesArriveWholeOrNotAtAll() {
     if (run(500, false, world -> new UnreliableScenario(world).run())) {
       assertCovered(
-          Set.of(Service.UC, Service.UD),
+          Set.of(TransportService.UC, TransportService.UD),
           Counter.DROPPED_OUT_OF_SEQUENCE,
           Counter.DROPPED_BAD_ICRC);
     }

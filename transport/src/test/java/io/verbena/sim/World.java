@@ -6,7 +6,7 @@ import io.verbena.packet.header.Opcode;
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.Psn;
-import io.verbena.packet.header.Service;
+import io.verbena.packet.header.TransportService;
 import io.verbena.testing.End;
 import io.verbena.verbs.CongestionControl;
 import io.verbena.verbs.Device;
@@ -76,7 +76,7 @@ final class World implements AutoCloseable {
     int psn = packet.bth().psn();
     if (!packet.operation().kind().isResponse()
         && packet.operation() != Operation.PROBE
-        && packet.opcode().service() != Service.CNP) {
+        && packet.opcode().service() != TransportService.CNP) {
       Integer before = lastPsn.put(packet.bth().destinationQp(), psn);
       wrapped |= before != null && before > Psn.MASK - 200 && psn < 200;
     }

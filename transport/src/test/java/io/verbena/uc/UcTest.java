@@ -9,7 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
-import io.verbena.packet.header.Service;
+import io.verbena.packet.header.TransportService;
 import io.verbena.sim.ScriptedPeer;
 import io.verbena.testing.End;
 import io.verbena.verbs.AddressVector;
@@ -45,7 +45,8 @@ class UcTest {
   }
 
   private Packet packet(Operation operation, int psn, int length) {
-    return ScriptedPeer.packet(Service.UC, operation, end.qp.number(), psn, End.noise(length, psn));
+    return ScriptedPeer.packet(
+        TransportService.UC, operation, end.qp.number(), psn, End.noise(length, psn));
   }
 
   @Test

@@ -30,7 +30,7 @@ class DatagramSocketTest extends Loopback {
   @ParameterizedTest
   @MethodSource("modes")
   void eachLocalMemberOfAGroupGetsOneCopy(IoMode io) throws Exception {
-    assumeTrue(LinuxSocket.isSupported());
+    assumeTrue(LinuxRoceSocket.isSupported());
     Device first = open(io);
     Device second = open(anyPort(io).udpPort(first.port().udpPort()));
     List<End> members =

@@ -7,14 +7,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import org.junit.jupiter.api.Test;
 
 class LeaseTest {
-  private final Lease lease = new Lease();
+  private final PollingLease lease = new PollingLease();
 
   @Test
   void aTickGrowsWithItsLeaseFromOneMillisecondToFive() {
-    assertThat(Lease.tickNanos(0)).isEqualTo(millis(1));
-    assertThat(Lease.tickNanos(millis(100))).isEqualTo(millis(1));
-    assertThat(Lease.tickNanos(millis(300))).isEqualTo(millis(3));
-    assertThat(Lease.tickNanos(HOURS.toNanos(1))).isEqualTo(millis(5));
+    assertThat(PollingLease.tickNanos(0)).isEqualTo(millis(1));
+    assertThat(PollingLease.tickNanos(millis(100))).isEqualTo(millis(1));
+    assertThat(PollingLease.tickNanos(millis(300))).isEqualTo(millis(3));
+    assertThat(PollingLease.tickNanos(HOURS.toNanos(1))).isEqualTo(millis(5));
   }
 
   @Test

@@ -31,7 +31,7 @@ abstract class Loopback {
 
   Device open(DeviceOptions options) throws IOException {
     IoMode io = options.io().orElse(IoMode.NIO);
-    assumeTrue(io == IoMode.NIO || LinuxSocket.isSupported());
+    assumeTrue(io == IoMode.NIO || LinuxRoceSocket.isSupported());
     assumeTrue(io != IoMode.IO_URING || IoUring.isAvailable());
     devices.add(Device.open(options));
     return devices.getLast();

@@ -3,13 +3,13 @@ package io.verbena.shim;
 import static io.verbena.shim.os.Errno.EADDRINUSE;
 
 import io.verbena.device.Host;
-import io.verbena.shim.adapter.Adapter;
-import io.verbena.shim.adapter.Attachment;
-import io.verbena.shim.adapter.FileTree;
-import io.verbena.shim.adapter.RoceLayer;
+import io.verbena.shim.adapter.HostInterface;
+import io.verbena.shim.adapter.RoceLinkLayer;
+import io.verbena.shim.adapter.ServedAdapter;
+import io.verbena.shim.adapter.SysfsDirectory;
 import io.verbena.shim.os.Libc;
-import io.verbena.shim.os.Sockets;
-import io.verbena.shim.program.Protocol;
+import io.verbena.shim.os.SeqpacketSockets;
+import io.verbena.shim.program.LibraryProtocol;
 import io.verbena.udp.PortInUseException;
 import io.verbena.udp.UdpDevices;
 import io.verbena.verbs.AsyncEvent;
@@ -29,10 +29,10 @@ public final class Daemon implements AutoCloseable {
   private static final int INHERITED_LISTENER = 3;
 
   private final int listener;
-  private final FileTree files;
+  private final SysfsDirectory files;
   private final Host host;
-  private final Onlooker onlooker;
-  private final CompletableFuture<Server> server = new CompletableFuture<>();
+  private final DaemonObserver observer;
+  private final CompletableFuture<AdapterServer> server = new CompletableFuture<>();
   private final CompletableFuture<Optional<String>> ending = new CompletableFuture<>();
   private boolean closed;
 
@@ -41,32 +41,32 @@ public final class Daemon implements AutoCloseable {
       String interfaceName,
       DeviceOptions options,
       Optional<Duration> idleLimit,
-      Onlooker onlooker)
+      DaemonObserver observer)
       throws IOException {
-    Attachment attachment = Attachment.find(interfaceName);
+    HostInterface attachment = HostInterface.find(interfaceName);
     this.listener = listener;
-    this.onlooker = onlooker;
-    files = new FileTree("");
+    this.observer = observer;
+    files = new SysfsDirectory("");
     try {
       host =
           UdpDevices.host(
               attachment.addresses(),
               options,
               opened -> {
-                Hub hub = new Hub(opened.timers());
-                Adapter adapter =
-                    hub.adapter(opened, new RoceLayer(attachment, opened.device()::counter));
+                DoorbellPoller poller = new DoorbellPoller(opened.timers());
+                ServedAdapter adapter =
+                    poller.adapter(opened, new RoceLinkLayer(attachment, opened.device()::counter));
                 server.complete(
-                    new Server(
-                        hub,
+                    new AdapterServer(
+                        poller,
                         adapter,
                         files,
                         listener,
                         idleLimit,
                         () -> ending.complete(Optional.empty())));
-                server.join().showTo(onlooker);
-                onlooker.opened(opened.device(), Adapter.NAME, () -> activity(opened));
-                return hub;
+                server.join().showTo(observer);
+                observer.opened(opened.device(), ServedAdapter.NAME, () -> activity(opened));
+                return poller;
               });
     } catch (IOException e) {
       files.close();
@@ -75,13 +75,13 @@ public final class Daemon implements AutoCloseable {
     Thread.ofPlatform().daemon().name("verbena-watch").start(this::awaitFailure);
   }
 
-  private Activity activity(Host opened) {
-    CompletableFuture<Activity> activity = new CompletableFuture<>();
+  private ActivitySnapshot activity(Host opened) {
+    CompletableFuture<ActivitySnapshot> activity = new CompletableFuture<>();
     opened.run(() -> activity.complete(server.join().activity()));
     return activity.join();
   }
 
-  private static IOException portTaken(Attachment attachment) {
+  private static IOException portTaken(HostInterface attachment) {
     return new BindException(
         ("UDP port 4791 on %s is held by someone else: the kernel's rdma_rxe, a Java program's device, or another user's daemon."
                 + " Stop that (`ss -ulpn sport = :4791` names it), or use another --interface or network namespace.")
@@ -89,10 +89,10 @@ public final class Daemon implements AutoCloseable {
   }
 
   /** Starts a daemon that stays until it is stopped. The interface is the default one for "". */
-  public static Daemon start(String interfaceName, DeviceOptions options, Onlooker onlooker)
+  public static Daemon start(String interfaceName, DeviceOptions options, DaemonObserver observer)
       throws IOException {
     checkPlatform();
-    int listener = new Sockets().listen(Protocol.socketName());
+    int listener = new SeqpacketSockets().listen(LibraryProtocol.socketName());
     if (listener == -EADDRINUSE) {
       throw new BindException(
           "A daemon is running already. `verbena status` shows it, and `verbena stop` ends it.");
@@ -102,7 +102,7 @@ public final class Daemon implements AutoCloseable {
           "Cannot open the daemon's socket: " + Libc.describe(-listener) + ".");
     }
     try {
-      return new Daemon(listener, interfaceName, options, Optional.empty(), onlooker);
+      return new Daemon(listener, interfaceName, options, Optional.empty(), observer);
     } catch (IOException e) {
       Libc.close(listener);
       throw e;
@@ -114,9 +114,9 @@ public final class Daemon implements AutoCloseable {
    * long.
    */
   public static Daemon startOnDemand(
-      String interfaceName, DeviceOptions options, Duration idleLimit, Onlooker onlooker)
+      String interfaceName, DeviceOptions options, Duration idleLimit, DaemonObserver observer)
       throws IOException {
-    return new Daemon(INHERITED_LISTENER, interfaceName, options, Optional.of(idleLimit), onlooker);
+    return new Daemon(INHERITED_LISTENER, interfaceName, options, Optional.of(idleLimit), observer);
   }
 
   static boolean isOnLinux() {
@@ -131,7 +131,7 @@ public final class Daemon implements AutoCloseable {
 
   /** The project's, and the protocol's. A library is served only if it has the same. */
   static String version() {
-    return Release.version() + "/" + Protocol.VERSION;
+    return ReleaseVersion.version() + "/" + LibraryProtocol.VERSION;
   }
 
   public Port port() {
@@ -171,7 +171,7 @@ public final class Daemon implements AutoCloseable {
       host.run(server.join()::close);
     } finally {
       host.device().close();
-      onlooker.close();
+      observer.close();
       files.close();
       Libc.close(listener);
       server.join().confirmStop();

@@ -1,8 +1,8 @@
 package io.verbena.shim;
 
 import io.verbena.shim.os.Libc;
-import io.verbena.shim.os.Sockets;
-import io.verbena.shim.program.Protocol;
+import io.verbena.shim.os.SeqpacketSockets;
+import io.verbena.shim.program.LibraryProtocol;
 import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;
 import java.io.IOException;
@@ -20,7 +20,7 @@ public final class DaemonClient {
 
   /** Empty if no daemon is running. */
   public static Optional<DaemonStatus> status() throws IOException {
-    Optional<Sockets.Message> reply = ask(Protocol.STATUS);
+    Optional<SeqpacketSockets.Message> reply = ask(LibraryProtocol.STATUS);
     if (reply.isEmpty() || reply.get().descriptors().isEmpty()) {
       return Optional.empty();
     }
@@ -37,27 +37,27 @@ public final class DaemonClient {
 
   /** Ends the daemon, and waits until its ports are free. Returns whether one was running. */
   public static boolean stop() throws IOException {
-    return ask(Protocol.STOP).isPresent();
+    return ask(LibraryProtocol.STOP).isPresent();
   }
 
-  private static Optional<Sockets.Message> ask(int kind) throws IOException {
+  private static Optional<SeqpacketSockets.Message> ask(int kind) throws IOException {
     Daemon.checkPlatform();
-    Sockets sockets = new Sockets();
-    int connection = sockets.connect(Protocol.socketName());
+    SeqpacketSockets sockets = new SeqpacketSockets();
+    int connection = sockets.connect(LibraryProtocol.socketName());
     if (connection < 0) {
       return Optional.empty();
     }
     int[] pair = sockets.pair();
     try {
-      Sockets.Credentials owner = sockets.peerOf(connection);
+      SeqpacketSockets.Credentials owner = sockets.peerOf(connection);
       if (owner.uid() != Libc.user()) {
         throw new IOException(
             "Process %d of user %d holds this user's socket, @%s. Have it stopped."
-                .formatted(owner.pid(), owner.uid(), Protocol.socketName()));
+                .formatted(owner.pid(), owner.uid(), LibraryProtocol.socketName()));
       }
       sockets.send(
           connection,
-          ByteBuffer.allocate(Protocol.REQUEST_HEADER)
+          ByteBuffer.allocate(LibraryProtocol.REQUEST_HEADER)
               .order(ByteOrder.nativeOrder())
               .putInt(kind)
               .array(),
@@ -67,9 +67,9 @@ public final class DaemonClient {
       if (!sockets.awaitReadable(pair[0], Duration.ofSeconds(20))) {
         throw new IOException(
             "The daemon does not answer. `ss -xlp src @%s` names its process."
-                .formatted(Protocol.socketName()));
+                .formatted(LibraryProtocol.socketName()));
       }
-      return Optional.ofNullable(sockets.receive(pair[0], Sockets.DONT_WAIT));
+      return Optional.ofNullable(sockets.receive(pair[0], SeqpacketSockets.DONT_WAIT));
     } finally {
       IntStream.of(connection, pair[0], pair[1]).forEach(Libc::close);
     }

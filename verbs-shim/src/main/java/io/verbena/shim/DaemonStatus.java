@@ -16,9 +16,9 @@ public record DaemonStatus(
     String device,
     String interfaceName,
     List<String> gids,
-    Observation observation,
+    ObservationSettings observation,
     String trouble,
-    Activity activity) {
+    ActivitySnapshot activity) {
   void writeTo(DataOutput out) throws IOException {
     out.writeInt(pid);
     for (String text : List.of(version, device, interfaceName, String.join(" ", gids))) {
@@ -46,8 +46,8 @@ public record DaemonStatus(
         in.readUTF(),
         in.readUTF(),
         List.of(in.readUTF().split(" ", -1)),
-        new Observation(in.readUTF(), in.readBoolean(), in.readUTF()),
+        new ObservationSettings(in.readUTF(), in.readBoolean(), in.readUTF()),
         in.readUTF(),
-        Activity.readFrom(in));
+        ActivitySnapshot.readFrom(in));
   }
 }

@@ -22,15 +22,15 @@ import java.util.function.IntPredicate;
 public final class FrameDecoder {
   public static final int ROCE_V2_PORT = 4791;
 
-  private static final Decoded FOREIGN = new Decoded.Foreign();
+  private static final DecodedFrame FOREIGN = new DecodedFrame.Foreign();
 
-  private final Frame frame;
+  private final CapturedFrame frame;
   private final ByteBuffer bytes;
   private final Encapsulation encapsulation;
   private final int route;
   private final int bth;
 
-  private FrameDecoder(Frame frame, Encapsulation encapsulation, int route, int bth) {
+  private FrameDecoder(CapturedFrame frame, Encapsulation encapsulation, int route, int bth) {
     this.frame = frame;
     this.bytes = frame.bytes();
     this.encapsulation = encapsulation;
@@ -38,12 +38,12 @@ public final class FrameDecoder {
     this.bth = bth;
   }
 
-  public static Decoded decode(Frame frame) {
+  public static DecodedFrame decode(CapturedFrame frame) {
     return decode(frame, port -> port == ROCE_V2_PORT);
   }
 
   /** Decodes with RoCEv2 taken to be whatever goes to or from one of {@code udpPorts}. */
-  public static Decoded decode(Frame frame, IntPredicate udpPorts) {
+  public static DecodedFrame decode(CapturedFrame frame, IntPredicate udpPorts) {
     return switch (frame.link()) {
       case ETHERNET -> ethernet(frame, udpPorts);
       case INFINIBAND -> infiniband(frame);
@@ -51,19 +51,19 @@ public final class FrameDecoder {
     };
   }
 
-  private static Decoded ethernet(Frame frame, IntPredicate udpPorts) {
-    Datagram datagram = Datagram.in(frame);
+  private static DecodedFrame ethernet(CapturedFrame frame, IntPredicate udpPorts) {
+    UdpDatagram datagram = UdpDatagram.in(frame);
     if (datagram != null && datagram.isOn(udpPorts)) {
       Encapsulation encapsulation = datagram.isIpv4() ? ROCE_V2_IPV4 : ROCE_V2_IPV6;
       return new FrameDecoder(frame, encapsulation, datagram.ip(), datagram.start()).udp(datagram);
     }
-    int grh = Ethernet.payloadOffset(frame.bytes());
-    return grh != 0 && Ethernet.u16(frame.bytes(), grh - 2) == Ethernet.TYPE_ROCE_V1
+    int grh = EthernetHeaders.payloadOffset(frame.bytes());
+    return grh != 0 && EthernetHeaders.u16(frame.bytes(), grh - 2) == EthernetHeaders.TYPE_ROCE_V1
         ? new FrameDecoder(frame, ROCE_V1, grh, grh + Grh.LENGTH).global()
         : FOREIGN;
   }
 
-  private static Decoded infiniband(Frame frame) {
+  private static DecodedFrame infiniband(CapturedFrame frame) {
     FrameDecoder local = new FrameDecoder(frame, INFINIBAND, 0, Lrh.LENGTH);
     if (!local.has(Lrh.LENGTH)) {
       return local.tooShort(Lrh.LENGTH, 0);
@@ -76,7 +76,7 @@ public final class FrameDecoder {
     };
   }
 
-  private Decoded udp(Datagram datagram) {
+  private DecodedFrame udp(UdpDatagram datagram) {
     if (datagram.isFragment()) {
       return malformed("it is an IP fragment, which RoCEv2 forbids");
     }
@@ -86,7 +86,7 @@ public final class FrameDecoder {
         : malformed("UDP counts " + datagram.udpLength() + " bytes where IP counts " + length);
   }
 
-  private Decoded global() {
+  private DecodedFrame global() {
     if (!has(bth)) {
       return tooShort(bth, 0);
     }
@@ -104,7 +104,7 @@ public final class FrameDecoder {
   }
 
   /** The packet from the BTH to {@code end}, which is just past its ICRC. */
-  private Decoded transport(int end) {
+  private DecodedFrame transport(int end) {
     boolean hasVcrc = encapsulation == INFINIBAND;
     int frameEnd = hasVcrc ? end + Vcrc.LENGTH : end;
     int length = Math.max(0, end - bth);
@@ -118,10 +118,11 @@ public final class FrameDecoder {
     Packet packet = new Packet();
     Packet.Defect defect = packet.parse(bytes, bth, length);
     if (defect != null) {
-      return new Decoded.Malformed(encapsulation, route, bth, describe(defect, length), icrcHolds);
+      return new DecodedFrame.Malformed(
+          encapsulation, route, bth, describe(defect, length), icrcHolds);
     }
     boolean vcrcHolds = !hasVcrc || Vcrc.holds(bytes, route, frameEnd - route);
-    return new Decoded.Transport(encapsulation, route, packet, icrcHolds, vcrcHolds);
+    return new DecodedFrame.Transport(encapsulation, route, packet, icrcHolds, vcrcHolds);
   }
 
   private String describe(Packet.Defect defect, int length) {
@@ -133,15 +134,15 @@ public final class FrameDecoder {
     };
   }
 
-  private Decoded tooShort(int needed, int length) {
+  private DecodedFrame tooShort(int needed, int length) {
     return frame.isCut() && needed <= frame.wireLength()
-        ? new Decoded.Cut(encapsulation, route, bth, length)
+        ? new DecodedFrame.Cut(encapsulation, route, bth, length)
         : malformed(
             "the frame has " + frame.wireLength() + " bytes, and its headers need " + needed);
   }
 
-  private Decoded malformed(String reason) {
-    return new Decoded.Malformed(encapsulation, route, bth, reason, null);
+  private DecodedFrame malformed(String reason) {
+    return new DecodedFrame.Malformed(encapsulation, route, bth, reason, null);
   }
 
   private boolean has(int length) {

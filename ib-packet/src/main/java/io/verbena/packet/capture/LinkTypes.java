@@ -41,28 +41,30 @@ final class LinkTypes {
   }
 
   /** The frame in a record, or null if it is an ERF record that ends inside its own headers. */
-  static @Nullable Frame unwrap(
+  static @Nullable CapturedFrame unwrap(
       int type, long number, Instant time, ByteBuffer bytes, long wireLength) {
     if (type == ERF) {
-      return Erf.unwrap(number, bytes);
+      return ErfFormat.unwrap(number, bytes);
     }
     StandIn header = STAND_INS.get(type);
     if (header == null || bytes.limit() <= header.length) {
-      Frame.Link link =
+      CapturedFrame.Link link =
           switch (type) {
-            case ETHERNET -> Frame.Link.ETHERNET;
-            case INFINIBAND -> Frame.Link.INFINIBAND;
-            default -> Frame.Link.OTHER;
+            case ETHERNET -> CapturedFrame.Link.ETHERNET;
+            case INFINIBAND -> CapturedFrame.Link.INFINIBAND;
+            default -> CapturedFrame.Link.OTHER;
           };
-      return new Frame(number, time, link, bytes, wireLength);
+      return new CapturedFrame(number, time, link, bytes, wireLength);
     }
-    int ip = bytes.get(header.length) >> 4 == 4 ? Ethernet.TYPE_IPV4 : Ethernet.TYPE_IPV6;
+    int ip =
+        bytes.get(header.length) >> 4 == 4 ? EthernetHeaders.TYPE_IPV4 : EthernetHeaders.TYPE_IPV6;
     short etherType = header.typeAt == BY_IP_VERSION ? (short) ip : bytes.getShort(header.typeAt);
-    int growth = Ethernet.HEADER - header.length;
+    int growth = EthernetHeaders.HEADER - header.length;
     ByteBuffer ethernet =
         ByteBuffer.allocate(bytes.limit() + growth)
-            .putShort(Ethernet.TYPE_AT, etherType)
-            .put(Ethernet.HEADER, bytes, header.length, bytes.limit() - header.length);
-    return new Frame(number, time, Frame.Link.ETHERNET, ethernet, wireLength + growth);
+            .putShort(EthernetHeaders.TYPE_AT, etherType)
+            .put(EthernetHeaders.HEADER, bytes, header.length, bytes.limit() - header.length);
+    return new CapturedFrame(
+        number, time, CapturedFrame.Link.ETHERNET, ethernet, wireLength + growth);
   }
 }

@@ -22,7 +22,7 @@ public final class PcapReader implements Closeable {
   private static final int BUFFER = 1 << 16;
 
   interface Format {
-    @Nullable Frame next(long number) throws IOException;
+    @Nullable CapturedFrame next(long number) throws IOException;
   }
 
   private final InputStream stream;
@@ -39,12 +39,12 @@ public final class PcapReader implements Closeable {
     this.stream = stream;
     CaptureInput in = new CaptureInput(stream, source);
     int magic = in.magic();
-    if (Pcap.isMagic(magic)) {
-      format = new Pcap(in, ByteOrder.BIG_ENDIAN);
-    } else if (Pcap.isMagic(Integer.reverseBytes(magic))) {
-      format = new Pcap(in, ByteOrder.LITTLE_ENDIAN);
-    } else if (magic == Pcapng.SECTION) {
-      format = new Pcapng(in);
+    if (PcapFormat.isMagic(magic)) {
+      format = new PcapFormat(in, ByteOrder.BIG_ENDIAN);
+    } else if (PcapFormat.isMagic(Integer.reverseBytes(magic))) {
+      format = new PcapFormat(in, ByteOrder.LITTLE_ENDIAN);
+    } else if (magic == PcapngFormat.SECTION) {
+      format = new PcapngFormat(in);
     } else {
       throw in.damaged(
           0, "this is not a pcap or pcapng file: it starts with %08x.".formatted(magic));
@@ -87,7 +87,7 @@ public final class PcapReader implements Closeable {
    *
    * @throws CaptureException if the record is damaged; nothing after it can be read
    */
-  public @Nullable Frame next() throws IOException {
+  public @Nullable CapturedFrame next() throws IOException {
     return format.next(++frames);
   }
 

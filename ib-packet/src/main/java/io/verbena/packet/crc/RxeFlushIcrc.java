@@ -3,7 +3,7 @@ package io.verbena.packet.crc;
 import io.verbena.packet.header.Opcode;
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
-import io.verbena.packet.header.Service;
+import io.verbena.packet.header.TransportService;
 import java.nio.ByteBuffer;
 import java.util.zip.CRC32;
 
@@ -15,7 +15,7 @@ import java.util.zip.CRC32;
  * <p>Not thread-safe.
  */
 public final class RxeFlushIcrc {
-  private static final Opcode FLUSH = Opcode.of(Service.RC, Operation.FLUSH);
+  private static final Opcode FLUSH = Opcode.of(TransportService.RC, Operation.FLUSH);
   private static final int HEADERS = FLUSH.headerLength();
 
   private final CRC32 crc = new CRC32();
@@ -29,13 +29,13 @@ public final class RxeFlushIcrc {
   }
 
   public void fromStandard(ByteBuffer buffer, int offset) {
-    int carried = Crc32Ring.forward(stored(buffer, offset), HEADERS);
+    int carried = Crc32Arithmetic.forward(stored(buffer, offset), HEADERS);
     store(buffer, offset, carried ^ crcOfHeaders(buffer, offset));
   }
 
   public void toStandard(ByteBuffer buffer, int offset) {
     int carried = stored(buffer, offset) ^ crcOfHeaders(buffer, offset);
-    store(buffer, offset, Crc32Ring.backward(carried, HEADERS));
+    store(buffer, offset, Crc32Arithmetic.backward(carried, HEADERS));
   }
 
   private int crcOfHeaders(ByteBuffer buffer, int offset) {

@@ -42,13 +42,13 @@ public final class UdpIcrc {
 
   static {
     for (int b = 0; b < 256; b++) {
-      ID_HIGH[b] = Crc32Ring.forward(b, ID_TO_BTH);
-      ID_LOW[b] = Crc32Ring.forward(b << 8, ID_TO_BTH);
+      ID_HIGH[b] = Crc32Arithmetic.forward(b, ID_TO_BTH);
+      ID_LOW[b] = Crc32Arithmetic.forward(b << 8, ID_TO_BTH);
       for (int lane = 0; lane < 4; lane++) {
-        BACK_ONE_WORD[lane * 256 + b] = Crc32Ring.backward(b << (8 * lane), 4);
+        BACK_ONE_WORD[lane * 256 + b] = Crc32Arithmetic.backward(b << (8 * lane), 4);
       }
     }
-    BACK_TO_ID[0] = Crc32Ring.backward(Crc32Ring.ONE, ID_TO_BTH);
+    BACK_TO_ID[0] = Crc32Arithmetic.backward(Crc32Arithmetic.ONE, ID_TO_BTH);
     for (int words = 1; words < BACK_TO_ID.length; words++) {
       BACK_TO_ID[words] = backOneWord(BACK_TO_ID[words - 1]);
     }
@@ -114,7 +114,7 @@ public final class UdpIcrc {
     if (mismatch == 0) {
       return guess;
     }
-    int word = Integer.reverseBytes(Crc32Ring.multiply(mismatch, BACK_TO_ID[length / 4]));
+    int word = Integer.reverseBytes(Crc32Arithmetic.multiply(mismatch, BACK_TO_ID[length / 4]));
     return ipv4 && (word & 0xFFFF) == 0 ? guess ^ word >>> 16 : WRONG;
   }
 

@@ -3,13 +3,13 @@ package io.verbena.packet.header;
 import java.nio.ByteBuffer;
 
 /**
- * ACK Extended Transport Header. {@link Syndrome} reads and makes its first byte.
+ * ACK Extended Transport Header. {@link AethSyndrome} reads and makes its first byte.
  *
  * <pre>
  *  0 | Syndrome | MSN |
  * </pre>
  */
-public final class Aeth extends View {
+public final class Aeth extends HeaderView {
   public static final int LENGTH = 4;
 
   public Aeth() {}

@@ -9,7 +9,7 @@ import java.nio.ByteBuffer;
  *  0 | Original remote data (8 bytes) |
  * </pre>
  */
-public final class AtomicAckEth extends View {
+public final class AtomicAckEth extends HeaderView {
   public static final int LENGTH = 8;
 
   public AtomicAckEth() {}

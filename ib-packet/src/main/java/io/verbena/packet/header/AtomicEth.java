@@ -12,7 +12,7 @@ import java.nio.ByteBuffer;
  * 20 | Compare data (8 bytes)     |
  * </pre>
  */
-public final class AtomicEth extends View {
+public final class AtomicEth extends HeaderView {
   public static final int LENGTH = 28;
 
   public AtomicEth() {}

@@ -11,7 +11,7 @@ import java.nio.ByteBuffer;
  *  8 | A | reserved     | PSN                                       |
  * </pre>
  */
-public final class Bth extends View {
+public final class Bth extends HeaderView {
   public static final int LENGTH = 12;
 
   // Flags for set(). They are the bits of bytes 1, 4 and 8, in that order.

@@ -13,7 +13,7 @@ import java.nio.ByteBuffer;
  * <p>RoCE peers send from any UDP port and listen on 4791. A Verbena on another port, which only
  * other Verbenas can reach, sets the lowest reserved bit to ask for replies at its source port.
  */
-public final class Deth extends View {
+public final class Deth extends HeaderView {
   public static final int LENGTH = 8;
 
   public Deth() {}

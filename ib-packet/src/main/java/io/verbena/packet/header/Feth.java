@@ -9,7 +9,7 @@ import java.nio.ByteBuffer;
  *  0 | reserved (26 bits) | Selectivity level (2) | Placement type (4) |
  * </pre>
  */
-public final class Feth extends View {
+public final class Feth extends HeaderView {
   public static final int LENGTH = 4;
 
   public Feth() {}

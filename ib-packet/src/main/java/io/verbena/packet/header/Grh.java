@@ -12,7 +12,7 @@ import java.nio.ByteBuffer;
  * 24 | Destination GID (16 bytes)               |
  * </pre>
  */
-public final class Grh extends View {
+public final class Grh extends HeaderView {
   public static final int LENGTH = 40;
   public static final int VERSION = 6;
 

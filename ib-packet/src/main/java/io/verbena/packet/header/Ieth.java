@@ -9,7 +9,7 @@ import java.nio.ByteBuffer;
  *  0 | R_Key |
  * </pre>
  */
-public final class Ieth extends View {
+public final class Ieth extends HeaderView {
   public static final int LENGTH = 4;
 
   public Ieth() {}

@@ -9,7 +9,7 @@ import java.nio.ByteBuffer;
  *  0 | Immediate data |
  * </pre>
  */
-public final class ImmDt extends View {
+public final class ImmDt extends HeaderView {
   public static final int LENGTH = 4;
 
   public ImmDt() {}

@@ -10,7 +10,7 @@ import java.nio.ByteBuffer;
  *  4 | reserved | Packet length        | Source LID      |
  * </pre>
  */
-public final class Lrh extends View {
+public final class Lrh extends HeaderView {
   public static final int LENGTH = 8;
 
   // Values of nextHeader(). The other two, 0 and 1, mark raw packets, which have no BTH.

@@ -11,7 +11,7 @@ import java.nio.ByteBuffer;
  *  8 | Compare mask (8 bytes)                                       |
  * </pre>
  */
-public final class MaskEth extends View {
+public final class MaskEth extends HeaderView {
   public static final int LENGTH = 16;
 
   public MaskEth() {}

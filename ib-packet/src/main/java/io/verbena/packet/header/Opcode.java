@@ -10,7 +10,7 @@ public final class Opcode {
   private static final @Nullable Opcode[] TABLE = new Opcode[256];
 
   static {
-    for (Service service : Service.values()) {
+    for (TransportService service : TransportService.values()) {
       for (Operation operation : Operation.values()) {
         if (offers(service, operation)) {
           Opcode opcode = new Opcode(service, operation);
@@ -20,19 +20,19 @@ public final class Opcode {
     }
   }
 
-  private final Service service;
+  private final TransportService service;
   private final Operation operation;
   private final int code;
-  private final int[] offsets = new int[Header.values().length];
+  private final int[] offsets = new int[ExtendedHeader.values().length];
   private final int headerLength;
 
   @SuppressWarnings("EnumOrdinal") // An EnumMap would box, on the per-packet path.
-  private Opcode(Service service, Operation operation) {
+  private Opcode(TransportService service, Operation operation) {
     this.service = service;
     this.operation = operation;
     this.code = operation.codeIn(service);
     int end = Bth.LENGTH;
-    for (Header header : Header.values()) {
+    for (ExtendedHeader header : ExtendedHeader.values()) {
       if (carries(service, operation, header)) {
         offsets[header.ordinal()] = end;
         end += header.length();
@@ -41,24 +41,27 @@ public final class Opcode {
     this.headerLength = end;
   }
 
-  private static boolean offers(Service service, Operation operation) {
+  private static boolean offers(TransportService service, Operation operation) {
     Operation.Kind kind = operation.kind();
     return switch (service) {
       case RC, XRC -> kind != Operation.Kind.CONGESTION_NOTIFICATION;
       case UC ->
           (kind == Operation.Kind.SEND || kind == Operation.Kind.WRITE)
-              && !operation.headers().contains(Header.IETH);
+              && !operation.headers().contains(ExtendedHeader.IETH);
       case UD ->
           operation == Operation.SEND_ONLY || operation == Operation.SEND_ONLY_WITH_IMMEDIATE;
       case CNP -> kind == Operation.Kind.CONGESTION_NOTIFICATION;
     };
   }
 
-  private static boolean carries(Service service, Operation operation, Header header) {
+  private static boolean carries(
+      TransportService service, Operation operation, ExtendedHeader header) {
     return switch (header) {
-      case DETH -> service == Service.UD;
+      case DETH -> service == TransportService.UD;
       case XRCETH ->
-          service == Service.XRC && !operation.kind().isResponse() && operation != Operation.PROBE;
+          service == TransportService.XRC
+              && !operation.kind().isResponse()
+              && operation != Operation.PROBE;
       default -> operation.headers().contains(header);
     };
   }
@@ -68,7 +71,7 @@ public final class Opcode {
     return TABLE[code];
   }
 
-  public static Opcode of(Service service, Operation operation) {
+  public static Opcode of(TransportService service, Operation operation) {
     Opcode opcode = TABLE[operation.codeIn(service)];
     if (opcode == null || opcode.operation != operation || opcode.service != service) {
       throw new IllegalArgumentException(service + " has no " + operation);
@@ -80,7 +83,7 @@ public final class Opcode {
     return code;
   }
 
-  public Service service() {
+  public TransportService service() {
     return service;
   }
 
@@ -88,13 +91,13 @@ public final class Opcode {
     return operation;
   }
 
-  public boolean has(Header header) {
+  public boolean has(ExtendedHeader header) {
     return offsetOf(header) != 0;
   }
 
   /** Where a header starts, counted from the start of the BTH; 0 if the packet has none. */
   @SuppressWarnings("EnumOrdinal")
-  public int offsetOf(Header header) {
+  public int offsetOf(ExtendedHeader header) {
     return offsets[header.ordinal()];
   }
 

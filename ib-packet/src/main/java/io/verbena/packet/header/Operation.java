@@ -1,14 +1,14 @@
 package io.verbena.packet.header;
 
-import static io.verbena.packet.header.Header.AETH;
-import static io.verbena.packet.header.Header.ATOMIC_ACK_ETH;
-import static io.verbena.packet.header.Header.ATOMIC_ETH;
-import static io.verbena.packet.header.Header.CNP_RESERVED;
-import static io.verbena.packet.header.Header.FETH;
-import static io.verbena.packet.header.Header.IETH;
-import static io.verbena.packet.header.Header.IMM_DT;
-import static io.verbena.packet.header.Header.MASK_ETH;
-import static io.verbena.packet.header.Header.RETH;
+import static io.verbena.packet.header.ExtendedHeader.AETH;
+import static io.verbena.packet.header.ExtendedHeader.ATOMIC_ACK_ETH;
+import static io.verbena.packet.header.ExtendedHeader.ATOMIC_ETH;
+import static io.verbena.packet.header.ExtendedHeader.CNP_RESERVED;
+import static io.verbena.packet.header.ExtendedHeader.FETH;
+import static io.verbena.packet.header.ExtendedHeader.IETH;
+import static io.verbena.packet.header.ExtendedHeader.IMM_DT;
+import static io.verbena.packet.header.ExtendedHeader.MASK_ETH;
+import static io.verbena.packet.header.ExtendedHeader.RETH;
 
 import java.util.List;
 
@@ -45,7 +45,7 @@ public enum Operation {
   MASKED_FETCH_ADD_4(0xC2, Kind.ATOMIC, Position.ONLY, ATOMIC_ETH, MASK_ETH),
   MASKED_FETCH_ADD_8(0xC3, Kind.ATOMIC, Position.ONLY, ATOMIC_ETH, MASK_ETH),
   /** An ACK that also tells which later packets are held, and what a switch stamped. */
-  REPORT(0xC4, Kind.REPORT, Position.ONLY, AETH, Header.REPORT_ETH),
+  REPORT(0xC4, Kind.REPORT, Position.ONLY, AETH, ExtendedHeader.REPORT_ETH),
   /** Asks for a REPORT. It takes no PSN: that field has a number for the REPORT to repeat. */
   PROBE(0xC5, Kind.PROBE, Position.ONLY),
   CONGESTION_NOTIFICATION(0x01, Kind.CONGESTION_NOTIFICATION, Position.ONLY, CNP_RESERVED);
@@ -93,9 +93,9 @@ public enum Operation {
   private final Position position;
 
   @SuppressWarnings("ImmutableEnumChecker") // List.of is immutable.
-  private final List<Header> headers;
+  private final List<ExtendedHeader> headers;
 
-  Operation(int code, Kind kind, Position position, Header... headers) {
+  Operation(int code, Kind kind, Position position, ExtendedHeader... headers) {
     this.code = code;
     this.kind = kind;
     this.position = position;
@@ -137,7 +137,7 @@ public enum Operation {
   }
 
   /** The whole opcode. Verbena's own start at 0xC0 for RC, and at 0xE0 for XRC. */
-  int codeIn(Service service) {
+  int codeIn(TransportService service) {
     return code | service.prefix();
   }
 
@@ -166,7 +166,7 @@ public enum Operation {
     return length <= mtu && (length > 0 || startsMessage());
   }
 
-  List<Header> headers() {
+  List<ExtendedHeader> headers() {
     return headers;
   }
 }

@@ -39,7 +39,7 @@ public final class Packet {
 
   private ByteBuffer buffer = ByteBuffer.allocate(0);
   private int offset;
-  private Opcode opcode = Opcode.of(Service.RC, Operation.SEND_ONLY);
+  private Opcode opcode = Opcode.of(TransportService.RC, Operation.SEND_ONLY);
   private int payloadLength;
 
   public Packet() {}
@@ -106,7 +106,7 @@ public final class Packet {
     int length = length();
     long start = buffer.getLong(offset);
     int psn = bth.psn();
-    boolean xrc = opcode.has(Header.XRCETH);
+    boolean xrc = opcode.has(ExtendedHeader.XRCETH);
     for (int copy = 1; copy <= count; copy++) {
       int at = offset + copy * length;
       buffer.putLong(at, start).putInt(at + Long.BYTES, Psn.add(psn, copy));
@@ -118,9 +118,9 @@ public final class Packet {
 
   /** Writes a whole RoCEv2 congestion notification, but for its ICRC. */
   public Packet startCnp(ByteBuffer buffer, int offset, int pkey, int destinationQp) {
-    Opcode cnp = Opcode.of(Service.CNP, Operation.CONGESTION_NOTIFICATION);
+    Opcode cnp = Opcode.of(TransportService.CNP, Operation.CONGESTION_NOTIFICATION);
     start(buffer, offset, cnp, 0, Bth.BECN, pkey, destinationQp, 0);
-    int reserved = at(Header.CNP_RESERVED);
+    int reserved = at(ExtendedHeader.CNP_RESERVED);
     buffer.putLong(reserved, 0).putLong(reserved + 8, 0);
     return this;
   }
@@ -174,50 +174,50 @@ public final class Packet {
   }
 
   public Deth deth() {
-    return deth.wrap(buffer, at(Header.DETH));
+    return deth.wrap(buffer, at(ExtendedHeader.DETH));
   }
 
   public Xrceth xrceth() {
-    return xrceth.wrap(buffer, at(Header.XRCETH));
+    return xrceth.wrap(buffer, at(ExtendedHeader.XRCETH));
   }
 
   public Feth feth() {
-    return feth.wrap(buffer, at(Header.FETH));
+    return feth.wrap(buffer, at(ExtendedHeader.FETH));
   }
 
   public Reth reth() {
-    return reth.wrap(buffer, at(Header.RETH));
+    return reth.wrap(buffer, at(ExtendedHeader.RETH));
   }
 
   public AtomicEth atomicEth() {
-    return atomicEth.wrap(buffer, at(Header.ATOMIC_ETH));
+    return atomicEth.wrap(buffer, at(ExtendedHeader.ATOMIC_ETH));
   }
 
   public MaskEth maskEth() {
-    return maskEth.wrap(buffer, at(Header.MASK_ETH));
+    return maskEth.wrap(buffer, at(ExtendedHeader.MASK_ETH));
   }
 
   public Aeth aeth() {
-    return aeth.wrap(buffer, at(Header.AETH));
+    return aeth.wrap(buffer, at(ExtendedHeader.AETH));
   }
 
   public AtomicAckEth atomicAckEth() {
-    return atomicAckEth.wrap(buffer, at(Header.ATOMIC_ACK_ETH));
+    return atomicAckEth.wrap(buffer, at(ExtendedHeader.ATOMIC_ACK_ETH));
   }
 
   public ReportEth reportEth() {
-    return reportEth.wrap(buffer, at(Header.REPORT_ETH));
+    return reportEth.wrap(buffer, at(ExtendedHeader.REPORT_ETH));
   }
 
   public ImmDt immDt() {
-    return immDt.wrap(buffer, at(Header.IMM_DT));
+    return immDt.wrap(buffer, at(ExtendedHeader.IMM_DT));
   }
 
   public Ieth ieth() {
-    return ieth.wrap(buffer, at(Header.IETH));
+    return ieth.wrap(buffer, at(ExtendedHeader.IETH));
   }
 
-  private int at(Header header) {
+  private int at(ExtendedHeader header) {
     assert opcode.has(header) : opcode + " has no " + header;
     return offset + opcode.offsetOf(header);
   }

@@ -16,7 +16,7 @@ import java.nio.ByteBuffer;
  * 32 | Bits a second, or 0 if no switch stamped the request (8 bytes)      |
  * </pre>
  */
-public final class ReportEth extends View {
+public final class ReportEth extends HeaderView {
   public static final int LENGTH = 40;
   public static final int NO_PROBE = -1;
 

@@ -11,7 +11,7 @@ import java.nio.ByteBuffer;
  * 12 | DMA length                |
  * </pre>
  */
-public final class Reth extends View {
+public final class Reth extends HeaderView {
   public static final int LENGTH = 16;
 
   public Reth() {}

@@ -9,7 +9,7 @@ import java.nio.ByteBuffer;
  *  0 | reserved | XRC SRQ number |
  * </pre>
  */
-public final class Xrceth extends View {
+public final class Xrceth extends HeaderView {
   public static final int LENGTH = 4;
 
   public Xrceth() {}

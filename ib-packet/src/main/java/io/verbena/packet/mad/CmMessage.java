@@ -5,23 +5,23 @@ import org.jspecify.annotations.Nullable;
 /** The messages of the connection manager's class, by attribute ID. */
 @SuppressWarnings("ImmutableEnumChecker") // A layout is complete once its class is loaded.
 public enum CmMessage {
-  REQ(0x10, Cm.Req.LAYOUT),
-  MRA(0x11, Cm.Mra.LAYOUT),
-  REJ(0x12, Cm.Rej.LAYOUT),
-  REP(0x13, Cm.Rep.LAYOUT),
-  RTU(0x14, Cm.Rtu.LAYOUT),
-  DREQ(0x15, Cm.Dreq.LAYOUT),
-  DREP(0x16, Cm.Drep.LAYOUT),
-  SIDR_REQ(0x17, Cm.SidrReq.LAYOUT),
-  SIDR_REP(0x18, Cm.SidrRep.LAYOUT);
+  REQ(0x10, CmFields.Req.LAYOUT),
+  MRA(0x11, CmFields.Mra.LAYOUT),
+  REJ(0x12, CmFields.Rej.LAYOUT),
+  REP(0x13, CmFields.Rep.LAYOUT),
+  RTU(0x14, CmFields.Rtu.LAYOUT),
+  DREQ(0x15, CmFields.Dreq.LAYOUT),
+  DREP(0x16, CmFields.Drep.LAYOUT),
+  SIDR_REQ(0x17, CmFields.SidrReq.LAYOUT),
+  SIDR_REP(0x18, CmFields.SidrRep.LAYOUT);
 
   public static final int MGMT_CLASS = 0x07;
   public static final int CLASS_VERSION = 2;
 
   private final int attributeId;
-  private final Layout layout;
+  private final MadLayout layout;
 
-  CmMessage(int attributeId, Layout layout) {
+  CmMessage(int attributeId, MadLayout layout) {
     this.attributeId = attributeId;
     this.layout = layout;
   }
@@ -52,7 +52,7 @@ public enum CmMessage {
         .set(Mad.ATTRIBUTE_ID, attributeId);
   }
 
-  public Layout layout() {
+  public MadLayout layout() {
     return layout;
   }
 }

@@ -28,16 +28,16 @@ public final class Mad {
   public static final int UNSUPPORTED_ATTRIBUTE = 0x0C;
   public static final int INVALID_FIELD = 0x1C;
 
-  public static final Layout HEADER = new Layout("MAD header", 0);
-  public static final Field BASE_VERSION = HEADER.bytes("BaseVersion", 0, 1);
-  public static final Field MGMT_CLASS = HEADER.bytes("MgmtClass", 1, 1);
-  public static final Field CLASS_VERSION = HEADER.bytes("ClassVersion", 2, 1);
-  public static final Field METHOD = HEADER.bytes("Method", 3, 1);
-  public static final Field STATUS = HEADER.bytes("Status", 4, 2);
-  public static final Field CLASS_SPECIFIC = HEADER.bytes("ClassSpecific", 6, 2);
-  public static final Field TRANSACTION_ID = HEADER.bytes("TransactionID", 8, 8);
-  public static final Field ATTRIBUTE_ID = HEADER.bytes("AttributeID", 16, 2);
-  public static final Field ATTRIBUTE_MODIFIER = HEADER.bytes("AttributeModifier", 20, 4);
+  public static final MadLayout HEADER = new MadLayout("MAD header", 0);
+  public static final MadField BASE_VERSION = HEADER.bytes("BaseVersion", 0, 1);
+  public static final MadField MGMT_CLASS = HEADER.bytes("MgmtClass", 1, 1);
+  public static final MadField CLASS_VERSION = HEADER.bytes("ClassVersion", 2, 1);
+  public static final MadField METHOD = HEADER.bytes("Method", 3, 1);
+  public static final MadField STATUS = HEADER.bytes("Status", 4, 2);
+  public static final MadField CLASS_SPECIFIC = HEADER.bytes("ClassSpecific", 6, 2);
+  public static final MadField TRANSACTION_ID = HEADER.bytes("TransactionID", 8, 8);
+  public static final MadField ATTRIBUTE_ID = HEADER.bytes("AttributeID", 16, 2);
+  public static final MadField ATTRIBUTE_MODIFIER = HEADER.bytes("AttributeModifier", 20, 4);
 
   private final byte[] data = new byte[LENGTH];
 
@@ -65,33 +65,33 @@ public final class Mad {
   }
 
   /** The bytes from {@code from} to before {@code to}, as a field. */
-  public static Field range(int from, int to) {
-    return new Field("bytes " + from + " to " + (to - 1), from * 8, (to - from) * 8);
+  public static MadField range(int from, int to) {
+    return new MadField("bytes " + from + " to " + (to - 1), from * 8, (to - from) * 8);
   }
 
   /** A field of up to 32 bits. */
-  public int get(Field field) {
+  public int get(MadField field) {
     return (int) getLong(field);
   }
 
   /** A field of up to 64 bits. */
-  public long getLong(Field field) {
+  public long getLong(MadField field) {
     return field.getLong(data);
   }
 
   /** Stores the low bits of {@code value} in a field of up to 64 bits. */
-  public Mad set(Field field, long value) {
+  public Mad set(MadField field, long value) {
     field.set(data, value);
     return this;
   }
 
-  public byte[] getBytes(Field field) {
+  public byte[] getBytes(MadField field) {
     int from = field.bitOffset() / 8;
     return Arrays.copyOfRange(data, from, from + field.bytes());
   }
 
   /** Stores {@code value} at the start of a field, and zeros after it. */
-  public Mad set(Field field, byte[] value) {
+  public Mad set(MadField field, byte[] value) {
     if (value.length > field.bytes()) {
       throw new IllegalArgumentException(
           "%s holds %d bytes, not %d".formatted(field.name(), field.bytes(), value.length));

@@ -30,18 +30,18 @@ public final class Rmpp {
   /** The value of RESPONSE_TIME that promises nothing. */
   public static final int NO_RESPONSE_TIME = 0x1F;
 
-  public static final Layout LAYOUT = new Layout("RMPP", Mad.HEADER_LENGTH);
-  public static final Field VERSION = LAYOUT.bytes("RMPPVersion", 0, 1);
-  public static final Field TYPE = LAYOUT.bytes("RMPPType", 1, 1);
-  public static final Field RESPONSE_TIME = LAYOUT.bits("RRespTime", 2, 0, 5);
-  public static final Field LAST = LAYOUT.bits("Last", 2, 5, 1);
-  public static final Field FIRST = LAYOUT.bits("First", 2, 6, 1);
-  public static final Field ACTIVE = LAYOUT.bits("Active", 2, 7, 1);
-  public static final Field STATUS = LAYOUT.bytes("RMPPStatus", 3, 1);
-  public static final Field SEGMENT = LAYOUT.bytes("SegmentNumber", 4, 4);
+  public static final MadLayout LAYOUT = new MadLayout("RMPP", Mad.HEADER_LENGTH);
+  public static final MadField VERSION = LAYOUT.bytes("RMPPVersion", 0, 1);
+  public static final MadField TYPE = LAYOUT.bytes("RMPPType", 1, 1);
+  public static final MadField RESPONSE_TIME = LAYOUT.bits("RRespTime", 2, 0, 5);
+  public static final MadField LAST = LAYOUT.bits("Last", 2, 5, 1);
+  public static final MadField FIRST = LAYOUT.bits("First", 2, 6, 1);
+  public static final MadField ACTIVE = LAYOUT.bits("Active", 2, 7, 1);
+  public static final MadField STATUS = LAYOUT.bytes("RMPPStatus", 3, 1);
+  public static final MadField SEGMENT = LAYOUT.bytes("SegmentNumber", 4, 4);
 
   /** PayloadLength in the first and last DATA; NewWindowLast in an ACK. */
-  public static final Field LENGTH_OR_WINDOW = LAYOUT.bytes("PayloadLength/NewWindowLast", 8, 4);
+  public static final MadField LENGTH_OR_WINDOW = LAYOUT.bytes("PayloadLength/NewWindowLast", 8, 4);
 
   private Rmpp() {}
 
@@ -54,7 +54,7 @@ public final class Rmpp {
     return switch (managementClass) {
       case 0x03 -> 56; // Subnet administration.
       case 0x06, 0x10, 0x12 -> 64; // Device management and administration, and boot information.
-      default -> Vendor.hasOui(managementClass) ? Vendor.DATA_OFFSET : Mad.HEADER_LENGTH;
+      default -> VendorMad.hasOui(managementClass) ? VendorMad.DATA_OFFSET : Mad.HEADER_LENGTH;
     };
   }
 }

@@ -19,7 +19,7 @@ class FrameDecoderTest {
   @EnumSource
   void findsThePacketAndIgnoresATrailer(Frames kind) {
     byte[] bytes = kind.bytes();
-    var decoded = (Decoded.Transport) kind.decode(Arrays.copyOf(bytes, bytes.length + 4));
+    var decoded = (DecodedFrame.Transport) kind.decode(Arrays.copyOf(bytes, bytes.length + 4));
     assertThat(decoded.encapsulation()).isEqualTo(kind.encapsulation);
     assertThat(decoded.routeOffset()).isEqualTo(kind.route);
     assertThat(decoded.packet().offset()).isEqualTo(kind.bth);
@@ -34,7 +34,7 @@ class FrameDecoderTest {
     byte[] plain = kind.bytes();
     ByteBuffer tagged = ByteBuffer.allocate(plain.length + 8).put(plain, 0, 12);
     tagged.putInt(0x88A8_0001).putInt(0x8100_6002).put(plain, 12, plain.length - 12);
-    var decoded = (Decoded.Transport) kind.decode(tagged.array());
+    var decoded = (DecodedFrame.Transport) kind.decode(tagged.array());
     assertThat(decoded.routeOffset()).isEqualTo(kind.route + 8);
     assertThat(decoded.crcsHold()).isTrue();
   }
@@ -54,7 +54,7 @@ class FrameDecoderTest {
     for (int at = kind.route; at < kind.bth + 24; at++) {
       byte[] bytes = kind.bytes();
       bytes[at] ^= 0x10;
-      if (kind.decode(bytes) instanceof Decoded.Transport decoded && decoded.icrcHolds()) {
+      if (kind.decode(bytes) instanceof DecodedFrame.Transport decoded && decoded.icrcHolds()) {
         escaped.add(at - kind.route);
       }
     }
@@ -67,7 +67,8 @@ class FrameDecoderTest {
     for (int bit = 0; bit < 8 * kind.bytes().length; bit++) {
       byte[] bytes = kind.bytes();
       bytes[bit / 8] ^= (byte) (1 << bit % 8);
-      assertThat(kind.decode(bytes) instanceof Decoded.Transport decoded && decoded.vcrcHolds())
+      assertThat(
+              kind.decode(bytes) instanceof DecodedFrame.Transport decoded && decoded.vcrcHolds())
           .as("bit %d", bit)
           .isFalse();
     }
@@ -79,7 +80,7 @@ class FrameDecoderTest {
     byte[] whole = kind.bytes();
     for (int length = 0; length < whole.length; length++) {
       assertThat(kind.decode(Arrays.copyOf(whole, length)))
-          .isNotInstanceOf(Decoded.Transport.class);
+          .isNotInstanceOf(DecodedFrame.Transport.class);
     }
   }
 
@@ -87,7 +88,7 @@ class FrameDecoderTest {
   void aShortSnapLengthIsToldFromAShortFrame() {
     byte[] start = Arrays.copyOf(Frames.IPV4.bytes(), 50);
     assertThat(FrameDecoder.decode(Frames.IPV4.frame(start, 66)))
-        .isEqualTo(new Decoded.Cut(Frames.IPV4.encapsulation, 14, 42, 24));
+        .isEqualTo(new DecodedFrame.Cut(Frames.IPV4.encapsulation, 14, 42, 24));
     assertThat(reason(Frames.IPV4.decode(start)))
         .isEqualTo("the frame has 50 bytes, and its headers need 66");
   }
@@ -122,7 +123,7 @@ class FrameDecoderTest {
   void otherTrafficIsForeign(Frames kind, int at, int value, String what) {
     byte[] bytes = kind.bytes();
     bytes[at] = (byte) value;
-    assertThat(kind.decode(bytes)).as(what).isInstanceOf(Decoded.Foreign.class);
+    assertThat(kind.decode(bytes)).as(what).isInstanceOf(DecodedFrame.Foreign.class);
   }
 
   @Test
@@ -130,7 +131,7 @@ class FrameDecoderTest {
     byte[] bytes = Frames.IPV4.bytes();
     ByteBuffer.wrap(bytes).putShort(36, (short) 5000);
     assertThat(FrameDecoder.decode(Frames.IPV4.frame(bytes, bytes.length), port -> port == 5000))
-        .isInstanceOf(Decoded.Transport.class);
+        .isInstanceOf(DecodedFrame.Transport.class);
   }
 
   @ParameterizedTest
@@ -149,7 +150,7 @@ class FrameDecoderTest {
     assertThat(verdicts).hasSize(3);
   }
 
-  private static String reason(Decoded decoded) {
-    return ((Decoded.Malformed) decoded).reason();
+  private static String reason(DecodedFrame decoded) {
+    return ((DecodedFrame.Malformed) decoded).reason();
   }
 }

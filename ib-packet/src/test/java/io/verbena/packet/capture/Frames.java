@@ -9,7 +9,7 @@ import io.verbena.packet.header.Lrh;
 import io.verbena.packet.header.Opcode;
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
-import io.verbena.packet.header.Service;
+import io.verbena.packet.header.TransportService;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 
@@ -56,7 +56,7 @@ enum Frames {
         udp(out);
       }
     }
-    Opcode send = Opcode.of(Service.RC, Operation.SEND_ONLY);
+    Opcode send = Opcode.of(TransportService.RC, Operation.SEND_ONLY);
     new Packet().start(out, bth, send, 5, 0, Bth.DEFAULT_PKEY, 17, PSN);
     Icrc.seal(encapsulation, out, route, end - route);
     if (route == 0) {
@@ -69,12 +69,13 @@ enum Frames {
     out.putInt(bth - 8, 50_000 << 16 | 4791).putInt(bth - 4, (8 + PACKET) << 16);
   }
 
-  Frame frame(byte[] bytes, int wireLength) {
-    Frame.Link link = route == 0 ? Frame.Link.INFINIBAND : Frame.Link.ETHERNET;
-    return new Frame(1, Instant.EPOCH, link, ByteBuffer.wrap(bytes), wireLength);
+  CapturedFrame frame(byte[] bytes, int wireLength) {
+    CapturedFrame.Link link =
+        route == 0 ? CapturedFrame.Link.INFINIBAND : CapturedFrame.Link.ETHERNET;
+    return new CapturedFrame(1, Instant.EPOCH, link, ByteBuffer.wrap(bytes), wireLength);
   }
 
-  Decoded decode(byte[] bytes) {
+  DecodedFrame decode(byte[] bytes) {
     return FrameDecoder.decode(frame(bytes, bytes.length));
   }
 }

@@ -38,15 +38,16 @@ class PcapReaderTest {
   @CsvSource({"true, false, 7000", "false, false, 7000", "true, true, 7", "false, true, 7"})
   void readsBothByteOrdersAndBothClocks(boolean big, boolean nano, int nanos) throws IOException {
     ByteOrder order = big ? BIG_ENDIAN : LITTLE_ENDIAN;
-    List<Frame> frames = read(pcap(order, nano ? NANO : MICRO, ETHERNET, "010203", "", "0405"));
-    assertThat(frames).extracting(Frame::number).containsExactly(1L, 2L, 3L);
+    List<CapturedFrame> frames =
+        read(pcap(order, nano ? NANO : MICRO, ETHERNET, "010203", "", "0405"));
+    assertThat(frames).extracting(CapturedFrame::number).containsExactly(1L, 2L, 3L);
     assertThat(frames)
-        .extracting(Frame::bytes)
+        .extracting(CapturedFrame::bytes)
         .containsExactly(bytes("010203"), bytes(""), bytes("0405"));
     assertThat(frames.getLast())
-        .returns(Instant.ofEpochSecond(0x9000_0000L, nanos), Frame::time)
-        .returns(Frame.Link.ETHERNET, Frame::link)
-        .returns(false, Frame::isCut);
+        .returns(Instant.ofEpochSecond(0x9000_0000L, nanos), CapturedFrame::time)
+        .returns(CapturedFrame.Link.ETHERNET, CapturedFrame::link)
+        .returns(false, CapturedFrame::isCut);
     assertThat(frames.getLast().bytes().getShort(0)).isEqualTo((short) 0x0405);
   }
 
@@ -61,9 +62,9 @@ class PcapReaderTest {
       throws IOException {
     assertThat(read(pcap(BIG_ENDIAN, MICRO, link, record.replace(" ", ""))))
         .singleElement()
-        .returns(Frame.Link.ETHERNET, Frame::link)
-        .returns(bytes("00".repeat(12) + fromType.replace(" ", "")), Frame::bytes)
-        .returns(16L, Frame::wireLength);
+        .returns(CapturedFrame.Link.ETHERNET, CapturedFrame::link)
+        .returns(bytes("00".repeat(12) + fromType.replace(" ", "")), CapturedFrame::bytes)
+        .returns(16L, CapturedFrame::wireLength);
   }
 
   @Test
@@ -92,13 +93,13 @@ class PcapReaderTest {
     "0204001500000003 0000 aabbcc, ETHERNET, false",
     "1904001300000003 aabbcc, OTHER, false"
   })
-  void unwrapsErfRecords(String record, Frame.Link link, boolean cut) throws IOException {
+  void unwrapsErfRecords(String record, CapturedFrame.Link link, boolean cut) throws IOException {
     assertThat(read(pcap(LITTLE_ENDIAN, MICRO, ERF, ERF_TIME + record.replace(" ", ""))))
         .singleElement()
-        .returns(link, Frame::link)
-        .returns(bytes("aabbcc"), Frame::bytes)
-        .returns(cut, Frame::isCut)
-        .returns(Instant.ofEpochMilli(2500), Frame::time);
+        .returns(link, CapturedFrame::link)
+        .returns(bytes("aabbcc"), CapturedFrame::bytes)
+        .returns(cut, CapturedFrame::isCut)
+        .returns(Instant.ofEpochMilli(2500), CapturedFrame::time);
   }
 
   @ParameterizedTest
@@ -179,10 +180,10 @@ class PcapReaderTest {
         .hasMessageContaining(cause);
   }
 
-  static List<Frame> read(byte[] file) throws IOException {
-    List<Frame> frames = new ArrayList<>();
+  static List<CapturedFrame> read(byte[] file) throws IOException {
+    List<CapturedFrame> frames = new ArrayList<>();
     try (PcapReader reader = new PcapReader(new ByteArrayInputStream(file), "x.pcap")) {
-      for (Frame frame = reader.next(); frame != null; frame = reader.next()) {
+      for (CapturedFrame frame = reader.next(); frame != null; frame = reader.next()) {
         frames.add(frame);
       }
     }

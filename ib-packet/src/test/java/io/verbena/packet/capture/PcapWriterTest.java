@@ -22,10 +22,12 @@ class PcapWriterTest {
     "INFINIBAND, GLOBAL, 0",
     "INFINIBAND, IPV4, 9"
   })
-  void aFrameIsReadAsItWasWritten(Frame.Link file, Frames kind, int cut) throws IOException {
+  void aFrameIsReadAsItWasWritten(CapturedFrame.Link file, Frames kind, int cut)
+      throws IOException {
     byte[] bytes = kind.bytes();
     ByteBuffer kept = ByteBuffer.wrap(Arrays.copyOf(bytes, bytes.length - cut));
-    Frame frame = new Frame(1, TIME, kind.frame(bytes, 0).link(), kept, bytes.length);
+    CapturedFrame frame =
+        new CapturedFrame(1, TIME, kind.frame(bytes, 0).link(), kept, bytes.length);
     ByteArrayOutputStream out = new ByteArrayOutputStream();
     try (PcapWriter writer = new PcapWriter(out, file)) {
       writer.write(frame);
@@ -43,13 +45,13 @@ class PcapWriterTest {
     UdpIcrc icrc = new UdpIcrc();
     icrc.path(high, low, 50_000, high, low + 1, 4791);
     icrc.seal(packet, 8, 24, 0x1234);
-    RoceFrames path = new RoceFrames(high, low, 50_000, high, low + 1, 4791);
+    RoceFrameBuilder path = new RoceFrameBuilder(high, low, 50_000, high, low + 1, 4791);
     assertThat(icrcHolds(path.frame(TIME, packet, 8, 24))).isTrue();
     packet.put(21, (byte) 1);
     assertThat(icrcHolds(path.frame(TIME, packet, 8, 24))).isFalse();
   }
 
-  private static boolean icrcHolds(Frame frame) {
-    return ((Decoded.Transport) FrameDecoder.decode(frame)).icrcHolds();
+  private static boolean icrcHolds(CapturedFrame frame) {
+    return ((DecodedFrame.Transport) FrameDecoder.decode(frame)).icrcHolds();
   }
 }

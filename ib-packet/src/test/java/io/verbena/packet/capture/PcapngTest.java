@@ -34,10 +34,12 @@ class PcapngTest {
     String simple = "00000003 00000014 00000002 01020000 00000014";
     assertThat(read(file(SECTION + ETHERNET + statistics + PACKET + simple + OTHER_SECTION)))
         .containsExactly(
-            new Frame(1, Instant.ofEpochSecond(1, 7000), Frame.Link.ETHERNET, bytes("aabbcc"), 9),
-            new Frame(2, Instant.EPOCH, Frame.Link.ETHERNET, bytes("0102"), 2),
-            new Frame(3, Instant.ofEpochMilli(101_250), Frame.Link.INFINIBAND, bytes("dd"), 1),
-            new Frame(4, Instant.EPOCH, Frame.Link.OTHER, bytes("ee"), 1));
+            new CapturedFrame(
+                1, Instant.ofEpochSecond(1, 7000), CapturedFrame.Link.ETHERNET, bytes("aabbcc"), 9),
+            new CapturedFrame(2, Instant.EPOCH, CapturedFrame.Link.ETHERNET, bytes("0102"), 2),
+            new CapturedFrame(
+                3, Instant.ofEpochMilli(101_250), CapturedFrame.Link.INFINIBAND, bytes("dd"), 1),
+            new CapturedFrame(4, Instant.EPOCH, CapturedFrame.Link.OTHER, bytes("ee"), 1));
   }
 
   @ParameterizedTest

@@ -7,12 +7,12 @@ import static io.verbena.packet.header.Encapsulation.ROCE_V2_IPV4;
 import static io.verbena.packet.header.Encapsulation.ROCE_V2_IPV6;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.verbena.packet.header.AethSyndrome;
 import io.verbena.packet.header.Encapsulation;
 import io.verbena.packet.header.Grh;
 import io.verbena.packet.header.Lrh;
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
-import io.verbena.packet.header.Syndrome;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Instant;
@@ -37,11 +37,11 @@ class RealTrafficTest {
   private static Map<Encapsulation, Integer> roundTrip(String directory) throws IOException {
     Map<Encapsulation, Integer> counts = new EnumMap<>(Encapsulation.class);
     for (String name : SharedCaptures.in(directory)) {
-      for (Frame frame : SharedCaptures.frames(name)) {
+      for (CapturedFrame frame : SharedCaptures.frames(name)) {
         String where = name + ", frame " + frame.number();
-        Decoded decoded = FrameDecoder.decode(frame);
-        assertThat(decoded).as(where).isInstanceOf(Decoded.Transport.class);
-        Decoded.Transport transport = (Decoded.Transport) decoded;
+        DecodedFrame decoded = FrameDecoder.decode(frame);
+        assertThat(decoded).as(where).isInstanceOf(DecodedFrame.Transport.class);
+        DecodedFrame.Transport transport = (DecodedFrame.Transport) decoded;
         assertThat(transport.icrcHolds()).as("the ICRC of " + where).isTrue();
         assertThat(transport.vcrcHolds()).as("the VCRC of " + where).isTrue();
         assertThat(hex(Reencoder.reencode(transport))).as(where).isEqualTo(hex(frame.bytes()));
@@ -59,7 +59,7 @@ class RealTrafficTest {
 
   @Test
   void routeHeadersOfANativeMulticast() throws IOException {
-    Frame frame = SharedCaptures.frames(NATIVE).get(4);
+    CapturedFrame frame = SharedCaptures.frames(NATIVE).get(4);
     assertThat(frame.time()).isEqualTo(Instant.ofEpochSecond(1_210_794_488, 679_721_653));
     assertThat(new Lrh().wrap(frame.bytes(), 0))
         .returns(0, Lrh::version)
@@ -95,7 +95,7 @@ class RealTrafficTest {
     assertThat(add.atomicEth().swapOrAdd()).isEqualTo(1);
     assertThat(add.atomicEth().compare()).isZero();
     Packet answer = SharedCaptures.packet("rxe/atomic_fetch_add.pcap", 2).packet();
-    assertThat(Syndrome.credits(answer.aeth().syndrome())).isEqualTo(Syndrome.NO_CREDITS);
+    assertThat(AethSyndrome.credits(answer.aeth().syndrome())).isEqualTo(AethSyndrome.NO_CREDITS);
     assertThat(answer.aeth().msn()).isEqualTo(1);
     assertThat(answer.atomicAckEth().original()).isEqualTo(5_821_441_922_488_311_888L);
   }
@@ -103,6 +103,6 @@ class RealTrafficTest {
   @Test
   void anRnrNak() throws IOException {
     Packet nak = SharedCaptures.packet("rxe/nak_rnr.pcap", 2).packet();
-    assertThat(nak.aeth().syndrome()).isEqualTo(Syndrome.rnrNak(12));
+    assertThat(nak.aeth().syndrome()).isEqualTo(AethSyndrome.rnrNak(12));
   }
 }

@@ -5,15 +5,15 @@ import io.verbena.packet.crc.Vcrc;
 import io.verbena.packet.header.AtomicEth;
 import io.verbena.packet.header.Bth;
 import io.verbena.packet.header.Encapsulation;
+import io.verbena.packet.header.ExtendedHeader;
 import io.verbena.packet.header.Grh;
-import io.verbena.packet.header.Header;
 import io.verbena.packet.header.Lrh;
 import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.Reth;
 import io.verbena.packet.mad.CmMessage;
-import io.verbena.packet.mad.Field;
-import io.verbena.packet.mad.Layout;
 import io.verbena.packet.mad.Mad;
+import io.verbena.packet.mad.MadField;
+import io.verbena.packet.mad.MadLayout;
 import java.nio.ByteBuffer;
 
 /**
@@ -23,7 +23,7 @@ import java.nio.ByteBuffer;
 final class Reencoder {
   private Reencoder() {}
 
-  static ByteBuffer reencode(Decoded.Transport decoded) {
+  static ByteBuffer reencode(DecodedFrame.Transport decoded) {
     Packet from = decoded.packet();
     ByteBuffer in = from.buffer();
     int route = decoded.routeOffset();
@@ -76,7 +76,7 @@ final class Reencoder {
   private static void transport(Packet from, ByteBuffer out) {
     Bth bth = from.bth();
     Packet to = new Packet();
-    if (from.opcode().has(Header.CNP_RESERVED)) {
+    if (from.opcode().has(ExtendedHeader.CNP_RESERVED)) {
       to.startCnp(out, from.offset(), bth.pkey(), bth.destinationQp());
       return;
     }
@@ -89,7 +89,7 @@ final class Reencoder {
         bth.pkey(),
         bth.destinationQp(),
         bth.psn());
-    for (Header header : Header.values()) {
+    for (ExtendedHeader header : ExtendedHeader.values()) {
       if (from.opcode().has(header)) {
         extended(header, from, to);
       }
@@ -101,7 +101,7 @@ final class Reencoder {
     }
   }
 
-  private static void extended(Header header, Packet from, Packet to) {
+  private static void extended(ExtendedHeader header, Packet from, Packet to) {
     switch (header) {
       case DETH -> to.deth().set(from.deth().qkey(), from.deth().sourceQp());
       case XRCETH -> to.xrceth().set(from.xrceth().srq());
@@ -131,14 +131,15 @@ final class Reencoder {
     if (from.get(Mad.MGMT_CLASS) == CmMessage.MGMT_CLASS) {
       fields(CmMessage.of(from).layout(), from, to);
     } else {
-      Field body = new Field("Body", 8 * Mad.HEADER_LENGTH, 8 * (Mad.LENGTH - Mad.HEADER_LENGTH));
+      MadField body =
+          new MadField("Body", 8 * Mad.HEADER_LENGTH, 8 * (Mad.LENGTH - Mad.HEADER_LENGTH));
       to.set(body, from.getBytes(body));
     }
     return to;
   }
 
-  private static void fields(Layout layout, Mad from, Mad to) {
-    for (Field field : layout.fields()) {
+  private static void fields(MadLayout layout, Mad from, Mad to) {
+    for (MadField field : layout.fields()) {
       if (field.bits() <= Long.SIZE) {
         to.set(field, from.getLong(field));
       } else {

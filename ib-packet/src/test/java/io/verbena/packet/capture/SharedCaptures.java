@@ -35,16 +35,17 @@ public final class SharedCaptures {
     }
   }
 
-  public static List<Frame> frames(String name) throws IOException {
+  public static List<CapturedFrame> frames(String name) throws IOException {
     Path file = data().resolve(name);
     if (name.endsWith(".hex")) {
       byte[] bytes = HexFormat.of().parseHex(Files.readString(file).strip());
       return List.of(
-          new Frame(1, Instant.EPOCH, Frame.Link.ETHERNET, ByteBuffer.wrap(bytes), bytes.length));
+          new CapturedFrame(
+              1, Instant.EPOCH, CapturedFrame.Link.ETHERNET, ByteBuffer.wrap(bytes), bytes.length));
     }
-    List<Frame> frames = new ArrayList<>();
+    List<CapturedFrame> frames = new ArrayList<>();
     try (PcapReader reader = PcapReader.open(file)) {
-      for (Frame frame = reader.next(); frame != null; frame = reader.next()) {
+      for (CapturedFrame frame = reader.next(); frame != null; frame = reader.next()) {
         frames.add(frame);
       }
     }
@@ -52,7 +53,7 @@ public final class SharedCaptures {
   }
 
   /** The packet in the frame that Wireshark numbers {@code number}. */
-  public static Decoded.Transport packet(String name, int number) throws IOException {
-    return (Decoded.Transport) FrameDecoder.decode(frames(name).get(number - 1));
+  public static DecodedFrame.Transport packet(String name, int number) throws IOException {
+    return (DecodedFrame.Transport) FrameDecoder.decode(frames(name).get(number - 1));
   }
 }

@@ -6,7 +6,7 @@ import io.verbena.packet.crc.UdpIcrc;
 import io.verbena.packet.header.Opcode;
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
-import io.verbena.packet.header.Service;
+import io.verbena.packet.header.TransportService;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.List;
@@ -15,7 +15,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class TrainsTest {
-  private static final Opcode SEND = Opcode.of(Service.RC, Operation.SEND_ONLY);
+  private static final Opcode SEND = Opcode.of(TransportService.RC, Operation.SEND_ONLY);
   private static final int FULL = Packet.length(SEND, 64);
   private static final int SHORT = Packet.length(SEND, 8);
   private static final long IPV4 = 0xFFFF_0A00_0001L;
@@ -24,27 +24,27 @@ class TrainsTest {
   @CsvSource({"0, 0xFFFF0A000001, 0", "0, 0xFFFF0A000001, 1", "0x20010DB800000000, 1, 1"})
   void aTrainBecomesItsPackets(long high, long low, int queuePairStep) {
     assertThat(split(train(high, low, queuePairStep)))
-        .map(Decoded.Transport.class::cast)
-        .allMatch(Decoded.Transport::icrcHolds)
+        .map(DecodedFrame.Transport.class::cast)
+        .allMatch(DecodedFrame.Transport::icrcHolds)
         .map(decoded -> decoded.packet().payloadLength())
         .containsExactly(64, 64, 8);
   }
 
   @Test
   void damageToTheFirstPacketSparesTheRest() {
-    Frame train = train(0, IPV4, 0);
+    CapturedFrame train = train(0, IPV4, 0);
     train.bytes().put(60, (byte) 1);
     assertThat(split(train))
-        .map(decoded -> ((Decoded.Transport) decoded).icrcHolds())
+        .map(decoded -> ((DecodedFrame.Transport) decoded).icrcHolds())
         .containsExactly(false, true, true);
   }
 
   @Test
   void aCutTrainGivesWhatWasKept() {
-    Frame whole = train(0, IPV4, 0);
+    CapturedFrame whole = train(0, IPV4, 0);
     ByteBuffer kept = whole.bytes().slice(0, 42 + FULL + 20);
-    assertThat(split(new Frame(1, whole.time(), whole.link(), kept, whole.wireLength())))
-        .hasExactlyElementsOfTypes(Decoded.Transport.class, Decoded.Cut.class);
+    assertThat(split(new CapturedFrame(1, whole.time(), whole.link(), kept, whole.wireLength())))
+        .hasExactlyElementsOfTypes(DecodedFrame.Transport.class, DecodedFrame.Cut.class);
   }
 
   @Test
@@ -55,15 +55,15 @@ class TrainsTest {
     UdpIcrc icrc = new UdpIcrc();
     icrc.path(0, IPV4, 4791, 0, IPV4, 4791);
     icrc.seal(bytes, 0, FULL, 0);
-    RoceFrames path = new RoceFrames(0, IPV4, 4791, 0, IPV4, 4791);
+    RoceFrameBuilder path = new RoceFrameBuilder(0, IPV4, 4791, 0, IPV4, 4791);
     assertThat(split(path.frame(Instant.EPOCH, bytes, 0, FULL))).hasSize(1);
   }
 
-  private static List<Decoded> split(Frame frame) {
-    return Trains.split(frame, _ -> true).stream().map(FrameDecoder::decode).toList();
+  private static List<DecodedFrame> split(CapturedFrame frame) {
+    return TrainSplitter.split(frame, _ -> true).stream().map(FrameDecoder::decode).toList();
   }
 
-  private static Frame train(long high, long low, int queuePairStep) {
+  private static CapturedFrame train(long high, long low, int queuePairStep) {
     ByteBuffer bytes = ByteBuffer.allocate(2 * FULL + SHORT);
     UdpIcrc icrc = new UdpIcrc();
     icrc.path(high, low, 4791, high, low + 1, 4791);
@@ -74,7 +74,7 @@ class TrainsTest {
               .start(bytes, index * FULL, SEND, index < 2 ? 64 : 8, 0, 0xFFFF, queuePair, index);
       icrc.seal(bytes, packet.offset(), packet.length(), index);
     }
-    return new RoceFrames(high, low, 4791, high, low + 1, 4791)
+    return new RoceFrameBuilder(high, low, 4791, high, low + 1, 4791)
         .frame(Instant.EPOCH, bytes, 0, bytes.limit());
   }
 }

@@ -4,8 +4,8 @@ import static io.verbena.packet.header.Encapsulation.ROCE_V2_IPV4;
 import static io.verbena.packet.header.Encapsulation.ROCE_V2_IPV6;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbena.packet.capture.Decoded;
-import io.verbena.packet.capture.Frame;
+import io.verbena.packet.capture.CapturedFrame;
+import io.verbena.packet.capture.DecodedFrame;
 import io.verbena.packet.capture.FrameDecoder;
 import io.verbena.packet.capture.SharedCaptures;
 import io.verbena.packet.header.Encapsulation;
@@ -100,8 +100,8 @@ class UdpIcrcTest {
     names.add("hardware/rocev2-cnp-connectx4lx.hex");
     int nonZero = 0;
     for (String name : names) {
-      for (Frame frame : SharedCaptures.frames(name)) {
-        var decoded = (Decoded.Transport) FrameDecoder.decode(frame);
+      for (CapturedFrame frame : SharedCaptures.frames(name)) {
+        var decoded = (DecodedFrame.Transport) FrameDecoder.decode(frame);
         int ip = decoded.routeOffset();
         usePathOf(decoded.encapsulation(), frame.bytes(), ip);
         int id =

@@ -58,7 +58,7 @@ class OpcodeTest {
   void extendedHeadersLieInWireOrder(int code, String expected) {
     Opcode opcode = Opcode.of(code);
     assertThat(
-            Stream.of(Header.values())
+            Stream.of(ExtendedHeader.values())
                 .filter(opcode::has)
                 .sorted(Comparator.comparingInt(opcode::offsetOf))
                 .map(header -> header + "@" + opcode.offsetOf(header))
@@ -73,7 +73,7 @@ class OpcodeTest {
     "RC, CONGESTION_NOTIFICATION",
     "CNP, SEND_MIDDLE"
   })
-  void aServiceRefusesAnOperationThatItLacks(Service service, Operation operation) {
+  void aServiceRefusesAnOperationThatItLacks(TransportService service, Operation operation) {
     assertThatThrownBy(() -> Opcode.of(service, operation))
         .hasMessage(service + " has no " + operation);
   }

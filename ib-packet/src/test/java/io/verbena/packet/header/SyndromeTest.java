@@ -18,7 +18,7 @@ class SyndromeTest {
   @Test
   void creditCodesFollowTheTable() {
     for (int code = 0; code < CREDITS.length; code++) {
-      assertThat(Syndrome.credits(code)).as("code %d", code).isEqualTo(CREDITS[code]);
+      assertThat(AethSyndrome.credits(code)).as("code %d", code).isEqualTo(CREDITS[code]);
     }
   }
 
@@ -29,24 +29,24 @@ class SyndromeTest {
       if (code + 1 < CREDITS.length && CREDITS[code + 1] == receives) {
         code++;
       }
-      assertThat(Syndrome.ack(receives)).isEqualTo(code);
+      assertThat(AethSyndrome.ack(receives)).isEqualTo(code);
     }
-    assertThat(Syndrome.ack(Integer.MAX_VALUE)).isEqualTo(30);
+    assertThat(AethSyndrome.ack(Integer.MAX_VALUE)).isEqualTo(30);
   }
 
   @Test
   void code31MeansThatCreditsAreNotCounted() {
-    assertThat(Syndrome.ack(Syndrome.NO_CREDITS)).isEqualTo(31);
-    assertThat(Syndrome.credits(31)).isEqualTo(Syndrome.NO_CREDITS);
+    assertThat(AethSyndrome.ack(AethSyndrome.NO_CREDITS)).isEqualTo(31);
+    assertThat(AethSyndrome.credits(31)).isEqualTo(AethSyndrome.NO_CREDITS);
   }
 
   @Test
   void rnrTimersFollowTheTable() {
     for (int code = 0; code < 32; code++) {
-      int syndrome = Syndrome.rnrNak(code);
+      int syndrome = AethSyndrome.rnrNak(code);
       assertThat(syndrome).isEqualTo(0x20 + code);
-      assertThat(Syndrome.kind(syndrome)).isEqualTo(Syndrome.RNR_NAK);
-      assertThat(Syndrome.rnrDelayNanos(syndrome)).isEqualTo(1000L * RNR_MICROSECONDS[code]);
+      assertThat(AethSyndrome.kind(syndrome)).isEqualTo(AethSyndrome.RNR_NAK);
+      assertThat(AethSyndrome.rnrDelayNanos(syndrome)).isEqualTo(1000L * RNR_MICROSECONDS[code]);
     }
   }
 }

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.packet.capture.SharedCaptures;
 import io.verbena.packet.header.Packet;
-import io.verbena.packet.mad.Cm.Rep;
-import io.verbena.packet.mad.Cm.Req;
+import io.verbena.packet.mad.CmFields.Rep;
+import io.verbena.packet.mad.CmFields.Req;
 import java.io.IOException;
 import java.util.HexFormat;
 import org.junit.jupiter.api.Test;
@@ -20,7 +20,7 @@ class CmTest {
   void aRequestOfLibrdmacm() throws IOException {
     Captured req = captured(RPING, 1, CmMessage.REQ);
     req.has(Mad.TRANSACTION_ID, 0x2_4F76_B223L)
-        .has(Cm.LOCAL_COMM_ID, CLIENT_ID)
+        .has(CmFields.LOCAL_COMM_ID, CLIENT_ID)
         .has(Req.SERVICE_ID, 0x0106_1C06)
         .has(Req.LOCAL_CA_GUID, 0xFF_FE00_0003L)
         .has(Req.LOCAL_QPN, 0x18)
@@ -44,14 +44,14 @@ class CmTest {
         .has(Req.PRIMARY.trafficClass(), 0)
         .has(Req.PRIMARY.hopLimit(), 0x40)
         .has(Req.PRIMARY.ackTimeout(), 0x11)
-        .has(IpCm.REQ.version, 0)
-        .has(IpCm.REQ.ipVersion, 4)
-        .has(IpCm.REQ.sourcePort, 0xAEFD)
-        .has(IpCm.REQ.sourceAddress, "000000000000000000000000c0000203")
-        .has(IpCm.REQ.destinationAddress, "000000000000000000000000c0000202");
+        .has(IpCmHeader.REQ.version, 0)
+        .has(IpCmHeader.REQ.ipVersion, 4)
+        .has(IpCmHeader.REQ.sourcePort, 0xAEFD)
+        .has(IpCmHeader.REQ.sourceAddress, "000000000000000000000000c0000203")
+        .has(IpCmHeader.REQ.destinationAddress, "000000000000000000000000c0000202");
     // tshark misreads this word. Its bytes are 54 ca 90 00.
     req.has(Req.PRIMARY.flowLabel(), 0x54CA9).has(Req.PRIMARY.packetRate(), 0);
-    assertThat(IpCm.REQ.port(req.mad.getLong(Req.SERVICE_ID))).isEqualTo(7174);
+    assertThat(IpCmHeader.REQ.port(req.mad.getLong(Req.SERVICE_ID))).isEqualTo(7174);
   }
 
   @Test
@@ -71,14 +71,14 @@ class CmTest {
         .has(Req.PRIMARY.subnetLocal(), 1)
         .has(Req.PRIMARY.ackTimeout(), 0x13);
     assertThat(req.mad.getBytes(Req.PRIVATE_DATA)).startsWith(0, 0, 4, 5, 0, 0, 0xFF, 0xF4);
-    assertThat(IpCm.REQ.port(req.mad.getLong(Req.SERVICE_ID))).isEqualTo(-1);
+    assertThat(IpCmHeader.REQ.port(req.mad.getLong(Req.SERVICE_ID))).isEqualTo(-1);
   }
 
   @Test
   void aReply() throws IOException {
     captured(RPING, 2, CmMessage.REP)
-        .has(Cm.LOCAL_COMM_ID, SERVER_ID)
-        .has(Cm.REMOTE_COMM_ID, CLIENT_ID)
+        .has(CmFields.LOCAL_COMM_ID, SERVER_ID)
+        .has(CmFields.REMOTE_COMM_ID, CLIENT_ID)
         .has(Rep.LOCAL_QPN, 0x18)
         .has(Rep.STARTING_PSN, 0x041939)
         .has(Rep.RESPONDER_RESOURCES, 1)
@@ -93,14 +93,14 @@ class CmTest {
   @Test
   void theMessagesThatConfirmAndEndAConnection() throws IOException {
     captured(RPING, 3, CmMessage.RTU)
-        .has(Cm.LOCAL_COMM_ID, CLIENT_ID)
-        .has(Cm.REMOTE_COMM_ID, SERVER_ID);
+        .has(CmFields.LOCAL_COMM_ID, CLIENT_ID)
+        .has(CmFields.REMOTE_COMM_ID, SERVER_ID);
     captured(RPING, 28, CmMessage.DREQ)
-        .has(Cm.LOCAL_COMM_ID, CLIENT_ID)
-        .has(Cm.Dreq.REMOTE_QPN, 0x18);
+        .has(CmFields.LOCAL_COMM_ID, CLIENT_ID)
+        .has(CmFields.Dreq.REMOTE_QPN, 0x18);
     captured(RPING, 29, CmMessage.DREP)
-        .has(Cm.LOCAL_COMM_ID, SERVER_ID)
-        .has(Cm.REMOTE_COMM_ID, CLIENT_ID);
+        .has(CmFields.LOCAL_COMM_ID, SERVER_ID)
+        .has(CmFields.REMOTE_COMM_ID, CLIENT_ID);
   }
 
   /** tshark does not take these apart, so the datagram that they lead to is the witness. */
@@ -108,13 +108,13 @@ class CmTest {
   void aServiceIdResolution() throws IOException {
     String udaddy = "rxe/udaddy_sidr.pcap";
     Captured request = captured(udaddy, 1, CmMessage.SIDR_REQ);
-    request.has(Cm.SidrReq.PKEY, 0xFFFF).has(Cm.SidrReq.SERVICE_ID, 0x0111_1C06);
+    request.has(CmFields.SidrReq.PKEY, 0xFFFF).has(CmFields.SidrReq.SERVICE_ID, 0x0111_1C06);
     Packet datagram = SharedCaptures.packet(udaddy, 3).packet();
     captured(udaddy, 2, CmMessage.SIDR_REP)
-        .has(Cm.SidrRep.REQUEST_ID, request.mad.getLong(Cm.SidrReq.REQUEST_ID))
-        .has(Cm.SidrRep.SERVICE_ID, 0x0111_1C06)
-        .has(Cm.SidrRep.QPN, datagram.bth().destinationQp())
-        .has(Cm.SidrRep.QKEY, datagram.deth().qkey());
+        .has(CmFields.SidrRep.REQUEST_ID, request.mad.getLong(CmFields.SidrReq.REQUEST_ID))
+        .has(CmFields.SidrRep.SERVICE_ID, 0x0111_1C06)
+        .has(CmFields.SidrRep.QPN, datagram.bth().destinationQp())
+        .has(CmFields.SidrRep.QKEY, datagram.deth().qkey());
   }
 
   private static Captured captured(String name, int frame, CmMessage message) throws IOException {
@@ -125,12 +125,12 @@ class CmTest {
   }
 
   private record Captured(Mad mad) {
-    Captured has(Field field, long value) {
+    Captured has(MadField field, long value) {
       assertThat(mad.getLong(field)).as(field.name()).isEqualTo(value);
       return this;
     }
 
-    Captured has(Field field, String hex) {
+    Captured has(MadField field, String hex) {
       assertThat(HexFormat.of().formatHex(mad.getBytes(field))).as(field.name()).isEqualTo(hex);
       return this;
     }

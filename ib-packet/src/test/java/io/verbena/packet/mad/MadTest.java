@@ -14,7 +14,7 @@ class MadTest {
   @EnumSource
   void aMessagesFieldsAreInOrderApartAndReachTheEnd(CmMessage message) {
     int end = 8 * Mad.HEADER_LENGTH;
-    for (Field field : message.layout().fields()) {
+    for (MadField field : message.layout().fields()) {
       assertThat(field.bitOffset()).as(field.name()).isGreaterThanOrEqualTo(end);
       end = field.bitOffset() + field.bits();
     }
@@ -25,8 +25,8 @@ class MadTest {
   @EnumSource
   void aMessageIsKnownByItsWholeHeader(CmMessage message) {
     assertThat(CmMessage.of(message.create(1))).isEqualTo(message);
-    for (Field field :
-        new Field[] {
+    for (MadField field :
+        new MadField[] {
           Mad.BASE_VERSION, Mad.MGMT_CLASS, Mad.CLASS_VERSION, Mad.METHOD, Mad.ATTRIBUTE_ID
         }) {
       assertThat(CmMessage.of(message.create(1).set(field, 0x7F))).as(field.name()).isNull();
@@ -35,8 +35,8 @@ class MadTest {
 
   @Test
   void aFieldAcrossBytesLeavesItsNeighboursAlone() {
-    Field field = new Field("x", 5, 13);
-    Mad mad = new Mad().set(new Field("all", 0, 32), -1).set(field, 0xF_0002);
+    MadField field = new MadField("x", 5, 13);
+    Mad mad = new Mad().set(new MadField("all", 0, 32), -1).set(field, 0xF_0002);
     ByteBuffer bytes = ByteBuffer.allocate(Mad.LENGTH);
     mad.write(bytes, 0);
     assertThat(HexFormat.of().formatHex(bytes.array(), 0, 5)).isEqualTo("f800bfff00");
@@ -45,7 +45,7 @@ class MadTest {
 
   @Test
   void bytesArePaddedWithZerosButNeverCut() {
-    Field field = new Field("Data", 8, 24);
+    MadField field = new MadField("Data", 8, 24);
     Mad mad = new Mad().set(field, new byte[] {1, 2, 3}).set(field, new byte[] {4});
     assertThat(mad.getBytes(field)).containsExactly(4, 0, 0);
     assertThatThrownBy(() -> mad.set(field, new byte[4])).hasMessage("Data holds 3 bytes, not 4");

@@ -3,7 +3,7 @@ package io.verbena.packet.mad;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbena.packet.mad.Sa.NodeRecord;
+import io.verbena.packet.mad.SaFields.NodeRecord;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -37,10 +37,10 @@ class SaTest {
   })
   void recordsAreLaidOutAsInOpenSm(String record, int length, String name, int bit, int offset)
       throws ReflectiveOperationException {
-    RecordLayout layout =
-        (RecordLayout)
-            Class.forName(Sa.class.getName() + "$" + record).getField("LAYOUT").get(null);
-    Component component = layout.components().get(bit);
+    SaRecordLayout layout =
+        (SaRecordLayout)
+            Class.forName(SaFields.class.getName() + "$" + record).getField("LAYOUT").get(null);
+    SaComponent component = layout.components().get(bit);
     assertThat(layout.length()).isEqualTo(length);
     assertThat(component.field().name()).isEqualTo(name);
     assertThat(component.bit()).isEqualTo(1L << bit);

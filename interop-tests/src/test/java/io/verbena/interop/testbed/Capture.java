@@ -3,7 +3,7 @@ package io.verbena.interop.testbed;
 import static org.awaitility.Awaitility.await;
 
 import io.verbena.packet.capture.CaptureException;
-import io.verbena.packet.capture.Frame;
+import io.verbena.packet.capture.CapturedFrame;
 import io.verbena.packet.capture.PcapReader;
 import io.verbena.verbs.Counter;
 import java.io.IOException;
@@ -28,17 +28,17 @@ public final class Capture implements AutoCloseable {
   }
 
   /** Waits until the file holds one frame for each packet that a new device has counted. */
-  public List<Frame> awaitAllFrom(Verbena verbena) {
+  public List<CapturedFrame> awaitAllFrom(Verbena verbena) {
     return await("as many frames as packets sent")
         .atMost(Peer.PATIENCE)
         .ignoreException(CaptureException.class) // The last record may be half written.
         .until(this::frames, frames -> frames.size() == verbena.counter(Counter.PACKETS_SENT));
   }
 
-  private List<Frame> frames() throws IOException {
-    List<Frame> frames = new ArrayList<>();
+  private List<CapturedFrame> frames() throws IOException {
+    List<CapturedFrame> frames = new ArrayList<>();
     try (PcapReader reader = PcapReader.open(file)) {
-      for (Frame frame = reader.next(); frame != null; frame = reader.next()) {
+      for (CapturedFrame frame = reader.next(); frame != null; frame = reader.next()) {
         frames.add(frame);
       }
     }

@@ -3,19 +3,19 @@ package io.verbena.nic.backend;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.util.collection.IntObjectHashMap;
-import io.verbena.engine.Refusal;
-import io.verbena.nic.abi.Calls;
-import io.verbena.nic.abi.Ibv;
-import io.verbena.nic.abi.Library;
-import io.verbena.nic.abi.Work;
+import io.verbena.engine.VerbsErrors;
+import io.verbena.nic.abi.IbvStructs;
+import io.verbena.nic.abi.IbvWorkStructs;
+import io.verbena.nic.abi.NativeCalls;
+import io.verbena.nic.abi.RdmaLibrary;
 import io.verbena.queue.Cqe;
-import io.verbena.queue.Ring;
+import io.verbena.queue.EntryRing;
 import io.verbena.verbs.CompletionQueue;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.WorkCompletion;
-import io.verbena.wait.Scheduler;
-import io.verbena.wait.Signal;
+import io.verbena.wait.ThreadScheduler;
+import io.verbena.wait.WaitQueue;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * A completion queue. libibverbs cannot look at a completion without taking it, so those that a
  * wait has found are held here until they are polled.
  */
-final class CardCompletionQueue extends Resource implements CompletionQueue {
+final class CardCompletionQueue extends IbvObject implements CompletionQueue {
   private static final int BATCH = 32;
 
   /** Room for the completions that free unsignalled sends, which the program does not count on. */
@@ -36,7 +36,7 @@ final class CardCompletionQueue extends Resource implements CompletionQueue {
 
   private static final int EMPTY_POLLS_PER_YIELD = 256;
 
-  final Notifications notifications;
+  final CompletionNotifier notifications;
 
   /** Takes every completion of a connection of the convenient layer; else the program polls. */
   private final @Nullable Consumer<WorkCompletion> handler;
@@ -44,10 +44,10 @@ final class CardCompletionQueue extends Resource implements CompletionQueue {
   private final MemorySegment pollVerb;
 
   private final MemorySegment batch =
-      Arena.ofAuto().allocate((long) BATCH * Work.Wc.STRUCT.size(), Long.BYTES);
-  private final IntObjectHashMap<WorkQueue> workQueues = new IntObjectHashMap<>();
-  private final Ring<Cqe> held = new Ring<>(BATCH, Cqe::new);
-  private final Signal signal = new Signal();
+      Arena.ofAuto().allocate((long) BATCH * IbvWorkStructs.Wc.STRUCT.size(), Long.BYTES);
+  private final IntObjectHashMap<OutstandingRequests> workQueues = new IntObjectHashMap<>();
+  private final EntryRing<Cqe> held = new EntryRing<>(BATCH, Cqe::new);
+  private final WaitQueue signal = new WaitQueue();
 
   private final BooleanSupplier ready = this::isReady;
   private volatile int capacity;
@@ -63,12 +63,12 @@ final class CardCompletionQueue extends Resource implements CompletionQueue {
     super(device, Kind.COMPLETION_QUEUE, create(device, entries), List.of());
     this.handler = handler;
     capacity = entries;
-    pollVerb = device.card.verb(Ibv.Context.POLL_CQ);
-    notifications = new Notifications(this);
+    pollVerb = device.card.verb(IbvStructs.Context.POLL_CQ);
+    notifications = new CompletionNotifier(this);
   }
 
   private static long create(CardDevice device, int entries) {
-    return Library.VERBS
+    return RdmaLibrary.VERBS
         .call(
             "ibv_create_cq",
             device.card.context,
@@ -82,19 +82,19 @@ final class CardCompletionQueue extends Resource implements CompletionQueue {
   private static long withSpare(CardDevice device, int entries, int least) {
     long most = device.limit(Limit.COMPLETION_QUEUE_ENTRIES);
     return Math.min(
-        most, (long) Refusal.checkRange("entries", entries, least, most) + SPARE_ENTRIES);
+        most, (long) VerbsErrors.checkRange("entries", entries, least, most) + SPARE_ENTRIES);
   }
 
   boolean isOfConnection() {
     return handler != null;
   }
 
-  synchronized void adopt(WorkQueue queue) {
+  synchronized void adopt(OutstandingRequests queue) {
     workQueues.put(queue.id(), queue);
   }
 
   /** Takes a work queue's requests from the card for good, and if asked completes them FLUSHED. */
-  synchronized void disown(WorkQueue queue, @Nullable String flushed) {
+  synchronized void disown(OutstandingRequests queue, @Nullable String flushed) {
     workQueues.remove(queue.id());
     while (queue.owner != null && queue.abandonOne(device.clockNanos(), next())) {
       if (flushed != null) {
@@ -127,11 +127,13 @@ final class CardCompletionQueue extends Resource implements CompletionQueue {
 
   /** Takes up to {@code most} completions from the card. Returns whether it may have more. */
   private boolean fetch(int most) {
-    int count = isClosed() || overrun ? 0 : Calls.bare(pollVerb, pointer, most, batch.address(), 0);
+    int count =
+        isClosed() || overrun ? 0 : NativeCalls.bare(pollVerb, pointer, most, batch.address(), 0);
     long now = count > 0 ? device.clockNanos() : 0;
     for (int index = 0; index < count; index++) {
-      long completion = batch.address() + (long) index * Work.Wc.STRUCT.size();
-      WorkQueue queue = workQueues.get(WorkQueue.queueOf(Work.Wc.WR_ID.get(completion)));
+      long completion = batch.address() + (long) index * IbvWorkStructs.Wc.STRUCT.size();
+      OutstandingRequests queue =
+          workQueues.get(OutstandingRequests.queueOf(IbvWorkStructs.Wc.WR_ID.get(completion)));
       if (queue != null && queue.translate(completion, now, next())) {
         publish();
       }
@@ -233,7 +235,7 @@ final class CardCompletionQueue extends Resource implements CompletionQueue {
   private void checkAlive() {
     checkOpen();
     if (overrun) {
-      throw Refusal.closed(
+      throw VerbsErrors.closed(
           ("A completion queue of %d entries has overrun or failed, and completions were lost. Make"
                   + " it as large as all the work queues that use it.")
               .formatted(capacity));
@@ -242,7 +244,7 @@ final class CardCompletionQueue extends Resource implements CompletionQueue {
 
   @Override
   public boolean await(Duration timeout) throws InterruptedException {
-    boolean found = notifications.await(signal, ready, Scheduler.nanos(timeout));
+    boolean found = notifications.await(signal, ready, ThreadScheduler.nanos(timeout));
     if (!any) {
       checkAlive();
     }
@@ -266,7 +268,7 @@ final class CardCompletionQueue extends Resource implements CompletionQueue {
   public boolean awaitSolicited(Duration timeout) throws InterruptedException {
     boolean found =
         notifications.awaitSolicited(
-            signal, () -> urgent > 0 || hasEnded(), Scheduler.nanos(timeout));
+            signal, () -> urgent > 0 || hasEnded(), ThreadScheduler.nanos(timeout));
     if (urgent == 0) {
       checkAlive();
     }
@@ -291,7 +293,7 @@ final class CardCompletionQueue extends Resource implements CompletionQueue {
             exclusively(
                 () -> {
                   drain();
-                  Library.VERBS
+                  RdmaLibrary.VERBS
                       .call(
                           "ibv_resize_cq",
                           pointer,
@@ -308,7 +310,7 @@ final class CardCompletionQueue extends Resource implements CompletionQueue {
 
   @Override
   void destroy() {
-    Library.VERBS.call("ibv_destroy_cq", pointer).check("destroy a completion queue");
+    RdmaLibrary.VERBS.call("ibv_destroy_cq", pointer).check("destroy a completion queue");
   }
 
   @Override

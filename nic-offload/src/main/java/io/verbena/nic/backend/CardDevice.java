@@ -1,16 +1,16 @@
 package io.verbena.nic.backend;
 
-import static io.verbena.nic.abi.Codes.IBV_DEVICE_XRC;
-import static io.verbena.nic.abi.Codes.RDMA_PS_TCP;
-import static io.verbena.nic.abi.Codes.RDMA_PS_UDP;
+import static io.verbena.nic.abi.IbvConstants.IBV_DEVICE_XRC;
+import static io.verbena.nic.abi.IbvConstants.RDMA_PS_TCP;
+import static io.verbena.nic.abi.IbvConstants.RDMA_PS_UDP;
 
 import io.verbena.connection.BlockingConnection;
-import io.verbena.device.Events;
+import io.verbena.device.AsyncEventQueue;
 import io.verbena.device.Registration;
-import io.verbena.engine.Limits;
-import io.verbena.engine.Refusal;
-import io.verbena.nic.abi.Ibv;
-import io.verbena.nic.abi.Ibv.DeviceAttr;
+import io.verbena.engine.DeviceLimits;
+import io.verbena.engine.VerbsErrors;
+import io.verbena.nic.abi.IbvStructs;
+import io.verbena.nic.abi.IbvStructs.DeviceAttr;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.CompletionQueue;
@@ -30,7 +30,7 @@ import io.verbena.verbs.QueuePairOptions;
 import io.verbena.verbs.ServiceListener;
 import io.verbena.verbs.VerbsException;
 import io.verbena.verbs.XrcDomain;
-import io.verbena.wait.Scheduler;
+import io.verbena.wait.ThreadScheduler;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -49,40 +49,40 @@ final class CardDevice implements Device {
   /** Guards every verb but posting and polling, and the posting of a bind. */
   final Object lock = new Object();
 
-  final Card card;
-  final Paths paths;
-  final Events events = new Events();
-  final Waiting waiting = new Waiting();
-  final Regions regions = new Regions();
+  final CardContext card;
+  final AhAttrCodec paths;
+  final AsyncEventQueue events = new AsyncEventQueue();
+  final CardScheduler waiting = new CardScheduler();
+  final CardRegionIndex regions = new CardRegionIndex();
 
   /** All open objects, by their pointers. */
-  final Map<Long, Resource> resources = new ConcurrentHashMap<>();
+  final Map<Long, IbvObject> resources = new ConcurrentHashMap<>();
 
-  final Watcher watcher;
-  final QueuePairMaker queuePairs;
-  final Connections connections;
+  final CardEventThread watcher;
+  final CardQueuePairFactory queuePairs;
+  final CardConnectionManager connections;
   private final CardPort port;
   private final DeviceChoice choice;
-  private final Counters counters;
-  private final CardDomain defaultDomain;
+  private final CardPortCounters counters;
+  private final CardProtectionDomain defaultDomain;
   private final AtomicBoolean closing = new AtomicBoolean();
   private volatile @Nullable String unusable;
 
-  CardDevice(Card card, CardPort port, DeviceChoice choice) {
+  CardDevice(CardContext card, CardPort port, DeviceChoice choice) {
     this.card = card;
     this.port = port;
     this.choice = choice;
-    paths = new Paths(port);
-    counters = new Counters(card.name, port.number);
-    queuePairs = new QueuePairMaker(this);
-    connections = new Connections(this);
+    paths = new AhAttrCodec(port);
+    counters = new CardPortCounters(card.name, port.number);
+    queuePairs = new CardQueuePairFactory(this);
+    connections = new CardConnectionManager(this);
     defaultDomain = allocateProtectionDomain();
-    watcher = new Watcher(this);
+    watcher = new CardEventThread(this);
     watcher.start();
   }
 
   /** Makes an object under the lock, and keeps it until it or the device closes. */
-  <T extends Resource> T make(Supplier<T> maker) {
+  <T extends IbvObject> T make(Supplier<T> maker) {
     synchronized (lock) {
       checkUsable();
       T made = maker.get();
@@ -103,7 +103,7 @@ final class CardDevice implements Device {
   void checkUsable() {
     String why = unusable;
     if (why != null) {
-      throw Refusal.closed(why);
+      throw VerbsErrors.closed(why);
     }
   }
 
@@ -132,10 +132,10 @@ final class CardDevice implements Device {
       case WORK_REQUESTS -> card.get(DeviceAttr.MAX_QP_WR);
       case SCATTER_GATHER_ENTRIES -> card.get(DeviceAttr.MAX_SGE);
       case INLINE_BYTES -> queuePairs.mostInlineBytes();
-      case MESSAGE_BYTES -> port.query(Ibv.PortAttr.MAX_MSG_SZ);
+      case MESSAGE_BYTES -> port.query(IbvStructs.PortAttr.MAX_MSG_SZ);
       case READS_AND_ATOMICS ->
           Math.min(card.get(DeviceAttr.MAX_QP_RD_ATOM), card.get(DeviceAttr.MAX_QP_INIT_RD_ATOM));
-      case LISTENER_BACKLOG, PENDING_EVENTS -> Limits.of(limit);
+      case LISTENER_BACKLOG, PENDING_EVENTS -> DeviceLimits.of(limit);
       case MAD_AGENTS, RMPP_TRANSFER_BYTES, PENDING_MADS, PENDING_MAD_BYTES -> 0;
       // libibverbs has no number for these.
       case XRC_DOMAINS -> card.has(IBV_DEVICE_XRC) ? Long.MAX_VALUE : 0;
@@ -154,8 +154,8 @@ final class CardDevice implements Device {
   }
 
   @Override
-  public CardDomain allocateProtectionDomain() {
-    return make(() -> new CardDomain(this));
+  public CardProtectionDomain allocateProtectionDomain() {
+    return make(() -> new CardProtectionDomain(this));
   }
 
   @Override
@@ -165,7 +165,7 @@ final class CardDevice implements Device {
 
   @Override
   public MadAgent registerMadAgent(MadAgentOptions options) {
-    throw Refusal.unsupported(
+    throw VerbsErrors.unsupported(
         "libibverbs has no management datagrams, so %s has no MAD agents. Use the software device."
             .formatted(port.name()));
   }
@@ -177,18 +177,20 @@ final class CardDevice implements Device {
 
   @Override
   public Optional<AsyncEvent> nextEvent(Duration timeout) throws InterruptedException {
-    return events.next(waiting, Scheduler.nanos(timeout));
+    return events.next(waiting, ThreadScheduler.nanos(timeout));
   }
 
   @Override
-  public CardDomain defaultDomain() {
+  public CardProtectionDomain defaultDomain() {
     return defaultDomain;
   }
 
   @Override
   public MemoryRegion allocate(long bytes, Access... access) {
     return Registration.allocate(
-        bytes, access, (what, arena) -> make(() -> new CardRegion(defaultDomain, what, arena)));
+        bytes,
+        access,
+        (what, arena) -> make(() -> new CardMemoryRegion(defaultDomain, what, arena)));
   }
 
   @Override
@@ -220,7 +222,7 @@ final class CardDevice implements Device {
 
   /** Makes a connection of the convenient layer, on queues of its own. */
   Connection connection(BlockingConnection.Handshake handshake) throws IOException {
-    Waiting own = new Waiting();
+    CardScheduler own = new CardScheduler();
     return BlockingConnection.open(
         own,
         defaultDomain,
@@ -247,12 +249,12 @@ final class CardDevice implements Device {
       if (unusable == null) {
         unusable = why;
         connections.shutDown();
-        for (Resource resource : resources.values()) {
+        for (IbvObject resource : resources.values()) {
           if (resource instanceof CardQueuePair queuePair) {
             queuePair.abandon(why);
           }
         }
-        for (Resource resource : resources.values()) {
+        for (IbvObject resource : resources.values()) {
           if (resource instanceof CardCompletionQueue queue) {
             queue.wake();
           }
@@ -275,7 +277,7 @@ final class CardDevice implements Device {
       resources.values().stream()
           .sorted(Comparator.comparing(resource -> resource.kind))
           .toList()
-          .forEach(Resource::discard);
+          .forEach(IbvObject::discard);
       watcher.close();
       card.close();
     }

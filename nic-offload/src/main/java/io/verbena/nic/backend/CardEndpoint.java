@@ -1,16 +1,16 @@
 package io.verbena.nic.backend;
 
-import static io.verbena.nic.abi.Codes.IBV_QP_ACCESS_FLAGS;
-import static io.verbena.nic.abi.Codes.RDMA_CM_EVENT_CONNECT_RESPONSE;
-import static io.verbena.nic.abi.Codes.RDMA_PS_TCP;
+import static io.verbena.nic.abi.IbvConstants.IBV_QP_ACCESS_FLAGS;
+import static io.verbena.nic.abi.IbvConstants.RDMA_CM_EVENT_CONNECT_RESPONSE;
+import static io.verbena.nic.abi.IbvConstants.RDMA_PS_TCP;
 
 import io.verbena.connection.BlockingConnection;
-import io.verbena.device.Ways;
-import io.verbena.engine.Refusal;
-import io.verbena.nic.abi.Ibv;
-import io.verbena.nic.abi.Ibv.QpAttr;
-import io.verbena.nic.abi.Rdma;
-import io.verbena.nic.abi.Rdma.ConnParam;
+import io.verbena.device.BlockingPathResolver;
+import io.verbena.engine.VerbsErrors;
+import io.verbena.nic.abi.IbvStructs;
+import io.verbena.nic.abi.IbvStructs.QpAttr;
+import io.verbena.nic.abi.RdmaCmStructs;
+import io.verbena.nic.abi.RdmaCmStructs.ConnParam;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.ConnectOptions;
@@ -19,8 +19,8 @@ import io.verbena.verbs.Mtu;
 import io.verbena.verbs.QueuePair;
 import io.verbena.verbs.QueuePairState;
 import io.verbena.verbs.QueuePairType;
-import io.verbena.wait.Scheduler;
-import io.verbena.wait.Signal;
+import io.verbena.wait.ThreadScheduler;
+import io.verbena.wait.WaitQueue;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -46,7 +46,7 @@ final class CardEndpoint implements BlockingConnection.Established {
   /** A queue pair can go to ERROR with no event, so a long wait asks the card now and then. */
   private static final long ASK_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-  private final CmId id;
+  private final RdmaCmId id;
   private final CardQueuePair queuePair;
   private final InetSocketAddress local;
   private final InetSocketAddress remote;
@@ -54,7 +54,7 @@ final class CardEndpoint implements BlockingConnection.Established {
   private final Mtu pathMtu;
   private final long deadline;
 
-  private CardEndpoint(CmId id, CardQueuePair queuePair, byte[] privateData, long deadline) {
+  private CardEndpoint(RdmaCmId id, CardQueuePair queuePair, byte[] privateData, long deadline) {
     this.id = id;
     this.queuePair = queuePair;
     this.privateData = privateData;
@@ -66,34 +66,34 @@ final class CardEndpoint implements BlockingConnection.Established {
 
   static void checkReachable(InetSocketAddress remote, ConnectOptions options)
       throws UnknownHostException {
-    Ways.hostOf(remote);
-    Paths.checkUdpPort(options.udpPort());
+    BlockingPathResolver.hostOf(remote);
+    AhAttrCodec.checkUdpPort(options.udpPort());
   }
 
   /** Called under the device's lock. */
   private static CardQueuePair connectable(
       CardDevice device, QueuePair handle, ConnectOptions options) {
-    CardQueuePair queuePair = Resource.own(device, CardQueuePair.class, "queuePair", handle);
+    CardQueuePair queuePair = IbvObject.own(device, CardQueuePair.class, "queuePair", handle);
     QueuePairState state = queuePair.state();
     if (queuePair.type() != QueuePairType.RC) {
-      throw Refusal.invalid(
+      throw VerbsErrors.invalid(
           "%s is %s, and the connection manager connects only RC. Use modify()."
               .formatted(queuePair, queuePair.type()));
     }
     if (state != QueuePairState.RESET && state != QueuePairState.INIT) {
-      throw Refusal.invalid(
+      throw VerbsErrors.invalid(
           "%s is in %s, and only one in RESET or INIT can be connected. Move it to RESET first."
               .formatted(queuePair, state));
     }
     if (options.logTxPsnWindow().isPresent()) {
-      throw Refusal.unsupported(
+      throw VerbsErrors.unsupported(
           "logTxPsnWindow is a setting of a card's firmware: see `verbena nic config`.");
     }
     return queuePair;
   }
 
   /** Takes the queue pair to INIT. One that is there already keeps its access flags. */
-  private static void join(CmId id, CardQueuePair queuePair) {
+  private static void join(RdmaCmId id, CardQueuePair queuePair) {
     if (queuePair.lastState() == QueuePairState.RESET) {
       Set<Access> all = EnumSet.of(Access.REMOTE_READ, Access.REMOTE_WRITE, Access.REMOTE_ATOMIC);
       queuePair.modify(
@@ -109,7 +109,7 @@ final class CardEndpoint implements BlockingConnection.Established {
 
   private static long parameters(
       CardQueuePair queuePair, ConnectOptions options, int most, Arena arena) {
-    long parameters = CmId.parameters(options.privateData(), most, queuePair.number(), arena);
+    long parameters = RdmaCmId.parameters(options.privateData(), most, queuePair.number(), arena);
     long outstanding =
         Math.min(options.readsAndAtomics(), queuePair.device.limit(Limit.READS_AND_ATOMICS));
     ConnParam.RESPONDER_RESOURCES.set(parameters, outstanding);
@@ -125,7 +125,7 @@ final class CardEndpoint implements BlockingConnection.Established {
       CardDevice device, QueuePair handle, InetSocketAddress remote, ConnectOptions options)
       throws IOException {
     checkReachable(remote, options);
-    CmId id = device.connections.create(RDMA_PS_TCP, new Signal());
+    RdmaCmId id = device.connections.create(RDMA_PS_TCP, new WaitQueue());
     try (Arena arena = Arena.ofConfined()) {
       long deadline = id.deadlineOf(options);
       CardQueuePair queuePair;
@@ -140,7 +140,7 @@ final class CardEndpoint implements BlockingConnection.Established {
         checkPathMtu(id, options);
         id.require("rdma_connect", parameters);
       }
-      CmEvent reply = id.await(RDMA_CM_EVENT_CONNECT_RESPONSE, deadline);
+      RdmaCmEvent reply = id.await(RDMA_CM_EVENT_CONNECT_RESPONSE, deadline);
       synchronized (device.lock) {
         toRts(id, queuePair, reply, parameters, options);
         id.require("rdma_establish");
@@ -155,20 +155,21 @@ final class CardEndpoint implements BlockingConnection.Established {
     }
   }
 
-  private static void checkPathMtu(CmId id, ConnectOptions options) throws ConnectException {
+  private static void checkPathMtu(RdmaCmId id, ConnectOptions options) throws ConnectException {
     id.checkAlive();
-    long path = Rdma.Id.PATH_REC.get(id.pointer);
-    Mtu mtu = path == 0 ? Mtu.MTU_256 : Meanings.mtu(Rdma.PathRecord.MTU.get(path));
+    long path = RdmaCmStructs.Id.PATH_REC.get(id.pointer);
+    Mtu mtu = path == 0 ? Mtu.MTU_256 : IbvCodes.mtu(RdmaCmStructs.PathRecord.MTU.get(path));
     if (mtu.bytes() > options.maxPathMtu().bytes()) {
-      throw Refusal.unsupported(
+      throw VerbsErrors.unsupported(
           "maxPathMtu is %s, and librdmacm insists on the route's %s. Lower the interface's MTU, or connect with modify()."
               .formatted(options.maxPathMtu(), mtu));
     }
   }
 
-  static CardEndpoint accept(Backlog.Request request, QueuePair handle, ConnectOptions options)
+  static CardEndpoint accept(
+      CardListenBacklog.Request request, QueuePair handle, ConnectOptions options)
       throws ConnectException {
-    CmId id = request.id;
+    RdmaCmId id = request.id;
     synchronized (id.device.lock) {
       try (Arena arena = Arena.ofConfined()) {
         request.checkUnanswered();
@@ -197,9 +198,9 @@ final class CardEndpoint implements BlockingConnection.Established {
    * @param connecting the options of the connecting end; null at the accepting one
    */
   private static void toRts(
-      CmId id,
+      RdmaCmId id,
       CardQueuePair queuePair,
-      CmEvent peer,
+      RdmaCmEvent peer,
       long parameters,
       @Nullable ConnectOptions connecting)
       throws ConnectException {
@@ -212,7 +213,7 @@ final class CardEndpoint implements BlockingConnection.Established {
       try (Arena arena = Arena.ofConfined()) {
         long changes = QpAttr.STRUCT.allocate(arena);
         MemorySegment mask = arena.allocate(ValueLayout.JAVA_INT);
-        QpAttr.QP_STATE.set(changes, Meanings.code(to));
+        QpAttr.QP_STATE.set(changes, IbvCodes.code(to));
         id.require("rdma_init_qp_attr", changes, mask.address());
         QpAttr.MAX_DEST_RD_ATOMIC.set(changes, serves);
         QpAttr.MAX_RD_ATOMIC.set(changes, asks);
@@ -220,7 +221,7 @@ final class CardEndpoint implements BlockingConnection.Established {
         if (connecting != null) {
           QpAttr.TIMEOUT.set(changes, connecting.ackTimeout());
           if (id.device.port().isEthernet()) {
-            Ibv.AhAttr.HOP_LIMIT.set(
+            IbvStructs.AhAttr.HOP_LIMIT.set(
                 QpAttr.AH_ATTR.in(changes), Math.max(1, connecting.hopLimit()));
           }
         }
@@ -239,7 +240,7 @@ final class CardEndpoint implements BlockingConnection.Established {
       id.signal.park(() -> id.wasEstablished() || id.hasEnded(), Math.min(nanos, left));
     } catch (InterruptedException e) {
       close();
-      throw Scheduler.interrupted("connecting to " + id.peer);
+      throw ThreadScheduler.interrupted("connecting to " + id.peer);
     }
     synchronized (id.device.lock) {
       if (!id.wasEstablished()) {
@@ -284,7 +285,7 @@ final class CardEndpoint implements BlockingConnection.Established {
 
   @Override
   public boolean awaitDisconnect(Duration timeout) throws InterruptedException {
-    for (long left = Scheduler.nanos(timeout); ; left -= ASK_NANOS) {
+    for (long left = ThreadScheduler.nanos(timeout); ; left -= ASK_NANOS) {
       boolean ended = id.signal.park(() -> !isOpen(), Math.min(left, ASK_NANOS));
       if (ended || left <= ASK_NANOS) {
         return ended;

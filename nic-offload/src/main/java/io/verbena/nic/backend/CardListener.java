@@ -6,7 +6,7 @@ import io.verbena.verbs.Connection;
 import io.verbena.verbs.Listener;
 import io.verbena.verbs.QueuePair;
 import io.verbena.verbs.VerbsException;
-import io.verbena.wait.Scheduler;
+import io.verbena.wait.ThreadScheduler;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
@@ -15,11 +15,12 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 
 /** A listener, and the requests that it hands out. */
-record CardListener(Backlog backlog) implements Listener {
+record CardListener(CardListenBacklog backlog) implements Listener {
   /** How long a peer that may have vanished holds up those behind it. */
   private static final long PATIENCE_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 
-  private record Pending(Backlog.Request request, long patienceNanos) implements ConnectRequest {
+  private record Pending(CardListenBacklog.Request request, long patienceNanos)
+      implements ConnectRequest {
     @Override
     public InetSocketAddress remoteAddress() {
       return request.remote;
@@ -44,7 +45,7 @@ record CardListener(Backlog backlog) implements Listener {
 
     @Override
     public void reject(byte[] privateData) {
-      request.reject(privateData, CmId.REJECT_BYTES);
+      request.reject(privateData, RdmaCmId.REJECT_BYTES);
     }
   }
 
@@ -56,7 +57,7 @@ record CardListener(Backlog backlog) implements Listener {
   @Override
   public Connection accept(ConnectOptions options) throws IOException {
     while (true) {
-      Backlog.Request request = backlog.next(Scheduler.FOR_EVER).orElseThrow();
+      CardListenBacklog.Request request = backlog.next(ThreadScheduler.FOR_EVER).orElseThrow();
       try {
         return new Pending(request, PATIENCE_NANOS).accept(options);
       } catch (ConnectException _) {
@@ -74,8 +75,8 @@ record CardListener(Backlog backlog) implements Listener {
   @Override
   public Optional<ConnectRequest> nextRequest(Duration timeout) throws IOException {
     return backlog
-        .next(Scheduler.nanos(timeout))
-        .map(request -> new Pending(request, Scheduler.FOR_EVER));
+        .next(ThreadScheduler.nanos(timeout))
+        .map(request -> new Pending(request, ThreadScheduler.FOR_EVER));
   }
 
   @Override

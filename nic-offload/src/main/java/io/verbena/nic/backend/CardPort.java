@@ -1,15 +1,15 @@
 package io.verbena.nic.backend;
 
-import static io.verbena.nic.abi.Codes.IBV_GID_TYPE_ROCE_V2;
-import static io.verbena.nic.abi.Codes.IBV_LINK_LAYER_ETHERNET;
-import static io.verbena.nic.abi.Codes.IBV_PORT_ACTIVE;
-import static io.verbena.nic.abi.Codes.IBV_PORT_ARMED;
-import static io.verbena.nic.abi.Codes.IBV_PORT_INIT;
+import static io.verbena.nic.abi.IbvConstants.IBV_GID_TYPE_ROCE_V2;
+import static io.verbena.nic.abi.IbvConstants.IBV_LINK_LAYER_ETHERNET;
+import static io.verbena.nic.abi.IbvConstants.IBV_PORT_ACTIVE;
+import static io.verbena.nic.abi.IbvConstants.IBV_PORT_ARMED;
+import static io.verbena.nic.abi.IbvConstants.IBV_PORT_INIT;
 
-import io.verbena.engine.Refusal;
-import io.verbena.nic.abi.Ibv;
-import io.verbena.nic.abi.Ibv.PortAttr;
-import io.verbena.nic.abi.Library;
+import io.verbena.engine.VerbsErrors;
+import io.verbena.nic.abi.IbvStructs;
+import io.verbena.nic.abi.IbvStructs.PortAttr;
+import io.verbena.nic.abi.RdmaLibrary;
 import io.verbena.nic.abi.Struct.Member;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.Gid;
@@ -47,7 +47,7 @@ final class CardPort implements Port {
       implements GidEntry {}
 
   final int number;
-  private final Card card;
+  private final CardContext card;
   private final List<InetAddress> only;
   private final MemorySegment attributes =
       Arena.ofAuto().allocate(PortAttr.STRUCT.size(), Long.BYTES);
@@ -56,9 +56,9 @@ final class CardPort implements Port {
   private volatile List<Integer> pkeys = List.of();
 
   /** A port with only the given addresses, or with all if there are none. */
-  CardPort(Card card, int number, List<InetAddress> only) {
+  CardPort(CardContext card, int number, List<InetAddress> only) {
     this.card = card;
-    this.number = Refusal.checkRange("The port of " + card.name, number, 1, card.ports());
+    this.number = VerbsErrors.checkRange("The port of " + card.name, number, 1, card.ports());
     this.only = only;
     linkLayer =
         query(PortAttr.LINK_LAYER) == IBV_LINK_LAYER_ETHERNET
@@ -74,7 +74,7 @@ final class CardPort implements Port {
   /** An attribute as it is now; or as it last was, if the card is closed or does not answer. */
   synchronized long query(Member attribute) {
     card.ifOpen(
-        () -> Library.VERBS.call("ibv_query_port", card.context, number, attributes.address()));
+        () -> RdmaLibrary.VERBS.call("ibv_query_port", card.context, number, attributes.address()));
     return attribute.get(attributes.address());
   }
 
@@ -86,10 +86,10 @@ final class CardPort implements Port {
     List<Entry> gids = new ArrayList<>();
     List<Integer> keys = new ArrayList<>();
     try (Arena arena = Arena.ofConfined()) {
-      long entry = Ibv.GidEntry.STRUCT.allocate(arena);
-      int size = Ibv.GidEntry.STRUCT.size();
+      long entry = IbvStructs.GidEntry.STRUCT.allocate(arena);
+      int size = IbvStructs.GidEntry.STRUCT.size();
       for (int index = 0; index < gidCount; index++) {
-        if (Library.VERBS
+        if (RdmaLibrary.VERBS
                 .call("_ibv_query_gid_ex", card.context, number, index, entry, 0, size)
                 .error()
             == 0) {
@@ -98,7 +98,7 @@ final class CardPort implements Port {
       }
       MemorySegment key = arena.allocate(Short.BYTES, Short.BYTES);
       for (int index = 0; index < pkeyCount; index++) {
-        Library.VERBS.call(
+        RdmaLibrary.VERBS.call(
             "ibv_query_pkey", card.context, number, index, key.fill((byte) 0).address());
         keys.add((int) key.asByteBuffer().getChar());
       }
@@ -112,17 +112,17 @@ final class CardPort implements Port {
   }
 
   private Optional<Entry> entryOf(int index, long entry, Mtu mtu) {
-    Gid gid = Gid.of(Ibv.GidEntry.GID.getBytes(entry));
+    Gid gid = Gid.of(IbvStructs.GidEntry.GID.getBytes(entry));
     if (!isEthernet()) {
       return Optional.of(new Entry(index, gid, gid.toAddress(), name(), mtu.bytes(), mtu))
           .filter(_ -> gid.low() != 0);
     }
-    if (Ibv.GidEntry.GID_TYPE.get(entry) != IBV_GID_TYPE_ROCE_V2) {
+    if (IbvStructs.GidEntry.GID_TYPE.get(entry) != IBV_GID_TYPE_ROCE_V2) {
       return Optional.empty();
     }
     try {
       NetworkInterface network =
-          NetworkInterface.getByIndex(Ibv.GidEntry.NDEV_IFINDEX.getInt(entry));
+          NetworkInterface.getByIndex(IbvStructs.GidEntry.NDEV_IFINDEX.getInt(entry));
       if (network == null) {
         return Optional.empty();
       }
@@ -214,7 +214,7 @@ final class CardPort implements Port {
 
   @Override
   public Mtu activeMtu() {
-    return Meanings.mtu(query(PortAttr.ACTIVE_MTU));
+    return IbvCodes.mtu(query(PortAttr.ACTIVE_MTU));
   }
 
   @Override

@@ -1,17 +1,17 @@
 package io.verbena.nic.backend;
 
-import static io.verbena.nic.abi.Codes.IBV_QPS_ERR;
-import static io.verbena.nic.abi.Codes.IBV_QP_STATE;
+import static io.verbena.nic.abi.IbvConstants.IBV_QPS_ERR;
+import static io.verbena.nic.abi.IbvConstants.IBV_QP_STATE;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.verbena.engine.Refusal;
-import io.verbena.nic.abi.Ibv;
-import io.verbena.nic.abi.Ibv.QpAttr;
-import io.verbena.nic.abi.Library;
+import io.verbena.engine.VerbsErrors;
+import io.verbena.nic.abi.IbvStructs;
+import io.verbena.nic.abi.IbvStructs.QpAttr;
+import io.verbena.nic.abi.RdmaLibrary;
 import io.verbena.nic.abi.Struct;
-import io.verbena.qp.Attributes;
-import io.verbena.qp.Transitions;
+import io.verbena.qp.QpAttributeValues;
+import io.verbena.qp.QpStateMachine;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.Extension;
@@ -23,7 +23,7 @@ import io.verbena.verbs.QueuePairType;
 import io.verbena.verbs.ReceiveRequest;
 import io.verbena.verbs.SendRequest;
 import io.verbena.verbs.VerbsException;
-import io.verbena.wait.Signal;
+import io.verbena.wait.WaitQueue;
 import java.lang.foreign.Arena;
 import java.time.Duration;
 import java.util.List;
@@ -32,23 +32,23 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A queue pair. */
-final class CardQueuePair extends Resource implements QueuePair {
+final class CardQueuePair extends IbvObject implements QueuePair {
   private static final SendRequest[] NO_LIST = {};
 
   /** Its protection domain, or for an XRC receiver its XRC domain. */
-  final Resource domain;
+  final IbvObject domain;
 
   /** Raised when the queue pair, or its connection, changes state. */
-  final Signal changed = new Signal();
+  final WaitQueue changed = new WaitQueue();
 
   private final QueuePairType type;
   private final int number;
-  private final Groups groups = new Groups(this);
-  private final QueueSides sides = new QueueSides(this);
-  private @Nullable RawSends raw;
-  private @Nullable CmId connection;
+  private final CardMulticastGroups groups = new CardMulticastGroups(this);
+  private final CardWorkQueues sides = new CardWorkQueues(this);
+  private @Nullable ExtendedSendPoster raw;
+  private @Nullable RdmaCmId connection;
   private volatile QueuePairState state = QueuePairState.RESET;
-  private volatile Attributes attributes = Attributes.NONE;
+  private volatile QpAttributeValues attributes = QpAttributeValues.NONE;
   private volatile @Nullable String failure;
 
   /** An XRC receiver, which has no queues. */
@@ -57,13 +57,13 @@ final class CardQueuePair extends Resource implements QueuePair {
   }
 
   CardQueuePair(
-      CardDomain domain,
+      CardProtectionDomain domain,
       long pointer,
       QueuePairOptions options,
       CardCompletionQueue send,
       CardCompletionQueue receive,
-      @Nullable CardSharedQueue shared,
-      @Nullable RawSends raw) {
+      @Nullable CardSharedReceiveQueue shared,
+      @Nullable ExtendedSendPoster raw) {
     this(
         domain,
         pointer,
@@ -76,11 +76,11 @@ final class CardQueuePair extends Resource implements QueuePair {
     }
   }
 
-  private CardQueuePair(Resource domain, long pointer, QueuePairType type, List<Resource> used) {
+  private CardQueuePair(IbvObject domain, long pointer, QueuePairType type, List<IbvObject> used) {
     super(domain.device, Kind.QUEUE_PAIR, pointer, used);
     this.domain = domain;
     this.type = type;
-    number = Ibv.Qp.QP_NUM.getInt(pointer);
+    number = IbvStructs.Qp.QP_NUM.getInt(pointer);
   }
 
   boolean hasSharedReceives() {
@@ -106,7 +106,7 @@ final class CardQueuePair extends Resource implements QueuePair {
   public QueuePairState state() {
     synchronized (device.lock) {
       if (!isClosed() && state != QueuePairState.RESET && state != QueuePairState.ERROR) {
-        state = Meanings.state(ask(QpAttr.QP_STATE, IBV_QPS_ERR));
+        state = IbvCodes.state(ask(QpAttr.QP_STATE, IBV_QPS_ERR));
       }
       return state;
     }
@@ -115,8 +115,9 @@ final class CardQueuePair extends Resource implements QueuePair {
   private long ask(Struct.Member member, long otherwise) {
     try (Arena arena = Arena.ofConfined()) {
       long answer = QpAttr.STRUCT.allocate(arena);
-      long init = Ibv.QpInitAttr.STRUCT.allocate(arena);
-      int error = Library.VERBS.call("ibv_query_qp", pointer, answer, IBV_QP_STATE, init).error();
+      long init = IbvStructs.QpInitAttr.STRUCT.allocate(arena);
+      int error =
+          RdmaLibrary.VERBS.call("ibv_query_qp", pointer, answer, IBV_QP_STATE, init).error();
       return error == 0 ? member.get(answer) : otherwise;
     }
   }
@@ -132,11 +133,12 @@ final class CardQueuePair extends Resource implements QueuePair {
         () -> {
           QueuePairState from = state();
           try (Arena arena = Arena.ofConfined()) {
-            Attributes after = Transitions.check(type, from, to, attributes, List.of(values));
+            QpAttributeValues after =
+                QpStateMachine.check(type, from, to, attributes, List.of(values));
             long changes = QpAttr.STRUCT.allocate(arena);
             int mask = 0;
             for (Attribute.Value<?> value : values) {
-              mask |= QpAttributes.write(device, value, changes);
+              mask |= QpAttrCodec.write(device, value, changes);
             }
             move(to, changes, mask, after);
           } catch (VerbsException e) {
@@ -149,15 +151,17 @@ final class CardQueuePair extends Resource implements QueuePair {
 
   /** Makes a move that the connection manager has filled in. Called under the device's lock. */
   void move(QueuePairState to, long changes, int mask) {
-    move(to, changes, mask, attributes.with(QpAttributes.read(device, changes, mask)));
+    move(to, changes, mask, attributes.with(QpAttrCodec.read(device, changes, mask)));
   }
 
-  private void move(QueuePairState to, long changes, int mask, Attributes after) {
+  private void move(QueuePairState to, long changes, int mask, QpAttributeValues after) {
     if (to == QueuePairState.RESET) {
       sides.drain();
     }
-    QpAttr.QP_STATE.set(changes, Meanings.code(to));
-    Library.VERBS.call("ibv_modify_qp", pointer, changes, mask | IBV_QP_STATE).check("modify it");
+    QpAttr.QP_STATE.set(changes, IbvCodes.code(to));
+    RdmaLibrary.VERBS
+        .call("ibv_modify_qp", pointer, changes, mask | IBV_QP_STATE)
+        .check("modify it");
     state = to;
     attributes = after;
     if (to == QueuePairState.RESET) {
@@ -179,7 +183,7 @@ final class CardQueuePair extends Resource implements QueuePair {
       try (Arena arena = Arena.ofConfined()) {
         long changes = QpAttr.STRUCT.allocate(arena);
         QpAttr.QP_STATE.set(changes, IBV_QPS_ERR);
-        Library.VERBS.call("ibv_modify_qp", pointer, changes, IBV_QP_STATE);
+        RdmaLibrary.VERBS.call("ibv_modify_qp", pointer, changes, IBV_QP_STATE);
       }
       state = QueuePairState.ERROR;
       changed.raise();
@@ -261,7 +265,7 @@ final class CardQueuePair extends Resource implements QueuePair {
 
   @Override
   public void postSend(SendRequest[] requests, int count) {
-    sides.postSend(null, requests, Refusal.checkRange("count", count, 0, requests.length));
+    sides.postSend(null, requests, VerbsErrors.checkRange("count", count, 0, requests.length));
   }
 
   @Override
@@ -283,7 +287,7 @@ final class CardQueuePair extends Resource implements QueuePair {
   }
 
   /** Ties the queue pair to a connection. Called under the device's lock. */
-  void join(CmId id) {
+  void join(RdmaCmId id) {
     connection = id;
   }
 
@@ -312,7 +316,7 @@ final class CardQueuePair extends Resource implements QueuePair {
   @Override
   void destroy() {
     groups.detachAll();
-    Library.VERBS.call("ibv_destroy_qp", pointer).check("destroy " + this);
+    RdmaLibrary.VERBS.call("ibv_destroy_qp", pointer).check("destroy " + this);
   }
 
   /** The threads that wait in a connection have to hear of its end. */

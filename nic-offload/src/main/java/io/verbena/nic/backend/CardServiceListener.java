@@ -1,18 +1,18 @@
 package io.verbena.nic.backend;
 
-import static io.verbena.nic.abi.Codes.RDMA_CM_EVENT_ESTABLISHED;
-import static io.verbena.nic.abi.Codes.RDMA_PS_UDP;
+import static io.verbena.nic.abi.IbvConstants.RDMA_CM_EVENT_ESTABLISHED;
+import static io.verbena.nic.abi.IbvConstants.RDMA_PS_UDP;
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.engine.Refusal;
+import io.verbena.engine.VerbsErrors;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.ConnectOptions;
 import io.verbena.verbs.DatagramService;
 import io.verbena.verbs.QueuePair;
 import io.verbena.verbs.ServiceListener;
-import io.verbena.wait.Scheduler;
-import io.verbena.wait.Signal;
+import io.verbena.wait.ThreadScheduler;
+import io.verbena.wait.WaitQueue;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.net.ConnectException;
@@ -22,7 +22,7 @@ import java.util.Arrays;
 import java.util.Optional;
 
 /** Both sides of a look-up: the listener that answers, and the call that asks. */
-record CardServiceListener(Backlog backlog) implements ServiceListener {
+record CardServiceListener(CardListenBacklog backlog) implements ServiceListener {
   static final int REQUEST_BYTES = 180;
   static final int REPLY_BYTES = 136;
 
@@ -35,7 +35,7 @@ record CardServiceListener(Backlog backlog) implements ServiceListener {
     }
   }
 
-  private record Pending(Backlog.Request request) implements Request {
+  private record Pending(CardListenBacklog.Request request) implements Request {
     @Override
     public InetSocketAddress remoteAddress() {
       return request.remote;
@@ -48,21 +48,21 @@ record CardServiceListener(Backlog backlog) implements ServiceListener {
 
     @Override
     public void accept(QueuePair queuePair, byte[] privateData) {
-      CmId id = request.id;
+      RdmaCmId id = request.id;
       int qkey =
-          Resource.own(id.device, CardQueuePair.class, "queuePair", queuePair)
+          IbvObject.own(id.device, CardQueuePair.class, "queuePair", queuePair)
               .query(Attribute.QKEY)
               .orElseThrow(
                   () ->
-                      Refusal.invalid(
+                      VerbsErrors.invalid(
                           queuePair + " has no qkey. Use a UD queue pair in INIT or beyond."));
       if (qkey != DatagramService.RDMA_CM_QKEY) {
-        throw Refusal.unsupported(
+        throw VerbsErrors.unsupported(
             "%s has qkey 0x%x, and librdmacm tells peers only RDMA_CM_QKEY. Use that."
                 .formatted(queuePair, qkey));
       }
       try (Arena arena = Arena.ofConfined()) {
-        long parameters = CmId.parameters(privateData, REPLY_BYTES, queuePair.number(), arena);
+        long parameters = RdmaCmId.parameters(privateData, REPLY_BYTES, queuePair.number(), arena);
         synchronized (id.device.lock) {
           request.checkUnanswered();
           request.noteAnswered();
@@ -86,9 +86,9 @@ record CardServiceListener(Backlog backlog) implements ServiceListener {
   static DatagramService lookUp(CardDevice device, InetSocketAddress remote, ConnectOptions options)
       throws IOException {
     CardEndpoint.checkReachable(remote, options);
-    CmId id = device.connections.create(RDMA_PS_UDP, new Signal());
+    RdmaCmId id = device.connections.create(RDMA_PS_UDP, new WaitQueue());
     try (Arena arena = Arena.ofConfined()) {
-      long parameters = CmId.parameters(options.privateData(), REQUEST_BYTES, 0, arena);
+      long parameters = RdmaCmId.parameters(options.privateData(), REQUEST_BYTES, 0, arena);
       long deadline = id.deadlineOf(options);
       id.resolve(remote, options, deadline);
       synchronized (device.lock) {
@@ -114,7 +114,7 @@ record CardServiceListener(Backlog backlog) implements ServiceListener {
 
   @Override
   public Optional<Request> nextRequest(Duration timeout) throws IOException {
-    return backlog.next(Scheduler.nanos(timeout)).map(Pending::new);
+    return backlog.next(ThreadScheduler.nanos(timeout)).map(Pending::new);
   }
 
   @Override

@@ -1,14 +1,14 @@
 package io.verbena.nic.backend;
 
-import static io.verbena.nic.abi.Codes.IBV_DEVICE_XRC;
-import static io.verbena.nic.abi.Codes.IBV_XRCD_INIT_ATTR_FD;
-import static io.verbena.nic.abi.Codes.IBV_XRCD_INIT_ATTR_OFLAGS;
-import static io.verbena.nic.abi.Codes.O_CREAT;
+import static io.verbena.nic.abi.IbvConstants.IBV_DEVICE_XRC;
+import static io.verbena.nic.abi.IbvConstants.IBV_XRCD_INIT_ATTR_FD;
+import static io.verbena.nic.abi.IbvConstants.IBV_XRCD_INIT_ATTR_OFLAGS;
+import static io.verbena.nic.abi.IbvConstants.O_CREAT;
 
-import io.verbena.engine.Refusal;
-import io.verbena.nic.abi.Calls;
-import io.verbena.nic.abi.Ibv;
-import io.verbena.nic.abi.Ibv.XrcdInitAttr;
+import io.verbena.engine.VerbsErrors;
+import io.verbena.nic.abi.IbvStructs;
+import io.verbena.nic.abi.IbvStructs.XrcdInitAttr;
+import io.verbena.nic.abi.NativeCalls;
 import io.verbena.verbs.CompletionQueue;
 import io.verbena.verbs.ProtectionDomain;
 import io.verbena.verbs.QueuePair;
@@ -18,25 +18,26 @@ import java.lang.foreign.Arena;
 import java.util.List;
 
 /** An XRC domain that no other process shares. */
-final class CardXrcDomain extends Resource implements XrcDomain {
+final class CardXrcDomain extends IbvObject implements XrcDomain {
   CardXrcDomain(CardDevice device) {
     super(device, Kind.XRC_DOMAIN, open(device.card), List.of());
   }
 
-  static void checkOffered(Card card) {
+  static void checkOffered(CardContext card) {
     if (!card.has(IBV_DEVICE_XRC)) {
-      throw Refusal.unsupported(card.name + " has no XRC. Use RC queue pairs.");
+      throw VerbsErrors.unsupported(card.name + " has no XRC. Use RC queue pairs.");
     }
   }
 
-  private static long open(Card card) {
+  private static long open(CardContext card) {
     checkOffered(card);
     try (Arena arena = Arena.ofConfined()) {
       long attributes = XrcdInitAttr.STRUCT.allocate(arena);
       XrcdInitAttr.COMP_MASK.set(attributes, IBV_XRCD_INIT_ATTR_FD | IBV_XRCD_INIT_ATTR_OFLAGS);
       XrcdInitAttr.FD.set(attributes, -1);
       XrcdInitAttr.OFLAGS.set(attributes, O_CREAT);
-      return Calls.call(card.extendedVerb(Ibv.ExtendedContext.OPEN_XRCD), card.context, attributes)
+      return NativeCalls.call(
+              card.extendedVerb(IbvStructs.ExtendedContext.OPEN_XRCD), card.context, attributes)
           .pointer("open an XRC domain");
     }
   }
@@ -51,8 +52,8 @@ final class CardXrcDomain extends Resource implements XrcDomain {
       ProtectionDomain domain, CompletionQueue completions, int depth, int maxEntries) {
     return device.make(
         () ->
-            CardSharedQueue.create(
-                own(device, CardDomain.class, "domain", domain),
+            CardSharedReceiveQueue.create(
+                own(device, CardProtectionDomain.class, "domain", domain),
                 depth,
                 maxEntries,
                 this,
@@ -61,7 +62,7 @@ final class CardXrcDomain extends Resource implements XrcDomain {
 
   @Override
   void destroy() {
-    Calls.call(device.card.extendedVerb(Ibv.ExtendedContext.CLOSE_XRCD), pointer)
+    NativeCalls.call(device.card.extendedVerb(IbvStructs.ExtendedContext.CLOSE_XRCD), pointer)
         .check("close an XRC domain");
   }
 }

@@ -1,7 +1,7 @@
 package io.verbena.nic.caps;
 
-import io.verbena.nic.text.HexRow;
-import io.verbena.nic.text.Pasted;
+import io.verbena.nic.text.HexDumpRow;
+import io.verbena.nic.text.PastedText;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.Arrays;
@@ -23,9 +23,9 @@ public final class CapabilityDump {
 
   private CapabilityDump() {}
 
-  public static String format(Capabilities capabilities) {
+  public static String format(HcaCapabilities capabilities) {
     StringBuilder text = new StringBuilder();
-    capabilities.pages().forEach((type, page) -> text.append(headed(type, HexRow.dump(page))));
+    capabilities.pages().forEach((type, page) -> text.append(headed(type, HexDumpRow.dump(page))));
     return text.toString();
   }
 
@@ -44,15 +44,15 @@ public final class CapabilityDump {
             () ->
                 new IOException(
                     "No capability page is named %s. Use one of %s."
-                        .formatted(Pasted.quoted(name), TYPES)));
+                        .formatted(PastedText.quoted(name), TYPES)));
   }
 
-  public static Capabilities parse(String text) throws IOException {
+  public static HcaCapabilities parse(String text) throws IOException {
     Map<CapabilityType, ByteArrayOutputStream> pages = new EnumMap<>(CapabilityType.class);
     CapabilityType type = namedType(text, NODE).orElse(null);
-    for (String line : Pasted.lines(text)) {
+    for (String line : PastedText.lines(text)) {
       Matcher heading = HEADING.matcher(line);
-      Optional<HexRow> row = HexRow.parse(line);
+      Optional<HexDumpRow> row = HexDumpRow.parse(line);
       if (heading.matches()) {
         type = type(heading.group(1));
         if (pages.containsKey(type)) {
@@ -72,10 +72,10 @@ public final class CapabilityDump {
     }
     Map<CapabilityType, byte[]> bytes = new EnumMap<>(CapabilityType.class);
     pages.forEach((name, page) -> bytes.put(name, page.toByteArray()));
-    return new Capabilities(bytes);
+    return new HcaCapabilities(bytes);
   }
 
-  private static void append(CapabilityType type, ByteArrayOutputStream page, HexRow row)
+  private static void append(CapabilityType type, ByteArrayOutputStream page, HexDumpRow row)
       throws IOException {
     if (row.offset(page.size()) != page.size()) {
       throw new IOException(
@@ -83,15 +83,15 @@ public final class CapabilityDump {
               .formatted(type, row.offset(0), page.size()));
     }
     page.writeBytes(row.bytes());
-    if (page.size() > Capabilities.PAGE_BYTES) {
+    if (page.size() > HcaCapabilities.PAGE_BYTES) {
       throw new IOException(
           "The %s page is longer than %d bytes. Leave out the reply's 16-byte header."
-              .formatted(type, Capabilities.PAGE_BYTES));
+              .formatted(type, HcaCapabilities.PAGE_BYTES));
     }
   }
 
   private static Optional<CapabilityType> namedType(String text, Pattern line) {
-    return Pasted.matching(text, line).stream()
+    return PastedText.matching(text, line).stream()
         .flatMap(found -> CapabilityType.named(found.group(1)).stream())
         .findFirst();
   }

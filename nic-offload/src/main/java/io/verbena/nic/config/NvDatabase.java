@@ -1,6 +1,6 @@
 package io.verbena.nic.config;
 
-import io.verbena.nic.text.Search;
+import io.verbena.nic.text.NameSearch;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,33 +29,33 @@ public final class NvDatabase {
   }
 
   /** A parameter, for one port or module if it needs that. */
-  record Named(Parameter parameter, String suffix) {
+  record Named(NvParameter parameter, String suffix) {
     String name() {
       return parameter.name(suffix);
     }
   }
 
-  private final Map<Tlv, List<Parameter>> tlvs = new LinkedHashMap<>();
-  private final Map<String, Parameter> byName = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+  private final Map<NvTlv, List<NvParameter>> tlvs = new LinkedHashMap<>();
+  private final Map<String, NvParameter> byName = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
 
   NvDatabase(List<Map<String, String>> tlvRows, List<Map<String, String>> parameterRows) {
     Map<String, List<Map<String, String>>> fields =
         parameterRows.stream()
             .collect(Collectors.groupingBy(row -> row.getOrDefault("tlv_name", "")));
     for (Map<String, String> row : tlvRows) {
-      Tlv tlv =
-          new Tlv(
+      NvTlv tlv =
+          new NvTlv(
               row.getOrDefault("name", ""),
               number(row, "class"),
               number(row, "id"),
               number(row, "size"),
               number(row, "cap") != 0);
-      List<Parameter> parameters =
+      List<NvParameter> parameters =
           fields.getOrDefault(tlv.name(), List.of()).stream()
-              .map(field -> new Parameter(tlv, field))
+              .map(field -> new NvParameter(tlv, field))
               .toList();
       tlvs.put(tlv, parameters);
-      for (Parameter parameter : parameters) {
+      for (NvParameter parameter : parameters) {
         byName.put(parameter.path(), parameter);
         byName.put(parameter.name(""), parameter);
       }
@@ -76,7 +76,7 @@ public final class NvDatabase {
 
   public static NvDatabase open(Path file) throws IOException {
     try {
-      return new NvDatabase(Sqlite.table(file, "tlvs"), Sqlite.table(file, "params"));
+      return new NvDatabase(SqliteReader.table(file, "tlvs"), SqliteReader.table(file, "params"));
     } catch (NumberFormatException e) {
       throw new IOException(
           "The database %s is in a form that Verbena does not know: %s."
@@ -89,7 +89,7 @@ public final class NvDatabase {
     return Integer.parseInt(row.getOrDefault(column, "no " + column));
   }
 
-  Map<Tlv, List<Parameter>> tlvs() {
+  Map<NvTlv, List<NvParameter>> tlvs() {
     return tlvs;
   }
 
@@ -110,8 +110,8 @@ public final class NvDatabase {
   List<String> settingsLike(String text) {
 
     return byName.values().stream()
-        .filter(Parameter::isSettable)
-        .filter(parameter -> Search.finds(text, parameter.name("") + " " + parameter.path()))
+        .filter(NvParameter::isSettable)
+        .filter(parameter -> NameSearch.finds(text, parameter.name("") + " " + parameter.path()))
         .map(parameter -> parameter.name(""))
         .distinct()
         .toList();

@@ -1,12 +1,12 @@
 package io.verbena.nic.contract;
 
-import static io.verbena.nic.contract.Rig.MOMENT;
-import static io.verbena.nic.contract.Rig.PATIENCE;
-import static io.verbena.nic.contract.Rig.REMOTE;
-import static io.verbena.nic.contract.Rig.bytesOf;
-import static io.verbena.nic.contract.Rig.expect;
-import static io.verbena.nic.contract.Rig.expectThrown;
-import static io.verbena.nic.contract.Rig.fill;
+import static io.verbena.nic.contract.SelftestFixture.MOMENT;
+import static io.verbena.nic.contract.SelftestFixture.PATIENCE;
+import static io.verbena.nic.contract.SelftestFixture.REMOTE;
+import static io.verbena.nic.contract.SelftestFixture.bytesOf;
+import static io.verbena.nic.contract.SelftestFixture.expect;
+import static io.verbena.nic.contract.SelftestFixture.expectThrown;
+import static io.verbena.nic.contract.SelftestFixture.fill;
 
 import io.verbena.verbs.AddressHandle;
 import io.verbena.verbs.Attribute;
@@ -38,24 +38,25 @@ import java.util.concurrent.Callable;
 
 /** The connection manager, and the convenient layer. */
 final class ConnectionChecks {
-  static final List<Check> ALL =
+  static final List<SelftestCheck> ALL =
       List.of(
-          new Check(
+          new SelftestCheck(
               "a connection carries private data and every operation",
               ConnectionChecks::operations),
-          new Check("many threads share a connection", ConnectionChecks::threads),
-          new Check("a disconnect ends the peer's receive", ConnectionChecks::disconnect),
-          new Check("a failed operation ends its connection", ConnectionChecks::failure),
-          new Check("a rejection carries its reason and data", ConnectionChecks::rejections),
-          new Check(
+          new SelftestCheck("many threads share a connection", ConnectionChecks::threads),
+          new SelftestCheck("a disconnect ends the peer's receive", ConnectionChecks::disconnect),
+          new SelftestCheck("a failed operation ends its connection", ConnectionChecks::failure),
+          new SelftestCheck(
+              "a rejection carries its reason and data", ConnectionChecks::rejections),
+          new SelftestCheck(
               "queue pairs of the program's own are connected", ConnectionChecks::ownQueuePairs),
-          new Check("a look-up finds a UD queue pair", ConnectionChecks::lookUp));
+          new SelftestCheck("a look-up finds a UD queue pair", ConnectionChecks::lookUp));
 
   record Both(Connection client, Connection server) {}
 
   private ConnectionChecks() {}
 
-  private static Both connect(Rig rig, byte[] hello, byte[] welcome) throws Exception {
+  private static Both connect(SelftestFixture rig, byte[] hello, byte[] welcome) throws Exception {
     Listener listener = rig.own(rig.device.listen(0));
     Callable<Connection> accepting = rig.meanwhile(() -> listener.accept(options(welcome)));
     Connection client = rig.own(rig.device.connect(rig.address(listener.port()), options(hello)));
@@ -63,7 +64,7 @@ final class ConnectionChecks {
     return new Both(client, rig.own(accepting.call()));
   }
 
-  static Both connect(Rig rig) throws Exception {
+  static Both connect(SelftestFixture rig) throws Exception {
     return connect(rig, new byte[0], new byte[0]);
   }
 
@@ -71,7 +72,7 @@ final class ConnectionChecks {
     return new ConnectOptions().timeout(PATIENCE).ackTimeout(18).privateData(privateData);
   }
 
-  private static void operations(Rig rig) throws Exception {
+  private static void operations(SelftestFixture rig) throws Exception {
     MemoryRegion table = rig.own(rig.device.allocate(8192, REMOTE));
     MemoryRegion local = rig.own(rig.device.allocate(8192));
     Both both = connect(rig, new byte[] {1, 2, 3}, table.remote().toBytes());
@@ -93,7 +94,7 @@ final class ConnectionChecks {
     expect("The message", bytesOf(table.slice(4096, 3000)), sent);
   }
 
-  private static void threads(Rig rig) throws Exception {
+  private static void threads(SelftestFixture rig) throws Exception {
     MemoryRegion counter = rig.own(rig.device.allocate(8, REMOTE));
     Connection client = connect(rig).client();
     List<Callable<Long>> adders = new ArrayList<>();
@@ -110,7 +111,7 @@ final class ConnectionChecks {
         List.of(100, 99L));
   }
 
-  private static void disconnect(Rig rig) throws Exception {
+  private static void disconnect(SelftestFixture rig) throws Exception {
     MemoryRegion memory = rig.own(rig.device.allocate(8));
     Both both = connect(rig);
     Callable<Long> theirs = rig.meanwhile(() -> both.server().receive(memory.all()));
@@ -126,7 +127,7 @@ final class ConnectionChecks {
         -1L);
   }
 
-  private static void failure(Rig rig) throws Exception {
+  private static void failure(SelftestFixture rig) throws Exception {
     MemoryRegion memory = rig.own(rig.device.allocate(16));
     Connection client = connect(rig).client();
     Callable<Object> forbidden =
@@ -142,7 +143,7 @@ final class ConnectionChecks {
     expectThrown("The next operation", TransferException.class, forbidden);
   }
 
-  private static void rejections(Rig rig) throws Exception {
+  private static void rejections(SelftestFixture rig) throws Exception {
     Listener listener = rig.own(rig.device.listen(0));
     InetSocketAddress address = rig.address(listener.port());
     expectThrown("Listening twice", BindException.class, () -> rig.device.listen(listener.port()));
@@ -164,9 +165,9 @@ final class ConnectionChecks {
     expect("The reason", refusal.reason(), 8);
   }
 
-  private static void ownQueuePairs(Rig rig) throws Exception {
-    End near = rig.end(queue -> QueuePairOptions.rc(queue, queue));
-    End far = rig.end(queue -> QueuePairOptions.rc(queue, queue));
+  private static void ownQueuePairs(SelftestFixture rig) throws Exception {
+    SelftestQueuePair near = rig.end(queue -> QueuePairOptions.rc(queue, queue));
+    SelftestQueuePair far = rig.end(queue -> QueuePairOptions.rc(queue, queue));
     Listener listener = rig.own(rig.device.listen(0));
     Callable<Endpoint> accepting =
         rig.meanwhile(
@@ -192,8 +193,8 @@ final class ConnectionChecks {
     expect("Whether the peer is open", server.isOpen(), false);
   }
 
-  private static void lookUp(Rig rig) throws Exception {
-    Rig.Pair pair = rig.pair(queue -> QueuePairOptions.ud(queue, queue));
+  private static void lookUp(SelftestFixture rig) throws Exception {
+    SelftestFixture.Pair pair = rig.pair(queue -> QueuePairOptions.ud(queue, queue));
     ServiceListener listener = rig.own(rig.device.listenForLookups(0));
     InetSocketAddress address = rig.address(listener.port());
     Callable<DatagramService> asking =

@@ -1,8 +1,8 @@
 package io.verbena.nic.contract;
 
-import static io.verbena.nic.contract.Rig.bytesOf;
-import static io.verbena.nic.contract.Rig.expect;
-import static io.verbena.nic.contract.Rig.expectRefused;
+import static io.verbena.nic.contract.SelftestFixture.bytesOf;
+import static io.verbena.nic.contract.SelftestFixture.expect;
+import static io.verbena.nic.contract.SelftestFixture.expectRefused;
 
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.CompletionStatus;
@@ -21,22 +21,24 @@ import java.util.stream.Stream;
 
 /** A queue pair's states, and what it says when work fails. */
 final class ErrorChecks {
-  static final List<Check> ALL =
+  static final List<SelftestCheck> ALL =
       List.of(
-          new Check("a wrong move is refused, and changes nothing", ErrorChecks::moves),
-          new Check(
+          new SelftestCheck("a wrong move is refused, and changes nothing", ErrorChecks::moves),
+          new SelftestCheck(
               "a wrong rkey fails its request, and flushes the rest", ErrorChecks::wrongRemoteKey),
-          new Check("a wrong lkey fails its request", ErrorChecks::wrongLocalKey),
-          new Check("a message longer than its receive fails at both ends", ErrorChecks::tooLong),
-          new Check("a SEND with no receive runs out of RNR retries", ErrorChecks::notReady),
-          new Check(
+          new SelftestCheck("a wrong lkey fails its request", ErrorChecks::wrongLocalKey),
+          new SelftestCheck(
+              "a message longer than its receive fails at both ends", ErrorChecks::tooLong),
+          new SelftestCheck(
+              "a SEND with no receive runs out of RNR retries", ErrorChecks::notReady),
+          new SelftestCheck(
               "a receive is flushed though the failure is not yet polled", ErrorChecks::unpolled),
-          new Check("ERROR flushes, and RESET starts afresh", ErrorChecks::startAfresh));
+          new SelftestCheck("ERROR flushes, and RESET starts afresh", ErrorChecks::startAfresh));
 
   private ErrorChecks() {}
 
-  private static void moves(Rig rig) throws Exception {
-    End end = rig.end(queue -> QueuePairOptions.rc(queue, queue));
+  private static void moves(SelftestFixture rig) throws Exception {
+    SelftestQueuePair end = rig.end(queue -> QueuePairOptions.rc(queue, queue));
     QueuePair queuePair = end.queuePair();
     expectRefused("RESET to RTS", Reason.INVALID, () -> queuePair.modify(QueuePairState.RTS));
     expectRefused(
@@ -51,9 +53,9 @@ final class ErrorChecks {
     expect("The failure", queuePair.failure(), Optional.empty());
   }
 
-  private static void wrongRemoteKey(Rig rig) throws Exception {
-    Rig.Pair pair = rig.rc();
-    End near = pair.near();
+  private static void wrongRemoteKey(SelftestFixture rig) throws Exception {
+    SelftestFixture.Pair pair = rig.rc();
+    SelftestQueuePair near = pair.near();
     MemoryRegion far = pair.far().memory();
     SendRequest[] list = {
       new SendRequest().id(1).read(far.address(), far.rkey() ^ 1).add(near.slice(0, 8)),
@@ -68,8 +70,8 @@ final class ErrorChecks {
     expect("Whether it says why", near.queuePair().failure().isPresent(), true);
   }
 
-  private static void wrongLocalKey(Rig rig) throws Exception {
-    Rig.Pair pair = rig.rc();
+  private static void wrongLocalKey(SelftestFixture rig) throws Exception {
+    SelftestFixture.Pair pair = rig.rc();
     MemoryRegion memory = pair.near().memory();
     pair.near()
         .queuePair()
@@ -77,8 +79,8 @@ final class ErrorChecks {
     nextFailure(rig, pair.near(), CompletionStatus.LOCAL_PROTECTION_ERROR);
   }
 
-  private static void tooLong(Rig rig) throws Exception {
-    Rig.Pair pair = rig.rc();
+  private static void tooLong(SelftestFixture rig) throws Exception {
+    SelftestFixture.Pair pair = rig.rc();
     pair.far().receive(4, pair.far().slice(0, 100));
     pair.near().queuePair().postSend(new SendRequest().add(pair.near().slice(0, 200)));
     nextFailure(rig, pair.near(), CompletionStatus.REMOTE_INVALID_REQUEST);
@@ -87,7 +89,8 @@ final class ErrorChecks {
     expect("What follows the receive", bytesOf(pair.far().slice(100, 100)), new byte[100]);
   }
 
-  private static WorkCompletion nextFailure(Rig rig, End end, CompletionStatus standard)
+  private static WorkCompletion nextFailure(
+      SelftestFixture rig, SelftestQueuePair end, CompletionStatus standard)
       throws InterruptedException {
     WorkCompletion failed = end.next();
     expect("Whether " + failed + " failed", failed.status() != CompletionStatus.SUCCESS, true);
@@ -95,25 +98,25 @@ final class ErrorChecks {
     return failed;
   }
 
-  private static void notReady(Rig rig) throws Exception {
-    End near = rig.end(queue -> QueuePairOptions.rc(queue, queue));
-    End far = rig.end(queue -> QueuePairOptions.rc(queue, queue));
-    End.connect(near.queuePair(), rig.path(), far.queuePair().number(), 1);
+  private static void notReady(SelftestFixture rig) throws Exception {
+    SelftestQueuePair near = rig.end(queue -> QueuePairOptions.rc(queue, queue));
+    SelftestQueuePair far = rig.end(queue -> QueuePairOptions.rc(queue, queue));
+    SelftestQueuePair.connect(near.queuePair(), rig.path(), far.queuePair().number(), 1);
     far.connect(rig.path(), near.queuePair().number());
     near.queuePair().postSend(new SendRequest());
     near.next(CompletionStatus.RNR_RETRY_EXCEEDED);
   }
 
-  private static void unpolled(Rig rig) throws Exception {
-    Rig.Pair pair = rig.rc();
-    End near = pair.near();
+  private static void unpolled(SelftestFixture rig) throws Exception {
+    SelftestFixture.Pair pair = rig.rc();
+    SelftestQueuePair near = pair.near();
     MemoryRegion far = pair.far().memory();
     near.queuePair()
         .postSend(new SendRequest().read(far.address(), far.rkey() ^ 1).add(near.slice(0, 8)));
     // A wait on the completion queue would take the failure from a card.
     long start = System.nanoTime();
     while (near.queuePair().state() != QueuePairState.ERROR
-        && System.nanoTime() - start < Rig.PATIENCE.toNanos()) {
+        && System.nanoTime() - start < SelftestFixture.PATIENCE.toNanos()) {
       Thread.sleep(1);
     }
     expect("The state", near.queuePair().state(), QueuePairState.ERROR);
@@ -122,10 +125,11 @@ final class ErrorChecks {
     expect("The requests that ended", ids, List.of(0L, 7L));
   }
 
-  private static void startAfresh(Rig rig) throws Exception {
-    Rig.Pair pair = rig.pair(queue -> QueuePairOptions.rc(queue, queue).receiveDepth(1));
-    End near = pair.near();
-    End far = pair.far();
+  private static void startAfresh(SelftestFixture rig) throws Exception {
+    SelftestFixture.Pair pair =
+        rig.pair(queue -> QueuePairOptions.rc(queue, queue).receiveDepth(1));
+    SelftestQueuePair near = pair.near();
+    SelftestQueuePair far = pair.far();
     near.receive(1, near.slice(0, 8));
     far.receive(2, far.slice(0, 8));
     near.queuePair().modify(QueuePairState.ERROR);

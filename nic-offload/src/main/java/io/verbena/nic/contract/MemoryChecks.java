@@ -1,9 +1,9 @@
 package io.verbena.nic.contract;
 
-import static io.verbena.nic.contract.Rig.bytesOf;
-import static io.verbena.nic.contract.Rig.expect;
-import static io.verbena.nic.contract.Rig.expectRefused;
-import static io.verbena.nic.contract.Rig.fill;
+import static io.verbena.nic.contract.SelftestFixture.bytesOf;
+import static io.verbena.nic.contract.SelftestFixture.expect;
+import static io.verbena.nic.contract.SelftestFixture.expectRefused;
+import static io.verbena.nic.contract.SelftestFixture.fill;
 
 import io.verbena.verbs.Access;
 import io.verbena.verbs.CompletionStatus;
@@ -21,22 +21,23 @@ import java.util.List;
 
 /** Regions, windows and domains. */
 final class MemoryChecks {
-  static final List<Check> ALL =
+  static final List<SelftestCheck> ALL =
       List.of(
-          new Check("a region has the address that it is given", MemoryChecks::addresses),
-          new Check("a region is registered again with other rights", MemoryChecks::reregister),
-          new Check(
+          new SelftestCheck("a region has the address that it is given", MemoryChecks::addresses),
+          new SelftestCheck(
+              "a region is registered again with other rights", MemoryChecks::reregister),
+          new SelftestCheck(
               "a type 1 window opens a region, until it is bound anew", MemoryChecks::typeOne),
-          new Check("a window opens nothing beyond its range", MemoryChecks::range),
-          new Check("a type 2 window is invalidated by either end", MemoryChecks::typeTwo),
-          new Check(
+          new SelftestCheck("a window opens nothing beyond its range", MemoryChecks::range),
+          new SelftestCheck("a type 2 window is invalidated by either end", MemoryChecks::typeTwo),
+          new SelftestCheck(
               "what is in use cannot close, and what is closed cannot be used",
               MemoryChecks::lifetimes));
 
   private MemoryChecks() {}
 
-  private static void addresses(Rig rig) throws Exception {
-    Rig.Pair pair = rig.rc();
+  private static void addresses(SelftestFixture rig) throws Exception {
+    SelftestFixture.Pair pair = rig.rc();
     MemorySegment memory = pair.far().memory().segment();
     ProtectionDomain domain = rig.device.defaultDomain();
     MemoryRegion chosen =
@@ -56,11 +57,11 @@ final class MemoryChecks {
     expect("What was read", bytesOf(pair.near().slice(100, 100)), sent);
   }
 
-  private static void reregister(Rig rig) throws Exception {
+  private static void reregister(SelftestFixture rig) throws Exception {
     MemoryRegion region = rig.own(rig.device.allocate(4096));
     region.reregister(
         rig.device.defaultDomain(), region.segment(), Access.LOCAL_WRITE, Access.REMOTE_WRITE);
-    End near = rig.rc().near();
+    SelftestQueuePair near = rig.rc().near();
     byte[] sent = fill(near.slice(0, 4096));
     near.run(
         new SendRequest().write(region.address(), region.rkey()).add(near.slice(0, 4096)),
@@ -69,7 +70,7 @@ final class MemoryChecks {
   }
 
   /** Binds a window at the far end, and writes through it from the near one. */
-  private static void lend(Rig.Pair pair, MemoryWindow window, Slice lent)
+  private static void lend(SelftestFixture.Pair pair, MemoryWindow window, Slice lent)
       throws InterruptedException {
     int key = window.nextKey();
     pair.far()
@@ -84,30 +85,31 @@ final class MemoryChecks {
     expect("What was written", bytesOf(lent), sent);
   }
 
-  private static void expectShut(Rig.Pair pair, long address, int key) throws InterruptedException {
+  private static void expectShut(SelftestFixture.Pair pair, long address, int key)
+      throws InterruptedException {
     pair.near()
         .queuePair()
         .postSend(new SendRequest().write(address, key).add(pair.near().slice(0, 8)));
     pair.near().next(CompletionStatus.REMOTE_ACCESS_ERROR);
   }
 
-  private static void typeOne(Rig rig) throws Exception {
+  private static void typeOne(SelftestFixture rig) throws Exception {
     MemoryRegion region = rig.own(rig.device.allocate(4096, Access.BIND_WINDOW));
     MemoryWindow window =
         rig.own(rig.device.defaultDomain().allocateWindow(MemoryWindow.Type.TYPE_1));
-    Rig.Pair pair = rig.rc();
+    SelftestFixture.Pair pair = rig.rc();
     lend(pair, window, region.slice(64, 100));
     int first = window.rkey();
     lend(pair, window, region.slice(1000, 100));
     expectShut(pair, region.address() + 64, first);
   }
 
-  private static void range(Rig rig) throws Exception {
+  private static void range(SelftestFixture rig) throws Exception {
     MemoryRegion region = rig.own(rig.device.allocate(4096, Access.BIND_WINDOW));
     MemoryWindow window =
         rig.own(rig.device.defaultDomain().allocateWindow(MemoryWindow.Type.TYPE_1));
-    Rig.Pair pair = rig.rc();
-    End near = pair.near();
+    SelftestFixture.Pair pair = rig.rc();
+    SelftestQueuePair near = pair.near();
     lend(pair, window, region.slice(64, 100));
     near.queuePair()
         .postSend(
@@ -118,9 +120,9 @@ final class MemoryChecks {
     rig.expectUnlessRxe(near.next().status(), CompletionStatus.REMOTE_ACCESS_ERROR);
   }
 
-  private static void typeTwo(Rig rig) throws Exception {
+  private static void typeTwo(SelftestFixture rig) throws Exception {
     MemoryRegion region = rig.own(rig.device.allocate(4096, Access.BIND_WINDOW));
-    Rig.Pair pair = rig.rc();
+    SelftestFixture.Pair pair = rig.rc();
     MemoryWindow window =
         rig.own(rig.device.defaultDomain().allocateWindow(MemoryWindow.Type.TYPE_2));
     lend(pair, window, region.slice(64, 100));
@@ -132,7 +134,7 @@ final class MemoryChecks {
     expectShut(pair, region.address() + 1000, window.rkey());
   }
 
-  private static void lifetimes(Rig rig) throws Exception {
+  private static void lifetimes(SelftestFixture rig) throws Exception {
     ProtectionDomain domain = rig.own(rig.device.allocateProtectionDomain());
     MemoryRegion region = rig.own(domain.register(Arena.ofAuto().allocate(64)));
     expectRefused("Closing a domain with a region", Reason.BUSY, domain::close);
@@ -141,7 +143,7 @@ final class MemoryChecks {
     expectRefused(
         "Registering in a closed domain", Reason.CLOSED, () -> domain.register(region.segment()));
 
-    End near = rig.rc().near();
+    SelftestQueuePair near = rig.rc().near();
     expectRefused(
         "Closing a queue pair's completion queue", Reason.BUSY, near.completions()::close);
     near.queuePair().close();

@@ -1,10 +1,10 @@
 package io.verbena.nic.contract;
 
-import static io.verbena.nic.contract.Rig.PATIENCE;
-import static io.verbena.nic.contract.Rig.expect;
+import static io.verbena.nic.contract.SelftestFixture.PATIENCE;
+import static io.verbena.nic.contract.SelftestFixture.expect;
 
-import io.verbena.engine.Refusal;
-import io.verbena.nic.caps.Capabilities;
+import io.verbena.engine.VerbsErrors;
+import io.verbena.nic.caps.HcaCapabilities;
 import io.verbena.nic.mlx5.Devx;
 import io.verbena.verbs.Connection;
 import io.verbena.verbs.Limit;
@@ -18,26 +18,27 @@ import java.util.stream.Stream;
 
 /** What a ConnectX has beyond the standard. The software device has its masked atomics too. */
 final class Mlx5Checks {
-  static final List<Check> ALL =
+  static final List<SelftestCheck> ALL =
       List.of(
-          new Check("mlx5: capabilities through DEVX", Mlx5Checks::capabilities),
-          new Check("mlx5: masked atomics of 8 bytes", rig -> masked(rig, 8)),
-          new Check("mlx5: masked atomics of 4 bytes", rig -> masked(rig, 4)),
-          new Check("mlx5: masked atomics of 2 bytes", rig -> masked(rig, 2)),
-          new Check("mlx5: masked atomics of 1 byte", rig -> masked(rig, 1)),
-          new Check("mlx5: masked atomics in a list, and on a connection", Mlx5Checks::mixed));
+          new SelftestCheck("mlx5: capabilities through DEVX", Mlx5Checks::capabilities),
+          new SelftestCheck("mlx5: masked atomics of 8 bytes", rig -> masked(rig, 8)),
+          new SelftestCheck("mlx5: masked atomics of 4 bytes", rig -> masked(rig, 4)),
+          new SelftestCheck("mlx5: masked atomics of 2 bytes", rig -> masked(rig, 2)),
+          new SelftestCheck("mlx5: masked atomics of 1 byte", rig -> masked(rig, 1)),
+          new SelftestCheck(
+              "mlx5: masked atomics in a list, and on a connection", Mlx5Checks::mixed));
 
   private static final long BEFORE = 0x8877_66F5_44F3_22F1L;
 
   private Mlx5Checks() {}
 
   /** The firmware and the kernel's driver are two witnesses of one number. */
-  private static void capabilities(Rig rig) throws IOException {
+  private static void capabilities(SelftestFixture rig) throws IOException {
     String name = rig.device.choice().name().replaceFirst(":\\d+$", "");
     if (!rig.device.choice().isHardware() || !Devx.isMlx5(name)) {
-      throw Refusal.unsupported(name + " is not an mlx5 device.");
+      throw VerbsErrors.unsupported(name + " is not an mlx5 device.");
     }
-    Capabilities card = Devx.read(name);
+    HcaCapabilities card = Devx.read(name);
     int depthBits =
         Long.SIZE - Long.numberOfLeadingZeros(rig.device.limit(Limit.WORK_REQUESTS) - 1);
     expect("log_max_qp_sz", (int) card.value("general.log_max_qp_sz").orElse(0), depthBits);
@@ -48,9 +49,9 @@ final class Mlx5Checks {
   }
 
   /** At every place in a word, against arithmetic that is done here bit by bit. */
-  private static void masked(Rig rig, int width) throws Exception {
-    Rig.Pair pair = rig.rc();
-    End near = pair.near();
+  private static void masked(SelftestFixture rig, int width) throws Exception {
+    SelftestFixture.Pair pair = rig.rc();
+    SelftestQueuePair near = pair.near();
     int key = pair.far().memory().rkey();
     near.queuePair().extensions(PATIENCE);
     long ones = -1L >>> (Long.SIZE - Byte.SIZE * width);
@@ -90,7 +91,7 @@ final class Mlx5Checks {
     return sum;
   }
 
-  private static void run(Rig.Pair pair, SendRequest request, int offset, long after)
+  private static void run(SelftestFixture.Pair pair, SendRequest request, int offset, long after)
       throws InterruptedException {
     long ones = -1L >>> (Long.SIZE - Byte.SIZE * request.width());
     int shift = Byte.SIZE * offset;
@@ -113,9 +114,9 @@ final class Mlx5Checks {
         Long.toHexString((BEFORE & ~(ones << shift)) | after << shift));
   }
 
-  private static void mixed(Rig rig) throws Exception {
-    Rig.Pair pair = rig.rc();
-    End near = pair.near();
+  private static void mixed(SelftestFixture rig) throws Exception {
+    SelftestFixture.Pair pair = rig.rc();
+    SelftestQueuePair near = pair.near();
     MemoryRegion far = pair.far().memory();
     near.queuePair().extensions(PATIENCE);
     pair.far().setWord(0, 0x0A0B);

@@ -1,11 +1,11 @@
 package io.verbena.nic.contract;
 
-import static io.verbena.nic.contract.Rig.MOMENT;
-import static io.verbena.nic.contract.Rig.PATIENCE;
-import static io.verbena.nic.contract.Rig.bytesOf;
-import static io.verbena.nic.contract.Rig.expect;
-import static io.verbena.nic.contract.Rig.expectRefused;
-import static io.verbena.nic.contract.Rig.fill;
+import static io.verbena.nic.contract.SelftestFixture.MOMENT;
+import static io.verbena.nic.contract.SelftestFixture.PATIENCE;
+import static io.verbena.nic.contract.SelftestFixture.bytesOf;
+import static io.verbena.nic.contract.SelftestFixture.expect;
+import static io.verbena.nic.contract.SelftestFixture.expectRefused;
+import static io.verbena.nic.contract.SelftestFixture.fill;
 
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.Gid;
@@ -27,22 +27,23 @@ import java.util.concurrent.Callable;
 
 /** How work queues fill and empty, and how a program waits on a completion queue. */
 final class QueueChecks {
-  static final List<Check> ALL =
+  static final List<SelftestCheck> ALL =
       List.of(
-          new Check("a list completes in order, and only where signalled", QueueChecks::order),
-          new Check("a list is posted whole or not at all", QueueChecks::allOrNone),
-          new Check("unsignalled sends never clog their queue", QueueChecks::unsignalled),
-          new Check("a sleeping wait is woken by a completion", QueueChecks::sleeping),
-          new Check("only a solicited receive ends a wait for one", QueueChecks::solicited),
-          new Check("resizing a completion queue loses nothing", QueueChecks::resize),
-          new Check("two queue pairs share a receive queue", QueueChecks::shared),
-          new Check("a shared queue reports its limit", QueueChecks::limit),
-          new Check("a UD queue pair joins and leaves a group", QueueChecks::groups));
+          new SelftestCheck(
+              "a list completes in order, and only where signalled", QueueChecks::order),
+          new SelftestCheck("a list is posted whole or not at all", QueueChecks::allOrNone),
+          new SelftestCheck("unsignalled sends never clog their queue", QueueChecks::unsignalled),
+          new SelftestCheck("a sleeping wait is woken by a completion", QueueChecks::sleeping),
+          new SelftestCheck("only a solicited receive ends a wait for one", QueueChecks::solicited),
+          new SelftestCheck("resizing a completion queue loses nothing", QueueChecks::resize),
+          new SelftestCheck("two queue pairs share a receive queue", QueueChecks::shared),
+          new SelftestCheck("a shared queue reports its limit", QueueChecks::limit),
+          new SelftestCheck("a UD queue pair joins and leaves a group", QueueChecks::groups));
 
   private QueueChecks() {}
 
-  private static void order(Rig rig) throws Exception {
-    Rig.Pair pair = rig.rc();
+  private static void order(SelftestFixture rig) throws Exception {
+    SelftestFixture.Pair pair = rig.rc();
     SendRequest[] list = new SendRequest[120];
     Arrays.setAll(
         list,
@@ -68,12 +69,12 @@ final class QueueChecks {
     expect("What was written", bytesOf(pair.far().slice(0, list.length)), sent);
   }
 
-  private static void allOrNone(Rig rig) throws Exception {
-    Rig.Pair pair =
+  private static void allOrNone(SelftestFixture rig) throws Exception {
+    SelftestFixture.Pair pair =
         rig.pair(
             queue ->
                 QueuePairOptions.rc(queue, queue).sendDepth(2).receiveDepth(1).signalAll(true));
-    End near = pair.near();
+    SelftestQueuePair near = pair.near();
     SendRequest good = pair.far().writeAt(0).add(near.slice(0, 8));
     SendRequest bad = pair.far().writeAt(0).add(near.slice(0, 8)).add(near.slice(8, 8));
     expectRefused(
@@ -92,8 +93,8 @@ final class QueueChecks {
     near.next(Kind.WRITE);
   }
 
-  private static void unsignalled(Rig rig) throws Exception {
-    Rig.Pair pair = rig.pair(queue -> QueuePairOptions.rc(queue, queue).sendDepth(4));
+  private static void unsignalled(SelftestFixture rig) throws Exception {
+    SelftestFixture.Pair pair = rig.pair(queue -> QueuePairOptions.rc(queue, queue).sendDepth(4));
     SendRequest write = pair.far().writeAt(0).add(pair.near().slice(0, 8));
     long deadline = System.nanoTime() + PATIENCE.toNanos();
     for (int posted = 0; posted < 20; ) {
@@ -110,8 +111,8 @@ final class QueueChecks {
     expect("The only completion's ID", pair.near().next(Kind.WRITE).id(), 19L);
   }
 
-  private static void sleeping(Rig rig) throws Exception {
-    Rig.Pair pair = rig.rc();
+  private static void sleeping(SelftestFixture rig) throws Exception {
+    SelftestFixture.Pair pair = rig.rc();
     for (long id = 0; id < 2; id++) {
       pair.far().receive(id, pair.far().slice(0, 8));
       Callable<WorkCompletion> waiter = rig.meanwhile(pair.far()::next);
@@ -121,9 +122,9 @@ final class QueueChecks {
     }
   }
 
-  private static void solicited(Rig rig) throws Exception {
-    Rig.Pair pair = rig.rc();
-    End far = pair.far();
+  private static void solicited(SelftestFixture rig) throws Exception {
+    SelftestFixture.Pair pair = rig.rc();
+    SelftestQueuePair far = pair.far();
     far.receive(1, far.slice(0, 8));
     far.receive(2, far.slice(0, 8));
     pair.near().run(new SendRequest(), Kind.SEND);
@@ -134,9 +135,9 @@ final class QueueChecks {
     expect("The second ID", far.next(Kind.RECEIVE).id(), 2L);
   }
 
-  private static void resize(Rig rig) throws Exception {
-    Rig.Pair pair = rig.rc();
-    End far = pair.far();
+  private static void resize(SelftestFixture rig) throws Exception {
+    SelftestFixture.Pair pair = rig.rc();
+    SelftestQueuePair far = pair.far();
     far.receive(1, far.slice(0, 8));
     far.receive(2, far.slice(0, 8));
     pair.near().run(new SendRequest(), Kind.SEND);
@@ -147,18 +148,18 @@ final class QueueChecks {
     expect("The second ID", far.next(Kind.RECEIVE).id(), 2L);
   }
 
-  private static Rig.Pair sharing(Rig rig, SharedReceiveQueue shared) {
+  private static SelftestFixture.Pair sharing(SelftestFixture rig, SharedReceiveQueue shared) {
     return rig.connect(
         rig.end(queue -> QueuePairOptions.rc(queue, queue)),
         rig.end(queue -> QueuePairOptions.rc(queue, queue).sharedReceives(shared)));
   }
 
-  private static void shared(Rig rig) throws Exception {
+  private static void shared(SelftestFixture rig) throws Exception {
     MemoryRegion memory = rig.own(rig.device.allocate(200));
     SharedReceiveQueue shared = rig.own(rig.device.defaultDomain().createSharedReceiveQueue(2, 1));
-    List<Rig.Pair> pairs = List.of(sharing(rig, shared), sharing(rig, shared));
+    List<SelftestFixture.Pair> pairs = List.of(sharing(rig, shared), sharing(rig, shared));
     for (long id = 0; id < 6; id++) {
-      Rig.Pair pair = pairs.get((int) id % 2);
+      SelftestFixture.Pair pair = pairs.get((int) id % 2);
       byte[] sent = fill(pair.near().slice(id, 200));
       shared.postReceive(new ReceiveRequest().id(id).add(memory.all()));
       pair.near().run(new SendRequest().add(pair.near().slice(id, 200)), Kind.SEND);
@@ -170,9 +171,9 @@ final class QueueChecks {
     expectRefused("Closing it while in use", Reason.BUSY, shared::close);
   }
 
-  private static void limit(Rig rig) throws Exception {
+  private static void limit(SelftestFixture rig) throws Exception {
     SharedReceiveQueue shared = rig.own(rig.device.defaultDomain().createSharedReceiveQueue(8, 1));
-    Rig.Pair pair = sharing(rig, shared);
+    SelftestFixture.Pair pair = sharing(rig, shared);
     for (int id = 0; id < 4; id++) {
       shared.postReceive(new ReceiveRequest().id(id).add(pair.far().slice(0, 8)));
     }
@@ -188,7 +189,7 @@ final class QueueChecks {
   }
 
   /** Nothing is sent, since a datagram to a group would leave the host. */
-  private static void groups(Rig rig) throws Exception {
+  private static void groups(SelftestFixture rig) throws Exception {
     QueuePair queuePair = rig.pair(queue -> QueuePairOptions.ud(queue, queue)).near().queuePair();
     Gid group =
         Gid.of(

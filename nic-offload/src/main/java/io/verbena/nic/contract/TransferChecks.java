@@ -1,8 +1,8 @@
 package io.verbena.nic.contract;
 
-import static io.verbena.nic.contract.Rig.bytesOf;
-import static io.verbena.nic.contract.Rig.expect;
-import static io.verbena.nic.contract.Rig.fill;
+import static io.verbena.nic.contract.SelftestFixture.bytesOf;
+import static io.verbena.nic.contract.SelftestFixture.expect;
+import static io.verbena.nic.contract.SelftestFixture.fill;
 
 import io.verbena.verbs.Access;
 import io.verbena.verbs.Attribute;
@@ -25,24 +25,24 @@ import java.util.Set;
 
 /** Every operation moves the right bytes, and completes as it should. */
 final class TransferChecks {
-  static final List<Check> ALL =
+  static final List<SelftestCheck> ALL =
       List.of(
-          new Check("SEND of 0, 1, 1024 and 40000 bytes", TransferChecks::send),
-          new Check("SEND and WRITE with an immediate", TransferChecks::immediates),
-          new Check("WRITE, and READ back", TransferChecks::writeAndRead),
-          new Check("gather and scatter lists", TransferChecks::lists),
-          new Check("inline data is copied at the post", TransferChecks::inline),
-          new Check("fetch-and-add and compare-and-swap", TransferChecks::atomics),
-          new Check("ATOMIC WRITE", TransferChecks::atomicWrite),
-          new Check("FLUSH", TransferChecks::flush),
-          new Check("UC SEND and WRITE", TransferChecks::unreliable),
-          new Check("UD SEND, and a reply by its reply path", TransferChecks::datagrams),
-          new Check("XRC SEND to a shared queue", TransferChecks::xrc));
+          new SelftestCheck("SEND of 0, 1, 1024 and 40000 bytes", TransferChecks::send),
+          new SelftestCheck("SEND and WRITE with an immediate", TransferChecks::immediates),
+          new SelftestCheck("WRITE, and READ back", TransferChecks::writeAndRead),
+          new SelftestCheck("gather and scatter lists", TransferChecks::lists),
+          new SelftestCheck("inline data is copied at the post", TransferChecks::inline),
+          new SelftestCheck("fetch-and-add and compare-and-swap", TransferChecks::atomics),
+          new SelftestCheck("ATOMIC WRITE", TransferChecks::atomicWrite),
+          new SelftestCheck("FLUSH", TransferChecks::flush),
+          new SelftestCheck("UC SEND and WRITE", TransferChecks::unreliable),
+          new SelftestCheck("UD SEND, and a reply by its reply path", TransferChecks::datagrams),
+          new SelftestCheck("XRC SEND to a shared queue", TransferChecks::xrc));
 
   private TransferChecks() {}
 
-  private static void send(Rig rig) throws Exception {
-    Rig.Pair pair = rig.rc();
+  private static void send(SelftestFixture rig) throws Exception {
+    SelftestFixture.Pair pair = rig.rc();
     for (long length : new long[] {0, 1, 1024, 40000}) {
       byte[] sent = fill(pair.near().slice(3, length));
       pair.far().receive(-length, pair.far().slice(5, 50000));
@@ -57,9 +57,9 @@ final class TransferChecks {
     }
   }
 
-  private static void immediates(Rig rig) throws Exception {
-    Rig.Pair pair = rig.rc();
-    End far = pair.far();
+  private static void immediates(SelftestFixture rig) throws Exception {
+    SelftestFixture.Pair pair = rig.rc();
+    SelftestQueuePair far = pair.far();
     byte[] sent = fill(pair.near().slice(0, 100));
     far.receive(1, far.slice(0, 100));
     far.receive(2, far.slice(0, 100));
@@ -76,9 +76,9 @@ final class TransferChecks {
     expect("What was written", bytesOf(far.slice(200, 100)), sent);
   }
 
-  private static void writeAndRead(Rig rig) throws Exception {
-    Rig.Pair pair = rig.rc();
-    End near = pair.near();
+  private static void writeAndRead(SelftestFixture rig) throws Exception {
+    SelftestFixture.Pair pair = rig.rc();
+    SelftestQueuePair near = pair.near();
     MemoryRegion far = pair.far().memory();
     byte[] sent = fill(near.slice(0, 30001));
     near.run(pair.far().writeAt(7).add(near.slice(0, 30001)), Kind.WRITE);
@@ -91,11 +91,11 @@ final class TransferChecks {
     pair.far().expectNothing();
   }
 
-  private static void lists(Rig rig) throws Exception {
-    Rig.Pair pair =
+  private static void lists(SelftestFixture rig) throws Exception {
+    SelftestFixture.Pair pair =
         rig.pair(queue -> QueuePairOptions.rc(queue, queue).maxSendEntries(3).maxReceiveEntries(2));
-    End near = pair.near();
-    End far = pair.far();
+    SelftestQueuePair near = pair.near();
+    SelftestQueuePair far = pair.far();
     ByteBuffer sent =
         ByteBuffer.allocate(2010).put(fill(near.slice(9000, 10))).put(fill(near.slice(0, 2000)));
     far.queuePair()
@@ -111,8 +111,9 @@ final class TransferChecks {
     expect("The message", received.array(), sent.array());
   }
 
-  private static void inline(Rig rig) throws Exception {
-    Rig.Pair pair = rig.pair(queue -> QueuePairOptions.rc(queue, queue).maxInlineBytes(60));
+  private static void inline(SelftestFixture rig) throws Exception {
+    SelftestFixture.Pair pair =
+        rig.pair(queue -> QueuePairOptions.rc(queue, queue).maxInlineBytes(60));
     byte[] sent = fill(pair.near().slice(0, 60));
     MemorySegment data = MemorySegment.ofArray(sent.clone());
     pair.near().queuePair().postSend(new SendRequest().inline(data).signalled(true));
@@ -124,9 +125,9 @@ final class TransferChecks {
     expect("Whether INLINE_BYTES is 60 or more", rig.device.limit(Limit.INLINE_BYTES) >= 60, true);
   }
 
-  private static void atomics(Rig rig) throws Exception {
-    Rig.Pair pair = rig.rc();
-    End near = pair.near();
+  private static void atomics(SelftestFixture rig) throws Exception {
+    SelftestFixture.Pair pair = rig.rc();
+    SelftestQueuePair near = pair.near();
     long address = pair.far().memory().address() + 8;
     int key = pair.far().memory().rkey();
     SendRequest request = new SendRequest().add(near.slice(0, 8));
@@ -139,8 +140,8 @@ final class TransferChecks {
     expect("The value after the swap", pair.far().word(8), -7L);
   }
 
-  private static void atomicWrite(Rig rig) throws Exception {
-    Rig.Pair pair = rig.rc();
+  private static void atomicWrite(SelftestFixture rig) throws Exception {
+    SelftestFixture.Pair pair = rig.rc();
     MemoryRegion far = pair.far().memory();
     SendRequest[] list = {
       pair.far().writeAt(16).add(pair.near().slice(0, 8)),
@@ -154,9 +155,9 @@ final class TransferChecks {
     expect("The word", pair.far().word(16), 0x1122334455667788L);
   }
 
-  private static void flush(Rig rig) throws Exception {
+  private static void flush(SelftestFixture rig) throws Exception {
     MemoryRegion region = rig.own(rig.device.allocate(64, Access.FLUSH_GLOBAL));
-    Rig.Pair pair = rig.rc();
+    SelftestFixture.Pair pair = rig.rc();
     pair.far()
         .queuePair()
         .modify(QueuePairState.RTS, Attribute.ACCESS_FLAGS.is(Set.of(Access.FLUSH_GLOBAL)));
@@ -168,8 +169,8 @@ final class TransferChecks {
             Kind.FLUSH);
   }
 
-  private static void unreliable(Rig rig) throws Exception {
-    Rig.Pair pair = rig.pair(queue -> QueuePairOptions.uc(queue, queue));
+  private static void unreliable(SelftestFixture rig) throws Exception {
+    SelftestFixture.Pair pair = rig.pair(queue -> QueuePairOptions.uc(queue, queue));
     byte[] sent = fill(pair.near().slice(0, 3000));
     pair.far().receive(1, pair.far().slice(0, 3000));
     pair.near().run(pair.far().writeAt(4096).add(pair.near().slice(0, 3000)), Kind.WRITE);
@@ -179,10 +180,10 @@ final class TransferChecks {
     expect("What was written", bytesOf(pair.far().slice(4096, 3000)), sent);
   }
 
-  private static void datagrams(Rig rig) throws Exception {
-    Rig.Pair pair = rig.pair(queue -> QueuePairOptions.ud(queue, queue));
-    End near = pair.near();
-    End far = pair.far();
+  private static void datagrams(SelftestFixture rig) throws Exception {
+    SelftestFixture.Pair pair = rig.pair(queue -> QueuePairOptions.ud(queue, queue));
+    SelftestQueuePair near = pair.near();
+    SelftestQueuePair far = pair.far();
     ProtectionDomain domain = rig.device.defaultDomain();
     byte[] sent = fill(near.slice(0, 200));
     far.receive(1, far.slice(0, 1000));
@@ -190,7 +191,10 @@ final class TransferChecks {
     near.run(
         new SendRequest()
             .add(near.slice(0, 200))
-            .to(domain.createAddressHandle(rig.path()), far.queuePair().number(), End.QKEY),
+            .to(
+                domain.createAddressHandle(rig.path()),
+                far.queuePair().number(),
+                SelftestQueuePair.QKEY),
         Kind.SEND);
     WorkCompletion received = far.next(Kind.RECEIVE);
     expect("The length, with the header", received.length(), 240L);
@@ -202,22 +206,22 @@ final class TransferChecks {
             .to(
                 domain.createAddressHandle(received.replyPath()),
                 received.sourceQueuePairNumber(),
-                End.QKEY),
+                SelftestQueuePair.QKEY),
         Kind.SEND);
     near.next(Kind.RECEIVE);
     expect("The reply", bytesOf(near.slice(1040, 200)), sent);
   }
 
-  private static void xrc(Rig rig) throws Exception {
+  private static void xrc(SelftestFixture rig) throws Exception {
     XrcDomain domain = rig.own(rig.device.openXrcDomain());
     MemoryRegion memory = rig.own(rig.device.allocate(100));
     CompletionQueue completions = rig.own(rig.device.createCompletionQueue(4));
     SharedReceiveQueue shared =
         rig.own(domain.createSharedReceiveQueue(rig.device.defaultDomain(), completions, 4, 1));
-    Rig.Pair pair =
+    SelftestFixture.Pair pair =
         rig.connect(
             rig.end(QueuePairOptions::xrcSend),
-            new End(rig.own(domain.createQueuePair()), completions, memory));
+            new SelftestQueuePair(rig.own(domain.createQueuePair()), completions, memory));
     shared.postReceive(new ReceiveRequest().id(6).add(memory.all()));
     byte[] sent = fill(pair.near().slice(0, 100));
     pair.near()

@@ -1,10 +1,10 @@
 package io.verbena.nic.host;
 
-import io.verbena.nic.baseline.Readings;
-import io.verbena.nic.baseline.Topic;
-import io.verbena.nic.cable.Cable;
+import io.verbena.nic.baseline.CardReadings;
+import io.verbena.nic.baseline.ReadingKind;
+import io.verbena.nic.cable.CableModule;
 import io.verbena.nic.caps.CapabilityDump;
-import io.verbena.nic.host.Tools.Tool;
+import io.verbena.nic.host.VendorToolRunner.Tool;
 import io.verbena.nic.mlx5.Devx;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -21,13 +21,13 @@ import java.util.stream.Stream;
 public final class LiveCard {
   private static final List<String> CMIS_PAGES = List.of("0", "1", "2", "0x11");
 
-  private final Tools tools;
+  private final VendorToolRunner tools;
   private final Optional<Path> pci;
   private final Optional<Path> rdma;
   private final Optional<Path> netdev;
 
   /** Takes the card's directories in sysfs, of which it must have one. */
-  LiveCard(Tools tools, Optional<Path> pci, Optional<Path> rdma, Optional<Path> netdev) {
+  LiveCard(VendorToolRunner tools, Optional<Path> pci, Optional<Path> rdma, Optional<Path> netdev) {
     this.tools = tools;
     this.pci = pci;
     this.rdma = rdma;
@@ -44,13 +44,15 @@ public final class LiveCard {
   }
 
   /** Reads what it can of the topics, and notes why it could not read the rest. */
-  public Readings read(Set<Topic> topics) {
-    Map<Topic, String> texts = new EnumMap<>(Topic.class);
-    Map<Topic, String> failures = new EnumMap<>(Topic.class);
+  public CardReadings read(Set<ReadingKind> topics) {
+    Map<ReadingKind, String> texts = new EnumMap<>(ReadingKind.class);
+    Map<ReadingKind, String> failures = new EnumMap<>(ReadingKind.class);
     Instant time = Instant.now();
     // The counters come first, to be close to the time.
-    for (Topic topic :
-        topics.stream().sorted(Comparator.comparing(topic -> topic != Topic.COUNTERS)).toList()) {
+    for (ReadingKind topic :
+        topics.stream()
+            .sorted(Comparator.comparing(topic -> topic != ReadingKind.COUNTERS))
+            .toList()) {
       StringBuilder text = new StringBuilder();
       for (Step step : steps(topic)) {
         try {
@@ -66,14 +68,14 @@ public final class LiveCard {
         texts.put(topic, text.toString());
       }
     }
-    return new Readings(name(), Optional.of(name()), Optional.of(time), texts, failures);
+    return new CardReadings(name(), Optional.of(name()), Optional.of(time), texts, failures);
   }
 
   private interface Step {
     String read() throws IOException;
   }
 
-  private List<Step> steps(Topic topic) {
+  private List<Step> steps(ReadingKind topic) {
     return switch (topic) {
       case SYSFS -> List.of(this::sysfs);
       case LINK ->
@@ -138,7 +140,7 @@ public final class LiveCard {
     IOException refusal = new IOException("ethtool printed no module dump.");
     try {
       whole = tools.run(Tool.ETHTOOL, "-m", name, "hex", "on");
-      if (!Cable.isCmis(whole)) {
+      if (!CableModule.isCmis(whole)) {
         return whole;
       }
     } catch (IOException e) {

@@ -1,14 +1,14 @@
 package io.verbena.nic.mlx5;
 
-import static io.verbena.nic.abi.Codes.MLX5DV_CONTEXT_FLAGS_DEVX;
+import static io.verbena.nic.abi.IbvConstants.MLX5DV_CONTEXT_FLAGS_DEVX;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
-import io.verbena.nic.abi.Calls;
-import io.verbena.nic.abi.DeviceList;
-import io.verbena.nic.abi.Library;
-import io.verbena.nic.abi.Mlx5dv;
-import io.verbena.nic.caps.Capabilities;
+import io.verbena.nic.abi.IbvDeviceList;
+import io.verbena.nic.abi.Mlx5dvStructs;
+import io.verbena.nic.abi.NativeCalls;
+import io.verbena.nic.abi.RdmaLibrary;
 import io.verbena.nic.caps.CapabilityType;
+import io.verbena.nic.caps.HcaCapabilities;
 import io.verbena.verbs.VerbsException;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -27,18 +27,18 @@ public final class Devx {
   private Devx() {}
 
   /** The current capabilities of an RDMA device such as {@code mlx5_0}. */
-  public static Capabilities read(String device) throws IOException {
+  public static HcaCapabilities read(String device) throws IOException {
     return read(device, CapabilityType.values());
   }
 
   /** The general page, and the given ones. */
-  static Capabilities read(String device, CapabilityType... types) throws IOException {
+  static HcaCapabilities read(String device, CapabilityType... types) throws IOException {
     try {
       long context = open(device);
       try {
-        return Capabilities.query(type -> page(device, context, type), types);
+        return HcaCapabilities.query(type -> page(device, context, type), types);
       } finally {
-        Library.VERBS.call("ibv_close_device", context);
+        RdmaLibrary.VERBS.call("ibv_close_device", context);
       }
     } catch (VerbsException e) {
       throw new IOException(e.getMessage(), e);
@@ -46,15 +46,15 @@ public final class Devx {
   }
 
   private static long open(String name) throws IOException {
-    try (DeviceList list = new DeviceList();
+    try (IbvDeviceList list = new IbvDeviceList();
         Arena arena = Arena.ofConfined()) {
       long device = list.find(name);
       if (!isMlx5(device)) {
         throw new IOException(name + " is not an mlx5 device.");
       }
-      long attributes = Mlx5dv.ContextAttr.STRUCT.allocate(arena);
-      Mlx5dv.ContextAttr.FLAGS.set(attributes, MLX5DV_CONTEXT_FLAGS_DEVX);
-      return Library.MLX5
+      long attributes = Mlx5dvStructs.ContextAttr.STRUCT.allocate(arena);
+      Mlx5dvStructs.ContextAttr.FLAGS.set(attributes, MLX5DV_CONTEXT_FLAGS_DEVX);
+      return RdmaLibrary.MLX5
           .call("mlx5dv_open_device", device, attributes)
           .pointer("open " + name + " for DEVX, which its firmware and the kernel must both have");
     }
@@ -65,8 +65,8 @@ public final class Devx {
       MemorySegment in = arena.allocate(HEADER, Long.BYTES);
       MemorySegment out = arena.allocate(HEADER + PAGE, Long.BYTES);
       in.asByteBuffer().putShort(0, QUERY_HCA_CAP).putShort(6, (short) (type << 1 | CURRENT));
-      Calls.Result result =
-          Library.MLX5.call(
+      NativeCalls.Result result =
+          RdmaLibrary.MLX5.call(
               "mlx5dv_devx_general_cmd",
               context,
               in.address(),
@@ -85,12 +85,12 @@ public final class Devx {
   }
 
   private static boolean isMlx5(long device) {
-    return (byte) Library.MLX5.call("mlx5dv_is_supported", device).value() != 0;
+    return (byte) RdmaLibrary.MLX5.call("mlx5dv_is_supported", device).value() != 0;
   }
 
   /** Whether libmlx5 is here, and is the provider of an RDMA device. */
   public static boolean isMlx5(String device) {
-    try (DeviceList list = new DeviceList()) {
+    try (IbvDeviceList list = new IbvDeviceList()) {
       return isMlx5(list.find(device));
     } catch (VerbsException _) {
       return false;

@@ -1,7 +1,7 @@
 package io.verbena.nic.mlx5;
 
-import io.verbena.nic.caps.Capabilities;
 import io.verbena.nic.caps.CapabilityType;
+import io.verbena.nic.caps.HcaCapabilities;
 import io.verbena.verbs.SendRequest;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +28,7 @@ public record MaskedAtomics(int operations, int sizes, boolean hostOrder, String
     }
   }
 
-  static MaskedAtomics of(Capabilities card) {
+  static MaskedAtomics of(HcaCapabilities card) {
     return new MaskedAtomics(
         (int) card.value("atomic.atomic_operations").orElse(0),
         (int) card.value("atomic.atomic_size_qp").orElse(0),

@@ -1,11 +1,11 @@
 package io.verbena.nic.mlx5;
 
-import static io.verbena.nic.abi.Codes.MLX5_OPCODE_ATOMIC_MASKED_CS;
-import static io.verbena.nic.abi.Codes.MLX5_OPCODE_ATOMIC_MASKED_FA;
+import static io.verbena.nic.abi.IbvConstants.MLX5_OPCODE_ATOMIC_MASKED_CS;
+import static io.verbena.nic.abi.IbvConstants.MLX5_OPCODE_ATOMIC_MASKED_FA;
 
-import io.verbena.nic.abi.Mlx5dv.AddressSegment;
-import io.verbena.nic.abi.Mlx5dv.ControlSegment;
-import io.verbena.nic.abi.Mlx5dv.DataSegment;
+import io.verbena.nic.abi.Mlx5dvStructs.AddressSegment;
+import io.verbena.nic.abi.Mlx5dvStructs.ControlSegment;
+import io.verbena.nic.abi.Mlx5dvStructs.DataSegment;
 import io.verbena.verbs.SendRequest;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;

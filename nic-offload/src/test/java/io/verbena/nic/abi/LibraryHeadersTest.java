@@ -64,7 +64,8 @@ class LibraryHeadersTest {
   @Test
   void everyStructureIsTheLibrarys() throws Exception {
     int members = 0;
-    for (Class<?> holder : List.of(Ibv.class, Work.class, Rdma.class, Mlx5dv.class)) {
+    for (Class<?> holder :
+        List.of(IbvStructs.class, IbvWorkStructs.class, RdmaCmStructs.class, Mlx5dvStructs.class)) {
       for (Class<?> layout : holder.getDeclaredClasses()) {
         Struct struct = (Struct) layout.getField("STRUCT").get(null);
         if (struct.size() != 0) {
@@ -90,19 +91,21 @@ class LibraryHeadersTest {
           "offsetof(struct ibv_qp_init_attr, %s)".formatted(member),
           "offsetof(struct ibv_qp_init_attr_ex, %s)".formatted(member));
     }
-    same("offsetof(struct ibv_srq_init_attr, attr)", Ibv.SrqInitAttr.ATTR.offset());
-    same("offsetof(struct rdma_cm_event, param.ud)", Rdma.Event.CONN.offset());
-    same("offsetof(struct rdma_ud_param, private_data)", Rdma.ConnParam.PRIVATE_DATA.offset());
+    same("offsetof(struct ibv_srq_init_attr, attr)", IbvStructs.SrqInitAttr.ATTR.offset());
+    same("offsetof(struct rdma_cm_event, param.ud)", RdmaCmStructs.Event.CONN.offset());
+    same(
+        "offsetof(struct rdma_ud_param, private_data)",
+        RdmaCmStructs.ConnParam.PRIVATE_DATA.offset());
     same(
         "offsetof(struct rdma_ud_param, private_data_len)",
-        Rdma.ConnParam.PRIVATE_DATA_LEN.offset());
+        RdmaCmStructs.ConnParam.PRIVATE_DATA_LEN.offset());
     assertThat(run("")).isEmpty();
   }
 
   @Test
   void everyConstantIsTheLibrarys() throws Exception {
-    assertThat(Codes.class.getFields()).hasSizeGreaterThan(150);
-    for (Field field : Codes.class.getFields()) {
+    assertThat(IbvConstants.class.getFields()).hasSizeGreaterThan(150);
+    for (Field field : IbvConstants.class.getFields()) {
       same(field.getName(), field.getInt(null));
     }
     for (Mtu mtu : Mtu.values()) {
@@ -114,7 +117,7 @@ class LibraryHeadersTest {
 
   @Test
   void aMisplacedMemberIsNoticed() throws Exception {
-    check(Ibv.Mr.STRUCT, new Struct.Member("lkey", Ibv.Mr.RKEY.offset(), 4));
+    check(IbvStructs.Mr.STRUCT, new Struct.Member("lkey", IbvStructs.Mr.RKEY.offset(), 4));
     assertThat(run("")).contains("lkey) - 0 is not 40");
   }
 
@@ -151,7 +154,7 @@ class LibraryHeadersTest {
             """);
     int key = 0x80000123;
     MaskedWqe wqe = new MaskedWqe();
-    int flags = Codes.MLX5_WQE_CTRL_CQ_UPDATE | Codes.MLX5_WQE_CTRL_FENCE;
+    int flags = IbvConstants.MLX5_WQE_CTRL_CQ_UPDATE | IbvConstants.MLX5_WQE_CTRL_FENCE;
     assertThat(
             Stream.of(
                     new SendRequest().maskedCompareAndSwap(0x1008, key, 8, 1, 2, 3, 4),

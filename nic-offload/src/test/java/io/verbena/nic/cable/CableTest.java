@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatNoException;
 
-import io.verbena.nic.text.HexRow;
+import io.verbena.nic.text.HexDumpRow;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -15,8 +15,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class CableTest {
-  private static Cable decode(byte[] module) throws IOException {
-    return Cable.parse(HexRow.dump(module));
+  private static CableModule decode(byte[] module) throws IOException {
+    return CableModule.parse(HexDumpRow.dump(module));
   }
 
   /** A QSFP with CMIS whose second lane is dark, and whose bias counts in steps of 4 uA. */
@@ -34,32 +34,33 @@ class CableTest {
 
   @Test
   void cmisLanesAreScaledAndJudged() throws IOException {
-    Cable cable = decode(cmis());
+    CableModule cable = decode(cmis());
 
     assertThat(cable.temperatureC()).contains(-5.0);
     assertThat(cable.lanes())
         .hasSize(2)
-        .startsWith(new Cable.Lane(1, Optional.of(8.0), Optional.of(0.9), Optional.of(0.8)));
+        .startsWith(new CableModule.Lane(1, Optional.of(8.0), Optional.of(0.9), Optional.of(0.8)));
     assertThat(cable.alarms())
         .containsExactly(
-            new Cable.Alarm(Quantity.RX_POWER, Optional.of(2), Cable.Level.LOW_ALARM, 0, 0.01));
+            new CableModule.Alarm(
+                ModuleSensor.RX_POWER, Optional.of(2), CableModule.Level.LOW_ALARM, 0, 0.01));
   }
 
   @Test
   void pagesUnderTheirCommandsReadAsTheWholeDump() throws IOException {
     byte[] memory = cmis();
-    StringBuilder session = new StringBuilder(HexRow.dump(Arrays.copyOf(memory, 256)));
+    StringBuilder session = new StringBuilder(HexDumpRow.dump(Arrays.copyOf(memory, 256)));
     for (int page : new int[] {1, 2, 0x11}) {
       session.append(
           "\r\nroot@db1:~# ethtool -m eth2 hex on page 0x%x offset 128\r\nOffset\t\tValues\r\n"
               .formatted(page));
-      HexRow.dump(Arrays.copyOfRange(memory, 128 * page, 128 * page + 256))
+      HexDumpRow.dump(Arrays.copyOfRange(memory, 128 * page, 128 * page + 256))
           .lines()
           .skip(8)
           .forEach(row -> session.append(row).append(" \r\n"));
     }
 
-    assertThat(Cable.parse(session.toString())).isEqualTo(decode(cmis()));
+    assertThat(CableModule.parse(session.toString())).isEqualTo(decode(cmis()));
   }
 
   @Test
@@ -78,7 +79,7 @@ class CableTest {
 
   @Test
   void aPassiveCableHasNoReadingsAndItsNameStaysText() throws IOException {
-    Cable cable =
+    CableModule cable =
         decode(
             ByteBuffer.allocate(256)
                 .put(0, (byte) 0x11)
@@ -89,7 +90,7 @@ class CableTest {
     assertThat(cable.temperatureC()).isEmpty();
     assertThat(cable.lanes()).isEmpty();
     assertThat(cable.vendor()).isEqualTo("?");
-    assertThat(cable.checksums()).contains(new Cable.Checksum("base", false, 0, 0xbb));
+    assertThat(cable.checksums()).contains(new CableModule.Checksum("base", false, 0, 0xbb));
   }
 
   @ParameterizedTest
@@ -108,7 +109,7 @@ class CableTest {
       """)
   void aBadDumpIsRefusedWithItsCause(String lines, String cause) {
     assertThatIOException()
-        .isThrownBy(() -> Cable.parse(lines.replace(';', '\n')))
+        .isThrownBy(() -> CableModule.parse(lines.replace(';', '\n')))
         .withMessageContaining(cause);
   }
 

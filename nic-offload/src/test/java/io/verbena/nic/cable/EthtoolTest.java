@@ -43,7 +43,8 @@ class EthtoolTest {
             "-m",
             "mock0");
     String hex = Outside.run(Stream.concat(command.stream(), Stream.of("hex", "on")).toArray());
-    new EthtoolView(Outside.run(command.toArray()), steps).assertSameReadings(Cable.parse(hex));
+    new EthtoolView(Outside.run(command.toArray()), steps)
+        .assertSameReadings(CableModule.parse(hex));
   }
 
   private void thresholds(ByteBuffer module, int... places) {

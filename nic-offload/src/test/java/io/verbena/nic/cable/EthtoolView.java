@@ -3,7 +3,7 @@ package io.verbena.nic.cable;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
-import io.verbena.nic.text.Pasted;
+import io.verbena.nic.text.PastedText;
 import java.math.BigDecimal;
 import java.util.HashMap;
 import java.util.List;
@@ -13,25 +13,25 @@ import java.util.stream.Stream;
 
 /** What {@code ethtool -m} made of a module. */
 final class EthtoolView {
-  private static final Map<String, Quantity> NAMES =
+  private static final Map<String, ModuleSensor> NAMES =
       Map.of(
-          "Module temperature", Quantity.TEMPERATURE,
-          "Module voltage", Quantity.VOLTAGE,
-          "Laser bias current", Quantity.BIAS,
-          "Laser output power", Quantity.TX_POWER,
-          "Laser rx power", Quantity.RX_POWER);
+          "Module temperature", ModuleSensor.TEMPERATURE,
+          "Module voltage", ModuleSensor.VOLTAGE,
+          "Laser bias current", ModuleSensor.BIAS,
+          "Laser output power", ModuleSensor.TX_POWER,
+          "Laser rx power", ModuleSensor.RX_POWER);
 
   private final Map<String, String> said = new HashMap<>();
   private final int steps;
 
   /** Allows for ethtool's rounding, and for that many of the module's steps more. */
   EthtoolView(String output, int steps) {
-    Pasted.matching(output, Pattern.compile("(.+?) ?: ?(.*)"))
+    PastedText.matching(output, Pattern.compile("(.+?) ?: ?(.*)"))
         .forEach(line -> said.put(line.group(1), line.group(2)));
     this.steps = steps;
   }
 
-  void assertSameLabel(Cable cable) {
+  void assertSameLabel(CableModule cable) {
     assertThat(
             List.of(
                 cable.vendor(),
@@ -55,9 +55,9 @@ final class EthtoolView {
         .isEqualTo(Double.valueOf(said.get("Laser wavelength").replace("nm", "")));
   }
 
-  void assertSameReadings(Cable cable) {
-    assertNear(cable.temperatureC().orElseThrow(), Quantity.TEMPERATURE, "Module temperature");
-    assertNear(cable.voltageV().orElseThrow(), Quantity.VOLTAGE, "Module voltage");
+  void assertSameReadings(CableModule cable) {
+    assertNear(cable.temperatureC().orElseThrow(), ModuleSensor.TEMPERATURE, "Module temperature");
+    assertNear(cable.voltageV().orElseThrow(), ModuleSensor.VOLTAGE, "Module voltage");
     assertThat(cable.lanes())
         .hasSize(
             (int)
@@ -65,19 +65,19 @@ final class EthtoolView {
                     .filter(key -> key.matches("Laser (tx )?bias current( \\(.*)?"))
                     .count());
     boolean one = cable.lanes().size() == 1;
-    for (Cable.Lane lane : cable.lanes()) {
+    for (CableModule.Lane lane : cable.lanes()) {
       String channel = "(Channel " + lane.lane() + ")";
       assertNear(
           lane.biasMa().orElseThrow(),
-          Quantity.BIAS,
+          ModuleSensor.BIAS,
           one ? "Laser bias current" : "Laser tx bias current " + channel);
       assertNear(
           lane.txPowerMw().orElseThrow(),
-          Quantity.TX_POWER,
+          ModuleSensor.TX_POWER,
           one ? "Laser output power" : "Transmit avg optical power " + channel);
       assertNear(
           lane.rxPowerMw().orElseThrow(),
-          Quantity.RX_POWER,
+          ModuleSensor.RX_POWER,
           one
               ? "Receiver signal average optical power"
               : "Rcvr signal avg optical power" + channel);
@@ -98,22 +98,22 @@ final class EthtoolView {
   }
 
   /** For an SFP, whose flags show the present and are not latched. */
-  void assertSameAlarms(Cable cable) {
+  void assertSameAlarms(CableModule cable) {
     NAMES.forEach(
         (name, quantity) ->
             assertThat(
                     cable.alarms().stream()
                         .filter(alarm -> alarm.quantity() == quantity)
-                        .map(Cable.Alarm::level)
+                        .map(CableModule.Alarm::level)
                         .findFirst())
                 .as(name)
                 .isEqualTo(
-                    Stream.of(Cable.Level.values())
+                    Stream.of(CableModule.Level.values())
                         .filter(level -> said.get(name + " " + level).equals("On"))
                         .findFirst()));
   }
 
-  private void assertNear(double ours, Quantity quantity, String key) {
+  private void assertNear(double ours, ModuleSensor quantity, String key) {
     assertThat(said).containsKey(key);
     BigDecimal theirs = new BigDecimal(said.get(key).replaceFirst(" .*", ""));
     assertThat(ours)

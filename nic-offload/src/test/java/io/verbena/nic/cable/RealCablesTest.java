@@ -2,7 +2,7 @@ package io.verbena.nic.cable;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbena.nic.text.HexRow;
+import io.verbena.nic.text.HexDumpRow;
 import io.verbena.nic.text.Outside;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -20,8 +20,9 @@ class RealCablesTest {
         "cmis-qsfpdd-cisco-68-103205-02"
       })
   void aRealModuleReadsAsEthtoolReadIt(String name) throws IOException {
-    Cable cable =
-        Cable.parse(HexRow.dump(Files.readAllBytes(Outside.shared("eeprom/" + name + ".bin"))));
+    CableModule cable =
+        CableModule.parse(
+            HexDumpRow.dump(Files.readAllBytes(Outside.shared("eeprom/" + name + ".bin"))));
     EthtoolView ethtool =
         new EthtoolView(Files.readString(Outside.shared("eeprom/" + name + ".ethtool-6.1.txt")), 0);
 
@@ -30,6 +31,6 @@ class RealCablesTest {
     if (name.startsWith("sfp")) {
       ethtool.assertSameAlarms(cable);
     }
-    assertThat(cable.checksums()).isNotEmpty().allMatch(Cable.Checksum::ok);
+    assertThat(cable.checksums()).isNotEmpty().allMatch(CableModule.Checksum::ok);
   }
 }

@@ -3,7 +3,7 @@ package io.verbena.nic.caps;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
-import io.verbena.nic.caps.FlowMatch.Answer;
+import io.verbena.nic.caps.FlowMatchSupport.Answer;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -20,28 +20,28 @@ class CapabilitiesTest {
   private final List<Integer> asked = new ArrayList<>();
 
   private byte[] page(int type) {
-    return pages.computeIfAbsent(type, _ -> new byte[Capabilities.PAGE_BYTES]);
+    return pages.computeIfAbsent(type, _ -> new byte[HcaCapabilities.PAGE_BYTES]);
   }
 
-  private Capabilities cardWith(String... names) throws IOException {
+  private HcaCapabilities cardWith(String... names) throws IOException {
     for (String name : names) {
-      Field field = Field.ALL.get(name);
+      CapabilityField field = CapabilityField.ALL.get(name);
       page(field.type().code())[field.firstBit() / 8] |= (byte) (0x80 >> field.firstBit() % 8);
     }
-    return Capabilities.query(
+    return HcaCapabilities.query(
         type -> {
           asked.add(type);
           return page(type);
         });
   }
 
-  private static FlowMatch receive(Capabilities card, String field) throws IOException {
-    return FlowMatch.of(card, field).getFirst();
+  private static FlowMatchSupport receive(HcaCapabilities card, String field) throws IOException {
+    return FlowMatchSupport.of(card, field).getFirst();
   }
 
   @Test
   void onlyThePagesThatTheCardOffersAreAskedFor() throws IOException {
-    Capabilities card = cardWith("general.atomic", "general.qos");
+    HcaCapabilities card = cardWith("general.atomic", "general.qos");
 
     assertThat(asked).containsExactly(0, 3, 0xc);
     assertThat(card.gaps("roce_version"))
@@ -52,7 +52,7 @@ class CapabilitiesTest {
   void aMatchNeedsThePageTheTableTheFieldAndTheMaskInTurn() throws IOException {
     assertThat(receive(cardWith(), "outer_dip"))
         .isEqualTo(
-            new FlowMatch(
+            new FlowMatchSupport(
                 "nic_receive", Answer.NO, "The prerequisite general.nic_flow_table is 0."));
     assertThat(receive(cardWith("general.nic_flow_table"), "outer_dip").reason())
         .isEqualTo("The prerequisite flow_table.nic_receive.ft_support is 0.");
@@ -67,27 +67,27 @@ class CapabilitiesTest {
 
   @Test
   void aFieldOfTheSecondMapMayHaveNoPublicMaskBit() throws IOException {
-    Capabilities card =
+    HcaCapabilities card =
         cardWith(
             "general.nic_flow_table",
             RECEIVE + "ft_support",
             "flow_table.ft_field_support_2_nic_receive.bth_opcode");
 
     assertThat(receive(card, "bth_opcode").answer()).isEqualTo(Answer.UNKNOWN);
-    assertThat(FlowMatch.of(card, "bth_opcode"))
-        .extracting(FlowMatch::table)
+    assertThat(FlowMatchSupport.of(card, "bth_opcode"))
+        .extracting(FlowMatchSupport::table)
         .contains("nic_esw_fdb");
     assertThatIOException()
-        .isThrownBy(() -> FlowMatch.of(card, "dport"))
+        .isThrownBy(() -> FlowMatchSupport.of(card, "dport"))
         .withMessageContaining("outer_udp_dport, outer_tcp_dport");
   }
 
   @Test
   void aSearchReadsMeaningsAndNamesWhatAFieldLacks() throws IOException {
-    Capabilities card = cardWith("general.pg", "general.nic_flow_table", RECEIVE + "decap");
+    HcaCapabilities card = cardWith("general.pg", "general.nic_flow_table", RECEIVE + "decap");
 
     assertThat(card.search("On-demand paging"))
-        .extracting(Capability::name)
+        .extracting(HcaCapability::name)
         .containsExactly("general.pg");
     assertThat(card.search(RECEIVE + "decap").getFirst().missingPrerequisite())
         .contains(RECEIVE + "ft_support");
@@ -95,10 +95,10 @@ class CapabilitiesTest {
 
   @Test
   void aDumpReadsBackAndAShortPageLeavesFieldsUnknown() throws IOException {
-    Capabilities card = cardWith("general.qos", "qos.packet_pacing_max_rate");
+    HcaCapabilities card = cardWith("general.qos", "qos.packet_pacing_max_rate");
     assertThat(CapabilityDump.parse(CapabilityDump.format(card)).all()).isEqualTo(card.all());
 
-    Capabilities cut = CapabilityDump.parse("[qos]\n80 00");
+    HcaCapabilities cut = CapabilityDump.parse("[qos]\n80 00");
     assertThat(cut.value("qos.packet_pacing")).hasValue(1);
     assertThat(cut.value("qos.packet_pacing_max_rate")).isEmpty();
     assertThat(cut.gaps("pacing")).containsExactly("The qos page is short: it ends after 2 bytes.");

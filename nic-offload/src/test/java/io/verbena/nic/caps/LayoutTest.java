@@ -36,7 +36,7 @@ class LayoutTest {
     Outside.run(Outside.MODULE.resolve("src/test/sh/mlx5-headers"), headers);
     StringBuilder program = new StringBuilder(PRELUDE);
     List<String> ours = new ArrayList<>();
-    for (Field field : Field.ALL.values()) {
+    for (CapabilityField field : CapabilityField.ALL.values()) {
       CapabilityType type = field.type();
       String member = field.name().substring(field.name().indexOf('.') + 1);
       program.append(

@@ -3,7 +3,7 @@ package io.verbena.nic.caps;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.nic.text.Outside;
-import io.verbena.nic.text.Pasted;
+import io.verbena.nic.text.PastedText;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.nio.file.Files;
@@ -18,7 +18,8 @@ class RealCapabilitiesTest {
   void theQosPageOfARealCardReadsAsItsVendorDecodedIt() throws IOException {
     String text = Files.readString(Outside.shared("mlx5/hca-cap-qos-raw-and-decoded.txt"));
     Map<String, BigInteger> theirs = new HashMap<>();
-    for (MatchResult line : Pasted.matching(text, Pattern.compile("(\\w+): 0x\\w+ \\((\\d+)\\)"))) {
+    for (MatchResult line :
+        PastedText.matching(text, Pattern.compile("(\\w+): 0x\\w+ \\((\\d+)\\)"))) {
       theirs.put("qos." + line.group(1), new BigInteger(line.group(2)));
     }
     // The vendor has since given the kernel's name to another field.

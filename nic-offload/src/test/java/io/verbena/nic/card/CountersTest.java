@@ -11,16 +11,16 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class CountersTest {
-  private static Counter moved(String name, String from, String to) throws IOException {
+  private static NicCounter moved(String name, String from, String to) throws IOException {
     return sample(name, to)
         .since(sample(name, from), Optional.of(Duration.ofSeconds(2)))
         .getFirst();
   }
 
-  private static Counters sample(String name, String value) throws IOException {
+  private static NicCounterSample sample(String name, String value) throws IOException {
     return name.contains("/")
-        ? Counters.parse("", "mlx5_0/ports/1/" + name + ":" + value)
-        : Counters.parse(name + ": " + value, "");
+        ? NicCounterSample.parse("", "mlx5_0/ports/1/" + name + ":" + value)
+        : NicCounterSample.parse(name + ": " + value, "");
   }
 
   @Test
@@ -39,14 +39,15 @@ class CountersTest {
     "rx_crc_errors_phy, CRC",
     "hw_counters/packet_seq_err, SEQUENCE"
   })
-  void troubleIsExplainedOnlyWhileItRises(String name, Trouble.Kind kind) throws IOException {
-    assertThat(moved(name, "5", "6").trouble().map(Trouble::kind)).contains(kind);
+  void troubleIsExplainedOnlyWhileItRises(String name, ErrorCounterAdvice.Kind kind)
+      throws IOException {
+    assertThat(moved(name, "5", "6").trouble().map(ErrorCounterAdvice::kind)).contains(kind);
     assertThat(moved(name, "5", "5").trouble()).isEmpty();
   }
 
   @Test
   void aCounterThatFellHasNoRate() throws IOException {
-    Counter counter = moved("rx_packets", "900", "7");
+    NicCounter counter = moved("rx_packets", "900", "7");
 
     assertThat(counter.reset()).isTrue();
     assertThat(counter.perSecond()).isEmpty();
@@ -58,10 +59,10 @@ class CountersTest {
         .isThrownBy(() -> sample("rx_packets", "1,234"))
         .withMessageContaining("plain digits");
     assertThatIOException()
-        .isThrownBy(() -> Counters.parse("rx_packets: 1\nrx_packets: 2", ""))
+        .isThrownBy(() -> NicCounterSample.parse("rx_packets: 1\nrx_packets: 2", ""))
         .withMessageContaining("two samples");
     assertThatIOException()
-        .isThrownBy(() -> Counters.parse("", "a/fw_ver 1\nb/fw_ver 1"))
+        .isThrownBy(() -> NicCounterSample.parse("", "a/fw_ver 1\nb/fw_ver 1"))
         .withMessageContaining("2 devices");
   }
 }

@@ -12,8 +12,8 @@ import org.junit.jupiter.api.Test;
 class LinkTest {
   @Test
   void mstlinksColouredOutputGivesSpeedFecAndErrors() throws IOException {
-    Link link =
-        Link.parse(
+    NicLink link =
+        NicLink.parse(
             "",
             """
         State                           : \033[32mActive\033[0m
@@ -47,8 +47,8 @@ class LinkTest {
 
   @Test
   void aCleanLinkHasNoFindingsInTextOrJson() throws IOException {
-    Link link =
-        Link.parse(
+    NicLink link =
+        NicLink.parse(
             "",
             """
         "Physical state" : "LinkUp",
@@ -64,8 +64,8 @@ class LinkTest {
 
   @Test
   void ethtoolAndSysfsFillInForEachOther() throws IOException {
-    Link link =
-        Link.parse(
+    NicLink link =
+        NicLink.parse(
             "/sys/bus/pci/devices/0000:19:00.0/current_link_speed:16.0 GT/s PCIe",
             "\tSpeed: 2500Mb/s\n\tLink detected: yes\nActive FEC encoding: RS");
 
@@ -76,8 +76,8 @@ class LinkTest {
 
   @Test
   void aPortThatIsDownHasNoSpeed() throws IOException {
-    Link link =
-        Link.parse(
+    NicLink link =
+        NicLink.parse(
             "mlx5_0/ports/1/state\t1: DOWN\nmlx5_0/ports/1/rate\t40 Gb/sec (4X QDR)",
             "Speed: Unknown!");
 
@@ -87,8 +87,8 @@ class LinkTest {
 
   @Test
   void theFirstPortIsShownInWhateverOrderGrepListsThem() throws IOException {
-    Link link =
-        Link.parse(
+    NicLink link =
+        NicLink.parse(
             """
             mlx5_0/ports/10/state:1: DOWN
             mlx5_0/ports/10/rate:40 Gb/sec (4X QDR)
@@ -107,20 +107,22 @@ class LinkTest {
   void twoInterfacesOrTwoSamplesAreNotMixed() {
     assertThatIOException()
         .isThrownBy(
-            () -> Link.parse("", "Settings for eth2:\nLink detected: no\nFEC parameters for eth3:"))
+            () ->
+                NicLink.parse(
+                    "", "Settings for eth2:\nLink detected: no\nFEC parameters for eth3:"))
         .withMessageContaining("both eth2 and eth3");
     assertThatIOException()
-        .isThrownBy(() -> Link.parse("", "Physical state : LinkUp\nPhysical state : Polling"))
+        .isThrownBy(() -> NicLink.parse("", "Physical state : LinkUp\nPhysical state : Polling"))
         .withMessageContaining("two values of 'Physical state'");
     assertThatIOException()
-        .isThrownBy(() -> Link.parse("a/ports/1/state:1: DOWN\na/ports/1/state:4: ACTIVE", ""))
+        .isThrownBy(() -> NicLink.parse("a/ports/1/state:1: DOWN\na/ports/1/state:4: ACTIVE", ""))
         .withMessageContaining("two values of a/ports/1/state");
   }
 
   @Test
   void lspciListsCardsAndNotTheirBridges() throws IOException {
-    List<Card> cards =
-        Card.all(
+    List<CardIdentity> cards =
+        CardIdentity.all(
             """
         03:00.0 PCI bridge [0604]: Mellanox Technologies Device [15b3:1979]
         19:00.1 Ethernet controller [0200]: Mellanox Technologies MT2910 [15b3:1021]
@@ -129,7 +131,7 @@ class LinkTest {
 
     assertThat(cards)
         .singleElement()
-        .extracting(Card::pciAddress, Card::generation)
+        .extracting(CardIdentity::pciAddress, CardIdentity::generation)
         .containsExactly(Optional.of("0000:19:00.1"), Optional.of("ConnectX-7"));
   }
 }

@@ -3,7 +3,7 @@ package io.verbena.nic.config;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
-import io.verbena.nic.config.Plan.Verdict;
+import io.verbena.nic.config.NvChangePlan.Verdict;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,8 +29,8 @@ class PlanTest {
   }
 
   /** Lines of a query, and TLVs as a type and data words, with semicolons between. */
-  private static Configuration card(String items) throws IOException {
-    return Configuration.parse(
+  private static NvConfiguration card(String items) throws IOException {
+    return NvConfiguration.parse(
         Stream.of(items.split(";", -1))
             .map(item -> item.matches("\\d.*") ? tlv(item.split(" ", -1)) : item)
             .collect(Collectors.joining("\n")),
@@ -47,8 +47,8 @@ class PlanTest {
             String.join(" ", padded.subList(1, words.length)));
   }
 
-  private static Plan plan(String items, String wanted) throws IOException {
-    return Plan.of(List.of(wanted.split(" ", -1)), card(items), database, "03:00.0");
+  private static NvChangePlan plan(String items, String wanted) throws IOException {
+    return NvChangePlan.of(List.of(wanted.split(" ", -1)), card(items), database, "03:00.0");
   }
 
   @ParameterizedTest
@@ -78,7 +78,7 @@ class PlanTest {
       """)
   void aWishIsJudgedByItsCapBitsAndGates(
       String items, String wanted, Verdict verdict, String reason) throws IOException {
-    Plan plan = plan(items, wanted);
+    NvChangePlan plan = plan(items, wanted);
 
     assertThat(String.join(" ", plan.changes().getFirst().reasons())).contains(reason);
     assertThat(plan.changes().getFirst().verdict()).isEqualTo(verdict);
@@ -93,7 +93,7 @@ class PlanTest {
             "link_type_p2=eth",
             "HOST_CHAINING_DESCRIPTORS[0..3]=9");
 
-    assertThat(Plan.of(wanted, card("10b 20000"), database, "x';y").command())
+    assertThat(NvChangePlan.of(wanted, card("10b 20000"), database, "x';y").command())
         .contains(
             "mstconfig -d 'x'\\'';y' set LOG_TX_PSN_WINDOW=7 LINK_TYPE_P2=2 'HOST_CHAINING_DESCRIPTORS[0..3]=9'");
   }
@@ -117,9 +117,9 @@ class PlanTest {
 
   @Test
   void reusedAndUnknownBitsGetWarnings() throws IOException {
-    Configuration old = card("119 80010006 0 0 0;10b 1;777 0;10a 0");
+    NvConfiguration old = card("119 80010006 0 0 0;10b 1;777 0;10a 0");
 
-    assertThat(old.find("ROCE_CC_LEGACY_DCQCN").map(Setting::value)).contains("True(1)");
+    assertThat(old.find("ROCE_CC_LEGACY_DCQCN").map(NvSetting::value)).contains("True(1)");
     assertThat(old.find("LOG_TX_PSN_WINDOW")).isEmpty();
     assertThat(String.join("\n", old.warnings()))
         .hasLineCount(4)
@@ -143,11 +143,12 @@ class PlanTest {
     assertThatIOException()
         .isThrownBy(
             () ->
-                Configuration.parse("0x00000008 0x0000010a 0x00000000 0x00000001", () -> database))
+                NvConfiguration.parse(
+                    "0x00000008 0x0000010a 0x00000000 0x00000001", () -> database))
         .withMessageContaining("it has 16 bytes, and needs 20");
     assertThatIOException()
         .isThrownBy(
-            () -> Configuration.parse("0x00000004 0x0000010b 0x00000000 0x001", () -> database))
+            () -> NvConfiguration.parse("0x00000004 0x0000010b 0x00000000 0x001", () -> database))
         .withMessageContaining("'0x001' is not");
     assertThatIOException()
         .isThrownBy(() -> NvDatabase.open(other))
@@ -168,6 +169,6 @@ class PlanTest {
                             .map(parameter::column))
                 .filter(rule -> !rule.isEmpty() && !rule.equals("ignore_dependency")))
         .hasSizeGreaterThan(300)
-        .allSatisfy(rule -> assertThat(Rule.evaluate(rule, _ -> 1)).as(rule).isNotNaN());
+        .allSatisfy(rule -> assertThat(NvRuleEvaluator.evaluate(rule, _ -> 1)).as(rule).isNotNaN());
   }
 }

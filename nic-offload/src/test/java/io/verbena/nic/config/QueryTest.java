@@ -11,8 +11,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** What needs no mstflint. */
 class QueryTest {
-  private static Configuration parse(String text) throws IOException {
-    return Configuration.parse(
+  private static NvConfiguration parse(String text) throws IOException {
+    return NvConfiguration.parse(
         text,
         () -> {
           throw new IOException("Install mstflint.");
@@ -21,7 +21,7 @@ class QueryTest {
 
   @Test
   void aQueryIsReadWithoutTheDatabaseAndRawTlvsAreNot() throws IOException {
-    Configuration card =
+    NvConfiguration card =
         parse(
             """
         DB_ONE $ mlxconfig -d /dev/mst/mt4119_pciconf0 q
@@ -34,7 +34,9 @@ class QueryTest {
     assertThat(card.device()).contains("/dev/mst/mt4119_pciconf0");
     assertThat(card.settings())
         .extracting(
-            Setting::name, setting -> setting.number().orElseThrow().intValue(), Setting::readOnly)
+            NvSetting::name,
+            setting -> setting.number().orElseThrow().intValue(),
+            NvSetting::readOnly)
         .containsExactly(tuple("SRIOV_EN", 1, false), tuple("NUM_OF_VFS", 16, true));
     assertThat(card.warnings()).singleElement().asString().endsWith("Install mstflint.");
     assertThatIOException()
@@ -44,7 +46,7 @@ class QueryTest {
 
   @Test
   void labelsThatTouchAreToldApart() throws IOException {
-    Setting setting = parse("* LINK_TYPE_P1  IB(1)IB(1)ETH(2)").settings().getFirst();
+    NvSetting setting = parse("* LINK_TYPE_P1  IB(1)IB(1)ETH(2)").settings().getFirst();
 
     assertThat(setting.value()).isEqualTo("ETH(2)");
     assertThat(setting.isPending()).isTrue();
@@ -75,7 +77,7 @@ class QueryTest {
     "(1, NaN"
   })
   void aRuleHasAnAnswerWhereverItsUnknownsDoNotMatter(String rule, double value) {
-    assertThat(Double.valueOf(Rule.evaluate(rule, _ -> Double.NaN)))
+    assertThat(Double.valueOf(NvRuleEvaluator.evaluate(rule, _ -> Double.NaN)))
         .isEqualTo(Double.valueOf(value));
   }
 }

@@ -29,7 +29,8 @@ class Raw2XmlTest {
     NvDatabase database = NvDatabase.installed();
     int compared = 0;
     for (int round = 0; round < 5; round++) {
-      List<Tlv> tlvs = database.tlvs().keySet().stream().filter(tlv -> tlv.bytes() < 512).toList();
+      List<NvTlv> tlvs =
+          database.tlvs().keySet().stream().filter(tlv -> tlv.bytes() < 512).toList();
       List<String> items = tlvs.stream().map(tlv -> item(tlv, database.tlvs().get(tlv))).toList();
       Path raw =
           Files.writeString(
@@ -41,25 +42,26 @@ class Raw2XmlTest {
       assertThat(theirs).hasSameSizeAs(items);
       for (int i = 0; i < items.size(); i++) {
         compared +=
-            compare(Configuration.parse(items.get(i), () -> database), theirs.get(i), database);
+            compare(NvConfiguration.parse(items.get(i), () -> database), theirs.get(i), database);
       }
     }
     assertThat(compared).isGreaterThan(4000);
     System.out.println(compared + " values agree with mstconfig raw2xml");
   }
 
-  private static int compare(Configuration ours, MatchResult item, NvDatabase database) {
+  private static int compare(NvConfiguration ours, MatchResult item, NvDatabase database) {
     List<MatchResult> fields = FIELD.matcher(item.group(3)).results().toList();
     assertThat(ours.settings()).as(item.group()).hasSameSizeAs(fields);
     Matcher port = Pattern.compile("port='(\\d+)'").matcher(item.group(2));
     String suffix = port.find() ? "_P" + port.group(1) : "";
     int compared = 0;
     for (int i = 0; i < fields.size(); i++) {
-      Setting setting = ours.settings().get(i);
+      NvSetting setting = ours.settings().get(i);
       String value = fields.get(i).group(3);
       assertThat(setting.field()).contains(item.group(1) + "." + fields.get(i).group(1));
       assertThat(setting.name()).contains(suffix);
-      Parameter parameter = database.find(setting.field().orElseThrow()).orElseThrow().parameter();
+      NvParameter parameter =
+          database.find(setting.field().orElseThrow()).orElseThrow().parameter();
       // raw2xml prints no BYTES, and only the first word of a longer number.
       if (!parameter.type().equals("BYTES") && parameter.width() <= Integer.SIZE) {
         assertThat(plain(setting.value())).as(setting.name()).isEqualToIgnoringCase(plain(value));
@@ -73,10 +75,10 @@ class Raw2XmlTest {
     return value.replaceAll("\\(\\d+\\)$|\"", "").replaceFirst("^0x0*(?=.)", "0x");
   }
 
-  private String item(Tlv tlv, List<Parameter> parameters) {
+  private String item(NvTlv tlv, List<NvParameter> parameters) {
     byte[] data = new byte[tlv.bytes()];
     random.nextBytes(data);
-    for (Parameter parameter : parameters) {
+    for (NvParameter parameter : parameters) {
       for (int i = 0; i < parameter.count(); i++) {
         int first = parameter.firstBit() + i * parameter.width();
         if (parameter.type().equals("STRING")) {

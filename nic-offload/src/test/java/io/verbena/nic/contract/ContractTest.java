@@ -13,16 +13,18 @@ class ContractTest {
   @Test
   void theSoftwareDeviceKeepsEveryPromiseWithTheStandardsStatuses() throws IOException {
     try (Device device = Device.open(new DeviceOptions().loopback())) {
-      List<Outcome> outcomes = Contract.run(device);
+      List<SelftestOutcome> outcomes = Selftest.run(device);
 
       assertThat(outcomes).hasSizeGreaterThan(40);
       assertThat(outcomes)
           .filteredOn(
-              outcome -> outcome.verdict() != Outcome.Verdict.PASSED || !outcome.detail().isEmpty())
+              outcome ->
+                  outcome.verdict() != SelftestOutcome.Verdict.PASSED
+                      || !outcome.detail().isEmpty())
           .containsExactly(
-              new Outcome(
+              new SelftestOutcome(
                   "mlx5: capabilities through DEVX",
-                  Outcome.Verdict.NOT_RUN,
+                  SelftestOutcome.Verdict.NOT_RUN,
                   "software is not an mlx5 device."));
     }
   }
@@ -32,8 +34,10 @@ class ContractTest {
     Device device = Device.open(new DeviceOptions().loopback().udpPort(0));
     device.close();
 
-    assertThat(Contract.run(device))
-        .noneMatch(outcome -> outcome.verdict() == Outcome.Verdict.PASSED)
-        .contains(new Outcome("ATOMIC WRITE", Outcome.Verdict.FAILED, "The device is closed."));
+    assertThat(Selftest.run(device))
+        .noneMatch(outcome -> outcome.verdict() == SelftestOutcome.Verdict.PASSED)
+        .contains(
+            new SelftestOutcome(
+                "ATOMIC WRITE", SelftestOutcome.Verdict.FAILED, "The device is closed."));
   }
 }

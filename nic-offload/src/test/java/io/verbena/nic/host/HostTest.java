@@ -3,11 +3,11 @@ package io.verbena.nic.host;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
-import io.verbena.nic.baseline.Drift;
-import io.verbena.nic.baseline.Readings;
-import io.verbena.nic.baseline.Topic;
-import io.verbena.nic.card.Card;
-import io.verbena.nic.text.HexRow;
+import io.verbena.nic.baseline.BaselineDrift;
+import io.verbena.nic.baseline.CardReadings;
+import io.verbena.nic.baseline.ReadingKind;
+import io.verbena.nic.card.CardIdentity;
+import io.verbena.nic.text.HexDumpRow;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -25,11 +25,11 @@ class HostTest {
   private static final String CARD = "bus/pci/devices/0000:19:00.0/";
 
   @TempDir Path directory;
-  private Host host;
+  private HostCards host;
 
   @BeforeEach
   void plugIn() throws IOException {
-    host = new Host(directory, new Tools(List.of(directory), false));
+    host = new HostCards(directory, new VendorToolRunner(List.of(directory), false));
     write(CARD + "vendor", "0x15b3");
     write(CARD + "class", "0x020000");
     write(CARD + "device", "0x101d");
@@ -51,16 +51,20 @@ class HostTest {
     assertThat(write(name, "#!/bin/sh\n" + script).toFile().setExecutable(true)).isTrue();
   }
 
-  private Readings read(Topic... topics) throws IOException {
+  private CardReadings read(ReadingKind... topics) throws IOException {
     return host.only().read(Set.of(topics));
   }
 
   @Test
   void aCardIsFoundByEachOfItsNames() throws IOException {
-    assertThat(read(Topic.SYSFS).cards())
+    assertThat(read(ReadingKind.SYSFS).cards())
         .singleElement()
         .extracting(
-            Card::pciAddress, Card::generation, Card::rdmaDevice, Card::netdev, Card::firmware)
+            CardIdentity::pciAddress,
+            CardIdentity::generation,
+            CardIdentity::rdmaDevice,
+            CardIdentity::netdev,
+            CardIdentity::firmware)
         .containsExactly(
             Stream.of("0000:19:00.0", "ConnectX-6 Dx", "mlx5_2", "eth2", "22.36.1010")
                 .map(Optional::of)
@@ -73,25 +77,25 @@ class HostTest {
 
   @Test
   void aMissingToolAndALackOfPermissionAreToldApart() throws IOException {
-    assertThat(read(Topic.CONFIG).failures())
+    assertThat(read(ReadingKind.CONFIG).failures())
         .containsEntry(
-            Topic.CONFIG, "The tool mstconfig is missing. Install the package mstflint.");
+            ReadingKind.CONFIG, "The tool mstconfig is missing. Install the package mstflint.");
 
     tool("mlxconfig", "echo '-E- Failed to open the device'; exit 3");
-    assertThat(read(Topic.CONFIG).failures())
+    assertThat(read(ReadingKind.CONFIG).failures())
         .containsEntry(
-            Topic.CONFIG,
+            ReadingKind.CONFIG,
             "There is no permission for `mlxconfig -d 0000:19:00.0 -e query`. Run this as root.");
   }
 
   @Test
   void theLinkIsWhatTheToolsThatWorkSay() throws IOException {
     tool("ethtool", "echo 'Speed: 100000Mb/s'");
-    Readings readings = read(Topic.SYSFS, Topic.LINK);
+    CardReadings readings = read(ReadingKind.SYSFS, ReadingKind.LINK);
 
     assertThat(readings.link().speedGbps()).contains(100.0);
     assertThat(readings.link().pcie().width()).contains(8);
-    assertThat(readings.failures().get(Topic.LINK)).startsWith("The tool mstlink is missing");
+    assertThat(readings.failures().get(ReadingKind.LINK)).startsWith("The tool mstlink is missing");
   }
 
   @Test
@@ -102,7 +106,7 @@ class HostTest {
             .put(2, (byte) 0x80)
             .put(129, (byte) 'V')
             .array();
-    List<String> rows = HexRow.dump(memory).lines().toList();
+    List<String> rows = HexDumpRow.dump(memory).lines().toList();
     tool(
         "ethtool",
         """
@@ -114,22 +118,25 @@ class HostTest {
             .formatted(
                 String.join("\n", rows.subList(0, 8)), String.join("\n", rows.subList(8, 16))));
 
-    assertThat(read(Topic.CABLE).cable().vendor()).isEqualTo("V");
+    assertThat(read(ReadingKind.CABLE).cable().vendor()).isEqualTo("V");
   }
 
   @Test
   void aPulledCableAndNewFirmwareAreDrift() throws IOException {
-    tool("ethtool", "echo '" + HexRow.dump(ByteBuffer.allocate(96).put((byte) 3).array()) + "'");
-    Readings before = read(Topic.SYSFS, Topic.CABLE);
-    assertThat(Drift.between(before, read(Topic.SYSFS, Topic.CABLE)).differences()).isEmpty();
+    tool(
+        "ethtool", "echo '" + HexDumpRow.dump(ByteBuffer.allocate(96).put((byte) 3).array()) + "'");
+    CardReadings before = read(ReadingKind.SYSFS, ReadingKind.CABLE);
+    assertThat(
+            BaselineDrift.between(before, read(ReadingKind.SYSFS, ReadingKind.CABLE)).differences())
+        .isEmpty();
 
     tool("ethtool", "echo 'Input/output error' >&2; exit 1");
     write(CARD + "infiniband/mlx5_2/fw_ver", "22.40.1000");
     write(CARD + "infiniband/mlx5_2/ports/1/hw_counters/out_of_sequence", "4");
-    Readings after = read(Topic.SYSFS, Topic.CABLE);
+    CardReadings after = read(ReadingKind.SYSFS, ReadingKind.CABLE);
 
-    assertThat(Drift.between(before, after).differences())
-        .extracting(Drift.Difference::name)
+    assertThat(BaselineDrift.between(before, after).differences())
+        .extracting(BaselineDrift.Difference::name)
         .containsExactly("cable", "card.firmware", "counters.port1/out_of_sequence");
     assertThatIOException()
         .isThrownBy(after::cable)

@@ -4,8 +4,8 @@ import static io.verbena.verbs.SendRequest.Kind.MASKED_COMPARE_AND_SWAP;
 import static io.verbena.verbs.SendRequest.Kind.MASKED_FETCH_AND_ADD;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbena.nic.caps.Capabilities;
 import io.verbena.nic.caps.CapabilityType;
+import io.verbena.nic.caps.HcaCapabilities;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.junit.jupiter.api.Test;
@@ -21,7 +21,7 @@ class MaskedGatesTest {
             .putInt(16, operations)
             .putInt(20, sizes);
     return MaskedAtomics.of(
-        Capabilities.query(type -> (type == 0 ? general : page).array(), CapabilityType.ATOMIC));
+        HcaCapabilities.query(type -> (type == 0 ? general : page).array(), CapabilityType.ATOMIC));
   }
 
   @Test

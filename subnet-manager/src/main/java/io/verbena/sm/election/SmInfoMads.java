@@ -1,19 +1,19 @@
 package io.verbena.sm.election;
 
-import io.verbena.packet.mad.Field;
 import io.verbena.packet.mad.Mad;
-import io.verbena.packet.mad.Smp;
-import io.verbena.packet.mad.Smp.NodeInfo;
-import io.verbena.packet.mad.Smp.Notice;
-import io.verbena.packet.mad.Smp.PortInfo;
-import io.verbena.packet.mad.Smp.SmInfo;
+import io.verbena.packet.mad.MadField;
+import io.verbena.packet.mad.SmpFields;
+import io.verbena.packet.mad.SmpFields.NodeInfo;
+import io.verbena.packet.mad.SmpFields.Notice;
+import io.verbena.packet.mad.SmpFields.PortInfo;
+import io.verbena.packet.mad.SmpFields.SmInfo;
 import io.verbena.sm.port.DirectedRoute;
-import io.verbena.sm.settings.Setting;
-import io.verbena.sm.settings.Settings;
+import io.verbena.sm.settings.SmSetting;
+import io.verbena.sm.settings.SmSettings;
 import java.util.Arrays;
 
 /** The SMPs that pass between subnet managers, and the keys that guard them. */
-record SmInfoMads(Settings settings) {
+record SmInfoMads(SmSettings settings) {
   // Modifiers of a Set.
 
   static final int HANDOVER = 1;
@@ -24,50 +24,56 @@ record SmInfoMads(Settings settings) {
 
   private static final int INFORMATIONAL = 4;
   private static final int SM_PRIORITY_CHANGED = 8;
-  private static final Field CHANGED_LID = new Field("LIDADDR", 12 * 8, 16);
-  private static final Field OTHER_LOCAL_CHANGES = new Field("OtherLocalChanges", 15 * 8 + 7, 1);
-  private static final Field CAPABILITY_MASK = new Field("CapabilityMask", 16 * 8, 32);
-  private static final Field CHANGE_FLAGS = new Field("ChangeFlags", 20 * 8, 16);
+  private static final MadField CHANGED_LID = new MadField("LIDADDR", 12 * 8, 16);
+  private static final MadField OTHER_LOCAL_CHANGES =
+      new MadField("OtherLocalChanges", 15 * 8 + 7, 1);
+  private static final MadField CAPABILITY_MASK = new MadField("CapabilityMask", 16 * 8, 32);
+  private static final MadField CHANGE_FLAGS = new MadField("ChangeFlags", 20 * 8, 16);
 
   static byte[] data(byte[] smp) {
-    return Arrays.copyOfRange(smp, Smp.DATA_OFFSET, Smp.DATA_OFFSET + Smp.DATA_LENGTH);
+    return Arrays.copyOfRange(
+        smp, SmpFields.DATA_OFFSET, SmpFields.DATA_OFFSET + SmpFields.DATA_LENGTH);
   }
 
   private static void setData(byte[] smp, byte[] data) {
     System.arraycopy(
-        Arrays.copyOf(data, Smp.DATA_LENGTH), 0, smp, Smp.DATA_OFFSET, Smp.DATA_LENGTH);
+        Arrays.copyOf(data, SmpFields.DATA_LENGTH),
+        0,
+        smp,
+        SmpFields.DATA_OFFSET,
+        SmpFields.DATA_LENGTH);
   }
 
   /** A Get if {@code command} is 0, and otherwise a Set that says who we are. */
-  byte[] request(DirectedRoute route, int id, int command, Manager self) {
+  byte[] request(DirectedRoute route, int id, int command, SmDescription self) {
     byte[] smp =
-        route.request(command == 0 ? Mad.METHOD_GET : Mad.METHOD_SET, Smp.SM_INFO, command);
+        route.request(command == 0 ? Mad.METHOD_GET : Mad.METHOD_SET, SmpFields.SM_INFO, command);
     Mad.TRANSACTION_ID.set(smp, Integer.toUnsignedLong(id));
-    Smp.M_KEY.set(smp, settings.get(Setting.M_KEY));
+    SmpFields.M_KEY.set(smp, settings.get(SmSetting.M_KEY));
     if (command != 0) {
-      setData(smp, self.smInfo(settings.get(Setting.SM_KEY)));
+      setData(smp, self.smInfo(settings.get(SmSetting.SM_KEY)));
     }
     return smp;
   }
 
-  byte[] response(byte[] request, int status, Manager self) {
+  byte[] response(byte[] request, int status, SmDescription self) {
     byte[] smp = Arrays.copyOf(request, Mad.LENGTH);
     Mad.METHOD.set(smp, Mad.METHOD_GET_RESPONSE);
     Mad.STATUS.set(smp, status);
-    if (Mad.MGMT_CLASS.get(smp) == Smp.DIRECTED_ROUTE) {
-      Smp.RETURNING.set(smp, 1);
-      Smp.DR_DLID.set(smp, Smp.DR_SLID.get(request));
-      Smp.DR_SLID.set(smp, Smp.DR_DLID.get(request));
+    if (Mad.MGMT_CLASS.get(smp) == SmpFields.DIRECTED_ROUTE) {
+      SmpFields.RETURNING.set(smp, 1);
+      SmpFields.DR_DLID.set(smp, SmpFields.DR_SLID.get(request));
+      SmpFields.DR_SLID.set(smp, SmpFields.DR_DLID.get(request));
     }
     // OpenSM asks with no SM_Key, and ignores an SM whose answer has none.
     boolean shown = hasManagementKey(request) || protectionLevel() == 0;
-    setData(smp, self.smInfo(shown ? settings.get(Setting.SM_KEY) : 0));
+    setData(smp, self.smInfo(shown ? settings.get(SmSetting.SM_KEY) : 0));
     return smp;
   }
 
   /** Trap 144, which makes a master look at our priority. */
   byte[] priorityTrap(int id, int lid) {
-    byte[] notice = new byte[Smp.DATA_LENGTH];
+    byte[] notice = new byte[SmpFields.DATA_LENGTH];
     Notice.IS_GENERIC.set(notice, 1);
     Notice.TYPE.set(notice, INFORMATIONAL);
     Notice.PRODUCER_TYPE.set(notice, NodeInfo.CHANNEL_ADAPTER);
@@ -79,12 +85,12 @@ record SmInfoMads(Settings settings) {
     CHANGE_FLAGS.set(notice, SM_PRIORITY_CHANGED);
     byte[] smp = new byte[Mad.LENGTH];
     Mad.BASE_VERSION.set(smp, Mad.CURRENT_BASE_VERSION);
-    Mad.MGMT_CLASS.set(smp, Smp.LID_ROUTED);
-    Mad.CLASS_VERSION.set(smp, Smp.CLASS_VERSION);
-    Mad.METHOD.set(smp, Smp.METHOD_TRAP);
+    Mad.MGMT_CLASS.set(smp, SmpFields.LID_ROUTED);
+    Mad.CLASS_VERSION.set(smp, SmpFields.CLASS_VERSION);
+    Mad.METHOD.set(smp, SmpFields.METHOD_TRAP);
     Mad.TRANSACTION_ID.set(smp, Integer.toUnsignedLong(id));
-    Mad.ATTRIBUTE_ID.set(smp, Smp.NOTICE);
-    Smp.M_KEY.set(smp, settings.get(Setting.M_KEY));
+    Mad.ATTRIBUTE_ID.set(smp, SmpFields.NOTICE);
+    SmpFields.M_KEY.set(smp, settings.get(SmSetting.M_KEY));
     setData(smp, notice);
     return smp;
   }
@@ -96,22 +102,23 @@ record SmInfoMads(Settings settings) {
   }
 
   boolean hasOurSmKey(byte[] smp) {
-    long ours = settings.get(Setting.SM_KEY);
+    long ours = settings.get(SmSetting.SM_KEY);
     return ours == 0 || ours == SmInfo.SM_KEY.getLong(data(smp));
   }
 
   /** The sminfo program cannot give an SM_Key, so none is needed until the operator chooses one. */
   boolean mayCommand(byte[] smp) {
-    boolean isDefault = settings.get(Setting.SM_KEY).equals(Settings.DEFAULTS.get(Setting.SM_KEY));
+    boolean isDefault =
+        settings.get(SmSetting.SM_KEY).equals(SmSettings.DEFAULTS.get(SmSetting.SM_KEY));
     return hasOurSmKey(smp) || (isDefault && SmInfo.SM_KEY.getLong(data(smp)) == 0);
   }
 
   private boolean hasManagementKey(byte[] smp) {
-    long ours = settings.get(Setting.M_KEY);
-    return ours == 0 || ours == Smp.M_KEY.getLong(smp);
+    long ours = settings.get(SmSetting.M_KEY);
+    return ours == 0 || ours == SmpFields.M_KEY.getLong(smp);
   }
 
   private int protectionLevel() {
-    return settings.get(Setting.M_KEY_PROTECTION_LEVEL);
+    return settings.get(SmSetting.M_KEY_PROTECTION_LEVEL);
   }
 }

@@ -3,19 +3,19 @@ package io.verbena.sm.manager;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.verbena.packet.mad.Mad;
-import io.verbena.packet.mad.Smp;
-import io.verbena.sm.manager.Agenda.Task;
-import io.verbena.sm.manager.Agenda.Work;
+import io.verbena.packet.mad.SmpFields;
+import io.verbena.sm.manager.SweepRequests.Task;
+import io.verbena.sm.manager.SweepRequests.Work;
 import io.verbena.sm.port.MadPort;
 import io.verbena.sm.port.MadPort.Received;
-import io.verbena.sm.service.Services;
-import io.verbena.sm.settings.Setting;
+import io.verbena.sm.service.MadResponders;
+import io.verbena.sm.settings.SmSetting;
 import io.verbena.sm.smp.SmpExchange;
-import io.verbena.sm.status.Journal;
-import io.verbena.sm.status.Status;
+import io.verbena.sm.status.RecentEvents;
+import io.verbena.sm.status.SmStatus;
 import io.verbena.sm.subnet.Subnet;
-import io.verbena.sm.sweep.Configuration;
-import io.verbena.sm.sweep.Log;
+import io.verbena.sm.sweep.SmConfiguration;
+import io.verbena.sm.sweep.SweepLog;
 import io.verbena.sm.sweep.Sweeper;
 import io.verbena.sm.sweep.Sweeper.Outcome;
 import java.io.IOException;
@@ -33,15 +33,15 @@ import java.util.function.Consumer;
 public final class SubnetManager implements AutoCloseable {
   private static final int LINK_POLL_SECONDS = 1;
 
-  private final Log log;
-  private final Agenda agenda = new Agenda();
+  private final SweepLog log;
+  private final SweepRequests sweepRequests = new SweepRequests();
   private final SmpExchange smps;
   private final AtomicLong straySmps = new AtomicLong();
-  private final Services services;
+  private final MadResponders services;
   private final Sweeper sweeper;
-  private final Traps traps;
-  private final Receiver receiver;
-  private volatile Configuration configuration;
+  private final TrapHandler traps;
+  private final MadReceiver receiver;
+  private volatile SmConfiguration configuration;
   private volatile Consumer<Duration> sweepTimes = _ -> {};
 
   /**
@@ -49,21 +49,21 @@ public final class SubnetManager implements AutoCloseable {
    *
    * @param cache the directory of guid2lid
    */
-  public SubnetManager(MadPort port, Configuration configuration, Path cache, Log log)
+  public SubnetManager(MadPort port, SmConfiguration configuration, Path cache, SweepLog log)
       throws IOException {
     this.configuration = configuration;
     this.log = log;
     smps = new SmpExchange(port);
     services =
-        new Services(port, configuration.settings(), configuration.partitions(), new Wishes());
+        new MadResponders(port, configuration.settings(), configuration.partitions(), new Wishes());
     try {
       sweeper = new Sweeper(smps, services, configuration, cache, log);
     } catch (IOException e) {
       services.close();
       throw e;
     }
-    traps = new Traps(port, agenda, log);
-    receiver = new Receiver(port, this::dispatch, this::abort);
+    traps = new TrapHandler(port, sweepRequests, log);
+    receiver = new MadReceiver(port, this::dispatch, this::abort);
     receiver.start();
   }
 
@@ -100,18 +100,18 @@ public final class SubnetManager implements AutoCloseable {
   }
 
   /** Has the whole subnet read again, and these settings applied. Any thread may call it. */
-  public void reload(Configuration next) {
-    agenda.addReload(next);
+  public void reload(SmConfiguration next) {
+    sweepRequests.addReload(next);
   }
 
   /** Any thread may call it. */
-  public Status status(Journal journal) {
+  public SmStatus status(RecentEvents journal) {
     return services.status(journal, straySmps.get());
   }
 
   /** Whether no sweep is under way or due. Any thread may call it. */
   public boolean isIdle() {
-    return agenda.isIdle();
+    return sweepRequests.isIdle();
   }
 
   /** Tells {@code listener} how long each sweep took, on the thread that sweeps. */
@@ -142,7 +142,7 @@ public final class SubnetManager implements AutoCloseable {
 
   private void abort(RuntimeException cause) {
     smps.abort(cause);
-    agenda.add(Task.STOP);
+    sweepRequests.add(Task.STOP);
   }
 
   private void serve() throws IOException {
@@ -150,13 +150,13 @@ public final class SubnetManager implements AutoCloseable {
     long lastRound = System.nanoTime();
     while (true) {
       long period = period(outcome);
-      Work work = agenda.take(period - (System.nanoTime() - lastRound));
+      Work work = sweepRequests.take(period - (System.nanoTime() - lastRound));
       if (work.tasks().contains(Task.STOP)) {
         smps.await(); // It throws the cause.
       }
       boolean due = System.nanoTime() - lastRound >= period;
       if (due) {
-        boolean heavy = configuration.get(Setting.FORCE_HEAVY_SWEEP) && outcome == Outcome.UP;
+        boolean heavy = configuration.get(SmSetting.FORCE_HEAVY_SWEEP) && outcome == Outcome.UP;
         work.tasks().add(heavy ? Task.HEAVY_SWEEP : Task.LIGHT_SWEEP);
       }
       if (prepare(work, outcome)) {
@@ -170,7 +170,7 @@ public final class SubnetManager implements AutoCloseable {
 
   /** The nanoseconds from one unprompted sweep to the next. */
   private long period(Outcome outcome) {
-    int seconds = configuration.get(Setting.SWEEP_INTERVAL);
+    int seconds = configuration.get(SmSetting.SWEEP_INTERVAL);
     return switch (outcome) {
       case UP -> seconds == 0 ? Long.MAX_VALUE : SECONDS.toNanos(seconds);
       case UP_UNCONFIRMED -> 0;
@@ -181,7 +181,7 @@ public final class SubnetManager implements AutoCloseable {
 
   /** Tells the sweeper what to look at, and returns whether it has to sweep. */
   private boolean prepare(Work work, Outcome outcome) {
-    Configuration next = work.configuration();
+    SmConfiguration next = work.configuration();
     if (next != null) {
       configuration = next;
       services.configure(next.settings(), next.partitions());
@@ -217,16 +217,18 @@ public final class SubnetManager implements AutoCloseable {
     byte[] mad = received.message();
     int mgmtClass = Mad.MGMT_CLASS.get(mad);
     int method = Mad.METHOD.get(mad);
-    boolean smp = mgmtClass == Smp.DIRECTED_ROUTE || mgmtClass == Smp.LID_ROUTED;
+    boolean smp = mgmtClass == SmpFields.DIRECTED_ROUTE || mgmtClass == SmpFields.LID_ROUTED;
     int attribute = Mad.ATTRIBUTE_ID.get(mad);
-    if (!smp || attribute == Smp.SM_INFO) {
+    if (!smp || attribute == SmpFields.SM_INFO) {
       services.receive(received);
-    } else if (attribute == Smp.NOTICE && method == Smp.METHOD_TRAP && !received.unanswered()) {
+    } else if (attribute == SmpFields.NOTICE
+        && method == SmpFields.METHOD_TRAP
+        && !received.unanswered()) {
       traps.receive(received, configuration, sweeper.subnet());
       services.receive(received);
     } else {
       boolean answers =
-          mgmtClass == Smp.DIRECTED_ROUTE
+          mgmtClass == SmpFields.DIRECTED_ROUTE
               && (method == Mad.METHOD_GET_RESPONSE || received.unanswered());
       if (!(answers && smps.receive(received)) && !received.unanswered()) {
         straySmps.incrementAndGet();
@@ -242,15 +244,15 @@ public final class SubnetManager implements AutoCloseable {
     receiver.close();
   }
 
-  private final class Wishes implements Services.Listener {
+  private final class Wishes implements MadResponders.Listener {
     @Override
     public void sweepNeeded() {
-      agenda.add(Task.HEAVY_SWEEP);
+      sweepRequests.add(Task.HEAVY_SWEEP);
     }
 
     @Override
     public void groupsChanged() {
-      agenda.add(Task.MULTICAST);
+      sweepRequests.add(Task.MULTICAST);
     }
 
     @Override

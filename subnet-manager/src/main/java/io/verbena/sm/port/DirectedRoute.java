@@ -1,7 +1,7 @@
 package io.verbena.sm.port;
 
 import io.verbena.packet.mad.Mad;
-import io.verbena.packet.mad.Smp;
+import io.verbena.packet.mad.SmpFields;
 import java.util.Arrays;
 
 /** The way from our port to a node, as the port to leave by at each hop. Immutable. */
@@ -9,7 +9,7 @@ public final class DirectedRoute {
   /** The route to our own node. */
   public static final DirectedRoute LOCAL = new DirectedRoute(new byte[0]);
 
-  private static final int FIRST_HOP = Smp.INITIAL_PATH.bitOffset() / 8 + 1;
+  private static final int FIRST_HOP = SmpFields.INITIAL_PATH.bitOffset() / 8 + 1;
 
   private final byte[] ports;
 
@@ -21,9 +21,9 @@ public final class DirectedRoute {
     return ports.length;
   }
 
-  /** This route and one more hop, of at most {@link Smp#MAX_HOPS}. */
+  /** This route and one more hop, of at most {@link SmpFields#MAX_HOPS}. */
   public DirectedRoute then(int port) {
-    if (ports.length == Smp.MAX_HOPS) {
+    if (ports.length == SmpFields.MAX_HOPS) {
       throw new IllegalStateException("A directed route has at most 63 hops: " + this);
     }
     byte[] longer = Arrays.copyOf(ports, ports.length + 1);
@@ -50,14 +50,14 @@ public final class DirectedRoute {
   public byte[] request(int method, int attribute, int modifier) {
     byte[] smp = new byte[Mad.LENGTH];
     Mad.BASE_VERSION.set(smp, Mad.CURRENT_BASE_VERSION);
-    Mad.MGMT_CLASS.set(smp, Smp.DIRECTED_ROUTE);
-    Mad.CLASS_VERSION.set(smp, Smp.CLASS_VERSION);
+    Mad.MGMT_CLASS.set(smp, SmpFields.DIRECTED_ROUTE);
+    Mad.CLASS_VERSION.set(smp, SmpFields.CLASS_VERSION);
     Mad.METHOD.set(smp, method);
     Mad.ATTRIBUTE_ID.set(smp, attribute);
     Mad.ATTRIBUTE_MODIFIER.set(smp, modifier);
-    Smp.HOP_COUNT.set(smp, ports.length);
-    Smp.DR_SLID.set(smp, Smp.PERMISSIVE_LID);
-    Smp.DR_DLID.set(smp, Smp.PERMISSIVE_LID);
+    SmpFields.HOP_COUNT.set(smp, ports.length);
+    SmpFields.DR_SLID.set(smp, SmpFields.PERMISSIVE_LID);
+    SmpFields.DR_DLID.set(smp, SmpFields.PERMISSIVE_LID);
     System.arraycopy(ports, 0, smp, FIRST_HOP, ports.length);
     return smp;
   }

@@ -21,7 +21,7 @@ public interface MadPort extends AutoCloseable {
    *
    * @param timeoutMillis how long a response is awaited, or 0 if none is due
    */
-  void send(byte[] message, MadAddress to, int timeoutMillis) throws IOException;
+  void send(byte[] message, MadPeer to, int timeoutMillis) throws IOException;
 
   /** The next message, or null if none came in time. */
   @Nullable Received receive(int timeoutMillis) throws IOException;
@@ -37,5 +37,5 @@ public interface MadPort extends AutoCloseable {
    *     deadline.
    */
   @SuppressWarnings("ArrayRecordComponent")
-  record Received(byte[] message, MadAddress from, boolean unanswered) {}
+  record Received(byte[] message, MadPeer from, boolean unanswered) {}
 }

@@ -22,7 +22,7 @@ public final class MulticastTree {
   private static final int PORTS_PER_MASK = 16;
 
   private final SwitchGraph graph;
-  private final Ranking ranking;
+  private final SwitchRanking ranking;
   private final int @Nullable [] onlyTree;
   private final int mlid;
 
@@ -30,7 +30,11 @@ public final class MulticastTree {
   private final NavigableMap<Integer, BitSet> ports = new TreeMap<>();
 
   MulticastTree(
-      SwitchGraph graph, Ranking ranking, int @Nullable [] onlyTree, int mlid, int[] memberLids) {
+      SwitchGraph graph,
+      SwitchRanking ranking,
+      int @Nullable [] onlyTree,
+      int mlid,
+      int[] memberLids) {
     this.graph = graph;
     this.ranking = ranking;
     this.onlyTree = onlyTree;

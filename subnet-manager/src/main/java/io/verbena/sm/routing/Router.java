@@ -2,9 +2,9 @@ package io.verbena.sm.routing;
 
 import static io.verbena.sm.topology.Topology.NONE;
 
-import io.verbena.sm.routing.Routing.Baseline;
-import io.verbena.sm.routing.Tables.Destination;
-import io.verbena.sm.text.Printable;
+import io.verbena.sm.routing.CheckedRouting.Baseline;
+import io.verbena.sm.routing.RoutingTables.Destination;
+import io.verbena.sm.text.PrintableText;
 import io.verbena.sm.topology.Topology;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -40,16 +40,16 @@ public final class Router {
    * @param previous the routing to change as little as possible; null, or one made with other
    *     options, to start from scratch
    */
-  public static Routing route(
-      Topology topology, RoutingOptions options, @Nullable Routing previous) {
+  public static CheckedRouting route(
+      Topology topology, RoutingOptions options, @Nullable CheckedRouting previous) {
     Router router = new Router(topology, options);
-    Routing routing =
+    CheckedRouting routing =
         previous != null && previous.options.equals(options)
             ? router.after(previous)
             : router.fromScratch();
-    Verdict verdict = routing.verdict();
+    RoutingCheckResult verdict = routing.verdict();
     if (!verdict.creditLoop().isEmpty()) {
-      if (routing.engine() != Engine.MINHOP) {
+      if (routing.engine() != RoutingEngine.MINHOP) {
         throw new IllegalStateException(router.describeLoop(routing));
       }
       router.notes.add(router.describeLoop(routing) + ". It is allowed, and can deadlock");
@@ -63,26 +63,26 @@ public final class Router {
     return routing.with(router.notes, routing.beforeLoss);
   }
 
-  private Routing fromScratch() {
+  private CheckedRouting fromScratch() {
     int[] roots = roots();
-    Levels found = new Levels(graph);
-    int[] level = roots.length > 0 ? Levels.below(graph, roots) : found.bySwitch();
+    TreeLevels found = new TreeLevels(graph);
+    int[] level = roots.length > 0 ? TreeLevels.below(graph, roots) : found.bySwitch();
     Optional<String> noTree = roots.length > 0 ? Optional.empty() : found.objection();
-    Engine fallback = noTree.isEmpty() ? Engine.FTREE : Engine.TURNS;
+    RoutingEngine fallback = noTree.isEmpty() ? RoutingEngine.FTREE : RoutingEngine.TURNS;
     List<String> refusals = new ArrayList<>();
-    Routing routing = null;
+    CheckedRouting routing = null;
     for (int i = 0; routing == null && i < options.engines().size(); i++) {
       String name = options.engines().get(i);
-      Engine engine = Engine.named(name).orElse(null);
+      RoutingEngine engine = RoutingEngine.named(name).orElse(null);
       if (engine == null) {
         refusals.add("routing engine " + name + " is not supported");
-      } else if (engine == Engine.FTREE && noTree.isPresent()) {
+      } else if (engine == RoutingEngine.FTREE && noTree.isPresent()) {
         refusals.add("ftree needs a fat tree or a root GUID file, and here " + noTree.get());
       } else {
         routing = routeAll(engine, rank(engine, level, noTree.isEmpty()));
         if (!isAcceptable(routing)) {
           refusals.add(describeLoop(routing));
-          fallback = Engine.TURNS;
+          fallback = RoutingEngine.TURNS;
           routing = null;
         }
       }
@@ -96,37 +96,38 @@ public final class Router {
     return routing;
   }
 
-  private Ranking rank(Engine engine, int[] level, boolean isTree) {
-    if (engine == Engine.TURNS) {
+  private SwitchRanking rank(RoutingEngine engine, int[] level, boolean isTree) {
+    if (engine == RoutingEngine.TURNS) {
       return TurnProhibition.rank(graph, level);
     }
     return isTree
-        ? Ranking.ofTree(graph, level)
-        : Ranking.bySearch(graph, graph.distances(TurnProhibition.mostCentralFirst(graph)[0]));
+        ? SwitchRanking.ofTree(graph, level)
+        : SwitchRanking.bySearch(
+            graph, graph.distances(TurnProhibition.mostCentralFirst(graph)[0]));
   }
 
-  private Routing routeAll(Engine engine, Ranking ranking) {
-    Tables tables = new Tables(graph, engine, ranking);
+  private CheckedRouting routeAll(RoutingEngine engine, SwitchRanking ranking) {
+    RoutingTables tables = new RoutingTables(graph, engine, ranking);
     Destination[] destinations = Destination.allOf(graph);
     for (Destination to : destinations) {
       tables.route(to);
     }
-    new Balancer(tables).balance(destinations);
-    return new Routing(graph, options, engine, ranking, tables.columns, null);
+    new LoadBalancer(tables).balance(destinations);
+    return new CheckedRouting(graph, options, engine, ranking, tables.columns, null);
   }
 
-  private Routing after(Routing previous) {
-    Succession succession = new Succession(previous.graph, graph);
+  private CheckedRouting after(CheckedRouting previous) {
+    SwitchGraphDiff succession = new SwitchGraphDiff(previous.graph, graph);
     boolean gained = succession.gainedLinks().length > 0;
-    Routing beforeLoss = previous.beforeLoss;
-    if (gained && beforeLoss != null && new Succession(beforeLoss.graph, graph).isReturn()) {
+    CheckedRouting beforeLoss = previous.beforeLoss;
+    if (gained && beforeLoss != null && new SwitchGraphDiff(beforeLoss.graph, graph).isReturn()) {
       return after(beforeLoss);
     }
     if (gained || graph.hostCount > NOTABLE_GROWTH * previous.baseline.hosts()) {
       return afterGrowth(previous, succession);
     }
-    Ranking ranking = previous.ranking.carriedTo(graph, succession.before);
-    Routing repaired = repair(previous, succession, ranking, null, previous.baseline);
+    SwitchRanking ranking = previous.ranking.carriedTo(graph, succession.before);
+    CheckedRouting repaired = repair(previous, succession, ranking, null, previous.baseline);
     if (!isAcceptable(repaired)) {
       return fromScratch();
     }
@@ -139,23 +140,23 @@ public final class Router {
   }
 
   /** Whether the busiest link has grown much faster than the number of hosts. */
-  private boolean hasDrifted(Routing routing) {
+  private boolean hasDrifted(CheckedRouting routing) {
     Baseline then = routing.baseline;
     return routing.verdict().maxLoad() * then.hosts()
         > TOLERATED_IMBALANCE * then.maxLoad() * graph.hostCount;
   }
 
-  private Routing afterGrowth(Routing previous, Succession succession) {
-    Routing ideal = fromScratch();
+  private CheckedRouting afterGrowth(CheckedRouting previous, SwitchGraphDiff succession) {
+    CheckedRouting ideal = fromScratch();
     if (ideal.engine() != previous.engine()) {
       return ideal;
     }
     // A tree's ranking hardly changes with a cable. Any other may change altogether.
-    Routing guide =
+    CheckedRouting guide =
         ideal.ranking.level != null || previous.ranking.level != null
             ? ideal
             : routeAll(ideal.engine(), previous.ranking.carriedTo(graph, succession.before));
-    Routing repaired = repair(previous, succession, guide.ranking, guide, ideal.baseline);
+    CheckedRouting repaired = repair(previous, succession, guide.ranking, guide, ideal.baseline);
     long most = repaired.verdict().maxLoad();
     long best = ideal.verdict().maxLoad();
     if (most > TOLERATED_IMBALANCE * best) {
@@ -165,17 +166,18 @@ public final class Router {
     return isAcceptable(repaired) ? repaired : ideal;
   }
 
-  private Routing repair(
-      Routing previous,
-      Succession succession,
-      Ranking ranking,
-      @Nullable Routing guide,
+  private CheckedRouting repair(
+      CheckedRouting previous,
+      SwitchGraphDiff succession,
+      SwitchRanking ranking,
+      @Nullable CheckedRouting guide,
       Baseline baseline) {
-    byte[] @Nullable [] columns = new Repair(previous, graph, succession, ranking, guide).columns();
-    return new Routing(graph, options, previous.engine(), ranking, columns, baseline);
+    byte[] @Nullable [] columns =
+        new RouteRepair(previous, graph, succession, ranking, guide).columns();
+    return new CheckedRouting(graph, options, previous.engine(), ranking, columns, baseline);
   }
 
-  private boolean isAcceptable(Routing routing) {
+  private boolean isAcceptable(CheckedRouting routing) {
     return options.allowCreditLoops() || routing.verdict().creditLoop().isEmpty();
   }
 
@@ -195,12 +197,12 @@ public final class Router {
     if (!missing.isEmpty()) {
       notes.add(
           "root GUIDs that are not in the subnet: "
-              + some(missing.stream().map(Printable::guid).toList()));
+              + some(missing.stream().map(PrintableText::guid).toList()));
     }
     return roots.stream().toArray();
   }
 
-  private String describeLoop(Routing routing) {
+  private String describeLoop(CheckedRouting routing) {
     return routing.engine().label()
         + " makes a credit loop through "
         + some(routing.verdict().creditLoop().stream().map(graph.topology::portName).toList());

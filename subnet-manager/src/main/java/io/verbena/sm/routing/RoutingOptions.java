@@ -6,7 +6,8 @@ import java.util.Set;
 /**
  * What the operator asked of routing.
  *
- * @param engines from {@link Engine#names}, to be tried in turn; none to let the topology decide
+ * @param engines from {@link RoutingEngine#names}, to be tried in turn; none to let the topology
+ *     decide
  * @param roots the node GUIDs of the top switches, or of adapters on them; none to find them
  */
 public record RoutingOptions(List<String> engines, Set<Long> roots, boolean allowCreditLoops) {

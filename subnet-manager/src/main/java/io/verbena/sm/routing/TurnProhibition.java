@@ -2,15 +2,16 @@ package io.verbena.sm.routing;
 
 import static io.verbena.sm.topology.Topology.NONE;
 
-import io.verbena.sm.routing.Tables.Destination;
+import io.verbena.sm.routing.RoutingTables.Destination;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * Finds a good {@link Ranking} for a graph of any shape. Every ranking is free of credit loops, but
- * they differ severalfold in how well routes can spread, so this tries several on a sample.
+ * Finds a good {@link SwitchRanking} for a graph of any shape. Every ranking is free of credit
+ * loops, but they differ severalfold in how well routes can spread, so this tries several on a
+ * sample.
  */
 final class TurnProhibition {
   private static final int MAX_STARTS = 16;
@@ -18,18 +19,18 @@ final class TurnProhibition {
 
   private TurnProhibition() {}
 
-  static Ranking rank(SwitchGraph graph, int[] level) {
+  static SwitchRanking rank(SwitchGraph graph, int[] level) {
     long homes = IntStream.of(graph.hosts).filter(hosts -> hosts > 0).count();
     long affordable = MAX_WORK / (1 + 2 * homes * graph.linkCount);
     int starts = Math.min(graph.size, Math.clamp(affordable, 1, MAX_STARTS));
     List<Destination> sample = sample(graph, Math.max(1, affordable / MAX_STARTS));
-    Ranking best = Ranking.bySearch(graph, Ranking.ofTree(graph, level).position);
+    SwitchRanking best = SwitchRanking.bySearch(graph, SwitchRanking.ofTree(graph, level).position);
     double least = strain(graph, best, sample);
     int[] central = mostCentralFirst(graph);
     for (int i = 0; i < starts; i++) {
       int start = central[i * graph.size / starts];
       for (int[] key : List.of(graph.distances(start), closestKnitFirst(graph, start))) {
-        Ranking ranking = Ranking.bySearch(graph, key);
+        SwitchRanking ranking = SwitchRanking.bySearch(graph, key);
         double strain = strain(graph, ranking, sample);
         if (strain < least) {
           least = strain;
@@ -51,10 +52,10 @@ final class TurnProhibition {
     return sample;
   }
 
-  private static double strain(SwitchGraph graph, Ranking ranking, List<Destination> sample) {
-    Tables tables = new Tables(graph, Engine.TURNS, ranking);
+  private static double strain(SwitchGraph graph, SwitchRanking ranking, List<Destination> sample) {
+    RoutingTables tables = new RoutingTables(graph, RoutingEngine.TURNS, ranking);
     sample.forEach(tables::route);
-    return IntStream.of(tables.loads[0]).mapToDouble(Balancer::strain).sum();
+    return IntStream.of(tables.loads[0]).mapToDouble(LoadBalancer::strain).sum();
   }
 
   /** The switches, by the sum of their distances to all others. */

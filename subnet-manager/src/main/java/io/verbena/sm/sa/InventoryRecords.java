@@ -1,17 +1,17 @@
 package io.verbena.sm.sa;
 
-import io.verbena.packet.mad.Component;
-import io.verbena.packet.mad.Field;
-import io.verbena.packet.mad.Sa.GuidInfoRecord;
-import io.verbena.packet.mad.Sa.LinkRecord;
-import io.verbena.packet.mad.Sa.NodeRecord;
-import io.verbena.packet.mad.Sa.PortInfoRecord;
-import io.verbena.packet.mad.Sa.SmInfoRecord;
-import io.verbena.packet.mad.Sa.SwitchInfoRecord;
-import io.verbena.packet.mad.Smp.PortInfo;
-import io.verbena.sm.election.Manager;
+import io.verbena.packet.mad.MadField;
+import io.verbena.packet.mad.SaComponent;
+import io.verbena.packet.mad.SaFields.GuidInfoRecord;
+import io.verbena.packet.mad.SaFields.LinkRecord;
+import io.verbena.packet.mad.SaFields.NodeRecord;
+import io.verbena.packet.mad.SaFields.PortInfoRecord;
+import io.verbena.packet.mad.SaFields.SmInfoRecord;
+import io.verbena.packet.mad.SaFields.SwitchInfoRecord;
+import io.verbena.packet.mad.SmpFields.PortInfo;
+import io.verbena.sm.election.SmDescription;
 import io.verbena.sm.subnet.LinkSpeed;
-import io.verbena.sm.subnet.Port;
+import io.verbena.sm.subnet.SubnetPort;
 import java.util.List;
 
 /** The records that say what the subnet is made of. */
@@ -21,12 +21,12 @@ final class InventoryRecords {
 
   private InventoryRecords() {}
 
-  static void nodes(Query query, Answer answer) throws Refusal {
-    List<Port> ports =
+  static void nodes(SaQuery query, SaResponse answer) throws SaStatusException {
+    List<SubnetPort> ports =
         query.has(NodeRecord.PORT_GUID) && !query.has(NodeRecord.LID)
             ? query.visible(query.subnet.portWithGuid(NodeRecord.PORT_GUID.getLong(query.record())))
             : query.endPorts(NodeRecord.LID);
-    for (Port port : ports) {
+    for (SubnetPort port : ports) {
       byte[] record = answer.blank(NodeRecord.LID, port.lid());
       put(port.node().nodeInfo(port), record, NodeRecord.NODE_INFO);
       put(port.node().description(), record, NodeRecord.DESCRIPTION.offset());
@@ -34,13 +34,13 @@ final class InventoryRecords {
     }
   }
 
-  static void ports(Query query, Answer answer) throws Refusal {
+  static void ports(SaQuery query, SaResponse answer) throws SaStatusException {
     boolean byBits = (query.modifier() & PortInfoRecord.MATCH_CAPABILITY_BITS) != 0;
     if (byBits) {
       query.settle(PortInfoRecord.CAPABILITY_MASK, PortInfoRecord.CAPABILITY_MASK_2);
     }
-    for (Port endPort : query.endPorts(PortInfoRecord.LID)) {
-      for (Port port : behind(endPort)) {
+    for (SubnetPort endPort : query.endPorts(PortInfoRecord.LID)) {
+      for (SubnetPort port : behind(endPort)) {
         byte[] record = answer.blank(PortInfoRecord.LID, port.lid());
         PortInfoRecord.PORT_NUM.set(record, port.number());
         PortInfoRecord.OPTIONS.set(record, query.get(PortInfoRecord.OPTIONS, 0));
@@ -54,12 +54,12 @@ final class InventoryRecords {
     }
   }
 
-  private static boolean hasBits(Query query, byte[] record, Component mask) {
+  private static boolean hasBits(SaQuery query, byte[] record, SaComponent mask) {
     return (query.get(mask, 0) & ~mask.get(record)) == 0;
   }
 
   /** The M_Key is hidden before matching, so that a query cannot test a guess at it. */
-  private static byte[] shownPortInfo(Query query, Port port) {
+  private static byte[] shownPortInfo(SaQuery query, SubnetPort port) {
     byte[] info = port.portInfo();
     if (!query.isTrusted()) {
       PortInfo.M_KEY.set(info, 0);
@@ -67,7 +67,7 @@ final class InventoryRecords {
     if ((query.get(PortInfoRecord.OPTIONS, 0) & PortInfoRecord.KNOWS_EXTENDED_SPEEDS) == 0
         && port.speed().compareTo(LinkSpeed.QDR) > 0) {
       // An older client reads only these fields, so they show the fastest speed that it knows.
-      for (Field speeds : List.of(PortInfo.LINK_SPEED_SUPPORTED, PortInfo.LINK_SPEED_ENABLED)) {
+      for (MadField speeds : List.of(PortInfo.LINK_SPEED_SUPPORTED, PortInfo.LINK_SPEED_ENABLED)) {
         speeds.set(info, speeds.get(info) | QDR);
       }
       PortInfo.LINK_SPEED_ACTIVE.set(info, QDR);
@@ -75,8 +75,8 @@ final class InventoryRecords {
     return info;
   }
 
-  static void switches(Query query, Answer answer) throws Refusal {
-    for (Port port : query.endPorts(SwitchInfoRecord.LID)) {
+  static void switches(SaQuery query, SaResponse answer) throws SaStatusException {
+    for (SubnetPort port : query.endPorts(SwitchInfoRecord.LID)) {
       if (port.node().isSwitch()) {
         byte[] record = answer.blank(SwitchInfoRecord.LID, port.lid());
         put(port.node().switchInfo(), record, SwitchInfoRecord.SWITCH_INFO);
@@ -85,12 +85,12 @@ final class InventoryRecords {
     }
   }
 
-  static void links(Query query, Answer answer) throws Refusal {
+  static void links(SaQuery query, SaResponse answer) throws SaStatusException {
     query.settle(LinkRecord.TO_LID);
-    Port wanted = query.subnet.portWithLid(query.get(LinkRecord.TO_LID));
-    for (Port endPort : query.endPorts(LinkRecord.FROM_LID)) {
-      for (Port port : behind(endPort)) {
-        Port peer = port.peer();
+    SubnetPort wanted = query.subnet.portWithLid(query.get(LinkRecord.TO_LID));
+    for (SubnetPort endPort : query.endPorts(LinkRecord.FROM_LID)) {
+      for (SubnetPort port : behind(endPort)) {
+        SubnetPort peer = port.peer();
         if (peer != null
             && (!query.has(LinkRecord.TO_LID) || peer.endPort().equals(wanted))
             && query.sees(peer)) {
@@ -105,8 +105,8 @@ final class InventoryRecords {
   }
 
   /** No alias GUIDs are assigned, so a port's table holds only its own. */
-  static void guids(Query query, Answer answer) throws Refusal {
-    for (Port port : query.endPorts(GuidInfoRecord.LID)) {
+  static void guids(SaQuery query, SaResponse answer) throws SaStatusException {
+    for (SubnetPort port : query.endPorts(GuidInfoRecord.LID)) {
       for (int block = 0; block * GUIDS_PER_BLOCK < port.get(PortInfo.GUID_CAP); block++) {
         byte[] record = answer.blank(GuidInfoRecord.LID, port.lid());
         GuidInfoRecord.BLOCK.set(record, block);
@@ -116,9 +116,10 @@ final class InventoryRecords {
     }
   }
 
-  static void managers(List<Manager> managers, Query query, Answer answer) throws Refusal {
-    for (Port port : query.endPorts(SmInfoRecord.LID)) {
-      for (Manager manager : managers) {
+  static void managers(List<SmDescription> managers, SaQuery query, SaResponse answer)
+      throws SaStatusException {
+    for (SubnetPort port : query.endPorts(SmInfoRecord.LID)) {
+      for (SmDescription manager : managers) {
         if (manager.guid() == port.guid()) {
           byte[] record = answer.blank(SmInfoRecord.LID, port.lid());
           put(manager.smInfo(0), record, SmInfoRecord.SM_INFO);
@@ -129,7 +130,7 @@ final class InventoryRecords {
   }
 
   /** The ports that share an end port's LID. */
-  static List<Port> behind(Port endPort) {
+  static List<SubnetPort> behind(SubnetPort endPort) {
     return endPort.node().isSwitch() ? endPort.node().ports() : List.of(endPort);
   }
 

@@ -1,26 +1,26 @@
 package io.verbena.sm.sa;
 
-import static io.verbena.packet.mad.Sa.McMemberRecord.FLOW_LABEL;
-import static io.verbena.packet.mad.Sa.McMemberRecord.HOP_LIMIT;
-import static io.verbena.packet.mad.Sa.McMemberRecord.JOIN_STATE;
-import static io.verbena.packet.mad.Sa.McMemberRecord.LIFE;
-import static io.verbena.packet.mad.Sa.McMemberRecord.LIFE_SELECTOR;
-import static io.verbena.packet.mad.Sa.McMemberRecord.MGID;
-import static io.verbena.packet.mad.Sa.McMemberRecord.MTU;
-import static io.verbena.packet.mad.Sa.McMemberRecord.MTU_SELECTOR;
-import static io.verbena.packet.mad.Sa.McMemberRecord.PKEY;
-import static io.verbena.packet.mad.Sa.McMemberRecord.PORT_GID;
-import static io.verbena.packet.mad.Sa.McMemberRecord.QKEY;
-import static io.verbena.packet.mad.Sa.McMemberRecord.RATE;
-import static io.verbena.packet.mad.Sa.McMemberRecord.RATE_SELECTOR;
-import static io.verbena.packet.mad.Sa.McMemberRecord.SCOPE;
-import static io.verbena.packet.mad.Sa.McMemberRecord.SL;
-import static io.verbena.packet.mad.Sa.McMemberRecord.TCLASS;
+import static io.verbena.packet.mad.SaFields.McMemberRecord.FLOW_LABEL;
+import static io.verbena.packet.mad.SaFields.McMemberRecord.HOP_LIMIT;
+import static io.verbena.packet.mad.SaFields.McMemberRecord.JOIN_STATE;
+import static io.verbena.packet.mad.SaFields.McMemberRecord.LIFE;
+import static io.verbena.packet.mad.SaFields.McMemberRecord.LIFE_SELECTOR;
+import static io.verbena.packet.mad.SaFields.McMemberRecord.MGID;
+import static io.verbena.packet.mad.SaFields.McMemberRecord.MTU;
+import static io.verbena.packet.mad.SaFields.McMemberRecord.MTU_SELECTOR;
+import static io.verbena.packet.mad.SaFields.McMemberRecord.PKEY;
+import static io.verbena.packet.mad.SaFields.McMemberRecord.PORT_GID;
+import static io.verbena.packet.mad.SaFields.McMemberRecord.QKEY;
+import static io.verbena.packet.mad.SaFields.McMemberRecord.RATE;
+import static io.verbena.packet.mad.SaFields.McMemberRecord.RATE_SELECTOR;
+import static io.verbena.packet.mad.SaFields.McMemberRecord.SCOPE;
+import static io.verbena.packet.mad.SaFields.McMemberRecord.SL;
+import static io.verbena.packet.mad.SaFields.McMemberRecord.TCLASS;
 
-import io.verbena.packet.mad.Component;
-import io.verbena.packet.mad.Sa;
-import io.verbena.sm.sa.Group.Member;
-import io.verbena.sm.subnet.Port;
+import io.verbena.packet.mad.SaComponent;
+import io.verbena.packet.mad.SaFields;
+import io.verbena.sm.sa.MulticastGroup.Member;
+import io.verbena.sm.subnet.SubnetPort;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -31,27 +31,28 @@ final class McMemberRecords {
   private static final long SA_SIGNATURE = 0xA01B;
   private static final long IPV4_BROADCAST = 0xFFFFFFFFL;
 
-  private final Groups groups;
-  private final Policy policy;
-  private final Query query;
-  private final Wish mtu;
-  private final Wish rate;
-  private final Wish life;
+  private final MulticastGroupTable groups;
+  private final SaPolicy policy;
+  private final SaQuery query;
+  private final ValueSelector mtu;
+  private final ValueSelector rate;
+  private final ValueSelector life;
 
-  McMemberRecords(Groups groups, Policy policy, Query query) throws Refusal {
+  McMemberRecords(MulticastGroupTable groups, SaPolicy policy, SaQuery query)
+      throws SaStatusException {
     this.groups = groups;
     this.policy = policy;
     this.query = query;
-    mtu = Wish.ofMtu(query, MTU_SELECTOR, MTU);
-    rate = Wish.ofRate(query, RATE_SELECTOR, RATE);
-    life = Wish.ofLife(query, LIFE_SELECTOR, LIFE);
+    mtu = ValueSelector.ofMtu(query, MTU_SELECTOR, MTU);
+    rate = ValueSelector.ofRate(query, RATE_SELECTOR, RATE);
+    life = ValueSelector.ofLife(query, LIFE_SELECTOR, LIFE);
   }
 
   /** A trusted client gets a record for each member. Others get one for each group. */
-  void search(Answer answer) throws Refusal {
+  void search(SaResponse answer) throws SaStatusException {
     query.settle(PORT_GID, PKEY, MTU_SELECTOR, MTU, RATE_SELECTOR, RATE, LIFE_SELECTOR, LIFE);
-    for (Group group : query.has(MGID) ? groups.named(query.gid(MGID)) : groups.all()) {
-      if (!PKeys.isMember(query.requester, group.pkey())
+    for (MulticastGroup group : query.has(MGID) ? groups.named(query.gid(MGID)) : groups.all()) {
+      if (!PartitionMembership.isMember(query.requester, group.pkey())
           || !isInPartitionOf(group)
           || !group.suits(mtu, rate, life)) {
         continue;
@@ -71,17 +72,17 @@ final class McMemberRecords {
     }
   }
 
-  void join(Answer answer) throws Refusal {
-    Port port = subject();
-    Group existing = groups.find(query.gid(MGID));
-    Group group = existing == null ? draft(port) : existing;
+  void join(SaResponse answer) throws SaStatusException {
+    SubnetPort port = subject();
+    MulticastGroup existing = groups.find(query.gid(MGID));
+    MulticastGroup group = existing == null ? draft(port) : existing;
     checkAgreement(port, group);
     if (!group.suits(mtu, rate, life)) {
       throw refusal(port, group, "it asked for another MTU, rate or packet lifetime");
     }
     checkFit(port, group);
     Member old = group.members.get(port.guid());
-    Refusal.unless(mayChange(old, port, group), Sa.REQUEST_INVALID);
+    SaStatusException.unless(mayChange(old, port, group), SaFields.REQUEST_INVALID);
     Member member =
         new Member(
             query.gid(PORT_GID),
@@ -94,16 +95,16 @@ final class McMemberRecords {
     answer.add(group.record(member));
   }
 
-  void leave(Answer answer) throws Refusal {
-    Port port = subject();
-    Group group = groups.find(query.gid(MGID));
+  void leave(SaResponse answer) throws SaStatusException {
+    SubnetPort port = subject();
+    MulticastGroup group = groups.find(query.gid(MGID));
     Member old = group == null ? null : group.members.get(port.guid());
     int leaving = query.get(JOIN_STATE);
     if (group == null
         || old == null
         || (leaving & ~old.joinState()) != 0
         || !mayChange(old, port, group)) {
-      throw new Refusal(Sa.REQUEST_INVALID);
+      throw new SaStatusException(SaFields.REQUEST_INVALID);
     }
     groups.update(
         group, new Member(old.gid(), old.joinState() & ~leaving, old.byProxy()), query.subnet);
@@ -112,28 +113,30 @@ final class McMemberRecords {
   }
 
   /** The port that joins or leaves. */
-  private Port subject() throws Refusal {
+  private SubnetPort subject() throws SaStatusException {
     query.require(MGID, PORT_GID, JOIN_STATE);
-    Port port = query.gid(PORT_GID).portIn(query.subnet);
+    SubnetPort port = query.gid(PORT_GID).portIn(query.subnet);
     if (port == null || !query.sees(port)) {
-      throw new Refusal(Sa.INVALID_GID);
+      throw new SaStatusException(SaFields.INVALID_GID);
     }
-    Refusal.unless(query.get(JOIN_STATE) != 0, Sa.REQUEST_INVALID);
+    SaStatusException.unless(query.get(JOIN_STATE) != 0, SaFields.REQUEST_INVALID);
     return port;
   }
 
   /** A port's own join is its own to change. One made by proxy is open to the whole partition. */
-  private boolean mayChange(@Nullable Member old, Port port, Group group) {
+  private boolean mayChange(@Nullable Member old, SubnetPort port, MulticastGroup group) {
     return port.equals(query.requester)
-        || ((old == null || old.byProxy()) && PKeys.isMember(query.requester, group.pkey()));
+        || ((old == null || old.byProxy())
+            && PartitionMembership.isMember(query.requester, group.pkey()));
   }
 
-  private boolean isInPartitionOf(Group group) {
-    return PKeys.match(query.get(PKEY, group.pkey() | PKeys.FULL_MEMBER), group.pkey());
+  private boolean isInPartitionOf(MulticastGroup group) {
+    return PartitionMembership.match(
+        query.get(PKEY, group.pkey() | PartitionMembership.FULL_MEMBER), group.pkey());
   }
 
-  private void checkAgreement(Port port, Group group) throws Refusal {
-    for (Component component : List.of(QKEY, TCLASS, SL, FLOW_LABEL, HOP_LIMIT)) {
+  private void checkAgreement(SubnetPort port, MulticastGroup group) throws SaStatusException {
+    for (SaComponent component : List.of(QKEY, TCLASS, SL, FLOW_LABEL, HOP_LIMIT)) {
       if (!query.allows(component, group.get(component))) {
         throw refusal(port, group, "it asked for another " + component.field().name());
       }
@@ -143,10 +146,12 @@ final class McMemberRecords {
     }
   }
 
-  private static void checkFit(Port port, Group group) throws Refusal {
-    if (!PKeys.isMember(port, group.pkey())) {
+  private static void checkFit(SubnetPort port, MulticastGroup group) throws SaStatusException {
+    if (!PartitionMembership.isMember(port, group.pkey())) {
       throw refusal(
-          port, group, "it is not in partition 0x%04x".formatted(PKeys.partition(group.pkey())));
+          port,
+          group,
+          "it is not in partition 0x%04x".formatted(PartitionMembership.partition(group.pkey())));
     }
     if (linkMtu(port) < group.mtu()) {
       throw refusal(
@@ -155,82 +160,87 @@ final class McMemberRecords {
           "its link's MTU is %d, and the group's is %d (mtu=%d)"
               .formatted(128 << linkMtu(port), 128 << group.mtu(), group.mtu()));
     }
-    if (Rate.ofLink(port) < group.rate()) {
+    if (PathRate.ofLink(port) < group.rate()) {
       throw refusal(
           port,
           group,
           "its link runs at %s, and the group at %s (rate=%d)"
               .formatted(
-                  Rate.describe(Rate.ofLink(port)), Rate.describe(group.rate()), group.get(RATE)));
+                  PathRate.describe(PathRate.ofLink(port)),
+                  PathRate.describe(group.rate()),
+                  group.get(RATE)));
     }
   }
 
-  private static int linkMtu(Port port) {
-    Port peer = port.peer();
-    return Math.min(Route.mtuOf(port), Route.mtuOf(peer == null ? port : peer));
+  private static int linkMtu(SubnetPort port) {
+    SubnetPort peer = port.peer();
+    return Math.min(PathProperties.mtuOf(port), PathProperties.mtuOf(peer == null ? port : peer));
   }
 
-  private static Refusal refusal(Port port, Group group, String cause) {
-    return new Refusal(
-        Sa.REQUEST_INVALID,
+  private static SaStatusException refusal(SubnetPort port, MulticastGroup group, String cause) {
+    return new SaStatusException(
+        SaFields.REQUEST_INVALID,
         "%s cannot join multicast group %s: %s.".formatted(port, group.mgid(), cause));
   }
 
   /** The group that the request would create. */
-  private Group draft(Port port) throws Refusal {
-    Refusal.unless((query.get(JOIN_STATE) & Group.FULL) != 0, Sa.REQUEST_INVALID);
+  private MulticastGroup draft(SubnetPort port) throws SaStatusException {
+    SaStatusException.unless(
+        (query.get(JOIN_STATE) & MulticastGroup.FULL) != 0, SaFields.REQUEST_INVALID);
     query.require(QKEY, PKEY, SL, FLOW_LABEL, TCLASS);
-    Gid mgid = query.gid(MGID);
-    if (!mgid.equals(Gid.ZERO)) {
+    SaGid mgid = query.gid(MGID);
+    if (!mgid.equals(SaGid.ZERO)) {
       checkMgid(port, mgid);
     }
     int grantedMtu = mtu.grant(linkMtu(port));
-    int grantedRate = rate.grant(Rate.ofLink(port));
+    int grantedRate = rate.grant(PathRate.ofLink(port));
     int grantedLife = life.grant(policy.packetLife());
-    Refusal.unless(
-        grantedMtu != Wish.UNMET && grantedRate != Wish.UNMET && grantedLife != Wish.UNMET,
-        Sa.REQUEST_INVALID);
+    SaStatusException.unless(
+        grantedMtu != ValueSelector.UNMET
+            && grantedRate != ValueSelector.UNMET
+            && grantedLife != ValueSelector.UNMET,
+        SaFields.REQUEST_INVALID);
     int mlid = groups.freeMlid();
-    if (mlid == Groups.NO_MLID) {
-      throw new Refusal(
-          Sa.NO_RESOURCES,
+    if (mlid == MulticastGroupTable.NO_MLID) {
+      throw new SaStatusException(
+          SaFields.NO_RESOURCES,
           "No more multicast groups can be made: the smallest switch holds %d."
               .formatted(groups.capacity()));
     }
     byte[] record = query.record();
-    (mgid.equals(Gid.ZERO) ? invent(port, mlid) : mgid).write(record, MGID.offset());
+    (mgid.equals(SaGid.ZERO) ? invent(port, mlid) : mgid).write(record, MGID.offset());
     // Limited members send with their own key, and reach only the full ones.
-    PKEY.set(record, query.get(PKEY) | PKeys.FULL_MEMBER);
+    PKEY.set(record, query.get(PKEY) | PartitionMembership.FULL_MEMBER);
     HOP_LIMIT.set(record, query.get(HOP_LIMIT, 0));
-    return new Group(record, mlid, grantedMtu, grantedRate, grantedLife);
+    return new MulticastGroup(record, mlid, grantedMtu, grantedRate, grantedLife);
   }
 
-  private void checkMgid(Port port, Gid mgid) throws Refusal {
-    Refusal.unless(mgid.isMulticast(), Sa.REQUEST_INVALID);
+  private void checkMgid(SubnetPort port, SaGid mgid) throws SaStatusException {
+    SaStatusException.unless(mgid.isMulticast(), SaFields.REQUEST_INVALID);
     if (mgid.signature() == IPV4_SIGNATURE || mgid.signature() == IPV6_SIGNATURE) {
       // An IP group belongs to the link that its partition's broadcast group defines.
       long high = (mgid.high() & 0xFFFF_0000_FFFF_0000L) | ((long) IPV4_SIGNATURE << 32);
-      Gid broadcast = new Gid(high, IPV4_BROADCAST);
-      Group link = groups.find(broadcast);
+      SaGid broadcast = new SaGid(high, IPV4_BROADCAST);
+      MulticastGroup link = groups.find(broadcast);
       if (link != null) {
         checkAgreement(port, link);
       }
-      Refusal.unless(link != null || mgid.equals(broadcast), Sa.REQUEST_INVALID);
+      SaStatusException.unless(link != null || mgid.equals(broadcast), SaFields.REQUEST_INVALID);
     } else {
-      boolean ours = mgid.signature() == SA_SIGNATURE && mgid.scope() == Gid.LINK_LOCAL_SCOPE;
-      Refusal.unless(mgid.flags() <= 1 && !ours, Sa.REQUEST_INVALID);
+      boolean ours = mgid.signature() == SA_SIGNATURE && mgid.scope() == SaGid.LINK_LOCAL_SCOPE;
+      SaStatusException.unless(mgid.flags() <= 1 && !ours, SaFields.REQUEST_INVALID);
     }
   }
 
   /** An MGID for a client that names none: our signature, the subnet's prefix, and a number. */
-  private Gid invent(Port port, int mlid) {
-    long prefix = Gid.of(port).high();
-    long head = 0xFF10 | query.get(SCOPE, Gid.LINK_LOCAL_SCOPE);
+  private SaGid invent(SubnetPort port, int mlid) {
+    long prefix = SaGid.of(port).high();
+    long head = 0xFF10 | query.get(SCOPE, SaGid.LINK_LOCAL_SCOPE);
     long high = head << 48 | SA_SIGNATURE << 32 | prefix >>> 32;
     long low = prefix << 32 | mlid;
-    while (groups.find(new Gid(high, low)) != null) {
+    while (groups.find(new SaGid(high, low)) != null) {
       low += 1 << 16;
     }
-    return new Gid(high, low);
+    return new SaGid(high, low);
   }
 }

@@ -1,11 +1,11 @@
 package io.verbena.sm.sa;
 
-import io.verbena.packet.mad.Component;
-import io.verbena.packet.mad.Sa;
-import io.verbena.packet.mad.Sa.McMemberRecord;
-import io.verbena.packet.mad.Sa.MultiPathRecord;
-import io.verbena.packet.mad.Sa.PathRecord;
-import io.verbena.sm.subnet.Port;
+import io.verbena.packet.mad.SaComponent;
+import io.verbena.packet.mad.SaFields;
+import io.verbena.packet.mad.SaFields.McMemberRecord;
+import io.verbena.packet.mad.SaFields.MultiPathRecord;
+import io.verbena.packet.mad.SaFields.PathRecord;
+import io.verbena.sm.subnet.SubnetPort;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -16,26 +16,28 @@ final class PathRecords {
   private static final int COST = 4;
 
   /** A port, and those of its LIDs that are wanted. */
-  private record End(Port port, int firstLid, int lids) {
-    End(Port port) {
+  private record End(SubnetPort port, int firstLid, int lids) {
+    End(SubnetPort port) {
       this(port, port.lid(), 1 << port.lmc());
     }
   }
 
-  private final Policy policy;
-  private final Query query;
-  private final Answer answer;
-  private final PathDemand demand;
+  private final SaPolicy policy;
+  private final SaQuery query;
+  private final SaResponse answer;
+  private final PathConstraints demand;
 
-  private PathRecords(Policy policy, Query query, Answer answer, PathDemand demand) {
+  private PathRecords(SaPolicy policy, SaQuery query, SaResponse answer, PathConstraints demand) {
     this.policy = policy;
     this.query = query;
     this.answer = answer;
     this.demand = demand;
   }
 
-  static void paths(Policy policy, Groups groups, Query query, Answer answer) throws Refusal {
-    PathRecords records = new PathRecords(policy, query, answer, PathDemand.ofPathRecord(query));
+  static void paths(SaPolicy policy, MulticastGroupTable groups, SaQuery query, SaResponse answer)
+      throws SaStatusException {
+    PathRecords records =
+        new PathRecords(policy, query, answer, PathConstraints.ofPathRecord(query));
     if (query.has(PathRecord.DGID) && query.gid(PathRecord.DGID).isMulticast()) {
       records.toGroup(groups.find(query.gid(PathRecord.DGID)));
     } else {
@@ -44,9 +46,10 @@ final class PathRecords {
   }
 
   /** NumbPath counts all the paths of a MultiPathRecord, and each pair of ports gets its turn. */
-  static void multiPaths(Policy policy, Query query, Answer answer) throws Refusal {
+  static void multiPaths(SaPolicy policy, SaQuery query, SaResponse answer)
+      throws SaStatusException {
     query.require(MultiPathRecord.SGID_COUNT, MultiPathRecord.DGID_COUNT);
-    PathDemand demand = PathDemand.ofMultiPathRecord(query);
+    PathConstraints demand = PathConstraints.ofMultiPathRecord(query);
     PathRecords records = new PathRecords(policy, query, answer, demand);
     int sourceCount = query.get(MultiPathRecord.SGID_COUNT);
     List<End> sources = records.listed(0, sourceCount);
@@ -70,21 +73,21 @@ final class PathRecords {
     }
   }
 
-  private List<End> listed(int first, int count) throws Refusal {
-    Refusal.unless(count > 0, Sa.REQUEST_INVALID);
+  private List<End> listed(int first, int count) throws SaStatusException {
+    SaStatusException.unless(count > 0, SaFields.REQUEST_INVALID);
     List<End> ends = new ArrayList<>();
     for (int i = first; i < first + count; i++) {
-      byte[] gid = query.data(MultiPathRecord.LAYOUT.length() + i * Gid.LENGTH, Gid.LENGTH);
-      Port port = Gid.read(gid, 0).portIn(query.subnet);
+      byte[] gid = query.data(MultiPathRecord.LAYOUT.length() + i * SaGid.LENGTH, SaGid.LENGTH);
+      SubnetPort port = SaGid.read(gid, 0).portIn(query.subnet);
       if (port == null || !query.sees(port)) {
-        throw new Refusal(Sa.INVALID_GID);
+        throw new SaStatusException(SaFields.INVALID_GID);
       }
       ends.add(new End(port));
     }
     return ends;
   }
 
-  private void betweenPorts() throws Refusal {
+  private void betweenPorts() throws SaStatusException {
     List<End> sources = ends(PathRecord.SGID, PathRecord.SLID);
     List<End> destinations = ends(PathRecord.DGID, PathRecord.DLID);
     answer.examine(COST * lids(sources) * lids(destinations));
@@ -108,13 +111,14 @@ final class PathRecords {
     return lids;
   }
 
-  private List<End> ends(Component gid, Component lid) throws Refusal {
-    List<Port> ports =
+  private List<End> ends(SaComponent gid, SaComponent lid) throws SaStatusException {
+    List<SubnetPort> ports =
         query.has(gid) ? query.visible(query.gid(gid).portIn(query.subnet)) : query.endPorts(lid);
     List<End> ends = new ArrayList<>(ports.size());
-    for (Port port : ports) {
+    for (SubnetPort port : ports) {
       if (query.has(lid)) {
-        Refusal.unless(port.equals(query.subnet.portWithLid(query.get(lid))), Sa.REQUEST_INVALID);
+        SaStatusException.unless(
+            port.equals(query.subnet.portWithLid(query.get(lid))), SaFields.REQUEST_INVALID);
         ends.add(new End(port, query.get(lid), 1));
       } else {
         ends.add(new End(port));
@@ -127,7 +131,7 @@ final class PathRecords {
   private List<byte[]> between(End source, End destination) {
     int pkey = pkey(source.port, destination.port);
     List<byte[]> paths = new ArrayList<>();
-    int combinations = pkey == PKeys.NONE ? 0 : source.lids * destination.lids;
+    int combinations = pkey == PartitionMembership.NONE ? 0 : source.lids * destination.lids;
     int fewer = Math.min(source.lids, destination.lids);
     boolean fewerSources = source.lids == fewer;
     for (int i = 0; i < combinations && paths.size() < demand.count(); i++) {
@@ -148,37 +152,40 @@ final class PathRecords {
     return paths;
   }
 
-  private int pkey(Port source, Port destination) {
-    if (demand.pkey() == PathDemand.ANY) {
-      return PKeys.common(source, destination, PKeys.NONE);
+  private int pkey(SubnetPort source, SubnetPort destination) {
+    if (demand.pkey() == PathConstraints.ANY) {
+      return PartitionMembership.common(source, destination, PartitionMembership.NONE);
     }
-    int partition = PKeys.partition(demand.pkey());
-    return partition != PKeys.NONE && PKeys.common(source, destination, partition) != PKeys.NONE
+    int partition = PartitionMembership.partition(demand.pkey());
+    return partition != PartitionMembership.NONE
+            && PartitionMembership.common(source, destination, partition)
+                != PartitionMembership.NONE
         ? demand.pkey()
-        : PKeys.NONE;
+        : PartitionMembership.NONE;
   }
 
-  private byte @Nullable [] path(Port source, int slid, Port destination, int dlid, int pkey) {
-    Route there = Route.trace(source, destination, dlid);
-    Route back = Route.trace(destination, source, slid);
+  private byte @Nullable [] path(
+      SubnetPort source, int slid, SubnetPort destination, int dlid, int pkey) {
+    PathProperties there = PathProperties.trace(source, destination, dlid);
+    PathProperties back = PathProperties.trace(destination, source, slid);
     if (there == null || (back == null && demand.reversible())) {
       return null;
     }
     // A connection uses one record for both directions.
-    Route route = back == null ? there : there.and(back);
-    int sl = demand.sl() == PathDemand.ANY ? policy.sl(pkey) : demand.sl();
+    PathProperties route = back == null ? there : there.and(back);
+    int sl = demand.sl() == PathConstraints.ANY ? policy.sl(pkey) : demand.sl();
     int mtu = demand.mtu().grant(route.mtu());
     int rate = demand.rate().grant(route.rate());
     int life = demand.life().grant(source.equals(destination) ? 0 : policy.packetLife());
-    if (mtu == Wish.UNMET
-        || rate == Wish.UNMET
-        || life == Wish.UNMET
+    if (mtu == ValueSelector.UNMET
+        || rate == ValueSelector.UNMET
+        || life == ValueSelector.UNMET
         || (route.droppedSls() >> sl & 1) != 0) {
       return null;
     }
     byte[] path = record(pkey, sl, mtu, rate, life);
-    Gid.of(source).write(path, PathRecord.SGID.offset());
-    Gid.of(destination).write(path, PathRecord.DGID.offset());
+    SaGid.of(source).write(path, PathRecord.SGID.offset());
+    SaGid.of(destination).write(path, PathRecord.DGID.offset());
     PathRecord.SLID.set(path, slid);
     PathRecord.DLID.set(path, dlid);
     PathRecord.REVERSIBLE.set(path, back == null ? 0 : 1);
@@ -188,11 +195,12 @@ final class PathRecords {
   }
 
   /** The path to a group, from a source that is one of its members. */
-  private void toGroup(@Nullable Group group) throws Refusal {
+  private void toGroup(@Nullable MulticastGroup group) throws SaStatusException {
     if (group == null
-        || !PKeys.isMember(query.requester, group.pkey())
+        || !PartitionMembership.isMember(query.requester, group.pkey())
         || !group.suits(demand.mtu(), demand.rate(), demand.life())
-        || (query.has(PathRecord.PKEY) && !PKeys.match(demand.pkey(), group.pkey()))) {
+        || (query.has(PathRecord.PKEY)
+            && !PartitionMembership.match(demand.pkey(), group.pkey()))) {
       return;
     }
     byte[] path =
@@ -207,7 +215,7 @@ final class PathRecords {
       if (sources.isEmpty() || !group.members.containsKey(sources.getFirst().port.guid())) {
         return;
       }
-      Gid.of(sources.getFirst().port).write(path, PathRecord.SGID.offset());
+      SaGid.of(sources.getFirst().port).write(path, PathRecord.SGID.offset());
       PathRecord.SLID.set(path, sources.getFirst().firstLid);
     }
     group.mgid().write(path, PathRecord.DGID.offset());
@@ -227,11 +235,11 @@ final class PathRecords {
     PathRecord.SERVICE_ID_LOW.set(path, demand.serviceId());
     PathRecord.PKEY.set(path, pkey);
     PathRecord.SL.set(path, sl);
-    PathRecord.MTU_SELECTOR.set(path, Wish.EXACTLY);
+    PathRecord.MTU_SELECTOR.set(path, ValueSelector.EXACTLY);
     PathRecord.MTU.set(path, mtu);
-    PathRecord.RATE_SELECTOR.set(path, Wish.EXACTLY);
-    PathRecord.RATE.set(path, Rate.code(rate));
-    PathRecord.LIFE_SELECTOR.set(path, Wish.EXACTLY);
+    PathRecord.RATE_SELECTOR.set(path, ValueSelector.EXACTLY);
+    PathRecord.RATE.set(path, PathRate.code(rate));
+    PathRecord.LIFE_SELECTOR.set(path, ValueSelector.EXACTLY);
     PathRecord.LIFE.set(path, life);
     return path;
   }

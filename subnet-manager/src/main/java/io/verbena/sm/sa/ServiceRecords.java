@@ -1,8 +1,8 @@
 package io.verbena.sm.sa;
 
-import io.verbena.packet.mad.Sa;
-import io.verbena.packet.mad.Sa.ServiceRecord;
-import io.verbena.sm.subnet.Port;
+import io.verbena.packet.mad.SaFields;
+import io.verbena.packet.mad.SaFields.ServiceRecord;
+import io.verbena.sm.subnet.SubnetPort;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
@@ -13,7 +13,7 @@ final class ServiceRecords {
   private static final long NEVER = Long.MAX_VALUE;
 
   /** What makes two registrations the same service. */
-  private record Id(long serviceId, Gid gid, int partition) {}
+  private record Id(long serviceId, SaGid gid, int partition) {}
 
   @SuppressWarnings("ArrayRecordComponent")
   private record Service(byte[] record, long expiry) {}
@@ -21,29 +21,32 @@ final class ServiceRecords {
   private final Map<Id, Service> services = new LinkedHashMap<>();
   private long firstExpiry = NEVER;
 
-  void search(Query query, Answer answer) throws Refusal {
+  void search(SaQuery query, SaResponse answer) throws SaStatusException {
     expire(query.now);
     query.settle(ServiceRecord.PKEY);
     for (var entry : services.entrySet()) {
       int partition = entry.getKey().partition;
-      if (PKeys.partition(query.get(ServiceRecord.PKEY, partition)) == partition
+      if (PartitionMembership.partition(query.get(ServiceRecord.PKEY, partition)) == partition
           && query.matches(entry.getValue().record)
-          && PKeys.isMember(query.requester, partition)) {
+          && PartitionMembership.isMember(query.requester, partition)) {
         answer.add(shown(entry.getValue(), query));
       }
     }
   }
 
-  void register(Query query, Answer answer) throws Refusal {
+  void register(SaQuery query, SaResponse answer) throws SaStatusException {
     query.require(ServiceRecord.SERVICE_ID, ServiceRecord.GID);
     expire(query.now);
     Id id = id(query);
     if (!id.gid.isMulticast()) {
       // The prefix is the client's business: osmtest, for one, sends it with its bytes swapped.
-      Port port = query.subnet.portWithGuid(id.gid.low());
-      Refusal.unless(port != null && PKeys.isMember(port, id.partition), Sa.REQUEST_INVALID);
+      SubnetPort port = query.subnet.portWithGuid(id.gid.low());
+      SaStatusException.unless(
+          port != null && PartitionMembership.isMember(port, id.partition),
+          SaFields.REQUEST_INVALID);
     }
-    Refusal.unless(services.size() < MAX_SERVICES || services.containsKey(id), Sa.NO_RESOURCES);
+    SaStatusException.unless(
+        services.size() < MAX_SERVICES || services.containsKey(id), SaFields.NO_RESOURCES);
     byte[] record = query.record();
     ServiceRecord.PKEY.set(record, pkey(query));
     if (!query.has(ServiceRecord.LEASE)) {
@@ -58,7 +61,7 @@ final class ServiceRecords {
     answer.add(shown(service, query));
   }
 
-  void delete(Query query, Answer answer) throws Refusal {
+  void delete(SaQuery query, SaResponse answer) throws SaStatusException {
     expire(query.now);
     Service service = services.remove(id(query));
     if (service != null) {
@@ -67,27 +70,30 @@ final class ServiceRecords {
   }
 
   /** The service that a request names, which must be in one of the requester's partitions. */
-  private static Id id(Query query) throws Refusal {
-    Refusal.unless(PKeys.isMember(query.requester, pkey(query)), Sa.REQUEST_INVALID);
+  private static Id id(SaQuery query) throws SaStatusException {
+    SaStatusException.unless(
+        PartitionMembership.isMember(query.requester, pkey(query)), SaFields.REQUEST_INVALID);
     return new Id(
         ServiceRecord.SERVICE_ID.getLong(query.record()),
         query.gid(ServiceRecord.GID),
-        PKeys.partition(pkey(query)));
+        PartitionMembership.partition(pkey(query)));
   }
 
-  private static int pkey(Query query) {
+  private static int pkey(SaQuery query) {
     int given = query.get(ServiceRecord.PKEY);
-    return PKeys.partition(given) == PKeys.NONE ? PKeys.DEFAULT : given;
+    return PartitionMembership.partition(given) == PartitionMembership.NONE
+        ? PartitionMembership.DEFAULT
+        : given;
   }
 
   /** A record with what is left of its lease, and with its key only for a trusted client. */
-  private static byte[] shown(Service service, Query query) {
+  private static byte[] shown(Service service, SaQuery query) {
     byte[] record = service.record.clone();
     if (service.expiry != NEVER) {
       ServiceRecord.LEASE.set(record, Math.ceilDiv(service.expiry - query.now, 1000));
     }
     if (!query.isTrusted()) {
-      Gid.ZERO.write(record, ServiceRecord.KEY.offset());
+      SaGid.ZERO.write(record, ServiceRecord.KEY.offset());
     }
     return record;
   }

@@ -1,33 +1,33 @@
 package io.verbena.sm.sa;
 
 import io.verbena.packet.mad.Mad;
-import io.verbena.packet.mad.RecordLayout;
-import io.verbena.packet.mad.Sa;
-import io.verbena.packet.mad.Sa.ClassPortInfo;
-import io.verbena.packet.mad.Sa.GuidInfoRecord;
-import io.verbena.packet.mad.Sa.InformInfo;
-import io.verbena.packet.mad.Sa.InformInfoRecord;
-import io.verbena.packet.mad.Sa.LftRecord;
-import io.verbena.packet.mad.Sa.LinkRecord;
-import io.verbena.packet.mad.Sa.McMemberRecord;
-import io.verbena.packet.mad.Sa.MftRecord;
-import io.verbena.packet.mad.Sa.MultiPathRecord;
-import io.verbena.packet.mad.Sa.NodeRecord;
-import io.verbena.packet.mad.Sa.PKeyTableRecord;
-import io.verbena.packet.mad.Sa.PathRecord;
-import io.verbena.packet.mad.Sa.PortInfoRecord;
-import io.verbena.packet.mad.Sa.ServiceRecord;
-import io.verbena.packet.mad.Sa.SlToVlRecord;
-import io.verbena.packet.mad.Sa.SmInfoRecord;
-import io.verbena.packet.mad.Sa.SwitchInfoRecord;
-import io.verbena.packet.mad.Sa.VlArbitrationRecord;
-import io.verbena.sm.election.Manager;
-import io.verbena.sm.port.MadAddress;
+import io.verbena.packet.mad.SaFields;
+import io.verbena.packet.mad.SaFields.ClassPortInfo;
+import io.verbena.packet.mad.SaFields.GuidInfoRecord;
+import io.verbena.packet.mad.SaFields.InformInfo;
+import io.verbena.packet.mad.SaFields.InformInfoRecord;
+import io.verbena.packet.mad.SaFields.LftRecord;
+import io.verbena.packet.mad.SaFields.LinkRecord;
+import io.verbena.packet.mad.SaFields.McMemberRecord;
+import io.verbena.packet.mad.SaFields.MftRecord;
+import io.verbena.packet.mad.SaFields.MultiPathRecord;
+import io.verbena.packet.mad.SaFields.NodeRecord;
+import io.verbena.packet.mad.SaFields.PKeyTableRecord;
+import io.verbena.packet.mad.SaFields.PathRecord;
+import io.verbena.packet.mad.SaFields.PortInfoRecord;
+import io.verbena.packet.mad.SaFields.ServiceRecord;
+import io.verbena.packet.mad.SaFields.SlToVlRecord;
+import io.verbena.packet.mad.SaFields.SmInfoRecord;
+import io.verbena.packet.mad.SaFields.SwitchInfoRecord;
+import io.verbena.packet.mad.SaFields.VlArbitrationRecord;
+import io.verbena.packet.mad.SaRecordLayout;
+import io.verbena.sm.election.SmDescription;
+import io.verbena.sm.port.MadPeer;
 import io.verbena.sm.port.MadSender;
 import io.verbena.sm.settings.Partitions;
-import io.verbena.sm.settings.Settings;
-import io.verbena.sm.subnet.Port;
+import io.verbena.sm.settings.SmSettings;
 import io.verbena.sm.subnet.Subnet;
+import io.verbena.sm.subnet.SubnetPort;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -73,21 +73,21 @@ public final class SubnetAdministrator {
       long reportsLost) {}
 
   private interface Handler {
-    void handle(Query query, Answer answer) throws Refusal;
+    void handle(SaQuery query, SaResponse answer) throws SaStatusException;
   }
 
   private record Request(int method, int attribute) {}
 
-  private record Operation(RecordLayout layout, Handler handler) {}
+  private record Operation(SaRecordLayout layout, Handler handler) {}
 
   private final Map<Request, Operation> operations = new HashMap<>();
   private final MadSender sender;
   private final Listener listener;
-  private final Reports reports;
-  private final Subscriptions subscriptions;
-  private final Groups groups;
+  private final ReportSender reports;
+  private final InformInfoSubscriptions subscriptions;
+  private final MulticastGroupTable groups;
   private final ServiceRecords services = new ServiceRecords();
-  private Policy policy = new Policy(Settings.DEFAULTS, Partitions.DEFAULT);
+  private SaPolicy policy = new SaPolicy(SmSettings.DEFAULTS, Partitions.DEFAULT);
   private @Nullable Subnet subnet;
   private Map<Long, Map<Integer, byte[]>> multicastTables = Map.of();
   private long answered;
@@ -95,12 +95,12 @@ public final class SubnetAdministrator {
   private long dropped;
 
   public SubnetAdministrator(
-      MadSender sender, Listener listener, Supplier<List<Manager>> managers) {
+      MadSender sender, Listener listener, Supplier<List<SmDescription>> managers) {
     this.sender = sender;
     this.listener = listener;
-    reports = new Reports(sender);
-    subscriptions = new Subscriptions(reports);
-    groups = new Groups(listener, subscriptions);
+    reports = new ReportSender(sender);
+    subscriptions = new InformInfoSubscriptions(reports);
+    groups = new MulticastGroupTable(listener, subscriptions);
 
     on(Mad.METHOD_GET, ClassPortInfo.ID, ClassPortInfo.LAYOUT, (_, answer) -> describe(answer));
     onSearch(NodeRecord.ID, NodeRecord.LAYOUT, InventoryRecords::nodes);
@@ -127,45 +127,45 @@ public final class SubnetAdministrator {
         PathRecord.LAYOUT,
         (query, answer) -> PathRecords.paths(policy, groups, query, answer));
     on(
-        Sa.METHOD_GET_MULTI,
+        SaFields.METHOD_GET_MULTI,
         MultiPathRecord.ID,
         MultiPathRecord.LAYOUT,
         (query, answer) -> PathRecords.multiPaths(policy, query, answer));
 
-    RecordLayout member = McMemberRecord.LAYOUT;
+    SaRecordLayout member = McMemberRecord.LAYOUT;
     onSearch(McMemberRecord.ID, member, (query, answer) -> members(query).search(answer));
     on(Mad.METHOD_SET, McMemberRecord.ID, member, (query, answer) -> members(query).join(answer));
     on(
-        Sa.METHOD_DELETE,
+        SaFields.METHOD_DELETE,
         McMemberRecord.ID,
         member,
         (query, answer) -> members(query).leave(answer));
 
     onSearch(ServiceRecord.ID, ServiceRecord.LAYOUT, services::search);
     on(Mad.METHOD_SET, ServiceRecord.ID, ServiceRecord.LAYOUT, services::register);
-    on(Sa.METHOD_DELETE, ServiceRecord.ID, ServiceRecord.LAYOUT, services::delete);
+    on(SaFields.METHOD_DELETE, ServiceRecord.ID, ServiceRecord.LAYOUT, services::delete);
 
     on(Mad.METHOD_SET, InformInfo.ID, InformInfo.LAYOUT, subscriptions::set);
     onSearch(InformInfoRecord.ID, InformInfoRecord.LAYOUT, subscriptions::search);
   }
 
-  private void on(int method, int attribute, RecordLayout layout, Handler handler) {
+  private void on(int method, int attribute, SaRecordLayout layout, Handler handler) {
     operations.put(new Request(method, attribute), new Operation(layout, handler));
   }
 
-  private void onSearch(int attribute, RecordLayout layout, Handler handler) {
+  private void onSearch(int attribute, SaRecordLayout layout, Handler handler) {
     on(Mad.METHOD_GET, attribute, layout, handler);
-    on(Sa.METHOD_GET_TABLE, attribute, layout, handler);
+    on(SaFields.METHOD_GET_TABLE, attribute, layout, handler);
   }
 
-  private McMemberRecords members(Query query) throws Refusal {
+  private McMemberRecords members(SaQuery query) throws SaStatusException {
     return new McMemberRecords(groups, policy, query);
   }
 
-  private static void describe(Answer answer) throws Refusal {
+  private static void describe(SaResponse answer) throws SaStatusException {
     byte[] info = answer.blank();
     ClassPortInfo.BASE_VERSION.set(info, Mad.CURRENT_BASE_VERSION);
-    ClassPortInfo.CLASS_VERSION.set(info, Sa.CLASS_VERSION);
+    ClassPortInfo.CLASS_VERSION.set(info, SaFields.CLASS_VERSION);
     ClassPortInfo.CAPABILITY_MASK.set(info, CAPABILITIES);
     ClassPortInfo.CAPABILITY_MASK_2.set(info, CAPABILITIES_2);
     ClassPortInfo.RESP_TIME_VALUE.set(info, RESPONSE_TIME);
@@ -176,8 +176,8 @@ public final class SubnetAdministrator {
   }
 
   /** Takes new settings. The groups that they define are made at the next {@link #publish}. */
-  public void configure(Settings settings, Partitions partitions) {
-    policy = new Policy(settings, partitions);
+  public void configure(SmSettings settings, Partitions partitions) {
+    policy = new SaPolicy(settings, partitions);
   }
 
   /** Starts to answer from this subnet, and reports the ports that came and went. */
@@ -186,14 +186,14 @@ public final class SubnetAdministrator {
     subnet = next;
     subscriptions.reconcile(next);
     if (previous != null) {
-      announceMissing(Subscriptions.PORT_OUT_OF_SERVICE, previous, next, next);
-      announceMissing(Subscriptions.PORT_IN_SERVICE, next, previous, next);
+      announceMissing(InformInfoSubscriptions.PORT_OUT_OF_SERVICE, previous, next, next);
+      announceMissing(InformInfoSubscriptions.PORT_IN_SERVICE, next, previous, next);
     }
     groups.reconcile(next, policy);
   }
 
   private void announceMissing(int trap, Subnet having, Subnet lacking, Subnet current) {
-    for (Port port : having.endPorts()) {
+    for (SubnetPort port : having.endPorts()) {
       if (lacking.portWithGuid(port.guid()) == null) {
         subscriptions.announce(trap, port, current);
       }
@@ -216,15 +216,15 @@ public final class SubnetAdministrator {
   }
 
   /** Takes a message of the SA's class. */
-  public void receive(byte[] message, MadAddress from, long now) {
+  public void receive(byte[] message, MadPeer from, long now) {
     int method = Mad.METHOD.get(message);
-    if (method == (Sa.METHOD_REPORT | Mad.RESPONSE)) {
+    if (method == (SaFields.METHOD_REPORT | Mad.RESPONSE)) {
       reports.acknowledge(message, from);
       return;
     }
     Subnet current = subnet;
-    Port requester = current == null ? null : current.portWithLid(from.lid());
-    long key = Sa.SM_KEY.getLong(message);
+    SubnetPort requester = current == null ? null : current.portWithLid(from.lid());
+    long key = SaFields.SM_KEY.getLong(message);
     if (current == null || requester == null || (method & Mad.RESPONSE) != 0) {
       dropped++;
     } else if (key != 0 && key != policy.saKey()) {
@@ -236,38 +236,38 @@ public final class SubnetAdministrator {
   }
 
   private byte[] respond(
-      byte[] message, Subnet current, Port requester, MadAddress from, long now) {
+      byte[] message, Subnet current, SubnetPort requester, MadPeer from, long now) {
     try {
       Operation operation = operation(message);
-      Answer answer =
+      SaResponse answer =
           Mad.ATTRIBUTE_ID.get(message) == MultiPathRecord.ID
-              ? new Answer(message, PathRecord.ID, PathRecord.LAYOUT)
-              : new Answer(message, Mad.ATTRIBUTE_ID.get(message), operation.layout);
+              ? new SaResponse(message, PathRecord.ID, PathRecord.LAYOUT)
+              : new SaResponse(message, Mad.ATTRIBUTE_ID.get(message), operation.layout);
       operation.handler.handle(
-          new Query(message, operation.layout, current, requester, from, now), answer);
+          new SaQuery(message, operation.layout, current, requester, from, now), answer);
       byte[] response = answer.finish();
       answered++;
       return response;
-    } catch (Refusal refusal) {
+    } catch (SaStatusException refusal) {
       refused++;
       String cause = refusal.getMessage();
       if (cause != null) {
         listener.warn(cause);
       }
-      return Answer.refusal(message, refusal.status());
+      return SaResponse.refusal(message, refusal.status());
     }
   }
 
-  private Operation operation(byte[] message) throws Refusal {
-    Refusal.unless(
+  private Operation operation(byte[] message) throws SaStatusException {
+    SaStatusException.unless(
         Mad.BASE_VERSION.get(message) == Mad.CURRENT_BASE_VERSION
-            && Mad.CLASS_VERSION.get(message) == Sa.CLASS_VERSION,
-        Sa.BAD_VERSION);
+            && Mad.CLASS_VERSION.get(message) == SaFields.CLASS_VERSION,
+        SaFields.BAD_VERSION);
     int method = Mad.METHOD.get(message);
     Operation operation = operations.get(new Request(method, Mad.ATTRIBUTE_ID.get(message)));
     if (operation == null) {
       boolean known = operations.keySet().stream().anyMatch(request -> request.method == method);
-      throw new Refusal(known ? Mad.UNSUPPORTED_ATTRIBUTE : Sa.UNSUPPORTED_METHOD);
+      throw new SaStatusException(known ? Mad.UNSUPPORTED_ATTRIBUTE : SaFields.UNSUPPORTED_METHOD);
     }
     return operation;
   }
@@ -285,10 +285,10 @@ public final class SubnetAdministrator {
   }
 
   /** The groups that have members. */
-  public List<GroupMembers> groups() {
+  public List<MulticastMembers> groups() {
     return groups.all().stream()
         .filter(group -> !group.members.isEmpty())
-        .map(Group::toMembers)
+        .map(MulticastGroup::toMembers)
         .toList();
   }
 

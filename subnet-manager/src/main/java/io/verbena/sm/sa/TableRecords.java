@@ -3,17 +3,17 @@ package io.verbena.sm.sa;
 import static io.verbena.sm.sa.InventoryRecords.behind;
 import static io.verbena.sm.sa.InventoryRecords.put;
 
-import io.verbena.packet.mad.Component;
-import io.verbena.packet.mad.Sa;
-import io.verbena.packet.mad.Sa.LftRecord;
-import io.verbena.packet.mad.Sa.MftRecord;
-import io.verbena.packet.mad.Sa.PKeyTableRecord;
-import io.verbena.packet.mad.Sa.SlToVlRecord;
-import io.verbena.packet.mad.Sa.VlArbitrationRecord;
-import io.verbena.packet.mad.Smp.NodeInfo;
-import io.verbena.packet.mad.Smp.SwitchInfo;
-import io.verbena.sm.subnet.Node;
-import io.verbena.sm.subnet.Port;
+import io.verbena.packet.mad.SaComponent;
+import io.verbena.packet.mad.SaFields;
+import io.verbena.packet.mad.SaFields.LftRecord;
+import io.verbena.packet.mad.SaFields.MftRecord;
+import io.verbena.packet.mad.SaFields.PKeyTableRecord;
+import io.verbena.packet.mad.SaFields.SlToVlRecord;
+import io.verbena.packet.mad.SaFields.VlArbitrationRecord;
+import io.verbena.packet.mad.SmpFields.NodeInfo;
+import io.verbena.packet.mad.SmpFields.SwitchInfo;
+import io.verbena.sm.subnet.SubnetNode;
+import io.verbena.sm.subnet.SubnetPort;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
@@ -27,9 +27,9 @@ final class TableRecords {
 
   private TableRecords() {}
 
-  static void forwarding(Query query, Answer answer) throws Refusal {
-    for (Port port : query.endPorts(LftRecord.LID)) {
-      Node node = port.node();
+  static void forwarding(SaQuery query, SaResponse answer) throws SaStatusException {
+    for (SubnetPort port : query.endPorts(LftRecord.LID)) {
+      SubnetNode node = port.node();
       int blocks = node.isSwitch() ? query.subnet.topLid() / LIDS_PER_BLOCK + 1 : 0;
       for (int block = 0; block < blocks; block++) {
         if (query.allows(LftRecord.BLOCK, block)) {
@@ -44,9 +44,9 @@ final class TableRecords {
     }
   }
 
-  static void multicast(Map<Long, Map<Integer, byte[]>> tables, Query query, Answer answer)
-      throws Refusal {
-    for (Port port : query.endPorts(MftRecord.LID)) {
+  static void multicast(Map<Long, Map<Integer, byte[]>> tables, SaQuery query, SaResponse answer)
+      throws SaStatusException {
+    for (SubnetPort port : query.endPorts(MftRecord.LID)) {
       for (var block : new TreeMap<>(tables.getOrDefault(port.guid(), Map.of())).entrySet()) {
         byte[] record = answer.blank(MftRecord.LID, port.lid());
         MftRecord.POSITION.set(record, block.getKey() >>> 28);
@@ -58,10 +58,10 @@ final class TableRecords {
   }
 
   /** Only a trusted client may read P_Keys, since to know one is to be able to use it. */
-  static void pkeys(Query query, Answer answer) throws Refusal {
-    Refusal.unless(query.isTrusted(), Sa.REQUEST_INVALID);
-    for (Port endPort : query.endPorts(PKeyTableRecord.LID)) {
-      for (Port port : named(endPort, query, PKeyTableRecord.PORT_NUM)) {
+  static void pkeys(SaQuery query, SaResponse answer) throws SaStatusException {
+    SaStatusException.unless(query.isTrusted(), SaFields.REQUEST_INVALID);
+    for (SubnetPort endPort : query.endPorts(PKeyTableRecord.LID)) {
+      for (SubnetPort port : named(endPort, query, PKeyTableRecord.PORT_NUM)) {
         char[] pkeys = port.pkeys();
         int size =
             port.isEndPort()
@@ -81,11 +81,11 @@ final class TableRecords {
     }
   }
 
-  static void slToVl(Query query, Answer answer) throws Refusal {
-    for (Port endPort : query.endPorts(SlToVlRecord.LID)) {
-      List<Port> inputs = named(endPort, query, SlToVlRecord.INPUT_PORT);
-      for (Port output : named(endPort, query, SlToVlRecord.OUTPUT_PORT)) {
-        for (Port input : inputs) {
+  static void slToVl(SaQuery query, SaResponse answer) throws SaStatusException {
+    for (SubnetPort endPort : query.endPorts(SlToVlRecord.LID)) {
+      List<SubnetPort> inputs = named(endPort, query, SlToVlRecord.INPUT_PORT);
+      for (SubnetPort output : named(endPort, query, SlToVlRecord.OUTPUT_PORT)) {
+        for (SubnetPort input : inputs) {
           byte[] record = answer.blank(SlToVlRecord.LID, endPort.lid());
           if (endPort.node().isSwitch()) {
             SlToVlRecord.INPUT_PORT.set(record, input.number());
@@ -98,9 +98,9 @@ final class TableRecords {
     }
   }
 
-  static void vlArbitration(Query query, Answer answer) throws Refusal {
-    for (Port endPort : query.endPorts(VlArbitrationRecord.LID)) {
-      for (Port port : named(endPort, query, VlArbitrationRecord.PORT_NUM)) {
+  static void vlArbitration(SaQuery query, SaResponse answer) throws SaStatusException {
+    for (SubnetPort endPort : query.endPorts(VlArbitrationRecord.LID)) {
+      for (SubnetPort port : named(endPort, query, VlArbitrationRecord.PORT_NUM)) {
         for (int block = 1; block <= ARBITRATION_BLOCKS; block++) {
           byte[] record = answer.blank(VlArbitrationRecord.LID, port.lid());
           VlArbitrationRecord.PORT_NUM.set(record, port.number());
@@ -113,7 +113,7 @@ final class TableRecords {
   }
 
   /** The ports that a port number picks. It means nothing on an adapter, whose LID says it all. */
-  private static List<Port> named(Port endPort, Query query, Component number) {
+  private static List<SubnetPort> named(SubnetPort endPort, SaQuery query, SaComponent number) {
     query.settle(number);
     return behind(endPort).stream()
         .filter(port -> !port.node().isSwitch() || query.allows(number, port.number()))

@@ -6,9 +6,9 @@ import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import io.verbena.sm.text.BadFileException;
-import io.verbena.sm.text.Line;
-import io.verbena.sm.text.Numbers;
-import io.verbena.sm.text.Printable;
+import io.verbena.sm.text.CStyleNumbers;
+import io.verbena.sm.text.NumberedLine;
+import io.verbena.sm.text.PrintableText;
 import io.verbena.sm.text.TextFile;
 import io.verbena.sm.topology.Topology;
 import java.io.IOException;
@@ -39,7 +39,8 @@ public final class Guid2Lid {
       throws BadFileException {
     Map<Long, Range> ranges = new LinkedHashMap<>();
     BitSet taken = new BitSet();
-    for (Line line : Files.notExists(file) ? List.<Line>of() : TextFile.lines(file)) {
+    for (NumberedLine line :
+        Files.notExists(file) ? List.<NumberedLine>of() : TextFile.lines(file)) {
       try {
         add(line.words(), ranges, taken);
       } catch (IllegalArgumentException e) {
@@ -56,12 +57,12 @@ public final class Guid2Lid {
     if (words.size() != 3) {
       throw new IllegalArgumentException("expected a port GUID, its first LID and its last LID");
     }
-    long guid = Numbers.guid(words.get(0));
-    int first = (int) Numbers.between(1, Topology.MAX_UNICAST_LID, words.get(1));
-    int last = (int) Numbers.between(first, Topology.MAX_UNICAST_LID, words.get(2));
+    long guid = CStyleNumbers.guid(words.get(0));
+    int first = (int) CStyleNumbers.between(1, Topology.MAX_UNICAST_LID, words.get(1));
+    int last = (int) CStyleNumbers.between(first, Topology.MAX_UNICAST_LID, words.get(2));
     if (guid == 0 || ranges.containsKey(guid)) {
       throw new IllegalArgumentException(
-          guid == 0 ? "0 is not a GUID" : Printable.guid(guid) + " is on an earlier line too");
+          guid == 0 ? "0 is not a GUID" : PrintableText.guid(guid) + " is on an earlier line too");
     }
     if (last - first >= 1 << Topology.MAX_LMC) {
       throw new IllegalArgumentException("a port has at most 128 LIDs");
@@ -103,7 +104,7 @@ public final class Guid2Lid {
     new TreeMap<>(ranges)
         .forEach(
             (guid, range) ->
-                text.append(Printable.guid(guid))
+                text.append(PrintableText.guid(guid))
                     .append(" 0x")
                     .append(hex.toHexDigits((short) range.first()))
                     .append(" 0x")

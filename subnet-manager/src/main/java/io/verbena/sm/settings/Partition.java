@@ -20,7 +20,7 @@ public record Partition(String name, int pKey, int sl, List<Group> groups, Membe
     NONE,
     LIMITED,
     FULL,
-    /** Both keys if {@link Setting#ALLOW_BOTH_PKEYS}, and otherwise full. */
+    /** Both keys if {@link SmSetting#ALLOW_BOTH_PKEYS}, and otherwise full. */
     BOTH;
 
     public boolean isFull() {

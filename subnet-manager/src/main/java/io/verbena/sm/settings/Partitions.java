@@ -2,7 +2,7 @@ package io.verbena.sm.settings;
 
 import io.verbena.sm.settings.Partition.Membership;
 import io.verbena.sm.text.BadFileException;
-import io.verbena.sm.text.Line;
+import io.verbena.sm.text.NumberedLine;
 import io.verbena.sm.text.TextFile;
 import io.verbena.sm.topology.NodeType;
 import java.nio.file.Path;
@@ -18,7 +18,7 @@ public record Partitions(List<Partition> all) {
 
   /** Reads a partitions.conf. */
   public static Partitions read(Path file, Consumer<String> warnings) throws BadFileException {
-    List<Line> lines = TextFile.lines(file);
+    List<NumberedLine> lines = TextFile.lines(file);
     if (lines.stream().allMatch(line -> line.uncommented().isEmpty())) {
       warnings.accept(
           file + ": it defines no partition, so hosts can reach only the subnet manager's port");
@@ -37,7 +37,7 @@ public record Partitions(List<Partition> all) {
    * partition, or else the default one.
    *
    * @param self whether it is this subnet manager's own port
-   * @param allowBoth the value of {@link Setting#ALLOW_BOTH_PKEYS}
+   * @param allowBoth the value of {@link SmSetting#ALLOW_BOTH_PKEYS}
    */
   public int[] pKeys(long portGuid, NodeType type, boolean self, boolean allowBoth) {
     int[] keys = new int[2 * all.size()];

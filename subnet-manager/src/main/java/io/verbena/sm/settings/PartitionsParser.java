@@ -5,9 +5,9 @@ import io.verbena.sm.settings.Partition.Members;
 import io.verbena.sm.settings.Partition.Membership;
 import io.verbena.sm.settings.Partition.Rule;
 import io.verbena.sm.text.BadFileException;
-import io.verbena.sm.text.Line;
-import io.verbena.sm.text.Numbers;
-import io.verbena.sm.text.Printable;
+import io.verbena.sm.text.CStyleNumbers;
+import io.verbena.sm.text.NumberedLine;
+import io.verbena.sm.text.PrintableText;
 import io.verbena.sm.topology.NodeType;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -67,7 +67,8 @@ final class PartitionsParser {
     }
   }
 
-  private record Definition(Draft draft, GroupFlags flags, Membership usual, boolean index0) {}
+  private record Definition(
+      Draft draft, MulticastGroupFlags flags, Membership usual, boolean index0) {}
 
   /** {@code name} or {@code name=value}. */
   private record Item(String name, String value) {
@@ -100,9 +101,10 @@ final class PartitionsParser {
     return parser.finish();
   }
 
-  static Partitions parse(List<Line> lines, Consumer<String> warnings) throws BadFileException {
+  static Partitions parse(List<NumberedLine> lines, Consumer<String> warnings)
+      throws BadFileException {
     PartitionsParser parser = new PartitionsParser();
-    for (Line line : lines) {
+    for (NumberedLine line : lines) {
       try {
         parser.take(line.uncommented(), remark -> warnings.accept(line.remark(remark)));
       } catch (IllegalArgumentException e) {
@@ -138,7 +140,7 @@ final class PartitionsParser {
       int colon = piece.indexOf(':');
       if (colon < 0) {
         throw new IllegalArgumentException(
-            "expected NAME=PKEY, flags and a ':' on one line, not " + Printable.quoted(piece));
+            "expected NAME=PKEY, flags and a ':' on one line, not " + PrintableText.quoted(piece));
       }
       definition = define(Item.split(piece.substring(0, colon)), warnings);
       open = definition;
@@ -159,7 +161,7 @@ final class PartitionsParser {
 
   private Definition define(List<Item> header, Consumer<String> warnings) {
     Draft draft = draft(header.getFirst());
-    GroupFlags flags = new GroupFlags();
+    MulticastGroupFlags flags = new MulticastGroupFlags();
     Membership usual = Membership.LIMITED;
     boolean ipoib = false;
     boolean index0 = false;
@@ -171,12 +173,13 @@ final class PartitionsParser {
       } else if (flag.is("defmember")) {
         usual = membership(flag.value());
       } else if (!flag.isEmpty() && !flags.set(flag.name(), flag.value())) {
-        warnings.accept("flag " + Printable.quoted(flag.name()) + " is not supported, and ignored");
+        warnings.accept(
+            "flag " + PrintableText.quoted(flag.name()) + " is not supported, and ignored");
       }
     }
     draft.sl = flags.sl();
     if (ipoib) {
-      draft.addGroups(flags.groups(GroupFlags.BROADCAST_MGID, draft.pKey, flags));
+      draft.addGroups(flags.groups(MulticastGroupFlags.BROADCAST_MGID, draft.pKey, flags));
     }
     return new Definition(draft, flags, usual, index0);
   }
@@ -184,7 +187,7 @@ final class PartitionsParser {
   private Draft draft(Item title) {
     boolean keyOnly =
         title.value().isEmpty() && !title.isEmpty() && Character.isDigit(title.name().charAt(0));
-    String name = keyOnly ? "" : Printable.of(title.name());
+    String name = keyOnly ? "" : PrintableText.of(title.name());
     String key = keyOnly ? title.name() : title.value();
     int pKey = key.isEmpty() ? 0 : parsePKey(key);
     if (pKey == 0) {
@@ -205,7 +208,7 @@ final class PartitionsParser {
 
   private static int parsePKey(String key) {
     try {
-      return (int) Numbers.between(0, 0xffff, key) & ~Partition.FULL_MEMBER_BIT;
+      return (int) CStyleNumbers.between(0, 0xffff, key) & ~Partition.FULL_MEMBER_BIT;
     } catch (IllegalArgumentException e) {
       throw new IllegalArgumentException("bad P_Key: " + e.getMessage(), e);
     }
@@ -224,11 +227,12 @@ final class PartitionsParser {
   }
 
   private static void addGroup(Definition definition, String mgid, List<Item> items) {
-    GroupFlags flags = definition.flags().inherited();
+    MulticastGroupFlags flags = definition.flags().inherited();
     for (Item flag : items) {
       if (!flag.isEmpty() && !flags.set(flag.name(), flag.value())) {
         throw new IllegalArgumentException(
-            Printable.quoted(flag.name()) + " is no flag of a group; members go on the next line");
+            PrintableText.quoted(flag.name())
+                + " is no flag of a group; members go on the next line");
       }
     }
     definition.draft().addGroups(flags.groups(mgid, definition.draft().pKey, definition.flags()));
@@ -253,7 +257,7 @@ final class PartitionsParser {
 
   private static long parseGuid(String text) {
     try {
-      return Numbers.guid(text);
+      return CStyleNumbers.guid(text);
     } catch (IllegalArgumentException e) {
       throw new IllegalArgumentException(
           "a member is a port GUID, ALL, ALL_CAS, ALL_SWITCHES, ALL_ROUTERS or SELF: "
@@ -271,6 +275,6 @@ final class PartitionsParser {
         .orElseThrow(
             () ->
                 new IllegalArgumentException(
-                    "membership is full, limited or both, not " + Printable.quoted(word)));
+                    "membership is full, limited or both, not " + PrintableText.quoted(word)));
   }
 }

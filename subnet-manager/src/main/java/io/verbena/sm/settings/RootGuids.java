@@ -1,8 +1,8 @@
 package io.verbena.sm.settings;
 
 import io.verbena.sm.text.BadFileException;
-import io.verbena.sm.text.Line;
-import io.verbena.sm.text.Numbers;
+import io.verbena.sm.text.CStyleNumbers;
+import io.verbena.sm.text.NumberedLine;
 import io.verbena.sm.text.TextFile;
 import java.nio.file.Path;
 import java.util.HashSet;
@@ -15,14 +15,14 @@ public final class RootGuids {
 
   public static Set<Long> read(Path file) throws BadFileException {
     Set<Long> guids = new HashSet<>();
-    for (Line line : TextFile.lines(file)) {
+    for (NumberedLine line : TextFile.lines(file)) {
       List<String> words = line.words();
       if (words.size() > 1 && words.get(1).matches("0[xX]\\p{XDigit}{12,16}")) {
         throw line.bad("put each GUID on a line of its own");
       }
       try {
         if (!words.isEmpty()) {
-          guids.add(Numbers.guid(words.getFirst()));
+          guids.add(CStyleNumbers.guid(words.getFirst()));
         }
       } catch (IllegalArgumentException e) {
         throw line.bad("bad GUID: " + e.getMessage());

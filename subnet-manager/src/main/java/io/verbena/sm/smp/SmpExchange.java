@@ -3,10 +3,10 @@ package io.verbena.sm.smp;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.verbena.packet.mad.Mad;
-import io.verbena.packet.mad.Smp;
-import io.verbena.packet.mad.Smp.PortInfo;
+import io.verbena.packet.mad.SmpFields;
+import io.verbena.packet.mad.SmpFields.PortInfo;
 import io.verbena.sm.port.DirectedRoute;
-import io.verbena.sm.port.MadAddress;
+import io.verbena.sm.port.MadPeer;
 import io.verbena.sm.port.MadPort;
 import io.verbena.sm.port.MadPort.Received;
 import java.io.IOException;
@@ -47,13 +47,13 @@ public final class SmpExchange {
   private static final int MISSES_BEFORE_CHECK = 2;
 
   private final MadPort port;
-  private final @Nullable Request[] slots = new Request[MAX_WINDOW];
-  private final ArrayDeque<Request> ready = new ArrayDeque<>();
+  private final @Nullable PendingSmp[] slots = new PendingSmp[MAX_WINDOW];
+  private final ArrayDeque<PendingSmp> ready = new ArrayDeque<>();
 
   /** Routes whose last hop is a link that is down. */
   private final List<DirectedRoute> deadEnds = new ArrayList<>();
 
-  private List<Request> done = new ArrayList<>();
+  private List<PendingSmp> done = new ArrayList<>();
   private Limits limits = new Limits(1, 200, 3, List.of(0L));
   private int inFlight;
   private int open;
@@ -92,14 +92,15 @@ public final class SmpExchange {
     return lost;
   }
 
-  public void get(Agent agent, int attribute, int modifier, Consumer<Reply> then) {
-    submit(new Request(agent, Mad.METHOD_GET, attribute, modifier, then));
+  public void get(SmpTarget agent, int attribute, int modifier, Consumer<SmpReply> then) {
+    submit(new PendingSmp(agent, Mad.METHOD_GET, attribute, modifier, then));
   }
 
   /** Copies {@code data} before it returns. */
-  public void set(Agent agent, int attribute, int modifier, byte[] data, Consumer<Reply> then) {
-    Request request = new Request(agent, Mad.METHOD_SET, attribute, modifier, then);
-    System.arraycopy(data, 0, request.smp, Smp.DATA_OFFSET, data.length);
+  public void set(
+      SmpTarget agent, int attribute, int modifier, byte[] data, Consumer<SmpReply> then) {
+    PendingSmp request = new PendingSmp(agent, Mad.METHOD_SET, attribute, modifier, then);
+    System.arraycopy(data, 0, request.smp, SmpFields.DATA_OFFSET, data.length);
     submit(request);
   }
 
@@ -138,7 +139,7 @@ public final class SmpExchange {
   public synchronized boolean receive(Received received) {
     byte[] smp = received.message();
     int transaction = Mad.TRANSACTION_ID.get(smp);
-    Request request = slots[transaction & (MAX_WINDOW - 1)];
+    PendingSmp request = slots[transaction & (MAX_WINDOW - 1)];
     if (request == null
         || request.transaction != transaction
         || Mad.ATTRIBUTE_ID.get(smp) != Mad.ATTRIBUTE_ID.get(request.smp)) {
@@ -150,22 +151,23 @@ public final class SmpExchange {
       release(request);
       request.agent.misses = 0;
       if (request.attempts > 1) {
-        request.agent.setKey(Smp.M_KEY.getLong(request.smp));
+        request.agent.setKey(SmpFields.M_KEY.getLong(request.smp));
       }
       request.reply =
-          new Reply(
-              Smp.STATUS.get(smp),
-              Arrays.copyOfRange(smp, Smp.DATA_OFFSET, Smp.DATA_OFFSET + Smp.DATA_LENGTH));
+          new SmpReply(
+              SmpFields.STATUS.get(smp),
+              Arrays.copyOfRange(
+                  smp, SmpFields.DATA_OFFSET, SmpFields.DATA_OFFSET + SmpFields.DATA_LENGTH));
       finish(request);
     }
     fill();
     return true;
   }
 
-  private void submit(Request request) {
+  private void submit(PendingSmp request) {
     boolean full;
     synchronized (this) {
-      Agent agent = request.agent;
+      SmpTarget agent = request.agent;
       if (agent.batch != batch) {
         agent.batch = batch;
         agent.misses = 0;
@@ -190,10 +192,10 @@ public final class SmpExchange {
 
   /** Returns whether there were any. */
   private boolean runCallbacks(int mostOpen) {
-    List<Request> finished = awaitFinished(mostOpen);
+    List<PendingSmp> finished = awaitFinished(mostOpen);
     inCallback = true;
     try {
-      for (Request request : finished) {
+      for (PendingSmp request : finished) {
         request.then.accept(request.reply);
       }
     } finally {
@@ -202,7 +204,7 @@ public final class SmpExchange {
     return !finished.isEmpty();
   }
 
-  private synchronized List<Request> awaitFinished(int mostOpen) {
+  private synchronized List<PendingSmp> awaitFinished(int mostOpen) {
     wakeAt = mostOpen;
     while (failure == null && open > mostOpen) {
       try {
@@ -217,14 +219,14 @@ public final class SmpExchange {
     if (failure != null) {
       throw failure;
     }
-    List<Request> finished = done;
+    List<PendingSmp> finished = done;
     done = new ArrayList<>();
     return finished;
   }
 
   private void expire() {
     long now = System.nanoTime();
-    for (Request request : slots) {
+    for (PendingSmp request : slots) {
       if (request != null && now - request.deadline > 0) {
         miss(request);
       }
@@ -232,7 +234,7 @@ public final class SmpExchange {
     fill();
   }
 
-  private void miss(Request request) {
+  private void miss(PendingSmp request) {
     release(request);
     lost++;
     if (++request.agent.misses == MISSES_BEFORE_CHECK && !request.isCheck) {
@@ -250,11 +252,11 @@ public final class SmpExchange {
     if (hops == route.hops()) {
       return;
     }
-    Request request =
-        new Request(
-            new Agent(route.first(hops)),
+    PendingSmp request =
+        new PendingSmp(
+            new SmpTarget(route.first(hops)),
             Mad.METHOD_GET,
-            Smp.PORT_INFO,
+            SmpFields.PORT_INFO,
             route.exitAfter(hops),
             reply -> onChecked(route, hops, reply));
     request.isCheck = true;
@@ -263,7 +265,7 @@ public final class SmpExchange {
     ready.addFirst(request);
   }
 
-  private void onChecked(DirectedRoute route, int hops, Reply reply) {
+  private void onChecked(DirectedRoute route, int hops, SmpReply reply) {
     if (!reply.ok()) {
       return;
     }
@@ -272,7 +274,7 @@ public final class SmpExchange {
       return;
     }
     deadEnds.add(route.first(hops + 1));
-    for (Request request : slots) {
+    for (PendingSmp request : slots) {
       if (request != null && isCutOff(request)) {
         release(request);
         lost++;
@@ -281,7 +283,7 @@ public final class SmpExchange {
     }
   }
 
-  private boolean isCutOff(Request request) {
+  private boolean isCutOff(PendingSmp request) {
     return foundDeadLink() && deadEnds.stream().anyMatch(request.route::startsWith);
   }
 
@@ -289,14 +291,14 @@ public final class SmpExchange {
     return (limits.retries + 1) * limits.keys.size();
   }
 
-  private void release(Request request) {
+  private void release(PendingSmp request) {
     slots[request.transaction & (MAX_WINDOW - 1)] = null;
     inFlight--;
   }
 
-  private void finish(Request request) {
-    Agent agent = request.agent;
-    Request next = agent.waiting == null ? null : agent.waiting.poll();
+  private void finish(PendingSmp request) {
+    SmpTarget agent = request.agent;
+    PendingSmp next = agent.waiting == null ? null : agent.waiting.poll();
     if (next == null) {
       agent.admitted--;
       agent.waiting = null;
@@ -315,7 +317,7 @@ public final class SmpExchange {
 
   private void fill() {
     while (failure == null && inFlight < limits.window && !ready.isEmpty()) {
-      Request request = ready.remove();
+      PendingSmp request = ready.remove();
       if (request.agent.misses >= PATIENCE * attemptsAllowed() || isCutOff(request)) {
         finish(request);
       } else {
@@ -325,7 +327,7 @@ public final class SmpExchange {
   }
 
   /** Each attempt has a TransactionID of its own: the kernel refuses one that is still open. */
-  private void send(Request request) {
+  private void send(PendingSmp request) {
     do {
       serial++;
     } while (slots[serial & (MAX_WINDOW - 1)] != null);
@@ -336,16 +338,16 @@ public final class SmpExchange {
     // Later than the port's own timeout, for which this only stands in.
     request.deadline = System.nanoTime() + 2 * MILLISECONDS.toNanos(limits.timeoutMillis);
     Mad.TRANSACTION_ID.set(request.smp, Integer.toUnsignedLong(serial));
-    Smp.M_KEY.set(request.smp, nextKey(request));
+    SmpFields.M_KEY.set(request.smp, nextKey(request));
     try {
-      port.send(request.smp, MadAddress.DIRECTED, limits.timeoutMillis);
+      port.send(request.smp, MadPeer.DIRECTED, limits.timeoutMillis);
     } catch (IOException e) {
       abort(new UncheckedIOException(e));
     }
   }
 
   /** A wrong M_Key is met with silence, so retries take turns with the keys. */
-  private long nextKey(Request request) {
+  private long nextKey(PendingSmp request) {
     List<Long> keys = limits.keys;
     int attempt = request.attempts++;
     if (attempt == 0) {

@@ -27,13 +27,13 @@ public final class StatusClient {
   private StatusClient() {}
 
   /** The status of each SM that runs with this cache directory, by port GUID. */
-  public static List<Status> ask(Path cache, Duration timeout) throws IOException {
-    List<Status> all = new ArrayList<>();
+  public static List<SmStatus> ask(Path cache, Duration timeout) throws IOException {
+    List<SmStatus> all = new ArrayList<>();
     for (Path socket : sockets(cache)) {
-      FutureTask<@Nullable Status> reading = new FutureTask<>(() -> read(socket));
+      FutureTask<@Nullable SmStatus> reading = new FutureTask<>(() -> read(socket));
       Thread.startVirtualThread(reading);
       try {
-        Status status = reading.get(timeout.toMillis(), TimeUnit.MILLISECONDS);
+        SmStatus status = reading.get(timeout.toMillis(), TimeUnit.MILLISECONDS);
         if (status != null) {
           all.add(status);
         }
@@ -57,9 +57,9 @@ public final class StatusClient {
   }
 
   private static List<Path> sockets(Path cache) throws IOException {
-    Path directory = Sockets.directory(cache);
+    Path directory = StatusSockets.directory(cache);
     try (Stream<Path> files = Files.list(directory)) {
-      return files.filter(file -> file.toString().endsWith(Sockets.SUFFIX)).sorted().toList();
+      return files.filter(file -> file.toString().endsWith(StatusSockets.SUFFIX)).sorted().toList();
     } catch (NoSuchFileException e) {
       return List.of();
     } catch (AccessDeniedException e) {
@@ -69,9 +69,9 @@ public final class StatusClient {
   }
 
   /** The status, or null if the socket's SM was killed. */
-  private static @Nullable Status read(Path socket) throws IOException {
+  private static @Nullable SmStatus read(Path socket) throws IOException {
     try (SocketChannel channel = SocketChannel.open(StandardProtocolFamily.UNIX)) {
-      Sockets.reach(socket, channel::connect);
+      StatusSockets.reach(socket, channel::connect);
       return StatusFormat.read(
           new DataInputStream(new BufferedInputStream(Channels.newInputStream(channel))));
     } catch (ConnectException e) {

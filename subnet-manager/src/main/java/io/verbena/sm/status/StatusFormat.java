@@ -1,9 +1,9 @@
 package io.verbena.sm.status;
 
-import io.verbena.sm.election.Manager;
+import io.verbena.sm.election.SmDescription;
 import io.verbena.sm.election.SmState;
 import io.verbena.sm.sa.SubnetAdministrator.Counts;
-import io.verbena.sm.status.Status.Topology;
+import io.verbena.sm.status.SmStatus.Topology;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
@@ -19,12 +19,12 @@ final class StatusFormat {
 
   private StatusFormat() {}
 
-  static void write(Status status, DataOutput out) throws IOException {
+  static void write(SmStatus status, DataOutput out) throws IOException {
     out.writeInt(VERSION);
     write(status.self(), out);
     out.writeLong(status.since().toEpochMilli());
     out.writeShort(status.others().size());
-    for (Manager other : status.others()) {
+    for (SmDescription other : status.others()) {
       write(other, out);
     }
     Topology topology = status.topology();
@@ -36,22 +36,22 @@ final class StatusFormat {
     out.writeLong(status.shed());
     out.writeLong(status.straySmps());
     out.writeShort(status.changes().size());
-    for (Journal.Entry entry : status.changes()) {
+    for (RecentEvents.Entry entry : status.changes()) {
       out.writeLong(entry.time().toEpochMilli());
       out.writeBoolean(entry.warning());
       out.writeUTF(entry.message());
     }
   }
 
-  static Status read(DataInput in) throws IOException {
+  static SmStatus read(DataInput in) throws IOException {
     int version = in.readInt();
     if (version != VERSION) {
       throw new IOException(
           "it speaks version %d, and this command version %d".formatted(version, VERSION));
     }
-    Manager self = readManager(in);
+    SmDescription self = readManager(in);
     Instant since = Instant.ofEpochMilli(in.readLong());
-    List<Manager> others = new ArrayList<>();
+    List<SmDescription> others = new ArrayList<>();
     for (int left = in.readUnsignedShort(); left > 0; left--) {
       others.add(readManager(in));
     }
@@ -59,23 +59,25 @@ final class StatusFormat {
     Counts counts = readCounts(in);
     long shed = in.readLong();
     long straySmps = in.readLong();
-    List<Journal.Entry> changes = new ArrayList<>();
+    List<RecentEvents.Entry> changes = new ArrayList<>();
     for (int left = in.readUnsignedShort(); left > 0; left--) {
       changes.add(
-          new Journal.Entry(Instant.ofEpochMilli(in.readLong()), in.readBoolean(), in.readUTF()));
+          new RecentEvents.Entry(
+              Instant.ofEpochMilli(in.readLong()), in.readBoolean(), in.readUTF()));
     }
-    return new Status(self, since, others, topology, counts, shed, straySmps, changes);
+    return new SmStatus(self, since, others, topology, counts, shed, straySmps, changes);
   }
 
-  private static void write(Manager manager, DataOutput out) throws IOException {
+  private static void write(SmDescription manager, DataOutput out) throws IOException {
     out.writeLong(manager.guid());
     out.writeInt(manager.priority());
     out.writeUTF(manager.state().name());
     out.writeInt(manager.activity());
   }
 
-  private static Manager readManager(DataInput in) throws IOException {
-    return new Manager(in.readLong(), in.readInt(), SmState.valueOf(in.readUTF()), in.readInt());
+  private static SmDescription readManager(DataInput in) throws IOException {
+    return new SmDescription(
+        in.readLong(), in.readInt(), SmState.valueOf(in.readUTF()), in.readInt());
   }
 
   private static void write(Topology topology, DataOutput out) throws IOException {

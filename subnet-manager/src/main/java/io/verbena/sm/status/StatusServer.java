@@ -16,24 +16,24 @@ import java.util.function.Supplier;
 public final class StatusServer implements AutoCloseable {
   private final ServerSocketChannel server;
   private final Path socket;
-  private final Supplier<Status> status;
+  private final Supplier<SmStatus> status;
 
-  private StatusServer(ServerSocketChannel server, Path socket, Supplier<Status> status) {
+  private StatusServer(ServerSocketChannel server, Path socket, Supplier<SmStatus> status) {
     this.server = server;
     this.socket = socket;
     this.status = status;
   }
 
   /** Starts to serve, in place of any socket that a killed SM left. Only our user can connect. */
-  public static StatusServer start(Path cache, long guid, Supplier<Status> status)
+  public static StatusServer start(Path cache, long guid, Supplier<SmStatus> status)
       throws IOException {
-    Path directory = Files.createDirectories(Sockets.directory(cache));
+    Path directory = Files.createDirectories(StatusSockets.directory(cache));
     Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwx------"));
-    Path socket = Sockets.of(cache, guid);
+    Path socket = StatusSockets.of(cache, guid);
     Files.deleteIfExists(socket);
     ServerSocketChannel server = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
     try {
-      Sockets.reach(socket, server::bind);
+      StatusSockets.reach(socket, server::bind);
     } catch (IOException e) {
       server.close();
       throw e;

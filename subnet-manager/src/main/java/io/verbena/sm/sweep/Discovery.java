@@ -1,13 +1,13 @@
 package io.verbena.sm.sweep;
 
-import io.verbena.packet.mad.Smp;
-import io.verbena.packet.mad.Smp.NodeInfo;
-import io.verbena.packet.mad.Smp.PortInfo;
+import io.verbena.packet.mad.SmpFields;
+import io.verbena.packet.mad.SmpFields.NodeInfo;
+import io.verbena.packet.mad.SmpFields.PortInfo;
 import io.verbena.sm.port.DirectedRoute;
-import io.verbena.sm.smp.Agent;
-import io.verbena.sm.smp.Reply;
 import io.verbena.sm.smp.SmpExchange;
-import io.verbena.sm.text.Printable;
+import io.verbena.sm.smp.SmpReply;
+import io.verbena.sm.smp.SmpTarget;
+import io.verbena.sm.text.PrintableText;
 import io.verbena.sm.topology.Topology;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -15,7 +15,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Brings the {@link Fabric} up to date.
+ * Brings the {@link KnownFabric} up to date.
  *
  * <p>A walk goes breadth first from our port over the cables that we believe in, and so renews the
  * directed routes. It sends SMPs only about what is new, stale or suspect: the first discovery and
@@ -25,12 +25,12 @@ import org.jspecify.annotations.Nullable;
  * That tells a second path from a second node with the same GUID.
  */
 final class Discovery {
-  private final Fabric fabric;
+  private final KnownFabric fabric;
   private final SmpExchange smps;
-  private final Log log;
-  private final Troubles troubles = new Troubles();
-  private final Changes changes = new Changes();
-  private final Inspection inspection;
+  private final SweepLog log;
+  private final SweepFailures troubles = new SweepFailures();
+  private final TopologyChangeLog changes = new TopologyChangeLog();
+  private final EndPortInspector inspection;
 
   /** The ports whose {@link KnownPort#claim} names a node that we already knew. */
   private final List<KnownPort> claimants = new ArrayList<>();
@@ -40,11 +40,11 @@ final class Discovery {
   /** A cable was moved unseen, so Sets that were routed over it may have reached other nodes. */
   private boolean strayed;
 
-  Discovery(Fabric fabric, SmpExchange smps, Log log) {
+  Discovery(KnownFabric fabric, SmpExchange smps, SweepLog log) {
     this.fabric = fabric;
     this.smps = smps;
     this.log = log;
-    inspection = new Inspection(fabric, smps, troubles, changes);
+    inspection = new EndPortInspector(fabric, smps, troubles, changes);
   }
 
   int problems() {
@@ -87,11 +87,11 @@ final class Discovery {
   }
 
   private void findSelf() throws IOException {
-    Agent agent = new Agent(DirectedRoute.LOCAL);
+    SmpTarget agent = new SmpTarget(DirectedRoute.LOCAL);
     do {
       smps.get(
           agent,
-          Smp.NODE_INFO,
+          SmpFields.NODE_INFO,
           0,
           reply -> {
             if (reply.ok() && isPlausible(reply.data())) {
@@ -147,7 +147,7 @@ final class Discovery {
   }
 
   private boolean isTooFar(KnownPort exit) {
-    boolean tooFar = exit.agent.route().hops() == Smp.MAX_HOPS;
+    boolean tooFar = exit.agent.route().hops() == SmpFields.MAX_HOPS;
     if (tooFar && exit.peer == null) {
       troubles.add("The node behind " + exit + " is more than 63 hops away, and is left out.");
     }
@@ -158,17 +158,17 @@ final class Discovery {
     for (KnownPort exit : exits) {
       exit.claim = null;
       if (exit.peer == null || exit.unproven) {
-        smps.get(beyond(exit), Smp.NODE_INFO, 0, reply -> onProbe(exit, reply));
+        smps.get(beyond(exit), SmpFields.NODE_INFO, 0, reply -> onProbe(exit, reply));
       }
     }
     smps.await();
   }
 
-  private static Agent beyond(KnownPort exit) {
-    return new Agent(exit.agent.route().then(exit.number));
+  private static SmpTarget beyond(KnownPort exit) {
+    return new SmpTarget(exit.agent.route().then(exit.number));
   }
 
-  private void onProbe(KnownPort exit, Reply reply) {
+  private void onProbe(KnownPort exit, SmpReply reply) {
     if (reply.ok() && isPlausible(reply.data())) {
       exit.claim = reply.data();
       return;
@@ -275,7 +275,7 @@ final class Discovery {
     for (KnownPort exit : claimants) {
       KnownPort named = exit.claim == null ? null : named(exit.claim);
       if (named != null && named.endPort().walk != walk) {
-        Fabric.doubt(named.node);
+        KnownFabric.doubt(named.node);
         link(exit, named);
         visit(exit, named, next);
       }
@@ -319,13 +319,13 @@ final class Discovery {
     long nodeGuid = NodeInfo.NODE_GUID.getLong(claim);
     smps.get(
         beyond(exit),
-        Smp.NODE_DESCRIPTION,
+        SmpFields.NODE_DESCRIPTION,
         0,
         reply ->
             troubles.add(
                 "Duplicate GUID %s: %s behind %s is left out, because %s has it too."
                     .formatted(
-                        Printable.guid(
+                        PrintableText.guid(
                             rival != null && rival.guid == nodeGuid ? nodeGuid : portGuid),
                         KnownNode.name(reply.ok() ? reply.data() : KnownNode.UNREAD, nodeGuid),
                         exit,

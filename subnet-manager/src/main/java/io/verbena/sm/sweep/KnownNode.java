@@ -2,10 +2,10 @@ package io.verbena.sm.sweep;
 
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.packet.mad.Field;
-import io.verbena.packet.mad.Smp.NodeInfo;
-import io.verbena.sm.subnet.Node;
-import io.verbena.sm.text.Printable;
+import io.verbena.packet.mad.MadField;
+import io.verbena.packet.mad.SmpFields.NodeInfo;
+import io.verbena.sm.subnet.SubnetNode;
+import io.verbena.sm.text.PrintableText;
 import io.verbena.sm.topology.NodeType;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -71,7 +71,7 @@ final class KnownNode {
   }
 
   /** A field of SwitchInfo, or 0 before that is read. */
-  int get(Field field) {
+  int get(MadField field) {
     return switchInfo.length == 0 ? 0 : field.get(switchInfo);
   }
 
@@ -88,10 +88,10 @@ final class KnownNode {
   }
 
   static String name(byte[] description, long guid) {
-    String text = Node.printable(description);
+    String text = SubnetNode.printable(description);
     return text.isEmpty()
-        ? Printable.guid(guid)
-        : "\"" + text + "\" (" + Printable.guid(guid) + ")";
+        ? PrintableText.guid(guid)
+        : "\"" + text + "\" (" + PrintableText.guid(guid) + ")";
   }
 
   @Override

@@ -1,8 +1,8 @@
 package io.verbena.sm.sweep;
 
-import io.verbena.packet.mad.Field;
-import io.verbena.packet.mad.Smp.PortInfo;
-import io.verbena.sm.smp.Agent;
+import io.verbena.packet.mad.MadField;
+import io.verbena.packet.mad.SmpFields.PortInfo;
+import io.verbena.sm.smp.SmpTarget;
 import org.jspecify.annotations.Nullable;
 
 /** What we know of a port. Snapshots share its arrays, so they are replaced and never changed. */
@@ -13,7 +13,7 @@ final class KnownPort {
   /** The ports of a switch share their GUID and their agent. */
   final long guid;
 
-  final Agent agent;
+  final SmpTarget agent;
 
   byte[] info = KnownNode.UNREAD;
   @Nullable KnownPort peer;
@@ -61,12 +61,12 @@ final class KnownPort {
   boolean enforces;
 
   /** Its QoS tables, or null if we do not know them. */
-  QosTables.@Nullable Tables qos;
+  QosTableWriter.@Nullable Tables qos;
 
   /** Its clients are to be told to join and subscribe again. */
   boolean reregister = true;
 
-  KnownPort(KnownNode node, int number, long guid, Agent agent) {
+  KnownPort(KnownNode node, int number, long guid, SmpTarget agent) {
     this.node = node;
     this.number = number;
     this.guid = guid;
@@ -87,7 +87,7 @@ final class KnownPort {
   }
 
   /** A field of PortInfo, or 0 before that is read. */
-  int get(Field field) {
+  int get(MadField field) {
     return isRead() ? field.get(info) : 0;
   }
 

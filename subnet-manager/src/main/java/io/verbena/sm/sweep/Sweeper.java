@@ -1,13 +1,13 @@
 package io.verbena.sm.sweep;
 
-import io.verbena.packet.mad.Smp.PortInfo;
-import io.verbena.packet.mad.Smp.SwitchInfo;
-import io.verbena.sm.election.Candidate;
-import io.verbena.sm.election.Verdict;
+import io.verbena.packet.mad.SmpFields.PortInfo;
+import io.verbena.packet.mad.SmpFields.SwitchInfo;
+import io.verbena.sm.election.ElectionOutcome;
+import io.verbena.sm.election.SmCandidate;
+import io.verbena.sm.routing.CheckedRouting;
 import io.verbena.sm.routing.Router;
-import io.verbena.sm.routing.Routing;
-import io.verbena.sm.service.Services;
-import io.verbena.sm.settings.Setting;
+import io.verbena.sm.service.MadResponders;
+import io.verbena.sm.settings.SmSetting;
 import io.verbena.sm.smp.SmpExchange;
 import io.verbena.sm.subnet.Subnet;
 import java.io.IOException;
@@ -20,17 +20,17 @@ import org.jspecify.annotations.Nullable;
 /** Sweeps a subnet. One thread uses it: it says what may have changed, and then calls sweep. */
 public final class Sweeper {
   private final SmpExchange smps;
-  private final Services services;
-  private final Log log;
-  private final Fabric fabric = new Fabric();
-  private final Troubles troubles = new Troubles();
-  private final Troubles shortfalls = new Troubles();
+  private final MadResponders services;
+  private final SweepLog log;
+  private final KnownFabric fabric = new KnownFabric();
+  private final SweepFailures troubles = new SweepFailures();
+  private final SweepFailures shortfalls = new SweepFailures();
   private final Discovery discovery;
-  private final Lids lids;
-  private final MKeys keys;
-  private final MulticastTables multicast = new MulticastTables();
-  private Configuration configuration;
-  private @Nullable Routing routing;
+  private final LidAssigner lids;
+  private final MKeyStore keys;
+  private final MulticastTableWriter multicast = new MulticastTableWriter();
+  private SmConfiguration configuration;
+  private @Nullable CheckedRouting routing;
   private volatile @Nullable Subnet subnet;
   private boolean rebalance;
   private boolean takeover;
@@ -46,15 +46,19 @@ public final class Sweeper {
   }
 
   public Sweeper(
-      SmpExchange smps, Services services, Configuration configuration, Path cache, Log log)
+      SmpExchange smps,
+      MadResponders services,
+      SmConfiguration configuration,
+      Path cache,
+      SweepLog log)
       throws IOException {
     this.smps = smps;
     this.services = services;
     this.configuration = configuration;
     this.log = log;
     discovery = new Discovery(fabric, smps, log);
-    lids = new Lids(fabric, cache.resolve("guid2lid"), log);
-    keys = new MKeys(cache.resolve("guid2mkey"), log);
+    lids = new LidAssigner(fabric, cache.resolve("guid2lid"), log);
+    keys = new MKeyStore(cache.resolve("guid2mkey"), log);
   }
 
   /** The subnet as last programmed, for any thread. */
@@ -63,8 +67,8 @@ public final class Sweeper {
   }
 
   /** The next sweep reads everything, and applies this configuration. */
-  public void reconfigure(Configuration next) {
-    rebalance |= !next.get(Setting.LMC).equals(configuration.get(Setting.LMC));
+  public void reconfigure(SmConfiguration next) {
+    rebalance |= !next.get(SmSetting.LMC).equals(configuration.get(SmSetting.LMC));
     configuration = next;
     fabric.doubtAll();
     fabric.reshaped();
@@ -74,7 +78,7 @@ public final class Sweeper {
   /** The next sweep asks every switch whether a link changed. */
   public void suspectAll() {
     fabric.suspectAll();
-    if (configuration.get(Setting.M_KEY_LEASE_PERIOD) != 0) {
+    if (configuration.get(SmSetting.M_KEY_LEASE_PERIOD) != 0) {
       // Any SMP with the right key renews a port's lease.
       fabric.endPorts().forEach(end -> end.stale = true);
     }
@@ -138,40 +142,40 @@ public final class Sweeper {
     if (routing == null || fabric.needsRouting) {
       return false;
     }
-    Troubles failures = new Troubles();
+    SweepFailures failures = new SweepFailures();
     programMulticast(
-        new Pass(fabric, smps, configuration, failures, shortfalls, List.of()), routing);
+        new ProgrammingPass(fabric, smps, configuration, failures, shortfalls, List.of()), routing);
     boolean failed = failures.retry(false);
     fabric.touched |= failed;
     return !failed;
   }
 
   private void limitExchange() {
-    int window = configuration.get(Setting.MAX_WIRE_SMPS);
+    int window = configuration.get(SmSetting.MAX_WIRE_SMPS);
     smps.configure(
         new SmpExchange.Limits(
             window == 0 ? SmpExchange.MAX_WINDOW : Math.min(window, SmpExchange.MAX_WINDOW),
-            configuration.get(Setting.TRANSACTION_TIMEOUT),
-            configuration.get(Setting.TRANSACTION_RETRIES),
-            keys.candidates(configuration.get(Setting.M_KEY))));
+            configuration.get(SmSetting.TRANSACTION_TIMEOUT),
+            configuration.get(SmSetting.TRANSACTION_RETRIES),
+            keys.candidates(configuration.get(SmSetting.M_KEY))));
   }
 
   /** Returns whether we are the master. */
   private boolean elect() {
-    List<Candidate> others =
+    List<SmCandidate> others =
         fabric.endPorts().stream()
             .filter(port -> port.has(PortInfo.IS_SM) && !port.equals(fabric.local()))
-            .map(port -> new Candidate(port.guid, port.get(PortInfo.LID), port.agent.route()))
+            .map(port -> new SmCandidate(port.guid, port.get(PortInfo.LID), port.agent.route()))
             .toList();
-    Verdict verdict = services.elect(fabric.local().get(PortInfo.LID), others);
-    if (verdict == Verdict.STAND_BY) {
+    ElectionOutcome verdict = services.elect(fabric.local().get(PortInfo.LID), others);
+    if (verdict == ElectionOutcome.STAND_BY) {
       takeover = true;
       fabric.clear();
       routing = null;
       subnet = null;
       return false;
     }
-    if (verdict == Verdict.LEAD_AFRESH) {
+    if (verdict == ElectionOutcome.LEAD_AFRESH) {
       takeover |= !others.isEmpty();
       fabric.forgetTables();
       for (KnownPort end : fabric.endPorts()) {
@@ -188,14 +192,14 @@ public final class Sweeper {
       return;
     }
     long sent = smps.sent();
-    Routing current = fabric.needsRouting || routing == null ? route() : routing;
-    Pass pass = new Pass(fabric, smps, configuration, troubles, shortfalls);
-    QosTables qos = new QosTables(pass);
-    PortStates ports = new PortStates(pass, qos);
-    new PKeyTables(pass).program();
-    keys.announce(fabric.local(), configuration.get(Setting.M_KEY));
+    CheckedRouting current = fabric.needsRouting || routing == null ? route() : routing;
+    ProgrammingPass pass = new ProgrammingPass(fabric, smps, configuration, troubles, shortfalls);
+    QosTableWriter qos = new QosTableWriter(pass);
+    PortActivator ports = new PortActivator(pass, qos);
+    new PKeyTableWriter(pass).program();
+    keys.announce(fabric.local(), configuration.get(SmSetting.M_KEY));
     ports.configure();
-    keys.save(fabric.endPorts(), configuration.get(Setting.M_KEY));
+    keys.save(fabric.endPorts(), configuration.get(SmSetting.M_KEY));
     qos.program();
 
     // Traffic is moved onto a link only when the link, and any new switch on it, can carry it.
@@ -218,18 +222,18 @@ public final class Sweeper {
     worked |= smps.sent() != sent;
   }
 
-  private Routing route() {
+  private CheckedRouting route() {
     int ownLid = fabric.local().lid;
     lids.assign(configuration, takeover);
     takeover = false;
     if (fabric.local().lid != ownLid) {
       fabric.endPorts().forEach(end -> end.configured = false);
     }
-    Routing next =
+    CheckedRouting next =
         Router.route(
-            Snapshots.topology(fabric), configuration.routing(), rebalance ? null : routing);
+            SubnetSnapshots.topology(fabric), configuration.routing(), rebalance ? null : routing);
     next.notes().forEach(log::warn);
-    UnicastTables.plan(fabric.switches(), next.changesSince(routing));
+    UnicastTableWriter.plan(fabric.switches(), next.changesSince(routing));
     routing = next;
     rebalance = false;
     fabric.needsRouting = false;
@@ -237,24 +241,26 @@ public final class Sweeper {
     return next;
   }
 
-  private void programUnicast(Pass pass, List<KnownNode> switches, Routing current) {
-    UnicastTables.program(pass, switches, current);
-    UnicastTables.setSwitchInfo(pass, switches, current.topology().topLid(), multicast.topMlid());
+  private void programUnicast(
+      ProgrammingPass pass, List<KnownNode> switches, CheckedRouting current) {
+    UnicastTableWriter.program(pass, switches, current);
+    UnicastTableWriter.setSwitchInfo(
+        pass, switches, current.topology().topLid(), multicast.topMlid());
   }
 
-  private void programMulticast(Pass pass, Routing current) {
+  private void programMulticast(ProgrammingPass pass, CheckedRouting current) {
     int top = multicast.topMlid();
     if (multicast.program(pass, current, services.groups())) {
-      services.publishMulticast(MulticastTables.snapshot(fabric));
+      services.publishMulticast(MulticastTableWriter.snapshot(fabric));
     }
     if (multicast.topMlid() != top) {
-      UnicastTables.setSwitchInfo(
+      UnicastTableWriter.setSwitchInfo(
           pass, fabric.switches(), current.topology().topLid(), multicast.topMlid());
     }
   }
 
-  private void publish(Routing current) {
-    Subnet next = Snapshots.subnet(fabric, current);
+  private void publish(CheckedRouting current) {
+    Subnet next = SubnetSnapshots.subnet(fabric, current);
     subnet = next;
     services.publish(next);
   }

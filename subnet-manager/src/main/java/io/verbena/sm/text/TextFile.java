@@ -22,17 +22,17 @@ public final class TextFile {
   private TextFile() {}
 
   /** The lines that are not blank. */
-  public static List<Line> lines(Path file) throws BadFileException {
+  public static List<NumberedLine> lines(Path file) throws BadFileException {
     String text = decode(bytes(file));
     if (text.indexOf(0) >= 0) {
       throw new BadFileException(file, "this is not a text file: it holds NUL bytes");
     }
-    List<Line> lines = new ArrayList<>();
+    List<NumberedLine> lines = new ArrayList<>();
     int number = 0;
     for (String raw : text.replace(BOM, ' ').replace(NO_BREAK_SPACE, ' ').lines().toList()) {
       number++;
       if (!raw.isBlank()) {
-        lines.add(new Line(file, number, raw.strip()));
+        lines.add(new NumberedLine(file, number, raw.strip()));
       }
     }
     return lines;

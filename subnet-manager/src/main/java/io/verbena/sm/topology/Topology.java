@@ -1,6 +1,6 @@
 package io.verbena.sm.topology;
 
-import io.verbena.sm.text.Printable;
+import io.verbena.sm.text.PrintableText;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
@@ -104,8 +104,8 @@ public final class Topology {
 
   /** The node's description and GUID, safe to print. */
   public String name(int node) {
-    String guid = Printable.guid(guids[node]);
-    String description = Printable.of(descriptions[node]);
+    String guid = PrintableText.guid(guids[node]);
+    String description = PrintableText.of(descriptions[node]);
     return description.isEmpty() ? guid : "\"" + description + "\" (" + guid + ")";
   }
 
@@ -278,7 +278,9 @@ public final class Topology {
 
     private String name(int node) {
       String description = descriptions[node];
-      return description.isEmpty() ? Printable.guid(guids[node]) : Printable.quoted(description);
+      return description.isEmpty()
+          ? PrintableText.guid(guids[node])
+          : PrintableText.quoted(description);
     }
 
     /** The topology so far. No two ports may share a LID. */

@@ -1,7 +1,7 @@
 package io.verbena.sm.topology;
 
 import io.verbena.sm.text.BadFileException;
-import io.verbena.sm.text.Line;
+import io.verbena.sm.text.NumberedLine;
 import io.verbena.sm.text.TextFile;
 import java.nio.file.Path;
 import java.util.List;
@@ -13,17 +13,18 @@ public final class TopologyFile {
 
   /** The nodes and cables. The LIDs in the file are not read. */
   public static Topology read(Path file, Consumer<String> warnings) throws BadFileException {
-    List<Line> lines = TextFile.lines(file).stream().filter(line -> !isChatter(line)).toList();
+    List<NumberedLine> lines =
+        TextFile.lines(file).stream().filter(line -> !isChatter(line)).toList();
     if (lines.isEmpty()) {
       throw new BadFileException(file, "it lists no node; save the output of ibnetdiscover in it");
     }
-    return lines.stream().anyMatch(PortListing::recognises)
-        ? PortListing.read(lines, warnings)
-        : NodeListing.read(lines, warnings);
+    return lines.stream().anyMatch(PortListingParser::recognises)
+        ? PortListingParser.read(lines, warnings)
+        : NodeListingParser.read(lines, warnings);
   }
 
   /** Comments, and the progress and warnings that ibnetdiscover mixes into its output. */
-  private static boolean isChatter(Line line) {
+  private static boolean isChatter(NumberedLine line) {
     String text = line.text();
     return text.startsWith("#")
         || text.startsWith("DR path ")

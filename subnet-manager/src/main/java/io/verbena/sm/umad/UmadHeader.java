@@ -1,7 +1,7 @@
 package io.verbena.sm.umad;
 
 import io.verbena.packet.mad.Mad;
-import io.verbena.sm.port.MadAddress;
+import io.verbena.sm.port.MadPeer;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
@@ -27,7 +27,7 @@ final class UmadHeader {
 
   private UmadHeader() {}
 
-  static void write(ByteBuffer header, MadAddress to) {
+  static void write(ByteBuffer header, MadPeer to) {
     header
         .put(0, ZEROS)
         .putInt(QUEUE_PAIR, to.queuePair())
@@ -36,7 +36,7 @@ final class UmadHeader {
         .put(SL, (byte) to.sl())
         .put(PATH_BITS, (byte) to.pathBits())
         .putChar(PKEY_INDEX, inHostOrder((char) to.pkeyIndex()));
-    MadAddress.Global global = to.global();
+    MadPeer.Global global = to.global();
     if (global != null) {
       header
           .put(GRH_PRESENT, (byte) 1)
@@ -49,8 +49,8 @@ final class UmadHeader {
     }
   }
 
-  static MadAddress source(ByteBuffer header) {
-    return new MadAddress(
+  static MadPeer source(ByteBuffer header) {
+    return new MadPeer(
         header.getChar(LID),
         header.getInt(QUEUE_PAIR),
         header.get(SL) & 0xFF,
@@ -58,7 +58,7 @@ final class UmadHeader {
         inHostOrder(header.getChar(PKEY_INDEX)),
         header.get(GRH_PRESENT) == 0
             ? null
-            : new MadAddress.Global(
+            : new MadPeer.Global(
                 header.getLong(GID),
                 header.getLong(GID + Long.BYTES),
                 header.get(GID_INDEX) & 0xFF,

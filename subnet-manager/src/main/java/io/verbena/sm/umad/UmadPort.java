@@ -4,8 +4,8 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.verbena.packet.mad.Mad;
-import io.verbena.packet.mad.Smp;
-import io.verbena.sm.port.MadAddress;
+import io.verbena.packet.mad.SmpFields;
+import io.verbena.sm.port.MadPeer;
 import io.verbena.sm.port.MadPort;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -24,7 +24,7 @@ public final class UmadPort implements MadPort {
   private static final long SA_METHODS = 1 << Mad.METHOD_GET | 1 << Mad.METHOD_SET | 0xF << 0x12;
 
   private static final long SMP_METHODS =
-      1 << Mad.METHOD_GET | 1 << Mad.METHOD_SET | 1 << Smp.METHOD_TRAP;
+      1 << Mad.METHOD_GET | 1 << Mad.METHOD_SET | 1 << SmpFields.METHOD_TRAP;
 
   private static final int EAGAIN = 11;
   private static final int ENOSPC = 28;
@@ -41,7 +41,7 @@ public final class UmadPort implements MadPort {
 
   private static final long NAP_NANOS = 300_000;
 
-  private final LocalPort local;
+  private final HostIbPort local;
   private final int port;
   private final int directedAgent;
   private final int lidRoutedAgent;
@@ -54,14 +54,14 @@ public final class UmadPort implements MadPort {
   private int failures;
   private boolean closed;
 
-  private UmadPort(LocalPort local, int port, MemorySegment adapter) throws IOException {
+  private UmadPort(HostIbPort local, int port, MemorySegment adapter) throws IOException {
     this.local = local;
     this.port = port;
     if (Libibumad.headerLength() != UmadHeader.LENGTH) {
       throw new IOException("The kernel's ib_umad is too old: it does not pass P_Key indexes.");
     }
-    directedAgent = register(Smp.DIRECTED_ROUTE, Smp.CLASS_VERSION, 0, SMP_METHODS);
-    lidRoutedAgent = register(Smp.LID_ROUTED, Smp.CLASS_VERSION, 0, SMP_METHODS);
+    directedAgent = register(SmpFields.DIRECTED_ROUTE, SmpFields.CLASS_VERSION, 0, SMP_METHODS);
+    lidRoutedAgent = register(SmpFields.LID_ROUTED, SmpFields.CLASS_VERSION, 0, SMP_METHODS);
     saAgent = register(SA_CLASS, SA_VERSION, 1, SA_METHODS);
     issm = claim(adapter);
   }
@@ -69,7 +69,7 @@ public final class UmadPort implements MadPort {
   /** Opens the port with this GUID, or for 0 the first InfiniBand port that has a link. */
   public static UmadPort open(long guid) throws IOException {
     Libibumad.load();
-    LocalPort local = LocalPort.choose(LocalPort.all(), guid);
+    HostIbPort local = HostIbPort.choose(HostIbPort.all(), guid);
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment adapter = arena.allocateFrom(local.adapter());
       int port = Libibumad.openPort(adapter, local.number());
@@ -124,8 +124,7 @@ public final class UmadPort implements MadPort {
   }
 
   @Override
-  public synchronized void send(byte[] message, MadAddress to, int timeoutMillis)
-      throws IOException {
+  public synchronized void send(byte[] message, MadPeer to, int timeoutMillis) throws IOException {
     if (closed) {
       throw new IOException(local + " is closed.");
     }
@@ -136,8 +135,8 @@ public final class UmadPort implements MadPort {
     out.bytes.put(UmadHeader.LENGTH, message);
     int agent =
         switch (Mad.MGMT_CLASS.get(message)) {
-          case Smp.DIRECTED_ROUTE -> directedAgent;
-          case Smp.LID_ROUTED -> lidRoutedAgent;
+          case SmpFields.DIRECTED_ROUTE -> directedAgent;
+          case SmpFields.LID_ROUTED -> lidRoutedAgent;
           default -> saAgent;
         };
     if (timeoutMillis > 0) {

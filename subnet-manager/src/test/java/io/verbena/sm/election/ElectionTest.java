@@ -1,21 +1,21 @@
 package io.verbena.sm.election;
 
+import static io.verbena.sm.election.ElectionOutcome.LEAD;
+import static io.verbena.sm.election.ElectionOutcome.LEAD_AFRESH;
+import static io.verbena.sm.election.ElectionOutcome.STAND_BY;
 import static io.verbena.sm.election.SmState.MASTER;
 import static io.verbena.sm.election.SmState.NOT_ACTIVE;
 import static io.verbena.sm.election.SmState.STANDBY;
-import static io.verbena.sm.election.Verdict.LEAD;
-import static io.verbena.sm.election.Verdict.LEAD_AFRESH;
-import static io.verbena.sm.election.Verdict.STAND_BY;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.packet.mad.Mad;
-import io.verbena.packet.mad.Smp;
-import io.verbena.packet.mad.Smp.SmInfo;
+import io.verbena.packet.mad.SmpFields;
+import io.verbena.packet.mad.SmpFields.SmInfo;
 import io.verbena.sm.election.Network.Sm;
 import io.verbena.sm.port.DirectedRoute;
-import io.verbena.sm.port.MadAddress;
-import io.verbena.sm.settings.Setting;
-import io.verbena.sm.settings.Settings;
+import io.verbena.sm.port.MadPeer;
+import io.verbena.sm.settings.SmSetting;
+import io.verbena.sm.settings.SmSettings;
 import java.util.Comparator;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
@@ -34,13 +34,14 @@ class ElectionTest {
 
   /** Sends a request as the sminfo program would, and returns the response or null. */
   private byte[] ask(Sm sm, int command, long managementKey, long smKey) {
-    Settings keys =
-        Settings.DEFAULTS
-            .with(Setting.M_KEY, Long.toString(managementKey))
-            .with(Setting.SM_KEY, Long.toString(smKey));
+    SmSettings keys =
+        SmSettings.DEFAULTS
+            .with(SmSetting.M_KEY, Long.toString(managementKey))
+            .with(SmSetting.SM_KEY, Long.toString(smKey));
     byte[] request =
-        new SmInfoMads(keys).request(DirectedRoute.LOCAL, 1, command, new Manager(0, 0, MASTER, 0));
-    sm.election.receive(request, MadAddress.of(99, 0), network.now);
+        new SmInfoMads(keys)
+            .request(DirectedRoute.LOCAL, 1, command, new SmDescription(0, 0, MASTER, 0));
+    sm.election.receive(request, MadPeer.of(99, 0), network.now);
     return network.toTools.isEmpty() ? null : network.toTools.removeLast();
   }
 
@@ -112,9 +113,10 @@ class ElectionTest {
 
   @Test
   void aCommandWithNoKeyIsRefusedOnceTheOperatorHasChosenOne() {
-    Sm sm = network.start(1, 0, Settings.DEFAULTS.with(Setting.SM_KEY, "77"));
-    assertThat(Smp.STATUS.get(ask(sm, SmInfoMads.HANDOVER, 0, 0))).isEqualTo(Mad.INVALID_FIELD);
-    assertThat(Smp.STATUS.get(ask(sm, SmInfoMads.HANDOVER, 0, 77))).isZero();
+    Sm sm = network.start(1, 0, SmSettings.DEFAULTS.with(SmSetting.SM_KEY, "77"));
+    assertThat(SmpFields.STATUS.get(ask(sm, SmInfoMads.HANDOVER, 0, 0)))
+        .isEqualTo(Mad.INVALID_FIELD);
+    assertThat(SmpFields.STATUS.get(ask(sm, SmInfoMads.HANDOVER, 0, 77))).isZero();
   }
 
   @Test
@@ -136,7 +138,7 @@ class ElectionTest {
     assertThat(old.verdicts).containsExactly(LEAD_AFRESH, LEAD);
     assertThat(old.warnings).singleElement().asString().contains("did not take the handover");
     network.loss = _ -> false;
-    network.run(Election.RETRY_INTERVAL + 2_000);
+    network.run(MasterElection.RETRY_INTERVAL + 2_000);
     assertThat(network.masters()).containsExactly(2);
   }
 
@@ -160,9 +162,9 @@ class ElectionTest {
     stray.island = 1;
     network.run(2_000);
     stray.island = 0;
-    network.loss = mad -> Mad.METHOD.get(mad) == Smp.METHOD_TRAP;
+    network.loss = mad -> Mad.METHOD.get(mad) == SmpFields.METHOD_TRAP;
     high.sweepNeeded();
-    network.run(Election.HANDOVER_PATIENCE + 60_000);
+    network.run(MasterElection.HANDOVER_PATIENCE + 60_000);
     assertThat(high.verdicts).containsExactly(LEAD_AFRESH, STAND_BY, LEAD_AFRESH);
     assertThat(high.warnings).last().asString().contains("Two masters");
   }
@@ -171,7 +173,7 @@ class ElectionTest {
   void aReloadThatLowersTheMastersPriorityMovesTheSubnet() {
     Sm master = join(1, 9);
     join(2, 5);
-    master.election.configure(Settings.DEFAULTS);
+    master.election.configure(SmSettings.DEFAULTS);
     network.run(2_000);
     assertThat(network.masters()).containsExactly(2);
   }
@@ -179,19 +181,20 @@ class ElectionTest {
   @Test
   void anSmWithAnotherKeyIsNamedAndIgnored() {
     Sm ours = network.start(1, 0);
-    network.start(2, 15, Settings.DEFAULTS.with(Setting.SM_KEY, "77"));
+    network.start(2, 15, SmSettings.DEFAULTS.with(SmSetting.SM_KEY, "77"));
     network.run(5_000);
     assertThat(ours.verdicts).containsExactly(LEAD_AFRESH);
     assertThat(ours.warnings).first().asString().contains("0x0000000000000002", "sm_key");
-    assertThat(Smp.STATUS.get(ask(ours, SmInfoMads.HANDOVER, 0, 77))).isEqualTo(Mad.INVALID_FIELD);
+    assertThat(SmpFields.STATUS.get(ask(ours, SmInfoMads.HANDOVER, 0, 77)))
+        .isEqualTo(Mad.INVALID_FIELD);
   }
 
   @Test
   void aDisabledStandbyNeverTakesOverUntilItIsEnabled() {
     Sm master = join(1, 9);
     Sm standby = join(2, 0);
-    assertThat(Smp.STATUS.get(ask(master, SmInfoMads.DISABLE, 0, 0))).isNotZero();
-    assertThat(Smp.STATUS.get(ask(standby, SmInfoMads.DISABLE, 0, 0))).isZero();
+    assertThat(SmpFields.STATUS.get(ask(master, SmInfoMads.DISABLE, 0, 0))).isNotZero();
+    assertThat(SmpFields.STATUS.get(ask(standby, SmInfoMads.DISABLE, 0, 0))).isZero();
     master.alive = false;
     network.run(60_000);
     assertThat(standby.state()).isEqualTo(NOT_ACTIVE);
@@ -207,8 +210,10 @@ class ElectionTest {
         network.start(
             1,
             0,
-            Settings.DEFAULTS.with(Setting.M_KEY, "5").with(Setting.M_KEY_PROTECTION_LEVEL, level));
-    var key = SmInfo.SM_KEY.at(Smp.DATA_OFFSET);
+            SmSettings.DEFAULTS
+                .with(SmSetting.M_KEY, "5")
+                .with(SmSetting.M_KEY_PROTECTION_LEVEL, level));
+    var key = SmInfo.SM_KEY.at(SmpFields.DATA_OFFSET);
     byte[] response = ask(sm, 0, 6, 0);
     assertThat(response == null ? null : key.getLong(response)).isEqualTo(shownKey);
     assertThat(ask(sm, SmInfoMads.HANDOVER, 6, 1)).isNull();

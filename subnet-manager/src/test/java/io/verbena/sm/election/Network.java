@@ -1,11 +1,11 @@
 package io.verbena.sm.election;
 
 import io.verbena.packet.mad.Mad;
-import io.verbena.packet.mad.Smp;
+import io.verbena.packet.mad.SmpFields;
 import io.verbena.sm.port.DirectedRoute;
-import io.verbena.sm.port.MadAddress;
-import io.verbena.sm.settings.Setting;
-import io.verbena.sm.settings.Settings;
+import io.verbena.sm.port.MadPeer;
+import io.verbena.sm.settings.SmSetting;
+import io.verbena.sm.settings.SmSettings;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,22 +19,22 @@ final class Network {
   static final int DISCOVERY_MILLIS = 300;
 
   private static final long NEVER = Long.MAX_VALUE;
-  private static final int FIRST_HOP = Smp.INITIAL_PATH.bitOffset() / 8 + 1;
+  private static final int FIRST_HOP = SmpFields.INITIAL_PATH.bitOffset() / 8 + 1;
 
   /** An election, and a sweep that does nothing but take time. */
-  final class Sm implements Election.Listener {
+  final class Sm implements MasterElection.Listener {
     final int guid;
-    final Election election;
-    final List<Verdict> verdicts = new ArrayList<>();
+    final MasterElection election;
+    final List<ElectionOutcome> verdicts = new ArrayList<>();
     final List<String> warnings = new ArrayList<>();
     boolean alive = true;
     int island;
     long discoveryEnds = NEVER;
     boolean electing;
 
-    Sm(int guid, Settings settings) {
+    Sm(int guid, SmSettings settings) {
       this.guid = guid;
-      election = new Election(guid, settings, (mad, to, _) -> carry(this, mad, to), this);
+      election = new MasterElection(guid, settings, (mad, to, _) -> carry(this, mad, to), this);
       sweepNeeded();
     }
 
@@ -60,10 +60,10 @@ final class Network {
         discoveryEnds = NEVER;
         electing = true;
         // As on ibsim, the port of a dead SM keeps IsSM.
-        List<Candidate> found =
+        List<SmCandidate> found =
             all.values().stream()
                 .filter(other -> other.island == island)
-                .map(sm -> new Candidate(sm.guid, sm.guid, DirectedRoute.LOCAL.then(sm.guid)))
+                .map(sm -> new SmCandidate(sm.guid, sm.guid, DirectedRoute.LOCAL.then(sm.guid)))
                 .toList();
         election.elect(
             guid,
@@ -90,26 +90,26 @@ final class Network {
   private final Queue<Runnable> wire = new ArrayDeque<>();
 
   Sm start(int guid, int priority) {
-    return start(guid, priority, Settings.DEFAULTS);
+    return start(guid, priority, SmSettings.DEFAULTS);
   }
 
   /** Starts an SM. No trap tells the others. */
-  Sm start(int guid, int priority, Settings settings) {
-    all.put(guid, new Sm(guid, settings.with(Setting.SM_PRIORITY, Integer.toString(priority))));
+  Sm start(int guid, int priority, SmSettings settings) {
+    all.put(guid, new Sm(guid, settings.with(SmSetting.SM_PRIORITY, Integer.toString(priority))));
     return all.get(guid);
   }
 
-  private void carry(Sm from, byte[] mad, MadAddress address) {
+  private void carry(Sm from, byte[] mad, MadPeer address) {
     int method = Mad.METHOD.get(mad);
-    boolean directed = address.lid() == Smp.PERMISSIVE_LID;
+    boolean directed = address.lid() == SmpFields.PERMISSIVE_LID;
     Sm to = all.get(directed ? mad[FIRST_HOP] & 0xFF : address.lid());
     if (to == null) {
       toTools.add(mad);
     } else if (to.alive && to.island == from.island && !loss.test(mad)) {
       wire.add(
-          method == Smp.METHOD_TRAP
+          method == SmpFields.METHOD_TRAP
               ? to::sweepNeeded
-              : () -> to.election.receive(mad, MadAddress.of(from.guid, 0), now));
+              : () -> to.election.receive(mad, MadPeer.of(from.guid, 0), now));
     }
   }
 

@@ -2,19 +2,19 @@ package io.verbena.sm.fake;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.verbena.packet.mad.Field;
 import io.verbena.packet.mad.Mad;
-import io.verbena.packet.mad.Smp;
-import io.verbena.packet.mad.Smp.NodeInfo;
-import io.verbena.packet.mad.Smp.PortInfo;
-import io.verbena.packet.mad.Smp.SwitchInfo;
+import io.verbena.packet.mad.MadField;
+import io.verbena.packet.mad.SmpFields;
+import io.verbena.packet.mad.SmpFields.NodeInfo;
+import io.verbena.packet.mad.SmpFields.PortInfo;
+import io.verbena.packet.mad.SmpFields.SwitchInfo;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 
 /** A node's subnet management agent at work on one SMP. It refuses what a real one would. */
 final class FakeAgent {
-  private static final List<Field> OF_END_PORTS =
+  private static final List<MadField> OF_END_PORTS =
       List.of(
           PortInfo.M_KEY,
           PortInfo.GID_PREFIX,
@@ -25,7 +25,7 @@ final class FakeAgent {
           PortInfo.LMC,
           PortInfo.MASTER_SM_SL,
           PortInfo.SUBNET_TIMEOUT);
-  private static final List<Field> OF_ALL_PORTS =
+  private static final List<MadField> OF_ALL_PORTS =
       List.of(
           PortInfo.NEIGHBOR_MTU,
           PortInfo.VL_HIGH_LIMIT,
@@ -49,8 +49,10 @@ final class FakeAgent {
     node = entry.node;
     isSet = Mad.METHOD.get(smp) == Mad.METHOD_SET;
     modifier = Mad.ATTRIBUTE_MODIFIER.get(smp);
-    data = Arrays.copyOfRange(smp, Smp.DATA_OFFSET, Smp.DATA_OFFSET + Smp.DATA_LENGTH);
-    key = Smp.M_KEY.getLong(smp);
+    data =
+        Arrays.copyOfRange(
+            smp, SmpFields.DATA_OFFSET, SmpFields.DATA_OFFSET + SmpFields.DATA_LENGTH);
+    key = SmpFields.M_KEY.getLong(smp);
   }
 
   private boolean hasKey() {
@@ -72,27 +74,28 @@ final class FakeAgent {
   int answer(int attribute, byte[] response) {
     int status =
         switch (attribute) {
-          case Smp.NODE_DESCRIPTION -> readOnly(node.name.getBytes(UTF_8));
-          case Smp.NODE_INFO -> nodeInfo();
-          case Smp.GUID_INFO -> readOnly(ByteBuffer.allocate(8).putLong(entry.guid()).array());
-          case Smp.PORT_INFO -> portInfo();
-          case Smp.PKEY_TABLE -> pkeyTable();
-          case Smp.SL_TO_VL_TABLE -> slToVl();
-          case Smp.VL_ARBITRATION_TABLE -> vlArbitration();
+          case SmpFields.NODE_DESCRIPTION -> readOnly(node.name.getBytes(UTF_8));
+          case SmpFields.NODE_INFO -> nodeInfo();
+          case SmpFields.GUID_INFO ->
+              readOnly(ByteBuffer.allocate(8).putLong(entry.guid()).array());
+          case SmpFields.PORT_INFO -> portInfo();
+          case SmpFields.PKEY_TABLE -> pkeyTable();
+          case SmpFields.SL_TO_VL_TABLE -> slToVl();
+          case SmpFields.VL_ARBITRATION_TABLE -> vlArbitration();
           default -> node.isSwitch() ? ofSwitch(attribute) : Mad.UNSUPPORTED_ATTRIBUTE;
         };
-    System.arraycopy(data, 0, response, Smp.DATA_OFFSET, data.length);
+    System.arraycopy(data, 0, response, SmpFields.DATA_OFFSET, data.length);
     return status;
   }
 
   private int ofSwitch(int attribute) {
     return switch (attribute) {
-      case Smp.SWITCH_INFO -> switchInfo();
-      case Smp.LINEAR_FORWARDING_TABLE ->
+      case SmpFields.SWITCH_INFO -> switchInfo();
+      case SmpFields.LINEAR_FORWARDING_TABLE ->
           modifier < 0 || modifier * 64L >= node.get(SwitchInfo.LINEAR_FDB_CAP)
               ? Mad.INVALID_FIELD
               : exchange(node.forwarding, modifier * 64);
-      case Smp.MULTICAST_FORWARDING_TABLE ->
+      case SmpFields.MULTICAST_FORWARDING_TABLE ->
           (modifier & 0x1FF) * 32L >= node.get(SwitchInfo.MULTICAST_FDB_CAP)
                   || !node.hasPort((modifier >>> 28) * 16)
               ? Mad.INVALID_FIELD
@@ -130,7 +133,7 @@ final class FakeAgent {
       if (SwitchInfo.LINEAR_FDB_TOP.get(data) >= node.get(SwitchInfo.LINEAR_FDB_CAP)) {
         return Mad.INVALID_FIELD;
       }
-      for (Field field :
+      for (MadField field :
           List.of(
               SwitchInfo.LINEAR_FDB_TOP,
               SwitchInfo.LIFE_TIME_VALUE,
@@ -180,7 +183,7 @@ final class FakeAgent {
     int mtu = PortInfo.NEIGHBOR_MTU.get(data);
     return stateValid
         && PortInfo.PHYSICAL_STATE.get(data) <= 3
-        && (!port.equals(port.endPort()) || (lid != 0 && lid <= Smp.MAX_UNICAST_LID))
+        && (!port.equals(port.endPort()) || (lid != 0 && lid <= SmpFields.MAX_UNICAST_LID))
         && (port.number == 0 || (mtu >= 1 && mtu <= port.get(PortInfo.MTU_CAP)))
         && PortInfo.OPERATIONAL_VLS.get(data) <= port.get(PortInfo.VL_CAP);
   }
@@ -208,7 +211,7 @@ final class FakeAgent {
   }
 
   /** Zero changes nothing, and all ones enable whatever is supported. */
-  private void enable(FakePort port, Field enabled, Field supported) {
+  private void enable(FakePort port, MadField enabled, MadField supported) {
     int asked = enabled.get(data);
     if (asked != 0) {
       port.with(enabled, asked == (1 << enabled.bits()) - 1 ? port.get(supported) : asked);

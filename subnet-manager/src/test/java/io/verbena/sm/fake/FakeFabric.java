@@ -1,13 +1,13 @@
 package io.verbena.sm.fake;
 
-import io.verbena.packet.mad.Field;
 import io.verbena.packet.mad.Mad;
-import io.verbena.packet.mad.Smp;
-import io.verbena.packet.mad.Smp.NodeInfo;
-import io.verbena.packet.mad.Smp.Notice;
-import io.verbena.packet.mad.Smp.PortInfo;
-import io.verbena.packet.mad.Smp.SwitchInfo;
-import io.verbena.sm.port.MadAddress;
+import io.verbena.packet.mad.MadField;
+import io.verbena.packet.mad.SmpFields;
+import io.verbena.packet.mad.SmpFields.NodeInfo;
+import io.verbena.packet.mad.SmpFields.Notice;
+import io.verbena.packet.mad.SmpFields.PortInfo;
+import io.verbena.packet.mad.SmpFields.SwitchInfo;
+import io.verbena.sm.port.MadPeer;
 import io.verbena.sm.port.MadPort;
 import io.verbena.sm.port.MadPort.Received;
 import java.util.ArrayList;
@@ -114,30 +114,31 @@ public final class FakeFabric {
   /** Sends a trap about a port to its master SM, if it has one. */
   public synchronized void trap(FakePort port, int number) {
     FakePort issuer = port.endPort();
-    byte[] notice = new byte[Smp.DATA_LENGTH];
+    byte[] notice = new byte[SmpFields.DATA_LENGTH];
     Notice.IS_GENERIC.set(notice, 1);
     Notice.TYPE.set(notice, number >= Notice.BAD_M_KEY ? 2 : number >= Notice.LOCAL_CHANGE ? 4 : 1);
     Notice.PRODUCER_TYPE.set(notice, port.node.get(NodeInfo.NODE_TYPE));
     Notice.TRAP_NUMBER.set(notice, number);
     Notice.ISSUER_LID.set(notice, issuer.lid());
-    new Field("LID", number == Notice.LINK_STATE_CHANGED ? 80 : 96, 16).set(notice, issuer.lid());
+    new MadField("LID", number == Notice.LINK_STATE_CHANGED ? 80 : 96, 16)
+        .set(notice, issuer.lid());
     if (number == Notice.LOCAL_CHANGE) {
-      new Field("CapabilityMask", 128, 32).set(notice, issuer.get(PortInfo.CAPABILITY_MASK));
+      new MadField("CapabilityMask", 128, 32).set(notice, issuer.get(PortInfo.CAPABILITY_MASK));
     } else if (number >= Notice.LINK_INTEGRITY && number <= Notice.FLOW_CONTROL_TIMEOUT) {
-      new Field("PortNo", 112, 8).set(notice, port.number);
+      new MadField("PortNo", 112, 8).set(notice, port.number);
     }
     byte[] smp = new byte[Mad.LENGTH];
     Mad.BASE_VERSION.set(smp, Mad.CURRENT_BASE_VERSION);
-    Mad.MGMT_CLASS.set(smp, Smp.LID_ROUTED);
-    Mad.CLASS_VERSION.set(smp, Smp.CLASS_VERSION);
-    Mad.METHOD.set(smp, Smp.METHOD_TRAP);
+    Mad.MGMT_CLASS.set(smp, SmpFields.LID_ROUTED);
+    Mad.CLASS_VERSION.set(smp, SmpFields.CLASS_VERSION);
+    Mad.METHOD.set(smp, SmpFields.METHOD_TRAP);
     Mad.TRANSACTION_ID.set(smp, ++traps);
-    Mad.ATTRIBUTE_ID.set(smp, Smp.NOTICE);
-    Smp.M_KEY.set(smp, issuer.get(PortInfo.M_KEY));
-    System.arraycopy(notice, 0, smp, Smp.DATA_OFFSET, notice.length);
+    Mad.ATTRIBUTE_ID.set(smp, SmpFields.NOTICE);
+    SmpFields.M_KEY.set(smp, issuer.get(PortInfo.M_KEY));
+    System.arraycopy(notice, 0, smp, SmpFields.DATA_OFFSET, notice.length);
     FakePort manager = follow(issuer, (int) issuer.get(PortInfo.MASTER_SM_LID), PortInfo.INIT);
     if (manager != null) {
-      deliver(manager, smp, MadAddress.of(issuer.lid(), 0));
+      deliver(manager, smp, MadPeer.of(issuer.lid(), 0));
     }
   }
 
@@ -190,18 +191,18 @@ public final class FakeFabric {
     return refusals;
   }
 
-  synchronized void carry(FakeMadPort sender, byte[] mad, MadAddress to, boolean awaited) {
+  synchronized void carry(FakeMadPort sender, byte[] mad, MadPeer to, boolean awaited) {
     byte[] header = Arrays.copyOf(Arrays.copyOf(mad, Mad.HEADER_LENGTH), Mad.LENGTH);
     if ((loss.test(mad) || !arrives(sender.port, mad, to)) && awaited) {
       sender.deliver(new Received(header, to, true));
     }
   }
 
-  private boolean arrives(FakePort source, byte[] mad, MadAddress to) {
-    boolean directed = Mad.MGMT_CLASS.get(mad) == Smp.DIRECTED_ROUTE;
+  private boolean arrives(FakePort source, byte[] mad, MadPeer to) {
+    boolean directed = Mad.MGMT_CLASS.get(mad) == SmpFields.DIRECTED_ROUTE;
     boolean response = (Mad.METHOD.get(mad) & Mad.RESPONSE) != 0;
     boolean smp = to.queuePair() == 0;
-    if (directed && (Smp.RETURNING.get(mad) == 1) != response) {
+    if (directed && (SmpFields.RETURNING.get(mad) == 1) != response) {
       return false;
     }
     FakePort entry =
@@ -212,12 +213,10 @@ public final class FakeFabric {
       return false;
     }
     int attribute = Mad.ATTRIBUTE_ID.get(mad);
-    if (!smp || response || attribute == Smp.SM_INFO || attribute == Smp.NOTICE) {
+    if (!smp || response || attribute == SmpFields.SM_INFO || attribute == SmpFields.NOTICE) {
       return Mad.METHOD.get(mad) == Mad.METHOD_TRAP_REPRESS
           || deliver(
-              entry,
-              mad,
-              directed ? MadAddress.DIRECTED : MadAddress.of(source.lid(), smp ? 0 : 1));
+              entry, mad, directed ? MadPeer.DIRECTED : MadPeer.of(source.lid(), smp ? 0 : 1));
     }
     FakeAgent agent = new FakeAgent(entry, mad);
     if (!agent.admits()) {
@@ -227,12 +226,12 @@ public final class FakeFabric {
     int status = agent.answer(attribute, mad);
     refusals += status == 0 ? 0 : 1;
     Mad.METHOD.set(mad, Mad.METHOD_GET_RESPONSE);
-    Smp.STATUS.set(mad, status);
-    Smp.RETURNING.set(mad, directed ? 1 : 0);
+    SmpFields.STATUS.set(mad, status);
+    SmpFields.RETURNING.set(mad, directed ? 1 : 0);
     return deliver(source, mad, to);
   }
 
-  private static boolean deliver(FakePort port, byte[] mad, MadAddress from) {
+  private static boolean deliver(FakePort port, byte[] mad, MadPeer from) {
     FakeMadPort program = port.endPort().program;
     if (program != null) {
       program.deliver(new Received(mad, from, false));
@@ -242,9 +241,9 @@ public final class FakeFabric {
 
   /** The port by which a directed-route SMP enters its last node. It notes the way back. */
   private static @Nullable FakePort walk(FakePort source, byte[] smp, boolean returning) {
-    int hops = Smp.HOP_COUNT.get(smp);
-    int initialPath = Smp.INITIAL_PATH.bitOffset() / 8;
-    int returnPath = Smp.RETURN_PATH.bitOffset() / 8;
+    int hops = SmpFields.HOP_COUNT.get(smp);
+    int initialPath = SmpFields.INITIAL_PATH.bitOffset() / 8;
+    int returnPath = SmpFields.RETURN_PATH.bitOffset() / 8;
     FakePort at = source;
     for (int hop = 1; hop <= hops; hop++) {
       int out = smp[returning ? returnPath + hops + 1 - hop : initialPath + hop] & 0xFF;
@@ -267,7 +266,7 @@ public final class FakeFabric {
 
   private static @Nullable FakePort follow(FakePort source, int lid, int leastState) {
     FakePort at = source;
-    for (int hop = 0; at != null && hop <= Smp.MAX_HOPS; hop++) {
+    for (int hop = 0; at != null && hop <= SmpFields.MAX_HOPS; hop++) {
       if (at.owns(lid) && (hop == 0 || !at.node.isSwitch() || at.node.forward(lid) == 0)) {
         return at;
       }

@@ -2,7 +2,7 @@ package io.verbena.sm.fake;
 
 import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.Rmpp;
-import io.verbena.sm.port.MadAddress;
+import io.verbena.sm.port.MadPeer;
 import io.verbena.sm.port.MadPort;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -28,7 +28,7 @@ final class FakeMadPort implements MadPort {
   }
 
   @Override
-  public void send(byte[] message, MadAddress to, int timeoutMillis) throws IOException {
+  public void send(byte[] message, MadPeer to, int timeoutMillis) throws IOException {
     if (closed) {
       throw new IOException(port + " is closed");
     }

@@ -1,9 +1,9 @@
 package io.verbena.sm.fake;
 
-import io.verbena.packet.mad.Field;
-import io.verbena.packet.mad.Smp;
-import io.verbena.packet.mad.Smp.NodeInfo;
-import io.verbena.packet.mad.Smp.SwitchInfo;
+import io.verbena.packet.mad.MadField;
+import io.verbena.packet.mad.SmpFields;
+import io.verbena.packet.mad.SmpFields.NodeInfo;
+import io.verbena.packet.mad.SmpFields.SwitchInfo;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -16,8 +16,8 @@ import java.util.TreeSet;
 public final class FakeNode {
   final FakeFabric fabric;
   final String name;
-  final byte[] nodeInfo = new byte[Smp.DATA_LENGTH];
-  final byte[] switchInfo = new byte[Smp.DATA_LENGTH];
+  final byte[] nodeInfo = new byte[SmpFields.DATA_LENGTH];
+  final byte[] switchInfo = new byte[SmpFields.DATA_LENGTH];
   final byte[] forwarding;
 
   /** Blocks of the multicast table, by attribute modifier. */
@@ -36,7 +36,7 @@ public final class FakeNode {
     NodeInfo.PARTITION_CAP.set(nodeInfo, isSwitch() ? 8 : 128);
     NodeInfo.VENDOR_ID.set(nodeInfo, 0x0002C9);
     withGuid(guid);
-    forwarding = new byte[isSwitch() ? Smp.FIRST_MULTICAST_LID : 0];
+    forwarding = new byte[isSwitch() ? SmpFields.FIRST_MULTICAST_LID : 0];
     Arrays.fill(forwarding, (byte) 0xFF);
     if (isSwitch()) {
       SwitchInfo.LINEAR_FDB_CAP.set(switchInfo, forwarding.length);
@@ -56,7 +56,7 @@ public final class FakeNode {
   }
 
   /** Overwrites a field of NodeInfo or SwitchInfo, such as a table's size. */
-  public FakeNode with(Field field, long value) {
+  public FakeNode with(MadField field, long value) {
     synchronized (fabric) {
       field.set(attributeOf(field), value);
     }
@@ -64,13 +64,13 @@ public final class FakeNode {
   }
 
   /** A field of NodeInfo or SwitchInfo. */
-  public long get(Field field) {
+  public long get(MadField field) {
     synchronized (fabric) {
       return field.getLong(attributeOf(field));
     }
   }
 
-  private byte[] attributeOf(Field field) {
+  private byte[] attributeOf(MadField field) {
     return SwitchInfo.LAYOUT.fields().contains(field) ? switchInfo : nodeInfo;
   }
 
@@ -108,12 +108,13 @@ public final class FakeNode {
 
   /** The ports that this switch's multicast table has for an MLID. */
   public Set<Integer> multicastPorts(int mlid) {
-    int index = mlid - Smp.FIRST_MULTICAST_LID;
+    int index = mlid - SmpFields.FIRST_MULTICAST_LID;
     Set<Integer> found = new TreeSet<>();
     synchronized (fabric) {
       for (int port = 0; port < ports.size(); port++) {
         byte[] block = multicast.get((port / 16) << 28 | index / 32);
-        if (block != null && new Field("", index % 32 * 16 + 15 - port % 16, 1).get(block) == 1) {
+        if (block != null
+            && new MadField("", index % 32 * 16 + 15 - port % 16, 1).get(block) == 1) {
           found.add(port);
         }
       }

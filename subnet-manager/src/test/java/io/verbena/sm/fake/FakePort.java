@@ -1,8 +1,8 @@
 package io.verbena.sm.fake;
 
-import io.verbena.packet.mad.Field;
-import io.verbena.packet.mad.Smp;
-import io.verbena.packet.mad.Smp.PortInfo;
+import io.verbena.packet.mad.MadField;
+import io.verbena.packet.mad.SmpFields;
+import io.verbena.packet.mad.SmpFields.PortInfo;
 import io.verbena.sm.subnet.LinkSpeed;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -55,7 +55,7 @@ public final class FakePort {
   }
 
   /** Overwrites a field of PortInfo, such as a capability or what an earlier SM left. */
-  public FakePort with(Field field, long value) {
+  public FakePort with(MadField field, long value) {
     synchronized (node.fabric) {
       field.set(portInfo, value);
     }
@@ -86,12 +86,12 @@ public final class FakePort {
     return this;
   }
 
-  void add(Field mask, int bits) {
+  void add(MadField mask, int bits) {
     with(mask, get(mask) | bits);
   }
 
   /** A field of PortInfo. */
-  public long get(Field field) {
+  public long get(MadField field) {
     synchronized (node.fabric) {
       return field.getLong(portInfo);
     }
@@ -146,18 +146,18 @@ public final class FakePort {
   /** The VL on which an SL leaves by this port. An adapter's input port is 0. */
   public int vl(int inputPort, int sl) {
     synchronized (node.fabric) {
-      return new Field("", sl * 4, 4).get(slToVlFrom(inputPort));
+      return new MadField("", sl * 4, 4).get(slToVlFrom(inputPort));
     }
   }
 
   byte[] slToVlFrom(int inputPort) {
-    return slToVl.computeIfAbsent(inputPort, _ -> new byte[Smp.DATA_LENGTH]);
+    return slToVl.computeIfAbsent(inputPort, _ -> new byte[SmpFields.DATA_LENGTH]);
   }
 
   /** A block of (VL, weight) pairs: 1 and 2 are of low priority, 3 and 4 of high. */
   public byte[] vlArbitration(int block) {
     synchronized (node.fabric) {
-      return vlArbitration.getOrDefault(block, new byte[Smp.DATA_LENGTH]).clone();
+      return vlArbitration.getOrDefault(block, new byte[SmpFields.DATA_LENGTH]).clone();
     }
   }
 

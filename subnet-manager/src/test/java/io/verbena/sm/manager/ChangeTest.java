@@ -6,10 +6,10 @@ import static io.verbena.sm.manager.Managed.hosts;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.packet.mad.Mad;
-import io.verbena.packet.mad.Smp;
-import io.verbena.packet.mad.Smp.Notice;
-import io.verbena.packet.mad.Smp.PortInfo;
-import io.verbena.packet.mad.Smp.SwitchInfo;
+import io.verbena.packet.mad.SmpFields;
+import io.verbena.packet.mad.SmpFields.Notice;
+import io.verbena.packet.mad.SmpFields.PortInfo;
+import io.verbena.packet.mad.SmpFields.SwitchInfo;
 import io.verbena.sm.fake.FakeFabric;
 import io.verbena.sm.fake.FakeNode;
 import io.verbena.sm.fake.FakePort;
@@ -50,14 +50,14 @@ class ChangeTest {
   @Test
   void aCutLinkCostsOnlyItsTwoSwitchesPortsAndNoDiscovery() throws Exception {
     try (Managed sm = settled(ONLY_TRAPS)) {
-      int nodeInfos = fabric.gets(Smp.NODE_INFO);
-      int portInfos = fabric.gets(Smp.PORT_INFO);
-      int portSets = fabric.sets(Smp.PORT_INFO);
+      int nodeInfos = fabric.gets(SmpFields.NODE_INFO);
+      int portInfos = fabric.gets(SmpFields.PORT_INFO);
+      int portSets = fabric.sets(SmpFields.PORT_INFO);
       sm.after(() -> fabric.cut(fabric.port("L3", 5)));
       assertConnected(fabric);
-      assertThat(fabric.gets(Smp.NODE_INFO)).isEqualTo(nodeInfos);
-      assertThat(fabric.gets(Smp.PORT_INFO) - portInfos).isLessThan(25);
-      assertThat(fabric.sets(Smp.PORT_INFO)).isEqualTo(portSets);
+      assertThat(fabric.gets(SmpFields.NODE_INFO)).isEqualTo(nodeInfos);
+      assertThat(fabric.gets(SmpFields.PORT_INFO) - portInfos).isLessThan(25);
+      assertThat(fabric.sets(SmpFields.PORT_INFO)).isEqualTo(portSets);
       assertThat(sm.infos).anyMatch(line -> line.matches("Link down: \"S1\".* 4 to \"L3\".* 5"));
       assertThat(sm.warnings).isEmpty();
     }
@@ -68,9 +68,9 @@ class ChangeTest {
     try (Managed sm = settled(ONLY_TRAPS)) {
       sm.after(() -> fabric.cut(fabric.port("L1", 4)));
       sm.after(() -> fabric.cut(fabric.port("L3", 5)));
-      int blocks = fabric.sets(Smp.LINEAR_FORWARDING_TABLE);
+      int blocks = fabric.sets(SmpFields.LINEAR_FORWARDING_TABLE);
       sm.reload(ONLY_TRAPS);
-      assertThat(fabric.sets(Smp.LINEAR_FORWARDING_TABLE)).isEqualTo(blocks);
+      assertThat(fabric.sets(SmpFields.LINEAR_FORWARDING_TABLE)).isEqualTo(blocks);
       AtomicInteger sets = new AtomicInteger();
       fabric.lose(mad -> Mad.METHOD.get(mad) == Mad.METHOD_SET && sets.incrementAndGet() < 0);
       sm.reload(ONLY_TRAPS);
@@ -125,7 +125,8 @@ class ChangeTest {
       fabric.lose(
           mad -> {
             boolean farProbe =
-                Mad.ATTRIBUTE_ID.get(mad) == Smp.NODE_INFO && Smp.HOP_COUNT.get(mad) == 4;
+                Mad.ATTRIBUTE_ID.get(mad) == SmpFields.NODE_INFO
+                    && SmpFields.HOP_COUNT.get(mad) == 4;
             if (farProbe && uplink.peer() != null) {
               fabric.cut(uplink);
             }
@@ -161,7 +162,7 @@ class ChangeTest {
     try (Managed sm = settled(ONLY_TRAPS)) {
       FakeNode spine = fabric.node("S1");
       int lid = spine.port(0).lid();
-      int blocks = fabric.sets(Smp.LINEAR_FORWARDING_TABLE);
+      int blocks = fabric.sets(SmpFields.LINEAR_FORWARDING_TABLE);
       synchronized (fabric) {
         spine.with(SwitchInfo.LINEAR_FDB_TOP, 0);
         spine.port(0).with(PortInfo.LID, 0).with(PortInfo.MASTER_SM_LID, 0);
@@ -172,7 +173,7 @@ class ChangeTest {
       }
       eventually(() -> assertConnected(fabric));
       assertThat(spine.port(0).lid()).isEqualTo(lid);
-      assertThat(fabric.sets(Smp.LINEAR_FORWARDING_TABLE)).isGreaterThan(blocks);
+      assertThat(fabric.sets(SmpFields.LINEAR_FORWARDING_TABLE)).isGreaterThan(blocks);
       assertThat(sm.warnings).isEmpty();
     }
   }
@@ -194,7 +195,8 @@ class ChangeTest {
       List<Long> keys = new CopyOnWriteArrayList<>();
       fabric.lose(
           mad ->
-              Mad.METHOD.get(mad) == Mad.METHOD_TRAP_REPRESS && !keys.add(Smp.M_KEY.getLong(mad)));
+              Mad.METHOD.get(mad) == Mad.METHOD_TRAP_REPRESS
+                  && !keys.add(SmpFields.M_KEY.getLong(mad)));
       for (int i = 0; i < 3; i++) {
         fabric.trap(fabric.port("L2", 5), Notice.LINK_INTEGRITY);
       }

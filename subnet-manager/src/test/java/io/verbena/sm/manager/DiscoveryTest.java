@@ -7,8 +7,8 @@ import static io.verbena.sm.manager.Managed.once;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
-import io.verbena.packet.mad.Smp.NodeInfo;
-import io.verbena.packet.mad.Smp.PortInfo;
+import io.verbena.packet.mad.SmpFields.NodeInfo;
+import io.verbena.packet.mad.SmpFields.PortInfo;
 import io.verbena.sm.fake.FakeFabric;
 import io.verbena.sm.fake.FakeNode;
 import io.verbena.sm.fake.FakePort;

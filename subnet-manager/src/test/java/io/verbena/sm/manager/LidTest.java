@@ -5,8 +5,8 @@ import static io.verbena.sm.manager.Managed.hosts;
 import static io.verbena.sm.manager.Managed.once;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbena.packet.mad.Smp.PortInfo;
-import io.verbena.packet.mad.Smp.SwitchInfo;
+import io.verbena.packet.mad.SmpFields.PortInfo;
+import io.verbena.packet.mad.SmpFields.SwitchInfo;
 import io.verbena.sm.fake.FakeFabric;
 import io.verbena.sm.fake.FakePort;
 import java.io.IOException;

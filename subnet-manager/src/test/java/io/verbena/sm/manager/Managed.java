@@ -3,13 +3,13 @@ package io.verbena.sm.manager;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.verbena.packet.mad.Smp.PortInfo;
+import io.verbena.packet.mad.SmpFields.PortInfo;
 import io.verbena.sm.fake.FakeFabric;
 import io.verbena.sm.fake.FakePort;
 import io.verbena.sm.port.MadPort;
-import io.verbena.sm.settings.Settings;
-import io.verbena.sm.sweep.Configuration;
-import io.verbena.sm.sweep.Log;
+import io.verbena.sm.settings.SmSettings;
+import io.verbena.sm.sweep.SmConfiguration;
+import io.verbena.sm.sweep.SweepLog;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,7 +21,7 @@ import java.util.concurrent.FutureTask;
 import org.awaitility.core.ThrowingRunnable;
 
 /** A subnet manager on a fake fabric, with its log. Settings are lines of opensm.conf. */
-final class Managed implements Log, AutoCloseable {
+final class Managed implements SweepLog, AutoCloseable {
   final List<String> infos = new CopyOnWriteArrayList<>();
   final List<String> warnings = new CopyOnWriteArrayList<>();
 
@@ -95,9 +95,9 @@ final class Managed implements Log, AutoCloseable {
     return null;
   }
 
-  private Configuration configuration(String... settings) throws IOException {
+  private SmConfiguration configuration(String... settings) throws IOException {
     Path file = Files.write(cache.resolve("opensm.conf"), List.of(settings));
-    return Configuration.load(Settings.read(file, this::warn), false, this::warn);
+    return SmConfiguration.load(SmSettings.read(file, this::warn), false, this::warn);
   }
 
   long ups() {
@@ -117,7 +117,7 @@ final class Managed implements Log, AutoCloseable {
   }
 
   void reload(String... settings) throws IOException {
-    Configuration next = configuration(settings);
+    SmConfiguration next = configuration(settings);
     after(() -> manager.reload(next));
   }
 

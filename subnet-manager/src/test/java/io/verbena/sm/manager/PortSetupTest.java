@@ -7,10 +7,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import io.verbena.packet.mad.Mad;
-import io.verbena.packet.mad.Smp;
-import io.verbena.packet.mad.Smp.NodeInfo;
-import io.verbena.packet.mad.Smp.PortInfo;
-import io.verbena.packet.mad.Smp.SwitchInfo;
+import io.verbena.packet.mad.SmpFields;
+import io.verbena.packet.mad.SmpFields.NodeInfo;
+import io.verbena.packet.mad.SmpFields.PortInfo;
+import io.verbena.packet.mad.SmpFields.SwitchInfo;
 import io.verbena.sm.fake.FakeFabric;
 import io.verbena.sm.fake.FakePort;
 import io.verbena.sm.subnet.LinkSpeed;
@@ -118,7 +118,7 @@ class PortSetupTest {
     fabric.lose(
         smp ->
             Mad.METHOD.get(smp) == Mad.METHOD_SET
-                && Mad.ATTRIBUTE_ID.get(smp) == Smp.PORT_INFO
+                && Mad.ATTRIBUTE_ID.get(smp) == SmpFields.PORT_INFO
                 && Files.notExists(cache.resolve("guid2mkey"))
                 && early.incrementAndGet() < 0);
     once(fabric, cache, "m_key 0x11");
@@ -132,7 +132,7 @@ class PortSetupTest {
         Managed.start(fabric, cache, "m_key 1", "m_key_lease_period 5", "sweep_interval 1")
             .awaitUp()) {
       AtomicInteger toFarHosts = new AtomicInteger();
-      fabric.lose(smp -> Smp.HOP_COUNT.get(smp) == 4 && toFarHosts.incrementAndGet() < 0);
+      fabric.lose(smp -> SmpFields.HOP_COUNT.get(smp) == 4 && toFarHosts.incrementAndGet() < 0);
       // The second look after the start accounts for 4 at most.
       Managed.eventually(() -> assertThat(toFarHosts).hasValueGreaterThan(4));
     }
@@ -184,7 +184,8 @@ class PortSetupTest {
   @Test
   void qosTablesAreSetOnlyOnRequest() throws IOException {
     once(fabric, cache);
-    assertThat(fabric.sets(Smp.SL_TO_VL_TABLE) + fabric.sets(Smp.VL_ARBITRATION_TABLE)).isZero();
+    assertThat(fabric.sets(SmpFields.SL_TO_VL_TABLE) + fabric.sets(SmpFields.VL_ARBITRATION_TABLE))
+        .isZero();
   }
 
   @ParameterizedTest

@@ -29,7 +29,7 @@ class RealFabricsTest {
     "topograph-example.ibnetdiscover,  40, 582, 532, FTREE, 0"
   })
   void eachIsReadRoutedAndRepaired(
-      String name, int switches, int adapters, int cables, Engine expected, int lmc)
+      String name, int switches, int adapters, int cables, RoutingEngine expected, int lmc)
       throws IOException {
     assumeTrue(Files.isDirectory(FABRICS));
     Topology topology = withLids(TopologyFile.read(FABRICS.resolve(name), Assertions::fail), lmc);
@@ -41,9 +41,9 @@ class RealFabricsTest {
     int[] cut = random.ints(8, 0, cables).map(i -> Shapes.cables(topology)[i]).toArray();
     Topology damaged =
         Shapes.seenFrom(Shapes.without(topology, cut), Tracer.switches(topology)[1], random);
-    for (Engine engine : Engine.values()) {
+    for (RoutingEngine engine : RoutingEngine.values()) {
       RoutingOptions options = new RoutingOptions(List.of(engine.label()), Set.of(), false);
-      Routing whole = Router.route(topology, options, null);
+      CheckedRouting whole = Router.route(topology, options, null);
       Tracer.assertSound(whole);
       Tracer.assertSound(Router.route(damaged, options, whole));
     }

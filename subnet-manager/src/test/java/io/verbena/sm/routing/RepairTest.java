@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 
 class RepairTest {
   private final Topology tree = new Shapes().threeLevels(6).build();
-  private final Routing whole = Router.route(tree, AUTOMATIC, null);
+  private final CheckedRouting whole = Router.route(tree, AUTOMATIC, null);
 
   @Test
   void nothingMovesWhenNothingChanged() {
@@ -26,8 +26,8 @@ class RepairTest {
     int[] leaves =
         IntStream.of(Tracer.switches(tree)).filter(s -> whole.level(s).getAsInt() == 0).toArray();
     for (int cut : Shapes.cables(tree)) {
-      Routing repaired = Router.route(Shapes.without(tree, cut), AUTOMATIC, whole);
-      assertThat(repaired.engine()).isEqualTo(Engine.FTREE);
+      CheckedRouting repaired = Router.route(Shapes.without(tree, cut), AUTOMATIC, whole);
+      assertThat(repaired.engine()).isEqualTo(RoutingEngine.FTREE);
       assertThat(repaired.verdict().hops()).isEqualTo(whole.verdict().hops());
       // At best a leaf's 153 routes share its two other links.
       assertThat(repaired.verdict().maxLoad()).isLessThanOrEqualTo(81);
@@ -41,7 +41,7 @@ class RepairTest {
           }
         }
       }
-      Routing healed = Router.route(tree, AUTOMATIC, repaired);
+      CheckedRouting healed = Router.route(tree, AUTOMATIC, repaired);
       assertThat(healed.changesSince(whole).entries()).isZero();
     }
   }
@@ -50,9 +50,9 @@ class RepairTest {
   void aCableThatFlapsInAnImperfectTreeLeavesNoTrace() {
     int[] cables = Shapes.cables(tree);
     Topology imperfect = Shapes.without(tree, cables[20], cables[50]);
-    Routing before = Router.route(Shapes.without(tree, cables[20]), AUTOMATIC, null);
+    CheckedRouting before = Router.route(Shapes.without(tree, cables[20]), AUTOMATIC, null);
     before = Router.route(imperfect, AUTOMATIC, before);
-    Routing down = Router.route(Shapes.without(imperfect, cables[80]), AUTOMATIC, before);
+    CheckedRouting down = Router.route(Shapes.without(imperfect, cables[80]), AUTOMATIC, before);
     assertThat(down.changesSince(before).entries()).isPositive();
     assertThat(Router.route(imperfect, AUTOMATIC, down).changesSince(before).entries()).isZero();
   }
@@ -60,8 +60,8 @@ class RepairTest {
   @Test
   void theRoutesOfOneOfTwoParallelCablesSpreadBeyondTheOther() {
     Topology doubled = new Shapes().twoLevels(4, 8, 8, 2).build();
-    Routing before = Router.route(doubled, AUTOMATIC, null);
-    Routing after =
+    CheckedRouting before = Router.route(doubled, AUTOMATIC, null);
+    CheckedRouting after =
         Router.route(Shapes.without(doubled, Shapes.cables(doubled)[0]), AUTOMATIC, before);
     assertThat(before.verdict().maxLoad()).isEqualTo(56);
     // Not 112, as on the other cable alone: the 7 other leaves share 4 spines.
@@ -72,8 +72,8 @@ class RepairTest {
   void aHostThatLeavesAndReturnsMovesOnlyItsOwnLid() {
     int host = tree.node(tree.peer(tree.port(node(tree, "L2_1"), 2)));
     Topology fewer = tree.toBuilder().unlink(host, 1).lid(host, 1, 0, 0).build();
-    Routing gone = Router.route(fewer, AUTOMATIC, whole);
-    Routing back = Router.route(tree, AUTOMATIC, gone);
+    CheckedRouting gone = Router.route(fewer, AUTOMATIC, whole);
+    CheckedRouting back = Router.route(tree, AUTOMATIC, gone);
     assertThat(gone.changesSince(whole).entries()).isEqualTo(45);
     assertThat(back.changesSince(gone).entries()).isEqualTo(45);
     assertThat(back.verdict().maxLoad()).isEqualTo(51);
@@ -85,8 +85,8 @@ class RepairTest {
     Topology small = shapes.build();
     int spine = shapes.addSwitch("new", 8);
     IntStream.range(0, 8).forEach(leaf -> shapes.link(spine, node(small, "L" + leaf)));
-    Routing before = Router.route(small, AUTOMATIC, null);
-    Routing after = Router.route(shapes.build(), AUTOMATIC, before);
+    CheckedRouting before = Router.route(small, AUTOMATIC, null);
+    CheckedRouting after = Router.route(shapes.build(), AUTOMATIC, before);
     assertSound(after);
     assertThat(after.verdict().maxLoad()).isLessThan(before.verdict().maxLoad());
     assertThat(after.changesSince(before).blocks(spine).cardinality())
@@ -96,7 +96,7 @@ class RepairTest {
   @Test
   void aTreeThatBootsHostByHostEndsAsWellBalancedAsOneFoundWhole() {
     int[] hosts = IntStream.range(0, tree.nodeCount()).filter(tree::isHost).toArray();
-    Routing routing = null;
+    CheckedRouting routing = null;
     for (int up = 1; up <= hosts.length; up++) {
       Topology.Builder builder = tree.toBuilder();
       for (int i = up; i < hosts.length; i++) {
@@ -105,13 +105,13 @@ class RepairTest {
       routing = Router.route(builder.build(), AUTOMATIC, routing);
     }
     assertSound(routing);
-    assertThat(routing.engine()).isEqualTo(Engine.FTREE);
+    assertThat(routing.engine()).isEqualTo(RoutingEngine.FTREE);
     assertThat(routing.verdict().maxLoad()).isLessThanOrEqualTo(51 * 5 / 4);
   }
 
   @Test
   void otherOptionsStartAfresh() {
     RoutingOptions updn = new RoutingOptions(List.of("updn"), Set.of(), false);
-    assertThat(Router.route(tree, updn, whole).engine()).isEqualTo(Engine.UPDN);
+    assertThat(Router.route(tree, updn, whole).engine()).isEqualTo(RoutingEngine.UPDN);
   }
 }

@@ -19,8 +19,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class RouterTest {
-  private static Routing route(Topology topology, String engines) {
-    return Router.route(topology, new RoutingOptions(Engine.names(engines), Set.of(), false), null);
+  private static CheckedRouting route(Topology topology, String engines) {
+    return Router.route(
+        topology, new RoutingOptions(RoutingEngine.names(engines), Set.of(), false), null);
   }
 
   private static int[] hostPorts(Topology topology) {
@@ -29,19 +30,20 @@ class RouterTest {
         .toArray();
   }
 
-  private static List<Integer> path(Routing routing, int host, int lid) {
+  private static List<Integer> path(CheckedRouting routing, int host, int lid) {
     return Tracer.path(routing, routing.topology().node(routing.topology().peer(host)), lid);
   }
 
   @ParameterizedTest
   @EnumSource
-  void aFullFatTreeIsLoadedAsEvenlyAsCanBe(Engine engine) {
-    Routing routing = route(new Shapes().threeLevels(6).build(), engine.label());
+  void aFullFatTreeIsLoadedAsEvenlyAsCanBe(RoutingEngine engine) {
+    CheckedRouting routing = route(new Shapes().threeLevels(6).build(), engine.label());
     assertThat(routing.engine()).isEqualTo(engine);
     assertThat(routing.notes()).isEmpty();
     assertSound(routing);
     // A leaf's 3 hosts send to 51 others over 3 links. Only ftree goes on below a host's own load.
-    assertThat(routing.verdict().maxLoad()).isBetween(51L, engine == Engine.FTREE ? 51L : 54L);
+    assertThat(routing.verdict().maxLoad())
+        .isBetween(51L, engine == RoutingEngine.FTREE ? 51L : 54L);
     assertThat(routing.verdict().hops()).containsExactly(0L, 0L, 108L, 0L, 324L, 0L, 2430L);
   }
 
@@ -49,7 +51,7 @@ class RouterTest {
   void everyShiftOfAFatTreesHostsRunsWithoutContention() {
     Topology topology = new Shapes().twoLevels(3, 6, 6, 2).build();
     for (Topology tree : List.of(new Shapes().twoLevels(4, 8, 4, 1).build(), topology)) {
-      Routing routing = Router.route(tree, AUTOMATIC, null);
+      CheckedRouting routing = Router.route(tree, AUTOMATIC, null);
       int[] hosts = hostPorts(tree);
       for (int shift = 1; shift < hosts.length; shift++) {
         List<Integer> used = new ArrayList<>();
@@ -64,7 +66,7 @@ class RouterTest {
   @Test
   void eachLinkDownAThreeLevelTreeServesOneHost() {
     Topology topology = new Shapes().threeLevels(6).build();
-    Routing routing = Router.route(topology, AUTOMATIC, null);
+    CheckedRouting routing = Router.route(topology, AUTOMATIC, null);
     List<Integer> downLinks = new ArrayList<>();
     for (int to : hostPorts(topology)) {
       IntStream.of(hostPorts(topology))
@@ -78,9 +80,9 @@ class RouterTest {
 
   @ParameterizedTest
   @EnumSource
-  void aPortsLidsTakeDifferentPathsAndEachOffsetIsBalancedByItself(Engine engine) {
+  void aPortsLidsTakeDifferentPathsAndEachOffsetIsBalancedByItself(RoutingEngine engine) {
     Topology topology = new Shapes(0, 2).twoLevels(4, 8, 4, 1).build();
-    Routing routing = route(topology, engine.label());
+    CheckedRouting routing = route(topology, engine.label());
     assertSound(routing);
     int[] hosts = hostPorts(topology);
     for (int to = 4; to < hosts.length; to++) {
@@ -105,9 +107,9 @@ class RouterTest {
       int host = plain.peer(plain.port(node(plain, "L3_0"), number));
       builder.unlink(plain.node(host), 1).lid(plain.node(host), 1, 0, 0);
     }
-    Routing routing = Router.route(builder.build(), AUTOMATIC, null);
+    CheckedRouting routing = Router.route(builder.build(), AUTOMATIC, null);
     assertSound(routing);
-    assertThat(routing.engine()).isEqualTo(Engine.FTREE);
+    assertThat(routing.engine()).isEqualTo(RoutingEngine.FTREE);
     for (int node : Tracer.switches(plain)) {
       assertThat(routing.level(node)).hasValue("LAC".indexOf(plain.description(node).charAt(0)));
     }
@@ -120,9 +122,9 @@ class RouterTest {
         Shapes.without(
             whole,
             IntStream.range(0, 12).map(i -> whole.port(node(whole, "L" + i), 7 + i % 6)).toArray());
-    Routing routing = Router.route(topology, AUTOMATIC, null);
+    CheckedRouting routing = Router.route(topology, AUTOMATIC, null);
     assertSound(routing);
-    assertThat(routing.engine()).isEqualTo(Engine.FTREE);
+    assertThat(routing.engine()).isEqualTo(RoutingEngine.FTREE);
     assertThat(routing.verdict().hops()).hasSize(5);
     // At best 6 hosts send to 66 others over 5 links: 79.2 routes each.
     assertThat(routing.verdict().maxLoad()).isLessThanOrEqualTo(90);
@@ -131,18 +133,19 @@ class RouterTest {
   @Test
   void anEngineThatWouldLoopIsReplacedUnlessLoopsAreAllowed() {
     Topology ring = new Shapes().torus(5, 1, 1).build();
-    Routing safe = route(ring, "minhop");
+    CheckedRouting safe = route(ring, "minhop");
     assertSound(safe);
-    assertThat(safe.engine()).isEqualTo(Engine.TURNS);
+    assertThat(safe.engine()).isEqualTo(RoutingEngine.TURNS);
     assertThat(safe.notes())
         .singleElement()
         .asString()
         .startsWith("minhop makes a credit loop through \"T")
         .endsWith("; using turns");
-    assertThat(route(ring, "minhop,updn").engine()).isEqualTo(Engine.UPDN);
+    assertThat(route(ring, "minhop,updn").engine()).isEqualTo(RoutingEngine.UPDN);
 
-    Routing risky = Router.route(ring, new RoutingOptions(List.of("minhop"), Set.of(), true), null);
-    assertThat(risky.engine()).isEqualTo(Engine.MINHOP);
+    CheckedRouting risky =
+        Router.route(ring, new RoutingOptions(List.of("minhop"), Set.of(), true), null);
+    assertThat(risky.engine()).isEqualTo(RoutingEngine.MINHOP);
     assertThat(risky.notes()).singleElement().asString().endsWith("can deadlock");
     List<Integer> loop = risky.verdict().creditLoop();
     Tracer tracer = new Tracer(risky);
@@ -155,13 +158,14 @@ class RouterTest {
   @Test
   void anEngineThatDoesNotFitOrIsOpenSmsAloneIsExplained() {
     Topology torus = new Shapes().torus(4, 4, 2).build();
-    assertThat(Router.route(torus, AUTOMATIC, null).engine()).isEqualTo(Engine.TURNS);
+    assertThat(Router.route(torus, AUTOMATIC, null).engine()).isEqualTo(RoutingEngine.TURNS);
     assertThat(route(torus, "FTREE, nue").notes())
         .containsExactly(
             "ftree needs a fat tree or a root GUID file, and here 16 cables join switches of"
                 + " the same level; using turns",
             "routing engine nue is not supported; using turns");
-    assertThatThrownBy(() -> Engine.names("ftre")).hasMessageContaining("'ftre' is no routing");
+    assertThatThrownBy(() -> RoutingEngine.names("ftre"))
+        .hasMessageContaining("'ftre' is no routing");
   }
 
   @Test
@@ -170,7 +174,7 @@ class RouterTest {
     int root = node(torus, "T5");
     long hostOnIt = torus.guid(torus.node(torus.peer(torus.port(root, 3))));
     for (long guid : List.of(torus.guid(root), hostOnIt)) {
-      Routing routing =
+      CheckedRouting routing =
           Router.route(torus, new RoutingOptions(List.of("updn"), Set.of(guid, 7L), false), null);
       assertSound(routing);
       assertThat(routing.level(root)).hasValue(4);
@@ -189,8 +193,9 @@ class RouterTest {
   @Test
   void routesDoNotDependOnTheOrderOfDiscovery() {
     Topology topology = new Shapes().irregular(20, new Random(1)).build();
-    Routing first = Router.route(topology, AUTOMATIC, null);
-    Routing second = Router.route(Shapes.seenFrom(topology, 0, new Random(2)), AUTOMATIC, null);
+    CheckedRouting first = Router.route(topology, AUTOMATIC, null);
+    CheckedRouting second =
+        Router.route(Shapes.seenFrom(topology, 0, new Random(2)), AUTOMATIC, null);
     assertThat(second.changesSince(first).blockTotal()).isZero();
   }
 
@@ -203,7 +208,7 @@ class RouterTest {
     shapes.addHosts(right, 253);
     shapes.link(left, right);
     Topology topology = shapes.build();
-    Routing routing = Router.route(topology, AUTOMATIC, null);
+    CheckedRouting routing = Router.route(topology, AUTOMATIC, null);
     assertSound(routing);
     assertThat(routing.outPort(left, topology.topLid())).isEqualTo(254);
     MulticastTree tree = routing.multicastTree(0xc000, new int[] {1, 3, topology.topLid()});
@@ -214,12 +219,12 @@ class RouterTest {
 
   @ParameterizedTest
   @EnumSource
-  void twoAdaptersBackToBackNeedNoRoutes(Engine engine) {
+  void twoAdaptersBackToBackNeedNoRoutes(RoutingEngine engine) {
     Topology.Builder builder = Topology.builder();
     int a = builder.addNode(NodeType.CA, 1, 2, "a");
     int b = builder.addNode(NodeType.CA, 2, 2, "b");
     builder.link(a, 1, b, 2).lid(a, 1, 1, 0).lid(b, 2, 2, 0);
-    Routing routing = route(builder.build(), engine.label());
+    CheckedRouting routing = route(builder.build(), engine.label());
     assertThat(routing.notes()).isEmpty();
     assertThat(routing.changesSince(null).blockTotal()).isZero();
     assertThat(routing.multicastTree(0xc000, new int[] {1, 2}).switches()).isEmpty();
@@ -233,8 +238,8 @@ class RouterTest {
     int dual = builder.addNode(NodeType.CA, 3, 2, "dual");
     builder.link(left, 1, dual, 1).link(right, 1, dual, 2);
     builder.lid(left, 0, 1, 0).lid(right, 0, 2, 0).lid(dual, 1, 3, 0).lid(dual, 2, 4, 0);
-    Routing apart = Router.route(builder.build(), AUTOMATIC, null);
-    assertThat(apart.outPort(left, 4)).isEqualTo(Routing.NO_ROUTE);
+    CheckedRouting apart = Router.route(builder.build(), AUTOMATIC, null);
+    assertThat(apart.outPort(left, 4)).isEqualTo(CheckedRouting.NO_ROUTE);
     assertThat(apart.verdict().unreachable()).isEqualTo(8);
     assertThat(apart.notes()).singleElement().asString().contains("in pieces");
     assertSound(Router.route(builder.link(left, 2, right, 2).build(), AUTOMATIC, apart));
@@ -243,7 +248,7 @@ class RouterTest {
   @Test
   void theCheckSeesADeadEndAWrongPortAndACircle() {
     Topology topology = new Shapes().torus(3, 1, 1).build();
-    Routing routing = Router.route(topology, AUTOMATIC, null);
+    CheckedRouting routing = Router.route(topology, AUTOMATIC, null);
     SwitchGraph graph = routing.graph;
     int lid = topology.topLid();
     int home = graph.home(lid);
@@ -252,19 +257,20 @@ class RouterTest {
     byte[][] columns = new byte[lid + 1][];
     IntStream.rangeClosed(1, lid).forEach(each -> columns[each] = routing.column(each).clone());
 
-    columns[lid][a] = (byte) Routing.NO_ROUTE;
-    assertThat(Checker.check(graph, columns, null).unreachable()).isEqualTo(2);
+    columns[lid][a] = (byte) CheckedRouting.NO_ROUTE;
+    assertThat(RoutingChecker.check(graph, columns, null).unreachable()).isEqualTo(2);
     columns[lid][a] = (byte) routing.outPort(graph.node[a], topology.lid(graph.base[b]));
     columns[lid][b] = (byte) routing.outPort(graph.node[b], topology.lid(graph.base[a]));
-    assertThat(Checker.check(graph, columns, null).unreachable()).isEqualTo(4);
+    assertThat(RoutingChecker.check(graph, columns, null).unreachable()).isEqualTo(4);
     columns[lid] = routing.column(lid).clone();
     columns[lid][home] = 0;
-    assertThat(Checker.check(graph, columns, null).unreachable()).isEqualTo(6);
+    assertThat(RoutingChecker.check(graph, columns, null).unreachable()).isEqualTo(6);
   }
 
   @Test
   void aTreeLargeEnoughToBeCheckedInSharesGetsTheSameVerdict() {
-    Verdict verdict = Router.route(new Shapes().threeLevels(20).build(), AUTOMATIC, null).verdict();
+    RoutingCheckResult verdict =
+        Router.route(new Shapes().threeLevels(20).build(), AUTOMATIC, null).verdict();
     assertThat(verdict.maxLoad()).isEqualTo(1990);
     assertThat(verdict.hops().stream().mapToLong(Long::longValue).sum()).isEqualTo(2000L * 1999);
     assertThat(verdict.unreachable()).isZero();
@@ -273,7 +279,7 @@ class RouterTest {
   @Test
   void groupsSpreadOverTheSpinesAndALocalOneStaysLocal() {
     Topology topology = new Shapes().twoLevels(4, 8, 4, 1).build();
-    Routing routing = Router.route(topology, AUTOMATIC, null);
+    CheckedRouting routing = Router.route(topology, AUTOMATIC, null);
     int[] lids = IntStream.of(hostPorts(topology)).map(topology::lid).toArray();
     assertThat(
             IntStream.range(0xc000, 0xc040)

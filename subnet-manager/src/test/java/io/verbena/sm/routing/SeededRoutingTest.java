@@ -35,7 +35,7 @@ class SeededRoutingTest {
     Topology whole = anyShape(random);
     int[] switches = Tracer.switches(whole);
     int start = switches[random.nextInt(switches.length)];
-    List<Engine> engines = List.of(Engine.values());
+    List<RoutingEngine> engines = List.of(RoutingEngine.values());
     RoutingOptions options =
         new RoutingOptions(
             List.of(engines.get(random.nextInt(engines.size())).label()),
@@ -49,11 +49,11 @@ class SeededRoutingTest {
             false);
     int[] cabled = IntStream.range(0, whole.portLimit()).filter(p -> whole.peer(p) > p).toArray();
     Map<Long, byte[]> installed = new HashMap<>();
-    Routing routing = null;
+    CheckedRouting routing = null;
     int[] cut = {};
     for (int step = 0; step < STEPS; step++) {
       Topology seen = Shapes.seenFrom(Shapes.without(whole, cut), start, random);
-      Routing next = Router.route(seen, options, routing);
+      CheckedRouting next = Router.route(seen, options, routing);
       Tracer.assertSound(next, random);
       install(next, next.changesSince(routing), installed);
       routing = next;
@@ -80,9 +80,10 @@ class SeededRoutingTest {
   }
 
   /** Sends only the changed blocks, to switches that start with rubbish. */
-  private static void install(Routing routing, Routing.Changes changes, Map<Long, byte[]> tables) {
+  private static void install(
+      CheckedRouting routing, CheckedRouting.Changes changes, Map<Long, byte[]> tables) {
     Topology topology = routing.topology();
-    byte[] block = new byte[Routing.LIDS_PER_BLOCK];
+    byte[] block = new byte[CheckedRouting.LIDS_PER_BLOCK];
     for (int node : Tracer.switches(topology)) {
       byte[] table = tables.computeIfAbsent(topology.guid(node), _ -> new byte[1024]);
       for (int changed : changes.blocks(node).stream().toArray()) {

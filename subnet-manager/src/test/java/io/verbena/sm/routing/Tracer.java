@@ -16,14 +16,14 @@ import java.util.stream.IntStream;
 
 /** A naive judge that shares nothing with the router: it sends packets, one at a time. */
 final class Tracer {
-  private final Routing routing;
+  private final CheckedRouting routing;
   private final Topology topology;
   private final Map<Integer, Set<Integer>> waitsFor = new HashMap<>();
   private final long[] load;
   private final List<Long> hops = new ArrayList<>();
 
   /** Sends from every switch to every LID, and fails unless each packet arrives. */
-  Tracer(Routing routing) {
+  Tracer(CheckedRouting routing) {
     this.routing = routing;
     topology = routing.topology();
     load = new long[topology.portLimit()];
@@ -49,7 +49,7 @@ final class Tracer {
   }
 
   /** The ports by which a packet leaves for other switches. */
-  static List<Integer> path(Routing routing, int from, int lid) {
+  static List<Integer> path(CheckedRouting routing, int from, int lid) {
     Topology topology = routing.topology();
     List<Integer> path = new ArrayList<>();
     for (int node = from; ; ) {
@@ -140,7 +140,7 @@ final class Tracer {
   }
 
   /** Every path, no deadlock even with multicast, and the figures that the verdict gives. */
-  static void assertSound(Routing routing, Random random) {
+  static void assertSound(CheckedRouting routing, Random random) {
     Tracer tracer = new Tracer(routing);
     Topology topology = routing.topology();
     int[] lids = lids(topology);
@@ -150,7 +150,7 @@ final class Tracer {
           0xc000 + group, random.ints(group, 0, lids.length).map(i -> lids[i]).toArray());
     }
     assertThat(tracer.canDeadlock()).as("can deadlock").isFalse();
-    Verdict verdict = routing.verdict();
+    RoutingCheckResult verdict = routing.verdict();
     assertThat(verdict.creditLoop()).isEmpty();
     assertThat(verdict.unreachable()).isZero();
     assertThat(verdict.hops()).isEqualTo(tracer.hops);
@@ -158,7 +158,7 @@ final class Tracer {
         .isEqualTo(tracer.load);
   }
 
-  static void assertSound(Routing routing) {
+  static void assertSound(CheckedRouting routing) {
     assertSound(routing, new Random(0));
   }
 }

@@ -1,26 +1,26 @@
 package io.verbena.sm.sa;
 
-import static io.verbena.packet.mad.Sa.McMemberRecord.FLOW_LABEL;
-import static io.verbena.packet.mad.Sa.McMemberRecord.ID;
-import static io.verbena.packet.mad.Sa.McMemberRecord.JOIN_STATE;
-import static io.verbena.packet.mad.Sa.McMemberRecord.MGID;
-import static io.verbena.packet.mad.Sa.McMemberRecord.MLID;
-import static io.verbena.packet.mad.Sa.McMemberRecord.MTU;
-import static io.verbena.packet.mad.Sa.McMemberRecord.MTU_SELECTOR;
-import static io.verbena.packet.mad.Sa.McMemberRecord.PKEY;
-import static io.verbena.packet.mad.Sa.McMemberRecord.PORT_GID;
-import static io.verbena.packet.mad.Sa.McMemberRecord.PROXY_JOIN;
-import static io.verbena.packet.mad.Sa.McMemberRecord.QKEY;
-import static io.verbena.packet.mad.Sa.McMemberRecord.RATE;
-import static io.verbena.packet.mad.Sa.McMemberRecord.SL;
-import static io.verbena.packet.mad.Sa.McMemberRecord.TCLASS;
+import static io.verbena.packet.mad.SaFields.McMemberRecord.FLOW_LABEL;
+import static io.verbena.packet.mad.SaFields.McMemberRecord.ID;
+import static io.verbena.packet.mad.SaFields.McMemberRecord.JOIN_STATE;
+import static io.verbena.packet.mad.SaFields.McMemberRecord.MGID;
+import static io.verbena.packet.mad.SaFields.McMemberRecord.MLID;
+import static io.verbena.packet.mad.SaFields.McMemberRecord.MTU;
+import static io.verbena.packet.mad.SaFields.McMemberRecord.MTU_SELECTOR;
+import static io.verbena.packet.mad.SaFields.McMemberRecord.PKEY;
+import static io.verbena.packet.mad.SaFields.McMemberRecord.PORT_GID;
+import static io.verbena.packet.mad.SaFields.McMemberRecord.PROXY_JOIN;
+import static io.verbena.packet.mad.SaFields.McMemberRecord.QKEY;
+import static io.verbena.packet.mad.SaFields.McMemberRecord.RATE;
+import static io.verbena.packet.mad.SaFields.McMemberRecord.SL;
+import static io.verbena.packet.mad.SaFields.McMemberRecord.TCLASS;
 import static io.verbena.sm.sa.Rig.gid;
 import static io.verbena.sm.sa.Rig.guid;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbena.packet.mad.Sa;
-import io.verbena.packet.mad.Sa.PathRecord;
-import io.verbena.packet.mad.Smp.PortInfo;
+import io.verbena.packet.mad.SaFields;
+import io.verbena.packet.mad.SaFields.PathRecord;
+import io.verbena.packet.mad.SmpFields.PortInfo;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HexFormat;
@@ -31,17 +31,17 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class McMemberRecordsTest {
-  static final Gid GROUP = new Gid(0xFF12_A01C_0000_0000L, 7);
+  static final SaGid GROUP = new SaGid(0xFF12_A01C_0000_0000L, 7);
 
-  private static final Gid BROADCAST = new Gid(0xFF12_401B_FFFF_0000L, 0xFFFF_FFFFL);
+  private static final SaGid BROADCAST = new SaGid(0xFF12_401B_FFFF_0000L, 0xFFFF_FFFFL);
 
   private final Rig rig = new Rig();
 
-  static Request join(Gid group, int host, int state) {
+  static Request join(SaGid group, int host, int state) {
     return Request.set(ID).with(MGID, group).with(PORT_GID, gid(host)).with(JOIN_STATE, state);
   }
 
-  static Request create(Gid group, int host) {
+  static Request create(SaGid group, int host) {
     return join(group, host, 1)
         .with(QKEY, 0x0B1B)
         .with(PKEY, 0xFFFF)
@@ -50,7 +50,7 @@ class McMemberRecordsTest {
         .with(TCLASS, 0);
   }
 
-  static Request leave(Gid group, int host, int state) {
+  static Request leave(SaGid group, int host, int state) {
     return Request.delete(ID).with(MGID, group).with(PORT_GID, gid(host)).with(JOIN_STATE, state);
   }
 
@@ -79,7 +79,7 @@ class McMemberRecordsTest {
     rig.record(3, join(GROUP, 3, 2));
     rig.record(3, join(GROUP, 3, 1));
     assertThat(rig.groupChanges).isEqualTo(3);
-    GroupMembers members = rig.sa.groups().getFirst();
+    MulticastMembers members = rig.sa.groups().getFirst();
     assertThat(members.mlid()).isEqualTo(0xC001);
     assertThat(members.receivers()).containsExactly(guid(1), guid(3));
     assertThat(members.sendOnly()).containsExactly(guid(2));
@@ -90,7 +90,7 @@ class McMemberRecordsTest {
     rig.publish().record(1, create(GROUP, 1));
     rig.record(2, join(GROUP, 2, 2));
     assertThat(rig.column(1, join(GROUP, 1, 4), JOIN_STATE)).containsExactly(5);
-    assertThat(rig.status(1, leave(GROUP, 1, 6))).isEqualTo(Sa.REQUEST_INVALID);
+    assertThat(rig.status(1, leave(GROUP, 1, 6))).isEqualTo(SaFields.REQUEST_INVALID);
     assertThat(rig.column(1, leave(GROUP, 1, 4), JOIN_STATE)).containsExactly(1);
     assertThat(rig.column(1, leave(GROUP, 1, 1), JOIN_STATE)).containsExactly(0);
     assertThat(mlids(1)).containsExactly(0xC000);
@@ -100,9 +100,11 @@ class McMemberRecordsTest {
   @Test
   void creatingNeedsAFullMemberAndEverySetting() {
     rig.publish();
-    assertThat(rig.status(1, join(GROUP, 1, 1))).isEqualTo(Sa.INSUFFICIENT_COMPONENTS);
-    assertThat(rig.status(1, create(GROUP, 1).with(JOIN_STATE, 2))).isEqualTo(Sa.REQUEST_INVALID);
-    assertThat(rig.status(1, create(GROUP, 1).with(PKEY, 0x8005))).isEqualTo(Sa.REQUEST_INVALID);
+    assertThat(rig.status(1, join(GROUP, 1, 1))).isEqualTo(SaFields.INSUFFICIENT_COMPONENTS);
+    assertThat(rig.status(1, create(GROUP, 1).with(JOIN_STATE, 2)))
+        .isEqualTo(SaFields.REQUEST_INVALID);
+    assertThat(rig.status(1, create(GROUP, 1).with(PKEY, 0x8005)))
+        .isEqualTo(SaFields.REQUEST_INVALID);
     assertThat(mlids(1)).containsExactly(0xC000);
   }
 
@@ -110,26 +112,28 @@ class McMemberRecordsTest {
   @ValueSource(
       strings = {"fe12a01c00000000", "ff22a01c00000000", "ff12a01b00000000", "ff12401b80050000"})
   void anMgidThatNoClientMayMakeIsRefused(String high) {
-    Gid mgid = new Gid(Long.parseUnsignedLong(high, 16), 1);
-    assertThat(rig.publish().status(1, create(mgid, 1))).isEqualTo(Sa.REQUEST_INVALID);
+    SaGid mgid = new SaGid(Long.parseUnsignedLong(high, 16), 1);
+    assertThat(rig.publish().status(1, create(mgid, 1))).isEqualTo(SaFields.REQUEST_INVALID);
   }
 
   @Test
   void anIpGroupMustAgreeWithItsBroadcastGroup() {
-    Gid allNodes = new Gid(0xFF12_601B_FFFF_0000L, 1);
+    SaGid allNodes = new SaGid(0xFF12_601B_FFFF_0000L, 1);
     rig.publish();
-    assertThat(rig.status(1, create(allNodes, 1).with(QKEY, 9))).isEqualTo(Sa.REQUEST_INVALID);
+    assertThat(rig.status(1, create(allNodes, 1).with(QKEY, 9)))
+        .isEqualTo(SaFields.REQUEST_INVALID);
     assertThat(rig.status(1, create(allNodes, 1))).isZero();
   }
 
   @Test
   void theSaNamesAGroupThatHasNoMgid() {
     rig.publish();
-    byte[] record = rig.record(1, create(Gid.ZERO, 1).wishing(MTU_SELECTOR, Wish.LESS, MTU, 5));
-    assertThat(Gid.read(record, 0)).hasToString("ff12:a01b:fe80:0000:0000:0000:0000:c001");
+    byte[] record =
+        rig.record(1, create(SaGid.ZERO, 1).wishing(MTU_SELECTOR, ValueSelector.LESS, MTU, 5));
+    assertThat(SaGid.read(record, 0)).hasToString("ff12:a01b:fe80:0000:0000:0000:0000:c001");
     assertThat(MTU.get(record)).isEqualTo(4);
     assertThat(RATE.get(record)).isEqualTo(7);
-    assertThat(rig.column(1, create(Gid.ZERO, 1), MLID)).containsExactly(0xC002);
+    assertThat(rig.column(1, create(SaGid.ZERO, 1), MLID)).containsExactly(0xC002);
   }
 
   @Test
@@ -138,8 +142,8 @@ class McMemberRecordsTest {
     PortInfo.LINK_SPEED_ACTIVE.set(rig.hosts.get(2), 1);
     PortInfo.MTU_CAP.set(rig.hosts.get(3), 3);
     rig.publish();
-    assertThat(rig.status(2, join(BROADCAST, 2, 1))).isEqualTo(Sa.REQUEST_INVALID);
-    assertThat(rig.status(3, join(BROADCAST, 3, 1))).isEqualTo(Sa.REQUEST_INVALID);
+    assertThat(rig.status(2, join(BROADCAST, 2, 1))).isEqualTo(SaFields.REQUEST_INVALID);
+    assertThat(rig.status(3, join(BROADCAST, 3, 1))).isEqualTo(SaFields.REQUEST_INVALID);
     assertThat(rig.warnings.get(0))
         .contains("host2", "ff12:401b:ffff", "runs at 2.5 Gb/s, and the group at 10 Gb/s (rate=3)");
     assertThat(rig.warnings.get(1)).contains("MTU is 1024, and the group's is 2048 (mtu=4)");
@@ -149,7 +153,7 @@ class McMemberRecordsTest {
   void onlyAJoinByProxyCanBeUndoneByAnotherPort() {
     rig.publish().record(1, join(BROADCAST, 1, 1));
     assertThat(rig.column(1, join(BROADCAST, 2, 1), PROXY_JOIN)).containsExactly(1);
-    assertThat(rig.status(3, leave(BROADCAST, 1, 1))).isEqualTo(Sa.REQUEST_INVALID);
+    assertThat(rig.status(3, leave(BROADCAST, 1, 1))).isEqualTo(SaFields.REQUEST_INVALID);
     assertThat(rig.status(3, leave(BROADCAST, 2, 1))).isZero();
   }
 
@@ -157,21 +161,21 @@ class McMemberRecordsTest {
   void onlyATrustedClientLearnsTheMembers() {
     rig.publish().record(1, join(BROADCAST, 1, 1));
     rig.record(2, join(BROADCAST, 2, 1));
-    assertThat(Gid.read(rig.record(3, Request.table(ID)), 16)).isEqualTo(Gid.ZERO);
+    assertThat(SaGid.read(rig.record(3, Request.table(ID)), 16)).isEqualTo(SaGid.ZERO);
     assertThat(rig.records(3, Request.table(ID).trusted()))
-        .map(record -> Gid.read(record, 16))
+        .map(record -> SaGid.read(record, 16))
         .containsExactly(gid(1), gid(2));
   }
 
   @Test
   void aPartitionsGroupIsClosedToOthersAndLosesAMemberThatLeavesIt(@TempDir Path directory)
       throws IOException {
-    Gid blue = new Gid(0xFF12_401B_8005_0000L, 0xFFFF_FFFFL);
+    SaGid blue = new SaGid(0xFF12_401B_8005_0000L, 0xFFFF_FFFFL);
     rig.readPartitions(directory, "Default=0x7fff: ALL=full;\nblue=5,ipoib,mtu=5: ALL=full;");
     rig.pkeys.put(1, new char[] {0xFFFF, 0x0005});
     rig.publish();
     assertThat(rig.column(1, join(blue, 1, 1), MTU)).containsExactly(5);
-    assertThat(rig.status(2, join(blue, 2, 1))).isEqualTo(Sa.REQUEST_INVALID);
+    assertThat(rig.status(2, join(blue, 2, 1))).isEqualTo(SaFields.REQUEST_INVALID);
     assertThat(mlids(2)).isEmpty();
     rig.pkeys.remove(1);
     assertThat(rig.publish().sa.groups()).isEmpty();
@@ -200,9 +204,9 @@ class McMemberRecordsTest {
   void theSmallestSwitchBoundsTheGroupsAndAFreedMlidIsUsedAgain() {
     rig.multicastCapacity = 2;
     rig.publish().record(1, create(GROUP, 1));
-    assertThat(rig.status(1, create(Gid.ZERO, 1))).isEqualTo(Sa.NO_RESOURCES);
+    assertThat(rig.status(1, create(SaGid.ZERO, 1))).isEqualTo(SaFields.NO_RESOURCES);
     rig.record(1, leave(GROUP, 1, 1));
-    assertThat(rig.column(1, create(Gid.ZERO, 1), MLID)).containsExactly(0xC001);
+    assertThat(rig.column(1, create(SaGid.ZERO, 1), MLID)).containsExactly(0xC001);
   }
 
   @Test

@@ -1,29 +1,29 @@
 package io.verbena.sm.sa;
 
-import static io.verbena.packet.mad.Sa.PathRecord.DGID;
-import static io.verbena.packet.mad.Sa.PathRecord.DLID;
-import static io.verbena.packet.mad.Sa.PathRecord.ID;
-import static io.verbena.packet.mad.Sa.PathRecord.LIFE;
-import static io.verbena.packet.mad.Sa.PathRecord.MTU;
-import static io.verbena.packet.mad.Sa.PathRecord.MTU_SELECTOR;
-import static io.verbena.packet.mad.Sa.PathRecord.NUMB_PATH;
-import static io.verbena.packet.mad.Sa.PathRecord.PKEY;
-import static io.verbena.packet.mad.Sa.PathRecord.RATE;
-import static io.verbena.packet.mad.Sa.PathRecord.RATE_SELECTOR;
-import static io.verbena.packet.mad.Sa.PathRecord.REVERSIBLE;
-import static io.verbena.packet.mad.Sa.PathRecord.SGID;
-import static io.verbena.packet.mad.Sa.PathRecord.SL;
-import static io.verbena.packet.mad.Sa.PathRecord.SLID;
+import static io.verbena.packet.mad.SaFields.PathRecord.DGID;
+import static io.verbena.packet.mad.SaFields.PathRecord.DLID;
+import static io.verbena.packet.mad.SaFields.PathRecord.ID;
+import static io.verbena.packet.mad.SaFields.PathRecord.LIFE;
+import static io.verbena.packet.mad.SaFields.PathRecord.MTU;
+import static io.verbena.packet.mad.SaFields.PathRecord.MTU_SELECTOR;
+import static io.verbena.packet.mad.SaFields.PathRecord.NUMB_PATH;
+import static io.verbena.packet.mad.SaFields.PathRecord.PKEY;
+import static io.verbena.packet.mad.SaFields.PathRecord.RATE;
+import static io.verbena.packet.mad.SaFields.PathRecord.RATE_SELECTOR;
+import static io.verbena.packet.mad.SaFields.PathRecord.REVERSIBLE;
+import static io.verbena.packet.mad.SaFields.PathRecord.SGID;
+import static io.verbena.packet.mad.SaFields.PathRecord.SL;
+import static io.verbena.packet.mad.SaFields.PathRecord.SLID;
 import static io.verbena.sm.sa.Rig.gid;
 import static io.verbena.sm.sa.Rig.lid;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.packet.mad.Mad;
-import io.verbena.packet.mad.Sa;
-import io.verbena.packet.mad.Sa.MultiPathRecord;
-import io.verbena.packet.mad.Sa.PathRecord;
-import io.verbena.packet.mad.Smp.PortInfo;
-import io.verbena.sm.settings.Setting;
+import io.verbena.packet.mad.SaFields;
+import io.verbena.packet.mad.SaFields.MultiPathRecord;
+import io.verbena.packet.mad.SaFields.PathRecord;
+import io.verbena.packet.mad.SmpFields.PortInfo;
+import io.verbena.sm.settings.SmSetting;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HexFormat;
@@ -122,12 +122,14 @@ class PathRecordsTest {
   @Test
   void ratesCompareBySpeedAndNotByCode() {
     rig.publish();
-    assertThat(rig.column(1, paths(1, 2).wishing(RATE_SELECTOR, Wish.GREATER, RATE, 11), RATE))
+    assertThat(
+            rig.column(
+                1, paths(1, 2).wishing(RATE_SELECTOR, ValueSelector.GREATER, RATE, 11), RATE))
         .containsExactly(7);
-    assertThat(rig.column(1, paths(1, 2).wishing(RATE_SELECTOR, Wish.LESS, RATE, 3), RATE))
+    assertThat(rig.column(1, paths(1, 2).wishing(RATE_SELECTOR, ValueSelector.LESS, RATE, 3), RATE))
         .containsExactly(5);
-    assertThat(rig.status(1, paths(1, 2).wishing(RATE_SELECTOR, Wish.EXACTLY, RATE, 60)))
-        .isEqualTo(Sa.REQUEST_INVALID);
+    assertThat(rig.status(1, paths(1, 2).wishing(RATE_SELECTOR, ValueSelector.EXACTLY, RATE, 60)))
+        .isEqualTo(SaFields.REQUEST_INVALID);
   }
 
   @Test
@@ -145,7 +147,7 @@ class PathRecordsTest {
     assertThat(lidPairs(paths(1, 2))).containsExactly("24>32", "25>33", "24>33", "25>32");
     assertThat(lidPairs(paths(1, 2).with(NUMB_PATH, 2))).containsExactly("24>32", "25>33");
     assertThat(lidPairs(paths(1, 2).with(DLID, 33))).containsExactly("24>33", "25>33");
-    assertThat(rig.status(1, paths(1, 2).with(DLID, lid(3)))).isEqualTo(Sa.REQUEST_INVALID);
+    assertThat(rig.status(1, paths(1, 2).with(DLID, lid(3)))).isEqualTo(SaFields.REQUEST_INVALID);
   }
 
   @Test
@@ -159,7 +161,7 @@ class PathRecordsTest {
   void aRequestForTooManyPathsIsRefusedAtOnce() {
     rig.hostCount = 100;
     rig.everywhere(PortInfo.LMC, 3);
-    assertThat(rig.publish().status(1, Request.table(ID))).isEqualTo(Sa.NO_RESOURCES);
+    assertThat(rig.publish().status(1, Request.table(ID))).isEqualTo(SaFields.NO_RESOURCES);
   }
 
   @Test
@@ -191,7 +193,7 @@ class PathRecordsTest {
       throws IOException {
     rig.readPartitions(directory, "Default=0x7fff,sl=3: ALL=full;");
     assertThat(rig.publish().column(1, paths(1, 2), SL)).containsExactly(0);
-    rig.settings = rig.settings.with(Setting.QOS, "TRUE");
+    rig.settings = rig.settings.with(SmSetting.QOS, "TRUE");
     rig.trunkSlToVl = new byte[] {0x0F, 0, 0, 0, 0, 0, 0, 0};
     assertThat(rig.publish().column(1, paths(1, 2), SL)).containsExactly(3);
     assertThat(rig.column(1, paths(1, 2).with(SL, 2), SL)).containsExactly(2);
@@ -200,24 +202,25 @@ class PathRecordsTest {
 
   @Test
   void aGidOfAnotherSubnetHasNoPath() {
-    Request request = paths(1, 2).with(DGID, new Gid(0xFEC0L << 48, Rig.guid(2)));
+    Request request = paths(1, 2).with(DGID, new SaGid(0xFEC0L << 48, Rig.guid(2)));
     assertThat(rig.publish().records(1, request)).isEmpty();
   }
 
   @Test
   void aMultiPathRecordGivesDisjointPairsFirst() {
     Request request =
-        new Request(Sa.METHOD_GET_MULTI, MultiPathRecord.ID).with(MultiPathRecord.SGID_COUNT, 2);
+        new Request(SaFields.METHOD_GET_MULTI, MultiPathRecord.ID)
+            .with(MultiPathRecord.SGID_COUNT, 2);
     for (int host = 0; host < 4; host++) {
-      gid(host).write(request.mad(), Sa.DATA_OFFSET + 24 + 16 * host);
+      gid(host).write(request.mad(), SaFields.DATA_OFFSET + 24 + 16 * host);
     }
-    assertThat(rig.publish().status(1, request)).isEqualTo(Sa.INSUFFICIENT_COMPONENTS);
+    assertThat(rig.publish().status(1, request)).isEqualTo(SaFields.INSUFFICIENT_COMPONENTS);
     request.with(MultiPathRecord.DGID_COUNT, 2);
     assertThat(Mad.ATTRIBUTE_ID.get(rig.ask(1, request))).isEqualTo(ID);
     assertThat(lidPairs(request)).containsExactly("16>32", "24>40", "16>40", "24>32");
     assertThat(lidPairs(request.with(MultiPathRecord.NUMB_PATH, 2)))
         .containsExactly("16>32", "24>40");
     assertThat(rig.status(1, request.with(MultiPathRecord.DGID_COUNT, 3)))
-        .isEqualTo(Sa.INVALID_GID);
+        .isEqualTo(SaFields.INVALID_GID);
   }
 }

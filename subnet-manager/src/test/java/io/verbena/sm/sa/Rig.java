@@ -3,21 +3,21 @@ package io.verbena.sm.sa;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbena.packet.mad.Component;
-import io.verbena.packet.mad.Field;
 import io.verbena.packet.mad.Mad;
-import io.verbena.packet.mad.Smp.NodeInfo;
-import io.verbena.packet.mad.Smp.PortInfo;
-import io.verbena.packet.mad.Smp.SwitchInfo;
-import io.verbena.sm.election.Manager;
+import io.verbena.packet.mad.MadField;
+import io.verbena.packet.mad.SaComponent;
+import io.verbena.packet.mad.SmpFields.NodeInfo;
+import io.verbena.packet.mad.SmpFields.PortInfo;
+import io.verbena.packet.mad.SmpFields.SwitchInfo;
+import io.verbena.sm.election.SmDescription;
 import io.verbena.sm.election.SmState;
 import io.verbena.sm.port.DirectedRoute;
-import io.verbena.sm.port.MadAddress;
+import io.verbena.sm.port.MadPeer;
 import io.verbena.sm.settings.Partitions;
-import io.verbena.sm.settings.Settings;
-import io.verbena.sm.subnet.Node;
-import io.verbena.sm.subnet.Port;
+import io.verbena.sm.settings.SmSettings;
 import io.verbena.sm.subnet.Subnet;
+import io.verbena.sm.subnet.SubnetNode;
+import io.verbena.sm.subnet.SubnetPort;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -40,7 +40,7 @@ final class Rig implements SubnetAdministrator.Listener {
   static final int MAX_HOSTS = 250;
 
   @SuppressWarnings("ArrayRecordComponent")
-  record Sent(byte[] mad, MadAddress to) {}
+  record Sent(byte[] mad, MadPeer to) {}
 
   final List<Sent> sent = new ArrayList<>();
   final List<String> warnings = new ArrayList<>();
@@ -50,8 +50,8 @@ final class Rig implements SubnetAdministrator.Listener {
           this,
           () ->
               List.of(
-                  new Manager(guid(0), 7, SmState.MASTER, 9),
-                  new Manager(guid(3), 2, SmState.STANDBY, 1)));
+                  new SmDescription(guid(0), 7, SmState.MASTER, 9),
+                  new SmDescription(guid(3), 2, SmState.STANDBY, 1)));
 
   /** The PortInfo of each host. */
   final List<byte[]> hosts = IntStream.range(0, MAX_HOSTS).mapToObj(h -> portInfo(lid(h))).toList();
@@ -63,7 +63,7 @@ final class Rig implements SubnetAdministrator.Listener {
   byte[] trunkSlToVl = {};
   IntUnaryOperator leftTable = lid -> forward(LEFT, lid);
   IntUnaryOperator rightTable = lid -> forward(RIGHT, lid);
-  Settings settings = Settings.DEFAULTS;
+  SmSettings settings = SmSettings.DEFAULTS;
   Partitions partitions = Partitions.DEFAULT;
   int hostCount = 4;
   int multicastCapacity = 1024;
@@ -78,8 +78,8 @@ final class Rig implements SubnetAdministrator.Listener {
     return 0x1000L + host;
   }
 
-  static Gid gid(int host) {
-    return new Gid(PREFIX, guid(host));
+  static SaGid gid(int host) {
+    return new SaGid(PREFIX, guid(host));
   }
 
   static int forward(int from, int lid) {
@@ -114,19 +114,19 @@ final class Rig implements SubnetAdministrator.Listener {
   /** Switch ports take on the width, speed and capabilities of the trunk. */
   Rig publish() {
     Subnet.Builder builder = new Subnet.Builder();
-    Node left = addSwitch(builder, LEFT, leftTable);
-    Node right = addSwitch(builder, RIGHT, rightTable);
+    SubnetNode left = addSwitch(builder, LEFT, leftTable);
+    SubnetNode right = addSwitch(builder, RIGHT, rightTable);
     builder.link(left.port(1), right.port(1));
     builder.setQos(left.port(1), trunkSlToVl, new byte[][] {{0, 64}, {}, {1, 32}, {}});
-    List<Port> ports = new ArrayList<>();
+    List<SubnetPort> ports = new ArrayList<>();
     for (int host = 0; host < hostCount; host++) {
-      Node node =
+      SubnetNode node =
           builder.addNode(
               nodeInfo(NodeInfo.CHANNEL_ADAPTER, 1, guid(host)), ("host" + host).getBytes(UTF_8));
       char[] keys = pkeys.getOrDefault(host, new char[] {0xFFFF});
       ports.add(
           builder.addPort(node, 1, guid(host), hosts.get(host).clone(), keys, DirectedRoute.LOCAL));
-      Node leaf = host < 2 ? left : right;
+      SubnetNode leaf = host < 2 ? left : right;
       builder.link(ports.getLast(), addPort(builder, leaf, host + 2, hosts.get(host)));
     }
     sa.configure(settings, partitions);
@@ -135,10 +135,10 @@ final class Rig implements SubnetAdministrator.Listener {
     return this;
   }
 
-  private Node addSwitch(Subnet.Builder builder, int lid, IntUnaryOperator table) {
+  private SubnetNode addSwitch(Subnet.Builder builder, int lid, IntUnaryOperator table) {
     byte[] switchInfo = new byte[SwitchInfo.LENGTH];
     SwitchInfo.MULTICAST_FDB_CAP.set(switchInfo, multicastCapacity);
-    Node node =
+    SubnetNode node =
         builder.addSwitch(
             nodeInfo(NodeInfo.SWITCH, 254, lid), "switch".getBytes(UTF_8), switchInfo, table);
     byte[] management = portInfo(lid);
@@ -151,13 +151,14 @@ final class Rig implements SubnetAdministrator.Listener {
     return node;
   }
 
-  private static Port addPort(Subnet.Builder builder, Node node, int number, byte[] like) {
+  private static SubnetPort addPort(
+      Subnet.Builder builder, SubnetNode node, int number, byte[] like) {
     return builder.addPort(
         node, number, node.guid(), like.clone(), new char[0], DirectedRoute.LOCAL);
   }
 
   /** Sets a field on every link. */
-  void everywhere(Field field, int value) {
+  void everywhere(MadField field, int value) {
     field.set(trunk, value);
     hosts.forEach(info -> field.set(info, value));
   }
@@ -169,7 +170,7 @@ final class Rig implements SubnetAdministrator.Listener {
   /** Hands the SA a request, and returns its response, or null if it gave none. */
   byte[] ask(int host, Request request) {
     int before = sent.size();
-    MadAddress from = new MadAddress(lid(host), 1, 3, 0, 2, null);
+    MadPeer from = new MadPeer(lid(host), 1, 3, 0, 2, null);
     sa.receive(request.mad(), from, now);
     Sent response = sent.size() > before ? sent.removeLast() : null;
     sa.advance(now);
@@ -200,7 +201,7 @@ final class Rig implements SubnetAdministrator.Listener {
   }
 
   /** One component of each record. */
-  List<Integer> column(int host, Request request, Component component) {
+  List<Integer> column(int host, Request request, SaComponent component) {
     return records(host, request).stream().map(component::get).toList();
   }
 

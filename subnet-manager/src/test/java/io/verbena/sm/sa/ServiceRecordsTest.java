@@ -1,18 +1,18 @@
 package io.verbena.sm.sa;
 
-import static io.verbena.packet.mad.Sa.ServiceRecord.DATA_8;
-import static io.verbena.packet.mad.Sa.ServiceRecord.GID;
-import static io.verbena.packet.mad.Sa.ServiceRecord.ID;
-import static io.verbena.packet.mad.Sa.ServiceRecord.KEY;
-import static io.verbena.packet.mad.Sa.ServiceRecord.LEASE;
-import static io.verbena.packet.mad.Sa.ServiceRecord.NAME;
-import static io.verbena.packet.mad.Sa.ServiceRecord.PKEY;
-import static io.verbena.packet.mad.Sa.ServiceRecord.SERVICE_ID;
+import static io.verbena.packet.mad.SaFields.ServiceRecord.DATA_8;
+import static io.verbena.packet.mad.SaFields.ServiceRecord.GID;
+import static io.verbena.packet.mad.SaFields.ServiceRecord.ID;
+import static io.verbena.packet.mad.SaFields.ServiceRecord.KEY;
+import static io.verbena.packet.mad.SaFields.ServiceRecord.LEASE;
+import static io.verbena.packet.mad.SaFields.ServiceRecord.NAME;
+import static io.verbena.packet.mad.SaFields.ServiceRecord.PKEY;
+import static io.verbena.packet.mad.SaFields.ServiceRecord.SERVICE_ID;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbena.packet.mad.Sa;
-import io.verbena.sm.port.MadAddress;
+import io.verbena.packet.mad.SaFields;
+import io.verbena.sm.port.MadPeer;
 import org.junit.jupiter.api.Test;
 
 class ServiceRecordsTest {
@@ -34,7 +34,7 @@ class ServiceRecordsTest {
     assertThat(rig.column(2, Request.table(ID).with(NAME, "db".getBytes(UTF_8)), DATA_8))
         .containsExactly(2);
     assertThat(rig.status(1, naming(Request.delete(ID), 7))).isZero();
-    assertThat(rig.status(1, naming(Request.delete(ID), 7))).isEqualTo(Sa.NO_RECORDS);
+    assertThat(rig.status(1, naming(Request.delete(ID), 7))).isEqualTo(SaFields.NO_RECORDS);
     assertThat(rig.column(2, Request.table(ID), SERVICE_ID)).containsExactly(8);
   }
 
@@ -52,10 +52,10 @@ class ServiceRecordsTest {
 
   @Test
   void onlyATrustedClientSeesTheKey() {
-    Gid key = new Gid(1, 2);
+    SaGid key = new SaGid(1, 2);
     rig.publish().record(1, register(7).with(KEY, key));
-    assertThat(Gid.read(rig.record(2, Request.get(ID)), KEY.offset())).isEqualTo(Gid.ZERO);
-    assertThat(Gid.read(rig.record(2, Request.get(ID).trusted()), KEY.offset())).isEqualTo(key);
+    assertThat(SaGid.read(rig.record(2, Request.get(ID)), KEY.offset())).isEqualTo(SaGid.ZERO);
+    assertThat(SaGid.read(rig.record(2, Request.get(ID).trusted()), KEY.offset())).isEqualTo(key);
   }
 
   @Test
@@ -63,9 +63,9 @@ class ServiceRecordsTest {
     rig.pkeys.put(1, new char[] {0xFFFF, 0x8005});
     rig.publish().record(1, register(7).with(PKEY, 0x8005));
     assertThat(rig.records(2, Request.table(ID))).isEmpty();
-    assertThat(rig.status(2, register(7).with(PKEY, 0x8005))).isEqualTo(Sa.REQUEST_INVALID);
+    assertThat(rig.status(2, register(7).with(PKEY, 0x8005))).isEqualTo(SaFields.REQUEST_INVALID);
     assertThat(rig.status(2, naming(Request.delete(ID), 7).with(PKEY, 0x8005)))
-        .isEqualTo(Sa.REQUEST_INVALID);
+        .isEqualTo(SaFields.REQUEST_INVALID);
     assertThat(rig.records(1, Request.table(ID))).hasSize(1);
   }
 
@@ -73,10 +73,10 @@ class ServiceRecordsTest {
   void thereIsALimit() {
     rig.publish();
     for (int id = 0; id < ServiceRecords.MAX_SERVICES; id++) {
-      rig.sa.receive(register(id).mad(), MadAddress.of(Rig.lid(1), 1), 0);
+      rig.sa.receive(register(id).mad(), MadPeer.of(Rig.lid(1), 1), 0);
       rig.sent.clear();
     }
-    assertThat(rig.status(1, register(-1))).isEqualTo(Sa.NO_RESOURCES);
+    assertThat(rig.status(1, register(-1))).isEqualTo(SaFields.NO_RESOURCES);
     assertThat(rig.status(1, register(0))).isZero();
   }
 }

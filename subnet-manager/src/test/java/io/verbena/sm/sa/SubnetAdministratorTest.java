@@ -8,22 +8,22 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.Rmpp;
-import io.verbena.packet.mad.Sa;
-import io.verbena.packet.mad.Sa.ClassPortInfo;
-import io.verbena.packet.mad.Sa.GuidInfoRecord;
-import io.verbena.packet.mad.Sa.LftRecord;
-import io.verbena.packet.mad.Sa.LinkRecord;
-import io.verbena.packet.mad.Sa.MftRecord;
-import io.verbena.packet.mad.Sa.NodeRecord;
-import io.verbena.packet.mad.Sa.PKeyTableRecord;
-import io.verbena.packet.mad.Sa.PortInfoRecord;
-import io.verbena.packet.mad.Sa.SlToVlRecord;
-import io.verbena.packet.mad.Sa.SmInfoRecord;
-import io.verbena.packet.mad.Sa.SwitchInfoRecord;
-import io.verbena.packet.mad.Sa.VlArbitrationRecord;
-import io.verbena.packet.mad.Smp.PortInfo;
-import io.verbena.packet.mad.Smp.SmInfo;
-import io.verbena.sm.port.MadAddress;
+import io.verbena.packet.mad.SaFields;
+import io.verbena.packet.mad.SaFields.ClassPortInfo;
+import io.verbena.packet.mad.SaFields.GuidInfoRecord;
+import io.verbena.packet.mad.SaFields.LftRecord;
+import io.verbena.packet.mad.SaFields.LinkRecord;
+import io.verbena.packet.mad.SaFields.MftRecord;
+import io.verbena.packet.mad.SaFields.NodeRecord;
+import io.verbena.packet.mad.SaFields.PKeyTableRecord;
+import io.verbena.packet.mad.SaFields.PortInfoRecord;
+import io.verbena.packet.mad.SaFields.SlToVlRecord;
+import io.verbena.packet.mad.SaFields.SmInfoRecord;
+import io.verbena.packet.mad.SaFields.SwitchInfoRecord;
+import io.verbena.packet.mad.SaFields.VlArbitrationRecord;
+import io.verbena.packet.mad.SmpFields.PortInfo;
+import io.verbena.packet.mad.SmpFields.SmInfo;
+import io.verbena.sm.port.MadPeer;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.Random;
@@ -39,8 +39,8 @@ class SubnetAdministratorTest {
     assertThat(response).hasSize(56 + 252 * 112);
     assertThat(Mad.METHOD.get(response)).isEqualTo(0x92);
     assertThat(Rmpp.ACTIVE.get(response)).isOne();
-    assertThat(Sa.ATTRIBUTE_OFFSET.get(response)).isEqualTo(14);
-    assertThat(Sa.SM_KEY.getLong(response)).isZero();
+    assertThat(SaFields.ATTRIBUTE_OFFSET.get(response)).isEqualTo(14);
+    assertThat(SaFields.SM_KEY.getLong(response)).isZero();
     assertThat(Request.records(response).stream().map(NodeRecord.LID::get)).doesNotHaveDuplicates();
   }
 
@@ -52,8 +52,8 @@ class SubnetAdministratorTest {
     assertThat(Mad.STATUS.get(empty)).isZero();
     assertThat(Rmpp.ACTIVE.get(empty)).isOne();
     assertThat(rig.status(1, Request.get(NodeRecord.ID).with(NodeRecord.LID, 999)))
-        .isEqualTo(Sa.NO_RECORDS);
-    assertThat(rig.status(1, Request.get(NodeRecord.ID))).isEqualTo(Sa.TOO_MANY_RECORDS);
+        .isEqualTo(SaFields.NO_RECORDS);
+    assertThat(rig.status(1, Request.get(NodeRecord.ID))).isEqualTo(SaFields.TOO_MANY_RECORDS);
     assertThat(Rmpp.ACTIVE.get(rig.ask(1, Request.get(ClassPortInfo.ID)))).isZero();
   }
 
@@ -102,7 +102,7 @@ class SubnetAdministratorTest {
     rig.publish();
     Request request = Request.get(ClassPortInfo.ID);
     assertThat(rig.ask(9, request)).isNull();
-    Sa.SM_KEY.set(request.mad(), 2);
+    SaFields.SM_KEY.set(request.mad(), 2);
     assertThat(rig.ask(1, request)).isNull();
     assertThat(rig.warnings).singleElement().asString().contains("host1", "wrong key");
     assertThat(rig.sa.counts(0).dropped()).isEqualTo(2);
@@ -121,10 +121,11 @@ class SubnetAdministratorTest {
     rig.publish();
     assertThat(rig.status(1, Request.set(NodeRecord.ID))).isEqualTo(Mad.UNSUPPORTED_ATTRIBUTE);
     assertThat(rig.status(1, Request.get(0x77))).isEqualTo(Mad.UNSUPPORTED_ATTRIBUTE);
-    assertThat(rig.status(1, new Request(0x13, NodeRecord.ID))).isEqualTo(Sa.UNSUPPORTED_METHOD);
+    assertThat(rig.status(1, new Request(0x13, NodeRecord.ID)))
+        .isEqualTo(SaFields.UNSUPPORTED_METHOD);
     Request old = Request.get(ClassPortInfo.ID);
     Mad.CLASS_VERSION.set(old.mad(), 1);
-    assertThat(rig.status(1, old)).isEqualTo(Sa.BAD_VERSION);
+    assertThat(rig.status(1, old)).isEqualTo(SaFields.BAD_VERSION);
   }
 
   @Test
@@ -188,7 +189,7 @@ class SubnetAdministratorTest {
     rig.pkeys.put(2, new char[] {0xFFFF, 0x8005});
     rig.publish();
     Request request = Request.table(PKeyTableRecord.ID).with(PKeyTableRecord.LID, lid(2));
-    assertThat(rig.status(1, request)).isEqualTo(Sa.REQUEST_INVALID);
+    assertThat(rig.status(1, request)).isEqualTo(SaFields.REQUEST_INVALID);
     assertThat(rig.records(1, request.trusted()))
         .hasSize(2)
         .first()
@@ -240,17 +241,17 @@ class SubnetAdministratorTest {
     rig.publish();
     for (int i = 0; i < 30_000; i++) {
       byte[] mad = new Request(methods[i % 5], attributes[random.nextInt(18)]).trusted().mad();
-      Sa.COMPONENT_MASK.set(mad, i % 3 == 0 ? -1 : random.nextLong() >>> random.nextInt(64));
-      for (int at = Sa.DATA_OFFSET; at < Mad.LENGTH; at++) {
+      SaFields.COMPONENT_MASK.set(mad, i % 3 == 0 ? -1 : random.nextLong() >>> random.nextInt(64));
+      for (int at = SaFields.DATA_OFFSET; at < Mad.LENGTH; at++) {
         mad[at] = (byte) (random.nextInt(4) == 0 ? random.nextInt() : random.nextInt(2));
       }
       // Real GIDs take a request past the first checks.
       for (int at = 0; at <= 40; at += 8) {
         if (random.nextInt(3) == 0) {
-          Rig.gid(random.nextInt(4)).write(mad, Sa.DATA_OFFSET + at);
+          Rig.gid(random.nextInt(4)).write(mad, SaFields.DATA_OFFSET + at);
         }
       }
-      rig.sa.receive(mad, MadAddress.of(lid(1), 1), i);
+      rig.sa.receive(mad, MadPeer.of(lid(1), 1), i);
       byte[] response = rig.sent.removeLast().mad();
       assertThat(Mad.METHOD.get(response) > Mad.RESPONSE && rig.sent.isEmpty())
           .as(() -> Arrays.toString(mad))

@@ -5,11 +5,11 @@ import static io.verbena.sm.sa.Rig.lid;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.packet.mad.Mad;
-import io.verbena.packet.mad.Sa;
-import io.verbena.packet.mad.Sa.InformInfo;
-import io.verbena.packet.mad.Sa.InformInfoRecord;
-import io.verbena.packet.mad.Smp;
-import io.verbena.packet.mad.Smp.Notice;
+import io.verbena.packet.mad.SaFields;
+import io.verbena.packet.mad.SaFields.InformInfo;
+import io.verbena.packet.mad.SaFields.InformInfoRecord;
+import io.verbena.packet.mad.SmpFields;
+import io.verbena.packet.mad.SmpFields.Notice;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -30,9 +30,9 @@ class SubscriptionsTest {
 
   private void trap(int number, int issuer) {
     byte[] smp = new byte[Mad.LENGTH];
-    Notice.IS_GENERIC.at(Smp.DATA_OFFSET).set(smp, 1);
-    Notice.TRAP_NUMBER.at(Smp.DATA_OFFSET).set(smp, number);
-    Notice.ISSUER_LID.at(Smp.DATA_OFFSET).set(smp, issuer);
+    Notice.IS_GENERIC.at(SmpFields.DATA_OFFSET).set(smp, 1);
+    Notice.TRAP_NUMBER.at(SmpFields.DATA_OFFSET).set(smp, number);
+    Notice.ISSUER_LID.at(SmpFields.DATA_OFFSET).set(smp, issuer);
     rig.sa.trap(smp);
     rig.sa.advance(rig.now);
   }
@@ -42,13 +42,15 @@ class SubscriptionsTest {
     List<Rig.Sent> reports = List.copyOf(rig.sent);
     rig.sent.clear();
     for (Rig.Sent report : reports) {
-      assertThat(Mad.METHOD.get(report.mad())).isEqualTo(Sa.METHOD_REPORT);
+      assertThat(Mad.METHOD.get(report.mad())).isEqualTo(SaFields.METHOD_REPORT);
       byte[] response = report.mad().clone();
       Mad.METHOD.set(response, 0x86);
       rig.sa.receive(response, report.to(), rig.now);
     }
     return reports.stream()
-        .map(one -> Notice.TRAP_NUMBER.at(Sa.DATA_OFFSET).get(one.mad()) + ">" + one.to().lid())
+        .map(
+            one ->
+                Notice.TRAP_NUMBER.at(SaFields.DATA_OFFSET).get(one.mad()) + ">" + one.to().lid())
         .toList();
   }
 
@@ -58,8 +60,8 @@ class SubscriptionsTest {
     rig.record(2, subscribe(65));
     rig.hostCount = 5;
     byte[] report = rig.publish().sent.getFirst().mad();
-    assertThat(Gid.read(report, Sa.DATA_OFFSET + 16)).isEqualTo(Rig.gid(4));
-    assertThat(Gid.read(report, Sa.DATA_OFFSET + 64)).isEqualTo(Rig.gid(0));
+    assertThat(SaGid.read(report, SaFields.DATA_OFFSET + 16)).isEqualTo(Rig.gid(4));
+    assertThat(SaGid.read(report, SaFields.DATA_OFFSET + 64)).isEqualTo(Rig.gid(0));
     assertThat(reports()).containsExactly("64>" + lid(1));
     rig.hostCount = 4;
     rig.publish();
@@ -90,7 +92,7 @@ class SubscriptionsTest {
 
   @Test
   void trapsAboutKeysGoToTrustedSubscribersOnly() {
-    assertThat(rig.publish().status(1, subscribe(256))).isEqualTo(Sa.REQUEST_INVALID);
+    assertThat(rig.publish().status(1, subscribe(256))).isEqualTo(SaFields.REQUEST_INVALID);
     rig.record(1, subscribe(ANY));
     rig.record(2, subscribe(256).trusted());
     trap(256, Rig.LEFT);
@@ -108,7 +110,7 @@ class SubscriptionsTest {
     while (rig.now != Long.MAX_VALUE) {
       rig.now = rig.sa.advance(rig.now);
     }
-    assertThat(rig.sent).hasSize(Reports.TRIES);
+    assertThat(rig.sent).hasSize(ReportSender.TRIES);
     assertThat(rig.sa.counts(0).reportsDelivered()).isOne();
     assertThat(rig.sa.counts(0).reportsLost()).isOne();
   }
@@ -119,9 +121,9 @@ class SubscriptionsTest {
     rig.publish().record(1, subscribe(65));
     rig.hostCount = 4;
     rig.publish();
-    assertThat(reports()).hasSize(Reports.MAX_IN_FLIGHT);
+    assertThat(reports()).hasSize(ReportSender.MAX_IN_FLIGHT);
     rig.sa.advance(0);
-    assertThat(reports()).hasSize(200 - Reports.MAX_IN_FLIGHT);
+    assertThat(reports()).hasSize(200 - ReportSender.MAX_IN_FLIGHT);
   }
 
   @Test
@@ -134,7 +136,7 @@ class SubscriptionsTest {
     assertThat(rig.column(2, all, InformInfoRecord.ENUM)).containsExactly(0, 1, 0);
     Request unsubscribe = subscribe(64).with(InformInfo.SUBSCRIBE, 0);
     assertThat(rig.status(1, unsubscribe)).isZero();
-    assertThat(rig.status(1, unsubscribe)).isEqualTo(Sa.REQUEST_INVALID);
+    assertThat(rig.status(1, unsubscribe)).isEqualTo(SaFields.REQUEST_INVALID);
     rig.hostCount = 3;
     assertThat(rig.publish().sa.counts(0).subscriptions()).isOne();
   }
@@ -142,10 +144,10 @@ class SubscriptionsTest {
   @Test
   void aPortHasALimit() {
     rig.publish();
-    for (int trap = 0; trap < Subscriptions.MAX_PER_PORT; trap++) {
+    for (int trap = 0; trap < InformInfoSubscriptions.MAX_PER_PORT; trap++) {
       rig.record(1, subscribe(trap));
     }
-    assertThat(rig.status(1, subscribe(128))).isEqualTo(Sa.NO_RESOURCES);
+    assertThat(rig.status(1, subscribe(128))).isEqualTo(SaFields.NO_RESOURCES);
     assertThat(rig.status(2, subscribe(128))).isZero();
   }
 }

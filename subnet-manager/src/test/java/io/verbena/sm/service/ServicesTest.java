@@ -4,27 +4,27 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.verbena.packet.mad.Mad;
-import io.verbena.packet.mad.Sa;
-import io.verbena.packet.mad.Sa.InformInfo;
-import io.verbena.packet.mad.Sa.McMemberRecord;
-import io.verbena.packet.mad.Sa.MftRecord;
-import io.verbena.packet.mad.Sa.PathRecord;
-import io.verbena.packet.mad.Sa.PortInfoRecord;
-import io.verbena.packet.mad.Smp;
-import io.verbena.packet.mad.Smp.Notice;
-import io.verbena.packet.mad.Smp.PortInfo;
+import io.verbena.packet.mad.SaFields;
+import io.verbena.packet.mad.SaFields.InformInfo;
+import io.verbena.packet.mad.SaFields.McMemberRecord;
+import io.verbena.packet.mad.SaFields.MftRecord;
+import io.verbena.packet.mad.SaFields.PathRecord;
+import io.verbena.packet.mad.SaFields.PortInfoRecord;
+import io.verbena.packet.mad.SmpFields;
+import io.verbena.packet.mad.SmpFields.Notice;
+import io.verbena.packet.mad.SmpFields.PortInfo;
 import io.verbena.sm.fake.FakeFabric;
 import io.verbena.sm.fake.FakeNode;
 import io.verbena.sm.fake.FakePort;
 import io.verbena.sm.manager.SubnetManager;
-import io.verbena.sm.port.MadAddress;
+import io.verbena.sm.port.MadPeer;
 import io.verbena.sm.port.MadPort;
 import io.verbena.sm.sa.Request;
-import io.verbena.sm.settings.Setting;
-import io.verbena.sm.settings.Settings;
+import io.verbena.sm.settings.SmSetting;
+import io.verbena.sm.settings.SmSettings;
 import io.verbena.sm.subnet.LinkSpeed;
-import io.verbena.sm.sweep.Configuration;
-import io.verbena.sm.sweep.Log;
+import io.verbena.sm.sweep.SmConfiguration;
+import io.verbena.sm.sweep.SweepLog;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -43,11 +43,11 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Whole subnet managers, with their threads, as clients on the fake fabric see them. */
 class ServicesTest {
-  private static final Settings QUICK =
-      Settings.DEFAULTS
-          .with(Setting.SMINFO_POLLING_TIMEOUT, "200")
-          .with(Setting.M_KEY, "0x77")
-          .with(Setting.M_KEY_PROTECTION_LEVEL, "2");
+  private static final SmSettings QUICK =
+      SmSettings.DEFAULTS
+          .with(SmSetting.SMINFO_POLLING_TIMEOUT, "200")
+          .with(SmSetting.M_KEY, "0x77")
+          .with(SmSetting.M_KEY_PROTECTION_LEVEL, "2");
 
   @TempDir Path directory;
   private FakeFabric fabric = FakeFabric.fatTree(2, 2, 3);
@@ -55,7 +55,7 @@ class ServicesTest {
   private final Map<String, MadPort> clients = new HashMap<>();
 
   /** A subnet manager whose sweep can be held at its next SMP. */
-  private final class Sm implements MadPort, Log {
+  private final class Sm implements MadPort, SweepLog {
     final List<String> log = new CopyOnWriteArrayList<>();
     final MadPort port;
     final SubnetManager manager;
@@ -67,12 +67,13 @@ class ServicesTest {
       port = fabric.open(fabric.port(host, 1));
       Path partitions =
           Files.writeString(directory.resolve("partitions"), "Default=0x7fff,ipoib: ALL=full;");
-      Settings settings =
+      SmSettings settings =
           QUICK
-              .with(Setting.SM_PRIORITY, "" + priority)
-              .with(Setting.PARTITION_CONFIG_FILE, partitions.toString());
+              .with(SmSetting.SM_PRIORITY, "" + priority)
+              .with(SmSetting.PARTITION_CONFIG_FILE, partitions.toString());
       Path cache = Files.createDirectories(directory.resolve(host));
-      manager = new SubnetManager(this, Configuration.load(settings, false, log::add), cache, this);
+      manager =
+          new SubnetManager(this, SmConfiguration.load(settings, false, log::add), cache, this);
       sweeping =
           new FutureTask<>(
               () -> {
@@ -104,7 +105,7 @@ class ServicesTest {
     }
 
     @Override
-    public void send(byte[] message, MadAddress to, int timeoutMillis) throws IOException {
+    public void send(byte[] message, MadPeer to, int timeoutMillis) throws IOException {
       if (!release.isDone() && Thread.currentThread().getName().equals("sweep")) {
         held.complete(null);
         release.join();
@@ -154,7 +155,7 @@ class ServicesTest {
   /** Sends to the SM that the host's port knows of, and returns the response. */
   private byte[] exchange(String host, byte[] mad, int queuePair) throws IOException {
     int smLid = (int) fabric.port(host, 1).get(PortInfo.MASTER_SM_LID);
-    client(host).send(mad, MadAddress.of(smLid, queuePair), 1000);
+    client(host).send(mad, MadPeer.of(smLid, queuePair), 1000);
     MadPort.Received response = client(host).receive(30_000);
     assertThat(response.unanswered()).isFalse();
     assertThat(Mad.STATUS.get(response.message())).isZero();
@@ -230,10 +231,11 @@ class ServicesTest {
     sm.held.join();
     assertThat(ask("H4", Request.table(PathRecord.ID))).hasSize(100);
     join("H4");
-    byte[] get = Request.get(Smp.SM_INFO).mad();
-    Mad.MGMT_CLASS.set(get, Smp.LID_ROUTED);
-    Smp.M_KEY.set(get, 0x77);
-    assertThat(Smp.SmInfo.SM_STATE.at(Smp.DATA_OFFSET).get(exchange("H4", get, 0))).isEqualTo(3);
+    byte[] get = Request.get(SmpFields.SM_INFO).mad();
+    Mad.MGMT_CLASS.set(get, SmpFields.LID_ROUTED);
+    SmpFields.M_KEY.set(get, 0x77);
+    assertThat(SmpFields.SmInfo.SM_STATE.at(SmpFields.DATA_OFFSET).get(exchange("H4", get, 0)))
+        .isEqualTo(3);
   }
 
   @Test
@@ -261,8 +263,8 @@ class ServicesTest {
             .with(InformInfo.PRODUCER_TYPE, 4));
     fabric.cut(fabric.port("H5", 1));
     byte[] report = client("H1").receive(30_000).message();
-    assertThat(Mad.METHOD.get(report)).isEqualTo(Sa.METHOD_REPORT);
-    assertThat(Mad.range(Sa.DATA_OFFSET + 24, Sa.DATA_OFFSET + 32).getLong(report))
+    assertThat(Mad.METHOD.get(report)).isEqualTo(SaFields.METHOD_REPORT);
+    assertThat(Mad.range(SaFields.DATA_OFFSET + 24, SaFields.DATA_OFFSET + 32).getLong(report))
         .isEqualTo(fabric.port("H5", 1).guid());
   }
 

@@ -9,13 +9,13 @@ import org.junit.jupiter.api.Test;
 class WarningsTest {
   private final List<String> log = new ArrayList<>();
   private long now;
-  private final Warnings warnings = new Warnings(log::add, () -> now);
+  private final WarningRateLimiter warnings = new WarningRateLimiter(log::add, () -> now);
 
   @Test
   void aWarningShowsOnceInAPeriod() {
     warnings.warn("a");
     warnings.warn("a");
-    now += Warnings.PERIOD.toNanos();
+    now += WarningRateLimiter.PERIOD.toNanos();
     warnings.warn("a");
     assertThat(log).containsExactly("a", "a");
   }
@@ -25,6 +25,10 @@ class WarningsTest {
     for (int i = 0; i < 1000; i++) {
       warnings.warn("port " + i);
     }
-    assertThat(log).hasSize(Warnings.MAX_PER_PERIOD + 1).last().asString().startsWith("No more");
+    assertThat(log)
+        .hasSize(WarningRateLimiter.MAX_PER_PERIOD + 1)
+        .last()
+        .asString()
+        .startsWith("No more");
   }
 }

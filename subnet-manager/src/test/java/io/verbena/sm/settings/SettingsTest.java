@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.verbena.sm.settings.Guid2Lid.Range;
-import io.verbena.sm.settings.Qos.Target;
-import io.verbena.sm.settings.Qos.Weight;
+import io.verbena.sm.settings.QosSettings.Target;
+import io.verbena.sm.settings.QosSettings.Weight;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -32,8 +32,8 @@ class SettingsTest {
 
   @Test
   void settingsAreReadAsPeopleTypeThem() throws IOException {
-    Settings settings =
-        Settings.read(
+    SmSettings settings =
+        SmSettings.read(
             file(
                 """
                 \ufeff# ours\r
@@ -47,21 +47,21 @@ class SettingsTest {
                 sm_priority 14\
                 """),
             this::warn);
-    assertThat(settings.get(Setting.M_KEY)).isEqualTo(0xffff_ffff_0000_0001L);
-    assertThat(settings.get(Setting.LMC)).isEqualTo(2);
-    assertThat(settings.get(Setting.QOS)).isTrue();
-    assertThat(settings.get(Setting.ROUTING_ENGINE)).containsExactly("ftree", "updn");
-    assertThat(settings.get(Setting.LOG_FILE)).hasValue(Path.of("/var/my log"));
-    assertThat(settings.get(Setting.ROOT_GUID_FILE)).isEmpty();
-    assertThat(settings.get(Setting.SM_PRIORITY)).isEqualTo(14);
-    assertThat(settings.get(Setting.SWEEP_INTERVAL)).isEqualTo(10);
-    assertThat(settings.with(Setting.LMC, "3").get(Setting.LMC)).isEqualTo(3);
+    assertThat(settings.get(SmSetting.M_KEY)).isEqualTo(0xffff_ffff_0000_0001L);
+    assertThat(settings.get(SmSetting.LMC)).isEqualTo(2);
+    assertThat(settings.get(SmSetting.QOS)).isTrue();
+    assertThat(settings.get(SmSetting.ROUTING_ENGINE)).containsExactly("ftree", "updn");
+    assertThat(settings.get(SmSetting.LOG_FILE)).hasValue(Path.of("/var/my log"));
+    assertThat(settings.get(SmSetting.ROOT_GUID_FILE)).isEmpty();
+    assertThat(settings.get(SmSetting.SM_PRIORITY)).isEqualTo(14);
+    assertThat(settings.get(SmSetting.SWEEP_INTERVAL)).isEqualTo(10);
+    assertThat(settings.with(SmSetting.LMC, "3").get(SmSetting.LMC)).isEqualTo(3);
     assertThat(warnings).isEmpty();
   }
 
   @Test
   void everySettingThatIsNotSupportedIsNamed() throws IOException {
-    Settings.read(file("perfmgr TRUE\nlfts_file (null)\nsweep_intervall 5\n"), this::warn);
+    SmSettings.read(file("perfmgr TRUE\nlfts_file (null)\nsweep_intervall 5\n"), this::warn);
     assertThat(warnings)
         .containsExactly(
             "f: not supported, and ignored: perfmgr (line 1), sweep_intervall (line 3)",
@@ -86,14 +86,14 @@ class SettingsTest {
           [section]               | f:2: expected a setting's name and value
           """)
   void aBadSettingIsNamedWithItsLineAndCause(String line, String message) {
-    assertThatThrownBy(() -> Settings.read(file("\n" + line), this::warn))
+    assertThatThrownBy(() -> SmSettings.read(file("\n" + line), this::warn))
         .hasMessageContaining(message);
   }
 
   @Test
   void aKindOfPortOverridesTheCommonQosTables() throws IOException {
-    Settings settings =
-        Settings.read(
+    SmSettings settings =
+        SmSettings.read(
             file(
                 """
                 qos_high_limit 6

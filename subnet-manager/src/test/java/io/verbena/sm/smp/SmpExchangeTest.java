@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.verbena.packet.mad.Mad;
-import io.verbena.packet.mad.Smp;
-import io.verbena.packet.mad.Smp.PortInfo;
+import io.verbena.packet.mad.SmpFields;
+import io.verbena.packet.mad.SmpFields.PortInfo;
 import io.verbena.sm.port.DirectedRoute;
-import io.verbena.sm.port.MadAddress;
+import io.verbena.sm.port.MadPeer;
 import io.verbena.sm.port.MadPort;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Test;
 
 class SmpExchangeTest {
   private final List<byte[]> sent = new ArrayList<>();
-  private final List<Reply> replies = new ArrayList<>();
+  private final List<SmpReply> replies = new ArrayList<>();
   private boolean broken;
 
   /** A port that never says that a request timed out. */
@@ -29,7 +29,7 @@ class SmpExchangeTest {
             }
 
             @Override
-            public void send(byte[] message, MadAddress to, int timeoutMillis) throws IOException {
+            public void send(byte[] message, MadPeer to, int timeoutMillis) throws IOException {
               if (broken) {
                 throw new IOException("unplugged");
               }
@@ -47,9 +47,9 @@ class SmpExchangeTest {
 
   private void ask(int agents, int each) {
     for (int port = 1; port <= agents; port++) {
-      Agent agent = new Agent(DirectedRoute.LOCAL.then(port));
+      SmpTarget agent = new SmpTarget(DirectedRoute.LOCAL.then(port));
       for (int i = 0; i < each; i++) {
-        smps.get(agent, Smp.PORT_INFO, i, replies::add);
+        smps.get(agent, SmpFields.PORT_INFO, i, replies::add);
       }
     }
   }
@@ -57,8 +57,8 @@ class SmpExchangeTest {
   private boolean answer(int index, boolean unanswered) {
     byte[] response = sent.get(index).clone();
     Mad.METHOD.set(response, Mad.METHOD_GET_RESPONSE);
-    response[Smp.DATA_OFFSET] = (byte) index;
-    return smps.receive(new MadPort.Received(response, MadAddress.DIRECTED, unanswered));
+    response[SmpFields.DATA_OFFSET] = (byte) index;
+    return smps.receive(new MadPort.Received(response, MadPeer.DIRECTED, unanswered));
   }
 
   @Test
@@ -88,7 +88,10 @@ class SmpExchangeTest {
     smps.configure(new SmpExchange.Limits(10, 1, 1, List.of(7L, 8L)));
     ask(1, 1);
     smps.await();
-    assertThat(sent.stream().filter(smp -> Smp.HOP_COUNT.get(smp) == 1).map(Smp.M_KEY::getLong))
+    assertThat(
+            sent.stream()
+                .filter(smp -> SmpFields.HOP_COUNT.get(smp) == 1)
+                .map(SmpFields.M_KEY::getLong))
         .containsExactly(7L, 8L, 7L, 8L);
     assertThat(replies).singleElement().matches(reply -> !reply.answered());
   }
@@ -98,7 +101,7 @@ class SmpExchangeTest {
     smps.configure(new SmpExchange.Limits(10, 1, 3, List.of(0L)));
     ask(1, 500);
     smps.await();
-    assertThat(replies).hasSize(500).noneMatch(Reply::answered);
+    assertThat(replies).hasSize(500).noneMatch(SmpReply::answered);
     assertThat(sent).hasSizeLessThan(25);
   }
 
@@ -106,52 +109,53 @@ class SmpExchangeTest {
   void aLinkThatIsDownEndsAllRequestsBeyondItWithoutTheirTimeouts() {
     smps.configure(new SmpExchange.Limits(10, 60_000, 3, List.of(0L)));
     DirectedRoute beyond = DirectedRoute.LOCAL.then(1).then(19);
-    Agent silent = new Agent(beyond.then(5));
-    smps.get(silent, Smp.NODE_INFO, 0, replies::add);
-    smps.get(new Agent(beyond), Smp.NODE_INFO, 0, replies::add);
+    SmpTarget silent = new SmpTarget(beyond.then(5));
+    smps.get(silent, SmpFields.NODE_INFO, 0, replies::add);
+    smps.get(new SmpTarget(beyond), SmpFields.NODE_INFO, 0, replies::add);
     answer(0, true);
     answer(2, true);
     answerCheck(0, 1, PortInfo.ACTIVE);
     answerCheck(1, 19, PortInfo.DOWN);
     smps.await();
-    assertThat(replies).hasSize(2).noneMatch(Reply::answered);
+    assertThat(replies).hasSize(2).noneMatch(SmpReply::answered);
 
     sent.clear();
-    smps.get(silent, Smp.NODE_INFO, 0, replies::add);
+    smps.get(silent, SmpFields.NODE_INFO, 0, replies::add);
     smps.await();
     assertThat(sent).isEmpty();
-    smps.get(new Agent(DirectedRoute.LOCAL.then(1).then(20)), Smp.NODE_INFO, 0, replies::add);
+    smps.get(
+        new SmpTarget(DirectedRoute.LOCAL.then(1).then(20)), SmpFields.NODE_INFO, 0, replies::add);
     assertThat(sent).hasSize(1);
     smps.forgetDeadLinks();
-    smps.get(silent, Smp.NODE_INFO, 0, replies::add);
+    smps.get(silent, SmpFields.NODE_INFO, 0, replies::add);
     assertThat(sent).hasSize(2);
   }
 
   @Test
   void aRouteWhoseLinksAreUpKeepsItsRetries() {
     smps.configure(new SmpExchange.Limits(10, 60_000, 3, List.of(0L)));
-    smps.get(new Agent(DirectedRoute.LOCAL.then(1)), Smp.NODE_INFO, 0, replies::add);
+    smps.get(new SmpTarget(DirectedRoute.LOCAL.then(1)), SmpFields.NODE_INFO, 0, replies::add);
     answer(0, true);
     answer(1, true);
     answerCheck(0, 1, PortInfo.INIT);
     assertThat(answer(3, false)).isTrue();
     smps.await();
-    assertThat(replies).singleElement().matches(Reply::ok);
+    assertThat(replies).singleElement().matches(SmpReply::ok);
   }
 
   /** Answers the latest Get of a PortInfo, which has to be for this port after so many hops. */
   private void answerCheck(int hops, int port, int state) {
     byte[] response =
         sent.stream()
-            .filter(smp -> Mad.ATTRIBUTE_ID.get(smp) == Smp.PORT_INFO)
+            .filter(smp -> Mad.ATTRIBUTE_ID.get(smp) == SmpFields.PORT_INFO)
             .toList()
             .getLast()
             .clone();
-    assertThat(List.of(Smp.HOP_COUNT.get(response), Mad.ATTRIBUTE_MODIFIER.get(response)))
+    assertThat(List.of(SmpFields.HOP_COUNT.get(response), Mad.ATTRIBUTE_MODIFIER.get(response)))
         .containsExactly(hops, port);
     Mad.METHOD.set(response, Mad.METHOD_GET_RESPONSE);
-    PortInfo.PORT_STATE.at(Smp.DATA_OFFSET).set(response, state);
-    assertThat(smps.receive(new MadPort.Received(response, MadAddress.DIRECTED, false))).isTrue();
+    PortInfo.PORT_STATE.at(SmpFields.DATA_OFFSET).set(response, state);
+    assertThat(smps.receive(new MadPort.Received(response, MadPeer.DIRECTED, false))).isTrue();
   }
 
   @Test

@@ -3,7 +3,7 @@ package io.verbena.sm.status;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
-import io.verbena.sm.election.Manager;
+import io.verbena.sm.election.SmDescription;
 import io.verbena.sm.election.SmState;
 import io.verbena.sm.sa.SubnetAdministrator.Counts;
 import java.io.ByteArrayInputStream;
@@ -23,23 +23,23 @@ import org.junit.jupiter.api.io.TempDir;
 
 class StatusServerTest {
   private static final Duration PATIENCE = Duration.ofSeconds(30);
-  private static final Status STATUS =
-      new Status(
-          new Manager(-1, 15, SmState.MASTER, 3),
+  private static final SmStatus STATUS =
+      new SmStatus(
+          new SmDescription(-1, 15, SmState.MASTER, 3),
           Instant.ofEpochMilli(1),
-          List.of(new Manager(2, 0, SmState.STANDBY, 4)),
-          new Status.Topology(1, "ftree", 2, 3, 4, 5, Map.of("4x NDR", 6), 7),
+          List.of(new SmDescription(2, 0, SmState.STANDBY, 4)),
+          new SmStatus.Topology(1, "ftree", 2, 3, 4, 5, Map.of("4x NDR", 6), 7),
           new Counts(1, 2, 3, 4, 5, 6, 7, 8),
           9,
           77,
-          List.of(new Journal.Entry(Instant.ofEpochMilli(2), true, "\"nœud\" is silent")));
+          List.of(new RecentEvents.Entry(Instant.ofEpochMilli(2), true, "\"nœud\" is silent")));
 
   @TempDir Path cache;
 
   private ServerSocketChannel bindWithoutServing() throws IOException {
-    Files.createDirectories(Sockets.directory(cache));
+    Files.createDirectories(StatusSockets.directory(cache));
     ServerSocketChannel channel = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
-    Sockets.reach(Sockets.of(cache, 1), channel::bind);
+    StatusSockets.reach(StatusSockets.of(cache, 1), channel::bind);
     return channel;
   }
 
@@ -50,10 +50,10 @@ class StatusServerTest {
     try (var _ = StatusServer.start(deep, 1, () -> STATUS);
         var _ = StatusServer.start(deep, 2, () -> STATUS)) {
       assertThat(StatusClient.ask(deep, PATIENCE)).containsExactly(STATUS, STATUS);
-      assertThat(Files.getPosixFilePermissions(Sockets.directory(deep)))
+      assertThat(Files.getPosixFilePermissions(StatusSockets.directory(deep)))
           .isEqualTo(PosixFilePermissions.fromString("rwx------"));
     }
-    assertThat(Sockets.directory(deep)).isEmptyDirectory();
+    assertThat(StatusSockets.directory(deep)).isEmptyDirectory();
   }
 
   @Test
@@ -84,13 +84,13 @@ class StatusServerTest {
 
   @Test
   void theJournalKeepsTheLatestEntries() {
-    Journal journal = new Journal();
-    for (int i = 0; i <= Journal.LENGTH; i++) {
+    RecentEvents journal = new RecentEvents();
+    for (int i = 0; i <= RecentEvents.LENGTH; i++) {
       journal.add(false, "change " + i);
     }
     assertThat(journal.entries())
-        .map(Journal.Entry::message)
-        .hasSize(Journal.LENGTH)
+        .map(RecentEvents.Entry::message)
+        .hasSize(RecentEvents.LENGTH)
         .startsWith("change 1");
   }
 }

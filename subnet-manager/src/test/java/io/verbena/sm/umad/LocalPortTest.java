@@ -8,26 +8,26 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class LocalPortTest {
-  private final LocalPort ethernet = new LocalPort("mlx5_0", 1, 0xa, false, true);
-  private final LocalPort unplugged = new LocalPort("mlx5_1", 1, 0xb, true, false);
-  private final LocalPort linked = new LocalPort("mlx5_2", 1, 0xc, true, true);
-  private final List<LocalPort> all = List.of(ethernet, unplugged, linked);
+  private final HostIbPort ethernet = new HostIbPort("mlx5_0", 1, 0xa, false, true);
+  private final HostIbPort unplugged = new HostIbPort("mlx5_1", 1, 0xb, true, false);
+  private final HostIbPort linked = new HostIbPort("mlx5_2", 1, 0xc, true, true);
+  private final List<HostIbPort> all = List.of(ethernet, unplugged, linked);
 
   @Test
   void ethernetPortsAreSkippedAndALinkIsPreferred() throws IOException {
-    assertThat(LocalPort.choose(all, 0)).isEqualTo(linked);
-    assertThat(LocalPort.choose(List.of(ethernet, unplugged), 0)).isEqualTo(unplugged);
-    assertThat(LocalPort.choose(all, 0xb)).isEqualTo(unplugged);
+    assertThat(HostIbPort.choose(all, 0)).isEqualTo(linked);
+    assertThat(HostIbPort.choose(List.of(ethernet, unplugged), 0)).isEqualTo(unplugged);
+    assertThat(HostIbPort.choose(all, 0xb)).isEqualTo(unplugged);
   }
 
   @Test
   void aRefusalListsThePortsThatThereAre() {
     assertThatIOException()
-        .isThrownBy(() -> LocalPort.choose(all, 0xa))
+        .isThrownBy(() -> HostIbPort.choose(all, 0xa))
         .withMessageContaining("no InfiniBand port with GUID 0x000000000000000a")
         .withMessageContaining("mlx5_0 port 1 (0x000000000000000a, Ethernet), mlx5_1");
     assertThatIOException()
-        .isThrownBy(() -> LocalPort.choose(List.of(), 0))
+        .isThrownBy(() -> HostIbPort.choose(List.of(), 0))
         .withMessageContaining("ibsim-run");
   }
 }

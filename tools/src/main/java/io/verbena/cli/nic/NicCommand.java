@@ -7,14 +7,14 @@ import picocli.CommandLine.Command;
     name = "nic",
     description = "Reads a ConnectX card's capabilities, settings, link, cable and counters.",
     subcommands = {
-      ListCommand.class,
-      LinkCommand.class,
-      CapsCommand.class,
-      CableCommand.class,
-      ConfigCommand.class,
-      CountersCommand.class,
-      SnapshotCommand.class,
-      DiffCommand.class,
-      SelftestCommand.class
+      NicListCommand.class,
+      NicLinkCommand.class,
+      NicCapsCommand.class,
+      NicCableCommand.class,
+      NicConfigCommand.class,
+      NicCountersCommand.class,
+      NicSnapshotCommand.class,
+      NicDiffCommand.class,
+      NicSelftestCommand.class
     })
 public final class NicCommand {}

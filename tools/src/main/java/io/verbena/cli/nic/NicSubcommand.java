@@ -1,11 +1,11 @@
 package io.verbena.cli.nic;
 
-import io.verbena.cli.Json;
 import io.verbena.cli.JsonOption;
-import io.verbena.cli.Table;
+import io.verbena.cli.JsonOutput;
+import io.verbena.cli.TextTable;
 import io.verbena.cli.Verbena;
-import io.verbena.nic.baseline.Readings;
-import io.verbena.nic.baseline.Topic;
+import io.verbena.nic.baseline.CardReadings;
+import io.verbena.nic.baseline.ReadingKind;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.concurrent.Callable;
@@ -27,8 +27,8 @@ abstract class NicSubcommand implements Callable<Integer> {
 
   @Mixin private JsonOption output = new JsonOption();
 
-  final void print(Json.Fields json, Consumer<Report> text) throws IOException {
-    output.print(json, out -> text.accept(new Report(out)));
+  final void print(JsonOutput.Fields json, Consumer<TextReport> text) throws IOException {
+    output.print(json, out -> text.accept(new TextReport(out)));
   }
 
   final PrintWriter out() {
@@ -36,11 +36,11 @@ abstract class NicSubcommand implements Callable<Integer> {
   }
 
   final void warn(String message) {
-    Verbena.say(spec.commandLine(), Table.printable(message));
+    Verbena.say(spec.commandLine(), TextTable.printable(message));
   }
 
   /** Says why some of the topics could not be read, when the rest gave a result. */
-  final void warnOfFailures(Readings readings, Topic... topics) {
+  final void warnOfFailures(CardReadings readings, ReadingKind... topics) {
     Stream.of(topics)
         .filter(readings.failures()::containsKey)
         .forEach(

@@ -6,7 +6,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.verbena.metrics.DeviceMetrics;
-import io.verbena.shim.Activity;
+import io.verbena.shim.ActivitySnapshot;
 import io.verbena.verbs.QueuePairState;
 import java.io.BufferedOutputStream;
 import java.io.DataOutputStream;
@@ -44,7 +44,7 @@ final class MetricsServer {
   private final ExecutorService threads =
       Executors.newCachedThreadPool(Thread.ofPlatform().name("verbena-metrics").daemon().factory());
   private final HttpServer server;
-  private volatile @Nullable Supplier<Activity> activity;
+  private volatile @Nullable Supplier<ActivitySnapshot> activity;
 
   MetricsServer(HostPort where) throws IOException {
     try {
@@ -75,19 +75,19 @@ final class MetricsServer {
     return () -> Objects.requireNonNullElseGet(value.get(), source);
   }
 
-  void publish(String name, Supplier<Activity> source) {
+  void publish(String name, Supplier<ActivitySnapshot> source) {
     activity = source;
-    Supplier<Activity> now = perScrape(source);
+    Supplier<ActivitySnapshot> now = perScrape(source);
     new DeviceMetrics(name, counter -> now.get().counters().getOrDefault(counter, 0L))
         .bindTo(registry);
-    Meters meters = new Meters(registry, "verbena.");
+    PrefixedMeters meters = new PrefixedMeters(registry, "verbena.");
     for (QueuePairState state : QueuePairState.values()) {
       String[] tags = {"device", name, "state", state.name().toLowerCase(Locale.ROOT)};
       meters.gauge("queue.pairs", "Open queue pairs", () -> count(now.get(), state), tags);
     }
   }
 
-  private static long count(Activity activity, QueuePairState state) {
+  private static long count(ActivitySnapshot activity, QueuePairState state) {
     return activity.owners().stream()
         .flatMap(owner -> owner.queuePairs().stream())
         .filter(pair -> pair.state() == state)
@@ -116,14 +116,14 @@ final class MetricsServer {
   }
 
   private void answerTop(HttpExchange exchange) throws IOException {
-    Supplier<Activity> source = activity;
+    Supplier<ActivitySnapshot> source = activity;
     // A queue pair's number is part of what keeps strangers out of it.
     if (!exchange.getRemoteAddress().getAddress().isLoopbackAddress()) {
       send(exchange, 403, "Queue pairs are shown only on loopback.\n");
     } else if (source == null) {
       send(exchange, 404, "This process has no queue pairs.\n");
     } else {
-      Activity now = source.get();
+      ActivitySnapshot now = source.get();
       exchange.sendResponseHeaders(200, 0);
       try (var out = new DataOutputStream(new BufferedOutputStream(exchange.getResponseBody()))) {
         now.writeTo(out);

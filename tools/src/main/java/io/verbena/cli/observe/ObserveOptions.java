@@ -1,6 +1,6 @@
 package io.verbena.cli.observe;
 
-import io.verbena.cli.Converters;
+import io.verbena.cli.OptionConverters;
 import io.verbena.cli.Verbena;
 import io.verbena.record.Recorder;
 import java.io.IOException;
@@ -19,7 +19,7 @@ import picocli.CommandLine.TypeConversionException;
 public final class ObserveOptions {
   private static final long USUAL_LIMIT = 256 << 20;
 
-  static final class Limit extends Converters.Size {
+  static final class Limit extends OptionConverters.Size {
     Limit() {
       super(Recorder.LEAST_LIMIT, 1L << 40, "64MiB to 1024GiB, such as 500M or 4GiB");
     }
@@ -75,18 +75,18 @@ public final class ObserveOptions {
   }
 
   /** Starts what was asked for, and says so on standard error. */
-  public Observer start() throws IOException {
+  public RecorderAndMetrics start() throws IOException {
     return start(message -> Verbena.say(command.commandLine(), message));
   }
 
-  public Observer start(Consumer<String> say) throws IOException {
+  public RecorderAndMetrics start(Consumer<String> say) throws IOException {
     if (directory == null && (payloads || limit != null)) {
       throw misuse("--record-payloads and --record-limit need --record DIR.");
     }
     if (directory != null && directory.toString().isEmpty()) {
       throw misuse("--record needs the name of a directory.");
     }
-    Observer observer = new Observer(say);
+    RecorderAndMetrics observer = new RecorderAndMetrics(say);
     try {
       if (metrics != null) {
         observer.serve(metrics);

@@ -4,8 +4,8 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import io.verbena.sm.election.SmState;
 import io.verbena.sm.manager.SubnetManager;
-import io.verbena.sm.status.Status;
-import io.verbena.sm.status.Status.Topology;
+import io.verbena.sm.status.SmStatus;
+import io.verbena.sm.status.SmStatus.Topology;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Optional;
@@ -15,15 +15,15 @@ import java.util.stream.LongStream;
 
 /** The subnet manager's meters. None is named after a node, so their number is fixed. */
 final class SmMetrics {
-  private final Meters meters;
-  private final Supplier<Status> status;
+  private final PrefixedMeters meters;
+  private final Supplier<SmStatus> status;
 
-  private SmMetrics(MeterRegistry registry, Supplier<Status> status) {
-    meters = new Meters(registry, "verbena.sm.");
+  private SmMetrics(MeterRegistry registry, Supplier<SmStatus> status) {
+    meters = new PrefixedMeters(registry, "verbena.sm.");
     this.status = status;
   }
 
-  static void publish(MetricsServer server, SubnetManager manager, Supplier<Status> status) {
+  static void publish(MetricsServer server, SubnetManager manager, Supplier<SmStatus> status) {
     SmMetrics metrics = new SmMetrics(server.registry(), server.perScrape(status));
     metrics.sweeps(manager);
     metrics.subnet();
@@ -78,7 +78,7 @@ final class SmMetrics {
     meters.gauge("multicast.groups", "Multicast groups", () -> now().sa().groups());
   }
 
-  private Status now() {
+  private SmStatus now() {
     return status.get();
   }
 

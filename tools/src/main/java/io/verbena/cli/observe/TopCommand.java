@@ -1,8 +1,8 @@
 package io.verbena.cli.observe;
 
-import io.verbena.cli.Converters;
-import io.verbena.cli.Table;
-import io.verbena.shim.Activity;
+import io.verbena.cli.OptionConverters;
+import io.verbena.cli.TextTable;
+import io.verbena.shim.ActivitySnapshot;
 import io.verbena.shim.DaemonClient;
 import io.verbena.shim.DaemonStatus;
 import java.io.BufferedInputStream;
@@ -43,7 +43,7 @@ public final class TopCommand implements Callable<Integer> {
   @Option(
       names = "--interval",
       paramLabel = "S",
-      converter = Converters.Seconds.class,
+      converter = OptionConverters.Seconds.class,
       description = "Seconds between looks, 0.1 or more. Default: 1.")
   private Duration interval = Duration.ofSeconds(1);
 
@@ -58,8 +58,8 @@ public final class TopCommand implements Callable<Integer> {
       throw new ParameterException(spec.commandLine(), "--interval is too short: use 0.1 or more.");
     }
     PrintWriter out = spec.commandLine().getOut();
-    if (once || !Terminal.isPresent()) {
-      Look before = look();
+    if (once || !FullScreenTerminal.isPresent()) {
+      TopSample before = look();
       Thread.sleep(interval);
       TopTable.lines(before, look()).forEach(out::println);
       out.flush();
@@ -70,18 +70,18 @@ public final class TopCommand implements Callable<Integer> {
     return ExitCode.OK;
   }
 
-  private void show(PrintWriter out, @Nullable Look first)
+  private void show(PrintWriter out, @Nullable TopSample first)
       throws IOException, InterruptedException {
-    try (Terminal terminal = new Terminal(out)) {
-      Look before = first;
+    try (FullScreenTerminal terminal = new FullScreenTerminal(out)) {
+      TopSample before = first;
       do {
         List<String> lines;
         try {
-          Look now = look();
+          TopSample now = look();
           lines = TopTable.lines(before == null ? now : before, now);
           before = now;
         } catch (IOException e) {
-          lines = List.of(Table.printable(String.valueOf(e.getMessage())));
+          lines = List.of(TextTable.printable(String.valueOf(e.getMessage())));
           before = null;
         }
         terminal.draw(lines);
@@ -89,9 +89,9 @@ public final class TopCommand implements Callable<Integer> {
     }
   }
 
-  private Look look() throws IOException {
+  private TopSample look() throws IOException {
     if (source != null) {
-      return new Look("Metrics port " + source.text(), fetch(source), System.nanoTime());
+      return new TopSample("Metrics port " + source.text(), fetch(source), System.nanoTime());
     }
     DaemonStatus status =
         DaemonClient.status()
@@ -100,10 +100,10 @@ public final class TopCommand implements Callable<Integer> {
                     new IOException(
                         "No daemon is running. For another command, name its --metrics port."));
     String title = status.device() + " on " + status.interfaceName();
-    return new Look(title, status.activity(), System.nanoTime());
+    return new TopSample(title, status.activity(), System.nanoTime());
   }
 
-  private static Activity fetch(HostPort from) throws IOException {
+  private static ActivitySnapshot fetch(HostPort from) throws IOException {
     URL url = URI.create(HostPort.url(from.address(), MetricsServer.TOP)).toURL();
     HttpURLConnection connection = (HttpURLConnection) url.openConnection(Proxy.NO_PROXY);
     connection.setConnectTimeout(TIMEOUT_MILLIS);
@@ -116,7 +116,7 @@ public final class TopCommand implements Callable<Integer> {
             throw new IOException("it shows them only on loopback");
         default -> throw new IOException("it has none to show");
       }
-      return Activity.readFrom(
+      return ActivitySnapshot.readFrom(
           new DataInputStream(new BufferedInputStream(connection.getInputStream())));
     } catch (IOException | IllegalArgumentException e) {
       String why = e.getMessage() == null ? "the answer is not Verbena's" : e.getMessage();

@@ -1,7 +1,7 @@
 package io.verbena.cli.observe;
 
-import io.verbena.cli.Table;
-import io.verbena.shim.Activity;
+import io.verbena.cli.TextTable;
+import io.verbena.shim.ActivitySnapshot;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.QueuePairStatus;
 import java.io.PrintWriter;
@@ -25,7 +25,7 @@ final class TopTable {
           "OWNER", "QP", "TYPE", "STATE", "PEER", "SEND", "RECEIVE", "PKT/S", "RETRY/S", "RTT",
           "CC");
 
-  private record Row(Activity.Owner owner, QueuePairStatus now, QueuePairStatus before) {
+  private record Row(ActivitySnapshot.Owner owner, QueuePairStatus now, QueuePairStatus before) {
     long change(ToLongFunction<QueuePairStatus> total) {
       return Math.max(0, total.applyAsLong(now) - total.applyAsLong(before));
     }
@@ -37,15 +37,15 @@ final class TopTable {
 
   private record Key(int pid, String owner, int number) {}
 
-  private final Look before;
-  private final Look now;
+  private final TopSample before;
+  private final TopSample now;
 
-  private TopTable(Look before, Look now) {
+  private TopTable(TopSample before, TopSample now) {
     this.before = before;
     this.now = now;
   }
 
-  static List<String> lines(Look before, Look now) {
+  static List<String> lines(TopSample before, TopSample now) {
     return new TopTable(before, now).lines();
   }
 
@@ -55,7 +55,7 @@ final class TopTable {
     PrintWriter out = new PrintWriter(text);
     out.printf(
         "%s: %d queue pair%s, sending %s, receiving %s%n",
-        Table.printable(now.title()),
+        TextTable.printable(now.title()),
         rows.size(),
         rows.size() == 1 ? "" : "s",
         bitRate(change(Counter.BYTES_SENT)),
@@ -63,10 +63,11 @@ final class TopTable {
     out.println("Recovery: " + totals(TopTable::isRecovery));
     out.println("Dropped:  " + totals(counter -> counter.name().startsWith(DROPPED)));
     out.println();
-    Table.print(out, Stream.concat(Stream.of(HEADINGS), rows.stream().map(this::cells)).toList());
+    TextTable.print(
+        out, Stream.concat(Stream.of(HEADINGS), rows.stream().map(this::cells)).toList());
     for (Row row : rows) {
       if (!row.now.failure().isEmpty()) {
-        out.println(Table.printable(row.now.failure()));
+        out.println(TextTable.printable(row.now.failure()));
       }
     }
     return text.toString().lines().toList();
@@ -80,11 +81,11 @@ final class TopTable {
 
   private List<Row> rows() {
     Map<Key, QueuePairStatus> earlier = new HashMap<>();
-    for (Activity.Owner owner : before.activity().owners()) {
+    for (ActivitySnapshot.Owner owner : before.activity().owners()) {
       owner.queuePairs().forEach(pair -> earlier.put(key(owner, pair), pair));
     }
     List<Row> rows = new ArrayList<>();
-    for (Activity.Owner owner : now.activity().owners()) {
+    for (ActivitySnapshot.Owner owner : now.activity().owners()) {
       for (QueuePairStatus pair : owner.queuePairs()) {
         rows.add(new Row(owner, pair, earlier.getOrDefault(key(owner, pair), unused(pair))));
       }
@@ -93,7 +94,7 @@ final class TopTable {
     return rows;
   }
 
-  private static Key key(Activity.Owner owner, QueuePairStatus pair) {
+  private static Key key(ActivitySnapshot.Owner owner, QueuePairStatus pair) {
     return new Key(owner.pid(), owner.name(), pair.number());
   }
 

@@ -2,7 +2,7 @@ package io.verbena.cli.observe;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbena.shim.Activity;
+import io.verbena.shim.ActivitySnapshot;
 import io.verbena.sim.SimulatedNetwork;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.Connection;
@@ -20,11 +20,13 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class TopTableTest {
-  private static Look look(long seconds, long drops, QueuePairStatus... pairs) {
-    Activity.Owner owner = new Activity.Owner(7, "a\033[2Jb", List.of(), List.of(pairs));
+  private static TopSample look(long seconds, long drops, QueuePairStatus... pairs) {
+    ActivitySnapshot.Owner owner =
+        new ActivitySnapshot.Owner(7, "a\033[2Jb", List.of(), List.of(pairs));
     Map<Counter, Long> counters =
         Map.of(Counter.DROPPED_BAD_ICRC, drops, Counter.BYTES_SENT, seconds * 125_000);
-    return new Look("rxe0", new Activity(counters, List.of(owner)), seconds * 1_000_000_000);
+    return new TopSample(
+        "rxe0", new ActivitySnapshot(counters, List.of(owner)), seconds * 1_000_000_000);
   }
 
   private static QueuePairStatus pair(int number, long sent, String failure) {
@@ -49,8 +51,8 @@ class TopTableTest {
 
   @Test
   void ratesAreBetweenTwoLooksAndTheBusiestComesFirst() {
-    Look before = look(1, 3, pair(1, 9_000_000_000L, ""), pair(2, 0, ""));
-    Look now =
+    TopSample before = look(1, 3, pair(1, 9_000_000_000L, ""), pair(2, 0, ""));
+    TopSample now =
         look(
             3,
             7,

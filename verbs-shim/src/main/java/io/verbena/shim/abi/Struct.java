@@ -99,14 +99,14 @@ public final class Struct {
   }
 
   /** All zeros. */
-  public Values create() {
-    return new Values(this, new byte[size()]);
+  public StructValue create() {
+    return new StructValue(this, new byte[size()]);
   }
 
   /** Copies from a position in a buffer. What the buffer lacks is zero. */
-  public Values read(ByteBuffer from, int at) {
+  public StructValue read(ByteBuffer from, int at) {
     byte[] bytes = new byte[size()];
     from.get(at, bytes, 0, Math.min(bytes.length, from.limit() - at));
-    return new Values(this, bytes);
+    return new StructValue(this, bytes);
   }
 }

@@ -3,7 +3,7 @@ package io.verbena.shim.adapter;
 import static io.verbena.shim.os.Errno.EINVAL;
 
 import io.verbena.link.LocalAddress;
-import io.verbena.shim.os.Refused;
+import io.verbena.shim.os.ErrnoException;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Gid;
 import java.util.ArrayList;
@@ -24,7 +24,7 @@ public final class GidTable {
   private final List<Gid> shown = new ArrayList<>();
   private final Gid primary;
 
-  public GidTable(Attachment attachment) {
+  public GidTable(HostInterface attachment) {
     interfaceName = attachment.name();
     real = attachment.addresses().stream().map(LocalAddress::gid).toList();
     primary = real.stream().filter(Gid::isIpv4).findFirst().orElse(real.getFirst());
@@ -65,21 +65,21 @@ public final class GidTable {
   /** The path from an entry of the table. */
   public AddressVector path(int index, Gid destination) {
     if (index >= shown.size()) {
-      throw new Refused(EINVAL, "sgid_index is %d, and the GID table is: %s.", index, this);
+      throw new ErrnoException(EINVAL, "sgid_index is %d, and the GID table is: %s.", index, this);
     }
     Gid source = shown.get(index);
     if (!has(source) && destination.equals(source)) {
       return path(primary, primary);
     }
     if (!has(source)) {
-      throw new Refused(
+      throw new ErrnoException(
           EINVAL,
           "GID 0 reaches only this host, since %s has no link-local address. Use another: %s.",
           interfaceName,
           this);
     }
     if (source.isIpv4() != destination.isIpv4()) {
-      throw new Refused(
+      throw new ErrnoException(
           EINVAL,
           "sgid_index %d and the destination %s differ in IP version. Use the same kind of GID at both ends: %s.",
           index,

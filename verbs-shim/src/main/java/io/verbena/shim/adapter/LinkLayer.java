@@ -1,14 +1,14 @@
 package io.verbena.shim.adapter;
 
 import io.verbena.mad.PortCounter;
-import io.verbena.shim.abi.Uverbs;
-import io.verbena.shim.abi.Values;
+import io.verbena.shim.abi.StructValue;
+import io.verbena.shim.abi.UverbsAbi;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Gid;
 import java.util.List;
 
 /** What programs see differently on RoCE and on InfiniBand. */
-public sealed interface LinkLayer permits RoceLayer, IbLayer {
+public sealed interface LinkLayer permits RoceLinkLayer, IbLinkLayer {
   /** That of the network interface, or of the fabric's node. */
   String name();
 
@@ -17,13 +17,13 @@ public sealed interface LinkLayer permits RoceLayer, IbLayer {
   List<Gid> gids();
 
   /** Reads a path whose members start with {@code attr}, and those of its GRH with {@code grh}. */
-  AddressVector read(Values values, String attr, String grh);
+  AddressVector read(StructValue values, String attr, String grh);
 
   /** A path as an {@code ah_attr}. */
-  Values describe(AddressVector path);
+  StructValue describe(AddressVector path);
 
-  static Values describe(AddressVector path, int sourceGidIndex) {
-    return Uverbs.AH_ATTR
+  static StructValue describe(AddressVector path, int sourceGidIndex) {
+    return UverbsAbi.AH_ATTR
         .create()
         .set("grh.dgid", path.destination().toBytes())
         .set("grh.sgid_index", sourceGidIndex)
@@ -39,8 +39,8 @@ public sealed interface LinkLayer permits RoceLayer, IbLayer {
   long counter(PortCounter counter);
 
   /** Adds to the response of ibv_query_port. */
-  Values describePort(Values response);
+  StructValue describePort(StructValue response);
 
   /** Lists the files that are the link layer's own. */
-  void describeIn(Sysfs.Listing files);
+  void describeIn(SysfsContents.Listing files);
 }

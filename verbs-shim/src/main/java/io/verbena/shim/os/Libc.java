@@ -60,7 +60,7 @@ public final class Libc {
   public static int require(String name, long... arguments) {
     int result = call(name, arguments);
     if (result < 0) {
-      throw new Refused(-result, "The daemon's %s failed: %s.", name, describe(-result));
+      throw new ErrnoException(-result, "The daemon's %s failed: %s.", name, describe(-result));
     }
     return result;
   }
@@ -118,7 +118,7 @@ public final class Libc {
     try {
       return Files.readSymbolicLink(Path.of("/proc/self/fd/" + fd)).toString();
     } catch (IOException e) {
-      throw new Refused(EIO, "The daemon needs /proc: %s.", e);
+      throw new ErrnoException(EIO, "The daemon needs /proc: %s.", e);
     }
   }
 

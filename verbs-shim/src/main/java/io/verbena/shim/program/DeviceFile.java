@@ -3,9 +3,9 @@ package io.verbena.shim.program;
 /** An open file of /dev/infiniband. It ends when the last process that has it closes it. */
 public interface DeviceFile {
   /** Runs what the program wrote. It may throw {@link Refused}. */
-  Reply execute(Request request);
+  LibraryReply execute(LibraryRequest request);
 
-  Notes notes();
+  PendingExplanations notes();
 
   void close();
 }

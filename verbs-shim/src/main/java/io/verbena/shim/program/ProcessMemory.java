@@ -26,13 +26,13 @@ public final class ProcessMemory implements Memory {
   private static final boolean ORDERED_STORES = Libc.AMD64;
 
   private final int pid;
-  private final Transfers transfers;
+  private final ProcessCopyBatch transfers;
   private final MemorySegment word = Libc.allocate(Long.BYTES);
   private int file;
   private boolean direct;
   private boolean ended;
 
-  ProcessMemory(int pid, int file, Transfers transfers) {
+  ProcessMemory(int pid, int file, ProcessCopyBatch transfers) {
     this.pid = pid;
     this.file = file;
     this.transfers = transfers;

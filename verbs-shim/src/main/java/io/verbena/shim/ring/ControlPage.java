@@ -5,7 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.verbena.shim.os.Libc;
-import io.verbena.shim.program.Protocol;
+import io.verbena.shim.program.LibraryProtocol;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 import java.util.function.IntConsumer;
@@ -24,20 +24,20 @@ public final class ControlPage {
   private boolean completed;
   private int progress;
 
-  public ControlPage(SharedFile file) {
+  public ControlPage(ContextMemoryFile file) {
     page = file.control();
   }
 
   public boolean hasRung() {
-    return (long) LONG.getVolatile(page, (long) Protocol.SUMMARY_AT) != 0;
+    return (long) LONG.getVolatile(page, (long) LibraryProtocol.SUMMARY_AT) != 0;
   }
 
   /** Clears the doorbells that have rung, and names their queue pairs' handles. */
   public void answer(IntConsumer rung) {
-    for (long groups = take(Protocol.SUMMARY_AT); groups != 0; groups &= groups - 1) {
+    for (long groups = take(LibraryProtocol.SUMMARY_AT); groups != 0; groups &= groups - 1) {
       int first = Long.numberOfTrailingZeros(groups) * WORDS_PER_BIT;
       for (int word = first; word < first + WORDS_PER_BIT; word++) {
-        for (long bits = take(Protocol.DOORBELLS_AT + (long) word * Long.BYTES);
+        for (long bits = take(LibraryProtocol.DOORBELLS_AT + (long) word * Long.BYTES);
             bits != 0;
             bits &= bits - 1) {
           rung.accept(word * Long.SIZE + Long.numberOfTrailingZeros(bits));
@@ -52,7 +52,7 @@ public final class ControlPage {
 
   /** While the daemon sleeps, a doorbell comes with a message that wakes it. */
   public void setAsleep(boolean asleep) {
-    INT.setVolatile(page, (long) Protocol.ASLEEP_AT, asleep ? 1 : 0);
+    INT.setVolatile(page, (long) LibraryProtocol.ASLEEP_AT, asleep ? 1 : 0);
   }
 
   public void completed() {
@@ -65,13 +65,13 @@ public final class ControlPage {
       return false;
     }
     completed = false;
-    INT.setVolatile(page, (long) Protocol.PROGRESS_AT, ++progress);
-    if ((int) INT.getVolatile(page, (long) Protocol.NAPPING_AT) != 0) {
-      INT.setVolatile(page, (long) Protocol.NAPPING_AT, 0);
+    INT.setVolatile(page, (long) LibraryProtocol.PROGRESS_AT, ++progress);
+    if ((int) INT.getVolatile(page, (long) LibraryProtocol.NAPPING_AT) != 0) {
+      INT.setVolatile(page, (long) LibraryProtocol.NAPPING_AT, 0);
       Libc.bare(
           SYSCALL,
           SYS_FUTEX,
-          page.address() + Protocol.PROGRESS_AT,
+          page.address() + LibraryProtocol.PROGRESS_AT,
           FUTEX_WAKE,
           Integer.MAX_VALUE,
           0);
@@ -81,23 +81,23 @@ public final class ControlPage {
 
   /** Whether pollers should leave their cores idle, and not merely yield them. */
   public void setCrowded(boolean crowded) {
-    INT.setOpaque(page, (long) Protocol.CROWDED_AT, crowded ? 1 : 0);
+    INT.setOpaque(page, (long) LibraryProtocol.CROWDED_AT, crowded ? 1 : 0);
   }
 
   public void announceNotes() {
-    INT.setVolatile(page, (long) Protocol.NOTES_AT, 1);
+    INT.setVolatile(page, (long) LibraryProtocol.NOTES_AT, 1);
   }
 
   /** A queue pair that may not send gets its doorbell as a command, which can be refused. */
   public void setMaySend(int queuePair, boolean may) {
-    page.set(JAVA_BYTE, (long) Protocol.MAY_SEND_AT + queuePair, (byte) (may ? 1 : 0));
+    page.set(JAVA_BYTE, (long) LibraryProtocol.MAY_SEND_AT + queuePair, (byte) (may ? 1 : 0));
   }
 
   /** Whether a completion queue asked to hear of such a completion. If so, it no longer does. */
   public boolean disarm(int completionQueue, boolean urgent) {
-    long at = Protocol.ARMED_AT + (completionQueue & ~3L);
+    long at = LibraryProtocol.ARMED_AT + (completionQueue & ~3L);
     int shift = 8 * (completionQueue & 3);
-    int wanted = Protocol.ARMED_ANY | (urgent ? Protocol.ARMED_SOLICITED : 0);
+    int wanted = LibraryProtocol.ARMED_ANY | (urgent ? LibraryProtocol.ARMED_SOLICITED : 0);
     VarHandle.fullFence(); // The program arms and then polls; we publish and then look.
     if (((int) INT.getVolatile(page, at) >> shift & wanted) == 0) {
       return false;

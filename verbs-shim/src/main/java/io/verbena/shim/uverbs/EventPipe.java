@@ -4,11 +4,11 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.verbena.shim.abi.Struct;
-import io.verbena.shim.abi.Uverbs;
-import io.verbena.shim.os.Descriptors;
+import io.verbena.shim.abi.UverbsAbi;
+import io.verbena.shim.os.DescriptorReserve;
+import io.verbena.shim.os.EpollSet;
+import io.verbena.shim.os.ErrnoException;
 import io.verbena.shim.os.Libc;
-import io.verbena.shim.os.Refused;
-import io.verbena.shim.os.Watcher;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
@@ -39,7 +39,7 @@ final class EventPipe {
         sent++;
       } else if (fd >= 0 && waiting.size() < MOST_WAITING) {
         waiting.add(new Event(element, type));
-        watcher.change(fd, Watcher.WRITABLE);
+        watcher.change(fd, EpollSet.WRITABLE);
         sent++;
       }
     }
@@ -58,16 +58,16 @@ final class EventPipe {
     }
   }
 
-  private final Watcher watcher;
+  private final EpollSet watcher;
   private final int recordBytes;
   private final Consumer<EventPipe> onClosed;
-  private final MemorySegment record = Libc.allocate(Uverbs.ASYNC_EVENT.size());
+  private final MemorySegment record = Libc.allocate(UverbsAbi.ASYNC_EVENT.size());
   private final ArrayDeque<Event> waiting = new ArrayDeque<>();
   private final int programsEnd;
   private final String identity;
   private int fd;
 
-  EventPipe(Watcher watcher, Struct kind, Consumer<EventPipe> onClosed) {
+  EventPipe(EpollSet watcher, Struct kind, Consumer<EventPipe> onClosed) {
     this.watcher = watcher;
     this.recordBytes = kind.size();
     this.onClosed = onClosed;
@@ -75,11 +75,11 @@ final class EventPipe {
     programsEnd = record.get(JAVA_INT, 0);
     fd = record.get(JAVA_INT, Integer.BYTES);
     try {
-      Descriptors.checkMayKeep(fd);
+      DescriptorReserve.checkMayKeep(fd);
       identity = Libc.identityOf(fd);
       Libc.setNonBlocking(fd);
       watcher.watch(fd, 0, this::onReady);
-    } catch (Refused e) {
+    } catch (ErrnoException e) {
       Libc.close(programsEnd);
       Libc.close(fd);
       throw e;
@@ -106,7 +106,7 @@ final class EventPipe {
   }
 
   private void onReady(int events) {
-    if ((events & Watcher.BROKEN) != 0) {
+    if ((events & EpollSet.BROKEN) != 0) {
       close();
     } else {
       flush();
@@ -117,7 +117,7 @@ final class EventPipe {
     while (!waiting.isEmpty() && write(waiting.getFirst().element, waiting.getFirst().type)) {
       waiting.removeFirst();
     }
-    watcher.change(fd, waiting.isEmpty() ? 0 : Watcher.WRITABLE);
+    watcher.change(fd, waiting.isEmpty() ? 0 : EpollSet.WRITABLE);
   }
 
   /** The daemon keeps no reading end, or it could not tell when the program closes its own. */

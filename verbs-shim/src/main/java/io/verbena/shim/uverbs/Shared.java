@@ -2,7 +2,7 @@ package io.verbena.shim.uverbs;
 
 import static io.verbena.shim.os.Errno.EBUSY;
 
-import io.verbena.shim.os.Refused;
+import io.verbena.shim.os.ErrnoException;
 
 /** An object that others use, and that cannot be destroyed while they do. */
 class Shared {
@@ -19,7 +19,7 @@ class Shared {
 
   final void checkUnused() {
     if (users > 0) {
-      throw new Refused(
+      throw new ErrnoException(
           EBUSY,
           "The %s is still in use (%d references). Destroy what was made with it first.",
           name,

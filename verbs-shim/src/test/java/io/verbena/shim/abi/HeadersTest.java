@@ -3,7 +3,7 @@ package io.verbena.shim.abi;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbena.shim.program.Protocol;
+import io.verbena.shim.program.LibraryProtocol;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.CompletionStatus;
@@ -106,10 +106,10 @@ class HeadersTest {
         "rdma/rdma_user_cm.h",
         "rdma/rdma_user_rxe.h",
         "rdma/ib_user_mad.h");
-    for (Field field : constants(Umad.class, int.class)) {
+    for (Field field : constants(UmadAbi.class, int.class)) {
       same("(int) IB_USER_MAD_" + field.getName(), field.getInt(null));
     }
-    for (Class<?> holder : List.of(Uverbs.class, Ucm.class, Rxe.class, Umad.class)) {
+    for (Class<?> holder : List.of(UverbsAbi.class, UcmAbi.class, RxeAbi.class, UmadAbi.class)) {
       for (Field field : constants(holder, Struct.class)) {
         checkLayout((Struct) field.get(null));
       }
@@ -140,15 +140,15 @@ class HeadersTest {
   @Test
   void everyCodeIsLibibverbs() throws Exception {
     include("infiniband/verbs.h");
-    for (Field field : constants(Codes.class, int.class)) {
+    for (Field field : constants(UverbsCodes.class, int.class)) {
       same("IBV_" + field.getName(), field.getInt(null));
     }
-    checkCodes(QueuePairState.values(), Codes::of, "IBV_QPS_", Map.of("ERROR", "ERR"));
-    checkCodes(Port.State.values(), Codes::of, "IBV_PORT_", Map.of());
-    checkCodes(Mtu.values(), Codes::of, "IBV_", Map.of());
+    checkCodes(QueuePairState.values(), UverbsCodes::of, "IBV_QPS_", Map.of("ERROR", "ERR"));
+    checkCodes(Port.State.values(), UverbsCodes::of, "IBV_PORT_", Map.of());
+    checkCodes(Mtu.values(), UverbsCodes::of, "IBV_", Map.of());
     checkCodes(
         Access.values(),
-        Codes::of,
+        UverbsCodes::of,
         "IBV_ACCESS_",
         Map.of(
             "BIND_WINDOW", "MW_BIND",
@@ -156,7 +156,7 @@ class HeadersTest {
             "FLUSH_PERSISTENT", "IB_UVERBS_ACCESS_FLUSH_PERSISTENT"));
     checkCodes(
         CompletionStatus.values(),
-        Codes::of,
+        UverbsCodes::of,
         "IBV_WC_",
         Map.ofEntries(
             Map.entry("LOCAL_LENGTH_ERROR", "LOC_LEN_ERR"),
@@ -172,7 +172,7 @@ class HeadersTest {
             Map.entry("RNR_RETRY_EXCEEDED", "RNR_RETRY_EXC_ERR")));
     checkCodes(
         WorkCompletion.Kind.values(),
-        Codes::of,
+        UverbsCodes::of,
         "IBV_WC_",
         Map.of(
             "WRITE", "RDMA_WRITE",
@@ -187,7 +187,7 @@ class HeadersTest {
             "RECEIVE_WRITE_WITH_IMMEDIATE", "RECV_RDMA_WITH_IMM"));
     checkCodes(
         AsyncEvent.Type.values(),
-        Codes::of,
+        UverbsCodes::of,
         "IBV_EVENT_",
         Map.of(
             "CQ_ERROR", "CQ_ERR",
@@ -214,12 +214,12 @@ class HeadersTest {
             "sizeof(struct location)",
             "CONTROL_BYTES",
             "sizeof(struct control)");
-    for (Field field : constants(Protocol.class, int.class)) {
+    for (Field field : constants(LibraryProtocol.class, int.class)) {
       String name = field.getName();
       if (name.equals("VERSION")) {
         assertThat(LIBRARY.resolve("protocol.h"))
             .content()
-            .contains("#define PROTOCOL_VERSION \"" + Protocol.VERSION + "\"");
+            .contains("#define PROTOCOL_VERSION \"" + LibraryProtocol.VERSION + "\"");
       } else if (name.endsWith("_AT")) {
         String member = name.replaceFirst("_AT$", "").toLowerCase(Locale.ROOT);
         same("offsetof(struct control, " + member + ")", field.getInt(null));

@@ -10,8 +10,8 @@ import org.junit.jupiter.api.condition.OS;
 
 @EnabledOnOs(OS.LINUX)
 class ExplanationsTest {
-  private static Program program() {
-    return new Program(0, -1, -1, new Transfers());
+  private static ClientProcess program() {
+    return new ClientProcess(0, -1, -1, new ProcessCopyBatch());
   }
 
   private static List<String> distinctCauses(int count) {
@@ -20,7 +20,7 @@ class ExplanationsTest {
 
   @Test
   void eachProgramHearsOfEachCauseOnceWhateverItsNumbers() {
-    Program program = program();
+    ClientProcess program = program();
     assertThat(program.untold(List.of("QP 0x00ab12 has 5", "QP 0xffff00 has 70", "CQ is full")))
         .containsExactly("QP 0x00ab12 has 5", "CQ is full");
     assertThat(program.untold(List.of("CQ is full"))).isEmpty();
@@ -29,7 +29,7 @@ class ExplanationsTest {
 
   @Test
   void repeatsThatWaitDoNotCrowdOutAnotherCause() {
-    Notes notes = new Notes(() -> {});
+    PendingExplanations notes = new PendingExplanations(() -> {});
     IntStream.range(0, 100).forEach(number -> notes.add("QP " + number + " failed"));
     notes.add("CQ is full");
     assertThat(notes.take()).containsExactly("QP 0 failed", "CQ is full");
@@ -38,7 +38,7 @@ class ExplanationsTest {
 
   @Test
   void whatIsRememberedIsBounded() {
-    Notes notes = new Notes(() -> {});
+    PendingExplanations notes = new PendingExplanations(() -> {});
     distinctCauses(100).forEach(notes::add);
     assertThat(notes.take()).hasSize(8);
     assertThat(program().untold(distinctCauses(1000))).hasSize(256);
@@ -46,6 +46,6 @@ class ExplanationsTest {
 
   @Test
   void aQuietRefusalPrintsNothing() {
-    assertThat(Program.lines(List.of("", "Why."))).isEqualTo("verbena: Why.\n");
+    assertThat(ClientProcess.lines(List.of("", "Why."))).isEqualTo("verbena: Why.\n");
   }
 }

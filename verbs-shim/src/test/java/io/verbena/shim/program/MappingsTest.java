@@ -4,8 +4,8 @@ import static io.verbena.shim.program.Pages.PAGE;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.verbena.shim.os.ErrnoException;
 import io.verbena.shim.os.Libc;
-import io.verbena.shim.os.Refused;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,7 +20,7 @@ import org.junit.jupiter.api.io.TempDir;
 class MappingsTest {
   @AutoClose private final Pages pages = new Pages();
   @TempDir private Path directory;
-  private Mappings mappings = new Mappings(Libc.open("/proc/self/maps", 0));
+  private ProcessMappings mappings = new ProcessMappings(Libc.open("/proc/self/maps", 0));
 
   @AfterEach
   void close() {
@@ -29,12 +29,12 @@ class MappingsTest {
 
   private void readFrom(Path file) {
     mappings.close();
-    mappings = new Mappings(Libc.open(file.toString(), 0));
+    mappings = new ProcessMappings(Libc.open(file.toString(), 0));
   }
 
   private void assertRefused(long start, long length, boolean writable, String why) {
     assertThatThrownBy(() -> mappings.check(start, length, writable))
-        .isInstanceOf(Refused.class)
+        .isInstanceOf(ErrnoException.class)
         .hasMessageContaining(why);
   }
 

@@ -38,8 +38,8 @@ class ProcessMemoryTest {
   ProcessMemoryTest(Way way) {
     memory =
         way == Way.PROCESS_VM
-            ? new ProcessMemory((int) ProcessHandle.current().pid(), -1, new Transfers())
-            : new ProcessMemory(0, Libc.open("/proc/self/mem", O_RDWR), new Transfers());
+            ? new ProcessMemory((int) ProcessHandle.current().pid(), -1, new ProcessCopyBatch())
+            : new ProcessMemory(0, Libc.open("/proc/self/mem", O_RDWR), new ProcessCopyBatch());
   }
 
   @AfterEach

@@ -6,15 +6,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.verbena.link.Route;
-import io.verbena.memory.Window;
+import io.verbena.memory.WindowState;
 import io.verbena.queue.Cqe;
 import io.verbena.queue.SendWqe;
 import io.verbena.queue.Wqe;
-import io.verbena.shim.abi.Rxe;
+import io.verbena.shim.abi.RxeAbi;
 import io.verbena.shim.abi.Struct;
-import io.verbena.shim.abi.Values;
+import io.verbena.shim.abi.StructValue;
+import io.verbena.shim.os.ErrnoException;
 import io.verbena.shim.os.Libc;
-import io.verbena.shim.os.Refused;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.QueuePairType;
 import io.verbena.verbs.SendRequest;
@@ -34,15 +34,15 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** The rings, with the test as a program that writes what it likes. */
 @EnabledOnOs(OS.LINUX)
 class RingsTest {
-  private static final SendReader.Names NO_NAMES =
-      new SendReader.Names() {
+  private static final RxeSendWqeReader.Names NO_NAMES =
+      new RxeSendWqeReader.Names() {
         @Override
         public Route route(int number) {
           return null;
         }
 
         @Override
-        public Window window(int key) {
+        public WindowState window(int key) {
           return null;
         }
       };
@@ -50,18 +50,18 @@ class RingsTest {
   /** A ring as the provider sees it. */
   private record View(MemorySegment memory) {
     int get(String member) {
-      return memory.get(JAVA_INT, Rxe.QUEUE.offsetOf(member));
+      return memory.get(JAVA_INT, RxeAbi.QUEUE.offsetOf(member));
     }
 
     void set(String member, int value) {
-      memory.set(JAVA_INT, Rxe.QUEUE.offsetOf(member), value);
+      memory.set(JAVA_INT, RxeAbi.QUEUE.offsetOf(member), value);
     }
 
     MemorySegment slot(int index) {
-      return memory.asSlice(Rxe.QUEUE.size() + ((long) index << get("log2_elem_size")));
+      return memory.asSlice(RxeAbi.QUEUE.size() + ((long) index << get("log2_elem_size")));
     }
 
-    void post(Values request) {
+    void post(StructValue request) {
       int index = get("producer_index");
       slot(index).copyFrom(MemorySegment.ofArray(request.toBytes()));
       set("producer_index", (index + 1) & get("index_mask"));
@@ -74,9 +74,9 @@ class RingsTest {
     }
   }
 
-  private final SharedFile file = new SharedFile();
+  private final ContextMemoryFile file = new ContextMemoryFile();
   private final Random random = new Random(4);
-  private CopyBudget budget = new CopyBudget(1 << 20);
+  private WqeCopyBudget budget = new WqeCopyBudget(1 << 20);
 
   @AfterEach
   void close() {
@@ -84,25 +84,25 @@ class RingsTest {
     file.close();
   }
 
-  private View view(Values mapping) {
+  private View view(StructValue mapping) {
     return new View(
         MemorySegment.ofAddress(file.control().address() + mapping.get("offset"))
             .reinterpret(mapping.get("size")));
   }
 
-  private SendRing sendRing(QueuePairType type, int depth) {
-    return new SendRing(file, budget, type, depth, 2, 0, NO_NAMES);
+  private RxeSendQueue sendRing(QueuePairType type, int depth) {
+    return new RxeSendQueue(file, budget, type, depth, 2, 0, NO_NAMES);
   }
 
-  private static Values withId(Struct kind, long id) {
-    return kind.create().set(kind.equals(Rxe.SEND_WQE) ? "wr.wr_id" : "wr_id", id);
+  private static StructValue withId(Struct kind, long id) {
+    return kind.create().set(kind.equals(RxeAbi.SEND_WQE) ? "wr.wr_id" : "wr_id", id);
   }
 
   @Test
   void aRequestIsCopiedAndItsSlotFreedOnlyWhenItCompletes() {
-    SendRing ring = sendRing(QueuePairType.RC, 3);
+    RxeSendQueue ring = sendRing(QueuePairType.RC, 3);
     View view = view(ring.mapping());
-    view.post(withId(Rxe.SEND_WQE, 9).set("wr.opcode", 4).set("wr.wr.rdma.rkey", 77));
+    view.post(withId(RxeAbi.SEND_WQE, 9).set("wr.opcode", 4).set("wr.wr.rdma.rkey", 77));
     ring.fetch();
     view.slot(0).fill((byte) -1);
     SendWqe wqe = ring.peek(0);
@@ -128,10 +128,10 @@ class RingsTest {
   })
   void aSenselessRequestFailsInItsTurn(
       QueuePairType type, int opcode, int flags, int entries, int length, String why) {
-    SendRing ring = sendRing(type, 3);
+    RxeSendQueue ring = sendRing(type, 3);
     view(ring.mapping())
         .post(
-            withId(Rxe.SEND_WQE, 5)
+            withId(RxeAbi.SEND_WQE, 5)
                 .set("wr.opcode", opcode)
                 .set("wr.send_flags", flags)
                 .set("dma.num_sge", entries)
@@ -145,7 +145,7 @@ class RingsTest {
   @ParameterizedTest
   @EnumSource(names = {"RC", "UC", "UD"})
   void aSendRingFullOfNonsenseStaysWithinItsShape(QueuePairType type) {
-    SendRing ring = sendRing(type, 7);
+    RxeSendQueue ring = sendRing(type, 7);
     View view = view(ring.mapping());
     for (int round = 0; round < 500; round++) {
       view.scribble(random);
@@ -162,11 +162,11 @@ class RingsTest {
 
   @Test
   void withoutBudgetRequestsWaitAndNoneIsLost() {
-    budget = new CopyBudget(8000);
-    SendRing ring = sendRing(QueuePairType.RC, 100);
+    budget = new WqeCopyBudget(8000);
+    RxeSendQueue ring = sendRing(QueuePairType.RC, 100);
     View view = view(ring.mapping());
     for (int id = 0; id < 100; id++) {
-      view.post(withId(Rxe.SEND_WQE, id));
+      view.post(withId(RxeAbi.SEND_WQE, id));
     }
     assertThat(ring.fetch()).isFalse();
     assertThat(ring.peek(20)).isNull();
@@ -180,8 +180,8 @@ class RingsTest {
 
   @Test
   void aQueueThatTheBudgetCannotHoldIsRefusedUntilAnotherCloses() {
-    budget = new CopyBudget(200_000);
-    SendRing first = sendRing(QueuePairType.RC, 32767);
+    budget = new WqeCopyBudget(200_000);
+    RxeSendQueue first = sendRing(QueuePairType.RC, 32767);
     assertThatThrownBy(() -> sendRing(QueuePairType.RC, 32767)).hasMessageContaining("-Xmx");
     first.close();
     assertThat(sendRing(QueuePairType.RC, 32767).mapping().get("offset"))
@@ -190,7 +190,7 @@ class RingsTest {
 
   @Test
   void aReceiveRingFullOfNonsenseStaysWithinItsShape() {
-    ReceiveRing ring = new ReceiveRing(file, 7, 2, () -> {});
+    RxeReceiveQueue ring = new RxeReceiveQueue(file, 7, 2, () -> {});
     Wqe wqe = new Wqe();
     for (int round = 0; round < 500; round++) {
       view(ring.mapping()).scribble(random);
@@ -204,14 +204,14 @@ class RingsTest {
   @Test
   void resizingKeepsReceivesThatHaveWrapped() {
     List<Long> seen = new ArrayList<>();
-    ReceiveRing ring = new ReceiveRing(file, 3, 1, () -> seen.add(-1L));
+    RxeReceiveQueue ring = new RxeReceiveQueue(file, 3, 1, () -> seen.add(-1L));
     Wqe wqe = new Wqe();
     for (int id = 0; id < 5; id++) {
-      view(ring.mapping()).post(withId(Rxe.RECV_WQE, id));
+      view(ring.mapping()).post(withId(RxeAbi.RECV_WQE, id));
       assertThat(id >= 2 || ring.take(wqe)).isTrue();
     }
     assertThatThrownBy(() -> ring.resize(2))
-        .isInstanceOf(Refused.class)
+        .isInstanceOf(ErrnoException.class)
         .hasMessageContaining("holds 3");
     ring.resize(50);
     ring.arm(2);
@@ -221,13 +221,13 @@ class RingsTest {
     assertThat(seen).containsExactly(2L, -1L, 3L, 4L);
   }
 
-  private static boolean add(CompletionRing ring, long id) {
+  private static boolean add(RxeCompletionRing ring, long id) {
     return ring.add(new Cqe().set(id, WorkCompletion.Kind.SEND, 0, 1, 0));
   }
 
   @Test
   void aFullCompletionRingOverwritesNothingAndResizingKeepsItsOrder() {
-    CompletionRing ring = new CompletionRing(file, 3);
+    RxeCompletionRing ring = new RxeCompletionRing(file, 3);
     assertThat(List.of(add(ring, 0), add(ring, 1), add(ring, 2), add(ring, 99)))
         .containsExactly(true, true, true, false);
     view(ring.mapping()).set("consumer_index", 2);
@@ -242,7 +242,7 @@ class RingsTest {
 
   @Test
   void aWildConsumerIndexCannotMoveACompletionOutOfItsRing() {
-    CompletionRing ring = new CompletionRing(file, 3);
+    RxeCompletionRing ring = new RxeCompletionRing(file, 3);
     MemorySegment neighbour = file.allocate(1);
     View view = view(ring.mapping());
     for (int round = 0; round < 500; round++) {

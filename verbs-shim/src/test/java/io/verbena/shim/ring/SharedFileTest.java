@@ -4,11 +4,11 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.verbena.engine.Limits;
+import io.verbena.engine.DeviceLimits;
 import io.verbena.shim.os.Errno;
+import io.verbena.shim.os.ErrnoException;
 import io.verbena.shim.os.Libc;
-import io.verbena.shim.os.Refused;
-import io.verbena.shim.program.Protocol;
+import io.verbena.shim.program.LibraryProtocol;
 import io.verbena.verbs.Limit;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
@@ -21,7 +21,7 @@ import org.junit.jupiter.api.condition.OS;
 
 @EnabledOnOs(OS.LINUX)
 class SharedFileTest {
-  private final SharedFile file = new SharedFile();
+  private final ContextMemoryFile file = new ContextMemoryFile();
 
   @AfterEach
   void close() {
@@ -39,7 +39,7 @@ class SharedFileTest {
       if (live.isEmpty() || random.nextInt(5) < 3) {
         MemorySegment part = file.allocate(1 + random.nextInt(100_000));
         assertThat(live).allMatch(other -> other.asOverlappingSlice(part).isEmpty());
-        assertThat(file.offsetOf(part)).isGreaterThanOrEqualTo(Protocol.CONTROL_BYTES);
+        assertThat(file.offsetOf(part)).isGreaterThanOrEqualTo(LibraryProtocol.CONTROL_BYTES);
         assertThat(part.get(JAVA_LONG, 0)).isZero();
         part.set(JAVA_LONG, 0, -1);
         live.add(part);
@@ -54,7 +54,8 @@ class SharedFileTest {
   @Test
   void aFullFileSaysSo() {
     assertThatThrownBy(() -> file.allocate(1L << 40))
-        .isInstanceOfSatisfying(Refused.class, e -> assertThat(e.errno()).isEqualTo(Errno.ENOMEM))
+        .isInstanceOfSatisfying(
+            ErrnoException.class, e -> assertThat(e.errno()).isEqualTo(Errno.ENOMEM))
         .hasMessageContaining("MiB");
   }
 
@@ -66,7 +67,7 @@ class SharedFileTest {
   @Test
   void theControlPageHasRoomForEveryHandle() {
     assertThat(List.of(Limit.QUEUE_PAIRS, Limit.COMPLETION_QUEUES))
-        .allMatch(limit -> Limits.of(limit) <= Protocol.MAX_HANDLES);
+        .allMatch(limit -> DeviceLimits.of(limit) <= LibraryProtocol.MAX_HANDLES);
   }
 
   @Test
@@ -75,7 +76,10 @@ class SharedFileTest {
     file.control().fill((byte) -1);
     List<Integer> rung = new ArrayList<>();
     page.answer(rung::add);
-    assertThat(rung).hasSize(Protocol.MAX_HANDLES).isSorted().endsWith(Protocol.MAX_HANDLES - 1);
+    assertThat(rung)
+        .hasSize(LibraryProtocol.MAX_HANDLES)
+        .isSorted()
+        .endsWith(LibraryProtocol.MAX_HANDLES - 1);
     assertThat(page.hasRung()).isFalse();
     assertThat(List.of(page.disarm(5, false), page.disarm(5, true), page.disarm(6, false)))
         .containsExactly(true, false, true);

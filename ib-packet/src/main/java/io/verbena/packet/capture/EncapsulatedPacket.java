@@ -1,0 +1,52 @@
+package io.verbena.packet.capture;
+
+import io.verbena.packet.crc.Vcrc;
+import io.verbena.packet.header.CableHeader;
+import io.verbena.packet.header.Lrh;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * A native packet on its way between two processes of a soft fabric.
+ *
+ * @param hops how many switches have forwarded it
+ */
+public record EncapsulatedPacket(CapturedFrame frame, int hops) {
+  /**
+   * The packets in a fabric's datagram, or in a train of them; none for any other frame. A fabric
+   * may use any UDP port, so its datagrams are known by their {@link CableHeader}.
+   */
+  public static List<EncapsulatedPacket> in(CapturedFrame frame) {
+    UdpDatagram datagram = UdpDatagram.in(frame);
+    if (datagram == null) {
+      return List.of();
+    }
+    ByteBuffer bytes = frame.bytes();
+    int kept = Math.min(datagram.end(), bytes.limit());
+    List<EncapsulatedPacket> crossings = new ArrayList<>();
+    CableHeader envelope = new CableHeader();
+    for (int at = datagram.start(); at + CableHeader.PACKET_HEADER <= kept; ) {
+      envelope.wrap(bytes, at);
+      if (envelope.magic() != CableHeader.MAGIC || envelope.version() != CableHeader.VERSION) {
+        break;
+      }
+      if (envelope.kind() == CableHeader.STATUS) {
+        at += CableHeader.STATUS_LENGTH;
+        continue;
+      }
+      int lrh = at + CableHeader.PACKET_HEADER + envelope.telemetryLength();
+      if (envelope.kind() != CableHeader.PACKET || lrh + Lrh.LENGTH > kept) {
+        break;
+      }
+      at = Math.min(datagram.end(), lrh + new Lrh().wrap(bytes, lrh).packetLength() + Vcrc.LENGTH);
+      ByteBuffer packet = bytes.slice(lrh, Math.min(at, kept) - lrh);
+      crossings.add(
+          new EncapsulatedPacket(
+              new CapturedFrame(
+                  frame.number(), frame.time(), CapturedFrame.Link.INFINIBAND, packet, at - lrh),
+              envelope.hops()));
+    }
+    return crossings;
+  }
+}

@@ -1,0 +1,47 @@
+package io.verbena.packet.capture;
+
+import java.nio.ByteBuffer;
+
+/** Ethernet, and the IP and UDP headers in it. */
+final class EthernetHeaders {
+  static final int HEADER = 14;
+  static final int TYPE_AT = 12;
+  private static final int VLAN_TAG = 4;
+
+  static final int TYPE_IPV4 = 0x0800;
+  static final int TYPE_IPV6 = 0x86DD;
+  static final int TYPE_ROCE_V1 = 0x8915;
+  private static final int TYPE_VLAN = 0x8100;
+  private static final int TYPE_SERVICE_VLAN = 0x88A8;
+
+  static final int IPV4_HEADER = 20;
+  static final int UDP = 17;
+  static final int UDP_HEADER = 8;
+
+  private EthernetHeaders() {}
+
+  /** Where a frame's payload starts, behind its VLAN tags and EtherType; 0 if it ends before. */
+  static int payloadOffset(ByteBuffer frame) {
+    for (int at = TYPE_AT; at + 2 <= frame.limit(); at += VLAN_TAG) {
+      if (u16(frame, at) != TYPE_VLAN && u16(frame, at) != TYPE_SERVICE_VLAN) {
+        return at + 2;
+      }
+    }
+    return 0;
+  }
+
+  /** Writes the checksum of the IPv4 header at {@code ip}. */
+  static void sealIpv4(ByteBuffer frame, int ip) {
+    frame.putShort(ip + 10, (short) 0);
+    int sum = 0;
+    for (int at = ip; at < ip + 4 * (frame.get(ip) & 0xF); at += 2) {
+      sum += u16(frame, at);
+    }
+    sum = (sum & 0xFFFF) + (sum >>> 16);
+    frame.putShort(ip + 10, (short) ~(sum + (sum >>> 16)));
+  }
+
+  static int u16(ByteBuffer frame, int at) {
+    return frame.getShort(at) & 0xFFFF;
+  }
+}

@@ -1,0 +1,100 @@
+package io.verbena.nic.backend;
+
+import static java.util.Objects.requireNonNull;
+
+import io.verbena.device.Registration;
+import io.verbena.nic.abi.IbvStructs;
+import io.verbena.nic.abi.RdmaLibrary;
+import io.verbena.nic.abi.Struct;
+import io.verbena.verbs.Access;
+import io.verbena.verbs.AddressHandle;
+import io.verbena.verbs.AddressVector;
+import io.verbena.verbs.MemoryRegion;
+import io.verbena.verbs.MemoryWindow;
+import io.verbena.verbs.ProtectionDomain;
+import io.verbena.verbs.QueuePair;
+import io.verbena.verbs.QueuePairOptions;
+import io.verbena.verbs.SharedReceiveQueue;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+
+/** A protection domain. */
+final class CardProtectionDomain extends IbvObject implements ProtectionDomain {
+  record Handle(CardProtectionDomain domain, AddressVector path, long pointer)
+      implements AddressHandle {}
+
+  /** An address handle needs no closing, so equal paths share one until the domain closes. */
+  private final Map<String, Long> handles = new HashMap<>();
+
+  CardProtectionDomain(CardDevice device) {
+    super(
+        device,
+        Kind.PROTECTION_DOMAIN,
+        RdmaLibrary.VERBS
+            .call("ibv_alloc_pd", device.card.context)
+            .pointer("allocate a protection domain"),
+        List.of());
+  }
+
+  @Override
+  public CardMemoryRegion register(MemorySegment memory, Access... access) {
+    return device.make(() -> new CardMemoryRegion(this, Registration.of(memory, access), null));
+  }
+
+  @Override
+  public MemoryRegion register(MemorySegment memory, long address, Access... access) {
+    Registration what = new Registration(memory, address, Set.copyOf(List.of(access)));
+    return device.make(() -> new CardMemoryRegion(this, what, null));
+  }
+
+  @Override
+  public MemoryWindow allocateWindow(MemoryWindow.Type type) {
+    return device.make(() -> new CardMemoryWindow(this, requireNonNull(type)));
+  }
+
+  @Override
+  public AddressHandle createAddressHandle(AddressVector path) {
+    try (Arena arena = Arena.ofConfined()) {
+      long attributes = IbvStructs.AhAttr.STRUCT.allocate(arena);
+      device.paths.write(path, attributes);
+      String key =
+          HexFormat.of().formatHex(Struct.bytesAt(attributes, IbvStructs.AhAttr.STRUCT.size()));
+      Function<String, Long> create =
+          _ ->
+              RdmaLibrary.VERBS
+                  .call("ibv_create_ah", pointer, attributes)
+                  .pointer("find the way to " + path);
+      return new Handle(this, path, call(() -> handles.computeIfAbsent(key, create)));
+    }
+  }
+
+  @Override
+  public SharedReceiveQueue createSharedReceiveQueue(int depth, int maxEntries) {
+    return device.make(() -> CardSharedReceiveQueue.create(this, depth, maxEntries, null, null));
+  }
+
+  @Override
+  public QueuePair createQueuePair(QueuePairOptions options) {
+    return device.make(() -> device.queuePairs.create(this, options));
+  }
+
+  @Override
+  public void close() {
+    if (!equals(device.defaultDomain())) {
+      super.close();
+    }
+  }
+
+  @Override
+  void destroy() {
+    handles.values().forEach(handle -> RdmaLibrary.VERBS.call("ibv_destroy_ah", handle));
+    handles.clear();
+    RdmaLibrary.VERBS.call("ibv_dealloc_pd", pointer).check("free a protection domain");
+  }
+}

@@ -1,0 +1,139 @@
+package io.verbena.nic.backend;
+
+import static io.verbena.nic.abi.IbvConstants.IBV_QP_ACCESS_FLAGS;
+import static io.verbena.nic.abi.IbvConstants.IBV_QP_AV;
+import static io.verbena.nic.abi.IbvConstants.IBV_QP_DEST_QPN;
+import static io.verbena.nic.abi.IbvConstants.IBV_QP_EN_SQD_ASYNC_NOTIFY;
+import static io.verbena.nic.abi.IbvConstants.IBV_QP_MAX_DEST_RD_ATOMIC;
+import static io.verbena.nic.abi.IbvConstants.IBV_QP_MAX_QP_RD_ATOMIC;
+import static io.verbena.nic.abi.IbvConstants.IBV_QP_MIN_RNR_TIMER;
+import static io.verbena.nic.abi.IbvConstants.IBV_QP_PATH_MTU;
+import static io.verbena.nic.abi.IbvConstants.IBV_QP_PKEY_INDEX;
+import static io.verbena.nic.abi.IbvConstants.IBV_QP_PORT;
+import static io.verbena.nic.abi.IbvConstants.IBV_QP_QKEY;
+import static io.verbena.nic.abi.IbvConstants.IBV_QP_RETRY_CNT;
+import static io.verbena.nic.abi.IbvConstants.IBV_QP_RNR_RETRY;
+import static io.verbena.nic.abi.IbvConstants.IBV_QP_RQ_PSN;
+import static io.verbena.nic.abi.IbvConstants.IBV_QP_SQ_PSN;
+import static io.verbena.nic.abi.IbvConstants.IBV_QP_TIMEOUT;
+
+import io.verbena.engine.VerbsErrors;
+import io.verbena.link.MtuCode;
+import io.verbena.nic.abi.IbvStructs.QpAttr;
+import io.verbena.nic.abi.Struct.Member;
+import io.verbena.verbs.Access;
+import io.verbena.verbs.AddressVector;
+import io.verbena.verbs.Attribute;
+import io.verbena.verbs.Limit;
+import io.verbena.verbs.Mtu;
+import io.verbena.verbs.QueuePairState;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+
+/** Turns a queue pair's attributes into a {@code struct ibv_qp_attr} and its mask, and back. */
+final class QpAttrCodec {
+  private record Plain(Attribute<Integer> attribute, Member member, int mask) {}
+
+  private static final List<Plain> PLAIN =
+      List.of(
+          new Plain(Attribute.PKEY_INDEX, QpAttr.PKEY_INDEX, IBV_QP_PKEY_INDEX),
+          new Plain(Attribute.QKEY, QpAttr.QKEY, IBV_QP_QKEY),
+          new Plain(Attribute.DEST_QPN, QpAttr.DEST_QP_NUM, IBV_QP_DEST_QPN),
+          new Plain(Attribute.RQ_PSN, QpAttr.RQ_PSN, IBV_QP_RQ_PSN),
+          new Plain(Attribute.SQ_PSN, QpAttr.SQ_PSN, IBV_QP_SQ_PSN),
+          new Plain(
+              Attribute.MAX_DEST_RD_ATOMIC, QpAttr.MAX_DEST_RD_ATOMIC, IBV_QP_MAX_DEST_RD_ATOMIC),
+          new Plain(Attribute.MAX_RD_ATOMIC, QpAttr.MAX_RD_ATOMIC, IBV_QP_MAX_QP_RD_ATOMIC),
+          new Plain(Attribute.MIN_RNR_TIMER, QpAttr.MIN_RNR_TIMER, IBV_QP_MIN_RNR_TIMER),
+          new Plain(Attribute.TIMEOUT, QpAttr.TIMEOUT, IBV_QP_TIMEOUT),
+          new Plain(Attribute.RETRY_COUNT, QpAttr.RETRY_CNT, IBV_QP_RETRY_CNT),
+          new Plain(Attribute.RNR_RETRY, QpAttr.RNR_RETRY, IBV_QP_RNR_RETRY));
+
+  private QpAttrCodec() {}
+
+  /** Writes a value, and returns its bit of the mask. */
+  static int write(CardDevice device, Attribute.Value<?> change, long into) {
+    Attribute<?> attribute = change.attribute();
+    if (attribute.equals(Attribute.PORT)) {
+      QpAttr.PORT_NUM.set(into, device.port().number);
+      return IBV_QP_PORT;
+    }
+    if (attribute.equals(Attribute.NOTIFY_DRAINED)) {
+      QpAttr.EN_SQD_ASYNC_NOTIFY.set(into, change.value().equals(true) ? 1 : 0);
+      return IBV_QP_EN_SQD_ASYNC_NOTIFY;
+    }
+    for (Plain plain : PLAIN) {
+      if (plain.attribute().equals(attribute)) {
+        plain.member().set(into, checked(device, attribute, (Integer) change.value()));
+        return plain.mask();
+      }
+    }
+    return switch (change.value()) {
+      case Set<?> rights -> {
+        // FLUSH never reaches a card's regions, so the queue pair's right to it means nothing.
+        Set<Access> remote =
+            EnumSet.of(Access.REMOTE_READ, Access.REMOTE_WRITE, Access.REMOTE_ATOMIC);
+        remote.retainAll(rights);
+        QpAttr.QP_ACCESS_FLAGS.set(into, IbvCodes.code(remote));
+        yield IBV_QP_ACCESS_FLAGS;
+      }
+      case AddressVector path -> {
+        device.paths.write(path, QpAttr.AH_ATTR.in(into));
+        yield IBV_QP_AV;
+      }
+      case Mtu mtu -> {
+        Mtu active = device.port().activeMtu();
+        if (mtu.bytes() > active.bytes()) {
+          throw VerbsErrors.invalid(
+              "%1$s %2$s is above the port's active MTU %3$s. Use %1$s %3$s."
+                  .formatted(attribute, mtu, active));
+        }
+        QpAttr.PATH_MTU.set(into, MtuCode.of(mtu));
+        yield IBV_QP_PATH_MTU;
+      }
+      case QueuePairState _ -> 0; // It has been checked, and few drivers take it.
+      case Boolean on when !on -> 0;
+      default ->
+          throw VerbsErrors.unsupported(
+              attribute + " is the software device's own. Leave it out on a card.");
+    };
+  }
+
+  private static int checked(CardDevice device, Attribute<?> attribute, int value) {
+    if (attribute.equals(Attribute.MAX_RD_ATOMIC)
+        || attribute.equals(Attribute.MAX_DEST_RD_ATOMIC)) {
+      return VerbsErrors.checkRange(
+          attribute.toString(), value, 0, device.limit(Limit.READS_AND_ATOMICS));
+    }
+    if (attribute.equals(Attribute.PKEY_INDEX)) {
+      return VerbsErrors.checkRange(
+          attribute.toString(), value, 0, device.port().pkeys().size() - 1);
+    }
+    return value;
+  }
+
+  /** The values that the connection manager has filled in. */
+  static List<Attribute.Value<?>> read(CardDevice device, long from, int mask) {
+    List<Attribute.Value<?>> values = new ArrayList<>();
+    for (Plain plain : PLAIN) {
+      if ((mask & plain.mask()) != 0) {
+        values.add(plain.attribute().is(plain.member().getInt(from)));
+      }
+    }
+    if ((mask & IBV_QP_PORT) != 0) {
+      values.add(Attribute.PORT.is(1));
+    }
+    if ((mask & IBV_QP_ACCESS_FLAGS) != 0) {
+      values.add(Attribute.ACCESS_FLAGS.is(IbvCodes.access(QpAttr.QP_ACCESS_FLAGS.get(from))));
+    }
+    if ((mask & IBV_QP_AV) != 0) {
+      values.add(Attribute.ADDRESS_VECTOR.is(device.paths.read(QpAttr.AH_ATTR.in(from))));
+    }
+    if ((mask & IBV_QP_PATH_MTU) != 0) {
+      values.add(Attribute.PATH_MTU.is(IbvCodes.mtu(QpAttr.PATH_MTU.get(from))));
+    }
+    return values;
+  }
+}

@@ -1,0 +1,127 @@
+package io.verbena.nic.caps;
+
+import static io.verbena.nic.caps.CapabilityType.GENERAL;
+
+import io.verbena.nic.text.BigEndianBits;
+import io.verbena.nic.text.NameSearch;
+import java.io.IOException;
+import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+/** Some pages of a card's capabilities. A page may be cut short: its other fields are unknown. */
+public final class HcaCapabilities {
+  static final int PAGE_BYTES = 4096;
+
+  /** A card that answers QUERY_HCA_CAP. */
+  public interface Source {
+    /** The current capabilities of a type, without the reply's header. */
+    byte[] page(int type) throws IOException;
+  }
+
+  private final Map<CapabilityType, byte[]> pages = new EnumMap<>(CapabilityType.class);
+
+  HcaCapabilities(Map<CapabilityType, byte[]> pages) {
+    this.pages.putAll(pages);
+  }
+
+  /** Asks for every page that the card offers. */
+  public static HcaCapabilities query(Source card) throws IOException {
+    return query(card, CapabilityType.values());
+  }
+
+  /** Asks for the general page, and for those of the given ones that it offers. */
+  public static HcaCapabilities query(Source card, CapabilityType... types) throws IOException {
+    HcaCapabilities found = new HcaCapabilities(Map.of(GENERAL, card.page(GENERAL.code())));
+    for (CapabilityType type : types) {
+      if (type.gate().filter(gate -> found.value(gate).orElse(0) != 0).isPresent()) {
+        found.pages.put(type, card.page(type.code()));
+      }
+    }
+    return found;
+  }
+
+  /**
+   * The value of a field such as {@code atomic.atomic_size_qp}, if its page is here.
+   *
+   * @throws IllegalArgumentException if no field has that name
+   */
+  public OptionalLong value(String name) {
+    CapabilityField field = CapabilityField.ALL.get(name);
+    if (field == null) {
+      throw new IllegalArgumentException("No capability is named " + name);
+    }
+    byte[] page = pages.get(field.type());
+    return page == null || field.firstBit() + field.width() > page.length * Byte.SIZE
+        ? OptionalLong.empty()
+        : OptionalLong.of(BigEndianBits.get(page, field.firstBit(), field.width()));
+  }
+
+  public boolean has(CapabilityType type) {
+    return pages.containsKey(type);
+  }
+
+  public List<HcaCapability> all() {
+    return search("");
+  }
+
+  /** The known fields that have every word of the text in their name or meaning. */
+  public List<HcaCapability> search(String text) {
+    List<HcaCapability> found = new ArrayList<>();
+    for (CapabilityField field : named(text)) {
+      value(field.name())
+          .ifPresent(
+              value ->
+                  found.add(
+                      new HcaCapability(
+                          field.name(),
+                          new BigInteger(Long.toUnsignedString(value)),
+                          field.meaning(),
+                          missingPrerequisite(field))));
+    }
+    return found;
+  }
+
+  /** For each page that lacks fields which the search would find, why it does. */
+  public List<String> gaps(String text) {
+    return named(text).stream()
+        .filter(field -> value(field.name()).isEmpty())
+        .map(CapabilityField::type)
+        .distinct()
+        .map(this::whyUnknown)
+        .toList();
+  }
+
+  String whyUnknown(CapabilityType type) {
+    byte[] page = pages.get(type);
+    if (page != null) {
+      return "The %s page is short: it ends after %d bytes.".formatted(type, page.length);
+    }
+    return type.gate()
+        .filter(this::isClear)
+        .map(gate -> "The card has no %s page: its prerequisite %s is 0.".formatted(type, gate))
+        .orElse("The dump has no %s page.".formatted(type));
+  }
+
+  Optional<String> missingPrerequisite(CapabilityField field) {
+    return field.prerequisites().stream().filter(this::isClear).findFirst();
+  }
+
+  Map<CapabilityType, byte[]> pages() {
+    return pages;
+  }
+
+  private boolean isClear(String name) {
+    return value(name).orElse(1) == 0;
+  }
+
+  private static List<CapabilityField> named(String text) {
+    return CapabilityField.ALL.values().stream()
+        .filter(field -> NameSearch.finds(text, field.name() + " " + field.meaning()))
+        .toList();
+  }
+}

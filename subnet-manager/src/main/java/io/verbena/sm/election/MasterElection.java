@@ -1,0 +1,415 @@
+package io.verbena.sm.election;
+
+import static io.verbena.sm.election.SmState.DISCOVERING;
+import static io.verbena.sm.election.SmState.MASTER;
+import static io.verbena.sm.election.SmState.NOT_ACTIVE;
+import static io.verbena.sm.election.SmState.STANDBY;
+import static java.util.Objects.requireNonNull;
+
+import io.verbena.packet.mad.Mad;
+import io.verbena.packet.mad.SmpFields;
+import io.verbena.sm.port.MadPeer;
+import io.verbena.sm.port.MadSender;
+import io.verbena.sm.settings.SmSetting;
+import io.verbena.sm.settings.SmSettings;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One subnet manager's part in choosing the master.
+ *
+ * <p>In every state it polls all the other SMs that the last discovery found. What it learns may
+ * make it ask for a sweep, but it takes or gives up a subnet only in {@link #elect}, between a
+ * sweep's discovery and its first Set, or on another SM's command. One thread at a time may call
+ * it, and must call {@link #advance} after anything else.
+ */
+public final class MasterElection {
+  /** The least time between two sweeps, or two traps, that are to settle who is master. */
+  static final int RETRY_INTERVAL = 10_000;
+
+  /** How long a master leaves the subnet alone while a lower one has yet to hand over. */
+  static final int HANDOVER_PATIENCE = 60_000;
+
+  private static final long NEVER = Long.MAX_VALUE;
+  private static final int GET = 0;
+  private static final int MAX_TRIES = 1_000;
+
+  /** What the election tells the rest of the subnet manager. */
+  public interface Listener {
+    /** A full discovery is needed, and then {@link #elect}. */
+    void sweepNeeded();
+
+    /** We have changed state. */
+    void entered(SmState state, String reason);
+
+    /** The same warning may come again and again. */
+    void warn(String message);
+  }
+
+  private static final class Peer {
+    SmCandidate candidate;
+
+    /** What it last said, or null if it counts as dead or is a stranger. */
+    @Nullable SmDescription info;
+
+    int missedPolls;
+
+    Peer(SmCandidate candidate) {
+      this.candidate = candidate;
+    }
+  }
+
+  private final long guid;
+  private final MadSender sender;
+  private final Listener listener;
+  private final PendingSmRequests exchanges;
+  private SmSettings settings;
+  private SmInfoMads mads;
+  private Map<Long, Peer> peers = new LinkedHashMap<>();
+  private SmState state = DISCOVERING;
+  private int lid;
+  private int activity;
+
+  /** Whether another SM may have set the subnet since we last did. */
+  private boolean afresh = true;
+
+  /** Where the verdict of the election in progress goes. */
+  private @Nullable Consumer<ElectionOutcome> electing;
+
+  private int unanswered;
+  private long nextPoll = NEVER;
+  private long nextContest = Long.MIN_VALUE;
+  private long nextTrap = Long.MIN_VALUE;
+
+  /** When to stop waiting for a lower master to hand over, if there is one. */
+  private long patienceEnds = NEVER;
+
+  private boolean waitingForHandover;
+
+  public MasterElection(long guid, SmSettings settings, MadSender sender, Listener listener) {
+    this.guid = guid;
+    this.settings = settings;
+    this.sender = sender;
+    this.listener = listener;
+    mads = new SmInfoMads(settings);
+    exchanges = new PendingSmRequests(sender);
+  }
+
+  public void configure(SmSettings next) {
+    settings = next;
+    mads = new SmInfoMads(next);
+  }
+
+  public SmDescription self() {
+    return new SmDescription(guid, settings.get(SmSetting.SM_PRIORITY), state, activity);
+  }
+
+  /** Ourselves, and then the others that answer. */
+  public List<SmDescription> managers() {
+    return Stream.concat(Stream.of(self()), others()).toList();
+  }
+
+  private Stream<SmDescription> others() {
+    return peers.values().stream().map(peer -> peer.info).filter(Objects::nonNull);
+  }
+
+  private @Nullable SmDescription highest(Predicate<SmDescription> among) {
+    return others().filter(among).reduce((a, b) -> a.outranks(b) ? a : b).orElse(null);
+  }
+
+  private @Nullable SmDescription otherMaster() {
+    return highest(other -> other.state() == MASTER);
+  }
+
+  /** The SM that we stand by for: a master, or else one that has the better claim to be. */
+  private @Nullable SmDescription superior() {
+    SmDescription master = otherMaster();
+    return master != null
+        ? master
+        : highest(other -> other.state() != NOT_ACTIVE && other.outranks(self()));
+  }
+
+  /** The SM that a master should hand over to. One that is still discovering is not ready. */
+  private @Nullable SmDescription heir() {
+    return highest(
+        other -> (other.state() == STANDBY || other.state() == MASTER) && other.outranks(self()));
+  }
+
+  /**
+   * Decides what a sweep may do, perhaps only after some exchanges with other SMs.
+   *
+   * @param ownLid our port's LID, or 0
+   * @param candidates the ports that have IsSM
+   */
+  public void elect(
+      int ownLid, List<SmCandidate> candidates, long now, Consumer<ElectionOutcome> verdict) {
+    lid = ownLid;
+    electing = verdict;
+    Map<Long, Peer> found = new LinkedHashMap<>();
+    for (SmCandidate candidate : candidates) {
+      if (candidate.guid() != guid) {
+        Peer peer = peers.getOrDefault(candidate.guid(), new Peer(candidate));
+        peer.candidate = candidate;
+        found.put(candidate.guid(), peer);
+      }
+    }
+    peers = found;
+    nextPoll = Math.min(nextPoll, now + settings.get(SmSetting.SMINFO_POLLING_TIMEOUT));
+    // A master's repairs do not wait for an SM that has stopped answering.
+    List<Peer> asked =
+        peers.values().stream().filter(peer -> peer.missedPolls == 0 || state != MASTER).toList();
+    unanswered = asked.size();
+    if (asked.isEmpty()) {
+      decide(now);
+    }
+    for (Peer peer : asked) {
+      ask(peer, GET, now, (response, then) -> onElectionResponse(peer, response, then));
+    }
+  }
+
+  private void ask(Peer peer, int command, long now, PendingSmRequests.Ending ending) {
+    exchanges.start(
+        mads.request(peer.candidate.route(), exchanges.nextId(), command, self()),
+        settings.get(SmSetting.TRANSACTION_TIMEOUT),
+        tries(peer),
+        now,
+        ending);
+  }
+
+  /** An SM that we are new to may be a busy master, and gets as long as polling would give it. */
+  private int tries(Peer peer) {
+    int usual = 1 + settings.get(SmSetting.TRANSACTION_RETRIES);
+    if (state != DISCOVERING || peer.missedPolls > 0) {
+      return usual;
+    }
+    long patience =
+        (1L + settings.get(SmSetting.POLLING_RETRY_NUMBER))
+            * settings.get(SmSetting.SMINFO_POLLING_TIMEOUT);
+    return Math.clamp(patience / settings.get(SmSetting.TRANSACTION_TIMEOUT), usual, MAX_TRIES);
+  }
+
+  private void onElectionResponse(Peer peer, byte @Nullable [] response, long now) {
+    peer.missedPolls = Math.max(1, peer.missedPolls);
+    learn(peer, response);
+    if (--unanswered == 0) {
+      decide(now);
+    }
+  }
+
+  private void learn(Peer peer, byte @Nullable [] response) {
+    if (response == null || SmpFields.STATUS.get(response) != 0) {
+      return;
+    }
+    SmDescription info = SmDescription.read(SmInfoMads.data(response));
+    if (info.guid() != peer.candidate.guid()) {
+      return; // Cables have moved, and the route ends at another SM.
+    }
+    boolean ours = mads.hasOurSmKey(response);
+    if (!ours) {
+      listener.warn("Ignoring " + info + ": its sm_key is not ours.");
+    }
+    peer.info = ours ? info : null;
+    peer.missedPolls = 0;
+  }
+
+  private void decide(long now) {
+    if (state == DISCOVERING || state == STANDBY) {
+      SmDescription superior = superior();
+      if (superior == null) {
+        enter(MASTER, "no other SM is master or outranks us");
+      } else {
+        enter(STANDBY, superior + (superior.state() == MASTER ? " is master" : " outranks us"));
+      }
+    }
+    SmDescription heir = state == MASTER ? heir() : null;
+    if (heir == null) {
+      conclude(now);
+    } else {
+      handOver(heir, now);
+    }
+  }
+
+  /** We stay master until the heir has agreed, so that a dead heir leaves no gap. */
+  private void handOver(SmDescription heir, long now) {
+    Peer peer = requireNonNull(peers.get(heir.guid()));
+    ask(
+        peer,
+        SmInfoMads.HANDOVER,
+        now,
+        (response, then) -> {
+          if (response != null && SmpFields.STATUS.get(response) == 0) {
+            peer.info = heir.in(MASTER);
+            peer.missedPolls = 0;
+            enter(STANDBY, "handed over to " + heir);
+          } else {
+            listener.warn("Staying master: " + heir + " did not take the handover.");
+            nextContest = then + RETRY_INTERVAL;
+          }
+          conclude(then);
+        });
+  }
+
+  private void conclude(long now) {
+    SmDescription rival = state == MASTER ? otherMaster() : null;
+    if (rival == null) {
+      patienceEnds = NEVER;
+    } else if (patienceEnds == NEVER) {
+      patienceEnds = now + HANDOVER_PATIENCE;
+      afresh = true;
+      listener.warn("Setting nothing for now: " + rival + " is master too.");
+    } else if (now >= patienceEnds) {
+      listener.warn("Two masters: " + rival + " does not give way. Stop one of them.");
+    }
+    waitingForHandover = rival != null && now < patienceEnds;
+    ElectionOutcome verdict = ElectionOutcome.STAND_BY;
+    if (state == MASTER && !waitingForHandover) {
+      verdict = afresh ? ElectionOutcome.LEAD_AFRESH : ElectionOutcome.LEAD;
+      afresh = false;
+    }
+    Consumer<ElectionOutcome> waiting = requireNonNull(electing);
+    electing = null;
+    waiting.accept(verdict);
+  }
+
+  private void enter(SmState next, String reason) {
+    if (next != state) {
+      state = next;
+      afresh = true;
+      nextContest = Long.MIN_VALUE;
+      listener.entered(next, reason);
+    }
+  }
+
+  /** Takes an SMP whose attribute is SMInfo. */
+  public void receive(byte[] smp, MadPeer from, long now) {
+    int method = Mad.METHOD.get(smp);
+    if (method == Mad.METHOD_GET_RESPONSE) {
+      exchanges.onResponse(smp, now);
+    } else if (!mads.admits(smp)) {
+      listener.warn("Dropped a request for SMInfo that lacks our m_key.");
+    } else if (method == Mad.METHOD_GET) {
+      activity++;
+      sender.send(mads.response(smp, 0, self()), from, 0);
+    } else if (method == Mad.METHOD_SET) {
+      boolean valid = isValid(smp);
+      sender.send(mads.response(smp, valid ? 0 : Mad.INVALID_FIELD, self()), from, 0);
+      if (valid) {
+        obey(Mad.ATTRIBUTE_MODIFIER.get(smp), SmDescription.read(SmInfoMads.data(smp)), now);
+      }
+    }
+  }
+
+  /** Takes the port's word that a request of ours got no response, and saves waiting for one. */
+  public void unanswered(byte[] request, long now) {
+    exchanges.onUnanswered(request, now);
+  }
+
+  private boolean isValid(byte[] command) {
+    if (!mads.mayCommand(command)) {
+      return false;
+    }
+    boolean fromMaster = SmDescription.read(SmInfoMads.data(command)).state() == MASTER;
+    return switch (Mad.ATTRIBUTE_MODIFIER.get(command)) {
+      case SmInfoMads.HANDOVER -> fromMaster && state != NOT_ACTIVE;
+      case SmInfoMads.ACKNOWLEDGE -> true;
+      case SmInfoMads.DISABLE -> fromMaster && (state == STANDBY || state == NOT_ACTIVE);
+      case SmInfoMads.STANDBY -> fromMaster && (state == NOT_ACTIVE || state == STANDBY);
+      case SmInfoMads.DISCOVER -> fromMaster && (state == STANDBY || state == DISCOVERING);
+      default -> false;
+    };
+  }
+
+  private void obey(int command, SmDescription commander, long now) {
+    switch (command) {
+      case SmInfoMads.HANDOVER -> takeOver(commander, now);
+      case SmInfoMads.DISABLE -> enter(NOT_ACTIVE, "a master disabled us");
+      case SmInfoMads.STANDBY -> enter(STANDBY, "a master enabled us");
+      case SmInfoMads.DISCOVER -> rediscover("a master told us to");
+      default -> {} // We stood down when our handover was answered.
+    }
+  }
+
+  private void takeOver(SmDescription predecessor, long now) {
+    Peer peer = peers.get(predecessor.guid());
+    if (peer != null) {
+      peer.info = predecessor.in(STANDBY);
+      if (state == STANDBY) {
+        ask(peer, SmInfoMads.ACKNOWLEDGE, now, (_, _) -> {});
+      }
+    }
+    enter(MASTER, predecessor + " handed over");
+    afresh = true;
+    waitingForHandover = false;
+    listener.sweepNeeded();
+  }
+
+  private void rediscover(String reason) {
+    enter(DISCOVERING, reason);
+    listener.sweepNeeded();
+  }
+
+  /** Does what is due, and returns when to call again, or the largest long. */
+  public long advance(long now) {
+    exchanges.expire(now);
+    if (now >= nextPoll) {
+      poll(now);
+    }
+    if (electing == null) {
+      review(now);
+    }
+    return Math.min(nextPoll, exchanges.nextDeadline());
+  }
+
+  /** A poll is not retried: the next one is its retry. */
+  private void poll(long now) {
+    int interval = settings.get(SmSetting.SMINFO_POLLING_TIMEOUT);
+    nextPoll = peers.isEmpty() ? NEVER : now + interval;
+    for (Peer peer : peers.values()) {
+      exchanges.start(
+          mads.request(peer.candidate.route(), exchanges.nextId(), GET, self()),
+          interval,
+          1,
+          now,
+          (response, _) -> {
+            if (response == null
+                && ++peer.missedPolls > settings.get(SmSetting.POLLING_RETRY_NUMBER)) {
+              peer.info = null;
+            }
+            learn(peer, response);
+          });
+    }
+  }
+
+  /** Acts on what polling has found. */
+  private void review(long now) {
+    SmDescription master = otherMaster();
+    if (state == STANDBY && superior() == null) {
+      rediscover("no master answers");
+    } else if (state == MASTER && now >= nextContest && isContested(master != null, now)) {
+      nextContest = now + RETRY_INTERVAL;
+      listener.sweepNeeded();
+    }
+    if ((state == STANDBY || state == MASTER) && master != null && self().outranks(master)) {
+      remind(requireNonNull(peers.get(master.guid())).candidate, now);
+    }
+  }
+
+  private boolean isContested(boolean rival, long now) {
+    return heir() != null
+        || (waitingForHandover ? !rival || now >= patienceEnds : rival && patienceEnds == NEVER);
+  }
+
+  /** A master that has not noticed us would never hand over. */
+  private void remind(SmCandidate master, long now) {
+    if (now >= nextTrap && lid != 0 && master.lid() != 0) {
+      nextTrap = now + RETRY_INTERVAL;
+      sender.send(mads.priorityTrap(exchanges.nextId(), lid), MadPeer.of(master.lid(), 0), 0);
+    }
+  }
+}

@@ -1,0 +1,86 @@
+package io.verbena.sm.plan;
+
+import static io.verbena.sm.topology.Topology.NONE;
+
+import io.verbena.sm.routing.CheckedRouting;
+import io.verbena.sm.routing.Router;
+import io.verbena.sm.routing.RoutingOptions;
+import io.verbena.sm.text.BadFileException;
+import io.verbena.sm.topology.Topology;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The routes that the subnet manager would give a topology, and what it would do on a failure. */
+public final class RoutingPlan {
+  private final CheckedRouting whole;
+  private final SimulatedOutage outage;
+  private final CheckedRouting repaired;
+
+  /**
+   * @param without the nodes and cables that fail together, as {@code NODE} or {@code NODE:PORT}
+   * @throws IllegalArgumentException if one of those is not there, or the LIDs do not suffice
+   */
+  public RoutingPlan(Topology cabling, RoutingOptions options, int lmc, List<String> without) {
+    Topology topology = withLids(cabling, lmc);
+    outage = new SimulatedOutage(topology, without);
+    whole = Router.route(topology, options, null);
+    repaired = outage.isEmpty() ? whole : Router.route(outage.remains(), options, whole);
+  }
+
+  /** Gives hosts their aligned ranges first, and then each switch one LID. */
+  private static Topology withLids(Topology cabling, int lmc) {
+    List<Integer> adapters = new ArrayList<>();
+    List<Integer> switches = new ArrayList<>();
+    for (int port = 0; port < cabling.portLimit(); port++) {
+      boolean isSwitch = cabling.isSwitch(cabling.node(port));
+      if (isSwitch ? cabling.number(port) == 0 : leadsToSwitch(cabling, port)) {
+        (isSwitch ? switches : adapters).add(port);
+      }
+    }
+    long needed = ((long) adapters.size() << lmc) + switches.size();
+    int next = 1 << lmc;
+    if (needed > Topology.MAX_UNICAST_LID + 1 - next) {
+      throw new IllegalArgumentException(
+          "With LMC %d this subnet needs %d LIDs, and there are %d."
+              .formatted(lmc, needed, Topology.MAX_UNICAST_LID + 1 - next));
+    }
+    Topology.Builder builder = cabling.toBuilder();
+    for (int port : adapters) {
+      builder.lid(cabling.node(port), cabling.number(port), next, lmc);
+      next += 1 << lmc;
+    }
+    for (int port : switches) {
+      builder.lid(cabling.node(port), 0, next++, 0);
+    }
+    return builder.build();
+  }
+
+  static boolean leadsToSwitch(Topology topology, int port) {
+    return topology.peer(port) != NONE && topology.isSwitch(topology.node(topology.peer(port)));
+  }
+
+  /** Whether every path exists and there is no credit loop, before the failure and after. */
+  public boolean isSound() {
+    return isSound(whole) && isSound(repaired);
+  }
+
+  private static boolean isSound(CheckedRouting routing) {
+    return routing.verdict().unreachable() == 0 && routing.verdict().creditLoop().isEmpty();
+  }
+
+  /** Lines for a terminal. */
+  public List<String> report() {
+    PlanReport report = new PlanReport();
+    report.describe(whole);
+    if (!outage.isEmpty()) {
+      report.describe(outage, repaired, repaired.changesSince(whole));
+    }
+    return report.lines();
+  }
+
+  /** Draws the switches and the load on their cables, after the failure if there is one. */
+  public void writeSvg(Path file) throws BadFileException {
+    new PlanSvg(whole, outage, repaired).write(file);
+  }
+}

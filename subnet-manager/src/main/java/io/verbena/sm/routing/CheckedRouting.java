@@ -1,0 +1,185 @@
+package io.verbena.sm.routing;
+
+import static io.verbena.sm.topology.Topology.NONE;
+
+import io.verbena.sm.topology.Topology;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The checked linear forwarding tables of a subnet. Immutable.
+ *
+ * <p>They are kept by LID and not by switch, which is how they are made and checked, and a repair
+ * shares the LIDs that it leaves alone.
+ */
+public final class CheckedRouting {
+  public static final int NO_ROUTE = 0xff;
+  public static final int LIDS_PER_BLOCK = 64;
+
+  final SwitchGraph graph;
+  final RoutingOptions options;
+  final SwitchRanking ranking;
+
+  /** How a routing from scratch did, the last time that one was made. */
+  final Baseline baseline;
+
+  /** The routing before the last loss of cables, to go back to if they return. */
+  final @Nullable CheckedRouting beforeLoss;
+
+  private final RoutingEngine engine;
+  private final byte[] @Nullable [] columns;
+  private final RoutingCheckResult verdict;
+  private final List<String> notes;
+
+  /** Where unicast ignores the ranking, all multicast keeps to this tree, checked along with it. */
+  private final int @Nullable [] onlyTree;
+
+  record Baseline(int hosts, long maxLoad) {}
+
+  /** Checks the tables. With no baseline, they were made from scratch and are their own. */
+  CheckedRouting(
+      SwitchGraph graph,
+      RoutingOptions options,
+      RoutingEngine engine,
+      SwitchRanking ranking,
+      byte[] @Nullable [] columns,
+      @Nullable Baseline baseline) {
+    this.graph = graph;
+    this.options = options;
+    this.engine = engine;
+    this.ranking = ranking;
+    this.columns = columns;
+    onlyTree = engine == RoutingEngine.MINHOP ? ranking.spanningTree(graph) : null;
+    verdict = RoutingChecker.check(graph, columns, onlyTree);
+    this.baseline = baseline != null ? baseline : new Baseline(graph.hostCount, verdict.maxLoad());
+    notes = List.of();
+    beforeLoss = null;
+  }
+
+  private CheckedRouting(
+      CheckedRouting same, List<String> notes, @Nullable CheckedRouting beforeLoss) {
+    this.beforeLoss = beforeLoss;
+    graph = same.graph;
+    options = same.options;
+    engine = same.engine;
+    ranking = same.ranking;
+    columns = same.columns;
+    baseline = same.baseline;
+    onlyTree = same.onlyTree;
+    verdict = same.verdict;
+    this.notes = List.copyOf(notes);
+  }
+
+  CheckedRouting with(List<String> newNotes, @Nullable CheckedRouting newBeforeLoss) {
+    return new CheckedRouting(this, newNotes, newBeforeLoss);
+  }
+
+  public Topology topology() {
+    return graph.topology;
+  }
+
+  public RoutingEngine engine() {
+    return engine;
+  }
+
+  public RoutingCheckResult verdict() {
+    return verdict;
+  }
+
+  /** What the operator should hear of this step, such as why their engine was not used. */
+  public List<String> notes() {
+    return notes;
+  }
+
+  /** A switch's level above the leaves, if the subnet was routed as a tree. */
+  public OptionalInt level(int node) {
+    int[] level = ranking.level;
+    return level == null ? OptionalInt.empty() : OptionalInt.of(level[graph.switchOf[node]]);
+  }
+
+  byte @Nullable [] column(int lid) {
+    return lid >= 0 && lid < columns.length ? columns[lid] : null;
+  }
+
+  /** The port number by which a switch forwards a LID, or {@link #NO_ROUTE}. */
+  public int outPort(int node, int lid) {
+    byte[] column = column(lid);
+    return column == null ? NO_ROUTE : column[graph.switchOf[node]] & 0xff;
+  }
+
+  /** How many blocks reach up to the highest LID. */
+  public int blockCount() {
+    return Math.ceilDiv(columns.length, LIDS_PER_BLOCK);
+  }
+
+  /** Writes a block of a switch's table at the start of {@code into}. */
+  public void copyBlock(int node, int block, byte[] into) {
+    for (int i = 0; i < LIDS_PER_BLOCK; i++) {
+      into[i] = (byte) outPort(node, block * LIDS_PER_BLOCK + i);
+    }
+  }
+
+  /** A tree that joins the ports with these LIDs and cannot deadlock with the unicast routes. */
+  public MulticastTree multicastTree(int mlid, int[] memberLids) {
+    return new MulticastTree(graph, ranking, onlyTree, mlid, memberLids);
+  }
+
+  /** What must be sent to switches that hold {@code installed}, or nothing known if null. */
+  public Changes changesSince(@Nullable CheckedRouting installed) {
+    return new Changes(installed);
+  }
+
+  /** The difference between two routings. */
+  public final class Changes {
+    private final BitSet[] blocks = new BitSet[graph.size];
+    private long entries;
+
+    private Changes(@Nullable CheckedRouting installed) {
+      Arrays.setAll(blocks, _ -> new BitSet());
+      int[] before = SwitchGraph.filled(graph.size, NONE);
+      int known = 0;
+      if (installed != null) {
+        SwitchGraphDiff succession = new SwitchGraphDiff(installed.graph, graph);
+        before = succession.before;
+        known = Math.min(installed.blockCount(), blockCount());
+        for (int lid = 0; lid < blockCount() * LIDS_PER_BLOCK; lid++) {
+          compare(lid, succession.carry(installed.column(lid)), column(lid));
+        }
+      }
+      for (int s = 0; s < graph.size; s++) {
+        blocks[s].set(before[s] == NONE ? 0 : known, blockCount());
+      }
+    }
+
+    private void compare(int lid, byte @Nullable [] old, byte @Nullable [] column) {
+      if (Arrays.equals(old, column)) {
+        return;
+      }
+      for (int s = 0; s < graph.size; s++) {
+        if ((old == null ? (byte) NO_ROUTE : old[s])
+            != (column == null ? (byte) NO_ROUTE : column[s])) {
+          entries++;
+          blocks[s].set(lid / LIDS_PER_BLOCK);
+        }
+      }
+    }
+
+    /** The blocks to send to a switch. */
+    public BitSet blocks(int node) {
+      return (BitSet) blocks[graph.switchOf[node]].clone();
+    }
+
+    /** How many blocks there are to send in all. */
+    public int blockTotal() {
+      return Arrays.stream(blocks).mapToInt(BitSet::cardinality).sum();
+    }
+
+    /** How many entries differ from those of the earlier routing; 0 if there was none. */
+    public long entries() {
+      return entries;
+    }
+  }
+}

@@ -1,0 +1,156 @@
+package io.verbena.sm.routing;
+
+import static io.verbena.sm.topology.Topology.NONE;
+import static java.util.Objects.requireNonNull;
+
+import io.verbena.sm.routing.RoutingTables.Destination;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Moves routes off the busiest links, one entry at a time, onto other shortest allowed paths. The
+ * first pick sees only a switch's own links; this sees the whole path.
+ */
+final class LoadBalancer {
+  private static final int MAX_ROUNDS = 24;
+
+  /** Counted in links looked at and not in time, so that the result is always the same. */
+  private static final long MAX_WORK = 150_000_000;
+
+  private final RoutingTables tables;
+  private final SwitchGraph graph;
+  private final NextHopCandidates choices;
+  private final RouteTracer flows;
+  private long work;
+
+  LoadBalancer(RoutingTables tables) {
+    this.tables = tables;
+    graph = tables.graph;
+    choices = tables.toHosts;
+    flows = new RouteTracer(graph);
+  }
+
+  void balance(Destination[] destinations) {
+    boolean moved = true;
+    for (int round = 0; round < MAX_ROUNDS && moved && work < MAX_WORK; round++) {
+      moved = false;
+      int[][] busy = new int[tables.loads.length][];
+      for (int offset = 0; offset < busy.length; offset++) {
+        busy[offset] = busyLinks(tables.loads[offset]);
+      }
+      for (Destination to : destinations) {
+        if (to.isHost() && work < MAX_WORK && crossesAny(to, busy[to.offset()])) {
+          moved |= improve(to, null);
+        }
+      }
+    }
+  }
+
+  /** Those nearer the maximum than the mean. A link no busier than a host's own holds none up. */
+  private int[] busyLinks(int[] load) {
+    long sum = 0;
+    int used = 0;
+    int most = 0;
+    for (int routes : load) {
+      sum += routes;
+      used += routes > 0 ? 1 : 0;
+      most = Math.max(most, routes);
+    }
+    long limit = Math.max(graph.hostCount, (most + sum / Math.max(used, 1)) / 2);
+    return most <= limit
+        ? new int[0]
+        : IntStream.range(0, load.length).filter(link -> load[link] > limit).toArray();
+  }
+
+  private boolean crossesAny(Destination to, int[] links) {
+    byte[] column = requireNonNull(tables.columns[to.lid()]);
+    boolean followed = false;
+    for (int link : links) {
+      int s = graph.from(link);
+      work++;
+      if (graph.link(s, column) == link) {
+        if (!followed) {
+          flows.follow(column);
+          work += graph.size;
+          followed = true;
+        }
+        if (flows.routes[s] > 0) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  /**
+   * Gives each switch its best link for one host LID, and tells whether any changed.
+   *
+   * @param movable by switch, whether its entry may change; null if all may
+   */
+  boolean improve(Destination to, boolean @Nullable [] movable) {
+    byte[] column = requireNonNull(tables.columns[to.lid()]);
+    int[] load = tables.loads[to.offset()];
+    choices.aimAt(to.home());
+    flows.follow(column);
+    work += 2L * graph.size;
+    boolean moved = false;
+    for (int i = choices.reached - 1; i > 0; i--) {
+      int s = choices.nearestFirst[i];
+      int routes = flows.routes[s];
+      if (routes > 0 && choices.count[s] > 1 && (movable == null || movable[s])) {
+        carry(s, -routes, load);
+        int best = bestLink(s, routes, load);
+        moved |= best != flows.link[s];
+        flows.link[s] = best;
+        column[s] = (byte) (best - graph.base[s]);
+        carry(s, routes, load);
+      }
+      choices.take(s, flows.link[s]);
+    }
+    return moved;
+  }
+
+  private void carry(int s, int routes, int[] load) {
+    for (int link = flows.link[s]; link != NONE; link = flows.link[graph.to[link]]) {
+      load[link] += routes;
+      flows.routes[graph.to[link]] += routes;
+    }
+  }
+
+  private int bestLink(int s, int routes, int[] load) {
+    int best = flows.link[s];
+    double least = cost(best, routes, load) * 0.999_999;
+    for (int i = 0; i < choices.count[s]; i++) {
+      int link = choices.links[graph.base[s] + i];
+      if (choices.isOpen(s, link) && !turnsUp(s, graph.to[link])) {
+        double cost = cost(link, routes, load);
+        if (cost < least) {
+          least = cost;
+          best = link;
+        }
+      }
+    }
+    work += (long) choices.count[s] * choices.distance[s];
+    return best;
+  }
+
+  private boolean turnsUp(int s, int t) {
+    int onward = flows.link[t];
+    return choices.descends(s, t) && onward != NONE && !choices.descends(t, graph.to[onward]);
+  }
+
+  private double cost(int first, int routes, int[] load) {
+    double cost = 0;
+    for (int link = first; link != NONE; link = flows.link[graph.to[link]]) {
+      cost += strain(load[link] + routes) - strain(load[link]);
+    }
+    return cost;
+  }
+
+  /** So steep that lowering its sum over the links lowers the maximum. */
+  static double strain(double load) {
+    double square = load * load;
+    double fourth = square * square;
+    return fourth * fourth;
+  }
+}

@@ -1,0 +1,157 @@
+package io.verbena.sm.routing;
+
+import static io.verbena.sm.topology.Topology.NONE;
+
+import io.verbena.sm.topology.Topology;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Forwarding tables in the making, a column at a time, with the load that they put on each link.
+ *
+ * <p>With an LMC, the first LIDs of all ports are balanced among themselves, and so are the second
+ * ones: most programs use only one offset.
+ */
+final class RoutingTables {
+  final SwitchGraph graph;
+
+  /** By LID. */
+  final byte[] @Nullable [] columns;
+
+  /** By LID offset and link: how many routes from host to host cross it. */
+  final int[][] loads;
+
+  /** What routes to hosts may do. */
+  final NextHopCandidates toHosts;
+
+  /** What routes to switches and aggregation nodes may do. Even minhop keeps these in order. */
+  private final NextHopCandidates toOthers;
+
+  private final @Nullable FatTreeDownPaths trunks;
+  private final int[] wanted;
+  private final int[] routes;
+
+  RoutingTables(SwitchGraph graph, RoutingEngine engine, SwitchRanking ranking) {
+    this.graph = graph;
+    Topology topology = graph.topology;
+    int offsets = graph.offsets;
+    columns = new byte[topology.topLid() + 1][];
+    loads = new int[offsets][topology.portLimit()];
+    toOthers = new NextHopCandidates(graph, ranking.position);
+    toHosts =
+        engine == RoutingEngine.MINHOP
+            ? new NextHopCandidates(graph, new int[graph.size])
+            : toOthers;
+    int[] level = ranking.level;
+    trunks =
+        engine == RoutingEngine.FTREE && level != null
+            ? new FatTreeDownPaths(graph, level, offsets)
+            : null;
+    wanted = new int[graph.size];
+    routes = new int[graph.size];
+  }
+
+  /** A LID to route: the {@code offset}th of an end port. */
+  record Destination(int lid, int offset, int home, int exitNumber, boolean isHost) {
+    /** Every LID that has a home, those of one home together. */
+    static Destination[] allOf(SwitchGraph graph) {
+      Topology topology = graph.topology;
+      Destination[] all = new Destination[topology.topLid()];
+      int count = 0;
+      for (int home = 0; home < graph.size; home++) {
+        for (int port : graph.endPorts[home]) {
+          int exit = topology.number(graph.exit(port));
+          for (int offset = 0; offset < topology.lidCount(port); offset++) {
+            all[count++] =
+                new Destination(
+                    topology.lid(port) + offset, offset, home, exit, graph.isHost(port));
+          }
+        }
+      }
+      return Arrays.copyOf(all, count);
+    }
+  }
+
+  /** Routes a LID from scratch. */
+  void route(Destination to) {
+    NextHopCandidates choices = aimAt(to);
+    Arrays.fill(wanted, NONE);
+    if (trunks != null && to.isHost()) {
+      trunks.suggest(to.home(), to.offset(), choices, loads[to.offset()], wanted);
+    }
+    columns[to.lid()] = fill(to, choices);
+  }
+
+  /** Routes a LID by the entries of {@code like}, wherever they are on shortest allowed paths. */
+  byte[] routeLike(Destination to, byte[] like) {
+    NextHopCandidates choices = aimAt(to);
+    for (int s = 0; s < graph.size; s++) {
+      wanted[s] = graph.link(s, like);
+    }
+    byte[] column = fill(to, choices);
+    columns[to.lid()] = column;
+    return column;
+  }
+
+  private NextHopCandidates aimAt(Destination to) {
+    NextHopCandidates choices = to.isHost() ? toHosts : toOthers;
+    choices.aimAt(to.home());
+    return choices;
+  }
+
+  private byte[] fill(Destination to, NextHopCandidates choices) {
+    byte[] column = new byte[graph.size];
+    Arrays.fill(column, (byte) CheckedRouting.NO_ROUTE);
+    column[to.home()] = (byte) to.exitNumber();
+    int[] load = loads[to.offset()];
+    if (to.isHost()) {
+      System.arraycopy(graph.hosts, 0, routes, 0, graph.size);
+    } else {
+      Arrays.fill(routes, 0);
+    }
+    for (int i = choices.reached - 1; i > 0; i--) {
+      int s = choices.nearestFirst[i];
+      int link = choices.permits(s, wanted[s]) ? wanted[s] : pick(s, to, choices);
+      choices.take(s, link);
+      column[s] = (byte) (link - graph.base[s]);
+      if (routes[s] != 0) {
+        load[link] += routes[s];
+        routes[graph.to[link]] += routes[s];
+      }
+    }
+    return column;
+  }
+
+  /** The open link that costs least. Ties go round. */
+  private int pick(int s, Destination to, NextHopCandidates choices) {
+    int count = choices.count[s];
+    int at = count == 1 ? 0 : (to.lid() + s) % count;
+    int best = NONE;
+    long least = Long.MAX_VALUE;
+    for (int i = 0; i < count && least > 0; i++) {
+      int link = choices.links[graph.base[s] + at];
+      if (choices.isOpen(s, link)) {
+        long cost = cost(s, link, to, choices);
+        best = cost < least ? link : best;
+        least = Math.min(cost, least);
+      }
+      at = at + 1 == count ? 0 : at + 1;
+    }
+    return best;
+  }
+
+  private long cost(int s, int link, Destination to, NextHopCandidates choices) {
+    if (routes[s] == 0) {
+      // A switch that carries no host's route here must not get in the way of one that does.
+      return choices.constrains(s, link) ? 1 : 0;
+    }
+    long cost = 2L * loads[to.offset()][link];
+    for (int lid = to.lid() - to.offset(); lid < to.lid(); lid++) {
+      byte[] sibling = columns[lid];
+      if (sibling != null && graph.link(s, sibling) == link) {
+        return cost + 1;
+      }
+    }
+    return cost;
+  }
+}

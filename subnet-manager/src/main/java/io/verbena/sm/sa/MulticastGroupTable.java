@@ -1,0 +1,157 @@
+package io.verbena.sm.sa;
+
+import io.verbena.packet.mad.SaFields.McMemberRecord;
+import io.verbena.packet.mad.SmpFields;
+import io.verbena.packet.mad.SmpFields.SwitchInfo;
+import io.verbena.sm.sa.MulticastGroup.Member;
+import io.verbena.sm.settings.Partition;
+import io.verbena.sm.subnet.Subnet;
+import io.verbena.sm.subnet.SubnetNode;
+import io.verbena.sm.subnet.SubnetPort;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The multicast groups that exist, and their LIDs. */
+final class MulticastGroupTable {
+  static final int NO_MLID = 0;
+
+  private static final int ALL_MLIDS = SmpFields.PERMISSIVE_LID - SmpFields.FIRST_MULTICAST_LID;
+  private static final int MAX_HOP_LIMIT = 255;
+
+  private final Map<SaGid, MulticastGroup> byMgid = new LinkedHashMap<>();
+  private final BitSet usedMlids = new BitSet();
+  private final SubnetAdministrator.Listener listener;
+  private final InformInfoSubscriptions subscriptions;
+  private int capacity = ALL_MLIDS;
+
+  MulticastGroupTable(
+      SubnetAdministrator.Listener listener, InformInfoSubscriptions subscriptions) {
+    this.listener = listener;
+    this.subscriptions = subscriptions;
+  }
+
+  @Nullable MulticastGroup find(SaGid mgid) {
+    return byMgid.get(mgid);
+  }
+
+  /** The group with this MGID, or none. */
+  List<MulticastGroup> named(SaGid mgid) {
+    MulticastGroup group = find(mgid);
+    return group == null ? List.of() : List.of(group);
+  }
+
+  Collection<MulticastGroup> all() {
+    return byMgid.values();
+  }
+
+  /** How many MLIDs the smallest switch can forward. */
+  int capacity() {
+    return capacity;
+  }
+
+  /** The lowest MLID that no group has, which keeps the tables short, or {@link #NO_MLID}. */
+  int freeMlid() {
+    int free = usedMlids.nextClearBit(0);
+    return free < capacity ? SmpFields.FIRST_MULTICAST_LID + free : NO_MLID;
+  }
+
+  void add(MulticastGroup group, Subnet subnet) {
+    byMgid.put(group.mgid(), group);
+    usedMlids.set(group.mlid() - SmpFields.FIRST_MULTICAST_LID);
+    subscriptions.announce(InformInfoSubscriptions.GROUP_CREATED, group, subnet);
+  }
+
+  /** Stores a port's part in a group. A join state of 0 takes it out. */
+  void update(MulticastGroup group, Member member, Subnet subnet) {
+    long guid = member.gid().low();
+    Member old =
+        member.joinState() == 0 ? group.members.remove(guid) : group.members.put(guid, member);
+    if (old == null || member.joinState() == 0 || old.receives() != member.receives()) {
+      listener.groupsChanged();
+    }
+    if (!member.isFull()) {
+      removeIfDeserted(group, subnet);
+    }
+  }
+
+  private void removeIfDeserted(MulticastGroup group, Subnet subnet) {
+    if (!group.configured && group.members.values().stream().noneMatch(Member::isFull)) {
+      if (!group.members.isEmpty()) {
+        group.members.clear();
+        listener.groupsChanged();
+      }
+      byMgid.remove(group.mgid());
+      usedMlids.clear(group.mlid() - SmpFields.FIRST_MULTICAST_LID);
+      subscriptions.announce(InformInfoSubscriptions.GROUP_DELETED, group, subnet);
+    }
+  }
+
+  /** Makes the configured groups, and drops members that left the subnet or the partition. */
+  void reconcile(Subnet subnet, SaPolicy policy) {
+    capacity = ALL_MLIDS;
+    for (SubnetNode node : subnet.nodes()) {
+      int size = SwitchInfo.MULTICAST_FDB_CAP.get(node.switchInfo());
+      capacity = size == 0 ? capacity : Math.min(capacity, size);
+    }
+    for (MulticastGroup group : all()) {
+      group.configured = false;
+      if (group.members.keySet().removeIf(guid -> !belongs(subnet.portWithGuid(guid), group))) {
+        listener.groupsChanged();
+      }
+    }
+    for (Partition partition : policy.partitions().all()) {
+      partition.groups().forEach(wanted -> configure(wanted, partition, subnet, policy));
+    }
+    List.copyOf(all()).forEach(group -> removeIfDeserted(group, subnet));
+  }
+
+  private static boolean belongs(@Nullable SubnetPort port, MulticastGroup group) {
+    return port != null && PartitionMembership.isMember(port, group.pkey());
+  }
+
+  private void configure(
+      Partition.Group wanted, Partition partition, Subnet subnet, SaPolicy policy) {
+    SaGid mgid = new SaGid(wanted.mgidHigh(), wanted.mgidLow());
+    MulticastGroup old = find(mgid);
+    int mlid = old == null ? freeMlid() : old.mlid();
+    if (mlid == NO_MLID) {
+      listener.warn("Multicast group %s has no MLID: all %d are in use.".formatted(mgid, capacity));
+      return;
+    }
+    byte[] record = new byte[McMemberRecord.LAYOUT.length()];
+    mgid.write(record, McMemberRecord.MGID.offset());
+    McMemberRecord.QKEY.set(record, wanted.qKey());
+    McMemberRecord.PKEY.set(record, partition.pKey() | PartitionMembership.FULL_MEMBER);
+    McMemberRecord.TCLASS.set(record, wanted.trafficClass());
+    McMemberRecord.SL.set(record, policy.usableSl(wanted.sl()));
+    McMemberRecord.FLOW_LABEL.set(record, wanted.flowLabel());
+    McMemberRecord.HOP_LIMIT.set(
+        record, mgid.scope() == SaGid.LINK_LOCAL_SCOPE ? 0 : MAX_HOP_LIMIT);
+    MulticastGroup group =
+        new MulticastGroup(
+            record, mlid, wanted.mtu(), PathRate.rank(wanted.rate()), policy.packetLife());
+    group.configured = true;
+    if (old == null) {
+      add(group, subnet);
+    } else if (old.members.isEmpty()) {
+      byMgid.put(mgid, group);
+    } else {
+      old.configured = true;
+      if (!Arrays.equals(old.record(), group.record())) {
+        listener.warn(
+            "Multicast group %s keeps its old settings while it has members.".formatted(mgid)
+                + " Restart the subnet manager to make them join again.");
+      }
+    }
+  }
+
+  void clear() {
+    byMgid.clear();
+    usedMlids.clear();
+  }
+}

@@ -1,0 +1,198 @@
+package io.verbena.sm.service;
+
+import io.verbena.packet.mad.Mad;
+import io.verbena.packet.mad.SaFields;
+import io.verbena.packet.mad.SmpFields;
+import io.verbena.sm.election.ElectionOutcome;
+import io.verbena.sm.election.MasterElection;
+import io.verbena.sm.election.SmCandidate;
+import io.verbena.sm.election.SmDescription;
+import io.verbena.sm.election.SmState;
+import io.verbena.sm.port.MadPeer;
+import io.verbena.sm.port.MadPort;
+import io.verbena.sm.port.MadPort.Received;
+import io.verbena.sm.sa.MulticastMembers;
+import io.verbena.sm.sa.SubnetAdministrator;
+import io.verbena.sm.settings.Partitions;
+import io.verbena.sm.settings.SmSettings;
+import io.verbena.sm.status.RecentEvents;
+import io.verbena.sm.status.SmStatus;
+import io.verbena.sm.subnet.Subnet;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that a subnet manager answers, whatever its sweep is doing. The election and the SA have a
+ * thread each, so that neither routing nor a flood of queries makes a master look dead. Any thread
+ * may call anything.
+ */
+public final class MadResponders implements AutoCloseable {
+  /** What is asked of the sweep. Calls come from other threads, and must not block. */
+  public interface Listener {
+    /** A full discovery is needed, and then {@link #elect}. */
+    void sweepNeeded();
+
+    /** The result of {@link #groups} is no longer the same. */
+    void groupsChanged();
+
+    void info(String message);
+
+    void warn(String message);
+  }
+
+  private final MadPort port;
+  private final Listener listener;
+  private final WarningRateLimiter warnings;
+  private final MasterElection election;
+  private final SubnetAdministrator administrator;
+  private final TimerThread elector;
+  private final TimerThread clerk;
+  private final CompletableFuture<ElectionOutcome> closing = new CompletableFuture<>();
+  private volatile List<SmDescription> managers;
+  private volatile Instant stateSince = Instant.now();
+  private volatile @Nullable Subnet subnet;
+
+  /** Starts in the discovering state, with an SA that is silent until {@link #publish}. */
+  public MadResponders(
+      MadPort port, SmSettings settings, Partitions partitions, Listener listener) {
+    this.port = port;
+    this.listener = listener;
+    warnings = new WarningRateLimiter(listener::warn, System::nanoTime);
+    Events events = new Events();
+    election = new MasterElection(port.guid(), settings, this::send, events);
+    managers = election.managers();
+    administrator = new SubnetAdministrator(this::send, events, () -> managers);
+    administrator.configure(settings, partitions);
+    elector = new TimerThread("verbena-sm-election", this::advanceElection, this::onBug);
+    clerk = new TimerThread("verbena-sm-sa", administrator::advance, this::onBug);
+    elector.start();
+    clerk.start();
+  }
+
+  private final class Events implements MasterElection.Listener, SubnetAdministrator.Listener {
+    @Override
+    public void sweepNeeded() {
+      listener.sweepNeeded();
+    }
+
+    @Override
+    public void groupsChanged() {
+      listener.groupsChanged();
+    }
+
+    @Override
+    public void entered(SmState state, String reason) {
+      stateSince = Instant.now();
+      managers = election.managers();
+      if (state != SmState.MASTER) {
+        subnet = null;
+        clerk.run(_ -> administrator.resign());
+      }
+      listener.info("Entering %s state: %s.".formatted(state, reason));
+    }
+
+    @Override
+    public void warn(String message) {
+      warnings.warn(message);
+    }
+  }
+
+  private long advanceElection(long now) {
+    long deadline = election.advance(now);
+    managers = election.managers();
+    return deadline;
+  }
+
+  private void send(byte[] message, MadPeer to, int timeoutMillis) {
+    try {
+      port.send(message, to, timeoutMillis);
+    } catch (IOException e) {
+      warnings.warn("A MAD was not sent: " + e.getMessage());
+    }
+  }
+
+  private void onBug(RuntimeException e) {
+    StackTraceElement[] trace = e.getStackTrace();
+    warnings.warn("Internal error: " + e + (trace.length == 0 ? "" : " at " + trace[0]));
+  }
+
+  /** Takes a MAD of the SA's class, an SMP with SMInfo, or a trap. Never blocks. */
+  public void receive(Received received) {
+    byte[] message = received.message();
+    if (received.unanswered()) {
+      if (Mad.ATTRIBUTE_ID.get(message) == SmpFields.SM_INFO) {
+        elector.offer(now -> election.unanswered(message, now));
+      }
+    } else if (Mad.MGMT_CLASS.get(message) == SaFields.MGMT_CLASS) {
+      clerk.offer(now -> administrator.receive(message, received.from(), now));
+    } else if (Mad.METHOD.get(message) == SmpFields.METHOD_TRAP) {
+      clerk.offer(_ -> administrator.trap(message));
+    } else if (Mad.ATTRIBUTE_ID.get(message) == SmpFields.SM_INFO) {
+      elector.offer(now -> election.receive(message, received.from(), now));
+    }
+  }
+
+  /** Takes new settings. The groups that they define are made at the next {@link #publish}. */
+  public void configure(SmSettings settings, Partitions partitions) {
+    elector.run(_ -> election.configure(settings));
+    clerk.run(_ -> administrator.configure(settings, partitions));
+  }
+
+  /**
+   * Waits to learn what a sweep may do. Call it after each discovery, before any Set, and from one
+   * thread. {@link ElectionOutcome#LEAD_AFRESH} comes once, and holds until a sweep has completed.
+   *
+   * @param ownLid the LID that our port has now, or 0
+   * @param candidates the ports that have IsSM, with or without ours
+   */
+  public ElectionOutcome elect(int ownLid, List<SmCandidate> candidates) {
+    CompletableFuture<ElectionOutcome> verdict = new CompletableFuture<>();
+    elector.run(now -> election.elect(ownLid, candidates, now, verdict::complete));
+    return verdict.applyToEither(closing, first -> first).join();
+  }
+
+  /** Has the SA answer from a subnet whose tables are in place. */
+  public void publish(Subnet programmed) {
+    clerk.run(
+        _ -> {
+          subnet = programmed;
+          administrator.publish(programmed);
+        });
+  }
+
+  /** Takes the multicast tables as programmed: by switch GUID, then by attribute modifier. */
+  public void publishMulticast(Map<Long, Map<Integer, byte[]>> tables) {
+    clerk.run(_ -> administrator.publishMulticast(tables));
+  }
+
+  /** The multicast groups that have members. */
+  public List<MulticastMembers> groups() {
+    return clerk.read(_ -> administrator.groups());
+  }
+
+  public SmStatus status(RecentEvents journal, long straySmps) {
+    List<SmDescription> all = managers;
+    Subnet current = subnet;
+    return new SmStatus(
+        all.getFirst(),
+        stateSince,
+        all.subList(1, all.size()),
+        current == null ? null : SmStatus.Topology.of(current),
+        clerk.read(administrator::counts),
+        clerk.shed(),
+        straySmps,
+        journal.entries());
+  }
+
+  /** Stops answering, and ends a wait in {@link #elect}. The port stays open. */
+  @Override
+  public void close() {
+    closing.complete(ElectionOutcome.STAND_BY);
+    elector.close();
+    clerk.close();
+  }
+}

@@ -1,0 +1,115 @@
+package io.verbena.sm.settings;
+
+import io.verbena.sm.text.BadFileException;
+import io.verbena.sm.text.NumberedLine;
+import io.verbena.sm.text.PrintableText;
+import io.verbena.sm.text.TextFile;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** A value for every {@link SmSetting}. Immutable. */
+public final class SmSettings {
+  public static final SmSettings DEFAULTS = new SmSettings(Map.of());
+
+  private static final String UNSET = "(null)";
+  private static final Set<String> OFF = Set.of(UNSET, "false", "off");
+
+  private final Map<SmSetting<?>, Object> values;
+
+  private SmSettings(Map<SmSetting<?>, Object> values) {
+    this.values = values;
+  }
+
+  /** Reads an opensm.conf. Settings that Verbena lacks are named to {@code warnings}. */
+  public static SmSettings read(Path file, Consumer<String> warnings) throws BadFileException {
+    Pattern syntax = Pattern.compile("([A-Za-z]\\w*)(?:\\s*=\\s*|\\s+|$)(.*)");
+    Map<SmSetting<?>, Object> values = new HashMap<>();
+    List<String> ignored = new ArrayList<>();
+    List<String> ignoredButOff = new ArrayList<>();
+    for (NumberedLine line : TextFile.lines(file)) {
+      if (line.uncommented().isEmpty()) {
+        continue;
+      }
+      Matcher parts = syntax.matcher(line.uncommented());
+      if (!parts.matches()) {
+        throw line.bad(
+            "expected a setting's name and value, not " + PrintableText.quoted(line.text()));
+      }
+      String name = parts.group(1).toLowerCase(Locale.ROOT);
+      String value = unquoted(parts.group(2));
+      SmSetting<?> setting = SmSetting.named(name);
+      if (setting == null && OFF.contains(value.toLowerCase(Locale.ROOT))) {
+        ignoredButOff.add(name);
+      } else if (setting == null) {
+        ignored.add(name + " (line " + line.number() + ")");
+      } else if (value.equals(UNSET)) {
+        values.remove(setting);
+      } else {
+        values.put(setting, parse(setting, value, line));
+      }
+    }
+    warn(warnings, file + ": not supported, and ignored: ", ignored);
+    warn(warnings, file + ": not supported, but off or unset here: ", ignoredButOff);
+    return new SmSettings(values);
+  }
+
+  private static Object parse(SmSetting<?> setting, String value, NumberedLine line)
+      throws BadFileException {
+    if (value.isEmpty()) {
+      throw line.bad(setting.name() + " has no value");
+    }
+    try {
+      return setting.parse(value);
+    } catch (IllegalArgumentException e) {
+      throw line.bad(setting.name() + ": " + e.getMessage());
+    }
+  }
+
+  private static String unquoted(String value) {
+    boolean quoted =
+        value.length() >= 2
+            && (value.startsWith("\"") || value.startsWith("'"))
+            && value.endsWith(value.substring(0, 1));
+    return quoted ? value.substring(1, value.length() - 1) : value;
+  }
+
+  private static void warn(Consumer<String> warnings, String heading, List<String> names) {
+    if (!names.isEmpty()) {
+      warnings.accept(heading + String.join(", ", names));
+    }
+  }
+
+  @SuppressWarnings("unchecked") // Only a setting's own parser makes its values.
+  public <T> T get(SmSetting<T> setting) {
+    return (T) values.getOrDefault(setting, setting.fallback());
+  }
+
+  /** Whether a file or a flag gave the value. */
+  public boolean isSet(SmSetting<?> setting) {
+    return values.containsKey(setting);
+  }
+
+  /**
+   * These settings with one changed, as by a flag.
+   *
+   * @param text the value as opensm.conf would have it
+   * @throws IllegalArgumentException with the cause, if the setting cannot have that value
+   */
+  public SmSettings with(SmSetting<?> setting, String text) {
+    Map<SmSetting<?>, Object> changed = new HashMap<>(values);
+    changed.put(setting, setting.parse(text));
+    return new SmSettings(changed);
+  }
+
+  public QosSettings qos(QosSettings.Target target) {
+    return QosSettings.of(this, target);
+  }
+}

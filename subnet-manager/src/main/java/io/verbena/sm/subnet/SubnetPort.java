@@ -1,0 +1,141 @@
+package io.verbena.sm.subnet;
+
+import static java.util.Objects.requireNonNull;
+
+import io.verbena.packet.mad.MadField;
+import io.verbena.packet.mad.SmpFields.PortInfo;
+import io.verbena.sm.port.DirectedRoute;
+import org.jspecify.annotations.Nullable;
+
+/** One port of a node. The arrays that it hands out are copies. */
+public final class SubnetPort {
+  private static final byte[] NOT_SET = {};
+  private static final byte[][] NO_BLOCKS = {NOT_SET, NOT_SET, NOT_SET, NOT_SET};
+
+  private final SubnetNode node;
+  private final int number;
+  private final long guid;
+  private final byte[] portInfo;
+  private final char[] pkeys;
+  private final DirectedRoute route;
+  private @Nullable SubnetPort peer;
+  private byte[] slToVl = NOT_SET;
+  private byte[][] vlArbitration = NO_BLOCKS;
+
+  SubnetPort(
+      SubnetNode node, int number, long guid, byte[] portInfo, char[] pkeys, DirectedRoute route) {
+    this.node = node;
+    this.number = number;
+    this.guid = guid;
+    this.portInfo = portInfo;
+    this.pkeys = pkeys;
+    this.route = route;
+  }
+
+  void linkTo(SubnetPort other) {
+    peer = other;
+  }
+
+  void setQos(byte[] slToVl, byte[][] vlArbitration) {
+    this.slToVl = slToVl;
+    this.vlArbitration = vlArbitration;
+  }
+
+  public SubnetNode node() {
+    return node;
+  }
+
+  public int number() {
+    return number;
+  }
+
+  public long guid() {
+    return guid;
+  }
+
+  /** The port at the other end of the cable. */
+  public @Nullable SubnetPort peer() {
+    return peer;
+  }
+
+  public DirectedRoute route() {
+    return route;
+  }
+
+  /** Whether packets can be addressed to this port: all but a switch's external ports. */
+  public boolean isEndPort() {
+    return number == 0 || !node.isSwitch();
+  }
+
+  /** This port, or port 0 of its switch. */
+  public SubnetPort endPort() {
+    return isEndPort() ? this : requireNonNull(node.port(0));
+  }
+
+  /** The base LID of {@link #endPort}, or 0 if it has none. */
+  public int lid() {
+    return endPort().get(PortInfo.LID);
+  }
+
+  public int lmc() {
+    return endPort().get(PortInfo.LMC);
+  }
+
+  /** A field of PortInfo, of up to 32 bits. */
+  public int get(MadField field) {
+    return field.get(portInfo);
+  }
+
+  /** PortInfo as last read or set. It includes the M_Key. */
+  public byte[] portInfo() {
+    return portInfo.clone();
+  }
+
+  /** Whether the CapabilityMask of {@link #endPort} has this bit. */
+  public boolean has(int capability) {
+    return (endPort().get(PortInfo.CAPABILITY_MASK) & capability) != 0;
+  }
+
+  /** The P_Key table without its trailing zeros. Empty on a switch port that enforces nothing. */
+  public char[] pkeys() {
+    return pkeys.clone();
+  }
+
+  /** The 8 bytes of its SL-to-VL table, the same from every input port. Empty if we set none. */
+  public byte[] slToVl() {
+    return slToVl.clone();
+  }
+
+  /** Block 1 to 4 of its VL arbitration table. Empty if we did not set it. */
+  public byte[] vlArbitration(int block) {
+    return vlArbitration[block - 1].clone();
+  }
+
+  /** The link's active width: 1, 2, 4, 8 or 12. */
+  public int lanes() {
+    return switch (get(PortInfo.LINK_WIDTH_ACTIVE)) {
+      case 2 -> 4;
+      case 4 -> 8;
+      case 8 -> 12;
+      case 16 -> 2;
+      default -> 1;
+    };
+  }
+
+  /** The active speed of each lane. */
+  public LinkSpeed speed() {
+    boolean secondExtension =
+        has(PortInfo.IS_CAPABILITY_MASK_2_SUPPORTED)
+            && (endPort().get(PortInfo.CAPABILITY_MASK_2) & PortInfo.IS_EXTENDED_SPEEDS_2_SUPPORTED)
+                != 0;
+    return LinkSpeed.of(
+        get(PortInfo.LINK_SPEED_ACTIVE),
+        has(PortInfo.IS_EXTENDED_SPEEDS_SUPPORTED) ? get(PortInfo.LINK_SPEED_EXT_ACTIVE) : 0,
+        secondExtension ? get(PortInfo.LINK_SPEED_EXT_ACTIVE_2) : 0);
+  }
+
+  @Override
+  public String toString() {
+    return node + " port " + number;
+  }
+}

@@ -1,0 +1,184 @@
+package io.verbena.sm.sweep;
+
+import static java.util.Objects.requireNonNull;
+
+import io.verbena.packet.mad.SmpFields.NodeInfo;
+import io.verbena.packet.mad.SmpFields.PortInfo;
+import io.verbena.sm.smp.SmpTarget;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The nodes and cables that we believe in, kept from one sweep to the next. */
+final class KnownFabric {
+  private final Map<Long, KnownNode> nodes = new LinkedHashMap<>();
+  private final Map<Long, KnownPort> endPorts = new LinkedHashMap<>();
+  private @Nullable KnownPort local;
+
+  /** A node, a cable or a LID differs from what was last routed. */
+  boolean needsRouting;
+
+  /** Something differs from the last snapshot, and so may need to be set. */
+  boolean touched;
+
+  /** In the order in which they were found. */
+  Collection<KnownNode> nodes() {
+    return nodes.values();
+  }
+
+  List<KnownNode> switches() {
+    return nodes.values().stream().filter(KnownNode::isSwitch).toList();
+  }
+
+  Collection<KnownPort> endPorts() {
+    return endPorts.values();
+  }
+
+  /** Every port, with those of one switch far apart, so that SMPs in flight go to many agents. */
+  List<KnownPort> ports() {
+    List<KnownPort> ports = new ArrayList<>(endPorts.values());
+    List<KnownNode> switches = switches();
+    int most = switches.stream().mapToInt(KnownNode::portCount).max().orElse(0);
+    for (int number = 1; number <= most; number++) {
+      for (KnownNode node : switches) {
+        if (number <= node.portCount()) {
+          ports.add(node.port(number));
+        }
+      }
+    }
+    return ports;
+  }
+
+  @Nullable KnownNode node(long guid) {
+    return nodes.get(guid);
+  }
+
+  @Nullable KnownPort endPort(long guid) {
+    return endPorts.get(guid);
+  }
+
+  boolean isEmpty() {
+    return local == null;
+  }
+
+  /** The end port that we run on. */
+  KnownPort local() {
+    return requireNonNull(local);
+  }
+
+  /** Adds the end port that gave this NodeInfo, and returns the port that the SMP came in by. */
+  KnownPort add(byte[] nodeInfo, SmpTarget agent) {
+    KnownNode node =
+        nodes.computeIfAbsent(NodeInfo.NODE_GUID.getLong(nodeInfo), _ -> new KnownNode(nodeInfo));
+    long guid = NodeInfo.PORT_GUID.getLong(nodeInfo);
+    int entry = NodeInfo.LOCAL_PORT_NUM.get(nodeInfo);
+    int last = node.isSwitch() ? node.portCount() : entry;
+    for (int number = node.isSwitch() ? 0 : entry; number <= last; number++) {
+      node.ports[number] = new KnownPort(node, number, guid, agent);
+    }
+    KnownPort end = node.port(entry).endPort();
+    endPorts.put(guid, end);
+    if (local == null) {
+      local = end;
+    }
+    reshaped();
+    return node.port(entry);
+  }
+
+  /** Removes an end port with its cables, and its node if that has no other. */
+  void remove(KnownPort end) {
+    KnownNode node = end.node;
+    endPorts.remove(end.guid);
+    if (node.isSwitch()) {
+      Arrays.stream(node.ports).forEach(port -> unlink(requireNonNull(port)));
+    } else {
+      unlink(end);
+      node.ports[end.number] = null;
+    }
+    if (node.isSwitch() || Arrays.stream(node.ports).allMatch(port -> port == null)) {
+      nodes.remove(node.guid);
+    }
+    reshaped();
+  }
+
+  void link(KnownPort one, KnownPort other) {
+    unlink(one);
+    unlink(other);
+    attach(one, other);
+    attach(other, one);
+    reshaped();
+  }
+
+  private static void attach(KnownPort port, KnownPort peer) {
+    port.peer = peer;
+    port.claim = null;
+    port.unproven = false;
+    port.provisional = port.state() < PortInfo.ACTIVE;
+    port.reconfigure();
+  }
+
+  /** Takes out the port's cable, if it has one, and has the other end looked at. */
+  void unlink(KnownPort port) {
+    KnownPort peer = port.peer;
+    if (peer != null) {
+      port.peer = null;
+      peer.peer = null;
+      port.formerPeer = peer.node.toString();
+      peer.formerPeer = port.node.toString();
+      peer.stale = true;
+      reshaped();
+    }
+  }
+
+  /** Takes a port's PortInfo from a response. */
+  void update(KnownPort port, byte[] info) {
+    touched |= !Arrays.equals(port.info, info);
+    port.info = info;
+    long key = PortInfo.M_KEY.getLong(info);
+    if (key != 0 && port.isEndPort()) {
+      port.agent.setKey(key);
+    }
+  }
+
+  void reshaped() {
+    needsRouting = true;
+    touched = true;
+  }
+
+  /** Has every switch asked whether a link changed. */
+  void suspectAll() {
+    nodes.values().forEach(node -> node.suspect = true);
+  }
+
+  /** Has every port read again, and every cable followed. */
+  void doubtAll() {
+    nodes.values().forEach(KnownFabric::doubt);
+  }
+
+  /** Has every table set again, for when we cannot tell what the nodes hold. */
+  void forgetTables() {
+    nodes.values().forEach(KnownNode::forgetTables);
+    touched = true;
+  }
+
+  static void doubt(KnownNode node) {
+    node.suspect = true;
+    node.descriptionStale = true;
+    for (KnownPort port : node.ports) {
+      if (port != null) {
+        port.stale = true;
+        port.unproven = true;
+      }
+    }
+  }
+
+  void clear() {
+    nodes.clear();
+    endPorts.clear();
+    local = null;
+  }
+}

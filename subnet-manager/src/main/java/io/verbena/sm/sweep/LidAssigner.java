@@ -1,0 +1,185 @@
+package io.verbena.sm.sweep;
+
+import io.verbena.packet.mad.SmpFields;
+import io.verbena.packet.mad.SmpFields.PortInfo;
+import io.verbena.packet.mad.SmpFields.SwitchInfo;
+import io.verbena.sm.settings.Guid2Lid;
+import io.verbena.sm.settings.Guid2Lid.Range;
+import io.verbena.sm.settings.SmSetting;
+import io.verbena.sm.text.BadFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Gives LIDs to end ports, and keeps them for ports that are away, in memory and in guid2lid. */
+final class LidAssigner {
+  private final KnownFabric fabric;
+  private final Path file;
+  private final SweepLog log;
+  private final SweepFailures troubles = new SweepFailures();
+  private final Map<Long, Range> book;
+
+  /** The LIDs of the ports that are here, and those that the book has for any port. */
+  private final BitSet used = new BitSet();
+
+  private final BitSet booked = new BitSet();
+  private Map<Long, Range> saved;
+  private int limit;
+  private int lmc;
+  private boolean assignedBefore;
+
+  LidAssigner(KnownFabric fabric, Path file, SweepLog log) throws BadFileException {
+    this.fabric = fabric;
+    this.file = file;
+    this.log = log;
+    saved = Guid2Lid.read(file, log::warn);
+    book = new HashMap<>(saved);
+  }
+
+  int problems() {
+    return troubles.count();
+  }
+
+  /**
+   * Gives LIDs to the ports that lack them.
+   *
+   * @param takeover another master ran the subnet until now, so what the ports hold is newer than
+   *     the book
+   */
+  void assign(SmConfiguration configuration, boolean takeover) {
+    lmc = configuration.get(SmSetting.LMC);
+    limit = limit();
+    boolean afresh = configuration.get(SmSetting.REASSIGN_LIDS) && !assignedBefore && !takeover;
+    assignedBefore = true;
+    if (afresh) {
+      book.clear();
+    }
+    List<KnownPort> needy = needy();
+    booked.clear();
+    book.values().forEach(range -> booked.set(range.first(), range.last() + 1));
+    if (takeover) {
+      needy.removeIf(this::keepOwn);
+    }
+    needy.removeIf(this::takeBooked);
+    if (!afresh) {
+      needy.removeIf(this::keepOwn);
+    }
+    takeFree(needy, booked);
+    takeFree(needy, new BitSet());
+    for (KnownPort port : needy) {
+      troubles.add(
+          "Out of LIDs: %s gets none. The switches can route %d, and LMC is %d."
+              .formatted(port, limit - 1, lmc));
+    }
+    troubles.report(log);
+    save();
+  }
+
+  /** One more than the highest LID that every switch can route. */
+  private int limit() {
+    return fabric.switches().stream()
+        .mapToInt(node -> node.get(SwitchInfo.LINEAR_FDB_CAP))
+        .filter(capacity -> capacity > 0)
+        .reduce(SmpFields.MAX_UNICAST_LID + 1, Math::min);
+  }
+
+  /** In the order of their need: a subnet can do without a host, but not without us. */
+  private List<KnownPort> needy() {
+    used.clear();
+    List<KnownPort> needy = new ArrayList<>();
+    for (KnownPort port : fabric.endPorts()) {
+      if (port.lid != 0 && port.lmc == lmc(port) && port.lid + size(port) <= limit) {
+        used.set(port.lid, port.lid + size(port));
+        continue;
+      }
+      if (port.lid != 0) {
+        port.lid = 0;
+        fabric.reshaped();
+      }
+      needy.add(port);
+    }
+    needy.sort(
+        Comparator.comparingInt(
+            port -> port.equals(fabric.local()) ? 0 : port.node.isSwitch() ? 1 : 2));
+    return needy;
+  }
+
+  private int lmc(KnownPort port) {
+    return port.node.isSwitch() ? 0 : lmc;
+  }
+
+  private int size(KnownPort port) {
+    return 1 << lmc(port);
+  }
+
+  private boolean takeBooked(KnownPort port) {
+    Range range = book.get(port.guid);
+    return range != null && take(port, range.first());
+  }
+
+  /** A LID that is in use outranks one that is only kept for a port that is away. */
+  private boolean keepOwn(KnownPort port) {
+    int lid = port.get(PortInfo.LID);
+    return (port.state() == PortInfo.ACTIVE || port.node.isSwitch() || !booked.get(lid))
+        && take(port, lid);
+  }
+
+  private void takeFree(List<KnownPort> needy, BitSet avoided) {
+    int[] nextByLmc = new int[lmc + 1];
+    needy.removeIf(
+        port -> {
+          int size = size(port);
+          int lid = nextByLmc[lmc(port)];
+          while (lid < limit && !(isClear(avoided, lid, size) && take(port, lid))) {
+            lid += size;
+          }
+          nextByLmc[lmc(port)] = lid;
+          return port.lid != 0;
+        });
+  }
+
+  private boolean take(KnownPort port, int lid) {
+    int size = size(port);
+    if (lid == 0 || lid % size != 0 || lid + size > limit || !isClear(used, lid, size)) {
+      return false;
+    }
+    used.set(lid, lid + size);
+    port.lid = lid;
+    port.lmc = lmc(port);
+    port.configured = false;
+    fabric.reshaped();
+    return true;
+  }
+
+  private static boolean isClear(BitSet lids, int first, int count) {
+    for (int lid = first; lid < first + count; lid++) {
+      if (lids.get(lid)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** Before any port is told, so that no crash can make us forget a LID that we gave. */
+  private void save() {
+    book.values()
+        .removeIf(range -> !isClear(used, range.first(), range.last() - range.first() + 1));
+    for (KnownPort port : fabric.endPorts()) {
+      if (port.lid != 0) {
+        book.put(port.guid, new Range(port.lid, port.lid + size(port) - 1));
+      }
+    }
+    if (!book.equals(saved)) {
+      try {
+        Guid2Lid.write(file, book);
+        saved = new HashMap<>(book);
+      } catch (BadFileException e) {
+        log.warn(e.getMessage() + ". A port that restarts while we are down may get a new LID.");
+      }
+    }
+  }
+}

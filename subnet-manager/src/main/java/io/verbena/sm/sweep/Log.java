@@ -1,8 +1,0 @@
-package io.verbena.sm.sweep;
-
-/** Where a subnet manager tells its operator what happens. Any thread may call it. */
-public interface Log {
-  void info(String message);
-
-  void warn(String message);
-}

@@ -1,0 +1,204 @@
+package io.verbena.sm.sweep;
+
+import io.verbena.packet.mad.SmpFields;
+import io.verbena.packet.mad.SmpFields.NodeInfo;
+import io.verbena.packet.mad.SmpFields.SwitchInfo;
+import io.verbena.sm.settings.Partition;
+import io.verbena.sm.settings.SmSetting;
+import io.verbena.sm.settings.SmSetting.Enforcement;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.stream.IntStream;
+
+/** Sets the P_Key tables of end ports, and of the switch ports that guard them. */
+final class PKeyTableWriter {
+  private static final int PER_BLOCK = 32;
+  private static final int BASE = 0x7FFF;
+  private static final int[] OPEN = {Partition.DEFAULT_P_KEY | Partition.FULL_MEMBER_BIT};
+
+  private final ProgrammingPass pass;
+  private final SmConfiguration configuration;
+
+  PKeyTableWriter(ProgrammingPass pass) {
+    this.pass = pass;
+    configuration = pass.configuration();
+  }
+
+  void program() {
+    for (KnownPort port : pass.ports()) {
+      if (port.isEndPort() && port.pkeys == null) {
+        read(port);
+      }
+    }
+    pass.smps().await();
+    for (KnownPort port : pass.ports()) {
+      if (port.pkeysConfigured) {
+        continue;
+      }
+      if (!port.isEndPort()) {
+        guard(port);
+      } else if (port.pkeys != null) {
+        write(port, place(wanted(port), port.pkeys, capacity(port)));
+      }
+    }
+    pass.smps().await();
+  }
+
+  /**
+   * The table that holds as many of the wanted keys as fit. A key that the table has keeps its
+   * index, because queue pairs name their partitions by index.
+   */
+  static char[] place(int[] wanted, char[] old, int capacity) {
+    char[] table = new char[capacity];
+    int[] left = Arrays.copyOf(wanted, Math.min(wanted.length, capacity));
+    for (int mask : new int[] {0xFFFF, BASE}) {
+      for (int k = 0; k < left.length; k++) {
+        for (int i = 0; left[k] != 0 && i < Math.min(old.length, capacity); i++) {
+          if (table[i] == 0 && (old[i] & mask) == (left[k] & mask)) {
+            table[i] = (char) left[k];
+            left[k] = 0;
+          }
+        }
+      }
+    }
+    int free = 0;
+    for (int key : left) {
+      while (key != 0 && table[free] != 0) {
+        free++;
+      }
+      if (key != 0) {
+        table[free] = (char) key;
+      }
+    }
+    // The first key belongs at index 0. It is out of place only if the operator has just said so.
+    for (int i = 1; i < capacity && wanted.length > 0; i++) {
+      if (table[i] == wanted[0]) {
+        table[i] = table[0];
+        table[0] = (char) wanted[0];
+      }
+    }
+    return trim(table);
+  }
+
+  private int[] wanted(KnownPort end) {
+    int[] keys =
+        configuration
+            .partitions()
+            .pKeys(
+                end.guid,
+                end.node.type,
+                end.equals(pass.fabric().local()),
+                configuration.get(SmSetting.ALLOW_BOTH_PKEYS));
+    if (keys.length > capacity(end)) {
+      pass.shortfalls()
+          .add("%s has room for %d of its %d P_Keys.".formatted(end, capacity(end), keys.length));
+    }
+    return keys;
+  }
+
+  /** Where all belong in full to the only partition, a switch has nothing to keep out. */
+  private void guard(KnownPort port) {
+    KnownPort host = port.peer;
+    int[] keys = host == null || host.node.isSwitch() ? new int[0] : wanted(host);
+    boolean enforces =
+        keys.length > 0
+            && !(configuration.partitions().all().size() == 1 && Arrays.equals(keys, OPEN))
+            && configuration.get(SmSetting.PART_ENFORCE) != Enforcement.OFF
+            && !configuration.get(SmSetting.NO_PARTITION_ENFORCEMENT)
+            && capacity(port) > 0;
+    if (enforces && keys.length > capacity(port)) {
+      pass.shortfalls()
+          .add(
+              "%s has room for %d of its host's %d P_Keys, and so enforces none."
+                  .formatted(port, capacity(port), keys.length));
+      enforces = false;
+    }
+    port.configured &= enforces == port.enforces;
+    port.enforces = enforces;
+    if (enforces) {
+      write(port, place(keys, port.pkeys == null ? new char[0] : port.pkeys, capacity(port)));
+    } else {
+      port.pkeys = null;
+      port.pkeysConfigured = true;
+    }
+  }
+
+  private static int capacity(KnownPort port) {
+    return port.isEndPort()
+        ? NodeInfo.PARTITION_CAP.get(port.node.nodeInfo)
+        : port.node.get(SwitchInfo.PARTITION_ENFORCEMENT_CAP);
+  }
+
+  private static int blocks(KnownPort port) {
+    return Math.ceilDiv(capacity(port), PER_BLOCK);
+  }
+
+  private static int modifier(KnownPort port, int block) {
+    return port.node.isSwitch() ? port.number << 16 | block : block;
+  }
+
+  private void read(KnownPort port) {
+    char[] table = new char[blocks(port) * PER_BLOCK];
+    int[] missing = {blocks(port)};
+    if (table.length == 0) {
+      port.pkeys = table;
+    }
+    IntStream.range(0, blocks(port))
+        .forEach(
+            block ->
+                pass.smps()
+                    .get(
+                        port.agent,
+                        SmpFields.PKEY_TABLE,
+                        modifier(port, block),
+                        reply -> {
+                          if (pass.check(reply, port, "its P_Key table")) {
+                            ByteBuffer.wrap(reply.data())
+                                .asCharBuffer()
+                                .get(table, block * PER_BLOCK, PER_BLOCK);
+                            if (--missing[0] == 0) {
+                              port.pkeys = trim(Arrays.copyOf(table, capacity(port)));
+                            }
+                          }
+                        }));
+  }
+
+  private void write(KnownPort port, char[] table) {
+    char[] old = port.pkeys;
+    port.pkeys = table;
+    port.pkeysConfigured = true;
+    for (int block = 0; block < blocks(port); block++) {
+      byte[] data = block(table, block);
+      if (old == null || !Arrays.equals(data, block(old, block))) {
+        pass.smps()
+            .set(
+                port.agent,
+                SmpFields.PKEY_TABLE,
+                modifier(port, block),
+                data,
+                reply -> {
+                  if (!pass.check(reply, port, "its P_Key table")) {
+                    port.pkeys = null;
+                    port.pkeysConfigured = false;
+                  }
+                });
+      }
+    }
+  }
+
+  private static byte[] block(char[] table, int block) {
+    ByteBuffer data = ByteBuffer.allocate(SmpFields.DATA_LENGTH);
+    for (int i = block * PER_BLOCK; i < table.length && data.hasRemaining(); i++) {
+      data.putChar(table[i]);
+    }
+    return data.array();
+  }
+
+  private static char[] trim(char[] table) {
+    int length = table.length;
+    while (length > 0 && (table[length - 1] & BASE) == 0) {
+      length--;
+    }
+    return Arrays.copyOf(table, length);
+  }
+}

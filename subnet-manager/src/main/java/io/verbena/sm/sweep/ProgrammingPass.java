@@ -1,0 +1,51 @@
+package io.verbena.sm.sweep;
+
+import io.verbena.sm.smp.SmpExchange;
+import io.verbena.sm.smp.SmpReply;
+import java.util.List;
+
+/**
+ * One attempt at programming the fabric.
+ *
+ * @param troubles failures, which another pass may not have
+ * @param shortfalls what the hardware has no room for
+ * @param ports those that are to be in service: end ports with a LID, and the links between them
+ */
+record ProgrammingPass(
+    KnownFabric fabric,
+    SmpExchange smps,
+    SmConfiguration configuration,
+    SweepFailures troubles,
+    SweepFailures shortfalls,
+    List<KnownPort> ports) {
+
+  ProgrammingPass(
+      KnownFabric fabric,
+      SmpExchange smps,
+      SmConfiguration configuration,
+      SweepFailures troubles,
+      SweepFailures shortfalls) {
+    this(
+        fabric,
+        smps,
+        configuration,
+        troubles,
+        shortfalls,
+        fabric.ports().stream().filter(ProgrammingPass::isInService).toList());
+  }
+
+  private static boolean isInService(KnownPort port) {
+    if (port.isEndPort()) {
+      return port.lid != 0;
+    }
+    return port.peer != null && (!port.peer.isEndPort() || port.peer.lid != 0);
+  }
+
+  /** Whether a request succeeded. If not, that is a trouble of this pass. */
+  boolean check(SmpReply reply, Object subject, String what) {
+    if (!reply.ok()) {
+      troubles.add(subject + " " + reply.failure(what) + ".");
+    }
+    return reply.ok();
+  }
+}

@@ -1,0 +1,90 @@
+package io.verbena.sm.sweep;
+
+import static java.util.Objects.requireNonNull;
+
+import io.verbena.packet.mad.SmpFields.PortInfo;
+import io.verbena.sm.routing.CheckedRouting;
+import io.verbena.sm.subnet.Subnet;
+import io.verbena.sm.subnet.SubnetNode;
+import io.verbena.sm.subnet.SubnetPort;
+import io.verbena.sm.topology.Topology;
+
+/** Immutable pictures of the fabric: one for the router, and one for the SA. */
+final class SubnetSnapshots {
+  private static final char[] NO_KEYS = {};
+
+  private SubnetSnapshots() {}
+
+  /** Also gives each node its {@link KnownNode#index}. */
+  static Topology topology(KnownFabric fabric) {
+    Topology.Builder topology = Topology.builder();
+    for (KnownNode node : fabric.nodes()) {
+      node.index =
+          topology.addNode(
+              node.type, node.guid, node.portCount(), SubnetNode.printable(node.description));
+    }
+    for (KnownNode node : fabric.nodes()) {
+      for (KnownPort port : node.ports) {
+        if (port != null && port.peer != null) {
+          topology.link(node.index, port.number, port.peer.node.index, port.peer.number);
+        }
+        if (port != null && port.lid != 0) {
+          topology.lid(node.index, port.number, port.lid, port.lmc);
+        }
+      }
+    }
+    return topology.build();
+  }
+
+  /** The routing must be that of the fabric's latest topology. */
+  static Subnet subnet(KnownFabric fabric, CheckedRouting routing) {
+    Subnet.Builder subnet = new Subnet.Builder();
+    SubnetNode[] copies = new SubnetNode[fabric.nodes().size()];
+    for (KnownNode node : fabric.nodes()) {
+      int index = node.index;
+      copies[index] =
+          node.isSwitch()
+              ? subnet.addSwitch(
+                  node.nodeInfo,
+                  node.description,
+                  node.switchInfo,
+                  lid -> routing.outPort(index, lid))
+              : subnet.addNode(node.nodeInfo, node.description);
+      for (KnownPort port : node.ports) {
+        if (port != null && port.isRead()) {
+          SubnetPort copy = addPort(subnet, copies[index], port);
+          SubnetNode far = port.peer == null ? null : copies[port.peer.node.index];
+          SubnetPort peer = far == null || port.peer == null ? null : far.port(port.peer.number);
+          if (peer != null) {
+            subnet.link(copy, peer);
+          }
+        }
+      }
+    }
+    KnownPort local = fabric.local();
+    return subnet.build(
+        requireNonNull(copies[local.node.index].port(local.number)), routing.engine().label());
+  }
+
+  private static SubnetPort addPort(Subnet.Builder subnet, SubnetNode node, KnownPort port) {
+    byte[] info = port.info;
+    if (port.isEndPort()
+        && (port.get(PortInfo.LID) != port.lid || port.get(PortInfo.LMC) != port.lmc)) {
+      // It has not taken its LID, and the one that it has may be another port's.
+      info = info.clone();
+      PortInfo.LID.set(info, 0);
+    }
+    SubnetPort copy =
+        subnet.addPort(
+            node,
+            port.number,
+            port.guid,
+            info,
+            port.pkeys == null ? NO_KEYS : port.pkeys,
+            port.agent.route());
+    if (port.qos != null) {
+      subnet.setQos(copy, port.qos.slToVl(), port.qos.arbitration());
+    }
+    return copy;
+  }
+}

@@ -1,0 +1,8 @@
+package io.verbena.sm.sweep;
+
+/** Where a subnet manager tells its operator what happens. Any thread may call it. */
+public interface SweepLog {
+  void info(String message);
+
+  void warn(String message);
+}

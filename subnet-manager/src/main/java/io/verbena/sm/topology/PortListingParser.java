@@ -1,0 +1,112 @@
+package io.verbena.sm.topology;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.regex.Pattern.CASE_INSENSITIVE;
+
+import io.verbena.sm.text.BadFileException;
+import io.verbena.sm.text.NumberedLine;
+import io.verbena.sm.text.PrintableText;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * The form of {@code ibnetdiscover -p}: a line for each port. It gives port GUIDs only, so each
+ * port of an adapter becomes a node of its own.
+ *
+ * <pre>
+ * CA 182 1 0x001175000077d284 4x QDR - SW 18 18 0x00066a00ec002dd9 ( 'node179' - 'L112' )
+ * SW  18 1 0x00066a00ec002dd9 4x SDR                                 'L112'
+ * </pre>
+ */
+final class PortListingParser {
+  private static final String END = "(SW|CA|RT)\\s+\\d+\\s+(\\d{1,4})\\s+0x(\\p{XDigit}{1,16})\\s";
+  private static final Pattern START = Pattern.compile(END, CASE_INSENSITIVE);
+  private static final Pattern CABLED =
+      Pattern.compile(
+          END + "[^'-]*-\\s+" + END + "\\s*\\(\\s*'(.*?)'\\s+-\\s+'(.*)'\\s*\\)\\s*(?:#.*)?",
+          CASE_INSENSITIVE);
+  private static final Pattern UNCABLED =
+      Pattern.compile(END + "[^'-]*'(.*)'\\s*(?:#.*)?", CASE_INSENSITIVE);
+
+  private final Map<String, Seen> nodes = new LinkedHashMap<>();
+  private final PendingCables wiring = new PendingCables();
+
+  private static final class Seen {
+    final NodeType type;
+    final long guid;
+    final String description;
+    int ports;
+    int index;
+
+    Seen(NodeType type, long guid, String description) {
+      this.type = type;
+      this.guid = guid;
+      this.description = description;
+    }
+  }
+
+  private PortListingParser() {}
+
+  static boolean recognises(NumberedLine line) {
+    return START.matcher(line.text()).lookingAt();
+  }
+
+  static Topology read(List<NumberedLine> lines, Consumer<String> warnings)
+      throws BadFileException {
+    PortListingParser listing = new PortListingParser();
+    for (NumberedLine line : lines) {
+      listing.take(line);
+    }
+    Topology.Builder builder = Topology.builder();
+    for (Seen node : listing.nodes.values()) {
+      node.index = builder.addNode(node.type, node.guid, node.ports, node.description);
+      if (node.type != NodeType.SWITCH && node.ports > 0) {
+        builder.portGuid(node.index, node.ports, node.guid);
+      }
+    }
+    return listing.wiring.connect(
+        builder, (key, _) -> requireNonNull(listing.nodes.get(key)).index, warnings);
+  }
+
+  private void take(NumberedLine line) throws BadFileException {
+    Matcher parts = CABLED.matcher(line.text());
+    if (parts.matches()) {
+      wiring.add(
+          line,
+          see(line, parts, 1, parts.group(7)),
+          Integer.parseInt(parts.group(2)),
+          see(line, parts, 4, parts.group(8)),
+          Integer.parseInt(parts.group(5)));
+    } else if (parts.usePattern(UNCABLED).matches()) {
+      see(line, parts, 1, parts.group(4));
+    } else {
+      throw line.bad(
+          "expected a whole line of `ibnetdiscover -p`, not " + PrintableText.quoted(line.text()));
+    }
+  }
+
+  /** Notes the end whose three groups begin at {@code group}, and returns its node's key. */
+  private String see(NumberedLine line, Matcher parts, int group, String description)
+      throws BadFileException {
+    NodeType type =
+        switch (parts.group(group).toUpperCase(Locale.ROOT)) {
+          case "SW" -> NodeType.SWITCH;
+          case "RT" -> NodeType.ROUTER;
+          default -> NodeType.CA;
+        };
+    int number = Integer.parseInt(parts.group(group + 1));
+    if (number > Topology.MAX_PORTS) {
+      throw line.bad("a node has at most " + Topology.MAX_PORTS + " ports, not " + number);
+    }
+    long guid = Long.parseUnsignedLong(parts.group(group + 2), 16);
+    String key = type + PrintableText.guid(guid);
+    Seen node = nodes.computeIfAbsent(key, _ -> new Seen(type, guid, description));
+    node.ports = Math.max(node.ports, number);
+    return key;
+  }
+}

@@ -1,8 +1,0 @@
-package io.verbena.trace.explain;
-
-/** What an event means for its connection, as far as can be told when it happens. */
-public enum Mark {
-  ORDINARY,
-  RESENT,
-  TROUBLE
-}

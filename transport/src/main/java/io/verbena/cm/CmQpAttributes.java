@@ -1,0 +1,75 @@
+package io.verbena.cm;
+
+import static io.verbena.verbs.Attribute.ACCESS_FLAGS;
+import static io.verbena.verbs.Attribute.ADDRESS_VECTOR;
+import static io.verbena.verbs.Attribute.DEST_QPN;
+import static io.verbena.verbs.Attribute.LOG_TX_PSN_WINDOW;
+import static io.verbena.verbs.Attribute.MAX_DEST_RD_ATOMIC;
+import static io.verbena.verbs.Attribute.MAX_RD_ATOMIC;
+import static io.verbena.verbs.Attribute.MIN_RNR_TIMER;
+import static io.verbena.verbs.Attribute.PATH_MTU;
+import static io.verbena.verbs.Attribute.PKEY_INDEX;
+import static io.verbena.verbs.Attribute.PORT;
+import static io.verbena.verbs.Attribute.RETRY_COUNT;
+import static io.verbena.verbs.Attribute.RNR_RETRY;
+import static io.verbena.verbs.Attribute.RQ_PSN;
+import static io.verbena.verbs.Attribute.SQ_PSN;
+import static io.verbena.verbs.Attribute.TIMEOUT;
+
+import io.verbena.engine.VerbsErrors;
+import io.verbena.memory.AccessMask;
+import io.verbena.verbs.Access;
+import io.verbena.verbs.Attribute;
+import io.verbena.verbs.QueuePairState;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.Set;
+
+/** Turns what two ends agreed into the attributes of a queue pair. */
+final class CmQpAttributes {
+  /** 0.64 ms. */
+  private static final int RNR_TIMER = 12;
+
+  private CmQpAttributes() {}
+
+  /** Takes a queue pair to INIT. One that is there already keeps its access flags. */
+  static void toInit(CmQueuePair qp) {
+    if (qp.state() == QueuePairState.RESET) {
+      Set<Access> all = Set.copyOf(AccessMask.names(AccessMask.REMOTE));
+      qp.move(QueuePairState.INIT, List.of(PKEY_INDEX.is(0), PORT.is(1), ACCESS_FLAGS.is(all)));
+    } else if (qp.state() != QueuePairState.INIT) {
+      throw VerbsErrors.invalid(
+          "%s is in %s, and only one in RESET or INIT can be connected. Move it to RESET first."
+              .formatted(qp, qp.state()));
+    }
+  }
+
+  static void toRts(
+      CmQueuePair qp,
+      CmPathParameters terms,
+      CmEndParameters ours,
+      CmEndParameters theirs,
+      OptionalInt logWindow) {
+    qp.move(
+        QueuePairState.RTR,
+        List.of(
+            ADDRESS_VECTOR.is(terms.path()),
+            PKEY_INDEX.is(terms.pkeyIndex()),
+            PATH_MTU.is(terms.mtu()),
+            DEST_QPN.is(theirs.queuePairNumber()),
+            RQ_PSN.is(ours.startingPsn()),
+            MAX_DEST_RD_ATOMIC.is(ours.responderResources()),
+            MIN_RNR_TIMER.is(RNR_TIMER)));
+    List<Attribute.Value<?>> sending =
+        new ArrayList<>(
+            List.of(
+                SQ_PSN.is(theirs.startingPsn()),
+                TIMEOUT.is(terms.ackTimeout()),
+                RETRY_COUNT.is(terms.retryCount()),
+                RNR_RETRY.is(theirs.rnrRetry()),
+                MAX_RD_ATOMIC.is(Math.min(ours.initiatorDepth(), theirs.responderResources()))));
+    logWindow.ifPresent(log -> sending.add(LOG_TX_PSN_WINDOW.is(log)));
+    qp.move(QueuePairState.RTS, sending);
+  }
+}

@@ -1,0 +1,230 @@
+package io.verbena.cm;
+
+import io.verbena.engine.Timers;
+import io.verbena.link.AdapterDirectory;
+import io.verbena.link.IbPort;
+import io.verbena.link.LocalPort;
+import io.verbena.link.MtuCode;
+import io.verbena.link.Route;
+import io.verbena.mad.AssembledMad;
+import io.verbena.mad.MadAddress;
+import io.verbena.mad.MadService;
+import io.verbena.mad.MadTransaction;
+import io.verbena.packet.mad.Mad;
+import io.verbena.packet.mad.MadField;
+import io.verbena.packet.mad.SaComponent;
+import io.verbena.packet.mad.SaFields;
+import io.verbena.packet.mad.SaFields.PathRecord;
+import io.verbena.qp.Pkey;
+import io.verbena.verbs.AddressVector;
+import io.verbena.verbs.ConnectOptions;
+import io.verbena.verbs.Gid;
+import io.verbena.verbs.Mtu;
+import io.verbena.verbs.Port;
+import java.net.InetAddress;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the way to an IP address: on InfiniBand, by asking the SA. */
+public final class PathResolver {
+  private static final MadService.Topic GET =
+      new MadService.Topic(SaFields.MGMT_CLASS, SaFields.CLASS_VERSION, 0, Mad.METHOD_GET);
+  private static final long TRY_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+  private static final int DEFAULT_PKEY = 0xFFFF;
+
+  /**
+   * A port becomes active a moment before the SA knows of it, so "no path" is not final at once.
+   */
+  private static final long DOUBT_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+  /** A search. Its outcome may be read from outside the engine. */
+  public final class Search {
+    private final Runnable changed;
+    private final long started = timers.now();
+    private @Nullable MadTransaction exchange;
+    private Timers.@Nullable Timer again;
+    private volatile @Nullable ResolvedPath found;
+    private volatile @Nullable String failure;
+
+    private Search(Runnable changed) {
+      this.changed = changed;
+    }
+
+    private void end(@Nullable ResolvedPath way, @Nullable String why) {
+      found = way;
+      failure = why;
+      changed.run();
+    }
+
+    public void cancel() {
+      if (exchange != null) {
+        exchange.cancel();
+      }
+      if (again != null) {
+        again.release();
+      }
+    }
+
+    public boolean hasEnded() {
+      return found != null || failure != null;
+    }
+
+    public @Nullable ResolvedPath found() {
+      return found;
+    }
+
+    /** Why there is no way, in a sentence. */
+    public @Nullable String failure() {
+      return failure;
+    }
+  }
+
+  private record Goal(IbPort port, AdapterDirectory.Entry entry, int pkeyIndex, long nanos) {}
+
+  private final Timers timers;
+  private final MadService mads;
+  private final LocalPort port;
+
+  PathResolver(Timers timers, MadService mads, LocalPort port) {
+    this.timers = timers;
+    this.mads = mads;
+    this.port = port;
+  }
+
+  /**
+   * Starts a search, which may have ended when this returns.
+   *
+   * @param pkeyIndex on InfiniBand, 0 lets the SA choose among the partitions that both ends are in
+   * @param changed runs once, inside the engine, when the search ends
+   */
+  public Search find(Gid address, int pkeyIndex, ConnectOptions options, Runnable changed) {
+    Search search = new Search(changed);
+    if (!(port instanceof IbPort ib)) {
+      search.end(onEthernet(address, pkeyIndex, options), null);
+      return search;
+    }
+    InetAddress ip = address.toAddress();
+    Optional<AdapterDirectory.Entry> entry =
+        ip.isLoopbackAddress() ? ib.directory().withGuid(ib.guid()) : ib.directory().at(ip);
+    if (entry.isEmpty()) {
+      search.end(
+          null,
+          "No adapter of the fabric has the address %s. `verbena fabric nodes` lists them."
+              .formatted(ip.getHostAddress()));
+
+    } else {
+      ask(
+          search,
+          new Goal(ib, entry.get(), pkeyIndex, TimeUnit.NANOSECONDS.convert(options.timeout())));
+    }
+    return search;
+  }
+
+  private ResolvedPath onEthernet(Gid address, int pkeyIndex, ConnectOptions options) {
+    Route route =
+        port.route(
+            AddressVector.to(address)
+                .withUdpPort(options.udpPort())
+                .withTrafficClass(options.trafficClass())
+                .withHopLimit(options.hopLimit()));
+    Mtu mtu = Mtu.ofBytes(port.mtuOf(route.gidIndex()));
+    return new ResolvedPath(route.source(), address, route.toPath(), pkeyIndex, mtu, new byte[0]);
+  }
+
+  /** The SA is in the default partition, of which a port may be only a limited member. */
+  public static MadAddress addressOfSa(IbPort port) {
+    int index = Math.max(0, Pkey.indexIn(port.pkeys(), DEFAULT_PKEY));
+    Route route = port.route(AddressVector.toLid(port.smLid()).withServiceLevel(port.smSl()));
+    return new MadAddress(route, Mad.GSI_QP, port.pkeys().get(index));
+  }
+
+  private void ask(Search search, Goal goal) {
+    if (port.state() != Port.State.ACTIVE || port.smLid() == 0) {
+      search.end(null, goal.port.explainInactive());
+      return;
+    }
+    Gid own = goal.port.setup().gids().getFirst();
+    Mad query = GET.create().set(Mad.ATTRIBUTE_ID, PathRecord.ID);
+    query
+        .set(inMad(PathRecord.SGID), own.toBytes())
+        .set(inMad(PathRecord.DGID), new Gid(own.high(), goal.entry.guid()).toBytes())
+        .set(inMad(PathRecord.REVERSIBLE), 1)
+        .set(inMad(PathRecord.NUMB_PATH), 1);
+    long mask =
+        PathRecord.SGID.bit()
+            | PathRecord.DGID.bit()
+            | PathRecord.REVERSIBLE.bit()
+            | PathRecord.NUMB_PATH.bit();
+    if (goal.pkeyIndex != 0) {
+      query.set(inMad(PathRecord.PKEY), port.pkeys().get(goal.pkeyIndex));
+      mask |= PathRecord.PKEY.bit();
+    }
+    query.set(SaFields.COMPONENT_MASK, mask);
+    int retries = Math.clamp(goal.nanos / TRY_NANOS, 0, Integer.MAX_VALUE);
+    search.exchange =
+        MadTransaction.start(
+            mads,
+            addressOfSa(goal.port),
+            AssembledMad.of(query),
+            new MadTransaction.Patience(TRY_NANOS, retries),
+            true,
+            ended -> onAnswer(search, goal, ended.response()));
+  }
+
+  private void onAnswer(Search search, Goal goal, @Nullable AssembledMad response) {
+    String name = goal.entry.name();
+    if (response == null) {
+      search.end(
+          null,
+          "The SA at LID %d did not say how to reach %s. Is the subnet manager running?"
+              .formatted(port.smLid(), name));
+      return;
+    }
+    Mad mad = response.header();
+    ResolvedPath way = mad.get(Mad.STATUS) == 0 ? read(mad, goal) : null;
+    if (way != null) {
+      search.end(way, null);
+    } else if (timers.now() - search.started < Math.min(DOUBT_NANOS, goal.nanos)) {
+      search.again = timers.create(() -> ask(search, goal));
+      search.again.startIn(DOUBT_NANOS / 10);
+    } else {
+      search.end(
+          null,
+          "The SA knows no path to %s (status 0x%04x): its link is down, or the two share no partition."
+              .formatted(name, mad.get(Mad.STATUS)));
+    }
+  }
+
+  private @Nullable ResolvedPath read(Mad mad, Goal goal) {
+    int pkeyIndex = Pkey.indexIn(port.pkeys(), mad.get(inMad(PathRecord.PKEY)) | 0x8000);
+    Mtu mtu = MtuCode.decode(mad.get(inMad(PathRecord.MTU)));
+    int lid = mad.get(inMad(PathRecord.DLID));
+    if (pkeyIndex < 0 || mtu == null || lid == 0) {
+      return null;
+    }
+    int hopLimit = mad.get(inMad(PathRecord.HOP_LIMIT));
+    AddressVector path =
+        AddressVector.to(Gid.of(mad.getBytes(inMad(PathRecord.DGID))))
+            .withSourceGidIndex(0)
+            .withLid(lid)
+            .withPathBits(mad.get(inMad(PathRecord.SLID)) & ((1 << port.lmc()) - 1))
+            .withServiceLevel(mad.get(inMad(PathRecord.SL)))
+            .withTrafficClass(mad.get(inMad(PathRecord.TCLASS)))
+            .withHopLimit(hopLimit)
+            .withGlobal(hopLimit > 1);
+    byte[] record = mad.getBytes(Mad.range(SaFields.DATA_OFFSET, SaFields.DATA_OFFSET + 64));
+    return new ResolvedPath(
+        Gid.of(port.gids().getFirst().address()),
+        Gid.of(goal.entry.address()),
+        path,
+        pkeyIndex,
+        mtu,
+        record);
+  }
+
+  /** Where a component of an SA's first record lies in its MAD. */
+  public static MadField inMad(SaComponent component) {
+    return component.field().at(SaFields.DATA_OFFSET);
+  }
+}

@@ -1,0 +1,37 @@
+package io.verbena.cm;
+
+import io.verbena.packet.mad.SaFields;
+import io.verbena.verbs.AddressVector;
+import io.verbena.verbs.Gid;
+import io.verbena.verbs.Mtu;
+import java.util.OptionalInt;
+
+/**
+ * How to reach an IP address.
+ *
+ * @param local the IP address of this end
+ * @param record the SA's PathRecord; empty on Ethernet
+ */
+public record ResolvedPath(
+    Gid local,
+    Gid remote,
+    AddressVector path,
+    int pkeyIndex,
+    Mtu mtu,
+    @SuppressWarnings("ArrayRecordComponent") byte[] record) {
+  /** The record's code for it, or 0. */
+  public int rate() {
+    return record.length == 0 ? 0 : SaFields.PathRecord.RATE.get(record);
+  }
+
+  /** The record's exponent for it. */
+  public OptionalInt packetLifeTime() {
+    return record.length == 0
+        ? OptionalInt.empty()
+        : OptionalInt.of(SaFields.PathRecord.LIFE.get(record));
+  }
+
+  public CmAddresses ends(int localPort, int remotePort) {
+    return new CmAddresses(local, localPort, remote, remotePort);
+  }
+}

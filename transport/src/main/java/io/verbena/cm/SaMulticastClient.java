@@ -1,0 +1,182 @@
+package io.verbena.cm;
+
+import static io.verbena.cm.PathResolver.inMad;
+
+import io.verbena.link.IbPort;
+import io.verbena.mad.AssembledMad;
+import io.verbena.mad.MadService;
+import io.verbena.mad.MadTransaction;
+import io.verbena.packet.mad.Mad;
+import io.verbena.packet.mad.SaComponent;
+import io.verbena.packet.mad.SaFields;
+import io.verbena.packet.mad.SaFields.McMemberRecord;
+import io.verbena.verbs.AddressVector;
+import io.verbena.verbs.AsyncEvent;
+import io.verbena.verbs.Gid;
+import io.verbena.verbs.Port;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An InfiniBand port's multicast groups. The SA knows only ports, so the first member's join is
+ * sent to it, and the last one's leave. Used inside the engine.
+ */
+public final class SaMulticastClient {
+  private static final MadTransaction.Patience PATIENCE =
+      new MadTransaction.Patience(TimeUnit.MILLISECONDS.toNanos(250), 40);
+
+  /** One user of a group. */
+  public interface Member {
+    void joined(AddressVector path);
+
+    /** It is no member, or no longer one. */
+    void failed(String why);
+  }
+
+  /** What a group is made with, if it does not exist yet, and has to have if it does. */
+  public record Wish(Gid mgid, int pkey, int qkey, int trafficClass) {}
+
+  /** It has one request under way at most, so that a repeated leave cannot undo a later join. */
+  private final class Group {
+    final Set<Member> members = new LinkedHashSet<>();
+    final Wish wish;
+    @Nullable AddressVector path;
+    boolean asking;
+
+    Group(Wish wish) {
+      this.wish = wish;
+    }
+
+    void advance() {
+      if (asking) {
+        return;
+      }
+      boolean active = port.state() == Port.State.ACTIVE && port.smLid() != 0;
+      if (!active) {
+        path = null;
+        groups.remove(wish.mgid);
+        fail(port.explainInactive());
+      } else if (path == null && members.isEmpty()) {
+        groups.remove(wish.mgid);
+      } else if (path == null) {
+        ask(Mad.METHOD_SET, this::onJoinAnswer);
+      } else if (members.isEmpty()) {
+        path = null;
+        ask(SaFields.METHOD_DELETE, _ -> {});
+      }
+    }
+
+    private void ask(int method, Consumer<@Nullable AssembledMad> onAnswer) {
+      asking = true;
+      MadTransaction.start(
+          mads,
+          PathResolver.addressOfSa(port),
+          AssembledMad.of(request(method, wish)),
+          PATIENCE,
+          true,
+          ended -> {
+            onAnswer.accept(ended.response());
+            asking = false;
+            advance();
+          });
+    }
+
+    private void onJoinAnswer(@Nullable AssembledMad answer) {
+      if (answer == null) {
+        fail(
+            "The SA at LID %d did not answer the join of %s. Is the subnet manager running?"
+                .formatted(port.smLid(), wish.mgid));
+      } else if (answer.header().get(Mad.STATUS) != 0) {
+        fail(
+            "The SA refused the join of %s (status 0x%04x). Does the group exist with another Q_Key, traffic class or MTU?"
+                .formatted(wish.mgid, answer.header().get(Mad.STATUS)));
+      } else {
+        AddressVector found = pathIn(answer.header());
+        path = found;
+        List.copyOf(members).forEach(member -> member.joined(found));
+      }
+    }
+
+    void fail(String why) {
+      List<Member> told = List.copyOf(members);
+      members.clear();
+      told.forEach(member -> member.failed(why));
+    }
+  }
+
+  private final MadService mads;
+  private final IbPort port;
+  private final Map<Gid, Group> groups = new HashMap<>();
+
+  public SaMulticastClient(MadService mads, IbPort port) {
+    this.mads = mads;
+    this.port = port;
+    port.watch(this::onPortEvent);
+  }
+
+  /** The member may hear before this returns. Returns what makes it leave. */
+  public Runnable join(Wish wish, Member member) {
+    Group group = groups.computeIfAbsent(wish.mgid, _ -> new Group(wish));
+    group.members.add(member);
+    if (group.path != null) {
+      member.joined(group.path);
+    }
+    group.advance();
+    return () -> {
+      if (group.members.remove(member)) {
+        group.advance();
+      }
+    };
+  }
+
+  /** As on Linux, members have to join again after whatever may have made the SA forget them. */
+  private void onPortEvent(AsyncEvent.Type type, String explanation) {
+    switch (type) {
+      case PORT_ERROR, LID_CHANGE, CLIENT_REREGISTER -> {
+        for (Group group : List.copyOf(groups.values())) {
+          group.fail(explanation + " Join its groups again.");
+          group.advance();
+        }
+      }
+      default -> {}
+    }
+  }
+
+  private Mad request(int method, Wish wish) {
+    Mad mad =
+        new MadService.Topic(SaFields.MGMT_CLASS, SaFields.CLASS_VERSION, 0, method)
+            .create()
+            .set(Mad.ATTRIBUTE_ID, McMemberRecord.ID)
+            .set(inMad(McMemberRecord.MGID), wish.mgid.toBytes())
+            .set(inMad(McMemberRecord.PORT_GID), port.setup().gids().getFirst().toBytes());
+    Map<SaComponent, Integer> given =
+        Map.of(
+            McMemberRecord.JOIN_STATE, McMemberRecord.FULL_MEMBER,
+            McMemberRecord.PKEY, wish.pkey,
+            McMemberRecord.QKEY, wish.qkey,
+            McMemberRecord.TCLASS, wish.trafficClass,
+            McMemberRecord.SL, 0,
+            McMemberRecord.FLOW_LABEL, 0);
+    long mask = McMemberRecord.MGID.bit() | McMemberRecord.PORT_GID.bit();
+    for (Map.Entry<SaComponent, Integer> component : given.entrySet()) {
+      mad.set(inMad(component.getKey()), component.getValue());
+      mask |= component.getKey().bit();
+    }
+    return mad.set(SaFields.COMPONENT_MASK, mask);
+  }
+
+  private static AddressVector pathIn(Mad answer) {
+    return AddressVector.to(Gid.of(answer.getBytes(inMad(McMemberRecord.MGID))))
+        .withSourceGidIndex(0)
+        .withLid(answer.get(inMad(McMemberRecord.MLID)))
+        .withServiceLevel(answer.get(inMad(McMemberRecord.SL)))
+        .withTrafficClass(answer.get(inMad(McMemberRecord.TCLASS)))
+        .withHopLimit(answer.get(inMad(McMemberRecord.HOP_LIMIT)));
+  }
+}

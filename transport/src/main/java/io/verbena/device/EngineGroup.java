@@ -1,0 +1,87 @@
+package io.verbena.device;
+
+import io.verbena.congestion.ExtensionOffer;
+import io.verbena.engine.Engine;
+import io.verbena.engine.NumberTable;
+import io.verbena.engine.PacketTarget;
+import io.verbena.memory.MemoryKeyTable;
+import io.verbena.verbs.Counter;
+import io.verbena.verbs.QueuePairType;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+
+/**
+ * A device's engines. The first owns management, datagram queue pairs and all bookkeeping;
+ * connected queue pairs are spread over all. A thread in the first may enter another, never the
+ * reverse.
+ */
+final class EngineGroup {
+  private final List<DrivenEngine> all;
+  private int next;
+
+  EngineGroup(
+      List<? extends EngineDriver> drivers,
+      NumberTable<PacketTarget> targets,
+      MemoryKeyTable regions,
+      ExtensionOffer offer) {
+    AtomicInteger activeRequesters = new AtomicInteger();
+    all =
+        drivers.stream()
+            .map(
+                driver ->
+                    new DrivenEngine(
+                        driver,
+                        new Engine(targets, regions, activeRequesters, driver.timers(), offer)))
+            .toList();
+  }
+
+  /** The first loop feeds the others, so it starts last. */
+  void start(Consumer<Throwable> onFailure) {
+    try {
+      all.reversed().forEach(loop -> loop.driver().start(loop.engine(), onFailure));
+    } catch (RuntimeException e) {
+      close();
+      throw e;
+    }
+  }
+
+  void close() {
+    all.reversed().forEach(loop -> loop.driver().close());
+  }
+
+  DrivenEngine first() {
+    return all.getFirst();
+  }
+
+  List<DrivenEngine> all() {
+    return all;
+  }
+
+  /** The loop for a new queue pair. Called inside the first. */
+  int assign(QueuePairType type) {
+    return type == QueuePairType.UD ? 0 : Math.floorMod(next++, all.size());
+  }
+
+  /** Runs an action inside a loop. Called inside the first. */
+  void within(DrivenEngine loop, Runnable action) {
+    if (loop.equals(first())) {
+      action.run();
+    } else {
+      loop.run(action);
+    }
+  }
+
+  /** Waits until no engine is still using what it looked up earlier. Called inside the first. */
+  void quiesce() {
+    all.forEach(loop -> within(loop, () -> {}));
+  }
+
+  long count(Counter counter) {
+    long sum = 0;
+    for (int index = 0; index < all.size(); index++) {
+      sum += all.get(index).engine().counters().get(counter);
+    }
+    return sum;
+  }
+}

@@ -1,0 +1,55 @@
+package io.verbena.device;
+
+import io.verbena.cm.CmListener;
+import io.verbena.cm.CmPortSpace;
+import io.verbena.wait.ThreadScheduler;
+import io.verbena.wait.WaitQueue;
+import java.io.IOException;
+import java.net.BindException;
+import java.net.SocketException;
+import java.util.Optional;
+
+/**
+ * A listener as a program's thread sees it: a place to wait for requests.
+ *
+ * @param <R> the kind of request
+ */
+record ListeningPort<R>(SoftDevice device, CmListener<R> listener, WaitQueue signal) {
+  static <R> ListeningPort<R> open(SoftDevice device, CmPortSpace<R> space, int port)
+      throws BindException {
+    WaitQueue signal = new WaitQueue();
+    Optional<CmListener<R>> listener =
+        device.call(() -> Optional.ofNullable(space.listen(port, signal::raise)));
+    if (listener.isEmpty()) {
+      throw new BindException(
+          "This device already listens on port %d. Close that listener, or use another port."
+              .formatted(port));
+    }
+    return new ListeningPort<>(device, listener.get(), signal);
+  }
+
+  Optional<R> next(long nanos) throws IOException {
+    try {
+      return device.take(
+          signal,
+          listener::isReady,
+          nanos,
+          () -> {
+            checkOpen();
+            return listener.take();
+          });
+    } catch (InterruptedException e) {
+      throw ThreadScheduler.interrupted("listening on port " + listener.port());
+    }
+  }
+
+  void checkOpen() throws SocketException {
+    if (listener.isClosed()) {
+      throw new SocketException("The listener on port " + listener.port() + " is closed.");
+    }
+  }
+
+  void close() {
+    device.always(listener::close);
+  }
+}

@@ -1,0 +1,23 @@
+package io.verbena.device;
+
+import static java.util.Objects.requireNonNull;
+
+import io.verbena.engine.VerbsErrors;
+
+/** Checks that an object that a program passes in is one of this device's. */
+final class Ownership {
+  /** An object of a software device. */
+  interface Owned {
+    SoftDevice device();
+  }
+
+  private Ownership() {}
+
+  static <T extends Owned> T own(SoftDevice device, Class<T> type, String name, Object handle) {
+    if (type.isInstance(requireNonNull(handle, name))
+        && type.cast(handle).device().equals(device)) {
+      return type.cast(handle);
+    }
+    throw VerbsErrors.invalid(name + " is of another device. Make one on this device.");
+  }
+}

@@ -1,0 +1,67 @@
+package io.verbena.device;
+
+import io.verbena.memory.WindowBinding;
+import io.verbena.memory.WindowState;
+import io.verbena.verbs.Limit;
+import io.verbena.verbs.MemoryWindow;
+import io.verbena.verbs.SendRequest;
+import io.verbena.verbs.Slice;
+
+/** A memory window. */
+final class SoftMemoryWindow implements MemoryWindow, Ownership.Owned {
+
+  private final SoftProtectionDomain domain;
+  private final ReferenceCount users;
+  private final WindowState window;
+
+  /** Called inside the first engine. */
+  SoftMemoryWindow(SoftProtectionDomain domain, Type type) {
+    domain.users.checkOpen();
+    this.domain = domain;
+    this.users = new ReferenceCount(device(), Limit.MEMORY_WINDOWS, "window", "others");
+    this.window = device().regions.addWindow(domain, type);
+    domain.users.add(1);
+  }
+
+  /** Checks what can be checked when a bind is posted. The rest is checked when it runs. */
+  static WindowBinding resolve(SoftDevice device, SendRequest.Binding request) {
+    SoftMemoryWindow own =
+        Ownership.own(device, SoftMemoryWindow.class, "the window", request.window());
+    SoftMemoryRegion region =
+        Ownership.own(device, SoftMemoryRegion.class, "the region", request.slice().region());
+    int rights = WindowBinding.check(request);
+    Slice slice = request.slice();
+    return new WindowBinding(
+        own.window,
+        request.key(),
+        region.lkey(),
+        region.address() + slice.offset(),
+        slice.length(),
+        rights);
+  }
+
+  @Override
+  public SoftDevice device() {
+    return domain.device();
+  }
+
+  @Override
+  public Type type() {
+    return window.type();
+  }
+
+  @Override
+  public int rkey() {
+    return window.key();
+  }
+
+  @Override
+  public void close() {
+    users.close(
+        () -> {
+          device().regions.remove(window);
+          device().loops.quiesce();
+          domain.users.add(-1);
+        });
+  }
+}

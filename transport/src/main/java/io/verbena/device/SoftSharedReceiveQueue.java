@@ -1,0 +1,132 @@
+package io.verbena.device;
+
+import io.verbena.engine.DeviceLimits;
+import io.verbena.engine.VerbsErrors;
+import io.verbena.memory.MemoryAccessor;
+import io.verbena.qp.ReceiveTarget;
+import io.verbena.queue.CompletionSink;
+import io.verbena.queue.HeapSharedReceiveQueue;
+import io.verbena.verbs.AsyncEvent;
+import io.verbena.verbs.Limit;
+import io.verbena.verbs.ReceiveRequest;
+import io.verbena.verbs.SharedReceiveQueue;
+import io.verbena.verbs.VerbsException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A shared receive queue. */
+final class SoftSharedReceiveQueue implements SharedReceiveQueue, Ownership.Owned {
+  final ReferenceCount users;
+
+  private final SoftProtectionDomain domain;
+  private final @Nullable SoftXrcDomain xrcDomain;
+  private final HeapSharedReceiveQueue ring;
+  private final MemoryAccessor accessor;
+  private final List<ReferenceCount> used = new ArrayList<>();
+  private final int number;
+
+  /** Called inside the first engine. A queue for XRC has both an XRC domain and completions. */
+  SoftSharedReceiveQueue(
+      SoftProtectionDomain domain,
+      int depth,
+      int maxEntries,
+      @Nullable SoftXrcDomain xrcDomain,
+      @Nullable SoftCompletionQueue completions) {
+    this.domain = domain;
+    this.xrcDomain = xrcDomain;
+    this.accessor = new MemoryAccessor(domain);
+    this.ring =
+        new HeapSharedReceiveQueue(
+            VerbsErrors.checkRange("depth", depth, 1, DeviceLimits.of(Limit.WORK_REQUESTS)),
+            VerbsErrors.checkRange(
+                "maxEntries", maxEntries, 0, DeviceLimits.of(Limit.SCATTER_GATHER_ENTRIES)),
+            this::onLimit);
+    used.add(domain.users);
+    if (xrcDomain != null && completions != null) {
+      used.addAll(List.of(xrcDomain.users, completions.users));
+    }
+    used.forEach(ReferenceCount::checkOpen);
+    users =
+        new ReferenceCount(
+            device(), Limit.SHARED_RECEIVE_QUEUES, "shared receive queue", "queue pairs");
+    used.forEach(other -> other.add(1));
+    number =
+        xrcDomain == null || completions == null ? 0 : xrcDomain.add(receiveTarget(completions));
+  }
+
+  /** The queue as a place to deliver to, with completions going to {@code completions}. */
+  ReceiveTarget receiveTarget(CompletionSink completions) {
+    return new ReceiveTarget(ring, completions, accessor, true);
+  }
+
+  boolean isForXrc() {
+    return xrcDomain != null;
+  }
+
+  private void onLimit(int limit) {
+    device()
+        .events
+        .add(
+            AsyncEvent.Type.SRQ_LIMIT_REACHED,
+            this,
+            "A shared receive queue has fewer than " + limit + " receives.");
+  }
+
+  private HeapSharedReceiveQueue open() {
+    device().checkUsable();
+    users.checkOpen();
+    return ring;
+  }
+
+  @Override
+  public SoftDevice device() {
+    return domain.device();
+  }
+
+  @Override
+  public int number() {
+    return number;
+  }
+
+  @Override
+  public int depth() {
+    return ring.depth();
+  }
+
+  @Override
+  public void postReceive(ReceiveRequest request) {
+    try {
+      open().post(request);
+    } catch (VerbsException e) {
+      throw new VerbsException(
+          e.reason(), "A shared queue cannot take receive " + request.id() + ": " + e.getMessage());
+    }
+  }
+
+  @Override
+  public void armLimit(int receives) {
+    open().arm(receives);
+  }
+
+  @Override
+  public int limit() {
+    return ring.limit();
+  }
+
+  @Override
+  public void resize(int depth) {
+    open().resize(depth);
+  }
+
+  @Override
+  public void close() {
+    users.close(
+        () -> {
+          if (xrcDomain != null) {
+            xrcDomain.remove(number);
+          }
+          used.forEach(other -> other.add(-1));
+        });
+  }
+}

@@ -1,0 +1,56 @@
+package io.verbena.engine;
+
+import io.verbena.link.InboundPacket;
+import io.verbena.link.PacketBuffer;
+import io.verbena.packet.header.Packet;
+import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An engine's room for packets that came before their turn. It grows on demand up to a bound, and
+ * is lent to queue pairs only while they have such packets.
+ */
+public final class ReorderBufferPool {
+  /** The places of one shelf, and also the packets of all shelves together. */
+  public static final int PACKETS = 8192;
+
+  private static final int BUFFERS = 256;
+
+  private final ArrayDeque<@Nullable InboundPacket[]> freeBuffers = new ArrayDeque<>();
+  private final ArrayDeque<InboundPacket> freePackets = new ArrayDeque<>();
+  private int reorderBuffers;
+  private int packets;
+
+  ReorderBufferPool() {}
+
+  /** An empty shelf, or null if all are in use. */
+  public @Nullable InboundPacket @Nullable [] takeBuffer() {
+    if (freeBuffers.isEmpty() && reorderBuffers < BUFFERS) {
+      reorderBuffers++;
+      return new InboundPacket[PACKETS];
+    }
+    return freeBuffers.pollLast();
+  }
+
+  /** A copy of a packet, or null if there is no room. */
+  public @Nullable InboundPacket copy(InboundPacket original) {
+    InboundPacket copy = freePackets.pollLast();
+    if (copy == null) {
+      if (packets == PACKETS) {
+        return null;
+      }
+      packets++;
+      copy = new InboundPacket(PacketBuffer.allocate(Packet.MAX_LENGTH));
+    }
+    copy.copyOf(original);
+    return copy;
+  }
+
+  public void giveBack(@Nullable InboundPacket[] emptyBuffer) {
+    freeBuffers.addLast(emptyBuffer);
+  }
+
+  public void giveBack(InboundPacket copy) {
+    freePackets.addLast(copy);
+  }
+}

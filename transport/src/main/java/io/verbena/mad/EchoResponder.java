@@ -1,0 +1,46 @@
+package io.verbena.mad;
+
+import io.verbena.link.RocePort;
+import io.verbena.link.Route;
+import io.verbena.packet.mad.EchoMad;
+import io.verbena.packet.mad.Mad;
+import io.verbena.verbs.Gid;
+import java.util.List;
+
+/** Answers {@code verbena doctor} with one MAD, which is never longer than its probe. */
+public final class EchoResponder implements MadService.Server {
+  private static final MadService.Topic TOPIC = MadService.Topic.of(EchoMad.request());
+
+  private final MadService service;
+  private final RocePort port;
+
+  private EchoResponder(MadService service, RocePort port) {
+    this.service = service;
+    this.port = port;
+  }
+
+  public static void register(MadService service, RocePort port) {
+    service.register(List.of(TOPIC), new EchoResponder(service, port));
+  }
+
+  @Override
+  public boolean serve(AssembledMad request, MadAddress from) {
+    Mad mad = request.header();
+    if (request.rmpp() || mad.get(Mad.ATTRIBUTE_ID) != EchoMad.ATTRIBUTE) {
+      service.answer(from, mad, Mad.UNSUPPORTED_ATTRIBUTE);
+      return true;
+    }
+    Route back = from.route();
+    // Only whether, and not where to: an address behind a NAT is no stranger's business.
+    boolean redirected =
+        !Gid.of(mad.getBytes(EchoMad.DESTINATION)).equals(back.source())
+            || mad.get(EchoMad.DESTINATION_PORT) != port.udpPort();
+    mad.set(EchoMad.REDIRECTED, redirected ? 1 : 0)
+        .set(EchoMad.SOURCE, back.destination().toBytes())
+        .set(EchoMad.SOURCE_PORT, back.udpPort())
+        .set(EchoMad.ACTIVE_MTU, port.mtuOf(back.gidIndex()))
+        .set(EchoMad.RECEIVE_BUFFER, port.receiveBufferBytes());
+    service.answer(from, mad, 0);
+    return true;
+  }
+}

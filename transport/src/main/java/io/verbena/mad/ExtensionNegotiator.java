@@ -1,0 +1,122 @@
+package io.verbena.mad;
+
+import io.verbena.congestion.ExtensionOffer;
+import io.verbena.engine.Engine;
+import io.verbena.engine.EngineCounters;
+import io.verbena.engine.Timers;
+import io.verbena.link.LocalPort;
+import io.verbena.link.RocePort;
+import io.verbena.link.Route;
+import io.verbena.packet.mad.Mad;
+import io.verbena.packet.mad.VendorMad;
+import io.verbena.qp.AgreedExtensions;
+import io.verbena.verbs.Counter;
+import io.verbena.verbs.Extension;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Tells peers which of Verbena's extensions this device has, and asks which they have. */
+public final class ExtensionNegotiator {
+  private static final MadService.Topic TOPIC =
+      new MadService.Topic(
+          VendorMad.VERBENA_CLASS,
+          VendorMad.VERBENA_CLASS_VERSION,
+          VendorMad.VERBENA_OUI,
+          Mad.METHOD_GET);
+
+  private static final long TRY_NANOS = Timers.nanosOfExponent(16);
+  private static final MadTransaction.Patience PATIENCE = new MadTransaction.Patience(TRY_NANOS, 7);
+
+  private final MadService service;
+  private final Timers timers;
+  private final EngineCounters counters;
+  private final ExtensionOffer offer;
+  private final int bufferBytes;
+
+  public ExtensionNegotiator(MadService service, Engine engine, LocalPort port) {
+    this.service = service;
+    timers = engine.timers();
+    counters = engine.counters();
+    offer = engine.offer();
+    bufferBytes = port instanceof RocePort roce ? roce.receiveBufferBytes() : 0;
+    service.register(List.of(TOPIC), this::serve);
+  }
+
+  private boolean serve(AssembledMad request, MadAddress from) {
+    boolean known =
+        !request.rmpp() && request.header().get(Mad.ATTRIBUTE_ID) == VendorMad.EXTENSIONS_ATTRIBUTE;
+    Mad response = ours().set(Mad.TRANSACTION_ID, request.header().getLong(Mad.TRANSACTION_ID));
+    service.answer(from, response, known ? 0 : Mad.UNSUPPORTED_ATTRIBUTE);
+    return true;
+  }
+
+  /** Asks the device at the end of a route. {@code result} runs inside the engine. */
+  public MadTransaction ask(Route route, int pkey, Consumer<AgreedExtensions> result) {
+    MadAddress to = new MadAddress(route, Mad.GSI_QP, pkey);
+    long start = timers.now();
+    return MadTransaction.start(
+        service,
+        to,
+        AssembledMad.of(ours()),
+        PATIENCE,
+        true,
+        done -> result.accept(read(done.response(), timers.now() - start)));
+  }
+
+  private Mad ours() {
+    byte[] names = String.join(",", offer.names()).getBytes(StandardCharsets.US_ASCII);
+    return TOPIC
+        .create()
+        .set(Mad.ATTRIBUTE_ID, VendorMad.EXTENSIONS_ATTRIBUTE)
+        .set(
+            VendorMad.EXTENSIONS,
+            VendorMad.MASKED_ATOMICS | (offer.selectiveRepeat() ? VendorMad.SELECTIVE_REPEAT : 0))
+        .set(VendorMad.RECEIVE_BUFFER, bufferBytes)
+        .set(
+            VendorMad.CONGESTION_CONTROLS,
+            Arrays.copyOf(names, VendorMad.CONGESTION_CONTROLS.bytes()));
+  }
+
+  /** Linux refuses by sending our own MAD back with a status, so the status comes first. */
+  private AgreedExtensions read(@Nullable AssembledMad response, long elapsedNanos) {
+    if (response == null) {
+      counters.increment(Counter.PEERS_SILENT);
+      return standard("did not answer when asked, so it counts as a standard peer", 0);
+    }
+    // After a second try it is not known which was answered.
+    long roundTrip = elapsedNanos < TRY_NANOS ? elapsedNanos : 0;
+    Mad mad = response.header();
+    if (mad.get(Mad.STATUS) != 0 || mad.get(VendorMad.OUI) != VendorMad.VERBENA_OUI) {
+      counters.increment(Counter.PEERS_STANDARD);
+      return standard("answered as a standard peer", roundTrip);
+    }
+    counters.increment(Counter.PEERS_VERBENA);
+    long theirs = mad.getLong(VendorMad.EXTENSIONS);
+    Set<Extension> both = EnumSet.noneOf(Extension.class);
+    if ((theirs & VendorMad.MASKED_ATOMICS) != 0) {
+      both.add(Extension.MASKED_ATOMICS);
+    }
+    if ((theirs & VendorMad.SELECTIVE_REPEAT) != 0 && offer.selectiveRepeat()) {
+      both.add(Extension.SELECTIVE_REPEAT);
+    }
+    String text =
+        new String(mad.getBytes(VendorMad.CONGESTION_CONTROLS), StandardCharsets.US_ASCII);
+    List<String> names = Stream.of(text.split("[,\0]")).filter(ExtensionOffer::isName).toList();
+    return new AgreedExtensions(
+        Set.copyOf(both),
+        "is a Verbena without it",
+        offer.with(names),
+        mad.get(VendorMad.RECEIVE_BUFFER),
+        roundTrip);
+  }
+
+  private AgreedExtensions standard(String how, long roundTripNanos) {
+    return new AgreedExtensions(Set.of(), how, offer.alone("The peer " + how), 0, roundTripNanos);
+  }
+}

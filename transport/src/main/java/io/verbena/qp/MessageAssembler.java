@@ -1,0 +1,193 @@
+package io.verbena.qp;
+
+import io.verbena.engine.DeviceLimits;
+import io.verbena.link.InboundPacket;
+import io.verbena.memory.AccessMask;
+import io.verbena.memory.Dma;
+import io.verbena.packet.header.ExtendedHeader;
+import io.verbena.packet.header.Operation;
+import io.verbena.packet.header.Packet;
+import io.verbena.packet.header.Reth;
+import io.verbena.queue.Wqe;
+import io.verbena.verbs.WorkCompletion;
+import org.jspecify.annotations.Nullable;
+
+/** Checks the packets of incoming SENDs and WRITEs, in order, and puts their bytes in place. */
+public final class MessageAssembler {
+  private final QpContext qp;
+  private final WorkQueues queues;
+  private final Dma dma;
+  private final int mtu;
+
+  private Operation.@Nullable Kind inProgress;
+  private long placed;
+  private long writeAddress;
+  private long writeLength;
+  private int writeKey;
+
+  public MessageAssembler(QpContext qp) {
+    this.qp = qp;
+    this.queues = qp.queues();
+    this.dma = qp.engine().dma();
+    this.mtu = qp.peer().mtu();
+  }
+
+  /** Checks that any request may come next: a message is finished before another starts. */
+  public @Nullable RejectedRequest checkSequence(Operation operation) {
+    if (operation.startsMessage() ? inProgress == null : inProgress == operation.kind()) {
+      return null;
+    }
+    return ResponderFault.INVALID_REQUEST.because(
+        operation + (inProgress == null ? " came with no FIRST" : " came within a " + inProgress));
+  }
+
+  /** Places a SEND or WRITE packet that is in sequence. Returns why not, or null. */
+  public @Nullable RejectedRequest place(InboundPacket arrival) {
+    Packet packet = arrival.packet();
+    Operation operation = packet.operation();
+    if (!operation.allowsPayload(packet.payloadLength(), mtu)) {
+      return ResponderFault.INVALID_REQUEST.because(
+          "%s has %d bytes, and path_mtu is %d; both ends must use the same"
+              .formatted(operation, packet.payloadLength(), mtu));
+    }
+    if (operation.startsMessage()) {
+      placed = 0;
+    }
+    RejectedRequest rejection =
+        operation.kind() == Operation.Kind.SEND ? placeSend(arrival) : placeWrite(arrival);
+    if (rejection != null) {
+      return rejection;
+    }
+    placed += packet.payloadLength();
+    if (operation.endsMessage()) {
+      return finish(arrival);
+    }
+    if (operation.startsMessage()) {
+      inProgress = operation.kind();
+    }
+    return null;
+  }
+
+  /** Forgets an unfinished message. Its receive serves the next. */
+  public void abandon() {
+    inProgress = null;
+  }
+
+  /** Commits what has been placed of an unfinished message. */
+  public @Nullable RejectedRequest endOfRun() {
+    return dma.commit() ? null : memoryFault(inProgress == Operation.Kind.SEND);
+  }
+
+  private @Nullable RejectedRequest placeSend(InboundPacket arrival) {
+    Packet packet = arrival.packet();
+    Wqe receive = queues.takeReceive();
+    if (receive == null) {
+      return RejectedRequest.NO_RECEIVE;
+    }
+    int length = packet.payloadLength();
+    long room = Math.min(receive.length(), DeviceLimits.MESSAGE_BYTES);
+    if (placed + length > room) {
+      return ResponderFault.RECEIVE_TOO_SHORT.because(
+          "a SEND of %s%d bytes does not fit the receive of %d bytes"
+              .formatted(packet.operation().endsMessage() ? "" : "over ", placed + length, room));
+    }
+    return dma.scatter(
+            queues.receiveTarget().accessor(),
+            receive,
+            placed,
+            arrival.segment(),
+            packet.payloadOffset(),
+            length)
+        ? null
+        : memoryFault(true);
+  }
+
+  private @Nullable RejectedRequest placeWrite(InboundPacket arrival) {
+    Packet packet = arrival.packet();
+    RejectedRequest rejection = packet.operation().startsMessage() ? startWrite(packet) : null;
+    if (rejection != null) {
+      return rejection;
+    }
+    int length = packet.payloadLength();
+    boolean last = packet.operation().endsMessage();
+    if (last ? placed + length != writeLength : placed + length >= writeLength) {
+      return ResponderFault.INVALID_REQUEST.because(
+          "%s brings a WRITE to %d bytes, and its RETH says %d"
+              .formatted(packet.operation(), placed + length, writeLength));
+    }
+    if (packet.opcode().has(ExtendedHeader.IMM_DT) && queues.takeReceive() == null) {
+      return RejectedRequest.NO_RECEIVE;
+    }
+    if (qp.atomicSmallWrites() && isOneAlignedWord()) {
+      return dma.store(qp.responderAccessor(), arrival.segment(), packet)
+          ? null
+          : memoryFault(false);
+    }
+    int at = packet.payloadOffset();
+    return dma.remoteWrite(
+            qp.responderAccessor(),
+            writeKey,
+            writeAddress + placed,
+            arrival.segment(),
+            at,
+            length,
+            last)
+        ? null
+        : memoryFault(false);
+  }
+
+  private boolean isOneAlignedWord() {
+    return writeLength <= Long.BYTES
+        && Long.bitCount(writeLength) == 1
+        && (writeAddress & (writeLength - 1)) == 0
+        && dma.isAligned(writeKey, writeAddress, (int) writeLength);
+  }
+
+  /** The whole range is checked first, so that a WRITE that is too long changes nothing. */
+  private @Nullable RejectedRequest startWrite(Packet first) {
+    Reth reth = first.reth();
+    writeAddress = reth.address();
+    writeLength = reth.dmaLength();
+    writeKey = reth.rkey();
+    // An empty WRITE with no immediate does nothing at all, and is how a peer probes for life.
+    boolean probe = writeLength == 0 && !first.opcode().has(ExtendedHeader.IMM_DT);
+    if (!probe && !qp.grants(AccessMask.REMOTE_WRITE)) {
+      return RejectedRequest.notGranted(AccessMask.REMOTE_WRITE);
+    }
+    if (writeLength > DeviceLimits.MESSAGE_BYTES) {
+      return ResponderFault.INVALID_REQUEST.because(
+          "a WRITE of " + writeLength + " bytes is above 2 GiB");
+    }
+    return dma.allows(
+            qp.responderAccessor(), writeKey, writeAddress, writeLength, AccessMask.REMOTE_WRITE)
+        ? null
+        : memoryFault(false);
+  }
+
+  private @Nullable RejectedRequest finish(InboundPacket arrival) {
+    Packet last = arrival.packet();
+    boolean send = last.operation().kind() == Operation.Kind.SEND;
+    if (!dma.commit()) {
+      return memoryFault(send);
+    }
+    if (last.opcode().has(ExtendedHeader.IETH)) {
+      String failure = dma.regions().invalidate(qp.responderAccessor(), last.ieth().rkey());
+      if (failure != null) {
+        return ResponderFault.ACCESS_VIOLATION.because("a SEND cannot invalidate: " + failure);
+      }
+    }
+    inProgress = null;
+    if (send) {
+      queues.completeReceive(WorkCompletion.Kind.RECEIVE, placed, arrival);
+    } else if (last.opcode().has(ExtendedHeader.IMM_DT)) {
+      queues.completeReceive(WorkCompletion.Kind.RECEIVE_WRITE_WITH_IMMEDIATE, placed, arrival);
+    }
+    return null;
+  }
+
+  private RejectedRequest memoryFault(boolean send) {
+    return send
+        ? ResponderFault.BAD_RECEIVE.because("a receive cannot use its memory: " + dma.fault())
+        : ResponderFault.ACCESS_VIOLATION.because("a WRITE is not allowed: " + dma.fault());
+  }
+}

@@ -1,0 +1,238 @@
+package io.verbena.rc;
+
+import io.verbena.packet.header.Psn;
+import io.verbena.packet.header.ReportEth;
+import io.verbena.queue.EntryRing;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A requester's packets in flight, as runs in the order in which they left. A packet is lost once
+ * something that left after it has arrived; that holds for retransmissions too, and needs no timer.
+ * A responder answers in the order of the requests, so the same goes for responses.
+ */
+final class InFlightPackets {
+  /** What a review finds. */
+  interface Listener {
+    void onDelivered(int packets);
+
+    void onLost(int packets);
+
+    void onRoundTrip(long nanos);
+  }
+
+  /** The PSNs from {@code start} to before {@code end}. */
+  static final class Run {
+    long start;
+    long end;
+
+    /** One request for responses, as opposed to packets of SENDs and WRITEs. */
+    boolean asks;
+
+    private long sentNanos;
+    private State state = State.FIRST;
+  }
+
+  private enum State {
+    FIRST,
+    /** Asked for again, after the peer had executed it. */
+    REPEATED,
+    /** Sent again to close a gap, behind which the peer may hold READs. */
+    UNBLOCKING,
+    /** A request that the peer held, so that its responses say nothing of when it left. */
+    PARKED
+  }
+
+  private final SackScoreboard arrivals;
+  private final Listener listener;
+  private final EntryRing<Run> runs = new EntryRing<>(0, Run::new);
+  private final EntryRing<Run> lost = new EntryRing<>(0, Run::new);
+  private int inFlight;
+
+  /** The runs that are not FIRST, and so are out of PSN order. */
+  private int unordered;
+
+  /** How many runs there have ever been. */
+  private int added;
+
+  private boolean burstOpen;
+
+  InFlightPackets(SackScoreboard arrivals, Listener listener) {
+    this.arrivals = arrivals;
+    this.listener = listener;
+  }
+
+  int inFlight() {
+    return inFlight;
+  }
+
+  void onSent(long start, long end, boolean asks, boolean again, long now) {
+    State state = State.FIRST;
+    if (again) {
+      state = start < arrivals.executed() ? State.REPEATED : State.UNBLOCKING;
+    }
+    Run last = burstOpen ? runs.get(runs.size() - 1) : null;
+    if (last != null && !asks && !last.asks && last.end == start && last.state == state) {
+      last.end = end;
+    } else {
+      add(start, end, asks, state).sentNanos = now;
+    }
+    inFlight += (int) (end - start);
+    burstOpen = true;
+  }
+
+  /** The next packets start a run of their own, whose round trip is measured apart. */
+  void endBurst() {
+    burstOpen = false;
+  }
+
+  /** A number for a PROBE that leaves now, which {@link #review} takes back. */
+  int mark() {
+    return added;
+  }
+
+  private Run add(long start, long end, boolean asks, State state) {
+    Run run = append(runs, start, end, asks);
+    run.state = state;
+    unordered += state == State.FIRST ? 0 : 1;
+    added++;
+    return run;
+  }
+
+  private static Run append(EntryRing<Run> ring, long start, long end, boolean asks) {
+    Run run = ring.addGrowing();
+    run.start = start;
+    run.end = end;
+    run.asks = asks;
+    return run;
+  }
+
+  /**
+   * Settles every run that left before the latest which is known to have arrived.
+   *
+   * @param probe the mark of a PROBE that has been answered, or {@link ReportEth#NO_PROBE}
+   */
+  void review(int probe, long now, long leastRoundTrip) {
+    int probed =
+        probe == ReportEth.NO_PROBE
+            ? 0
+            : Math.clamp(Psn.distance(probe, added - runs.size()), 0, runs.size());
+    int witness = latestArrived(now - leastRoundTrip);
+    Run seen = witness < 0 ? null : runs.get(witness);
+    long released = seen != null && seen.state == State.UNBLOCKING ? seen.start : Long.MAX_VALUE;
+    long roundTrip =
+        seen != null && seen.state == State.FIRST && arrivedUpTo(seen) == seen.end
+            ? now - seen.sentNanos
+            : -1;
+    for (int index = 0; index < Math.max(probed, witness); index++) {
+      Run run = runs.get(0);
+      // The responses to what a repair has released come after the news of that repair.
+      if (run.asks
+          && (arrivals.isHeldByPeer(run.start) || (index >= probed && run.start > released))) {
+        park(run);
+      } else {
+        settle(run, run.end);
+      }
+    }
+    if (seen != null && witness >= probed) {
+      settle(seen, arrivedUpTo(seen));
+    }
+    while (runs.size() > 0 && runs.get(0).start < arrivals.acked()) {
+      settle(runs.get(0), Math.min(runs.get(0).end, arrivals.acked()));
+    }
+    if (roundTrip >= 0) {
+      listener.onRoundTrip(roundTrip);
+    }
+  }
+
+  /** The index of the run, or -1. A repeat that left after {@code cutoff} cannot be what came. */
+  private int latestArrived(long cutoff) {
+    int latest = -1;
+    int unorderedLeft = unordered;
+    for (int index = 0; index < runs.size(); index++) {
+      Run run = runs.get(index);
+      if (unorderedLeft == 0 && run.start >= arrivals.horizon()) {
+        break;
+      }
+      boolean first = run.state == State.FIRST;
+      unorderedLeft -= first ? 0 : 1;
+      if ((first || (run.state != State.PARKED && run.sentNanos <= cutoff))
+          && (arrivedUpTo(run) > run.start || arrivals.isHeldByPeer(run.start))) {
+        latest = index;
+      }
+    }
+    return latest;
+  }
+
+  /** One past the last PSN of a run that has arrived, or its start. */
+  private long arrivedUpTo(Run run) {
+    long floor = Math.clamp(arrivals.floor(run.asks), run.start, run.end);
+    long end = Math.clamp(arrivals.horizon(), floor, run.end);
+    while (end > floor && !arrivals.has(end - 1, run.asks)) {
+      end--;
+    }
+    return end;
+  }
+
+  /** Of the oldest run's PSNs before {@code end}, those that have not arrived are lost. */
+  private void settle(Run run, long end) {
+    int missing = 0;
+    for (long psn = Math.max(run.start, arrivals.floor(run.asks)); psn < end; psn++) {
+      long from = psn;
+      while (psn < end && !arrivals.has(psn, run.asks)) {
+        psn++;
+      }
+      if (psn > from) {
+        append(lost, from, psn, run.asks);
+        missing += (int) (psn - from);
+      }
+    }
+    int delivered = (int) (end - run.start) - missing;
+    boolean unanswered = run.asks && delivered == 0; // Most likely only its request was lost.
+    cut(run, end);
+    if (delivered > 0) {
+      listener.onDelivered(delivered);
+    }
+    if (missing > 0) {
+      listener.onLost(unanswered ? 1 : missing);
+    }
+  }
+
+  private void park(Run run) {
+    long start = run.start;
+    long end = run.end;
+    cut(run, end);
+    add(start, end, true, State.PARKED);
+  }
+
+  /** Takes the oldest run's PSNs before {@code end} out of flight. */
+  private void cut(Run run, long end) {
+    inFlight -= run.state == State.PARKED ? 0 : (int) (end - run.start);
+    run.start = end;
+    if (end == run.end) {
+      unordered -= run.state == State.FIRST ? 0 : 1;
+      runs.remove();
+    }
+  }
+
+  /** The oldest run that has to be sent again. The caller moves its start as it sends. */
+  @Nullable Run nextLost() {
+    while (lost.size() > 0) {
+      Run run = lost.get(0);
+      run.start = Math.max(run.start, arrivals.floor(run.asks));
+      if (run.start < run.end) {
+        return run;
+      }
+      lost.remove();
+    }
+    return null;
+  }
+
+  /** Forgets all, since everything is to be sent again. */
+  void clear() {
+    runs.clear();
+    lost.clear();
+    inFlight = 0;
+    unordered = 0;
+    burstOpen = false;
+  }
+}

@@ -1,0 +1,192 @@
+package io.verbena.rc;
+
+import io.verbena.link.OutboundBatch;
+import io.verbena.link.RocePort;
+import io.verbena.packet.header.Packet;
+import io.verbena.packet.header.ReportEth;
+import io.verbena.qp.AgreedExtensions;
+import io.verbena.qp.QpContext;
+import io.verbena.verbs.Attribute;
+import io.verbena.verbs.Counter;
+import io.verbena.verbs.Extension;
+
+/**
+ * Follows a requester's packets from leaving to arriving, and draws the conclusions: the round
+ * trip, the window, the rate and, with selective repeat, which packets to send again.
+ */
+final class LossDetector implements InFlightPackets.Listener {
+  final SackScoreboard arrivals;
+  final InFlightPackets flights;
+  final Pacer pacer;
+
+  private final QpContext qp;
+  private final CongestionController throttle;
+  private final RttEstimator path;
+  private final SendWindow window;
+  private final TailLossProber prober;
+  private boolean selective;
+  private int answeredProbe = ReportEth.NO_PROBE;
+  private boolean delivered;
+
+  LossDetector(QpContext qp, CongestionController throttle, long firstPsn, Runnable wake) {
+    this.qp = qp;
+    this.throttle = throttle;
+    path = throttle.path;
+    arrivals = new SackScoreboard(qp.engine().reorderBuffers(), firstPsn);
+    flights = new InFlightPackets(arrivals, this);
+    window = new SendWindow(qp.engine(), path);
+    pacer = new Pacer(qp.engine().timers(), path, wake);
+    prober = new TailLossProber(qp, path, wake);
+  }
+
+  boolean isSelective() {
+    return selective;
+  }
+
+  void agreed(AgreedExtensions agreement) {
+    selective |= agreement.extensions().contains(Extension.SELECTIVE_REPEAT);
+    reconfigure();
+  }
+
+  void reconfigure() {
+    AgreedExtensions agreement = qp.agreement();
+    window.configure(
+        qp.attributes().get(Attribute.LOG_TX_PSN_WINDOW),
+        agreement == null || agreement.bufferBytes() <= 0
+            ? qp.port().packetsPerBuffer(path.mtu())
+            : RocePort.packetsIn(agreement.bufferBytes(), path.mtu()));
+  }
+
+  /** The most packets in flight. */
+  int limit() {
+    return Math.min(window.limit(), throttle.windowPackets());
+  }
+
+  /** The most PSNs outstanding, which includes those that arrived behind a gap. */
+  int span() {
+    return selective ? Math.min(window.most(), ReorderBuffer.reach(path.mtu())) : window.most();
+  }
+
+  long bytesPerSecond() {
+    return Math.min(window.bytesPerSecond(), throttle.bytesPerSecond());
+  }
+
+  /**
+   * The PSNs that each request of a READ asks for. Its responses come as one burst, so it is a part
+   * of the window and of what the rate allows in a round trip. A long READ outlasts both.
+   */
+  int readChunk(long packets) {
+    long paced = (long) (throttle.bytesPerSecond() * 0.5e-9 * path.lateNanos() / path.mtu());
+    long now = path.lateNanos() == 0 ? limit() / 4 : Math.min(limit() / 4, paced);
+    return Math.clamp(Math.max(now, Math.min(packets / 64, span() / 4)), 1, Pacer.TURN);
+  }
+
+  void onBurst(long bytes, long bytesPerSecond, boolean more) {
+    flights.endBurst();
+    watch(true);
+    if (selective && !more) {
+      prober.onTail();
+    }
+    pacer.onSent(bytes, bytesPerSecond);
+    throttle.flow().onSent();
+  }
+
+  void watch(boolean outstanding) {
+    if (selective) {
+      prober.watch(outstanding);
+    }
+  }
+
+  /** Sends the PROBE that is due. Returns whether it still has to, for want of room. */
+  boolean probe(OutboundBatch out) {
+    if (prober.isDue() && out.hasRoom()) {
+      prober.write(out, flights.mark());
+    }
+    return prober.isDue();
+  }
+
+  /**
+   * Takes what a REPORT has beyond an ACK, or returns false if it cannot be true. Its bitmap starts
+   * at {@code first}.
+   */
+  boolean onReport(Packet report, long first, long high) {
+    ReportEth header = report.reportEth();
+    int named = SackScoreboard.namedBy(report);
+    if ((header.queueBytes() | header.sentBytes() | header.bitsPerSecond()) < 0
+        || named > Math.min(high - first, ReorderBuffer.reach(path.mtu()))
+        || (named > 0 && !qp.engine().offer().selectiveRepeat())) {
+      return false;
+    }
+    if (header.bitsPerSecond() > 0) {
+      path.stamp.set(
+          header.hop(),
+          header.queueBytes(),
+          header.sentBytes(),
+          header.timeNanos(),
+          header.bitsPerSecond());
+    }
+    if (header.probe() != ReportEth.NO_PROBE) {
+      answeredProbe = header.probe();
+    }
+    if (named > 0) {
+      selective = true; // The peer may have had our answer about extensions before we had its.
+      arrivals.onReport(report, first, first + named);
+    }
+    return true;
+  }
+
+  /** Draws the conclusions from a run of responses. Returns whether any packet had arrived. */
+  boolean review(long acked) {
+    delivered = acked > arrivals.acked();
+    arrivals.onAcked(acked);
+    flights.review(
+        selective ? answeredProbe : ReportEth.NO_PROBE,
+        path.nowNanos(),
+        path.leastRoundTripNanos());
+    answeredProbe = ReportEth.NO_PROBE;
+    if (delivered) {
+      prober.onDelivered();
+    }
+    return delivered;
+  }
+
+  @Override
+  public void onDelivered(int packets) {
+    delivered = true;
+    window.onDelivered(packets);
+    path.onDelivered((long) packets * path.mtu());
+  }
+
+  @Override
+  public void onLost(int packets) {
+    window.onLost(packets);
+    prober.onLoss();
+    throttle.flow().onLoss();
+  }
+
+  @Override
+  public void onRoundTrip(long nanos) {
+    if (answeredProbe != ReportEth.NO_PROBE && prober.hasWaited()) {
+      return; // The ACK was lost, and the time is that of the wait.
+    }
+    path.onRoundTrip(nanos);
+    qp.engine().counters().increment(Counter.ROUND_TRIPS);
+    qp.engine().counters().add(Counter.ROUND_TRIP_NANOS, nanos);
+    throttle.flow().onRoundTrip();
+  }
+
+  /** Everything is to be sent again, for a loss that selective repeat did not repair. */
+  void onGoingBack() {
+    window.onGoingBack();
+    pacer.forgive();
+    prober.onLoss();
+    throttle.flow().onLoss();
+  }
+
+  void stop() {
+    pacer.stop();
+    prober.stop();
+    flights.clear();
+    arrivals.responses.clear();
+  }
+}

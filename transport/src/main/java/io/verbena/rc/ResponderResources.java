@@ -1,0 +1,211 @@
+package io.verbena.rc;
+
+import io.verbena.engine.ReorderBufferPool;
+import io.verbena.link.OutboundBatch;
+import io.verbena.packet.header.Packet;
+import io.verbena.packet.header.Psn;
+import io.verbena.packet.header.Reth;
+import io.verbena.qp.QpContext;
+import io.verbena.qp.QpPeer;
+import io.verbena.qp.RejectedRequest;
+import io.verbena.qp.ResponderFault;
+import io.verbena.queue.EntryRing;
+import io.verbena.verbs.Attribute;
+import io.verbena.verbs.Counter;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The responder's resources: the last {@code max_dest_rd_atomic} READs and atomics. It sends their
+ * responses in PSN order, and keeps them afterwards so that duplicates can be answered.
+ */
+final class ResponderResources {
+  /** More than a requester can have outstanding. */
+  private static final int MOST_REPAIRS = ReorderBufferPool.PACKETS;
+
+  /** A READ whose memory failed while it was being answered. */
+  record Failure(int psn, boolean duplicate, RejectedRequest rejection) {}
+
+  private final QpContext qp;
+  private final QpPeer peer;
+  private final CongestionController throttle;
+  private final Pacer pacer;
+  private final EntryRing<ReadAtomicResponse> entries = new EntryRing<>(0, ReadAtomicResponse::new);
+
+  /** With selective repeat, the parts of entries that were asked for again. */
+  private final EntryRing<ReadAtomicResponse> repairs = new EntryRing<>(0, ReadAtomicResponse::new);
+
+  private int limit;
+  private long added;
+  private long retransmitted;
+
+  /** The entries before this one have nothing to send. */
+  private int cursor;
+
+  private @Nullable Failure failure;
+
+  ResponderResources(QpContext qp, CongestionController throttle, Runnable wake) {
+    this.qp = qp;
+    this.peer = qp.peer();
+    this.throttle = throttle;
+    pacer = new Pacer(qp.engine().timers(), throttle.path, wake);
+    reconfigure();
+  }
+
+  /** What is remembered stays, even above a lower limit: a duplicate may still ask for it. */
+  void reconfigure() {
+    limit = qp.attributes().get(Attribute.MAX_DEST_RD_ATOMIC);
+    entries.resize(Math.max(limit, entries.capacity()));
+  }
+
+  /** Whether another fits: a requester that keeps its limit has had the answer so many back. */
+  boolean hasRoom() {
+    if (limit == 0 || entries.size() < limit) {
+      return limit > 0;
+    }
+    ReadAtomicResponse answered = entries.get(entries.size() - limit);
+    return answered.everSent == answered.packets;
+  }
+
+  void addRead(Packet request, int msn) {
+    Reth reth = request.reth();
+    ReadAtomicResponse entry = add(request, msn, Psn.packets(reth.dmaLength(), peer.mtu()));
+    entry.address = reth.address();
+    entry.key = reth.rkey();
+    entry.length = reth.dmaLength();
+  }
+
+  /** Adds a request that has had its effect already. */
+  void addResult(Packet request, int msn, long original) {
+    ReadAtomicResponse entry = add(request, msn, 1);
+    entry.original = original;
+    entry.length = 0;
+  }
+
+  private ReadAtomicResponse add(Packet request, int msn, int packets) {
+    if (entries.free() == 0) {
+      entries.remove();
+      cursor = Math.max(0, cursor - 1);
+    }
+    ReadAtomicResponse entry = entries.add();
+    entry.request = request.operation();
+    entry.accessor = qp.responderAccessor();
+    entry.psn = request.bth().psn();
+    entry.msn = msn;
+    entry.packets = packets;
+    entry.everSent = 0;
+    entry.turn = ++added;
+    entry.select(0, packets);
+    return entry;
+  }
+
+  /**
+   * Answers a duplicate again: an atomic with its saved result, a READ from the PSN that it names.
+   * False if it is not part of a request that is remembered.
+   *
+   * @param selective whether it adds to what is being sent, in its turn, and does not replace it
+   */
+  boolean replay(Packet duplicate, boolean selective) {
+    // Newest first: once PSNs have wrapped, an old entry can cover the same ones.
+    for (int index = entries.size() - 1; index >= 0; index--) {
+      ReadAtomicResponse entry = entries.get(index);
+      int from = Psn.stepsFrom(entry.psn, duplicate.bth().psn());
+      if (from < entry.packets) {
+        int packets = entry.packetsToReplay(from, duplicate, peer.mtu());
+        if (packets > 0 && selective && repairs.size() < MOST_REPAIRS) {
+          addRepair(entry, from, packets);
+        } else if (packets > 0 && !selective) {
+          entry.select(from, packets);
+          cursor = Math.min(cursor, index);
+        }
+        return packets > 0;
+      }
+    }
+    return false;
+  }
+
+  private void addRepair(ReadAtomicResponse original, int from, int packets) {
+    ReadAtomicResponse repair = repairs.addGrowing();
+    repair.copyOf(original);
+    repair.everSent = original.packets;
+    repair.turn = added;
+    repair.select(from, packets);
+  }
+
+  boolean isPending() {
+    return next() != null;
+  }
+
+  private @Nullable ReadAtomicResponse next() {
+    while (cursor < entries.size() && entries.get(cursor).isSent()) {
+      cursor++;
+    }
+    while (repairs.size() > 0 && repairs.get(0).isSent()) {
+      repairs.remove();
+    }
+    ReadAtomicResponse entry = cursor < entries.size() ? entries.get(cursor) : null;
+    return repairs.size() > 0 && (entry == null || entry.turn > repairs.get(0).turn)
+        ? repairs.get(0)
+        : entry;
+  }
+
+  /**
+   * Sends one turn's packets, and stops early at a {@link #takeFailure failure}. Returns false if
+   * the rest has to wait for the pacer.
+   */
+  boolean transmit(OutboundBatch out) {
+    if (!isPending()) {
+      return true;
+    }
+    long rate = throttle.bytesPerSecond();
+    int left = pacer.allowance(rate);
+    if (left == 0) {
+      pacer.wakeWhenDue();
+      return false;
+    }
+    int start = out.position();
+    for (ReadAtomicResponse entry = next();
+        entry != null && left > 0 && out.hasRoom();
+        entry = next()) {
+      int from = entry.next;
+      if (!entry.write(qp, out, left)) {
+        RejectedRequest why =
+            ResponderFault.ACCESS_VIOLATION.because(
+                "a READ is not allowed: " + qp.engine().dma().fault());
+        failure = new Failure(Psn.add(entry.psn, from), from < entry.everSent, why);
+        entry.next = entry.end;
+        break;
+      }
+      int again = Math.max(0, Math.min(entry.next, entry.everSent) - from);
+      retransmitted += again;
+      qp.engine().counters().add(Counter.RETRANSMITTED_PACKETS, again);
+      entry.everSent = Math.max(entry.everSent, entry.next);
+      left -= entry.next - from;
+    }
+    pacer.onSent(out.position() - start, rate);
+    throttle.path.onDelivered(out.position() - start); // Nothing acknowledges a response.
+    throttle.flow().onSent();
+    return true;
+  }
+
+  @Nullable Failure takeFailure() {
+    Failure taken = failure;
+    failure = null;
+    return taken;
+  }
+
+  long retransmitted() {
+    return retransmitted;
+  }
+
+  /** Forgets everything. */
+  void clear() {
+    entries.clear();
+    repairs.clear();
+    cursor = 0;
+  }
+
+  void stop() {
+    clear();
+    pacer.stop();
+  }
+}

@@ -1,0 +1,187 @@
+package io.verbena.sim;
+
+import io.verbena.engine.Timers;
+import io.verbena.link.HopTelemetry;
+import io.verbena.link.OutboundBatch;
+import io.verbena.link.Route;
+import io.verbena.verbs.Gid;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.PriorityQueue;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** The packets in flight, the faults that befall them, and the virtual clock. */
+final class SimulatedLink {
+  /** A packet on its way, from its BTH to its ICRC. It has a stamp if it asks for telemetry. */
+  @SuppressWarnings("ArrayRecordComponent")
+  record Datagram(
+      Gid source,
+      Gid destination,
+      int trafficClass,
+      int hopLimit,
+      byte[] bytes,
+      @Nullable HopTelemetry stamp) {
+    Datagram with(int newClass, byte[] newBytes) {
+      return new Datagram(source, destination, newClass, hopLimit, newBytes, stamp);
+    }
+  }
+
+  private record Flight(long arrival, long order, Gid station, Datagram datagram) {}
+
+  Faults faults = new Faults();
+
+  /** Sees each packet as it is sent; one that it refuses is lost. */
+  Predicate<Datagram> filter = _ -> true;
+
+  /** All stations share it, since only one runs at a time and each empties it. */
+  final OutboundBatch out = new OutboundBatch();
+
+  private final SplittableRandom random;
+  private final Map<Gid, SimulatedDriver> stations = new LinkedHashMap<>();
+  private final Map<Gid, Bottleneck> bottlenecks = new HashMap<>();
+  private final Set<Set<Gid>> partitions = new HashSet<>();
+  private final PriorityQueue<Flight> flights =
+      new PriorityQueue<>(
+          Comparator.comparingLong(Flight::arrival).thenComparingLong(Flight::order));
+  private long now;
+  private long sent;
+
+  SimulatedLink(SplittableRandom random) {
+    this.random = random;
+  }
+
+  long now() {
+    return now;
+  }
+
+  void attach(SimulatedDriver station) {
+    if (stations.putIfAbsent(station.address(), station) != null) {
+      throw new IllegalArgumentException(
+          station.address().toAddress().getHostAddress() + " already has a device.");
+    }
+  }
+
+  void detach(SimulatedDriver station) {
+    stations.remove(station.address());
+  }
+
+  void partition(Gid a, Gid b) {
+    partitions.add(new HashSet<>(List.of(a, b)));
+  }
+
+  void heal() {
+    partitions.clear();
+    faults = faults.healed();
+  }
+
+  /** Each member of a group gets a copy with faults of its own. */
+  void send(Datagram datagram) {
+    if (!filter.test(datagram)) {
+      return;
+    }
+    if (!datagram.destination.isMulticast()) {
+      carry(datagram, datagram.destination);
+      return;
+    }
+    for (SimulatedDriver station : stations.values()) {
+      if (station.hears(datagram.destination)) {
+        carry(datagram, station.address());
+      }
+    }
+  }
+
+  private void carry(Datagram datagram, Gid to) {
+    boolean cut =
+        !partitions.isEmpty() && partitions.contains(new HashSet<>(List.of(datagram.source, to)));
+    if (!cut && !happens(faults.loss)) {
+      launch(datagram, to);
+      if (happens(faults.duplication)) {
+        launch(datagram, to);
+      }
+    }
+  }
+
+  private void launch(Datagram datagram, Gid to) {
+    byte[] bytes = happens(faults.corruption) ? corrupt(datagram.bytes) : datagram.bytes;
+    long held = happens(faults.reordering) ? random.nextLong(faults.reorderNanos + 1) : 0;
+    if (bytes == null) {
+      return;
+    }
+    int trafficClass = datagram.trafficClass;
+    if (faults.bitsPerSecond > 0) {
+      Bottleneck port = bottlenecks.computeIfAbsent(to, _ -> new Bottleneck());
+      long queued = port.queuedBytes(faults, now);
+      if (queued + bytes.length > faults.queueBytes) {
+        return;
+      }
+      if ((trafficClass & Route.ECN_MARKED) != 0
+          && happens(Bottleneck.markChance(faults, queued))) {
+        trafficClass |= Route.ECN_MARKED;
+      }
+      held += port.send(faults, now, bytes.length, datagram.stamp);
+    }
+    inject(datagram.with(trafficClass, bytes), to, faults.delayNanos + held);
+  }
+
+  /** Puts a packet in flight, past all faults. */
+  void inject(Datagram datagram, Gid to, long delayNanos) {
+    flights.add(new Flight(now + delayNanos, sent++, to, datagram));
+  }
+
+  /**
+   * Flips bits. The receiver's kernel drops a packet whose UDP checksum no longer holds, and then
+   * null is returned. So that the ICRC has work too, a single flip is delivered as if from a peer
+   * that sends no checksum.
+   */
+  private byte @Nullable [] corrupt(byte[] original) {
+    byte[] bytes = original.clone();
+    int flips = random.nextBoolean() ? 1 : random.nextInt(2, 5);
+    for (int flip = 0; flip < flips; flip++) {
+      bytes[random.nextInt(bytes.length)] ^= (byte) (1 << random.nextInt(8));
+    }
+    return flips == 1 || checksum(bytes) == checksum(original) ? bytes : null;
+  }
+
+  private static int checksum(byte[] bytes) {
+    int sum = 0;
+    for (int at = 0; at < bytes.length; at++) {
+      sum += (bytes[at] & 0xFF) << (at % 2 == 0 ? 8 : 0);
+    }
+    return sum % 0xFFFF;
+  }
+
+  private boolean happens(double chance) {
+    return chance > 0 && random.nextDouble() < chance;
+  }
+
+  /** The time of the next arrival or timer, or {@link Timers#NEVER}. */
+  long nextEvent() {
+    long next = flights.isEmpty() ? Timers.NEVER : flights.element().arrival;
+    for (SimulatedDriver station : stations.values()) {
+      next = Math.min(next, station.nextDeadline());
+    }
+    return next;
+  }
+
+  /** Moves the clock to {@code time}, before which there is no event, and runs what is due. */
+  void advanceTo(long time) {
+    now = Math.max(now, time);
+    while (!flights.isEmpty() && flights.element().arrival <= now) {
+      Flight flight = flights.remove();
+      SimulatedDriver station = stations.get(flight.station);
+      if (station != null && station.hears(flight.datagram.destination)) {
+        station.receive(flight.datagram);
+      }
+    }
+    for (SimulatedDriver station : stations.values()) {
+      station.step();
+    }
+  }
+}

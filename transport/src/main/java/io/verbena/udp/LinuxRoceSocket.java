@@ -1,0 +1,263 @@
+package io.verbena.udp;
+
+import static io.verbena.udp.MmsghdrArray.SOL_UDP;
+import static io.verbena.udp.MmsghdrArray.UDP_GRO;
+import static io.verbena.udp.MmsghdrArray.UDP_SEGMENT;
+
+import io.netty.channel.ManualIoEventLoop;
+import io.verbena.link.InboundPacket;
+import io.verbena.link.LocalAddress;
+import io.verbena.link.PacketBuffer;
+import io.verbena.link.RoceFraming;
+import io.verbena.verbs.Gid;
+import java.io.IOException;
+import java.net.BindException;
+import java.net.SocketException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * A Linux socket that sends and receives whole trains. Netty's own datagram channels will not do:
+ * they allocate for each datagram, lack GRO on io_uring, and serve only the loop's thread.
+ */
+final class LinuxRoceSocket implements RoceSocket {
+  static final int SOL_SOCKET = 1;
+  private static final int SO_REUSEADDR = 2;
+  static final int SO_SNDBUF = 7;
+  static final int SO_RCVBUF = 8;
+  private static final int PMTUDISC_DO = 2;
+  private static final int UDP_NO_CHECK6_RX = 102;
+  private static final int IPV6_MULTICAST_IF = 17;
+
+  private static final int IPV6_FREEBIND = 78;
+  private static final int SLOTS = 8;
+  private static final int SLOT_BYTES = 1 << 16;
+
+  private final Libc libc;
+  private final Libc napping = new Libc();
+  private final int fd;
+  private final IpFamily family;
+  private final boolean ring;
+  private final LocalAddress address;
+  private final int gidIndex;
+  private final int scope;
+  private final int udpPort;
+  private final List<String> caveats = new ArrayList<>();
+  private final RoceFraming framing;
+
+  private final MmsghdrArray incoming = new MmsghdrArray(SLOTS);
+  private final InboundPacket arrival =
+      new InboundPacket(PacketBuffer.allocate(SLOTS * SLOT_BYTES));
+  private final LoopHandle handle;
+  private boolean trains;
+  private boolean flowing;
+  private boolean standardPeers = true;
+
+  static boolean isSupported() {
+    return System.getProperty("os.name").equals("Linux")
+        && List.of("amd64", "aarch64").contains(System.getProperty("os.arch"));
+  }
+
+  static LinuxRoceSocket open(LocalAddress address, int gidIndex, int port, boolean ring)
+      throws IOException {
+    return open(address, address.gid(), gidIndex, port, ring);
+  }
+
+  @Override
+  public RoceSocket openGroup(Gid group) throws IOException {
+    return open(address, group, gidIndex, udpPort, ring);
+  }
+
+  private static LinuxRoceSocket open(
+      LocalAddress address, Gid bound, int gidIndex, int port, boolean ring) throws IOException {
+    Libc libc = new Libc();
+    int fd = libc.socket(IpFamily.of(bound).domain());
+    if (fd < 0) {
+      throw new SocketException(RoceSocket.cannotBind(address, port, Libc.explain(-fd)));
+    }
+    try {
+      return new LinuxRoceSocket(libc, fd, address, bound, gidIndex, port, ring);
+    } catch (IOException | RuntimeException e) {
+      libc.close(fd);
+      throw e;
+    }
+  }
+
+  private LinuxRoceSocket(
+      Libc libc, int fd, LocalAddress address, Gid bound, int gidIndex, int port, boolean ring)
+      throws IOException {
+    this.libc = libc;
+    this.fd = fd;
+    this.family = IpFamily.of(bound);
+    this.ring = ring;
+    this.address = address;
+    this.gidIndex = gidIndex;
+    // Linux heeds this only for addresses that need it: link-local ones, and link-scoped groups.
+    this.scope = HostAddresses.interfaceOf(address).getIndex();
+    configure();
+    if (bound.isMulticast()) {
+      join(bound);
+    }
+    udpPort = bind(bound, port);
+    framing = new RoceFraming(bound, udpPort);
+    for (int slot = 0; slot < SLOTS; slot++) {
+      incoming.setBuffer(slot, arrival.buffer().address() + (long) slot * SLOT_BYTES, SLOT_BYTES);
+      incoming.prepareToReceive(slot);
+    }
+    handle = ring ? new UringHandle(fd, incoming.address(0)) : new EpollHandle(fd);
+  }
+
+  private void configure() {
+    libc.setOption(fd, SOL_SOCKET, SO_RCVBUF, BUFFER_BYTES);
+    libc.setOption(fd, SOL_SOCKET, SO_SNDBUF, BUFFER_BYTES);
+    libc.setOption(fd, family.level(), family.unicastHops(), IpFamily.DEFAULT_HOP_LIMIT);
+    libc.setOption(fd, family.level(), family.multicastHops(), IpFamily.DEFAULT_HOP_LIMIT);
+    libc.setOption(fd, family.level(), family.trafficClass(), USUAL_TRAFFIC_CLASS);
+    libc.setOption(fd, family.level(), family.receiveHops(), 1);
+    libc.setOption(fd, family.level(), family.receiveTrafficClass(), 1);
+    if (!address.gid().isIpv4()) {
+      // IPv4 sends to a group from the interface of the bound address by itself.
+      libc.setOption(fd, family.level(), IPV6_MULTICAST_IF, scope);
+      // A daemon takes an address that is still being checked for duplicates, to keep its GID
+      // index.
+      libc.setOption(fd, family.level(), IPV6_FREEBIND, 1);
+    }
+    // On an unconnected socket this sets DF and makes the IPv4 ID known, as the ICRC needs.
+    boolean knownId = libc.setOption(fd, family.level(), family.mtuDiscover(), PMTUDISC_DO) == 0;
+    // rxe and hardware send no UDP checksum, which IPv6 drops unless told not to.
+    if (address.gid().isIpv4() ? !knownId : libc.setOption(fd, SOL_UDP, UDP_NO_CHECK6_RX, 1) != 0) {
+      standardPeers = false;
+      caveats.add(
+          "This kernel refuses a socket option that RoCEv2 needs on %s. Verbena peers can talk to it; other peers will not."
+              .formatted(address.address().getHostAddress()));
+    }
+    trains = libc.setOption(fd, SOL_UDP, UDP_SEGMENT, 0) == 0;
+    if (libc.setOption(fd, SOL_UDP, UDP_GRO, 1) != 0 || !trains) {
+      caveats.add("This kernel lacks UDP GSO or GRO, so packets move one by one, and more slowly.");
+    }
+  }
+
+  /** Every socket that shares a group's port gets a copy of each packet, so none can steal. */
+  private void join(Gid group) throws SocketException {
+    ByteBuffer request = ByteBuffer.allocate(group.isIpv4() ? 12 : 20);
+    request.put(group.toAddress().getAddress());
+    request.order(ByteOrder.nativeOrder()).putInt(request.capacity() - Integer.BYTES, scope);
+    libc.setOption(fd, SOL_SOCKET, SO_REUSEADDR, 1);
+    int result = libc.setOption(fd, family.level(), family.joinGroup(), request.array());
+    if (result < 0) {
+      throw new SocketException(Libc.explain(-result));
+    }
+  }
+
+  private int bind(Gid bound, int port) throws BindException {
+    incoming.setName(0, bound, port, scope);
+    int result = libc.bind(fd, incoming.nameAddress(0), incoming.nameLength(0));
+    if (result == -Libc.EADDRINUSE) {
+      throw RoceSocket.portInUse(address, port);
+    }
+    if (result < 0) {
+      throw new BindException(RoceSocket.cannotBind(address, port, Libc.explain(-result)));
+    }
+    libc.getsockname(fd, incoming.nameAddress(0), incoming.nameLength(0));
+    return incoming.port(0);
+  }
+
+  @Override
+  public boolean receive(DatagramHandler intake) {
+    if (handle.isReceiving()) {
+      return false; // Whatever we took now would overtake the datagram that the ring is taking.
+    }
+    int fromRing = handle.takeReceived();
+    if (fromRing >= 0) {
+      deliver(0, fromRing, intake);
+      return true;
+    }
+    // Asking for more than has come costs a failed attempt, on the way to a lone request's answer.
+    int count = libc.recvmmsg(fd, incoming.address(0), flowing ? SLOTS : 1);
+    flowing = count > 0;
+    for (int slot = 0; slot < count; slot++) {
+      deliver(slot, incoming.receivedLength(slot), intake);
+    }
+    return count > 0;
+  }
+
+  private void deliver(int slot, int length, DatagramHandler intake) {
+    incoming.readOrigin(slot, gidIndex, arrival);
+    arrival.ipFields(
+        incoming.control(slot, family.level(), family.trafficClass(), 0),
+        incoming.control(slot, family.level(), family.hops(), IpFamily.DEFAULT_HOP_LIMIT));
+    int packetLength = incoming.control(slot, SOL_UDP, UDP_GRO, length);
+    incoming.prepareToReceive(slot);
+    intake.accept(arrival, framing, slot * SLOT_BYTES, length, packetLength);
+  }
+
+  @Override
+  public TrainSender newSender() {
+    return new LinuxTrainSender(fd, address.gid(), udpPort, scope);
+  }
+
+  @Override
+  public void register(ManualIoEventLoop loop) {
+    handle.register(loop);
+  }
+
+  @Override
+  public boolean nap(long nanos) {
+    napping.awaitReadable(fd, nanos);
+    return true;
+  }
+
+  @Override
+  public void arm() {
+    handle.arm();
+  }
+
+  @Override
+  public boolean needsLoop() {
+    return handle.isReceiving();
+  }
+
+  @Override
+  public void release() {
+    handle.release();
+  }
+
+  @Override
+  public void close() {
+    handle.forget();
+    libc.close(fd);
+  }
+
+  @Override
+  public LocalAddress address() {
+    return address;
+  }
+
+  @Override
+  public int udpPort() {
+    return udpPort;
+  }
+
+  @Override
+  public int resizeReceiveBuffer(int bytes) {
+    libc.setOption(fd, SOL_SOCKET, SO_RCVBUF, bytes);
+    return libc.getOption(fd, SOL_SOCKET, SO_RCVBUF);
+  }
+
+  @Override
+  public boolean reachesStandardPeers() {
+    return standardPeers;
+  }
+
+  @Override
+  public List<String> caveats() {
+    return caveats;
+  }
+
+  @Override
+  public boolean canSendTrains() {
+    return trains;
+  }
+}

@@ -1,0 +1,83 @@
+package io.verbena.udp;
+
+import static io.verbena.udp.MmsghdrArray.SOL_UDP;
+import static io.verbena.udp.MmsghdrArray.UDP_SEGMENT;
+
+import io.verbena.engine.EngineCounters;
+import io.verbena.link.OutboundBatch;
+import io.verbena.link.RoceFraming;
+import io.verbena.link.Route;
+import io.verbena.verbs.Counter;
+import io.verbena.verbs.Gid;
+
+/** Sends many trains in one system call. */
+final class LinuxTrainSender implements TrainSender {
+  private final Libc libc = new Libc();
+  private final MmsghdrArray messages = new MmsghdrArray(OutboundBatch.MAX_TRAINS);
+  private final int fd;
+  private final IpFamily family;
+  private final int scope;
+  private final RoceFraming framing;
+
+  LinuxTrainSender(int fd, Gid source, int udpPort, int scope) {
+    this.fd = fd;
+    this.family = IpFamily.of(source);
+    this.scope = scope;
+    this.framing = new RoceFraming(source, udpPort);
+  }
+
+  @Override
+  public int send(OutboundBatch out, int first, int end, EngineCounters counters) {
+    for (int train = first; train < end; train++) {
+      framing.seal(out, train);
+      prepare(train - first, out, out.route(train), out.offset(train), out.length(train));
+      if (out.length(train) > out.packetLength(train)) {
+        messages.addControl(
+            train - first, SOL_UDP, UDP_SEGMENT, out.packetLength(train), Short.BYTES);
+      }
+    }
+    int train = first;
+    while (train < end) {
+      int sent = libc.sendmmsg(fd, messages.address(train - first), end - train);
+      if (sent == -Libc.EAGAIN) {
+        break;
+      }
+      if (sent == -Libc.EIO && out.packets(train) > 1) {
+        sendSingly(train - first, out, train++, counters);
+      } else if (sent < 0 && sent != -Libc.EINTR) {
+        out.route(train).sendFailed(Libc.explain(-sent));
+        counters.add(Counter.SEND_ERRORS, out.packets(train++));
+      }
+      for (; sent > 0; sent--) {
+        TrainSender.countSent(out, train++, counters);
+      }
+    }
+    return train - first;
+  }
+
+  private void prepare(int message, OutboundBatch out, Route route, int offset, int length) {
+    messages.setBuffer(message, out.buffer().address() + offset, length);
+    messages.setName(message, route.destination(), route.udpPort(), scope);
+    if (route.trafficClass() != RoceSocket.USUAL_TRAFFIC_CLASS) {
+      messages.addControl(message, family.level(), family.trafficClass(), route.trafficClass(), 4);
+    }
+    if (route.hopLimit() != IpFamily.DEFAULT_HOP_LIMIT) {
+      messages.addControl(message, family.level(), family.hops(), route.hopLimit(), 4);
+    }
+  }
+
+  /** Older kernels refuse GSO on an interface with no checksum offload. No more trains, then. */
+  private void sendSingly(int message, OutboundBatch out, int train, EngineCounters counters) {
+    out.disableTrains();
+    Route route = out.route(train);
+    int end = out.offset(train) + out.length(train);
+    for (int at = out.offset(train); at < end; at += out.packetLength(train)) {
+      int length = Math.min(out.packetLength(train), end - at);
+      framing.seal(out, route, at, length, length);
+      prepare(message, out, route, at, length);
+      boolean sent = libc.sendmmsg(fd, messages.address(message), 1) == 1;
+      counters.increment(sent ? Counter.PACKETS_SENT : Counter.SEND_ERRORS);
+      counters.add(Counter.BYTES_SENT, sent ? length : 0);
+    }
+  }
+}

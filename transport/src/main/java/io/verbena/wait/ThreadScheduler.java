@@ -1,0 +1,32 @@
+package io.verbena.wait;
+
+import java.io.InterruptedIOException;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+
+/** Blocks a program's thread until a condition holds. Conditions take no lock. */
+public interface ThreadScheduler {
+  long FOR_EVER = Long.MAX_VALUE;
+
+  /** Nanoseconds since the device opened. */
+  long now();
+
+  /** Waits for something that is not urgent, such as a connection. False on timeout. */
+  boolean await(WaitQueue signal, BooleanSupplier ready, long nanos) throws InterruptedException;
+
+  /** Waits for a completion, spending some CPU to get it sooner. False on timeout. */
+  boolean awaitCompletion(WaitQueue signal, BooleanSupplier ready, long nanos)
+      throws InterruptedException;
+
+  /** A timeout in nanoseconds: never negative, and {@link #FOR_EVER} if it is too long to count. */
+  static long nanos(Duration timeout) {
+    return Math.max(0, TimeUnit.NANOSECONDS.convert(timeout));
+  }
+
+  /** Keeps the thread's interrupt status, and makes the exception that blocking I/O throws. */
+  static InterruptedIOException interrupted(String during) {
+    Thread.currentThread().interrupt();
+    return new InterruptedIOException("Interrupted while " + during + ".");
+  }
+}

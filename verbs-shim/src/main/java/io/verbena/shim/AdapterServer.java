@@ -1,0 +1,201 @@
+package io.verbena.shim;
+
+import static io.verbena.shim.os.Errno.EAGAIN;
+import static io.verbena.shim.os.Errno.ENODEV;
+
+import io.verbena.engine.Timers;
+import io.verbena.shim.adapter.ServedAdapter;
+import io.verbena.shim.adapter.SysfsDirectory;
+import io.verbena.shim.os.DescriptorReserve;
+import io.verbena.shim.os.EpollSet;
+import io.verbena.shim.os.ErrnoException;
+import io.verbena.shim.os.Libc;
+import io.verbena.shim.os.SeqpacketSockets;
+import io.verbena.shim.program.ClientProcess;
+import io.verbena.shim.program.DeviceFile;
+import io.verbena.shim.ucm.UcmService;
+import io.verbena.shim.uverbs.UverbsContext;
+import io.verbena.verbs.AsyncEvent;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Serves the programs of one adapter. */
+final class AdapterServer {
+  /** For a reader that has the counters' directory open, and so passes the library by. */
+  private static final long REFRESH_EVERY_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+  private static final long OUT_OF_DESCRIPTORS_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+
+  final ServedAdapter adapter;
+  final SeqpacketSockets sockets;
+  final ProgramTable programs;
+  final UcmService cm;
+
+  private final DoorbellPoller poller;
+  private final SysfsDirectory files;
+  private final int listener;
+  private final Optional<Duration> idleLimit;
+  private final Runnable leave;
+
+  private final Timers.Timer idle;
+  private final Timers.Timer refreshing;
+  private final Timers.Timer resumeAccepting;
+  private final Set<LibraryConnection> sessions = new LinkedHashSet<>();
+  private final List<UverbsContext> contexts = new ArrayList<>();
+  private final List<Integer> awaitingStop = new ArrayList<>();
+  private DaemonObserver observer = new DaemonObserver() {};
+  private boolean leaving;
+
+  AdapterServer(
+      DoorbellPoller poller,
+      ServedAdapter adapter,
+      SysfsDirectory files,
+      int listener,
+      Optional<Duration> idleLimit,
+      Runnable leave) {
+    this.adapter = adapter;
+    this.poller = poller;
+    this.files = files;
+    this.listener = listener;
+    this.idleLimit = idleLimit;
+    this.leave = leave;
+    sockets = poller.sockets;
+    programs = new ProgramTable(adapter, files.root(), poller.transfers);
+    cm = new UcmService(adapter);
+    Timers timers = adapter.host().timers();
+    idle = timers.create(this::leave);
+    refreshing = timers.create(this::refreshUnasked);
+    resumeAccepting = timers.create(() -> adapter.watcher().change(listener, EpollSet.READABLE));
+    Libc.setNonBlocking(listener);
+    adapter.watcher().watch(listener, EpollSet.READABLE, _ -> accept());
+    startIdling();
+  }
+
+  private void accept() {
+    int fd = Libc.call("accept4", listener, 0, 0, Libc.O_CLOEXEC);
+    if (fd < 0) {
+      if (fd != -EAGAIN) {
+        adapter.watcher().change(listener, 0);
+        resumeAccepting.startIn(OUT_OF_DESCRIPTORS_NANOS);
+      }
+      return;
+    }
+    SeqpacketSockets.Credentials peer = sockets.peerOf(fd);
+    if (peer.uid() == Libc.user() && DescriptorReserve.mayAccept(fd)) {
+      sessions.add(new LibraryConnection(this, fd, peer.pid()));
+      idle.stop();
+    } else {
+      Libc.close(fd);
+    }
+  }
+
+  UverbsContext openContext(ClientProcess opener) {
+    UverbsContext context = new UverbsContext(adapter, opener);
+    contexts.add(context);
+    poller.contexts.add(context);
+    return context;
+  }
+
+  void ended(LibraryConnection session, @Nullable DeviceFile file) {
+    sessions.remove(session);
+    if (file instanceof UverbsContext context) {
+      contexts.remove(context);
+      poller.contexts.remove(context);
+    }
+    startIdling();
+  }
+
+  private void startIdling() {
+    if (sessions.isEmpty()) {
+      idleLimit.ifPresent(limit -> idle.startIn(TimeUnit.NANOSECONDS.convert(limit)));
+    }
+  }
+
+  /**
+   * Whether a daemon on another interface or other addresses can take over, with nobody the wiser.
+   */
+  boolean isReplaceable() {
+    return idleLimit.isPresent() && programs.isEmpty() && contexts.isEmpty();
+  }
+
+  /** Brings sysfs up to date. */
+  void refresh() {
+    try {
+      files.refresh(adapter);
+    } catch (IOException e) {
+      throw new ErrnoException(ENODEV, "The daemon cannot write the device's files: %s.", e);
+    }
+    refreshing.startIn(REFRESH_EVERY_NANOS);
+  }
+
+  private void refreshUnasked() {
+    try {
+      if (!programs.isEmpty()) {
+        refresh();
+      }
+    } catch (ErrnoException _) {
+      // The next program that asks is told.
+    }
+  }
+
+  /** Sysfs comes first, since a program looks there when it hears of a change. */
+  void onPortEvent(AsyncEvent.Type type) {
+    refreshUnasked();
+    contexts.forEach(context -> context.onPortEvent(type));
+  }
+
+  DaemonStatus status() {
+    return programs.status(observer, activity());
+  }
+
+  ActivitySnapshot activity() {
+    return programs.activity(contexts, cm::listenersOf);
+  }
+
+  void showTo(DaemonObserver other) {
+    observer = other;
+  }
+
+  ObservationSettings observation() {
+    return observer.observation();
+  }
+
+  /** Leaves, and closes {@code replySocket} when all is free. */
+  void stop(int replySocket) {
+    awaitingStop.add(replySocket);
+    leave();
+  }
+
+  /** Those who connect from now on are dropped when the socket closes, and start a new daemon. */
+  void leave() {
+    if (!leaving) {
+      leaving = true;
+      resumeAccepting.release();
+      adapter.watcher().forget(listener);
+      leave.run();
+    }
+  }
+
+  boolean isLeaving() {
+    return leaving;
+  }
+
+  void close() {
+    leave();
+    contexts.forEach(UverbsContext::fail);
+    List.copyOf(sessions).forEach(LibraryConnection::close);
+    refreshing.release();
+  }
+
+  /** Called last of all, when the device's thread has ended. */
+  void confirmStop() {
+    awaitingStop.forEach(Libc::close);
+  }
+}

@@ -1,0 +1,73 @@
+package io.verbena.shim;
+
+import io.verbena.device.Host;
+import io.verbena.device.Quota;
+import io.verbena.engine.Timers;
+import io.verbena.shim.adapter.LinkLayer;
+import io.verbena.shim.adapter.ServedAdapter;
+import io.verbena.shim.os.EpollSet;
+import io.verbena.shim.os.SeqpacketSockets;
+import io.verbena.shim.program.ProcessCopyBatch;
+import io.verbena.shim.ring.WqeCopyBudget;
+import io.verbena.udp.PollSource;
+
+/**
+ * Takes the connections and doorbells of all adapters that share a thread, on that thread: nothing
+ * here needs a lock, and a doorbell leads to a packet with no hand-off.
+ */
+final class DoorbellPoller implements PollSource {
+  /** Looking for requests costs a system call, so a busy thread does it only so often. */
+  private static final long REQUESTS_EVERY_NANOS = 30_000;
+
+  final EpollSet watcher = new EpollSet();
+  final SeqpacketSockets sockets = new SeqpacketSockets();
+  final ContextPoller contexts = new ContextPoller();
+  final ProcessCopyBatch transfers = new ProcessCopyBatch();
+
+  private final WqeCopyBudget copies = new WqeCopyBudget(Runtime.getRuntime().maxMemory() / 2);
+  private final Quota openFiles = new Quota("contexts", ServedAdapter.MAX_OPEN_FILES);
+  private final Timers timers;
+  private long lookedAt;
+
+  DoorbellPoller(Timers timers) {
+    this.timers = timers;
+  }
+
+  ServedAdapter adapter(Host host, LinkLayer link) {
+    return new ServedAdapter(host, link, watcher, copies, openFiles);
+  }
+
+  @Override
+  public int descriptor() {
+    return watcher.descriptor();
+  }
+
+  @Override
+  public boolean serve(boolean woken) {
+    boolean rung = contexts.serve(timers.now());
+    // After a doorbell the packets go first, unless that would keep requests waiting for long.
+    long waited = timers.now() - lookedAt;
+    if (rung && woken) {
+      lookedAt = timers.now() - REQUESTS_EVERY_NANOS;
+    } else if (woken || waited >= REQUESTS_EVERY_NANOS) {
+      lookedAt = timers.now();
+      return watcher.dispatch() || rung;
+    }
+    return rung;
+  }
+
+  @Override
+  public boolean needsCore(boolean idle) {
+    return contexts.needCore(idle);
+  }
+
+  @Override
+  public void prepareToSleep() {
+    contexts.setAsleep(true);
+  }
+
+  @Override
+  public boolean hasWork() {
+    return contexts.haveRung();
+  }
+}

@@ -1,0 +1,91 @@
+package io.verbena.shim.adapter;
+
+import io.verbena.device.Host;
+import io.verbena.device.Quota;
+import io.verbena.engine.DeviceLimits;
+import io.verbena.shim.abi.StructValue;
+import io.verbena.shim.abi.UverbsAbi;
+import io.verbena.shim.abi.UverbsCodes;
+import io.verbena.shim.os.EpollSet;
+import io.verbena.shim.ring.WqeCopyBudget;
+import io.verbena.verbs.Counter;
+import io.verbena.verbs.Limit;
+import io.verbena.verbs.Mtu;
+import java.util.EnumMap;
+import java.util.Map;
+
+/** A device, and what all its files share. */
+public final class ServedAdapter {
+  public static final String NAME = "rxe0";
+  public static final int MAX_ADDRESS_HANDLES = 1 << 20;
+
+  /** Each takes address space, and a JVM that has none left crashes. */
+  public static final int MAX_OPEN_FILES = 4096;
+
+  private static final int QDR = 4;
+
+  private final Host host;
+  private final LinkLayer link;
+  private final EpollSet watcher;
+  private final WqeCopyBudget copies;
+  private final Quota openFiles;
+  private final Map<Limit, Quota> quotas = new EnumMap<>(Limit.class);
+  private final Quota addressHandles = new Quota("address handles", MAX_ADDRESS_HANDLES);
+
+  /** The last three are the process's, which its other adapters share. */
+  public ServedAdapter(
+      Host host, LinkLayer link, EpollSet watcher, WqeCopyBudget copies, Quota openFiles) {
+    this.host = host;
+    this.link = link;
+    this.watcher = watcher;
+    this.copies = copies;
+    this.openFiles = openFiles;
+  }
+
+  public Host host() {
+    return host;
+  }
+
+  public LinkLayer link() {
+    return link;
+  }
+
+  public EpollSet watcher() {
+    return watcher;
+  }
+
+  public Quota quota(Limit limit) {
+    return quotas.computeIfAbsent(limit, Quota::new);
+  }
+
+  public Quota addressHandles() {
+    return addressHandles;
+  }
+
+  public Quota openFiles() {
+    return openFiles;
+  }
+
+  public WqeCopyBudget copies() {
+    return copies;
+  }
+
+  public long counter(Counter counter) {
+    return host.device().counter(counter);
+  }
+
+  /** The port, as ibv_query_port gives it. */
+  public StructValue port() {
+    return link.describePort(
+        UverbsAbi.QUERY_PORT_RESP
+            .create()
+            .set("state", UverbsCodes.of(host.port().state()))
+            .set("max_msg_sz", DeviceLimits.MESSAGE_BYTES)
+            .set("bad_pkey_cntr", counter(Counter.DROPPED_BAD_PKEY))
+            .set("qkey_viol_cntr", counter(Counter.DROPPED_BAD_QKEY))
+            .set("pkey_tbl_len", host.port().pkeys().size())
+            .set("max_mtu", UverbsCodes.of(Mtu.MTU_4096))
+            .set("active_mtu", UverbsCodes.of(host.port().activeMtu()))
+            .set("active_speed", QDR));
+  }
+}

@@ -1,0 +1,106 @@
+package io.verbena.shim.adapter;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.verbena.shim.os.Libc;
+import java.io.IOException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** A private directory that stands in for / in the paths of an adapter's files. */
+public final class SysfsDirectory {
+  private final Path root;
+  private final Map<String, String> written = new HashMap<>();
+
+  /**
+   * Makes the directory, and removes any that a daemon which was killed left behind.
+   *
+   * @param node the name of a fabric's adapter, or "" for the RoCE device
+   */
+  public SysfsDirectory(String node) throws IOException {
+    Path memory = Path.of("/dev/shm");
+    Path parent = Files.isWritable(memory) ? memory : Path.of(System.getProperty("java.io.tmpdir"));
+    // No name has a plus sign, so no prefix starts with another.
+    String prefix =
+        "verbena-%d-%s%s"
+            .formatted(
+                Libc.user(),
+                Files.getAttribute(Path.of("/proc/self/ns/net"), "unix:ino"),
+                node.isEmpty() ? "-" : "+" + node + "+");
+    try (DirectoryStream<Path> stale = Files.newDirectoryStream(parent, prefix + "*")) {
+      for (Path directory : stale) {
+        delete(directory);
+      }
+    }
+    root = Files.createTempDirectory(parent, prefix);
+  }
+
+  /** Others can write to its parent, so a directory that was removed may be theirs by now. */
+  private static boolean isOurs(Path directory) throws IOException {
+    try {
+      return Files.getAttribute(directory, "unix:uid", LinkOption.NOFOLLOW_LINKS)
+          .equals(Libc.user());
+    } catch (NoSuchFileException _) {
+      return false;
+    }
+  }
+
+  public Path root() {
+    return root;
+  }
+
+  /** Writes the files that have changed. */
+  public void refresh(ServedAdapter adapter) throws IOException {
+    if (!isOurs(root)) {
+      return;
+    }
+    Map<String, String> files = new HashMap<>();
+    SysfsContents.describe(adapter, files::put);
+    for (Map.Entry<String, String> file : files.entrySet()) {
+      if (!file.getValue().equals(written.get(file.getKey()))) {
+        write(file.getKey(), file.getValue());
+        written.put(file.getKey(), file.getValue());
+      }
+    }
+  }
+
+  /** A reader never finds a file empty, and one that keeps a counter open sees it grow. */
+  private void write(String name, String line) throws IOException {
+    Path file = root.resolve(name);
+    if (name.endsWith("/")) {
+      Files.createDirectories(file);
+    } else if (line.getBytes(UTF_8).length
+        < written.getOrDefault(name, "").getBytes(UTF_8).length) {
+      Files.move(
+          Files.writeString(root.resolve("next"), line + "\n"),
+          file,
+          StandardCopyOption.ATOMIC_MOVE);
+    } else {
+      Files.createDirectories(file.getParent());
+      Files.writeString(file, line + "\n", StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+    }
+  }
+
+  public void close() throws IOException {
+    delete(root);
+  }
+
+  private static void delete(Path directory) throws IOException {
+    if (!isOurs(directory)) {
+      return;
+    }
+    try (Stream<Path> files = Files.walk(directory)) {
+      for (Path file : files.toList().reversed()) {
+        Files.deleteIfExists(file);
+      }
+    }
+  }
+}

@@ -1,0 +1,43 @@
+package io.verbena.shim.os;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import java.lang.foreign.MemorySegment;
+
+/**
+ * Keeps some of the daemon's descriptors free. Every request needs a few for a moment, so without
+ * them one program's leak would cut off all programs. Linux gives out the lowest free number, so it
+ * is enough that none of the highest is kept.
+ */
+public final class DescriptorReserve {
+  private static final int RLIMIT_NOFILE = 7;
+  private static final int EMFILE = 24;
+  private static final int FOR_REQUESTS = 16;
+
+  /** For connections that will only be told that there is no room, or ask for the status. */
+  private static final int FOR_NEWCOMERS = 48;
+
+  private static final long LIMIT = limit();
+
+  private DescriptorReserve() {}
+
+  private static long limit() {
+    MemorySegment limits = Libc.allocate(2L * Long.BYTES);
+    Libc.require("getrlimit", RLIMIT_NOFILE, limits.address());
+    return limits.get(JAVA_LONG, 0);
+  }
+
+  public static boolean mayAccept(int fd) {
+    return fd < LIMIT - FOR_REQUESTS;
+  }
+
+  /** Refuses a descriptor that would stay open on a program's behalf. */
+  public static void checkMayKeep(int fd) {
+    if (fd >= LIMIT - FOR_REQUESTS - FOR_NEWCOMERS) {
+      throw new ErrnoException(
+          EMFILE,
+          "The daemon is at its limit of %d descriptors. Close some channels or devices, or raise `ulimit -Hn`.",
+          LIMIT);
+    }
+  }
+}

@@ -1,0 +1,52 @@
+package io.verbena.shim.os;
+
+import static io.verbena.shim.os.Errno.EBUSY;
+import static io.verbena.shim.os.Errno.EINVAL;
+import static io.verbena.shim.os.Errno.EIO;
+import static io.verbena.shim.os.Errno.ENOMEM;
+
+import io.verbena.verbs.VerbsException;
+import java.util.Locale;
+
+/** A command fails with an errno. The message is for the program's standard error, unless empty. */
+public final class ErrnoException extends RuntimeException {
+  private final int errno;
+
+  @SuppressWarnings("AnnotateFormatMethod")
+  public ErrnoException(int errno, String format, Object... arguments) {
+    super(String.format(Locale.ROOT, format, arguments), null, false, false);
+    this.errno = errno;
+  }
+
+  /** For what libraries try as a matter of course, and do without. */
+  public static ErrnoException quietly(int errno) {
+    return new ErrnoException(errno, "");
+  }
+
+  public static ErrnoException of(VerbsException refusal) {
+    int errno =
+        switch (refusal.reason()) {
+          case INVALID -> EINVAL;
+          case EXHAUSTED -> ENOMEM;
+          case BUSY -> EBUSY;
+          case CLOSED -> EIO;
+          case UNSUPPORTED -> Errno.EOPNOTSUPP;
+        };
+    return new ErrnoException(errno, "%s", String.valueOf(refusal.getMessage()));
+  }
+
+  /** The same, with the name of the call that is refused. */
+  public ErrnoException in(String verb) {
+    return explanation().isEmpty()
+        ? this
+        : new ErrnoException(errno, "%s: %s", verb, explanation());
+  }
+
+  public int errno() {
+    return errno;
+  }
+
+  public String explanation() {
+    return String.valueOf(getMessage());
+  }
+}

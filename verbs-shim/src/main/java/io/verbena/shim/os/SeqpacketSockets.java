@@ -1,0 +1,132 @@
+package io.verbena.shim.os;
+
+import static io.verbena.shim.os.Errno.EAGAIN;
+import static io.verbena.shim.os.Errno.EINTR;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT;
+
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Unix sockets of whole messages, with descriptors. One thread uses an instance at a time. */
+public final class SeqpacketSockets {
+  /** A message. Its receiver has to close the descriptors. */
+  public record Message(ByteBuffer bytes, List<Integer> descriptors) {}
+
+  public record Credentials(int pid, int uid) {}
+
+  public static final int DONT_WAIT = 0x40;
+
+  private static final int AF_UNIX = 1;
+  private static final int SOCK_SEQPACKET = 5;
+  private static final int SOL_SOCKET = 1;
+  private static final int SCM_RIGHTS = 1;
+  private static final int SO_PEERCRED = 17;
+  private static final int MSG_NOSIGNAL = 0x4000;
+  private static final int MSG_CMSG_CLOEXEC = 0x40000000;
+  private static final int CAPACITY = 8192;
+  private static final int CMSG_HEADER = 16;
+  private static final int CONTROL_BYTES = CMSG_HEADER + 4 * Integer.BYTES;
+
+  // A msghdr's fields.
+  private static final int IOV = 16;
+  private static final int IOV_COUNT = 24;
+  private static final int CONTROL = 32;
+  private static final int CONTROL_LENGTH = 40;
+
+  private final MemorySegment header = Libc.allocate(56);
+  private final MemorySegment vector = Libc.allocate(16);
+  private final MemorySegment control = Libc.allocate(CONTROL_BYTES);
+  private final MemorySegment data = Libc.allocate(CAPACITY);
+
+  public SeqpacketSockets() {
+    header.set(JAVA_LONG, IOV, vector.address());
+    header.set(JAVA_LONG, IOV_COUNT, 1);
+    header.set(JAVA_LONG, CONTROL, control.address());
+    vector.set(JAVA_LONG, 0, data.address());
+  }
+
+  /** Listens on an abstract name. Returns the socket, or minus the errno. */
+  public int listen(String name) {
+    int fd = open("bind", name);
+    if (fd >= 0) {
+      Libc.require("listen", fd, 4096);
+    }
+    return fd;
+  }
+
+  /** Returns the socket, or minus the errno. */
+  public int connect(String name) {
+    return open("connect", name);
+  }
+
+  private int open(String how, String name) {
+    int fd = Libc.require("socket", AF_UNIX, SOCK_SEQPACKET | Libc.O_CLOEXEC, 0);
+    data.set(JAVA_SHORT, 0, (short) AF_UNIX);
+    data.setString(2, "\0" + name);
+    int result = Libc.call(how, fd, data.address(), 3 + name.length());
+    if (result < 0) {
+      Libc.close(fd);
+    }
+    return result < 0 ? result : fd;
+  }
+
+  public int[] pair() {
+    Libc.require("socketpair", AF_UNIX, SOCK_SEQPACKET | Libc.O_CLOEXEC, 0, data.address());
+    return data.asSlice(0, 8).toArray(JAVA_INT);
+  }
+
+  public boolean awaitReadable(int fd, Duration limit) {
+    data.set(JAVA_INT, 0, fd);
+    data.set(JAVA_INT, Integer.BYTES, EpollSet.READABLE);
+    return Libc.call("poll", data.address(), 1, limit.toMillis()) > 0;
+  }
+
+  public Credentials peerOf(int fd) {
+    data.set(JAVA_INT, 12, 12);
+    Libc.require("getsockopt", fd, SOL_SOCKET, SO_PEERCRED, data.address(), data.address() + 12);
+    return new Credentials(data.get(JAVA_INT, 0), data.get(JAVA_INT, 4));
+  }
+
+  /** Sends without waiting, with a descriptor unless it is negative. Returns whether it went. */
+  public boolean send(int fd, byte[] bytes, int descriptor) {
+    MemorySegment.copy(bytes, 0, data, JAVA_BYTE, 0, bytes.length);
+    vector.set(JAVA_LONG, 8, bytes.length);
+    control.set(JAVA_LONG, 0, CMSG_HEADER + Integer.BYTES);
+    control.set(JAVA_INT, 8, SOL_SOCKET);
+    control.set(JAVA_INT, 12, SCM_RIGHTS);
+    control.set(JAVA_INT, CMSG_HEADER, descriptor);
+    header.set(JAVA_LONG, CONTROL_LENGTH, descriptor < 0 ? 0 : CMSG_HEADER + Long.BYTES);
+    return Libc.call("sendmsg", fd, header.address(), DONT_WAIT | MSG_NOSIGNAL) >= 0;
+  }
+
+  /**
+   * Returns a message, whose bytes last until the next call. It is empty if the peer has gone, and
+   * null if none has come.
+   */
+  public @Nullable Message receive(int fd, int flags) {
+    vector.set(JAVA_LONG, 8, CAPACITY);
+    header.set(JAVA_LONG, CONTROL_LENGTH, CONTROL_BYTES);
+    int length = Libc.call("recvmsg", fd, header.address(), flags | MSG_CMSG_CLOEXEC);
+    if (length == -EAGAIN || length == -EINTR) {
+      return null;
+    }
+    List<Integer> descriptors = List.of();
+    if (length >= 0
+        && header.get(JAVA_LONG, CONTROL_LENGTH) > 0
+        && control.get(JAVA_INT, 12) == SCM_RIGHTS) {
+      int[] numbers =
+          control.asSlice(CMSG_HEADER, control.get(JAVA_LONG, 0) - CMSG_HEADER).toArray(JAVA_INT);
+      descriptors = Arrays.stream(numbers).boxed().toList();
+    }
+    ByteBuffer bytes = data.asSlice(0, Math.max(0, length)).asByteBuffer();
+    return new Message(bytes.order(ByteOrder.nativeOrder()), descriptors);
+  }
+}

@@ -1,0 +1,59 @@
+package io.verbena.shim.program;
+
+import io.verbena.shim.os.Libc;
+
+/** What the library and the daemon say to each other. The library's half is {@code protocol.h}. */
+public final class LibraryProtocol {
+  public static final int VERSION = 2;
+
+  // The kinds of request. The first three keep their numbers in every version.
+  public static final int PROGRAM = 1;
+  public static final int STATUS = 2;
+  public static final int STOP = 3;
+  public static final int UVERBS = 4;
+  public static final int RDMA_CM = 5;
+  public static final int COMMAND = 6;
+  public static final int NOTES = 7;
+  public static final int REFRESH = 8;
+  public static final int WAKE = 9;
+  public static final int UMAD = 10;
+  public static final int ISSM = 11;
+  public static final int LOCATE = 12;
+
+  // The system calls on a umad file, other than ioctls.
+  public static final int CALL_READ = 0;
+  public static final int CALL_WRITE = 1;
+
+  public static final int REQUEST_HEADER = 16;
+  public static final int REPLY_HEADER = 24;
+  public static final int MAX_REPLY = 4096;
+  public static final int ROOT_BYTES = 256;
+  public static final int LOCATION_BYTES = 36;
+
+  // The control page.
+  public static final int MAX_HANDLES = 1 << 16;
+  public static final int SUMMARY_AT = 0;
+  public static final int ASLEEP_AT = 64;
+  public static final int NOTES_AT = 68;
+  public static final int PROGRESS_AT = 128;
+  public static final int NAPPING_AT = 132;
+  public static final int CROWDED_AT = 136;
+  public static final int DOORBELLS_AT = 4096;
+  public static final int MAY_SEND_AT = DOORBELLS_AT + MAX_HANDLES / 8;
+  public static final int ARMED_AT = MAY_SEND_AT + MAX_HANDLES;
+  public static final int CONTROL_BYTES = ARMED_AT + MAX_HANDLES;
+  public static final int ARMED_SOLICITED = 1;
+  public static final int ARMED_ANY = 2;
+
+  private LibraryProtocol() {}
+
+  /** An abstract name belongs to a network namespace, as the UDP port does, and cannot go stale. */
+  public static String socketName() {
+    return "verbena/" + Integer.toUnsignedString(Libc.user());
+  }
+
+  /** That of a fabric's adapter. */
+  public static String socketName(String node) {
+    return socketName() + "/" + node;
+  }
+}

@@ -1,0 +1,90 @@
+package io.verbena.shim.ring;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT;
+
+import io.verbena.queue.Cqe;
+import io.verbena.shim.abi.StructValue;
+import io.verbena.shim.abi.UverbsAbi;
+import io.verbena.shim.abi.UverbsCodes;
+import java.lang.foreign.MemorySegment;
+
+/** The ring that a program polls. */
+public final class RxeCompletionRing {
+  private static final int STATUS = UverbsAbi.WC.offsetOf("status");
+  private static final int OPCODE = UverbsAbi.WC.offsetOf("opcode");
+  private static final int LENGTH = UverbsAbi.WC.offsetOf("byte_len");
+  private static final int IMMEDIATE = UverbsAbi.WC.offsetOf("ex");
+  private static final int QP = UverbsAbi.WC.offsetOf("qp_num");
+  private static final int SOURCE_QP = UverbsAbi.WC.offsetOf("src_qp");
+  private static final int FLAGS = UverbsAbi.WC.offsetOf("wc_flags");
+  private static final int SERVICE_LEVEL = UverbsAbi.WC.offsetOf("sl");
+  private static final int SOURCE_LID = UverbsAbi.WC.offsetOf("slid");
+  private static final int PATH_BITS = UverbsAbi.WC.offsetOf("dlid_path_bits");
+  private static final int WITH_GRH = 1;
+  private static final int WITH_IMMEDIATE = 2;
+  private static final int WITH_INVALIDATE = 8;
+
+  private RxeRing ring;
+
+  public RxeCompletionRing(ContextMemoryFile file, int entries) {
+    ring = new RxeRing(file, true, entries, UverbsAbi.WC.size());
+  }
+
+  /** False if the ring is full. */
+  public boolean add(Cqe completion) {
+    if (ring.size() == ring.capacity()) {
+      return false;
+    }
+    MemorySegment memory = ring.memory;
+    long at = ring.slot(0);
+    boolean datagram = completion.isDatagram();
+    memory.set(JAVA_LONG, at, completion.id());
+    memory.set(JAVA_INT, at + STATUS, UverbsCodes.of(completion.status()));
+    memory.set(JAVA_INT, at + OPCODE, UverbsCodes.of(completion.kind()));
+    memory.set(JAVA_INT, at + LENGTH, (int) completion.length());
+    memory.set(
+        JAVA_INT,
+        at + IMMEDIATE,
+        Integer.reverseBytes(completion.immediate()) | completion.invalidatedKey());
+    memory.set(JAVA_INT, at + QP, completion.queuePairNumber());
+    memory.set(JAVA_INT, at + SOURCE_QP, completion.sourceQueuePairNumber());
+    memory.set(
+        JAVA_INT,
+        at + FLAGS,
+        (datagram && completion.isGlobal() ? WITH_GRH : 0)
+            | (completion.hasImmediate() ? WITH_IMMEDIATE : 0)
+            | (completion.hasInvalidatedKey() ? WITH_INVALIDATE : 0));
+    memory.set(JAVA_SHORT, at + SOURCE_LID, (short) (datagram ? completion.sourceLid() : 0));
+    memory.set(JAVA_BYTE, at + PATH_BITS, (byte) (datagram ? completion.pathBits() : 0));
+    memory.set(JAVA_BYTE, at + SERVICE_LEVEL, (byte) (datagram ? serviceLevelOf(completion) : 0));
+    ring.advance(1);
+    return true;
+  }
+
+  /** On RoCE, ConnectX puts a datagram's IP version here, and UCX drops it if that is missing. */
+  private static int serviceLevelOf(Cqe datagram) {
+    if (datagram.sourceLid() != 0) {
+      return datagram.serviceLevel();
+    }
+    return datagram.isFromIpv4() ? 2 : 1;
+  }
+
+  public int capacity() {
+    return ring.capacity();
+  }
+
+  public void resize(int entries) {
+    ring = ring.resize("cqe", entries);
+  }
+
+  public StructValue mapping() {
+    return ring.mapping();
+  }
+
+  public void close() {
+    ring.close();
+  }
+}

@@ -1,0 +1,93 @@
+package io.verbena.shim.ring;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import io.verbena.engine.DeviceLimits;
+import io.verbena.queue.ReceiveQueue;
+import io.verbena.queue.UnpolledSlots;
+import io.verbena.queue.Wqe;
+import io.verbena.shim.abi.RxeAbi;
+import io.verbena.shim.abi.StructValue;
+
+/** A receive queue, shared or not. The program posts to it without telling the daemon. */
+public final class RxeReceiveQueue implements ReceiveQueue {
+  private static final int ENTRIES = RxeAbi.RECV_WQE.offsetOf("dma.num_sge");
+  private static final int LIST = RxeAbi.RECV_WQE.size();
+
+  private final UnpolledSlots unpolled = new UnpolledSlots();
+  private final int maxEntries;
+  private final Runnable onLimit;
+  private RxeRing ring;
+  private int limit;
+
+  /** Makes a queue that runs {@code onLimit} when it falls below its limit. */
+  public RxeReceiveQueue(ContextMemoryFile file, int depth, int maxEntries, Runnable onLimit) {
+    this.ring = new RxeRing(file, false, depth, LIST + maxEntries * SgeListReader.ENTRY_BYTES);
+    this.maxEntries = maxEntries;
+    this.onLimit = onLimit;
+  }
+
+  @Override
+  public boolean take(Wqe into) {
+    int size = ring.size();
+    if (size == 0) {
+      return false;
+    }
+    long at = ring.slot(0);
+    int entries = ring.memory.get(JAVA_INT, at + ENTRIES);
+    into.start(ring.memory.get(JAVA_LONG, at));
+    if (entries >= 0 && entries <= maxEntries) {
+      SgeListReader.copy(ring.memory, at + LIST, entries, Long.MAX_VALUE, into);
+    } else {
+      into.add(
+          0, DeviceLimits.MESSAGE_BYTES, 0); // No region has key 0, so it fails when it is used.
+    }
+    ring.advance(1);
+    unpolled.hold();
+    if (size <= limit) {
+      limit = 0;
+      onLimit.run();
+    }
+    return true;
+  }
+
+  /** A peer that was told of no receives would never hear of the next one. */
+  @Override
+  public int credits() {
+    return UNCOUNTED;
+  }
+
+  @Override
+  public UnpolledSlots unpolled() {
+    return unpolled;
+  }
+
+  public int capacity() {
+    return ring.capacity();
+  }
+
+  public int maxEntries() {
+    return maxEntries;
+  }
+
+  public int limit() {
+    return limit;
+  }
+
+  public void arm(int receives) {
+    limit = receives;
+  }
+
+  public void resize(int depth) {
+    ring = ring.resize("max_wr", depth);
+  }
+
+  public StructValue mapping() {
+    return ring.mapping();
+  }
+
+  public void close() {
+    ring.close();
+  }
+}

@@ -1,0 +1,228 @@
+package io.verbena.shim.ucm;
+
+import static io.verbena.shim.os.Errno.EINVAL;
+import static io.verbena.shim.os.Errno.ETIMEDOUT;
+import static java.util.Objects.requireNonNull;
+
+import io.verbena.cm.CmEndParameters;
+import io.verbena.cm.CmId;
+import io.verbena.cm.CmPathParameters;
+import io.verbena.cm.CmUserParameters;
+import io.verbena.device.Host;
+import io.verbena.engine.DeviceLimits;
+import io.verbena.engine.Timers;
+import io.verbena.shim.abi.StructValue;
+import io.verbena.shim.abi.UcmAbi;
+import io.verbena.shim.abi.UverbsCodes;
+import io.verbena.shim.os.ErrnoException;
+import io.verbena.verbs.Access;
+import io.verbena.verbs.Limit;
+import io.verbena.verbs.QueuePair;
+import io.verbena.verbs.QueuePairState;
+import io.verbena.verbs.RejectedException;
+import java.net.ConnectException;
+import java.util.EnumSet;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * An identifier's RC connection. librdmacm moves the queue pair by itself, with the attributes that
+ * it asks for here.
+ */
+final class UcmConnection implements UcmExchange {
+  /** For a peer that says nothing at all. One that has the request gets a minute. */
+  static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(10);
+
+  /** 655 ms, as on Linux. Programs that retry only a few times rely on it. */
+  private static final int LONG_RNR_TIMER = 0;
+
+  /** 0.64 ms, so that a late receive is no stall. */
+  private static final int SHORT_RNR_TIMER = 12;
+
+  private static final int FOR_EVER = 7;
+
+  private static final int MOST_READS = (int) DeviceLimits.of(Limit.READS_AND_ATOMICS);
+
+  private final UcmService cm;
+  private final UcmId id;
+  private final CmId connection;
+  private final boolean passive;
+  private final Timers.Timer timeWait;
+  private final Set<UcmEvent.Type> reported = EnumSet.noneOf(UcmEvent.Type.class);
+  private boolean endedHere;
+
+  /** What we told the peer. A listener's program says it too late, after the move to RTR. */
+  private int rnrRetry = FOR_EVER;
+
+  /** Takes a peer's request. */
+  UcmConnection(UcmService cm, UcmId id, CmId request) {
+    this(cm, id, request, true);
+  }
+
+  private UcmConnection(UcmService cm, UcmId id, CmId connection, boolean passive) {
+    this.cm = cm;
+    this.id = id;
+    this.connection = connection;
+    this.passive = passive;
+    timeWait = cm.adapter.host().timers().create(() -> report(UcmEvent.Type.TIMEWAIT_EXIT));
+    connection.watch(this::onChange);
+  }
+
+  static UcmConnection request(UcmService cm, UcmId id, StructValue command, int ackTimeout) {
+    Host host = cm.adapter.host();
+    CmPathParameters terms =
+        new CmPathParameters(
+            id.path(),
+            id.way().pkeyIndex(),
+            id.way().mtu(),
+            ackTimeout,
+            Math.min(7, command.getInt("conn_param.retry_count")));
+    CmId request = host.connections().connect(terms, id.ends(), proposal(command), PATIENCE_NANOS);
+    UcmConnection made = new UcmConnection(cm, id, request, false);
+    made.rnrRetry = command.getInt("conn_param.rnr_retry_count");
+    return made;
+  }
+
+  private static CmUserParameters proposal(StructValue command) {
+    return new CmUserParameters(
+        command.getInt("conn_param.qp_num") & QueuePair.MULTICAST,
+        command.get("conn_param.srq") != 0,
+        command.getWithin("conn_param.responder_resources", 0, MOST_READS),
+        command.getWithin("conn_param.initiator_depth", 0, MOST_READS),
+        Math.min(7, command.getInt("conn_param.rnr_retry_count")),
+        UcmCommands.privateData(command, "conn_param."));
+  }
+
+  /** What the peer said, from our side: its depth is the resources that we need. */
+  StructValue parameters() {
+    CmEndParameters theirs = requireNonNull(connection.theirs());
+    return UcmEvent.withPrivateData(UcmAbi.CONN_PARAM, theirs.privateData())
+        .set("qp_num", theirs.queuePairNumber())
+        .set("srq", theirs.sharedReceives() ? 1 : 0)
+        .set("responder_resources", theirs.initiatorDepth())
+        .set("initiator_depth", theirs.responderResources())
+        .set("retry_count", connection.terms().retryCount())
+        .set("rnr_retry_count", theirs.rnrRetry());
+  }
+
+  private void onChange() {
+    ConnectException failure = connection.failure();
+    if (connection.awaitsConfirmation() && reported.add(UcmEvent.Type.CONNECT_RESPONSE)) {
+      id.report(UcmEvent.Type.CONNECT_RESPONSE, 0, parameters());
+    }
+    if (connection.wasEstablished()) {
+      if (passive) {
+        report(UcmEvent.Type.ESTABLISHED); // At the other end librdmacm makes this of the response.
+      }
+      if (connection.hasEnded()) {
+        report(UcmEvent.Type.DISCONNECTED);
+        timeWait.startIn(CmId.TIME_WAIT_NANOS);
+      }
+    } else if (failure instanceof RejectedException rejected) {
+      id.fail(
+          UcmEvent.Type.REJECTED,
+          rejected.reason(),
+          UcmEvent.withPrivateData(UcmAbi.CONN_PARAM, rejected.privateData()),
+          rejected);
+    } else if (failure != null && !endedHere) {
+      id.fail(UcmEvent.Type.UNREACHABLE, -ETIMEDOUT, UcmAbi.CONN_PARAM.create(), failure);
+    }
+  }
+
+  private void report(UcmEvent.Type type) {
+    if (reported.add(type)) {
+      id.report(type, 0, UcmAbi.CONN_PARAM.create());
+    }
+  }
+
+  /** The rights that a peer gets: READs and atomics only if it asked for resources for them. */
+  int accessFlags() {
+    CmEndParameters theirs = connection.theirs();
+    int reads =
+        UverbsCodes.of(Access.REMOTE_READ)
+            | UverbsCodes.of(Access.REMOTE_ATOMIC)
+            | UverbsCodes.of(Access.FLUSH_GLOBAL);
+    return UverbsCodes.of(Access.REMOTE_WRITE)
+        | (theirs != null && theirs.initiatorDepth() > 0 ? reads : 0);
+  }
+
+  /** Fills in what the move to RTR or RTS needs. */
+  StructValue attributes(StructValue into, QueuePairState to, OptionalInt ackTimeout) {
+    CmEndParameters theirs = connection.theirs();
+    CmPathParameters terms = connection.terms();
+    if (theirs == null) {
+      throw new ErrnoException(
+          EINVAL, "The peer has not answered yet, so %s has no attributes.", to);
+    }
+    if (to == QueuePairState.RTR) {
+      boolean tireless = Math.min(rnrRetry, theirs.rnrRetry()) == FOR_EVER;
+      return into.set(
+              "qp_attr_mask",
+              UverbsCodes.QP_STATE
+                  | UverbsCodes.QP_AV
+                  | UverbsCodes.QP_PATH_MTU
+                  | UverbsCodes.QP_DEST_QPN
+                  | UverbsCodes.QP_RQ_PSN
+                  | UverbsCodes.QP_MAX_DEST_RD_ATOMIC
+                  | UverbsCodes.QP_MIN_RNR_TIMER)
+          .set("ah_attr", cm.adapter.link().describe(terms.path()))
+          .set("path_mtu", UverbsCodes.of(terms.mtu()))
+          .set("dest_qp_num", theirs.queuePairNumber())
+          .set("rq_psn", connection.startingPsn())
+          .set("max_dest_rd_atomic", Math.min(MOST_READS, theirs.initiatorDepth()))
+          .set("min_rnr_timer", tireless ? SHORT_RNR_TIMER : LONG_RNR_TIMER);
+    }
+    return into.set(
+            "qp_attr_mask",
+            UverbsCodes.QP_STATE
+                | UverbsCodes.QP_SQ_PSN
+                | UverbsCodes.QP_TIMEOUT
+                | UverbsCodes.QP_RETRY_CNT
+                | UverbsCodes.QP_RNR_RETRY
+                | UverbsCodes.QP_MAX_QP_RD_ATOMIC)
+        .set("sq_psn", theirs.startingPsn())
+        .set("timeout", ackTimeout.orElse(terms.ackTimeout()))
+        .set("retry_cnt", terms.retryCount())
+        .set("rnr_retry", theirs.rnrRetry())
+        .set("max_rd_atomic", Math.min(MOST_READS, theirs.responderResources()));
+  }
+
+  @Override
+  public void accept(StructValue command) {
+    ConnectException failure = connection.failure();
+    if (failure != null) {
+      throw new ErrnoException(EINVAL, "%s", String.valueOf(failure.getMessage()));
+    }
+    if (connection.awaitsConfirmation()) {
+      connection.confirm();
+    } else {
+      connection.accept(proposal(command), cm.now() + PATIENCE_NANOS);
+    }
+  }
+
+  @Override
+  public void reject(byte[] privateData) {
+    connection.reject(privateData);
+  }
+
+  @Override
+  public void disconnect() {
+    // The program may have had all its data although the RTU was lost.
+    connection.onPeerHeard();
+    endedHere = true;
+    connection.disconnect();
+  }
+
+  @Override
+  public void onPeerHeard() {
+    connection.onPeerHeard();
+  }
+
+  @Override
+  public void close() {
+    connection.watch(() -> {});
+    timeWait.release();
+    connection.disconnect();
+  }
+}

@@ -1,0 +1,69 @@
+package io.verbena.shim.ucm;
+
+import io.verbena.shim.abi.Struct;
+import io.verbena.shim.abi.StructValue;
+import io.verbena.shim.abi.UcmAbi;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Something for rdma_get_cm_event.
+ *
+ * @param owner whose count of events it goes to: the listener's, for a request
+ * @param subject the identifier that it names
+ * @param parameters a conn_param or a ud_param
+ */
+record UcmEvent(
+    Type type,
+    UcmId owner,
+    UcmId subject,
+    long uid,
+    int status,
+    StructValue parameters,
+    @Nullable UcmMulticastJoin membership) {
+  enum Type {
+    ADDR_RESOLVED(0),
+    ADDR_ERROR(1),
+    ROUTE_RESOLVED(2),
+    ROUTE_ERROR(3),
+    CONNECT_REQUEST(4),
+    CONNECT_RESPONSE(5),
+    UNREACHABLE(7),
+    REJECTED(8),
+    ESTABLISHED(9),
+    DISCONNECTED(10),
+    MULTICAST_JOIN(12),
+    MULTICAST_ERROR(13),
+    TIMEWAIT_EXIT(15);
+
+    private final int code;
+
+    Type(int code) {
+      this.code = code;
+    }
+  }
+
+  /** Two that say the same are still two events. */
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return this == other;
+  }
+
+  @Override
+  public int hashCode() {
+    return System.identityHashCode(this);
+  }
+
+  static StructValue withPrivateData(Struct kind, byte[] data) {
+    return kind.create().set("private_data", data).set("private_data_len", data.length);
+  }
+
+  StructValue toResponse() {
+    return UcmAbi.EVENT_RESP
+        .create()
+        .set("uid", uid)
+        .set("id", subject.number())
+        .set("event", type.code)
+        .set("status", status)
+        .set("param", parameters);
+  }
+}

@@ -1,0 +1,27 @@
+package io.verbena.shim.ucm;
+
+import static io.verbena.shim.os.Errno.EINVAL;
+
+import io.verbena.shim.abi.StructValue;
+import io.verbena.shim.os.ErrnoException;
+
+/** What an identifier has under way with a peer: a connection, or a look-up of a UD service. */
+sealed interface UcmExchange permits UcmConnection, UcmSidrRequest, UcmSidrReply {
+  /** Takes a command that has a conn_param. */
+  default void accept(StructValue command) {
+    throw new ErrnoException(EINVAL, "The identifier has no request to answer.");
+  }
+
+  default void reject(byte[] privateData) {
+    throw new ErrnoException(EINVAL, "The identifier has no request to answer.");
+  }
+
+  default void disconnect() {
+    throw ErrnoException.quietly(EINVAL);
+  }
+
+  default void onPeerHeard() {}
+
+  /** The identifier is destroyed, and wants no more events. */
+  void close();
+}

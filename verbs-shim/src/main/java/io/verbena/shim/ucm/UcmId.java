@@ -1,0 +1,379 @@
+package io.verbena.shim.ucm;
+
+import static io.verbena.shim.os.Errno.EHOSTUNREACH;
+import static io.verbena.shim.os.Errno.EINVAL;
+import static java.util.Objects.requireNonNull;
+
+import io.verbena.cm.CmAddresses;
+import io.verbena.cm.CmId;
+import io.verbena.cm.ResolvedPath;
+import io.verbena.cm.SidrService;
+import io.verbena.engine.DeviceLimits;
+import io.verbena.shim.abi.StructValue;
+import io.verbena.shim.abi.UcmAbi;
+import io.verbena.shim.os.ErrnoException;
+import io.verbena.shim.program.ClientProcess;
+import io.verbena.shim.program.LibraryReply;
+import io.verbena.verbs.AddressVector;
+import io.verbena.verbs.Gid;
+import io.verbena.verbs.Limit;
+import io.verbena.verbs.Mtu;
+import io.verbena.verbs.VerbsException;
+import java.net.NoRouteToHostException;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** An rdma_cm_id: bound, then listening, or resolved and then connected. */
+final class UcmId {
+  static final int UDP_QKEY = 0x01234567;
+
+  private static final int PS_TCP = 0x106;
+  private static final int PS_UDP = 0x111;
+  private static final int PS_IB = 0x13F;
+
+  private enum State {
+    NEW,
+    BOUND,
+    LISTENING,
+    ADDRESS_RESOLVED,
+    RESOLVING_ROUTE,
+    ROUTE_RESOLVED,
+    CONNECTING
+  }
+
+  /** librdmacm waits, on destroying it, until the program has acknowledged so many. */
+  int eventsReported;
+
+  /** Its share of its channel's events. Each state adds only a few, so they are bounded. */
+  final Set<UcmEvent> unread = new LinkedHashSet<>();
+
+  private final UcmService cm;
+  private final int number;
+  private final int pid;
+  private final boolean datagram;
+  private final UcmOptions options = new UcmOptions();
+  private final Set<Integer> memberships = new HashSet<>();
+  private State state = State.NEW;
+  private IpEndpoint local = IpEndpoint.anyLike(new Gid(0, 0));
+  private boolean holdsPort;
+  private @Nullable IpEndpoint remote;
+  private @Nullable ResolvedPath way;
+  private Runnable cancelSearch = () -> {};
+  private @Nullable UcmExchange exchange;
+
+  /** Null for a request that the program has not yet read, and once it is destroyed. */
+  private @Nullable UcmEventChannel channel;
+
+  /** The program's own name for it. A request has none, and so no events, until it is accepted. */
+  private long uid;
+
+  private UcmId(UcmService cm, int number, int pid, boolean datagram) {
+    this.cm = cm;
+    this.number = number;
+    this.pid = pid;
+    this.datagram = datagram;
+  }
+
+  static UcmId create(UcmService cm, int number, StructValue command, int pid) {
+    int space = command.getInt("ps");
+    if (space == PS_IB) {
+      throw ErrnoException.quietly(EINVAL); // librdmacm's own test for AF_IB.
+    }
+    if (space != PS_TCP && space != PS_UDP) {
+      throw new ErrnoException(
+          EINVAL, "The port space is 0x%x. Use RDMA_PS_TCP or RDMA_PS_UDP.", space);
+    }
+    UcmId id = new UcmId(cm, number, pid, space == PS_UDP);
+    id.uid = command.get("uid");
+    return id;
+  }
+
+  private UcmPortSpace<?> ports() {
+    return datagram ? cm.datagrams : cm.streams;
+  }
+
+  private void require(String needed, State... states) {
+    if (!List.of(states).contains(state)) {
+      throw new ErrnoException(
+          EINVAL,
+          "The identifier is %s, and has to be %s.",
+          state.name().toLowerCase(Locale.ROOT).replace('_', ' '),
+          needed);
+    }
+  }
+
+  void bind(IpEndpoint end) {
+    require("unbound", State.NEW);
+    cm.resolver.checkLocal(end);
+    local = ports().bind(this, end);
+    holdsPort = true;
+    state = State.BOUND;
+  }
+
+  void listen() {
+    if (state == State.NEW) {
+      bind(IpEndpoint.anyLike(Gid.ofIpv4(0)));
+    }
+    require("bound", State.BOUND);
+    ports().listen(this);
+    state = State.LISTENING;
+    ports().stopLingering(local.port());
+  }
+
+  void resolveAddress(@Nullable IpEndpoint source, IpEndpoint wanted) {
+    IpEndpoint destination =
+        wanted.isAny()
+            ? new IpEndpoint(IpEndpoint.loopbackLike(wanted.ip()), wanted.port())
+            : wanted;
+    if (state == State.NEW) {
+      bind(source == null ? IpEndpoint.anyLike(destination.ip()) : source);
+    }
+    require("new or bound", State.BOUND);
+    requireRead(UcmEvent.Type.ADDR_ERROR);
+    try {
+      way = cm.resolver.resolve(local, destination.ip());
+      local = new IpEndpoint(way.local(), local.port());
+      remote = destination;
+
+      state = State.ADDRESS_RESOLVED;
+      report(UcmEvent.Type.ADDR_RESOLVED, 0, UcmAbi.CONN_PARAM.create());
+    } catch (ErrnoException e) {
+      fail(UcmEvent.Type.ADDR_ERROR, -e.errno(), UcmAbi.CONN_PARAM.create(), e);
+    }
+  }
+
+  private void requireRead(UcmEvent.Type failure) {
+    if (unread.stream().anyMatch(event -> event.type() == failure)) {
+      throw new ErrnoException(
+          EINVAL, "The last attempt failed. Read its %s event first.", failure);
+    }
+  }
+
+  void resolveRoute(StructValue command) {
+    require("resolved by rdma_resolve_addr", State.ADDRESS_RESOLVED);
+    requireRead(UcmEvent.Type.ROUTE_ERROR);
+    state = State.RESOLVING_ROUTE;
+    cancelSearch =
+        cm.resolver.findRoute(
+            way(),
+            Duration.ofMillis(Math.max(1, command.get("timeout_ms"))),
+            found -> {
+              way = found;
+              state = State.ROUTE_RESOLVED;
+              report(UcmEvent.Type.ROUTE_RESOLVED, 0, UcmAbi.CONN_PARAM.create());
+            },
+            why -> {
+              state = State.ADDRESS_RESOLVED;
+              fail(
+                  UcmEvent.Type.ROUTE_ERROR,
+                  -EHOSTUNREACH,
+                  UcmAbi.CONN_PARAM.create(),
+                  new NoRouteToHostException(why));
+            });
+  }
+
+  void connect(StructValue command) {
+    require("resolved by rdma_resolve_route", State.ROUTE_RESOLVED);
+    if (path().destination().isMulticast()) {
+      throw new ErrnoException(
+          EINVAL, "%s is a group. Use rdma_join_multicast.", requireNonNull(remote));
+    }
+    exchange =
+        datagram
+            ? new UcmSidrRequest(cm, this, command)
+            : UcmConnection.request(
+                cm, this, command, options.ackTimeout.orElse(UcmOptions.DEFAULT_ACK_TIMEOUT));
+    state = State.CONNECTING;
+  }
+
+  void accept(StructValue command) {
+    exchange().accept(command);
+    if (command.get("conn_param.valid") != 0) {
+      uid = command.get("uid");
+    }
+  }
+
+  void onRequest(CmId request) {
+    UcmId child =
+        spawn(
+            request.ends(),
+            request.terms().path(),
+            request.terms().pkeyIndex(),
+            request.terms().mtu());
+    if (child == null) {
+      request.disconnect();
+      return;
+    }
+    UcmConnection connection = new UcmConnection(cm, child, request);
+    offer(child, connection, connection.parameters());
+  }
+
+  void onLookup(SidrService.Request request) {
+    UcmId child =
+        spawn(
+            request.ends(),
+            request.path(),
+            request.pkeyIndex(),
+            cm.adapter.host().port().activeMtu());
+    if (child == null) {
+      request.reject(new byte[0]);
+    } else {
+      offer(
+          child,
+          new UcmSidrReply(request),
+          UcmEvent.withPrivateData(UcmAbi.UD_PARAM, request.privateData()));
+    }
+  }
+
+  /** Null if there are too many. */
+  private @Nullable UcmId spawn(CmAddresses ends, AddressVector back, int pkeyIndex, Mtu mtu) {
+    // A request that its peer withdrew no longer counts in the engine's backlog, and still waits.
+    if (unread.size() >= DeviceLimits.of(Limit.LISTENER_BACKLOG)) {
+      return null;
+    }
+    UcmId child;
+    try {
+      child = cm.identifiers.get(cm.identifiers.add(own -> new UcmId(cm, own, pid, datagram)));
+    } catch (VerbsException e) {
+      requireNonNull(channel).notes().add(String.valueOf(e.getMessage()));
+      return null;
+    }
+    child.local = new IpEndpoint(ends.local(), ends.localPort());
+    child.remote = new IpEndpoint(ends.remote(), ends.remotePort());
+    child.way = new ResolvedPath(ends.local(), ends.remote(), back, pkeyIndex, mtu, new byte[0]);
+    child.options.trafficClass = back.trafficClass();
+    child.state = State.CONNECTING;
+    return child;
+  }
+
+  private void offer(UcmId child, UcmExchange request, StructValue parameters) {
+    child.exchange = request;
+    requireNonNull(channel)
+        .add(new UcmEvent(UcmEvent.Type.CONNECT_REQUEST, this, child, uid, 0, parameters, null));
+  }
+
+  void report(UcmEvent.Type type, int status, StructValue parameters) {
+    if (channel != null && uid != 0) {
+      channel.add(new UcmEvent(type, this, this, uid, status, parameters, null));
+    }
+  }
+
+  /** Reports an event, with its cause for standard error. */
+  void fail(UcmEvent.Type type, int status, StructValue parameters, Exception cause) {
+    if (channel != null) {
+      channel.notes().add(String.valueOf(cause.getMessage()));
+    }
+    report(type, status, parameters);
+  }
+
+  LibraryReply join(StructValue command) {
+    Gid group = IpEndpoint.require(command, "addr").ip();
+    if (!datagram || !group.isMulticast() || state == State.NEW || local.isAny()) {
+      throw new ErrnoException(
+          EINVAL,
+          "It needs an IP multicast address, and an RDMA_PS_UDP identifier that is bound to an address or resolved.");
+    }
+    int handle =
+        cm.memberships.add(
+            _ ->
+                new UcmMulticastJoin(cm, this, command.get("uid"))
+                    .join(group, options.trafficClass));
+    memberships.add(handle);
+    return LibraryReply.of(UcmAbi.CREATE_ID_RESP.create().set("id", handle));
+  }
+
+  void leave(int membership) {
+    memberships.remove(membership);
+    cm.memberships.get(membership).leave();
+    cm.memberships.remove(membership);
+  }
+
+  UcmQueries describe() {
+    return new UcmQueries(
+        cm.adapter,
+        cm.resolver,
+        datagram,
+        state == State.NEW ? null : local,
+        remote,
+        way,
+        options.trafficClass,
+        state == State.ROUTE_RESOLVED || state == State.CONNECTING,
+        exchange,
+        options.ackTimeout);
+  }
+
+  LibraryReply setOption(StructValue command, ClientProcess program) {
+    options.set(command, program);
+    return LibraryReply.of();
+  }
+
+  UcmExchange exchange() {
+    if (exchange == null) {
+      throw new ErrnoException(EINVAL, "The identifier is not connected.");
+    }
+    return exchange;
+  }
+
+  ResolvedPath way() {
+    return requireNonNull(way);
+  }
+
+  AddressVector path() {
+    return way().path().withTrafficClass(options.trafficClass);
+  }
+
+  CmAddresses ends() {
+    IpEndpoint far = requireNonNull(remote);
+    return new CmAddresses(local.ip(), local.port(), far.ip(), far.port());
+  }
+
+  int number() {
+    return number;
+  }
+
+  int pid() {
+    return pid;
+  }
+
+  IpEndpoint local() {
+    return local;
+  }
+
+  boolean isListening() {
+    return state == State.LISTENING;
+  }
+
+  boolean reusesAddress() {
+    return options.reuseAddress;
+  }
+
+  boolean isFamilyOnly() {
+    return options.familyOnly;
+  }
+
+  @Nullable UcmEventChannel channel() {
+    return channel;
+  }
+
+  void moveTo(UcmEventChannel to) {
+    channel = to;
+  }
+
+  void close() {
+    channel = null;
+    cancelSearch.run();
+    if (exchange != null) {
+      exchange.close();
+    }
+    if (holdsPort) {
+      ports().unbind(this);
+    }
+    List.copyOf(memberships).forEach(this::leave);
+    cm.identifiers.remove(number);
+  }
+}

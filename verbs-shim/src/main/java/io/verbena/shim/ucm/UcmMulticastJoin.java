@@ -1,0 +1,58 @@
+package io.verbena.shim.ucm;
+
+import static io.verbena.shim.os.Errno.EINVAL;
+import static io.verbena.shim.os.Errno.ENETRESET;
+import static java.util.Objects.requireNonNull;
+
+import io.verbena.cm.SaMulticastClient;
+import io.verbena.shim.abi.StructValue;
+import io.verbena.shim.abi.UcmAbi;
+import io.verbena.verbs.AddressVector;
+import io.verbena.verbs.Gid;
+import io.verbena.verbs.QueuePair;
+
+/** One rdma_join_multicast. librdmacm attaches the queue pair by itself when it hears of it. */
+final class UcmMulticastJoin implements SaMulticastClient.Member {
+  final UcmId owner;
+  int eventsReported;
+
+  private final UcmService cm;
+  private final long uid;
+  private Runnable leave = () -> {};
+  private boolean joined;
+
+  UcmMulticastJoin(UcmService cm, UcmId owner, long uid) {
+    this.cm = cm;
+    this.owner = owner;
+    this.uid = uid;
+  }
+
+  UcmMulticastJoin join(Gid group, int trafficClass) {
+    leave = cm.resolver.join(group, trafficClass, this);
+    return this;
+  }
+
+  void leave() {
+    leave.run();
+  }
+
+  @Override
+  public void joined(AddressVector path) {
+    joined = true;
+    report(
+        UcmEvent.Type.MULTICAST_JOIN,
+        0,
+        cm.datagramParameters(path, QueuePair.MULTICAST, UcmId.UDP_QKEY, new byte[0]));
+  }
+
+  @Override
+  public void failed(String why) {
+    requireNonNull(owner.channel()).notes().add(why);
+    report(UcmEvent.Type.MULTICAST_ERROR, joined ? -ENETRESET : -EINVAL, UcmAbi.UD_PARAM.create());
+  }
+
+  private void report(UcmEvent.Type type, int status, StructValue parameters) {
+    requireNonNull(owner.channel())
+        .add(new UcmEvent(type, owner, owner, uid, status, parameters, this));
+  }
+}

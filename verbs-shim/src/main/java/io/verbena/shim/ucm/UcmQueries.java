@@ -1,0 +1,102 @@
+package io.verbena.shim.ucm;
+
+import static io.verbena.shim.os.Errno.EINVAL;
+import static java.util.Objects.requireNonNull;
+
+import io.verbena.cm.ResolvedPath;
+import io.verbena.link.LocalPort;
+import io.verbena.shim.abi.StructValue;
+import io.verbena.shim.abi.UcmAbi;
+import io.verbena.shim.abi.UverbsAbi;
+import io.verbena.shim.abi.UverbsCodes;
+import io.verbena.shim.adapter.ServedAdapter;
+import io.verbena.shim.os.ErrnoException;
+import io.verbena.verbs.AddressVector;
+import io.verbena.verbs.Gid;
+import io.verbena.verbs.QueuePairState;
+import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
+
+/** Answers librdmacm's questions about an identifier. What it does not have yet is null. */
+record UcmQueries(
+    ServedAdapter adapter,
+    AddressResolver resolver,
+    boolean datagram,
+    @Nullable IpEndpoint local,
+    @Nullable IpEndpoint remote,
+    @Nullable ResolvedPath way,
+    int trafficClass,
+    boolean routed,
+    @Nullable UcmExchange exchange,
+    OptionalInt ackTimeout) {
+
+  StructValue attributes(QueuePairState to) {
+    StructValue into =
+        UverbsAbi.QP_ATTR
+            .create()
+            .set("qp_state", UverbsCodes.of(to))
+            .set("port_num", 1)
+            .set("pkey_index", pkeyIndex());
+    int common = UverbsCodes.QP_STATE | UverbsCodes.QP_PKEY_INDEX | UverbsCodes.QP_PORT;
+    if (datagram) {
+      return into.set("qp_attr_mask", common | UverbsCodes.QP_QKEY).set("qkey", UcmId.UDP_QKEY);
+    }
+    if (to == QueuePairState.INIT) {
+      return into.set("qp_attr_mask", common | UverbsCodes.QP_ACCESS_FLAGS)
+          .set("qp_access_flags", exchange instanceof UcmConnection made ? made.accessFlags() : 0);
+    }
+    if (exchange instanceof UcmConnection made
+        && (to == QueuePairState.RTR || to == QueuePairState.RTS)) {
+      return made.attributes(into, to, ackTimeout);
+    }
+    throw new ErrnoException(
+        EINVAL,
+        "The identifier has no attributes for %s: it has none but for INIT until it connects.",
+        to);
+  }
+
+  private int pkeyIndex() {
+    return way == null ? resolver.defaultPkeyIndex() : way.pkeyIndex();
+  }
+
+  StructValue route() {
+    StructValue route = UcmAbi.QUERY_ROUTE_RESP.create().set("ibdev_index", -1);
+    if (local == null) {
+      return route;
+    }
+    route.set("src_addr", local.toSockaddr(resolver.interfaceIndex()));
+    LocalPort port = adapter.host().port();
+    Gid source =
+        way == null
+            ? resolver.gidOf(local.ip())
+            : port.gids().get(way.path().sourceGidIndex().orElseThrow()).gid();
+    // As on Linux, being bound to loopback names no device, or libfabric would offer it to peers.
+    if (source != null) {
+      route
+          .setBigEndian("node_guid", adapter.link().guid())
+          .set("port_num", 1)
+          .setBigEndian("ib_route[0].pkey", port.pkeys().get(pkeyIndex()))
+          .set("ib_route[0].sgid", source.toBytes());
+    }
+    if (remote == null) {
+      return route;
+    }
+    AddressVector path = requireNonNull(way).path();
+    return route
+        .set("dst_addr", remote.toSockaddr(resolver.interfaceIndex()))
+        .set("num_paths", routed ? 1 : 0)
+        .set("ib_route[0].dgid", path.destination().toBytes())
+        .setBigEndian("ib_route[0].dlid", path.lid())
+        .setBigEndian("ib_route[0].slid", port.lid() | path.pathBits())
+        .set("ib_route[0].sl", path.serviceLevel())
+        .set("ib_route[0].mtu", UverbsCodes.of(way.mtu()))
+        .set("ib_route[0].rate", way.rate())
+        .set("ib_route[0].hop_limit", path.hopLimit())
+        .set("ib_route[0].traffic_class", trafficClass)
+        .set(
+            "ib_route[0].packet_life_time",
+            way.packetLifeTime().orElse(UcmOptions.DEFAULT_ACK_TIMEOUT - 1))
+        .set("ib_route[0].reversible", 1)
+        .set("ib_route[0].numb_path", 1);
+  }
+}

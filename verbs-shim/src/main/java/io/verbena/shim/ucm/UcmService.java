@@ -1,0 +1,79 @@
+package io.verbena.shim.ucm;
+
+import io.verbena.cm.CmId;
+import io.verbena.cm.ConnectionManager;
+import io.verbena.cm.SidrService;
+import io.verbena.device.Quota;
+import io.verbena.engine.Timers;
+import io.verbena.shim.abi.StructValue;
+import io.verbena.shim.abi.UcmAbi;
+import io.verbena.shim.adapter.IbLinkLayer;
+import io.verbena.shim.adapter.RoceLinkLayer;
+import io.verbena.shim.adapter.ServedAdapter;
+import io.verbena.shim.program.DeviceFile;
+import io.verbena.shim.program.HandleTable;
+import io.verbena.shim.program.PollReadiness;
+import io.verbena.verbs.AddressVector;
+import java.util.List;
+
+/**
+ * What all event channels share. Numbers are the daemon's, since librdmacm keeps one table of them.
+ */
+public final class UcmService {
+  /** The most that librdmacm's table holds. */
+  public static final int MAX_IDENTIFIERS = 1 << 16;
+
+  final ServedAdapter adapter;
+  final AddressResolver resolver;
+
+  final HandleTable<UcmId> identifiers =
+      new HandleTable<>("identifier", new Quota("rdma_cm identifiers", MAX_IDENTIFIERS));
+  final HandleTable<UcmMulticastJoin> memberships =
+      new HandleTable<>("multicast join", new Quota("multicast joins", MAX_IDENTIFIERS));
+  final UcmPortSpace<CmId> streams;
+  final UcmPortSpace<SidrService.Request> datagrams;
+
+  public UcmService(ServedAdapter adapter) {
+    this.adapter = adapter;
+    resolver =
+        switch (adapter.link()) {
+          case RoceLinkLayer roce -> new HostAddressResolver(adapter, roce);
+          case IbLinkLayer ib -> new FabricAddressResolver(adapter.host(), ib.node().port());
+        };
+    ConnectionManager manager = adapter.host().connections();
+    Timers timers = adapter.host().timers();
+    streams =
+        new UcmPortSpace<>(timers, manager.ports(), CmId::ends, UcmId::onRequest, CmId::disown);
+    datagrams =
+        new UcmPortSpace<>(
+            timers,
+            manager.lookups().ports(),
+            SidrService.Request::ends,
+            UcmId::onLookup,
+            SidrService.Request::disown);
+  }
+
+  public DeviceFile open(PollReadiness readiness) {
+    return new UcmEventChannel(this, readiness);
+  }
+
+  /** Where a process listens, as in {@code 0.0.0.0 port 7471}. */
+  public List<String> listenersOf(int pid) {
+    return identifiers.all().stream()
+        .filter(id -> id.isListening() && id.pid() == pid)
+        .map(id -> id.local().toString())
+        .toList();
+  }
+
+  StructValue datagramParameters(
+      AddressVector to, int queuePairNumber, int qkey, byte[] privateData) {
+    return UcmEvent.withPrivateData(UcmAbi.UD_PARAM, privateData)
+        .set("ah_attr", adapter.link().describe(to))
+        .set("qp_num", queuePairNumber)
+        .set("qkey", qkey);
+  }
+
+  long now() {
+    return adapter.host().timers().now();
+  }
+}

@@ -1,0 +1,66 @@
+package io.verbena.shim.uverbs;
+
+import static io.verbena.shim.os.Errno.EOPNOTSUPP;
+
+import io.verbena.shim.abi.Struct;
+import io.verbena.shim.abi.StructValue;
+import io.verbena.shim.abi.UverbsAbi;
+import io.verbena.shim.os.ErrnoException;
+import io.verbena.shim.program.HandleTable;
+import io.verbena.shim.program.LibraryReply;
+import io.verbena.verbs.Limit;
+import io.verbena.verbs.QueuePair;
+import java.util.List;
+
+/** A context's queue pairs. */
+final class QueuePairCommands {
+  private final UverbsContext context;
+  private final HandleTable<UverbsQueuePair> queuePairs;
+
+  QueuePairCommands(UverbsContext context) {
+    this.context = context;
+    queuePairs = new HandleTable<>("queue pair", context.adapter.quota(Limit.QUEUE_PAIRS));
+  }
+
+  UverbsQueuePair named(StructValue command) {
+    return queuePairs.get(command.get("qp_handle"));
+  }
+
+  List<QueuePair> all() {
+    return queuePairs.all().stream().map(UverbsQueuePair::verbs).toList();
+  }
+
+  void ring(int handle) {
+    UverbsQueuePair queuePair = queuePairs.find(handle);
+    if (queuePair != null) {
+      queuePair.ring();
+    }
+  }
+
+  LibraryReply create(StructValue command, boolean extended) {
+    if (extended && (command.get("comp_mask") | command.get("create_flags")) != 0) {
+      throw new ErrnoException(
+          EOPNOTSUPP, "The device has no create_flags and no indirection tables.");
+    }
+    int handle = queuePairs.add(own -> new UverbsQueuePair(context, own, command));
+    UverbsQueuePair made = queuePairs.get(handle);
+    StructValue core =
+        made.capacities(UverbsAbi.CREATE_QP_RESP)
+            .set("qp_handle", handle)
+            .set("qpn", made.verbs().number());
+    Struct longer = UverbsAbi.EX_CREATE_QP_RESP;
+    return LibraryReply.of(
+        extended ? longer.create().set("base", core).set("response_length", longer.size()) : core,
+        made.mappings());
+  }
+
+  LibraryReply destroy(long handle) {
+    int events = queuePairs.get(handle).close();
+    queuePairs.remove(handle);
+    return LibraryReply.of(UverbsAbi.DESTROY_QP_RESP.create().set("events_reported", events));
+  }
+
+  void close() {
+    queuePairs.destroyAll(this::destroy);
+  }
+}

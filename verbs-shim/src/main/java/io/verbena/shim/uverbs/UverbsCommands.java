@@ -1,0 +1,152 @@
+package io.verbena.shim.uverbs;
+
+import static io.verbena.shim.os.Errno.EOPNOTSUPP;
+
+import io.verbena.shim.abi.Struct;
+import io.verbena.shim.abi.StructValue;
+import io.verbena.shim.abi.UverbsAbi;
+import io.verbena.shim.os.ErrnoException;
+import io.verbena.shim.program.DeviceCommand;
+import io.verbena.shim.program.LibraryReply;
+import io.verbena.verbs.Gid;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.BiConsumer;
+
+/** The uverbs commands, by their numbers. */
+final class UverbsCommands {
+  private static final int OPEN_XRCD = 37;
+
+  private final Map<Integer, DeviceCommand<UverbsContext>> table = new HashMap<>();
+
+  private UverbsCommands() {}
+
+  /** The numbers of extended commands have the bit {@code extended} too. */
+  static Map<Integer, DeviceCommand<UverbsContext>> all(int extended) {
+    UverbsCommands all = new UverbsCommands();
+    all.add(0, "open_device", UverbsAbi.GET_CONTEXT, (c, _, _) -> c.start());
+    all.add(
+        1,
+        "query_device",
+        UverbsAbi.QUERY_DEVICE,
+        (c, _, _) -> LibraryReply.of(DeviceQueries.device(c.adapter)));
+    all.add(
+        extended | 1,
+        "query_device_ex",
+        UverbsAbi.EX_QUERY_DEVICE,
+        (c, _, _) -> LibraryReply.of(DeviceQueries.extended(c.adapter)));
+    all.add(
+        2,
+        "query_port",
+        UverbsAbi.QUERY_PORT,
+        (c, in, _) -> LibraryReply.of(DeviceQueries.port(c.adapter, in)));
+    all.add(3, "alloc_pd", UverbsAbi.ALLOC_PD, (c, _, _) -> c.domains.allocate());
+    all.act(
+        4,
+        "dealloc_pd",
+        UverbsAbi.DEALLOC_PD,
+        (c, in) -> c.domains.deallocate(in.get("pd_handle")));
+    all.add(5, "create_ah", UverbsAbi.CREATE_AH, (c, in, _) -> c.domains.createAddress(in));
+    all.act(
+        8,
+        "destroy_ah",
+        UverbsAbi.DESTROY_AH,
+        (c, in) -> c.domains.destroyAddress(in.get("ah_handle")));
+    all.add(9, "reg_mr", UverbsAbi.REG_MR, (c, in, by) -> c.domains.register(in, by.program()));
+    all.act(
+        13, "dereg_mr", UverbsAbi.DEREG_MR, (c, in) -> c.domains.deregister(in.get("mr_handle")));
+    all.add(14, "alloc_mw", UverbsAbi.ALLOC_MW, (c, in, _) -> c.domains.allocateWindow(in));
+    all.act(
+        16,
+        "dealloc_mw",
+        UverbsAbi.DEALLOC_MW,
+        (c, in) -> c.domains.deallocateWindow(in.get("mw_handle")));
+    all.add(
+        17,
+        "create_comp_channel",
+        UverbsAbi.CREATE_COMP_CHANNEL,
+        (c, _, _) -> c.completionQueues.createChannel());
+    all.add(
+        18,
+        "create_cq",
+        UverbsAbi.CREATE_CQ,
+        (c, in, by) -> c.completionQueues.create(in, by, false));
+    all.add(
+        extended | 18,
+        "create_cq_ex",
+        UverbsAbi.EX_CREATE_CQ,
+        (c, in, by) -> c.completionQueues.create(in, by, true));
+    all.add(19, "resize_cq", UverbsAbi.RESIZE_CQ, (c, in, _) -> c.completionQueues.resize(in));
+    all.add(
+        20,
+        "destroy_cq",
+        UverbsAbi.DESTROY_CQ,
+        (c, in, _) -> c.completionQueues.destroy(in.get("cq_handle")));
+    all.add(24, "create_qp", UverbsAbi.CREATE_QP, (c, in, _) -> c.queuePairs.create(in, false));
+    all.add(
+        extended | 24,
+        "create_qp_ex",
+        UverbsAbi.EX_CREATE_QP,
+        (c, in, _) -> c.queuePairs.create(in, true));
+    all.add(
+        25,
+        "query_qp",
+        UverbsAbi.QUERY_QP,
+        (c, in, _) -> LibraryReply.of(c.queuePairs.named(in).query()));
+    all.act(26, "modify_qp", UverbsAbi.MODIFY_QP, (c, in) -> c.queuePairs.named(in).modify(in));
+    all.add(
+        27,
+        "destroy_qp",
+        UverbsAbi.DESTROY_QP,
+        (c, in, _) -> c.queuePairs.destroy(in.get("qp_handle")));
+    all.act(28, "post_send", UverbsAbi.POST_SEND, (c, in) -> c.queuePairs.named(in).post(in));
+    all.act(
+        30,
+        "attach_mcast",
+        UverbsAbi.ATTACH_MCAST,
+        (c, in) -> c.queuePairs.named(in).verbs().attachMulticast(Gid.of(in.getBytes("gid"))));
+    all.act(
+        31,
+        "detach_mcast",
+        UverbsAbi.ATTACH_MCAST,
+        (c, in) -> c.queuePairs.named(in).verbs().detachMulticast(Gid.of(in.getBytes("gid"))));
+    all.add(32, "create_srq", UverbsAbi.CREATE_SRQ, (c, in, _) -> c.sharedQueues.create(in));
+    all.add(33, "modify_srq", UverbsAbi.MODIFY_SRQ, (c, in, by) -> c.sharedQueues.modify(in, by));
+    all.add(34, "query_srq", UverbsAbi.QUERY_SRQ, (c, in, _) -> c.sharedQueues.query(in));
+    all.add(
+        35,
+        "destroy_srq",
+        UverbsAbi.DESTROY_SRQ,
+        (c, in, _) -> c.sharedQueues.destroy(in.get("srq_handle")));
+    all.add(
+        39,
+        "create_srq_ex",
+        UverbsAbi.CREATE_XSRQ,
+        (c, in, _) -> c.sharedQueues.createExtended(in));
+    return Map.copyOf(all.table);
+  }
+
+  private void add(
+      int number, String verb, Struct struct, DeviceCommand.Action<UverbsContext> action) {
+    table.put(number, new DeviceCommand<>("ibv_" + verb, struct, action));
+  }
+
+  /** Adds a command that has no response. */
+  private void act(
+      int number, String verb, Struct struct, BiConsumer<UverbsContext, StructValue> action) {
+    add(
+        number,
+        verb,
+        struct,
+        (context, command, _) -> {
+          action.accept(context, command);
+          return LibraryReply.of();
+        });
+  }
+
+  static ErrnoException unknown(int number) {
+    return number == OPEN_XRCD
+        ? new ErrnoException(EOPNOTSUPP, "XRC is for Java programs only.")
+        : new ErrnoException(EOPNOTSUPP, "The device has no uverbs command %d.", number);
+  }
+}

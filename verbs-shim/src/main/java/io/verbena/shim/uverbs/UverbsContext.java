@@ -1,0 +1,176 @@
+package io.verbena.shim.uverbs;
+
+import static io.verbena.shim.os.Errno.EINVAL;
+
+import io.verbena.device.Quota;
+import io.verbena.shim.abi.StructValue;
+import io.verbena.shim.abi.UverbsAbi;
+import io.verbena.shim.abi.UverbsCodes;
+import io.verbena.shim.adapter.ServedAdapter;
+import io.verbena.shim.os.ErrnoException;
+import io.verbena.shim.program.ClientProcess;
+import io.verbena.shim.program.DeviceCommand;
+import io.verbena.shim.program.DeviceFile;
+import io.verbena.shim.program.LibraryReply;
+import io.verbena.shim.program.LibraryRequest;
+import io.verbena.shim.program.PendingExplanations;
+import io.verbena.shim.ring.ContextMemoryFile;
+import io.verbena.shim.ring.ControlPage;
+import io.verbena.verbs.AsyncEvent;
+import io.verbena.verbs.QueuePair;
+import io.verbena.verbs.VerbsException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Map;
+import java.util.function.IntConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** An open uverbs file. Handles are its own, so a program cannot name another's objects. */
+public final class UverbsContext implements DeviceFile {
+  private static final int EXTENDED = 1 << 31;
+
+  private static final Map<Integer, DeviceCommand<UverbsContext>> COMMANDS =
+      UverbsCommands.all(EXTENDED);
+
+  final ServedAdapter adapter;
+  final ContextMemoryFile file;
+  final ControlPage control;
+  final MemoryCommands domains;
+  final CompletionQueueCommands completionQueues;
+  final SharedReceiveQueueCommands sharedQueues;
+  final QueuePairCommands queuePairs;
+
+  private final ClientProcess opener;
+  private final PendingExplanations notes;
+  private final IntConsumer doorbell;
+  private @Nullable EventPipe events;
+
+  public UverbsContext(ServedAdapter adapter, ClientProcess opener) {
+    this.adapter = adapter;
+    this.opener = opener;
+    file = openFile(adapter.openFiles());
+    control = new ControlPage(file);
+    notes = new PendingExplanations(control::announceNotes);
+    domains = new MemoryCommands(adapter);
+    completionQueues = new CompletionQueueCommands(this);
+    sharedQueues = new SharedReceiveQueueCommands(this);
+    queuePairs = new QueuePairCommands(this);
+    doorbell = queuePairs::ring;
+  }
+
+  private static ContextMemoryFile openFile(Quota quota) {
+    try {
+      quota.take();
+    } catch (VerbsException e) {
+      throw ErrnoException.of(e);
+    }
+    try {
+      return new ContextMemoryFile();
+    } catch (ErrnoException e) {
+      quota.giveBack();
+      throw e;
+    }
+  }
+
+  /** The file that the program is to hold. The caller hands it over, and closes it. */
+  public int descriptor() {
+    return file.descriptor();
+  }
+
+  public ClientProcess opener() {
+    return opener;
+  }
+
+  public ControlPage control() {
+    return control;
+  }
+
+  public List<QueuePair> queuePairs() {
+    return queuePairs.all();
+  }
+
+  /** Returns whether any had rung. */
+  public boolean answerDoorbells() {
+    boolean rung = control.hasRung();
+    if (rung) {
+      control.answer(doorbell);
+    }
+    return rung;
+  }
+
+  @Override
+  public LibraryReply execute(LibraryRequest request) {
+    ByteBuffer data = request.data();
+    StructValue header = UverbsAbi.HEADER.read(data, 0);
+    int number = header.getInt("command");
+    DeviceCommand<UverbsContext> command = COMMANDS.get(number);
+    if (command == null) {
+      throw UverbsCommands.unknown(number & ~EXTENDED);
+    }
+    boolean extended = (number & EXTENDED) != 0;
+    int start = UverbsAbi.HEADER.size() + (extended ? UverbsAbi.EX_HEADER.size() : 0);
+    if (data.limit() < start + command.struct().size()) {
+      throw new ErrnoException(
+          EINVAL, "%s: The command has only %d bytes.", command.verb(), data.limit());
+    }
+    // What a program posted before a command is on its way before that command runs.
+    adapter.host().run(this::answerDoorbells);
+    StructValue values = command.struct().read(data, start);
+    data.position(start + command.struct().size());
+    LibraryReply reply = command.run(this, values, request);
+    if (!extended) {
+      return reply.to(command.responseAddress(values), 4 * header.getInt("out_words"));
+    }
+    StructValue more = UverbsAbi.EX_HEADER.read(data, UverbsAbi.HEADER.size());
+    return reply.to(
+        more.get("response"), 8 * (header.getInt("out_words") + more.getInt("provider_out_words")));
+  }
+
+  LibraryReply start() {
+    if (events != null) {
+      throw new ErrnoException(EINVAL, "This file has a context already.");
+    }
+    events = new EventPipe(adapter.watcher(), UverbsAbi.ASYNC_EVENT, _ -> {});
+    return LibraryReply.of(UverbsAbi.GET_CONTEXT_RESP.create().set("num_comp_vectors", 1))
+        .handing(events.programsEnd(), UverbsAbi.GET_CONTEXT_RESP.offsetOf("async_fd"));
+  }
+
+  /** The asynchronous events of the object that a command creates. */
+  EventPipe.Source eventsOf(StructValue command) {
+    if (events == null) {
+      throw new ErrnoException(EINVAL, "This file has no context yet.");
+    }
+    return events.source(command.get("user_handle"));
+  }
+
+  @Override
+  public PendingExplanations notes() {
+    return notes;
+  }
+
+  public void onPortEvent(AsyncEvent.Type type) {
+    if (events != null) {
+      events.source(1).send(UverbsCodes.of(type));
+    }
+  }
+
+  /** Tells the program that the device is going away. */
+  public void fail() {
+    if (events != null) {
+      events.source(0).send(UverbsCodes.of(AsyncEvent.Type.DEVICE_FATAL));
+    }
+  }
+
+  @Override
+  public void close() {
+    if (events != null) {
+      events.close();
+    }
+    queuePairs.close();
+    sharedQueues.close();
+    completionQueues.close();
+    domains.close();
+    file.close();
+    adapter.openFiles().giveBack();
+  }
+}

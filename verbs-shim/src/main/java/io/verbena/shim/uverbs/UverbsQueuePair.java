@@ -1,0 +1,234 @@
+package io.verbena.shim.uverbs;
+
+import static io.verbena.shim.os.Errno.EINVAL;
+import static io.verbena.shim.os.Errno.EOPNOTSUPP;
+
+import io.verbena.device.Host;
+import io.verbena.engine.DeviceLimits;
+import io.verbena.engine.Timers;
+import io.verbena.link.IbPort;
+import io.verbena.memory.MemoryAccessor;
+import io.verbena.qp.QpContext;
+import io.verbena.qp.ReceiveTarget;
+import io.verbena.shim.abi.RxeAbi;
+import io.verbena.shim.abi.Struct;
+import io.verbena.shim.abi.StructValue;
+import io.verbena.shim.abi.UverbsAbi;
+import io.verbena.shim.abi.UverbsCodes;
+import io.verbena.shim.os.ErrnoException;
+import io.verbena.shim.ring.RxeReceiveQueue;
+import io.verbena.shim.ring.RxeSendQueue;
+import io.verbena.verbs.AsyncEvent;
+import io.verbena.verbs.Limit;
+import io.verbena.verbs.Port;
+import io.verbena.verbs.QueuePair;
+import io.verbena.verbs.QueuePairState;
+import io.verbena.verbs.QueuePairType;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A queue pair of the engine, on a program's rings. */
+final class UverbsQueuePair implements QpContext.Owner {
+  private static final long FIRST_LOOK_NANOS = 200_000;
+  private static final long RAREST_LOOK_NANOS = 100_000_000;
+  private static final long HELD_BACK_NANOS = 1_000_000;
+
+  private final UverbsContext context;
+  private final int handle;
+  private final List<Shared> used = new ArrayList<>();
+  private final EventPipe.Source events;
+  private final RxeSendQueue sends;
+  private final @Nullable RxeReceiveQueue receives;
+  private final Host.Hosted engine;
+  private final ModifyQpDecoder attributes;
+
+  /** Nothing tells of a receive that is posted in ERROR, so this looks for ones to flush. */
+  private final Timers.Timer lateReceives;
+
+  /** Comes back for requests that there was no room to copy. */
+  private final Timers.Timer heldBack;
+
+  private long lookNanos;
+
+  UverbsQueuePair(UverbsContext context, int handle, StructValue command) {
+    this.context = context;
+    this.handle = handle;
+    QueuePairType type = typeOf(command.getInt("qp_type"));
+    Shared domain = context.domains.named(command);
+    CompletionQueueCommands.Queue sendCompletions =
+        context.completionQueues.get(command.get("send_cq_handle"));
+    CompletionQueueCommands.Queue receiveCompletions =
+        context.completionQueues.get(command.get("recv_cq_handle"));
+    SharedReceiveQueueCommands.Queue shared =
+        command.get("is_srq") == 0 ? null : context.sharedQueues.named(command);
+    long most = DeviceLimits.of(Limit.SCATTER_GATHER_ENTRIES);
+    int receiveDepth =
+        shared != null ? 0 : command.getWithin("max_recv_wr", 0, DeviceQueries.MAX_REQUESTS);
+    int receiveEntries = shared != null ? 0 : command.getWithin("max_recv_sge", 0, most);
+    if (command.get("max_send_wr") <= 1
+        && command.get("max_inline_data") > DeviceLimits.of(Limit.INLINE_BYTES)) {
+      throw ErrnoException.quietly(
+          EINVAL); // No query gives that limit, so libfabric finds it this way.
+    }
+    events = context.eventsOf(command);
+    sends =
+        new RxeSendQueue(
+            context.file,
+            context.adapter.copies(),
+            type,
+            command.getWithin("max_send_wr", 0, DeviceQueries.MAX_REQUESTS),
+            command.getWithin("max_send_sge", 0, most),
+            command.getWithin("max_inline_data", 0, DeviceLimits.of(Limit.INLINE_BYTES)),
+            context.domains.namesIn(domain));
+    MemoryAccessor accessor = new MemoryAccessor(domain);
+    Host host = context.adapter.host();
+    RxeReceiveQueue own = null;
+    try {
+      ReceiveTarget receiveTarget;
+      if (shared == null) {
+        own = new RxeReceiveQueue(context.file, receiveDepth, receiveEntries, () -> {});
+        receiveTarget = new ReceiveTarget(own, receiveCompletions, accessor, false);
+      } else {
+        receiveTarget = shared.receiveTarget(receiveCompletions);
+        used.add(shared);
+      }
+      engine =
+          host.createQueuePair(
+              type,
+              accessor,
+              sends,
+              sendCompletions,
+              receiveTarget,
+              command.get("sq_sig_all") != 0,
+              this);
+    } catch (RuntimeException e) {
+      closeRings(sends, own);
+      throw e;
+    }
+    receives = own;
+    heldBack = host.timers().create(this::ring);
+    attributes = new ModifyQpDecoder(context.adapter.link(), engine.verbs());
+    lateReceives = host.timers().create(this::flushLateReceives);
+    used.addAll(List.of(domain, sendCompletions, receiveCompletions));
+    used.forEach(object -> object.addUsers(1));
+    if (host.port() instanceof IbPort port && port.state() != Port.State.ACTIVE) {
+      context.notes().add(port.explainInactive());
+    }
+  }
+
+  private static QueuePairType typeOf(int code) {
+    return switch (code) {
+      case 2 -> QueuePairType.RC;
+      case 3 -> QueuePairType.UC;
+      case 4 -> QueuePairType.UD;
+      default ->
+          throw new ErrnoException(
+              EOPNOTSUPP, "qp_type is %d, and the device has RC, UC and UD.", code);
+    };
+  }
+
+  private static void closeRings(RxeSendQueue sends, @Nullable RxeReceiveQueue receives) {
+    sends.close();
+    if (receives != null) {
+      receives.close();
+    }
+  }
+
+  QueuePair verbs() {
+    return engine.verbs();
+  }
+
+  StructValue capacities(Struct response) {
+    return response
+        .create()
+        .set("max_send_wr", sends.capacity())
+        .set("max_send_sge", sends.maxEntries())
+        .set("max_inline_data", sends.maxInlineBytes())
+        .set("max_recv_wr", receives == null ? 0 : receives.capacity())
+        .set("max_recv_sge", receives == null ? 0 : receives.maxEntries());
+  }
+
+  StructValue mappings() {
+    StructValue mappings = RxeAbi.CREATE_QP_RESP.create().set("sq_mi", sends.mapping());
+    return receives == null ? mappings : mappings.set("rq_mi", receives.mapping());
+  }
+
+  StructValue query() {
+    return attributes
+        .describe(capacities(UverbsAbi.QUERY_QP_RESP))
+        .set("sq_sig_all", engine.context().parts().signalAll() ? 1 : 0);
+  }
+
+  void modify(StructValue command) {
+    attributes.modify(command);
+    if (verbs().state() == QueuePairState.RESET) {
+      sends.discard();
+    }
+    changed();
+  }
+
+  private boolean maySend() {
+    return switch (verbs().state()) {
+      case RESET, INIT, RTR -> false;
+      case RTS, SQD, SQE, ERROR -> true;
+    };
+  }
+
+  /** A doorbell in shared memory, which can return no error. */
+  void ring() {
+    if (maySend()) {
+      if (!sends.fetch()) {
+        heldBack.startIn(HELD_BACK_NANOS);
+      }
+      engine.context().sendPosted();
+    }
+  }
+
+  /** A doorbell as a command. */
+  void post(StructValue command) {
+    command.getWithin("wr_count", 0, 0);
+    if (!maySend()) {
+      sends.discard();
+      throw new ErrnoException(
+          EINVAL, "%s is in %s. Connect it, or move it to RTS, first.", verbs(), verbs().state());
+    }
+    ring();
+  }
+
+  @Override
+  public void event(AsyncEvent.Type type, String explanation) {
+    switch (type) {
+      case QP_FATAL, QP_REQUEST_ERROR, QP_ACCESS_ERROR -> context.notes().add(explanation);
+      default -> {}
+    }
+    events.send(UverbsCodes.of(type));
+  }
+
+  @Override
+  public void changed() {
+    context.control.setMaySend(handle, maySend());
+    if (verbs().state() != QueuePairState.ERROR || receives == null) {
+      lateReceives.release();
+    } else if (!lateReceives.isRunning()) {
+      lookNanos = FIRST_LOOK_NANOS;
+      lateReceives.startIn(lookNanos);
+    }
+  }
+
+  private void flushLateReceives() {
+    engine.context().receivePosted();
+    lookNanos = Math.min(2 * lookNanos, RAREST_LOOK_NANOS);
+    lateReceives.startIn(lookNanos);
+  }
+
+  /** Returns how many of its events the program has read. */
+  int close() {
+    verbs().close();
+    heldBack.release();
+    lateReceives.release();
+    closeRings(sends, receives);
+    used.forEach(object -> object.addUsers(-1));
+    return events.retire();
+  }
+}
