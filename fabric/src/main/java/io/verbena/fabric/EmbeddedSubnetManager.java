@@ -1,13 +1,13 @@
 package io.verbena.fabric;
 
-import io.verbena.node.FabricNode;
+import io.verbena.fabric.node.FabricNode;
+import io.verbena.fabric.udp.FabricLoop;
 import io.verbena.sm.election.SmState;
 import io.verbena.sm.manager.SubnetManager;
 import io.verbena.sm.status.RecentEvents;
 import io.verbena.sm.status.SmStatus;
 import io.verbena.sm.sweep.SmConfiguration;
 import io.verbena.sm.sweep.SweepLog;
-import io.verbena.udp.FabricLoop;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,16 +1,16 @@
 package io.verbena.fabric;
 
 import io.verbena.fabric.FabricMembers.Member;
-import io.verbena.node.ChannelAdapter;
-import io.verbena.node.CongestionMarker;
-import io.verbena.node.FabricNode;
-import io.verbena.node.NodeIdentity;
-import io.verbena.node.Switch;
+import io.verbena.fabric.node.ChannelAdapter;
+import io.verbena.fabric.node.CongestionMarker;
+import io.verbena.fabric.node.FabricNode;
+import io.verbena.fabric.node.NodeIdentity;
+import io.verbena.fabric.node.Switch;
+import io.verbena.fabric.udp.FabricLoop;
 import io.verbena.sm.manager.SubnetManager;
 import io.verbena.sm.sweep.SmConfiguration;
 import io.verbena.sm.sweep.SweepLog;
 import io.verbena.sm.topology.Topology;
-import io.verbena.udp.FabricLoop;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.Mtu;
 import java.io.IOException;

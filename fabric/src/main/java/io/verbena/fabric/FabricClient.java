@@ -1,8 +1,8 @@
 package io.verbena.fabric;
 
-import io.verbena.control.FabricChannel;
-import io.verbena.control.FabricRequests;
-import io.verbena.control.FabricSockets;
+import io.verbena.fabric.control.FabricChannel;
+import io.verbena.fabric.control.FabricRequests;
+import io.verbena.fabric.control.FabricSockets;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

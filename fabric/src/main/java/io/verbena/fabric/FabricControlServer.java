@@ -1,7 +1,7 @@
 package io.verbena.fabric;
 
-import io.verbena.control.FabricChannel;
-import io.verbena.control.FabricSockets;
+import io.verbena.fabric.control.FabricChannel;
+import io.verbena.fabric.control.FabricSockets;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
 import java.nio.channels.ServerSocketChannel;

@@ -2,7 +2,7 @@ package io.verbena.fabric;
 
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.node.NodeIdentity;
+import io.verbena.fabric.node.NodeIdentity;
 import io.verbena.sm.topology.Topology;
 import io.verbena.verbs.Gid;
 import java.io.IOException;

@@ -1,8 +1,8 @@
 package io.verbena.fabric;
 
+import io.verbena.fabric.node.FabricNode;
+import io.verbena.fabric.udp.FabricLoop;
 import io.verbena.mad.PortCounter;
-import io.verbena.node.FabricNode;
-import io.verbena.udp.FabricLoop;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.Tap;
 import java.util.EnumSet;

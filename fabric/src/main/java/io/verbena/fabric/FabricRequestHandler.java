@@ -3,19 +3,19 @@ package io.verbena.fabric;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.verbena.cable.LinkPort;
-import io.verbena.cable.UdpCable;
-import io.verbena.control.AdapterAssignment;
-import io.verbena.control.FabricChannel;
-import io.verbena.control.FabricRequests;
 import io.verbena.fabric.FabricMembers.Member;
-import io.verbena.node.FabricNode;
+import io.verbena.fabric.cable.LinkPort;
+import io.verbena.fabric.cable.UdpCable;
+import io.verbena.fabric.control.AdapterAssignment;
+import io.verbena.fabric.control.FabricChannel;
+import io.verbena.fabric.control.FabricRequests;
+import io.verbena.fabric.node.FabricNode;
+import io.verbena.fabric.udp.FabricLoop;
+import io.verbena.loop.ThreadParking;
 import io.verbena.packet.mad.SmpFields;
 import io.verbena.sm.text.PrintableText;
 import io.verbena.sm.topology.Topology;
-import io.verbena.udp.FabricLoop;
 import io.verbena.verbs.Gid;
-import io.verbena.wait.ThreadScheduler;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.file.Path;
@@ -173,7 +173,7 @@ final class FabricRequestHandler {
                 + " open. Use another adapter, or share this one under `verbena run --node`.");
       }
     } catch (InterruptedException e) {
-      throw ThreadScheduler.interrupted("waiting for " + member.name());
+      throw ThreadParking.interrupted("waiting for " + member.name());
     }
     try {
       UdpCable.Plan cable = loop.call(() -> unplug(member));

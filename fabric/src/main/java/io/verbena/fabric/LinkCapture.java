@@ -1,11 +1,11 @@
 package io.verbena.fabric;
 
-import io.verbena.cable.LinkPort;
-import io.verbena.control.FabricChannel;
+import io.verbena.fabric.cable.LinkPort;
+import io.verbena.fabric.control.FabricChannel;
+import io.verbena.fabric.udp.FabricLoop;
 import io.verbena.packet.capture.CapturedFrame;
 import io.verbena.packet.capture.PcapWriter;
 import io.verbena.sm.text.TextFile;
-import io.verbena.udp.FabricLoop;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;

@@ -2,7 +2,7 @@ package io.verbena.fabric;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.verbena.cable.LinkImpairment;
+import io.verbena.fabric.cable.LinkImpairment;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;

@@ -1,6 +1,6 @@
 package io.verbena.fabric;
 
-import io.verbena.cable.LinkImpairment;
+import io.verbena.fabric.cable.LinkImpairment;
 import io.verbena.verbs.Port;
 import java.util.List;
 import java.util.stream.Stream;

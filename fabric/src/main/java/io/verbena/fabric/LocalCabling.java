@@ -2,14 +2,14 @@ package io.verbena.fabric;
 
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.cable.LinkImpairment;
-import io.verbena.cable.LinkPort;
-import io.verbena.cable.LocalCable;
-import io.verbena.cable.UdpCable;
 import io.verbena.fabric.FabricMembers.Member;
-import io.verbena.node.FabricNode;
+import io.verbena.fabric.cable.LinkImpairment;
+import io.verbena.fabric.cable.LinkPort;
+import io.verbena.fabric.cable.LocalCable;
+import io.verbena.fabric.cable.UdpCable;
+import io.verbena.fabric.node.FabricNode;
+import io.verbena.fabric.udp.FabricLoop;
 import io.verbena.sm.topology.Topology;
-import io.verbena.udp.FabricLoop;
 import io.verbena.verbs.Gid;
 import io.verbena.verbs.Port;
 import java.net.InetSocketAddress;

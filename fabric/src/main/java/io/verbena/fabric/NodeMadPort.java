@@ -1,18 +1,18 @@
 package io.verbena.fabric;
 
+import io.verbena.fabric.node.FabricNode;
+import io.verbena.fabric.udp.FabricLoop;
+import io.verbena.loop.ThreadParking;
 import io.verbena.mad.MadService;
 import io.verbena.mad.RawMadAgent;
-import io.verbena.node.FabricNode;
 import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.SaFields;
 import io.verbena.packet.mad.SmpFields;
 import io.verbena.sm.port.MadPeer;
 import io.verbena.sm.port.MadPort;
-import io.verbena.udp.FabricLoop;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Gid;
 import io.verbena.verbs.VerbsException;
-import io.verbena.wait.ThreadScheduler;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
@@ -128,7 +128,7 @@ final class NodeMadPort implements MadPort, RawMadAgent.Listener {
     try {
       return receiveTarget.poll(timeoutMillis, TimeUnit.MILLISECONDS);
     } catch (InterruptedException e) {
-      throw ThreadScheduler.interrupted("waiting for a MAD");
+      throw ThreadParking.interrupted("waiting for a MAD");
     }
   }
 

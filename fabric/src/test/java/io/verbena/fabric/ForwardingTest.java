@@ -5,8 +5,8 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.verbena.cable.LinkImpairment;
-import io.verbena.cable.LinkPort;
+import io.verbena.fabric.cable.LinkImpairment;
+import io.verbena.fabric.cable.LinkPort;
 import io.verbena.mad.PortCounter;
 import io.verbena.packet.header.Lrh;
 import io.verbena.packet.mad.Mad;

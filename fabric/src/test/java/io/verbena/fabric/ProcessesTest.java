@@ -4,6 +4,7 @@ import static io.verbena.fabric.Running.until;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.verbena.fabric.udp.InProcessAdapter;
 import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.SmpFields;
 import io.verbena.verbs.Counter;
@@ -86,7 +87,7 @@ class ProcessesTest {
         first.managed();
         second.ready();
         second.fabric.listen();
-        try (Device borrowed = Device.open(new DeviceOptions().io(io).node(prefix + "b"));
+        try (Device borrowed = InProcessAdapter.open(prefix + "b", new DeviceOptions().io(io));
             Flow stream = new Flow(first.device(prefix + "a"), borrowed, prefix + "b")) {
           assertThat(stream.client().pathMtu()).isEqualTo(Mtu.MTU_1024);
           stream.move(2);
@@ -114,7 +115,7 @@ class ProcessesTest {
       net.fabric.listen();
       int lid = net.lid(prefix + "a");
       for (int round = 0; round < 2; round++) {
-        try (Device device = Device.open(new DeviceOptions().node(prefix + "a"))) {
+        try (Device device = InProcessAdapter.open(prefix + "a", new DeviceOptions())) {
           assertThat(
                   List.<Object>of(
                       device.port().linkLayer(), device.port().state(), device.port().lid()))
@@ -126,11 +127,11 @@ class ProcessesTest {
         }
       }
       var _ = new UdEnd(net.device(prefix + "b"), 0);
-      assertThatThrownBy(() -> Device.open(new DeviceOptions().node(prefix + "b")))
+      assertThatThrownBy(() -> InProcessAdapter.open(prefix + "b", new DeviceOptions()))
           .hasMessageContaining("is using it");
-      assertThatThrownBy(() -> Device.open(new DeviceOptions().node(prefix + "left")))
+      assertThatThrownBy(() -> InProcessAdapter.open(prefix + "left", new DeviceOptions()))
           .hasMessageContaining("it is a switch");
-      assertThatThrownBy(() -> Device.open(new DeviceOptions().node(prefix + "c")))
+      assertThatThrownBy(() -> InProcessAdapter.open(prefix + "c", new DeviceOptions()))
           .hasMessageContaining("No node named " + prefix + "c");
       assertThatThrownBy(() -> FabricClient.link(port("left", 3), LinkChange.pulled(true)))
           .hasMessageContaining("has no port 3");

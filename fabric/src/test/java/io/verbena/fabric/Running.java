@@ -3,8 +3,8 @@ package io.verbena.fabric;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.verbena.fabric.node.FabricNode;
 import io.verbena.mad.PortCounter;
-import io.verbena.node.FabricNode;
 import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.SmpFields;
 import io.verbena.sm.settings.Partitions;

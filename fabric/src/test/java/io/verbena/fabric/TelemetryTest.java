@@ -2,7 +2,7 @@ package io.verbena.fabric;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbena.cable.LinkImpairment;
+import io.verbena.fabric.cable.LinkImpairment;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.CompletionQueue;
 import io.verbena.verbs.CompletionStatus;

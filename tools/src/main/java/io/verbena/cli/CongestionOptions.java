@@ -1,5 +1,6 @@
 package io.verbena.cli;
 
+import io.verbena.cli.output.TextTable;
 import io.verbena.verbs.CongestionControl;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.VerbsException;

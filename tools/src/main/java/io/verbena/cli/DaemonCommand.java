@@ -2,6 +2,7 @@ package io.verbena.cli;
 
 import io.verbena.cli.observe.ObserveOptions;
 import io.verbena.cli.observe.RecorderAndMetrics;
+import io.verbena.cli.output.ErrorOutput;
 import io.verbena.shim.Daemon;
 import io.verbena.verbs.DeviceOptions;
 import java.io.IOException;
@@ -50,8 +51,8 @@ final class DaemonCommand implements Callable<Integer> {
                 ? Daemon.startOnDemand(interfaceName, options, idleLimit(), observer)
                 : Daemon.start(interfaceName, options, observer)) {
       Runtime.getRuntime().addShutdownHook(new Thread(() -> closeOnSignal(daemon)));
-      daemon.port().caveats().forEach(caveat -> Verbena.say(spec.commandLine(), caveat));
-      Verbena.say(
+      daemon.port().caveats().forEach(caveat -> ErrorOutput.say(spec.commandLine(), caveat));
+      ErrorOutput.say(
           spec.commandLine(), "serving rxe0 on " + daemon.port().gids().getFirst().interfaceName());
       daemon.awaitEnd();
     }
@@ -71,7 +72,7 @@ final class DaemonCommand implements Callable<Integer> {
     try {
       daemon.close();
     } catch (IOException e) {
-      Verbena.say(spec.commandLine(), "Cannot remove the daemon's files: " + e);
+      ErrorOutput.say(spec.commandLine(), "Cannot remove the daemon's files: " + e);
     }
   }
 }

@@ -1,6 +1,8 @@
 package io.verbena.cli;
 
 import com.fasterxml.jackson.core.JsonGenerator;
+import io.verbena.cli.option.JsonOption;
+import io.verbena.cli.output.TextTable;
 import io.verbena.doctor.CheckResult;
 import io.verbena.doctor.HostChecks;
 import io.verbena.doctor.PathChecks;

@@ -1,5 +1,6 @@
 package io.verbena.cli;
 
+import io.verbena.cli.output.ErrorOutput;
 import io.verbena.fabric.FabricClient;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -49,8 +50,8 @@ final class FabricCaptureCommand implements Callable<Integer> {
     try (FabricClient.Capture capture = FabricClient.capture(port, file, count)) {
       SignalHandlers.on("TERM", capture::stop);
       SignalHandlers.on("INT", capture::stop);
-      Verbena.say(spec.commandLine(), "capturing to " + file);
-      Verbena.say(spec.commandLine(), capture.awaitEnd() + " packets captured");
+      ErrorOutput.say(spec.commandLine(), "capturing to " + file);
+      ErrorOutput.say(spec.commandLine(), capture.awaitEnd() + " packets captured");
     }
     return ExitCode.OK;
   }

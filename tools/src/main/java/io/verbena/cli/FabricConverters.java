@@ -1,5 +1,6 @@
 package io.verbena.cli;
 
+import io.verbena.cli.option.OptionConverters;
 import io.verbena.fabric.FabricClient;
 import io.verbena.fabric.NodePlacement;
 import io.verbena.verbs.Mtu;

@@ -1,6 +1,7 @@
 package io.verbena.cli;
 
 import com.fasterxml.jackson.core.JsonGenerator;
+import io.verbena.cli.option.JsonOption;
 import io.verbena.fabric.FabricClient;
 import io.verbena.fabric.LinkChange;
 import io.verbena.fabric.LinkReport;

@@ -1,6 +1,8 @@
 package io.verbena.cli;
 
 import com.fasterxml.jackson.core.JsonGenerator;
+import io.verbena.cli.option.JsonOption;
+import io.verbena.cli.output.TextTable;
 import io.verbena.fabric.FabricClient;
 import io.verbena.fabric.NodeReport;
 import java.io.IOException;

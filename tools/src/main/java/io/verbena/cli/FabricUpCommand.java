@@ -2,6 +2,7 @@ package io.verbena.cli;
 
 import io.verbena.cli.observe.ObserveOptions;
 import io.verbena.cli.observe.RecorderAndMetrics;
+import io.verbena.cli.output.ErrorOutput;
 import io.verbena.fabric.BuiltInTopologies;
 import io.verbena.fabric.Fabric;
 import io.verbena.fabric.FabricMonitor;
@@ -85,7 +86,7 @@ final class FabricUpCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    Consumer<String> warnings = warning -> Verbena.say(spec.commandLine(), warning);
+    Consumer<String> warnings = warning -> ErrorOutput.say(spec.commandLine(), warning);
     SmConfiguration configuration = settings.loadWithoutSystemFiles(warnings);
     Fabric.Setup setup =
         new Fabric.Setup(

@@ -2,6 +2,9 @@ package io.verbena.cli;
 
 import static io.verbena.verbs.DeviceOptions.SOFTWARE;
 
+import io.verbena.cli.option.OptionConverters;
+import io.verbena.cli.output.ErrorOutput;
+import io.verbena.cli.output.TextTable;
 import io.verbena.conformance.ConformanceRule;
 import io.verbena.conformance.ConformanceTester;
 import io.verbena.conformance.RuleVerdict;
@@ -269,6 +272,6 @@ final class InteropCommand implements Callable<Integer> {
   }
 
   private void say(String message) {
-    Verbena.say(spec.commandLine(), message);
+    ErrorOutput.say(spec.commandLine(), message);
   }
 }

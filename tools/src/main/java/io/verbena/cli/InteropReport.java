@@ -1,5 +1,6 @@
 package io.verbena.cli;
 
+import io.verbena.cli.output.TextTable;
 import io.verbena.conformance.ConformanceRule;
 import io.verbena.conformance.ConformanceTester;
 import io.verbena.conformance.RuleResult;

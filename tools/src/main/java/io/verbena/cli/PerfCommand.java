@@ -4,6 +4,9 @@ import static java.util.stream.Collectors.joining;
 
 import io.verbena.cli.observe.ObserveOptions;
 import io.verbena.cli.observe.RecorderAndMetrics;
+import io.verbena.cli.option.JsonOption;
+import io.verbena.cli.option.OptionConverters;
+import io.verbena.cli.output.ErrorOutput;
 import io.verbena.perf.PerfClient;
 import io.verbena.perf.PerfListener;
 import io.verbena.perf.PerfOperation;
@@ -205,6 +208,6 @@ final class PerfCommand implements Callable<Integer> {
   }
 
   private void say(String message) {
-    Verbena.say(spec.commandLine(), message);
+    ErrorOutput.say(spec.commandLine(), message);
   }
 }

@@ -1,5 +1,6 @@
 package io.verbena.cli;
 
+import io.verbena.cli.option.OptionConverters;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.IoMode;
 import java.util.ArrayList;

@@ -2,6 +2,7 @@ package io.verbena.cli;
 
 import io.verbena.cli.observe.ObserveOptions;
 import io.verbena.cli.observe.RecorderAndMetrics;
+import io.verbena.cli.output.ErrorOutput;
 import io.verbena.sm.manager.SubnetManager;
 import io.verbena.sm.settings.SmSetting;
 import io.verbena.sm.status.StatusServer;
@@ -61,7 +62,7 @@ final class SmCommand implements Callable<Integer> {
     SmLog log =
         new SmLog(BackgroundProcess.isDaemon() ? new PrintWriter(Writer.nullWriter()) : out, file);
     if (file != null && configuration.get(SmSetting.DAEMON) && !BackgroundProcess.isDaemon()) {
-      warnings.forEach(warning -> Verbena.say(spec.commandLine(), warning));
+      warnings.forEach(warning -> ErrorOutput.say(spec.commandLine(), warning));
       out.println(
           "Running as process " + BackgroundProcess.start(file) + ", with its log in " + file);
       out.flush();

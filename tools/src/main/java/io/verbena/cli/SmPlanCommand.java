@@ -1,5 +1,6 @@
 package io.verbena.cli;
 
+import io.verbena.cli.output.ErrorOutput;
 import io.verbena.sm.plan.RoutingPlan;
 import io.verbena.sm.routing.RoutingEngine;
 import io.verbena.sm.routing.RoutingOptions;
@@ -86,7 +87,7 @@ final class SmPlanCommand implements Callable<Integer> {
               roots == null ? Set.of() : RootGuids.read(roots),
               allowCreditLoops);
       Topology topology =
-          TopologyFile.read(file, warning -> Verbena.say(spec.commandLine(), warning));
+          TopologyFile.read(file, warning -> ErrorOutput.say(spec.commandLine(), warning));
       plan = new RoutingPlan(topology, options, lmc, without);
     } catch (IllegalArgumentException e) {
       throw new ParameterException(spec.commandLine(), String.valueOf(e.getMessage()), e);

@@ -1,6 +1,7 @@
 package io.verbena.cli;
 
 import com.fasterxml.jackson.core.JsonGenerator;
+import io.verbena.cli.option.JsonOption;
 import io.verbena.sm.election.SmDescription;
 import io.verbena.sm.sa.SubnetAdministrator.Counts;
 import io.verbena.sm.status.RecentEvents;

@@ -1,6 +1,8 @@
 package io.verbena.cli;
 
 import com.fasterxml.jackson.core.JsonGenerator;
+import io.verbena.cli.option.JsonOption;
+import io.verbena.cli.output.TextTable;
 import io.verbena.shim.ActivitySnapshot;
 import io.verbena.shim.DaemonClient;
 import io.verbena.shim.DaemonStatus;

@@ -1,5 +1,6 @@
 package io.verbena.cli;
 
+import io.verbena.cli.output.ErrorOutput;
 import io.verbena.shim.DaemonClient;
 import java.io.IOException;
 import java.util.concurrent.Callable;
@@ -17,7 +18,7 @@ final class StopCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException {
     if (!DaemonClient.stop()) {
-      Verbena.say(spec.commandLine(), "No daemon is running.");
+      ErrorOutput.say(spec.commandLine(), "No daemon is running.");
     }
     return ExitCode.OK;
   }

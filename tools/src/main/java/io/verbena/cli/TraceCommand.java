@@ -2,6 +2,8 @@ package io.verbena.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.verbena.cli.output.ErrorOutput;
+import io.verbena.cli.output.TextTable;
 import io.verbena.packet.capture.PcapReader;
 import io.verbena.record.RecordingReader;
 import io.verbena.trace.PcapExporter;
@@ -138,7 +140,7 @@ final class TraceCommand implements Callable<Integer> {
       diagram.write(page, String.valueOf(input.getFileName()), notes);
     }
     if (!printer.isClosed()) {
-      notes.forEach(note -> Verbena.say(spec.commandLine(), TextTable.printable(note)));
+      notes.forEach(note -> ErrorOutput.say(spec.commandLine(), TextTable.printable(note)));
     }
   }
 
@@ -167,7 +169,7 @@ final class TraceCommand implements Callable<Integer> {
       source.close();
       var _ = done.await(GRACE.toMillis(), TimeUnit.MILLISECONDS);
     } catch (IOException e) {
-      Verbena.say(spec.commandLine(), "Cannot stop reading: " + e.getMessage());
+      ErrorOutput.say(spec.commandLine(), "Cannot stop reading: " + e.getMessage());
     } catch (InterruptedException _) {
       Thread.currentThread().interrupt();
     }

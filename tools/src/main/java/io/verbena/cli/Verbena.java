@@ -2,6 +2,7 @@ package io.verbena.cli;
 
 import io.verbena.cli.nic.NicCommand;
 import io.verbena.cli.observe.TopCommand;
+import io.verbena.cli.output.ErrorOutput;
 import io.verbena.shim.ReleaseVersion;
 import io.verbena.verbs.VerbsException;
 import java.io.IOException;
@@ -72,7 +73,7 @@ public final class Verbena {
     if (cause.equals("Missing required subcommand")) {
       cause = "Name a command: " + String.join(", ", command.getSubcommands().keySet());
     }
-    say(
+    ErrorOutput.say(
         command,
         "%s%s See `%s --help`."
             .formatted(
@@ -84,15 +85,9 @@ public final class Verbena {
     // A signal closes the devices under the run, and what that breaks is no news to the user.
     if (!OpenDevices.isShuttingDown()) {
       boolean expected = e instanceof IOException || e instanceof VerbsException;
-      say(command, expected ? String.valueOf(e.getMessage()) : "Internal error: " + e);
+      ErrorOutput.say(command, expected ? String.valueOf(e.getMessage()) : "Internal error: " + e);
     }
     return ExitCode.SOFTWARE;
-  }
-
-  /** Prints one line on standard error. */
-  public static void say(CommandLine command, String message) {
-    command.getErr().println("verbena: " + message.replaceAll("\\s*\\R\\s*", " "));
-    command.getErr().flush();
   }
 
   static final class Version implements IVersionProvider {

@@ -2,6 +2,7 @@ package io.verbena.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.verbena.cli.output.JsonOutput;
 import io.verbena.sm.election.SmDescription;
 import io.verbena.sm.election.SmState;
 import io.verbena.sm.sa.SubnetAdministrator.Counts;

@@ -2,6 +2,7 @@ package io.verbena.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.verbena.cli.option.OptionConverters;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;

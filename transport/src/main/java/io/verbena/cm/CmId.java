@@ -2,9 +2,6 @@ package io.verbena.cm;
 
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.engine.DeviceLimits;
-import io.verbena.engine.Timers;
-import io.verbena.engine.VerbsErrors;
 import io.verbena.link.MtuCode;
 import io.verbena.link.Route;
 import io.verbena.mad.MadAddress;
@@ -15,6 +12,9 @@ import io.verbena.packet.mad.IpCmHeader;
 import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.MadField;
 import io.verbena.packet.mad.RejectReason;
+import io.verbena.resource.DeviceLimits;
+import io.verbena.spi.VerbsErrors;
+import io.verbena.timer.Timers;
 import io.verbena.verbs.ConnectOptions;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.Mtu;

@@ -1,6 +1,6 @@
 package io.verbena.cm;
 
-import io.verbena.engine.DeviceLimits;
+import io.verbena.resource.DeviceLimits;
 import io.verbena.verbs.Limit;
 import java.util.HashSet;
 import java.util.LinkedHashSet;

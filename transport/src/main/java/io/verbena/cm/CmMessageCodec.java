@@ -1,6 +1,5 @@
 package io.verbena.cm;
 
-import io.verbena.engine.VerbsErrors;
 import io.verbena.link.LocalPort;
 import io.verbena.link.MtuCode;
 import io.verbena.link.Route;
@@ -12,6 +11,7 @@ import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.MadField;
 import io.verbena.packet.mad.RejectReason;
 import io.verbena.packet.mad.SmpFields;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Gid;
 

@@ -1,6 +1,6 @@
 package io.verbena.cm;
 
-import io.verbena.engine.VerbsErrors;
+import io.verbena.spi.VerbsErrors;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -16,8 +16,8 @@ import static io.verbena.verbs.Attribute.RQ_PSN;
 import static io.verbena.verbs.Attribute.SQ_PSN;
 import static io.verbena.verbs.Attribute.TIMEOUT;
 
-import io.verbena.engine.VerbsErrors;
 import io.verbena.memory.AccessMask;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.QueuePairState;

@@ -1,7 +1,7 @@
 package io.verbena.cm;
 
-import io.verbena.engine.Timers;
 import io.verbena.packet.mad.Mad;
+import io.verbena.timer.Timers;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 

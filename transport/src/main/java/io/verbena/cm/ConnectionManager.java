@@ -2,8 +2,6 @@ package io.verbena.cm;
 
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.engine.DeviceLimits;
-import io.verbena.engine.Timers;
 import io.verbena.link.IbPort;
 import io.verbena.link.LocalPort;
 import io.verbena.link.MtuCode;
@@ -16,6 +14,8 @@ import io.verbena.packet.mad.CmMessage;
 import io.verbena.packet.mad.IpCmHeader;
 import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.RejectReason;
+import io.verbena.resource.DeviceLimits;
+import io.verbena.timer.Timers;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.ConnectOptions;
 import io.verbena.verbs.Gid;

@@ -1,6 +1,5 @@
 package io.verbena.cm;
 
-import io.verbena.engine.Timers;
 import io.verbena.link.AdapterDirectory;
 import io.verbena.link.IbPort;
 import io.verbena.link.LocalPort;
@@ -16,6 +15,7 @@ import io.verbena.packet.mad.SaComponent;
 import io.verbena.packet.mad.SaFields;
 import io.verbena.packet.mad.SaFields.PathRecord;
 import io.verbena.qp.Pkey;
+import io.verbena.timer.Timers;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.ConnectOptions;
 import io.verbena.verbs.Gid;

@@ -1,14 +1,14 @@
 package io.verbena.cm;
 
-import io.verbena.engine.DeviceLimits;
-import io.verbena.engine.Timers;
-import io.verbena.engine.VerbsErrors;
 import io.verbena.link.Route;
 import io.verbena.mad.MadAddress;
 import io.verbena.packet.mad.CmFields;
 import io.verbena.packet.mad.CmMessage;
 import io.verbena.packet.mad.IpCmHeader;
 import io.verbena.packet.mad.Mad;
+import io.verbena.resource.DeviceLimits;
+import io.verbena.spi.VerbsErrors;
+import io.verbena.timer.Timers;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.ConnectOptions;
 import io.verbena.verbs.DatagramService;

@@ -3,8 +3,8 @@ package io.verbena.connection;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.verbena.connection.OperationSlots.Slot;
-import io.verbena.engine.DeviceLimits;
-import io.verbena.engine.VerbsErrors;
+import io.verbena.resource.DeviceLimits;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.Connection;
@@ -245,8 +245,7 @@ public final class BlockingConnection implements Connection {
   /** Disconnecting flushes all posted work, so no slot or buffer is still in use afterwards. */
   private InterruptedIOException abandon() {
     endpoint.close();
-    return ThreadScheduler.interrupted(
-        "waiting for " + remoteAddress() + "; the connection is closed");
+    return scheduler.interrupted("waiting for " + remoteAddress() + "; the connection is closed");
   }
 
   private void check(Slot slot) throws TransferException {

@@ -77,7 +77,7 @@ final class OperationSlots {
       free.push(slot);
       used = all.size() - free.size();
     }
-    freed.raise();
+    freed.wakeAll();
   }
 
   void complete(WorkCompletion completion) {
@@ -89,7 +89,7 @@ final class OperationSlots {
     slot.explanation = completion.explanation();
     slot.length = completion.length();
     slot.done = true;
-    slot.signal.raise();
+    slot.signal.wakeAll();
   }
 
   boolean isIdle() {

@@ -1,7 +1,7 @@
 package io.verbena.device;
 
-import io.verbena.engine.DeviceLimits;
-import io.verbena.engine.VerbsErrors;
+import io.verbena.resource.DeviceLimits;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.CompletionQueue;
 import io.verbena.verbs.Limit;
@@ -46,7 +46,7 @@ public final class AsyncEventQueue {
             subject instanceof SharedReceiveQueue srq ? Optional.of(srq) : Optional.empty(),
             explanation));
     any = true;
-    signal.raise();
+    signal.wakeAll();
   }
 
   public Optional<AsyncEvent> next(ThreadScheduler scheduler, long nanos)
@@ -69,6 +69,6 @@ public final class AsyncEventQueue {
 
   public void close() {
     closed = true;
-    signal.raise();
+    signal.wakeAll();
   }
 }

@@ -2,13 +2,12 @@ package io.verbena.device;
 
 import io.verbena.cm.PathResolver;
 import io.verbena.cm.ResolvedPath;
-import io.verbena.engine.VerbsErrors;
 import io.verbena.link.AdapterDirectory;
 import io.verbena.link.IbPort;
 import io.verbena.link.LocalPort;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.ConnectOptions;
 import io.verbena.verbs.Gid;
-import io.verbena.wait.ThreadScheduler;
 import io.verbena.wait.WaitQueue;
 import java.io.IOException;
 import java.net.ConnectException;
@@ -28,7 +27,7 @@ public final class BlockingPathResolver {
     WaitQueue signal = new WaitQueue();
     PathResolver.Search search =
         device.call(
-            () -> device.connections.paths().find(address, pkeyIndex, options, signal::raise));
+            () -> device.connections.paths().find(address, pkeyIndex, options, signal::wakeAll));
     try {
       // Closing the device stops its timers, so the search's own do not bound this wait.
       while (!search.hasEnded()
@@ -37,7 +36,7 @@ public final class BlockingPathResolver {
       }
     } catch (InterruptedException e) {
       device.always(search::cancel);
-      throw ThreadScheduler.interrupted("asking the way to " + remote.getHostString());
+      throw device.driver.interrupted("asking the way to " + remote.getHostString());
     }
     ResolvedPath found = search.found();
     if (found == null) {

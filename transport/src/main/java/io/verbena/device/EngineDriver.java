@@ -1,9 +1,11 @@
 package io.verbena.device;
 
 import io.verbena.engine.Engine;
-import io.verbena.engine.Timers;
+import io.verbena.memory.Memory;
+import io.verbena.timer.Timers;
 import io.verbena.verbs.Gid;
 import io.verbena.wait.ThreadScheduler;
+import java.lang.foreign.MemorySegment;
 import java.util.function.Consumer;
 
 /** Runs an engine: gives it the time and its packets, sends what it writes, and guards it. */
@@ -19,10 +21,10 @@ public interface EngineDriver extends ThreadScheduler {
     return new Timers();
   }
 
-  /** Lets the calling thread into the engine, alone. */
+  /** Takes the lock that guards the engine, and gives the engine the present time. */
   void lock();
 
-  /** Sends what the engine now wants to send, and leaves it. */
+  /** Sends every packet that the engine now has ready, and then releases its lock. */
   void flushAndUnlock();
 
   /** The caller found no completion, and lends its thread to look for packets. */
@@ -36,6 +38,9 @@ public interface EngineDriver extends ThreadScheduler {
 
   /** Called inside the engine. */
   void leave(Gid group);
+
+  /** A Java program's memory, as the engine is to reach it. Refuses what it could not reach. */
+  Memory memoryOf(MemorySegment segment);
 
   /** Stops, and releases the link. */
   void close();

@@ -2,9 +2,9 @@ package io.verbena.device;
 
 import io.verbena.congestion.ExtensionOffer;
 import io.verbena.engine.Engine;
-import io.verbena.engine.NumberTable;
 import io.verbena.engine.PacketTarget;
 import io.verbena.memory.MemoryKeyTable;
+import io.verbena.resource.NumberTable;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.QueuePairType;
 import java.util.List;

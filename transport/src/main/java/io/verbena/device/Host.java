@@ -1,7 +1,6 @@
 package io.verbena.device;
 
 import io.verbena.cm.ConnectionManager;
-import io.verbena.engine.Timers;
 import io.verbena.link.LocalPort;
 import io.verbena.mad.MadService;
 import io.verbena.memory.MemoryAccessor;
@@ -11,6 +10,7 @@ import io.verbena.qp.ReceiveTarget;
 import io.verbena.queue.CompletionSink;
 import io.verbena.queue.HeapSendQueue;
 import io.verbena.queue.SendQueue;
+import io.verbena.timer.Timers;
 import io.verbena.verbs.QueuePair;
 import io.verbena.verbs.QueuePairType;
 import java.util.List;

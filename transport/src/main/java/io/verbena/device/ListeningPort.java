@@ -2,7 +2,6 @@ package io.verbena.device;
 
 import io.verbena.cm.CmListener;
 import io.verbena.cm.CmPortSpace;
-import io.verbena.wait.ThreadScheduler;
 import io.verbena.wait.WaitQueue;
 import java.io.IOException;
 import java.net.BindException;
@@ -19,7 +18,7 @@ record ListeningPort<R>(SoftDevice device, CmListener<R> listener, WaitQueue sig
       throws BindException {
     WaitQueue signal = new WaitQueue();
     Optional<CmListener<R>> listener =
-        device.call(() -> Optional.ofNullable(space.listen(port, signal::raise)));
+        device.call(() -> Optional.ofNullable(space.listen(port, signal::wakeAll)));
     if (listener.isEmpty()) {
       throw new BindException(
           "This device already listens on port %d. Close that listener, or use another port."
@@ -39,7 +38,7 @@ record ListeningPort<R>(SoftDevice device, CmListener<R> listener, WaitQueue sig
             return listener.take();
           });
     } catch (InterruptedException e) {
-      throw ThreadScheduler.interrupted("listening on port " + listener.port());
+      throw device.driver.interrupted("listening on port " + listener.port());
     }
   }
 

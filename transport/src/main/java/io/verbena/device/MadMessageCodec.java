@@ -1,13 +1,13 @@
 package io.verbena.device;
 
-import io.verbena.engine.DeviceLimits;
-import io.verbena.engine.VerbsErrors;
 import io.verbena.mad.AssembledMad;
 import io.verbena.mad.MadService;
 import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.MadField;
 import io.verbena.packet.mad.Rmpp;
 import io.verbena.packet.mad.VendorMad;
+import io.verbena.resource.DeviceLimits;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.MadMessage;
 

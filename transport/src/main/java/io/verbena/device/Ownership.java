@@ -2,7 +2,7 @@ package io.verbena.device;
 
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.engine.VerbsErrors;
+import io.verbena.spi.VerbsErrors;
 
 /** Checks that an object that a program passes in is one of this device's. */
 final class Ownership {

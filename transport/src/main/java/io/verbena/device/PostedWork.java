@@ -2,13 +2,13 @@ package io.verbena.device;
 
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.engine.VerbsErrors;
 import io.verbena.link.Route;
 import io.verbena.qp.AgreedExtensions;
 import io.verbena.qp.QpContext;
 import io.verbena.queue.HeapReceiveQueue;
 import io.verbena.queue.HeapSendQueue;
 import io.verbena.queue.SendWqe;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.QueuePair;
 import io.verbena.verbs.QueuePairState;
 import io.verbena.verbs.QueuePairType;

@@ -2,9 +2,9 @@ package io.verbena.device;
 
 import io.verbena.cm.CmId;
 import io.verbena.engine.Engine;
-import io.verbena.engine.NumberTable;
 import io.verbena.engine.PacketTarget;
 import io.verbena.qp.QpContext;
+import io.verbena.resource.NumberTable;
 import io.verbena.verbs.Counter;
 import java.util.ArrayDeque;
 import java.util.List;

@@ -1,7 +1,5 @@
 package io.verbena.device;
 
-import io.verbena.engine.DeviceLimits;
-import io.verbena.engine.VerbsErrors;
 import io.verbena.memory.MemoryAccessor;
 import io.verbena.qp.QpContext;
 import io.verbena.qp.QpTransport;
@@ -10,6 +8,8 @@ import io.verbena.queue.CompletionSink;
 import io.verbena.queue.HeapReceiveQueue;
 import io.verbena.queue.HeapSendQueue;
 import io.verbena.rc.RcTransport;
+import io.verbena.resource.DeviceLimits;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.uc.UcTransport;
 import io.verbena.ud.UdTransport;
 import io.verbena.verbs.Limit;

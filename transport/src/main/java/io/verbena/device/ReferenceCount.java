@@ -1,6 +1,6 @@
 package io.verbena.device;
 
-import io.verbena.engine.VerbsErrors;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.Limit;
 
 /** Counts the objects that use another, which cannot be closed while there are any. */

@@ -1,6 +1,6 @@
 package io.verbena.device;
 
-import io.verbena.engine.VerbsErrors;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.MemoryRegion;
 import java.lang.foreign.Arena;
@@ -14,7 +14,6 @@ import org.jspecify.annotations.Nullable;
 /** What a program asks to register. Making one checks it. */
 public record Registration(MemorySegment memory, long address, Set<Access> access) {
   private static final int PAGE = 4096;
-  private static final Thread STRANGER = Thread.ofVirtual().unstarted(() -> {});
 
   public Registration {
     String objection = objection(memory, address, access);
@@ -59,10 +58,7 @@ public record Registration(MemorySegment memory, long address, Set<Access> acces
       MemorySegment memory, long address, Set<Access> access) {
     boolean writable = access.contains(Access.LOCAL_WRITE);
     boolean atomic = access.contains(Access.REMOTE_ATOMIC);
-    if (!memory.isAccessibleBy(STRANGER)) {
-      return "they are of a confined arena, and the device's threads must reach them. Use"
-          + " Arena.ofShared(), Arena.ofAuto() or Device.allocate().";
-    }
+
     if (!memory.scope().isAlive()) {
       return "their arena is closed.";
     }

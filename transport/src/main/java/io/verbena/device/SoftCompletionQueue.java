@@ -2,11 +2,11 @@ package io.verbena.device;
 
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.engine.DeviceLimits;
-import io.verbena.engine.VerbsErrors;
 import io.verbena.queue.CompletionSink;
 import io.verbena.queue.Cqe;
 import io.verbena.queue.EntryRing;
+import io.verbena.resource.DeviceLimits;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.CompletionQueue;
 import io.verbena.verbs.Limit;
@@ -51,7 +51,7 @@ final class SoftCompletionQueue implements CompletionQueue, CompletionSink, Owne
       if (overrun || ring.free() == 0) {
         completion.release();
         reportOverrun();
-        signal.raise();
+        signal.wakeAll();
         return false;
       }
       ring.add().copyOf(completion);
@@ -62,7 +62,7 @@ final class SoftCompletionQueue implements CompletionQueue, CompletionSink, Owne
       }
       any = true;
     }
-    signal.raise();
+    signal.wakeAll();
     return true;
   }
 
@@ -196,7 +196,7 @@ final class SoftCompletionQueue implements CompletionQueue, CompletionSink, Owne
   }
 
   void wake() {
-    signal.raise();
+    signal.wakeAll();
   }
 
   @Override

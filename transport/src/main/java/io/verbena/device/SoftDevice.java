@@ -5,11 +5,8 @@ import io.verbena.cm.ConnectionManager;
 import io.verbena.cm.ResolvedPath;
 import io.verbena.congestion.ExtensionOffer;
 import io.verbena.connection.BlockingConnection;
-import io.verbena.engine.DeviceLimits;
 import io.verbena.engine.Engine;
-import io.verbena.engine.NumberTable;
 import io.verbena.engine.PacketTarget;
-import io.verbena.engine.VerbsErrors;
 import io.verbena.link.IbPort;
 import io.verbena.link.LocalPort;
 import io.verbena.link.RocePort;
@@ -17,9 +14,12 @@ import io.verbena.mad.EchoResponder;
 import io.verbena.mad.ExtensionNegotiator;
 import io.verbena.mad.MadService;
 import io.verbena.mad.PerformanceAgent;
-import io.verbena.memory.Memory;
 import io.verbena.memory.MemoryKeyTable;
-import io.verbena.memory.SegmentMemory;
+import io.verbena.resource.DeviceLimits;
+import io.verbena.resource.NumberTable;
+import io.verbena.resource.Quota;
+import io.verbena.spi.ExplainedChoice;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.ud.MulticastGroups;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.AsyncEvent;
@@ -46,7 +46,6 @@ import io.verbena.verbs.XrcDomain;
 import io.verbena.wait.ThreadScheduler;
 import io.verbena.wait.WaitQueue;
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -59,7 +58,6 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
-import java.util.function.UnaryOperator;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -92,7 +90,7 @@ public final class SoftDevice implements Device {
   private final Map<Limit, Quota> quotas = new EnumMap<>(Limit.class);
   private final RandomGenerator random;
   private final LocalPort port;
-  private final UnaryOperator<Memory> memoryAdapter;
+
   private final SoftProtectionDomain defaultDomain;
   private final WaitQueue disconnected = new WaitQueue();
   private volatile @Nullable String unusable;
@@ -104,20 +102,18 @@ public final class SoftDevice implements Device {
    * Makes a device and starts its drivers, one for each event loop.
    *
    * @param random the source of queue pair numbers, keys and PSNs
-   * @param memoryAdapter wraps the memory of every region
    * @param options of which only selective repeat and congestion control are read here
    */
   public SoftDevice(
       LocalPort port,
       List<? extends EngineDriver> drivers,
       RandomGenerator random,
-      UnaryOperator<Memory> memoryAdapter,
       DeviceOptions options) {
     NumberTable<PacketTarget> targets = new NumberTable<>(random);
     this.port = port;
     this.driver = drivers.getFirst();
     this.random = random;
-    this.memoryAdapter = memoryAdapter;
+
     regions = new MemoryKeyTable(random);
     ExtensionOffer offer = new ExtensionOffer(options, port.stampsTelemetry());
     loops = new EngineGroup(drivers, targets, regions, offer);
@@ -133,7 +129,7 @@ public final class SoftDevice implements Device {
     if (port instanceof RocePort roce) {
       EchoResponder.register(mads, roce);
     }
-    connections = new ConnectionManager(first.timers(), mads, port, random, disconnected::raise);
+    connections = new ConnectionManager(first.timers(), mads, port, random, disconnected::wakeAll);
     groups = new MulticastGroups(first.counters());
     targets.put(QueuePair.MULTICAST, groups);
     defaultDomain = new SoftProtectionDomain(this);
@@ -193,10 +189,6 @@ public final class SoftDevice implements Device {
 
   boolean isUsable() {
     return unusable == null;
-  }
-
-  Memory memoryOf(MemorySegment segment) {
-    return memoryAdapter.apply(new SegmentMemory(segment));
   }
 
   /** Notes why it was this device that was opened. */
@@ -362,7 +354,7 @@ public final class SoftDevice implements Device {
     try {
       driver.await(disconnected, () -> parting.stream().allMatch(CmId::hasEnded), LINGER_NANOS);
     } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
+      var _ = driver.interrupted("closing"); // The caller keeps its interrupt status.
     } finally {
       loops.close();
       owned.forEach(SoftMemoryRegion::close);

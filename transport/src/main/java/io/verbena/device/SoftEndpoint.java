@@ -34,7 +34,7 @@ final class SoftEndpoint implements BlockingConnection.Established {
   static SoftEndpoint establish(SoftDevice device, QueuePair queuePair, long nanos, Opening opening)
       throws IOException {
     SoftQueuePair own = Ownership.own(device, SoftQueuePair.class, "queuePair", queuePair);
-    CmId id = device.call(() -> own.join(() -> opening.start(own, own.changed::raise)));
+    CmId id = device.call(() -> own.join(() -> opening.start(own, own.changed::wakeAll)));
     SoftEndpoint endpoint = new SoftEndpoint(device, own, id);
     endpoint.awaitConfirmed(nanos);
     return endpoint;
@@ -54,7 +54,7 @@ final class SoftEndpoint implements BlockingConnection.Established {
       }
     } catch (InterruptedException e) {
       close();
-      throw ThreadScheduler.interrupted("connecting to " + id);
+      throw device.driver.interrupted("connecting to " + id);
     }
     ConnectException failure = id.failure();
     if (!id.wasEstablished() && failure != null) {

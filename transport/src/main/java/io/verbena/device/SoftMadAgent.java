@@ -2,13 +2,13 @@ package io.verbena.device;
 
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.engine.VerbsErrors;
 import io.verbena.mad.AssembledMad;
 import io.verbena.mad.MadAddress;
 import io.verbena.mad.MadService;
 import io.verbena.mad.MadTransaction;
 import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.VendorMad;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.MadAgent;
@@ -113,7 +113,7 @@ final class SoftMadAgent implements MadAgent {
     }
     requests.add(new Received(request, from));
     anyRequest = true;
-    signal.raise();
+    signal.wakeAll();
     return true;
   }
 
@@ -129,7 +129,7 @@ final class SoftMadAgent implements MadAgent {
             return poll();
           });
     } catch (InterruptedException e) {
-      throw ThreadScheduler.interrupted("waiting for a MAD");
+      throw device.driver.interrupted("waiting for a MAD");
     }
   }
 
@@ -184,7 +184,7 @@ final class SoftMadAgent implements MadAgent {
               users.checkOpen();
               MadTransaction started =
                   MadTransaction.start(
-                      device.mads, to, message, patience, awaitsResponse, _ -> signal.raise());
+                      device.mads, to, message, patience, awaitsResponse, _ -> signal.wakeAll());
               exchanges.add(started);
               return started;
             });
@@ -192,7 +192,7 @@ final class SoftMadAgent implements MadAgent {
     try {
       device.driver.await(signal, exchange::hasEnded, ThreadScheduler.FOR_EVER);
     } catch (InterruptedException e) {
-      throw ThreadScheduler.interrupted("waiting for " + to.route());
+      throw device.driver.interrupted("waiting for " + to.route());
     } finally {
       device.always(
           () -> {
@@ -225,7 +225,7 @@ final class SoftMadAgent implements MadAgent {
           while (anyRequest) {
             poll();
           }
-          signal.raise();
+          signal.wakeAll();
         });
   }
 }

@@ -1,8 +1,9 @@
 package io.verbena.device;
 
-import io.verbena.engine.VerbsErrors;
 import io.verbena.memory.AccessMask;
 import io.verbena.memory.KeyedRegion;
+import io.verbena.memory.Memory;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.MemoryRegion;
@@ -25,6 +26,7 @@ final class SoftMemoryRegion implements MemoryRegion, Ownership.Owned {
   private SoftMemoryRegion(SoftProtectionDomain domain, Registration what, @Nullable Arena owned) {
     domain.users.checkOpen();
     this.device = domain.device();
+    Memory memory = device.driver.memoryOf(what.memory());
     device.quota(Limit.MEMORY_REGIONS).take();
     domain.users.add(1);
     this.domain = domain;
@@ -36,7 +38,7 @@ final class SoftMemoryRegion implements MemoryRegion, Ownership.Owned {
             what.address(),
             what.memory().byteSize(),
             AccessMask.of(what.access()),
-            device.memoryOf(what.memory()),
+            memory,
             0);
     if (owned != null) {
       device.allocated.add(this);
@@ -66,7 +68,7 @@ final class SoftMemoryRegion implements MemoryRegion, Ownership.Owned {
                   what.address(),
                   memory.byteSize(),
                   AccessMask.of(what.access()),
-                  device.memoryOf(memory));
+                  device.driver.memoryOf(memory));
           registration = what;
           domain.users.add(-1);
           domain = target;

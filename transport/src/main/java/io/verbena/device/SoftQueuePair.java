@@ -2,11 +2,11 @@ package io.verbena.device;
 
 import io.verbena.cm.CmId;
 import io.verbena.cm.CmQueuePair;
-import io.verbena.engine.VerbsErrors;
 import io.verbena.link.IbPort;
 import io.verbena.mad.MadTransaction;
 import io.verbena.qp.AgreedExtensions;
 import io.verbena.qp.QpContext;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.Attribute;
@@ -246,7 +246,7 @@ final class SoftQueuePair implements QueuePair, QpContext.Owner, CmQueuePair, Ow
 
   @Override
   public void changed() {
-    changed.raise();
+    changed.wakeAll();
     if (observer != null) {
       observer.changed();
     }
@@ -294,7 +294,7 @@ final class SoftQueuePair implements QueuePair, QpContext.Owner, CmQueuePair, Ow
           loop.driver().catchUp();
           context.fail(why);
         });
-    changed.raise();
+    changed.wakeAll();
   }
 
   private void disconnect() {

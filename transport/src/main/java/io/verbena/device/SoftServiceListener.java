@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.verbena.cm.ResolvedPath;
 import io.verbena.cm.SidrService;
-import io.verbena.engine.VerbsErrors;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.ConnectOptions;
 import io.verbena.verbs.DatagramService;
@@ -51,13 +51,13 @@ record SoftServiceListener(ListeningPort<SidrService.Request> bound) implements 
       SoftDevice device, ResolvedPath way, int port, ConnectOptions options) throws IOException {
     WaitQueue signal = new WaitQueue();
     SidrService.Query query =
-        device.call(() -> device.connections.lookups().ask(way, port, options, signal::raise));
+        device.call(() -> device.connections.lookups().ask(way, port, options, signal::wakeAll));
     try {
       device.driver.await(
           signal, () -> query.found() != null || query.failure() != null, ThreadScheduler.FOR_EVER);
     } catch (InterruptedException e) {
       device.always(() -> query.giveUp("it was interrupted."));
-      throw ThreadScheduler.interrupted("looking up port " + port);
+      throw device.driver.interrupted("looking up port " + port);
     }
     DatagramService found = query.found();
     if (found == null) {

@@ -1,11 +1,11 @@
 package io.verbena.device;
 
-import io.verbena.engine.DeviceLimits;
-import io.verbena.engine.VerbsErrors;
 import io.verbena.memory.MemoryAccessor;
 import io.verbena.qp.ReceiveTarget;
 import io.verbena.queue.CompletionSink;
 import io.verbena.queue.HeapSharedReceiveQueue;
+import io.verbena.resource.DeviceLimits;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.ReceiveRequest;

@@ -1,7 +1,7 @@
 package io.verbena.device;
 
-import io.verbena.engine.NumberTable;
 import io.verbena.qp.ReceiveTarget;
+import io.verbena.resource.NumberTable;
 import io.verbena.verbs.CompletionQueue;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.ProtectionDomain;

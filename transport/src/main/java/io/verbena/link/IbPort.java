@@ -1,8 +1,8 @@
 package io.verbena.link;
 
-import io.verbena.engine.Timers;
-import io.verbena.engine.VerbsErrors;
 import io.verbena.packet.header.Packet;
+import io.verbena.spi.VerbsErrors;
+import io.verbena.timer.Timers;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.Attribute;

@@ -1,7 +1,7 @@
 package io.verbena.link;
 
-import io.verbena.engine.Timers;
 import io.verbena.packet.header.Packet;
+import io.verbena.timer.Timers;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Mtu;
 import io.verbena.verbs.Port;

@@ -1,7 +1,7 @@
 package io.verbena.link;
 
-import io.verbena.engine.VerbsErrors;
 import io.verbena.packet.header.Packet;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.DeviceOptions;

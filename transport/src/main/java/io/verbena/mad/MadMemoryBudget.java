@@ -1,6 +1,6 @@
 package io.verbena.mad;
 
-import io.verbena.engine.DeviceLimits;
+import io.verbena.resource.DeviceLimits;
 import io.verbena.verbs.Limit;
 
 /** Bounds the messages that peers can make a device hold. */

@@ -1,14 +1,14 @@
 package io.verbena.mad;
 
 import io.verbena.engine.Engine;
-import io.verbena.engine.NumberTable;
 import io.verbena.engine.PacketTarget;
-import io.verbena.engine.Timers;
-import io.verbena.engine.VerbsErrors;
 import io.verbena.link.LocalPort;
 import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.Rmpp;
 import io.verbena.packet.mad.VendorMad;
+import io.verbena.resource.NumberTable;
+import io.verbena.spi.VerbsErrors;
+import io.verbena.timer.Timers;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,9 +1,9 @@
 package io.verbena.mad;
 
-import io.verbena.engine.Timers;
 import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.Rmpp;
 import io.verbena.packet.mad.SmpFields;
+import io.verbena.timer.Timers;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;

@@ -2,11 +2,11 @@ package io.verbena.mad;
 
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.engine.DeviceLimits;
-import io.verbena.engine.VerbsErrors;
 import io.verbena.link.LocalPort;
 import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.Rmpp;
+import io.verbena.resource.DeviceLimits;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Limit;
 import java.nio.ByteBuffer;

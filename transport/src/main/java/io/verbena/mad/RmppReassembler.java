@@ -1,10 +1,10 @@
 package io.verbena.mad;
 
-import io.verbena.engine.DeviceLimits;
-import io.verbena.engine.Timers;
 import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.MadField;
 import io.verbena.packet.mad.Rmpp;
+import io.verbena.resource.DeviceLimits;
+import io.verbena.timer.Timers;
 import io.verbena.verbs.Limit;
 import java.util.Arrays;
 import java.util.BitSet;

@@ -1,9 +1,9 @@
 package io.verbena.mad;
 
-import io.verbena.engine.Timers;
 import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.MadField;
 import io.verbena.packet.mad.Rmpp;
+import io.verbena.timer.Timers;
 import java.util.Arrays;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;

@@ -14,7 +14,7 @@ public final class AtomicArithmetic {
   }
 
   /** Runs the atomic of a request on memory, and returns the old value. */
-  static long run(Memory memory, long offset, Packet request) {
+  public static long run(Memory memory, long offset, Packet request) {
     AtomicEth operands = request.atomicEth();
     Operation operation = request.operation();
     if (operation == Operation.FETCH_ADD) {

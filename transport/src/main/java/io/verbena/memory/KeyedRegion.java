@@ -1,5 +1,7 @@
 package io.verbena.memory;
 
+import static java.util.Objects.requireNonNull;
+
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,17 +18,22 @@ public record KeyedRegion(
     long address,
     long length,
     int rights,
-    Memory memory,
+    @Nullable Memory backing,
     long start,
     @Nullable WindowState window,
     @Nullable MemoryAccessor owner) {
+  /** Only for a region that grants some right, which a window that is not bound does not. */
+  public Memory memory() {
+    return requireNonNull(backing);
+  }
+
   /** Addresses are unsigned, and a request's may be anything, so nothing here may overflow. */
   boolean contains(long first, long bytes) {
     return bytes <= length && Long.compareUnsigned(first - address, length - bytes) <= 0;
   }
 
   /** Where an address lies in the memory. */
-  long offsetOf(long at) {
+  public long offsetOf(long at) {
     return start + (at - address);
   }
 

@@ -1,9 +1,8 @@
 package io.verbena.memory;
 
-import io.verbena.engine.NumberTable;
-import io.verbena.engine.VerbsErrors;
+import io.verbena.resource.NumberTable;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.MemoryWindow;
-import java.lang.foreign.MemorySegment;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.random.RandomGenerator;
@@ -14,7 +13,6 @@ import org.jspecify.annotations.Nullable;
  * take no lock; changes, which any event loop may make, take this object's.
  */
 public final class MemoryKeyTable {
-  private static final Memory NOTHING = new SegmentMemory(MemorySegment.NULL);
 
   private final RandomGenerator random;
   private final NumberTable<KeyedRegion> table;
@@ -77,7 +75,7 @@ public final class MemoryKeyTable {
   }
 
   private static KeyedRegion unbound(WindowState window, int key) {
-    return new KeyedRegion(key, window.domain, 0, 0, 0, NOTHING, 0, window, null);
+    return new KeyedRegion(key, window.domain, 0, 0, 0, null, 0, window, null);
   }
 
   private void unbind(WindowState window) {
@@ -164,12 +162,12 @@ public final class MemoryKeyTable {
   }
 
   /** Whatever has a key's index, unchecked. */
-  @Nullable KeyedRegion named(int key) {
+  public @Nullable KeyedRegion named(int key) {
     return table.get(key >>> 8);
   }
 
   /** The region, if the key, domain, rights and bounds all hold. A window serves only the peer. */
-  @Nullable KeyedRegion find(
+  public @Nullable KeyedRegion find(
       MemoryAccessor accessor, int key, long address, long length, int rights) {
     KeyedRegion region = table.get(key >>> 8);
     return region != null
@@ -183,7 +181,7 @@ public final class MemoryKeyTable {
   }
 
   /** Why {@link #find} finds nothing. */
-  String explain(MemoryAccessor accessor, int key, long address, long length, int rights) {
+  public String explain(MemoryAccessor accessor, int key, long address, long length, int rights) {
     KeyedRegion region = table.get(key >>> 8);
     String name = "key 0x%08x".formatted(key);
     if (region == null || region.key() != key) {

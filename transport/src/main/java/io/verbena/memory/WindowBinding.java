@@ -1,6 +1,6 @@
 package io.verbena.memory;
 
-import io.verbena.engine.VerbsErrors;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.MemoryWindow;
 import io.verbena.verbs.SendRequest;
 

@@ -1,14 +1,14 @@
 package io.verbena.qp;
 
-import io.verbena.engine.DeviceLimits;
+import io.verbena.engine.Dma;
 import io.verbena.link.InboundPacket;
 import io.verbena.memory.AccessMask;
-import io.verbena.memory.Dma;
 import io.verbena.packet.header.ExtendedHeader;
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.Reth;
 import io.verbena.queue.Wqe;
+import io.verbena.resource.DeviceLimits;
 import io.verbena.verbs.WorkCompletion;
 import org.jspecify.annotations.Nullable;
 

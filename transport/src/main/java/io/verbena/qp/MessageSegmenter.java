@@ -1,13 +1,13 @@
 package io.verbena.qp;
 
-import io.verbena.engine.DeviceLimits;
+import io.verbena.engine.Dma;
 import io.verbena.link.OutboundBatch;
 import io.verbena.memory.AccessMask;
-import io.verbena.memory.Dma;
 import io.verbena.packet.header.Bth;
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
 import io.verbena.queue.SendWqe;
+import io.verbena.resource.DeviceLimits;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.SendRequest;
 import java.lang.foreign.MemorySegment;

@@ -4,8 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.verbena.engine.Engine;
 import io.verbena.engine.PacketTarget;
-import io.verbena.engine.Timers;
-import io.verbena.engine.VerbsErrors;
 import io.verbena.link.InboundPacket;
 import io.verbena.link.LocalPort;
 import io.verbena.link.Route;
@@ -15,6 +13,8 @@ import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.TransportService;
 import io.verbena.queue.CompletionSink;
 import io.verbena.queue.SendQueue;
+import io.verbena.spi.VerbsErrors;
+import io.verbena.timer.Timers;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.CompletionStatus;

@@ -28,11 +28,11 @@ import static io.verbena.verbs.QueuePairState.RTS;
 import static io.verbena.verbs.QueuePairState.SQD;
 import static io.verbena.verbs.QueuePairState.SQE;
 
-import io.verbena.engine.DeviceLimits;
-import io.verbena.engine.VerbsErrors;
 import io.verbena.link.LocalPort;
 import io.verbena.packet.header.Psn;
 import io.verbena.packet.mad.SmpFields;
+import io.verbena.resource.DeviceLimits;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.Limit;

@@ -2,9 +2,7 @@ package io.verbena.qp;
 
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.engine.DeviceLimits;
 import io.verbena.engine.Engine;
-import io.verbena.engine.Timers;
 import io.verbena.link.InboundPacket;
 import io.verbena.packet.header.AethSyndrome;
 import io.verbena.queue.CompletionSink;
@@ -13,6 +11,8 @@ import io.verbena.queue.SendQueue;
 import io.verbena.queue.SendWqe;
 import io.verbena.queue.UnpolledSlots;
 import io.verbena.queue.Wqe;
+import io.verbena.resource.DeviceLimits;
+import io.verbena.timer.Timers;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.QueuePairType;

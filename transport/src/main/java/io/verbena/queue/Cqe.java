@@ -2,11 +2,11 @@ package io.verbena.queue;
 
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.engine.VerbsErrors;
 import io.verbena.link.InboundPacket;
 import io.verbena.link.Ipv4Mapped;
 import io.verbena.packet.header.ExtendedHeader;
 import io.verbena.packet.header.Packet;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.DeviceOptions;

@@ -1,6 +1,6 @@
 package io.verbena.queue;
 
-import io.verbena.engine.VerbsErrors;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.QueuePairState;
 import io.verbena.verbs.QueuePairType;
 import io.verbena.verbs.SendRequest;

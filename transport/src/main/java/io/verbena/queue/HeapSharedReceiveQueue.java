@@ -1,7 +1,7 @@
 package io.verbena.queue;
 
-import io.verbena.engine.DeviceLimits;
-import io.verbena.engine.VerbsErrors;
+import io.verbena.resource.DeviceLimits;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.ReceiveRequest;
 import java.util.function.IntConsumer;

@@ -1,12 +1,12 @@
 package io.verbena.rc;
 
-import io.verbena.engine.Timers;
 import io.verbena.link.OutboundBatch;
 import io.verbena.packet.header.AethSyndrome;
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
 import io.verbena.qp.QpContext;
 import io.verbena.qp.QpPeer;
+import io.verbena.timer.Timers;
 import io.verbena.verbs.Counter;
 
 /**

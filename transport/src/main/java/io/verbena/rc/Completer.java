@@ -1,8 +1,8 @@
 package io.verbena.rc;
 
+import io.verbena.engine.Dma;
 import io.verbena.engine.EngineCounters;
 import io.verbena.link.InboundPacket;
-import io.verbena.memory.Dma;
 import io.verbena.packet.header.AethSyndrome;
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;

@@ -1,6 +1,6 @@
 package io.verbena.rc;
 
-import io.verbena.engine.Timers;
+import io.verbena.timer.Timers;
 import io.verbena.verbs.CongestionControl;
 
 /** Spreads bursts of packets over time. With no rate to keep, it costs a comparison. */

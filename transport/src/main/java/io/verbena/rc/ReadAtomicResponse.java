@@ -2,8 +2,8 @@ package io.verbena.rc;
 
 import static java.util.Objects.requireNonNull;
 
+import io.verbena.engine.Dma;
 import io.verbena.link.OutboundBatch;
-import io.verbena.memory.Dma;
 import io.verbena.memory.MemoryAccessor;
 import io.verbena.packet.header.AethSyndrome;
 import io.verbena.packet.header.Operation;

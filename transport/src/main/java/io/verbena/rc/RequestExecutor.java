@@ -1,9 +1,8 @@
 package io.verbena.rc;
 
-import io.verbena.engine.DeviceLimits;
+import io.verbena.engine.Dma;
 import io.verbena.link.InboundPacket;
 import io.verbena.memory.AccessMask;
-import io.verbena.memory.Dma;
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.Reth;
@@ -13,6 +12,7 @@ import io.verbena.qp.QpContext;
 import io.verbena.qp.ReceiveTarget;
 import io.verbena.qp.RejectedRequest;
 import io.verbena.qp.ResponderFault;
+import io.verbena.resource.DeviceLimits;
 import io.verbena.verbs.Attribute;
 import org.jspecify.annotations.Nullable;
 

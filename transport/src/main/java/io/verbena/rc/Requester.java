@@ -2,7 +2,6 @@ package io.verbena.rc;
 
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.engine.DeviceLimits;
 import io.verbena.link.OutboundBatch;
 import io.verbena.packet.header.Psn;
 import io.verbena.qp.AgreedExtensions;
@@ -11,6 +10,7 @@ import io.verbena.qp.QpContext;
 import io.verbena.qp.WindowOperations;
 import io.verbena.queue.SendQueue;
 import io.verbena.queue.SendWqe;
+import io.verbena.resource.DeviceLimits;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.Counter;

@@ -1,10 +1,9 @@
 package io.verbena.rc;
 
+import io.verbena.engine.Dma;
 import io.verbena.engine.EngineCounters;
-import io.verbena.engine.Timers;
 import io.verbena.link.InboundPacket;
 import io.verbena.link.OutboundBatch;
-import io.verbena.memory.Dma;
 import io.verbena.packet.header.AethSyndrome;
 import io.verbena.packet.header.ExtendedHeader;
 import io.verbena.packet.header.Operation;
@@ -13,6 +12,7 @@ import io.verbena.packet.header.Psn;
 import io.verbena.qp.QpContext;
 import io.verbena.qp.RejectedRequest;
 import io.verbena.qp.ResponderFault;
+import io.verbena.timer.Timers;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.Counter;
 import org.jspecify.annotations.Nullable;

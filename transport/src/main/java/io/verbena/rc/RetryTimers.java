@@ -1,10 +1,10 @@
 package io.verbena.rc;
 
-import io.verbena.engine.Timers;
 import io.verbena.qp.QpAttributeValues;
 import io.verbena.qp.QpContext;
 import io.verbena.qp.QpPeer;
 import io.verbena.queue.SendWqe;
+import io.verbena.timer.Timers;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.SendRequest;

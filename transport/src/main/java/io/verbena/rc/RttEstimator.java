@@ -1,7 +1,7 @@
 package io.verbena.rc;
 
-import io.verbena.engine.Timers;
 import io.verbena.link.HopTelemetry;
+import io.verbena.timer.Timers;
 import io.verbena.verbs.CongestionControl;
 import org.jspecify.annotations.Nullable;
 

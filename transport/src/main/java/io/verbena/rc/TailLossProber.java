@@ -1,9 +1,9 @@
 package io.verbena.rc;
 
-import io.verbena.engine.Timers;
 import io.verbena.link.OutboundBatch;
 import io.verbena.packet.header.Operation;
 import io.verbena.qp.QpContext;
+import io.verbena.timer.Timers;
 import io.verbena.verbs.Counter;
 
 /**

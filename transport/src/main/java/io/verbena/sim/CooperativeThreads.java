@@ -1,7 +1,7 @@
 package io.verbena.sim;
 
-import io.verbena.engine.Timers;
-import io.verbena.engine.VerbsErrors;
+import io.verbena.spi.VerbsErrors;
+import io.verbena.timer.Timers;
 import io.verbena.wait.ThreadScheduler;
 import java.time.Duration;
 import java.util.ArrayDeque;

@@ -10,10 +10,15 @@ import io.verbena.link.OutboundBatch;
 import io.verbena.link.PacketBuffer;
 import io.verbena.link.RoceFraming;
 import io.verbena.link.Route;
+import io.verbena.loop.SegmentMemory;
+import io.verbena.loop.ThreadParking;
+import io.verbena.memory.Memory;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.Gid;
 import io.verbena.wait.WaitQueue;
+import java.io.InterruptedIOException;
+import java.lang.foreign.MemorySegment;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
@@ -161,5 +166,15 @@ final class SimulatedDriver implements EngineDriver {
   @Override
   public void close() {
     wire.detach(this);
+  }
+
+  @Override
+  public InterruptedIOException interrupted(String during) {
+    return ThreadParking.interrupted(during);
+  }
+
+  @Override
+  public Memory memoryOf(MemorySegment segment) {
+    return new DeferredMemory(new SegmentMemory(segment));
   }
 }

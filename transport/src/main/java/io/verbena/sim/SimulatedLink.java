@@ -1,9 +1,9 @@
 package io.verbena.sim;
 
-import io.verbena.engine.Timers;
 import io.verbena.link.HopTelemetry;
 import io.verbena.link.OutboundBatch;
 import io.verbena.link.Route;
+import io.verbena.timer.Timers;
 import io.verbena.verbs.Gid;
 import java.util.Comparator;
 import java.util.HashMap;

@@ -91,8 +91,7 @@ public final class SimulatedNetwork implements AutoCloseable {
             8 << 20);
     SimulatedDriver station = new SimulatedDriver(entry.gid(), wire, turns);
     wire.attach(station);
-    Device device =
-        new SoftDevice(port, List.of(station), random.split(), DeferredMemory::new, options);
+    Device device = new SoftDevice(port, List.of(station), random.split(), options);
     devices.add(device);
     return device;
   }

@@ -1,4 +1,4 @@
-/** Chooses between the software device and a back end for hardware, if the program has one. */
+/** What an implementation of the verbs API provides, and the errors that it refuses a verb with. */
 @NullMarked
 package io.verbena.spi;
 

@@ -1,6 +1,5 @@
 package io.verbena.uc;
 
-import io.verbena.engine.DeviceLimits;
 import io.verbena.link.InboundPacket;
 import io.verbena.link.OutboundBatch;
 import io.verbena.packet.header.Packet;
@@ -12,6 +11,7 @@ import io.verbena.qp.RejectedRequest;
 import io.verbena.qp.ResponderFault;
 import io.verbena.qp.UnreliableTransport;
 import io.verbena.queue.SendWqe;
+import io.verbena.resource.DeviceLimits;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.QueuePairState;

@@ -2,12 +2,12 @@ package io.verbena.ud;
 
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.engine.DeviceLimits;
 import io.verbena.engine.EngineCounters;
 import io.verbena.engine.PacketTarget;
-import io.verbena.engine.VerbsErrors;
 import io.verbena.link.InboundPacket;
 import io.verbena.qp.QpContext;
+import io.verbena.resource.DeviceLimits;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.Gid;
 import io.verbena.verbs.Limit;

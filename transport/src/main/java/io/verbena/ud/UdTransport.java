@@ -2,10 +2,10 @@ package io.verbena.ud;
 
 import static java.util.Objects.requireNonNull;
 
+import io.verbena.engine.Dma;
 import io.verbena.engine.EngineCounters;
 import io.verbena.link.InboundPacket;
 import io.verbena.link.OutboundBatch;
-import io.verbena.memory.Dma;
 import io.verbena.memory.MemoryAccessor;
 import io.verbena.packet.header.Bth;
 import io.verbena.packet.header.Opcode;

@@ -4,6 +4,7 @@ import io.verbena.engine.Engine;
 import io.verbena.link.InboundPacket;
 import io.verbena.link.PacketBuffer;
 import io.verbena.link.RoceFraming;
+import io.verbena.loop.LoopReceiver;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.List;

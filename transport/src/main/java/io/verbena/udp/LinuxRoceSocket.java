@@ -1,14 +1,24 @@
 package io.verbena.udp;
 
-import static io.verbena.udp.MmsghdrArray.SOL_UDP;
-import static io.verbena.udp.MmsghdrArray.UDP_GRO;
-import static io.verbena.udp.MmsghdrArray.UDP_SEGMENT;
+import static io.verbena.socket.MmsghdrArray.SOL_UDP;
+import static io.verbena.socket.MmsghdrArray.UDP_GRO;
+import static io.verbena.socket.MmsghdrArray.UDP_SEGMENT;
+import static io.verbena.socket.UdpSyscalls.BUFFER_BYTES;
+import static io.verbena.socket.UdpSyscalls.SOL_SOCKET;
+import static io.verbena.socket.UdpSyscalls.SO_RCVBUF;
+import static io.verbena.socket.UdpSyscalls.SO_SNDBUF;
 
 import io.netty.channel.ManualIoEventLoop;
 import io.verbena.link.InboundPacket;
 import io.verbena.link.LocalAddress;
 import io.verbena.link.PacketBuffer;
 import io.verbena.link.RoceFraming;
+import io.verbena.loop.EpollHandle;
+import io.verbena.loop.LoopHandle;
+import io.verbena.loop.UringHandle;
+import io.verbena.socket.IpFamily;
+import io.verbena.socket.MmsghdrArray;
+import io.verbena.socket.UdpSyscalls;
 import io.verbena.verbs.Gid;
 import java.io.IOException;
 import java.net.BindException;
@@ -23,10 +33,9 @@ import java.util.List;
  * they allocate for each datagram, lack GRO on io_uring, and serve only the loop's thread.
  */
 final class LinuxRoceSocket implements RoceSocket {
-  static final int SOL_SOCKET = 1;
+
   private static final int SO_REUSEADDR = 2;
-  static final int SO_SNDBUF = 7;
-  static final int SO_RCVBUF = 8;
+
   private static final int PMTUDISC_DO = 2;
   private static final int UDP_NO_CHECK6_RX = 102;
   private static final int IPV6_MULTICAST_IF = 17;
@@ -35,8 +44,8 @@ final class LinuxRoceSocket implements RoceSocket {
   private static final int SLOTS = 8;
   private static final int SLOT_BYTES = 1 << 16;
 
-  private final Libc libc;
-  private final Libc napping = new Libc();
+  private final UdpSyscalls libc;
+  private final UdpSyscalls napping = new UdpSyscalls();
   private final int fd;
   private final IpFamily family;
   private final boolean ring;
@@ -55,11 +64,6 @@ final class LinuxRoceSocket implements RoceSocket {
   private boolean flowing;
   private boolean standardPeers = true;
 
-  static boolean isSupported() {
-    return System.getProperty("os.name").equals("Linux")
-        && List.of("amd64", "aarch64").contains(System.getProperty("os.arch"));
-  }
-
   static LinuxRoceSocket open(LocalAddress address, int gidIndex, int port, boolean ring)
       throws IOException {
     return open(address, address.gid(), gidIndex, port, ring);
@@ -72,10 +76,10 @@ final class LinuxRoceSocket implements RoceSocket {
 
   private static LinuxRoceSocket open(
       LocalAddress address, Gid bound, int gidIndex, int port, boolean ring) throws IOException {
-    Libc libc = new Libc();
+    UdpSyscalls libc = new UdpSyscalls();
     int fd = libc.socket(IpFamily.of(bound).domain());
     if (fd < 0) {
-      throw new SocketException(RoceSocket.cannotBind(address, port, Libc.explain(-fd)));
+      throw new SocketException(RoceSocket.cannotBind(address, port, UdpSyscalls.explain(-fd)));
     }
     try {
       return new LinuxRoceSocket(libc, fd, address, bound, gidIndex, port, ring);
@@ -86,7 +90,13 @@ final class LinuxRoceSocket implements RoceSocket {
   }
 
   private LinuxRoceSocket(
-      Libc libc, int fd, LocalAddress address, Gid bound, int gidIndex, int port, boolean ring)
+      UdpSyscalls libc,
+      int fd,
+      LocalAddress address,
+      Gid bound,
+      int gidIndex,
+      int port,
+      boolean ring)
       throws IOException {
     this.libc = libc;
     this.fd = fd;
@@ -147,18 +157,18 @@ final class LinuxRoceSocket implements RoceSocket {
     libc.setOption(fd, SOL_SOCKET, SO_REUSEADDR, 1);
     int result = libc.setOption(fd, family.level(), family.joinGroup(), request.array());
     if (result < 0) {
-      throw new SocketException(Libc.explain(-result));
+      throw new SocketException(UdpSyscalls.explain(-result));
     }
   }
 
   private int bind(Gid bound, int port) throws BindException {
     incoming.setName(0, bound, port, scope);
     int result = libc.bind(fd, incoming.nameAddress(0), incoming.nameLength(0));
-    if (result == -Libc.EADDRINUSE) {
+    if (result == -UdpSyscalls.EADDRINUSE) {
       throw RoceSocket.portInUse(address, port);
     }
     if (result < 0) {
-      throw new BindException(RoceSocket.cannotBind(address, port, Libc.explain(-result)));
+      throw new BindException(RoceSocket.cannotBind(address, port, UdpSyscalls.explain(-result)));
     }
     libc.getsockname(fd, incoming.nameAddress(0), incoming.nameLength(0));
     return incoming.port(0);

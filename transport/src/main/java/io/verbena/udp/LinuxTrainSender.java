@@ -1,18 +1,21 @@
 package io.verbena.udp;
 
-import static io.verbena.udp.MmsghdrArray.SOL_UDP;
-import static io.verbena.udp.MmsghdrArray.UDP_SEGMENT;
+import static io.verbena.socket.MmsghdrArray.SOL_UDP;
+import static io.verbena.socket.MmsghdrArray.UDP_SEGMENT;
 
 import io.verbena.engine.EngineCounters;
 import io.verbena.link.OutboundBatch;
 import io.verbena.link.RoceFraming;
 import io.verbena.link.Route;
+import io.verbena.socket.IpFamily;
+import io.verbena.socket.MmsghdrArray;
+import io.verbena.socket.UdpSyscalls;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.Gid;
 
 /** Sends many trains in one system call. */
 final class LinuxTrainSender implements TrainSender {
-  private final Libc libc = new Libc();
+  private final UdpSyscalls libc = new UdpSyscalls();
   private final MmsghdrArray messages = new MmsghdrArray(OutboundBatch.MAX_TRAINS);
   private final int fd;
   private final IpFamily family;
@@ -39,13 +42,13 @@ final class LinuxTrainSender implements TrainSender {
     int train = first;
     while (train < end) {
       int sent = libc.sendmmsg(fd, messages.address(train - first), end - train);
-      if (sent == -Libc.EAGAIN) {
+      if (sent == -UdpSyscalls.EAGAIN) {
         break;
       }
-      if (sent == -Libc.EIO && out.packets(train) > 1) {
+      if (sent == -UdpSyscalls.EIO && out.packets(train) > 1) {
         sendSingly(train - first, out, train++, counters);
-      } else if (sent < 0 && sent != -Libc.EINTR) {
-        out.route(train).sendFailed(Libc.explain(-sent));
+      } else if (sent < 0 && sent != -UdpSyscalls.EINTR) {
+        out.route(train).sendFailed(UdpSyscalls.explain(-sent));
         counters.add(Counter.SEND_ERRORS, out.packets(train++));
       }
       for (; sent > 0; sent--) {

@@ -1,10 +1,9 @@
 package io.verbena.udp;
 
-import io.netty.channel.IoHandle;
+import static io.verbena.socket.UdpSyscalls.BUFFER_BYTES;
+
 import io.netty.channel.IoRegistration;
 import io.netty.channel.ManualIoEventLoop;
-import io.netty.channel.nio.NioIoOps;
-import io.netty.channel.nio.NioSelectableChannelIoHandle;
 import io.verbena.engine.EngineCounters;
 import io.verbena.link.InboundPacket;
 import io.verbena.link.LocalAddress;
@@ -12,7 +11,9 @@ import io.verbena.link.OutboundBatch;
 import io.verbena.link.PacketBuffer;
 import io.verbena.link.RoceFraming;
 import io.verbena.link.Route;
+import io.verbena.loop.NettyLoop;
 import io.verbena.packet.header.Packet;
+import io.verbena.socket.IpFamily;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.Gid;
 import java.io.IOException;
@@ -26,7 +27,6 @@ import java.net.StandardProtocolFamily;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
 import java.nio.channels.DatagramChannel;
-import java.nio.channels.SelectionKey;
 import java.util.ArrayList;
 import java.util.List;
 import jdk.net.ExtendedSocketOptions;
@@ -191,19 +191,7 @@ final class NioRoceSocket implements RoceSocket {
 
   @Override
   public void register(ManualIoEventLoop loop) {
-    registration = watch(channel, loop);
-  }
-
-  /** Has a datagram end the loop's wait. The loop reads it afterwards. */
-  static IoRegistration watch(DatagramChannel channel, ManualIoEventLoop loop) {
-    IoHandle handle =
-        new NioSelectableChannelIoHandle<>(channel) {
-          @Override
-          protected void handle(DatagramChannel ready, SelectionKey key) {}
-        };
-    IoRegistration registration = loop.register(handle).syncUninterruptibly().getNow();
-    registration.submit(NioIoOps.READ);
-    return registration;
+    registration = NettyLoop.watch(channel, loop);
   }
 
   @Override

@@ -2,6 +2,7 @@ package io.verbena.udp;
 
 import io.netty.channel.ManualIoEventLoop;
 import io.verbena.link.LocalAddress;
+import io.verbena.loop.LoopReceiver;
 import io.verbena.verbs.Gid;
 import java.io.IOException;
 import java.net.BindException;
@@ -14,8 +15,6 @@ import org.jspecify.annotations.Nullable;
  * engine.
  */
 interface RoceSocket {
-  /** What each socket asks for; Linux grants no more than net.core.rmem_max and wmem_max. */
-  int BUFFER_BYTES = 4 << 20;
 
   /** What RC packets have by default: ECN-capable. Any other value costs a control message. */
   int USUAL_TRAFFIC_CLASS = 2;

@@ -2,6 +2,7 @@ package io.verbena.udp;
 
 import io.verbena.engine.Engine;
 import io.verbena.link.OutboundBatch;
+import io.verbena.loop.LoopTransmitter;
 import java.util.List;
 
 /** Moves one engine's trains to the device's sockets. Used inside that engine. */

@@ -2,13 +2,16 @@ package io.verbena.udp;
 
 import static java.util.Objects.requireNonNull;
 
-import io.netty.channel.epoll.Epoll;
-import io.netty.channel.uring.IoUring;
 import io.verbena.device.Host;
 import io.verbena.device.SoftDevice;
 import io.verbena.link.LocalAddress;
 import io.verbena.link.LocalPort;
 import io.verbena.link.RocePort;
+import io.verbena.loop.EventLoop;
+import io.verbena.loop.IoModeSelector;
+import io.verbena.loop.LoopReceiver;
+import io.verbena.loop.PollSource;
+import io.verbena.loop.PollSourceReceiver;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.GidEntry;
 import io.verbena.verbs.IoMode;
@@ -21,9 +24,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletionException;
 import java.util.function.Function;
-import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Opens devices on UDP sockets: chooses the I/O and the addresses, and explains what fails. */
 public final class UdpDevices {
@@ -32,10 +33,8 @@ public final class UdpDevices {
   private UdpDevices() {}
 
   public static SoftDevice open(DeviceOptions options) throws IOException {
-    if (options.node().isPresent()) {
-      return InProcessAdapter.open(options.node().get(), options);
-    }
-    IoMode io = choose(options.io());
+
+    IoMode io = IoModeSelector.choose(options.io());
     List<RoceSocket> sockets = new ArrayList<>();
     try {
       bindAll(options, io, sockets);
@@ -59,7 +58,7 @@ public final class UdpDevices {
   public static Host host(
       List<LocalAddress> addresses, DeviceOptions options, Function<Host, PollSource> invite)
       throws IOException {
-    IoMode io = choose(Optional.of(IoMode.EPOLL));
+    IoMode io = IoModeSelector.choose(Optional.of(IoMode.EPOLL));
     List<RoceSocket> sockets = new ArrayList<>();
     try {
       for (LocalAddress address : addresses) {
@@ -99,11 +98,7 @@ public final class UdpDevices {
             standard ? caveats : withPortCaveat(caveats, udpPort),
             granted);
     return new SoftDevice(
-        port,
-        loops(sockets, io, options, first, handoffs),
-        new SecureRandom(),
-        UnaryOperator.identity(),
-        options);
+        port, loops(sockets, io, options, first, handoffs), new SecureRandom(), options);
   }
 
   private static List<EventLoop> loops(
@@ -136,36 +131,6 @@ public final class UdpDevices {
         "The device is on UDP port %d. Other peers than Verbena will not reach it: they send only to 4791."
             .formatted(udpPort);
     return Stream.concat(caveats.stream(), Stream.of(caveat)).toList();
-  }
-
-  /** Trains move by the same system calls under both, and more hosts allow epoll. */
-  static IoMode choose(Optional<IoMode> demanded) throws IOException {
-    if (demanded.isEmpty()) {
-      return obstacleTo(IoMode.EPOLL) == null ? IoMode.EPOLL : IoMode.NIO;
-    }
-    String obstacle = obstacleTo(demanded.get());
-    if (obstacle != null) {
-      throw new IOException(
-          "I/O by %s is not available here: %s. Leave the choice to the device."
-              .formatted(demanded.get(), obstacle));
-    }
-    return demanded.get();
-  }
-
-  private static @Nullable String obstacleTo(IoMode io) {
-    return switch (io) {
-      case NIO -> null;
-      case LIBIBVERBS -> "the software device has sockets of its own";
-      case SIMULATED -> "simulated devices come from a SimulatedNetwork";
-      case EPOLL, IO_URING -> {
-        if (!LinuxRoceSocket.isSupported()) {
-          yield "it needs Linux on x86-64 or AArch64";
-        }
-        Throwable cause =
-            io == IoMode.EPOLL ? Epoll.unavailabilityCause() : IoUring.unavailabilityCause();
-        yield cause == null ? null : cause.toString();
-      }
-    };
   }
 
   private static void bindAll(DeviceOptions options, IoMode io, List<RoceSocket> sockets)

@@ -1,8 +1,5 @@
 package io.verbena.verbs;
 
-import io.verbena.congestion.Dcqcn;
-import io.verbena.congestion.Hpcc;
-import io.verbena.congestion.Timely;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -27,17 +24,17 @@ public interface CongestionControl {
 
   /** From ECN marks and standard CNPs. Where nothing marks, it holds nothing back. */
   static CongestionControl dcqcn() {
-    return new Dcqcn();
+    return Providers.ENGINE.dcqcn();
   }
 
   /** From round trips, for networks that mark nothing. */
   static CongestionControl timely() {
-    return new Timely();
+    return Providers.ENGINE.timely();
   }
 
   /** From the telemetry of the soft fabric, with the least round trip as its base. */
   static CongestionControl hpcc() {
-    return new Hpcc(0);
+    return Providers.ENGINE.hpcc(0);
   }
 
   /** HPCC with a given base round trip, from 1 µs to 10 s: that of the longest path when idle. */
@@ -47,7 +44,7 @@ public interface CongestionControl {
       throw VerbsException.invalid(
           "HPCC's base round trip is %s: use 1 us to 10 s.", baseRoundTrip);
     }
-    return new Hpcc(baseRoundTrip.toNanos());
+    return Providers.ENGINE.hpcc(baseRoundTrip.toNanos());
   }
 
   /** By which two ends agree: 1 to 16 lower-case ASCII letters, digits and dashes. */

@@ -1,7 +1,5 @@
 package io.verbena.verbs;
 
-import io.verbena.spi.DeviceSelector;
-import io.verbena.udp.HostAddresses;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.ConnectException;
@@ -34,7 +32,7 @@ public interface Device extends AutoCloseable {
    * @throws BindException if the port is taken, or an address is not this host's
    */
   static Device open(DeviceOptions options) throws IOException {
-    return DeviceSelector.open(options);
+    return Providers.devices().open(options);
   }
 
   /**
@@ -43,12 +41,12 @@ public interface Device extends AutoCloseable {
    * @throws IOException if they ask for hardware and for what only the software device has
    */
   static DeviceChoice choose(DeviceOptions options) throws IOException {
-    return DeviceSelector.choose(options);
+    return Providers.devices().choose(options);
   }
 
   /** The addresses of this host on which a device can open. */
   static List<GidEntry> usableAddresses() throws IOException {
-    return HostAddresses.usable();
+    return Providers.devices().usableAddresses();
   }
 
   /** Which device this is, and why. */

@@ -1,6 +1,5 @@
 package io.verbena.verbs;
 
-import io.verbena.congestion.ExtensionOffer;
 import java.net.InetAddress;
 import java.util.HashSet;
 import java.util.List;
@@ -161,7 +160,7 @@ public final class DeviceOptions {
     Set<String> names = new HashSet<>();
     for (CongestionControl algorithm : algorithms) {
       String name = algorithm.name();
-      if (!ExtensionOffer.isName(name)) {
+      if (!Providers.ENGINE.isAlgorithmName(name)) {
         throw VerbsException.invalid(
             "A congestion control is named \"%s\": use 1 to 16 lower-case letters, digits and dashes, and not \"none\".",
             name);

@@ -1,10 +1,9 @@
 package io.verbena.verbs;
 
-import io.verbena.queue.Cqe;
 import java.util.Arrays;
 
 /** A reusable holder for the result of one work request. A poll fills it in. */
-public sealed interface WorkCompletion permits Cqe {
+public interface WorkCompletion {
   /** What the work request did. */
   enum Kind {
     SEND,
@@ -22,7 +21,7 @@ public sealed interface WorkCompletion permits Cqe {
   }
 
   static WorkCompletion create() {
-    return new Cqe();
+    return Providers.ENGINE.newCompletion();
   }
 
   /** Holders for {@link CompletionQueue#poll(WorkCompletion[])}. */

@@ -25,8 +25,5 @@ public interface ThreadScheduler {
   }
 
   /** Keeps the thread's interrupt status, and makes the exception that blocking I/O throws. */
-  static InterruptedIOException interrupted(String during) {
-    Thread.currentThread().interrupt();
-    return new InterruptedIOException("Interrupted while " + during + ".");
-  }
+  InterruptedIOException interrupted(String during);
 }

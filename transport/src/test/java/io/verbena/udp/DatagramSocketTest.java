@@ -3,6 +3,7 @@ package io.verbena.udp;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.verbena.loop.IoModeSelector;
 import io.verbena.testing.End;
 import io.verbena.verbs.AddressHandle;
 import io.verbena.verbs.AddressVector;
@@ -30,7 +31,7 @@ class DatagramSocketTest extends Loopback {
   @ParameterizedTest
   @MethodSource("modes")
   void eachLocalMemberOfAGroupGetsOneCopy(IoMode io) throws Exception {
-    assumeTrue(LinuxRoceSocket.isSupported());
+    assumeTrue(IoModeSelector.isSupportedLinux());
     Device first = open(io);
     Device second = open(anyPort(io).udpPort(first.port().udpPort()));
     List<End> members =

@@ -3,6 +3,7 @@ package io.verbena.udp;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.netty.channel.uring.IoUring;
+import io.verbena.loop.IoModeSelector;
 import io.verbena.testing.End;
 import io.verbena.verbs.ConnectOptions;
 import io.verbena.verbs.Connection;
@@ -31,7 +32,7 @@ abstract class Loopback {
 
   Device open(DeviceOptions options) throws IOException {
     IoMode io = options.io().orElse(IoMode.NIO);
-    assumeTrue(io == IoMode.NIO || LinuxRoceSocket.isSupported());
+    assumeTrue(io == IoMode.NIO || IoModeSelector.isSupportedLinux());
     assumeTrue(io != IoMode.IO_URING || IoUring.isAvailable());
     devices.add(Device.open(options));
     return devices.getLast();

@@ -3,7 +3,6 @@ package io.verbena.shim;
 import static io.verbena.shim.os.Errno.EAGAIN;
 import static io.verbena.shim.os.Errno.ENODEV;
 
-import io.verbena.engine.Timers;
 import io.verbena.shim.adapter.ServedAdapter;
 import io.verbena.shim.adapter.SysfsDirectory;
 import io.verbena.shim.os.DescriptorReserve;
@@ -15,6 +14,7 @@ import io.verbena.shim.program.ClientProcess;
 import io.verbena.shim.program.DeviceFile;
 import io.verbena.shim.ucm.UcmService;
 import io.verbena.shim.uverbs.UverbsContext;
+import io.verbena.timer.Timers;
 import io.verbena.verbs.AsyncEvent;
 import java.io.IOException;
 import java.time.Duration;

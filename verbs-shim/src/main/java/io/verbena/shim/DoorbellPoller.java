@@ -1,15 +1,15 @@
 package io.verbena.shim;
 
 import io.verbena.device.Host;
-import io.verbena.device.Quota;
-import io.verbena.engine.Timers;
+import io.verbena.loop.PollSource;
+import io.verbena.resource.Quota;
 import io.verbena.shim.adapter.LinkLayer;
 import io.verbena.shim.adapter.ServedAdapter;
 import io.verbena.shim.os.EpollSet;
 import io.verbena.shim.os.SeqpacketSockets;
 import io.verbena.shim.program.ProcessCopyBatch;
 import io.verbena.shim.ring.WqeCopyBudget;
-import io.verbena.udp.PollSource;
+import io.verbena.timer.Timers;
 
 /**
  * Takes the connections and doorbells of all adapters that share a thread, on that thread: nothing

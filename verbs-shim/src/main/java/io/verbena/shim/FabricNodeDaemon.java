@@ -2,7 +2,8 @@ package io.verbena.shim;
 
 import static io.verbena.shim.os.Errno.EADDRINUSE;
 
-import io.verbena.node.ChannelAdapter;
+import io.verbena.fabric.node.ChannelAdapter;
+import io.verbena.fabric.udp.FabricLoop;
 import io.verbena.shim.adapter.IbLinkLayer;
 import io.verbena.shim.adapter.ServedAdapter;
 import io.verbena.shim.adapter.SysfsDirectory;
@@ -10,7 +11,6 @@ import io.verbena.shim.os.EpollSet;
 import io.verbena.shim.os.ErrnoException;
 import io.verbena.shim.os.Libc;
 import io.verbena.shim.program.LibraryProtocol;
-import io.verbena.udp.FabricLoop;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.SocketException;

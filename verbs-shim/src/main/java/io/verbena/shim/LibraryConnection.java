@@ -4,7 +4,7 @@ import static io.verbena.shim.os.Errno.EINVAL;
 import static io.verbena.shim.os.Errno.EIO;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.verbena.node.ChannelAdapter;
+import io.verbena.fabric.node.ChannelAdapter;
 import io.verbena.shim.adapter.IbLinkLayer;
 import io.verbena.shim.os.DescriptorReserve;
 import io.verbena.shim.os.EpollSet;

@@ -2,7 +2,7 @@ package io.verbena.nic.abi;
 
 import static io.verbena.nic.abi.IbvConstants.ENOSYS;
 
-import io.verbena.engine.VerbsErrors;
+import io.verbena.spi.VerbsErrors;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;

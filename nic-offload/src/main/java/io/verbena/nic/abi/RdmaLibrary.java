@@ -1,6 +1,6 @@
 package io.verbena.nic.abi;
 
-import io.verbena.engine.VerbsErrors;
+import io.verbena.spi.VerbsErrors;
 import java.lang.foreign.Arena;
 import java.lang.foreign.SymbolLookup;
 import java.util.Map;

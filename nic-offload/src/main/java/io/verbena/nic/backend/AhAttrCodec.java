@@ -1,11 +1,11 @@
 package io.verbena.nic.backend;
 
-import io.verbena.engine.VerbsErrors;
 import io.verbena.link.Ipv4Mapped;
 import io.verbena.link.RocePort;
 import io.verbena.nic.abi.IbvStructs.AhAttr;
 import io.verbena.nic.abi.IbvWorkStructs;
 import io.verbena.queue.Cqe;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.Gid;

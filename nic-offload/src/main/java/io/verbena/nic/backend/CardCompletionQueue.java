@@ -3,13 +3,13 @@ package io.verbena.nic.backend;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.util.collection.IntObjectHashMap;
-import io.verbena.engine.VerbsErrors;
 import io.verbena.nic.abi.IbvStructs;
 import io.verbena.nic.abi.IbvWorkStructs;
 import io.verbena.nic.abi.NativeCalls;
 import io.verbena.nic.abi.RdmaLibrary;
 import io.verbena.queue.Cqe;
 import io.verbena.queue.EntryRing;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.CompletionQueue;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.Limit;
@@ -164,7 +164,7 @@ final class CardCompletionQueue extends IbvObject implements CompletionQueue {
 
   synchronized void wake() {
     any = held.size() > 0;
-    signal.raise();
+    signal.wakeAll();
   }
 
   @Override
@@ -261,7 +261,7 @@ final class CardCompletionQueue extends IbvObject implements CompletionQueue {
         urgent = index + 1;
       }
     }
-    signal.raise();
+    signal.wakeAll();
   }
 
   @Override

@@ -4,10 +4,11 @@ import static io.verbena.nic.abi.IbvConstants.RDMA_CM_EVENT_CONNECT_REQUEST;
 import static io.verbena.nic.abi.IbvConstants.RDMA_PS_UDP;
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.engine.VerbsErrors;
+import io.verbena.loop.ThreadParking;
 import io.verbena.nic.abi.RdmaCmStructs;
 import io.verbena.nic.abi.RdmaLibrary;
 import io.verbena.nic.abi.Struct;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.wait.WaitQueue;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -59,7 +60,7 @@ final class CardConnectionManager {
 
   void forget(RdmaCmId id) {
     ids.remove(id.pointer);
-    emptied.raise();
+    emptied.wakeAll();
   }
 
   CardListenBacklog listen(int space, int port) throws IOException {
@@ -107,7 +108,7 @@ final class CardConnectionManager {
 
   void linger() {
     try {
-      emptied.park(ids::isEmpty, LINGER_NANOS);
+      ThreadParking.park(emptied, ids::isEmpty, LINGER_NANOS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }

@@ -2,13 +2,13 @@ package io.verbena.nic.backend;
 
 import static io.verbena.nic.abi.IbvConstants.IBV_TRANSPORT_IB;
 
-import io.verbena.engine.VerbsErrors;
 import io.verbena.nic.abi.IbvDeviceList;
 import io.verbena.nic.abi.IbvStructs;
 import io.verbena.nic.abi.IbvStructs.DeviceAttr;
 import io.verbena.nic.abi.NativeCalls;
 import io.verbena.nic.abi.RdmaLibrary;
 import io.verbena.nic.abi.Struct.Member;
+import io.verbena.spi.VerbsErrors;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 

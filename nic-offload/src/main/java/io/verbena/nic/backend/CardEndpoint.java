@@ -6,11 +6,12 @@ import static io.verbena.nic.abi.IbvConstants.RDMA_PS_TCP;
 
 import io.verbena.connection.BlockingConnection;
 import io.verbena.device.BlockingPathResolver;
-import io.verbena.engine.VerbsErrors;
+import io.verbena.loop.ThreadParking;
 import io.verbena.nic.abi.IbvStructs;
 import io.verbena.nic.abi.IbvStructs.QpAttr;
 import io.verbena.nic.abi.RdmaCmStructs;
 import io.verbena.nic.abi.RdmaCmStructs.ConnParam;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.ConnectOptions;
@@ -237,10 +238,11 @@ final class CardEndpoint implements BlockingConnection.Established {
     }
     long left = deadline - id.device.clockNanos();
     try {
-      id.signal.park(() -> id.wasEstablished() || id.hasEnded(), Math.min(nanos, left));
+      ThreadParking.park(
+          id.signal, () -> id.wasEstablished() || id.hasEnded(), Math.min(nanos, left));
     } catch (InterruptedException e) {
       close();
-      throw ThreadScheduler.interrupted("connecting to " + id.peer);
+      throw ThreadParking.interrupted("connecting to " + id.peer);
     }
     synchronized (id.device.lock) {
       if (!id.wasEstablished()) {
@@ -286,7 +288,7 @@ final class CardEndpoint implements BlockingConnection.Established {
   @Override
   public boolean awaitDisconnect(Duration timeout) throws InterruptedException {
     for (long left = ThreadScheduler.nanos(timeout); ; left -= ASK_NANOS) {
-      boolean ended = id.signal.park(() -> !isOpen(), Math.min(left, ASK_NANOS));
+      boolean ended = ThreadParking.park(id.signal, () -> !isOpen(), Math.min(left, ASK_NANOS));
       if (ended || left <= ASK_NANOS) {
         return ended;
       }

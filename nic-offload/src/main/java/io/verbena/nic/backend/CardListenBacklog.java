@@ -3,11 +3,11 @@ package io.verbena.nic.backend;
 import static io.verbena.nic.abi.IbvConstants.EAFNOSUPPORT;
 import static io.verbena.nic.abi.IbvConstants.RDMA_OPTION_ID_AFONLY;
 
-import io.verbena.engine.DeviceLimits;
-import io.verbena.engine.VerbsErrors;
+import io.verbena.loop.ThreadParking;
 import io.verbena.nic.abi.NativeCalls;
+import io.verbena.resource.DeviceLimits;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.Limit;
-import io.verbena.wait.ThreadScheduler;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.net.BindException;
@@ -99,15 +99,15 @@ final class CardListenBacklog {
     } else {
       requests.add(new Request(id, event));
       any = true;
-      listener.signal.raise();
+      listener.signal.wakeAll();
     }
   }
 
   Optional<Request> next(long nanos) throws IOException {
     long start = System.nanoTime();
     try {
-      while (listener.signal.park(
-          () -> any || listener.hasEnded(), nanos - (System.nanoTime() - start))) {
+      while (ThreadParking.park(
+          listener.signal, () -> any || listener.hasEnded(), nanos - (System.nanoTime() - start))) {
         synchronized (listener.device.lock) {
           checkOpen();
           Request oldest = requests.poll();
@@ -119,7 +119,7 @@ final class CardListenBacklog {
       }
       return Optional.empty();
     } catch (InterruptedException e) {
-      throw ThreadScheduler.interrupted("listening on port " + port);
+      throw ThreadParking.interrupted("listening on port " + port);
     }
   }
 

@@ -8,10 +8,11 @@ import static io.verbena.nic.abi.IbvConstants.IBV_REREG_MR_CHANGE_PD;
 import static io.verbena.nic.abi.IbvConstants.IBV_REREG_MR_CHANGE_TRANSLATION;
 
 import io.verbena.device.Registration;
-import io.verbena.engine.VerbsErrors;
+import io.verbena.loop.SegmentMemory;
 import io.verbena.nic.abi.IbvStructs;
 import io.verbena.nic.abi.NativeCalls;
 import io.verbena.nic.abi.RdmaLibrary;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.MemoryRegion;
 import io.verbena.verbs.ProtectionDomain;
@@ -63,6 +64,7 @@ final class CardMemoryRegion extends IbvObject implements MemoryRegion {
   }
 
   private static int accessOf(Registration what) {
+    SegmentMemory.checkShared(what.memory());
     if (!what.memory().isNative()) {
       throw VerbsErrors.unsupported(
           "Cannot register a heap segment: the collector moves it, and a card cannot follow. Use"

@@ -1,6 +1,6 @@
 package io.verbena.nic.backend;
 
-import io.verbena.engine.VerbsErrors;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.Counter;
 import java.io.IOException;
 import java.nio.file.Files;

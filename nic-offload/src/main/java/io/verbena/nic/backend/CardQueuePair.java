@@ -5,13 +5,13 @@ import static io.verbena.nic.abi.IbvConstants.IBV_QP_STATE;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.verbena.engine.VerbsErrors;
 import io.verbena.nic.abi.IbvStructs;
 import io.verbena.nic.abi.IbvStructs.QpAttr;
 import io.verbena.nic.abi.RdmaLibrary;
 import io.verbena.nic.abi.Struct;
 import io.verbena.qp.QpAttributeValues;
 import io.verbena.qp.QpStateMachine;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.Extension;
@@ -173,7 +173,7 @@ final class CardQueuePair extends IbvObject implements QueuePair {
     } else {
       failure = null;
     }
-    changed.raise();
+    changed.wakeAll();
   }
 
   /** Moves to ERROR, if the card still can. Called under the device's lock. */
@@ -186,7 +186,7 @@ final class CardQueuePair extends IbvObject implements QueuePair {
         RdmaLibrary.VERBS.call("ibv_modify_qp", pointer, changes, IBV_QP_STATE);
       }
       state = QueuePairState.ERROR;
-      changed.raise();
+      changed.wakeAll();
     }
   }
 
@@ -201,7 +201,7 @@ final class CardQueuePair extends IbvObject implements QueuePair {
   void noteFailure(String why) {
     if (failure == null) {
       failure = why;
-      changed.raise();
+      changed.wakeAll();
     }
   }
 
@@ -334,7 +334,7 @@ final class CardQueuePair extends IbvObject implements QueuePair {
     if (ofConnection) {
       sides.closeCompletions();
     }
-    changed.raise();
+    changed.wakeAll();
   }
 
   @Override

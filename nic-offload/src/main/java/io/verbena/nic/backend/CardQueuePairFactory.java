@@ -17,14 +17,14 @@ import static io.verbena.nic.abi.IbvConstants.MLX5DV_QP_INIT_ATTR_MASK_QP_CREATE
 import static io.verbena.nic.abi.IbvConstants.MLX5DV_QP_INIT_ATTR_MASK_SEND_OPS_FLAGS;
 
 import io.netty.util.collection.IntObjectHashMap;
-import io.verbena.engine.DeviceLimits;
-import io.verbena.engine.VerbsErrors;
 import io.verbena.nic.abi.IbvStructs;
 import io.verbena.nic.abi.IbvStructs.QpInitAttr;
 import io.verbena.nic.abi.Mlx5dvStructs;
 import io.verbena.nic.abi.NativeCalls;
 import io.verbena.nic.abi.RdmaLibrary;
 import io.verbena.nic.mlx5.MaskedAtomics;
+import io.verbena.resource.DeviceLimits;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.CompletionQueue;
 import io.verbena.verbs.Limit;

@@ -2,8 +2,10 @@ package io.verbena.nic.backend;
 
 import static java.util.Objects.requireNonNull;
 
+import io.verbena.loop.ThreadParking;
 import io.verbena.wait.ThreadScheduler;
 import io.verbena.wait.WaitQueue;
+import java.io.InterruptedIOException;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -24,12 +26,17 @@ final class CardScheduler implements ThreadScheduler {
   @Override
   public boolean await(WaitQueue signal, BooleanSupplier ready, long nanos)
       throws InterruptedException {
-    return signal.park(ready, nanos);
+    return ThreadParking.park(signal, ready, nanos);
   }
 
   @Override
   public boolean awaitCompletion(WaitQueue signal, BooleanSupplier ready, long nanos)
       throws InterruptedException {
     return requireNonNull(queue).notifications.await(signal, ready, nanos);
+  }
+
+  @Override
+  public InterruptedIOException interrupted(String during) {
+    return ThreadParking.interrupted(during);
   }
 }

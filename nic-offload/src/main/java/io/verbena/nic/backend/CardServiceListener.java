@@ -4,7 +4,7 @@ import static io.verbena.nic.abi.IbvConstants.RDMA_CM_EVENT_ESTABLISHED;
 import static io.verbena.nic.abi.IbvConstants.RDMA_PS_UDP;
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.engine.VerbsErrors;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.ConnectOptions;

@@ -9,13 +9,13 @@ import static io.verbena.nic.abi.IbvConstants.IBV_SRQ_INIT_ATTR_XRCD;
 import static io.verbena.nic.abi.IbvConstants.IBV_SRQ_LIMIT;
 import static io.verbena.nic.abi.IbvConstants.IBV_SRQ_MAX_WR;
 
-import io.verbena.engine.VerbsErrors;
 import io.verbena.nic.abi.IbvStructs;
 import io.verbena.nic.abi.IbvStructs.SrqAttr;
 import io.verbena.nic.abi.IbvStructs.SrqInitAttr;
 import io.verbena.nic.abi.NativeCalls;
 import io.verbena.nic.abi.RdmaLibrary;
 import io.verbena.nic.abi.Struct;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.ReceiveRequest;
 import io.verbena.verbs.SharedReceiveQueue;
 import io.verbena.verbs.VerbsException;

@@ -2,8 +2,8 @@ package io.verbena.nic.backend;
 
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.engine.VerbsErrors;
 import io.verbena.nic.abi.IbvStructs;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.QueuePairOptions;
 import io.verbena.verbs.QueuePairState;
 import io.verbena.verbs.QueuePairType;

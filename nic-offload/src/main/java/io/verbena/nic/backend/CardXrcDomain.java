@@ -5,10 +5,10 @@ import static io.verbena.nic.abi.IbvConstants.IBV_XRCD_INIT_ATTR_FD;
 import static io.verbena.nic.abi.IbvConstants.IBV_XRCD_INIT_ATTR_OFLAGS;
 import static io.verbena.nic.abi.IbvConstants.O_CREAT;
 
-import io.verbena.engine.VerbsErrors;
 import io.verbena.nic.abi.IbvStructs;
 import io.verbena.nic.abi.IbvStructs.XrcdInitAttr;
 import io.verbena.nic.abi.NativeCalls;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.CompletionQueue;
 import io.verbena.verbs.ProtectionDomain;
 import io.verbena.verbs.QueuePair;

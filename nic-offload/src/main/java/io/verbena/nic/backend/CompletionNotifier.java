@@ -1,5 +1,6 @@
 package io.verbena.nic.backend;
 
+import io.verbena.loop.ThreadParking;
 import io.verbena.nic.abi.IbvStructs;
 import io.verbena.nic.abi.NativeCalls;
 import io.verbena.wait.WaitQueue;
@@ -46,7 +47,7 @@ final class CompletionNotifier {
       queue.drain();
     }
     try {
-      return signal.park(done, nanos - (System.nanoTime() - start));
+      return ThreadParking.park(signal, done, nanos - (System.nanoTime() - start));
     } finally {
       synchronized (queue) {
         sleepers--;
@@ -63,7 +64,7 @@ final class CompletionNotifier {
       }
     }
     try {
-      return signal.park(done, nanos);
+      return ThreadParking.park(signal, done, nanos);
     } finally {
       synchronized (queue) {
         solicitedSleepers--;

@@ -9,7 +9,6 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.util.Objects.requireNonNull;
 
 import io.verbena.device.Registration;
-import io.verbena.engine.VerbsErrors;
 import io.verbena.nic.abi.IbvStructs;
 import io.verbena.nic.abi.IbvWorkStructs;
 import io.verbena.nic.abi.Mlx5dvStructs;
@@ -18,6 +17,7 @@ import io.verbena.nic.abi.RdmaLibrary;
 import io.verbena.nic.mlx5.MaskedAtomics;
 import io.verbena.nic.mlx5.MaskedWqe;
 import io.verbena.queue.SendWqe;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.SendRequest;
 import java.lang.foreign.Arena;

@@ -47,8 +47,8 @@ import static io.verbena.nic.abi.IbvConstants.IBV_WC_RNR_RETRY_EXC_ERR;
 import static io.verbena.nic.abi.IbvConstants.IBV_WC_SUCCESS;
 import static io.verbena.nic.abi.IbvConstants.IBV_WC_WR_FLUSH_ERR;
 
-import io.verbena.engine.VerbsErrors;
 import io.verbena.link.MtuCode;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.CompletionStatus;

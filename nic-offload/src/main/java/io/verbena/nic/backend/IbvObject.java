@@ -2,7 +2,7 @@ package io.verbena.nic.backend;
 
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.engine.VerbsErrors;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.VerbsException;
 import java.util.List;
 import java.util.Locale;

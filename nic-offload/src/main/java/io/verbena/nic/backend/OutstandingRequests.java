@@ -4,12 +4,12 @@ import static io.verbena.nic.abi.IbvConstants.ENOMEM;
 import static io.verbena.nic.abi.IbvConstants.IBV_WC_SUCCESS;
 import static io.verbena.nic.abi.IbvConstants.IBV_WC_WR_FLUSH_ERR;
 
-import io.verbena.engine.VerbsErrors;
 import io.verbena.nic.abi.IbvWorkStructs;
 import io.verbena.nic.abi.NativeCalls;
 import io.verbena.nic.abi.RdmaLibrary;
 import io.verbena.nic.abi.Struct;
 import io.verbena.queue.Cqe;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.WorkRequest;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;

@@ -17,10 +17,10 @@ import static io.verbena.nic.abi.IbvConstants.IBV_QP_RQ_PSN;
 import static io.verbena.nic.abi.IbvConstants.IBV_QP_SQ_PSN;
 import static io.verbena.nic.abi.IbvConstants.IBV_QP_TIMEOUT;
 
-import io.verbena.engine.VerbsErrors;
 import io.verbena.link.MtuCode;
 import io.verbena.nic.abi.IbvStructs.QpAttr;
 import io.verbena.nic.abi.Struct.Member;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Attribute;

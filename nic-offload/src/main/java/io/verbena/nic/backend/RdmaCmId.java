@@ -13,12 +13,13 @@ import static io.verbena.nic.abi.IbvConstants.RDMA_OPTION_ID_ACK_TIMEOUT;
 import static io.verbena.nic.abi.IbvConstants.RDMA_OPTION_ID_TOS;
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.engine.VerbsErrors;
+import io.verbena.loop.ThreadParking;
 import io.verbena.nic.abi.IbvStructs;
 import io.verbena.nic.abi.NativeCalls;
 import io.verbena.nic.abi.RdmaCmStructs;
 import io.verbena.nic.abi.RdmaCmStructs.ConnParam;
 import io.verbena.nic.abi.RdmaLibrary;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.ConnectOptions;
 import io.verbena.wait.ThreadScheduler;
 import io.verbena.wait.WaitQueue;
@@ -176,9 +177,9 @@ final class RdmaCmId {
   /** Waits for an event until a time on the device's clock. */
   RdmaCmEvent await(int type, long deadline) throws IOException {
     try {
-      signal.park(() -> ended || has(type), deadline - device.clockNanos());
+      ThreadParking.park(signal, () -> ended || has(type), deadline - device.clockNanos());
     } catch (InterruptedException e) {
-      throw ThreadScheduler.interrupted("connecting to " + peer);
+      throw ThreadParking.interrupted("connecting to " + peer);
     }
     if (has(type)) {
       return requireNonNull(latest);
@@ -227,7 +228,7 @@ final class RdmaCmId {
         destroy();
       }
     }
-    signal.raise();
+    signal.wakeAll();
   }
 
   /** The peer's first request can overtake its confirmation, or stand in for one that was lost. */
@@ -259,7 +260,7 @@ final class RdmaCmId {
       queuePair = null;
     }
     ended = true;
-    signal.raise();
+    signal.wakeAll();
   }
 
   /** The queue pair has been reset or closed. */

@@ -13,12 +13,12 @@ import static io.verbena.nic.abi.IbvConstants.IBV_WR_SEND_WITH_IMM;
 import static io.verbena.nic.abi.IbvConstants.IBV_WR_SEND_WITH_INV;
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.engine.VerbsErrors;
 import io.verbena.memory.WindowBinding;
 import io.verbena.nic.abi.IbvStructs;
 import io.verbena.nic.abi.IbvWorkStructs;
 import io.verbena.nic.abi.IbvWorkStructs.SendWr;
 import io.verbena.nic.abi.NativeCalls;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.QueuePairOptions;
 import io.verbena.verbs.QueuePairType;
 import io.verbena.verbs.SendRequest;

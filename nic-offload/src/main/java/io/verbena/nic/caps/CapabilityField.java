@@ -2,7 +2,6 @@ package io.verbena.nic.caps;
 
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.nic.text.BundledTable;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -15,9 +14,10 @@ import java.util.Map;
  *
  * @param name the page, any structures and the field, with dots between
  */
-record CapabilityField(CapabilityType type, String name, int firstBit, int width, String meaning) {
+public record CapabilityField(
+    CapabilityType type, String name, int firstBit, int width, String meaning) {
   /** Every field by name, in the order of the pages. */
-  static final Map<String, CapabilityField> ALL = load();
+  public static final Map<String, CapabilityField> ALL = load();
 
   private static Map<String, CapabilityField> load() {
     Map<String, List<String>> layouts = new HashMap<>();

@@ -34,7 +34,7 @@ public enum CapabilityType {
         .findFirst();
   }
 
-  int code() {
+  public int code() {
     return code;
   }
 

@@ -2,8 +2,6 @@ package io.verbena.nic.caps;
 
 import static io.verbena.nic.caps.CapabilityType.GENERAL;
 
-import io.verbena.nic.text.BigEndianBits;
-import io.verbena.nic.text.NameSearch;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.util.ArrayList;
@@ -15,7 +13,7 @@ import java.util.OptionalLong;
 
 /** Some pages of a card's capabilities. A page may be cut short: its other fields are unknown. */
 public final class HcaCapabilities {
-  static final int PAGE_BYTES = 4096;
+  public static final int PAGE_BYTES = 4096;
 
   /** A card that answers QUERY_HCA_CAP. */
   public interface Source {
@@ -25,7 +23,7 @@ public final class HcaCapabilities {
 
   private final Map<CapabilityType, byte[]> pages = new EnumMap<>(CapabilityType.class);
 
-  HcaCapabilities(Map<CapabilityType, byte[]> pages) {
+  public HcaCapabilities(Map<CapabilityType, byte[]> pages) {
     this.pages.putAll(pages);
   }
 
@@ -96,7 +94,7 @@ public final class HcaCapabilities {
         .toList();
   }
 
-  String whyUnknown(CapabilityType type) {
+  public String whyUnknown(CapabilityType type) {
     byte[] page = pages.get(type);
     if (page != null) {
       return "The %s page is short: it ends after %d bytes.".formatted(type, page.length);
@@ -107,11 +105,11 @@ public final class HcaCapabilities {
         .orElse("The dump has no %s page.".formatted(type));
   }
 
-  Optional<String> missingPrerequisite(CapabilityField field) {
+  public Optional<String> missingPrerequisite(CapabilityField field) {
     return field.prerequisites().stream().filter(this::isClear).findFirst();
   }
 
-  Map<CapabilityType, byte[]> pages() {
+  public Map<CapabilityType, byte[]> pages() {
     return pages;
   }
 

@@ -2,7 +2,7 @@ package io.verbena.nic.caps;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbena.nic.text.Outside;
+import io.verbena.connectx.text.Outside;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;

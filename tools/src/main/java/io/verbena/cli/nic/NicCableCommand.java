@@ -2,8 +2,8 @@ package io.verbena.cli.nic;
 
 import static java.util.Map.entry;
 
-import io.verbena.nic.baseline.ReadingKind;
-import io.verbena.nic.cable.CableModule;
+import io.verbena.connectx.baseline.ReadingKind;
+import io.verbena.connectx.cable.CableModule;
 import java.io.IOException;
 import java.util.List;
 import java.util.Locale;

@@ -1,10 +1,10 @@
 package io.verbena.cli.nic;
 
-import io.verbena.nic.baseline.CardReadings;
-import io.verbena.nic.baseline.ReadingKind;
-import io.verbena.nic.caps.CapabilityDump;
+import io.verbena.connectx.baseline.CardReadings;
+import io.verbena.connectx.baseline.ReadingKind;
+import io.verbena.connectx.caps.CapabilityDump;
+import io.verbena.connectx.caps.FlowMatchSupport;
 import io.verbena.nic.caps.CapabilityType;
-import io.verbena.nic.caps.FlowMatchSupport;
 import io.verbena.nic.caps.HcaCapabilities;
 import io.verbena.nic.caps.HcaCapability;
 import java.io.IOException;

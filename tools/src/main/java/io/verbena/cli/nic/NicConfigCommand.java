@@ -1,12 +1,12 @@
 package io.verbena.cli.nic;
 
-import io.verbena.nic.baseline.CardReadings;
-import io.verbena.nic.baseline.ReadingKind;
-import io.verbena.nic.config.NvChangePlan;
-import io.verbena.nic.config.NvConfiguration;
-import io.verbena.nic.config.NvDatabase;
-import io.verbena.nic.config.NvSetting;
-import io.verbena.nic.text.NameSearch;
+import io.verbena.connectx.baseline.CardReadings;
+import io.verbena.connectx.baseline.ReadingKind;
+import io.verbena.connectx.config.NvChangePlan;
+import io.verbena.connectx.config.NvConfiguration;
+import io.verbena.connectx.config.NvDatabase;
+import io.verbena.connectx.config.NvSetting;
+import io.verbena.nic.caps.NameSearch;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -1,11 +1,11 @@
 package io.verbena.cli.nic;
 
-import io.verbena.cli.OptionConverters;
-import io.verbena.nic.baseline.CardReadings;
-import io.verbena.nic.baseline.ReadingKind;
-import io.verbena.nic.card.ErrorCounterAdvice;
-import io.verbena.nic.card.NicCounter;
-import io.verbena.nic.card.NicCounterSample;
+import io.verbena.cli.option.OptionConverters;
+import io.verbena.connectx.baseline.CardReadings;
+import io.verbena.connectx.baseline.ReadingKind;
+import io.verbena.connectx.card.ErrorCounterAdvice;
+import io.verbena.connectx.card.NicCounter;
+import io.verbena.connectx.card.NicCounterSample;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.time.Duration;

@@ -1,9 +1,9 @@
 package io.verbena.cli.nic;
 
-import io.verbena.nic.baseline.BaselineDrift;
-import io.verbena.nic.baseline.CardReadings;
-import io.verbena.nic.baseline.ReadingKind;
-import io.verbena.nic.host.HostCards;
+import io.verbena.connectx.baseline.BaselineDrift;
+import io.verbena.connectx.baseline.CardReadings;
+import io.verbena.connectx.baseline.ReadingKind;
+import io.verbena.connectx.host.HostCards;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

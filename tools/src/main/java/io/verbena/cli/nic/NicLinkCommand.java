@@ -2,9 +2,9 @@ package io.verbena.cli.nic;
 
 import static java.util.Map.entry;
 
-import io.verbena.nic.baseline.CardReadings;
-import io.verbena.nic.baseline.ReadingKind;
-import io.verbena.nic.card.NicLink;
+import io.verbena.connectx.baseline.CardReadings;
+import io.verbena.connectx.baseline.ReadingKind;
+import io.verbena.connectx.card.NicLink;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

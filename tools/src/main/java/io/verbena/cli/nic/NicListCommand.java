@@ -1,9 +1,9 @@
 package io.verbena.cli.nic;
 
-import io.verbena.nic.baseline.ReadingKind;
-import io.verbena.nic.card.CardIdentity;
-import io.verbena.nic.host.HostCards;
-import io.verbena.nic.host.LiveCard;
+import io.verbena.connectx.baseline.ReadingKind;
+import io.verbena.connectx.card.CardIdentity;
+import io.verbena.connectx.host.HostCards;
+import io.verbena.connectx.host.LiveCard;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,12 +1,12 @@
 package io.verbena.cli.nic;
 
 import com.fasterxml.jackson.core.JsonGenerator;
-import io.verbena.cli.JsonOption;
-import io.verbena.cli.TextTable;
+import io.verbena.cli.option.JsonOption;
+import io.verbena.cli.output.TextTable;
 import io.verbena.nic.backend.LibibverbsBackend;
-import io.verbena.nic.contract.Selftest;
-import io.verbena.nic.contract.SelftestOutcome;
-import io.verbena.nic.contract.SelftestOutcome.Verdict;
+import io.verbena.selftest.Selftest;
+import io.verbena.selftest.SelftestOutcome;
+import io.verbena.selftest.SelftestOutcome.Verdict;
 import io.verbena.shim.ReleaseVersion;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.DeviceOptions;

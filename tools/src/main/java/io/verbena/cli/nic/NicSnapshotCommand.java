@@ -1,7 +1,7 @@
 package io.verbena.cli.nic;
 
-import io.verbena.nic.baseline.CardReadings;
-import io.verbena.nic.baseline.ReadingKind;
+import io.verbena.connectx.baseline.CardReadings;
+import io.verbena.connectx.baseline.ReadingKind;
 import io.verbena.sm.text.TextFile;
 import java.io.IOException;
 import java.io.Writer;

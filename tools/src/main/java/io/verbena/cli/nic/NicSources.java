@@ -1,12 +1,12 @@
 package io.verbena.cli.nic;
 
-import io.verbena.cli.TextTable;
-import io.verbena.nic.baseline.CardReadings;
-import io.verbena.nic.baseline.ReadingKind;
-import io.verbena.nic.host.HostCards;
-import io.verbena.nic.host.LiveCard;
-import io.verbena.nic.text.HexDumpRow;
-import io.verbena.nic.text.PastedText;
+import io.verbena.cli.output.TextTable;
+import io.verbena.connectx.baseline.CardReadings;
+import io.verbena.connectx.baseline.ReadingKind;
+import io.verbena.connectx.host.HostCards;
+import io.verbena.connectx.host.LiveCard;
+import io.verbena.connectx.text.HexDumpRow;
+import io.verbena.connectx.text.PastedText;
 import io.verbena.sm.text.TextFile;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -1,11 +1,11 @@
 package io.verbena.cli.nic;
 
-import io.verbena.cli.JsonOption;
-import io.verbena.cli.JsonOutput;
-import io.verbena.cli.TextTable;
-import io.verbena.cli.Verbena;
-import io.verbena.nic.baseline.CardReadings;
-import io.verbena.nic.baseline.ReadingKind;
+import io.verbena.cli.option.JsonOption;
+import io.verbena.cli.output.ErrorOutput;
+import io.verbena.cli.output.JsonOutput;
+import io.verbena.cli.output.TextTable;
+import io.verbena.connectx.baseline.CardReadings;
+import io.verbena.connectx.baseline.ReadingKind;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.concurrent.Callable;
@@ -36,7 +36,7 @@ abstract class NicSubcommand implements Callable<Integer> {
   }
 
   final void warn(String message) {
-    Verbena.say(spec.commandLine(), TextTable.printable(message));
+    ErrorOutput.say(spec.commandLine(), TextTable.printable(message));
   }
 
   /** Says why some of the topics could not be read, when the rest gave a result. */

@@ -1,6 +1,6 @@
 package io.verbena.cli.nic;
 
-import io.verbena.cli.TextTable;
+import io.verbena.cli.output.TextTable;
 import java.io.PrintWriter;
 import java.math.BigDecimal;
 import java.math.MathContext;

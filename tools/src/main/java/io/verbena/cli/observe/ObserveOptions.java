@@ -1,7 +1,7 @@
 package io.verbena.cli.observe;
 
-import io.verbena.cli.OptionConverters;
-import io.verbena.cli.Verbena;
+import io.verbena.cli.option.OptionConverters;
+import io.verbena.cli.output.ErrorOutput;
 import io.verbena.record.Recorder;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -76,7 +76,7 @@ public final class ObserveOptions {
 
   /** Starts what was asked for, and says so on standard error. */
   public RecorderAndMetrics start() throws IOException {
-    return start(message -> Verbena.say(command.commandLine(), message));
+    return start(message -> ErrorOutput.say(command.commandLine(), message));
   }
 
   public RecorderAndMetrics start(Consumer<String> say) throws IOException {

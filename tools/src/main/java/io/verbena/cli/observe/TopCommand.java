@@ -1,7 +1,7 @@
 package io.verbena.cli.observe;
 
-import io.verbena.cli.OptionConverters;
-import io.verbena.cli.TextTable;
+import io.verbena.cli.option.OptionConverters;
+import io.verbena.cli.output.TextTable;
 import io.verbena.shim.ActivitySnapshot;
 import io.verbena.shim.DaemonClient;
 import io.verbena.shim.DaemonStatus;

@@ -1,6 +1,6 @@
 package io.verbena.cli.observe;
 
-import io.verbena.cli.TextTable;
+import io.verbena.cli.output.TextTable;
 import io.verbena.shim.ActivitySnapshot;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.QueuePairStatus;

@@ -2,9 +2,9 @@ package io.verbena.shim.adapter;
 
 import static io.verbena.shim.os.Errno.EINVAL;
 
+import io.verbena.fabric.node.ChannelAdapter;
 import io.verbena.link.IbPort;
 import io.verbena.mad.PortCounter;
-import io.verbena.node.ChannelAdapter;
 import io.verbena.shim.abi.StructValue;
 import io.verbena.shim.abi.UmadAbi;
 import io.verbena.shim.os.ErrnoException;

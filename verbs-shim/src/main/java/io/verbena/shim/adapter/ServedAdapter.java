@@ -1,8 +1,8 @@
 package io.verbena.shim.adapter;
 
 import io.verbena.device.Host;
-import io.verbena.device.Quota;
-import io.verbena.engine.DeviceLimits;
+import io.verbena.resource.DeviceLimits;
+import io.verbena.resource.Quota;
 import io.verbena.shim.abi.StructValue;
 import io.verbena.shim.abi.UverbsAbi;
 import io.verbena.shim.abi.UverbsCodes;

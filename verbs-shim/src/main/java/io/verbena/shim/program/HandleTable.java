@@ -2,7 +2,7 @@ package io.verbena.shim.program;
 
 import static io.verbena.shim.os.Errno.EINVAL;
 
-import io.verbena.device.Quota;
+import io.verbena.resource.Quota;
 import io.verbena.shim.os.ErrnoException;
 import java.util.ArrayList;
 import java.util.BitSet;

@@ -3,10 +3,10 @@ package io.verbena.shim.ring;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import io.verbena.engine.DeviceLimits;
 import io.verbena.queue.ReceiveQueue;
 import io.verbena.queue.UnpolledSlots;
 import io.verbena.queue.Wqe;
+import io.verbena.resource.DeviceLimits;
 import io.verbena.shim.abi.RxeAbi;
 import io.verbena.shim.abi.StructValue;
 

@@ -4,12 +4,12 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import io.verbena.engine.DeviceLimits;
 import io.verbena.link.Route;
 import io.verbena.memory.AccessMask;
 import io.verbena.memory.WindowBinding;
 import io.verbena.memory.WindowState;
 import io.verbena.queue.SendWqe;
+import io.verbena.resource.DeviceLimits;
 import io.verbena.shim.abi.RxeAbi;
 import io.verbena.shim.abi.UverbsCodes;
 import io.verbena.verbs.CompletionStatus;

@@ -8,7 +8,7 @@ import io.verbena.cm.CmAddresses;
 import io.verbena.cm.CmId;
 import io.verbena.cm.ResolvedPath;
 import io.verbena.cm.SidrService;
-import io.verbena.engine.DeviceLimits;
+import io.verbena.resource.DeviceLimits;
 import io.verbena.shim.abi.StructValue;
 import io.verbena.shim.abi.UcmAbi;
 import io.verbena.shim.os.ErrnoException;

@@ -3,8 +3,7 @@ package io.verbena.shim.ucm;
 import io.verbena.cm.CmId;
 import io.verbena.cm.ConnectionManager;
 import io.verbena.cm.SidrService;
-import io.verbena.device.Quota;
-import io.verbena.engine.Timers;
+import io.verbena.resource.Quota;
 import io.verbena.shim.abi.StructValue;
 import io.verbena.shim.abi.UcmAbi;
 import io.verbena.shim.adapter.IbLinkLayer;
@@ -13,6 +12,7 @@ import io.verbena.shim.adapter.ServedAdapter;
 import io.verbena.shim.program.DeviceFile;
 import io.verbena.shim.program.HandleTable;
 import io.verbena.shim.program.PollReadiness;
+import io.verbena.timer.Timers;
 import io.verbena.verbs.AddressVector;
 import java.util.List;
 

@@ -3,7 +3,7 @@ package io.verbena.shim.umad;
 import static io.verbena.shim.os.Errno.EAGAIN;
 import static io.verbena.shim.os.Errno.EINVAL;
 
-import io.verbena.node.ChannelAdapter;
+import io.verbena.fabric.node.ChannelAdapter;
 import io.verbena.shim.os.ErrnoException;
 import io.verbena.shim.program.DeviceFile;
 import io.verbena.shim.program.LibraryReply;

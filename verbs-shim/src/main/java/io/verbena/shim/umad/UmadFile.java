@@ -8,11 +8,11 @@ import static io.verbena.shim.os.Errno.ENOSPC;
 import static io.verbena.shim.os.Errno.ENOTTY;
 import static io.verbena.shim.os.Errno.ETIMEDOUT;
 
-import io.verbena.device.Quota;
-import io.verbena.engine.DeviceLimits;
 import io.verbena.mad.MadService;
 import io.verbena.mad.RawMadAgent;
 import io.verbena.memory.Memory;
+import io.verbena.resource.DeviceLimits;
+import io.verbena.resource.Quota;
 import io.verbena.shim.abi.Struct;
 import io.verbena.shim.abi.StructValue;
 import io.verbena.shim.abi.UmadAbi;

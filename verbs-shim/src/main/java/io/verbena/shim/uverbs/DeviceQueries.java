@@ -1,6 +1,6 @@
 package io.verbena.shim.uverbs;
 
-import io.verbena.engine.DeviceLimits;
+import io.verbena.resource.DeviceLimits;
 import io.verbena.shim.abi.StructValue;
 import io.verbena.shim.abi.UverbsAbi;
 import io.verbena.shim.adapter.ServedAdapter;

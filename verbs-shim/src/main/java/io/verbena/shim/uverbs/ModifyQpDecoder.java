@@ -2,7 +2,7 @@ package io.verbena.shim.uverbs;
 
 import static io.verbena.shim.os.Errno.EINVAL;
 
-import io.verbena.engine.DeviceLimits;
+import io.verbena.resource.DeviceLimits;
 import io.verbena.shim.abi.StructValue;
 import io.verbena.shim.abi.UverbsAbi;
 import io.verbena.shim.abi.UverbsCodes;

@@ -2,10 +2,10 @@ package io.verbena.shim.uverbs;
 
 import static io.verbena.shim.os.Errno.EOPNOTSUPP;
 
-import io.verbena.engine.DeviceLimits;
 import io.verbena.memory.MemoryAccessor;
 import io.verbena.qp.ReceiveTarget;
 import io.verbena.queue.CompletionSink;
+import io.verbena.resource.DeviceLimits;
 import io.verbena.shim.abi.RxeAbi;
 import io.verbena.shim.abi.Struct;
 import io.verbena.shim.abi.StructValue;

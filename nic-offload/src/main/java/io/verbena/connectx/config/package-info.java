@@ -1,0 +1,5 @@
+/** NVConfig, the settings in a card's flash. Nothing here writes to a card. */
+@NullMarked
+package io.verbena.connectx.config;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,90 @@
+package io.verbena.connectx.host;
+
+import io.verbena.connectx.card.CardIdentity;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The cards of this host. */
+public final class HostCards {
+  private final Path sys;
+  private final VendorToolRunner tools;
+
+  HostCards(Path sys, VendorToolRunner tools) {
+    this.sys = sys;
+    this.tools = tools;
+  }
+
+  /** As for libibverbs, SYSFS_PATH moves sysfs. */
+  public static HostCards local() {
+    // A user's PATH often lacks the directories that ethtool is in.
+    String path = System.getenv().getOrDefault("PATH", "/usr/bin") + ":/usr/sbin:/sbin";
+    return new HostCards(
+        Path.of(System.getenv().getOrDefault("SYSFS_PATH", "/sys")),
+        new VendorToolRunner(
+            Stream.of(path.split(":", -1)).map(Path::of).filter(Path::isAbsolute).toList(),
+            "root".equals(System.getProperty("user.name"))));
+  }
+
+  /** Each PCI function of the vendor that is a network controller: a BlueField has others. */
+  public List<LiveCard> cards() {
+    return SysfsFiles.children(sys.resolve("bus/pci/devices")).stream()
+        .filter(
+            device ->
+                SysfsFiles.value(device.resolve("vendor"))
+                    .orElse("")
+                    .equals("0x" + CardIdentity.VENDOR))
+        .filter(
+            device -> SysfsFiles.value(device.resolve("class")).orElse("").matches("0x(02|0c06).*"))
+        .map(this::card)
+        .toList();
+  }
+
+  /** The card, if the host has just one. */
+  public LiveCard only() throws IOException {
+    List<LiveCard> cards = cards();
+    if (cards.size() != 1) {
+      throw new IOException(
+          cards.isEmpty()
+              ? "This host has no ConnectX card. Name an interface, or a saved file."
+              : "Name a card: "
+                  + cards.stream().map(LiveCard::name).collect(Collectors.joining(", "))
+                  + ".");
+    }
+    return cards.getFirst();
+  }
+
+  /**
+   * Finds a card by its PCI address, RDMA device or interface; else any such device or interface.
+   */
+  public Optional<LiveCard> find(String name) {
+    List<LiveCard> all = new ArrayList<>(cards());
+    for (Path device : SysfsFiles.children(sys.resolve("class/infiniband"))) {
+      all.add(new LiveCard(tools, Optional.empty(), Optional.of(device), Optional.empty()));
+    }
+    for (Path netdev : SysfsFiles.children(sys.resolve("class/net"))) {
+      all.add(new LiveCard(tools, Optional.empty(), Optional.empty(), Optional.of(netdev)));
+    }
+    return all.stream().filter(card -> card.isNamed(name)).findFirst();
+  }
+
+  private LiveCard card(Path device) {
+    return new LiveCard(
+        tools,
+        Optional.of(device),
+        SysfsFiles.children(device.resolve("infiniband")).stream().findFirst(),
+        // In switchdev mode the representors are here too, and are named pf0vf1 and the like.
+        SysfsFiles.children(device.resolve("net")).stream()
+            .min(
+                Comparator.comparing(
+                    netdev ->
+                        SysfsFiles.value(netdev.resolve("phys_port_name"))
+                            .orElse("")
+                            .contains("pf"))));
+  }
+}

@@ -1,5 +1,0 @@
-/** A card's identity, link and counters, from the text of sysfs, ethtool and mstlink. */
-@NullMarked
-package io.verbena.nic.card;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,9 +1,0 @@
-package io.verbena.nic.contract;
-
-/** One promise of the API. */
-record SelftestCheck(String name, Body body) {
-  /** Throws if the promise is broken. */
-  interface Body {
-    void run(SelftestFixture rig) throws Exception;
-  }
-}

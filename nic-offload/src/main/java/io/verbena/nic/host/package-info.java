@@ -1,5 +1,0 @@
-/** Finds this host's cards, and reads them through sysfs and the vendor's tools. */
-@NullMarked
-package io.verbena.nic.host;
-
-import org.jspecify.annotations.NullMarked;

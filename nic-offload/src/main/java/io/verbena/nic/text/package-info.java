@@ -1,5 +1,0 @@
-/** The output of other tools, as people paste it. */
-@NullMarked
-package io.verbena.nic.text;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,217 @@
+package io.verbena.selftest;
+
+import static io.verbena.selftest.SelftestFixture.MOMENT;
+import static io.verbena.selftest.SelftestFixture.PATIENCE;
+import static io.verbena.selftest.SelftestFixture.REMOTE;
+import static io.verbena.selftest.SelftestFixture.bytesOf;
+import static io.verbena.selftest.SelftestFixture.expect;
+import static io.verbena.selftest.SelftestFixture.expectThrown;
+import static io.verbena.selftest.SelftestFixture.fill;
+
+import io.verbena.verbs.AddressHandle;
+import io.verbena.verbs.Attribute;
+import io.verbena.verbs.CompletionStatus;
+import io.verbena.verbs.ConnectOptions;
+import io.verbena.verbs.ConnectRequest;
+import io.verbena.verbs.Connection;
+import io.verbena.verbs.DatagramService;
+import io.verbena.verbs.Endpoint;
+import io.verbena.verbs.Listener;
+import io.verbena.verbs.MemoryRegion;
+import io.verbena.verbs.QueuePairOptions;
+import io.verbena.verbs.RejectedException;
+import io.verbena.verbs.RemoteMemory;
+import io.verbena.verbs.SendRequest;
+import io.verbena.verbs.ServiceListener;
+import io.verbena.verbs.TransferException;
+import io.verbena.verbs.WorkCompletion.Kind;
+import java.net.BindException;
+import java.net.InetSocketAddress;
+import java.net.SocketException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.concurrent.Callable;
+
+/** The connection manager, and the convenient layer. */
+final class ConnectionChecks {
+  static final List<SelftestCheck> ALL =
+      List.of(
+          new SelftestCheck(
+              "a connection carries private data and every operation",
+              ConnectionChecks::operations),
+          new SelftestCheck("many threads share a connection", ConnectionChecks::threads),
+          new SelftestCheck("a disconnect ends the peer's receive", ConnectionChecks::disconnect),
+          new SelftestCheck("a failed operation ends its connection", ConnectionChecks::failure),
+          new SelftestCheck(
+              "a rejection carries its reason and data", ConnectionChecks::rejections),
+          new SelftestCheck(
+              "queue pairs of the program's own are connected", ConnectionChecks::ownQueuePairs),
+          new SelftestCheck("a look-up finds a UD queue pair", ConnectionChecks::lookUp));
+
+  record Both(Connection client, Connection server) {}
+
+  private ConnectionChecks() {}
+
+  private static Both connect(SelftestFixture rig, byte[] hello, byte[] welcome) throws Exception {
+    Listener listener = rig.own(rig.device.listen(0));
+    Callable<Connection> accepting = rig.meanwhile(() -> listener.accept(options(welcome)));
+    Connection client = rig.own(rig.device.connect(rig.address(listener.port()), options(hello)));
+    expect("The peer's address", client.remoteAddress(), rig.address(listener.port()));
+    return new Both(client, rig.own(accepting.call()));
+  }
+
+  static Both connect(SelftestFixture rig) throws Exception {
+    return connect(rig, new byte[0], new byte[0]);
+  }
+
+  private static ConnectOptions options(byte... privateData) {
+    return new ConnectOptions().timeout(PATIENCE).ackTimeout(18).privateData(privateData);
+  }
+
+  private static void operations(SelftestFixture rig) throws Exception {
+    MemoryRegion table = rig.own(rig.device.allocate(8192, REMOTE));
+    MemoryRegion local = rig.own(rig.device.allocate(8192));
+    Both both = connect(rig, new byte[] {1, 2, 3}, table.remote().toBytes());
+    Connection client = both.client();
+    expect(
+        "The client's data", both.server().privateData(), Arrays.copyOf(new byte[] {1, 2, 3}, 56));
+    expect("The length of the server's", client.privateData().length, 196);
+    expect("The client's address", both.server().remoteAddress(), client.localAddress());
+    RemoteMemory remote = RemoteMemory.from(client.privateData());
+    byte[] sent = fill(local.slice(0, 3000));
+    client.write(local.slice(0, 3000), remote.slice(8, 3000));
+    client.read(remote.slice(8, 3000), local.slice(4096, 3000));
+    expect("What was read back", bytesOf(local.slice(4096, 3000)), sent);
+    expect("The value before the add", client.fetchAndAdd(remote.slice(0, 8), 5), 0L);
+    expect("The value before the swap", client.compareAndSwap(remote.slice(0, 8), 5, 6), 5L);
+    Callable<Long> receiving = rig.meanwhile(() -> both.server().receive(table.slice(4096, 4096)));
+    client.send(local.slice(0, 3000));
+    expect("The message's length", receiving.call(), 3000L);
+    expect("The message", bytesOf(table.slice(4096, 3000)), sent);
+  }
+
+  private static void threads(SelftestFixture rig) throws Exception {
+    MemoryRegion counter = rig.own(rig.device.allocate(8, REMOTE));
+    Connection client = connect(rig).client();
+    List<Callable<Long>> adders = new ArrayList<>();
+    for (int thread = 0; thread < 100; thread++) {
+      adders.add(rig.meanwhile(() -> client.fetchAndAdd(counter.remote(), 1)));
+    }
+    SortedSet<Long> tickets = new TreeSet<>();
+    for (Callable<Long> adder : adders) {
+      tickets.add(adder.call());
+    }
+    expect(
+        "The number of tickets, and the last",
+        List.of(tickets.size(), tickets.last()),
+        List.of(100, 99L));
+  }
+
+  private static void disconnect(SelftestFixture rig) throws Exception {
+    MemoryRegion memory = rig.own(rig.device.allocate(8));
+    Both both = connect(rig);
+    Callable<Long> theirs = rig.meanwhile(() -> both.server().receive(memory.all()));
+    Callable<Long> ours = rig.meanwhile(() -> both.client().receive(memory.all()));
+    expect("Whether it has ended early", both.server().awaitDisconnect(MOMENT), false);
+    both.client().close();
+    expect("What the peer's receive returns", theirs.call(), -1L);
+    expectThrown("The receive of the end that closed", TransferException.class, ours);
+    expect("Whether the peer has heard", both.server().awaitDisconnect(PATIENCE), true);
+    expect(
+        "What a later receive returns",
+        rig.meanwhile(() -> both.server().receive(memory.all())).call(),
+        -1L);
+  }
+
+  private static void failure(SelftestFixture rig) throws Exception {
+    MemoryRegion memory = rig.own(rig.device.allocate(16));
+    Connection client = connect(rig).client();
+    Callable<Object> forbidden =
+        () -> {
+          client.read(memory.remote().slice(0, 8), memory.slice(8, 8));
+          return client;
+        };
+    expect(
+        "The status",
+        expectThrown("A READ with no right", TransferException.class, forbidden).status(),
+        CompletionStatus.REMOTE_ACCESS_ERROR);
+    expect("Whether it is open", client.isOpen(), false);
+    expectThrown("The next operation", TransferException.class, forbidden);
+  }
+
+  private static void rejections(SelftestFixture rig) throws Exception {
+    Listener listener = rig.own(rig.device.listen(0));
+    InetSocketAddress address = rig.address(listener.port());
+    expectThrown("Listening twice", BindException.class, () -> rig.device.listen(listener.port()));
+    Callable<Connection> connecting =
+        rig.meanwhile(() -> rig.device.connect(address, options((byte) 7)));
+    ConnectRequest request = listener.nextRequest(PATIENCE).orElseThrow();
+    expect("The request's data", request.privateData(), Arrays.copyOf(new byte[] {7}, 56));
+    request.reject(new byte[] {8, 9});
+    RejectedException refusal = expectThrown("Connecting", RejectedException.class, connecting);
+    expect("The reason", refusal.reason(), 28);
+    expect("The rejection's data", refusal.privateData(), Arrays.copyOf(new byte[] {8, 9}, 148));
+    listener.close();
+    expectThrown("Accepting once closed", SocketException.class, listener::accept);
+    refusal =
+        expectThrown(
+            "Connecting to nobody",
+            RejectedException.class,
+            () -> rig.device.connect(address, options()));
+    expect("The reason", refusal.reason(), 8);
+  }
+
+  private static void ownQueuePairs(SelftestFixture rig) throws Exception {
+    SelftestQueuePair near = rig.end(queue -> QueuePairOptions.rc(queue, queue));
+    SelftestQueuePair far = rig.end(queue -> QueuePairOptions.rc(queue, queue));
+    Listener listener = rig.own(rig.device.listen(0));
+    Callable<Endpoint> accepting =
+        rig.meanwhile(
+            () -> listener.nextRequest(PATIENCE).orElseThrow().accept(far.queuePair(), options()));
+    Endpoint client =
+        rig.own(
+            rig.device.connect(
+                near.queuePair(), rig.address(listener.port()), options().readsAndAtomics(2)));
+    Endpoint server = rig.own(accepting.call());
+    expect("The path MTU", client.pathMtu(), server.pathMtu());
+    expect(
+        "DEST_QPN",
+        near.queuePair().query(Attribute.DEST_QPN),
+        Optional.of(far.queuePair().number()));
+    expect(
+        "The lower offer of READs", far.queuePair().query(Attribute.MAX_RD_ATOMIC), Optional.of(2));
+    far.receive(1, far.slice(0, 8));
+    far.receive(2, far.slice(0, 8));
+    near.run(new SendRequest(), Kind.SEND);
+    client.close();
+    expect("The receive before the disconnect", far.next(Kind.RECEIVE).id(), 1L);
+    expect("The receive that it flushed", far.next(CompletionStatus.FLUSHED).id(), 2L);
+    expect("Whether the peer is open", server.isOpen(), false);
+  }
+
+  private static void lookUp(SelftestFixture rig) throws Exception {
+    SelftestFixture.Pair pair = rig.pair(queue -> QueuePairOptions.ud(queue, queue));
+    ServiceListener listener = rig.own(rig.device.listenForLookups(0));
+    InetSocketAddress address = rig.address(listener.port());
+    Callable<DatagramService> asking =
+        rig.meanwhile(() -> rig.device.lookUp(address, options((byte) 4)));
+    ServiceListener.Request request = listener.nextRequest(PATIENCE).orElseThrow();
+    expect("The look-up's data", request.privateData(), Arrays.copyOf(new byte[] {4}, 180));
+    request.accept(pair.far().queuePair(), new byte[] {5});
+    DatagramService found = asking.call();
+    expect("The answer's data", found.privateData(), Arrays.copyOf(new byte[] {5}, 136));
+    pair.far().receive(1, pair.far().slice(0, 100));
+    AddressHandle way = rig.device.defaultDomain().createAddressHandle(found.path());
+    pair.near()
+        .run(
+            new SendRequest()
+                .add(pair.near().slice(0, 8))
+                .to(way, found.queuePairNumber(), found.qkey()),
+            Kind.SEND);
+    pair.far().next(Kind.RECEIVE);
+  }
+}

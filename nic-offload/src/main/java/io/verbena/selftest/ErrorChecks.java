@@ -1,0 +1,147 @@
+package io.verbena.selftest;
+
+import static io.verbena.selftest.SelftestFixture.bytesOf;
+import static io.verbena.selftest.SelftestFixture.expect;
+import static io.verbena.selftest.SelftestFixture.expectRefused;
+
+import io.verbena.verbs.Attribute;
+import io.verbena.verbs.CompletionStatus;
+import io.verbena.verbs.MemoryRegion;
+import io.verbena.verbs.Mtu;
+import io.verbena.verbs.QueuePair;
+import io.verbena.verbs.QueuePairOptions;
+import io.verbena.verbs.QueuePairState;
+import io.verbena.verbs.SendRequest;
+import io.verbena.verbs.VerbsException.Reason;
+import io.verbena.verbs.WorkCompletion;
+import io.verbena.verbs.WorkCompletion.Kind;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** A queue pair's states, and what it says when work fails. */
+final class ErrorChecks {
+  static final List<SelftestCheck> ALL =
+      List.of(
+          new SelftestCheck("a wrong move is refused, and changes nothing", ErrorChecks::moves),
+          new SelftestCheck(
+              "a wrong rkey fails its request, and flushes the rest", ErrorChecks::wrongRemoteKey),
+          new SelftestCheck("a wrong lkey fails its request", ErrorChecks::wrongLocalKey),
+          new SelftestCheck(
+              "a message longer than its receive fails at both ends", ErrorChecks::tooLong),
+          new SelftestCheck(
+              "a SEND with no receive runs out of RNR retries", ErrorChecks::notReady),
+          new SelftestCheck(
+              "a receive is flushed though the failure is not yet polled", ErrorChecks::unpolled),
+          new SelftestCheck("ERROR flushes, and RESET starts afresh", ErrorChecks::startAfresh));
+
+  private ErrorChecks() {}
+
+  private static void moves(SelftestFixture rig) throws Exception {
+    SelftestQueuePair end = rig.end(queue -> QueuePairOptions.rc(queue, queue));
+    QueuePair queuePair = end.queuePair();
+    expectRefused("RESET to RTS", Reason.INVALID, () -> queuePair.modify(QueuePairState.RTS));
+    expectRefused(
+        "INIT with no attributes", Reason.INVALID, () -> queuePair.modify(QueuePairState.INIT));
+    expectRefused("A send in RESET", Reason.INVALID, () -> queuePair.postSend(new SendRequest()));
+    expectRefused("A receive in RESET", Reason.INVALID, () -> end.receive(1, end.slice(0, 8)));
+    expect("The state", queuePair.state(), QueuePairState.RESET);
+    end.connect(rig.path(), queuePair.number());
+    expect("The state", queuePair.state(), QueuePairState.RTS);
+    expect("DEST_QPN", queuePair.query(Attribute.DEST_QPN), Optional.of(queuePair.number()));
+    expect("PATH_MTU", queuePair.query(Attribute.PATH_MTU), Optional.of(Mtu.MTU_1024));
+    expect("The failure", queuePair.failure(), Optional.empty());
+  }
+
+  private static void wrongRemoteKey(SelftestFixture rig) throws Exception {
+    SelftestFixture.Pair pair = rig.rc();
+    SelftestQueuePair near = pair.near();
+    MemoryRegion far = pair.far().memory();
+    SendRequest[] list = {
+      new SendRequest().id(1).read(far.address(), far.rkey() ^ 1).add(near.slice(0, 8)),
+      new SendRequest().id(2).add(near.slice(0, 8))
+    };
+    near.queuePair().postSend(list, 2);
+    WorkCompletion failed = near.next(CompletionStatus.REMOTE_ACCESS_ERROR);
+    expect("The failed request", List.of(failed.id(), failed.kind()), List.of(1L, Kind.READ));
+    WorkCompletion flushed = near.next(CompletionStatus.FLUSHED);
+    expect("The flushed request", List.of(flushed.id(), flushed.kind()), List.of(2L, Kind.SEND));
+    expect("The state", near.queuePair().state(), QueuePairState.ERROR);
+    expect("Whether it says why", near.queuePair().failure().isPresent(), true);
+  }
+
+  private static void wrongLocalKey(SelftestFixture rig) throws Exception {
+    SelftestFixture.Pair pair = rig.rc();
+    MemoryRegion memory = pair.near().memory();
+    pair.near()
+        .queuePair()
+        .postSend(pair.far().writeAt(0).add(memory.address(), 1000, memory.lkey() ^ 1));
+    nextFailure(rig, pair.near(), CompletionStatus.LOCAL_PROTECTION_ERROR);
+  }
+
+  private static void tooLong(SelftestFixture rig) throws Exception {
+    SelftestFixture.Pair pair = rig.rc();
+    pair.far().receive(4, pair.far().slice(0, 100));
+    pair.near().queuePair().postSend(new SendRequest().add(pair.near().slice(0, 200)));
+    nextFailure(rig, pair.near(), CompletionStatus.REMOTE_INVALID_REQUEST);
+    WorkCompletion failed = nextFailure(rig, pair.far(), CompletionStatus.LOCAL_LENGTH_ERROR);
+    expect("The failed request", List.of(failed.id(), failed.kind()), List.of(4L, Kind.RECEIVE));
+    expect("What follows the receive", bytesOf(pair.far().slice(100, 100)), new byte[100]);
+  }
+
+  private static WorkCompletion nextFailure(
+      SelftestFixture rig, SelftestQueuePair end, CompletionStatus standard)
+      throws InterruptedException {
+    WorkCompletion failed = end.next();
+    expect("Whether " + failed + " failed", failed.status() != CompletionStatus.SUCCESS, true);
+    rig.expectUnlessRxe(failed.status(), standard);
+    return failed;
+  }
+
+  private static void notReady(SelftestFixture rig) throws Exception {
+    SelftestQueuePair near = rig.end(queue -> QueuePairOptions.rc(queue, queue));
+    SelftestQueuePair far = rig.end(queue -> QueuePairOptions.rc(queue, queue));
+    SelftestQueuePair.connect(near.queuePair(), rig.path(), far.queuePair().number(), 1);
+    far.connect(rig.path(), near.queuePair().number());
+    near.queuePair().postSend(new SendRequest());
+    near.next(CompletionStatus.RNR_RETRY_EXCEEDED);
+  }
+
+  private static void unpolled(SelftestFixture rig) throws Exception {
+    SelftestFixture.Pair pair = rig.rc();
+    SelftestQueuePair near = pair.near();
+    MemoryRegion far = pair.far().memory();
+    near.queuePair()
+        .postSend(new SendRequest().read(far.address(), far.rkey() ^ 1).add(near.slice(0, 8)));
+    // A wait on the completion queue would take the failure from a card.
+    long start = System.nanoTime();
+    while (near.queuePair().state() != QueuePairState.ERROR
+        && System.nanoTime() - start < SelftestFixture.PATIENCE.toNanos()) {
+      Thread.sleep(1);
+    }
+    expect("The state", near.queuePair().state(), QueuePairState.ERROR);
+    near.receive(7, near.slice(0, 8));
+    List<Long> ids = Stream.of(near.next(), near.next()).map(WorkCompletion::id).sorted().toList();
+    expect("The requests that ended", ids, List.of(0L, 7L));
+  }
+
+  private static void startAfresh(SelftestFixture rig) throws Exception {
+    SelftestFixture.Pair pair =
+        rig.pair(queue -> QueuePairOptions.rc(queue, queue).receiveDepth(1));
+    SelftestQueuePair near = pair.near();
+    SelftestQueuePair far = pair.far();
+    near.receive(1, near.slice(0, 8));
+    far.receive(2, far.slice(0, 8));
+    near.queuePair().modify(QueuePairState.ERROR);
+    expect("The flushed receive", near.next(CompletionStatus.FLUSHED).id(), 1L);
+    near.receive(4, near.slice(0, 8));
+    expect("The receive that was posted in ERROR", near.next(CompletionStatus.FLUSHED).id(), 4L);
+    near.queuePair().modify(QueuePairState.RESET);
+    far.queuePair().modify(QueuePairState.RESET);
+    expect("DEST_QPN after RESET", near.queuePair().query(Attribute.DEST_QPN), Optional.empty());
+    rig.connect(near, far);
+    far.receive(3, far.slice(0, 8));
+    near.run(new SendRequest(), Kind.SEND);
+    expect("The receive's ID", far.next(Kind.RECEIVE).id(), 3L);
+  }
+}

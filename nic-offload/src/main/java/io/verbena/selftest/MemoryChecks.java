@@ -1,0 +1,160 @@
+package io.verbena.selftest;
+
+import static io.verbena.selftest.SelftestFixture.bytesOf;
+import static io.verbena.selftest.SelftestFixture.expect;
+import static io.verbena.selftest.SelftestFixture.expectRefused;
+import static io.verbena.selftest.SelftestFixture.fill;
+
+import io.verbena.verbs.Access;
+import io.verbena.verbs.CompletionStatus;
+import io.verbena.verbs.MemoryRegion;
+import io.verbena.verbs.MemoryWindow;
+import io.verbena.verbs.ProtectionDomain;
+import io.verbena.verbs.SendRequest;
+import io.verbena.verbs.Slice;
+import io.verbena.verbs.VerbsException.Reason;
+import io.verbena.verbs.WorkCompletion;
+import io.verbena.verbs.WorkCompletion.Kind;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+
+/** Regions, windows and domains. */
+final class MemoryChecks {
+  static final List<SelftestCheck> ALL =
+      List.of(
+          new SelftestCheck("a region has the address that it is given", MemoryChecks::addresses),
+          new SelftestCheck(
+              "a region is registered again with other rights", MemoryChecks::reregister),
+          new SelftestCheck(
+              "a type 1 window opens a region, until it is bound anew", MemoryChecks::typeOne),
+          new SelftestCheck("a window opens nothing beyond its range", MemoryChecks::range),
+          new SelftestCheck("a type 2 window is invalidated by either end", MemoryChecks::typeTwo),
+          new SelftestCheck(
+              "what is in use cannot close, and what is closed cannot be used",
+              MemoryChecks::lifetimes));
+
+  private MemoryChecks() {}
+
+  private static void addresses(SelftestFixture rig) throws Exception {
+    SelftestFixture.Pair pair = rig.rc();
+    MemorySegment memory = pair.far().memory().segment();
+    ProtectionDomain domain = rig.device.defaultDomain();
+    MemoryRegion chosen =
+        rig.own(domain.register(memory, 1L << 40, Access.LOCAL_WRITE, Access.REMOTE_WRITE));
+    MemoryRegion zero = rig.own(domain.register(memory, Access.REMOTE_READ, Access.ZERO_BASED));
+    expect("An empty region's length", rig.own(rig.device.allocate(0)).length(), 0L);
+    byte[] sent = fill(pair.near().slice(0, 100));
+    pair.near()
+        .run(
+            new SendRequest()
+                .write((1L << 40) + 5000, chosen.rkey())
+                .add(pair.near().slice(0, 100)),
+            Kind.WRITE);
+    pair.near()
+        .run(new SendRequest().read(5000, zero.rkey()).add(pair.near().slice(100, 100)), Kind.READ);
+    expect("What was written", bytesOf(pair.far().slice(5000, 100)), sent);
+    expect("What was read", bytesOf(pair.near().slice(100, 100)), sent);
+  }
+
+  private static void reregister(SelftestFixture rig) throws Exception {
+    MemoryRegion region = rig.own(rig.device.allocate(4096));
+    region.reregister(
+        rig.device.defaultDomain(), region.segment(), Access.LOCAL_WRITE, Access.REMOTE_WRITE);
+    SelftestQueuePair near = rig.rc().near();
+    byte[] sent = fill(near.slice(0, 4096));
+    near.run(
+        new SendRequest().write(region.address(), region.rkey()).add(near.slice(0, 4096)),
+        Kind.WRITE);
+    expect("What was written", bytesOf(region.all()), sent);
+  }
+
+  /** Binds a window at the far end, and writes through it from the near one. */
+  private static void lend(SelftestFixture.Pair pair, MemoryWindow window, Slice lent)
+      throws InterruptedException {
+    int key = window.nextKey();
+    pair.far()
+        .run(new SendRequest().bind(window, key, lent, Access.REMOTE_WRITE), Kind.BIND_WINDOW);
+    expect("The window's key", window.rkey(), key);
+    Slice from = pair.near().slice(lent.offset(), lent.length());
+    byte[] sent = fill(from);
+    pair.near()
+        .run(
+            new SendRequest().write(lent.region().address() + lent.offset(), key).add(from),
+            Kind.WRITE);
+    expect("What was written", bytesOf(lent), sent);
+  }
+
+  private static void expectShut(SelftestFixture.Pair pair, long address, int key)
+      throws InterruptedException {
+    pair.near()
+        .queuePair()
+        .postSend(new SendRequest().write(address, key).add(pair.near().slice(0, 8)));
+    pair.near().next(CompletionStatus.REMOTE_ACCESS_ERROR);
+  }
+
+  private static void typeOne(SelftestFixture rig) throws Exception {
+    MemoryRegion region = rig.own(rig.device.allocate(4096, Access.BIND_WINDOW));
+    MemoryWindow window =
+        rig.own(rig.device.defaultDomain().allocateWindow(MemoryWindow.Type.TYPE_1));
+    SelftestFixture.Pair pair = rig.rc();
+    lend(pair, window, region.slice(64, 100));
+    int first = window.rkey();
+    lend(pair, window, region.slice(1000, 100));
+    expectShut(pair, region.address() + 64, first);
+  }
+
+  private static void range(SelftestFixture rig) throws Exception {
+    MemoryRegion region = rig.own(rig.device.allocate(4096, Access.BIND_WINDOW));
+    MemoryWindow window =
+        rig.own(rig.device.defaultDomain().allocateWindow(MemoryWindow.Type.TYPE_1));
+    SelftestFixture.Pair pair = rig.rc();
+    SelftestQueuePair near = pair.near();
+    lend(pair, window, region.slice(64, 100));
+    near.queuePair()
+        .postSend(
+            new SendRequest()
+                .write(region.address() + 160, window.rkey())
+                .add(near.slice(64, 8))
+                .signalled(true));
+    rig.expectUnlessRxe(near.next().status(), CompletionStatus.REMOTE_ACCESS_ERROR);
+  }
+
+  private static void typeTwo(SelftestFixture rig) throws Exception {
+    MemoryRegion region = rig.own(rig.device.allocate(4096, Access.BIND_WINDOW));
+    SelftestFixture.Pair pair = rig.rc();
+    MemoryWindow window =
+        rig.own(rig.device.defaultDomain().allocateWindow(MemoryWindow.Type.TYPE_2));
+    lend(pair, window, region.slice(64, 100));
+    pair.far().run(new SendRequest().localInvalidate(window.rkey()), Kind.LOCAL_INVALIDATE);
+    lend(pair, window, region.slice(1000, 100));
+    pair.far().receive(1, pair.far().slice(0, 8));
+    pair.near().run(new SendRequest().sendWithInvalidate(window.rkey()), Kind.SEND);
+    expect("The invalidated key", pair.far().next(Kind.RECEIVE).invalidatedKey(), window.rkey());
+    expectShut(pair, region.address() + 1000, window.rkey());
+  }
+
+  private static void lifetimes(SelftestFixture rig) throws Exception {
+    ProtectionDomain domain = rig.own(rig.device.allocateProtectionDomain());
+    MemoryRegion region = rig.own(domain.register(Arena.ofAuto().allocate(64)));
+    expectRefused("Closing a domain with a region", Reason.BUSY, domain::close);
+    region.close();
+    domain.close();
+    expectRefused(
+        "Registering in a closed domain", Reason.CLOSED, () -> domain.register(region.segment()));
+
+    SelftestQueuePair near = rig.rc().near();
+    expectRefused(
+        "Closing a queue pair's completion queue", Reason.BUSY, near.completions()::close);
+    near.queuePair().close();
+    near.completions().close();
+    expectRefused(
+        "Posting to a closed queue pair",
+        Reason.CLOSED,
+        () -> near.queuePair().postSend(new SendRequest()));
+    expectRefused(
+        "Polling a closed queue",
+        Reason.CLOSED,
+        () -> near.completions().poll(WorkCompletion.create()));
+  }
+}

@@ -1,0 +1,9 @@
+package io.verbena.selftest;
+
+/** One promise of the API. */
+record SelftestCheck(String name, Body body) {
+  /** Throws if the promise is broken. */
+  interface Body {
+    void run(SelftestFixture rig) throws Exception;
+  }
+}

@@ -1,0 +1,5 @@
+/** Options and value converters that several commands share. */
+@NullMarked
+package io.verbena.cli.option;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,8 +1,0 @@
-/**
- * How commands and Java programs talk to the fabrics that their user runs in their network
- * namespace.
- */
-@NullMarked
-package io.verbena.control;
-
-import org.jspecify.annotations.NullMarked;

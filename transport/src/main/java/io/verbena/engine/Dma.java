@@ -1,0 +1,344 @@
+package io.verbena.engine;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.util.Objects.requireNonNull;
+
+import io.verbena.memory.AccessMask;
+import io.verbena.memory.AtomicArithmetic;
+import io.verbena.memory.KeyedRegion;
+import io.verbena.memory.Memory;
+import io.verbena.memory.MemoryAccessor;
+import io.verbena.memory.MemoryKeyTable;
+import io.verbena.packet.header.AtomicEth;
+import io.verbena.packet.header.Packet;
+import io.verbena.packet.header.Reth;
+import io.verbena.queue.Wqe;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.nio.ByteOrder;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One engine's access to registered memory. Every transfer looks its key up afresh, since a region
+ * may go at any time. A method that returns false leaves the reason in {@link #fault()}.
+ */
+public final class Dma {
+  private enum Direction {
+    READ,
+    WRITE,
+    WRITE_LAST
+  }
+
+  private final MemoryKeyTable regions;
+  private final MemorySegment word = MemorySegment.ofArray(new long[1]);
+
+  private @Nullable Memory recent;
+  private boolean uncommitted;
+  private String fault = "";
+
+  public Dma(MemoryKeyTable regions) {
+    this.regions = regions;
+  }
+
+  public String fault() {
+    return fault;
+  }
+
+  /** Checks a range without touching it. An empty range needs no key. */
+  public boolean allows(MemoryAccessor by, int key, long address, long length, int rights) {
+    return length == 0 || find(by, key, address, length, rights) != null;
+  }
+
+  /** Checks every entry of a list. */
+  public boolean allows(MemoryAccessor by, Wqe list, int rights) {
+    for (int entry = 0; entry < list.entries(); entry++) {
+      if (!allows(by, list.key(entry), list.address(entry), list.length(entry), rights)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** Copies part of the message that a gather list names into a packet. */
+  public boolean gather(
+      MemoryAccessor by, Wqe list, long offset, MemorySegment to, int at, int length) {
+    return walk(Direction.READ, by, list, offset, to, at, length);
+  }
+
+  /** Gathers the payloads of {@code count} packets that lie {@code stride} apart. */
+  public boolean gather(
+      MemoryAccessor by,
+      Wqe list,
+      long offset,
+      MemorySegment to,
+      int at,
+      int length,
+      int stride,
+      int count) {
+    if (list.entries() == 1) {
+      return read(
+          by,
+          list.key(0),
+          list.address(0) + offset,
+          AccessMask.LOCAL_READ,
+          to,
+          at,
+          length,
+          stride,
+          count);
+    }
+    boolean ok = true;
+    for (int index = 0; ok && index < count; index++) {
+      ok = gather(by, list, offset + (long) index * length, to, at + index * stride, length);
+    }
+    return ok;
+  }
+
+  /** Copies a payload into its place in a scatter list. */
+  public boolean scatter(
+      MemoryAccessor by, Wqe list, long offset, MemorySegment from, int at, int length) {
+    return walk(Direction.WRITE, by, list, offset, from, at, length);
+  }
+
+  /** Scatters and commits an atomic's old value, which is as wide as the list, in host order. */
+  public boolean scatterWord(MemoryAccessor by, Wqe list, long value) {
+    word.set(JAVA_LONG, 0, value);
+    int width = (int) list.length();
+    int lowBytes = ByteOrder.nativeOrder() == ByteOrder.LITTLE_ENDIAN ? 0 : Long.BYTES - width;
+    return scatter(by, list, 0, word, lowBytes, width) && commit();
+  }
+
+  /** Reads the payloads of {@code count} packets that lie {@code stride} apart. */
+  public boolean remoteRead(
+      MemoryAccessor by,
+      int key,
+      long address,
+      MemorySegment to,
+      int at,
+      int length,
+      int stride,
+      int count) {
+    return length == 0
+        || read(by, key, address, AccessMask.REMOTE_READ, to, at, length, stride, count);
+  }
+
+  /** One look-up serves a whole run of packets. */
+  private boolean read(
+      MemoryAccessor by,
+      int key,
+      long address,
+      int rights,
+      MemorySegment to,
+      int at,
+      int length,
+      int stride,
+      int count) {
+    KeyedRegion region = find(by, key, address, (long) count * length, rights);
+    if (region == null || !switchTo(region.memory())) {
+      return false;
+    }
+    Memory memory = region.memory();
+    long offset = region.offsetOf(address);
+    try {
+      for (int index = 0; index < count; index++) {
+        memory.read(offset + (long) index * length, to, at + (long) index * stride, length);
+      }
+      return true;
+    } catch (Memory.Gone e) {
+      uncommitted = false;
+      return gone(e);
+    }
+  }
+
+  public boolean remoteWrite(
+      MemoryAccessor by,
+      int key,
+      long address,
+      MemorySegment from,
+      int at,
+      int length,
+      boolean last) {
+    Direction direction = last ? Direction.WRITE_LAST : Direction.WRITE;
+    return copy(direction, by, key, address, AccessMask.REMOTE_WRITE, from, at, length);
+  }
+
+  /** Runs the atomic operation of a packet; its old value is then in {@link #original()}. */
+  public boolean atomic(MemoryAccessor by, Packet request) {
+    AtomicEth header = request.atomicEth();
+    int width = request.operation().atomicWidth();
+    KeyedRegion region = find(by, header.rkey(), header.address(), width, AccessMask.REMOTE_ATOMIC);
+    if (region == null || !commit()) {
+      return false;
+    }
+    try {
+      word.set(
+          JAVA_LONG,
+          0,
+          AtomicArithmetic.run(region.memory(), region.offsetOf(header.address()), request));
+      return true;
+    } catch (Memory.Gone e) {
+      return gone(e);
+    }
+  }
+
+  /** Whether a range is in a region, and aligned there as its address is. */
+  public boolean isAligned(int key, long address, int width) {
+    KeyedRegion region = regions.named(key);
+    return region != null && region.memory().isAligned(region.offsetOf(address), width);
+  }
+
+  /** Stores the payload of a WRITE, of 1, 2, 4 or 8 bytes, in one piece. */
+  public boolean store(MemoryAccessor by, MemorySegment from, Packet write) {
+    Reth reth = write.reth();
+    int width = write.payloadLength();
+    int at = write.payloadOffset();
+    KeyedRegion region = find(by, reth.rkey(), reth.address(), width, AccessMask.REMOTE_WRITE);
+    if (region == null || !commit()) {
+      return false;
+    }
+    long value =
+        switch (width) {
+          case 1 -> from.get(JAVA_BYTE, at);
+          case 2 -> from.get(ValueLayout.JAVA_SHORT_UNALIGNED, at);
+          case 4 -> from.get(ValueLayout.JAVA_INT_UNALIGNED, at);
+          default -> from.get(ValueLayout.JAVA_LONG_UNALIGNED, at);
+        };
+    try {
+      region.memory().store(region.offsetOf(reth.address()), width, value);
+      return true;
+    } catch (Memory.Gone e) {
+      return gone(e);
+    }
+  }
+
+  /** Flushes a range, or all that its key opens, to the placements that {@code rights} name. */
+  public boolean flush(MemoryAccessor by, Reth range, boolean whole, int rights) {
+    if (!whole && range.dmaLength() == 0) {
+      return true;
+    }
+    KeyedRegion region = whole ? regions.named(range.rkey()) : null;
+    long address = region == null ? range.address() : region.address();
+    long length = region == null ? range.dmaLength() : region.length();
+    region = find(by, range.rkey(), address, length, rights);
+    if (region == null || !commit()) {
+      return false;
+    }
+    try {
+      region
+          .memory()
+          .flush(region.offsetOf(address), length, (rights & AccessMask.FLUSH_PERSISTENT) != 0);
+      return true;
+    } catch (Memory.Gone e) {
+      return gone(e);
+    }
+  }
+
+  public MemoryKeyTable regions() {
+    return regions;
+  }
+
+  public long original() {
+    return word.get(JAVA_LONG, 0);
+  }
+
+  /** Finishes the transfers that a {@link Memory} has queued. */
+  public boolean commit() {
+    if (!uncommitted) {
+      return true;
+    }
+    uncommitted = false;
+    try {
+      requireNonNull(recent).commit();
+      return true;
+    } catch (Memory.Gone e) {
+      return gone(e);
+    }
+  }
+
+  private boolean walk(
+      Direction direction,
+      MemoryAccessor by,
+      Wqe list,
+      long offset,
+      MemorySegment packet,
+      int at,
+      int length) {
+    int rights = direction == Direction.READ ? AccessMask.LOCAL_READ : AccessMask.LOCAL_WRITE;
+    for (int entry = 0; length > 0; entry++) {
+      long left = list.length(entry) - offset;
+      if (left <= 0) {
+        offset = -left;
+        continue;
+      }
+      int part = (int) Math.min(left, length);
+      long address = list.address(entry) + offset;
+      if (!copy(direction, by, list.key(entry), address, rights, packet, at, part)) {
+        return false;
+      }
+      offset = 0;
+      at += part;
+      length -= part;
+    }
+    return true;
+  }
+
+  private boolean copy(
+      Direction direction,
+      MemoryAccessor by,
+      int key,
+      long address,
+      int rights,
+      MemorySegment packet,
+      int at,
+      int length) {
+    if (length == 0) {
+      return true;
+    }
+    KeyedRegion region = find(by, key, address, length, rights);
+    if (region == null || !switchTo(region.memory())) {
+      return false;
+    }
+    long offset = region.offsetOf(address);
+    try {
+      if (direction == Direction.READ) {
+        region.memory().read(offset, packet, at, length);
+      } else if (direction == Direction.WRITE) {
+        region.memory().write(offset, packet, at, length);
+      } else {
+        region.memory().writeLast(offset, packet, at, length);
+      }
+      return true;
+    } catch (Memory.Gone e) {
+      uncommitted = false;
+      return gone(e);
+    }
+  }
+
+  @SuppressWarnings("ReferenceEquality")
+  private boolean switchTo(Memory memory) {
+    if (recent != memory) {
+      if (!commit()) {
+        return false;
+      }
+      recent = memory;
+    }
+    uncommitted = true;
+    return true;
+  }
+
+  private @Nullable KeyedRegion find(
+      MemoryAccessor by, int key, long address, long length, int rights) {
+    KeyedRegion region = regions.find(by, key, address, length, rights);
+    if (region == null) {
+      commit(); // Nothing may stay queued behind a failure.
+      fault = regions.explain(by, key, address, length, rights);
+    }
+    return region;
+  }
+
+  private boolean gone(Memory.Gone cause) {
+    fault = "the region's memory cannot be used: " + cause.getMessage();
+    return false;
+  }
+}

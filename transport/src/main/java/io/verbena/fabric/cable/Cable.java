@@ -1,0 +1,25 @@
+package io.verbena.fabric.cable;
+
+/** One end of a cable, as its port uses it. */
+public interface Cable {
+  /** The port is willing to have a link. The cable calls it up when the far end is too. */
+  void train();
+
+  /** Takes the link down at both ends, and stops training. */
+  void drop();
+
+  /** Whether the far end has room for one more packet on a data lane. */
+  boolean hasCredit(int lane);
+
+  /** A packet is leaving the port, and uses up a credit. */
+  void depart(LinkPacket packet);
+
+  /** Takes a packet that has departed to the far end, unless it is marked as lost. */
+  void carry(LinkPacket packet);
+
+  /** A packet has left the port's receive buffer. */
+  void vacated(int lane);
+
+  /** The port has packets, and no credit for them. */
+  default void stalled() {}
+}

@@ -1,0 +1,215 @@
+package io.verbena.fabric.cable;
+
+import io.verbena.link.HopTelemetry;
+import io.verbena.link.InboundPacket;
+import io.verbena.packet.crc.LinkCrcs;
+import io.verbena.packet.crc.Vcrc;
+import io.verbena.packet.header.CableHeader;
+import io.verbena.packet.header.Grh;
+import io.verbena.packet.header.Lrh;
+import io.verbena.packet.header.Packet;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One packet, from its LRH to its VCRC, and what travels beside it. It has one owner at a time, who
+ * passes it on or releases it.
+ *
+ * <p>Memory does not garble packets, so the VCRC is written only when something will look at it.
+ */
+public final class LinkPacket {
+  public static final int MANAGEMENT_LANE = 15;
+
+  private final LinkPacketPool pool;
+  private final InboundPacket arrival;
+  private final ByteBuffer bytes;
+  private final int offset;
+  private final Lrh lrh;
+  private final HopTelemetry telemetry = new HopTelemetry();
+  private int length;
+  private int hops;
+  private int marks;
+  private int entryPort;
+  private boolean sealed;
+
+  /** The port in whose receive buffer it takes up a credit. */
+  private @Nullable LinkPort creditor;
+
+  private int creditLane;
+
+  /** The lane of its next hop. A garbled LRH does not change this. */
+  int lane;
+
+  /** When it joined the queue that it is in. */
+  long queuedAt;
+
+  boolean lost;
+
+  /** Whether it has been where bits can change. */
+  boolean suspect;
+
+  LinkPacket(LinkPacketPool pool, InboundPacket arrival, int offset) {
+    this.pool = pool;
+    this.arrival = arrival;
+    this.offset = offset;
+    bytes = arrival.buffer().bytes();
+    lrh = new Lrh().wrap(bytes, offset);
+  }
+
+  LinkPacket reset() {
+    hops = 0;
+    marks = 0;
+    sealed = false;
+    lost = false;
+    suspect = false;
+    telemetry.clear();
+    return this;
+  }
+
+  public void release() {
+    returnCredit();
+    pool.giveBack(this);
+  }
+
+  void takeCredit(LinkPort port) {
+    if (lane != MANAGEMENT_LANE) {
+      creditor = port;
+      creditLane = lane;
+      port.occupy(lane);
+    }
+  }
+
+  void returnCredit() {
+    LinkPort port = creditor;
+    if (port != null) {
+      creditor = null;
+      port.vacate(creditLane);
+    }
+  }
+
+  /** Copies bytes to {@code at} bytes after the packet's start. */
+  public void fill(int at, MemorySegment from, int fromOffset, int count) {
+    MemorySegment.copy(from, fromOffset, arrival.segment(), offset + at, count);
+  }
+
+  /** Takes a packet that came with its VCRC. */
+  void read(MemorySegment from, int fromOffset, int count) {
+    fill(0, from, fromOffset, count);
+    length = count;
+    sealed = true;
+    suspect = true;
+  }
+
+  /** Another like it, which takes up no credit. */
+  public LinkPacket copy() {
+    LinkPacket copy = pool.take();
+    copy.fill(0, arrival.segment(), offset, length);
+    copy.length = length;
+    copy.hops = hops;
+    copy.marks = marks;
+    copy.sealed = sealed;
+    copy.entryPort = entryPort;
+    return copy;
+  }
+
+  /** Writes the VCRC, unless that is done. */
+  public void seal(LinkCrcs crcs) {
+    if (!sealed) {
+      crcs.sealVcrc(bytes, offset, length);
+      sealed = true;
+    }
+  }
+
+  void moveToLane(int next) {
+    lane = next;
+    if (lrh.virtualLane() != next) {
+      bytes.put(offset, (byte) (next << 4));
+      sealed = false;
+    }
+  }
+
+  /** Whether the LRH can be, and is followed by the headers that it announces. */
+  boolean isWellFormed() {
+    return length >= Lrh.LENGTH
+        && lrh.version() == 0
+        && lrh.nextHeader() >= Lrh.NEXT_BTH
+        && length == lrh.packetLength() + Vcrc.LENGTH
+        && length >= bthAt() + Packet.MIN_LENGTH + Vcrc.LENGTH
+        && lrh.virtualLane() == lane
+        && lrh.destinationLid() != 0;
+  }
+
+  /** Counted from the packet's start. */
+  public int bthAt() {
+    return Lrh.LENGTH + (lrh.nextHeader() == Lrh.NEXT_GRH ? Grh.LENGTH : 0);
+  }
+
+  public int pkey() {
+    return bytes.getShort(offset + bthAt() + 2) & 0xFFFF;
+  }
+
+  /** Whether it is for QP0, as all on the management lane must be, and nothing else may. */
+  public boolean isSmp() {
+    return (bytes.getInt(offset + bthAt() + 4) & 0xFFFFFF) == 0;
+  }
+
+  public Lrh lrh() {
+    return lrh;
+  }
+
+  /** The view that an end port gives its engine. The packets of one buffer share it. */
+  public InboundPacket arrival() {
+    return arrival;
+  }
+
+  public ByteBuffer bytes() {
+    return bytes;
+  }
+
+  public int offset() {
+    return offset;
+  }
+
+  public int length() {
+    return length;
+  }
+
+  public void length(int bytes) {
+    length = bytes;
+  }
+
+  public long queuedAt() {
+    return queuedAt;
+  }
+
+  public int hops() {
+    return hops;
+  }
+
+  public void hops(int count) {
+    hops = count;
+  }
+
+  /** The bits of {@link CableHeader#marks}. */
+  public int marks() {
+    return marks;
+  }
+
+  public void marks(int bits) {
+    marks = bits;
+  }
+
+  public HopTelemetry telemetry() {
+    return telemetry;
+  }
+
+  /** The number of the port by which it came into its node. */
+  public int entryPort() {
+    return entryPort;
+  }
+
+  public void entryPort(int number) {
+    entryPort = number;
+  }
+}

@@ -1,0 +1,87 @@
+package io.verbena.fabric.node;
+
+import static java.util.Objects.requireNonNull;
+
+import io.verbena.device.Host;
+import io.verbena.fabric.cable.LinkPacket;
+import io.verbena.fabric.cable.LinkPort;
+import io.verbena.link.IbPort;
+import io.verbena.mad.PortCounter;
+import io.verbena.packet.mad.Mad;
+import org.jspecify.annotations.Nullable;
+
+/** What switches and adapters share: ports, and an end port with a device and agents behind it. */
+public abstract sealed class FabricNode permits Switch, ChannelAdapter {
+  static final int END_PORT_PARTITIONS = 128;
+
+  final NodeContext site;
+  final NodeIdentity identity;
+
+  FabricNode(NodeContext site, NodeIdentity identity) {
+    this.site = site;
+    this.identity = identity;
+  }
+
+  abstract EndPort end();
+
+  /** The port with a number, or null if there is none such here. */
+  abstract @Nullable NodePort port(int number);
+
+  /** Takes a packet that the end port sends by LID to another node. */
+  abstract void inject(LinkPacket packet);
+
+  /** Answers for an attribute that only some nodes have. Returns the status. */
+  int manage(SmpRequest request) {
+    return Mad.UNSUPPORTED_ATTRIBUTE;
+  }
+
+  public NodeIdentity identity() {
+    return identity;
+  }
+
+  public String name() {
+    return identity.name();
+  }
+
+  public long nodeGuid() {
+    return identity.nodeGuid();
+  }
+
+  public String description() {
+    return identity.description();
+  }
+
+  public Host host() {
+    return end().host();
+  }
+
+  public IbPort port() {
+    return end().agent().view();
+  }
+
+  public int capabilityMask() {
+    return end().agent().capabilityMask();
+  }
+
+  /** Says whether a subnet manager runs here, which the port's CapabilityMask shows. */
+  public void setIsSm(boolean isSm) {
+    end().agent().setIsSm(isSm);
+  }
+
+  /** The link layer of a port. */
+  public LinkPort link(int number) {
+    return requireNonNull(port(number)).link;
+  }
+
+  /** A port's counter since the fabric started. An end port's adds what its device dropped. */
+  public long counter(int number, PortCounter counter) {
+    NodePort port = port(number);
+    if (port == null) {
+      return 0;
+    }
+    boolean ofDevice =
+        number == identity.portNumber()
+            && (counter == PortCounter.RCV_ERRORS || counter == PortCounter.RCV_CONSTRAINT_ERRORS);
+    return port.link.counter(counter) + (ofDevice ? counter.sum(host().device()::counter) : 0);
+  }
+}

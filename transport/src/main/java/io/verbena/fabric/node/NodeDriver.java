@@ -1,0 +1,106 @@
+package io.verbena.fabric.node;
+
+import static java.util.Objects.requireNonNull;
+
+import io.verbena.device.EngineDriver;
+import io.verbena.engine.Engine;
+import io.verbena.memory.Memory;
+import io.verbena.timer.Timers;
+import io.verbena.verbs.Gid;
+import io.verbena.wait.WaitQueue;
+import java.io.InterruptedIOException;
+import java.lang.foreign.MemorySegment;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Puts one node's engine on the loop that all of a site's nodes share. */
+final class NodeDriver implements EngineDriver {
+  private final NodeContext site;
+  private final EngineDriver loop;
+  private @Nullable Engine engine;
+  private Consumer<Throwable> onFailure = _ -> {};
+  private Runnable onClose = () -> {};
+
+  NodeDriver(NodeContext site) {
+    this.site = site;
+    loop = site.loop();
+  }
+
+  @Override
+  public Timers timers() {
+    return site.scheduler().timers();
+  }
+
+  @Override
+  public void start(Engine engine, Consumer<Throwable> onFailure) {
+    this.engine = engine;
+    this.onFailure = onFailure;
+  }
+
+  Engine engine() {
+    return requireNonNull(engine);
+  }
+
+  void fail(Throwable cause) {
+    onFailure.accept(cause);
+  }
+
+  void onClose(Runnable action) {
+    onClose = action;
+  }
+
+  @Override
+  public void lock() {
+    loop.lock();
+  }
+
+  @Override
+  public void flushAndUnlock() {
+    loop.flushAndUnlock();
+  }
+
+  @Override
+  public void poll() {
+    loop.poll();
+  }
+
+  /** The switches decide which groups reach a port. */
+  @Override
+  public void join(Gid group, int gidIndex) {}
+
+  @Override
+  public void leave(Gid group) {}
+
+  @Override
+  public long now() {
+    return loop.now();
+  }
+
+  @Override
+  public boolean await(WaitQueue signal, BooleanSupplier ready, long nanos)
+      throws InterruptedException {
+    return loop.await(signal, ready, nanos);
+  }
+
+  @Override
+  public boolean awaitCompletion(WaitQueue signal, BooleanSupplier ready, long nanos)
+      throws InterruptedException {
+    return loop.awaitCompletion(signal, ready, nanos);
+  }
+
+  @Override
+  public void close() {
+    onClose.run();
+  }
+
+  @Override
+  public InterruptedIOException interrupted(String during) {
+    return loop.interrupted(during);
+  }
+
+  @Override
+  public Memory memoryOf(MemorySegment segment) {
+    return loop.memoryOf(segment);
+  }
+}

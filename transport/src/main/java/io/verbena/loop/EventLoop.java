@@ -1,0 +1,447 @@
+package io.verbena.loop;
+
+import io.verbena.device.EngineDriver;
+import io.verbena.engine.Engine;
+import io.verbena.memory.Memory;
+import io.verbena.spi.VerbsErrors;
+import io.verbena.timer.Timers;
+import io.verbena.verbs.Gid;
+import io.verbena.verbs.IoMode;
+import io.verbena.wait.WaitQueue;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.lang.foreign.MemorySegment;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+
+/**
+ * Runs an engine on sockets. One lock guards the engine, and whoever holds it does the I/O: a
+ * thread that posts also sends, and one that polls also receives. The device's own thread does the
+ * rest, and sleeps in Netty's loop when there is nothing to do.
+ */
+public final class EventLoop implements EngineDriver {
+  /** How long a thread with nothing to do keeps looking before it blocks. */
+  private static final long SPIN_NANOS = 50_000;
+
+  /** Traffic for others must not keep a waiting virtual thread on its carrier for ever. */
+  private static final long MAX_SPIN_NANOS = 2_000_000;
+
+  /** How long an ACK waits for a polling program's reply. */
+  private static final long ACK_DELAY_NANOS = 10_000;
+
+  /** How soon to try again when a socket's send buffer is full. */
+  private static final long BACKED_UP_NANOS = 50_000;
+
+  /** After this long away, all that has arrived is taken before any timer fires, up to a bound. */
+  private static final long PAUSE_NANOS = 1_000_000;
+
+  private static final int BATCHES_AFTER_PAUSE = 64;
+
+  /** The longest that a poll sleeps on a core that others want. Two of these keep a lease. */
+  private static final long NAP_NANOS = 100_000;
+
+  private static final long AWAKE = Long.MIN_VALUE;
+
+  private final LoopReceiver receiver;
+  private final LoopTransmitter transmitter;
+  private final IoMode io;
+  private final Thread thread;
+  private final long epoch;
+  private final ReentrantLock lock = new ReentrantLock();
+  private final YieldPolicy callers = new YieldPolicy(this::now);
+  private final YieldPolicy own = new YieldPolicy(this::now);
+  private final PollingLease lease = new PollingLease();
+  private final AtomicBoolean napper = new AtomicBoolean();
+  private final AtomicBoolean spinner = new AtomicBoolean();
+  private final CompletableFuture<NettyLoop> netty = new CompletableFuture<>();
+
+  @SuppressWarnings("NullAway.Init") // Set by start(), before any other call.
+  private Engine engine;
+
+  private Consumer<Throwable> onFailure = _ -> {};
+  private volatile boolean running = true;
+
+  /** The time at which the device's thread will leave Netty's loop by itself. */
+  private volatile long blockedUntil = AWAKE;
+
+  /** Makes a loop whose clock starts at {@code epoch}, which a device's loops share. */
+  public EventLoop(
+      String name, IoMode io, long epoch, LoopReceiver receiver, LoopTransmitter transmitter) {
+    this.io = io;
+    this.epoch = epoch;
+    this.receiver = receiver;
+    this.transmitter = transmitter;
+    this.thread = Thread.ofPlatform().daemon().name(name).unstarted(this::run);
+  }
+
+  @Override
+  public void start(Engine engine, Consumer<Throwable> onFailure) {
+    this.engine = engine;
+    this.onFailure = onFailure;
+    thread.start();
+    netty.join();
+  }
+
+  @Override
+  public long now() {
+    return System.nanoTime() - epoch;
+  }
+
+  @Override
+  public void lock() {
+    lock.lock();
+    prepare(now());
+  }
+
+  private void prepare(long now) {
+    engine.timers().setTime(now);
+    boolean polled = lease.isHeld();
+    engine.isPolled(polled);
+    engine.ackDelayNanos(polled ? ACK_DELAY_NANOS : receiver.sourceAckDelayNanos());
+  }
+
+  @Override
+  public void flushAndUnlock() {
+    try {
+      if (running && transmitter.hasWork(engine) && transmitter.transmit(engine)) {
+        long end = now();
+        lease.sent(end - engine.timers().now());
+        callers.worked(end);
+      }
+    } catch (RuntimeException | Error e) {
+      fail(e);
+    } finally {
+      unlock(false);
+    }
+  }
+
+  /** Whether the calling thread was inside already when it last entered. */
+  public boolean isNested() {
+    return lock.getHoldCount() > 1;
+  }
+
+  /** Unlocks, and wakes the device's thread if it would sleep through something. */
+  private void unlock(boolean wake) {
+    long until = blockedUntil;
+    boolean needed = until != AWAKE && (wake || nextWork() < until);
+    if (needed) {
+      blockedUntil = AWAKE;
+    }
+    lock.unlock();
+    if (needed) {
+      netty.join().wake();
+    }
+  }
+
+  private long nextWork() {
+    Timers timers = engine.timers();
+    if (receiver.hasPendingWork()) {
+      return timers.now();
+    }
+    if (transmitter.isBackedUp()) {
+      return Math.min(timers.nextDeadline(), timers.now() + BACKED_UP_NANOS);
+    }
+    return transmitter.hasWork(engine) ? timers.now() : timers.nextDeadline();
+  }
+
+  @Override
+  public void poll() {
+    tryPoll();
+  }
+
+  private boolean tryPoll() {
+    if (!tryLock()) {
+      callers.idled(now()); // The holder may need this very core.
+      return false;
+    }
+    long start = now();
+    boolean worked = step(start, false);
+    long end = worked ? now() : start;
+    lease.polled(start, end);
+    unlock(
+        blockedUntil != AWAKE && lease.isWanted(start, false) && !receiver.busySourceNeedsLoop());
+    if (worked) {
+      callers.worked(end);
+    } else if (!(callers.shouldNap(end) && nap())) {
+      callers.idled(end);
+    }
+    return worked;
+  }
+
+  /** A sleeper gets its core back when its packet comes, and one that yields does not. */
+  private boolean nap() {
+    if (Thread.currentThread().isVirtual() || napper.getAndSet(true)) {
+      return false;
+    }
+    try {
+      return receiver.nap(NAP_NANOS);
+    } finally {
+      napper.set(false);
+    }
+  }
+
+  /** Threads that loop give way to those that block, which would otherwise starve. */
+  private boolean tryLock() {
+    return !lock.hasQueuedThreads() && lock.tryLock();
+  }
+
+  /** Packets come before timers, so that an ACK that waited out a pause is not a timeout. */
+  private boolean step(long now, boolean everySocket) {
+    if (!running) {
+      return false;
+    }
+    try {
+      boolean paused = now - engine.timers().now() > PAUSE_NANOS;
+      prepare(now);
+      boolean received = receiver.receive(engine, everySocket);
+      if (paused && received && engine.timers().nextDeadline() <= now) {
+        drain();
+      }
+      engine.timers().expire();
+      return transmitter.transmit(engine) || received;
+    } catch (RuntimeException | Error e) {
+      fail(e);
+      return false;
+    }
+  }
+
+  private void drain() {
+    int batches = 0;
+    while (batches < BATCHES_AFTER_PAUSE && receiver.receive(engine, true)) {
+      batches++;
+    }
+  }
+
+  private void fail(Throwable cause) {
+    running = false;
+    Thread.startVirtualThread(() -> onFailure.accept(cause));
+  }
+
+  @Override
+  public void catchUp() {
+    if (running) {
+      receiver.catchUp(engine);
+    }
+  }
+
+  /** For another loop, which has handed this one packets. */
+  public void wakeIfBlocked() {
+    if (blockedUntil != AWAKE) {
+      blockedUntil = AWAKE;
+      netty.join().wake();
+    }
+  }
+
+  @Override
+  public void join(Gid group, int gidIndex) {
+    try {
+      receiver.join(group, gidIndex);
+    } catch (IOException e) {
+      throw VerbsErrors.invalid(
+          "Cannot join group " + group.toAddress().getHostAddress() + ": " + e.getMessage());
+    }
+  }
+
+  @Override
+  public void leave(Gid group) {
+    receiver.leave(group);
+  }
+
+  @Override
+  public boolean await(WaitQueue signal, BooleanSupplier ready, long nanos)
+      throws InterruptedException {
+    return ThreadParking.park(signal, ready, nanos);
+  }
+
+  @Override
+  public boolean awaitCompletion(WaitQueue signal, BooleanSupplier ready, long nanos)
+      throws InterruptedException {
+    long start = now();
+    if (ready.getAsBoolean() || spin(ready, start + Math.min(nanos, MAX_SPIN_NANOS))) {
+      return true;
+    }
+    lease.addSleepers(1);
+    try {
+      if (lease.isHeld()) {
+        LockSupport.unpark(thread);
+      }
+      return ThreadParking.park(signal, ready, nanos - (now() - start));
+    } finally {
+      lease.addSleepers(-1);
+    }
+  }
+
+  /** Polls while there is traffic, and a little longer. One waiting thread at a time does this. */
+  private boolean spin(BooleanSupplier ready, long deadline) {
+    if (spinner.getAndSet(true)) {
+      return false;
+    }
+    try {
+      long quietSince = now();
+      while (!Thread.currentThread().isInterrupted()) {
+        boolean worked = tryPoll();
+        if (ready.getAsBoolean()) {
+          return true;
+        }
+        long now = now();
+        quietSince = worked ? now : quietSince;
+        if (now >= deadline || now - quietSince > SPIN_NANOS) {
+          break;
+        }
+      }
+      return false;
+    } finally {
+      spinner.set(false);
+    }
+  }
+
+  private void run() {
+    NettyLoop loop;
+    try {
+      loop = new NettyLoop(io);
+      netty.complete(loop);
+    } catch (RuntimeException | Error e) {
+      netty.completeExceptionally(e);
+      return;
+    }
+    try {
+      while (running) {
+        work();
+        if (isLeaseDue()) {
+          lend(loop);
+        } else {
+          block(loop);
+        }
+      }
+    } catch (RuntimeException | Error e) {
+      fail(e);
+    } finally {
+      lock.lock();
+      try {
+        receiver.release(loop);
+      } finally {
+        lock.unlock();
+      }
+      loop.destroy();
+    }
+  }
+
+  /** Steps the engine while there is traffic, and a little longer, or until the program does. */
+  private void work() {
+    boolean first = true;
+    for (long quietSince = now(); running; first = false) {
+      long now = now();
+      boolean worked = stepIfFree(now, first);
+      if (worked) {
+        now = now();
+        quietSince = now;
+        own.worked(now);
+      } else if (now - quietSince > SPIN_NANOS || receiver.busySourceNeedsLoop()) {
+        return;
+      }
+      if (receiver.sourceNeedsCore(!worked)) {
+        if (!own.handOver(now) && !worked) {
+          return; // A sleeper gets its core back when it is woken, and one that yields does not.
+        }
+      } else if (!worked) {
+        own.idled(now);
+      }
+      if (isLeaseDue()) {
+        return;
+      }
+      if (receiver.needsLoop()) {
+        netty.join().runNow();
+      }
+    }
+  }
+
+  private boolean stepIfFree(long now, boolean mustStep) {
+    if (mustStep) {
+      lock.lock();
+    } else if (!tryLock()) {
+      return false;
+    }
+    try {
+      receiver.tidy(netty.join());
+      return step(mustStep ? now() : Math.max(now, engine.timers().now()), mustStep);
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  private boolean isLeaseDue() {
+    return lease.isWanted(now(), false) && !receiver.busySourceNeedsLoop();
+  }
+
+  private void lend(NettyLoop loop) {
+    long start = now();
+    lease.grant();
+    while (running
+        && lease.isWanted(now(), lock.isLocked())
+        && !receiver.busySourceNeedsLoop()
+        && !receiver.hasPendingWork()) {
+      LockSupport.parkNanos(PollingLease.tickNanos(now() - start));
+      if (receiver.needsLoop()) {
+        loop.runNow();
+      }
+    }
+    lease.revoke();
+    long end = now();
+    lease.judge(start, end, stepIfFree(end, true));
+  }
+
+  private void block(NettyLoop loop) {
+    long until;
+    lock.lock();
+    try {
+      if (step(now(), true) || !running) {
+        return;
+      }
+      loop.prepareToBlock();
+      receiver.tidy(loop);
+      receiver.arm();
+      until = nextWork();
+      blockedUntil = until;
+      // Another loop hands packets over with no lock, and wakes us only if it sees that store.
+      until = receiver.hasPendingWork() ? 0 : until;
+    } finally {
+      lock.unlock();
+    }
+    loop.block(until == Timers.NEVER ? until : until - now());
+    blockedUntil = AWAKE;
+  }
+
+  @Override
+  public void close() {
+    lock.lock();
+    running = false;
+    unlock(true);
+    LockSupport.unpark(thread);
+    boolean interrupted = false;
+    while (thread.isAlive()) {
+      try {
+        thread.join();
+      } catch (InterruptedException e) {
+        interrupted = true;
+      }
+    }
+    receiver.close();
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  @Override
+  public InterruptedIOException interrupted(String during) {
+    return ThreadParking.interrupted(during);
+  }
+
+  @Override
+  public Memory memoryOf(MemorySegment segment) {
+    return new SegmentMemory(segment);
+  }
+}

@@ -1,0 +1,70 @@
+package io.verbena.loop;
+
+import io.verbena.engine.Engine;
+import io.verbena.verbs.Gid;
+import java.io.IOException;
+
+/** Where an event loop's packets come from. Used inside its engine, unless a method says not. */
+public interface LoopReceiver {
+  /**
+   * Hands on what has arrived, up to a bound. Returns whether anything had.
+   *
+   * @param thorough whether to look everywhere, and not only where traffic was last
+   */
+  boolean receive(Engine engine, boolean thorough);
+
+  /** How long an ACK may wait for a reply from a program that is not in this process. */
+  default long sourceAckDelayNanos() {
+    return 0;
+  }
+
+  /** Whether such a program should have the core now. For the loop's thread, anywhere. */
+  default boolean sourceNeedsCore(boolean idle) {
+    return false;
+  }
+
+  /** Hands on all that another loop has passed here. */
+  default void catchUp(Engine engine) {}
+
+  /** Changes what Netty watches, which only the loop's thread may do. */
+  default void tidy(NettyLoop loop) {}
+
+  /** Makes sure that the next packet wakes the loop. Called on the loop's thread. */
+  default void arm() {}
+
+  /** Whether the loop has something to do that nothing else will wake it for. From anywhere. */
+  boolean hasPendingWork();
+
+  /**
+   * Whether some packet can only be had by running Netty's loop. For the loop's thread, anywhere.
+   */
+  default boolean needsLoop() {
+    return false;
+  }
+
+  /** Whether that is so where traffic was last. For any thread, anywhere. */
+  default boolean busySourceNeedsLoop() {
+    return false;
+  }
+
+  /**
+   * Sleeps until a packet comes where traffic was last, or briefly. Returns whether it can. For one
+   * thread at a time, outside the engine.
+   */
+  default boolean nap(long nanos) {
+    return false;
+  }
+
+  /** Starts receiving a multicast group on the interface of a GID. */
+  default void join(Gid group, int gidIndex) throws IOException {
+    throw new UnsupportedOperationException("only a device's first loop has sockets");
+  }
+
+  default void leave(Gid group) {}
+
+  /** Leaves Netty's loop. Called on its thread, when the engine has stopped. */
+  default void release(NettyLoop loop) {}
+
+  /** Called last of all. */
+  default void close() {}
+}

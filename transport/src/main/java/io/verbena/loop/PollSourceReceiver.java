@@ -1,0 +1,97 @@
+package io.verbena.loop;
+
+import io.verbena.engine.Engine;
+import io.verbena.verbs.Gid;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/** Gives a {@link PollSource} a turn after each look at the sockets. It needs an epoll loop. */
+public final class PollSourceReceiver implements LoopReceiver {
+  /** Time for a switch to the program and back, and less than the loop spins for. */
+  private static final long ACK_DELAY_NANOS = 40_000;
+
+  private final LoopReceiver sockets;
+  private volatile @Nullable PollSource source;
+  private volatile @Nullable EpollHandle handle;
+
+  public PollSourceReceiver(LoopReceiver sockets) {
+    this.sockets = sockets;
+  }
+
+  /** Called once, inside the engine. */
+  public void admit(PollSource admitted) {
+    source = admitted;
+  }
+
+  @Override
+  public boolean receive(Engine engine, boolean thorough) {
+    boolean received = sockets.receive(engine, thorough);
+    PollSource present = source;
+    return (present != null && present.serve(thorough)) || received;
+  }
+
+  @Override
+  public long sourceAckDelayNanos() {
+    return source == null ? 0 : ACK_DELAY_NANOS;
+  }
+
+  @Override
+  public boolean sourceNeedsCore(boolean idle) {
+    PollSource present = source;
+    return present != null && present.needsCore(idle);
+  }
+
+  @Override
+  public void tidy(NettyLoop loop) {
+    sockets.tidy(loop);
+    PollSource present = source;
+    if (handle == null && present != null) {
+      EpollHandle made = new EpollHandle(present.descriptor());
+      made.register(loop);
+      handle = made;
+    }
+  }
+
+  @Override
+  public void arm() {
+    PollSource present = source;
+    if (present != null) {
+      present.prepareToSleep();
+    }
+  }
+
+  @Override
+  public boolean hasPendingWork() {
+    PollSource present = source;
+    return sockets.hasPendingWork() || (present != null && (handle == null || present.hasWork()));
+  }
+
+  @Override
+  public boolean nap(long nanos) {
+    return source == null && sockets.nap(nanos);
+  }
+
+  @Override
+  public void join(Gid group, int gidIndex) throws IOException {
+    sockets.join(group, gidIndex);
+  }
+
+  @Override
+  public void leave(Gid group) {
+    sockets.leave(group);
+  }
+
+  @Override
+  public void release(NettyLoop loop) {
+    EpollHandle registered = handle;
+    if (registered != null) {
+      registered.release();
+    }
+    sockets.release(loop);
+  }
+
+  @Override
+  public void close() {
+    sockets.close();
+  }
+}

@@ -1,0 +1,108 @@
+package io.verbena.loop;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/**
+ * Decides when the loop's thread leaves the sockets to the program's threads.
+ *
+ * <p>While a thread polls in earnest, waking the loop for each packet would only cost both time. So
+ * the loop stops watching the sockets, and looks in once a tick to see that the polling goes on. A
+ * thread that is about to block says so, and the loop resumes at once. One that just stops polling
+ * leaves packets waiting for up to a tick; a program that keeps doing so is trusted ever less.
+ */
+public final class PollingLease {
+  public static final long TICK_NANOS = 1_000_000;
+
+  private static final long LONGEST_TICK_NANOS = 5_000_000;
+  private static final int TICKS_PER_LEASE = 100;
+
+  /** Polls further apart than this are not a busy loop. */
+  private static final long MAX_GAP_NANOS = 250_000;
+
+  private static final int POLLS_IN_EARNEST = 8;
+  private static final long MIN_DISTRUST_NANOS = 4_000_000;
+  private static final long MAX_DISTRUST_NANOS = 1_000_000_000;
+  private static final VarHandle LAST_POLL;
+
+  static {
+    try {
+      LAST_POLL = MethodHandles.lookup().findVarHandle(PollingLease.class, "lastPoll", long.class);
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError("lastPoll", e);
+    }
+  }
+
+  private final AtomicInteger sleepers = new AtomicInteger();
+  private volatile boolean held;
+  private volatile long distrustedUntil;
+  private volatile boolean earnest;
+  private long lastPoll;
+  private long sendingNanos;
+  private int streak;
+  private long distrust = MIN_DISTRUST_NANOS;
+
+  /** A program's thread polled from {@code start} to {@code end}. Called inside the engine. */
+  void polled(long start, long end) {
+    long gap = start - lastPoll - Math.min(sendingNanos, TICK_NANOS - MAX_GAP_NANOS);
+    sendingNanos = 0;
+    streak = gap < MAX_GAP_NANOS ? Math.min(streak + 1, POLLS_IN_EARNEST) : 0;
+    if (earnest != (streak == POLLS_IN_EARNEST)) {
+      earnest = streak == POLLS_IN_EARNEST;
+    }
+    LAST_POLL.setOpaque(this, end);
+  }
+
+  /** Sending between two polls is no pause, unless it lasts a tick. Called inside the engine. */
+  void sent(long nanos) {
+    sendingNanos += nanos;
+  }
+
+  /**
+   * Whether the program's threads should have the sockets.
+   *
+   * @param busy whether one is in the engine now, which can keep it from polling for a while
+   */
+  boolean isWanted(long now, boolean busy) {
+    return earnest
+        && now - (long) LAST_POLL.getOpaque(this) < (busy ? TICK_NANOS : MAX_GAP_NANOS)
+        && now >= distrustedUntil
+        && sleepers.get() == 0;
+  }
+
+  /**
+   * A look takes the poller's core, and one a millisecond shows in the 99th percentile. So the
+   * ticks of a long lease are longer, by up to a hundredth of its length.
+   */
+  static long tickNanos(long heldNanos) {
+    return Math.clamp(heldNanos / TICKS_PER_LEASE, TICK_NANOS, LONGEST_TICK_NANOS);
+  }
+
+  boolean isHeld() {
+    return held;
+  }
+
+  void grant() {
+    held = true;
+  }
+
+  void revoke() {
+    held = false;
+  }
+
+  /** A thread starts or stops blocking for a completion, which the loop then has to deliver. */
+  void addSleepers(int change) {
+    sleepers.addAndGet(change);
+  }
+
+  /** Looks back on a lease, once the loop knows whether packets were left waiting. */
+  void judge(long start, long end, boolean packetsWaited) {
+    if (end - start > 4 * TICK_NANOS) {
+      distrust = MIN_DISTRUST_NANOS;
+    } else if (packetsWaited && end - start >= TICK_NANOS) {
+      distrustedUntil = end + distrust;
+      distrust = Math.min(2 * distrust, MAX_DISTRUST_NANOS);
+    }
+  }
+}

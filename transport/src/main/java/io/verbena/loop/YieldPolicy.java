@@ -1,0 +1,74 @@
+package io.verbena.loop;
+
+import java.util.function.LongSupplier;
+
+/**
+ * Decides when a spinning thread gives up its core.
+ *
+ * <p>If the peer spins on the same core, only a prompt yield lets it answer. If a stranger computes
+ * there, each yield hands it a whole time slice. How long a yield takes tells the two apart. The
+ * fields are racy, which only moves a yield.
+ */
+@SuppressWarnings("ThreadPriorityCheck")
+final class YieldPolicy {
+  private static final long PROMPT_NANOS = 10_000;
+  private static final long RELUCTANT_NANOS = 200_000;
+
+  /** Once a yield has found nobody waiting: longer than a round trip, which a yield would delay. */
+  private static final long ALONE_NANOS = 40_000;
+
+  private static final long TIME_SLICE_NANOS = 500_000;
+
+  // How long a stranger is assumed to stay after it was last seen: longer if it keeps showing.
+  private static final long SHORTEST_MEMORY_NANOS = 2_000_000;
+  private static final long LONGEST_MEMORY_NANOS = 32_000_000;
+
+  private final LongSupplier clock;
+  private long quietSince;
+  private long strangerUntil;
+  private long memory = SHORTEST_MEMORY_NANOS;
+  private long patience = PROMPT_NANOS;
+
+  YieldPolicy(LongSupplier clock) {
+    this.clock = clock;
+  }
+
+  void worked(long now) {
+    quietSince = now;
+  }
+
+  /** Whether to sleep until a packet, in place of spinning: a stranger has use for the core. */
+  boolean shouldNap(long now) {
+    return now < strangerUntil && now - quietSince >= PROMPT_NANOS;
+  }
+
+  /** A look for packets found none. */
+  void idled(long now) {
+    if (now - quietSince >= (now < strangerUntil ? RELUCTANT_NANOS : patience)) {
+      yieldCore(now);
+    }
+  }
+
+  /** Yields to somebody who needs the core. False, and no yield, if a stranger would take it. */
+  boolean handOver(long now) {
+    boolean safe = now >= strangerUntil;
+    if (safe) {
+      yieldCore(now);
+    }
+    return safe;
+  }
+
+  private void yieldCore(long now) {
+    Thread.yield();
+    quietSince = clock.getAsLong();
+    long took = quietSince - now;
+    patience = took > PROMPT_NANOS / 4 ? 0 : Math.clamp(2 * patience, PROMPT_NANOS, ALONE_NANOS);
+    if (took > TIME_SLICE_NANOS) {
+      memory =
+          now - strangerUntil < memory
+              ? Math.min(4 * memory, LONGEST_MEMORY_NANOS)
+              : SHORTEST_MEMORY_NANOS;
+      strangerUntil = quietSince + memory;
+    }
+  }
+}

@@ -1,7 +1,0 @@
-/**
- * The nodes of a soft fabric: switches and adapters, and the agents that a subnet manager talks to.
- */
-@NullMarked
-package io.verbena.node;
-
-import org.jspecify.annotations.NullMarked;
