@@ -20,11 +20,15 @@
 
   <modules>
     <module>ib-packet</module>
-    <module>transport</module>
+    <module>verbs-api</module>
+    <module>engine</module>
+    <module>event-loop</module>
     <module>subnet-manager</module>
     <module>fabric</module>
+    <module>transport</module>
     <module>verbs-shim</module>
     <module>nic-offload</module>
+    <module>diagnostics</module>
     <module>tools</module>
     <module>examples</module>
     <module>interop-tests</module>
@@ -63,7 +67,17 @@
       </dependency>
       <dependency>
         <groupId>io.verbena</groupId>
-        <artifactId>transport</artifactId>
+        <artifactId>verbs-api</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.verbena</groupId>
+        <artifactId>engine</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.verbena</groupId>
+        <artifactId>event-loop</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -73,7 +87,27 @@
       </dependency>
       <dependency>
         <groupId>io.verbena</groupId>
+        <artifactId>fabric</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.verbena</groupId>
+        <artifactId>transport</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.verbena</groupId>
+        <artifactId>verbs-shim</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.verbena</groupId>
         <artifactId>nic-offload</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.verbena</groupId>
+        <artifactId>diagnostics</artifactId>
         <version>${project.version}</version>
       </dependency>
     </dependencies>

@@ -11,16 +11,18 @@
   </parent>
 
   <artifactId>fabric</artifactId>
-  <description>Builds a soft InfiniBand fabric from a topology, and runs it with a subnet manager.</description>
+  <description>The soft InfiniBand fabric: cables, switches, adapters and their control.</description>
 
   <dependencies>
     <dependency>
       <groupId>io.verbena</groupId>
-      <artifactId>transport</artifactId>
+      <artifactId>event-loop</artifactId>
     </dependency>
+    <!-- A program that only opens an adapter of a running fabric needs no subnet manager. -->
     <dependency>
       <groupId>io.verbena</groupId>
       <artifactId>subnet-manager</artifactId>
+      <optional>true</optional>
     </dependency>
   </dependencies>
 </project>

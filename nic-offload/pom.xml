@@ -11,7 +11,7 @@
   </parent>
 
   <artifactId>nic-offload</artifactId>
-  <description>The verbs API on real devices, and decoders for ConnectX cards.</description>
+  <description>The verbs API on real devices, through libibverbs and libmlx5.</description>
 
   <dependencies>
     <dependency>

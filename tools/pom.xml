@@ -25,16 +25,18 @@
     <dependency>
       <groupId>io.verbena</groupId>
       <artifactId>fabric</artifactId>
-      <version>${project.version}</version>
     </dependency>
     <dependency>
       <groupId>io.verbena</groupId>
       <artifactId>verbs-shim</artifactId>
-      <version>${project.version}</version>
     </dependency>
     <dependency>
       <groupId>io.verbena</groupId>
       <artifactId>nic-offload</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.verbena</groupId>
+      <artifactId>diagnostics</artifactId>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>
@@ -57,55 +59,10 @@
       <version>${micrometer.version}</version>
     </dependency>
     <dependency>
-      <groupId>net.openhft</groupId>
-      <artifactId>chronicle-queue</artifactId>
-      <version>2026.4</version>
-      <exclusions>
-        <!-- It reports usage to a third party. -->
-        <exclusion>
-          <groupId>net.openhft</groupId>
-          <artifactId>chronicle-analytics</artifactId>
-        </exclusion>
-        <!-- Native helpers and tools, which a recording does not need. -->
-        <exclusion>
-          <groupId>net.java.dev.jna</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>com.github.jnr</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>net.openhft</groupId>
-          <artifactId>affinity</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>net.openhft</groupId>
-          <artifactId>compiler</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>commons-cli</groupId>
-          <artifactId>commons-cli</artifactId>
-        </exclusion>
-      </exclusions>
-    </dependency>
-    <dependency>
-      <groupId>org.slf4j</groupId>
-      <artifactId>slf4j-api</artifactId>
-      <version>2.0.20</version>
-      <scope>runtime</scope>
-    </dependency>
-    <dependency>
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
       <version>1.5.1</version>
       <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.slf4j</groupId>
-      <artifactId>slf4j-nop</artifactId>
-      <version>2.0.20</version>
-      <scope>runtime</scope>
     </dependency>
   </dependencies>
 

@@ -11,49 +11,21 @@
   </parent>
 
   <artifactId>transport</artifactId>
-  <description>The verbs API and its software device: engine, links and simulator.</description>
+  <description>The library that programs depend on: the software device on UDP sockets, and the simulator.</description>
 
   <dependencies>
     <dependency>
       <groupId>io.verbena</groupId>
-      <artifactId>ib-packet</artifactId>
+      <artifactId>event-loop</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.verbena</groupId>
+      <artifactId>fabric</artifactId>
     </dependency>
     <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-core</artifactId>
       <version>${micrometer.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>io.netty</groupId>
-      <artifactId>netty-transport-classes-epoll</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.netty</groupId>
-      <artifactId>netty-transport-classes-io_uring</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.netty</groupId>
-      <artifactId>netty-transport-native-epoll</artifactId>
-      <classifier>linux-x86_64</classifier>
-      <scope>runtime</scope>
-    </dependency>
-    <dependency>
-      <groupId>io.netty</groupId>
-      <artifactId>netty-transport-native-epoll</artifactId>
-      <classifier>linux-aarch_64</classifier>
-      <scope>runtime</scope>
-    </dependency>
-    <dependency>
-      <groupId>io.netty</groupId>
-      <artifactId>netty-transport-native-io_uring</artifactId>
-      <classifier>linux-x86_64</classifier>
-      <scope>runtime</scope>
-    </dependency>
-    <dependency>
-      <groupId>io.netty</groupId>
-      <artifactId>netty-transport-native-io_uring</artifactId>
-      <classifier>linux-aarch_64</classifier>
-      <scope>runtime</scope>
     </dependency>
   </dependencies>
 
@@ -145,7 +117,6 @@
                 <include>module-info.java</include>
                 <include>io/verbena/metrics/*.java</include>
                 <include>io/verbena/sim/*.java</include>
-                <include>io/verbena/verbs/*.java</include>
               </sourceFileIncludes>
               <quiet>true</quiet>
               <detectOfflineLinks>false</detectOfflineLinks>

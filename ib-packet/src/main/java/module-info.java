@@ -3,13 +3,17 @@ module io.verbena.packet {
   requires static transitive org.jspecify;
 
   exports io.verbena.packet.capture to
-      io.verbena.transport;
+      io.verbena.fabric;
   exports io.verbena.packet.crc to
-      io.verbena.transport;
+      io.verbena.engine,
+      io.verbena.fabric;
   exports io.verbena.packet.header to
+      io.verbena.engine,
+      io.verbena.fabric,
       io.verbena.transport;
   exports io.verbena.packet.mad to
+      io.verbena.engine,
+      io.verbena.fabric,
       io.verbena.nic,
-      io.verbena.sm,
-      io.verbena.transport;
+      io.verbena.sm;
 }

@@ -1,8 +1,8 @@
-/** The verbs API on real devices, and decoders for ConnectX cards. None of it is public API. */
+/** The verbs API on real devices. None of it is public API. */
 module io.verbena.nic {
   requires static transitive org.jspecify;
   requires io.netty.common;
-  requires io.verbena.packet;
+  requires io.verbena.loop;
   requires io.verbena.transport;
 
   provides io.verbena.spi.Backend with

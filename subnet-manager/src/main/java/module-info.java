@@ -3,4 +3,19 @@ module io.verbena.sm {
   requires static transitive org.jspecify;
   requires io.verbena.packet;
   requires java.xml;
+
+  exports io.verbena.sm.election to
+      io.verbena.fabric;
+  exports io.verbena.sm.manager to
+      io.verbena.fabric;
+  exports io.verbena.sm.port to
+      io.verbena.fabric;
+  exports io.verbena.sm.status to
+      io.verbena.fabric;
+  exports io.verbena.sm.sweep to
+      io.verbena.fabric;
+  exports io.verbena.sm.text to
+      io.verbena.fabric;
+  exports io.verbena.sm.topology to
+      io.verbena.fabric;
 }

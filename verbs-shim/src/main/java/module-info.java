@@ -1,5 +1,7 @@
 /** The daemon of {@code verbena run}. Only the command uses it: none of it is public API. */
 module io.verbena.shim {
   requires static transitive org.jspecify;
+  requires io.verbena.fabric;
+  requires io.verbena.loop;
   requires io.verbena.transport;
 }

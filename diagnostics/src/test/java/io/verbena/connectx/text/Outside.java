@@ -11,7 +11,7 @@ import java.util.stream.Stream;
 
 /** The programs and the data that judge the decoders. */
 public final class Outside {
-  public static final Path MODULE = Path.of(System.getProperty("verbena.root"), "nic-offload");
+  public static final Path MODULE = Path.of(System.getProperty("verbena.root"), "diagnostics");
 
   private Outside() {}
 

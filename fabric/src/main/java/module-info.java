@@ -1,0 +1,13 @@
+/** The soft InfiniBand fabric. None of it is public API. */
+module io.verbena.fabric {
+  requires static transitive org.jspecify;
+  requires static io.verbena.sm;
+  requires io.netty.common;
+  requires io.verbena.loop;
+
+  exports io.verbena.fabric.node to
+      io.verbena.shim;
+  exports io.verbena.fabric.udp to
+      io.verbena.shim,
+      io.verbena.transport;
+}
