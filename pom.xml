@@ -22,6 +22,7 @@
     <module>ib-packet</module>
     <module>verbs-api</module>
     <module>engine</module>
+    <module>linux</module>
     <module>event-loop</module>
     <module>subnet-manager</module>
     <module>fabric</module>
@@ -73,6 +74,11 @@
       <dependency>
         <groupId>io.verbena</groupId>
         <artifactId>engine</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.verbena</groupId>
+        <artifactId>linux</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

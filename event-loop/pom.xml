@@ -19,6 +19,10 @@
       <artifactId>engine</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.verbena</groupId>
+      <artifactId>linux</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.netty</groupId>
       <artifactId>netty-transport-classes-epoll</artifactId>
     </dependency>

@@ -18,5 +18,9 @@
       <groupId>io.verbena</groupId>
       <artifactId>ib-packet</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.verbena</groupId>
+      <artifactId>linux</artifactId>
+    </dependency>
   </dependencies>
 </project>

@@ -2,6 +2,7 @@
 module io.verbena.shim {
   requires static transitive org.jspecify;
   requires io.verbena.fabric;
+  requires io.verbena.linux;
   requires io.verbena.loop;
   requires io.verbena.transport;
 }

@@ -1,14 +1,14 @@
 package io.verbena.shim;
 
-import static io.verbena.shim.os.Errno.EAGAIN;
-import static io.verbena.shim.os.Errno.ENODEV;
+import static io.verbena.linux.Errno.EAGAIN;
+import static io.verbena.linux.Errno.ENODEV;
 
 import io.verbena.shim.adapter.ServedAdapter;
 import io.verbena.shim.adapter.SysfsDirectory;
 import io.verbena.shim.os.DescriptorReserve;
 import io.verbena.shim.os.EpollSet;
-import io.verbena.shim.os.ErrnoException;
-import io.verbena.shim.os.Libc;
+import io.verbena.linux.ErrnoException;
+import io.verbena.linux.Libc;
 import io.verbena.shim.os.SeqpacketSockets;
 import io.verbena.shim.program.ClientProcess;
 import io.verbena.shim.program.DeviceFile;

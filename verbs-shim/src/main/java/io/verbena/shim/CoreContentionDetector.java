@@ -2,7 +2,7 @@ package io.verbena.shim;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import io.verbena.shim.os.Libc;
+import io.verbena.linux.Libc;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.TimeUnit;
 

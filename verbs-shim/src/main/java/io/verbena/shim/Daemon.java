@@ -1,13 +1,13 @@
 package io.verbena.shim;
 
-import static io.verbena.shim.os.Errno.EADDRINUSE;
+import static io.verbena.linux.Errno.EADDRINUSE;
 
 import io.verbena.device.Host;
 import io.verbena.shim.adapter.HostInterface;
 import io.verbena.shim.adapter.RoceLinkLayer;
 import io.verbena.shim.adapter.ServedAdapter;
 import io.verbena.shim.adapter.SysfsDirectory;
-import io.verbena.shim.os.Libc;
+import io.verbena.linux.Libc;
 import io.verbena.shim.os.SeqpacketSockets;
 import io.verbena.shim.program.LibraryProtocol;
 import io.verbena.udp.PortInUseException;

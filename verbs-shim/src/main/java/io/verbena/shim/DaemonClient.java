@@ -1,6 +1,6 @@
 package io.verbena.shim;
 
-import io.verbena.shim.os.Libc;
+import io.verbena.linux.Libc;
 import io.verbena.shim.os.SeqpacketSockets;
 import io.verbena.shim.program.LibraryProtocol;
 import java.io.ByteArrayInputStream;

@@ -1,9 +1,9 @@
 package io.verbena.shim;
 
-import static io.verbena.shim.os.Errno.EHOSTUNREACH;
+import static io.verbena.linux.Errno.EHOSTUNREACH;
 
 import io.verbena.link.AdapterDirectory;
-import io.verbena.shim.os.ErrnoException;
+import io.verbena.linux.ErrnoException;
 import io.verbena.shim.program.LibraryProtocol;
 import io.verbena.shim.program.LibraryReply;
 import io.verbena.verbs.Gid;

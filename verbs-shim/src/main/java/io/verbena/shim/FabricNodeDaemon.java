@@ -1,6 +1,6 @@
 package io.verbena.shim;
 
-import static io.verbena.shim.os.Errno.EADDRINUSE;
+import static io.verbena.linux.Errno.EADDRINUSE;
 
 import io.verbena.fabric.node.ChannelAdapter;
 import io.verbena.fabric.udp.FabricLoop;
@@ -8,8 +8,8 @@ import io.verbena.shim.adapter.IbLinkLayer;
 import io.verbena.shim.adapter.ServedAdapter;
 import io.verbena.shim.adapter.SysfsDirectory;
 import io.verbena.shim.os.EpollSet;
-import io.verbena.shim.os.ErrnoException;
-import io.verbena.shim.os.Libc;
+import io.verbena.linux.ErrnoException;
+import io.verbena.linux.Libc;
 import io.verbena.shim.program.LibraryProtocol;
 import java.io.IOException;
 import java.net.BindException;

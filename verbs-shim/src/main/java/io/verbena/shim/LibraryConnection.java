@@ -1,15 +1,15 @@
 package io.verbena.shim;
 
-import static io.verbena.shim.os.Errno.EINVAL;
-import static io.verbena.shim.os.Errno.EIO;
+import static io.verbena.linux.Errno.EINVAL;
+import static io.verbena.linux.Errno.EIO;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.verbena.fabric.node.ChannelAdapter;
 import io.verbena.shim.adapter.IbLinkLayer;
 import io.verbena.shim.os.DescriptorReserve;
 import io.verbena.shim.os.EpollSet;
-import io.verbena.shim.os.ErrnoException;
-import io.verbena.shim.os.Libc;
+import io.verbena.linux.ErrnoException;
+import io.verbena.linux.Libc;
 import io.verbena.shim.os.SeqpacketSockets;
 import io.verbena.shim.program.ClientProcess;
 import io.verbena.shim.program.DeviceFile;

@@ -1,8 +1,8 @@
 package io.verbena.shim;
 
-import static io.verbena.shim.os.Errno.ENODEV;
+import static io.verbena.linux.Errno.ENODEV;
 
-import io.verbena.shim.os.ErrnoException;
+import io.verbena.linux.ErrnoException;
 import java.util.List;
 
 /**

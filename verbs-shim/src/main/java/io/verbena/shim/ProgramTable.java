@@ -1,14 +1,14 @@
 package io.verbena.shim;
 
-import static io.verbena.shim.os.Errno.EIO;
-import static io.verbena.shim.os.Errno.ENODEV;
+import static io.verbena.linux.Errno.EIO;
+import static io.verbena.linux.Errno.ENODEV;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.verbena.shim.adapter.HostInterface;
 import io.verbena.shim.adapter.RoceLinkLayer;
 import io.verbena.shim.adapter.ServedAdapter;
-import io.verbena.shim.os.ErrnoException;
+import io.verbena.linux.ErrnoException;
 import io.verbena.shim.program.ClientProcess;
 import io.verbena.shim.program.LibraryProtocol;
 import io.verbena.shim.program.LibraryReply;

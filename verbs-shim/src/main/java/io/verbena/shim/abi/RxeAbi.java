@@ -1,5 +1,7 @@
 package io.verbena.shim.abi;
 
+import io.verbena.linux.Struct;
+
 /** From {@code rdma/rdma_user_rxe.h}. */
 public final class RxeAbi {
   public static final Struct MMINFO = new Struct("mminfo").u64("offset").u32("size pad");

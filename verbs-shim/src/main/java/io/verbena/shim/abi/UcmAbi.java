@@ -1,5 +1,7 @@
 package io.verbena.shim.abi;
 
+import io.verbena.linux.Struct;
+
 /** From {@code rdma/rdma_user_cm.h}. */
 public final class UcmAbi {
   private static final Struct SOCKADDR =

@@ -1,5 +1,7 @@
 package io.verbena.shim.abi;
 
+import io.verbena.linux.Struct;
+
 /** From {@code rdma/ib_user_mad.h}. */
 public final class UmadAbi {
   public static final int ABI_VERSION = 5;

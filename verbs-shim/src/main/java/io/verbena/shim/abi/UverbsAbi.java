@@ -1,5 +1,7 @@
 package io.verbena.shim.abi;
 
+import io.verbena.linux.Struct;
+
 /** From {@code rdma/ib_user_verbs.h}. */
 public final class UverbsAbi {
   public static final Struct HEADER = of("cmd_hdr").u32("command").u16("in_words out_words");

@@ -1,5 +1,6 @@
 package io.verbena.shim.abi;
 
+import io.verbena.linux.StructValue;
 import io.verbena.link.MtuCode;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.AsyncEvent;

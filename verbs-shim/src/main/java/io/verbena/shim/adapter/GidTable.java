@@ -1,9 +1,9 @@
 package io.verbena.shim.adapter;
 
-import static io.verbena.shim.os.Errno.EINVAL;
+import static io.verbena.linux.Errno.EINVAL;
 
 import io.verbena.link.LocalAddress;
-import io.verbena.shim.os.ErrnoException;
+import io.verbena.linux.ErrnoException;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Gid;
 import java.util.ArrayList;

@@ -1,10 +1,10 @@
 package io.verbena.shim.adapter;
 
-import static io.verbena.shim.os.Errno.EINVAL;
+import static io.verbena.linux.Errno.EINVAL;
 
 import io.verbena.mad.PortCounter;
-import io.verbena.shim.abi.StructValue;
-import io.verbena.shim.os.ErrnoException;
+import io.verbena.linux.StructValue;
+import io.verbena.linux.ErrnoException;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.Gid;

@@ -3,7 +3,7 @@ package io.verbena.shim.adapter;
 import io.verbena.device.Host;
 import io.verbena.resource.DeviceLimits;
 import io.verbena.resource.Quota;
-import io.verbena.shim.abi.StructValue;
+import io.verbena.linux.StructValue;
 import io.verbena.shim.abi.UverbsAbi;
 import io.verbena.shim.abi.UverbsCodes;
 import io.verbena.shim.os.EpollSet;

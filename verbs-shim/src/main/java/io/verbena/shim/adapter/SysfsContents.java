@@ -1,7 +1,7 @@
 package io.verbena.shim.adapter;
 
 import io.verbena.mad.PortCounter;
-import io.verbena.shim.abi.StructValue;
+import io.verbena.linux.StructValue;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.Gid;
 import java.util.List;

@@ -2,7 +2,7 @@ package io.verbena.shim.adapter;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.verbena.shim.os.Libc;
+import io.verbena.linux.Libc;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;

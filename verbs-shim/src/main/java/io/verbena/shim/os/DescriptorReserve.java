@@ -2,6 +2,8 @@ package io.verbena.shim.os;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.verbena.linux.ErrnoException;
+import io.verbena.linux.Libc;
 import java.lang.foreign.MemorySegment;
 
 /**

@@ -1,12 +1,13 @@
 package io.verbena.shim.os;
 
-import static io.verbena.shim.os.Errno.EAGAIN;
-import static io.verbena.shim.os.Errno.EINTR;
+import static io.verbena.linux.Errno.EAGAIN;
+import static io.verbena.linux.Errno.EINTR;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 
+import io.verbena.linux.Libc;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

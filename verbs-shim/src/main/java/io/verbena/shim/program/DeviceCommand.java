@@ -1,8 +1,9 @@
 package io.verbena.shim.program;
 
-import io.verbena.shim.abi.Struct;
-import io.verbena.shim.abi.StructValue;
-import io.verbena.shim.os.ErrnoException;
+import io.verbena.linux.Struct;
+import io.verbena.linux.StructValue;
+import io.verbena.linux.ErrnoException;
+import io.verbena.shim.os.VerbsErrno;
 import io.verbena.verbs.VerbsException;
 
 /**
@@ -22,7 +23,7 @@ public record DeviceCommand<F>(String verb, Struct struct, Action<F> action) {
     try {
       return action.run(file, command, request);
     } catch (VerbsException e) {
-      throw ErrnoException.of(e).in(verb);
+      throw VerbsErrno.of(e).in(verb);
     } catch (ErrnoException e) {
       throw e.in(verb);
     }

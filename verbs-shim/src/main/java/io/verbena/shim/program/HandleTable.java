@@ -1,9 +1,9 @@
 package io.verbena.shim.program;
 
-import static io.verbena.shim.os.Errno.EINVAL;
+import static io.verbena.linux.Errno.EINVAL;
 
 import io.verbena.resource.Quota;
-import io.verbena.shim.os.ErrnoException;
+import io.verbena.linux.ErrnoException;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.verbena.shim.program;
 
-import io.verbena.shim.os.Libc;
+import io.verbena.linux.Libc;
 
 /** What the library and the daemon say to each other. The library's half is {@code protocol.h}. */
 public final class LibraryProtocol {

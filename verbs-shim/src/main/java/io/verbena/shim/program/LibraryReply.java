@@ -1,10 +1,10 @@
 package io.verbena.shim.program;
 
-import static io.verbena.shim.os.Errno.EINVAL;
+import static io.verbena.linux.Errno.EINVAL;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.verbena.shim.abi.StructValue;
-import io.verbena.shim.os.Libc;
+import io.verbena.linux.StructValue;
+import io.verbena.linux.Libc;
 import io.verbena.shim.os.SeqpacketSockets;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;

@@ -1,9 +1,9 @@
 package io.verbena.shim.program;
 
-import static io.verbena.shim.os.Errno.EINVAL;
+import static io.verbena.linux.Errno.EINVAL;
 
-import io.verbena.shim.os.ErrnoException;
-import io.verbena.shim.os.Libc;
+import io.verbena.linux.ErrnoException;
+import io.verbena.linux.Libc;
 import io.verbena.shim.os.SeqpacketSockets;
 
 /**

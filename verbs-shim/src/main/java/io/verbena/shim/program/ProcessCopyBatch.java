@@ -3,7 +3,7 @@ package io.verbena.shim.program;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.shim.os.Libc;
+import io.verbena.linux.Libc;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 

@@ -1,11 +1,11 @@
 package io.verbena.shim.program;
 
-import static io.verbena.shim.os.Errno.EFAULT;
-import static io.verbena.shim.os.Errno.EINVAL;
+import static io.verbena.linux.Errno.EFAULT;
+import static io.verbena.linux.Errno.EINVAL;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
-import io.verbena.shim.os.ErrnoException;
-import io.verbena.shim.os.Libc;
+import io.verbena.linux.ErrnoException;
+import io.verbena.linux.Libc;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.charset.StandardCharsets;

@@ -1,13 +1,13 @@
 package io.verbena.shim.program;
 
-import static io.verbena.shim.os.Errno.ENOSYS;
-import static io.verbena.shim.os.Errno.EPERM;
-import static io.verbena.shim.os.Errno.ESRCH;
+import static io.verbena.linux.Errno.ENOSYS;
+import static io.verbena.linux.Errno.EPERM;
+import static io.verbena.linux.Errno.ESRCH;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.verbena.memory.Memory;
-import io.verbena.shim.os.Libc;
+import io.verbena.linux.Libc;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;

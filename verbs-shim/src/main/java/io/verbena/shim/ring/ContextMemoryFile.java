@@ -1,10 +1,10 @@
 package io.verbena.shim.ring;
 
-import static io.verbena.shim.os.Errno.ENOMEM;
+import static io.verbena.linux.Errno.ENOMEM;
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.shim.os.ErrnoException;
-import io.verbena.shim.os.Libc;
+import io.verbena.linux.ErrnoException;
+import io.verbena.linux.Libc;
 import io.verbena.shim.program.LibraryProtocol;
 import java.lang.foreign.MemorySegment;
 import java.util.Map;

@@ -4,7 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import io.verbena.shim.os.Libc;
+import io.verbena.linux.Libc;
 import io.verbena.shim.program.LibraryProtocol;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;

@@ -8,7 +8,7 @@ import io.verbena.queue.UnpolledSlots;
 import io.verbena.queue.Wqe;
 import io.verbena.resource.DeviceLimits;
 import io.verbena.shim.abi.RxeAbi;
-import io.verbena.shim.abi.StructValue;
+import io.verbena.linux.StructValue;
 
 /** A receive queue, shared or not. The program posts to it without telling the daemon. */
 public final class RxeReceiveQueue implements ReceiveQueue {

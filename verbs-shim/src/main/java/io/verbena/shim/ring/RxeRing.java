@@ -1,11 +1,11 @@
 package io.verbena.shim.ring;
 
-import static io.verbena.shim.os.Errno.EINVAL;
+import static io.verbena.linux.Errno.EINVAL;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
 import io.verbena.shim.abi.RxeAbi;
-import io.verbena.shim.abi.StructValue;
-import io.verbena.shim.os.ErrnoException;
+import io.verbena.linux.StructValue;
+import io.verbena.linux.ErrnoException;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 

@@ -4,8 +4,8 @@ import io.verbena.queue.EntryRing;
 import io.verbena.queue.SendQueue;
 import io.verbena.queue.SendWqe;
 import io.verbena.queue.UnpolledSlots;
-import io.verbena.shim.abi.StructValue;
-import io.verbena.shim.os.ErrnoException;
+import io.verbena.linux.StructValue;
+import io.verbena.linux.ErrnoException;
 import io.verbena.verbs.QueuePairType;
 import org.jspecify.annotations.Nullable;
 

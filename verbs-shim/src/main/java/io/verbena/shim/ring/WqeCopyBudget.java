@@ -1,8 +1,8 @@
 package io.verbena.shim.ring;
 
-import static io.verbena.shim.os.Errno.ENOMEM;
+import static io.verbena.linux.Errno.ENOMEM;
 
-import io.verbena.shim.os.ErrnoException;
+import io.verbena.linux.ErrnoException;
 
 /**
  * The heap that all send queues' copies of their requests may take. One store to a ring's index can

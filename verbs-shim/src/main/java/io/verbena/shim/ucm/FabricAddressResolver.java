@@ -1,7 +1,7 @@
 package io.verbena.shim.ucm;
 
-import static io.verbena.shim.os.Errno.EADDRNOTAVAIL;
-import static io.verbena.shim.os.Errno.EHOSTUNREACH;
+import static io.verbena.linux.Errno.EADDRNOTAVAIL;
+import static io.verbena.linux.Errno.EHOSTUNREACH;
 
 import io.verbena.cm.PathResolver;
 import io.verbena.cm.ResolvedPath;
@@ -9,7 +9,7 @@ import io.verbena.cm.SaMulticastClient;
 import io.verbena.device.Host;
 import io.verbena.link.AdapterDirectory;
 import io.verbena.link.IbPort;
-import io.verbena.shim.os.ErrnoException;
+import io.verbena.linux.ErrnoException;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.ConnectOptions;
 import io.verbena.verbs.Gid;

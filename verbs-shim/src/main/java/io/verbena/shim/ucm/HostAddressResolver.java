@@ -1,9 +1,9 @@
 package io.verbena.shim.ucm;
 
-import static io.verbena.shim.os.Errno.EADDRNOTAVAIL;
-import static io.verbena.shim.os.Errno.EINVAL;
-import static io.verbena.shim.os.Errno.ENETUNREACH;
-import static io.verbena.shim.os.Errno.ENODEV;
+import static io.verbena.linux.Errno.EADDRNOTAVAIL;
+import static io.verbena.linux.Errno.EINVAL;
+import static io.verbena.linux.Errno.ENETUNREACH;
+import static io.verbena.linux.Errno.ENODEV;
 
 import io.verbena.cm.ResolvedPath;
 import io.verbena.cm.SaMulticastClient;
@@ -11,7 +11,7 @@ import io.verbena.shim.adapter.GidTable;
 import io.verbena.shim.adapter.HostInterface;
 import io.verbena.shim.adapter.RoceLinkLayer;
 import io.verbena.shim.adapter.ServedAdapter;
-import io.verbena.shim.os.ErrnoException;
+import io.verbena.linux.ErrnoException;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.Gid;

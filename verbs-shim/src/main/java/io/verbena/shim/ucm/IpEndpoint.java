@@ -1,10 +1,10 @@
 package io.verbena.shim.ucm;
 
-import static io.verbena.shim.os.Errno.EAFNOSUPPORT;
-import static io.verbena.shim.os.Errno.EINVAL;
+import static io.verbena.linux.Errno.EAFNOSUPPORT;
+import static io.verbena.linux.Errno.EINVAL;
 
-import io.verbena.shim.abi.StructValue;
-import io.verbena.shim.os.ErrnoException;
+import io.verbena.linux.StructValue;
+import io.verbena.linux.ErrnoException;
 import io.verbena.verbs.Gid;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

@@ -1,7 +1,7 @@
 package io.verbena.shim.ucm;
 
-import io.verbena.shim.abi.Struct;
-import io.verbena.shim.abi.StructValue;
+import io.verbena.linux.Struct;
+import io.verbena.linux.StructValue;
 import io.verbena.shim.abi.UcmAbi;
 import io.verbena.shim.abi.UverbsCodes;
 import io.verbena.shim.program.DeviceCommand;

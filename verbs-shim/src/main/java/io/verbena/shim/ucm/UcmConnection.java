@@ -1,7 +1,7 @@
 package io.verbena.shim.ucm;
 
-import static io.verbena.shim.os.Errno.EINVAL;
-import static io.verbena.shim.os.Errno.ETIMEDOUT;
+import static io.verbena.linux.Errno.EINVAL;
+import static io.verbena.linux.Errno.ETIMEDOUT;
 import static java.util.Objects.requireNonNull;
 
 import io.verbena.cm.CmEndParameters;
@@ -10,10 +10,10 @@ import io.verbena.cm.CmPathParameters;
 import io.verbena.cm.CmUserParameters;
 import io.verbena.device.Host;
 import io.verbena.resource.DeviceLimits;
-import io.verbena.shim.abi.StructValue;
+import io.verbena.linux.StructValue;
 import io.verbena.shim.abi.UcmAbi;
 import io.verbena.shim.abi.UverbsCodes;
-import io.verbena.shim.os.ErrnoException;
+import io.verbena.linux.ErrnoException;
 import io.verbena.timer.Timers;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.Limit;

@@ -1,9 +1,9 @@
 package io.verbena.shim.ucm;
 
-import static io.verbena.shim.os.Errno.EINVAL;
+import static io.verbena.linux.Errno.EINVAL;
 
-import io.verbena.shim.abi.StructValue;
-import io.verbena.shim.os.ErrnoException;
+import io.verbena.linux.StructValue;
+import io.verbena.linux.ErrnoException;
 
 /** What an identifier has under way with a peer: a connection, or a look-up of a UD service. */
 sealed interface UcmExchange permits UcmConnection, UcmSidrRequest, UcmSidrReply {

@@ -1,7 +1,7 @@
 package io.verbena.shim.ucm;
 
-import static io.verbena.shim.os.Errno.EHOSTUNREACH;
-import static io.verbena.shim.os.Errno.EINVAL;
+import static io.verbena.linux.Errno.EHOSTUNREACH;
+import static io.verbena.linux.Errno.EINVAL;
 import static java.util.Objects.requireNonNull;
 
 import io.verbena.cm.CmAddresses;
@@ -9,9 +9,9 @@ import io.verbena.cm.CmId;
 import io.verbena.cm.ResolvedPath;
 import io.verbena.cm.SidrService;
 import io.verbena.resource.DeviceLimits;
-import io.verbena.shim.abi.StructValue;
+import io.verbena.linux.StructValue;
 import io.verbena.shim.abi.UcmAbi;
-import io.verbena.shim.os.ErrnoException;
+import io.verbena.linux.ErrnoException;
 import io.verbena.shim.program.ClientProcess;
 import io.verbena.shim.program.LibraryReply;
 import io.verbena.verbs.AddressVector;

@@ -1,11 +1,11 @@
 package io.verbena.shim.ucm;
 
-import static io.verbena.shim.os.Errno.EINVAL;
-import static io.verbena.shim.os.Errno.ENETRESET;
+import static io.verbena.linux.Errno.EINVAL;
+import static io.verbena.linux.Errno.ENETRESET;
 import static java.util.Objects.requireNonNull;
 
 import io.verbena.cm.SaMulticastClient;
-import io.verbena.shim.abi.StructValue;
+import io.verbena.linux.StructValue;
 import io.verbena.shim.abi.UcmAbi;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Gid;

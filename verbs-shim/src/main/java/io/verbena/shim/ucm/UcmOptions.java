@@ -1,11 +1,11 @@
 package io.verbena.shim.ucm;
 
-import static io.verbena.shim.os.Errno.EFAULT;
-import static io.verbena.shim.os.Errno.ENOSYS;
+import static io.verbena.linux.Errno.EFAULT;
+import static io.verbena.linux.Errno.ENOSYS;
 
 import io.verbena.memory.Memory;
-import io.verbena.shim.abi.StructValue;
-import io.verbena.shim.os.ErrnoException;
+import io.verbena.linux.StructValue;
+import io.verbena.linux.ErrnoException;
 import io.verbena.shim.program.ClientProcess;
 import java.util.OptionalInt;
 

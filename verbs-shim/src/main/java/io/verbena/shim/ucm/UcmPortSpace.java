@@ -1,13 +1,13 @@
 package io.verbena.shim.ucm;
 
-import static io.verbena.shim.os.Errno.EADDRINUSE;
-import static io.verbena.shim.os.Errno.EADDRNOTAVAIL;
+import static io.verbena.linux.Errno.EADDRINUSE;
+import static io.verbena.linux.Errno.EADDRNOTAVAIL;
 import static java.util.Objects.requireNonNull;
 
 import io.verbena.cm.CmAddresses;
 import io.verbena.cm.CmListener;
 import io.verbena.cm.CmPortSpace;
-import io.verbena.shim.os.ErrnoException;
+import io.verbena.linux.ErrnoException;
 import io.verbena.timer.Timers;
 import io.verbena.verbs.Gid;
 import java.security.SecureRandom;

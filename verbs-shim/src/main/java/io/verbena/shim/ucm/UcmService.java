@@ -4,7 +4,7 @@ import io.verbena.cm.CmId;
 import io.verbena.cm.ConnectionManager;
 import io.verbena.cm.SidrService;
 import io.verbena.resource.Quota;
-import io.verbena.shim.abi.StructValue;
+import io.verbena.linux.StructValue;
 import io.verbena.shim.abi.UcmAbi;
 import io.verbena.shim.adapter.IbLinkLayer;
 import io.verbena.shim.adapter.RoceLinkLayer;

@@ -1,7 +1,7 @@
 package io.verbena.shim.ucm;
 
 import io.verbena.cm.SidrService;
-import io.verbena.shim.abi.StructValue;
+import io.verbena.linux.StructValue;
 import io.verbena.verbs.QueuePair;
 
 /** A peer's look-up that came to a listening UD identifier. */

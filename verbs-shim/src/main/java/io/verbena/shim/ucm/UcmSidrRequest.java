@@ -1,10 +1,10 @@
 package io.verbena.shim.ucm;
 
-import static io.verbena.shim.os.Errno.ETIMEDOUT;
+import static io.verbena.linux.Errno.ETIMEDOUT;
 import static java.util.Objects.requireNonNull;
 
 import io.verbena.cm.SidrService;
-import io.verbena.shim.abi.StructValue;
+import io.verbena.linux.StructValue;
 import io.verbena.shim.abi.UcmAbi;
 import io.verbena.verbs.DatagramService;
 import io.verbena.verbs.RejectedException;

@@ -1,10 +1,10 @@
 package io.verbena.shim.umad;
 
-import static io.verbena.shim.os.Errno.EAGAIN;
-import static io.verbena.shim.os.Errno.EINVAL;
+import static io.verbena.linux.Errno.EAGAIN;
+import static io.verbena.linux.Errno.EINVAL;
 
 import io.verbena.fabric.node.ChannelAdapter;
-import io.verbena.shim.os.ErrnoException;
+import io.verbena.linux.ErrnoException;
 import io.verbena.shim.program.DeviceFile;
 import io.verbena.shim.program.LibraryReply;
 import io.verbena.shim.program.LibraryRequest;

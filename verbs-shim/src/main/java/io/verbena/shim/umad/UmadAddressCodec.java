@@ -1,7 +1,7 @@
 package io.verbena.shim.umad;
 
 import io.verbena.mad.RawMadAgent;
-import io.verbena.shim.abi.StructValue;
+import io.verbena.linux.StructValue;
 import io.verbena.shim.abi.UmadAbi;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Gid;

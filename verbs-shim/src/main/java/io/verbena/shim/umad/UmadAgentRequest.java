@@ -1,10 +1,10 @@
 package io.verbena.shim.umad;
 
-import static io.verbena.shim.os.Errno.EINVAL;
+import static io.verbena.linux.Errno.EINVAL;
 
 import io.verbena.mad.MadService;
-import io.verbena.shim.abi.StructValue;
-import io.verbena.shim.os.ErrnoException;
+import io.verbena.linux.StructValue;
+import io.verbena.linux.ErrnoException;
 import java.util.BitSet;
 import java.util.List;
 

@@ -1,22 +1,23 @@
 package io.verbena.shim.umad;
 
-import static io.verbena.shim.os.Errno.EAGAIN;
-import static io.verbena.shim.os.Errno.EFAULT;
-import static io.verbena.shim.os.Errno.EINVAL;
-import static io.verbena.shim.os.Errno.ENOMEM;
-import static io.verbena.shim.os.Errno.ENOSPC;
-import static io.verbena.shim.os.Errno.ENOTTY;
-import static io.verbena.shim.os.Errno.ETIMEDOUT;
+import static io.verbena.linux.Errno.EAGAIN;
+import static io.verbena.linux.Errno.EFAULT;
+import static io.verbena.linux.Errno.EINVAL;
+import static io.verbena.linux.Errno.ENOMEM;
+import static io.verbena.linux.Errno.ENOSPC;
+import static io.verbena.linux.Errno.ENOTTY;
+import static io.verbena.linux.Errno.ETIMEDOUT;
 
 import io.verbena.mad.MadService;
 import io.verbena.mad.RawMadAgent;
 import io.verbena.memory.Memory;
 import io.verbena.resource.DeviceLimits;
 import io.verbena.resource.Quota;
-import io.verbena.shim.abi.Struct;
-import io.verbena.shim.abi.StructValue;
+import io.verbena.linux.Struct;
+import io.verbena.linux.StructValue;
 import io.verbena.shim.abi.UmadAbi;
-import io.verbena.shim.os.ErrnoException;
+import io.verbena.linux.ErrnoException;
+import io.verbena.shim.os.VerbsErrno;
 import io.verbena.shim.program.DeviceFile;
 import io.verbena.shim.program.HandleTable;
 import io.verbena.shim.program.LibraryProtocol;
@@ -109,7 +110,7 @@ public final class UmadFile implements DeviceFile {
     } catch (Memory.Gone _) {
       throw new ErrnoException(EFAULT, "%s: The buffer cannot be reached.", verbOf(operation));
     } catch (VerbsException e) {
-      throw ErrnoException.of(e).in(verbOf(operation));
+      throw VerbsErrno.of(e).in(verbOf(operation));
     } catch (ErrnoException e) {
       throw e.in(verbOf(operation));
     } finally {

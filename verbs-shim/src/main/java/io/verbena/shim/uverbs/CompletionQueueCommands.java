@@ -1,16 +1,16 @@
 package io.verbena.shim.uverbs;
 
-import static io.verbena.shim.os.Errno.EINVAL;
-import static io.verbena.shim.os.Errno.EOPNOTSUPP;
+import static io.verbena.linux.Errno.EINVAL;
+import static io.verbena.linux.Errno.EOPNOTSUPP;
 
 import io.verbena.queue.CompletionSink;
 import io.verbena.queue.Cqe;
-import io.verbena.shim.abi.Struct;
-import io.verbena.shim.abi.StructValue;
+import io.verbena.linux.Struct;
+import io.verbena.linux.StructValue;
 import io.verbena.shim.abi.UverbsAbi;
 import io.verbena.shim.abi.UverbsCodes;
-import io.verbena.shim.os.ErrnoException;
-import io.verbena.shim.os.Libc;
+import io.verbena.linux.ErrnoException;
+import io.verbena.linux.Libc;
 import io.verbena.shim.program.HandleTable;
 import io.verbena.shim.program.LibraryReply;
 import io.verbena.shim.program.LibraryRequest;

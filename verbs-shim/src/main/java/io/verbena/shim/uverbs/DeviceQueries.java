@@ -1,7 +1,7 @@
 package io.verbena.shim.uverbs;
 
 import io.verbena.resource.DeviceLimits;
-import io.verbena.shim.abi.StructValue;
+import io.verbena.linux.StructValue;
 import io.verbena.shim.abi.UverbsAbi;
 import io.verbena.shim.adapter.ServedAdapter;
 import io.verbena.verbs.Limit;

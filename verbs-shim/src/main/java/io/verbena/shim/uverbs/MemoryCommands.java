@@ -1,7 +1,7 @@
 package io.verbena.shim.uverbs;
 
-import static io.verbena.shim.os.Errno.EINVAL;
-import static io.verbena.shim.os.Errno.EOPNOTSUPP;
+import static io.verbena.linux.Errno.EINVAL;
+import static io.verbena.linux.Errno.EOPNOTSUPP;
 
 import io.verbena.link.Route;
 import io.verbena.memory.AccessMask;
@@ -9,11 +9,11 @@ import io.verbena.memory.KeyedRegion;
 import io.verbena.memory.MemoryKeyTable;
 import io.verbena.memory.WindowState;
 import io.verbena.shim.abi.RxeAbi;
-import io.verbena.shim.abi.StructValue;
+import io.verbena.linux.StructValue;
 import io.verbena.shim.abi.UverbsAbi;
 import io.verbena.shim.abi.UverbsCodes;
 import io.verbena.shim.adapter.ServedAdapter;
-import io.verbena.shim.os.ErrnoException;
+import io.verbena.linux.ErrnoException;
 import io.verbena.shim.program.ClientProcess;
 import io.verbena.shim.program.HandleTable;
 import io.verbena.shim.program.LibraryReply;

@@ -1,13 +1,13 @@
 package io.verbena.shim.uverbs;
 
-import static io.verbena.shim.os.Errno.EINVAL;
+import static io.verbena.linux.Errno.EINVAL;
 
 import io.verbena.resource.DeviceLimits;
-import io.verbena.shim.abi.StructValue;
+import io.verbena.linux.StructValue;
 import io.verbena.shim.abi.UverbsAbi;
 import io.verbena.shim.abi.UverbsCodes;
 import io.verbena.shim.adapter.LinkLayer;
-import io.verbena.shim.os.ErrnoException;
+import io.verbena.linux.ErrnoException;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.QueuePair;

@@ -1,8 +1,8 @@
 package io.verbena.shim.uverbs;
 
-import static io.verbena.shim.os.Errno.EBUSY;
+import static io.verbena.linux.Errno.EBUSY;
 
-import io.verbena.shim.os.ErrnoException;
+import io.verbena.linux.ErrnoException;
 
 /** An object that others use, and that cannot be destroyed while they do. */
 class Shared {

@@ -1,13 +1,14 @@
 package io.verbena.shim.uverbs;
 
-import static io.verbena.shim.os.Errno.EINVAL;
+import static io.verbena.linux.Errno.EINVAL;
 
 import io.verbena.resource.Quota;
-import io.verbena.shim.abi.StructValue;
+import io.verbena.linux.StructValue;
 import io.verbena.shim.abi.UverbsAbi;
 import io.verbena.shim.abi.UverbsCodes;
 import io.verbena.shim.adapter.ServedAdapter;
-import io.verbena.shim.os.ErrnoException;
+import io.verbena.linux.ErrnoException;
+import io.verbena.shim.os.VerbsErrno;
 import io.verbena.shim.program.ClientProcess;
 import io.verbena.shim.program.DeviceCommand;
 import io.verbena.shim.program.DeviceFile;
@@ -62,7 +63,7 @@ public final class UverbsContext implements DeviceFile {
     try {
       quota.take();
     } catch (VerbsException e) {
-      throw ErrnoException.of(e);
+      throw VerbsErrno.of(e);
     }
     try {
       return new ContextMemoryFile();

@@ -1,7 +1,7 @@
 package io.verbena.shim.uverbs;
 
-import static io.verbena.shim.os.Errno.EINVAL;
-import static io.verbena.shim.os.Errno.EOPNOTSUPP;
+import static io.verbena.linux.Errno.EINVAL;
+import static io.verbena.linux.Errno.EOPNOTSUPP;
 
 import io.verbena.device.Host;
 import io.verbena.link.IbPort;
@@ -10,11 +10,11 @@ import io.verbena.qp.QpContext;
 import io.verbena.qp.ReceiveTarget;
 import io.verbena.resource.DeviceLimits;
 import io.verbena.shim.abi.RxeAbi;
-import io.verbena.shim.abi.Struct;
-import io.verbena.shim.abi.StructValue;
+import io.verbena.linux.Struct;
+import io.verbena.linux.StructValue;
 import io.verbena.shim.abi.UverbsAbi;
 import io.verbena.shim.abi.UverbsCodes;
-import io.verbena.shim.os.ErrnoException;
+import io.verbena.linux.ErrnoException;
 import io.verbena.shim.ring.RxeReceiveQueue;
 import io.verbena.shim.ring.RxeSendQueue;
 import io.verbena.timer.Timers;

@@ -2,7 +2,7 @@ package io.verbena.shim.program;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbena.shim.os.Libc;
+import io.verbena.linux.Libc;
 import java.lang.foreign.MemorySegment;
 
 /** Pages of this JVM, which stands in for a program. */

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.verbena.resource.DeviceLimits;
-import io.verbena.shim.os.Errno;
-import io.verbena.shim.os.ErrnoException;
-import io.verbena.shim.os.Libc;
+import io.verbena.linux.Errno;
+import io.verbena.linux.ErrnoException;
+import io.verbena.linux.Libc;
 import io.verbena.shim.program.LibraryProtocol;
 import io.verbena.verbs.Limit;
 import java.lang.foreign.MemorySegment;

@@ -1,4 +1,4 @@
-package io.verbena.shim.abi;
+package io.verbena.linux;
 
 import static java.util.Objects.requireNonNull;
 
@@ -18,33 +18,33 @@ public final class Struct {
   private int end;
   private int alignment = 1;
 
-  Struct(String name) {
+  public Struct(String name) {
     this.name = name;
   }
 
   // Each takes names that are separated by spaces.
 
-  Struct u8(String names) {
+  public Struct u8(String names) {
     return add(names, 1, 1);
   }
 
-  Struct u16(String names) {
+  public Struct u16(String names) {
     return add(names, 2, 2);
   }
 
-  Struct u32(String names) {
+  public Struct u32(String names) {
     return add(names, 4, 4);
   }
 
-  Struct u64(String names) {
+  public Struct u64(String names) {
     return add(names, 8, 8);
   }
 
-  Struct bytes(int length, String names) {
+  public Struct bytes(int length, String names) {
     return add(names, length, 1);
   }
 
-  Struct nested(Struct inner, String names) {
+  public Struct nested(Struct inner, String names) {
     for (String member : names.split(" ", -1)) {
       add(member, inner.size(), inner.alignment);
       int base = offsetOf(member);
@@ -56,14 +56,14 @@ public final class Struct {
   }
 
   /** Passes over members that the daemon has no use for. */
-  Struct skip(int bytes) {
+  public Struct skip(int bytes) {
     position += bytes;
     end = Math.max(end, position);
     return this;
   }
 
   /** Starts another branch of the union whose first member is named. */
-  Struct over(String member) {
+  public Struct over(String member) {
     position = offsetOf(member);
     return this;
   }

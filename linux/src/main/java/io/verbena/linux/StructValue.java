@@ -1,8 +1,7 @@
-package io.verbena.shim.abi;
+package io.verbena.linux;
 
-import static io.verbena.shim.os.Errno.EINVAL;
+import static io.verbena.linux.Errno.EINVAL;
 
-import io.verbena.shim.os.ErrnoException;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

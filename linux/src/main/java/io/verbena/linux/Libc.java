@@ -1,6 +1,6 @@
-package io.verbena.shim.os;
+package io.verbena.linux;
 
-import static io.verbena.shim.os.Errno.EIO;
+import static io.verbena.linux.Errno.EIO;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 

@@ -1,11 +1,5 @@
-package io.verbena.shim.os;
+package io.verbena.linux;
 
-import static io.verbena.shim.os.Errno.EBUSY;
-import static io.verbena.shim.os.Errno.EINVAL;
-import static io.verbena.shim.os.Errno.EIO;
-import static io.verbena.shim.os.Errno.ENOMEM;
-
-import io.verbena.verbs.VerbsException;
 import java.util.Locale;
 
 /** A command fails with an errno. The message is for the program's standard error, unless empty. */
@@ -21,18 +15,6 @@ public final class ErrnoException extends RuntimeException {
   /** For what libraries try as a matter of course, and do without. */
   public static ErrnoException quietly(int errno) {
     return new ErrnoException(errno, "");
-  }
-
-  public static ErrnoException of(VerbsException refusal) {
-    int errno =
-        switch (refusal.reason()) {
-          case INVALID -> EINVAL;
-          case EXHAUSTED -> ENOMEM;
-          case BUSY -> EBUSY;
-          case CLOSED -> EIO;
-          case UNSUPPORTED -> Errno.EOPNOTSUPP;
-        };
-    return new ErrnoException(errno, "%s", String.valueOf(refusal.getMessage()));
   }
 
   /** The same, with the name of the call that is refused. */

@@ -1,4 +1,4 @@
-package io.verbena.shim.os;
+package io.verbena.linux;
 
 /** Linux's error numbers. */
 public final class Errno {
