@@ -35,7 +35,7 @@ public final class BlockingPathResolver {
         device.checkUsable();
       }
     } catch (InterruptedException e) {
-      device.always(search::cancel);
+      device.runLocked(search::cancel);
       throw device.driver.interrupted("asking the way to " + remote.getHostString());
     }
     ResolvedPath found = search.found();

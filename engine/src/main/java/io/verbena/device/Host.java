@@ -35,7 +35,7 @@ public final class Host {
 
   /** Runs an action inside the engine, and then sends what is waiting to be sent. */
   public void run(Runnable action) {
-    device.always(action);
+    device.runLocked(action);
   }
 
   public LocalPort port() {
@@ -82,8 +82,8 @@ public final class Host {
             _ -> null,
             signalAll,
             false,
-            QueuePairs.transport(type));
-    PostedWork nothing = new PostedWork(device.defaultDomain(), new HeapSendQueue(0, 0, 0), null);
+            QueuePairFactory.transport(type));
+    WorkRequestPoster nothing = new WorkRequestPoster(device.defaultDomain(), new HeapSendQueue(0, 0, 0), null);
     SoftQueuePair queuePair =
         device.call(() -> new SoftQueuePair(device, parts, nothing, List.of()));
     return new Hosted(queuePair, queuePair.reportTo(observer));

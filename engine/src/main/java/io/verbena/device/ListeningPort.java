@@ -49,6 +49,6 @@ record ListeningPort<R>(SoftDevice device, CmListener<R> listener, WaitQueue sig
   }
 
   void close() {
-    device.always(listener::close);
+    device.runLocked(listener::close);
   }
 }

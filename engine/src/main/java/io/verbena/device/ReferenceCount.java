@@ -7,7 +7,7 @@ import io.verbena.verbs.Limit;
 final class ReferenceCount {
   private final SoftDevice device;
   private final String name;
-  private final String users;
+  private final String references;
   private final Limit limit;
   private int count;
   private volatile boolean closed;
@@ -16,11 +16,11 @@ final class ReferenceCount {
    * Counts an object against its limit. Called inside the first engine, like all but {@link
    * #checkOpen} and {@link #close}.
    */
-  ReferenceCount(SoftDevice device, Limit limit, String name, String users) {
+  ReferenceCount(SoftDevice device, Limit limit, String name, String references) {
     device.quota(limit).take();
     this.device = device;
     this.name = name;
-    this.users = users;
+    this.references = references;
     this.limit = limit;
   }
 
@@ -40,11 +40,11 @@ final class ReferenceCount {
 
   /** Closes the object, once, and runs {@code release} inside the first engine. */
   void close(Runnable release) {
-    device.always(
+    device.runLocked(
         () -> {
           if (count > 0 && device.isUsable()) {
             throw VerbsErrors.busy(
-                "The %s is still used by %d %s. Close them first.".formatted(name, count, users));
+                "The %s is still used by %d %s. Close them first.".formatted(name, count, references));
           }
           if (!closed) {
             closed = true;

@@ -18,7 +18,7 @@ import java.util.function.BooleanSupplier;
 
 /** A completion queue. It has a lock of its own, so that a poll need not enter the engine. */
 final class SoftCompletionQueue implements CompletionQueue, CompletionSink, Ownership.Owned {
-  final ReferenceCount users;
+  final ReferenceCount references;
   private final SoftDevice device;
   private final EntryRing<Cqe> ring;
   private final WaitQueue signal = new WaitQueue();
@@ -34,7 +34,7 @@ final class SoftCompletionQueue implements CompletionQueue, CompletionSink, Owne
   /** Called inside the first engine. */
   SoftCompletionQueue(SoftDevice device, int entries) {
     VerbsErrors.checkRange("entries", entries, 1, DeviceLimits.of(Limit.COMPLETION_QUEUE_ENTRIES));
-    this.users =
+    this.references =
         new ReferenceCount(
             device,
             Limit.COMPLETION_QUEUES,
@@ -89,7 +89,7 @@ final class SoftCompletionQueue implements CompletionQueue, CompletionSink, Owne
   @Override
   public void resize(int entries) {
     device.checkUsable();
-    users.checkOpen();
+    references.checkOpen();
     synchronized (ring) {
       long most = DeviceLimits.of(Limit.COMPLETION_QUEUE_ENTRIES);
       ring.resize(VerbsErrors.checkRange("entries", entries, Math.max(1, ring.size()), most));
@@ -179,7 +179,7 @@ final class SoftCompletionQueue implements CompletionQueue, CompletionSink, Owne
   }
 
   private boolean hasEnded() {
-    return overrun || users.isClosed() || !device.isUsable();
+    return overrun || references.isClosed() || !device.isUsable();
   }
 
   /** What was pushed before the end is still handed out. */
@@ -190,7 +190,7 @@ final class SoftCompletionQueue implements CompletionQueue, CompletionSink, Owne
   }
 
   private void throwEnd() {
-    users.checkOpen();
+    references.checkOpen();
     device.checkUsable();
     throw VerbsErrors.closed(explainOverrun());
   }
@@ -201,7 +201,7 @@ final class SoftCompletionQueue implements CompletionQueue, CompletionSink, Owne
 
   @Override
   public void close() {
-    users.close(
+    references.close(
         () -> {
           device.completionQueues.remove(this);
           wake();

@@ -168,12 +168,12 @@ public final class SoftDevice implements Device {
   }
 
   /** Runs a verb inside the engine, even if the device is closed. */
-  void always(Runnable verb) {
+  void runLocked(Runnable verb) {
     loops.first().run(verb);
   }
 
   void run(Runnable verb) {
-    always(
+    runLocked(
         () -> {
           checkUsable();
           verb.run();
@@ -220,13 +220,13 @@ public final class SoftDevice implements Device {
   @Override
   public List<QueuePairStatus> queuePairs() {
     List<QueuePairStatus> all = new ArrayList<>();
-    always(() -> queuePairs.forEach(queuePair -> queuePair.reportIn(all)));
+    runLocked(() -> queuePairs.forEach(queuePair -> queuePair.reportIn(all)));
     return all;
   }
 
   @Override
   public void tap(Tap tap) {
-    always(() -> loops.all().forEach(loop -> loops.within(loop, () -> loop.engine().tap(tap))));
+    runLocked(() -> loops.all().forEach(loop -> loops.within(loop, () -> loop.engine().tap(tap))));
   }
 
   @Override
@@ -266,7 +266,7 @@ public final class SoftDevice implements Device {
 
   @Override
   public MemoryRegion allocate(long bytes, Access... access) {
-    return Registration.allocate(
+    return SegmentRegistration.allocate(
         bytes, access, (what, arena) -> SoftMemoryRegion.register(defaultDomain, what, arena));
   }
 
@@ -312,7 +312,7 @@ public final class SoftDevice implements Device {
     return BlockingConnection.open(
         driver,
         defaultDomain,
-        (depth, handler) -> call(() -> QueuePairs.createFor(defaultDomain, depth, handler)),
+        (depth, handler) -> call(() -> QueuePairFactory.createFor(defaultDomain, depth, handler)),
         handshake);
   }
 
@@ -320,7 +320,7 @@ public final class SoftDevice implements Device {
     String why = "The device has failed, and has to be closed: " + cause;
     System.getLogger(Device.class.getName()).log(System.Logger.Level.ERROR, why, cause);
     events.add(AsyncEvent.Type.DEVICE_FATAL, this, why);
-    always(
+    runLocked(
         () -> {
           connections.shutDown();
           stopWork(why);

@@ -50,7 +50,7 @@ final class SoftEndpoint implements BlockingConnection.Established {
         () -> id.wasEstablished() || id.failure() != null || queuePair.heardFromPeer();
     try {
       if (device.driver.await(queuePair.changed, settled, nanos)) {
-        device.always(id::onPeerHeard);
+        device.runLocked(id::onPeerHeard);
       }
     } catch (InterruptedException e) {
       close();
@@ -105,6 +105,6 @@ final class SoftEndpoint implements BlockingConnection.Established {
 
   @Override
   public void close() {
-    device.always(id::disconnect);
+    device.runLocked(id::disconnect);
   }
 }

@@ -50,7 +50,7 @@ record SoftListener(ListeningPort<CmId> bound) implements Listener {
 
     @Override
     public void reject(byte[] privateData) {
-      device.always(() -> id.reject(privateData));
+      device.runLocked(() -> id.reject(privateData));
     }
   }
 
@@ -68,7 +68,7 @@ record SoftListener(ListeningPort<CmId> bound) implements Listener {
       } catch (ConnectException _) {
         // That peer's trouble is not the listener's.
       } catch (VerbsException e) {
-        bound.device().always(id::disconnect); // Nobody else can answer it now.
+        bound.device().runLocked(id::disconnect); // Nobody else can answer it now.
         bound.checkOpen();
         throw e;
       }

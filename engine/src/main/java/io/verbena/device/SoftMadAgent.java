@@ -71,7 +71,7 @@ final class SoftMadAgent implements MadAgent {
   private final MadService.Topic topic;
   private final List<MadService.Topic> served;
   private final int pkey;
-  private final ReferenceCount users;
+  private final ReferenceCount references;
   private final WaitQueue signal = new WaitQueue();
   private final ArrayDeque<Received> requests = new ArrayDeque<>();
   private final Set<MadTransaction> exchanges = new LinkedHashSet<>();
@@ -99,7 +99,7 @@ final class SoftMadAgent implements MadAgent {
             .toList();
     device.mads.register(served, this::serve);
     try {
-      users = new ReferenceCount(device, Limit.MAD_AGENTS, "MAD agent", "others");
+      references = new ReferenceCount(device, Limit.MAD_AGENTS, "MAD agent", "others");
     } catch (VerbsException e) {
       device.mads.unregister(served);
       throw e;
@@ -122,7 +122,7 @@ final class SoftMadAgent implements MadAgent {
     try {
       return device.take(
           signal,
-          () -> anyRequest || users.isClosed(),
+          () -> anyRequest || references.isClosed(),
           ThreadScheduler.nanos(timeout),
           () -> {
             checkOpen();
@@ -181,7 +181,7 @@ final class SoftMadAgent implements MadAgent {
     MadTransaction exchange =
         device.call(
             () -> {
-              users.checkOpen();
+              references.checkOpen();
               MadTransaction started =
                   MadTransaction.start(
                       device.mads, to, message, patience, awaitsResponse, _ -> signal.wakeAll());
@@ -194,7 +194,7 @@ final class SoftMadAgent implements MadAgent {
     } catch (InterruptedException e) {
       throw device.driver.interrupted("waiting for " + to.route());
     } finally {
-      device.always(
+      device.runLocked(
           () -> {
             exchange.cancel();
             exchanges.remove(exchange);
@@ -210,14 +210,14 @@ final class SoftMadAgent implements MadAgent {
   }
 
   private void checkOpen() throws SocketException {
-    if (users.isClosed()) {
+    if (references.isClosed()) {
       throw new SocketException("The MAD agent is closed.");
     }
   }
 
   @Override
   public void close() {
-    users.close(
+    references.close(
         () -> {
           device.mads.unregister(served);
           device.agents.remove(this);

@@ -18,17 +18,17 @@ import org.jspecify.annotations.Nullable;
 final class SoftMemoryRegion implements MemoryRegion, Ownership.Owned {
   private final SoftDevice device;
   private final @Nullable Arena owned;
-  private volatile Registration registration;
+  private volatile SegmentRegistration registration;
   private volatile KeyedRegion region;
   private SoftProtectionDomain domain;
   private boolean closed;
 
-  private SoftMemoryRegion(SoftProtectionDomain domain, Registration what, @Nullable Arena owned) {
-    domain.users.checkOpen();
+  private SoftMemoryRegion(SoftProtectionDomain domain, SegmentRegistration what, @Nullable Arena owned) {
+    domain.references.checkOpen();
     this.device = domain.device();
     Memory memory = device.driver.memoryOf(what.memory());
     device.quota(Limit.MEMORY_REGIONS).take();
-    domain.users.add(1);
+    domain.references.add(1);
     this.domain = domain;
     this.registration = what;
     this.owned = owned;
@@ -47,17 +47,17 @@ final class SoftMemoryRegion implements MemoryRegion, Ownership.Owned {
 
   /** Registers memory. The region closes {@code owned}, if there is one, when it is closed. */
   static SoftMemoryRegion register(
-      SoftProtectionDomain domain, Registration what, @Nullable Arena owned) {
+      SoftProtectionDomain domain, SegmentRegistration what, @Nullable Arena owned) {
     return domain.device().call(() -> new SoftMemoryRegion(domain, what, owned));
   }
 
   @Override
   public void reregister(ProtectionDomain to, MemorySegment memory, Access... access) {
     SoftProtectionDomain target = Ownership.own(device, SoftProtectionDomain.class, "domain", to);
-    Registration what = Registration.of(memory, access).within(owned);
+    SegmentRegistration what = SegmentRegistration.of(memory, access).within(owned);
     device.run(
         () -> {
-          target.users.checkOpen();
+          target.references.checkOpen();
           if (closed) {
             throw VerbsErrors.closed("The region is closed.");
           }
@@ -70,9 +70,9 @@ final class SoftMemoryRegion implements MemoryRegion, Ownership.Owned {
                   AccessMask.of(what.access()),
                   device.driver.memoryOf(memory));
           registration = what;
-          domain.users.add(-1);
+          domain.references.add(-1);
           domain = target;
-          domain.users.add(1);
+          domain.references.add(1);
           device.loops.quiesce();
         });
   }
@@ -115,7 +115,7 @@ final class SoftMemoryRegion implements MemoryRegion, Ownership.Owned {
   @Override
   public void close() {
     AtomicBoolean first = new AtomicBoolean();
-    device.always(
+    device.runLocked(
         () -> {
           if (!closed) {
             if (device.isUsable()) {
@@ -125,7 +125,7 @@ final class SoftMemoryRegion implements MemoryRegion, Ownership.Owned {
             first.set(true);
             device.quota(Limit.MEMORY_REGIONS).giveBack();
             device.allocated.remove(this);
-            domain.users.add(-1);
+            domain.references.add(-1);
             device.loops.quiesce();
           }
         });

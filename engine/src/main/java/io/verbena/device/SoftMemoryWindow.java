@@ -11,16 +11,16 @@ import io.verbena.verbs.Slice;
 final class SoftMemoryWindow implements MemoryWindow, Ownership.Owned {
 
   private final SoftProtectionDomain domain;
-  private final ReferenceCount users;
+  private final ReferenceCount references;
   private final WindowState window;
 
   /** Called inside the first engine. */
   SoftMemoryWindow(SoftProtectionDomain domain, Type type) {
-    domain.users.checkOpen();
+    domain.references.checkOpen();
     this.domain = domain;
-    this.users = new ReferenceCount(device(), Limit.MEMORY_WINDOWS, "window", "others");
+    this.references = new ReferenceCount(device(), Limit.MEMORY_WINDOWS, "window", "others");
     this.window = device().regions.addWindow(domain, type);
-    domain.users.add(1);
+    domain.references.add(1);
   }
 
   /** Checks what can be checked when a bind is posted. The rest is checked when it runs. */
@@ -57,11 +57,11 @@ final class SoftMemoryWindow implements MemoryWindow, Ownership.Owned {
 
   @Override
   public void close() {
-    users.close(
+    references.close(
         () -> {
           device().regions.remove(window);
           device().loops.quiesce();
-          domain.users.add(-1);
+          domain.references.add(-1);
         });
   }
 }

@@ -23,14 +23,14 @@ final class SoftProtectionDomain implements ProtectionDomain, Ownership.Owned {
   record Handle(SoftProtectionDomain domain, AddressVector path, Route route)
       implements AddressHandle {}
 
-  final ReferenceCount users;
+  final ReferenceCount references;
 
   private final SoftDevice device;
 
   /** Called inside the first engine. */
   SoftProtectionDomain(SoftDevice device) {
     this.device = device;
-    this.users =
+    this.references =
         new ReferenceCount(
             device,
             Limit.PROTECTION_DOMAINS,
@@ -45,13 +45,13 @@ final class SoftProtectionDomain implements ProtectionDomain, Ownership.Owned {
 
   @Override
   public MemoryRegion register(MemorySegment memory, Access... access) {
-    return SoftMemoryRegion.register(this, Registration.of(memory, access), null);
+    return SoftMemoryRegion.register(this, SegmentRegistration.of(memory, access), null);
   }
 
   @Override
   public MemoryRegion register(MemorySegment memory, long address, Access... access) {
     return SoftMemoryRegion.register(
-        this, new Registration(memory, address, Set.copyOf(List.of(access))), null);
+        this, new SegmentRegistration(memory, address, Set.copyOf(List.of(access))), null);
   }
 
   @Override
@@ -62,7 +62,7 @@ final class SoftProtectionDomain implements ProtectionDomain, Ownership.Owned {
   @Override
   public AddressHandle createAddressHandle(AddressVector path) {
     device.checkUsable();
-    users.checkOpen();
+    references.checkOpen();
     return new Handle(this, path, device.port().route(path));
   }
 
@@ -73,13 +73,13 @@ final class SoftProtectionDomain implements ProtectionDomain, Ownership.Owned {
 
   @Override
   public QueuePair createQueuePair(QueuePairOptions options) {
-    return device.call(() -> QueuePairs.create(this, options));
+    return device.call(() -> QueuePairFactory.create(this, options));
   }
 
   @Override
   public void close() {
     if (!equals(device.defaultDomain())) {
-      users.close(() -> {});
+      references.close(() -> {});
     }
   }
 }

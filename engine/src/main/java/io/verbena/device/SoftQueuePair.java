@@ -40,7 +40,7 @@ final class SoftQueuePair implements QueuePair, QpContext.Owner, CmQueuePair, Ow
   private final SoftDevice device;
   private final DrivenEngine loop;
   private final QpContext context;
-  private final PostedWork work;
+  private final WorkRequestPoster work;
   private final List<ReferenceCount> used;
   private @Nullable CmId connection;
   private @Nullable MadTransaction asking;
@@ -49,10 +49,10 @@ final class SoftQueuePair implements QueuePair, QpContext.Owner, CmQueuePair, Ow
 
   /** Called inside the first engine. */
   SoftQueuePair(
-      SoftDevice device, QpContext.Parts parts, PostedWork work, List<ReferenceCount> used) {
+      SoftDevice device, QpContext.Parts parts, WorkRequestPoster work, List<ReferenceCount> used) {
     used.forEach(ReferenceCount::checkOpen);
     device.quota(Limit.QUEUE_PAIRS).take();
-    used.forEach(users -> users.add(1));
+    used.forEach(references -> references.add(1));
     int index = device.loops.assign(parts.type());
     this.device = device;
     this.work = work;
@@ -314,7 +314,7 @@ final class SoftQueuePair implements QueuePair, QpContext.Owner, CmQueuePair, Ow
 
   @Override
   public void close() {
-    device.always(
+    device.runLocked(
         () -> {
           if (!closed) {
             device.loops.within(loop, () -> closed = true);
@@ -323,7 +323,7 @@ final class SoftQueuePair implements QueuePair, QpContext.Owner, CmQueuePair, Ow
             device.numbers.retire(number());
             device.queuePairs.remove(this);
             device.quota(Limit.QUEUE_PAIRS).giveBack();
-            used.forEach(users -> users.add(-1));
+            used.forEach(references -> references.add(-1));
           }
         });
   }

@@ -56,7 +56,7 @@ record SoftServiceListener(ListeningPort<SidrService.Request> bound) implements 
       device.driver.await(
           signal, () -> query.found() != null || query.failure() != null, ThreadScheduler.FOR_EVER);
     } catch (InterruptedException e) {
-      device.always(() -> query.giveUp("it was interrupted."));
+      device.runLocked(() -> query.giveUp("it was interrupted."));
       throw device.driver.interrupted("looking up port " + port);
     }
     DatagramService found = query.found();

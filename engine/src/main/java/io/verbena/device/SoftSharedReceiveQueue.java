@@ -3,7 +3,7 @@ package io.verbena.device;
 import io.verbena.memory.MemoryAccessor;
 import io.verbena.qp.ReceiveTarget;
 import io.verbena.queue.CompletionSink;
-import io.verbena.queue.HeapSharedReceiveQueue;
+import io.verbena.queue.SharedReceiveRing;
 import io.verbena.resource.DeviceLimits;
 import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.AsyncEvent;
@@ -17,11 +17,11 @@ import org.jspecify.annotations.Nullable;
 
 /** A shared receive queue. */
 final class SoftSharedReceiveQueue implements SharedReceiveQueue, Ownership.Owned {
-  final ReferenceCount users;
+  final ReferenceCount references;
 
   private final SoftProtectionDomain domain;
   private final @Nullable SoftXrcDomain xrcDomain;
-  private final HeapSharedReceiveQueue ring;
+  private final SharedReceiveRing ring;
   private final MemoryAccessor accessor;
   private final List<ReferenceCount> used = new ArrayList<>();
   private final int number;
@@ -37,17 +37,17 @@ final class SoftSharedReceiveQueue implements SharedReceiveQueue, Ownership.Owne
     this.xrcDomain = xrcDomain;
     this.accessor = new MemoryAccessor(domain);
     this.ring =
-        new HeapSharedReceiveQueue(
+        new SharedReceiveRing(
             VerbsErrors.checkRange("depth", depth, 1, DeviceLimits.of(Limit.WORK_REQUESTS)),
             VerbsErrors.checkRange(
                 "maxEntries", maxEntries, 0, DeviceLimits.of(Limit.SCATTER_GATHER_ENTRIES)),
             this::onLimit);
-    used.add(domain.users);
+    used.add(domain.references);
     if (xrcDomain != null && completions != null) {
-      used.addAll(List.of(xrcDomain.users, completions.users));
+      used.addAll(List.of(xrcDomain.references, completions.references));
     }
     used.forEach(ReferenceCount::checkOpen);
-    users =
+    references =
         new ReferenceCount(
             device(), Limit.SHARED_RECEIVE_QUEUES, "shared receive queue", "queue pairs");
     used.forEach(other -> other.add(1));
@@ -73,9 +73,9 @@ final class SoftSharedReceiveQueue implements SharedReceiveQueue, Ownership.Owne
             "A shared receive queue has fewer than " + limit + " receives.");
   }
 
-  private HeapSharedReceiveQueue open() {
+  private SharedReceiveRing open() {
     device().checkUsable();
-    users.checkOpen();
+    references.checkOpen();
     return ring;
   }
 
@@ -121,7 +121,7 @@ final class SoftSharedReceiveQueue implements SharedReceiveQueue, Ownership.Owne
 
   @Override
   public void close() {
-    users.close(
+    references.close(
         () -> {
           if (xrcDomain != null) {
             xrcDomain.remove(number);

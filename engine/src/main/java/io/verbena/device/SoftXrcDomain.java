@@ -12,7 +12,7 @@ import java.util.random.RandomGenerator;
 
 /** An XRC domain. */
 final class SoftXrcDomain implements XrcDomain {
-  final ReferenceCount users;
+  final ReferenceCount references;
 
   private final SoftDevice device;
   private final NumberTable<ReceiveTarget> receiveTargets;
@@ -20,7 +20,7 @@ final class SoftXrcDomain implements XrcDomain {
   /** Called inside the first engine. */
   SoftXrcDomain(SoftDevice device, RandomGenerator random) {
     this.device = device;
-    this.users =
+    this.references =
         new ReferenceCount(device, Limit.XRC_DOMAINS, "XRC domain", "queue pairs or shared queues");
     this.receiveTargets = new NumberTable<>(random);
   }
@@ -43,7 +43,7 @@ final class SoftXrcDomain implements XrcDomain {
 
   @Override
   public QueuePair createQueuePair() {
-    return device.call(() -> QueuePairs.createXrcReceiver(device, users, receiveTargets::get));
+    return device.call(() -> QueuePairFactory.createXrcReceiver(device, references, receiveTargets::get));
   }
 
   @Override
@@ -57,6 +57,6 @@ final class SoftXrcDomain implements XrcDomain {
 
   @Override
   public void close() {
-    users.close(() -> {});
+    references.close(() -> {});
   }
 }

@@ -6,7 +6,7 @@ import static io.verbena.nic.abi.IbvConstants.RDMA_PS_UDP;
 
 import io.verbena.connection.BlockingConnection;
 import io.verbena.device.AsyncEventQueue;
-import io.verbena.device.Registration;
+import io.verbena.device.SegmentRegistration;
 import io.verbena.nic.abi.IbvStructs;
 import io.verbena.nic.abi.IbvStructs.DeviceAttr;
 import io.verbena.resource.DeviceLimits;
@@ -187,7 +187,7 @@ final class CardDevice implements Device {
 
   @Override
   public MemoryRegion allocate(long bytes, Access... access) {
-    return Registration.allocate(
+    return SegmentRegistration.allocate(
         bytes,
         access,
         (what, arena) -> make(() -> new CardMemoryRegion(defaultDomain, what, arena)));

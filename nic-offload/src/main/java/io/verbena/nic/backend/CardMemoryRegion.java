@@ -7,7 +7,7 @@ import static io.verbena.nic.abi.IbvConstants.IBV_REREG_MR_CHANGE_ACCESS;
 import static io.verbena.nic.abi.IbvConstants.IBV_REREG_MR_CHANGE_PD;
 import static io.verbena.nic.abi.IbvConstants.IBV_REREG_MR_CHANGE_TRANSLATION;
 
-import io.verbena.device.Registration;
+import io.verbena.device.SegmentRegistration;
 import io.verbena.loop.SegmentMemory;
 import io.verbena.nic.abi.IbvStructs;
 import io.verbena.nic.abi.NativeCalls;
@@ -30,19 +30,19 @@ final class CardMemoryRegion extends IbvObject implements MemoryRegion {
   private static final MemorySegment NOTHING = Arena.global().allocate(1);
 
   private final @Nullable Arena owned;
-  private volatile Registration what;
+  private volatile SegmentRegistration what;
   private volatile int lkey;
   private volatile int rkey;
 
   /** The region closes {@code owned}, if there is one, when it is closed. */
-  CardMemoryRegion(CardProtectionDomain domain, Registration what, @Nullable Arena owned) {
+  CardMemoryRegion(CardProtectionDomain domain, SegmentRegistration what, @Nullable Arena owned) {
     super(domain.device, Kind.REGION, register(domain, what), List.of(domain));
     this.owned = owned;
     this.what = what;
     readKeys();
   }
 
-  private static long register(CardProtectionDomain domain, Registration what) {
+  private static long register(CardProtectionDomain domain, SegmentRegistration what) {
     domain.checkOpen();
     int access = accessOf(what);
     MemorySegment memory = memoryOf(what);
@@ -59,11 +59,11 @@ final class CardMemoryRegion extends IbvObject implements MemoryRegion {
                 .formatted(what.memory().byteSize(), what.address()));
   }
 
-  private static MemorySegment memoryOf(Registration what) {
+  private static MemorySegment memoryOf(SegmentRegistration what) {
     return what.memory().byteSize() == 0 ? NOTHING : what.memory();
   }
 
-  private static int accessOf(Registration what) {
+  private static int accessOf(SegmentRegistration what) {
     SegmentMemory.checkShared(what.memory());
     if (!what.memory().isNative()) {
       throw VerbsErrors.unsupported(
@@ -83,7 +83,7 @@ final class CardMemoryRegion extends IbvObject implements MemoryRegion {
 
   @Override
   public void reregister(ProtectionDomain to, MemorySegment memory, Access... access) {
-    Registration next = Registration.of(memory, access).within(owned);
+    SegmentRegistration next = SegmentRegistration.of(memory, access).within(owned);
     if (next.address() != memory.address()) {
       throw VerbsErrors.unsupported("libibverbs cannot reregister as ZERO_BASED. Register anew.");
     }

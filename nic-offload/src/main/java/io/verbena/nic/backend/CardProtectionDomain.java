@@ -2,7 +2,7 @@ package io.verbena.nic.backend;
 
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.device.Registration;
+import io.verbena.device.SegmentRegistration;
 import io.verbena.nic.abi.IbvStructs;
 import io.verbena.nic.abi.RdmaLibrary;
 import io.verbena.nic.abi.Struct;
@@ -44,12 +44,12 @@ final class CardProtectionDomain extends IbvObject implements ProtectionDomain {
 
   @Override
   public CardMemoryRegion register(MemorySegment memory, Access... access) {
-    return device.make(() -> new CardMemoryRegion(this, Registration.of(memory, access), null));
+    return device.make(() -> new CardMemoryRegion(this, SegmentRegistration.of(memory, access), null));
   }
 
   @Override
   public MemoryRegion register(MemorySegment memory, long address, Access... access) {
-    Registration what = new Registration(memory, address, Set.copyOf(List.of(access)));
+    SegmentRegistration what = new SegmentRegistration(memory, address, Set.copyOf(List.of(access)));
     return device.make(() -> new CardMemoryRegion(this, what, null));
   }
 

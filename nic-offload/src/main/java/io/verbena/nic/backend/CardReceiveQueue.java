@@ -7,7 +7,7 @@ import static io.verbena.nic.abi.IbvConstants.IBV_WC_WITH_IMM;
 import static io.verbena.nic.abi.IbvConstants.IBV_WC_WITH_INV;
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.device.Registration;
+import io.verbena.device.SegmentRegistration;
 import io.verbena.nic.abi.IbvWorkStructs;
 import io.verbena.nic.abi.IbvWorkStructs.RecvWr;
 import io.verbena.nic.abi.NativeCalls;
@@ -142,7 +142,7 @@ final class CardReceiveQueue extends OutstandingRequests {
   private void noteSender(long completion, Posted done, boolean global, Cqe into) {
     device.paths.noteLink(completion, global, into);
     synchronized (device.regions) {
-      Registration region =
+      SegmentRegistration region =
           global && done.hasRoomForHeader
               ? device.regions.find(done.headerKey, done.headerAddress, AhAttrCodec.GRH_BYTES)
               : null;

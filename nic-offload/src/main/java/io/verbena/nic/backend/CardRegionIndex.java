@@ -1,14 +1,14 @@
 package io.verbena.nic.backend;
 
 import io.netty.util.collection.IntObjectHashMap;
-import io.verbena.device.Registration;
+import io.verbena.device.SegmentRegistration;
 import org.jspecify.annotations.Nullable;
 
 /** A device's regions by their lkeys, for the few completions that have to touch their memory. */
 final class CardRegionIndex {
-  private final IntObjectHashMap<Registration> byKey = new IntObjectHashMap<>();
+  private final IntObjectHashMap<SegmentRegistration> byKey = new IntObjectHashMap<>();
 
-  synchronized void put(int lkey, Registration what) {
+  synchronized void put(int lkey, SegmentRegistration what) {
     byKey.put(lkey, what);
   }
 
@@ -17,8 +17,8 @@ final class CardRegionIndex {
   }
 
   /** The region that holds a range, or null. It stays registered while this object is locked. */
-  synchronized @Nullable Registration find(int lkey, long address, long length) {
-    Registration what = byKey.get(lkey);
+  synchronized @Nullable SegmentRegistration find(int lkey, long address, long length) {
+    SegmentRegistration what = byKey.get(lkey);
     if (what == null || !what.memory().scope().isAlive()) {
       return null;
     }

@@ -8,7 +8,7 @@ import static io.verbena.nic.abi.IbvConstants.MLX5_WQE_CTRL_INITIATOR_SMALL_FENC
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.device.Registration;
+import io.verbena.device.SegmentRegistration;
 import io.verbena.nic.abi.IbvStructs;
 import io.verbena.nic.abi.IbvWorkStructs;
 import io.verbena.nic.abi.Mlx5dvStructs;
@@ -102,7 +102,7 @@ final class ExtendedSendPoster {
           (objection == null ? "Only RC has masked atomics." : objection)
               + " Use compareAndSwap or fetchAndAdd on 8 bytes.");
     }
-    Registration region =
+    SegmentRegistration region =
         request.entries() == 1
             ? raw.device.regions.find(request.lkey(0), request.address(0), request.width())
             : null;
@@ -152,7 +152,7 @@ final class ExtendedSendPoster {
     long written = requireNonNull(masked).oldValues().segment().getAtIndex(JAVA_LONG, slot);
     value.set(JAVA_LONG, 0, masked.card().oldValue(written, wqe.remoteAddress, wqe.width));
     synchronized (device.regions) {
-      Registration region = device.regions.find(wqe.key(0), wqe.address(0), wqe.width);
+      SegmentRegistration region = device.regions.find(wqe.key(0), wqe.address(0), wqe.width);
       if (region != null) {
         MemorySegment.copy(value, 0, region.memory(), wqe.address(0) - region.address(), wqe.width);
       }

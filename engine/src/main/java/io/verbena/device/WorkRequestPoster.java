@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param receives null if the queue pair has no receive queue of its own
  */
-record PostedWork(
+record WorkRequestPoster(
     SoftProtectionDomain domain, HeapSendQueue sends, @Nullable HeapReceiveQueue receives) {
   /** Checks and copies the request that is {@code index} in a list, without yet posting it. */
   void stage(QpContext qp, int index, SendRequest request) {

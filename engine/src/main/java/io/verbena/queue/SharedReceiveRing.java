@@ -7,13 +7,13 @@ import io.verbena.verbs.ReceiveRequest;
 import java.util.function.IntConsumer;
 
 /** A shared receive queue. Queue pairs of several event loops take from it, so it has a lock. */
-public final class HeapSharedReceiveQueue implements ReceiveQueue {
+public final class SharedReceiveRing implements ReceiveQueue {
   private final HeapReceiveQueue ring;
   private final IntConsumer onLimit;
   private int limit;
 
   /** Makes a queue that tells {@code onLimit} the limit that it has fallen below. */
-  public HeapSharedReceiveQueue(int depth, int maxEntries, IntConsumer onLimit) {
+  public SharedReceiveRing(int depth, int maxEntries, IntConsumer onLimit) {
     this.ring = new HeapReceiveQueue(depth, maxEntries);
     this.onLimit = onLimit;
   }

@@ -25,9 +25,9 @@ import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Puts queue pairs together from their parts. Called inside the first engine. */
-final class QueuePairs {
+final class QueuePairFactory {
 
-  private QueuePairs() {}
+  private QueuePairFactory() {}
 
   static QueuePair create(SoftProtectionDomain domain, QueuePairOptions options) {
     SoftDevice device = domain.device();
@@ -49,7 +49,7 @@ final class QueuePairs {
                 0,
                 DeviceLimits.of(Limit.INLINE_BYTES)));
     MemoryAccessor accessor = new MemoryAccessor(domain);
-    List<ReferenceCount> used = new ArrayList<>(List.of(domain.users, send.users, receive.users));
+    List<ReferenceCount> used = new ArrayList<>(List.of(domain.references, send.references, receive.references));
     HeapReceiveQueue receives = null;
     ReceiveTarget receiveTarget;
     if (options.sharedReceives().isPresent()) {
@@ -63,7 +63,7 @@ final class QueuePairs {
         throw VerbsErrors.invalid(
             "sharedReceives is for RC, UC and UD, with a queue made by a protection domain.");
       }
-      used.add(shared.users);
+      used.add(shared.references);
       receiveTarget = shared.receiveTarget(receive);
     } else if (options.type() == QueuePairType.XRC_SEND) {
       receiveTarget = noReceiveTarget(accessor);
@@ -86,7 +86,7 @@ final class QueuePairs {
             false,
             transport(options.type()));
     return new SoftQueuePair(
-        device, parts, new PostedWork(domain, sends, receives), List.copyOf(used));
+        device, parts, new WorkRequestPoster(domain, sends, receives), List.copyOf(used));
   }
 
   /** A queue pair for the convenient layer, whose completions go straight to a handler. */
@@ -114,7 +114,7 @@ final class QueuePairs {
             true,
             RcTransport::new);
     return new SoftQueuePair(
-        domain.device(), parts, new PostedWork(domain, sends, receives), List.of(domain.users));
+        domain.device(), parts, new WorkRequestPoster(domain, sends, receives), List.of(domain.references));
   }
 
   /** It has no protection domain and no queues: each request names a shared queue that has both. */
@@ -136,7 +136,7 @@ final class QueuePairs {
             false,
             RcTransport::new);
     return new SoftQueuePair(
-        device, parts, new PostedWork(device.defaultDomain(), sends, null), List.of(xrcDomain));
+        device, parts, new WorkRequestPoster(device.defaultDomain(), sends, null), List.of(xrcDomain));
   }
 
   private static ReceiveTarget noReceiveTarget(MemoryAccessor accessor) {

@@ -12,10 +12,10 @@ import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** What a program asks to register. Making one checks it. */
-public record Registration(MemorySegment memory, long address, Set<Access> access) {
+public record SegmentRegistration(MemorySegment memory, long address, Set<Access> access) {
   private static final int PAGE = 4096;
 
-  public Registration {
+  public SegmentRegistration {
     String objection = objection(memory, address, access);
     if (objection != null) {
       throw VerbsErrors.invalid("Cannot register " + memory.byteSize() + " bytes: " + objection);
@@ -23,15 +23,15 @@ public record Registration(MemorySegment memory, long address, Set<Access> acces
   }
 
   /** Memory at its own address, or at 0 if it is to be zero-based. */
-  public static Registration of(MemorySegment memory, Access... rights) {
+  public static SegmentRegistration of(MemorySegment memory, Access... rights) {
     Set<Access> access = Set.copyOf(List.of(rights));
-    return new Registration(
+    return new SegmentRegistration(
         memory, access.contains(Access.ZERO_BASED) ? 0 : memory.address(), access);
   }
 
   /** Allocates memory for {@code register}, whose region is to close the arena. */
   public static MemoryRegion allocate(
-      long bytes, Access[] access, BiFunction<Registration, Arena, MemoryRegion> register) {
+      long bytes, Access[] access, BiFunction<SegmentRegistration, Arena, MemoryRegion> register) {
     if (bytes < 0) {
       throw VerbsErrors.invalid("Cannot allocate " + bytes + " bytes: use 0 or more.");
     }
@@ -46,7 +46,7 @@ public record Registration(MemorySegment memory, long address, Set<Access> acces
   }
 
   /** Refuses to take the place of a region's own allocation, unless it is part of that. */
-  public Registration within(@Nullable Arena owned) {
+  public SegmentRegistration within(@Nullable Arena owned) {
     if (owned != null && !owned.scope().equals(memory.scope())) {
       throw VerbsErrors.invalid(
           "memory is not part of what this region allocated. Register it as a new region.");
