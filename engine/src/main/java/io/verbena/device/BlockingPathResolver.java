@@ -16,7 +16,7 @@ import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.util.concurrent.TimeUnit;
 
-/** Finds the way to a peer for a program's thread, which waits for it. */
+/** Finds the path to a peer for a program's thread, which waits for it. */
 public final class BlockingPathResolver {
   private BlockingPathResolver() {}
 

@@ -7,7 +7,7 @@ import io.verbena.spi.VerbsErrors;
 /** Checks that an object that a program passes in is one of this device's. */
 final class Ownership {
   /** An object of a software device. */
-  interface Owned {
+  public interface Owned {
     SoftDevice device();
   }
 

@@ -26,10 +26,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Puts queue pairs together from their parts. Called inside the first engine. */
 final class QueuePairFactory {
+  private static final long MAX_DEPTH = DeviceLimits.of(Limit.WORK_REQUESTS);
+  private static final long MAX_ENTRIES = DeviceLimits.of(Limit.SCATTER_GATHER_ENTRIES);
 
   private QueuePairFactory() {}
 
-  static QueuePair create(SoftProtectionDomain domain, QueuePairOptions options) {
+  /** Makes a Java program's queue pair, whose work queues are on the heap. */
+  static QueuePair onHeap(SoftProtectionDomain domain, QueuePairOptions options) {
     SoftDevice device = domain.device();
     SoftCompletionQueue send =
         Ownership.own(
@@ -37,62 +40,79 @@ final class QueuePairFactory {
     SoftCompletionQueue receive =
         Ownership.own(
             device, SoftCompletionQueue.class, "receiveCompletions", options.receiveCompletions());
-    long depth = DeviceLimits.of(Limit.WORK_REQUESTS);
-    long entries = DeviceLimits.of(Limit.SCATTER_GATHER_ENTRIES);
     HeapSendQueue sends =
         new HeapSendQueue(
-            VerbsErrors.checkRange("sendDepth", options.sendDepth(), 0, depth),
-            VerbsErrors.checkRange("maxSendEntries", options.maxSendEntries(), 0, entries),
+            VerbsErrors.checkRange("sendDepth", options.sendDepth(), 0, MAX_DEPTH),
+            VerbsErrors.checkRange("maxSendEntries", options.maxSendEntries(), 0, MAX_ENTRIES),
             VerbsErrors.checkRange(
                 "maxInlineBytes",
                 options.maxInlineBytes(),
                 0,
                 DeviceLimits.of(Limit.INLINE_BYTES)));
+    SoftSharedReceiveQueue shared =
+        options
+            .sharedReceives()
+            .map(
+                queue ->
+                    Ownership.own(device, SoftSharedReceiveQueue.class, "sharedReceives", queue))
+            .orElse(null);
+    HeapReceiveQueue receives =
+        shared != null || options.type() == QueuePairType.XRC_SEND
+            ? null
+            : new HeapReceiveQueue(
+                VerbsErrors.checkRange("receiveDepth", options.receiveDepth(), 0, MAX_DEPTH),
+                VerbsErrors.checkRange(
+                    "maxReceiveEntries", options.maxReceiveEntries(), 0, MAX_ENTRIES));
+    return create(
+        domain,
+        new QueuePairParts(
+            options.type(), sends, send, receives, shared, receive, options.signalAll()),
+        null);
+  }
+
+  static HeapReceiveQueue sharedHeapQueue(int depth, int maxEntries) {
+    return new HeapReceiveQueue(
+        VerbsErrors.checkRange("depth", depth, 1, MAX_DEPTH),
+        VerbsErrors.checkRange("maxEntries", maxEntries, 0, MAX_ENTRIES));
+  }
+
+  static SoftQueuePair create(
+      SoftProtectionDomain domain, QueuePairParts parts, QpContext.@Nullable Owner listener) {
     MemoryAccessor accessor = new MemoryAccessor(domain);
-    List<ReferenceCount> used = new ArrayList<>(List.of(domain.references, send.references, receive.references));
-    HeapReceiveQueue receives = null;
-    ReceiveTarget receiveTarget;
-    if (options.sharedReceives().isPresent()) {
-      SoftSharedReceiveQueue shared =
-          Ownership.own(
-              device,
-              SoftSharedReceiveQueue.class,
-              "sharedReceives",
-              options.sharedReceives().get());
-      if (shared.isForXrc() || options.type() == QueuePairType.XRC_SEND) {
+    List<ReferenceCount> used =
+        new ArrayList<>(
+            List.of(
+                domain.references,
+                parts.sendCompletions().references,
+                parts.receiveCompletions().references));
+    ReceiveTarget target = noReceiveTarget(accessor);
+    if (parts.shared() != null) {
+      if (parts.shared().isForXrc() || parts.type() == QueuePairType.XRC_SEND) {
         throw VerbsErrors.invalid(
             "sharedReceives is for RC, UC and UD, with a queue made by a protection domain.");
       }
-      used.add(shared.references);
-      receiveTarget = shared.receiveTarget(receive);
-    } else if (options.type() == QueuePairType.XRC_SEND) {
-      receiveTarget = noReceiveTarget(accessor);
-    } else {
-      receives =
-          new HeapReceiveQueue(
-              VerbsErrors.checkRange("receiveDepth", options.receiveDepth(), 0, depth),
-              VerbsErrors.checkRange("maxReceiveEntries", options.maxReceiveEntries(), 0, entries));
-      receiveTarget = new ReceiveTarget(receives, receive, accessor, false);
+      used.add(parts.shared().references);
+      target = parts.shared().receiveTarget(parts.receiveCompletions());
+    } else if (parts.receives() != null) {
+      target = new ReceiveTarget(parts.receives(), parts.receiveCompletions(), accessor, false);
     }
-    QpContext.Parts parts =
+    QpContext.Parts context =
         new QpContext.Parts(
-            options.type(),
+            parts.type(),
             accessor,
-            sends,
-            send,
-            receiveTarget,
+            parts.sends(),
+            parts.sendCompletions(),
+            target,
             _ -> null,
-            options.signalAll(),
+            parts.signalAll(),
             false,
-            transport(options.type()));
-    return new SoftQueuePair(
-        device, parts, new WorkRequestPoster(domain, sends, receives), List.copyOf(used));
+            transport(parts.type()));
+    return new SoftQueuePair(domain, context, parts.receives(), List.copyOf(used), listener);
   }
 
-  /** A queue pair for the convenient layer, whose completions go straight to a handler. */
-  static QueuePair createFor(
+  /** Makes the queue pair of a blocking connection, whose completions go straight to a handler. */
+  static QueuePair forConnection(
       SoftProtectionDomain domain, int depth, Consumer<WorkCompletion> handler) {
-    HeapSendQueue sends = new HeapSendQueue(depth, 1, 0);
     HeapReceiveQueue receives = new HeapReceiveQueue(depth, 1);
     CompletionSink sink =
         completion -> {
@@ -101,49 +121,45 @@ final class QueuePairFactory {
           return true;
         };
     MemoryAccessor accessor = new MemoryAccessor(domain);
-    ReceiveTarget receiveTarget = new ReceiveTarget(receives, sink, accessor, false);
     QpContext.Parts parts =
         new QpContext.Parts(
             QueuePairType.RC,
             accessor,
-            sends,
+            new HeapSendQueue(depth, 1, 0),
             sink,
-            receiveTarget,
+            new ReceiveTarget(receives, sink, accessor, false),
             _ -> null,
             true,
             true,
             RcTransport::new);
-    return new SoftQueuePair(
-        domain.device(), parts, new WorkRequestPoster(domain, sends, receives), List.of(domain.references));
+    return new SoftQueuePair(domain, parts, receives, List.of(domain.references), null);
   }
 
-  /** It has no protection domain and no queues: each request names a shared queue that has both. */
-  static QueuePair createXrcReceiver(
-      SoftDevice device,
-      ReferenceCount xrcDomain,
-      IntFunction<@Nullable ReceiveTarget> receiveTargets) {
+  /**
+   * An XRC receiver has no domain and no queues: each request names a shared queue that has both.
+   */
+  static QueuePair xrcReceiver(
+      SoftDevice device, ReferenceCount xrcDomain, IntFunction<@Nullable ReceiveTarget> targets) {
     MemoryAccessor nobody = new MemoryAccessor(new Object());
-    HeapSendQueue sends = new HeapSendQueue(0, 0, 0);
     QpContext.Parts parts =
         new QpContext.Parts(
             QueuePairType.XRC_RECEIVE,
             nobody,
-            sends,
+            new HeapSendQueue(0, 0, 0),
             _ -> true,
             noReceiveTarget(nobody),
-            receiveTargets,
+            targets,
             false,
             false,
             RcTransport::new);
-    return new SoftQueuePair(
-        device, parts, new WorkRequestPoster(device.defaultDomain(), sends, null), List.of(xrcDomain));
+    return new SoftQueuePair(device.defaultDomain(), parts, null, List.of(xrcDomain), null);
   }
 
   private static ReceiveTarget noReceiveTarget(MemoryAccessor accessor) {
     return new ReceiveTarget(new HeapReceiveQueue(0, 0), _ -> true, accessor, false);
   }
 
-  static Function<QpContext, QpTransport> transport(QueuePairType type) {
+  private static Function<QpContext, QpTransport> transport(QueuePairType type) {
     return switch (type) {
       case RC, XRC_SEND, XRC_RECEIVE -> RcTransport::new;
       case UC -> UcTransport::new;

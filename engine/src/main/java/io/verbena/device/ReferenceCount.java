@@ -7,7 +7,7 @@ import io.verbena.verbs.Limit;
 final class ReferenceCount {
   private final SoftDevice device;
   private final String name;
-  private final String references;
+  private final String referrers;
   private final Limit limit;
   private int count;
   private volatile boolean closed;
@@ -16,11 +16,11 @@ final class ReferenceCount {
    * Counts an object against its limit. Called inside the first engine, like all but {@link
    * #checkOpen} and {@link #close}.
    */
-  ReferenceCount(SoftDevice device, Limit limit, String name, String references) {
+  ReferenceCount(SoftDevice device, Limit limit, String name, String referrers) {
     device.quota(limit).take();
     this.device = device;
     this.name = name;
-    this.references = references;
+    this.referrers = referrers;
     this.limit = limit;
   }
 
@@ -44,7 +44,8 @@ final class ReferenceCount {
         () -> {
           if (count > 0 && device.isUsable()) {
             throw VerbsErrors.busy(
-                "The %s is still used by %d %s. Close them first.".formatted(name, count, references));
+                "The %s is still in use by %d %s. Close them first."
+                    .formatted(name, count, referrers));
           }
           if (!closed) {
             closed = true;

@@ -11,15 +11,20 @@ import java.util.Set;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
-/** What a program asks to register. Making one checks it. */
+/** The memory that a Java program asks to register, on any device. Making one checks it. */
 public record SegmentRegistration(MemorySegment memory, long address, Set<Access> access) {
   private static final int PAGE = 4096;
 
   public SegmentRegistration {
-    String objection = objection(memory, address, access);
+    var _ = new RegionAttributes(memory.address(), memory.byteSize(), address, access);
+    String objection = objection(memory, access);
     if (objection != null) {
-      throw VerbsErrors.invalid("Cannot register " + memory.byteSize() + " bytes: " + objection);
+      throw RegionAttributes.refusal(memory.byteSize(), objection);
     }
+  }
+
+  RegionAttributes attributes() {
+    return new RegionAttributes(memory.address(), memory.byteSize(), address, access);
   }
 
   /** Memory at its own address, or at 0 if it is to be zero-based. */
@@ -54,38 +59,19 @@ public record SegmentRegistration(MemorySegment memory, long address, Set<Access
     return this;
   }
 
-  private static @Nullable String objection(
-      MemorySegment memory, long address, Set<Access> access) {
-    boolean writable = access.contains(Access.LOCAL_WRITE);
-    boolean atomic = access.contains(Access.REMOTE_ATOMIC);
-
+  private static @Nullable String objection(MemorySegment memory, Set<Access> access) {
     if (!memory.scope().isAlive()) {
       return "their arena is closed.";
     }
-    if (!writable && (atomic || access.contains(Access.REMOTE_WRITE))) {
-      return "access has REMOTE_WRITE or REMOTE_ATOMIC, which needs LOCAL_WRITE. Add it.";
-    }
-    if (writable && memory.isReadOnly()) {
+    if (access.contains(Access.LOCAL_WRITE) && memory.isReadOnly()) {
       return "the segment is read-only. Leave out LOCAL_WRITE.";
     }
-    if (atomic && memory.heapBase().filter(array -> !(array instanceof long[])).isPresent()) {
+    if (access.contains(Access.REMOTE_ATOMIC)
+        && memory.heapBase().filter(array -> !(array instanceof long[])).isPresent()) {
       return "REMOTE_ATOMIC needs aligned words. Use native memory, or a long[].";
-    }
-    if (atomic && ((address - memory.address()) & 7) != 0) {
-      return "address 0x%x is not aligned as the memory is, which REMOTE_ATOMIC needs. Make them equal modulo 8."
-          .formatted(address);
     }
     if (access.contains(Access.FLUSH_PERSISTENT) && !memory.isMapped()) {
       return "FLUSH_PERSISTENT needs storage behind the memory. Use FileChannel.map, or leave it out.";
-    }
-    if (access.contains(Access.ZERO_BASED) && address != 0) {
-      return "address is 0x%x, and access has ZERO_BASED. Leave one of them out."
-          .formatted(address);
-    }
-    if (memory.byteSize() > 0
-        && Long.compareUnsigned(address + memory.byteSize() - 1, address) < 0) {
-      return "address is 0x%x, so they would pass the highest address. Use a lower one."
-          .formatted(address);
     }
     return null;
   }

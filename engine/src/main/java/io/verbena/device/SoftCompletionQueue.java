@@ -1,210 +1,68 @@
 package io.verbena.device;
 
-import static java.util.Objects.requireNonNull;
-
 import io.verbena.queue.CompletionSink;
 import io.verbena.queue.Cqe;
-import io.verbena.queue.EntryRing;
-import io.verbena.resource.DeviceLimits;
-import io.verbena.spi.VerbsErrors;
-import io.verbena.verbs.AsyncEvent;
-import io.verbena.verbs.CompletionQueue;
 import io.verbena.verbs.Limit;
-import io.verbena.verbs.WorkCompletion;
-import io.verbena.wait.ThreadScheduler;
-import io.verbena.wait.WaitQueue;
-import java.time.Duration;
-import java.util.function.BooleanSupplier;
+import java.util.concurrent.atomic.AtomicBoolean;
 
-/** A completion queue. It has a lock of its own, so that a poll need not enter the engine. */
-final class SoftCompletionQueue implements CompletionQueue, CompletionSink, Ownership.Owned {
+/**
+ * A completion queue: its lifetime, and what happens when it overruns. A subclass is the storage
+ * that its program polls: {@link HeapCompletionQueue} for Java, and a ring in shared memory for C.
+ */
+public abstract class SoftCompletionQueue implements CompletionSink, Ownership.Owned {
   final ReferenceCount references;
   private final SoftDevice device;
-  private final EntryRing<Cqe> ring;
-  private final WaitQueue signal = new WaitQueue();
-  private final BooleanSupplier ready = this::isReady;
-  private final BooleanSupplier urgentReady = this::isUrgentReady;
-
-  private volatile boolean any;
-  private volatile boolean overrun;
-
-  /** How many of the completions are solicited, or errors. Written under the lock. */
-  private volatile int urgent;
+  private final AtomicBoolean overrun = new AtomicBoolean();
 
   /** Called inside the first engine. */
-  SoftCompletionQueue(SoftDevice device, int entries) {
-    VerbsErrors.checkRange("entries", entries, 1, DeviceLimits.of(Limit.COMPLETION_QUEUE_ENTRIES));
-    this.references =
+  protected SoftCompletionQueue(SoftDevice device) {
+    this.device = device;
+    references =
         new ReferenceCount(
             device,
             Limit.COMPLETION_QUEUES,
             "completion queue",
             "work queues of queue pairs or shared queues");
-    device.completionQueues.add(this);
-    this.device = device;
-    this.ring = new EntryRing<>(entries, Cqe::new);
+  }
+
+  /** Stores a copy of a completion, and releases it when the program has it. False if full. */
+  protected abstract boolean add(Cqe completion);
+
+  public abstract int capacity();
+
+  /** Raises the event of an overrun, once. */
+  protected abstract void onOverrun(String explanation);
+
+  /** Called once, inside the first engine, when the queue closes. */
+  void release() {}
+
+  @Override
+  public final boolean push(Cqe completion) {
+    if (!overrun.get() && add(completion)) {
+      return true;
+    }
+    completion.release();
+    if (!overrun.getAndSet(true)) {
+      onOverrun(explainOverrun());
+    }
+    return false;
+  }
+
+  final boolean hasOverrun() {
+    return overrun.get();
+  }
+
+  final String explainOverrun() {
+    return "A completion queue of %d entries has overrun, and completions were lost. Make it as large as all the work queues that use it."
+        .formatted(capacity());
   }
 
   @Override
-  public boolean push(Cqe completion) {
-    synchronized (ring) {
-      if (overrun || ring.free() == 0) {
-        completion.release();
-        reportOverrun();
-        signal.wakeAll();
-        return false;
-      }
-      ring.add().copyOf(completion);
-      if (completion.isUrgent()) {
-        addUrgent(1);
-      } else if (any) {
-        return true;
-      }
-      any = true;
-    }
-    signal.wakeAll();
-    return true;
-  }
-
-  private void reportOverrun() {
-    if (!overrun) {
-      overrun = true;
-      device.events.add(AsyncEvent.Type.CQ_ERROR, this, explainOverrun());
-    }
-  }
-
-  private String explainOverrun() {
-    return ("A completion queue of %d entries has overrun, and completions were lost. Make it as"
-            + " large as all the work queues that use it.")
-        .formatted(ring.capacity());
-  }
-
-  @Override
-  public int capacity() {
-    synchronized (ring) {
-      return ring.capacity();
-    }
-  }
-
-  @Override
-  public void resize(int entries) {
-    device.checkUsable();
-    references.checkOpen();
-    synchronized (ring) {
-      long most = DeviceLimits.of(Limit.COMPLETION_QUEUE_ENTRIES);
-      ring.resize(VerbsErrors.checkRange("entries", entries, Math.max(1, ring.size()), most));
-    }
-  }
-
-  private void addUrgent(int change) {
-    int now = urgent + change;
-    urgent = now;
-  }
-
-  @Override
-  public SoftDevice device() {
+  public final SoftDevice device() {
     return device;
   }
 
-  @Override
-  public boolean poll(WorkCompletion into) {
-    if (!lookForCompletions()) {
-      return false;
-    }
-    synchronized (ring) {
-      return take(into);
-    }
-  }
-
-  @Override
-  public int poll(WorkCompletion[] into) {
-    int count = 0;
-    if (lookForCompletions()) {
-      synchronized (ring) {
-        while (count < into.length && take(into[count])) {
-          count++;
-        }
-      }
-    }
-    return count;
-  }
-
-  private boolean lookForCompletions() {
-    if (!any) {
-      checkAlive();
-      device.driver.poll();
-    }
-    return any;
-  }
-
-  private boolean take(WorkCompletion into) {
-    if (ring.size() == 0) {
-      return false;
-    }
-    Cqe holder = (Cqe) requireNonNull(into);
-    holder.copyOf(ring.remove());
-    holder.release();
-    if (holder.isUrgent()) {
-      addUrgent(-1);
-    }
-    if (ring.size() == 0) {
-      any = false;
-    }
-    return true;
-  }
-
-  @Override
-  public boolean await(Duration timeout) throws InterruptedException {
-    boolean found = device.driver.awaitCompletion(signal, ready, ThreadScheduler.nanos(timeout));
-    checkAlive();
-    return found;
-  }
-
-  @Override
-  public boolean awaitSolicited(Duration timeout) throws InterruptedException {
-    boolean found =
-        device.driver.awaitCompletion(signal, urgentReady, ThreadScheduler.nanos(timeout));
-    if (urgent == 0 && hasEnded()) {
-      throwEnd();
-    }
-    return found;
-  }
-
-  private boolean isReady() {
-    return any || hasEnded();
-  }
-
-  private boolean isUrgentReady() {
-    return urgent > 0 || hasEnded();
-  }
-
-  private boolean hasEnded() {
-    return overrun || references.isClosed() || !device.isUsable();
-  }
-
-  /** What was pushed before the end is still handed out. */
-  private void checkAlive() {
-    if (hasEnded() && !any) {
-      throwEnd();
-    }
-  }
-
-  private void throwEnd() {
-    references.checkOpen();
-    device.checkUsable();
-    throw VerbsErrors.closed(explainOverrun());
-  }
-
-  void wake() {
-    signal.wakeAll();
-  }
-
-  @Override
-  public void close() {
-    references.close(
-        () -> {
-          device.completionQueues.remove(this);
-          wake();
-        });
+  public final void close() {
+    references.close(this::release);
   }
 }

@@ -20,6 +20,7 @@ import io.verbena.resource.NumberTable;
 import io.verbena.resource.Quota;
 import io.verbena.spi.ExplainedChoice;
 import io.verbena.spi.VerbsErrors;
+import io.verbena.timer.Timers;
 import io.verbena.ud.MulticastGroups;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.AsyncEvent;
@@ -37,7 +38,6 @@ import io.verbena.verbs.Listener;
 import io.verbena.verbs.MadAgent;
 import io.verbena.verbs.MadAgentOptions;
 import io.verbena.verbs.MemoryRegion;
-import io.verbena.verbs.ProtectionDomain;
 import io.verbena.verbs.QueuePair;
 import io.verbena.verbs.QueuePairStatus;
 import io.verbena.verbs.ServiceListener;
@@ -61,7 +61,10 @@ import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
-/** The software device. */
+/**
+ * The software device, which makes the verbs objects. An {@link EngineDriver} runs each of its
+ * engines.
+ */
 public final class SoftDevice implements Device {
   /** How long closing waits for peers to confirm that they were told. */
   private static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(1);
@@ -84,7 +87,7 @@ public final class SoftDevice implements Device {
   final MulticastGroups groups;
   final Set<SoftMadAgent> agents = new LinkedHashSet<>();
   final Set<SoftQueuePair> queuePairs = new LinkedHashSet<>();
-  final Set<SoftCompletionQueue> completionQueues = new LinkedHashSet<>();
+  final Set<HeapCompletionQueue> completionQueues = new LinkedHashSet<>();
   final Set<SoftMemoryRegion> allocated = new LinkedHashSet<>();
 
   private final Map<Limit, Quota> quotas = new EnumMap<>(Limit.class);
@@ -133,7 +136,26 @@ public final class SoftDevice implements Device {
     groups = new MulticastGroups(first.counters());
     targets.put(QueuePair.MULTICAST, groups);
     defaultDomain = new SoftProtectionDomain(this);
+    quota(Limit.PROTECTION_DOMAINS).giveBack(); // Programs may have the full limit beside this one.
     loops.start(this::fail);
+  }
+
+  // The daemon and the fabric run inside the first engine, and reach these four there.
+
+  public Timers timers() {
+    return loops.first().engine().timers();
+  }
+
+  public MadService mads() {
+    return mads;
+  }
+
+  public ConnectionManager connections() {
+    return connections;
+  }
+
+  public boolean hasQueuePairs() {
+    return !queuePairs.isEmpty();
   }
 
   Quota quota(Limit limit) {
@@ -167,8 +189,10 @@ public final class SoftDevice implements Device {
     }
   }
 
-  /** Runs a verb inside the engine, even if the device is closed. */
-  void runLocked(Runnable verb) {
+  /**
+   * Runs an action inside the first engine, even if the device is closed, and sends what it caused.
+   */
+  public void runLocked(Runnable verb) {
     loops.first().run(verb);
   }
 
@@ -235,7 +259,7 @@ public final class SoftDevice implements Device {
   }
 
   @Override
-  public ProtectionDomain allocateProtectionDomain() {
+  public SoftProtectionDomain allocateProtectionDomain() {
     return call(() -> new SoftProtectionDomain(this));
   }
 
@@ -251,7 +275,7 @@ public final class SoftDevice implements Device {
 
   @Override
   public CompletionQueue createCompletionQueue(int entries) {
-    return call(() -> new SoftCompletionQueue(this, entries));
+    return call(() -> new HeapCompletionQueue(this, entries));
   }
 
   @Override
@@ -299,12 +323,12 @@ public final class SoftDevice implements Device {
         Ownership.own(this, SoftQueuePair.class, "queuePair", queuePair)
             .query(Attribute.PKEY_INDEX)
             .orElse(0);
-    ResolvedPath way = BlockingPathResolver.find(this, remote, pkeyIndex, options);
+    ResolvedPath path = BlockingPathResolver.find(this, remote, pkeyIndex, options);
     return SoftEndpoint.establish(
         this,
         queuePair,
         ThreadScheduler.FOR_EVER,
-        (qp, changed) -> connections.connect(qp, way, remote.getPort(), options, changed));
+        (qp, changed) -> connections.connect(qp, path, remote.getPort(), options, changed));
   }
 
   /** Makes a connection of the convenient layer, on a queue pair of its own. */
@@ -312,7 +336,8 @@ public final class SoftDevice implements Device {
     return BlockingConnection.open(
         driver,
         defaultDomain,
-        (depth, handler) -> call(() -> QueuePairFactory.createFor(defaultDomain, depth, handler)),
+        (depth, handler) ->
+            call(() -> QueuePairFactory.forConnection(defaultDomain, depth, handler)),
         handshake);
   }
 
@@ -331,13 +356,13 @@ public final class SoftDevice implements Device {
     queuePairs.forEach(queuePair -> queuePair.fail(why));
     List.copyOf(agents).forEach(SoftMadAgent::close);
     unusable = why;
-    completionQueues.forEach(SoftCompletionQueue::wake);
+    completionQueues.forEach(HeapCompletionQueue::wake);
     events.close();
   }
 
   @Override
   public void close() {
-    List<CmId> parting = new ArrayList<>();
+    List<CmId> disconnecting = new ArrayList<>();
     List<SoftMemoryRegion> owned = new ArrayList<>();
     driver.lock();
     try {
@@ -345,14 +370,15 @@ public final class SoftDevice implements Device {
         return;
       }
       closed = true;
-      parting.addAll(connections.shutDown());
+      disconnecting.addAll(connections.shutDown());
       stopWork("The device is closed.");
       owned.addAll(allocated);
     } finally {
       driver.flushAndUnlock();
     }
     try {
-      driver.await(disconnected, () -> parting.stream().allMatch(CmId::hasEnded), LINGER_NANOS);
+      driver.await(
+          disconnected, () -> disconnecting.stream().allMatch(CmId::hasEnded), LINGER_NANOS);
     } catch (InterruptedException e) {
       var _ = driver.interrupted("closing"); // The caller keeps its interrupt status.
     } finally {

@@ -14,32 +14,35 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
-/** A memory region. */
-final class SoftMemoryRegion implements MemoryRegion, Ownership.Owned {
+/** A memory region, over the memory of a Java program or of another process. */
+public final class SoftMemoryRegion implements MemoryRegion, Ownership.Owned {
   private final SoftDevice device;
   private final @Nullable Arena owned;
-  private volatile SegmentRegistration registration;
+  private volatile MemorySegment segment;
+  private volatile Set<Access> access;
   private volatile KeyedRegion region;
   private SoftProtectionDomain domain;
   private boolean closed;
 
-  private SoftMemoryRegion(SoftProtectionDomain domain, SegmentRegistration what, @Nullable Arena owned) {
+  /** Called inside the first engine. The region starts at {@code offset} in {@code memory}. */
+  SoftMemoryRegion(
+      SoftProtectionDomain domain,
+      RegionAttributes what,
+      Memory memory,
+      long offset,
+      MemorySegment segment,
+      @Nullable Arena owned) {
     domain.references.checkOpen();
     this.device = domain.device();
-    Memory memory = device.driver.memoryOf(what.memory());
     device.quota(Limit.MEMORY_REGIONS).take();
     domain.references.add(1);
     this.domain = domain;
-    this.registration = what;
+    this.segment = segment;
+    this.access = what.access();
     this.owned = owned;
     this.region =
         device.regions.add(
-            domain,
-            what.address(),
-            what.memory().byteSize(),
-            AccessMask.of(what.access()),
-            memory,
-            0);
+            domain, what.address(), what.length(), AccessMask.of(what.access()), memory, offset);
     if (owned != null) {
       device.allocated.add(this);
     }
@@ -48,7 +51,11 @@ final class SoftMemoryRegion implements MemoryRegion, Ownership.Owned {
   /** Registers memory. The region closes {@code owned}, if there is one, when it is closed. */
   static SoftMemoryRegion register(
       SoftProtectionDomain domain, SegmentRegistration what, @Nullable Arena owned) {
-    return domain.device().call(() -> new SoftMemoryRegion(domain, what, owned));
+    Memory memory = domain.device().driver.memoryOf(what.memory());
+    return domain
+        .device()
+        .call(
+            () -> new SoftMemoryRegion(domain, what.attributes(), memory, 0, what.memory(), owned));
   }
 
   @Override
@@ -69,7 +76,8 @@ final class SoftMemoryRegion implements MemoryRegion, Ownership.Owned {
                   memory.byteSize(),
                   AccessMask.of(what.access()),
                   device.driver.memoryOf(memory));
-          registration = what;
+          segment = memory;
+          this.access = what.access();
           domain.references.add(-1);
           domain = target;
           domain.references.add(1);
@@ -84,7 +92,7 @@ final class SoftMemoryRegion implements MemoryRegion, Ownership.Owned {
 
   @Override
   public MemorySegment segment() {
-    return registration.memory();
+    return segment;
   }
 
   @Override
@@ -109,7 +117,7 @@ final class SoftMemoryRegion implements MemoryRegion, Ownership.Owned {
 
   @Override
   public Set<Access> access() {
-    return registration.access();
+    return access;
   }
 
   @Override

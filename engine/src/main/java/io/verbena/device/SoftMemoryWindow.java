@@ -8,7 +8,7 @@ import io.verbena.verbs.SendRequest;
 import io.verbena.verbs.Slice;
 
 /** A memory window. */
-final class SoftMemoryWindow implements MemoryWindow, Ownership.Owned {
+public final class SoftMemoryWindow implements MemoryWindow, Ownership.Owned {
 
   private final SoftProtectionDomain domain;
   private final ReferenceCount references;
@@ -38,6 +38,11 @@ final class SoftMemoryWindow implements MemoryWindow, Ownership.Owned {
         region.address() + slice.offset(),
         slice.length(),
         rights);
+  }
+
+  /** What a bind request names. */
+  public WindowState state() {
+    return window;
   }
 
   @Override

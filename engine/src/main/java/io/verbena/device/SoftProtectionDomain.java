@@ -2,10 +2,12 @@ package io.verbena.device;
 
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.link.Route;
+import io.verbena.memory.Memory;
+import io.verbena.qp.QpContext;
+import io.verbena.queue.ReceiveQueue;
 import io.verbena.verbs.Access;
-import io.verbena.verbs.AddressHandle;
 import io.verbena.verbs.AddressVector;
+import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.MemoryRegion;
 import io.verbena.verbs.MemoryWindow;
@@ -16,12 +18,11 @@ import io.verbena.verbs.SharedReceiveQueue;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
-/** A protection domain. */
-final class SoftProtectionDomain implements ProtectionDomain, Ownership.Owned {
-  /** A path that has been checked. */
-  record Handle(SoftProtectionDomain domain, AddressVector path, Route route)
-      implements AddressHandle {}
+/** A protection domain, which makes the regions, windows and queues that belong to it. */
+public final class SoftProtectionDomain implements ProtectionDomain, Ownership.Owned {
 
   final ReferenceCount references;
 
@@ -54,26 +55,46 @@ final class SoftProtectionDomain implements ProtectionDomain, Ownership.Owned {
         this, new SegmentRegistration(memory, address, Set.copyOf(List.of(access))), null);
   }
 
+  /** Registers the memory of another process, by that process's own addresses. */
+  public SoftMemoryRegion register(Memory memory, RegionAttributes what) {
+    return device.call(
+        () -> new SoftMemoryRegion(this, what, memory, what.start(), MemorySegment.NULL, null));
+  }
+
   @Override
-  public MemoryWindow allocateWindow(MemoryWindow.Type type) {
+  public SoftMemoryWindow allocateWindow(MemoryWindow.Type type) {
     return device.call(() -> new SoftMemoryWindow(this, requireNonNull(type)));
   }
 
   @Override
-  public AddressHandle createAddressHandle(AddressVector path) {
+  public SoftAddressHandle createAddressHandle(AddressVector path) {
     device.checkUsable();
     references.checkOpen();
-    return new Handle(this, path, device.port().route(path));
+    return new SoftAddressHandle(this, path, device.port().route(path));
   }
 
   @Override
   public SharedReceiveQueue createSharedReceiveQueue(int depth, int maxEntries) {
-    return device.call(() -> new SoftSharedReceiveQueue(this, depth, maxEntries, null, null));
+    return createSharedReceiveQueue(QueuePairFactory.sharedHeapQueue(depth, maxEntries), null);
+  }
+
+  /**
+   * Makes a shared queue on a front's own storage. Its events go to the device's if not to {@code
+   * listener}.
+   */
+  public SoftSharedReceiveQueue createSharedReceiveQueue(
+      ReceiveQueue storage, @Nullable Consumer<AsyncEvent.Type> listener) {
+    return device.call(() -> new SoftSharedReceiveQueue(this, storage, listener, null, null));
   }
 
   @Override
   public QueuePair createQueuePair(QueuePairOptions options) {
-    return device.call(() -> QueuePairFactory.create(this, options));
+    return device.call(() -> QueuePairFactory.onHeap(this, options));
+  }
+
+  /** Makes a queue pair on a front's own storage, which reports to {@code listener}. */
+  public SoftQueuePair createQueuePair(QueuePairParts parts, QpContext.Owner listener) {
+    return device.call(() -> QueuePairFactory.create(this, parts, listener));
   }
 
   @Override

@@ -6,6 +6,7 @@ import io.verbena.link.IbPort;
 import io.verbena.mad.MadTransaction;
 import io.verbena.qp.AgreedExtensions;
 import io.verbena.qp.QpContext;
+import io.verbena.queue.ReceiveQueue;
 import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.AsyncEvent;
@@ -30,32 +31,40 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A queue pair's handle. Posting enters only the queue pair's own engine; every other verb enters
- * the first engine and then that one.
+ * A queue pair, around its {@link QpContext}. Posting locks only the queue pair's own engine; every
+ * other verb locks the first engine and then that one.
  */
-final class SoftQueuePair implements QueuePair, QpContext.Owner, CmQueuePair, Ownership.Owned {
+public final class SoftQueuePair
+    implements QueuePair, QpContext.Owner, CmQueuePair, Ownership.Owned {
   /** Raised when the queue pair, or its connection, changes state. */
   final WaitQueue changed = new WaitQueue();
 
   private final SoftDevice device;
   private final DrivenEngine loop;
   private final QpContext context;
-  private final WorkRequestPoster work;
+  private final SoftProtectionDomain domain;
+  private final @Nullable ReceiveQueue receives;
   private final List<ReferenceCount> used;
   private @Nullable CmId connection;
-  private @Nullable MadTransaction asking;
-  private QpContext.@Nullable Owner observer;
+  private @Nullable MadTransaction negotiation;
+  private final QpContext.@Nullable Owner listener;
   private volatile boolean closed;
 
-  /** Called inside the first engine. */
+  /** Called inside the first engine. Events go to the device, unless there is a listener. */
   SoftQueuePair(
-      SoftDevice device, QpContext.Parts parts, WorkRequestPoster work, List<ReferenceCount> used) {
+      SoftProtectionDomain domain,
+      QpContext.Parts parts,
+      @Nullable ReceiveQueue receives,
+      List<ReferenceCount> used,
+      QpContext.@Nullable Owner listener) {
+    this.device = domain.device();
     used.forEach(ReferenceCount::checkOpen);
     device.quota(Limit.QUEUE_PAIRS).take();
-    used.forEach(references -> references.add(1));
+    used.forEach(count -> count.add(1));
     int index = device.loops.assign(parts.type());
-    this.device = device;
-    this.work = work;
+    this.domain = domain;
+    this.receives = receives;
+    this.listener = listener;
     this.used = used;
     this.loop = device.loops.all().get(index);
     this.context =
@@ -98,10 +107,11 @@ final class SoftQueuePair implements QueuePair, QpContext.Owner, CmQueuePair, Ow
     QueuePairState from = state();
     device.loops.within(loop, () -> context.modify(to, attributes));
     if (to == QueuePairState.RESET) {
-      stopAsking();
+      cancelNegotiation();
       disconnect();
-    } else if (from == QueuePairState.RTR && to == QueuePairState.RTS && asksPeer()) {
-      asking = device.extensions.ask(context.peer().route(), context.pkey(), this::onAgreement);
+    } else if (from == QueuePairState.RTR && to == QueuePairState.RTS && negotiatesExtensions()) {
+      negotiation =
+          device.extensions.ask(context.peer().route(), context.pkey(), this::onAgreement);
     }
   }
 
@@ -110,25 +120,25 @@ final class SoftQueuePair implements QueuePair, QpContext.Owner, CmQueuePair, Ow
     device.loops.within(loop, () -> all.add(context.status()));
   }
 
-  private boolean asksPeer() {
+  private boolean negotiatesExtensions() {
     return type() == QueuePairType.RC || type() == QueuePairType.XRC_SEND;
   }
 
   private void onAgreement(AgreedExtensions agreement) {
-    asking = null;
+    negotiation = null;
     device.loops.within(loop, () -> context.agreed(agreement));
   }
 
-  private void stopAsking() {
-    if (asking != null) {
-      asking.cancel();
-      asking = null;
+  private void cancelNegotiation() {
+    if (negotiation != null) {
+      negotiation.cancel();
+      negotiation = null;
     }
   }
 
   @Override
   public Optional<Set<Extension>> extensions(Duration timeout) throws InterruptedException {
-    if (!asksPeer()) {
+    if (!negotiatesExtensions()) {
       return Optional.of(Set.of());
     }
     device.driver.await(
@@ -172,8 +182,8 @@ final class SoftQueuePair implements QueuePair, QpContext.Owner, CmQueuePair, Ow
     loop.driver().lock();
     try {
       checkOpen();
-      work.stage(context, 0, request);
-      work.sends().publish(1);
+      WorkRequestPoster.stage(domain, context, 0, request);
+      WorkRequestPoster.publish(context, 1);
       context.sendPosted();
     } finally {
       loop.driver().flushAndUnlock();
@@ -187,9 +197,9 @@ final class SoftQueuePair implements QueuePair, QpContext.Owner, CmQueuePair, Ow
     try {
       checkOpen();
       for (int index = 0; index < count; index++) {
-        work.stage(context, index, requests[index]);
+        WorkRequestPoster.stage(domain, context, index, requests[index]);
       }
-      work.sends().publish(count);
+      WorkRequestPoster.publish(context, count);
       context.sendPosted();
     } finally {
       loop.driver().flushAndUnlock();
@@ -201,7 +211,7 @@ final class SoftQueuePair implements QueuePair, QpContext.Owner, CmQueuePair, Ow
     loop.driver().lock();
     try {
       checkOpen();
-      work.post(context, request);
+      WorkRequestPoster.post(context, receives, request);
       context.receivePosted();
     } finally {
       loop.driver().flushAndUnlock();
@@ -237,24 +247,23 @@ final class SoftQueuePair implements QueuePair, QpContext.Owner, CmQueuePair, Ow
 
   @Override
   public void event(AsyncEvent.Type type, String explanation) {
-    if (observer == null) {
+    if (listener == null) {
       device.events.add(type, this, explanation);
     } else {
-      observer.event(type, explanation);
+      listener.event(type, explanation);
     }
   }
 
   @Override
   public void changed() {
     changed.wakeAll();
-    if (observer != null) {
-      observer.changed();
+    if (listener != null) {
+      listener.changed();
     }
   }
 
-  /** Hands the queue pair's events, and its context, to a {@link Host}'s caller. */
-  QpContext reportTo(QpContext.Owner other) {
-    observer = other;
+  /** The doorbells, for a front that fills the work queues by itself. Used inside the engine. */
+  public QpContext context() {
     return context;
   }
 
@@ -286,7 +295,7 @@ final class SoftQueuePair implements QueuePair, QpContext.Owner, CmQueuePair, Ow
 
   @Override
   public void fail(String why) {
-    stopAsking();
+    cancelNegotiation();
     device.loops.within(
         loop,
         () -> {

@@ -3,9 +3,8 @@ package io.verbena.device;
 import io.verbena.memory.MemoryAccessor;
 import io.verbena.qp.ReceiveTarget;
 import io.verbena.queue.CompletionSink;
+import io.verbena.queue.ReceiveQueue;
 import io.verbena.queue.SharedReceiveRing;
-import io.verbena.resource.DeviceLimits;
-import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.ReceiveRequest;
@@ -13,10 +12,11 @@ import io.verbena.verbs.SharedReceiveQueue;
 import io.verbena.verbs.VerbsException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A shared receive queue. */
-final class SoftSharedReceiveQueue implements SharedReceiveQueue, Ownership.Owned {
+/** A shared receive queue, over a front's storage. */
+public final class SoftSharedReceiveQueue implements SharedReceiveQueue, Ownership.Owned {
   final ReferenceCount references;
 
   private final SoftProtectionDomain domain;
@@ -29,8 +29,8 @@ final class SoftSharedReceiveQueue implements SharedReceiveQueue, Ownership.Owne
   /** Called inside the first engine. A queue for XRC has both an XRC domain and completions. */
   SoftSharedReceiveQueue(
       SoftProtectionDomain domain,
-      int depth,
-      int maxEntries,
+      ReceiveQueue storage,
+      @Nullable Consumer<AsyncEvent.Type> listener,
       @Nullable SoftXrcDomain xrcDomain,
       @Nullable SoftCompletionQueue completions) {
     this.domain = domain;
@@ -38,10 +38,10 @@ final class SoftSharedReceiveQueue implements SharedReceiveQueue, Ownership.Owne
     this.accessor = new MemoryAccessor(domain);
     this.ring =
         new SharedReceiveRing(
-            VerbsErrors.checkRange("depth", depth, 1, DeviceLimits.of(Limit.WORK_REQUESTS)),
-            VerbsErrors.checkRange(
-                "maxEntries", maxEntries, 0, DeviceLimits.of(Limit.SCATTER_GATHER_ENTRIES)),
-            this::onLimit);
+            storage,
+            listener == null
+                ? this::onLimit
+                : _ -> listener.accept(AsyncEvent.Type.SRQ_LIMIT_REACHED));
     used.add(domain.references);
     if (xrcDomain != null && completions != null) {
       used.addAll(List.of(xrcDomain.references, completions.references));
@@ -91,7 +91,7 @@ final class SoftSharedReceiveQueue implements SharedReceiveQueue, Ownership.Owne
 
   @Override
   public int depth() {
-    return ring.depth();
+    return ring.capacity();
   }
 
   @Override

@@ -43,7 +43,7 @@ final class SoftXrcDomain implements XrcDomain {
 
   @Override
   public QueuePair createQueuePair() {
-    return device.call(() -> QueuePairFactory.createXrcReceiver(device, references, receiveTargets::get));
+    return device.call(() -> QueuePairFactory.xrcReceiver(device, references, receiveTargets::get));
   }
 
   @Override
@@ -52,7 +52,10 @@ final class SoftXrcDomain implements XrcDomain {
     SoftProtectionDomain own = Ownership.own(device, SoftProtectionDomain.class, "domain", domain);
     SoftCompletionQueue queue =
         Ownership.own(device, SoftCompletionQueue.class, "completions", completions);
-    return device.call(() -> new SoftSharedReceiveQueue(own, depth, maxEntries, this, queue));
+    return device.call(
+        () ->
+            new SoftSharedReceiveQueue(
+                own, QueuePairFactory.sharedHeapQueue(depth, maxEntries), null, this, queue));
   }
 
   @Override

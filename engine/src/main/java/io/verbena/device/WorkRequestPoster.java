@@ -7,6 +7,7 @@ import io.verbena.qp.AgreedExtensions;
 import io.verbena.qp.QpContext;
 import io.verbena.queue.HeapReceiveQueue;
 import io.verbena.queue.HeapSendQueue;
+import io.verbena.queue.ReceiveQueue;
 import io.verbena.queue.SendWqe;
 import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.QueuePair;
@@ -17,23 +18,19 @@ import io.verbena.verbs.SendRequest;
 import io.verbena.verbs.VerbsException;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The way into a queue pair's rings: what it can take, in which state. Used inside the queue pair's
- * engine.
- *
- * @param receives null if the queue pair has no receive queue of its own
- */
-record WorkRequestPoster(
-    SoftProtectionDomain domain, HeapSendQueue sends, @Nullable HeapReceiveQueue receives) {
+/** Copies a Java program's work requests into a queue pair's heap queues, inside its engine. */
+final class WorkRequestPoster {
+  private WorkRequestPoster() {}
+
   /** Checks and copies the request that is {@code index} in a list, without yet posting it. */
-  void stage(QpContext qp, int index, SendRequest request) {
+  static void stage(SoftProtectionDomain domain, QpContext qp, int index, SendRequest request) {
     try {
       HeapSendQueue.checkTakes(qp.parts().type(), qp.state(), request.kind());
-      SendWqe wqe = sends.stage(index, request);
+      SendWqe wqe = ((HeapSendQueue) qp.parts().sends()).stage(index, request);
       if (request.kind() == SendRequest.Kind.BIND_WINDOW) {
         wqe.binding = SoftMemoryWindow.resolve(domain.device(), requireNonNull(request.binding()));
       } else if (qp.parts().type() == QueuePairType.UD) {
-        wqe.route = routeOf(request);
+        wqe.route = routeOf(domain, request);
       } else if (wqe.isMasked()) {
         checkAgreed(qp, wqe);
       }
@@ -42,8 +39,13 @@ record WorkRequestPoster(
     }
   }
 
-  private Route routeOf(SendRequest request) {
-    if (!(request.destination() instanceof SoftProtectionDomain.Handle handle
+  /** Posts the first {@code count} staged requests. */
+  static void publish(QpContext qp, int count) {
+    ((HeapSendQueue) qp.parts().sends()).publish(count);
+  }
+
+  private static Route routeOf(SoftProtectionDomain domain, SendRequest request) {
+    if (!(request.destination() instanceof SoftAddressHandle handle
         && handle.domain().equals(domain))) {
       throw VerbsErrors.invalid(
           "its destination is missing, or of another protection domain. Give it one with to().");
@@ -65,16 +67,16 @@ record WorkRequestPoster(
     }
   }
 
-  void post(QpContext qp, ReceiveRequest request) {
+  static void post(QpContext qp, @Nullable ReceiveQueue receives, ReceiveRequest request) {
     try {
-      if (receives == null) {
+      if (!(receives instanceof HeapReceiveQueue queue)) {
         throw VerbsErrors.invalid(
             "it has no receive queue of its own. Post to a shared receive queue.");
       }
       if (qp.state() == QueuePairState.RESET) {
         throw VerbsErrors.invalid("it is in RESET. Move it to INIT first.");
       }
-      receives.post(request);
+      queue.post(request);
     } catch (VerbsException e) {
       throw refused(qp, "receive " + request.id(), e);
     }

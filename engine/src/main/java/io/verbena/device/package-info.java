@@ -1,6 +1,7 @@
 /**
- * The software device: the verbs interfaces as handles on engine objects. A {@link
- * io.verbena.device.EngineDriver} runs the engine, on sockets or in the simulator.
+ * The verbs objects, of which there is one set: the Java API hands them out, and the shim serves C
+ * programs with them. Each front brings only the storage of its queues and memory. Start at {@link
+ * io.verbena.device.SoftDevice}.
  */
 @NullMarked
 package io.verbena.device;

@@ -48,11 +48,18 @@ public final class HeapReceiveQueue implements ReceiveQueue {
     return ring.size();
   }
 
-  int depth() {
+  @Override
+  public int size() {
+    return ring.size();
+  }
+
+  @Override
+  public int capacity() {
     return ring.capacity();
   }
 
-  void resize(int depth) {
+  @Override
+  public void resize(int depth) {
     ring.resize(depth);
   }
 

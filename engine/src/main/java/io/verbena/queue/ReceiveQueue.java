@@ -10,6 +10,14 @@ public interface ReceiveQueue {
   /** Moves the oldest receive into {@code into}. False if there is none. */
   boolean take(Wqe into);
 
+  /** How many receives wait to be taken. */
+  int size();
+
+  int capacity();
+
+  /** Keeps the receives that wait, for which {@code depth} must have room. */
+  void resize(int depth);
+
   /** The receives to advertise, or {@link #UNCOUNTED}. */
   int credits();
 

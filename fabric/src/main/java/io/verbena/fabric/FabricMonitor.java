@@ -43,7 +43,7 @@ public final class FabricMonitor {
   }
 
   public List<End> ends() {
-    return loop.nodes().stream().map(node -> new End(node.name(), node.host().device())).toList();
+    return loop.nodes().stream().map(node -> new End(node.name(), node.device())).toList();
   }
 
   /**

@@ -207,7 +207,7 @@ final class FabricRequestHandler {
                 ? "it has no cable"
                 : (node.capabilityMask() & SmpFields.PortInfo.IS_SM) != 0
                     ? "a subnet manager runs on it"
-                    : node.host().hasQueuePairs()
+                    : node.device().hasQueuePairs()
                         ? "a program under `verbena run` is using it"
                         : cabling.isLent(roster.ownerOf(peer))
                             ? "another program has the adapter at the other end of its cable"

@@ -57,7 +57,7 @@ final class NodeMadPort implements MadPort, RawMadAgent.Listener {
         loop.call(
             () -> {
               node.setIsSm(true);
-              return new RawMadAgent(node.host().mads(), topics, this);
+              return new RawMadAgent(node.device().mads(), topics, this);
             });
   }
 

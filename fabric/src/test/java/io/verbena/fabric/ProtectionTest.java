@@ -138,7 +138,7 @@ class ProtectionTest {
               .call(
                   () ->
                       new RawMadAgent(
-                          net.node("H0").host().mads(),
+                          net.node("H0").device().mads(),
                           List.of(),
                           new RawMadAgent.Listener() {
                             @Override

@@ -81,7 +81,7 @@ final class Running implements AutoCloseable {
   }
 
   Device device(String name) {
-    return node(name).host().device();
+    return node(name).device();
   }
 
   int lid(String name) {

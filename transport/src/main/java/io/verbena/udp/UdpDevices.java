@@ -2,7 +2,6 @@ package io.verbena.udp;
 
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.device.Host;
 import io.verbena.device.SoftDevice;
 import io.verbena.link.LocalAddress;
 import io.verbena.link.LocalPort;
@@ -53,10 +52,13 @@ public final class UdpDevices {
   }
 
   /**
-   * Opens a device whose thread also serves a guest, which {@code invite} makes inside the engine.
+   * Opens a device whose thread also polls a source, which {@code makeSource} makes under the
+   * engine's lock.
    */
-  public static Host host(
-      List<LocalAddress> addresses, DeviceOptions options, Function<Host, PollSource> invite)
+  public static SoftDevice openWithSource(
+      List<LocalAddress> addresses,
+      DeviceOptions options,
+      Function<SoftDevice, PollSource> makeSource)
       throws IOException {
     IoMode io = IoModeSelector.choose(Optional.of(IoMode.EPOLL));
     List<RoceSocket> sockets = new ArrayList<>();
@@ -69,9 +71,9 @@ public final class UdpDevices {
       throw e;
     }
     PollSourceReceiver receiver = new PollSourceReceiver(new SocketReceiver(sockets, List.of()));
-    Host host = new Host(start(sockets, io, options, receiver, List.of()));
-    host.run(() -> receiver.admit(invite.apply(host)));
-    return host;
+    SoftDevice device = start(sockets, io, options, receiver, List.of());
+    device.runLocked(() -> receiver.admit(makeSource.apply(device)));
+    return device;
   }
 
   private static SoftDevice start(

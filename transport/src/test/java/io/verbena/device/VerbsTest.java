@@ -117,7 +117,7 @@ class VerbsTest extends Simulated {
         () -> domain.createQueuePair(options.sendDepth(32769)), "sendDepth is 32769", "32768");
     assertInvalid(
         () -> domain.createQueuePair(QueuePairOptions.rc(other.cq, end.cq)), "another device");
-    for (long made = 1; made < device.limit(Limit.PROTECTION_DOMAINS); made++) {
+    for (long made = 0; made < device.limit(Limit.PROTECTION_DOMAINS); made++) {
       device.allocateProtectionDomain();
     }
     assertRefused(
@@ -147,7 +147,7 @@ class VerbsTest extends Simulated {
     ProtectionDomain own = device.allocateProtectionDomain();
     CompletionQueue cq = device.createCompletionQueue(1);
     QueuePair qp = own.createQueuePair(QueuePairOptions.rc(cq, cq));
-    assertRefused(VerbsException.Reason.BUSY, own::close, "still used by 1");
+    assertRefused(VerbsException.Reason.BUSY, own::close, "still in use by 1");
     assertRefused(VerbsException.Reason.BUSY, cq::close, "Close them first");
     qp.close();
     cq.close();

@@ -161,7 +161,7 @@ class WindowTest extends Simulated {
     ProtectionDomain other = far.allocateProtectionDomain();
     closed.reregister(other, closed.segment(), End.ALL);
     assertThat(writeOnAnother(0, key)).isEqualTo(CompletionStatus.REMOTE_ACCESS_ERROR);
-    assertRefused(VerbsException.Reason.BUSY, other::close, "still used by 1");
+    assertRefused(VerbsException.Reason.BUSY, other::close, "still in use by 1");
   }
 
   @Test

@@ -3,12 +3,12 @@ package io.verbena.shim;
 import static io.verbena.linux.Errno.EAGAIN;
 import static io.verbena.linux.Errno.ENODEV;
 
+import io.verbena.linux.ErrnoException;
+import io.verbena.linux.Libc;
 import io.verbena.shim.adapter.ServedAdapter;
 import io.verbena.shim.adapter.SysfsDirectory;
 import io.verbena.shim.os.DescriptorReserve;
 import io.verbena.shim.os.EpollSet;
-import io.verbena.linux.ErrnoException;
-import io.verbena.linux.Libc;
 import io.verbena.shim.os.SeqpacketSockets;
 import io.verbena.shim.program.ClientProcess;
 import io.verbena.shim.program.DeviceFile;
@@ -69,7 +69,7 @@ final class AdapterServer {
     sockets = poller.sockets;
     programs = new ProgramTable(adapter, files.root(), poller.transfers);
     cm = new UcmService(adapter);
-    Timers timers = adapter.host().timers();
+    Timers timers = adapter.device().timers();
     idle = timers.create(this::leave);
     refreshing = timers.create(this::refreshUnasked);
     resumeAccepting = timers.create(() -> adapter.watcher().change(listener, EpollSet.READABLE));

@@ -2,12 +2,12 @@ package io.verbena.shim;
 
 import static io.verbena.linux.Errno.EADDRINUSE;
 
-import io.verbena.device.Host;
+import io.verbena.device.SoftDevice;
+import io.verbena.linux.Libc;
 import io.verbena.shim.adapter.HostInterface;
 import io.verbena.shim.adapter.RoceLinkLayer;
 import io.verbena.shim.adapter.ServedAdapter;
 import io.verbena.shim.adapter.SysfsDirectory;
-import io.verbena.linux.Libc;
 import io.verbena.shim.os.SeqpacketSockets;
 import io.verbena.shim.program.LibraryProtocol;
 import io.verbena.udp.PortInUseException;
@@ -30,7 +30,7 @@ public final class Daemon implements AutoCloseable {
 
   private final int listener;
   private final SysfsDirectory files;
-  private final Host host;
+  private final SoftDevice device;
   private final DaemonObserver observer;
   private final CompletableFuture<AdapterServer> server = new CompletableFuture<>();
   private final CompletableFuture<Optional<String>> ending = new CompletableFuture<>();
@@ -48,14 +48,14 @@ public final class Daemon implements AutoCloseable {
     this.observer = observer;
     files = new SysfsDirectory("");
     try {
-      host =
-          UdpDevices.host(
+      device =
+          UdpDevices.openWithSource(
               attachment.addresses(),
               options,
               opened -> {
                 DoorbellPoller poller = new DoorbellPoller(opened.timers());
                 ServedAdapter adapter =
-                    poller.adapter(opened, new RoceLinkLayer(attachment, opened.device()::counter));
+                    poller.adapter(opened, new RoceLinkLayer(attachment, opened::counter));
                 server.complete(
                     new AdapterServer(
                         poller,
@@ -65,7 +65,7 @@ public final class Daemon implements AutoCloseable {
                         idleLimit,
                         () -> ending.complete(Optional.empty())));
                 server.join().showTo(observer);
-                observer.opened(opened.device(), ServedAdapter.NAME, () -> activity(opened));
+                observer.opened(opened, ServedAdapter.NAME, () -> activity(opened));
                 return poller;
               });
     } catch (IOException e) {
@@ -75,9 +75,9 @@ public final class Daemon implements AutoCloseable {
     Thread.ofPlatform().daemon().name("verbena-watch").start(this::awaitFailure);
   }
 
-  private ActivitySnapshot activity(Host opened) {
+  private ActivitySnapshot activity(SoftDevice opened) {
     CompletableFuture<ActivitySnapshot> activity = new CompletableFuture<>();
-    opened.run(() -> activity.complete(server.join().activity()));
+    opened.runLocked(() -> activity.complete(server.join().activity()));
     return activity.join();
   }
 
@@ -135,7 +135,7 @@ public final class Daemon implements AutoCloseable {
   }
 
   public Port port() {
-    return host.port();
+    return device.port();
   }
 
   /**
@@ -144,7 +144,7 @@ public final class Daemon implements AutoCloseable {
   private void awaitFailure() {
     try {
       ending.complete(
-          host.device().nextEvent(Duration.ofNanos(Long.MAX_VALUE)).map(AsyncEvent::explanation));
+          device.nextEvent(Duration.ofNanos(Long.MAX_VALUE)).map(AsyncEvent::explanation));
     } catch (InterruptedException | VerbsException _) {
       ending.complete(Optional.empty());
     }
@@ -168,9 +168,9 @@ public final class Daemon implements AutoCloseable {
     }
     closed = true;
     try {
-      host.run(server.join()::close);
+      device.runLocked(server.join()::close);
     } finally {
-      host.device().close();
+      device.close();
       observer.close();
       files.close();
       Libc.close(listener);

@@ -1,6 +1,6 @@
 package io.verbena.shim;
 
-import io.verbena.device.Host;
+import io.verbena.device.SoftDevice;
 import io.verbena.loop.PollSource;
 import io.verbena.resource.Quota;
 import io.verbena.shim.adapter.LinkLayer;
@@ -33,8 +33,8 @@ final class DoorbellPoller implements PollSource {
     this.timers = timers;
   }
 
-  ServedAdapter adapter(Host host, LinkLayer link) {
-    return new ServedAdapter(host, link, watcher, copies, openFiles);
+  ServedAdapter adapter(SoftDevice device, LinkLayer link) {
+    return new ServedAdapter(device, link, watcher, copies, openFiles);
   }
 
   @Override

@@ -4,12 +4,12 @@ import static io.verbena.linux.Errno.EADDRINUSE;
 
 import io.verbena.fabric.node.ChannelAdapter;
 import io.verbena.fabric.udp.FabricLoop;
+import io.verbena.linux.ErrnoException;
+import io.verbena.linux.Libc;
 import io.verbena.shim.adapter.IbLinkLayer;
 import io.verbena.shim.adapter.ServedAdapter;
 import io.verbena.shim.adapter.SysfsDirectory;
 import io.verbena.shim.os.EpollSet;
-import io.verbena.linux.ErrnoException;
-import io.verbena.linux.Libc;
 import io.verbena.shim.program.LibraryProtocol;
 import java.io.IOException;
 import java.net.BindException;
@@ -76,7 +76,7 @@ public final class FabricNodeDaemon implements AutoCloseable {
     poller.watcher.forget(listener);
     try {
       SysfsDirectory files = new SysfsDirectory(node.name());
-      ServedAdapter adapter = poller.adapter(node.host(), new IbLinkLayer(node));
+      ServedAdapter adapter = poller.adapter(node.device(), new IbLinkLayer(node));
       AdapterServer server =
           new AdapterServer(poller, adapter, files, listener, Optional.empty(), () -> {});
       node.port().watch((type, _) -> server.onPortEvent(type));

@@ -5,11 +5,11 @@ import static io.verbena.linux.Errno.EIO;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.verbena.fabric.node.ChannelAdapter;
+import io.verbena.linux.ErrnoException;
+import io.verbena.linux.Libc;
 import io.verbena.shim.adapter.IbLinkLayer;
 import io.verbena.shim.os.DescriptorReserve;
 import io.verbena.shim.os.EpollSet;
-import io.verbena.linux.ErrnoException;
-import io.verbena.linux.Libc;
 import io.verbena.shim.os.SeqpacketSockets;
 import io.verbena.shim.program.ClientProcess;
 import io.verbena.shim.program.DeviceFile;
@@ -159,7 +159,7 @@ final class LibraryConnection {
       }
       case LibraryProtocol.UMAD -> {
         checkUnused();
-        file = new UmadFile(node().host().mads(), new PollReadiness(server.sockets, fd, request));
+        file = new UmadFile(node().device().mads(), new PollReadiness(server.sockets, fd, request));
       }
       case LibraryProtocol.ISSM -> {
         checkUnused();

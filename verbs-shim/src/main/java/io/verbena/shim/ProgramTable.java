@@ -5,10 +5,10 @@ import static io.verbena.linux.Errno.ENODEV;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.verbena.linux.ErrnoException;
 import io.verbena.shim.adapter.HostInterface;
 import io.verbena.shim.adapter.RoceLinkLayer;
 import io.verbena.shim.adapter.ServedAdapter;
-import io.verbena.linux.ErrnoException;
 import io.verbena.shim.program.ClientProcess;
 import io.verbena.shim.program.LibraryProtocol;
 import io.verbena.shim.program.LibraryReply;
@@ -111,7 +111,7 @@ final class ProgramTable {
 
   /** A context stays under the process that opened it, even if only its children have it now. */
   ActivitySnapshot activity(List<UverbsContext> contexts, IntFunction<List<String>> listenersOf) {
-    Device device = adapter.host().device();
+    Device device = adapter.device();
     Map<Integer, QueuePairStatus> byNumber = new HashMap<>();
     device.queuePairs().forEach(pair -> byNumber.put(pair.number(), pair));
     Map<ClientProcess, List<QueuePairStatus>> pairs = new LinkedHashMap<>();

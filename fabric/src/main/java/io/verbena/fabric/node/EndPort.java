@@ -1,6 +1,5 @@
 package io.verbena.fabric.node;
 
-import io.verbena.device.Host;
 import io.verbena.device.SoftDevice;
 import io.verbena.engine.Engine;
 import io.verbena.fabric.cable.LinkPacket;
@@ -41,7 +40,7 @@ final class EndPort extends NodeScheduler.Actor {
   private final NodeDriver driver;
   private final EndPortAgent agent;
   private final SmpRouter smi;
-  private final Host host;
+  private final SoftDevice device;
   private final Engine engine;
 
   EndPort(FabricNode node, NodePort port, BooleanSupplier linkHasRoom) {
@@ -53,21 +52,21 @@ final class EndPort extends NodeScheduler.Actor {
     agent =
         new EndPortAgent(
             node, port, counter -> driver.engine().counters().get(counter), this::sendSmp);
-    host = new Host(new SoftDevice(agent.view(), List.of(driver), site.random(), site.options()));
+    device = new SoftDevice(agent.view(), List.of(driver), site.random(), site.options());
 
     engine = driver.engine();
     smi = new SmpRouter(node, this);
     engine.onSchedule(() -> site.scheduler().wake(this));
-    host.mads().sendSmpsThrough(this::sendSmp);
-    PerformanceAgent.register(host.mads(), node.identity.ports(), port.number, node::counter);
+    device.mads().sendSmpsThrough(this::sendSmp);
+    PerformanceAgent.register(device.mads(), node.identity.ports(), port.number, node::counter);
   }
 
   EndPortAgent agent() {
     return agent;
   }
 
-  Host host() {
-    return host;
+  SoftDevice device() {
+    return device;
   }
 
   void onClose(Runnable action) {

@@ -2,7 +2,7 @@ package io.verbena.fabric.node;
 
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.device.Host;
+import io.verbena.device.SoftDevice;
 import io.verbena.fabric.cable.LinkPacket;
 import io.verbena.fabric.cable.LinkPort;
 import io.verbena.link.IbPort;
@@ -51,8 +51,8 @@ public abstract sealed class FabricNode permits Switch, ChannelAdapter {
     return identity.description();
   }
 
-  public Host host() {
-    return end().host();
+  public SoftDevice device() {
+    return end().device();
   }
 
   public IbPort port() {
@@ -82,6 +82,6 @@ public abstract sealed class FabricNode permits Switch, ChannelAdapter {
     boolean ofDevice =
         number == identity.portNumber()
             && (counter == PortCounter.RCV_ERRORS || counter == PortCounter.RCV_CONSTRAINT_ERRORS);
-    return port.link.counter(counter) + (ofDevice ? counter.sum(host().device()::counter) : 0);
+    return port.link.counter(counter) + (ofDevice ? counter.sum(device()::counter) : 0);
   }
 }

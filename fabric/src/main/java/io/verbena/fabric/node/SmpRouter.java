@@ -179,7 +179,7 @@ final class SmpRouter {
     } else if (request && smp.get(Mad.ATTRIBUTE_ID) != SmpFields.SM_INFO) {
       sma.answer(smp, entryPort);
       end.sendSmp(sender, smp);
-    } else if (!node.host().mads().receive(smp, sender)) {
+    } else if (!node.device().mads().receive(smp, sender)) {
       end.count(Counter.DROPPED_MAD);
     }
   }

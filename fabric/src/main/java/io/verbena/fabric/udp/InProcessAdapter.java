@@ -63,7 +63,7 @@ public final class InProcessAdapter {
                     });
             loop.cables().connect(adapter.link(), assignment.cable());
           });
-      return settled(adapter.host().device(), active);
+      return settled(adapter.device(), active);
     } catch (IOException | RuntimeException e) {
       channel.close();
       throw e;

@@ -1,18 +1,15 @@
 package io.verbena.shim.adapter;
 
-import io.verbena.device.Host;
+import io.verbena.device.SoftDevice;
+import io.verbena.linux.StructValue;
 import io.verbena.resource.DeviceLimits;
 import io.verbena.resource.Quota;
-import io.verbena.linux.StructValue;
 import io.verbena.shim.abi.UverbsAbi;
 import io.verbena.shim.abi.UverbsCodes;
 import io.verbena.shim.os.EpollSet;
 import io.verbena.shim.ring.WqeCopyBudget;
 import io.verbena.verbs.Counter;
-import io.verbena.verbs.Limit;
 import io.verbena.verbs.Mtu;
-import java.util.EnumMap;
-import java.util.Map;
 
 /** A device, and what all its files share. */
 public final class ServedAdapter {
@@ -24,26 +21,26 @@ public final class ServedAdapter {
 
   private static final int QDR = 4;
 
-  private final Host host;
+  private final SoftDevice device;
   private final LinkLayer link;
   private final EpollSet watcher;
   private final WqeCopyBudget copies;
   private final Quota openFiles;
-  private final Map<Limit, Quota> quotas = new EnumMap<>(Limit.class);
+
   private final Quota addressHandles = new Quota("address handles", MAX_ADDRESS_HANDLES);
 
   /** The last three are the process's, which its other adapters share. */
   public ServedAdapter(
-      Host host, LinkLayer link, EpollSet watcher, WqeCopyBudget copies, Quota openFiles) {
-    this.host = host;
+      SoftDevice device, LinkLayer link, EpollSet watcher, WqeCopyBudget copies, Quota openFiles) {
+    this.device = device;
     this.link = link;
     this.watcher = watcher;
     this.copies = copies;
     this.openFiles = openFiles;
   }
 
-  public Host host() {
-    return host;
+  public SoftDevice device() {
+    return device;
   }
 
   public LinkLayer link() {
@@ -52,10 +49,6 @@ public final class ServedAdapter {
 
   public EpollSet watcher() {
     return watcher;
-  }
-
-  public Quota quota(Limit limit) {
-    return quotas.computeIfAbsent(limit, Quota::new);
   }
 
   public Quota addressHandles() {
@@ -71,7 +64,7 @@ public final class ServedAdapter {
   }
 
   public long counter(Counter counter) {
-    return host.device().counter(counter);
+    return device.counter(counter);
   }
 
   /** The port, as ibv_query_port gives it. */
@@ -79,13 +72,13 @@ public final class ServedAdapter {
     return link.describePort(
         UverbsAbi.QUERY_PORT_RESP
             .create()
-            .set("state", UverbsCodes.of(host.port().state()))
+            .set("state", UverbsCodes.of(device.port().state()))
             .set("max_msg_sz", DeviceLimits.MESSAGE_BYTES)
             .set("bad_pkey_cntr", counter(Counter.DROPPED_BAD_PKEY))
             .set("qkey_viol_cntr", counter(Counter.DROPPED_BAD_QKEY))
-            .set("pkey_tbl_len", host.port().pkeys().size())
+            .set("pkey_tbl_len", device.port().pkeys().size())
             .set("max_mtu", UverbsCodes.of(Mtu.MTU_4096))
-            .set("active_mtu", UverbsCodes.of(host.port().activeMtu()))
+            .set("active_mtu", UverbsCodes.of(device.port().activeMtu()))
             .set("active_speed", QDR));
   }
 }

@@ -1,7 +1,7 @@
 package io.verbena.shim.adapter;
 
-import io.verbena.mad.PortCounter;
 import io.verbena.linux.StructValue;
+import io.verbena.mad.PortCounter;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.Gid;
 import java.util.List;
@@ -95,7 +95,7 @@ public final class SysfsContents {
     files.add(PORT, "lid", hex(port.get("lid"), 1), "lid_mask_count", port.get("lmc"));
     files.add(PORT, "sm_lid", hex(port.get("sm_lid"), 1), "sm_sl", port.get("sm_sl"));
     files.add(PORT, "cap_mask", hex(port.get("port_cap_flags"), 8));
-    List<Integer> pkeys = adapter.host().port().pkeys();
+    List<Integer> pkeys = adapter.device().port().pkeys();
     for (int index = 0; index < pkeys.size(); index++) {
       files.add(PORT, "pkeys/" + index, hex(pkeys.get(index), 4));
     }

@@ -2,8 +2,8 @@ package io.verbena.shim.program;
 
 import static io.verbena.linux.Errno.EINVAL;
 
-import io.verbena.resource.Quota;
 import io.verbena.linux.ErrnoException;
+import io.verbena.resource.Quota;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -22,6 +22,11 @@ public final class HandleTable<T> {
   private final Quota quota;
   private final List<@Nullable T> objects = new ArrayList<>();
   private final BitSet used = new BitSet();
+
+  /** Makes a table of objects that the device itself counts against its limits. */
+  public HandleTable(String kind) {
+    this(kind, new Quota(kind, Integer.MAX_VALUE));
+  }
 
   /** Makes a table that counts against a quota, which other tables may share. */
   public HandleTable(String kind, Quota quota) {

@@ -3,12 +3,12 @@ package io.verbena.shim.ring;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.verbena.linux.StructValue;
 import io.verbena.queue.ReceiveQueue;
 import io.verbena.queue.UnpolledSlots;
 import io.verbena.queue.Wqe;
 import io.verbena.resource.DeviceLimits;
 import io.verbena.shim.abi.RxeAbi;
-import io.verbena.linux.StructValue;
 
 /** A receive queue, shared or not. The program posts to it without telling the daemon. */
 public final class RxeReceiveQueue implements ReceiveQueue {
@@ -17,21 +17,17 @@ public final class RxeReceiveQueue implements ReceiveQueue {
 
   private final UnpolledSlots unpolled = new UnpolledSlots();
   private final int maxEntries;
-  private final Runnable onLimit;
-  private RxeRing ring;
-  private int limit;
 
-  /** Makes a queue that runs {@code onLimit} when it falls below its limit. */
-  public RxeReceiveQueue(ContextMemoryFile file, int depth, int maxEntries, Runnable onLimit) {
+  private RxeRing ring;
+
+  public RxeReceiveQueue(ContextMemoryFile file, int depth, int maxEntries) {
     this.ring = new RxeRing(file, false, depth, LIST + maxEntries * SgeListReader.ENTRY_BYTES);
     this.maxEntries = maxEntries;
-    this.onLimit = onLimit;
   }
 
   @Override
   public boolean take(Wqe into) {
-    int size = ring.size();
-    if (size == 0) {
+    if (ring.size() == 0) {
       return false;
     }
     long at = ring.slot(0);
@@ -45,10 +41,7 @@ public final class RxeReceiveQueue implements ReceiveQueue {
     }
     ring.advance(1);
     unpolled.hold();
-    if (size <= limit) {
-      limit = 0;
-      onLimit.run();
-    }
+
     return true;
   }
 
@@ -63,6 +56,12 @@ public final class RxeReceiveQueue implements ReceiveQueue {
     return unpolled;
   }
 
+  @Override
+  public int size() {
+    return ring.size();
+  }
+
+  @Override
   public int capacity() {
     return ring.capacity();
   }
@@ -71,14 +70,7 @@ public final class RxeReceiveQueue implements ReceiveQueue {
     return maxEntries;
   }
 
-  public int limit() {
-    return limit;
-  }
-
-  public void arm(int receives) {
-    limit = receives;
-  }
-
+  @Override
   public void resize(int depth) {
     ring = ring.resize("max_wr", depth);
   }

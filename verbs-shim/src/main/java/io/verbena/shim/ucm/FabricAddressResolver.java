@@ -6,7 +6,7 @@ import static io.verbena.linux.Errno.EHOSTUNREACH;
 import io.verbena.cm.PathResolver;
 import io.verbena.cm.ResolvedPath;
 import io.verbena.cm.SaMulticastClient;
-import io.verbena.device.Host;
+import io.verbena.device.SoftDevice;
 import io.verbena.link.AdapterDirectory;
 import io.verbena.link.IbPort;
 import io.verbena.linux.ErrnoException;
@@ -39,10 +39,10 @@ final class FabricAddressResolver implements AddressResolver {
   private final SaMulticastClient groups;
   private final AdapterDirectory.Entry self;
 
-  FabricAddressResolver(Host host, IbPort port) {
+  FabricAddressResolver(SoftDevice device, IbPort port) {
     this.port = port;
-    paths = host.connections().paths();
-    groups = new SaMulticastClient(host.mads(), port);
+    paths = device.connections().paths();
+    groups = new SaMulticastClient(device.mads(), port);
     self = port.directory().withGuid(port.guid()).orElseThrow();
   }
 

@@ -7,11 +7,11 @@ import static io.verbena.linux.Errno.ENODEV;
 
 import io.verbena.cm.ResolvedPath;
 import io.verbena.cm.SaMulticastClient;
+import io.verbena.linux.ErrnoException;
 import io.verbena.shim.adapter.GidTable;
 import io.verbena.shim.adapter.HostInterface;
 import io.verbena.shim.adapter.RoceLinkLayer;
 import io.verbena.shim.adapter.ServedAdapter;
-import io.verbena.linux.ErrnoException;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.Gid;
@@ -131,7 +131,7 @@ final class HostAddressResolver implements AddressResolver {
 
   private ResolvedPath way(Gid source, Gid destination, AddressVector path) {
     return new ResolvedPath(
-        source, destination, path, 0, adapter.host().port().activeMtu(), new byte[0]);
+        source, destination, path, 0, adapter.device().port().activeMtu(), new byte[0]);
   }
 
   /** On loopback itself, 127.0.0.2 and up are where Java programs open their own devices. */
@@ -147,7 +147,7 @@ final class HostAddressResolver implements AddressResolver {
   private Gid sourceFor(Gid destination) {
     InetAddress address = destination.toAddress();
     if (destination.isMulticast() || (!destination.isIpv4() && address.isLinkLocalAddress())) {
-      return adapter.host().port().route(AddressVector.to(destination)).source();
+      return adapter.device().port().route(AddressVector.to(destination)).source();
     }
     InetAddress source;
     try (DatagramChannel probe = DatagramChannel.open()) {

@@ -8,12 +8,12 @@ import io.verbena.cm.CmEndParameters;
 import io.verbena.cm.CmId;
 import io.verbena.cm.CmPathParameters;
 import io.verbena.cm.CmUserParameters;
-import io.verbena.device.Host;
-import io.verbena.resource.DeviceLimits;
+import io.verbena.device.SoftDevice;
+import io.verbena.linux.ErrnoException;
 import io.verbena.linux.StructValue;
+import io.verbena.resource.DeviceLimits;
 import io.verbena.shim.abi.UcmAbi;
 import io.verbena.shim.abi.UverbsCodes;
-import io.verbena.linux.ErrnoException;
 import io.verbena.timer.Timers;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.Limit;
@@ -65,12 +65,12 @@ final class UcmConnection implements UcmExchange {
     this.id = id;
     this.connection = connection;
     this.passive = passive;
-    timeWait = cm.adapter.host().timers().create(() -> report(UcmEvent.Type.TIMEWAIT_EXIT));
+    timeWait = cm.adapter.device().timers().create(() -> report(UcmEvent.Type.TIMEWAIT_EXIT));
     connection.watch(this::onChange);
   }
 
   static UcmConnection request(UcmService cm, UcmId id, StructValue command, int ackTimeout) {
-    Host host = cm.adapter.host();
+    SoftDevice device = cm.adapter.device();
     CmPathParameters terms =
         new CmPathParameters(
             id.path(),
@@ -78,7 +78,8 @@ final class UcmConnection implements UcmExchange {
             id.way().mtu(),
             ackTimeout,
             Math.min(7, command.getInt("conn_param.retry_count")));
-    CmId request = host.connections().connect(terms, id.ends(), proposal(command), PATIENCE_NANOS);
+    CmId request =
+        device.connections().connect(terms, id.ends(), proposal(command), PATIENCE_NANOS);
     UcmConnection made = new UcmConnection(cm, id, request, false);
     made.rnrRetry = command.getInt("conn_param.rnr_retry_count");
     return made;

@@ -8,10 +8,10 @@ import io.verbena.cm.CmAddresses;
 import io.verbena.cm.CmId;
 import io.verbena.cm.ResolvedPath;
 import io.verbena.cm.SidrService;
-import io.verbena.resource.DeviceLimits;
-import io.verbena.linux.StructValue;
-import io.verbena.shim.abi.UcmAbi;
 import io.verbena.linux.ErrnoException;
+import io.verbena.linux.StructValue;
+import io.verbena.resource.DeviceLimits;
+import io.verbena.shim.abi.UcmAbi;
 import io.verbena.shim.program.ClientProcess;
 import io.verbena.shim.program.LibraryReply;
 import io.verbena.verbs.AddressVector;
@@ -219,7 +219,7 @@ final class UcmId {
             request.ends(),
             request.path(),
             request.pkeyIndex(),
-            cm.adapter.host().port().activeMtu());
+            cm.adapter.device().port().activeMtu());
     if (child == null) {
       request.reject(new byte[0]);
     } else {

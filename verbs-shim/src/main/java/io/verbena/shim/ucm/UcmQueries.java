@@ -5,12 +5,12 @@ import static java.util.Objects.requireNonNull;
 
 import io.verbena.cm.ResolvedPath;
 import io.verbena.link.LocalPort;
+import io.verbena.linux.ErrnoException;
 import io.verbena.linux.StructValue;
 import io.verbena.shim.abi.UcmAbi;
 import io.verbena.shim.abi.UverbsAbi;
 import io.verbena.shim.abi.UverbsCodes;
 import io.verbena.shim.adapter.ServedAdapter;
-import io.verbena.linux.ErrnoException;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Gid;
 import io.verbena.verbs.QueuePairState;
@@ -65,7 +65,7 @@ record UcmQueries(
       return route;
     }
     route.set("src_addr", local.toSockaddr(resolver.interfaceIndex()));
-    LocalPort port = adapter.host().port();
+    LocalPort port = adapter.device().port();
     Gid source =
         way == null
             ? resolver.gidOf(local.ip())

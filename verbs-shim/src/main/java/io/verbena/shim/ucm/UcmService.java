@@ -3,8 +3,8 @@ package io.verbena.shim.ucm;
 import io.verbena.cm.CmId;
 import io.verbena.cm.ConnectionManager;
 import io.verbena.cm.SidrService;
-import io.verbena.resource.Quota;
 import io.verbena.linux.StructValue;
+import io.verbena.resource.Quota;
 import io.verbena.shim.abi.UcmAbi;
 import io.verbena.shim.adapter.IbLinkLayer;
 import io.verbena.shim.adapter.RoceLinkLayer;
@@ -38,10 +38,10 @@ public final class UcmService {
     resolver =
         switch (adapter.link()) {
           case RoceLinkLayer roce -> new HostAddressResolver(adapter, roce);
-          case IbLinkLayer ib -> new FabricAddressResolver(adapter.host(), ib.node().port());
+          case IbLinkLayer ib -> new FabricAddressResolver(adapter.device(), ib.node().port());
         };
-    ConnectionManager manager = adapter.host().connections();
-    Timers timers = adapter.host().timers();
+    ConnectionManager manager = adapter.device().connections();
+    Timers timers = adapter.device().timers();
     streams =
         new UcmPortSpace<>(timers, manager.ports(), CmId::ends, UcmId::onRequest, CmId::disown);
     datagrams =
@@ -74,6 +74,6 @@ public final class UcmService {
   }
 
   long now() {
-    return adapter.host().timers().now();
+    return adapter.device().timers().now();
   }
 }

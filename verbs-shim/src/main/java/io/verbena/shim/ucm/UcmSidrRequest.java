@@ -22,7 +22,7 @@ final class UcmSidrRequest implements UcmExchange {
     this.id = id;
     query =
         cm.adapter
-            .host()
+            .device()
             .connections()
             .lookups()
             .ask(

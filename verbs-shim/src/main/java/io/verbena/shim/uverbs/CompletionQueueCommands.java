@@ -3,93 +3,33 @@ package io.verbena.shim.uverbs;
 import static io.verbena.linux.Errno.EINVAL;
 import static io.verbena.linux.Errno.EOPNOTSUPP;
 
-import io.verbena.queue.CompletionSink;
-import io.verbena.queue.Cqe;
+import io.verbena.linux.ErrnoException;
+import io.verbena.linux.Libc;
 import io.verbena.linux.Struct;
 import io.verbena.linux.StructValue;
 import io.verbena.shim.abi.UverbsAbi;
-import io.verbena.shim.abi.UverbsCodes;
-import io.verbena.linux.ErrnoException;
-import io.verbena.linux.Libc;
 import io.verbena.shim.program.HandleTable;
 import io.verbena.shim.program.LibraryReply;
 import io.verbena.shim.program.LibraryRequest;
 import io.verbena.shim.ring.RxeCompletionRing;
-import io.verbena.verbs.AsyncEvent;
-import io.verbena.verbs.CompletionStatus;
-import io.verbena.verbs.Limit;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
-/** A context's completion queues and completion channels. */
+/** Serves the commands on a context's completion queues and completion channels. */
 final class CompletionQueueCommands {
   private static final int IGNORE_OVERRUN = 2;
 
-  /** One queue. */
-  final class Queue extends Shared implements CompletionSink {
-    private final int handle;
-    private final RxeCompletionRing ring;
-    private final EventPipe.Source errors;
-    private final EventPipe.@Nullable Source notices;
-    private final boolean mayOverrun;
-    private boolean overrun;
-
-    private Queue(
-        int handle, StructValue command, @Nullable EventPipe channel, boolean mayOverrun) {
-      super("completion queue");
-      this.handle = handle;
-      this.mayOverrun = mayOverrun;
-      errors = context.eventsOf(command);
-      notices = channel == null ? null : channel.source(command.get("user_handle"));
-      ring =
-          new RxeCompletionRing(
-              context.file, command.getWithin("cqe", 1, DeviceQueries.MAX_COMPLETIONS));
-      context.control.disarm(handle, true);
-    }
-
-    @Override
-    public boolean push(Cqe completion) {
-      completion.release();
-      CompletionStatus status = completion.status();
-      if (status != CompletionStatus.SUCCESS && status != CompletionStatus.FLUSHED) {
-        context.notes().add(completion.explanation());
-      }
-      if (overrun || !ring.add(completion)) {
-        return mayOverrun || reportOverrun();
-      }
-      context.control.completed();
-      if (notices != null && context.control.disarm(handle, completion.isUrgent())) {
-        notices.send(0);
-      }
-      return true;
-    }
-
-    private boolean reportOverrun() {
-      if (!overrun) {
-        overrun = true;
-        context
-            .notes()
-            .add(
-                "A completion queue of %d entries has overrun, and completions were lost. Make it larger, or poll it sooner."
-                    .formatted(ring.capacity()));
-        errors.send(UverbsCodes.of(AsyncEvent.Type.CQ_ERROR));
-      }
-      return false;
-    }
-  }
-
   private final UverbsContext context;
-  private final HandleTable<Queue> queues;
+  private final HandleTable<UverbsCompletionQueue> queues;
   private final Map<String, EventPipe> channels = new HashMap<>();
 
   CompletionQueueCommands(UverbsContext context) {
     this.context = context;
-    queues = new HandleTable<>("completion queue", context.adapter.quota(Limit.COMPLETION_QUEUES));
+    queues = new HandleTable<>("completion queue");
   }
 
-  Queue get(long handle) {
+  UverbsCompletionQueue get(long handle) {
     return queues.get(handle);
   }
 
@@ -116,7 +56,8 @@ final class CompletionQueueCommands {
       return LibraryReply.wanting(number);
     }
     EventPipe channel = number < 0 ? null : channel(request.descriptors().getFirst());
-    int handle = queues.add(own -> new Queue(own, command, channel, flags != 0));
+    int handle =
+        queues.add(own -> new UverbsCompletionQueue(context, own, command, channel, flags != 0));
     RxeCompletionRing ring = queues.get(handle).ring;
     StructValue core =
         UverbsAbi.CREATE_CQ_RESP.create().set("cq_handle", handle).set("cqe", ring.capacity());
@@ -142,15 +83,9 @@ final class CompletionQueueCommands {
   }
 
   LibraryReply destroy(long handle) {
-    Queue queue = queues.get(handle);
-    queue.checkUnused();
+    StructValue response = queues.get(handle).destroy();
     queues.remove(handle);
-    queue.ring.close();
-    return LibraryReply.of(
-        UverbsAbi.DESTROY_CQ_RESP
-            .create()
-            .set("comp_events_reported", queue.notices == null ? 0 : queue.notices.retire())
-            .set("async_events_reported", queue.errors.retire()));
+    return LibraryReply.of(response);
   }
 
   void close() {

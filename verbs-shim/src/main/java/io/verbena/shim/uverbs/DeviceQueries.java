@@ -1,7 +1,7 @@
 package io.verbena.shim.uverbs;
 
-import io.verbena.resource.DeviceLimits;
 import io.verbena.linux.StructValue;
+import io.verbena.resource.DeviceLimits;
 import io.verbena.shim.abi.UverbsAbi;
 import io.verbena.shim.adapter.ServedAdapter;
 import io.verbena.verbs.Limit;
@@ -72,7 +72,7 @@ final class DeviceQueries {
         .set("max_srq", DeviceLimits.of(Limit.SHARED_RECEIVE_QUEUES))
         .set("max_srq_wr", MAX_REQUESTS)
         .set("max_srq_sge", entries)
-        .set("max_pkeys", adapter.host().port().pkeys().size())
+        .set("max_pkeys", adapter.device().port().pkeys().size())
         .set("local_ca_ack_delay", 15)
         .set("phys_port_cnt", 1);
   }

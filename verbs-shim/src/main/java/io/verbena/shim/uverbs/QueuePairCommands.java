@@ -2,24 +2,23 @@ package io.verbena.shim.uverbs;
 
 import static io.verbena.linux.Errno.EOPNOTSUPP;
 
+import io.verbena.linux.ErrnoException;
 import io.verbena.linux.Struct;
 import io.verbena.linux.StructValue;
 import io.verbena.shim.abi.UverbsAbi;
-import io.verbena.linux.ErrnoException;
 import io.verbena.shim.program.HandleTable;
 import io.verbena.shim.program.LibraryReply;
-import io.verbena.verbs.Limit;
 import io.verbena.verbs.QueuePair;
 import java.util.List;
 
-/** A context's queue pairs. */
+/** Serves the commands on a context's queue pairs. */
 final class QueuePairCommands {
   private final UverbsContext context;
   private final HandleTable<UverbsQueuePair> queuePairs;
 
   QueuePairCommands(UverbsContext context) {
     this.context = context;
-    queuePairs = new HandleTable<>("queue pair", context.adapter.quota(Limit.QUEUE_PAIRS));
+    queuePairs = new HandleTable<>("queue pair");
   }
 
   UverbsQueuePair named(StructValue command) {
@@ -27,7 +26,7 @@ final class QueuePairCommands {
   }
 
   List<QueuePair> all() {
-    return queuePairs.all().stream().map(UverbsQueuePair::verbs).toList();
+    return queuePairs.all().stream().<QueuePair>map(UverbsQueuePair::verbs).toList();
   }
 
   void ring(int handle) {

@@ -2,12 +2,12 @@ package io.verbena.shim.uverbs;
 
 import static io.verbena.linux.Errno.EINVAL;
 
-import io.verbena.resource.Quota;
+import io.verbena.linux.ErrnoException;
 import io.verbena.linux.StructValue;
+import io.verbena.resource.Quota;
 import io.verbena.shim.abi.UverbsAbi;
 import io.verbena.shim.abi.UverbsCodes;
 import io.verbena.shim.adapter.ServedAdapter;
-import io.verbena.linux.ErrnoException;
 import io.verbena.shim.os.VerbsErrno;
 import io.verbena.shim.program.ClientProcess;
 import io.verbena.shim.program.DeviceCommand;
@@ -115,7 +115,7 @@ public final class UverbsContext implements DeviceFile {
           EINVAL, "%s: The command has only %d bytes.", command.verb(), data.limit());
     }
     // What a program posted before a command is on its way before that command runs.
-    adapter.host().run(this::answerDoorbells);
+    adapter.device().runLocked(this::answerDoorbells);
     StructValue values = command.struct().read(data, start);
     data.position(start + command.struct().size());
     LibraryReply reply = command.run(this, values, request);

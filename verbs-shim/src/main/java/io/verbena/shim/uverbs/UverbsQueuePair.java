@@ -3,32 +3,31 @@ package io.verbena.shim.uverbs;
 import static io.verbena.linux.Errno.EINVAL;
 import static io.verbena.linux.Errno.EOPNOTSUPP;
 
-import io.verbena.device.Host;
+import io.verbena.device.QueuePairParts;
+import io.verbena.device.SoftDevice;
+import io.verbena.device.SoftProtectionDomain;
+import io.verbena.device.SoftQueuePair;
+import io.verbena.device.SoftSharedReceiveQueue;
 import io.verbena.link.IbPort;
-import io.verbena.memory.MemoryAccessor;
-import io.verbena.qp.QpContext;
-import io.verbena.qp.ReceiveTarget;
-import io.verbena.resource.DeviceLimits;
-import io.verbena.shim.abi.RxeAbi;
+import io.verbena.linux.ErrnoException;
 import io.verbena.linux.Struct;
 import io.verbena.linux.StructValue;
+import io.verbena.qp.QpContext;
+import io.verbena.resource.DeviceLimits;
+import io.verbena.shim.abi.RxeAbi;
 import io.verbena.shim.abi.UverbsAbi;
 import io.verbena.shim.abi.UverbsCodes;
-import io.verbena.linux.ErrnoException;
 import io.verbena.shim.ring.RxeReceiveQueue;
 import io.verbena.shim.ring.RxeSendQueue;
 import io.verbena.timer.Timers;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.Port;
-import io.verbena.verbs.QueuePair;
 import io.verbena.verbs.QueuePairState;
 import io.verbena.verbs.QueuePairType;
-import java.util.ArrayList;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A queue pair of the engine, on a program's rings. */
+/** The storage of a C program's queue pair: its rings, and the doorbell that they answer to. */
 final class UverbsQueuePair implements QpContext.Owner {
   private static final long FIRST_LOOK_NANOS = 200_000;
   private static final long RAREST_LOOK_NANOS = 100_000_000;
@@ -36,11 +35,11 @@ final class UverbsQueuePair implements QpContext.Owner {
 
   private final UverbsContext context;
   private final int handle;
-  private final List<Shared> used = new ArrayList<>();
+
   private final EventPipe.Source events;
   private final RxeSendQueue sends;
   private final @Nullable RxeReceiveQueue receives;
-  private final Host.Hosted engine;
+  private final SoftQueuePair queuePair;
   private final ModifyQpDecoder attributes;
 
   /** Nothing tells of a receive that is posted in ERROR, so this looks for ones to flush. */
@@ -55,12 +54,12 @@ final class UverbsQueuePair implements QpContext.Owner {
     this.context = context;
     this.handle = handle;
     QueuePairType type = typeOf(command.getInt("qp_type"));
-    Shared domain = context.domains.named(command);
-    CompletionQueueCommands.Queue sendCompletions =
+    SoftProtectionDomain domain = context.domains.named(command);
+    UverbsCompletionQueue sendCompletions =
         context.completionQueues.get(command.get("send_cq_handle"));
-    CompletionQueueCommands.Queue receiveCompletions =
+    UverbsCompletionQueue receiveCompletions =
         context.completionQueues.get(command.get("recv_cq_handle"));
-    SharedReceiveQueueCommands.Queue shared =
+    SoftSharedReceiveQueue shared =
         command.get("is_srq") == 0 ? null : context.sharedQueues.named(command);
     long most = DeviceLimits.of(Limit.SCATTER_GATHER_ENTRIES);
     int receiveDepth =
@@ -81,38 +80,28 @@ final class UverbsQueuePair implements QpContext.Owner {
             command.getWithin("max_send_sge", 0, most),
             command.getWithin("max_inline_data", 0, DeviceLimits.of(Limit.INLINE_BYTES)),
             context.domains.namesIn(domain));
-    MemoryAccessor accessor = new MemoryAccessor(domain);
-    Host host = context.adapter.host();
+    SoftDevice device = context.adapter.device();
     RxeReceiveQueue own = null;
     try {
-      ReceiveTarget receiveTarget;
       if (shared == null) {
-        own = new RxeReceiveQueue(context.file, receiveDepth, receiveEntries, () -> {});
-        receiveTarget = new ReceiveTarget(own, receiveCompletions, accessor, false);
-      } else {
-        receiveTarget = shared.receiveTarget(receiveCompletions);
-        used.add(shared);
+        own = new RxeReceiveQueue(context.file, receiveDepth, receiveEntries);
       }
-      engine =
-          host.createQueuePair(
-              type,
-              accessor,
-              sends,
-              sendCompletions,
-              receiveTarget,
-              command.get("sq_sig_all") != 0,
+      boolean signalAll = command.get("sq_sig_all") != 0;
+      queuePair =
+          domain.createQueuePair(
+              new QueuePairParts(
+                  type, sends, sendCompletions, own, shared, receiveCompletions, signalAll),
               this);
     } catch (RuntimeException e) {
       closeRings(sends, own);
       throw e;
     }
     receives = own;
-    heldBack = host.timers().create(this::ring);
-    attributes = new ModifyQpDecoder(context.adapter.link(), engine.verbs());
-    lateReceives = host.timers().create(this::flushLateReceives);
-    used.addAll(List.of(domain, sendCompletions, receiveCompletions));
-    used.forEach(object -> object.addUsers(1));
-    if (host.port() instanceof IbPort port && port.state() != Port.State.ACTIVE) {
+    heldBack = device.timers().create(this::ring);
+    attributes = new ModifyQpDecoder(context.adapter.link(), queuePair);
+    lateReceives = device.timers().create(this::flushLateReceives);
+
+    if (device.port() instanceof IbPort port && port.state() != Port.State.ACTIVE) {
       context.notes().add(port.explainInactive());
     }
   }
@@ -135,8 +124,8 @@ final class UverbsQueuePair implements QpContext.Owner {
     }
   }
 
-  QueuePair verbs() {
-    return engine.verbs();
+  SoftQueuePair verbs() {
+    return queuePair;
   }
 
   StructValue capacities(Struct response) {
@@ -157,7 +146,7 @@ final class UverbsQueuePair implements QpContext.Owner {
   StructValue query() {
     return attributes
         .describe(capacities(UverbsAbi.QUERY_QP_RESP))
-        .set("sq_sig_all", engine.context().parts().signalAll() ? 1 : 0);
+        .set("sq_sig_all", queuePair.context().parts().signalAll() ? 1 : 0);
   }
 
   void modify(StructValue command) {
@@ -181,7 +170,7 @@ final class UverbsQueuePair implements QpContext.Owner {
       if (!sends.fetch()) {
         heldBack.startIn(HELD_BACK_NANOS);
       }
-      engine.context().sendPosted();
+      queuePair.context().sendPosted();
     }
   }
 
@@ -217,7 +206,7 @@ final class UverbsQueuePair implements QpContext.Owner {
   }
 
   private void flushLateReceives() {
-    engine.context().receivePosted();
+    queuePair.context().receivePosted();
     lookNanos = Math.min(2 * lookNanos, RAREST_LOOK_NANOS);
     lateReceives.startIn(lookNanos);
   }
@@ -228,7 +217,7 @@ final class UverbsQueuePair implements QpContext.Owner {
     heldBack.release();
     lateReceives.release();
     closeRings(sends, receives);
-    used.forEach(object -> object.addUsers(-1));
+
     return events.retire();
   }
 }

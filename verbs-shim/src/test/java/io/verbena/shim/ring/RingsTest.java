@@ -6,15 +6,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.verbena.link.Route;
+import io.verbena.linux.ErrnoException;
+import io.verbena.linux.Libc;
+import io.verbena.linux.Struct;
+import io.verbena.linux.StructValue;
 import io.verbena.memory.WindowState;
 import io.verbena.queue.Cqe;
 import io.verbena.queue.SendWqe;
+import io.verbena.queue.SharedReceiveRing;
 import io.verbena.queue.Wqe;
 import io.verbena.shim.abi.RxeAbi;
-import io.verbena.linux.Struct;
-import io.verbena.linux.StructValue;
-import io.verbena.linux.ErrnoException;
-import io.verbena.linux.Libc;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.QueuePairType;
 import io.verbena.verbs.SendRequest;
@@ -190,7 +191,7 @@ class RingsTest {
 
   @Test
   void aReceiveRingFullOfNonsenseStaysWithinItsShape() {
-    RxeReceiveQueue ring = new RxeReceiveQueue(file, 7, 2, () -> {});
+    RxeReceiveQueue ring = new RxeReceiveQueue(file, 7, 2);
     Wqe wqe = new Wqe();
     for (int round = 0; round < 500; round++) {
       view(ring.mapping()).scribble(random);
@@ -204,7 +205,8 @@ class RingsTest {
   @Test
   void resizingKeepsReceivesThatHaveWrapped() {
     List<Long> seen = new ArrayList<>();
-    RxeReceiveQueue ring = new RxeReceiveQueue(file, 3, 1, () -> seen.add(-1L));
+    RxeReceiveQueue ring = new RxeReceiveQueue(file, 3, 1);
+    SharedReceiveRing shared = new SharedReceiveRing(ring, _ -> seen.add(-1L));
     Wqe wqe = new Wqe();
     for (int id = 0; id < 5; id++) {
       view(ring.mapping()).post(withId(RxeAbi.RECV_WQE, id));
@@ -214,8 +216,8 @@ class RingsTest {
         .isInstanceOf(ErrnoException.class)
         .hasMessageContaining("holds 3");
     ring.resize(50);
-    ring.arm(2);
-    while (ring.take(wqe)) {
+    shared.arm(2);
+    while (shared.take(wqe)) {
       seen.add(wqe.id());
     }
     assertThat(seen).containsExactly(2L, -1L, 3L, 4L);

@@ -1,0 +1,89 @@
+package io.verbena.shim.uverbs;
+
+import io.verbena.device.SoftCompletionQueue;
+import io.verbena.linux.StructValue;
+import io.verbena.queue.Cqe;
+import io.verbena.shim.abi.UverbsAbi;
+import io.verbena.shim.abi.UverbsCodes;
+import io.verbena.shim.ring.RxeCompletionRing;
+import io.verbena.verbs.AsyncEvent;
+import io.verbena.verbs.CompletionStatus;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The storage of a C program's completion queue: a ring that it polls, and a channel to wake it.
+ */
+final class UverbsCompletionQueue extends SoftCompletionQueue {
+  final RxeCompletionRing ring;
+  private final UverbsContext context;
+  private final int handle;
+  private final EventPipe.Source errors;
+  private final EventPipe.@Nullable Source notices;
+  private final boolean ignoresOverrun;
+
+  UverbsCompletionQueue(
+      UverbsContext context,
+      int handle,
+      StructValue command,
+      @Nullable EventPipe channel,
+      boolean ignoresOverrun) {
+    EventPipe.Source events = context.eventsOf(command);
+    int entries = command.getWithin("cqe", 1, DeviceQueries.MAX_COMPLETIONS);
+    super(context.adapter.device());
+    this.context = context;
+    this.handle = handle;
+    this.ignoresOverrun = ignoresOverrun;
+    errors = events;
+    notices = channel == null ? null : channel.source(command.get("user_handle"));
+    try {
+      ring = new RxeCompletionRing(context.file, entries);
+    } catch (RuntimeException e) {
+      close();
+      throw e;
+    }
+    context.control.disarm(handle, true);
+  }
+
+  @Override
+  protected boolean add(Cqe completion) {
+    CompletionStatus status = completion.status();
+    if (status != CompletionStatus.SUCCESS && status != CompletionStatus.FLUSHED) {
+      context.notes().add(completion.explanation());
+    }
+    boolean added = ring.add(completion);
+    if (added) {
+      context.control.completed();
+      if (notices != null && context.control.disarm(handle, completion.isUrgent())) {
+        notices.send(0);
+      }
+    } else if (!ignoresOverrun) {
+      return false;
+    }
+    // The daemon cannot tell when the program polls, so the work queue's slot is freed now.
+    completion.release();
+    return true;
+  }
+
+  @Override
+  public int capacity() {
+    return ring.capacity();
+  }
+
+  @Override
+  protected void onOverrun(String explanation) {
+    context.notes().add(explanation);
+    errors.send(UverbsCodes.of(AsyncEvent.Type.CQ_ERROR));
+  }
+
+  /**
+   * Destroys the queue, and returns the response that says how many events the program has read.
+   */
+  StructValue destroy() {
+    close();
+    ring.close();
+    return UverbsAbi.DESTROY_CQ_RESP
+        .create()
+        .set("comp_events_reported", notices == null ? 0 : notices.retire())
+        .set("async_events_reported", errors.retire());
+  }
+}
