@@ -18,27 +18,36 @@ public final class Checkout {
 
   /** Builds the command, and returns the directory of its jars. */
   static Path jars() {
-    var build = new ProcessBuilder(ROOT.resolve("verbena").toString(), "--classpath");
+    return jars(ROOT);
+  }
+
+  private static Path jars(Path root) {
+    var build = new ProcessBuilder(root.resolve("verbena").toString(), "--classpath");
     return Path.of(Child.run(build, Duration.ofMinutes(10)).strip()).getParent();
   }
 
   /** Builds the command and copies it, with the sources by which it knows its build is current. */
   static Path install(Stage stage) throws IOException {
-    jars();
+    return install(ROOT, stage);
+  }
+
+  /** Installs the command of another tree, such as a {@link Release}'s. */
+  static Path install(Path root, Stage stage) throws IOException {
+    jars(root);
 
     List<String> parts = new ArrayList<>(List.of("pom.xml", ".mvn", "tools/target/launcher"));
     try (DirectoryStream<Path> modules =
-        Files.newDirectoryStream(ROOT, path -> Files.exists(path.resolve("pom.xml")))) {
+        Files.newDirectoryStream(root, path -> Files.exists(path.resolve("pom.xml")))) {
       for (Path module : modules) {
         parts.add(module.getFileName() + "/pom.xml");
         parts.add(module.getFileName() + "/src/main");
       }
     }
     for (String part : parts) {
-      if (Files.exists(ROOT.resolve(part))) {
-        stage.copy(ROOT.resolve(part), part);
+      if (Files.exists(root.resolve(part))) {
+        stage.copy(root.resolve(part), part);
       }
     }
-    return stage.copy(ROOT.resolve("verbena"), "verbena");
+    return stage.copy(root.resolve("verbena"), "verbena");
   }
 }

@@ -67,6 +67,11 @@ public final class Host implements Machine, AutoCloseable {
 
   /** With an interface of "", Verbena chooses. */
   Host(Namespace namespace, String interfaceName, String address) {
+    this(namespace, interfaceName, address, Checkout.ROOT);
+  }
+
+  /** A host that runs the command of the given tree. */
+  Host(Namespace namespace, String interfaceName, String address, Path tree) {
     this.namespace = namespace;
     this.interfaceName = interfaceName;
     this.address = address;
@@ -74,7 +79,7 @@ public final class Host implements Machine, AutoCloseable {
     Job.patiently().until(() -> namespace.run("ip", "address", "show", "tentative").isEmpty());
     try {
       stage = new Stage();
-      command = Checkout.install(stage);
+      command = Checkout.install(tree, stage);
       home = Files.createDirectory(stage.directory().resolve("home"));
       Files.setAttribute(home, "unix:uid", Namespace.NOBODY);
     } catch (IOException e) {
