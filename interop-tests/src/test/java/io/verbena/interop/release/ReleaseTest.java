@@ -36,6 +36,7 @@ class ReleaseTest {
 
   private static Workshop workshop;
   private static String version;
+  private static boolean mavenProjectBuilt;
 
   /** The release is made from the clone, and its API is checked against the checkout's. */
   @BeforeAll
@@ -176,8 +177,25 @@ class ReleaseTest {
     assertFirstStepsWork(sandbox, "set -e; PATH=" + workshop.path("clone") + ":/usr/bin:/bin; ");
   }
 
-  @Test
-  void aMavenProjectRunsTheReadmesProgramOnTransportAlone(Sandbox sandbox) throws IOException {
+  /**
+   * Builds, once, a user's project whose one dependency is the manual's, and returns the start of a
+   * script in which {@code run} starts a class of that project.
+   */
+  private static String inMavenProject() throws IOException {
+    if (!mavenProjectBuilt) {
+      buildMavenProject();
+      mavenProjectBuilt = true;
+    }
+    return """
+        set -e; target=%s
+        run() {
+          $JAVA_HOME/bin/java --enable-native-access=ALL-UNNAMED -cp "$target/classes:$target/dependency/*" "$@"
+        }
+        """
+        .formatted(workshop.path("project/target"));
+  }
+
+  private static void buildMavenProject() throws IOException {
     Path sources = Files.createDirectories(workshop.path("project/src/main/java"));
     Files.writeString(sources.resolve("Hello.java"), quote("README.md", "```java\n(.*?)```"));
     String fromTheManual =
@@ -192,17 +210,52 @@ class ReleaseTest {
     workshop.run(
         """
         cd project
+        cp -r "$ROOT"/examples/src/main/java/* "$ROOT"/interop-tests/src/test/programs/OnNodes.java src/main/java
+        chmod -R a+rX src
         mvn -B -q -Dmaven.repo.local="$PWD/repository" compile dependency:copy-dependencies
         """);
+  }
+
+  @Test
+  void aMavenProjectRunsTheReadmesProgramOnTransportAlone(Sandbox sandbox) throws IOException {
+    String project = inMavenProject();
 
     assertThat(workshop.run("ls project/target/dependency"))
         .contains("transport-" + version, "ib-packet-")
         .doesNotContain("chronicle", "picocli", "nic-offload");
-    assertThat(
-            sandbox.run(
-                "cd %s; $JAVA_HOME/bin/java --enable-native-access=ALL-UNNAMED -cp 'classes:dependency/*' Hello"
-                    .formatted(workshop.path("project/target"))))
+    assertThat(sandbox.run(project + "run Hello"))
         .isEqualTo(quote("README.md", "prints `(.*?)`") + "\n");
+  }
+
+  @Test
+  void theExamplesRunOnTransportAlone(Sandbox sandbox) throws IOException {
+    assertThat(sandbox.run(inMavenProject() + ReleasedProgramsTest.RUN_EXAMPLES))
+        .isEqualTo(ReleasedProgramsTest.EXAMPLES_OUTPUT);
+  }
+
+  @Test
+  void aProgramOpensAdaptersOfARunningFabricOnTransportAlone(Sandbox sandbox) throws IOException {
+    String project = inMavenProject();
+    sandbox.start("verbena fabric up star:2").awaitOutput("fabric ready");
+
+    assertThat(sandbox.run(project + "run OnNodes H0 H1")).isEqualTo("hello from H1\n");
+  }
+
+  /** A user names modules to grant native access, so another that needed it would add a warning. */
+  @Test
+  void aModularProgramRequiresTransportAlone(Sandbox sandbox) throws IOException {
+    String script =
+        """
+        mkdir modules natives
+        cp "$target"/dependency/*.jar modules
+        mv modules/netty-*-linux-*.jar natives
+        echo 'module example { requires io.verbena.transport; }' >module-info.java
+        $JAVA_HOME/bin/javac -p modules -d example module-info.java "$target"/../src/main/java/io/verbena/examples/*.java
+        $JAVA_HOME/bin/java --enable-native-access=io.verbena.transport,io.netty.common \\
+          -p modules:example -cp 'natives/*' -m example/io.verbena.examples.KeyValue
+        """;
+
+    assertThat(sandbox.run(inMavenProject() + script)).isEqualTo("greeting = hello over RDMA\n");
   }
 
   private static String quote(String file, String regex) throws IOException {
