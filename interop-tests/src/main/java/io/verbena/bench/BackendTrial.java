@@ -25,8 +25,8 @@ record BackendTrial() implements Trial {
   @Override
   public String run(Hosts hosts, Options options) throws IOException, InterruptedException {
     try (NewHosts second = NewHosts.beside(hosts);
-        Daemons ours = Daemons.start(hosts);
-        Daemons theirs = Daemons.start(second.hosts())) {
+        Daemons ours = Daemons.start(hosts, options);
+        Daemons theirs = Daemons.start(second.hosts(), options)) {
       List<String> outputs =
           Turns.run(
               side(Programs.backendWrite(Turns.WARM_UP_SECONDS), hosts, ours),

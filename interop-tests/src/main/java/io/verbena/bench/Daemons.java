@@ -4,10 +4,10 @@ import java.io.IOException;
 
 /** A fresh daemon on each host, which shares that host's core. */
 record Daemons(Child client, Child server) implements AutoCloseable {
-  static Daemons start(Hosts hosts) throws IOException, InterruptedException {
-    Child client = hosts.startClient(Programs.launcher("daemon")).ready("serving");
+  static Daemons start(Hosts hosts, Options options) throws IOException, InterruptedException {
+    Child client = hosts.startClient(options.verbena("daemon")).ready("serving");
     try {
-      return new Daemons(client, hosts.startServer(Programs.launcher("daemon")).ready("serving"));
+      return new Daemons(client, hosts.startServer(options.verbena("daemon")).ready("serving"));
     } catch (IOException | InterruptedException e) {
       client.close();
       throw e;

@@ -10,8 +10,7 @@ import java.util.stream.Stream;
 /** The soft fabric's rows. Its processes may use either core: there is none to spare for them. */
 final class FabricRows {
   private static final Path REAL_FABRIC =
-      Path.of(System.getProperty("verbena.command", "verbena"))
-          .resolveSibling("../shared/data/fabrics/topograph-example.ibnetdiscover");
+      Options.OWN_LAUNCHER.resolveSibling("../shared/data/fabrics/topograph-example.ibnetdiscover");
 
   private FabricRows() {}
 
@@ -68,10 +67,9 @@ final class FabricRows {
       String up =
           "fabric up star:2 --place H1=%s --place *=%s --listen "
               .formatted(hosts.serverAddress(), client);
-      try (Child near = Hosts.startUnpinned(hosts.onClient(), Programs.launcher(up + client));
+      try (Child near = Hosts.startUnpinned(hosts.onClient(), options.verbena(up + client));
           Child far =
-              Hosts.startUnpinned(
-                  hosts.onServer(), Programs.launcher(up + hosts.serverAddress()))) {
+              Hosts.startUnpinned(hosts.onServer(), options.verbena(up + hosts.serverAddress()))) {
         near.awaitOutput("fabric ready");
         far.awaitOutput("fabric ready");
         return write(name()).run(hosts, options);
@@ -89,7 +87,7 @@ final class FabricRows {
     @Override
     public String run(Hosts hosts, Options options) throws IOException, InterruptedException {
       String host = hosts.onClient();
-      try (Child fabric = Hosts.startUnpinned(host, Programs.launcher("fabric up star:2"))) {
+      try (Child fabric = Hosts.startUnpinned(host, options.verbena("fabric up star:2"))) {
         fabric.awaitOutput("fabric ready");
         return write(name())
             .run(new Hosts(host, hosts.clientCore(), host, hosts.serverCore(), "H1"), options);
@@ -101,7 +99,7 @@ final class FabricRows {
     PairTrial plain = Programs.verbena("write --size 64K --node H0");
     return new PairTrial(
         name,
-        (_, _) -> Programs.launcher("perf --listen --node H1"),
+        (_, given) -> given.verbena("perf --listen --node H1"),
         plain.ready(),
         (_, given) -> plain.client().apply("H1", given));
   }
@@ -116,7 +114,7 @@ final class FabricRows {
     public String run(Hosts hosts, Options options) throws IOException, InterruptedException {
       long start = System.nanoTime();
       List<String> command =
-          Stream.concat(Programs.launcher("fabric up").stream(), Stream.of(REAL_FABRIC.toString()))
+          Stream.concat(options.verbena("fabric up").stream(), Stream.of(REAL_FABRIC.toString()))
               .toList();
       try (Child fabric = Hosts.startUnpinned(hosts.onClient(), command)) {
         fabric.awaitOutput("fabric ready");

@@ -6,24 +6,43 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 
-/** The benchmark's command line. */
-record Options(List<Row> rows, int rounds, int seconds, Optional<String> io, Optional<Path> plot) {
+/**
+ * The benchmark's command line.
+ *
+ * @param launcher the {@code verbena} command that trials run
+ */
+record Options(
+    List<Row> rows,
+    int rounds,
+    int seconds,
+    Optional<String> io,
+    Optional<Path> plot,
+    Path launcher) {
+  static final Path OWN_LAUNCHER = Path.of(System.getProperty("verbena.command", "verbena"));
+
   static final String USAGE =
       """
       usage: interop-tests/bench [--rows NAME,...] [--rounds N] [--seconds S] [--io MODE] [--plot FILE]
+             interop-tests/bench --against CHECKOUT|COMMIT [--rows NAME,...] [--rounds N] [--seconds S] [--io MODE]
              interop-tests/bench --soak [--minutes M]
         --rows     any of %s; default: all
         --rounds   runs of each program; default: 5
         --seconds  measured in each run; default: 3
         --io       io_uring, epoll or nio; default: Verbena's own choice
         --plot     where to draw the ratios beside their targets, as SVG
+        --against  another build, as the peer of each row; default rows: %s
         --soak     verified data, loss and connection churn, in place of the rows
         --minutes  of the soak; default: 30"""
-          .formatted(Rows.names());
+          .formatted(Rows.names(), OtherBuildTrial.USUAL_ROWS);
+
+  Options(List<Row> rows, int rounds, int seconds, Optional<String> io, Optional<Path> plot) {
+    this(rows, rounds, seconds, io, plot, OWN_LAUNCHER);
+  }
 
   /** Throws {@link IllegalArgumentException}, with a sentence for the user. */
   static Options parse(List<String> arguments) {
-    List<Row> rows = Rows.ALL;
+    List<Row> rows = arguments.contains("--against") ? rows(OtherBuildTrial.USUAL_ROWS) : Rows.ALL;
+    Optional<Path> against = Optional.empty();
     int rounds = 5;
     int seconds = 3;
     Optional<String> io = Optional.empty();
@@ -35,12 +54,10 @@ record Options(List<Row> rows, int rounds, int seconds, Optional<String> io, Opt
       String option = rest.next();
       String value = rest.hasNext() ? rest.next() : "";
       switch (option) {
-        case "--rows" ->
-            rows =
-                List.of(value.split(",", -1)).stream()
-                    .distinct()
-                    .flatMap(name -> Rows.named(name).stream())
-                    .toList();
+        case "--rows" -> rows = rows(value);
+        case "--against" ->
+            against =
+                Optional.of(Path.of(check(option, value, "[^-].*", "a checkout or a commit")));
         case "--rounds" -> rounds = count(option, value);
         case "--seconds" -> seconds = count(option, value);
         case "--minutes" -> minutes = count(option, value);
@@ -49,6 +66,13 @@ record Options(List<Row> rows, int rounds, int seconds, Optional<String> io, Opt
         case "--plot" -> plot = Optional.of(writable(value));
         default -> throw new IllegalArgumentException("Unknown option " + option + ": see --help.");
       }
+    }
+    if (against.isPresent()) {
+      if (arguments.contains("--soak") || plot.isPresent()) {
+        throw new IllegalArgumentException(
+            "--against has no targets: leave out --soak and --plot.");
+      }
+      rows = OtherBuildTrial.asPeerOf(rows, against.get());
     }
     if (arguments.contains("--soak")) {
       return new Options(PathRows.soak(minutes), 1, 60 * minutes, io, plot);
@@ -60,7 +84,23 @@ record Options(List<Row> rows, int rounds, int seconds, Optional<String> io, Opt
   }
 
   Options lasting(int otherSeconds) {
-    return new Options(rows, rounds, otherSeconds, io, plot);
+    return new Options(rows, rounds, otherSeconds, io, plot, launcher);
+  }
+
+  Options launchedBy(Path otherLauncher) {
+    return new Options(rows, rounds, seconds, io, plot, otherLauncher);
+  }
+
+  /** Returns the command line of {@code verbena ARGUMENTS}. */
+  List<String> verbena(String arguments) {
+    return Programs.command(launcher.toString(), arguments);
+  }
+
+  private static List<Row> rows(String names) {
+    return List.of(names.split(",", -1)).stream()
+        .distinct()
+        .flatMap(name -> Rows.named(name).stream())
+        .toList();
   }
 
   /** Checked now, since the file is written only after all rounds. */

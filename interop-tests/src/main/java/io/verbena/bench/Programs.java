@@ -147,17 +147,19 @@ final class Programs {
   static PairTrial backendWrite(int warmUpSeconds) {
     return new PairTrial(
         "verbena write --device rxe0",
-        (_, _) -> backend("--listen"),
+        (_, options) -> backend(options, "--listen"),
         "listening on",
         (host, options) ->
             backend(
+                options,
                 "write %s --size 64K --json --warmup %d --seconds %d"
                     .formatted(host, warmUpSeconds, options.seconds())));
   }
 
-  private static List<String> backend(String arguments) {
+  private static List<String> backend(Options options, String arguments) {
     return Stream.concat(
-            launcher("run").stream(), launcher("perf --device rxe0 " + arguments).stream())
+            options.verbena("run").stream(),
+            options.verbena("perf --device rxe0 " + arguments).stream())
         .toList();
   }
 
@@ -171,13 +173,9 @@ final class Programs {
             "run stdbuf -oL %s -x 1 -F %s".formatted(program, length.apply(options.seconds()));
     return new PairTrial(
         program,
-        (_, options) -> launcher(line.apply(options)),
+        (_, options) -> options.verbena(line.apply(options)),
         "Waiting for client",
-        (host, options) -> launcher(line.apply(options) + " " + host));
-  }
-
-  static List<String> launcher(String arguments) {
-    return command(System.getProperty("verbena.command", "verbena"), arguments);
+        (host, options) -> options.verbena(line.apply(options) + " " + host));
   }
 
   static PairTrial udpCeilingLatency(int bytes) {
@@ -216,11 +214,11 @@ final class Programs {
             .filter(_ -> !arguments.contains("--io"))
             .map(mode -> " --io " + mode)
             .orElse("");
-    return launcher("perf " + arguments + io);
+    return options.verbena("perf " + arguments + io);
   }
 
   /** Only the program's path may hold spaces. */
-  private static List<String> command(String program, String arguments) {
+  static List<String> command(String program, String arguments) {
     return Stream.concat(Stream.of(program), Stream.of(arguments.split(" "))).toList();
   }
 }

@@ -35,6 +35,6 @@ record Result(Row row, Summary verbena, Optional<Summary> peer, Summary judged) 
   }
 
   boolean isMet() {
-    return row.target().isMetBy(judged.median());
+    return !hasTarget() || row.target().isMetBy(judged.median());
   }
 }

@@ -11,7 +11,7 @@ record ServedTrial(PairTrial programs) implements Trial {
 
   @Override
   public String run(Hosts hosts, Options options) throws IOException, InterruptedException {
-    try (Daemons _ = Daemons.start(hosts)) {
+    try (Daemons _ = Daemons.start(hosts, options)) {
       programs.run(hosts, options.lasting(Programs.WARM_UP_SECONDS));
       return programs.run(hosts, options);
     }

@@ -15,17 +15,18 @@ final class StartTrial implements Trial {
   @Override
   public String run(Hosts hosts, Options options) throws IOException, InterruptedException {
     try {
-      return "{\"cold\":" + seconds(hosts) + ",\"warm\":" + seconds(hosts) + "}";
+      return "{\"cold\":" + seconds(hosts, options) + ",\"warm\":" + seconds(hosts, options) + "}";
     } finally {
-      try (Child stop = hosts.startClient(Programs.launcher("stop"))) {
+      try (Child stop = hosts.startClient(options.verbena("stop"))) {
         stop.awaitSuccess(LIMIT);
       }
     }
   }
 
-  private static double seconds(Hosts hosts) throws IOException, InterruptedException {
+  private static double seconds(Hosts hosts, Options options)
+      throws IOException, InterruptedException {
     long start = System.nanoTime();
-    try (Child child = hosts.startClient(Programs.launcher("run ibv_devices"))) {
+    try (Child child = hosts.startClient(options.verbena("run ibv_devices"))) {
       String output = child.awaitSuccess(LIMIT);
       if (!output.contains("rxe0")) {
         throw new IOException("ibv_devices found no device:\n" + output);

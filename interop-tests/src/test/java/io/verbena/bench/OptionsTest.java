@@ -3,6 +3,7 @@ package io.verbena.bench;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
@@ -36,6 +37,30 @@ class OptionsTest {
     assertThat(trial.client().apply("b", options)).endsWith("--seconds", "7", "--io", "nio");
   }
 
+  @Test
+  void anotherBuildIsThePeerOfEachRowAndRunsTheSameTrial() {
+    List<Row> rows = parse("--against /old").rows();
+
+    assertThat(rows.stream().map(Row::name).distinct())
+        .containsExactly("write", "latency", "run-write", "run-latency");
+    for (Row row : rows) {
+      assertThat(row.target()).isEqualTo(Target.NONE);
+      assertThat(row.peer().orElseThrow().trial())
+          .isEqualTo(new OtherBuildTrial(row.verbena().trial(), Path.of("/old")));
+    }
+  }
+
+  @Test
+  void aTrialOfAnotherBuildRunsThatBuildsCommand() throws Exception {
+    Trial echo =
+        new LoneTrial(
+            "echo", options -> List.of("echo", options.lasting(1).verbena("perf").getFirst()));
+    Hosts unused = new Hosts("", 0, "", 1, "");
+
+    assertThat(new OtherBuildTrial(echo, Path.of("/old")).run(unused, parse("--rounds 1")))
+        .isEqualTo("/old/verbena\n");
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
@@ -47,6 +72,9 @@ class OptionsTest {
           --io select | --io is 'select'
           --minutes 3 | is for --soak
           --plot /no/such/file | --plot is '/no/such/file'
+          --against   | --against is ''
+          --against /old --rows scale | 'scale' can run only this checkout's build
+          --against /old --soak | leave out --soak
           --quick     | Unknown option --quick
           """)
   void aMistakeIsNamed(String arguments, String message) {
