@@ -24,49 +24,49 @@ public final class Bench {
   private static int run(List<String> arguments) throws InterruptedException {
     boolean parseOnly = arguments.remove("--parse-only");
     if (arguments.contains("--help")) {
-      System.out.println(Options.USAGE);
+      System.out.println(BenchOptions.USAGE);
       return 0;
     }
-    Options options;
+    BenchOptions options;
     try {
-      options = Options.parse(arguments);
+      options = BenchOptions.parse(arguments);
     } catch (IllegalArgumentException e) {
       System.err.println("bench: " + e.getMessage());
       return MISUSED;
     }
     try {
-      return parseOnly ? 0 : measure(Hosts.fromEnvironment(), options);
+      return parseOnly ? 0 : measure(PinnedHosts.fromEnvironment(), options);
     } catch (IOException | IllegalArgumentException e) {
       System.err.println("bench: " + e.getMessage());
       return FAILED;
     }
   }
 
-  private static int measure(Hosts hosts, Options options)
+  private static int measure(PinnedHosts hosts, BenchOptions options)
       throws IOException, InterruptedException {
-    List<Row.Figure> figures =
+    List<BenchRow.Figure> figures =
         options.rows().stream().flatMap(row -> row.figures().stream()).distinct().toList();
-    List<Trial> trials = figures.stream().map(Row.Figure::trial).distinct().toList();
-    Map<Row.Figure, List<Double>> samples = new HashMap<>();
+    List<BenchTrial> trials = figures.stream().map(BenchRow.Figure::trial).distinct().toList();
+    Map<BenchRow.Figure, List<Double>> samples = new HashMap<>();
     for (int round = 1; round <= options.rounds(); round++) {
       // Turn and turn about, so that a drift in the machine's speed favours nobody.
-      for (Trial trial : round % 2 == 1 ? trials : trials.reversed()) {
+      for (BenchTrial trial : round % 2 == 1 ? trials : trials.reversed()) {
         String output = trial.run(hosts, options);
         List<String> values = new ArrayList<>();
-        for (Row.Figure figure : figures) {
+        for (BenchRow.Figure figure : figures) {
           if (figure.trial().equals(trial)) {
             double value = figure.reader().applyAsDouble(output);
             samples.computeIfAbsent(figure, _ -> new ArrayList<>()).add(value);
-            values.add(Table.format(value));
+            values.add(ResultTable.format(value));
           }
         }
         System.err.printf(
             "round %d of %d, %s: %s%n", round, options.rounds(), trial.name(), values);
       }
     }
-    List<Result> results =
+    List<BenchResult> results =
         options.rows().stream()
-            .map(row -> Result.of(row, figure -> requireNonNull(samples.get(figure))))
+            .map(row -> BenchResult.of(row, figure -> requireNonNull(samples.get(figure))))
             .toList();
     System.out.printf(
         "Median (min-max) of %d rounds of %d s; veth at MTU 1500; cores %d and %d; I/O mode: %s%n%n%s%n",
@@ -75,10 +75,10 @@ public final class Bench {
         hosts.clientCore(),
         hosts.serverCore(),
         options.io().orElse("default"),
-        new Table(results));
+        new ResultTable(results));
     if (options.plot().isPresent()) {
-      Files.writeString(options.plot().get(), new Plot(results).toString());
+      Files.writeString(options.plot().get(), new RatioPlot(results).toString());
     }
-    return results.stream().allMatch(Result::isMet) ? 0 : MISSED;
+    return results.stream().allMatch(BenchResult::isMet) ? 0 : MISSED;
   }
 }

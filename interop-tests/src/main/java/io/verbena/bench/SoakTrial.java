@@ -4,20 +4,22 @@ import java.io.IOException;
 import java.time.Duration;
 
 /** Both ends of the soak, which each say at their end how their memory has grown. */
-record SoakTrial(int minutes) implements Trial {
+record SoakTrial(int minutes) implements BenchTrial {
   @Override
   public String name() {
     return "soak";
   }
 
   @Override
-  public String run(Hosts hosts, Options options) throws IOException, InterruptedException {
-    String length = "crowd.Soak " + 60 * minutes + " ";
-    try (Child server = hosts.startServer(Programs.java(length + hosts.serverAddress()))) {
+  public String run(PinnedHosts hosts, BenchOptions options)
+      throws IOException, InterruptedException {
+    String length = "scale.ConnectionSoak " + 60 * minutes + " ";
+    try (BenchProcess server =
+        hosts.startServer(BenchPrograms.java(length + hosts.serverAddress()))) {
       server.awaitOutput("listening");
-      try (Child client =
+      try (BenchProcess client =
           hosts.startClient(
-              Programs.java(length + System.getenv("A_IP") + " " + hosts.serverAddress()))) {
+              BenchPrograms.java(length + System.getenv("A_IP") + " " + hosts.serverAddress()))) {
         return client.awaitSuccess(Duration.ofMinutes(minutes + 2L))
             + server.awaitSuccess(Duration.ofMinutes(2));
       } catch (IOException e) {

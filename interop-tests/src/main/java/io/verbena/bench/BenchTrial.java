@@ -1,0 +1,11 @@
+package io.verbena.bench;
+
+import java.io.IOException;
+
+/** One run of one program. */
+interface BenchTrial {
+  String name();
+
+  /** Returns the output, for {@link BenchRow.Figure}s to read. */
+  String run(PinnedHosts hosts, BenchOptions options) throws IOException, InterruptedException;
+}

@@ -1,0 +1,32 @@
+package io.verbena.bench;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Two more hosts, with the cores of the usual two. */
+record ExtraHosts(BenchProcess keeper, PinnedHosts hosts) implements AutoCloseable {
+  /** Makes them with a link like the usual one. */
+  static ExtraHosts beside(PinnedHosts usual) throws IOException, InterruptedException {
+    return beside(usual, "--mtu 1500");
+  }
+
+  /** Makes them with these options of {@code two-hosts}. */
+  static ExtraHosts beside(PinnedHosts usual, String path)
+      throws IOException, InterruptedException {
+    List<String> command = new ArrayList<>(List.of(BenchPrograms.tool("two-hosts")));
+    command.addAll(List.of(path.split(" ")));
+    // The hosts last until their standard input closes.
+    command.addAll(List.of("sh", "-c", "echo \"|$A|$B|$B_IP|ready\"; read -r _"));
+    BenchProcess keeper = new BenchProcess(command).ready("|ready");
+    String[] words = keeper.output().split("\\|", -1);
+    return new ExtraHosts(
+        keeper,
+        new PinnedHosts(words[1], usual.clientCore(), words[2], usual.serverCore(), words[3]));
+  }
+
+  @Override
+  public void close() throws IOException {
+    keeper.close();
+  }
+}

@@ -1,0 +1,91 @@
+package io.verbena.bench;
+
+import static io.verbena.bench.BenchRows.alone;
+import static io.verbena.bench.BenchRows.field;
+import static io.verbena.bench.BenchRows.versus;
+import static io.verbena.bench.BenchTarget.Relation.AT_LEAST;
+import static io.verbena.bench.BenchTarget.Relation.UNDER;
+
+import io.verbena.bench.BenchRow.Figure;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The rows about networks that lose, delay or congest packets, or differ in some other way. */
+final class NetworkConditionRows {
+  private static final String WRITE = "write --size 64K";
+
+  private NetworkConditionRows() {}
+
+  /** Takes the usual 64 KiB WRITE, for comparison. */
+  static List<BenchRow> all(Figure usual) {
+    List<BenchRow> rows = new ArrayList<>();
+    rows.add(onPath("loss", "1% loss", "--loss 1", AT_LEAST.of(0.8)));
+    rows.add(onPath("loss", "5% loss", "--loss 5", AT_LEAST.of(0.8)));
+    Figure capped = gigabits(BenchPrograms.verbenaWith(WRITE, "--receive-buffer 208K"));
+    rows.add(
+        versus(
+            "buffer", "64 KiB WRITE, 208 KiB buffer", "Gbit/s", capped, usual, AT_LEAST.of(0.5)));
+    List.of("dcqcn", "timely", "hpcc").forEach(algorithm -> rows.addAll(incast(algorithm)));
+    rows.add(onPath("jumbo", "MTU 9000", "--mtu 9000", BenchTarget.NONE));
+    rows.add(onPath("far", "20 ms round trip", "--delay 10", BenchTarget.NONE));
+    rows.add(
+        versus(
+            "io",
+            "64 KiB WRITE on io_uring",
+            "Gbit/s",
+            gigabits(BenchPrograms.verbenaWith(WRITE, "--io io_uring")),
+            gigabits(BenchPrograms.verbenaWith(WRITE, "--io epoll")),
+            BenchTarget.NONE));
+    BenchTrial guest = BenchPrograms.inGuest();
+    rows.add(
+        versus(
+            "rxe",
+            "64 KiB WRITE in a guest, emulated",
+            "Gbit/s",
+            gigabits(guest),
+            new Figure(guest, output -> OutputParser.perftestColumn(output, 3)),
+            BenchTarget.NONE));
+    return rows;
+  }
+
+  static List<BenchRow> soak(int minutes) {
+    BenchTrial soak = new CustomLinkTrial(new SoakTrial(minutes), "--loss 1");
+    List<BenchRow> rows = new ArrayList<>();
+    rows.add(alone("soak", "soak: verified", "GiB", field(soak, "gibibytes"), BenchTarget.NONE));
+    rows.add(alone("soak", "soak: connections", "", field(soak, "connections"), BenchTarget.NONE));
+    Figure resent = field(soak, "resent_percent");
+    rows.add(alone("soak", "soak: packets sent again", "%", resent, AT_LEAST.of(0.5)));
+    for (String end : List.of("client", "server")) {
+      for (String kind : List.of("heap", "native")) {
+        String title = "soak: growth of the %s's %s memory".formatted(end, kind);
+        BenchTarget flat = UNDER.of(kind.equals("heap") ? 4 : 32);
+        rows.add(alone("soak", title, "MiB", field(soak, end + "_" + kind + "_mib"), flat));
+      }
+    }
+    return rows;
+  }
+
+  private static BenchRow onPath(String name, String what, String path, BenchTarget target) {
+    return versus(
+        name,
+        "64 KiB WRITE, " + what,
+        "Gbit/s",
+        gigabits(new CustomLinkTrial(BenchPrograms.verbena(WRITE), path)),
+        new Figure(new CustomLinkTrial(BenchPrograms.iperf3(), path), OutputParser::iperf3Gigabits),
+        target);
+  }
+
+  private static List<BenchRow> incast(String algorithm) {
+    BenchTrial trial =
+        new SingleProcessTrial(algorithm, _ -> BenchPrograms.java("incast.Incast " + algorithm));
+    String title = "16 senders, simulated, " + algorithm + ": ";
+    return List.of(
+        alone("incast", title + "link used", "%", field(trial, "use_percent"), AT_LEAST.of(90)),
+        alone("incast", title + "fairness", "Jain", field(trial, "fairness"), AT_LEAST.of(0.95)),
+        alone("incast", title + "dropped", "%", field(trial, "dropped_percent"), UNDER.of(1)));
+  }
+
+  private static Figure gigabits(BenchTrial trial) {
+    return field(trial, "gbit_per_s");
+  }
+}
