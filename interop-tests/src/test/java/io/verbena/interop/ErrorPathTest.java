@@ -11,18 +11,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.verbena.interop.testbed.AgainstRxe;
+import io.verbena.interop.testbed.ConnectionAttributes;
 import io.verbena.interop.testbed.Direction;
-import io.verbena.interop.testbed.Link;
-import io.verbena.interop.testbed.Memory;
-import io.verbena.interop.testbed.Outcome;
+import io.verbena.interop.testbed.LinkVariant;
 import io.verbena.interop.testbed.Peer;
+import io.verbena.interop.testbed.PeerMemory;
+import io.verbena.interop.testbed.PeerRequest;
 import io.verbena.interop.testbed.Peers;
+import io.verbena.interop.testbed.ProcessResult;
 import io.verbena.interop.testbed.Qp;
 import io.verbena.interop.testbed.QpPair;
-import io.verbena.interop.testbed.Request;
-import io.verbena.interop.testbed.Testbed;
-import io.verbena.interop.testbed.Tuning;
-import io.verbena.interop.testbed.Verbena;
+import io.verbena.interop.testbed.RxeTestbed;
+import io.verbena.interop.testbed.VerbenaPeerProcess;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.SendRequest.Kind;
 import java.util.List;
@@ -42,8 +42,8 @@ class ErrorPathTest {
   private Peers peers;
 
   @BeforeEach
-  void start(Testbed testbed) {
-    peers = testbed.peers(Link.EPOLL_IPV4);
+  void start(RxeTestbed testbed) {
+    peers = testbed.peers(LinkVariant.EPOLL_IPV4);
   }
 
   @AfterEach
@@ -57,12 +57,13 @@ class ErrorPathTest {
   @EnumSource
   void aBadKeyFailsBothQueuePairsAndTouchesNoMemory(Direction direction) {
     for (Kind kind : List.of(Kind.WRITE, Kind.READ, Kind.FETCH_AND_ADD, Kind.COMPARE_AND_SWAP)) {
-      QpPair pair = peers.connect(direction, Tuning.DEFAULT);
+      QpPair pair = peers.connect(direction, ConnectionAttributes.DEFAULT);
       Qp requester = pair.requester();
-      Memory local = requester.peer().register(8).storeWord(1);
-      Memory remote = pair.responder().peer().register(8).storeWord(2);
-      Request good = Request.of(kind, local, remote).withOperands(2, 3);
-      Request bad = Request.of(kind, local, remote.withRkey(remote.rkey() ^ 1)).withOperands(2, 3);
+      PeerMemory local = requester.peer().register(8).storeWord(1);
+      PeerMemory remote = pair.responder().peer().register(8).storeWord(2);
+      PeerRequest good = PeerRequest.of(kind, local, remote).withOperands(2, 3);
+      PeerRequest bad =
+          PeerRequest.of(kind, local, remote.withRkey(remote.rkey() ^ 1)).withOperands(2, 3);
 
       requester.expect(requester.post(bad), REMOTE_ACCESS_ERROR);
       awaitError(requester);
@@ -76,14 +77,14 @@ class ErrorPathTest {
   @ParameterizedTest
   @EnumSource
   void aSendWaitsOutRnrNaksUntilAReceiveIsPosted(Direction direction) {
-    QpPair pair = peers.connect(direction, Tuning.DEFAULT);
-    byte[] message = new byte[3 * Tuning.MTU];
+    QpPair pair = peers.connect(direction, ConnectionAttributes.DEFAULT);
+    byte[] message = new byte[3 * ConnectionAttributes.MTU];
     new Random(1).nextBytes(message);
-    Memory source = pair.requester().peer().register(message.length).store(message);
-    Memory target = pair.responder().peer().register(message.length);
+    PeerMemory source = pair.requester().peer().register(message.length).store(message);
+    PeerMemory target = pair.responder().peer().register(message.length);
     long before = rnrNaksReceived(direction);
 
-    long send = pair.requester().post(Request.of(Kind.SEND, source, target));
+    long send = pair.requester().post(PeerRequest.of(Kind.SEND, source, target));
     // More than any finite rnr_retry allows.
     await().atMost(Peer.PATIENCE).until(() -> rnrNaksReceived(direction) > before + 8);
     long receive = pair.responder().postReceive(target);
@@ -96,11 +97,11 @@ class ErrorPathTest {
   @ParameterizedTest
   @EnumSource
   void aSendFailsWhenItsRnrRetriesRunOut(Direction direction) {
-    QpPair pair = peers.connect(direction, Tuning.DEFAULT.withRnrRetry(2));
+    QpPair pair = peers.connect(direction, ConnectionAttributes.DEFAULT.withRnrRetry(2));
     Qp requester = pair.requester();
-    Memory source = requester.peer().register(8);
+    PeerMemory source = requester.peer().register(8);
 
-    requester.expect(requester.post(Request.of(Kind.SEND, source, source)), RNR_RETRY_EXCEEDED);
+    requester.expect(requester.post(PeerRequest.of(Kind.SEND, source, source)), RNR_RETRY_EXCEEDED);
 
     awaitError(requester);
     assertThat(pair.responder().state()).isEqualTo(RTS);
@@ -111,7 +112,7 @@ class ErrorPathTest {
   @Test
   void connectingToAPortWhereLinuxDoesNotListenIsRejected() {
     String address = peers.rxe().address();
-    Verbena.Rejection rejection = peers.verbena().expectRejection(address, UNUSED_PORT);
+    VerbenaPeerProcess.Rejection rejection = peers.verbena().expectRejection(address, UNUSED_PORT);
     assertThat(rejection.reason()).isEqualTo(INVALID_SERVICE_ID);
     assertThat(rejection.message()).contains(address, Integer.toString(UNUSED_PORT));
   }
@@ -120,7 +121,7 @@ class ErrorPathTest {
   void rpingToAPortWhereVerbenaDoesNotListenIsRejected() {
     peers.verbena().listen(UNUSED_PORT + 1);
     String rping = "rping -c -C 1 -a " + peers.verbena().address() + " -p " + UNUSED_PORT;
-    Outcome outcome = peers.rxe().start(rping).awaitEnd();
+    ProcessResult outcome = peers.rxe().start(rping).awaitEnd();
     assertThat(outcome.output()).contains("RDMA_CM_EVENT_REJECTED, error " + INVALID_SERVICE_ID);
     assertThat(outcome.status()).isPositive();
   }

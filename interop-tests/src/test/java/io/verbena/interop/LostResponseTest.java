@@ -5,12 +5,12 @@ import static io.verbena.interop.testbed.Direction.VERBENA_TO_RXE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.interop.testbed.AgainstRxe;
+import io.verbena.interop.testbed.BridgeLoss;
+import io.verbena.interop.testbed.ConnectionAttributes;
 import io.verbena.interop.testbed.Direction;
-import io.verbena.interop.testbed.Link;
-import io.verbena.interop.testbed.Loss;
+import io.verbena.interop.testbed.LinkVariant;
 import io.verbena.interop.testbed.Peers;
-import io.verbena.interop.testbed.Testbed;
-import io.verbena.interop.testbed.Tuning;
+import io.verbena.interop.testbed.RxeTestbed;
 import io.verbena.packet.header.Opcode;
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.TransportService;
@@ -25,10 +25,10 @@ import org.junit.jupiter.params.provider.EnumSource;
  */
 @AgainstRxe
 class LostResponseTest {
-  private Testbed testbed;
+  private RxeTestbed testbed;
 
   @BeforeEach
-  void use(Testbed shared) {
+  void use(RxeTestbed shared) {
     testbed = shared;
   }
 
@@ -47,7 +47,7 @@ class LostResponseTest {
   @ParameterizedTest
   @EnumSource
   void theTailOfAReadIsSentAgain(Direction direction) {
-    int size = 3 * Tuning.MTU + 1;
+    int size = 3 * ConnectionAttributes.MTU + 1;
     losing(Operation.READ_RESPONSE_LAST, direction, transfers -> transfers.move(Kind.READ, size));
   }
 
@@ -58,10 +58,10 @@ class LostResponseTest {
     losing(Operation.READ_RESPONSE_ONLY, direction, transfers -> transfers.move(Kind.READ, 0));
   }
 
-  private void losing(Operation response, Direction direction, Consumer<Transfers> work) {
-    try (Peers peers = testbed.peers(Link.EPOLL_IPV4);
-        Loss loss = testbed.loseFirst(Opcode.of(TransportService.RC, response))) {
-      work.accept(new Transfers(peers.connect(direction, Tuning.DEFAULT)));
+  private void losing(Operation response, Direction direction, Consumer<TransferVerifier> work) {
+    try (Peers peers = testbed.peers(LinkVariant.EPOLL_IPV4);
+        BridgeLoss loss = testbed.loseFirst(Opcode.of(TransportService.RC, response))) {
+      work.accept(new TransferVerifier(peers.connect(direction, ConnectionAttributes.DEFAULT)));
       Direction back = direction == VERBENA_TO_RXE ? RXE_TO_VERBENA : VERBENA_TO_RXE;
       assertThat(loss.dropped(back)).isEqualTo(1);
     }

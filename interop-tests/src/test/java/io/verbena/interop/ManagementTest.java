@@ -1,18 +1,18 @@
 package io.verbena.interop;
 
+import static io.verbena.interop.testbed.ConnectionAttributes.MTU;
 import static io.verbena.interop.testbed.Direction.RXE_TO_VERBENA;
 import static io.verbena.interop.testbed.Direction.VERBENA_TO_RXE;
-import static io.verbena.interop.testbed.Tuning.MTU;
 import static io.verbena.verbs.QueuePairType.UC;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.interop.testbed.AgainstRxe;
-import io.verbena.interop.testbed.Link;
+import io.verbena.interop.testbed.ConnectionAttributes;
+import io.verbena.interop.testbed.LinkVariant;
 import io.verbena.interop.testbed.Peer;
 import io.verbena.interop.testbed.Peers;
-import io.verbena.interop.testbed.Rxe;
-import io.verbena.interop.testbed.Testbed;
-import io.verbena.interop.testbed.Tuning;
+import io.verbena.interop.testbed.RxeGuest;
+import io.verbena.interop.testbed.RxeTestbed;
 import io.verbena.verbs.MadMessage;
 import io.verbena.verbs.SendRequest.Kind;
 import java.nio.ByteBuffer;
@@ -39,11 +39,13 @@ class ManagementTest {
   private static final Duration WAIT = Duration.ofSeconds(10);
 
   @Test
-  void linuxReadsThePortCounters(Testbed testbed) {
-    try (Peers peers = testbed.peers(Link.EPOLL_IPV6)) {
-      new Transfers(peers.connect(UC, VERBENA_TO_RXE, Tuning.DEFAULT)).move(Kind.SEND, 5 * MTU);
-      new Transfers(peers.connect(UC, RXE_TO_VERBENA, Tuning.DEFAULT)).move(Kind.SEND, 3 * MTU);
-      Rxe.Agent agent = peers.rxe().registerAgent(PERFORMANCE_CLASS, 0, 0);
+  void linuxReadsThePortCounters(RxeTestbed testbed) {
+    try (Peers peers = testbed.peers(LinkVariant.EPOLL_IPV6)) {
+      new TransferVerifier(peers.connect(UC, VERBENA_TO_RXE, ConnectionAttributes.DEFAULT))
+          .move(Kind.SEND, 5 * MTU);
+      new TransferVerifier(peers.connect(UC, RXE_TO_VERBENA, ConnectionAttributes.DEFAULT))
+          .move(Kind.SEND, 3 * MTU);
+      RxeGuest.Agent agent = peers.rxe().registerAgent(PERFORMANCE_CLASS, 0, 0);
       byte[] get = mad(256, PERFORMANCE_CLASS, MadMessage.GET, TRANSACTION, PORT_COUNTERS).array();
       get[65] = 1; // PortSelect
 
@@ -64,10 +66,10 @@ class ManagementTest {
   /** A segment holds 216 bytes, and Linux opens its window by 64 segments. */
   @ParameterizedTest
   @CsvSource({"432, 217", "40001, 50003"})
-  void linuxRequestsAndVerbenaRespondsByRmpp(int asked, int answered, Testbed testbed) {
-    try (Peers peers = testbed.peers(Link.EPOLL_IPV6)) {
+  void linuxRequestsAndVerbenaRespondsByRmpp(int asked, int answered, RxeTestbed testbed) {
+    try (Peers peers = testbed.peers(LinkVariant.EPOLL_IPV6)) {
       peers.verbena().registerAgent(VENDOR_CLASS, OUI);
-      Rxe.Agent agent = peers.rxe().registerAgent(VENDOR_CLASS, OUI, 0);
+      RxeGuest.Agent agent = peers.rxe().registerAgent(VENDOR_CLASS, OUI, 0);
 
       agent.send(peers.verbena(), rmpp(MadMessage.GET, TRANSACTION, Payloads.of(asked)), WAIT);
       assertThat(peers.verbena().serveMad(Payloads.of(answered))).isEqualTo(Payloads.of(asked));
@@ -80,10 +82,10 @@ class ManagementTest {
 
   @ParameterizedTest
   @CsvSource({"432, 217", "40001, 50003"})
-  void verbenaRequestsAndLinuxRespondsByRmpp(int asked, int answered, Testbed testbed) {
-    try (Peers peers = testbed.peers(Link.EPOLL_IPV6)) {
+  void verbenaRequestsAndLinuxRespondsByRmpp(int asked, int answered, RxeTestbed testbed) {
+    try (Peers peers = testbed.peers(LinkVariant.EPOLL_IPV6)) {
       peers.verbena().registerAgent(VENDOR_CLASS, OUI);
-      Rxe.Agent agent = peers.rxe().registerAgent(VENDOR_CLASS, OUI, MadMessage.GET);
+      RxeGuest.Agent agent = peers.rxe().registerAgent(VENDOR_CLASS, OUI, MadMessage.GET);
 
       var response =
           CompletableFuture.supplyAsync(

@@ -1,22 +1,22 @@
 package io.verbena.interop;
 
-import static io.verbena.interop.testbed.Tuning.MTU;
+import static io.verbena.interop.testbed.ConnectionAttributes.MTU;
 import static io.verbena.verbs.CompletionStatus.REMOTE_ACCESS_ERROR;
 import static io.verbena.verbs.CompletionStatus.SUCCESS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.interop.testbed.AgainstRxe;
-import io.verbena.interop.testbed.Completion;
+import io.verbena.interop.testbed.ConnectionAttributes;
 import io.verbena.interop.testbed.Direction;
-import io.verbena.interop.testbed.Link;
-import io.verbena.interop.testbed.Memory;
+import io.verbena.interop.testbed.LinkVariant;
+import io.verbena.interop.testbed.PeerCompletion;
+import io.verbena.interop.testbed.PeerMemory;
+import io.verbena.interop.testbed.PeerRequest;
+import io.verbena.interop.testbed.PeerWindow;
 import io.verbena.interop.testbed.Peers;
 import io.verbena.interop.testbed.Qp;
 import io.verbena.interop.testbed.QpPair;
-import io.verbena.interop.testbed.Request;
-import io.verbena.interop.testbed.Testbed;
-import io.verbena.interop.testbed.Tuning;
-import io.verbena.interop.testbed.Window;
+import io.verbena.interop.testbed.RxeTestbed;
 import io.verbena.verbs.MemoryWindow;
 import io.verbena.verbs.SendRequest.Kind;
 import io.verbena.verbs.WorkCompletion;
@@ -37,13 +37,13 @@ class MemoryWindowTest {
   private Peers peers;
   private Qp user;
   private Qp owner;
-  private Window window;
-  private Memory region;
-  private Memory opened;
+  private PeerWindow window;
+  private PeerMemory region;
+  private PeerMemory opened;
 
   @BeforeEach
-  void start(Testbed testbed) {
-    peers = testbed.peers(Link.EPOLL_IPV4);
+  void start(RxeTestbed testbed) {
+    peers = testbed.peers(LinkVariant.EPOLL_IPV4);
   }
 
   @AfterEach
@@ -65,7 +65,7 @@ class MemoryWindowTest {
   @EnumSource
   void aType2WindowEndsWithALocalInvalidate(Direction direction) {
     bindAndUse(direction, MemoryWindow.Type.TYPE_2);
-    long invalidate = owner.post(Request.of(Kind.LOCAL_INVALIDATE, opened, opened));
+    long invalidate = owner.post(PeerRequest.of(Kind.LOCAL_INVALIDATE, opened, opened));
     assertThat(owner.expect(invalidate, SUCCESS).kind())
         .isEqualTo(WorkCompletion.Kind.LOCAL_INVALIDATE);
     assertRefuses();
@@ -81,22 +81,22 @@ class MemoryWindowTest {
   })
   void aType2WindowEndsWithASendWithInvalidate(Direction direction, int size) {
     bindAndUse(direction, MemoryWindow.Type.TYPE_2);
-    Memory source = user.peer().register(size).store(Payloads.of(size));
-    Memory inbox = owner.peer().register(size);
+    PeerMemory source = user.peer().register(size).store(Payloads.of(size));
+    PeerMemory inbox = owner.peer().register(size);
     long receive = owner.postReceive(inbox);
 
-    user.expect(user.post(Request.of(Kind.SEND_WITH_INVALIDATE, source, opened)), SUCCESS);
+    user.expect(user.post(PeerRequest.of(Kind.SEND_WITH_INVALIDATE, source, opened)), SUCCESS);
 
     assertThat(owner.expect(receive, SUCCESS))
-        .returns(size, Completion::length)
-        .returns(OptionalInt.of(opened.rkey()), Completion::invalidatedKey)
-        .returns(OptionalInt.empty(), Completion::immediate);
+        .returns(size, PeerCompletion::length)
+        .returns(OptionalInt.of(opened.rkey()), PeerCompletion::invalidatedKey)
+        .returns(OptionalInt.empty(), PeerCompletion::immediate);
     assertThat(inbox.fetch()).isEqualTo(Payloads.of(size));
     assertRefuses();
   }
 
   private void bindAndUse(Direction direction, MemoryWindow.Type type) {
-    QpPair pair = peers.connect(direction, Tuning.DEFAULT);
+    QpPair pair = peers.connect(direction, ConnectionAttributes.DEFAULT);
     user = pair.requester();
     owner = pair.responder();
     window = owner.peer().allocateWindow(type);
@@ -104,17 +104,17 @@ class MemoryWindowTest {
     opened = owner.bind(window, region.slice(MARGIN, SIZE));
     assertThat(opened.rkey()).isNotEqualTo(region.rkey());
 
-    Memory source = user.peer().register(SIZE).store(Payloads.of(SIZE));
-    Memory copy = user.peer().register(SIZE);
-    user.expect(user.post(Request.of(Kind.WRITE, source, opened)), SUCCESS);
-    user.expect(user.post(Request.of(Kind.READ, copy, opened)), SUCCESS);
+    PeerMemory source = user.peer().register(SIZE).store(Payloads.of(SIZE));
+    PeerMemory copy = user.peer().register(SIZE);
+    user.expect(user.post(PeerRequest.of(Kind.WRITE, source, opened)), SUCCESS);
+    user.expect(user.post(PeerRequest.of(Kind.READ, copy, opened)), SUCCESS);
     assertHoldsTheFirstWrite();
     assertThat(copy.fetch()).isEqualTo(Payloads.of(SIZE));
   }
 
   private void assertRefuses() {
-    Memory zeros = user.peer().register(8);
-    user.expect(user.post(Request.of(Kind.WRITE, zeros, opened)), REMOTE_ACCESS_ERROR);
+    PeerMemory zeros = user.peer().register(8);
+    user.expect(user.post(PeerRequest.of(Kind.WRITE, zeros, opened)), REMOTE_ACCESS_ERROR);
     assertHoldsTheFirstWrite();
   }
 

@@ -1,22 +1,22 @@
 package io.verbena.interop;
 
 import static io.verbena.interop.ReceivedDatagram.HEADER;
-import static io.verbena.interop.testbed.Tuning.MTU;
+import static io.verbena.interop.testbed.ConnectionAttributes.MTU;
 import static io.verbena.verbs.CompletionStatus.SUCCESS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.interop.testbed.AgainstRxe;
-import io.verbena.interop.testbed.Completion;
+import io.verbena.interop.testbed.ConnectionAttributes;
 import io.verbena.interop.testbed.Destination;
-import io.verbena.interop.testbed.Link;
-import io.verbena.interop.testbed.Memory;
-import io.verbena.interop.testbed.Outcome;
+import io.verbena.interop.testbed.LinkVariant;
+import io.verbena.interop.testbed.PeerCompletion;
+import io.verbena.interop.testbed.PeerMemory;
+import io.verbena.interop.testbed.PeerRequest;
 import io.verbena.interop.testbed.Peers;
+import io.verbena.interop.testbed.ProcessResult;
 import io.verbena.interop.testbed.Qp;
-import io.verbena.interop.testbed.Request;
-import io.verbena.interop.testbed.Rxe;
-import io.verbena.interop.testbed.Testbed;
-import io.verbena.interop.testbed.Tuning;
+import io.verbena.interop.testbed.RxeGuest;
+import io.verbena.interop.testbed.RxeTestbed;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -27,16 +27,17 @@ import org.junit.jupiter.params.provider.EnumSource;
 @AgainstRxe
 class MulticastTest {
   private static final String GROUP = "239.1.1.1";
-  private static final Tuning MARKED = Tuning.DEFAULT.withIpHeader(0x68, 33);
+  private static final ConnectionAttributes MARKED =
+      ConnectionAttributes.DEFAULT.withIpHeader(0x68, 33);
   private static final int COUNT = 10;
   private static final int SIZE = 301;
 
   @Test
-  void verbenaGetsAllThatMckeySends(Testbed testbed) {
-    try (Peers peers = testbed.peers(Link.EPOLL_IPV4)) {
+  void verbenaGetsAllThatMckeySends(RxeTestbed testbed) {
+    try (Peers peers = testbed.peers(LinkVariant.EPOLL_IPV4)) {
       Qp member = peers.verbena().openDatagrams();
       peers.verbena().attach(member, GROUP);
-      Memory inbox = peers.verbena().register(HEADER + MTU);
+      PeerMemory inbox = peers.verbena().register(HEADER + MTU);
       List<Long> receives = new ArrayList<>();
       for (int i = 0; i < COUNT; i++) {
         receives.add(member.postReceive(inbox));
@@ -45,7 +46,7 @@ class MulticastTest {
       assertSucceeds(peers.rxe().start(mckey(peers) + " -s"));
 
       for (long receive : receives) {
-        Completion received = member.expect(receive, SUCCESS);
+        PeerCompletion received = member.expect(receive, SUCCESS);
         assertThat(received.length()).isEqualTo(HEADER + SIZE);
         assertThat(received.immediate()).hasValue(received.sourceQueuePairNumber());
       }
@@ -53,11 +54,11 @@ class MulticastTest {
   }
 
   @Test
-  void mckeyGetsAllThatVerbenaSends(Testbed testbed) {
-    try (Peers peers = testbed.peers(Link.EPOLL_IPV4)) {
+  void mckeyGetsAllThatVerbenaSends(RxeTestbed testbed) {
+    try (Peers peers = testbed.peers(LinkVariant.EPOLL_IPV4)) {
       Qp sender = peers.verbena().openDatagrams();
-      Request send = Request.send(peers.verbena().register(SIZE));
-      Rxe.Program receiver = peers.rxe().start(mckey(peers));
+      PeerRequest send = PeerRequest.send(peers.verbena().register(SIZE));
+      RxeGuest.Program receiver = peers.rxe().start(mckey(peers));
       receiver.awaitOutput("joined");
 
       for (int i = 0; i < COUNT; i++) {
@@ -70,24 +71,24 @@ class MulticastTest {
 
   @ParameterizedTest
   @EnumSource(names = {"IO_URING_IPV4", "EPOLL_IPV4"})
-  void eachVerbenaMemberGetsOneCopyOfEachDatagramFromRxe(Link link, Testbed testbed) {
+  void eachVerbenaMemberGetsOneCopyOfEachDatagramFromRxe(LinkVariant link, RxeTestbed testbed) {
     try (Peers peers = testbed.peers(link)) {
       List<Qp> members = List.of(peers.verbena().openDatagrams(), peers.verbena().openDatagrams());
       members.forEach(member -> peers.verbena().attach(member, GROUP));
       Qp sender = peers.rxe().openDatagrams();
       int[] sizes = {1, SIZE, MTU};
       // All are posted first, so that a second copy would take the next one's place.
-      record Expected(Qp member, long receive, Memory inbox, int size) {}
+      record Expected(Qp member, long receive, PeerMemory inbox, int size) {}
       List<Expected> expected = new ArrayList<>();
       for (Qp member : members) {
         for (int size : sizes) {
-          Memory inbox = peers.verbena().register(HEADER + size);
+          PeerMemory inbox = peers.verbena().register(HEADER + size);
           expected.add(new Expected(member, member.postReceive(inbox), inbox, size));
         }
       }
 
       for (int size : sizes) {
-        Request send = Request.send(peers.rxe().register(size).store(Payloads.of(size)));
+        PeerRequest send = PeerRequest.send(peers.rxe().register(size).store(Payloads.of(size)));
         sender.expect(sender.postDatagram(send, Destination.group(GROUP), MARKED), SUCCESS);
       }
 
@@ -103,11 +104,11 @@ class MulticastTest {
 
   @ParameterizedTest
   @EnumSource(names = {"IO_URING_IPV4", "EPOLL_IPV4"})
-  void anRxeMemberGetsVerbenasBytes(Link link, Testbed testbed) {
+  void anRxeMemberGetsVerbenasBytes(LinkVariant link, RxeTestbed testbed) {
     try (Peers peers = testbed.peers(link)) {
-      Rxe.Member member = peers.rxe().join(GROUP, HEADER + MTU);
+      RxeGuest.Member member = peers.rxe().join(GROUP, HEADER + MTU);
       Qp sender = peers.verbena().openDatagrams();
-      Request send = Request.send(peers.verbena().register(SIZE).store(Payloads.of(SIZE)));
+      PeerRequest send = PeerRequest.send(peers.verbena().register(SIZE).store(Payloads.of(SIZE)));
 
       sender.expect(sender.postDatagram(send, Destination.group(GROUP), MARKED), SUCCESS);
 
@@ -117,8 +118,8 @@ class MulticastTest {
     }
   }
 
-  private static void assertSucceeds(Rxe.Program mckey) {
-    Outcome outcome = mckey.awaitEnd();
+  private static void assertSucceeds(RxeGuest.Program mckey) {
+    ProcessResult outcome = mckey.awaitEnd();
     assertThat(outcome.output()).contains("data transfers complete");
     assertThat(outcome.status()).as(outcome.output()).isZero();
   }

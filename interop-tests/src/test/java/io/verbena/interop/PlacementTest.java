@@ -1,24 +1,24 @@
 package io.verbena.interop;
 
+import static io.verbena.interop.testbed.ConnectionAttributes.MTU;
 import static io.verbena.interop.testbed.Direction.RXE_TO_VERBENA;
 import static io.verbena.interop.testbed.Direction.VERBENA_TO_RXE;
-import static io.verbena.interop.testbed.Tuning.MTU;
 import static io.verbena.verbs.CompletionStatus.REMOTE_ACCESS_ERROR;
 import static io.verbena.verbs.CompletionStatus.RETRY_EXCEEDED;
 import static io.verbena.verbs.CompletionStatus.SUCCESS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.interop.testbed.AgainstRxe;
-import io.verbena.interop.testbed.Completion;
+import io.verbena.interop.testbed.ConnectionAttributes;
 import io.verbena.interop.testbed.Direction;
-import io.verbena.interop.testbed.Link;
-import io.verbena.interop.testbed.Memory;
+import io.verbena.interop.testbed.LinkVariant;
+import io.verbena.interop.testbed.PeerCompletion;
+import io.verbena.interop.testbed.PeerMemory;
+import io.verbena.interop.testbed.PeerRequest;
 import io.verbena.interop.testbed.Peers;
 import io.verbena.interop.testbed.Qp;
 import io.verbena.interop.testbed.QpPair;
-import io.verbena.interop.testbed.Request;
-import io.verbena.interop.testbed.Testbed;
-import io.verbena.interop.testbed.Tuning;
+import io.verbena.interop.testbed.RxeTestbed;
 import io.verbena.verbs.SendRequest.Kind;
 import io.verbena.verbs.SendRequest.Placement;
 import io.verbena.verbs.WorkCompletion;
@@ -35,20 +35,20 @@ class PlacementTest {
 
   @ParameterizedTest
   @EnumSource
-  void anAtomicWriteStoresItsWordAndNoOther(Direction direction, Testbed testbed) {
-    try (Peers peers = testbed.peers(Link.EPOLL_IPV4)) {
-      QpPair pair = peers.connect(direction, Tuning.DEFAULT);
+  void anAtomicWriteStoresItsWordAndNoOther(Direction direction, RxeTestbed testbed) {
+    try (Peers peers = testbed.peers(LinkVariant.EPOLL_IPV4)) {
+      QpPair pair = peers.connect(direction, ConnectionAttributes.DEFAULT);
       Qp requester = pair.requester();
-      Memory region = pair.responder().peer().register(24).store(Payloads.of(24));
-      Memory word = region.slice(8, 8);
+      PeerMemory region = pair.responder().peer().register(24).store(Payloads.of(24));
+      PeerMemory word = region.slice(8, 8);
 
       for (long value : new long[] {0x0123_4567_89AB_CDEFL, 0, -2}) {
-        Completion done = requester.expect(requester.postAtomicWrite(word, value), SUCCESS);
+        PeerCompletion done = requester.expect(requester.postAtomicWrite(word, value), SUCCESS);
         assertThat(done.kind()).isEqualTo(WorkCompletion.Kind.ATOMIC_WRITE);
         assertThat(word.fetchWord()).isEqualTo(value);
       }
       // Both ends must have counted the same PSNs.
-      new Transfers(pair).moveEachWay(MTU + 1);
+      new TransferVerifier(pair).moveEachWay(MTU + 1);
 
       requester.expect(
           requester.postAtomicWrite(word.withRkey(word.rkey() ^ 1), 5), REMOTE_ACCESS_ERROR);
@@ -67,11 +67,11 @@ class PlacementTest {
     "EPOLL_IPV6, RXE_TO_VERBENA"
   })
   void plainMemoryIsFlushedForVisibilityButNotForPersistence(
-      Link link, Direction direction, Testbed testbed) {
+      LinkVariant link, Direction direction, RxeTestbed testbed) {
     try (Peers peers = testbed.peers(link)) {
-      QpPair pair = peers.connect(direction, Tuning.DEFAULT);
+      QpPair pair = peers.connect(direction, ConnectionAttributes.DEFAULT);
       Qp requester = pair.requester();
-      Memory region = pair.responder().peer().register(2 * SIZE);
+      PeerMemory region = pair.responder().peer().register(2 * SIZE);
       if (direction == VERBENA_TO_RXE) {
         peers.verbena().useRxeFlushIcrc(requester);
       }
@@ -87,18 +87,18 @@ class PlacementTest {
    * Not the other way: rxe grants persistence only on persistent memory, and the guest has none.
    */
   @Test
-  void rxeFlushesAMappedFileForPersistence(Testbed testbed) {
-    try (Peers peers = testbed.peers(Link.EPOLL_IPV4)) {
-      QpPair pair = peers.connect(RXE_TO_VERBENA, Tuning.DEFAULT);
+  void rxeFlushesAMappedFileForPersistence(RxeTestbed testbed) {
+    try (Peers peers = testbed.peers(LinkVariant.EPOLL_IPV4)) {
+      QpPair pair = peers.connect(RXE_TO_VERBENA, ConnectionAttributes.DEFAULT);
       writeAndFlush(pair, peers.verbena().registerFile(2 * SIZE), Placement.PERSISTENCE);
     }
   }
 
   /** This fails once Linux is mended, and the attribute's advice must then name the versions. */
   @Test
-  void rxeIgnoresAFlushWithTheStandardIcrcAndTheErrorSaysWhatToDo(Testbed testbed) {
-    try (Peers peers = testbed.peers(Link.EPOLL_IPV4)) {
-      Qp requester = peers.connect(VERBENA_TO_RXE, Tuning.DEFAULT).requester();
+  void rxeIgnoresAFlushWithTheStandardIcrcAndTheErrorSaysWhatToDo(RxeTestbed testbed) {
+    try (Peers peers = testbed.peers(LinkVariant.EPOLL_IPV4)) {
+      Qp requester = peers.connect(VERBENA_TO_RXE, ConnectionAttributes.DEFAULT).requester();
       long flush =
           requester.postFlush(peers.rxe().register(SIZE), Placement.GLOBAL_VISIBILITY, false);
       assertThat(requester.expect(flush, RETRY_EXCEEDED).fields().text("explanation"))
@@ -107,12 +107,12 @@ class PlacementTest {
   }
 
   /** One half is flushed as a range, and the other with the whole region. */
-  private static void writeAndFlush(QpPair pair, Memory region, Placement placement) {
+  private static void writeAndFlush(QpPair pair, PeerMemory region, Placement placement) {
     Qp requester = pair.requester();
-    Memory source = requester.peer().register(SIZE).store(Payloads.of(SIZE));
+    PeerMemory source = requester.peer().register(SIZE).store(Payloads.of(SIZE));
     for (boolean wholeRegion : new boolean[] {false, true}) {
-      Memory range = region.slice(wholeRegion ? 0 : SIZE, SIZE);
-      long write = requester.post(Request.of(Kind.WRITE, source, range));
+      PeerMemory range = region.slice(wholeRegion ? 0 : SIZE, SIZE);
+      long write = requester.post(PeerRequest.of(Kind.WRITE, source, range));
       long flush = requester.postFlush(range, placement, wholeRegion);
 
       requester.expect(write, SUCCESS);
@@ -120,6 +120,6 @@ class PlacementTest {
       assertThat(range.fetch()).isEqualTo(Payloads.of(SIZE));
     }
     // A FLUSH takes one PSN however long its range, and both ends must have counted so.
-    new Transfers(pair).moveEachWay(MTU + 1);
+    new TransferVerifier(pair).moveEachWay(MTU + 1);
   }
 }

@@ -2,8 +2,8 @@ package io.verbena.interop;
 
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.verbena.interop.ibsim.FabricFaultScenario;
 import io.verbena.interop.ibsim.Ibsim;
-import io.verbena.interop.ibsim.Mishaps;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,7 +29,7 @@ class RealFabricsTest {
       throws IOException {
     Path file = Ibsim.ROOT.resolve("../shared/data/fabrics").resolve(name);
     assumeTrue(Files.exists(file), () -> "There is no " + file);
-    Mishaps.assertSurvived(
+    FabricFaultScenario.assertSurvived(
         directory,
         name.endsWith("-p") ? Ibsim.convert(directory, "ports2net", file.toString()) : file);
   }

@@ -2,7 +2,7 @@ package io.verbena.interop;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbena.interop.testbed.Tuning;
+import io.verbena.interop.testbed.ConnectionAttributes;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -31,7 +31,7 @@ final class ReceivedDatagram {
   }
 
   /** Checks every field but the IPv4 ID and the IPv6 flow label, which are the sender's choice. */
-  void assertHeader(String source, String destination, Tuning sent) {
+  void assertHeader(String source, String destination, ConnectionAttributes sent) {
     byte[] from = InetAddress.ofLiteral(source).getAddress();
     byte[] to = InetAddress.ofLiteral(destination).getAddress();
     ByteBuffer actual = ByteBuffer.wrap(bytes);

@@ -1,18 +1,18 @@
 package io.verbena.interop;
 
+import static io.verbena.interop.testbed.ConnectionAttributes.MTU;
 import static io.verbena.interop.testbed.Direction.RXE_TO_VERBENA;
 import static io.verbena.interop.testbed.Direction.VERBENA_TO_RXE;
-import static io.verbena.interop.testbed.Tuning.MTU;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import io.verbena.interop.testbed.AgainstRxe;
+import io.verbena.interop.testbed.BridgeLoss;
+import io.verbena.interop.testbed.ConnectionAttributes;
 import io.verbena.interop.testbed.Direction;
-import io.verbena.interop.testbed.Link;
-import io.verbena.interop.testbed.Loss;
+import io.verbena.interop.testbed.LinkVariant;
 import io.verbena.interop.testbed.Peers;
-import io.verbena.interop.testbed.Testbed;
-import io.verbena.interop.testbed.Tuning;
+import io.verbena.interop.testbed.RxeTestbed;
 import io.verbena.verbs.Counter;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -25,24 +25,25 @@ class ReliableConnectionTest {
   private static final int[] SIZES = {0, 1, MTU - 1, MTU, MTU + 1, 1 << 20};
 
   static Stream<Arguments> everyLinkEachWay() {
-    return eachWay(Link.values());
+    return eachWay(LinkVariant.values());
   }
 
   /** Loss is slow, so each kind of I/O and each IP version is in it, but not each pairing. */
   static Stream<Arguments> someLinksEachWay() {
-    return eachWay(Link.IO_URING_IPV4, Link.EPOLL_IPV6, Link.NIO_IPV4);
+    return eachWay(LinkVariant.IO_URING_IPV4, LinkVariant.EPOLL_IPV6, LinkVariant.NIO_IPV4);
   }
 
-  private static Stream<Arguments> eachWay(Link... links) {
+  private static Stream<Arguments> eachWay(LinkVariant... links) {
     return Stream.of(links)
         .flatMap(link -> Stream.of(Direction.values()).map(way -> arguments(link, way)));
   }
 
   @ParameterizedTest
   @MethodSource("everyLinkEachWay")
-  void everyOperationMovesEveryByte(Link link, Direction direction, Testbed testbed) {
+  void everyOperationMovesEveryByte(LinkVariant link, Direction direction, RxeTestbed testbed) {
     try (Peers peers = testbed.peers(link)) {
-      Transfers transfers = new Transfers(peers.connect(direction, Tuning.DEFAULT));
+      TransferVerifier transfers =
+          new TransferVerifier(peers.connect(direction, ConnectionAttributes.DEFAULT));
       transfers.moveEachWay(SIZES);
       transfers.atomics(4);
       assertThat(peers.verbena().counter(Counter.DROPPED_BAD_ICRC)).isZero();
@@ -51,14 +52,16 @@ class ReliableConnectionTest {
 
   @ParameterizedTest
   @MethodSource("someLinksEachWay")
-  void everyOperationSurvivesTwoPercentLoss(Link link, Direction direction, Testbed testbed) {
+  void everyOperationSurvivesTwoPercentLoss(
+      LinkVariant link, Direction direction, RxeTestbed testbed) {
     try (Peers peers = testbed.peers(link);
-        Loss loss = testbed.lose(2)) {
+        BridgeLoss loss = testbed.lose(2)) {
       boolean ours = direction == VERBENA_TO_RXE;
       String rxeCounter = ours ? "out_of_seq_request" : "rcvd_seq_err";
       long before = peers.rxe().counter(rxeCounter);
 
-      Transfers transfers = new Transfers(peers.connect(direction, Tuning.DEFAULT));
+      TransferVerifier transfers =
+          new TransferVerifier(peers.connect(direction, ConnectionAttributes.DEFAULT));
       transfers.moveEachWay(SIZES);
       transfers.atomics(50);
 

@@ -4,12 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.interop.peer.Rping;
 import io.verbena.interop.testbed.AgainstRxe;
-import io.verbena.interop.testbed.Link;
-import io.verbena.interop.testbed.Outcome;
+import io.verbena.interop.testbed.ConnectionAttributes;
+import io.verbena.interop.testbed.LinkVariant;
 import io.verbena.interop.testbed.Peers;
-import io.verbena.interop.testbed.Rxe;
-import io.verbena.interop.testbed.Testbed;
-import io.verbena.interop.testbed.Tuning;
+import io.verbena.interop.testbed.ProcessResult;
+import io.verbena.interop.testbed.RxeGuest;
+import io.verbena.interop.testbed.RxeTestbed;
 import java.util.stream.IntStream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -19,11 +19,11 @@ import org.junit.jupiter.params.provider.EnumSource;
 class RpingTest {
   private static final int PORT = 7174;
   private static final int PINGS = 20;
-  private static final int SIZE = 3 * Tuning.MTU + 1;
+  private static final int SIZE = 3 * ConnectionAttributes.MTU + 1;
 
   @ParameterizedTest
   @EnumSource
-  void rpingValidatesWhatAVerbenaServerEchoes(Link link, Testbed testbed) {
+  void rpingValidatesWhatAVerbenaServerEchoes(LinkVariant link, RxeTestbed testbed) {
     try (Peers peers = testbed.peers(link)) {
       pingVerbena(peers);
     }
@@ -31,29 +31,29 @@ class RpingTest {
 
   @ParameterizedTest
   @EnumSource
-  void aVerbenaClientGetsItsPingsBackFromRping(Link link, Testbed testbed) {
+  void aVerbenaClientGetsItsPingsBackFromRping(LinkVariant link, RxeTestbed testbed) {
     try (Peers peers = testbed.peers(link)) {
-      pingRxe(peers, Tuning.DEFAULT);
+      pingRxe(peers, ConnectionAttributes.DEFAULT);
     }
   }
 
   static void pingVerbena(Peers peers) {
     peers.verbena().listen(PORT);
-    Rxe.Program client = peers.rxe().start(rping("-c", peers.verbena().address()));
+    RxeGuest.Program client = peers.rxe().start(rping("-c", peers.verbena().address()));
     assertThat(peers.verbena().serveRping(PORT)).isEqualTo(PINGS);
 
-    Outcome outcome = client.awaitEnd();
+    ProcessResult outcome = client.awaitEnd();
     assertThat(outcome.status()).as(outcome.output()).isZero();
     assertThat(outcome.output().lines().filter(line -> line.startsWith("ping data: rdma-ping-")))
         .hasSize(PINGS);
   }
 
-  static void pingRxe(Peers peers, Tuning tuning) {
+  static void pingRxe(Peers peers, ConnectionAttributes tuning) {
     String address = peers.rxe().address();
-    Rxe.Program server = peers.rxe().startListening(rping("-s", address), PORT);
+    RxeGuest.Program server = peers.rxe().startListening(rping("-s", address), PORT);
     assertThat(peers.verbena().rping(address, PORT, PINGS, SIZE, tuning)).isEqualTo(PINGS);
 
-    Outcome outcome = server.awaitEnd();
+    ProcessResult outcome = server.awaitEnd();
     assertThat(outcome.status()).as(outcome.output()).isZero();
     assertThat(outcome.output())
         .containsSubsequence(

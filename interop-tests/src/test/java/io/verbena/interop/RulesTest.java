@@ -4,12 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.interop.testbed.AgainstRxe;
 import io.verbena.interop.testbed.Checkout;
-import io.verbena.interop.testbed.Family;
 import io.verbena.interop.testbed.Host;
-import io.verbena.interop.testbed.Job;
-import io.verbena.interop.testbed.Outcome;
-import io.verbena.interop.testbed.Rxe;
-import io.verbena.interop.testbed.Testbed;
+import io.verbena.interop.testbed.IpVersion;
+import io.verbena.interop.testbed.ProcessResult;
+import io.verbena.interop.testbed.RunningProgram;
+import io.verbena.interop.testbed.RxeGuest;
+import io.verbena.interop.testbed.RxeTestbed;
 import io.verbena.packet.header.AethSyndrome;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,17 +30,18 @@ class RulesTest {
 
   @Test
   @Timeout(value = 15, unit = TimeUnit.MINUTES)
-  void rxesResultsAreThoseInTheManual(Testbed testbed) throws Exception {
-    try (Rxe rxe = testbed.rxe(Family.IPV4);
+  void rxesResultsAreThoseInTheManual(RxeTestbed testbed) throws Exception {
+    try (RxeGuest rxe = testbed.rxe(IpVersion.IPV4);
         Host host = testbed.host()) {
-      Job server = rxe.start(testbed.verbenaInGuest() + " interop --serve --once --device rxe0");
-      Job.patiently()
+      RunningProgram server =
+          rxe.start(testbed.verbenaInGuest() + " interop --serve --once --device rxe0");
+      RunningProgram.patiently()
           .atMost(PATIENCE)
           .pollInterval(Duration.ofSeconds(1))
           .until(server::output, output -> output.endsWith("\n"));
       assertThat(server.output()).contains("serving rxe0");
 
-      Outcome outcome =
+      ProcessResult outcome =
           host.command(
               PATIENCE,
               "interop",

@@ -1,24 +1,24 @@
 package io.verbena.interop;
 
+import static io.verbena.interop.testbed.ConnectionAttributes.MTU;
 import static io.verbena.interop.testbed.Direction.VERBENA_TO_RXE;
-import static io.verbena.interop.testbed.Tuning.MTU;
 import static io.verbena.verbs.CompletionStatus.SUCCESS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.verbena.interop.testbed.AgainstRxe;
-import io.verbena.interop.testbed.Completion;
+import io.verbena.interop.testbed.ConnectionAttributes;
 import io.verbena.interop.testbed.Direction;
-import io.verbena.interop.testbed.Link;
-import io.verbena.interop.testbed.Memory;
+import io.verbena.interop.testbed.LinkVariant;
 import io.verbena.interop.testbed.Peer;
+import io.verbena.interop.testbed.PeerCompletion;
+import io.verbena.interop.testbed.PeerMemory;
+import io.verbena.interop.testbed.PeerRequest;
+import io.verbena.interop.testbed.PeerSharedReceiveQueue;
 import io.verbena.interop.testbed.Peers;
 import io.verbena.interop.testbed.Qp;
 import io.verbena.interop.testbed.QpPair;
-import io.verbena.interop.testbed.Request;
-import io.verbena.interop.testbed.SharedQueue;
-import io.verbena.interop.testbed.Testbed;
-import io.verbena.interop.testbed.Tuning;
+import io.verbena.interop.testbed.RxeTestbed;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.QueuePairType;
 import java.util.Arrays;
@@ -33,16 +33,16 @@ class SharedReceiveQueueTest {
 
   @ParameterizedTest
   @EnumSource
-  void messagesOfSeveralConnectionsTakeTheReceivesInOrder(Direction direction, Testbed testbed) {
-    try (Peers peers = testbed.peers(Link.EPOLL_IPV4)) {
-      SharedQueue shared = peers.responder(direction).createSharedQueue();
+  void messagesOfSeveralConnectionsTakeTheReceivesInOrder(Direction direction, RxeTestbed testbed) {
+    try (Peers peers = testbed.peers(LinkVariant.EPOLL_IPV4)) {
+      PeerSharedReceiveQueue shared = peers.responder(direction).createSharedQueue();
       List<QpPair> pairs =
           List.of(
               connect(peers, direction, shared),
               connect(peers, direction, shared),
               connect(peers, direction, shared));
       int[] sizes = {1, MTU, ROOM, 0, MTU + 1, 3 * MTU - 1, 77};
-      Memory inboxes = shared.owner().register(sizes.length * ROOM);
+      PeerMemory inboxes = shared.owner().register(sizes.length * ROOM);
       for (int id = 0; id < sizes.length; id++) {
         shared.postReceive(id, inboxes.slice(id * ROOM, ROOM));
       }
@@ -50,13 +50,13 @@ class SharedReceiveQueueTest {
       for (int id = 0; id < sizes.length; id++) {
         QpPair pair = pairs.get(id % pairs.size());
         byte[] message = Payloads.of(sizes[id]);
-        Memory source = pair.requester().peer().register(ROOM).store(message);
+        PeerMemory source = pair.requester().peer().register(ROOM).store(message);
         pair.requester()
-            .expect(pair.requester().post(Request.send(source.slice(0, sizes[id]))), SUCCESS);
+            .expect(pair.requester().post(PeerRequest.send(source.slice(0, sizes[id]))), SUCCESS);
 
         assertThat(pair.responder().expect(id, SUCCESS))
-            .returns(sizes[id], Completion::length)
-            .returns(pair.responder().number(), Completion::queuePairNumber);
+            .returns(sizes[id], PeerCompletion::length)
+            .returns(pair.responder().number(), PeerCompletion::queuePairNumber);
         assertThat(inboxes.slice(id * ROOM, ROOM).fetch()).isEqualTo(Arrays.copyOf(message, ROOM));
       }
     }
@@ -64,16 +64,16 @@ class SharedReceiveQueueTest {
 
   @ParameterizedTest
   @EnumSource
-  void aSendToAnEmptyQueueWaitsForAReceive(Direction direction, Testbed testbed) {
-    try (Peers peers = testbed.peers(Link.EPOLL_IPV4)) {
-      SharedQueue shared = peers.responder(direction).createSharedQueue();
+  void aSendToAnEmptyQueueWaitsForAReceive(Direction direction, RxeTestbed testbed) {
+    try (Peers peers = testbed.peers(LinkVariant.EPOLL_IPV4)) {
+      PeerSharedReceiveQueue shared = peers.responder(direction).createSharedQueue();
       QpPair pair = connect(peers, direction, shared);
-      Memory source = pair.requester().peer().register(ROOM).store(Payloads.of(ROOM));
-      Memory inbox = shared.owner().register(ROOM);
+      PeerMemory source = pair.requester().peer().register(ROOM).store(Payloads.of(ROOM));
+      PeerMemory inbox = shared.owner().register(ROOM);
       Counter naks =
           direction == VERBENA_TO_RXE ? Counter.RNR_NAKS_RECEIVED : Counter.RNR_NAKS_SENT;
 
-      long send = pair.requester().post(Request.send(source));
+      long send = pair.requester().post(PeerRequest.send(source));
       await().atMost(Peer.PATIENCE).until(() -> peers.verbena().counter(naks) > 0);
       shared.postReceive(7, inbox);
 
@@ -83,8 +83,9 @@ class SharedReceiveQueueTest {
     }
   }
 
-  private static QpPair connect(Peers peers, Direction direction, SharedQueue shared) {
+  private static QpPair connect(Peers peers, Direction direction, PeerSharedReceiveQueue shared) {
     Qp requester = peers.requester(direction).createQueuePair(QueuePairType.RC);
-    return peers.connect(requester, shared.createQueuePair(QueuePairType.RC), Tuning.DEFAULT);
+    return peers.connect(
+        requester, shared.createQueuePair(QueuePairType.RC), ConnectionAttributes.DEFAULT);
   }
 }

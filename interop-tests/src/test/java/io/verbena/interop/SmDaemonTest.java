@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.verbena.interop.ibsim.Ibsim;
-import io.verbena.interop.ibsim.Program;
+import io.verbena.interop.ibsim.IbsimProgram;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -48,7 +48,8 @@ class SmDaemonTest {
   void aHangupReloadsTheFilesAndABadOneChangesNothing() throws IOException {
     String partitions = write("partitions.conf", "Default=0x7fff: ALL=full;\n");
     String settings = write("opensm.conf", "sm_priority 3\nperfmgr TRUE\n");
-    Program sm = ibsim.verbena(FIRST_HOST, "sm", "-F", settings, "-P", partitions).awaitLog(UP);
+    IbsimProgram sm =
+        ibsim.verbena(FIRST_HOST, "sm", "-F", settings, "-P", partitions).awaitLog(UP);
     assertThat(sm.log()).containsPattern("warning: .*not supported.*perfmgr \\(line 2\\)");
 
     write(
@@ -74,7 +75,7 @@ class SmDaemonTest {
   @Test
   void itsMetricsPassPromtoolAndItsRecordingHasDecisionsAndMads() {
     String recording = directory.resolve("recording").toString();
-    Program sm =
+    IbsimProgram sm =
         ibsim.verbena(FIRST_HOST, "sm", "--metrics", "0", "--record", recording).awaitLog(UP);
     String url = sm.log().replaceAll("(?s).*(http://\\S+).*", "$1");
     String scrape = "curl -sf --noproxy '*' " + url;
@@ -138,7 +139,7 @@ class SmDaemonTest {
 
   @Test
   void aDaemonThatCannotStartSaysWhyInTheForeground() {
-    Program sm = ibsim.verbena(FIRST_HOST, "sm", "-B", "-f", "sm.log", "-g", "0xbad");
+    IbsimProgram sm = ibsim.verbena(FIRST_HOST, "sm", "-B", "-f", "sm.log", "-g", "0xbad");
     assertThat(sm.awaitExit()).isOne();
     assertThat(sm.log()).contains("no InfiniBand port with GUID 0x0000000000000bad", "ibsim0");
   }

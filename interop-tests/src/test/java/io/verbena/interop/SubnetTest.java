@@ -4,9 +4,9 @@ import static io.verbena.interop.ibsim.Ibsim.FIRST_HOST;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.verbena.interop.ibsim.FabricFaultScenario;
+import io.verbena.interop.ibsim.FabricReadback;
 import io.verbena.interop.ibsim.Ibsim;
-import io.verbena.interop.ibsim.Mishaps;
-import io.verbena.interop.ibsim.Readback;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Tag;
@@ -28,7 +28,8 @@ class SubnetTest {
   @ParameterizedTest
   @ValueSource(strings = {"ft2 12", "ft3 8", "torus 4x4x3 2", "random 30 4 2 1", "random 50 3 1 2"})
   void aFabricComesUpAndSurvivesCutsAndLoss(String shape) throws IOException {
-    Mishaps.assertSurvived(directory, Ibsim.convert(directory, "fabric-gen", shape.split(" ")));
+    FabricFaultScenario.assertSurvived(
+        directory, Ibsim.convert(directory, "fabric-gen", shape.split(" ")));
   }
 
   @ParameterizedTest
@@ -68,7 +69,7 @@ class SubnetTest {
     try (Ibsim ibsim = Ibsim.generate(directory, "torus", "2x1", "253")) {
       assertThat(sweepOnce(ibsim, "")).contains("506 adapter ports, 2 switches");
       // dump_fts cannot show ports above 127, so the tables are judged by what they deliver.
-      Readback fabric = ibsim.readBack();
+      FabricReadback fabric = ibsim.readBack();
       fabric.assertActive();
       for (int host : new int[] {126, 127, 252, 253, 505}) {
         int lid = fabric.lids().get("0002c901%08x".formatted(16 * host + 1));

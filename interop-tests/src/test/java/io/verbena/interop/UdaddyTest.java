@@ -5,18 +5,18 @@ import static io.verbena.verbs.CompletionStatus.SUCCESS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.interop.testbed.AgainstRxe;
-import io.verbena.interop.testbed.Completion;
+import io.verbena.interop.testbed.ConnectionAttributes;
 import io.verbena.interop.testbed.Destination;
-import io.verbena.interop.testbed.Link;
-import io.verbena.interop.testbed.Memory;
-import io.verbena.interop.testbed.Outcome;
+import io.verbena.interop.testbed.LinkVariant;
 import io.verbena.interop.testbed.Peer;
+import io.verbena.interop.testbed.PeerCompletion;
+import io.verbena.interop.testbed.PeerMemory;
+import io.verbena.interop.testbed.PeerRequest;
 import io.verbena.interop.testbed.Peers;
+import io.verbena.interop.testbed.ProcessResult;
 import io.verbena.interop.testbed.Qp;
-import io.verbena.interop.testbed.Request;
-import io.verbena.interop.testbed.Rxe;
-import io.verbena.interop.testbed.Testbed;
-import io.verbena.interop.testbed.Tuning;
+import io.verbena.interop.testbed.RxeGuest;
+import io.verbena.interop.testbed.RxeTestbed;
 import io.verbena.verbs.DatagramService;
 import java.net.InetAddress;
 import java.util.ArrayList;
@@ -37,22 +37,22 @@ class UdaddyTest {
 
   @ParameterizedTest
   @EnumSource(names = {"IO_URING_IPV4", "EPOLL_IPV6"})
-  void udaddyFindsAVerbenaServiceAndGetsItsReplies(Link link, Testbed testbed) {
+  void udaddyFindsAVerbenaServiceAndGetsItsReplies(LinkVariant link, RxeTestbed testbed) {
     try (Peers peers = testbed.peers(link)) {
       Qp qp = peers.verbena().openDatagrams();
-      Memory inbox = peers.verbena().register(HEADER + SIZE);
+      PeerMemory inbox = peers.verbena().register(HEADER + SIZE);
       List<Long> receives = postReceives(qp, inbox);
       peers.verbena().listenForLookups(PORT);
 
-      Rxe.Program client = peers.rxe().start(udaddy("-s", peers.verbena()));
+      RxeGuest.Program client = peers.rxe().start(udaddy("-s", peers.verbena()));
       assertThat(InetAddress.ofLiteral(peers.verbena().acceptLookup(PORT, qp)))
           .isEqualTo(InetAddress.ofLiteral(peers.rxe().address()));
       for (long receive : receives) {
-        Completion received = qp.expect(receive, SUCCESS);
+        PeerCompletion received = qp.expect(receive, SUCCESS);
         assertThat(received.length()).isEqualTo(HEADER + SIZE);
         assertThat(received.immediate()).hasValue(received.sourceQueuePairNumber());
       }
-      Request reply = Request.send(inbox.slice(HEADER, SIZE), qp.number());
+      PeerRequest reply = PeerRequest.send(inbox.slice(HEADER, SIZE), qp.number());
       List<Long> replies = new ArrayList<>();
       for (int i = 0; i < COUNT; i++) {
         replies.add(qp.postReply(reply));
@@ -65,24 +65,26 @@ class UdaddyTest {
 
   @ParameterizedTest
   @EnumSource(names = {"IO_URING_IPV4", "EPOLL_IPV6"})
-  void verbenaFindsUdaddyAndGetsItsBytesBack(Link link, Testbed testbed) {
+  void verbenaFindsUdaddyAndGetsItsBytesBack(LinkVariant link, RxeTestbed testbed) {
     try (Peers peers = testbed.peers(link)) {
       Qp qp = peers.verbena().openDatagrams();
-      Memory source = peers.verbena().register(SIZE).store(Payloads.of(SIZE));
-      Memory inbox = peers.verbena().register(HEADER + SIZE);
+      PeerMemory source = peers.verbena().register(SIZE).store(Payloads.of(SIZE));
+      PeerMemory inbox = peers.verbena().register(HEADER + SIZE);
       List<Long> receives = postReceives(qp, inbox);
-      Rxe.Program server = peers.rxe().startListening(udaddy("-b", peers.rxe()), PORT);
+      RxeGuest.Program server = peers.rxe().startListening(udaddy("-b", peers.rxe()), PORT);
 
       Destination found = peers.verbena().lookUp(peers.rxe().address(), PORT);
       assertThat(found.qkey()).isEqualTo(DatagramService.RDMA_CM_QKEY);
       for (int i = 0; i < COUNT; i++) {
         qp.expect(
-            qp.postDatagram(Request.send(source, qp.number()), found, Tuning.DEFAULT), SUCCESS);
+            qp.postDatagram(
+                PeerRequest.send(source, qp.number()), found, ConnectionAttributes.DEFAULT),
+            SUCCESS);
       }
       for (long receive : receives) {
         assertThat(qp.expect(receive, SUCCESS))
-            .returns(HEADER + SIZE, Completion::length)
-            .returns(found.queuePairNumber(), Completion::sourceQueuePairNumber);
+            .returns(HEADER + SIZE, PeerCompletion::length)
+            .returns(found.queuePairNumber(), PeerCompletion::sourceQueuePairNumber);
       }
 
       // It sends from the start of the buffer that it received in, so the header comes along.
@@ -92,7 +94,7 @@ class UdaddyTest {
     }
   }
 
-  private static List<Long> postReceives(Qp qp, Memory inbox) {
+  private static List<Long> postReceives(Qp qp, PeerMemory inbox) {
     List<Long> receives = new ArrayList<>();
     for (int i = 0; i < COUNT; i++) {
       receives.add(qp.postReceive(inbox));
@@ -100,8 +102,8 @@ class UdaddyTest {
     return receives;
   }
 
-  private static void assertSucceeds(Rxe.Program udaddy) {
-    Outcome outcome = udaddy.awaitEnd();
+  private static void assertSucceeds(RxeGuest.Program udaddy) {
+    ProcessResult outcome = udaddy.awaitEnd();
     assertThat(outcome.output()).contains("data transfers complete");
     assertThat(outcome.status()).as(outcome.output()).isZero();
   }

@@ -1,21 +1,21 @@
 package io.verbena.interop;
 
+import static io.verbena.interop.testbed.ConnectionAttributes.MTU;
 import static io.verbena.interop.testbed.Direction.RXE_TO_VERBENA;
 import static io.verbena.interop.testbed.Direction.VERBENA_TO_RXE;
-import static io.verbena.interop.testbed.Tuning.MTU;
 import static io.verbena.verbs.CompletionStatus.SUCCESS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.interop.testbed.AgainstRxe;
+import io.verbena.interop.testbed.BridgeLoss;
+import io.verbena.interop.testbed.ConnectionAttributes;
 import io.verbena.interop.testbed.Direction;
-import io.verbena.interop.testbed.Link;
-import io.verbena.interop.testbed.Loss;
-import io.verbena.interop.testbed.Memory;
+import io.verbena.interop.testbed.LinkVariant;
+import io.verbena.interop.testbed.PeerMemory;
+import io.verbena.interop.testbed.PeerRequest;
 import io.verbena.interop.testbed.Peers;
 import io.verbena.interop.testbed.QpPair;
-import io.verbena.interop.testbed.Request;
-import io.verbena.interop.testbed.Testbed;
-import io.verbena.interop.testbed.Tuning;
+import io.verbena.interop.testbed.RxeTestbed;
 import io.verbena.packet.header.Opcode;
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.TransportService;
@@ -35,11 +35,11 @@ class UnreliableConnectionTest {
     "EPOLL_IPV6, VERBENA_TO_RXE",
     "EPOLL_IPV6, RXE_TO_VERBENA"
   })
-  void sendsAndWritesMoveEveryByte(Link link, Direction direction, Testbed testbed) {
+  void sendsAndWritesMoveEveryByte(LinkVariant link, Direction direction, RxeTestbed testbed) {
     try (Peers peers = testbed.peers(link)) {
-      QpPair pair = peers.connect(QueuePairType.UC, direction, Tuning.DEFAULT);
+      QpPair pair = peers.connect(QueuePairType.UC, direction, ConnectionAttributes.DEFAULT);
       // Nothing paces UC, so the longest message must fit the queues on its way.
-      new Transfers(pair).moveEachWay(0, 1, MTU - 1, MTU, MTU + 1, 64 * MTU + 3);
+      new TransferVerifier(pair).moveEachWay(0, 1, MTU - 1, MTU, MTU + 1, 64 * MTU + 3);
       Counter acknowledgements =
           direction == VERBENA_TO_RXE ? Counter.PACKETS_RECEIVED : Counter.PACKETS_SENT;
       assertThat(peers.verbena().counter(acknowledgements)).isZero();
@@ -47,15 +47,15 @@ class UnreliableConnectionTest {
   }
 
   @Test
-  void aMessageFromRxeWithAGapIsDroppedAndTheNextTakesItsReceive(Testbed testbed) {
-    try (Peers peers = testbed.peers(Link.EPOLL_IPV4);
-        Loss loss = testbed.loseFirst(Opcode.of(TransportService.UC, Operation.SEND_MIDDLE))) {
-      QpPair pair = peers.connect(QueuePairType.UC, RXE_TO_VERBENA, Tuning.DEFAULT);
-      Memory target = peers.verbena().register(4 * MTU);
+  void aMessageFromRxeWithAGapIsDroppedAndTheNextTakesItsReceive(RxeTestbed testbed) {
+    try (Peers peers = testbed.peers(LinkVariant.EPOLL_IPV4);
+        BridgeLoss loss = testbed.loseFirst(Opcode.of(TransportService.UC, Operation.SEND_MIDDLE))) {
+      QpPair pair = peers.connect(QueuePairType.UC, RXE_TO_VERBENA, ConnectionAttributes.DEFAULT);
+      PeerMemory target = peers.verbena().register(4 * MTU);
       long receive = pair.responder().postReceive(target);
       for (int size : new int[] {4 * MTU, 3 * MTU}) {
-        Memory source = peers.rxe().register(size).store(Payloads.of(size));
-        pair.requester().expect(pair.requester().post(Request.send(source)), SUCCESS);
+        PeerMemory source = peers.rxe().register(size).store(Payloads.of(size));
+        pair.requester().expect(pair.requester().post(PeerRequest.send(source)), SUCCESS);
       }
 
       assertThat(pair.responder().expect(receive, SUCCESS).length()).isEqualTo(3 * MTU);

@@ -1,24 +1,24 @@
 package io.verbena.interop;
 
+import static io.verbena.interop.testbed.ConnectionAttributes.MTU;
 import static io.verbena.interop.testbed.Direction.RXE_TO_VERBENA;
 import static io.verbena.interop.testbed.Direction.VERBENA_TO_RXE;
-import static io.verbena.interop.testbed.Tuning.MTU;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.interop.testbed.AgainstRxe;
 import io.verbena.interop.testbed.Capture;
+import io.verbena.interop.testbed.ConnectionAttributes;
 import io.verbena.interop.testbed.Direction;
-import io.verbena.interop.testbed.Family;
-import io.verbena.interop.testbed.Link;
-import io.verbena.interop.testbed.Memory;
+import io.verbena.interop.testbed.IpVersion;
+import io.verbena.interop.testbed.LinkVariant;
+import io.verbena.interop.testbed.PeerMemory;
+import io.verbena.interop.testbed.PeerRequest;
 import io.verbena.interop.testbed.Peers;
 import io.verbena.interop.testbed.Qp;
 import io.verbena.interop.testbed.QpPair;
-import io.verbena.interop.testbed.Request;
-import io.verbena.interop.testbed.Testbed;
-import io.verbena.interop.testbed.Tuning;
-import io.verbena.packet.capture.CapturedFrame;
+import io.verbena.interop.testbed.RxeTestbed;
 import io.verbena.packet.capture.DecodedFrame;
+import io.verbena.packet.capture.CapturedFrame;
 import io.verbena.packet.capture.FrameDecoder;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.IoMode;
@@ -42,7 +42,7 @@ class WireTest {
 
   @ParameterizedTest
   @EnumSource
-  void everyKindOfPacketIsWellFormed(Link link, Testbed testbed) {
+  void everyKindOfPacketIsWellFormed(LinkVariant link, RxeTestbed testbed) {
     try (Capture capture = testbed.capture(link.family(), directory.resolve("ours.pcap"));
         Peers peers = testbed.peers(link)) {
       sendEveryKindOfPacket(peers);
@@ -67,13 +67,14 @@ class WireTest {
 
   private static void sendEveryKindOfPacket(Peers peers) {
     for (Direction direction : Direction.values()) {
-      Transfers transfers = new Transfers(peers.connect(direction, Tuning.DEFAULT));
+      TransferVerifier transfers =
+          new TransferVerifier(peers.connect(direction, ConnectionAttributes.DEFAULT));
       transfers.moveEachWay(0, 1, MTU, 70 * MTU + 2);
       transfers.atomics(1);
     }
     provokeNak(peers, Kind.SEND, CompletionStatus.RNR_RETRY_EXCEEDED);
     provokeNak(peers, Kind.WRITE, CompletionStatus.REMOTE_ACCESS_ERROR);
-    RpingTest.pingRxe(peers, Tuning.DEFAULT);
+    RpingTest.pingRxe(peers, ConnectionAttributes.DEFAULT);
     RpingTest.pingVerbena(peers);
     String toNoListener = "rping -c -C 1 -a " + peers.verbena().address();
     assertThat(peers.rxe().start(toNoListener).awaitEnd().output()).contains("REJECTED");
@@ -81,12 +82,13 @@ class WireTest {
 
   /** Has rxe make a request for which Verbena has no receive and no region. */
   private static void provokeNak(Peers peers, Kind kind, CompletionStatus status) {
-    Qp rxe = peers.connect(RXE_TO_VERBENA, Tuning.DEFAULT.withRnrRetry(0)).requester();
-    Memory memory = peers.rxe().register(8);
-    rxe.expect(rxe.post(Request.of(kind, memory, memory)), status);
+    Qp rxe =
+        peers.connect(RXE_TO_VERBENA, ConnectionAttributes.DEFAULT.withRnrRetry(0)).requester();
+    PeerMemory memory = peers.rxe().register(8);
+    rxe.expect(rxe.post(PeerRequest.of(kind, memory, memory)), status);
   }
 
-  private static void assertIcrcsHold(List<CapturedFrame> frames, Link link) {
+  private static void assertIcrcsHold(List<CapturedFrame> frames, LinkVariant link) {
     Set<Short> ids = new HashSet<>();
     for (CapturedFrame frame : frames) {
       assertThat(FrameDecoder.decode(frame))
@@ -98,23 +100,26 @@ class WireTest {
                 ids.add(frame.bytes().getShort(packet.routeOffset() + 4));
               });
     }
-    if (link.family() == Family.IPV4 && link.io() != IoMode.NIO) {
+    if (link.family() == IpVersion.IPV4 && link.io() != IoMode.NIO) {
       assertThat(ids).as("the IPv4 IDs that trains give").contains((short) 0, (short) 1, (short) 9);
     }
   }
 
   @ParameterizedTest
   @EnumSource
-  void eachConnectionsTrafficClassAndHopLimitReachTheIpHeader(Link link, Testbed testbed) {
+  void eachConnectionsTrafficClassAndHopLimitReachTheIpHeader(
+      LinkVariant link, RxeTestbed testbed) {
     try (Capture capture = testbed.capture(link.family(), directory.resolve("ours.pcap"));
         Peers peers = testbed.peers(link)) {
-      QpPair requests = peers.connect(VERBENA_TO_RXE, Tuning.DEFAULT.withIpHeader(0x6A, 33));
-      QpPair responses = peers.connect(RXE_TO_VERBENA, Tuning.DEFAULT.withIpHeader(0xB8, 200));
+      QpPair requests =
+          peers.connect(VERBENA_TO_RXE, ConnectionAttributes.DEFAULT.withIpHeader(0x6A, 33));
+      QpPair responses =
+          peers.connect(RXE_TO_VERBENA, ConnectionAttributes.DEFAULT.withIpHeader(0xB8, 200));
       for (int size : new int[] {1, 5 * MTU}) {
-        new Transfers(requests).moveEachWay(size);
-        new Transfers(responses).moveEachWay(size);
+        new TransferVerifier(requests).moveEachWay(size);
+        new TransferVerifier(responses).moveEachWay(size);
       }
-      RpingTest.pingRxe(peers, Tuning.DEFAULT.withIpHeader(0x20, 9));
+      RpingTest.pingRxe(peers, ConnectionAttributes.DEFAULT.withIpHeader(0x20, 9));
       capture.awaitAllFrom(peers.verbena());
 
       int first = requests.responder().number();
@@ -131,15 +136,15 @@ class WireTest {
    * DCQCN makes the packets ECT(0). NIO cannot set the hop limit, and its port says so: it leaves
    * with the namespace's default.
    */
-  private static List<Integer> expected(Link link, int trafficClass, int hopLimit) {
+  private static List<Integer> expected(LinkVariant link, int trafficClass, int hopLimit) {
     return List.of((trafficClass & ~0b11) | 0b10, link.io() == IoMode.NIO ? 64 : hopLimit);
   }
 
   /** The traffic class and hop limit of each packet whose destination queue pair passes a test. */
-  private static List<List<Integer>> ipHeaders(Capture capture, Link link, String test) {
+  private static List<List<Integer>> ipHeaders(Capture capture, LinkVariant link, String test) {
     String filter = "infiniband.bth.destqp " + test;
     List<String> rows =
-        link.family() == Family.IPV4
+        link.family() == IpVersion.IPV4
             ? capture.tshark(filter, "ip.dsfield", "ip.ttl")
             : capture.tshark(filter, "ipv6.tclass", "ipv6.hlim");
     return rows.stream()

@@ -3,8 +3,8 @@ package io.verbena.interop.backend;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.interop.testbed.InSandbox;
-import io.verbena.interop.testbed.Job;
-import io.verbena.interop.testbed.Outcome;
+import io.verbena.interop.testbed.ProcessResult;
+import io.verbena.interop.testbed.RunningProgram;
 import io.verbena.interop.testbed.Sandbox;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -27,14 +27,14 @@ class DeviceChoiceTest {
         for end in eth1 end1; do ip link set $end addrgenmode none up; done
         ip address add 10.47.1.1/24 dev eth1
         """);
-    Job.patiently().until(() -> host.prepare("ip link show eth1").contains("state UP"));
+    RunningProgram.patiently().until(() -> host.prepare("ip link show eth1").contains("state UP"));
 
     assertThat(host.run("verbena run verbena devices"))
         .containsPattern("10.47.1.1 .* rxe0\n")
         .containsPattern("127.0.0.1 .* software\n")
         .containsPattern("rxe0 +ethernet +active")
         .contains("Default: rxe0. It owns 10.47.1.1.");
-    Outcome absent = host.attempt("verbena run verbena perf write --device mlx5_0");
+    ProcessResult absent = host.attempt("verbena run verbena perf write --device mlx5_0");
     assertThat(absent.status()).isOne();
     assertThat(absent.output()).contains("There is no RDMA device 'mlx5_0'. This host has rxe0.");
   }

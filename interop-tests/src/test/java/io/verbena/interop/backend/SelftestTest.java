@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.interop.testbed.Checkout;
 import io.verbena.interop.testbed.InSandbox;
-import io.verbena.interop.testbed.LoneGuest;
 import io.verbena.interop.testbed.Sandbox;
+import io.verbena.interop.testbed.StandaloneRxeGuest;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -41,7 +41,7 @@ class SelftestTest {
 
   @Test
   void itHoldsOnLinuxRxe() throws IOException {
-    String report = LoneGuest.verbena("nic selftest");
+    String report = StandaloneRxeGuest.verbena("nic selftest");
 
     assertAllRanBut(report, MLX5, FLUSH, XRC, REREGISTER);
     assertThat(report).contains("device   rxe0", "rxe0 is not an mlx5 device");

@@ -1,13 +1,13 @@
 package io.verbena.interop.fabric;
 
-import static io.verbena.interop.run.Dialogues.EXCHANGE_PORT;
-import static io.verbena.interop.run.Dialogues.symmetric;
+import static io.verbena.interop.run.StockProgramPairs.EXCHANGE_PORT;
+import static io.verbena.interop.run.StockProgramPairs.symmetric;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbena.interop.testbed.Fabric;
-import io.verbena.interop.testbed.Fabric.Node;
-import io.verbena.interop.testbed.Job;
 import io.verbena.interop.testbed.OnTwoHosts;
+import io.verbena.interop.testbed.RunningFabric;
+import io.verbena.interop.testbed.RunningFabric.Node;
+import io.verbena.interop.testbed.RunningProgram;
 import io.verbena.interop.testbed.TwoHosts;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -20,13 +20,13 @@ import org.junit.jupiter.api.Test;
 /** The tools of infiniband-diags, on a tree of two spines, four leaves and eight hosts. */
 @OnTwoHosts
 class DiagnosticsTest {
-  private static Fabric fabric;
+  private static RunningFabric fabric;
   private static Node near;
   private static Node far;
 
   @BeforeAll
   static void start(TwoHosts hosts) {
-    fabric = Fabric.on(hosts.a(), "fat-tree:4");
+    fabric = RunningFabric.on(hosts.a(), "fat-tree:4");
     near = fabric.node("H0");
     far = fabric.node("H7");
   }
@@ -76,7 +76,7 @@ class DiagnosticsTest {
     assertThat(found.lines()).filteredOn(line -> line.startsWith("Ca")).hasSize(8);
     Files.writeString(hosts.b().home().resolve("found.net"), found);
 
-    try (Fabric copy = Fabric.on(hosts.b(), "found.net")) {
+    try (RunningFabric copy = RunningFabric.on(hosts.b(), "found.net")) {
       assertThat(withoutDateAndLids(copy.node("H0").run("/usr/sbin/ibnetdiscover")))
           .isEqualTo(withoutDateAndLids(found));
     }
@@ -121,7 +121,8 @@ class DiagnosticsTest {
   void perfqueryCountsTrafficAsSysfsDoesAndResets() {
     int lid = far.lid();
     long bytes = 50 * 4096;
-    symmetric("ibv_rc_pingpong -n 50 -s 4096", EXCHANGE_PORT, "50 iters in").hold(near, far);
+    symmetric("ibv_rc_pingpong -n 50 -s 4096", EXCHANGE_PORT, "50 iters in")
+        .assertPasses(near, far);
 
     long words = Long.parseLong(find(tool("perfquery -x %d 1", lid), "PortRcvData:\\.+(\\d+)"));
     assertThat(4 * words).isBetween(bytes, 4 * far.counter("port_rcv_data"));
@@ -139,7 +140,7 @@ class DiagnosticsTest {
 
     far.start("/usr/sbin/ibping -S");
 
-    Job.patiently()
+    RunningProgram.patiently()
         .untilAsserted(
             () ->
                 assertThat(near.start(ping).awaitEnd().output())

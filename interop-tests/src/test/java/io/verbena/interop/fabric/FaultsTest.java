@@ -2,14 +2,14 @@ package io.verbena.interop.fabric;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbena.interop.run.Dialogues;
+import io.verbena.interop.run.StockProgramPairs;
 import io.verbena.interop.testbed.Capture;
-import io.verbena.interop.testbed.Fabric;
-import io.verbena.interop.testbed.Fabric.Node;
 import io.verbena.interop.testbed.Host;
-import io.verbena.interop.testbed.Job;
 import io.verbena.interop.testbed.OnTwoHosts;
-import io.verbena.interop.testbed.Outcome;
+import io.verbena.interop.testbed.ProcessResult;
+import io.verbena.interop.testbed.RunningFabric;
+import io.verbena.interop.testbed.RunningFabric.Node;
+import io.verbena.interop.testbed.RunningProgram;
 import io.verbena.interop.testbed.TwoHosts;
 import java.nio.file.Path;
 import java.util.List;
@@ -26,12 +26,12 @@ import org.junit.jupiter.api.Test;
  */
 @OnTwoHosts
 class FaultsTest {
-  private static Fabric fabric;
+  private static RunningFabric fabric;
   private static String nodes;
 
   @BeforeAll
   static void start(TwoHosts hosts) {
-    fabric = Fabric.split(hosts, "L0,L1,S0", "L2,L3,S1", "fat-tree:4");
+    fabric = RunningFabric.split(hosts, "L0,L1,S0", "L2,L3,S1", "fat-tree:4");
     nodes = fabric.command("nodes");
   }
 
@@ -67,7 +67,7 @@ class FaultsTest {
   @Test
   void cuttingTheLinkOfAVerifiedStreamLosesNoByteAndNoConnection(TwoHosts hosts) {
     int lid = fabric.node("H6").lid();
-    Job listener = hosts.b().startCommand("perf", "--listen", "--node", "H6");
+    RunningProgram listener = hosts.b().startCommand("perf", "--listen", "--node", "H6");
     listener.awaitOutput("listening on");
     // perf connects with the usual ACK timeout, 14, and 7 retries.
     Host.Program client =
@@ -85,16 +85,16 @@ class FaultsTest {
                 "--seconds",
                 "20",
                 "--json");
-    Job.patiently().until(() -> counter("L0", 1, "PortRcvPkts") > 2000);
+    RunningProgram.patiently().until(() -> counter("L0", 1, "PortRcvPkts") > 2000);
     int port = uplink(lid);
     long before = counter("L0", port, "PortXmitPkts");
-    Job.patiently().until(() -> counter("L0", port, "PortXmitPkts") > before + 1000);
+    RunningProgram.patiently().until(() -> counter("L0", port, "PortXmitPkts") > before + 1000);
 
     assertThat(fabric.command("link", "L0:" + port, "down")).contains("pulled out");
-    Job.patiently().until(() -> uplink(lid) != port);
+    RunningProgram.patiently().until(() -> uplink(lid) != port);
     int other = uplink(lid);
     long moved = counter("L0", other, "PortXmitPkts");
-    Outcome outcome = client.awaitEnd();
+    ProcessResult outcome = client.awaitEnd();
     assertThat(outcome.status()).as(outcome.output()).isZero();
     assertThat(outcome.output()).contains("\"verified\":true");
     assertThat(counter("L0", other, "PortXmitPkts"))
@@ -102,7 +102,7 @@ class FaultsTest {
         .isGreaterThan(moved + 1000);
 
     fabric.command("link", "L0:" + port, "up");
-    Job.patiently()
+    RunningProgram.patiently()
         .untilAsserted(() -> assertThat(fabric.command("link", "L0:" + port)).contains("ACTIVE"));
   }
 
@@ -124,7 +124,7 @@ class FaultsTest {
   void tsharkDecodesACaptureAsInfiniBand(TwoHosts hosts) {
     Host.Program capture = hosts.a().startCommand("fabric", "capture", "H3", "link.pcap");
     capture.awaitOutput("capturing");
-    Dialogues.rping().hold(fabric.node("H4"), fabric.node("H3"));
+    StockProgramPairs.rping().assertPasses(fabric.node("H4"), fabric.node("H3"));
     fabric.node("H3").run("/usr/sbin/smpquery", "-D", "nodeinfo", "0,1");
     capture.terminate();
     assertThat(capture.awaitEnd().output()).contains("packets captured");

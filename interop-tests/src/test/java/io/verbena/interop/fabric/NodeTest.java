@@ -2,10 +2,10 @@ package io.verbena.interop.fabric;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbena.interop.testbed.Fabric;
-import io.verbena.interop.testbed.Fabric.Node;
-import io.verbena.interop.testbed.Job;
 import io.verbena.interop.testbed.OnTwoHosts;
+import io.verbena.interop.testbed.RunningFabric;
+import io.verbena.interop.testbed.RunningFabric.Node;
+import io.verbena.interop.testbed.RunningProgram;
 import io.verbena.interop.testbed.TwoHosts;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -16,14 +16,14 @@ import org.junit.jupiter.api.Test;
 /** What {@code verbena run --node} gives a program, beyond what stock tools use. */
 @OnTwoHosts
 class NodeTest {
-  private static Fabric fabric;
+  private static RunningFabric fabric;
   private static Node near;
   private static Node far;
 
   @BeforeAll
   static void start(TwoHosts hosts) {
     hosts.a().compile("mads", "gcc -libumad");
-    fabric = Fabric.on(hosts.a(), "fat-tree:4");
+    fabric = RunningFabric.on(hosts.a(), "fat-tree:4");
     near = fabric.node("H0");
     far = fabric.node("H7");
   }
@@ -37,7 +37,7 @@ class NodeTest {
 
   @Test
   void umadTimesOutAndCarriesAMegabyteEachWay() {
-    Job server = far.start("./mads serve");
+    RunningProgram server = far.start("./mads serve");
     server.awaitOutput("serving");
 
     assertThat(near.run("./mads", "call", "" + far.lid())).contains("all as on Linux");
@@ -52,9 +52,9 @@ class NodeTest {
   @Test
   void aPulledCableIsAnEventAndEndsMemberships() {
     Node node = fabric.node("H4");
-    Job watcher = node.start("stdbuf -oL ibv_asyncwatch");
+    RunningProgram watcher = node.start("stdbuf -oL ibv_asyncwatch");
     watcher.awaitOutput("async event FD");
-    Job member = node.start("stdbuf -oL mckey -m 239.1.1.1 -b H4");
+    RunningProgram member = node.start("stdbuf -oL mckey -m 239.1.1.1 -b H4");
     member.awaitOutput("receiving data transfers");
 
     fabric.command("link", "H4:1", "down");

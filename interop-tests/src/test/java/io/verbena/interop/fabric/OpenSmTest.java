@@ -1,14 +1,14 @@
 package io.verbena.interop.fabric;
 
-import static io.verbena.interop.run.Dialogues.EXCHANGE_PORT;
-import static io.verbena.interop.run.Dialogues.symmetric;
+import static io.verbena.interop.run.StockProgramPairs.EXCHANGE_PORT;
+import static io.verbena.interop.run.StockProgramPairs.symmetric;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbena.interop.run.Dialogues;
-import io.verbena.interop.testbed.Fabric;
-import io.verbena.interop.testbed.Fabric.Node;
-import io.verbena.interop.testbed.Job;
+import io.verbena.interop.run.StockProgramPairs;
 import io.verbena.interop.testbed.OnTwoHosts;
+import io.verbena.interop.testbed.RunningFabric;
+import io.verbena.interop.testbed.RunningFabric.Node;
+import io.verbena.interop.testbed.RunningProgram;
 import io.verbena.interop.testbed.TwoHosts;
 import org.junit.jupiter.api.Test;
 
@@ -17,7 +17,7 @@ import org.junit.jupiter.api.Test;
 class OpenSmTest {
   @Test
   void itBringsTheFabricUpForProgramsThatGoByLidAndByPathRecord(TwoHosts hosts) {
-    try (Fabric fabric = Fabric.on(hosts.a(), "fat-tree:4", "--no-sm")) {
+    try (RunningFabric fabric = RunningFabric.on(hosts.a(), "fat-tree:4", "--no-sm")) {
       Node manager = fabric.node("H3");
       Node near = fabric.node("H0");
       Node far = fabric.node("H7");
@@ -25,7 +25,7 @@ class OpenSmTest {
       assertThat(far.start("ibv_rc_pingpong").awaitEnd().output())
           .contains("H7 is in INIT: no subnet manager", "Couldn't get local LID");
 
-      Job opensm =
+      RunningProgram opensm =
           manager.start(
               "env OSM_CACHE_DIR=. OSM_TMP_DIR=. stdbuf -oL /usr/sbin/opensm -d 2 -f stdout");
       opensm.awaitOutput("SUBNET UP");
@@ -34,8 +34,8 @@ class OpenSmTest {
       assertThat(far.read("sm_lid")).isEqualTo(manager.read("lid"));
       String byLid =
           "remote address: LID 0x%04x, .* GID ::\n(?s).*50 iters in".formatted(near.lid());
-      symmetric("ibv_rc_pingpong -n 50 -c", EXCHANGE_PORT, byLid).hold(near, far);
-      Dialogues.rping().hold(near, far);
+      symmetric("ibv_rc_pingpong -n 50 -c", EXCHANGE_PORT, byLid).assertPasses(near, far);
+      StockProgramPairs.rping().assertPasses(near, far);
       // A table of 14 records, which OpenSM sends and saquery receives by RMPP.
       assertThat(far.run("/usr/sbin/saquery", "NR").lines())
           .filteredOn(line -> line.contains("NodeRecord dump"))

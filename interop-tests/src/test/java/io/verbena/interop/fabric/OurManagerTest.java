@@ -2,11 +2,11 @@ package io.verbena.interop.fabric;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbena.interop.testbed.Fabric;
-import io.verbena.interop.testbed.Fabric.Node;
-import io.verbena.interop.testbed.Job;
 import io.verbena.interop.testbed.OnTwoHosts;
-import io.verbena.interop.testbed.Outcome;
+import io.verbena.interop.testbed.ProcessResult;
+import io.verbena.interop.testbed.RunningFabric;
+import io.verbena.interop.testbed.RunningFabric.Node;
+import io.verbena.interop.testbed.RunningProgram;
 import io.verbena.interop.testbed.TwoHosts;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -20,7 +20,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Our subnet manager and its SA, as OpenSM's own tools see them. The fabric has an M_Key. */
 @OnTwoHosts
 class OurManagerTest {
-  private static Fabric fabric;
+  private static RunningFabric fabric;
   private static Node node;
 
   @BeforeAll
@@ -28,7 +28,7 @@ class OurManagerTest {
     Files.writeString(
         hosts.a().home().resolve("keyed.conf"),
         "m_key 0x1234\nm_key_protection_level 2\nm_key_lease_period 0\n");
-    fabric = Fabric.on(hosts.a(), "fat-tree:4", "-F", "keyed.conf");
+    fabric = RunningFabric.on(hosts.a(), "fat-tree:4", "-F", "keyed.conf");
     node = fabric.node("H0");
   }
 
@@ -58,7 +58,7 @@ class OurManagerTest {
   void osmtestsFlowsPass() {
     // The first writes the inventory that the second and the last check.
     for (String flow : List.of("c", "v", "s", "e", "m", "a")) {
-      Outcome outcome = node.start("/usr/sbin/osmtest -f " + flow).awaitEnd();
+      ProcessResult outcome = node.start("/usr/sbin/osmtest -f " + flow).awaitEnd();
       assertThat(outcome.output()).as("flow %s", flow).containsPattern("OSMTEST: TEST \".*\" PASS");
       assertThat(outcome.status()).isZero();
     }
@@ -67,11 +67,13 @@ class OurManagerTest {
   @Test
   void aWrongManagementKeyIsRefusedCountedAndReported() {
     int lid = fabric.node("H7").lid();
-    Outcome refused = node.start("/usr/sbin/smpquery -t 100 -y 0x9999 portinfo " + lid).awaitEnd();
+    ProcessResult refused =
+        node.start("/usr/sbin/smpquery -t 100 -y 0x9999 portinfo " + lid).awaitEnd();
     assertThat(refused.status()).as(refused.output()).isNotZero();
     assertThat(node.start("/usr/sbin/smpquery -y 0x1234 portinfo " + lid).awaitEnd().output())
         .containsPattern("MkeyViolations:\\.+[1-9]")
         .containsPattern("ProtectBits:\\.+2");
-    Job.patiently().untilAsserted(() -> assertThat(fabric.log()).containsPattern("\"H7\".*M_Key"));
+    RunningProgram.patiently()
+        .untilAsserted(() -> assertThat(fabric.log()).containsPattern("\"H7\".*M_Key"));
   }
 }

@@ -1,14 +1,14 @@
 package io.verbena.interop.fabric;
 
-import static io.verbena.interop.testbed.Job.patiently;
+import static io.verbena.interop.testbed.RunningProgram.patiently;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbena.interop.run.Dialogues;
-import io.verbena.interop.testbed.Fabric;
-import io.verbena.interop.testbed.Fabric.Node;
+import io.verbena.interop.run.StockProgramPairs;
 import io.verbena.interop.testbed.Host;
 import io.verbena.interop.testbed.OnTwoHosts;
-import io.verbena.interop.testbed.Outcome;
+import io.verbena.interop.testbed.ProcessResult;
+import io.verbena.interop.testbed.RunningFabric;
+import io.verbena.interop.testbed.RunningFabric.Node;
 import io.verbena.interop.testbed.TwoHosts;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -32,7 +32,7 @@ class PartitionsTest {
       blue=0x2 : 0x0256420200000051=full;
       """;
 
-  private static Fabric fabric;
+  private static RunningFabric fabric;
   private static Node red;
   private static Node otherRed;
   private static Node blue;
@@ -42,7 +42,8 @@ class PartitionsTest {
     for (Host host : List.of(hosts.a(), hosts.b())) {
       Files.writeString(host.home().resolve("partitions.conf"), PARTITIONS);
     }
-    fabric = Fabric.split(hosts, "L0,L1,S0", "L2,L3,S1", "fat-tree:4", "-P", "partitions.conf");
+    fabric =
+        RunningFabric.split(hosts, "L0,L1,S0", "L2,L3,S1", "fat-tree:4", "-P", "partitions.conf");
     red = fabric.node("H0");
     otherRed = fabric.node("H7");
     blue = fabric.node("H5");
@@ -60,8 +61,8 @@ class PartitionsTest {
     assertThat(List.of(red.read("pkeys/0"), red.read("pkeys/1")))
         .containsExactly("0x7fff", "0x8001");
 
-    Dialogues.rping().hold(red, otherRed);
-    Dialogues.udaddy().hold(red, otherRed);
+    StockProgramPairs.rping().assertPasses(red, otherRed);
+    StockProgramPairs.udaddy().assertPasses(red, otherRed);
   }
 
   @Test
@@ -79,9 +80,9 @@ class PartitionsTest {
     String line = "ib_write_bw -F -n 5 -s 64 -u 10 --pkey_index=" + pkeyIndex;
     long before = droppedBySwitches();
     red.start(line);
-    patiently().until(() -> red.listensOnTcp(Dialogues.EXCHANGE_PORT));
+    patiently().until(() -> red.listensOnTcp(StockProgramPairs.EXCHANGE_PORT));
 
-    Outcome outcome = blue.start(line + " H0").awaitEnd();
+    ProcessResult outcome = blue.start(line + " H0").awaitEnd();
 
     assertThat(outcome.status()).as(outcome.output()).isNotZero();
     assertThat(outcome.output()).contains("Failed status 12");

@@ -1,20 +1,20 @@
 package io.verbena.interop.fabric;
 
-import static io.verbena.interop.run.Dialogue.THROUGH_CM;
-import static io.verbena.interop.run.Dialogue.assertHealthy;
-import static io.verbena.interop.run.Dialogues.EXCHANGE_PORT;
-import static io.verbena.interop.run.Dialogues.symmetric;
-import static io.verbena.interop.testbed.Job.patiently;
+import static io.verbena.interop.run.ProgramPair.THROUGH_CM;
+import static io.verbena.interop.run.ProgramPair.assertHealthy;
+import static io.verbena.interop.run.StockProgramPairs.EXCHANGE_PORT;
+import static io.verbena.interop.run.StockProgramPairs.symmetric;
+import static io.verbena.interop.testbed.RunningProgram.patiently;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbena.interop.run.Dialogue;
-import io.verbena.interop.run.Dialogues;
 import io.verbena.interop.run.Mpi;
-import io.verbena.interop.testbed.Fabric;
-import io.verbena.interop.testbed.Fabric.Node;
-import io.verbena.interop.testbed.Job;
+import io.verbena.interop.run.ProgramPair;
+import io.verbena.interop.run.StockProgramPairs;
 import io.verbena.interop.testbed.OnTwoHosts;
-import io.verbena.interop.testbed.Outcome;
+import io.verbena.interop.testbed.ProcessResult;
+import io.verbena.interop.testbed.RunningFabric;
+import io.verbena.interop.testbed.RunningFabric.Node;
+import io.verbena.interop.testbed.RunningProgram;
 import io.verbena.interop.testbed.TwoHosts;
 import java.util.List;
 import java.util.function.Function;
@@ -28,13 +28,13 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Stock programs across a fat tree, of which each of two namespaces runs half. */
 @OnTwoHosts
 class SplitFabricTest {
-  private static Fabric fabric;
+  private static RunningFabric fabric;
   private static Node near;
   private static Node far;
 
   @BeforeAll
   static void start(TwoHosts hosts) {
-    fabric = Fabric.split(hosts, "L0,L1,S0", "L2,L3,S1", "fat-tree:4");
+    fabric = RunningFabric.split(hosts, "L0,L1,S0", "L2,L3,S1", "fat-tree:4");
     near = fabric.node("H0");
     far = fabric.node("H7");
     far.awaitState("4: ACTIVE");
@@ -55,15 +55,15 @@ class SplitFabricTest {
         .hasSize(3);
   }
 
-  static Stream<Dialogue> dialogues() {
-    Stream<Dialogue> pingpongs =
+  static Stream<ProgramPair> programPairs() {
+    Stream<ProgramPair> pingpongs =
         Stream.of(
                 "ibv_rc_pingpong -g 0",
                 "ibv_uc_pingpong -l 3",
                 "ibv_ud_pingpong",
                 "ibv_ud_pingpong -g 0")
             .map(program -> symmetric(program + " -n 50 -c", EXCHANGE_PORT, "\n50 iters in"));
-    Stream<Dialogue> perftest =
+    Stream<ProgramPair> perftest =
         Stream.of(
                 "ib_write_bw",
                 "ib_read_bw",
@@ -76,20 +76,21 @@ class SplitFabricTest {
                     symmetric(
                         line + " -F -n 20",
                         line.endsWith("-R") ? THROUGH_CM : EXCHANGE_PORT,
-                        Dialogues.RESULT_ROW));
-    return Stream.of(pingpongs, perftest, Dialogues.rdmacm().stream()).flatMap(Function.identity());
+                        StockProgramPairs.RESULT_ROW));
+    return Stream.of(pingpongs, perftest, StockProgramPairs.rdmacm().stream())
+        .flatMap(Function.identity());
   }
 
   @ParameterizedTest
-  @MethodSource("dialogues")
-  void passesAcrossThreeSwitches(Dialogue dialogue) {
-    dialogue.hold(near, far);
+  @MethodSource("programPairs")
+  void passesAcrossThreeSwitches(ProgramPair pair) {
+    pair.assertPasses(near, far);
   }
 
   @Test
   void aGroupReachesItsMembersAndForgetsOneThatIsKilled() {
-    List<Job> members = List.of(mckey(fabric.node("H2"), ""), mckey(far, ""));
-    Job doomed = mckey(fabric.node("H4"), "");
+    List<RunningProgram> members = List.of(mckey(fabric.node("H2"), ""), mckey(far, ""));
+    RunningProgram doomed = mckey(fabric.node("H4"), "");
     Stream.concat(members.stream(), Stream.of(doomed))
         .forEach(member -> member.awaitOutput("receiving data transfers"));
     assertThat(doomed.output()).contains("joined dgid: ff12:4001:ffff::f01:101 mlid 0xc0");
@@ -99,14 +100,14 @@ class SplitFabricTest {
     patiently().until(SplitFabricTest::membersOfGroup, count -> count == 2);
     assertHealthy(mckey(near, " -s").awaitEnd());
 
-    for (Job member : members) {
-      Outcome outcome = member.awaitEnd();
+    for (RunningProgram member : members) {
+      ProcessResult outcome = member.awaitEnd();
       assertHealthy(outcome);
       assertThat(outcome.output()).contains("data transfers complete");
     }
   }
 
-  private static Job mckey(Node node, String role) {
+  private static RunningProgram mckey(Node node, String role) {
     return node.start("stdbuf -oL mckey -m 239.1.1.1 -b " + node.address() + role);
   }
 

@@ -2,7 +2,7 @@ package io.verbena.interop.ibsim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbena.interop.ibsim.Readback.Link;
+import io.verbena.interop.ibsim.FabricReadback.Link;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -36,7 +36,7 @@ class AdministratorTest {
           .formatted(guid(4), guid(5), guid(6));
 
   private static Ibsim ibsim;
-  private static Readback fabric;
+  private static FabricReadback fabric;
 
   @BeforeAll
   static void bringUp(@TempDir Path directory) throws IOException {
@@ -202,7 +202,7 @@ class AdministratorTest {
   void theStatusCommandDescribesTheRunningSubnet() {
     assertThat(ibsim.verbena("H0", "sm", "status").finish())
         .contains("MASTER since", "switches 6, adapters 8", "16 active at 4x SDR", "SUBNET UP");
-    Program none = ibsim.verbena(CLIENT, "sm", "status", "--json");
+    IbsimProgram none = ibsim.verbena(CLIENT, "sm", "status", "--json");
     assertThat(none.awaitExit()).isOne();
     assertThat(none.log()).contains("No subnet manager is running");
   }

@@ -45,7 +45,7 @@ class FailoverTest {
             () ->
                 assertThat(ibsim.run("H5", "saquery", "NR", lids.get(guid).toString()))
                     .contains(guid));
-    Readback fabric = ibsim.readBack();
+    FabricReadback fabric = ibsim.readBack();
     assertThat(fabric.lids()).isEqualTo(lids);
     fabric.assertSound();
   }
@@ -55,7 +55,7 @@ class FailoverTest {
     ibsim.opensm("H9", "-o").finish();
     Map<String, Integer> lids = ibsim.readBack().lids();
     // With no cache to go by, and from the other end of the fabric.
-    Program verbena = ibsim.verbena("H1", "sm").awaitLog(UP);
+    IbsimProgram verbena = ibsim.verbena("H1", "sm").awaitLog(UP);
     assertMaster(1, lids);
     verbena.stop();
     ibsim.opensm("H1", "-o").finish();
@@ -83,8 +83,8 @@ class FailoverTest {
 
   @Test
   void aStandbyReplacesAKilledMaster() {
-    Program master = ibsim.verbena("H0", "sm", "-p", "9").awaitLog(UP);
-    Program standby = ibsim.verbena("H17", "sm").awaitLog(STANDBY);
+    IbsimProgram master = ibsim.verbena("H0", "sm", "-p", "9").awaitLog(UP);
+    IbsimProgram standby = ibsim.verbena("H17", "sm").awaitLog(STANDBY);
     Map<String, Integer> lids = ibsim.readBack().lids();
     assertThat(ibsim.verbena("H17", "sm", "status").finish())
         .contains("STANDBY since", "0x0002c90100000001, priority 9, MASTER");
@@ -95,8 +95,8 @@ class FailoverTest {
 
   @Test
   void verbenaReplacesAKilledOpenSm() {
-    Program opensm = ibsim.opensm("H0", "-p", "9").awaitLog(UP);
-    Program verbena = ibsim.verbena("H17", "sm").awaitLog(STANDBY);
+    IbsimProgram opensm = ibsim.opensm("H0", "-p", "9").awaitLog(UP);
+    IbsimProgram verbena = ibsim.verbena("H17", "sm").awaitLog(STANDBY);
     Map<String, Integer> lids = ibsim.readBack().lids();
     opensm.kill();
     verbena.awaitLog(UP);
@@ -110,8 +110,9 @@ class FailoverTest {
   @Test
   void verbenaHandsOverToOpenSmWhenAReloadLowersItsPriority() throws IOException {
     Path settings = Files.writeString(directory.resolve("verbena.conf"), "sm_priority 9\n");
-    Program verbena = ibsim.verbena("H17", "sm", "-F", settings.toString()).awaitLog(UP);
-    Program opensm = opensm("sm_priority 5\nsminfo_polling_timeout 600000\n").awaitLog(STANDBY);
+    IbsimProgram verbena = ibsim.verbena("H17", "sm", "-F", settings.toString()).awaitLog(UP);
+    IbsimProgram opensm =
+        opensm("sm_priority 5\nsminfo_polling_timeout 600000\n").awaitLog(STANDBY);
     Map<String, Integer> lids = ibsim.readBack().lids();
     Files.writeString(settings, "sm_priority 1\n");
     verbena.signal("HUP");
@@ -120,16 +121,16 @@ class FailoverTest {
     assertMaster(0, lids);
   }
 
-  private Program opensm(String settings) throws IOException {
+  private IbsimProgram opensm(String settings) throws IOException {
     Files.writeString(directory.resolve("opensm.conf"), settings);
     return ibsim.spawn("H0", "opensm -F opensm.conf -f stdout -d 2 --dump_files_dir .".split(" "));
   }
 
   @Test
   void openSmHandsOverToVerbenaAndReplacesItWhenItIsKilled() throws IOException {
-    Program opensm = opensm("sminfo_polling_timeout 500\n").awaitLog(UP);
+    IbsimProgram opensm = opensm("sminfo_polling_timeout 500\n").awaitLog(UP);
     Map<String, Integer> lids = ibsim.readBack().lids();
-    Program verbena = ibsim.verbena("H17", "sm", "-p", "9").awaitLog(UP);
+    IbsimProgram verbena = ibsim.verbena("H17", "sm", "-p", "9").awaitLog(UP);
     opensm.awaitLog(STANDBY);
     assertMaster(17, lids);
     int ups = opensm.count(UP);

@@ -23,8 +23,8 @@ public final class Ibsim implements AutoCloseable {
 
   private final Path directory;
   private final String socket = "verbena-" + UUID.randomUUID();
-  private final List<Program> programs = new ArrayList<>();
-  private final Program simulator;
+  private final List<IbsimProgram> programs = new ArrayList<>();
+  private final IbsimProgram simulator;
 
   private Ibsim(Path directory, Path net) {
     this.directory = directory;
@@ -58,7 +58,7 @@ public final class Ibsim implements AutoCloseable {
   public static Path convert(Path directory, String script, String... arguments) {
     Path net = directory.resolve("fabric.net");
     String command = ROOT.resolve("interop-tests/bin").resolve(script).toString();
-    new Program(
+    new IbsimProgram(
             new ProcessBuilder(join(List.of(command), arguments)),
             net,
             directory.resolve("fabric.errors"))
@@ -76,20 +76,20 @@ public final class Ibsim implements AutoCloseable {
   }
 
   /** Starts {@code verbena} with these arguments. */
-  public Program verbena(String host, String... arguments) {
+  public IbsimProgram verbena(String host, String... arguments) {
     Built.ensure(this);
     return spawn(host, join(List.of(VERBENA), arguments).toArray(String[]::new));
   }
 
   /** Starts OpenSM, with its log on its output and none of this machine's settings. */
-  public Program opensm(String host, String... arguments) {
+  public IbsimProgram opensm(String host, String... arguments) {
     List<String> command =
         List.of("opensm", "-F", "/dev/null", "-f", "stdout", "-d", "2", "--dump_files_dir", ".");
     return spawn(host, join(command, arguments).toArray(String[]::new));
   }
 
   /** Starts any program on the fabric. */
-  public Program spawn(String host, String... command) {
+  public IbsimProgram spawn(String host, String... command) {
     return launch(host, true, join(List.of("ibsim-run", "stdbuf", "-oL"), command));
   }
 
@@ -107,8 +107,8 @@ public final class Ibsim implements AutoCloseable {
   }
 
   /** Reads the fabric's ports and tables back, with programs that are not ours. */
-  public Readback readBack() {
-    return new Readback(this, FIRST_HOST);
+  public FabricReadback readBack() {
+    return new FabricReadback(this, FIRST_HOST);
   }
 
   /** Demands active ports, unique LIDs, every path and no credit loop. */
@@ -120,7 +120,7 @@ public final class Ibsim implements AutoCloseable {
     return directory;
   }
 
-  Program launch(String host, boolean withErrors, List<String> command) {
+  IbsimProgram launch(String host, boolean withErrors, List<String> command) {
     ProcessBuilder builder = new ProcessBuilder(command).directory(directory.toFile());
     builder.environment().put("IBSIM_SOCKNAME", socket);
     builder.environment().put("OSM_CACHE_DIR", cache(host).toString());
@@ -131,8 +131,8 @@ public final class Ibsim implements AutoCloseable {
       builder.environment().put("SIM_HOST", host);
     }
     Path log = directory.resolve(programs.size() + ".log");
-    Program program =
-        new Program(
+    IbsimProgram program =
+        new IbsimProgram(
             builder, log, withErrors ? log : directory.resolve(programs.size() + ".errors"));
     programs.add(program);
     return program;
@@ -144,7 +144,7 @@ public final class Ibsim implements AutoCloseable {
 
   @Override
   public void close() {
-    programs.reversed().forEach(Program::close);
+    programs.reversed().forEach(IbsimProgram::close);
   }
 
   /** The command builds itself on first use, which had better not be under the preload. */

@@ -24,20 +24,20 @@ final class CmCommands {
     this.device = device;
   }
 
-  Message listen(Message command) throws IOException {
+  PeerMessage listen(PeerMessage command) throws IOException {
     Listener listener = device.listen(command.integer("port"));
     listeners.put(listener.port(), listener);
-    return Message.ok();
+    return PeerMessage.ok();
   }
 
-  Message rpingServer(Message command) throws IOException {
+  PeerMessage rpingServer(PeerMessage command) throws IOException {
     try (Listener listener = listeners.remove(command.integer("port"));
         Connection client = listener.accept(new ConnectOptions().timeout(PATIENCE))) {
-      return Message.ok().with("pings", Rping.server(device, client));
+      return PeerMessage.ok().with("pings", Rping.server(device, client));
     }
   }
 
-  Message rpingClient(Message command) throws IOException {
+  PeerMessage rpingClient(PeerMessage command) throws IOException {
     ConnectOptions options =
         new ConnectOptions()
             .timeout(PATIENCE)
@@ -46,20 +46,20 @@ final class CmCommands {
             .hopLimit(command.integer("hop_limit"));
     try (Connection server = device.connect(remote(command), options)) {
       int intact = Rping.client(device, server, command.integer("pings"), command.integer("size"));
-      return Message.ok().with("intact", intact);
+      return PeerMessage.ok().with("intact", intact);
     }
   }
 
-  Message expectRejection(Message command) throws IOException {
+  PeerMessage expectRejection(PeerMessage command) throws IOException {
     try (Connection accepted =
         device.connect(remote(command), new ConnectOptions().timeout(PATIENCE))) {
       throw new IllegalStateException(accepted.remoteAddress() + " accepted");
     } catch (RejectedException e) {
-      return Message.ok().with("reason", e.reason()).with("message", e.getMessage());
+      return PeerMessage.ok().with("reason", e.reason()).with("message", e.getMessage());
     }
   }
 
-  static InetSocketAddress remote(Message command) {
+  static InetSocketAddress remote(PeerMessage command) {
     return new InetSocketAddress(
         InetAddress.ofLiteral(command.text("address")), command.integer("port"));
   }

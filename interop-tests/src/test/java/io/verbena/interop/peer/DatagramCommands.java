@@ -27,7 +27,7 @@ final class DatagramCommands {
     this.verbs = verbs;
   }
 
-  Message open(Message command) {
+  PeerMessage open(PeerMessage command) {
     QueuePair queuePair = verbs.queuePair(command);
     queuePair.modify(
         QueuePairState.INIT,
@@ -36,46 +36,46 @@ final class DatagramCommands {
         Attribute.QKEY.is(command.integer("qkey")));
     queuePair.modify(QueuePairState.RTR);
     queuePair.modify(QueuePairState.RTS, Attribute.SQ_PSN.is(0));
-    return Message.ok();
+    return PeerMessage.ok();
   }
 
-  Message post(Message command) {
+  PeerMessage post(PeerMessage command) {
     return send(command, VerbsCommands.path(command), command.integer("peer_qpn"));
   }
 
-  Message postReply(Message command) {
+  PeerMessage postReply(PeerMessage command) {
     WorkCompletion received = verbs.lastCompletion(command);
     return send(command, received.replyPath(), received.sourceQueuePairNumber());
   }
 
-  private Message send(Message command, AddressVector path, int queuePairNumber) {
+  private PeerMessage send(PeerMessage command, AddressVector path, int queuePairNumber) {
     AddressHandle handle = device.defaultDomain().createAddressHandle(path);
     return verbs.post(
         command, verbs.request(command).to(handle, queuePairNumber, command.integer("qkey")));
   }
 
-  Message attach(Message command) {
+  PeerMessage attach(PeerMessage command) {
     verbs.queuePair(command).attachMulticast(Gid.of(InetAddress.ofLiteral(command.text("group"))));
-    return Message.ok();
+    return PeerMessage.ok();
   }
 
-  Message listen(Message command) throws IOException {
+  PeerMessage listen(PeerMessage command) throws IOException {
     listeners.put(command.integer("port"), device.listenForLookups(command.integer("port")));
-    return Message.ok();
+    return PeerMessage.ok();
   }
 
-  Message acceptLookup(Message command) throws IOException {
+  PeerMessage acceptLookup(PeerMessage command) throws IOException {
     ServiceListener.Request request =
         listeners.get(command.integer("port")).nextRequest(CmCommands.PATIENCE).orElseThrow();
     request.accept(verbs.queuePair(command), new byte[0]);
-    return Message.ok().with("address", request.remoteAddress().getAddress().getHostAddress());
+    return PeerMessage.ok().with("address", request.remoteAddress().getAddress().getHostAddress());
   }
 
-  Message lookUp(Message command) throws IOException {
+  PeerMessage lookUp(PeerMessage command) throws IOException {
     DatagramService found =
         device.lookUp(
             CmCommands.remote(command), new ConnectOptions().timeout(CmCommands.PATIENCE));
-    return Message.ok()
+    return PeerMessage.ok()
         .with("address", found.path().destination().toAddress().getHostAddress())
         .with("qpn", found.queuePairNumber())
         .with("qkey", found.qkey());

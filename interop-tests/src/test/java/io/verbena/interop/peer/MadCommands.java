@@ -15,26 +15,26 @@ final class MadCommands {
     this.device = device;
   }
 
-  Message register(Message command) {
+  PeerMessage register(PeerMessage command) {
     MadAgentOptions options = new MadAgentOptions(command.integer("class"), 1);
     agent = device.registerMadAgent(options.oui(command.integer("oui")).methods(MadMessage.GET));
-    return Message.ok();
+    return PeerMessage.ok();
   }
 
-  Message request(Message command) throws IOException {
+  PeerMessage request(PeerMessage command) throws IOException {
     MadMessage request =
         new MadMessage(MadMessage.GET, command.integer("attribute"))
             .withData(command.bytes("data"));
     MadMessage response =
         agent.request(VerbsCommands.path(command), request, CmCommands.PATIENCE, 0);
-    return Message.ok().with("data", response.data());
+    return PeerMessage.ok().with("data", response.data());
   }
 
-  Message serve(Message command) throws IOException {
+  PeerMessage serve(PeerMessage command) throws IOException {
     MadAgent.Request request = agent.nextRequest(CmCommands.PATIENCE).orElseThrow();
     request.respond(
         new MadMessage(MadMessage.GET_RESPONSE, request.message().attributeId())
             .withData(command.bytes("data")));
-    return Message.ok().with("data", request.message().data());
+    return PeerMessage.ok().with("data", request.message().data());
   }
 }

@@ -39,17 +39,17 @@ public final class VerbenaPeer {
         var in = new BufferedReader(new InputStreamReader(System.in, UTF_8))) {
       VerbenaPeer peer = new VerbenaPeer(device);
       for (String line = in.readLine(); line != null; line = in.readLine()) {
-        System.out.println(peer.answer(Message.parse(line)).toLine());
+        System.out.println(peer.answer(PeerMessage.parse(line)).toLine());
       }
     }
   }
 
-  private Message answer(Message command) {
+  private PeerMessage answer(PeerMessage command) {
     try {
       return switch (command.name()) {
         case "describe" -> describe();
         case "counter" ->
-            Message.ok().with("value", device.counter(Counter.valueOf(command.text("name"))));
+            PeerMessage.ok().with("value", device.counter(Counter.valueOf(command.text("name"))));
         case "register" -> verbs.register(command);
         case "store" -> verbs.store(command);
         case "fetch" -> verbs.fetch(command);
@@ -85,12 +85,12 @@ public final class VerbenaPeer {
         default -> throw new IllegalArgumentException("No such command");
       };
     } catch (Exception e) {
-      return new Message("error").with("cause", e + " at " + e.getStackTrace()[0]);
+      return new PeerMessage("error").with("cause", e + " at " + e.getStackTrace()[0]);
     }
   }
 
-  private Message describe() {
-    return Message.ok()
+  private PeerMessage describe() {
+    return PeerMessage.ok()
         .with("io", device.port().io().name())
         .with("standard", device.port().reachesStandardPeers())
         .with("caveats", device.port().caveats());

@@ -64,13 +64,13 @@ final class VerbsCommands {
     this.device = device;
   }
 
-  Message register(Message command) {
+  PeerMessage register(PeerMessage command) {
     Set<Access> rights = regionRights();
     rights.remove(Access.FLUSH_PERSISTENT);
     return keep(device.allocate(command.number("length"), rights.toArray(Access[]::new)));
   }
 
-  Message registerFile(Message command) throws IOException {
+  PeerMessage registerFile(PeerMessage command) throws IOException {
     Path path = Files.createTempFile("verbena-region", null);
     try (var file =
         FileChannel.open(
@@ -90,29 +90,29 @@ final class VerbsCommands {
     return rights;
   }
 
-  private Message keep(MemoryRegion region) {
+  private PeerMessage keep(MemoryRegion region) {
     regions.add(region);
-    return Message.ok()
+    return PeerMessage.ok()
         .with("region", regions.size() - 1)
         .with("address", region.address())
         .with("rkey", region.rkey());
   }
 
-  Message store(Message command) {
+  PeerMessage store(PeerMessage command) {
     slice(command).segment().copyFrom(MemorySegment.ofArray(command.bytes("data")));
-    return Message.ok();
+    return PeerMessage.ok();
   }
 
-  Message fetch(Message command) {
-    return Message.ok().with("data", slice(command).segment().toArray(JAVA_BYTE));
+  PeerMessage fetch(PeerMessage command) {
+    return PeerMessage.ok().with("data", slice(command).segment().toArray(JAVA_BYTE));
   }
 
-  Message createSharedQueue() {
+  PeerMessage createSharedQueue() {
     sharedQueues.add(device.defaultDomain().createSharedReceiveQueue(DEPTH, 1));
-    return Message.ok().with("srq", sharedQueues.size() - 1);
+    return PeerMessage.ok().with("srq", sharedQueues.size() - 1);
   }
 
-  Message createQueuePair(Message command) {
+  PeerMessage createQueuePair(PeerMessage command) {
     CompletionQueue completions = device.createCompletionQueue(2 * DEPTH);
     QueuePairOptions options =
         switch (QueuePairType.valueOf(command.text("type"))) {
@@ -128,10 +128,10 @@ final class VerbsCommands {
     QueuePair queuePair = device.defaultDomain().createQueuePair(options);
     queuePairs.put(queuePair.number(), queuePair);
     completionQueues.put(queuePair.number(), completions);
-    return Message.ok().with("qpn", queuePair.number());
+    return PeerMessage.ok().with("qpn", queuePair.number());
   }
 
-  Message connect(Message command) {
+  PeerMessage connect(PeerMessage command) {
     QueuePair queuePair = queuePair(command);
     boolean reliable = queuePair.type() == QueuePairType.RC;
     List<Attribute.Value<?>> toReceive = new ArrayList<>();
@@ -156,57 +156,57 @@ final class VerbsCommands {
         Attribute.ACCESS_FLAGS.is(reliable ? REMOTE_RIGHTS : Set.of(Access.REMOTE_WRITE)));
     queuePair.modify(QueuePairState.RTR, toReceive.toArray(Attribute.Value<?>[]::new));
     queuePair.modify(QueuePairState.RTS, toSend.toArray(Attribute.Value<?>[]::new));
-    return Message.ok();
+    return PeerMessage.ok();
   }
 
-  Message useRxeFlushIcrc(Message command) {
+  PeerMessage useRxeFlushIcrc(PeerMessage command) {
     queuePair(command).modify(QueuePairState.RTS, Attribute.RXE_FLUSH_ICRC.is(true));
-    return Message.ok();
+    return PeerMessage.ok();
   }
 
-  Message extensions(Message command) throws InterruptedException {
+  PeerMessage extensions(PeerMessage command) throws InterruptedException {
     Set<Extension> agreed =
         queuePair(command).extensions(Duration.ofSeconds(command.number("seconds"))).orElseThrow();
-    return Message.ok().with("count", agreed.size());
+    return PeerMessage.ok().with("count", agreed.size());
   }
 
-  Message state(Message command) {
-    return Message.ok().with("state", queuePair(command).state().name());
+  PeerMessage state(PeerMessage command) {
+    return PeerMessage.ok().with("state", queuePair(command).state().name());
   }
 
-  Message postReceive(Message command) {
+  PeerMessage postReceive(PeerMessage command) {
     ReceiveRequest request = new ReceiveRequest().id(command.number("id")).add(slice(command));
     if (command.has("srq")) {
       sharedQueues.get(command.integer("srq")).postReceive(request);
     } else {
       queuePair(command).postReceive(request);
     }
-    return Message.ok();
+    return PeerMessage.ok();
   }
 
-  Message postSend(Message command) {
+  PeerMessage postSend(PeerMessage command) {
     return post(command, request(command));
   }
 
   /** Posts a request that must be refused at once, and tells why it was. */
-  Message expectRefusal(Message command) {
+  PeerMessage expectRefusal(PeerMessage command) {
     SendRequest request = request(command);
     try {
       post(command, request);
     } catch (VerbsException e) {
-      return Message.ok().with("message", e.getMessage());
+      return PeerMessage.ok().with("message", e.getMessage());
     }
     throw new IllegalStateException("The request was taken");
   }
 
-  Message postAtomicWrite(Message command) {
+  PeerMessage postAtomicWrite(PeerMessage command) {
     long address = command.number("remote_address");
     return post(
         command,
         new SendRequest().atomicWrite(address, command.integer("rkey"), command.number("value")));
   }
 
-  Message postFlush(Message command) {
+  PeerMessage postFlush(PeerMessage command) {
     long address = command.number("remote_address");
     int rkey = command.integer("rkey");
     var placement = SendRequest.Placement.valueOf(command.text("placement"));
@@ -217,13 +217,13 @@ final class VerbsCommands {
             : new SendRequest().flush(address, rkey, command.number("length"), placement));
   }
 
-  Message allocateWindow(Message command) {
+  PeerMessage allocateWindow(PeerMessage command) {
     windows.add(
         device.defaultDomain().allocateWindow(MemoryWindow.Type.valueOf(command.text("type"))));
-    return Message.ok().with("window", windows.size() - 1);
+    return PeerMessage.ok().with("window", windows.size() - 1);
   }
 
-  Message postBind(Message command) {
+  PeerMessage postBind(PeerMessage command) {
     MemoryWindow window = windows.get(command.integer("window"));
     int key = window.nextKey();
     SendRequest bind =
@@ -232,12 +232,12 @@ final class VerbsCommands {
     return post(command, bind).with("rkey", key);
   }
 
-  Message post(Message command, SendRequest request) {
+  PeerMessage post(PeerMessage command, SendRequest request) {
     queuePair(command).postSend(request.id(command.number("id")).signalled(true));
-    return Message.ok();
+    return PeerMessage.ok();
   }
 
-  SendRequest request(Message command) {
+  SendRequest request(PeerMessage command) {
     long address = command.number("remote_address");
     int rkey = command.integer("rkey");
     int immediate = command.integer("immediate");
@@ -260,7 +260,7 @@ final class VerbsCommands {
     return request;
   }
 
-  Message nextCompletion(Message command) throws InterruptedException, TimeoutException {
+  PeerMessage nextCompletion(PeerMessage command) throws InterruptedException, TimeoutException {
     CompletionQueue completions = completionQueues.get(command.integer("qpn"));
     WorkCompletion done = WorkCompletion.create();
     if (!completions.await(Duration.ofSeconds(command.number("seconds")))
@@ -268,7 +268,7 @@ final class VerbsCommands {
       throw new TimeoutException("no completion");
     }
     lastCompletions.put(command.integer("qpn"), done);
-    Message reply = Message.ok().with("id", done.id()).with("status", done.status().name());
+    PeerMessage reply = PeerMessage.ok().with("id", done.id()).with("status", done.status().name());
     if (done.status() != CompletionStatus.SUCCESS) {
       return reply.with("explanation", done.explanation());
     }
@@ -280,21 +280,21 @@ final class VerbsCommands {
     return done.hasImmediate() ? reply.with("immediate", done.immediate()) : reply;
   }
 
-  WorkCompletion lastCompletion(Message command) {
+  WorkCompletion lastCompletion(PeerMessage command) {
     return lastCompletions.get(command.integer("qpn"));
   }
 
-  static AddressVector path(Message command) {
+  static AddressVector path(PeerMessage command) {
     return AddressVector.to(Gid.of(InetAddress.ofLiteral(command.text("peer_address"))))
         .withTrafficClass(command.integer("traffic_class"))
         .withHopLimit(command.integer("hop_limit"));
   }
 
-  QueuePair queuePair(Message command) {
+  QueuePair queuePair(PeerMessage command) {
     return queuePairs.get(command.integer("qpn"));
   }
 
-  private Slice slice(Message command) {
+  private Slice slice(PeerMessage command) {
     return regions
         .get(command.integer("region"))
         .slice(command.number("offset"), command.number("length"));

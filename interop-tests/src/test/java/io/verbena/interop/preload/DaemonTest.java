@@ -3,7 +3,7 @@ package io.verbena.interop.preload;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.interop.testbed.InSandbox;
-import io.verbena.interop.testbed.Job;
+import io.verbena.interop.testbed.RunningProgram;
 import io.verbena.interop.testbed.Sandbox;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
@@ -42,11 +42,11 @@ class DaemonTest {
   @Test
   void itStaysWhileItHasAProgramThenLeavesNothingBehindAndComesBack(Sandbox host) {
     Sandbox.Script holder = ready(host, "VERBENA_IDLE_SECONDS=1 verbena run actor hold");
-    Job.patiently()
+    RunningProgram.patiently()
         .during(Duration.ofMillis(1500))
         .until(() -> host.run("ss -xl").contains("@verbena/"));
     holder.finish();
-    Job.patiently().until(() -> !host.run("ss -xl").contains("@verbena/"));
+    RunningProgram.patiently().until(() -> !host.run("ss -xl").contains("@verbena/"));
     assertThat(host.run("ls /dev/shm; ss -Hul")).isEqualTo("home\n");
     assertThat(host.run("verbena run actor work")).isEqualTo("passed\n");
   }

@@ -3,7 +3,7 @@ package io.verbena.interop.preload;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.interop.testbed.InSandbox;
-import io.verbena.interop.testbed.Outcome;
+import io.verbena.interop.testbed.ProcessResult;
 import io.verbena.interop.testbed.Sandbox;
 import org.junit.jupiter.api.Test;
 
@@ -18,7 +18,7 @@ class DebuggingTest {
   }
 
   private static String doctor(Sandbox host, String peer, int status) {
-    Outcome outcome = host.attempt("verbena doctor " + peer);
+    ProcessResult outcome = host.attempt("verbena doctor " + peer);
     assertThat(outcome.status()).as(outcome.output()).isEqualTo(status);
     return outcome.output();
   }

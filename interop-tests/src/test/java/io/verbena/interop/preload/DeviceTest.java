@@ -3,7 +3,7 @@ package io.verbena.interop.preload;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.interop.testbed.InSandbox;
-import io.verbena.interop.testbed.Job;
+import io.verbena.interop.testbed.RunningProgram;
 import io.verbena.interop.testbed.Sandbox;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -25,7 +25,8 @@ class DeviceTest {
         ip address add fe80::#/64 dev eth# nodad
         """
             .replace("#", Integer.toString(number)));
-    Job.patiently().until(() -> host.prepare("ip link show eth" + number).contains("state UP"));
+    RunningProgram.patiently()
+        .until(() -> host.prepare("ip link show eth" + number).contains("state UP"));
   }
 
   private static String interfaceOf(Sandbox host, String options) {

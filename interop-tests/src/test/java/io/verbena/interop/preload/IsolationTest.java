@@ -3,8 +3,8 @@ package io.verbena.interop.preload;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.interop.testbed.InSandbox;
-import io.verbena.interop.testbed.Job;
-import io.verbena.interop.testbed.Outcome;
+import io.verbena.interop.testbed.ProcessResult;
+import io.verbena.interop.testbed.RunningProgram;
 import io.verbena.interop.testbed.Sandbox;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -57,13 +57,13 @@ class IsolationTest {
     assertThat(host.run("verbena status")).contains("wild");
     assertThat(bystander.finish()).doesNotContain("verbena: ");
     leaker.finish();
-    Job.patiently().until(() -> host.attempt("verbena run actor work").status() == 0);
+    RunningProgram.patiently().until(() -> host.attempt("verbena run actor work").status() == 0);
   }
 
   @Test
   void anotherUserIsNotHeardAndCannotSeeTheFiles(Sandbox host) {
     Sandbox.Script bystander = bystander(host, "");
-    assertThat(host.attemptAs(STRANGER, ASK_TO_STOP)).isEqualTo(new Outcome(0, ""));
+    assertThat(host.attemptAs(STRANGER, ASK_TO_STOP)).isEqualTo(new ProcessResult(0, ""));
     assertThat(host.attemptAs(STRANGER, "ls /dev/shm/verbena-*").output())
         .contains("Permission denied");
     assertThat(host.attemptAs(STRANGER, "verbena run actor work").output())

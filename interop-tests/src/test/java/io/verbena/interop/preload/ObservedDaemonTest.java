@@ -3,8 +3,8 @@ package io.verbena.interop.preload;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.interop.testbed.InSandbox;
-import io.verbena.interop.testbed.Job;
-import io.verbena.interop.testbed.Outcome;
+import io.verbena.interop.testbed.ProcessResult;
+import io.verbena.interop.testbed.RunningProgram;
 import io.verbena.interop.testbed.Sandbox;
 import org.junit.jupiter.api.Test;
 
@@ -15,7 +15,8 @@ class ObservedDaemonTest {
     host.run("verbena run ibv_devices");
     Sandbox.Script server =
         host.start("verbena run --record one --metrics 9464 rping -s -a 127.0.0.1 -C 3");
-    Job.patiently().until(() -> host.attempt("verbena status").output().contains("LISTEN"));
+    RunningProgram.patiently()
+        .until(() -> host.attempt("verbena status").output().contains("LISTEN"));
 
     assertThat(host.run("verbena status"))
         .contains("Recording into /dev/shm/home/one", "Serving metrics on 9464")
@@ -39,7 +40,7 @@ class ObservedDaemonTest {
         .contains("The recording in small/r has stopped, and all else goes on: the disk is full")
         .contains("Gbit/s");
     assertThat(host.run("verbena trace small/r")).contains("RTR -> RTS").doesNotContain("damaged");
-    Outcome again = host.attempt("verbena perf write --record small/again");
+    ProcessResult again = host.attempt("verbena perf write --record small/again");
     assertThat(again.output())
         .startsWith("verbena: Cannot record into small/again: the disk is full");
     assertThat(again.status()).isOne();

@@ -3,7 +3,7 @@ package io.verbena.interop.preload;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.interop.testbed.InSandbox;
-import io.verbena.interop.testbed.Job;
+import io.verbena.interop.testbed.RunningProgram;
 import io.verbena.interop.testbed.Sandbox;
 import org.junit.jupiter.api.Test;
 
@@ -17,7 +17,7 @@ class ObservedFabricTest {
                 + " kill $!; wait");
     fabric.awaitOutput("fabric ready");
     host.start("verbena run --node H0 ibv_rc_pingpong -n 5");
-    Job.patiently().until(() -> host.run("ss -Htln").contains(":18515"));
+    RunningProgram.patiently().until(() -> host.run("ss -Htln").contains(":18515"));
 
     assertThat(host.run("verbena top 9464 --interval 0.1"))
         .containsPattern("H0\\[\\d+] +0x\\w{6} +RC +INIT");

@@ -3,7 +3,7 @@ package io.verbena.interop.preload;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.interop.testbed.InSandbox;
-import io.verbena.interop.testbed.Outcome;
+import io.verbena.interop.testbed.ProcessResult;
 import io.verbena.interop.testbed.Sandbox;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -66,7 +66,7 @@ class RunCommandTest {
   void aStaticProgramIsNamedAsSuch(Sandbox host) {
     host.prepare(
         "echo 'int main(void) { return 0; }' | gcc -static -x c -o alone -; chmod 755 alone");
-    Outcome outcome = host.attempt("verbena run ./alone");
+    ProcessResult outcome = host.attempt("verbena run ./alone");
     assertThat(outcome.status()).isEqualTo(126);
     assertThat(outcome.output()).contains("./alone is statically linked");
   }
@@ -75,7 +75,7 @@ class RunCommandTest {
   @CsvSource({"4755, is setuid", "2755, is setgid"})
   void aPrivilegedProgramIsNamedAsSuch(String mode, String why, Sandbox host) {
     host.prepare("cp /bin/true raised; chmod " + mode + " raised");
-    Outcome outcome = host.attempt("verbena run ./raised");
+    ProcessResult outcome = host.attempt("verbena run ./raised");
     assertThat(outcome.status()).isEqualTo(126);
     assertThat(outcome.output()).contains("./raised " + why);
   }
@@ -90,7 +90,7 @@ class RunCommandTest {
     "env true, 2, Unexpected argument"
   })
   void aMistakeIsNamed(String arguments, int status, String why, Sandbox host) {
-    Outcome outcome = host.attempt("verbena " + arguments);
+    ProcessResult outcome = host.attempt("verbena " + arguments);
     assertThat(outcome.status()).isEqualTo(status);
     assertThat(outcome.output()).startsWith("verbena: ").contains(why).hasLineCount(1);
   }

@@ -2,11 +2,11 @@ package io.verbena.interop.release;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.verbena.interop.testbed.BuildDirectory;
 import io.verbena.interop.testbed.Checkout;
 import io.verbena.interop.testbed.InSandbox;
-import io.verbena.interop.testbed.Outcome;
+import io.verbena.interop.testbed.ProcessResult;
 import io.verbena.interop.testbed.Sandbox;
-import io.verbena.interop.testbed.Workshop;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -34,7 +34,7 @@ class ReleaseTest {
       verbena stop
       """;
 
-  private static Workshop workshop;
+  private static BuildDirectory buildDirectory;
   private static String version;
   private static boolean mavenProjectBuilt;
 
@@ -42,8 +42,8 @@ class ReleaseTest {
   @BeforeAll
   @Timeout(value = 20, unit = TimeUnit.MINUTES)
   static void cloneAndRelease() throws IOException {
-    workshop = new Workshop();
-    workshop.run(
+    buildDirectory = new BuildDirectory();
+    buildDirectory.run(
         """
         git init -q --bare origin.git
         git --git-dir=origin.git --work-tree="$ROOT" add --all
@@ -55,12 +55,12 @@ class ReleaseTest {
         wait $!
         cd out && sha256sum --check SHA256SUMS
         """);
-    version = workshop.run("clone/verbena --version").strip().replace("verbena ", "");
+    version = buildDirectory.run("clone/verbena --version").strip().replace("verbena ", "");
   }
 
   @AfterAll
   static void cleanUp() {
-    workshop.close();
+    buildDirectory.close();
   }
 
   private static void assertFirstStepsWork(Sandbox sandbox, String environment) {
@@ -85,11 +85,11 @@ class ReleaseTest {
         mv /opt/verbena-* '/opt/moved here'
         ln -s 'moved here/bin/verbena' /opt/verbena
         """
-            .formatted(workshop.path("out")));
+            .formatted(buildDirectory.path("out")));
   }
 
   /** With this mode the JVM refuses to start without its cache. */
-  private static Outcome demandCache(Sandbox sandbox) {
+  private static ProcessResult demandCache(Sandbox sandbox) {
     return sandbox.attempt(BARE + "VERBENA_JAVA_OPTS=-XX:AOTMode=on verbena --version");
   }
 
@@ -99,7 +99,7 @@ class ReleaseTest {
     sandbox.prepare("mount -o remount,ro /opt");
 
     assertFirstStepsWork(sandbox, BARE);
-    assertThat(demandCache(sandbox)).isEqualTo(new Outcome(0, "verbena " + version + "\n"));
+    assertThat(demandCache(sandbox)).isEqualTo(new ProcessResult(0, "verbena " + version + "\n"));
   }
 
   @Test
@@ -148,7 +148,7 @@ class ReleaseTest {
         dpkg --no-triggers --install %s/verbena_*.deb
         dpkg --verify verbena
         """
-            .formatted(workshop.path("out")));
+            .formatted(buildDirectory.path("out")));
     removeJava(sandbox);
 
     assertFirstStepsWork(sandbox, BARE);
@@ -174,7 +174,8 @@ class ReleaseTest {
 
   @Test
   void aCloneWorks(Sandbox sandbox) {
-    assertFirstStepsWork(sandbox, "set -e; PATH=" + workshop.path("clone") + ":/usr/bin:/bin; ");
+    assertFirstStepsWork(
+        sandbox, "set -e; PATH=" + buildDirectory.path("clone") + ":/usr/bin:/bin; ");
   }
 
   /**
@@ -192,22 +193,22 @@ class ReleaseTest {
           $JAVA_HOME/bin/java --enable-native-access=ALL-UNNAMED -cp "$target/classes:$target/dependency/*" "$@"
         }
         """
-        .formatted(workshop.path("project/target"));
+        .formatted(buildDirectory.path("project/target"));
   }
 
   private static void buildMavenProject() throws IOException {
-    Path sources = Files.createDirectories(workshop.path("project/src/main/java"));
+    Path sources = Files.createDirectories(buildDirectory.path("project/src/main/java"));
     Files.writeString(sources.resolve("Hello.java"), quote("README.md", "```java\n(.*?)```"));
     String fromTheManual =
         quote("docs/install.md", "```xml\n(.*?)```")
-            .replace("/opt/verbena-maven", workshop.path("out/maven").toString())
+            .replace("/opt/verbena-maven", buildDirectory.path("out/maven").toString())
             .replace("VERSION", version);
     Files.writeString(
-        workshop.path("project/pom.xml"),
+        buildDirectory.path("project/pom.xml"),
         Files.readString(Checkout.MODULE.resolve("src/test/maven/pom-template.xml"))
             .replace("<!-- FROM THE MANUAL -->", fromTheManual));
 
-    workshop.run(
+    buildDirectory.run(
         """
         cd project
         cp -r "$ROOT"/examples/src/main/java/* "$ROOT"/interop-tests/src/test/programs/OnNodes.java src/main/java
@@ -220,7 +221,7 @@ class ReleaseTest {
   void aMavenProjectRunsTheReadmesProgramOnTransportAlone(Sandbox sandbox) throws IOException {
     String project = inMavenProject();
 
-    assertThat(workshop.run("ls project/target/dependency"))
+    assertThat(buildDirectory.run("ls project/target/dependency"))
         .contains("transport-" + version, "ib-packet-")
         .doesNotContain("chronicle", "picocli", "nic-offload");
     assertThat(sandbox.run(project + "run Hello"))
@@ -270,23 +271,23 @@ class ReleaseTest {
   void theLibraryComesWithItsSourcesAndTheJavadocOfItsApiAlone() {
     String jars = "out/maven/io/verbena/transport/*/*";
 
-    assertThat(workshop.run("$JAVA_HOME/bin/jar tf " + jars + "-sources.jar"))
+    assertThat(buildDirectory.run("$JAVA_HOME/bin/jar tf " + jars + "-sources.jar"))
         .contains("verbs/Device.java");
     assertThat(
-            workshop.run(
+            buildDirectory.run(
                 "$JAVA_HOME/bin/jar tf "
                     + jars
                     + "-javadoc.jar | sed -n 's#.*/\\(.*\\)/package-summary.html#\\1#p' | sort"))
         .contains("verbs")
         .isEqualTo(
-            workshop.run(
+            buildDirectory.run(
                 "sed -n 's/^  exports io.verbena.\\([a-z]*\\);/\\1/p' clone/transport/src/main/java/module-info.java | sort"));
   }
 
   @Test
   void aRemovedMethodStopsTheNextRelease() {
-    Outcome outcome =
-        workshop.attempt(
+    ProcessResult outcome =
+        buildDirectory.attempt(
             """
             git clone -q origin.git next
             sed -i 's/static Device open() /static Device openAny() /' \
@@ -297,6 +298,6 @@ class ReleaseTest {
 
     assertThat(outcome.output()).contains("io.verbena.verbs.Device.open():METHOD_REMOVED");
     assertThat(outcome.status()).isEqualTo(1);
-    assertThat(workshop.path("next/out")).isEmptyDirectory();
+    assertThat(buildDirectory.path("next/out")).isEmptyDirectory();
   }
 }

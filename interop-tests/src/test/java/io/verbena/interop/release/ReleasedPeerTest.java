@@ -1,17 +1,17 @@
 package io.verbena.interop.release;
 
-import static io.verbena.interop.run.Dialogues.EXCHANGE_PORT;
-import static io.verbena.interop.run.Dialogues.symmetric;
+import static io.verbena.interop.run.StockProgramPairs.EXCHANGE_PORT;
+import static io.verbena.interop.run.StockProgramPairs.symmetric;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbena.interop.run.Dialogue;
-import io.verbena.interop.run.Dialogues;
-import io.verbena.interop.testbed.Fabric;
-import io.verbena.interop.testbed.Fabric.Node;
+import io.verbena.interop.run.ProgramPair;
+import io.verbena.interop.run.StockProgramPairs;
 import io.verbena.interop.testbed.Host;
-import io.verbena.interop.testbed.Machine;
-import io.verbena.interop.testbed.Outcome;
+import io.verbena.interop.testbed.ProcessResult;
+import io.verbena.interop.testbed.RdmaMachine;
 import io.verbena.interop.testbed.Release;
+import io.verbena.interop.testbed.RunningFabric;
+import io.verbena.interop.testbed.RunningFabric.Node;
 import io.verbena.interop.testbed.TwoHosts;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
@@ -36,7 +36,8 @@ class ReleasedPeerTest {
     listener.awaitOutput("listening on");
     for (String operation : List.of("write", "read", "send", "atomic")) {
       String line = "perf %s %s --warmup 0 --seconds 0.1 --verify --json";
-      Outcome outcome = client.command(line.formatted(operation, server.address()).split(" "));
+      ProcessResult outcome =
+          client.command(line.formatted(operation, server.address()).split(" "));
 
       assertThat(outcome.status()).as(outcome.output() + listener.output()).isZero();
       assertThat(outcome.output())
@@ -60,10 +61,10 @@ class ReleasedPeerTest {
   @MethodSource(Release.ALL)
   void aFabricSplitOverBothBuildsCarriesStockPrograms(Release release) {
     try (TwoHosts hosts = TwoHosts.todayAnd(release)) {
-      try (Fabric _ = Fabric.split(hosts, "L0,L1,S0", "L2,L3,S1", "fat-tree:4")) {
+      try (RunningFabric _ = RunningFabric.split(hosts, "L0,L1,S0", "L2,L3,S1", "fat-tree:4")) {
         assertPassBothWays(activeNode(hosts.a(), "H0"), activeNode(hosts.b(), "H7"), "-g 0");
       }
-      try (Fabric _ = Fabric.split(hosts, "L2,L3,S1", "L0,L1,S0", "fat-tree:4")) {
+      try (RunningFabric _ = RunningFabric.split(hosts, "L2,L3,S1", "L0,L1,S0", "fat-tree:4")) {
         assertPassBothWays(activeNode(hosts.a(), "H7"), activeNode(hosts.b(), "H0"), "-g 0");
       }
     }
@@ -75,12 +76,12 @@ class ReleasedPeerTest {
     return node;
   }
 
-  private static void assertPassBothWays(Machine today, Machine released, String gid) {
-    Dialogue pingpong =
+  private static void assertPassBothWays(RdmaMachine today, RdmaMachine released, String gid) {
+    ProgramPair pingpong =
         symmetric("ibv_rc_pingpong -n 50 -c " + gid, EXCHANGE_PORT, "\n50 iters in");
-    for (Dialogue programs : List.of(pingpong, Dialogues.rping())) {
-      programs.hold(today, released);
-      programs.hold(released, today);
+    for (ProgramPair programs : List.of(pingpong, StockProgramPairs.rping())) {
+      programs.assertPasses(today, released);
+      programs.assertPasses(released, today);
     }
   }
 }

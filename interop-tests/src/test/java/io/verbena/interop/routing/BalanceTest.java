@@ -3,9 +3,9 @@ package io.verbena.interop.routing;
 import static io.verbena.interop.ibsim.Ibsim.FIRST_HOST;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.verbena.interop.ibsim.FabricReadback.End;
+import io.verbena.interop.ibsim.FabricReadback.Link;
 import io.verbena.interop.ibsim.Ibsim;
-import io.verbena.interop.ibsim.Readback.End;
-import io.verbena.interop.ibsim.Readback.Link;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.HashMap;

@@ -1,13 +1,13 @@
 package io.verbena.interop.run;
 
-import static io.verbena.interop.run.Dialogue.THROUGH_CM;
-import static io.verbena.interop.run.Dialogues.EXCHANGE_PORT;
-import static io.verbena.interop.testbed.Job.patiently;
+import static io.verbena.interop.run.ProgramPair.THROUGH_CM;
+import static io.verbena.interop.run.StockProgramPairs.EXCHANGE_PORT;
+import static io.verbena.interop.testbed.RunningProgram.patiently;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.interop.testbed.Host;
 import io.verbena.interop.testbed.OnTwoHosts;
-import io.verbena.interop.testbed.Outcome;
+import io.verbena.interop.testbed.ProcessResult;
 import io.verbena.interop.testbed.TwoHosts;
 import java.io.IOException;
 import java.util.List;
@@ -26,12 +26,12 @@ class KilledProgramsTest {
   private static final int MIB = 1 << 20;
 
   /** None of these ends by itself. */
-  private static final List<Dialogue> VICTIMS =
+  private static final List<ProgramPair> VICTIMS =
       List.of(rping(), perftest("write"), perftest("read"), perftest("send"));
 
   /** Its client prints each ping that came back intact, and ends at one that did not. */
-  private static final Dialogue BYSTANDER =
-      new Dialogue(
+  private static final ProgramPair BYSTANDER =
+      new ProgramPair(
           "rping -s -a SERVER -p 7176 -S 32",
           "stdbuf -oL rping -c -a SERVER -p 7176 -S 32 -V -v",
           THROUGH_CM,
@@ -43,13 +43,13 @@ class KilledProgramsTest {
 
   private record Pair(Host.Program server, Host.Program client) {}
 
-  private static Dialogue rping() {
+  private static ProgramPair rping() {
     String line = "rping -a SERVER -p 7175 -S 65000";
-    return new Dialogue(line + " -s", line + " -c", THROUGH_CM, "");
+    return new ProgramPair(line + " -s", line + " -c", THROUGH_CM, "");
   }
 
-  private static Dialogue perftest(String operation) {
-    return Dialogues.symmetric(
+  private static ProgramPair perftest(String operation) {
+    return StockProgramPairs.symmetric(
         "ib_%s_bw -x 1 -F -t 16 -n 100000000 -N".formatted(operation), EXCHANGE_PORT, "");
   }
 
@@ -57,11 +57,11 @@ class KilledProgramsTest {
   @Timeout(value = 15, unit = TimeUnit.MINUTES)
   void theDaemonsStayFlatAndABystanderIsUnharmed(TwoHosts hosts) throws IOException {
     Pair bystander = start(BYSTANDER, hosts, client -> client.output().contains("ping data"));
-    Footprint a = new Footprint(hosts.a());
-    Footprint b = new Footprint(hosts.b());
+    DaemonFootprint a = new DaemonFootprint(hosts.a());
+    DaemonFootprint b = new DaemonFootprint(hosts.b());
     killRounds(WARM_UP, hosts, a, bystander);
-    Footprint.Held beforeOnA = measure(a);
-    Footprint.Held beforeOnB = measure(b);
+    DaemonFootprint.Held beforeOnA = measure(a);
+    DaemonFootprint.Held beforeOnB = measure(b);
 
     killRounds(ROUNDS, hosts, a, bystander);
 
@@ -70,11 +70,11 @@ class KilledProgramsTest {
     assertIntact(bystander);
   }
 
-  private static void killRounds(int rounds, TwoHosts hosts, Footprint wire, Pair bystander)
+  private static void killRounds(int rounds, TwoHosts hosts, DaemonFootprint wire, Pair bystander)
       throws IOException {
     for (int round = 0; round < rounds; round++) {
       long pinged = bystander.client.outputLength();
-      Dialogue victim = VICTIMS.get(round / 2 % VICTIMS.size());
+      ProgramPair victim = VICTIMS.get(round / 2 % VICTIMS.size());
       long idle = wire.bulkBytes();
       Pair pair = start(victim, hosts, _ -> wire.bulkBytes() > idle + MIB);
 
@@ -84,8 +84,8 @@ class KilledProgramsTest {
       killed.kill();
       if (victim.tcpPort() == THROUGH_CM) {
         // It ends at the disconnection, or at a request that found the victim's memory gone.
-        Outcome outcome = survivor.awaitEnd();
-        assertThat(outcome.status()).as(outcome.output()).isNotEqualTo(Outcome.TIMED_OUT);
+        ProcessResult outcome = survivor.awaitEnd();
+        assertThat(outcome.status()).as(outcome.output()).isNotEqualTo(ProcessResult.TIMED_OUT);
         assertThat(outcome.output()).containsAnyOf("DISCONNECT EVENT", "cq completion failed");
       } else {
         survivor.kill();
@@ -95,23 +95,24 @@ class KilledProgramsTest {
   }
 
   /** The server is on the first host, and the client on the second. */
-  private static Pair start(Dialogue dialogue, TwoHosts hosts, Progress progress) {
-    Host.Program server = dialogue.serve(hosts.a(), hosts.a()::start);
+  private static Pair start(ProgramPair pair, TwoHosts hosts, Progress progress) {
+    Host.Program server = pair.serve(hosts.a(), hosts.a()::start);
     Host.Program client =
         patiently()
             .until(
                 () -> {
-                  Host.Program tried = hosts.b().start(dialogue.call(hosts.a()));
+                  Host.Program tried = hosts.b().start(pair.call(hosts.a()));
                   patiently().until(() -> !tried.isAlive() || progress.isMadeBy(tried));
                   return tried;
                 },
-                tried -> tried.isAlive() || !Dialogue.wasTooEarly(tried.awaitEnd()));
+                tried -> tried.isAlive() || !ProgramPair.wasTooEarly(tried.awaitEnd()));
     assertThat(client.isAlive()).as(client::output).isTrue();
     return new Pair(server, client);
   }
 
-  private static void assertFlat(Footprint.Held before, Footprint daemon) throws IOException {
-    Footprint.Held after = measure(daemon);
+  private static void assertFlat(DaemonFootprint.Held before, DaemonFootprint daemon)
+      throws IOException {
+    DaemonFootprint.Held after = measure(daemon);
     String both = "before: %s, after: %s".formatted(before, after);
     // It opens a file for a moment whenever it writes a counter.
     patiently()
@@ -124,7 +125,7 @@ class KilledProgramsTest {
   }
 
   /** Waits until the daemon has only the bystander. */
-  private static Footprint.Held measure(Footprint daemon) throws IOException {
+  private static DaemonFootprint.Held measure(DaemonFootprint daemon) throws IOException {
     patiently().untilAsserted(() -> assertThat(daemon.statusRows()).hasSize(1));
     return daemon.held();
   }

@@ -23,20 +23,20 @@ class MiddlewareTest {
   @ValueSource(strings = {"rc", "ud"})
   void ucxSendsTaggedMessages(String transport, TwoHosts hosts) {
     String line = "env UCX_TLS=" + transport + " ucx_perftest";
-    var dialogue =
-        new Dialogue(
+    var pair =
+        new ProgramPair(
             line, line + " SERVER -t tag_bw -s 65536 -n 100 -w 10", UCX_PORT, "Final: +100 ");
 
-    assertCarries(hosts.b(), hosts.a(), 100 * 65536, () -> dialogue.hold(hosts.a(), hosts.b()));
+    assertCarries(hosts.b(), hosts.a(), 100 * 65536, () -> pair.assertPasses(hosts.a(), hosts.b()));
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"msg", "rdm", "dgram"})
   void libfabricChecksItsPings(String endpoint, TwoHosts hosts) {
     String line = "fi_pingpong -p verbs -I 100 -S 512 -c -e " + endpoint;
-    Dialogue dialogue = Dialogues.symmetric(line, FABRIC_PORT, "(?m)^512 +100 +=100 ");
+    ProgramPair pair = StockProgramPairs.symmetric(line, FABRIC_PORT, "(?m)^512 +100 +=100 ");
 
-    assertCarriesBothWays(hosts, 100 * 512, () -> dialogue.hold(hosts.a(), hosts.b()));
+    assertCarriesBothWays(hosts, 100 * 512, () -> pair.assertPasses(hosts.a(), hosts.b()));
   }
 
   @Test

@@ -1,12 +1,12 @@
 package io.verbena.interop.run;
 
-import static io.verbena.interop.run.Dialogue.assertHealthy;
+import static io.verbena.interop.run.ProgramPair.assertHealthy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.interop.testbed.Host;
-import io.verbena.interop.testbed.Job;
-import io.verbena.interop.testbed.Machine;
-import io.verbena.interop.testbed.Outcome;
+import io.verbena.interop.testbed.ProcessResult;
+import io.verbena.interop.testbed.RdmaMachine;
+import io.verbena.interop.testbed.RunningProgram;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -26,13 +26,13 @@ public final class Mpi {
    * enter another namespace, so this does what ssh would. UCX is denied shared memory, which
    * reaches across them, and the ranks are denied the launcher's environment, which names its node.
    */
-  public static void runCollectives(Host builder, List<? extends Machine> machines) {
+  public static void runCollectives(Host builder, List<? extends RdmaMachine> machines) {
     builder.compile("collectives", "mpicc.mpich");
     String places =
         machines.stream()
             .map(machine -> machine.address() + ":" + RANKS / machines.size())
             .collect(Collectors.joining(","));
-    Job launcher =
+    RunningProgram launcher =
         machines
             .getFirst()
             .start(
@@ -52,12 +52,12 @@ public final class Mpi {
             .map(line -> line.substring(LAUNCH.length()).strip())
             .toList();
     assertThat(proxies).hasSameSizeAs(machines);
-    List<Job> started =
+    List<RunningProgram> started =
         IntStream.range(0, machines.size())
             .mapToObj(at -> machines.get(at).start(proxies.get(at)))
             .toList();
 
-    Outcome outcome = launcher.awaitEnd();
+    ProcessResult outcome = launcher.awaitEnd();
     assertHealthy(outcome);
     started.forEach(proxy -> assertHealthy(proxy.awaitEnd()));
     for (int rank = 0; rank < RANKS; rank++) {

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.verbena.interop.testbed.Checkout;
 import io.verbena.interop.testbed.Host;
 import io.verbena.interop.testbed.OnTwoHosts;
-import io.verbena.interop.testbed.Outcome;
+import io.verbena.interop.testbed.ProcessResult;
 import io.verbena.interop.testbed.TwoHosts;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -38,7 +38,7 @@ class PyverbsTest {
         Checkout.MODULE.resolve("src/test/python/pyverbs_suite.py"),
         host.home().resolve("pyverbs_suite.py"));
 
-    Outcome outcome =
+    ProcessResult outcome =
         host.start("/usr/bin/python3 pyverbs_suite.py passed.txt").awaitEnd(Duration.ofMinutes(4));
 
     assertThat(outcome.status()).as(outcome.output()).isZero();

@@ -1,10 +1,10 @@
 package io.verbena.interop.run;
 
 import io.verbena.interop.testbed.AgainstRxe;
-import io.verbena.interop.testbed.Family;
 import io.verbena.interop.testbed.Host;
-import io.verbena.interop.testbed.Rxe;
-import io.verbena.interop.testbed.Testbed;
+import io.verbena.interop.testbed.IpVersion;
+import io.verbena.interop.testbed.RxeGuest;
+import io.verbena.interop.testbed.RxeTestbed;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -18,13 +18,16 @@ import org.junit.jupiter.params.provider.MethodSource;
 class RxeProgramsTest {
   @AutoClose private static Host host;
 
-  static Stream<Dialogue> dialogues() {
-    return Stream.of(Dialogues.pingpongs(), Dialogues.perftest(), List.of(Dialogues.rping()))
+  static Stream<ProgramPair> programPairs() {
+    return Stream.of(
+            StockProgramPairs.pingpongs(),
+            StockProgramPairs.perftest(),
+            List.of(StockProgramPairs.rping()))
         .flatMap(List::stream);
   }
 
   @BeforeAll
-  static void install(Testbed testbed) {
+  static void install(RxeTestbed testbed) {
     host = testbed.host();
   }
 
@@ -34,18 +37,18 @@ class RxeProgramsTest {
   }
 
   @ParameterizedTest
-  @MethodSource("dialogues")
-  void verbenaServesRxe(Dialogue dialogue, Testbed testbed) {
-    try (Rxe rxe = testbed.rxe(Family.IPV4)) {
-      dialogue.hold(host, rxe);
+  @MethodSource("programPairs")
+  void verbenaServesRxe(ProgramPair pair, RxeTestbed testbed) {
+    try (RxeGuest rxe = testbed.rxe(IpVersion.IPV4)) {
+      pair.assertPasses(host, rxe);
     }
   }
 
   @ParameterizedTest
-  @MethodSource("dialogues")
-  void rxeServesVerbena(Dialogue dialogue, Testbed testbed) {
-    try (Rxe rxe = testbed.rxe(Family.IPV4)) {
-      dialogue.hold(rxe, host);
+  @MethodSource("programPairs")
+  void rxeServesVerbena(ProgramPair pair, RxeTestbed testbed) {
+    try (RxeGuest rxe = testbed.rxe(IpVersion.IPV4)) {
+      pair.assertPasses(rxe, host);
     }
   }
 }

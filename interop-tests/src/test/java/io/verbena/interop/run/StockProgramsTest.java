@@ -1,13 +1,13 @@
 package io.verbena.interop.run;
 
-import static io.verbena.interop.run.Dialogue.assertHealthy;
+import static io.verbena.interop.run.ProgramPair.assertHealthy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.interop.testbed.Checkout;
 import io.verbena.interop.testbed.Host;
-import io.verbena.interop.testbed.Job;
 import io.verbena.interop.testbed.OnTwoHosts;
-import io.verbena.interop.testbed.Outcome;
+import io.verbena.interop.testbed.ProcessResult;
+import io.verbena.interop.testbed.RunningProgram;
 import io.verbena.interop.testbed.TwoHosts;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -20,20 +20,20 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** The programs of rdma-core, perftest, qperf and fio, with Verbena at both ends. */
 @OnTwoHosts
 class StockProgramsTest {
-  static Stream<Dialogue> dialogues() {
+  static Stream<ProgramPair> programPairs() {
     return Stream.of(
-            Dialogues.pingpongs(),
-            Dialogues.perftest(),
-            Dialogues.rdmacm(),
-            List.of(Dialogues.qperf()),
-            Dialogues.fio())
+            StockProgramPairs.pingpongs(),
+            StockProgramPairs.perftest(),
+            StockProgramPairs.rdmacm(),
+            List.of(StockProgramPairs.qperf()),
+            StockProgramPairs.fio())
         .flatMap(List::stream);
   }
 
   @Test
   void devinfoShowsOneActiveDeviceWithTheGidsOfRxe(TwoHosts hosts) {
     for (Host host : List.of(hosts.a(), hosts.b())) {
-      Outcome outcome = host.start("ibv_devinfo -v").awaitEnd();
+      ProcessResult outcome = host.start("ibv_devinfo -v").awaitEnd();
 
       assertHealthy(outcome);
       assertThat(outcome.output())
@@ -50,15 +50,15 @@ class StockProgramsTest {
   }
 
   @ParameterizedTest
-  @MethodSource("dialogues")
-  void passesOnOneHost(Dialogue dialogue, TwoHosts hosts) {
-    dialogue.hold(hosts.a(), hosts.a());
+  @MethodSource("programPairs")
+  void passesOnOneHost(ProgramPair pair, TwoHosts hosts) {
+    pair.assertPasses(hosts.a(), hosts.a());
   }
 
   @ParameterizedTest
-  @MethodSource("dialogues")
-  void passesAcrossTwoHosts(Dialogue dialogue, TwoHosts hosts) {
-    dialogue.hold(hosts.a(), hosts.b());
+  @MethodSource("programPairs")
+  void passesAcrossTwoHosts(ProgramPair pair, TwoHosts hosts) {
+    pair.assertPasses(hosts.a(), hosts.b());
   }
 
   /** As perftest's server does between its two connections, only for longer. */
@@ -87,19 +87,19 @@ class StockProgramsTest {
 
   @Test
   void mckeyReachesMembersOnItsOwnHostAndOnAnother(TwoHosts hosts) {
-    List<Job> members = List.of(mckey(hosts.a(), ""), mckey(hosts.b(), ""));
+    List<RunningProgram> members = List.of(mckey(hosts.a(), ""), mckey(hosts.b(), ""));
     members.forEach(member -> member.awaitOutput("receiving data transfers"));
 
     assertHealthy(mckey(hosts.a(), " -s").awaitEnd());
 
-    for (Job member : members) {
-      Outcome outcome = member.awaitEnd();
+    for (RunningProgram member : members) {
+      ProcessResult outcome = member.awaitEnd();
       assertHealthy(outcome);
       assertThat(outcome.output()).contains("data transfers complete");
     }
   }
 
-  private static Job mckey(Host host, String role) {
+  private static RunningProgram mckey(Host host, String role) {
     return host.start("stdbuf -oL mckey -m 239.1.1.1 -b " + host.address() + role);
   }
 }

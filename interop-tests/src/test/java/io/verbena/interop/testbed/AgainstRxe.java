@@ -11,7 +11,7 @@ import org.junit.jupiter.api.extension.ParameterContext;
 import org.junit.jupiter.api.extension.support.TypeBasedParameterResolver;
 import org.junit.jupiter.api.parallel.ResourceLock;
 
-/** Marks a test class whose methods take a {@link Testbed}. One guest serves the whole run. */
+/** Marks a test class whose methods take a {@link RxeTestbed}. One guest serves the whole run. */
 @Target(ElementType.TYPE)
 @Retention(RetentionPolicy.RUNTIME)
 @Tag("root")
@@ -20,13 +20,13 @@ import org.junit.jupiter.api.parallel.ResourceLock;
 @ExtendWith(AgainstRxe.Resolver.class)
 public @interface AgainstRxe {
   /** Boots the guest when a test first asks for it. JUnit closes it after the last test. */
-  final class Resolver extends TypeBasedParameterResolver<Testbed> {
+  final class Resolver extends TypeBasedParameterResolver<RxeTestbed> {
     @Override
-    public Testbed resolveParameter(ParameterContext parameter, ExtensionContext context) {
+    public RxeTestbed resolveParameter(ParameterContext parameter, ExtensionContext context) {
       return context
           .getRoot()
           .getStore(ExtensionContext.Namespace.GLOBAL)
-          .getOrComputeIfAbsent(Testbed.class, _ -> Testbed.boot(), Testbed.class);
+          .getOrComputeIfAbsent(RxeTestbed.class, _ -> RxeTestbed.boot(), RxeTestbed.class);
     }
   }
 }

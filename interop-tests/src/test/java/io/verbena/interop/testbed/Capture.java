@@ -14,21 +14,21 @@ import java.util.List;
 /** A pcap file of what Verbena sends, as the guest's interface gets it. */
 public final class Capture implements AutoCloseable {
   private final Path file;
-  private final Child dumpcap;
+  private final ChildProcess dumpcap;
 
-  Capture(Namespace namespace, Family family, Path file) {
+  Capture(Namespace namespace, IpVersion family, Path file) {
     this.file = file;
     String filter = "udp dst port 4791 and src host " + family.verbena();
     List<String> command =
         namespace.inside(
             "dumpcap", "-qP", "-B32", "-i", Namespace.TAP, "-f", filter, "-w", file.toString());
-    dumpcap = new Child("dumpcap", new ProcessBuilder(command).redirectErrorStream(true));
+    dumpcap = new ChildProcess("dumpcap", new ProcessBuilder(command).redirectErrorStream(true));
     // It names its file once the filter is in place.
     dumpcap.awaitLog("File:", Peer.PATIENCE);
   }
 
   /** Waits until the file holds one frame for each packet that a new device has counted. */
-  public List<CapturedFrame> awaitAllFrom(Verbena verbena) {
+  public List<CapturedFrame> awaitAllFrom(VerbenaPeerProcess verbena) {
     return await("as many frames as packets sent")
         .atMost(Peer.PATIENCE)
         .ignoreException(CaptureException.class) // The last record may be half written.
@@ -59,7 +59,7 @@ public final class Capture implements AutoCloseable {
     for (String field : fields) {
       command.addAll(List.of("-e", field));
     }
-    return Child.run(command).lines().map(String::strip).toList();
+    return ChildProcess.run(command).lines().map(String::strip).toList();
   }
 
   @Override

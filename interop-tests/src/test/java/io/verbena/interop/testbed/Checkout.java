@@ -23,16 +23,16 @@ public final class Checkout {
 
   private static Path jars(Path root) {
     var build = new ProcessBuilder(root.resolve("verbena").toString(), "--classpath");
-    return Path.of(Child.run(build, Duration.ofMinutes(10)).strip()).getParent();
+    return Path.of(ChildProcess.run(build, Duration.ofMinutes(10)).strip()).getParent();
   }
 
   /** Builds the command and copies it, with the sources by which it knows its build is current. */
-  static Path install(Stage stage) throws IOException {
-    return install(ROOT, stage);
+  static Path install(WorldReadableDirectory files) throws IOException {
+    return install(ROOT, files);
   }
 
   /** Installs the command of another tree, such as a {@link Release}'s. */
-  static Path install(Path root, Stage stage) throws IOException {
+  static Path install(Path root, WorldReadableDirectory files) throws IOException {
     jars(root);
 
     List<String> parts = new ArrayList<>(List.of("pom.xml", ".mvn", "tools/target/launcher"));
@@ -45,9 +45,9 @@ public final class Checkout {
     }
     for (String part : parts) {
       if (Files.exists(root.resolve(part))) {
-        stage.copy(root.resolve(part), part);
+        files.copy(root.resolve(part), part);
       }
     }
-    return stage.copy(root.resolve("verbena"), "verbena");
+    return files.copy(root.resolve("verbena"), "verbena");
   }
 }

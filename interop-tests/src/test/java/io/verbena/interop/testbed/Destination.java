@@ -1,6 +1,6 @@
 package io.verbena.interop.testbed;
 
-import io.verbena.interop.peer.Message;
+import io.verbena.interop.peer.PeerMessage;
 import io.verbena.verbs.DatagramService;
 import io.verbena.verbs.QueuePair;
 
@@ -14,7 +14,7 @@ public record Destination(String address, int queuePairNumber, int qkey) {
     return new Destination(address, queuePairNumber, other);
   }
 
-  Message addTo(Message command) {
+  PeerMessage addTo(PeerMessage command) {
     return command
         .with("peer_address", address)
         .with("peer_qpn", queuePairNumber)

@@ -13,14 +13,14 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** A network namespace in which nobody, who has no rights, runs programs by {@code verbena run}. */
-public final class Host implements Machine, AutoCloseable {
+public final class Host implements RdmaMachine, AutoCloseable {
   private static final Pattern DAEMON = Pattern.compile("served by process (\\d+)");
 
   /** A program under {@code verbena run}, which execs it. */
-  public static final class Program implements Job {
-    private final Child child;
+  public static final class Program implements RunningProgram {
+    private final ChildProcess child;
 
-    private Program(Child child) {
+    private Program(ChildProcess child) {
       this.child = child;
     }
 
@@ -34,11 +34,11 @@ public final class Host implements Machine, AutoCloseable {
     }
 
     @Override
-    public Outcome awaitEnd() {
+    public ProcessResult awaitEnd() {
       return awaitEnd(Peer.PATIENCE);
     }
 
-    public Outcome awaitEnd(Duration limit) {
+    public ProcessResult awaitEnd(Duration limit) {
       return child.awaitEnd(limit);
     }
 
@@ -60,10 +60,10 @@ public final class Host implements Machine, AutoCloseable {
   private final Namespace namespace;
   private final String interfaceName;
   private final String address;
-  private final Stage stage;
+  private final WorldReadableDirectory files;
   private final Path command;
   private final Path home;
-  private final List<Child> children = new ArrayList<>();
+  private final List<ChildProcess> children = new ArrayList<>();
 
   /** With an interface of "", Verbena chooses. */
   Host(Namespace namespace, String interfaceName, String address) {
@@ -76,11 +76,12 @@ public final class Host implements Machine, AutoCloseable {
     this.interfaceName = interfaceName;
     this.address = address;
     // A daemon is replaced when its interface gains an address, and its counters go with it.
-    Job.patiently().until(() -> namespace.run("ip", "address", "show", "tentative").isEmpty());
+    RunningProgram.patiently()
+        .until(() -> namespace.run("ip", "address", "show", "tentative").isEmpty());
     try {
-      stage = new Stage();
-      command = Checkout.install(tree, stage);
-      home = Files.createDirectory(stage.directory().resolve("home"));
+      files = new WorldReadableDirectory();
+      command = Checkout.install(tree, files);
+      home = Files.createDirectory(files.directory().resolve("home"));
       Files.setAttribute(home, "unix:uid", Namespace.NOBODY);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -108,13 +109,13 @@ public final class Host implements Machine, AutoCloseable {
       builder.command().addAll(List.of("--interface", interfaceName));
     }
     builder.command().addAll(words);
-    children.add(new Child(String.join(" ", words), builder));
+    children.add(new ChildProcess(String.join(" ", words), builder));
     return new Program(children.getLast());
   }
 
   /** Runs a program that must succeed, and returns what it printed. */
   public String run(String... words) {
-    Outcome outcome = start(List.of(words)).awaitEnd();
+    ProcessResult outcome = start(List.of(words)).awaitEnd();
     assertThat(outcome.status()).as(outcome.output()).isZero();
     return outcome.output();
   }
@@ -123,19 +124,19 @@ public final class Host implements Machine, AutoCloseable {
   public Program startCommand(String... words) {
     ProcessBuilder builder = verbena(words[0]).redirectErrorStream(true);
     builder.command().addAll(List.of(words).subList(1, words.length));
-    children.add(new Child("verbena " + String.join(" ", words), builder));
+    children.add(new ChildProcess("verbena " + String.join(" ", words), builder));
     return new Program(children.getLast());
   }
 
   /** Runs another of Verbena's commands to its end. */
-  public Outcome command(String... words) {
+  public ProcessResult command(String... words) {
     return command(Peer.PATIENCE, words);
   }
 
-  public Outcome command(Duration limit, String... words) {
+  public ProcessResult command(Duration limit, String... words) {
     ProcessBuilder builder = verbena(words[0]).redirectErrorStream(true);
     builder.command().addAll(List.of(words).subList(1, words.length));
-    try (Child child = new Child("verbena " + String.join(" ", words), builder)) {
+    try (ChildProcess child = new ChildProcess("verbena " + String.join(" ", words), builder)) {
       return child.awaitEnd(limit);
     }
   }
@@ -154,8 +155,8 @@ public final class Host implements Machine, AutoCloseable {
             "-o",
             program.toString(),
             Checkout.MODULE.resolve("src/test/c/" + name + ".c").toString()));
-    Child.run(words);
-    Child.run(List.of("chmod", "755", program.toString()));
+    ChildProcess.run(words);
+    ChildProcess.run(List.of("chmod", "755", program.toString()));
   }
 
   ProcessBuilder verbena(String verb) {
@@ -188,7 +189,7 @@ public final class Host implements Machine, AutoCloseable {
 
   /** What {@code verbena status} prints. */
   public String status() {
-    return Child.run(verbena("status"), Peer.PATIENCE);
+    return ChildProcess.run(verbena("status"), Peer.PATIENCE);
   }
 
   /** The process ID of the daemon, which must be running, and with no more rights than nobody. */
@@ -203,7 +204,7 @@ public final class Host implements Machine, AutoCloseable {
 
   /** Ends the programs that still run, so that one test's failure is not the next one's too. */
   public void endPrograms() {
-    for (Child child : children) {
+    for (ChildProcess child : children) {
       if (child.isAlive()) {
         ProcessHandle.of(child.pid()).stream()
             .flatMap(ProcessHandle::descendants)
@@ -216,9 +217,9 @@ public final class Host implements Machine, AutoCloseable {
 
   @Override
   public void close() {
-    try (stage) {
+    try (files) {
       endPrograms();
-      Child.run(verbena("stop"), Peer.PATIENCE);
+      ChildProcess.run(verbena("stop"), Peer.PATIENCE);
     }
   }
 }

@@ -24,19 +24,20 @@ public @interface InSandbox {
   final class Resolver extends TypeBasedParameterResolver<Sandbox> {
     @Override
     public Sandbox resolveParameter(ParameterContext parameter, ExtensionContext context) {
-      Sandbox.Kit kit =
+      Sandbox.InstalledPrograms kit =
           context
               .getRoot()
               .getStore(ExtensionContext.Namespace.GLOBAL)
-              .getOrComputeIfAbsent(Sandbox.Kit.class, _ -> makeKit(), Sandbox.Kit.class);
+              .getOrComputeIfAbsent(
+                  Sandbox.InstalledPrograms.class, _ -> makeKit(), Sandbox.InstalledPrograms.class);
       return context
           .getStore(ExtensionContext.Namespace.GLOBAL)
           .getOrComputeIfAbsent(Sandbox.class, _ -> new Sandbox(kit), Sandbox.class);
     }
 
-    private static Sandbox.Kit makeKit() {
+    private static Sandbox.InstalledPrograms makeKit() {
       try {
-        return new Sandbox.Kit();
+        return new Sandbox.InstalledPrograms();
       } catch (IOException e) {
         throw new UncheckedIOException(e);
       }

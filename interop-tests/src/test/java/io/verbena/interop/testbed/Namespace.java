@@ -46,6 +46,6 @@ record Namespace(String name) {
   }
 
   String run(String... command) {
-    return Child.run(inside(command));
+    return ChildProcess.run(inside(command));
   }
 }

@@ -2,7 +2,7 @@ package io.verbena.interop.testbed;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbena.interop.peer.Message;
+import io.verbena.interop.peer.PeerMessage;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.DatagramService;
 import io.verbena.verbs.QueuePairState;
@@ -40,7 +40,7 @@ public final class Qp {
     return number;
   }
 
-  void connect(Qp other, int sendPsn, int receivePsn, Tuning tuning) {
+  void connect(Qp other, int sendPsn, int receivePsn, ConnectionAttributes tuning) {
     peer.ask(
         tuning
             .addTo(command("connect_qp"))
@@ -54,15 +54,15 @@ public final class Qp {
     return QueuePairState.valueOf(peer.ask(command("state")).text("state"));
   }
 
-  public long postReceive(Memory into) {
+  public long postReceive(PeerMemory into) {
     return post(into.addTo(command("post_receive")));
   }
 
-  public long post(Request request) {
+  public long post(PeerRequest request) {
     return post(request.addTo(command("post_send")));
   }
 
-  public long postDatagram(Request send, Destination to, Tuning tuning) {
+  public long postDatagram(PeerRequest send, Destination to, ConnectionAttributes tuning) {
     return post(send.addTo(to.addTo(tuning.addTo(command("post_datagram")))));
   }
 
@@ -71,16 +71,16 @@ public final class Qp {
    *
    * @param send its memory must start where that datagram's header ends
    */
-  public long postReply(Request send) {
+  public long postReply(PeerRequest send) {
     return post(send.addTo(command("post_reply")).with("qkey", DatagramService.RDMA_CM_QKEY));
   }
 
-  public long postAtomicWrite(Memory word, long value) {
+  public long postAtomicWrite(PeerMemory word, long value) {
     return post(word.addAsRemoteTo(command("post_atomic_write")).with("value", value));
   }
 
   /** Flushes a range, or else the whole region that it is in. */
-  public long postFlush(Memory range, Placement placement, boolean wholeRegion) {
+  public long postFlush(PeerMemory range, Placement placement, boolean wholeRegion) {
     return post(
         range
             .addAsRemoteTo(command("post_flush"))
@@ -90,29 +90,29 @@ public final class Qp {
   }
 
   /** Binds a window for READ and WRITE, and returns the range under the window's new key. */
-  public Memory bind(Window window, Memory range) {
-    Message bind = range.addTo(command("post_bind")).with("window", window.index());
+  public PeerMemory bind(PeerWindow window, PeerMemory range) {
+    PeerMessage bind = range.addTo(command("post_bind")).with("window", window.index());
     int key = peer.ask(bind.with("id", ++lastId)).integer("rkey");
     assertThat(expect(lastId, CompletionStatus.SUCCESS).kind())
         .isEqualTo(WorkCompletion.Kind.BIND_WINDOW);
     return range.withRkey(key);
   }
 
-  private long post(Message command) {
+  private long post(PeerMessage command) {
     peer.ask(command.with("id", ++lastId));
     return lastId;
   }
 
   /** Waits for the next completion, which must be of this request and have this status. */
-  public Completion expect(long id, CompletionStatus status) {
-    Message command = command("next_completion").with("seconds", Peer.PATIENCE.toSeconds());
-    Completion next = new Completion(peer.ask(command));
+  public PeerCompletion expect(long id, CompletionStatus status) {
+    PeerMessage command = command("next_completion").with("seconds", Peer.PATIENCE.toSeconds());
+    PeerCompletion next = new PeerCompletion(peer.ask(command));
     assertThat(next.status()).as("%s: %s", peer, next.fields()).isEqualTo(status);
     assertThat(next.id()).as("%s: %s", peer, next.fields()).isEqualTo(id);
     return next;
   }
 
-  Message command(String name) {
-    return new Message(name).with("qpn", number);
+  PeerMessage command(String name) {
+    return new PeerMessage(name).with("qpn", number);
   }
 }

@@ -34,8 +34,8 @@ public record Release(String commit) {
         .redirectErrorStream(true)
         .environment()
         .put("JAVA_HOME", System.getProperty("java.home"));
-    try (Child child = new Child("build-commit " + commit, builder)) {
-      Outcome outcome = child.awaitEnd(Duration.ofMinutes(10));
+    try (ChildProcess child = new ChildProcess("build-commit " + commit, builder)) {
+      ProcessResult outcome = child.awaitEnd(Duration.ofMinutes(10));
       assumeFalse(outcome.status() == NOT_IN_HISTORY, outcome.output());
       assertThat(outcome.status()).as(outcome.output()).isZero();
       return Path.of(outcome.output().lines().toList().getLast());

@@ -22,15 +22,15 @@ public final class Sandbox implements AutoCloseable {
           + " echo ready >&2 && while read -r _; do :; done";
 
   /** The command and the programs, where any user can run them. */
-  static final class Kit implements AutoCloseable {
-    private final Stage stage = new Stage();
+  static final class InstalledPrograms implements AutoCloseable {
+    private final WorldReadableDirectory files = new WorldReadableDirectory();
 
-    Kit() throws IOException {
-      Checkout.install(stage);
+    InstalledPrograms() throws IOException {
+      Checkout.install(files);
       for (String name : List.of("actor", "connections", "events", "memory", "processes", "wild")) {
         Path source = Checkout.MODULE.resolve("src/test/c/preload/" + name + ".c");
-        String program = stage.directory().resolve(name).toString();
-        Child.run(
+        String program = files.directory().resolve(name).toString();
+        ChildProcess.run(
             List.of(
                 "gcc",
                 "-O1",
@@ -40,21 +40,21 @@ public final class Sandbox implements AutoCloseable {
                 source.toString(),
                 "-libverbs",
                 "-lrdmacm"));
-        Child.run(List.of("chmod", "755", program));
+        ChildProcess.run(List.of("chmod", "755", program));
       }
     }
 
     @Override
     public void close() {
-      stage.close();
+      files.close();
     }
   }
 
   /** A script that is running. */
   public static final class Script {
-    private final Child child;
+    private final ChildProcess child;
 
-    private Script(Child child) {
+    private Script(ChildProcess child) {
       this.child = child;
     }
 
@@ -72,13 +72,13 @@ public final class Sandbox implements AutoCloseable {
   }
 
   private final Path kit;
-  private final Child holder;
-  private final List<Child> children = new ArrayList<>();
+  private final ChildProcess holder;
+  private final List<ChildProcess> children = new ArrayList<>();
 
-  Sandbox(Kit kit) {
-    this.kit = kit.stage.directory();
+  Sandbox(InstalledPrograms kit) {
+    this.kit = kit.files.directory();
     holder =
-        new Child(
+        new ChildProcess(
             "the sandbox",
             new ProcessBuilder(
                 "unshare",
@@ -94,7 +94,7 @@ public final class Sandbox implements AutoCloseable {
     holder.awaitLog("ready", PATIENCE);
   }
 
-  private Child launch(int user, String script) {
+  private ChildProcess launch(int user, String script) {
     String namespaces = "/proc/" + holder.pid() + "/ns/";
     List<String> command =
         new ArrayList<>(
@@ -124,7 +124,7 @@ public final class Sandbox implements AutoCloseable {
             "--norc",
             "-c",
             script));
-    children.add(new Child(script, new ProcessBuilder(command).redirectErrorStream(true)));
+    children.add(new ChildProcess(script, new ProcessBuilder(command).redirectErrorStream(true)));
     return children.getLast();
   }
 
@@ -134,11 +134,11 @@ public final class Sandbox implements AutoCloseable {
   }
 
   /** Runs a script as nobody. */
-  public Outcome attempt(String script) {
+  public ProcessResult attempt(String script) {
     return attemptAs(Namespace.NOBODY, script);
   }
 
-  public Outcome attemptAs(int user, String script) {
+  public ProcessResult attemptAs(int user, String script) {
     return launch(user, script).awaitEnd(PATIENCE);
   }
 
@@ -152,7 +152,7 @@ public final class Sandbox implements AutoCloseable {
     return outputOf(attemptAs(0, "set -e; " + script));
   }
 
-  private static String outputOf(Outcome outcome) {
+  private static String outputOf(ProcessResult outcome) {
     assertThat(outcome.status()).as(outcome.output()).isZero();
     return outcome.output();
   }
@@ -163,7 +163,7 @@ public final class Sandbox implements AutoCloseable {
     try (holder) {
       holder.finish();
     } finally {
-      children.forEach(Child::close);
+      children.forEach(ChildProcess::close);
     }
   }
 }

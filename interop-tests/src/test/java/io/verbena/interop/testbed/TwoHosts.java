@@ -7,7 +7,7 @@ public final class TwoHosts implements AutoCloseable {
   private static final String TELL_AND_WAIT =
       "read -r _; echo \"${A##* } $A_IP ${B##* } $B_IP\"; exec cat";
 
-  private final Child script;
+  private final ChildProcess script;
   private final Host a;
   private final Host b;
 
@@ -17,7 +17,7 @@ public final class TwoHosts implements AutoCloseable {
 
   private TwoHosts(Path treeOfB) {
     String path = Checkout.MODULE.resolve("bin/two-hosts").toString();
-    script = new Child("two-hosts", new ProcessBuilder(path, "sh", "-c", TELL_AND_WAIT));
+    script = new ChildProcess("two-hosts", new ProcessBuilder(path, "sh", "-c", TELL_AND_WAIT));
     String[] words = script.exchange("", Peer.PATIENCE).split(" ", -1);
     a = new Host(new Namespace(words[0]), "", words[1]);
     b = new Host(new Namespace(words[2]), "", words[3], treeOfB);

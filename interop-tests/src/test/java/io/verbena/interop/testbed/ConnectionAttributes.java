@@ -1,10 +1,10 @@
 package io.verbena.interop.testbed;
 
-import io.verbena.interop.peer.Message;
+import io.verbena.interop.peer.PeerMessage;
 
 /** The attributes of a connection that tests vary. Both ends get the same. */
-public record Tuning(int rnrRetry, int trafficClass, int hopLimit) {
-  public static final Tuning DEFAULT = new Tuning(7, 0, 64);
+public record ConnectionAttributes(int rnrRetry, int trafficClass, int hopLimit) {
+  public static final ConnectionAttributes DEFAULT = new ConnectionAttributes(7, 0, 64);
 
   /** The path MTU that a 1500-byte link allows. */
   public static final int MTU = 1024;
@@ -15,15 +15,15 @@ public record Tuning(int rnrRetry, int trafficClass, int hopLimit) {
   /** 10.24 ms, so that a sender that retries for ever leaves the guest time for other work. */
   private static final int RNR_TIMER = 20;
 
-  public Tuning withRnrRetry(int retries) {
-    return new Tuning(retries, trafficClass, hopLimit);
+  public ConnectionAttributes withRnrRetry(int retries) {
+    return new ConnectionAttributes(retries, trafficClass, hopLimit);
   }
 
-  public Tuning withIpHeader(int trafficClass, int hopLimit) {
-    return new Tuning(rnrRetry, trafficClass, hopLimit);
+  public ConnectionAttributes withIpHeader(int trafficClass, int hopLimit) {
+    return new ConnectionAttributes(rnrRetry, trafficClass, hopLimit);
   }
 
-  Message addTo(Message command) {
+  PeerMessage addTo(PeerMessage command) {
     return command
         .with("mtu", MTU)
         .with("ack_timeout", ACK_TIMEOUT)

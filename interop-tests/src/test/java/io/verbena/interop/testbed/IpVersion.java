@@ -1,14 +1,14 @@
 package io.verbena.interop.testbed;
 
 /** An IP version, with the addresses that {@code rxe-vm} gives the two ends inside a namespace. */
-public enum Family {
+public enum IpVersion {
   IPV4("192.0.2.1", "192.0.2.2"),
   IPV6("fd00:4791::1", "fd00:4791::2");
 
   private final String verbena;
   private final String rxe;
 
-  Family(String verbena, String rxe) {
+  IpVersion(String verbena, String rxe) {
     this.verbena = verbena;
     this.rxe = rxe;
   }

@@ -13,9 +13,9 @@ import java.util.stream.Stream;
  * A running {@code verbena fabric up} of nobody's, on one host or two. It outlasts a test, so that
  * a class can share one; a host can run only one with the same names at a time.
  */
-public final class Fabric implements AutoCloseable {
+public final class RunningFabric implements AutoCloseable {
   /** An adapter, whose programs run by {@code verbena run --node}. Its address is its name. */
-  public record Node(Host host, String address) implements Machine {
+  public record Node(Host host, String address) implements RdmaMachine {
     @Override
     public Host.Program start(String line) {
       return start(List.of(line.split(" +", -1)));
@@ -53,22 +53,23 @@ public final class Fabric implements AutoCloseable {
     }
 
     public void awaitState(String state) {
-      Job.patiently().until(() -> read("state"), state::equals);
+      RunningProgram.patiently().until(() -> read("state"), state::equals);
     }
   }
 
-  private final Map<Host, Child> processes = new LinkedHashMap<>();
+  private final Map<Host, ChildProcess> processes = new LinkedHashMap<>();
 
-  private Fabric(Map<Host, List<String>> arguments) {
+  private RunningFabric(Map<Host, List<String>> arguments) {
     try {
       arguments.forEach(
           (host, words) -> {
             ProcessBuilder builder = host.verbena("fabric").redirectErrorStream(true);
             builder.command().add("up");
             builder.command().addAll(words);
-            processes.put(host, new Child("verbena fabric up " + String.join(" ", words), builder));
+            processes.put(
+                host, new ChildProcess("verbena fabric up " + String.join(" ", words), builder));
           });
-      for (Child process : processes.values()) {
+      for (ChildProcess process : processes.values()) {
         process.awaitLog("fabric ready", Peer.PATIENCE);
         Namespace.assertUnprivilegedJvm(process.pid());
       }
@@ -79,12 +80,12 @@ public final class Fabric implements AutoCloseable {
   }
 
   /** Files among the arguments are looked for in the host's {@link Host#home}. */
-  public static Fabric on(Host host, String... arguments) {
-    return new Fabric(Map.of(host, List.of(arguments)));
+  public static RunningFabric on(Host host, String... arguments) {
+    return new RunningFabric(Map.of(host, List.of(arguments)));
   }
 
   /** Places nodes on each host by the patterns of {@code --place}. */
-  public static Fabric split(TwoHosts hosts, String onA, String onB, String... arguments) {
+  public static RunningFabric split(TwoHosts hosts, String onA, String onB, String... arguments) {
     Map<Host, List<String>> all = new LinkedHashMap<>();
     for (Host host : List.of(hosts.a(), hosts.b())) {
       List<String> words = new ArrayList<>(List.of(arguments));
@@ -93,7 +94,7 @@ public final class Fabric implements AutoCloseable {
       words.addAll(List.of("--place", onB + "=" + hosts.b().address()));
       all.put(host, words);
     }
-    return new Fabric(all);
+    return new RunningFabric(all);
   }
 
   /** The adapter of that name, on whichever host has it. */
@@ -110,7 +111,7 @@ public final class Fabric implements AutoCloseable {
    * output.
    */
   public String command(String... words) {
-    Outcome outcome =
+    ProcessResult outcome =
         processes
             .keySet()
             .iterator()
@@ -122,11 +123,11 @@ public final class Fabric implements AutoCloseable {
 
   /** What its processes have printed. */
   public String log() {
-    return processes.values().stream().map(Child::log).collect(Collectors.joining());
+    return processes.values().stream().map(ChildProcess::log).collect(Collectors.joining());
   }
 
   @Override
   public void close() {
-    processes.values().forEach(Child::close);
+    processes.values().forEach(ChildProcess::close);
   }
 }

@@ -17,16 +17,16 @@ import java.util.concurrent.TimeoutException;
 import org.awaitility.core.ConditionTimeoutException;
 
 /** A program that a test started. Every wait has a limit, and a failure shows what it printed. */
-final class Child implements AutoCloseable {
+final class ChildProcess implements AutoCloseable {
   private static final Duration GRACE = Duration.ofSeconds(15);
 
   private final String name;
   private final Path log;
   private final Process process;
-  private Child needed;
+  private ChildProcess needed;
 
   /** Standard error goes to the log, and standard output too if the builder merges the two. */
-  Child(String name, ProcessBuilder builder) {
+  ChildProcess(String name, ProcessBuilder builder) {
     this.name = name;
     try {
       log = Files.createTempFile("verbena-child", ".log");
@@ -50,7 +50,7 @@ final class Child implements AutoCloseable {
   }
 
   static String run(ProcessBuilder builder, Duration limit) {
-    try (Child child = new Child(String.join(" ", builder.command()), builder)) {
+    try (ChildProcess child = new ChildProcess(String.join(" ", builder.command()), builder)) {
       String output =
           child.within(
               limit, () -> new String(child.process.getInputStream().readAllBytes(), UTF_8));
@@ -95,7 +95,7 @@ final class Child implements AutoCloseable {
   }
 
   /** Ends this program when {@code other} ends, and has failures show the other's last words. */
-  Child dependingOn(Child other) {
+  ChildProcess dependingOn(ChildProcess other) {
     needed = other;
     var _ = other.process.onExit().thenRun(process.toHandle()::destroy);
     return this;
@@ -106,13 +106,13 @@ final class Child implements AutoCloseable {
   }
 
   /** Waits for the program's end. One that outlasts the limit is killed. */
-  Outcome awaitEnd(Duration limit) {
+  ProcessResult awaitEnd(Duration limit) {
     process.onExit().completeOnTimeout(process, limit.toMillis(), TimeUnit.MILLISECONDS).join();
     if (isAlive()) {
       kill();
-      return new Outcome(Outcome.TIMED_OUT, log());
+      return new ProcessResult(ProcessResult.TIMED_OUT, log());
     }
-    return new Outcome(process.exitValue(), log());
+    return new ProcessResult(process.exitValue(), log());
   }
 
   /** Sends SIGKILL. */

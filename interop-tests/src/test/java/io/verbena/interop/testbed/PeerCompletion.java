@@ -1,12 +1,12 @@
 package io.verbena.interop.testbed;
 
-import io.verbena.interop.peer.Message;
+import io.verbena.interop.peer.PeerMessage;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.WorkCompletion;
 import java.util.OptionalInt;
 
 /** A work completion of either peer. A failed one has only its ID and status. */
-public record Completion(Message fields) {
+public record PeerCompletion(PeerMessage fields) {
   public long id() {
     return fields.number("id");
   }

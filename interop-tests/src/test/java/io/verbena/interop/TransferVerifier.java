@@ -3,11 +3,11 @@ package io.verbena.interop;
 import static io.verbena.verbs.CompletionStatus.SUCCESS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbena.interop.testbed.Completion;
-import io.verbena.interop.testbed.Memory;
+import io.verbena.interop.testbed.PeerCompletion;
+import io.verbena.interop.testbed.PeerMemory;
+import io.verbena.interop.testbed.PeerRequest;
 import io.verbena.interop.testbed.Qp;
 import io.verbena.interop.testbed.QpPair;
-import io.verbena.interop.testbed.Request;
 import io.verbena.verbs.QueuePairType;
 import io.verbena.verbs.SendRequest.Kind;
 import io.verbena.verbs.WorkCompletion;
@@ -17,7 +17,7 @@ import java.util.OptionalInt;
 import java.util.Random;
 
 /** Runs operations on a connection, and checks their completions and every byte that they move. */
-final class Transfers {
+final class TransferVerifier {
   private static final List<Kind> MOVES =
       List.of(
           Kind.SEND, Kind.SEND_WITH_IMMEDIATE, Kind.WRITE, Kind.WRITE_WITH_IMMEDIATE, Kind.READ);
@@ -29,7 +29,7 @@ final class Transfers {
   private final Qp requester;
   private final Qp responder;
 
-  Transfers(QpPair pair) {
+  TransferVerifier(QpPair pair) {
     requester = pair.requester();
     responder = pair.responder();
   }
@@ -55,15 +55,15 @@ final class Transfers {
     for (int at = MARGIN; at < MARGIN + size; at++) {
       expected[at] = (byte) random.nextInt(1, 256);
     }
-    Memory local = requester.peer().register(expected.length);
-    Memory remote = responder.peer().register(expected.length);
-    Memory source = kind == Kind.READ ? remote : local;
-    Memory target = kind == Kind.READ ? local : remote;
+    PeerMemory local = requester.peer().register(expected.length);
+    PeerMemory remote = responder.peer().register(expected.length);
+    PeerMemory source = kind == Kind.READ ? remote : local;
+    PeerMemory target = kind == Kind.READ ? local : remote;
     source.slice(MARGIN, size).store(Arrays.copyOfRange(expected, MARGIN, MARGIN + size));
 
     int immediate = random.nextInt();
-    Request request =
-        Request.of(kind, local.slice(MARGIN, size), remote.slice(MARGIN, size))
+    PeerRequest request =
+        PeerRequest.of(kind, local.slice(MARGIN, size), remote.slice(MARGIN, size))
             .withImmediate(immediate);
     switch (kind) {
       case READ -> assertThat(run(request, WorkCompletion.Kind.READ).length()).isEqualTo(size);
@@ -78,19 +78,19 @@ final class Transfers {
         long receive = responder.postReceive(remote.slice(0, MARGIN));
         run(request, WorkCompletion.Kind.WRITE);
         assertThat(responder.expect(receive, SUCCESS))
-            .returns(WorkCompletion.Kind.RECEIVE_WRITE_WITH_IMMEDIATE, Completion::kind)
-            .returns(size, Completion::length)
-            .returns(OptionalInt.of(immediate), Completion::immediate);
+            .returns(WorkCompletion.Kind.RECEIVE_WRITE_WITH_IMMEDIATE, PeerCompletion::kind)
+            .returns(size, PeerCompletion::length)
+            .returns(OptionalInt.of(immediate), PeerCompletion::immediate);
       }
       case SEND, SEND_WITH_IMMEDIATE -> {
         long receive = responder.postReceive(remote.slice(MARGIN, size + MARGIN));
         run(request, WorkCompletion.Kind.SEND);
         assertThat(responder.expect(receive, SUCCESS))
-            .returns(WorkCompletion.Kind.RECEIVE, Completion::kind)
-            .returns(size, Completion::length)
+            .returns(WorkCompletion.Kind.RECEIVE, PeerCompletion::kind)
+            .returns(size, PeerCompletion::length)
             .returns(
                 kind == Kind.SEND ? OptionalInt.empty() : OptionalInt.of(immediate),
-                Completion::immediate);
+                PeerCompletion::immediate);
       }
       default -> throw new IllegalArgumentException(kind + " moves no message");
     }
@@ -102,12 +102,12 @@ final class Transfers {
    * old value that the next one returns.
    */
   void atomics(int rounds) {
-    Memory old = requester.peer().register(8);
-    Memory region = responder.peer().register(24);
+    PeerMemory old = requester.peer().register(8);
+    PeerMemory region = responder.peer().register(24);
     long value = random.nextLong();
-    Memory word = region.slice(8, 8).storeWord(value);
-    Request add = Request.of(Kind.FETCH_AND_ADD, old, word);
-    Request swap = Request.of(Kind.COMPARE_AND_SWAP, old, word);
+    PeerMemory word = region.slice(8, 8).storeWord(value);
+    PeerRequest add = PeerRequest.of(Kind.FETCH_AND_ADD, old, word);
+    PeerRequest swap = PeerRequest.of(Kind.COMPARE_AND_SWAP, old, word);
     for (int round = 0; round < rounds; round++) {
       long operand = random.nextLong();
       run(add.withOperands(0, operand), WorkCompletion.Kind.FETCH_AND_ADD);
@@ -130,8 +130,8 @@ final class Transfers {
     return requester.type() == QueuePairType.RC;
   }
 
-  private Completion run(Request request, WorkCompletion.Kind kind) {
-    Completion completion = requester.expect(requester.post(request), SUCCESS);
+  private PeerCompletion run(PeerRequest request, WorkCompletion.Kind kind) {
+    PeerCompletion completion = requester.expect(requester.post(request), SUCCESS);
     assertThat(completion.kind()).isEqualTo(kind);
     return completion;
   }

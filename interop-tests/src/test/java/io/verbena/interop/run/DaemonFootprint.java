@@ -12,14 +12,14 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** What a host's daemon holds. */
-final class Footprint {
+final class DaemonFootprint {
   record Held(long descriptors, long mappings, long heap, long resident) {}
 
   private final Host host;
   private final long pid;
   private final Path proc;
 
-  Footprint(Host host) {
+  DaemonFootprint(Host host) {
     this.host = host;
     pid = host.daemon();
     proc = Path.of("/proc/" + pid);

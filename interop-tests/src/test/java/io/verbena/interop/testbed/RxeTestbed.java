@@ -11,7 +11,7 @@ import java.util.Deque;
 import java.util.List;
 
 /** A network namespace with a running rxe guest. What it hands out is the caller's to close. */
-public final class Testbed implements AutoCloseable {
+public final class RxeTestbed implements AutoCloseable {
   private static final Path MODULE = Checkout.MODULE;
   private static final String CONTROL_PORT = "7000";
 
@@ -20,14 +20,14 @@ public final class Testbed implements AutoCloseable {
 
   private final Namespace namespace = new Namespace("verbena-" + ProcessHandle.current().pid());
   private final Deque<Runnable> cleanUps = new ArrayDeque<>();
-  private Stage stage;
+  private WorldReadableDirectory files;
   private String classPath;
-  private Child guest;
+  private ChildProcess guest;
 
-  private Testbed() {}
+  private RxeTestbed() {}
 
-  static Testbed boot() {
-    Testbed testbed = new Testbed();
+  static RxeTestbed boot() {
+    RxeTestbed testbed = new RxeTestbed();
     // Also covers a boot that fails half-way, and an interrupted run.
     Runtime.getRuntime().addShutdownHook(new Thread(testbed::close));
     try {
@@ -39,13 +39,13 @@ public final class Testbed implements AutoCloseable {
   }
 
   private void start() throws IOException {
-    stage = new Stage();
-    onClose(stage::close);
-    classPath = stage.copyClassPath();
-    stage.copy(MODULE.resolve("src/test/python"), "python");
+    files = new WorldReadableDirectory();
+    onClose(files::close);
+    classPath = files.copyClassPath();
+    files.copy(MODULE.resolve("src/test/python"), "python");
 
-    Child.run(rxeVm("net-up"), Duration.ofMinutes(1));
-    onClose(() -> Child.run(rxeVm("net-down"), Duration.ofMinutes(1)));
+    ChildProcess.run(rxeVm("net-up"), Duration.ofMinutes(1));
+    onClose(() -> ChildProcess.run(rxeVm("net-down"), Duration.ofMinutes(1)));
     // Trains then split before the bridge, so that its filter drops single packets.
     namespace.run("ethtool", "-K", Namespace.BRIDGE, "tx-udp-segmentation", "off");
 
@@ -58,8 +58,8 @@ public final class Testbed implements AutoCloseable {
       return;
     }
     String peer =
-        "exec /usr/bin/python3 python/rxe_peer.py " + Family.IPV4.rxe() + " " + CONTROL_PORT;
-    guest = new Child("the guest", rxeVm("run", peer).redirectErrorStream(true));
+        "exec /usr/bin/python3 python/rxe_peer.py " + IpVersion.IPV4.rxe() + " " + CONTROL_PORT;
+    guest = new ChildProcess("the guest", rxeVm("run", peer).redirectErrorStream(true));
     onClose(guest::close);
     // The first boot downloads a kernel.
     guest.awaitLog("ready\n", Duration.ofMinutes(4));
@@ -71,16 +71,17 @@ public final class Testbed implements AutoCloseable {
     builder.environment().put("RXE_NETNS", namespace.name());
     builder.environment().put("RXE_GUEST", "2");
     builder.environment().put("RXE_MTU", "1500");
-    builder.environment().put("RXE_SHARE", stage.directory().toString());
+    builder.environment().put("RXE_SHARE", files.directory().toString());
     builder.environment().put("RXE_TIMEOUT", Long.toString(LIFETIME.toSeconds()));
     return builder;
   }
 
   /** Starts a Verbena device and a fresh conversation with the guest. One pair runs at a time. */
-  public Peers peers(Link link) {
-    Rxe rxe = rxe(link.family());
+  public Peers peers(LinkVariant link) {
+    RxeGuest rxe = rxe(link.family());
     try {
-      return new Peers(Verbena.start(namespace, stage.directory(), classPath, link), rxe);
+      return new Peers(
+          VerbenaPeerProcess.start(namespace, files.directory(), classPath, link), rxe);
     } catch (RuntimeException | AssertionError e) {
       rxe.close();
       throw e;
@@ -88,19 +89,19 @@ public final class Testbed implements AutoCloseable {
   }
 
   /** Starts a fresh conversation with the guest. */
-  public Rxe rxe(Family family) {
+  public RxeGuest rxe(IpVersion family) {
     bootGuestIfDown();
     // The tests' JVM is outside the namespace, so a relay inside it makes the connection.
     var relay =
-        new ProcessBuilder(namespace.inside("busybox", "nc", Family.IPV4.rxe(), CONTROL_PORT));
-    return new Rxe(new Child("the rxe peer", relay).dependingOn(guest), family);
+        new ProcessBuilder(namespace.inside("busybox", "nc", IpVersion.IPV4.rxe(), CONTROL_PORT));
+    return new RxeGuest(new ChildProcess("the rxe peer", relay).dependingOn(guest), family);
   }
 
   /** Lets the guest run Verbena, and returns the start of the command line that does. */
   public String verbenaInGuest() throws IOException {
     Path jars = Checkout.jars();
-    if (!Files.exists(stage.directory().resolve("jars"))) {
-      stage.copy(jars, "jars");
+    if (!Files.exists(files.directory().resolve("jars"))) {
+      files.copy(jars, "jars");
     }
     // The guest has the host's /usr. Emulated, the optimising compiler would never pay for itself.
     return Path.of(System.getProperty("java.home"), "bin", "java")
@@ -111,22 +112,22 @@ public final class Testbed implements AutoCloseable {
   /** The guest's neighbour. Until it is closed, its daemon has the port that peers need. */
   public Host host() {
     bootGuestIfDown();
-    return new Host(namespace, Namespace.BRIDGE, Family.IPV4.verbena());
+    return new Host(namespace, Namespace.BRIDGE, IpVersion.IPV4.verbena());
   }
 
   /** Drops a share of the RoCEv2 packets in each direction. */
-  public Loss lose(int percent) {
-    return new Loss(namespace, "numgen random mod 100 < " + percent);
+  public BridgeLoss lose(int percent) {
+    return new BridgeLoss(namespace, "numgen random mod 100 < " + percent);
   }
 
   /** Drops the first packet with this opcode in each direction. */
-  public Loss loseFirst(Opcode opcode) {
+  public BridgeLoss loseFirst(Opcode opcode) {
     // The opcode is the byte after the UDP header.
-    return new Loss(namespace, "@th,64,8 " + opcode.code() + " numgen inc mod 1000000 < 1");
+    return new BridgeLoss(namespace, "@th,64,8 " + opcode.code() + " numgen inc mod 1000000 < 1");
   }
 
   /** Records the RoCEv2 packets that Verbena sends. */
-  public Capture capture(Family family, Path file) {
+  public Capture capture(IpVersion family, Path file) {
     bootGuestIfDown();
     return new Capture(namespace, family, file);
   }

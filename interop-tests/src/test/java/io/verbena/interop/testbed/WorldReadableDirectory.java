@@ -12,10 +12,10 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** A directory that any user can read, unlike root's home or the checkout. */
-final class Stage implements AutoCloseable {
+final class WorldReadableDirectory implements AutoCloseable {
   private final Path directory;
 
-  Stage() throws IOException {
+  WorldReadableDirectory() throws IOException {
     directory = Files.createTempDirectory("verbena-interop");
     publish(directory);
   }

@@ -1,13 +1,13 @@
 package io.verbena.interop.run;
 
-import static io.verbena.interop.run.Dialogue.THROUGH_CM;
+import static io.verbena.interop.run.ProgramPair.THROUGH_CM;
 
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
 /** Command lines that pass on Linux's rxe. */
-public final class Dialogues {
+public final class StockProgramPairs {
   /** Where the pingpongs and perftest exchange their addresses. */
   public static final int EXCHANGE_PORT = 18515;
 
@@ -16,14 +16,14 @@ public final class Dialogues {
 
   private static final int QPERF_PORT = 19765;
 
-  private Dialogues() {}
+  private StockProgramPairs() {}
 
   /** The client's line is the server's, and then the server's address. */
-  public static Dialogue symmetric(String line, int tcpPort, String success) {
-    return new Dialogue(line, line + " SERVER", tcpPort, success);
+  public static ProgramPair symmetric(String line, int tcpPort, String success) {
+    return new ProgramPair(line, line + " SERVER", tcpPort, success);
   }
 
-  static List<Dialogue> pingpongs() {
+  static List<ProgramPair> pingpongs() {
     return Stream.of(
             "ibv_rc_pingpong",
             "ibv_rc_pingpong -e",
@@ -35,8 +35,8 @@ public final class Dialogues {
         .toList();
   }
 
-  static List<Dialogue> perftest() {
-    List<Dialogue> all = new ArrayList<>();
+  static List<ProgramPair> perftest() {
+    List<ProgramPair> all = new ArrayList<>();
     for (String operation : List.of("write", "read", "send", "atomic")) {
       for (String measure : List.of("bw", "lat")) {
         String line = "ib_%s_%s -F -n 20".formatted(operation, measure);
@@ -47,17 +47,17 @@ public final class Dialogues {
     return all;
   }
 
-  public static Dialogue rping() {
+  public static ProgramPair rping() {
     String line = "rping -a SERVER -C 10 -V -v";
-    return new Dialogue(line + " -s", line + " -c", THROUGH_CM, "ping data: rdma-ping-9:");
+    return new ProgramPair(line + " -s", line + " -c", THROUGH_CM, "ping data: rdma-ping-9:");
   }
 
-  public static Dialogue udaddy() {
+  public static ProgramPair udaddy() {
     return example("udaddy", "data transfers complete");
   }
 
   /** The examples of librdmacm, but for mckey, which has no server. */
-  public static List<Dialogue> rdmacm() {
+  public static List<ProgramPair> rdmacm() {
     return List.of(
         rping(),
         example("ucmatose", "data transfers complete"),
@@ -65,12 +65,12 @@ public final class Dialogues {
         example("rstream -S 4096 -C 10 -I 2 -T v", "custom +4k +10 +2 "));
   }
 
-  private static Dialogue example(String line, String success) {
-    return new Dialogue(line + " -b SERVER", line + " -s SERVER", THROUGH_CM, success);
+  private static ProgramPair example(String line, String success) {
+    return new ProgramPair(line + " -b SERVER", line + " -s SERVER", THROUGH_CM, success);
   }
 
-  static Dialogue qperf() {
-    return new Dialogue(
+  static ProgramPair qperf() {
+    return new ProgramPair(
         "qperf",
         "qperf SERVER -cm1 -t 1 -to 60 rc_bw quit",
         QPERF_PORT,
@@ -78,12 +78,12 @@ public final class Dialogues {
   }
 
   /** fio never retries a SEND that finds no receive, so the server posts all that it will need. */
-  static List<Dialogue> fio() {
+  static List<ProgramPair> fio() {
     String line = "fio --ioengine=rdma --port=8998 --bs=4k --size=1m";
     return Stream.of("write", "read", "send")
         .map(
             verb ->
-                new Dialogue(
+                new ProgramPair(
                     line + " --name=s --rw=read --iodepth=256",
                     line + " --name=c --rw=write --iodepth=1 --hostname=SERVER --verb=" + verb,
                     THROUGH_CM,

@@ -15,7 +15,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** A fabric as infiniband-diags read it, and ibdmchk's verdict on that. */
-public final class Readback {
+public final class FabricReadback {
   private static final String END = "(SW|CA) +(\\d+) +(\\d+) +0x(\\p{XDigit}{16})";
   private static final Pattern LINK = Pattern.compile("(?m)^" + END + ".*? - " + END);
   private static final Pattern TABLE = Pattern.compile(" guid 0x(\\p{XDigit}{16})");
@@ -34,7 +34,7 @@ public final class Readback {
   /** Each cable is listed from both of its ends. */
   public record Link(End from, End to) {}
 
-  public Readback(Ibsim ibsim, String host) {
+  public FabricReadback(Ibsim ibsim, String host) {
     this.ibsim = ibsim;
     this.host = host;
     links =
@@ -71,7 +71,7 @@ public final class Readback {
   /** ibdmchk sees only the base LIDs: its LMC ranges start at 1, which no port can have. */
   public void assertSound(int lmc) {
     assertActive();
-    new TableWalk(links, unicast()).assertSound(lmc);
+    new ForwardingTableChecker(links, unicast()).assertSound(lmc);
     String verdict = verdict();
 
     long adapters = links.stream().filter(link -> !link.from().isSwitch()).count();
@@ -98,7 +98,7 @@ public final class Readback {
     ibsim.launch("", true, List.of("gcc", "-shared", "-fPIC", "-o", "roomy.so", roomy)).finish();
     String command =
         "env LD_PRELOAD=./roomy.so stdbuf -oL ibdmchk -s live.lst -f live.fdbs -m live.mcfdbs -M";
-    Program ibdmchk = ibsim.launch(host, true, List.of(command.split(" ")));
+    IbsimProgram ibdmchk = ibsim.launch(host, true, List.of(command.split(" ")));
     ibdmchk.awaitExit(); // It crashes after its verdict, whatever that is.
     return ibdmchk.log();
   }

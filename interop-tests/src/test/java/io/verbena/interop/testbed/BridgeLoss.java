@@ -4,7 +4,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Loss in the bridge, where neither sender hears of it. It ends when this is closed. */
-public final class Loss implements AutoCloseable {
+public final class BridgeLoss implements AutoCloseable {
   private static final String RULES =
       """
       table bridge loss {
@@ -22,7 +22,7 @@ public final class Loss implements AutoCloseable {
   private final Namespace namespace;
 
   /** Drops the packets that an nftables expression matches, whichever way they go. */
-  Loss(Namespace namespace, String victims) {
+  BridgeLoss(Namespace namespace, String victims) {
     this.namespace = namespace;
     namespace.run("nft", RULES.replace("VICTIMS", victims));
   }

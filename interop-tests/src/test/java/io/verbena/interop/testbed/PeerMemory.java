@@ -1,34 +1,34 @@
 package io.verbena.interop.testbed;
 
-import io.verbena.interop.peer.Message;
+import io.verbena.interop.peer.PeerMessage;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Objects;
 
 /** A range of a peer's region, which a test can fill and read without RDMA. */
-public record Memory(Peer owner, int region, int offset, int length, long address, int rkey) {
-  public Memory slice(int from, int length) {
+public record PeerMemory(Peer owner, int region, int offset, int length, long address, int rkey) {
+  public PeerMemory slice(int from, int length) {
     Objects.checkFromIndexSize(from, length, this.length);
-    return new Memory(owner, region, offset + from, length, address + from, rkey);
+    return new PeerMemory(owner, region, offset + from, length, address + from, rkey);
   }
 
-  public Memory withRkey(int other) {
-    return new Memory(owner, region, offset, length, address, other);
+  public PeerMemory withRkey(int other) {
+    return new PeerMemory(owner, region, offset, length, address, other);
   }
 
   /** Copies bytes to the start of the range. */
-  public Memory store(byte[] data) {
-    owner.ask(slice(0, data.length).addTo(new Message("store")).with("data", data));
+  public PeerMemory store(byte[] data) {
+    owner.ask(slice(0, data.length).addTo(new PeerMessage("store")).with("data", data));
     return this;
   }
 
   public byte[] fetch() {
-    return owner.ask(addTo(new Message("fetch"))).bytes("data");
+    return owner.ask(addTo(new PeerMessage("fetch"))).bytes("data");
   }
 
   // Words are in host order, and rxe-vm runs on little-endian machines only.
 
-  public Memory storeWord(long word) {
+  public PeerMemory storeWord(long word) {
     return store(ByteBuffer.allocate(8).order(ByteOrder.LITTLE_ENDIAN).putLong(word).array());
   }
 
@@ -36,11 +36,11 @@ public record Memory(Peer owner, int region, int offset, int length, long addres
     return ByteBuffer.wrap(fetch()).order(ByteOrder.LITTLE_ENDIAN).getLong();
   }
 
-  Message addAsRemoteTo(Message command) {
+  PeerMessage addAsRemoteTo(PeerMessage command) {
     return command.with("remote_address", address).with("rkey", rkey);
   }
 
-  Message addTo(Message command) {
+  PeerMessage addTo(PeerMessage command) {
     return command.with("region", region).with("offset", offset).with("length", length);
   }
 }

@@ -13,7 +13,7 @@ import java.util.regex.Pattern;
 import org.awaitility.core.ConditionTimeoutException;
 
 /** A program that a test started. Every wait has a limit, and a failure shows what it printed. */
-public final class Program implements AutoCloseable {
+public final class IbsimProgram implements AutoCloseable {
   private static final Duration PATIENCE = Duration.ofMinutes(2);
   private static final int SHOWN = 6000;
 
@@ -22,7 +22,7 @@ public final class Program implements AutoCloseable {
   private final Process process;
 
   /** Standard error goes to {@code errors}, which may be the log itself. */
-  Program(ProcessBuilder builder, Path log, Path errors) {
+  IbsimProgram(ProcessBuilder builder, Path log, Path errors) {
     name = String.join(" ", builder.command());
     this.log = log;
     builder.redirectOutput(log.toFile());
@@ -59,11 +59,11 @@ public final class Program implements AutoCloseable {
     return (int) Pattern.compile(text, Pattern.LITERAL).matcher(log()).results().count();
   }
 
-  public Program awaitLog(String text) {
+  public IbsimProgram awaitLog(String text) {
     return awaitLog(text, 1);
   }
 
-  public Program awaitLog(String text, int times) {
+  public IbsimProgram awaitLog(String text, int times) {
     waitUntil(() -> !isAlive() || count(text) >= times, "did not print " + text);
     if (count(text) < times) {
       throw failure("ended with status " + process.exitValue() + " before it printed " + text);
@@ -88,7 +88,8 @@ public final class Program implements AutoCloseable {
   /** Sends a signal, named as {@code kill -s} takes it. */
   public void signal(String signal) {
     Path output = log.resolveSibling(log.getFileName() + ".kill");
-    new Program(new ProcessBuilder("sh", "-c", "kill -s " + signal + " " + pid()), output, output)
+    new IbsimProgram(
+            new ProcessBuilder("sh", "-c", "kill -s " + signal + " " + pid()), output, output)
         .finish();
   }
 

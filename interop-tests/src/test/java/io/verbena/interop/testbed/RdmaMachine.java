@@ -1,11 +1,11 @@
 package io.verbena.interop.testbed;
 
 /** Where Debian's RDMA programs find a device rxe0: the guest, or a host with Verbena. */
-public interface Machine {
+public interface RdmaMachine {
   String address();
 
   /** Starts a command of words between spaces, with no shell. */
-  Job start(String command);
+  RunningProgram start(String command);
 
   boolean listensOnTcp(int port);
 }

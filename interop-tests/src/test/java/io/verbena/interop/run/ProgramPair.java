@@ -1,12 +1,12 @@
 package io.verbena.interop.run;
 
-import static io.verbena.interop.testbed.Job.patiently;
+import static io.verbena.interop.testbed.RunningProgram.patiently;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbena.interop.testbed.Job;
-import io.verbena.interop.testbed.Machine;
-import io.verbena.interop.testbed.Outcome;
-import io.verbena.interop.testbed.Rxe;
+import io.verbena.interop.testbed.ProcessResult;
+import io.verbena.interop.testbed.RdmaMachine;
+import io.verbena.interop.testbed.RunningProgram;
+import io.verbena.interop.testbed.RxeGuest;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 
@@ -16,7 +16,7 @@ import java.util.regex.Pattern;
  * @param tcpPort where the two first meet, or {@link #THROUGH_CM}
  * @param success a pattern in what the client prints when it has done all its work
  */
-public record Dialogue(String server, String client, int tcpPort, String success) {
+public record ProgramPair(String server, String client, int tcpPort, String success) {
   public static final int THROUGH_CM = 0;
 
   /** Nobody listens, in the words of Verbena and, on the guest, of rping and perftest. */
@@ -31,20 +31,20 @@ public record Dialogue(String server, String client, int tcpPort, String success
       Pattern.compile("verbena: (?!ibv_(dealloc_pd|destroy_cq): .* is still )");
 
   /** Runs both to their ends, and demands that they succeed. */
-  public void hold(Machine serving, Machine calling) {
-    for (int attempt = 1; !tryToHold(serving, calling); attempt++) {
+  public void assertPasses(RdmaMachine serving, RdmaMachine calling) {
+    for (int attempt = 1; !tryToPass(serving, calling); attempt++) {
       assertThat(attempt).as("attempts at %s", this).isLessThan(ATTEMPTS);
     }
   }
 
   /** False if a server on Linux lost perftest's own race, to listen for its second connection. */
-  private boolean tryToHold(Machine serving, Machine calling) {
-    Job listener = serve(serving, serving::start);
+  private boolean tryToPass(RdmaMachine serving, RdmaMachine calling) {
+    RunningProgram listener = serve(serving, serving::start);
     String line = call(serving);
     // Only a caller can tell whether anything listens on a port of the connection manager.
-    Outcome called =
+    ProcessResult called =
         patiently().until(() -> calling.start(line).awaitEnd(), ended -> !wasTooEarly(ended));
-    if (serving instanceof Rxe && called.output().contains(SECOND_REFUSED)) {
+    if (serving instanceof RxeGuest && called.output().contains(SECOND_REFUSED)) {
       listener.kill();
       return false;
     }
@@ -59,7 +59,7 @@ public record Dialogue(String server, String client, int tcpPort, String success
   }
 
   /** Starts the server, and waits for its TCP port if it has one. */
-  <J extends Job> J serve(Machine serving, Function<String, J> start) {
+  <J extends RunningProgram> J serve(RdmaMachine serving, Function<String, J> start) {
     J listener = start.apply(server.replace("SERVER", serving.address()));
     if (tcpPort != THROUGH_CM) {
       patiently()
@@ -70,16 +70,16 @@ public record Dialogue(String server, String client, int tcpPort, String success
   }
 
   /** The client's command line. */
-  String call(Machine serving) {
+  String call(RdmaMachine serving) {
     return client.replace("SERVER", serving.address());
   }
 
-  static boolean wasTooEarly(Outcome client) {
+  static boolean wasTooEarly(ProcessResult client) {
     return TOO_EARLY.matcher(client.output()).find() && !client.output().contains(SECOND_REFUSED);
   }
 
   /** Some programs report bad data and still end well. Verbena has nothing to explain. */
-  public static void assertHealthy(Outcome outcome) {
+  public static void assertHealthy(ProcessResult outcome) {
     assertThat(outcome.status()).as(outcome.output()).isZero();
     assertThat(outcome.output())
         .doesNotContainPattern(COMPLAINT)

@@ -1,4 +1,4 @@
 package io.verbena.interop.testbed;
 
 /** A memory window of either peer. See {@link Qp#bind}. */
-public record Window(int index) {}
+public record PeerWindow(int index) {}

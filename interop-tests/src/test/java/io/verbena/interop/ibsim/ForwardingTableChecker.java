@@ -2,8 +2,8 @@ package io.verbena.interop.ibsim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbena.interop.ibsim.Readback.End;
-import io.verbena.interop.ibsim.Readback.Link;
+import io.verbena.interop.ibsim.FabricReadback.End;
+import io.verbena.interop.ibsim.FabricReadback.Link;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -14,13 +14,13 @@ import java.util.Set;
  * A second judge of tables that were read back, which shares no code with the router. Unlike
  * ibdmchk it also follows the routes from and to switches.
  */
-final class TableWalk {
+final class ForwardingTableChecker {
   private final Map<String, Map<Integer, Integer>> tables;
   private final Map<String, Link> byExit = new HashMap<>();
   private final Map<Link, Set<Link>> waitsFor = new HashMap<>();
 
   /** Takes each switch's port for each LID, by its GUID. */
-  TableWalk(List<Link> links, Map<String, Map<Integer, Integer>> tables) {
+  ForwardingTableChecker(List<Link> links, Map<String, Map<Integer, Integer>> tables) {
     this.tables = tables;
     links.forEach(link -> byExit.put(link.from().guid() + "/" + link.from().port(), link));
   }

@@ -5,21 +5,21 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 
 /** One line between a test and a peer: a name, then tab-separated key=value fields. */
-public final class Message {
+public final class PeerMessage {
   private final String name;
   private final Map<String, String> fields = new LinkedHashMap<>();
 
-  public Message(String name) {
+  public PeerMessage(String name) {
     this.name = name;
   }
 
-  public static Message ok() {
-    return new Message("ok");
+  public static PeerMessage ok() {
+    return new PeerMessage("ok");
   }
 
-  public static Message parse(String line) {
+  public static PeerMessage parse(String line) {
     String[] parts = line.split("\t", -1);
-    Message message = new Message(parts[0]);
+    PeerMessage message = new PeerMessage(parts[0]);
     for (int i = 1; i < parts.length; i++) {
       String[] field = parts[i].split("=", 2);
       message.fields.put(field[0], field[1]);
@@ -27,12 +27,12 @@ public final class Message {
     return message;
   }
 
-  public Message with(String key, Object value) {
+  public PeerMessage with(String key, Object value) {
     fields.put(key, value.toString().replaceAll("\\s+", " "));
     return this;
   }
 
-  public Message with(String key, byte[] value) {
+  public PeerMessage with(String key, byte[] value) {
     fields.put(key, Base64.getEncoder().encodeToString(value));
     return this;
   }

@@ -3,13 +3,13 @@ package io.verbena.interop.testbed;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.awaitility.Awaitility.await;
 
-import io.verbena.interop.peer.Message;
+import io.verbena.interop.peer.PeerMessage;
 import java.time.Duration;
 
 /** The guest: its rxe device through pyverbs, and the programs of rdma-core. */
-public final class Rxe extends Peer implements Machine {
+public final class RxeGuest extends Peer implements RdmaMachine {
   /** A program that runs in the guest. */
-  public final class Program implements Job {
+  public final class Program implements RunningProgram {
     private final int pid;
 
     private Program(int pid) {
@@ -18,19 +18,20 @@ public final class Rxe extends Peer implements Machine {
 
     @Override
     public String output() {
-      return new String(ask(new Message("program_output").with("pid", pid)).bytes("output"), UTF_8);
+      return new String(
+          ask(new PeerMessage("program_output").with("pid", pid)).bytes("output"), UTF_8);
     }
 
     @Override
     public void kill() {
-      ask(new Message("await_program").with("pid", pid).with("seconds", 0));
+      ask(new PeerMessage("await_program").with("pid", pid).with("seconds", 0));
     }
 
     @Override
-    public Outcome awaitEnd() {
-      Message command = new Message("await_program").with("pid", pid);
-      Message reply = ask(command.with("seconds", PATIENCE.toSeconds()));
-      return new Outcome(reply.integer("status"), new String(reply.bytes("output"), UTF_8));
+    public ProcessResult awaitEnd() {
+      PeerMessage command = new PeerMessage("await_program").with("pid", pid);
+      PeerMessage reply = ask(command.with("seconds", PATIENCE.toSeconds()));
+      return new ProcessResult(reply.integer("status"), new String(reply.bytes("output"), UTF_8));
     }
   }
 
@@ -44,7 +45,7 @@ public final class Rxe extends Peer implements Machine {
 
     /** The 40 bytes of header, and the payload. */
     public byte[] awaitDatagram() {
-      Message command = new Message("group_datagram").with("member", index);
+      PeerMessage command = new PeerMessage("group_datagram").with("member", index);
       return ask(command.with("seconds", PATIENCE.toSeconds())).bytes("data");
     }
   }
@@ -60,7 +61,7 @@ public final class Rxe extends Peer implements Machine {
     /** Sends a message. A wait of zero means that it has no response. */
     public void send(Peer to, byte[] message, Duration waitForResponse) {
       ask(
-          new Message("send_mad")
+          new PeerMessage("send_mad")
               .with("agent", index)
               .with("peer_address", to.address())
               .with("response_ms", waitForResponse.toMillis())
@@ -68,12 +69,12 @@ public final class Rxe extends Peer implements Machine {
     }
 
     public byte[] receive() {
-      Message command = new Message("receive_mad").with("agent", index);
+      PeerMessage command = new PeerMessage("receive_mad").with("agent", index);
       return ask(command.with("seconds", PATIENCE.toSeconds())).bytes("data");
     }
   }
 
-  Rxe(Child relay, Family family) {
+  RxeGuest(ChildProcess relay, IpVersion family) {
     super(relay, family.rxe());
   }
 
@@ -83,19 +84,20 @@ public final class Rxe extends Peer implements Machine {
   }
 
   public Member join(String group, int room) {
-    Message command = new Message("join_group").with("own_address", address());
+    PeerMessage command = new PeerMessage("join_group").with("own_address", address());
     return new Member(ask(command.with("group", group).with("length", room)).integer("member"));
   }
 
   /** Registers for version 1 of a class. An OUI or a method to serve of 0 means none. */
   public Agent registerAgent(int managementClass, int oui, int method) {
-    Message command = new Message("register_agent").with("class", managementClass);
+    PeerMessage command = new PeerMessage("register_agent").with("class", managementClass);
     return new Agent(ask(command.with("oui", oui).with("method", method)).integer("agent"));
   }
 
   @Override
   public Program start(String command) {
-    return new Program(ask(new Message("start_program").with("command", command)).integer("pid"));
+    return new Program(
+        ask(new PeerMessage("start_program").with("command", command)).integer("pid"));
   }
 
   @Override

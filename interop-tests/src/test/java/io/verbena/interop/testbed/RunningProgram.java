@@ -7,13 +7,13 @@ import java.time.Duration;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
 
-/** A program that runs on a {@link Machine}. */
-public interface Job {
+/** A program that runs on a {@link RdmaMachine}. */
+public interface RunningProgram {
   /** What it has printed so far. */
   String output();
 
   /** Kills a program that outlasts {@link Peer#PATIENCE}. */
-  Outcome awaitEnd();
+  ProcessResult awaitEnd();
 
   /** Sends SIGKILL, and waits for its effect. */
   void kill();

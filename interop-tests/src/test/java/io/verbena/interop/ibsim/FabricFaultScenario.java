@@ -3,7 +3,7 @@ package io.verbena.interop.ibsim;
 import static io.verbena.interop.ibsim.Ibsim.FIRST_HOST;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbena.interop.ibsim.Readback.Link;
+import io.verbena.interop.ibsim.FabricReadback.Link;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,20 +20,20 @@ import java.util.Set;
 import java.util.regex.Pattern;
 
 /** What every fabric is put through: a start, cut cables, their return, and lost MADs. */
-public final class Mishaps {
+public final class FabricFaultScenario {
   private static final int CUTS = 5;
   private static final int LOSS_PERCENT = 3;
   private static final String UP = "SUBNET UP";
 
-  private Mishaps() {}
+  private FabricFaultScenario() {}
 
   public static void assertSurvived(Path directory, Path net) throws IOException {
     Map<String, String> switches;
     List<String> cuts;
     try (Ibsim ibsim = Ibsim.start(Files.createDirectory(directory.resolve("clean")), net)) {
       // With one end's trap lost on the cut cable, the other's must do.
-      Program sm = ibsim.verbena(FIRST_HOST, "sm", "-s", "0").awaitLog(UP);
-      Readback before = ibsim.readBack();
+      IbsimProgram sm = ibsim.verbena(FIRST_HOST, "sm", "-s", "0").awaitLog(UP);
+      FabricReadback before = ibsim.readBack();
       before.assertSound();
       switches = switchNames(ibsim);
       cuts =
@@ -44,7 +44,7 @@ public final class Mishaps {
               .toList();
       assertThat(cuts).isNotEmpty();
       change(ibsim, sm, "Unlink ", cuts);
-      Readback after = ibsim.readBack();
+      FabricReadback after = ibsim.readBack();
       after.assertSound();
       assertThat(after.links()).hasSize(before.links().size() - 2 * cuts.size());
       assertThat(after.lids()).isEqualTo(before.lids());
@@ -54,7 +54,7 @@ public final class Mishaps {
     }
     try (Ibsim ibsim = Ibsim.start(Files.createDirectory(directory.resolve("lossy")), net)) {
       setLoss(ibsim, switches, LOSS_PERCENT);
-      Program sm = ibsim.verbena(FIRST_HOST, "sm", "-s", "1").awaitLog(UP);
+      IbsimProgram sm = ibsim.verbena(FIRST_HOST, "sm", "-s", "1").awaitLog(UP);
       assertThat(sm.log()).contains("unanswered");
       change(ibsim, sm, "Unlink ", cuts.subList(0, 1));
       // What is read back is what was set under loss.
@@ -64,7 +64,7 @@ public final class Mishaps {
     }
   }
 
-  private static void change(Ibsim ibsim, Program sm, String command, List<String> ports) {
+  private static void change(Ibsim ibsim, IbsimProgram sm, String command, List<String> ports) {
     for (String port : ports) {
       int ups = sm.count(UP);
       ibsim.console(command + port);
