@@ -9,7 +9,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Runs the chosen rows round by round, and prints the table. */
+/** The benchmark's driver, which runs the chosen rows round by round and prints the table. */
 public final class Bench {
   private static final int FAILED = 1;
   private static final int MISUSED = 2;
@@ -49,7 +49,7 @@ public final class Bench {
     List<BenchTrial> trials = figures.stream().map(BenchRow.Figure::trial).distinct().toList();
     Map<BenchRow.Figure, List<Double>> samples = new HashMap<>();
     for (int round = 1; round <= options.rounds(); round++) {
-      // Turn and turn about, so that a drift in the machine's speed favours nobody.
+      // The order alternates, so that a drift in the machine's speed favours no trial.
       for (BenchTrial trial : round % 2 == 1 ? trials : trials.reversed()) {
         String output = trial.run(hosts, options);
         List<String> values = new ArrayList<>();

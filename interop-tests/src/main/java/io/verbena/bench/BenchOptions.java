@@ -40,7 +40,10 @@ record BenchOptions(
     this(rows, rounds, seconds, io, plot, OWN_LAUNCHER);
   }
 
-  /** Throws {@link IllegalArgumentException}, with a sentence for the user. */
+  /**
+   * Parses the arguments. A mistake throws {@link IllegalArgumentException}, with a sentence for
+   * the user.
+   */
   static BenchOptions parse(List<String> arguments) {
     List<BenchRow> rows =
         arguments.contains("--against") ? rows(OtherBuildTrial.USUAL_ROWS) : BenchRows.ALL;
@@ -105,7 +108,7 @@ record BenchOptions(
         .toList();
   }
 
-  /** Checked now, since the file is written only after all rounds. */
+  /** Checks the plot's file at once, since the plot is written only after all rounds. */
   private static Path writable(String name) {
     Path file = Path.of(name).toAbsolutePath();
     if (Files.isDirectory(file) || !Files.isWritable(file.resolveSibling("."))) {

@@ -43,7 +43,7 @@ final class BenchProcess implements AutoCloseable {
     }
   }
 
-  /** This child once it has printed the text. If it does not, it is ended. */
+  /** Returns this process once it has printed the text, and ends a process that never does. */
   BenchProcess ready(String text) throws IOException, InterruptedException {
     try {
       awaitOutput(text);
@@ -68,7 +68,7 @@ final class BenchProcess implements AutoCloseable {
     return new IOException("`%s` %s:%n%s".formatted(String.join(" ", command), what, output()));
   }
 
-  /** Waits for the end, since the next trial needs the core and the port. */
+  /** Ends the process and waits for it, since the next trial needs the core and the port. */
   @Override
   public void close() throws IOException {
     process.destroy(); // A daemon removes its files.

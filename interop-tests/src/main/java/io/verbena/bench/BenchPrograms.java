@@ -7,15 +7,18 @@ import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.stream.Stream;
 
-/** The command lines of Verbena and its peers. Each warms up, if it can, and measures as long. */
+/**
+ * The command lines of Verbena and its peers. Each program warms up, if it can, and all measure for
+ * the same time.
+ */
 final class BenchPrograms {
   /** The JIT compiler shares the one core that each end is pinned to, and needs about this long. */
   static final int WARM_UP_SECONDS = 8;
 
-  /** ucx_perftest runs for a count, not a time. It sends about this many messages a second. */
+  /** ucx_perftest runs for a count, not a time. This is about its rate of messages. */
   private static final int UCX_MESSAGES_PER_SECOND = 200_000;
 
-  /** The same for ib_send_lat, which gives percentiles only for a count. */
+  /** ib_send_lat gives percentiles only for a count. This is about its rate of round trips. */
   private static final int ROUND_TRIPS_PER_SECOND = 12_000;
 
   private BenchPrograms() {}
@@ -28,7 +31,7 @@ final class BenchPrograms {
     return verbena(workload, "", warmUpSeconds);
   }
 
-  /** With options for the devices of both ends. */
+  /** Returns a {@code verbena perf} trial that gives the same options to both ends' devices. */
   static ClientServerTrial verbenaWith(String workload, String both) {
     return verbena(workload, " " + both, WARM_UP_SECONDS);
   }
@@ -45,7 +48,10 @@ final class BenchPrograms {
                     .formatted(workload, host, warmUpSeconds, options.seconds(), both)));
   }
 
-  /** Both ends of rxe, and then both of Verbena, on the one emulated core of a guest. */
+  /**
+   * Returns a trial that runs both ends of rxe, and then both of Verbena, on the one emulated core
+   * of a guest.
+   */
   static BenchTrial inGuest() {
     return new SingleProcessTrial(
         "rxe",
@@ -70,7 +76,7 @@ final class BenchPrograms {
                         options.seconds())));
   }
 
-  /** The path of a script in {@code interop-tests/bin}. */
+  /** Returns the path of a script in {@code interop-tests/bin}. */
   static String tool(String name) {
     return Path.of(System.getProperty("bench.tools", "."), name).toString();
   }
@@ -97,8 +103,8 @@ final class BenchPrograms {
   }
 
   /**
-   * A class below this package, with its arguments. The heap is fixed and touched first, so that
-   * what the process then gains is native memory.
+   * Returns the command line that runs a class below this package, given with its arguments. The
+   * heap is fixed and touched first, so that what the process then gains is native memory.
    */
   static List<String> java(String arguments) {
     String jvm =
@@ -143,7 +149,9 @@ final class BenchPrograms {
                 .strip());
   }
 
-  /** Java on libibverbs, and so on the same device as {@link #ibWriteBandwidth}. */
+  /**
+   * Returns a trial of Java on libibverbs, which uses the same device as {@link #ibWriteBandwidth}.
+   */
   static ClientServerTrial backendWrite(int warmUpSeconds) {
     return new ClientServerTrial(
         "verbena write --device rxe0",
@@ -217,7 +225,7 @@ final class BenchPrograms {
     return options.verbena("perf " + arguments + io);
   }
 
-  /** Only the program's path may hold spaces. */
+  /** Splits the arguments at spaces, so only the program's path may hold any. */
   static List<String> command(String program, String arguments) {
     return Stream.concat(Stream.of(program), Stream.of(arguments.split(" "))).toList();
   }

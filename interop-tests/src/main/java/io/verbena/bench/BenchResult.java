@@ -6,7 +6,7 @@ import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /**
- * What the rounds made of a row.
+ * A row's figures over all rounds.
  *
  * @param judged what the target is for: the ratio of the medians, with the range of the single
  *     rounds' ratios; or with no peer, Verbena's own figure

@@ -5,10 +5,10 @@ import java.util.Optional;
 import java.util.function.ToDoubleFunction;
 
 /**
- * A line of the table. Its target is for the ratio of Verbena's median to its peer's; with no peer,
- * for Verbena's median itself.
+ * A line of the table. The row's target is for the ratio of Verbena's median to its peer's; with no
+ * peer, for Verbena's median itself.
  *
- * @param name what {@code --rows} calls it
+ * @param name what {@code --rows} calls the row
  */
 record BenchRow(
     String name,

@@ -11,7 +11,8 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * What is measured, against what, and the targets. Rows that name the same trial share its runs.
+ * All rows of the benchmark, with their peers and targets. Rows that name the same trial share its
+ * runs.
  */
 final class BenchRows {
   private static final ClientServerTrial WRITE = BenchPrograms.verbena("write --size 64K");
@@ -26,7 +27,9 @@ final class BenchRows {
       new Figure(BenchPrograms.udpCeilingLatency(8), OutputParser::lastNumber);
   private static final Figure UCX = new Figure(BenchPrograms.ucxPut(64), OutputParser::lastNumber);
 
-  /** The smallest object has 16 bytes, so one for each train of 64 packets would miss this. */
+  /**
+   * The smallest object has 16 bytes, so one for each train of 64 packets would miss this target.
+   */
   private static final BenchTarget NO_ALLOCATION = UNDER.of(0.1);
 
   static final List<BenchRow> ALL = all();
@@ -82,7 +85,7 @@ final class BenchRows {
     return List.copyOf(rows);
   }
 
-  /** qperf gives a mean, so it is held against perftest's mean and not its median. */
+  /** qperf gives a mean, so the latency row compares it with perftest's mean and not its median. */
   private static List<BenchRow> served() {
     Figure bandwidth =
         new Figure(
@@ -129,7 +132,7 @@ final class BenchRows {
             AT_LEAST.of(0.9)));
   }
 
-  /** The rows of a name: a speed comes with the allocation of the same runs. */
+  /** Returns the rows of a name: a speed comes with the allocation of the same runs. */
   static List<BenchRow> named(String name) {
     List<BenchRow> rows = ALL.stream().filter(row -> row.name().equals(name)).toList();
     if (rows.isEmpty()) {

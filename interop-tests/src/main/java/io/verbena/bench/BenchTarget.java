@@ -4,7 +4,7 @@ import java.math.BigDecimal;
 
 /** A bound that a figure is to keep. */
 record BenchTarget(Relation relation, double bound) {
-  /** For a figure that is only reported. */
+  /** The target of a figure that is only reported. */
   static final BenchTarget NONE = Relation.AT_LEAST.of(0);
 
   enum Relation {

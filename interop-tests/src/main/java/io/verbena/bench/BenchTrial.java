@@ -6,6 +6,6 @@ import java.io.IOException;
 interface BenchTrial {
   String name();
 
-  /** Returns the output, for {@link BenchRow.Figure}s to read. */
+  /** Runs the program and returns its output, for {@link BenchRow.Figure}s to read. */
   String run(PinnedHosts hosts, BenchOptions options) throws IOException, InterruptedException;
 }

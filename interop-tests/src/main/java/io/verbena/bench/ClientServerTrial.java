@@ -6,9 +6,9 @@ import java.util.List;
 import java.util.function.BiFunction;
 
 /**
- * A client on one host against a fresh server on the other.
+ * A trial of a client on one host against a fresh server on the other.
  *
- * @param ready what the server prints once it can be reached
+ * @param ready what the server prints once a client can reach it
  */
 record ClientServerTrial(String name, Command server, String ready, Command client)
     implements BenchTrial {

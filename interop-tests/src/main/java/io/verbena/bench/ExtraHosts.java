@@ -6,12 +6,12 @@ import java.util.List;
 
 /** Two more hosts, with the cores of the usual two. */
 record ExtraHosts(BenchProcess keeper, PinnedHosts hosts) implements AutoCloseable {
-  /** Makes them with a link like the usual one. */
+  /** Makes the hosts with a link like the usual one. */
   static ExtraHosts beside(PinnedHosts usual) throws IOException, InterruptedException {
     return beside(usual, "--mtu 1500");
   }
 
-  /** Makes them with these options of {@code two-hosts}. */
+  /** Makes the hosts with these options of {@code two-hosts}. */
   static ExtraHosts beside(PinnedHosts usual, String path)
       throws IOException, InterruptedException {
     List<String> command = new ArrayList<>(List.of(BenchPrograms.tool("two-hosts")));

@@ -7,7 +7,10 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** The soft fabric's rows. Its processes may use either core: there is none to spare for them. */
+/**
+ * The soft fabric's rows. The fabric's processes may use either core: there is none to spare for
+ * them.
+ */
 final class FabricRows {
   private static final Path REAL_FABRIC =
       BenchOptions.OWN_LAUNCHER.resolveSibling(
@@ -15,7 +18,7 @@ final class FabricRows {
 
   private FabricRows() {}
 
-  /** The rows, of which the real fabric's need a file that is no part of a checkout. */
+  /** Returns the rows, of which the real fabric's need a file that is no part of a checkout. */
   static List<BenchRow> against(Figure roce) {
     BenchRow speed =
         BenchRows.versus(
@@ -81,7 +84,9 @@ final class FabricRows {
     }
   }
 
-  /** What {@code fabric up} gives with no options: the cables to the two programs are loopback. */
+  /**
+   * Measures {@code fabric up} with no options, where the cables to the two programs are loopback.
+   */
   private record OneHostTrial() implements BenchTrial {
     @Override
     public String name() {

@@ -10,7 +10,7 @@ final class IdleCpuTrial implements BenchTrial {
   private static final Duration SETTLING = Duration.ofSeconds(1);
   private static final Duration WATCHED = Duration.ofSeconds(10);
 
-  /** USER_HZ, which is 100 on every architecture that a JDK 25 runs on. */
+  /** Linux's USER_HZ is 100 on every architecture that a JDK 25 runs on. */
   private static final double TICKS_PER_SECOND = 100;
 
   private final ClientServerTrial visit = BenchPrograms.verbena("write", 0);

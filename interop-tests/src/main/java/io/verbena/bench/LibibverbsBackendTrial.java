@@ -4,17 +4,20 @@ import java.io.IOException;
 import java.util.List;
 
 /**
- * Java on libibverbs by {@link TimeSlicedPairs} with {@code ib_write_bw}, both under {@code verbena
- * run}. It gives their speeds as {@code java} and {@code perftest}.
+ * Compares Java on libibverbs, by {@link TimeSlicedPairs}, with {@code ib_write_bw}, both under
+ * {@code verbena run}. The output has their speeds as {@code java} and {@code perftest}.
  *
- * <p>Each has hosts and daemons of its own. A shared daemon would work off the stopped program's
- * queue in the other's turn.
+ * <p>Each pair has hosts and daemons of its own. A shared daemon would work off the stopped
+ * program's queue in the other's turn.
  */
 record LibibverbsBackendTrial() implements BenchTrial {
-  /** What a JVM needs to start and connect on half a core, before its warm-up begins. */
+  /** The time that a JVM needs to start and connect on half a core, before its warm-up begins. */
   private static final int START_SECONDS = 2;
 
-  /** By default it signals each request, which costs its daemon more than the lists of perf do. */
+  /**
+   * By default ib_write_bw signals each request, which costs its daemon more than the lists of perf
+   * do.
+   */
   private static final String AS_PERF_POSTS = "--tx-depth 64 --post_list 16 --cq-mod 16";
 
   @Override

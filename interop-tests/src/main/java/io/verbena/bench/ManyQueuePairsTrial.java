@@ -4,8 +4,9 @@ import java.io.IOException;
 import java.util.List;
 
 /**
- * One queue pair of 10,000, by {@link TimeSlicedPairs} with one that is alone on hosts of its own.
- * It gives their speeds as {@code crowded} and {@code alone}, and then what the first printed.
+ * Compares one queue pair of 10,000, by {@link TimeSlicedPairs}, with one that is alone on hosts of
+ * its own. The output has their speeds as {@code crowded} and {@code alone}, and then what the
+ * first printed.
  */
 record ManyQueuePairsTrial() implements BenchTrial {
   @Override

@@ -2,7 +2,7 @@ package io.verbena.bench;
 
 import java.util.stream.DoubleStream;
 
-/** The rounds of one figure. */
+/** The median, least and greatest value of one figure over the rounds. */
 record MedianAndRange(double median, double min, double max) {
   static MedianAndRange of(DoubleStream samples) {
     double[] sorted = samples.sorted().toArray();

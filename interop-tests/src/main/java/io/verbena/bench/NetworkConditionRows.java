@@ -16,7 +16,7 @@ final class NetworkConditionRows {
 
   private NetworkConditionRows() {}
 
-  /** Takes the usual 64 KiB WRITE, for comparison. */
+  /** Returns the rows. {@code usual} is the 64 KiB WRITE on the usual link, for comparison. */
   static List<BenchRow> all(Figure usual) {
     List<BenchRow> rows = new ArrayList<>();
     rows.add(onPath("loss", "1% loss", "--loss 1", AT_LEAST.of(0.8)));

@@ -9,8 +9,8 @@ import java.util.stream.Stream;
 
 /**
  * A run of {@code verbena perf} whose two ends both serve metrics, or both record, by {@link
- * TimeSlicedPairs} with one that does neither. It gives their speeds as {@code observed} and {@code
- * plain}.
+ * TimeSlicedPairs} with one that does neither. The output has their speeds as {@code observed} and
+ * {@code plain}.
  */
 record ObservationCostTrial(boolean recorded) implements BenchTrial {
   private static final ClientServerTrial WRITE =

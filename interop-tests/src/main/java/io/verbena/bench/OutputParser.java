@@ -7,38 +7,45 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /**
- * Reads numbers out of what programs print. Throws {@link IllegalArgumentException} if not there.
+ * Reads numbers out of what programs print. A missing number throws {@link
+ * IllegalArgumentException}.
  */
 final class OutputParser {
   private static final String NUMBER = "(\\d+(?:\\.\\d+)?(?:[eE][-+]?\\d+)?)";
 
   private OutputParser() {}
 
-  /** A field of the flat object that {@code verbena perf --json} prints. */
+  /** Reads a field of the flat object that {@code verbena perf --json} prints. */
   static double jsonNumber(String output, String field) {
     return Double.parseDouble(find(output, '"' + field + "\":" + NUMBER).group(1));
   }
 
-  /** Over the packets of both directions, at the end whose fields have this prefix. */
+  /**
+   * Returns the bytes allocated for each packet sent or received, at the end whose fields have this
+   * prefix.
+   */
   static double bytesPerPacket(String output, String prefix) {
     return jsonNumber(output, prefix + "allocated_bytes")
         / (jsonNumber(output, prefix + "packets_sent")
             + jsonNumber(output, prefix + "packets_received"));
   }
 
-  /** Heap and native memory together, from what {@code ManyQueuePairs} prints. */
+  /**
+   * Returns a queue pair's heap and native memory together, from what {@code ManyQueuePairs}
+   * prints.
+   */
   static double kibibytesPerQueuePair(String output) {
     return (jsonNumber(output, "heap_bytes") + jsonNumber(output, "native_bytes"))
         / jsonNumber(output, "queue_pairs")
         / 1024;
   }
 
-  /** The receiver's figure, which leaves out what is still in buffers. */
+  /** Reads the receiver's speed, which leaves out what is still in buffers. */
   static double iperf3Gigabits(String output) {
     return Double.parseDouble(find(output, NUMBER + " Mbits/sec +receiver").group(1)) / 1000;
   }
 
-  /** A column, from 0, of the line of figures that perftest prints. */
+  /** Reads a column, from 0, of the line of figures that perftest prints. */
   static double perftestColumn(String output, int column) {
     return Double.parseDouble(
         find(output, "(?m)^(?:\\s+[\\d.]+){" + column + "}\\s+" + NUMBER).group(1));
@@ -54,19 +61,24 @@ final class OutputParser {
     return scale * Double.parseDouble(latency.group(1));
   }
 
-  /** The end of the last line that holds only numbers, so that a late warning does no harm. */
+  /**
+   * Reads the end of the last line that holds only numbers, so that a late warning does no harm.
+   */
   static double lastNumber(String output) {
     String lastFirst = String.join("\n", output.lines().toList().reversed());
     return Double.parseDouble(find(lastFirst, "(?m)^(?:[\\d. ]* )?" + NUMBER + " *$").group(1));
   }
 
-  /** User and system time of all threads, from /proc/PID/stat. The name may hold anything. */
+  /**
+   * Reads all threads' user and system time from /proc/PID/stat, where the process's name may hold
+   * anything.
+   */
   static long cpuTicks(String stat) {
     Matcher times = find(stat, ".*\\)(?: \\S+){11} (\\d+) (\\d+)");
     return Long.parseLong(times.group(1)) + Long.parseLong(times.group(2));
   }
 
-  /** From /proc/PID/status. */
+  /** Reads the cores that a process may use from /proc/PID/status. */
   static List<Integer> allowedCores(String status) {
     return Pattern.compile("(\\d+)(?:-(\\d+))?")
         .matcher(find(status, "Cpus_allowed_list:\\s*(\\S+)").group(1))

@@ -3,7 +3,7 @@ package io.verbena.bench;
 import java.util.List;
 import java.util.Locale;
 
-/** The rows that have a peer and a target, as SVG: how far each is beyond its target or short. */
+/** An SVG plot of how far each row that has a peer and a target is from that target. */
 final class RatioPlot {
   private static final int WIDTH = 880;
   private static final int TOP = 40;

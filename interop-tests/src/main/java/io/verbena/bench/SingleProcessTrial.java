@@ -5,7 +5,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.function.Function;
 
-/** A program that needs neither host. */
+/** A trial of one program, which needs neither host. */
 record SingleProcessTrial(String name, Function<BenchOptions, List<String>> command)
     implements BenchTrial {
   @Override

@@ -3,7 +3,7 @@ package io.verbena.bench;
 import java.io.IOException;
 import java.time.Duration;
 
-/** Both ends of the soak, which each say at their end how their memory has grown. */
+/** Runs both ends of the soak, which each say at their end how their memory has grown. */
 record SoakTrial(int minutes) implements BenchTrial {
   @Override
   public String name() {

@@ -8,8 +8,9 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * Runs two pairs at once, and lets each have the cores for 50 ms while the other is stopped. Both
- * then meet the same machine, so a difference of a percent shows though its speed swings far more.
+ * Runs two client-server pairs at once, and lets each have the cores for 50 ms while the other is
+ * stopped. Both then meet the same machine, so a difference of a percent shows though its speed
+ * swings far more.
  */
 final class TimeSlicedPairs {
   /** Each pair runs for half of the time. */
@@ -30,10 +31,10 @@ final class TimeSlicedPairs {
       """;
 
   /**
-   * A pair and where it runs.
+   * A client-server pair and the hosts that it runs on.
    *
-   * @param helpers the processes that work for it, which stop when it does
-   * @param prepared what its client prints when its warm-up begins, if that is long after its start
+   * @param helpers the processes that work for the pair, which stop when the pair does
+   * @param prepared what the client prints when its warm-up begins, if that is long after its start
    */
   record Side(
       ClientServerTrial pair, PinnedHosts hosts, List<BenchProcess> helpers, String prepared) {
@@ -66,7 +67,7 @@ final class TimeSlicedPairs {
         BenchProcess _ =
             new BenchProcess(
                     List.of(
-                        // Or else a turn would last longer, the more threads its side has.
+                        // Without real-time priority, a side with more threads gets longer turns.
                         "chrt",
                         "--fifo",
                         "1",
@@ -82,12 +83,12 @@ final class TimeSlicedPairs {
     }
   }
 
-  /** The speed while it ran, of a client that prints it as JSON. */
+  /** Returns a client's speed during its own turns, from the JSON that the client printed. */
   static double gigabits(String output) {
     return whileRunning(OutputParser.jsonNumber(output, "gbit_per_s"));
   }
 
-  /** A client's speed is over both pairs' turns. */
+  /** Doubles a client's speed, which the client measured over both pairs' turns. */
   static double whileRunning(double speed) {
     return 2 * speed;
   }

@@ -2,7 +2,10 @@ package io.verbena.bench;
 
 import java.io.IOException;
 
-/** Programs under {@code verbena run}. They run twice, first to warm the daemons up. */
+/**
+ * A trial of programs under {@code verbena run}. The programs run twice, first to warm the daemons
+ * up.
+ */
 record UnderRunTrial(ClientServerTrial programs) implements BenchTrial {
   @Override
   public String name() {

@@ -29,9 +29,9 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /**
- * Sixteen devices that start together and stream to one, through a port whose queue is one
- * bandwidth-delay product. {@code Incast ALGORITHM [MBIT/S MICROSECONDS]} prints one JSON object,
- * by default for 10 Gbit/s and 200 µs.
+ * A simulation of sixteen devices that start together and stream to one, through a port whose queue
+ * is one bandwidth-delay product. {@code Incast ALGORITHM [MBIT/S MICROSECONDS]} prints one JSON
+ * object, by default for 10 Gbit/s and 200 µs.
  *
  * @param read whether the one device READs from the sixteen, in place of their WRITEs
  */
@@ -44,7 +44,7 @@ public record Incast(
   private static final int PORT = 7471;
 
   /**
-   * All three cover the whole run, with its start.
+   * The figures of a simulation, which cover the whole run, with its start.
    *
    * @param use the share of the link's time in which it carried packets that were needed
    * @param fairness Jain's index of what each sender got through
@@ -84,7 +84,7 @@ public record Incast(
         100 * result.dropped);
   }
 
-  /** Runs for a number of round trips. */
+  /** Runs the simulation for a number of round trips. */
   public Result run(long seed, int roundTrips) throws IOException, InterruptedException {
     try (SimulatedNetwork network = new SimulatedNetwork(seed)) {
       long product = (long) (bitsPerSecond / 8e9 * roundTrip.toNanos());

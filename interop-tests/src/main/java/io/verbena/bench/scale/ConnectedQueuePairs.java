@@ -24,13 +24,13 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.Set;
 
-/** One host's side of all the connections. They share a region and a completion queue. */
+/** One host's queue pairs, which share a region and a completion queue. */
 final class ConnectedQueuePairs {
   private static final int DEPTH = 16;
   private static final int WRITE_BYTES = 64 << 10;
   private static final Duration PATIENCE = Duration.ofSeconds(10);
 
-  /** Connects or accepts. */
+  /** The call that connects a queue pair, or accepts a connection on it. */
   interface Handshake {
     Endpoint run(QueuePair queuePair, ConnectOptions options) throws IOException;
   }
@@ -50,8 +50,9 @@ final class ConnectedQueuePairs {
   }
 
   /**
-   * Connects a queue pair and uses all that it makes on first use: each entry of both queues and,
-   * since the peer does the same, each slot for a READ or atomic. Its receive queue is left full.
+   * Connects a queue pair and uses everything that a queue pair allocates on first use: each entry
+   * of both queues and, since the peer does the same, each slot for a READ or atomic. The receive
+   * queue is left full.
    */
   Connected join(Handshake handshake) throws IOException, InterruptedException {
     QueuePair queuePair =

@@ -29,8 +29,9 @@ import java.util.SplittableRandom;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * Connections that come and go and move verified data, for a long time. It fails at the first wrong
- * byte or error. Each end prints how its memory grew after the first quarter of the time.
+ * A program whose connections come and go and move verified data, for a long time. The soak fails
+ * at the first wrong byte or error. Each end prints how its memory grew after the first quarter of
+ * the time.
  *
  * <pre>
  * ConnectionSoak SECONDS LOCAL          echoes

@@ -16,10 +16,10 @@ import java.util.Locale;
 import java.util.Optional;
 
 /**
- * Connects queue pairs, weighs them when idle, and measures one of them.
+ * A program that connects queue pairs, and measures their idle memory and the speed of one.
  *
  * <pre>
- * ManyQueuePairs IO LOCAL                                              accepts until it is left alone
+ * ManyQueuePairs IO LOCAL                                              accepts connections
  * ManyQueuePairs IO LOCAL REMOTE QUEUE_PAIRS WARM_UP_SECONDS SECONDS   ends with one JSON object
  * </pre>
  */

@@ -14,7 +14,7 @@ import java.util.regex.Pattern;
  *
  * @param heap what a full collection leaves
  * @param resident all anonymous pages. If the heap has a fixed size and is touched at start-up,
- *     this grows by native memory alone, whoever allocates it: the JIT compiler counts too.
+ *     this figure grows by native memory alone, whoever allocates it: the JIT compiler counts too.
  */
 record ProcessFootprint(long heap, long resident) {
   private static final Pattern ANONYMOUS = Pattern.compile("RssAnon:\\s*(\\d+) kB");

@@ -1,6 +1,6 @@
 /**
- * The program behind the benchmark's {@code scale} rows: many connected queue pairs on one device.
- * Unlike the rest of the benchmark it needs the library, of which it uses the public API.
+ * The programs behind the benchmark's {@code scale} rows and its soak. Unlike the benchmark's
+ * driver, these programs need the library, of which they use the public API.
  */
 @NullMarked
 package io.verbena.bench.scale;
