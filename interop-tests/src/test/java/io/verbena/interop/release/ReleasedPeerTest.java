@@ -35,9 +35,10 @@ class ReleasedPeerTest {
     Host.Program listener = server.startCommand("perf", "--listen");
     listener.awaitOutput("listening on");
     for (String operation : List.of("write", "read", "send", "atomic")) {
-      String line = "perf %s %s --warmup 0 --seconds 0.1 --verify --json";
-      ProcessResult outcome =
-          client.command(line.formatted(operation, server.address()).split(" "));
+      String line =
+          "perf %s %s --warmup 0 --seconds 0.1 --verify --json"
+              .formatted(operation, server.address());
+      ProcessResult outcome = client.command(line.split(" "));
 
       assertThat(outcome.status()).as(outcome.output() + listener.output()).isZero();
       assertThat(outcome.output())
