@@ -49,7 +49,8 @@ class UnreliableConnectionTest {
   @Test
   void aMessageFromRxeWithAGapIsDroppedAndTheNextTakesItsReceive(RxeTestbed testbed) {
     try (Peers peers = testbed.peers(LinkVariant.EPOLL_IPV4);
-        BridgeLoss loss = testbed.loseFirst(Opcode.of(TransportService.UC, Operation.SEND_MIDDLE))) {
+        BridgeLoss loss =
+            testbed.loseFirst(Opcode.of(TransportService.UC, Operation.SEND_MIDDLE))) {
       QpPair pair = peers.connect(QueuePairType.UC, RXE_TO_VERBENA, ConnectionAttributes.DEFAULT);
       PeerMemory target = peers.verbena().register(4 * MTU);
       long receive = pair.responder().postReceive(target);
