@@ -14,8 +14,8 @@ public final class ConformanceTester implements AutoCloseable {
   private static final int LOOPBACK_ADDRESSES = 254;
 
   private final PcapWriter capture;
-  private final Duration patience;
-  private final TesterSocket wire;
+  private final Duration timeout;
+  private final TesterSocket socket;
   private final ControlClient client;
 
   /** A new number for each trial, so that no late packet of one is taken for the next one's. */
@@ -25,23 +25,23 @@ public final class ConformanceTester implements AutoCloseable {
    * Connects, and makes sure that packets pass both ways.
    *
    * @param from this end's IPv4 address; if that is the server's and on loopback, the next free one
-   * @param patience how long to wait for a packet or completion that a rule demands
+   * @param timeout how long to wait for a packet or completion that a rule demands
    * @param pcap gets every packet
    */
   public ConformanceTester(
-      InetAddress from, InetSocketAddress server, Duration patience, OutputStream pcap)
+      InetAddress from, InetSocketAddress server, Duration timeout, OutputStream pcap)
       throws IOException {
-    this.patience = patience;
+    this.timeout = timeout;
     capture = new PcapWriter(pcap, CapturedFrame.Link.ETHERNET);
     InetAddress host = server.getAddress();
-    wire =
+    socket =
         from.isLoopbackAddress() && from.equals(host)
             ? beside(host)
             : new TesterSocket(from, host, capture);
     try {
-      client = new ControlClient(wire.address(), server);
+      client = new ControlClient(socket.address(), server);
     } catch (IOException e) {
-      wire.close();
+      socket.close();
       throw e;
     }
     try {
@@ -83,7 +83,7 @@ public final class ConformanceTester implements AutoCloseable {
   }
 
   private RuleTrial newTrial() {
-    return new RuleTrial(client, wire, queuePair++, patience);
+    return new RuleTrial(client, socket, queuePair++, timeout);
   }
 
   /** The far side's device, in its own words. */
@@ -98,7 +98,7 @@ public final class ConformanceTester implements AutoCloseable {
    */
   public RuleResult test(ConformanceRule rule) throws IOException {
     long start = System.nanoTime();
-    long before = wire.frames();
+    long before = socket.frames();
     RuleVerdict verdict = RuleVerdict.PASS;
     String detail = "";
     try {
@@ -110,12 +110,12 @@ public final class ConformanceTester implements AutoCloseable {
       capture.flush();
     }
     Duration time = Duration.ofNanos(System.nanoTime() - start);
-    return new RuleResult(rule, verdict, detail, before + 1, wire.frames() - before, time);
+    return new RuleResult(rule, verdict, detail, before + 1, socket.frames() - before, time);
   }
 
   @Override
   public void close() throws IOException {
-    try (wire;
+    try (socket;
         client) {
       capture.flush();
     }

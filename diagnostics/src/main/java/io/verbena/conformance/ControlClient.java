@@ -37,7 +37,7 @@ final class ControlClient implements AutoCloseable {
                   .with(TesterField.FROM, from.getHostAddress())
                   .with(TesterField.TO, to.getAddress().getHostAddress()));
       description = reply.text(TesterField.TEXT);
-      if (reply.verb() != TesterCommand.OK) {
+      if (reply.command() != TesterCommand.OK) {
         throw new IOException(server + " refused: " + description + ".");
       }
     } catch (IOException e) {
@@ -70,7 +70,7 @@ final class ControlClient implements AutoCloseable {
     } catch (SocketTimeoutException e) {
       throw new IOException(
           "%s did not answer %s in %d s. It is busy with another tester, or has hung."
-              .formatted(server, request.verb(), ANSWERING.toSeconds()),
+              .formatted(server, request.command(), ANSWERING.toSeconds()),
           e);
     } catch (ProtocolException e) {
       throw new IOException(

@@ -25,12 +25,12 @@ final class DeviceUnderTest {
   static final int REMOTE_KEY = 0x1234_5678;
 
   private final ControlClient client;
-  private final Duration patience;
+  private final Duration timeout;
   private final byte[] expected = TesterConnection.initialMemory();
 
-  DeviceUnderTest(ControlClient client, Duration patience) {
+  DeviceUnderTest(ControlClient client, Duration timeout) {
     this.client = client;
-    this.patience = patience;
+    this.timeout = timeout;
   }
 
   /** A signalled request on the far side's memory from offset 0, to change and then post. */
@@ -41,8 +41,8 @@ final class DeviceUnderTest {
         .with(TesterField.KEY, REMOTE_KEY);
   }
 
-  static TesterMessage span(TesterCommand verb, int id, int offset, int length) {
-    return new TesterMessage(verb)
+  static TesterMessage span(TesterCommand command, int id, int offset, int length) {
+    return new TesterMessage(command)
         .with(TesterField.ID, id)
         .with(TesterField.OFFSET, offset)
         .with(TesterField.LENGTH, length);
@@ -50,9 +50,9 @@ final class DeviceUnderTest {
 
   TesterMessage ask(TesterMessage request) throws IOException {
     TesterMessage reply = client.ask(request);
-    if (reply.verb() != TesterCommand.OK) {
+    if (reply.command() != TesterCommand.OK) {
       throw RuleAbortedException.mismatch(
-          request.verb() + " to work", "\"" + reply.text(TesterField.TEXT) + "\"");
+          request.command() + " to work", "\"" + reply.text(TesterField.TEXT) + "\"");
     }
     return reply;
   }
@@ -60,7 +60,7 @@ final class DeviceUnderTest {
   /** Asks for something that a device need not have. */
   TesterMessage askOptional(TesterMessage request) throws IOException {
     TesterMessage reply = client.ask(request);
-    if (reply.verb() != TesterCommand.OK) {
+    if (reply.command() != TesterCommand.OK) {
       throw RuleAbortedException.unsupported(reply.text(TesterField.TEXT));
     }
     return reply;
@@ -90,7 +90,7 @@ final class DeviceUnderTest {
 
   /** Demands that this is the next completion. */
   TesterMessage completes(int id, CompletionStatus status) throws IOException {
-    TesterMessage done = await(TesterCommand.AWAIT_COMPLETION, patience);
+    TesterMessage done = await(TesterCommand.AWAIT_COMPLETION, timeout);
     String wanted = describe(id, status);
     require(done.has(TesterField.ID), wanted, "no completion");
     require(describe(done).equals(wanted), wanted, describe(done));
@@ -133,7 +133,7 @@ final class DeviceUnderTest {
   }
 
   void raises(AsyncEvent.Type type) throws IOException {
-    TesterMessage event = await(TesterCommand.AWAIT_EVENT, patience);
+    TesterMessage event = await(TesterCommand.AWAIT_EVENT, timeout);
     require(event.has(TesterField.KIND), "the event " + type, "none");
     AsyncEvent.Type raised = event.choice(TesterField.KIND, AsyncEvent.Type.class);
     require(raised == type, "the event " + type, raised);
@@ -162,7 +162,7 @@ final class DeviceUnderTest {
   }
 
   /** Notes a range in which anything may have happened, and returns what is there. */
-  byte[] excuse(int offset, int length) throws IOException {
+  byte[] allowAnyBytes(int offset, int length) throws IOException {
     return changed(offset, Arrays.copyOfRange(memory(), offset, offset + length))
         .bytes(offset, length);
   }

@@ -29,7 +29,7 @@ final class InvalidRules {
     t.transmit(t.send(0, t.data(36)));
     t.expectNak(0, NAK_INVALID_REQUEST);
     t.far.completes(1, CompletionStatus.LOCAL_LENGTH_ERROR);
-    t.far.excuse(0, 32);
+    t.far.allowAnyBytes(0, 32);
     t.far.isOtherwiseUntouched();
   }
 
@@ -106,7 +106,7 @@ final class InvalidRules {
     t.open();
     t.transmit(t.write(0, 0, t.data(32)).reth(t.address(0), t.key(), 16));
     t.expectNak(0, NAK_INVALID_REQUEST);
-    t.far.excuse(0, 16);
+    t.far.allowAnyBytes(0, 16);
     t.far.isOtherwiseUntouched();
   }
 

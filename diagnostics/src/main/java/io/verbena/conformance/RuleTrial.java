@@ -49,8 +49,8 @@ final class RuleTrial {
   /** The number of the queue pair that the tester plays. */
   final int ownNumber;
 
-  private final TesterSocket wire;
-  private final Duration patience;
+  private final TesterSocket socket;
+  private final Duration timeout;
   private final Random random;
   private final Set<Integer> messageEnds = new HashSet<>();
   private TransportService service = TransportService.RC;
@@ -60,11 +60,11 @@ final class RuleTrial {
   private long address;
   private int key;
 
-  RuleTrial(ControlClient client, TesterSocket wire, int ownNumber, Duration patience) {
-    this.far = new DeviceUnderTest(client, patience);
-    this.wire = wire;
+  RuleTrial(ControlClient client, TesterSocket socket, int ownNumber, Duration timeout) {
+    this.far = new DeviceUnderTest(client, timeout);
+    this.socket = socket;
     this.ownNumber = ownNumber;
-    this.patience = patience;
+    this.timeout = timeout;
     this.random = new Random(ownNumber);
   }
 
@@ -149,17 +149,19 @@ final class RuleTrial {
   OutgoingPacket packet(Operation operation, int psn, byte[] payload) {
     Opcode opcode = Opcode.of(service, operation);
     int first = operation.kind().isResponse() ? farFirstPsn : firstPsn;
-    OutgoingPacket draft = new OutgoingPacket(opcode, farNumber, Psn.add(first, psn), payload);
+    OutgoingPacket packet = new OutgoingPacket(opcode, farNumber, Psn.add(first, psn), payload);
     if (opcode.has(ExtendedHeader.AETH)) {
-      return aeth(draft, psn, AethSyndrome.ack(AethSyndrome.NO_CREDITS));
+      return aeth(packet, psn, AethSyndrome.ack(AethSyndrome.NO_CREDITS));
     }
-    return opcode.has(ExtendedHeader.DETH) ? draft.with(p -> p.deth().set(QKEY, ownNumber)) : draft;
+    return opcode.has(ExtendedHeader.DETH)
+        ? packet.with(p -> p.deth().set(QKEY, ownNumber))
+        : packet;
   }
 
-  private OutgoingPacket aeth(OutgoingPacket draft, int psn, int syndrome) {
+  private OutgoingPacket aeth(OutgoingPacket packet, int psn, int syndrome) {
     int last = AethSyndrome.kind(syndrome) == AethSyndrome.ACK ? psn : psn - 1;
     int msn = (int) messageEnds.stream().filter(end -> end <= last).count();
-    return draft.with(packet -> packet.aeth().set(syndrome, msn));
+    return packet.with(p -> p.aeth().set(syndrome, msn));
   }
 
   OutgoingPacket send(int psn, byte[] data) {
@@ -192,14 +194,14 @@ final class RuleTrial {
     return aeth(ack(psn), psn, syndrome);
   }
 
-  void transmit(OutgoingPacket... drafts) throws IOException {
-    for (OutgoingPacket draft : drafts) {
-      wire.send(draft);
+  void transmit(OutgoingPacket... packets) throws IOException {
+    for (OutgoingPacket packet : packets) {
+      socket.send(packet);
     }
   }
 
   Optional<ReceivedPacket> poll(Duration limit) throws IOException {
-    return wire.receive(ownNumber, limit).map(this::place);
+    return socket.receive(ownNumber, limit).map(this::place);
   }
 
   private ReceivedPacket place(Packet packet) {
@@ -214,7 +216,7 @@ final class RuleTrial {
 
   /** The next packet, but for ACKs of what came before {@code psn}, which may come at any time. */
   ReceivedPacket next(int psn, String wanted) throws IOException {
-    return nextWithin(psn, patience)
+    return nextWithin(psn, timeout)
         .orElseThrow(() -> RuleAbortedException.mismatch(wanted, "nothing"));
   }
 

@@ -62,9 +62,9 @@ final class TesterSocket implements AutoCloseable {
     return frames;
   }
 
-  void send(OutgoingPacket draft) throws IOException {
+  void send(OutgoingPacket packet) throws IOException {
     icrc.path(near.high(), near.low(), ROCE_V2_PORT, far.high(), far.low(), ROCE_V2_PORT);
-    ByteBuffer bytes = draft.seal(packet -> icrc.seal(packet, 0, packet.limit(), 0));
+    ByteBuffer bytes = packet.seal(frame -> icrc.seal(frame, 0, frame.limit(), 0));
     record(near, ROCE_V2_PORT, far, bytes);
     channel.send(bytes, new InetSocketAddress(far.toAddress(), ROCE_V2_PORT));
   }

@@ -60,7 +60,7 @@ final class UcRules {
     open(t);
     t.transmit(t.packet(SEND_FIRST, 0, t.data(MTU)), t.packet(SEND_LAST, 2, t.data(16)));
     byte[] data = sendLands(t, 3);
-    t.far.excuse(RECEIVE, 3 * MTU);
+    t.far.allowAnyBytes(RECEIVE, 3 * MTU);
     t.far.holds(RECEIVE, data);
   }
 

@@ -36,7 +36,7 @@ final class UdRules {
       throws IOException {
     t.transmit(datagram);
     TesterMessage done = t.far.receives(1, Grh.LENGTH + data.length);
-    t.far.excuse(0, Grh.LENGTH);
+    t.far.allowAnyBytes(0, Grh.LENGTH);
     t.far.holds(Grh.LENGTH, data);
     return done;
   }

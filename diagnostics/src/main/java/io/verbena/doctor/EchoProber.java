@@ -86,7 +86,7 @@ final class EchoProber implements Closeable {
    * @param payload at least a MAD's length
    * @throws SocketException if this host refuses to send it
    */
-  @Nullable Answer probe(int payload, int modifier, Duration patience) throws IOException {
+  @Nullable Answer probe(int payload, int modifier, Duration timeout) throws IOException {
     long id = nextId++;
     DatagramPacket probe = build(id, payload, modifier);
     long start = System.nanoTime();
@@ -94,14 +94,14 @@ final class EchoProber implements Closeable {
     waiting.put(id, start);
     Answer answer;
     do {
-      answer = receiveUntil(start + patience.toNanos());
+      answer = receiveUntil(start + timeout.toNanos());
     } while (answer != null && waiting.containsKey(id));
     return answer;
   }
 
   /** Waits for the answer to any probe that has none yet. */
-  @Nullable Answer receive(Duration patience) throws IOException {
-    return receiveUntil(System.nanoTime() + patience.toNanos());
+  @Nullable Answer receive(Duration timeout) throws IOException {
+    return receiveUntil(System.nanoTime() + timeout.toNanos());
   }
 
   int unanswered() {
@@ -114,9 +114,9 @@ final class EchoProber implements Closeable {
   }
 
   /** Only a connected socket hears of ICMP errors, and it throws them. */
-  void askForIcmp(Duration patience) throws IOException {
+  void askForIcmp(Duration timeout) throws IOException {
     socket.connect(peer);
-    var _ = probe(Mad.LENGTH, EchoMad.ANY_ICRC, patience);
+    var _ = probe(Mad.LENGTH, EchoMad.ANY_ICRC, timeout);
   }
 
   private DatagramPacket build(long id, int payload, int modifier) {

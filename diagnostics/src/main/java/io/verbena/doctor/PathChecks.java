@@ -23,8 +23,8 @@ import org.jspecify.annotations.Nullable;
 public final class PathChecks {
   private static final String REACH = "reachability";
 
-  private static final Duration FIRST_PATIENCE = Duration.ofMillis(400);
-  private static final Duration LEAST_PATIENCE = Duration.ofMillis(20);
+  private static final Duration FIRST_TIMEOUT = Duration.ofMillis(400);
+  private static final Duration MIN_TIMEOUT = Duration.ofMillis(20);
   private static final Duration SERIES_TIME = Duration.ofSeconds(3);
   private static final int SERIES = 500;
   private static final int TRIES = 8;
@@ -39,7 +39,7 @@ public final class PathChecks {
   private final String host;
   private final EchoProber prober;
   private final List<CheckResult> checks = new ArrayList<>();
-  private Duration patience = FIRST_PATIENCE;
+  private Duration timeout = FIRST_TIMEOUT;
 
   private PathChecks(InetSocketAddress peer, EchoProber prober) {
     this.peer = peer;
@@ -67,9 +67,9 @@ public final class PathChecks {
   }
 
   private List<CheckResult> run() throws IOException {
-    EchoProber.Answer first = insist(Mad.LENGTH, EchoMad.ANY_ICRC);
+    EchoProber.Answer first = probeWithRetries(Mad.LENGTH, EchoMad.ANY_ICRC);
     if (first == null) {
-      prober.askForIcmp(FIRST_PATIENCE);
+      prober.askForIcmp(FIRST_TIMEOUT);
       return List.of(silence());
     }
     Mad answer = first.mad();
@@ -110,13 +110,14 @@ public final class PathChecks {
             .formatted(peer.getPort()));
   }
 
-  private EchoProber.@Nullable Answer insist(int payload, int modifier) throws IOException {
+  private EchoProber.@Nullable Answer probeWithRetries(int payload, int modifier)
+      throws IOException {
     EchoProber.Answer answer = null;
     for (int tries = 0; answer == null && tries < TRIES; tries++) {
-      answer = prober.probe(payload, modifier, patience);
+      answer = prober.probe(payload, modifier, timeout);
     }
     // One that comes late counts too, or a busy peer would pass for a small MTU.
-    answer = answer == null ? prober.receive(FIRST_PATIENCE) : answer;
+    answer = answer == null ? prober.receive(FIRST_TIMEOUT) : answer;
     prober.forget();
     return answer;
   }
@@ -127,8 +128,8 @@ public final class PathChecks {
     long end = System.nanoTime() + SERIES_TIME.toNanos();
     int sent = 0;
     for (; sent < SERIES && System.nanoTime() - end < 0; sent++) {
-      patience = LEAST_PATIENCE.plus(least.multipliedBy(2));
-      EchoProber.Answer answer = prober.probe(Mad.LENGTH, EchoMad.ANY_ICRC, patience);
+      timeout = MIN_TIMEOUT.plus(least.multipliedBy(2));
+      EchoProber.Answer answer = prober.probe(Mad.LENGTH, EchoMad.ANY_ICRC, timeout);
       if (answer != null) {
         trips.add(answer.roundTrip());
         least = Collections.min(List.of(least, answer.roundTrip()));
@@ -191,7 +192,7 @@ public final class PathChecks {
           "Packets for %s arrive at another address or port.".formatted(text(peer)) + effect,
           fix);
     }
-    return insist(Mad.LENGTH, 0) != null
+    return probeWithRetries(Mad.LENGTH, 0) != null
         ? CheckResult.ok("NAT", "There is none: packets arrive as they were sent.")
         : CheckResult.problem(
             "NAT",
@@ -255,7 +256,7 @@ public final class PathChecks {
 
   private boolean carries(int payload) throws IOException {
     try {
-      return insist(payload, EchoMad.ANY_ICRC) != null;
+      return probeWithRetries(payload, EchoMad.ANY_ICRC) != null;
     } catch (SocketException _) {
       return false; // The kernel knows the route's MTU, and refuses.
     }

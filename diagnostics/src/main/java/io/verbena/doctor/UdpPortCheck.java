@@ -38,14 +38,13 @@ final class UdpPortCheck {
         HostChecks.list(root.resolve("proc"), "[0-9]*").stream()
             .filter(process -> holdsAny(process, sockets))
             .toList();
-    Optional<Path> stranger = owners.stream().filter(process -> !isDaemon(process)).findFirst();
-    if (stranger.isPresent()) {
+    Optional<Path> other = owners.stream().filter(process -> !isDaemon(process)).findFirst();
+    if (other.isPresent()) {
       return CheckResult.warning(
           NAME,
           "Process %s (%s) has it, so no other device can open on that address."
               .formatted(
-                  stranger.get().getFileName(),
-                  HostChecks.read(stranger.get().resolve("comm")).strip()),
+                  other.get().getFileName(), HostChecks.read(other.get().resolve("comm")).strip()),
           "If that is not the Verbena device you meant to run, end it, or use another address.");
     }
     if (!owners.isEmpty()) {

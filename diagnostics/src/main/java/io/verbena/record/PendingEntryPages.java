@@ -40,7 +40,7 @@ final class PendingEntryPages {
     }
     ByteBuffer page = used.peekLast();
     if (page == null || lost > 0 || page.remaining() < RecordingFormat.ENTRY_ROOM + runBytes) {
-      page = turnPage();
+      page = nextPage();
     }
     if (page == null) {
       lost++;
@@ -58,7 +58,7 @@ final class PendingEntryPages {
     page.putInt(start, page.position() - start);
   }
 
-  private @Nullable ByteBuffer turnPage() {
+  private @Nullable ByteBuffer nextPage() {
     ByteBuffer page = free.pollLast();
     if (page != null) {
       used.add(page);
@@ -98,7 +98,7 @@ final class PendingEntryPages {
   synchronized void release(ByteBuffer page) {
     free.add(page.clear());
     if (lost > 0) {
-      turnPage();
+      nextPage();
     }
   }
 

@@ -39,24 +39,24 @@ public final class Recorder implements AutoCloseable {
     this.path = path;
     this.payloads = payloads;
     this.warnings = warnings;
-    SegmentAppender journal = start(limitBytes, title);
-    writer = Thread.ofPlatform().name("verbena-recorder").daemon().start(() -> write(journal));
+    SegmentAppender appender = start(limitBytes, title);
+    writer = Thread.ofPlatform().name("verbena-recorder").daemon().start(() -> write(appender));
   }
 
   /** The first entry is written here, so that a disk that will not do is an error at once. */
   private SegmentAppender start(long limitBytes, String title) throws IOException {
-    SegmentAppender journal;
+    SegmentAppender appender;
     try {
-      journal = new SegmentAppender(new RecordingDirectory(path), limitBytes);
+      appender = new SegmentAppender(new RecordingDirectory(path), limitBytes);
     } catch (FileSystemException e) {
       throw cannotRecord(e);
     }
     try {
       note(false, title);
-      writePage(journal);
-      return journal;
+      writePage(appender);
+      return appender;
     } catch (IOException | InterruptedException | RuntimeException | InternalError e) {
-      journal.close();
+      appender.close();
       throw cannotRecord(e);
     }
   }
@@ -76,9 +76,9 @@ public final class Recorder implements AutoCloseable {
     };
   }
 
-  private void write(SegmentAppender journal) {
-    try (journal) {
-      while (writePage(journal)) {}
+  private void write(SegmentAppender appender) {
+    try (appender) {
+      while (writePage(appender)) {}
     } catch (IOException | InterruptedException | RuntimeException | InternalError e) {
       backlog.close();
       warnings.accept(
@@ -86,10 +86,10 @@ public final class Recorder implements AutoCloseable {
     }
   }
 
-  private boolean writePage(SegmentAppender journal) throws IOException, InterruptedException {
+  private boolean writePage(SegmentAppender appender) throws IOException, InterruptedException {
     ByteBuffer page = backlog.take();
     if (page != null) {
-      journal.append(page);
+      appender.append(page);
       backlog.release(page);
     }
     return page != null;

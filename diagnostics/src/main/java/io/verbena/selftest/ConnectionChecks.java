@@ -1,8 +1,8 @@
 package io.verbena.selftest;
 
-import static io.verbena.selftest.SelftestFixture.MOMENT;
-import static io.verbena.selftest.SelftestFixture.PATIENCE;
+import static io.verbena.selftest.SelftestFixture.QUIET;
 import static io.verbena.selftest.SelftestFixture.REMOTE;
+import static io.verbena.selftest.SelftestFixture.TIMEOUT;
 import static io.verbena.selftest.SelftestFixture.bytesOf;
 import static io.verbena.selftest.SelftestFixture.expect;
 import static io.verbena.selftest.SelftestFixture.expectThrown;
@@ -52,30 +52,32 @@ final class ConnectionChecks {
               "queue pairs of the program's own are connected", ConnectionChecks::ownQueuePairs),
           new SelftestCheck("a look-up finds a UD queue pair", ConnectionChecks::lookUp));
 
-  record Both(Connection client, Connection server) {}
+  record Connections(Connection client, Connection server) {}
 
   private ConnectionChecks() {}
 
-  private static Both connect(SelftestFixture rig, byte[] hello, byte[] welcome) throws Exception {
-    Listener listener = rig.own(rig.device.listen(0));
-    Callable<Connection> accepting = rig.meanwhile(() -> listener.accept(options(welcome)));
-    Connection client = rig.own(rig.device.connect(rig.address(listener.port()), options(hello)));
-    expect("The peer's address", client.remoteAddress(), rig.address(listener.port()));
-    return new Both(client, rig.own(accepting.call()));
+  private static Connections connect(SelftestFixture fixture, byte[] hello, byte[] welcome)
+      throws Exception {
+    Listener listener = fixture.own(fixture.device.listen(0));
+    Callable<Connection> accepting = fixture.start(() -> listener.accept(options(welcome)));
+    Connection client =
+        fixture.own(fixture.device.connect(fixture.address(listener.port()), options(hello)));
+    expect("The peer's address", client.remoteAddress(), fixture.address(listener.port()));
+    return new Connections(client, fixture.own(accepting.call()));
   }
 
-  static Both connect(SelftestFixture rig) throws Exception {
-    return connect(rig, new byte[0], new byte[0]);
+  static Connections connect(SelftestFixture fixture) throws Exception {
+    return connect(fixture, new byte[0], new byte[0]);
   }
 
   private static ConnectOptions options(byte... privateData) {
-    return new ConnectOptions().timeout(PATIENCE).ackTimeout(18).privateData(privateData);
+    return new ConnectOptions().timeout(TIMEOUT).ackTimeout(18).privateData(privateData);
   }
 
-  private static void operations(SelftestFixture rig) throws Exception {
-    MemoryRegion table = rig.own(rig.device.allocate(8192, REMOTE));
-    MemoryRegion local = rig.own(rig.device.allocate(8192));
-    Both both = connect(rig, new byte[] {1, 2, 3}, table.remote().toBytes());
+  private static void operations(SelftestFixture fixture) throws Exception {
+    MemoryRegion table = fixture.own(fixture.device.allocate(8192, REMOTE));
+    MemoryRegion local = fixture.own(fixture.device.allocate(8192));
+    Connections both = connect(fixture, new byte[] {1, 2, 3}, table.remote().toBytes());
     Connection client = both.client();
     expect(
         "The client's data", both.server().privateData(), Arrays.copyOf(new byte[] {1, 2, 3}, 56));
@@ -88,18 +90,18 @@ final class ConnectionChecks {
     expect("What was read back", bytesOf(local.slice(4096, 3000)), sent);
     expect("The value before the add", client.fetchAndAdd(remote.slice(0, 8), 5), 0L);
     expect("The value before the swap", client.compareAndSwap(remote.slice(0, 8), 5, 6), 5L);
-    Callable<Long> receiving = rig.meanwhile(() -> both.server().receive(table.slice(4096, 4096)));
+    Callable<Long> receiving = fixture.start(() -> both.server().receive(table.slice(4096, 4096)));
     client.send(local.slice(0, 3000));
     expect("The message's length", receiving.call(), 3000L);
     expect("The message", bytesOf(table.slice(4096, 3000)), sent);
   }
 
-  private static void threads(SelftestFixture rig) throws Exception {
-    MemoryRegion counter = rig.own(rig.device.allocate(8, REMOTE));
-    Connection client = connect(rig).client();
+  private static void threads(SelftestFixture fixture) throws Exception {
+    MemoryRegion counter = fixture.own(fixture.device.allocate(8, REMOTE));
+    Connection client = connect(fixture).client();
     List<Callable<Long>> adders = new ArrayList<>();
     for (int thread = 0; thread < 100; thread++) {
-      adders.add(rig.meanwhile(() -> client.fetchAndAdd(counter.remote(), 1)));
+      adders.add(fixture.start(() -> client.fetchAndAdd(counter.remote(), 1)));
     }
     SortedSet<Long> tickets = new TreeSet<>();
     for (Callable<Long> adder : adders) {
@@ -111,25 +113,25 @@ final class ConnectionChecks {
         List.of(100, 99L));
   }
 
-  private static void disconnect(SelftestFixture rig) throws Exception {
-    MemoryRegion memory = rig.own(rig.device.allocate(8));
-    Both both = connect(rig);
-    Callable<Long> theirs = rig.meanwhile(() -> both.server().receive(memory.all()));
-    Callable<Long> ours = rig.meanwhile(() -> both.client().receive(memory.all()));
-    expect("Whether it has ended early", both.server().awaitDisconnect(MOMENT), false);
+  private static void disconnect(SelftestFixture fixture) throws Exception {
+    MemoryRegion memory = fixture.own(fixture.device.allocate(8));
+    Connections both = connect(fixture);
+    Callable<Long> theirs = fixture.start(() -> both.server().receive(memory.all()));
+    Callable<Long> ours = fixture.start(() -> both.client().receive(memory.all()));
+    expect("Whether it has ended early", both.server().awaitDisconnect(QUIET), false);
     both.client().close();
     expect("What the peer's receive returns", theirs.call(), -1L);
     expectThrown("The receive of the end that closed", TransferException.class, ours);
-    expect("Whether the peer has heard", both.server().awaitDisconnect(PATIENCE), true);
+    expect("Whether the peer has heard", both.server().awaitDisconnect(TIMEOUT), true);
     expect(
         "What a later receive returns",
-        rig.meanwhile(() -> both.server().receive(memory.all())).call(),
+        fixture.start(() -> both.server().receive(memory.all())).call(),
         -1L);
   }
 
-  private static void failure(SelftestFixture rig) throws Exception {
-    MemoryRegion memory = rig.own(rig.device.allocate(16));
-    Connection client = connect(rig).client();
+  private static void failure(SelftestFixture fixture) throws Exception {
+    MemoryRegion memory = fixture.own(fixture.device.allocate(16));
+    Connection client = connect(fixture).client();
     Callable<Object> forbidden =
         () -> {
           client.read(memory.remote().slice(0, 8), memory.slice(8, 8));
@@ -143,13 +145,14 @@ final class ConnectionChecks {
     expectThrown("The next operation", TransferException.class, forbidden);
   }
 
-  private static void rejections(SelftestFixture rig) throws Exception {
-    Listener listener = rig.own(rig.device.listen(0));
-    InetSocketAddress address = rig.address(listener.port());
-    expectThrown("Listening twice", BindException.class, () -> rig.device.listen(listener.port()));
+  private static void rejections(SelftestFixture fixture) throws Exception {
+    Listener listener = fixture.own(fixture.device.listen(0));
+    InetSocketAddress address = fixture.address(listener.port());
+    expectThrown(
+        "Listening twice", BindException.class, () -> fixture.device.listen(listener.port()));
     Callable<Connection> connecting =
-        rig.meanwhile(() -> rig.device.connect(address, options((byte) 7)));
-    ConnectRequest request = listener.nextRequest(PATIENCE).orElseThrow();
+        fixture.start(() -> fixture.device.connect(address, options((byte) 7)));
+    ConnectRequest request = listener.nextRequest(TIMEOUT).orElseThrow();
     expect("The request's data", request.privateData(), Arrays.copyOf(new byte[] {7}, 56));
     request.reject(new byte[] {8, 9});
     RejectedException refusal = expectThrown("Connecting", RejectedException.class, connecting);
@@ -161,22 +164,22 @@ final class ConnectionChecks {
         expectThrown(
             "Connecting to nobody",
             RejectedException.class,
-            () -> rig.device.connect(address, options()));
+            () -> fixture.device.connect(address, options()));
     expect("The reason", refusal.reason(), 8);
   }
 
-  private static void ownQueuePairs(SelftestFixture rig) throws Exception {
-    SelftestQueuePair near = rig.end(queue -> QueuePairOptions.rc(queue, queue));
-    SelftestQueuePair far = rig.end(queue -> QueuePairOptions.rc(queue, queue));
-    Listener listener = rig.own(rig.device.listen(0));
+  private static void ownQueuePairs(SelftestFixture fixture) throws Exception {
+    SelftestQueuePair near = fixture.end(queue -> QueuePairOptions.rc(queue, queue));
+    SelftestQueuePair far = fixture.end(queue -> QueuePairOptions.rc(queue, queue));
+    Listener listener = fixture.own(fixture.device.listen(0));
     Callable<Endpoint> accepting =
-        rig.meanwhile(
-            () -> listener.nextRequest(PATIENCE).orElseThrow().accept(far.queuePair(), options()));
+        fixture.start(
+            () -> listener.nextRequest(TIMEOUT).orElseThrow().accept(far.queuePair(), options()));
     Endpoint client =
-        rig.own(
-            rig.device.connect(
-                near.queuePair(), rig.address(listener.port()), options().readsAndAtomics(2)));
-    Endpoint server = rig.own(accepting.call());
+        fixture.own(
+            fixture.device.connect(
+                near.queuePair(), fixture.address(listener.port()), options().readsAndAtomics(2)));
+    Endpoint server = fixture.own(accepting.call());
     expect("The path MTU", client.pathMtu(), server.pathMtu());
     expect(
         "DEST_QPN",
@@ -193,24 +196,24 @@ final class ConnectionChecks {
     expect("Whether the peer is open", server.isOpen(), false);
   }
 
-  private static void lookUp(SelftestFixture rig) throws Exception {
-    SelftestFixture.Pair pair = rig.pair(queue -> QueuePairOptions.ud(queue, queue));
-    ServiceListener listener = rig.own(rig.device.listenForLookups(0));
-    InetSocketAddress address = rig.address(listener.port());
+  private static void lookUp(SelftestFixture fixture) throws Exception {
+    SelftestFixture.Pair pair = fixture.pair(queue -> QueuePairOptions.ud(queue, queue));
+    ServiceListener listener = fixture.own(fixture.device.listenForLookups(0));
+    InetSocketAddress address = fixture.address(listener.port());
     Callable<DatagramService> asking =
-        rig.meanwhile(() -> rig.device.lookUp(address, options((byte) 4)));
-    ServiceListener.Request request = listener.nextRequest(PATIENCE).orElseThrow();
+        fixture.start(() -> fixture.device.lookUp(address, options((byte) 4)));
+    ServiceListener.Request request = listener.nextRequest(TIMEOUT).orElseThrow();
     expect("The look-up's data", request.privateData(), Arrays.copyOf(new byte[] {4}, 180));
     request.accept(pair.far().queuePair(), new byte[] {5});
     DatagramService found = asking.call();
     expect("The answer's data", found.privateData(), Arrays.copyOf(new byte[] {5}, 136));
     pair.far().receive(1, pair.far().slice(0, 100));
-    AddressHandle way = rig.device.defaultDomain().createAddressHandle(found.path());
+    AddressHandle handle = fixture.device.defaultDomain().createAddressHandle(found.path());
     pair.near()
         .run(
             new SendRequest()
                 .add(pair.near().slice(0, 8))
-                .to(way, found.queuePairNumber(), found.qkey()),
+                .to(handle, found.queuePairNumber(), found.qkey()),
             Kind.SEND);
     pair.far().next(Kind.RECEIVE);
   }

@@ -37,8 +37,8 @@ final class ErrorChecks {
 
   private ErrorChecks() {}
 
-  private static void moves(SelftestFixture rig) throws Exception {
-    SelftestQueuePair end = rig.end(queue -> QueuePairOptions.rc(queue, queue));
+  private static void moves(SelftestFixture fixture) throws Exception {
+    SelftestQueuePair end = fixture.end(queue -> QueuePairOptions.rc(queue, queue));
     QueuePair queuePair = end.queuePair();
     expectRefused("RESET to RTS", Reason.INVALID, () -> queuePair.modify(QueuePairState.RTS));
     expectRefused(
@@ -46,15 +46,15 @@ final class ErrorChecks {
     expectRefused("A send in RESET", Reason.INVALID, () -> queuePair.postSend(new SendRequest()));
     expectRefused("A receive in RESET", Reason.INVALID, () -> end.receive(1, end.slice(0, 8)));
     expect("The state", queuePair.state(), QueuePairState.RESET);
-    end.connect(rig.path(), queuePair.number());
+    end.connect(fixture.path(), queuePair.number());
     expect("The state", queuePair.state(), QueuePairState.RTS);
     expect("DEST_QPN", queuePair.query(Attribute.DEST_QPN), Optional.of(queuePair.number()));
     expect("PATH_MTU", queuePair.query(Attribute.PATH_MTU), Optional.of(Mtu.MTU_1024));
     expect("The failure", queuePair.failure(), Optional.empty());
   }
 
-  private static void wrongRemoteKey(SelftestFixture rig) throws Exception {
-    SelftestFixture.Pair pair = rig.rc();
+  private static void wrongRemoteKey(SelftestFixture fixture) throws Exception {
+    SelftestFixture.Pair pair = fixture.rc();
     SelftestQueuePair near = pair.near();
     MemoryRegion far = pair.far().memory();
     SendRequest[] list = {
@@ -70,45 +70,45 @@ final class ErrorChecks {
     expect("Whether it says why", near.queuePair().failure().isPresent(), true);
   }
 
-  private static void wrongLocalKey(SelftestFixture rig) throws Exception {
-    SelftestFixture.Pair pair = rig.rc();
+  private static void wrongLocalKey(SelftestFixture fixture) throws Exception {
+    SelftestFixture.Pair pair = fixture.rc();
     MemoryRegion memory = pair.near().memory();
     pair.near()
         .queuePair()
         .postSend(pair.far().writeAt(0).add(memory.address(), 1000, memory.lkey() ^ 1));
-    nextFailure(rig, pair.near(), CompletionStatus.LOCAL_PROTECTION_ERROR);
+    nextFailure(fixture, pair.near(), CompletionStatus.LOCAL_PROTECTION_ERROR);
   }
 
-  private static void tooLong(SelftestFixture rig) throws Exception {
-    SelftestFixture.Pair pair = rig.rc();
+  private static void tooLong(SelftestFixture fixture) throws Exception {
+    SelftestFixture.Pair pair = fixture.rc();
     pair.far().receive(4, pair.far().slice(0, 100));
     pair.near().queuePair().postSend(new SendRequest().add(pair.near().slice(0, 200)));
-    nextFailure(rig, pair.near(), CompletionStatus.REMOTE_INVALID_REQUEST);
-    WorkCompletion failed = nextFailure(rig, pair.far(), CompletionStatus.LOCAL_LENGTH_ERROR);
+    nextFailure(fixture, pair.near(), CompletionStatus.REMOTE_INVALID_REQUEST);
+    WorkCompletion failed = nextFailure(fixture, pair.far(), CompletionStatus.LOCAL_LENGTH_ERROR);
     expect("The failed request", List.of(failed.id(), failed.kind()), List.of(4L, Kind.RECEIVE));
     expect("What follows the receive", bytesOf(pair.far().slice(100, 100)), new byte[100]);
   }
 
   private static WorkCompletion nextFailure(
-      SelftestFixture rig, SelftestQueuePair end, CompletionStatus standard)
+      SelftestFixture fixture, SelftestQueuePair end, CompletionStatus standard)
       throws InterruptedException {
     WorkCompletion failed = end.next();
     expect("Whether " + failed + " failed", failed.status() != CompletionStatus.SUCCESS, true);
-    rig.expectUnlessRxe(failed.status(), standard);
+    fixture.expectUnlessRxe(failed.status(), standard);
     return failed;
   }
 
-  private static void notReady(SelftestFixture rig) throws Exception {
-    SelftestQueuePair near = rig.end(queue -> QueuePairOptions.rc(queue, queue));
-    SelftestQueuePair far = rig.end(queue -> QueuePairOptions.rc(queue, queue));
-    SelftestQueuePair.connect(near.queuePair(), rig.path(), far.queuePair().number(), 1);
-    far.connect(rig.path(), near.queuePair().number());
+  private static void notReady(SelftestFixture fixture) throws Exception {
+    SelftestQueuePair near = fixture.end(queue -> QueuePairOptions.rc(queue, queue));
+    SelftestQueuePair far = fixture.end(queue -> QueuePairOptions.rc(queue, queue));
+    SelftestQueuePair.connect(near.queuePair(), fixture.path(), far.queuePair().number(), 1);
+    far.connect(fixture.path(), near.queuePair().number());
     near.queuePair().postSend(new SendRequest());
     near.next(CompletionStatus.RNR_RETRY_EXCEEDED);
   }
 
-  private static void unpolled(SelftestFixture rig) throws Exception {
-    SelftestFixture.Pair pair = rig.rc();
+  private static void unpolled(SelftestFixture fixture) throws Exception {
+    SelftestFixture.Pair pair = fixture.rc();
     SelftestQueuePair near = pair.near();
     MemoryRegion far = pair.far().memory();
     near.queuePair()
@@ -116,7 +116,7 @@ final class ErrorChecks {
     // A wait on the completion queue would take the failure from a card.
     long start = System.nanoTime();
     while (near.queuePair().state() != QueuePairState.ERROR
-        && System.nanoTime() - start < SelftestFixture.PATIENCE.toNanos()) {
+        && System.nanoTime() - start < SelftestFixture.TIMEOUT.toNanos()) {
       Thread.sleep(1);
     }
     expect("The state", near.queuePair().state(), QueuePairState.ERROR);
@@ -125,9 +125,9 @@ final class ErrorChecks {
     expect("The requests that ended", ids, List.of(0L, 7L));
   }
 
-  private static void startAfresh(SelftestFixture rig) throws Exception {
+  private static void startAfresh(SelftestFixture fixture) throws Exception {
     SelftestFixture.Pair pair =
-        rig.pair(queue -> QueuePairOptions.rc(queue, queue).receiveDepth(1));
+        fixture.pair(queue -> QueuePairOptions.rc(queue, queue).receiveDepth(1));
     SelftestQueuePair near = pair.near();
     SelftestQueuePair far = pair.far();
     near.receive(1, near.slice(0, 8));
@@ -139,7 +139,7 @@ final class ErrorChecks {
     near.queuePair().modify(QueuePairState.RESET);
     far.queuePair().modify(QueuePairState.RESET);
     expect("DEST_QPN after RESET", near.queuePair().query(Attribute.DEST_QPN), Optional.empty());
-    rig.connect(near, far);
+    fixture.connect(near, far);
     far.receive(3, far.slice(0, 8));
     near.run(new SendRequest(), Kind.SEND);
     expect("The receive's ID", far.next(Kind.RECEIVE).id(), 3L);

@@ -36,14 +36,14 @@ final class MemoryChecks {
 
   private MemoryChecks() {}
 
-  private static void addresses(SelftestFixture rig) throws Exception {
-    SelftestFixture.Pair pair = rig.rc();
+  private static void addresses(SelftestFixture fixture) throws Exception {
+    SelftestFixture.Pair pair = fixture.rc();
     MemorySegment memory = pair.far().memory().segment();
-    ProtectionDomain domain = rig.device.defaultDomain();
+    ProtectionDomain domain = fixture.device.defaultDomain();
     MemoryRegion chosen =
-        rig.own(domain.register(memory, 1L << 40, Access.LOCAL_WRITE, Access.REMOTE_WRITE));
-    MemoryRegion zero = rig.own(domain.register(memory, Access.REMOTE_READ, Access.ZERO_BASED));
-    expect("An empty region's length", rig.own(rig.device.allocate(0)).length(), 0L);
+        fixture.own(domain.register(memory, 1L << 40, Access.LOCAL_WRITE, Access.REMOTE_WRITE));
+    MemoryRegion zero = fixture.own(domain.register(memory, Access.REMOTE_READ, Access.ZERO_BASED));
+    expect("An empty region's length", fixture.own(fixture.device.allocate(0)).length(), 0L);
     byte[] sent = fill(pair.near().slice(0, 100));
     pair.near()
         .run(
@@ -57,11 +57,11 @@ final class MemoryChecks {
     expect("What was read", bytesOf(pair.near().slice(100, 100)), sent);
   }
 
-  private static void reregister(SelftestFixture rig) throws Exception {
-    MemoryRegion region = rig.own(rig.device.allocate(4096));
+  private static void reregister(SelftestFixture fixture) throws Exception {
+    MemoryRegion region = fixture.own(fixture.device.allocate(4096));
     region.reregister(
-        rig.device.defaultDomain(), region.segment(), Access.LOCAL_WRITE, Access.REMOTE_WRITE);
-    SelftestQueuePair near = rig.rc().near();
+        fixture.device.defaultDomain(), region.segment(), Access.LOCAL_WRITE, Access.REMOTE_WRITE);
+    SelftestQueuePair near = fixture.rc().near();
     byte[] sent = fill(near.slice(0, 4096));
     near.run(
         new SendRequest().write(region.address(), region.rkey()).add(near.slice(0, 4096)),
@@ -70,22 +70,22 @@ final class MemoryChecks {
   }
 
   /** Binds a window at the far end, and writes through it from the near one. */
-  private static void lend(SelftestFixture.Pair pair, MemoryWindow window, Slice lent)
+  private static void bindAndWrite(SelftestFixture.Pair pair, MemoryWindow window, Slice range)
       throws InterruptedException {
     int key = window.nextKey();
     pair.far()
-        .run(new SendRequest().bind(window, key, lent, Access.REMOTE_WRITE), Kind.BIND_WINDOW);
+        .run(new SendRequest().bind(window, key, range, Access.REMOTE_WRITE), Kind.BIND_WINDOW);
     expect("The window's key", window.rkey(), key);
-    Slice from = pair.near().slice(lent.offset(), lent.length());
+    Slice from = pair.near().slice(range.offset(), range.length());
     byte[] sent = fill(from);
     pair.near()
         .run(
-            new SendRequest().write(lent.region().address() + lent.offset(), key).add(from),
+            new SendRequest().write(range.region().address() + range.offset(), key).add(from),
             Kind.WRITE);
-    expect("What was written", bytesOf(lent), sent);
+    expect("What was written", bytesOf(range), sent);
   }
 
-  private static void expectShut(SelftestFixture.Pair pair, long address, int key)
+  private static void expectAccessError(SelftestFixture.Pair pair, long address, int key)
       throws InterruptedException {
     pair.near()
         .queuePair()
@@ -93,57 +93,57 @@ final class MemoryChecks {
     pair.near().next(CompletionStatus.REMOTE_ACCESS_ERROR);
   }
 
-  private static void typeOne(SelftestFixture rig) throws Exception {
-    MemoryRegion region = rig.own(rig.device.allocate(4096, Access.BIND_WINDOW));
+  private static void typeOne(SelftestFixture fixture) throws Exception {
+    MemoryRegion region = fixture.own(fixture.device.allocate(4096, Access.BIND_WINDOW));
     MemoryWindow window =
-        rig.own(rig.device.defaultDomain().allocateWindow(MemoryWindow.Type.TYPE_1));
-    SelftestFixture.Pair pair = rig.rc();
-    lend(pair, window, region.slice(64, 100));
+        fixture.own(fixture.device.defaultDomain().allocateWindow(MemoryWindow.Type.TYPE_1));
+    SelftestFixture.Pair pair = fixture.rc();
+    bindAndWrite(pair, window, region.slice(64, 100));
     int first = window.rkey();
-    lend(pair, window, region.slice(1000, 100));
-    expectShut(pair, region.address() + 64, first);
+    bindAndWrite(pair, window, region.slice(1000, 100));
+    expectAccessError(pair, region.address() + 64, first);
   }
 
-  private static void range(SelftestFixture rig) throws Exception {
-    MemoryRegion region = rig.own(rig.device.allocate(4096, Access.BIND_WINDOW));
+  private static void range(SelftestFixture fixture) throws Exception {
+    MemoryRegion region = fixture.own(fixture.device.allocate(4096, Access.BIND_WINDOW));
     MemoryWindow window =
-        rig.own(rig.device.defaultDomain().allocateWindow(MemoryWindow.Type.TYPE_1));
-    SelftestFixture.Pair pair = rig.rc();
+        fixture.own(fixture.device.defaultDomain().allocateWindow(MemoryWindow.Type.TYPE_1));
+    SelftestFixture.Pair pair = fixture.rc();
     SelftestQueuePair near = pair.near();
-    lend(pair, window, region.slice(64, 100));
+    bindAndWrite(pair, window, region.slice(64, 100));
     near.queuePair()
         .postSend(
             new SendRequest()
                 .write(region.address() + 160, window.rkey())
                 .add(near.slice(64, 8))
                 .signalled(true));
-    rig.expectUnlessRxe(near.next().status(), CompletionStatus.REMOTE_ACCESS_ERROR);
+    fixture.expectUnlessRxe(near.next().status(), CompletionStatus.REMOTE_ACCESS_ERROR);
   }
 
-  private static void typeTwo(SelftestFixture rig) throws Exception {
-    MemoryRegion region = rig.own(rig.device.allocate(4096, Access.BIND_WINDOW));
-    SelftestFixture.Pair pair = rig.rc();
+  private static void typeTwo(SelftestFixture fixture) throws Exception {
+    MemoryRegion region = fixture.own(fixture.device.allocate(4096, Access.BIND_WINDOW));
+    SelftestFixture.Pair pair = fixture.rc();
     MemoryWindow window =
-        rig.own(rig.device.defaultDomain().allocateWindow(MemoryWindow.Type.TYPE_2));
-    lend(pair, window, region.slice(64, 100));
+        fixture.own(fixture.device.defaultDomain().allocateWindow(MemoryWindow.Type.TYPE_2));
+    bindAndWrite(pair, window, region.slice(64, 100));
     pair.far().run(new SendRequest().localInvalidate(window.rkey()), Kind.LOCAL_INVALIDATE);
-    lend(pair, window, region.slice(1000, 100));
+    bindAndWrite(pair, window, region.slice(1000, 100));
     pair.far().receive(1, pair.far().slice(0, 8));
     pair.near().run(new SendRequest().sendWithInvalidate(window.rkey()), Kind.SEND);
     expect("The invalidated key", pair.far().next(Kind.RECEIVE).invalidatedKey(), window.rkey());
-    expectShut(pair, region.address() + 1000, window.rkey());
+    expectAccessError(pair, region.address() + 1000, window.rkey());
   }
 
-  private static void lifetimes(SelftestFixture rig) throws Exception {
-    ProtectionDomain domain = rig.own(rig.device.allocateProtectionDomain());
-    MemoryRegion region = rig.own(domain.register(Arena.ofAuto().allocate(64)));
+  private static void lifetimes(SelftestFixture fixture) throws Exception {
+    ProtectionDomain domain = fixture.own(fixture.device.allocateProtectionDomain());
+    MemoryRegion region = fixture.own(domain.register(Arena.ofAuto().allocate(64)));
     expectRefused("Closing a domain with a region", Reason.BUSY, domain::close);
     region.close();
     domain.close();
     expectRefused(
         "Registering in a closed domain", Reason.CLOSED, () -> domain.register(region.segment()));
 
-    SelftestQueuePair near = rig.rc().near();
+    SelftestQueuePair near = fixture.rc().near();
     expectRefused(
         "Closing a queue pair's completion queue", Reason.BUSY, near.completions()::close);
     near.queuePair().close();

@@ -1,6 +1,6 @@
 package io.verbena.selftest;
 
-import static io.verbena.selftest.SelftestFixture.PATIENCE;
+import static io.verbena.selftest.SelftestFixture.TIMEOUT;
 import static io.verbena.selftest.SelftestFixture.expect;
 
 import io.verbena.nic.caps.HcaCapabilities;
@@ -21,10 +21,10 @@ final class Mlx5Checks {
   static final List<SelftestCheck> ALL =
       List.of(
           new SelftestCheck("mlx5: capabilities through DEVX", Mlx5Checks::capabilities),
-          new SelftestCheck("mlx5: masked atomics of 8 bytes", rig -> masked(rig, 8)),
-          new SelftestCheck("mlx5: masked atomics of 4 bytes", rig -> masked(rig, 4)),
-          new SelftestCheck("mlx5: masked atomics of 2 bytes", rig -> masked(rig, 2)),
-          new SelftestCheck("mlx5: masked atomics of 1 byte", rig -> masked(rig, 1)),
+          new SelftestCheck("mlx5: masked atomics of 8 bytes", fixture -> masked(fixture, 8)),
+          new SelftestCheck("mlx5: masked atomics of 4 bytes", fixture -> masked(fixture, 4)),
+          new SelftestCheck("mlx5: masked atomics of 2 bytes", fixture -> masked(fixture, 2)),
+          new SelftestCheck("mlx5: masked atomics of 1 byte", fixture -> masked(fixture, 1)),
           new SelftestCheck(
               "mlx5: masked atomics in a list, and on a connection", Mlx5Checks::mixed));
 
@@ -32,28 +32,28 @@ final class Mlx5Checks {
 
   private Mlx5Checks() {}
 
-  /** The firmware and the kernel's driver are two witnesses of one number. */
-  private static void capabilities(SelftestFixture rig) throws IOException {
-    String name = rig.device.choice().name().replaceFirst(":\\d+$", "");
-    if (!rig.device.choice().isHardware() || !Devx.isMlx5(name)) {
+  /** The firmware and the kernel's driver must report the same number. */
+  private static void capabilities(SelftestFixture fixture) throws IOException {
+    String name = fixture.device.choice().name().replaceFirst(":\\d+$", "");
+    if (!fixture.device.choice().isHardware() || !Devx.isMlx5(name)) {
       throw VerbsErrors.unsupported(name + " is not an mlx5 device.");
     }
     HcaCapabilities card = Devx.read(name);
     int depthBits =
-        Long.SIZE - Long.numberOfLeadingZeros(rig.device.limit(Limit.WORK_REQUESTS) - 1);
+        Long.SIZE - Long.numberOfLeadingZeros(fixture.device.limit(Limit.WORK_REQUESTS) - 1);
     expect("log_max_qp_sz", (int) card.value("general.log_max_qp_sz").orElse(0), depthBits);
-    rig.finding =
+    fixture.finding =
         Stream.of("atomic_operations", "atomic_size_qp", "atomic_req_8B_endianness_mode")
             .map(field -> "%s 0x%x".formatted(field, card.value("atomic." + field).orElse(0)))
             .collect(Collectors.joining(", "));
   }
 
   /** At every place in a word, against arithmetic that is done here bit by bit. */
-  private static void masked(SelftestFixture rig, int width) throws Exception {
-    SelftestFixture.Pair pair = rig.rc();
+  private static void masked(SelftestFixture fixture, int width) throws Exception {
+    SelftestFixture.Pair pair = fixture.rc();
     SelftestQueuePair near = pair.near();
     int key = pair.far().memory().rkey();
-    near.queuePair().extensions(PATIENCE);
+    near.queuePair().extensions(TIMEOUT);
     long ones = -1L >>> (Long.SIZE - Byte.SIZE * width);
     for (int offset = 0; offset < Long.BYTES; offset += width) {
       long address = pair.far().memory().address() + offset;
@@ -114,11 +114,11 @@ final class Mlx5Checks {
         Long.toHexString((BEFORE & ~(ones << shift)) | after << shift));
   }
 
-  private static void mixed(SelftestFixture rig) throws Exception {
-    SelftestFixture.Pair pair = rig.rc();
+  private static void mixed(SelftestFixture fixture) throws Exception {
+    SelftestFixture.Pair pair = fixture.rc();
     SelftestQueuePair near = pair.near();
     MemoryRegion far = pair.far().memory();
-    near.queuePair().extensions(PATIENCE);
+    near.queuePair().extensions(TIMEOUT);
     pair.far().setWord(0, 0x0A0B);
     SendRequest[] list = {
       pair.far().writeAt(64).add(near.slice(64, 8)),
@@ -133,7 +133,7 @@ final class Mlx5Checks {
     near.next(Kind.READ);
     expect("The old value of an unsignalled swap", near.word(0), 0x0A0BL);
     expect("What the READ after it saw", near.word(8), 0x0102L);
-    Connection client = ConnectionChecks.connect(rig).client();
+    Connection client = ConnectionChecks.connect(fixture).client();
     expect("The byte before an add", client.fetchAndAdd(far.remote().slice(1, 1), 0xFF), 1L);
     expect("The word after it", pair.far().word(0), 2L);
   }

@@ -1,7 +1,7 @@
 package io.verbena.selftest;
 
-import static io.verbena.selftest.SelftestFixture.MOMENT;
-import static io.verbena.selftest.SelftestFixture.PATIENCE;
+import static io.verbena.selftest.SelftestFixture.QUIET;
+import static io.verbena.selftest.SelftestFixture.TIMEOUT;
 import static io.verbena.selftest.SelftestFixture.bytesOf;
 import static io.verbena.selftest.SelftestFixture.expect;
 import static io.verbena.selftest.SelftestFixture.expectRefused;
@@ -42,25 +42,25 @@ final class QueueChecks {
 
   private QueueChecks() {}
 
-  private static void order(SelftestFixture rig) throws Exception {
-    SelftestFixture.Pair pair = rig.rc();
+  private static void order(SelftestFixture fixture) throws Exception {
+    SelftestFixture.Pair pair = fixture.rc();
     SendRequest[] list = new SendRequest[120];
     Arrays.setAll(
         list,
         id -> pair.far().writeAt(id).id(id).add(pair.near().slice(id, 1)).signalled(id % 3 == 2));
     byte[] sent = fill(pair.near().slice(0, list.length));
-    long start = rig.device.clockNanos();
+    long start = fixture.device.clockNanos();
     pair.near().queuePair().postSend(list, list.length);
     WorkCompletion[] batch = WorkCompletion.array(36);
     for (long id = 2; id < list.length; ) {
-      expect("Whether a completion came", pair.near().completions().await(PATIENCE), true);
+      expect("Whether a completion came", pair.near().completions().await(TIMEOUT), true);
       for (WorkCompletion completion :
           Arrays.copyOf(batch, pair.near().completions().poll(batch))) {
         expect("The next ID", completion.id(), id);
         long time = completion.timestampNanos();
         expect(
             "Whether its time is since the post",
-            time >= start && time <= rig.device.clockNanos(),
+            time >= start && time <= fixture.device.clockNanos(),
             true);
         id += 3;
       }
@@ -69,9 +69,9 @@ final class QueueChecks {
     expect("What was written", bytesOf(pair.far().slice(0, list.length)), sent);
   }
 
-  private static void allOrNone(SelftestFixture rig) throws Exception {
+  private static void allOrNone(SelftestFixture fixture) throws Exception {
     SelftestFixture.Pair pair =
-        rig.pair(
+        fixture.pair(
             queue ->
                 QueuePairOptions.rc(queue, queue).sendDepth(2).receiveDepth(1).signalAll(true));
     SelftestQueuePair near = pair.near();
@@ -93,10 +93,11 @@ final class QueueChecks {
     near.next(Kind.WRITE);
   }
 
-  private static void unsignalled(SelftestFixture rig) throws Exception {
-    SelftestFixture.Pair pair = rig.pair(queue -> QueuePairOptions.rc(queue, queue).sendDepth(4));
+  private static void unsignalled(SelftestFixture fixture) throws Exception {
+    SelftestFixture.Pair pair =
+        fixture.pair(queue -> QueuePairOptions.rc(queue, queue).sendDepth(4));
     SendRequest write = pair.far().writeAt(0).add(pair.near().slice(0, 8));
-    long deadline = System.nanoTime() + PATIENCE.toNanos();
+    long deadline = System.nanoTime() + TIMEOUT.toNanos();
     for (int posted = 0; posted < 20; ) {
       try {
         pair.near().queuePair().postSend(write.id(posted).signalled(posted == 19));
@@ -111,32 +112,32 @@ final class QueueChecks {
     expect("The only completion's ID", pair.near().next(Kind.WRITE).id(), 19L);
   }
 
-  private static void sleeping(SelftestFixture rig) throws Exception {
-    SelftestFixture.Pair pair = rig.rc();
+  private static void sleeping(SelftestFixture fixture) throws Exception {
+    SelftestFixture.Pair pair = fixture.rc();
     for (long id = 0; id < 2; id++) {
       pair.far().receive(id, pair.far().slice(0, 8));
-      Callable<WorkCompletion> waiter = rig.meanwhile(pair.far()::next);
+      Callable<WorkCompletion> waiter = fixture.start(pair.far()::next);
       pair.near().expectNothing();
       pair.near().run(new SendRequest(), Kind.SEND);
       expect("The receive's ID", waiter.call().id(), id);
     }
   }
 
-  private static void solicited(SelftestFixture rig) throws Exception {
-    SelftestFixture.Pair pair = rig.rc();
+  private static void solicited(SelftestFixture fixture) throws Exception {
+    SelftestFixture.Pair pair = fixture.rc();
     SelftestQueuePair far = pair.far();
     far.receive(1, far.slice(0, 8));
     far.receive(2, far.slice(0, 8));
     pair.near().run(new SendRequest(), Kind.SEND);
-    expect("The wait after a plain SEND", far.completions().awaitSolicited(MOMENT), false);
+    expect("The wait after a plain SEND", far.completions().awaitSolicited(QUIET), false);
     pair.near().run(new SendRequest().solicited(true), Kind.SEND);
-    expect("The wait after a solicited one", far.completions().awaitSolicited(PATIENCE), true);
+    expect("The wait after a solicited one", far.completions().awaitSolicited(TIMEOUT), true);
     expect("The first ID", far.next(Kind.RECEIVE).id(), 1L);
     expect("The second ID", far.next(Kind.RECEIVE).id(), 2L);
   }
 
-  private static void resize(SelftestFixture rig) throws Exception {
-    SelftestFixture.Pair pair = rig.rc();
+  private static void resize(SelftestFixture fixture) throws Exception {
+    SelftestFixture.Pair pair = fixture.rc();
     SelftestQueuePair far = pair.far();
     far.receive(1, far.slice(0, 8));
     far.receive(2, far.slice(0, 8));
@@ -148,16 +149,17 @@ final class QueueChecks {
     expect("The second ID", far.next(Kind.RECEIVE).id(), 2L);
   }
 
-  private static SelftestFixture.Pair sharing(SelftestFixture rig, SharedReceiveQueue shared) {
-    return rig.connect(
-        rig.end(queue -> QueuePairOptions.rc(queue, queue)),
-        rig.end(queue -> QueuePairOptions.rc(queue, queue).sharedReceives(shared)));
+  private static SelftestFixture.Pair sharing(SelftestFixture fixture, SharedReceiveQueue shared) {
+    return fixture.connect(
+        fixture.end(queue -> QueuePairOptions.rc(queue, queue)),
+        fixture.end(queue -> QueuePairOptions.rc(queue, queue).sharedReceives(shared)));
   }
 
-  private static void shared(SelftestFixture rig) throws Exception {
-    MemoryRegion memory = rig.own(rig.device.allocate(200));
-    SharedReceiveQueue shared = rig.own(rig.device.defaultDomain().createSharedReceiveQueue(2, 1));
-    List<SelftestFixture.Pair> pairs = List.of(sharing(rig, shared), sharing(rig, shared));
+  private static void shared(SelftestFixture fixture) throws Exception {
+    MemoryRegion memory = fixture.own(fixture.device.allocate(200));
+    SharedReceiveQueue shared =
+        fixture.own(fixture.device.defaultDomain().createSharedReceiveQueue(2, 1));
+    List<SelftestFixture.Pair> pairs = List.of(sharing(fixture, shared), sharing(fixture, shared));
     for (long id = 0; id < 6; id++) {
       SelftestFixture.Pair pair = pairs.get((int) id % 2);
       byte[] sent = fill(pair.near().slice(id, 200));
@@ -171,9 +173,10 @@ final class QueueChecks {
     expectRefused("Closing it while in use", Reason.BUSY, shared::close);
   }
 
-  private static void limit(SelftestFixture rig) throws Exception {
-    SharedReceiveQueue shared = rig.own(rig.device.defaultDomain().createSharedReceiveQueue(8, 1));
-    SelftestFixture.Pair pair = sharing(rig, shared);
+  private static void limit(SelftestFixture fixture) throws Exception {
+    SharedReceiveQueue shared =
+        fixture.own(fixture.device.defaultDomain().createSharedReceiveQueue(8, 1));
+    SelftestFixture.Pair pair = sharing(fixture, shared);
     for (int id = 0; id < 4; id++) {
       shared.postReceive(new ReceiveRequest().id(id).add(pair.far().slice(0, 8)));
     }
@@ -182,19 +185,20 @@ final class QueueChecks {
     for (int sent = 0; sent < 3; sent++) {
       pair.near().run(new SendRequest(), Kind.SEND);
     }
-    rig.event(
+    fixture.event(
         AsyncEvent.Type.SRQ_LIMIT_REACHED,
         event -> event.sharedReceiveQueue().equals(Optional.of(shared)));
     expect("The limit after its event", shared.limit(), 0);
   }
 
   /** Nothing is sent, since a datagram to a group would leave the host. */
-  private static void groups(SelftestFixture rig) throws Exception {
-    QueuePair queuePair = rig.pair(queue -> QueuePairOptions.ud(queue, queue)).near().queuePair();
+  private static void groups(SelftestFixture fixture) throws Exception {
+    QueuePair queuePair =
+        fixture.pair(queue -> QueuePairOptions.ud(queue, queue)).near().queuePair();
     Gid group =
         Gid.of(
             InetAddress.ofLiteral(
-                rig.path().destination().isIpv4() ? "239.255.47.91" : "ff05::4791"));
+                fixture.path().destination().isIpv4() ? "239.255.47.91" : "ff05::4791"));
     queuePair.attachMulticast(group);
     queuePair.detachMulticast(group);
     expectRefused("Leaving twice", Reason.INVALID, () -> queuePair.detachMulticast(group));

@@ -24,9 +24,9 @@ public final class Selftest {
   }
 
   private static SelftestOutcome run(Device device, SelftestCheck check) {
-    try (SelftestFixture rig = new SelftestFixture(device)) {
-      check.body().run(rig);
-      return new SelftestOutcome(check.name(), Verdict.PASSED, rig.finding);
+    try (SelftestFixture fixture = new SelftestFixture(device)) {
+      check.body().run(fixture);
+      return new SelftestOutcome(check.name(), Verdict.PASSED, fixture.finding);
     } catch (VerbsException e) {
       boolean lacks = e.reason() == VerbsException.Reason.UNSUPPORTED;
 
@@ -34,7 +34,7 @@ public final class Selftest {
       return lacks
           ? new SelftestOutcome(check.name(), Verdict.NOT_RUN, withoutAdvice(why))
           : new SelftestOutcome(check.name(), Verdict.FAILED, why);
-    } catch (SelftestFixture.Broken e) {
+    } catch (SelftestFixture.CheckFailure e) {
       return new SelftestOutcome(check.name(), Verdict.FAILED, String.valueOf(e.getMessage()));
     } catch (Exception e) {
       return new SelftestOutcome(check.name(), Verdict.FAILED, e.toString());

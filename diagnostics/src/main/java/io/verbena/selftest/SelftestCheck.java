@@ -4,6 +4,6 @@ package io.verbena.selftest;
 record SelftestCheck(String name, Body body) {
   /** Throws if the promise is broken. */
   interface Body {
-    void run(SelftestFixture rig) throws Exception;
+    void run(SelftestFixture fixture) throws Exception;
   }
 }

@@ -34,16 +34,16 @@ import java.util.function.Predicate;
 /** What one check works with. It closes all that it made, which must succeed. */
 final class SelftestFixture implements AutoCloseable {
   /** How long anything may take, even on an emulated machine. */
-  static final Duration PATIENCE = Duration.ofSeconds(20);
+  static final Duration TIMEOUT = Duration.ofSeconds(20);
 
   /** How long to wait for what must not happen. */
-  static final Duration MOMENT = Duration.ofMillis(20);
+  static final Duration QUIET = Duration.ofMillis(20);
 
   static final Access[] REMOTE = {Access.REMOTE_READ, Access.REMOTE_WRITE, Access.REMOTE_ATOMIC};
 
   /** A device did something other than the API says. */
-  static final class Broken extends RuntimeException {
-    Broken(String message) {
+  static final class CheckFailure extends RuntimeException {
+    CheckFailure(String message) {
       super(message);
     }
   }
@@ -64,7 +64,7 @@ final class SelftestFixture implements AutoCloseable {
 
   static void expect(String what, Object found, Object wanted) {
     if (!Objects.deepEquals(found, wanted)) {
-      throw new Broken(
+      throw new CheckFailure(
           found instanceof byte[] bytes && wanted instanceof byte[] others
               ? "%s differs at byte %d.".formatted(what, Arrays.mismatch(bytes, others))
               : "%s is %s, and should be %s.".formatted(what, found, wanted));
@@ -81,7 +81,7 @@ final class SelftestFixture implements AutoCloseable {
       }
       throw e;
     }
-    throw new Broken(what + " succeeded, and should throw " + type.getSimpleName() + ".");
+    throw new CheckFailure(what + " succeeded, and should throw " + type.getSimpleName() + ".");
   }
 
   static void expectRefused(String what, VerbsException.Reason reason, Runnable verb)
@@ -114,7 +114,7 @@ final class SelftestFixture implements AutoCloseable {
     if (found != standard) {
       String departure = "The status is %s, not %s.".formatted(found, standard);
       if (!LibibverbsBackend.isRxe(device)) {
-        throw new Broken(departure);
+        throw new CheckFailure(departure);
       }
       finding = (finding + " " + departure).strip();
     }
@@ -138,15 +138,15 @@ final class SelftestFixture implements AutoCloseable {
   }
 
   /** A queue pair in RESET, with a completion queue and memory of its own. */
-  SelftestQueuePair end(Function<CompletionQueue, QueuePairOptions> shape) {
+  SelftestQueuePair end(Function<CompletionQueue, QueuePairOptions> options) {
     MemoryRegion memory = own(device.allocate(SelftestQueuePair.BYTES, REMOTE));
     CompletionQueue queue = own(device.createCompletionQueue(512));
     return new SelftestQueuePair(
-        own(device.defaultDomain().createQueuePair(shape.apply(queue))), queue, memory);
+        own(device.defaultDomain().createQueuePair(options.apply(queue))), queue, memory);
   }
 
-  Pair pair(Function<CompletionQueue, QueuePairOptions> shape) {
-    return connect(end(shape), end(shape));
+  Pair pair(Function<CompletionQueue, QueuePairOptions> options) {
+    return connect(end(options), end(options));
   }
 
   Pair rc() {
@@ -164,8 +164,8 @@ final class SelftestFixture implements AutoCloseable {
     while (true) {
       AsyncEvent event =
           device
-              .nextEvent(PATIENCE)
-              .orElseThrow(() -> new Broken("There was no " + type + " event."));
+              .nextEvent(TIMEOUT)
+              .orElseThrow(() -> new CheckFailure("There was no " + type + " event."));
       if (event.type() == type && about.test(event)) {
         return event;
       }
@@ -173,13 +173,13 @@ final class SelftestFixture implements AutoCloseable {
   }
 
   /** Runs the other side of a check on a thread of its own. */
-  <T> Callable<T> meanwhile(Callable<T> task) {
+  <T> Callable<T> start(Callable<T> task) {
     FutureTask<T> future = new FutureTask<>(task);
     Thread.ofVirtual().start(future);
     own(() -> future.cancel(true));
     return () -> {
       try {
-        return future.get(PATIENCE.toSeconds(), TimeUnit.SECONDS);
+        return future.get(TIMEOUT.toSeconds(), TimeUnit.SECONDS);
       } catch (ExecutionException e) {
         throw e.getCause() instanceof Exception cause ? cause : e;
       }
@@ -193,7 +193,7 @@ final class SelftestFixture implements AutoCloseable {
       try {
         made.pop().close();
       } catch (Exception e) {
-        first = first == null ? new Broken("Closing failed: " + e.getMessage()) : first;
+        first = first == null ? new CheckFailure("Closing failed: " + e.getMessage()) : first;
       }
     }
     if (first != null) {

@@ -97,9 +97,9 @@ record SelftestQueuePair(QueuePair queuePair, CompletionQueue completions, Memor
 
   WorkCompletion next() throws InterruptedException {
     WorkCompletion completion = WorkCompletion.create();
-    if (!completions.await(SelftestFixture.PATIENCE) || !completions.poll(completion)) {
-      throw new SelftestFixture.Broken(
-          queuePair + " has no completion after " + SelftestFixture.PATIENCE.toSeconds() + " s.");
+    if (!completions.await(SelftestFixture.TIMEOUT) || !completions.poll(completion)) {
+      throw new SelftestFixture.CheckFailure(
+          queuePair + " has no completion after " + SelftestFixture.TIMEOUT.toSeconds() + " s.");
     }
     return completion;
   }
@@ -131,7 +131,6 @@ record SelftestQueuePair(QueuePair queuePair, CompletionQueue completions, Memor
   }
 
   void expectNothing() throws InterruptedException {
-    expect(
-        "Whether there is one more completion", completions.await(SelftestFixture.MOMENT), false);
+    expect("Whether there is one more completion", completions.await(SelftestFixture.QUIET), false);
   }
 }

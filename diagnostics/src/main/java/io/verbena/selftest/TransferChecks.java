@@ -41,8 +41,8 @@ final class TransferChecks {
 
   private TransferChecks() {}
 
-  private static void send(SelftestFixture rig) throws Exception {
-    SelftestFixture.Pair pair = rig.rc();
+  private static void send(SelftestFixture fixture) throws Exception {
+    SelftestFixture.Pair pair = fixture.rc();
     for (long length : new long[] {0, 1, 1024, 40000}) {
       byte[] sent = fill(pair.near().slice(3, length));
       pair.far().receive(-length, pair.far().slice(5, 50000));
@@ -57,8 +57,8 @@ final class TransferChecks {
     }
   }
 
-  private static void immediates(SelftestFixture rig) throws Exception {
-    SelftestFixture.Pair pair = rig.rc();
+  private static void immediates(SelftestFixture fixture) throws Exception {
+    SelftestFixture.Pair pair = fixture.rc();
     SelftestQueuePair far = pair.far();
     byte[] sent = fill(pair.near().slice(0, 100));
     far.receive(1, far.slice(0, 100));
@@ -76,8 +76,8 @@ final class TransferChecks {
     expect("What was written", bytesOf(far.slice(200, 100)), sent);
   }
 
-  private static void writeAndRead(SelftestFixture rig) throws Exception {
-    SelftestFixture.Pair pair = rig.rc();
+  private static void writeAndRead(SelftestFixture fixture) throws Exception {
+    SelftestFixture.Pair pair = fixture.rc();
     SelftestQueuePair near = pair.near();
     MemoryRegion far = pair.far().memory();
     byte[] sent = fill(near.slice(0, 30001));
@@ -91,9 +91,10 @@ final class TransferChecks {
     pair.far().expectNothing();
   }
 
-  private static void lists(SelftestFixture rig) throws Exception {
+  private static void lists(SelftestFixture fixture) throws Exception {
     SelftestFixture.Pair pair =
-        rig.pair(queue -> QueuePairOptions.rc(queue, queue).maxSendEntries(3).maxReceiveEntries(2));
+        fixture.pair(
+            queue -> QueuePairOptions.rc(queue, queue).maxSendEntries(3).maxReceiveEntries(2));
     SelftestQueuePair near = pair.near();
     SelftestQueuePair far = pair.far();
     ByteBuffer sent =
@@ -111,9 +112,9 @@ final class TransferChecks {
     expect("The message", received.array(), sent.array());
   }
 
-  private static void inline(SelftestFixture rig) throws Exception {
+  private static void inline(SelftestFixture fixture) throws Exception {
     SelftestFixture.Pair pair =
-        rig.pair(queue -> QueuePairOptions.rc(queue, queue).maxInlineBytes(60));
+        fixture.pair(queue -> QueuePairOptions.rc(queue, queue).maxInlineBytes(60));
     byte[] sent = fill(pair.near().slice(0, 60));
     MemorySegment data = MemorySegment.ofArray(sent.clone());
     pair.near().queuePair().postSend(new SendRequest().inline(data).signalled(true));
@@ -122,11 +123,12 @@ final class TransferChecks {
     pair.far().next(Kind.RECEIVE);
     pair.near().next(Kind.SEND);
     expect("The message", bytesOf(pair.far().slice(0, 60)), sent);
-    expect("Whether INLINE_BYTES is 60 or more", rig.device.limit(Limit.INLINE_BYTES) >= 60, true);
+    expect(
+        "Whether INLINE_BYTES is 60 or more", fixture.device.limit(Limit.INLINE_BYTES) >= 60, true);
   }
 
-  private static void atomics(SelftestFixture rig) throws Exception {
-    SelftestFixture.Pair pair = rig.rc();
+  private static void atomics(SelftestFixture fixture) throws Exception {
+    SelftestFixture.Pair pair = fixture.rc();
     SelftestQueuePair near = pair.near();
     long address = pair.far().memory().address() + 8;
     int key = pair.far().memory().rkey();
@@ -140,8 +142,8 @@ final class TransferChecks {
     expect("The value after the swap", pair.far().word(8), -7L);
   }
 
-  private static void atomicWrite(SelftestFixture rig) throws Exception {
-    SelftestFixture.Pair pair = rig.rc();
+  private static void atomicWrite(SelftestFixture fixture) throws Exception {
+    SelftestFixture.Pair pair = fixture.rc();
     MemoryRegion far = pair.far().memory();
     SendRequest[] list = {
       pair.far().writeAt(16).add(pair.near().slice(0, 8)),
@@ -155,9 +157,9 @@ final class TransferChecks {
     expect("The word", pair.far().word(16), 0x1122334455667788L);
   }
 
-  private static void flush(SelftestFixture rig) throws Exception {
-    MemoryRegion region = rig.own(rig.device.allocate(64, Access.FLUSH_GLOBAL));
-    SelftestFixture.Pair pair = rig.rc();
+  private static void flush(SelftestFixture fixture) throws Exception {
+    MemoryRegion region = fixture.own(fixture.device.allocate(64, Access.FLUSH_GLOBAL));
+    SelftestFixture.Pair pair = fixture.rc();
     pair.far()
         .queuePair()
         .modify(QueuePairState.RTS, Attribute.ACCESS_FLAGS.is(Set.of(Access.FLUSH_GLOBAL)));
@@ -169,8 +171,8 @@ final class TransferChecks {
             Kind.FLUSH);
   }
 
-  private static void unreliable(SelftestFixture rig) throws Exception {
-    SelftestFixture.Pair pair = rig.pair(queue -> QueuePairOptions.uc(queue, queue));
+  private static void unreliable(SelftestFixture fixture) throws Exception {
+    SelftestFixture.Pair pair = fixture.pair(queue -> QueuePairOptions.uc(queue, queue));
     byte[] sent = fill(pair.near().slice(0, 3000));
     pair.far().receive(1, pair.far().slice(0, 3000));
     pair.near().run(pair.far().writeAt(4096).add(pair.near().slice(0, 3000)), Kind.WRITE);
@@ -180,11 +182,11 @@ final class TransferChecks {
     expect("What was written", bytesOf(pair.far().slice(4096, 3000)), sent);
   }
 
-  private static void datagrams(SelftestFixture rig) throws Exception {
-    SelftestFixture.Pair pair = rig.pair(queue -> QueuePairOptions.ud(queue, queue));
+  private static void datagrams(SelftestFixture fixture) throws Exception {
+    SelftestFixture.Pair pair = fixture.pair(queue -> QueuePairOptions.ud(queue, queue));
     SelftestQueuePair near = pair.near();
     SelftestQueuePair far = pair.far();
-    ProtectionDomain domain = rig.device.defaultDomain();
+    ProtectionDomain domain = fixture.device.defaultDomain();
     byte[] sent = fill(near.slice(0, 200));
     far.receive(1, far.slice(0, 1000));
     near.receive(2, near.slice(1000, 1000));
@@ -192,14 +194,14 @@ final class TransferChecks {
         new SendRequest()
             .add(near.slice(0, 200))
             .to(
-                domain.createAddressHandle(rig.path()),
+                domain.createAddressHandle(fixture.path()),
                 far.queuePair().number(),
                 SelftestQueuePair.QKEY),
         Kind.SEND);
     WorkCompletion received = far.next(Kind.RECEIVE);
     expect("The length, with the header", received.length(), 240L);
     expect("The sender", received.sourceQueuePairNumber(), near.queuePair().number());
-    expect("The reply path", received.replyPath().toString(), rig.path().toString());
+    expect("The reply path", received.replyPath().toString(), fixture.path().toString());
     far.run(
         new SendRequest()
             .add(far.slice(40, 200))
@@ -212,16 +214,17 @@ final class TransferChecks {
     expect("The reply", bytesOf(near.slice(1040, 200)), sent);
   }
 
-  private static void xrc(SelftestFixture rig) throws Exception {
-    XrcDomain domain = rig.own(rig.device.openXrcDomain());
-    MemoryRegion memory = rig.own(rig.device.allocate(100));
-    CompletionQueue completions = rig.own(rig.device.createCompletionQueue(4));
+  private static void xrc(SelftestFixture fixture) throws Exception {
+    XrcDomain domain = fixture.own(fixture.device.openXrcDomain());
+    MemoryRegion memory = fixture.own(fixture.device.allocate(100));
+    CompletionQueue completions = fixture.own(fixture.device.createCompletionQueue(4));
     SharedReceiveQueue shared =
-        rig.own(domain.createSharedReceiveQueue(rig.device.defaultDomain(), completions, 4, 1));
+        fixture.own(
+            domain.createSharedReceiveQueue(fixture.device.defaultDomain(), completions, 4, 1));
     SelftestFixture.Pair pair =
-        rig.connect(
-            rig.end(QueuePairOptions::xrcSend),
-            new SelftestQueuePair(rig.own(domain.createQueuePair()), completions, memory));
+        fixture.connect(
+            fixture.end(QueuePairOptions::xrcSend),
+            new SelftestQueuePair(fixture.own(domain.createQueuePair()), completions, memory));
     shared.postReceive(new ReceiveRequest().id(6).add(memory.all()));
     byte[] sent = fill(pair.near().slice(0, 100));
     pair.near()

@@ -12,7 +12,7 @@ import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.MadField;
 import io.verbena.packet.mad.MadLayout;
 import io.verbena.record.RecordingEntry;
-import io.verbena.trace.TracedPacket.Sighting;
+import io.verbena.trace.TracedPacket.Origin;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.time.Instant;
@@ -33,10 +33,10 @@ final class EventFields {
     List.of("opcode", "dest_qp", "psn", "icrc_ok").forEach(name -> put(name, null));
   }
 
-  static Map<String, @Nullable Object> of(TraceEvent.Remark remark) {
-    Instant time = remark.time();
+  static Map<String, @Nullable Object> of(TraceEvent.Recorded recorded) {
+    Instant time = recorded.time();
     EventFields fields =
-        switch (remark.entry()) {
+        switch (recorded.entry()) {
           case RecordingEntry.Dropped drop ->
               new EventFields("drop", time)
                   .put("dest_qp", drop.queuePair())
@@ -55,15 +55,15 @@ final class EventFields {
           case RecordingEntry.Gap _ -> new EventFields("gap", time);
           case RecordingEntry.Note _ -> new EventFields("note", time);
         };
-    return fields.put("summary", remark.summary()).fields;
+    return fields.put("summary", recorded.summary()).fields;
   }
 
   static Map<String, @Nullable Object> of(TracedPacket traced) {
     EventFields fields = new EventFields("packet", traced.time());
     fields.put("icrc_ok", traced.icrcHolds()).put("cut", traced.isCut());
     fields.put("frame", traced.frame().number());
-    if (traced.sighting() != Sighting.CAPTURED) {
-      fields.put("direction", traced.sighting() == Sighting.SENT ? "sent" : "received");
+    if (traced.origin() != Origin.CAPTURED) {
+      fields.put("direction", traced.origin() == Origin.SENT ? "sent" : "received");
     }
     fields.route(traced);
     Bth bth = traced.bth();

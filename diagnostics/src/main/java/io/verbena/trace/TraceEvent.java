@@ -7,7 +7,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** One thing that happened: a packet, or what a recorded device or subnet manager said. */
-public sealed interface TraceEvent permits TracedPacket, TraceEvent.Remark {
+public sealed interface TraceEvent permits TracedPacket, TraceEvent.Recorded {
   Instant time();
 
   /** One line for a person, which is safe on a terminal. */
@@ -17,7 +17,7 @@ public sealed interface TraceEvent permits TracedPacket, TraceEvent.Remark {
   Map<String, @Nullable Object> fields();
 
   /** An entry of a recording that is not a packet. */
-  record Remark(RecordingEntry.Event entry) implements TraceEvent {
+  record Recorded(RecordingEntry.Event entry) implements TraceEvent {
     @Override
     public Instant time() {
       return entry.time();

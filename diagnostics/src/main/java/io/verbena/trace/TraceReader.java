@@ -11,7 +11,7 @@ import io.verbena.packet.capture.PcapReader;
 import io.verbena.packet.capture.TrainSplitter;
 import io.verbena.record.RecordingEntry;
 import io.verbena.record.RecordingReader;
-import io.verbena.trace.TracedPacket.Sighting;
+import io.verbena.trace.TracedPacket.Origin;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -62,12 +62,9 @@ public final class TraceReader implements Closeable {
     if (recording != null) {
       RecordingEntry entry = recording.next();
       if (entry instanceof RecordingEntry.Packet(CapturedFrame frame, boolean sent)) {
-        add(
-            frame,
-            sent ? Sighting.SENT : Sighting.RECEIVED,
-            (_, ends) -> repeats.isRepeat(ends, sent));
+        add(frame, sent ? Origin.SENT : Origin.RECEIVED, (_, ends) -> repeats.isRepeat(ends, sent));
       } else if (entry instanceof RecordingEntry.Event said) {
-        ready.add(new TraceEvent.Remark(said));
+        ready.add(new TraceEvent.Recorded(said));
       }
       return entry != null;
     }
@@ -86,17 +83,17 @@ public final class TraceReader implements Closeable {
   private void addCaptured(CapturedFrame frame) {
     List<EncapsulatedPacket> crossings = EncapsulatedPacket.in(frame);
     for (EncapsulatedPacket crossing : crossings) {
-      add(crossing.frame(), Sighting.CAPTURED, (decoded, _) -> repeats.isRepeat(crossing, decoded));
+      add(crossing.frame(), Origin.CAPTURED, (decoded, _) -> repeats.isRepeat(crossing, decoded));
     }
     if (crossings.isEmpty()) {
       TrainSplitter.split(frame, udpPorts)
-          .forEach(packet -> add(packet, Sighting.CAPTURED, (_, _) -> false));
+          .forEach(packet -> add(packet, Origin.CAPTURED, (_, _) -> false));
     }
   }
 
   private void add(
       CapturedFrame frame,
-      Sighting sighting,
+      Origin origin,
       BiPredicate<DecodedFrame.Announced, PacketAddresses> isRepeat) {
     if (!(FrameDecoder.decode(frame, udpPorts) instanceof DecodedFrame.Announced decoded)) {
       skipped++;
@@ -104,7 +101,7 @@ public final class TraceReader implements Closeable {
     }
     PacketAddresses ends = PacketAddresses.of(frame, decoded);
 
-    ready.add(new TracedPacket(frame, decoded, ends, sighting, isRepeat.test(decoded, ends)));
+    ready.add(new TracedPacket(frame, decoded, ends, origin, isRepeat.test(decoded, ends)));
     packets++;
     cut += decoded instanceof DecodedFrame.Cut ? 1 : 0;
   }

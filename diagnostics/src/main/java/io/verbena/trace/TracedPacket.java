@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 /** A packet of a trace, with as much as could be read of it. */
 public final class TracedPacket implements TraceEvent {
   /** How a recording came by a packet. */
-  public enum Sighting {
+  public enum Origin {
     CAPTURED,
     SENT,
     RECEIVED
@@ -26,7 +26,7 @@ public final class TracedPacket implements TraceEvent {
   private final CapturedFrame frame;
   private final DecodedFrame.Announced decoded;
   private final PacketAddresses ends;
-  private final Sighting sighting;
+  private final Origin origin;
   private final boolean repeat;
   private final @Nullable Packet packet;
 
@@ -34,13 +34,13 @@ public final class TracedPacket implements TraceEvent {
       CapturedFrame frame,
       DecodedFrame.Announced decoded,
       PacketAddresses ends,
-      Sighting sighting,
+      Origin origin,
       boolean repeat) {
     this.repeat = repeat;
     this.frame = frame;
     this.decoded = decoded;
     this.ends = ends;
-    this.sighting = sighting;
+    this.origin = origin;
     this.packet =
         switch (decoded) {
           case DecodedFrame.Transport whole -> whole.packet();
@@ -87,8 +87,8 @@ public final class TracedPacket implements TraceEvent {
     return ends;
   }
 
-  public Sighting sighting() {
-    return sighting;
+  public Origin origin() {
+    return origin;
   }
 
   /** Whether the trace has this very sending already, from an earlier point of its way. */

@@ -6,8 +6,8 @@ import io.verbena.sm.election.SmState;
 import io.verbena.sm.manager.SubnetManager;
 import io.verbena.sm.status.RecentEvents;
 import io.verbena.sm.status.SmStatus;
+import io.verbena.sm.sweep.OperatorLog;
 import io.verbena.sm.sweep.SmConfiguration;
-import io.verbena.sm.sweep.SweepLog;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -27,7 +27,7 @@ final class EmbeddedSubnetManager implements AutoCloseable {
       FabricLoop loop,
       FabricNode home,
       SmConfiguration configuration,
-      SweepLog log,
+      OperatorLog log,
       Consumer<Throwable> onFailure)
       throws IOException {
     port = new NodeMadPort(loop, home);

@@ -8,8 +8,8 @@ import io.verbena.fabric.node.NodeIdentity;
 import io.verbena.fabric.node.Switch;
 import io.verbena.fabric.udp.FabricLoop;
 import io.verbena.sm.manager.SubnetManager;
+import io.verbena.sm.sweep.OperatorLog;
 import io.verbena.sm.sweep.SmConfiguration;
-import io.verbena.sm.sweep.SweepLog;
 import io.verbena.sm.topology.Topology;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.Mtu;
@@ -102,7 +102,7 @@ public final class Fabric implements AutoCloseable {
   }
 
   /** Starts our subnet manager, if the node that it runs on is in this process. */
-  public Optional<SubnetManager> manage(SmConfiguration configuration, SweepLog log)
+  public Optional<SubnetManager> manage(SmConfiguration configuration, OperatorLog log)
       throws IOException {
     FabricNode home = nodes.get(roster.managerHome());
     if (home == null) {

@@ -9,8 +9,8 @@ import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.SmpFields;
 import io.verbena.sm.settings.Partitions;
 import io.verbena.sm.settings.SmSettings;
+import io.verbena.sm.sweep.OperatorLog;
 import io.verbena.sm.sweep.SmConfiguration;
-import io.verbena.sm.sweep.SweepLog;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.MadAgent;
@@ -46,7 +46,7 @@ final class Running implements AutoCloseable {
   Running managed(SmSettings settings, Partitions partitions) throws IOException {
     fabric.manage(
         SmConfiguration.load(settings, partitions, false),
-        new SweepLog() {
+        new OperatorLog() {
           @Override
           public void info(String message) {
             log.add(message);

@@ -6,8 +6,8 @@ import io.verbena.cli.output.ErrorOutput;
 import io.verbena.sm.manager.SubnetManager;
 import io.verbena.sm.settings.SmSetting;
 import io.verbena.sm.status.StatusServer;
+import io.verbena.sm.sweep.OperatorLog;
 import io.verbena.sm.sweep.SmConfiguration;
-import io.verbena.sm.sweep.SweepLog;
 import io.verbena.sm.text.TextFile;
 import io.verbena.sm.umad.UmadPort;
 import java.io.IOException;
@@ -127,7 +127,7 @@ final class SmCommand implements Callable<Integer> {
     }
   }
 
-  private synchronized void reload(SubnetManager manager, SmConfiguration first, SweepLog log) {
+  private synchronized void reload(SubnetManager manager, SmConfiguration first, OperatorLog log) {
     try {
       SmConfiguration next = options.load(log::warn);
       for (SmSetting<?> fixed : List.of(SmSetting.GUID, SmSetting.LOG_FILE, SmSetting.DAEMON)) {

@@ -4,7 +4,7 @@ import static java.nio.file.StandardOpenOption.APPEND;
 import static java.nio.file.StandardOpenOption.CREATE;
 
 import io.verbena.sm.status.RecentEvents;
-import io.verbena.sm.sweep.SweepLog;
+import io.verbena.sm.sweep.OperatorLog;
 import io.verbena.sm.text.BadFileException;
 import io.verbena.sm.text.PrintableText;
 import io.verbena.sm.text.TextFile;
@@ -20,7 +20,7 @@ import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** One line for each event, on the console and in a file. The file may be rotated at any time. */
-final class SmLog implements SweepLog {
+final class SmLog implements OperatorLog {
   private static final DateTimeFormatter TIME =
       DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSSXXX", Locale.ROOT);
 

@@ -66,7 +66,7 @@ final class TracePrinter {
     PacketAddresses ends = packet.ends();
     hostWidth = Math.max(hostWidth, Math.max(ends.source().length(), ends.destination().length()));
     String way =
-        switch (packet.sighting()) {
+        switch (packet.origin()) {
           case CAPTURED -> "  ";
           case SENT -> "  tx ";
           case RECEIVED -> "  rx ";

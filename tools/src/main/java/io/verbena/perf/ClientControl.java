@@ -18,9 +18,9 @@ final class ClientControl implements PerfResources.Handler {
   private boolean reportDue;
   private int ticksWithoutReport;
 
-  ClientControl(PerfResources session) throws IOException {
-    MemoryRegion region = session.allocate(PerfCounters.BYTES);
-    queuePair = session.createQueuePair(PerfResources.CONTROL_DEPTH);
+  ClientControl(PerfResources resources) throws IOException {
+    MemoryRegion region = resources.allocate(PerfCounters.BYTES);
+    queuePair = resources.createQueuePair(PerfResources.CONTROL_DEPTH);
     command = new SendRequest().id(PerfResources.id(PerfResources.CONTROL, 0)).signalled(true);
     reportReceive = new ReceiveRequest().id(command.id()).add(region.all());
     report = region.segment().asByteBuffer();
@@ -32,12 +32,11 @@ final class ClientControl implements PerfResources.Handler {
   }
 
   void tick() throws IOException {
-    if (unacknowledged > PerfControlProtocol.PATIENCE_TICKS
-        || (reportDue && ++ticksWithoutReport > PerfControlProtocol.PATIENCE_TICKS)) {
-      throw new IOException(
-          "It was silent for " + PerfControlProtocol.PATIENCE.toSeconds() + " s.");
+    if (unacknowledged > PerfControlProtocol.TIMEOUT_TICKS
+        || (reportDue && ++ticksWithoutReport > PerfControlProtocol.TIMEOUT_TICKS)) {
+      throw new IOException("It was silent for " + PerfControlProtocol.TIMEOUT.toSeconds() + " s.");
     }
-    send(PerfControlProtocol.PULSE);
+    send(PerfControlProtocol.HEARTBEAT);
   }
 
   void askForReport() {

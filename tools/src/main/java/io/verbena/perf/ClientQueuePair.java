@@ -15,9 +15,9 @@ final class ClientQueuePair implements PerfResources.Handler {
   /** So that the rest of the queue stays under way while one list completes. */
   private static final int LISTS_PER_QUEUE = 4;
 
-  private final int lane;
+  private final int qpIndex;
   private final PerfWorkload workload;
-  private final VerificationCounts verdicts;
+  private final VerificationCounts verified;
   private final QueuePair queuePair;
   private final MemoryRegion region;
   private final MemorySegment memory;
@@ -30,19 +30,19 @@ final class ClientQueuePair implements PerfResources.Handler {
   private long answered;
 
   ClientQueuePair(
-      PerfResources session,
+      PerfResources resources,
       PerfWorkload workload,
-      int lane,
+      int qpIndex,
       MemoryRegion region,
       RemoteMemory remote) {
-    this.lane = lane;
+    this.qpIndex = qpIndex;
     this.workload = workload;
-    this.verdicts = session.verdicts();
+    this.verified = resources.verified();
     this.region = region;
     this.memory = region.segment();
     this.remote = remote;
     depth = workload.depth();
-    queuePair = session.createQueuePair(workload.servingDepth());
+    queuePair = resources.createQueuePair(workload.servingDepth());
     list = new SendRequest[Math.max(depth / LISTS_PER_QUEUE, 1)];
     Arrays.setAll(list, _ -> new SendRequest());
     list[list.length - 1].signalled(true);
@@ -51,8 +51,8 @@ final class ClientQueuePair implements PerfResources.Handler {
     }
     answer =
         new ReceiveRequest()
-            .id(PerfResources.id(lane, 0))
-            .add(region.slice(workload.slot(lane, 0), workload.answerSize()));
+            .id(PerfResources.id(qpIndex, 0))
+            .add(region.slice(workload.slot(qpIndex, 0), workload.answerSize()));
     for (int i = 0; workload.isAnswered() && i < workload.servingDepth(); i++) {
       queuePair.postReceive(answer);
     }
@@ -63,12 +63,12 @@ final class ClientQueuePair implements PerfResources.Handler {
   }
 
   /** The messages that are done with at both ends. */
-  long settled() {
+  long finished() {
     return workload.isAnswered() ? Math.min(completed, answered) : completed;
   }
 
   boolean isIdle() {
-    return settled() >= posted;
+    return finished() >= posted;
   }
 
   /** Whether what a latency run times has happened: the pong, or else the completion. */
@@ -77,7 +77,7 @@ final class ClientQueuePair implements PerfResources.Handler {
   }
 
   void fillQueue() {
-    while (posted - settled() + list.length <= depth) {
+    while (posted - finished() + list.length <= depth) {
       prepare();
       post();
     }
@@ -88,7 +88,7 @@ final class ClientQueuePair implements PerfResources.Handler {
     if (workload.verify()) {
       describeList();
     }
-    list[list.length - 1].id(PerfResources.id(lane, posted + list.length));
+    list[list.length - 1].id(PerfResources.id(qpIndex, posted + list.length));
   }
 
   void post() {
@@ -103,8 +103,8 @@ final class ClientQueuePair implements PerfResources.Handler {
   }
 
   private void describe(SendRequest request, long sequence) {
-    long slot = workload.slot(lane, sequence);
-    long target = remote.address() + workload.target(lane, sequence);
+    long slot = workload.slot(qpIndex, sequence);
+    long target = remote.address() + workload.target(qpIndex, sequence);
     request.clearEntries().add(region.address() + slot, workload.size(), region.lkey());
     switch (workload.operation()) {
       case SEND -> request.send();
@@ -120,7 +120,7 @@ final class ClientQueuePair implements PerfResources.Handler {
       }
     }
     if (workload.verify() && workload.operation().pushes()) {
-      VerifiedPayload.fill(memory, slot, workload.size(), VerifiedPayload.start(lane, sequence));
+      VerifiedPayload.fill(memory, slot, workload.size(), VerifiedPayload.start(qpIndex, sequence));
     } else if (workload.verify() && workload.operation() == PerfOperation.ATOMIC) {
       memory.set(ValueLayout.JAVA_LONG, slot, ~sequence);
     }
@@ -136,18 +136,18 @@ final class ClientQueuePair implements PerfResources.Handler {
     long upTo = PerfResources.count(completion);
     if (workload.verify() && !workload.operation().pushes()) {
       for (long sequence = completed; sequence < upTo; sequence++) {
-        verdicts.record(isIntact(sequence));
+        verified.record(isIntact(sequence));
       }
     }
     completed = upTo;
   }
 
   private boolean isIntact(long sequence) {
-    long slot = workload.slot(lane, sequence);
+    long slot = workload.slot(qpIndex, sequence);
     if (workload.operation() == PerfOperation.ATOMIC) {
       return memory.get(ValueLayout.JAVA_LONG, slot) == sequence;
     }
-    long start = workload.target(lane, sequence) / Long.BYTES;
+    long start = workload.target(qpIndex, sequence) / Long.BYTES;
     return VerifiedPayload.matches(memory, slot, workload.size(), start);
   }
 }

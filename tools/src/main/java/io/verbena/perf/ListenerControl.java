@@ -10,17 +10,17 @@ import java.nio.ByteBuffer;
 
 /** The listener's end of the {@link PerfControlProtocol} connection. */
 final class ListenerControl implements PerfResources.Handler {
-  private final PerfResources session;
+  private final PerfResources resources;
   private final QueuePair queuePair;
   private final ReceiveRequest command;
   private final SendRequest reportSend;
   private final ByteBuffer report;
   private int silentTicks;
 
-  ListenerControl(PerfResources session) throws IOException {
-    this.session = session;
-    MemoryRegion region = session.allocate(PerfCounters.BYTES);
-    queuePair = session.createQueuePair(PerfResources.CONTROL_DEPTH);
+  ListenerControl(PerfResources resources) throws IOException {
+    this.resources = resources;
+    MemoryRegion region = resources.allocate(PerfCounters.BYTES);
+    queuePair = resources.createQueuePair(PerfResources.CONTROL_DEPTH);
     command = new ReceiveRequest().id(PerfResources.id(PerfResources.CONTROL, 0));
     reportSend = new SendRequest().id(command.id()).add(region.all()).signalled(true);
     report = region.segment().asByteBuffer();
@@ -34,9 +34,8 @@ final class ListenerControl implements PerfResources.Handler {
   }
 
   void tick() throws IOException {
-    if (++silentTicks > PerfControlProtocol.PATIENCE_TICKS) {
-      throw new IOException(
-          "It was silent for " + PerfControlProtocol.PATIENCE.toSeconds() + " s.");
+    if (++silentTicks > PerfControlProtocol.TIMEOUT_TICKS) {
+      throw new IOException("It was silent for " + PerfControlProtocol.TIMEOUT.toSeconds() + " s.");
     }
   }
 
@@ -48,9 +47,9 @@ final class ListenerControl implements PerfResources.Handler {
     silentTicks = 0;
     queuePair.postReceive(command);
     switch (completion.hasImmediate() ? completion.immediate() : 0) {
-      case PerfControlProtocol.PULSE -> {}
+      case PerfControlProtocol.HEARTBEAT -> {}
       case PerfControlProtocol.REPORT -> {
-        session.tally().writeTo(report);
+        resources.counters().writeTo(report);
         queuePair.postSend(reportSend);
       }
       default -> throw new IOException("It sent a command that verbena perf does not have.");

@@ -10,9 +10,9 @@ import java.util.Arrays;
 
 /** One of a listener's data queue pairs: keeps receives posted, compares, and answers. */
 final class ListenerQueuePair implements PerfResources.Handler {
-  private final int lane;
+  private final int qpIndex;
   private final PerfWorkload workload;
-  private final VerificationCounts verdicts;
+  private final VerificationCounts verified;
   private final QueuePair queuePair;
   private final MemoryRegion region;
   private final MemorySegment memory;
@@ -23,19 +23,20 @@ final class ListenerQueuePair implements PerfResources.Handler {
   private long answered;
   private long answersCompleted;
 
-  ListenerQueuePair(PerfResources session, PerfWorkload workload, int lane, MemoryRegion region) {
-    this.lane = lane;
+  ListenerQueuePair(
+      PerfResources resources, PerfWorkload workload, int qpIndex, MemoryRegion region) {
+    this.qpIndex = qpIndex;
     this.workload = workload;
-    this.verdicts = session.verdicts();
+    this.verified = resources.verified();
     this.region = region;
     this.memory = region.segment();
-    queuePair = session.createQueuePair(workload.servingDepth());
-    receive = new ReceiveRequest().id(PerfResources.id(lane, 0));
+    queuePair = resources.createQueuePair(workload.servingDepth());
+    receive = new ReceiveRequest().id(PerfResources.id(qpIndex, 0));
     answers = new SendRequest[workload.servingDepth()];
     Arrays.fill(
         answers,
         new SendRequest()
-            .id(PerfResources.id(lane, 0))
+            .id(PerfResources.id(qpIndex, 0))
             .add(region.slice(0, workload.answerSize()))
             .signalled(true));
     while (workload.isReceived() && receivesPosted < workload.servingDepth()) {
@@ -54,11 +55,11 @@ final class ListenerQueuePair implements PerfResources.Handler {
       return;
     }
     if (workload.verify()) {
-      long slot = workload.slot(lane, received);
-      verdicts.record(
+      long slot = workload.slot(qpIndex, received);
+      verified.record(
           completion.length() == workload.size()
               && VerifiedPayload.matches(
-                  memory, slot, workload.size(), VerifiedPayload.start(lane, received)));
+                  memory, slot, workload.size(), VerifiedPayload.start(qpIndex, received)));
     }
     received++;
     postReceive();
@@ -74,7 +75,7 @@ final class ListenerQueuePair implements PerfResources.Handler {
   }
 
   private void postReceive() {
-    long address = region.address() + workload.slot(lane, receivesPosted++);
+    long address = region.address() + workload.slot(qpIndex, receivesPosted++);
     queuePair.postReceive(receive.clearEntries().add(address, workload.size(), region.lkey()));
   }
 }

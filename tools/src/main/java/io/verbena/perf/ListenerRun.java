@@ -15,29 +15,29 @@ import java.util.Optional;
 final class ListenerRun {
   private static final long TICK_NANOS = PerfControlProtocol.TICK.toNanos();
 
-  private final PerfResources session;
+  private final PerfResources resources;
   private final Listener listener;
   private final PerfHandshake hello;
   private final MemoryRegion region;
   private final ListenerControl control;
-  private final ListenerQueuePair[] lanes;
+  private final ListenerQueuePair[] qps;
   private final boolean answers;
   private long nextTick = System.nanoTime();
 
   /** Allocates all that the run needs, so that a failure can still be a refusal. */
-  ListenerRun(PerfResources session, Listener listener, PerfHandshake hello) throws IOException {
-    this.session = session;
+  ListenerRun(PerfResources resources, Listener listener, PerfHandshake hello) throws IOException {
+    this.resources = resources;
     this.listener = listener;
     this.hello = hello;
     PerfWorkload workload = hello.workload();
     answers = workload.isAnswered();
-    region = session.allocate(workload.listenerBytes(), rights(workload.operation()));
+    region = resources.allocate(workload.listenerBytes(), rights(workload.operation()));
     if (workload.verify() && workload.operation() == PerfOperation.READ) {
       VerifiedPayload.fill(region.segment(), 0, region.length(), 0);
     }
-    control = new ListenerControl(session);
-    lanes = new ListenerQueuePair[workload.queuePairs()];
-    Arrays.setAll(lanes, i -> new ListenerQueuePair(session, workload, i, region));
+    control = new ListenerControl(resources);
+    qps = new ListenerQueuePair[workload.queuePairs()];
+    Arrays.setAll(qps, i -> new ListenerQueuePair(resources, workload, i, region));
   }
 
   private static Access rights(PerfOperation operation) {
@@ -52,14 +52,14 @@ final class ListenerRun {
   /** Accepts the client's connections, and serves them until it disconnects. */
   void serve(ConnectRequest first) throws IOException {
     accept(first, control.queuePair());
-    for (int i = 0; i < lanes.length; i++) {
-      accept(awaitLane(i), lanes[i].queuePair());
+    for (int i = 0; i < qps.length; i++) {
+      accept(awaitQp(i), qps[i].queuePair());
     }
     try {
       while (true) {
         step();
       }
-    } catch (PerfResources.BrokenException e) {
+    } catch (PerfResources.WorkFailedException e) {
       if (!e.disconnected()) {
         throw e;
       }
@@ -67,12 +67,12 @@ final class ListenerRun {
   }
 
   private void accept(ConnectRequest request, QueuePair queuePair) throws IOException {
-    session.own(request.accept(queuePair, session.connectOptions(region.remote().toBytes())));
+    resources.own(request.accept(queuePair, resources.connectOptions(region.remote().toBytes())));
   }
 
-  private ConnectRequest awaitLane(int lane) throws IOException {
-    byte[] expected = hello.forLane(lane).toBytes();
-    long giveUp = System.nanoTime() + PerfControlProtocol.PATIENCE.toNanos();
+  private ConnectRequest awaitQp(int qpIndex) throws IOException {
+    byte[] expected = hello.forQp(qpIndex).toBytes();
+    long giveUp = System.nanoTime() + PerfControlProtocol.TIMEOUT.toNanos();
     while (System.nanoTime() - giveUp < 0) {
       Optional<ConnectRequest> next = listener.nextRequest(PerfControlProtocol.TICK);
       if (next.isPresent()) {
@@ -82,14 +82,14 @@ final class ListenerRun {
         next.get().reject(PerfRejection.BUSY.toBytes());
       }
     }
-    throw new IOException("It connected only %d of %d queue pairs.".formatted(lane, lanes.length));
+    throw new IOException("It connected only %d of %d queue pairs.".formatted(qpIndex, qps.length));
   }
 
   private void step() throws IOException {
-    session.poll(lanes, control);
+    resources.poll(qps, control);
     if (answers) {
-      for (ListenerQueuePair lane : lanes) {
-        lane.answer();
+      for (ListenerQueuePair qp : qps) {
+        qp.answer();
       }
     }
     long now = System.nanoTime();

@@ -38,10 +38,10 @@ public final class PerfClient {
       PerfWorkload workload, Duration warmUp, Duration duration, ProgressListener progress)
       throws IOException {
     // Long enough for a listener to give up on a client that died.
-    long giveUp = System.nanoTime() + PerfControlProtocol.PATIENCE.plusSeconds(2).toNanos();
+    long giveUp = System.nanoTime() + PerfControlProtocol.TIMEOUT.plusSeconds(2).toNanos();
     while (true) {
-      try (PerfResources session = new PerfResources(device, workload)) {
-        return run(session, workload, warmUp, duration, progress);
+      try (PerfResources resources = new PerfResources(device, workload)) {
+        return run(resources, workload, warmUp, duration, progress);
       } catch (RejectedException e) {
         if (!PerfRejection.from(e.privateData()).equals(PerfRejection.BUSY)
             || System.nanoTime() - giveUp > 0) {
@@ -53,38 +53,38 @@ public final class PerfClient {
   }
 
   private PerfResult run(
-      PerfResources session,
+      PerfResources resources,
       PerfWorkload workload,
       Duration warmUp,
       Duration duration,
       ProgressListener progress)
       throws IOException {
-    MemoryRegion region = session.allocate(workload.clientBytes());
+    MemoryRegion region = resources.allocate(workload.clientBytes());
     PerfHandshake hello =
         new PerfHandshake(workload, ThreadLocalRandom.current().nextLong(), PerfResources.CONTROL);
-    ClientControl control = new ClientControl(session);
-    Endpoint endpoint = connect(session, control.queuePair(), hello);
+    ClientControl control = new ClientControl(resources);
+    Endpoint endpoint = connect(resources, control.queuePair(), hello);
     RemoteMemory remote = RemoteMemory.from(endpoint.privateData());
-    ClientQueuePair[] lanes = new ClientQueuePair[workload.queuePairs()];
-    for (int i = 0; i < lanes.length; i++) {
-      lanes[i] = new ClientQueuePair(session, workload, i, region, remote);
-      connect(session, lanes[i].queuePair(), hello.forLane(i));
+    ClientQueuePair[] qps = new ClientQueuePair[workload.queuePairs()];
+    for (int i = 0; i < qps.length; i++) {
+      qps[i] = new ClientQueuePair(resources, workload, i, region, remote);
+      connect(resources, qps[i].queuePair(), hello.forQp(i));
     }
     try {
-      return new PerfRunner(session, workload, control, lanes, progress)
+      return new PerfRunner(resources, workload, control, qps, progress)
           .run(warmUp, duration, device, endpoint.pathMtu());
     } catch (IOException e) {
       throw new IOException("Lost the listener at " + where() + ". " + e.getMessage(), e);
     }
   }
 
-  private Endpoint connect(PerfResources session, QueuePair queuePair, PerfHandshake hello)
+  private Endpoint connect(PerfResources resources, QueuePair queuePair, PerfHandshake hello)
       throws IOException {
-    var options = session.connectOptions(hello.toBytes()).udpPort(udpPort);
+    var options = resources.connectOptions(hello.toBytes()).udpPort(udpPort);
     long setUpSeconds = hello.workload().listenerBytes() / SET_UP_BYTES_PER_SECOND;
     options.timeout(options.timeout().plusSeconds(setUpSeconds));
     try {
-      return session.own(device.connect(queuePair, listener, options));
+      return resources.own(device.connect(queuePair, listener, options));
     } catch (RejectedException e) {
       throw e;
     } catch (ConnectException e) {

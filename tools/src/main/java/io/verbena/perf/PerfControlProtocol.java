@@ -8,7 +8,7 @@ import java.time.Duration;
  */
 final class PerfControlProtocol {
   /** Sent every tick: each end learns from it that the other is alive. */
-  static final int PULSE = 1;
+  static final int HEARTBEAT = 1;
 
   /** Asks for the listener's {@link PerfCounters}, which comes back as a SEND. */
   static final int REPORT = 2;
@@ -16,9 +16,9 @@ final class PerfControlProtocol {
   static final Duration TICK = Duration.ofMillis(250);
 
   /** Counted in ticks, not by the clock, so that an end's own stall is not blamed on its peer. */
-  static final int PATIENCE_TICKS = 20;
+  static final int TIMEOUT_TICKS = 20;
 
-  static final Duration PATIENCE = TICK.multipliedBy(PATIENCE_TICKS);
+  static final Duration TIMEOUT = TICK.multipliedBy(TIMEOUT_TICKS);
 
   private PerfControlProtocol() {}
 }

@@ -4,17 +4,17 @@ import java.nio.ByteBuffer;
 
 /**
  * The private data of each of a client's connections: the control connection first, then one for
- * each lane, in order.
+ * each data queue pair, in order.
  *
  * <pre>
- * "VPRF" | version:1 | operation:1 | flags:1 | queue pairs:2 | lane:2 | size:8 | token:8
+ * "VPRF" | version:1 | operation:1 | flags:1 | queue pairs:2 | index:2 | size:8 | token:8
  * </pre>
  *
  * @param token ties a client's connections together
- * @param lane the index of a data queue pair, or {@link PerfResources#CONTROL}
+ * @param qpIndex the index of a data queue pair, or {@link PerfResources#CONTROL}
  */
 @SuppressWarnings("EnumOrdinal") // Operation keeps its order
-record PerfHandshake(PerfWorkload workload, long token, int lane) {
+record PerfHandshake(PerfWorkload workload, long token, int qpIndex) {
   private static final int MAGIC = 0x5650_5246;
   private static final byte VERSION = 1;
   private static final int BYTES = 27;
@@ -40,7 +40,7 @@ record PerfHandshake(PerfWorkload workload, long token, int lane) {
           "Operation %d with flags %d is unknown.".formatted(operation, flags));
     }
     int queuePairs = in.getChar();
-    int lane = in.getChar();
+    int qpIndex = in.getChar();
     PerfWorkload workload =
         new PerfWorkload(
             PerfOperation.values()[operation],
@@ -48,10 +48,10 @@ record PerfHandshake(PerfWorkload workload, long token, int lane) {
             queuePairs,
             (flags & LATENCY) != 0,
             (flags & VERIFY) != 0);
-    return new PerfHandshake(workload, in.getLong(), lane);
+    return new PerfHandshake(workload, in.getLong(), qpIndex);
   }
 
-  PerfHandshake forLane(int index) {
+  PerfHandshake forQp(int index) {
     return new PerfHandshake(workload, token, index);
   }
 
@@ -62,7 +62,7 @@ record PerfHandshake(PerfWorkload workload, long token, int lane) {
         .put((byte) workload.operation().ordinal())
         .put((byte) ((workload.latency() ? LATENCY : 0) | (workload.verify() ? VERIFY : 0)))
         .putChar((char) workload.queuePairs())
-        .putChar((char) lane)
+        .putChar((char) qpIndex)
         .putLong(workload.size())
         .putLong(token)
         .array();

@@ -48,18 +48,18 @@ public final class PerfListener implements AutoCloseable {
     } catch (IllegalArgumentException e) {
       return refuse(request, String.valueOf(e.getMessage()));
     }
-    if (hello.lane() != PerfResources.CONTROL) {
+    if (hello.qpIndex() != PerfResources.CONTROL) {
       return refuse(request, "This queue pair belongs to no run: start again.");
     }
-    try (PerfResources session = new PerfResources(device, hello.workload())) {
+    try (PerfResources resources = new PerfResources(device, hello.workload())) {
       ListenerRun run;
       try {
-        run = new ListenerRun(session, listener, hello);
+        run = new ListenerRun(resources, listener, hello);
       } catch (IOException | VerbsException e) {
         return refuse(request, String.valueOf(e.getMessage()));
       }
       run.serve(request);
-      long wrong = session.verdicts().mismatched();
+      long wrong = resources.verified().mismatched();
       return "served " + hello.workload() + (wrong == 0 ? "." : "; " + wrong + " arrived wrong.");
     }
   }

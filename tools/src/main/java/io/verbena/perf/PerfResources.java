@@ -23,12 +23,12 @@ import java.util.Set;
  * work request's ID says whose completion it is.
  */
 final class PerfResources implements AutoCloseable {
-  /** The lane number of the control connection. */
+  /** The queue pair index of the control connection. */
   static final int CONTROL = 0xFFFF;
 
   static final int CONTROL_DEPTH = 32;
 
-  private static final int LANE_BITS = 16;
+  private static final int QP_INDEX_BITS = 16;
 
   /** Takes the successful completions of one queue pair. */
   interface Handler {
@@ -36,10 +36,10 @@ final class PerfResources implements AutoCloseable {
   }
 
   /** A work request failed, which is also how a peer's disconnect shows. */
-  static final class BrokenException extends IOException {
+  static final class WorkFailedException extends IOException {
     private final boolean disconnected;
 
-    BrokenException(String message, boolean disconnected) {
+    WorkFailedException(String message, boolean disconnected) {
       super(message);
       this.disconnected = disconnected;
     }
@@ -53,7 +53,7 @@ final class PerfResources implements AutoCloseable {
   private final CompletionQueue completions;
   private final WorkCompletion[] batch = WorkCompletion.array(256);
   private final Deque<Runnable> closers = new ArrayDeque<>();
-  private final VerificationCounts verdicts = new VerificationCounts();
+  private final VerificationCounts verified = new VerificationCounts();
 
   PerfResources(Device device, PerfWorkload workload) {
     this.device = device;
@@ -62,12 +62,12 @@ final class PerfResources implements AutoCloseable {
     closers.push(completions::close);
   }
 
-  static long id(int lane, long count) {
-    return count << LANE_BITS | lane;
+  static long id(int qpIndex, long count) {
+    return count << QP_INDEX_BITS | qpIndex;
   }
 
   static long count(WorkCompletion completion) {
-    return completion.id() >>> LANE_BITS;
+    return completion.id() >>> QP_INDEX_BITS;
   }
 
   static boolean isReceive(WorkCompletion completion) {
@@ -87,9 +87,9 @@ final class PerfResources implements AutoCloseable {
 
   /** Makes a queue pair in INIT, so that receives can be posted before the peer may send. */
   QueuePair createQueuePair(int depth) {
-    QueuePairOptions shape =
+    QueuePairOptions options =
         QueuePairOptions.rc(completions, completions).sendDepth(depth).receiveDepth(depth);
-    QueuePair queuePair = device.defaultDomain().createQueuePair(shape);
+    QueuePair queuePair = device.defaultDomain().createQueuePair(options);
     closers.push(queuePair::close);
     queuePair.modify(
         QueuePairState.INIT,
@@ -111,25 +111,25 @@ final class PerfResources implements AutoCloseable {
   }
 
   /** Polls once, which also moves the device's packets, and hands out what completed. */
-  void poll(Handler[] lanes, Handler control) throws IOException {
+  void poll(Handler[] qps, Handler control) throws IOException {
     int count = completions.poll(batch);
     for (int i = 0; i < count; i++) {
       WorkCompletion completion = batch[i];
       if (completion.status() != CompletionStatus.SUCCESS) {
-        throw new BrokenException(
+        throw new WorkFailedException(
             completion.explanation(), completion.status() == CompletionStatus.FLUSHED);
       }
-      int lane = (int) (completion.id() & CONTROL);
-      (lane == CONTROL ? control : lanes[lane]).completed(completion);
+      int qpIndex = (int) (completion.id() & CONTROL);
+      (qpIndex == CONTROL ? control : qps[qpIndex]).completed(completion);
     }
   }
 
-  VerificationCounts verdicts() {
-    return verdicts;
+  VerificationCounts verified() {
+    return verified;
   }
 
-  PerfCounters tally() {
-    return PerfCounters.of(device, verdicts);
+  PerfCounters counters() {
+    return PerfCounters.of(device, verified);
   }
 
   @Override

@@ -47,8 +47,8 @@ public record PerfResult(
 
   /** The messages, warm-up included, that were not shown to have arrived intact. */
   public long unverifiedMessages() {
-    PerfCounters judge = workload.operation().pushes() ? listener : client;
-    return Math.abs(warmUpMessages + messages - judge.compared()) + judge.mismatched();
+    PerfCounters verifier = workload.operation().pushes() ? listener : client;
+    return Math.abs(warmUpMessages + messages - verifier.compared()) + verifier.mismatched();
   }
 
   public boolean verified() {

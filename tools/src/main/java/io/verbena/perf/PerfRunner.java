@@ -13,62 +13,62 @@ final class PerfRunner {
   private static final int WARM_UP_PERIODS = 8;
 
   private static final long TICK_NANOS = PerfControlProtocol.TICK.toNanos();
-  private static final long LONGEST_TRIP_NANOS = Duration.ofHours(1).toNanos();
+  private static final long MAX_LATENCY_NANOS = Duration.ofHours(1).toNanos();
 
-  private final PerfResources session;
+  private final PerfResources resources;
   private final PerfWorkload workload;
   private final ClientControl control;
-  private final ClientQueuePair[] lanes;
+  private final ClientQueuePair[] qps;
   private final ProgressListener progress;
-  private final Histogram trips = new Histogram(LONGEST_TRIP_NANOS, 3);
+  private final Histogram latencies = new Histogram(MAX_LATENCY_NANOS, 3);
   private boolean warmingUp = true;
   private long warmUpMessages;
   private long phaseStart = System.nanoTime();
   private long nextTick = phaseStart;
-  private int nextLane;
+  private int nextQp;
 
   PerfRunner(
-      PerfResources session,
+      PerfResources resources,
       PerfWorkload workload,
       ClientControl control,
-      ClientQueuePair[] lanes,
+      ClientQueuePair[] qps,
       ProgressListener progress) {
-    this.session = session;
+    this.resources = resources;
     this.workload = workload;
     this.control = control;
-    this.lanes = lanes;
+    this.qps = qps;
     this.progress = progress;
   }
 
   PerfResult run(Duration warmUp, Duration duration, Device device, Mtu pathMtu)
       throws IOException {
-    // Also loads the classes of a tally at both ends, which would count as allocation later.
-    listenerTally();
+    // Also loads the counters' classes at both ends, which would count as allocation later.
+    listenerCounters();
     long warmUpEnd = System.nanoTime() + warmUp.toNanos();
     while (System.nanoTime() - warmUpEnd < 0) {
       runPeriod(warmUp.toNanos() / WARM_UP_PERIODS);
-      listenerTally();
+      listenerCounters();
     }
-    trips.reset();
-    PerfCounters listenerBefore = listenerTally();
-    PerfCounters clientBefore = session.tally();
+    latencies.reset();
+    PerfCounters listenerBefore = listenerCounters();
+    PerfCounters clientBefore = resources.counters();
     warmingUp = false;
-    warmUpMessages = settled();
+    warmUpMessages = finished();
     phaseStart = System.nanoTime();
     runPeriod(duration.toNanos());
     long nanos = System.nanoTime() - phaseStart;
-    PerfCounters client = session.tally().since(clientBefore);
-    PerfCounters listener = listenerTally().since(listenerBefore);
+    PerfCounters client = resources.counters().since(clientBefore);
+    PerfCounters listener = listenerCounters().since(listenerBefore);
     return new PerfResult(
         workload,
         device.choice().name(),
         device.port().io(),
         pathMtu,
         nanos / 1e9,
-        settled() - warmUpMessages,
+        finished() - warmUpMessages,
         warmUpMessages,
         workload.latency() ? Optional.of(latency()) : Optional.empty(),
-        lanes[0].queuePair().congestion(),
+        qps[0].queuePair().congestion(),
         client,
         listener);
   }
@@ -80,40 +80,40 @@ final class PerfRunner {
     do {
       now = workload.latency() ? timeOneMessage() : fillQueues();
     } while (now - end < 0);
-    for (ClientQueuePair lane : lanes) {
-      drain(lane);
+    for (ClientQueuePair qp : qps) {
+      drain(qp);
     }
   }
 
   private long fillQueues() throws IOException {
-    for (ClientQueuePair lane : lanes) {
-      lane.fillQueue();
+    for (ClientQueuePair qp : qps) {
+      qp.fillQueue();
     }
     return poll();
   }
 
   private long timeOneMessage() throws IOException {
-    ClientQueuePair lane = lanes[nextLane];
-    nextLane = (nextLane + 1) % lanes.length;
-    lane.prepare();
+    ClientQueuePair qp = qps[nextQp];
+    nextQp = (nextQp + 1) % qps.length;
+    qp.prepare();
     long start = System.nanoTime();
-    lane.post();
+    qp.post();
     long now;
     do {
       now = poll();
-    } while (!lane.hasReturned());
-    trips.recordValue(Math.min(now - start, LONGEST_TRIP_NANOS));
-    drain(lane);
+    } while (!qp.hasReturned());
+    latencies.recordValue(Math.min(now - start, MAX_LATENCY_NANOS));
+    drain(qp);
     return now;
   }
 
-  private void drain(ClientQueuePair lane) throws IOException {
-    while (!lane.isIdle()) {
+  private void drain(ClientQueuePair qp) throws IOException {
+    while (!qp.isIdle()) {
       poll();
     }
   }
 
-  private PerfCounters listenerTally() throws IOException {
+  private PerfCounters listenerCounters() throws IOException {
     control.askForReport();
     while (control.isReportDue()) {
       poll();
@@ -123,20 +123,20 @@ final class PerfRunner {
 
   /** Returns the time just after the poll. */
   private long poll() throws IOException {
-    session.poll(lanes, control);
+    resources.poll(qps, control);
     long now = System.nanoTime();
     if (now - nextTick >= 0) {
       nextTick = now + TICK_NANOS;
       control.tick();
-      progress.update(warmingUp, now - phaseStart, settled() - warmUpMessages);
+      progress.update(warmingUp, now - phaseStart, finished() - warmUpMessages);
     }
     return now;
   }
 
-  private long settled() {
+  private long finished() {
     long messages = 0;
-    for (ClientQueuePair lane : lanes) {
-      messages += lane.settled();
+    for (ClientQueuePair qp : qps) {
+      messages += qp.finished();
     }
     return messages;
   }
@@ -144,10 +144,10 @@ final class PerfRunner {
   private PerfResult.Latency latency() {
     double perMicro = workload.isPingPong() ? 2e3 : 1e3;
     return new PerfResult.Latency(
-        trips.getMinValue() / perMicro,
-        trips.getValueAtPercentile(50) / perMicro,
-        trips.getValueAtPercentile(99) / perMicro,
-        trips.getValueAtPercentile(99.9) / perMicro,
-        trips.getMaxValue() / perMicro);
+        latencies.getMinValue() / perMicro,
+        latencies.getValueAtPercentile(50) / perMicro,
+        latencies.getValueAtPercentile(99) / perMicro,
+        latencies.getValueAtPercentile(99.9) / perMicro,
+        latencies.getMaxValue() / perMicro);
   }
 }

@@ -75,16 +75,16 @@ public record PerfWorkload(
   }
 
   /** The offset of a message in memory. Messages that nobody compares all share one place. */
-  long slot(int lane, long sequence) {
-    return verify ? ((long) lane * depth() + sequence % depth()) * size : 0;
+  long slot(int qpIndex, long sequence) {
+    return verify ? ((long) qpIndex * depth() + sequence % depth()) * size : 0;
   }
 
   /** The offset in the listener's memory that a WRITE, READ or atomic names. */
-  long target(int lane, long sequence) {
+  long target(int qpIndex, long sequence) {
     return switch (operation) {
-      case WRITE, SEND -> slot(lane, sequence);
+      case WRITE, SEND -> slot(qpIndex, sequence);
       case READ -> verify ? sequence % READ_SHIFTS * Long.BYTES : 0;
-      case ATOMIC -> (long) lane * Long.BYTES;
+      case ATOMIC -> (long) qpIndex * Long.BYTES;
     };
   }
 

@@ -12,8 +12,8 @@ final class VerifiedPayload {
   private VerifiedPayload() {}
 
   /** Where in the stream a pushed message starts: far from where any other does. */
-  static long start(int lane, long sequence) {
-    return word(sequence * PerfWorkload.MAX_QUEUE_PAIRS + lane);
+  static long start(int qpIndex, long sequence) {
+    return word(sequence * PerfWorkload.MAX_QUEUE_PAIRS + qpIndex);
   }
 
   static void fill(MemorySegment memory, long offset, long length, long start) {

@@ -31,10 +31,10 @@ class PayloadTest {
   void everyMessageOfEveryLaneIsDifferent() {
     byte[] bytes = new byte[8];
     Set<String> seen = new HashSet<>();
-    for (int lane = 0; lane < PerfWorkload.MAX_QUEUE_PAIRS; lane++) {
+    for (int qpIndex = 0; qpIndex < PerfWorkload.MAX_QUEUE_PAIRS; qpIndex++) {
       for (int sequence = 0; sequence < 100; sequence++) {
         VerifiedPayload.fill(
-            MemorySegment.ofArray(bytes), 0, 8, VerifiedPayload.start(lane, sequence));
+            MemorySegment.ofArray(bytes), 0, 8, VerifiedPayload.start(qpIndex, sequence));
         seen.add(Arrays.toString(bytes));
       }
     }

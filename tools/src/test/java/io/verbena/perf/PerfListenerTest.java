@@ -66,7 +66,7 @@ class PerfListenerTest {
     assertRefused(hello().putChar(7, (char) 60_000).array(), "--qps is 60000");
     assertRefused(hello().putLong(11, 1L << 40).array(), "--size is 1099511627776");
     assertRefused(hello().putLong(11, -1).array(), "--size is -1");
-    assertRefused(HELLO.forLane(0).toBytes(), "belongs to no run");
+    assertRefused(HELLO.forQp(0).toBytes(), "belongs to no run");
 
     assertThat(run(Duration.ZERO, ProgressListener.NONE).verified()).isTrue();
   }
@@ -85,7 +85,7 @@ class PerfListenerTest {
   @Test
   void aSilentClientIsDisconnected() throws IOException, InterruptedException {
     try (Connection control = connect(HELLO.toBytes());
-        Connection _ = connect(HELLO.forLane(0).toBytes())) {
+        Connection _ = connect(HELLO.forQp(0).toBytes())) {
       assertThat(control.awaitDisconnect(Duration.ofMinutes(1))).isTrue();
       await().untilAsserted(() -> assertThat(log).singleElement().asString().contains("silent"));
     }
@@ -94,7 +94,7 @@ class PerfListenerTest {
   @Test
   void anUnknownCommandEndsTheRun() throws IOException {
     try (Connection control = connect(HELLO.toBytes());
-        Connection _ = connect(HELLO.forLane(0).toBytes())) {
+        Connection _ = connect(HELLO.forQp(0).toBytes())) {
       Future<?> _ =
           threads.submit(
               () -> {

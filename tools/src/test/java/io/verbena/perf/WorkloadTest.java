@@ -13,19 +13,19 @@ class WorkloadTest {
   @EnumSource(names = {"WRITE", "READ", "SEND"})
   void everyMessageFitsItsMemoryAndThatIsBounded(PerfOperation operation) {
     for (long size : new long[] {0, 1, 65_537, 8 << 20, 1L << 30, PerfWorkload.MAX_BYTES}) {
-      for (int lanes : new int[] {1, 2, 255, 256}) {
-        check(new PerfWorkload(operation, size, lanes, false, false));
-        if (size * lanes <= PerfWorkload.MAX_BYTES) {
-          check(new PerfWorkload(operation, size, lanes, false, true));
+      for (int qps : new int[] {1, 2, 255, 256}) {
+        check(new PerfWorkload(operation, size, qps, false, false));
+        if (size * qps <= PerfWorkload.MAX_BYTES) {
+          check(new PerfWorkload(operation, size, qps, false, true));
         }
       }
     }
   }
 
   private static void check(PerfWorkload workload) {
-    int lane = workload.queuePairs() - 1;
-    long lastSlot = sequences().map(n -> workload.slot(lane, n)).max().orElseThrow();
-    long lastTarget = sequences().map(n -> workload.target(lane, n)).max().orElseThrow();
+    int qpIndex = workload.queuePairs() - 1;
+    long lastSlot = sequences().map(n -> workload.slot(qpIndex, n)).max().orElseThrow();
+    long lastTarget = sequences().map(n -> workload.target(qpIndex, n)).max().orElseThrow();
     assertThat(workload.depth()).isPositive();
     assertThat(workload.clientBytes())
         .isBetween(lastSlot + workload.size(), PerfWorkload.MAX_BYTES);

@@ -17,11 +17,11 @@ import java.util.stream.Stream;
 public final class TesterMessage {
   private static final int QUOTED_CHARACTERS = 40;
 
-  private final TesterCommand verb;
+  private final TesterCommand command;
   private final Map<TesterField, String> fields = new EnumMap<>(TesterField.class);
 
-  public TesterMessage(TesterCommand verb) {
-    this.verb = verb;
+  public TesterMessage(TesterCommand command) {
+    this.command = command;
   }
 
   static TesterMessage parse(String line) throws ProtocolException {
@@ -40,8 +40,8 @@ public final class TesterMessage {
     return message;
   }
 
-  public TesterCommand verb() {
-    return verb;
+  public TesterCommand command() {
+    return command;
   }
 
   public TesterMessage with(TesterField field, String text) {
@@ -68,7 +68,7 @@ public final class TesterMessage {
   public String text(TesterField field) throws ProtocolException {
     String text = fields.get(field);
     if (text == null) {
-      throw new ProtocolException(verb + " lacks " + field);
+      throw new ProtocolException(command + " lacks " + field);
     }
     return text;
   }
@@ -132,7 +132,7 @@ public final class TesterMessage {
 
   @Override
   public String toString() {
-    StringBuilder line = new StringBuilder(verb.name());
+    StringBuilder line = new StringBuilder(command.name());
     fields.forEach(
         (field, text) ->
             line.append(' ').append(field).append('=').append(URLEncoder.encode(text, UTF_8)));

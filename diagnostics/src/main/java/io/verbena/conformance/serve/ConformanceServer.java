@@ -72,7 +72,7 @@ public final class ConformanceServer implements AutoCloseable {
   public void serve(boolean once) throws IOException, InterruptedException {
     while (true) {
       try (Socket socket = listener.accept()) {
-        if (attend(socket) && once) {
+        if (serveClient(socket) && once) {
           return;
         }
       } catch (SocketException e) {
@@ -85,7 +85,7 @@ public final class ConformanceServer implements AutoCloseable {
   }
 
   /** Returns whether the client turned out to be a tester. */
-  private boolean attend(Socket socket) throws InterruptedException {
+  private boolean serveClient(Socket socket) throws InterruptedException {
     String client = socket.getInetAddress().getHostAddress();
     // Closing the socket also ends a write to a client that has stopped reading.
     CompletableFuture<Void> turn = new CompletableFuture<>();
@@ -131,7 +131,7 @@ public final class ConformanceServer implements AutoCloseable {
     TesterMessage hello =
         control
             .receive(GREETING)
-            .filter(message -> message.verb() == TesterCommand.HELLO)
+            .filter(message -> message.command() == TesterCommand.HELLO)
             .orElseThrow(() -> new ProtocolException("it did not start with HELLO"));
     if (hello.number(TesterField.VERSION) != TesterConnection.VERSION) {
       throw new ProtocolException(
@@ -157,13 +157,13 @@ public final class ConformanceServer implements AutoCloseable {
   private TesterMessage answer(TesterMessage request, AddressVector path)
       throws ProtocolException, InterruptedException {
     try {
-      if (request.verb() == TesterCommand.OPEN) {
+      if (request.command() == TesterCommand.OPEN) {
         closeFixture();
         fixture = new QueuePairFixture(device, memory, path, request);
         return fixture.describe();
       }
       if (fixture == null) {
-        throw new ProtocolException(request.verb() + " came before OPEN");
+        throw new ProtocolException(request.command() + " came before OPEN");
       }
       return fixture.answer(request);
     } catch (VerbsException e) {

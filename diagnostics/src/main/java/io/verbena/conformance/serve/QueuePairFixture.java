@@ -151,16 +151,16 @@ final class QueuePairFixture implements AutoCloseable {
 
   TesterMessage answer(TesterMessage request) throws ProtocolException, InterruptedException {
     TesterMessage reply = new TesterMessage(TesterCommand.OK);
-    switch (request.verb()) {
+    switch (request.command()) {
       case POST_RECEIVE -> postReceive(fill(new ReceiveRequest(), request));
       case POST_SEND -> queuePair.postSend(sendRequest(request));
       case BIND_WINDOW -> reply.with(TesterField.KEY, bindWindow(request));
       case DEREGISTER -> exposed.close();
-      case AWAIT_COMPLETION -> awaitCompletion(patience(request), reply);
-      case AWAIT_EVENT -> awaitEvent(patience(request), reply);
+      case AWAIT_COMPLETION -> awaitCompletion(timeout(request), reply);
+      case AWAIT_EVENT -> awaitEvent(timeout(request), reply);
       case QUERY_STATE -> reply.with(TesterField.STATE, queuePair.state());
       case READ_MEMORY -> reply.with(TesterField.DATA, memory.toArray(JAVA_BYTE));
-      default -> throw new ProtocolException(request.verb() + " is out of place");
+      default -> throw new ProtocolException(request.command() + " is out of place");
     }
     return reply;
   }
@@ -233,13 +233,13 @@ final class QueuePairFixture implements AutoCloseable {
     return key;
   }
 
-  private static Duration patience(TesterMessage request) throws ProtocolException {
+  private static Duration timeout(TesterMessage request) throws ProtocolException {
     return Duration.ofMillis(request.number(TesterField.MILLIS));
   }
 
-  private void awaitCompletion(Duration patience, TesterMessage reply) throws InterruptedException {
+  private void awaitCompletion(Duration timeout, TesterMessage reply) throws InterruptedException {
     WorkCompletion done = WorkCompletion.create();
-    if (!completions.poll(done) && !(completions.await(patience) && completions.poll(done))) {
+    if (!completions.poll(done) && !(completions.await(timeout) && completions.poll(done))) {
       return;
     }
     reply.with(TesterField.ID, done.id()).with(TesterField.STATUS, done.status());
@@ -256,10 +256,10 @@ final class QueuePairFixture implements AutoCloseable {
   }
 
   /** Passes over the events that earlier queue pairs left. */
-  private void awaitEvent(Duration patience, TesterMessage reply) throws InterruptedException {
-    for (var event = device.nextEvent(patience);
+  private void awaitEvent(Duration timeout, TesterMessage reply) throws InterruptedException {
+    for (var event = device.nextEvent(timeout);
         event.isPresent();
-        event = device.nextEvent(patience)) {
+        event = device.nextEvent(timeout)) {
       if (event.get().queuePair().filter(queuePair::equals).isPresent()) {
         reply.with(TesterField.KIND, event.get().type());
         return;

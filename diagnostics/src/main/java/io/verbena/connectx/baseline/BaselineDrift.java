@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 /**
  * How a card differs from its baseline.
  *
- * @param notCompared the topics that only one side has
+ * @param notCompared the kinds of reading that only one side has
  */
 public record BaselineDrift(
     List<Difference> differences, List<ReadingKind> compared, List<ReadingKind> notCompared) {
@@ -29,19 +29,19 @@ public record BaselineDrift(
     List<Difference> differences = new ArrayList<>();
     Set<ReadingKind> common = EnumSet.noneOf(ReadingKind.class);
     List<ReadingKind> oneSided = new ArrayList<>();
-    for (ReadingKind topic : ReadingKind.values()) {
-      if (before.has(topic) && after.has(topic)) {
-        common.add(topic);
-      } else if (before.has(topic) && after.failures().containsKey(topic)) {
+    for (ReadingKind kind : ReadingKind.values()) {
+      if (before.has(kind) && after.has(kind)) {
+        common.add(kind);
+      } else if (before.has(kind) && after.failures().containsKey(kind)) {
         // A cable that was pulled out must not pass as no drift.
         differences.add(
             new Difference(
-                topic.toString(),
+                kind.toString(),
                 Optional.of("read"),
                 Optional.of("unreadable"),
-                Optional.of(after.failures().get(topic))));
-      } else if (before.has(topic) || after.has(topic)) {
-        oneSided.add(topic);
+                Optional.of(after.failures().get(kind))));
+      } else if (before.has(kind) || after.has(kind)) {
+        oneSided.add(kind);
       }
     }
     if (common.isEmpty() && differences.isEmpty()) {
@@ -65,9 +65,9 @@ public record BaselineDrift(
     return new BaselineDrift(differences, List.copyOf(common), oneSided);
   }
 
-  private static CardReadings only(CardReadings readings, Set<ReadingKind> topics) {
+  private static CardReadings only(CardReadings readings, Set<ReadingKind> kinds) {
     Map<ReadingKind, String> texts = new TreeMap<>(readings.texts());
-    texts.keySet().retainAll(topics);
+    texts.keySet().retainAll(kinds);
     return new CardReadings(
         readings.source(), readings.card(), readings.time(), texts, readings.failures());
   }

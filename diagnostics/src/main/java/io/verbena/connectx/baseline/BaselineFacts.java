@@ -17,25 +17,25 @@ final class BaselineFacts {
 
   private BaselineFacts() {}
 
-  /** The facts that come from these topics. */
-  static Map<String, String> of(CardReadings readings, Set<ReadingKind> topics) throws IOException {
+  /** The facts that come from these kinds of reading. */
+  static Map<String, String> of(CardReadings readings, Set<ReadingKind> kinds) throws IOException {
     BaselineFacts found = new BaselineFacts();
-    if (topics.contains(ReadingKind.SYSFS)) {
+    if (kinds.contains(ReadingKind.SYSFS)) {
       readings.cards().forEach(found::card);
     }
-    if (topics.contains(ReadingKind.SYSFS) || topics.contains(ReadingKind.LINK)) {
+    if (kinds.contains(ReadingKind.SYSFS) || kinds.contains(ReadingKind.LINK)) {
       found.link(readings.link());
     }
-    if (topics.contains(ReadingKind.CAPS)) {
+    if (kinds.contains(ReadingKind.CAPS)) {
       readings
           .capabilities()
           .all()
           .forEach(field -> found.put("caps." + field.name(), field.value()));
     }
-    if (topics.contains(ReadingKind.CABLE)) {
+    if (kinds.contains(ReadingKind.CABLE)) {
       found.cable(readings.cable());
     }
-    if (topics.contains(ReadingKind.CONFIG)) {
+    if (kinds.contains(ReadingKind.CONFIG)) {
       readings.configuration(NvDatabase::installed).settings().forEach(found::setting);
     }
     return found.facts;

@@ -25,7 +25,7 @@ import java.util.stream.Stream;
  *
  * @param source the card's or the file's name, for messages
  * @param card the name that finds the card again, if it was read live
- * @param failures why a topic could not be read, or not all of it
+ * @param failures why a kind of reading could not be read, or not all of it
  */
 public record CardReadings(
     String source,
@@ -38,15 +38,15 @@ public record CardReadings(
     T decode() throws IOException;
   }
 
-  /** Files a text under each topic that it has. */
+  /** Files a text under each kind of reading that it has. */
   public static CardReadings recognise(String source, String text) {
     return pasted(
-        source, text, Stream.of(ReadingKind.values()).filter(topic -> topic.isIn(text)).toList());
+        source, text, Stream.of(ReadingKind.values()).filter(kind -> kind.isIn(text)).toList());
   }
 
-  public static CardReadings pasted(String source, String text, List<ReadingKind> topics) {
+  public static CardReadings pasted(String source, String text, List<ReadingKind> kinds) {
     Map<ReadingKind, String> texts = new EnumMap<>(ReadingKind.class);
-    topics.forEach(topic -> texts.put(topic, text));
+    kinds.forEach(kind -> texts.put(kind, text));
     return new CardReadings(source, Optional.empty(), Optional.empty(), texts, Map.of());
   }
 
@@ -54,45 +54,45 @@ public record CardReadings(
   public CardReadings and(CardReadings more) {
     Map<ReadingKind, String> all = new TreeMap<>(texts);
     more.texts.forEach(
-        (topic, text) -> all.merge(topic, text, (first, second) -> first + "\n" + second));
+        (kind, text) -> all.merge(kind, text, (first, second) -> first + "\n" + second));
     Map<ReadingKind, String> failed = new TreeMap<>(more.failures);
     failed.putAll(failures);
     return new CardReadings(
         source + " and " + more.source, card.or(more::card), time.or(more::time), all, failed);
   }
 
-  /** Fails if a topic cannot be decoded. */
+  /** Fails if a kind of reading cannot be decoded. */
   public void check() throws IOException {
-    for (ReadingKind topic : texts.keySet()) {
-      check(topic);
+    for (ReadingKind kind : texts.keySet()) {
+      check(kind);
     }
   }
 
-  /** These readings, with each topic that cannot be decoded among the failures. */
+  /** These readings, with each kind of reading that cannot be decoded among the failures. */
   public CardReadings decodable() {
     Map<ReadingKind, String> good = new TreeMap<>(texts);
     Map<ReadingKind, String> failed = new TreeMap<>(failures);
-    for (ReadingKind topic : texts.keySet()) {
+    for (ReadingKind kind : texts.keySet()) {
       try {
-        check(topic);
+        check(kind);
       } catch (IOException e) {
-        good.remove(topic);
-        failed.put(topic, String.valueOf(e.getMessage()));
+        good.remove(kind);
+        failed.put(kind, String.valueOf(e.getMessage()));
       }
     }
     return new CardReadings(source, card, time, good, failed);
   }
 
-  private void check(ReadingKind topic) throws IOException {
-    if (topic == ReadingKind.COUNTERS) {
+  private void check(ReadingKind kind) throws IOException {
+    if (kind == ReadingKind.COUNTERS) {
       anyCounters();
     } else {
-      BaselineFacts.of(this, Set.of(topic));
+      BaselineFacts.of(this, Set.of(kind));
     }
   }
 
-  public boolean has(ReadingKind topic) {
-    return texts.containsKey(topic);
+  public boolean has(ReadingKind kind) {
+    return texts.containsKey(kind);
   }
 
   public List<CardIdentity> cards() throws IOException {
@@ -140,18 +140,18 @@ public record CardReadings(
         ReadingKind.SYSFS);
   }
 
-  /** The text of a topic, or an empty one. */
-  public String text(ReadingKind topic) {
-    return texts.getOrDefault(topic, "");
+  /** The text of a kind of reading, or an empty one. */
+  public String text(ReadingKind kind) {
+    return texts.getOrDefault(kind, "");
   }
 
-  /** Decodes if any of the topics is here, and names the source in each error. */
-  private <T> T decode(Decoder<T> decoder, ReadingKind... topics) throws IOException {
-    if (Stream.of(topics).noneMatch(this::has)) {
+  /** Decodes if any of the kinds of reading is here, and names the source in each error. */
+  private <T> T decode(Decoder<T> decoder, ReadingKind... kinds) throws IOException {
+    if (Stream.of(kinds).noneMatch(this::has)) {
       String wanted =
-          Stream.of(topics).map(ReadingKind::description).collect(Collectors.joining(", and no "));
+          Stream.of(kinds).map(ReadingKind::description).collect(Collectors.joining(", and no "));
       throw new IOException(
-          source + ": " + failures.getOrDefault(topics[0], "It has no " + wanted + "."));
+          source + ": " + failures.getOrDefault(kinds[0], "It has no " + wanted + "."));
     }
     try {
       return decoder.decode();

@@ -25,8 +25,8 @@ public enum ReadingKind {
     this.description = description;
   }
 
-  public static String names(Collection<ReadingKind> topics) {
-    return topics.stream().map(ReadingKind::toString).collect(Collectors.joining(", "));
+  public static String names(Collection<ReadingKind> kinds) {
+    return kinds.stream().map(ReadingKind::toString).collect(Collectors.joining(", "));
   }
 
   String description() {

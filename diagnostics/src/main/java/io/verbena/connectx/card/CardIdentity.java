@@ -63,7 +63,7 @@ public record CardIdentity(
         sysfs.ownerOf("operstate"),
         sysfs.get("fw_ver"),
         sysfs.get("board_id"),
-        new NicLinkReader(sysfs, "").link());
+        new NicLinkParser(sysfs, "").link());
   }
 
   private static String generation(int device) {

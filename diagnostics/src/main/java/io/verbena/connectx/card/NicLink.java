@@ -43,12 +43,12 @@ public record NicLink(
 
   /** Whether the text has what ethtool or mstlink say of a link. */
   public static boolean recognises(String text) {
-    return NicLinkReader.recognises(text);
+    return NicLinkParser.recognises(text);
   }
 
   /** Reads sysfs text, and any mix of the output of ethtool and mstlink. Either may be empty. */
   public static NicLink parse(String sysfs, String toolOutput) throws IOException {
-    NicLinkReader.checkOfOneInterface(toolOutput);
-    return new NicLinkReader(SysfsAttributes.only(sysfs), toolOutput).link();
+    NicLinkParser.checkOfOneInterface(toolOutput);
+    return new NicLinkParser(SysfsAttributes.only(sysfs), toolOutput).link();
   }
 }

@@ -38,20 +38,20 @@ public record NvChangePlan(List<Change> changes, Optional<String> command) {
   public static NvChangePlan of(
       List<String> wanted, NvConfiguration card, NvDatabase database, String device)
       throws IOException {
-    Map<String, RequestedNvSetting> wishes = new LinkedHashMap<>();
+    Map<String, RequestedNvSetting> requests = new LinkedHashMap<>();
     for (String text : wanted) {
-      RequestedNvSetting wish = RequestedNvSetting.parse(text, database);
-      if (wishes.put(wish.name(), wish) != null) {
-        throw new IOException(wish.name() + " is given twice.");
+      RequestedNvSetting request = RequestedNvSetting.parse(text, database);
+      if (requests.put(request.name(), request) != null) {
+        throw new IOException(request.name() + " is given twice.");
       }
     }
     List<Change> changes =
-        wishes.values().stream()
-            .map(wish -> new NvSettingValidator(wish, wishes, card, database).judge())
+        requests.values().stream()
+            .map(request -> new NvSettingValidator(request, requests, card, database).judge())
             .toList();
     String command =
-        wishes.values().stream()
-            .map(wish -> forShell(wish.name() + "=" + wish.value()))
+        requests.values().stream()
+            .map(request -> forShell(request.name() + "=" + request.value()))
             .collect(Collectors.joining(" ", "mstconfig -d " + forShell(device) + " set ", ""));
     boolean refused = changes.stream().anyMatch(change -> change.verdict() == Verdict.REFUSED);
     return new NvChangePlan(changes, refused ? Optional.empty() : Optional.of(command));

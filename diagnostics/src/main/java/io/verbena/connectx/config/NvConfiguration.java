@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 public record NvConfiguration(
     Optional<String> device, boolean queried, List<NvSetting> settings, List<String> warnings) {
   public static boolean recognises(String text) {
-    return MstconfigQueryParser.recognises(text) || RawTlvFile.recognises(text);
+    return MstconfigQueryParser.recognises(text) || RawTlvParser.recognises(text);
   }
 
   /** Reads a query's output, raw TLVs, or both. Only raw TLVs cannot do without the database. */
@@ -32,8 +32,8 @@ public record NvConfiguration(
       }
       settings.addAll(MstconfigQueryParser.settings(text, known));
     }
-    if (RawTlvFile.recognises(text)) {
-      new RawTlvFile(database.open(), settings, warnings).read(text);
+    if (RawTlvParser.recognises(text)) {
+      new RawTlvParser(database.open(), settings, warnings).read(text);
     }
     if (settings.isEmpty() && (queried || warnings.isEmpty())) {
       throw new IOException(

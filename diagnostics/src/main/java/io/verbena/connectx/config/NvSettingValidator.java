@@ -29,29 +29,29 @@ final class NvSettingValidator {
           "enabled_ext_atomics_enabled_nocoherent",
           "enabled_ext_atomics_enabled");
 
-  private final RequestedNvSetting wish;
+  private final RequestedNvSetting request;
   private final NvParameter parameter;
-  private final Map<String, RequestedNvSetting> wishes;
+  private final Map<String, RequestedNvSetting> requests;
   private final NvConfiguration card;
   private final NvDatabase database;
   private final List<String> reasons = new ArrayList<>();
   private Verdict verdict = Verdict.OK;
 
   NvSettingValidator(
-      RequestedNvSetting wish,
-      Map<String, RequestedNvSetting> wishes,
+      RequestedNvSetting request,
+      Map<String, RequestedNvSetting> requests,
       NvConfiguration card,
       NvDatabase database) {
-    this.wish = wish;
-    this.parameter = wish.setting().parameter();
-    this.wishes = wishes;
+    this.request = request;
+    this.parameter = request.setting().parameter();
+    this.requests = requests;
     this.card = card;
     this.database = database;
   }
 
   NvChangePlan.Change judge() {
-    Optional<NvSetting> present = card.find(wish.name());
-    Optional<NvSetting> listed = present.or(() -> card.find(wish.setting().name()));
+    Optional<NvSetting> present = card.find(request.name());
+    Optional<NvSetting> listed = present.or(() -> card.find(request.setting().name()));
     if (listed.filter(NvSetting::readOnly).isPresent()) {
       say(Verdict.REFUSED, "The card marks it read-only.");
     }
@@ -59,11 +59,11 @@ final class NvSettingValidator {
     validBit();
     prose();
     range();
-    NvRedefinedBits.ofSetting(wish.name()).ifPresent(reasons::add);
+    NvRedefinedBits.ofSetting(request.name()).ifPresent(reasons::add);
     return new NvChangePlan.Change(
-        wish.name(),
+        request.name(),
         present.map(NvSetting::value),
-        parameter.show(wish.value().longValue()),
+        parameter.show(request.value().longValue()),
         verdict,
         reasons,
         parameter.meaning());
@@ -122,7 +122,7 @@ final class NvSettingValidator {
                           (label, value) -> {
                             // Turning a feature off needs no permission.
                             if (label.equalsIgnoreCase(gate.group(2))
-                                && wish.value().signum() != 0) {
+                                && request.value().signum() != 0) {
                               gate("$" + other.path() + "==" + value);
                             }
                           }));
@@ -144,7 +144,7 @@ final class NvSettingValidator {
   private void range() {
     double least = NvRuleEvaluator.evaluate(parameter.column("min_val"), this::after);
     double most = NvRuleEvaluator.evaluate(parameter.column("max_val"), this::after);
-    double value = wish.value().doubleValue();
+    double value = request.value().doubleValue();
     if (value < least) {
       say(Verdict.REFUSED, "The least value is %d.".formatted((long) least));
     }
@@ -200,7 +200,7 @@ final class NvSettingValidator {
   private Optional<Named> resolve(String variable) {
     return database
         .find(variable.contains(".") ? variable : parameter.tlv().name() + "." + variable)
-        .map(named -> new Named(named.parameter(), wish.setting().suffix()));
+        .map(named -> new Named(named.parameter(), request.setting().suffix()));
   }
 
   private double before(String variable) {
@@ -213,7 +213,7 @@ final class NvSettingValidator {
 
   private double after(String variable) {
     return resolve(variable)
-        .map(named -> wishes.get(named.name()))
+        .map(named -> requests.get(named.name()))
         .map(other -> other.value().doubleValue())
         .orElseGet(() -> before(variable));
   }

@@ -43,29 +43,29 @@ public final class LiveCard {
     return names().anyMatch(own -> own.equals(name) || own.equalsIgnoreCase("0000:" + name));
   }
 
-  /** Reads what it can of the topics, and notes why it could not read the rest. */
-  public CardReadings read(Set<ReadingKind> topics) {
+  /** Reads what it can of the kinds of reading, and notes why it could not read the rest. */
+  public CardReadings read(Set<ReadingKind> kinds) {
     Map<ReadingKind, String> texts = new EnumMap<>(ReadingKind.class);
     Map<ReadingKind, String> failures = new EnumMap<>(ReadingKind.class);
     Instant time = Instant.now();
     // The counters come first, to be close to the time.
-    for (ReadingKind topic :
-        topics.stream()
-            .sorted(Comparator.comparing(topic -> topic != ReadingKind.COUNTERS))
+    for (ReadingKind kind :
+        kinds.stream()
+            .sorted(Comparator.comparing(kind -> kind != ReadingKind.COUNTERS))
             .toList()) {
       StringBuilder text = new StringBuilder();
-      for (Step step : steps(topic)) {
+      for (Step step : steps(kind)) {
         try {
           text.append(step.read());
         } catch (IOException e) {
           failures.merge(
-              topic,
+              kind,
               String.valueOf(e.getMessage()),
               (first, next) -> first.contains(next) ? first : first + " " + next);
         }
       }
       if (!text.isEmpty()) {
-        texts.put(topic, text.toString());
+        texts.put(kind, text.toString());
       }
     }
     return new CardReadings(name(), Optional.of(name()), Optional.of(time), texts, failures);
@@ -75,8 +75,8 @@ public final class LiveCard {
     String read() throws IOException;
   }
 
-  private List<Step> steps(ReadingKind topic) {
-    return switch (topic) {
+  private List<Step> steps(ReadingKind kind) {
+    return switch (kind) {
       case SYSFS -> List.of(this::sysfs);
       case LINK ->
           List.of(

@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 
 /** Runs the programs that read a card, and says why one could not. */
 final class VendorToolRunner {
-  private static final Duration PATIENCE = Duration.ofMinutes(1);
+  private static final Duration TIMEOUT = Duration.ofMinutes(1);
   private static final Pattern DENIED =
       Pattern.compile("(?i)not permitted|permission denied|root privileges|must be root");
 
@@ -59,14 +59,14 @@ final class VendorToolRunner {
       FutureTask<byte[]> output = new FutureTask<>(process.getInputStream()::readAllBytes);
       Thread.ofPlatform().daemon().start(output);
       String text =
-          new String(output.get(PATIENCE.toSeconds(), TimeUnit.SECONDS), StandardCharsets.UTF_8);
-      if (!process.waitFor(PATIENCE) || process.exitValue() != 0) {
+          new String(output.get(TIMEOUT.toSeconds(), TimeUnit.SECONDS), StandardCharsets.UTF_8);
+      if (!process.waitFor(TIMEOUT) || process.exitValue() != 0) {
         throw failure(shown, text);
       }
       return "$ " + shown + "\n" + text;
     } catch (TimeoutException | ExecutionException e) {
       throw new IOException(
-          "`%s` gave no answer in %d s.".formatted(shown, PATIENCE.toSeconds()), e);
+          "`%s` gave no answer in %d s.".formatted(shown, TIMEOUT.toSeconds()), e);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new InterruptedIOException("`%s` was interrupted.".formatted(shown));

@@ -129,7 +129,7 @@ final class CmHandshakeTracker {
     return EventAnnotation.TROUBLE;
   }
 
-  /** Forgets a flow's handshake, and books it if it was never answered. */
+  /** Forgets a flow's handshake, and reports it if it was never answered. */
   void finish(QpFlow flow) {
     Handshake handshake = flow.handshake;
     if (handshake == null) {

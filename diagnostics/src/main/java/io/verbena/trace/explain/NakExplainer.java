@@ -38,8 +38,8 @@ final class NakExplainer {
                 + " them.");
   }
 
-  /** Books the NAK on the flow of the requests, or on its own if that is unknown. */
-  void book() {
+  /** Records the NAK on the flow of the requests, or on its own if that is unknown. */
+  void addFinding() {
     QpFlow flow = requireNonNullElse(responses.reverse, responses);
     if (nak.isRnrNak()) {
       flow.add(FindingCause.RNR, Severity.WARNING, nak.frame(), this::notReady);

@@ -22,7 +22,7 @@ final class PsnTracker {
   private static final int LEAST_MTU = 256;
 
   /** Why the sender may be expected to go back. */
-  private enum Cue {
+  private enum RetryCause {
     NONE,
     SEQUENCE_NAK,
     RNR_NAK,
@@ -42,7 +42,7 @@ final class PsnTracker {
   private boolean resending;
   private @Nullable TracedRequest firstFullPacket;
   private boolean fullPacketAccepted;
-  private Cue cue = Cue.NONE;
+  private RetryCause retryCause = RetryCause.NONE;
   private @Nullable TracedResponse lastResponse;
 
   @Nullable Stall stall;
@@ -141,25 +141,25 @@ final class PsnTracker {
 
   private boolean isEcho(TracedRequest request, @Nullable TracedRequest original) {
     return original != null
-        && cue == Cue.NONE
+        && retryCause == RetryCause.NONE
         && (lastResponse == null || lastResponse.frame() < original.frame())
         && Duration.between(original.time(), request.time()).compareTo(ECHO) < 0;
   }
 
   private void onGoingBack(TracedRequest request, @Nullable TracedRequest original) {
-    Cue why = cue;
-    cue = Cue.NONE;
-    if (why == Cue.RNR_NAK) {
+    RetryCause why = retryCause;
+    retryCause = RetryCause.NONE;
+    if (why == RetryCause.RNR_NAK) {
       return;
     }
-    if (why == Cue.GAP) {
+    if (why == RetryCause.GAP) {
       loss(
           request.frame(),
           () ->
               "%s missed a READ response, and asked again from PSN %d."
                   .formatted(flow.sender(), request.psn()));
     }
-    int timeouts = why == Cue.NONE ? 1 : 0;
+    int timeouts = why == RetryCause.NONE ? 1 : 0;
     if (stall != null && stall.first.psn() == request.psn()) {
       stall =
           new Stall(
@@ -175,7 +175,7 @@ final class PsnTracker {
     }
   }
 
-  /** Books the timeouts of a stall that did not last as loss. */
+  /** Records the timeouts of a stall that did not last as loss. */
   void endStall() {
     Stall ended = stall;
     stall = null;
@@ -205,18 +205,18 @@ final class PsnTracker {
       notReady = null;
     }
     if (response.isRnrNak()) {
-      cue = Cue.RNR_NAK;
+      retryCause = RetryCause.RNR_NAK;
       notReady = response;
     } else if (response.isNak() || response.holds()) {
       expectRetry();
     } else if (showsGap(response)) {
-      cue = cue == Cue.NONE ? Cue.GAP : cue;
+      retryCause = retryCause == RetryCause.NONE ? RetryCause.GAP : retryCause;
     }
     lastResponse = response;
   }
 
   void expectRetry() {
-    cue = cue == Cue.RNR_NAK ? cue : Cue.SEQUENCE_NAK;
+    retryCause = retryCause == RetryCause.RNR_NAK ? retryCause : RetryCause.SEQUENCE_NAK;
   }
 
   private boolean showsGap(TracedResponse response) {

@@ -46,7 +46,7 @@ public final class TraceExplainer {
     flows.trim();
     return switch (event) {
       case TracedPacket packet -> onPacket(packet);
-      case TraceEvent.Remark remark -> onRemark(remark);
+      case TraceEvent.Recorded recorded -> onRecorded(recorded);
     };
   }
 
@@ -62,11 +62,11 @@ public final class TraceExplainer {
     }
     QpFlow hosts = flows.between(traced.ends());
     Packet packet = traced.packet();
-    if (DamagedPacketTracker.isIn(traced)) {
+    if (DamageExplainer.isIn(traced)) {
       // Its queue pair number may be what is damaged, so it starts no flow.
       QpFlow flow = knownFlowOf(traced);
       flow.packets++;
-      DamagedPacketTracker.book(traced, flow);
+      DamageExplainer.addFinding(traced, flow);
       return EventAnnotation.TROUBLE;
     }
     hosts.carriesSoundPackets = true;
@@ -107,7 +107,7 @@ public final class TraceExplainer {
       return EventAnnotation.ORDINARY;
     }
     flow.service = service;
-    if (DamagedPacketTracker.isRxeFlush(traced)) {
+    if (DamageExplainer.isRxeFlush(traced)) {
       flow.add(
           FindingCause.RXE_FLUSH_ICRC,
           Severity.NOTE,
@@ -153,21 +153,21 @@ public final class TraceExplainer {
     if (!response.isNak() && (!response.holds() || repeats)) {
       return EventAnnotation.ORDINARY;
     }
-    new NakExplainer(flow, response, history).book();
+    new NakExplainer(flow, response, history).addFinding();
     return EventAnnotation.TROUBLE;
   }
 
-  private EventAnnotation onRemark(TraceEvent.Remark remark) {
-    switch (remark.entry()) {
+  private EventAnnotation onRecorded(TraceEvent.Recorded recorded) {
+    switch (recorded.entry()) {
       case RecordingEntry.Gap _ -> incomplete = true;
       case RecordingEntry.Dropped drop when !ROUTINE_DROPS.contains(drop.reason()) -> {
-        return onDrop(drop, remark);
+        return onDrop(drop, recorded);
       }
       case RecordingEntry.Completion done
           when !Set.of("SUCCESS", "FLUSHED").contains(done.status()) -> {
         QpFlow flow =
             requireNonNullElseGet(flows.to(done.queuePair()), () -> flows.between(DEVICE));
-        flow.add(FindingCause.DEVICE_ERROR, Severity.ERROR, 0, remark::summary);
+        flow.add(FindingCause.DEVICE_ERROR, Severity.ERROR, 0, recorded::summary);
         return EventAnnotation.TROUBLE;
       }
       case RecordingEntry.Note note when note.warning() -> {
@@ -179,27 +179,29 @@ public final class TraceExplainer {
   }
 
   /** A recording of headers has no ICRC to check, but has the device's own verdict. */
-  private EventAnnotation onDrop(RecordingEntry.Dropped drop, TraceEvent.Remark remark) {
+  private EventAnnotation onDrop(RecordingEntry.Dropped drop, TraceEvent.Recorded recorded) {
     QpFlow flow = flows.to(drop.queuePair());
     if (flow == null) {
       flow = flows.between(previous == null ? DEVICE : previous.ends());
     }
     if (!drop.reason().equals("BAD_ICRC")) {
       flow.add(
-          FindingCause.DROPPED, Severity.WARNING, 0, () -> "The device says: " + remark.summary());
+          FindingCause.DROPPED,
+          Severity.WARNING,
+          0,
+          () -> "The device says: " + recorded.summary());
     } else if (previous == null || previous.isCut() || previous.isRepeat()) {
       String packet = "A packet from " + flow.sender() + " with PSN " + drop.psn();
-      flow.add(
-          FindingCause.BAD_ICRC, Severity.WARNING, 0, () -> packet + DamagedPacketTracker.BAD_ICRC);
+      flow.add(FindingCause.BAD_ICRC, Severity.WARNING, 0, () -> packet + DamageExplainer.BAD_ICRC);
     }
     return EventAnnotation.TROUBLE;
   }
 
   private void report(QpFlow flow) {
-    new FlowOutcomes(flow, flows).judge();
+    new FlowEndExplainer(flow, flows).explain();
     QpFlow reverse = flow.reverse;
     if (reverse != null) {
-      new FlowOutcomes(reverse, flows).judge();
+      new FlowEndExplainer(reverse, flows).explain();
     }
     List<QpFlow> both = reverse == null ? List.of(flow) : List.of(flow, reverse);
     both.forEach(handshakes::finish);

@@ -25,7 +25,7 @@ final class DiagramRow {
   }
 
   /** Takes the next packet of this row's message. Returns false for anything else. */
-  boolean absorb(TraceEvent next, EventAnnotation nextMark) {
+  boolean merge(TraceEvent next, EventAnnotation nextMark) {
     if (last == null
         || nextMark != mark
         || mark == EventAnnotation.TROUBLE

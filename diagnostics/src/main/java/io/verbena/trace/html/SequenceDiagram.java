@@ -35,7 +35,7 @@ public final class SequenceDiagram {
   private long troubled;
 
   public void add(TraceEvent event, EventAnnotation mark) {
-    if (latest != null && latest.absorb(event, mark)) {
+    if (latest != null && latest.merge(event, mark)) {
       return;
     }
     latest = new DiagramRow(event, mark);

@@ -34,7 +34,7 @@ public final class MasterElection {
   static final int RETRY_INTERVAL = 10_000;
 
   /** How long a master leaves the subnet alone while a lower one has yet to hand over. */
-  static final int HANDOVER_PATIENCE = 60_000;
+  static final int HANDOVER_TIMEOUT = 60_000;
 
   private static final long NEVER = Long.MAX_VALUE;
   private static final int GET = 0;
@@ -68,7 +68,7 @@ public final class MasterElection {
   private final long guid;
   private final MadSender sender;
   private final Listener listener;
-  private final PendingSmRequests exchanges;
+  private final PendingSmRequests requests;
   private SmSettings settings;
   private SmInfoMads mads;
   private Map<Long, Peer> peers = new LinkedHashMap<>();
@@ -88,7 +88,7 @@ public final class MasterElection {
   private long nextTrap = Long.MIN_VALUE;
 
   /** When to stop waiting for a lower master to hand over, if there is one. */
-  private long patienceEnds = NEVER;
+  private long handoverDeadline = NEVER;
 
   private boolean waitingForHandover;
 
@@ -98,7 +98,7 @@ public final class MasterElection {
     this.sender = sender;
     this.listener = listener;
     mads = new SmInfoMads(settings);
-    exchanges = new PendingSmRequests(sender);
+    requests = new PendingSmRequests(sender);
   }
 
   public void configure(SmSettings next) {
@@ -127,7 +127,7 @@ public final class MasterElection {
     return highest(other -> other.state() == MASTER);
   }
 
-  /** The SM that we stand by for: a master, or else one that has the better claim to be. */
+  /** The SM that we stand by for: a master, or else one that outranks us. */
   private @Nullable SmDescription superior() {
     SmDescription master = otherMaster();
     return master != null
@@ -136,7 +136,7 @@ public final class MasterElection {
   }
 
   /** The SM that a master should hand over to. One that is still discovering is not ready. */
-  private @Nullable SmDescription heir() {
+  private @Nullable SmDescription successor() {
     return highest(
         other -> (other.state() == STANDBY || other.state() == MASTER) && other.outranks(self()));
   }
@@ -148,9 +148,9 @@ public final class MasterElection {
    * @param candidates the ports that have IsSM
    */
   public void elect(
-      int ownLid, List<SmCandidate> candidates, long now, Consumer<ElectionOutcome> verdict) {
+      int ownLid, List<SmCandidate> candidates, long now, Consumer<ElectionOutcome> outcome) {
     lid = ownLid;
-    electing = verdict;
+    electing = outcome;
     Map<Long, Peer> found = new LinkedHashMap<>();
     for (SmCandidate candidate : candidates) {
       if (candidate.guid() != guid) {
@@ -173,13 +173,13 @@ public final class MasterElection {
     }
   }
 
-  private void ask(Peer peer, int command, long now, PendingSmRequests.Ending ending) {
-    exchanges.start(
-        mads.request(peer.candidate.route(), exchanges.nextId(), command, self()),
+  private void ask(Peer peer, int command, long now, PendingSmRequests.Callback callback) {
+    requests.start(
+        mads.request(peer.candidate.route(), requests.nextId(), command, self()),
         settings.get(SmSetting.TRANSACTION_TIMEOUT),
         tries(peer),
         now,
-        ending);
+        callback);
   }
 
   /** An SM that we are new to may be a busy master, and gets as long as polling would give it. */
@@ -188,10 +188,10 @@ public final class MasterElection {
     if (state != DISCOVERING || peer.missedPolls > 0) {
       return usual;
     }
-    long patience =
+    long pollingTime =
         (1L + settings.get(SmSetting.POLLING_RETRY_NUMBER))
             * settings.get(SmSetting.SMINFO_POLLING_TIMEOUT);
-    return Math.clamp(patience / settings.get(SmSetting.TRANSACTION_TIMEOUT), usual, MAX_TRIES);
+    return Math.clamp(pollingTime / settings.get(SmSetting.TRANSACTION_TIMEOUT), usual, MAX_TRIES);
   }
 
   private void onElectionResponse(Peer peer, byte @Nullable [] response, long now) {
@@ -227,28 +227,28 @@ public final class MasterElection {
         enter(STANDBY, superior + (superior.state() == MASTER ? " is master" : " outranks us"));
       }
     }
-    SmDescription heir = state == MASTER ? heir() : null;
-    if (heir == null) {
+    SmDescription successor = state == MASTER ? successor() : null;
+    if (successor == null) {
       conclude(now);
     } else {
-      handOver(heir, now);
+      handOver(successor, now);
     }
   }
 
-  /** We stay master until the heir has agreed, so that a dead heir leaves no gap. */
-  private void handOver(SmDescription heir, long now) {
-    Peer peer = requireNonNull(peers.get(heir.guid()));
+  /** We stay master until the successor has agreed, so that a dead successor leaves no gap. */
+  private void handOver(SmDescription successor, long now) {
+    Peer peer = requireNonNull(peers.get(successor.guid()));
     ask(
         peer,
         SmInfoMads.HANDOVER,
         now,
         (response, then) -> {
           if (response != null && SmpFields.STATUS.get(response) == 0) {
-            peer.info = heir.in(MASTER);
+            peer.info = successor.in(MASTER);
             peer.missedPolls = 0;
-            enter(STANDBY, "handed over to " + heir);
+            enter(STANDBY, "handed over to " + successor);
           } else {
-            listener.warn("Staying master: " + heir + " did not take the handover.");
+            listener.warn("Staying master: " + successor + " did not take the handover.");
             nextContest = then + RETRY_INTERVAL;
           }
           conclude(then);
@@ -258,23 +258,23 @@ public final class MasterElection {
   private void conclude(long now) {
     SmDescription rival = state == MASTER ? otherMaster() : null;
     if (rival == null) {
-      patienceEnds = NEVER;
-    } else if (patienceEnds == NEVER) {
-      patienceEnds = now + HANDOVER_PATIENCE;
+      handoverDeadline = NEVER;
+    } else if (handoverDeadline == NEVER) {
+      handoverDeadline = now + HANDOVER_TIMEOUT;
       afresh = true;
       listener.warn("Setting nothing for now: " + rival + " is master too.");
-    } else if (now >= patienceEnds) {
+    } else if (now >= handoverDeadline) {
       listener.warn("Two masters: " + rival + " does not give way. Stop one of them.");
     }
-    waitingForHandover = rival != null && now < patienceEnds;
-    ElectionOutcome verdict = ElectionOutcome.STAND_BY;
+    waitingForHandover = rival != null && now < handoverDeadline;
+    ElectionOutcome outcome = ElectionOutcome.STAND_BY;
     if (state == MASTER && !waitingForHandover) {
-      verdict = afresh ? ElectionOutcome.LEAD_AFRESH : ElectionOutcome.LEAD;
+      outcome = afresh ? ElectionOutcome.LEAD_AFRESH : ElectionOutcome.LEAD;
       afresh = false;
     }
     Consumer<ElectionOutcome> waiting = requireNonNull(electing);
     electing = null;
-    waiting.accept(verdict);
+    waiting.accept(outcome);
   }
 
   private void enter(SmState next, String reason) {
@@ -290,7 +290,7 @@ public final class MasterElection {
   public void receive(byte[] smp, MadPeer from, long now) {
     int method = Mad.METHOD.get(smp);
     if (method == Mad.METHOD_GET_RESPONSE) {
-      exchanges.onResponse(smp, now);
+      requests.onResponse(smp, now);
     } else if (!mads.admits(smp)) {
       listener.warn("Dropped a request for SMInfo that lacks our m_key.");
     } else if (method == Mad.METHOD_GET) {
@@ -300,14 +300,15 @@ public final class MasterElection {
       boolean valid = isValid(smp);
       sender.send(mads.response(smp, valid ? 0 : Mad.INVALID_FIELD, self()), from, 0);
       if (valid) {
-        obey(Mad.ATTRIBUTE_MODIFIER.get(smp), SmDescription.read(SmInfoMads.data(smp)), now);
+        applyCommand(
+            Mad.ATTRIBUTE_MODIFIER.get(smp), SmDescription.read(SmInfoMads.data(smp)), now);
       }
     }
   }
 
   /** Takes the port's word that a request of ours got no response, and saves waiting for one. */
   public void unanswered(byte[] request, long now) {
-    exchanges.onUnanswered(request, now);
+    requests.onUnanswered(request, now);
   }
 
   private boolean isValid(byte[] command) {
@@ -325,7 +326,7 @@ public final class MasterElection {
     };
   }
 
-  private void obey(int command, SmDescription commander, long now) {
+  private void applyCommand(int command, SmDescription commander, long now) {
     switch (command) {
       case SmInfoMads.HANDOVER -> takeOver(commander, now);
       case SmInfoMads.DISABLE -> enter(NOT_ACTIVE, "a master disabled us");
@@ -356,14 +357,14 @@ public final class MasterElection {
 
   /** Does what is due, and returns when to call again, or the largest long. */
   public long advance(long now) {
-    exchanges.expire(now);
+    requests.expire(now);
     if (now >= nextPoll) {
       poll(now);
     }
     if (electing == null) {
       review(now);
     }
-    return Math.min(nextPoll, exchanges.nextDeadline());
+    return Math.min(nextPoll, requests.nextDeadline());
   }
 
   /** A poll is not retried: the next one is its retry. */
@@ -371,8 +372,8 @@ public final class MasterElection {
     int interval = settings.get(SmSetting.SMINFO_POLLING_TIMEOUT);
     nextPoll = peers.isEmpty() ? NEVER : now + interval;
     for (Peer peer : peers.values()) {
-      exchanges.start(
-          mads.request(peer.candidate.route(), exchanges.nextId(), GET, self()),
+      requests.start(
+          mads.request(peer.candidate.route(), requests.nextId(), GET, self()),
           interval,
           1,
           now,
@@ -396,20 +397,22 @@ public final class MasterElection {
       listener.sweepNeeded();
     }
     if ((state == STANDBY || state == MASTER) && master != null && self().outranks(master)) {
-      remind(requireNonNull(peers.get(master.guid())).candidate, now);
+      sendPriorityTrap(requireNonNull(peers.get(master.guid())).candidate, now);
     }
   }
 
   private boolean isContested(boolean rival, long now) {
-    return heir() != null
-        || (waitingForHandover ? !rival || now >= patienceEnds : rival && patienceEnds == NEVER);
+    return successor() != null
+        || (waitingForHandover
+            ? !rival || now >= handoverDeadline
+            : rival && handoverDeadline == NEVER);
   }
 
   /** A master that has not noticed us would never hand over. */
-  private void remind(SmCandidate master, long now) {
+  private void sendPriorityTrap(SmCandidate master, long now) {
     if (now >= nextTrap && lid != 0 && master.lid() != 0) {
       nextTrap = now + RETRY_INTERVAL;
-      sender.send(mads.priorityTrap(exchanges.nextId(), lid), MadPeer.of(master.lid(), 0), 0);
+      sender.send(mads.priorityTrap(requests.nextId(), lid), MadPeer.of(master.lid(), 0), 0);
     }
   }
 }

@@ -11,23 +11,23 @@ import org.jspecify.annotations.Nullable;
 /** The requests to other subnet managers that await a response, and their retries. */
 final class PendingSmRequests {
   /** Takes a response, or null if every try went unanswered. */
-  interface Ending {
+  interface Callback {
     void accept(byte @Nullable [] response, long now);
   }
 
   private static final class Exchange {
     final byte[] request;
     final int timeout;
-    final Ending ending;
+    final Callback callback;
     int triesLeft;
     long deadline;
     boolean overdue;
 
-    Exchange(byte[] request, int timeout, int tries, Ending ending) {
+    Exchange(byte[] request, int timeout, int tries, Callback callback) {
       this.request = request;
       this.timeout = timeout;
       this.triesLeft = tries;
-      this.ending = ending;
+      this.callback = callback;
     }
   }
 
@@ -46,8 +46,8 @@ final class PendingSmRequests {
     return ++lastId;
   }
 
-  void start(byte[] request, int timeout, int tries, long now, Ending ending) {
-    Exchange exchange = new Exchange(request, timeout, tries, ending);
+  void start(byte[] request, int timeout, int tries, long now, Callback callback) {
+    Exchange exchange = new Exchange(request, timeout, tries, callback);
     open.put(Mad.TRANSACTION_ID.get(request), exchange);
     retry(exchange, now);
   }
@@ -55,7 +55,7 @@ final class PendingSmRequests {
   void onResponse(byte[] response, long now) {
     Exchange exchange = open.remove(Mad.TRANSACTION_ID.get(response));
     if (exchange != null) {
-      exchange.ending.accept(response, now);
+      exchange.callback.accept(response, now);
     }
   }
 
@@ -86,7 +86,7 @@ final class PendingSmRequests {
       sender.send(exchange.request.clone(), MadPeer.DIRECTED, exchange.timeout);
     } else {
       open.remove(Mad.TRANSACTION_ID.get(exchange.request));
-      exchange.ending.accept(null, now);
+      exchange.callback.accept(null, now);
     }
   }
 }

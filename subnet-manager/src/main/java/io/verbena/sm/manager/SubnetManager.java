@@ -14,8 +14,8 @@ import io.verbena.sm.smp.SmpExchange;
 import io.verbena.sm.status.RecentEvents;
 import io.verbena.sm.status.SmStatus;
 import io.verbena.sm.subnet.Subnet;
+import io.verbena.sm.sweep.OperatorLog;
 import io.verbena.sm.sweep.SmConfiguration;
-import io.verbena.sm.sweep.SweepLog;
 import io.verbena.sm.sweep.Sweeper;
 import io.verbena.sm.sweep.Sweeper.Outcome;
 import java.io.IOException;
@@ -33,11 +33,11 @@ import java.util.function.Consumer;
 public final class SubnetManager implements AutoCloseable {
   private static final int LINK_POLL_SECONDS = 1;
 
-  private final SweepLog log;
+  private final OperatorLog log;
   private final SweepRequests sweepRequests = new SweepRequests();
   private final SmpExchange smps;
   private final AtomicLong straySmps = new AtomicLong();
-  private final MadResponders services;
+  private final MadResponders responders;
   private final Sweeper sweeper;
   private final TrapHandler traps;
   private final MadReceiver receiver;
@@ -49,17 +49,18 @@ public final class SubnetManager implements AutoCloseable {
    *
    * @param cache the directory of guid2lid
    */
-  public SubnetManager(MadPort port, SmConfiguration configuration, Path cache, SweepLog log)
+  public SubnetManager(MadPort port, SmConfiguration configuration, Path cache, OperatorLog log)
       throws IOException {
     this.configuration = configuration;
     this.log = log;
     smps = new SmpExchange(port);
-    services =
-        new MadResponders(port, configuration.settings(), configuration.partitions(), new Wishes());
+    responders =
+        new MadResponders(
+            port, configuration.settings(), configuration.partitions(), new SweepTriggers());
     try {
-      sweeper = new Sweeper(smps, services, configuration, cache, log);
+      sweeper = new Sweeper(smps, responders, configuration, cache, log);
     } catch (IOException e) {
-      services.close();
+      responders.close();
       throw e;
     }
     traps = new TrapHandler(port, sweepRequests, log);
@@ -105,8 +106,8 @@ public final class SubnetManager implements AutoCloseable {
   }
 
   /** Any thread may call it. */
-  public SmStatus status(RecentEvents journal) {
-    return services.status(journal, straySmps.get());
+  public SmStatus status(RecentEvents events) {
+    return responders.status(events, straySmps.get());
   }
 
   /** Whether no sweep is under way or due. Any thread may call it. */
@@ -184,11 +185,11 @@ public final class SubnetManager implements AutoCloseable {
     SmConfiguration next = work.configuration();
     if (next != null) {
       configuration = next;
-      services.configure(next.settings(), next.partitions());
+      responders.configure(next.settings(), next.partitions());
       sweeper.reconfigure(next);
     }
     if (work.tasks().contains(Task.HEAVY_SWEEP)) {
-      sweeper.doubtAll();
+      sweeper.invalidateAll();
       return true;
     }
     if (outcome == Outcome.STANDBY) {
@@ -220,12 +221,12 @@ public final class SubnetManager implements AutoCloseable {
     boolean smp = mgmtClass == SmpFields.DIRECTED_ROUTE || mgmtClass == SmpFields.LID_ROUTED;
     int attribute = Mad.ATTRIBUTE_ID.get(mad);
     if (!smp || attribute == SmpFields.SM_INFO) {
-      services.receive(received);
+      responders.receive(received);
     } else if (attribute == SmpFields.NOTICE
         && method == SmpFields.METHOD_TRAP
         && !received.unanswered()) {
       traps.receive(received, configuration, sweeper.subnet());
-      services.receive(received);
+      responders.receive(received);
     } else {
       boolean answers =
           mgmtClass == SmpFields.DIRECTED_ROUTE
@@ -240,11 +241,11 @@ public final class SubnetManager implements AutoCloseable {
   @Override
   public void close() {
     stop();
-    services.close();
+    responders.close();
     receiver.close();
   }
 
-  private final class Wishes implements MadResponders.Listener {
+  private final class SweepTriggers implements MadResponders.Listener {
     @Override
     public void sweepNeeded() {
       sweepRequests.add(Task.HEAVY_SWEEP);

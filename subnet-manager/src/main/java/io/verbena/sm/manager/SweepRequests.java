@@ -8,7 +8,7 @@ import java.util.EnumSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What other threads want of the one that sweeps. Wishes that pile up merge into one. */
+/** What other threads want of the one that sweeps. Requests that pile up merge into one. */
 final class SweepRequests {
   enum Task {
     STOP,

@@ -10,8 +10,8 @@ import io.verbena.sm.port.MadPort.Received;
 import io.verbena.sm.settings.SmSetting;
 import io.verbena.sm.subnet.Subnet;
 import io.verbena.sm.subnet.SubnetPort;
+import io.verbena.sm.sweep.OperatorLog;
 import io.verbena.sm.sweep.SmConfiguration;
-import io.verbena.sm.sweep.SweepLog;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -28,11 +28,11 @@ final class TrapHandler {
 
   private final MadPort port;
   private final SweepRequests sweepRequests;
-  private final SweepLog log;
+  private final OperatorLog log;
   private final Set<String> warned = new HashSet<>();
   private long minuteStart = System.nanoTime();
 
-  TrapHandler(MadPort port, SweepRequests sweepRequests, SweepLog log) {
+  TrapHandler(MadPort port, SweepRequests sweepRequests, OperatorLog log) {
     this.port = port;
     this.sweepRequests = sweepRequests;
     this.log = log;

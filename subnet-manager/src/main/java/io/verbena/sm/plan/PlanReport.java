@@ -46,8 +46,8 @@ final class PlanReport {
   void describe(CheckedRouting routing) {
     Topology topology = routing.topology();
     RoutingCheckResult verdict = routing.verdict();
-    TopologySummary census = new TopologySummary(topology);
-    row("Subnet", contents(census));
+    TopologySummary summary = new TopologySummary(topology);
+    row("Subnet", contents(summary));
     row("Engine", routing.engine().label());
     routing.notes().forEach(note -> row("Note", note));
     row(
@@ -63,18 +63,18 @@ final class PlanReport {
     }
     row("Hops", hops(verdict.hops()));
     if (verdict.maxLoad() > 0) {
-      row("Link load", load(verdict, census));
-      row("Busiest links", busiest(topology, verdict, census));
+      row("Link load", load(verdict, summary));
+      row("Busiest links", busiest(topology, verdict, summary));
     }
   }
 
-  private static String contents(TopologySummary census) {
-    return count(census.switches.length, "switch, ", "switches, ")
-        + count(census.hostPorts, "host port, ", "host ports, ")
-        + (census.aggregationNodes == 0
+  private static String contents(TopologySummary summary) {
+    return count(summary.switches.length, "switch, ", "switches, ")
+        + count(summary.hostPorts, "host port, ", "host ports, ")
+        + (summary.aggregationNodes == 0
             ? ""
-            : count(census.aggregationNodes, "aggregation node, ", "aggregation nodes, "))
-        + count(census.links.length / 2, "cable", "cables")
+            : count(summary.aggregationNodes, "aggregation node, ", "aggregation nodes, "))
+        + count(summary.links.length / 2, "cable", "cables")
         + " between switches";
   }
 
@@ -96,17 +96,17 @@ final class PlanReport {
     return rows;
   }
 
-  private static String load(RoutingCheckResult verdict, TopologySummary census) {
+  private static String load(RoutingCheckResult verdict, TopologySummary summary) {
     LongSummaryStatistics load =
-        IntStream.of(census.links).mapToLong(verdict::load).summaryStatistics();
+        IntStream.of(summary.links).mapToLong(verdict::load).summaryStatistics();
     return format(
         "most %,d routes, mean %,.0f, least %,d; a host's own link has %,d",
-        load.getMax(), load.getAverage(), load.getMin(), census.routesPerHost);
+        load.getMax(), load.getAverage(), load.getMin(), summary.routesPerHost);
   }
 
   private static List<String> busiest(
-      Topology topology, RoutingCheckResult verdict, TopologySummary census) {
-    return IntStream.of(census.links)
+      Topology topology, RoutingCheckResult verdict, TopologySummary summary) {
+    return IntStream.of(summary.links)
         .boxed()
         .sorted(Comparator.comparingLong(port -> -verdict.load(port)))
         .limit(BUSIEST_SHOWN)

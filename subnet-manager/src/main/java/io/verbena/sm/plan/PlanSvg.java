@@ -37,7 +37,7 @@ final class PlanSvg {
   private final Topology topology;
   private final SimulatedOutage outage;
   private final CheckedRouting routing;
-  private final TopologySummary census;
+  private final TopologySummary summary;
   private final TopologySummary remaining;
   private final SwitchLayout layout;
   private final int width;
@@ -59,9 +59,9 @@ final class PlanSvg {
     this.outage = outage;
     topology = whole.topology();
     routing = repaired;
-    census = new TopologySummary(topology);
+    summary = new TopologySummary(topology);
     remaining = new TopologySummary(repaired.topology());
-    layout = new SwitchLayout(whole, census);
+    layout = new SwitchLayout(whole, summary);
     width = Math.clamp(30L * layout.across, 900, 4000);
     height = layout.rows == 0 ? width : Math.max(1, layout.rows - 1) * Math.max(280, width / 5);
     // So that a tree which holds no host up is not red, however evenly it is loaded.
@@ -100,7 +100,7 @@ final class PlanSvg {
     for (Map.Entry<Bundle, Traffic> entry : busiestLast) {
       drawBundle(entry.getKey(), entry.getValue());
     }
-    for (int node : census.switches) {
+    for (int node : summary.switches) {
       drawSwitch(node);
     }
     close();
@@ -134,7 +134,7 @@ final class PlanSvg {
 
   private Map<Bundle, Traffic> bundles() {
     Map<Bundle, Traffic> bundles = new LinkedHashMap<>();
-    for (int port : census.links) {
+    for (int port : summary.links) {
       int peer = topology.peer(port);
       if (port < peer) {
         int left = outage.survivingPort(port);
@@ -187,7 +187,7 @@ final class PlanSvg {
       boolean below = layout.y[node] > 0.99;
       String place = format("translate(%d %d)", x(node), y(node) + (below ? 16 : -12));
       label(shortName(node), "transform", place + (below ? " rotate(50)" : " rotate(-50)"));
-    } else if (census.switches.length <= MOST_LABELLED) {
+    } else if (summary.switches.length <= MOST_LABELLED) {
       label(shortName(node), "x", x(node) + 10, "y", y(node) - 8);
     }
   }

@@ -31,15 +31,15 @@ final class SwitchLayout {
   private final int[] switches;
   private final List<List<Integer>> neighbours = new ArrayList<>();
 
-  SwitchLayout(CheckedRouting routing, TopologySummary census) {
+  SwitchLayout(CheckedRouting routing, TopologySummary summary) {
     topology = routing.topology();
-    switches = census.switches;
+    switches = summary.switches;
     x = new double[topology.nodeCount()];
     y = new double[topology.nodeCount()];
     for (int node = 0; node < topology.nodeCount(); node++) {
       neighbours.add(new ArrayList<>());
     }
-    for (int port : census.links) {
+    for (int port : summary.links) {
       neighbours.get(topology.node(port)).add(topology.node(topology.peer(port)));
     }
     NavigableMap<Integer, List<Integer>> levels = new TreeMap<>();

@@ -142,11 +142,11 @@ public final class CheckedRouting {
       int[] before = SwitchGraph.filled(graph.size, NONE);
       int known = 0;
       if (installed != null) {
-        SwitchGraphDiff succession = new SwitchGraphDiff(installed.graph, graph);
-        before = succession.before;
+        SwitchGraphDiff diff = new SwitchGraphDiff(installed.graph, graph);
+        before = diff.before;
         known = Math.min(installed.blockCount(), blockCount());
         for (int lid = 0; lid < blockCount() * LIDS_PER_BLOCK; lid++) {
-          compare(lid, succession.carry(installed.column(lid)), column(lid));
+          compare(lid, diff.carry(installed.column(lid)), column(lid));
         }
       }
       for (int s = 0; s < graph.size; s++) {

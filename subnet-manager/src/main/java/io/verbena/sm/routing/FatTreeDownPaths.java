@@ -5,17 +5,17 @@ import static io.verbena.sm.topology.Topology.NONE;
 import java.util.Arrays;
 
 /**
- * The fat-tree rule: each host has a trunk, one path from a root down to it, and routes to the host
- * climb until they meet that trunk. In a full tree no two hosts then share a link on the way down,
- * and every shift permutation runs without contention.
+ * The fat-tree rule: each host has a down path, which leads from a root down to it, and routes to
+ * the host climb until they meet that down path. In a full tree no two hosts then share a link on
+ * the way down, and every shift permutation runs without contention.
  */
 final class FatTreeDownPaths {
   private final SwitchGraph graph;
   private final int[][] toParents;
   private final int[][] toChildren;
 
-  /** By LID offset and switch: how many trunks it is on. */
-  private final int[][] trunks;
+  /** By LID offset and switch: how many down paths it is on. */
+  private final int[][] pathCounts;
 
   FatTreeDownPaths(SwitchGraph graph, int[] level, int offsets) {
     this.graph = graph;
@@ -25,7 +25,7 @@ final class FatTreeDownPaths {
       toParents[s] = linksOf(s, level, 1);
       toChildren[s] = linksOf(s, level, -1);
     }
-    trunks = new int[offsets][graph.size];
+    pathCounts = new int[offsets][graph.size];
   }
 
   private int[] linksOf(int s, int[] level, int direction) {
@@ -39,24 +39,24 @@ final class FatTreeDownPaths {
     return Arrays.copyOf(found, count);
   }
 
-  /** Picks a trunk, and names in {@code wanted} the link towards it of each switch under it. */
-  void suggest(int home, int offset, NextHopCandidates choices, int[] load, int[] wanted) {
-    for (int s = home; (s = climb(s, offset, choices, load, wanted)) != NONE; ) {
-      trunks[offset][s]++;
-      gather(s, choices, load, wanted);
+  /** Picks a down path, and names in {@code wanted} the link towards it of each switch under it. */
+  void suggest(int home, int offset, NextHopCandidates candidates, int[] load, int[] wanted) {
+    for (int s = home; (s = climb(s, offset, candidates, load, wanted)) != NONE; ) {
+      pathCounts[offset][s]++;
+      gather(s, candidates, load, wanted);
     }
   }
 
   /** The parent with the emptiest link down. Ties start elsewhere for each of a port's LIDs. */
-  private int climb(int s, int offset, NextHopCandidates choices, int[] load, int[] wanted) {
+  private int climb(int s, int offset, NextHopCandidates candidates, int[] load, int[] wanted) {
     int[] parents = toParents[s];
     int best = NONE;
     long least = Long.MAX_VALUE;
     for (int i = 0; i < parents.length; i++) {
       int up = parents[(i + offset * stride(parents)) % parents.length];
       int parent = graph.to[up];
-      long cost = (long) load[graph.back[up]] << 32 | trunks[offset][parent];
-      if (cost < least && choices.permits(parent, graph.back[up])) {
+      long cost = (long) load[graph.back[up]] << 32 | pathCounts[offset][parent];
+      if (cost < least && candidates.permits(parent, graph.back[up])) {
         least = cost;
         best = up;
       }
@@ -69,18 +69,18 @@ final class FatTreeDownPaths {
   }
 
   private int stride(int[] parents) {
-    return Math.max(1, parents.length / trunks.length);
+    return Math.max(1, parents.length / pathCounts.length);
   }
 
-  private void gather(int s, NextHopCandidates choices, int[] load, int[] wanted) {
+  private void gather(int s, NextHopCandidates candidates, int[] load, int[] wanted) {
     for (int down : toChildren[s]) {
       int child = graph.to[down];
       int up = graph.back[down];
       if (wanted[child] == NONE) {
-        if (choices.permits(child, up)) {
+        if (candidates.permits(child, up)) {
           wanted[child] = up;
           if (toChildren[child].length > 0) {
-            gather(child, choices, load, wanted);
+            gather(child, candidates, load, wanted);
           }
         }
       } else if (graph.to[wanted[child]] == s && load[up] < load[wanted[child]]) {

@@ -19,15 +19,15 @@ final class LoadBalancer {
 
   private final RoutingTables tables;
   private final SwitchGraph graph;
-  private final NextHopCandidates choices;
-  private final RouteTracer flows;
+  private final NextHopCandidates candidates;
+  private final RouteTracer tracer;
   private long work;
 
   LoadBalancer(RoutingTables tables) {
     this.tables = tables;
     graph = tables.graph;
-    choices = tables.toHosts;
-    flows = new RouteTracer(graph);
+    candidates = tables.toHosts;
+    tracer = new RouteTracer(graph);
   }
 
   void balance(Destination[] destinations) {
@@ -70,11 +70,11 @@ final class LoadBalancer {
       work++;
       if (graph.link(s, column) == link) {
         if (!followed) {
-          flows.follow(column);
+          tracer.follow(column);
           work += graph.size;
           followed = true;
         }
-        if (flows.routes[s] > 0) {
+        if (tracer.routes[s] > 0) {
           return true;
         }
       }
@@ -90,39 +90,39 @@ final class LoadBalancer {
   boolean improve(Destination to, boolean @Nullable [] movable) {
     byte[] column = requireNonNull(tables.columns[to.lid()]);
     int[] load = tables.loads[to.offset()];
-    choices.aimAt(to.home());
-    flows.follow(column);
+    candidates.selectHome(to.home());
+    tracer.follow(column);
     work += 2L * graph.size;
     boolean moved = false;
-    for (int i = choices.reached - 1; i > 0; i--) {
-      int s = choices.nearestFirst[i];
-      int routes = flows.routes[s];
-      if (routes > 0 && choices.count[s] > 1 && (movable == null || movable[s])) {
+    for (int i = candidates.reached - 1; i > 0; i--) {
+      int s = candidates.nearestFirst[i];
+      int routes = tracer.routes[s];
+      if (routes > 0 && candidates.count[s] > 1 && (movable == null || movable[s])) {
         carry(s, -routes, load);
         int best = bestLink(s, routes, load);
-        moved |= best != flows.link[s];
-        flows.link[s] = best;
+        moved |= best != tracer.link[s];
+        tracer.link[s] = best;
         column[s] = (byte) (best - graph.base[s]);
         carry(s, routes, load);
       }
-      choices.take(s, flows.link[s]);
+      candidates.take(s, tracer.link[s]);
     }
     return moved;
   }
 
   private void carry(int s, int routes, int[] load) {
-    for (int link = flows.link[s]; link != NONE; link = flows.link[graph.to[link]]) {
+    for (int link = tracer.link[s]; link != NONE; link = tracer.link[graph.to[link]]) {
       load[link] += routes;
-      flows.routes[graph.to[link]] += routes;
+      tracer.routes[graph.to[link]] += routes;
     }
   }
 
   private int bestLink(int s, int routes, int[] load) {
-    int best = flows.link[s];
+    int best = tracer.link[s];
     double least = cost(best, routes, load) * 0.999_999;
-    for (int i = 0; i < choices.count[s]; i++) {
-      int link = choices.links[graph.base[s] + i];
-      if (choices.isOpen(s, link) && !turnsUp(s, graph.to[link])) {
+    for (int i = 0; i < candidates.count[s]; i++) {
+      int link = candidates.links[graph.base[s] + i];
+      if (candidates.isOpen(s, link) && !turnsUp(s, graph.to[link])) {
         double cost = cost(link, routes, load);
         if (cost < least) {
           least = cost;
@@ -130,25 +130,25 @@ final class LoadBalancer {
         }
       }
     }
-    work += (long) choices.count[s] * choices.distance[s];
+    work += (long) candidates.count[s] * candidates.distance[s];
     return best;
   }
 
   private boolean turnsUp(int s, int t) {
-    int onward = flows.link[t];
-    return choices.descends(s, t) && onward != NONE && !choices.descends(t, graph.to[onward]);
+    int onward = tracer.link[t];
+    return candidates.descends(s, t) && onward != NONE && !candidates.descends(t, graph.to[onward]);
   }
 
   private double cost(int first, int routes, int[] load) {
     double cost = 0;
-    for (int link = first; link != NONE; link = flows.link[graph.to[link]]) {
-      cost += strain(load[link] + routes) - strain(load[link]);
+    for (int link = first; link != NONE; link = tracer.link[graph.to[link]]) {
+      cost += loadCost(load[link] + routes) - loadCost(load[link]);
     }
     return cost;
   }
 
   /** So steep that lowering its sum over the links lowers the maximum. */
-  static double strain(double load) {
+  static double loadCost(double load) {
     double square = load * load;
     double fourth = square * square;
     return fourth * fourth;

@@ -43,7 +43,7 @@ final class NextHopCandidates {
   }
 
   /** Gets ready for a column with this home. */
-  void aimAt(int newHome) {
+  void selectHome(int newHome) {
     Arrays.fill(mustDescend, false);
     if (newHome == home) {
       return;

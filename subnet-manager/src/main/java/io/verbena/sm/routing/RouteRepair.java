@@ -15,10 +15,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class RouteRepair {
   private final CheckedRouting previous;
-  private final SwitchGraphDiff succession;
+  private final SwitchGraphDiff diff;
   private final RoutingTables tables;
   private final SwitchGraph graph;
-  private final RouteTracer flows;
+  private final RouteTracer tracer;
   private final LoadBalancer balancer;
   private final boolean[] gained;
   private final boolean[] touchesGained;
@@ -34,46 +34,45 @@ final class RouteRepair {
   RouteRepair(
       CheckedRouting previous,
       SwitchGraph graph,
-      SwitchGraphDiff succession,
+      SwitchGraphDiff diff,
       SwitchRanking ranking,
       @Nullable CheckedRouting guide) {
     this.previous = previous;
     this.graph = graph;
-    this.succession = succession;
+    this.diff = diff;
     this.guide = guide;
     tables = new RoutingTables(graph, previous.engine(), ranking);
-    flows = new RouteTracer(graph);
+    tracer = new RouteTracer(graph);
     balancer = new LoadBalancer(tables);
     suspect =
         IntStream.concat(
-                IntStream.of(succession.lostLinks()),
-                IntStream.of(ranking.reversedSince(previous.ranking, graph, succession.before)))
+                IntStream.of(diff.lostLinks()),
+                IntStream.of(ranking.reversedSince(previous.ranking, graph, diff.before)))
             .toArray();
     gained = new boolean[graph.to.length];
     touchesGained = new boolean[graph.size];
-    for (int link : guide == null ? new int[0] : succession.gainedLinks()) {
+    for (int link : guide == null ? new int[0] : diff.gainedLinks()) {
       gained[link] = true;
       touchesGained[graph.to[link]] = true;
     }
   }
 
   byte[] @Nullable [] columns() {
-    List<Destination> doubtful = new ArrayList<>();
+    List<Destination> toReroute = new ArrayList<>();
     for (Destination to : Destination.allOf(graph)) {
-      byte[] old =
-          succession.keepsHome(to.lid()) ? succession.carry(previous.column(to.lid())) : null;
+      byte[] old = diff.keepsHome(to.lid()) ? diff.carry(previous.column(to.lid())) : null;
       tables.columns[to.lid()] = old;
       if (old == null
           || !(guide == null ? isIntact(to, old) : Arrays.equals(old, guide.column(to.lid())))) {
-        doubtful.add(to);
+        toReroute.add(to);
       }
     }
     // The loads as last checked are near enough to steer by, and cost no walk of every route.
     int[][] loads = previous.verdict().loads;
     for (int offset = 0; offset < Math.min(loads.length, graph.offsets); offset++) {
-      succession.carry(loads[offset], tables.loads[offset]);
+      diff.carry(loads[offset], tables.loads[offset]);
     }
-    doubtful.forEach(this::reroute);
+    toReroute.forEach(this::reroute);
     return tables.columns;
   }
 
@@ -90,14 +89,14 @@ final class RouteRepair {
   private void reroute(Destination to) {
     byte[] old = tables.columns[to.lid()];
     byte[] ideal = guide == null ? null : guide.column(to.lid());
-    byte[] like = old == null ? ideal : ideal == null ? old : drawnToNewCables(to, old, ideal);
+    byte[] like = old == null ? ideal : ideal == null ? old : usingNewCables(to, old, ideal);
     if (like == null) {
       tables.route(to);
       return;
     }
     if (old != null && to.isHost()) {
-      flows.follow(old);
-      flows.takeOff(tables.loads[to.offset()]);
+      tracer.follow(old);
+      tracer.subtractFrom(tables.loads[to.offset()]);
     }
     byte[] column = tables.routeLike(to, like);
     byte[] former = old == null ? like : old;
@@ -113,18 +112,18 @@ final class RouteRepair {
    * By switch: whether its path is another than it was. Such routes may as well go the best way.
    */
   private boolean[] diverted(byte[] column, byte[] old) {
-    flows.follow(column);
-    return flows.leadTo(s -> column[s] != old[s]);
+    tracer.follow(column);
+    return tracer.leadTo(s -> column[s] != old[s]);
   }
 
   /** The old column, but the ideal one along each path that crosses a gained link. */
-  private byte[] drawnToNewCables(Destination to, byte[] old, byte[] ideal) {
+  private byte[] usingNewCables(Destination to, byte[] old, byte[] ideal) {
     if (touchesGained[to.home()]) {
       return ideal;
     }
     byte[] column = old.clone();
-    flows.follow(ideal);
-    boolean[] crosses = flows.leadTo(s -> flows.link[s] != NONE && gained[flows.link[s]]);
+    tracer.follow(ideal);
+    boolean[] crosses = tracer.leadTo(s -> tracer.link[s] != NONE && gained[tracer.link[s]]);
     for (int s = 0; s < graph.size; s++) {
       if (crosses[s]) {
         column[s] = ideal[s];

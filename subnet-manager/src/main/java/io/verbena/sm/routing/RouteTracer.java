@@ -21,7 +21,7 @@ final class RouteTracer {
   int ordered;
 
   private final SwitchGraph graph;
-  private final int[] feeders;
+  private final int[] inDegree;
 
   RouteTracer(SwitchGraph graph) {
     this.graph = graph;
@@ -29,7 +29,7 @@ final class RouteTracer {
     next = new int[graph.size];
     routes = new int[graph.size];
     order = new int[graph.size];
-    feeders = new int[graph.size];
+    inDegree = new int[graph.size];
   }
 
   void follow(byte[] column) {
@@ -38,14 +38,14 @@ final class RouteTracer {
     int end = 0;
     for (int first = 0; first < graph.size; first++) {
       // Goes on downstream for as long as that frees switches which the scan has passed.
-      for (int s = first; s <= first && feeders[s] == 0; ) {
+      for (int s = first; s <= first && inDegree[s] == 0; ) {
         order[end++] = s;
         int t = next[s];
         if (t == NONE) {
           break;
         }
         routes[t] += routes[s];
-        feeders[t]--;
+        inDegree[t]--;
         s = t;
       }
     }
@@ -53,13 +53,13 @@ final class RouteTracer {
   }
 
   private void readLinks(byte[] column) {
-    Arrays.fill(feeders, 0);
+    Arrays.fill(inDegree, 0);
     for (int s = 0; s < graph.size; s++) {
       int out = graph.link(s, column);
       link[s] = out;
       next[s] = out == NONE ? NONE : graph.to[out];
       if (out != NONE) {
-        feeders[next[s]]++;
+        inDegree[next[s]]++;
       }
     }
   }
@@ -75,7 +75,7 @@ final class RouteTracer {
   }
 
   /** Takes the routes of the column last followed off the links' loads. */
-  void takeOff(int[] load) {
+  void subtractFrom(int[] load) {
     for (int s = 0; s < graph.size; s++) {
       if (routes[s] != 0 && link[s] != NONE) {
         load[link[s]] -= routes[s];

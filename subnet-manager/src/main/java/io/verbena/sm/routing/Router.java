@@ -67,7 +67,7 @@ public final class Router {
     int[] roots = roots();
     TreeLevels found = new TreeLevels(graph);
     int[] level = roots.length > 0 ? TreeLevels.below(graph, roots) : found.bySwitch();
-    Optional<String> noTree = roots.length > 0 ? Optional.empty() : found.objection();
+    Optional<String> noTree = roots.length > 0 ? Optional.empty() : found.whyNoFatTree();
     RoutingEngine fallback = noTree.isEmpty() ? RoutingEngine.FTREE : RoutingEngine.TURNS;
     List<String> refusals = new ArrayList<>();
     CheckedRouting routing = null;
@@ -117,25 +117,25 @@ public final class Router {
   }
 
   private CheckedRouting after(CheckedRouting previous) {
-    SwitchGraphDiff succession = new SwitchGraphDiff(previous.graph, graph);
-    boolean gained = succession.gainedLinks().length > 0;
+    SwitchGraphDiff diff = new SwitchGraphDiff(previous.graph, graph);
+    boolean gained = diff.gainedLinks().length > 0;
     CheckedRouting beforeLoss = previous.beforeLoss;
     if (gained && beforeLoss != null && new SwitchGraphDiff(beforeLoss.graph, graph).isReturn()) {
       return after(beforeLoss);
     }
     if (gained || graph.hostCount > NOTABLE_GROWTH * previous.baseline.hosts()) {
-      return afterGrowth(previous, succession);
+      return afterGrowth(previous, diff);
     }
-    SwitchRanking ranking = previous.ranking.carriedTo(graph, succession.before);
-    CheckedRouting repaired = repair(previous, succession, ranking, null, previous.baseline);
+    SwitchRanking ranking = previous.ranking.carriedTo(graph, diff.before);
+    CheckedRouting repaired = repair(previous, diff, ranking, null, previous.baseline);
     if (!isAcceptable(repaired)) {
       return fromScratch();
     }
     boolean moreHosts = graph.hostCount > previous.graph.hostCount;
     if (moreHosts && hasDrifted(repaired)) {
-      return afterGrowth(previous, succession);
+      return afterGrowth(previous, diff);
     }
-    boolean lost = succession.lostLinks().length > 0;
+    boolean lost = diff.lostLinks().length > 0;
     return repaired.with(List.of(), lost ? previous.with(List.of(), null) : beforeLoss);
   }
 
@@ -146,7 +146,7 @@ public final class Router {
         > TOLERATED_IMBALANCE * then.maxLoad() * graph.hostCount;
   }
 
-  private CheckedRouting afterGrowth(CheckedRouting previous, SwitchGraphDiff succession) {
+  private CheckedRouting afterGrowth(CheckedRouting previous, SwitchGraphDiff diff) {
     CheckedRouting ideal = fromScratch();
     if (ideal.engine() != previous.engine()) {
       return ideal;
@@ -155,8 +155,8 @@ public final class Router {
     CheckedRouting guide =
         ideal.ranking.level != null || previous.ranking.level != null
             ? ideal
-            : routeAll(ideal.engine(), previous.ranking.carriedTo(graph, succession.before));
-    CheckedRouting repaired = repair(previous, succession, guide.ranking, guide, ideal.baseline);
+            : routeAll(ideal.engine(), previous.ranking.carriedTo(graph, diff.before));
+    CheckedRouting repaired = repair(previous, diff, guide.ranking, guide, ideal.baseline);
     long most = repaired.verdict().maxLoad();
     long best = ideal.verdict().maxLoad();
     if (most > TOLERATED_IMBALANCE * best) {
@@ -168,12 +168,11 @@ public final class Router {
 
   private CheckedRouting repair(
       CheckedRouting previous,
-      SwitchGraphDiff succession,
+      SwitchGraphDiff diff,
       SwitchRanking ranking,
       @Nullable CheckedRouting guide,
       Baseline baseline) {
-    byte[] @Nullable [] columns =
-        new RouteRepair(previous, graph, succession, ranking, guide).columns();
+    byte[] @Nullable [] columns = new RouteRepair(previous, graph, diff, ranking, guide).columns();
     return new CheckedRouting(graph, options, previous.engine(), ranking, columns, baseline);
   }
 

@@ -16,7 +16,7 @@ final class RoutingChecker {
   private static final int ENTRIES_WORTH_A_THREAD = 500_000;
 
   private final SwitchGraph graph;
-  private final RouteTracer flows;
+  private final RouteTracer tracer;
   private final ChannelDependencyGraph dependencies;
   private final int[] remaining;
   private final int[][] loads;
@@ -25,7 +25,7 @@ final class RoutingChecker {
 
   private RoutingChecker(SwitchGraph graph) {
     this.graph = graph;
-    flows = new RouteTracer(graph);
+    tracer = new RouteTracer(graph);
     dependencies = new ChannelDependencyGraph(graph);
     remaining = new int[graph.size];
     loads = new int[graph.offsets][graph.to.length];
@@ -45,7 +45,7 @@ final class RoutingChecker {
         IntStream.range(0, shares)
             .parallel()
             .mapToObj(share -> new RoutingChecker(graph).checkEvery(shares, share, columns))
-            .reduce(RoutingChecker::absorb)
+            .reduce(RoutingChecker::merge)
             .orElseThrow();
     if (multicastTree != null) {
       checker.dependencies.addTree(multicastTree);
@@ -62,7 +62,7 @@ final class RoutingChecker {
     return this;
   }
 
-  private RoutingChecker absorb(RoutingChecker other) {
+  private RoutingChecker merge(RoutingChecker other) {
     unreachable += other.unreachable;
     dependencies.addAll(other.dependencies);
     Arrays.setAll(hops, count -> hops[count] + other.hops[count]);
@@ -82,7 +82,7 @@ final class RoutingChecker {
       unreachable += Arrays.stream(graph.endPorts).mapToInt(ports -> ports.length).sum();
       return;
     }
-    flows.follow(column);
+    tracer.follow(column);
     boolean delivered = (column[home] & 0xff) == topology.number(graph.exit(port));
     measure(column, delivered ? home : NONE);
     tally(graph.isHost(port), loads[lid - topology.lid(port)]);
@@ -94,16 +94,16 @@ final class RoutingChecker {
   /** Finds how many links each switch is from the home, or NONE, and notes each turn. */
   private void measure(byte[] column, int home) {
     Arrays.fill(remaining, NONE);
-    for (int i = flows.ordered - 1; i >= 0; i--) {
-      int s = flows.order[i];
-      int t = flows.next[s];
+    for (int i = tracer.ordered - 1; i >= 0; i--) {
+      int s = tracer.order[i];
+      int t = tracer.next[s];
       if (s == home) {
         remaining[s] = 0;
       } else if (t != NONE && remaining[t] != NONE) {
         remaining[s] = remaining[t] + 1;
       }
-      if (t != NONE && flows.next[t] != NONE) {
-        dependencies.add(flows.link[s], column[t] & 0xff);
+      if (t != NONE && tracer.next[t] != NONE) {
+        dependencies.add(tracer.link[s], column[t] & 0xff);
       }
     }
   }
@@ -112,10 +112,10 @@ final class RoutingChecker {
     for (int s = 0; s < graph.size; s++) {
       if (remaining[s] == NONE) {
         unreachable += graph.endPorts[s].length;
-      } else if (isHost && flows.routes[s] != 0) {
+      } else if (isHost && tracer.routes[s] != 0) {
         hops[remaining[s] + 2] += graph.hosts[s];
         if (remaining[s] != 0) {
-          load[flows.link[s]] += flows.routes[s];
+          load[tracer.link[s]] += tracer.routes[s];
         }
       }
     }

@@ -27,7 +27,7 @@ final class RoutingTables {
   /** What routes to switches and aggregation nodes may do. Even minhop keeps these in order. */
   private final NextHopCandidates toOthers;
 
-  private final @Nullable FatTreeDownPaths trunks;
+  private final @Nullable FatTreeDownPaths downPaths;
   private final int[] wanted;
   private final int[] routes;
 
@@ -43,7 +43,7 @@ final class RoutingTables {
             ? new NextHopCandidates(graph, new int[graph.size])
             : toOthers;
     int[] level = ranking.level;
-    trunks =
+    downPaths =
         engine == RoutingEngine.FTREE && level != null
             ? new FatTreeDownPaths(graph, level, offsets)
             : null;
@@ -74,32 +74,32 @@ final class RoutingTables {
 
   /** Routes a LID from scratch. */
   void route(Destination to) {
-    NextHopCandidates choices = aimAt(to);
+    NextHopCandidates candidates = selectHome(to);
     Arrays.fill(wanted, NONE);
-    if (trunks != null && to.isHost()) {
-      trunks.suggest(to.home(), to.offset(), choices, loads[to.offset()], wanted);
+    if (downPaths != null && to.isHost()) {
+      downPaths.suggest(to.home(), to.offset(), candidates, loads[to.offset()], wanted);
     }
-    columns[to.lid()] = fill(to, choices);
+    columns[to.lid()] = fill(to, candidates);
   }
 
   /** Routes a LID by the entries of {@code like}, wherever they are on shortest allowed paths. */
   byte[] routeLike(Destination to, byte[] like) {
-    NextHopCandidates choices = aimAt(to);
+    NextHopCandidates candidates = selectHome(to);
     for (int s = 0; s < graph.size; s++) {
       wanted[s] = graph.link(s, like);
     }
-    byte[] column = fill(to, choices);
+    byte[] column = fill(to, candidates);
     columns[to.lid()] = column;
     return column;
   }
 
-  private NextHopCandidates aimAt(Destination to) {
-    NextHopCandidates choices = to.isHost() ? toHosts : toOthers;
-    choices.aimAt(to.home());
-    return choices;
+  private NextHopCandidates selectHome(Destination to) {
+    NextHopCandidates candidates = to.isHost() ? toHosts : toOthers;
+    candidates.selectHome(to.home());
+    return candidates;
   }
 
-  private byte[] fill(Destination to, NextHopCandidates choices) {
+  private byte[] fill(Destination to, NextHopCandidates candidates) {
     byte[] column = new byte[graph.size];
     Arrays.fill(column, (byte) CheckedRouting.NO_ROUTE);
     column[to.home()] = (byte) to.exitNumber();
@@ -109,10 +109,10 @@ final class RoutingTables {
     } else {
       Arrays.fill(routes, 0);
     }
-    for (int i = choices.reached - 1; i > 0; i--) {
-      int s = choices.nearestFirst[i];
-      int link = choices.permits(s, wanted[s]) ? wanted[s] : pick(s, to, choices);
-      choices.take(s, link);
+    for (int i = candidates.reached - 1; i > 0; i--) {
+      int s = candidates.nearestFirst[i];
+      int link = candidates.permits(s, wanted[s]) ? wanted[s] : pick(s, to, candidates);
+      candidates.take(s, link);
       column[s] = (byte) (link - graph.base[s]);
       if (routes[s] != 0) {
         load[link] += routes[s];
@@ -123,15 +123,15 @@ final class RoutingTables {
   }
 
   /** The open link that costs least. Ties go round. */
-  private int pick(int s, Destination to, NextHopCandidates choices) {
-    int count = choices.count[s];
+  private int pick(int s, Destination to, NextHopCandidates candidates) {
+    int count = candidates.count[s];
     int at = count == 1 ? 0 : (to.lid() + s) % count;
     int best = NONE;
     long least = Long.MAX_VALUE;
     for (int i = 0; i < count && least > 0; i++) {
-      int link = choices.links[graph.base[s] + at];
-      if (choices.isOpen(s, link)) {
-        long cost = cost(s, link, to, choices);
+      int link = candidates.links[graph.base[s] + at];
+      if (candidates.isOpen(s, link)) {
+        long cost = cost(s, link, to, candidates);
         best = cost < least ? link : best;
         least = Math.min(cost, least);
       }
@@ -140,10 +140,10 @@ final class RoutingTables {
     return best;
   }
 
-  private long cost(int s, int link, Destination to, NextHopCandidates choices) {
+  private long cost(int s, int link, Destination to, NextHopCandidates candidates) {
     if (routes[s] == 0) {
       // A switch that carries no host's route here must not get in the way of one that does.
-      return choices.constrains(s, link) ? 1 : 0;
+      return candidates.constrains(s, link) ? 1 : 0;
     }
     long cost = 2L * loads[to.offset()][link];
     for (int lid = to.lid() - to.offset(); lid < to.lid(); lid++) {

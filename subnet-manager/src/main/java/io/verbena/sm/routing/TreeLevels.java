@@ -34,7 +34,7 @@ final class TreeLevels {
     leaves = pickLeaves();
     joined = new BitSet[leaves.size()];
     climb();
-    hangTheRest();
+    placeRemaining();
   }
 
   /** The levels under the given roots. */
@@ -49,7 +49,7 @@ final class TreeLevels {
   }
 
   /** Why this is no fat tree, if it is none. Missing cables and a few stray ones are allowed. */
-  Optional<String> objection() {
+  Optional<String> whyNoFatTree() {
     long hostsAbove = 0;
     long sideways = 0;
     for (int s = 0; s < graph.size; s++) {
@@ -139,16 +139,16 @@ final class TreeLevels {
 
   private boolean joinsMore(BitSet under) {
     for (int leaf = -1; (leaf = under.nextSetBit(leaf + 1)) >= 0; ) {
-      BitSet strangers = (BitSet) under.clone();
-      strangers.andNot(joined[leaf]);
-      if (!strangers.isEmpty()) {
+      BitSet unjoined = (BitSet) under.clone();
+      unjoined.andNot(joined[leaf]);
+      if (!unjoined.isEmpty()) {
         return true;
       }
     }
     return false;
   }
 
-  private void hangTheRest() {
+  private void placeRemaining() {
     List<Integer> known =
         new ArrayList<>(
             IntStream.range(0, graph.size).filter(s -> level[s] != UNKNOWN).boxed().toList());

@@ -25,15 +25,15 @@ final class TurnProhibition {
     int starts = Math.min(graph.size, Math.clamp(affordable, 1, MAX_STARTS));
     List<Destination> sample = sample(graph, Math.max(1, affordable / MAX_STARTS));
     SwitchRanking best = SwitchRanking.bySearch(graph, SwitchRanking.ofTree(graph, level).position);
-    double least = strain(graph, best, sample);
+    double least = loadCost(graph, best, sample);
     int[] central = mostCentralFirst(graph);
     for (int i = 0; i < starts; i++) {
       int start = central[i * graph.size / starts];
-      for (int[] key : List.of(graph.distances(start), closestKnitFirst(graph, start))) {
+      for (int[] key : List.of(graph.distances(start), mostConnectedFirst(graph, start))) {
         SwitchRanking ranking = SwitchRanking.bySearch(graph, key);
-        double strain = strain(graph, ranking, sample);
-        if (strain < least) {
-          least = strain;
+        double loadCost = loadCost(graph, ranking, sample);
+        if (loadCost < least) {
+          least = loadCost;
           best = ranking;
         }
       }
@@ -52,10 +52,11 @@ final class TurnProhibition {
     return sample;
   }
 
-  private static double strain(SwitchGraph graph, SwitchRanking ranking, List<Destination> sample) {
+  private static double loadCost(
+      SwitchGraph graph, SwitchRanking ranking, List<Destination> sample) {
     RoutingTables tables = new RoutingTables(graph, RoutingEngine.TURNS, ranking);
     sample.forEach(tables::route);
-    return IntStream.of(tables.loads[0]).mapToDouble(LoadBalancer::strain).sum();
+    return IntStream.of(tables.loads[0]).mapToDouble(LoadBalancer::loadCost).sum();
   }
 
   /** The switches, by the sum of their distances to all others. */
@@ -78,7 +79,7 @@ final class TurnProhibition {
    * and of those the one touched last. It winds through a torus ring by ring and plane by plane,
    * where a search by distance would crowd routes around its start.
    */
-  private static int[] closestKnitFirst(SwitchGraph graph, int start) {
+  private static int[] mostConnectedFirst(SwitchGraph graph, int start) {
     int[] place = SwitchGraph.filled(graph.size, NONE);
     int[] ties = new int[graph.size];
     int[] touched = new int[graph.size];

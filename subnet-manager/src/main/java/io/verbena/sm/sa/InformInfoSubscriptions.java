@@ -49,7 +49,7 @@ final class InformInfoSubscriptions {
     this.reports = reports;
   }
 
-  void set(SaQuery query, SaResponse answer) throws SaStatusException {
+  void set(SaQuery query, SaResponse response) throws SaStatusException {
     byte[] info = query.record();
     long guid = query.requester.guid();
     List<Subscription> own = new ArrayList<>(bySubscriber.getOrDefault(guid, List.of()));
@@ -69,7 +69,7 @@ final class InformInfoSubscriptions {
       default -> throw new SaStatusException(SaFields.REQUEST_INVALID);
     }
     bySubscriber.put(guid, own);
-    answer.add(query.record());
+    response.add(query.record());
   }
 
   private static int freeNumber(List<Subscription> own) {
@@ -96,7 +96,7 @@ final class InformInfoSubscriptions {
     return isGeneric != 0 && trap >= Notice.BAD_M_KEY && trap <= Notice.BAD_P_KEY_AT_SWITCH;
   }
 
-  void search(SaQuery query, SaResponse answer) throws SaStatusException {
+  void search(SaQuery query, SaResponse response) throws SaStatusException {
     for (var entry : bySubscriber.entrySet()) {
       for (SubnetPort subscriber : query.visible(query.subnet.portWithGuid(entry.getKey()))) {
         for (Subscription subscription : entry.getValue()) {
@@ -104,11 +104,11 @@ final class InformInfoSubscriptions {
           if (!query.isTrusted()) {
             InformInfo.QPN.set(info, 0);
           }
-          byte[] record = answer.blank();
+          byte[] record = response.blank();
           SaGid.of(subscriber).write(record, InformInfoRecord.SUBSCRIBER_GID.offset());
           InformInfoRecord.ENUM.set(record, subscription.number);
           InventoryRecords.put(info, record, InformInfoRecord.INFORM_INFO);
-          answer.offer(query, record);
+          response.offer(query, record);
         }
       }
     }

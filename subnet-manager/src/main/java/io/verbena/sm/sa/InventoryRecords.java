@@ -21,34 +21,34 @@ final class InventoryRecords {
 
   private InventoryRecords() {}
 
-  static void nodes(SaQuery query, SaResponse answer) throws SaStatusException {
+  static void nodes(SaQuery query, SaResponse response) throws SaStatusException {
     List<SubnetPort> ports =
         query.has(NodeRecord.PORT_GUID) && !query.has(NodeRecord.LID)
             ? query.visible(query.subnet.portWithGuid(NodeRecord.PORT_GUID.getLong(query.record())))
             : query.endPorts(NodeRecord.LID);
     for (SubnetPort port : ports) {
-      byte[] record = answer.blank(NodeRecord.LID, port.lid());
+      byte[] record = response.blank(NodeRecord.LID, port.lid());
       put(port.node().nodeInfo(port), record, NodeRecord.NODE_INFO);
       put(port.node().description(), record, NodeRecord.DESCRIPTION.offset());
-      answer.offer(query, record);
+      response.offer(query, record);
     }
   }
 
-  static void ports(SaQuery query, SaResponse answer) throws SaStatusException {
+  static void ports(SaQuery query, SaResponse response) throws SaStatusException {
     boolean byBits = (query.modifier() & PortInfoRecord.MATCH_CAPABILITY_BITS) != 0;
     if (byBits) {
-      query.settle(PortInfoRecord.CAPABILITY_MASK, PortInfoRecord.CAPABILITY_MASK_2);
+      query.skipMatch(PortInfoRecord.CAPABILITY_MASK, PortInfoRecord.CAPABILITY_MASK_2);
     }
     for (SubnetPort endPort : query.endPorts(PortInfoRecord.LID)) {
-      for (SubnetPort port : behind(endPort)) {
-        byte[] record = answer.blank(PortInfoRecord.LID, port.lid());
+      for (SubnetPort port : sharingLid(endPort)) {
+        byte[] record = response.blank(PortInfoRecord.LID, port.lid());
         PortInfoRecord.PORT_NUM.set(record, port.number());
         PortInfoRecord.OPTIONS.set(record, query.get(PortInfoRecord.OPTIONS, 0));
         put(shownPortInfo(query, port), record, PortInfoRecord.PORT_INFO);
         if (!byBits
             || (hasBits(query, record, PortInfoRecord.CAPABILITY_MASK)
                 && hasBits(query, record, PortInfoRecord.CAPABILITY_MASK_2))) {
-          answer.offer(query, record);
+          response.offer(query, record);
         }
       }
     }
@@ -75,62 +75,62 @@ final class InventoryRecords {
     return info;
   }
 
-  static void switches(SaQuery query, SaResponse answer) throws SaStatusException {
+  static void switches(SaQuery query, SaResponse response) throws SaStatusException {
     for (SubnetPort port : query.endPorts(SwitchInfoRecord.LID)) {
       if (port.node().isSwitch()) {
-        byte[] record = answer.blank(SwitchInfoRecord.LID, port.lid());
+        byte[] record = response.blank(SwitchInfoRecord.LID, port.lid());
         put(port.node().switchInfo(), record, SwitchInfoRecord.SWITCH_INFO);
-        answer.offer(query, record);
+        response.offer(query, record);
       }
     }
   }
 
-  static void links(SaQuery query, SaResponse answer) throws SaStatusException {
-    query.settle(LinkRecord.TO_LID);
+  static void links(SaQuery query, SaResponse response) throws SaStatusException {
+    query.skipMatch(LinkRecord.TO_LID);
     SubnetPort wanted = query.subnet.portWithLid(query.get(LinkRecord.TO_LID));
     for (SubnetPort endPort : query.endPorts(LinkRecord.FROM_LID)) {
-      for (SubnetPort port : behind(endPort)) {
+      for (SubnetPort port : sharingLid(endPort)) {
         SubnetPort peer = port.peer();
         if (peer != null
             && (!query.has(LinkRecord.TO_LID) || peer.endPort().equals(wanted))
             && query.sees(peer)) {
-          byte[] record = answer.blank(LinkRecord.FROM_LID, port.lid());
+          byte[] record = response.blank(LinkRecord.FROM_LID, port.lid());
           LinkRecord.FROM_PORT.set(record, port.number());
           LinkRecord.TO_PORT.set(record, peer.number());
           LinkRecord.TO_LID.set(record, peer.lid());
-          answer.offer(query, record);
+          response.offer(query, record);
         }
       }
     }
   }
 
   /** No alias GUIDs are assigned, so a port's table holds only its own. */
-  static void guids(SaQuery query, SaResponse answer) throws SaStatusException {
+  static void guids(SaQuery query, SaResponse response) throws SaStatusException {
     for (SubnetPort port : query.endPorts(GuidInfoRecord.LID)) {
       for (int block = 0; block * GUIDS_PER_BLOCK < port.get(PortInfo.GUID_CAP); block++) {
-        byte[] record = answer.blank(GuidInfoRecord.LID, port.lid());
+        byte[] record = response.blank(GuidInfoRecord.LID, port.lid());
         GuidInfoRecord.BLOCK.set(record, block);
         GuidInfoRecord.FIRST_GUID.set(record, block == 0 ? port.guid() : 0);
-        answer.offer(query, record);
+        response.offer(query, record);
       }
     }
   }
 
-  static void managers(List<SmDescription> managers, SaQuery query, SaResponse answer)
+  static void managers(List<SmDescription> managers, SaQuery query, SaResponse response)
       throws SaStatusException {
     for (SubnetPort port : query.endPorts(SmInfoRecord.LID)) {
       for (SmDescription manager : managers) {
         if (manager.guid() == port.guid()) {
-          byte[] record = answer.blank(SmInfoRecord.LID, port.lid());
+          byte[] record = response.blank(SmInfoRecord.LID, port.lid());
           put(manager.smInfo(0), record, SmInfoRecord.SM_INFO);
-          answer.offer(query, record);
+          response.offer(query, record);
         }
       }
     }
   }
 
   /** The ports that share an end port's LID. */
-  static List<SubnetPort> behind(SubnetPort endPort) {
+  static List<SubnetPort> sharingLid(SubnetPort endPort) {
     return endPort.node().isSwitch() ? endPort.node().ports() : List.of(endPort);
   }
 

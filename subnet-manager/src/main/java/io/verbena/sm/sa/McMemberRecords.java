@@ -49,8 +49,8 @@ final class McMemberRecords {
   }
 
   /** A trusted client gets a record for each member. Others get one for each group. */
-  void search(SaResponse answer) throws SaStatusException {
-    query.settle(PORT_GID, PKEY, MTU_SELECTOR, MTU, RATE_SELECTOR, RATE, LIFE_SELECTOR, LIFE);
+  void search(SaResponse response) throws SaStatusException {
+    query.skipMatch(PORT_GID, PKEY, MTU_SELECTOR, MTU, RATE_SELECTOR, RATE, LIFE_SELECTOR, LIFE);
     for (MulticastGroup group : query.has(MGID) ? groups.named(query.gid(MGID)) : groups.all()) {
       if (!PartitionMembership.isMember(query.requester, group.pkey())
           || !isInPartitionOf(group)
@@ -60,22 +60,22 @@ final class McMemberRecords {
       if (query.has(PORT_GID)) {
         Member member = group.members.get(query.gid(PORT_GID).low());
         if (member != null && query.matches(group.record(member))) {
-          answer.add(query.isTrusted() ? group.record(member) : group.record());
+          response.add(query.isTrusted() ? group.record(member) : group.record());
         }
       } else if (query.isTrusted()) {
         for (Member member : group.members.values()) {
-          answer.offer(query, group.record(member));
+          response.offer(query, group.record(member));
         }
       } else {
-        answer.offer(query, group.record());
+        response.offer(query, group.record());
       }
     }
   }
 
-  void join(SaResponse answer) throws SaStatusException {
+  void join(SaResponse response) throws SaStatusException {
     SubnetPort port = subject();
     MulticastGroup existing = groups.find(query.gid(MGID));
-    MulticastGroup group = existing == null ? draft(port) : existing;
+    MulticastGroup group = existing == null ? newGroup(port) : existing;
     checkAgreement(port, group);
     if (!group.suits(mtu, rate, life)) {
       throw refusal(port, group, "it asked for another MTU, rate or packet lifetime");
@@ -92,10 +92,10 @@ final class McMemberRecords {
       groups.add(group, query.subnet);
     }
     groups.update(group, member, query.subnet);
-    answer.add(group.record(member));
+    response.add(group.record(member));
   }
 
-  void leave(SaResponse answer) throws SaStatusException {
+  void leave(SaResponse response) throws SaStatusException {
     SubnetPort port = subject();
     MulticastGroup group = groups.find(query.gid(MGID));
     Member old = group == null ? null : group.members.get(port.guid());
@@ -109,7 +109,7 @@ final class McMemberRecords {
     groups.update(
         group, new Member(old.gid(), old.joinState() & ~leaving, old.byProxy()), query.subnet);
     Member gone = new Member(old.gid(), 0, old.byProxy());
-    answer.add(group.record(group.members.getOrDefault(port.guid(), gone)));
+    response.add(group.record(group.members.getOrDefault(port.guid(), gone)));
   }
 
   /** The port that joins or leaves. */
@@ -184,7 +184,7 @@ final class McMemberRecords {
   }
 
   /** The group that the request would create. */
-  private MulticastGroup draft(SubnetPort port) throws SaStatusException {
+  private MulticastGroup newGroup(SubnetPort port) throws SaStatusException {
     SaStatusException.unless(
         (query.get(JOIN_STATE) & MulticastGroup.FULL) != 0, SaFields.REQUEST_INVALID);
     query.require(QKEY, PKEY, SL, FLOW_LABEL, TCLASS);
@@ -208,7 +208,7 @@ final class McMemberRecords {
               .formatted(groups.capacity()));
     }
     byte[] record = query.record();
-    (mgid.equals(SaGid.ZERO) ? invent(port, mlid) : mgid).write(record, MGID.offset());
+    (mgid.equals(SaGid.ZERO) ? generateMgid(port, mlid) : mgid).write(record, MGID.offset());
     // Limited members send with their own key, and reach only the full ones.
     PKEY.set(record, query.get(PKEY) | PartitionMembership.FULL_MEMBER);
     HOP_LIMIT.set(record, query.get(HOP_LIMIT, 0));
@@ -233,7 +233,7 @@ final class McMemberRecords {
   }
 
   /** An MGID for a client that names none: our signature, the subnet's prefix, and a number. */
-  private SaGid invent(SubnetPort port, int mlid) {
+  private SaGid generateMgid(SubnetPort port, int mlid) {
     long prefix = SaGid.of(port).high();
     long head = 0xFF10 | query.get(SCOPE, SaGid.LINK_LOCAL_SCOPE);
     long high = head << 48 | SA_SIGNATURE << 32 | prefix >>> 32;

@@ -75,11 +75,11 @@ final class MulticastGroupTable {
       listener.groupsChanged();
     }
     if (!member.isFull()) {
-      removeIfDeserted(group, subnet);
+      removeIfUnused(group, subnet);
     }
   }
 
-  private void removeIfDeserted(MulticastGroup group, Subnet subnet) {
+  private void removeIfUnused(MulticastGroup group, Subnet subnet) {
     if (!group.configured && group.members.values().stream().noneMatch(Member::isFull)) {
       if (!group.members.isEmpty()) {
         group.members.clear();
@@ -107,7 +107,7 @@ final class MulticastGroupTable {
     for (Partition partition : policy.partitions().all()) {
       partition.groups().forEach(wanted -> configure(wanted, partition, subnet, policy));
     }
-    List.copyOf(all()).forEach(group -> removeIfDeserted(group, subnet));
+    List.copyOf(all()).forEach(group -> removeIfUnused(group, subnet));
   }
 
   private static boolean belongs(@Nullable SubnetPort port, MulticastGroup group) {

@@ -24,20 +24,20 @@ final class PathRecords {
 
   private final SaPolicy policy;
   private final SaQuery query;
-  private final SaResponse answer;
-  private final PathConstraints demand;
+  private final SaResponse response;
+  private final PathConstraints wanted;
 
-  private PathRecords(SaPolicy policy, SaQuery query, SaResponse answer, PathConstraints demand) {
+  private PathRecords(SaPolicy policy, SaQuery query, SaResponse response, PathConstraints wanted) {
     this.policy = policy;
     this.query = query;
-    this.answer = answer;
-    this.demand = demand;
+    this.response = response;
+    this.wanted = wanted;
   }
 
-  static void paths(SaPolicy policy, MulticastGroupTable groups, SaQuery query, SaResponse answer)
+  static void paths(SaPolicy policy, MulticastGroupTable groups, SaQuery query, SaResponse response)
       throws SaStatusException {
     PathRecords records =
-        new PathRecords(policy, query, answer, PathConstraints.ofPathRecord(query));
+        new PathRecords(policy, query, response, PathConstraints.ofPathRecord(query));
     if (query.has(PathRecord.DGID) && query.gid(PathRecord.DGID).isMulticast()) {
       records.toGroup(groups.find(query.gid(PathRecord.DGID)));
     } else {
@@ -46,15 +46,15 @@ final class PathRecords {
   }
 
   /** NumbPath counts all the paths of a MultiPathRecord, and each pair of ports gets its turn. */
-  static void multiPaths(SaPolicy policy, SaQuery query, SaResponse answer)
+  static void multiPaths(SaPolicy policy, SaQuery query, SaResponse response)
       throws SaStatusException {
     query.require(MultiPathRecord.SGID_COUNT, MultiPathRecord.DGID_COUNT);
-    PathConstraints demand = PathConstraints.ofMultiPathRecord(query);
-    PathRecords records = new PathRecords(policy, query, answer, demand);
+    PathConstraints wanted = PathConstraints.ofMultiPathRecord(query);
+    PathRecords records = new PathRecords(policy, query, response, wanted);
     int sourceCount = query.get(MultiPathRecord.SGID_COUNT);
     List<End> sources = records.listed(0, sourceCount);
     List<End> destinations = records.listed(sourceCount, query.get(MultiPathRecord.DGID_COUNT));
-    answer.examine(COST * lids(sources) * lids(destinations));
+    response.examine(COST * lids(sources) * lids(destinations));
     List<List<byte[]>> byPair = new ArrayList<>();
     for (int shift = 0; shift < destinations.size(); shift++) {
       // The first pairs have no port in common, which is what path migration wants.
@@ -63,12 +63,12 @@ final class PathRecords {
         byPair.add(records.between(sources.get(i), destination));
       }
     }
-    int left = demand.count();
+    int left = wanted.count();
     for (int turn = 0; left > 0 && !byPair.isEmpty(); turn++) {
       int taken = turn;
       byPair.removeIf(paths -> paths.size() <= taken);
       for (int i = 0; i < byPair.size() && left > 0; i++, left--) {
-        answer.add(byPair.get(i).get(turn));
+        response.add(byPair.get(i).get(turn));
       }
     }
   }
@@ -90,12 +90,12 @@ final class PathRecords {
   private void betweenPorts() throws SaStatusException {
     List<End> sources = ends(PathRecord.SGID, PathRecord.SLID);
     List<End> destinations = ends(PathRecord.DGID, PathRecord.DLID);
-    answer.examine(COST * lids(sources) * lids(destinations));
+    response.examine(COST * lids(sources) * lids(destinations));
     for (End source : sources) {
       for (End destination : destinations) {
         for (byte[] path : between(source, destination)) {
-          answer.add(path);
-          if (!answer.isTable()) {
+          response.add(path);
+          if (!response.isTable()) {
             return;
           }
         }
@@ -134,7 +134,7 @@ final class PathRecords {
     int combinations = pkey == PartitionMembership.NONE ? 0 : source.lids * destination.lids;
     int fewer = Math.min(source.lids, destination.lids);
     boolean fewerSources = source.lids == fewer;
-    for (int i = 0; i < combinations && paths.size() < demand.count(); i++) {
+    for (int i = 0; i < combinations && paths.size() < wanted.count(); i++) {
       int near = i % fewer;
       int far = (near + i / fewer) % (combinations / fewer);
       byte[] path =
@@ -153,14 +153,14 @@ final class PathRecords {
   }
 
   private int pkey(SubnetPort source, SubnetPort destination) {
-    if (demand.pkey() == PathConstraints.ANY) {
+    if (wanted.pkey() == PathConstraints.ANY) {
       return PartitionMembership.common(source, destination, PartitionMembership.NONE);
     }
-    int partition = PartitionMembership.partition(demand.pkey());
+    int partition = PartitionMembership.partition(wanted.pkey());
     return partition != PartitionMembership.NONE
             && PartitionMembership.common(source, destination, partition)
                 != PartitionMembership.NONE
-        ? demand.pkey()
+        ? wanted.pkey()
         : PartitionMembership.NONE;
   }
 
@@ -168,15 +168,15 @@ final class PathRecords {
       SubnetPort source, int slid, SubnetPort destination, int dlid, int pkey) {
     PathProperties there = PathProperties.trace(source, destination, dlid);
     PathProperties back = PathProperties.trace(destination, source, slid);
-    if (there == null || (back == null && demand.reversible())) {
+    if (there == null || (back == null && wanted.reversible())) {
       return null;
     }
     // A connection uses one record for both directions.
     PathProperties route = back == null ? there : there.and(back);
-    int sl = demand.sl() == PathConstraints.ANY ? policy.sl(pkey) : demand.sl();
-    int mtu = demand.mtu().grant(route.mtu());
-    int rate = demand.rate().grant(route.rate());
-    int life = demand.life().grant(source.equals(destination) ? 0 : policy.packetLife());
+    int sl = wanted.sl() == PathConstraints.ANY ? policy.sl(pkey) : wanted.sl();
+    int mtu = wanted.mtu().grant(route.mtu());
+    int rate = wanted.rate().grant(route.rate());
+    int life = wanted.life().grant(source.equals(destination) ? 0 : policy.packetLife());
     if (mtu == ValueSelector.UNMET
         || rate == ValueSelector.UNMET
         || life == ValueSelector.UNMET
@@ -189,8 +189,8 @@ final class PathRecords {
     PathRecord.SLID.set(path, slid);
     PathRecord.DLID.set(path, dlid);
     PathRecord.REVERSIBLE.set(path, back == null ? 0 : 1);
-    PathRecord.TCLASS.set(path, demand.trafficClass());
-    PathRecord.FLOW_LABEL.set(path, demand.flowLabel());
+    PathRecord.TCLASS.set(path, wanted.trafficClass());
+    PathRecord.FLOW_LABEL.set(path, wanted.flowLabel());
     return path;
   }
 
@@ -198,9 +198,9 @@ final class PathRecords {
   private void toGroup(@Nullable MulticastGroup group) throws SaStatusException {
     if (group == null
         || !PartitionMembership.isMember(query.requester, group.pkey())
-        || !group.suits(demand.mtu(), demand.rate(), demand.life())
+        || !group.suits(wanted.mtu(), wanted.rate(), wanted.life())
         || (query.has(PathRecord.PKEY)
-            && !PartitionMembership.match(demand.pkey(), group.pkey()))) {
+            && !PartitionMembership.match(wanted.pkey(), group.pkey()))) {
       return;
     }
     byte[] path =
@@ -225,14 +225,14 @@ final class PathRecords {
     PathRecord.HOP_LIMIT.set(path, group.get(McMemberRecord.HOP_LIMIT));
     if (query.allows(PathRecord.DLID, group.mlid())
         && query.allows(PathRecord.SL, group.get(McMemberRecord.SL))) {
-      answer.add(path);
+      response.add(path);
     }
   }
 
   private byte[] record(int pkey, int sl, int mtu, int rate, int life) {
-    byte[] path = answer.blank();
-    PathRecord.SERVICE_ID_HIGH.set(path, demand.serviceId() >>> 56);
-    PathRecord.SERVICE_ID_LOW.set(path, demand.serviceId());
+    byte[] path = response.blank();
+    PathRecord.SERVICE_ID_HIGH.set(path, wanted.serviceId() >>> 56);
+    PathRecord.SERVICE_ID_LOW.set(path, wanted.serviceId());
     PathRecord.PKEY.set(path, pkey);
     PathRecord.SL.set(path, sl);
     PathRecord.MTU_SELECTOR.set(path, ValueSelector.EXACTLY);

@@ -17,20 +17,20 @@ final class ReportSender {
   static final int MAX_WAITING = 1 << 18;
   static final int TRIES = 4;
 
-  private static final int LEAST_PATIENCE = 250;
-  private static final int MOST_PATIENCE = 5_000;
+  private static final int MIN_TIMEOUT = 250;
+  private static final int MAX_TIMEOUT = 5_000;
 
   private static final class Report {
     final byte[] notice;
     final MadPeer to;
-    final int patience;
+    final int timeout;
     int tries;
     long deadline;
 
-    Report(byte[] notice, MadPeer to, int patience) {
+    Report(byte[] notice, MadPeer to, int timeout) {
       this.notice = notice;
       this.to = to;
-      this.patience = patience;
+      this.timeout = timeout;
     }
   }
 
@@ -54,7 +54,7 @@ final class ReportSender {
       lost++;
     } else {
       long millis = (4096L << responseTime) / 1_000_000;
-      waiting.add(new Report(notice, to, Math.clamp(millis, LEAST_PATIENCE, MOST_PATIENCE)));
+      waiting.add(new Report(notice, to, Math.clamp(millis, MIN_TIMEOUT, MAX_TIMEOUT)));
     }
   }
 
@@ -84,8 +84,8 @@ final class ReportSender {
       Report report = entry.getValue();
       if (report.tries == 0 || report.deadline <= now) {
         report.tries++;
-        report.deadline = now + report.patience;
-        sender.send(message(entry.getKey(), report.notice), report.to, report.patience);
+        report.deadline = now + report.timeout;
+        sender.send(message(entry.getKey(), report.notice), report.to, report.timeout);
       }
       next = Math.min(next, report.deadline);
     }

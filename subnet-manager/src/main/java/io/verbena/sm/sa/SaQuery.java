@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A request to the SA: a record, and a mask of the components that count. A component is matched by
- * equality unless a handler has {@linkplain #settle settled} it by a rule of its own.
+ * equality unless a handler has {@linkplain #skipMatch taken it over} with a rule of its own.
  */
 final class SaQuery {
   final Subnet subnet;
@@ -26,7 +26,7 @@ final class SaQuery {
   private final SaRecordLayout layout;
   private final byte[] record;
   private final long mask;
-  private long unsettled;
+  private long matchMask;
 
   SaQuery(
       byte[] message,
@@ -43,7 +43,7 @@ final class SaQuery {
     this.now = now;
     record = data(0, layout.length());
     mask = SaFields.COMPONENT_MASK.getLong(message);
-    unsettled = mask;
+    matchMask = mask;
   }
 
   int method() {
@@ -97,14 +97,14 @@ final class SaQuery {
     return get(component, value) == value;
   }
 
-  void settle(SaComponent... components) {
+  void skipMatch(SaComponent... components) {
     for (SaComponent component : components) {
-      unsettled &= ~component.bit();
+      matchMask &= ~component.bit();
     }
   }
 
   boolean matches(byte[] candidate) {
-    return layout.agree(record, candidate, unsettled);
+    return layout.agree(record, candidate, matchMask);
   }
 
   boolean sees(SubnetPort port) {
@@ -113,7 +113,7 @@ final class SaQuery {
 
   /** The end ports that the requester may see, narrowed by a LID, which may be any of a port's. */
   List<SubnetPort> endPorts(SaComponent lid) {
-    settle(lid);
+    skipMatch(lid);
     return has(lid)
         ? visible(subnet.portWithLid(get(lid)))
         : subnet.endPorts().stream().filter(this::sees).toList();

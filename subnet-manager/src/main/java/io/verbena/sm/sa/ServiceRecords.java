@@ -21,20 +21,20 @@ final class ServiceRecords {
   private final Map<Id, Service> services = new LinkedHashMap<>();
   private long firstExpiry = NEVER;
 
-  void search(SaQuery query, SaResponse answer) throws SaStatusException {
+  void search(SaQuery query, SaResponse response) throws SaStatusException {
     expire(query.now);
-    query.settle(ServiceRecord.PKEY);
+    query.skipMatch(ServiceRecord.PKEY);
     for (var entry : services.entrySet()) {
       int partition = entry.getKey().partition;
       if (PartitionMembership.partition(query.get(ServiceRecord.PKEY, partition)) == partition
           && query.matches(entry.getValue().record)
           && PartitionMembership.isMember(query.requester, partition)) {
-        answer.add(shown(entry.getValue(), query));
+        response.add(shown(entry.getValue(), query));
       }
     }
   }
 
-  void register(SaQuery query, SaResponse answer) throws SaStatusException {
+  void register(SaQuery query, SaResponse response) throws SaStatusException {
     query.require(ServiceRecord.SERVICE_ID, ServiceRecord.GID);
     expire(query.now);
     Id id = id(query);
@@ -58,14 +58,14 @@ final class ServiceRecords {
             record, lease == ServiceRecord.INDEFINITE_LEASE ? NEVER : query.now + lease * 1000);
     services.put(id, service);
     firstExpiry = Math.min(firstExpiry, service.expiry);
-    answer.add(shown(service, query));
+    response.add(shown(service, query));
   }
 
-  void delete(SaQuery query, SaResponse answer) throws SaStatusException {
+  void delete(SaQuery query, SaResponse response) throws SaStatusException {
     expire(query.now);
     Service service = services.remove(id(query));
     if (service != null) {
-      answer.add(shown(service, query));
+      response.add(shown(service, query));
     }
   }
 

@@ -73,7 +73,7 @@ public final class SubnetAdministrator {
       long reportsLost) {}
 
   private interface Handler {
-    void handle(SaQuery query, SaResponse answer) throws SaStatusException;
+    void handle(SaQuery query, SaResponse response) throws SaStatusException;
   }
 
   private record Request(int method, int attribute) {}
@@ -102,7 +102,7 @@ public final class SubnetAdministrator {
     subscriptions = new InformInfoSubscriptions(reports);
     groups = new MulticastGroupTable(listener, subscriptions);
 
-    on(Mad.METHOD_GET, ClassPortInfo.ID, ClassPortInfo.LAYOUT, (_, answer) -> describe(answer));
+    on(Mad.METHOD_GET, ClassPortInfo.ID, ClassPortInfo.LAYOUT, (_, response) -> describe(response));
     onSearch(NodeRecord.ID, NodeRecord.LAYOUT, InventoryRecords::nodes);
     onSearch(PortInfoRecord.ID, PortInfoRecord.LAYOUT, InventoryRecords::ports);
     onSearch(SwitchInfoRecord.ID, SwitchInfoRecord.LAYOUT, InventoryRecords::switches);
@@ -111,13 +111,13 @@ public final class SubnetAdministrator {
     onSearch(
         SmInfoRecord.ID,
         SmInfoRecord.LAYOUT,
-        (query, answer) -> InventoryRecords.managers(managers.get(), query, answer));
+        (query, response) -> InventoryRecords.managers(managers.get(), query, response));
 
     onSearch(LftRecord.ID, LftRecord.LAYOUT, TableRecords::forwarding);
     onSearch(
         MftRecord.ID,
         MftRecord.LAYOUT,
-        (query, answer) -> TableRecords.multicast(multicastTables, query, answer));
+        (query, response) -> TableRecords.multicast(multicastTables, query, response));
     onSearch(PKeyTableRecord.ID, PKeyTableRecord.LAYOUT, TableRecords::pkeys);
     onSearch(SlToVlRecord.ID, SlToVlRecord.LAYOUT, TableRecords::slToVl);
     onSearch(VlArbitrationRecord.ID, VlArbitrationRecord.LAYOUT, TableRecords::vlArbitration);
@@ -125,21 +125,25 @@ public final class SubnetAdministrator {
     onSearch(
         PathRecord.ID,
         PathRecord.LAYOUT,
-        (query, answer) -> PathRecords.paths(policy, groups, query, answer));
+        (query, response) -> PathRecords.paths(policy, groups, query, response));
     on(
         SaFields.METHOD_GET_MULTI,
         MultiPathRecord.ID,
         MultiPathRecord.LAYOUT,
-        (query, answer) -> PathRecords.multiPaths(policy, query, answer));
+        (query, response) -> PathRecords.multiPaths(policy, query, response));
 
     SaRecordLayout member = McMemberRecord.LAYOUT;
-    onSearch(McMemberRecord.ID, member, (query, answer) -> members(query).search(answer));
-    on(Mad.METHOD_SET, McMemberRecord.ID, member, (query, answer) -> members(query).join(answer));
+    onSearch(McMemberRecord.ID, member, (query, response) -> members(query).search(response));
+    on(
+        Mad.METHOD_SET,
+        McMemberRecord.ID,
+        member,
+        (query, response) -> members(query).join(response));
     on(
         SaFields.METHOD_DELETE,
         McMemberRecord.ID,
         member,
-        (query, answer) -> members(query).leave(answer));
+        (query, response) -> members(query).leave(response));
 
     onSearch(ServiceRecord.ID, ServiceRecord.LAYOUT, services::search);
     on(Mad.METHOD_SET, ServiceRecord.ID, ServiceRecord.LAYOUT, services::register);
@@ -162,8 +166,8 @@ public final class SubnetAdministrator {
     return new McMemberRecords(groups, policy, query);
   }
 
-  private static void describe(SaResponse answer) throws SaStatusException {
-    byte[] info = answer.blank();
+  private static void describe(SaResponse response) throws SaStatusException {
+    byte[] info = response.blank();
     ClassPortInfo.BASE_VERSION.set(info, Mad.CURRENT_BASE_VERSION);
     ClassPortInfo.CLASS_VERSION.set(info, SaFields.CLASS_VERSION);
     ClassPortInfo.CAPABILITY_MASK.set(info, CAPABILITIES);
@@ -172,7 +176,7 @@ public final class SubnetAdministrator {
     ClassPortInfo.REDIRECT_QP.set(info, Mad.GSI_QP);
     ClassPortInfo.REDIRECT_QKEY.set(info, Mad.GSI_QKEY);
     ClassPortInfo.TRAP_QKEY.set(info, Mad.GSI_QKEY);
-    answer.add(info);
+    response.add(info);
   }
 
   /** Takes new settings. The groups that they define are made at the next {@link #publish}. */
@@ -239,15 +243,15 @@ public final class SubnetAdministrator {
       byte[] message, Subnet current, SubnetPort requester, MadPeer from, long now) {
     try {
       Operation operation = operation(message);
-      SaResponse answer =
+      SaResponse response =
           Mad.ATTRIBUTE_ID.get(message) == MultiPathRecord.ID
               ? new SaResponse(message, PathRecord.ID, PathRecord.LAYOUT)
               : new SaResponse(message, Mad.ATTRIBUTE_ID.get(message), operation.layout);
       operation.handler.handle(
-          new SaQuery(message, operation.layout, current, requester, from, now), answer);
-      byte[] response = answer.finish();
+          new SaQuery(message, operation.layout, current, requester, from, now), response);
+      byte[] bytes = response.finish();
       answered++;
-      return response;
+      return bytes;
     } catch (SaStatusException refusal) {
       refused++;
       String cause = refusal.getMessage();

@@ -49,8 +49,8 @@ public final class MadResponders implements AutoCloseable {
   private final WarningRateLimiter warnings;
   private final MasterElection election;
   private final SubnetAdministrator administrator;
-  private final TimerThread elector;
-  private final TimerThread clerk;
+  private final TimedTaskLoop electionLoop;
+  private final TimedTaskLoop saLoop;
   private final CompletableFuture<ElectionOutcome> closing = new CompletableFuture<>();
   private volatile List<SmDescription> managers;
   private volatile Instant stateSince = Instant.now();
@@ -67,10 +67,10 @@ public final class MadResponders implements AutoCloseable {
     managers = election.managers();
     administrator = new SubnetAdministrator(this::send, events, () -> managers);
     administrator.configure(settings, partitions);
-    elector = new TimerThread("verbena-sm-election", this::advanceElection, this::onBug);
-    clerk = new TimerThread("verbena-sm-sa", administrator::advance, this::onBug);
-    elector.start();
-    clerk.start();
+    electionLoop = new TimedTaskLoop("verbena-sm-election", this::advanceElection, this::onBug);
+    saLoop = new TimedTaskLoop("verbena-sm-sa", administrator::advance, this::onBug);
+    electionLoop.start();
+    saLoop.start();
   }
 
   private final class Events implements MasterElection.Listener, SubnetAdministrator.Listener {
@@ -90,7 +90,7 @@ public final class MadResponders implements AutoCloseable {
       managers = election.managers();
       if (state != SmState.MASTER) {
         subnet = null;
-        clerk.run(_ -> administrator.resign());
+        saLoop.run(_ -> administrator.resign());
       }
       listener.info("Entering %s state: %s.".formatted(state, reason));
     }
@@ -125,21 +125,21 @@ public final class MadResponders implements AutoCloseable {
     byte[] message = received.message();
     if (received.unanswered()) {
       if (Mad.ATTRIBUTE_ID.get(message) == SmpFields.SM_INFO) {
-        elector.offer(now -> election.unanswered(message, now));
+        electionLoop.offer(now -> election.unanswered(message, now));
       }
     } else if (Mad.MGMT_CLASS.get(message) == SaFields.MGMT_CLASS) {
-      clerk.offer(now -> administrator.receive(message, received.from(), now));
+      saLoop.offer(now -> administrator.receive(message, received.from(), now));
     } else if (Mad.METHOD.get(message) == SmpFields.METHOD_TRAP) {
-      clerk.offer(_ -> administrator.trap(message));
+      saLoop.offer(_ -> administrator.trap(message));
     } else if (Mad.ATTRIBUTE_ID.get(message) == SmpFields.SM_INFO) {
-      elector.offer(now -> election.receive(message, received.from(), now));
+      electionLoop.offer(now -> election.receive(message, received.from(), now));
     }
   }
 
   /** Takes new settings. The groups that they define are made at the next {@link #publish}. */
   public void configure(SmSettings settings, Partitions partitions) {
-    elector.run(_ -> election.configure(settings));
-    clerk.run(_ -> administrator.configure(settings, partitions));
+    electionLoop.run(_ -> election.configure(settings));
+    saLoop.run(_ -> administrator.configure(settings, partitions));
   }
 
   /**
@@ -150,14 +150,14 @@ public final class MadResponders implements AutoCloseable {
    * @param candidates the ports that have IsSM, with or without ours
    */
   public ElectionOutcome elect(int ownLid, List<SmCandidate> candidates) {
-    CompletableFuture<ElectionOutcome> verdict = new CompletableFuture<>();
-    elector.run(now -> election.elect(ownLid, candidates, now, verdict::complete));
-    return verdict.applyToEither(closing, first -> first).join();
+    CompletableFuture<ElectionOutcome> outcome = new CompletableFuture<>();
+    electionLoop.run(now -> election.elect(ownLid, candidates, now, outcome::complete));
+    return outcome.applyToEither(closing, first -> first).join();
   }
 
   /** Has the SA answer from a subnet whose tables are in place. */
   public void publish(Subnet programmed) {
-    clerk.run(
+    saLoop.run(
         _ -> {
           subnet = programmed;
           administrator.publish(programmed);
@@ -166,15 +166,15 @@ public final class MadResponders implements AutoCloseable {
 
   /** Takes the multicast tables as programmed: by switch GUID, then by attribute modifier. */
   public void publishMulticast(Map<Long, Map<Integer, byte[]>> tables) {
-    clerk.run(_ -> administrator.publishMulticast(tables));
+    saLoop.run(_ -> administrator.publishMulticast(tables));
   }
 
   /** The multicast groups that have members. */
   public List<MulticastMembers> groups() {
-    return clerk.read(_ -> administrator.groups());
+    return saLoop.read(_ -> administrator.groups());
   }
 
-  public SmStatus status(RecentEvents journal, long straySmps) {
+  public SmStatus status(RecentEvents events, long straySmps) {
     List<SmDescription> all = managers;
     Subnet current = subnet;
     return new SmStatus(
@@ -182,17 +182,17 @@ public final class MadResponders implements AutoCloseable {
         stateSince,
         all.subList(1, all.size()),
         current == null ? null : SmStatus.Topology.of(current),
-        clerk.read(administrator::counts),
-        clerk.shed(),
+        saLoop.read(administrator::counts),
+        saLoop.shed(),
         straySmps,
-        journal.entries());
+        events.entries());
   }
 
   /** Stops answering, and ends a wait in {@link #elect}. The port stays open. */
   @Override
   public void close() {
     closing.complete(ElectionOutcome.STAND_BY);
-    elector.close();
-    clerk.close();
+    electionLoop.close();
+    saLoop.close();
   }
 }

@@ -23,7 +23,7 @@ final class PendingSmp {
   int transaction;
   long firstKey;
   long deadline;
-  SmpReply reply = SmpReply.SILENCE;
+  SmpReply reply = SmpReply.TIMED_OUT;
 
   PendingSmp(SmpTarget agent, int method, int attribute, int modifier, Consumer<SmpReply> then) {
     this.agent = agent;

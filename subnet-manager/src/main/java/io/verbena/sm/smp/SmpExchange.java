@@ -41,7 +41,7 @@ public final class SmpExchange {
   private static final int BACKLOG = 2048;
 
   /** After the attempts of this many requests with no answer, an agent's batch is given up. */
-  private static final int PATIENCE = 4;
+  private static final int MAX_UNANSWERED = 4;
 
   /** One miss is more likely a dropped SMP than a dead link. */
   private static final int MISSES_BEFORE_CHECK = 2;
@@ -51,7 +51,7 @@ public final class SmpExchange {
   private final ArrayDeque<PendingSmp> ready = new ArrayDeque<>();
 
   /** Routes whose last hop is a link that is down. */
-  private final List<DirectedRoute> deadEnds = new ArrayList<>();
+  private final List<DirectedRoute> deadRoutes = new ArrayList<>();
 
   private List<PendingSmp> done = new ArrayList<>();
   private Limits limits = new Limits(1, 200, 3, List.of(0L));
@@ -106,12 +106,12 @@ public final class SmpExchange {
 
   /** Whether a check has found a link down, since {@link #forgetDeadLinks}. */
   public synchronized boolean foundDeadLink() {
-    return !deadEnds.isEmpty();
+    return !deadRoutes.isEmpty();
   }
 
   /** For when the routes are worked out anew: a link that was down may be back. */
   public synchronized void forgetDeadLinks() {
-    deadEnds.clear();
+    deadRoutes.clear();
   }
 
   /**
@@ -273,7 +273,7 @@ public final class SmpExchange {
       check(route, hops + 1);
       return;
     }
-    deadEnds.add(route.first(hops + 1));
+    deadRoutes.add(route.first(hops + 1));
     for (PendingSmp request : slots) {
       if (request != null && isCutOff(request)) {
         release(request);
@@ -284,7 +284,7 @@ public final class SmpExchange {
   }
 
   private boolean isCutOff(PendingSmp request) {
-    return foundDeadLink() && deadEnds.stream().anyMatch(request.route::startsWith);
+    return foundDeadLink() && deadRoutes.stream().anyMatch(request.route::startsWith);
   }
 
   private int attemptsAllowed() {
@@ -318,7 +318,7 @@ public final class SmpExchange {
   private void fill() {
     while (failure == null && inFlight < limits.window && !ready.isEmpty()) {
       PendingSmp request = ready.remove();
-      if (request.agent.misses >= PATIENCE * attemptsAllowed() || isCutOff(request)) {
+      if (request.agent.misses >= MAX_UNANSWERED * attemptsAllowed() || isCutOff(request)) {
         finish(request);
       } else {
         send(request);

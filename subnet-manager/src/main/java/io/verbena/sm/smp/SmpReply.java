@@ -7,7 +7,7 @@ package io.verbena.sm.smp;
  */
 @SuppressWarnings("ArrayRecordComponent")
 public record SmpReply(int status, byte[] data) {
-  static final SmpReply SILENCE = new SmpReply(-1, new byte[0]);
+  static final SmpReply TIMED_OUT = new SmpReply(-1, new byte[0]);
 
   public boolean ok() {
     return status == 0;

@@ -102,15 +102,16 @@ final class DesiredPortInfo {
         PortInfo.HOQ_LIFE,
         leaf ? SmSetting.LEAF_HEAD_OF_QUEUE_LIFETIME : SmSetting.HEAD_OF_QUEUE_LIFETIME);
     want(PortInfo.VL_STALL_COUNT, leaf ? SmSetting.LEAF_VL_STALL_COUNT : SmSetting.VL_STALL_COUNT);
-    Enforcement ways = port.enforces ? configuration.get(SmSetting.PART_ENFORCE) : Enforcement.OFF;
+    Enforcement checked =
+        port.enforces ? configuration.get(SmSetting.PART_ENFORCE) : Enforcement.OFF;
     want(
         PortInfo.PARTITION_ENFORCEMENT_INBOUND,
-        ways == Enforcement.BOTH || ways == Enforcement.IN
+        checked == Enforcement.BOTH || checked == Enforcement.IN
             ? port.node.get(SwitchInfo.INBOUND_ENFORCEMENT_CAP)
             : 0);
     want(
         PortInfo.PARTITION_ENFORCEMENT_OUTBOUND,
-        ways == Enforcement.BOTH || ways == Enforcement.OUT
+        checked == Enforcement.BOTH || checked == Enforcement.OUT
             ? port.node.get(SwitchInfo.OUTBOUND_ENFORCEMENT_CAP)
             : 0);
   }

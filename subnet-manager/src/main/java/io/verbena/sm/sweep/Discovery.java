@@ -27,28 +27,28 @@ import org.jspecify.annotations.Nullable;
 final class Discovery {
   private final KnownFabric fabric;
   private final SmpExchange smps;
-  private final SweepLog log;
-  private final SweepFailures troubles = new SweepFailures();
+  private final OperatorLog log;
+  private final SweepFailures failures = new SweepFailures();
   private final TopologyChangeLog changes = new TopologyChangeLog();
-  private final EndPortInspector inspection;
+  private final EndPortInspector inspector;
 
-  /** The ports whose {@link KnownPort#claim} names a node that we already knew. */
-  private final List<KnownPort> claimants = new ArrayList<>();
+  /** The ports whose {@link KnownPort#probed} names a node that we already knew. */
+  private final List<KnownPort> ambiguousExits = new ArrayList<>();
 
   private int walk;
 
   /** A cable was moved unseen, so Sets that were routed over it may have reached other nodes. */
-  private boolean strayed;
+  private boolean misrouted;
 
-  Discovery(KnownFabric fabric, SmpExchange smps, SweepLog log) {
+  Discovery(KnownFabric fabric, SmpExchange smps, OperatorLog log) {
     this.fabric = fabric;
     this.smps = smps;
     this.log = log;
-    inspection = new EndPortInspector(fabric, smps, troubles, changes);
+    inspector = new EndPortInspector(fabric, smps, failures, changes);
   }
 
   int problems() {
-    return troubles.count();
+    return failures.count();
   }
 
   /** Afterwards the fabric holds only what is in reach and has answered. */
@@ -58,32 +58,32 @@ final class Discovery {
     }
     fabric.local().stale |= !fabric.local().node.isSwitch();
     boolean askedAll = false;
-    boolean doubtedAll = false;
+    boolean invalidatedAll = false;
     boolean again;
     do {
       walk();
       // Silence may mean that a route has a dead link on it, whose trap was lost.
-      if (smps.foundDeadLink() || (!inspection.silent.isEmpty() && !askedAll)) {
+      if (smps.foundDeadLink() || (!inspector.silent.isEmpty() && !askedAll)) {
         fabric.suspectAll();
         askedAll = true;
       }
-      boolean readAll = strayed && !doubtedAll;
+      boolean readAll = misrouted && !invalidatedAll;
       if (readAll) {
-        fabric.doubtAll();
-        doubtedAll = true;
+        fabric.invalidateAll();
+        invalidatedAll = true;
       }
-      again = troubles.retry(hasNewDoubts() || readAll);
+      again = failures.retry(hasNewlyStalePorts() || readAll);
     } while (again);
-    if (strayed) {
-      strayed = false;
+    if (misrouted) {
+      misrouted = false;
       fabric.forgetTables();
     }
-    if (inspection.silent.contains(fabric.local())) {
+    if (inspector.silent.contains(fabric.local())) {
       throw new IOException("Our own port does not answer SMPs. Is m_key right?");
     }
     prune();
     changes.report(log, System.nanoTime());
-    troubles.report(log);
+    failures.report(log);
   }
 
   private void findSelf() throws IOException {
@@ -97,11 +97,11 @@ final class Discovery {
             if (reply.ok() && isPlausible(reply.data())) {
               fabric.add(reply.data(), agent);
             } else {
-              troubles.add("Our own port " + reply.failure("NodeInfo") + ".");
+              failures.add("Our own port " + reply.failure("NodeInfo") + ".");
             }
           });
       smps.await();
-    } while (troubles.retry(false));
+    } while (failures.retry(false));
     if (fabric.isEmpty()) {
       throw new IOException("Our own port does not answer SMPs. Is m_key right?");
     }
@@ -110,12 +110,12 @@ final class Discovery {
   private void walk() {
     walk++;
     smps.forgetDeadLinks();
-    claimants.clear();
-    inspection.silent.clear();
+    ambiguousExits.clear();
+    inspector.silent.clear();
     fabric.local().walk = walk;
     List<KnownPort> level = List.of(fabric.local());
     while (!level.isEmpty()) {
-      inspection.read(level);
+      inspector.read(level);
       List<KnownPort> exits = exits(level);
       probe(exits);
       level = cross(exits);
@@ -123,7 +123,7 @@ final class Discovery {
         level = followMovedCables();
       }
     }
-    claimants.forEach(this::confirm);
+    ambiguousExits.forEach(this::confirm);
     smps.await();
   }
 
@@ -131,7 +131,7 @@ final class Discovery {
   private List<KnownPort> exits(List<KnownPort> level) {
     List<KnownPort> exits = new ArrayList<>();
     for (KnownPort end : level) {
-      if (inspection.silent.contains(end)) {
+      if (inspector.silent.contains(end)) {
         continue;
       }
       if (end.node.isSwitch()) {
@@ -149,15 +149,15 @@ final class Discovery {
   private boolean isTooFar(KnownPort exit) {
     boolean tooFar = exit.agent.route().hops() == SmpFields.MAX_HOPS;
     if (tooFar && exit.peer == null) {
-      troubles.add("The node behind " + exit + " is more than 63 hops away, and is left out.");
+      failures.add("The node behind " + exit + " is more than 63 hops away, and is left out.");
     }
     return tooFar;
   }
 
   private void probe(List<KnownPort> exits) {
     for (KnownPort exit : exits) {
-      exit.claim = null;
-      if (exit.peer == null || exit.unproven) {
+      exit.probed = null;
+      if (exit.peer == null || exit.unverified) {
         smps.get(beyond(exit), SmpFields.NODE_INFO, 0, reply -> onProbe(exit, reply));
       }
     }
@@ -170,12 +170,12 @@ final class Discovery {
 
   private void onProbe(KnownPort exit, SmpReply reply) {
     if (reply.ok() && isPlausible(reply.data())) {
-      exit.claim = reply.data();
+      exit.probed = reply.data();
       return;
     }
     fabric.unlink(exit);
     exit.stale = true;
-    troubles.add(
+    failures.add(
         "The node behind %s%s %s, and is left out."
             .formatted(
                 exit,
@@ -200,8 +200,8 @@ final class Discovery {
   private List<KnownPort> cross(List<KnownPort> exits) {
     List<KnownPort> next = new ArrayList<>();
     for (KnownPort exit : exits) {
-      if (exit.claim != null) {
-        weigh(exit, exit.claim);
+      if (exit.probed != null) {
+        applyProbe(exit, exit.probed);
       }
       if (exit.peer != null) {
         visit(exit, exit.peer, next);
@@ -210,20 +210,20 @@ final class Discovery {
     return next;
   }
 
-  private void weigh(KnownPort exit, byte[] claim) {
-    KnownPort named = named(claim);
+  private void applyProbe(KnownPort exit, byte[] probed) {
+    KnownPort named = named(probed);
     if (named != null && named.equals(exit.peer)) {
-      exit.unproven = false;
+      exit.unverified = false;
       exit.provisional = exit.state() < PortInfo.ACTIVE;
       changes.linkStays(exit, named);
       return;
     }
-    strayed |= exit.peer != null;
+    misrouted |= exit.peer != null;
     fabric.unlink(exit);
-    if (rival(claim) == null && NodeInfo.LOCAL_PORT_NUM.get(claim) != 0) {
-      link(exit, fabric.add(claim, beyond(exit)));
+    if (guidOwner(probed) == null && NodeInfo.LOCAL_PORT_NUM.get(probed) != 0) {
+      link(exit, fabric.add(probed, beyond(exit)));
     } else {
-      claimants.add(exit);
+      ambiguousExits.add(exit);
     }
   }
 
@@ -237,32 +237,32 @@ final class Discovery {
   }
 
   /** The known port that a NodeInfo describes in every respect. */
-  private @Nullable KnownPort named(byte[] claim) {
-    KnownPort end = fabric.endPort(NodeInfo.PORT_GUID.getLong(claim));
-    int entry = NodeInfo.LOCAL_PORT_NUM.get(claim);
-    if (end == null || entry == 0 || !isSameNode(end.node, claim)) {
+  private @Nullable KnownPort named(byte[] probed) {
+    KnownPort end = fabric.endPort(NodeInfo.PORT_GUID.getLong(probed));
+    int entry = NodeInfo.LOCAL_PORT_NUM.get(probed);
+    if (end == null || entry == 0 || !isSameNode(end.node, probed)) {
       return null;
     }
     return end.node.isSwitch() ? end.node.port(entry) : entry == end.number ? end : null;
   }
 
-  private static boolean isSameNode(KnownNode node, byte[] claim) {
-    return node.guid == NodeInfo.NODE_GUID.getLong(claim)
-        && node.type.code() == NodeInfo.NODE_TYPE.get(claim)
-        && node.portCount() == NodeInfo.NUM_PORTS.get(claim);
+  private static boolean isSameNode(KnownNode node, byte[] probed) {
+    return node.guid == NodeInfo.NODE_GUID.getLong(probed)
+        && node.type.code() == NodeInfo.NODE_TYPE.get(probed)
+        && node.portCount() == NodeInfo.NUM_PORTS.get(probed);
   }
 
   /** The known node that has a GUID of this NodeInfo, unless this is just another of its ports. */
-  private @Nullable KnownNode rival(byte[] claim) {
-    KnownPort end = fabric.endPort(NodeInfo.PORT_GUID.getLong(claim));
+  private @Nullable KnownNode guidOwner(byte[] probed) {
+    KnownPort end = fabric.endPort(NodeInfo.PORT_GUID.getLong(probed));
     if (end != null) {
       return end.node;
     }
-    KnownNode node = fabric.node(NodeInfo.NODE_GUID.getLong(claim));
+    KnownNode node = fabric.node(NodeInfo.NODE_GUID.getLong(probed));
     boolean anotherPort =
         node != null
-            && isSameNode(node, claim)
-            && node.ports[NodeInfo.LOCAL_PORT_NUM.get(claim)] == null;
+            && isSameNode(node, probed)
+            && node.ports[NodeInfo.LOCAL_PORT_NUM.get(probed)] == null;
     return anotherPort ? null : node;
   }
 
@@ -272,10 +272,10 @@ final class Discovery {
    */
   private List<KnownPort> followMovedCables() {
     List<KnownPort> next = new ArrayList<>();
-    for (KnownPort exit : claimants) {
-      KnownPort named = exit.claim == null ? null : named(exit.claim);
+    for (KnownPort exit : ambiguousExits) {
+      KnownPort named = exit.probed == null ? null : named(exit.probed);
       if (named != null && named.endPort().walk != walk) {
-        KnownFabric.doubt(named.node);
+        KnownFabric.invalidate(named.node);
         link(exit, named);
         visit(exit, named, next);
       }
@@ -284,52 +284,52 @@ final class Discovery {
   }
 
   private void confirm(KnownPort exit) {
-    byte[] claim = exit.claim;
-    if (claim == null) {
+    byte[] probed = exit.probed;
+    if (probed == null) {
       return;
     }
-    KnownPort other = named(claim);
+    KnownPort other = named(probed);
     if (other == null) {
-      reportDuplicate(exit, claim);
-    } else if (!other.isRead() || inspection.silent.contains(other.endPort())) {
-      exit.claim = null; // That end's own trouble is reported.
+      reportDuplicate(exit, probed);
+    } else if (!other.isRead() || inspector.silent.contains(other.endPort())) {
+      exit.probed = null; // That end's own trouble is reported.
     } else if (other.isUp()
         && other.peer == null
-        && other.claim != null
-        && exit.equals(named(other.claim))) {
+        && other.probed != null
+        && exit.equals(named(other.probed))) {
       if (!other.node.equals(exit.node)) {
         link(exit, other);
       } else if (exit.number <= other.number) {
-        troubles.add(
+        failures.add(
             "A loop-back cable joins ports %d and %d of %s, and is not used."
                 .formatted(exit.number, other.number, exit.node));
       }
-    } else if (other.peer != null || other.claim != null || !other.isUp()) {
+    } else if (other.peer != null || other.probed != null || !other.isUp()) {
       // Or else what we know of the other end is out of date, which the next walk will show.
-      KnownPort witness = other.node.isSwitch() || other.peer == null ? other : other.peer;
-      witness.stale = true;
-      witness.unproven = true;
-      reportDuplicate(exit, claim);
+      KnownPort recheck = other.node.isSwitch() || other.peer == null ? other : other.peer;
+      recheck.stale = true;
+      recheck.unverified = true;
+      reportDuplicate(exit, probed);
     }
   }
 
-  private void reportDuplicate(KnownPort exit, byte[] claim) {
-    KnownNode rival = rival(claim);
-    long portGuid = NodeInfo.PORT_GUID.getLong(claim);
-    long nodeGuid = NodeInfo.NODE_GUID.getLong(claim);
+  private void reportDuplicate(KnownPort exit, byte[] probed) {
+    KnownNode guidOwner = guidOwner(probed);
+    long portGuid = NodeInfo.PORT_GUID.getLong(probed);
+    long nodeGuid = NodeInfo.NODE_GUID.getLong(probed);
     smps.get(
         beyond(exit),
         SmpFields.NODE_DESCRIPTION,
         0,
         reply ->
-            troubles.add(
+            failures.add(
                 "Duplicate GUID %s: %s behind %s is left out, because %s has it too."
                     .formatted(
                         PrintableText.guid(
-                            rival != null && rival.guid == nodeGuid ? nodeGuid : portGuid),
+                            guidOwner != null && guidOwner.guid == nodeGuid ? nodeGuid : portGuid),
                         KnownNode.name(reply.ok() ? reply.data() : KnownNode.UNREAD, nodeGuid),
                         exit,
-                        rival)));
+                        guidOwner)));
   }
 
   private void link(KnownPort one, KnownPort other) {
@@ -337,21 +337,21 @@ final class Discovery {
     changes.linkUp(one, other);
   }
 
-  /** Whether this walk cast doubt on the far end of a cable after it had passed there. */
-  private boolean hasNewDoubts() {
-    boolean any = inspection.doubted.stream().anyMatch(p -> p.stale && p.endPort().walk == walk);
-    inspection.doubted.clear();
+  /** Whether this walk invalidated the far end of a cable after it had passed there. */
+  private boolean hasNewlyStalePorts() {
+    boolean any = inspector.invalidated.stream().anyMatch(p -> p.stale && p.endPort().walk == walk);
+    inspector.invalidated.clear();
     return any;
   }
 
   private void prune() {
     for (KnownPort end : List.copyOf(fabric.endPorts())) {
-      if (end.walk != walk || inspection.silent.contains(end)) {
+      if (end.walk != walk || inspector.silent.contains(end)) {
         changes.left(end);
         fabric.remove(end);
       }
     }
-    if (fabric.touched) {
+    if (fabric.dirty) {
       fabric.ports().stream().filter(port -> !port.isRead()).forEach(fabric::unlink);
     }
   }

@@ -14,20 +14,20 @@ import java.util.Set;
 final class EndPortInspector {
   private final KnownFabric fabric;
   private final SmpExchange smps;
-  private final SweepFailures troubles;
+  private final SweepFailures failures;
   private final TopologyChangeLog changes;
 
   /** The end ports that have failed to say what they are, in this walk. */
   final Set<KnownPort> silent = new LinkedHashSet<>();
 
   /** The far ends of the links that were found changed in this walk. */
-  final Set<KnownPort> doubted = new LinkedHashSet<>();
+  final Set<KnownPort> invalidated = new LinkedHashSet<>();
 
   EndPortInspector(
-      KnownFabric fabric, SmpExchange smps, SweepFailures troubles, TopologyChangeLog changes) {
+      KnownFabric fabric, SmpExchange smps, SweepFailures failures, TopologyChangeLog changes) {
     this.fabric = fabric;
     this.smps = smps;
-    this.troubles = troubles;
+    this.failures = failures;
     this.changes = changes;
   }
 
@@ -59,11 +59,11 @@ final class EndPortInspector {
 
   private void onDescription(KnownNode node, SmpReply reply) {
     if (reply.ok()) {
-      fabric.touched |= !Arrays.equals(node.description, reply.data());
+      fabric.dirty |= !Arrays.equals(node.description, reply.data());
       node.description = reply.data();
       node.descriptionStale = false;
     } else {
-      troubles.add(node + " " + reply.failure("NodeDescription") + ".");
+      failures.add(node + " " + reply.failure("NodeDescription") + ".");
     }
   }
 
@@ -81,13 +81,13 @@ final class EndPortInspector {
     boolean linkChanged = node.get(SwitchInfo.PORT_STATE_CHANGE) == 1;
     if (restarted) {
       node.forgetTables();
-      fabric.touched = true;
+      fabric.dirty = true;
     }
     for (int number = 0; number <= node.portCount(); number++) {
       KnownPort port = node.port(number);
       port.stale |= linkChanged || restarted;
       if (port.provisional && linkChanged && node.managed && port.peer != null) {
-        port.unproven = true;
+        port.unverified = true;
         port.peer.stale |= port.peer.isEndPort();
       }
       port.provisional &= port.state() < PortInfo.ACTIVE;
@@ -111,7 +111,7 @@ final class EndPortInspector {
       if (port.isEndPort()) {
         leaveOut(port, reply.failure("PortInfo"));
       } else {
-        troubles.add(port + " " + reply.failure("PortInfo") + ".");
+        failures.add(port + " " + reply.failure("PortInfo") + ".");
       }
       return;
     }
@@ -140,24 +140,24 @@ final class EndPortInspector {
     if (!port.isUp()) {
       changes.linkDown(port, peer);
       fabric.unlink(port);
-      doubt(peer);
+      invalidate(peer);
     } else if (port.state() < before) {
       // It went down and came back between two sweeps, perhaps with another node on it.
       changes.linkDown(port, peer);
-      port.unproven = true;
-      doubt(peer);
+      port.unverified = true;
+      invalidate(peer);
       peer.node.descriptionStale = true;
     }
   }
 
-  private void doubt(KnownPort peer) {
+  private void invalidate(KnownPort peer) {
     peer.stale = true;
     peer.node.suspect = true;
-    doubted.add(peer);
+    invalidated.add(peer);
   }
 
   private void leaveOut(KnownPort end, String failure) {
     silent.add(end);
-    troubles.add(end + " " + failure + ", and is left out.");
+    failures.add(end + " " + failure + ", and is left out.");
   }
 }

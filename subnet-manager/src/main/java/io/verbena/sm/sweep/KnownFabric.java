@@ -23,7 +23,7 @@ final class KnownFabric {
   boolean needsRouting;
 
   /** Something differs from the last snapshot, and so may need to be set. */
-  boolean touched;
+  boolean dirty;
 
   /** In the order in which they were found. */
   Collection<KnownNode> nodes() {
@@ -85,7 +85,7 @@ final class KnownFabric {
     if (local == null) {
       local = end;
     }
-    reshaped();
+    topologyChanged();
     return node.port(entry);
   }
 
@@ -102,7 +102,7 @@ final class KnownFabric {
     if (node.isSwitch() || Arrays.stream(node.ports).allMatch(port -> port == null)) {
       nodes.remove(node.guid);
     }
-    reshaped();
+    topologyChanged();
   }
 
   void link(KnownPort one, KnownPort other) {
@@ -110,13 +110,13 @@ final class KnownFabric {
     unlink(other);
     attach(one, other);
     attach(other, one);
-    reshaped();
+    topologyChanged();
   }
 
   private static void attach(KnownPort port, KnownPort peer) {
     port.peer = peer;
-    port.claim = null;
-    port.unproven = false;
+    port.probed = null;
+    port.unverified = false;
     port.provisional = port.state() < PortInfo.ACTIVE;
     port.reconfigure();
   }
@@ -130,13 +130,13 @@ final class KnownFabric {
       port.formerPeer = peer.node.toString();
       peer.formerPeer = port.node.toString();
       peer.stale = true;
-      reshaped();
+      topologyChanged();
     }
   }
 
   /** Takes a port's PortInfo from a response. */
   void update(KnownPort port, byte[] info) {
-    touched |= !Arrays.equals(port.info, info);
+    dirty |= !Arrays.equals(port.info, info);
     port.info = info;
     long key = PortInfo.M_KEY.getLong(info);
     if (key != 0 && port.isEndPort()) {
@@ -144,9 +144,9 @@ final class KnownFabric {
     }
   }
 
-  void reshaped() {
+  void topologyChanged() {
     needsRouting = true;
-    touched = true;
+    dirty = true;
   }
 
   /** Has every switch asked whether a link changed. */
@@ -155,23 +155,23 @@ final class KnownFabric {
   }
 
   /** Has every port read again, and every cable followed. */
-  void doubtAll() {
-    nodes.values().forEach(KnownFabric::doubt);
+  void invalidateAll() {
+    nodes.values().forEach(KnownFabric::invalidate);
   }
 
   /** Has every table set again, for when we cannot tell what the nodes hold. */
   void forgetTables() {
     nodes.values().forEach(KnownNode::forgetTables);
-    touched = true;
+    dirty = true;
   }
 
-  static void doubt(KnownNode node) {
+  static void invalidate(KnownNode node) {
     node.suspect = true;
     node.descriptionStale = true;
     for (KnownPort port : node.ports) {
       if (port != null) {
         port.stale = true;
-        port.unproven = true;
+        port.unverified = true;
       }
     }
   }

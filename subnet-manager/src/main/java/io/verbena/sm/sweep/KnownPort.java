@@ -24,7 +24,7 @@ final class KnownPort {
   boolean stale = true;
 
   /** Its cable may now lead elsewhere. */
-  boolean unproven;
+  boolean unverified;
 
   /**
    * Its cable was followed while the link was not active. If it was moved before we armed the link,
@@ -33,7 +33,7 @@ final class KnownPort {
   boolean provisional;
 
   /** The NodeInfo that came back through it, while that has not made a link. */
-  byte @Nullable [] claim;
+  byte @Nullable [] probed;
 
   /** Who was on its cable before, to name a node that has stopped answering. */
   @Nullable String formerPeer;

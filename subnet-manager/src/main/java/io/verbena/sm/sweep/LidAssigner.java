@@ -19,36 +19,36 @@ import java.util.Map;
 final class LidAssigner {
   private final KnownFabric fabric;
   private final Path file;
-  private final SweepLog log;
-  private final SweepFailures troubles = new SweepFailures();
-  private final Map<Long, Range> book;
+  private final OperatorLog log;
+  private final SweepFailures failures = new SweepFailures();
+  private final Map<Long, Range> reserved;
 
-  /** The LIDs of the ports that are here, and those that the book has for any port. */
+  /** The LIDs of the ports that are here, and those that are reserved for any port. */
   private final BitSet used = new BitSet();
 
-  private final BitSet booked = new BitSet();
+  private final BitSet reservedLids = new BitSet();
   private Map<Long, Range> saved;
   private int limit;
   private int lmc;
   private boolean assignedBefore;
 
-  LidAssigner(KnownFabric fabric, Path file, SweepLog log) throws BadFileException {
+  LidAssigner(KnownFabric fabric, Path file, OperatorLog log) throws BadFileException {
     this.fabric = fabric;
     this.file = file;
     this.log = log;
     saved = Guid2Lid.read(file, log::warn);
-    book = new HashMap<>(saved);
+    reserved = new HashMap<>(saved);
   }
 
   int problems() {
-    return troubles.count();
+    return failures.count();
   }
 
   /**
    * Gives LIDs to the ports that lack them.
    *
    * @param takeover another master ran the subnet until now, so what the ports hold is newer than
-   *     the book
+   *     the reserved ones
    */
   void assign(SmConfiguration configuration, boolean takeover) {
     lmc = configuration.get(SmSetting.LMC);
@@ -56,26 +56,26 @@ final class LidAssigner {
     boolean afresh = configuration.get(SmSetting.REASSIGN_LIDS) && !assignedBefore && !takeover;
     assignedBefore = true;
     if (afresh) {
-      book.clear();
+      reserved.clear();
     }
-    List<KnownPort> needy = needy();
-    booked.clear();
-    book.values().forEach(range -> booked.set(range.first(), range.last() + 1));
+    List<KnownPort> unassigned = unassigned();
+    reservedLids.clear();
+    reserved.values().forEach(range -> reservedLids.set(range.first(), range.last() + 1));
     if (takeover) {
-      needy.removeIf(this::keepOwn);
+      unassigned.removeIf(this::keepOwn);
     }
-    needy.removeIf(this::takeBooked);
+    unassigned.removeIf(this::takeReserved);
     if (!afresh) {
-      needy.removeIf(this::keepOwn);
+      unassigned.removeIf(this::keepOwn);
     }
-    takeFree(needy, booked);
-    takeFree(needy, new BitSet());
-    for (KnownPort port : needy) {
-      troubles.add(
+    takeFree(unassigned, reservedLids);
+    takeFree(unassigned, new BitSet());
+    for (KnownPort port : unassigned) {
+      failures.add(
           "Out of LIDs: %s gets none. The switches can route %d, and LMC is %d."
               .formatted(port, limit - 1, lmc));
     }
-    troubles.report(log);
+    failures.report(log);
     save();
   }
 
@@ -88,9 +88,9 @@ final class LidAssigner {
   }
 
   /** In the order of their need: a subnet can do without a host, but not without us. */
-  private List<KnownPort> needy() {
+  private List<KnownPort> unassigned() {
     used.clear();
-    List<KnownPort> needy = new ArrayList<>();
+    List<KnownPort> unassigned = new ArrayList<>();
     for (KnownPort port : fabric.endPorts()) {
       if (port.lid != 0 && port.lmc == lmc(port) && port.lid + size(port) <= limit) {
         used.set(port.lid, port.lid + size(port));
@@ -98,14 +98,14 @@ final class LidAssigner {
       }
       if (port.lid != 0) {
         port.lid = 0;
-        fabric.reshaped();
+        fabric.topologyChanged();
       }
-      needy.add(port);
+      unassigned.add(port);
     }
-    needy.sort(
+    unassigned.sort(
         Comparator.comparingInt(
             port -> port.equals(fabric.local()) ? 0 : port.node.isSwitch() ? 1 : 2));
-    return needy;
+    return unassigned;
   }
 
   private int lmc(KnownPort port) {
@@ -116,21 +116,21 @@ final class LidAssigner {
     return 1 << lmc(port);
   }
 
-  private boolean takeBooked(KnownPort port) {
-    Range range = book.get(port.guid);
+  private boolean takeReserved(KnownPort port) {
+    Range range = reserved.get(port.guid);
     return range != null && take(port, range.first());
   }
 
   /** A LID that is in use outranks one that is only kept for a port that is away. */
   private boolean keepOwn(KnownPort port) {
     int lid = port.get(PortInfo.LID);
-    return (port.state() == PortInfo.ACTIVE || port.node.isSwitch() || !booked.get(lid))
+    return (port.state() == PortInfo.ACTIVE || port.node.isSwitch() || !reservedLids.get(lid))
         && take(port, lid);
   }
 
-  private void takeFree(List<KnownPort> needy, BitSet avoided) {
+  private void takeFree(List<KnownPort> unassigned, BitSet avoided) {
     int[] nextByLmc = new int[lmc + 1];
-    needy.removeIf(
+    unassigned.removeIf(
         port -> {
           int size = size(port);
           int lid = nextByLmc[lmc(port)];
@@ -151,7 +151,7 @@ final class LidAssigner {
     port.lid = lid;
     port.lmc = lmc(port);
     port.configured = false;
-    fabric.reshaped();
+    fabric.topologyChanged();
     return true;
   }
 
@@ -166,17 +166,18 @@ final class LidAssigner {
 
   /** Before any port is told, so that no crash can make us forget a LID that we gave. */
   private void save() {
-    book.values()
+    reserved
+        .values()
         .removeIf(range -> !isClear(used, range.first(), range.last() - range.first() + 1));
     for (KnownPort port : fabric.endPorts()) {
       if (port.lid != 0) {
-        book.put(port.guid, new Range(port.lid, port.lid + size(port) - 1));
+        reserved.put(port.guid, new Range(port.lid, port.lid + size(port) - 1));
       }
     }
-    if (!book.equals(saved)) {
+    if (!reserved.equals(saved)) {
       try {
-        Guid2Lid.write(file, book);
-        saved = new HashMap<>(book);
+        Guid2Lid.write(file, reserved);
+        saved = new HashMap<>(reserved);
       } catch (BadFileException e) {
         log.warn(e.getMessage() + ". A port that restarts while we are down may get a new LID.");
       }

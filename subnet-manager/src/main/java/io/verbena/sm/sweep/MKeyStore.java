@@ -28,11 +28,11 @@ final class MKeyStore {
   private static final int MAX_CANDIDATES = 4;
 
   private final Path file;
-  private final SweepLog log;
+  private final OperatorLog log;
   private final Map<Long, Long> byGuid = new HashMap<>();
   private boolean unsaved;
 
-  MKeyStore(Path file, SweepLog log) throws BadFileException {
+  MKeyStore(Path file, OperatorLog log) throws BadFileException {
     this.file = file;
     this.log = log;
     for (NumberedLine line : Files.exists(file) ? TextFile.lines(file) : List.<NumberedLine>of()) {

@@ -36,7 +36,7 @@ final class PKeyTableWriter {
         continue;
       }
       if (!port.isEndPort()) {
-        guard(port);
+        programSwitchPort(port);
       } else if (port.pkeys != null) {
         write(port, place(wanted(port), port.pkeys, capacity(port)));
       }
@@ -97,7 +97,7 @@ final class PKeyTableWriter {
   }
 
   /** Where all belong in full to the only partition, a switch has nothing to keep out. */
-  private void guard(KnownPort port) {
+  private void programSwitchPort(KnownPort port) {
     KnownPort host = port.peer;
     int[] keys = host == null || host.node.isSwitch() ? new int[0] : wanted(host);
     boolean enforces =

@@ -15,7 +15,7 @@ final class PortActivator {
 
   private final KnownFabric fabric;
   private final SmpExchange smps;
-  private final SweepFailures troubles;
+  private final SweepFailures failures;
   private final SmConfiguration configuration;
   private final QosTableWriter qos;
   private final List<KnownPort> ports;
@@ -23,7 +23,7 @@ final class PortActivator {
   PortActivator(ProgrammingPass pass, QosTableWriter qos) {
     fabric = pass.fabric();
     smps = pass.smps();
-    troubles = pass.troubles();
+    failures = pass.failures();
     configuration = pass.configuration();
     ports = pass.ports();
     this.qos = qos;
@@ -152,7 +152,7 @@ final class PortActivator {
     if (fell && port.number != 0) {
       // Discovery must see the fall for itself.
       port.stale = true;
-      troubles.add(port + " lost its link while it was being set.");
+      failures.add(port + " lost its link while it was being set.");
       return;
     }
     fabric.update(port, info);
@@ -165,7 +165,7 @@ final class PortActivator {
 
   private void onFailure(KnownPort port, SmpReply reply) {
     port.stale = true;
-    port.unproven = true;
-    troubles.add(port + " " + reply.failure("its PortInfo") + ".");
+    port.unverified = true;
+    failures.add(port + " " + reply.failure("its PortInfo") + ".");
   }
 }

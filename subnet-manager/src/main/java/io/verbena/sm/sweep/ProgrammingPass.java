@@ -7,7 +7,7 @@ import java.util.List;
 /**
  * One attempt at programming the fabric.
  *
- * @param troubles failures, which another pass may not have
+ * @param failures what went wrong, which another pass may not have
  * @param shortfalls what the hardware has no room for
  * @param ports those that are to be in service: end ports with a LID, and the links between them
  */
@@ -15,7 +15,7 @@ record ProgrammingPass(
     KnownFabric fabric,
     SmpExchange smps,
     SmConfiguration configuration,
-    SweepFailures troubles,
+    SweepFailures failures,
     SweepFailures shortfalls,
     List<KnownPort> ports) {
 
@@ -23,13 +23,13 @@ record ProgrammingPass(
       KnownFabric fabric,
       SmpExchange smps,
       SmConfiguration configuration,
-      SweepFailures troubles,
+      SweepFailures failures,
       SweepFailures shortfalls) {
     this(
         fabric,
         smps,
         configuration,
-        troubles,
+        failures,
         shortfalls,
         fabric.ports().stream().filter(ProgrammingPass::isInService).toList());
   }
@@ -41,10 +41,10 @@ record ProgrammingPass(
     return port.peer != null && (!port.peer.isEndPort() || port.peer.lid != 0);
   }
 
-  /** Whether a request succeeded. If not, that is a trouble of this pass. */
+  /** Whether a request succeeded. If not, that is a failure of this pass. */
   boolean check(SmpReply reply, Object subject, String what) {
     if (!reply.ok()) {
-      troubles.add(subject + " " + reply.failure(what) + ".");
+      failures.add(subject + " " + reply.failure(what) + ".");
     }
     return reply.ok();
   }

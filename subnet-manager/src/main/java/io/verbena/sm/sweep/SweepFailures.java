@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * What went wrong in one part of a sweep. A new trouble earns more attempts, and is reported only
+ * What went wrong in one part of a sweep. A new failure earns more attempts, and is reported only
  * if it outlasts them. One that is already reported costs later sweeps no attempt and no line.
  */
 final class SweepFailures {
@@ -16,21 +16,21 @@ final class SweepFailures {
   private static final int MAX_LINES = 100;
 
   private final Set<String> current = new LinkedHashSet<>();
-  private final Map<String, Integer> sightings = new HashMap<>();
+  private final Map<String, Integer> timesSeen = new HashMap<>();
   private Set<String> reported = Set.of();
   private int attempts;
 
-  void add(String trouble) {
-    current.add(trouble);
+  void add(String failure) {
+    current.add(failure);
   }
 
   /** Ends an attempt, and starts another if that is worth it. */
   boolean retry(boolean anyway) {
     boolean worth = anyway;
-    for (String trouble : current) {
+    for (String failure : current) {
       worth |=
-          !reported.contains(trouble)
-              && sightings.merge(trouble, 1, Integer::sum) < ATTEMPTS_FOR_EACH;
+          !reported.contains(failure)
+              && timesSeen.merge(failure, 1, Integer::sum) < ATTEMPTS_FOR_EACH;
     }
     if (!worth || ++attempts == MAX_ATTEMPTS) {
       return false;
@@ -39,16 +39,16 @@ final class SweepFailures {
     return true;
   }
 
-  /** Logs what is new among the last attempt's troubles. */
-  void report(SweepLog log) {
-    List<String> news = current.stream().filter(trouble -> !reported.contains(trouble)).toList();
+  /** Logs what is new among the last attempt's failures. */
+  void report(OperatorLog log) {
+    List<String> news = current.stream().filter(failure -> !reported.contains(failure)).toList();
     news.stream().limit(MAX_LINES).forEach(log::warn);
     if (news.size() > MAX_LINES) {
       log.warn("There are " + (news.size() - MAX_LINES) + " more problems like these.");
     }
     reported = Set.copyOf(current);
     current.clear();
-    sightings.clear();
+    timesSeen.clear();
     attempts = 0;
   }
 

@@ -20,10 +20,10 @@ import org.jspecify.annotations.Nullable;
 /** Sweeps a subnet. One thread uses it: it says what may have changed, and then calls sweep. */
 public final class Sweeper {
   private final SmpExchange smps;
-  private final MadResponders services;
-  private final SweepLog log;
+  private final MadResponders responders;
+  private final OperatorLog log;
   private final KnownFabric fabric = new KnownFabric();
-  private final SweepFailures troubles = new SweepFailures();
+  private final SweepFailures failures = new SweepFailures();
   private final SweepFailures shortfalls = new SweepFailures();
   private final Discovery discovery;
   private final LidAssigner lids;
@@ -47,13 +47,13 @@ public final class Sweeper {
 
   public Sweeper(
       SmpExchange smps,
-      MadResponders services,
+      MadResponders responders,
       SmConfiguration configuration,
       Path cache,
-      SweepLog log)
+      OperatorLog log)
       throws IOException {
     this.smps = smps;
-    this.services = services;
+    this.responders = responders;
     this.configuration = configuration;
     this.log = log;
     discovery = new Discovery(fabric, smps, log);
@@ -70,8 +70,8 @@ public final class Sweeper {
   public void reconfigure(SmConfiguration next) {
     rebalance |= !next.get(SmSetting.LMC).equals(configuration.get(SmSetting.LMC));
     configuration = next;
-    fabric.doubtAll();
-    fabric.reshaped();
+    fabric.invalidateAll();
+    fabric.topologyChanged();
     fabric.ports().forEach(KnownPort::reconfigure);
   }
 
@@ -85,22 +85,22 @@ public final class Sweeper {
   }
 
   /** The next sweep reads every port, and follows every cable. */
-  public void doubtAll() {
-    fabric.doubtAll();
+  public void invalidateAll() {
+    fabric.invalidateAll();
   }
 
   /** The next sweep reads what a trap from these LIDs may be about. */
   public void suspect(BitSet issuers) {
-    BitSet strangers = (BitSet) issuers.clone();
+    BitSet unknown = (BitSet) issuers.clone();
     for (KnownPort end : fabric.endPorts()) {
       if (issuers.get(end.lid)) {
-        strangers.clear(end.lid);
+        unknown.clear(end.lid);
         end.stale = true;
         end.node.suspect = true;
         end.node.descriptionStale = true;
       }
     }
-    if (!strangers.isEmpty()) {
+    if (!unknown.isEmpty()) {
       fabric.suspectAll();
     }
   }
@@ -119,19 +119,19 @@ public final class Sweeper {
       }
       newSwitches |= fabric.switches().stream().anyMatch(node -> !node.managed);
       program();
-      if (!troubles.retry(false)) {
+      if (!failures.retry(false)) {
         break;
       }
       // A Set that fails is often the first sign of a link that is gone.
       fabric.suspectAll();
     }
-    int before = troubles.count();
-    troubles.report(log);
+    int before = failures.count();
+    failures.report(log);
     shortfalls.report(log);
     if (!fabric.local().node.isSwitch() && !fabric.local().isUp()) {
       return Outcome.NO_LINK;
     }
-    if (worked && (troubles.count() == 0 || troubles.count() != before)) {
+    if (worked && (failures.count() == 0 || failures.count() != before)) {
       announce(System.nanoTime() - start, smps.sent() - sent, smps.lost() - lost);
     }
     return newSwitches && anyLinkChangePending() ? Outcome.UP_UNCONFIRMED : Outcome.UP;
@@ -142,11 +142,11 @@ public final class Sweeper {
     if (routing == null || fabric.needsRouting) {
       return false;
     }
-    SweepFailures failures = new SweepFailures();
+    SweepFailures attempt = new SweepFailures();
     programMulticast(
-        new ProgrammingPass(fabric, smps, configuration, failures, shortfalls, List.of()), routing);
-    boolean failed = failures.retry(false);
-    fabric.touched |= failed;
+        new ProgrammingPass(fabric, smps, configuration, attempt, shortfalls, List.of()), routing);
+    boolean failed = attempt.retry(false);
+    fabric.dirty |= failed;
     return !failed;
   }
 
@@ -167,33 +167,33 @@ public final class Sweeper {
             .filter(port -> port.has(PortInfo.IS_SM) && !port.equals(fabric.local()))
             .map(port -> new SmCandidate(port.guid, port.get(PortInfo.LID), port.agent.route()))
             .toList();
-    ElectionOutcome verdict = services.elect(fabric.local().get(PortInfo.LID), others);
-    if (verdict == ElectionOutcome.STAND_BY) {
+    ElectionOutcome outcome = responders.elect(fabric.local().get(PortInfo.LID), others);
+    if (outcome == ElectionOutcome.STAND_BY) {
       takeover = true;
       fabric.clear();
       routing = null;
       subnet = null;
       return false;
     }
-    if (verdict == ElectionOutcome.LEAD_AFRESH) {
+    if (outcome == ElectionOutcome.LEAD_AFRESH) {
       takeover |= !others.isEmpty();
       fabric.forgetTables();
       for (KnownPort end : fabric.endPorts()) {
         end.lid = 0;
         end.reregister = true;
       }
-      fabric.reshaped();
+      fabric.topologyChanged();
     }
     return true;
   }
 
   private void program() {
-    if (!fabric.touched && troubles.isClear()) {
+    if (!fabric.dirty && failures.isClear()) {
       return;
     }
     long sent = smps.sent();
     CheckedRouting current = fabric.needsRouting || routing == null ? route() : routing;
-    ProgrammingPass pass = new ProgrammingPass(fabric, smps, configuration, troubles, shortfalls);
+    ProgrammingPass pass = new ProgrammingPass(fabric, smps, configuration, failures, shortfalls);
     QosTableWriter qos = new QosTableWriter(pass);
     PortActivator ports = new PortActivator(pass, qos);
     new PKeyTableWriter(pass).program();
@@ -218,7 +218,7 @@ public final class Sweeper {
       ports.activate(_ -> true);
       publish(current);
     }
-    fabric.touched = false;
+    fabric.dirty = false;
     worked |= smps.sent() != sent;
   }
 
@@ -250,8 +250,8 @@ public final class Sweeper {
 
   private void programMulticast(ProgrammingPass pass, CheckedRouting current) {
     int top = multicast.topMlid();
-    if (multicast.program(pass, current, services.groups())) {
-      services.publishMulticast(MulticastTableWriter.snapshot(fabric));
+    if (multicast.program(pass, current, responders.groups())) {
+      responders.publishMulticast(MulticastTableWriter.snapshot(fabric));
     }
     if (multicast.topMlid() != top) {
       UnicastTableWriter.setSwitchInfo(
@@ -262,7 +262,7 @@ public final class Sweeper {
   private void publish(CheckedRouting current) {
     Subnet next = SubnetSnapshots.subnet(fabric, current);
     subnet = next;
-    services.publish(next);
+    responders.publish(next);
   }
 
   private boolean anyLinkChangePending() {
@@ -272,7 +272,7 @@ public final class Sweeper {
 
   private void announce(long nanos, long sent, long lost) {
     int switches = fabric.switches().size();
-    int problems = discovery.problems() + lids.problems() + troubles.count();
+    int problems = discovery.problems() + lids.problems() + failures.count();
     log.info(
         String.format(
             Locale.ROOT,

@@ -58,7 +58,7 @@ final class TopologyChangeLog {
     }
   }
 
-  void report(SweepLog log, long now) {
+  void report(OperatorLog log, long now) {
     list(log, "Link down: ", lost);
     list(log, "Link up: ", gained);
     list(log, "Out of reach: ", new LinkedHashSet<>(left));
@@ -78,7 +78,7 @@ final class TopologyChangeLog {
     left.clear();
   }
 
-  private static void list(SweepLog log, String heading, Set<?> items) {
+  private static void list(OperatorLog log, String heading, Set<?> items) {
     items.stream().limit(MAX_LINES).forEach(item -> log.info(heading + item));
     if (items.size() > MAX_LINES) {
       log.info(heading + (items.size() - MAX_LINES) + " more");

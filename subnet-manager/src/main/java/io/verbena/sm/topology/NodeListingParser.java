@@ -34,7 +34,7 @@ final class NodeListingParser {
       Pattern.compile(
           "(?:switch|ca|hca|rt)guid\\s*=\\s*0x(\\p{XDigit}{1,16})(?:\\(\\w+\\))?\\s*(?:#.*)?",
           CASE_INSENSITIVE);
-  private static final Pattern OF_NO_USE =
+  private static final Pattern IGNORED =
       Pattern.compile(
           "(?:vendid|devid|sysimgguid)\\s*=|chassis \\d|non-chassis nodes|hostname:",
           CASE_INSENSITIVE);
@@ -42,7 +42,7 @@ final class NodeListingParser {
       Pattern.compile("[SHR]-\\p{XDigit}{16}", CASE_INSENSITIVE);
 
   private final Topology.Builder builder = Topology.builder();
-  private final PendingCables wiring = new PendingCables();
+  private final PendingCables cables = new PendingCables();
   private final Map<String, Integer> nodes = new HashMap<>();
   private final Map<Long, NumberedLine> guids = new HashMap<>();
   private @Nullable String current;
@@ -59,7 +59,7 @@ final class NodeListingParser {
     if (listing.current == null) {
       throw lines.getLast().bad("the file ends before its first node");
     }
-    return listing.wiring.connect(listing.builder, listing::node, warnings);
+    return listing.cables.connect(listing.builder, listing::node, warnings);
   }
 
   private void take(NumberedLine line, Consumer<String> warnings) throws BadFileException {
@@ -69,13 +69,13 @@ final class NodeListingParser {
         throw line.bad("a cable comes before the first node");
       }
       int number = Integer.parseInt(parts.group(1));
-      wiring.add(line, current, number, key(parts.group(3)), Integer.parseInt(parts.group(4)));
+      cables.add(line, current, number, key(parts.group(3)), Integer.parseInt(parts.group(4)));
       notePortGuid(line, node(current, line), number, parts.group(2));
     } else if (parts.usePattern(NODE).matches()) {
       addNode(line, parts, warnings);
     } else if (parts.usePattern(GUID).matches()) {
       nextGuid = Long.parseUnsignedLong(parts.group(1), 16);
-    } else if (!OF_NO_USE.matcher(line.text()).lookingAt()) {
+    } else if (!IGNORED.matcher(line.text()).lookingAt()) {
       throw line.bad(
           "expected a node, as in Switch 36 \"NAME\", or a cable, as in [1] \"PEER\"[2], not "
               + PrintableText.quoted(line.text()));

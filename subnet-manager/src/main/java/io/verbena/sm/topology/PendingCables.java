@@ -9,7 +9,7 @@ import java.util.function.Consumer;
 /** The cables that a file names, kept until all its nodes are known. */
 final class PendingCables {
   /** Finds a node by the name that the file uses for it. */
-  interface Names {
+  interface NodeLookup {
     int node(String name, NumberedLine line) throws BadFileException;
   }
 
@@ -21,7 +21,7 @@ final class PendingCables {
     cables.add(new Cable(line, node, number, peer, peerNumber));
   }
 
-  Topology connect(Topology.Builder builder, Names names, Consumer<String> warnings)
+  Topology connect(Topology.Builder builder, NodeLookup names, Consumer<String> warnings)
       throws BadFileException {
     for (Cable cable : cables) {
       int node = names.node(cable.node(), cable.line());

@@ -33,17 +33,17 @@ final class PortListingParser {
   private static final Pattern UNCABLED =
       Pattern.compile(END + "[^'-]*'(.*)'\\s*(?:#.*)?", CASE_INSENSITIVE);
 
-  private final Map<String, Seen> nodes = new LinkedHashMap<>();
-  private final PendingCables wiring = new PendingCables();
+  private final Map<String, ListedNode> nodes = new LinkedHashMap<>();
+  private final PendingCables cables = new PendingCables();
 
-  private static final class Seen {
+  private static final class ListedNode {
     final NodeType type;
     final long guid;
     final String description;
     int ports;
     int index;
 
-    Seen(NodeType type, long guid, String description) {
+    ListedNode(NodeType type, long guid, String description) {
       this.type = type;
       this.guid = guid;
       this.description = description;
@@ -63,27 +63,27 @@ final class PortListingParser {
       listing.take(line);
     }
     Topology.Builder builder = Topology.builder();
-    for (Seen node : listing.nodes.values()) {
+    for (ListedNode node : listing.nodes.values()) {
       node.index = builder.addNode(node.type, node.guid, node.ports, node.description);
       if (node.type != NodeType.SWITCH && node.ports > 0) {
         builder.portGuid(node.index, node.ports, node.guid);
       }
     }
-    return listing.wiring.connect(
+    return listing.cables.connect(
         builder, (key, _) -> requireNonNull(listing.nodes.get(key)).index, warnings);
   }
 
   private void take(NumberedLine line) throws BadFileException {
     Matcher parts = CABLED.matcher(line.text());
     if (parts.matches()) {
-      wiring.add(
+      cables.add(
           line,
-          see(line, parts, 1, parts.group(7)),
+          noteEnd(line, parts, 1, parts.group(7)),
           Integer.parseInt(parts.group(2)),
-          see(line, parts, 4, parts.group(8)),
+          noteEnd(line, parts, 4, parts.group(8)),
           Integer.parseInt(parts.group(5)));
     } else if (parts.usePattern(UNCABLED).matches()) {
-      see(line, parts, 1, parts.group(4));
+      noteEnd(line, parts, 1, parts.group(4));
     } else {
       throw line.bad(
           "expected a whole line of `ibnetdiscover -p`, not " + PrintableText.quoted(line.text()));
@@ -91,7 +91,7 @@ final class PortListingParser {
   }
 
   /** Notes the end whose three groups begin at {@code group}, and returns its node's key. */
-  private String see(NumberedLine line, Matcher parts, int group, String description)
+  private String noteEnd(NumberedLine line, Matcher parts, int group, String description)
       throws BadFileException {
     NodeType type =
         switch (parts.group(group).toUpperCase(Locale.ROOT)) {
@@ -105,7 +105,7 @@ final class PortListingParser {
     }
     long guid = Long.parseUnsignedLong(parts.group(group + 2), 16);
     String key = type + PrintableText.guid(guid);
-    Seen node = nodes.computeIfAbsent(key, _ -> new Seen(type, guid, description));
+    ListedNode node = nodes.computeIfAbsent(key, _ -> new ListedNode(type, guid, description));
     node.ports = Math.max(node.ports, number);
     return key;
   }

@@ -14,7 +14,7 @@ public final class TopologyFile {
   /** The nodes and cables. The LIDs in the file are not read. */
   public static Topology read(Path file, Consumer<String> warnings) throws BadFileException {
     List<NumberedLine> lines =
-        TextFile.lines(file).stream().filter(line -> !isChatter(line)).toList();
+        TextFile.lines(file).stream().filter(line -> !isNoise(line)).toList();
     if (lines.isEmpty()) {
       throw new BadFileException(file, "it lists no node; save the output of ibnetdiscover in it");
     }
@@ -24,7 +24,7 @@ public final class TopologyFile {
   }
 
   /** Comments, and the progress and warnings that ibnetdiscover mixes into its output. */
-  private static boolean isChatter(NumberedLine line) {
+  private static boolean isNoise(NumberedLine line) {
     String text = line.text();
     return text.startsWith("#")
         || text.startsWith("DR path ")

@@ -164,7 +164,7 @@ class ElectionTest {
     stray.island = 0;
     network.loss = mad -> Mad.METHOD.get(mad) == SmpFields.METHOD_TRAP;
     high.sweepNeeded();
-    network.run(MasterElection.HANDOVER_PATIENCE + 60_000);
+    network.run(MasterElection.HANDOVER_TIMEOUT + 60_000);
     assertThat(high.verdicts).containsExactly(LEAD_AFRESH, STAND_BY, LEAD_AFRESH);
     assertThat(high.warnings).last().asString().contains("Two masters");
   }

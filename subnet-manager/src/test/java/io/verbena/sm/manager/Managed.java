@@ -8,8 +8,8 @@ import io.verbena.sm.fake.FakeFabric;
 import io.verbena.sm.fake.FakePort;
 import io.verbena.sm.port.MadPort;
 import io.verbena.sm.settings.SmSettings;
+import io.verbena.sm.sweep.OperatorLog;
 import io.verbena.sm.sweep.SmConfiguration;
-import io.verbena.sm.sweep.SweepLog;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,7 +21,7 @@ import java.util.concurrent.FutureTask;
 import org.awaitility.core.ThrowingRunnable;
 
 /** A subnet manager on a fake fabric, with its log. Settings are lines of opensm.conf. */
-final class Managed implements SweepLog, AutoCloseable {
+final class Managed implements OperatorLog, AutoCloseable {
   final List<String> infos = new CopyOnWriteArrayList<>();
   final List<String> warnings = new CopyOnWriteArrayList<>();
 

@@ -23,8 +23,8 @@ import io.verbena.sm.sa.Request;
 import io.verbena.sm.settings.SmSetting;
 import io.verbena.sm.settings.SmSettings;
 import io.verbena.sm.subnet.LinkSpeed;
+import io.verbena.sm.sweep.OperatorLog;
 import io.verbena.sm.sweep.SmConfiguration;
-import io.verbena.sm.sweep.SweepLog;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -55,7 +55,7 @@ class ServicesTest {
   private final Map<String, MadPort> clients = new HashMap<>();
 
   /** A subnet manager whose sweep can be held at its next SMP. */
-  private final class Sm implements MadPort, SweepLog {
+  private final class Sm implements MadPort, OperatorLog {
     final List<String> log = new CopyOnWriteArrayList<>();
     final MadPort port;
     final SubnetManager manager;

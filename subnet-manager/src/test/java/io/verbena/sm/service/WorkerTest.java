@@ -14,8 +14,8 @@ class WorkerTest {
 
   @Test
   void whatDoesNotFitIsShedAndCounted() {
-    TimerThread idle = new TimerThread("test", _ -> Long.MAX_VALUE, bugs::add);
-    for (int i = 0; i < TimerThread.MAX_WAITING + 5; i++) {
+    TimedTaskLoop idle = new TimedTaskLoop("test", _ -> Long.MAX_VALUE, bugs::add);
+    for (int i = 0; i < TimedTaskLoop.MAX_WAITING + 5; i++) {
       idle.offer(_ -> {});
     }
     idle.run(_ -> done.incrementAndGet());
@@ -25,7 +25,7 @@ class WorkerTest {
 
   @Test
   void aBugIsReportedAndTheWorkGoesOn() {
-    try (TimerThread worker = new TimerThread("test", _ -> Long.MAX_VALUE, bugs::add)) {
+    try (TimedTaskLoop worker = new TimedTaskLoop("test", _ -> Long.MAX_VALUE, bugs::add)) {
       worker.start();
       worker.offer(_ -> List.of().getFirst());
       worker.offer(_ -> done.incrementAndGet());

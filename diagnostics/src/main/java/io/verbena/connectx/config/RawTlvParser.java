@@ -18,7 +18,7 @@ import java.util.stream.IntStream;
  * The file of {@code mstconfig backup} and {@code set_raw}. Each line is an item in 32-bit words:
  * its length, its type, a reserved word, and the data.
  */
-final class RawTlvFile {
+final class RawTlvParser {
   private static final String FINGERPRINT = "MLNX_RAW_TLV_FILE";
   private static final Pattern ITEM = Pattern.compile("0[xX]\\p{XDigit}+(?: .*)?");
   private static final Pattern WORDS = Pattern.compile("0[xX]\\p{XDigit}{8}");
@@ -30,7 +30,7 @@ final class RawTlvFile {
   private final List<String> warnings;
 
   /** Adds what it reads to the lists. */
-  RawTlvFile(NvDatabase database, List<NvSetting> settings, List<String> warnings) {
+  RawTlvParser(NvDatabase database, List<NvSetting> settings, List<String> warnings) {
     this.database = database;
     this.settings = settings;
     this.warnings = warnings;

@@ -1,7 +1,7 @@
 package io.verbena.sm.sweep;
 
 /** Where a subnet manager tells its operator what happens. Any thread may call it. */
-public interface SweepLog {
+public interface OperatorLog {
   void info(String message);
 
   void warn(String message);

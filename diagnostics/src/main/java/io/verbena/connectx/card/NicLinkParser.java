@@ -15,7 +15,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Takes each fact about a link from the best source that has it: mstlink, ethtool, then sysfs. */
-final class NicLinkReader {
+final class NicLinkParser {
   private static final Pattern ENTRY = Pattern.compile("\"?([A-Za-z][^:\"]*?)\"? ?: \"?(.+?)\"?,?");
   private static final Pattern NUMBER = Pattern.compile("\\d{1,9}(?:\\.\\d+)?(?:[eE]-?\\d{1,3})?");
   private static final Pattern KEYS =
@@ -31,13 +31,13 @@ final class NicLinkReader {
   private static final double NO_ERRORS = 1e-200;
 
   private final SysfsAttributes sysfs;
-  private final Map<String, String> said = new HashMap<>();
+  private final Map<String, String> reported = new HashMap<>();
 
-  NicLinkReader(SysfsAttributes sysfs, String toolOutput) {
+  NicLinkParser(SysfsAttributes sysfs, String toolOutput) {
     this.sysfs = sysfs;
     for (MatchResult entry : PastedText.matching(toolOutput, ENTRY)) {
       if (!entry.group(2).matches("N/A|Unknown.*|Not reported")) {
-        said.putIfAbsent(entry.group(1).toLowerCase(Locale.ROOT), entry.group(2));
+        reported.putIfAbsent(entry.group(1).toLowerCase(Locale.ROOT), entry.group(2));
       }
     }
   }
@@ -82,14 +82,16 @@ final class NicLinkReader {
         sysfs.get("link_layer"),
         speed,
         lanes().filter(_ -> speed.isPresent()),
-        said("fec", "active fec encoding", "active fec encodings"),
+        reported("fec", "active fec encoding", "active fec encodings"),
         ber("raw physical ber"),
         effectiveBer,
-        count(said("rx_corrected_bits_phy")),
+        count(reported("rx_corrected_bits_phy")),
         count(
-            said("effective physical errors", "rx_pcs_symbol_err_phy")
+            reported("effective physical errors", "rx_pcs_symbol_err_phy")
                 .or(() -> sysfs.get("symbol_error"))),
-        count(said("link down counter", "link_down_events_phy").or(() -> sysfs.get("link_downed"))),
+        count(
+            reported("link down counter", "link_down_events_phy")
+                .or(() -> sysfs.get("link_downed"))),
         pcie,
         findings(state, speed, effectiveBer, pcie));
   }
@@ -98,22 +100,22 @@ final class NicLinkReader {
     return sysfs
         .get("state")
         .map(numbered -> numbered.replaceFirst("^\\d+: ", ""))
-        .or(() -> said("physical state").flatMap(_ -> said("state")))
-        .or(() -> said("link detected").map(yes -> yes.startsWith("yes") ? "up" : "down"))
+        .or(() -> reported("physical state").flatMap(_ -> reported("state")))
+        .or(() -> reported("link detected").map(yes -> yes.startsWith("yes") ? "up" : "down"))
         .or(() -> sysfs.get("operstate"))
         .map(state -> state.toLowerCase(Locale.ROOT).replace("active", "up"));
   }
 
   private Optional<Double> speed() {
-    return said("speed")
+    return reported("speed")
         .flatMap(this::gbps)
-        .or(() -> sysfs.get("rate").flatMap(NicLinkReader::number))
+        .or(() -> sysfs.get("rate").flatMap(NicLinkParser::number))
         .or(
             () ->
                 sysfs
                     .get("speed")
                     .filter(mbps -> !mbps.startsWith("-"))
-                    .flatMap(NicLinkReader::number)
+                    .flatMap(NicLinkParser::number)
                     .map(mbps -> mbps / 1000));
   }
 
@@ -128,26 +130,26 @@ final class NicLinkReader {
 
   private Optional<Integer> lanes() {
     return whole(
-        said("width", "lanes")
+        reported("width", "lanes")
             .or(
                 () ->
                     sysfs
                         .get("rate")
                         .filter(rate -> rate.contains("("))
-                        .map(NicLinkReader::inBrackets)));
+                        .map(NicLinkParser::inBrackets)));
   }
 
   private Pcie pcie() {
-    Optional<String> speed = said("link speed active (enabled)");
-    Optional<String> width = said("link width active (enabled)");
+    Optional<String> speed = reported("link speed active (enabled)");
+    Optional<String> width = reported("link width active (enabled)");
     return new Pcie(
-        sysfs.get("current_link_speed").or(() -> speed).flatMap(NicLinkReader::number),
+        sysfs.get("current_link_speed").or(() -> speed).flatMap(NicLinkParser::number),
         whole(sysfs.get("current_link_width").or(() -> width)),
         sysfs
             .get("max_link_speed")
-            .or(() -> speed.map(NicLinkReader::inBrackets))
-            .flatMap(NicLinkReader::number),
-        whole(sysfs.get("max_link_width").or(() -> width.map(NicLinkReader::inBrackets))));
+            .or(() -> speed.map(NicLinkParser::inBrackets))
+            .flatMap(NicLinkParser::number),
+        whole(sysfs.get("max_link_width").or(() -> width.map(NicLinkParser::inBrackets))));
   }
 
   private List<String> findings(
@@ -161,7 +163,7 @@ final class NicLinkReader {
                     ? "The cable is up, but no subnet manager has set up the port."
                     : "The link is not up.")
         .ifPresent(findings::add);
-    said("recommendation")
+    reported("recommendation")
         .filter(advice -> !advice.startsWith("No issue"))
         .ifPresent(advice -> findings.add("mstlink says: " + advice));
     if (effectiveBer.orElse(0.0) > NicLink.WORST_BER) {
@@ -190,12 +192,12 @@ final class NicLinkReader {
     return value.isPresent() && limit.isPresent() && value.get().compareTo(limit.get()) < 0;
   }
 
-  private Optional<String> said(String... keys) {
-    return Stream.of(keys).flatMap(key -> Stream.ofNullable(said.get(key))).findFirst();
+  private Optional<String> reported(String... keys) {
+    return Stream.of(keys).flatMap(key -> Stream.ofNullable(reported.get(key))).findFirst();
   }
 
   private Optional<Double> ber(String key) {
-    return said(key).flatMap(NicLinkReader::number).map(ber -> ber < NO_ERRORS ? 0 : ber);
+    return reported(key).flatMap(NicLinkParser::number).map(ber -> ber < NO_ERRORS ? 0 : ber);
   }
 
   private static String inBrackets(String text) {
@@ -213,7 +215,7 @@ final class NicLinkReader {
 
   /** A virtual function has 0 lanes, and 255 stands for unknown. */
   private static Optional<Integer> whole(Optional<String> text) {
-    return text.flatMap(NicLinkReader::number)
+    return text.flatMap(NicLinkParser::number)
         .map(Double::intValue)
         .filter(lanes -> lanes > 0 && lanes <= 32);
   }

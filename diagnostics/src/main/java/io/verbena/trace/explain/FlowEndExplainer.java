@@ -9,33 +9,33 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What can be told of a flow only at its end: whether its troubles were ever overcome. */
-final class FlowOutcomes {
+final class FlowEndExplainer {
   /** The first sending and two more. One more can be a loss just before the trace ends. */
-  private static final int HOPELESS = 3;
+  private static final int STALL_TRIES = 3;
 
   /** The largest path MTU whose packets fit ordinary Ethernet. */
   private static final int ETHERNET_MTU = 1024;
 
-  private static final String NARROW =
+  private static final String MTU_ADVICE =
       " Most likely the network does not carry the path MTU. Use a smaller one: `verbena doctor"
           + " HOST` finds the largest that fits.";
 
   private final QpFlow flow;
   private final QpFlowTable flows;
 
-  FlowOutcomes(QpFlow flow, QpFlowTable flows) {
+  FlowEndExplainer(QpFlow flow, QpFlowTable flows) {
     this.flow = flow;
     this.flows = flows;
   }
 
-  void judge() {
+  void explain() {
     PsnTracker.Stall stall = flow.requests.stall;
-    if (stall != null && stall.tries() >= HOPELESS) {
+    if (stall != null && stall.tries() >= STALL_TRIES) {
       // These are the stall's symptoms.
       flow.findings
           .values()
           .removeIf(f -> f.cause() == FindingCause.LOSS && f.frame() >= stall.first().frame());
-      judge(stall);
+      explain(stall);
     } else {
       flow.requests.endStall();
     }
@@ -69,7 +69,7 @@ final class FlowOutcomes {
     }
   }
 
-  private void judge(PsnTracker.Stall stall) {
+  private void explain(PsnTracker.Stall stall) {
     TracedRequest request = stall.first();
     String tried =
         "%s sent %s %s in %s"
@@ -89,7 +89,7 @@ final class FlowOutcomes {
       error(
           FindingCause.MTU_MISMATCH,
           request.frame(),
-          "%s, but the full-sized packets before it never get here.".formatted(tried) + NARROW);
+          "%s, but the full-sized packets before it never get here.".formatted(tried) + MTU_ADVICE);
     } else if (back != null && last != null && back.stray) {
       error(
           FindingCause.PSN_MISMATCH,
@@ -102,7 +102,7 @@ final class FlowOutcomes {
           request.frame(),
           "%s, and its %d bytes never arrived, though %s answers shorter packets."
                   .formatted(tried, request.payload(), flow.receiver())
-              + NARROW);
+              + MTU_ADVICE);
     } else if (last != null && Psn.distance(last.expected(), request.psn()) <= 0) {
       error(
           FindingCause.LOSS,

@@ -11,7 +11,7 @@ import java.util.function.LongFunction;
 import java.util.function.LongUnaryOperator;
 
 /** Gives logic that has no thread or clock one of each, and lets one caller in at a time. */
-final class TimerThread implements AutoCloseable {
+final class TimedTaskLoop implements AutoCloseable {
   static final int MAX_WAITING = 16_384;
 
   /** By then the sender has asked again, and an answer would only delay those still wanted. */
@@ -33,7 +33,7 @@ final class TimerThread implements AutoCloseable {
   private volatile boolean closed;
 
   /** Makes a worker whose {@code advance} takes the time, and returns when it is next due. */
-  TimerThread(String name, LongUnaryOperator advance, Consumer<RuntimeException> onBug) {
+  TimedTaskLoop(String name, LongUnaryOperator advance, Consumer<RuntimeException> onBug) {
     this.advance = advance;
     this.onBug = onBug;
     thread = Thread.ofPlatform().name(name).daemon().unstarted(this::work);

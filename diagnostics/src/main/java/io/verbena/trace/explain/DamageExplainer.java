@@ -8,12 +8,12 @@ import io.verbena.trace.explain.TraceFinding.Severity;
 import java.nio.ByteBuffer;
 
 /** Packets that their receiver has to drop unread. */
-final class DamagedPacketTracker {
+final class DamageExplainer {
   static final String BAD_ICRC =
       " has a wrong ICRC, so its receiver drops it in silence. It was damaged or rewritten on the"
           + " way.";
 
-  private DamagedPacketTracker() {}
+  private DamageExplainer() {}
 
   static boolean isIn(TracedPacket traced) {
     return switch (traced.decoded()) {
@@ -39,7 +39,7 @@ final class DamagedPacketTracker {
     return Icrc.holds(whole.encapsulation(), copy, route, copy.limit() - route);
   }
 
-  static void book(TracedPacket traced, QpFlow flow) {
+  static void addFinding(TracedPacket traced, QpFlow flow) {
     long frame = traced.frame().number();
     String packet = "A packet from " + flow.sender() + " to " + flow.receiver();
     if (Boolean.FALSE.equals(traced.icrcHolds())) {
