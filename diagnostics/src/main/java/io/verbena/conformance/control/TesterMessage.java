@@ -26,12 +26,12 @@ public final class TesterMessage {
 
   static TesterMessage parse(String line) throws ProtocolException {
     String[] words = line.split(" ", -1);
-    TesterMessage message = new TesterMessage(constant(TesterCommand.class, words[0]));
+    TesterMessage message = new TesterMessage(constant(TesterCommand.class, "Verb", words[0]));
     for (int i = 1; i < words.length; i++) {
       String[] parts = words[i].split("=", 2);
       try {
         message.with(
-            constant(TesterField.class, parts[0]),
+            constant(TesterField.class, "Field", parts[0]),
             parts.length == 1 ? "" : URLDecoder.decode(parts[1], UTF_8));
       } catch (IllegalArgumentException e) {
         throw new ProtocolException(parts[0] + " is not URL-encoded");
@@ -92,7 +92,7 @@ public final class TesterMessage {
   }
 
   public <E extends Enum<E>> E choice(TesterField field, Class<E> type) throws ProtocolException {
-    return constant(type, text(field));
+    return constant(type, type.getSimpleName(), text(field));
   }
 
   /** An absent field is the empty set. */
@@ -101,7 +101,7 @@ public final class TesterMessage {
     Set<E> choices = EnumSet.noneOf(type);
     for (String name : fields.getOrDefault(field, "").split(",", -1)) {
       if (!name.isEmpty()) {
-        choices.add(constant(type, name));
+        choices.add(constant(type, type.getSimpleName(), name));
       }
     }
     return choices;
@@ -115,12 +115,12 @@ public final class TesterMessage {
     }
   }
 
-  private static <E extends Enum<E>> E constant(Class<E> type, String name)
+  private static <E extends Enum<E>> E constant(Class<E> type, String kind, String name)
       throws ProtocolException {
     try {
       return Enum.valueOf(type, name);
     } catch (IllegalArgumentException e) {
-      throw new ProtocolException(quoted(name) + " is no " + type.getSimpleName());
+      throw new ProtocolException(quoted(name) + " is no " + kind);
     }
   }
 
