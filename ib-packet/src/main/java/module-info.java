@@ -10,6 +10,8 @@ module io.verbena.packet {
   exports io.verbena.packet.header to
       io.verbena.engine,
       io.verbena.fabric,
+      io.verbena.loop,
+      io.verbena.nic,
       io.verbena.transport;
   exports io.verbena.packet.mad to
       io.verbena.engine,

@@ -1,7 +1,7 @@
 package io.verbena.cm;
 
-import io.verbena.link.Ipv4Mapped;
 import io.verbena.link.Route;
+import io.verbena.packet.header.Ipv4Mapped;
 import io.verbena.packet.mad.IpCmHeader;
 import io.verbena.packet.mad.Mad;
 import io.verbena.verbs.Gid;

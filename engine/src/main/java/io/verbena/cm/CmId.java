@@ -46,20 +46,20 @@ public final class CmId {
   /** How long an ended connection answers the peer's repeats, and its numbers stay unused. */
   public static final long TIME_WAIT_NANOS = TimeUnit.SECONDS.toNanos(5);
 
-  private static final long DREQ_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(4);
+  private static final long DREQ_TIMEOUT_NANOS = TimeUnit.SECONDS.toNanos(4);
 
   private final ConnectionManager manager;
   private final MadAddress peer;
   private final Route route;
-  private final CmAddresses ends;
+  private final CmAddresses addresses;
   private final int startingPsn;
-  private final CmRetransmitter retrier;
+  private final CmRetransmitter retransmitter;
 
   private volatile State state = State.NEW;
   private volatile boolean wasEstablished;
   private volatile boolean peerDisconnected;
   private volatile @Nullable ConnectException failure;
-  private volatile CmPathParameters terms;
+  private volatile CmPathParameters pathParams;
   private volatile @Nullable CmEndParameters theirs;
   private @Nullable CmEndParameters ours;
 
@@ -76,14 +76,14 @@ public final class CmId {
   /** What a repeat of the peer's REQ or REP is answered with. */
   private @Nullable Mad answer;
 
-  CmId(ConnectionManager manager, CmPathParameters terms, CmAddresses ends) {
+  CmId(ConnectionManager manager, CmPathParameters pathParams, CmAddresses addresses) {
     this.manager = manager;
-    this.terms = terms;
-    this.peer = manager.addressOf(terms.path(), terms.pkeyIndex());
+    this.pathParams = pathParams;
+    this.peer = manager.addressOf(pathParams.path(), pathParams.pkeyIndex());
     this.route = peer.route();
-    this.ends = ends;
+    this.addresses = addresses;
     this.startingPsn = manager.random().nextInt() & Psn.MASK;
-    this.retrier = new CmRetransmitter(manager.timers(), this::send);
+    this.retransmitter = new CmRetransmitter(manager.timers(), this::send);
   }
 
   void connect(CmQueuePair qp, ConnectOptions options, Runnable changed) {
@@ -104,8 +104,8 @@ public final class CmId {
     CmEndParameters offer = offer(proposal);
     state = State.REQ_SENT;
 
-    retrier.start(
-        CmMessageCodec.req(transaction, offer, terms, peer, ends, manager.port()),
+    retransmitter.start(
+        CmMessageCodec.req(transaction, offer, pathParams, peer, addresses, manager.port()),
         deadline,
         this::onNoReply);
   }
@@ -117,7 +117,8 @@ public final class CmId {
     this.answered = answered;
     answer = mra(CmFields.ANSWERS_REQ);
     state = State.REQ_RECEIVED;
-    retrier.start(null, inAMinute(), () -> giveUp("its request was not answered within a minute."));
+    retransmitter.start(
+        null, answerDeadline(), () -> giveUp("its request was not answered within a minute."));
   }
 
   /** Answers the peer's REQ with a REP. If the peer has given up, {@link #failure} says so. */
@@ -134,7 +135,7 @@ public final class CmId {
             Math.min(options.readsAndAtomics(), req.initiatorDepth()),
             Math.min(options.readsAndAtomics(), req.responderResources()),
             options);
-    CmQpAttributes.toRts(qp, terms, offer(proposal), req, logWindow);
+    CmQpAttributes.toRts(qp, pathParams, offer(proposal), req, logWindow);
     accept(proposal, manager.deadline(options));
   }
 
@@ -145,7 +146,7 @@ public final class CmId {
     answer = CmMessageCodec.rep(transaction, offer(proposal), remoteId());
     state = State.REP_SENT;
     answered.run();
-    retrier.start(answer, deadline, () -> giveUp("it did not confirm in time."));
+    retransmitter.start(answer, deadline, () -> giveUp("it did not confirm in time."));
   }
 
   /** Answers the peer's REP with an RTU, once the queue pair is ready. */
@@ -159,7 +160,7 @@ public final class CmId {
   }
 
   /** Says that nothing listens at the address that the request names. */
-  public void disown() {
+  public void rejectUnknownService() {
     refuse(rej(CmFields.ANSWERS_REQ, RejectReason.INVALID_SERVICE_ID));
     end("");
   }
@@ -193,7 +194,7 @@ public final class CmId {
         state = State.DREQ_SENT;
         // The queue pair goes first, so that an ACK that it owes leaves before the DREQ.
         releaseQp("the program disconnected from " + this + ".");
-        retrier.start(dreq, manager.timers().now() + DREQ_PATIENCE_NANOS, () -> end(""));
+        retransmitter.start(dreq, manager.timers().now() + DREQ_TIMEOUT_NANOS, () -> end(""));
         changed.run();
       }
       case NEW, DREQ_SENT, TIME_WAIT -> {}
@@ -248,28 +249,30 @@ public final class CmId {
     if (own == null) {
       answer = mra(CmFields.ANSWERS_REP);
       state = State.REP_RECEIVED;
-      retrier.start(null, inAMinute(), () -> giveUp("its reply was not answered within a minute."));
+      retransmitter.start(
+          null, answerDeadline(), () -> giveUp("its reply was not answered within a minute."));
       changed.run();
     } else if (own.state() != QueuePairState.INIT) {
       giveUp(own + " left INIT while it was being connected.");
     } else {
-      CmQpAttributes.toRts(own, terms, requireNonNull(ours), theirs, logWindow);
+      CmQpAttributes.toRts(own, pathParams, requireNonNull(ours), theirs, logWindow);
       confirm();
     }
   }
 
-  private long inAMinute() {
+  private long answerDeadline() {
     return manager.timers().now() + ConnectionManager.ANSWER_WITHIN_NANOS;
   }
 
   private void onMra(Mad mra) {
     if (state == State.REQ_SENT || state == State.REP_SENT) {
       if (qp == null && !peerAskedForTime) {
-        retrier.postpone(inAMinute()); // Such a program chose no timeout, and expects Linux's.
+        retransmitter.postpone(
+            answerDeadline()); // Such a program chose no timeout, and expects Linux's.
       }
       peerAskedForTime = true;
       // Not the whole service timeout: if the answer is lost, only our repeat brings it again.
-      retrier.pause(
+      retransmitter.pause(
           Timers.nanosOfExponent(Math.min(18, mra.get(CmFields.Mra.SERVICE_TIMEOUT) + 16)));
     }
   }
@@ -293,18 +296,22 @@ public final class CmId {
 
   /** The REJ names an MTU that the peer can use, in the top four bits of its information. */
   private boolean retryLower(Mad rej) {
-    int current = MtuCode.of(terms.mtu());
+    int current = MtuCode.of(pathParams.mtu());
     int named = rej.getBytes(CmFields.Rej.INFO)[0] >> 4 & 0xF;
     Mtu lower = MtuCode.decode(named > 0 && named < current ? named : current - 1);
     if (lower == null) {
       return false;
     }
     CmEndParameters offer = requireNonNull(ours);
-    terms =
+    pathParams =
         new CmPathParameters(
-            terms.path(), terms.pkeyIndex(), lower, terms.ackTimeout(), terms.retryCount());
+            pathParams.path(),
+            pathParams.pkeyIndex(),
+            lower,
+            pathParams.ackTimeout(),
+            pathParams.retryCount());
     manager.forget(this);
-    sendReq(offer.proposal(), retrier.deadline());
+    sendReq(offer.proposal(), retransmitter.deadline());
     return true;
   }
 
@@ -344,7 +351,7 @@ public final class CmId {
   }
 
   private void establish() {
-    retrier.stop();
+    retransmitter.stop();
     state = State.ESTABLISHED;
     wasEstablished = true;
     changed.run();
@@ -359,14 +366,14 @@ public final class CmId {
   private void end(String why) {
     state = State.TIME_WAIT;
     releaseQp(why);
-    retrier.start(null, manager.timers().now() + TIME_WAIT_NANOS, this::endTimeWait);
+    retransmitter.start(null, manager.timers().now() + TIME_WAIT_NANOS, this::endTimeWait);
     manager.ended(this);
     answered.run();
     changed.run();
   }
 
   void endTimeWait() {
-    retrier.stop();
+    retransmitter.stop();
     manager.forget(this);
   }
 
@@ -418,7 +425,7 @@ public final class CmId {
   }
 
   private Mad rej(int rejected, RejectReason reason, byte... info) {
-    return CmMessageCodec.because(message(CmMessage.REJ), rejected, reason, info);
+    return CmMessageCodec.withReason(message(CmMessage.REJ), rejected, reason, info);
   }
 
   private Mad message(CmMessage message) {
@@ -442,12 +449,12 @@ public final class CmId {
     return route;
   }
 
-  public CmPathParameters terms() {
-    return terms;
+  public CmPathParameters pathParams() {
+    return pathParams;
   }
 
-  public CmAddresses ends() {
-    return ends;
+  public CmAddresses addresses() {
+    return addresses;
   }
 
   /** The PSN that this end expects first. */
@@ -492,19 +499,19 @@ public final class CmId {
   }
 
   public Mtu pathMtu() {
-    return terms.mtu();
+    return pathParams.mtu();
   }
 
   public InetSocketAddress localAddress() {
-    return ends.localAddress();
+    return addresses.localAddress();
   }
 
   public InetSocketAddress remoteAddress() {
-    return ends.remoteAddress();
+    return addresses.remoteAddress();
   }
 
   @Override
   public String toString() {
-    return ends.remoteName();
+    return addresses.remoteName();
   }
 }

@@ -36,9 +36,9 @@ final class CmMessageCodec {
   static Mad req(
       long tid,
       CmEndParameters offer,
-      CmPathParameters terms,
+      CmPathParameters pathParams,
       MadAddress peer,
-      CmAddresses ends,
+      CmAddresses addresses,
       LocalPort port) {
     CmFields.PathFields path = CmFields.Req.PRIMARY;
     Route route = peer.route();
@@ -46,7 +46,7 @@ final class CmMessageCodec {
         CmMessage.REQ
             .create(tid)
             .set(CmFields.LOCAL_COMM_ID, offer.commId())
-            .set(CmFields.Req.SERVICE_ID, IpCmHeader.REQ.serviceId(ends.remotePort()))
+            .set(CmFields.Req.SERVICE_ID, IpCmHeader.REQ.serviceId(addresses.remotePort()))
             .set(CmFields.Req.LOCAL_CA_GUID, offer.guid())
             .set(CmFields.Req.LOCAL_QPN, offer.queuePairNumber())
             .set(CmFields.Req.RESPONDER_RESOURCES, offer.responderResources())
@@ -56,9 +56,9 @@ final class CmMessageCodec {
             .set(CmFields.Req.SRQ, offer.sharedReceives() ? 1 : 0)
             .set(CmFields.Req.STARTING_PSN, offer.startingPsn())
             .set(CmFields.Req.LOCAL_CM_TIMEOUT, OUR_RESPONSE_TIMEOUT)
-            .set(CmFields.Req.RETRY_COUNT, terms.retryCount())
+            .set(CmFields.Req.RETRY_COUNT, pathParams.retryCount())
             .set(CmFields.Req.PKEY, peer.pkey())
-            .set(CmFields.Req.PATH_MTU, MtuCode.of(terms.mtu()))
+            .set(CmFields.Req.PATH_MTU, MtuCode.of(pathParams.mtu()))
             .set(CmFields.Req.RNR_RETRY_COUNT, offer.rnrRetry())
             .set(CmFields.Req.MAX_CM_RETRIES, MAX_CM_RETRIES)
             .set(
@@ -72,8 +72,8 @@ final class CmMessageCodec {
             .set(path.packetRate(), RATE_10_GBIT)
             .set(path.trafficClass(), route.trafficClass())
             .set(path.hopLimit(), route.hopLimit())
-            .set(path.ackTimeout(), terms.ackTimeout());
-    ends.writeTo(req, IpCmHeader.REQ, offer.privateData());
+            .set(path.ackTimeout(), pathParams.ackTimeout());
+    addresses.writeTo(req, IpCmHeader.REQ, offer.privateData());
     return req;
   }
 
@@ -170,7 +170,7 @@ final class CmMessageCodec {
   }
 
   /** Fills in a REJ. */
-  static Mad because(Mad rej, int rejected, RejectReason reason, byte... info) {
+  static Mad withReason(Mad rej, int rejected, RejectReason reason, byte... info) {
     return rej.set(CmFields.Rej.MESSAGE, rejected)
         .set(CmFields.Rej.REASON, reason.code())
         .set(CmFields.Rej.INFO_LENGTH, info.length)

@@ -47,16 +47,16 @@ final class CmQpAttributes {
 
   static void toRts(
       CmQueuePair qp,
-      CmPathParameters terms,
+      CmPathParameters pathParams,
       CmEndParameters ours,
       CmEndParameters theirs,
       OptionalInt logWindow) {
     qp.move(
         QueuePairState.RTR,
         List.of(
-            ADDRESS_VECTOR.is(terms.path()),
-            PKEY_INDEX.is(terms.pkeyIndex()),
-            PATH_MTU.is(terms.mtu()),
+            ADDRESS_VECTOR.is(pathParams.path()),
+            PKEY_INDEX.is(pathParams.pkeyIndex()),
+            PATH_MTU.is(pathParams.mtu()),
             DEST_QPN.is(theirs.queuePairNumber()),
             RQ_PSN.is(ours.startingPsn()),
             MAX_DEST_RD_ATOMIC.is(ours.responderResources()),
@@ -65,8 +65,8 @@ final class CmQpAttributes {
         new ArrayList<>(
             List.of(
                 SQ_PSN.is(theirs.startingPsn()),
-                TIMEOUT.is(terms.ackTimeout()),
-                RETRY_COUNT.is(terms.retryCount()),
+                TIMEOUT.is(pathParams.ackTimeout()),
+                RETRY_COUNT.is(pathParams.retryCount()),
                 RNR_RETRY.is(theirs.rnrRetry()),
                 MAX_RD_ATOMIC.is(Math.min(ours.initiatorDepth(), theirs.responderResources()))));
     logWindow.ifPresent(log -> sending.add(LOG_TX_PSN_WINDOW.is(log)));

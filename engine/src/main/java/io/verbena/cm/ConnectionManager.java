@@ -39,7 +39,7 @@ public final class ConnectionManager implements MadService.Server {
   static final long ANSWER_WITHIN_NANOS = TimeUnit.MINUTES.toNanos(1);
 
   /** The most requests that are remembered after their end, to answer the peer's repeats. */
-  static final int MAX_REMEMBERED = 1 << 14;
+  static final int MAX_IN_TIME_WAIT = 1 << 14;
 
   /** A peer's name for something of its own. */
   private record Remote(Route.FarEnd peer, long guid, int number) {
@@ -55,7 +55,7 @@ public final class ConnectionManager implements MadService.Server {
   private final Runnable onEnded;
   private final long guid;
   private final CmPortSpace<CmId> ports;
-  private final SidrService lookups;
+  private final SidrService sidr;
   private final PathResolver paths;
   private final Map<Integer, CmId> ids = new LinkedHashMap<>();
   private final Map<Remote, CmId> byRequest = new HashMap<>();
@@ -75,7 +75,7 @@ public final class ConnectionManager implements MadService.Server {
     this.guid = port instanceof IbPort ib ? ib.guid() : random.nextLong() >>> 8 | 0x02L << 56;
     this.paths = new PathResolver(timers, mads, port);
     this.ports = new CmPortSpace<>(random, CmId::disconnect);
-    this.lookups = new SidrService(this, random);
+    this.sidr = new SidrService(this, random);
     mads.register(
         List.of(
             new MadService.Topic(
@@ -87,8 +87,8 @@ public final class ConnectionManager implements MadService.Server {
     return ports;
   }
 
-  public SidrService lookups() {
-    return lookups;
+  public SidrService sidr() {
+    return sidr;
   }
 
   public PathResolver paths() {
@@ -96,20 +96,24 @@ public final class ConnectionManager implements MadService.Server {
   }
 
   public CmId connect(
-      CmQueuePair qp, ResolvedPath way, int remotePort, ConnectOptions options, Runnable changed) {
-    Mtu mtu = Collections.min(List.of(options.maxPathMtu(), way.mtu()));
-    CmPathParameters terms =
+      CmQueuePair qp,
+      ResolvedPath resolved,
+      int remotePort,
+      ConnectOptions options,
+      Runnable changed) {
+    Mtu mtu = Collections.min(List.of(options.maxPathMtu(), resolved.mtu()));
+    CmPathParameters pathParams =
         new CmPathParameters(
-            way.path(), way.pkeyIndex(), mtu, options.ackTimeout(), options.retryCount());
-    CmId id = new CmId(this, terms, way.ends(ports.freePort(), remotePort));
+            resolved.path(), resolved.pkeyIndex(), mtu, options.ackTimeout(), options.retryCount());
+    CmId id = new CmId(this, pathParams, resolved.addresses(ports.freePort(), remotePort));
     id.connect(qp, options, changed);
     return id;
   }
 
   /** Connects for a program that moves its queue pair by itself, as librdmacm does. */
   public CmId connect(
-      CmPathParameters terms, CmAddresses ends, CmUserParameters proposal, long nanos) {
-    CmId id = new CmId(this, terms, ends);
+      CmPathParameters pathParams, CmAddresses addresses, CmUserParameters proposal, long nanos) {
+    CmId id = new CmId(this, pathParams, addresses);
     id.sendReq(proposal, Timers.after(timers.now(), nanos));
     return id;
   }
@@ -129,7 +133,7 @@ public final class ConnectionManager implements MadService.Server {
   /** Closes every listener and ends every connection. Returns those not yet confirmed as ended. */
   public List<CmId> shutDown() {
     ports.closeAll();
-    lookups.shutDown();
+    sidr.shutDown();
     List<CmId> all = List.copyOf(ids.values());
     all.forEach(CmId::disconnect);
     return all.stream().filter(id -> !id.hasEnded()).toList();
@@ -144,9 +148,9 @@ public final class ConnectionManager implements MadService.Server {
     }
     switch (message) {
       case REQ -> onReq(mad, from);
-      case SIDR_REQ -> lookups.onRequest(mad, from);
+      case SIDR_REQ -> sidr.onRequest(mad, from);
       case SIDR_REP -> {
-        return lookups.onReply(mad, from);
+        return sidr.onReply(mad, from);
       }
       default -> {
         return onConnectionMessage(message, mad, from);
@@ -162,14 +166,15 @@ public final class ConnectionManager implements MadService.Server {
       long peerGuid = ByteBuffer.wrap(mad.getBytes(CmFields.Rej.INFO)).getLong();
       id = byRequest.get(new Remote(from.route(), peerGuid, mad.get(CmFields.LOCAL_COMM_ID)));
     }
-    if (id != null && id.route().hasEndsOf(from.route())) {
+    if (id != null && id.route().hasAddressesOf(from.route())) {
       return id.receive(message, mad);
     }
     if (message == CmMessage.DREQ) {
       send(from, CmMessageCodec.answer(CmMessage.DREP, mad));
     } else if (message == CmMessage.REP) {
       Mad rej = CmMessageCodec.answer(CmMessage.REJ, mad);
-      send(from, CmMessageCodec.because(rej, CmFields.ANSWERS_REP, RejectReason.INVALID_COMM_ID));
+      send(
+          from, CmMessageCodec.withReason(rej, CmFields.ANSWERS_REP, RejectReason.INVALID_COMM_ID));
     }
     return false;
   }
@@ -196,7 +201,7 @@ public final class ConnectionManager implements MadService.Server {
     } else {
       AddressVector path = CmMessageCodec.pathOf(req, back);
       int pkeyIndex = port.pkeys().indexOf(from.pkey());
-      CmPathParameters terms =
+      CmPathParameters pathParams =
           new CmPathParameters(
               path,
               pkeyIndex,
@@ -205,7 +210,8 @@ public final class ConnectionManager implements MadService.Server {
               req.get(CmFields.Req.RETRY_COUNT));
       admit(
           listener,
-          new CmId(this, terms, CmAddresses.ofRequest(req, IpCmHeader.REQ, back, listener.port())),
+          new CmId(
+              this, pathParams, CmAddresses.ofRequest(req, IpCmHeader.REQ, back, listener.port())),
           req);
     }
   }
@@ -258,7 +264,7 @@ public final class ConnectionManager implements MadService.Server {
   private void reject(MadAddress to, Mad req, RejectReason reason, byte... info) {
     send(
         to,
-        CmMessageCodec.because(
+        CmMessageCodec.withReason(
             CmMessageCodec.answer(CmMessage.REJ, req), CmFields.ANSWERS_REQ, reason, info));
   }
 
@@ -278,7 +284,7 @@ public final class ConnectionManager implements MadService.Server {
       byQueuePair.remove(new Remote(id.route(), theirs.guid(), theirs.queuePairNumber()), id);
     }
     inTimeWait.add(id);
-    if (inTimeWait.size() > MAX_REMEMBERED) {
+    if (inTimeWait.size() > MAX_IN_TIME_WAIT) {
       inTimeWait.iterator().next().endTimeWait();
     }
     onEnded.run();

@@ -36,13 +36,13 @@ public final class PathResolver {
   /**
    * A port becomes active a moment before the SA knows of it, so "no path" is not final at once.
    */
-  private static final long DOUBT_NANOS = TimeUnit.SECONDS.toNanos(1);
+  private static final long NO_PATH_RETRY_NANOS = TimeUnit.SECONDS.toNanos(1);
 
   /** A search. Its outcome may be read from outside the engine. */
   public final class Search {
     private final Runnable changed;
     private final long started = timers.now();
-    private @Nullable MadTransaction exchange;
+    private @Nullable MadTransaction transaction;
     private Timers.@Nullable Timer again;
     private volatile @Nullable ResolvedPath found;
     private volatile @Nullable String failure;
@@ -51,15 +51,15 @@ public final class PathResolver {
       this.changed = changed;
     }
 
-    private void end(@Nullable ResolvedPath way, @Nullable String why) {
-      found = way;
+    private void end(@Nullable ResolvedPath resolved, @Nullable String why) {
+      found = resolved;
       failure = why;
       changed.run();
     }
 
     public void cancel() {
-      if (exchange != null) {
-        exchange.cancel();
+      if (transaction != null) {
+        transaction.cancel();
       }
       if (again != null) {
         again.release();
@@ -80,7 +80,7 @@ public final class PathResolver {
     }
   }
 
-  private record Goal(IbPort port, AdapterDirectory.Entry entry, int pkeyIndex, long nanos) {}
+  private record Target(IbPort port, AdapterDirectory.Entry entry, int pkeyIndex, long nanos) {}
 
   private final Timers timers;
   private final MadService mads;
@@ -116,7 +116,7 @@ public final class PathResolver {
     } else {
       ask(
           search,
-          new Goal(ib, entry.get(), pkeyIndex, TimeUnit.NANOSECONDS.convert(options.timeout())));
+          new Target(ib, entry.get(), pkeyIndex, TimeUnit.NANOSECONDS.convert(options.timeout())));
     }
     return search;
   }
@@ -139,16 +139,16 @@ public final class PathResolver {
     return new MadAddress(route, Mad.GSI_QP, port.pkeys().get(index));
   }
 
-  private void ask(Search search, Goal goal) {
+  private void ask(Search search, Target target) {
     if (port.state() != Port.State.ACTIVE || port.smLid() == 0) {
-      search.end(null, goal.port.explainInactive());
+      search.end(null, target.port.explainInactive());
       return;
     }
-    Gid own = goal.port.setup().gids().getFirst();
+    Gid own = target.port.setup().gids().getFirst();
     Mad query = GET.create().set(Mad.ATTRIBUTE_ID, PathRecord.ID);
     query
         .set(inMad(PathRecord.SGID), own.toBytes())
-        .set(inMad(PathRecord.DGID), new Gid(own.high(), goal.entry.guid()).toBytes())
+        .set(inMad(PathRecord.DGID), new Gid(own.high(), target.entry.guid()).toBytes())
         .set(inMad(PathRecord.REVERSIBLE), 1)
         .set(inMad(PathRecord.NUMB_PATH), 1);
     long mask =
@@ -156,24 +156,24 @@ public final class PathResolver {
             | PathRecord.DGID.bit()
             | PathRecord.REVERSIBLE.bit()
             | PathRecord.NUMB_PATH.bit();
-    if (goal.pkeyIndex != 0) {
-      query.set(inMad(PathRecord.PKEY), port.pkeys().get(goal.pkeyIndex));
+    if (target.pkeyIndex != 0) {
+      query.set(inMad(PathRecord.PKEY), port.pkeys().get(target.pkeyIndex));
       mask |= PathRecord.PKEY.bit();
     }
     query.set(SaFields.COMPONENT_MASK, mask);
-    int retries = Math.clamp(goal.nanos / TRY_NANOS, 0, Integer.MAX_VALUE);
-    search.exchange =
+    int retries = Math.clamp(target.nanos / TRY_NANOS, 0, Integer.MAX_VALUE);
+    search.transaction =
         MadTransaction.start(
             mads,
-            addressOfSa(goal.port),
+            addressOfSa(target.port),
             AssembledMad.of(query),
-            new MadTransaction.Patience(TRY_NANOS, retries),
+            new MadTransaction.RetryPolicy(TRY_NANOS, retries),
             true,
-            ended -> onAnswer(search, goal, ended.response()));
+            ended -> onAnswer(search, target, ended.response()));
   }
 
-  private void onAnswer(Search search, Goal goal, @Nullable AssembledMad response) {
-    String name = goal.entry.name();
+  private void onAnswer(Search search, Target target, @Nullable AssembledMad response) {
+    String name = target.entry.name();
     if (response == null) {
       search.end(
           null,
@@ -182,12 +182,12 @@ public final class PathResolver {
       return;
     }
     Mad mad = response.header();
-    ResolvedPath way = mad.get(Mad.STATUS) == 0 ? read(mad, goal) : null;
-    if (way != null) {
-      search.end(way, null);
-    } else if (timers.now() - search.started < Math.min(DOUBT_NANOS, goal.nanos)) {
-      search.again = timers.create(() -> ask(search, goal));
-      search.again.startIn(DOUBT_NANOS / 10);
+    ResolvedPath resolved = mad.get(Mad.STATUS) == 0 ? read(mad, target) : null;
+    if (resolved != null) {
+      search.end(resolved, null);
+    } else if (timers.now() - search.started < Math.min(NO_PATH_RETRY_NANOS, target.nanos)) {
+      search.again = timers.create(() -> ask(search, target));
+      search.again.startIn(NO_PATH_RETRY_NANOS / 10);
     } else {
       search.end(
           null,
@@ -196,7 +196,7 @@ public final class PathResolver {
     }
   }
 
-  private @Nullable ResolvedPath read(Mad mad, Goal goal) {
+  private @Nullable ResolvedPath read(Mad mad, Target target) {
     int pkeyIndex = Pkey.indexIn(port.pkeys(), mad.get(inMad(PathRecord.PKEY)) | 0x8000);
     Mtu mtu = MtuCode.decode(mad.get(inMad(PathRecord.MTU)));
     int lid = mad.get(inMad(PathRecord.DLID));
@@ -216,7 +216,7 @@ public final class PathResolver {
     byte[] record = mad.getBytes(Mad.range(SaFields.DATA_OFFSET, SaFields.DATA_OFFSET + 64));
     return new ResolvedPath(
         Gid.of(port.gids().getFirst().address()),
-        Gid.of(goal.entry.address()),
+        Gid.of(target.entry.address()),
         path,
         pkeyIndex,
         mtu,

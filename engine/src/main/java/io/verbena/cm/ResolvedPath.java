@@ -31,7 +31,7 @@ public record ResolvedPath(
         : OptionalInt.of(SaFields.PathRecord.LIFE.get(record));
   }
 
-  public CmAddresses ends(int localPort, int remotePort) {
+  public CmAddresses addresses(int localPort, int remotePort) {
     return new CmAddresses(local, localPort, remote, remotePort);
   }
 }

@@ -28,8 +28,8 @@ import org.jspecify.annotations.Nullable;
  * sent to it, and the last one's leave. Used inside the engine.
  */
 public final class SaMulticastClient {
-  private static final MadTransaction.Patience PATIENCE =
-      new MadTransaction.Patience(TimeUnit.MILLISECONDS.toNanos(250), 40);
+  private static final MadTransaction.RetryPolicy RETRY_POLICY =
+      new MadTransaction.RetryPolicy(TimeUnit.MILLISECONDS.toNanos(250), 40);
 
   /** One user of a group. */
   public interface Member {
@@ -40,17 +40,17 @@ public final class SaMulticastClient {
   }
 
   /** What a group is made with, if it does not exist yet, and has to have if it does. */
-  public record Wish(Gid mgid, int pkey, int qkey, int trafficClass) {}
+  public record JoinRequest(Gid mgid, int pkey, int qkey, int trafficClass) {}
 
   /** It has one request under way at most, so that a repeated leave cannot undo a later join. */
   private final class Group {
     final Set<Member> members = new LinkedHashSet<>();
-    final Wish wish;
+    final JoinRequest wanted;
     @Nullable AddressVector path;
     boolean asking;
 
-    Group(Wish wish) {
-      this.wish = wish;
+    Group(JoinRequest wanted) {
+      this.wanted = wanted;
     }
 
     void advance() {
@@ -60,10 +60,10 @@ public final class SaMulticastClient {
       boolean active = port.state() == Port.State.ACTIVE && port.smLid() != 0;
       if (!active) {
         path = null;
-        groups.remove(wish.mgid);
+        groups.remove(wanted.mgid);
         fail(port.explainInactive());
       } else if (path == null && members.isEmpty()) {
-        groups.remove(wish.mgid);
+        groups.remove(wanted.mgid);
       } else if (path == null) {
         ask(Mad.METHOD_SET, this::onJoinAnswer);
       } else if (members.isEmpty()) {
@@ -77,8 +77,8 @@ public final class SaMulticastClient {
       MadTransaction.start(
           mads,
           PathResolver.addressOfSa(port),
-          AssembledMad.of(request(method, wish)),
-          PATIENCE,
+          AssembledMad.of(request(method, wanted)),
+          RETRY_POLICY,
           true,
           ended -> {
             onAnswer.accept(ended.response());
@@ -91,11 +91,11 @@ public final class SaMulticastClient {
       if (answer == null) {
         fail(
             "The SA at LID %d did not answer the join of %s. Is the subnet manager running?"
-                .formatted(port.smLid(), wish.mgid));
+                .formatted(port.smLid(), wanted.mgid));
       } else if (answer.header().get(Mad.STATUS) != 0) {
         fail(
             "The SA refused the join of %s (status 0x%04x). Does the group exist with another Q_Key, traffic class or MTU?"
-                .formatted(wish.mgid, answer.header().get(Mad.STATUS)));
+                .formatted(wanted.mgid, answer.header().get(Mad.STATUS)));
       } else {
         AddressVector found = pathIn(answer.header());
         path = found;
@@ -121,8 +121,8 @@ public final class SaMulticastClient {
   }
 
   /** The member may hear before this returns. Returns what makes it leave. */
-  public Runnable join(Wish wish, Member member) {
-    Group group = groups.computeIfAbsent(wish.mgid, _ -> new Group(wish));
+  public Runnable join(JoinRequest wanted, Member member) {
+    Group group = groups.computeIfAbsent(wanted.mgid, _ -> new Group(wanted));
     group.members.add(member);
     if (group.path != null) {
       member.joined(group.path);
@@ -148,19 +148,19 @@ public final class SaMulticastClient {
     }
   }
 
-  private Mad request(int method, Wish wish) {
+  private Mad request(int method, JoinRequest wanted) {
     Mad mad =
         new MadService.Topic(SaFields.MGMT_CLASS, SaFields.CLASS_VERSION, 0, method)
             .create()
             .set(Mad.ATTRIBUTE_ID, McMemberRecord.ID)
-            .set(inMad(McMemberRecord.MGID), wish.mgid.toBytes())
+            .set(inMad(McMemberRecord.MGID), wanted.mgid.toBytes())
             .set(inMad(McMemberRecord.PORT_GID), port.setup().gids().getFirst().toBytes());
     Map<SaComponent, Integer> given =
         Map.of(
             McMemberRecord.JOIN_STATE, McMemberRecord.FULL_MEMBER,
-            McMemberRecord.PKEY, wish.pkey,
-            McMemberRecord.QKEY, wish.qkey,
-            McMemberRecord.TCLASS, wish.trafficClass,
+            McMemberRecord.PKEY, wanted.pkey,
+            McMemberRecord.QKEY, wanted.qkey,
+            McMemberRecord.TCLASS, wanted.trafficClass,
             McMemberRecord.SL, 0,
             McMemberRecord.FLOW_LABEL, 0);
     long mask = McMemberRecord.MGID.bit() | McMemberRecord.PORT_GID.bit();

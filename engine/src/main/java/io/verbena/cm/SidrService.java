@@ -47,16 +47,17 @@ public final class SidrService {
     private final AddressVector path;
     private final String name;
     private final Runnable changed;
-    private final CmRetransmitter retrier;
+    private final CmRetransmitter retransmitter;
     private volatile @Nullable DatagramService found;
     private volatile @Nullable ConnectException failure;
 
-    private Query(Key key, MadAddress to, AddressVector path, CmAddresses ends, Runnable changed) {
+    private Query(
+        Key key, MadAddress to, AddressVector path, CmAddresses addresses, Runnable changed) {
       this.key = key;
       this.path = path;
-      this.name = ends.remoteName();
+      this.name = addresses.remoteName();
       this.changed = changed;
-      this.retrier = new CmRetransmitter(manager.timers(), mad -> manager.send(to, mad));
+      this.retransmitter = new CmRetransmitter(manager.timers(), mad -> manager.send(to, mad));
     }
 
     private void onReply(Mad reply) {
@@ -84,7 +85,7 @@ public final class SidrService {
     }
 
     private void end() {
-      retrier.stop();
+      retransmitter.stop();
       queries.remove(key);
       changed.run();
     }
@@ -112,7 +113,7 @@ public final class SidrService {
       this.listener = listener;
     }
 
-    public CmAddresses ends() {
+    public CmAddresses addresses() {
       return CmAddresses.ofRequest(request, IpCmHeader.SIDR_REQ, from.route(), listener.port());
     }
 
@@ -125,7 +126,7 @@ public final class SidrService {
     }
 
     public InetSocketAddress remoteAddress() {
-      return ends().remoteAddress();
+      return addresses().remoteAddress();
     }
 
     public byte[] privateData() {
@@ -145,7 +146,7 @@ public final class SidrService {
     }
 
     /** Says that nothing listens at the address that the request names. */
-    public void disown() {
+    public void rejectUnknownService() {
       answer(reply(request, NO_SUCH_SERVICE), new byte[0]);
     }
 
@@ -190,12 +191,12 @@ public final class SidrService {
     return ports;
   }
 
-  public Query ask(ResolvedPath way, int port, ConnectOptions options, Runnable changed) {
-    CmAddresses ends = way.ends(ports.freePort(), port);
+  public Query ask(ResolvedPath resolved, int port, ConnectOptions options, Runnable changed) {
+    CmAddresses addresses = resolved.addresses(ports.freePort(), port);
     return ask(
-        way.path(),
-        way.pkeyIndex(),
-        ends,
+        resolved.path(),
+        resolved.pkeyIndex(),
+        addresses,
         options.privateData(),
         manager.deadline(options),
         changed);
@@ -204,7 +205,7 @@ public final class SidrService {
   public Query ask(
       AddressVector path,
       int pkeyIndex,
-      CmAddresses ends,
+      CmAddresses addresses,
       byte[] privateData,
       long deadline,
       Runnable changed) {
@@ -219,11 +220,12 @@ public final class SidrService {
             .create(manager.random().nextLong())
             .set(CmFields.SidrReq.REQUEST_ID, key.requestId)
             .set(CmFields.SidrReq.PKEY, to.pkey())
-            .set(CmFields.SidrReq.SERVICE_ID, IpCmHeader.SIDR_REQ.serviceId(ends.remotePort()));
-    ends.writeTo(request, IpCmHeader.SIDR_REQ, privateData);
-    Query query = new Query(key, to, path, ends, changed);
+            .set(
+                CmFields.SidrReq.SERVICE_ID, IpCmHeader.SIDR_REQ.serviceId(addresses.remotePort()));
+    addresses.writeTo(request, IpCmHeader.SIDR_REQ, privateData);
+    Query query = new Query(key, to, path, addresses, changed);
     queries.put(key, query);
-    query.retrier.start(
+    query.retransmitter.start(
         request, deadline, () -> query.giveUp(CmMessageCodec.explainSilence(to.route())));
     return query;
   }
@@ -249,7 +251,7 @@ public final class SidrService {
       manager.send(from, reply(mad, NO_SUCH_SERVICE));
     } else if (listener.isFull()
         || unanswered >= DeviceLimits.of(Limit.PENDING_CONNECTION_REQUESTS)
-        || requests.size() >= ConnectionManager.MAX_REMEMBERED) {
+        || requests.size() >= ConnectionManager.MAX_IN_TIME_WAIT) {
       manager.send(from, reply(mad, NO_ROOM));
     } else {
       Request request = new Request(mad, from, listener);

@@ -66,7 +66,7 @@ public final class Dcqcn implements CongestionControl {
 
     @Override
     public void onNotification() {
-      climb();
+      increaseRate();
       if (!limited) {
         limited = true;
         rate = path.bytesPerSecond();
@@ -83,10 +83,10 @@ public final class Dcqcn implements CongestionControl {
 
     @Override
     public void onSent() {
-      climb();
+      increaseRate();
     }
 
-    private void climb() {
+    private void increaseRate() {
       while (limited && path.nowNanos() - periodStart >= period()) {
         periodStart += period();
         periods++;

@@ -24,7 +24,7 @@ public final class Timely implements CongestionControl {
 
   // Updates in a row with no queue, after which the increase is hyperactive, and the limit ends.
   private static final int HYPER = 5;
-  private static final int FREE = 256;
+  private static final int LIMIT_ENDS = 256;
 
   public Timely() {}
 
@@ -45,7 +45,7 @@ public final class Timely implements CongestionControl {
 
   private static final class Rate implements Flow {
     private final Path path;
-    private int calm = FREE;
+    private int updatesWithoutQueue = LIMIT_ENDS;
     private double rate;
     private double lastDelay;
     private double gradient;
@@ -67,13 +67,19 @@ public final class Timely implements CongestionControl {
       gradient += SMOOTHING * (delay - lastDelay - gradient);
       lastDelay = delay;
       if (delay < LOW) {
-        calm = Math.min(FREE, calm + 1);
-        rate += calm > HYPER && calm < FREE ? Math.max(step, rate / 32) : step;
+        updatesWithoutQueue = Math.min(LIMIT_ENDS, updatesWithoutQueue + 1);
+        rate +=
+            updatesWithoutQueue > HYPER && updatesWithoutQueue < LIMIT_ENDS
+                ? Math.max(step, rate / 32)
+                : step;
         return;
       }
       // A rate that is not being reached would take many cuts to matter.
-      rate = calm == FREE ? path.bytesPerSecond() : Math.min(rate, 2.0 * path.bytesPerSecond());
-      calm = 0;
+      rate =
+          updatesWithoutQueue == LIMIT_ENDS
+              ? path.bytesPerSecond()
+              : Math.min(rate, 2.0 * path.bytesPerSecond());
+      updatesWithoutQueue = 0;
       if (delay > HIGH) {
         rate *= 1 - BETA_ABOVE_HIGH * (delay - HIGH) / (delay + 1) - BETA * (HIGH - LOW) / 2;
       } else {
@@ -85,7 +91,7 @@ public final class Timely implements CongestionControl {
 
     @Override
     public long bytesPerSecond() {
-      return calm == FREE ? UNLIMITED : (long) rate;
+      return updatesWithoutQueue == LIMIT_ENDS ? UNLIMITED : (long) rate;
     }
   }
 }

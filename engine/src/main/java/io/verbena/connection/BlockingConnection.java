@@ -236,7 +236,7 @@ public final class BlockingConnection implements Connection {
 
   private boolean await(Slot slot, long nanos) throws InterruptedIOException {
     try {
-      return scheduler.awaitCompletion(slot.signal, slot, nanos);
+      return scheduler.awaitCompletion(slot.waiters, slot, nanos);
     } catch (InterruptedException e) {
       throw abandon();
     }

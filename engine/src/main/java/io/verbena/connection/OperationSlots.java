@@ -19,7 +19,7 @@ final class OperationSlots {
     final int index;
     final SendRequest send = new SendRequest();
     final ReceiveRequest receive = new ReceiveRequest();
-    final WaitQueue signal = new WaitQueue();
+    final WaitQueue waiters = new WaitQueue();
 
     CompletionStatus status = CompletionStatus.SUCCESS;
     String explanation = "";
@@ -89,7 +89,7 @@ final class OperationSlots {
     slot.explanation = completion.explanation();
     slot.length = completion.length();
     slot.done = true;
-    slot.signal.wakeAll();
+    slot.waiters.wakeAll();
   }
 
   boolean isIdle() {

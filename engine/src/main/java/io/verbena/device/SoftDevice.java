@@ -301,7 +301,7 @@ public final class SoftDevice implements Device {
 
   @Override
   public ServiceListener listenForLookups(int number) throws IOException {
-    return new SoftServiceListener(ListeningPort.open(this, connections.lookups().ports(), number));
+    return new SoftServiceListener(ListeningPort.open(this, connections.sidr().ports(), number));
   }
 
   @Override

@@ -32,8 +32,8 @@ import org.jspecify.annotations.Nullable;
 /** A program's agent for management datagrams. */
 final class SoftMadAgent implements MadAgent {
   /** For a transfer whose sender gave no timeout: four seconds for each step. */
-  private static final MadTransaction.Patience DEFAULT_PATIENCE =
-      new MadTransaction.Patience(TimeUnit.MILLISECONDS.toNanos(200), 19);
+  private static final MadTransaction.RetryPolicy DEFAULT_PATIENCE =
+      new MadTransaction.RetryPolicy(TimeUnit.MILLISECONDS.toNanos(200), 19);
 
   private final class Received implements Request {
     private final AssembledMad request;
@@ -148,8 +148,8 @@ final class SoftMadAgent implements MadAgent {
     if (!timeout.isPositive()) {
       throw VerbsErrors.invalid("timeout is " + timeout + ": use a positive duration.");
     }
-    MadTransaction.Patience patience =
-        new MadTransaction.Patience(
+    MadTransaction.RetryPolicy patience =
+        new MadTransaction.RetryPolicy(
             ThreadScheduler.nanos(timeout), VerbsErrors.checkRange("retries", retries, 0, 1000));
     return MadMessageCodec.decode(
         requireNonNull(run(addressOf(to), encode(request, false), patience, true)));
@@ -176,7 +176,10 @@ final class SoftMadAgent implements MadAgent {
   }
 
   private @Nullable AssembledMad run(
-      MadAddress to, AssembledMad message, MadTransaction.Patience patience, boolean awaitsResponse)
+      MadAddress to,
+      AssembledMad message,
+      MadTransaction.RetryPolicy patience,
+      boolean awaitsResponse)
       throws IOException {
     MadTransaction exchange =
         device.call(

@@ -51,7 +51,7 @@ record SoftServiceListener(ListeningPort<SidrService.Request> bound) implements 
       SoftDevice device, ResolvedPath way, int port, ConnectOptions options) throws IOException {
     WaitQueue signal = new WaitQueue();
     SidrService.Query query =
-        device.call(() -> device.connections.lookups().ask(way, port, options, signal::wakeAll));
+        device.call(() -> device.connections.sidr().ask(way, port, options, signal::wakeAll));
     try {
       device.driver.await(
           signal, () -> query.found() != null || query.failure() != null, ThreadScheduler.FOR_EVER);

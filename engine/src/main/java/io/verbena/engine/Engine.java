@@ -32,7 +32,7 @@ public final class Engine implements RoceFraming.Sink {
   private final ExtensionOffer offer;
   private final ReorderBufferPool reorderBuffers = new ReorderBufferPool();
   private final EngineCounters counters = new EngineCounters();
-  private final ArrayDeque<PacketSender> line = new ArrayDeque<>();
+  private final ArrayDeque<PacketSender> runQueue = new ArrayDeque<>();
 
   private final TappedTrain train = new TappedTrain();
   private @Nullable Tap tap;
@@ -57,51 +57,51 @@ public final class Engine implements RoceFraming.Sink {
   }
 
   @Override
-  public void receive(InboundPacket arrival) {
+  public void receive(InboundPacket inbound) {
     Tap watching = tap;
     if (watching == null) {
-      dispatch(arrival);
+      dispatch(inbound);
       return;
     }
     counters.takeLastDrop();
-    dispatch(arrival);
+    dispatch(inbound);
     Counter reason = counters.takeLastDrop();
     if (reason != null) {
-      Bth bth = arrival.packet().bth();
+      Bth bth = inbound.packet().bth();
       watching.dropped(reason, bth.destinationQp(), bth.psn());
     }
   }
 
-  private void dispatch(InboundPacket arrival) {
-    int number = arrival.packet().bth().destinationQp();
+  private void dispatch(InboundPacket inbound) {
+    int number = inbound.packet().bth().destinationQp();
     if (number != runNumber) {
       endOfTrain();
       runTarget = targets.get(number);
       runNumber = number;
     }
-    if (arrival.packet().opcode().service() == TransportService.CNP) {
-      boolean heeded = runTarget != null && runTarget.notified(arrival);
+    if (inbound.packet().opcode().service() == TransportService.CNP) {
+      boolean heeded = runTarget != null && runTarget.notified(inbound);
       counters.increment(heeded ? Counter.CNPS_RECEIVED : Counter.DROPPED_CONGESTION_NOTIFICATION);
-    } else if (runTarget == null || arrival.isMulticast() != (number == QueuePair.MULTICAST)) {
+    } else if (runTarget == null || inbound.isMulticast() != (number == QueuePair.MULTICAST)) {
       counters.increment(Counter.DROPPED_UNKNOWN_QP);
     } else {
-      runTarget.receive(arrival);
+      runTarget.receive(inbound);
     }
   }
 
   @Override
   public void startOfTrain(
-      InboundPacket arrival, int udpPort, int offset, int length, int packetLength) {
+      InboundPacket inbound, int udpPort, int offset, int length, int packetLength) {
     if (tap != null) {
-      tap.packets(train.ofReceived(arrival, udpPort, offset, length, packetLength));
+      tap.packets(train.ofReceived(inbound, udpPort, offset, length, packetLength));
     }
   }
 
   @Override
-  public void drop(Counter reason, InboundPacket arrival, int offset, int length) {
+  public void drop(Counter reason, InboundPacket inbound, int offset, int length) {
     counters.add(reason, 1);
     if (tap != null) {
-      ByteBuffer bytes = arrival.buffer().bytes();
+      ByteBuffer bytes = inbound.buffer().bytes();
       boolean named = length >= Bth.LENGTH;
       tap.dropped(
           reason,
@@ -150,9 +150,9 @@ public final class Engine implements RoceFraming.Sink {
 
   /** Gives a sender a turn on the link, unless it is waiting for one already. */
   public void schedule(PacketSender sender) {
-    if (!sender.inLine) {
-      sender.inLine = true;
-      line.addLast(sender);
+    if (!sender.scheduled) {
+      sender.scheduled = true;
+      runQueue.addLast(sender);
       if (onSchedule != null) {
         onSchedule.run();
       }
@@ -165,14 +165,14 @@ public final class Engine implements RoceFraming.Sink {
   }
 
   public boolean wantsToTransmit() {
-    return !line.isEmpty();
+    return !runQueue.isEmpty();
   }
 
   /** Gives turns, round robin, until nobody has more or {@code out} is full. */
   public void transmit(OutboundBatch out) {
-    while (!line.isEmpty() && out.hasRoom()) {
-      PacketSender sender = line.removeFirst();
-      sender.inLine = false;
+    while (!runQueue.isEmpty() && out.hasRoom()) {
+      PacketSender sender = runQueue.removeFirst();
+      sender.scheduled = false;
       if (sender.transmit(out)) {
         schedule(sender);
       }
@@ -212,7 +212,7 @@ public final class Engine implements RoceFraming.Sink {
     return polled;
   }
 
-  public void isPolled(boolean now) {
+  public void setPolled(boolean now) {
     polled = now;
   }
 

@@ -5,10 +5,10 @@ import io.verbena.link.InboundPacket;
 /** Whatever owns a queue pair number. */
 public interface PacketTarget {
   /** Takes a packet that is well-formed and has a right ICRC, and nothing more is known of it. */
-  void receive(InboundPacket arrival);
+  void receive(InboundPacket inbound);
 
   /** Takes a congestion notification. Returns whether it is heeded. */
-  default boolean notified(InboundPacket arrival) {
+  default boolean notified(InboundPacket inbound) {
     return false;
   }
 

@@ -18,15 +18,15 @@ public final class ReorderBufferPool {
 
   private final ArrayDeque<@Nullable InboundPacket[]> freeBuffers = new ArrayDeque<>();
   private final ArrayDeque<InboundPacket> freePackets = new ArrayDeque<>();
-  private int reorderBuffers;
+  private int buffers;
   private int packets;
 
   ReorderBufferPool() {}
 
   /** An empty shelf, or null if all are in use. */
   public @Nullable InboundPacket @Nullable [] takeBuffer() {
-    if (freeBuffers.isEmpty() && reorderBuffers < BUFFERS) {
-      reorderBuffers++;
+    if (freeBuffers.isEmpty() && buffers < BUFFERS) {
+      buffers++;
       return new InboundPacket[PACKETS];
     }
     return freeBuffers.pollLast();

@@ -52,8 +52,8 @@ public final class IbFraming {
    * @param ecn the congestion marks that came beside it
    */
   public @Nullable Counter open(
-      InboundPacket arrival, int offset, int length, int ecn, IbPort.Setup port) {
-    ByteBuffer bytes = arrival.buffer().bytes();
+      InboundPacket inbound, int offset, int length, int ecn, IbPort.Setup port) {
+    ByteBuffer bytes = inbound.buffer().bytes();
     if (!crcs.icrcHolds(bytes, offset, length)) {
       return Counter.DROPPED_BAD_ICRC;
     }
@@ -62,41 +62,41 @@ public final class IbFraming {
         lrh.destinationLid() > SmpFields.MAX_UNICAST_LID
             ? 0
             : lrh.destinationLid() & ((1 << port.lmc()) - 1);
-    arrival.localRoute(lrh.sourceLid(), lrh.serviceLevel(), pathBits, global);
+    inbound.localRoute(lrh.sourceLid(), lrh.serviceLevel(), pathBits, global);
     int headers = Lrh.LENGTH + (global ? Grh.LENGTH : 0);
     int transport = length - headers - Vcrc.LENGTH;
     if (!global) {
-      arrival.origin(0, 0, 0, 0);
-      arrival.destination(Gid.ZERO);
-      arrival.ipFields(ecn, 0);
+      inbound.origin(0, 0, 0, 0);
+      inbound.destination(Gid.ZERO);
+      inbound.ipFields(ecn, 0);
     } else if (grh.wrap(bytes, offset + Lrh.LENGTH).version() != Grh.VERSION
         || grh.nextHeader() != Grh.NEXT_BTH) {
       return Counter.DROPPED_BAD_VERSION;
     } else if (grh.payloadLength() != transport) {
       return Counter.DROPPED_BAD_LENGTH;
-    } else if (!readGids(arrival, ecn, port.gids())) {
+    } else if (!readGids(inbound, ecn, port.gids())) {
       return Counter.DROPPED_WRONG_PEER;
     }
-    return RoceFraming.parse(arrival, offset + headers, transport);
+    return RoceFraming.parse(inbound, offset + headers, transport);
   }
 
   /**
    * Returns whether the DGID is a group, or one of the port's. The default prefix always counts.
    */
-  private boolean readGids(InboundPacket arrival, int ecn, List<Gid> gids) {
+  private boolean readGids(InboundPacket inbound, int ecn, List<Gid> gids) {
     long high = grh.destinationHigh();
     long low = grh.destinationLow();
-    Gid last = arrival.destination();
-    arrival.destination(last.high() == high && last.low() == low ? last : new Gid(high, low));
-    arrival.ipFields(grh.trafficClass() | ecn, grh.hopLimit());
-    arrival.flowLabel(grh.flowLabel());
+    Gid last = inbound.destination();
+    inbound.destination(last.high() == high && last.low() == low ? last : new Gid(high, low));
+    inbound.ipFields(grh.trafficClass() | ecn, grh.hopLimit());
+    inbound.flowLabel(grh.flowLabel());
     for (int index = 0; index < gids.size(); index++) {
       Gid own = gids.get(index);
-      if (arrival.isMulticast()
+      if (inbound.isMulticast()
           || (own.low() == low
               && low != 0
               && (own.high() == high || high == IbPort.DEFAULT_GID_PREFIX))) {
-        arrival.origin(index, grh.sourceHigh(), grh.sourceLow(), 0);
+        inbound.origin(index, grh.sourceHigh(), grh.sourceLow(), 0);
         return true;
       }
     }

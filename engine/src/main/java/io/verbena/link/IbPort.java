@@ -209,13 +209,13 @@ public final class IbPort implements LocalPort {
   }
 
   @Override
-  public AddressVector pathBackTo(InboundPacket arrival) {
-    return AddressVector.to(arrival.source())
-        .withSourceGidIndex(arrival.gidIndex())
-        .withLid(arrival.sourceLid())
-        .withServiceLevel(arrival.serviceLevel())
-        .withPathBits(arrival.pathBits())
-        .withGlobal(arrival.isGlobal());
+  public AddressVector pathBackTo(InboundPacket inbound) {
+    return AddressVector.to(inbound.source())
+        .withSourceGidIndex(inbound.gidIndex())
+        .withLid(inbound.sourceLid())
+        .withServiceLevel(inbound.serviceLevel())
+        .withPathBits(inbound.pathBits())
+        .withGlobal(inbound.isGlobal());
   }
 
   @Override

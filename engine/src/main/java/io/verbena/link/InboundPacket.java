@@ -1,5 +1,6 @@
 package io.verbena.link;
 
+import io.verbena.packet.header.Ipv4Mapped;
 import io.verbena.packet.header.Packet;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.Gid;

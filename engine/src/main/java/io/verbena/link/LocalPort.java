@@ -12,7 +12,7 @@ public sealed interface LocalPort extends Port permits RocePort, IbPort {
   Route route(AddressVector path);
 
   /** The way back to the sender of a datagram. */
-  AddressVector pathBackTo(InboundPacket arrival);
+  AddressVector pathBackTo(InboundPacket inbound);
 
   /** Writes the DETH of a datagram from this port. */
   void setDeth(Packet packet, int qkey, int sourceQp);

@@ -18,12 +18,12 @@ public final class RoceFraming {
   public interface Sink {
     /** A datagram has come to {@code udpPort}, and none of it is checked yet. */
     default void startOfTrain(
-        InboundPacket arrival, int udpPort, int offset, int length, int packetLength) {}
+        InboundPacket inbound, int udpPort, int offset, int length, int packetLength) {}
 
-    void receive(InboundPacket arrival);
+    void receive(InboundPacket inbound);
 
     /** These bytes of the arrival's buffer are not a good packet. */
-    default void drop(Counter reason, InboundPacket arrival, int offset, int length) {
+    default void drop(Counter reason, InboundPacket inbound, int offset, int length) {
       count(reason, 1);
     }
 
@@ -64,20 +64,20 @@ public final class RoceFraming {
     }
   }
 
-  /** Hands on the good packets of one datagram, whose origin {@code arrival} has been told. */
-  public void split(InboundPacket arrival, int offset, int length, int packetLength, Sink sink) {
+  /** Hands on the good packets of one datagram, whose origin {@code inbound} has been told. */
+  public void split(InboundPacket inbound, int offset, int length, int packetLength, Sink sink) {
     incoming.path(
-        arrival.sourceHigh(),
-        arrival.sourceLow(),
-        arrival.sourcePort(),
+        inbound.sourceHigh(),
+        inbound.sourceLow(),
+        inbound.sourcePort(),
         address.high(),
         address.low(),
         udpPort);
-    arrival.destination(address);
-    sink.startOfTrain(arrival, udpPort, offset, length, packetLength);
+    inbound.destination(address);
+    sink.startOfTrain(inbound, udpPort, offset, length, packetLength);
     // Linux lets an IPv6 packet claim an IPv4-mapped source, to which no answer could go.
-    boolean sameFamily = arrival.isFromIpv4() == address.isIpv4();
-    ByteBuffer bytes = arrival.buffer().bytes();
+    boolean sameFamily = inbound.isFromIpv4() == address.isIpv4();
+    ByteBuffer bytes = inbound.buffer().bytes();
     int packets = 0;
     int nextId = 0;
     int at = 0;
@@ -96,17 +96,17 @@ public final class RoceFraming {
           incomingFlush.toStandard(bytes, offset + at);
           id = incoming.verify(bytes, offset + at, size, nextId);
         }
-        arrival.ipv4Id(id);
+        inbound.ipv4Id(id);
         nextId = (id + 1) & 0xFFFF;
-        drop = parse(arrival, offset + at, size);
-        if (id == UdpIcrc.WRONG && (drop != null || !EchoMad.waivesIcrc(arrival.packet()))) {
+        drop = parse(inbound, offset + at, size);
+        if (id == UdpIcrc.WRONG && (drop != null || !EchoMad.waivesIcrc(inbound.packet()))) {
           drop = Counter.DROPPED_BAD_ICRC;
         }
       }
       if (drop == null) {
-        sink.receive(arrival);
+        sink.receive(inbound);
       } else {
-        sink.drop(drop, arrival, offset + at, size);
+        sink.drop(drop, inbound, offset + at, size);
       }
       packets++;
       at += size;
@@ -116,8 +116,8 @@ public final class RoceFraming {
     sink.count(Counter.BYTES_RECEIVED, length);
   }
 
-  static @Nullable Counter parse(InboundPacket arrival, int offset, int length) {
-    Packet.Defect defect = arrival.packet().parse(arrival.buffer().bytes(), offset, length);
+  static @Nullable Counter parse(InboundPacket inbound, int offset, int length) {
+    Packet.Defect defect = inbound.packet().parse(inbound.buffer().bytes(), offset, length);
     if (defect == null) {
       return null;
     }

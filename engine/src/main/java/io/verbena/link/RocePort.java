@@ -75,10 +75,10 @@ public record RocePort(
   }
 
   @Override
-  public AddressVector pathBackTo(InboundPacket arrival) {
-    return AddressVector.to(arrival.source())
-        .withSourceGidIndex(arrival.gidIndex())
-        .withUdpPort(arrival.replyPort());
+  public AddressVector pathBackTo(InboundPacket inbound) {
+    return AddressVector.to(inbound.source())
+        .withSourceGidIndex(inbound.gidIndex())
+        .withUdpPort(inbound.replyPort());
   }
 
   @Override

@@ -129,19 +129,19 @@ public final class Route {
   }
 
   /** Whether a packet came the opposite way. Ports do not count: peers send from any. */
-  public boolean isReturnPathOf(InboundPacket arrival) {
+  public boolean isReturnPathOf(InboundPacket inbound) {
     return lid == 0
-        ? arrival.gidIndex() == gidIndex && arrival.isFrom(destination)
-        : arrival.sourceLid() == lid;
+        ? inbound.gidIndex() == gidIndex && inbound.isFrom(destination)
+        : inbound.sourceLid() == lid;
   }
 
   /** Whether another route joins the same two addresses. */
-  public boolean hasEndsOf(Route other) {
-    return gidIndex == other.gidIndex && leadsWith(other);
+  public boolean hasAddressesOf(Route other) {
+    return gidIndex == other.gidIndex && hasDestinationOf(other);
   }
 
   /** Whether another route leads to the same address. */
-  public boolean leadsWith(Route other) {
+  public boolean hasDestinationOf(Route other) {
     return lid == 0 ? destination.equals(other.destination) : lid == other.lid;
   }
 

@@ -31,14 +31,14 @@ public final class TappedTrain implements Train {
 
   /** Views a datagram that has come to {@code udpPort}. */
   public Train ofReceived(
-      InboundPacket arrival, int udpPort, int offset, int length, int packetLength) {
+      InboundPacket inbound, int udpPort, int offset, int length, int packetLength) {
     sent = false;
-    sourceHigh = arrival.sourceHigh();
-    sourceLow = arrival.sourceLow();
-    sourcePort = arrival.sourcePort();
-    destination = arrival.destination();
+    sourceHigh = inbound.sourceHigh();
+    sourceLow = inbound.sourceLow();
+    sourcePort = inbound.sourcePort();
+    destination = inbound.destination();
     destinationPort = udpPort;
-    return over(arrival.buffer(), offset, length, packetLength);
+    return over(inbound.buffer(), offset, length, packetLength);
   }
 
   private Train over(PacketBuffer packets, int offset, int length, int packetLength) {

@@ -31,7 +31,8 @@ public final class ExtensionNegotiator {
           Mad.METHOD_GET);
 
   private static final long TRY_NANOS = Timers.nanosOfExponent(16);
-  private static final MadTransaction.Patience PATIENCE = new MadTransaction.Patience(TRY_NANOS, 7);
+  private static final MadTransaction.RetryPolicy RETRY_POLICY =
+      new MadTransaction.RetryPolicy(TRY_NANOS, 7);
 
   private final MadService service;
   private final Timers timers;
@@ -64,7 +65,7 @@ public final class ExtensionNegotiator {
         service,
         to,
         AssembledMad.of(ours()),
-        PATIENCE,
+        RETRY_POLICY,
         true,
         done -> result.accept(read(done.response(), timers.now() - start)));
   }

@@ -53,7 +53,7 @@ public final class MadService {
   private final Map<Long, MadTransaction> transactions = new HashMap<>();
   private final Map<RmppTransferKey, RmppSender> outgoing = new HashMap<>();
   private final MadMemoryBudget budget = new MadMemoryBudget();
-  private final RmppReassembler reassembly;
+  private final RmppReassembler reassembler;
   private final LocalPort port;
   private BiConsumer<MadAddress, Mad> smps;
 
@@ -61,7 +61,7 @@ public final class MadService {
       Engine engine, NumberTable<PacketTarget> targets, LocalPort port, RandomGenerator random) {
     this.engine = engine;
     this.random = random;
-    this.reassembly = new RmppReassembler(this, budget);
+    this.reassembler = new RmppReassembler(this, budget);
     this.queuePairs =
         List.of(new ManagementQp(0, engine, port, this), new ManagementQp(1, engine, port, this));
     this.port = port;
@@ -129,22 +129,22 @@ public final class MadService {
       return (!mad.isResponse() && outgoing.containsKey(RmppTransferKey.of(mad, from).reversed()))
           || recipient.serve(AssembledMad.of(mad), from);
     }
-    if (recipient instanceof MadTransaction exchange) {
-      exchange.onResponseSegment();
+    if (recipient instanceof MadTransaction transaction) {
+      transaction.onResponseSegment();
     }
-    return reassembly.receive(mad, from, recipient);
+    return reassembler.receive(mad, from, recipient);
   }
 
   private @Nullable MadTransaction transactionOf(Mad response, MadAddress from) {
-    MadTransaction exchange = transactions.get(response.getLong(Mad.TRANSACTION_ID));
-    return exchange != null && exchange.isAnsweredBy(response, from) ? exchange : null;
+    MadTransaction transaction = transactions.get(response.getLong(Mad.TRANSACTION_ID));
+    return transaction != null && transaction.isAnsweredBy(response, from) ? transaction : null;
   }
 
   /** A Get or a Set that nobody serves is answered, so that its sender need not time out. */
   private void refuse(Mad mad, MadAddress from, boolean rmpp) {
     int method = mad.get(Mad.METHOD);
     if (rmpp) {
-      reassembly.onUnwanted(mad, from);
+      reassembler.onUnwanted(mad, from);
     } else if (method == Mad.METHOD_GET || method == Mad.METHOD_SET) {
       boolean directedRoute = mad.get(Mad.MGMT_CLASS) == 0x81;
       answer(from, mad, Mad.UNSUPPORTED_ATTRIBUTE | (directedRoute ? 0x8000 : 0));
@@ -159,7 +159,7 @@ public final class MadService {
       return true;
     }
     // An ACK of segment 0 only turns a double-sided transfer round; a late one is harmless too.
-    return mad.get(Rmpp.TYPE) == Rmpp.ACK || reassembly.abort(transfer);
+    return mad.get(Rmpp.TYPE) == Rmpp.ACK || reassembler.abort(transfer);
   }
 
   /** The memory that waiting messages may take. */
@@ -168,16 +168,16 @@ public final class MadService {
   }
 
   /** An unpredictable transaction ID that is not in use. */
-  long open(MadTransaction exchange) {
+  long open(MadTransaction transaction) {
     long id;
     do {
       id = random.nextLong();
-    } while (transactions.putIfAbsent(id, exchange) != null);
+    } while (transactions.putIfAbsent(id, transaction) != null);
     return id;
   }
 
-  long open(MadTransaction exchange, long id) {
-    if (transactions.putIfAbsent(id, exchange) != null) {
+  long open(MadTransaction transaction, long id) {
+    if (transactions.putIfAbsent(id, transaction) != null) {
       throw VerbsErrors.invalid(
           "transaction ID 0x%08x still awaits its response. Use another.".formatted((int) id));
     }

@@ -16,12 +16,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class MadTransaction implements MadService.Server {
   /** How long to wait for each try, and how many more to make. */
-  public record Patience(long timeoutNanos, int retries) {}
+  public record RetryPolicy(long timeoutNanos, int retries) {}
 
   private final MadService service;
   private final MadAddress to;
   private final AssembledMad message;
-  private final Patience patience;
+  private final RetryPolicy retryPolicy;
   private final boolean awaitsResponse;
   private final Consumer<MadTransaction> onEnd;
   private final Timers.Timer timer;
@@ -39,13 +39,13 @@ public final class MadTransaction implements MadService.Server {
       MadService service,
       MadAddress to,
       AssembledMad message,
-      Patience patience,
+      RetryPolicy retryPolicy,
       boolean awaitsResponse,
       Consumer<MadTransaction> onEnd) {
     this.service = service;
     this.to = to;
     this.message = message;
-    this.patience = patience;
+    this.retryPolicy = retryPolicy;
     this.awaitsResponse = awaitsResponse;
     this.onEnd = onEnd;
     this.timer = service.timers().create(this::onTimeout);
@@ -60,13 +60,13 @@ public final class MadTransaction implements MadService.Server {
       MadService service,
       MadAddress to,
       AssembledMad message,
-      Patience patience,
+      RetryPolicy retryPolicy,
       boolean awaitsResponse,
       Consumer<MadTransaction> onEnd) {
-    MadTransaction exchange =
-        new MadTransaction(service, to, message, patience, awaitsResponse, onEnd);
-    exchange.sendOnce();
-    return exchange;
+    MadTransaction transaction =
+        new MadTransaction(service, to, message, retryPolicy, awaitsResponse, onEnd);
+    transaction.sendOnce();
+    return transaction;
   }
 
   /** As {@link #start}, but a request too keeps its transaction ID, which must not be in use. */
@@ -74,18 +74,18 @@ public final class MadTransaction implements MadService.Server {
       MadService service,
       MadAddress to,
       AssembledMad message,
-      Patience patience,
+      RetryPolicy retryPolicy,
       boolean awaitsResponse,
       Consumer<MadTransaction> onEnd) {
-    MadTransaction exchange =
-        new MadTransaction(service, to, message, patience, awaitsResponse, onEnd);
-    exchange.keepsTransactionId = true;
+    MadTransaction transaction =
+        new MadTransaction(service, to, message, retryPolicy, awaitsResponse, onEnd);
+    transaction.keepsTransactionId = true;
     if (awaitsResponse) {
-      exchange.transactionIds.add(
-          service.open(exchange, message.header().getLong(Mad.TRANSACTION_ID)));
+      transaction.transactionIds.add(
+          service.open(transaction, message.header().getLong(Mad.TRANSACTION_ID)));
     }
-    exchange.sendOnce();
-    return exchange;
+    transaction.sendOnce();
+    return transaction;
   }
 
   private void sendOnce() {
@@ -96,7 +96,7 @@ public final class MadTransaction implements MadService.Server {
     }
     tries++;
     if (message.rmpp()) {
-      transfer = new RmppSender(service, to, message, patience, this::onSent);
+      transfer = new RmppSender(service, to, message, retryPolicy, this::onSent);
       transfer.start();
     } else {
       service.send(to, message.toMad());
@@ -114,11 +114,11 @@ public final class MadTransaction implements MadService.Server {
       Mad turn = RmppTransferKey.control(message.header(), false, Rmpp.ACK, 0);
       service.send(to, turn.set(Rmpp.LENGTH_OR_WINDOW, 1));
     }
-    timer.startIn(patience.timeoutNanos);
+    timer.startIn(retryPolicy.timeoutNanos);
   }
 
   private void onTimeout() {
-    if (tries <= patience.retries) {
+    if (tries <= retryPolicy.retries) {
       sendOnce();
     } else {
       end(
@@ -127,7 +127,7 @@ public final class MadTransaction implements MadService.Server {
               .formatted(
                   to.route(),
                   tries,
-                  TimeUnit.NANOSECONDS.toMillis(patience.timeoutNanos),
+                  TimeUnit.NANOSECONDS.toMillis(retryPolicy.timeoutNanos),
                   to.route().sendErrorNote()));
     }
   }
@@ -135,7 +135,7 @@ public final class MadTransaction implements MadService.Server {
   boolean isAnsweredBy(Mad mad, MadAddress from) {
     // A directed route may begin or end by LID, so its response comes from anywhere.
     return awaitsResponse
-        && (from.route().leadsWith(to.route())
+        && (from.route().hasDestinationOf(to.route())
             || (to.route().lid() != 0 && mad.get(Mad.MGMT_CLASS) == SmpFields.DIRECTED_ROUTE))
         && mad.get(Mad.MGMT_CLASS) == message.header().get(Mad.MGMT_CLASS);
   }
@@ -143,7 +143,7 @@ public final class MadTransaction implements MadService.Server {
   /** The response has begun, so the request got through, and the pace is now the responder's. */
   void onResponseSegment() {
     stopTransfer();
-    timer.startIn(Math.max(patience.timeoutNanos, RmppReassembler.PATIENCE_NANOS));
+    timer.startIn(Math.max(retryPolicy.timeoutNanos, RmppReassembler.IDLE_TIMEOUT_NANOS));
   }
 
   @Override

@@ -43,8 +43,8 @@ final class ManagementQp extends PacketSender implements PacketTarget {
 
   /** QP0 checks no key. QP1 takes any P_Key of the port's table, and its one Q_Key. */
   @Override
-  public void receive(InboundPacket arrival) {
-    Packet packet = arrival.packet();
+  public void receive(InboundPacket inbound) {
+    Packet packet = inbound.packet();
     int pkeyIndex = number == Mad.GSI_QP ? Pkey.indexIn(port.pkeys(), packet.bth().pkey()) : 0;
     if (packet.opcode().service() != TransportService.UD) {
       engine.counters().increment(Counter.DROPPED_WRONG_SERVICE);
@@ -53,15 +53,15 @@ final class ManagementQp extends PacketSender implements PacketTarget {
     } else if (number == Mad.GSI_QP && packet.deth().qkey() != Mad.GSI_QKEY) {
       engine.counters().increment(Counter.DROPPED_BAD_QKEY);
     } else if ((packet.payloadLength() != Mad.LENGTH && !EchoMad.isIn(packet))
-        || !deliver(arrival, pkeyIndex)) {
+        || !deliver(inbound, pkeyIndex)) {
       engine.counters().increment(Counter.DROPPED_MAD);
     }
   }
 
-  private boolean deliver(InboundPacket arrival, int pkeyIndex) {
-    Packet packet = arrival.packet();
+  private boolean deliver(InboundPacket inbound, int pkeyIndex) {
+    Packet packet = inbound.packet();
     Mad mad = Mad.read(packet.buffer(), packet.payloadOffset());
-    Route back = port.route(port.pathBackTo(arrival));
+    Route back = port.route(port.pathBackTo(inbound));
     return MadService.queuePairOf(mad.get(Mad.MGMT_CLASS)) == number
         && service.receive(
             mad, new MadAddress(back, packet.deth().sourceQp(), port.pkeys().get(pkeyIndex)));

@@ -22,11 +22,11 @@ import java.util.concurrent.TimeUnit;
  */
 public final class RawMadAgent {
   /** The most sends that may be unfinished at once. */
-  public static final int MAX_EXCHANGES = 1 << 14;
+  public static final int MAX_TRANSACTIONS = 1 << 14;
 
   /** For the steps of an RMPP transfer whose sender gave no timeout. */
-  private static final MadTransaction.Patience RMPP_PATIENCE =
-      new MadTransaction.Patience(TimeUnit.MILLISECONDS.toNanos(500), 7);
+  private static final MadTransaction.RetryPolicy RMPP_RETRY_POLICY =
+      new MadTransaction.RetryPolicy(TimeUnit.MILLISECONDS.toNanos(500), 7);
 
   /**
    * The other end of a message.
@@ -51,7 +51,7 @@ public final class RawMadAgent {
   private final List<MadService.Topic> topics;
   private final Listener listener;
   private final long number;
-  private final Set<MadTransaction> exchanges = new HashSet<>();
+  private final Set<MadTransaction> transactions = new HashSet<>();
 
   /** Registers for all of the topics, of which there may be none, or refuses. */
   public RawMadAgent(MadService service, List<MadService.Topic> topics, Listener listener) {
@@ -84,29 +84,29 @@ public final class RawMadAgent {
       service.send(address, message.toMad());
       return;
     }
-    if (exchanges.size() >= MAX_EXCHANGES) {
+    if (transactions.size() >= MAX_TRANSACTIONS) {
       throw VerbsErrors.exhausted(
-          "The agent has " + MAX_EXCHANGES + " unfinished sends. Wait for some.");
+          "The agent has " + MAX_TRANSACTIONS + " unfinished sends. Wait for some.");
     }
-    MadTransaction.Patience patience =
-        awaitsResponse ? new MadTransaction.Patience(timeoutNanos, retries) : RMPP_PATIENCE;
-    MadTransaction exchange =
+    MadTransaction.RetryPolicy retryPolicy =
+        awaitsResponse ? new MadTransaction.RetryPolicy(timeoutNanos, retries) : RMPP_RETRY_POLICY;
+    MadTransaction transaction =
         MadTransaction.startAsIs(
             service,
             address,
             message,
-            patience,
+            retryPolicy,
             awaitsResponse,
             ended -> {
-              exchanges.remove(ended);
+              transactions.remove(ended);
               if (ended.response() != null) {
                 deliver(ended.response(), requireNonNull(ended.responder()));
               } else if (awaitsResponse) {
                 listener.timedOut(bytesOf(AssembledMad.of(header)), to);
               }
             });
-    if (!exchange.hasEnded()) {
-      exchanges.add(exchange);
+    if (!transaction.hasEnded()) {
+      transactions.add(transaction);
     }
   }
 
@@ -147,7 +147,7 @@ public final class RawMadAgent {
   /** Frees the topics, and forgets what was under way. */
   public void close() {
     service.unregister(topics);
-    exchanges.forEach(MadTransaction::cancel);
-    exchanges.clear();
+    transactions.forEach(MadTransaction::cancel);
+    transactions.clear();
   }
 }

@@ -16,11 +16,11 @@ import java.util.concurrent.TimeUnit;
 /** Puts incoming RMPP transfers together, in bounded memory. */
 final class RmppReassembler {
   /** How long a transfer may make no progress. */
-  static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(10);
+  static final long IDLE_TIMEOUT_NANOS = TimeUnit.SECONDS.toNanos(10);
 
   private static final int WINDOW = 64;
   private static final int MAX_FINISHED = 1024;
-  private static final int FINE = 0;
+  private static final int NO_ERROR = 0;
 
   /** One transfer. Segments count from 1, and those within the window are kept in any order. */
   private final class Incoming {
@@ -77,7 +77,7 @@ final class RmppReassembler {
       return false;
     }
     int status = store(state, segment, (int) number);
-    if (status != FINE) {
+    if (status != NO_ERROR) {
       giveUp(state, from, status);
       return false;
     }
@@ -114,7 +114,7 @@ final class RmppReassembler {
     }
     System.arraycopy(segment.getBytes(field), 0, state.data, (number - 1) * size, size);
     state.present.set(number);
-    return FINE;
+    return NO_ERROR;
   }
 
   /** Memory follows the data that has come, not the length that the first segment claims. */
@@ -134,7 +134,7 @@ final class RmppReassembler {
     int before = state.inOrder;
     state.inOrder = state.present.nextClearBit(1) - 1;
     if (state.inOrder > before) {
-      state.timer.startIn(PATIENCE_NANOS);
+      state.timer.startIn(IDLE_TIMEOUT_NANOS);
     }
     if (state.inOrder == state.last) {
       return finish(state, from, recipient);
@@ -160,7 +160,7 @@ final class RmppReassembler {
     }
     ack(state.first, from, state.last, state.last);
     finished.putLast(
-        state.transfer, new Finished(state.last, service.timers().now() + PATIENCE_NANOS));
+        state.transfer, new Finished(state.last, service.timers().now() + IDLE_TIMEOUT_NANOS));
     if (finished.size() > MAX_FINISHED) {
       finished.pollFirstEntry();
     }

@@ -21,7 +21,7 @@ final class RmppSender {
   private final Mad header;
   private final byte[] data;
   private final RmppTransferKey transfer;
-  private final MadTransaction.Patience patience;
+  private final MadTransaction.RetryPolicy retryPolicy;
   private final Consumer<@Nullable String> onEnd;
   private final Timers.Timer timer;
   private final MadField dataField;
@@ -38,14 +38,14 @@ final class RmppSender {
       MadService service,
       MadAddress to,
       AssembledMad message,
-      MadTransaction.Patience patience,
+      MadTransaction.RetryPolicy retryPolicy,
       Consumer<@Nullable String> onEnd) {
     this.service = service;
     this.to = to;
     this.header = message.header().copy();
     this.data = message.data();
     this.transfer = RmppTransferKey.of(header, to);
-    this.patience = patience;
+    this.retryPolicy = retryPolicy;
     this.onEnd = onEnd;
     this.timer = service.timers().create(this::onTimeout);
     this.dataField = AssembledMad.dataField(header);
@@ -64,7 +64,7 @@ final class RmppSender {
     while (sent < Math.min(Math.min(segments, windowLast), acked + MAX_IN_FLIGHT)) {
       service.send(to, segment(++sent));
     }
-    timer.startIn(patience.timeoutNanos());
+    timer.startIn(retryPolicy.timeoutNanos());
   }
 
   private Mad segment(int number) {
@@ -110,7 +110,7 @@ final class RmppSender {
   }
 
   private void onTimeout() {
-    if (retries++ < patience.retries()) {
+    if (retries++ < retryPolicy.retries()) {
       sent = acked;
       sendWindow();
     } else {

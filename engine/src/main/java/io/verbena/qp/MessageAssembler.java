@@ -42,8 +42,8 @@ public final class MessageAssembler {
   }
 
   /** Places a SEND or WRITE packet that is in sequence. Returns why not, or null. */
-  public @Nullable RejectedRequest place(InboundPacket arrival) {
-    Packet packet = arrival.packet();
+  public @Nullable RejectedRequest place(InboundPacket inbound) {
+    Packet packet = inbound.packet();
     Operation operation = packet.operation();
     if (!operation.allowsPayload(packet.payloadLength(), mtu)) {
       return ResponderFault.INVALID_REQUEST.because(
@@ -54,13 +54,13 @@ public final class MessageAssembler {
       placed = 0;
     }
     RejectedRequest rejection =
-        operation.kind() == Operation.Kind.SEND ? placeSend(arrival) : placeWrite(arrival);
+        operation.kind() == Operation.Kind.SEND ? placeSend(inbound) : placeWrite(inbound);
     if (rejection != null) {
       return rejection;
     }
     placed += packet.payloadLength();
     if (operation.endsMessage()) {
-      return finish(arrival);
+      return finish(inbound);
     }
     if (operation.startsMessage()) {
       inProgress = operation.kind();
@@ -78,8 +78,8 @@ public final class MessageAssembler {
     return dma.commit() ? null : memoryFault(inProgress == Operation.Kind.SEND);
   }
 
-  private @Nullable RejectedRequest placeSend(InboundPacket arrival) {
-    Packet packet = arrival.packet();
+  private @Nullable RejectedRequest placeSend(InboundPacket inbound) {
+    Packet packet = inbound.packet();
     Wqe receive = queues.takeReceive();
     if (receive == null) {
       return RejectedRequest.NO_RECEIVE;
@@ -95,15 +95,15 @@ public final class MessageAssembler {
             queues.receiveTarget().accessor(),
             receive,
             placed,
-            arrival.segment(),
+            inbound.segment(),
             packet.payloadOffset(),
             length)
         ? null
         : memoryFault(true);
   }
 
-  private @Nullable RejectedRequest placeWrite(InboundPacket arrival) {
-    Packet packet = arrival.packet();
+  private @Nullable RejectedRequest placeWrite(InboundPacket inbound) {
+    Packet packet = inbound.packet();
     RejectedRequest rejection = packet.operation().startsMessage() ? startWrite(packet) : null;
     if (rejection != null) {
       return rejection;
@@ -119,7 +119,7 @@ public final class MessageAssembler {
       return RejectedRequest.NO_RECEIVE;
     }
     if (qp.atomicSmallWrites() && isOneAlignedWord()) {
-      return dma.store(qp.responderAccessor(), arrival.segment(), packet)
+      return dma.store(qp.responderAccessor(), inbound.segment(), packet)
           ? null
           : memoryFault(false);
     }
@@ -128,7 +128,7 @@ public final class MessageAssembler {
             qp.responderAccessor(),
             writeKey,
             writeAddress + placed,
-            arrival.segment(),
+            inbound.segment(),
             at,
             length,
             last)
@@ -164,8 +164,8 @@ public final class MessageAssembler {
         : memoryFault(false);
   }
 
-  private @Nullable RejectedRequest finish(InboundPacket arrival) {
-    Packet last = arrival.packet();
+  private @Nullable RejectedRequest finish(InboundPacket inbound) {
+    Packet last = inbound.packet();
     boolean send = last.operation().kind() == Operation.Kind.SEND;
     if (!dma.commit()) {
       return memoryFault(send);
@@ -178,9 +178,9 @@ public final class MessageAssembler {
     }
     inProgress = null;
     if (send) {
-      queues.completeReceive(WorkCompletion.Kind.RECEIVE, placed, arrival);
+      queues.completeReceive(WorkCompletion.Kind.RECEIVE, placed, inbound);
     } else if (last.opcode().has(ExtendedHeader.IMM_DT)) {
-      queues.completeReceive(WorkCompletion.Kind.RECEIVE_WRITE_WITH_IMMEDIATE, placed, arrival);
+      queues.completeReceive(WorkCompletion.Kind.RECEIVE_WRITE_WITH_IMMEDIATE, placed, inbound);
     }
     return null;
   }

@@ -45,7 +45,8 @@ public final class QpContext implements PacketTarget {
    * What a queue pair is made of.
    *
    * @param xrcTargets finds the shared queues that an XRC receiver may deliver to
-   * @param patient whether a SEND that finds no receive waits a moment for one before its RNR NAK
+   * @param waitsForReceive whether a SEND that finds no receive waits a moment for one before its
+   *     RNR NAK
    */
   public record Parts(
       QueuePairType type,
@@ -55,7 +56,7 @@ public final class QpContext implements PacketTarget {
       ReceiveTarget receiveTarget,
       IntFunction<@Nullable ReceiveTarget> xrcTargets,
       boolean signalAll,
-      boolean patient,
+      boolean waitsForReceive,
       Function<QpContext, QpTransport> transport) {}
 
   private final int number;
@@ -220,13 +221,13 @@ public final class QpContext implements PacketTarget {
   }
 
   @Override
-  public void receive(InboundPacket arrival) {
-    Packet packet = arrival.packet();
+  public void receive(InboundPacket inbound) {
+    Packet packet = inbound.packet();
     if (transport == null) {
       engine.counters().increment(Counter.DROPPED_WRONG_STATE);
     } else if (packet.opcode().service() != service) {
       engine.counters().increment(Counter.DROPPED_WRONG_SERVICE);
-    } else if (peer != null && !peer.route().isReturnPathOf(arrival)) {
+    } else if (peer != null && !peer.route().isReturnPathOf(inbound)) {
       engine.counters().increment(Counter.DROPPED_WRONG_PEER);
     } else if (!Pkey.matches(packet.bth().pkey(), pkey)) {
       engine.counters().increment(Counter.DROPPED_BAD_PKEY);
@@ -235,15 +236,15 @@ public final class QpContext implements PacketTarget {
         onFirstPacket();
       }
       received.add(1, packet.payloadLength());
-      transport.receive(arrival);
+      transport.receive(inbound);
     }
   }
 
   @Override
-  public boolean notified(InboundPacket arrival) {
+  public boolean notified(InboundPacket inbound) {
     return transport != null
         && peer != null
-        && peer.route().isReturnPathOf(arrival)
+        && peer.route().isReturnPathOf(inbound)
         && transport.notified();
   }
 

@@ -3,8 +3,8 @@ package io.verbena.queue;
 import static java.util.Objects.requireNonNull;
 
 import io.verbena.link.InboundPacket;
-import io.verbena.link.Ipv4Mapped;
 import io.verbena.packet.header.ExtendedHeader;
+import io.verbena.packet.header.Ipv4Mapped;
 import io.verbena.packet.header.Packet;
 import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.AddressVector;

@@ -85,9 +85,9 @@ final class AckSender {
   /**
    * Sends what is owed. Returns whether it still has to, for want of room.
    *
-   * @param ride whether packets for the peer are leaving anyway
+   * @param piggyback whether packets for the peer are leaving anyway
    */
-  boolean transmit(OutboundBatch out, boolean ride, long expectedPsn, int msn) {
+  boolean transmit(OutboundBatch out, boolean piggyback, long expectedPsn, int msn) {
     if (owed == Owed.NOTHING && !reporter.isOwed()) {
       return false;
     }
@@ -95,7 +95,7 @@ final class AckSender {
     if (owed == Owed.ACK
         && programAnswers
         && delivered
-        && !ride
+        && !piggyback
         && delay > 0
         && !reporter.isOwed()) {
       if (!hold.isRunning()) {

@@ -20,8 +20,8 @@ import io.verbena.verbs.SendRequest;
 final class Completer {
   private final QpContext qp;
   private final Requester requester;
-  private final LossDetector recovery;
-  private final SackScoreboard arrivals;
+  private final LossDetector lossDetector;
+  private final SackScoreboard scoreboard;
   private final QpPeer peer;
   private final Dma dma;
   private final EngineCounters counters;
@@ -29,20 +29,20 @@ final class Completer {
   /** Whether READ responses have been scattered and not committed. */
   private boolean uncommitted;
 
-  private boolean heard;
+  private boolean gotResponse;
 
   Completer(QpContext qp, Requester requester) {
     this.qp = qp;
     this.requester = requester;
-    this.recovery = requester.recovery;
-    this.arrivals = recovery.arrivals;
+    this.lossDetector = requester.lossDetector;
+    this.scoreboard = lossDetector.scoreboard;
     this.peer = qp.peer();
     this.dma = qp.engine().dma();
     this.counters = qp.engine().counters();
   }
 
-  void receive(InboundPacket arrival) {
-    Packet packet = arrival.packet();
+  void receive(InboundPacket inbound) {
+    Packet packet = inbound.packet();
     long acked = requester.acked();
     long psn = acked + Psn.distance(packet.bth().psn(), (int) acked);
     boolean report = packet.operation() == Operation.REPORT;
@@ -53,42 +53,42 @@ final class Completer {
       counters.increment(Counter.DROPPED_STALE_RESPONSE);
       return;
     }
-    if (report && !(ack && recovery.onReport(packet, psn + 1, requester.high()))) {
+    if (report && !(ack && lossDetector.onReport(packet, psn + 1, requester.high()))) {
       counters.increment(Counter.DROPPED_BAD_REPORT);
       return;
     }
-    heard = true;
+    gotResponse = true;
     if (!acknowledgeBefore(ack ? psn + 1 : psn)) {
-      onEarly(arrival, psn, acknowledge, ack);
+      onEarly(inbound, psn, acknowledge, ack);
     } else if (ack) {
       requester.onCredits(AethSyndrome.credits(packet.aeth().syndrome()));
     } else if (acknowledge) {
       onNak(packet.aeth().syndrome());
     } else {
-      onResponse(arrival, psn);
+      onResponse(inbound, psn);
     }
   }
 
   /** Takes what has come before the response to an earlier READ or atomic. */
-  private void onEarly(InboundPacket arrival, long psn, boolean acknowledge, boolean ack) {
-    if (!recovery.isSelective()) {
+  private void onEarly(InboundPacket inbound, long psn, boolean acknowledge, boolean ack) {
+    if (!lossDetector.isSelective()) {
       counters.increment(Counter.DROPPED_OUT_OF_SEQUENCE);
       requester.onGap();
       return;
     }
     // A NAK is dropped: its request will be found missing, and get another.
-    arrivals.onExecuted(acknowledge && !ack ? psn : psn + 1);
+    scoreboard.onExecuted(acknowledge && !ack ? psn : psn + 1);
     if (!ack) {
-      boolean held = !acknowledge && arrivals.responses.put(psn, arrival);
+      boolean held = !acknowledge && scoreboard.responses.put(psn, inbound);
       counters.increment(held ? Counter.HELD_PACKETS : Counter.DROPPED_OUT_OF_SEQUENCE);
     }
   }
 
-  private void onResponse(InboundPacket arrival, long psn) {
-    if (arrival.packet().operation() == Operation.ATOMIC_ACKNOWLEDGE) {
-      onAtomicAck(arrival.packet(), psn);
+  private void onResponse(InboundPacket inbound, long psn) {
+    if (inbound.packet().operation() == Operation.ATOMIC_ACKNOWLEDGE) {
+      onAtomicAck(inbound.packet(), psn);
     } else {
-      onReadResponse(arrival, psn);
+      onReadResponse(inbound, psn);
     }
   }
 
@@ -183,8 +183,8 @@ final class Completer {
    * FIRST and MIDDLE are alike here: after a retry, either can come for the same PSN. With
    * selective repeat so can LAST.
    */
-  private void onReadResponse(InboundPacket arrival, long psn) {
-    Packet packet = arrival.packet();
+  private void onReadResponse(InboundPacket inbound, long psn) {
+    Packet packet = inbound.packet();
     SendWqe wqe = requester.oldest();
     long offset = (psn - wqe.firstPsn) * peer.mtu();
     int length = packet.payloadLength();
@@ -192,12 +192,12 @@ final class Completer {
     if (!wqe.needsResponse()
         || wqe.isAtomic()
         || length != Math.min(peer.mtu(), wqe.length() - offset)
-        || (last != packet.operation().endsMessage() && !recovery.isSelective())) {
+        || (last != packet.operation().endsMessage() && !lossDetector.isSelective())) {
       badResponse(
           "%s of %d bytes (path_mtu is %d, and both ends must use the same)"
               .formatted(packet.operation(), length, peer.mtu()));
     } else if (dma.scatter(
-            qp.accessor(), wqe, offset, arrival.segment(), packet.payloadOffset(), length)
+            qp.accessor(), wqe, offset, inbound.segment(), packet.payloadOffset(), length)
         && (!last || dma.commit())) {
       uncommitted = !last;
       requester.advance(wqe, psn + 1);
@@ -210,12 +210,12 @@ final class Completer {
    * Goes on with what was waiting for this run, and commits what there is of an unfinished READ.
    */
   void endOfRun() {
-    if (!heard) {
+    if (!gotResponse) {
       return;
     }
-    heard = false;
-    while (!requester.isStopped() && !acknowledgeBefore(arrivals.executed())) {
-      InboundPacket held = arrivals.responses.get(requester.acked());
+    gotResponse = false;
+    while (!requester.isStopped() && !acknowledgeBefore(scoreboard.executed())) {
+      InboundPacket held = scoreboard.responses.get(requester.acked());
       if (held == null) {
         break;
       }
@@ -228,7 +228,7 @@ final class Completer {
       }
     }
     if (!requester.isStopped()) {
-      arrivals.responses.dropBefore(requester.acked());
+      scoreboard.responses.dropBefore(requester.acked());
       requester.review();
     }
   }

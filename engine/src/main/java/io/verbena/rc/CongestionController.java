@@ -12,7 +12,7 @@ import java.util.Objects;
  * responses alike, and answers the marks on the peer's packets with CNPs.
  */
 final class CongestionController {
-  private static final CongestionControl.Flow FREE = new CongestionControl.Flow() {};
+  private static final CongestionControl.Flow UNCONTROLLED = new CongestionControl.Flow() {};
 
   /** DCQCN's least time between a flow's CNPs. */
   private static final long NOTIFICATION_NANOS = 50_000;
@@ -24,7 +24,7 @@ final class CongestionController {
 
   private final QpContext qp;
   private CongestionChoice choice = new CongestionChoice(null, "");
-  private CongestionControl.Flow flow = FREE;
+  private CongestionControl.Flow flow = UNCONTROLLED;
   private long nextNotification;
   private boolean owesNotification;
 
@@ -37,7 +37,7 @@ final class CongestionController {
   void use(CongestionChoice next) {
     CongestionControl algorithm = next.algorithm();
     if (!Objects.equals(algorithm, choice.algorithm())) {
-      flow = algorithm == null ? FREE : algorithm.start(path);
+      flow = algorithm == null ? UNCONTROLLED : algorithm.start(path);
     }
     choice = next;
     qp.peer()

@@ -26,7 +26,7 @@ final class InFlightPackets {
     long end;
 
     /** One request for responses, as opposed to packets of SENDs and WRITEs. */
-    boolean asks;
+    boolean needsResponse;
 
     private long sentNanos;
     private State state = State.FIRST;
@@ -37,16 +37,16 @@ final class InFlightPackets {
     /** Asked for again, after the peer had executed it. */
     REPEATED,
     /** Sent again to close a gap, behind which the peer may hold READs. */
-    UNBLOCKING,
+    FILLS_GAP,
     /** A request that the peer held, so that its responses say nothing of when it left. */
-    PARKED
+    HELD_BY_PEER
   }
 
-  private final SackScoreboard arrivals;
+  private final SackScoreboard scoreboard;
   private final Listener listener;
   private final EntryRing<Run> runs = new EntryRing<>(0, Run::new);
   private final EntryRing<Run> lost = new EntryRing<>(0, Run::new);
-  private int inFlight;
+  private int count;
 
   /** The runs that are not FIRST, and so are out of PSN order. */
   private int unordered;
@@ -56,27 +56,31 @@ final class InFlightPackets {
 
   private boolean burstOpen;
 
-  InFlightPackets(SackScoreboard arrivals, Listener listener) {
-    this.arrivals = arrivals;
+  InFlightPackets(SackScoreboard scoreboard, Listener listener) {
+    this.scoreboard = scoreboard;
     this.listener = listener;
   }
 
-  int inFlight() {
-    return inFlight;
+  int count() {
+    return count;
   }
 
-  void onSent(long start, long end, boolean asks, boolean again, long now) {
+  void onSent(long start, long end, boolean needsResponse, boolean again, long now) {
     State state = State.FIRST;
     if (again) {
-      state = start < arrivals.executed() ? State.REPEATED : State.UNBLOCKING;
+      state = start < scoreboard.executed() ? State.REPEATED : State.FILLS_GAP;
     }
     Run last = burstOpen ? runs.get(runs.size() - 1) : null;
-    if (last != null && !asks && !last.asks && last.end == start && last.state == state) {
+    if (last != null
+        && !needsResponse
+        && !last.needsResponse
+        && last.end == start
+        && last.state == state) {
       last.end = end;
     } else {
-      add(start, end, asks, state).sentNanos = now;
+      add(start, end, needsResponse, state).sentNanos = now;
     }
-    inFlight += (int) (end - start);
+    count += (int) (end - start);
     burstOpen = true;
   }
 
@@ -90,19 +94,19 @@ final class InFlightPackets {
     return added;
   }
 
-  private Run add(long start, long end, boolean asks, State state) {
-    Run run = append(runs, start, end, asks);
+  private Run add(long start, long end, boolean needsResponse, State state) {
+    Run run = append(runs, start, end, needsResponse);
     run.state = state;
     unordered += state == State.FIRST ? 0 : 1;
     added++;
     return run;
   }
 
-  private static Run append(EntryRing<Run> ring, long start, long end, boolean asks) {
+  private static Run append(EntryRing<Run> ring, long start, long end, boolean needsResponse) {
     Run run = ring.addGrowing();
     run.start = start;
     run.end = end;
-    run.asks = asks;
+    run.needsResponse = needsResponse;
     return run;
   }
 
@@ -116,28 +120,28 @@ final class InFlightPackets {
         probe == ReportEth.NO_PROBE
             ? 0
             : Math.clamp(Psn.distance(probe, added - runs.size()), 0, runs.size());
-    int witness = latestArrived(now - leastRoundTrip);
-    Run seen = witness < 0 ? null : runs.get(witness);
-    long released = seen != null && seen.state == State.UNBLOCKING ? seen.start : Long.MAX_VALUE;
+    int newest = latestArrived(now - leastRoundTrip);
+    Run seen = newest < 0 ? null : runs.get(newest);
+    long released = seen != null && seen.state == State.FILLS_GAP ? seen.start : Long.MAX_VALUE;
     long roundTrip =
         seen != null && seen.state == State.FIRST && arrivedUpTo(seen) == seen.end
             ? now - seen.sentNanos
             : -1;
-    for (int index = 0; index < Math.max(probed, witness); index++) {
+    for (int index = 0; index < Math.max(probed, newest); index++) {
       Run run = runs.get(0);
       // The responses to what a repair has released come after the news of that repair.
-      if (run.asks
-          && (arrivals.isHeldByPeer(run.start) || (index >= probed && run.start > released))) {
-        park(run);
+      if (run.needsResponse
+          && (scoreboard.isHeldByPeer(run.start) || (index >= probed && run.start > released))) {
+        markHeldByPeer(run);
       } else {
         settle(run, run.end);
       }
     }
-    if (seen != null && witness >= probed) {
+    if (seen != null && newest >= probed) {
       settle(seen, arrivedUpTo(seen));
     }
-    while (runs.size() > 0 && runs.get(0).start < arrivals.acked()) {
-      settle(runs.get(0), Math.min(runs.get(0).end, arrivals.acked()));
+    while (runs.size() > 0 && runs.get(0).start < scoreboard.acked()) {
+      settle(runs.get(0), Math.min(runs.get(0).end, scoreboard.acked()));
     }
     if (roundTrip >= 0) {
       listener.onRoundTrip(roundTrip);
@@ -150,13 +154,13 @@ final class InFlightPackets {
     int unorderedLeft = unordered;
     for (int index = 0; index < runs.size(); index++) {
       Run run = runs.get(index);
-      if (unorderedLeft == 0 && run.start >= arrivals.horizon()) {
+      if (unorderedLeft == 0 && run.start >= scoreboard.horizon()) {
         break;
       }
       boolean first = run.state == State.FIRST;
       unorderedLeft -= first ? 0 : 1;
-      if ((first || (run.state != State.PARKED && run.sentNanos <= cutoff))
-          && (arrivedUpTo(run) > run.start || arrivals.isHeldByPeer(run.start))) {
+      if ((first || (run.state != State.HELD_BY_PEER && run.sentNanos <= cutoff))
+          && (arrivedUpTo(run) > run.start || scoreboard.isHeldByPeer(run.start))) {
         latest = index;
       }
     }
@@ -165,9 +169,9 @@ final class InFlightPackets {
 
   /** One past the last PSN of a run that has arrived, or its start. */
   private long arrivedUpTo(Run run) {
-    long floor = Math.clamp(arrivals.floor(run.asks), run.start, run.end);
-    long end = Math.clamp(arrivals.horizon(), floor, run.end);
-    while (end > floor && !arrivals.has(end - 1, run.asks)) {
+    long floor = Math.clamp(scoreboard.floor(run.needsResponse), run.start, run.end);
+    long end = Math.clamp(scoreboard.horizon(), floor, run.end);
+    while (end > floor && !scoreboard.has(end - 1, run.needsResponse)) {
       end--;
     }
     return end;
@@ -176,18 +180,19 @@ final class InFlightPackets {
   /** Of the oldest run's PSNs before {@code end}, those that have not arrived are lost. */
   private void settle(Run run, long end) {
     int missing = 0;
-    for (long psn = Math.max(run.start, arrivals.floor(run.asks)); psn < end; psn++) {
+    for (long psn = Math.max(run.start, scoreboard.floor(run.needsResponse)); psn < end; psn++) {
       long from = psn;
-      while (psn < end && !arrivals.has(psn, run.asks)) {
+      while (psn < end && !scoreboard.has(psn, run.needsResponse)) {
         psn++;
       }
       if (psn > from) {
-        append(lost, from, psn, run.asks);
+        append(lost, from, psn, run.needsResponse);
         missing += (int) (psn - from);
       }
     }
     int delivered = (int) (end - run.start) - missing;
-    boolean unanswered = run.asks && delivered == 0; // Most likely only its request was lost.
+    boolean unanswered =
+        run.needsResponse && delivered == 0; // Most likely only its request was lost.
     cut(run, end);
     if (delivered > 0) {
       listener.onDelivered(delivered);
@@ -197,16 +202,16 @@ final class InFlightPackets {
     }
   }
 
-  private void park(Run run) {
+  private void markHeldByPeer(Run run) {
     long start = run.start;
     long end = run.end;
     cut(run, end);
-    add(start, end, true, State.PARKED);
+    add(start, end, true, State.HELD_BY_PEER);
   }
 
   /** Takes the oldest run's PSNs before {@code end} out of flight. */
   private void cut(Run run, long end) {
-    inFlight -= run.state == State.PARKED ? 0 : (int) (end - run.start);
+    count -= run.state == State.HELD_BY_PEER ? 0 : (int) (end - run.start);
     run.start = end;
     if (end == run.end) {
       unordered -= run.state == State.FIRST ? 0 : 1;
@@ -218,7 +223,7 @@ final class InFlightPackets {
   @Nullable Run nextLost() {
     while (lost.size() > 0) {
       Run run = lost.get(0);
-      run.start = Math.max(run.start, arrivals.floor(run.asks));
+      run.start = Math.max(run.start, scoreboard.floor(run.needsResponse));
       if (run.start < run.end) {
         return run;
       }
@@ -231,7 +236,7 @@ final class InFlightPackets {
   void clear() {
     runs.clear();
     lost.clear();
-    inFlight = 0;
+    count = 0;
     unordered = 0;
     burstOpen = false;
   }

@@ -15,12 +15,12 @@ import io.verbena.verbs.Extension;
  * trip, the window, the rate and, with selective repeat, which packets to send again.
  */
 final class LossDetector implements InFlightPackets.Listener {
-  final SackScoreboard arrivals;
-  final InFlightPackets flights;
+  final SackScoreboard scoreboard;
+  final InFlightPackets inFlight;
   final Pacer pacer;
 
   private final QpContext qp;
-  private final CongestionController throttle;
+  private final CongestionController congestion;
   private final RttEstimator path;
   private final SendWindow window;
   private final TailLossProber prober;
@@ -28,12 +28,12 @@ final class LossDetector implements InFlightPackets.Listener {
   private int answeredProbe = ReportEth.NO_PROBE;
   private boolean delivered;
 
-  LossDetector(QpContext qp, CongestionController throttle, long firstPsn, Runnable wake) {
+  LossDetector(QpContext qp, CongestionController congestion, long firstPsn, Runnable wake) {
     this.qp = qp;
-    this.throttle = throttle;
-    path = throttle.path;
-    arrivals = new SackScoreboard(qp.engine().reorderBuffers(), firstPsn);
-    flights = new InFlightPackets(arrivals, this);
+    this.congestion = congestion;
+    path = congestion.path;
+    scoreboard = new SackScoreboard(qp.engine().reorderBuffers(), firstPsn);
+    inFlight = new InFlightPackets(scoreboard, this);
     window = new SendWindow(qp.engine(), path);
     pacer = new Pacer(qp.engine().timers(), path, wake);
     prober = new TailLossProber(qp, path, wake);
@@ -59,7 +59,7 @@ final class LossDetector implements InFlightPackets.Listener {
 
   /** The most packets in flight. */
   int limit() {
-    return Math.min(window.limit(), throttle.windowPackets());
+    return Math.min(window.limit(), congestion.windowPackets());
   }
 
   /** The most PSNs outstanding, which includes those that arrived behind a gap. */
@@ -68,7 +68,7 @@ final class LossDetector implements InFlightPackets.Listener {
   }
 
   long bytesPerSecond() {
-    return Math.min(window.bytesPerSecond(), throttle.bytesPerSecond());
+    return Math.min(window.bytesPerSecond(), congestion.bytesPerSecond());
   }
 
   /**
@@ -76,19 +76,19 @@ final class LossDetector implements InFlightPackets.Listener {
    * of the window and of what the rate allows in a round trip. A long READ outlasts both.
    */
   int readChunk(long packets) {
-    long paced = (long) (throttle.bytesPerSecond() * 0.5e-9 * path.lateNanos() / path.mtu());
+    long paced = (long) (congestion.bytesPerSecond() * 0.5e-9 * path.lateNanos() / path.mtu());
     long now = path.lateNanos() == 0 ? limit() / 4 : Math.min(limit() / 4, paced);
     return Math.clamp(Math.max(now, Math.min(packets / 64, span() / 4)), 1, Pacer.TURN);
   }
 
   void onBurst(long bytes, long bytesPerSecond, boolean more) {
-    flights.endBurst();
+    inFlight.endBurst();
     watch(true);
     if (selective && !more) {
       prober.onTail();
     }
     pacer.onSent(bytes, bytesPerSecond);
-    throttle.flow().onSent();
+    congestion.flow().onSent();
   }
 
   void watch(boolean outstanding) {
@@ -100,7 +100,7 @@ final class LossDetector implements InFlightPackets.Listener {
   /** Sends the PROBE that is due. Returns whether it still has to, for want of room. */
   boolean probe(OutboundBatch out) {
     if (prober.isDue() && out.hasRoom()) {
-      prober.write(out, flights.mark());
+      prober.write(out, inFlight.mark());
     }
     return prober.isDue();
   }
@@ -130,16 +130,16 @@ final class LossDetector implements InFlightPackets.Listener {
     }
     if (named > 0) {
       selective = true; // The peer may have had our answer about extensions before we had its.
-      arrivals.onReport(report, first, first + named);
+      scoreboard.onReport(report, first, first + named);
     }
     return true;
   }
 
   /** Draws the conclusions from a run of responses. Returns whether any packet had arrived. */
   boolean review(long acked) {
-    delivered = acked > arrivals.acked();
-    arrivals.onAcked(acked);
-    flights.review(
+    delivered = acked > scoreboard.acked();
+    scoreboard.onAcked(acked);
+    inFlight.review(
         selective ? answeredProbe : ReportEth.NO_PROBE,
         path.nowNanos(),
         path.leastRoundTripNanos());
@@ -161,7 +161,7 @@ final class LossDetector implements InFlightPackets.Listener {
   public void onLost(int packets) {
     window.onLost(packets);
     prober.onLoss();
-    throttle.flow().onLoss();
+    congestion.flow().onLoss();
   }
 
   @Override
@@ -172,21 +172,21 @@ final class LossDetector implements InFlightPackets.Listener {
     path.onRoundTrip(nanos);
     qp.engine().counters().increment(Counter.ROUND_TRIPS);
     qp.engine().counters().add(Counter.ROUND_TRIP_NANOS, nanos);
-    throttle.flow().onRoundTrip();
+    congestion.flow().onRoundTrip();
   }
 
   /** Everything is to be sent again, for a loss that selective repeat did not repair. */
   void onGoingBack() {
     window.onGoingBack();
-    pacer.forgive();
+    pacer.reset();
     prober.onLoss();
-    throttle.flow().onLoss();
+    congestion.flow().onLoss();
   }
 
   void stop() {
     pacer.stop();
     prober.stop();
-    flights.clear();
-    arrivals.responses.clear();
+    inFlight.clear();
+    scoreboard.responses.clear();
   }
 }

@@ -56,7 +56,7 @@ final class Pacer {
   }
 
   /** Lets the next burst go at once. */
-  void forgive() {
+  void reset() {
     dueNanos = 0;
   }
 

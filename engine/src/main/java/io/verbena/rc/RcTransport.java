@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RcTransport extends PacketSender implements QpTransport {
   private final QpContext qp;
-  private final CongestionController throttle;
+  private final CongestionController congestion;
   private final @Nullable Responder responder;
   private @Nullable Requester requester;
   private @Nullable Completer completer;
@@ -28,11 +28,11 @@ public final class RcTransport extends PacketSender implements QpTransport {
 
   public RcTransport(QpContext qp) {
     this.qp = qp;
-    this.throttle = new CongestionController(qp);
+    this.congestion = new CongestionController(qp);
     this.responder =
         qp.parts().type() == QueuePairType.XRC_SEND
             ? null
-            : new Responder(qp, throttle, this::wake);
+            : new Responder(qp, congestion, this::wake);
   }
 
   private void wake() {
@@ -42,21 +42,21 @@ public final class RcTransport extends PacketSender implements QpTransport {
   @Override
   public void startSending() {
     if (qp.parts().type() != QueuePairType.XRC_RECEIVE) {
-      requester = new Requester(qp, throttle, this::wake);
+      requester = new Requester(qp, congestion, this::wake);
       completer = new Completer(qp, requester);
     }
   }
 
   @Override
   public void agreed(AgreedExtensions agreement) {
-    throttle.path.onHandshake(agreement.roundTripNanos());
-    throttle.use(agreement.congestion());
+    congestion.path.onHandshake(agreement.roundTripNanos());
+    congestion.use(agreement.congestion());
     qp.engine().counters().increment(agreement.congestion().counter());
     if (requester != null) {
-      requester.recovery.agreed(agreement);
+      requester.lossDetector.agreed(agreement);
     }
     if (responder != null && agreement.extensions().contains(Extension.SELECTIVE_REPEAT)) {
-      responder.beSelective();
+      responder.enableSelectiveRepeat();
     }
   }
 
@@ -69,18 +69,18 @@ public final class RcTransport extends PacketSender implements QpTransport {
   @Override
   public CongestionStatus congestion() {
     return new CongestionStatus(
-        throttle.choice().name(),
-        throttle.choice().reason(),
-        requester != null && requester.recovery.isSelective(),
-        Duration.ofNanos(throttle.path.smoothedRoundTripNanos()),
-        throttle.bytesPerSecond(),
-        requester == null ? 0 : requester.recovery.limit());
+        congestion.choice().name(),
+        congestion.choice().reason(),
+        requester != null && requester.lossDetector.isSelective(),
+        Duration.ofNanos(congestion.path.smoothedRoundTripNanos()),
+        congestion.bytesPerSecond(),
+        requester == null ? 0 : requester.lossDetector.limit());
   }
 
   @Override
   public void reconfigure() {
-    throttle.path.forget();
-    throttle.use(throttle.choice());
+    congestion.path.forget();
+    congestion.use(congestion.choice());
     if (requester != null) {
       requester.reconfigure();
     }
@@ -95,15 +95,15 @@ public final class RcTransport extends PacketSender implements QpTransport {
   }
 
   @Override
-  public void receive(InboundPacket arrival) {
-    boolean response = arrival.packet().operation().kind().isResponse();
-    if (arrival.metCongestion() || arrival.telemetry().isStamped()) {
-      onSignals(arrival);
+  public void receive(InboundPacket inbound) {
+    boolean response = inbound.packet().operation().kind().isResponse();
+    if (inbound.metCongestion() || inbound.telemetry().isStamped()) {
+      onSignals(inbound);
     }
     if (!response && responder != null) {
-      responder.receive(arrival);
+      responder.receive(inbound);
     } else if (response && completer != null) {
-      completer.receive(arrival);
+      completer.receive(inbound);
     } else {
       qp.engine()
           .counters()
@@ -112,15 +112,15 @@ public final class RcTransport extends PacketSender implements QpTransport {
   }
 
   /** Only packets with data count: slowing down an ACK's sender would relieve nothing. */
-  private void onSignals(InboundPacket arrival) {
-    Operation.Kind kind = arrival.packet().operation().kind();
+  private void onSignals(InboundPacket inbound) {
+    Operation.Kind kind = inbound.packet().operation().kind();
     boolean data = kind.carriesPayload() && kind != Operation.Kind.REPORT;
-    if (data && arrival.metCongestion() && throttle.onMark()) {
+    if (data && inbound.metCongestion() && congestion.onMark()) {
       wake();
     }
     if (kind == Operation.Kind.READ_RESPONSE) {
-      throttle.path.stamp.copyOf(arrival.telemetry());
-    } else if (kind == Operation.Kind.READ && arrival.telemetry().isStamped()) {
+      congestion.path.stamp.copyOf(inbound.telemetry());
+    } else if (kind == Operation.Kind.READ && inbound.telemetry().isStamped()) {
       // The asker needs the responses stamped, even by a queue pair that has agreed on nothing.
       qp.peer().route().askFor(false, true);
     }
@@ -128,7 +128,7 @@ public final class RcTransport extends PacketSender implements QpTransport {
 
   @Override
   public boolean notified() {
-    return throttle.onNotification();
+    return congestion.onNotification();
   }
 
   @Override
@@ -162,7 +162,7 @@ public final class RcTransport extends PacketSender implements QpTransport {
    */
   @Override
   protected boolean transmit(OutboundBatch out) {
-    throttle.transmit(out);
+    congestion.transmit(out);
     if (responder == null) {
       return requester != null && requester.transmit(out);
     }

@@ -26,7 +26,7 @@ final class ReadAtomicResponse {
   long original;
 
   /** Its place in the order of arrival. */
-  long turn;
+  long arrivalOrder;
 
   // What is being sent, in packets from the first; and how many have ever been.
   private int first;

@@ -9,7 +9,7 @@ final class ReorderBuffer {
   private static final int MASK = ReorderBufferPool.PACKETS - 1;
 
   private final ReorderBufferPool reorderBuffers;
-  private @Nullable InboundPacket @Nullable [] shelf;
+  private @Nullable InboundPacket @Nullable [] slots;
   private int count;
 
   // All that are held lie from start to before end.
@@ -35,26 +35,26 @@ final class ReorderBuffer {
   }
 
   @Nullable InboundPacket get(long psn) {
-    return shelf == null || psn < start || psn >= end ? null : shelf[(int) psn & MASK];
+    return slots == null || psn < start || psn >= end ? null : slots[(int) psn & MASK];
   }
 
   /** Keeps a packet, unless it has it already. False if there is no room. */
-  boolean put(long psn, InboundPacket arrival) {
+  boolean put(long psn, InboundPacket inbound) {
     if (get(psn) != null) {
       return true;
     }
-    if (shelf == null) {
-      shelf = reorderBuffers.takeBuffer();
+    if (slots == null) {
+      slots = reorderBuffers.takeBuffer();
       start = psn;
       end = psn;
     }
     boolean fits = Math.max(end, psn + 1) - Math.min(start, psn) <= ReorderBufferPool.PACKETS;
-    InboundPacket copy = shelf != null && fits ? reorderBuffers.copy(arrival) : null;
-    if (shelf == null || copy == null) {
+    InboundPacket copy = slots != null && fits ? reorderBuffers.copy(inbound) : null;
+    if (slots == null || copy == null) {
       dropBefore(start);
       return false;
     }
-    shelf[(int) psn & MASK] = copy;
+    slots[(int) psn & MASK] = copy;
     count++;
     start = Math.min(start, psn);
     end = Math.max(end, psn + 1);
@@ -63,20 +63,20 @@ final class ReorderBuffer {
 
   /** Lets go of packets. Copies out of them must have been committed. */
   void dropBefore(long psn) {
-    if (shelf == null) {
+    if (slots == null) {
       return;
     }
     for (; start < psn && count > 0; start++) {
-      InboundPacket copy = shelf[(int) start & MASK];
+      InboundPacket copy = slots[(int) start & MASK];
       if (copy != null) {
-        shelf[(int) start & MASK] = null;
+        slots[(int) start & MASK] = null;
         reorderBuffers.giveBack(copy);
         count--;
       }
     }
     if (count == 0) {
-      reorderBuffers.giveBack(shelf);
-      shelf = null;
+      reorderBuffers.giveBack(slots);
+      slots = null;
     }
   }
 

@@ -12,7 +12,7 @@ import io.verbena.verbs.Counter;
 final class RequestBurstWriter {
   private final QpContext qp;
   private final QpPeer peer;
-  private final InFlightPackets flights;
+  private final InFlightPackets inFlight;
   private final MessageSegmenter segmenter;
   private final Bth last = new Bth();
   private int lastOffset;
@@ -21,10 +21,10 @@ final class RequestBurstWriter {
   private int startPosition;
   private long retransmitted;
 
-  RequestBurstWriter(QpContext qp, InFlightPackets flights) {
+  RequestBurstWriter(QpContext qp, InFlightPackets inFlight) {
     this.qp = qp;
     this.peer = qp.peer();
-    this.flights = flights;
+    this.inFlight = inFlight;
     segmenter = new MessageSegmenter(qp);
   }
 
@@ -69,9 +69,9 @@ final class RequestBurstWriter {
     note(psn, end, true, psn < high ? 1 : 0);
   }
 
-  private void note(long start, long end, boolean asks, long again) {
+  private void note(long start, long end, boolean needsResponse, long again) {
     packets += (int) (end - start);
-    flights.onSent(start, end, asks, again > 0, qp.engine().timers().now());
+    inFlight.onSent(start, end, needsResponse, again > 0, qp.engine().timers().now());
     if (again > 0) {
       retransmitted += again;
       qp.engine().counters().add(Counter.RETRANSMITTED_PACKETS, again);

@@ -34,8 +34,8 @@ final class RequestExecutor {
   }
 
   /** Runs a request, which if it is a whole message has the number {@code msn}. */
-  @Nullable RejectedRequest execute(InboundPacket arrival, int msn) {
-    Packet packet = arrival.packet();
+  @Nullable RejectedRequest execute(InboundPacket inbound, int msn) {
+    Packet packet = inbound.packet();
     Operation.Kind kind = packet.operation().kind();
     RejectedRequest rejection = assembler.checkSequence(packet.operation());
     if (rejection == null && packet.opcode().service() == TransportService.XRC) {
@@ -45,7 +45,7 @@ final class RequestExecutor {
       return rejection;
     }
     if (kind == Operation.Kind.SEND || kind == Operation.Kind.WRITE) {
-      return assembler.place(arrival);
+      return assembler.place(inbound);
     }
     if (!responses.hasRoom()) {
       return ResponderFault.INVALID_REQUEST.because(
@@ -55,7 +55,7 @@ final class RequestExecutor {
     return switch (kind) {
       case READ -> read(packet, msn);
       case FLUSH -> flush(packet, msn);
-      case ATOMIC_WRITE -> atomicWrite(arrival, msn);
+      case ATOMIC_WRITE -> atomicWrite(inbound, msn);
       default -> atomic(packet, msn);
     };
   }
@@ -118,8 +118,8 @@ final class RequestExecutor {
     return null;
   }
 
-  private @Nullable RejectedRequest atomicWrite(InboundPacket arrival, int msn) {
-    Packet packet = arrival.packet();
+  private @Nullable RejectedRequest atomicWrite(InboundPacket inbound, int msn) {
+    Packet packet = inbound.packet();
     Reth reth = packet.reth();
     if (!qp.grants(AccessMask.REMOTE_WRITE)) {
       return RejectedRequest.notGranted(AccessMask.REMOTE_WRITE);
@@ -132,7 +132,7 @@ final class RequestExecutor {
     if (misaligned != null) {
       return misaligned;
     }
-    if (!dma.store(qp.responderAccessor(), arrival.segment(), packet)) {
+    if (!dma.store(qp.responderAccessor(), inbound.segment(), packet)) {
       return denied("an ATOMIC WRITE");
     }
     responses.addResult(packet, msn, 0);

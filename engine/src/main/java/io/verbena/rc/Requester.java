@@ -24,13 +24,13 @@ import org.jspecify.annotations.Nullable;
  * <p>PSNs are counted in longs that never wrap, and {@code acked <= next <= high} always holds.
  */
 final class Requester {
-  final LossDetector recovery;
+  final LossDetector lossDetector;
 
   private final QpContext qp;
   private final SendQueue queue;
   private final Runnable wake;
   private final ReceiveCredits credits = new ReceiveCredits();
-  private final InFlightPackets flights;
+  private final InFlightPackets inFlight;
   private final RequestBurstWriter burst;
   private final RetryTimers retries;
   private int maxReads;
@@ -56,7 +56,7 @@ final class Requester {
   private boolean wentBack;
   private boolean stopped;
 
-  Requester(QpContext qp, CongestionController throttle, Runnable wake) {
+  Requester(QpContext qp, CongestionController congestion, Runnable wake) {
     this.qp = qp;
     this.queue = qp.queues().sends();
     this.wake = wake;
@@ -64,15 +64,15 @@ final class Requester {
     next = acked;
     high = acked;
     assigned = acked;
-    recovery = new LossDetector(qp, throttle, acked, wake);
-    flights = recovery.flights;
-    burst = new RequestBurstWriter(qp, flights);
+    lossDetector = new LossDetector(qp, congestion, acked, wake);
+    inFlight = lossDetector.inFlight;
+    burst = new RequestBurstWriter(qp, inFlight);
     retries = new RetryTimers(qp, this::onTimeout, this::resume);
     reconfigure();
   }
 
   void reconfigure() {
-    recovery.reconfigure();
+    lossDetector.reconfigure();
     retries.reconfigure();
     maxReads = qp.attributes().get(Attribute.MAX_RD_ATOMIC);
   }
@@ -84,41 +84,41 @@ final class Requester {
 
   /** Sends up to a quarter of the window, and asks for one ACK. Returns whether more can go. */
   boolean transmit(OutboundBatch out) {
-    int limit = recovery.limit();
-    long rate = recovery.bytesPerSecond();
-    int turn = Math.min(Math.max(1, limit / 4), recovery.pacer.allowance(rate));
+    int limit = lossDetector.limit();
+    long rate = lossDetector.bytesPerSecond();
+    int turn = Math.min(Math.max(1, limit / 4), lossDetector.pacer.allowance(rate));
     burst.start(out);
-    boolean more = repair(out, limit, turn);
+    boolean more = retransmit(out, limit, turn);
     burst.requestAck(out);
-    more = more || (flights.nextLost() == null && sendNew(out, limit, turn));
+    more = more || (inFlight.nextLost() == null && sendNew(out, limit, turn));
     burst.requestAck(out);
     if (stopped) {
       return false;
     }
     if (burst.packets() > 0) {
-      recovery.onBurst(burst.bytes(out), rate, more);
+      lossDetector.onBurst(burst.bytes(out), rate, more);
       if (!retries.isTiming()) {
         retries.watch(true);
       }
     }
     if (more && turn == 0) {
-      recovery.pacer.wakeWhenDue();
+      lossDetector.pacer.wakeWhenDue();
       more = false;
     }
-    return recovery.probe(out) || more;
+    return lossDetector.probe(out) || more;
   }
 
   /** Sends again what is known to be lost. Returns whether more can go. */
-  private boolean repair(OutboundBatch out, int limit, int turn) {
-    for (InFlightPackets.Run lost = flights.nextLost();
-        lost != null && flights.inFlight() < limit;
-        lost = flights.nextLost()) {
-      int left = Math.min(turn - burst.packets(), limit - flights.inFlight());
+  private boolean retransmit(OutboundBatch out, int limit, int turn) {
+    for (InFlightPackets.Run lost = inFlight.nextLost();
+        lost != null && inFlight.count() < limit;
+        lost = inFlight.nextLost()) {
+      int left = Math.min(turn - burst.packets(), limit - inFlight.count());
       if (left <= 0 || !out.hasRoom()) {
         return true;
       }
       SendWqe wqe = requestAt(lost.start);
-      if (lost.asks) {
+      if (lost.needsResponse) {
         burst.ask(out, wqe, lost.start, lost.end, high);
         lost.start = lost.end;
       } else {
@@ -181,7 +181,7 @@ final class Requester {
 
   /** How many more PSNs the windows allow. */
   private long room(int limit) {
-    return Math.min(limit - flights.inFlight(), acked + recovery.span() - next);
+    return Math.min(limit - inFlight.count(), acked + lossDetector.span() - next);
   }
 
   /** The request at the cursor, if nothing holds it back. */
@@ -241,7 +241,7 @@ final class Requester {
     credits.admit(wqe);
     long length = Math.min(wqe.length(), DeviceLimits.MESSAGE_BYTES);
     int packets = wqe.isLocal() ? 0 : Psn.packets(length, qp.peer().mtu());
-    wqe.readChunk = wqe.isRead() ? recovery.readChunk(packets) : 1;
+    wqe.readChunk = wqe.isRead() ? lossDetector.readChunk(packets) : 1;
     wqe.firstPsn = assigned;
     assigned += packets;
     wqe.endPsn = assigned;
@@ -295,12 +295,12 @@ final class Requester {
 
   /** Ends a run of responses. The ACK timeout starts afresh if it brought any news of arrival. */
   void review() {
-    boolean news = recovery.review(acked);
+    boolean news = lossDetector.review(acked);
     if (!retries.isWaitingForReceive()) {
       if (news) {
         retries.watch(acked < high);
       }
-      recovery.watch(acked < high);
+      lossDetector.watch(acked < high);
     }
     wake.run();
   }
@@ -315,7 +315,7 @@ final class Requester {
    * costs no retry.
    */
   void onGap() {
-    if (!wentBack && (recovery.isSelective() || retries.retry(oldest()))) {
+    if (!wentBack && (lossDetector.isSelective() || retries.retry(oldest()))) {
       sendAllAgain();
     }
   }
@@ -323,7 +323,7 @@ final class Requester {
   void onRnrNak(long delayNanos) {
     if (!retries.isWaitingForReceive()) {
       goBack();
-      recovery.watch(false);
+      lossDetector.watch(false);
       retries.waitForReceive(oldest(), delayNanos);
     }
   }
@@ -337,7 +337,7 @@ final class Requester {
   }
 
   private void sendAllAgain() {
-    recovery.onGoingBack();
+    lossDetector.onGoingBack();
     goBack();
     resume();
   }
@@ -352,7 +352,7 @@ final class Requester {
     cursor = 0;
     readsOutstanding = 0;
     wentBack = true;
-    flights.clear();
+    inFlight.clear();
   }
 
   boolean isStopped() {
@@ -362,6 +362,6 @@ final class Requester {
   void stop() {
     stopped = true;
     retries.stop();
-    recovery.stop();
+    lossDetector.stop();
   }
 }

@@ -24,7 +24,7 @@ final class Responder {
    * programs post each receive only when they are done with the last message, so they lose that
    * race all the time. It is well under the least ACK timeout.
    */
-  private static final long PATIENCE_NANOS = 2_000_000;
+  private static final long RECEIVE_WAIT_NANOS = 2_000_000;
 
   private final QpContext qp;
   private final Dma dma;
@@ -32,10 +32,10 @@ final class Responder {
   private final Runnable wake;
   private final RequestExecutor executor;
   private final ResponderResources responses;
-  private final AckSender acknowledger;
+  private final AckSender ackSender;
   private final ReorderBuffer held;
   private final SackReporter reporter;
-  private final Timers.Timer patience;
+  private final Timers.Timer receiveWait;
 
   private boolean selective;
 
@@ -43,7 +43,7 @@ final class Responder {
    * Whether the first PSN has come. Until then, a request that is ahead may be from a peer that has
    * not been reset yet. If it were held, it would be executed in place of the new one at its PSN.
    */
-  private boolean inStep;
+  private boolean sawFirstPsn;
 
   /** Counted without wrapping. */
   private long expectedPsn;
@@ -56,33 +56,33 @@ final class Responder {
   /** A request that ends the connection, once the responses to earlier ones are out. */
   private @Nullable RejectedRequest fatal;
 
-  Responder(QpContext qp, CongestionController throttle, Runnable wake) {
+  Responder(QpContext qp, CongestionController congestion, Runnable wake) {
     this.qp = qp;
     this.dma = qp.engine().dma();
     this.counters = qp.engine().counters();
     this.wake = wake;
-    responses = new ResponderResources(qp, throttle, wake);
+    responses = new ResponderResources(qp, congestion, wake);
     executor = new RequestExecutor(qp, responses);
     held = new ReorderBuffer(qp.engine().reorderBuffers());
     reporter = new SackReporter(qp, held);
-    acknowledger = new AckSender(qp, reporter, wake);
-    patience = qp.engine().timers().create(this::notReady);
+    ackSender = new AckSender(qp, reporter, wake);
+    receiveWait = qp.engine().timers().create(this::sendRnrNak);
     expectedPsn = qp.attributes().get(Attribute.RQ_PSN);
   }
 
-  void beSelective() {
+  void enableSelectiveRepeat() {
     selective = true;
     reporter.nameHeldPackets();
   }
 
-  void receive(InboundPacket arrival) {
-    Packet packet = arrival.packet();
+  void receive(InboundPacket inbound) {
+    Packet packet = inbound.packet();
     if (packet.operation() == Operation.PROBE) {
       onProbe(packet.bth().psn());
       return;
     }
-    if (arrival.telemetry().isStamped() && packet.operation().kind().carriesPayload()) {
-      reporter.onStamp(arrival.telemetry());
+    if (inbound.telemetry().isStamped() && packet.operation().kind().carriesPayload()) {
+      reporter.onStamp(inbound.telemetry());
     }
     long before = expectedPsn;
     int ahead = Psn.distance(packet.bth().psn(), (int) expectedPsn);
@@ -91,10 +91,10 @@ final class Responder {
     } else if (fatal != null) {
       counters.increment(Counter.DROPPED_WRONG_STATE);
     } else if (ahead == 0) {
-      inStep = true;
-      onExpected(arrival);
+      sawFirstPsn = true;
+      onExpected(inbound);
     } else if (selective) {
-      hold(arrival, ahead);
+      hold(inbound, ahead);
     } else {
       onGap(expectedPsn + ahead);
     }
@@ -117,7 +117,7 @@ final class Responder {
     } else if (fatal != null) {
       counters.increment(Counter.DROPPED_WRONG_STATE);
     } else {
-      beSelective();
+      enableSelectiveRepeat();
       reporter.answer(number);
       wake.run();
       executeHeld(); // If the first has no receive, the RNR NAK may have been lost.
@@ -129,21 +129,21 @@ final class Responder {
     counters.increment(Counter.DUPLICATE_REQUESTS);
     Operation.Kind kind = packet.operation().kind();
     if (kind == Operation.Kind.SEND || kind == Operation.Kind.WRITE) {
-      acknowledger.ack();
+      ackSender.ack();
     } else if (responses.replay(packet, selective)) {
       wake.run();
     }
   }
 
   /** With selective repeat, a request ahead of the expected PSN waits for the gap to close. */
-  private void hold(InboundPacket arrival, int ahead) {
+  private void hold(InboundPacket inbound, int ahead) {
     if (held.isEmpty()) {
       report();
     }
     boolean kept =
-        inStep
+        sawFirstPsn
             && ahead < ReorderBuffer.reach(qp.peer().mtu())
-            && held.put(expectedPsn + ahead, arrival);
+            && held.put(expectedPsn + ahead, inbound);
     counters.increment(kept ? Counter.HELD_PACKETS : Counter.DROPPED_OUT_OF_SEQUENCE);
   }
 
@@ -154,7 +154,7 @@ final class Responder {
 
   private void executeHeld() {
     long tried = -1;
-    while (tried < expectedPsn && fatal == null && !patience.isRunning()) {
+    while (tried < expectedPsn && fatal == null && !receiveWait.isRunning()) {
       tried = expectedPsn;
       InboundPacket next = held.get(tried);
       if (next != null) {
@@ -168,33 +168,33 @@ final class Responder {
   /** Without it, such a request gets one NAK, then silence until the gap closes. */
   private void onGap(long psn) {
     counters.increment(Counter.DROPPED_OUT_OF_SEQUENCE);
-    if (patience.isRunning()) {
-      patience.stop();
-      notReady();
+    if (receiveWait.isRunning()) {
+      receiveWait.stop();
+      sendRnrNak();
     }
     if (!gapReported) {
       gapReported = true;
       highestDropped = psn;
-      acknowledger.nak(AethSyndrome.NAK_PSN_SEQUENCE, expectedPsn);
+      ackSender.nak(AethSyndrome.NAK_PSN_SEQUENCE, expectedPsn);
     } else {
       highestDropped = Math.max(highestDropped, psn);
     }
   }
 
-  private void onExpected(InboundPacket arrival) {
-    if (patience.isRunning()) {
+  private void onExpected(InboundPacket inbound) {
+    if (receiveWait.isRunning()) {
       counters.increment(Counter.DUPLICATE_REQUESTS);
       return;
     }
-    RejectedRequest rejection = executor.execute(arrival, msn + 1);
+    RejectedRequest rejection = executor.execute(inbound, msn + 1);
     if (rejection == null) {
-      onExecuted(arrival.packet());
+      onExecuted(inbound.packet());
     } else if (rejection.fault() != ResponderFault.NO_RECEIVE) {
       refuse(rejection, expectedPsn);
-    } else if (qp.parts().patient() && held.put(expectedPsn, arrival)) {
-      patience.startIn(PATIENCE_NANOS);
+    } else if (qp.parts().waitsForReceive() && held.put(expectedPsn, inbound)) {
+      receiveWait.startIn(RECEIVE_WAIT_NANOS);
     } else {
-      notReady();
+      sendRnrNak();
     }
   }
 
@@ -206,17 +206,17 @@ final class Responder {
     if (operation.endsMessage()) {
       msn++;
       if (operation.kind() == Operation.Kind.SEND || packet.opcode().has(ExtendedHeader.IMM_DT)) {
-        acknowledger.messageDelivered();
+        ackSender.messageDelivered();
       }
     }
     if (gapReported && onGapClosed()) {
       return;
     }
     if (operation.kind() != Operation.Kind.SEND && operation.kind() != Operation.Kind.WRITE) {
-      acknowledger.cancel();
+      ackSender.cancel();
       wake.run();
     } else if (packet.bth().ackRequest()) {
-      acknowledger.ack();
+      ackSender.ack();
     }
   }
 
@@ -225,31 +225,30 @@ final class Responder {
    * dropped all the same, so the NAK moves on to them, and true is returned.
    */
   private boolean onGapClosed() {
-    if (acknowledger.owesNak() && highestDropped >= expectedPsn) {
-      acknowledger.nak(AethSyndrome.NAK_PSN_SEQUENCE, expectedPsn);
+    if (ackSender.owesNak() && highestDropped >= expectedPsn) {
+      ackSender.nak(AethSyndrome.NAK_PSN_SEQUENCE, expectedPsn);
       return true;
     }
     gapReported = false;
-    if (acknowledger.owesNak()) {
-      acknowledger.cancel();
-      acknowledger.ack();
+    if (ackSender.owesNak()) {
+      ackSender.cancel();
+      ackSender.ack();
     }
     return false;
   }
 
-  private void notReady() {
+  private void sendRnrNak() {
     if (!selective) {
       held.clear(); // What a REPORT may have named has to stay.
     }
     gapReported = true;
     highestDropped = expectedPsn;
-    acknowledger.nak(
-        AethSyndrome.rnrNak(qp.attributes().get(Attribute.MIN_RNR_TIMER)), expectedPsn);
+    ackSender.nak(AethSyndrome.rnrNak(qp.attributes().get(Attribute.MIN_RNR_TIMER)), expectedPsn);
   }
 
   private void refuse(RejectedRequest rejection, long psn) {
     fatal = rejection;
-    acknowledger.nak(rejection.fault().syndrome(), psn);
+    ackSender.nak(rejection.fault().syndrome(), psn);
     failIfDrained();
   }
 
@@ -274,8 +273,8 @@ final class Responder {
   }
 
   void receivePosted() {
-    if (patience.isRunning()) {
-      patience.stop();
+    if (receiveWait.isRunning()) {
+      receiveWait.stop();
       executeHeld();
     }
   }
@@ -289,11 +288,11 @@ final class Responder {
   }
 
   void programAnswered() {
-    acknowledger.programAnswered();
+    ackSender.programAnswered();
   }
 
   /** Sends responses, then the ACK or NAK, which may not pass them. Returns whether more can go. */
-  boolean transmit(OutboundBatch out, boolean ride) {
+  boolean transmit(OutboundBatch out, boolean piggyback) {
     boolean mayGoOn = responses.transmit(out);
     ResponderResources.Failure failure = responses.takeFailure();
     if (failure != null) {
@@ -303,7 +302,7 @@ final class Responder {
       return mayGoOn;
     }
     failIfDrained();
-    return acknowledger.transmit(out, ride, expectedPsn, msn);
+    return ackSender.transmit(out, piggyback, expectedPsn, msn);
   }
 
   /**
@@ -326,14 +325,14 @@ final class Responder {
   void stop() {
     dma.commit(); // Nothing may stay queued for memory that the program is about to get back.
     if (responses.isPending()) {
-      acknowledger.cancel();
+      ackSender.cancel();
     }
     fatal = null;
     uncommitted = false;
     responses.stop();
-    acknowledger.stop();
+    ackSender.stop();
     reporter.clear();
-    patience.release();
+    receiveWait.release();
     held.clear();
   }
 }

@@ -20,19 +20,19 @@ import org.jspecify.annotations.Nullable;
  */
 final class ResponderResources {
   /** More than a requester can have outstanding. */
-  private static final int MOST_REPAIRS = ReorderBufferPool.PACKETS;
+  private static final int MAX_REPLAYS = ReorderBufferPool.PACKETS;
 
   /** A READ whose memory failed while it was being answered. */
   record Failure(int psn, boolean duplicate, RejectedRequest rejection) {}
 
   private final QpContext qp;
   private final QpPeer peer;
-  private final CongestionController throttle;
+  private final CongestionController congestion;
   private final Pacer pacer;
   private final EntryRing<ReadAtomicResponse> entries = new EntryRing<>(0, ReadAtomicResponse::new);
 
   /** With selective repeat, the parts of entries that were asked for again. */
-  private final EntryRing<ReadAtomicResponse> repairs = new EntryRing<>(0, ReadAtomicResponse::new);
+  private final EntryRing<ReadAtomicResponse> replays = new EntryRing<>(0, ReadAtomicResponse::new);
 
   private int limit;
   private long added;
@@ -43,11 +43,11 @@ final class ResponderResources {
 
   private @Nullable Failure failure;
 
-  ResponderResources(QpContext qp, CongestionController throttle, Runnable wake) {
+  ResponderResources(QpContext qp, CongestionController congestion, Runnable wake) {
     this.qp = qp;
     this.peer = qp.peer();
-    this.throttle = throttle;
-    pacer = new Pacer(qp.engine().timers(), throttle.path, wake);
+    this.congestion = congestion;
+    pacer = new Pacer(qp.engine().timers(), congestion.path, wake);
     reconfigure();
   }
 
@@ -93,7 +93,7 @@ final class ResponderResources {
     entry.msn = msn;
     entry.packets = packets;
     entry.everSent = 0;
-    entry.turn = ++added;
+    entry.arrivalOrder = ++added;
     entry.select(0, packets);
     return entry;
   }
@@ -111,8 +111,8 @@ final class ResponderResources {
       int from = Psn.stepsFrom(entry.psn, duplicate.bth().psn());
       if (from < entry.packets) {
         int packets = entry.packetsToReplay(from, duplicate, peer.mtu());
-        if (packets > 0 && selective && repairs.size() < MOST_REPAIRS) {
-          addRepair(entry, from, packets);
+        if (packets > 0 && selective && replays.size() < MAX_REPLAYS) {
+          addReplay(entry, from, packets);
         } else if (packets > 0 && !selective) {
           entry.select(from, packets);
           cursor = Math.min(cursor, index);
@@ -123,12 +123,12 @@ final class ResponderResources {
     return false;
   }
 
-  private void addRepair(ReadAtomicResponse original, int from, int packets) {
-    ReadAtomicResponse repair = repairs.addGrowing();
-    repair.copyOf(original);
-    repair.everSent = original.packets;
-    repair.turn = added;
-    repair.select(from, packets);
+  private void addReplay(ReadAtomicResponse original, int from, int packets) {
+    ReadAtomicResponse replay = replays.addGrowing();
+    replay.copyOf(original);
+    replay.everSent = original.packets;
+    replay.arrivalOrder = added;
+    replay.select(from, packets);
   }
 
   boolean isPending() {
@@ -139,12 +139,12 @@ final class ResponderResources {
     while (cursor < entries.size() && entries.get(cursor).isSent()) {
       cursor++;
     }
-    while (repairs.size() > 0 && repairs.get(0).isSent()) {
-      repairs.remove();
+    while (replays.size() > 0 && replays.get(0).isSent()) {
+      replays.remove();
     }
     ReadAtomicResponse entry = cursor < entries.size() ? entries.get(cursor) : null;
-    return repairs.size() > 0 && (entry == null || entry.turn > repairs.get(0).turn)
-        ? repairs.get(0)
+    return replays.size() > 0 && (entry == null || entry.arrivalOrder > replays.get(0).arrivalOrder)
+        ? replays.get(0)
         : entry;
   }
 
@@ -156,7 +156,7 @@ final class ResponderResources {
     if (!isPending()) {
       return true;
     }
-    long rate = throttle.bytesPerSecond();
+    long rate = congestion.bytesPerSecond();
     int left = pacer.allowance(rate);
     if (left == 0) {
       pacer.wakeWhenDue();
@@ -182,8 +182,8 @@ final class ResponderResources {
       left -= entry.next - from;
     }
     pacer.onSent(out.position() - start, rate);
-    throttle.path.onDelivered(out.position() - start); // Nothing acknowledges a response.
-    throttle.flow().onSent();
+    congestion.path.onDelivered(out.position() - start); // Nothing acknowledges a response.
+    congestion.flow().onSent();
     return true;
   }
 
@@ -200,7 +200,7 @@ final class ResponderResources {
   /** Forgets everything. */
   void clear() {
     entries.clear();
-    repairs.clear();
+    replays.clear();
     cursor = 0;
   }
 

@@ -13,7 +13,7 @@ import io.verbena.verbs.Counter;
  */
 final class TailLossProber {
   /** While nothing is being lost, silence is far more likely a pause of the peer. */
-  private static final long CALM_NANOS = 2_000_000;
+  private static final long LOSS_FREE_NANOS = 2_000_000;
 
   private static final long LOSSY_NANOS = 100_000;
   private static final long LOSS_MEMORY_NANOS = 1_000_000_000;
@@ -23,7 +23,7 @@ final class TailLossProber {
   private final RttEstimator path;
   private final Timers.Timer timer;
   private long lossyUntil;
-  private int fruitless;
+  private int probeTimeouts;
   private boolean due;
 
   TailLossProber(QpContext qp, RttEstimator path, Runnable wake) {
@@ -35,7 +35,7 @@ final class TailLossProber {
             .create(
                 () -> {
                   due = true;
-                  fruitless++;
+                  probeTimeouts++;
                   wake.run();
                 });
   }
@@ -45,12 +45,12 @@ final class TailLossProber {
   }
 
   void onDelivered() {
-    fruitless = 0;
+    probeTimeouts = 0;
   }
 
   /** Whether the timer has fired since the last delivery. */
   boolean hasWaited() {
-    return fruitless > 0;
+    return probeTimeouts > 0;
   }
 
   private boolean isLossy() {
@@ -60,9 +60,9 @@ final class TailLossProber {
   /** Starts the wait afresh, or ends it. */
   void watch(boolean outstanding) {
     if (outstanding) {
-      long wait = Math.max(isLossy() ? LOSSY_NANOS : CALM_NANOS, path.lateNanos());
+      long wait = Math.max(isLossy() ? LOSSY_NANOS : LOSS_FREE_NANOS, path.lateNanos());
       timer.startIn(
-          Math.min(LONGEST_NANOS, Math.min(LONGEST_NANOS, wait) << Math.min(fruitless, 20)));
+          Math.min(LONGEST_NANOS, Math.min(LONGEST_NANOS, wait) << Math.min(probeTimeouts, 20)));
     } else {
       timer.stop();
       due = false;

@@ -44,8 +44,8 @@ public final class UcTransport extends UnreliableTransport {
   }
 
   @Override
-  public void receive(InboundPacket arrival) {
-    Packet packet = arrival.packet();
+  public void receive(InboundPacket inbound) {
+    Packet packet = inbound.packet();
     boolean inSequence = packet.bth().psn() == expectedPsn;
     expectedPsn = Psn.add(packet.bth().psn(), 1);
     if (!inSequence || packet.operation().startsMessage()) {
@@ -58,7 +58,7 @@ public final class UcTransport extends UnreliableTransport {
       qp.engine().counters().increment(Counter.DROPPED_OUT_OF_SEQUENCE);
       abandon();
     } else {
-      onRejection(assembler.place(arrival));
+      onRejection(assembler.place(inbound));
     }
   }
 

@@ -26,14 +26,14 @@ public final class MulticastGroups implements PacketTarget {
   }
 
   @Override
-  public void receive(InboundPacket arrival) {
-    List<QpContext> group = members.get(arrival.destination());
+  public void receive(InboundPacket inbound) {
+    List<QpContext> group = members.get(inbound.destination());
     if (group == null) {
       counters.increment(Counter.DROPPED_UNKNOWN_QP);
       return;
     }
     for (int index = 0; index < group.size(); index++) {
-      group.get(index).receive(arrival);
+      group.get(index).receive(inbound);
     }
   }
 

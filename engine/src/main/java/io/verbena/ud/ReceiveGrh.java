@@ -24,32 +24,32 @@ final class ReceiveGrh {
   private final MemorySegment segment = MemorySegment.ofBuffer(bytes);
 
   /** The header of a packet, valid until the next call. */
-  MemorySegment of(InboundPacket arrival) {
-    Gid to = arrival.destination();
-    int udpLength = UDP_HEADER + arrival.packet().length();
+  MemorySegment of(InboundPacket inbound) {
+    Gid to = inbound.destination();
+    int udpLength = UDP_HEADER + inbound.packet().length();
     bytes.clear();
-    if (arrival.sourceLid() != 0) {
+    if (inbound.sourceLid() != 0) {
       grh.wrap(bytes, 0)
           .set(
-              arrival.trafficClass(),
-              arrival.flowLabel(),
-              arrival.packet().length(),
+              inbound.trafficClass(),
+              inbound.flowLabel(),
+              inbound.packet().length(),
               Grh.NEXT_BTH,
-              arrival.hopLimit())
-          .setSource(arrival.sourceHigh(), arrival.sourceLow())
+              inbound.hopLimit())
+          .setSource(inbound.sourceHigh(), inbound.sourceLow())
           .setDestination(to.high(), to.low());
     } else if (to.isIpv4()) {
       bytes.putLong(0).putLong(0).putInt(0);
-      bytes.putInt(0x45 << 24 | arrival.trafficClass() << 16 | (LENGTH - IPV4_AT + udpLength));
+      bytes.putInt(0x45 << 24 | inbound.trafficClass() << 16 | (LENGTH - IPV4_AT + udpLength));
       bytes
-          .putInt(arrival.ipv4Id() << 16 | DONT_FRAGMENT)
-          .putInt(arrival.hopLimit() << 24 | UDP << 16);
-      bytes.putInt((int) arrival.sourceLow()).putInt((int) to.low());
+          .putInt(inbound.ipv4Id() << 16 | DONT_FRAGMENT)
+          .putInt(inbound.hopLimit() << 24 | UDP << 16);
+      bytes.putInt((int) inbound.sourceLow()).putInt((int) to.low());
       bytes.putShort(IPV4_AT + 10, ipv4Checksum()); // libibverbs tells IPv4 from IPv6 by it.
     } else {
-      bytes.putInt(6 << 28 | arrival.trafficClass() << 20);
-      bytes.putInt(udpLength << 16 | UDP << 8 | arrival.hopLimit());
-      bytes.putLong(arrival.sourceHigh()).putLong(arrival.sourceLow());
+      bytes.putInt(6 << 28 | inbound.trafficClass() << 20);
+      bytes.putInt(udpLength << 16 | UDP << 8 | inbound.hopLimit());
+      bytes.putLong(inbound.sourceHigh()).putLong(inbound.sourceLow());
       bytes.putLong(to.high()).putLong(to.low());
     }
     return segment;

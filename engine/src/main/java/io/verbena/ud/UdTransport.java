@@ -75,8 +75,8 @@ public final class UdTransport extends UnreliableTransport {
 
   /** Anyone can send here, so nothing that a packet says can stop the queue pair. */
   @Override
-  public void receive(InboundPacket arrival) {
-    Packet packet = arrival.packet();
+  public void receive(InboundPacket inbound) {
+    Packet packet = inbound.packet();
     EngineCounters counters = qp.engine().counters();
     if (packet.deth().qkey() != qp.qkey()) {
       counters.increment(Counter.DROPPED_BAD_QKEY);
@@ -88,25 +88,25 @@ public final class UdTransport extends UnreliableTransport {
     } else if (ReceiveGrh.LENGTH + packet.payloadLength() > receive.length()) {
       counters.increment(Counter.DROPPED_RECEIVE_TOO_SHORT);
     } else {
-      deliver(arrival, receive);
+      deliver(inbound, receive);
     }
   }
 
-  private void deliver(InboundPacket arrival, Wqe receive) {
-    Packet packet = arrival.packet();
+  private void deliver(InboundPacket inbound, Wqe receive) {
+    Packet packet = inbound.packet();
     MemoryAccessor accessor = qp.queues().receiveTarget().accessor();
     int skip = ReceiveGrh.LENGTH;
-    if ((!arrival.isGlobal() || dma.scatter(accessor, receive, 0, header.of(arrival), 0, skip))
+    if ((!inbound.isGlobal() || dma.scatter(accessor, receive, 0, header.of(inbound), 0, skip))
         && dma.scatter(
             accessor,
             receive,
             skip,
-            arrival.segment(),
+            inbound.segment(),
             packet.payloadOffset(),
             packet.payloadLength())
         && dma.commit()) {
       int length = skip + packet.payloadLength();
-      qp.queues().completeReceive(WorkCompletion.Kind.RECEIVE, length, arrival);
+      qp.queues().completeReceive(WorkCompletion.Kind.RECEIVE, length, inbound);
     } else {
       qp.failRequest(
           ResponderFault.BAD_RECEIVE, "a receive cannot use its memory: " + dma.fault() + ".");

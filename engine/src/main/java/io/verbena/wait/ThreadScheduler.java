@@ -13,10 +13,10 @@ public interface ThreadScheduler {
   long now();
 
   /** Waits for something that is not urgent, such as a connection. False on timeout. */
-  boolean await(WaitQueue signal, BooleanSupplier ready, long nanos) throws InterruptedException;
+  boolean await(WaitQueue waiters, BooleanSupplier ready, long nanos) throws InterruptedException;
 
   /** Waits for a completion, spending some CPU to get it sooner. False on timeout. */
-  boolean awaitCompletion(WaitQueue signal, BooleanSupplier ready, long nanos)
+  boolean awaitCompletion(WaitQueue waiters, BooleanSupplier ready, long nanos)
       throws InterruptedException;
 
   /** A timeout in nanoseconds: never negative, and {@link #FOR_EVER} if it is too long to count. */

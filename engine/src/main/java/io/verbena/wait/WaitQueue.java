@@ -6,11 +6,11 @@ import java.util.List;
 /** Those who wait for one object to change. A {@link ThreadScheduler} does the waiting. */
 public final class WaitQueue {
   private final List<Runnable> wakers = new ArrayList<>(0);
-  private volatile boolean anyone;
+  private volatile boolean hasWaiters;
 
   /** Wakes all waiters. Call it after the change, which they must see through a volatile field. */
   public void wakeAll() {
-    if (anyone) {
+    if (hasWaiters) {
       synchronized (this) {
         for (int index = 0; index < wakers.size(); index++) {
           wakers.get(index).run();
@@ -21,11 +21,11 @@ public final class WaitQueue {
 
   public synchronized void add(Runnable waker) {
     wakers.add(waker);
-    anyone = true;
+    hasWaiters = true;
   }
 
   public synchronized void remove(Runnable waker) {
     wakers.remove(waker);
-    anyone = !wakers.isEmpty();
+    hasWaiters = !wakers.isEmpty();
   }
 }

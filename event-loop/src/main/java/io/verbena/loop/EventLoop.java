@@ -42,7 +42,7 @@ public final class EventLoop implements EngineDriver {
   private static final int BATCHES_AFTER_PAUSE = 64;
 
   /** The longest that a poll sleeps on a core that others want. Two of these keep a lease. */
-  private static final long NAP_NANOS = 100_000;
+  private static final long MAX_POLL_BLOCK_NANOS = 100_000;
 
   private static final long AWAKE = Long.MIN_VALUE;
 
@@ -52,11 +52,11 @@ public final class EventLoop implements EngineDriver {
   private final Thread thread;
   private final long epoch;
   private final ReentrantLock lock = new ReentrantLock();
-  private final YieldPolicy callers = new YieldPolicy(this::now);
-  private final YieldPolicy own = new YieldPolicy(this::now);
+  private final YieldPolicy callerYields = new YieldPolicy(this::now);
+  private final YieldPolicy loopYields = new YieldPolicy(this::now);
   private final PollingLease lease = new PollingLease();
-  private final AtomicBoolean napper = new AtomicBoolean();
-  private final AtomicBoolean spinner = new AtomicBoolean();
+  private final AtomicBoolean pollerBlocked = new AtomicBoolean();
+  private final AtomicBoolean waiterSpinning = new AtomicBoolean();
   private final CompletableFuture<NettyLoop> netty = new CompletableFuture<>();
 
   @SuppressWarnings("NullAway.Init") // Set by start(), before any other call.
@@ -100,7 +100,7 @@ public final class EventLoop implements EngineDriver {
   private void prepare(long now) {
     engine.timers().setTime(now);
     boolean polled = lease.isHeld();
-    engine.isPolled(polled);
+    engine.setPolled(polled);
     engine.ackDelayNanos(polled ? ACK_DELAY_NANOS : receiver.sourceAckDelayNanos());
   }
 
@@ -110,7 +110,7 @@ public final class EventLoop implements EngineDriver {
       if (running && transmitter.hasWork(engine) && transmitter.transmit(engine)) {
         long end = now();
         lease.sent(end - engine.timers().now());
-        callers.worked(end);
+        callerYields.worked(end);
       }
     } catch (RuntimeException | Error e) {
       fail(e);
@@ -155,7 +155,7 @@ public final class EventLoop implements EngineDriver {
 
   private boolean tryPoll() {
     if (!tryLock()) {
-      callers.idled(now()); // The holder may need this very core.
+      callerYields.idled(now()); // The holder may need this very core.
       return false;
     }
     long start = now();
@@ -165,22 +165,22 @@ public final class EventLoop implements EngineDriver {
     unlock(
         blockedUntil != AWAKE && lease.isWanted(start, false) && !receiver.busySourceNeedsLoop());
     if (worked) {
-      callers.worked(end);
-    } else if (!(callers.shouldNap(end) && nap())) {
-      callers.idled(end);
+      callerYields.worked(end);
+    } else if (!(callerYields.shouldBlock(end) && awaitPacket())) {
+      callerYields.idled(end);
     }
     return worked;
   }
 
   /** A sleeper gets its core back when its packet comes, and one that yields does not. */
-  private boolean nap() {
-    if (Thread.currentThread().isVirtual() || napper.getAndSet(true)) {
+  private boolean awaitPacket() {
+    if (Thread.currentThread().isVirtual() || pollerBlocked.getAndSet(true)) {
       return false;
     }
     try {
-      return receiver.nap(NAP_NANOS);
+      return receiver.awaitPacket(MAX_POLL_BLOCK_NANOS);
     } finally {
-      napper.set(false);
+      pollerBlocked.set(false);
     }
   }
 
@@ -252,13 +252,13 @@ public final class EventLoop implements EngineDriver {
   }
 
   @Override
-  public boolean await(WaitQueue signal, BooleanSupplier ready, long nanos)
+  public boolean await(WaitQueue waiters, BooleanSupplier ready, long nanos)
       throws InterruptedException {
-    return ThreadParking.park(signal, ready, nanos);
+    return ThreadParking.park(waiters, ready, nanos);
   }
 
   @Override
-  public boolean awaitCompletion(WaitQueue signal, BooleanSupplier ready, long nanos)
+  public boolean awaitCompletion(WaitQueue waiters, BooleanSupplier ready, long nanos)
       throws InterruptedException {
     long start = now();
     if (ready.getAsBoolean() || spin(ready, start + Math.min(nanos, MAX_SPIN_NANOS))) {
@@ -269,7 +269,7 @@ public final class EventLoop implements EngineDriver {
       if (lease.isHeld()) {
         LockSupport.unpark(thread);
       }
-      return ThreadParking.park(signal, ready, nanos - (now() - start));
+      return ThreadParking.park(waiters, ready, nanos - (now() - start));
     } finally {
       lease.addSleepers(-1);
     }
@@ -277,7 +277,7 @@ public final class EventLoop implements EngineDriver {
 
   /** Polls while there is traffic, and a little longer. One waiting thread at a time does this. */
   private boolean spin(BooleanSupplier ready, long deadline) {
-    if (spinner.getAndSet(true)) {
+    if (waiterSpinning.getAndSet(true)) {
       return false;
     }
     try {
@@ -295,7 +295,7 @@ public final class EventLoop implements EngineDriver {
       }
       return false;
     } finally {
-      spinner.set(false);
+      waiterSpinning.set(false);
     }
   }
 
@@ -312,7 +312,7 @@ public final class EventLoop implements EngineDriver {
       while (running) {
         work();
         if (isLeaseDue()) {
-          lend(loop);
+          parkDuringLease(loop);
         } else {
           block(loop);
         }
@@ -339,16 +339,16 @@ public final class EventLoop implements EngineDriver {
       if (worked) {
         now = now();
         quietSince = now;
-        own.worked(now);
+        loopYields.worked(now);
       } else if (now - quietSince > SPIN_NANOS || receiver.busySourceNeedsLoop()) {
         return;
       }
       if (receiver.sourceNeedsCore(!worked)) {
-        if (!own.handOver(now) && !worked) {
+        if (!loopYields.handOver(now) && !worked) {
           return; // A sleeper gets its core back when it is woken, and one that yields does not.
         }
       } else if (!worked) {
-        own.idled(now);
+        loopYields.idled(now);
       }
       if (isLeaseDue()) {
         return;
@@ -366,7 +366,7 @@ public final class EventLoop implements EngineDriver {
       return false;
     }
     try {
-      receiver.tidy(netty.join());
+      receiver.updateRegistrations(netty.join());
       return step(mustStep ? now() : Math.max(now, engine.timers().now()), mustStep);
     } finally {
       lock.unlock();
@@ -377,7 +377,7 @@ public final class EventLoop implements EngineDriver {
     return lease.isWanted(now(), false) && !receiver.busySourceNeedsLoop();
   }
 
-  private void lend(NettyLoop loop) {
+  private void parkDuringLease(NettyLoop loop) {
     long start = now();
     lease.grant();
     while (running
@@ -391,7 +391,7 @@ public final class EventLoop implements EngineDriver {
     }
     lease.revoke();
     long end = now();
-    lease.judge(start, end, stepIfFree(end, true));
+    lease.updateBackoff(start, end, stepIfFree(end, true));
   }
 
   private void block(NettyLoop loop) {
@@ -402,7 +402,7 @@ public final class EventLoop implements EngineDriver {
         return;
       }
       loop.prepareToBlock();
-      receiver.tidy(loop);
+      receiver.updateRegistrations(loop);
       receiver.arm();
       until = nextWork();
       blockedUntil = until;

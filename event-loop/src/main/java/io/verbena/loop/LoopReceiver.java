@@ -27,7 +27,7 @@ public interface LoopReceiver {
   default void catchUp(Engine engine) {}
 
   /** Changes what Netty watches, which only the loop's thread may do. */
-  default void tidy(NettyLoop loop) {}
+  default void updateRegistrations(NettyLoop loop) {}
 
   /** Makes sure that the next packet wakes the loop. Called on the loop's thread. */
   default void arm() {}
@@ -51,7 +51,7 @@ public interface LoopReceiver {
    * Sleeps until a packet comes where traffic was last, or briefly. Returns whether it can. For one
    * thread at a time, outside the engine.
    */
-  default boolean nap(long nanos) {
+  default boolean awaitPacket(long nanos) {
     return false;
   }
 

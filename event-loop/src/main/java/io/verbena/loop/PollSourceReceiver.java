@@ -19,8 +19,8 @@ public final class PollSourceReceiver implements LoopReceiver {
   }
 
   /** Called once, inside the engine. */
-  public void admit(PollSource admitted) {
-    source = admitted;
+  public void setPollSource(PollSource added) {
+    source = added;
   }
 
   @Override
@@ -42,8 +42,8 @@ public final class PollSourceReceiver implements LoopReceiver {
   }
 
   @Override
-  public void tidy(NettyLoop loop) {
-    sockets.tidy(loop);
+  public void updateRegistrations(NettyLoop loop) {
+    sockets.updateRegistrations(loop);
     PollSource present = source;
     if (handle == null && present != null) {
       EpollHandle made = new EpollHandle(present.descriptor());
@@ -67,8 +67,8 @@ public final class PollSourceReceiver implements LoopReceiver {
   }
 
   @Override
-  public boolean nap(long nanos) {
-    return source == null && sockets.nap(nanos);
+  public boolean awaitPacket(long nanos) {
+    return source == null && sockets.awaitPacket(nanos);
   }
 
   @Override

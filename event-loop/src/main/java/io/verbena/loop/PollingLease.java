@@ -21,9 +21,9 @@ public final class PollingLease {
   /** Polls further apart than this are not a busy loop. */
   private static final long MAX_GAP_NANOS = 250_000;
 
-  private static final int POLLS_IN_EARNEST = 8;
-  private static final long MIN_DISTRUST_NANOS = 4_000_000;
-  private static final long MAX_DISTRUST_NANOS = 1_000_000_000;
+  private static final int BUSY_POLL_STREAK = 8;
+  private static final long MIN_BACKOFF_NANOS = 4_000_000;
+  private static final long MAX_BACKOFF_NANOS = 1_000_000_000;
   private static final VarHandle LAST_POLL;
 
   static {
@@ -36,20 +36,20 @@ public final class PollingLease {
 
   private final AtomicInteger sleepers = new AtomicInteger();
   private volatile boolean held;
-  private volatile long distrustedUntil;
-  private volatile boolean earnest;
+  private volatile long backoffUntil;
+  private volatile boolean busyPolling;
   private long lastPoll;
   private long sendingNanos;
   private int streak;
-  private long distrust = MIN_DISTRUST_NANOS;
+  private long backoff = MIN_BACKOFF_NANOS;
 
   /** A program's thread polled from {@code start} to {@code end}. Called inside the engine. */
   void polled(long start, long end) {
     long gap = start - lastPoll - Math.min(sendingNanos, TICK_NANOS - MAX_GAP_NANOS);
     sendingNanos = 0;
-    streak = gap < MAX_GAP_NANOS ? Math.min(streak + 1, POLLS_IN_EARNEST) : 0;
-    if (earnest != (streak == POLLS_IN_EARNEST)) {
-      earnest = streak == POLLS_IN_EARNEST;
+    streak = gap < MAX_GAP_NANOS ? Math.min(streak + 1, BUSY_POLL_STREAK) : 0;
+    if (busyPolling != (streak == BUSY_POLL_STREAK)) {
+      busyPolling = streak == BUSY_POLL_STREAK;
     }
     LAST_POLL.setOpaque(this, end);
   }
@@ -65,9 +65,9 @@ public final class PollingLease {
    * @param busy whether one is in the engine now, which can keep it from polling for a while
    */
   boolean isWanted(long now, boolean busy) {
-    return earnest
+    return busyPolling
         && now - (long) LAST_POLL.getOpaque(this) < (busy ? TICK_NANOS : MAX_GAP_NANOS)
-        && now >= distrustedUntil
+        && now >= backoffUntil
         && sleepers.get() == 0;
   }
 
@@ -97,12 +97,12 @@ public final class PollingLease {
   }
 
   /** Looks back on a lease, once the loop knows whether packets were left waiting. */
-  void judge(long start, long end, boolean packetsWaited) {
+  void updateBackoff(long start, long end, boolean packetsWaited) {
     if (end - start > 4 * TICK_NANOS) {
-      distrust = MIN_DISTRUST_NANOS;
+      backoff = MIN_BACKOFF_NANOS;
     } else if (packetsWaited && end - start >= TICK_NANOS) {
-      distrustedUntil = end + distrust;
-      distrust = Math.min(2 * distrust, MAX_DISTRUST_NANOS);
+      backoffUntil = end + backoff;
+      backoff = Math.min(2 * backoff, MAX_BACKOFF_NANOS);
     }
   }
 }

@@ -11,23 +11,23 @@ import java.util.function.LongSupplier;
  */
 @SuppressWarnings("ThreadPriorityCheck")
 final class YieldPolicy {
-  private static final long PROMPT_NANOS = 10_000;
-  private static final long RELUCTANT_NANOS = 200_000;
+  private static final long MIN_SPIN_NANOS = 10_000;
+  private static final long CONTENDED_SPIN_NANOS = 200_000;
 
   /** Once a yield has found nobody waiting: longer than a round trip, which a yield would delay. */
-  private static final long ALONE_NANOS = 40_000;
+  private static final long UNSHARED_SPIN_NANOS = 40_000;
 
   private static final long TIME_SLICE_NANOS = 500_000;
 
   // How long a stranger is assumed to stay after it was last seen: longer if it keeps showing.
-  private static final long SHORTEST_MEMORY_NANOS = 2_000_000;
-  private static final long LONGEST_MEMORY_NANOS = 32_000_000;
+  private static final long MIN_CONTENTION_NANOS = 2_000_000;
+  private static final long MAX_CONTENTION_NANOS = 32_000_000;
 
   private final LongSupplier clock;
   private long quietSince;
-  private long strangerUntil;
-  private long memory = SHORTEST_MEMORY_NANOS;
-  private long patience = PROMPT_NANOS;
+  private long contendedUntil;
+  private long contentionNanos = MIN_CONTENTION_NANOS;
+  private long spinNanos = MIN_SPIN_NANOS;
 
   YieldPolicy(LongSupplier clock) {
     this.clock = clock;
@@ -38,20 +38,20 @@ final class YieldPolicy {
   }
 
   /** Whether to sleep until a packet, in place of spinning: a stranger has use for the core. */
-  boolean shouldNap(long now) {
-    return now < strangerUntil && now - quietSince >= PROMPT_NANOS;
+  boolean shouldBlock(long now) {
+    return now < contendedUntil && now - quietSince >= MIN_SPIN_NANOS;
   }
 
   /** A look for packets found none. */
   void idled(long now) {
-    if (now - quietSince >= (now < strangerUntil ? RELUCTANT_NANOS : patience)) {
+    if (now - quietSince >= (now < contendedUntil ? CONTENDED_SPIN_NANOS : spinNanos)) {
       yieldCore(now);
     }
   }
 
   /** Yields to somebody who needs the core. False, and no yield, if a stranger would take it. */
   boolean handOver(long now) {
-    boolean safe = now >= strangerUntil;
+    boolean safe = now >= contendedUntil;
     if (safe) {
       yieldCore(now);
     }
@@ -62,13 +62,16 @@ final class YieldPolicy {
     Thread.yield();
     quietSince = clock.getAsLong();
     long took = quietSince - now;
-    patience = took > PROMPT_NANOS / 4 ? 0 : Math.clamp(2 * patience, PROMPT_NANOS, ALONE_NANOS);
+    spinNanos =
+        took > MIN_SPIN_NANOS / 4
+            ? 0
+            : Math.clamp(2 * spinNanos, MIN_SPIN_NANOS, UNSHARED_SPIN_NANOS);
     if (took > TIME_SLICE_NANOS) {
-      memory =
-          now - strangerUntil < memory
-              ? Math.min(4 * memory, LONGEST_MEMORY_NANOS)
-              : SHORTEST_MEMORY_NANOS;
-      strangerUntil = quietSince + memory;
+      contentionNanos =
+          now - contendedUntil < contentionNanos
+              ? Math.min(4 * contentionNanos, MAX_CONTENTION_NANOS)
+              : MIN_CONTENTION_NANOS;
+      contendedUntil = quietSince + contentionNanos;
     }
   }
 }

@@ -1,8 +1,8 @@
 package io.verbena.socket;
 
 import io.verbena.link.InboundPacket;
-import io.verbena.link.Ipv4Mapped;
 import io.verbena.link.PacketBuffer;
+import io.verbena.packet.header.Ipv4Mapped;
 import io.verbena.verbs.Gid;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

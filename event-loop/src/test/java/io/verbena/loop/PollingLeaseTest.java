@@ -49,10 +49,10 @@ class PollingLeaseTest {
 
   @Test
   void aProgramThatKeepsLeavingPacketsWaitingIsTrustedEverLess() {
-    lease.judge(millis(8), millis(10), true);
+    lease.updateBackoff(millis(8), millis(10), true);
     assertThat(isWantedAfterPolls(millis(13), 1_000)).isFalse();
     assertThat(isWantedAfterPolls(millis(14), 1_000)).isTrue();
-    lease.judge(millis(18), millis(20), true);
+    lease.updateBackoff(millis(18), millis(20), true);
     assertThat(isWantedAfterPolls(millis(27), 1_000)).isFalse();
     assertThat(isWantedAfterPolls(millis(28), 1_000)).isTrue();
   }

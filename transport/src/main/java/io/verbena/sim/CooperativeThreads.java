@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class CooperativeThreads {
   /** A thread, and what it waits for. */
-  private static final class Actor {
+  private static final class SimulatedThread {
     final Semaphore turn = new Semaphore(0);
     @Nullable Thread thread;
     BooleanSupplier ready = () -> true;
@@ -25,17 +25,17 @@ final class CooperativeThreads {
     boolean interrupted;
   }
 
-  private final SimulatedLink wire;
+  private final SimulatedLink link;
   private final long seed;
-  private final Actor main = new Actor();
-  private final ArrayDeque<Actor> waiting = new ArrayDeque<>();
-  private final List<Actor> forked = new ArrayList<>();
-  private volatile Actor current = main;
+  private final SimulatedThread main = new SimulatedThread();
+  private final ArrayDeque<SimulatedThread> waiting = new ArrayDeque<>();
+  private final List<SimulatedThread> forked = new ArrayList<>();
+  private volatile SimulatedThread current = main;
   private @Nullable RuntimeException failure;
   private boolean closing;
 
-  CooperativeThreads(SimulatedLink wire, long seed) {
-    this.wire = wire;
+  CooperativeThreads(SimulatedLink link, long seed) {
+    this.link = link;
     this.seed = seed;
     main.thread = Thread.currentThread();
   }
@@ -49,14 +49,14 @@ final class CooperativeThreads {
 
   void fork(SimulatedNetwork.Task task) {
     checkCaller();
-    Actor actor = new Actor();
-    forked.add(actor);
-    waiting.add(actor);
-    actor.thread = Thread.ofVirtual().start(() -> run(actor, task));
+    SimulatedThread child = new SimulatedThread();
+    forked.add(child);
+    waiting.add(child);
+    child.thread = Thread.ofVirtual().start(() -> run(child, task));
   }
 
-  private void run(Actor actor, SimulatedNetwork.Task task) {
-    actor.turn.acquireUninterruptibly();
+  private void run(SimulatedThread child, SimulatedNetwork.Task task) {
+    child.turn.acquireUninterruptibly();
     try {
       if (!closing) {
         task.run();
@@ -66,7 +66,7 @@ final class CooperativeThreads {
         fail("A forked task failed", e);
       }
     }
-    forked.remove(actor);
+    forked.remove(child);
     giveTurnTo(next());
   }
 
@@ -99,11 +99,11 @@ final class CooperativeThreads {
   }
 
   private void yieldUntil(BooleanSupplier ready, long nanos) {
-    Actor self = current;
+    SimulatedThread self = current;
     self.ready = ready;
-    self.deadline = Timers.after(wire.now(), Math.max(0, nanos));
+    self.deadline = Timers.after(link.now(), Math.max(0, nanos));
     waiting.add(self);
-    Actor next = next();
+    SimulatedThread next = next();
     if (!next.equals(self)) {
       giveTurnTo(next);
       self.turn.acquireUninterruptibly();
@@ -118,28 +118,28 @@ final class CooperativeThreads {
     }
   }
 
-  private void giveTurnTo(Actor next) {
+  private void giveTurnTo(SimulatedThread next) {
     current = next;
     next.turn.release();
   }
 
   /** Moves the clock until somebody can run. A failure is for the main thread to throw. */
-  private Actor next() {
+  private SimulatedThread next() {
     while (failure == null) {
       long wake = Timers.NEVER;
       try {
-        for (Actor actor : waiting) {
-          if (actor.interrupted || actor.deadline <= wire.now() || actor.ready.getAsBoolean()) {
-            waiting.remove(actor);
-            return actor;
+        for (SimulatedThread other : waiting) {
+          if (other.interrupted || other.deadline <= link.now() || other.ready.getAsBoolean()) {
+            waiting.remove(other);
+            return other;
           }
-          wake = Math.min(wake, actor.deadline);
+          wake = Math.min(wake, other.deadline);
         }
-        wake = Math.min(wake, wire.nextEvent());
+        wake = Math.min(wake, link.nextEvent());
         if (wake == Timers.NEVER) {
           fail("Deadlock: every thread waits, with no packet in flight and no timer set", null);
         } else {
-          wire.advanceTo(wake);
+          link.advanceTo(wake);
         }
       } catch (RuntimeException | Error e) {
         fail("The simulation failed", e);
@@ -150,7 +150,7 @@ final class CooperativeThreads {
   }
 
   private void fail(String what, @Nullable Throwable cause) {
-    String when = "%s (seed %d, at %s)".formatted(what, seed, Duration.ofNanos(wire.now()));
+    String when = "%s (seed %d, at %s)".formatted(what, seed, Duration.ofNanos(link.now()));
     failure = new IllegalStateException(when + (cause == null ? "." : ": " + cause), cause);
   }
 
@@ -158,7 +158,7 @@ final class CooperativeThreads {
   void interruptAll() {
     checkCaller();
     closing = true;
-    forked.forEach(actor -> actor.interrupted = true);
+    forked.forEach(other -> other.interrupted = true);
     while (!allEnded()) {
       yieldUntil(this::allEnded, ThreadScheduler.FOR_EVER);
     }

@@ -33,38 +33,38 @@ final class SimulatedDriver implements EngineDriver {
   private static final long ACK_DELAY_NANOS = 10_000;
 
   private final Gid address;
-  private final SimulatedLink wire;
-  private final CooperativeThreads turns;
+  private final SimulatedLink link;
+  private final CooperativeThreads threads;
   private final RoceFraming framing;
 
   /** For the station's own address, and for each group that it has joined. */
-  private final Map<Gid, RoceFraming> heard = new HashMap<>();
+  private final Map<Gid, RoceFraming> framings = new HashMap<>();
 
-  private final InboundPacket arrival = new InboundPacket(PacketBuffer.allocate(1 << 13));
+  private final InboundPacket inbound = new InboundPacket(PacketBuffer.allocate(1 << 13));
 
   @SuppressWarnings("NullAway.Init") // Set by start(), before any other call.
   private Engine engine;
 
-  SimulatedDriver(Gid address, SimulatedLink wire, CooperativeThreads turns) {
+  SimulatedDriver(Gid address, SimulatedLink link, CooperativeThreads threads) {
     this.address = address;
-    this.wire = wire;
-    this.turns = turns;
+    this.link = link;
+    this.threads = threads;
     this.framing = new RoceFraming(address, DeviceOptions.ROCE_V2_PORT);
-    heard.put(address, framing);
+    framings.put(address, framing);
   }
 
-  boolean hears(Gid destination) {
-    return heard.containsKey(destination);
+  boolean receives(Gid destination) {
+    return framings.containsKey(destination);
   }
 
   @Override
   public void join(Gid group, int gidIndex) {
-    heard.put(group, new RoceFraming(group, DeviceOptions.ROCE_V2_PORT));
+    framings.put(group, new RoceFraming(group, DeviceOptions.ROCE_V2_PORT));
   }
 
   @Override
   public void leave(Gid group) {
-    heard.remove(group);
+    framings.remove(group);
   }
 
   Gid address() {
@@ -84,34 +84,34 @@ final class SimulatedDriver implements EngineDriver {
 
   void receive(SimulatedLink.Datagram datagram) {
     int length = datagram.bytes().length;
-    arrival.buffer().bytes().put(0, datagram.bytes());
-    arrival.origin(
+    inbound.buffer().bytes().put(0, datagram.bytes());
+    inbound.origin(
         0, datagram.source().high(), datagram.source().low(), DeviceOptions.ROCE_V2_PORT);
-    engine.timers().setTime(wire.now());
-    arrival.ipFields(datagram.trafficClass(), datagram.hopLimit());
+    engine.timers().setTime(link.now());
+    inbound.ipFields(datagram.trafficClass(), datagram.hopLimit());
     if (datagram.stamp() == null) {
-      arrival.telemetry().clear();
+      inbound.telemetry().clear();
     } else {
-      arrival.telemetry().copyOf(datagram.stamp());
+      inbound.telemetry().copyOf(datagram.stamp());
     }
-    requireNonNull(heard.get(datagram.destination())).split(arrival, 0, length, length, engine);
+    requireNonNull(framings.get(datagram.destination())).split(inbound, 0, length, length, engine);
   }
 
   void step() {
-    engine.timers().setTime(wire.now());
+    engine.timers().setTime(link.now());
     engine.timers().expire();
     flushAndUnlock();
   }
 
   @Override
   public void lock() {
-    turns.checkCaller();
-    engine.timers().setTime(wire.now());
+    threads.checkCaller();
+    engine.timers().setTime(link.now());
   }
 
   @Override
   public void flushAndUnlock() {
-    OutboundBatch out = wire.out;
+    OutboundBatch out = link.out;
     while (engine.wantsToTransmit()) {
       engine.transmit(out);
       for (int train = 0; train < out.endTrain(); train++) {
@@ -128,7 +128,7 @@ final class SimulatedDriver implements EngineDriver {
       byte[] bytes = new byte[Math.min(out.packetLength(train), out.length(train) - at)];
       out.buffer().bytes().get(out.offset(train) + at, bytes);
       Route route = out.route(train);
-      wire.send(
+      link.send(
           new SimulatedLink.Datagram(
               address,
               route.destination(),
@@ -143,29 +143,29 @@ final class SimulatedDriver implements EngineDriver {
 
   @Override
   public void poll() {
-    turns.pass(POLL_NANOS);
+    threads.pass(POLL_NANOS);
   }
 
   @Override
   public long now() {
-    return wire.now();
+    return link.now();
   }
 
   @Override
-  public boolean await(WaitQueue signal, BooleanSupplier ready, long nanos)
+  public boolean await(WaitQueue waiters, BooleanSupplier ready, long nanos)
       throws InterruptedException {
-    return turns.await(ready, nanos);
+    return threads.await(ready, nanos);
   }
 
   @Override
-  public boolean awaitCompletion(WaitQueue signal, BooleanSupplier ready, long nanos)
+  public boolean awaitCompletion(WaitQueue waiters, BooleanSupplier ready, long nanos)
       throws InterruptedException {
-    return turns.await(ready, nanos);
+    return threads.await(ready, nanos);
   }
 
   @Override
   public void close() {
-    wire.detach(this);
+    link.detach(this);
   }
 
   @Override

@@ -33,7 +33,7 @@ final class SimulatedLink {
     }
   }
 
-  private record Flight(long arrival, long order, Gid station, Datagram datagram) {}
+  private record Delivery(long arrival, long order, Gid receiver, Datagram datagram) {}
 
   Faults faults = new Faults();
 
@@ -44,12 +44,12 @@ final class SimulatedLink {
   final OutboundBatch out = new OutboundBatch();
 
   private final SplittableRandom random;
-  private final Map<Gid, SimulatedDriver> stations = new LinkedHashMap<>();
-  private final Map<Gid, Bottleneck> bottlenecks = new HashMap<>();
+  private final Map<Gid, SimulatedDriver> drivers = new LinkedHashMap<>();
+  private final Map<Gid, BottleneckQueue> bottlenecks = new HashMap<>();
   private final Set<Set<Gid>> partitions = new HashSet<>();
-  private final PriorityQueue<Flight> flights =
+  private final PriorityQueue<Delivery> deliveries =
       new PriorityQueue<>(
-          Comparator.comparingLong(Flight::arrival).thenComparingLong(Flight::order));
+          Comparator.comparingLong(Delivery::arrival).thenComparingLong(Delivery::order));
   private long now;
   private long sent;
 
@@ -61,15 +61,15 @@ final class SimulatedLink {
     return now;
   }
 
-  void attach(SimulatedDriver station) {
-    if (stations.putIfAbsent(station.address(), station) != null) {
+  void attach(SimulatedDriver driver) {
+    if (drivers.putIfAbsent(driver.address(), driver) != null) {
       throw new IllegalArgumentException(
-          station.address().toAddress().getHostAddress() + " already has a device.");
+          driver.address().toAddress().getHostAddress() + " already has a device.");
     }
   }
 
-  void detach(SimulatedDriver station) {
-    stations.remove(station.address());
+  void detach(SimulatedDriver driver) {
+    drivers.remove(driver.address());
   }
 
   void partition(Gid a, Gid b) {
@@ -90,9 +90,9 @@ final class SimulatedLink {
       carry(datagram, datagram.destination);
       return;
     }
-    for (SimulatedDriver station : stations.values()) {
-      if (station.hears(datagram.destination)) {
-        carry(datagram, station.address());
+    for (SimulatedDriver driver : drivers.values()) {
+      if (driver.receives(datagram.destination)) {
+        carry(datagram, driver.address());
       }
     }
   }
@@ -101,14 +101,14 @@ final class SimulatedLink {
     boolean cut =
         !partitions.isEmpty() && partitions.contains(new HashSet<>(List.of(datagram.source, to)));
     if (!cut && !happens(faults.loss)) {
-      launch(datagram, to);
+      applyFaults(datagram, to);
       if (happens(faults.duplication)) {
-        launch(datagram, to);
+        applyFaults(datagram, to);
       }
     }
   }
 
-  private void launch(Datagram datagram, Gid to) {
+  private void applyFaults(Datagram datagram, Gid to) {
     byte[] bytes = happens(faults.corruption) ? corrupt(datagram.bytes) : datagram.bytes;
     long held = happens(faults.reordering) ? random.nextLong(faults.reorderNanos + 1) : 0;
     if (bytes == null) {
@@ -116,13 +116,13 @@ final class SimulatedLink {
     }
     int trafficClass = datagram.trafficClass;
     if (faults.bitsPerSecond > 0) {
-      Bottleneck port = bottlenecks.computeIfAbsent(to, _ -> new Bottleneck());
+      BottleneckQueue port = bottlenecks.computeIfAbsent(to, _ -> new BottleneckQueue());
       long queued = port.queuedBytes(faults, now);
       if (queued + bytes.length > faults.queueBytes) {
         return;
       }
       if ((trafficClass & Route.ECN_MARKED) != 0
-          && happens(Bottleneck.markChance(faults, queued))) {
+          && happens(BottleneckQueue.markChance(faults, queued))) {
         trafficClass |= Route.ECN_MARKED;
       }
       held += port.send(faults, now, bytes.length, datagram.stamp);
@@ -132,7 +132,7 @@ final class SimulatedLink {
 
   /** Puts a packet in flight, past all faults. */
   void inject(Datagram datagram, Gid to, long delayNanos) {
-    flights.add(new Flight(now + delayNanos, sent++, to, datagram));
+    deliveries.add(new Delivery(now + delayNanos, sent++, to, datagram));
   }
 
   /**
@@ -163,9 +163,9 @@ final class SimulatedLink {
 
   /** The time of the next arrival or timer, or {@link Timers#NEVER}. */
   long nextEvent() {
-    long next = flights.isEmpty() ? Timers.NEVER : flights.element().arrival;
-    for (SimulatedDriver station : stations.values()) {
-      next = Math.min(next, station.nextDeadline());
+    long next = deliveries.isEmpty() ? Timers.NEVER : deliveries.element().arrival;
+    for (SimulatedDriver driver : drivers.values()) {
+      next = Math.min(next, driver.nextDeadline());
     }
     return next;
   }
@@ -173,15 +173,15 @@ final class SimulatedLink {
   /** Moves the clock to {@code time}, before which there is no event, and runs what is due. */
   void advanceTo(long time) {
     now = Math.max(now, time);
-    while (!flights.isEmpty() && flights.element().arrival <= now) {
-      Flight flight = flights.remove();
-      SimulatedDriver station = stations.get(flight.station);
-      if (station != null && station.hears(flight.datagram.destination)) {
-        station.receive(flight.datagram);
+    while (!deliveries.isEmpty() && deliveries.element().arrival <= now) {
+      Delivery delivery = deliveries.remove();
+      SimulatedDriver driver = drivers.get(delivery.receiver);
+      if (driver != null && driver.receives(delivery.datagram.destination)) {
+        driver.receive(delivery.datagram);
       }
     }
-    for (SimulatedDriver station : stations.values()) {
-      station.step();
+    for (SimulatedDriver driver : drivers.values()) {
+      driver.step();
     }
   }
 }

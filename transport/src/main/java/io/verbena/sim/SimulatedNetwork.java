@@ -41,15 +41,15 @@ public final class SimulatedNetwork implements AutoCloseable {
 
   private final long seed;
   private final SplittableRandom random;
-  private final SimulatedLink wire;
-  private final CooperativeThreads turns;
+  private final SimulatedLink link;
+  private final CooperativeThreads threads;
   private final List<Device> devices = new ArrayList<>();
 
   public SimulatedNetwork(long seed) {
     this.seed = seed;
     this.random = new SplittableRandom(seed);
-    this.wire = new SimulatedLink(random.split());
-    this.turns = new CooperativeThreads(wire, seed);
+    this.link = new SimulatedLink(random.split());
+    this.threads = new CooperativeThreads(link, seed);
   }
 
   /** Adds a device at 192.0.2.1, 192.0.2.2 and so on, whose active MTU is 1024. */
@@ -89,62 +89,62 @@ public final class SimulatedNetwork implements AutoCloseable {
             true,
             List.of(),
             8 << 20);
-    SimulatedDriver station = new SimulatedDriver(entry.gid(), wire, turns);
-    wire.attach(station);
-    Device device = new SoftDevice(port, List.of(station), random.split(), options);
+    SimulatedDriver driver = new SimulatedDriver(entry.gid(), link, threads);
+    link.attach(driver);
+    Device device = new SoftDevice(port, List.of(driver), random.split(), options);
     devices.add(device);
     return device;
   }
 
   /** Sets what happens to the packets that are sent from now on. */
   public void setFaults(Faults faults) {
-    wire.faults = faults.copy();
+    link.faults = faults.copy();
   }
 
   /** Drops all that two devices send each other, until {@link #heal}. */
   public void partition(Device a, Device b) {
-    wire.partition(a.port().gids().getFirst().gid(), b.port().gids().getFirst().gid());
+    link.partition(a.port().gids().getFirst().gid(), b.port().gids().getFirst().gid());
   }
 
   /** Ends every partition and every fault. The delay and the bottleneck stay. */
   public void heal() {
-    wire.heal();
+    link.heal();
   }
 
   /** Starts a task. If it throws, so does the next wait of the thread that made the network. */
   public void fork(Task task) {
-    turns.fork(task);
+    threads.fork(task);
   }
 
   /** Waits until every forked task has ended. */
   public void join() throws InterruptedException {
-    turns.await(turns::allEnded, ThreadScheduler.FOR_EVER);
+    threads.await(threads::allEnded, ThreadScheduler.FOR_EVER);
   }
 
   /** Lets virtual time pass. */
   public void sleep(Duration time) throws InterruptedException {
-    turns.await(() -> false, ThreadScheduler.nanos(time));
+    threads.await(() -> false, ThreadScheduler.nanos(time));
   }
 
   /** Lets time pass until a condition, which must not block or poll, holds. False on timeout. */
   public boolean runUntil(BooleanSupplier condition, Duration timeout) throws InterruptedException {
-    return turns.await(condition, ThreadScheduler.nanos(timeout));
+    return threads.await(condition, ThreadScheduler.nanos(timeout));
   }
 
   /** The virtual time since the network was made. */
   public Duration now() {
-    return Duration.ofNanos(wire.now());
+    return Duration.ofNanos(link.now());
   }
 
-  SimulatedLink wire() {
-    return wire;
+  SimulatedLink link() {
+    return link;
   }
 
   /** Interrupts the tasks that still run, and closes every device. */
   @Override
   public void close() {
     try {
-      turns.interruptAll();
+      threads.interruptAll();
     } finally {
       devices.forEach(Device::close);
     }

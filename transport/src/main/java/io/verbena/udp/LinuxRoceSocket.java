@@ -214,7 +214,7 @@ final class LinuxRoceSocket implements RoceSocket {
   }
 
   @Override
-  public boolean nap(long nanos) {
+  public boolean awaitPacket(long nanos) {
     napping.awaitReadable(fd, nanos);
     return true;
   }

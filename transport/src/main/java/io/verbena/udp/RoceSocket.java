@@ -43,8 +43,8 @@ interface RoceSocket {
   /** Joins Netty's loop, on the loop's own thread. */
   void register(ManualIoEventLoop loop);
 
-  /** As {@link LoopReceiver#nap}. */
-  default boolean nap(long nanos) {
+  /** As {@link LoopReceiver#awaitPacket}. */
+  default boolean awaitPacket(long nanos) {
     return false;
   }
 

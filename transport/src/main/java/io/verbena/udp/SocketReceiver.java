@@ -138,7 +138,7 @@ final class SocketReceiver implements LoopReceiver, DatagramHandler {
   }
 
   @Override
-  public void tidy(NettyLoop loop) {
+  public void updateRegistrations(NettyLoop loop) {
     if (!pendingWork && released.isEmpty()) {
       return;
     }
@@ -165,8 +165,8 @@ final class SocketReceiver implements LoopReceiver, DatagramHandler {
   }
 
   @Override
-  public boolean nap(long nanos) {
-    return others.isEmpty() && busy.nap(nanos);
+  public boolean awaitPacket(long nanos) {
+    return others.isEmpty() && busy.awaitPacket(nanos);
   }
 
   @Override

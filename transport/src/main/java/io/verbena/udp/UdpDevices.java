@@ -72,7 +72,7 @@ public final class UdpDevices {
     }
     PollSourceReceiver receiver = new PollSourceReceiver(new SocketReceiver(sockets, List.of()));
     SoftDevice device = start(sockets, io, options, receiver, List.of());
-    device.runLocked(() -> receiver.admit(makeSource.apply(device)));
+    device.runLocked(() -> receiver.setPollSource(makeSource.apply(device)));
     return device;
   }
 

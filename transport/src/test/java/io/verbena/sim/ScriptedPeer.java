@@ -73,7 +73,7 @@ public final class ScriptedPeer implements AutoCloseable {
 
   /** Shows every packet of a network to {@code keep}. One that it refuses is lost. */
   public static void tap(SimulatedNetwork network, Predicate<Packet> keep) {
-    network.wire().filter =
+    network.link().filter =
         datagram -> {
           Packet packet = new Packet();
           assertThat(packet.parse(ByteBuffer.wrap(datagram.bytes()), 0, datagram.bytes().length))
@@ -135,7 +135,7 @@ public final class ScriptedPeer implements AutoCloseable {
 
   public void inject(byte[] bytes) {
     network
-        .wire()
+        .link()
         .inject(
             new SimulatedLink.Datagram(
                 source, End.gidOf(device), trafficClass, 64, bytes.clone(), null),

@@ -68,7 +68,7 @@ public final class FabricNodeDaemon implements AutoCloseable {
       poller.watcher.watch(listener, EpollSet.READABLE, _ -> serve(poller, node, listener));
     }
 
-    loop.admit(poller);
+    loop.setPollSource(poller);
   }
 
   /** Hands the socket, on which the first program waits, to a new server. */

@@ -61,7 +61,7 @@ final class LinkCredits {
   }
 
   /** Whether so much has become free that the sender should hear of it before the next tick. */
-  boolean isWorthTelling(int lane) {
+  boolean needsCreditUpdate(int lane) {
     return grant(lane) - granted[lane] >= capacity / 4;
   }
 

@@ -35,7 +35,7 @@ final class LinkImpairer {
       packet.lost = true;
     } else if (impairment.corruption() > 0
         && scheduler.random().nextDouble() < impairment.corruption()) {
-      garble(packet);
+      corrupt(packet);
     }
     boolean full = delayed.size() >= MAX_DELAYED && packet.lane == LinkPacket.MANAGEMENT_LANE;
     packet.lost |= full;
@@ -50,12 +50,12 @@ final class LinkImpairer {
     }
   }
 
-  private void garble(LinkPacket packet) {
+  private void corrupt(LinkPacket packet) {
     if (packet.length() > 0) {
       packet.seal(scheduler.crcs());
       int at = packet.offset() + scheduler.random().nextInt(packet.length());
       packet.bytes().put(at, (byte) (packet.bytes().get(at) ^ 1 << scheduler.random().nextInt(8)));
-      packet.suspect = true;
+      packet.needsCheck = true;
     }
   }
 

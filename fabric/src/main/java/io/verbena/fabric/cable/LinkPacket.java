@@ -22,7 +22,7 @@ public final class LinkPacket {
   public static final int MANAGEMENT_LANE = 15;
 
   private final LinkPacketPool pool;
-  private final InboundPacket arrival;
+  private final InboundPacket inbound;
   private final ByteBuffer bytes;
   private final int offset;
   private final Lrh lrh;
@@ -34,7 +34,7 @@ public final class LinkPacket {
   private boolean sealed;
 
   /** The port in whose receive buffer it takes up a credit. */
-  private @Nullable LinkPort creditor;
+  private @Nullable LinkPort creditPort;
 
   private int creditLane;
 
@@ -47,13 +47,13 @@ public final class LinkPacket {
   boolean lost;
 
   /** Whether it has been where bits can change. */
-  boolean suspect;
+  boolean needsCheck;
 
-  LinkPacket(LinkPacketPool pool, InboundPacket arrival, int offset) {
+  LinkPacket(LinkPacketPool pool, InboundPacket inbound, int offset) {
     this.pool = pool;
-    this.arrival = arrival;
+    this.inbound = inbound;
     this.offset = offset;
-    bytes = arrival.buffer().bytes();
+    bytes = inbound.buffer().bytes();
     lrh = new Lrh().wrap(bytes, offset);
   }
 
@@ -62,7 +62,7 @@ public final class LinkPacket {
     marks = 0;
     sealed = false;
     lost = false;
-    suspect = false;
+    needsCheck = false;
     telemetry.clear();
     return this;
   }
@@ -74,23 +74,23 @@ public final class LinkPacket {
 
   void takeCredit(LinkPort port) {
     if (lane != MANAGEMENT_LANE) {
-      creditor = port;
+      creditPort = port;
       creditLane = lane;
       port.occupy(lane);
     }
   }
 
   void returnCredit() {
-    LinkPort port = creditor;
+    LinkPort port = creditPort;
     if (port != null) {
-      creditor = null;
+      creditPort = null;
       port.vacate(creditLane);
     }
   }
 
   /** Copies bytes to {@code at} bytes after the packet's start. */
   public void fill(int at, MemorySegment from, int fromOffset, int count) {
-    MemorySegment.copy(from, fromOffset, arrival.segment(), offset + at, count);
+    MemorySegment.copy(from, fromOffset, inbound.segment(), offset + at, count);
   }
 
   /** Takes a packet that came with its VCRC. */
@@ -98,13 +98,13 @@ public final class LinkPacket {
     fill(0, from, fromOffset, count);
     length = count;
     sealed = true;
-    suspect = true;
+    needsCheck = true;
   }
 
   /** Another like it, which takes up no credit. */
   public LinkPacket copy() {
     LinkPacket copy = pool.take();
-    copy.fill(0, arrival.segment(), offset, length);
+    copy.fill(0, inbound.segment(), offset, length);
     copy.length = length;
     copy.hops = hops;
     copy.marks = marks;
@@ -159,8 +159,8 @@ public final class LinkPacket {
   }
 
   /** The view that an end port gives its engine. The packets of one buffer share it. */
-  public InboundPacket arrival() {
-    return arrival;
+  public InboundPacket inbound() {
+    return inbound;
   }
 
   public ByteBuffer bytes() {

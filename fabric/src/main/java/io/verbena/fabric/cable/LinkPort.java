@@ -13,7 +13,7 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** The link layer of one port: its state, its queues, and its end of a cable. */
-public final class LinkPort extends NodeScheduler.Actor {
+public final class LinkPort extends NodeScheduler.Task {
   /** The longest HOQLife that counts. It ends every deadlock. */
   public static final long MAX_LIFE_NANOS = TimeUnit.SECONDS.toNanos(4);
 
@@ -85,7 +85,7 @@ public final class LinkPort extends NodeScheduler.Actor {
       cable.drop();
     }
     cable = next;
-    if (next != null && isWilling()) {
+    if (next != null && isEnabled()) {
       next.train();
     }
   }
@@ -116,7 +116,7 @@ public final class LinkPort extends NodeScheduler.Actor {
     return pulled;
   }
 
-  boolean isWilling() {
+  boolean isEnabled() {
     return cable != null && !disabled && !pulled;
   }
 
@@ -214,7 +214,7 @@ public final class LinkPort extends NodeScheduler.Actor {
   }
 
   @Override
-  protected void act() {
+  protected void runTurn() {
     Cable out = cable;
     int sent = 0;
     for (; out != null && sent < PACKETS_PER_TURN && hasBacklog() && isFree(); sent++) {
@@ -302,7 +302,7 @@ public final class LinkPort extends NodeScheduler.Actor {
     }
     show(packet);
     boolean management = packet.lane == MANAGEMENT;
-    if ((packet.suspect
+    if ((packet.needsCheck
             && !(packet.isWellFormed()
                 && scheduler.crcs().vcrcHolds(packet.bytes(), packet.offset(), packet.length())))
         || management != packet.isSmp()
@@ -310,7 +310,7 @@ public final class LinkPort extends NodeScheduler.Actor {
       drop(packet, PortCounter.RCV_ERRORS);
       return;
     }
-    packet.suspect = false;
+    packet.needsCheck = false;
     count(PortCounter.RCV_PKTS, 1);
     count(PortCounter.RCV_DATA, packet.length() / 4);
     owner.arrived(packet);

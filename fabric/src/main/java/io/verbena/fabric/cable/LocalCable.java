@@ -21,7 +21,7 @@ public final class LocalCable implements Cable {
 
   @Override
   public void train() {
-    if (near.isWilling() && far.isWilling()) {
+    if (near.isEnabled() && far.isEnabled()) {
       near.linkUp();
       far.linkUp();
     }

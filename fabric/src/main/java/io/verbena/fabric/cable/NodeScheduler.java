@@ -18,15 +18,15 @@ public final class NodeScheduler {
   private static final int TURNS_PER_RUN = 64;
 
   /** Something that does its work in turns. So no node is entered from inside another. */
-  public abstract static class Actor {
-    private boolean inLine;
+  public abstract static class Task {
+    private boolean scheduled;
 
-    protected abstract void act();
+    protected abstract void runTurn();
   }
 
   private final Timers timers;
   private final RandomGenerator random;
-  private final ArrayDeque<Actor> line = new ArrayDeque<>();
+  private final ArrayDeque<Task> runQueue = new ArrayDeque<>();
   private final LinkPacketPool pool = new LinkPacketPool();
   private final LinkCrcs crcs = new LinkCrcs();
   private @Nullable Tap tap;
@@ -38,24 +38,24 @@ public final class NodeScheduler {
     this.random = random;
   }
 
-  public void wake(Actor actor) {
-    if (!actor.inLine) {
-      actor.inLine = true;
-      line.addLast(actor);
+  public void wake(Task task) {
+    if (!task.scheduled) {
+      task.scheduled = true;
+      runQueue.addLast(task);
     }
   }
 
   public boolean hasWork() {
-    return !line.isEmpty();
+    return !runQueue.isEmpty();
   }
 
   /** Gives some turns. Returns whether there were any to give. */
   public boolean run() {
     int turns = 0;
-    for (; turns < TURNS_PER_RUN && !line.isEmpty(); turns++) {
-      Actor actor = line.removeFirst();
-      actor.inLine = false;
-      actor.act();
+    for (; turns < TURNS_PER_RUN && !runQueue.isEmpty(); turns++) {
+      Task task = runQueue.removeFirst();
+      task.scheduled = false;
+      task.runTurn();
     }
     return turns > 0;
   }

@@ -15,7 +15,7 @@ import java.util.concurrent.TimeUnit;
  * A cable to another process. Its ends train by telling each other their sessions, which are new
  * for each link. Credits are totals, as InfiniBand's are, so the next status makes up for any loss.
  */
-public final class UdpCable extends NodeScheduler.Actor implements Cable {
+public final class UdpCable extends NodeScheduler.Task implements Cable {
   private static final long TICK_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 
   // Silence is counted in our own ticks, so a pause of this process is not taken for it.
@@ -37,7 +37,7 @@ public final class UdpCable extends NodeScheduler.Actor implements Cable {
   private final LinkPort port;
   private final Plan plan;
   private final LinkCredits credits;
-  private final CableHeader envelope = new CableHeader();
+  private final CableHeader header = new CableHeader();
   private final Timers.Timer tick;
   private final Timers.Timer stall;
   private int farUdpPort;
@@ -47,8 +47,8 @@ public final class UdpCable extends NodeScheduler.Actor implements Cable {
 
   private int farSession;
   private boolean up;
-  private boolean patient;
-  private boolean asking;
+  private boolean eitherEndMayPause;
+  private boolean wantsStatus;
   private int silentTicks;
 
   UdpCable(
@@ -73,7 +73,7 @@ public final class UdpCable extends NodeScheduler.Actor implements Cable {
     farSession = 0;
     credits.reset();
     tick.startIn(TICK_NANOS);
-    ask();
+    requestStatus();
   }
 
   @Override
@@ -95,7 +95,7 @@ public final class UdpCable extends NodeScheduler.Actor implements Cable {
   }
 
   private void onTick() {
-    if (up && ++silentTicks > (patient ? SILENT_TICKS_IF_PAUSED : SILENT_TICKS)) {
+    if (up && ++silentTicks > (eitherEndMayPause ? SILENT_TICKS_IF_PAUSED : SILENT_TICKS)) {
       retrain();
     } else {
       tick.startIn(TICK_NANOS);
@@ -112,18 +112,18 @@ public final class UdpCable extends NodeScheduler.Actor implements Cable {
 
   private void onStall() {
     if (port.hasBacklog()) {
-      ask();
+      requestStatus();
       port.creditArrived(); // It stalls, and so asks, again if the answer is lost.
     }
   }
 
-  private void ask() {
-    asking = true;
+  private void requestStatus() {
+    wantsStatus = true;
     scheduler.wake(this);
   }
 
   @Override
-  protected void act() {
+  protected void runTurn() {
     if (session != 0) {
       sendStatus();
     }
@@ -134,18 +134,18 @@ public final class UdpCable extends NodeScheduler.Actor implements Cable {
       return; // A borrower's port is not known until it speaks.
     }
     start(CableHeader.STATUS, CableHeader.STATUS_LENGTH);
-    envelope.setStatus(
+    header.setStatus(
         session,
         cables.fingerprint(),
-        (asking ? CableHeader.WANTS_ANSWER : 0) | (plan.mayPause ? CableHeader.MAY_PAUSE : 0));
-    credits.writeTo(envelope);
-    asking = false;
+        (wantsStatus ? CableHeader.WANTS_ANSWER : 0) | (plan.mayPause ? CableHeader.MAY_PAUSE : 0));
+    credits.writeTo(header);
+    wantsStatus = false;
   }
 
   /** Adds a datagram to those that are about to be sent, and returns where it starts. */
   private int start(int kind, int length) {
     int offset = cables.out().add(plan.farAddress, farUdpPort, length);
-    envelope.wrap(cables.out().buffer().bytes(), offset).start(kind, plan.farPort, farSession);
+    header.wrap(cables.out().buffer().bytes(), offset).start(kind, plan.farPort, farSession);
     return offset;
   }
 
@@ -169,7 +169,7 @@ public final class UdpCable extends NodeScheduler.Actor implements Cable {
       return;
     }
     silentTicks = 0;
-    patient = plan.mayPause || (status.flags() & CableHeader.MAY_PAUSE) != 0;
+    eitherEndMayPause = plan.mayPause || (status.flags() & CableHeader.MAY_PAUSE) != 0;
     port.countLost(credits.readFrom(status));
     if (!up || (status.flags() & CableHeader.WANTS_ANSWER) != 0) {
       scheduler.wake(this);
@@ -199,7 +199,7 @@ public final class UdpCable extends NodeScheduler.Actor implements Cable {
       int at =
           start(CableHeader.PACKET, CableHeader.PACKET_HEADER + telemetry + packet.length())
               + CableHeader.PACKET_HEADER;
-      envelope.setPacket(sequence, packet.lane, packet.hops(), packet.marks(), telemetry);
+      header.setPacket(sequence, packet.lane, packet.hops(), packet.marks(), telemetry);
       PacketBuffer out = cables.out().buffer();
       if (stamp.isStamped()) {
         out.bytes()
@@ -210,7 +210,7 @@ public final class UdpCable extends NodeScheduler.Actor implements Cable {
             .putLong(at + 24, stamp.bitsPerSecond());
       }
       MemorySegment.copy(
-          packet.arrival().segment(),
+          packet.inbound().segment(),
           packet.offset(),
           out.segment(),
           at + telemetry,
@@ -268,7 +268,7 @@ public final class UdpCable extends NodeScheduler.Actor implements Cable {
 
   @Override
   public void vacated(int lane) {
-    if (credits.isWorthTelling(lane)) {
+    if (credits.needsCreditUpdate(lane)) {
       scheduler.wake(this);
     }
   }

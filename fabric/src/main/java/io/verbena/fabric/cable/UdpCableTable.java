@@ -24,7 +24,7 @@ public final class UdpCableTable {
   private final NumberTable<UdpCable> cables;
   private final Set<Integer> ports = new HashSet<>();
   private final Set<String> warned = new HashSet<>();
-  private final CableHeader envelope = new CableHeader();
+  private final CableHeader header = new CableHeader();
   private long strays;
 
   /**
@@ -67,33 +67,33 @@ public final class UdpCableTable {
   }
 
   private boolean take(InboundPacket from, int offset, int length) {
-    envelope.wrap(from.buffer().bytes(), offset);
-    if (length < CableHeader.PREFIX_LENGTH || envelope.magic() != CableHeader.MAGIC) {
+    header.wrap(from.buffer().bytes(), offset);
+    if (length < CableHeader.PREFIX_LENGTH || header.magic() != CableHeader.MAGIC) {
       return false;
     }
-    if (envelope.version() != CableHeader.VERSION) {
+    if (header.version() != CableHeader.VERSION) {
       return refuse(
           from,
           "it speaks version %d of the encapsulation, and this is version %d. Run the same Verbena at both ends."
-              .formatted(envelope.version(), CableHeader.VERSION));
+              .formatted(header.version(), CableHeader.VERSION));
     }
-    boolean status = length >= CableHeader.STATUS_LENGTH && envelope.kind() == CableHeader.STATUS;
-    if (!status && (length < CableHeader.PACKET_HEADER || envelope.kind() != CableHeader.PACKET)) {
+    boolean status = length >= CableHeader.STATUS_LENGTH && header.kind() == CableHeader.STATUS;
+    if (!status && (length < CableHeader.PACKET_HEADER || header.kind() != CableHeader.PACKET)) {
       return false;
     }
-    if (status && envelope.fingerprint() != fingerprint) {
+    if (status && header.fingerprint() != fingerprint) {
       return refuse(
           from, "it runs another fabric. Give both the same topology, --place options and --mtu.");
     }
-    UdpCable cable = cables.get(envelope.port());
+    UdpCable cable = cables.get(header.port());
     if (cable == null || !from.isFrom(cable.plan().farAddress())) {
       return status && refuse(from, "no cable leads to that address. Is there a NAT between?");
     }
     if (status) {
-      cable.onStatus(envelope, from.sourcePort());
+      cable.onStatus(header, from.sourcePort());
       return true;
     }
-    return cable.onPacket(envelope, from.buffer(), offset, length);
+    return cable.onPacket(header, from.buffer(), offset, length);
   }
 
   private boolean refuse(InboundPacket from, String why) {

@@ -14,9 +14,9 @@ public final class ChannelAdapter extends FabricNode {
   private final NodePort port;
   private final EndPort end;
 
-  public ChannelAdapter(NodeContext site, NodeIdentity identity) {
-    super(site, identity);
-    port = new NodePort(site, identity.portNumber(), 1, END_PORT_PARTITIONS, new Owner());
+  public ChannelAdapter(NodeContext context, NodeIdentity identity) {
+    super(context, identity);
+    port = new NodePort(context, identity.portNumber(), 1, END_PORT_PARTITIONS, new Owner());
     end = new EndPort(this, port, () -> port.link.queuedPackets() < BACKLOG_PACKETS);
   }
 
@@ -24,7 +24,7 @@ public final class ChannelAdapter extends FabricNode {
     @Override
     public void arrived(LinkPacket packet) {
       int lid = packet.lrh().destinationLid();
-      if (end.agent().hasLid(lid) || lid > SmpFields.MAX_UNICAST_LID) {
+      if (end.attributes().hasLid(lid) || lid > SmpFields.MAX_UNICAST_LID) {
         packet.entryPort(port.number);
         end.receive(packet);
       } else {
@@ -34,7 +34,7 @@ public final class ChannelAdapter extends FabricNode {
 
     @Override
     public void linkChanged() {
-      end.agent().publish(false);
+      end.attributes().publish(false);
     }
 
     @Override

@@ -25,8 +25,8 @@ public final class CongestionMarker {
   private final int id;
   private final Hop hop;
 
-  CongestionMarker(NodeContext site, int id, Hop hop) {
-    this.timers = site.scheduler().timers();
+  CongestionMarker(NodeContext context, int id, Hop hop) {
+    this.timers = context.scheduler().timers();
     this.id = id;
     this.hop = hop;
   }

@@ -26,19 +26,19 @@ import org.jspecify.annotations.Nullable;
  * Where packets begin and end: an adapter's port, or a switch's port 0. It joins a device to its
  * node.
  */
-final class EndPort extends NodeScheduler.Actor {
+final class EndPort extends NodeScheduler.Task {
   /**
    * For packets that hold no credit: SMPs, copies of a group's, and those that a port sends itself.
    */
-  private static final int MAX_INBOX = 1 << 14;
+  private static final int MAX_QUEUED = 1 << 14;
 
   private final FabricNode node;
-  private final NodeContext site;
+  private final NodeContext context;
   private final NodePort port;
   private final BooleanSupplier linkHasRoom;
-  private final ArrayDeque<LinkPacket> receiveTarget = new ArrayDeque<>(0);
+  private final ArrayDeque<LinkPacket> receiveQueue = new ArrayDeque<>(0);
   private final NodeDriver driver;
-  private final EndPortAgent agent;
+  private final EndPortAttributes attributes;
   private final SmpRouter smi;
   private final SoftDevice device;
   private final Engine engine;
@@ -47,22 +47,23 @@ final class EndPort extends NodeScheduler.Actor {
     this.node = node;
     this.port = port;
     this.linkHasRoom = linkHasRoom;
-    site = node.site;
-    driver = new NodeDriver(site);
-    agent =
-        new EndPortAgent(
+    context = node.context;
+    driver = new NodeDriver(context);
+    attributes =
+        new EndPortAttributes(
             node, port, counter -> driver.engine().counters().get(counter), this::sendSmp);
-    device = new SoftDevice(agent.view(), List.of(driver), site.random(), site.options());
+    device =
+        new SoftDevice(attributes.view(), List.of(driver), context.random(), context.options());
 
     engine = driver.engine();
     smi = new SmpRouter(node, this);
-    engine.onSchedule(() -> site.scheduler().wake(this));
+    engine.onSchedule(() -> context.scheduler().wake(this));
     device.mads().sendSmpsThrough(this::sendSmp);
     PerformanceAgent.register(device.mads(), node.identity.ports(), port.number, node::counter);
   }
 
-  EndPortAgent agent() {
-    return agent;
+  EndPortAttributes attributes() {
+    return attributes;
   }
 
   SoftDevice device() {
@@ -83,13 +84,13 @@ final class EndPort extends NodeScheduler.Actor {
 
   void sendSmp(MadAddress to, Mad smp) {
     smi.send(to, smp);
-    site.scheduler().wake(this);
+    context.scheduler().wake(this);
   }
 
   void receive(LinkPacket packet) {
-    if (receiveTarget.size() < MAX_INBOX) {
-      receiveTarget.addLast(packet);
-      site.scheduler().wake(this);
+    if (receiveQueue.size() < MAX_QUEUED) {
+      receiveQueue.addLast(packet);
+      context.scheduler().wake(this);
     } else {
       port.link.drop(
           packet,
@@ -100,71 +101,72 @@ final class EndPort extends NodeScheduler.Actor {
   /** The link may have room again. */
   void resume() {
     if (engine.wantsToTransmit() && linkHasRoom.getAsBoolean()) {
-      site.scheduler().wake(this);
+      context.scheduler().wake(this);
     }
   }
 
   @Override
-  protected void act() {
-    if (!receiveTarget.isEmpty()) {
-      deliverTarget();
+  protected void runTurn() {
+    if (!receiveQueue.isEmpty()) {
+      deliverQueued();
     }
     smi.sendPending();
     if (engine.wantsToTransmit() && linkHasRoom.getAsBoolean()) {
-      transmit(site.out());
+      transmit(context.out());
       resume();
     }
   }
 
   /** The engine may put copies off until the end of a train, so the packets are kept until then. */
   @SuppressWarnings("ReferenceEquality")
-  private void deliverTarget() {
-    engine.ackDelayNanos(site.ackDelay().getAsLong());
-    int count = receiveTarget.size();
-    InboundPacket last = receiveTarget.getFirst().arrival();
+  private void deliverQueued() {
+    engine.ackDelayNanos(context.ackDelay().getAsLong());
+    int count = receiveQueue.size();
+    InboundPacket last = receiveQueue.getFirst().inbound();
     for (int index = 0; index < count; index++) {
-      LinkPacket packet = receiveTarget.removeFirst();
-      if (packet.arrival() != last) {
+      LinkPacket packet = receiveQueue.removeFirst();
+      if (packet.inbound() != last) {
         engine.endOfTrain();
-        last = packet.arrival();
+        last = packet.inbound();
       }
       deliver(packet);
-      site.delivered().add(packet);
+      context.delivered().add(packet);
     }
     engine.endOfTrain();
-    while (!site.delivered().isEmpty()) {
-      site.delivered().removeLast().release();
+    while (!context.delivered().isEmpty()) {
+      context.delivered().removeLast().release();
     }
   }
 
   private void deliver(LinkPacket packet) {
-    InboundPacket arrival = packet.arrival();
+    InboundPacket inbound = packet.inbound();
     Counter drop =
-        site.framing()
+        context
+            .framing()
             .open(
-                arrival,
+                inbound,
                 packet.offset(),
                 packet.length(),
                 packet.marks() & CableHeader.ECN,
-                agent.view().setup());
+                attributes.view().setup());
     engine.count(Counter.PACKETS_RECEIVED, 1);
     if (drop == null) {
-      engine.count(Counter.BYTES_RECEIVED, arrival.packet().length());
-      drop = objection(packet, arrival);
+      engine.count(Counter.BYTES_RECEIVED, inbound.packet().length());
+      drop = dropReason(packet, inbound);
     }
     if (drop != null) {
       int bth = packet.bthAt();
-      engine.drop(drop, arrival, packet.offset() + bth, packet.length() - bth);
+      engine.drop(drop, inbound, packet.offset() + bth, packet.length() - bth);
     } else if (packet.isSmp()) {
-      smi.receive(arrival, packet.entryPort());
+      smi.receive(inbound, packet.entryPort());
     } else {
-      arrival.telemetry().copyOf(packet.telemetry());
-      engine.receive(arrival);
+      inbound.telemetry().copyOf(packet.telemetry());
+      engine.receive(inbound);
     }
   }
 
-  private @Nullable Counter objection(LinkPacket packet, InboundPacket arrival) {
-    int from = arrival.sourceLid();
+  private @Nullable Counter dropReason(LinkPacket packet, InboundPacket inbound) {
+    int from = inbound.sourceLid();
     if (from == 0
         || (from > SmpFields.MAX_UNICAST_LID
             && !(from == SmpFields.PERMISSIVE_LID && packet.isSmp()))) {
@@ -173,7 +175,7 @@ final class EndPort extends NodeScheduler.Actor {
     if (packet.isSmp() || port.pkeys.mayReceive(packet.pkey())) {
       return null;
     }
-    agent.traps().badPartitionKey(arrival);
+    attributes.traps().badPartitionKey(inbound);
     return Counter.DROPPED_BAD_PKEY;
   }
 
@@ -191,10 +193,11 @@ final class EndPort extends NodeScheduler.Actor {
   }
 
   private void send(OutboundBatch out, Route route, int offset, int length) {
-    LinkPacket packet = site.scheduler().pool().take();
+    LinkPacket packet = context.scheduler().pool().take();
     packet.fill(IbFraming.headerLength(route), out.segment(), offset, length);
     packet.length(
-        site.framing()
+        context
+            .framing()
             .seal(packet.bytes(), packet.offset(), length, route, sourceLid(route.pathBits())));
     packet.marks(
         (route.trafficClass() & CableHeader.ECN)
@@ -214,15 +217,15 @@ final class EndPort extends NodeScheduler.Actor {
   }
 
   int sourceLid(int pathBits) {
-    IbPort.Setup setup = agent.view().setup();
+    IbPort.Setup setup = attributes.view().setup();
     return setup.lid() | (pathBits & ((1 << setup.lmc()) - 1));
   }
 
   /** Sends a packet by its LID, which may be this port's own. */
   void route(LinkPacket packet) {
-    site.scheduler().entering(packet);
+    context.scheduler().entering(packet);
     packet.entryPort(port.number);
-    if (agent.hasLid(packet.lrh().destinationLid())) {
+    if (attributes.hasLid(packet.lrh().destinationLid())) {
       receive(packet);
     } else {
       node.inject(packet);

@@ -14,11 +14,11 @@ import org.jspecify.annotations.Nullable;
 public abstract sealed class FabricNode permits Switch, ChannelAdapter {
   static final int END_PORT_PARTITIONS = 128;
 
-  final NodeContext site;
+  final NodeContext context;
   final NodeIdentity identity;
 
-  FabricNode(NodeContext site, NodeIdentity identity) {
-    this.site = site;
+  FabricNode(NodeContext context, NodeIdentity identity) {
+    this.context = context;
     this.identity = identity;
   }
 
@@ -56,16 +56,16 @@ public abstract sealed class FabricNode permits Switch, ChannelAdapter {
   }
 
   public IbPort port() {
-    return end().agent().view();
+    return end().attributes().view();
   }
 
   public int capabilityMask() {
-    return end().agent().capabilityMask();
+    return end().attributes().capabilityMask();
   }
 
   /** Says whether a subnet manager runs here, which the port's CapabilityMask shows. */
   public void setIsSm(boolean isSm) {
-    end().agent().setIsSm(isSm);
+    end().attributes().setIsSm(isSm);
   }
 
   /** The link layer of a port. */

@@ -16,20 +16,20 @@ import org.jspecify.annotations.Nullable;
 
 /** Puts one node's engine on the loop that all of a site's nodes share. */
 final class NodeDriver implements EngineDriver {
-  private final NodeContext site;
+  private final NodeContext context;
   private final EngineDriver loop;
   private @Nullable Engine engine;
   private Consumer<Throwable> onFailure = _ -> {};
   private Runnable onClose = () -> {};
 
-  NodeDriver(NodeContext site) {
-    this.site = site;
-    loop = site.loop();
+  NodeDriver(NodeContext context) {
+    this.context = context;
+    loop = context.loop();
   }
 
   @Override
   public Timers timers() {
-    return site.scheduler().timers();
+    return context.scheduler().timers();
   }
 
   @Override

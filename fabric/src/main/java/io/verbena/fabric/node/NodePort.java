@@ -70,11 +70,11 @@ final class NodePort {
   private boolean enforcesInbound;
   private boolean enforcesOutbound;
 
-  NodePort(NodeContext site, int number, int inputs, int partitions, LinkPort.Owner owner) {
+  NodePort(NodeContext context, int number, int inputs, int partitions, LinkPort.Owner owner) {
     this.number = number;
-    link = new LinkPort(site.scheduler(), owner);
+    link = new LinkPort(context.scheduler(), owner);
     pkeys = new PKeyTable(partitions);
-    retrain = site.scheduler().timers().create(link::retrain);
+    retrain = context.scheduler().timers().create(link::retrain);
     slToVl = new long[inputs];
     slToVlIsSet = new boolean[inputs];
     PortInfo.LINK_WIDTH_ENABLED.set(info, WIDTHS_1X_4X);
@@ -84,8 +84,8 @@ final class NodePort {
     PortInfo.LINK_SPEED_SUPPORTED.set(info, SPEEDS_TO_QDR);
     PortInfo.LINK_SPEED_ACTIVE.set(info, SPEED_QDR);
     PortInfo.LINK_DOWN_DEFAULT_STATE.set(info, POLLING);
-    PortInfo.MTU_CAP.set(info, MtuCode.of(site.mtu()));
-    PortInfo.NEIGHBOR_MTU.set(info, MtuCode.of(site.mtu()));
+    PortInfo.MTU_CAP.set(info, MtuCode.of(context.mtu()));
+    PortInfo.NEIGHBOR_MTU.set(info, MtuCode.of(context.mtu()));
     PortInfo.VL_CAP.set(info, EIGHT_LANES);
     PortInfo.OPERATIONAL_VLS.set(info, EIGHT_LANES);
     PortInfo.VL_ARBITRATION_HIGH_CAP.set(info, VlArbiter.ENTRIES);

@@ -33,7 +33,7 @@ final class SmpRouter {
   SmpRouter(FabricNode node, EndPort end) {
     this.node = node;
     this.end = end;
-    sma = new SubnetManagementAgent(node, end.agent());
+    sma = new SubnetManagementAgent(node, end.attributes());
   }
 
   /**
@@ -66,14 +66,14 @@ final class SmpRouter {
     }
   }
 
-  void receive(InboundPacket arrival, int entryPort) {
-    Packet packet = arrival.packet();
+  void receive(InboundPacket inbound, int entryPort) {
+    Packet packet = inbound.packet();
     if (packet.opcode().service() != TransportService.UD || packet.payloadLength() != Mad.LENGTH) {
       dropped();
       return;
     }
     Mad smp = Mad.read(packet.buffer(), packet.payloadOffset());
-    AddressVector from = AddressVector.toLid(arrival.sourceLid()).withPathBits(arrival.pathBits());
+    AddressVector from = AddressVector.toLid(inbound.sourceLid()).withPathBits(inbound.pathBits());
     switch (smp.get(Mad.MGMT_CLASS)) {
       case SmpFields.DIRECTED_ROUTE -> follow(smp, entryPort, from, false);
       case SmpFields.LID_ROUTED -> deliver(smp, entryPort, from);
@@ -131,7 +131,7 @@ final class SmpRouter {
     } else {
       LinkPacket packet = frame(smp, PERMISSIVE, PERMISSIVE);
       if (startsHere) {
-        node.site.scheduler().entering(packet);
+        node.context.scheduler().entering(packet);
       }
       port.link.send(packet, LinkPacket.MANAGEMENT_LANE);
     }
@@ -146,15 +146,15 @@ final class SmpRouter {
   }
 
   private LinkPacket frame(Mad smp, int lid, int sourceLid) {
-    LinkPacket out = node.site.scheduler().pool().take();
+    LinkPacket out = node.context.scheduler().pool().take();
     Packet packet =
-        out.arrival()
+        out.inbound()
             .packet()
             .start(out.bytes(), out.offset() + Lrh.LENGTH, SEND_ONLY, Mad.LENGTH, 0, 0xFFFF, 0, 0);
     packet.deth().set(0, 0);
     smp.write(out.bytes(), packet.payloadOffset());
     out.length(
-        node.site
+        node.context
             .framing()
             .seal(
                 out.bytes(),
@@ -172,10 +172,10 @@ final class SmpRouter {
     if (smp.get(Mad.BASE_VERSION) != Mad.CURRENT_BASE_VERSION) {
       dropped();
     } else if ((request || method == Mad.METHOD_TRAP_REPRESS)
-        && !end.agent().checkKey(smp, from.lid())) {
+        && !end.attributes().checkKey(smp, from.lid())) {
       end.count(Counter.DROPPED_MAD);
     } else if (method == Mad.METHOD_TRAP_REPRESS) {
-      end.agent().traps().repress(smp);
+      end.attributes().traps().repress(smp);
     } else if (request && smp.get(Mad.ATTRIBUTE_ID) != SmpFields.SM_INFO) {
       sma.answer(smp, entryPort);
       end.sendSmp(sender, smp);

@@ -19,10 +19,10 @@ final class SubnetManagementAgent {
   private static final int HIGH_TABLE = 3;
 
   private final FabricNode node;
-  private final EndPortAgent end;
+  private final EndPortAttributes end;
   private final boolean isSwitch;
 
-  SubnetManagementAgent(FabricNode node, EndPortAgent end) {
+  SubnetManagementAgent(FabricNode node, EndPortAttributes end) {
     this.node = node;
     this.end = end;
     isSwitch = node.identity.type() == NodeInfo.SWITCH;

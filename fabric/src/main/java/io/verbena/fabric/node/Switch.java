@@ -32,22 +32,22 @@ public final class Switch extends FabricNode {
   private final ForwardingTables tables;
   private final EndPort end;
 
-  public Switch(NodeContext site, NodeIdentity identity, CongestionMarker.Hop stampedHop) {
-    super(site, identity);
+  public Switch(NodeContext context, NodeIdentity identity, CongestionMarker.Hop stampedHop) {
+    super(context, identity);
     tables = new ForwardingTables(identity.ports(), PORT_PARTITIONS);
     ports = new NodePort[identity.ports() + 1];
     Arrays.setAll(
         ports,
         number ->
             new NodePort(
-                site,
+                context,
                 number,
                 ports.length,
                 number == 0 ? END_PORT_PARTITIONS : PORT_PARTITIONS,
                 new Owner(
                     number,
                     new CongestionMarker(
-                        site, Long.hashCode(identity.nodeGuid()) << 8 | number, stampedHop))));
+                        context, Long.hashCode(identity.nodeGuid()) << 8 | number, stampedHop))));
     end = new EndPort(this, ports[0], () -> true);
     ports[0].link.linkUp();
   }
@@ -65,7 +65,7 @@ public final class Switch extends FabricNode {
     public void arrived(LinkPacket packet) {
       packet.entryPort(number);
       if (packet.isSmp() || ports[number].admits(packet)) {
-        relay(packet, ports[number]);
+        forward(packet, ports[number]);
       } else {
         ports[number].link.drop(packet, PortCounter.RCV_CONSTRAINT_ERRORS);
       }
@@ -74,10 +74,10 @@ public final class Switch extends FabricNode {
     @Override
     public void linkChanged() {
       if (number == 0) {
-        end.agent().publish(false);
+        end.attributes().publish(false);
       } else {
         tables.notePortStateChange();
-        end.agent().traps().linkStateChanged();
+        end.attributes().traps().linkStateChanged();
       }
     }
 
@@ -87,9 +87,9 @@ public final class Switch extends FabricNode {
     }
   }
 
-  private void relay(LinkPacket packet, NodePort in) {
+  private void forward(LinkPacket packet, NodePort in) {
     int lid = packet.lrh().destinationLid();
-    if (lid == SmpFields.PERMISSIVE_LID ? packet.isSmp() : end.agent().hasLid(lid)) {
+    if (lid == SmpFields.PERMISSIVE_LID ? packet.isSmp() : end.attributes().hasLid(lid)) {
       end.receive(packet);
       return;
     }
@@ -103,7 +103,7 @@ public final class Switch extends FabricNode {
       if (out == 0 || out >= ports.length || out == in.number) {
         in.link.drop(packet, PortCounter.RCV_SWITCH_RELAY_ERRORS);
       } else {
-        forward(packet, in, ports[out], in.number != 0);
+        enqueue(packet, in, ports[out], in.number != 0);
       }
     }
   }
@@ -116,28 +116,28 @@ public final class Switch extends FabricNode {
       if (member && out == 0) {
         end.receive(packet.copy());
       } else if (member && out != in.number) {
-        forward(packet.copy(), in, ports[out], false);
+        enqueue(packet.copy(), in, ports[out], false);
       }
     }
     in.link.count(PortCounter.RCV_SWITCH_RELAY_ERRORS, known ? 0 : 1);
     packet.release();
   }
 
-  private void forward(LinkPacket packet, NodePort in, NodePort out, boolean credited) {
+  private void enqueue(LinkPacket packet, NodePort in, NodePort out, boolean credited) {
     if (packet.isSmp()) {
       out.link.send(packet, LinkPacket.MANAGEMENT_LANE);
     } else if (!out.emits(packet)) {
       out.link.drop(packet, PortCounter.XMIT_CONSTRAINT_ERRORS);
-    } else if (!credited && isCrowded(out, in.number != 0)) {
+    } else if (!credited && isQueueFull(out, in.number != 0)) {
       out.link.drop(packet, PortCounter.XMIT_DISCARDS);
     } else {
       out.link.send(packet, out.laneOf(in.number, packet.lrh().serviceLevel()));
     }
   }
 
-  private boolean isCrowded(NodePort out, boolean copy) {
+  private boolean isQueueFull(NodePort out, boolean copy) {
     return out.link.queuedPackets() >= MAX_UNCREDITED
-        || (copy && site.scheduler().pool().inUse() > MAX_IN_PROCESS);
+        || (copy && context.scheduler().pool().inUse() > MAX_IN_PROCESS);
   }
 
   @Override
@@ -153,7 +153,7 @@ public final class Switch extends FabricNode {
   @Override
   void inject(LinkPacket packet) {
     packet.entryPort(0);
-    relay(packet, ports[0]);
+    forward(packet, ports[0]);
   }
 
   @Override

@@ -73,17 +73,17 @@ final class TrapSender {
             .putLong(14, smp.getLong(SmpFields.M_KEY)));
   }
 
-  void badPartitionKey(InboundPacket arrival) {
+  void badPartitionKey(InboundPacket inbound) {
     if (!pending.containsKey(Notice.BAD_P_KEY)) {
-      Bth bth = arrival.packet().bth();
+      Bth bth = inbound.packet().bth();
       raise(
           Notice.BAD_P_KEY,
           SECURITY,
           details()
-              .putShort(2, (short) arrival.sourceLid())
+              .putShort(2, (short) inbound.sourceLid())
               .putShort(4, (short) port.lid())
               .putInt(6, bth.pkey())
-              .putInt(10, arrival.serviceLevel() << 28)
+              .putInt(10, inbound.serviceLevel() << 28)
               .putInt(14, bth.destinationQp()));
     }
   }

@@ -100,8 +100,8 @@ abstract class CableSocket implements DatagramSink {
   /** Hands on what has arrived, up to a bound, without blocking. Returns whether anything had. */
   abstract boolean receive(UdpCableTable cables);
 
-  /** As {@link LoopReceiver#nap}. */
-  boolean nap(long nanos) {
+  /** As {@link LoopReceiver#awaitPacket}. */
+  boolean awaitPacket(long nanos) {
     return false;
   }
 

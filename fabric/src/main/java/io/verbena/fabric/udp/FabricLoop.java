@@ -58,7 +58,7 @@ public final class FabricLoop implements AutoCloseable {
   private final UdpCableTable cables;
   private final PollSourceReceiver pollSources;
   private final EventLoop loop;
-  private final NodeContext site;
+  private final NodeContext context;
   private final List<FabricNode> nodes = new CopyOnWriteArrayList<>();
   private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
 
@@ -71,8 +71,9 @@ public final class FabricLoop implements AutoCloseable {
     socket = CableSocket.open(plan.address(), io);
     scheduler = new NodeScheduler(timers, new SplittableRandom(random.nextLong()));
     cables = new UdpCableTable(scheduler, socket, plan.fingerprint(), plan.mtu(), warnings);
-    pollSources = new PollSourceReceiver(new Inlet());
-    loop = new EventLoop("verbena-fabric", io, System.nanoTime(), pollSources, new Pump());
+    pollSources = new PollSourceReceiver(new CableReceiver());
+    loop =
+        new EventLoop("verbena-fabric", io, System.nanoTime(), pollSources, new NodeTransmitter());
     // This engine has no queue pairs. It is how the loop keeps the time for all the others.
     Engine clock =
         new Engine(
@@ -81,7 +82,7 @@ public final class FabricLoop implements AutoCloseable {
             new AtomicInteger(),
             timers,
             new ExtensionOffer(plan.options(), false));
-    site =
+    context =
         new NodeContext(
             scheduler,
             loop,
@@ -94,7 +95,7 @@ public final class FabricLoop implements AutoCloseable {
     loop.start(clock, failure::complete);
   }
 
-  private final class Inlet implements LoopReceiver {
+  private final class CableReceiver implements LoopReceiver {
     private volatile boolean registered;
 
     @Override
@@ -103,7 +104,7 @@ public final class FabricLoop implements AutoCloseable {
     }
 
     @Override
-    public void tidy(NettyLoop netty) {
+    public void updateRegistrations(NettyLoop netty) {
       if (!registered) {
         socket.register(netty);
         registered = true;
@@ -111,8 +112,8 @@ public final class FabricLoop implements AutoCloseable {
     }
 
     @Override
-    public boolean nap(long nanos) {
-      return socket.nap(nanos);
+    public boolean awaitPacket(long nanos) {
+      return socket.awaitPacket(nanos);
     }
 
     @Override
@@ -131,7 +132,7 @@ public final class FabricLoop implements AutoCloseable {
     }
   }
 
-  private final class Pump implements LoopTransmitter {
+  private final class NodeTransmitter implements LoopTransmitter {
     @Override
     public boolean hasWork(Engine engine) {
       return scheduler.hasWork() || socket.hasUnsent();
@@ -168,13 +169,13 @@ public final class FabricLoop implements AutoCloseable {
   }
 
   /** Gives the thread a second source of work. Once, and only on Linux. */
-  public void admit(PollSource source) {
-    run(() -> pollSources.admit(source));
+  public void setPollSource(PollSource source) {
+    run(() -> pollSources.setPollSource(source));
   }
 
   /** Makes a node, inside the loop. */
   public <N extends FabricNode> N add(Function<NodeContext, N> make) {
-    N node = call(() -> make.apply(site));
+    N node = call(() -> make.apply(context));
     nodes.add(node);
     return node;
   }

@@ -118,7 +118,7 @@ final class LinuxCableSocket extends CableSocket {
   }
 
   @Override
-  boolean nap(long nanos) {
+  boolean awaitPacket(long nanos) {
     napping.awaitReadable(fd, nanos);
     return true;
   }

@@ -22,7 +22,7 @@ final class NioCableSocket extends CableSocket {
   private static final int DATAGRAMS_PER_RECEIVE = 64;
 
   private final DatagramChannel channel = DatagramChannel.open();
-  private final InboundPacket arrival = new InboundPacket(PacketBuffer.allocate(1 << 16));
+  private final InboundPacket inbound = new InboundPacket(PacketBuffer.allocate(1 << 16));
   private final int receiveBufferBytes;
   private @Nullable IoRegistration registration;
 
@@ -59,7 +59,7 @@ final class NioCableSocket extends CableSocket {
 
   @Override
   boolean receive(UdpCableTable cables) {
-    ByteBuffer bytes = arrival.buffer().bytes();
+    ByteBuffer bytes = inbound.buffer().bytes();
     int count = 0;
     try {
       for (;
@@ -67,8 +67,8 @@ final class NioCableSocket extends CableSocket {
               && channel.receive(bytes.clear()) instanceof InetSocketAddress from;
           count++) {
         Gid source = Gid.of(from.getAddress());
-        arrival.origin(0, source.high(), source.low(), from.getPort());
-        cables.receive(arrival, 0, bytes.position());
+        inbound.origin(0, source.high(), source.low(), from.getPort());
+        cables.receive(inbound, 0, bytes.position());
       }
     } catch (IOException _) {
       // Some platforms report an earlier datagram's ICMP error here.

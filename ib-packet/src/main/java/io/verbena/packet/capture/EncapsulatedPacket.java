@@ -24,29 +24,29 @@ public record EncapsulatedPacket(CapturedFrame frame, int hops) {
     }
     ByteBuffer bytes = frame.bytes();
     int kept = Math.min(datagram.end(), bytes.limit());
-    List<EncapsulatedPacket> crossings = new ArrayList<>();
-    CableHeader envelope = new CableHeader();
+    List<EncapsulatedPacket> packets = new ArrayList<>();
+    CableHeader header = new CableHeader();
     for (int at = datagram.start(); at + CableHeader.PACKET_HEADER <= kept; ) {
-      envelope.wrap(bytes, at);
-      if (envelope.magic() != CableHeader.MAGIC || envelope.version() != CableHeader.VERSION) {
+      header.wrap(bytes, at);
+      if (header.magic() != CableHeader.MAGIC || header.version() != CableHeader.VERSION) {
         break;
       }
-      if (envelope.kind() == CableHeader.STATUS) {
+      if (header.kind() == CableHeader.STATUS) {
         at += CableHeader.STATUS_LENGTH;
         continue;
       }
-      int lrh = at + CableHeader.PACKET_HEADER + envelope.telemetryLength();
-      if (envelope.kind() != CableHeader.PACKET || lrh + Lrh.LENGTH > kept) {
+      int lrh = at + CableHeader.PACKET_HEADER + header.telemetryLength();
+      if (header.kind() != CableHeader.PACKET || lrh + Lrh.LENGTH > kept) {
         break;
       }
       at = Math.min(datagram.end(), lrh + new Lrh().wrap(bytes, lrh).packetLength() + Vcrc.LENGTH);
       ByteBuffer packet = bytes.slice(lrh, Math.min(at, kept) - lrh);
-      crossings.add(
+      packets.add(
           new EncapsulatedPacket(
               new CapturedFrame(
                   frame.number(), frame.time(), CapturedFrame.Link.INFINIBAND, packet, at - lrh),
-              envelope.hops()));
+              header.hops()));
     }
-    return crossings;
+    return packets;
   }
 }

@@ -1,9 +1,9 @@
 package io.verbena.nic.backend;
 
-import io.verbena.link.Ipv4Mapped;
 import io.verbena.link.RocePort;
 import io.verbena.nic.abi.IbvStructs.AhAttr;
 import io.verbena.nic.abi.IbvWorkStructs;
+import io.verbena.packet.header.Ipv4Mapped;
 import io.verbena.queue.Cqe;
 import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.AddressVector;

@@ -137,7 +137,8 @@ final class FabricAddressResolver implements AddressResolver {
   @Override
   public Runnable join(Gid group, int trafficClass, SaMulticastClient.Member member) {
     return groups.join(
-        new SaMulticastClient.Wish(mgidOf(group), pkey(), UcmId.UDP_QKEY, trafficClass), member);
+        new SaMulticastClient.JoinRequest(mgidOf(group), pkey(), UcmId.UDP_QKEY, trafficClass),
+        member);
   }
 
   private int pkey() {

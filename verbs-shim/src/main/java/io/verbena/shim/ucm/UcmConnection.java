@@ -103,7 +103,7 @@ final class UcmConnection implements UcmExchange {
         .set("srq", theirs.sharedReceives() ? 1 : 0)
         .set("responder_resources", theirs.initiatorDepth())
         .set("initiator_depth", theirs.responderResources())
-        .set("retry_count", connection.terms().retryCount())
+        .set("retry_count", connection.pathParams().retryCount())
         .set("rnr_retry_count", theirs.rnrRetry());
   }
 
@@ -151,7 +151,7 @@ final class UcmConnection implements UcmExchange {
   /** Fills in what the move to RTR or RTS needs. */
   StructValue attributes(StructValue into, QueuePairState to, OptionalInt ackTimeout) {
     CmEndParameters theirs = connection.theirs();
-    CmPathParameters terms = connection.terms();
+    CmPathParameters terms = connection.pathParams();
     if (theirs == null) {
       throw new ErrnoException(
           EINVAL, "The peer has not answered yet, so %s has no attributes.", to);

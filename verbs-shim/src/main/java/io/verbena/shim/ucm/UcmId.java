@@ -201,10 +201,10 @@ final class UcmId {
   void onRequest(CmId request) {
     UcmId child =
         spawn(
-            request.ends(),
-            request.terms().path(),
-            request.terms().pkeyIndex(),
-            request.terms().mtu());
+            request.addresses(),
+            request.pathParams().path(),
+            request.pathParams().pkeyIndex(),
+            request.pathParams().mtu());
     if (child == null) {
       request.disconnect();
       return;
@@ -216,7 +216,7 @@ final class UcmId {
   void onLookup(SidrService.Request request) {
     UcmId child =
         spawn(
-            request.ends(),
+            request.addresses(),
             request.path(),
             request.pkeyIndex(),
             cm.adapter.device().port().activeMtu());

@@ -43,14 +43,15 @@ public final class UcmService {
     ConnectionManager manager = adapter.device().connections();
     Timers timers = adapter.device().timers();
     streams =
-        new UcmPortSpace<>(timers, manager.ports(), CmId::ends, UcmId::onRequest, CmId::disown);
+        new UcmPortSpace<>(
+            timers, manager.ports(), CmId::addresses, UcmId::onRequest, CmId::rejectUnknownService);
     datagrams =
         new UcmPortSpace<>(
             timers,
-            manager.lookups().ports(),
-            SidrService.Request::ends,
+            manager.sidr().ports(),
+            SidrService.Request::addresses,
             UcmId::onLookup,
-            SidrService.Request::disown);
+            SidrService.Request::rejectUnknownService);
   }
 
   public DeviceFile open(PollReadiness readiness) {

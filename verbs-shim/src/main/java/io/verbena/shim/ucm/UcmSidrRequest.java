@@ -24,7 +24,7 @@ final class UcmSidrRequest implements UcmExchange {
         cm.adapter
             .device()
             .connections()
-            .lookups()
+            .sidr()
             .ask(
                 id.path(),
                 id.way().pkeyIndex(),

@@ -19,7 +19,7 @@ import java.util.function.ToLongFunction;
 /**
  * What only an end port has: its addresses, its subnet manager, and the M_Key that guards its node.
  */
-final class EndPortAgent {
+final class EndPortAttributes {
   private static final int GUIDS = 8;
 
   // Bits of CapabilityMask.
@@ -63,7 +63,7 @@ final class EndPortAgent {
 
   private long qkeyViolationsAt;
 
-  EndPortAgent(
+  EndPortAttributes(
       FabricNode node,
       NodePort port,
       ToLongFunction<Counter> counters,
@@ -81,10 +81,10 @@ final class EndPortAgent {
             | (port.number == 0
                 ? PortInfo.IS_MULTICAST_FDB_TOP_SUPPORTED
                 : COMMUNICATION_MANAGEMENT | PortInfo.IS_CLIENT_REREGISTRATION_SUPPORTED);
-    Timers timers = node.site.scheduler().timers();
+    Timers timers = node.context.scheduler().timers();
     // A subnet manager that is gone must not lock its successor out for ever.
     lease = timers.create(() -> PortInfo.M_KEY_PROTECT_BITS.set(info, 0));
-    view = new IbPort(node.name(), guids[0], node.site.directory(), node.site.io(), setup());
+    view = new IbPort(node.name(), guids[0], node.context.directory(), node.context.io(), setup());
     traps = new TrapSender(timers, node.identity.type(), view, smi);
   }
 

@@ -1,4 +1,4 @@
-package io.verbena.link;
+package io.verbena.packet.header;
 
 /** The GIDs that stand for IPv4 addresses, as two halves: the per-packet path makes no objects. */
 public final class Ipv4Mapped {

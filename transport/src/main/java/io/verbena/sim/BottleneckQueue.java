@@ -4,7 +4,7 @@ import io.verbena.link.HopTelemetry;
 import org.jspecify.annotations.Nullable;
 
 /** The switch port before one device. Its queue is only the time at which it will be empty. */
-final class Bottleneck {
+final class BottleneckQueue {
   // Random early marking, by how full the queue is.
   private static final double MARK_FROM = 0.1;
   private static final double MARK_ALL_FROM = 0.8;
