@@ -11,5 +11,5 @@
   </parent>
 
   <artifactId>linux</artifactId>
-  <description>Calls the C library and other native libraries, and describes C structures.</description>
+  <description>Calls the C library and other native libraries, describes C structures, and serves control sockets.</description>
 </project>

@@ -22,6 +22,7 @@ module io.verbena.engine {
       io.verbena.transport;
   exports io.verbena.link to
       io.verbena.fabric,
+      io.verbena.linux,
       io.verbena.loop,
       io.verbena.nic,
       io.verbena.shim,

@@ -1,7 +1,11 @@
-/** The binding of native libraries. Exported to Verbena's own modules only. */
+/** The binding of native libraries, and control sockets. Exported to Verbena's own modules only. */
 module io.verbena.linux {
   requires static transitive org.jspecify;
 
+  exports io.verbena.control to
+      io.verbena.fabric,
+      io.verbena.shim,
+      io.verbena.sm;
   exports io.verbena.linux to
       io.verbena.shim;
 }

@@ -5,4 +5,7 @@ module io.verbena.shim {
   requires io.verbena.linux;
   requires io.verbena.loop;
   requires io.verbena.transport;
+
+  exports io.verbena.shim to
+      io.verbena.linux;
 }

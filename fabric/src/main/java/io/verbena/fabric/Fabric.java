@@ -1,6 +1,7 @@
 package io.verbena.fabric;
 
 import io.verbena.fabric.FabricMembers.Member;
+import io.verbena.fabric.control.FabricSockets;
 import io.verbena.fabric.node.ChannelAdapter;
 import io.verbena.fabric.node.CongestionMarker;
 import io.verbena.fabric.node.FabricNode;
@@ -13,6 +14,7 @@ import io.verbena.sm.sweep.SmConfiguration;
 import io.verbena.sm.topology.Topology;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.Mtu;
+import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -56,7 +58,7 @@ public final class Fabric implements AutoCloseable {
   private final LocalCabling cabling;
   private final CompletableFuture<Optional<String>> ending = new CompletableFuture<>();
   private @Nullable EmbeddedSubnetManager manager;
-  private @Nullable FabricControlServer control;
+  private @Nullable Closeable control;
   private boolean closed;
 
   /** Builds the nodes, and lets their links train. */
@@ -128,7 +130,8 @@ public final class Fabric implements AutoCloseable {
   /** Starts answering {@code verbena fabric} commands, and Java programs that open an adapter. */
   public void listen() throws IOException {
     control =
-        new FabricControlServer(new FabricRequestHandler(roster, placement, nodes, cabling, loop));
+        FabricSockets.serve(
+            new FabricRequestHandler(roster, placement, nodes, cabling, loop)::serve);
   }
 
   /**
@@ -189,7 +192,7 @@ public final class Fabric implements AutoCloseable {
     stop();
     try (loop;
         EmbeddedSubnetManager _ = manager;
-        FabricControlServer _ = control) {
+        Closeable _ = control) {
       // They close in reverse: commands stop first, and the links go last.
     }
   }

@@ -1,6 +1,7 @@
 package io.verbena.fabric;
 
-import io.verbena.fabric.control.FabricChannel;
+import io.verbena.control.ControlChannel;
+import io.verbena.control.ControlMessage;
 import io.verbena.fabric.control.FabricRequests;
 import io.verbena.fabric.control.FabricSockets;
 import java.io.IOException;
@@ -10,39 +11,33 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
-import java.util.stream.Gatherers;
-import java.util.stream.Stream;
 
 /** Asks the fabrics that this user runs in this network namespace. */
 public final class FabricClient {
   /** A port of a node. An adapter's needs no number. */
   public record PortName(String node, OptionalInt number) {
-    private List<String> encode(String request, List<String> more) {
-      return Stream.concat(
-              Stream.of(
-                  request, node, number.isPresent() ? Integer.toString(number.getAsInt()) : ""),
-              more.stream())
-          .toList();
+    private String numberOrEmpty() {
+      return number.isPresent() ? Integer.toString(number.getAsInt()) : "";
     }
   }
 
   /** A capture that has begun. */
   public static final class Capture implements AutoCloseable {
-    private final FabricChannel channel;
+    private final ControlChannel channel;
 
-    private Capture(FabricChannel channel) {
+    private Capture(ControlChannel channel) {
       this.channel = channel;
     }
 
     /** Waits until the file is complete, and returns its number of packets. */
     public long awaitEnd() throws IOException {
-      return Long.parseLong(channel.awaitAnswer().getFirst());
+      return channel.awaitAnswer().next(Long.class);
     }
 
     /** Has {@link #awaitEnd} return soon. Any thread may call it. */
     public void stop() {
       try {
-        channel.write(List.of("stop"));
+        channel.write("stop");
       } catch (IOException _) {
         // It has ended already.
       }
@@ -59,26 +54,25 @@ public final class FabricClient {
   /** All nodes, each as the process that runs it sees it, if that is one of ours. */
   public static List<NodeReport> nodes() throws IOException {
     Map<String, NodeReport> nodes = new LinkedHashMap<>();
-    for (FabricChannel channel : FabricSockets.connectAll()) {
+    for (ControlChannel channel : FabricSockets.connectAll()) {
       try (channel) {
-        channel.request(List.of(FabricRequests.NODES)).stream()
-            .gather(Gatherers.windowFixed(NodeReport.WORDS))
-            .map(NodeReport::decode)
-            .forEach(
-                node ->
-                    nodes.merge(
-                        node.name(),
-                        node,
-                        (known, next) ->
-                            known.state().equals(NodeReport.ELSEWHERE) ? next : known));
+        for (ControlMessage answer = channel.request(FabricRequests.NODES); answer.hasNext(); ) {
+          NodeReport node = answer.next(NodeReport.class);
+          nodes.merge(
+              node.name(),
+              node,
+              (known, next) -> known.state().equals(NodeReport.ELSEWHERE) ? next : known);
+        }
       }
     }
     return List.copyOf(nodes.values());
   }
 
   public static LinkReport link(PortName port, LinkChange change) throws IOException {
-    try (FabricChannel channel = FabricSockets.holderOf(port.node)) {
-      return LinkReport.decode(channel.request(port.encode(FabricRequests.LINK, change.encode())));
+    try (ControlChannel channel = FabricSockets.holderOf(port.node)) {
+      return channel
+          .request(FabricRequests.LINK, port.node, port.numberOrEmpty(), change)
+          .next(LinkReport.class);
     }
   }
 
@@ -89,10 +83,9 @@ public final class FabricClient {
       throw new IOException("Cannot write " + file + ": a capture needs a regular file.");
     }
     Path real = Files.exists(file) ? file.toRealPath() : file.toAbsolutePath();
-    FabricChannel channel = FabricSockets.holderOf(port.node);
+    ControlChannel channel = FabricSockets.holderOf(port.node);
     try {
-      channel.request(
-          port.encode(FabricRequests.CAPTURE, List.of(real.toString(), Long.toString(most))));
+      channel.request(FabricRequests.CAPTURE, port.node, port.numberOrEmpty(), real, most);
       return new Capture(channel);
     } catch (IOException e) {
       channel.close();

@@ -3,11 +3,12 @@ package io.verbena.fabric;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.verbena.control.ControlChannel;
+import io.verbena.control.ControlMessage;
 import io.verbena.fabric.FabricMembers.Member;
 import io.verbena.fabric.cable.LinkPort;
 import io.verbena.fabric.cable.UdpCable;
 import io.verbena.fabric.control.AdapterAssignment;
-import io.verbena.fabric.control.FabricChannel;
 import io.verbena.fabric.control.FabricRequests;
 import io.verbena.fabric.node.FabricNode;
 import io.verbena.fabric.udp.FabricLoop;
@@ -19,7 +20,6 @@ import io.verbena.verbs.Gid;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
@@ -50,37 +50,41 @@ final class FabricRequestHandler {
     this.loop = loop;
   }
 
-  /** Throws an IllegalArgumentException to refuse. */
-  void serve(List<String> request, FabricChannel channel) throws IOException {
-    List<String> words = request.subList(1, request.size());
-    switch (request.getFirst()) {
+  /** Answers requests until one is refused or the client goes, either of which throws. */
+  void serve(ControlChannel channel) throws IOException {
+    while (true) {
+      serve(channel.read(), channel);
+    }
+  }
+
+  private void serve(ControlMessage request, ControlChannel channel) throws IOException {
+    String kind = request.next(String.class);
+    switch (kind) {
       case FabricRequests.HOLDS ->
           channel.answer(
-              roster.named(words.getFirst()).filter(nodes::containsKey).map(Member::name).stream()
+              roster
+                  .named(request.next(String.class))
+                  .filter(nodes::containsKey)
+                  .map(Member::name)
+                  .stream()
                   .toList());
       case FabricRequests.NODES ->
-          channel.answer(
-              loop.call(
-                  () ->
-                      roster.members().stream()
-                          .flatMap(member -> describe(member).encode().stream())
-                          .toList()));
-      case FabricRequests.LINK ->
-          channel.answer(
-              loop.call(
-                      () -> change(port(words), LinkChange.decode(words.subList(2, words.size()))))
-                  .encode());
-      case FabricRequests.CAPTURE ->
-          new LinkCapture(
-                  loop,
-                  loop.call(() -> nearEnd(port(words))),
-                  Path.of(words.get(2)),
-                  Long.parseLong(words.get(3)))
-              .run(channel);
-      case FabricRequests.BORROW -> lend(member(words.getFirst()), channel);
+          channel.answer(loop.call(() -> roster.members().stream().map(this::describe).toList()));
+      case FabricRequests.LINK -> {
+        int port = port(request);
+        LinkChange change = request.next(LinkChange.class);
+        channel.answer(loop.call(() -> change(port, change)));
+      }
+      case FabricRequests.CAPTURE -> {
+        int port = port(request);
+        Path file = Path.of(request.next(String.class));
+        new LinkCapture(loop, loop.call(() -> nearEnd(port)), file, request.next(Long.class))
+            .run(channel);
+      }
+      case FabricRequests.BORROW -> lend(member(request.next(String.class)), channel);
       default ->
           throw new IllegalArgumentException(
-              "The fabric knows no request " + PrintableText.quoted(request.getFirst()) + ".");
+              "The fabric knows no request " + PrintableText.quoted(kind) + ".");
     }
   }
 
@@ -94,14 +98,14 @@ final class FabricRequestHandler {
   }
 
   /** The cabled port that a name and a number mean. An adapter needs no number. */
-  private int port(List<String> words) {
-    Member member = member(words.getFirst());
-    if (member.isSwitch() && words.get(1).isEmpty()) {
+  private int port(ControlMessage request) throws IOException {
+    Member member = member(request.next(String.class));
+    String given = request.next(String.class);
+    if (member.isSwitch() && given.isEmpty()) {
       throw new IllegalArgumentException(
           "%s is a switch. Name one of its ports, as in %1$s:1.".formatted(member.name()));
     }
-    int number =
-        words.get(1).isEmpty() ? member.identity().portNumber() : Integer.parseInt(words.get(1));
+    int number = given.isEmpty() ? member.identity().portNumber() : Integer.parseInt(given);
     if (number < 1 || number > member.identity().ports()) {
       throw new IllegalArgumentException(
           "%s has no port %d: its ports are 1 to %d."
@@ -163,7 +167,7 @@ final class FabricRequestHandler {
   }
 
   /** The loan lasts until the borrower closes the channel, or dies. */
-  private void lend(Member member, FabricChannel channel) throws IOException {
+  private void lend(Member member, ControlChannel channel) throws IOException {
     Semaphore free = available.computeIfAbsent(member, _ -> new Semaphore(1));
     try {
       if (!free.tryAcquire(HANDOVER_SECONDS, TimeUnit.SECONDS)) {
@@ -181,13 +185,15 @@ final class FabricRequestHandler {
         FabricLoop.Plan plan = loop.plan();
         channel.answer(
             new AdapterAssignment(
-                    member.identity(),
-                    cable,
-                    placement.here().getAddress(),
-                    plan.fingerprint(),
-                    plan.mtu(),
-                    plan.directory())
-                .encode());
+                member.identity(),
+                cable.port(),
+                cable.farPort(),
+                cable.farAddress().toAddress(),
+                cable.farUdpPort(),
+                placement.here().getAddress(),
+                plan.fingerprint(),
+                plan.mtu().bytes(),
+                plan.directory().entries()));
         channel.read();
       } finally {
         loop.run(() -> cabling.takeBack(member.port()));

@@ -1,7 +1,7 @@
 package io.verbena.fabric;
 
+import io.verbena.control.ControlChannel;
 import io.verbena.fabric.cable.LinkPort;
-import io.verbena.fabric.control.FabricChannel;
 import io.verbena.fabric.udp.FabricLoop;
 import io.verbena.packet.capture.CapturedFrame;
 import io.verbena.packet.capture.PcapWriter;
@@ -33,7 +33,7 @@ final class LinkCapture implements LinkPort.Observer {
   }
 
   /** Answers once when the capture has begun, and again with the count when it has ended. */
-  void run(FabricChannel channel) throws IOException {
+  void run(ControlChannel channel) throws IOException {
     loop.run(
         () -> {
           if (port.observer() != null) {
@@ -58,10 +58,10 @@ final class LinkCapture implements LinkPort.Observer {
     } finally {
       loop.run(() -> port.observe(null));
     }
-    channel.answer(List.of(Long.toString(packets)));
+    channel.answer(packets);
   }
 
-  private void awaitStop(FabricChannel channel) {
+  private void awaitStop(ControlChannel channel) {
     try {
       channel.read();
     } catch (IOException _) {

@@ -1,8 +1,6 @@
 package io.verbena.fabric;
 
 import io.verbena.verbs.Gid;
-import java.util.List;
-import java.util.stream.Stream;
 
 /**
  * A switch, or an adapter port.
@@ -18,23 +16,4 @@ public record NodeReport(
   static final String LENT = "LENT";
 
   static final String ELSEWHERE = "ELSEWHERE";
-  static final int WORDS = 8;
-
-  List<String> encode() {
-    return Stream.<Object>of(name, description, address, gid.high(), gid.low(), lid, state, place)
-        .map(String::valueOf)
-        .toList();
-  }
-
-  static NodeReport decode(List<String> words) {
-    Gid gid = new Gid(Long.parseLong(words.get(3)), Long.parseLong(words.get(4)));
-    return new NodeReport(
-        words.get(0),
-        words.get(1),
-        words.get(2),
-        gid,
-        Integer.parseInt(words.get(5)),
-        words.get(6),
-        words.get(7));
-  }
 }

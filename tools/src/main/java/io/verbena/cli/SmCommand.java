@@ -5,11 +5,12 @@ import io.verbena.cli.observe.RecorderAndMetrics;
 import io.verbena.cli.output.ErrorOutput;
 import io.verbena.sm.manager.SubnetManager;
 import io.verbena.sm.settings.SmSetting;
-import io.verbena.sm.status.StatusServer;
+import io.verbena.sm.status.StatusSockets;
 import io.verbena.sm.sweep.OperatorLog;
 import io.verbena.sm.sweep.SmConfiguration;
 import io.verbena.sm.text.TextFile;
 import io.verbena.sm.umad.UmadPort;
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.Writer;
@@ -99,7 +100,7 @@ final class SmCommand implements Callable<Integer> {
                 configuration,
                 cacheDirectory(),
                 log);
-        StatusServer _ = once ? null : serveStatus(port.guid(), manager, log)) {
+        Closeable _ = once ? null : serveStatus(port.guid(), manager, log)) {
       // Until now these two just end the JVM, even if it hangs on a simulator that is not there.
       SignalHandlers.on("TERM", manager::stop);
       SignalHandlers.on("INT", manager::stop);
@@ -116,9 +117,9 @@ final class SmCommand implements Callable<Integer> {
     }
   }
 
-  private static @Nullable StatusServer serveStatus(long guid, SubnetManager manager, SmLog log) {
+  private static @Nullable Closeable serveStatus(long guid, SubnetManager manager, SmLog log) {
     try {
-      return StatusServer.start(cacheDirectory(), guid, () -> manager.status(log.journal()));
+      return StatusSockets.serve(cacheDirectory(), guid, () -> manager.status(log.journal()));
     } catch (IOException e) {
       log.warn(
           "`verbena sm status` will not work: %s: %s."

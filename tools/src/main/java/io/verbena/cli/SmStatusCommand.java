@@ -6,7 +6,7 @@ import io.verbena.sm.election.SmDescription;
 import io.verbena.sm.sa.SubnetAdministrator.Counts;
 import io.verbena.sm.status.RecentEvents;
 import io.verbena.sm.status.SmStatus;
-import io.verbena.sm.status.StatusClient;
+import io.verbena.sm.status.StatusSockets;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
@@ -33,7 +33,7 @@ final class SmStatusCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException {
     Path cache = SmCommand.cacheDirectory();
-    List<SmStatus> all = StatusClient.ask(cache, TIMEOUT);
+    List<SmStatus> all = StatusSockets.ask(cache, TIMEOUT);
     if (all.isEmpty()) {
       throw new IOException(
           "No subnet manager is running with the cache directory %s. Set OSM_CACHE_DIR if it has another."

@@ -3,6 +3,7 @@ package io.verbena.shim;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
+import java.net.ProtocolException;
 import java.util.List;
 
 /**
@@ -21,33 +22,23 @@ public record DaemonStatus(
     ActivitySnapshot activity) {
   void writeTo(DataOutput out) throws IOException {
     out.writeInt(pid);
-    for (String text : List.of(version, device, interfaceName, String.join(" ", gids))) {
-      out.writeUTF(text);
-    }
-    out.writeUTF(observation.recording());
-    out.writeBoolean(observation.payloads());
-    out.writeUTF(observation.metrics());
-    out.writeUTF(trouble);
-    activity.writeTo(out);
+    out.writeUTF(version);
+    ActivitySnapshot.PROTOCOL.write(out, this);
   }
 
   /** The process ID and the version come first in every version, and the rest may change. */
   static DaemonStatus readFrom(DataInput in, String ownVersion) throws IOException {
     int pid = in.readInt();
     String version = in.readUTF();
+    String advice = "The daemon, process %d, is %s. `verbena stop` ends it.";
     if (!version.equals(ownVersion)) {
       throw new IOException(
-          "The daemon, process %d, is version %s, and this is %s. `verbena stop` ends it."
-              .formatted(pid, version, ownVersion));
+          advice.formatted(pid, "version " + version + ", and this is " + ownVersion));
     }
-    return new DaemonStatus(
-        pid,
-        version,
-        in.readUTF(),
-        in.readUTF(),
-        List.of(in.readUTF().split(" ", -1)),
-        new ObservationSettings(in.readUTF(), in.readBoolean(), in.readUTF()),
-        in.readUTF(),
-        ActivitySnapshot.readFrom(in));
+    try {
+      return ActivitySnapshot.PROTOCOL.read(in).next(DaemonStatus.class);
+    } catch (ProtocolException e) {
+      throw new IOException(advice.formatted(pid, "another build of " + version), e);
+    }
   }
 }

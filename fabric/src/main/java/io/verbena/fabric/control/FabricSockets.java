@@ -1,11 +1,12 @@
 package io.verbena.fabric.control;
 
+import io.verbena.control.ControlChannel;
+import io.verbena.control.ControlProtocol;
+import io.verbena.control.ControlServer;
+import java.io.Closeable;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.SocketException;
-import java.net.UnixDomainSocketAddress;
-import java.nio.channels.ServerSocketChannel;
-import java.nio.channels.SocketChannel;
 import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
@@ -26,6 +27,12 @@ import java.util.UUID;
 public final class FabricSockets {
   private static final Set<PosixFilePermission> PRIVATE =
       PosixFilePermissions.fromString("rwx------");
+
+  private static final ControlProtocol PROTOCOL =
+      new ControlProtocol(
+          1,
+          "The fabric and this program are of different Verbenas: their control protocols are %d and %d.",
+          "The fabric has stopped.");
 
   private FabricSockets() {}
 
@@ -50,31 +57,30 @@ public final class FabricSockets {
     return directory;
   }
 
-  /** Binds a socket of this process's own, and returns its path. */
-  public static Path bind(ServerSocketChannel server) throws IOException {
-    Files.createDirectories(directory(), PosixFilePermissions.asFileAttribute(PRIVATE));
-    Path path = directory().resolve(UUID.randomUUID().toString());
-    server.bind(UnixDomainSocketAddress.of(path));
-    return path;
-  }
-
-  /** Removes a socket, and with the last one the directory. */
-  public static void remove(Path socket) throws IOException {
-    Files.deleteIfExists(socket);
-    try {
-      Files.deleteIfExists(socket.getParent());
-    } catch (DirectoryNotEmptyException _) {
-      // Another process still listens.
-    }
+  /** Serves a socket of this process's own. Closing the last one removes the directory. */
+  public static Closeable serve(ControlServer.Handler handler) throws IOException {
+    Path directory = directory();
+    Files.createDirectories(directory, PosixFilePermissions.asFileAttribute(PRIVATE));
+    // The second call checks the owner of the directory, which now exists.
+    Path socket = directory().resolve(UUID.randomUUID().toString());
+    ControlServer server = new ControlServer(socket, PROTOCOL, handler);
+    return () -> {
+      server.close();
+      try {
+        Files.deleteIfExists(directory);
+      } catch (DirectoryNotEmptyException _) {
+        // Another process still listens.
+      }
+    };
   }
 
   /** Connects to every running fabric process. There is at least one. */
-  public static List<FabricChannel> connectAll() throws IOException {
-    List<FabricChannel> channels = new ArrayList<>();
+  public static List<ControlChannel> connectAll() throws IOException {
+    List<ControlChannel> channels = new ArrayList<>();
     try (DirectoryStream<Path> sockets = Files.newDirectoryStream(directory())) {
       for (Path socket : sockets) {
         try {
-          channels.add(new FabricChannel(SocketChannel.open(UnixDomainSocketAddress.of(socket))));
+          channels.add(ControlChannel.connect(socket, PROTOCOL));
         } catch (SocketException _) {
           // Its process was killed.
         }
@@ -90,11 +96,11 @@ public final class FabricSockets {
   }
 
   /** Connects to the process that runs a node. */
-  public static FabricChannel holderOf(String name) throws IOException {
-    List<FabricChannel> channels = connectAll();
+  public static ControlChannel holderOf(String name) throws IOException {
+    List<ControlChannel> channels = connectAll();
     try {
       for (int index = 0; index < channels.size(); index++) {
-        if (!channels.get(index).request(List.of(FabricRequests.HOLDS, name)).isEmpty()) {
+        if (channels.get(index).request(FabricRequests.HOLDS, name).hasNext()) {
           return channels.remove(index);
         }
       }
@@ -103,7 +109,7 @@ public final class FabricSockets {
               + name
               + " runs in this network namespace. `verbena fabric nodes` lists the nodes, and where each is.");
     } finally {
-      channels.forEach(FabricChannel::close);
+      channels.forEach(ControlChannel::close);
     }
   }
 }

@@ -1,19 +1,20 @@
 package io.verbena.fabric.udp;
 
+import io.verbena.control.ControlChannel;
 import io.verbena.device.SoftDevice;
 import io.verbena.fabric.control.AdapterAssignment;
-import io.verbena.fabric.control.FabricChannel;
 import io.verbena.fabric.control.FabricRequests;
 import io.verbena.fabric.control.FabricSockets;
 import io.verbena.fabric.node.ChannelAdapter;
+import io.verbena.link.AdapterDirectory;
 import io.verbena.loop.ThreadParking;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.DeviceOptions;
+import io.verbena.verbs.Mtu;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 
@@ -28,17 +29,17 @@ public final class InProcessAdapter {
   private InProcessAdapter() {}
 
   public static SoftDevice open(String name, DeviceOptions options) throws IOException {
-    FabricChannel channel = FabricSockets.holderOf(name);
+    ControlChannel channel = FabricSockets.holderOf(name);
     try {
       AdapterAssignment assignment =
-          AdapterAssignment.decode(channel.request(List.of(FabricRequests.BORROW, name)));
+          channel.request(FabricRequests.BORROW, name).next(AdapterAssignment.class);
       FabricLoop loop =
           new FabricLoop(
               new FabricLoop.Plan(
                   new InetSocketAddress(assignment.localAddress(), 0),
                   assignment.fingerprint(),
-                  assignment.mtu(),
-                  assignment.directory(),
+                  Mtu.ofBytes(assignment.mtuBytes()),
+                  new AdapterDirectory(assignment.adapters()),
                   options),
               warning ->
                   System.getLogger(Device.class.getName())

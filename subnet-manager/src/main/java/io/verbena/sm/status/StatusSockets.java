@@ -1,22 +1,34 @@
 package io.verbena.sm.status;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import io.verbena.control.ControlChannel;
+import io.verbena.control.ControlProtocol;
+import io.verbena.control.ControlServer;
+import java.io.Closeable;
 import java.io.IOException;
-import java.net.UnixDomainSocketAddress;
+import java.net.ConnectException;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** Where the status sockets are: one for each port, in a private directory in the cache. */
-final class StatusSockets {
-  static final String SUFFIX = ".sock";
+/** Serves and asks the status sockets: one for each port, in a private directory in the cache. */
+public final class StatusSockets {
+  static final ControlProtocol PROTOCOL =
+      new ControlProtocol(2, "it speaks version %d, and this command version %d", "it hung up");
 
-  /** What fits in a socket's address on every Unix. */
-  private static final int MAX_ADDRESS_BYTES = 100;
-
-  interface Use {
-    void accept(UnixDomainSocketAddress address) throws IOException;
-  }
+  private static final String SUFFIX = ".sock";
 
   private StatusSockets() {}
 
@@ -28,20 +40,62 @@ final class StatusSockets {
     return directory(cache).resolve("%016x%s".formatted(guid, SUFFIX));
   }
 
-  /** Binds or connects. A path that is too long for an address is reached through a link. */
-  static void reach(Path socket, Use use) throws IOException {
-    if (socket.toString().getBytes(UTF_8).length <= MAX_ADDRESS_BYTES) {
-      use.accept(UnixDomainSocketAddress.of(socket));
-      return;
+  /** Answers whoever connects, as only our user can. The server reads nothing from a client. */
+  public static Closeable serve(Path cache, long guid, Supplier<SmStatus> status)
+      throws IOException {
+    Path directory = Files.createDirectories(directory(cache));
+    Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwx------"));
+    return new ControlServer(of(cache, guid), PROTOCOL, client -> client.answer(status.get()))
+        ::close;
+  }
+
+  /** The status of each SM that runs with this cache directory, by port GUID. */
+  public static List<SmStatus> ask(Path cache, Duration timeout) throws IOException {
+    List<SmStatus> all = new ArrayList<>();
+    for (Path socket : sockets(cache)) {
+      FutureTask<@Nullable SmStatus> reading = new FutureTask<>(() -> read(socket));
+      Thread.startVirtualThread(reading);
+      try {
+        SmStatus status = reading.get(timeout.toMillis(), TimeUnit.MILLISECONDS);
+        if (status != null) {
+          all.add(status);
+        }
+      } catch (ExecutionException e) {
+        throw failure(socket, Objects.requireNonNullElse(e.getCause(), e).getMessage(), e);
+      } catch (TimeoutException e) {
+        throw failure(socket, "no answer in " + timeout.toSeconds() + " s", e);
+      } catch (InterruptedException e) {
+        Thread.currentThread().interrupt();
+        throw failure(socket, "interrupted", e);
+      } finally {
+        reading.cancel(true);
+      }
     }
-    Path temporary = Files.createTempDirectory("verbena");
-    Path link = temporary.resolve("sm");
-    try {
-      Files.createSymbolicLink(link, socket.resolveSibling("."));
-      use.accept(UnixDomainSocketAddress.of(link.resolve(socket.getFileName())));
-    } finally {
-      Files.deleteIfExists(link);
-      Files.delete(temporary);
+    return all;
+  }
+
+  private static IOException failure(Path socket, @Nullable String why, Exception cause) {
+    return new IOException("Cannot ask the subnet manager at " + socket + ": " + why + ".", cause);
+  }
+
+  private static List<Path> sockets(Path cache) throws IOException {
+    Path directory = directory(cache);
+    try (Stream<Path> files = Files.list(directory)) {
+      return files.filter(file -> file.toString().endsWith(SUFFIX)).sorted().toList();
+    } catch (NoSuchFileException e) {
+      return List.of();
+    } catch (AccessDeniedException e) {
+      throw new IOException(
+          "Cannot read " + directory + ". Ask as the user who runs the subnet manager.", e);
+    }
+  }
+
+  /** The status, or null if the socket's SM was killed. */
+  private static @Nullable SmStatus read(Path socket) throws IOException {
+    try (ControlChannel channel = ControlChannel.connect(socket, PROTOCOL)) {
+      return channel.awaitAnswer().next(SmStatus.class);
+    } catch (ConnectException e) {
+      return null;
     }
   }
 }

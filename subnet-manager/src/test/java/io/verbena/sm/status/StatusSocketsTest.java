@@ -10,6 +10,7 @@ import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,7 +22,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class StatusServerTest {
+class StatusSocketsTest {
   private static final Duration PATIENCE = Duration.ofSeconds(30);
   private static final SmStatus STATUS =
       new SmStatus(
@@ -39,17 +40,17 @@ class StatusServerTest {
   private ServerSocketChannel bindWithoutServing() throws IOException {
     Files.createDirectories(StatusSockets.directory(cache));
     ServerSocketChannel channel = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
-    StatusSockets.reach(StatusSockets.of(cache, 1), channel::bind);
+    channel.bind(UnixDomainSocketAddress.of(StatusSockets.of(cache, 1)));
     return channel;
   }
 
   @Test
   void eachRunningManagerAnswersInAPrivateDirectoryHoweverDeep() throws IOException {
     Path deep = cache.resolve("d".repeat(150));
-    assertThat(StatusClient.ask(deep, PATIENCE)).isEmpty();
-    try (var _ = StatusServer.start(deep, 1, () -> STATUS);
-        var _ = StatusServer.start(deep, 2, () -> STATUS)) {
-      assertThat(StatusClient.ask(deep, PATIENCE)).containsExactly(STATUS, STATUS);
+    assertThat(StatusSockets.ask(deep, PATIENCE)).isEmpty();
+    try (var _ = StatusSockets.serve(deep, 1, () -> STATUS);
+        var _ = StatusSockets.serve(deep, 2, () -> STATUS)) {
+      assertThat(StatusSockets.ask(deep, PATIENCE)).containsExactly(STATUS, STATUS);
       assertThat(Files.getPosixFilePermissions(StatusSockets.directory(deep)))
           .isEqualTo(PosixFilePermissions.fromString("rwx------"));
     }
@@ -57,11 +58,20 @@ class StatusServerTest {
   }
 
   @Test
+  void aStandbyHasNoTopologyAndListsMayBeEmpty() throws IOException {
+    SmStatus standby =
+        new SmStatus(STATUS.self(), STATUS.since(), List.of(), null, STATUS.sa(), 0, 0, List.of());
+    try (var _ = StatusSockets.serve(cache, 1, () -> standby)) {
+      assertThat(StatusSockets.ask(cache, PATIENCE)).containsExactly(standby);
+    }
+  }
+
+  @Test
   void theSocketOfAKilledManagerIsPassedOverAndReplaced() throws IOException {
     bindWithoutServing().close();
-    assertThat(StatusClient.ask(cache, PATIENCE)).isEmpty();
-    try (var _ = StatusServer.start(cache, 1, () -> STATUS)) {
-      assertThat(StatusClient.ask(cache, PATIENCE)).containsExactly(STATUS);
+    assertThat(StatusSockets.ask(cache, PATIENCE)).isEmpty();
+    try (var _ = StatusSockets.serve(cache, 1, () -> STATUS)) {
+      assertThat(StatusSockets.ask(cache, PATIENCE)).containsExactly(STATUS);
     }
   }
 
@@ -69,17 +79,17 @@ class StatusServerTest {
   void aManagerThatIsStoppedDoesNotHangTheCommand() throws IOException {
     try (var _ = bindWithoutServing()) {
       assertThatIOException()
-          .isThrownBy(() -> StatusClient.ask(cache, Duration.ofMillis(50)))
+          .isThrownBy(() -> StatusSockets.ask(cache, Duration.ofMillis(50)))
           .withMessageContaining("no answer");
     }
   }
 
   @Test
   void anotherVersionIsRefusedByNumber() {
-    var in = new DataInputStream(new ByteArrayInputStream(new byte[] {0, 0, 0, 2}));
+    var in = new DataInputStream(new ByteArrayInputStream(new byte[] {0, 0, 0, 3}));
     assertThatIOException()
-        .isThrownBy(() -> StatusFormat.read(in))
-        .withMessageContaining("version 2");
+        .isThrownBy(() -> StatusSockets.PROTOCOL.read(in))
+        .withMessageContaining("version 3");
   }
 
   @Test
