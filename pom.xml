@@ -38,6 +38,8 @@
   <properties>
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- The baseline's jar with io.verbena.verbs, which is transport in a release that has no verbs-api. -->
+    <api.baseline.verbs>${api.baseline}</api.baseline.verbs>
     <micrometer.version>1.18.0</micrometer.version>
     <netty.version>4.2.21.Final</netty.version>
     <!-- javac stops at the first file with a warning; -Dlint.strictness=-g lists them all. -->
@@ -190,6 +192,34 @@
               <junit.jupiter.execution.timeout.default>5 m</junit.jupiter.execution.timeout.default>
             </systemPropertyVariables>
           </configuration>
+        </plugin>
+        <plugin>
+          <groupId>com.github.siom79.japicmp</groupId>
+          <artifactId>japicmp-maven-plugin</artifactId>
+          <version>0.27.0</version>
+          <configuration>
+            <oldVersion>
+              <file>
+                <path>${api.jar}</path>
+              </file>
+            </oldVersion>
+            <parameter>
+              <includes>
+                <include>${api.packages}</include>
+              </includes>
+              <onlyModified>true</onlyModified>
+              <ignoreMissingOldVersion>false</ignoreMissingOldVersion>
+              <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
+            </parameter>
+          </configuration>
+          <executions>
+            <execution>
+              <phase>package</phase>
+              <goals>
+                <goal>cmp</goal>
+              </goals>
+            </execution>
+          </executions>
         </plugin>
       </plugins>
     </pluginManagement>

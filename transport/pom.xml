@@ -68,37 +68,15 @@
           <name>api.baseline</name>
         </property>
       </activation>
+      <properties>
+        <api.packages>io.verbena.metrics;io.verbena.sim</api.packages>
+        <api.jar>${api.baseline}</api.jar>
+      </properties>
       <build>
         <plugins>
           <plugin>
             <groupId>com.github.siom79.japicmp</groupId>
             <artifactId>japicmp-maven-plugin</artifactId>
-            <version>0.27.0</version>
-            <configuration>
-              <oldVersion>
-                <file>
-                  <path>${api.baseline}</path>
-                </file>
-              </oldVersion>
-              <parameter>
-                <includes>
-                  <include>io.verbena.metrics</include>
-                  <include>io.verbena.sim</include>
-                  <include>io.verbena.verbs</include>
-                </includes>
-                <onlyModified>true</onlyModified>
-                <ignoreMissingOldVersion>false</ignoreMissingOldVersion>
-                <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
-              </parameter>
-            </configuration>
-            <executions>
-              <execution>
-                <phase>package</phase>
-                <goals>
-                  <goal>cmp</goal>
-                </goals>
-              </execution>
-            </executions>
           </plugin>
         </plugins>
       </build>

@@ -14,6 +14,27 @@
   <description>What a Java program sees, and the services that a device implements.</description>
 
   <profiles>
+    <!-- -Dapi.baseline=JAR fails the build if a program compiled against that jar might not link. -->
+    <profile>
+      <id>api</id>
+      <activation>
+        <property>
+          <name>api.baseline</name>
+        </property>
+      </activation>
+      <properties>
+        <api.packages>io.verbena.verbs</api.packages>
+        <api.jar>${api.baseline.verbs}</api.jar>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>com.github.siom79.japicmp</groupId>
+            <artifactId>japicmp-maven-plugin</artifactId>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <!-- For packaging/release. Javadoc covers only the public API. -->
     <profile>
       <id>release</id>

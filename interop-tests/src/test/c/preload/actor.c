@@ -52,4 +52,12 @@ static void err(void) {
     }
 }
 
-CASES(CASE(work), CASE(hold), CASE(lose_the_daemon), CASE(err))
+static void be_refused(void) {
+    struct rig rig = new_rig();
+    CHECK(!ibv_reg_mr(rig.pd, rig.to->addr, 4096, IBV_ACCESS_REMOTE_WRITE) && errno == EINVAL);
+    struct ibv_pd *pd = ibv_alloc_pd(rig.context);
+    new_region(pd);
+    CHECK(ibv_dealloc_pd(pd) == EBUSY);
+}
+
+CASES(CASE(work), CASE(be_refused), CASE(hold), CASE(lose_the_daemon), CASE(err))

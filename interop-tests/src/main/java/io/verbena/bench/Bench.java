@@ -79,6 +79,9 @@ public final class Bench {
     if (options.plot().isPresent()) {
       Files.writeString(options.plot().get(), new RatioPlot(results).toString());
     }
+    if (options.table().isPresent()) {
+      Files.writeString(options.table().get(), new ResultTable(results).withoutTargets() + "\n");
+    }
     return results.stream().allMatch(BenchResult::isMet) ? 0 : MISSED;
   }
 }

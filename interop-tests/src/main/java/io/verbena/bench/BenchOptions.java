@@ -17,28 +17,26 @@ record BenchOptions(
     int seconds,
     Optional<String> io,
     Optional<Path> plot,
+    Optional<Path> table,
     Path launcher) {
   static final Path OWN_LAUNCHER = Path.of(System.getProperty("verbena.command", "verbena"));
 
   static final String USAGE =
       """
-      usage: interop-tests/bench [--rows NAME,...] [--rounds N] [--seconds S] [--io MODE] [--plot FILE]
+      usage: interop-tests/bench [--rows NAME,...] [--rounds N] [--seconds S] [--io MODE]
+                                 [--plot FILE] [--table FILE]
              interop-tests/bench --against CHECKOUT|COMMIT [--rows NAME,...] [--rounds N] [--seconds S] [--io MODE]
              interop-tests/bench --soak [--minutes M]
         --rows     any of %s; default: all
         --rounds   runs of each program; default: 5
         --seconds  measured in each run; default: 3
         --io       io_uring, epoll or nio; default: Verbena's own choice
-        --plot     where to draw the ratios beside their targets, as SVG
+        --plot     where to draw the ratios to the peers, as SVG
+        --table    where to write the figures without their targets, as Markdown
         --against  another build, as the peer of each row; default rows: %s
         --soak     verified data, loss and connection churn, in place of the rows
         --minutes  of the soak; default: 30"""
           .formatted(BenchRows.names(), OtherBuildTrial.USUAL_ROWS);
-
-  BenchOptions(
-      List<BenchRow> rows, int rounds, int seconds, Optional<String> io, Optional<Path> plot) {
-    this(rows, rounds, seconds, io, plot, OWN_LAUNCHER);
-  }
 
   /**
    * Parses the arguments. A mistake throws {@link IllegalArgumentException}, with a sentence for
@@ -52,6 +50,7 @@ record BenchOptions(
     int seconds = 3;
     Optional<String> io = Optional.empty();
     Optional<Path> plot = Optional.empty();
+    Optional<Path> table = Optional.empty();
     int minutes = 30;
     for (Iterator<String> rest =
             arguments.stream().filter(word -> !word.equals("--soak")).iterator();
@@ -68,7 +67,8 @@ record BenchOptions(
         case "--minutes" -> minutes = count(option, value);
         case "--io" ->
             io = Optional.of(check(option, value, "io_uring|epoll|nio", "io_uring, epoll or nio"));
-        case "--plot" -> plot = Optional.of(writable(value));
+        case "--plot" -> plot = Optional.of(writable(option, value));
+        case "--table" -> table = Optional.of(writable(option, value));
         default -> throw new IllegalArgumentException("Unknown option " + option + ": see --help.");
       }
     }
@@ -80,20 +80,21 @@ record BenchOptions(
       rows = OtherBuildTrial.asPeerOf(rows, against.get());
     }
     if (arguments.contains("--soak")) {
-      return new BenchOptions(NetworkConditionRows.soak(minutes), 1, 60 * minutes, io, plot);
+      return new BenchOptions(
+          NetworkConditionRows.soak(minutes), 1, 60 * minutes, io, plot, table, OWN_LAUNCHER);
     }
     if (arguments.contains("--minutes")) {
       throw new IllegalArgumentException("--minutes is for --soak: rows take --seconds.");
     }
-    return new BenchOptions(rows, rounds, seconds, io, plot);
+    return new BenchOptions(rows, rounds, seconds, io, plot, table, OWN_LAUNCHER);
   }
 
   BenchOptions lasting(int otherSeconds) {
-    return new BenchOptions(rows, rounds, otherSeconds, io, plot, launcher);
+    return new BenchOptions(rows, rounds, otherSeconds, io, plot, table, launcher);
   }
 
   BenchOptions launchedBy(Path otherLauncher) {
-    return new BenchOptions(rows, rounds, seconds, io, plot, otherLauncher);
+    return new BenchOptions(rows, rounds, seconds, io, plot, table, otherLauncher);
   }
 
   /** Returns the command line of {@code verbena ARGUMENTS}. */
@@ -108,12 +109,12 @@ record BenchOptions(
         .toList();
   }
 
-  /** Checks the plot's file at once, since the plot is written only after all rounds. */
-  private static Path writable(String name) {
+  /** Checks a file at once, since it is written only after all rounds. */
+  private static Path writable(String option, String name) {
     Path file = Path.of(name).toAbsolutePath();
     if (Files.isDirectory(file) || !Files.isWritable(file.resolveSibling("."))) {
       throw new IllegalArgumentException(
-          "--plot is '%s': name a file in a folder that you can write to.".formatted(name));
+          "%s is '%s': name a file in a folder that you can write to.".formatted(option, name));
     }
     return file;
   }

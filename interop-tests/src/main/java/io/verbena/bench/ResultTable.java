@@ -48,15 +48,24 @@ final class ResultTable {
         : Double.toString(value);
   }
 
+  String withoutTargets() {
+    return render(HEADINGS.indexOf("Target"));
+  }
+
   @Override
   public String toString() {
-    List<String> text = new ArrayList<>(lines.stream().map(line -> pad(line, " ")).toList());
-    text.add(1, pad(HEADINGS.stream().map(_ -> "").toList(), "-"));
+    return render(HEADINGS.size());
+  }
+
+  private String render(int columns) {
+    List<String> text =
+        new ArrayList<>(lines.stream().map(line -> pad(line, columns, " ")).toList());
+    text.add(1, pad(HEADINGS.stream().map(_ -> "").toList(), columns, "-"));
     return String.join("\n", text);
   }
 
-  private String pad(List<String> cells, String filler) {
-    return IntStream.range(0, cells.size())
+  private String pad(List<String> cells, int columns, String filler) {
+    return IntStream.range(0, columns)
         .mapToObj(i -> cells.get(i) + filler.repeat(width(i) - cells.get(i).length()))
         .collect(joining(" | ", "| ", " |"));
   }

@@ -14,7 +14,15 @@ class BenchOptionsTest {
   @Test
   void byDefaultEveryRowRunsFiveTimes() {
     assertThat(BenchOptions.parse(List.of()))
-        .isEqualTo(new BenchOptions(BenchRows.ALL, 5, 3, Optional.empty(), Optional.empty()));
+        .isEqualTo(
+            new BenchOptions(
+                BenchRows.ALL,
+                5,
+                3,
+                Optional.empty(),
+                Optional.empty(),
+                Optional.empty(),
+                BenchOptions.OWN_LAUNCHER));
   }
 
   @Test

@@ -21,6 +21,7 @@ class BenchResultTest {
 
     assertThat(new ResultTable(List.of(result)).toString().replaceAll(" +", " "))
         .endsWith("| 12 (1-13.5) | iperf3 20 (19-40) | 0.6 (0.05-0.708) | >= 0.6 | met |");
+    assertThat(new ResultTable(List.of(result)).withoutTargets()).endsWith("| 0.6 (0.05-0.708) |");
   }
 
   @Test
@@ -46,14 +47,14 @@ class BenchResultTest {
   void thePlotPutsBetterToTheRightAndLeavesOutRowsWithNoPeer() {
     String svg =
         new RatioPlot(
-                List.of(result("write", 1, 2), result("run-latency", 5, 4), result("idle", 0, 0)))
+                List.of(result("write", 1, 2), result("run-latency", 2, 4), result("idle", 0, 0)))
             .toString();
 
     assertThat(svg.lines().filter(line -> line.startsWith("<circle")))
         .satisfiesExactly(
             halfAsFast -> assertThat(halfAsFast).contains("cx='390'", "fill='white'"),
             twiceAsGood -> assertThat(twiceAsGood).contains("cx='590'").doesNotContain("white"));
-    assertThat(svg).contains("1.25, target &lt;= 2.5");
+    assertThat(svg).contains("0.5 × qperf tcp_lat");
   }
 
   private static BenchResult result(String name, double verbena, double peer) {

@@ -1,18 +1,37 @@
 package io.verbena.project;
 
 import static com.tngtech.archunit.base.DescribedPredicate.describe;
+import static com.tngtech.archunit.core.domain.JavaCall.Predicates.target;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackages;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.type;
+import static com.tngtech.archunit.core.domain.properties.HasOwner.Predicates.With.owner;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.core.domain.Dependency;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import io.verbena.qp.QpContext;
+import io.verbena.verbs.AddressHandle;
+import io.verbena.verbs.CompletionQueue;
+import io.verbena.verbs.Device;
+import io.verbena.verbs.MemoryRegion;
+import io.verbena.verbs.MemoryWindow;
+import io.verbena.verbs.ProtectionDomain;
+import io.verbena.verbs.QueuePair;
+import io.verbena.verbs.SharedReceiveQueue;
+import java.lang.foreign.Linker;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -22,22 +41,9 @@ class ArchitectureTest {
           .withImportOption(new ImportOption.DoNotIncludeTests())
           .importPackages("io.verbena");
 
+  private static final Path ROOT = Path.of(System.getProperty("verbena.root"));
+  private static final List<String> MODULES = List.of(requireNonNull(ROOT.toFile().list()));
   private static final String[] API = packages("verbs", "sim");
-  private static final String[] ENGINE =
-      packages(
-          "packet",
-          "engine",
-          "qp",
-          "rc",
-          "uc",
-          "ud",
-          "cm",
-          "mad",
-          "memory",
-          "queue",
-          "link",
-          "cable",
-          "congestion");
 
   private static String[] packages(String... names) {
     return Stream.of(names).map(name -> "io.verbena." + name + "..").toArray(String[]::new);
@@ -68,6 +74,8 @@ class ArchitectureTest {
         "shim",
         "sm",
         "nic",
+        "connectx",
+        "linux",
         "conformance",
         "trace",
         "doctor",
@@ -102,31 +110,98 @@ class ArchitectureTest {
   }
 
   @Test
-  void theShimsPackagesHaveNoCycles() {
-    slices().matching("io.verbena.shim.(*)..").should().beFreeOfCycles().check(CLASSES);
+  void noPackagesFormACycle() {
+    slices().matching("io.verbena.(**)").should().beFreeOfCycles().check(CLASSES);
   }
 
   @Test
-  void theEngineKnowsNoDriverSocketThreadOrClock() {
+  void theEngineReachesNoSocketThreadOrClock() {
+    Set<JavaClass> reached = new HashSet<>();
+    for (JavaClass type : CLASSES) {
+      if (moduleOf(type).equals("engine")) {
+        addReachable(type, reached);
+      }
+    }
+    assertThat(reached.stream().map(ArchitectureTest::moduleOf).distinct())
+        .containsExactlyInAnyOrder("engine", "verbs-api", "ib-packet");
     noClasses()
-        .that()
-        .resideInAnyPackage(ENGINE)
-        .and()
-        .doNotHaveSimpleName("SegmentMemory") // It names Thread only to collect a memory fault.
+        .that(describe("the engine reaches", reached::contains))
         .should()
-        .dependOnClassesThat()
-        .resideInAnyPackage(packages("device", "connection", "wait", "udp", "sim"))
-        .orShould()
         .dependOnClassesThat()
         .resideInAnyPackage("io.netty..", "java.nio.channels..", "java.util.concurrent.locks..")
         .orShould()
         .dependOnClassesThat()
-        .belongToAnyOf(Thread.class)
+        .haveNameMatching(
+            "java.net.\\w*Socket|java.net.NetworkInterface|java.lang.foreign.Linker|java.lang.Thread"
+                + "|java.util.concurrent.\\w*(Executor|Future|Pool)\\w*|java.util.Timer"
+                + "|java.time.(Clock|Instant|InstantSource)")
         .orShould()
         .callMethod(System.class, "nanoTime")
         .orShould()
         .callMethod(System.class, "currentTimeMillis")
         .check(CLASSES);
+  }
+
+  private static void addReachable(JavaClass type, Set<JavaClass> reached) {
+    if (type.getPackageName().startsWith("io.verbena") && reached.add(type)) {
+      for (Dependency use : type.getDirectDependenciesFromSelf()) {
+        addReachable(use.getTargetClass().getBaseComponentType(), reached);
+      }
+    }
+  }
+
+  private static String moduleOf(JavaClass type) {
+    Path sources = Path.of("src/main/java", type.getPackageName().split("\\."));
+    String file = type.getSource().orElseThrow().getFileName().orElseThrow();
+    return MODULES.stream()
+        .filter(module -> Files.exists(ROOT.resolve(module).resolve(sources).resolve(file)))
+        .findFirst()
+        .orElseThrow();
+  }
+
+  @Test
+  void onlyTheEngineAndTheHardwareBackEndImplementVerbsObjects() {
+    for (Class<?> verb :
+        List.of(
+            Device.class,
+            ProtectionDomain.class,
+            MemoryRegion.class,
+            MemoryWindow.class,
+            AddressHandle.class,
+            CompletionQueue.class,
+            SharedReceiveQueue.class,
+            QueuePair.class)) {
+      assertThat(CLASSES.get(verb).getAllSubclasses())
+          .as(verb.getName())
+          .filteredOn(type -> !moduleOf(type).equals("nic-offload"))
+          .extracting(ArchitectureTest::moduleOf)
+          .containsExactly("engine");
+    }
+    // This holds a queue pair's state, so no front can make queue pairs of its own.
+    noClasses()
+        .that()
+        .resideOutsideOfPackages(packages("device"))
+        .should()
+        .callConstructorWhere(target(owner(type(QpContext.class))))
+        .check(CLASSES);
+  }
+
+  @Test
+  void onlyTheLinuxModuleBindsNativeFunctions() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackages(packages("linux"))
+        .should()
+        .dependOnClassesThat()
+        .belongToAnyOf(Linker.class)
+        .check(CLASSES);
+  }
+
+  @Test
+  void noTwoClassesShareAName() {
+    assertThat(CLASSES.stream().filter(JavaClass::isTopLevelClass).map(JavaClass::getSimpleName))
+        .filteredOn(name -> !name.equals("package-info"))
+        .doesNotHaveDuplicates();
   }
 
   @Test

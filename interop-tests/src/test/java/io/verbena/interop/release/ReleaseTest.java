@@ -6,6 +6,7 @@ import io.verbena.interop.testbed.BuildDirectory;
 import io.verbena.interop.testbed.Checkout;
 import io.verbena.interop.testbed.InSandbox;
 import io.verbena.interop.testbed.ProcessResult;
+import io.verbena.interop.testbed.Release;
 import io.verbena.interop.testbed.Sandbox;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -17,6 +18,8 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Each way to install works outside the checkout, for a user with no rights. */
 @InSandbox
@@ -38,7 +41,7 @@ class ReleaseTest {
   private static String version;
   private static boolean mavenProjectBuilt;
 
-  /** The release is made from the clone, and its API is checked against the checkout's. */
+  /** The release is made from the clone, and its API is checked against the last release's. */
   @BeforeAll
   @Timeout(value = 20, unit = TimeUnit.MINUTES)
   static void cloneAndRelease() throws IOException {
@@ -49,12 +52,13 @@ class ReleaseTest {
         git --git-dir=origin.git --work-tree="$ROOT" add --all
         git --git-dir=origin.git --work-tree="$ROOT" -c user.name=test -c user.email= commit -qm all
         git clone -q "file://$PWD/origin.git" clone
-        jars=$("$ROOT/verbena" --classpath)
+        jars=$(%s/verbena --classpath)
         clone/verbena --version &
-        clone/packaging/release --baseline "${jars%/*}"/transport-*.jar out
+        clone/packaging/release --baseline "$(dirname "$jars")"/transport-*.jar out
         wait $!
         cd out && sha256sum --check SHA256SUMS
-        """);
+        """
+            .formatted(Release.all().getLast().tree()));
     version = buildDirectory.run("clone/verbena --version").strip().replace("verbena ", "");
   }
 
@@ -267,21 +271,23 @@ class ReleaseTest {
     return matcher.group(1);
   }
 
-  @Test
-  void theLibraryComesWithItsSourcesAndTheJavadocOfItsApiAlone() {
-    String jars = "out/maven/io/verbena/transport/*/*";
-
+  @ParameterizedTest
+  @CsvSource({"verbs-api, verbs, Device", "transport, sim, SimulatedNetwork"})
+  void theLibraryComesWithItsSourcesAndTheJavadocOfItsApiAlone(
+      String module, String api, String type) {
+    String jars = "out/maven/io/verbena/" + module + "/*/*";
     assertThat(buildDirectory.run("$JAVA_HOME/bin/jar tf " + jars + "-sources.jar"))
-        .contains("verbs/Device.java");
+        .contains(api + "/" + type + ".java");
     assertThat(
             buildDirectory.run(
                 "$JAVA_HOME/bin/jar tf "
                     + jars
                     + "-javadoc.jar | sed -n 's#.*/\\(.*\\)/package-summary.html#\\1#p' | sort"))
-        .contains("verbs")
+        .contains(api)
         .isEqualTo(
             buildDirectory.run(
-                "sed -n 's/^  exports io.verbena.\\([a-z]*\\);/\\1/p' clone/transport/src/main/java/module-info.java | sort"));
+                "sed -n 's/^  exports io.verbena.\\([a-z]*\\);/\\1/p' clone/%s/src/main/java/module-info.java | sort"
+                    .formatted(module)));
   }
 
   @Test
@@ -291,7 +297,7 @@ class ReleaseTest {
             """
             git clone -q origin.git next
             sed -i 's/static Device open() /static Device openAny() /' \
-              next/transport/src/main/java/io/verbena/verbs/Device.java
+              next/verbs-api/src/main/java/io/verbena/verbs/Device.java
             next/packaging/release --baseline out/maven/io/verbena/transport/*/transport-%s.jar next/out
             """
                 .formatted(version));
