@@ -7,6 +7,7 @@ module io.verbena.loop {
   requires io.netty.transport.classes.epoll;
   requires io.netty.transport.classes.io_uring;
   requires io.netty.transport.unix.common;
+  requires io.verbena.linux;
 
   exports io.verbena.loop to
       io.verbena.fabric,

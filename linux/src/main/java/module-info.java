@@ -7,5 +7,10 @@ module io.verbena.linux {
       io.verbena.shim,
       io.verbena.sm;
   exports io.verbena.linux to
-      io.verbena.shim;
+      io.verbena.fabric,
+      io.verbena.loop,
+      io.verbena.nic,
+      io.verbena.shim,
+      io.verbena.sm,
+      io.verbena.transport;
 }

@@ -2,6 +2,7 @@
 module io.verbena.nic {
   requires static transitive org.jspecify;
   requires io.netty.common;
+  requires io.verbena.linux;
   requires io.verbena.loop;
   requires io.verbena.transport;
 

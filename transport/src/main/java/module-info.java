@@ -6,12 +6,12 @@ module io.verbena.transport {
   requires transitive micrometer.core;
   requires io.netty.common;
   requires io.verbena.fabric;
+  requires io.verbena.linux;
   requires io.verbena.loop;
   requires jdk.net;
 
   exports io.verbena.metrics;
   exports io.verbena.sim;
-
   exports io.verbena.udp to
       io.verbena.shim;
 

@@ -1,5 +1,8 @@
 package io.verbena.socket;
 
+import static io.verbena.linux.Libc.AF_INET;
+import static io.verbena.linux.Libc.AF_INET6;
+
 import io.verbena.link.InboundPacket;
 import io.verbena.link.PacketBuffer;
 import io.verbena.packet.header.Ipv4Mapped;
@@ -17,8 +20,9 @@ import java.nio.ByteOrder;
  * </pre>
  */
 public final class MmsghdrArray {
-  static final int AF_INET = 2;
-  static final int AF_INET6 = 10;
+  /** The room for one received train. */
+  public static final int SLOT_BYTES = 1 << 16;
+
   public static final int SOL_UDP = 17;
   public static final int UDP_SEGMENT = 103;
   public static final int UDP_GRO = 104;
@@ -54,6 +58,16 @@ public final class MmsghdrArray {
     }
   }
 
+  /** Makes an array that receives into a buffer, with one message for each slot of it. */
+  public static MmsghdrArray receivingInto(PacketBuffer buffer, int slots) {
+    MmsghdrArray messages = new MmsghdrArray(slots);
+    for (int slot = 0; slot < slots; slot++) {
+      messages.setBuffer(slot, buffer.address() + (long) slot * SLOT_BYTES, SLOT_BYTES);
+      messages.prepareToReceive(slot);
+    }
+    return messages;
+  }
+
   private int parts(int message) {
     return count * HEADER + message * PARTS;
   }
@@ -81,15 +95,15 @@ public final class MmsghdrArray {
     bytes.putLong(message * HEADER + CONTROL_LENGTH, 0);
   }
 
-  public long nameAddress(int message) {
+  long nameAddress(int message) {
     return base + parts(message) + NAME;
   }
 
-  public int nameLength(int message) {
+  int nameLength(int message) {
     return bytes.getInt(message * HEADER + NAME_LENGTH);
   }
 
-  public int port(int message) {
+  int port(int message) {
     return Short.reverseBytes(bytes.getShort(parts(message) + NAME + 2)) & 0xFFFF;
   }
 

@@ -1,16 +1,87 @@
 package io.verbena.linux;
 
+import static io.verbena.linux.NativeMemory.ALL;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 import static java.util.Objects.requireNonNull;
 
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** A C structure, laid out as the compiler does it. It is complete once its declaration is. */
+/**
+ * A C structure. Members are either listed in order, and laid out as the compiler does it, or
+ * picked out by {@link #at}. A structure is complete once its declaration is.
+ */
 public final class Struct {
-  /** A member. Those of a nested structure are listed too, by their dotted names. */
-  public record Member(int offset, int size) {}
+  /**
+   * A member. Its methods take the address of a structure in native memory and allocate nothing:
+   * the compiler folds a constant member into a plain load or store.
+   */
+  public record Member(int offset, int size) {
+    /** The member's address within the structure at {@code base}. */
+    public long in(long base) {
+      return base + offset;
+    }
+
+    /** The value is unsigned, but for a member of 8 bytes. */
+    public long get(long base) {
+      return switch (size) {
+        case 1 -> Byte.toUnsignedLong(ALL.get(JAVA_BYTE, in(base)));
+        case 2 -> Short.toUnsignedLong(ALL.get(JAVA_SHORT_UNALIGNED, in(base)));
+        case 4 -> Integer.toUnsignedLong(ALL.get(JAVA_INT_UNALIGNED, in(base)));
+        default -> ALL.get(JAVA_LONG_UNALIGNED, in(base));
+      };
+    }
+
+    public int getInt(long base) {
+      return (int) get(base);
+    }
+
+    public void set(long base, long value) {
+      switch (size) {
+        case 1 -> ALL.set(JAVA_BYTE, in(base), (byte) value);
+        case 2 -> ALL.set(JAVA_SHORT_UNALIGNED, in(base), (short) value);
+        case 4 -> ALL.set(JAVA_INT_UNALIGNED, in(base), (int) value);
+        default -> ALL.set(JAVA_LONG_UNALIGNED, in(base), value);
+      }
+    }
+
+    public int getBigEndian(long base) {
+      return (int) swapped(get(base));
+    }
+
+    public void setBigEndian(long base, long value) {
+      set(base, swapped(value));
+    }
+
+    long swapped(long value) {
+      return Long.reverseBytes(value) >>> (Long.SIZE - Byte.SIZE * size);
+    }
+
+    public byte[] getBytes(long base) {
+      return NativeMemory.bytesAt(in(base), size);
+    }
+
+    public void setBytes(long base, byte[] value) {
+      MemorySegment.copy(value, 0, ALL.asSlice(in(base), size), JAVA_BYTE, 0, value.length);
+    }
+
+    /** The text in an array of {@code char}. */
+    public String getString(long base) {
+      return NativeMemory.stringAt(in(base));
+    }
+
+    /** The function that the member points to. */
+    public MemorySegment getFunction(long base) {
+      return MemorySegment.ofAddress(get(base));
+    }
+  }
 
   private final String name;
   private final Map<String, Member> members = new LinkedHashMap<>();
@@ -22,7 +93,19 @@ public final class Struct {
     this.name = name;
   }
 
-  // Each takes names that are separated by spaces.
+  /** Declares a structure of a known size, whose members {@link #at} picks out. */
+  public Struct(String name, int size) {
+    this(name);
+    end = size;
+  }
+
+  /** Declares a member by its offset. The size stays as it is: 0, if only a library makes these. */
+  public Member at(String path, int offset, int size) {
+    members.put(path, new Member(offset, size));
+    return member(path);
+  }
+
+  // Each of these methods takes names that are separated by spaces.
 
   public Struct u8(String names) {
     return add(names, 1, 1);
@@ -44,6 +127,7 @@ public final class Struct {
     return add(names, length, 1);
   }
 
+  /** The members of the nested structure are listed too, by their dotted names. */
   public Struct nested(Struct inner, String names) {
     for (String member : names.split(" ", -1)) {
       add(member, inner.size(), inner.alignment);
@@ -55,7 +139,7 @@ public final class Struct {
     return this;
   }
 
-  /** Passes over members that the daemon has no use for. */
+  /** Passes over members that nothing uses. */
   public Struct skip(int bytes) {
     position += bytes;
     end = Math.max(end, position);
@@ -83,14 +167,14 @@ public final class Struct {
   }
 
   public int size() {
-    return Math.ceilDiv(end, alignment) * alignment;
+    return (end + alignment - 1) & -alignment;
   }
 
   public Map<String, Member> members() {
     return Collections.unmodifiableMap(members);
   }
 
-  Member member(String member) {
+  public Member member(String member) {
     return requireNonNull(members.get(member), () -> name + " has no member " + member);
   }
 
@@ -98,7 +182,12 @@ public final class Struct {
     return member(member).offset;
   }
 
-  /** All zeros. */
+  /** Returns the address of a new instance in native memory, all zeros. */
+  public long allocate(Arena arena) {
+    return arena.allocate(size(), Long.BYTES).address();
+  }
+
+  /** Returns a new instance on the heap, all zeros. */
   public StructValue create() {
     return new StructValue(this, new byte[size()]);
   }

@@ -17,7 +17,7 @@ public final class StructValue {
     this.bytes = ByteBuffer.wrap(bytes).order(ByteOrder.nativeOrder());
   }
 
-  /** Unsigned, but for a member of 8 bytes. */
+  /** The value is unsigned, but for a member of 8 bytes. */
   public long get(String name) {
     Struct.Member member = struct.member(name);
     int at = member.offset();

@@ -1,13 +1,9 @@
 package io.verbena.cli;
 
+import io.verbena.linux.Libc;
 import io.verbena.perf.ProgressListener;
 import java.io.PrintWriter;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
-import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
 import java.util.Locale;
-import java.util.Optional;
 
 /** A line that rewrites itself while a run goes on, and is gone afterwards. */
 final class ProgressLine implements ProgressListener, AutoCloseable {
@@ -25,17 +21,9 @@ final class ProgressLine implements ProgressListener, AutoCloseable {
 
   /** {@link System#console()} would answer for standard input and output instead. */
   private static boolean standardErrorIsTerminal() {
-    Linker linker = Linker.nativeLinker();
-    Optional<MemorySegment> isatty = linker.defaultLookup().find("isatty");
-    if (isatty.isEmpty() || "dumb".equals(System.getenv("TERM"))) {
-      return false;
-    }
-    var signature = FunctionDescriptor.of(ValueLayout.JAVA_INT, ValueLayout.JAVA_INT);
-    try {
-      return (int) linker.downcallHandle(isatty.get(), signature).invokeExact(STANDARD_ERROR) == 1;
-    } catch (Throwable e) {
-      throw new AssertionError("isatty throws nothing", e);
-    }
+    return !"dumb".equals(System.getenv("TERM"))
+        && Libc.has("isatty")
+        && Libc.call("isatty", STANDARD_ERROR) == 1;
   }
 
   @Override

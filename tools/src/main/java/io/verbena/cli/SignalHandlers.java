@@ -1,11 +1,6 @@
 package io.verbena.cli;
 
-import static java.lang.foreign.ValueLayout.ADDRESS;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
-import java.lang.foreign.MemorySegment;
+import io.verbena.linux.Libc;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 
@@ -14,6 +9,8 @@ import java.lang.reflect.Proxy;
  * reflection because javac's warning about it cannot be turned off.
  */
 final class SignalHandlers {
+  private static final int SIG_DFL = 0;
+
   private SignalHandlers() {}
 
   /** Runs {@code action} on a thread of its own for each signal, named as in {@code HUP}. */
@@ -33,20 +30,11 @@ final class SignalHandlers {
       Method handle = signalType.getMethod("handle", signalType, handlerType);
       if (handlerType.getField("SIG_IGN").get(null).equals(handle.invoke(null, signal, handler))) {
         // The JVM leaves a signal alone that it was started to ignore, as under nohup.
-        stopIgnoring((int) signalType.getMethod("getNumber").invoke(signal));
+        Libc.call("signal", (int) signalType.getMethod("getNumber").invoke(signal), SIG_DFL);
         handle.invoke(null, signal, handler);
       }
-    } catch (Throwable e) {
+    } catch (ReflectiveOperationException e) {
       throw new IllegalStateException("Cannot handle SIG" + name + ": " + e, e);
     }
-  }
-
-  private static void stopIgnoring(int number) throws Throwable {
-    Linker linker = Linker.nativeLinker();
-    linker
-        .downcallHandle(
-            linker.defaultLookup().findOrThrow("signal"),
-            FunctionDescriptor.of(ADDRESS, JAVA_INT, ADDRESS))
-        .invoke(number, MemorySegment.NULL);
   }
 }

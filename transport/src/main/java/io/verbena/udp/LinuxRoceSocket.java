@@ -1,24 +1,23 @@
 package io.verbena.udp;
 
+import static io.verbena.linux.Libc.SOL_SOCKET;
+import static io.verbena.socket.MmsghdrArray.SLOT_BYTES;
 import static io.verbena.socket.MmsghdrArray.SOL_UDP;
 import static io.verbena.socket.MmsghdrArray.UDP_GRO;
 import static io.verbena.socket.MmsghdrArray.UDP_SEGMENT;
-import static io.verbena.socket.UdpSyscalls.BUFFER_BYTES;
-import static io.verbena.socket.UdpSyscalls.SOL_SOCKET;
-import static io.verbena.socket.UdpSyscalls.SO_RCVBUF;
-import static io.verbena.socket.UdpSyscalls.SO_SNDBUF;
 
 import io.netty.channel.ManualIoEventLoop;
 import io.verbena.link.InboundPacket;
 import io.verbena.link.LocalAddress;
 import io.verbena.link.PacketBuffer;
 import io.verbena.link.RoceFraming;
+import io.verbena.linux.Errno;
 import io.verbena.loop.EpollHandle;
 import io.verbena.loop.LoopHandle;
 import io.verbena.loop.UringHandle;
 import io.verbena.socket.IpFamily;
 import io.verbena.socket.MmsghdrArray;
-import io.verbena.socket.UdpSyscalls;
+import io.verbena.socket.UdpSocket;
 import io.verbena.verbs.Gid;
 import java.io.IOException;
 import java.net.BindException;
@@ -33,20 +32,14 @@ import java.util.List;
  * they allocate for each datagram, lack GRO on io_uring, and serve only the loop's thread.
  */
 final class LinuxRoceSocket implements RoceSocket {
-
   private static final int SO_REUSEADDR = 2;
-
   private static final int PMTUDISC_DO = 2;
   private static final int UDP_NO_CHECK6_RX = 102;
   private static final int IPV6_MULTICAST_IF = 17;
-
   private static final int IPV6_FREEBIND = 78;
   private static final int SLOTS = 8;
-  private static final int SLOT_BYTES = 1 << 16;
 
-  private final UdpSyscalls libc;
-  private final UdpSyscalls napping = new UdpSyscalls();
-  private final int fd;
+  private final UdpSocket socket;
   private final IpFamily family;
   private final boolean ring;
   private final LocalAddress address;
@@ -56,9 +49,9 @@ final class LinuxRoceSocket implements RoceSocket {
   private final List<String> caveats = new ArrayList<>();
   private final RoceFraming framing;
 
-  private final MmsghdrArray incoming = new MmsghdrArray(SLOTS);
   private final InboundPacket arrival =
       new InboundPacket(PacketBuffer.allocate(SLOTS * SLOT_BYTES));
+  private final MmsghdrArray incoming = MmsghdrArray.receivingInto(arrival.buffer(), SLOTS);
   private final LoopHandle handle;
   private boolean trains;
   private boolean flowing;
@@ -76,30 +69,24 @@ final class LinuxRoceSocket implements RoceSocket {
 
   private static LinuxRoceSocket open(
       LocalAddress address, Gid bound, int gidIndex, int port, boolean ring) throws IOException {
-    UdpSyscalls libc = new UdpSyscalls();
-    int fd = libc.socket(IpFamily.of(bound).domain());
-    if (fd < 0) {
-      throw new SocketException(RoceSocket.cannotBind(address, port, UdpSyscalls.explain(-fd)));
+    UdpSocket socket;
+    try {
+      socket = new UdpSocket(IpFamily.of(bound));
+    } catch (SocketException e) {
+      throw new SocketException(RoceSocket.cannotBind(address, port, e.getMessage()));
     }
     try {
-      return new LinuxRoceSocket(libc, fd, address, bound, gidIndex, port, ring);
+      return new LinuxRoceSocket(socket, address, bound, gidIndex, port, ring);
     } catch (IOException | RuntimeException e) {
-      libc.close(fd);
+      socket.close();
       throw e;
     }
   }
 
   private LinuxRoceSocket(
-      UdpSyscalls libc,
-      int fd,
-      LocalAddress address,
-      Gid bound,
-      int gidIndex,
-      int port,
-      boolean ring)
+      UdpSocket socket, LocalAddress address, Gid bound, int gidIndex, int port, boolean ring)
       throws IOException {
-    this.libc = libc;
-    this.fd = fd;
+    this.socket = socket;
     this.family = IpFamily.of(bound);
     this.ring = ring;
     this.address = address;
@@ -112,39 +99,33 @@ final class LinuxRoceSocket implements RoceSocket {
     }
     udpPort = bind(bound, port);
     framing = new RoceFraming(bound, udpPort);
-    for (int slot = 0; slot < SLOTS; slot++) {
-      incoming.setBuffer(slot, arrival.buffer().address() + (long) slot * SLOT_BYTES, SLOT_BYTES);
-      incoming.prepareToReceive(slot);
-    }
+    int fd = socket.descriptor();
     handle = ring ? new UringHandle(fd, incoming.address(0)) : new EpollHandle(fd);
   }
 
   private void configure() {
-    libc.setOption(fd, SOL_SOCKET, SO_RCVBUF, BUFFER_BYTES);
-    libc.setOption(fd, SOL_SOCKET, SO_SNDBUF, BUFFER_BYTES);
-    libc.setOption(fd, family.level(), family.unicastHops(), IpFamily.DEFAULT_HOP_LIMIT);
-    libc.setOption(fd, family.level(), family.multicastHops(), IpFamily.DEFAULT_HOP_LIMIT);
-    libc.setOption(fd, family.level(), family.trafficClass(), USUAL_TRAFFIC_CLASS);
-    libc.setOption(fd, family.level(), family.receiveHops(), 1);
-    libc.setOption(fd, family.level(), family.receiveTrafficClass(), 1);
+    socket.setOption(family.level(), family.unicastHops(), IpFamily.DEFAULT_HOP_LIMIT);
+    socket.setOption(family.level(), family.multicastHops(), IpFamily.DEFAULT_HOP_LIMIT);
+    socket.setOption(family.level(), family.trafficClass(), USUAL_TRAFFIC_CLASS);
+    socket.setOption(family.level(), family.receiveHops(), 1);
+    socket.setOption(family.level(), family.receiveTrafficClass(), 1);
     if (!address.gid().isIpv4()) {
       // IPv4 sends to a group from the interface of the bound address by itself.
-      libc.setOption(fd, family.level(), IPV6_MULTICAST_IF, scope);
-      // A daemon takes an address that is still being checked for duplicates, to keep its GID
-      // index.
-      libc.setOption(fd, family.level(), IPV6_FREEBIND, 1);
+      socket.setOption(family.level(), IPV6_MULTICAST_IF, scope);
+      // A daemon keeps its GID index by binding an address that is still tentative.
+      socket.setOption(family.level(), IPV6_FREEBIND, 1);
     }
     // On an unconnected socket this sets DF and makes the IPv4 ID known, as the ICRC needs.
-    boolean knownId = libc.setOption(fd, family.level(), family.mtuDiscover(), PMTUDISC_DO) == 0;
+    boolean knownId = socket.setOption(family.level(), family.mtuDiscover(), PMTUDISC_DO) == 0;
     // rxe and hardware send no UDP checksum, which IPv6 drops unless told not to.
-    if (address.gid().isIpv4() ? !knownId : libc.setOption(fd, SOL_UDP, UDP_NO_CHECK6_RX, 1) != 0) {
+    if (address.gid().isIpv4() ? !knownId : socket.setOption(SOL_UDP, UDP_NO_CHECK6_RX, 1) != 0) {
       standardPeers = false;
       caveats.add(
           "This kernel refuses a socket option that RoCEv2 needs on %s. Verbena peers can talk to it; other peers will not."
               .formatted(address.address().getHostAddress()));
     }
-    trains = libc.setOption(fd, SOL_UDP, UDP_SEGMENT, 0) == 0;
-    if (libc.setOption(fd, SOL_UDP, UDP_GRO, 1) != 0 || !trains) {
+    trains = socket.setOption(SOL_UDP, UDP_SEGMENT, 0) == 0;
+    if (socket.setOption(SOL_UDP, UDP_GRO, 1) != 0 || !trains) {
       caveats.add("This kernel lacks UDP GSO or GRO, so packets move one by one, and more slowly.");
     }
   }
@@ -154,24 +135,22 @@ final class LinuxRoceSocket implements RoceSocket {
     ByteBuffer request = ByteBuffer.allocate(group.isIpv4() ? 12 : 20);
     request.put(group.toAddress().getAddress());
     request.order(ByteOrder.nativeOrder()).putInt(request.capacity() - Integer.BYTES, scope);
-    libc.setOption(fd, SOL_SOCKET, SO_REUSEADDR, 1);
-    int result = libc.setOption(fd, family.level(), family.joinGroup(), request.array());
+    socket.setOption(SOL_SOCKET, SO_REUSEADDR, 1);
+    int result = socket.setOption(family.level(), family.joinGroup(), request.array());
     if (result < 0) {
-      throw new SocketException(UdpSyscalls.explain(-result));
+      throw new SocketException(UdpSocket.explain(-result));
     }
   }
 
   private int bind(Gid bound, int port) throws BindException {
-    incoming.setName(0, bound, port, scope);
-    int result = libc.bind(fd, incoming.nameAddress(0), incoming.nameLength(0));
-    if (result == -UdpSyscalls.EADDRINUSE) {
+    int result = socket.bind(bound, port, scope);
+    if (result == -Errno.EADDRINUSE) {
       throw RoceSocket.portInUse(address, port);
     }
     if (result < 0) {
-      throw new BindException(RoceSocket.cannotBind(address, port, UdpSyscalls.explain(-result)));
+      throw new BindException(RoceSocket.cannotBind(address, port, UdpSocket.explain(-result)));
     }
-    libc.getsockname(fd, incoming.nameAddress(0), incoming.nameLength(0));
-    return incoming.port(0);
+    return result;
   }
 
   @Override
@@ -185,7 +164,7 @@ final class LinuxRoceSocket implements RoceSocket {
       return true;
     }
     // Asking for more than has come costs a failed attempt, on the way to a lone request's answer.
-    int count = libc.recvmmsg(fd, incoming.address(0), flowing ? SLOTS : 1);
+    int count = socket.receive(incoming, flowing ? SLOTS : 1);
     flowing = count > 0;
     for (int slot = 0; slot < count; slot++) {
       deliver(slot, incoming.receivedLength(slot), intake);
@@ -205,7 +184,7 @@ final class LinuxRoceSocket implements RoceSocket {
 
   @Override
   public TrainSender newSender() {
-    return new LinuxTrainSender(fd, address.gid(), udpPort, scope);
+    return new LinuxTrainSender(socket, address.gid(), udpPort, scope);
   }
 
   @Override
@@ -215,7 +194,7 @@ final class LinuxRoceSocket implements RoceSocket {
 
   @Override
   public boolean awaitPacket(long nanos) {
-    napping.awaitReadable(fd, nanos);
+    socket.awaitReadable(nanos);
     return true;
   }
 
@@ -237,7 +216,7 @@ final class LinuxRoceSocket implements RoceSocket {
   @Override
   public void close() {
     handle.forget();
-    libc.close(fd);
+    socket.close();
   }
 
   @Override
@@ -252,8 +231,8 @@ final class LinuxRoceSocket implements RoceSocket {
 
   @Override
   public int resizeReceiveBuffer(int bytes) {
-    libc.setOption(fd, SOL_SOCKET, SO_RCVBUF, bytes);
-    return libc.getOption(fd, SOL_SOCKET, SO_RCVBUF);
+    socket.setReceiveBufferBytes(bytes);
+    return socket.receiveBufferBytes();
   }
 
   @Override

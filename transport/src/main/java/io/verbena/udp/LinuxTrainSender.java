@@ -7,23 +7,23 @@ import io.verbena.engine.EngineCounters;
 import io.verbena.link.OutboundBatch;
 import io.verbena.link.RoceFraming;
 import io.verbena.link.Route;
+import io.verbena.linux.Errno;
 import io.verbena.socket.IpFamily;
 import io.verbena.socket.MmsghdrArray;
-import io.verbena.socket.UdpSyscalls;
+import io.verbena.socket.UdpSocket;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.Gid;
 
 /** Sends many trains in one system call. */
 final class LinuxTrainSender implements TrainSender {
-  private final UdpSyscalls libc = new UdpSyscalls();
   private final MmsghdrArray messages = new MmsghdrArray(OutboundBatch.MAX_TRAINS);
-  private final int fd;
+  private final UdpSocket socket;
   private final IpFamily family;
   private final int scope;
   private final RoceFraming framing;
 
-  LinuxTrainSender(int fd, Gid source, int udpPort, int scope) {
-    this.fd = fd;
+  LinuxTrainSender(UdpSocket socket, Gid source, int udpPort, int scope) {
+    this.socket = socket;
     this.family = IpFamily.of(source);
     this.scope = scope;
     this.framing = new RoceFraming(source, udpPort);
@@ -41,14 +41,14 @@ final class LinuxTrainSender implements TrainSender {
     }
     int train = first;
     while (train < end) {
-      int sent = libc.sendmmsg(fd, messages.address(train - first), end - train);
-      if (sent == -UdpSyscalls.EAGAIN) {
+      int sent = socket.send(messages, train - first, end - train);
+      if (sent == -Errno.EAGAIN) {
         break;
       }
-      if (sent == -UdpSyscalls.EIO && out.packets(train) > 1) {
+      if (sent == -Errno.EIO && out.packets(train) > 1) {
         sendSingly(train - first, out, train++, counters);
-      } else if (sent < 0 && sent != -UdpSyscalls.EINTR) {
-        out.route(train).sendFailed(UdpSyscalls.explain(-sent));
+      } else if (sent < 0 && sent != -Errno.EINTR) {
+        out.route(train).sendFailed(UdpSocket.explain(-sent));
         counters.add(Counter.SEND_ERRORS, out.packets(train++));
       }
       for (; sent > 0; sent--) {
@@ -69,7 +69,7 @@ final class LinuxTrainSender implements TrainSender {
     }
   }
 
-  /** Older kernels refuse GSO on an interface with no checksum offload. No more trains, then. */
+  /** Older kernels refuse GSO on an interface with no checksum offload. Trains stop then. */
   private void sendSingly(int message, OutboundBatch out, int train, EngineCounters counters) {
     out.disableTrains();
     Route route = out.route(train);
@@ -78,7 +78,7 @@ final class LinuxTrainSender implements TrainSender {
       int length = Math.min(out.packetLength(train), end - at);
       framing.seal(out, route, at, length, length);
       prepare(message, out, route, at, length);
-      boolean sent = libc.sendmmsg(fd, messages.address(message), 1) == 1;
+      boolean sent = socket.send(messages, message, 1) == 1;
       counters.increment(sent ? Counter.PACKETS_SENT : Counter.SEND_ERRORS);
       counters.add(Counter.BYTES_SENT, sent ? length : 0);
     }

@@ -1,6 +1,6 @@
 package io.verbena.udp;
 
-import static io.verbena.socket.UdpSyscalls.BUFFER_BYTES;
+import static io.verbena.socket.UdpSocket.BUFFER_BYTES;
 
 import io.netty.channel.IoRegistration;
 import io.netty.channel.ManualIoEventLoop;

@@ -38,7 +38,7 @@ abstract class CableSocket implements DatagramSink {
 
   static CableSocket open(InetSocketAddress address, IoMode io) throws IOException {
     try {
-      return io == IoMode.NIO ? new NioCableSocket(address) : LinuxCableSocket.open(address);
+      return io == IoMode.NIO ? new NioCableSocket(address) : new LinuxCableSocket(address);
     } catch (IOException e) {
       throw new BindException(
           "Cannot open UDP port %d on %s for the fabric's cables: %s."

@@ -6,7 +6,7 @@ import io.verbena.fabric.cable.UdpCableTable;
 import io.verbena.link.InboundPacket;
 import io.verbena.link.PacketBuffer;
 import io.verbena.loop.NettyLoop;
-import io.verbena.socket.UdpSyscalls;
+import io.verbena.socket.UdpSocket;
 import io.verbena.verbs.Gid;
 import io.verbena.verbs.Train;
 import java.io.IOException;
@@ -28,8 +28,8 @@ final class NioCableSocket extends CableSocket {
 
   NioCableSocket(InetSocketAddress address) throws IOException {
     try {
-      channel.setOption(StandardSocketOptions.SO_RCVBUF, UdpSyscalls.BUFFER_BYTES);
-      channel.setOption(StandardSocketOptions.SO_SNDBUF, UdpSyscalls.BUFFER_BYTES);
+      channel.setOption(StandardSocketOptions.SO_RCVBUF, UdpSocket.BUFFER_BYTES);
+      channel.setOption(StandardSocketOptions.SO_SNDBUF, UdpSocket.BUFFER_BYTES);
       channel.bind(address).configureBlocking(false);
       receiveBufferBytes = channel.getOption(StandardSocketOptions.SO_RCVBUF);
     } catch (IOException e) {

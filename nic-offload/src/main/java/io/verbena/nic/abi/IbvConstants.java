@@ -1,25 +1,7 @@
 package io.verbena.nic.abi;
 
-/** Constants of the C headers, under their own names. */
+/** Constants of rdma-core's headers, under their own names. */
 public final class IbvConstants {
-  public static final int EPERM = 1;
-  public static final int EIO = 5;
-  public static final int EAGAIN = 11;
-  public static final int ENOMEM = 12;
-  public static final int EACCES = 13;
-  public static final int EBUSY = 16;
-  public static final int EINVAL = 22;
-  public static final int ENOSYS = 38;
-  public static final int EOPNOTSUPP = 95;
-  public static final int EAFNOSUPPORT = 97;
-  public static final int AF_INET = 2;
-  public static final int AF_INET6 = 10;
-  public static final int POLLIN = 1;
-  public static final int F_SETFL = 4;
-  public static final int O_NONBLOCK = 0x800;
-  public static final int O_CREAT = 64;
-  public static final int EFD_CLOEXEC = 0x80000;
-
   public static final int IBV_TRANSPORT_IB = 0;
   public static final int IBV_LINK_LAYER_ETHERNET = 2;
   public static final int IBV_GID_TYPE_ROCE_V2 = 2;

@@ -1,7 +1,8 @@
 package io.verbena.nic.abi;
 
-import static io.verbena.nic.abi.IbvConstants.ENOSYS;
+import static io.verbena.linux.Errno.ENOSYS;
 
+import io.verbena.linux.NativeMemory;
 import io.verbena.spi.VerbsErrors;
 import java.util.Map;
 import java.util.Set;
@@ -13,11 +14,12 @@ public final class IbvDeviceList implements AutoCloseable {
   private final Map<String, Long> devices = new TreeMap<>();
 
   public IbvDeviceList() {
-    NativeCalls.Result result = RdmaLibrary.VERBS.call("ibv_get_device_list", 0);
+    CallResult result = RdmaLibrary.VERBS.call("ibv_get_device_list", 0);
     // ENOSYS is a kernel without RDMA.
     list = result.errno() == ENOSYS ? result.value() : result.pointer("list the RDMA devices");
-    for (long at = list; list != 0 && Struct.pointerAt(at) != 0; at += Long.BYTES) {
-      devices.put(IbvStructs.Device.NAME.getString(Struct.pointerAt(at)), Struct.pointerAt(at));
+    for (long at = list; list != 0 && NativeMemory.pointerAt(at) != 0; at += Long.BYTES) {
+      devices.put(
+          IbvStructs.Device.NAME.getString(NativeMemory.pointerAt(at)), NativeMemory.pointerAt(at));
     }
   }
 

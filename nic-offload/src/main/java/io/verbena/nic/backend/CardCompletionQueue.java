@@ -3,9 +3,9 @@ package io.verbena.nic.backend;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.util.collection.IntObjectHashMap;
+import io.verbena.linux.NativeCalls;
 import io.verbena.nic.abi.IbvStructs;
 import io.verbena.nic.abi.IbvWorkStructs;
-import io.verbena.nic.abi.NativeCalls;
 import io.verbena.nic.abi.RdmaLibrary;
 import io.verbena.queue.Cqe;
 import io.verbena.queue.EntryRing;
@@ -128,7 +128,9 @@ final class CardCompletionQueue extends IbvObject implements CompletionQueue {
   /** Takes up to {@code most} completions from the card. Returns whether it may have more. */
   private boolean fetch(int most) {
     int count =
-        isClosed() || overrun ? 0 : NativeCalls.bare(pollVerb, pointer, most, batch.address(), 0);
+        isClosed() || overrun
+            ? 0
+            : NativeCalls.bare(pollVerb, pointer, most, batch.address(), 0, 0);
     long now = count > 0 ? device.clockNanos() : 0;
     for (int index = 0; index < count; index++) {
       long completion = batch.address() + (long) index * IbvWorkStructs.Wc.STRUCT.size();

@@ -4,10 +4,10 @@ import static io.verbena.nic.abi.IbvConstants.RDMA_CM_EVENT_CONNECT_REQUEST;
 import static io.verbena.nic.abi.IbvConstants.RDMA_PS_UDP;
 import static java.util.Objects.requireNonNull;
 
+import io.verbena.linux.NativeMemory;
 import io.verbena.loop.ThreadParking;
 import io.verbena.nic.abi.RdmaCmStructs;
 import io.verbena.nic.abi.RdmaLibrary;
-import io.verbena.nic.abi.Struct;
 import io.verbena.spi.VerbsErrors;
 import io.verbena.wait.WaitQueue;
 import java.io.IOException;
@@ -47,7 +47,7 @@ final class CardConnectionManager {
         RdmaLibrary.RDMACM
             .call("rdma_create_id", channel, made, 0, space)
             .check("make an identifier");
-        return adopt(Struct.pointerAt(made), space == RDMA_PS_UDP, signal);
+        return adopt(NativeMemory.pointerAt(made), space == RDMA_PS_UDP, signal);
       }
     }
   }
@@ -84,7 +84,7 @@ final class CardConnectionManager {
         if ((int) RdmaLibrary.RDMACM.call("rdma_get_cm_event", channel, into).value() != 0) {
           return;
         }
-        long event = Struct.pointerAt(into);
+        long event = NativeMemory.pointerAt(into);
         long pointer = RdmaCmStructs.Event.ID.get(event);
         boolean request = RdmaCmStructs.Event.TYPE.get(event) == RDMA_CM_EVENT_CONNECT_REQUEST;
         RdmaCmId subject =

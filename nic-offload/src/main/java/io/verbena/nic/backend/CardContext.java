@@ -2,12 +2,12 @@ package io.verbena.nic.backend;
 
 import static io.verbena.nic.abi.IbvConstants.IBV_TRANSPORT_IB;
 
+import io.verbena.linux.Struct.Member;
+import io.verbena.nic.abi.CallResult;
 import io.verbena.nic.abi.IbvDeviceList;
 import io.verbena.nic.abi.IbvStructs;
 import io.verbena.nic.abi.IbvStructs.DeviceAttr;
-import io.verbena.nic.abi.NativeCalls;
 import io.verbena.nic.abi.RdmaLibrary;
-import io.verbena.nic.abi.Struct.Member;
 import io.verbena.spi.VerbsErrors;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -32,7 +32,7 @@ final class CardContext implements AutoCloseable {
     int error = RdmaLibrary.VERBS.call("ibv_query_device", context, attributes.address()).error();
     if (error != 0) {
       close();
-      throw NativeCalls.refusal("query " + name, error);
+      throw CallResult.refusal("query " + name, error);
     }
   }
 

@@ -1,15 +1,15 @@
 package io.verbena.nic.backend;
 
-import static io.verbena.nic.abi.IbvConstants.EFD_CLOEXEC;
-import static io.verbena.nic.abi.IbvConstants.F_SETFL;
-import static io.verbena.nic.abi.IbvConstants.O_NONBLOCK;
-import static io.verbena.nic.abi.IbvConstants.POLLIN;
+import static io.verbena.linux.Libc.F_SETFL;
+import static io.verbena.linux.Libc.O_NONBLOCK;
+import static io.verbena.linux.Libc.POLLIN;
 
+import io.verbena.linux.Libc;
+import io.verbena.linux.NativeMemory;
+import io.verbena.nic.abi.CallResult;
 import io.verbena.nic.abi.IbvStructs;
-import io.verbena.nic.abi.NativeCalls;
 import io.verbena.nic.abi.RdmaCmStructs.PollFd;
 import io.verbena.nic.abi.RdmaLibrary;
-import io.verbena.nic.abi.Struct;
 import io.verbena.verbs.AsyncEvent;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -40,17 +40,16 @@ final class CardEventThread {
         RdmaLibrary.VERBS
             .call("ibv_create_comp_channel", context)
             .pointer("make a completion channel");
-    NativeCalls.Result made = RdmaLibrary.C.call("eventfd", 0, EFD_CLOEXEC);
-    wakeUp = (int) made.value();
+    wakeUp = Libc.call("eventfd", 0, Libc.O_CLOEXEC);
     if (wakeUp < 0) {
       RdmaLibrary.VERBS.call("ibv_destroy_comp_channel", channel);
-      throw NativeCalls.refusal("make an eventfd", made.errno());
+      throw CallResult.refusal("make an eventfd", -wakeUp);
     }
     thread = Thread.ofPlatform().name("verbena-" + device.card.name).daemon().unstarted(this::run);
   }
 
   void start() {
-    watch(wakeUp, () -> RdmaLibrary.C.call("eventfd_read", wakeUp, scratch.address()));
+    watch(wakeUp, () -> Libc.call("eventfd_read", wakeUp, scratch.address()));
     watch(IbvStructs.CompChannel.FD.getInt(channel), this::readCompletionEvents);
     watch(IbvStructs.Context.ASYNC_FD.getInt(device.card.context), this::readAsyncEvents);
     thread.start();
@@ -58,9 +57,9 @@ final class CardEventThread {
 
   /** Has {@code reader} take what is there, whenever a descriptor has something. */
   void watch(int descriptor, Runnable reader) {
-    RdmaLibrary.C.call("fcntl", descriptor, F_SETFL, O_NONBLOCK);
+    Libc.call("fcntl", descriptor, F_SETFL, O_NONBLOCK);
     sources.add(new Source(descriptor, reader));
-    RdmaLibrary.C.call("eventfd_write", wakeUp, 1);
+    Libc.call("eventfd_write", wakeUp, 1);
   }
 
   private void run() {
@@ -74,7 +73,7 @@ final class CardEventThread {
           PollFd.EVENTS.set(set + index * size, POLLIN);
           PollFd.REVENTS.set(set + index * size, 0);
         }
-        RdmaLibrary.C.call("poll", set, count, -1);
+        Libc.call("poll", set, count, -1);
         for (int index = 0; index < count; index++) {
           long events = PollFd.REVENTS.get(set + index * size);
           if (events != 0) {
@@ -106,7 +105,7 @@ final class CardEventThread {
     while ((int)
             RdmaLibrary.VERBS.call("ibv_get_cq_event", channel, into, into + Long.BYTES).value()
         == 0) {
-      long pointer = Struct.pointerAt(into);
+      long pointer = NativeMemory.pointerAt(into);
       IbvObject subject = device.resources.get(pointer);
       RdmaLibrary.VERBS.call("ibv_ack_cq_events", pointer, 1);
       if (subject instanceof CardCompletionQueue queue) {
@@ -123,7 +122,8 @@ final class CardEventThread {
       IbvObject subject = device.resources.get(IbvStructs.AsyncEvent.ELEMENT.get(event));
       boolean ofOurPort = IbvStructs.AsyncEvent.PORT_NUM.get(event) == device.port().number;
       RdmaLibrary.VERBS.call("ibv_ack_async_event", event);
-      String text = Struct.stringAt(RdmaLibrary.VERBS.call("ibv_event_type_str", code).value());
+      String text =
+          NativeMemory.stringAt(RdmaLibrary.VERBS.call("ibv_event_type_str", code).value());
       IbvCodes.event(code).ifPresent(type -> dispatch(type, subject, ofOurPort, text));
     }
   }
@@ -160,7 +160,7 @@ final class CardEventThread {
   /** Ends the thread. Called without the device's lock. */
   void stop() {
     stopped = true;
-    RdmaLibrary.C.call("eventfd_write", wakeUp, 1);
+    Libc.call("eventfd_write", wakeUp, 1);
     boolean interrupted = false;
     while (thread.isAlive()) {
       try {
@@ -177,6 +177,6 @@ final class CardEventThread {
   /** Called once the completion queues are gone. */
   void close() {
     RdmaLibrary.VERBS.call("ibv_destroy_comp_channel", channel);
-    RdmaLibrary.C.call("close", wakeUp);
+    Libc.close(wakeUp);
   }
 }

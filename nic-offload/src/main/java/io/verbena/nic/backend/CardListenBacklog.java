@@ -1,10 +1,10 @@
 package io.verbena.nic.backend;
 
-import static io.verbena.nic.abi.IbvConstants.EAFNOSUPPORT;
+import static io.verbena.linux.Errno.EAFNOSUPPORT;
 import static io.verbena.nic.abi.IbvConstants.RDMA_OPTION_ID_AFONLY;
 
+import io.verbena.linux.Libc;
 import io.verbena.loop.ThreadParking;
-import io.verbena.nic.abi.NativeCalls;
 import io.verbena.resource.DeviceLimits;
 import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.Limit;
@@ -83,7 +83,7 @@ final class CardListenBacklog {
       if (error != 0) {
         throw new BindException(
             "Cannot listen on port %d: %s. Close what listens there, or use another port."
-                .formatted(port, NativeCalls.describe(error)));
+                .formatted(port, Libc.describe(error)));
       }
     }
     id.backlog = new CardListenBacklog(id);

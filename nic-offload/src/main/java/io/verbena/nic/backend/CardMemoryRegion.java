@@ -1,7 +1,7 @@
 package io.verbena.nic.backend;
 
-import static io.verbena.nic.abi.IbvConstants.EBUSY;
-import static io.verbena.nic.abi.IbvConstants.EINVAL;
+import static io.verbena.linux.Errno.EBUSY;
+import static io.verbena.linux.Errno.EINVAL;
 import static io.verbena.nic.abi.IbvConstants.IBV_ACCESS_ZERO_BASED;
 import static io.verbena.nic.abi.IbvConstants.IBV_REREG_MR_CHANGE_ACCESS;
 import static io.verbena.nic.abi.IbvConstants.IBV_REREG_MR_CHANGE_PD;
@@ -9,8 +9,8 @@ import static io.verbena.nic.abi.IbvConstants.IBV_REREG_MR_CHANGE_TRANSLATION;
 
 import io.verbena.device.SegmentRegistration;
 import io.verbena.loop.SegmentMemory;
+import io.verbena.nic.abi.CallResult;
 import io.verbena.nic.abi.IbvStructs;
-import io.verbena.nic.abi.NativeCalls;
 import io.verbena.nic.abi.RdmaLibrary;
 import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.Access;
@@ -153,7 +153,7 @@ final class CardMemoryRegion extends IbvObject implements MemoryRegion {
           "A window is still bound to the region. Invalidate or close it first.");
     }
     if (error != 0) {
-      throw NativeCalls.refusal("deregister a region", error);
+      throw CallResult.refusal("deregister a region", error);
     }
   }
 

@@ -3,8 +3,8 @@ package io.verbena.nic.backend;
 import static io.verbena.nic.abi.IbvConstants.IBV_MW_TYPE_1;
 import static io.verbena.nic.abi.IbvConstants.IBV_MW_TYPE_2;
 
+import io.verbena.nic.abi.CallResult;
 import io.verbena.nic.abi.IbvStructs;
-import io.verbena.nic.abi.NativeCalls;
 import io.verbena.verbs.MemoryWindow;
 import java.util.List;
 
@@ -21,7 +21,7 @@ final class CardMemoryWindow extends IbvObject implements MemoryWindow {
 
   private static long allocate(CardProtectionDomain domain, Type type) {
     domain.checkOpen();
-    return NativeCalls.call(
+    return CallResult.of(
             domain.device.card.verb(IbvStructs.Context.ALLOC_MW),
             domain.pointer,
             type == Type.TYPE_1 ? IBV_MW_TYPE_1 : IBV_MW_TYPE_2)
@@ -59,7 +59,6 @@ final class CardMemoryWindow extends IbvObject implements MemoryWindow {
 
   @Override
   void destroy() {
-    NativeCalls.call(device.card.verb(IbvStructs.Context.DEALLOC_MW), pointer)
-        .check("free a window");
+    CallResult.of(device.card.verb(IbvStructs.Context.DEALLOC_MW), pointer).check("free a window");
   }
 }

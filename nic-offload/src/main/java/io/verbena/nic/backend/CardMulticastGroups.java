@@ -2,7 +2,7 @@ package io.verbena.nic.backend;
 
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.nic.abi.NativeCalls;
+import io.verbena.nic.abi.CallResult;
 import io.verbena.nic.abi.RdmaLibrary;
 import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.AddressVector;
@@ -80,7 +80,7 @@ final class CardMulticastGroups {
     }
   }
 
-  private NativeCalls.Result call(String verb, Gid group) {
+  private CallResult call(String verb, Gid group) {
     try (Arena arena = Arena.ofConfined()) {
       long gid = arena.allocateFrom(ValueLayout.JAVA_BYTE, group.toBytes()).address();
       return RdmaLibrary.VERBS.call(verb, queuePair.pointer, gid, 0);

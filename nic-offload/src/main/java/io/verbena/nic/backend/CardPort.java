@@ -6,10 +6,10 @@ import static io.verbena.nic.abi.IbvConstants.IBV_PORT_ACTIVE;
 import static io.verbena.nic.abi.IbvConstants.IBV_PORT_ARMED;
 import static io.verbena.nic.abi.IbvConstants.IBV_PORT_INIT;
 
+import io.verbena.linux.Struct.Member;
 import io.verbena.nic.abi.IbvStructs;
 import io.verbena.nic.abi.IbvStructs.PortAttr;
 import io.verbena.nic.abi.RdmaLibrary;
-import io.verbena.nic.abi.Struct.Member;
 import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.Gid;

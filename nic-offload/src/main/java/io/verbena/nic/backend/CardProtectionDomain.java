@@ -3,9 +3,9 @@ package io.verbena.nic.backend;
 import static java.util.Objects.requireNonNull;
 
 import io.verbena.device.SegmentRegistration;
+import io.verbena.linux.NativeMemory;
 import io.verbena.nic.abi.IbvStructs;
 import io.verbena.nic.abi.RdmaLibrary;
-import io.verbena.nic.abi.Struct;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.AddressHandle;
 import io.verbena.verbs.AddressVector;
@@ -44,12 +44,14 @@ final class CardProtectionDomain extends IbvObject implements ProtectionDomain {
 
   @Override
   public CardMemoryRegion register(MemorySegment memory, Access... access) {
-    return device.make(() -> new CardMemoryRegion(this, SegmentRegistration.of(memory, access), null));
+    return device.make(
+        () -> new CardMemoryRegion(this, SegmentRegistration.of(memory, access), null));
   }
 
   @Override
   public MemoryRegion register(MemorySegment memory, long address, Access... access) {
-    SegmentRegistration what = new SegmentRegistration(memory, address, Set.copyOf(List.of(access)));
+    SegmentRegistration what =
+        new SegmentRegistration(memory, address, Set.copyOf(List.of(access)));
     return device.make(() -> new CardMemoryRegion(this, what, null));
   }
 
@@ -64,7 +66,8 @@ final class CardProtectionDomain extends IbvObject implements ProtectionDomain {
       long attributes = IbvStructs.AhAttr.STRUCT.allocate(arena);
       device.paths.write(path, attributes);
       String key =
-          HexFormat.of().formatHex(Struct.bytesAt(attributes, IbvStructs.AhAttr.STRUCT.size()));
+          HexFormat.of()
+              .formatHex(NativeMemory.bytesAt(attributes, IbvStructs.AhAttr.STRUCT.size()));
       Function<String, Long> create =
           _ ->
               RdmaLibrary.VERBS

@@ -5,10 +5,10 @@ import static io.verbena.nic.abi.IbvConstants.IBV_QP_STATE;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.verbena.linux.Struct;
 import io.verbena.nic.abi.IbvStructs;
 import io.verbena.nic.abi.IbvStructs.QpAttr;
 import io.verbena.nic.abi.RdmaLibrary;
-import io.verbena.nic.abi.Struct;
 import io.verbena.qp.QpAttributeValues;
 import io.verbena.qp.QpStateMachine;
 import io.verbena.spi.VerbsErrors;

@@ -17,10 +17,10 @@ import static io.verbena.nic.abi.IbvConstants.MLX5DV_QP_INIT_ATTR_MASK_QP_CREATE
 import static io.verbena.nic.abi.IbvConstants.MLX5DV_QP_INIT_ATTR_MASK_SEND_OPS_FLAGS;
 
 import io.netty.util.collection.IntObjectHashMap;
+import io.verbena.nic.abi.CallResult;
 import io.verbena.nic.abi.IbvStructs;
 import io.verbena.nic.abi.IbvStructs.QpInitAttr;
 import io.verbena.nic.abi.Mlx5dvStructs;
-import io.verbena.nic.abi.NativeCalls;
 import io.verbena.nic.abi.RdmaLibrary;
 import io.verbena.nic.mlx5.MaskedAtomics;
 import io.verbena.resource.DeviceLimits;
@@ -152,7 +152,7 @@ final class CardQueuePairFactory {
     MemorySegment extended = device.card.extendedVerb(IbvStructs.ExtendedContext.CREATE_QP_EX);
     if (reliable && mayHaveAtomicWrite && extended.address() != 0) {
       QpInitAttr.SEND_OPS_FLAGS.set(init, STANDARD_REQUESTS | IBV_QP_EX_WITH_ATOMIC_WRITE);
-      long made = NativeCalls.call(extended, device.card.context, init).value();
+      long made = CallResult.of(extended, device.card.context, init).value();
       if (made != 0) {
         return new Made(made, new ExtendedSendPoster(device, made, null));
       }
@@ -192,7 +192,7 @@ final class CardQueuePairFactory {
       QpInitAttr.XRCD.set(init, domain.pointer);
       return new CardQueuePair(
           domain,
-          NativeCalls.call(
+          CallResult.of(
                   device.card.extendedVerb(IbvStructs.ExtendedContext.CREATE_QP_EX),
                   device.card.context,
                   init)

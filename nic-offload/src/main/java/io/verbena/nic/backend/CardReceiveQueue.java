@@ -8,10 +8,10 @@ import static io.verbena.nic.abi.IbvConstants.IBV_WC_WITH_INV;
 import static java.util.Objects.requireNonNull;
 
 import io.verbena.device.SegmentRegistration;
+import io.verbena.linux.NativeCalls;
+import io.verbena.linux.Struct;
 import io.verbena.nic.abi.IbvWorkStructs;
 import io.verbena.nic.abi.IbvWorkStructs.RecvWr;
-import io.verbena.nic.abi.NativeCalls;
-import io.verbena.nic.abi.Struct;
 import io.verbena.queue.Cqe;
 import io.verbena.queue.HeapReceiveQueue;
 import io.verbena.verbs.QueuePairType;
@@ -90,7 +90,7 @@ final class CardReceiveQueue extends OutstandingRequests {
     RecvWr.SG_LIST.set(wr, list);
     RecvWr.NUM_SGE.set(wr, writeList(request, list));
     if (toCard) {
-      checkPosted(NativeCalls.bare(verb, to.pointer, wr, refused, 0));
+      checkPosted(NativeCalls.bare(verb, to.pointer, wr, refused, 0, 0));
     }
     next.id = request.id();
     next.hasRoomForHeader = request.entries() > 0 && request.length(0) >= AhAttrCodec.GRH_BYTES;

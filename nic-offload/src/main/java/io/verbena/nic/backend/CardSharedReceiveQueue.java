@@ -9,12 +9,11 @@ import static io.verbena.nic.abi.IbvConstants.IBV_SRQ_INIT_ATTR_XRCD;
 import static io.verbena.nic.abi.IbvConstants.IBV_SRQ_LIMIT;
 import static io.verbena.nic.abi.IbvConstants.IBV_SRQ_MAX_WR;
 
+import io.verbena.nic.abi.CallResult;
 import io.verbena.nic.abi.IbvStructs;
 import io.verbena.nic.abi.IbvStructs.SrqAttr;
 import io.verbena.nic.abi.IbvStructs.SrqInitAttr;
-import io.verbena.nic.abi.NativeCalls;
 import io.verbena.nic.abi.RdmaLibrary;
-import io.verbena.nic.abi.Struct;
 import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.ReceiveRequest;
 import io.verbena.verbs.SharedReceiveQueue;
@@ -74,11 +73,11 @@ final class CardSharedReceiveQueue extends IbvObject implements SharedReceiveQue
       SrqInitAttr.XRCD.set(init, xrc.pointer);
       SrqInitAttr.CQ.set(init, completions.pointer);
       long made =
-          NativeCalls.call(
+          CallResult.of(
                   card.extendedVerb(IbvStructs.ExtendedContext.CREATE_SRQ_EX), card.context, init)
               .pointer(what);
       MemorySegment number = arena.allocate(ValueLayout.JAVA_INT);
-      NativeCalls.call(
+      CallResult.of(
           card.extendedVerb(IbvStructs.ExtendedContext.GET_SRQ_NUM), made, number.address());
       CardSharedReceiveQueue queue =
           new CardSharedReceiveQueue(
@@ -118,7 +117,7 @@ final class CardSharedReceiveQueue extends IbvObject implements SharedReceiveQue
 
   @Override
   public void armLimit(int limit) {
-    modify(SrqAttr.SRQ_LIMIT, IBV_SRQ_LIMIT, VerbsErrors.checkRange("receives", limit, 0, depth()));
+    modify("srq_limit", IBV_SRQ_LIMIT, VerbsErrors.checkRange("receives", limit, 0, depth()));
   }
 
   @Override
@@ -142,21 +141,21 @@ final class CardSharedReceiveQueue extends IbvObject implements SharedReceiveQue
     }
     long most = device.card.get(IbvStructs.DeviceAttr.MAX_SRQ_WR);
     modify(
-        SrqAttr.MAX_WR,
+        "max_wr",
         IBV_SRQ_MAX_WR,
         VerbsErrors.checkRange("depth", depth, Math.max(1, receives.size()), most));
     receives.resize(depth);
   }
 
-  private void modify(Struct.Member member, int mask, int value) {
+  private void modify(String member, int mask, int value) {
     try (Arena arena = Arena.ofConfined()) {
       long attributes = SrqAttr.STRUCT.allocate(arena);
-      member.set(attributes, value);
+      SrqAttr.STRUCT.member(member).set(attributes, value);
       run(
           () ->
               RdmaLibrary.VERBS
                   .call("ibv_modify_srq", pointer, attributes, mask)
-                  .check("set a shared queue's " + member.path() + " to " + value));
+                  .check("set a shared queue's " + member + " to " + value));
     }
   }
 

@@ -1,13 +1,13 @@
 package io.verbena.nic.backend;
 
+import static io.verbena.linux.Libc.O_CREAT;
 import static io.verbena.nic.abi.IbvConstants.IBV_DEVICE_XRC;
 import static io.verbena.nic.abi.IbvConstants.IBV_XRCD_INIT_ATTR_FD;
 import static io.verbena.nic.abi.IbvConstants.IBV_XRCD_INIT_ATTR_OFLAGS;
-import static io.verbena.nic.abi.IbvConstants.O_CREAT;
 
+import io.verbena.nic.abi.CallResult;
 import io.verbena.nic.abi.IbvStructs;
 import io.verbena.nic.abi.IbvStructs.XrcdInitAttr;
-import io.verbena.nic.abi.NativeCalls;
 import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.CompletionQueue;
 import io.verbena.verbs.ProtectionDomain;
@@ -36,7 +36,7 @@ final class CardXrcDomain extends IbvObject implements XrcDomain {
       XrcdInitAttr.COMP_MASK.set(attributes, IBV_XRCD_INIT_ATTR_FD | IBV_XRCD_INIT_ATTR_OFLAGS);
       XrcdInitAttr.FD.set(attributes, -1);
       XrcdInitAttr.OFLAGS.set(attributes, O_CREAT);
-      return NativeCalls.call(
+      return CallResult.of(
               card.extendedVerb(IbvStructs.ExtendedContext.OPEN_XRCD), card.context, attributes)
           .pointer("open an XRC domain");
     }
@@ -62,7 +62,7 @@ final class CardXrcDomain extends IbvObject implements XrcDomain {
 
   @Override
   void destroy() {
-    NativeCalls.call(device.card.extendedVerb(IbvStructs.ExtendedContext.CLOSE_XRCD), pointer)
+    CallResult.of(device.card.extendedVerb(IbvStructs.ExtendedContext.CLOSE_XRCD), pointer)
         .check("close an XRC domain");
   }
 }

@@ -1,8 +1,8 @@
 package io.verbena.nic.backend;
 
+import io.verbena.linux.NativeCalls;
 import io.verbena.loop.ThreadParking;
 import io.verbena.nic.abi.IbvStructs;
-import io.verbena.nic.abi.NativeCalls;
 import io.verbena.wait.WaitQueue;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -96,7 +96,7 @@ final class CompletionNotifier {
   /** With nobody asleep, the card is to report only errors and solicited receives. */
   private void arm() {
     if (!queue.isClosed()) {
-      NativeCalls.bare(verb, queue.pointer, sleepers > 0 ? 0 : 1, 0, 0);
+      NativeCalls.bare(verb, queue.pointer, sleepers > 0 ? 0 : 1, 0, 0, 0);
     }
   }
 

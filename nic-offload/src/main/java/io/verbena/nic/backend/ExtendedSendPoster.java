@@ -9,10 +9,10 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.util.Objects.requireNonNull;
 
 import io.verbena.device.SegmentRegistration;
+import io.verbena.linux.NativeCalls;
 import io.verbena.nic.abi.IbvStructs;
 import io.verbena.nic.abi.IbvWorkStructs;
 import io.verbena.nic.abi.Mlx5dvStructs;
-import io.verbena.nic.abi.NativeCalls;
 import io.verbena.nic.abi.RdmaLibrary;
 import io.verbena.nic.mlx5.MaskedAtomics;
 import io.verbena.nic.mlx5.MaskedWqe;
@@ -124,7 +124,7 @@ final class ExtendedSendPoster {
    *     request after those, but not a raw one.
    */
   void post(SendRequest request, long tag, int flags, int slot, boolean afterLocal) {
-    NativeCalls.bare(start, extended, 0, 0, 0);
+    NativeCalls.bare(start, extended, 0, 0, 0, 0);
     IbvWorkStructs.QpEx.WR_ID.set(extended, tag);
     IbvWorkStructs.QpEx.WR_FLAGS.set(extended, flags);
     if (masked == null) {
@@ -134,7 +134,8 @@ final class ExtendedSendPoster {
           extended,
           Integer.toUnsignedLong(request.rkey()),
           request.remoteAddress(),
-          value.address());
+          value.address(),
+          0);
     } else {
       int fence = afterLocal ? MLX5_WQE_CTRL_INITIATOR_SMALL_FENCE : 0;
       int control =
@@ -142,9 +143,9 @@ final class ExtendedSendPoster {
               | ((flags & IBV_SEND_SIGNALED) != 0 ? MLX5_WQE_CTRL_CQ_UPDATE : 0);
       long result = masked.oldValues().address() + (long) slot * Long.BYTES;
       long wqe = masked.wqe().build(request, number, control, result, masked.oldValues().lkey());
-      NativeCalls.bare(masked.verb(), masked.extension(), wqe, 0, 0);
+      NativeCalls.bare(masked.verb(), masked.extension(), wqe, 0, 0, 0);
     }
-    OutstandingRequests.checkPosted(NativeCalls.bare(complete, extended, 0, 0, 0));
+    OutstandingRequests.checkPosted(NativeCalls.bare(complete, extended, 0, 0, 0, 0));
   }
 
   /** Gives the program the old value of a masked atomic that has succeeded. */

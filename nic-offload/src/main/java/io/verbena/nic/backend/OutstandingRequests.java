@@ -1,13 +1,13 @@
 package io.verbena.nic.backend;
 
-import static io.verbena.nic.abi.IbvConstants.ENOMEM;
+import static io.verbena.linux.Errno.ENOMEM;
 import static io.verbena.nic.abi.IbvConstants.IBV_WC_SUCCESS;
 import static io.verbena.nic.abi.IbvConstants.IBV_WC_WR_FLUSH_ERR;
 
+import io.verbena.linux.NativeMemory;
+import io.verbena.nic.abi.CallResult;
 import io.verbena.nic.abi.IbvWorkStructs;
-import io.verbena.nic.abi.NativeCalls;
 import io.verbena.nic.abi.RdmaLibrary;
-import io.verbena.nic.abi.Struct;
 import io.verbena.queue.Cqe;
 import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.WorkRequest;
@@ -71,7 +71,7 @@ abstract class OutstandingRequests {
         "%s failed: %s (vendor error 0x%x). %s"
             .formatted(
                 what,
-                Struct.stringAt(RdmaLibrary.VERBS.call("ibv_wc_status_str", code).value()),
+                NativeMemory.stringAt(RdmaLibrary.VERBS.call("ibv_wc_status_str", code).value()),
                 syndrome,
                 IbvCodes.advice(IbvCodes.status(code)));
     if (owner != null) {
@@ -86,7 +86,7 @@ abstract class OutstandingRequests {
       throw VerbsErrors.exhausted("The card's own queue is full. Poll for completions first.");
     }
     if (error != 0) {
-      throw NativeCalls.refusal("post a request", Math.abs(error));
+      throw CallResult.refusal("post a request", Math.abs(error));
     }
   }
 

@@ -18,8 +18,8 @@ import static io.verbena.nic.abi.IbvConstants.IBV_QP_SQ_PSN;
 import static io.verbena.nic.abi.IbvConstants.IBV_QP_TIMEOUT;
 
 import io.verbena.link.MtuCode;
+import io.verbena.linux.Struct.Member;
 import io.verbena.nic.abi.IbvStructs.QpAttr;
-import io.verbena.nic.abi.Struct.Member;
 import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.AddressVector;

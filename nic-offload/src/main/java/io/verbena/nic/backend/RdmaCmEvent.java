@@ -3,11 +3,11 @@ package io.verbena.nic.backend;
 import static io.verbena.nic.abi.IbvConstants.RDMA_CM_EVENT_ESTABLISHED;
 import static io.verbena.nic.abi.IbvConstants.RDMA_CM_EVENT_REJECTED;
 
-import io.verbena.nic.abi.NativeCalls;
+import io.verbena.linux.Libc;
+import io.verbena.linux.NativeMemory;
 import io.verbena.nic.abi.RdmaCmStructs.ConnParam;
 import io.verbena.nic.abi.RdmaCmStructs.Event;
 import io.verbena.nic.abi.RdmaLibrary;
-import io.verbena.nic.abi.Struct;
 import io.verbena.packet.mad.RejectReason;
 import io.verbena.verbs.RejectedException;
 import java.net.ConnectException;
@@ -34,7 +34,7 @@ record RdmaCmEvent(
     long parameters = Event.CONN.in(event);
     int type = Event.TYPE.getInt(event);
     byte[] data =
-        Struct.bytesAt(
+        NativeMemory.bytesAt(
             ConnParam.PRIVATE_DATA.get(parameters), ConnParam.PRIVATE_DATA_LEN.getInt(parameters));
     return new RdmaCmEvent(
         type,
@@ -75,7 +75,7 @@ record RdmaCmEvent(
         "Cannot reach %s: %s%s."
             .formatted(
                 peer,
-                Struct.stringAt(RdmaLibrary.RDMACM.call("rdma_event_str", type).value()),
-                status < 0 ? ", " + NativeCalls.describe(-status) : ""));
+                NativeMemory.stringAt(RdmaLibrary.RDMACM.call("rdma_event_str", type).value()),
+                status < 0 ? ", " + Libc.describe(-status) : ""));
   }
 }

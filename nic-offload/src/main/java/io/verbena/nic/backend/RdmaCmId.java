@@ -13,9 +13,10 @@ import static io.verbena.nic.abi.IbvConstants.RDMA_OPTION_ID_ACK_TIMEOUT;
 import static io.verbena.nic.abi.IbvConstants.RDMA_OPTION_ID_TOS;
 import static java.util.Objects.requireNonNull;
 
+import io.verbena.linux.Libc;
 import io.verbena.loop.ThreadParking;
+import io.verbena.nic.abi.CallResult;
 import io.verbena.nic.abi.IbvStructs;
-import io.verbena.nic.abi.NativeCalls;
 import io.verbena.nic.abi.RdmaCmStructs;
 import io.verbena.nic.abi.RdmaCmStructs.ConnParam;
 import io.verbena.nic.abi.RdmaLibrary;
@@ -71,7 +72,7 @@ final class RdmaCmId {
   }
 
   /** Calls a function of librdmacm on this identifier, unless that has ended. */
-  NativeCalls.Result call(String function, long... arguments) throws ConnectException {
+  CallResult call(String function, long... arguments) throws ConnectException {
     checkAlive();
     return RdmaLibrary.RDMACM.call(
         function, LongStream.concat(LongStream.of(pointer), LongStream.of(arguments)).toArray());
@@ -83,7 +84,7 @@ final class RdmaCmId {
     if (error != 0) {
       throw new ConnectException(
           "Cannot reach %s from %s: %s says \"%s\"."
-              .formatted(peer, device.port().name(), function, NativeCalls.describe(error)));
+              .formatted(peer, device.port().name(), function, Libc.describe(error)));
     }
   }
 

@@ -13,11 +13,11 @@ import static io.verbena.nic.abi.IbvConstants.IBV_WR_SEND_WITH_IMM;
 import static io.verbena.nic.abi.IbvConstants.IBV_WR_SEND_WITH_INV;
 import static java.util.Objects.requireNonNull;
 
+import io.verbena.linux.NativeCalls;
 import io.verbena.memory.WindowBinding;
 import io.verbena.nic.abi.IbvStructs;
 import io.verbena.nic.abi.IbvWorkStructs;
 import io.verbena.nic.abi.IbvWorkStructs.SendWr;
-import io.verbena.nic.abi.NativeCalls;
 import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.QueuePairOptions;
 import io.verbena.verbs.QueuePairType;
@@ -169,7 +169,7 @@ final class SendWrChain {
     SendWr.NEXT.set(refused + offsetOf(size - 1), 0);
     size = 0;
     memory.set(ValueLayout.JAVA_LONG, 0, 0);
-    return NativeCalls.bare(verb, queuePair.pointer, refused + offsetOf(0), refused, 0);
+    return NativeCalls.bare(verb, queuePair.pointer, refused + offsetOf(0), refused, 0, 0);
   }
 
   /** How many requests a post that failed got into the queue. */

@@ -1,7 +1,7 @@
 package io.verbena.nic.backend;
 
-import static io.verbena.nic.abi.IbvConstants.AF_INET;
-import static io.verbena.nic.abi.IbvConstants.AF_INET6;
+import static io.verbena.linux.Libc.AF_INET;
+import static io.verbena.linux.Libc.AF_INET6;
 
 import io.verbena.nic.abi.RdmaCmStructs.Ipv4;
 import io.verbena.nic.abi.RdmaCmStructs.Ipv6;

@@ -3,9 +3,9 @@ package io.verbena.nic.mlx5;
 import static io.verbena.nic.abi.IbvConstants.MLX5DV_CONTEXT_FLAGS_DEVX;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
+import io.verbena.nic.abi.CallResult;
 import io.verbena.nic.abi.IbvDeviceList;
 import io.verbena.nic.abi.Mlx5dvStructs;
-import io.verbena.nic.abi.NativeCalls;
 import io.verbena.nic.abi.RdmaLibrary;
 import io.verbena.nic.caps.CapabilityType;
 import io.verbena.nic.caps.HcaCapabilities;
@@ -65,7 +65,7 @@ public final class Devx {
       MemorySegment in = arena.allocate(HEADER, Long.BYTES);
       MemorySegment out = arena.allocate(HEADER + PAGE, Long.BYTES);
       in.asByteBuffer().putShort(0, QUERY_HCA_CAP).putShort(6, (short) (type << 1 | CURRENT));
-      NativeCalls.Result result =
+      CallResult result =
           RdmaLibrary.MLX5.call(
               "mlx5dv_devx_general_cmd",
               context,

@@ -4,6 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.link.MtuCode;
+import io.verbena.linux.Errno;
+import io.verbena.linux.Libc;
+import io.verbena.linux.NativeMemory;
+import io.verbena.linux.Struct;
 import io.verbena.nic.mlx5.MaskedWqe;
 import io.verbena.verbs.Mtu;
 import io.verbena.verbs.SendRequest;
@@ -42,11 +46,11 @@ class LibraryHeadersTest {
         "_Static_assert((%s) == (%s), \"%1$s is not %2$s\");\n".formatted(expression, value));
   }
 
-  private void check(Struct struct, Struct.Member member) {
+  private void check(Struct struct, String path, Struct.Member member) {
     String type = "struct " + struct.name();
     String origin = member.offset() < 0 ? "(long)offsetof(%s, context)".formatted(type) : "0";
-    same("(long)offsetof(%s, %s) - %s".formatted(type, member.path(), origin), member.offset());
-    same("sizeof ((%s *)0)->%s".formatted(type, member.path()), member.size());
+    same("(long)offsetof(%s, %s) - %s".formatted(type, path, origin), member.offset());
+    same("sizeof ((%s *)0)->%s".formatted(type, path), member.size());
   }
 
   /** What gcc has to say, and then the program. */
@@ -71,12 +75,8 @@ class LibraryHeadersTest {
         if (struct.size() != 0) {
           same("sizeof(struct %s)".formatted(struct.name()), struct.size());
         }
-        for (Field field : layout.getFields()) {
-          if (field.get(null) instanceof Struct.Member member) {
-            check(struct, member);
-            members++;
-          }
-        }
+        struct.members().forEach((path, member) -> check(struct, path, member));
+        members += struct.members().size();
       }
     }
     assertThat(members).isGreaterThan(150);
@@ -104,8 +104,14 @@ class LibraryHeadersTest {
 
   @Test
   void everyConstantIsTheLibrarys() throws Exception {
-    assertThat(IbvConstants.class.getFields()).hasSizeGreaterThan(150);
-    for (Field field : IbvConstants.class.getFields()) {
+    List<Field> constants =
+        Stream.of(IbvConstants.class, Errno.class, Libc.class)
+            .flatMap(holder -> Stream.of(holder.getFields()))
+            .filter(field -> field.getType() == int.class)
+            .toList();
+    assertThat(constants).hasSizeGreaterThan(150);
+    same("EFD_CLOEXEC", Libc.O_CLOEXEC);
+    for (Field field : constants) {
       same(field.getName(), field.getInt(null));
     }
     for (Mtu mtu : Mtu.values()) {
@@ -117,7 +123,7 @@ class LibraryHeadersTest {
 
   @Test
   void aMisplacedMemberIsNoticed() throws Exception {
-    check(IbvStructs.Mr.STRUCT, new Struct.Member("lkey", IbvStructs.Mr.RKEY.offset(), 4));
+    check(IbvStructs.Mr.STRUCT, "lkey", new Struct.Member(IbvStructs.Mr.RKEY.offset(), 4));
     assertThat(run("")).contains("lkey) - 0 is not 40");
   }
 
@@ -163,7 +169,7 @@ class LibraryHeadersTest {
                     new SendRequest().maskedFetchAndAdd(0x1008, key, 8, 5, 0x80),
                     new SendRequest().maskedFetchAndAdd(0x1005, key, 1, -1, 0))
                 .map(request -> wqe.build(request, 0xabcdef, flags, 0x7f0011223348L, 0x90000456))
-                .map(address -> HexFormat.of().formatHex(Struct.bytesAt(address, 80))))
+                .map(address -> HexFormat.of().formatHex(NativeMemory.bytesAt(address, 80))))
         .containsExactlyElementsOf(wanted.lines().toList());
   }
 }

@@ -1,10 +1,12 @@
 package io.verbena.sm.umad;
 
-import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.nio.ByteOrder.BIG_ENDIAN;
 import static java.util.stream.Collectors.joining;
 
+import io.verbena.linux.NativeLibrary;
+import io.verbena.linux.NativeMemory;
+import io.verbena.linux.Struct;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -17,33 +19,32 @@ record HostIbPort(String adapter, int number, long guid, boolean infiniBand, boo
   private static final int MAX_PORTS = 256;
   private static final int NAME_LENGTH = 20;
 
-  // struct umad_port, on a 64-bit system.
-  private static final int PORT_LENGTH = 112;
-  private static final int PHYSICAL_STATE = 44;
-  private static final int LINK_LAYER = 88;
+  private static final Struct PORT = new Struct("umad_port", 112);
+  private static final Struct.Member PHYSICAL_STATE = PORT.at("phys_state", 44, 4);
+  private static final Struct.Member LINK_LAYER = PORT.at("link_layer", 88, NAME_LENGTH);
   private static final int LINK_UP = 5;
 
-  static List<HostIbPort> all() {
+  static List<HostIbPort> all(NativeLibrary umad) {
     List<HostIbPort> ports = new ArrayList<>();
     try (Arena arena = Arena.ofConfined()) {
-      MemorySegment names = arena.allocate(MAX_ADAPTERS * NAME_LENGTH);
+      long names = arena.allocate(MAX_ADAPTERS * NAME_LENGTH).address();
       MemorySegment guids = arena.allocate(JAVA_LONG, MAX_PORTS);
-      MemorySegment port = arena.allocate(PORT_LENGTH, Long.BYTES);
-      int adapters = Libibumad.adapterNames(names, MAX_ADAPTERS);
+      long port = PORT.allocate(arena);
+      int adapters = umad.call("umad_get_cas_names", names, MAX_ADAPTERS);
       for (long i = 0; i < adapters; i++) {
-        MemorySegment name = names.asSlice(i * NAME_LENGTH, NAME_LENGTH);
-        int count = Libibumad.portGuids(name, guids, MAX_PORTS);
+        long name = names + i * NAME_LENGTH;
+        int count = umad.call("umad_get_ca_portguids", name, guids.address(), MAX_PORTS);
         for (int number = 0; number < count; number++) {
           long guid = guids.getAtIndex(JAVA_LONG.withOrder(BIG_ENDIAN), number);
-          if (guid != 0 && Libibumad.getPort(name, number, port) == 0) {
+          if (guid != 0 && umad.call("umad_get_port", name, number, port) == 0) {
             ports.add(
                 new HostIbPort(
-                    name.getString(0),
+                    NativeMemory.stringAt(name),
                     number,
                     guid,
-                    !port.getString(LINK_LAYER).equals("Ethernet"),
-                    port.get(JAVA_INT, PHYSICAL_STATE) == LINK_UP));
-            Libibumad.releasePort(port);
+                    !LINK_LAYER.getString(port).equals("Ethernet"),
+                    PHYSICAL_STATE.get(port) == LINK_UP));
+            umad.call("umad_release_port", port);
           }
         }
       }

@@ -1,79 +1,47 @@
 package io.verbena.sm.umad;
 
+import io.verbena.linux.StructValue;
+import io.verbena.linux.UmadAbi;
 import io.verbena.packet.mad.Mad;
 import io.verbena.sm.port.MadPeer;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 
-/** The kernel's {@code ib_user_mad_hdr}, which precedes each MAD. Buffers are big-endian. */
+/** Translates the kernel's {@code ib_user_mad_hdr}, which precedes each MAD. */
 final class UmadHeader {
-  static final int LENGTH = 64;
-
-  private static final int STATUS = 4;
-  private static final int QUEUE_PAIR = 20;
-  private static final int Q_KEY = 24;
-  private static final int LID = 28;
-  private static final int SL = 30;
-  private static final int PATH_BITS = 31;
-  private static final int GRH_PRESENT = 32;
-  private static final int GID_INDEX = 33;
-  private static final int HOP_LIMIT = 34;
-  private static final int TRAFFIC_CLASS = 35;
-  private static final int GID = 36;
-  private static final int FLOW_LABEL = 52;
-  private static final int PKEY_INDEX = 56;
-
-  private static final byte[] ZEROS = new byte[LENGTH];
+  static final int LENGTH = UmadAbi.HEADER.size();
 
   private UmadHeader() {}
 
-  static void write(ByteBuffer header, MadPeer to) {
-    header
-        .put(0, ZEROS)
-        .putInt(QUEUE_PAIR, to.queuePair())
-        .putInt(Q_KEY, to.queuePair() == 0 ? 0 : Mad.GSI_QKEY)
-        .putShort(LID, (short) to.lid())
-        .put(SL, (byte) to.sl())
-        .put(PATH_BITS, (byte) to.pathBits())
-        .putChar(PKEY_INDEX, inHostOrder((char) to.pkeyIndex()));
+  static byte[] addressedTo(MadPeer to) {
+    StructValue header = UmadAbi.HEADER.create();
+    header.setBigEndian("qpn", to.queuePair()).setBigEndian("lid", to.lid());
+    header.setBigEndian("qkey", to.queuePair() == 0 ? 0 : Mad.GSI_QKEY);
+    header.set("sl", to.sl()).set("path_bits", to.pathBits()).set("pkey_index", to.pkeyIndex());
     MadPeer.Global global = to.global();
     if (global != null) {
-      header
-          .put(GRH_PRESENT, (byte) 1)
-          .put(GID_INDEX, (byte) global.gidIndex())
-          .put(HOP_LIMIT, (byte) 0xFF)
-          .put(TRAFFIC_CLASS, (byte) global.trafficClass())
-          .putLong(GID, global.prefix())
-          .putLong(GID + Long.BYTES, global.guid())
-          .putInt(FLOW_LABEL, global.flowLabel());
+      byte[] gid = ByteBuffer.allocate(16).putLong(global.prefix()).putLong(global.guid()).array();
+      header.set("grh_present", 1).set("gid", gid).set("gid_index", global.gidIndex());
+      header.set("hop_limit", 0xFF).set("traffic_class", global.trafficClass());
+      header.setBigEndian("flow_label", global.flowLabel());
     }
+    return header.toBytes();
   }
 
-  static MadPeer source(ByteBuffer header) {
+  static MadPeer source(StructValue header) {
+    ByteBuffer gid = ByteBuffer.wrap(header.getBytes("gid"));
     return new MadPeer(
-        header.getChar(LID),
-        header.getInt(QUEUE_PAIR),
-        header.get(SL) & 0xFF,
-        header.get(PATH_BITS) & 0xFF,
-        inHostOrder(header.getChar(PKEY_INDEX)),
-        header.get(GRH_PRESENT) == 0
+        (int) header.getBigEndian("lid"),
+        (int) header.getBigEndian("qpn"),
+        header.getInt("sl"),
+        header.getInt("path_bits"),
+        header.getInt("pkey_index"),
+        header.get("grh_present") == 0
             ? null
             : new MadPeer.Global(
-                header.getLong(GID),
-                header.getLong(GID + Long.BYTES),
-                header.get(GID_INDEX) & 0xFF,
-                header.get(TRAFFIC_CLASS) & 0xFF,
-                header.getInt(FLOW_LABEL)));
-  }
-
-  /** Whether the MAD is one of our own, handed back because no response came. */
-  static boolean timedOut(ByteBuffer header) {
-    return header.getInt(STATUS) != 0;
-  }
-
-  private static char inHostOrder(char value) {
-    return ByteOrder.nativeOrder().equals(ByteOrder.BIG_ENDIAN)
-        ? value
-        : Character.reverseBytes(value);
+                gid.getLong(),
+                gid.getLong(),
+                header.getInt("gid_index"),
+                header.getInt("traffic_class"),
+                (int) header.getBigEndian("flow_label")));
   }
 }

@@ -1,8 +1,16 @@
 package io.verbena.sm.umad;
 
+import static io.verbena.linux.Errno.EAGAIN;
+import static io.verbena.linux.Errno.ENOSPC;
+import static io.verbena.linux.Errno.ETIMEDOUT;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.verbena.linux.Libc;
+import io.verbena.linux.NativeCalls;
+import io.verbena.linux.NativeLibrary;
+import io.verbena.linux.StructValue;
+import io.verbena.linux.UmadAbi;
 import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.SmpFields;
 import io.verbena.sm.port.MadPeer;
@@ -17,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A port of this host, opened through libibumad. Stop receiving before closing it. */
 public final class UmadPort implements MadPort {
+  private static final String LIBRARY = "libibumad.so.3";
   private static final int SA_CLASS = 0x03;
   private static final int SA_VERSION = 2;
 
@@ -26,10 +35,6 @@ public final class UmadPort implements MadPort {
   private static final long SMP_METHODS =
       1 << Mad.METHOD_GET | 1 << Mad.METHOD_SET | 1 << SmpFields.METHOD_TRAP;
 
-  private static final int EAGAIN = 11;
-  private static final int ENOSPC = 28;
-  private static final int ETIMEDOUT = 110;
-
   /** A signal fails one wait. Only a port that is gone fails them all. */
   private static final int MAX_FAILURES = 100;
 
@@ -37,10 +42,12 @@ public final class UmadPort implements MadPort {
    * With this many responses on their way, the receiver naps and then takes a batch. Being woken
    * for each costs more than the MAD itself.
    */
-  private static final int MANY = 16;
+  private static final int BATCH_THRESHOLD = 16;
 
   private static final long NAP_NANOS = 300_000;
+  private static final int PATH_BYTES = 256;
 
+  private final NativeLibrary umad;
   private final HostIbPort local;
   private final int port;
   private final int directedAgent;
@@ -54,10 +61,13 @@ public final class UmadPort implements MadPort {
   private int failures;
   private boolean closed;
 
-  private UmadPort(HostIbPort local, int port, MemorySegment adapter) throws IOException {
+  private UmadPort(NativeLibrary umad, HostIbPort local, int port, long adapter)
+      throws IOException {
+    this.umad = umad;
     this.local = local;
     this.port = port;
-    if (Libibumad.headerLength() != UmadHeader.LENGTH) {
+    // The length of the header is final only once a port is open.
+    if (umad.call("umad_size") != UmadHeader.LENGTH) {
       throw new IOException("The kernel's ib_umad is too old: it does not pass P_Key indexes.");
     }
     directedAgent = register(SmpFields.DIRECTED_ROUTE, SmpFields.CLASS_VERSION, 0, SMP_METHODS);
@@ -68,20 +78,24 @@ public final class UmadPort implements MadPort {
 
   /** Opens the port with this GUID, or for 0 the first InfiniBand port that has a link. */
   public static UmadPort open(long guid) throws IOException {
-    Libibumad.load();
-    HostIbPort local = HostIbPort.choose(HostIbPort.all(), guid);
+    NativeLibrary umad = NativeLibrary.load(LIBRARY).orElse(null);
+    if (umad == null) {
+      throw new IOException(
+          "Cannot load " + LIBRARY + ". Install rdma-core's libibumad (apt install libibumad3).");
+    }
+    HostIbPort local = HostIbPort.choose(HostIbPort.all(umad), guid);
     try (Arena arena = Arena.ofConfined()) {
-      MemorySegment adapter = arena.allocateFrom(local.adapter());
-      int port = Libibumad.openPort(adapter, local.number());
+      long adapter = arena.allocateFrom(local.adapter()).address();
+      int port = umad.call("umad_open_port", adapter, local.number());
       if (port < 0) {
         throw new IOException(
             "Cannot open %s: %s. A subnet manager needs ib_umad loaded, and as a rule root."
-                .formatted(local, Libibumad.reason(port)));
+                .formatted(local, Libc.describe(-port)));
       }
       try {
-        return new UmadPort(local, port, adapter);
+        return new UmadPort(umad, local, port, adapter);
       } catch (IOException e) {
-        Libibumad.closePort(port);
+        umad.call("umad_close_port", port);
         throw e;
       }
     }
@@ -89,30 +103,33 @@ public final class UmadPort implements MadPort {
 
   private int register(int mgmtClass, int version, int rmpp, long methods) throws IOException {
     try (Arena arena = Arena.ofConfined()) {
-      MemorySegment mask = arena.allocateFrom(JAVA_LONG, methods, 0);
-      int agent = Libibumad.register(port, mgmtClass, version, rmpp, mask);
+      long mask = arena.allocateFrom(JAVA_LONG, methods, 0).address();
+      int agent = umad.call("umad_register", port, mgmtClass, version, rmpp, mask);
       if (agent < 0) {
         throw new IOException(
             "Cannot serve class 0x%02x on %s: %s. Is another subnet manager running on this port?"
-                .formatted(mgmtClass, local, Libibumad.reason(agent)));
+                .formatted(mgmtClass, local, Libc.describe(-agent)));
       }
       return agent;
     }
   }
 
   /** The port has IsSM for as long as its issm device is open. */
-  private int claim(MemorySegment adapter) throws IOException {
+  private int claim(long adapter) throws IOException {
     try (Arena arena = Arena.ofConfined()) {
-      MemorySegment path = arena.allocate(256);
-      int result = Libibumad.issmPath(adapter, local.number(), path);
+      long path = arena.allocate(PATH_BYTES).address();
+      int result = umad.call("umad_get_issm_path", adapter, local.number(), path, PATH_BYTES);
       if (result >= 0) {
-        result = Libibumad.open(path);
+        // Under ibsim, only its preloaded open() knows the device.
+        int flags = Libc.O_RDWR | Libc.O_NONBLOCK | Libc.O_CLOEXEC;
+        int fd = (int) NativeCalls.call(Libc.interposed("open"), path, flags);
+        result = fd < 0 ? -NativeCalls.errno() : fd;
       }
       if (result == -EAGAIN) {
         throw new IOException("Another subnet manager is running on " + local + ".");
       } else if (result < 0) {
         throw new IOException(
-            "Cannot open the issm device of %s: %s.".formatted(local, Libibumad.reason(result)));
+            "Cannot open the issm device of %s: %s.".formatted(local, Libc.describe(-result)));
       }
       return result;
     }
@@ -131,8 +148,7 @@ public final class UmadPort implements MadPort {
     if (message.length > out.capacity()) {
       out = new Buffer(message.length);
     }
-    UmadHeader.write(out.bytes, to);
-    out.bytes.put(UmadHeader.LENGTH, message);
+    out.bytes.put(0, UmadHeader.addressedTo(to)).put(UmadHeader.LENGTH, message);
     int agent =
         switch (Mad.MGMT_CLASS.get(message)) {
           case SmpFields.DIRECTED_ROUTE -> directedAgent;
@@ -142,16 +158,16 @@ public final class UmadPort implements MadPort {
     if (timeoutMillis > 0) {
       awaited.incrementAndGet();
     }
-    int result = Libibumad.send(port, agent, out.segment, message.length, timeoutMillis);
+    int result = umad.call("umad_send", port, agent, out.address, message.length, timeoutMillis, 0);
     if (result < 0) {
-      throw new IOException("Cannot send on %s: %s.".formatted(local, Libibumad.reason(result)));
+      throw new IOException("Cannot send on %s: %s.".formatted(local, Libc.describe(-result)));
     }
   }
 
   @Override
   public @Nullable Received receive(int timeoutMillis) throws IOException {
     Received received = read(0);
-    if (received == null && awaited.get() >= MANY) {
+    if (received == null && awaited.get() >= BATCH_THRESHOLD) {
       LockSupport.parkNanos(NAP_NANOS);
       received = read(0);
     }
@@ -168,7 +184,7 @@ public final class UmadPort implements MadPort {
 
   private @Nullable Received read(int timeoutMillis) throws IOException {
     length.set(JAVA_INT, 0, in.capacity());
-    int result = Libibumad.receive(port, in.segment, length, timeoutMillis);
+    int result = umad.call("umad_recv", port, in.address, length.address(), timeoutMillis);
     int received = length.get(JAVA_INT, 0);
     if (result == -ENOSPC && received > in.capacity()) {
       in = new Buffer(received); // The kernel has kept the message.
@@ -177,22 +193,24 @@ public final class UmadPort implements MadPort {
     if (result >= 0 || result == -ETIMEDOUT) {
       failures = 0;
     } else if (result != -EAGAIN && ++failures == MAX_FAILURES) {
-      throw new IOException("Cannot receive on %s: %s.".formatted(local, Libibumad.reason(result)));
+      throw new IOException("Cannot receive on %s: %s.".formatted(local, Libc.describe(-result)));
     }
     if (result < 0) {
       return null;
     }
     byte[] message = new byte[Math.max(received, Mad.LENGTH)];
     in.bytes.get(UmadHeader.LENGTH, message, 0, received);
-    return new Received(message, UmadHeader.source(in.bytes), UmadHeader.timedOut(in.bytes));
+    StructValue header = UmadAbi.HEADER.read(in.bytes, 0);
+    // A status marks a MAD of our own, handed back because no response came.
+    return new Received(message, UmadHeader.source(header), header.get("status") != 0);
   }
 
   @Override
   public synchronized void close() {
     if (!closed) {
       closed = true;
-      Libibumad.close(issm);
-      Libibumad.closePort(port);
+      NativeCalls.call(Libc.interposed("close"), issm);
+      umad.call("umad_close_port", port);
     }
   }
 
@@ -203,11 +221,12 @@ public final class UmadPort implements MadPort {
 
   /** Native memory for a header and a message. */
   private static final class Buffer {
-    final MemorySegment segment;
+    final long address;
     final ByteBuffer bytes;
 
     Buffer(int capacity) {
-      segment = Arena.ofAuto().allocate((long) UmadHeader.LENGTH + capacity, Long.BYTES);
+      MemorySegment segment = Libc.allocate((long) UmadHeader.LENGTH + capacity);
+      address = segment.address();
       bytes = segment.asByteBuffer();
     }
 

@@ -4,10 +4,10 @@ import static io.verbena.linux.Errno.EINVAL;
 
 import io.verbena.fabric.node.ChannelAdapter;
 import io.verbena.link.IbPort;
-import io.verbena.mad.PortCounter;
-import io.verbena.linux.StructValue;
-import io.verbena.shim.abi.UmadAbi;
 import io.verbena.linux.ErrnoException;
+import io.verbena.linux.StructValue;
+import io.verbena.linux.UmadAbi;
+import io.verbena.mad.PortCounter;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Gid;
 import java.util.List;

@@ -2,6 +2,7 @@ package io.verbena.shim.os;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.verbena.linux.Errno;
 import io.verbena.linux.ErrnoException;
 import io.verbena.linux.Libc;
 import java.lang.foreign.MemorySegment;
@@ -13,11 +14,10 @@ import java.lang.foreign.MemorySegment;
  */
 public final class DescriptorReserve {
   private static final int RLIMIT_NOFILE = 7;
-  private static final int EMFILE = 24;
   private static final int FOR_REQUESTS = 16;
 
-  /** For connections that will only be told that there is no room, or ask for the status. */
-  private static final int FOR_NEWCOMERS = 48;
+  /** These serve connections that are only told that there is no room, or ask for the status. */
+  private static final int FOR_NEW_CONNECTIONS = 48;
 
   private static final long LIMIT = limit();
 
@@ -35,9 +35,9 @@ public final class DescriptorReserve {
 
   /** Refuses a descriptor that would stay open on a program's behalf. */
   public static void checkMayKeep(int fd) {
-    if (fd >= LIMIT - FOR_REQUESTS - FOR_NEWCOMERS) {
+    if (fd >= LIMIT - FOR_REQUESTS - FOR_NEW_CONNECTIONS) {
       throw new ErrnoException(
-          EMFILE,
+          Errno.EMFILE,
           "The daemon is at its limit of %d descriptors. Close some channels or devices, or raise `ulimit -Hn`.",
           LIMIT);
     }

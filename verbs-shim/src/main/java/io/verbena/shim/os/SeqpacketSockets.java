@@ -2,6 +2,7 @@ package io.verbena.shim.os;
 
 import static io.verbena.linux.Errno.EAGAIN;
 import static io.verbena.linux.Errno.EINTR;
+import static io.verbena.linux.Libc.SOL_SOCKET;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
@@ -23,11 +24,10 @@ public final class SeqpacketSockets {
 
   public record Credentials(int pid, int uid) {}
 
-  public static final int DONT_WAIT = 0x40;
+  public static final int DONT_WAIT = Libc.MSG_DONTWAIT;
 
   private static final int AF_UNIX = 1;
   private static final int SOCK_SEQPACKET = 5;
-  private static final int SOL_SOCKET = 1;
   private static final int SCM_RIGHTS = 1;
   private static final int SO_PEERCRED = 17;
   private static final int MSG_NOSIGNAL = 0x4000;
@@ -86,7 +86,7 @@ public final class SeqpacketSockets {
 
   public boolean awaitReadable(int fd, Duration limit) {
     data.set(JAVA_INT, 0, fd);
-    data.set(JAVA_INT, Integer.BYTES, EpollSet.READABLE);
+    data.set(JAVA_INT, Integer.BYTES, Libc.POLLIN);
     return Libc.call("poll", data.address(), 1, limit.toMillis()) > 0;
   }
 

@@ -1,8 +1,8 @@
 package io.verbena.shim.umad;
 
-import io.verbena.mad.RawMadAgent;
 import io.verbena.linux.StructValue;
-import io.verbena.shim.abi.UmadAbi;
+import io.verbena.linux.UmadAbi;
+import io.verbena.mad.RawMadAgent;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Gid;
 import io.verbena.verbs.QueuePair;

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.linux.Struct;
+import io.verbena.linux.UmadAbi;
 import io.verbena.shim.program.LibraryProtocol;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.AsyncEvent;

@@ -1,8 +1,6 @@
-package io.verbena.shim.abi;
+package io.verbena.linux;
 
-import io.verbena.linux.Struct;
-
-/** From {@code rdma/ib_user_mad.h}. */
+/** The kernel's interface for MADs, from {@code rdma/ib_user_mad.h}. */
 public final class UmadAbi {
   public static final int ABI_VERSION = 5;
 
