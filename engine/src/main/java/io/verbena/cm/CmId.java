@@ -132,8 +132,8 @@ public final class CmId {
     CmUserParameters proposal =
         proposal(
             qp,
-            Math.min(options.readsAndAtomics(), req.initiatorDepth()),
-            Math.min(options.readsAndAtomics(), req.responderResources()),
+            Math.min(options.readsAndAtomics(), req.user().initiatorDepth()),
+            Math.min(options.readsAndAtomics(), req.user().responderResources()),
             options);
     CmQpAttributes.toRts(qp, pathParams, offer(proposal), req, logWindow);
     accept(proposal, manager.deadline(options));
@@ -190,7 +190,7 @@ public final class CmId {
         transaction = manager.random().nextLong();
         Mad dreq =
             message(CmMessage.DREQ)
-                .set(CmFields.Dreq.REMOTE_QPN, requireNonNull(theirs).queuePairNumber());
+                .set(CmFields.Dreq.REMOTE_QPN, requireNonNull(theirs).user().queuePairNumber());
         state = State.DREQ_SENT;
         // The queue pair goes first, so that an ACK that it owes leaves before the DREQ.
         releaseQp("the program disconnected from " + this + ".");
@@ -311,14 +311,14 @@ public final class CmId {
             pathParams.ackTimeout(),
             pathParams.retryCount());
     manager.forget(this);
-    sendReq(offer.proposal(), retransmitter.deadline());
+    sendReq(offer.user(), retransmitter.deadline());
     return true;
   }
 
   private void onDreq(Mad dreq) {
     if (ours == null
         || theirs == null
-        || dreq.get(CmFields.Dreq.REMOTE_QPN) != ours.queuePairNumber()) {
+        || dreq.get(CmFields.Dreq.REMOTE_QPN) != ours.user().queuePairNumber()) {
       return; // It is not for a queue pair that both ends have heard of.
     }
     send(CmMessageCodec.answer(CmMessage.DREP, dreq));
@@ -495,7 +495,7 @@ public final class CmId {
   }
 
   public byte[] peerPrivateData() {
-    return requireNonNull(theirs).privateData().clone();
+    return requireNonNull(theirs).user().privateData().clone();
   }
 
   public Mtu pathMtu() {

@@ -48,18 +48,18 @@ final class CmMessageCodec {
             .set(CmFields.LOCAL_COMM_ID, offer.commId())
             .set(CmFields.Req.SERVICE_ID, IpCmHeader.REQ.serviceId(addresses.remotePort()))
             .set(CmFields.Req.LOCAL_CA_GUID, offer.guid())
-            .set(CmFields.Req.LOCAL_QPN, offer.queuePairNumber())
-            .set(CmFields.Req.RESPONDER_RESOURCES, offer.responderResources())
-            .set(CmFields.Req.INITIATOR_DEPTH, offer.initiatorDepth())
+            .set(CmFields.Req.LOCAL_QPN, offer.user().queuePairNumber())
+            .set(CmFields.Req.RESPONDER_RESOURCES, offer.user().responderResources())
+            .set(CmFields.Req.INITIATOR_DEPTH, offer.user().initiatorDepth())
             .set(CmFields.Req.REMOTE_CM_TIMEOUT, THEIR_RESPONSE_TIMEOUT)
-            .set(CmFields.Req.FLOW_CONTROL, offer.sharedReceives() ? 0 : 1)
-            .set(CmFields.Req.SRQ, offer.sharedReceives() ? 1 : 0)
+            .set(CmFields.Req.FLOW_CONTROL, offer.user().sharedReceives() ? 0 : 1)
+            .set(CmFields.Req.SRQ, offer.user().sharedReceives() ? 1 : 0)
             .set(CmFields.Req.STARTING_PSN, offer.startingPsn())
             .set(CmFields.Req.LOCAL_CM_TIMEOUT, OUR_RESPONSE_TIMEOUT)
             .set(CmFields.Req.RETRY_COUNT, pathParams.retryCount())
             .set(CmFields.Req.PKEY, peer.pkey())
             .set(CmFields.Req.PATH_MTU, MtuCode.of(pathParams.mtu()))
-            .set(CmFields.Req.RNR_RETRY_COUNT, offer.rnrRetry())
+            .set(CmFields.Req.RNR_RETRY_COUNT, offer.user().rnrRetry())
             .set(CmFields.Req.MAX_CM_RETRIES, MAX_CM_RETRIES)
             .set(
                 path.localLid(),
@@ -73,7 +73,7 @@ final class CmMessageCodec {
             .set(path.trafficClass(), route.trafficClass())
             .set(path.hopLimit(), route.hopLimit())
             .set(path.ackTimeout(), pathParams.ackTimeout());
-    addresses.writeTo(req, IpCmHeader.REQ, offer.privateData());
+    addresses.writeTo(req, IpCmHeader.REQ, offer.user().privateData());
     return req;
   }
 
@@ -115,40 +115,42 @@ final class CmMessageCodec {
     return new CmEndParameters(
         req.get(CmFields.LOCAL_COMM_ID),
         req.getLong(CmFields.Req.LOCAL_CA_GUID),
-        req.get(CmFields.Req.LOCAL_QPN),
         req.get(CmFields.Req.STARTING_PSN),
-        req.get(CmFields.Req.RESPONDER_RESOURCES),
-        req.get(CmFields.Req.INITIATOR_DEPTH),
-        req.get(CmFields.Req.RNR_RETRY_COUNT),
-        req.get(CmFields.Req.SRQ) != 0,
-        req.getBytes(IpCmHeader.REQ.privateData));
+        new CmUserParameters(
+            req.get(CmFields.Req.LOCAL_QPN),
+            req.get(CmFields.Req.SRQ) != 0,
+            req.get(CmFields.Req.RESPONDER_RESOURCES),
+            req.get(CmFields.Req.INITIATOR_DEPTH),
+            req.get(CmFields.Req.RNR_RETRY_COUNT),
+            req.getBytes(IpCmHeader.REQ.privateData)));
   }
 
   static Mad rep(long tid, CmEndParameters offer, int remoteId) {
     return between(CmMessage.REP, tid, offer.commId(), remoteId)
-        .set(CmFields.Rep.LOCAL_QPN, offer.queuePairNumber())
+        .set(CmFields.Rep.LOCAL_QPN, offer.user().queuePairNumber())
         .set(CmFields.Rep.STARTING_PSN, offer.startingPsn())
-        .set(CmFields.Rep.RESPONDER_RESOURCES, offer.responderResources())
-        .set(CmFields.Rep.INITIATOR_DEPTH, offer.initiatorDepth())
+        .set(CmFields.Rep.RESPONDER_RESOURCES, offer.user().responderResources())
+        .set(CmFields.Rep.INITIATOR_DEPTH, offer.user().initiatorDepth())
         .set(CmFields.Rep.TARGET_ACK_DELAY, TARGET_ACK_DELAY)
-        .set(CmFields.Rep.FLOW_CONTROL, offer.sharedReceives() ? 0 : 1)
-        .set(CmFields.Rep.SRQ, offer.sharedReceives() ? 1 : 0)
-        .set(CmFields.Rep.RNR_RETRY_COUNT, offer.rnrRetry())
+        .set(CmFields.Rep.FLOW_CONTROL, offer.user().sharedReceives() ? 0 : 1)
+        .set(CmFields.Rep.SRQ, offer.user().sharedReceives() ? 1 : 0)
+        .set(CmFields.Rep.RNR_RETRY_COUNT, offer.user().rnrRetry())
         .set(CmFields.Rep.LOCAL_CA_GUID, offer.guid())
-        .set(CmFields.Rep.PRIVATE_DATA, offer.privateData());
+        .set(CmFields.Rep.PRIVATE_DATA, offer.user().privateData());
   }
 
   static CmEndParameters offerOfRep(Mad rep) {
     return new CmEndParameters(
         rep.get(CmFields.LOCAL_COMM_ID),
         rep.getLong(CmFields.Rep.LOCAL_CA_GUID),
-        rep.get(CmFields.Rep.LOCAL_QPN),
         rep.get(CmFields.Rep.STARTING_PSN),
-        rep.get(CmFields.Rep.RESPONDER_RESOURCES),
-        rep.get(CmFields.Rep.INITIATOR_DEPTH),
-        rep.get(CmFields.Rep.RNR_RETRY_COUNT),
-        rep.get(CmFields.Rep.SRQ) != 0,
-        rep.getBytes(CmFields.Rep.PRIVATE_DATA));
+        new CmUserParameters(
+            rep.get(CmFields.Rep.LOCAL_QPN),
+            rep.get(CmFields.Rep.SRQ) != 0,
+            rep.get(CmFields.Rep.RESPONDER_RESOURCES),
+            rep.get(CmFields.Rep.INITIATOR_DEPTH),
+            rep.get(CmFields.Rep.RNR_RETRY_COUNT),
+            rep.getBytes(CmFields.Rep.PRIVATE_DATA)));
   }
 
   static Mad between(CmMessage message, long tid, int localId, int remoteId) {

@@ -57,9 +57,9 @@ final class CmQpAttributes {
             ADDRESS_VECTOR.is(pathParams.path()),
             PKEY_INDEX.is(pathParams.pkeyIndex()),
             PATH_MTU.is(pathParams.mtu()),
-            DEST_QPN.is(theirs.queuePairNumber()),
+            DEST_QPN.is(theirs.user().queuePairNumber()),
             RQ_PSN.is(ours.startingPsn()),
-            MAX_DEST_RD_ATOMIC.is(ours.responderResources()),
+            MAX_DEST_RD_ATOMIC.is(ours.user().responderResources()),
             MIN_RNR_TIMER.is(RNR_TIMER)));
     List<Attribute.Value<?>> sending =
         new ArrayList<>(
@@ -67,8 +67,9 @@ final class CmQpAttributes {
                 SQ_PSN.is(theirs.startingPsn()),
                 TIMEOUT.is(pathParams.ackTimeout()),
                 RETRY_COUNT.is(pathParams.retryCount()),
-                RNR_RETRY.is(theirs.rnrRetry()),
-                MAX_RD_ATOMIC.is(Math.min(ours.initiatorDepth(), theirs.responderResources()))));
+                RNR_RETRY.is(theirs.user().rnrRetry()),
+                MAX_RD_ATOMIC.is(
+                    Math.min(ours.user().initiatorDepth(), theirs.user().responderResources()))));
     logWindow.ifPresent(log -> sending.add(LOG_TX_PSN_WINDOW.is(log)));
     qp.move(QueuePairState.RTS, sending);
   }

@@ -227,7 +227,7 @@ public final class ConnectionManager implements MadService.Server {
       return RejectReason.INVALID_GID;
     }
     // A queue pair has one connection. So the peer has lost the old one, and both have to go.
-    CmId stale = byQueuePair.remove(new Remote(back, offer.guid(), offer.queuePairNumber()));
+    CmId stale = byQueuePair.remove(new Remote(back, offer.guid(), offer.user().queuePairNumber()));
     if (stale != null) {
       stale.disconnect();
       return RejectReason.STALE_CONNECTION;
@@ -256,7 +256,7 @@ public final class ConnectionManager implements MadService.Server {
         });
     CmEndParameters offer = requireNonNull(id.theirs());
     byRequest.put(new Remote(id.route(), offer.guid(), offer.commId()), id);
-    byQueuePair.put(new Remote(id.route(), offer.guid(), offer.queuePairNumber()), id);
+    byQueuePair.put(new Remote(id.route(), offer.guid(), offer.user().queuePairNumber()), id);
     unanswered.add(id);
     listener.add(id);
   }
@@ -281,7 +281,8 @@ public final class ConnectionManager implements MadService.Server {
   void ended(CmId id) {
     CmEndParameters theirs = id.theirs();
     if (theirs != null) {
-      byQueuePair.remove(new Remote(id.route(), theirs.guid(), theirs.queuePairNumber()), id);
+      byQueuePair.remove(
+          new Remote(id.route(), theirs.guid(), theirs.user().queuePairNumber()), id);
     }
     inTimeWait.add(id);
     if (inTimeWait.size() > MAX_IN_TIME_WAIT) {

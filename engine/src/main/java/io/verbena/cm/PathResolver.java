@@ -9,6 +9,7 @@ import io.verbena.mad.AssembledMad;
 import io.verbena.mad.MadAddress;
 import io.verbena.mad.MadService;
 import io.verbena.mad.MadTransaction;
+import io.verbena.packet.header.Bth;
 import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.MadField;
 import io.verbena.packet.mad.SaComponent;
@@ -31,7 +32,6 @@ public final class PathResolver {
   private static final MadService.Topic GET =
       new MadService.Topic(SaFields.MGMT_CLASS, SaFields.CLASS_VERSION, 0, Mad.METHOD_GET);
   private static final long TRY_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
-  private static final int DEFAULT_PKEY = 0xFFFF;
 
   /**
    * A port becomes active a moment before the SA knows of it, so "no path" is not final at once.
@@ -134,7 +134,7 @@ public final class PathResolver {
 
   /** The SA is in the default partition, of which a port may be only a limited member. */
   public static MadAddress addressOfSa(IbPort port) {
-    int index = Math.max(0, Pkey.indexIn(port.pkeys(), DEFAULT_PKEY));
+    int index = Math.max(0, Pkey.indexIn(port.pkeys(), Bth.DEFAULT_PKEY));
     Route route = port.route(AddressVector.toLid(port.smLid()).withServiceLevel(port.smSl()));
     return new MadAddress(route, Mad.GSI_QP, port.pkeys().get(index));
   }
@@ -163,13 +163,14 @@ public final class PathResolver {
     query.set(SaFields.COMPONENT_MASK, mask);
     int retries = Math.clamp(target.nanos / TRY_NANOS, 0, Integer.MAX_VALUE);
     search.transaction =
-        MadTransaction.start(
-            mads,
-            addressOfSa(target.port),
-            AssembledMad.of(query),
-            new MadTransaction.RetryPolicy(TRY_NANOS, retries),
-            true,
-            ended -> onAnswer(search, target, ended.response()));
+        new MadTransaction(
+                mads,
+                addressOfSa(target.port),
+                AssembledMad.of(query),
+                new MadTransaction.RetryPolicy(TRY_NANOS, retries),
+                true,
+                ended -> onAnswer(search, target, ended.response()))
+            .start();
   }
 
   private void onAnswer(Search search, Target target, @Nullable AssembledMad response) {

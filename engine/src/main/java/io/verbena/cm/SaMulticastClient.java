@@ -57,8 +57,7 @@ public final class SaMulticastClient {
       if (asking) {
         return;
       }
-      boolean active = port.state() == Port.State.ACTIVE && port.smLid() != 0;
-      if (!active) {
+      if (port.state() != Port.State.ACTIVE || port.smLid() == 0) {
         path = null;
         groups.remove(wanted.mgid);
         fail(port.explainInactive());
@@ -74,17 +73,18 @@ public final class SaMulticastClient {
 
     private void ask(int method, Consumer<@Nullable AssembledMad> onAnswer) {
       asking = true;
-      MadTransaction.start(
-          mads,
-          PathResolver.addressOfSa(port),
-          AssembledMad.of(request(method, wanted)),
-          RETRY_POLICY,
-          true,
-          ended -> {
-            onAnswer.accept(ended.response());
-            asking = false;
-            advance();
-          });
+      new MadTransaction(
+              mads,
+              PathResolver.addressOfSa(port),
+              AssembledMad.of(request(method, wanted)),
+              RETRY_POLICY,
+              true,
+              ended -> {
+                onAnswer.accept(ended.response());
+                asking = false;
+                advance();
+              })
+          .start();
     }
 
     private void onJoinAnswer(@Nullable AssembledMad answer) {

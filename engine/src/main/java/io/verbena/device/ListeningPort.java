@@ -2,6 +2,7 @@ package io.verbena.device;
 
 import io.verbena.cm.CmListener;
 import io.verbena.cm.CmPortSpace;
+import io.verbena.wait.ThreadScheduler;
 import io.verbena.wait.WaitQueue;
 import java.io.IOException;
 import java.net.BindException;
@@ -38,7 +39,7 @@ record ListeningPort<R>(SoftDevice device, CmListener<R> listener, WaitQueue sig
             return listener.take();
           });
     } catch (InterruptedException e) {
-      throw device.driver.interrupted("listening on port " + listener.port());
+      throw ThreadScheduler.interrupted("listening on port " + listener.port());
     }
   }
 

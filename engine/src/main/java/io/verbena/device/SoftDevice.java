@@ -380,7 +380,7 @@ public final class SoftDevice implements Device {
       driver.await(
           disconnected, () -> disconnecting.stream().allMatch(CmId::hasEnded), LINGER_NANOS);
     } catch (InterruptedException e) {
-      var _ = driver.interrupted("closing"); // The caller keeps its interrupt status.
+      Thread.currentThread().interrupt();
     } finally {
       loops.close();
       owned.forEach(SoftMemoryRegion::close);

@@ -129,7 +129,7 @@ final class SoftMadAgent implements MadAgent {
             return poll();
           });
     } catch (InterruptedException e) {
-      throw device.driver.interrupted("waiting for a MAD");
+      throw ThreadScheduler.interrupted("waiting for a MAD");
     }
   }
 
@@ -186,8 +186,9 @@ final class SoftMadAgent implements MadAgent {
             () -> {
               references.checkOpen();
               MadTransaction started =
-                  MadTransaction.start(
-                      device.mads, to, message, patience, awaitsResponse, _ -> signal.wakeAll());
+                  new MadTransaction(
+                          device.mads, to, message, patience, awaitsResponse, _ -> signal.wakeAll())
+                      .start();
               exchanges.add(started);
               return started;
             });
@@ -195,7 +196,7 @@ final class SoftMadAgent implements MadAgent {
     try {
       device.driver.await(signal, exchange::hasEnded, ThreadScheduler.FOR_EVER);
     } catch (InterruptedException e) {
-      throw device.driver.interrupted("waiting for " + to.route());
+      throw ThreadScheduler.interrupted("waiting for " + to.route());
     } finally {
       device.runLocked(
           () -> {

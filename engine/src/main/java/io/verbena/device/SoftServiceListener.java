@@ -57,7 +57,7 @@ record SoftServiceListener(ListeningPort<SidrService.Request> bound) implements 
           signal, () -> query.found() != null || query.failure() != null, ThreadScheduler.FOR_EVER);
     } catch (InterruptedException e) {
       device.runLocked(() -> query.giveUp("it was interrupted."));
-      throw device.driver.interrupted("looking up port " + port);
+      throw ThreadScheduler.interrupted("looking up port " + port);
     }
     DatagramService found = query.found();
     if (found == null) {

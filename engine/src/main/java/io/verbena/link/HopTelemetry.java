@@ -10,8 +10,6 @@ public final class HopTelemetry implements CongestionControl.Hop {
   private long timeNanos;
   private long bitsPerSecond;
 
-  public HopTelemetry() {}
-
   /** Sets all that {@link CongestionControl.Hop} describes. The rate is above 0. */
   public void set(int id, long queueBytes, long sentBytes, long timeNanos, long bitsPerSecond) {
     this.id = id;

@@ -48,7 +48,6 @@ public record RocePort(
     return Math.max(1, bufferBytes / (mtu + Math.max(mtu, 1024) + 256));
   }
 
-  /** Whether the link's switches stamp {@link HopTelemetry} on the packets that ask for it. */
   @Override
   public boolean stampsTelemetry() {
     return io == IoMode.SIMULATED;

@@ -61,13 +61,14 @@ public final class ExtensionNegotiator {
   public MadTransaction ask(Route route, int pkey, Consumer<AgreedExtensions> result) {
     MadAddress to = new MadAddress(route, Mad.GSI_QP, pkey);
     long start = timers.now();
-    return MadTransaction.start(
-        service,
-        to,
-        AssembledMad.of(ours()),
-        RETRY_POLICY,
-        true,
-        done -> result.accept(read(done.response(), timers.now() - start)));
+    return new MadTransaction(
+            service,
+            to,
+            AssembledMad.of(ours()),
+            RETRY_POLICY,
+            true,
+            done -> result.accept(read(done.response(), timers.now() - start)))
+        .start();
   }
 
   private Mad ours() {

@@ -5,6 +5,7 @@ import io.verbena.engine.PacketTarget;
 import io.verbena.link.LocalPort;
 import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.Rmpp;
+import io.verbena.packet.mad.SmpFields;
 import io.verbena.packet.mad.VendorMad;
 import io.verbena.resource.NumberTable;
 import io.verbena.spi.VerbsErrors;
@@ -77,7 +78,9 @@ public final class MadService {
 
   /** The subnet management classes use QP0, and no other class may. */
   public static int queuePairOf(int managementClass) {
-    return managementClass == 0x01 || managementClass == 0x81 ? 0 : Mad.GSI_QP;
+    return managementClass == SmpFields.LID_ROUTED || managementClass == SmpFields.DIRECTED_ROUTE
+        ? 0
+        : Mad.GSI_QP;
   }
 
   /** Registers a server for all of the topics, or refuses and registers none. */
@@ -146,7 +149,7 @@ public final class MadService {
     if (rmpp) {
       reassembler.onUnwanted(mad, from);
     } else if (method == Mad.METHOD_GET || method == Mad.METHOD_SET) {
-      boolean directedRoute = mad.get(Mad.MGMT_CLASS) == 0x81;
+      boolean directedRoute = mad.get(Mad.MGMT_CLASS) == SmpFields.DIRECTED_ROUTE;
       answer(from, mad, Mad.UNSUPPORTED_ATTRIBUTE | (directedRoute ? 0x8000 : 0));
     }
   }

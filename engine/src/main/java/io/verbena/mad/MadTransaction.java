@@ -35,7 +35,10 @@ public final class MadTransaction implements MadService.Server {
   private @Nullable String failure;
   private @Nullable MadAddress responder;
 
-  private MadTransaction(
+  /**
+   * Makes a transaction whose {@code onEnd} runs once, inside the engine, unless it is cancelled.
+   */
+  public MadTransaction(
       MadService service,
       MadAddress to,
       AssembledMad message,
@@ -53,39 +56,19 @@ public final class MadTransaction implements MadService.Server {
 
   /**
    * Starts sending. A response keeps the transaction ID that it has; anything else gets a new one.
-   *
-   * @param onEnd runs once, inside the engine, unless the exchange is cancelled
    */
-  public static MadTransaction start(
-      MadService service,
-      MadAddress to,
-      AssembledMad message,
-      RetryPolicy retryPolicy,
-      boolean awaitsResponse,
-      Consumer<MadTransaction> onEnd) {
-    MadTransaction transaction =
-        new MadTransaction(service, to, message, retryPolicy, awaitsResponse, onEnd);
-    transaction.sendOnce();
-    return transaction;
+  public MadTransaction start() {
+    sendOnce();
+    return this;
   }
 
   /** As {@link #start}, but a request too keeps its transaction ID, which must not be in use. */
-  static MadTransaction startAsIs(
-      MadService service,
-      MadAddress to,
-      AssembledMad message,
-      RetryPolicy retryPolicy,
-      boolean awaitsResponse,
-      Consumer<MadTransaction> onEnd) {
-    MadTransaction transaction =
-        new MadTransaction(service, to, message, retryPolicy, awaitsResponse, onEnd);
-    transaction.keepsTransactionId = true;
+  MadTransaction startAsIs() {
+    keepsTransactionId = true;
     if (awaitsResponse) {
-      transaction.transactionIds.add(
-          service.open(transaction, message.header().getLong(Mad.TRANSACTION_ID)));
+      transactionIds.add(service.open(this, message.header().getLong(Mad.TRANSACTION_ID)));
     }
-    transaction.sendOnce();
-    return transaction;
+    return start();
   }
 
   private void sendOnce() {

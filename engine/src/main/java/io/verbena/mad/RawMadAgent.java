@@ -91,20 +91,21 @@ public final class RawMadAgent {
     MadTransaction.RetryPolicy retryPolicy =
         awaitsResponse ? new MadTransaction.RetryPolicy(timeoutNanos, retries) : RMPP_RETRY_POLICY;
     MadTransaction transaction =
-        MadTransaction.startAsIs(
-            service,
-            address,
-            message,
-            retryPolicy,
-            awaitsResponse,
-            ended -> {
-              transactions.remove(ended);
-              if (ended.response() != null) {
-                deliver(ended.response(), requireNonNull(ended.responder()));
-              } else if (awaitsResponse) {
-                listener.timedOut(bytesOf(AssembledMad.of(header)), to);
-              }
-            });
+        new MadTransaction(
+                service,
+                address,
+                message,
+                retryPolicy,
+                awaitsResponse,
+                ended -> {
+                  transactions.remove(ended);
+                  if (ended.response() != null) {
+                    deliver(ended.response(), requireNonNull(ended.responder()));
+                  } else if (awaitsResponse) {
+                    listener.timedOut(bytesOf(AssembledMad.of(header)), to);
+                  }
+                })
+            .startAsIs();
     if (!transaction.hasEnded()) {
       transactions.add(transaction);
     }

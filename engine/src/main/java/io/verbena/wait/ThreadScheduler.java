@@ -16,8 +16,10 @@ public interface ThreadScheduler {
   boolean await(WaitQueue waiters, BooleanSupplier ready, long nanos) throws InterruptedException;
 
   /** Waits for a completion, spending some CPU to get it sooner. False on timeout. */
-  boolean awaitCompletion(WaitQueue waiters, BooleanSupplier ready, long nanos)
-      throws InterruptedException;
+  default boolean awaitCompletion(WaitQueue waiters, BooleanSupplier ready, long nanos)
+      throws InterruptedException {
+    return await(waiters, ready, nanos);
+  }
 
   /** A timeout in nanoseconds: never negative, and {@link #FOR_EVER} if it is too long to count. */
   static long nanos(Duration timeout) {
@@ -25,5 +27,8 @@ public interface ThreadScheduler {
   }
 
   /** Keeps the thread's interrupt status, and makes the exception that blocking I/O throws. */
-  InterruptedIOException interrupted(String during);
+  static InterruptedIOException interrupted(String during) {
+    Thread.currentThread().interrupt();
+    return new InterruptedIOException("Interrupted while " + during + ".");
+  }
 }

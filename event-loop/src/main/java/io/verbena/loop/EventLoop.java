@@ -9,7 +9,6 @@ import io.verbena.verbs.Gid;
 import io.verbena.verbs.IoMode;
 import io.verbena.wait.WaitQueue;
 import java.io.IOException;
-import java.io.InterruptedIOException;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -433,11 +432,6 @@ public final class EventLoop implements EngineDriver {
     if (interrupted) {
       Thread.currentThread().interrupt();
     }
-  }
-
-  @Override
-  public InterruptedIOException interrupted(String during) {
-    return ThreadParking.interrupted(during);
   }
 
   @Override

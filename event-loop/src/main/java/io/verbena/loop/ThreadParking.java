@@ -1,7 +1,6 @@
 package io.verbena.loop;
 
 import io.verbena.wait.WaitQueue;
-import java.io.InterruptedIOException;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
@@ -38,11 +37,5 @@ public final class ThreadParking {
     } finally {
       queue.remove(waker);
     }
-  }
-
-  /** Keeps the thread's interrupt status, and makes the exception that blocking I/O throws. */
-  public static InterruptedIOException interrupted(String during) {
-    Thread.currentThread().interrupt();
-    return new InterruptedIOException("Interrupted while " + during + ".");
   }
 }

@@ -11,13 +11,11 @@ import io.verbena.link.PacketBuffer;
 import io.verbena.link.RoceFraming;
 import io.verbena.link.Route;
 import io.verbena.loop.SegmentMemory;
-import io.verbena.loop.ThreadParking;
 import io.verbena.memory.Memory;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.Gid;
 import io.verbena.wait.WaitQueue;
-import java.io.InterruptedIOException;
 import java.lang.foreign.MemorySegment;
 import java.util.HashMap;
 import java.util.Map;
@@ -158,19 +156,8 @@ final class SimulatedDriver implements EngineDriver {
   }
 
   @Override
-  public boolean awaitCompletion(WaitQueue waiters, BooleanSupplier ready, long nanos)
-      throws InterruptedException {
-    return threads.await(ready, nanos);
-  }
-
-  @Override
   public void close() {
     link.detach(this);
-  }
-
-  @Override
-  public InterruptedIOException interrupted(String during) {
-    return ThreadParking.interrupted(during);
   }
 
   @Override

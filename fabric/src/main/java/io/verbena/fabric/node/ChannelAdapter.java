@@ -79,11 +79,11 @@ public final class ChannelAdapter extends FabricNode {
 
   /** Names what to run when the device closes. Call it before the device is used. */
   public void onClose(Runnable action) {
-    end.onClose(action);
+    end.driver.onClose(action);
   }
 
   /** The loop has failed, and the device's users have to hear of it. Called outside the loop. */
   public void fail(Throwable cause) {
-    end.fail(cause);
+    end.driver.fail(cause);
   }
 }

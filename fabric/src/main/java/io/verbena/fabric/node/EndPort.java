@@ -37,7 +37,7 @@ final class EndPort extends NodeScheduler.Task {
   private final NodePort port;
   private final BooleanSupplier linkHasRoom;
   private final ArrayDeque<LinkPacket> receiveQueue = new ArrayDeque<>(0);
-  private final NodeDriver driver;
+  final NodeDriver driver;
   private final EndPortAttributes attributes;
   private final SmpRouter smi;
   private final SoftDevice device;
@@ -68,14 +68,6 @@ final class EndPort extends NodeScheduler.Task {
 
   SoftDevice device() {
     return device;
-  }
-
-  void onClose(Runnable action) {
-    driver.onClose(action);
-  }
-
-  void fail(Throwable cause) {
-    driver.fail(cause);
   }
 
   void count(Counter counter) {

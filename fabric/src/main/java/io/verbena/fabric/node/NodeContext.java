@@ -32,27 +32,4 @@ public record NodeContext(
     RandomGenerator random,
     OutboundBatch out,
     IbFraming framing,
-    ArrayDeque<LinkPacket> delivered) {
-  public NodeContext(
-      NodeScheduler scheduler,
-      EngineDriver loop,
-      LongSupplier ackDelay,
-      AdapterDirectory directory,
-      IoMode io,
-      Mtu mtu,
-      DeviceOptions options,
-      RandomGenerator random) {
-    this(
-        scheduler,
-        loop,
-        ackDelay,
-        directory,
-        io,
-        mtu,
-        options,
-        random,
-        new OutboundBatch(),
-        new IbFraming(scheduler.crcs()),
-        new ArrayDeque<>());
-  }
-}
+    ArrayDeque<LinkPacket> delivered) {}

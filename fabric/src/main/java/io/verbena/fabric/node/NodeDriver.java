@@ -8,7 +8,6 @@ import io.verbena.memory.Memory;
 import io.verbena.timer.Timers;
 import io.verbena.verbs.Gid;
 import io.verbena.wait.WaitQueue;
-import java.io.InterruptedIOException;
 import java.lang.foreign.MemorySegment;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -92,11 +91,6 @@ final class NodeDriver implements EngineDriver {
   @Override
   public void close() {
     onClose.run();
-  }
-
-  @Override
-  public InterruptedIOException interrupted(String during) {
-    return loop.interrupted(during);
   }
 
   @Override

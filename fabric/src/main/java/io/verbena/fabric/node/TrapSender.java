@@ -97,8 +97,7 @@ final class TrapSender {
     if (port.smLid() == 0) {
       return;
     }
-    byte[] data = new byte[details.capacity()];
-    details.get(0, data);
+
     Mad trap =
         TRAP.create()
             .set(Mad.TRANSACTION_ID, ++transactionId)
@@ -108,7 +107,7 @@ final class TrapSender {
             .set(inSmp(Notice.PRODUCER_TYPE), nodeType)
             .set(inSmp(Notice.TRAP_NUMBER), number)
             .set(inSmp(Notice.ISSUER_LID), port.lid())
-            .set(inSmp(Notice.DATA_DETAILS), data);
+            .set(inSmp(Notice.DATA_DETAILS), details.array());
     pending.put(number, trap);
     // Anyone can cause a security trap, so those do not hurry.
     if (type != SECURITY || !timer.isRunning()) {

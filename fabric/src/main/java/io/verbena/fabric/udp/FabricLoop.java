@@ -8,6 +8,8 @@ import io.verbena.fabric.node.ChannelAdapter;
 import io.verbena.fabric.node.FabricNode;
 import io.verbena.fabric.node.NodeContext;
 import io.verbena.link.AdapterDirectory;
+import io.verbena.link.IbFraming;
+import io.verbena.link.OutboundBatch;
 import io.verbena.loop.EventLoop;
 import io.verbena.loop.IoModeSelector;
 import io.verbena.loop.LoopReceiver;
@@ -25,6 +27,7 @@ import io.verbena.verbs.Tap;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.security.SecureRandom;
+import java.util.ArrayDeque;
 import java.util.Collections;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -91,7 +94,10 @@ public final class FabricLoop implements AutoCloseable {
             io,
             plan.mtu(),
             plan.options(),
-            random);
+            random,
+            new OutboundBatch(),
+            new IbFraming(scheduler.crcs()),
+            new ArrayDeque<>());
     loop.start(clock, failure::complete);
   }
 

@@ -2,7 +2,7 @@ package io.verbena.packet.capture;
 
 import java.nio.ByteBuffer;
 
-/** Ethernet, and the IP and UDP headers in it. */
+/** The Ethernet header and its VLAN tags. */
 final class EthernetHeaders {
   static final int HEADER = 14;
   static final int TYPE_AT = 12;
@@ -14,10 +14,6 @@ final class EthernetHeaders {
   private static final int TYPE_VLAN = 0x8100;
   private static final int TYPE_SERVICE_VLAN = 0x88A8;
 
-  static final int IPV4_HEADER = 20;
-  static final int UDP = 17;
-  static final int UDP_HEADER = 8;
-
   private EthernetHeaders() {}
 
   /** Where a frame's payload starts, behind its VLAN tags and EtherType; 0 if it ends before. */
@@ -28,17 +24,6 @@ final class EthernetHeaders {
       }
     }
     return 0;
-  }
-
-  /** Writes the checksum of the IPv4 header at {@code ip}. */
-  static void sealIpv4(ByteBuffer frame, int ip) {
-    frame.putShort(ip + 10, (short) 0);
-    int sum = 0;
-    for (int at = ip; at < ip + 4 * (frame.get(ip) & 0xF); at += 2) {
-      sum += u16(frame, at);
-    }
-    sum = (sum & 0xFFFF) + (sum >>> 16);
-    frame.putShort(ip + 10, (short) ~(sum + (sum >>> 16)));
   }
 
   static int u16(ByteBuffer frame, int at) {

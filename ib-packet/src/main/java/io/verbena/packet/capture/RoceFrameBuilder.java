@@ -2,6 +2,8 @@ package io.verbena.packet.capture;
 
 import io.verbena.packet.crc.UdpIcrc;
 import io.verbena.packet.header.Grh;
+import io.verbena.packet.header.Ipv4Header;
+import io.verbena.packet.header.Ipv4Mapped;
 import io.verbena.packet.header.Packet;
 import java.nio.ByteBuffer;
 import java.time.Instant;
@@ -22,7 +24,6 @@ public record RoceFrameBuilder(
     int destinationPort) {
   private static final short LOCAL_MAC = 0x0200;
   private static final int HOP_LIMIT = 64;
-  private static final int DONT_FRAGMENT = 0x4000;
 
   /** The frame that carried a whole packet, BTH to ICRC. The bytes are copied. */
   public CapturedFrame frame(Instant time, ByteBuffer buffer, int offset, int length) {
@@ -35,11 +36,11 @@ public record RoceFrameBuilder(
    * @param start the packet, or as much of its start as was kept, from index 0 to the limit
    */
   public CapturedFrame frame(long number, Instant time, ByteBuffer start, int length) {
-    boolean ipv4 = destinationHigh == 0 && destinationLow >>> 32 == 0xFFFF;
+    boolean ipv4 = Ipv4Mapped.is(destinationHigh, destinationLow);
     int ip = EthernetHeaders.HEADER;
-    int udp = ip + (ipv4 ? EthernetHeaders.IPV4_HEADER : Grh.LENGTH);
-    int bth = udp + EthernetHeaders.UDP_HEADER;
-    int udpLength = EthernetHeaders.UDP_HEADER + length;
+    int udp = ip + (ipv4 ? Ipv4Header.LENGTH : Grh.LENGTH);
+    int bth = udp + Ipv4Header.UDP_HEADER;
+    int udpLength = Ipv4Header.UDP_HEADER + length;
     ByteBuffer out = ByteBuffer.allocate(bth + start.limit());
     out.putShort(LOCAL_MAC).putInt((int) destinationLow);
     out.putShort(LOCAL_MAC).putInt((int) sourceLow);
@@ -48,14 +49,13 @@ public record RoceFrameBuilder(
     out.put(bth, start, 0, start.limit());
     if (ipv4) {
       int id = start.limit() == length ? solveId(out.duplicate(), bth, length) : 0;
-      out.putInt(0x4500_0000 | (EthernetHeaders.IPV4_HEADER + udpLength));
-      out.putInt(id << 16 | DONT_FRAGMENT).putInt(HOP_LIMIT << 24 | EthernetHeaders.UDP << 16);
-      out.putInt((int) sourceLow).putInt((int) destinationLow);
-      EthernetHeaders.sealIpv4(out, ip);
+      new Ipv4Header()
+          .wrap(out, ip)
+          .set(0, udpLength, id, HOP_LIMIT, (int) sourceLow, (int) destinationLow);
     } else {
       new Grh()
           .wrap(out, ip)
-          .set(0, 0, udpLength, EthernetHeaders.UDP, HOP_LIMIT)
+          .set(0, 0, udpLength, Ipv4Header.UDP, HOP_LIMIT)
           .setSource(sourceHigh, sourceLow)
           .setDestination(destinationHigh, destinationLow);
     }

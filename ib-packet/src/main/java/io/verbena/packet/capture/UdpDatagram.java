@@ -1,6 +1,7 @@
 package io.verbena.packet.capture;
 
 import io.verbena.packet.header.Grh;
+import io.verbena.packet.header.Ipv4Header;
 import java.nio.ByteBuffer;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
@@ -19,24 +20,21 @@ public record UdpDatagram(CapturedFrame frame, int ip, int udp) {
   public static @Nullable UdpDatagram in(CapturedFrame frame) {
     ByteBuffer bytes = frame.bytes();
     int ip = frame.link() == CapturedFrame.Link.ETHERNET ? EthernetHeaders.payloadOffset(bytes) : 0;
-    if (ip == 0 || bytes.limit() < ip + EthernetHeaders.IPV4_HEADER) {
+    if (ip == 0 || bytes.limit() < ip + Ipv4Header.LENGTH) {
       return null;
     }
     int type = EthernetHeaders.u16(bytes, ip - 2);
     int version = bytes.get(ip) >> 4;
     int udp = 0;
-    if (type == EthernetHeaders.TYPE_IPV4
-        && version == 4
-        && bytes.get(ip + 9) == EthernetHeaders.UDP) {
+    if (type == EthernetHeaders.TYPE_IPV4 && version == 4 && bytes.get(ip + 9) == Ipv4Header.UDP) {
       boolean first = (EthernetHeaders.u16(bytes, ip + 6) & FRAGMENT_OFFSET) == 0;
       udp = first ? ip + 4 * (bytes.get(ip) & 0xF) : 0;
     } else if (type == EthernetHeaders.TYPE_IPV6
         && version == 6
-        && bytes.get(ip + 6) == EthernetHeaders.UDP) {
+        && bytes.get(ip + 6) == Ipv4Header.UDP) {
       udp = ip + Grh.LENGTH;
     }
-    return udp >= ip + EthernetHeaders.IPV4_HEADER
-            && udp + EthernetHeaders.UDP_HEADER <= bytes.limit()
+    return udp >= ip + Ipv4Header.LENGTH && udp + Ipv4Header.UDP_HEADER <= bytes.limit()
         ? new UdpDatagram(frame, ip, udp)
         : null;
   }
@@ -64,7 +62,7 @@ public record UdpDatagram(CapturedFrame frame, int ip, int udp) {
 
   /** Where the payload starts in the frame. */
   int start() {
-    return udp + EthernetHeaders.UDP_HEADER;
+    return udp + Ipv4Header.UDP_HEADER;
   }
 
   /** Where the payload ends, by the IP header. */
@@ -86,12 +84,12 @@ public record UdpDatagram(CapturedFrame frame, int ip, int udp) {
     int kept = Math.min(to, frame.bytes().limit()) - from;
     ByteBuffer out = ByteBuffer.allocate(start() + kept);
     out.put(0, frame.bytes(), 0, start()).put(start(), frame.bytes(), from, kept);
-    int udpLength = EthernetHeaders.UDP_HEADER + to - from;
+    int udpLength = Ipv4Header.UDP_HEADER + to - from;
     out.putInt(udp + 4, udpLength << 16);
     if (isIpv4()) {
       out.putShort(ip + 2, (short) (udp - ip + udpLength));
       out.putShort(ip + 4, (short) (u16(ip + 4) + index));
-      EthernetHeaders.sealIpv4(out, ip);
+      new Ipv4Header().wrap(out, ip).seal();
     } else {
       out.putShort(ip + 4, (short) udpLength);
     }

@@ -2,6 +2,7 @@ package io.verbena.packet.crc;
 
 import io.verbena.packet.header.Encapsulation;
 import io.verbena.packet.header.Grh;
+import io.verbena.packet.header.Ipv4Header;
 import io.verbena.packet.header.Lrh;
 import io.verbena.packet.header.Packet;
 import java.nio.ByteBuffer;
@@ -17,7 +18,6 @@ import java.util.zip.CRC32;
  * of the ICRC. Callers check first that these hold the headers that they announce, and a BTH.
  */
 public final class Icrc {
-  private static final int UDP_HEADER = 8;
 
   private Icrc() {}
 
@@ -80,7 +80,7 @@ public final class Icrc {
 
   private static int maskUdp(byte[] bytes, int at) {
     ones(bytes, at + 6, 2); // checksum
-    return at + UDP_HEADER;
+    return at + Ipv4Header.UDP_HEADER;
   }
 
   private static void ones(byte[] bytes, int at, int count) {

@@ -41,8 +41,6 @@ public final class LinkCrcs {
 
   private final CRC32 crc = new CRC32();
 
-  public LinkCrcs() {}
-
   public void sealIcrc(ByteBuffer buffer, int offset, int length) {
     int end = offset + length - Vcrc.LENGTH - Packet.ICRC_LENGTH;
     buffer.putInt(end, icrc(buffer, offset, end));

@@ -21,8 +21,6 @@ public final class RxeFlushIcrc {
   private final CRC32 crc = new CRC32();
   private final byte[] headers = new byte[HEADERS];
 
-  public RxeFlushIcrc() {}
-
   /** Whether these bytes, from BTH to ICRC, are an RC FLUSH. The other methods take only those. */
   public static boolean appliesTo(ByteBuffer buffer, int offset, int length) {
     return length == HEADERS + Packet.ICRC_LENGTH && (buffer.get(offset) & 0xFF) == FLUSH.code();

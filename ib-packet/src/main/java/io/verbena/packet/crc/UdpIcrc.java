@@ -1,5 +1,7 @@
 package io.verbena.packet.crc;
 
+import io.verbena.packet.header.Ipv4Header;
+import io.verbena.packet.header.Ipv4Mapped;
 import io.verbena.packet.header.Packet;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -24,13 +26,8 @@ public final class UdpIcrc {
   /** What {@link #verify} returns for a wrong ICRC. */
   public static final int WRONG = -1;
 
-  private static final int UDP_HEADER = 8;
-  private static final int IPV4_HEADER = 20;
-  private static final int UDP = 17;
-  private static final int DONT_FRAGMENT = 0x4000;
-
   /** The bytes from the IPv4 ID to the BTH. */
-  private static final int ID_TO_BTH = IPV4_HEADER - 4 + UDP_HEADER;
+  private static final int ID_TO_BTH = Ipv4Header.LENGTH - 4 + Ipv4Header.UDP_HEADER;
 
   /** The CRC-32 of any message followed by its own CRC. */
   private static final int RESIDUE = 0x2144DF1C;
@@ -55,7 +52,7 @@ public final class UdpIcrc {
   }
 
   private final CRC32 crc = new CRC32();
-  private final ByteBuffer header = ByteBuffer.allocate(8 + 40 + UDP_HEADER);
+  private final ByteBuffer header = ByteBuffer.allocate(8 + 40 + Ipv4Header.UDP_HEADER);
 
   // The header's CRC for recent packet lengths on this path; a length of 0 marks a free slot.
   private final int[] cachedLength = new int[16];
@@ -67,8 +64,6 @@ public final class UdpIcrc {
   private long destinationHigh;
   private long destinationLow;
   private int ports;
-
-  public UdpIcrc() {}
 
   /** Sets the path of the packets that follow. Addresses are GIDs: IPv4 ones are IPv4-mapped. */
   public void path(
@@ -91,7 +86,7 @@ public final class UdpIcrc {
     this.sourceLow = sourceLow;
     this.destinationHigh = destinationHigh;
     this.destinationLow = destinationLow;
-    ipv4 = destinationHigh == 0 && destinationLow >>> 32 == 0xFFFF;
+    ipv4 = Ipv4Mapped.is(destinationHigh, destinationLow);
     Arrays.fill(cachedLength, 0);
   }
 
@@ -140,13 +135,16 @@ public final class UdpIcrc {
 
   /** Covers the stand-in for the LRH, IP and UDP, with an ID of 0 and variant fields as ones. */
   private int computeHeaderCrc(int length) {
-    int udpLength = UDP_HEADER + length;
+    int udpLength = Ipv4Header.UDP_HEADER + length;
     header.clear().putLong(-1);
     if (ipv4) {
-      header.putInt(0x45FF0000 | (IPV4_HEADER + udpLength)).putInt(DONT_FRAGMENT);
-      header.putInt(0xFF00FFFF | UDP << 16).putInt((int) sourceLow).putInt((int) destinationLow);
+      header.putInt(0x45FF0000 | (Ipv4Header.LENGTH + udpLength)).putInt(Ipv4Header.DONT_FRAGMENT);
+      header
+          .putInt(0xFF00FFFF | Ipv4Header.UDP << 16)
+          .putInt((int) sourceLow)
+          .putInt((int) destinationLow);
     } else {
-      header.putInt(0x6FFFFFFF).putInt(udpLength << 16 | UDP << 8 | 0xFF);
+      header.putInt(0x6FFFFFFF).putInt(udpLength << 16 | Ipv4Header.UDP << 8 | 0xFF);
       header.putLong(sourceHigh).putLong(sourceLow);
       header.putLong(destinationHigh).putLong(destinationLow);
     }

@@ -1,7 +1,5 @@
 package io.verbena.packet.header;
 
-import java.nio.ByteBuffer;
-
 /**
  * ACK Extended Transport Header. {@link AethSyndrome} reads and makes its first byte.
  *
@@ -9,15 +7,8 @@ import java.nio.ByteBuffer;
  *  0 | Syndrome | MSN |
  * </pre>
  */
-public final class Aeth extends HeaderView {
+public final class Aeth extends HeaderView<Aeth> {
   public static final int LENGTH = 4;
-
-  public Aeth() {}
-
-  public Aeth wrap(ByteBuffer buffer, int offset) {
-    moveTo(buffer, offset);
-    return this;
-  }
 
   public int syndrome() {
     return u8(0);

@@ -1,7 +1,5 @@
 package io.verbena.packet.header;
 
-import java.nio.ByteBuffer;
-
 /**
  * Atomic Acknowledge Extended Transport Header.
  *
@@ -9,15 +7,8 @@ import java.nio.ByteBuffer;
  *  0 | Original remote data (8 bytes) |
  * </pre>
  */
-public final class AtomicAckEth extends HeaderView {
+public final class AtomicAckEth extends HeaderView<AtomicAckEth> {
   public static final int LENGTH = 8;
-
-  public AtomicAckEth() {}
-
-  public AtomicAckEth wrap(ByteBuffer buffer, int offset) {
-    moveTo(buffer, offset);
-    return this;
-  }
 
   public long original() {
     return i64(0);

@@ -1,7 +1,5 @@
 package io.verbena.packet.header;
 
-import java.nio.ByteBuffer;
-
 /**
  * Atomic Extended Transport Header.
  *
@@ -12,15 +10,8 @@ import java.nio.ByteBuffer;
  * 20 | Compare data (8 bytes)     |
  * </pre>
  */
-public final class AtomicEth extends HeaderView {
+public final class AtomicEth extends HeaderView<AtomicEth> {
   public static final int LENGTH = 28;
-
-  public AtomicEth() {}
-
-  public AtomicEth wrap(ByteBuffer buffer, int offset) {
-    moveTo(buffer, offset);
-    return this;
-  }
 
   public long address() {
     return i64(0);

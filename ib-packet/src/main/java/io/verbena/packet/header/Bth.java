@@ -1,7 +1,5 @@
 package io.verbena.packet.header;
 
-import java.nio.ByteBuffer;
-
 /**
  * Base Transport Header.
  *
@@ -11,7 +9,7 @@ import java.nio.ByteBuffer;
  *  8 | A | reserved     | PSN                                       |
  * </pre>
  */
-public final class Bth extends HeaderView {
+public final class Bth extends HeaderView<Bth> {
   public static final int LENGTH = 12;
 
   // Flags for set(). They are the bits of bytes 1, 4 and 8, in that order.
@@ -23,16 +21,9 @@ public final class Bth extends HeaderView {
 
   public static final int DEFAULT_PKEY = 0xFFFF;
 
-  public Bth() {}
-
   /** The bytes that round a payload up to whole words. */
   public static int padFor(int payloadLength) {
     return -payloadLength & 3;
-  }
-
-  public Bth wrap(ByteBuffer buffer, int offset) {
-    moveTo(buffer, offset);
-    return this;
   }
 
   public int opcode() {

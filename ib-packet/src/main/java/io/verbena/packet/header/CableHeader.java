@@ -1,7 +1,5 @@
 package io.verbena.packet.header;
 
-import java.nio.ByteBuffer;
-
 /**
  * What starts each UDP datagram on a soft fabric's cable. The first three bytes keep their meaning
  * in every version.
@@ -18,7 +16,7 @@ import java.nio.ByteBuffer;
  *    | LRH to VCRC                  |     24 | for 8 lanes: sent, credit limit |
  * </pre>
  */
-public final class CableHeader extends HeaderView {
+public final class CableHeader extends HeaderView<CableHeader> {
   public static final int MAGIC = 'V' << 8 | 'B';
   public static final int VERSION = 1;
   public static final int DEFAULT_UDP_PORT = 4792;
@@ -47,13 +45,6 @@ public final class CableHeader extends HeaderView {
 
   /** The sender may be held in a debugger, so its silence means less. */
   public static final int MAY_PAUSE = 2;
-
-  public CableHeader() {}
-
-  public CableHeader wrap(ByteBuffer buffer, int offset) {
-    moveTo(buffer, offset);
-    return this;
-  }
 
   public int magic() {
     return u16(0);

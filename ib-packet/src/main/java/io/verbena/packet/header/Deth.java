@@ -1,7 +1,5 @@
 package io.verbena.packet.header;
 
-import java.nio.ByteBuffer;
-
 /**
  * Datagram Extended Transport Header.
  *
@@ -13,15 +11,8 @@ import java.nio.ByteBuffer;
  * <p>RoCE peers send from any UDP port and listen on 4791. A Verbena on another port, which only
  * other Verbenas can reach, sets the lowest reserved bit to ask for replies at its source port.
  */
-public final class Deth extends HeaderView {
+public final class Deth extends HeaderView<Deth> {
   public static final int LENGTH = 8;
-
-  public Deth() {}
-
-  public Deth wrap(ByteBuffer buffer, int offset) {
-    moveTo(buffer, offset);
-    return this;
-  }
 
   public int qkey() {
     return i32(0);

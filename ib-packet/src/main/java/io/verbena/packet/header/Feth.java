@@ -1,7 +1,5 @@
 package io.verbena.packet.header;
 
-import java.nio.ByteBuffer;
-
 /**
  * Flush Extended Transport Header.
  *
@@ -9,15 +7,8 @@ import java.nio.ByteBuffer;
  *  0 | reserved (26 bits) | Selectivity level (2) | Placement type (4) |
  * </pre>
  */
-public final class Feth extends HeaderView {
+public final class Feth extends HeaderView<Feth> {
   public static final int LENGTH = 4;
-
-  public Feth() {}
-
-  public Feth wrap(ByteBuffer buffer, int offset) {
-    moveTo(buffer, offset);
-    return this;
-  }
 
   public int selectivity() {
     return u8(3) >> 4 & 3;

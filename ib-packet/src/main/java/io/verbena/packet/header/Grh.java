@@ -1,7 +1,5 @@
 package io.verbena.packet.header;
 
-import java.nio.ByteBuffer;
-
 /**
  * Global Route Header, which has the layout of an IPv6 header.
  *
@@ -12,19 +10,12 @@ import java.nio.ByteBuffer;
  * 24 | Destination GID (16 bytes)               |
  * </pre>
  */
-public final class Grh extends HeaderView {
+public final class Grh extends HeaderView<Grh> {
   public static final int LENGTH = 40;
   public static final int VERSION = 6;
 
   /** The {@link #nextHeader()} that announces a BTH. */
   public static final int NEXT_BTH = 0x1B;
-
-  public Grh() {}
-
-  public Grh wrap(ByteBuffer buffer, int offset) {
-    moveTo(buffer, offset);
-    return this;
-  }
 
   public int version() {
     return u8(0) >> 4;

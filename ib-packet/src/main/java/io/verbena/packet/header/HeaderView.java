@@ -3,26 +3,24 @@ package io.verbena.packet.header;
 import java.nio.ByteBuffer;
 
 /**
- * A window on one header. It holds no data, so one instance serves every packet. Callers check the
- * packet's length first; the buffer must be big-endian.
+ * A view of one header. A view holds no data, so one instance serves every packet. Callers check
+ * the packet's length first; the buffer must be big-endian.
  */
-abstract class HeaderView {
+abstract class HeaderView<V extends HeaderView<V>> {
   private static final ByteBuffer NOTHING = ByteBuffer.allocate(0);
 
   private ByteBuffer buffer = NOTHING;
   private int offset;
 
-  final void moveTo(ByteBuffer buffer, int offset) {
+  /** Moves this view to the header at {@code offset}. */
+  @SuppressWarnings({"unchecked", "ReferenceEquality"}) // Each subclass names itself as V.
+  public final V wrap(ByteBuffer buffer, int offset) {
     // The buffer rarely changes, and storing a reference costs a GC barrier.
-    if (!isOn(buffer)) {
+    if (this.buffer != buffer) {
       this.buffer = buffer;
     }
     this.offset = offset;
-  }
-
-  @SuppressWarnings("ReferenceEquality")
-  private boolean isOn(ByteBuffer other) {
-    return buffer == other;
+    return (V) this;
   }
 
   final int u8(int at) {

@@ -1,7 +1,5 @@
 package io.verbena.packet.header;
 
-import java.nio.ByteBuffer;
-
 /**
  * Invalidate Extended Transport Header.
  *
@@ -9,15 +7,8 @@ import java.nio.ByteBuffer;
  *  0 | R_Key |
  * </pre>
  */
-public final class Ieth extends HeaderView {
+public final class Ieth extends HeaderView<Ieth> {
   public static final int LENGTH = 4;
-
-  public Ieth() {}
-
-  public Ieth wrap(ByteBuffer buffer, int offset) {
-    moveTo(buffer, offset);
-    return this;
-  }
 
   public int rkey() {
     return i32(0);

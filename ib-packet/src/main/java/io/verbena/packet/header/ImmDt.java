@@ -1,7 +1,5 @@
 package io.verbena.packet.header;
 
-import java.nio.ByteBuffer;
-
 /**
  * Immediate Data Extended Transport Header.
  *
@@ -9,15 +7,8 @@ import java.nio.ByteBuffer;
  *  0 | Immediate data |
  * </pre>
  */
-public final class ImmDt extends HeaderView {
+public final class ImmDt extends HeaderView<ImmDt> {
   public static final int LENGTH = 4;
-
-  public ImmDt() {}
-
-  public ImmDt wrap(ByteBuffer buffer, int offset) {
-    moveTo(buffer, offset);
-    return this;
-  }
 
   public int data() {
     return i32(0);

@@ -1,7 +1,5 @@
 package io.verbena.packet.header;
 
-import java.nio.ByteBuffer;
-
 /**
  * Local Route Header, with which every native InfiniBand packet starts.
  *
@@ -10,19 +8,12 @@ import java.nio.ByteBuffer;
  *  4 | reserved | Packet length        | Source LID      |
  * </pre>
  */
-public final class Lrh extends HeaderView {
+public final class Lrh extends HeaderView<Lrh> {
   public static final int LENGTH = 8;
 
   // Values of nextHeader(). The other two, 0 and 1, mark raw packets, which have no BTH.
   public static final int NEXT_BTH = 2;
   public static final int NEXT_GRH = 3;
-
-  public Lrh() {}
-
-  public Lrh wrap(ByteBuffer buffer, int offset) {
-    moveTo(buffer, offset);
-    return this;
-  }
 
   public int virtualLane() {
     return u8(0) >> 4;

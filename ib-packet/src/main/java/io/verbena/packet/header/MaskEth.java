@@ -1,7 +1,5 @@
 package io.verbena.packet.header;
 
-import java.nio.ByteBuffer;
-
 /**
  * Verbena's own header for masked atomics, which follows their AtomicETH. A 4-byte operation uses
  * the low half of each operand, here and there.
@@ -11,15 +9,8 @@ import java.nio.ByteBuffer;
  *  8 | Compare mask (8 bytes)                                       |
  * </pre>
  */
-public final class MaskEth extends HeaderView {
+public final class MaskEth extends HeaderView<MaskEth> {
   public static final int LENGTH = 16;
-
-  public MaskEth() {}
-
-  public MaskEth wrap(ByteBuffer buffer, int offset) {
-    moveTo(buffer, offset);
-    return this;
-  }
 
   public long swapOrBoundaryMask() {
     return i64(0);

@@ -42,8 +42,6 @@ public final class Packet {
   private Opcode opcode = Opcode.of(TransportService.RC, Operation.SEND_ONLY);
   private int payloadLength;
 
-  public Packet() {}
-
   /** The length of a packet, BTH to ICRC, with this opcode and payload. */
   public static int length(Opcode opcode, int payloadLength) {
     return opcode.headerLength() + payloadLength + Bth.padFor(payloadLength) + ICRC_LENGTH;

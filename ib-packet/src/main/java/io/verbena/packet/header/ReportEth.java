@@ -1,7 +1,5 @@
 package io.verbena.packet.header;
 
-import java.nio.ByteBuffer;
-
 /**
  * Verbena's own header, which follows the AETH of a REPORT. The payload after it is a bitmap: the
  * top bit of its first byte says whether the responder holds the first PSN that is not
@@ -16,18 +14,11 @@ import java.nio.ByteBuffer;
  * 32 | Bits a second, or 0 if no switch stamped the request (8 bytes)      |
  * </pre>
  */
-public final class ReportEth extends HeaderView {
+public final class ReportEth extends HeaderView<ReportEth> {
   public static final int LENGTH = 40;
   public static final int NO_PROBE = -1;
 
   private static final int ECHO = 0x8000_0000;
-
-  public ReportEth() {}
-
-  public ReportEth wrap(ByteBuffer buffer, int offset) {
-    moveTo(buffer, offset);
-    return this;
-  }
 
   /** The number of the PROBE that is answered, or {@link #NO_PROBE}. */
   public int probe() {

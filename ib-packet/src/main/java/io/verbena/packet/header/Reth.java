@@ -1,7 +1,5 @@
 package io.verbena.packet.header;
 
-import java.nio.ByteBuffer;
-
 /**
  * RDMA Extended Transport Header.
  *
@@ -11,15 +9,8 @@ import java.nio.ByteBuffer;
  * 12 | DMA length                |
  * </pre>
  */
-public final class Reth extends HeaderView {
+public final class Reth extends HeaderView<Reth> {
   public static final int LENGTH = 16;
-
-  public Reth() {}
-
-  public Reth wrap(ByteBuffer buffer, int offset) {
-    moveTo(buffer, offset);
-    return this;
-  }
 
   public long address() {
     return i64(0);

@@ -1,7 +1,5 @@
 package io.verbena.packet.header;
 
-import java.nio.ByteBuffer;
-
 /**
  * XRC Extended Transport Header.
  *
@@ -9,15 +7,8 @@ import java.nio.ByteBuffer;
  *  0 | reserved | XRC SRQ number |
  * </pre>
  */
-public final class Xrceth extends HeaderView {
+public final class Xrceth extends HeaderView<Xrceth> {
   public static final int LENGTH = 4;
-
-  public Xrceth() {}
-
-  public Xrceth wrap(ByteBuffer buffer, int offset) {
-    moveTo(buffer, offset);
-    return this;
-  }
 
   public int srq() {
     return low24(0);

@@ -306,7 +306,6 @@ public final class SaFields {
 
     public static final int FULL_MEMBER = 1;
     public static final int NON_MEMBER = 2;
-    public static final int SEND_ONLY_NON_MEMBER = 4;
     public static final int SEND_ONLY_FULL_MEMBER = 8;
 
     public static final SaRecordLayout LAYOUT = new SaRecordLayout();

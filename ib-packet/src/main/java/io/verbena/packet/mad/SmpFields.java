@@ -230,7 +230,6 @@ public final class SmpFields {
     public static final int BUFFER_OVERRUN = 130;
     public static final int FLOW_CONTROL_TIMEOUT = 131;
     public static final int LOCAL_CHANGE = 144;
-    public static final int SYSTEM_IMAGE_GUID_CHANGED = 145;
     public static final int BAD_M_KEY = 256;
     public static final int BAD_P_KEY = 257;
     public static final int BAD_Q_KEY = 258;

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.verbena.loop.ThreadParking;
 import io.verbena.wait.ThreadScheduler;
 import io.verbena.wait.WaitQueue;
-import java.io.InterruptedIOException;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -33,10 +32,5 @@ final class CardScheduler implements ThreadScheduler {
   public boolean awaitCompletion(WaitQueue signal, BooleanSupplier ready, long nanos)
       throws InterruptedException {
     return requireNonNull(queue).notifications.await(signal, ready, nanos);
-  }
-
-  @Override
-  public InterruptedIOException interrupted(String during) {
-    return ThreadParking.interrupted(during);
   }
 }

@@ -180,7 +180,7 @@ final class RdmaCmId {
     try {
       ThreadParking.park(signal, () -> ended || has(type), deadline - device.clockNanos());
     } catch (InterruptedException e) {
-      throw ThreadParking.interrupted("connecting to " + peer);
+      throw ThreadScheduler.interrupted("connecting to " + peer);
     }
     if (has(type)) {
       return requireNonNull(latest);

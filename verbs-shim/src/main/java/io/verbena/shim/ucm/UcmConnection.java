@@ -98,13 +98,13 @@ final class UcmConnection implements UcmExchange {
   /** What the peer said, from our side: its depth is the resources that we need. */
   StructValue parameters() {
     CmEndParameters theirs = requireNonNull(connection.theirs());
-    return UcmEvent.withPrivateData(UcmAbi.CONN_PARAM, theirs.privateData())
-        .set("qp_num", theirs.queuePairNumber())
-        .set("srq", theirs.sharedReceives() ? 1 : 0)
-        .set("responder_resources", theirs.initiatorDepth())
-        .set("initiator_depth", theirs.responderResources())
+    return UcmEvent.withPrivateData(UcmAbi.CONN_PARAM, theirs.user().privateData())
+        .set("qp_num", theirs.user().queuePairNumber())
+        .set("srq", theirs.user().sharedReceives() ? 1 : 0)
+        .set("responder_resources", theirs.user().initiatorDepth())
+        .set("initiator_depth", theirs.user().responderResources())
         .set("retry_count", connection.pathParams().retryCount())
-        .set("rnr_retry_count", theirs.rnrRetry());
+        .set("rnr_retry_count", theirs.user().rnrRetry());
   }
 
   private void onChange() {
@@ -145,7 +145,7 @@ final class UcmConnection implements UcmExchange {
             | UverbsCodes.of(Access.REMOTE_ATOMIC)
             | UverbsCodes.of(Access.FLUSH_GLOBAL);
     return UverbsCodes.of(Access.REMOTE_WRITE)
-        | (theirs != null && theirs.initiatorDepth() > 0 ? reads : 0);
+        | (theirs != null && theirs.user().initiatorDepth() > 0 ? reads : 0);
   }
 
   /** Fills in what the move to RTR or RTS needs. */
@@ -157,7 +157,7 @@ final class UcmConnection implements UcmExchange {
           EINVAL, "The peer has not answered yet, so %s has no attributes.", to);
     }
     if (to == QueuePairState.RTR) {
-      boolean tireless = Math.min(rnrRetry, theirs.rnrRetry()) == FOR_EVER;
+      boolean tireless = Math.min(rnrRetry, theirs.user().rnrRetry()) == FOR_EVER;
       return into.set(
               "qp_attr_mask",
               UverbsCodes.QP_STATE
@@ -169,9 +169,9 @@ final class UcmConnection implements UcmExchange {
                   | UverbsCodes.QP_MIN_RNR_TIMER)
           .set("ah_attr", cm.adapter.link().describe(terms.path()))
           .set("path_mtu", UverbsCodes.of(terms.mtu()))
-          .set("dest_qp_num", theirs.queuePairNumber())
+          .set("dest_qp_num", theirs.user().queuePairNumber())
           .set("rq_psn", connection.startingPsn())
-          .set("max_dest_rd_atomic", Math.min(MOST_READS, theirs.initiatorDepth()))
+          .set("max_dest_rd_atomic", Math.min(MOST_READS, theirs.user().initiatorDepth()))
           .set("min_rnr_timer", tireless ? SHORT_RNR_TIMER : LONG_RNR_TIMER);
     }
     return into.set(
@@ -185,8 +185,8 @@ final class UcmConnection implements UcmExchange {
         .set("sq_psn", theirs.startingPsn())
         .set("timeout", ackTimeout.orElse(terms.ackTimeout()))
         .set("retry_cnt", terms.retryCount())
-        .set("rnr_retry", theirs.rnrRetry())
-        .set("max_rd_atomic", Math.min(MOST_READS, theirs.responderResources()));
+        .set("rnr_retry", theirs.user().rnrRetry())
+        .set("max_rd_atomic", Math.min(MOST_READS, theirs.user().responderResources()));
   }
 
   @Override
