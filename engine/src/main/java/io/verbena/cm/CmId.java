@@ -118,7 +118,7 @@ public final class CmId {
     answer = mra(CmFields.ANSWERS_REQ);
     state = State.REQ_RECEIVED;
     retransmitter.start(
-        null, answerDeadline(), () -> giveUp("its request was not answered within a minute."));
+        null, answerDeadline(), () -> abort("its request was not answered within a minute."));
   }
 
   /** Answers the peer's REQ with a REP. If the peer has given up, {@link #failure} says so. */
@@ -146,7 +146,7 @@ public final class CmId {
     answer = CmMessageCodec.rep(transaction, offer(proposal), remoteId());
     state = State.REP_SENT;
     answered.run();
-    retransmitter.start(answer, deadline, () -> giveUp("it did not confirm in time."));
+    retransmitter.start(answer, deadline, () -> abort("it did not confirm in time."));
   }
 
   /** Answers the peer's REP with an RTU, once the queue pair is ready. */
@@ -185,7 +185,7 @@ public final class CmId {
         fail(new ConnectException(this + " was refused: the listener was closed."));
       }
       case REP_RECEIVED -> reject(new byte[0]);
-      case REQ_SENT, REP_SENT -> giveUp("this end stopped waiting.");
+      case REQ_SENT, REP_SENT -> abort("this end stopped waiting.");
       case ESTABLISHED -> {
         transaction = manager.random().nextLong();
         Mad dreq =
@@ -250,10 +250,10 @@ public final class CmId {
       answer = mra(CmFields.ANSWERS_REP);
       state = State.REP_RECEIVED;
       retransmitter.start(
-          null, answerDeadline(), () -> giveUp("its reply was not answered within a minute."));
+          null, answerDeadline(), () -> abort("its reply was not answered within a minute."));
       changed.run();
     } else if (own.state() != QueuePairState.INIT) {
-      giveUp(own + " left INIT while it was being connected.");
+      abort(own + " left INIT while it was being connected.");
     } else {
       CmQpAttributes.toRts(own, pathParams, requireNonNull(ours), theirs, logWindow);
       confirm();
@@ -332,13 +332,13 @@ public final class CmId {
   }
 
   private void onNoReply() {
-    giveUp(
+    abort(
         peerAskedForTime
             ? "it is listening, but its program did not accept in time."
             : CmMessageCodec.explainSilence(route));
   }
 
-  private void giveUp(String why) {
+  private void abort(String why) {
     byte[] guid = ByteBuffer.allocate(Long.BYTES).putLong(manager.guid()).array();
     int rejected = state == State.REQ_RECEIVED ? CmFields.ANSWERS_REQ : CmFields.ANSWERS_OTHER;
     refuse(rej(rejected, RejectReason.TIMEOUT, guid));
@@ -471,7 +471,7 @@ public final class CmId {
     return theirs;
   }
 
-  /** Whether all is over but the time-wait. */
+  /** Whether the connection has ended, and is in time-wait. */
   public boolean hasEnded() {
     return state == State.TIME_WAIT;
   }
@@ -480,7 +480,7 @@ public final class CmId {
     return state == State.ESTABLISHED || state == State.REP_SENT;
   }
 
-  /** Stays true after a disconnect. */
+  /** Whether the connection was ever made. This stays true after a disconnect. */
   public boolean wasEstablished() {
     return wasEstablished;
   }

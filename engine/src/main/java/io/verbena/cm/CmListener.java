@@ -35,7 +35,7 @@ public final class CmListener<R> {
     return port;
   }
 
-  /** Whether {@link #take} has something to say. May be called from outside the engine. */
+  /** Whether a request waits or the listener is closed. May be called from outside the engine. */
   public boolean isReady() {
     return ready || closed;
   }

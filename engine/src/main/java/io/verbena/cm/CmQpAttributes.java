@@ -28,7 +28,7 @@ import java.util.Set;
 
 /** Turns what two ends agreed into the attributes of a queue pair. */
 final class CmQpAttributes {
-  /** 0.64 ms. */
+  /** The code of an RNR timer of 0.64 ms. */
   private static final int RNR_TIMER = 12;
 
   private CmQpAttributes() {}

@@ -191,11 +191,11 @@ public final class ConnectionManager implements MadService.Server {
         ports.get(IpCmHeader.REQ.port(req.getLong(CmFields.Req.SERVICE_ID)));
     Mtu mtu = MtuCode.decode(req.get(CmFields.Req.PATH_MTU));
     Mtu ours = port.gids().get(back.gidIndex()).activeMtu();
-    RejectReason objection = objection(req, back, offer);
+    RejectReason reason = rejectReason(req, back, offer);
     if (listener == null) {
       reject(from, req, RejectReason.INVALID_SERVICE_ID);
-    } else if (objection != null || listener.isFull()) {
-      reject(from, req, objection == null ? RejectReason.NO_RESOURCES : objection);
+    } else if (reason != null || listener.isFull()) {
+      reject(from, req, reason == null ? RejectReason.NO_RESOURCES : reason);
     } else if (mtu == null || mtu.bytes() > ours.bytes()) {
       reject(from, req, RejectReason.INVALID_PATH_MTU, (byte) (MtuCode.of(ours) << 4));
     } else {
@@ -208,7 +208,7 @@ public final class ConnectionManager implements MadService.Server {
               mtu,
               req.get(CmFields.Req.PRIMARY.ackTimeout()),
               req.get(CmFields.Req.RETRY_COUNT));
-      admit(
+      queueRequest(
           listener,
           new CmId(
               this, pathParams, CmAddresses.ofRequest(req, IpCmHeader.REQ, back, listener.port())),
@@ -216,7 +216,7 @@ public final class ConnectionManager implements MadService.Server {
     }
   }
 
-  private @Nullable RejectReason objection(Mad req, Route back, CmEndParameters offer) {
+  private @Nullable RejectReason rejectReason(Mad req, Route back, CmEndParameters offer) {
     if (req.get(CmFields.Req.TRANSPORT_SERVICE) != 0) {
       return RejectReason.INVALID_TRANSPORT;
     }
@@ -247,7 +247,7 @@ public final class ConnectionManager implements MadService.Server {
     return fromSender && Gid.of(req.getBytes(path.remoteGid())).equals(back.source());
   }
 
-  private void admit(CmListener<CmId> listener, CmId id, Mad req) {
+  private void queueRequest(CmListener<CmId> listener, CmId id, Mad req) {
     id.requested(
         req,
         () -> {

@@ -27,7 +27,7 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the way to an IP address: on InfiniBand, by asking the SA. */
+/** Finds the path to an IP address: on InfiniBand, by asking the SA. */
 public final class PathResolver {
   private static final MadService.Topic GET =
       new MadService.Topic(SaFields.MGMT_CLASS, SaFields.CLASS_VERSION, 0, Mad.METHOD_GET);
@@ -43,7 +43,7 @@ public final class PathResolver {
     private final Runnable changed;
     private final long started = timers.now();
     private @Nullable MadTransaction transaction;
-    private Timers.@Nullable Timer again;
+    private Timers.@Nullable Timer retryTimer;
     private volatile @Nullable ResolvedPath found;
     private volatile @Nullable String failure;
 
@@ -61,8 +61,8 @@ public final class PathResolver {
       if (transaction != null) {
         transaction.cancel();
       }
-      if (again != null) {
-        again.release();
+      if (retryTimer != null) {
+        retryTimer.release();
       }
     }
 
@@ -74,7 +74,7 @@ public final class PathResolver {
       return found;
     }
 
-    /** Why there is no way, in a sentence. */
+    /** Why there is no path, in a sentence. */
     public @Nullable String failure() {
       return failure;
     }
@@ -187,8 +187,8 @@ public final class PathResolver {
     if (resolved != null) {
       search.end(resolved, null);
     } else if (timers.now() - search.started < Math.min(NO_PATH_RETRY_NANOS, target.nanos)) {
-      search.again = timers.create(() -> ask(search, target));
-      search.again.startIn(NO_PATH_RETRY_NANOS / 10);
+      search.retryTimer = timers.create(() -> ask(search, target));
+      search.retryTimer.startIn(NO_PATH_RETRY_NANOS / 10);
     } else {
       search.end(
           null,

@@ -19,12 +19,12 @@ public record ResolvedPath(
     int pkeyIndex,
     Mtu mtu,
     @SuppressWarnings("ArrayRecordComponent") byte[] record) {
-  /** The record's code for it, or 0. */
+  /** The PathRecord's rate code, or 0 on Ethernet. */
   public int rate() {
     return record.length == 0 ? 0 : SaFields.PathRecord.RATE.get(record);
   }
 
-  /** The record's exponent for it. */
+  /** The PathRecord's exponent for the packet lifetime. */
   public OptionalInt packetLifeTime() {
     return record.length == 0
         ? OptionalInt.empty()

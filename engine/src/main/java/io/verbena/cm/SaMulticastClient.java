@@ -35,26 +35,28 @@ public final class SaMulticastClient {
   public interface Member {
     void joined(AddressVector path);
 
-    /** It is no member, or no longer one. */
+    /** The join failed, or the membership has ended. */
     void failed(String why);
   }
 
   /** What a group is made with, if it does not exist yet, and has to have if it does. */
   public record JoinRequest(Gid mgid, int pkey, int qkey, int trafficClass) {}
 
-  /** It has one request under way at most, so that a repeated leave cannot undo a later join. */
+  /**
+   * A group has one request under way at most, so that a repeated leave cannot undo a later join.
+   */
   private final class Group {
     final Set<Member> members = new LinkedHashSet<>();
     final JoinRequest wanted;
     @Nullable AddressVector path;
-    boolean asking;
+    boolean requestPending;
 
     Group(JoinRequest wanted) {
       this.wanted = wanted;
     }
 
     void advance() {
-      if (asking) {
+      if (requestPending) {
         return;
       }
       if (port.state() != Port.State.ACTIVE || port.smLid() == 0) {
@@ -72,7 +74,7 @@ public final class SaMulticastClient {
     }
 
     private void ask(int method, Consumer<@Nullable AssembledMad> onAnswer) {
-      asking = true;
+      requestPending = true;
       new MadTransaction(
               mads,
               PathResolver.addressOfSa(port),
@@ -81,7 +83,7 @@ public final class SaMulticastClient {
               true,
               ended -> {
                 onAnswer.accept(ended.response());
-                asking = false;
+                requestPending = false;
                 advance();
               })
           .start();
@@ -104,9 +106,9 @@ public final class SaMulticastClient {
     }
 
     void fail(String why) {
-      List<Member> told = List.copyOf(members);
+      List<Member> former = List.copyOf(members);
       members.clear();
-      told.forEach(member -> member.failed(why));
+      former.forEach(member -> member.failed(why));
     }
   }
 
@@ -120,7 +122,7 @@ public final class SaMulticastClient {
     port.watch(this::onPortEvent);
   }
 
-  /** The member may hear before this returns. Returns what makes it leave. */
+  /** Joins a group, and may call the member before it returns. Running the result leaves. */
   public Runnable join(JoinRequest wanted, Member member) {
     Group group = groups.computeIfAbsent(wanted.mgid, _ -> new Group(wanted));
     group.members.add(member);

@@ -2,7 +2,7 @@ package io.verbena.engine;
 
 import io.verbena.link.OutboundBatch;
 
-/** Something that takes turns on the link. {@link Engine#schedule} puts it in line. */
+/** A source of packets. {@link Engine#schedule} adds it to the engine's run queue. */
 public abstract class PacketSender {
   boolean scheduled;
 

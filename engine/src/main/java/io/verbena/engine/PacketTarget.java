@@ -2,7 +2,7 @@ package io.verbena.engine;
 
 import io.verbena.link.InboundPacket;
 
-/** Whatever owns a queue pair number. */
+/** The receiver of the packets for one queue pair number. */
 public interface PacketTarget {
   /** Takes a packet that is well-formed and has a right ICRC, and nothing more is known of it. */
   void receive(InboundPacket inbound);

@@ -7,11 +7,11 @@ import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An engine's room for packets that came before their turn. It grows on demand up to a bound, and
- * is lent to queue pairs only while they have such packets.
+ * An engine's room for packets that arrived out of order. It grows on demand up to a bound, and is
+ * lent to queue pairs only while they have such packets.
  */
 public final class ReorderBufferPool {
-  /** The places of one shelf, and also the packets of all shelves together. */
+  /** The slots of one reorder buffer, and also the most packets in all buffers together. */
   public static final int PACKETS = 8192;
 
   private static final int BUFFERS = 256;
@@ -23,7 +23,7 @@ public final class ReorderBufferPool {
 
   ReorderBufferPool() {}
 
-  /** An empty shelf, or null if all are in use. */
+  /** An empty reorder buffer, or null if all are in use. */
   public @Nullable InboundPacket @Nullable [] takeBuffer() {
     if (freeBuffers.isEmpty() && buffers < BUFFERS) {
       buffers++;

@@ -42,7 +42,7 @@ public final class IbPort implements LocalPort {
       List<Gid> gids,
       List<Integer> pkeys) {}
 
-  /** Hears of changes, inside the engine. */
+  /** Takes the port's events, inside the engine. */
   public interface Watcher {
     void event(AsyncEvent.Type type, String explanation);
   }
@@ -74,28 +74,26 @@ public final class IbPort implements LocalPort {
     watchers.add(watcher);
   }
 
-  public void forget(Watcher watcher) {
-    watchers.remove(watcher);
-  }
-
   /** Takes new settings, and tells the watchers what differs. */
   public void update(Setup next, boolean reregister) {
     Setup before = setup;
     setup = next;
     boolean active = next.state == State.ACTIVE;
-    tell(
+    raiseIf(
         next.lid != before.lid || next.lmc != before.lmc,
         AsyncEvent.Type.LID_CHANGE,
         "has a new LID");
-    tell(!next.pkeys.equals(before.pkeys), AsyncEvent.Type.PKEY_CHANGE, "has new P_Keys");
-    tell(!next.gids.equals(before.gids), AsyncEvent.Type.GID_CHANGE, "has new GIDs");
-    tell(next.smLid != before.smLid, AsyncEvent.Type.SM_CHANGE, "has a new subnet manager");
-    tell(reregister, AsyncEvent.Type.CLIENT_REREGISTER, "is asked to register with the SA again");
-    tell(active && before.state != State.ACTIVE, AsyncEvent.Type.PORT_ACTIVE, "is active");
-    tell(!active && before.state == State.ACTIVE, AsyncEvent.Type.PORT_ERROR, "has lost its link");
+    raiseIf(!next.pkeys.equals(before.pkeys), AsyncEvent.Type.PKEY_CHANGE, "has new P_Keys");
+    raiseIf(!next.gids.equals(before.gids), AsyncEvent.Type.GID_CHANGE, "has new GIDs");
+    raiseIf(next.smLid != before.smLid, AsyncEvent.Type.SM_CHANGE, "has a new subnet manager");
+    raiseIf(
+        reregister, AsyncEvent.Type.CLIENT_REREGISTER, "is asked to register with the SA again");
+    raiseIf(active && before.state != State.ACTIVE, AsyncEvent.Type.PORT_ACTIVE, "is active");
+    raiseIf(
+        !active && before.state == State.ACTIVE, AsyncEvent.Type.PORT_ERROR, "has lost its link");
   }
 
-  private void tell(boolean happened, AsyncEvent.Type type, String what) {
+  private void raiseIf(boolean happened, AsyncEvent.Type type, String what) {
     if (happened) {
       List.copyOf(watchers).forEach(watcher -> watcher.event(type, name + " " + what + "."));
     }

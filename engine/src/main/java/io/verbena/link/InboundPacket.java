@@ -123,7 +123,7 @@ public final class InboundPacket {
     return ipv4Id;
   }
 
-  /** Copies another arrival's packet to the start of this one's buffer. */
+  /** Copies another packet to the start of this one's buffer. */
   public void copyOf(InboundPacket other) {
     int length = other.packet.length();
     MemorySegment.copy(other.segment(), other.packet.offset(), segment(), 0, length);

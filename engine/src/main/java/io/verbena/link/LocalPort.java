@@ -11,7 +11,7 @@ public sealed interface LocalPort extends Port permits RocePort, IbPort {
   /** Finds the local end of a path, or refuses it with the reason. */
   Route route(AddressVector path);
 
-  /** The way back to the sender of a datagram. */
+  /** The path back to the sender of a datagram. */
   AddressVector pathBackTo(InboundPacket inbound);
 
   /** Writes the DETH of a datagram from this port. */

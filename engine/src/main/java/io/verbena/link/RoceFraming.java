@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * them.
  */
 public final class RoceFraming {
-  /** Where good packets, and the news of bad ones, go. */
+  /** Takes the good packets, and the reasons why others were dropped. */
   public interface Sink {
     /** A datagram has come to {@code udpPort}, and none of it is checked yet. */
     default void startOfTrain(
@@ -22,7 +22,7 @@ public final class RoceFraming {
 
     void receive(InboundPacket inbound);
 
-    /** These bytes of the arrival's buffer are not a good packet. */
+    /** These bytes of the inbound buffer are not a good packet. */
     default void drop(Counter reason, InboundPacket inbound, int offset, int length) {
       count(reason, 1);
     }

@@ -31,7 +31,7 @@ public final class EchoResponder implements MadService.Server {
       return true;
     }
     Route back = from.route();
-    // Only whether, and not where to: an address behind a NAT is no stranger's business.
+    // The answer says only whether the probe was redirected: an address behind a NAT is private.
     boolean redirected =
         !Gid.of(mad.getBytes(EchoMad.DESTINATION)).equals(back.source())
             || mad.get(EchoMad.DESTINATION_PORT) != port.udpPort();

@@ -200,7 +200,7 @@ public final class MadService {
     transactions.remove(transactionId);
   }
 
-  /** False if the same transfer is under way already. */
+  /** Registers a sender. Returns false if the same transfer is under way already. */
   boolean add(RmppTransferKey transfer, RmppSender sender) {
     return outgoing.putIfAbsent(transfer, sender) == null;
   }

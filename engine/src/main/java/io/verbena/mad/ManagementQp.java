@@ -22,7 +22,10 @@ import java.util.ArrayDeque;
 final class ManagementQp extends PacketSender implements PacketTarget {
   private record Pending(MadAddress to, Mad mad) {}
 
-  /** Past this, a MAD is dropped as if the network had lost it; its sender's retries cover that. */
+  /**
+   * Beyond this many waiting, a MAD is dropped as if the network had lost it; its sender's retries
+   * cover that.
+   */
   private static final int MAX_PENDING = 1 << 16;
 
   private static final Opcode SEND_ONLY = Opcode.of(TransportService.UD, Operation.SEND_ONLY);

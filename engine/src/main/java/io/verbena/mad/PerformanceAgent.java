@@ -14,7 +14,7 @@ import java.util.stream.Stream;
  * shows, and leaves the device's own counters alone.
  */
 public final class PerformanceAgent implements MadService.Server {
-  /** 4.096 µs × 2^18, about a second. */
+  /** The RespTimeValue: 4.096 µs × 2^18, about a second. */
   private static final int RESPONSE_TIME = 18;
 
   private static final int ALL_PORTS = 0xFF;

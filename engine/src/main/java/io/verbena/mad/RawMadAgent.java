@@ -24,7 +24,7 @@ public final class RawMadAgent {
   /** The most sends that may be unfinished at once. */
   public static final int MAX_TRANSACTIONS = 1 << 14;
 
-  /** For the steps of an RMPP transfer whose sender gave no timeout. */
+  /** The retries of an RMPP transfer whose sender gave no timeout. */
   private static final MadTransaction.RetryPolicy RMPP_RETRY_POLICY =
       new MadTransaction.RetryPolicy(TimeUnit.MILLISECONDS.toNanos(500), 7);
 

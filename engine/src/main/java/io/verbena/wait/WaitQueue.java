@@ -3,7 +3,7 @@ package io.verbena.wait;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Those who wait for one object to change. A {@link ThreadScheduler} does the waiting. */
+/** The threads that wait for one object to change. A {@link ThreadScheduler} does the waiting. */
 public final class WaitQueue {
   private final List<Runnable> wakers = new ArrayList<>(0);
   private volatile boolean hasWaiters;

@@ -171,7 +171,7 @@ public final class EventLoop implements EngineDriver {
     return worked;
   }
 
-  /** A sleeper gets its core back when its packet comes, and one that yields does not. */
+  /** A blocked thread gets its core back when its packet comes; one that yields does not. */
   private boolean awaitPacket() {
     if (Thread.currentThread().isVirtual() || pollerBlocked.getAndSet(true)) {
       return false;
@@ -227,7 +227,7 @@ public final class EventLoop implements EngineDriver {
     }
   }
 
-  /** For another loop, which has handed this one packets. */
+  /** Wakes this loop. Another loop calls it after handing packets over. */
   public void wakeIfBlocked() {
     if (blockedUntil != AWAKE) {
       blockedUntil = AWAKE;
@@ -344,7 +344,7 @@ public final class EventLoop implements EngineDriver {
       }
       if (receiver.sourceNeedsCore(!worked)) {
         if (!loopYields.handOver(now) && !worked) {
-          return; // A sleeper gets its core back when it is woken, and one that yields does not.
+          return; // A blocked thread gets its core back when woken; one that yields does not.
         }
       } else if (!worked) {
         loopYields.idled(now);

@@ -18,7 +18,10 @@ public interface LoopReceiver {
     return 0;
   }
 
-  /** Whether such a program should have the core now. For the loop's thread, anywhere. */
+  /**
+   * Whether a program outside this process should have the core now. For the loop's thread,
+   * anywhere.
+   */
   default boolean sourceNeedsCore(boolean idle) {
     return false;
   }
@@ -42,7 +45,7 @@ public interface LoopReceiver {
     return false;
   }
 
-  /** Whether that is so where traffic was last. For any thread, anywhere. */
+  /** Whether the last active socket needs the loop. For any thread, anywhere. */
   default boolean busySourceNeedsLoop() {
     return false;
   }
@@ -65,6 +68,6 @@ public interface LoopReceiver {
   /** Leaves Netty's loop. Called on its thread, when the engine has stopped. */
   default void release(NettyLoop loop) {}
 
-  /** Called last of all. */
+  /** Closes the sockets, after every other call. */
   default void close() {}
 }

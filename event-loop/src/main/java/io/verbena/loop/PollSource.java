@@ -2,7 +2,7 @@ package io.verbena.loop;
 
 /** A second source of work for a device's thread, beside its sockets. Only that thread calls it. */
 public interface PollSource {
-  /** A descriptor that is readable when the guest wants a turn. It must outlive the device. */
+  /** A descriptor that is readable when the source has work. It must outlive the device. */
   int descriptor();
 
   /**

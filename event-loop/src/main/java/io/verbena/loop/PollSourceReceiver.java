@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Gives a {@link PollSource} a turn after each look at the sockets. It needs an epoll loop. */
 public final class PollSourceReceiver implements LoopReceiver {
-  /** Time for a switch to the program and back, and less than the loop spins for. */
+  /** An ACK waits for a switch to the program and back, which is less than the loop's spin. */
   private static final long ACK_DELAY_NANOS = 40_000;
 
   private final LoopReceiver sockets;
@@ -18,7 +18,7 @@ public final class PollSourceReceiver implements LoopReceiver {
     this.sockets = sockets;
   }
 
-  /** Called once, inside the engine. */
+  /** Sets the source. Call it once, inside the engine. */
   public void setPollSource(PollSource added) {
     source = added;
   }

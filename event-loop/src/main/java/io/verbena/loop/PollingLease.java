@@ -7,10 +7,11 @@ import java.util.concurrent.atomic.AtomicInteger;
 /**
  * Decides when the loop's thread leaves the sockets to the program's threads.
  *
- * <p>While a thread polls in earnest, waking the loop for each packet would only cost both time. So
- * the loop stops watching the sockets, and looks in once a tick to see that the polling goes on. A
- * thread that is about to block says so, and the loop resumes at once. One that just stops polling
- * leaves packets waiting for up to a tick; a program that keeps doing so is trusted ever less.
+ * <p>While a thread polls in a busy loop, waking the loop for each packet would only cost both
+ * time. So the loop stops watching the sockets, and looks in once a tick to see that the polling
+ * goes on. A thread that is about to block says so, and the loop resumes at once. One that just
+ * stops polling leaves packets waiting for up to a tick; a program that keeps doing so is trusted
+ * ever less.
  */
 public final class PollingLease {
   public static final long TICK_NANOS = 1_000_000;

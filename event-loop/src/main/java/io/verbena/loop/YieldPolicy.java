@@ -5,9 +5,9 @@ import java.util.function.LongSupplier;
 /**
  * Decides when a spinning thread gives up its core.
  *
- * <p>If the peer spins on the same core, only a prompt yield lets it answer. If a stranger computes
- * there, each yield hands it a whole time slice. How long a yield takes tells the two apart. The
- * fields are racy, which only moves a yield.
+ * <p>If the peer spins on the same core, only a prompt yield lets it answer. If another program
+ * computes there, each yield hands it a whole time slice. How long a yield takes tells the two
+ * apart. The fields are racy, which only moves a yield.
  */
 @SuppressWarnings("ThreadPriorityCheck")
 final class YieldPolicy {
@@ -19,7 +19,7 @@ final class YieldPolicy {
 
   private static final long TIME_SLICE_NANOS = 500_000;
 
-  // How long a stranger is assumed to stay after it was last seen: longer if it keeps showing.
+  // How long contention is assumed to last after it was seen: longer if it keeps recurring.
   private static final long MIN_CONTENTION_NANOS = 2_000_000;
   private static final long MAX_CONTENTION_NANOS = 32_000_000;
 
@@ -37,7 +37,7 @@ final class YieldPolicy {
     quietSince = now;
   }
 
-  /** Whether to sleep until a packet, in place of spinning: a stranger has use for the core. */
+  /** Whether to sleep until a packet, in place of spinning: another program wants the core. */
   boolean shouldBlock(long now) {
     return now < contendedUntil && now - quietSince >= MIN_SPIN_NANOS;
   }
@@ -49,7 +49,7 @@ final class YieldPolicy {
     }
   }
 
-  /** Yields to somebody who needs the core. False, and no yield, if a stranger would take it. */
+  /** Yields to a thread that needs the core, unless it is contended. Returns whether it did. */
   boolean handOver(long now) {
     boolean safe = now >= contendedUntil;
     if (safe) {

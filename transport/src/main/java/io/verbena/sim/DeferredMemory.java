@@ -33,20 +33,20 @@ final class DeferredMemory implements Memory {
 
   @Override
   public long load(long offset, int width) {
-    return settled().load(offset, width);
+    return committed().load(offset, width);
   }
 
   @Override
   public void store(long offset, int width, long value) {
-    settled().store(offset, width, value);
+    committed().store(offset, width, value);
   }
 
   @Override
   public void flush(long offset, long length, boolean persistent) {
-    settled().flush(offset, length, persistent);
+    committed().flush(offset, length, persistent);
   }
 
-  private Memory settled() {
+  private Memory committed() {
     if (!queued.isEmpty()) {
       throw new IllegalStateException("The engine went past copies that it had not committed.");
     }
@@ -55,12 +55,12 @@ final class DeferredMemory implements Memory {
 
   @Override
   public long compareAndSwap(long offset, int width, long compare, long swap) {
-    return settled().compareAndSwap(offset, width, compare, swap);
+    return committed().compareAndSwap(offset, width, compare, swap);
   }
 
   @Override
   public long fetchAndAdd(long offset, long add) {
-    return settled().fetchAndAdd(offset, add);
+    return committed().fetchAndAdd(offset, add);
   }
 
   @Override

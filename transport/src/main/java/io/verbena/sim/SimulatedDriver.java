@@ -35,7 +35,7 @@ final class SimulatedDriver implements EngineDriver {
   private final CooperativeThreads threads;
   private final RoceFraming framing;
 
-  /** For the station's own address, and for each group that it has joined. */
+  /** The framing of the device's own address, and of each group that it has joined. */
   private final Map<Gid, RoceFraming> framings = new HashMap<>();
 
   private final InboundPacket inbound = new InboundPacket(PacketBuffer.allocate(1 << 13));

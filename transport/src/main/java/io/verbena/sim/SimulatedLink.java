@@ -17,7 +17,7 @@ import java.util.SplittableRandom;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** The packets in flight, the faults that befall them, and the virtual clock. */
+/** The packets in flight, their faults, and the virtual clock. */
 final class SimulatedLink {
   /** A packet on its way, from its BTH to its ICRC. It has a stamp if it asks for telemetry. */
   @SuppressWarnings("ArrayRecordComponent")
@@ -40,7 +40,7 @@ final class SimulatedLink {
   /** Sees each packet as it is sent; one that it refuses is lost. */
   Predicate<Datagram> filter = _ -> true;
 
-  /** All stations share it, since only one runs at a time and each empties it. */
+  /** All drivers share this batch, since only one runs at a time and each empties it. */
   final OutboundBatch out = new OutboundBatch();
 
   private final SplittableRandom random;

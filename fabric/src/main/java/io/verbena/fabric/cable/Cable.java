@@ -2,7 +2,7 @@ package io.verbena.fabric.cable;
 
 /** One end of a cable, as its port uses it. */
 public interface Cable {
-  /** The port is willing to have a link. The cable calls it up when the far end is too. */
+  /** Starts link training. The link comes up when the far end trains too. */
   void train();
 
   /** Takes the link down at both ends, and stops training. */

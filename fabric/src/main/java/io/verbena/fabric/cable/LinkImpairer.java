@@ -4,9 +4,11 @@ import io.verbena.timer.Timers;
 import java.util.ArrayDeque;
 import java.util.function.Consumer;
 
-/** The stretch of a cable that loses, garbles and delays packets. It keeps their order. */
+/** The stretch of a cable that loses, corrupts and delays packets. It keeps their order. */
 final class LinkImpairer {
-  /** Above all data lanes' credits. Only SMPs, which need none, can fill a cable this far. */
+  /**
+   * This exceeds all data lanes' credits. Only SMPs, which need none, can fill a cable this far.
+   */
   private static final int MAX_DELAYED = 1 << 14;
 
   private final NodeScheduler scheduler;
@@ -70,7 +72,7 @@ final class LinkImpairer {
     }
   }
 
-  /** The link has gone, and with it all that was on the way. */
+  /** Drops the delayed packets, when the link goes down. */
   void flush() {
     timer.release();
     while (!delayed.isEmpty()) {

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * One packet, from its LRH to its VCRC, and what travels beside it. It has one owner at a time, who
  * passes it on or releases it.
  *
- * <p>Memory does not garble packets, so the VCRC is written only when something will look at it.
+ * <p>Memory does not corrupt packets, so the VCRC is written only when something will look at it.
  */
 public final class LinkPacket {
   public static final int MANAGEMENT_LANE = 15;
@@ -38,7 +38,7 @@ public final class LinkPacket {
 
   private int creditLane;
 
-  /** The lane of its next hop. A garbled LRH does not change this. */
+  /** The lane of its next hop. A corrupt LRH does not change this. */
   int lane;
 
   /** When it joined the queue that it is in. */
@@ -46,7 +46,7 @@ public final class LinkPacket {
 
   boolean lost;
 
-  /** Whether it has been where bits can change. */
+  /** Whether the packet has been on a link that can corrupt it. */
   boolean needsCheck;
 
   LinkPacket(LinkPacketPool pool, InboundPacket inbound, int offset) {
@@ -101,7 +101,7 @@ public final class LinkPacket {
     needsCheck = true;
   }
 
-  /** Another like it, which takes up no credit. */
+  /** A copy of this packet, which takes up no credit. */
   public LinkPacket copy() {
     LinkPacket copy = pool.take();
     copy.fill(0, inbound.segment(), offset, length);
@@ -129,7 +129,7 @@ public final class LinkPacket {
     }
   }
 
-  /** Whether the LRH can be, and is followed by the headers that it announces. */
+  /** Whether the LRH is valid, and is followed by the headers that it announces. */
   boolean isWellFormed() {
     return length >= Lrh.LENGTH
         && lrh.version() == 0
@@ -140,7 +140,7 @@ public final class LinkPacket {
         && lrh.destinationLid() != 0;
   }
 
-  /** Counted from the packet's start. */
+  /** Where the BTH starts, counted from the packet's start. */
   public int bthAt() {
     return Lrh.LENGTH + (lrh.nextHeader() == Lrh.NEXT_GRH ? Grh.LENGTH : 0);
   }

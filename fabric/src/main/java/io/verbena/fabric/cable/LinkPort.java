@@ -120,7 +120,7 @@ public final class LinkPort extends NodeScheduler.Task {
     return cable != null && !disabled && !pulled;
   }
 
-  /** For the cable, and for a switch's port 0, which needs none. */
+  /** Moves the port to INIT. The cable calls this, and so does a switch for its port 0. */
   public void linkUp() {
     if (state == Port.State.DOWN) {
       state = Port.State.INIT;
@@ -144,7 +144,7 @@ public final class LinkPort extends NodeScheduler.Task {
     return state;
   }
 
-  /** For the subnet manager's moves to ARMED and ACTIVE. */
+  /** Moves the port to ARMED or ACTIVE, as the subnet manager asks. */
   public void advance(Port.State next) {
     state = next;
   }
@@ -271,13 +271,13 @@ public final class LinkPort extends NodeScheduler.Task {
           Math.max(freeAt, scheduler.timers().now() - BURST_NANOS)
               + packet.length() * 8_000_000_000L / rate;
     }
-    show(packet);
+    notifyObserver(packet);
     packet.returnCredit();
     out.depart(packet);
     outbound.pass(packet);
   }
 
-  private void show(LinkPacket packet) {
+  private void notifyObserver(LinkPacket packet) {
     if (observer != null) {
       packet.seal(scheduler.crcs());
       observer.packet(packet.bytes(), packet.offset(), packet.length());
@@ -300,7 +300,7 @@ public final class LinkPort extends NodeScheduler.Task {
       drop(packet, PortCounter.RCV_ERRORS);
       return;
     }
-    show(packet);
+    notifyObserver(packet);
     boolean management = packet.lane == MANAGEMENT;
     if ((packet.needsCheck
             && !(packet.isWellFormed()

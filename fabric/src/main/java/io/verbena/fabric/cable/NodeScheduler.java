@@ -32,7 +32,7 @@ public final class NodeScheduler {
   private @Nullable Tap tap;
   private int longestSealed;
 
-  /** Makes a backplane whose faults and link sessions come from {@code random}. */
+  /** Makes a scheduler whose faults and link sessions come from {@code random}. */
   public NodeScheduler(Timers timers, RandomGenerator random) {
     this.timers = timers;
     this.random = random;

@@ -42,7 +42,7 @@ public final class UdpCable extends NodeScheduler.Task implements Cable {
   private final Timers.Timer stall;
   private int farUdpPort;
 
-  /** 0 while this end is not training. */
+  /** This end's session, or 0 while it is not training. */
   private int session;
 
   private int farSession;
@@ -131,7 +131,7 @@ public final class UdpCable extends NodeScheduler.Task implements Cable {
 
   private void sendStatus() {
     if (farUdpPort == 0) {
-      return; // A borrower's port is not known until it speaks.
+      return; // A program's UDP port is not known until its first status.
     }
     start(CableHeader.STATUS, CableHeader.STATUS_LENGTH);
     header.setStatus(

@@ -22,18 +22,18 @@ final class VlOutputQueues {
   void add(LinkPacket packet) {
     of(packet.lane).addLast(packet);
     occupied |= 1 << packet.lane;
-    tally(packet, 1);
+    count(packet, 1);
   }
 
   LinkPacket remove(int lane) {
     ArrayDeque<LinkPacket> queue = of(lane);
     LinkPacket packet = queue.removeFirst();
     occupied &= queue.isEmpty() ? ~(1 << lane) : -1;
-    tally(packet, -1);
+    count(packet, -1);
     return packet;
   }
 
-  private void tally(LinkPacket packet, int sign) {
+  private void count(LinkPacket packet, int sign) {
     if (packet.lane != LinkPacket.MANAGEMENT_LANE) {
       dataPackets += sign;
       dataBytes += (long) sign * packet.length();

@@ -18,7 +18,9 @@ public final class CongestionMarker {
   /** The data rate of 4X QDR, for a cable that has no limit. */
   private static final long NOMINAL_BITS_PER_SECOND = 32_000_000_000L;
 
-  /** Above a burst of one sender, which queues for a moment even on an idle link. */
+  /**
+   * The threshold exceeds a burst of one sender, which queues for a moment even on an idle link.
+   */
   private static final long MARK_ABOVE_BYTES = 100_000;
 
   private final Timers timers;

@@ -33,7 +33,7 @@ final class EndPortAttributes {
   private static final int KEY_HIDDEN = 1;
   private static final int READS_PROTECTED = 2;
 
-  /** 4.096 µs × 2^16. */
+  /** The RespTimeValue: 4.096 µs × 2^16. */
   private static final int RESPONSE_TIME = 16;
 
   private static final List<MadField> SETTABLE =

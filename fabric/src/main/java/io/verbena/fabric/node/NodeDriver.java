@@ -13,7 +13,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Puts one node's engine on the loop that all of a site's nodes share. */
+/** Puts one node's engine on the loop that all of a process's nodes share. */
 final class NodeDriver implements EngineDriver {
   private final NodeContext context;
   private final EngineDriver loop;
@@ -77,15 +77,15 @@ final class NodeDriver implements EngineDriver {
   }
 
   @Override
-  public boolean await(WaitQueue signal, BooleanSupplier ready, long nanos)
+  public boolean await(WaitQueue waiters, BooleanSupplier ready, long nanos)
       throws InterruptedException {
-    return loop.await(signal, ready, nanos);
+    return loop.await(waiters, ready, nanos);
   }
 
   @Override
-  public boolean awaitCompletion(WaitQueue signal, BooleanSupplier ready, long nanos)
+  public boolean awaitCompletion(WaitQueue waiters, BooleanSupplier ready, long nanos)
       throws InterruptedException {
-    return loop.awaitCompletion(signal, ready, nanos);
+    return loop.awaitCompletion(waiters, ready, nanos);
   }
 
   @Override

@@ -27,7 +27,7 @@ final class NodePort {
   private static final int SPEED_QDR = 4;
   private static final int EIGHT_LANES = 4;
 
-  /** From this on HOQLife means for ever. */
+  /** An HOQLife from this value up means for ever. */
   private static final int ENDLESS_LIFE = 20;
 
   /** A threaded process cannot keep to the microseconds of real switches. */
@@ -48,7 +48,7 @@ final class NodePort {
           PortInfo.LOCAL_PHY_ERRORS,
           PortInfo.OVERRUN_ERRORS);
 
-  /** In these, 0 asks for no change. */
+  /** In these fields, 0 asks for no change. */
   private static final List<MadField> SETTABLE_UNLESS_ZERO =
       List.of(
           PortInfo.LINK_WIDTH_ENABLED,
@@ -185,13 +185,13 @@ final class NodePort {
     slToVlIsSet[input] = true;
   }
 
-  /** For a switch's port: whether a packet may come in from the node behind it. */
-  boolean admits(LinkPacket packet) {
+  /** Whether a switch's port lets a packet in from the node behind it. */
+  boolean allowsInbound(LinkPacket packet) {
     return !enforcesInbound || pkeys.maySend(packet.pkey());
   }
 
-  /** For a switch's port: whether a packet may go out to the node behind it. */
-  boolean emits(LinkPacket packet) {
+  /** Whether a switch's port lets a packet out to the node behind it. */
+  boolean allowsOutbound(LinkPacket packet) {
     return !enforcesOutbound || pkeys.mayReceive(packet.pkey());
   }
 }

@@ -64,7 +64,7 @@ public final class Switch extends FabricNode {
     @Override
     public void arrived(LinkPacket packet) {
       packet.entryPort(number);
-      if (packet.isSmp() || ports[number].admits(packet)) {
+      if (packet.isSmp() || ports[number].allowsInbound(packet)) {
         forward(packet, ports[number]);
       } else {
         ports[number].link.drop(packet, PortCounter.RCV_CONSTRAINT_ERRORS);
@@ -126,7 +126,7 @@ public final class Switch extends FabricNode {
   private void enqueue(LinkPacket packet, NodePort in, NodePort out, boolean credited) {
     if (packet.isSmp()) {
       out.link.send(packet, LinkPacket.MANAGEMENT_LANE);
-    } else if (!out.emits(packet)) {
+    } else if (!out.allowsOutbound(packet)) {
       out.link.drop(packet, PortCounter.XMIT_CONSTRAINT_ERRORS);
     } else if (!credited && isQueueFull(out, in.number != 0)) {
       out.link.drop(packet, PortCounter.XMIT_DISCARDS);

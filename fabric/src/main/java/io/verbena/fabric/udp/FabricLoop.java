@@ -197,12 +197,12 @@ public final class FabricLoop implements AutoCloseable {
         .toList();
   }
 
-  /** For use inside the loop. */
+  /** The cables to other processes, for use inside the loop. */
   public UdpCableTable cables() {
     return cables;
   }
 
-  /** For use inside the loop. */
+  /** The nodes' timers, for use inside the loop. */
   public Timers timers() {
     return scheduler.timers();
   }

@@ -37,7 +37,7 @@ public final class TrainSplitter {
     return frames;
   }
 
-  /** 0 if the datagram is not a train. */
+  /** The length of each packet, or 0 if the datagram is not a train. */
   private static int packetLength(UdpDatagram datagram) {
     ByteBuffer bytes = datagram.frame().bytes();
     int start = datagram.start();

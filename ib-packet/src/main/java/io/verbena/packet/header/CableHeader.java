@@ -62,7 +62,7 @@ public final class CableHeader extends HeaderView<CableHeader> {
     return i32(4);
   }
 
-  /** 0 if the sender has not heard it yet. */
+  /** The receiver's session, or 0 if the sender has not heard it yet. */
   public int receiverSession() {
     return i32(8);
   }
@@ -100,7 +100,7 @@ public final class CableHeader extends HeaderView<CableHeader> {
     put32(16, lane << 24 | hops << 16 | marks << 8 | telemetryLength / 4);
   }
 
-  /** 0 if the sender is taking the link down. */
+  /** The sender's session, or 0 if it is taking the link down. */
   public int senderSession() {
     return i32(12);
   }
