@@ -12,12 +12,12 @@ public final class ErrnoException extends RuntimeException {
     this.errno = errno;
   }
 
-  /** For what libraries try as a matter of course, and do without. */
+  /** Fails without a message, for what libraries try as a matter of course, and do without. */
   public static ErrnoException quietly(int errno) {
     return new ErrnoException(errno, "");
   }
 
-  /** The same, with the name of the call that is refused. */
+  /** Returns this failure with the name of the call that is refused. */
   public ErrnoException in(String verb) {
     return explanation().isEmpty()
         ? this

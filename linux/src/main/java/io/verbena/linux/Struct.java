@@ -60,7 +60,7 @@ public final class Struct {
       set(base, swapped(value));
     }
 
-    long swapped(long value) {
+    private long swapped(long value) {
       return Long.reverseBytes(value) >>> (Long.SIZE - Byte.SIZE * size);
     }
 

@@ -12,11 +12,6 @@ public final class IbvConstants {
   public static final int IBV_PORT_ARMED = 3;
   public static final int IBV_PORT_ACTIVE = 4;
 
-  public static final int IBV_ACCESS_LOCAL_WRITE = 1;
-  public static final int IBV_ACCESS_REMOTE_WRITE = 2;
-  public static final int IBV_ACCESS_REMOTE_READ = 4;
-  public static final int IBV_ACCESS_REMOTE_ATOMIC = 8;
-  public static final int IBV_ACCESS_MW_BIND = 16;
   public static final int IBV_ACCESS_ZERO_BASED = 32;
   public static final int IBV_MW_TYPE_1 = 1;
   public static final int IBV_MW_TYPE_2 = 2;
@@ -39,12 +34,6 @@ public final class IbvConstants {
   public static final int IBV_QPT_UD = 4;
   public static final int IBV_QPT_XRC_SEND = 9;
   public static final int IBV_QPT_XRC_RECV = 10;
-  public static final int IBV_QPS_RESET = 0;
-  public static final int IBV_QPS_INIT = 1;
-  public static final int IBV_QPS_RTR = 2;
-  public static final int IBV_QPS_RTS = 3;
-  public static final int IBV_QPS_SQD = 4;
-  public static final int IBV_QPS_SQE = 5;
   public static final int IBV_QPS_ERR = 6;
   public static final int IBV_QP_INIT_ATTR_PD = 1;
   public static final int IBV_QP_INIT_ATTR_XRCD = 2;
@@ -55,24 +44,6 @@ public final class IbvConstants {
   public static final int IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP = 32;
   public static final int IBV_QP_EX_WITH_BIND_MW = 0x100;
   public static final int IBV_QP_EX_WITH_ATOMIC_WRITE = 0x1000;
-
-  public static final int IBV_QP_STATE = 1;
-  public static final int IBV_QP_EN_SQD_ASYNC_NOTIFY = 4;
-  public static final int IBV_QP_ACCESS_FLAGS = 8;
-  public static final int IBV_QP_PKEY_INDEX = 16;
-  public static final int IBV_QP_PORT = 32;
-  public static final int IBV_QP_QKEY = 64;
-  public static final int IBV_QP_AV = 128;
-  public static final int IBV_QP_PATH_MTU = 0x100;
-  public static final int IBV_QP_TIMEOUT = 0x200;
-  public static final int IBV_QP_RETRY_CNT = 0x400;
-  public static final int IBV_QP_RNR_RETRY = 0x800;
-  public static final int IBV_QP_RQ_PSN = 0x1000;
-  public static final int IBV_QP_MAX_QP_RD_ATOMIC = 0x2000;
-  public static final int IBV_QP_MIN_RNR_TIMER = 0x8000;
-  public static final int IBV_QP_SQ_PSN = 0x10000;
-  public static final int IBV_QP_MAX_DEST_RD_ATOMIC = 0x20000;
-  public static final int IBV_QP_DEST_QPN = 0x100000;
 
   public static final int IBV_WR_RDMA_WRITE = 0;
   public static final int IBV_WR_RDMA_WRITE_WITH_IMM = 1;
@@ -90,39 +61,15 @@ public final class IbvConstants {
   public static final int IBV_SEND_INLINE = 8;
 
   public static final int IBV_WC_SUCCESS = 0;
-  public static final int IBV_WC_LOC_LEN_ERR = 1;
-  public static final int IBV_WC_LOC_PROT_ERR = 4;
   public static final int IBV_WC_WR_FLUSH_ERR = 5;
-  public static final int IBV_WC_MW_BIND_ERR = 6;
-  public static final int IBV_WC_BAD_RESP_ERR = 7;
   public static final int IBV_WC_LOC_ACCESS_ERR = 8;
-  public static final int IBV_WC_REM_INV_REQ_ERR = 9;
-  public static final int IBV_WC_REM_ACCESS_ERR = 10;
-  public static final int IBV_WC_REM_OP_ERR = 11;
-  public static final int IBV_WC_RETRY_EXC_ERR = 12;
-  public static final int IBV_WC_RNR_RETRY_EXC_ERR = 13;
   public static final int IBV_WC_RECV_RDMA_WITH_IMM = 129;
   public static final int IBV_WC_GRH = 1;
   public static final int IBV_WC_WITH_IMM = 2;
   public static final int IBV_WC_IP_CSUM_OK = 4;
   public static final int IBV_WC_WITH_INV = 8;
 
-  public static final int IBV_EVENT_CQ_ERR = 0;
-  public static final int IBV_EVENT_QP_FATAL = 1;
-  public static final int IBV_EVENT_QP_REQ_ERR = 2;
-  public static final int IBV_EVENT_QP_ACCESS_ERR = 3;
   public static final int IBV_EVENT_COMM_EST = 4;
-  public static final int IBV_EVENT_SQ_DRAINED = 5;
-  public static final int IBV_EVENT_DEVICE_FATAL = 8;
-  public static final int IBV_EVENT_SRQ_LIMIT_REACHED = 15;
-  public static final int IBV_EVENT_QP_LAST_WQE_REACHED = 16;
-  public static final int IBV_EVENT_PORT_ACTIVE = 9;
-  public static final int IBV_EVENT_PORT_ERR = 10;
-  public static final int IBV_EVENT_LID_CHANGE = 11;
-  public static final int IBV_EVENT_PKEY_CHANGE = 12;
-  public static final int IBV_EVENT_GID_CHANGE = 18;
-  public static final int IBV_EVENT_SM_CHANGE = 13;
-  public static final int IBV_EVENT_CLIENT_REREGISTER = 17;
 
   public static final int RDMA_PS_TCP = 0x106;
   public static final int RDMA_PS_UDP = 0x111;

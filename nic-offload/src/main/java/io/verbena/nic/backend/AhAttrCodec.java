@@ -118,7 +118,10 @@ record AhAttrCodec(CardPort port) {
         global);
   }
 
-  /** The same from the GRH, which is in {@code header} from {@code at}. */
+  /**
+   * Tells a completion its datagram's sender from the GRH, which is in {@code header} from {@code
+   * at}.
+   */
   void noteNetwork(MemorySegment header, long at, Cqe into) {
     if (port.isEthernet() && isIpv4(header, at)) {
       long from = Ipv4Mapped.low(header.get(INT, at + 32));

@@ -151,7 +151,7 @@ final class CardCompletionQueue extends IbvObject implements CompletionQueue {
     drain(capacity);
   }
 
-  /** The same, for a queue pair that is about to lose what is not taken. */
+  /** Takes all that the card has, for a queue pair that is about to lose what is not taken. */
   void drainAll() {
     drain(Integer.MAX_VALUE);
   }

@@ -56,12 +56,12 @@ final class CardContext implements AutoCloseable {
             DeviceAttr.FW_VER.getString(attributes.address()));
   }
 
-  /** One of the verbs that libibverbs does not export, but points to. */
+  /** Finds a verb that libibverbs does not export, but points to. */
   MemorySegment verb(Member member) {
     return member.getFunction(context);
   }
 
-  /** The same for a newer verb, which an old provider has no room for. */
+  /** Finds a newer verb, which an old provider has no room for. */
   MemorySegment extendedVerb(Member member) {
     boolean present =
         IbvStructs.Context.ABI_COMPAT.get(context) == IS_EXTENDED

@@ -1,11 +1,11 @@
 package io.verbena.nic.backend;
 
-import static io.verbena.nic.abi.IbvConstants.IBV_QP_ACCESS_FLAGS;
 import static io.verbena.nic.abi.IbvConstants.RDMA_CM_EVENT_CONNECT_RESPONSE;
 import static io.verbena.nic.abi.IbvConstants.RDMA_PS_TCP;
 
 import io.verbena.connection.BlockingConnection;
 import io.verbena.device.BlockingPathResolver;
+import io.verbena.link.UverbsCodes;
 import io.verbena.loop.ThreadParking;
 import io.verbena.nic.abi.IbvStructs;
 import io.verbena.nic.abi.IbvStructs.QpAttr;
@@ -214,7 +214,7 @@ final class CardEndpoint implements BlockingConnection.Established {
       try (Arena arena = Arena.ofConfined()) {
         long changes = QpAttr.STRUCT.allocate(arena);
         MemorySegment mask = arena.allocate(ValueLayout.JAVA_INT);
-        QpAttr.QP_STATE.set(changes, IbvCodes.code(to));
+        QpAttr.QP_STATE.set(changes, UverbsCodes.of(to));
         id.require("rdma_init_qp_attr", changes, mask.address());
         QpAttr.MAX_DEST_RD_ATOMIC.set(changes, serves);
         QpAttr.MAX_RD_ATOMIC.set(changes, asks);
@@ -226,7 +226,8 @@ final class CardEndpoint implements BlockingConnection.Established {
                 QpAttr.AH_ATTR.in(changes), Math.max(1, connecting.hopLimit()));
           }
         }
-        queuePair.move(to, changes, mask.get(ValueLayout.JAVA_INT, 0) & ~IBV_QP_ACCESS_FLAGS);
+        queuePair.move(
+            to, changes, mask.get(ValueLayout.JAVA_INT, 0) & ~UverbsCodes.QP_ACCESS_FLAGS);
       }
     }
   }

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A device's one thread. It sleeps until the kernel has an event, and hands that to its object. */
 final class CardEventThread {
-  private static final int MOST_DESCRIPTORS = 4;
+  private static final int MAX_DESCRIPTORS = 4;
 
   private record Source(int descriptor, Runnable reader) {}
 
@@ -65,7 +65,7 @@ final class CardEventThread {
   private void run() {
     try (Arena arena = Arena.ofConfined()) {
       long size = PollFd.STRUCT.size();
-      long set = arena.allocate(MOST_DESCRIPTORS * size, Long.BYTES).address();
+      long set = arena.allocate(MAX_DESCRIPTORS * size, Long.BYTES).address();
       while (!stopped) {
         int count = sources.size();
         for (int index = 0; index < count; index++) {

@@ -1,10 +1,10 @@
 package io.verbena.nic.backend;
 
 import static io.verbena.nic.abi.IbvConstants.IBV_QPS_ERR;
-import static io.verbena.nic.abi.IbvConstants.IBV_QP_STATE;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.verbena.link.UverbsCodes;
 import io.verbena.linux.Struct;
 import io.verbena.nic.abi.IbvStructs;
 import io.verbena.nic.abi.IbvStructs.QpAttr;
@@ -117,7 +117,9 @@ final class CardQueuePair extends IbvObject implements QueuePair {
       long answer = QpAttr.STRUCT.allocate(arena);
       long init = IbvStructs.QpInitAttr.STRUCT.allocate(arena);
       int error =
-          RdmaLibrary.VERBS.call("ibv_query_qp", pointer, answer, IBV_QP_STATE, init).error();
+          RdmaLibrary.VERBS
+              .call("ibv_query_qp", pointer, answer, UverbsCodes.QP_STATE, init)
+              .error();
       return error == 0 ? member.get(answer) : otherwise;
     }
   }
@@ -158,9 +160,9 @@ final class CardQueuePair extends IbvObject implements QueuePair {
     if (to == QueuePairState.RESET) {
       sides.drain();
     }
-    QpAttr.QP_STATE.set(changes, IbvCodes.code(to));
+    QpAttr.QP_STATE.set(changes, UverbsCodes.of(to));
     RdmaLibrary.VERBS
-        .call("ibv_modify_qp", pointer, changes, mask | IBV_QP_STATE)
+        .call("ibv_modify_qp", pointer, changes, mask | UverbsCodes.QP_STATE)
         .check("modify it");
     state = to;
     attributes = after;
@@ -183,7 +185,7 @@ final class CardQueuePair extends IbvObject implements QueuePair {
       try (Arena arena = Arena.ofConfined()) {
         long changes = QpAttr.STRUCT.allocate(arena);
         QpAttr.QP_STATE.set(changes, IBV_QPS_ERR);
-        RdmaLibrary.VERBS.call("ibv_modify_qp", pointer, changes, IBV_QP_STATE);
+        RdmaLibrary.VERBS.call("ibv_modify_qp", pointer, changes, UverbsCodes.QP_STATE);
       }
       state = QueuePairState.ERROR;
       changed.wakeAll();
@@ -197,7 +199,7 @@ final class CardQueuePair extends IbvObject implements QueuePair {
     sides.end(why);
   }
 
-  /** Keeps the first reason. */
+  /** Only the first reason is kept. */
   void noteFailure(String why) {
     if (failure == null) {
       failure = why;

@@ -70,7 +70,7 @@ final class CardQueuePairFactory {
     datagram.remove(queuePair.number());
   }
 
-  /** Called under the device's lock, like the next. */
+  /** This method and the next are called under the device's lock. */
   CardQueuePair create(CardProtectionDomain domain, QueuePairOptions options) {
     domain.checkOpen();
     CardCompletionQueue send =

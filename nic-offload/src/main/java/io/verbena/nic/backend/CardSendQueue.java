@@ -44,7 +44,7 @@ final class CardSendQueue extends OutstandingRequests {
     list = new SendWrChain(queuePair, options);
   }
 
-  /** Only a hint, since it takes no lock. */
+  /** The answer is only a hint, since no lock is taken. */
   boolean lacksRoomFor(int count) {
     return outstanding + count > depth;
   }

@@ -72,7 +72,7 @@ final class CompletionNotifier {
     }
   }
 
-  /** One waiting thread at a time does this. */
+  /** Only one waiting thread at a time calls this method. */
   @SuppressWarnings("ThreadPriorityCheck")
   private boolean spin(BooleanSupplier done, long start, long nanos) {
     if (spinning.getAndSet(true)) {

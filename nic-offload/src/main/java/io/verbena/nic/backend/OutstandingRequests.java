@@ -80,7 +80,7 @@ abstract class OutstandingRequests {
     return why;
   }
 
-  /** Takes the errno of a post. */
+  /** Throws if a post returned an errno. */
   static void checkPosted(int error) {
     if (error == ENOMEM) {
       throw VerbsErrors.exhausted("The card's own queue is full. Poll for completions first.");
@@ -90,7 +90,7 @@ abstract class OutstandingRequests {
     }
   }
 
-  /** The same but for the status, and with the request taken from the queue. */
+  /** Fills in all of a completion but its status, and takes the request from the queue. */
   abstract boolean complete(long completion, boolean succeeded, long now, Cqe into);
 
   /** Ends the oldest request that is outstanding, without the card. False if there is none. */

@@ -1,23 +1,7 @@
 package io.verbena.nic.backend;
 
-import static io.verbena.nic.abi.IbvConstants.IBV_QP_ACCESS_FLAGS;
-import static io.verbena.nic.abi.IbvConstants.IBV_QP_AV;
-import static io.verbena.nic.abi.IbvConstants.IBV_QP_DEST_QPN;
-import static io.verbena.nic.abi.IbvConstants.IBV_QP_EN_SQD_ASYNC_NOTIFY;
-import static io.verbena.nic.abi.IbvConstants.IBV_QP_MAX_DEST_RD_ATOMIC;
-import static io.verbena.nic.abi.IbvConstants.IBV_QP_MAX_QP_RD_ATOMIC;
-import static io.verbena.nic.abi.IbvConstants.IBV_QP_MIN_RNR_TIMER;
-import static io.verbena.nic.abi.IbvConstants.IBV_QP_PATH_MTU;
-import static io.verbena.nic.abi.IbvConstants.IBV_QP_PKEY_INDEX;
-import static io.verbena.nic.abi.IbvConstants.IBV_QP_PORT;
-import static io.verbena.nic.abi.IbvConstants.IBV_QP_QKEY;
-import static io.verbena.nic.abi.IbvConstants.IBV_QP_RETRY_CNT;
-import static io.verbena.nic.abi.IbvConstants.IBV_QP_RNR_RETRY;
-import static io.verbena.nic.abi.IbvConstants.IBV_QP_RQ_PSN;
-import static io.verbena.nic.abi.IbvConstants.IBV_QP_SQ_PSN;
-import static io.verbena.nic.abi.IbvConstants.IBV_QP_TIMEOUT;
-
 import io.verbena.link.MtuCode;
+import io.verbena.link.UverbsCodes;
 import io.verbena.linux.Struct.Member;
 import io.verbena.nic.abi.IbvStructs.QpAttr;
 import io.verbena.spi.VerbsErrors;
@@ -34,22 +18,26 @@ import java.util.Set;
 
 /** Turns a queue pair's attributes into a {@code struct ibv_qp_attr} and its mask, and back. */
 final class QpAttrCodec {
-  private record Plain(Attribute<Integer> attribute, Member member, int mask) {}
+  private record IntMember(Attribute<Integer> attribute, Member member, int mask) {}
 
-  private static final List<Plain> PLAIN =
+  private static final List<IntMember> INTEGERS =
       List.of(
-          new Plain(Attribute.PKEY_INDEX, QpAttr.PKEY_INDEX, IBV_QP_PKEY_INDEX),
-          new Plain(Attribute.QKEY, QpAttr.QKEY, IBV_QP_QKEY),
-          new Plain(Attribute.DEST_QPN, QpAttr.DEST_QP_NUM, IBV_QP_DEST_QPN),
-          new Plain(Attribute.RQ_PSN, QpAttr.RQ_PSN, IBV_QP_RQ_PSN),
-          new Plain(Attribute.SQ_PSN, QpAttr.SQ_PSN, IBV_QP_SQ_PSN),
-          new Plain(
-              Attribute.MAX_DEST_RD_ATOMIC, QpAttr.MAX_DEST_RD_ATOMIC, IBV_QP_MAX_DEST_RD_ATOMIC),
-          new Plain(Attribute.MAX_RD_ATOMIC, QpAttr.MAX_RD_ATOMIC, IBV_QP_MAX_QP_RD_ATOMIC),
-          new Plain(Attribute.MIN_RNR_TIMER, QpAttr.MIN_RNR_TIMER, IBV_QP_MIN_RNR_TIMER),
-          new Plain(Attribute.TIMEOUT, QpAttr.TIMEOUT, IBV_QP_TIMEOUT),
-          new Plain(Attribute.RETRY_COUNT, QpAttr.RETRY_CNT, IBV_QP_RETRY_CNT),
-          new Plain(Attribute.RNR_RETRY, QpAttr.RNR_RETRY, IBV_QP_RNR_RETRY));
+          new IntMember(Attribute.PKEY_INDEX, QpAttr.PKEY_INDEX, UverbsCodes.QP_PKEY_INDEX),
+          new IntMember(Attribute.QKEY, QpAttr.QKEY, UverbsCodes.QP_QKEY),
+          new IntMember(Attribute.DEST_QPN, QpAttr.DEST_QP_NUM, UverbsCodes.QP_DEST_QPN),
+          new IntMember(Attribute.RQ_PSN, QpAttr.RQ_PSN, UverbsCodes.QP_RQ_PSN),
+          new IntMember(Attribute.SQ_PSN, QpAttr.SQ_PSN, UverbsCodes.QP_SQ_PSN),
+          new IntMember(
+              Attribute.MAX_DEST_RD_ATOMIC,
+              QpAttr.MAX_DEST_RD_ATOMIC,
+              UverbsCodes.QP_MAX_DEST_RD_ATOMIC),
+          new IntMember(
+              Attribute.MAX_RD_ATOMIC, QpAttr.MAX_RD_ATOMIC, UverbsCodes.QP_MAX_QP_RD_ATOMIC),
+          new IntMember(
+              Attribute.MIN_RNR_TIMER, QpAttr.MIN_RNR_TIMER, UverbsCodes.QP_MIN_RNR_TIMER),
+          new IntMember(Attribute.TIMEOUT, QpAttr.TIMEOUT, UverbsCodes.QP_TIMEOUT),
+          new IntMember(Attribute.RETRY_COUNT, QpAttr.RETRY_CNT, UverbsCodes.QP_RETRY_CNT),
+          new IntMember(Attribute.RNR_RETRY, QpAttr.RNR_RETRY, UverbsCodes.QP_RNR_RETRY));
 
   private QpAttrCodec() {}
 
@@ -58,16 +46,16 @@ final class QpAttrCodec {
     Attribute<?> attribute = change.attribute();
     if (attribute.equals(Attribute.PORT)) {
       QpAttr.PORT_NUM.set(into, device.port().number);
-      return IBV_QP_PORT;
+      return UverbsCodes.QP_PORT;
     }
     if (attribute.equals(Attribute.NOTIFY_DRAINED)) {
       QpAttr.EN_SQD_ASYNC_NOTIFY.set(into, change.value().equals(true) ? 1 : 0);
-      return IBV_QP_EN_SQD_ASYNC_NOTIFY;
+      return UverbsCodes.QP_EN_SQD_ASYNC_NOTIFY;
     }
-    for (Plain plain : PLAIN) {
-      if (plain.attribute().equals(attribute)) {
-        plain.member().set(into, checked(device, attribute, (Integer) change.value()));
-        return plain.mask();
+    for (IntMember integer : INTEGERS) {
+      if (integer.attribute().equals(attribute)) {
+        integer.member().set(into, checked(device, attribute, (Integer) change.value()));
+        return integer.mask();
       }
     }
     return switch (change.value()) {
@@ -77,11 +65,11 @@ final class QpAttrCodec {
             EnumSet.of(Access.REMOTE_READ, Access.REMOTE_WRITE, Access.REMOTE_ATOMIC);
         remote.retainAll(rights);
         QpAttr.QP_ACCESS_FLAGS.set(into, IbvCodes.code(remote));
-        yield IBV_QP_ACCESS_FLAGS;
+        yield UverbsCodes.QP_ACCESS_FLAGS;
       }
       case AddressVector path -> {
         device.paths.write(path, QpAttr.AH_ATTR.in(into));
-        yield IBV_QP_AV;
+        yield UverbsCodes.QP_AV;
       }
       case Mtu mtu -> {
         Mtu active = device.port().activeMtu();
@@ -91,7 +79,7 @@ final class QpAttrCodec {
                   .formatted(attribute, mtu, active));
         }
         QpAttr.PATH_MTU.set(into, MtuCode.of(mtu));
-        yield IBV_QP_PATH_MTU;
+        yield UverbsCodes.QP_PATH_MTU;
       }
       case QueuePairState _ -> 0; // It has been checked, and few drivers take it.
       case Boolean on when !on -> 0;
@@ -117,21 +105,21 @@ final class QpAttrCodec {
   /** The values that the connection manager has filled in. */
   static List<Attribute.Value<?>> read(CardDevice device, long from, int mask) {
     List<Attribute.Value<?>> values = new ArrayList<>();
-    for (Plain plain : PLAIN) {
-      if ((mask & plain.mask()) != 0) {
-        values.add(plain.attribute().is(plain.member().getInt(from)));
+    for (IntMember integer : INTEGERS) {
+      if ((mask & integer.mask()) != 0) {
+        values.add(integer.attribute().is(integer.member().getInt(from)));
       }
     }
-    if ((mask & IBV_QP_PORT) != 0) {
+    if ((mask & UverbsCodes.QP_PORT) != 0) {
       values.add(Attribute.PORT.is(1));
     }
-    if ((mask & IBV_QP_ACCESS_FLAGS) != 0) {
+    if ((mask & UverbsCodes.QP_ACCESS_FLAGS) != 0) {
       values.add(Attribute.ACCESS_FLAGS.is(IbvCodes.access(QpAttr.QP_ACCESS_FLAGS.get(from))));
     }
-    if ((mask & IBV_QP_AV) != 0) {
+    if ((mask & UverbsCodes.QP_AV) != 0) {
       values.add(Attribute.ADDRESS_VECTOR.is(device.paths.read(QpAttr.AH_ATTR.in(from))));
     }
-    if ((mask & IBV_QP_PATH_MTU) != 0) {
+    if ((mask & UverbsCodes.QP_PATH_MTU) != 0) {
       values.add(Attribute.PATH_MTU.is(IbvCodes.mtu(QpAttr.PATH_MTU.get(from))));
     }
     return values;

@@ -78,7 +78,7 @@ final class RdmaCmId {
         function, LongStream.concat(LongStream.of(pointer), LongStream.of(arguments)).toArray());
   }
 
-  /** The same, for a step without which there is no connection. */
+  /** Calls a function of librdmacm for a step without which there is no connection. */
   void require(String function, long... arguments) throws ConnectException {
     int error = call(function, arguments).error();
     if (error != 0) {
@@ -144,7 +144,7 @@ final class RdmaCmId {
     return parameters;
   }
 
-  /** Finds the way to a peer. Called without the device's lock, like the next. */
+  /** Resolves the route to a peer. Called without the device's lock, like the next. */
   void resolve(InetSocketAddress remote, ConnectOptions options, long deadline) throws IOException {
     InetAddress host = remote.getAddress();
     long millis = Math.clamp(options.timeout().toMillis(), 1, Integer.MAX_VALUE);
@@ -270,7 +270,10 @@ final class RdmaCmId {
     disconnect();
   }
 
-  /** Ends whatever this is. A connection's identifier stays until the peer has confirmed. */
+  /**
+   * Ends the listener, look-up or connection. A connection's identifier stays until the peer has
+   * confirmed.
+   */
   void disconnect() {
     if (!ended) {
       end("The connection to " + peer + " was closed.");

@@ -109,7 +109,7 @@ class LibraryHeadersTest {
             .flatMap(holder -> Stream.of(holder.getFields()))
             .filter(field -> field.getType() == int.class)
             .toList();
-    assertThat(constants).hasSizeGreaterThan(150);
+    assertThat(constants).hasSizeGreaterThan(100);
     same("EFD_CLOEXEC", Libc.O_CLOEXEC);
     for (Field field : constants) {
       same(field.getName(), field.getInt(null));

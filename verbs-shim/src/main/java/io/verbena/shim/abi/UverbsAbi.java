@@ -1,6 +1,10 @@
 package io.verbena.shim.abi;
 
+import io.verbena.link.UverbsCodes;
 import io.verbena.linux.Struct;
+import io.verbena.linux.StructValue;
+import io.verbena.verbs.Mtu;
+import io.verbena.verbs.QueuePairState;
 
 /** From {@code rdma/ib_user_verbs.h}. */
 public final class UverbsAbi {
@@ -181,5 +185,15 @@ public final class UverbsAbi {
         .u32("pd_handle send_cq_handle recv_cq_handle srq_handle max_send_wr max_recv_wr")
         .u32("max_send_sge max_recv_sge max_inline_data")
         .u8("sq_sig_all qp_type is_srq reserved");
+  }
+
+  /** Reads a queue pair's state, and refuses a number that names none. */
+  public static QueuePairState state(StructValue values, String member) {
+    return UverbsCodes.STATES.get(values.getWithin(member, 0, UverbsCodes.STATES.size() - 1));
+  }
+
+  /** Reads an MTU, and refuses a number that names none. */
+  public static Mtu mtu(StructValue values, String member) {
+    return Mtu.ofBytes(128 << values.getWithin(member, 1, 5));
   }
 }

@@ -1,11 +1,11 @@
 package io.verbena.shim.adapter;
 
 import io.verbena.device.SoftDevice;
+import io.verbena.link.UverbsCodes;
 import io.verbena.linux.StructValue;
 import io.verbena.resource.DeviceLimits;
 import io.verbena.resource.Quota;
 import io.verbena.shim.abi.UverbsAbi;
-import io.verbena.shim.abi.UverbsCodes;
 import io.verbena.shim.os.EpollSet;
 import io.verbena.shim.ring.WqeCopyBudget;
 import io.verbena.verbs.Counter;

@@ -9,6 +9,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 
 import io.verbena.linux.Libc;
+import io.verbena.linux.Struct;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -36,21 +37,21 @@ public final class SeqpacketSockets {
   private static final int CMSG_HEADER = 16;
   private static final int CONTROL_BYTES = CMSG_HEADER + 4 * Integer.BYTES;
 
-  // A msghdr's fields.
-  private static final int IOV = 16;
-  private static final int IOV_COUNT = 24;
-  private static final int CONTROL = 32;
-  private static final int CONTROL_LENGTH = 40;
+  private static final Struct MSGHDR = new Struct("msghdr", 56);
+  private static final Struct.Member IOV = MSGHDR.at("msg_iov", 16, 8);
+  private static final Struct.Member IOV_COUNT = MSGHDR.at("msg_iovlen", 24, 8);
+  private static final Struct.Member CONTROL = MSGHDR.at("msg_control", 32, 8);
+  private static final Struct.Member CONTROL_LENGTH = MSGHDR.at("msg_controllen", 40, 8);
 
-  private final MemorySegment header = Libc.allocate(56);
+  private final MemorySegment header = Libc.allocate(MSGHDR.size());
   private final MemorySegment vector = Libc.allocate(16);
   private final MemorySegment control = Libc.allocate(CONTROL_BYTES);
   private final MemorySegment data = Libc.allocate(CAPACITY);
 
   public SeqpacketSockets() {
-    header.set(JAVA_LONG, IOV, vector.address());
-    header.set(JAVA_LONG, IOV_COUNT, 1);
-    header.set(JAVA_LONG, CONTROL, control.address());
+    IOV.set(header.address(), vector.address());
+    IOV_COUNT.set(header.address(), 1);
+    CONTROL.set(header.address(), control.address());
     vector.set(JAVA_LONG, 0, data.address());
   }
 
@@ -104,7 +105,7 @@ public final class SeqpacketSockets {
     control.set(JAVA_INT, 8, SOL_SOCKET);
     control.set(JAVA_INT, 12, SCM_RIGHTS);
     control.set(JAVA_INT, CMSG_HEADER, descriptor);
-    header.set(JAVA_LONG, CONTROL_LENGTH, descriptor < 0 ? 0 : CMSG_HEADER + Long.BYTES);
+    CONTROL_LENGTH.set(header.address(), descriptor < 0 ? 0 : CMSG_HEADER + Long.BYTES);
     return Libc.call("sendmsg", fd, header.address(), DONT_WAIT | MSG_NOSIGNAL) >= 0;
   }
 
@@ -114,14 +115,14 @@ public final class SeqpacketSockets {
    */
   public @Nullable Message receive(int fd, int flags) {
     vector.set(JAVA_LONG, 8, CAPACITY);
-    header.set(JAVA_LONG, CONTROL_LENGTH, CONTROL_BYTES);
+    CONTROL_LENGTH.set(header.address(), CONTROL_BYTES);
     int length = Libc.call("recvmsg", fd, header.address(), flags | MSG_CMSG_CLOEXEC);
     if (length == -EAGAIN || length == -EINTR) {
       return null;
     }
     List<Integer> descriptors = List.of();
     if (length >= 0
-        && header.get(JAVA_LONG, CONTROL_LENGTH) > 0
+        && CONTROL_LENGTH.get(header.address()) > 0
         && control.get(JAVA_INT, 12) == SCM_RIGHTS) {
       int[] numbers =
           control.asSlice(CMSG_HEADER, control.get(JAVA_LONG, 0) - CMSG_HEADER).toArray(JAVA_INT);

@@ -1,4 +1,4 @@
-/** Linux's system calls, and Unix sockets that carry descriptors. */
+/** The daemon's descriptors: an epoll set, a reserve, and Unix sockets that carry descriptors. */
 @NullMarked
 package io.verbena.shim.os;
 

@@ -5,10 +5,10 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 
-import io.verbena.queue.Cqe;
+import io.verbena.link.UverbsCodes;
 import io.verbena.linux.StructValue;
+import io.verbena.queue.Cqe;
 import io.verbena.shim.abi.UverbsAbi;
-import io.verbena.shim.abi.UverbsCodes;
 import java.lang.foreign.MemorySegment;
 
 /** The ring that a program polls. */

@@ -5,13 +5,13 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.verbena.link.Route;
+import io.verbena.link.UverbsCodes;
 import io.verbena.memory.AccessMask;
 import io.verbena.memory.WindowBinding;
 import io.verbena.memory.WindowState;
 import io.verbena.queue.SendWqe;
 import io.verbena.resource.DeviceLimits;
 import io.verbena.shim.abi.RxeAbi;
-import io.verbena.shim.abi.UverbsCodes;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.QueuePair;

@@ -3,7 +3,7 @@ package io.verbena.shim.ucm;
 import io.verbena.linux.Struct;
 import io.verbena.linux.StructValue;
 import io.verbena.shim.abi.UcmAbi;
-import io.verbena.shim.abi.UverbsCodes;
+import io.verbena.shim.abi.UverbsAbi;
 import io.verbena.shim.program.DeviceCommand;
 import io.verbena.shim.program.LibraryReply;
 import java.util.Arrays;
@@ -44,7 +44,7 @@ final class UcmCommands {
         "init_qp_attr",
         UcmAbi.INIT_QP_ATTR,
         (c, in, _) ->
-            LibraryReply.of(c.named(in).describe().attributes(UverbsCodes.state(in, "qp_state"))));
+            LibraryReply.of(c.named(in).describe().attributes(UverbsAbi.state(in, "qp_state"))));
     all.add(12, "get_cm_event", UcmAbi.GET_EVENT, (c, _, _) -> c.nextEvent());
     all.add(
         14,

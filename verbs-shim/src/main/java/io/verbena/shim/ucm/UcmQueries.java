@@ -5,11 +5,11 @@ import static java.util.Objects.requireNonNull;
 
 import io.verbena.cm.ResolvedPath;
 import io.verbena.link.LocalPort;
+import io.verbena.link.UverbsCodes;
 import io.verbena.linux.ErrnoException;
 import io.verbena.linux.StructValue;
 import io.verbena.shim.abi.UcmAbi;
 import io.verbena.shim.abi.UverbsAbi;
-import io.verbena.shim.abi.UverbsCodes;
 import io.verbena.shim.adapter.ServedAdapter;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Gid;

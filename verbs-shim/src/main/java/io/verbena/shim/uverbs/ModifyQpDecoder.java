@@ -2,12 +2,12 @@ package io.verbena.shim.uverbs;
 
 import static io.verbena.linux.Errno.EINVAL;
 
-import io.verbena.resource.DeviceLimits;
-import io.verbena.linux.StructValue;
-import io.verbena.shim.abi.UverbsAbi;
-import io.verbena.shim.abi.UverbsCodes;
-import io.verbena.shim.adapter.LinkLayer;
+import io.verbena.link.UverbsCodes;
 import io.verbena.linux.ErrnoException;
+import io.verbena.linux.StructValue;
+import io.verbena.resource.DeviceLimits;
+import io.verbena.shim.abi.UverbsAbi;
+import io.verbena.shim.adapter.LinkLayer;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.QueuePair;
@@ -33,7 +33,7 @@ final class ModifyQpDecoder {
           new Field(
               UverbsCodes.QP_CUR_STATE,
               "cur_qp_state",
-              in -> Attribute.CURRENT_STATE.is(UverbsCodes.state(in, "cur_qp_state"))),
+              in -> Attribute.CURRENT_STATE.is(UverbsAbi.state(in, "cur_qp_state"))),
           new Field(
               UverbsCodes.QP_EN_SQD_ASYNC_NOTIFY,
               "en_sqd_async_notify",
@@ -45,7 +45,7 @@ final class ModifyQpDecoder {
           new Field(
               UverbsCodes.QP_PATH_MTU,
               "path_mtu",
-              in -> Attribute.PATH_MTU.is(UverbsCodes.mtu(in, "path_mtu"))),
+              in -> Attribute.PATH_MTU.is(UverbsAbi.mtu(in, "path_mtu"))),
           new Field(
               UverbsCodes.QP_MAX_DEST_RD_ATOMIC,
               "max_dest_rd_atomic",
@@ -96,7 +96,7 @@ final class ModifyQpDecoder {
     }
     QueuePairState to =
         (mask & UverbsCodes.QP_STATE) != 0
-            ? UverbsCodes.state(command, "qp_state")
+            ? UverbsAbi.state(command, "qp_state")
             : queuePair.state();
     List<Field> fields = FIELDS.stream().filter(field -> (mask & field.bit) != 0).toList();
     List<Attribute.Value<?>> changes = new ArrayList<>();

@@ -4,13 +4,13 @@ import static io.verbena.linux.Errno.EOPNOTSUPP;
 
 import io.verbena.device.SoftProtectionDomain;
 import io.verbena.device.SoftSharedReceiveQueue;
+import io.verbena.link.UverbsCodes;
 import io.verbena.linux.ErrnoException;
 import io.verbena.linux.Struct;
 import io.verbena.linux.StructValue;
 import io.verbena.resource.DeviceLimits;
 import io.verbena.shim.abi.RxeAbi;
 import io.verbena.shim.abi.UverbsAbi;
-import io.verbena.shim.abi.UverbsCodes;
 import io.verbena.shim.program.HandleTable;
 import io.verbena.shim.program.LibraryReply;
 import io.verbena.shim.program.LibraryRequest;

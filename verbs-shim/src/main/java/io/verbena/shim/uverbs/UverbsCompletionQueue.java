@@ -1,10 +1,10 @@
 package io.verbena.shim.uverbs;
 
 import io.verbena.device.SoftCompletionQueue;
+import io.verbena.link.UverbsCodes;
 import io.verbena.linux.StructValue;
 import io.verbena.queue.Cqe;
 import io.verbena.shim.abi.UverbsAbi;
-import io.verbena.shim.abi.UverbsCodes;
 import io.verbena.shim.ring.RxeCompletionRing;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.CompletionStatus;

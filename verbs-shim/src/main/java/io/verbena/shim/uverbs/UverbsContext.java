@@ -2,11 +2,11 @@ package io.verbena.shim.uverbs;
 
 import static io.verbena.linux.Errno.EINVAL;
 
+import io.verbena.link.UverbsCodes;
 import io.verbena.linux.ErrnoException;
 import io.verbena.linux.StructValue;
 import io.verbena.resource.Quota;
 import io.verbena.shim.abi.UverbsAbi;
-import io.verbena.shim.abi.UverbsCodes;
 import io.verbena.shim.adapter.ServedAdapter;
 import io.verbena.shim.os.VerbsErrno;
 import io.verbena.shim.program.ClientProcess;

@@ -3,6 +3,7 @@ package io.verbena.shim.abi;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.verbena.link.UverbsCodes;
 import io.verbena.linux.Struct;
 import io.verbena.linux.UmadAbi;
 import io.verbena.shim.program.LibraryProtocol;

@@ -1,7 +1,5 @@
-package io.verbena.shim.abi;
+package io.verbena.link;
 
-import io.verbena.linux.StructValue;
-import io.verbena.link.MtuCode;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.CompletionStatus;
@@ -13,7 +11,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 
-/** The numbers by which the ABI names what the engine has enums for. */
+/** The numbers by which the kernel and libibverbs name what the API has enums for. */
 public final class UverbsCodes {
   // The bits of a queue pair's attribute mask.
   public static final int QP_STATE = 1;
@@ -36,7 +34,8 @@ public final class UverbsCodes {
   public static final int QP_PATH_MIG_STATE = 1 << 18;
   public static final int QP_DEST_QPN = 1 << 20;
 
-  private static final List<QueuePairState> STATES =
+  /** The states, in the order of their numbers. */
+  public static final List<QueuePairState> STATES =
       List.of(
           QueuePairState.RESET,
           QueuePairState.INIT,
@@ -52,10 +51,6 @@ public final class UverbsCodes {
     return STATES.indexOf(state);
   }
 
-  public static QueuePairState state(StructValue values, String member) {
-    return STATES.get(values.getWithin(member, 0, STATES.size() - 1));
-  }
-
   public static int of(Port.State state) {
     return switch (state) {
       case DOWN -> 1;
@@ -67,10 +62,6 @@ public final class UverbsCodes {
 
   public static int of(Mtu mtu) {
     return MtuCode.of(mtu);
-  }
-
-  public static Mtu mtu(StructValue values, String member) {
-    return Mtu.ofBytes(128 << values.getWithin(member, 1, 5));
   }
 
   public static int of(Access access) {
@@ -86,7 +77,7 @@ public final class UverbsCodes {
     };
   }
 
-  /** Other bits are left out. */
+  /** Decodes access flags, and leaves out the bits that the API has no name for. */
   public static Set<Access> access(long flags) {
     Set<Access> set = EnumSet.allOf(Access.class);
     set.removeIf(access -> (flags & of(access)) == 0);
