@@ -40,7 +40,7 @@ static const char OPTIONS_HELP[] =
     "      --record-limit N  The most disk space to use. Default: 256MiB.\n"
     "  -h, --help            Show this help message and exit.\n";
 
-/* Each has a value, which reaches the library in a variable. */
+/* Each option has a value, which reaches the library in a variable. */
 enum { INTERFACE, NODE, METRICS, RECORD, PAYLOADS, LIMIT, OPTIONS };
 static struct option {
     const char *name, *variable, *value;
@@ -53,7 +53,7 @@ static struct option {
     [LIMIT] = {"--record-limit", "VERBENA_RECORD_LIMIT", NULL},
 };
 
-static bool printing;
+static bool is_env;
 
 __attribute__((format(printf, 2, 3))) static _Noreturn void fail(int status, const char *format, ...) {
     va_list arguments;
@@ -65,7 +65,7 @@ __attribute__((format(printf, 2, 3))) static _Noreturn void fail(int status, con
 }
 
 static void set(const char *name, const char *value) {
-    if (!printing) {
+    if (!is_env) {
         setenv(name, value, 1);
         return;
     }
@@ -74,7 +74,7 @@ static void set(const char *name, const char *value) {
     puts("'");
 }
 
-/* At the end of the list, since a sanitizer's runtime insists on being first. */
+/* The entry goes at the end of the list, since a sanitizer's runtime insists on being first. */
 static void append(const char *name, const char *entry) {
     const char *old = getenv(name);
     char *joined;
@@ -100,7 +100,7 @@ static void preload(char *library) {
     append("LD_PRELOAD", slash + 1);
 }
 
-/* The file that execvp will run, if there is one. */
+/* Returns the file that execvp will run, or NULL. */
 static const char *find(const char *program) {
     static char path[PATH_MAX];
     if (strchr(program, '/')) return program;
@@ -124,7 +124,7 @@ static bool has_soname(int fd, const Elf64_Phdr *dynamic) {
     return false;
 }
 
-static const char *linking_obstacle(int fd) {
+static const char *why_not_dynamic(int fd) {
     Elf64_Ehdr elf;
     if (read(fd, &elf, sizeof elf) != sizeof elf || memcmp(elf.e_ident, ELFMAG, SELFMAG) != 0) return NULL;
     if (elf.e_ident[EI_CLASS] != ELFCLASS64) return "is a 32-bit program. Use a 64-bit build";
@@ -136,7 +136,7 @@ static const char *linking_obstacle(int fd) {
     return "is statically linked, so nothing can be preloaded into it. Use a dynamically linked build";
 }
 
-static const char *obstacle(const char *path) {
+static const char *why_no_preload(const char *path) {
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return NULL;
     if ((status.st_mode & S_ISUID) && status.st_uid != getuid())
@@ -146,7 +146,7 @@ static const char *obstacle(const char *path) {
     if (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0)
         return "has file capabilities, so Linux preloads nothing into it. Use a plain copy";
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    return fd < 0 ? NULL : linking_obstacle(fd);
+    return fd < 0 ? NULL : why_not_dynamic(fd);
 }
 
 static bool has_adapter(const char *prefix, const char *node) {
@@ -180,11 +180,11 @@ static void check_node(const char *node) {
             "Start one with `verbena fabric up`.", node);
 }
 
-static char **take_options(char **rest, const char *verb) {
+static char **parse_options(char **rest, const char *verb) {
     for (; *rest && **rest == '-'; rest++) {
         if (strcmp(*rest, "--") == 0) return rest + 1;
         if (strcmp(*rest, "-h") == 0 || strcmp(*rest, "--help") == 0) {
-            printf("%s%s", printing ? ENV_HELP : RUN_HELP, OPTIONS_HELP);
+            printf("%s%s", is_env ? ENV_HELP : RUN_HELP, OPTIONS_HELP);
             exit(0);
         }
         size_t length = strcspn(*rest, "=");
@@ -200,7 +200,7 @@ static char **take_options(char **rest, const char *verb) {
     return rest;
 }
 
-/* The daemon checks the values, when the program first needs it. */
+/* The daemon checks the options' values, when the program first needs a device. */
 static void check_observation(void) {
     const char *directory = options[RECORD].value;
     if (options[NODE].value && *options[NODE].value && (directory || options[METRICS].value))
@@ -219,10 +219,10 @@ static void check_observation(void) {
 int main(int count, char **arguments) {
     if (count < 4) fail(USAGE, "Use `verbena run` or `verbena env`.");
     const char *verb = arguments[3];
-    printing = strcmp(verb, "env") == 0;
-    char **program = take_options(arguments + 4, verb);
-    if (printing && *program) fail(USAGE, "Unexpected argument: '%s'. See `verbena env --help`.", *program);
-    if (!printing && !*program) fail(USAGE, "Name a program. See `verbena run --help`.");
+    is_env = strcmp(verb, "env") == 0;
+    char **program = parse_options(arguments + 4, verb);
+    if (is_env && *program) fail(USAGE, "Unexpected argument: '%s'. See `verbena env --help`.", *program);
+    if (!is_env && !*program) fail(USAGE, "Name a program. See `verbena run --help`.");
     const char *interface = options[INTERFACE].value, *node = options[NODE].value;
     if (interface && node) fail(USAGE, "Give --interface or --node, and not both.");
     if (node) check_node(node);
@@ -237,9 +237,9 @@ int main(int count, char **arguments) {
     for (int i = 0; i < OPTIONS; i++) {
         if (options[i].value) set(options[i].variable, options[i].value);
     }
-    if (printing) return 0;
+    if (is_env) return 0;
 
-    const char *path = find(*program), *why = path ? obstacle(path) : NULL;
+    const char *path = find(*program), *why = path ? why_no_preload(path) : NULL;
     if (why) fail(CANNOT_RUN, "%s %s.", path, why);
     execvp(*program, program);
     int error = errno;

@@ -1,5 +1,5 @@
-/* The little that the library knows of the kernel's ABI and of libibverbs. It is here so that a
- * build needs no RDMA headers; a test holds it against them. */
+/* This header copies what the library needs of the kernel's ABI and of libibverbs, so that a
+ * build needs no RDMA headers. A test compares it with them. */
 #ifndef VERBENA_ABI_H
 #define VERBENA_ABI_H
 

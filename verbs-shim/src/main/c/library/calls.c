@@ -1,4 +1,4 @@
-/* One request to the daemon and its reply, which may bring text for standard error. */
+/* Sends one request to the daemon and takes its reply, which may bring text for standard error. */
 #include "verbena.h"
 
 #include <poll.h>
@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <sys/socket.h>
 
-void say(const char *format, ...) {
+void print_error(const char *format, ...) {
     char line[1024] = "verbena: ";
     size_t start = strlen(line);
     int saved = errno;
@@ -20,7 +20,7 @@ void say(const char *format, ...) {
     errno = saved;
 }
 
-bool explains(void) {
+bool explanations_on(void) {
     const char *setting = getenv("VERBENA_EXPLAIN");
     return !setting || strcmp(setting, "0") != 0;
 }
@@ -50,7 +50,7 @@ static int send_request(int connection, int reply_socket, const struct call *cal
     return 0;
 }
 
-/* Another thread's fork may have copied the reply socket, so its silence proves nothing. */
+/* Another thread's fork may have copied the reply socket, so the connection is watched too. */
 static ssize_t await_reply(int connection, int reply_socket, struct msghdr *message) {
     struct pollfd watched[] = {{.fd = reply_socket, .events = POLLIN}, {.fd = connection}};
     while (poll(watched, 2, -1) < 0 && errno == EINTR) {}
@@ -78,7 +78,7 @@ static int take_reply(int connection, int reply_socket, struct call *call) {
     } else if (in.reply.length > 0) {
         memcpy((void *)(uintptr_t)in.reply.address, in.rest, in.reply.length);
     }
-    if (rest > in.reply.length && (call->kind == REQUEST_PROGRAM || explains()))
+    if (rest > in.reply.length && (call->kind == REQUEST_PROGRAM || explanations_on()))
         syscall(SYS_write, STDERR_FILENO, in.rest + in.reply.length, rest - in.reply.length);
     call->wanted = in.reply.wanted;
     return in.reply.error;

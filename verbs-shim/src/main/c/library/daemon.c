@@ -8,22 +8,22 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-/* A daemon that is leaving as we arrive drops us, and the next attempt starts another. */
+/* A daemon that is shutting down drops a new connection, and the next attempt starts another. */
 enum { ATTEMPTS = 10 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-/* It closes at exit and at exec, which tells the daemon that our memory is gone. */
-static struct descriptor lifeline = {.fd = -1};
-static struct welcome welcome;
+/* This connection closes at exit and exec, which tells the daemon that the process's memory is gone. */
+static struct descriptor connection = {.fd = -1};
+static struct registration registration;
 static _Atomic uint64_t token;
 static _Atomic pid_t process;
 
-/* Why there is no daemon. It has been said once, and is not tried again. */
-static int refusal;
+/* This errno says why there is no daemon. The reason was printed once, and joining is not retried. */
+static int join_error;
 
-/* The adapter that this process is on, or NULL. The fabric's process is then its daemon. */
+/* Returns the adapter that this process is on, or NULL. The fabric's process is then its daemon. */
 const char *fabric_node(void) {
     const char *name = getenv("VERBENA_NODE");
     return name && *name ? name : NULL;
@@ -53,62 +53,63 @@ int connect_daemon(void) {
         return -errno;
     }
     if (owner.uid != geteuid()) {
-        say("Process %d of user %u holds this user's socket, @%s. Have it stopped.", owner.pid,
-            owner.uid, address.sun_path + 1);
+        print_error("Process %d of user %u holds this user's socket, @%s. Have it stopped.", owner.pid,
+                    owner.uid, address.sun_path + 1);
         close_quietly(fd);
         return -EACCES;
     }
     return fd;
 }
 
-/* What the program wants of the daemon. A fabric has its own options. */
-static const char *wish(const char *variable) {
+/* Returns an option that the program wants the daemon to have. A fabric has its own options. */
+static const char *requested_option(const char *variable) {
     const char *value = fabric_node() ? NULL : getenv(variable);
     return value ? value : "";
 }
 
-static int introduce(int connection) {
+static int register_process(int fd) {
     char text[1600];
     int length = snprintf(text, sizeof text, VERBENA_VERSION "/" PROTOCOL_VERSION "%c%.64s%c%.1024s%c%.1s%c%.300s",
-                          0, wish("VERBENA_INTERFACE"), 0, wish("VERBENA_RECORD"), 0,
-                          wish("VERBENA_RECORD_PAYLOADS"), 0, wish("VERBENA_METRICS"));
-    struct call call = {.kind = REQUEST_PROGRAM, .program = (uintptr_t)&welcome, .data = text,
-                        .length = length, .answer = &welcome, .answer_size = sizeof welcome};
+                          0, requested_option("VERBENA_INTERFACE"), 0, requested_option("VERBENA_RECORD"), 0,
+                          requested_option("VERBENA_RECORD_PAYLOADS"), 0, requested_option("VERBENA_METRICS"));
+    struct call call = {.kind = REQUEST_PROGRAM, .program = (uintptr_t)&registration, .data = text,
+                        .length = length, .answer = &registration, .answer_size = sizeof registration};
     const char *files[] = {"/proc/self/maps", "/proc/self/mem"};
     for (int i = 0; i < 2 && call.sent_count == i; i++) {
         call.sent[i] = syscall(SYS_openat, AT_FDCWD, files[i], (i ? O_RDWR : O_RDONLY) | O_CLOEXEC);
         call.sent_count += call.sent[i] >= 0;
     }
-    int error = call_daemon(connection, &call);
+    int error = call_daemon(fd, &call);
     for (int i = 0; i < call.sent_count; i++) close_quietly(call.sent[i]);
-    /* Only when asked, since it replaces any leave that the program gave to its own peers. */
-    if (!error && welcome.tracer) prctl(PR_SET_PTRACER, welcome.tracer, 0, 0, 0);
+    /* The tracer is set only on request, since it replaces any tracer that the program has allowed. */
+    if (!error && registration.tracer) prctl(PR_SET_PTRACER, registration.tracer, 0, 0, 0);
     return error;
 }
 
 static void show_log(int log) {
     char text[2048];
     ssize_t length = pread(log, text, sizeof text, 0);
-    say("The daemon did not start%s", length > 0 ? ":" : ". Run `verbena daemon` to see why.");
+    print_error("The daemon did not start%s", length > 0 ? ":" : ". Run `verbena daemon` to see why.");
     if (length > 0) syscall(SYS_write, STDERR_FILENO, text, length);
 }
 
 /* Containers can share a network namespace, and so a daemon, and yet not their files. */
 static int check_root(void) {
     struct stat status;
-    if (syscall(SYS_newfstatat, AT_FDCWD, welcome.root, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+    if (syscall(SYS_newfstatat, AT_FDCWD, registration.root, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
         status.st_uid == geteuid())
         return 0;
-    say("The daemon's files are not at %s: they were removed, or it runs in another container. "
-        "%s", welcome.root, fabric_node() ? "Start the fabric anew, here."
-                                          : "`verbena stop` ends it, so that a new one can start here.");
+    print_error("The daemon's files are not at %s: they were removed, or it runs in another container. "
+                "%s", registration.root,
+                fabric_node() ? "Start the fabric anew, here."
+                              : "`verbena stop` ends it, so that a new one can start here.");
     return ENODEV;
 }
 
 static int try_joining(void) {
     int log = -1, fd = connect_daemon();
     if (fd == -ECONNREFUSED && fabric_node()) {
-        say("No fabric that is running here has the adapter '%s'.", fabric_node());
+        print_error("No fabric that is running here has the adapter '%s'.", fabric_node());
         return ENODEV;
     }
     if (fd == -ECONNREFUSED) {
@@ -118,11 +119,11 @@ static int try_joining(void) {
         if (error) return error;
         fd = connect_daemon();
     }
-    int error = fd < 0 ? -fd : introduce(fd);
+    int error = fd < 0 ? -fd : register_process(fd);
     if (!error) error = check_root();
     if (!error) {
-        identify(hide(fd), &lifeline);
-        token = welcome.program;
+        identify(move_to_high_fd(fd), &connection);
+        token = registration.program;
     } else {
         close_quietly(fd);
         if (log >= 0 && (error == ECONNRESET || error == ECONNREFUSED)) {
@@ -134,9 +135,9 @@ static int try_joining(void) {
     return error;
 }
 
-static void drop_lifeline(void) {
-    if (lifeline.fd >= 0 && is_still(lifeline.fd, &lifeline)) close_quietly(lifeline.fd);
-    lifeline.fd = -1;
+static void close_process_connection(void) {
+    if (connection.fd >= 0 && is_same_file(connection.fd, &connection)) close_quietly(connection.fd);
+    connection.fd = -1;
     token = 0;
 }
 
@@ -144,7 +145,7 @@ static void drop_lifeline(void) {
 static void after_fork(void) {
     pthread_mutex_init(&lock, NULL);
     process = getpid();
-    drop_lifeline();
+    close_process_connection();
 }
 
 static void prepare(void) {
@@ -152,37 +153,37 @@ static void prepare(void) {
     pthread_atfork(NULL, NULL, after_fork);
 }
 
-/* Not on first need, which may come in a child of vfork, where getpid() names the wrong process. */
+/* The process ID is taken at load time, since the first use may come in a child of vfork. */
 __attribute__((constructor)) static void prepare_early(void) {
     pthread_once(&once, prepare);
 }
 
-/* After vfork, a child's descriptors are its own, and our tables are still its parent's. */
-bool is_borrowing_memory(void) {
+/* After vfork, a child's descriptors are its own, and the library's tables are still its parent's. */
+bool is_vfork_child(void) {
     return process != getpid();
 }
 
 static bool is_joined(void) {
-    struct pollfd watched = {.fd = lifeline.fd};
-    return lifeline.fd >= 0 && is_still(lifeline.fd, &lifeline) && poll(&watched, 1, 0) <= 0;
+    struct pollfd watched = {.fd = connection.fd};
+    return connection.fd >= 0 && is_same_file(connection.fd, &connection) && poll(&watched, 1, 0) <= 0;
 }
 
 static int join_locked(void) {
-    if (refusal || is_joined()) return refusal;
-    drop_lifeline();
+    if (join_error || is_joined()) return join_error;
+    close_process_connection();
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         int error = try_joining();
         if (error != ECONNRESET && error != ECONNREFUSED) {
-            if (error == ENODEV || error == EACCES) refusal = error;
+            if (error == ENODEV || error == EACCES) join_error = error;
             return error;
         }
         usleep(1000 << attempt);
     }
-    say("The daemon keeps ending. Run `verbena daemon` to see why.");
-    return refusal = ENODEV;
+    print_error("The daemon keeps ending. Run `verbena daemon` to see why.");
+    return join_error = ENODEV;
 }
 
-static int enter(void) {
+static int lock_connection(void) {
     int cancellable;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
     pthread_once(&once, prepare);
@@ -190,30 +191,30 @@ static int enter(void) {
     return cancellable;
 }
 
-static void leave(int cancellable) {
+static void unlock_connection(int cancellable) {
     pthread_mutex_unlock(&lock);
     pthread_setcancelstate(cancellable, NULL);
 }
 
 /* Makes sure that a daemon runs and knows this process. Returns an errno. */
-int join_daemon(struct welcome *into) {
-    int cancellable = enter(), error = join_locked();
-    *into = welcome;
-    leave(cancellable);
+int join_daemon(struct registration *into) {
+    int cancellable = lock_connection(), error = join_locked();
+    *into = registration;
+    unlock_connection(cancellable);
     return error;
 }
 
 uint64_t program_token(void) {
-    struct welcome joined;
-    /* No child of vfork uses verbs. This one came of _Fork or clone, which run no handlers. */
-    if (is_borrowing_memory()) after_fork();
+    struct registration joined;
+    /* No child of vfork uses verbs. This child came from _Fork or clone, which run no handlers. */
+    if (is_vfork_child()) after_fork();
     return token || join_daemon(&joined) != 0 ? token : joined.program;
 }
 
 int ask_daemon(struct call *call) {
-    int cancellable = enter(), error = join_locked();
+    int cancellable = lock_connection(), error = join_locked();
     call->program = token;
-    if (!error) error = call_daemon(lifeline.fd, call);
-    leave(cancellable);
+    if (!error) error = call_daemon(connection.fd, call);
+    unlock_connection(cancellable);
     return error;
 }

@@ -1,4 +1,4 @@
-/* Knows which descriptors are ours. For any other, a hook costs one load and takes no lock. */
+/* Tracks the descriptors of device files. For any other descriptor, a hook costs one load and takes no lock. */
 #include "verbena.h"
 
 #include <stdarg.h>
@@ -24,7 +24,7 @@ bool identify(int fd, struct descriptor *into) {
     return true;
 }
 
-bool is_still(int fd, const struct descriptor *known) {
+bool is_same_file(int fd, const struct descriptor *known) {
     struct descriptor now;
     return identify(fd, &now) && now.device == known->device && now.inode == known->inode;
 }
@@ -35,8 +35,8 @@ void close_quietly(int fd) {
     errno = saved;
 }
 
-/* Moves a descriptor of our own out of the low numbers, which scripts and programs count on. */
-int hide(int fd) {
+/* Moves one of the library's descriptors out of the low numbers, which scripts and programs count on. */
+int move_to_high_fd(int fd) {
     int high = syscall(SYS_fcntl, fd, F_DUPFD_CLOEXEC, 512);
     if (high < 0) return fd;
     close_quietly(fd);
@@ -50,8 +50,8 @@ static slot *slot_of(int fd) {
 }
 
 struct file *file_at(int fd) {
-    slot *place = slot_of(fd);
-    return place ? atomic_load_explicit(place, memory_order_acquire) : NULL;
+    slot *entry = slot_of(fd);
+    return entry ? atomic_load_explicit(entry, memory_order_acquire) : NULL;
 }
 
 struct file *new_file(enum node node) {
@@ -65,35 +65,35 @@ struct file *new_file(enum node node) {
     file->node = node;
     file->connection.fd = -1;
     file->control = NULL;
-    file->orphaned = false;
+    file->daemon_gone = false;
     return file;
 }
 
-void discard(struct file *file) {
-    if (is_still(file->connection.fd, &file->connection)) close_quietly(file->connection.fd);
+void recycle_file(struct file *file) {
+    if (is_same_file(file->connection.fd, &file->connection)) close_quietly(file->connection.fd);
     if (file->control) munmap(file->control, sizeof *file->control);
     file->taken = false;
 }
 
 static void release(struct file *file) {
-    if (file && --file->references == 0) discard(file);
+    if (file && --file->references == 0) recycle_file(file);
 }
 
-static void forget(int fd) {
+static void remove_file(int fd) {
     int saved = errno;
-    if (file_at(fd) && !is_borrowing_memory()) release(atomic_exchange(slot_of(fd), NULL));
+    if (file_at(fd) && !is_vfork_child()) release(atomic_exchange(slot_of(fd), NULL));
     errno = saved;
 }
 
-/* Never mistakes a descriptor that was closed behind our back, and then used for something else. */
+/* Returns NULL too for a descriptor that was closed past the hooks, and then reused. */
 struct file *checked_file_at(int fd) {
     struct file *file = file_at(fd);
-    if (!file || is_still(fd, &file->visible)) return file;
-    forget(fd);
+    if (!file || is_same_file(fd, &file->visible)) return file;
+    remove_file(fd);
     return NULL;
 }
 
-bool adopt(int fd, struct file *file) {
+bool install_file(int fd, struct file *file) {
     if ((unsigned)fd >= PAGES * PAGE_SLOTS) return false;
     if (!slot_of(fd)) {
         slot *none = NULL, *page = calloc(PAGE_SLOTS, sizeof *page);
@@ -107,15 +107,15 @@ bool adopt(int fd, struct file *file) {
 
 static int duplicated(int from, int to) {
     if (to < 0 || to == from) return to;
-    forget(to);
+    remove_file(to);
     struct file *file = checked_file_at(from);
-    if (file && !is_borrowing_memory()) adopt(to, file);
+    if (file && !is_vfork_child()) install_file(to, file);
     return to;
 }
 
 HOOK(ssize_t, write, (int fd, const void *data, size_t length)) {
     struct file *file = file_at(fd);
-    if (file && write_shortcut(file, data, length)) return length;
+    if (file && write_fast_path(file, data, length)) return length;
     if (file && (file = checked_file_at(fd))) return write_node(fd, file, data, length);
     return NEXT(write)(fd, data, length);
 }
@@ -147,7 +147,7 @@ HOOK(int, ioctl, (int fd, unsigned long request, ...)) {
 }
 
 HOOK(int, close, (int fd)) {
-    forget(fd);
+    remove_file(fd);
     return NEXT(close)(fd);
 }
 

@@ -29,9 +29,9 @@ static int attach(struct file *file, int connection) {
         return errno;
     }
     file->control = control;
-    /* So a write that passes the hooks by, as after exec, fails and does not land in the rings. */
+    /* With the offset at the end, a write that misses the hooks, as after exec, cannot hit the rings. */
     lseek(call.received, 0, SEEK_END);
-    identify(hide(connection), &file->connection);
+    identify(move_to_high_fd(connection), &file->connection);
     identify(call.received, &file->visible);
     return 0;
 }
@@ -41,14 +41,14 @@ int open_node(enum node node, int flags) {
     if (!file) return -1;
     int connection = connect_daemon();
     int error = connection < 0 ? -connection : attach(file, connection);
-    /* A port has one subnet manager, and the next waits its turn. */
+    /* A port has one subnet manager at a time, so a second open of issm waits. */
     while (error == EAGAIN && node == ISSM && !(flags & O_NONBLOCK))
         error = usleep(ISSM_RETRY_MICROS) == 0 ? attach(file, connection) : errno;
     if (error == ECONNREFUSED)
-        say("This process has changed its user or its network namespace since it first used RDMA.");
-    if (error || !adopt(file->visible.fd, file)) {
+        print_error("This process has changed its user or its network namespace since it first used RDMA.");
+    if (error || !install_file(file->visible.fd, file)) {
         close_quietly(error ? connection : file->visible.fd);
-        discard(file);
+        recycle_file(file);
         errno = error ? error : EMFILE;
         return -1;
     }
@@ -57,37 +57,38 @@ int open_node(enum node node, int flags) {
     return file->visible.fd;
 }
 
-static int mourn(void) {
-    static atomic_flag said = ATOMIC_FLAG_INIT;
-    if (!atomic_flag_test_and_set(&said) && explains())
-        say("The %s has ended, and the device with it. Close the device, and open it again.",
-            fabric_node() ? "fabric" : "daemon");
+static int report_daemon_gone(void) {
+    static atomic_flag printed = ATOMIC_FLAG_INIT;
+    if (!atomic_flag_test_and_set(&printed) && explanations_on())
+        print_error("The %s has ended, and the device with it. Close the device, and open it again.",
+                    fabric_node() ? "fabric" : "daemon");
     return EIO;
 }
 
-static int orphan(struct file *file) {
-    file->orphaned = true;
-    return mourn();
+static int mark_daemon_gone(struct file *file) {
+    file->daemon_gone = true;
+    return report_daemon_gone();
 }
 
-/* A daemon that was killed changes nothing in shared memory, so every so often we look. */
-bool is_orphaned(struct file *file) {
+/* A daemon that was killed changes nothing in shared memory, so the connection is polled at times. */
+bool is_daemon_gone(struct file *file) {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
     int64_t now = time.tv_sec * 1000000000LL + time.tv_nsec;
     if (now - atomic_load_explicit(&file->checked_at, memory_order_relaxed) > CHECK_EVERY_NANOS) {
         struct pollfd watched = {.fd = file->connection.fd};
         file->checked_at = now;
-        if (syscall(SYS_ppoll, &watched, 1, &(struct timespec){0}, NULL, 0) > 0) orphan(file);
+        if (syscall(SYS_ppoll, &watched, 1, &(struct timespec){0}, NULL, 0) > 0) mark_daemon_gone(file);
     }
-    return atomic_load_explicit(&file->orphaned, memory_order_relaxed);
+    return atomic_load_explicit(&file->daemon_gone, memory_order_relaxed);
 }
 
 static int call_uverbs(struct file *file, struct call *call) {
-    if (file->orphaned || !is_still(file->connection.fd, &file->connection)) return orphan(file);
+    if (file->daemon_gone || !is_same_file(file->connection.fd, &file->connection))
+        return mark_daemon_gone(file);
     call->program = program_token();
     int error = call_daemon(file->connection.fd, call);
-    return error == ECONNRESET ? orphan(file) : error;
+    return error == ECONNRESET ? mark_daemon_gone(file) : error;
 }
 
 void collect_notes(struct file *file) {
@@ -98,27 +99,27 @@ void collect_notes(struct file *file) {
     errno = saved;
 }
 
-/* The daemon sets `asleep` and then looks at `summary`; we do the reverse. One sees the other. */
-static bool ring(struct file *file, uint32_t qp) {
+/* The daemon sets `asleep` and then reads `summary`; the library does the reverse, so one sees the other. */
+static bool ring_doorbell(struct file *file, uint32_t qp) {
     struct control *control = file->control;
-    if (qp >= MAX_HANDLES || !control->may_send[qp] || is_orphaned(file)) return false;
+    if (qp >= MAX_HANDLES || !control->may_send[qp] || is_daemon_gone(file)) return false;
     control->doorbells[qp / 64] |= 1ULL << qp % 64;
     control->summary |= 1ULL << qp / 1024;
     if (!control->asleep || !atomic_exchange(&control->asleep, 0)) return true;
     struct request wake = {.kind = REQUEST_WAKE};
-    return is_still(file->connection.fd, &file->connection) &&
+    return is_same_file(file->connection.fd, &file->connection) &&
            (syscall(SYS_sendto, file->connection.fd, &wake, sizeof wake,
                     MSG_DONTWAIT | MSG_NOSIGNAL, NULL, 0) > 0 || errno == EAGAIN);
 }
 
 static bool arm(struct file *file, const struct notify_command *notify) {
-    if (notify->cq_handle >= MAX_HANDLES || is_orphaned(file)) return false;
+    if (notify->cq_handle >= MAX_HANDLES || is_daemon_gone(file)) return false;
     file->control->armed[notify->cq_handle] |= notify->solicited_only ? ARMED_SOLICITED : ARMED_ANY;
     return true;
 }
 
-/* Does the two commands of the data path in shared memory. False leaves it to the daemon. */
-bool write_shortcut(struct file *file, const void *data, size_t length) {
+/* Does the two commands of the data path in shared memory. Returns false if the daemon must do it. */
+bool write_fast_path(struct file *file, const void *data, size_t length) {
     union {
         struct command_header header;
         struct doorbell_command doorbell;
@@ -131,7 +132,7 @@ bool write_shortcut(struct file *file, const void *data, size_t length) {
     if (length == sizeof command.notify)
         return command.header.command == UVERBS_REQ_NOTIFY_CQ && arm(file, &command.notify);
     return command.header.command == UVERBS_POST_SEND && command.doorbell.wr_count == 0 &&
-           ring(file, command.doorbell.qp_handle);
+           ring_doorbell(file, command.doorbell.qp_handle);
 }
 
 /* The channel goes along with each command, so that the daemon can keep it readable while it has
@@ -139,20 +140,20 @@ bool write_shortcut(struct file *file, const void *data, size_t length) {
 static int call_channel(int fd, const struct descriptor *channel, struct call call) {
     int copy = syscall(SYS_fcntl, fd, F_DUPFD_CLOEXEC, 0), error = EBADF;
     if (copy < 0) return errno;
-    if (is_still(copy, channel)) {
+    if (is_same_file(copy, channel)) {
         call.program = program_token();
         call.sent[call.sent_count++] = copy;
         error = call_daemon(copy, &call);
     }
     close_quietly(copy);
-    return error == ECONNRESET ? mourn() : error;
+    return error == ECONNRESET ? report_daemon_gone() : error;
 }
 
 static int call_waiting(int fd, struct descriptor channel, const struct call *call, bool waits) {
     for (;;) {
         int error = call_channel(fd, &channel, *call);
         if (error != EAGAIN || !waits) return error;
-        /* This heeds O_NONBLOCK, SA_RESTART and cancellation, as the kernel's own wait does. */
+        /* This recv heeds O_NONBLOCK, SA_RESTART and cancellation, as the kernel's own wait does. */
         char token;
         if (recv(fd, &token, 1, MSG_PEEK) < 0 && errno != ECONNRESET) return errno;
     }

@@ -49,7 +49,7 @@ HOOK(int, getaddrinfo, (const char *name, const char *service, const struct addr
     return NEXT(getaddrinfo)(name, service, hints, found);
 }
 
-/* Where in a socket's address an IPv4 address is, if it has one. */
+/* Returns the IPv4 address within a socket's address, or NULL. */
 static void *ipv4_of(union address *address, socklen_t length) {
     if (address->any.sa_family == AF_INET && length >= sizeof address->v4) return &address->v4.sin_addr;
     bool mapped = address->any.sa_family == AF_INET6 && length >= sizeof address->v6 &&
@@ -62,7 +62,7 @@ static bool refuse(bool binding) {
     return false;
 }
 
-/* Points `wanted` at a changed copy, if it is the fabric's. False if nothing may be sent there. */
+/* Points `wanted` at a changed copy, if the address is the fabric's. Returns false if it is unusable. */
 static bool redirect(const void **wanted, socklen_t *length, union address *copy, bool binding) {
     const struct sockaddr *given = *wanted;
     if (!given || *length < sizeof copy->v4 || given->sa_family == AF_UNIX || !fabric_node()) return true;
@@ -81,7 +81,7 @@ static bool redirect(const void **wanted, socklen_t *length, union address *copy
     } else if (IN6_IS_ADDR_V4MAPPED(&host)) {
         memcpy(ipv4, host.s6_addr + 12, sizeof *ipv4);
     } else {
-        if (explains()) say("%s runs on an IPv6 host, which an IPv4 socket cannot reach.", text);
+        if (explanations_on()) print_error("%s runs on an IPv6 host, which an IPv4 socket cannot reach.", text);
         return refuse(binding);
     }
     *wanted = copy;

@@ -5,7 +5,7 @@
 extern struct next __start_verbena_next[] __attribute__((visibility("hidden")));
 extern struct next __stop_verbena_next[] __attribute__((visibility("hidden")));
 
-/* A hook calls this itself only if another library's constructor runs before ours. */
+/* A hook calls resolve itself only if another library's constructor runs before resolve_all. */
 void *resolve(struct next *next) {
     const char *name = next->unresolved;
     if (name) {

@@ -9,12 +9,12 @@
 
 #include "abi.h"
 
-enum { LONGEST = 512 };
+enum { MAX_PATH_BYTES = 512 };
 
-/* What a hook keeps while it serves a path. */
-struct place {
+/* A hook keeps the redirected path, and the device file that it names, here. */
+struct redirection {
     enum node node;
-    char path[LONGEST];
+    char path[MAX_PATH_BYTES];
 };
 
 static bool is_under(const char *path, const char *directory) {
@@ -22,7 +22,7 @@ static bool is_under(const char *path, const char *directory) {
     return strncmp(path, directory, length) == 0 && (path[length] == '\0' || path[length] == '/');
 }
 
-static bool is_ours(const char *path) {
+static bool is_rdma_path(const char *path) {
     if (!path || path[0] != '/' || (path[1] != 's' && path[1] != 'd')) return false;
     return strncmp(path, "/sys/class/infiniband", 21) == 0 ||
            is_under(path, "/sys/class/misc/rdma_cm") || is_under(path, "/dev/infiniband");
@@ -41,42 +41,42 @@ static enum node node_at(const char *path) {
     return strcmp(path, "/dev/infiniband/issm0") == 0 ? ISSM : NO_NODE;
 }
 
-/* Returns the path to use. With no daemon it is one that cannot exist. */
-static const char *divert(const char *path, struct place *place) {
-    place->node = NO_NODE;
-    if (!is_ours(path)) return path;
-    struct welcome welcome;
+/* Returns the path to use. With no daemon, that path is empty and cannot exist. */
+static const char *redirect_path(const char *path, struct redirection *target) {
+    target->node = NO_NODE;
+    if (!is_rdma_path(path)) return path;
+    struct registration registration;
     int saved = errno;
-    bool found = join_daemon(&welcome) == 0 &&
-                 snprintf(place->path, LONGEST, "%s%s", welcome.root, path) < LONGEST;
+    bool found = join_daemon(&registration) == 0 &&
+                 snprintf(target->path, MAX_PATH_BYTES, "%s%s", registration.root, path) < MAX_PATH_BYTES;
     if (found && may_be_stale(path)) ask_daemon(&(struct call){.kind = REQUEST_REFRESH});
-    if (found) place->node = node_at(path);
+    if (found) target->node = node_at(path);
     errno = saved;
-    return found ? place->path : "";
+    return found ? target->path : "";
 }
 
-#define DIVERTING_HOOK(type, name, parameters, arguments) \
-    HOOK(type, name, parameters) {                        \
-        struct place place;                               \
-        path = divert(path, &place);                      \
-        return NEXT(name) arguments;                      \
+#define PATH_HOOK(type, name, parameters, arguments) \
+    HOOK(type, name, parameters) {                   \
+        struct redirection target;                   \
+        path = redirect_path(path, &target);         \
+        return NEXT(name) arguments;                 \
     }
 
-DIVERTING_HOOK(int, access, (const char *path, int mode), (path, mode))
-DIVERTING_HOOK(int, eaccess, (const char *path, int mode), (path, mode))
-DIVERTING_HOOK(int, euidaccess, (const char *path, int mode), (path, mode))
-DIVERTING_HOOK(int, faccessat, (int at, const char *path, int mode, int flags), (at, path, mode, flags))
-DIVERTING_HOOK(int, chdir, (const char *path), (path))
-DIVERTING_HOOK(void *, opendir, (const char *path), (path))
-DIVERTING_HOOK(int, scandir, (const char *path, void *list, void *keep, void *order), (path, list, keep, order))
-DIVERTING_HOOK(int, scandir64, (const char *path, void *list, void *keep, void *order), (path, list, keep, order))
-DIVERTING_HOOK(void *, fopen, (const char *path, const char *mode), (path, mode))
-DIVERTING_HOOK(void *, fopen64, (const char *path, const char *mode), (path, mode))
-DIVERTING_HOOK(ssize_t, readlink, (const char *path, char *to, size_t size), (path, to, size))
-DIVERTING_HOOK(char *, realpath, (const char *path, char *to), (path, to))
-DIVERTING_HOOK(char *, __realpath_chk, (const char *path, char *to, size_t size), (path, to, size))
-DIVERTING_HOOK(ssize_t, getxattr, (const char *path, const char *name, void *to, size_t size), (path, name, to, size))
-DIVERTING_HOOK(ssize_t, lgetxattr, (const char *path, const char *name, void *to, size_t size), (path, name, to, size))
+PATH_HOOK(int, access, (const char *path, int mode), (path, mode))
+PATH_HOOK(int, eaccess, (const char *path, int mode), (path, mode))
+PATH_HOOK(int, euidaccess, (const char *path, int mode), (path, mode))
+PATH_HOOK(int, faccessat, (int at, const char *path, int mode, int flags), (at, path, mode, flags))
+PATH_HOOK(int, chdir, (const char *path), (path))
+PATH_HOOK(void *, opendir, (const char *path), (path))
+PATH_HOOK(int, scandir, (const char *path, void *list, void *keep, void *order), (path, list, keep, order))
+PATH_HOOK(int, scandir64, (const char *path, void *list, void *keep, void *order), (path, list, keep, order))
+PATH_HOOK(void *, fopen, (const char *path, const char *mode), (path, mode))
+PATH_HOOK(void *, fopen64, (const char *path, const char *mode), (path, mode))
+PATH_HOOK(ssize_t, readlink, (const char *path, char *to, size_t size), (path, to, size))
+PATH_HOOK(char *, realpath, (const char *path, char *to), (path, to))
+PATH_HOOK(char *, __realpath_chk, (const char *path, char *to, size_t size), (path, to, size))
+PATH_HOOK(ssize_t, getxattr, (const char *path, const char *name, void *to, size_t size), (path, name, to, size))
+PATH_HOOK(ssize_t, lgetxattr, (const char *path, const char *name, void *to, size_t size), (path, name, to, size))
 
 #define MODE_AFTER(flags)                                                                    \
     ({                                                                                       \
@@ -87,11 +87,11 @@ DIVERTING_HOOK(ssize_t, lgetxattr, (const char *path, const char *name, void *to
         mode;                                                                                \
     })
 
-#define OPEN_HOOK(name, parameters, arguments)                                \
-    HOOK(int, name, parameters) {                                             \
-        struct place place;                                                   \
-        path = divert(path, &place);                                          \
-        return place.node ? open_node(place.node, flags) : NEXT(name) arguments; \
+#define OPEN_HOOK(name, parameters, arguments)                                     \
+    HOOK(int, name, parameters) {                                                  \
+        struct redirection target;                                                 \
+        path = redirect_path(path, &target);                                       \
+        return target.node ? open_node(target.node, flags) : NEXT(name) arguments; \
     }
 
 OPEN_HOOK(open, (const char *path, int flags, ...), (path, flags, MODE_AFTER(flags)))
@@ -109,7 +109,7 @@ static dev_t number_of(enum node node) {
 }
 
 /* rdma-core opens only what looks like a character device with the number that sysfs gives. */
-static int disguise(int result, enum node node, struct stat *status) {
+static int as_char_device(int result, enum node node, struct stat *status) {
     if (result == 0 && node) {
         status->st_mode = S_IFCHR | 0600;
         status->st_rdev = number_of(node);
@@ -123,45 +123,45 @@ static enum node node_of(int fd) {
     return file ? file->node : NO_NODE;
 }
 
-#define STAT_HOOK(name, parameters, call)    \
-    HOOK(int, name, parameters) {            \
-        struct place place;                  \
-        path = divert(path, &place);         \
-        return disguise(call, place.node, to); \
+#define STAT_HOOK(name, parameters, call)             \
+    HOOK(int, name, parameters) {                     \
+        struct redirection target;                    \
+        path = redirect_path(path, &target);          \
+        return as_char_device(call, target.node, to); \
     }
 
 /* Since glibc 2.33 the __xstat family is there only for old programs, and dlsym cannot see it. */
 #define OLD(name, arguments, ...) (NEXT(name) ? NEXT(name) arguments : syscall(__VA_ARGS__))
 
-#define STAT_HOOKS(bits)                                                                            \
-    STAT_HOOK(stat##bits, (const char *path, struct stat *to), NEXT(stat##bits)(path, to))          \
-    STAT_HOOK(lstat##bits, (const char *path, struct stat *to), NEXT(lstat##bits)(path, to))        \
-    STAT_HOOK(fstatat##bits, (int at, const char *path, struct stat *to, int flags),                \
-              NEXT(fstatat##bits)(at, path, to, flags))                                             \
-    STAT_HOOK(__xstat##bits, (int form, const char *path, struct stat *to),                         \
-              OLD(__xstat##bits, (form, path, to), SYS_newfstatat, AT_FDCWD, path, to, 0))          \
-    STAT_HOOK(__lxstat##bits, (int form, const char *path, struct stat *to),                        \
-              OLD(__lxstat##bits, (form, path, to), SYS_newfstatat, AT_FDCWD, path, to,             \
-                  AT_SYMLINK_NOFOLLOW))                                                             \
-    STAT_HOOK(__fxstatat##bits, (int form, int at, const char *path, struct stat *to, int flags),   \
-              OLD(__fxstatat##bits, (form, at, path, to, flags), SYS_newfstatat, at, path, to, flags)) \
-    HOOK(int, fstat##bits, (int fd, struct stat *to)) {                                             \
-        return disguise(NEXT(fstat##bits)(fd, to), node_of(fd), to);                                \
-    }                                                                                               \
-    HOOK(int, __fxstat##bits, (int form, int fd, struct stat *to)) {                                \
-        return disguise(OLD(__fxstat##bits, (form, fd, to), SYS_fstat, fd, to), node_of(fd), to);   \
+#define STAT_HOOKS(bits)                                                                                \
+    STAT_HOOK(stat##bits, (const char *path, struct stat *to), NEXT(stat##bits)(path, to))              \
+    STAT_HOOK(lstat##bits, (const char *path, struct stat *to), NEXT(lstat##bits)(path, to))            \
+    STAT_HOOK(fstatat##bits, (int at, const char *path, struct stat *to, int flags),                    \
+              NEXT(fstatat##bits)(at, path, to, flags))                                                 \
+    STAT_HOOK(__xstat##bits, (int form, const char *path, struct stat *to),                             \
+              OLD(__xstat##bits, (form, path, to), SYS_newfstatat, AT_FDCWD, path, to, 0))              \
+    STAT_HOOK(__lxstat##bits, (int form, const char *path, struct stat *to),                            \
+              OLD(__lxstat##bits, (form, path, to), SYS_newfstatat, AT_FDCWD, path, to,                 \
+                  AT_SYMLINK_NOFOLLOW))                                                                 \
+    STAT_HOOK(__fxstatat##bits, (int form, int at, const char *path, struct stat *to, int flags),       \
+              OLD(__fxstatat##bits, (form, at, path, to, flags), SYS_newfstatat, at, path, to, flags))  \
+    HOOK(int, fstat##bits, (int fd, struct stat *to)) {                                                 \
+        return as_char_device(NEXT(fstat##bits)(fd, to), node_of(fd), to);                              \
+    }                                                                                                   \
+    HOOK(int, __fxstat##bits, (int form, int fd, struct stat *to)) {                                    \
+        return as_char_device(OLD(__fxstat##bits, (form, fd, to), SYS_fstat, fd, to), node_of(fd), to); \
     }
 
 STAT_HOOKS()
 STAT_HOOKS(64)
 
 HOOK(int, statx, (int at, const char *path, int flags, unsigned mask, struct statx *to)) {
-    struct place place;
-    int result = NEXT(statx)(at, divert(path, &place), flags, mask, to);
-    if (result == 0 && place.node) {
+    struct redirection target;
+    int result = NEXT(statx)(at, redirect_path(path, &target), flags, mask, to);
+    if (result == 0 && target.node) {
         to->stx_mode = S_IFCHR | 0600;
-        to->stx_rdev_major = major(number_of(place.node));
-        to->stx_rdev_minor = minor(number_of(place.node));
+        to->stx_rdev_major = major(number_of(target.node));
+        to->stx_rdev_minor = minor(number_of(target.node));
     }
     return result;
 }

@@ -8,7 +8,7 @@
 
 #include "abi.h"
 
-enum { OTHER_WORK_NANOS = 5000, NAP_AFTER_NANOS = 60000, LONGEST_NAP_NANOS = 300000 };
+enum { OTHER_WORK_NANOS = 5000, SLEEP_AFTER_NANOS = 60000, MAX_SLEEP_NANOS = 300000 };
 
 static int (*_Atomic provider_poll_cq)(struct cq *, int, void *);
 static int (*_Atomic provider_start_poll)(struct cq *, void *);
@@ -20,36 +20,36 @@ static int64_t nanos(void) {
     return time.tv_sec * 1000000000LL + time.tv_nsec;
 }
 
-/* A thread that has done nothing but poll, in vain, naps until the next completion. The nap is
+/* A thread that has only polled an empty queue sleeps until the next completion. The sleep is
  * short, and no longer than the wait so far, since the thread may be watching for other things. */
-static void give_way(struct control *control) {
+static void yield_or_sleep(struct control *control) {
     static _Thread_local struct {
         struct control *control;
         uint32_t progress;
         int64_t since, last;
-    } quiet;
+    } idle;
     if (!atomic_load_explicit(&control->crowded, memory_order_relaxed)) {
         sched_yield();
         return;
     }
     int64_t now = nanos();
     uint32_t progress = control->progress;
-    if (control != quiet.control || progress != quiet.progress || now - quiet.last > OTHER_WORK_NANOS)
-        quiet.since = now;
-    quiet.control = control;
-    quiet.progress = progress;
+    if (control != idle.control || progress != idle.progress || now - idle.last > OTHER_WORK_NANOS)
+        idle.since = now;
+    idle.control = control;
+    idle.progress = progress;
 
-    int64_t waited = now - quiet.since;
-    if (waited < NAP_AFTER_NANOS) {
+    int64_t waited = now - idle.since;
+    if (waited < SLEEP_AFTER_NANOS) {
         sched_yield();
     } else {
-        struct timespec nap = {.tv_nsec = waited < LONGEST_NAP_NANOS ? waited : LONGEST_NAP_NANOS};
+        struct timespec timeout = {.tv_nsec = waited < MAX_SLEEP_NANOS ? waited : MAX_SLEEP_NANOS};
         int saved = errno;
         control->napping = 1;
-        syscall(SYS_futex, &control->progress, FUTEX_WAIT, progress, &nap, NULL, 0);
+        syscall(SYS_futex, &control->progress, FUTEX_WAIT, progress, &timeout, NULL, 0);
         errno = saved;
     }
-    quiet.last = nanos();
+    idle.last = nanos();
 }
 
 static struct file *file_of(struct cq *cq) {
@@ -60,17 +60,17 @@ static struct file *file_of(struct cq *cq) {
 /* Returns whether the queue can still fill. */
 static bool after_poll(struct file *file, bool empty) {
     collect_notes(file);
-    return !empty || !is_orphaned(file);
+    return !empty || !is_daemon_gone(file);
 }
 
-/* Both look again after giving way. A stale "empty" would let a program see a disconnection before
- * the completions that came ahead of it, which crashes libfabric. */
+/* poll_cq and start_poll poll again after they yield. A stale "empty" would let a program see
+ * a disconnection before the completions that came ahead of it, which crashes libfabric. */
 static int poll_cq(struct cq *cq, int most, void *completions) {
     int count = provider_poll_cq(cq, most, completions);
     struct file *file = file_of(cq);
     if (!file) return count;
     if (count == 0) {
-        give_way(file->control);
+        yield_or_sleep(file->control);
         count = provider_poll_cq(cq, most, completions);
     }
     return after_poll(file, count == 0) ? count : -EIO;
@@ -81,7 +81,7 @@ static int start_poll(struct cq *cq, void *attributes) {
     struct file *file = file_of(cq);
     if (!file) return error;
     if (error == ENOENT) {
-        give_way(file->control);
+        yield_or_sleep(file->control);
         error = provider_start_poll(cq, attributes);
     }
     return after_poll(file, error == ENOENT) ? error : EIO;
@@ -96,7 +96,7 @@ static struct cq *create_cq_ex(struct context *context, void *attributes) {
     return cq;
 }
 
-static void wrap(struct context *context) {
+static void wrap_polling(struct context *context) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     if (!context || context->poll_cq == poll_cq || !file_at(context->cmd_fd)) return;
     pthread_mutex_lock(&lock);
@@ -125,24 +125,24 @@ static void *in_libibverbs(const char *name) {
 HOOK(struct context *, ibv_open_device, (void *device)) {
     __auto_type real = VERB(ibv_open_device);
     struct context *context = real ? real(device) : NULL;
-    wrap(context);
+    wrap_polling(context);
     return context;
 }
 
-/* For programs that take their verbs with dlsym, past our hooks: the provider itself calls this. */
+/* The provider calls this hook, even in a program that takes its verbs with dlsym, past the hooks. */
 HOOK(int, ibv_cmd_alloc_pd, (struct context *context, void *pd, void *command, size_t command_size,
                              void *response, size_t response_size)) {
     __auto_type real = VERB(ibv_cmd_alloc_pd);
-    wrap(context);
+    wrap_polling(context);
     return real ? real(context, pd, command, command_size, response, response_size) : ENOSYS;
 }
 
 /* libibverbs passes over a device whose provider it lacks, and says nothing. */
 HOOK(void **, ibv_get_device_list, (int *count)) {
-    static atomic_flag said = ATOMIC_FLAG_INIT;
+    static atomic_flag printed = ATOMIC_FLAG_INIT;
     __auto_type real = VERB(ibv_get_device_list);
     void **devices = real ? real(count) : NULL;
-    if (devices && !devices[0] && !atomic_flag_test_and_set(&said))
-        say("libibverbs has no rxe provider, so it cannot use rxe0. Install ibverbs-providers.");
+    if (devices && !devices[0] && !atomic_flag_test_and_set(&printed))
+        print_error("libibverbs has no rxe provider, so it cannot use rxe0. Install ibverbs-providers.");
     return devices;
 }

@@ -1,4 +1,4 @@
-/* What the library and the daemon say to each other. The daemon's half is Protocol.java. */
+/* What the library and the daemon say to each other. The daemon's half is LibraryProtocol.java. */
 #ifndef VERBENA_PROTOCOL_H
 #define VERBENA_PROTOCOL_H
 
@@ -25,7 +25,7 @@ enum request_kind {
     REQUEST_COMMAND,  /* What the program wrote to either. */
     REQUEST_NOTES,    /* Only collects the explanations that wait. */
     REQUEST_REFRESH,  /* Brings sysfs up to date. */
-    REQUEST_WAKE,     /* A doorbell has rung. It has no reply. */
+    REQUEST_WAKE,     /* A doorbell has rung. This request has no reply. */
     REQUEST_UMAD,     /* Makes a connection a file of MAD agents. */
     REQUEST_ISSM,     /* Makes a connection the mark of a subnet manager. */
     REQUEST_LOCATE,   /* Finds a node of the fabric. Text: its name or its address. */
@@ -38,7 +38,7 @@ struct request {
     uint64_t program;
 };
 
-/* Followed by `length` bytes, and then by text for standard error. */
+/* A reply is followed by `length` bytes, and then by text for standard error. */
 struct reply {
     int32_t error;
     int32_t descriptor_at; /* Where in those bytes a descriptor's number goes, or -1. */
@@ -48,9 +48,9 @@ struct reply {
 };
 
 /* The reply to REQUEST_PROGRAM. */
-struct welcome {
+struct registration {
     uint64_t program;
-    int32_t tracer; /* The daemon's process ID, if it needs leave to reach our memory; else 0. */
+    int32_t tracer; /* The daemon's process ID, if it needs PR_SET_PTRACER; else 0. */
     uint32_t reserved;
     char root[256]; /* What stands in for / in the paths of sysfs and /dev. */
 };
@@ -72,7 +72,7 @@ enum { CALL_READ = 0, CALL_WRITE = 1 };
 enum { MAX_NODE_NAME = 64, MAX_REQUEST = 2048, MAX_REPLY = 4096, MAX_HANDLES = 65536 };
 enum { ARMED_SOLICITED = 1, ARMED_ANY = 2 };
 
-/* The start of a device file. With it, posting and arming need no system call. */
+/* The control page starts a device file. It lets posting and arming do without a system call. */
 struct control {
     _Atomic uint64_t summary; /* One bit for each 1024 doorbells. */
     char pad_1[56];
@@ -80,7 +80,7 @@ struct control {
     _Atomic uint32_t notes;  /* Explanations are waiting. */
     char pad_2[56];
     _Atomic uint32_t progress; /* Changes with each batch of completions. It is a futex. */
-    _Atomic uint32_t napping;  /* A thread may be waiting for that. */
+    _Atomic uint32_t napping;  /* A thread may be waiting on `progress`. */
     _Atomic uint32_t crowded;  /* The daemon has lately had to share its core. */
     char pad_3[3956];
     _Atomic uint64_t doorbells[MAX_HANDLES / 64];

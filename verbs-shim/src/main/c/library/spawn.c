@@ -10,8 +10,8 @@
 
 enum { LISTENER = 3, STARTED = 0, TAKEN = 1, FAILED = 2 };
 
-/* Without the handlers of fork(), so what follows may make only system calls. */
-static pid_t split(int exit_signal) {
+/* Forks without the handlers of fork(), so the child may make only system calls. */
+static pid_t raw_fork(int exit_signal) {
     return syscall(SYS_clone, exit_signal, 0, 0, 0, 0);
 }
 
@@ -22,7 +22,7 @@ static void close_from(int first) {
     for (int fd = first; fd < 65536; fd++) syscall(SYS_close, fd);
 }
 
-static void lift(int resource) {
+static void raise_limit(int resource) {
     struct rlimit limit;
     if (getrlimit(resource, &limit) != 0) return;
     limit.rlim_cur = limit.rlim_max;
@@ -39,10 +39,10 @@ static _Noreturn void become_daemon(int listener, int log, char **arguments, cha
     close_from(LISTENER + 1);
     syscall(SYS_chdir, "/");
     umask(077);
-    lift(RLIMIT_AS);
-    lift(RLIMIT_CPU);
-    lift(RLIMIT_DATA);
-    lift(RLIMIT_FSIZE);
+    raise_limit(RLIMIT_AS);
+    raise_limit(RLIMIT_CPU);
+    raise_limit(RLIMIT_DATA);
+    raise_limit(RLIMIT_FSIZE);
 
     cpu_set_t every_core;
     memset(&every_core, 0xff, sizeof every_core);
@@ -53,8 +53,8 @@ static _Noreturn void become_daemon(int listener, int log, char **arguments, cha
     sigprocmask(SIG_SETMASK, &none, NULL);
 
     syscall(SYS_execve, arguments[0], arguments, environment);
-    static const char complaint[] = "$VERBENA_COMMAND cannot be run.\n";
-    syscall(SYS_write, STDERR_FILENO, complaint, sizeof complaint - 1);
+    static const char message[] = "$VERBENA_COMMAND cannot be run.\n";
+    syscall(SYS_write, STDERR_FILENO, message, sizeof message - 1);
     _exit(FAILED);
 }
 
@@ -65,10 +65,10 @@ static _Noreturn void start(const void *address, unsigned length, int log, char 
     if (syscall(SYS_bind, listener, address, length) != 0)
         _exit(errno == EADDRINUSE ? TAKEN : FAILED);
     if (syscall(SYS_listen, listener, SOMAXCONN) != 0) _exit(FAILED);
-    /* Out of reach of the terminal's signals, but not in a new session: Linux may schedule each
+    /* The daemon leaves the terminal's process group, but not its session: Linux may schedule each
      * session as a group, and a yield then passes the core only within it. */
     setpgid(0, 0);
-    pid_t child = split(SIGCHLD);
+    pid_t child = raw_fork(SIGCHLD);
     if (child == 0) become_daemon(listener, log, arguments, environment);
     _exit(child < 0 ? FAILED : STARTED);
 }
@@ -83,11 +83,11 @@ static char **without_preloads(void) {
     return environment;
 }
 
-/* Returns an errno. If it was we who started the daemon, `log` gets its first words. */
+/* Returns an errno. If this call started the daemon, `log` becomes the file of its output. */
 int spawn_daemon(const void *address, unsigned length, int *log) {
     char *arguments[] = {getenv("VERBENA_COMMAND"), "daemon", "--on-demand", NULL};
     if (!arguments[0]) {
-        say("No daemon is running, and VERBENA_COMMAND is not set. Use `verbena run`.");
+        print_error("No daemon is running, and VERBENA_COMMAND is not set. Use `verbena run`.");
         return ENODEV;
     }
     char **environment = without_preloads();
@@ -95,7 +95,7 @@ int spawn_daemon(const void *address, unsigned length, int *log) {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    pid_t child = environment && *log >= 0 ? split(0) : -1;
+    pid_t child = environment && *log >= 0 ? raw_fork(0) : -1;
     if (child == 0) start(address, length, *log, arguments, environment);
     int status = 0, error = errno;
     if (child > 0) waitpid(child, &status, __WCLONE);
@@ -107,6 +107,6 @@ int spawn_daemon(const void *address, unsigned length, int *log) {
     close_quietly(*log);
     *log = -1;
     if (exited && WEXITSTATUS(status) == TAKEN) return 0;
-    say("Cannot start the daemon: %s.", child < 0 ? strerror(error) : "no socket or no process");
+    print_error("Cannot start the daemon: %s.", child < 0 ? strerror(error) : "no socket or no process");
     return ENODEV;
 }

@@ -33,14 +33,14 @@ struct next {
 
 void *resolve(struct next *next);
 
-/* The function that a hook stands in front of, or NULL. */
+/* NEXT gives the function that a hook stands in front of, or NULL. */
 #define NEXT(name)                                                                       \
     ({                                                                                   \
         static struct next next_ __attribute__((section("verbena_next"))) = {#name, NULL}; \
         (__typeof__(&hook_##name))(next_.unresolved ? resolve(&next_) : next_.function); \
     })
 
-/* A descriptor and what it was open on, since a program can close one without our seeing it. */
+/* A descriptor and what it was open on, since a program can close one without a hook seeing it. */
 struct descriptor {
     int fd;
     dev_t device;
@@ -49,8 +49,8 @@ struct descriptor {
 
 enum node { NO_NODE, UVERBS, RDMA_CM, UMAD, ISSM };
 
-/* An open /dev/infiniband file. Descriptors that were duplicated share one. It is reused and never
- * freed, so a thread may still read one that another thread has just closed. */
+/* An open /dev/infiniband file. Descriptors that were duplicated share one. The struct is reused and
+ * never freed, so a thread may still read one that another thread has just closed. */
 struct file {
     struct file *older;
     _Atomic bool taken;
@@ -61,19 +61,19 @@ struct file {
     struct descriptor connection;
     struct control *control;
     _Atomic int64_t checked_at;
-    _Atomic bool orphaned;
+    _Atomic bool daemon_gone;
 };
 
 /* descriptors.c */
 bool identify(int fd, struct descriptor *into);
-bool is_still(int fd, const struct descriptor *known);
-int hide(int fd);
+bool is_same_file(int fd, const struct descriptor *known);
+int move_to_high_fd(int fd);
 void close_quietly(int fd);
 struct file *file_at(int fd);
 struct file *checked_file_at(int fd);
 struct file *new_file(enum node node);
-void discard(struct file *file);
-bool adopt(int fd, struct file *file);
+void recycle_file(struct file *file);
+bool install_file(int fd, struct file *file);
 
 /* calls.c */
 struct call {
@@ -89,17 +89,17 @@ struct call {
     int wanted;
 };
 
-void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
-bool explains(void);
+void print_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+bool explanations_on(void);
 int call_daemon(int connection, struct call *call);
 
 /* daemon.c */
 const char *fabric_node(void);
 int connect_daemon(void);
-int join_daemon(struct welcome *into);
+int join_daemon(struct registration *into);
 uint64_t program_token(void);
 int ask_daemon(struct call *call);
-bool is_borrowing_memory(void);
+bool is_vfork_child(void);
 
 /* spawn.c */
 int spawn_daemon(const void *address, unsigned length, int *log);
@@ -108,8 +108,8 @@ int spawn_daemon(const void *address, unsigned length, int *log);
 int open_node(enum node node, int flags);
 ssize_t write_node(int fd, struct file *file, const void *data, size_t length);
 ssize_t call_umad(int fd, struct file *file, struct system_call command);
-bool write_shortcut(struct file *file, const void *data, size_t length);
-bool is_orphaned(struct file *file);
+bool write_fast_path(struct file *file, const void *data, size_t length);
+bool is_daemon_gone(struct file *file);
 void collect_notes(struct file *file);
 
 #endif

@@ -32,7 +32,7 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
-/** One connection. Its first request makes it a process's lifeline, a device file or a channel. */
+/** One connection. Its first request makes it a process's own, a device file or a channel. */
 final class LibraryConnection {
   /** The log of a daemon that was started on demand is in memory. */
   private static final int MOST_FAULTS_LOGGED = 16;
@@ -85,7 +85,7 @@ final class LibraryConnection {
     LibraryReply reply;
     try {
       if (kind == LibraryProtocol.PROGRAM) {
-        reply = introduce(UTF_8.decode(data).toString(), word, descriptors);
+        reply = registerProcess(UTF_8.decode(data).toString(), word, descriptors);
       } else if (kind == LibraryProtocol.STATUS) {
         reply = status();
       } else {
@@ -117,7 +117,7 @@ final class LibraryConnection {
   }
 
   /** Null if this daemon is making way for another, which the library will then start. */
-  private @Nullable LibraryReply introduce(
+  private @Nullable LibraryReply registerProcess(
       String text, long readableAddress, List<Integer> descriptors) {
     String[] parts = (text + "\0").split("\0", -1);
     checkUnused();
@@ -135,7 +135,7 @@ final class LibraryConnection {
     descriptors.forEach(DescriptorReserve::checkMayKeep);
     int maps = descriptors.isEmpty() ? -1 : descriptors.removeFirst();
     token = server.programs.add(pid, maps, descriptors.isEmpty() ? -1 : descriptors.removeFirst());
-    return server.programs.welcome(token, readableAddress);
+    return server.programs.registration(token, readableAddress);
   }
 
   private void checkUnused() {

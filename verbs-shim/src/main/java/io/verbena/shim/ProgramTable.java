@@ -86,13 +86,16 @@ final class ProgramTable {
     return token;
   }
 
-  /** The library's {@code struct welcome}. */
-  LibraryReply welcome(long token, long readableAddress) {
+  /** The library's {@code struct registration}. */
+  LibraryReply registration(long token, long readableAddress) {
     boolean needsLeave = get(token).memory().needsLeave(readableAddress);
-    ByteBuffer welcome =
+    ByteBuffer registration =
         ByteBuffer.allocate(16 + LibraryProtocol.ROOT_BYTES).order(ByteOrder.nativeOrder());
-    welcome.putLong(token).putInt(needsLeave ? (int) ProcessHandle.current().pid() : 0).putInt(0);
-    return LibraryReply.ofBytes(welcome.put(root.toString().getBytes(UTF_8)).array());
+    registration
+        .putLong(token)
+        .putInt(needsLeave ? (int) ProcessHandle.current().pid() : 0)
+        .putInt(0);
+    return LibraryReply.ofBytes(registration.put(root.toString().getBytes(UTF_8)).array());
   }
 
   ClientProcess get(long token) {

@@ -212,7 +212,7 @@ class HeadersTest {
             "REPLY_HEADER",
             "sizeof(struct reply)",
             "ROOT_BYTES",
-            "sizeof(struct welcome) - 16",
+            "sizeof(struct registration) - 16",
             "LOCATION_BYTES",
             "sizeof(struct location)",
             "CONTROL_BYTES",
