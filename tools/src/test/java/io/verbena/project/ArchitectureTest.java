@@ -75,6 +75,7 @@ class ArchitectureTest {
         "sm",
         "nic",
         "connectx",
+        "control",
         "linux",
         "conformance",
         "trace",

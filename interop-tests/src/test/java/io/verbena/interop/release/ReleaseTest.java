@@ -256,7 +256,7 @@ class ReleaseTest {
         mv modules/netty-*-linux-*.jar natives
         echo 'module example { requires io.verbena.transport; }' >module-info.java
         $JAVA_HOME/bin/javac -p modules -d example module-info.java "$target"/../src/main/java/io/verbena/examples/*.java
-        $JAVA_HOME/bin/java --enable-native-access=io.verbena.transport,io.netty.common \\
+        $JAVA_HOME/bin/java --enable-native-access=io.verbena.linux,io.netty.common \\
           -p modules:example -cp 'natives/*' -m example/io.verbena.examples.KeyValue
         """;
 
