@@ -245,8 +245,7 @@ public final class BlockingConnection implements Connection {
   /** Disconnecting flushes all posted work, so no slot or buffer is still in use afterwards. */
   private InterruptedIOException abandon() {
     endpoint.close();
-    return ThreadScheduler.interrupted(
-        "waiting for " + remoteAddress() + "; the connection is closed");
+    return scheduler.interrupted("waiting for " + remoteAddress() + "; the connection is closed");
   }
 
   private void check(Slot slot) throws TransferException {

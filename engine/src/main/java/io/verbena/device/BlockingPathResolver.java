@@ -8,7 +8,6 @@ import io.verbena.link.LocalPort;
 import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.ConnectOptions;
 import io.verbena.verbs.Gid;
-import io.verbena.wait.ThreadScheduler;
 import io.verbena.wait.WaitQueue;
 import java.io.IOException;
 import java.net.ConnectException;
@@ -37,7 +36,7 @@ public final class BlockingPathResolver {
       }
     } catch (InterruptedException e) {
       device.runLocked(search::cancel);
-      throw ThreadScheduler.interrupted("asking the way to " + remote.getHostString());
+      throw device.driver.interrupted("asking the way to " + remote.getHostString());
     }
     ResolvedPath found = search.found();
     if (found == null) {

@@ -2,7 +2,6 @@ package io.verbena.device;
 
 import io.verbena.cm.CmListener;
 import io.verbena.cm.CmPortSpace;
-import io.verbena.wait.ThreadScheduler;
 import io.verbena.wait.WaitQueue;
 import java.io.IOException;
 import java.net.BindException;
@@ -39,7 +38,7 @@ record ListeningPort<R>(SoftDevice device, CmListener<R> listener, WaitQueue sig
             return listener.take();
           });
     } catch (InterruptedException e) {
-      throw ThreadScheduler.interrupted("listening on port " + listener.port());
+      throw device.driver.interrupted("listening on port " + listener.port());
     }
   }
 

@@ -380,7 +380,7 @@ public final class SoftDevice implements Device {
       driver.await(
           disconnected, () -> disconnecting.stream().allMatch(CmId::hasEnded), LINGER_NANOS);
     } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
+      driver.restoreInterrupt();
     } finally {
       loops.close();
       owned.forEach(SoftMemoryRegion::close);

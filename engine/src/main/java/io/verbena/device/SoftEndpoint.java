@@ -54,7 +54,7 @@ final class SoftEndpoint implements BlockingConnection.Established {
       }
     } catch (InterruptedException e) {
       close();
-      throw ThreadScheduler.interrupted("connecting to " + id);
+      throw device.driver.interrupted("connecting to " + id);
     }
     ConnectException failure = id.failure();
     if (!id.wasEstablished() && failure != null) {

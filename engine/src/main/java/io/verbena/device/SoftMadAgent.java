@@ -8,6 +8,7 @@ import io.verbena.mad.MadService;
 import io.verbena.mad.MadTransaction;
 import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.VendorMad;
+import io.verbena.sm.sa.Request;
 import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Limit;
@@ -129,7 +130,7 @@ final class SoftMadAgent implements MadAgent {
             return poll();
           });
     } catch (InterruptedException e) {
-      throw ThreadScheduler.interrupted("waiting for a MAD");
+      throw device.driver.interrupted("waiting for a MAD");
     }
   }
 
@@ -196,7 +197,7 @@ final class SoftMadAgent implements MadAgent {
     try {
       device.driver.await(signal, exchange::hasEnded, ThreadScheduler.FOR_EVER);
     } catch (InterruptedException e) {
-      throw ThreadScheduler.interrupted("waiting for " + to.route());
+      throw device.driver.interrupted("waiting for " + to.route());
     } finally {
       device.runLocked(
           () -> {

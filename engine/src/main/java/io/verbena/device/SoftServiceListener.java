@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.verbena.cm.ResolvedPath;
 import io.verbena.cm.SidrService;
+import io.verbena.sm.sa.Request;
 import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.ConnectOptions;
@@ -57,7 +58,7 @@ record SoftServiceListener(ListeningPort<SidrService.Request> bound) implements 
           signal, () -> query.found() != null || query.failure() != null, ThreadScheduler.FOR_EVER);
     } catch (InterruptedException e) {
       device.runLocked(() -> query.giveUp("it was interrupted."));
-      throw ThreadScheduler.interrupted("looking up port " + port);
+      throw device.driver.interrupted("looking up port " + port);
     }
     DatagramService found = query.found();
     if (found == null) {

@@ -26,9 +26,12 @@ public interface ThreadScheduler {
     return Math.max(0, TimeUnit.NANOSECONDS.convert(timeout));
   }
 
+  /** Sets the calling thread's interrupt status again, after a wait that it ended. */
+  void restoreInterrupt();
+
   /** Keeps the thread's interrupt status, and makes the exception that blocking I/O throws. */
-  static InterruptedIOException interrupted(String during) {
-    Thread.currentThread().interrupt();
+  default InterruptedIOException interrupted(String during) {
+    restoreInterrupt();
     return new InterruptedIOException("Interrupted while " + during + ".");
   }
 }

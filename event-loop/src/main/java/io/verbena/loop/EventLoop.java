@@ -438,4 +438,9 @@ public final class EventLoop implements EngineDriver {
   public Memory memoryOf(MemorySegment segment) {
     return new SegmentMemory(segment);
   }
+
+  @Override
+  public void restoreInterrupt() {
+    Thread.currentThread().interrupt();
+  }
 }

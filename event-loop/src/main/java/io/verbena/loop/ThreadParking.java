@@ -1,6 +1,7 @@
 package io.verbena.loop;
 
 import io.verbena.wait.WaitQueue;
+import java.io.InterruptedIOException;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
@@ -37,5 +38,11 @@ public final class ThreadParking {
     } finally {
       queue.remove(waker);
     }
+  }
+
+  /** As {@link ThreadScheduler#interrupted}, for a wait that has no scheduler. */
+  public static InterruptedIOException interrupted(String during) {
+    Thread.currentThread().interrupt();
+    return new InterruptedIOException("Interrupted while " + during + ".");
   }
 }

@@ -12,11 +12,11 @@ import io.verbena.fabric.control.AdapterAssignment;
 import io.verbena.fabric.control.FabricRequests;
 import io.verbena.fabric.node.FabricNode;
 import io.verbena.fabric.udp.FabricLoop;
+import io.verbena.loop.ThreadParking;
 import io.verbena.packet.mad.SmpFields;
 import io.verbena.sm.text.PrintableText;
 import io.verbena.sm.topology.Topology;
 import io.verbena.verbs.Gid;
-import io.verbena.wait.ThreadScheduler;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.file.Path;
@@ -177,7 +177,7 @@ final class FabricRequestHandler {
                 + " open. Use another adapter, or share this one under `verbena run --node`.");
       }
     } catch (InterruptedException e) {
-      throw ThreadScheduler.interrupted("waiting for " + member.name());
+      throw ThreadParking.interrupted("waiting for " + member.name());
     }
     try {
       UdpCable.Plan cable = loop.call(() -> unplug(member));

@@ -2,6 +2,7 @@ package io.verbena.fabric;
 
 import io.verbena.fabric.node.FabricNode;
 import io.verbena.fabric.udp.FabricLoop;
+import io.verbena.loop.ThreadParking;
 import io.verbena.mad.MadService;
 import io.verbena.mad.RawMadAgent;
 import io.verbena.packet.mad.Mad;
@@ -12,7 +13,6 @@ import io.verbena.sm.port.MadPort;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Gid;
 import io.verbena.verbs.VerbsException;
-import io.verbena.wait.ThreadScheduler;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
@@ -128,7 +128,7 @@ final class NodeMadPort implements MadPort, RawMadAgent.Listener {
     try {
       return receiveTarget.poll(timeoutMillis, TimeUnit.MILLISECONDS);
     } catch (InterruptedException e) {
-      throw ThreadScheduler.interrupted("waiting for a MAD");
+      throw ThreadParking.interrupted("waiting for a MAD");
     }
   }
 

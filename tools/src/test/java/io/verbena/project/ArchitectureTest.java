@@ -75,6 +75,7 @@ class ArchitectureTest {
         "sm",
         "nic",
         "connectx",
+        "selftest",
         "control",
         "linux",
         "conformance",

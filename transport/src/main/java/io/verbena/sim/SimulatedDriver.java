@@ -164,4 +164,9 @@ final class SimulatedDriver implements EngineDriver {
   public Memory memoryOf(MemorySegment segment) {
     return new DeferredMemory(new SegmentMemory(segment));
   }
+
+  @Override
+  public void restoreInterrupt() {
+    Thread.currentThread().interrupt();
+  }
 }

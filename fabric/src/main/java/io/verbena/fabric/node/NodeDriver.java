@@ -97,4 +97,9 @@ final class NodeDriver implements EngineDriver {
   public Memory memoryOf(MemorySegment segment) {
     return loop.memoryOf(segment);
   }
+
+  @Override
+  public void restoreInterrupt() {
+    Thread.currentThread().interrupt();
+  }
 }

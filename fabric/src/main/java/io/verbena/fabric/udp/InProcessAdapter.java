@@ -7,11 +7,11 @@ import io.verbena.fabric.control.FabricRequests;
 import io.verbena.fabric.control.FabricSockets;
 import io.verbena.fabric.node.ChannelAdapter;
 import io.verbena.link.AdapterDirectory;
+import io.verbena.loop.ThreadParking;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.Mtu;
-import io.verbena.wait.ThreadScheduler;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -79,7 +79,7 @@ public final class InProcessAdapter {
       return device;
     } catch (InterruptedException e) {
       device.close();
-      throw ThreadScheduler.interrupted("waiting for the subnet manager");
+      throw ThreadParking.interrupted("waiting for the subnet manager");
     }
   }
 }

@@ -243,7 +243,7 @@ final class CardEndpoint implements BlockingConnection.Established {
           id.signal, () -> id.wasEstablished() || id.hasEnded(), Math.min(nanos, left));
     } catch (InterruptedException e) {
       close();
-      throw ThreadScheduler.interrupted("connecting to " + id.peer);
+      throw ThreadParking.interrupted("connecting to " + id.peer);
     }
     synchronized (id.device.lock) {
       if (!id.wasEstablished()) {

@@ -8,7 +8,6 @@ import io.verbena.loop.ThreadParking;
 import io.verbena.resource.DeviceLimits;
 import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.Limit;
-import io.verbena.wait.ThreadScheduler;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.net.BindException;
@@ -120,7 +119,7 @@ final class CardListenBacklog {
       }
       return Optional.empty();
     } catch (InterruptedException e) {
-      throw ThreadScheduler.interrupted("listening on port " + port);
+      throw ThreadParking.interrupted("listening on port " + port);
     }
   }
 

@@ -33,4 +33,9 @@ final class CardScheduler implements ThreadScheduler {
       throws InterruptedException {
     return requireNonNull(queue).notifications.await(signal, ready, nanos);
   }
+
+  @Override
+  public void restoreInterrupt() {
+    Thread.currentThread().interrupt();
+  }
 }

@@ -12,6 +12,7 @@ import static io.verbena.nic.abi.IbvConstants.RDMA_OPTION_ID;
 import static io.verbena.nic.abi.IbvConstants.RDMA_OPTION_ID_ACK_TIMEOUT;
 import static io.verbena.nic.abi.IbvConstants.RDMA_OPTION_ID_TOS;
 import static java.util.Objects.requireNonNull;
+import static org.awaitility.Awaitility.await;
 
 import io.verbena.linux.Libc;
 import io.verbena.loop.ThreadParking;
@@ -180,7 +181,7 @@ final class RdmaCmId {
     try {
       ThreadParking.park(signal, () -> ended || has(type), deadline - device.clockNanos());
     } catch (InterruptedException e) {
-      throw ThreadScheduler.interrupted("connecting to " + peer);
+      throw ThreadParking.interrupted("connecting to " + peer);
     }
     if (has(type)) {
       return requireNonNull(latest);
