@@ -1,9 +1,10 @@
-/** The verbs API. A program requires {@code io.verbena.transport}, which brings this and a device. */
+/**
+ * The verbs API. A program requires {@code io.verbena.transport}, which brings this and a device.
+ */
 module io.verbena.verbs {
   requires static transitive org.jspecify;
 
   exports io.verbena.verbs;
-
   exports io.verbena.spi to
       io.verbena.engine,
       io.verbena.loop,

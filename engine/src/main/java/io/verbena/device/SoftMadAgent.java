@@ -8,7 +8,6 @@ import io.verbena.mad.MadService;
 import io.verbena.mad.MadTransaction;
 import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.VendorMad;
-import io.verbena.sm.sa.Request;
 import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Limit;

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.verbena.cm.ResolvedPath;
 import io.verbena.cm.SidrService;
-import io.verbena.sm.sa.Request;
 import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.ConnectOptions;

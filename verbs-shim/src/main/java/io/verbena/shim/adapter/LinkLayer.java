@@ -1,7 +1,7 @@
 package io.verbena.shim.adapter;
 
-import io.verbena.mad.PortCounter;
 import io.verbena.linux.StructValue;
+import io.verbena.mad.PortCounter;
 import io.verbena.shim.abi.UverbsAbi;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Gid;

@@ -2,9 +2,9 @@ package io.verbena.shim.adapter;
 
 import static io.verbena.linux.Errno.EINVAL;
 
-import io.verbena.mad.PortCounter;
-import io.verbena.linux.StructValue;
 import io.verbena.linux.ErrnoException;
+import io.verbena.linux.StructValue;
+import io.verbena.mad.PortCounter;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.Gid;

@@ -1,8 +1,8 @@
 package io.verbena.shim.program;
 
+import io.verbena.linux.ErrnoException;
 import io.verbena.linux.Struct;
 import io.verbena.linux.StructValue;
-import io.verbena.linux.ErrnoException;
 import io.verbena.shim.os.VerbsErrno;
 import io.verbena.verbs.VerbsException;
 

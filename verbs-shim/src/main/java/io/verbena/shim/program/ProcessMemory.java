@@ -6,8 +6,8 @@ import static io.verbena.linux.Errno.ESRCH;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import io.verbena.memory.Memory;
 import io.verbena.linux.Libc;
+import io.verbena.memory.Memory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;

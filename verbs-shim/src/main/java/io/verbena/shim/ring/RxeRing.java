@@ -3,9 +3,9 @@ package io.verbena.shim.ring;
 import static io.verbena.linux.Errno.EINVAL;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
-import io.verbena.shim.abi.RxeAbi;
-import io.verbena.linux.StructValue;
 import io.verbena.linux.ErrnoException;
+import io.verbena.linux.StructValue;
+import io.verbena.shim.abi.RxeAbi;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 

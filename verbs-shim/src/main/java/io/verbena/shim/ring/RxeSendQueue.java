@@ -1,11 +1,11 @@
 package io.verbena.shim.ring;
 
+import io.verbena.linux.ErrnoException;
+import io.verbena.linux.StructValue;
 import io.verbena.queue.EntryRing;
 import io.verbena.queue.SendQueue;
 import io.verbena.queue.SendWqe;
 import io.verbena.queue.UnpolledSlots;
-import io.verbena.linux.StructValue;
-import io.verbena.linux.ErrnoException;
 import io.verbena.verbs.QueuePairType;
 import org.jspecify.annotations.Nullable;
 

@@ -3,8 +3,8 @@ package io.verbena.shim.ucm;
 import static io.verbena.linux.Errno.EAFNOSUPPORT;
 import static io.verbena.linux.Errno.EINVAL;
 
-import io.verbena.linux.StructValue;
 import io.verbena.linux.ErrnoException;
+import io.verbena.linux.StructValue;
 import io.verbena.verbs.Gid;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

@@ -3,9 +3,9 @@ package io.verbena.shim.ucm;
 import static io.verbena.linux.Errno.EAGAIN;
 import static io.verbena.linux.Errno.ENOSYS;
 
+import io.verbena.linux.ErrnoException;
 import io.verbena.linux.StructValue;
 import io.verbena.shim.abi.UcmAbi;
-import io.verbena.linux.ErrnoException;
 import io.verbena.shim.program.DeviceCommand;
 import io.verbena.shim.program.DeviceFile;
 import io.verbena.shim.program.LibraryReply;

@@ -2,8 +2,8 @@ package io.verbena.shim.ucm;
 
 import static io.verbena.linux.Errno.EINVAL;
 
-import io.verbena.linux.StructValue;
 import io.verbena.linux.ErrnoException;
+import io.verbena.linux.StructValue;
 
 /** What an identifier has under way with a peer: a connection, or a look-up of a UD service. */
 sealed interface UcmExchange permits UcmConnection, UcmSidrRequest, UcmSidrReply {

@@ -3,9 +3,9 @@ package io.verbena.shim.ucm;
 import static io.verbena.linux.Errno.EFAULT;
 import static io.verbena.linux.Errno.ENOSYS;
 
-import io.verbena.memory.Memory;
-import io.verbena.linux.StructValue;
 import io.verbena.linux.ErrnoException;
+import io.verbena.linux.StructValue;
+import io.verbena.memory.Memory;
 import io.verbena.shim.program.ClientProcess;
 import java.util.OptionalInt;
 

@@ -2,9 +2,9 @@ package io.verbena.shim.umad;
 
 import static io.verbena.linux.Errno.EINVAL;
 
-import io.verbena.mad.MadService;
-import io.verbena.linux.StructValue;
 import io.verbena.linux.ErrnoException;
+import io.verbena.linux.StructValue;
+import io.verbena.mad.MadService;
 import java.util.BitSet;
 import java.util.List;
 

@@ -2,10 +2,10 @@ package io.verbena.shim.uverbs;
 
 import static io.verbena.linux.Errno.EOPNOTSUPP;
 
+import io.verbena.linux.ErrnoException;
 import io.verbena.linux.Struct;
 import io.verbena.linux.StructValue;
 import io.verbena.shim.abi.UverbsAbi;
-import io.verbena.linux.ErrnoException;
 import io.verbena.shim.program.DeviceCommand;
 import io.verbena.shim.program.LibraryReply;
 import io.verbena.verbs.Gid;

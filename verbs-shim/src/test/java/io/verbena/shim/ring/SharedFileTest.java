@@ -4,10 +4,10 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.verbena.resource.DeviceLimits;
 import io.verbena.linux.Errno;
 import io.verbena.linux.ErrnoException;
 import io.verbena.linux.Libc;
+import io.verbena.resource.DeviceLimits;
 import io.verbena.shim.program.LibraryProtocol;
 import io.verbena.verbs.Limit;
 import java.lang.foreign.MemorySegment;
