@@ -41,7 +41,6 @@ public final class Mad {
 
   private final byte[] data = new byte[LENGTH];
 
-  /** A MAD of zeros. */
   /** A copy of the 256 bytes at {@code offset}. */
   public static Mad read(ByteBuffer buffer, int offset) {
     Mad mad = new Mad();

@@ -12,7 +12,6 @@ import static io.verbena.nic.abi.IbvConstants.RDMA_OPTION_ID;
 import static io.verbena.nic.abi.IbvConstants.RDMA_OPTION_ID_ACK_TIMEOUT;
 import static io.verbena.nic.abi.IbvConstants.RDMA_OPTION_ID_TOS;
 import static java.util.Objects.requireNonNull;
-import static org.awaitility.Awaitility.await;
 
 import io.verbena.linux.Libc;
 import io.verbena.loop.ThreadParking;
