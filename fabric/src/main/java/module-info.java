@@ -8,6 +8,8 @@ module io.verbena.fabric {
 
   exports io.verbena.fabric to
       io.verbena.linux;
+  exports io.verbena.fabric.cable to
+      io.verbena.linux;
   exports io.verbena.fabric.control to
       io.verbena.linux;
   exports io.verbena.fabric.node to

@@ -31,12 +31,7 @@ public final class MadService {
 
     /** A MAD with this topic's header. */
     public Mad create() {
-      Mad mad =
-          new Mad()
-              .set(Mad.BASE_VERSION, Mad.CURRENT_BASE_VERSION)
-              .set(Mad.MGMT_CLASS, managementClass)
-              .set(Mad.CLASS_VERSION, classVersion)
-              .set(Mad.METHOD, method);
+      Mad mad = Mad.of(managementClass, classVersion, method);
       return VendorMad.hasOui(managementClass) ? mad.set(VendorMad.OUI, oui) : mad;
     }
   }

@@ -5,23 +5,4 @@ import io.verbena.verbs.Port;
 
 /** A cable between two ports, each named as NODE:PORT. */
 public record LinkReport(
-    String port,
-    String peer,
-    Port.State state,
-    boolean pulled,
-    double loss,
-    double corruption,
-    long delayNanos,
-    long bitsPerSecond) {
-  LinkReport(String port, String peer, Port.State state, boolean pulled, LinkImpairment faults) {
-    this(
-        port,
-        peer,
-        state,
-        pulled,
-        faults.loss(),
-        faults.corruption(),
-        faults.delayNanos(),
-        faults.bitsPerSecond());
-  }
-}
+    String port, String peer, Port.State state, boolean pulled, LinkImpairment faults) {}

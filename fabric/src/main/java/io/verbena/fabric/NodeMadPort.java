@@ -14,12 +14,12 @@ import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Gid;
 import io.verbena.verbs.VerbsException;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A subnet manager's port on a node of the soft fabric. */
@@ -27,44 +27,29 @@ final class NodeMadPort implements MadPort, RawMadAgent.Listener {
   /** Beyond this a MAD is dropped, as a kernel would drop it. */
   private static final int MAX_WAITING = 1 << 16;
 
-  private static final int SA_TRACE_TABLE = 0x13;
-
   private final FabricLoop loop;
   private final FabricNode node;
   private final RawMadAgent agent;
-  private final BlockingQueue<Received> receiveTarget = new LinkedBlockingQueue<>(MAX_WAITING);
+  private final BlockingQueue<Received> inbox = new LinkedBlockingQueue<>(MAX_WAITING);
 
   NodeMadPort(FabricLoop loop, FabricNode node) {
     this.loop = loop;
     this.node = node;
-    int[] smp = {Mad.METHOD_GET, Mad.METHOD_SET, SmpFields.METHOD_TRAP};
-    int[] sa = {
-      Mad.METHOD_GET,
-      Mad.METHOD_SET,
-      SaFields.METHOD_GET_TABLE,
-      SA_TRACE_TABLE,
-      SaFields.METHOD_GET_MULTI,
-      SaFields.METHOD_DELETE
-    };
-    List<MadService.Topic> topics =
-        Stream.of(
-                topics(SmpFields.DIRECTED_ROUTE, SmpFields.CLASS_VERSION, smp),
-                topics(SmpFields.LID_ROUTED, SmpFields.CLASS_VERSION, smp),
-                topics(SaFields.MGMT_CLASS, SaFields.CLASS_VERSION, sa))
-            .flatMap(List::stream)
-            .toList();
+    List<MadService.Topic> topics = new ArrayList<>();
+    for (int method : SMP_METHODS) {
+      topics.add(
+          new MadService.Topic(SmpFields.DIRECTED_ROUTE, SmpFields.CLASS_VERSION, 0, method));
+      topics.add(new MadService.Topic(SmpFields.LID_ROUTED, SmpFields.CLASS_VERSION, 0, method));
+    }
+    for (int method : SA_METHODS) {
+      topics.add(new MadService.Topic(SaFields.MGMT_CLASS, SaFields.CLASS_VERSION, 0, method));
+    }
     agent =
         loop.call(
             () -> {
               node.setIsSm(true);
               return new RawMadAgent(node.device().mads(), topics, this);
             });
-  }
-
-  private static List<MadService.Topic> topics(int managementClass, int version, int[] methods) {
-    return Arrays.stream(methods)
-        .mapToObj(method -> new MadService.Topic(managementClass, version, 0, method))
-        .toList();
   }
 
   @Override
@@ -96,14 +81,14 @@ final class NodeMadPort implements MadPort, RawMadAgent.Listener {
 
   @Override
   public boolean received(byte[] message, RawMadAgent.Peer from) {
-    return receiveTarget.offer(
+    return inbox.offer(
         new Received(
             Arrays.copyOf(message, Math.max(message.length, Mad.LENGTH)), addressOf(from), false));
   }
 
   @Override
   public void timedOut(byte[] request, RawMadAgent.Peer to) {
-    receiveTarget.offer(new Received(request, addressOf(to), true));
+    inbox.offer(new Received(request, addressOf(to), true));
   }
 
   private static MadPeer addressOf(RawMadAgent.Peer peer) {
@@ -126,7 +111,7 @@ final class NodeMadPort implements MadPort, RawMadAgent.Listener {
   @Override
   public @Nullable Received receive(int timeoutMillis) throws IOException {
     try {
-      return receiveTarget.poll(timeoutMillis, TimeUnit.MILLISECONDS);
+      return inbox.poll(timeoutMillis, TimeUnit.MILLISECONDS);
     } catch (InterruptedException e) {
       throw ThreadParking.interrupted("waiting for a MAD");
     }

@@ -90,10 +90,10 @@ final class FabricLinkCommand implements Callable<Integer> {
   private static String describe(LinkReport link) {
     return "%s <-> %s: %s"
             .formatted(link.port(), link.peer(), link.pulled() ? "pulled out" : link.state())
-        + fault("loss", link.loss() * 100, "%")
-        + fault("corrupt", link.corruption() * 100, "%")
-        + fault("delay", link.delayNanos() / 1e6, "ms")
-        + fault("rate", link.bitsPerSecond() / 1e6, "mbit");
+        + fault("loss", link.faults().loss() * 100, "%")
+        + fault("corrupt", link.faults().corruption() * 100, "%")
+        + fault("delay", link.faults().delayNanos() / 1e6, "ms")
+        + fault("rate", link.faults().bitsPerSecond() / 1e6, "mbit");
   }
 
   private static String fault(String name, double value, String unit) {
@@ -111,9 +111,9 @@ final class FabricLinkCommand implements Callable<Integer> {
     json.writeStringField("peer", link.peer());
     json.writeStringField("state", link.state().name());
     json.writeBooleanField("pulled", link.pulled());
-    json.writeNumberField("loss", link.loss());
-    json.writeNumberField("corrupt", link.corruption());
-    json.writeNumberField("delay_ns", link.delayNanos());
-    json.writeNumberField("bits_per_second", link.bitsPerSecond());
+    json.writeNumberField("loss", link.faults().loss());
+    json.writeNumberField("corrupt", link.faults().corruption());
+    json.writeNumberField("delay_ns", link.faults().delayNanos());
+    json.writeNumberField("bits_per_second", link.faults().bitsPerSecond());
   }
 }

@@ -4,8 +4,8 @@ import static java.nio.file.StandardOpenOption.APPEND;
 import static java.nio.file.StandardOpenOption.CREATE;
 
 import io.verbena.sm.status.RecentEvents;
-import io.verbena.sm.sweep.OperatorLog;
 import io.verbena.sm.text.BadFileException;
+import io.verbena.sm.text.OperatorLog;
 import io.verbena.sm.text.PrintableText;
 import io.verbena.sm.text.TextFile;
 import java.io.IOException;

@@ -1,17 +1,9 @@
 package io.verbena.fabric.cable;
 
 /** A cable between two ports of one process. It hands the packets over, with no copy. */
-public final class LocalCable implements Cable {
+public record LocalCable(LinkPort near, LinkPort far) implements Cable {
   /** The packets that a port's receive buffer holds for each lane. */
   private static final int CREDITS = 128;
-
-  private final LinkPort near;
-  private final LinkPort far;
-
-  private LocalCable(LinkPort near, LinkPort far) {
-    this.near = near;
-    this.far = far;
-  }
 
   public static void connect(LinkPort one, LinkPort other) {
     one.plug(null);

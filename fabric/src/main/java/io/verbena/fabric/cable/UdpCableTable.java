@@ -1,10 +1,9 @@
 package io.verbena.fabric.cable;
 
-import static java.util.Objects.requireNonNull;
-
+import io.netty.util.collection.IntObjectHashMap;
+import io.netty.util.collection.IntObjectMap;
 import io.verbena.link.InboundPacket;
 import io.verbena.packet.header.CableHeader;
-import io.verbena.resource.NumberTable;
 import io.verbena.verbs.Mtu;
 import java.util.HashSet;
 import java.util.Set;
@@ -21,8 +20,7 @@ public final class UdpCableTable {
   private final int fingerprint;
   private final int credits;
   private final Consumer<String> warnings;
-  private final NumberTable<UdpCable> cables;
-  private final Set<Integer> ports = new HashSet<>();
+  private final IntObjectMap<UdpCable> cables = new IntObjectHashMap<>();
   private final Set<String> warned = new HashSet<>();
   private final CableHeader header = new CableHeader();
   private long strays;
@@ -42,7 +40,6 @@ public final class UdpCableTable {
     this.out = out;
     this.fingerprint = fingerprint;
     this.warnings = warnings;
-    cables = new NumberTable<>(scheduler.random());
     // Two busy lanes fit the socket's buffer. The kernel charges a lone packet twice its size.
     credits =
         Math.clamp(
@@ -52,9 +49,6 @@ public final class UdpCableTable {
   /** Gives a port a cable, in place of any that it has. */
   public void connect(LinkPort port, UdpCable.Plan plan) {
     UdpCable cable = new UdpCable(this, scheduler, port, plan, credits);
-    if (!ports.add(plan.port())) {
-      cables.remove(plan.port());
-    }
     cables.put(plan.port(), cable);
     port.plug(cable);
   }
@@ -108,7 +102,7 @@ public final class UdpCableTable {
 
   /** Takes every link down. */
   public void dropAll() {
-    ports.forEach(port -> requireNonNull(cables.get(port)).drop());
+    cables.values().forEach(UdpCable::drop);
   }
 
   /** The datagrams that were for no link. */

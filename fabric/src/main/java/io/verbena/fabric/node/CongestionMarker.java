@@ -8,7 +8,7 @@ import io.verbena.packet.header.CableHeader;
 import io.verbena.timer.Timers;
 
 /** Tells senders of a switch port's queue: by an ECN mark, and by a stamp if they ask for one. */
-public final class CongestionMarker {
+public record CongestionMarker(Timers timers, int id, Hop hop) {
   /** Whose stamp a packet arrives with. */
   public enum Hop {
     LAST,
@@ -22,16 +22,6 @@ public final class CongestionMarker {
    * The threshold exceeds a burst of one sender, which queues for a moment even on an idle link.
    */
   private static final long MARK_ABOVE_BYTES = 100_000;
-
-  private final Timers timers;
-  private final int id;
-  private final Hop hop;
-
-  CongestionMarker(NodeContext context, int id, Hop hop) {
-    this.timers = context.scheduler().timers();
-    this.id = id;
-    this.hop = hop;
-  }
 
   void mark(LinkPacket packet, LinkPort port) {
     // What came in this very turn has not had to wait.

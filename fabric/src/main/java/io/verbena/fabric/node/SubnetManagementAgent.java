@@ -14,19 +14,9 @@ import java.nio.CharBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** A node's subnet management agent: it answers Gets and Sets. */
-final class SubnetManagementAgent {
+record SubnetManagementAgent(FabricNode node, EndPortAttributes end) {
   private static final int LOW_TABLE = 1;
   private static final int HIGH_TABLE = 3;
-
-  private final FabricNode node;
-  private final EndPortAttributes end;
-  private final boolean isSwitch;
-
-  SubnetManagementAgent(FabricNode node, EndPortAttributes end) {
-    this.node = node;
-    this.end = end;
-    isSwitch = node.identity.type() == NodeInfo.SWITCH;
-  }
 
   /** Turns a request into its response. */
   void answer(Mad smp, int entryPort) {
@@ -88,7 +78,7 @@ final class SubnetManagementAgent {
 
   /** A switch is told which port; an adapter means the one that was asked. */
   private @Nullable NodePort port(int number) {
-    return node.port(isSwitch ? number : node.identity.portNumber());
+    return node.port(node instanceof Switch ? number : node.identity.portNumber());
   }
 
   private int portInfo(SmpRequest request) {
@@ -145,7 +135,7 @@ final class SubnetManagementAgent {
 
   private int slToVl(SmpRequest request) {
     NodePort out = port(request.modifier() & 0xFF);
-    int input = isSwitch ? request.modifier() >> 8 & 0xFF : 0;
+    int input = node instanceof Switch ? request.modifier() >> 8 & 0xFF : 0;
     if (out == null || input > node.identity.ports()) {
       return Mad.INVALID_FIELD;
     }

@@ -4,7 +4,6 @@ import io.verbena.fabric.cable.LinkPacket;
 import io.verbena.fabric.cable.LinkPort;
 import io.verbena.mad.PortCounter;
 import io.verbena.packet.mad.SmpFields;
-import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,18 +35,13 @@ public final class Switch extends FabricNode {
     super(context, identity);
     tables = new ForwardingTables(identity.ports(), PORT_PARTITIONS);
     ports = new NodePort[identity.ports() + 1];
-    Arrays.setAll(
-        ports,
-        number ->
-            new NodePort(
-                context,
-                number,
-                ports.length,
-                number == 0 ? END_PORT_PARTITIONS : PORT_PARTITIONS,
-                new Owner(
-                    number,
-                    new CongestionMarker(
-                        context, Long.hashCode(identity.nodeGuid()) << 8 | number, stampedHop))));
+    for (int number = 0; number < ports.length; number++) {
+      int id = Long.hashCode(identity.nodeGuid()) << 8 | number;
+      CongestionMarker marker = new CongestionMarker(context.scheduler().timers(), id, stampedHop);
+      int partitions = number == 0 ? END_PORT_PARTITIONS : PORT_PARTITIONS;
+      ports[number] =
+          new NodePort(context, number, ports.length, partitions, new Owner(number, marker));
+    }
     end = new EndPort(this, ports[0], () -> true);
     ports[0].link.linkUp();
   }

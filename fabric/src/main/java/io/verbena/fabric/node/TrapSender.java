@@ -3,10 +3,8 @@ package io.verbena.fabric.node;
 import io.verbena.link.IbPort;
 import io.verbena.link.InboundPacket;
 import io.verbena.mad.MadAddress;
-import io.verbena.mad.MadService;
 import io.verbena.packet.header.Bth;
 import io.verbena.packet.mad.Mad;
-import io.verbena.packet.mad.MadField;
 import io.verbena.packet.mad.SmpFields;
 import io.verbena.packet.mad.SmpFields.Notice;
 import io.verbena.timer.Timers;
@@ -24,13 +22,6 @@ import java.util.function.BiConsumer;
 final class TrapSender {
   private static final long FIRST_WAIT_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
   private static final long LONGEST_WAIT_NANOS = TimeUnit.SECONDS.toNanos(4);
-  private static final MadService.Topic TRAP =
-      new MadService.Topic(SmpFields.LID_ROUTED, SmpFields.CLASS_VERSION, 0, SmpFields.METHOD_TRAP);
-
-  // Values of a Notice's Type.
-  private static final int URGENT = 1;
-  private static final int SECURITY = 2;
-  private static final int INFORMATIONAL = 4;
 
   private final int nodeType;
   private final IbPort port;
@@ -51,20 +42,20 @@ final class TrapSender {
   }
 
   void linkStateChanged() {
-    raise(Notice.LINK_STATE_CHANGED, URGENT, details().putShort((short) port.lid()));
+    raise(Notice.LINK_STATE_CHANGED, Notice.URGENT, details().putShort((short) port.lid()));
   }
 
   void capabilitiesChanged(int mask) {
     raise(
         Notice.LOCAL_CHANGE,
-        INFORMATIONAL,
+        Notice.INFORMATIONAL,
         details().putShort(2, (short) port.lid()).putInt(6, mask));
   }
 
   void badManagementKey(Mad smp, int fromLid) {
     raise(
         Notice.BAD_M_KEY,
-        SECURITY,
+        Notice.SECURITY,
         details()
             .putShort(2, (short) fromLid)
             .put(6, (byte) smp.get(Mad.METHOD))
@@ -78,7 +69,7 @@ final class TrapSender {
       Bth bth = inbound.packet().bth();
       raise(
           Notice.BAD_P_KEY,
-          SECURITY,
+          Notice.SECURITY,
           details()
               .putShort(2, (short) inbound.sourceLid())
               .putShort(4, (short) port.lid())
@@ -98,26 +89,19 @@ final class TrapSender {
       return;
     }
 
+    byte[] notice = Notice.generic(type, nodeType, number, port.lid());
+    Notice.DATA_DETAILS.set(notice, details.array());
     Mad trap =
-        TRAP.create()
+        Mad.of(SmpFields.LID_ROUTED, SmpFields.CLASS_VERSION, SmpFields.METHOD_TRAP)
             .set(Mad.TRANSACTION_ID, ++transactionId)
             .set(Mad.ATTRIBUTE_ID, SmpFields.NOTICE)
-            .set(inSmp(Notice.IS_GENERIC), 1)
-            .set(inSmp(Notice.TYPE), type)
-            .set(inSmp(Notice.PRODUCER_TYPE), nodeType)
-            .set(inSmp(Notice.TRAP_NUMBER), number)
-            .set(inSmp(Notice.ISSUER_LID), port.lid())
-            .set(inSmp(Notice.DATA_DETAILS), details.array());
+            .set(SmpFields.DATA, notice);
     pending.put(number, trap);
     // Anyone can cause a security trap, so those do not hurry.
-    if (type != SECURITY || !timer.isRunning()) {
+    if (type != Notice.SECURITY || !timer.isRunning()) {
       waitNanos = FIRST_WAIT_NANOS;
-      timer.startIn(type == SECURITY ? FIRST_WAIT_NANOS : 0);
+      timer.startIn(type == Notice.SECURITY ? FIRST_WAIT_NANOS : 0);
     }
-  }
-
-  private static MadField inSmp(MadField field) {
-    return field.at(SmpFields.DATA_OFFSET);
   }
 
   private void send() {

@@ -43,11 +43,7 @@ public enum CmMessage {
 
   /** A MAD with this message's header and an empty body. */
   public Mad create(long transactionId) {
-    return new Mad()
-        .set(Mad.BASE_VERSION, Mad.CURRENT_BASE_VERSION)
-        .set(Mad.MGMT_CLASS, MGMT_CLASS)
-        .set(Mad.CLASS_VERSION, CLASS_VERSION)
-        .set(Mad.METHOD, Mad.METHOD_SEND)
+    return Mad.of(MGMT_CLASS, CLASS_VERSION, Mad.METHOD_SEND)
         .set(Mad.TRANSACTION_ID, transactionId)
         .set(Mad.ATTRIBUTE_ID, attributeId);
   }

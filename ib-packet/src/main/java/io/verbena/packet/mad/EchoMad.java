@@ -34,11 +34,7 @@ public final class EchoMad {
   private EchoMad() {}
 
   public static Mad request() {
-    return new Mad()
-        .set(Mad.BASE_VERSION, Mad.CURRENT_BASE_VERSION)
-        .set(Mad.MGMT_CLASS, VendorMad.VERBENA_CLASS)
-        .set(Mad.CLASS_VERSION, VendorMad.VERBENA_CLASS_VERSION)
-        .set(Mad.METHOD, Mad.METHOD_SET)
+    return Mad.of(VendorMad.VERBENA_CLASS, VendorMad.VERBENA_CLASS_VERSION, Mad.METHOD_SET)
         .set(Mad.ATTRIBUTE_ID, ATTRIBUTE)
         .set(VendorMad.OUI, VendorMad.VERBENA_OUI);
   }

@@ -1,7 +1,6 @@
 package io.verbena.packet.mad;
 
 import java.nio.ByteBuffer;
-import java.util.Arrays;
 
 /** One 256-byte management datagram, and the fields of the header that all classes share. */
 public final class Mad {
@@ -40,6 +39,20 @@ public final class Mad {
   public static final MadField ATTRIBUTE_MODIFIER = HEADER.bytes("AttributeModifier", 20, 4);
 
   private final byte[] data = new byte[LENGTH];
+
+  /** A MAD that has this header, and zeros elsewhere. */
+  public static Mad of(int managementClass, int classVersion, int method) {
+    return new Mad()
+        .set(BASE_VERSION, CURRENT_BASE_VERSION)
+        .set(MGMT_CLASS, managementClass)
+        .set(CLASS_VERSION, classVersion)
+        .set(METHOD, method);
+  }
+
+  /** The bytes of a MAD that has this header, and zeros elsewhere. */
+  public static byte[] bytesOf(int managementClass, int classVersion, int method, int attribute) {
+    return of(managementClass, classVersion, method).set(ATTRIBUTE_ID, attribute).data;
+  }
 
   /** A copy of the 256 bytes at {@code offset}. */
   public static Mad read(ByteBuffer buffer, int offset) {
@@ -83,18 +96,12 @@ public final class Mad {
   }
 
   public byte[] getBytes(MadField field) {
-    int from = field.bitOffset() / 8;
-    return Arrays.copyOfRange(data, from, from + field.bytes());
+    return field.getBytes(data);
   }
 
   /** Stores {@code value} at the start of a field, and zeros after it. */
   public Mad set(MadField field, byte[] value) {
-    if (value.length > field.bytes()) {
-      throw new IllegalArgumentException(
-          "%s holds %d bytes, not %d".formatted(field.name(), field.bytes(), value.length));
-    }
-    byte[] padded = Arrays.copyOf(value, field.bytes());
-    System.arraycopy(padded, 0, data, field.bitOffset() / 8, padded.length);
+    field.set(data, value);
     return this;
   }
 }

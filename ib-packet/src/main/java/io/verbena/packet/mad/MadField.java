@@ -1,5 +1,7 @@
 package io.verbena.packet.mad;
 
+import java.util.Arrays;
+
 /** A named run of bits in a MAD or an attribute, counted from the top bit of its first byte. */
 public record MadField(String name, int bitOffset, int bits) {
   /** The length of a field that is whole bytes. */
@@ -41,5 +43,19 @@ public record MadField(String name, int bitOffset, int bits) {
       value >>>= taken;
       end -= taken;
     }
+  }
+
+  /** A copy of a field that is whole bytes. */
+  public byte[] getBytes(byte[] data) {
+    return Arrays.copyOfRange(data, bitOffset / 8, bitOffset / 8 + bytes());
+  }
+
+  /** Stores {@code value} at the start of a field that is whole bytes, and zeros after it. */
+  public void set(byte[] data, byte[] value) {
+    if (value.length > bytes()) {
+      throw new IllegalArgumentException(
+          "%s holds %d bytes, not %d".formatted(name, bytes(), value.length));
+    }
+    System.arraycopy(Arrays.copyOf(value, bytes()), 0, data, bitOffset / 8, bytes());
   }
 }

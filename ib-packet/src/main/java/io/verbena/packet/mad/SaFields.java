@@ -47,7 +47,7 @@ public final class SaFields {
   public static final class ClassPortInfo {
     public static final int ID = 0x01;
 
-    public static final SaRecordLayout LAYOUT = new SaRecordLayout();
+    public static final SaRecordLayout LAYOUT = new SaRecordLayout(ID);
     public static final SaComponent BASE_VERSION = LAYOUT.add("BaseVersion", 8);
     public static final SaComponent CLASS_VERSION = LAYOUT.add("ClassVersion", 8);
     public static final SaComponent CAPABILITY_MASK = LAYOUT.add("CapabilityMask", 16);
@@ -67,7 +67,7 @@ public final class SaFields {
   public static final class InformInfo {
     public static final int ID = 0x03;
 
-    public static final SaRecordLayout LAYOUT = new SaRecordLayout();
+    public static final SaRecordLayout LAYOUT = new SaRecordLayout(ID);
     public static final SaComponent GID = LAYOUT.add("GID", 128);
     public static final SaComponent LID_RANGE_BEGIN = LAYOUT.add("LIDRangeBegin", 16);
     public static final SaComponent LID_RANGE_END = LAYOUT.add("LIDRangeEnd", 16);
@@ -86,7 +86,7 @@ public final class SaFields {
   public static final class NodeRecord {
     public static final int ID = 0x11;
 
-    public static final SaRecordLayout LAYOUT = new SaRecordLayout();
+    public static final SaRecordLayout LAYOUT = new SaRecordLayout(ID);
     public static final SaComponent LID = LAYOUT.add("LID", 16);
     public static final int NODE_INFO = LAYOUT.reserve(16).embed(NodeInfo.LAYOUT.fields());
     public static final SaComponent DESCRIPTION = LAYOUT.addText("NodeDescription", 64);
@@ -105,7 +105,7 @@ public final class SaFields {
     /** The bit of OPTIONS by which a client says that it knows FDR and faster speeds. */
     public static final int KNOWS_EXTENDED_SPEEDS = 0x80;
 
-    public static final SaRecordLayout LAYOUT = new SaRecordLayout();
+    public static final SaRecordLayout LAYOUT = new SaRecordLayout(ID);
     public static final SaComponent LID = LAYOUT.add("LID", 16);
     public static final SaComponent PORT_NUM = LAYOUT.add("PortNum", 8);
     public static final SaComponent OPTIONS = LAYOUT.add("Options", 8);
@@ -128,7 +128,7 @@ public final class SaFields {
   public static final class SlToVlRecord {
     public static final int ID = 0x13;
 
-    public static final SaRecordLayout LAYOUT = new SaRecordLayout();
+    public static final SaRecordLayout LAYOUT = new SaRecordLayout(ID);
     public static final SaComponent LID = LAYOUT.add("LID", 16);
     public static final SaComponent INPUT_PORT = LAYOUT.add("InputPortNum", 8);
     public static final SaComponent OUTPUT_PORT = LAYOUT.add("OutputPortNum", 8);
@@ -141,7 +141,7 @@ public final class SaFields {
   public static final class SwitchInfoRecord {
     public static final int ID = 0x14;
 
-    public static final SaRecordLayout LAYOUT = new SaRecordLayout();
+    public static final SaRecordLayout LAYOUT = new SaRecordLayout(ID);
     public static final SaComponent LID = LAYOUT.add("LID", 16);
     public static final int SWITCH_INFO =
         LAYOUT
@@ -162,7 +162,7 @@ public final class SaFields {
   public static final class LftRecord {
     public static final int ID = 0x15;
 
-    public static final SaRecordLayout LAYOUT = new SaRecordLayout();
+    public static final SaRecordLayout LAYOUT = new SaRecordLayout(ID);
     public static final SaComponent LID = LAYOUT.add("LID", 16);
     public static final SaComponent BLOCK = LAYOUT.add("BlockNum", 16);
     public static final SaComponent TABLE = LAYOUT.reserve(32).add("LinearForwardingTable", 512);
@@ -174,7 +174,7 @@ public final class SaFields {
   public static final class MftRecord {
     public static final int ID = 0x17;
 
-    public static final SaRecordLayout LAYOUT = new SaRecordLayout();
+    public static final SaRecordLayout LAYOUT = new SaRecordLayout(ID);
     public static final SaComponent LID = LAYOUT.add("LID", 16);
     public static final SaComponent POSITION = LAYOUT.add("Position", 4);
     public static final SaComponent BLOCK = LAYOUT.reserve(3).add("BlockNum", 9);
@@ -187,7 +187,7 @@ public final class SaFields {
   public static final class SmInfoRecord {
     public static final int ID = 0x18;
 
-    public static final SaRecordLayout LAYOUT = new SaRecordLayout();
+    public static final SaRecordLayout LAYOUT = new SaRecordLayout(ID);
     public static final SaComponent LID = LAYOUT.add("LID", 16);
     public static final int SM_INFO = LAYOUT.reserve(16).embed(SmInfo.LAYOUT.fields());
 
@@ -198,7 +198,7 @@ public final class SaFields {
   public static final class LinkRecord {
     public static final int ID = 0x20;
 
-    public static final SaRecordLayout LAYOUT = new SaRecordLayout();
+    public static final SaRecordLayout LAYOUT = new SaRecordLayout(ID);
     public static final SaComponent FROM_LID = LAYOUT.add("FromLID", 16);
     public static final SaComponent FROM_PORT = LAYOUT.add("FromPort", 8);
     public static final SaComponent TO_PORT = LAYOUT.add("ToPort", 8);
@@ -211,7 +211,7 @@ public final class SaFields {
   public static final class GuidInfoRecord {
     public static final int ID = 0x30;
 
-    public static final SaRecordLayout LAYOUT = new SaRecordLayout();
+    public static final SaRecordLayout LAYOUT = new SaRecordLayout(ID);
     public static final SaComponent LID = LAYOUT.add("LID", 16);
     public static final SaComponent BLOCK = LAYOUT.add("BlockNum", 8);
     public static final SaComponent FIRST_GUID =
@@ -226,7 +226,7 @@ public final class SaFields {
 
     public static final long INDEFINITE_LEASE = 0xFFFFFFFFL;
 
-    public static final SaRecordLayout LAYOUT = new SaRecordLayout();
+    public static final SaRecordLayout LAYOUT = new SaRecordLayout(ID);
     public static final SaComponent SERVICE_ID = LAYOUT.add("ServiceID", 64);
     public static final SaComponent GID = LAYOUT.add("ServiceGID", 128);
     public static final SaComponent PKEY = LAYOUT.add("ServiceP_Key", 16);
@@ -245,7 +245,7 @@ public final class SaFields {
   public static final class PKeyTableRecord {
     public static final int ID = 0x33;
 
-    public static final SaRecordLayout LAYOUT = new SaRecordLayout();
+    public static final SaRecordLayout LAYOUT = new SaRecordLayout(ID);
     public static final SaComponent LID = LAYOUT.add("LID", 16);
     public static final SaComponent BLOCK = LAYOUT.add("BlockNum", 16);
     public static final SaComponent PORT_NUM = LAYOUT.add("PortNum", 8);
@@ -258,7 +258,7 @@ public final class SaFields {
   public static final class PathRecord {
     public static final int ID = 0x35;
 
-    public static final SaRecordLayout LAYOUT = new SaRecordLayout();
+    public static final SaRecordLayout LAYOUT = new SaRecordLayout(ID);
     public static final SaComponent SERVICE_ID_HIGH = LAYOUT.add("ServiceID8MSB", 8);
     public static final SaComponent SERVICE_ID_LOW = LAYOUT.add("ServiceID56LSB", 56);
     public static final SaComponent DGID = LAYOUT.add("DGID", 128);
@@ -289,7 +289,7 @@ public final class SaFields {
   public static final class VlArbitrationRecord {
     public static final int ID = 0x36;
 
-    public static final SaRecordLayout LAYOUT = new SaRecordLayout();
+    public static final SaRecordLayout LAYOUT = new SaRecordLayout(ID);
     public static final SaComponent LID = LAYOUT.add("LID", 16);
     public static final SaComponent PORT_NUM = LAYOUT.add("OutputPortNum", 8);
     public static final SaComponent BLOCK = LAYOUT.add("BlockNum", 8);
@@ -308,7 +308,7 @@ public final class SaFields {
     public static final int NON_MEMBER = 2;
     public static final int SEND_ONLY_FULL_MEMBER = 8;
 
-    public static final SaRecordLayout LAYOUT = new SaRecordLayout();
+    public static final SaRecordLayout LAYOUT = new SaRecordLayout(ID);
     public static final SaComponent MGID = LAYOUT.add("MGID", 128);
     public static final SaComponent PORT_GID = LAYOUT.add("PortGID", 128);
     public static final SaComponent QKEY = LAYOUT.add("Q_Key", 32);
@@ -335,7 +335,7 @@ public final class SaFields {
   public static final class MultiPathRecord {
     public static final int ID = 0x3A;
 
-    public static final SaRecordLayout LAYOUT = new SaRecordLayout();
+    public static final SaRecordLayout LAYOUT = new SaRecordLayout(ID);
     public static final SaComponent RAW_TRAFFIC = LAYOUT.add("RawTraffic", 1);
     public static final SaComponent FLOW_LABEL = LAYOUT.reserve(3).add("FlowLabel", 20);
     public static final SaComponent HOP_LIMIT = LAYOUT.add("HopLimit", 8);
@@ -364,7 +364,7 @@ public final class SaFields {
   public static final class InformInfoRecord {
     public static final int ID = 0xF3;
 
-    public static final SaRecordLayout LAYOUT = new SaRecordLayout();
+    public static final SaRecordLayout LAYOUT = new SaRecordLayout(ID);
     public static final SaComponent SUBSCRIBER_GID = LAYOUT.add("SubscriberGID", 128);
     public static final SaComponent ENUM = LAYOUT.add("Enum", 16);
     public static final int INFORM_INFO =

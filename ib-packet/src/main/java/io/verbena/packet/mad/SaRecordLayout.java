@@ -11,9 +11,16 @@ import java.util.List;
  */
 public final class SaRecordLayout {
   private final List<SaComponent> components = new ArrayList<>();
+  private final int attributeId;
   private int bits;
 
-  SaRecordLayout() {}
+  SaRecordLayout(int attributeId) {
+    this.attributeId = attributeId;
+  }
+
+  public int attributeId() {
+    return attributeId;
+  }
 
   private SaComponent add(String name, int width, Kind kind) {
     components.add(new SaComponent(new MadField(name, bits, width), 1L << components.size(), kind));

@@ -223,6 +223,12 @@ public final class SmpFields {
 
   /** The body of a trap. In a Report, the issuer's GID follows these 64 bytes. */
   public static final class Notice {
+    // Values of TYPE.
+    public static final int URGENT = 1;
+    public static final int SECURITY = 2;
+    public static final int SUBNET_MANAGEMENT = 3;
+    public static final int INFORMATIONAL = 4;
+
     // Values of TRAP_NUMBER.
 
     public static final int LINK_STATE_CHANGED = 128;
@@ -241,10 +247,19 @@ public final class SmpFields {
     public static final MadField PRODUCER_TYPE = LAYOUT.bytes("ProducerType", 1, 3);
     public static final MadField TRAP_NUMBER = LAYOUT.bytes("TrapNumber", 4, 2);
     public static final MadField ISSUER_LID = LAYOUT.bytes("IssuerLID", 6, 2);
-    public static final MadField TOGGLE = LAYOUT.bits("NoticeToggle", 8, 0, 1);
-    public static final MadField COUNT = LAYOUT.bits("NoticeCount", 8, 1, 15);
     public static final MadField DATA_DETAILS = LAYOUT.bytes("DataDetails", 10, 54);
 
     private Notice() {}
+
+    /** A generic notice whose details are still zero. */
+    public static byte[] generic(int type, int producerType, int trapNumber, int issuerLid) {
+      byte[] notice = new byte[DATA_LENGTH];
+      IS_GENERIC.set(notice, 1);
+      TYPE.set(notice, type);
+      PRODUCER_TYPE.set(notice, producerType);
+      TRAP_NUMBER.set(notice, trapNumber);
+      ISSUER_LID.set(notice, issuerLid);
+      return notice;
+    }
   }
 }

@@ -10,12 +10,14 @@ import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.SmpFields;
 import io.verbena.sm.port.MadPeer;
 import io.verbena.sm.port.MadSender;
+import io.verbena.sm.port.PendingRequests;
 import io.verbena.sm.settings.SmSetting;
 import io.verbena.sm.settings.SmSettings;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -40,18 +42,6 @@ public final class MasterElection {
   private static final int GET = 0;
   private static final int MAX_TRIES = 1_000;
 
-  /** What the election tells the rest of the subnet manager. */
-  public interface Listener {
-    /** A full discovery is needed, and then {@link #elect}. */
-    void sweepNeeded();
-
-    /** We have changed state. */
-    void entered(SmState state, String reason);
-
-    /** The same warning may come again and again. */
-    void warn(String message);
-  }
-
   private static final class Peer {
     SmCandidate candidate;
 
@@ -67,8 +57,10 @@ public final class MasterElection {
 
   private final long guid;
   private final MadSender sender;
-  private final Listener listener;
-  private final PendingSmRequests requests;
+  private final Runnable sweepNeeded;
+  private final BiConsumer<SmState, String> entered;
+  private final Consumer<String> warnings;
+  private final PendingRequests requests;
   private SmSettings settings;
   private SmInfoMads mads;
   private Map<Long, Peer> peers = new LinkedHashMap<>();
@@ -92,13 +84,28 @@ public final class MasterElection {
 
   private boolean waitingForHandover;
 
-  public MasterElection(long guid, SmSettings settings, MadSender sender, Listener listener) {
+  /**
+   * Starts in the discovering state.
+   *
+   * @param sweepNeeded asks for a full discovery, and then {@link #elect}
+   * @param entered takes each new state, and the reason for it
+   * @param warnings may get the same warning again and again
+   */
+  public MasterElection(
+      long guid,
+      SmSettings settings,
+      MadSender sender,
+      Runnable sweepNeeded,
+      BiConsumer<SmState, String> entered,
+      Consumer<String> warnings) {
     this.guid = guid;
     this.settings = settings;
     this.sender = sender;
-    this.listener = listener;
+    this.sweepNeeded = sweepNeeded;
+    this.entered = entered;
+    this.warnings = warnings;
     mads = new SmInfoMads(settings);
-    requests = new PendingSmRequests(sender);
+    requests = new PendingRequests(sender);
   }
 
   public void configure(SmSettings next) {
@@ -173,13 +180,18 @@ public final class MasterElection {
     }
   }
 
-  private void ask(Peer peer, int command, long now, PendingSmRequests.Callback callback) {
+  private void ask(Peer peer, int command, long now, PendingRequests.Callback callback) {
     requests.start(
-        mads.request(peer.candidate.route(), requests.nextId(), command, self()),
+        request(peer, command),
+        MadPeer.DIRECTED,
         settings.get(SmSetting.TRANSACTION_TIMEOUT),
         tries(peer),
         now,
         callback);
+  }
+
+  private byte[] request(Peer peer, int command) {
+    return mads.request(peer.candidate.route(), requests.nextId(), command, self());
   }
 
   /** An SM that we are new to may be a busy master, and gets as long as polling would give it. */
@@ -206,13 +218,13 @@ public final class MasterElection {
     if (response == null || SmpFields.STATUS.get(response) != 0) {
       return;
     }
-    SmDescription info = SmDescription.read(SmInfoMads.data(response));
+    SmDescription info = SmDescription.read(response);
     if (info.guid() != peer.candidate.guid()) {
       return; // Cables have moved, and the route ends at another SM.
     }
     boolean ours = mads.hasOurSmKey(response);
     if (!ours) {
-      listener.warn("Ignoring " + info + ": its sm_key is not ours.");
+      warnings.accept("Ignoring " + info + ": its sm_key is not ours.");
     }
     peer.info = ours ? info : null;
     peer.missedPolls = 0;
@@ -248,7 +260,7 @@ public final class MasterElection {
             peer.missedPolls = 0;
             enter(STANDBY, "handed over to " + successor);
           } else {
-            listener.warn("Staying master: " + successor + " did not take the handover.");
+            warnings.accept("Staying master: " + successor + " did not take the handover.");
             nextContest = then + RETRY_INTERVAL;
           }
           conclude(then);
@@ -262,9 +274,9 @@ public final class MasterElection {
     } else if (handoverDeadline == NEVER) {
       handoverDeadline = now + HANDOVER_TIMEOUT;
       afresh = true;
-      listener.warn("Setting nothing for now: " + rival + " is master too.");
+      warnings.accept("Setting nothing for now: " + rival + " is master too.");
     } else if (now >= handoverDeadline) {
-      listener.warn("Two masters: " + rival + " does not give way. Stop one of them.");
+      warnings.accept("Two masters: " + rival + " does not give way. Stop one of them.");
     }
     waitingForHandover = rival != null && now < handoverDeadline;
     ElectionOutcome outcome = ElectionOutcome.STAND_BY;
@@ -282,7 +294,7 @@ public final class MasterElection {
       state = next;
       afresh = true;
       nextContest = Long.MIN_VALUE;
-      listener.entered(next, reason);
+      entered.accept(next, reason);
     }
   }
 
@@ -290,9 +302,9 @@ public final class MasterElection {
   public void receive(byte[] smp, MadPeer from, long now) {
     int method = Mad.METHOD.get(smp);
     if (method == Mad.METHOD_GET_RESPONSE) {
-      requests.onResponse(smp, now);
+      requests.onResponse(smp, from, now);
     } else if (!mads.admits(smp)) {
-      listener.warn("Dropped a request for SMInfo that lacks our m_key.");
+      warnings.accept("Dropped a request for SMInfo that lacks our m_key.");
     } else if (method == Mad.METHOD_GET) {
       activity++;
       sender.send(mads.response(smp, 0, self()), from, 0);
@@ -300,8 +312,7 @@ public final class MasterElection {
       boolean valid = isValid(smp);
       sender.send(mads.response(smp, valid ? 0 : Mad.INVALID_FIELD, self()), from, 0);
       if (valid) {
-        applyCommand(
-            Mad.ATTRIBUTE_MODIFIER.get(smp), SmDescription.read(SmInfoMads.data(smp)), now);
+        applyCommand(Mad.ATTRIBUTE_MODIFIER.get(smp), SmDescription.read(smp), now);
       }
     }
   }
@@ -315,7 +326,7 @@ public final class MasterElection {
     if (!mads.mayCommand(command)) {
       return false;
     }
-    boolean fromMaster = SmDescription.read(SmInfoMads.data(command)).state() == MASTER;
+    boolean fromMaster = SmDescription.read(command).state() == MASTER;
     return switch (Mad.ATTRIBUTE_MODIFIER.get(command)) {
       case SmInfoMads.HANDOVER -> fromMaster && state != NOT_ACTIVE;
       case SmInfoMads.ACKNOWLEDGE -> true;
@@ -347,12 +358,12 @@ public final class MasterElection {
     enter(MASTER, predecessor + " handed over");
     afresh = true;
     waitingForHandover = false;
-    listener.sweepNeeded();
+    sweepNeeded.run();
   }
 
   private void rediscover(String reason) {
     enter(DISCOVERING, reason);
-    listener.sweepNeeded();
+    sweepNeeded.run();
   }
 
   /** Does what is due, and returns when to call again, or the largest long. */
@@ -373,18 +384,15 @@ public final class MasterElection {
     nextPoll = peers.isEmpty() ? NEVER : now + interval;
     for (Peer peer : peers.values()) {
       requests.start(
-          mads.request(peer.candidate.route(), requests.nextId(), GET, self()),
-          interval,
-          1,
-          now,
-          (response, _) -> {
-            if (response == null
-                && ++peer.missedPolls > settings.get(SmSetting.POLLING_RETRY_NUMBER)) {
-              peer.info = null;
-            }
-            learn(peer, response);
-          });
+          request(peer, GET), MadPeer.DIRECTED, interval, 1, now, (got, _) -> onPolled(peer, got));
     }
+  }
+
+  private void onPolled(Peer peer, byte @Nullable [] response) {
+    if (response == null && ++peer.missedPolls > settings.get(SmSetting.POLLING_RETRY_NUMBER)) {
+      peer.info = null;
+    }
+    learn(peer, response);
   }
 
   /** Acts on what polling has found. */
@@ -394,7 +402,7 @@ public final class MasterElection {
       rediscover("no master answers");
     } else if (state == MASTER && now >= nextContest && isContested(master != null, now)) {
       nextContest = now + RETRY_INTERVAL;
-      listener.sweepNeeded();
+      sweepNeeded.run();
     }
     if ((state == STANDBY || state == MASTER) && master != null && self().outranks(master)) {
       sendPriorityTrap(requireNonNull(peers.get(master.guid())).candidate, now);

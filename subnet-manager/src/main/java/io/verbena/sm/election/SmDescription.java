@@ -1,13 +1,15 @@
 package io.verbena.sm.election;
 
+import io.verbena.packet.mad.SmpFields;
 import io.verbena.packet.mad.SmpFields.SmInfo;
 
 /** A subnet manager, as its SMInfo describes it. */
 public record SmDescription(long guid, int priority, SmState state, int activity) {
   private static final SmState[] BY_CODE = SmState.values();
 
-  /** Reads SMInfo. A state that is not defined counts as not active. */
-  static SmDescription read(byte[] smInfo) {
+  /** Reads the SMInfo of an SMP. A state that is not defined counts as not active. */
+  static SmDescription read(byte[] smp) {
+    byte[] smInfo = SmpFields.DATA.getBytes(smp);
     int state = SmInfo.SM_STATE.get(smInfo);
     return new SmDescription(
         SmInfo.GUID.getLong(smInfo),

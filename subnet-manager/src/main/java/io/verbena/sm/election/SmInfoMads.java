@@ -22,27 +22,12 @@ record SmInfoMads(SmSettings settings) {
   static final int STANDBY = 4;
   static final int DISCOVER = 5;
 
-  private static final int INFORMATIONAL = 4;
   private static final int SM_PRIORITY_CHANGED = 8;
   private static final MadField CHANGED_LID = new MadField("LIDADDR", 12 * 8, 16);
   private static final MadField OTHER_LOCAL_CHANGES =
       new MadField("OtherLocalChanges", 15 * 8 + 7, 1);
   private static final MadField CAPABILITY_MASK = new MadField("CapabilityMask", 16 * 8, 32);
   private static final MadField CHANGE_FLAGS = new MadField("ChangeFlags", 20 * 8, 16);
-
-  static byte[] data(byte[] smp) {
-    return Arrays.copyOfRange(
-        smp, SmpFields.DATA_OFFSET, SmpFields.DATA_OFFSET + SmpFields.DATA_LENGTH);
-  }
-
-  private static void setData(byte[] smp, byte[] data) {
-    System.arraycopy(
-        Arrays.copyOf(data, SmpFields.DATA_LENGTH),
-        0,
-        smp,
-        SmpFields.DATA_OFFSET,
-        SmpFields.DATA_LENGTH);
-  }
 
   /** A Get if {@code command} is 0, and otherwise a Set that says who we are. */
   byte[] request(DirectedRoute route, int id, int command, SmDescription self) {
@@ -51,7 +36,7 @@ record SmInfoMads(SmSettings settings) {
     Mad.TRANSACTION_ID.set(smp, Integer.toUnsignedLong(id));
     SmpFields.M_KEY.set(smp, settings.get(SmSetting.M_KEY));
     if (command != 0) {
-      setData(smp, self.smInfo(settings.get(SmSetting.SM_KEY)));
+      SmpFields.DATA.set(smp, self.smInfo(settings.get(SmSetting.SM_KEY)));
     }
     return smp;
   }
@@ -67,31 +52,24 @@ record SmInfoMads(SmSettings settings) {
     }
     // OpenSM asks with no SM_Key, and ignores an SM whose answer has none.
     boolean shown = hasManagementKey(request) || protectionLevel() == 0;
-    setData(smp, self.smInfo(shown ? settings.get(SmSetting.SM_KEY) : 0));
+    SmpFields.DATA.set(smp, self.smInfo(shown ? settings.get(SmSetting.SM_KEY) : 0));
     return smp;
   }
 
   /** Trap 144, which makes a master look at our priority. */
   byte[] priorityTrap(int id, int lid) {
-    byte[] notice = new byte[SmpFields.DATA_LENGTH];
-    Notice.IS_GENERIC.set(notice, 1);
-    Notice.TYPE.set(notice, INFORMATIONAL);
-    Notice.PRODUCER_TYPE.set(notice, NodeInfo.CHANNEL_ADAPTER);
-    Notice.TRAP_NUMBER.set(notice, Notice.LOCAL_CHANGE);
-    Notice.ISSUER_LID.set(notice, lid);
+    byte[] notice =
+        Notice.generic(Notice.INFORMATIONAL, NodeInfo.CHANNEL_ADAPTER, Notice.LOCAL_CHANGE, lid);
     CHANGED_LID.set(notice, lid);
     OTHER_LOCAL_CHANGES.set(notice, 1);
     CAPABILITY_MASK.set(notice, PortInfo.IS_SM);
     CHANGE_FLAGS.set(notice, SM_PRIORITY_CHANGED);
-    byte[] smp = new byte[Mad.LENGTH];
-    Mad.BASE_VERSION.set(smp, Mad.CURRENT_BASE_VERSION);
-    Mad.MGMT_CLASS.set(smp, SmpFields.LID_ROUTED);
-    Mad.CLASS_VERSION.set(smp, SmpFields.CLASS_VERSION);
-    Mad.METHOD.set(smp, SmpFields.METHOD_TRAP);
+    byte[] smp =
+        Mad.bytesOf(
+            SmpFields.LID_ROUTED, SmpFields.CLASS_VERSION, SmpFields.METHOD_TRAP, SmpFields.NOTICE);
     Mad.TRANSACTION_ID.set(smp, Integer.toUnsignedLong(id));
-    Mad.ATTRIBUTE_ID.set(smp, SmpFields.NOTICE);
     SmpFields.M_KEY.set(smp, settings.get(SmSetting.M_KEY));
-    setData(smp, notice);
+    SmpFields.DATA.set(smp, notice);
     return smp;
   }
 
@@ -103,14 +81,15 @@ record SmInfoMads(SmSettings settings) {
 
   boolean hasOurSmKey(byte[] smp) {
     long ours = settings.get(SmSetting.SM_KEY);
-    return ours == 0 || ours == SmInfo.SM_KEY.getLong(data(smp));
+    return ours == 0 || ours == SmInfo.SM_KEY.getLong(SmpFields.DATA.getBytes(smp));
   }
 
   /** The sminfo program cannot give an SM_Key, so none is needed until the operator chooses one. */
   boolean mayCommand(byte[] smp) {
     boolean isDefault =
         settings.get(SmSetting.SM_KEY).equals(SmSettings.DEFAULTS.get(SmSetting.SM_KEY));
-    return hasOurSmKey(smp) || (isDefault && SmInfo.SM_KEY.getLong(data(smp)) == 0);
+    return hasOurSmKey(smp)
+        || (isDefault && SmInfo.SM_KEY.getLong(SmpFields.DATA.getBytes(smp)) == 0);
   }
 
   private boolean hasManagementKey(byte[] smp) {

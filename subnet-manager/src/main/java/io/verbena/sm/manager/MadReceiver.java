@@ -17,22 +17,19 @@ final class MadReceiver implements AutoCloseable {
   private final MadPort port;
   private final Handler handler;
   private final Consumer<RuntimeException> onFailure;
-  private final Thread thread =
-      Thread.ofPlatform().name("sm-receive").daemon().unstarted(this::run);
+  private final Thread thread;
   private volatile boolean closed;
 
   interface Handler {
     void handle(Received received) throws IOException;
   }
 
+  /** Starts the thread. */
   MadReceiver(MadPort port, Handler handler, Consumer<RuntimeException> onFailure) {
     this.port = port;
     this.handler = handler;
     this.onFailure = onFailure;
-  }
-
-  void start() {
-    thread.start();
+    thread = Thread.ofPlatform().name("sm-receive").daemon().start(this::run);
   }
 
   private void run() {

@@ -14,10 +14,10 @@ import io.verbena.sm.smp.SmpExchange;
 import io.verbena.sm.status.RecentEvents;
 import io.verbena.sm.status.SmStatus;
 import io.verbena.sm.subnet.Subnet;
-import io.verbena.sm.sweep.OperatorLog;
 import io.verbena.sm.sweep.SmConfiguration;
 import io.verbena.sm.sweep.Sweeper;
 import io.verbena.sm.sweep.Sweeper.Outcome;
+import io.verbena.sm.text.OperatorLog;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -56,7 +56,12 @@ public final class SubnetManager implements AutoCloseable {
     smps = new SmpExchange(port);
     responders =
         new MadResponders(
-            port, configuration.settings(), configuration.partitions(), new SweepTriggers());
+            port,
+            configuration.settings(),
+            configuration.partitions(),
+            log,
+            () -> sweepRequests.add(Task.HEAVY_SWEEP),
+            () -> sweepRequests.add(Task.MULTICAST));
     try {
       sweeper = new Sweeper(smps, responders, configuration, cache, log);
     } catch (IOException e) {
@@ -65,7 +70,6 @@ public final class SubnetManager implements AutoCloseable {
     }
     traps = new TrapHandler(port, sweepRequests, log);
     receiver = new MadReceiver(port, this::dispatch, this::abort);
-    receiver.start();
   }
 
   /** Brings the subnet up, and returns. */
@@ -243,27 +247,5 @@ public final class SubnetManager implements AutoCloseable {
     stop();
     responders.close();
     receiver.close();
-  }
-
-  private final class SweepTriggers implements MadResponders.Listener {
-    @Override
-    public void sweepNeeded() {
-      sweepRequests.add(Task.HEAVY_SWEEP);
-    }
-
-    @Override
-    public void groupsChanged() {
-      sweepRequests.add(Task.MULTICAST);
-    }
-
-    @Override
-    public void info(String message) {
-      log.info(message);
-    }
-
-    @Override
-    public void warn(String message) {
-      log.warn(message);
-    }
   }
 }

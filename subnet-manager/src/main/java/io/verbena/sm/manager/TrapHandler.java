@@ -10,8 +10,8 @@ import io.verbena.sm.port.MadPort.Received;
 import io.verbena.sm.settings.SmSetting;
 import io.verbena.sm.subnet.Subnet;
 import io.verbena.sm.subnet.SubnetPort;
-import io.verbena.sm.sweep.OperatorLog;
 import io.verbena.sm.sweep.SmConfiguration;
+import io.verbena.sm.text.OperatorLog;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -45,9 +45,7 @@ final class TrapHandler {
     SmpFields.M_KEY.set(repress, configuration.get(SmSetting.M_KEY));
     port.send(repress, trap.from(), 0);
 
-    byte[] notice =
-        Arrays.copyOfRange(
-            repress, SmpFields.DATA_OFFSET, SmpFields.DATA_OFFSET + SmpFields.DATA_LENGTH);
+    byte[] notice = SmpFields.DATA.getBytes(repress);
     if (Notice.IS_GENERIC.get(notice) == 0) {
       return;
     }

@@ -4,11 +4,9 @@ import static io.verbena.sm.topology.Topology.NONE;
 
 import io.verbena.sm.text.PrintableText;
 import io.verbena.sm.topology.Topology;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
-import java.util.Deque;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.IntPredicate;
@@ -142,17 +140,8 @@ final class SimulatedOutage {
 
   private static BitSet partAround(Topology cut, int start) {
     BitSet part = new BitSet();
-    part.set(start);
-    for (Deque<Integer> queue = new ArrayDeque<>(List.of(start)); !queue.isEmpty(); ) {
-      int node = queue.remove();
-      for (int number = 1; cut.isSwitch(node) && number <= cut.portCount(node); number++) {
-        int peer = cut.peer(cut.port(node, number));
-        if (peer != NONE && !part.get(cut.node(peer))) {
-          part.set(cut.node(peer));
-          queue.add(cut.node(peer));
-        }
-      }
-    }
+    int[] hops = cut.hopsFrom(start);
+    IntStream.range(0, hops.length).filter(node -> hops[node] != NONE).forEach(part::set);
     return part;
   }
 

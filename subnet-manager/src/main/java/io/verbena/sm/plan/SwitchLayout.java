@@ -2,11 +2,9 @@ package io.verbena.sm.plan;
 
 import io.verbena.sm.routing.CheckedRouting;
 import io.verbena.sm.topology.Topology;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
-import java.util.Deque;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.TreeMap;
@@ -122,20 +120,8 @@ final class SwitchLayout {
 
   /** By place in {@link #switches}. One out of reach counts as a little beyond the farthest. */
   private byte[] hopsFrom(int start) {
-    int[] distance = new int[x.length];
-    Arrays.fill(distance, -1);
-    distance[start] = 0;
-    int farthest = 0;
-    for (Deque<Integer> queue = new ArrayDeque<>(List.of(start)); !queue.isEmpty(); ) {
-      int node = queue.remove();
-      farthest = distance[node];
-      for (int neighbour : neighbours.get(node)) {
-        if (distance[neighbour] < 0) {
-          distance[neighbour] = farthest + 1;
-          queue.add(neighbour);
-        }
-      }
-    }
+    int[] distance = topology.hopsFrom(start);
+    int farthest = IntStream.of(switches).map(node -> distance[node]).max().orElse(0);
     byte[] hops = new byte[switches.length];
     for (int j = 0; j < hops.length; j++) {
       int found = distance[switches[j]];

@@ -1,6 +1,9 @@
 package io.verbena.sm.port;
 
+import io.verbena.packet.mad.Mad;
+import io.verbena.packet.mad.SmpFields;
 import java.io.IOException;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,6 +14,12 @@ import org.jspecify.annotations.Nullable;
  * TransactionID, so match responses by the low 32.
  */
 public interface MadPort extends AutoCloseable {
+  /** The requests that a port receives in the two classes of SMPs. */
+  List<Integer> SMP_METHODS = List.of(Mad.METHOD_GET, Mad.METHOD_SET, SmpFields.METHOD_TRAP);
+
+  /** The requests in the SA's class: Get, Set, GetTable, GetTraceTable, GetMulti and Delete. */
+  List<Integer> SA_METHODS = List.of(Mad.METHOD_GET, Mad.METHOD_SET, 0x12, 0x13, 0x14, 0x15);
+
   /** The port's GUID. */
   long guid();
 

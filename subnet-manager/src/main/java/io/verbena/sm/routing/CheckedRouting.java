@@ -172,11 +172,6 @@ public final class CheckedRouting {
       return (BitSet) blocks[graph.switchOf[node]].clone();
     }
 
-    /** How many blocks there are to send in all. */
-    public int blockTotal() {
-      return Arrays.stream(blocks).mapToInt(BitSet::cardinality).sum();
-    }
-
     /** How many entries differ from those of the earlier routing; 0 if there was none. */
     public long entries() {
       return entries;

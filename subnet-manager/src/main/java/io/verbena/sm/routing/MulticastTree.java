@@ -19,7 +19,6 @@ import org.jspecify.annotations.Nullable;
  * Groups spread over equal paths by their MLIDs.
  */
 public final class MulticastTree {
-  private static final int PORTS_PER_MASK = 16;
 
   private final SwitchGraph graph;
   private final SwitchRanking ranking;
@@ -120,12 +119,5 @@ public final class MulticastTree {
   public BitSet ports(int node) {
     BitSet numbers = ports.get(graph.switchOf[node]);
     return numbers == null ? new BitSet() : (BitSet) numbers.clone();
-  }
-
-  /** The port mask at one position of the switch's multicast forwarding table. */
-  public int mask(int node, int position) {
-    int first = position * PORTS_PER_MASK;
-    BitSet window = ports(node).get(first, first + PORTS_PER_MASK);
-    return window.isEmpty() ? 0 : (int) window.toLongArray()[0];
   }
 }

@@ -68,7 +68,7 @@ final class RouteRepair {
       }
     }
     // The loads as last checked are near enough to steer by, and cost no walk of every route.
-    int[][] loads = previous.verdict().loads;
+    int[][] loads = previous.verdict().loads();
     for (int offset = 0; offset < Math.min(loads.length, graph.offsets); offset++) {
       diff.carry(loads[offset], tables.loads[offset]);
     }

@@ -1,38 +1,19 @@
 package io.verbena.sm.routing;
 
 import java.util.List;
+import java.util.stream.IntStream;
 
-/** What the check of a routing found. A route is one host's path to one LID of another host. */
-public final class RoutingCheckResult {
-  private final long unreachable;
-  private final List<Integer> creditLoop;
-  private final List<Long> hops;
-
-  /** By LID offset and port. */
-  final int[][] loads;
-
-  RoutingCheckResult(long unreachable, List<Integer> creditLoop, List<Long> hops, int[][] loads) {
-    this.unreachable = unreachable;
-    this.creditLoop = creditLoop;
-    this.hops = hops;
-    this.loads = loads;
-  }
-
-  /** How many pairs of an end port and a LID, those of switches included, have no path. */
-  public long unreachable() {
-    return unreachable;
-  }
-
-  /** The output ports of one credit loop, each waiting for the next; empty if there is none. */
-  public List<Integer> creditLoop() {
-    return creditLoop;
-  }
-
-  /** How many routes cross each number of cables, the two hosts' own included. */
-  public List<Long> hops() {
-    return hops;
-  }
-
+/**
+ * What the check of a routing found. A route is one host's path to one LID of another host.
+ *
+ * @param unreachable how many pairs of an end port and a LID, switches' included, have no path
+ * @param creditLoop the output ports of one loop, each waiting for the next; empty if there is none
+ * @param hops how many routes cross each number of cables, the two hosts' own included
+ * @param loads how many routes leave by a link, by LID offset and port
+ */
+@SuppressWarnings("ArrayRecordComponent")
+public record RoutingCheckResult(
+    long unreachable, List<Integer> creditLoop, List<Long> hops, int[][] loads) {
   /** How many routes leave by a port for another switch. */
   public long load(int port) {
     long routes = 0;
@@ -44,10 +25,6 @@ public final class RoutingCheckResult {
 
   /** The most routes that go one way along a cable between switches. */
   public long maxLoad() {
-    long most = 0;
-    for (int port = 0; port < loads[0].length; port++) {
-      most = Math.max(most, load(port));
-    }
-    return most;
+    return IntStream.range(0, loads[0].length).mapToLong(this::load).max().orElse(0);
   }
 }

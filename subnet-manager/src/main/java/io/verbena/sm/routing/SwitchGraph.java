@@ -3,9 +3,8 @@ package io.verbena.sm.routing;
 import static io.verbena.sm.topology.Topology.NONE;
 
 import io.verbena.sm.topology.Topology;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.List;
+import java.util.Comparator;
 import java.util.stream.IntStream;
 
 /**
@@ -69,22 +68,16 @@ final class SwitchGraph {
     }
     hostCount = IntStream.of(hosts).sum();
     linkCount = Arrays.stream(links).mapToInt(leaving -> leaving.length).sum();
-    int most = 1;
-    for (int port = 0; port < topology.portLimit(); port++) {
-      most = Math.max(most, topology.lidCount(port));
-    }
-    offsets = most;
+    offsets = IntStream.range(0, topology.portLimit()).map(topology::lidCount).reduce(1, Math::max);
   }
 
   private static int[] switchesByGuid(Topology topology) {
-    List<Integer> nodes = new ArrayList<>();
-    for (int node = 0; node < topology.nodeCount(); node++) {
-      if (topology.isSwitch(node)) {
-        nodes.add(node);
-      }
-    }
-    nodes.sort((a, b) -> Long.compareUnsigned(topology.guid(a), topology.guid(b)));
-    return nodes.stream().mapToInt(Integer::intValue).toArray();
+    return IntStream.range(0, topology.nodeCount())
+        .filter(topology::isSwitch)
+        .boxed()
+        .sorted(Comparator.comparing(topology::guid, Long::compareUnsigned))
+        .mapToInt(node -> node)
+        .toArray();
   }
 
   private void readPorts(int s) {
@@ -115,6 +108,15 @@ final class SwitchGraph {
     int[] array = new int[length];
     Arrays.fill(array, value);
     return array;
+  }
+
+  /** The switches in an order. Ties keep the order of their GUIDs. */
+  int[] sorted(Comparator<Integer> order) {
+    return IntStream.range(0, size).boxed().sorted(order).mapToInt(s -> s).toArray();
+  }
+
+  IntStream allLinks() {
+    return Arrays.stream(links).flatMapToInt(IntStream::of);
   }
 
   long guid(int s) {

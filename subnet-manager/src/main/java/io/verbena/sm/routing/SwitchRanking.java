@@ -3,14 +3,12 @@ package io.verbena.sm.routing;
 import static io.verbena.sm.topology.Topology.NONE;
 
 import java.util.ArrayDeque;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.PriorityQueue;
 import java.util.Queue;
-import java.util.function.IntBinaryOperator;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -43,7 +41,7 @@ final class SwitchRanking {
    * instead.
    */
   static SwitchRanking ofTree(SwitchGraph graph, int[] level) {
-    Search search = new Search(graph, (a, b) -> level[b] - level[a]);
+    Search search = new Search(graph, Comparator.comparingInt(s -> -level[s]));
     Deque<Integer> cone = new ArrayDeque<>();
     for (int start : startsOfTree(graph, level)) {
       for (int s = search.begin(start); s != NONE; s = search.next()) {
@@ -71,8 +69,7 @@ final class SwitchRanking {
     for (int s = 0; s < graph.size; s++) {
       hosts.merge(level[s], graph.hosts[s], Integer::sum);
     }
-    return sorted(
-        graph,
+    return graph.sorted(
         Comparator.<Integer>comparingInt(s -> oneRoot && level[s] == top ? 0 : 1)
             .thenComparingInt(s -> -hosts.getOrDefault(level[s], 0))
             .thenComparingInt(s -> level[s]));
@@ -82,17 +79,14 @@ final class SwitchRanking {
    * The order in which a search meets the switches, if it takes the least of those it can reach.
    */
   static SwitchRanking bySearch(SwitchGraph graph, int[] key) {
-    Search search = new Search(graph, (a, b) -> Integer.compare(key[a], key[b]));
-    for (int start : sorted(graph, Comparator.comparingInt(s -> key[s]))) {
+    Comparator<Integer> byKey = Comparator.comparingInt(s -> key[s]);
+    Search search = new Search(graph, byKey);
+    for (int start : graph.sorted(byKey)) {
       for (int s = search.begin(start); s != NONE; s = search.next()) {
         search.place(s);
       }
     }
     return new SwitchRanking(search.position, null);
-  }
-
-  private static int[] sorted(SwitchGraph graph, Comparator<Integer> order) {
-    return IntStream.range(0, graph.size).boxed().sorted(order).mapToInt(s -> s).toArray();
   }
 
   /**
@@ -115,18 +109,17 @@ final class SwitchRanking {
 
   /** The links that lead up here and led down in an earlier order, or the reverse, or are new. */
   int[] reversedSince(SwitchRanking earlier, SwitchGraph graph, int[] before) {
-    IntStream.Builder reversed = IntStream.builder();
-    for (int s = 0; s < graph.size; s++) {
-      for (int link : graph.links[s]) {
-        int t = graph.to[link];
-        if (before[s] == NONE
-            || before[t] == NONE
-            || leadsUp(s, t) != earlier.leadsUp(before[s], before[t])) {
-          reversed.add(link);
-        }
-      }
-    }
-    return reversed.build().toArray();
+    return graph
+        .allLinks()
+        .filter(
+            link -> {
+              int s = graph.from(link);
+              int t = graph.to[link];
+              return before[s] == NONE
+                  || before[t] == NONE
+                  || leadsUp(s, t) != earlier.leadsUp(before[s], before[t]);
+            })
+        .toArray();
   }
 
   boolean leadsUp(int from, int to) {
@@ -155,17 +148,11 @@ final class SwitchRanking {
     private int placed;
     private int meetings;
 
-    Search(SwitchGraph graph, IntBinaryOperator order) {
+    Search(SwitchGraph graph, Comparator<Integer> order) {
       this.graph = graph;
       position = SwitchGraph.filled(graph.size, NONE);
-      met = new int[graph.size];
-      Arrays.fill(met, NONE);
-      frontier =
-          new PriorityQueue<>(
-              (a, b) -> {
-                int first = order.applyAsInt(a, b);
-                return first != 0 ? first : met[a] - met[b];
-              });
+      met = SwitchGraph.filled(graph.size, NONE);
+      frontier = new PriorityQueue<>(order.thenComparingInt(s -> met[s]));
     }
 
     /** The switch, or NONE if a search from elsewhere has placed it. */

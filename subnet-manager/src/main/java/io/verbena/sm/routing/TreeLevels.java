@@ -6,6 +6,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
@@ -73,12 +74,10 @@ final class TreeLevels {
   }
 
   private List<Integer> pickLeaves() {
-    List<Integer> fullestFirst = new ArrayList<>(IntStream.range(0, graph.size).boxed().toList());
-    fullestFirst.sort((a, b) -> graph.hosts[b] - graph.hosts[a]);
     List<Integer> picked = new ArrayList<>();
     int hostsSeen = 0;
     int typical = 0;
-    for (int s : fullestFirst) {
+    for (int s : graph.sorted(Comparator.comparingInt(t -> -graph.hosts[t]))) {
       if (2 * hostsSeen <= graph.hostCount) {
         typical = graph.hosts[s];
       }
@@ -92,12 +91,7 @@ final class TreeLevels {
   }
 
   private boolean touchesLeaf(int s) {
-    for (int link : graph.links[s]) {
-      if (level[graph.to[link]] == 0) {
-        return true;
-      }
-    }
-    return false;
+    return IntStream.of(graph.links[s]).anyMatch(link -> level[graph.to[link]] == 0);
   }
 
   private void climb() {
@@ -149,11 +143,9 @@ final class TreeLevels {
   }
 
   private void placeRemaining() {
-    List<Integer> known =
-        new ArrayList<>(
-            IntStream.range(0, graph.size).filter(s -> level[s] != UNKNOWN).boxed().toList());
-    known.sort((a, b) -> level[b] - level[a]);
-    Deque<Integer> queue = new ArrayDeque<>(known);
+    Deque<Integer> queue = new ArrayDeque<>();
+    int[] highestFirst = graph.sorted((a, b) -> Integer.compare(level[b], level[a]));
+    IntStream.of(highestFirst).filter(s -> level[s] != UNKNOWN).forEach(queue::add);
     while (!queue.isEmpty()) {
       int s = queue.remove();
       for (int link : graph.links[s]) {

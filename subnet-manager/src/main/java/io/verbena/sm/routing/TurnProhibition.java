@@ -67,11 +67,7 @@ final class TurnProhibition {
         sum[s] += distance == NONE ? graph.size : distance;
       }
     }
-    return IntStream.range(0, graph.size)
-        .boxed()
-        .sorted(Comparator.comparingLong(s -> sum[s]))
-        .mapToInt(s -> s)
-        .toArray();
+    return graph.sorted(Comparator.comparingLong(s -> sum[s]));
   }
 
   /**

@@ -29,7 +29,6 @@ final class InformInfoSubscriptions {
 
   private static final int SUBJECT_GID_OFFSET = 16;
   private static final int ISSUER_GID_OFFSET = SmpFields.DATA_LENGTH;
-  private static final int SUBNET_MANAGEMENT_TYPE = 3;
   private static final int CLASS_MANAGER_PRODUCER = 4;
   private static final int ALL_LIDS = 0xFFFF;
 
@@ -116,13 +115,7 @@ final class InformInfoSubscriptions {
 
   /** Tells of a port that came or went. */
   void announce(int trap, SubnetPort port, Subnet subnet) {
-    SaGid gid = SaGid.of(port);
-    report(
-        notice(trap, gid, subnet),
-        gid,
-        port.lid(),
-        subnet,
-        to -> PartitionMembership.share(to, port));
+    report(notice(trap, SaGid.of(port), subnet), port, subnet);
   }
 
   /** Tells of a group that was made or deleted. */
@@ -144,25 +137,23 @@ final class InformInfoSubscriptions {
     SubnetPort issuer = subnet.portWithLid(Notice.ISSUER_LID.get(notice));
     if (issuer != null) {
       SaGid.of(issuer).write(notice, ISSUER_GID_OFFSET);
-      report(
-          notice,
-          SaGid.of(issuer),
-          issuer.lid(),
-          subnet,
-          to -> PartitionMembership.share(to, issuer));
+      report(notice, issuer, subnet);
     }
   }
 
   private static byte[] notice(int trap, SaGid subject, Subnet subnet) {
-    byte[] notice = new byte[ISSUER_GID_OFFSET + SaGid.LENGTH];
-    Notice.IS_GENERIC.set(notice, 1);
-    Notice.TYPE.set(notice, SUBNET_MANAGEMENT_TYPE);
-    Notice.PRODUCER_TYPE.set(notice, CLASS_MANAGER_PRODUCER);
-    Notice.TRAP_NUMBER.set(notice, trap);
-    Notice.ISSUER_LID.set(notice, subnet.smPort().lid());
+    byte[] head =
+        Notice.generic(
+            Notice.SUBNET_MANAGEMENT, CLASS_MANAGER_PRODUCER, trap, subnet.smPort().lid());
+    byte[] notice = Arrays.copyOf(head, ISSUER_GID_OFFSET + SaGid.LENGTH);
     subject.write(notice, SUBJECT_GID_OFFSET);
     SaGid.of(subnet.smPort()).write(notice, ISSUER_GID_OFFSET);
     return notice;
+  }
+
+  /** Reports a notice about a port to those who share a partition with it. */
+  private void report(byte[] notice, SubnetPort port, Subnet subnet) {
+    report(notice, SaGid.of(port), port.lid(), subnet, to -> PartitionMembership.share(to, port));
   }
 
   /** A subscription may name either the issuer of a notice or its subject. */

@@ -115,10 +115,7 @@ final class McMemberRecords {
   /** The port that joins or leaves. */
   private SubnetPort subject() throws SaStatusException {
     query.require(MGID, PORT_GID, JOIN_STATE);
-    SubnetPort port = query.gid(PORT_GID).portIn(query.subnet);
-    if (port == null || !query.sees(port)) {
-      throw new SaStatusException(SaFields.INVALID_GID);
-    }
+    SubnetPort port = query.requirePort(query.gid(PORT_GID));
     SaStatusException.unless(query.get(JOIN_STATE) != 0, SaFields.REQUEST_INVALID);
     return port;
   }

@@ -14,6 +14,7 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The multicast groups that exist, and their LIDs. */
@@ -25,13 +26,15 @@ final class MulticastGroupTable {
 
   private final Map<SaGid, MulticastGroup> byMgid = new LinkedHashMap<>();
   private final BitSet usedMlids = new BitSet();
-  private final SubnetAdministrator.Listener listener;
+  private final Runnable groupsChanged;
+  private final Consumer<String> warnings;
   private final InformInfoSubscriptions subscriptions;
   private int capacity = ALL_MLIDS;
 
   MulticastGroupTable(
-      SubnetAdministrator.Listener listener, InformInfoSubscriptions subscriptions) {
-    this.listener = listener;
+      Runnable groupsChanged, Consumer<String> warnings, InformInfoSubscriptions subscriptions) {
+    this.groupsChanged = groupsChanged;
+    this.warnings = warnings;
     this.subscriptions = subscriptions;
   }
 
@@ -72,7 +75,7 @@ final class MulticastGroupTable {
     Member old =
         member.joinState() == 0 ? group.members.remove(guid) : group.members.put(guid, member);
     if (old == null || member.joinState() == 0 || old.receives() != member.receives()) {
-      listener.groupsChanged();
+      groupsChanged.run();
     }
     if (!member.isFull()) {
       removeIfUnused(group, subnet);
@@ -83,7 +86,7 @@ final class MulticastGroupTable {
     if (!group.configured && group.members.values().stream().noneMatch(Member::isFull)) {
       if (!group.members.isEmpty()) {
         group.members.clear();
-        listener.groupsChanged();
+        groupsChanged.run();
       }
       byMgid.remove(group.mgid());
       usedMlids.clear(group.mlid() - SmpFields.FIRST_MULTICAST_LID);
@@ -101,7 +104,7 @@ final class MulticastGroupTable {
     for (MulticastGroup group : all()) {
       group.configured = false;
       if (group.members.keySet().removeIf(guid -> !belongs(subnet.portWithGuid(guid), group))) {
-        listener.groupsChanged();
+        groupsChanged.run();
       }
     }
     for (Partition partition : policy.partitions().all()) {
@@ -120,7 +123,8 @@ final class MulticastGroupTable {
     MulticastGroup old = find(mgid);
     int mlid = old == null ? freeMlid() : old.mlid();
     if (mlid == NO_MLID) {
-      listener.warn("Multicast group %s has no MLID: all %d are in use.".formatted(mgid, capacity));
+      warnings.accept(
+          "Multicast group %s has no MLID: all %d are in use.".formatted(mgid, capacity));
       return;
     }
     byte[] record = new byte[McMemberRecord.LAYOUT.length()];
@@ -143,7 +147,7 @@ final class MulticastGroupTable {
     } else {
       old.configured = true;
       if (!Arrays.equals(old.record(), group.record())) {
-        listener.warn(
+        warnings.accept(
             "Multicast group %s keeps its old settings while it has members.".formatted(mgid)
                 + " Restart the subnet manager to make them join again.");
       }

@@ -11,7 +11,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Answers one request for paths. A path is traced when it is asked for, and nothing is stored. */
-final class PathRecords {
+record PathRecords(SaPolicy policy, SaQuery query, SaResponse response, PathConstraints wanted) {
   /** Tracing a path there and back costs about as much as looking at this many plain records. */
   private static final int COST = 4;
 
@@ -20,18 +20,6 @@ final class PathRecords {
     End(SubnetPort port) {
       this(port, port.lid(), 1 << port.lmc());
     }
-  }
-
-  private final SaPolicy policy;
-  private final SaQuery query;
-  private final SaResponse response;
-  private final PathConstraints wanted;
-
-  private PathRecords(SaPolicy policy, SaQuery query, SaResponse response, PathConstraints wanted) {
-    this.policy = policy;
-    this.query = query;
-    this.response = response;
-    this.wanted = wanted;
   }
 
   static void paths(SaPolicy policy, MulticastGroupTable groups, SaQuery query, SaResponse response)
@@ -78,11 +66,7 @@ final class PathRecords {
     List<End> ends = new ArrayList<>();
     for (int i = first; i < first + count; i++) {
       byte[] gid = query.data(MultiPathRecord.LAYOUT.length() + i * SaGid.LENGTH, SaGid.LENGTH);
-      SubnetPort port = SaGid.read(gid, 0).portIn(query.subnet);
-      if (port == null || !query.sees(port)) {
-        throw new SaStatusException(SaFields.INVALID_GID);
-      }
-      ends.add(new End(port));
+      ends.add(new End(query.requirePort(SaGid.read(gid, 0))));
     }
     return ends;
   }

@@ -5,11 +5,10 @@ import io.verbena.packet.mad.SaFields;
 import io.verbena.packet.mad.SmpFields;
 import io.verbena.sm.port.MadPeer;
 import io.verbena.sm.port.MadSender;
+import io.verbena.sm.port.PendingRequests;
 import java.util.ArrayDeque;
-import java.util.HashMap;
-import java.util.Iterator;
-import java.util.Map;
 import java.util.Queue;
+import org.jspecify.annotations.Nullable;
 
 /** Sends Reports until they are acknowledged, a few at a time, so that a failure is no flood. */
 final class ReportSender {
@@ -20,32 +19,17 @@ final class ReportSender {
   private static final int MIN_TIMEOUT = 250;
   private static final int MAX_TIMEOUT = 5_000;
 
-  private static final class Report {
-    final byte[] notice;
-    final MadPeer to;
-    final int timeout;
-    int tries;
-    long deadline;
+  @SuppressWarnings("ArrayRecordComponent")
+  private record Report(byte[] notice, MadPeer to, int timeout) {}
 
-    Report(byte[] notice, MadPeer to, int timeout) {
-      this.notice = notice;
-      this.to = to;
-      this.timeout = timeout;
-    }
-  }
-
-  private final MadSender sender;
+  private final PendingRequests inFlight;
   private final Queue<Report> waiting = new ArrayDeque<>();
 
-  /** By the low half of the TransactionID. */
-  private final Map<Integer, Report> inFlight = new HashMap<>();
-
-  private int lastId;
   private long delivered;
   private long lost;
 
   ReportSender(MadSender sender) {
-    this.sender = sender;
+    inFlight = new PendingRequests(sender);
   }
 
   /** Queues a notice for a subscriber that answers in 4.096 µs times 2 to {@code responseTime}. */
@@ -58,48 +42,34 @@ final class ReportSender {
     }
   }
 
-  void acknowledge(byte[] response, MadPeer from) {
-    int id = Mad.TRANSACTION_ID.get(response);
-    Report report = inFlight.get(id);
-    if (report != null && report.to.lid() == from.lid()) {
-      inFlight.remove(id);
+  void acknowledge(byte[] response, MadPeer from, long now) {
+    inFlight.onResponse(response, from, now);
+  }
+
+  private void onEnd(byte @Nullable [] response, long now) {
+    if (response == null) {
+      lost++;
+    } else {
       delivered++;
     }
   }
 
   /** Sends what is due, and returns when more will be. */
   long advance(long now) {
-    for (Iterator<Report> reports = inFlight.values().iterator(); reports.hasNext(); ) {
-      Report report = reports.next();
-      if (report.tries == TRIES && report.deadline <= now) {
-        reports.remove();
-        lost++;
-      }
-    }
+    inFlight.expire(now);
     while (inFlight.size() < MAX_IN_FLIGHT && !waiting.isEmpty()) {
-      inFlight.put(++lastId, waiting.remove());
+      Report report = waiting.remove();
+      byte[] message = message(inFlight.nextId(), report.notice);
+      inFlight.start(message, report.to, report.timeout, TRIES, now, this::onEnd);
     }
-    long next = Long.MAX_VALUE;
-    for (var entry : inFlight.entrySet()) {
-      Report report = entry.getValue();
-      if (report.tries == 0 || report.deadline <= now) {
-        report.tries++;
-        report.deadline = now + report.timeout;
-        sender.send(message(entry.getKey(), report.notice), report.to, report.timeout);
-      }
-      next = Math.min(next, report.deadline);
-    }
-    return next;
+    return inFlight.nextDeadline();
   }
 
   private static byte[] message(int id, byte[] notice) {
-    byte[] mad = new byte[Mad.LENGTH];
-    Mad.BASE_VERSION.set(mad, Mad.CURRENT_BASE_VERSION);
-    Mad.MGMT_CLASS.set(mad, SaFields.MGMT_CLASS);
-    Mad.CLASS_VERSION.set(mad, SaFields.CLASS_VERSION);
-    Mad.METHOD.set(mad, SaFields.METHOD_REPORT);
+    byte[] mad =
+        Mad.bytesOf(
+            SaFields.MGMT_CLASS, SaFields.CLASS_VERSION, SaFields.METHOD_REPORT, SmpFields.NOTICE);
     Mad.TRANSACTION_ID.set(mad, Integer.toUnsignedLong(id));
-    Mad.ATTRIBUTE_ID.set(mad, SmpFields.NOTICE);
     SaFields.ATTRIBUTE_OFFSET.set(mad, notice.length / 8);
     System.arraycopy(notice, 0, mad, SaFields.DATA_OFFSET, notice.length);
     return mad;

@@ -123,4 +123,11 @@ final class SaQuery {
   List<SubnetPort> visible(@Nullable SubnetPort port) {
     return port != null && sees(port) ? List.of(port) : List.of();
   }
+
+  /** The port with a GID, which must exist and be visible to the requester. */
+  SubnetPort requirePort(SaGid gid) throws SaStatusException {
+    List<SubnetPort> ports = visible(gid.portIn(subnet));
+    SaStatusException.unless(!ports.isEmpty(), SaFields.INVALID_GID);
+    return ports.getFirst();
+  }
 }

@@ -22,9 +22,9 @@ final class SaResponse {
   private int length = SaFields.DATA_OFFSET;
   private long candidates;
 
-  SaResponse(byte[] request, int attribute, SaRecordLayout layout) {
+  SaResponse(byte[] request, SaRecordLayout layout) {
     this.request = request;
-    this.attribute = attribute;
+    attribute = layout.attributeId();
     stride = layout.length();
   }
 

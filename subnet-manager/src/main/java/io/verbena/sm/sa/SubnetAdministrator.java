@@ -31,6 +31,7 @@ import io.verbena.sm.subnet.SubnetPort;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -51,15 +52,6 @@ public final class SubnetAdministrator {
 
   /** About four seconds, which is how long a request may wait its turn. */
   private static final int RESPONSE_TIME = 20;
-
-  /** What the SA tells the rest of the subnet manager. */
-  public interface Listener {
-    /** The result of {@link #groups} is no longer the same. */
-    void groupsChanged();
-
-    /** The same warning may come again and again. */
-    void warn(String message);
-  }
 
   /** What the SA holds, and has done since it started. */
   public record Counts(
@@ -82,7 +74,7 @@ public final class SubnetAdministrator {
 
   private final Map<Request, Operation> operations = new HashMap<>();
   private final MadSender sender;
-  private final Listener listener;
+  private final Consumer<String> warnings;
   private final ReportSender reports;
   private final InformInfoSubscriptions subscriptions;
   private final MulticastGroupTable groups;
@@ -94,72 +86,68 @@ public final class SubnetAdministrator {
   private long refused;
   private long dropped;
 
+  /**
+   * Makes an SA that is silent until {@link #publish}.
+   *
+   * @param groupsChanged says that the result of {@link #groups} is no longer the same
+   * @param warnings may get the same warning again and again
+   */
   public SubnetAdministrator(
-      MadSender sender, Listener listener, Supplier<List<SmDescription>> managers) {
+      MadSender sender,
+      Runnable groupsChanged,
+      Consumer<String> warnings,
+      Supplier<List<SmDescription>> managers) {
     this.sender = sender;
-    this.listener = listener;
+    this.warnings = warnings;
     reports = new ReportSender(sender);
     subscriptions = new InformInfoSubscriptions(reports);
-    groups = new MulticastGroupTable(listener, subscriptions);
+    groups = new MulticastGroupTable(groupsChanged, warnings, subscriptions);
 
-    on(Mad.METHOD_GET, ClassPortInfo.ID, ClassPortInfo.LAYOUT, (_, response) -> describe(response));
-    onSearch(NodeRecord.ID, NodeRecord.LAYOUT, InventoryRecords::nodes);
-    onSearch(PortInfoRecord.ID, PortInfoRecord.LAYOUT, InventoryRecords::ports);
-    onSearch(SwitchInfoRecord.ID, SwitchInfoRecord.LAYOUT, InventoryRecords::switches);
-    onSearch(LinkRecord.ID, LinkRecord.LAYOUT, InventoryRecords::links);
-    onSearch(GuidInfoRecord.ID, GuidInfoRecord.LAYOUT, InventoryRecords::guids);
+    on(Mad.METHOD_GET, ClassPortInfo.LAYOUT, (_, response) -> describe(response));
+    onSearch(NodeRecord.LAYOUT, InventoryRecords::nodes);
+    onSearch(PortInfoRecord.LAYOUT, InventoryRecords::ports);
+    onSearch(SwitchInfoRecord.LAYOUT, InventoryRecords::switches);
+    onSearch(LinkRecord.LAYOUT, InventoryRecords::links);
+    onSearch(GuidInfoRecord.LAYOUT, InventoryRecords::guids);
     onSearch(
-        SmInfoRecord.ID,
         SmInfoRecord.LAYOUT,
         (query, response) -> InventoryRecords.managers(managers.get(), query, response));
 
-    onSearch(LftRecord.ID, LftRecord.LAYOUT, TableRecords::forwarding);
+    onSearch(LftRecord.LAYOUT, TableRecords::forwarding);
     onSearch(
-        MftRecord.ID,
         MftRecord.LAYOUT,
         (query, response) -> TableRecords.multicast(multicastTables, query, response));
-    onSearch(PKeyTableRecord.ID, PKeyTableRecord.LAYOUT, TableRecords::pkeys);
-    onSearch(SlToVlRecord.ID, SlToVlRecord.LAYOUT, TableRecords::slToVl);
-    onSearch(VlArbitrationRecord.ID, VlArbitrationRecord.LAYOUT, TableRecords::vlArbitration);
+    onSearch(PKeyTableRecord.LAYOUT, TableRecords::pkeys);
+    onSearch(SlToVlRecord.LAYOUT, TableRecords::slToVl);
+    onSearch(VlArbitrationRecord.LAYOUT, TableRecords::vlArbitration);
 
     onSearch(
-        PathRecord.ID,
-        PathRecord.LAYOUT,
-        (query, response) -> PathRecords.paths(policy, groups, query, response));
+        PathRecord.LAYOUT, (query, response) -> PathRecords.paths(policy, groups, query, response));
     on(
         SaFields.METHOD_GET_MULTI,
-        MultiPathRecord.ID,
         MultiPathRecord.LAYOUT,
         (query, response) -> PathRecords.multiPaths(policy, query, response));
 
     SaRecordLayout member = McMemberRecord.LAYOUT;
-    onSearch(McMemberRecord.ID, member, (query, response) -> members(query).search(response));
-    on(
-        Mad.METHOD_SET,
-        McMemberRecord.ID,
-        member,
-        (query, response) -> members(query).join(response));
-    on(
-        SaFields.METHOD_DELETE,
-        McMemberRecord.ID,
-        member,
-        (query, response) -> members(query).leave(response));
+    onSearch(member, (query, response) -> members(query).search(response));
+    on(Mad.METHOD_SET, member, (query, response) -> members(query).join(response));
+    on(SaFields.METHOD_DELETE, member, (query, response) -> members(query).leave(response));
 
-    onSearch(ServiceRecord.ID, ServiceRecord.LAYOUT, services::search);
-    on(Mad.METHOD_SET, ServiceRecord.ID, ServiceRecord.LAYOUT, services::register);
-    on(SaFields.METHOD_DELETE, ServiceRecord.ID, ServiceRecord.LAYOUT, services::delete);
+    onSearch(ServiceRecord.LAYOUT, services::search);
+    on(Mad.METHOD_SET, ServiceRecord.LAYOUT, services::register);
+    on(SaFields.METHOD_DELETE, ServiceRecord.LAYOUT, services::delete);
 
-    on(Mad.METHOD_SET, InformInfo.ID, InformInfo.LAYOUT, subscriptions::set);
-    onSearch(InformInfoRecord.ID, InformInfoRecord.LAYOUT, subscriptions::search);
+    on(Mad.METHOD_SET, InformInfo.LAYOUT, subscriptions::set);
+    onSearch(InformInfoRecord.LAYOUT, subscriptions::search);
   }
 
-  private void on(int method, int attribute, SaRecordLayout layout, Handler handler) {
-    operations.put(new Request(method, attribute), new Operation(layout, handler));
+  private void on(int method, SaRecordLayout layout, Handler handler) {
+    operations.put(new Request(method, layout.attributeId()), new Operation(layout, handler));
   }
 
-  private void onSearch(int attribute, SaRecordLayout layout, Handler handler) {
-    on(Mad.METHOD_GET, attribute, layout, handler);
-    on(SaFields.METHOD_GET_TABLE, attribute, layout, handler);
+  private void onSearch(SaRecordLayout layout, Handler handler) {
+    on(Mad.METHOD_GET, layout, handler);
+    on(SaFields.METHOD_GET_TABLE, layout, handler);
   }
 
   private McMemberRecords members(SaQuery query) throws SaStatusException {
@@ -223,7 +211,7 @@ public final class SubnetAdministrator {
   public void receive(byte[] message, MadPeer from, long now) {
     int method = Mad.METHOD.get(message);
     if (method == (SaFields.METHOD_REPORT | Mad.RESPONSE)) {
-      reports.acknowledge(message, from);
+      reports.acknowledge(message, from, now);
       return;
     }
     Subnet current = subnet;
@@ -233,7 +221,7 @@ public final class SubnetAdministrator {
       dropped++;
     } else if (key != 0 && key != policy.saKey()) {
       dropped++;
-      listener.warn(requester + " sent the SA a wrong key, and gets no answer.");
+      warnings.accept(requester + " sent the SA a wrong key, and gets no answer.");
     } else {
       sender.send(respond(message, current, requester, from, now), from, 0);
     }
@@ -243,10 +231,9 @@ public final class SubnetAdministrator {
       byte[] message, Subnet current, SubnetPort requester, MadPeer from, long now) {
     try {
       Operation operation = operation(message);
+      boolean multiPath = operation.layout.attributeId() == MultiPathRecord.ID;
       SaResponse response =
-          Mad.ATTRIBUTE_ID.get(message) == MultiPathRecord.ID
-              ? new SaResponse(message, PathRecord.ID, PathRecord.LAYOUT)
-              : new SaResponse(message, Mad.ATTRIBUTE_ID.get(message), operation.layout);
+          new SaResponse(message, multiPath ? PathRecord.LAYOUT : operation.layout);
       operation.handler.handle(
           new SaQuery(message, operation.layout, current, requester, from, now), response);
       byte[] bytes = response.finish();
@@ -256,7 +243,7 @@ public final class SubnetAdministrator {
       refused++;
       String cause = refusal.getMessage();
       if (cause != null) {
-        listener.warn(cause);
+        warnings.accept(cause);
       }
       return SaResponse.refusal(message, refusal.status());
     }

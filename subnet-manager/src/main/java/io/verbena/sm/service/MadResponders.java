@@ -18,6 +18,7 @@ import io.verbena.sm.settings.SmSettings;
 import io.verbena.sm.status.RecentEvents;
 import io.verbena.sm.status.SmStatus;
 import io.verbena.sm.subnet.Subnet;
+import io.verbena.sm.text.OperatorLog;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
@@ -31,21 +32,9 @@ import org.jspecify.annotations.Nullable;
  * may call anything.
  */
 public final class MadResponders implements AutoCloseable {
-  /** What is asked of the sweep. Calls come from other threads, and must not block. */
-  public interface Listener {
-    /** A full discovery is needed, and then {@link #elect}. */
-    void sweepNeeded();
-
-    /** The result of {@link #groups} is no longer the same. */
-    void groupsChanged();
-
-    void info(String message);
-
-    void warn(String message);
-  }
 
   private final MadPort port;
-  private final Listener listener;
+  private final OperatorLog log;
   private final WarningRateLimiter warnings;
   private final MasterElection election;
   private final SubnetAdministrator administrator;
@@ -56,16 +45,29 @@ public final class MadResponders implements AutoCloseable {
   private volatile Instant stateSince = Instant.now();
   private volatile @Nullable Subnet subnet;
 
-  /** Starts in the discovering state, with an SA that is silent until {@link #publish}. */
+  /**
+   * Starts in the discovering state, with an SA that is silent until {@link #publish}. The two
+   * callbacks come from other threads, and must not block.
+   *
+   * @param sweepNeeded asks for a full discovery, and then {@link #elect}
+   * @param groupsChanged says that the result of {@link #groups} is no longer the same
+   */
   public MadResponders(
-      MadPort port, SmSettings settings, Partitions partitions, Listener listener) {
+      MadPort port,
+      SmSettings settings,
+      Partitions partitions,
+      OperatorLog log,
+      Runnable sweepNeeded,
+      Runnable groupsChanged) {
     this.port = port;
-    this.listener = listener;
-    warnings = new WarningRateLimiter(listener::warn, System::nanoTime);
-    Events events = new Events();
-    election = new MasterElection(port.guid(), settings, this::send, events);
+    this.log = log;
+    warnings = new WarningRateLimiter(log::warn, System::nanoTime);
+    election =
+        new MasterElection(
+            port.guid(), settings, this::send, sweepNeeded, this::onEntered, warnings::warn);
     managers = election.managers();
-    administrator = new SubnetAdministrator(this::send, events, () -> managers);
+    administrator =
+        new SubnetAdministrator(this::send, groupsChanged, warnings::warn, () -> managers);
     administrator.configure(settings, partitions);
     electionLoop = new TimedTaskLoop("verbena-sm-election", this::advanceElection, this::onBug);
     saLoop = new TimedTaskLoop("verbena-sm-sa", administrator::advance, this::onBug);
@@ -73,32 +75,14 @@ public final class MadResponders implements AutoCloseable {
     saLoop.start();
   }
 
-  private final class Events implements MasterElection.Listener, SubnetAdministrator.Listener {
-    @Override
-    public void sweepNeeded() {
-      listener.sweepNeeded();
+  private void onEntered(SmState state, String reason) {
+    stateSince = Instant.now();
+    managers = election.managers();
+    if (state != SmState.MASTER) {
+      subnet = null;
+      saLoop.run(_ -> administrator.resign());
     }
-
-    @Override
-    public void groupsChanged() {
-      listener.groupsChanged();
-    }
-
-    @Override
-    public void entered(SmState state, String reason) {
-      stateSince = Instant.now();
-      managers = election.managers();
-      if (state != SmState.MASTER) {
-        subnet = null;
-        saLoop.run(_ -> administrator.resign());
-      }
-      listener.info("Entering %s state: %s.".formatted(state, reason));
-    }
-
-    @Override
-    public void warn(String message) {
-      warnings.warn(message);
-    }
+    log.info("Entering %s state: %s.".formatted(state, reason));
   }
 
   private long advanceElection(long now) {

@@ -1,19 +1,11 @@
 package io.verbena.sm.settings;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
-import static java.nio.file.StandardOpenOption.CREATE_NEW;
-import static java.nio.file.StandardOpenOption.WRITE;
-
 import io.verbena.sm.text.BadFileException;
 import io.verbena.sm.text.CStyleNumbers;
 import io.verbena.sm.text.NumberedLine;
 import io.verbena.sm.text.PrintableText;
 import io.verbena.sm.text.TextFile;
 import io.verbena.sm.topology.Topology;
-import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.BitSet;
@@ -75,41 +67,18 @@ public final class Guid2Lid {
     ranges.put(guid, new Range(first, last));
   }
 
-  /** Replaces the file in one step, so that a crash at any moment leaves the old or the new. */
+  /** Replaces the file. OpenSM needs the blank line after each entry. */
   public static void write(Path file, Map<Long, Range> ranges) throws BadFileException {
-    Path draft = file.resolveSibling(file.getFileName() + ".new");
-    try {
-      Path directory = file.getParent();
-      if (directory != null && !Files.isDirectory(directory)) {
-        Files.createDirectories(directory);
-      }
-      Files.deleteIfExists(draft);
-      try (FileChannel out = FileChannel.open(draft, CREATE_NEW, WRITE)) {
-        ByteBuffer bytes = ByteBuffer.wrap(format(ranges).getBytes(US_ASCII));
-        while (bytes.hasRemaining()) {
-          out.write(bytes);
-        }
-        out.force(true);
-      }
-      Files.move(draft, file, ATOMIC_MOVE);
-    } catch (IOException e) {
-      throw new BadFileException(file, "cannot write it: " + TextFile.cause(e));
-    }
-  }
-
-  /** OpenSM needs the blank line after each entry. */
-  private static String format(Map<Long, Range> ranges) {
-    HexFormat hex = HexFormat.of();
     StringBuilder text = new StringBuilder();
     new TreeMap<>(ranges)
         .forEach(
             (guid, range) ->
-                text.append(PrintableText.guid(guid))
-                    .append(" 0x")
-                    .append(hex.toHexDigits((short) range.first()))
-                    .append(" 0x")
-                    .append(hex.toHexDigits((short) range.last()))
-                    .append("\n\n"));
-    return text.toString();
+                text.append(
+                    PrintableText.guid(guid) + hex(range.first) + hex(range.last) + "\n\n"));
+    TextFile.replace(file, text.toString());
+  }
+
+  private static String hex(int lid) {
+    return " 0x" + HexFormat.of().toHexDigits((short) lid);
   }
 }

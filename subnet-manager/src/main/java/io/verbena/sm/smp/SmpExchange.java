@@ -13,7 +13,6 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.function.Consumer;
@@ -153,11 +152,7 @@ public final class SmpExchange {
       if (request.attempts > 1) {
         request.agent.setKey(SmpFields.M_KEY.getLong(request.smp));
       }
-      request.reply =
-          new SmpReply(
-              SmpFields.STATUS.get(smp),
-              Arrays.copyOfRange(
-                  smp, SmpFields.DATA_OFFSET, SmpFields.DATA_OFFSET + SmpFields.DATA_LENGTH));
+      request.reply = new SmpReply(SmpFields.STATUS.get(smp), SmpFields.DATA.getBytes(smp));
       finish(request);
     }
     fill();

@@ -1,15 +1,17 @@
 package io.verbena.sm.subnet;
 
-import io.verbena.sm.port.DirectedRoute;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.IntUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** Every node, port and link that a sweep found, with what was programmed into them. */
+/**
+ * Every node, port and link that a sweep found, with what was programmed into them. The sweep puts
+ * the nodes and ports together first; once they are in a subnet, neither they nor the arrays that
+ * they were given may change.
+ */
 public final class Subnet {
   private final List<SubnetNode> nodes;
   private final List<SubnetPort> endPorts = new ArrayList<>();
@@ -18,7 +20,7 @@ public final class Subnet {
   private final SubnetPort smPort;
   private final String routingEngine;
 
-  private Subnet(List<SubnetNode> nodes, SubnetPort smPort, String routingEngine) {
+  public Subnet(List<SubnetNode> nodes, SubnetPort smPort, String routingEngine) {
     this.nodes = List.copyOf(nodes);
     this.smPort = smPort;
     this.routingEngine = routingEngine;
@@ -71,50 +73,5 @@ public final class Subnet {
   /** The name of the engine that made the forwarding tables. */
   public String routingEngine() {
     return routingEngine;
-  }
-
-  /** Puts a subnet together. It keeps the arrays that it is given, which must never change. */
-  public static final class Builder {
-    private final List<SubnetNode> nodes = new ArrayList<>();
-
-    /** Adds an adapter or a router. */
-    public SubnetNode addNode(byte[] nodeInfo, byte[] description) {
-      return addSwitch(nodeInfo, description, new byte[0], _ -> SubnetNode.NO_ROUTE);
-    }
-
-    /** Adds a switch, whose {@code forwarding} gives the port for each LID. */
-    public SubnetNode addSwitch(
-        byte[] nodeInfo, byte[] description, byte[] switchInfo, IntUnaryOperator forwarding) {
-      SubnetNode node = new SubnetNode(nodeInfo, description, switchInfo, forwarding);
-      nodes.add(node);
-      return node;
-    }
-
-    /** Adds a port. All ports of a switch have the GUID and the route of its port 0. */
-    public SubnetPort addPort(
-        SubnetNode node,
-        int number,
-        long guid,
-        byte[] portInfo,
-        char[] pkeys,
-        DirectedRoute route) {
-      SubnetPort port = new SubnetPort(node, number, guid, portInfo, pkeys, route);
-      node.add(port);
-      return port;
-    }
-
-    /** Notes a port's SLtoVLMappingTable, and the four blocks of its VLArbitrationTable. */
-    public void setQos(SubnetPort port, byte[] slToVl, byte[][] vlArbitration) {
-      port.setQos(slToVl, vlArbitration);
-    }
-
-    public void link(SubnetPort one, SubnetPort other) {
-      one.linkTo(other);
-      other.linkTo(one);
-    }
-
-    public Subnet build(SubnetPort smPort, String routingEngine) {
-      return new Subnet(nodes, smPort, routingEngine);
-    }
   }
 }

@@ -14,8 +14,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A switch, an adapter or a router. The arrays that it hands out are copies. */
 public final class SubnetNode {
-  /** The entry of a forwarding table for a LID that has no route. */
-  public static final int NO_ROUTE = 0xFF;
 
   private final byte[] nodeInfo;
   private final byte[] description;
@@ -23,7 +21,9 @@ public final class SubnetNode {
   private final IntUnaryOperator forwarding;
   private final @Nullable SubnetPort[] ports;
 
-  SubnetNode(byte[] nodeInfo, byte[] description, byte[] switchInfo, IntUnaryOperator forwarding) {
+  /** Makes a node. Only a switch has a SwitchInfo, and a port for each LID in its forwarding. */
+  public SubnetNode(
+      byte[] nodeInfo, byte[] description, byte[] switchInfo, IntUnaryOperator forwarding) {
     this.nodeInfo = nodeInfo;
     this.description = description;
     this.switchInfo = switchInfo;
@@ -52,8 +52,11 @@ public final class SubnetNode {
     return text.toString();
   }
 
-  void add(SubnetPort port) {
-    ports[port.number()] = port;
+  /** Adds a port. All ports of a switch have the GUID of its port 0. */
+  public SubnetPort addPort(int number, long guid, byte[] portInfo, char[] pkeys) {
+    SubnetPort port = new SubnetPort(this, number, guid, portInfo, pkeys);
+    ports[number] = port;
+    return port;
   }
 
   public long guid() {
@@ -67,11 +70,6 @@ public final class SubnetNode {
   /** A field of NodeInfo. */
   public int get(MadField field) {
     return field.get(nodeInfo);
-  }
-
-  /** The NodeDescription, with a question mark for each control character. */
-  public String name() {
-    return printable(description);
   }
 
   /** The 64 bytes of NodeDescription. */
@@ -92,7 +90,7 @@ public final class SubnetNode {
     return Arrays.copyOf(switchInfo, SwitchInfo.LENGTH);
   }
 
-  /** The port by which this switch forwards a LID, or {@link #NO_ROUTE}. */
+  /** The port by which this switch forwards a LID, or 255 for none. */
   public int forward(int lid) {
     return forwarding.applyAsInt(lid);
   }
@@ -115,6 +113,6 @@ public final class SubnetNode {
 
   @Override
   public String toString() {
-    return "\"%s\" (0x%016x)".formatted(name(), guid());
+    return "\"%s\" (0x%016x)".formatted(printable(description), guid());
   }
 }

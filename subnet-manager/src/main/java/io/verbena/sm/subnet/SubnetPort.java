@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.verbena.packet.mad.MadField;
 import io.verbena.packet.mad.SmpFields.PortInfo;
-import io.verbena.sm.port.DirectedRoute;
 import org.jspecify.annotations.Nullable;
 
 /** One port of a node. The arrays that it hands out are copies. */
@@ -17,26 +16,26 @@ public final class SubnetPort {
   private final long guid;
   private final byte[] portInfo;
   private final char[] pkeys;
-  private final DirectedRoute route;
   private @Nullable SubnetPort peer;
   private byte[] slToVl = NOT_SET;
   private byte[][] vlArbitration = NO_BLOCKS;
 
-  SubnetPort(
-      SubnetNode node, int number, long guid, byte[] portInfo, char[] pkeys, DirectedRoute route) {
+  SubnetPort(SubnetNode node, int number, long guid, byte[] portInfo, char[] pkeys) {
     this.node = node;
     this.number = number;
     this.guid = guid;
     this.portInfo = portInfo;
     this.pkeys = pkeys;
-    this.route = route;
   }
 
-  void linkTo(SubnetPort other) {
+  /** Cables this port and another together. */
+  public void link(SubnetPort other) {
     peer = other;
+    other.peer = this;
   }
 
-  void setQos(byte[] slToVl, byte[][] vlArbitration) {
+  /** Notes the SLtoVLMappingTable, and the four blocks of the VLArbitrationTable. */
+  public void setQos(byte[] slToVl, byte[][] vlArbitration) {
     this.slToVl = slToVl;
     this.vlArbitration = vlArbitration;
   }
@@ -56,10 +55,6 @@ public final class SubnetPort {
   /** The port at the other end of the cable. */
   public @Nullable SubnetPort peer() {
     return peer;
-  }
-
-  public DirectedRoute route() {
-    return route;
   }
 
   /** Whether packets can be addressed to this port: all but a switch's external ports. */

@@ -7,6 +7,7 @@ import io.verbena.sm.port.DirectedRoute;
 import io.verbena.sm.smp.SmpExchange;
 import io.verbena.sm.smp.SmpReply;
 import io.verbena.sm.smp.SmpTarget;
+import io.verbena.sm.text.OperatorLog;
 import io.verbena.sm.text.PrintableText;
 import io.verbena.sm.topology.Topology;
 import java.io.IOException;

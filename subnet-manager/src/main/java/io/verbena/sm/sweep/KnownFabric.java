@@ -94,12 +94,12 @@ final class KnownFabric {
     KnownNode node = end.node;
     endPorts.remove(end.guid);
     if (node.isSwitch()) {
-      Arrays.stream(node.ports).forEach(port -> unlink(requireNonNull(port)));
+      node.knownPorts().forEach(this::unlink);
     } else {
       unlink(end);
       node.ports[end.number] = null;
     }
-    if (node.isSwitch() || Arrays.stream(node.ports).allMatch(port -> port == null)) {
+    if (node.isSwitch() || node.knownPorts().isEmpty()) {
       nodes.remove(node.guid);
     }
     topologyChanged();
@@ -168,11 +168,9 @@ final class KnownFabric {
   static void invalidate(KnownNode node) {
     node.suspect = true;
     node.descriptionStale = true;
-    for (KnownPort port : node.ports) {
-      if (port != null) {
-        port.stale = true;
-        port.unverified = true;
-      }
+    for (KnownPort port : node.knownPorts()) {
+      port.stale = true;
+      port.unverified = true;
     }
   }
 

@@ -9,7 +9,10 @@ import io.verbena.sm.text.PrintableText;
 import io.verbena.sm.topology.NodeType;
 import java.util.BitSet;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What we know of a node. Snapshots share its arrays, so they are replaced and never changed. */
@@ -48,12 +51,7 @@ final class KnownNode {
   KnownNode(byte[] nodeInfo) {
     this.nodeInfo = nodeInfo;
     guid = NodeInfo.NODE_GUID.getLong(nodeInfo);
-    type =
-        switch (NodeInfo.NODE_TYPE.get(nodeInfo)) {
-          case NodeInfo.SWITCH -> NodeType.SWITCH;
-          case NodeInfo.ROUTER -> NodeType.ROUTER;
-          default -> NodeType.CA;
-        };
+    type = NodeType.of(NodeInfo.NODE_TYPE.get(nodeInfo));
     ports = new KnownPort[NodeInfo.NUM_PORTS.get(nodeInfo) + 1];
   }
 
@@ -80,11 +78,12 @@ final class KnownNode {
     managed = false;
     dueBlocks = null;
     multicastBlocks.clear();
-    for (KnownPort port : ports) {
-      if (port != null) {
-        port.forgetTables();
-      }
-    }
+    knownPorts().forEach(KnownPort::forgetTables);
+  }
+
+  /** The ports that are there. */
+  List<KnownPort> knownPorts() {
+    return Stream.of(ports).filter(Objects::nonNull).toList();
   }
 
   static String name(byte[] description, long guid) {

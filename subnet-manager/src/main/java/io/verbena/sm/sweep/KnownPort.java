@@ -82,6 +82,11 @@ final class KnownPort {
     return node.isSwitch() ? node.port(0) : this;
   }
 
+  /** Whether it is an end port with a LID, or has a link to one or to a switch. */
+  boolean isInService() {
+    return isEndPort() ? lid != 0 : peer != null && (!peer.isEndPort() || peer.lid != 0);
+  }
+
   boolean isRead() {
     return info.length != 0;
   }
@@ -111,9 +116,19 @@ final class KnownPort {
   }
 
   void forgetTables() {
-    reconfigure();
+    configured = false;
+    forgetPkeys();
+    forgetQos();
+  }
+
+  void forgetPkeys() {
     pkeys = null;
+    pkeysConfigured = false;
+  }
+
+  void forgetQos() {
     qos = null;
+    qosConfigured = false;
   }
 
   @Override

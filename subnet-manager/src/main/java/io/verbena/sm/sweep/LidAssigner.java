@@ -7,6 +7,7 @@ import io.verbena.sm.settings.Guid2Lid;
 import io.verbena.sm.settings.Guid2Lid.Range;
 import io.verbena.sm.settings.SmSetting;
 import io.verbena.sm.text.BadFileException;
+import io.verbena.sm.text.OperatorLog;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.BitSet;

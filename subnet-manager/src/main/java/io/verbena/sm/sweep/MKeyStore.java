@@ -1,17 +1,13 @@
 package io.verbena.sm.sweep;
 
-import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
-import static java.nio.file.StandardOpenOption.SYNC;
-import static java.nio.file.StandardOpenOption.WRITE;
-
 import io.verbena.sm.text.BadFileException;
 import io.verbena.sm.text.CStyleNumbers;
 import io.verbena.sm.text.NumberedLine;
-import io.verbena.sm.text.PrintableText;
+import io.verbena.sm.text.OperatorLog;
 import io.verbena.sm.text.TextFile;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Collection;
 import java.util.HashMap;
@@ -83,23 +79,13 @@ final class MKeyStore {
 
   private void write() {
     StringBuilder text = new StringBuilder();
-    byGuid.forEach(
-        (guid, value) ->
-            text.append(PrintableText.guid(guid))
-                .append(' ')
-                .append(PrintableText.guid(value))
-                .append("\n\n"));
-    Path draft = file.resolveSibling(file.getFileName() + ".new");
+    byGuid.forEach((guid, key) -> text.append("0x%016x 0x%016x\n\n".formatted(guid, key)));
+    Set<PosixFilePermission> ownerOnly = PosixFilePermissions.fromString("rw-------");
     try {
-      Files.deleteIfExists(draft);
-      Files.createFile(
-          draft,
-          PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
-      Files.writeString(draft, text, WRITE, SYNC);
-      Files.move(draft, file, ATOMIC_MOVE);
+      TextFile.replace(file, text.toString(), PosixFilePermissions.asFileAttribute(ownerOnly));
       unsaved = false;
-    } catch (IOException e) {
-      log.warn(file + ": cannot write it: " + TextFile.cause(e) + ".");
+    } catch (BadFileException e) {
+      log.warn(e.getMessage() + ".");
     }
   }
 }

@@ -151,17 +151,11 @@ final class MulticastTableWriter {
     if (Arrays.equals(node.multicastBlocks.put(modifier, data), data)) {
       return;
     }
-    pass.smps()
-        .set(
-            node.port(0).agent,
-            SmpFields.MULTICAST_FORWARDING_TABLE,
-            modifier,
-            data,
-            reply -> {
-              if (!pass.check(reply, node, "its multicast table")) {
-                node.multicastBlocks.remove(modifier);
-                dueBlocks.set(block);
-              }
-            });
+    Runnable undo =
+        () -> {
+          node.multicastBlocks.remove(modifier);
+          dueBlocks.set(block);
+        };
+    pass.set(node.port(0), SmpFields.MULTICAST_FORWARDING_TABLE, modifier, data, undo);
   }
 }

@@ -6,9 +6,10 @@ import io.verbena.packet.mad.SmpFields.SwitchInfo;
 import io.verbena.sm.settings.Partition;
 import io.verbena.sm.settings.SmSetting;
 import io.verbena.sm.settings.SmSetting.Enforcement;
+import io.verbena.sm.smp.SmpReply;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
-import java.util.stream.IntStream;
+import java.util.function.Consumer;
 
 /** Sets the P_Key tables of end ports, and of the switch ports that guard them. */
 final class PKeyTableWriter {
@@ -81,14 +82,9 @@ final class PKeyTableWriter {
   }
 
   private int[] wanted(KnownPort end) {
-    int[] keys =
-        configuration
-            .partitions()
-            .pKeys(
-                end.guid,
-                end.node.type,
-                end.equals(pass.fabric().local()),
-                configuration.get(SmSetting.ALLOW_BOTH_PKEYS));
+    boolean self = end.equals(pass.fabric().local());
+    boolean allowBoth = configuration.get(SmSetting.ALLOW_BOTH_PKEYS);
+    int[] keys = configuration.partitions().pKeys(end.guid, end.node.type, self, allowBoth);
     if (keys.length > capacity(end)) {
       pass.shortfalls()
           .add("%s has room for %d of its %d P_Keys.".formatted(end, capacity(end), keys.length));
@@ -143,24 +139,19 @@ final class PKeyTableWriter {
     if (table.length == 0) {
       port.pkeys = table;
     }
-    IntStream.range(0, blocks(port))
-        .forEach(
-            block ->
-                pass.smps()
-                    .get(
-                        port.agent,
-                        SmpFields.PKEY_TABLE,
-                        modifier(port, block),
-                        reply -> {
-                          if (pass.check(reply, port, "its P_Key table")) {
-                            ByteBuffer.wrap(reply.data())
-                                .asCharBuffer()
-                                .get(table, block * PER_BLOCK, PER_BLOCK);
-                            if (--missing[0] == 0) {
-                              port.pkeys = trim(Arrays.copyOf(table, capacity(port)));
-                            }
-                          }
-                        }));
+    for (int block = 0; block < blocks(port); block++) {
+      int first = block * PER_BLOCK;
+      Consumer<SmpReply> then =
+          reply -> {
+            if (pass.check(reply, port, "its P_Key table")) {
+              ByteBuffer.wrap(reply.data()).asCharBuffer().get(table, first, PER_BLOCK);
+              if (--missing[0] == 0) {
+                port.pkeys = trim(Arrays.copyOf(table, capacity(port)));
+              }
+            }
+          };
+      pass.smps().get(port.agent, SmpFields.PKEY_TABLE, modifier(port, block), then);
+    }
   }
 
   private void write(KnownPort port, char[] table) {
@@ -170,18 +161,7 @@ final class PKeyTableWriter {
     for (int block = 0; block < blocks(port); block++) {
       byte[] data = block(table, block);
       if (old == null || !Arrays.equals(data, block(old, block))) {
-        pass.smps()
-            .set(
-                port.agent,
-                SmpFields.PKEY_TABLE,
-                modifier(port, block),
-                data,
-                reply -> {
-                  if (!pass.check(reply, port, "its P_Key table")) {
-                    port.pkeys = null;
-                    port.pkeysConfigured = false;
-                  }
-                });
+        pass.set(port, SmpFields.PKEY_TABLE, modifier(port, block), data, port::forgetPkeys);
       }
     }
   }

@@ -4,44 +4,27 @@ import io.verbena.packet.mad.SmpFields;
 import io.verbena.packet.mad.SmpFields.PortInfo;
 import io.verbena.packet.mad.SmpFields.SwitchInfo;
 import io.verbena.sm.settings.SmSetting;
-import io.verbena.sm.smp.SmpExchange;
 import io.verbena.sm.smp.SmpReply;
-import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /** Sets PortInfo: gives ports their settings, and takes them from INIT through ARMED to ACTIVE. */
-final class PortActivator {
+record PortActivator(ProgrammingPass pass, QosTableWriter qos) {
   private static final int SAME_STATE = 0;
-
-  private final KnownFabric fabric;
-  private final SmpExchange smps;
-  private final SweepFailures failures;
-  private final SmConfiguration configuration;
-  private final QosTableWriter qos;
-  private final List<KnownPort> ports;
-
-  PortActivator(ProgrammingPass pass, QosTableWriter qos) {
-    fabric = pass.fabric();
-    smps = pass.smps();
-    failures = pass.failures();
-    configuration = pass.configuration();
-    ports = pass.ports();
-    this.qos = qos;
-  }
 
   /** Gives each port its settings, and arms it. That is one Set, unless its MTU or VLs change. */
   void configure() {
     // Port 0 goes first, since it may change the M_Key of the whole switch.
-    ports.stream().filter(port -> port.number == 0).forEach(this::configure);
-    smps.await();
-    ports.stream().filter(port -> port.number != 0).forEach(this::configure);
-    smps.await();
-    for (KnownPort port : ports) {
+    pass.ports().stream().filter(port -> port.number == 0).forEach(this::configure);
+    pass.smps().await();
+    pass.ports().stream().filter(port -> port.number != 0).forEach(this::configure);
+    pass.smps().await();
+    for (KnownPort port : pass.ports()) {
       if (port.configured && wantsArming(port)) {
         set(port, settings(port).data, PortInfo.ARMED);
       }
     }
-    smps.await();
+    pass.smps().await();
   }
 
   private void configure(KnownPort port) {
@@ -65,12 +48,12 @@ final class PortActivator {
 
   /** Whether a port waits for {@link #activate}. */
   boolean anyWaiting() {
-    return ports.stream().anyMatch(port -> canActivate(port) || wantsReregistration(port));
+    return pass.ports().stream().anyMatch(port -> canActivate(port) || wantsReregistration(port));
   }
 
   /** Activates the chosen ports, and tells the clients on them to register if that is due. */
   void activate(Predicate<KnownPort> chosen) {
-    for (KnownPort port : ports) {
+    for (KnownPort port : pass.ports()) {
       if (!chosen.test(port)) {
         continue;
       }
@@ -83,7 +66,7 @@ final class PortActivator {
         set(port, data, activate ? PortInfo.ACTIVE : SAME_STATE);
       }
     }
-    smps.await();
+    pass.smps().await();
   }
 
   private static boolean canActivate(KnownPort port) {
@@ -102,11 +85,11 @@ final class PortActivator {
     return port.reregister
         && port.isEndPort()
         && port.has(PortInfo.IS_CLIENT_REREGISTRATION_SUPPORTED)
-        && !configuration.get(SmSetting.NO_CLIENTS_REREG);
+        && !pass.configuration().get(SmSetting.NO_CLIENTS_REREG);
   }
 
   private DesiredPortInfo settings(KnownPort port) {
-    return new DesiredPortInfo(port, fabric.local().lid, configuration, qos);
+    return new DesiredPortInfo(port, pass.fabric().local().lid, pass.configuration(), qos);
   }
 
   private void set(KnownPort port, byte[] data, int state) {
@@ -115,11 +98,7 @@ final class PortActivator {
         port.has(PortInfo.IS_EXTENDED_SPEEDS_SUPPORTED)
             ? port.number | PortInfo.SM_SUPPORTS_EXTENDED_SPEEDS
             : port.number;
-    smps.set(
-        port.agent,
-        SmpFields.PORT_INFO,
-        modifier,
-        data,
+    Consumer<SmpReply> then =
         reply -> {
           if (reply.ok()) {
             onSet(port, data, reply.data());
@@ -128,15 +107,13 @@ final class PortActivator {
           } else {
             onFailure(port, reply);
           }
-        });
+        };
+    pass.smps().set(port.agent, SmpFields.PORT_INFO, modifier, data, then);
   }
 
   /** If a response was lost, the retry is refused because the port is in that state already. */
   private void recheck(KnownPort port, byte[] data, SmpReply refusal) {
-    smps.get(
-        port.agent,
-        SmpFields.PORT_INFO,
-        port.number,
+    Consumer<SmpReply> then =
         reply -> {
           if (reply.ok()
               && PortInfo.PORT_STATE.get(reply.data()) >= PortInfo.PORT_STATE.get(data)) {
@@ -144,7 +121,8 @@ final class PortActivator {
           } else {
             onFailure(port, refusal);
           }
-        });
+        };
+    pass.smps().get(port.agent, SmpFields.PORT_INFO, port.number, then);
   }
 
   private void onSet(KnownPort port, byte[] sent, byte[] info) {
@@ -152,10 +130,10 @@ final class PortActivator {
     if (fell && port.number != 0) {
       // Discovery must see the fall for itself.
       port.stale = true;
-      failures.add(port + " lost its link while it was being set.");
+      pass.failures().add(port + " lost its link while it was being set.");
       return;
     }
-    fabric.update(port, info);
+    pass.fabric().update(port, info);
     port.configured = true;
     port.reregister &= PortInfo.CLIENT_REREGISTER.get(sent) == 0;
     if (port.isEndPort()) {
@@ -166,6 +144,6 @@ final class PortActivator {
   private void onFailure(KnownPort port, SmpReply reply) {
     port.stale = true;
     port.unverified = true;
-    failures.add(port + " " + reply.failure("its PortInfo") + ".");
+    pass.check(reply, port, "its PortInfo");
   }
 }

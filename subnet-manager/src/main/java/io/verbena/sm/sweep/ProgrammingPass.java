@@ -1,8 +1,10 @@
 package io.verbena.sm.sweep;
 
+import io.verbena.packet.mad.SmpFields;
 import io.verbena.sm.smp.SmpExchange;
 import io.verbena.sm.smp.SmpReply;
 import java.util.List;
+import java.util.function.Consumer;
 
 /**
  * One attempt at programming the fabric.
@@ -19,33 +21,31 @@ record ProgrammingPass(
     SweepFailures shortfalls,
     List<KnownPort> ports) {
 
-  ProgrammingPass(
-      KnownFabric fabric,
-      SmpExchange smps,
-      SmConfiguration configuration,
-      SweepFailures failures,
-      SweepFailures shortfalls) {
-    this(
-        fabric,
-        smps,
-        configuration,
-        failures,
-        shortfalls,
-        fabric.ports().stream().filter(ProgrammingPass::isInService).toList());
-  }
-
-  private static boolean isInService(KnownPort port) {
-    if (port.isEndPort()) {
-      return port.lid != 0;
-    }
-    return port.peer != null && (!port.peer.isEndPort() || port.peer.lid != 0);
-  }
-
   /** Whether a request succeeded. If not, that is a failure of this pass. */
-  boolean check(SmpReply reply, Object subject, String what) {
+  boolean check(SmpReply reply, KnownPort port, String what) {
     if (!reply.ok()) {
-      failures.add(subject + " " + reply.failure(what) + ".");
+      failures.add(port + " " + reply.failure(what) + ".");
     }
     return reply.ok();
+  }
+
+  /** Sets a block of a port's table, and runs {@code undo} if the port does not take it. */
+  void set(KnownPort port, int attribute, int modifier, byte[] data, Runnable undo) {
+    Consumer<SmpReply> then =
+        reply -> {
+          if (!check(reply, port, tableName(attribute))) {
+            undo.run();
+          }
+        };
+    smps.set(port.agent, attribute, modifier, data, then);
+  }
+
+  private static String tableName(int attribute) {
+    return switch (attribute) {
+      case SmpFields.LINEAR_FORWARDING_TABLE -> "its forwarding table";
+      case SmpFields.MULTICAST_FORWARDING_TABLE -> "its multicast table";
+      case SmpFields.PKEY_TABLE -> "its P_Key table";
+      default -> "its QoS tables";
+    };
   }
 }

@@ -145,29 +145,14 @@ final class QosTableWriter {
       }
     }
     for (int block = 1; block <= wanted.arbitration.length; block++) {
-      set(
-          port,
-          SmpFields.VL_ARBITRATION_TABLE,
-          block << 16 | port.number,
-          wanted.arbitration[block - 1]);
+      byte[] weights = wanted.arbitration[block - 1];
+      set(port, SmpFields.VL_ARBITRATION_TABLE, block << 16 | port.number, weights);
     }
   }
 
   private void set(KnownPort port, int attribute, int modifier, byte[] data) {
-    if (data.length == 0) {
-      return;
+    if (data.length > 0) {
+      pass.set(port, attribute, modifier, data, port::forgetQos);
     }
-    pass.smps()
-        .set(
-            port.agent,
-            attribute,
-            modifier,
-            data,
-            reply -> {
-              if (!pass.check(reply, port, "its QoS tables")) {
-                port.qos = null;
-                port.qosConfigured = false;
-              }
-            });
   }
 }

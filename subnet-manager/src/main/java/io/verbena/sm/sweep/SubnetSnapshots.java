@@ -8,6 +8,7 @@ import io.verbena.sm.subnet.Subnet;
 import io.verbena.sm.subnet.SubnetNode;
 import io.verbena.sm.subnet.SubnetPort;
 import io.verbena.sm.topology.Topology;
+import java.util.List;
 
 /** Immutable pictures of the fabric: one for the router, and one for the SA. */
 final class SubnetSnapshots {
@@ -38,35 +39,29 @@ final class SubnetSnapshots {
 
   /** The routing must be that of the fabric's latest topology. */
   static Subnet subnet(KnownFabric fabric, CheckedRouting routing) {
-    Subnet.Builder subnet = new Subnet.Builder();
     SubnetNode[] copies = new SubnetNode[fabric.nodes().size()];
     for (KnownNode node : fabric.nodes()) {
       int index = node.index;
       copies[index] =
-          node.isSwitch()
-              ? subnet.addSwitch(
-                  node.nodeInfo,
-                  node.description,
-                  node.switchInfo,
-                  lid -> routing.outPort(index, lid))
-              : subnet.addNode(node.nodeInfo, node.description);
+          new SubnetNode(
+              node.nodeInfo, node.description, node.switchInfo, lid -> routing.outPort(index, lid));
       for (KnownPort port : node.ports) {
         if (port != null && port.isRead()) {
-          SubnetPort copy = addPort(subnet, copies[index], port);
+          SubnetPort copy = addPort(copies[index], port);
           SubnetNode far = port.peer == null ? null : copies[port.peer.node.index];
           SubnetPort peer = far == null || port.peer == null ? null : far.port(port.peer.number);
           if (peer != null) {
-            subnet.link(copy, peer);
+            copy.link(peer);
           }
         }
       }
     }
     KnownPort local = fabric.local();
-    return subnet.build(
-        requireNonNull(copies[local.node.index].port(local.number)), routing.engine().label());
+    SubnetPort smPort = requireNonNull(copies[local.node.index].port(local.number));
+    return new Subnet(List.of(copies), smPort, routing.engine().label());
   }
 
-  private static SubnetPort addPort(Subnet.Builder subnet, SubnetNode node, KnownPort port) {
+  private static SubnetPort addPort(SubnetNode node, KnownPort port) {
     byte[] info = port.info;
     if (port.isEndPort()
         && (port.get(PortInfo.LID) != port.lid || port.get(PortInfo.LMC) != port.lmc)) {
@@ -75,15 +70,9 @@ final class SubnetSnapshots {
       PortInfo.LID.set(info, 0);
     }
     SubnetPort copy =
-        subnet.addPort(
-            node,
-            port.number,
-            port.guid,
-            info,
-            port.pkeys == null ? NO_KEYS : port.pkeys,
-            port.agent.route());
+        node.addPort(port.number, port.guid, info, port.pkeys == null ? NO_KEYS : port.pkeys);
     if (port.qos != null) {
-      subnet.setQos(copy, port.qos.slToVl(), port.qos.arbitration());
+      copy.setQos(port.qos.slToVl(), port.qos.arbitration());
     }
     return copy;
   }

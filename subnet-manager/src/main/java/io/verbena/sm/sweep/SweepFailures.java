@@ -1,5 +1,6 @@
 package io.verbena.sm.sweep;
 
+import io.verbena.sm.text.OperatorLog;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;

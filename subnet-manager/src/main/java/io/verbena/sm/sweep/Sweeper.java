@@ -10,6 +10,7 @@ import io.verbena.sm.service.MadResponders;
 import io.verbena.sm.settings.SmSetting;
 import io.verbena.sm.smp.SmpExchange;
 import io.verbena.sm.subnet.Subnet;
+import io.verbena.sm.text.OperatorLog;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.BitSet;
@@ -193,7 +194,9 @@ public final class Sweeper {
     }
     long sent = smps.sent();
     CheckedRouting current = fabric.needsRouting || routing == null ? route() : routing;
-    ProgrammingPass pass = new ProgrammingPass(fabric, smps, configuration, failures, shortfalls);
+    List<KnownPort> inService = fabric.ports().stream().filter(KnownPort::isInService).toList();
+    ProgrammingPass pass =
+        new ProgrammingPass(fabric, smps, configuration, failures, shortfalls, inService);
     QosTableWriter qos = new QosTableWriter(pass);
     PortActivator ports = new PortActivator(pass, qos);
     new PKeyTableWriter(pass).program();

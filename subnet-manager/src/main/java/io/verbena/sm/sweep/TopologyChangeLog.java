@@ -2,6 +2,7 @@ package io.verbena.sm.sweep;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.verbena.sm.text.OperatorLog;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;

@@ -5,9 +5,11 @@ import io.verbena.packet.mad.SmpFields.PortInfo;
 import io.verbena.packet.mad.SmpFields.SwitchInfo;
 import io.verbena.sm.routing.CheckedRouting;
 import io.verbena.sm.settings.SmSetting;
+import io.verbena.sm.smp.SmpReply;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
+import java.util.function.Consumer;
 
 /** Sends switches the blocks of their forwarding tables that they lack, and their SwitchInfo. */
 final class UnicastTableWriter {
@@ -37,26 +39,14 @@ final class UnicastTableWriter {
         BitSet due = node.dueBlocks;
         if (due != null && due.get(block)) {
           routing.copyBlock(node.index, block, data);
-          send(pass, node, block, data, due);
+          int sent = block;
+          due.clear(sent);
+          pass.set(
+              node.port(0), SmpFields.LINEAR_FORWARDING_TABLE, sent, data, () -> due.set(sent));
         }
       }
     }
     pass.smps().await();
-  }
-
-  private static void send(
-      ProgrammingPass pass, KnownNode node, int block, byte[] data, BitSet due) {
-    pass.smps()
-        .set(
-            node.port(0).agent,
-            SmpFields.LINEAR_FORWARDING_TABLE,
-            block,
-            data,
-            reply -> {
-              if (pass.check(reply, node, "its forwarding table")) {
-                due.clear(block);
-              }
-            });
   }
 
   /** After the tables, so that raising a top exposes no entry that is not ours. */
@@ -75,18 +65,14 @@ final class UnicastTableWriter {
         continue;
       }
       SwitchInfo.PORT_STATE_CHANGE.set(data, 0);
-      pass.smps()
-          .set(
-              node.port(0).agent,
-              SmpFields.SWITCH_INFO,
-              0,
-              data,
-              reply -> {
-                node.managed = pass.check(reply, node, "its SwitchInfo");
-                if (node.managed) {
-                  node.switchInfo = reply.data();
-                }
-              });
+      Consumer<SmpReply> then =
+          reply -> {
+            node.managed = pass.check(reply, node.port(0), "its SwitchInfo");
+            if (node.managed) {
+              node.switchInfo = reply.data();
+            }
+          };
+      pass.smps().set(node.port(0).agent, SmpFields.SWITCH_INFO, 0, data, then);
     }
     pass.smps().await();
   }

@@ -1,22 +1,19 @@
 package io.verbena.sm.text;
 
 import java.util.HexFormat;
+import java.util.regex.Pattern;
 
 /** Makes text that others wrote, such as a node's description, safe for logs and terminals. */
 public final class PrintableText {
   private static final int LONGEST_QUOTE = 60;
+  private static final Pattern UNPRINTABLE =
+      Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Cs}\\p{Cn}\\p{Zl}\\p{Zp}]");
 
   private PrintableText() {}
 
   /** The text with a question mark for each control, format or unassigned character. */
   public static String of(String text) {
-    StringBuilder safe = new StringBuilder(text.length());
-    for (int at = 0; at < text.length(); ) {
-      int character = text.codePointAt(at);
-      safe.appendCodePoint(isPrintable(character) ? character : '?');
-      at += Character.charCount(character);
-    }
-    return safe.toString();
+    return UNPRINTABLE.matcher(text).replaceAll("?");
   }
 
   /** The text in quotes, cut short if it is long. */
@@ -28,18 +25,5 @@ public final class PrintableText {
   /** A GUID as the InfiniBand tools write it. */
   public static String guid(long guid) {
     return "0x" + HexFormat.of().toHexDigits(guid);
-  }
-
-  private static boolean isPrintable(int character) {
-    return switch (Character.getType(character)) {
-      case Character.CONTROL,
-          Character.FORMAT,
-          Character.SURROGATE,
-          Character.UNASSIGNED,
-          Character.LINE_SEPARATOR,
-          Character.PARAGRAPH_SEPARATOR ->
-          false;
-      default -> true;
-    };
   }
 }

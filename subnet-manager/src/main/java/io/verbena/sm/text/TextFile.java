@@ -2,7 +2,9 @@ package io.verbena.sm.text;
 
 import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
+import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.AccessDeniedException;
@@ -10,6 +12,7 @@ import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileAttribute;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -36,6 +39,27 @@ public final class TextFile {
       }
     }
     return lines;
+  }
+
+  /** Replaces a file in one step, so that a crash at any moment leaves the old or the new. */
+  public static void replace(Path file, String text, FileAttribute<?>... attributes)
+      throws BadFileException {
+    Path draft = file.resolveSibling(file.getFileName() + ".new");
+    try {
+      Path directory = file.getParent();
+      if (directory != null && !Files.isDirectory(directory)) {
+        Files.createDirectories(directory);
+      }
+      Files.deleteIfExists(draft);
+      Files.createFile(draft, attributes);
+      try (FileOutputStream out = new FileOutputStream(draft.toFile())) {
+        out.write(text.getBytes(UTF_8));
+        out.getFD().sync();
+      }
+      Files.move(draft, file, ATOMIC_MOVE);
+    } catch (IOException e) {
+      throw new BadFileException(file, "cannot write it: " + cause(e));
+    }
   }
 
   /** Why a file could not be read or written, where the JDK's message gives only its name. */

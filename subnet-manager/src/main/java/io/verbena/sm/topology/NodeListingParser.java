@@ -54,7 +54,11 @@ final class NodeListingParser {
       throws BadFileException {
     NodeListingParser listing = new NodeListingParser();
     for (NumberedLine line : lines) {
-      listing.take(line, warnings);
+      try {
+        listing.take(line, warnings);
+      } catch (IllegalArgumentException e) {
+        throw line.bad(String.valueOf(e.getMessage()));
+      }
     }
     if (listing.current == null) {
       throw lines.getLast().bad("the file ends before its first node");
@@ -70,7 +74,10 @@ final class NodeListingParser {
       }
       int number = Integer.parseInt(parts.group(1));
       cables.add(line, current, number, key(parts.group(3)), Integer.parseInt(parts.group(4)));
-      notePortGuid(line, node(current, line), number, parts.group(2));
+      String guid = parts.group(2);
+      if (guid != null && guid.matches("\\p{XDigit}{1,16}")) {
+        builder.portGuid(node(current, line), number, Long.parseUnsignedLong(guid, 16));
+      }
     } else if (parts.usePattern(NODE).matches()) {
       addNode(line, parts, warnings);
     } else if (parts.usePattern(GUID).matches()) {
@@ -79,17 +86,6 @@ final class NodeListingParser {
       throw line.bad(
           "expected a node, as in Switch 36 \"NAME\", or a cable, as in [1] \"PEER\"[2], not "
               + PrintableText.quoted(line.text()));
-    }
-  }
-
-  private void notePortGuid(NumberedLine line, int node, int number, @Nullable String hex)
-      throws BadFileException {
-    try {
-      if (hex != null && hex.matches("\\p{XDigit}{1,16}")) {
-        builder.portGuid(node, number, Long.parseUnsignedLong(hex, 16));
-      }
-    } catch (IllegalArgumentException e) {
-      throw line.bad(String.valueOf(e.getMessage()));
     }
   }
 
@@ -109,9 +105,6 @@ final class NodeListingParser {
           default -> NodeType.CA;
         };
     int ports = Integer.parseInt(parts.group(2));
-    if (ports > Topology.MAX_PORTS) {
-      throw line.bad("a node has at most " + Topology.MAX_PORTS + " ports, not " + ports);
-    }
     String description = namedByGuid && parts.group(4) != null ? parts.group(4) : name;
     current = key(name);
     if (nodes.put(current, builder.addNode(type, guid, ports, description)) != null) {

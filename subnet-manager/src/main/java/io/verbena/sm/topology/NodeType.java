@@ -2,18 +2,17 @@ package io.verbena.sm.topology;
 
 /** The kinds of node. */
 public enum NodeType {
-  CA(1),
-  SWITCH(2),
-  ROUTER(3);
+  CA,
+  SWITCH,
+  ROUTER;
 
-  private final int code;
-
-  NodeType(int code) {
-    this.code = code;
+  /** The type with this NodeType of NodeInfo, from 1 to 3. */
+  public static NodeType of(int code) {
+    return values()[code - 1];
   }
 
-  /** NodeInfo's NodeType. */
+  @SuppressWarnings("EnumOrdinal") // The types are declared in the order of their codes.
   public int code() {
-    return code;
+    return ordinal() + 1;
   }
 }

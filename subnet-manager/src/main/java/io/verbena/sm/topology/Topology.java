@@ -1,8 +1,12 @@
 package io.verbena.sm.topology;
 
 import io.verbena.sm.text.PrintableText;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Deque;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /**
@@ -20,9 +24,9 @@ public final class Topology {
   public static final int MAX_UNICAST_LID = 0xbfff;
   public static final int MAX_LMC = 7;
 
-  private final NodeType[] types;
-  private final long[] guids;
-  private final String[] descriptions;
+  private record Node(NodeType type, long guid, String description) {}
+
+  private final List<Node> byIndex;
   private final int[] firstPorts;
   private final int[] nodes;
   private final int[] peers;
@@ -32,17 +36,15 @@ public final class Topology {
   private final Map<Integer, Long> portGuids;
 
   private Topology(Builder from) {
-    int ports = from.firstPorts[from.nodeCount];
-    types = Arrays.copyOf(from.types, from.nodeCount);
-    guids = Arrays.copyOf(from.guids, from.nodeCount);
-    descriptions = Arrays.copyOf(from.descriptions, from.nodeCount);
-    firstPorts = Arrays.copyOf(from.firstPorts, from.nodeCount + 1);
+    int ports = from.firstPorts[from.byIndex.size()];
+    byIndex = List.copyOf(from.byIndex);
+    firstPorts = Arrays.copyOf(from.firstPorts, from.byIndex.size() + 1);
     peers = Arrays.copyOf(from.peers, ports);
     lids = Arrays.copyOf(from.lids, ports);
     lmcs = Arrays.copyOf(from.lmcs, ports);
     portGuids = Map.copyOf(from.portGuids);
     nodes = new int[ports];
-    for (int node = 0; node < types.length; node++) {
+    for (int node = 0; node < byIndex.size(); node++) {
       Arrays.fill(nodes, firstPorts[node], firstPorts[node + 1], node);
     }
     portsByLid = indexLids();
@@ -77,35 +79,35 @@ public final class Topology {
   }
 
   public int nodeCount() {
-    return types.length;
+    return byIndex.size();
   }
 
   public NodeType type(int node) {
-    return types[node];
+    return byIndex.get(node).type;
   }
 
   public boolean isSwitch(int node) {
-    return types[node] == NodeType.SWITCH;
+    return byIndex.get(node).type == NodeType.SWITCH;
   }
 
   /** Whether a node runs programs: it is neither a switch nor the SHARP engine inside one. */
   public boolean isHost(int node) {
-    return !isSwitch(node) && !descriptions[node].endsWith("Aggregation Node");
+    return !isSwitch(node) && !byIndex.get(node).description.endsWith("Aggregation Node");
   }
 
   public long guid(int node) {
-    return guids[node];
+    return byIndex.get(node).guid;
   }
 
   /** The NodeDescription as it came. Print {@link #name} instead. */
   public String description(int node) {
-    return descriptions[node];
+    return byIndex.get(node).description;
   }
 
   /** The node's description and GUID, safe to print. */
   public String name(int node) {
-    String guid = PrintableText.guid(guids[node]);
-    String description = PrintableText.of(descriptions[node]);
+    String guid = PrintableText.guid(byIndex.get(node).guid);
+    String description = PrintableText.of(byIndex.get(node).description);
     return description.isEmpty() ? guid : "\"" + description + "\" (" + guid + ")";
   }
 
@@ -165,12 +167,26 @@ public final class Topology {
     return lid >= 0 && lid < portsByLid.length ? portsByLid[lid] : NONE;
   }
 
+  /** By node: the fewest cables from a switch, or {@link #NONE}. An adapter passes nothing on. */
+  public int[] hopsFrom(int start) {
+    int[] hops = new int[nodeCount()];
+    Arrays.fill(hops, NONE);
+    hops[start] = 0;
+    for (Deque<Integer> queue = new ArrayDeque<>(List.of(start)); !queue.isEmpty(); ) {
+      int node = queue.remove();
+      for (int port = firstPorts[node]; isSwitch(node) && port < firstPorts[node + 1]; port++) {
+        if (peers[port] != NONE && hops[node(peers[port])] == NONE) {
+          hops[node(peers[port])] = hops[node] + 1;
+          queue.add(node(peers[port]));
+        }
+      }
+    }
+    return hops;
+  }
+
   /** Gathers a topology. What cannot be is refused with an {@link IllegalArgumentException}. */
   public static final class Builder {
-    private int nodeCount;
-    private NodeType[] types = {};
-    private long[] guids = {};
-    private String[] descriptions = {};
+    private final List<Node> byIndex = new ArrayList<>();
     private int[] firstPorts = {0};
     private int[] peers = {};
     private char[] lids = {};
@@ -180,10 +196,7 @@ public final class Topology {
     private Builder() {}
 
     private Builder(Topology from) {
-      nodeCount = from.nodeCount();
-      types = from.types.clone();
-      guids = from.guids.clone();
-      descriptions = from.descriptions.clone();
+      byIndex.addAll(from.byIndex);
       firstPorts = from.firstPorts.clone();
       peers = from.peers.clone();
       lids = from.lids.clone();
@@ -197,24 +210,18 @@ public final class Topology {
         throw new IllegalArgumentException(
             "a node has at most " + MAX_PORTS + " ports, not " + portCount);
       }
-      int first = firstPorts[nodeCount];
-      int end = first + portCount + 1;
+      int node = byIndex.size();
+      int end = firstPorts[node] + portCount + 1;
+      byIndex.add(new Node(type, guid, description));
       makeRoom(end);
-      types[nodeCount] = type;
-      guids[nodeCount] = guid;
-      descriptions[nodeCount] = description;
-      firstPorts[nodeCount + 1] = end;
-      Arrays.fill(peers, first, end, NONE);
-      return nodeCount++;
+      firstPorts[node + 1] = end;
+      Arrays.fill(peers, firstPorts[node], end, NONE);
+      return node;
     }
 
     private void makeRoom(int ports) {
-      if (nodeCount == types.length) {
-        int room = 2 * nodeCount + 1;
-        types = Arrays.copyOf(types, room);
-        guids = Arrays.copyOf(guids, room);
-        descriptions = Arrays.copyOf(descriptions, room);
-        firstPorts = Arrays.copyOf(firstPorts, room + 1);
+      if (byIndex.size() == firstPorts.length) {
+        firstPorts = Arrays.copyOf(firstPorts, 2 * firstPorts.length);
       }
       if (ports > peers.length) {
         peers = Arrays.copyOf(peers, 2 * ports);
@@ -277,9 +284,9 @@ public final class Topology {
     }
 
     private String name(int node) {
-      String description = descriptions[node];
+      String description = byIndex.get(node).description;
       return description.isEmpty()
-          ? PrintableText.guid(guids[node])
+          ? PrintableText.guid(byIndex.get(node).guid)
           : PrintableText.quoted(description);
     }
 

@@ -12,6 +12,7 @@ import io.verbena.linux.NativeLibrary;
 import io.verbena.linux.StructValue;
 import io.verbena.linux.UmadAbi;
 import io.verbena.packet.mad.Mad;
+import io.verbena.packet.mad.SaFields;
 import io.verbena.packet.mad.SmpFields;
 import io.verbena.sm.port.MadPeer;
 import io.verbena.sm.port.MadPort;
@@ -19,6 +20,7 @@ import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -26,14 +28,6 @@ import org.jspecify.annotations.Nullable;
 /** A port of this host, opened through libibumad. Stop receiving before closing it. */
 public final class UmadPort implements MadPort {
   private static final String LIBRARY = "libibumad.so.3";
-  private static final int SA_CLASS = 0x03;
-  private static final int SA_VERSION = 2;
-
-  /** Get, Set, GetTable, GetTraceTable, GetMulti and Delete, a bit for each. */
-  private static final long SA_METHODS = 1 << Mad.METHOD_GET | 1 << Mad.METHOD_SET | 0xF << 0x12;
-
-  private static final long SMP_METHODS =
-      1 << Mad.METHOD_GET | 1 << Mad.METHOD_SET | 1 << SmpFields.METHOD_TRAP;
 
   /** A signal fails one wait. Only a port that is gone fails them all. */
   private static final int MAX_FAILURES = 100;
@@ -56,8 +50,8 @@ public final class UmadPort implements MadPort {
   private final int issm;
   private final MemorySegment length = Arena.ofAuto().allocate(JAVA_INT);
   private final AtomicInteger awaited = new AtomicInteger();
-  private Buffer out = new Buffer(Mad.LENGTH);
-  private Buffer in = new Buffer(Mad.LENGTH);
+  private Buffer out = Buffer.of(Mad.LENGTH);
+  private Buffer in = Buffer.of(Mad.LENGTH);
   private int failures;
   private boolean closed;
 
@@ -72,7 +66,7 @@ public final class UmadPort implements MadPort {
     }
     directedAgent = register(SmpFields.DIRECTED_ROUTE, SmpFields.CLASS_VERSION, 0, SMP_METHODS);
     lidRoutedAgent = register(SmpFields.LID_ROUTED, SmpFields.CLASS_VERSION, 0, SMP_METHODS);
-    saAgent = register(SA_CLASS, SA_VERSION, 1, SA_METHODS);
+    saAgent = register(SaFields.MGMT_CLASS, SaFields.CLASS_VERSION, 1, SA_METHODS);
     issm = claim(adapter);
   }
 
@@ -101,9 +95,11 @@ public final class UmadPort implements MadPort {
     }
   }
 
-  private int register(int mgmtClass, int version, int rmpp, long methods) throws IOException {
+  private int register(int mgmtClass, int version, int rmpp, List<Integer> methods)
+      throws IOException {
     try (Arena arena = Arena.ofConfined()) {
-      long mask = arena.allocateFrom(JAVA_LONG, methods, 0).address();
+      long bits = methods.stream().mapToLong(method -> 1L << method).sum();
+      long mask = arena.allocateFrom(JAVA_LONG, bits, 0).address();
       int agent = umad.call("umad_register", port, mgmtClass, version, rmpp, mask);
       if (agent < 0) {
         throw new IOException(
@@ -146,7 +142,7 @@ public final class UmadPort implements MadPort {
       throw new IOException(local + " is closed.");
     }
     if (message.length > out.capacity()) {
-      out = new Buffer(message.length);
+      out = Buffer.of(message.length);
     }
     out.bytes.put(0, UmadHeader.addressedTo(to)).put(UmadHeader.LENGTH, message);
     int agent =
@@ -187,7 +183,7 @@ public final class UmadPort implements MadPort {
     int result = umad.call("umad_recv", port, in.address, length.address(), timeoutMillis);
     int received = length.get(JAVA_INT, 0);
     if (result == -ENOSPC && received > in.capacity()) {
-      in = new Buffer(received); // The kernel has kept the message.
+      in = Buffer.of(received); // The kernel has kept the message.
       return read(timeoutMillis);
     }
     if (result >= 0 || result == -ETIMEDOUT) {
@@ -220,18 +216,10 @@ public final class UmadPort implements MadPort {
   }
 
   /** Native memory for a header and a message. */
-  private static final class Buffer {
-    final long address;
-    final ByteBuffer bytes;
-
-    Buffer(int capacity) {
+  private record Buffer(long address, ByteBuffer bytes, int capacity) {
+    static Buffer of(int capacity) {
       MemorySegment segment = Libc.allocate((long) UmadHeader.LENGTH + capacity);
-      address = segment.address();
-      bytes = segment.asByteBuffer();
-    }
-
-    int capacity() {
-      return bytes.capacity() - UmadHeader.LENGTH;
+      return new Buffer(segment.address(), segment.asByteBuffer(), capacity);
     }
   }
 }

@@ -22,7 +22,7 @@ final class Network {
   private static final int FIRST_HOP = SmpFields.INITIAL_PATH.bitOffset() / 8 + 1;
 
   /** An election, and a sweep that does nothing but take time. */
-  final class Sm implements MasterElection.Listener {
+  final class Sm {
     final int guid;
     final MasterElection election;
     final List<ElectionOutcome> verdicts = new ArrayList<>();
@@ -34,7 +34,14 @@ final class Network {
 
     Sm(int guid, SmSettings settings) {
       this.guid = guid;
-      election = new MasterElection(guid, settings, (mad, to, _) -> carry(this, mad, to), this);
+      election =
+          new MasterElection(
+              guid,
+              settings,
+              (mad, to, _) -> carry(this, mad, to),
+              this::sweepNeeded,
+              this::entered,
+              this::warn);
       sweepNeeded();
     }
 
@@ -42,16 +49,13 @@ final class Network {
       return election.self().state();
     }
 
-    @Override
-    public void sweepNeeded() {
+    void sweepNeeded() {
       discoveryEnds = Math.min(discoveryEnds, now + DISCOVERY_MILLIS);
     }
 
-    @Override
-    public void entered(SmState state, String reason) {}
+    private void entered(SmState state, String reason) {}
 
-    @Override
-    public void warn(String message) {
+    private void warn(String message) {
       warnings.add(message);
     }
 

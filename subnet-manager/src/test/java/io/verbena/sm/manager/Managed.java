@@ -8,8 +8,8 @@ import io.verbena.sm.fake.FakeFabric;
 import io.verbena.sm.fake.FakePort;
 import io.verbena.sm.port.MadPort;
 import io.verbena.sm.settings.SmSettings;
-import io.verbena.sm.sweep.OperatorLog;
 import io.verbena.sm.sweep.SmConfiguration;
+import io.verbena.sm.text.OperatorLog;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -104,8 +104,10 @@ final class Managed implements OperatorLog, AutoCloseable {
     return infos.stream().filter(line -> line.startsWith("SUBNET UP")).count();
   }
 
+  /** Waits for the subnet to come up, and for the sweep that then confirms its cables. */
   Managed awaitUp() {
     eventually(() -> assertThat(ups()).isPositive());
+    eventually(() -> assertThat(manager.isIdle()).isTrue());
     return this;
   }
 

@@ -18,7 +18,7 @@ class RepairTest {
 
   @Test
   void nothingMovesWhenNothingChanged() {
-    assertThat(Router.route(tree, AUTOMATIC, whole).changesSince(whole).blockTotal()).isZero();
+    assertThat(Tracer.blocksToSend(Router.route(tree, AUTOMATIC, whole), whole)).isZero();
   }
 
   @Test

@@ -90,7 +90,7 @@ class RouterTest {
       assertThat(IntStream.range(base, base + 4).mapToObj(lid -> path(routing, hosts[0], lid)))
           .doesNotHaveDuplicates();
     }
-    for (int[] load : routing.verdict().loads) {
+    for (int[] load : routing.verdict().loads()) {
       assertThat(IntStream.of(load).max()).hasValue(28);
     }
   }
@@ -196,7 +196,7 @@ class RouterTest {
     CheckedRouting first = Router.route(topology, AUTOMATIC, null);
     CheckedRouting second =
         Router.route(Shapes.seenFrom(topology, 0, new Random(2)), AUTOMATIC, null);
-    assertThat(second.changesSince(first).blockTotal()).isZero();
+    assertThat(Tracer.blocksToSend(second, first)).isZero();
   }
 
   @Test
@@ -212,9 +212,9 @@ class RouterTest {
     assertSound(routing);
     assertThat(routing.outPort(left, topology.topLid())).isEqualTo(254);
     MulticastTree tree = routing.multicastTree(0xc000, new int[] {1, 3, topology.topLid()});
-    assertThat(tree.mask(left, 0)).isEqualTo(0b11);
-    assertThat(tree.mask(left, 1)).isZero();
-    assertThat(tree.mask(right, 15)).isEqualTo(0b11 << 13);
+    assertThat(tree.ports(left).get(0, 16).stream()).containsExactly(0, 1);
+    assertThat(tree.ports(left).get(16, 32).isEmpty()).isTrue();
+    assertThat(tree.ports(right).get(240, 256).stream()).containsExactly(13, 14);
   }
 
   @ParameterizedTest
@@ -226,7 +226,7 @@ class RouterTest {
     builder.link(a, 1, b, 2).lid(a, 1, 1, 0).lid(b, 2, 2, 0);
     CheckedRouting routing = route(builder.build(), engine.label());
     assertThat(routing.notes()).isEmpty();
-    assertThat(routing.changesSince(null).blockTotal()).isZero();
+    assertThat(Tracer.blocksToSend(routing, null)).isZero();
     assertThat(routing.multicastTree(0xc000, new int[] {1, 2}).switches()).isEmpty();
   }
 

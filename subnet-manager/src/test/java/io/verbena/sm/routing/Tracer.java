@@ -161,4 +161,10 @@ final class Tracer {
   static void assertSound(CheckedRouting routing) {
     assertSound(routing, new Random(0));
   }
+
+  /** How many blocks must be sent to switches that hold {@code installed}. */
+  static int blocksToSend(CheckedRouting routing, CheckedRouting installed) {
+    CheckedRouting.Changes changes = routing.changesSince(installed);
+    return IntStream.of(routing.graph.node).map(node -> changes.blocks(node).cardinality()).sum();
+  }
 }

@@ -11,7 +11,6 @@ import io.verbena.packet.mad.SmpFields.PortInfo;
 import io.verbena.packet.mad.SmpFields.SwitchInfo;
 import io.verbena.sm.election.SmDescription;
 import io.verbena.sm.election.SmState;
-import io.verbena.sm.port.DirectedRoute;
 import io.verbena.sm.port.MadPeer;
 import io.verbena.sm.settings.Partitions;
 import io.verbena.sm.settings.SmSettings;
@@ -33,7 +32,7 @@ import java.util.stream.IntStream;
  * switch, and the others on the right. Port 1 of each switch is the trunk, and host n is on port n
  * + 2. The SM runs on host 0.
  */
-final class Rig implements SubnetAdministrator.Listener {
+final class Rig {
   static final int LEFT = 1;
   static final int RIGHT = 2;
   static final long PREFIX = 0xFE80L << 48;
@@ -47,7 +46,8 @@ final class Rig implements SubnetAdministrator.Listener {
   final SubnetAdministrator sa =
       new SubnetAdministrator(
           (mad, to, _) -> sent.add(new Sent(mad, to)),
-          this,
+          () -> this.groupChanges++,
+          warnings::add,
           () ->
               List.of(
                   new SmDescription(guid(0), 7, SmState.MASTER, 9),
@@ -113,48 +113,49 @@ final class Rig implements SubnetAdministrator.Listener {
 
   /** Switch ports take on the width, speed and capabilities of the trunk. */
   Rig publish() {
-    Subnet.Builder builder = new Subnet.Builder();
-    SubnetNode left = addSwitch(builder, LEFT, leftTable);
-    SubnetNode right = addSwitch(builder, RIGHT, rightTable);
-    builder.link(left.port(1), right.port(1));
-    builder.setQos(left.port(1), trunkSlToVl, new byte[][] {{0, 64}, {}, {1, 32}, {}});
+    SubnetNode left = addSwitch(LEFT, leftTable);
+    SubnetNode right = addSwitch(RIGHT, rightTable);
+    List<SubnetNode> nodes = new ArrayList<>(List.of(left, right));
+    left.port(1).link(right.port(1));
+    left.port(1).setQos(trunkSlToVl, new byte[][] {{0, 64}, {}, {1, 32}, {}});
     List<SubnetPort> ports = new ArrayList<>();
     for (int host = 0; host < hostCount; host++) {
       SubnetNode node =
-          builder.addNode(
-              nodeInfo(NodeInfo.CHANNEL_ADAPTER, 1, guid(host)), ("host" + host).getBytes(UTF_8));
+          new SubnetNode(
+              nodeInfo(NodeInfo.CHANNEL_ADAPTER, 1, guid(host)),
+              ("host" + host).getBytes(UTF_8),
+              new byte[0],
+              _ -> 0xFF);
+      nodes.add(node);
       char[] keys = pkeys.getOrDefault(host, new char[] {0xFFFF});
-      ports.add(
-          builder.addPort(node, 1, guid(host), hosts.get(host).clone(), keys, DirectedRoute.LOCAL));
+      ports.add(node.addPort(1, guid(host), hosts.get(host).clone(), keys));
       SubnetNode leaf = host < 2 ? left : right;
-      builder.link(ports.getLast(), addPort(builder, leaf, host + 2, hosts.get(host)));
+      ports.getLast().link(addPort(leaf, host + 2, hosts.get(host)));
     }
     sa.configure(settings, partitions);
-    sa.publish(builder.build(ports.getFirst(), "minhop"));
+    sa.publish(new Subnet(nodes, ports.getFirst(), "minhop"));
     sa.advance(now);
     return this;
   }
 
-  private SubnetNode addSwitch(Subnet.Builder builder, int lid, IntUnaryOperator table) {
+  private SubnetNode addSwitch(int lid, IntUnaryOperator table) {
     byte[] switchInfo = new byte[SwitchInfo.LENGTH];
     SwitchInfo.MULTICAST_FDB_CAP.set(switchInfo, multicastCapacity);
     SubnetNode node =
-        builder.addSwitch(
+        new SubnetNode(
             nodeInfo(NodeInfo.SWITCH, 254, lid), "switch".getBytes(UTF_8), switchInfo, table);
     byte[] management = portInfo(lid);
     PortInfo.CAPABILITY_MASK.set(
         management,
         PortInfo.IS_EXTENDED_SPEEDS_SUPPORTED | PortInfo.IS_CAPABILITY_MASK_2_SUPPORTED);
     PortInfo.CAPABILITY_MASK_2.set(management, 0x30 | PortInfo.IS_EXTENDED_SPEEDS_2_SUPPORTED);
-    builder.addPort(node, 0, lid, management, new char[] {0xFFFF}, DirectedRoute.LOCAL);
-    addPort(builder, node, 1, trunk);
+    node.addPort(0, lid, management, new char[] {0xFFFF});
+    addPort(node, 1, trunk);
     return node;
   }
 
-  private static SubnetPort addPort(
-      Subnet.Builder builder, SubnetNode node, int number, byte[] like) {
-    return builder.addPort(
-        node, number, node.guid(), like.clone(), new char[0], DirectedRoute.LOCAL);
+  private static SubnetPort addPort(SubnetNode node, int number, byte[] like) {
+    return node.addPort(number, node.guid(), like.clone(), new char[0]);
   }
 
   /** Sets a field on every link. */
@@ -203,15 +204,5 @@ final class Rig implements SubnetAdministrator.Listener {
   /** One component of each record. */
   List<Integer> column(int host, Request request, SaComponent component) {
     return records(host, request).stream().map(component::get).toList();
-  }
-
-  @Override
-  public void groupsChanged() {
-    groupChanges++;
-  }
-
-  @Override
-  public void warn(String message) {
-    warnings.add(message);
   }
 }

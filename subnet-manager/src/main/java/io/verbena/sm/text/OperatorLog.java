@@ -1,4 +1,4 @@
-package io.verbena.sm.sweep;
+package io.verbena.sm.text;
 
 /** Where a subnet manager tells its operator what happens. Any thread may call it. */
 public interface OperatorLog {
