@@ -59,18 +59,18 @@ public final class MadDescriptions {
       new Kind(
           "SubnAdm",
           Map.ofEntries(
-              entry(SaFields.ClassPortInfo.ID, "ClassPortInfo"),
+              entry(SaFields.ClassPortInfo.LAYOUT.attributeId(), "ClassPortInfo"),
               entry(SmpFields.NOTICE, "Notice"),
-              entry(SaFields.InformInfo.ID, "InformInfo"),
-              entry(SaFields.NodeRecord.ID, "NodeRecord"),
-              entry(SaFields.PortInfoRecord.ID, "PortInfoRecord"),
-              entry(SaFields.SwitchInfoRecord.ID, "SwitchInfoRecord"),
-              entry(SaFields.SmInfoRecord.ID, "SMInfoRecord"),
-              entry(SaFields.LinkRecord.ID, "LinkRecord"),
-              entry(SaFields.ServiceRecord.ID, "ServiceRecord"),
-              entry(SaFields.PathRecord.ID, "PathRecord"),
-              entry(SaFields.McMemberRecord.ID, "MCMemberRecord"),
-              entry(SaFields.MultiPathRecord.ID, "MultiPathRecord")));
+              entry(SaFields.InformInfo.LAYOUT.attributeId(), "InformInfo"),
+              entry(SaFields.NodeRecord.LAYOUT.attributeId(), "NodeRecord"),
+              entry(SaFields.PortInfoRecord.LAYOUT.attributeId(), "PortInfoRecord"),
+              entry(SaFields.SwitchInfoRecord.LAYOUT.attributeId(), "SwitchInfoRecord"),
+              entry(SaFields.SmInfoRecord.LAYOUT.attributeId(), "SMInfoRecord"),
+              entry(SaFields.LinkRecord.LAYOUT.attributeId(), "LinkRecord"),
+              entry(SaFields.ServiceRecord.LAYOUT.attributeId(), "ServiceRecord"),
+              entry(SaFields.PathRecord.LAYOUT.attributeId(), "PathRecord"),
+              entry(SaFields.McMemberRecord.LAYOUT.attributeId(), "MCMemberRecord"),
+              entry(SaFields.MultiPathRecord.LAYOUT.attributeId(), "MultiPathRecord")));
 
   private static final Kind PERFORMANCE =
       new Kind(

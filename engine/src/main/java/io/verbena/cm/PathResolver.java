@@ -145,7 +145,7 @@ public final class PathResolver {
       return;
     }
     Gid own = target.port.setup().gids().getFirst();
-    Mad query = GET.create().set(Mad.ATTRIBUTE_ID, PathRecord.ID);
+    Mad query = GET.create().set(Mad.ATTRIBUTE_ID, PathRecord.LAYOUT.attributeId());
     query
         .set(inMad(PathRecord.SGID), own.toBytes())
         .set(inMad(PathRecord.DGID), new Gid(own.high(), target.entry.guid()).toBytes())

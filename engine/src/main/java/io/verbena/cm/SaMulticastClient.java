@@ -154,7 +154,7 @@ public final class SaMulticastClient {
     Mad mad =
         new MadService.Topic(SaFields.MGMT_CLASS, SaFields.CLASS_VERSION, 0, method)
             .create()
-            .set(Mad.ATTRIBUTE_ID, McMemberRecord.ID)
+            .set(Mad.ATTRIBUTE_ID, McMemberRecord.LAYOUT.attributeId())
             .set(inMad(McMemberRecord.MGID), wanted.mgid.toBytes())
             .set(inMad(McMemberRecord.PORT_GID), port.setup().gids().getFirst().toBytes());
     Map<SaComponent, Integer> given =

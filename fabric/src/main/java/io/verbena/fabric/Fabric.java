@@ -45,11 +45,7 @@ public final class Fabric implements AutoCloseable {
       @Nullable InetSocketAddress listen,
       @Nullable Mtu mtu,
       DeviceOptions devices,
-      boolean lastHopTelemetry) {
-    public static Setup alone() {
-      return new Setup(List.of(), null, null, new DeviceOptions(), false);
-    }
-  }
+      boolean lastHopTelemetry) {}
 
   private final FabricMembers roster;
   private final NodePlacement placement;
@@ -84,10 +80,10 @@ public final class Fabric implements AutoCloseable {
         nodes.put(
             member,
             loop.<FabricNode>add(
-                site ->
+                context ->
                     member.isSwitch()
-                        ? new Switch(site, identity, hop)
-                        : new ChannelAdapter(site, identity)));
+                        ? new Switch(context, identity, hop)
+                        : new ChannelAdapter(context, identity)));
       }
     }
     cabling = new LocalCabling(roster, placement, nodes, loop);

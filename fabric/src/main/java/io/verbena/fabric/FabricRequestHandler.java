@@ -21,34 +21,18 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.file.Path;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 
 /** Does what a client of the control socket asks. {@link FabricClient} is the other side. */
-final class FabricRequestHandler {
+record FabricRequestHandler(
+    FabricMembers roster,
+    NodePlacement placement,
+    Map<Member, FabricNode> nodes,
+    LocalCabling cabling,
+    FabricLoop loop) {
   /** How long a borrower waits for the last one, which has only just let go. */
   private static final long HANDOVER_SECONDS = 2;
-
-  private final FabricMembers roster;
-  private final NodePlacement placement;
-  private final Map<Member, FabricNode> nodes;
-  private final LocalCabling cabling;
-  private final FabricLoop loop;
-  private final Map<Member, Semaphore> available = new ConcurrentHashMap<>();
-
-  FabricRequestHandler(
-      FabricMembers roster,
-      NodePlacement placement,
-      Map<Member, FabricNode> nodes,
-      LocalCabling cabling,
-      FabricLoop loop) {
-    this.roster = roster;
-    this.placement = placement;
-    this.nodes = nodes;
-    this.cabling = cabling;
-    this.loop = loop;
-  }
 
   /** Answers requests until one is refused or the client goes, either of which throws. */
   void serve(ControlChannel channel) throws IOException {
@@ -168,7 +152,7 @@ final class FabricRequestHandler {
 
   /** The loan lasts until the borrower closes the channel, or dies. */
   private void lend(Member member, ControlChannel channel) throws IOException {
-    Semaphore free = available.computeIfAbsent(member, _ -> new Semaphore(1));
+    Semaphore free = cabling.loanPermit(member);
     try {
       if (!free.tryAcquire(HANDOVER_SECONDS, TimeUnit.SECONDS)) {
         throw new IllegalArgumentException(

@@ -12,10 +12,6 @@ public record LinkChange(
     @Nullable Double corruption,
     @Nullable Long delayNanos,
     @Nullable Long bitsPerSecond) {
-  public static LinkChange pulled(boolean pulled) {
-    return new LinkChange(pulled, null, null, null, null);
-  }
-
   LocalCabling.Condition applyTo(LocalCabling.Condition before) {
     LinkImpairment old = before.impairment();
     return new LocalCabling.Condition(

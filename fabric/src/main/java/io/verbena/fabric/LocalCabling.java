@@ -21,6 +21,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -45,6 +47,8 @@ final class LocalCabling {
 
   /** The ports of the adapters that programs have borrowed. */
   private final Set<Integer> lent = new HashSet<>();
+
+  private final Map<Member, Semaphore> loanPermits = new ConcurrentHashMap<>();
 
   LocalCabling(
       FabricMembers roster,
@@ -100,6 +104,11 @@ final class LocalCabling {
         Gid.of(home.getAddress()),
         placement.isHere(peer) ? loop.udpPort() : home.getPort(),
         false);
+  }
+
+  /** The one permit that an adapter's borrower holds. Any thread may call it. */
+  Semaphore loanPermit(Member member) {
+    return loanPermits.computeIfAbsent(member, _ -> new Semaphore(1));
   }
 
   boolean isLent(Member member) {

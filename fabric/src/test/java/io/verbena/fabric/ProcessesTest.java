@@ -133,7 +133,9 @@ class ProcessesTest {
           .hasMessageContaining("it is a switch");
       assertThatThrownBy(() -> InProcessAdapter.open(prefix + "c", new DeviceOptions()))
           .hasMessageContaining("No node named " + prefix + "c");
-      assertThatThrownBy(() -> FabricClient.link(port("left", 3), LinkChange.pulled(true)))
+      assertThatThrownBy(
+              () ->
+                  FabricClient.link(port("left", 3), new LinkChange(true, null, null, null, null)))
           .hasMessageContaining("has no port 3");
       assertThatThrownBy(
               () -> FabricClient.capture(port("left", 1), directory.resolve("no/such"), 1))

@@ -13,6 +13,7 @@ import io.verbena.sm.sweep.SmConfiguration;
 import io.verbena.sm.text.OperatorLog;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Device;
+import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.MadAgent;
 import io.verbena.verbs.MadAgentOptions;
 import io.verbena.verbs.MadMessage;
@@ -32,7 +33,7 @@ final class Running implements AutoCloseable {
   final List<String> log = new CopyOnWriteArrayList<>();
 
   Running(String source) throws IOException {
-    this(source, Fabric.Setup.alone());
+    this(source, new Fabric.Setup(List.of(), null, null, new DeviceOptions(), false));
   }
 
   Running(String source, Fabric.Setup setup) throws IOException {

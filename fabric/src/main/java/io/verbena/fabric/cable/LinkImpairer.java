@@ -53,9 +53,9 @@ final class LinkImpairer {
   }
 
   private void corrupt(LinkPacket packet) {
-    if (packet.length() > 0) {
+    if (packet.length > 0) {
       packet.seal(scheduler.crcs());
-      int at = packet.offset() + scheduler.random().nextInt(packet.length());
+      int at = packet.offset() + scheduler.random().nextInt(packet.length);
       packet.bytes().put(at, (byte) (packet.bytes().get(at) ^ 1 << scheduler.random().nextInt(8)));
       packet.needsCheck = true;
     }

@@ -27,10 +27,18 @@ public final class LinkPacket {
   private final int offset;
   private final Lrh lrh;
   private final HopTelemetry telemetry = new HopTelemetry();
-  private int length;
-  private int hops;
-  private int marks;
-  private int entryPort;
+
+  public int length;
+
+  /** How many switches it has passed. */
+  public int hops;
+
+  /** The bits of {@link CableHeader#marks}. */
+  public int marks;
+
+  /** The number of the port by which it came into its node. */
+  public int entryPort;
+
   private boolean sealed;
 
   /** The port in whose receive buffer it takes up a credit. */
@@ -42,7 +50,7 @@ public final class LinkPacket {
   int lane;
 
   /** When it joined the queue that it is in. */
-  long queuedAt;
+  public long queuedAt;
 
   boolean lost;
 
@@ -171,45 +179,7 @@ public final class LinkPacket {
     return offset;
   }
 
-  public int length() {
-    return length;
-  }
-
-  public void length(int bytes) {
-    length = bytes;
-  }
-
-  public long queuedAt() {
-    return queuedAt;
-  }
-
-  public int hops() {
-    return hops;
-  }
-
-  public void hops(int count) {
-    hops = count;
-  }
-
-  /** The bits of {@link CableHeader#marks}. */
-  public int marks() {
-    return marks;
-  }
-
-  public void marks(int bits) {
-    marks = bits;
-  }
-
   public HopTelemetry telemetry() {
     return telemetry;
-  }
-
-  /** The number of the port by which it came into its node. */
-  public int entryPort() {
-    return entryPort;
-  }
-
-  public void entryPort(int number) {
-    entryPort = number;
   }
 }

@@ -196,9 +196,7 @@ public final class LinkPort extends NodeScheduler.Task {
             state == Port.State.DOWN ? PortCounter.XMIT_DISCARDS : PortCounter.VL15_DROPPED);
         return;
       }
-    } else if (state != Port.State.ACTIVE
-        || lane >= dataLanes
-        || packet.length() > mtu + OVERHEAD) {
+    } else if (state != Port.State.ACTIVE || lane >= dataLanes || packet.length > mtu + OVERHEAD) {
       drop(packet, PortCounter.XMIT_DISCARDS);
       return;
     }
@@ -260,16 +258,16 @@ public final class LinkPort extends NodeScheduler.Task {
   private void transmit(LinkPacket packet, Cable out) {
     moved |= 1 << packet.lane;
     count(PortCounter.XMIT_PKTS, 1);
-    count(PortCounter.XMIT_DATA, packet.length() / 4);
+    count(PortCounter.XMIT_DATA, packet.length / 4);
     if (packet.lane != MANAGEMENT) {
-      arbiter.sent(packet.length());
+      arbiter.sent(packet.length);
       owner.leaving(packet);
     }
     long rate = impairment().bitsPerSecond();
     if (rate > 0) {
       freeAt =
           Math.max(freeAt, scheduler.timers().now() - BURST_NANOS)
-              + packet.length() * 8_000_000_000L / rate;
+              + packet.length * 8_000_000_000L / rate;
     }
     notifyObserver(packet);
     packet.returnCredit();
@@ -280,7 +278,7 @@ public final class LinkPort extends NodeScheduler.Task {
   private void notifyObserver(LinkPacket packet) {
     if (observer != null) {
       packet.seal(scheduler.crcs());
-      observer.packet(packet.bytes(), packet.offset(), packet.length());
+      observer.packet(packet.bytes(), packet.offset(), packet.length);
     }
   }
 
@@ -304,7 +302,7 @@ public final class LinkPort extends NodeScheduler.Task {
     boolean management = packet.lane == MANAGEMENT;
     if ((packet.needsCheck
             && !(packet.isWellFormed()
-                && scheduler.crcs().vcrcHolds(packet.bytes(), packet.offset(), packet.length())))
+                && scheduler.crcs().vcrcHolds(packet.bytes(), packet.offset(), packet.length)))
         || management != packet.isSmp()
         || (!management && (packet.lane >= dataLanes || state == Port.State.INIT))) {
       drop(packet, PortCounter.RCV_ERRORS);
@@ -312,7 +310,7 @@ public final class LinkPort extends NodeScheduler.Task {
     }
     packet.needsCheck = false;
     count(PortCounter.RCV_PKTS, 1);
-    count(PortCounter.RCV_DATA, packet.length() / 4);
+    count(PortCounter.RCV_DATA, packet.length / 4);
     owner.arrived(packet);
   }
 

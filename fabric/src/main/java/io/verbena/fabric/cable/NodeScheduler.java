@@ -85,10 +85,10 @@ public final class NodeScheduler {
   /** A packet starts in this process, or has come from another. */
   public void entering(LinkPacket packet) {
     if (tap != null) {
-      if (packet.length() <= longestSealed) {
+      if (packet.length <= longestSealed) {
         packet.seal(crcs());
       }
-      tap.frame(packet.bytes(), packet.offset(), packet.length());
+      tap.frame(packet.bytes(), packet.offset(), packet.length);
     }
   }
 }

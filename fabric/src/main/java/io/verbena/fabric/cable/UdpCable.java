@@ -197,9 +197,9 @@ public final class UdpCable extends NodeScheduler.Task implements Cable {
       HopTelemetry stamp = packet.telemetry();
       int telemetry = stamp.isStamped() ? CableHeader.STAMP_LENGTH : 0;
       int at =
-          start(CableHeader.PACKET, CableHeader.PACKET_HEADER + telemetry + packet.length())
+          start(CableHeader.PACKET, CableHeader.PACKET_HEADER + telemetry + packet.length)
               + CableHeader.PACKET_HEADER;
-      header.setPacket(sequence, packet.lane, packet.hops(), packet.marks(), telemetry);
+      header.setPacket(sequence, packet.lane, packet.hops, packet.marks, telemetry);
       PacketBuffer out = cables.out().buffer();
       if (stamp.isStamped()) {
         out.bytes()
@@ -214,7 +214,7 @@ public final class UdpCable extends NodeScheduler.Task implements Cable {
           packet.offset(),
           out.segment(),
           at + telemetry,
-          packet.length());
+          packet.length);
     }
     packet.release();
   }
@@ -247,8 +247,8 @@ public final class UdpCable extends NodeScheduler.Task implements Cable {
     LinkPacket packet = scheduler.pool().take();
     packet.read(in.segment(), at + header.telemetryLength(), size);
     packet.lane = lane;
-    packet.hops(header.hops());
-    packet.marks(header.marks());
+    packet.hops = header.hops();
+    packet.marks = header.marks();
     if (header.telemetryLength() >= CableHeader.STAMP_LENGTH) {
       ByteBuffer bytes = in.bytes();
       packet

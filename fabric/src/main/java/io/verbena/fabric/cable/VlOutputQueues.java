@@ -36,7 +36,7 @@ final class VlOutputQueues {
   private void count(LinkPacket packet, int sign) {
     if (packet.lane != LinkPacket.MANAGEMENT_LANE) {
       dataPackets += sign;
-      dataBytes += (long) sign * packet.length();
+      dataBytes += (long) sign * packet.length;
     }
   }
 

@@ -25,7 +25,7 @@ public final class ChannelAdapter extends FabricNode {
     public void arrived(LinkPacket packet) {
       int lid = packet.lrh().destinationLid();
       if (end.attributes().hasLid(lid) || lid > SmpFields.MAX_UNICAST_LID) {
-        packet.entryPort(port.number);
+        packet.entryPort = port.number;
         end.receive(packet);
       } else {
         port.link.drop(packet, PortCounter.RCV_ERRORS);

@@ -25,11 +25,11 @@ public record CongestionMarker(Timers timers, int id, Hop hop) {
 
   void mark(LinkPacket packet, LinkPort port) {
     // What came in this very turn has not had to wait.
-    long queued = packet.queuedAt() < timers.now() ? port.queuedBytes() : 0;
-    if ((packet.marks() & CableHeader.ECN) != 0 && queued > MARK_ABOVE_BYTES) {
-      packet.marks(packet.marks() | CableHeader.ECN);
+    long queued = packet.queuedAt < timers.now() ? port.queuedBytes() : 0;
+    if ((packet.marks & CableHeader.ECN) != 0 && queued > MARK_ABOVE_BYTES) {
+      packet.marks |= CableHeader.ECN;
     }
-    if ((packet.marks() & CableHeader.WANTS_TELEMETRY) == 0) {
+    if ((packet.marks & CableHeader.WANTS_TELEMETRY) == 0) {
       return;
     }
     long limit = port.impairment().bitsPerSecond();

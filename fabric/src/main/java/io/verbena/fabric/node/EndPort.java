@@ -138,8 +138,8 @@ final class EndPort extends NodeScheduler.Task {
             .open(
                 inbound,
                 packet.offset(),
-                packet.length(),
-                packet.marks() & CableHeader.ECN,
+                packet.length,
+                packet.marks & CableHeader.ECN,
                 attributes.view().setup());
     engine.count(Counter.PACKETS_RECEIVED, 1);
     if (drop == null) {
@@ -148,9 +148,9 @@ final class EndPort extends NodeScheduler.Task {
     }
     if (drop != null) {
       int bth = packet.bthAt();
-      engine.drop(drop, inbound, packet.offset() + bth, packet.length() - bth);
+      engine.drop(drop, inbound, packet.offset() + bth, packet.length - bth);
     } else if (packet.isSmp()) {
-      smi.receive(inbound, packet.entryPort());
+      smi.receive(inbound, packet.entryPort);
     } else {
       inbound.telemetry().copyOf(packet.telemetry());
       engine.receive(inbound);
@@ -187,13 +187,13 @@ final class EndPort extends NodeScheduler.Task {
   private void send(OutboundBatch out, Route route, int offset, int length) {
     LinkPacket packet = context.scheduler().pool().take();
     packet.fill(IbFraming.headerLength(route), out.segment(), offset, length);
-    packet.length(
+    packet.length =
         context
             .framing()
-            .seal(packet.bytes(), packet.offset(), length, route, sourceLid(route.pathBits())));
-    packet.marks(
+            .seal(packet.bytes(), packet.offset(), length, route, sourceLid(route.pathBits()));
+    packet.marks =
         (route.trafficClass() & CableHeader.ECN)
-            | (route.wantsTelemetry() ? CableHeader.WANTS_TELEMETRY : 0));
+            | (route.wantsTelemetry() ? CableHeader.WANTS_TELEMETRY : 0);
     if (packet.isSmp()) {
       route.sendFailed("only QP0 may send to QP0");
       port.link.drop(packet, PortCounter.XMIT_DISCARDS);
@@ -216,7 +216,7 @@ final class EndPort extends NodeScheduler.Task {
   /** Sends a packet by its LID, which may be this port's own. */
   void route(LinkPacket packet) {
     context.scheduler().entering(packet);
-    packet.entryPort(port.number);
+    packet.entryPort = port.number;
     if (attributes.hasLid(packet.lrh().destinationLid())) {
       receive(packet);
     } else {

@@ -43,14 +43,6 @@ public abstract sealed class FabricNode permits Switch, ChannelAdapter {
     return identity.name();
   }
 
-  public long nodeGuid() {
-    return identity.nodeGuid();
-  }
-
-  public String description() {
-    return identity.description();
-  }
-
   public SoftDevice device() {
     return end().device();
   }

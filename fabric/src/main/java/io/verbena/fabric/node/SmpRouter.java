@@ -153,7 +153,7 @@ final class SmpRouter {
             .start(out.bytes(), out.offset() + Lrh.LENGTH, SEND_ONLY, Mad.LENGTH, 0, 0xFFFF, 0, 0);
     packet.deth().set(0, 0);
     smp.write(out.bytes(), packet.payloadOffset());
-    out.length(
+    out.length =
         node.context
             .framing()
             .seal(
@@ -161,7 +161,7 @@ final class SmpRouter {
                 out.offset(),
                 packet.length(),
                 node.port().route(AddressVector.toLid(lid)),
-                sourceLid));
+                sourceLid);
     return out;
   }
 

@@ -72,7 +72,7 @@ record SubnetManagementAgent(FabricNode node, EndPortAttributes end) {
 
   private int description(SmpRequest request) {
     // The encoder stops before a character that does not fit.
-    UTF_8.newEncoder().encode(CharBuffer.wrap(node.description()), request.answer(), true);
+    UTF_8.newEncoder().encode(CharBuffer.wrap(node.identity.description()), request.answer(), true);
     return readOnly(request);
   }
 

@@ -57,7 +57,7 @@ public final class Switch extends FabricNode {
 
     @Override
     public void arrived(LinkPacket packet) {
-      packet.entryPort(number);
+      packet.entryPort = number;
       if (packet.isSmp() || ports[number].allowsInbound(packet)) {
         forward(packet, ports[number]);
       } else {
@@ -87,8 +87,7 @@ public final class Switch extends FabricNode {
       end.receive(packet);
       return;
     }
-    packet.hops(packet.hops() + 1);
-    if (packet.hops() > MAX_HOPS) {
+    if (++packet.hops > MAX_HOPS) {
       in.link.drop(packet, PortCounter.RCV_SWITCH_RELAY_ERRORS);
     } else if (lid > SmpFields.MAX_UNICAST_LID) {
       replicate(packet, in, lid);
@@ -146,7 +145,7 @@ public final class Switch extends FabricNode {
 
   @Override
   void inject(LinkPacket packet) {
-    packet.entryPort(0);
+    packet.entryPort = 0;
     forward(packet, ports[0]);
   }
 

@@ -44,7 +44,8 @@ public final class InProcessAdapter {
               warning ->
                   System.getLogger(Device.class.getName())
                       .log(System.Logger.Level.WARNING, warning));
-      ChannelAdapter adapter = loop.add(site -> new ChannelAdapter(site, assignment.identity()));
+      ChannelAdapter adapter =
+          loop.add(context -> new ChannelAdapter(context, assignment.identity()));
       adapter.onClose(
           () -> {
             loop.close();

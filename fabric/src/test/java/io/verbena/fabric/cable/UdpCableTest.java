@@ -100,7 +100,7 @@ class UdpCableTest {
           .bytes()
           .putLong(packet.offset() + 8, lane == LinkPacket.MANAGEMENT_LANE ? 0 : 9)
           .putInt(packet.offset() + 16, serial);
-      packet.length(LENGTH);
+      packet.length = LENGTH;
       port.send(packet, lane);
     }
   }

@@ -4,8 +4,6 @@ import io.verbena.packet.mad.SmpFields.NodeInfo;
 import io.verbena.packet.mad.SmpFields.PortInfo;
 import io.verbena.packet.mad.SmpFields.SmInfo;
 import io.verbena.packet.mad.SmpFields.SwitchInfo;
-import java.util.Comparator;
-import java.util.stream.Stream;
 
 /**
  * Subnet administration. The fields of this class count from the start of the MAD, and those of a
@@ -45,9 +43,7 @@ public final class SaFields {
 
   /** What the SA can do. */
   public static final class ClassPortInfo {
-    public static final int ID = 0x01;
-
-    public static final SaRecordLayout LAYOUT = new SaRecordLayout(ID);
+    public static final SaRecordLayout LAYOUT = new SaRecordLayout(0x01);
     public static final SaComponent BASE_VERSION = LAYOUT.add("BaseVersion", 8);
     public static final SaComponent CLASS_VERSION = LAYOUT.add("ClassVersion", 8);
     public static final SaComponent CAPABILITY_MASK = LAYOUT.add("CapabilityMask", 16);
@@ -65,9 +61,7 @@ public final class SaFields {
 
   /** A subscription to traps. All ones in a number match any. */
   public static final class InformInfo {
-    public static final int ID = 0x03;
-
-    public static final SaRecordLayout LAYOUT = new SaRecordLayout(ID);
+    public static final SaRecordLayout LAYOUT = new SaRecordLayout(0x03);
     public static final SaComponent GID = LAYOUT.add("GID", 128);
     public static final SaComponent LID_RANGE_BEGIN = LAYOUT.add("LIDRangeBegin", 16);
     public static final SaComponent LID_RANGE_END = LAYOUT.add("LIDRangeEnd", 16);
@@ -84,9 +78,7 @@ public final class SaFields {
 
   /** A node, as seen through one end port. */
   public static final class NodeRecord {
-    public static final int ID = 0x11;
-
-    public static final SaRecordLayout LAYOUT = new SaRecordLayout(ID);
+    public static final SaRecordLayout LAYOUT = new SaRecordLayout(0x11);
     public static final SaComponent LID = LAYOUT.add("LID", 16);
     public static final int NODE_INFO = LAYOUT.reserve(16).embed(NodeInfo.LAYOUT.fields());
     public static final SaComponent DESCRIPTION = LAYOUT.addText("NodeDescription", 64);
@@ -97,15 +89,13 @@ public final class SaFields {
 
   /** One port. The byte that holds XDR's speeds is a single component. */
   public static final class PortInfoRecord {
-    public static final int ID = 0x12;
-
     /** The bit of the modifier that asks for ports with at least the given capabilities. */
     public static final int MATCH_CAPABILITY_BITS = 1 << 31;
 
     /** The bit of OPTIONS by which a client says that it knows FDR and faster speeds. */
     public static final int KNOWS_EXTENDED_SPEEDS = 0x80;
 
-    public static final SaRecordLayout LAYOUT = new SaRecordLayout(ID);
+    public static final SaRecordLayout LAYOUT = new SaRecordLayout(0x12);
     public static final SaComponent LID = LAYOUT.add("LID", 16);
     public static final SaComponent PORT_NUM = LAYOUT.add("PortNum", 8);
     public static final SaComponent OPTIONS = LAYOUT.add("Options", 8);
@@ -126,9 +116,7 @@ public final class SaFields {
 
   /** The VL of each SL, from one port to another. */
   public static final class SlToVlRecord {
-    public static final int ID = 0x13;
-
-    public static final SaRecordLayout LAYOUT = new SaRecordLayout(ID);
+    public static final SaRecordLayout LAYOUT = new SaRecordLayout(0x13);
     public static final SaComponent LID = LAYOUT.add("LID", 16);
     public static final SaComponent INPUT_PORT = LAYOUT.add("InputPortNum", 8);
     public static final SaComponent OUTPUT_PORT = LAYOUT.add("OutputPortNum", 8);
@@ -139,30 +127,16 @@ public final class SaFields {
 
   /** One switch. */
   public static final class SwitchInfoRecord {
-    public static final int ID = 0x14;
-
-    public static final SaRecordLayout LAYOUT = new SaRecordLayout(ID);
+    public static final SaRecordLayout LAYOUT = new SaRecordLayout(0x14);
     public static final SaComponent LID = LAYOUT.add("LID", 16);
-    public static final int SWITCH_INFO =
-        LAYOUT
-            .reserve(16)
-            .embed(
-                Stream.concat(
-                        SwitchInfo.LAYOUT.fields().stream(),
-                        Stream.of(
-                            new MadField("FilterRawInboundCap", 130, 1),
-                            new MadField("FilterRawOutboundCap", 131, 1)))
-                    .sorted(Comparator.comparingInt(MadField::bitOffset))
-                    .toList());
+    public static final int SWITCH_INFO = LAYOUT.reserve(16).embed(SwitchInfo.LAYOUT.fields());
 
     private SwitchInfoRecord() {}
   }
 
   /** 64 entries of a linear forwarding table. */
   public static final class LftRecord {
-    public static final int ID = 0x15;
-
-    public static final SaRecordLayout LAYOUT = new SaRecordLayout(ID);
+    public static final SaRecordLayout LAYOUT = new SaRecordLayout(0x15);
     public static final SaComponent LID = LAYOUT.add("LID", 16);
     public static final SaComponent BLOCK = LAYOUT.add("BlockNum", 16);
     public static final SaComponent TABLE = LAYOUT.reserve(32).add("LinearForwardingTable", 512);
@@ -172,9 +146,7 @@ public final class SaFields {
 
   /** 32 entries of a multicast forwarding table, for 16 ports. */
   public static final class MftRecord {
-    public static final int ID = 0x17;
-
-    public static final SaRecordLayout LAYOUT = new SaRecordLayout(ID);
+    public static final SaRecordLayout LAYOUT = new SaRecordLayout(0x17);
     public static final SaComponent LID = LAYOUT.add("LID", 16);
     public static final SaComponent POSITION = LAYOUT.add("Position", 4);
     public static final SaComponent BLOCK = LAYOUT.reserve(3).add("BlockNum", 9);
@@ -185,9 +157,7 @@ public final class SaFields {
 
   /** One subnet manager. */
   public static final class SmInfoRecord {
-    public static final int ID = 0x18;
-
-    public static final SaRecordLayout LAYOUT = new SaRecordLayout(ID);
+    public static final SaRecordLayout LAYOUT = new SaRecordLayout(0x18);
     public static final SaComponent LID = LAYOUT.add("LID", 16);
     public static final int SM_INFO = LAYOUT.reserve(16).embed(SmInfo.LAYOUT.fields());
 
@@ -196,9 +166,7 @@ public final class SaFields {
 
   /** One direction of a cable. */
   public static final class LinkRecord {
-    public static final int ID = 0x20;
-
-    public static final SaRecordLayout LAYOUT = new SaRecordLayout(ID);
+    public static final SaRecordLayout LAYOUT = new SaRecordLayout(0x20);
     public static final SaComponent FROM_LID = LAYOUT.add("FromLID", 16);
     public static final SaComponent FROM_PORT = LAYOUT.add("FromPort", 8);
     public static final SaComponent TO_PORT = LAYOUT.add("ToPort", 8);
@@ -209,9 +177,7 @@ public final class SaFields {
 
   /** Eight of a port's GUIDs. */
   public static final class GuidInfoRecord {
-    public static final int ID = 0x30;
-
-    public static final SaRecordLayout LAYOUT = new SaRecordLayout(ID);
+    public static final SaRecordLayout LAYOUT = new SaRecordLayout(0x30);
     public static final SaComponent LID = LAYOUT.add("LID", 16);
     public static final SaComponent BLOCK = LAYOUT.add("BlockNum", 8);
     public static final SaComponent FIRST_GUID =
@@ -222,11 +188,9 @@ public final class SaFields {
 
   /** A service that a port offers. The lease is in seconds. */
   public static final class ServiceRecord {
-    public static final int ID = 0x31;
-
     public static final long INDEFINITE_LEASE = 0xFFFFFFFFL;
 
-    public static final SaRecordLayout LAYOUT = new SaRecordLayout(ID);
+    public static final SaRecordLayout LAYOUT = new SaRecordLayout(0x31);
     public static final SaComponent SERVICE_ID = LAYOUT.add("ServiceID", 64);
     public static final SaComponent GID = LAYOUT.add("ServiceGID", 128);
     public static final SaComponent PKEY = LAYOUT.add("ServiceP_Key", 16);
@@ -243,9 +207,7 @@ public final class SaFields {
 
   /** 32 of a port's P_Keys. */
   public static final class PKeyTableRecord {
-    public static final int ID = 0x33;
-
-    public static final SaRecordLayout LAYOUT = new SaRecordLayout(ID);
+    public static final SaRecordLayout LAYOUT = new SaRecordLayout(0x33);
     public static final SaComponent LID = LAYOUT.add("LID", 16);
     public static final SaComponent BLOCK = LAYOUT.add("BlockNum", 16);
     public static final SaComponent PORT_NUM = LAYOUT.add("PortNum", 8);
@@ -256,9 +218,7 @@ public final class SaFields {
 
   /** How to send from one port to another, or to a group. */
   public static final class PathRecord {
-    public static final int ID = 0x35;
-
-    public static final SaRecordLayout LAYOUT = new SaRecordLayout(ID);
+    public static final SaRecordLayout LAYOUT = new SaRecordLayout(0x35);
     public static final SaComponent SERVICE_ID_HIGH = LAYOUT.add("ServiceID8MSB", 8);
     public static final SaComponent SERVICE_ID_LOW = LAYOUT.add("ServiceID56LSB", 56);
     public static final SaComponent DGID = LAYOUT.add("DGID", 128);
@@ -287,9 +247,7 @@ public final class SaFields {
 
   /** 32 entries of a VL arbitration table. */
   public static final class VlArbitrationRecord {
-    public static final int ID = 0x36;
-
-    public static final SaRecordLayout LAYOUT = new SaRecordLayout(ID);
+    public static final SaRecordLayout LAYOUT = new SaRecordLayout(0x36);
     public static final SaComponent LID = LAYOUT.add("LID", 16);
     public static final SaComponent PORT_NUM = LAYOUT.add("OutputPortNum", 8);
     public static final SaComponent BLOCK = LAYOUT.add("BlockNum", 8);
@@ -300,15 +258,13 @@ public final class SaFields {
 
   /** A multicast group, and one port's part in it. */
   public static final class McMemberRecord {
-    public static final int ID = 0x38;
-
     // Bits of JOIN_STATE.
 
     public static final int FULL_MEMBER = 1;
     public static final int NON_MEMBER = 2;
     public static final int SEND_ONLY_FULL_MEMBER = 8;
 
-    public static final SaRecordLayout LAYOUT = new SaRecordLayout(ID);
+    public static final SaRecordLayout LAYOUT = new SaRecordLayout(0x38);
     public static final SaComponent MGID = LAYOUT.add("MGID", 128);
     public static final SaComponent PORT_GID = LAYOUT.add("PortGID", 128);
     public static final SaComponent QKEY = LAYOUT.add("Q_Key", 32);
@@ -333,9 +289,7 @@ public final class SaFields {
 
   /** A request for paths between two sets of ports. Their GIDs follow it, sources first. */
   public static final class MultiPathRecord {
-    public static final int ID = 0x3A;
-
-    public static final SaRecordLayout LAYOUT = new SaRecordLayout(ID);
+    public static final SaRecordLayout LAYOUT = new SaRecordLayout(0x3A);
     public static final SaComponent RAW_TRAFFIC = LAYOUT.add("RawTraffic", 1);
     public static final SaComponent FLOW_LABEL = LAYOUT.reserve(3).add("FlowLabel", 20);
     public static final SaComponent HOP_LIMIT = LAYOUT.add("HopLimit", 8);
@@ -362,9 +316,7 @@ public final class SaFields {
 
   /** A subscription, and whose it is. */
   public static final class InformInfoRecord {
-    public static final int ID = 0xF3;
-
-    public static final SaRecordLayout LAYOUT = new SaRecordLayout(ID);
+    public static final SaRecordLayout LAYOUT = new SaRecordLayout(0xF3);
     public static final SaComponent SUBSCRIBER_GID = LAYOUT.add("SubscriberGID", 128);
     public static final SaComponent ENUM = LAYOUT.add("Enum", 16);
     public static final int INFORM_INFO =

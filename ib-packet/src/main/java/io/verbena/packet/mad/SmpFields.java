@@ -105,6 +105,8 @@ public final class SmpFields {
         LAYOUT.bits("InboundEnforcementCap", 16, 0, 1);
     public static final MadField OUTBOUND_ENFORCEMENT_CAP =
         LAYOUT.bits("OutboundEnforcementCap", 16, 1, 1);
+    public static final MadField RAW_INBOUND_CAP = LAYOUT.bits("FilterRawInboundCap", 16, 2, 1);
+    public static final MadField RAW_OUTBOUND_CAP = LAYOUT.bits("FilterRawOutboundCap", 16, 3, 1);
     public static final MadField ENHANCED_PORT_0 = LAYOUT.bits("EnhancedPort0", 16, 4, 1);
     public static final MadField MULTICAST_FDB_TOP = LAYOUT.bytes("MulticastFDBTop", 18, 2);
 

@@ -45,7 +45,7 @@ public final class MasterElection {
   private static final class Peer {
     SmCandidate candidate;
 
-    /** What it last said, or null if it counts as dead or is a stranger. */
+    /** What it last said, or null if it counts as dead or has another SM_Key. */
     @Nullable SmDescription info;
 
     int missedPolls;

@@ -6,6 +6,8 @@ import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.SmpFields;
 import io.verbena.sm.manager.SweepRequests.Task;
 import io.verbena.sm.manager.SweepRequests.Work;
+import io.verbena.sm.port.DirectedRoute;
+import io.verbena.sm.port.MadPeer;
 import io.verbena.sm.port.MadPort;
 import io.verbena.sm.port.MadPort.Received;
 import io.verbena.sm.service.MadResponders;
@@ -32,7 +34,9 @@ import java.util.function.Consumer;
  */
 public final class SubnetManager implements AutoCloseable {
   private static final int LINK_POLL_SECONDS = 1;
+  private static final int RECEIVE_WAIT_MILLIS = 1000;
 
+  private final MadPort port;
   private final OperatorLog log;
   private final SweepRequests sweepRequests = new SweepRequests();
   private final SmpExchange smps;
@@ -40,7 +44,8 @@ public final class SubnetManager implements AutoCloseable {
   private final MadResponders responders;
   private final Sweeper sweeper;
   private final TrapHandler traps;
-  private final MadReceiver receiver;
+  private final Thread receiver;
+  private volatile boolean closed;
   private volatile SmConfiguration configuration;
   private volatile Consumer<Duration> sweepTimes = _ -> {};
 
@@ -51,6 +56,7 @@ public final class SubnetManager implements AutoCloseable {
    */
   public SubnetManager(MadPort port, SmConfiguration configuration, Path cache, OperatorLog log)
       throws IOException {
+    this.port = port;
     this.configuration = configuration;
     this.log = log;
     smps = new SmpExchange(port);
@@ -69,7 +75,7 @@ public final class SubnetManager implements AutoCloseable {
       throw e;
     }
     traps = new TrapHandler(port, sweepRequests, log);
-    receiver = new MadReceiver(port, this::dispatch, this::abort);
+    receiver = Thread.ofPlatform().name("sm-receive").daemon().start(this::receiveAll);
   }
 
   /** Brings the subnet up, and returns. */
@@ -218,6 +224,22 @@ public final class SubnetManager implements AutoCloseable {
     return outcome;
   }
 
+  private void receiveAll() {
+    try {
+      while (!closed) {
+        Received received = port.receive(RECEIVE_WAIT_MILLIS);
+        if (received != null && !closed) {
+          dispatch(received);
+        }
+      }
+    } catch (IOException e) {
+      abort(new UncheckedIOException(e));
+    } catch (RuntimeException | Error e) {
+      // A master that cannot receive would keep the subnet and serve nobody.
+      abort(new IllegalStateException(e));
+    }
+  }
+
   private void dispatch(Received received) throws IOException {
     byte[] mad = received.message();
     int mgmtClass = Mad.MGMT_CLASS.get(mad);
@@ -246,6 +268,18 @@ public final class SubnetManager implements AutoCloseable {
   public void close() {
     stop();
     responders.close();
-    receiver.close();
+    closed = true;
+    try {
+      // A wait inside libibumad cannot be interrupted, but an answer from our own node ends it.
+      byte[] wakeUp = DirectedRoute.LOCAL.request(Mad.METHOD_GET, SmpFields.NODE_INFO, 0);
+      port.send(wakeUp, MadPeer.DIRECTED, 10);
+    } catch (IOException _) {
+      // The receiver's wait then runs out.
+    }
+    try {
+      receiver.join();
+    } catch (InterruptedException _) {
+      Thread.currentThread().interrupt();
+    }
   }
 }

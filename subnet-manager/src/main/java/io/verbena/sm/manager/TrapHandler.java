@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Represses each trap, and turns it into a sweep or a warning. A trap is only ever a hint. */
 final class TrapHandler {
-  /** Of warnings in a minute, among which none is repeated. */
+  /** The most warnings in a minute, among which none is repeated. */
   private static final int MAX_WARNINGS = 50;
 
   /** The byte of a Notice that names the port in traps 129 to 131. */

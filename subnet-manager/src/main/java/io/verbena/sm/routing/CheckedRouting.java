@@ -10,93 +10,62 @@ import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The checked linear forwarding tables of a subnet. Immutable.
+ * The checked linear forwarding tables of a subnet. Its arrays must never be changed.
  *
  * <p>They are kept by LID and not by switch, which is how they are made and checked, and a repair
  * shares the LIDs that it leaves alone.
+ *
+ * @param onlyTree where unicast ignores the ranking, the checked tree that all multicast keeps to
+ * @param baseline how a routing from scratch did, the last time that one was made
+ * @param notes what the operator should hear of this step, such as why their engine was not used
+ * @param beforeLoss the routing before the last loss of cables, to go back to if they return
  */
-public final class CheckedRouting {
+@SuppressWarnings("ArrayRecordComponent")
+public record CheckedRouting(
+    SwitchGraph graph,
+    RoutingOptions options,
+    RoutingEngine engine,
+    SwitchRanking ranking,
+    byte[] @Nullable [] columns,
+    int @Nullable [] onlyTree,
+    RoutingCheckResult verdict,
+    Baseline baseline,
+    List<String> notes,
+    @Nullable CheckedRouting beforeLoss) {
   public static final int NO_ROUTE = 0xff;
   public static final int LIDS_PER_BLOCK = 64;
-
-  final SwitchGraph graph;
-  final RoutingOptions options;
-  final SwitchRanking ranking;
-
-  /** How a routing from scratch did, the last time that one was made. */
-  final Baseline baseline;
-
-  /** The routing before the last loss of cables, to go back to if they return. */
-  final @Nullable CheckedRouting beforeLoss;
-
-  private final RoutingEngine engine;
-  private final byte[] @Nullable [] columns;
-  private final RoutingCheckResult verdict;
-  private final List<String> notes;
-
-  /** Where unicast ignores the ranking, all multicast keeps to this tree, checked along with it. */
-  private final int @Nullable [] onlyTree;
 
   record Baseline(int hosts, long maxLoad) {}
 
   /** Checks the tables. With no baseline, they were made from scratch and are their own. */
-  CheckedRouting(
+  static CheckedRouting check(
       SwitchGraph graph,
       RoutingOptions options,
       RoutingEngine engine,
       SwitchRanking ranking,
       byte[] @Nullable [] columns,
-      @Nullable Baseline baseline) {
-    this.graph = graph;
-    this.options = options;
-    this.engine = engine;
-    this.ranking = ranking;
-    this.columns = columns;
-    onlyTree = engine == RoutingEngine.MINHOP ? ranking.spanningTree(graph) : null;
-    verdict = RoutingChecker.check(graph, columns, onlyTree);
-    this.baseline = baseline != null ? baseline : new Baseline(graph.hostCount, verdict.maxLoad());
-    notes = List.of();
-    beforeLoss = null;
+      @Nullable Baseline earlier) {
+    int[] onlyTree = engine == RoutingEngine.MINHOP ? ranking.spanningTree(graph) : null;
+    RoutingCheckResult verdict = RoutingChecker.check(graph, columns, onlyTree);
+    Baseline baseline =
+        earlier != null ? earlier : new Baseline(graph.hostCount, verdict.maxLoad());
+    return new CheckedRouting(
+        graph, options, engine, ranking, columns, onlyTree, verdict, baseline, List.of(), null);
   }
 
-  private CheckedRouting(
-      CheckedRouting same, List<String> notes, @Nullable CheckedRouting beforeLoss) {
-    this.beforeLoss = beforeLoss;
-    graph = same.graph;
-    options = same.options;
-    engine = same.engine;
-    ranking = same.ranking;
-    columns = same.columns;
-    baseline = same.baseline;
-    onlyTree = same.onlyTree;
-    verdict = same.verdict;
-    this.notes = List.copyOf(notes);
-  }
-
-  CheckedRouting with(List<String> newNotes, @Nullable CheckedRouting newBeforeLoss) {
-    return new CheckedRouting(this, newNotes, newBeforeLoss);
+  CheckedRouting with(List<String> newNotes, @Nullable CheckedRouting beforeLoss) {
+    List<String> notes = List.copyOf(newNotes);
+    return new CheckedRouting(
+        graph, options, engine, ranking, columns, onlyTree, verdict, baseline, notes, beforeLoss);
   }
 
   public Topology topology() {
     return graph.topology;
   }
 
-  public RoutingEngine engine() {
-    return engine;
-  }
-
-  public RoutingCheckResult verdict() {
-    return verdict;
-  }
-
-  /** What the operator should hear of this step, such as why their engine was not used. */
-  public List<String> notes() {
-    return notes;
-  }
-
   /** A switch's level above the leaves, if the subnet was routed as a tree. */
   public OptionalInt level(int node) {
-    int[] level = ranking.level;
+    int[] level = ranking.level();
     return level == null ? OptionalInt.empty() : OptionalInt.of(level[graph.switchOf[node]]);
   }
 

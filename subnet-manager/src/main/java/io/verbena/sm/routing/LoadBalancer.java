@@ -4,6 +4,7 @@ import static io.verbena.sm.topology.Topology.NONE;
 import static java.util.Objects.requireNonNull;
 
 import io.verbena.sm.routing.RoutingTables.Destination;
+import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -14,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 final class LoadBalancer {
   private static final int MAX_ROUNDS = 24;
 
-  /** Counted in links looked at and not in time, so that the result is always the same. */
+  /** Work is counted in links looked at and not in time, so the result is always the same. */
   private static final long MAX_WORK = 150_000_000;
 
   private final RoutingTables tables;
@@ -30,7 +31,7 @@ final class LoadBalancer {
     tracer = new RouteTracer(graph);
   }
 
-  void balance(Destination[] destinations) {
+  void balance(List<Destination> destinations) {
     boolean moved = true;
     for (int round = 0; round < MAX_ROUNDS && moved && work < MAX_WORK; round++) {
       moved = false;
@@ -147,7 +148,7 @@ final class LoadBalancer {
     return cost;
   }
 
-  /** So steep that lowering its sum over the links lowers the maximum. */
+  /** The cost is so steep that lowering its sum over the links lowers the maximum. */
   static double loadCost(double load) {
     double square = load * load;
     double fourth = square * square;

@@ -19,7 +19,6 @@ import org.jspecify.annotations.Nullable;
  * Groups spread over equal paths by their MLIDs.
  */
 public final class MulticastTree {
-
   private final SwitchGraph graph;
   private final SwitchRanking ranking;
   private final int @Nullable [] onlyTree;

@@ -47,7 +47,7 @@ final class RouteRepair {
     suspect =
         IntStream.concat(
                 IntStream.of(diff.lostLinks()),
-                IntStream.of(ranking.reversedSince(previous.ranking, graph, diff.before)))
+                IntStream.of(ranking.reversedSince(previous.ranking(), graph, diff.before)))
             .toArray();
     gained = new boolean[graph.to.length];
     touchesGained = new boolean[graph.size];

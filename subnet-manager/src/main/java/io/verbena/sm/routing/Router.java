@@ -44,7 +44,7 @@ public final class Router {
       Topology topology, RoutingOptions options, @Nullable CheckedRouting previous) {
     Router router = new Router(topology, options);
     CheckedRouting routing =
-        previous != null && previous.options.equals(options)
+        previous != null && previous.options().equals(options)
             ? router.after(previous)
             : router.fromScratch();
     RoutingCheckResult verdict = routing.verdict();
@@ -60,7 +60,7 @@ public final class Router {
               + verdict.unreachable()
               + " pairs of a port and a LID have no path");
     }
-    return routing.with(router.notes, routing.beforeLoss);
+    return routing.with(router.notes, routing.beforeLoss());
   }
 
   private CheckedRouting fromScratch() {
@@ -108,30 +108,28 @@ public final class Router {
 
   private CheckedRouting routeAll(RoutingEngine engine, SwitchRanking ranking) {
     RoutingTables tables = new RoutingTables(graph, engine, ranking);
-    Destination[] destinations = Destination.allOf(graph);
-    for (Destination to : destinations) {
-      tables.route(to);
-    }
+    List<Destination> destinations = Destination.allOf(graph);
+    destinations.forEach(tables::route);
     new LoadBalancer(tables).balance(destinations);
-    return new CheckedRouting(graph, options, engine, ranking, tables.columns, null);
+    return CheckedRouting.check(graph, options, engine, ranking, tables.columns, null);
   }
 
   private CheckedRouting after(CheckedRouting previous) {
-    SwitchGraphDiff diff = new SwitchGraphDiff(previous.graph, graph);
+    SwitchGraphDiff diff = new SwitchGraphDiff(previous.graph(), graph);
     boolean gained = diff.gainedLinks().length > 0;
-    CheckedRouting beforeLoss = previous.beforeLoss;
-    if (gained && beforeLoss != null && new SwitchGraphDiff(beforeLoss.graph, graph).isReturn()) {
+    CheckedRouting beforeLoss = previous.beforeLoss();
+    if (gained && beforeLoss != null && new SwitchGraphDiff(beforeLoss.graph(), graph).isReturn()) {
       return after(beforeLoss);
     }
-    if (gained || graph.hostCount > NOTABLE_GROWTH * previous.baseline.hosts()) {
+    if (gained || graph.hostCount > NOTABLE_GROWTH * previous.baseline().hosts()) {
       return afterGrowth(previous, diff);
     }
-    SwitchRanking ranking = previous.ranking.carriedTo(graph, diff.before);
-    CheckedRouting repaired = repair(previous, diff, ranking, null, previous.baseline);
+    SwitchRanking ranking = previous.ranking().carriedTo(graph, diff.before);
+    CheckedRouting repaired = repair(previous, diff, ranking, null, previous.baseline());
     if (!isAcceptable(repaired)) {
       return fromScratch();
     }
-    boolean moreHosts = graph.hostCount > previous.graph.hostCount;
+    boolean moreHosts = graph.hostCount > previous.graph().hostCount;
     if (moreHosts && hasDrifted(repaired)) {
       return afterGrowth(previous, diff);
     }
@@ -141,7 +139,7 @@ public final class Router {
 
   /** Whether the busiest link has grown much faster than the number of hosts. */
   private boolean hasDrifted(CheckedRouting routing) {
-    Baseline then = routing.baseline;
+    Baseline then = routing.baseline();
     return routing.verdict().maxLoad() * then.hosts()
         > TOLERATED_IMBALANCE * then.maxLoad() * graph.hostCount;
   }
@@ -153,10 +151,10 @@ public final class Router {
     }
     // A tree's ranking hardly changes with a cable. Any other may change altogether.
     CheckedRouting guide =
-        ideal.ranking.level != null || previous.ranking.level != null
+        ideal.ranking().level() != null || previous.ranking().level() != null
             ? ideal
-            : routeAll(ideal.engine(), previous.ranking.carriedTo(graph, diff.before));
-    CheckedRouting repaired = repair(previous, diff, guide.ranking, guide, ideal.baseline);
+            : routeAll(ideal.engine(), previous.ranking().carriedTo(graph, diff.before));
+    CheckedRouting repaired = repair(previous, diff, guide.ranking(), guide, ideal.baseline());
     long most = repaired.verdict().maxLoad();
     long best = ideal.verdict().maxLoad();
     if (most > TOLERATED_IMBALANCE * best) {
@@ -173,7 +171,7 @@ public final class Router {
       @Nullable CheckedRouting guide,
       Baseline baseline) {
     byte[] @Nullable [] columns = new RouteRepair(previous, graph, diff, ranking, guide).columns();
-    return new CheckedRouting(graph, options, previous.engine(), ranking, columns, baseline);
+    return CheckedRouting.check(graph, options, previous.engine(), ranking, columns, baseline);
   }
 
   private boolean isAcceptable(CheckedRouting routing) {

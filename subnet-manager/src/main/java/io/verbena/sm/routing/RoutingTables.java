@@ -3,7 +3,9 @@ package io.verbena.sm.routing;
 import static io.verbena.sm.topology.Topology.NONE;
 
 import io.verbena.sm.topology.Topology;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,12 +39,12 @@ final class RoutingTables {
     int offsets = graph.offsets;
     columns = new byte[topology.topLid() + 1][];
     loads = new int[offsets][topology.portLimit()];
-    toOthers = new NextHopCandidates(graph, ranking.position);
+    toOthers = new NextHopCandidates(graph, ranking.position());
     toHosts =
         engine == RoutingEngine.MINHOP
             ? new NextHopCandidates(graph, new int[graph.size])
             : toOthers;
-    int[] level = ranking.level;
+    int[] level = ranking.level();
     downPaths =
         engine == RoutingEngine.FTREE && level != null
             ? new FatTreeDownPaths(graph, level, offsets)
@@ -54,21 +56,19 @@ final class RoutingTables {
   /** A LID to route: the {@code offset}th of an end port. */
   record Destination(int lid, int offset, int home, int exitNumber, boolean isHost) {
     /** Every LID that has a home, those of one home together. */
-    static Destination[] allOf(SwitchGraph graph) {
+    static List<Destination> allOf(SwitchGraph graph) {
       Topology topology = graph.topology;
-      Destination[] all = new Destination[topology.topLid()];
-      int count = 0;
+      List<Destination> all = new ArrayList<>(topology.topLid());
       for (int home = 0; home < graph.size; home++) {
         for (int port : graph.endPorts[home]) {
           int exit = topology.number(graph.exit(port));
           for (int offset = 0; offset < topology.lidCount(port); offset++) {
-            all[count++] =
-                new Destination(
-                    topology.lid(port) + offset, offset, home, exit, graph.isHost(port));
+            int lid = topology.lid(port) + offset;
+            all.add(new Destination(lid, offset, home, exit, graph.isHost(port)));
           }
         }
       }
-      return Arrays.copyOf(all, count);
+      return all;
     }
   }
 

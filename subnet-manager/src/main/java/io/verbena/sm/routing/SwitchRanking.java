@@ -18,19 +18,12 @@ import org.jspecify.annotations.Nullable;
  * <p>A link leads <em>up</em> if it goes to an earlier switch, and no route may go up after it has
  * gone down. Any cycle of links has such a turn at its latest switch, so no routes can close one.
  * Every switch but the first has an earlier neighbour, so any two are joined through the first.
+ *
+ * @param position by switch, its place in the order
+ * @param level by switch, its level, if the order was made from a tree's
  */
-final class SwitchRanking {
-  /** By switch: its place in the order. */
-  final int[] position;
-
-  /** By switch: its level, if the order was made from a tree's. */
-  final int @Nullable [] level;
-
-  private SwitchRanking(int[] position, int @Nullable [] level) {
-    this.position = position;
-    this.level = level;
-  }
-
+@SuppressWarnings("ArrayRecordComponent")
+record SwitchRanking(int[] position, int @Nullable [] level) {
   /**
    * An order that keeps a tree's own routes, although a tree has many roots and an order only one.
    *

@@ -24,7 +24,8 @@ final class TurnProhibition {
     long affordable = MAX_WORK / (1 + 2 * homes * graph.linkCount);
     int starts = Math.min(graph.size, Math.clamp(affordable, 1, MAX_STARTS));
     List<Destination> sample = sample(graph, Math.max(1, affordable / MAX_STARTS));
-    SwitchRanking best = SwitchRanking.bySearch(graph, SwitchRanking.ofTree(graph, level).position);
+    SwitchRanking best =
+        SwitchRanking.bySearch(graph, SwitchRanking.ofTree(graph, level).position());
     double least = loadCost(graph, best, sample);
     int[] central = mostCentralFirst(graph);
     for (int i = 0; i < starts; i++) {

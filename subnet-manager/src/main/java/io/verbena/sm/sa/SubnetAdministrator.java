@@ -231,7 +231,7 @@ public final class SubnetAdministrator {
       byte[] message, Subnet current, SubnetPort requester, MadPeer from, long now) {
     try {
       Operation operation = operation(message);
-      boolean multiPath = operation.layout.attributeId() == MultiPathRecord.ID;
+      boolean multiPath = operation.layout.equals(MultiPathRecord.LAYOUT);
       SaResponse response =
           new SaResponse(message, multiPath ? PathRecord.LAYOUT : operation.layout);
       operation.handler.handle(

@@ -32,7 +32,6 @@ import org.jspecify.annotations.Nullable;
  * may call anything.
  */
 public final class MadResponders implements AutoCloseable {
-
   private final MadPort port;
   private final OperatorLog log;
   private final WarningRateLimiter warnings;

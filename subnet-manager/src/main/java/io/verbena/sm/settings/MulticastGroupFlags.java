@@ -47,11 +47,11 @@ final class MulticastGroupFlags {
     switch (name.toLowerCase(Locale.ROOT)) {
       case "mtu" -> mtu = code(name, value, 1, 5, "1 is 256 bytes, 4 is 2048 and 5 is 4096");
       case "rate" -> rate = code(name, value, 2, 25, "3 is 10 Gb/s, 7 is 40 and 16 is 100");
-      case "sl" -> sl = number(name, value, 0, 15);
-      case "scope" -> scopes |= 1 << number(name, value, 1, 15);
-      case "q_key" -> qKey = number(name, value, 0, 0xffff_ffffL);
-      case "tclass" -> trafficClass = number(name, value, 0, 0xff);
-      case "flowlabel" -> flowLabel = number(name, value, 0, 0xf_ffff);
+      case "sl" -> sl = CStyleNumbers.named(name, 0, 15, value);
+      case "scope" -> scopes |= 1 << CStyleNumbers.named(name, 1, 15, value);
+      case "q_key" -> qKey = CStyleNumbers.named(name, 0, 0xffff_ffffL, value);
+      case "tclass" -> trafficClass = CStyleNumbers.named(name, 0, 0xff, value);
+      case "flowlabel" -> flowLabel = CStyleNumbers.named(name, 0, 0xf_ffff, value);
       default -> {
         return false;
       }
@@ -59,17 +59,9 @@ final class MulticastGroupFlags {
     return true;
   }
 
-  private static int number(String name, String value, long least, long most) {
-    try {
-      return (int) CStyleNumbers.between(least, most, value);
-    } catch (IllegalArgumentException e) {
-      throw new IllegalArgumentException(name + ": " + e.getMessage(), e);
-    }
-  }
-
   private static int code(String name, String value, int least, int most, String meaning) {
     try {
-      return number(name, value, least, most);
+      return CStyleNumbers.named(name, least, most, value);
     } catch (IllegalArgumentException e) {
       throw new IllegalArgumentException(e.getMessage() + "; it is a code, where " + meaning, e);
     }

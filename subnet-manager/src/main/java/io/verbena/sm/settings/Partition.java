@@ -37,11 +37,7 @@ public record Partition(String name, int pKey, int sl, List<Group> groups, Membe
       int rate,
       int sl,
       int trafficClass,
-      int flowLabel) {
-    public int scope() {
-      return (int) (mgidHigh >>> 48) & 0xf;
-    }
-  }
+      int flowLabel) {}
 
   /** One mention of ports. Of those that cover a port, the one latest in the file counts. */
   record Rule(int sequence, Membership membership, boolean index0) {

@@ -189,7 +189,8 @@ final class PartitionsParser {
         title.value().isEmpty() && !title.isEmpty() && Character.isDigit(title.name().charAt(0));
     String name = keyOnly ? "" : PrintableText.of(title.name());
     String key = keyOnly ? title.name() : title.value();
-    int pKey = key.isEmpty() ? 0 : parsePKey(key);
+    int given = key.isEmpty() ? 0 : CStyleNumbers.named("bad P_Key", 0, 0xffff, key);
+    int pKey = given & ~Partition.FULL_MEMBER_BIT;
     if (pKey == 0) {
       return drafts.values().stream()
           .filter(draft -> !name.isEmpty() && draft.name.equals(name))
@@ -198,20 +199,12 @@ final class PartitionsParser {
     }
     Draft draft = drafts.computeIfAbsent(pKey, _ -> new Draft(name, pKey));
     if (draft.generatedKey && !draft.name.equals(name)) {
-      // To merge the two would let strangers into a partition.
+      // Merging the two would admit the ports of one partition to the other.
       throw new IllegalArgumentException(
           "P_Key %s has gone to '%s', which names none: give that partition a P_Key of its own"
               .formatted(key, draft.name));
     }
     return draft;
-  }
-
-  private static int parsePKey(String key) {
-    try {
-      return (int) CStyleNumbers.between(0, 0xffff, key) & ~Partition.FULL_MEMBER_BIT;
-    } catch (IllegalArgumentException e) {
-      throw new IllegalArgumentException("bad P_Key: " + e.getMessage(), e);
-    }
   }
 
   private Draft withGeneratedKey(String name) {

@@ -13,7 +13,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A setting of opensm.conf that Verbena honours, with its name, its default and its syntax. */
-public final class SmSetting<T> {
+public record SmSetting<T>(String name, T fallback, Function<String, T> parser) {
   private static final Map<String, SmSetting<?>> BY_NAME = new HashMap<>();
 
   /** The port to bind to, or 0 for the first InfiniBand port. */
@@ -108,28 +108,6 @@ public final class SmSetting<T> {
     IN,
     OUT,
     OFF
-  }
-
-  private final String name;
-  private final T fallback;
-  private final Function<String, T> parser;
-
-  private SmSetting(String name, T fallback, Function<String, T> parser) {
-    this.name = name;
-    this.fallback = fallback;
-    this.parser = parser;
-  }
-
-  public String name() {
-    return name;
-  }
-
-  T fallback() {
-    return fallback;
-  }
-
-  T parse(String text) {
-    return parser.apply(text);
   }
 
   static @Nullable SmSetting<?> named(String name) {

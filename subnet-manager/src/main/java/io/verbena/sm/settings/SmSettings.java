@@ -22,16 +22,17 @@ public final class SmSettings {
   private static final String UNSET = "(null)";
   private static final Set<String> OFF = Set.of(UNSET, "false", "off");
 
-  private final Map<SmSetting<?>, Object> values;
+  /** By the setting's name. */
+  private final Map<String, Object> values;
 
-  private SmSettings(Map<SmSetting<?>, Object> values) {
+  private SmSettings(Map<String, Object> values) {
     this.values = values;
   }
 
   /** Reads an opensm.conf. Settings that Verbena lacks are named to {@code warnings}. */
   public static SmSettings read(Path file, Consumer<String> warnings) throws BadFileException {
     Pattern syntax = Pattern.compile("([A-Za-z]\\w*)(?:\\s*=\\s*|\\s+|$)(.*)");
-    Map<SmSetting<?>, Object> values = new HashMap<>();
+    Map<String, Object> values = new HashMap<>();
     List<String> ignored = new ArrayList<>();
     List<String> ignoredButOff = new ArrayList<>();
     for (NumberedLine line : TextFile.lines(file)) {
@@ -51,9 +52,9 @@ public final class SmSettings {
       } else if (setting == null) {
         ignored.add(name + " (line " + line.number() + ")");
       } else if (value.equals(UNSET)) {
-        values.remove(setting);
+        values.remove(setting.name());
       } else {
-        values.put(setting, parse(setting, value, line));
+        values.put(setting.name(), parse(setting, value, line));
       }
     }
     warn(warnings, file + ": not supported, and ignored: ", ignored);
@@ -67,7 +68,7 @@ public final class SmSettings {
       throw line.bad(setting.name() + " has no value");
     }
     try {
-      return setting.parse(value);
+      return setting.parser().apply(value);
     } catch (IllegalArgumentException e) {
       throw line.bad(setting.name() + ": " + e.getMessage());
     }
@@ -89,12 +90,12 @@ public final class SmSettings {
 
   @SuppressWarnings("unchecked") // Only a setting's own parser makes its values.
   public <T> T get(SmSetting<T> setting) {
-    return (T) values.getOrDefault(setting, setting.fallback());
+    return (T) values.getOrDefault(setting.name(), setting.fallback());
   }
 
   /** Whether a file or a flag gave the value. */
   public boolean isSet(SmSetting<?> setting) {
-    return values.containsKey(setting);
+    return values.containsKey(setting.name());
   }
 
   /**
@@ -104,8 +105,8 @@ public final class SmSettings {
    * @throws IllegalArgumentException with the cause, if the setting cannot have that value
    */
   public SmSettings with(SmSetting<?> setting, String text) {
-    Map<SmSetting<?>, Object> changed = new HashMap<>(values);
-    changed.put(setting, setting.parse(text));
+    Map<String, Object> changed = new HashMap<>(values);
+    changed.put(setting.name(), setting.parser().apply(text));
     return new SmSettings(changed);
   }
 

@@ -6,22 +6,22 @@ import io.verbena.packet.mad.MadField;
 import io.verbena.packet.mad.SmpFields;
 import io.verbena.packet.mad.SmpFields.NodeInfo;
 import io.verbena.packet.mad.SmpFields.SwitchInfo;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.IntUnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A switch, an adapter or a router. The arrays that it hands out are copies. */
 public final class SubnetNode {
-
   private final byte[] nodeInfo;
   private final byte[] description;
   private final byte[] switchInfo;
   private final IntUnaryOperator forwarding;
   private final @Nullable SubnetPort[] ports;
 
-  /** Makes a node. Only a switch has a SwitchInfo, and a port for each LID in its forwarding. */
+  /** Makes a node. {@code forwarding} gives a switch's port for each LID; others ignore it. */
   public SubnetNode(
       byte[] nodeInfo, byte[] description, byte[] switchInfo, IntUnaryOperator forwarding) {
     this.nodeInfo = nodeInfo;
@@ -102,13 +102,7 @@ public final class SubnetNode {
 
   /** The known ports in order: all of a switch's, linked or not, from 0. */
   public List<SubnetPort> ports() {
-    List<SubnetPort> known = new ArrayList<>(ports.length);
-    for (SubnetPort port : ports) {
-      if (port != null) {
-        known.add(port);
-      }
-    }
-    return known;
+    return Stream.of(ports).filter(Objects::nonNull).toList();
   }
 
   @Override

@@ -25,7 +25,7 @@ final class KnownFabric {
   /** Something differs from the last snapshot, and so may need to be set. */
   boolean dirty;
 
-  /** In the order in which they were found. */
+  /** The nodes, in the order in which they were found. */
   Collection<KnownNode> nodes() {
     return nodes.values();
   }

@@ -87,10 +87,7 @@ final class KnownNode {
   }
 
   static String name(byte[] description, long guid) {
-    String text = SubnetNode.printable(description);
-    return text.isEmpty()
-        ? PrintableText.guid(guid)
-        : "\"" + text + "\" (" + PrintableText.guid(guid) + ")";
+    return PrintableText.node(SubnetNode.printable(description), guid);
   }
 
   @Override

@@ -88,7 +88,7 @@ final class LidAssigner {
         .reduce(SmpFields.MAX_UNICAST_LID + 1, Math::min);
   }
 
-  /** In the order of their need: a subnet can do without a host, but not without us. */
+  /** The ports that lack a LID: our own first, then the switches, then the hosts. */
   private List<KnownPort> unassigned() {
     used.clear();
     List<KnownPort> unassigned = new ArrayList<>();
@@ -157,15 +157,10 @@ final class LidAssigner {
   }
 
   private static boolean isClear(BitSet lids, int first, int count) {
-    for (int lid = first; lid < first + count; lid++) {
-      if (lids.get(lid)) {
-        return false;
-      }
-    }
-    return true;
+    return lids.get(first, first + count).isEmpty();
   }
 
-  /** Before any port is told, so that no crash can make us forget a LID that we gave. */
+  /** The file is written before any port is told, so that no crash loses a LID that we gave. */
   private void save() {
     reserved
         .values()

@@ -12,18 +12,10 @@ import java.util.Arrays;
 import java.util.function.Consumer;
 
 /** Sets the P_Key tables of end ports, and of the switch ports that guard them. */
-final class PKeyTableWriter {
+record PKeyTableWriter(ProgrammingPass pass) {
   private static final int PER_BLOCK = 32;
   private static final int BASE = 0x7FFF;
   private static final int[] OPEN = {Partition.DEFAULT_P_KEY | Partition.FULL_MEMBER_BIT};
-
-  private final ProgrammingPass pass;
-  private final SmConfiguration configuration;
-
-  PKeyTableWriter(ProgrammingPass pass) {
-    this.pass = pass;
-    configuration = pass.configuration();
-  }
 
   void program() {
     for (KnownPort port : pass.ports()) {
@@ -83,8 +75,8 @@ final class PKeyTableWriter {
 
   private int[] wanted(KnownPort end) {
     boolean self = end.equals(pass.fabric().local());
-    boolean allowBoth = configuration.get(SmSetting.ALLOW_BOTH_PKEYS);
-    int[] keys = configuration.partitions().pKeys(end.guid, end.node.type, self, allowBoth);
+    boolean allowBoth = pass.configuration().get(SmSetting.ALLOW_BOTH_PKEYS);
+    int[] keys = pass.configuration().partitions().pKeys(end.guid, end.node.type, self, allowBoth);
     if (keys.length > capacity(end)) {
       pass.shortfalls()
           .add("%s has room for %d of its %d P_Keys.".formatted(end, capacity(end), keys.length));
@@ -98,9 +90,9 @@ final class PKeyTableWriter {
     int[] keys = host == null || host.node.isSwitch() ? new int[0] : wanted(host);
     boolean enforces =
         keys.length > 0
-            && !(configuration.partitions().all().size() == 1 && Arrays.equals(keys, OPEN))
-            && configuration.get(SmSetting.PART_ENFORCE) != Enforcement.OFF
-            && !configuration.get(SmSetting.NO_PARTITION_ENFORCEMENT)
+            && !(pass.configuration().partitions().all().size() == 1 && Arrays.equals(keys, OPEN))
+            && pass.configuration().get(SmSetting.PART_ENFORCE) != Enforcement.OFF
+            && !pass.configuration().get(SmSetting.NO_PARTITION_ENFORCEMENT)
             && capacity(port) > 0;
     if (enforces && keys.length > capacity(port)) {
       pass.shortfalls()

@@ -39,7 +39,7 @@ final class TopologyChangeLog {
     lost.add(Cable.of(one, other));
   }
 
-  /** Only for a link to the subnet that we already manage: the rest would be a flood. */
+  /** Only a link to a port that we already manage is logged, or a first sweep would list all. */
   void linkUp(KnownPort one, KnownPort other) {
     if (one.endPort().lid != 0 || other.endPort().lid != 0) {
       gained.add(Cable.of(one, other));

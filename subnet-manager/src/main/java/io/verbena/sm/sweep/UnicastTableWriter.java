@@ -24,7 +24,7 @@ final class UnicastTableWriter {
     }
   }
 
-  /** Block by block across all these switches, so that no one agent holds up the window. */
+  /** Sends each block to all these switches in turn, so that no one agent holds up the window. */
   static void program(ProgrammingPass pass, List<KnownNode> switches, CheckedRouting routing) {
     int blocks = routing.blockCount();
     byte[] data = new byte[SmpFields.DATA_LENGTH];
@@ -49,7 +49,7 @@ final class UnicastTableWriter {
     pass.smps().await();
   }
 
-  /** After the tables, so that raising a top exposes no entry that is not ours. */
+  /** SwitchInfo is set after the tables, so that a raised top exposes only our own entries. */
   static void setSwitchInfo(
       ProgrammingPass pass, List<KnownNode> switches, int topLid, int topMlid) {
     for (KnownNode node : switches) {

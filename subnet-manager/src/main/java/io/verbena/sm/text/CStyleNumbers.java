@@ -32,6 +32,15 @@ public final class CStyleNumbers {
     return value;
   }
 
+  /** As {@link #between}, with {@code subject} in front of a failure's message. */
+  public static int named(String subject, long least, long most, String text) {
+    try {
+      return (int) between(least, most, text);
+    } catch (IllegalArgumentException e) {
+      throw new IllegalArgumentException(subject + ": " + e.getMessage(), e);
+    }
+  }
+
   /** A GUID. Sixteen digits with no {@code 0x} were surely meant as hex, so they are refused. */
   public static long guid(String text) {
     if (!isHex(text) && text.length() == GUID_DIGITS && text.startsWith("0")) {

@@ -26,4 +26,9 @@ public final class PrintableText {
   public static String guid(long guid) {
     return "0x" + HexFormat.of().toHexDigits(guid);
   }
+
+  /** A node's printable description in quotes, if it has one, and its GUID. */
+  public static String node(String description, long guid) {
+    return description.isEmpty() ? guid(guid) : "\"" + description + "\" (" + guid(guid) + ")";
+  }
 }

@@ -6,6 +6,7 @@ import static java.util.regex.Pattern.CASE_INSENSITIVE;
 import io.verbena.sm.text.BadFileException;
 import io.verbena.sm.text.NumberedLine;
 import io.verbena.sm.text.PrintableText;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -34,21 +35,10 @@ final class PortListingParser {
       Pattern.compile(END + "[^'-]*'(.*)'\\s*(?:#.*)?", CASE_INSENSITIVE);
 
   private final Map<String, ListedNode> nodes = new LinkedHashMap<>();
+  private final Map<String, Integer> highestPorts = new HashMap<>();
   private final PendingCables cables = new PendingCables();
 
-  private static final class ListedNode {
-    final NodeType type;
-    final long guid;
-    final String description;
-    int ports;
-    int index;
-
-    ListedNode(NodeType type, long guid, String description) {
-      this.type = type;
-      this.guid = guid;
-      this.description = description;
-    }
-  }
+  private record ListedNode(NodeType type, long guid, String description) {}
 
   private PortListingParser() {}
 
@@ -63,14 +53,17 @@ final class PortListingParser {
       listing.take(line);
     }
     Topology.Builder builder = Topology.builder();
-    for (ListedNode node : listing.nodes.values()) {
-      node.index = builder.addNode(node.type, node.guid, node.ports, node.description);
-      if (node.type != NodeType.SWITCH && node.ports > 0) {
-        builder.portGuid(node.index, node.ports, node.guid);
-      }
-    }
-    return listing.cables.connect(
-        builder, (key, _) -> requireNonNull(listing.nodes.get(key)).index, warnings);
+    Map<String, Integer> indices = new HashMap<>();
+    listing.nodes.forEach(
+        (key, node) -> {
+          int ports = requireNonNull(listing.highestPorts.get(key));
+          int index = builder.addNode(node.type, node.guid, ports, node.description);
+          indices.put(key, index);
+          if (node.type != NodeType.SWITCH && ports > 0) {
+            builder.portGuid(index, ports, node.guid);
+          }
+        });
+    return listing.cables.connect(builder, (key, _) -> requireNonNull(indices.get(key)), warnings);
   }
 
   private void take(NumberedLine line) throws BadFileException {
@@ -105,8 +98,8 @@ final class PortListingParser {
     }
     long guid = Long.parseUnsignedLong(parts.group(group + 2), 16);
     String key = type + PrintableText.guid(guid);
-    ListedNode node = nodes.computeIfAbsent(key, _ -> new ListedNode(type, guid, description));
-    node.ports = Math.max(node.ports, number);
+    nodes.putIfAbsent(key, new ListedNode(type, guid, description));
+    highestPorts.merge(key, number, Math::max);
     return key;
   }
 }

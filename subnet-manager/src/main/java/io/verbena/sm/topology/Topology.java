@@ -106,9 +106,7 @@ public final class Topology {
 
   /** The node's description and GUID, safe to print. */
   public String name(int node) {
-    String guid = PrintableText.guid(byIndex.get(node).guid);
-    String description = PrintableText.of(byIndex.get(node).description);
-    return description.isEmpty() ? guid : "\"" + description + "\" (" + guid + ")";
+    return PrintableText.node(PrintableText.of(description(node)), guid(node));
   }
 
   /** The node's highest port number. */

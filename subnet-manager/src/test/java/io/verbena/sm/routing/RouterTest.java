@@ -249,7 +249,7 @@ class RouterTest {
   void theCheckSeesADeadEndAWrongPortAndACircle() {
     Topology topology = new Shapes().torus(3, 1, 1).build();
     CheckedRouting routing = Router.route(topology, AUTOMATIC, null);
-    SwitchGraph graph = routing.graph;
+    SwitchGraph graph = routing.graph();
     int lid = topology.topLid();
     int home = graph.home(lid);
     int a = (home + 1) % 3;

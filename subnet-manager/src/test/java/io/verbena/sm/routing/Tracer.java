@@ -165,6 +165,6 @@ final class Tracer {
   /** How many blocks must be sent to switches that hold {@code installed}. */
   static int blocksToSend(CheckedRouting routing, CheckedRouting installed) {
     CheckedRouting.Changes changes = routing.changesSince(installed);
-    return IntStream.of(routing.graph.node).map(node -> changes.blocks(node).cardinality()).sum();
+    return IntStream.of(routing.graph().node).map(node -> changes.blocks(node).cardinality()).sum();
   }
 }

@@ -1,7 +1,6 @@
 package io.verbena.sm.sa;
 
 import static io.verbena.packet.mad.SaFields.McMemberRecord.FLOW_LABEL;
-import static io.verbena.packet.mad.SaFields.McMemberRecord.ID;
 import static io.verbena.packet.mad.SaFields.McMemberRecord.JOIN_STATE;
 import static io.verbena.packet.mad.SaFields.McMemberRecord.MGID;
 import static io.verbena.packet.mad.SaFields.McMemberRecord.MLID;
@@ -19,6 +18,7 @@ import static io.verbena.sm.sa.Rig.guid;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.packet.mad.SaFields;
+import io.verbena.packet.mad.SaFields.McMemberRecord;
 import io.verbena.packet.mad.SaFields.PathRecord;
 import io.verbena.packet.mad.SmpFields.PortInfo;
 import java.io.IOException;
@@ -31,6 +31,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class McMemberRecordsTest {
+  private static final int ID = McMemberRecord.LAYOUT.attributeId();
+
   static final SaGid GROUP = new SaGid(0xFF12_A01C_0000_0000L, 7);
 
   private static final SaGid BROADCAST = new SaGid(0xFF12_401B_FFFF_0000L, 0xFFFF_FFFFL);
@@ -212,7 +214,9 @@ class McMemberRecordsTest {
   @Test
   void aMemberHasAPathToItsGroup() {
     Request path =
-        Request.table(PathRecord.ID).with(PathRecord.SGID, gid(1)).with(PathRecord.DGID, BROADCAST);
+        Request.table(PathRecord.LAYOUT.attributeId())
+            .with(PathRecord.SGID, gid(1))
+            .with(PathRecord.DGID, BROADCAST);
     assertThat(rig.publish().records(1, path)).isEmpty();
     rig.record(1, join(BROADCAST, 1, 1));
     assertThat(rig.column(1, path, PathRecord.DLID)).containsExactly(0xC000);

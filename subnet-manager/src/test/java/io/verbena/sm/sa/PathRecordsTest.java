@@ -2,7 +2,6 @@ package io.verbena.sm.sa;
 
 import static io.verbena.packet.mad.SaFields.PathRecord.DGID;
 import static io.verbena.packet.mad.SaFields.PathRecord.DLID;
-import static io.verbena.packet.mad.SaFields.PathRecord.ID;
 import static io.verbena.packet.mad.SaFields.PathRecord.LIFE;
 import static io.verbena.packet.mad.SaFields.PathRecord.MTU;
 import static io.verbena.packet.mad.SaFields.PathRecord.MTU_SELECTOR;
@@ -34,6 +33,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class PathRecordsTest {
+  private static final int ID = PathRecord.LAYOUT.attributeId();
+
   private final Rig rig = new Rig();
 
   private static Request paths(int from, int to) {
@@ -209,7 +210,7 @@ class PathRecordsTest {
   @Test
   void aMultiPathRecordGivesDisjointPairsFirst() {
     Request request =
-        new Request(SaFields.METHOD_GET_MULTI, MultiPathRecord.ID)
+        new Request(SaFields.METHOD_GET_MULTI, MultiPathRecord.LAYOUT.attributeId())
             .with(MultiPathRecord.SGID_COUNT, 2);
     for (int host = 0; host < 4; host++) {
       gid(host).write(request.mad(), SaFields.DATA_OFFSET + 24 + 16 * host);

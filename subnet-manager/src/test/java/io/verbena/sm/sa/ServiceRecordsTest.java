@@ -2,7 +2,6 @@ package io.verbena.sm.sa;
 
 import static io.verbena.packet.mad.SaFields.ServiceRecord.DATA_8;
 import static io.verbena.packet.mad.SaFields.ServiceRecord.GID;
-import static io.verbena.packet.mad.SaFields.ServiceRecord.ID;
 import static io.verbena.packet.mad.SaFields.ServiceRecord.KEY;
 import static io.verbena.packet.mad.SaFields.ServiceRecord.LEASE;
 import static io.verbena.packet.mad.SaFields.ServiceRecord.NAME;
@@ -12,10 +11,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.packet.mad.SaFields;
+import io.verbena.packet.mad.SaFields.ServiceRecord;
 import io.verbena.sm.port.MadPeer;
 import org.junit.jupiter.api.Test;
 
 class ServiceRecordsTest {
+  private static final int ID = ServiceRecord.LAYOUT.attributeId();
+
   private final Rig rig = new Rig();
 
   private static Request naming(Request request, long id) {

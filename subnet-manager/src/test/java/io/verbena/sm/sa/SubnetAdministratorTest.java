@@ -35,7 +35,8 @@ class SubnetAdministratorTest {
   @Test
   void aTableIsOneRmppMessageHoweverLong() {
     rig.hostCount = 250;
-    byte[] response = rig.publish().ask(1, Request.table(NodeRecord.ID).trusted());
+    byte[] response =
+        rig.publish().ask(1, Request.table(NodeRecord.LAYOUT.attributeId()).trusted());
     assertThat(response).hasSize(56 + 252 * 112);
     assertThat(Mad.METHOD.get(response)).isEqualTo(0x92);
     assertThat(Rmpp.ACTIVE.get(response)).isOne();
@@ -47,14 +48,18 @@ class SubnetAdministratorTest {
   @Test
   void anEmptyTableIsASuccessButAGetWantsExactlyOneRecord() {
     rig.publish();
-    byte[] empty = rig.ask(1, Request.table(NodeRecord.ID).with(NodeRecord.LID, 999));
+    byte[] empty =
+        rig.ask(1, Request.table(NodeRecord.LAYOUT.attributeId()).with(NodeRecord.LID, 999));
     assertThat(empty).hasSize(56);
     assertThat(Mad.STATUS.get(empty)).isZero();
     assertThat(Rmpp.ACTIVE.get(empty)).isOne();
-    assertThat(rig.status(1, Request.get(NodeRecord.ID).with(NodeRecord.LID, 999)))
+    assertThat(
+            rig.status(1, Request.get(NodeRecord.LAYOUT.attributeId()).with(NodeRecord.LID, 999)))
         .isEqualTo(SaFields.NO_RECORDS);
-    assertThat(rig.status(1, Request.get(NodeRecord.ID))).isEqualTo(SaFields.TOO_MANY_RECORDS);
-    assertThat(Rmpp.ACTIVE.get(rig.ask(1, Request.get(ClassPortInfo.ID)))).isZero();
+    assertThat(rig.status(1, Request.get(NodeRecord.LAYOUT.attributeId())))
+        .isEqualTo(SaFields.TOO_MANY_RECORDS);
+    assertThat(Rmpp.ACTIVE.get(rig.ask(1, Request.get(ClassPortInfo.LAYOUT.attributeId()))))
+        .isZero();
   }
 
   @Test
@@ -63,9 +68,10 @@ class SubnetAdministratorTest {
     rig.publish();
     for (Request request :
         new Request[] {
-          Request.get(NodeRecord.ID).with(NodeRecord.LID, lid(2) + 3),
-          Request.get(NodeRecord.ID).with(NodeRecord.PORT_GUID, Rig.guid(2)),
-          Request.get(NodeRecord.ID).with(NodeRecord.DESCRIPTION, "host2".getBytes(UTF_8))
+          Request.get(NodeRecord.LAYOUT.attributeId()).with(NodeRecord.LID, lid(2) + 3),
+          Request.get(NodeRecord.LAYOUT.attributeId()).with(NodeRecord.PORT_GUID, Rig.guid(2)),
+          Request.get(NodeRecord.LAYOUT.attributeId())
+              .with(NodeRecord.DESCRIPTION, "host2".getBytes(UTF_8))
         }) {
       assertThat(rig.column(1, request, NodeRecord.LID)).containsExactly(lid(2));
     }
@@ -77,12 +83,12 @@ class SubnetAdministratorTest {
     rig.pkeys.put(2, new char[] {0x7FFF});
     rig.pkeys.put(3, new char[] {0x8005});
     rig.publish();
-    assertThat(rig.column(1, Request.table(NodeRecord.ID), NodeRecord.LID))
+    assertThat(rig.column(1, Request.table(NodeRecord.LAYOUT.attributeId()), NodeRecord.LID))
         .containsExactly(LEFT, RIGHT, lid(0), lid(1));
     assertThat(
             rig.column(
                 1,
-                Request.table(LinkRecord.ID).with(LinkRecord.FROM_LID, RIGHT),
+                Request.table(LinkRecord.LAYOUT.attributeId()).with(LinkRecord.FROM_LID, RIGHT),
                 LinkRecord.TO_LID))
         .containsExactly(LEFT);
   }
@@ -91,7 +97,8 @@ class SubnetAdministratorTest {
   void theMKeyIsShownAndMatchedOnlyForATrustedClient() {
     rig.publish();
     var key = PortInfoRecord.LAYOUT.components().get(3);
-    Request request = Request.table(PortInfoRecord.ID).with(PortInfoRecord.LID, lid(2));
+    Request request =
+        Request.table(PortInfoRecord.LAYOUT.attributeId()).with(PortInfoRecord.LID, lid(2));
     assertThat(rig.column(1, request, key)).containsExactly(0);
     assertThat(rig.records(1, request.with(key, 0x5EC4E7))).isEmpty();
     assertThat(rig.column(1, request.trusted(), key)).containsExactly(0x5EC4E7);
@@ -100,7 +107,7 @@ class SubnetAdministratorTest {
   @Test
   void aWrongKeyOrAnUnknownSenderGetsNoAnswerAndIsCounted() {
     rig.publish();
-    Request request = Request.get(ClassPortInfo.ID);
+    Request request = Request.get(ClassPortInfo.LAYOUT.attributeId());
     assertThat(rig.ask(9, request)).isNull();
     SaFields.SM_KEY.set(request.mad(), 2);
     assertThat(rig.ask(1, request)).isNull();
@@ -110,20 +117,21 @@ class SubnetAdministratorTest {
 
   @Test
   void itIsSilentUnlessItHasASubnet() {
-    assertThat(rig.ask(1, Request.get(ClassPortInfo.ID))).isNull();
-    assertThat(rig.publish().ask(1, Request.get(ClassPortInfo.ID))).isNotNull();
+    assertThat(rig.ask(1, Request.get(ClassPortInfo.LAYOUT.attributeId()))).isNull();
+    assertThat(rig.publish().ask(1, Request.get(ClassPortInfo.LAYOUT.attributeId()))).isNotNull();
     rig.sa.resign();
-    assertThat(rig.ask(1, Request.get(ClassPortInfo.ID))).isNull();
+    assertThat(rig.ask(1, Request.get(ClassPortInfo.LAYOUT.attributeId()))).isNull();
   }
 
   @Test
   void whatIsNotSupportedIsRefusedByItsOwnStatus() {
     rig.publish();
-    assertThat(rig.status(1, Request.set(NodeRecord.ID))).isEqualTo(Mad.UNSUPPORTED_ATTRIBUTE);
+    assertThat(rig.status(1, Request.set(NodeRecord.LAYOUT.attributeId())))
+        .isEqualTo(Mad.UNSUPPORTED_ATTRIBUTE);
     assertThat(rig.status(1, Request.get(0x77))).isEqualTo(Mad.UNSUPPORTED_ATTRIBUTE);
-    assertThat(rig.status(1, new Request(0x13, NodeRecord.ID)))
+    assertThat(rig.status(1, new Request(0x13, NodeRecord.LAYOUT.attributeId())))
         .isEqualTo(SaFields.UNSUPPORTED_METHOD);
-    Request old = Request.get(ClassPortInfo.ID);
+    Request old = Request.get(ClassPortInfo.LAYOUT.attributeId());
     Mad.CLASS_VERSION.set(old.mad(), 1);
     assertThat(rig.status(1, old)).isEqualTo(SaFields.BAD_VERSION);
   }
@@ -133,7 +141,7 @@ class SubnetAdministratorTest {
     PortInfo.CAPABILITY_MASK.set(rig.hosts.get(3), 0x42);
     rig.publish();
     Request request =
-        Request.table(PortInfoRecord.ID)
+        Request.table(PortInfoRecord.LAYOUT.attributeId())
             .with(PortInfoRecord.CAPABILITY_MASK, PortInfo.IS_SM)
             .with(PortInfoRecord.PORT_NUM, 1);
     assertThat(rig.records(1, request)).isEmpty();
@@ -148,7 +156,8 @@ class SubnetAdministratorTest {
     PortInfo.LINK_SPEED_ACTIVE.set(rig.hosts.get(2), 1);
     rig.publish();
     var speed = PortInfo.LINK_SPEED_ACTIVE.at(PortInfoRecord.PORT_INFO);
-    Request request = Request.get(PortInfoRecord.ID).with(PortInfoRecord.LID, lid(2));
+    Request request =
+        Request.get(PortInfoRecord.LAYOUT.attributeId()).with(PortInfoRecord.LID, lid(2));
     assertThat(speed.get(rig.record(1, request))).isEqualTo(4);
     assertThat(speed.get(rig.record(1, request.with(PortInfoRecord.OPTIONS, 0x80)))).isOne();
   }
@@ -156,8 +165,10 @@ class SubnetAdministratorTest {
   @Test
   void eachCableIsTwoLinks() {
     rig.publish();
-    assertThat(rig.records(1, Request.table(LinkRecord.ID))).hasSize(10);
-    assertThat(rig.record(1, Request.get(LinkRecord.ID).with(LinkRecord.TO_LID, lid(3))))
+    assertThat(rig.records(1, Request.table(LinkRecord.LAYOUT.attributeId()))).hasSize(10);
+    assertThat(
+            rig.record(
+                1, Request.get(LinkRecord.LAYOUT.attributeId()).with(LinkRecord.TO_LID, lid(3))))
         .containsExactly(0, RIGHT, 5, 1, 0, lid(3), 0, 0);
   }
 
@@ -165,13 +176,18 @@ class SubnetAdministratorTest {
   void switchesAndTheirForwardingTablesAreListedInBlocks() {
     rig.hostCount = 8;
     rig.publish();
-    assertThat(rig.column(1, Request.table(SwitchInfoRecord.ID), SwitchInfoRecord.LID))
+    assertThat(
+            rig.column(
+                1, Request.table(SwitchInfoRecord.LAYOUT.attributeId()), SwitchInfoRecord.LID))
         .containsExactly(LEFT, RIGHT);
-    assertThat(rig.column(1, Request.table(LftRecord.ID), LftRecord.BLOCK))
+    assertThat(rig.column(1, Request.table(LftRecord.LAYOUT.attributeId()), LftRecord.BLOCK))
         .containsExactly(0, 1, 0, 1);
     byte[] block =
         rig.record(
-            1, Request.get(LftRecord.ID).with(LftRecord.LID, RIGHT).with(LftRecord.BLOCK, 1));
+            1,
+            Request.get(LftRecord.LAYOUT.attributeId())
+                .with(LftRecord.LID, RIGHT)
+                .with(LftRecord.BLOCK, 1));
     assertThat(block[8 + lid(7) - 64]).isEqualTo((byte) 9);
   }
 
@@ -180,7 +196,7 @@ class SubnetAdministratorTest {
     byte[] block = new byte[64];
     block[1] = 6;
     rig.publish().sa.publishMulticast(Map.of((long) LEFT, Map.of(15 << 28 | 3, block)));
-    assertThat(rig.record(1, Request.table(MftRecord.ID)))
+    assertThat(rig.record(1, Request.table(MftRecord.LAYOUT.attributeId())))
         .startsWith(0, LEFT, 0xF0, 3, 0, 0, 0, 0, 0, 6);
   }
 
@@ -188,7 +204,8 @@ class SubnetAdministratorTest {
   void pKeyTablesNeedTheKey() {
     rig.pkeys.put(2, new char[] {0xFFFF, 0x8005});
     rig.publish();
-    Request request = Request.table(PKeyTableRecord.ID).with(PKeyTableRecord.LID, lid(2));
+    Request request =
+        Request.table(PKeyTableRecord.LAYOUT.attributeId()).with(PKeyTableRecord.LID, lid(2));
     assertThat(rig.status(1, request)).isEqualTo(SaFields.REQUEST_INVALID);
     assertThat(rig.records(1, request.trusted()))
         .hasSize(2)
@@ -202,13 +219,13 @@ class SubnetAdministratorTest {
     rig.trunkSlToVl = new byte[] {0x01, 0x23, 0, 0, 0, 0, 0, 0};
     rig.publish();
     Request map =
-        Request.get(SlToVlRecord.ID)
+        Request.get(SlToVlRecord.LAYOUT.attributeId())
             .with(SlToVlRecord.LID, LEFT)
             .with(SlToVlRecord.INPUT_PORT, 2)
             .with(SlToVlRecord.OUTPUT_PORT, 1);
     assertThat(rig.record(1, map)).startsWith(0, LEFT, 2, 1, 0, 0, 0, 0, 0x01, 0x23);
     Request weights =
-        Request.get(VlArbitrationRecord.ID)
+        Request.get(VlArbitrationRecord.LAYOUT.attributeId())
             .with(VlArbitrationRecord.LID, LEFT)
             .with(VlArbitrationRecord.PORT_NUM, 1)
             .with(VlArbitrationRecord.BLOCK, 3);
@@ -217,7 +234,8 @@ class SubnetAdministratorTest {
 
   @Test
   void aPortsFirstGuidIsItsOwn() {
-    Request request = Request.table(GuidInfoRecord.ID).with(GuidInfoRecord.LID, lid(2));
+    Request request =
+        Request.table(GuidInfoRecord.LAYOUT.attributeId()).with(GuidInfoRecord.LID, lid(2));
     assertThat(rig.publish().column(1, request, GuidInfoRecord.FIRST_GUID))
         .containsExactly((int) Rig.guid(2), 0);
   }
@@ -225,7 +243,7 @@ class SubnetAdministratorTest {
   @Test
   void everySubnetManagerHasARecord() {
     var state = SmInfo.SM_STATE.at(SmInfoRecord.SM_INFO);
-    assertThat(rig.publish().records(1, Request.table(SmInfoRecord.ID)))
+    assertThat(rig.publish().records(1, Request.table(SmInfoRecord.LAYOUT.attributeId())))
         .map(record -> SmInfoRecord.LID.get(record) + ":" + state.get(record))
         .containsExactly(lid(0) + ":3", lid(3) + ":2");
   }

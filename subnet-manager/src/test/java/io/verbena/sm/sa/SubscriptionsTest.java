@@ -19,7 +19,7 @@ class SubscriptionsTest {
   private final Rig rig = new Rig();
 
   private static Request subscribe(int trap) {
-    return Request.set(InformInfo.ID)
+    return Request.set(InformInfo.LAYOUT.attributeId())
         .with(InformInfo.LID_RANGE_BEGIN, ANY)
         .with(InformInfo.IS_GENERIC, 1)
         .with(InformInfo.SUBSCRIBE, 1)
@@ -128,7 +128,7 @@ class SubscriptionsTest {
 
   @Test
   void subscriptionsAreListedOnceEachUntilTheyEndOrTheirPortGoes() {
-    Request all = Request.table(InformInfoRecord.ID);
+    Request all = Request.table(InformInfoRecord.LAYOUT.attributeId());
     rig.publish().record(1, subscribe(64));
     rig.record(1, subscribe(64));
     rig.record(1, subscribe(65));

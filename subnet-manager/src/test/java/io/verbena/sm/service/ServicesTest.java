@@ -176,7 +176,7 @@ class ServicesTest {
   }
 
   private void join(String host) throws IOException {
-    broadcast(host, Request.set(McMemberRecord.ID));
+    broadcast(host, Request.set(McMemberRecord.LAYOUT.attributeId()));
   }
 
   /** Waits until a host's packet to the first group is delivered to these hosts, once each. */
@@ -215,11 +215,14 @@ class ServicesTest {
     soon()
         .until(
             () ->
-                !ask("H1", Request.table(MftRecord.ID).with(MftRecord.LID, leaf.port(0).lid()))
+                !ask(
+                        "H1",
+                        Request.table(MftRecord.LAYOUT.attributeId())
+                            .with(MftRecord.LID, leaf.port(0).lid()))
                     .isEmpty());
     fabric.cut(leaf.port(leaf.multicastPorts(0xC000).contains(4) ? 4 : 5));
     awaitFlood("H1", "H2", "H5");
-    broadcast("H2", Request.delete(McMemberRecord.ID));
+    broadcast("H2", Request.delete(McMemberRecord.LAYOUT.attributeId()));
     awaitFlood("H1", "H5");
   }
 
@@ -229,7 +232,7 @@ class ServicesTest {
     sm.release = new CompletableFuture<>();
     fabric.trap(fabric.port("L1", 1), Notice.LINK_STATE_CHANGED);
     sm.held.join();
-    assertThat(ask("H4", Request.table(PathRecord.ID))).hasSize(100);
+    assertThat(ask("H4", Request.table(PathRecord.LAYOUT.attributeId()))).hasSize(100);
     join("H4");
     byte[] get = Request.get(SmpFields.SM_INFO).mad();
     Mad.MGMT_CLASS.set(get, SmpFields.LID_ROUTED);
@@ -243,9 +246,10 @@ class ServicesTest {
     fabric = FakeFabric.fatTree(1, 0, 254);
     fabric.nodes().forEach(node -> node.ports().forEach(port -> port.withSpeed(LinkSpeed.XDR)));
     new Sm("H0", 0).awaitLog("SUBNET UP", 1);
-    assertThat(ask("H253", Request.table(PortInfoRecord.ID))).hasSize(255 + 254);
+    assertThat(ask("H253", Request.table(PortInfoRecord.LAYOUT.attributeId()))).hasSize(255 + 254);
     Request paths =
-        Request.table(PathRecord.ID).with(PathRecord.SLID, fabric.port("H253", 1).lid());
+        Request.table(PathRecord.LAYOUT.attributeId())
+            .with(PathRecord.SLID, fabric.port("H253", 1).lid());
     assertThat(ask("H253", paths)).hasSize(255).allMatch(path -> PathRecord.RATE.get(path) == 23);
   }
 
@@ -254,7 +258,7 @@ class ServicesTest {
     new Sm("H0", 0).awaitLog("SUBNET UP", 1);
     ask(
         "H1",
-        Request.set(InformInfo.ID)
+        Request.set(InformInfo.LAYOUT.attributeId())
             .with(InformInfo.LID_RANGE_BEGIN, 0xFFFF)
             .with(InformInfo.IS_GENERIC, 1)
             .with(InformInfo.SUBSCRIBE, 1)
@@ -299,6 +303,6 @@ class ServicesTest {
     high.end();
     low.awaitLog("SUBNET UP", ups + 1);
     assertThat(lids()).isEqualTo(lids);
-    assertThat(ask("H1", Request.table(McMemberRecord.ID).trusted())).isEmpty();
+    assertThat(ask("H1", Request.table(McMemberRecord.LAYOUT.attributeId()).trusted())).isEmpty();
   }
 }

@@ -26,7 +26,7 @@ public record IbLinkLayer(ChannelAdapter node) implements LinkLayer {
 
   @Override
   public long guid() {
-    return node.nodeGuid();
+    return node.identity().nodeGuid();
   }
 
   @Override
@@ -88,7 +88,13 @@ public record IbLinkLayer(ChannelAdapter node) implements LinkLayer {
     files.add(mads + "umad0/", "dev", "231:0", "ibdev", ServedAdapter.NAME, "port", 1);
     files.add(mads + "issm0/", "dev", "231:64", "ibdev", ServedAdapter.NAME, "port", 1);
     files.add(
-        SysfsContents.DEVICE, "node_desc", node.description(), "hca_type", "Verbena", "hw_rev", 0);
+        SysfsContents.DEVICE,
+        "node_desc",
+        node.identity().description(),
+        "hca_type",
+        "Verbena",
+        "hw_rev",
+        0);
     files.add(SysfsContents.PORT, "link_layer", "InfiniBand", "rate", "40 Gb/sec (4X QDR)");
     for (int index = 0; index < gids().size(); index++) {
       files.add(SysfsContents.PORT, "gid_attrs/types/" + index, "IB/RoCE v1");
