@@ -2,7 +2,7 @@ package io.verbena.sm.routing;
 
 import static io.verbena.sm.topology.Topology.NONE;
 
-import java.util.stream.IntStream;
+import java.util.Arrays;
 
 /**
  * The fat-tree rule: each host has a down path, which leads from a root down to it, and routes to
@@ -29,9 +29,14 @@ final class FatTreeDownPaths {
   }
 
   private int[] linksOf(int s, int[] level, int direction) {
-    return IntStream.of(graph.links[s])
-        .filter(link -> Integer.signum(level[graph.to[link]] - level[s]) == direction)
-        .toArray();
+    int[] found = new int[graph.links[s].length];
+    int count = 0;
+    for (int link : graph.links[s]) {
+      if (Integer.signum(level[graph.to[link]] - level[s]) == direction) {
+        found[count++] = link;
+      }
+    }
+    return Arrays.copyOf(found, count);
   }
 
   /** Picks a down path, and names in {@code wanted} the link towards it of each switch under it. */

@@ -1,7 +1,6 @@
 package io.verbena.sm.routing;
 
 import java.util.List;
-import java.util.stream.IntStream;
 
 /**
  * What the check of a routing found. A route is one host's path to one LID of another host.
@@ -25,6 +24,10 @@ public record RoutingCheckResult(
 
   /** The most routes that go one way along a cable between switches. */
   public long maxLoad() {
-    return IntStream.range(0, loads[0].length).mapToLong(this::load).max().orElse(0);
+    long most = 0;
+    for (int port = 0; port < loads[0].length; port++) {
+      most = Math.max(most, load(port));
+    }
+    return most;
   }
 }

@@ -68,7 +68,11 @@ final class SwitchGraph {
     }
     hostCount = IntStream.of(hosts).sum();
     linkCount = Arrays.stream(links).mapToInt(leaving -> leaving.length).sum();
-    offsets = IntStream.range(0, topology.portLimit()).map(topology::lidCount).reduce(1, Math::max);
+    int most = 1;
+    for (int port = 0; port < topology.portLimit(); port++) {
+      most = Math.max(most, topology.lidCount(port));
+    }
+    offsets = most;
   }
 
   private static int[] switchesByGuid(Topology topology) {
@@ -113,10 +117,6 @@ final class SwitchGraph {
   /** The switches in an order. Ties keep the order of their GUIDs. */
   int[] sorted(Comparator<Integer> order) {
     return IntStream.range(0, size).boxed().sorted(order).mapToInt(s -> s).toArray();
-  }
-
-  IntStream allLinks() {
-    return Arrays.stream(links).flatMapToInt(IntStream::of);
   }
 
   long guid(int s) {

@@ -67,18 +67,23 @@ final class SwitchGraphDiff {
 
   /** The links that were not there, or led elsewhere. */
   int[] gainedLinks() {
-    return graph
-        .allLinks()
+    return Arrays.stream(graph.links)
+        .flatMapToInt(IntStream::of)
         .filter(link -> formerEnd(link) == NONE || formerEnd(link) != before[graph.to[link]])
         .toArray();
   }
 
   /** The ports of today's switches that led to a switch, and no longer do. */
   int[] lostLinks() {
-    return IntStream.range(0, graph.to.length)
-        .filter(
-            port -> graph.from(port) != NONE && graph.to[port] == NONE && formerEnd(port) != NONE)
-        .toArray();
+    IntStream.Builder lost = IntStream.builder();
+    for (int s = 0; s < graph.size; s++) {
+      for (int port = graph.base[s]; port <= graph.base[s] + graph.portCount[s]; port++) {
+        if (graph.to[port] == NONE && formerEnd(port) != NONE) {
+          lost.add(port);
+        }
+      }
+    }
+    return lost.build().toArray();
   }
 
   private int formerEnd(int port) {

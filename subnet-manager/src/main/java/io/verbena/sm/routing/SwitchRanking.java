@@ -102,17 +102,18 @@ record SwitchRanking(int[] position, int @Nullable [] level) {
 
   /** The links that lead up here and led down in an earlier order, or the reverse, or are new. */
   int[] reversedSince(SwitchRanking earlier, SwitchGraph graph, int[] before) {
-    return graph
-        .allLinks()
-        .filter(
-            link -> {
-              int s = graph.from(link);
-              int t = graph.to[link];
-              return before[s] == NONE
-                  || before[t] == NONE
-                  || leadsUp(s, t) != earlier.leadsUp(before[s], before[t]);
-            })
-        .toArray();
+    IntStream.Builder reversed = IntStream.builder();
+    for (int s = 0; s < graph.size; s++) {
+      for (int link : graph.links[s]) {
+        int t = graph.to[link];
+        if (before[s] == NONE
+            || before[t] == NONE
+            || leadsUp(s, t) != earlier.leadsUp(before[s], before[t])) {
+          reversed.add(link);
+        }
+      }
+    }
+    return reversed.build().toArray();
   }
 
   boolean leadsUp(int from, int to) {

@@ -91,7 +91,12 @@ final class TreeLevels {
   }
 
   private boolean touchesLeaf(int s) {
-    return IntStream.of(graph.links[s]).anyMatch(link -> level[graph.to[link]] == 0);
+    for (int link : graph.links[s]) {
+      if (level[graph.to[link]] == 0) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private void climb() {

@@ -6,11 +6,10 @@ import io.verbena.packet.mad.MadField;
 import io.verbena.packet.mad.SmpFields;
 import io.verbena.packet.mad.SmpFields.NodeInfo;
 import io.verbena.packet.mad.SmpFields.SwitchInfo;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.IntUnaryOperator;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A switch, an adapter or a router. The arrays that it hands out are copies. */
@@ -102,7 +101,13 @@ public final class SubnetNode {
 
   /** The known ports in order: all of a switch's, linked or not, from 0. */
   public List<SubnetPort> ports() {
-    return Stream.of(ports).filter(Objects::nonNull).toList();
+    List<SubnetPort> known = new ArrayList<>(ports.length);
+    for (SubnetPort port : ports) {
+      if (port != null) {
+        known.add(port);
+      }
+    }
+    return known;
   }
 
   @Override
