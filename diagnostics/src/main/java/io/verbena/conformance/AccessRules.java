@@ -43,13 +43,11 @@ final class AccessRules {
 
   @RuleDescription("A WRITE with a wrong key is an access error.")
   static void writeKey(RuleTrial t) throws IOException {
-    t.open();
     refused(t, 0, writeWithKey(t, 0, 0, wrongKey(t)));
   }
 
   @RuleDescription("A READ with a wrong key is an access error.")
   static void readKey(RuleTrial t) throws IOException {
-    t.open();
     refused(t, 0, t.read(0, 0, 16).reth(t.address(0), wrongKey(t), 16));
   }
 
@@ -62,19 +60,16 @@ final class AccessRules {
 
   @RuleDescription("A WRITE that ends one byte past its region is an access error.")
   static void writeBounds(RuleTrial t) throws IOException {
-    t.open();
     refused(t, 0, t.write(0, EXPOSED_BYTES - 15, t.data(16)));
   }
 
   @RuleDescription("A READ that ends one byte past its region is an access error.")
   static void readBounds(RuleTrial t) throws IOException {
-    t.open();
     refused(t, 0, t.read(0, EXPOSED_BYTES - 15, 16));
   }
 
   @RuleDescription("A READ that starts one byte before its region is an access error.")
   static void readBefore(RuleTrial t) throws IOException {
-    t.open();
     refused(t, 0, t.read(0, -1, 16));
   }
 
@@ -119,7 +114,6 @@ final class AccessRules {
 
   @RuleDescription("The key of a deregistered region opens nothing.")
   static void deregistered(RuleTrial t) throws IOException {
-    t.open();
     SequenceRules.writeLands(t, 0, 100);
     t.far.ask(new TesterMessage(TesterCommand.DEREGISTER));
     refused(t, 1, t.write(1, 100, t.data(16)));
@@ -127,7 +121,6 @@ final class AccessRules {
 
   @RuleDescription("A WRITE stops when its region is deregistered between two of its packets.")
   static void deregisteredInMessage(RuleTrial t) throws IOException {
-    t.open();
     byte[] data = t.data(2 * MTU);
     t.transmit(t.writeFirst(0, 0, data).ackRequest(true));
     t.expectAck(0);
@@ -164,7 +157,6 @@ final class AccessRules {
 
   @RuleDescription("After an access error, the queue pair is in ERROR and executes nothing.")
   static void stops(RuleTrial t) throws IOException {
-    t.open();
     t.far.postReceive(1, 0, MTU);
     writeKeyRefused(t);
     t.far.completes(1, CompletionStatus.FLUSHED);
@@ -176,7 +168,6 @@ final class AccessRules {
 
   @RuleDescription("The program learns of an access error by an asynchronous event.")
   static void event(RuleTrial t) throws IOException {
-    t.open();
     writeKeyRefused(t);
     t.far.raises(AsyncEvent.Type.QP_ACCESS_ERROR);
   }

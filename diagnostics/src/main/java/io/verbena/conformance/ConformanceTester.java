@@ -69,9 +69,8 @@ public final class ConformanceTester implements AutoCloseable {
 
   /** Without this a firewall would fail every rule, slowly. */
   private void checkPath() throws IOException {
-    RuleTrial trial = newTrial();
     try {
-      trial.open();
+      RuleTrial trial = newTrial();
       trial.transmit(trial.write(0, 0, trial.data(RuleTrial.MTU)));
       trial.next(0, "an answer");
     } catch (RuleAbortedException finding) {
@@ -82,8 +81,10 @@ public final class ConformanceTester implements AutoCloseable {
     }
   }
 
-  private RuleTrial newTrial() {
-    return new RuleTrial(client, socket, queuePair++, timeout);
+  private RuleTrial newTrial() throws IOException {
+    RuleTrial trial = new RuleTrial(client, socket, queuePair++, timeout);
+    trial.open(trial.setup());
+    return trial;
   }
 
   /** The far side's device, in its own words. */

@@ -175,12 +175,10 @@ final class DeviceUnderTest {
   void isOtherwiseUntouched() throws IOException {
     int at = Arrays.mismatch(expected, memory());
     if (at >= 0) {
-      boolean stray = expected[at] == TesterConnection.initialMemory()[at];
-      throw stray
-          ? RuleAbortedException.mismatch(
-              "the memory at offset " + at + " to be left alone", "a change")
-          : RuleAbortedException.mismatch(
-              "the message's bytes in memory", "others at offset " + at);
+      boolean changed = expected[at] != TesterConnection.initialMemory()[at];
+      require(changed, "the memory at offset " + at + " to be left alone", "a change");
+      throw RuleAbortedException.mismatch(
+          "the message's bytes in memory", "others at offset " + at);
     }
   }
 

@@ -24,7 +24,6 @@ final class InvalidRules {
   @RuleDescription(
       "A SEND that overflows its receive is an invalid request, and a length error there.")
   static void sendTooLong(RuleTrial t) throws IOException {
-    t.open();
     t.far.postReceive(1, 0, 32);
     t.transmit(t.send(0, t.data(36)));
     t.expectNak(0, NAK_INVALID_REQUEST);
@@ -36,7 +35,6 @@ final class InvalidRules {
   @RuleDescription(
       "A receive with a bad key is an operational error, and a protection error there.")
   static void receiveBadKey(RuleTrial t) throws IOException {
-    t.open();
     t.far.post(
         DeviceUnderTest.span(TesterCommand.POST_RECEIVE, 1, 0, MTU)
             .with(TesterField.FLAGS, TesterFlag.BAD_LKEY));
@@ -48,54 +46,43 @@ final class InvalidRules {
 
   @RuleDescription("A MIDDLE with no FIRST is an invalid request.")
   static void middleAlone(RuleTrial t) throws IOException {
-    openWithReceive(t);
-    t.transmit(t.packet(SEND_MIDDLE, 0, t.data(MTU)).ackRequest(true));
-    t.expectNak(0, NAK_INVALID_REQUEST);
+    invalid(t, t.packet(SEND_MIDDLE, 0, t.data(MTU)).ackRequest(true));
   }
 
   @RuleDescription("A new message within another is an invalid request.")
   static void messageInMessage(RuleTrial t) throws IOException {
-    openWithReceive(t);
-    t.transmit(t.packet(SEND_FIRST, 0, t.data(MTU)), t.send(1, t.data(16)));
-    t.expectNak(1, NAK_INVALID_REQUEST);
+    invalid(t, t.packet(SEND_FIRST, 0, t.data(MTU)), t.send(1, t.data(16)));
   }
 
   @RuleDescription("A SEND that ends as a WRITE is an invalid request.")
   static void mixedMessage(RuleTrial t) throws IOException {
-    openWithReceive(t);
-    t.transmit(t.packet(SEND_FIRST, 0, t.data(MTU)), t.packet(WRITE_LAST, 1, t.data(16)));
-    t.expectNak(1, NAK_INVALID_REQUEST);
+    invalid(t, t.packet(SEND_FIRST, 0, t.data(MTU)), t.packet(WRITE_LAST, 1, t.data(16)));
   }
 
   @RuleDescription("A FIRST of less than the path MTU is an invalid request.")
   static void shortFirst(RuleTrial t) throws IOException {
-    openWithReceive(t);
-    t.transmit(t.packet(SEND_FIRST, 0, t.data(MTU / 2)).ackRequest(true));
-    t.expectNak(0, NAK_INVALID_REQUEST);
+    invalid(t, t.packet(SEND_FIRST, 0, t.data(MTU / 2)).ackRequest(true));
   }
 
   @RuleDescription("An empty LAST is an invalid request.")
   static void emptyLast(RuleTrial t) throws IOException {
-    openWithReceive(t);
-    t.transmit(t.packet(SEND_FIRST, 0, t.data(MTU)), t.packet(SEND_LAST, 1, EMPTY));
-    t.expectNak(1, NAK_INVALID_REQUEST);
+    invalid(t, t.packet(SEND_FIRST, 0, t.data(MTU)), t.packet(SEND_LAST, 1, EMPTY));
   }
 
   @RuleDescription("A payload above the path MTU is an invalid request.")
   static void aboveMtu(RuleTrial t) throws IOException {
-    openWithReceive(t);
-    t.transmit(t.send(0, t.data(MTU + 4)));
-    t.expectNak(0, NAK_INVALID_REQUEST);
+    invalid(t, t.send(0, t.data(MTU + 4)));
   }
 
-  private static void openWithReceive(RuleTrial t) throws IOException {
-    t.open();
+  /** Sends packets from PSN 0 to a posted receive. The last has to be refused as invalid. */
+  private static void invalid(RuleTrial t, OutgoingPacket... packets) throws IOException {
     t.far.postReceive(1, 0, 4 * MTU);
+    t.transmit(packets);
+    t.expectNak(packets.length - 1, NAK_INVALID_REQUEST);
   }
 
   @RuleDescription("A WRITE with fewer bytes than its RETH announces is an invalid request.")
   static void writeShort(RuleTrial t) throws IOException {
-    t.open();
     t.transmit(t.write(0, 0, t.data(16)).reth(t.address(0), t.key(), 32));
     t.expectNak(0, NAK_INVALID_REQUEST);
   }
@@ -103,7 +90,6 @@ final class InvalidRules {
   @RuleDescription(
       "A WRITE with more bytes than its RETH announces is invalid, and stores none of those.")
   static void writeLong(RuleTrial t) throws IOException {
-    t.open();
     t.transmit(t.write(0, 0, t.data(32)).reth(t.address(0), t.key(), 16));
     t.expectNak(0, NAK_INVALID_REQUEST);
     t.far.allowAnyBytes(0, 16);
@@ -112,7 +98,6 @@ final class InvalidRules {
 
   @RuleDescription("A READ of more than 2^31 bytes is refused.")
   static void readHuge(RuleTrial t) throws IOException {
-    t.open();
     t.transmit(t.read(0, 0, (1L << 31) + 4));
     t.expectNak(0, NAK_INVALID_REQUEST, NAK_REMOTE_ACCESS);
   }
@@ -127,7 +112,7 @@ final class InvalidRules {
 
   @RuleDescription("An invalid request puts the queue pair in ERROR, which flushes its receives.")
   static void flushes(RuleTrial t) throws IOException {
-    openWithReceive(t);
+    t.far.postReceive(1, 0, 4 * MTU);
     t.far.postReceive(2, 0, MTU);
     t.transmit(t.packet(WRITE_LAST, 0, t.data(16)));
     t.expectNak(0, NAK_INVALID_REQUEST);

@@ -37,7 +37,6 @@ final class OperationRules {
 
   @RuleDescription("A SEND fills a receive, completes it, and is acknowledged.")
   static void send(RuleTrial t) throws IOException {
-    t.open();
     deliver(t, 0, 0, t.data(64));
   }
 
@@ -52,13 +51,11 @@ final class OperationRules {
 
   @RuleDescription("An empty SEND completes a receive.")
   static void sendEmpty(RuleTrial t) throws IOException {
-    t.open();
     deliver(t, 0, 0, EMPTY);
   }
 
   @RuleDescription("The pad of a payload is neither stored nor counted.")
   static void sendPadded(RuleTrial t) throws IOException {
-    t.open();
     for (int psn = 0; psn < 3; psn++) {
       deliver(t, psn, 100 * (psn + 1), t.data(psn + 1));
     }
@@ -66,13 +63,9 @@ final class OperationRules {
 
   @RuleDescription("SEND FIRST, MIDDLE and LAST make one message.")
   static void sendSegments(RuleTrial t) throws IOException {
-    t.open();
     byte[] data = t.data(2 * MTU + 100);
     t.far.postReceive(1, 0, 3 * MTU);
-    t.transmit(
-        t.packet(SEND_FIRST, 0, part(data, 0)),
-        t.packet(SEND_MIDDLE, 1, part(data, 1)),
-        t.packet(SEND_LAST, 2, part(data, 2)));
+    t.transmitMessage(data, SEND_FIRST, SEND_MIDDLE, SEND_LAST);
     t.expectAck(2);
     t.far.receives(1, data.length);
     t.far.holds(0, data);
@@ -80,7 +73,6 @@ final class OperationRules {
 
   @RuleDescription("The immediate data of a SEND reaches the completion.")
   static void sendImmediate(RuleTrial t) throws IOException {
-    t.open();
     byte[] data = t.data(16);
     t.far.postReceive(1, 0, MTU);
     t.transmit(t.packet(SEND_ONLY_WITH_IMMEDIATE, 0, data).immediate(IMMEDIATE));
@@ -91,7 +83,6 @@ final class OperationRules {
 
   @RuleDescription("SENDs take receives in the order in which those were posted.")
   static void sendOrder(RuleTrial t) throws IOException {
-    t.open();
     takeInOrder(t);
   }
 
@@ -115,7 +106,6 @@ final class OperationRules {
 
   @RuleDescription("A WRITE stores its bytes at its address, and uses no receive.")
   static void write(RuleTrial t) throws IOException {
-    t.open();
     byte[] data = t.data(61);
     t.far.postReceive(1, MTU, MTU);
     t.transmit(t.write(0, 13, data));
@@ -127,7 +117,6 @@ final class OperationRules {
 
   @RuleDescription("WRITE FIRST, MIDDLE and LAST store one run of bytes, up to the region's last.")
   static void writeSegments(RuleTrial t) throws IOException {
-    t.open();
     byte[] data = t.data(2 * MTU + 1);
     int offset = TesterConnection.EXPOSED_BYTES - data.length;
     t.transmit(
@@ -140,7 +129,6 @@ final class OperationRules {
 
   @RuleDescription("A WRITE with immediate uses a receive, which reports the whole length.")
   static void writeImmediate(RuleTrial t) throws IOException {
-    t.open();
     byte[] data = t.data(MTU + 40);
     t.far.postReceive(1, 4 * MTU, 8);
     t.transmit(
@@ -155,14 +143,12 @@ final class OperationRules {
 
   @RuleDescription("An empty WRITE needs no key or address.")
   static void writeEmpty(RuleTrial t) throws IOException {
-    t.open();
     t.transmit(t.write(0, 0, EMPTY).reth(1, AccessRules.wrongKey(t), 0));
     t.expectAck(0);
   }
 
   @RuleDescription("A READ of up to an MTU is answered by one READ RESPONSE ONLY.")
   static void read(RuleTrial t) throws IOException {
-    t.open();
     t.transmit(t.read(0, 21, 99));
     t.expect(READ_RESPONSE_ONLY, 0).carrying(t.far.bytes(21, 99));
     t.transmit(t.read(1, 0, MTU));
@@ -171,7 +157,6 @@ final class OperationRules {
 
   @RuleDescription("A long READ is answered by FIRST, MIDDLE and LAST, and takes a PSN for each.")
   static void readSegments(RuleTrial t) throws IOException {
-    t.open();
     readThreePackets(t);
     t.transmit(t.write(3, 0, t.data(8)));
     t.expectAck(3);
@@ -180,22 +165,18 @@ final class OperationRules {
   static byte[] readThreePackets(RuleTrial t) throws IOException {
     byte[] data = t.far.bytes(0, 2 * MTU + 30);
     t.transmit(t.read(0, 0, data.length));
-    t.expect(READ_RESPONSE_FIRST, 0).carrying(part(data, 0));
-    t.expect(READ_RESPONSE_MIDDLE, 1).carrying(part(data, 1));
-    t.expect(READ_RESPONSE_LAST, 2).carrying(part(data, 2));
+    t.expectMessage(0, data, READ_RESPONSE_FIRST, READ_RESPONSE_MIDDLE, READ_RESPONSE_LAST);
     return data;
   }
 
   @RuleDescription("An empty READ needs no key or address, and gets an empty response.")
   static void readEmpty(RuleTrial t) throws IOException {
-    t.open();
     t.transmit(t.read(0, 0, 0).reth(1, AccessRules.wrongKey(t), 0));
     t.expect(READ_RESPONSE_ONLY, 0).carrying(EMPTY);
   }
 
   @RuleDescription("A READ sees the WRITE before it.")
   static void readAfterWrite(RuleTrial t) throws IOException {
-    t.open();
     byte[] data = t.data(200);
     t.transmit(t.write(0, 64, data).ackRequest(false), t.read(1, 64, data.length));
     t.expect(READ_RESPONSE_ONLY, 1).carrying(data);

@@ -19,7 +19,6 @@ final class PacketRules {
 
   /** A spoilt WRITE must have no effect or answer, and leave its PSN to the sound one behind it. */
   private static void dropped(RuleTrial t, UnaryOperator<OutgoingPacket> spoil) throws IOException {
-    t.open();
     t.transmit(spoil.apply(t.write(0, 200, t.data(16))));
     SequenceRules.writeLands(t, 0, 100);
   }
@@ -39,7 +38,6 @@ final class PacketRules {
 
   @RuleDescription("The ICRC does not cover the BTH's congestion bits, which a switch may set.")
   static void icrcVariant(RuleTrial t) throws IOException {
-    t.open();
     taken(t, write -> write.afterSealing(b -> b.put(4, (byte) (Bth.FECN >> 8))));
   }
 
@@ -66,7 +64,6 @@ final class PacketRules {
 
   @RuleDescription("A full member of a partition takes packets from a limited member.")
   static void pkeyLimited(RuleTrial t) throws IOException {
-    t.open();
     taken(t, write -> write.pkey(0x7FFF));
   }
 

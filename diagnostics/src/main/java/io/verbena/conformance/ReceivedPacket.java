@@ -4,6 +4,7 @@ import io.verbena.packet.header.AethSyndrome;
 import io.verbena.packet.header.ExtendedHeader;
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
+import java.util.Arrays;
 
 /**
  * A packet from the far side.
@@ -44,7 +45,7 @@ record ReceivedPacket(Packet packet, int psn) {
     RuleAbortedException.requireEqual(
         "in " + this + " a payload of length", expected.length, payload.length);
     RuleAbortedException.require(
-        java.util.Arrays.equals(payload, expected), "the memory's bytes in " + this, "others");
+        Arrays.equals(payload, expected), "the memory's bytes in " + this, "others");
     return this;
   }
 

@@ -44,7 +44,6 @@ final class RecoveryRules {
 
   @RuleDescription("A sequence NAK acknowledges all before it, and the rest is sent again.")
   static void sequenceNak(RuleTrial t) throws IOException {
-    t.open();
     writes(t, 3);
     t.transmit(t.nak(1, NAK_PSN_SEQUENCE));
     t.expect(WRITE_ONLY, 1);
@@ -56,7 +55,6 @@ final class RecoveryRules {
 
   @RuleDescription("A sequence NAK within a message has it sent again from that packet.")
   static void sequenceNakInMessage(RuleTrial t) throws IOException {
-    t.open();
     byte[] data = t.far.bytes(0, 3 * MTU);
     t.far.post(work(Kind.WRITE, 1, data.length));
     t.expect(WRITE_FIRST, 0);
@@ -97,7 +95,6 @@ final class RecoveryRules {
 
   @RuleDescription("The time that an RNR NAK names is waited out, and then the SEND comes again.")
   static void rnrWait(RuleTrial t) throws IOException {
-    t.open();
     t.far.post(work(Kind.SEND, 1, 16));
     t.expect(SEND_ONLY, 0);
     int syndrome = rnrNak(25);
@@ -132,7 +129,6 @@ final class RecoveryRules {
 
   @RuleDescription("An invalid-request NAK fails its request, even an unsignalled one.")
   static void nakInvalid(RuleTrial t) throws IOException {
-    t.open();
     t.far.post(work(Kind.WRITE, 1, 16).with(TesterField.FLAGS, TesterFlag.UNSIGNALLED));
     t.expect(WRITE_ONLY, 0);
     t.transmit(t.nak(0, NAK_INVALID_REQUEST));
@@ -142,7 +138,6 @@ final class RecoveryRules {
   @RuleDescription(
       "A remote-access NAK completes all before it, fails its request, and flushes the rest.")
   static void nakAccess(RuleTrial t) throws IOException {
-    t.open();
     writes(t, 3);
     t.transmit(t.nak(1, NAK_REMOTE_ACCESS));
     t.far.completes(0);
@@ -152,7 +147,6 @@ final class RecoveryRules {
 
   @RuleDescription("A remote-operational NAK fails its request, and puts the queue pair in ERROR.")
   static void nakOperational(RuleTrial t) throws IOException {
-    t.open();
     writes(t, 2);
     t.transmit(t.nak(0, NAK_REMOTE_OPERATIONAL));
     t.far.completes(0, CompletionStatus.REMOTE_OPERATION_ERROR);
@@ -162,7 +156,6 @@ final class RecoveryRules {
 
   @RuleDescription("A NAK of a request that has completed is ignored.")
   static void staleNak(RuleTrial t) throws IOException {
-    t.open();
     writes(t, 2);
     acknowledge(t, 0, 0);
     t.transmit(t.nak(0, NAK_REMOTE_ACCESS));
@@ -172,7 +165,6 @@ final class RecoveryRules {
   @RuleDescription(
       "An ACK of a PSN that was never sent completes nothing, so a NAK can still follow.")
   static void ghostAck(RuleTrial t) throws IOException {
-    t.open();
     writes(t, 1);
     t.transmit(t.ack(100), t.nak(0, NAK_REMOTE_ACCESS));
     t.far.completes(0, CompletionStatus.REMOTE_ACCESS_ERROR);
@@ -181,7 +173,6 @@ final class RecoveryRules {
   @RuleDescription(
       "An ACK beyond an unanswered READ has the READ sent again, and does not complete it.")
   static void ackBeyondRead(RuleTrial t) throws IOException {
-    t.open();
     t.far.post(work(Kind.READ, 0, 16), work(Kind.WRITE, 1, 16).with(TesterField.OFFSET, MTU));
     t.expect(READ_REQUEST, 0);
     t.expect(WRITE_ONLY, 1);
@@ -193,7 +184,6 @@ final class RecoveryRules {
   @RuleDescription(
       "A gap in a READ's responses has it asked for again, with no wait for a timeout.")
   static void lostReadResponse(RuleTrial t) throws IOException {
-    t.open();
     byte[] data = t.data(3 * MTU);
     t.far.post(work(Kind.READ, 1, data.length));
     t.expect(READ_REQUEST, 0);
@@ -213,7 +203,6 @@ final class RecoveryRules {
 
   @RuleDescription("A READ response to a WRITE is a bad response, and stores nothing.")
   static void badResponse(RuleTrial t) throws IOException {
-    t.open();
     writes(t, 1);
     t.transmit(t.packet(READ_RESPONSE_ONLY, 0, t.data(16)));
     t.far.completes(0, CompletionStatus.BAD_RESPONSE);

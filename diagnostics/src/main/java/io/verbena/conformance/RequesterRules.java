@@ -69,7 +69,6 @@ final class RequesterRules {
   @RuleDescription(
       "A short SEND is one padded SEND ONLY with the first PSN and the queue pair's P_Key.")
   static void send(RuleTrial t) throws IOException {
-    t.open();
     t.far.post(work(Kind.SEND, 1, 61));
     ReceivedPacket send = t.expect(SEND_ONLY, 0).carrying(t.far.bytes(0, 61));
     requireEqual("the P_Key", Bth.DEFAULT_PKEY, send.packet().bth().pkey());
@@ -78,19 +77,15 @@ final class RequesterRules {
 
   @RuleDescription("A long SEND is cut at the path MTU into FIRST, MIDDLE and LAST.")
   static void sendSegments(RuleTrial t) throws IOException {
-    t.open();
     grantCredits(t);
     byte[] data = t.far.bytes(0, 3 * MTU);
     t.far.post(work(Kind.SEND, 1, data.length));
-    t.expect(SEND_FIRST, 1).carrying(part(data, 0));
-    t.expect(SEND_MIDDLE, 2).carrying(part(data, 1));
-    t.expect(SEND_LAST, 3).carrying(part(data, 2));
+    t.expectMessage(1, data, SEND_FIRST, SEND_MIDDLE, SEND_LAST);
     acknowledge(t, 3, 1);
   }
 
   @RuleDescription("Only the last packet of a solicited SEND has the solicited bit.")
   static void solicited(RuleTrial t) throws IOException {
-    t.open();
     grantCredits(t);
     t.far.post(work(Kind.SEND, 1, MTU + 8).with(TesterField.FLAGS, TesterFlag.SOLICITED));
     require(!t.expect(SEND_FIRST, 1).packet().bth().solicited(), "no bit in FIRST", "it set");
@@ -99,7 +94,6 @@ final class RequesterRules {
 
   @RuleDescription("A WRITE's first packet has the address, the key and the whole length.")
   static void write(RuleTrial t) throws IOException {
-    t.open();
     byte[] data = t.far.bytes(0, MTU + 7);
     t.far.post(work(Kind.WRITE, 1, data.length));
     requireReth(t.expect(WRITE_FIRST, 0).carrying(part(data, 0)), 0, data.length);
@@ -109,7 +103,6 @@ final class RequesterRules {
 
   @RuleDescription("Immediate data travels in the last packet, in network order.")
   static void immediate(RuleTrial t) throws IOException {
-    t.open();
     grantCredits(t);
     t.far.post(work(Kind.WRITE_WITH_IMMEDIATE, 1, MTU + 8).with(TesterField.IMMEDIATE, IMMEDIATE));
     t.expect(WRITE_FIRST, 1);
@@ -119,14 +112,10 @@ final class RequesterRules {
 
   @RuleDescription("A READ takes a PSN for each response, and stores what they carry.")
   static void read(RuleTrial t) throws IOException {
-    t.open();
     byte[] data = t.data(2 * MTU + 9);
     t.far.post(work(Kind.READ, 1, data.length));
     requireReth(t.expect(READ_REQUEST, 0), 0, data.length);
-    t.transmit(
-        t.packet(READ_RESPONSE_FIRST, 0, part(data, 0)),
-        t.packet(READ_RESPONSE_MIDDLE, 1, part(data, 1)),
-        t.packet(READ_RESPONSE_LAST, 2, part(data, 2)));
+    t.transmitMessage(data, READ_RESPONSE_FIRST, READ_RESPONSE_MIDDLE, READ_RESPONSE_LAST);
     t.far.completes(1);
     t.far.holds(0, data);
     t.far.post(work(Kind.WRITE, 2, 16));
@@ -135,7 +124,6 @@ final class RequesterRules {
 
   @RuleDescription("An atomic carries its operands in network order, and stores the old value.")
   static void atomic(RuleTrial t) throws IOException {
-    t.open();
     t.far.askOptional(
         work(Kind.COMPARE_AND_SWAP, 1, 8)
             .with(TesterField.COMPARE, 3)
@@ -162,7 +150,6 @@ final class RequesterRules {
 
   @RuleDescription("A request completes only when its last packet is acknowledged.")
   static void completion(RuleTrial t) throws IOException {
-    t.open();
     t.far.post(work(Kind.WRITE, 1, 2 * MTU));
     t.expect(WRITE_FIRST, 0);
     t.expect(WRITE_LAST, 1);
@@ -173,7 +160,6 @@ final class RequesterRules {
 
   @RuleDescription("One ACK completes all before it, in order, and only signalled requests show.")
   static void coalescedAck(RuleTrial t) throws IOException {
-    t.open();
     t.far.post(
         work(Kind.WRITE, 0, 16),
         work(Kind.WRITE, 1, 16).with(TesterField.FLAGS, TesterFlag.UNSIGNALLED),
@@ -198,7 +184,6 @@ final class RequesterRules {
 
   @RuleDescription("A fenced request waits for earlier READs, and so sends what they stored.")
   static void fence(RuleTrial t) throws IOException {
-    t.open();
     byte[] data = t.data(16);
     t.far.post(
         work(Kind.READ, 0, 16), work(Kind.WRITE, 1, 16).with(TesterField.FLAGS, TesterFlag.FENCED));
@@ -210,7 +195,6 @@ final class RequesterRules {
 
   @RuleDescription("A request with a bad local key sends nothing, and ends in a protection error.")
   static void localKey(RuleTrial t) throws IOException {
-    t.open();
     t.far.post(work(Kind.WRITE, 1, 16).with(TesterField.FLAGS, TesterFlag.BAD_LKEY));
     t.far.completes(1, CompletionStatus.LOCAL_PROTECTION_ERROR);
     t.expectSilence("for it");

@@ -27,6 +27,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * One rule's conversation with a new queue pair of the far side. PSNs are counted from the first of
@@ -93,10 +94,7 @@ final class RuleTrial {
         .with(TesterField.REGION_ACCESS, LOCAL_WRITE, REMOTE_WRITE, REMOTE_READ, REMOTE_ATOMIC);
   }
 
-  void open() throws IOException {
-    open(setup());
-  }
-
+  /** Replaces the queue pair. A rule starts with the usual one open. */
   void open(TesterMessage setup) throws IOException {
     adopt(setup, far.ask(setup));
   }
@@ -200,8 +198,11 @@ final class RuleTrial {
     }
   }
 
-  Optional<ReceivedPacket> poll(Duration limit) throws IOException {
-    return socket.receive(ownNumber, limit).map(this::place);
+  /** Sends a message from PSN 0, with a packet for each operation. */
+  void transmitMessage(byte[] message, Operation... operations) throws IOException {
+    for (int psn = 0; psn < operations.length; psn++) {
+      transmit(packet(operations[psn], psn, part(message, psn)));
+    }
   }
 
   private ReceivedPacket place(Packet packet) {
@@ -223,7 +224,10 @@ final class RuleTrial {
   private Optional<ReceivedPacket> nextWithin(int psn, Duration limit) throws IOException {
     long deadline = System.nanoTime() + limit.toNanos();
     while (true) {
-      Optional<ReceivedPacket> seen = poll(Duration.ofNanos(deadline - System.nanoTime()));
+      Optional<ReceivedPacket> seen =
+          socket
+              .receive(ownNumber, Duration.ofNanos(deadline - System.nanoTime()))
+              .map(this::place);
       if (seen.filter(it -> it.isAck() && it.psn() < psn).isEmpty()) {
         return seen;
       }
@@ -243,6 +247,13 @@ final class RuleTrial {
     return check(next(psn, ReceivedPacket.at(operation, psn)), operation, psn);
   }
 
+  /** Demands a message from {@code psn}, with a packet for each operation. */
+  void expectMessage(int psn, byte[] message, Operation... operations) throws IOException {
+    for (int index = 0; index < operations.length; index++) {
+      expect(operations[index], psn + index).carrying(part(message, index));
+    }
+  }
+
   static ReceivedPacket check(ReceivedPacket seen, Operation operation, int psn) {
     require(seen.is(operation, psn) && !seen.isNak(), ReceivedPacket.at(operation, psn), seen);
     return seen;
@@ -257,12 +268,8 @@ final class RuleTrial {
 
   /** Demands a NAK with one of the syndromes. */
   void expectNak(int psn, int... syndromes) throws IOException {
-    String wanted =
-        ReceivedPacket.at(
-            IntStream.of(syndromes)
-                .mapToObj(ReceivedPacket::nameOf)
-                .collect(Collectors.joining(" or ")),
-            psn);
+    Stream<String> names = IntStream.of(syndromes).mapToObj(ReceivedPacket::nameOf);
+    String wanted = ReceivedPacket.at(names.collect(Collectors.joining(" or ")), psn);
     ReceivedPacket seen = next(psn, wanted);
     require(seen.psn() == psn && IntStream.of(syndromes).anyMatch(seen::isNak), wanted, seen);
   }

@@ -1,20 +1,16 @@
 package io.verbena.conformance;
 
+import java.util.Locale;
+
 /** What became of a rule. */
 public enum RuleVerdict {
-  PASS("pass"),
-  FAIL("fail"),
+  PASS,
+  FAIL,
   /** The rule is about an optional feature, which the far side refused. */
-  NOT_SUPPORTED("not supported");
-
-  private final String words;
-
-  RuleVerdict(String words) {
-    this.words = words;
-  }
+  NOT_SUPPORTED;
 
   @Override
   public String toString() {
-    return words;
+    return name().toLowerCase(Locale.ROOT).replace('_', ' ');
   }
 }

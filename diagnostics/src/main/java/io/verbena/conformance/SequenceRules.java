@@ -35,14 +35,12 @@ final class SequenceRules {
 
   @RuleDescription("A packet that asks for an ACK gets one, even within a message.")
   static void ackRequest(RuleTrial t) throws IOException {
-    t.open();
     t.transmit(t.writeFirst(0, 0, t.data(2 * MTU)).ackRequest(true));
     t.expectAck(0);
   }
 
   @RuleDescription("The MSN rises once for each message, and not for each packet.")
   static void msn(RuleTrial t) throws IOException {
-    t.open();
     t.transmit(t.write(0, 0, t.data(8)));
     requireEqual("after one message MSN", 1, t.expectAck(0).packet().aeth().msn());
     byte[] data = t.data(2 * MTU);
@@ -52,7 +50,6 @@ final class SequenceRules {
 
   @RuleDescription("An ACK advertises no more receives than are posted.")
   static void credits(RuleTrial t) throws IOException {
-    t.open();
     for (int id = 0; id < 5; id++) {
       t.far.postReceive(id, 0, 8);
     }
@@ -72,7 +69,6 @@ final class SequenceRules {
 
   @RuleDescription("A request ahead of the expected PSN is not executed, and a NAK names that PSN.")
   static void gap(RuleTrial t) throws IOException {
-    t.open();
     writeLands(t, 0, 100);
     t.transmit(t.write(2, 200, t.data(16)));
     t.expectNak(1, NAK_PSN_SEQUENCE);
@@ -81,14 +77,12 @@ final class SequenceRules {
 
   @RuleDescription("A PSN that is almost 2^23 ahead is still a gap, and no duplicate.")
   static void gapWide(RuleTrial t) throws IOException {
-    t.open();
     t.transmit(t.write((1 << 23) - 2, 200, t.data(16)));
     t.expectNak(0, NAK_PSN_SEQUENCE);
   }
 
   @RuleDescription("A gap gets one NAK, and then silence until it closes.")
   static void gapOnce(RuleTrial t) throws IOException {
-    t.open();
     t.transmit(t.write(2, 200, t.data(16)));
     t.expectNak(0, NAK_PSN_SEQUENCE);
     t.transmit(t.write(3, 300, t.data(16)), t.write(4, 400, t.data(16)));
@@ -97,7 +91,6 @@ final class SequenceRules {
 
   @RuleDescription("Once a gap has closed, the next one gets a NAK of its own.")
   static void gapAgain(RuleTrial t) throws IOException {
-    t.open();
     t.transmit(t.write(2, 200, t.data(16)));
     t.expectNak(0, NAK_PSN_SEQUENCE);
     writeLands(t, 0, 100);
@@ -107,7 +100,6 @@ final class SequenceRules {
 
   @RuleDescription("A message that lost a packet goes on from that packet.")
   static void gapInMessage(RuleTrial t) throws IOException {
-    t.open();
     byte[] data = t.data(3 * MTU);
     t.transmit(t.writeFirst(0, 0, data), t.packet(WRITE_LAST, 2, part(data, 2)));
     t.expectNak(1, NAK_PSN_SEQUENCE);
@@ -118,7 +110,6 @@ final class SequenceRules {
 
   @RuleDescription("A duplicate SEND is acknowledged, and takes no second receive.")
   static void duplicateSend(RuleTrial t) throws IOException {
-    t.open();
     t.far.postReceive(1, 0, MTU);
     t.far.postReceive(2, MTU, MTU);
     OutgoingPacket first = t.send(0, t.data(16));
@@ -133,7 +124,6 @@ final class SequenceRules {
 
   @RuleDescription("A duplicate WRITE is acknowledged, and does not undo a later one.")
   static void duplicateWrite(RuleTrial t) throws IOException {
-    t.open();
     OutgoingPacket first = t.write(0, 100, t.data(16));
     t.transmit(first);
     t.expectAck(0);
@@ -146,7 +136,6 @@ final class SequenceRules {
 
   @RuleDescription("A PSN that is almost 2^23 behind is still a duplicate, and no gap.")
   static void duplicateOld(RuleTrial t) throws IOException {
-    t.open();
     writeLands(t, 0, 100);
     t.transmit(t.write(4 - (1 << 23), 200, t.data(16)));
     writeLands(t, 1, 300);
@@ -154,14 +143,12 @@ final class SequenceRules {
 
   @RuleDescription("A duplicate READ is answered again.")
   static void duplicateRead(RuleTrial t) throws IOException {
-    t.open();
     OperationRules.readThreePackets(t);
     OperationRules.readThreePackets(t);
   }
 
   @RuleDescription("A READ's retry may ask for its tail, and does not move the expected PSN.")
   static void duplicateReadTail(RuleTrial t) throws IOException {
-    t.open();
     byte[] data = OperationRules.readThreePackets(t);
     writeLands(t, 3, 4 * MTU);
     t.transmit(t.read(1, MTU, data.length - MTU));
@@ -187,7 +174,6 @@ final class SequenceRules {
   @RuleDescription(
       "A SEND with no receive gets an RNR NAK with min_rnr_timer, and can be sent again.")
   static void rnr(RuleTrial t) throws IOException {
-    t.open();
     OutgoingPacket send = t.send(0, t.data(16));
     t.transmit(send);
     t.expectNak(0, RNR_NAK);
@@ -199,7 +185,6 @@ final class SequenceRules {
 
   @RuleDescription("A WRITE with immediate and no receive gets an RNR NAK.")
   static void rnrWrite(RuleTrial t) throws IOException {
-    t.open();
     t.transmit(t.packet(WRITE_ONLY_WITH_IMMEDIATE, 0, t.data(16)).reth(t.address(0), t.key(), 16));
     t.expectNak(0, RNR_NAK);
   }
@@ -207,7 +192,6 @@ final class SequenceRules {
   @RuleDescription(
       "What follows an RNR NAK is dropped in silence, until the refused PSN comes again.")
   static void rnrSilence(RuleTrial t) throws IOException {
-    t.open();
     t.transmit(t.send(0, t.data(16)));
     t.expectNak(0, RNR_NAK);
     t.transmit(t.write(1, 200, t.data(16)), t.send(0, t.data(16)));

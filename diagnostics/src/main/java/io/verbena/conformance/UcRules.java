@@ -76,8 +76,7 @@ final class UcRules {
     open(t);
     byte[] data = t.far.bytes(0, MTU + 5);
     t.far.post(DeviceUnderTest.work(SendRequest.Kind.SEND, 2, data.length));
-    t.expect(SEND_FIRST, 0).carrying(part(data, 0));
-    t.expect(SEND_LAST, 1).carrying(part(data, 1));
+    t.expectMessage(0, data, SEND_FIRST, SEND_LAST);
     t.far.completes(2);
   }
 }

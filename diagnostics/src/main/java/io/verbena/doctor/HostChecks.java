@@ -1,14 +1,11 @@
 package io.verbena.doctor;
 
+import io.verbena.linux.KernelFiles;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.GidEntry;
 import io.verbena.verbs.IoMode;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.DirectoryIteratorException;
-import java.nio.file.DirectoryStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -97,7 +94,7 @@ public final class HostChecks {
       caveatsOf(IoMode.IO_URING);
       return CheckResult.ok("io_uring", "It is available to --io io_uring.");
     } catch (IOException _) {
-      boolean off = read(root.resolve("proc/sys/kernel/io_uring_disabled")).matches("[12]\\s*");
+      boolean off = kernelSetting("io_uring_disabled").matches("[12]");
       return new CheckResult(
           "io_uring",
           CheckResult.Status.OK,
@@ -112,7 +109,7 @@ public final class HostChecks {
     List<Path> directories = new ArrayList<>();
     for (String top : List.of("usr/lib", "usr/lib64", "usr/local/lib", "usr/local/lib64")) {
       directories.add(root.resolve(top));
-      directories.addAll(list(root.resolve(top), "*-linux-gnu"));
+      directories.addAll(KernelFiles.list(root.resolve(top), "*-linux-gnu"));
     }
     Optional<Path> library = find(directories.stream(), "libibverbs.so.1");
     Optional<Path> provider =
@@ -136,11 +133,11 @@ public final class HostChecks {
   }
 
   private static Optional<Path> find(Stream<Path> directories, String glob) {
-    return directories.flatMap(directory -> list(directory, glob).stream()).findFirst();
+    return directories.flatMap(directory -> KernelFiles.list(directory, glob).stream()).findFirst();
   }
 
   CheckResult yama() {
-    String scope = read(root.resolve("proc/sys/kernel/yama/ptrace_scope")).strip();
+    String scope = kernelSetting("yama/ptrace_scope");
     return switch (scope) {
       case "", "0" -> CheckResult.ok("Yama", "It does not keep the daemon from programs' memory.");
       case "1" ->
@@ -156,23 +153,7 @@ public final class HostChecks {
     };
   }
 
-  /** Empty if the file is absent or forbidden. */
-  static String read(Path file) {
-    try {
-      return Files.readString(file, StandardCharsets.ISO_8859_1);
-    } catch (IOException _) {
-      return "";
-    }
-  }
-
-  /** Empty if the directory is absent or forbidden. */
-  static List<Path> list(Path directory, String glob) {
-    List<Path> found = new ArrayList<>();
-    try (DirectoryStream<Path> entries = Files.newDirectoryStream(directory, glob)) {
-      entries.forEach(found::add);
-    } catch (IOException | DirectoryIteratorException _) {
-      // What was listed stands.
-    }
-    return found;
+  private String kernelSetting(String name) {
+    return KernelFiles.read(root.resolve("proc/sys/kernel/" + name)).orElse("");
   }
 }

@@ -1,5 +1,6 @@
 package io.verbena.doctor;
 
+import io.verbena.linux.KernelFiles;
 import io.verbena.verbs.DeviceOptions;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -23,7 +24,7 @@ final class UdpPortCheck {
   CheckResult run() {
     Set<String> sockets = new HashSet<>();
     for (String table : List.of("udp", "udp6")) {
-      for (String line : HostChecks.read(root.resolve("proc/net/" + table)).lines().toList()) {
+      for (String line : read(root, "proc/net/" + table).lines().toList()) {
         // The second column is the local address, and the tenth the inode.
         String[] row = line.strip().split("\\s+", -1);
         if (row.length > 9 && row[1].endsWith(HEX_PORT)) {
@@ -35,7 +36,7 @@ final class UdpPortCheck {
       return CheckResult.ok(NAME, "It is free.");
     }
     List<Path> owners =
-        HostChecks.list(root.resolve("proc"), "[0-9]*").stream()
+        KernelFiles.list(root.resolve("proc"), "[0-9]*").stream()
             .filter(process -> holdsAny(process, sockets))
             .toList();
     Optional<Path> other = owners.stream().filter(process -> !isDaemon(process)).findFirst();
@@ -43,8 +44,7 @@ final class UdpPortCheck {
       return CheckResult.warning(
           NAME,
           "Process %s (%s) has it, so no other device can open on that address."
-              .formatted(
-                  other.get().getFileName(), HostChecks.read(other.get().resolve("comm")).strip()),
+              .formatted(other.get().getFileName(), read(other.get(), "comm")),
           "If that is not the Verbena device you meant to run, end it, or use another address.");
     }
     if (!owners.isEmpty()) {
@@ -65,11 +65,11 @@ final class UdpPortCheck {
   }
 
   private static boolean isDaemon(Path process) {
-    return HostChecks.read(process.resolve("cmdline")).contains("verbena.cli.Verbena\0daemon");
+    return read(process, "cmdline").contains("verbena.cli.Verbena\0daemon");
   }
 
   private static boolean holdsAny(Path process, Set<String> sockets) {
-    for (Path descriptor : HostChecks.list(process.resolve("fd"), "*")) {
+    for (Path descriptor : KernelFiles.list(process.resolve("fd"), "*")) {
       try {
         if (sockets.contains(Files.readSymbolicLink(descriptor).toString())) {
           return true;
@@ -79,5 +79,9 @@ final class UdpPortCheck {
       }
     }
     return false;
+  }
+
+  private static String read(Path directory, String name) {
+    return KernelFiles.read(directory.resolve(name)).orElse("");
   }
 }

@@ -75,8 +75,8 @@ final class ConnectionChecks {
   }
 
   private static void operations(SelftestFixture fixture) throws Exception {
-    MemoryRegion table = fixture.own(fixture.device.allocate(8192, REMOTE));
-    MemoryRegion local = fixture.own(fixture.device.allocate(8192));
+    MemoryRegion table = fixture.allocate(8192, REMOTE);
+    MemoryRegion local = fixture.allocate(8192);
     Connections both = connect(fixture, new byte[] {1, 2, 3}, table.remote().toBytes());
     Connection client = both.client();
     expect(
@@ -97,7 +97,7 @@ final class ConnectionChecks {
   }
 
   private static void threads(SelftestFixture fixture) throws Exception {
-    MemoryRegion counter = fixture.own(fixture.device.allocate(8, REMOTE));
+    MemoryRegion counter = fixture.allocate(8, REMOTE);
     Connection client = connect(fixture).client();
     List<Callable<Long>> adders = new ArrayList<>();
     for (int thread = 0; thread < 100; thread++) {
@@ -114,7 +114,7 @@ final class ConnectionChecks {
   }
 
   private static void disconnect(SelftestFixture fixture) throws Exception {
-    MemoryRegion memory = fixture.own(fixture.device.allocate(8));
+    MemoryRegion memory = fixture.allocate(8);
     Connections both = connect(fixture);
     Callable<Long> theirs = fixture.start(() -> both.server().receive(memory.all()));
     Callable<Long> ours = fixture.start(() -> both.client().receive(memory.all()));
@@ -130,7 +130,7 @@ final class ConnectionChecks {
   }
 
   private static void failure(SelftestFixture fixture) throws Exception {
-    MemoryRegion memory = fixture.own(fixture.device.allocate(16));
+    MemoryRegion memory = fixture.allocate(16);
     Connection client = connect(fixture).client();
     Callable<Object> forbidden =
         () -> {
@@ -181,15 +181,12 @@ final class ConnectionChecks {
                 near.queuePair(), fixture.address(listener.port()), options().readsAndAtomics(2)));
     Endpoint server = fixture.own(accepting.call());
     expect("The path MTU", client.pathMtu(), server.pathMtu());
-    expect(
-        "DEST_QPN",
-        near.queuePair().query(Attribute.DEST_QPN),
-        Optional.of(far.queuePair().number()));
+    expect("DEST_QPN", near.queuePair().query(Attribute.DEST_QPN), Optional.of(far.number()));
     expect(
         "The lower offer of READs", far.queuePair().query(Attribute.MAX_RD_ATOMIC), Optional.of(2));
-    far.receive(1, far.slice(0, 8));
-    far.receive(2, far.slice(0, 8));
-    near.run(new SendRequest(), Kind.SEND);
+    far.receive(1, 0, 8);
+    far.receive(2, 0, 8);
+    near.run(new SendRequest());
     client.close();
     expect("The receive before the disconnect", far.next(Kind.RECEIVE).id(), 1L);
     expect("The receive that it flushed", far.next(CompletionStatus.FLUSHED).id(), 2L);
@@ -207,14 +204,10 @@ final class ConnectionChecks {
     request.accept(pair.far().queuePair(), new byte[] {5});
     DatagramService found = asking.call();
     expect("The answer's data", found.privateData(), Arrays.copyOf(new byte[] {5}, 136));
-    pair.far().receive(1, pair.far().slice(0, 100));
+    pair.far().receive(1, 0, 100);
     AddressHandle handle = fixture.device.defaultDomain().createAddressHandle(found.path());
-    pair.near()
-        .run(
-            new SendRequest()
-                .add(pair.near().slice(0, 8))
-                .to(handle, found.queuePairNumber(), found.qkey()),
-            Kind.SEND);
+    SendRequest datagram = new SendRequest().to(handle, found.queuePairNumber(), found.qkey());
+    pair.near().run(datagram.add(pair.near().slice(0, 8)));
     pair.far().next(Kind.RECEIVE);
   }
 }

@@ -1,5 +1,6 @@
 package io.verbena.selftest;
 
+import static io.verbena.selftest.SelftestCheck.onRc;
 import static io.verbena.selftest.SelftestFixture.bytesOf;
 import static io.verbena.selftest.SelftestFixture.expect;
 import static io.verbena.selftest.SelftestFixture.expectRefused;
@@ -24,15 +25,13 @@ final class ErrorChecks {
   static final List<SelftestCheck> ALL =
       List.of(
           new SelftestCheck("a wrong move is refused, and changes nothing", ErrorChecks::moves),
-          new SelftestCheck(
-              "a wrong rkey fails its request, and flushes the rest", ErrorChecks::wrongRemoteKey),
+          onRc("a wrong rkey fails its request, and flushes the rest", ErrorChecks::wrongRemoteKey),
           new SelftestCheck("a wrong lkey fails its request", ErrorChecks::wrongLocalKey),
           new SelftestCheck(
               "a message longer than its receive fails at both ends", ErrorChecks::tooLong),
           new SelftestCheck(
               "a SEND with no receive runs out of RNR retries", ErrorChecks::notReady),
-          new SelftestCheck(
-              "a receive is flushed though the failure is not yet polled", ErrorChecks::unpolled),
+          onRc("a receive is flushed though the failure is not yet polled", ErrorChecks::unpolled),
           new SelftestCheck("ERROR flushes, and RESET starts afresh", ErrorChecks::startAfresh));
 
   private ErrorChecks() {}
@@ -44,24 +43,25 @@ final class ErrorChecks {
     expectRefused(
         "INIT with no attributes", Reason.INVALID, () -> queuePair.modify(QueuePairState.INIT));
     expectRefused("A send in RESET", Reason.INVALID, () -> queuePair.postSend(new SendRequest()));
-    expectRefused("A receive in RESET", Reason.INVALID, () -> end.receive(1, end.slice(0, 8)));
+    expectRefused("A receive in RESET", Reason.INVALID, () -> end.receive(1, 0, 8));
     expect("The state", queuePair.state(), QueuePairState.RESET);
-    end.connect(fixture.path(), queuePair.number());
+    end.connect(fixture.path(), queuePair.number(), 7);
     expect("The state", queuePair.state(), QueuePairState.RTS);
     expect("DEST_QPN", queuePair.query(Attribute.DEST_QPN), Optional.of(queuePair.number()));
     expect("PATH_MTU", queuePair.query(Attribute.PATH_MTU), Optional.of(Mtu.MTU_1024));
     expect("The failure", queuePair.failure(), Optional.empty());
   }
 
-  private static void wrongRemoteKey(SelftestFixture fixture) throws Exception {
-    SelftestFixture.Pair pair = fixture.rc();
-    SelftestQueuePair near = pair.near();
-    MemoryRegion far = pair.far().memory();
-    SendRequest[] list = {
-      new SendRequest().id(1).read(far.address(), far.rkey() ^ 1).add(near.slice(0, 8)),
-      new SendRequest().id(2).add(near.slice(0, 8))
-    };
-    near.queuePair().postSend(list, 2);
+  /** A READ of an end's memory with a key that is not its own. */
+  private static SendRequest wrongRead(SelftestQueuePair of) {
+    return new SendRequest().read(of.memory().address(), of.memory().rkey() ^ 1);
+  }
+
+  private static void wrongRemoteKey(SelftestQueuePair near, SelftestQueuePair far)
+      throws Exception {
+
+    near.post(
+        wrongRead(far).id(1).add(near.slice(0, 8)), new SendRequest().id(2).add(near.slice(0, 8)));
     WorkCompletion failed = near.next(CompletionStatus.REMOTE_ACCESS_ERROR);
     expect("The failed request", List.of(failed.id(), failed.kind()), List.of(1L, Kind.READ));
     WorkCompletion flushed = near.next(CompletionStatus.FLUSHED);
@@ -81,7 +81,7 @@ final class ErrorChecks {
 
   private static void tooLong(SelftestFixture fixture) throws Exception {
     SelftestFixture.Pair pair = fixture.rc();
-    pair.far().receive(4, pair.far().slice(0, 100));
+    pair.far().receive(4, 0, 100);
     pair.near().queuePair().postSend(new SendRequest().add(pair.near().slice(0, 200)));
     nextFailure(fixture, pair.near(), CompletionStatus.REMOTE_INVALID_REQUEST);
     WorkCompletion failed = nextFailure(fixture, pair.far(), CompletionStatus.LOCAL_LENGTH_ERROR);
@@ -101,18 +101,15 @@ final class ErrorChecks {
   private static void notReady(SelftestFixture fixture) throws Exception {
     SelftestQueuePair near = fixture.end(queue -> QueuePairOptions.rc(queue, queue));
     SelftestQueuePair far = fixture.end(queue -> QueuePairOptions.rc(queue, queue));
-    SelftestQueuePair.connect(near.queuePair(), fixture.path(), far.queuePair().number(), 1);
-    far.connect(fixture.path(), near.queuePair().number());
+    near.connect(fixture.path(), far.number(), 1);
+    far.connect(fixture.path(), near.number(), 7);
     near.queuePair().postSend(new SendRequest());
     near.next(CompletionStatus.RNR_RETRY_EXCEEDED);
   }
 
-  private static void unpolled(SelftestFixture fixture) throws Exception {
-    SelftestFixture.Pair pair = fixture.rc();
-    SelftestQueuePair near = pair.near();
-    MemoryRegion far = pair.far().memory();
-    near.queuePair()
-        .postSend(new SendRequest().read(far.address(), far.rkey() ^ 1).add(near.slice(0, 8)));
+  private static void unpolled(SelftestQueuePair near, SelftestQueuePair far) throws Exception {
+
+    near.queuePair().postSend(wrongRead(far).add(near.slice(0, 8)));
     // A wait on the completion queue would take the failure from a card.
     long start = System.nanoTime();
     while (near.queuePair().state() != QueuePairState.ERROR
@@ -120,7 +117,7 @@ final class ErrorChecks {
       Thread.sleep(1);
     }
     expect("The state", near.queuePair().state(), QueuePairState.ERROR);
-    near.receive(7, near.slice(0, 8));
+    near.receive(7, 0, 8);
     List<Long> ids = Stream.of(near.next(), near.next()).map(WorkCompletion::id).sorted().toList();
     expect("The requests that ended", ids, List.of(0L, 7L));
   }
@@ -130,18 +127,18 @@ final class ErrorChecks {
         fixture.pair(queue -> QueuePairOptions.rc(queue, queue).receiveDepth(1));
     SelftestQueuePair near = pair.near();
     SelftestQueuePair far = pair.far();
-    near.receive(1, near.slice(0, 8));
-    far.receive(2, far.slice(0, 8));
+    near.receive(1, 0, 8);
+    far.receive(2, 0, 8);
     near.queuePair().modify(QueuePairState.ERROR);
     expect("The flushed receive", near.next(CompletionStatus.FLUSHED).id(), 1L);
-    near.receive(4, near.slice(0, 8));
+    near.receive(4, 0, 8);
     expect("The receive that was posted in ERROR", near.next(CompletionStatus.FLUSHED).id(), 4L);
     near.queuePair().modify(QueuePairState.RESET);
     far.queuePair().modify(QueuePairState.RESET);
     expect("DEST_QPN after RESET", near.queuePair().query(Attribute.DEST_QPN), Optional.empty());
     fixture.connect(near, far);
-    far.receive(3, far.slice(0, 8));
-    near.run(new SendRequest(), Kind.SEND);
+    far.receive(3, 0, 8);
+    near.run(new SendRequest());
     expect("The receive's ID", far.next(Kind.RECEIVE).id(), 3L);
   }
 }

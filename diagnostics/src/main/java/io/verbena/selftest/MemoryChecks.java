@@ -38,50 +38,44 @@ final class MemoryChecks {
 
   private static void addresses(SelftestFixture fixture) throws Exception {
     SelftestFixture.Pair pair = fixture.rc();
+    SelftestQueuePair near = pair.near();
     MemorySegment memory = pair.far().memory().segment();
     ProtectionDomain domain = fixture.device.defaultDomain();
     MemoryRegion chosen =
         fixture.own(domain.register(memory, 1L << 40, Access.LOCAL_WRITE, Access.REMOTE_WRITE));
     MemoryRegion zero = fixture.own(domain.register(memory, Access.REMOTE_READ, Access.ZERO_BASED));
-    expect("An empty region's length", fixture.own(fixture.device.allocate(0)).length(), 0L);
-    byte[] sent = fill(pair.near().slice(0, 100));
-    pair.near()
-        .run(
-            new SendRequest()
-                .write((1L << 40) + 5000, chosen.rkey())
-                .add(pair.near().slice(0, 100)),
-            Kind.WRITE);
-    pair.near()
-        .run(new SendRequest().read(5000, zero.rkey()).add(pair.near().slice(100, 100)), Kind.READ);
+    expect("An empty region's length", fixture.allocate(0).length(), 0L);
+    byte[] sent = fill(near.slice(0, 100));
+    near.run(new SendRequest().write((1L << 40) + 5000, chosen.rkey()).add(near.slice(0, 100)));
+    near.run(new SendRequest().read(5000, zero.rkey()).add(near.slice(100, 100)));
     expect("What was written", bytesOf(pair.far().slice(5000, 100)), sent);
-    expect("What was read", bytesOf(pair.near().slice(100, 100)), sent);
+    expect("What was read", bytesOf(near.slice(100, 100)), sent);
   }
 
   private static void reregister(SelftestFixture fixture) throws Exception {
-    MemoryRegion region = fixture.own(fixture.device.allocate(4096));
+    MemoryRegion region = fixture.allocate(4096);
     region.reregister(
         fixture.device.defaultDomain(), region.segment(), Access.LOCAL_WRITE, Access.REMOTE_WRITE);
     SelftestQueuePair near = fixture.rc().near();
     byte[] sent = fill(near.slice(0, 4096));
-    near.run(
-        new SendRequest().write(region.address(), region.rkey()).add(near.slice(0, 4096)),
-        Kind.WRITE);
+    near.run(new SendRequest().write(region.address(), region.rkey()).add(near.slice(0, 4096)));
     expect("What was written", bytesOf(region.all()), sent);
+  }
+
+  private static MemoryWindow window(SelftestFixture fixture, MemoryWindow.Type type) {
+    return fixture.own(fixture.device.defaultDomain().allocateWindow(type));
   }
 
   /** Binds a window at the far end, and writes through it from the near one. */
   private static void bindAndWrite(SelftestFixture.Pair pair, MemoryWindow window, Slice range)
       throws InterruptedException {
     int key = window.nextKey();
-    pair.far()
-        .run(new SendRequest().bind(window, key, range, Access.REMOTE_WRITE), Kind.BIND_WINDOW);
+    pair.far().run(new SendRequest().bind(window, key, range, Access.REMOTE_WRITE));
     expect("The window's key", window.rkey(), key);
     Slice from = pair.near().slice(range.offset(), range.length());
     byte[] sent = fill(from);
     pair.near()
-        .run(
-            new SendRequest().write(range.region().address() + range.offset(), key).add(from),
-            Kind.WRITE);
+        .run(new SendRequest().write(range.region().address() + range.offset(), key).add(from));
     expect("What was written", bytesOf(range), sent);
   }
 
@@ -94,9 +88,8 @@ final class MemoryChecks {
   }
 
   private static void typeOne(SelftestFixture fixture) throws Exception {
-    MemoryRegion region = fixture.own(fixture.device.allocate(4096, Access.BIND_WINDOW));
-    MemoryWindow window =
-        fixture.own(fixture.device.defaultDomain().allocateWindow(MemoryWindow.Type.TYPE_1));
+    MemoryRegion region = fixture.allocate(4096, Access.BIND_WINDOW);
+    MemoryWindow window = window(fixture, MemoryWindow.Type.TYPE_1);
     SelftestFixture.Pair pair = fixture.rc();
     bindAndWrite(pair, window, region.slice(64, 100));
     int first = window.rkey();
@@ -105,31 +98,25 @@ final class MemoryChecks {
   }
 
   private static void range(SelftestFixture fixture) throws Exception {
-    MemoryRegion region = fixture.own(fixture.device.allocate(4096, Access.BIND_WINDOW));
-    MemoryWindow window =
-        fixture.own(fixture.device.defaultDomain().allocateWindow(MemoryWindow.Type.TYPE_1));
+    MemoryRegion region = fixture.allocate(4096, Access.BIND_WINDOW);
+    MemoryWindow window = window(fixture, MemoryWindow.Type.TYPE_1);
     SelftestFixture.Pair pair = fixture.rc();
     SelftestQueuePair near = pair.near();
     bindAndWrite(pair, window, region.slice(64, 100));
-    near.queuePair()
-        .postSend(
-            new SendRequest()
-                .write(region.address() + 160, window.rkey())
-                .add(near.slice(64, 8))
-                .signalled(true));
+    SendRequest beyond = new SendRequest().write(region.address() + 160, window.rkey());
+    near.post(beyond.add(near.slice(64, 8)).signalled(true));
     fixture.expectUnlessRxe(near.next().status(), CompletionStatus.REMOTE_ACCESS_ERROR);
   }
 
   private static void typeTwo(SelftestFixture fixture) throws Exception {
-    MemoryRegion region = fixture.own(fixture.device.allocate(4096, Access.BIND_WINDOW));
+    MemoryRegion region = fixture.allocate(4096, Access.BIND_WINDOW);
     SelftestFixture.Pair pair = fixture.rc();
-    MemoryWindow window =
-        fixture.own(fixture.device.defaultDomain().allocateWindow(MemoryWindow.Type.TYPE_2));
+    MemoryWindow window = window(fixture, MemoryWindow.Type.TYPE_2);
     bindAndWrite(pair, window, region.slice(64, 100));
-    pair.far().run(new SendRequest().localInvalidate(window.rkey()), Kind.LOCAL_INVALIDATE);
+    pair.far().run(new SendRequest().localInvalidate(window.rkey()));
     bindAndWrite(pair, window, region.slice(1000, 100));
-    pair.far().receive(1, pair.far().slice(0, 8));
-    pair.near().run(new SendRequest().sendWithInvalidate(window.rkey()), Kind.SEND);
+    pair.far().receive(1, 0, 8);
+    pair.near().run(new SendRequest().sendWithInvalidate(window.rkey()));
     expect("The invalidated key", pair.far().next(Kind.RECEIVE).invalidatedKey(), window.rkey());
     expectAccessError(pair, region.address() + 1000, window.rkey());
   }

@@ -21,10 +21,10 @@ final class Mlx5Checks {
   static final List<SelftestCheck> ALL =
       List.of(
           new SelftestCheck("mlx5: capabilities through DEVX", Mlx5Checks::capabilities),
-          new SelftestCheck("mlx5: masked atomics of 8 bytes", fixture -> masked(fixture, 8)),
-          new SelftestCheck("mlx5: masked atomics of 4 bytes", fixture -> masked(fixture, 4)),
-          new SelftestCheck("mlx5: masked atomics of 2 bytes", fixture -> masked(fixture, 2)),
-          new SelftestCheck("mlx5: masked atomics of 1 byte", fixture -> masked(fixture, 1)),
+          new SelftestCheck("mlx5: masked atomics of 8 bytes", fixture -> masked(fixture.rc(), 8)),
+          new SelftestCheck("mlx5: masked atomics of 4 bytes", fixture -> masked(fixture.rc(), 4)),
+          new SelftestCheck("mlx5: masked atomics of 2 bytes", fixture -> masked(fixture.rc(), 2)),
+          new SelftestCheck("mlx5: masked atomics of 1 byte", fixture -> masked(fixture.rc(), 1)),
           new SelftestCheck(
               "mlx5: masked atomics in a list, and on a connection", Mlx5Checks::mixed));
 
@@ -49,8 +49,7 @@ final class Mlx5Checks {
   }
 
   /** At every place in a word, against arithmetic that is done here bit by bit. */
-  private static void masked(SelftestFixture fixture, int width) throws Exception {
-    SelftestFixture.Pair pair = fixture.rc();
+  private static void masked(SelftestFixture.Pair pair, int width) throws Exception {
     SelftestQueuePair near = pair.near();
     int key = pair.far().memory().rkey();
     near.queuePair().extensions(TIMEOUT);
@@ -61,22 +60,14 @@ final class Mlx5Checks {
       long swapMask = 0x0FF0_0FF0_0FF0_0FF0L & ones;
       long boundaries = 0x0008_0080_0800_8008L & ones;
       SendRequest request = new SendRequest().add(near.slice(0, width));
-      run(
-          pair,
-          request.maskedCompareAndSwap(address, key, width, old ^ 0x10, 0x0F, ~old, swapMask),
-          offset,
-          old ^ swapMask);
-      run(
-          pair,
-          request.maskedCompareAndSwap(address, key, width, old ^ 0x10, 0x1F, ~old, swapMask),
-          offset,
-          old);
-      run(pair, request.maskedFetchAndAdd(address, key, width, ones, 0), offset, old - 1 & ones);
-      run(
-          pair,
-          request.maskedFetchAndAdd(address, key, width, ones, boundaries),
-          offset,
-          sum(old, ones, boundaries) & ones);
+      request.maskedCompareAndSwap(address, key, width, old ^ 0x10, 0x0F, ~old, swapMask);
+      run(pair, request, offset, old ^ swapMask);
+      request.maskedCompareAndSwap(address, key, width, old ^ 0x10, 0x1F, ~old, swapMask);
+      run(pair, request, offset, old);
+      request.maskedFetchAndAdd(address, key, width, ones, 0);
+      run(pair, request, offset, old - 1 & ones);
+      request.maskedFetchAndAdd(address, key, width, ones, boundaries);
+      run(pair, request, offset, sum(old, ones, boundaries) & ones);
     }
   }
 
@@ -97,12 +88,7 @@ final class Mlx5Checks {
     int shift = Byte.SIZE * offset;
     pair.far().setWord(0, BEFORE);
     pair.near().setWord(0, -1);
-    pair.near()
-        .run(
-            request,
-            request.kind() == SendRequest.Kind.MASKED_FETCH_AND_ADD
-                ? Kind.FETCH_AND_ADD
-                : Kind.COMPARE_AND_SWAP);
+    pair.near().run(request);
     String of = " %s at byte %d".formatted(request.kind(), offset);
     expect(
         "The old value of" + of,
@@ -120,16 +106,10 @@ final class Mlx5Checks {
     MemoryRegion far = pair.far().memory();
     near.queuePair().extensions(TIMEOUT);
     pair.far().setWord(0, 0x0A0B);
-    SendRequest[] list = {
-      pair.far().writeAt(64).add(near.slice(64, 8)),
-      new SendRequest().swap(far.address(), far.rkey(), 2, 0x0102).add(near.slice(0, 2)),
-      new SendRequest()
-          .read(far.address(), far.rkey())
-          .add(near.slice(8, 8))
-          .fenced(true)
-          .signalled(true)
-    };
-    near.queuePair().postSend(list, list.length);
+    near.post(
+        pair.far().writeAt(64).add(near.slice(64, 8)),
+        new SendRequest().swap(far.address(), far.rkey(), 2, 0x0102).add(near.slice(0, 2)),
+        pair.far().readAt(0).add(near.slice(8, 8)).fenced(true).signalled(true));
     near.next(Kind.READ);
     expect("The old value of an unsignalled swap", near.word(0), 0x0A0BL);
     expect("What the READ after it saw", near.word(8), 0x0102L);

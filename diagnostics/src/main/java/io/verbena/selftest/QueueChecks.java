@@ -1,5 +1,6 @@
 package io.verbena.selftest;
 
+import static io.verbena.selftest.SelftestCheck.onRc;
 import static io.verbena.selftest.SelftestFixture.QUIET;
 import static io.verbena.selftest.SelftestFixture.TIMEOUT;
 import static io.verbena.selftest.SelftestFixture.bytesOf;
@@ -34,8 +35,8 @@ final class QueueChecks {
           new SelftestCheck("a list is posted whole or not at all", QueueChecks::allOrNone),
           new SelftestCheck("unsignalled sends never clog their queue", QueueChecks::unsignalled),
           new SelftestCheck("a sleeping wait is woken by a completion", QueueChecks::sleeping),
-          new SelftestCheck("only a solicited receive ends a wait for one", QueueChecks::solicited),
-          new SelftestCheck("resizing a completion queue loses nothing", QueueChecks::resize),
+          onRc("only a solicited receive ends a wait for one", QueueChecks::solicited),
+          onRc("resizing a completion queue loses nothing", QueueChecks::resize),
           new SelftestCheck("two queue pairs share a receive queue", QueueChecks::shared),
           new SelftestCheck("a shared queue reports its limit", QueueChecks::limit),
           new SelftestCheck("a UD queue pair joins and leaves a group", QueueChecks::groups));
@@ -77,18 +78,12 @@ final class QueueChecks {
     SelftestQueuePair near = pair.near();
     SendRequest good = pair.far().writeAt(0).add(near.slice(0, 8));
     SendRequest bad = pair.far().writeAt(0).add(near.slice(0, 8)).add(near.slice(8, 8));
-    expectRefused(
-        "Too long a list",
-        Reason.EXHAUSTED,
-        () -> near.queuePair().postSend(new SendRequest[] {good, good, good}, 3));
-    expectRefused(
-        "Too many entries",
-        Reason.INVALID,
-        () -> near.queuePair().postSend(new SendRequest[] {good, bad}, 2));
-    near.receive(1, near.slice(0, 8));
-    expectRefused("A second receive", Reason.EXHAUSTED, () -> near.receive(2, near.slice(0, 8)));
+    expectRefused("Too long a list", Reason.EXHAUSTED, () -> near.post(good, good, good));
+    expectRefused("Too many entries", Reason.INVALID, () -> near.post(good, bad));
+    near.receive(1, 0, 8);
+    expectRefused("A second receive", Reason.EXHAUSTED, () -> near.receive(2, 0, 8));
     near.expectNothing();
-    near.queuePair().postSend(new SendRequest[] {good, good}, 2);
+    near.post(good, good);
     near.next(Kind.WRITE);
     near.next(Kind.WRITE);
   }
@@ -115,35 +110,31 @@ final class QueueChecks {
   private static void sleeping(SelftestFixture fixture) throws Exception {
     SelftestFixture.Pair pair = fixture.rc();
     for (long id = 0; id < 2; id++) {
-      pair.far().receive(id, pair.far().slice(0, 8));
+      pair.far().receive(id, 0, 8);
       Callable<WorkCompletion> waiter = fixture.start(pair.far()::next);
       pair.near().expectNothing();
-      pair.near().run(new SendRequest(), Kind.SEND);
+      pair.near().run(new SendRequest());
       expect("The receive's ID", waiter.call().id(), id);
     }
   }
 
-  private static void solicited(SelftestFixture fixture) throws Exception {
-    SelftestFixture.Pair pair = fixture.rc();
-    SelftestQueuePair far = pair.far();
-    far.receive(1, far.slice(0, 8));
-    far.receive(2, far.slice(0, 8));
-    pair.near().run(new SendRequest(), Kind.SEND);
+  private static void solicited(SelftestQueuePair near, SelftestQueuePair far) throws Exception {
+    far.receive(1, 0, 8);
+    far.receive(2, 0, 8);
+    near.run(new SendRequest());
     expect("The wait after a plain SEND", far.completions().awaitSolicited(QUIET), false);
-    pair.near().run(new SendRequest().solicited(true), Kind.SEND);
+    near.run(new SendRequest().solicited(true));
     expect("The wait after a solicited one", far.completions().awaitSolicited(TIMEOUT), true);
     expect("The first ID", far.next(Kind.RECEIVE).id(), 1L);
     expect("The second ID", far.next(Kind.RECEIVE).id(), 2L);
   }
 
-  private static void resize(SelftestFixture fixture) throws Exception {
-    SelftestFixture.Pair pair = fixture.rc();
-    SelftestQueuePair far = pair.far();
-    far.receive(1, far.slice(0, 8));
-    far.receive(2, far.slice(0, 8));
-    pair.near().run(new SendRequest(), Kind.SEND);
+  private static void resize(SelftestQueuePair near, SelftestQueuePair far) throws Exception {
+    far.receive(1, 0, 8);
+    far.receive(2, 0, 8);
+    near.run(new SendRequest());
     far.completions().resize(2000);
-    pair.near().run(new SendRequest(), Kind.SEND);
+    near.run(new SendRequest());
     expect("The capacity", far.completions().capacity(), 2000);
     expect("The first ID", far.next(Kind.RECEIVE).id(), 1L);
     expect("The second ID", far.next(Kind.RECEIVE).id(), 2L);
@@ -156,7 +147,7 @@ final class QueueChecks {
   }
 
   private static void shared(SelftestFixture fixture) throws Exception {
-    MemoryRegion memory = fixture.own(fixture.device.allocate(200));
+    MemoryRegion memory = fixture.allocate(200);
     SharedReceiveQueue shared =
         fixture.own(fixture.device.defaultDomain().createSharedReceiveQueue(2, 1));
     List<SelftestFixture.Pair> pairs = List.of(sharing(fixture, shared), sharing(fixture, shared));
@@ -164,10 +155,10 @@ final class QueueChecks {
       SelftestFixture.Pair pair = pairs.get((int) id % 2);
       byte[] sent = fill(pair.near().slice(id, 200));
       shared.postReceive(new ReceiveRequest().id(id).add(memory.all()));
-      pair.near().run(new SendRequest().add(pair.near().slice(id, 200)), Kind.SEND);
+      pair.near().run(new SendRequest().add(pair.near().slice(id, 200)));
       WorkCompletion received = pair.far().next(Kind.RECEIVE);
       expect("The receive's ID", received.id(), id);
-      expect("Its queue pair", received.queuePairNumber(), pair.far().queuePair().number());
+      expect("Its queue pair", received.queuePairNumber(), pair.far().number());
       expect("The message", bytesOf(memory.all()), sent);
     }
     expectRefused("Closing it while in use", Reason.BUSY, shared::close);
@@ -183,7 +174,7 @@ final class QueueChecks {
     shared.armLimit(3);
     expect("The limit", shared.limit(), 3);
     for (int sent = 0; sent < 3; sent++) {
-      pair.near().run(new SendRequest(), Kind.SEND);
+      pair.near().run(new SendRequest());
     }
     fixture.event(
         AsyncEvent.Type.SRQ_LIMIT_REACHED,

@@ -28,10 +28,8 @@ public final class Selftest {
       check.body().run(fixture);
       return new SelftestOutcome(check.name(), Verdict.PASSED, fixture.finding);
     } catch (VerbsException e) {
-      boolean lacks = e.reason() == VerbsException.Reason.UNSUPPORTED;
-
       String why = String.valueOf(e.getMessage());
-      return lacks
+      return e.reason() == VerbsException.Reason.UNSUPPORTED
           ? new SelftestOutcome(check.name(), Verdict.NOT_RUN, withoutAdvice(why))
           : new SelftestOutcome(check.name(), Verdict.FAILED, why);
     } catch (SelftestFixture.CheckFailure e) {

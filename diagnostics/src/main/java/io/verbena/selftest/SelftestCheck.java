@@ -6,4 +6,18 @@ record SelftestCheck(String name, Body body) {
   interface Body {
     void run(SelftestFixture fixture) throws Exception;
   }
+
+  /** A body that needs only the two ends of an RC connection. */
+  interface RcBody {
+    void run(SelftestQueuePair near, SelftestQueuePair far) throws Exception;
+  }
+
+  static SelftestCheck onRc(String name, RcBody body) {
+    return new SelftestCheck(
+        name,
+        fixture -> {
+          SelftestFixture.Pair pair = fixture.rc();
+          body.run(pair.near(), pair.far());
+        });
+  }
 }

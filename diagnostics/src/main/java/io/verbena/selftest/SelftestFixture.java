@@ -120,6 +120,11 @@ final class SelftestFixture implements AutoCloseable {
     }
   }
 
+  /** Allocates a region that closes with the fixture. */
+  MemoryRegion allocate(long bytes, Access... access) {
+    return own(device.allocate(bytes, access));
+  }
+
   /** An address at which the connection manager finds the device. */
   InetSocketAddress address(int port) {
     return new InetSocketAddress(
@@ -139,7 +144,7 @@ final class SelftestFixture implements AutoCloseable {
 
   /** A queue pair in RESET, with a completion queue and memory of its own. */
   SelftestQueuePair end(Function<CompletionQueue, QueuePairOptions> options) {
-    MemoryRegion memory = own(device.allocate(SelftestQueuePair.BYTES, REMOTE));
+    MemoryRegion memory = allocate(SelftestQueuePair.BYTES, REMOTE);
     CompletionQueue queue = own(device.createCompletionQueue(512));
     return new SelftestQueuePair(
         own(device.defaultDomain().createQueuePair(options.apply(queue))), queue, memory);
@@ -154,22 +159,20 @@ final class SelftestFixture implements AutoCloseable {
   }
 
   Pair connect(SelftestQueuePair near, SelftestQueuePair far) {
-    near.connect(path(), far.queuePair().number());
-    far.connect(path(), near.queuePair().number());
+    near.connect(path(), far.number(), 7);
+    far.connect(path(), near.number(), 7);
     return new Pair(near, far);
   }
 
   /** Waits for an event, and passes over others. */
-  AsyncEvent event(AsyncEvent.Type type, Predicate<AsyncEvent> about) throws InterruptedException {
-    while (true) {
-      AsyncEvent event =
+  void event(AsyncEvent.Type type, Predicate<AsyncEvent> about) throws InterruptedException {
+    AsyncEvent event;
+    do {
+      event =
           device
               .nextEvent(TIMEOUT)
               .orElseThrow(() -> new CheckFailure("There was no " + type + " event."));
-      if (event.type() == type && about.test(event)) {
-        return event;
-      }
-    }
+    } while (event.type() != type || !about.test(event));
   }
 
   /** Runs the other side of a check on a thread of its own. */

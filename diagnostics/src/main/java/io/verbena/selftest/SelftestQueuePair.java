@@ -31,11 +31,7 @@ record SelftestQueuePair(QueuePair queuePair, CompletionQueue completions, Memor
   private static final int PSN = 0xFFFFFE;
 
   /** Takes the queue pair to RTS. UD needs no path or peer. */
-  void connect(AddressVector path, int peer) {
-    connect(queuePair, path, peer, 7);
-  }
-
-  static void connect(QueuePair queuePair, AddressVector path, int peer, int rnrRetry) {
+  void connect(AddressVector path, int peer, int rnrRetry) {
     QueuePairType type = queuePair.type();
     List<Attribute.Value<?>> init =
         new ArrayList<>(List.of(Attribute.PKEY_INDEX.is(0), Attribute.PORT.is(1)));
@@ -44,34 +40,33 @@ record SelftestQueuePair(QueuePair queuePair, CompletionQueue completions, Memor
     if (type == QueuePairType.UD) {
       init.add(Attribute.QKEY.is(QKEY));
     } else {
-      init.add(
-          Attribute.ACCESS_FLAGS.is(
-              type == QueuePairType.UC
-                  ? Set.of(Access.REMOTE_WRITE)
-                  : Set.of(SelftestFixture.REMOTE)));
-      receiving.addAll(
-          List.of(
-              Attribute.ADDRESS_VECTOR.is(path),
-              Attribute.PATH_MTU.is(Mtu.MTU_1024),
-              Attribute.DEST_QPN.is(peer),
-              Attribute.RQ_PSN.is(PSN)));
+      Set<Access> access =
+          type == QueuePairType.UC ? Set.of(Access.REMOTE_WRITE) : Set.of(SelftestFixture.REMOTE);
+      init.add(Attribute.ACCESS_FLAGS.is(access));
+      receiving.add(Attribute.ADDRESS_VECTOR.is(path));
+      receiving.add(Attribute.PATH_MTU.is(Mtu.MTU_1024));
+      receiving.add(Attribute.DEST_QPN.is(peer));
+      receiving.add(Attribute.RQ_PSN.is(PSN));
     }
     if (type == QueuePairType.RC || type == QueuePairType.XRC_RECEIVE) {
-      receiving.addAll(List.of(Attribute.MAX_DEST_RD_ATOMIC.is(4), Attribute.MIN_RNR_TIMER.is(12)));
+      receiving.add(Attribute.MAX_DEST_RD_ATOMIC.is(4));
+      receiving.add(Attribute.MIN_RNR_TIMER.is(12));
     }
     if (type == QueuePairType.RC || type == QueuePairType.XRC_SEND) {
-      sending.addAll(
-          List.of(
-              Attribute.TIMEOUT.is(18),
-              Attribute.RETRY_COUNT.is(7),
-              Attribute.RNR_RETRY.is(rnrRetry),
-              Attribute.MAX_RD_ATOMIC.is(4)));
+      sending.add(Attribute.TIMEOUT.is(18));
+      sending.add(Attribute.RETRY_COUNT.is(7));
+      sending.add(Attribute.RNR_RETRY.is(rnrRetry));
+      sending.add(Attribute.MAX_RD_ATOMIC.is(4));
     }
     queuePair.modify(QueuePairState.INIT, init.toArray(Attribute.Value<?>[]::new));
     queuePair.modify(QueuePairState.RTR, receiving.toArray(Attribute.Value<?>[]::new));
     if (type != QueuePairType.XRC_RECEIVE) {
       queuePair.modify(QueuePairState.RTS, sending.toArray(Attribute.Value<?>[]::new));
     }
+  }
+
+  int number() {
+    return queuePair.number();
   }
 
   Slice slice(long offset, long length) {
@@ -91,8 +86,18 @@ record SelftestQueuePair(QueuePair queuePair, CompletionQueue completions, Memor
     return new SendRequest().write(memory.address() + offset, memory.rkey());
   }
 
-  void receive(long id, Slice into) {
-    queuePair.postReceive(new ReceiveRequest().id(id).add(into));
+  /** A READ of this end's memory. */
+  SendRequest readAt(long offset) {
+    return new SendRequest().read(memory.address() + offset, memory.rkey());
+  }
+
+  void receive(long id, long offset, long length) {
+    queuePair.postReceive(new ReceiveRequest().id(id).add(slice(offset, length)));
+  }
+
+  /** Posts the requests as one list. */
+  void post(SendRequest... requests) {
+    queuePair.postSend(requests, requests.length);
   }
 
   WorkCompletion next() throws InterruptedException {
@@ -122,12 +127,22 @@ record SelftestQueuePair(QueuePair queuePair, CompletionQueue completions, Memor
   }
 
   /** Posts a request, signalled, and waits for its success. */
-  WorkCompletion run(SendRequest request, WorkCompletion.Kind kind) throws InterruptedException {
+  WorkCompletion run(SendRequest request) throws InterruptedException {
     queuePair.postSend(request.signalled(true));
-    WorkCompletion completion = next(kind);
+    WorkCompletion completion = next(completionKind(request.kind()));
     expect("The completion's ID", completion.id(), request.id());
     expect("The completion's queue pair", completion.queuePairNumber(), queuePair.number());
     return completion;
+  }
+
+  private static WorkCompletion.Kind completionKind(SendRequest.Kind kind) {
+    return switch (kind) {
+      case SEND_WITH_IMMEDIATE, SEND_WITH_INVALIDATE -> WorkCompletion.Kind.SEND;
+      case WRITE_WITH_IMMEDIATE -> WorkCompletion.Kind.WRITE;
+      case MASKED_COMPARE_AND_SWAP -> WorkCompletion.Kind.COMPARE_AND_SWAP;
+      case MASKED_FETCH_AND_ADD -> WorkCompletion.Kind.FETCH_AND_ADD;
+      default -> WorkCompletion.Kind.valueOf(kind.name());
+    };
   }
 
   void expectNothing() throws InterruptedException {

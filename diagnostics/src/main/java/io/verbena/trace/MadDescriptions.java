@@ -24,16 +24,16 @@ public final class MadDescriptions {
   private static final int HEX_BYTES = 16;
 
   private static final Map<Integer, String> METHODS =
-      Map.of(
-          Mad.METHOD_GET, "Get",
-          Mad.METHOD_SET, "Set",
-          Mad.METHOD_SEND, "Send",
-          SmpFields.METHOD_TRAP, "Trap",
-          SaFields.METHOD_REPORT, "Report",
-          Mad.METHOD_TRAP_REPRESS, "TrapRepress",
-          SaFields.METHOD_GET_TABLE, "GetTable",
-          SaFields.METHOD_GET_MULTI, "GetMulti",
-          SaFields.METHOD_DELETE, "Delete");
+      Map.ofEntries(
+          entry(Mad.METHOD_GET, "Get"),
+          entry(Mad.METHOD_SET, "Set"),
+          entry(Mad.METHOD_SEND, "Send"),
+          entry(SmpFields.METHOD_TRAP, "Trap"),
+          entry(SaFields.METHOD_REPORT, "Report"),
+          entry(Mad.METHOD_TRAP_REPRESS, "TrapRepress"),
+          entry(SaFields.METHOD_GET_TABLE, "GetTable"),
+          entry(SaFields.METHOD_GET_MULTI, "GetMulti"),
+          entry(SaFields.METHOD_DELETE, "Delete"));
 
   /** A management class: what its methods' names start with, and its attributes. */
   private record Kind(String prefix, Map<Integer, String> attributes) {}
@@ -75,10 +75,10 @@ public final class MadDescriptions {
   private static final Kind PERFORMANCE =
       new Kind(
           "Perf",
-          Map.of(
-              PmaFields.CLASS_PORT_INFO, "ClassPortInfo",
-              PmaFields.PORT_COUNTERS, "PortCounters",
-              PmaFields.PORT_COUNTERS_EXTENDED, "PortCountersExtended"));
+          Map.ofEntries(
+              entry(PmaFields.CLASS_PORT_INFO, "ClassPortInfo"),
+              entry(PmaFields.PORT_COUNTERS, "PortCounters"),
+              entry(PmaFields.PORT_COUNTERS_EXTENDED, "PortCountersExtended")));
 
   private static final Kind VERBENA =
       new Kind(
@@ -133,15 +133,7 @@ public final class MadDescriptions {
 
   private static String connection(CmMessage message, Mad mad) {
     return switch (message) {
-      case REQ ->
-          " "
-              + service(message, mad)
-              + pair(mad, CmFields.Req.LOCAL_QPN, CmFields.Req.STARTING_PSN)
-              + " mtu="
-              + pathMtu(mad)
-              + data(
-                  mad,
-                  port(message, mad) < 0 ? CmFields.Req.PRIVATE_DATA : IpCmHeader.REQ.privateData);
+      case REQ -> request(mad);
       case REP ->
           pair(mad, CmFields.Rep.LOCAL_QPN, CmFields.Rep.STARTING_PSN)
               + data(mad, CmFields.Rep.PRIVATE_DATA);
@@ -158,6 +150,13 @@ public final class MadDescriptions {
       case DREQ -> " qp=" + HumanFormat.queuePair(mad.get(CmFields.Dreq.REMOTE_QPN));
       case MRA, RTU, DREP -> "";
     };
+  }
+
+  private static String request(Mad mad) {
+    MadField data =
+        port(CmMessage.REQ, mad) < 0 ? CmFields.Req.PRIVATE_DATA : IpCmHeader.REQ.privateData;
+    String pair = pair(mad, CmFields.Req.LOCAL_QPN, CmFields.Req.STARTING_PSN);
+    return " " + service(CmMessage.REQ, mad) + pair + " mtu=" + pathMtu(mad) + data(mad, data);
   }
 
   private static String pair(Mad mad, MadField number, MadField psn) {

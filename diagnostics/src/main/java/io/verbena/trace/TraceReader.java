@@ -9,6 +9,7 @@ import io.verbena.packet.capture.EncapsulatedPacket;
 import io.verbena.packet.capture.FrameDecoder;
 import io.verbena.packet.capture.PcapReader;
 import io.verbena.packet.capture.TrainSplitter;
+import io.verbena.packet.header.Packet;
 import io.verbena.record.RecordingEntry;
 import io.verbena.record.RecordingReader;
 import io.verbena.trace.TracedPacket.Origin;
@@ -101,7 +102,8 @@ public final class TraceReader implements Closeable {
     }
     PacketAddresses ends = PacketAddresses.of(frame, decoded);
 
-    ready.add(new TracedPacket(frame, decoded, ends, origin, isRepeat.test(decoded, ends)));
+    Packet packet = TracedPacket.packetOf(frame, decoded);
+    ready.add(new TracedPacket(frame, decoded, ends, origin, isRepeat.test(decoded, ends), packet));
     packets++;
     cut += decoded instanceof DecodedFrame.Cut ? 1 : 0;
   }

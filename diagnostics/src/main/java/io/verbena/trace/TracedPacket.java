@@ -14,8 +14,20 @@ import java.util.Map;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
-/** A packet of a trace, with as much as could be read of it. */
-public final class TracedPacket implements TraceEvent {
+/**
+ * A packet of a trace, with as much as could be read of it.
+ *
+ * @param isRepeat whether the trace has this very sending already, from an earlier point of its way
+ * @param packet null unless the packet is well formed, and all of its headers were kept
+ */
+public record TracedPacket(
+    CapturedFrame frame,
+    DecodedFrame.Announced decoded,
+    PacketAddresses ends,
+    Origin origin,
+    boolean isRepeat,
+    @Nullable Packet packet)
+    implements TraceEvent {
   /** How a recording came by a packet. */
   public enum Origin {
     CAPTURED,
@@ -23,82 +35,38 @@ public final class TracedPacket implements TraceEvent {
     RECEIVED
   }
 
-  private final CapturedFrame frame;
-  private final DecodedFrame.Announced decoded;
-  private final PacketAddresses ends;
-  private final Origin origin;
-  private final boolean repeat;
-  private final @Nullable Packet packet;
-
-  TracedPacket(
-      CapturedFrame frame,
-      DecodedFrame.Announced decoded,
-      PacketAddresses ends,
-      Origin origin,
-      boolean repeat) {
-    this.repeat = repeat;
-    this.frame = frame;
-    this.decoded = decoded;
-    this.ends = ends;
-    this.origin = origin;
-    this.packet =
-        switch (decoded) {
-          case DecodedFrame.Transport whole -> whole.packet();
-          case DecodedFrame.Cut cut -> padded(cut);
-          case DecodedFrame.Malformed _ -> null;
-        };
+  /** Returns the packet of a frame, or null if its headers cannot be read. */
+  static @Nullable Packet packetOf(CapturedFrame frame, DecodedFrame.Announced decoded) {
+    return switch (decoded) {
+      case DecodedFrame.Transport whole -> whole.packet();
+      case DecodedFrame.Cut cut -> padded(frame.bytes(), cut);
+      case DecodedFrame.Malformed _ -> null;
+    };
   }
 
   /** A cut packet with zeros for what is missing. A cut train is taken for its first packet. */
-  private @Nullable Packet padded(DecodedFrame.Cut cut) {
-    Bth bth = bth();
-    Opcode opcode = bth == null ? null : Opcode.of(bth.opcode());
-    if (bth == null || opcode == null || kept() < opcode.headerLength()) {
+  private static @Nullable Packet padded(ByteBuffer frame, DecodedFrame.Cut cut) {
+    int kept = frame.limit() - cut.bthOffset();
+    Bth bth = new Bth().wrap(frame, cut.bthOffset());
+    Opcode opcode = kept < Bth.LENGTH ? null : Opcode.of(bth.opcode());
+    if (opcode == null || kept < opcode.headerLength()) {
       return null;
     }
-    int length = mayBeTrain(opcode) ? Packet.length(opcode, -bth.padCount() & 3) : cut.length();
+    int length =
+        mayBeTrain(cut, opcode) ? Packet.length(opcode, -bth.padCount() & 3) : cut.length();
     ByteBuffer bytes = ByteBuffer.allocate(length);
-    bytes.put(0, frame.bytes(), cut.bthOffset(), Math.min(kept(), length));
+    bytes.put(0, frame, cut.bthOffset(), Math.min(kept, length));
     Packet padded = new Packet();
     return padded.parse(bytes, 0, length) == null ? padded : null;
   }
 
-  /** Whether this is cut, and has a length that no one packet of its opcode has. */
-  private boolean mayBeTrain(Opcode opcode) {
-    if (!(decoded instanceof DecodedFrame.Cut cut)) {
-      return false;
-    }
+  /** Whether a cut frame has a length that no one packet of its opcode has. */
+  private static boolean mayBeTrain(DecodedFrame.Cut cut, Opcode opcode) {
     int payload = cut.length() - Packet.length(opcode, 0);
     Operation operation = opcode.operation();
     return payload < 0
         || payload > (operation.kind().carriesPayload() ? Packet.MAX_PAYLOAD : 0)
         || (!operation.endsMessage() && Integer.bitCount(payload) != 1);
-  }
-
-  public CapturedFrame frame() {
-    return frame;
-  }
-
-  public DecodedFrame.Announced decoded() {
-    return decoded;
-  }
-
-  public PacketAddresses ends() {
-    return ends;
-  }
-
-  public Origin origin() {
-    return origin;
-  }
-
-  /** Whether the trace has this very sending already, from an earlier point of its way. */
-  public boolean isRepeat() {
-    return repeat;
-  }
-
-  /** Null unless the packet is well formed, and all of its headers were kept. */
-  public @Nullable Packet packet() {
-    return packet;
   }
 
   /** Null if the frame ends before the BTH does. */
@@ -108,7 +76,8 @@ public final class TracedPacket implements TraceEvent {
 
   /** Empty if it cannot be told. */
   public OptionalInt payloadLength() {
-    return packet == null || mayBeTrain(packet.opcode())
+    return packet == null
+            || (decoded instanceof DecodedFrame.Cut cut && mayBeTrain(cut, packet.opcode()))
         ? OptionalInt.empty()
         : OptionalInt.of(packet.payloadLength());
   }

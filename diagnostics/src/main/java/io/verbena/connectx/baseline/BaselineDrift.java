@@ -1,6 +1,6 @@
 package io.verbena.connectx.baseline;
 
-import io.verbena.connectx.card.ErrorCounterAdvice;
+import io.verbena.connectx.card.NicCounter;
 import io.verbena.connectx.card.NicCounterSample;
 import java.io.IOException;
 import java.math.BigInteger;
@@ -13,6 +13,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How a card differs from its baseline.
@@ -23,7 +24,16 @@ public record BaselineDrift(
     List<Difference> differences, List<ReadingKind> compared, List<ReadingKind> notCompared) {
   /** A side that lacks the fact is empty. */
   public record Difference(
-      String name, Optional<String> before, Optional<String> after, Optional<String> meaning) {}
+      String name, Optional<String> before, Optional<String> after, Optional<String> meaning) {
+    static Difference of(
+        String name, @Nullable Object before, @Nullable Object after, @Nullable String meaning) {
+      return new Difference(
+          name,
+          Optional.ofNullable(before).map(Object::toString),
+          Optional.ofNullable(after).map(Object::toString),
+          Optional.ofNullable(meaning));
+    }
+  }
 
   public static BaselineDrift between(CardReadings before, CardReadings after) throws IOException {
     List<Difference> differences = new ArrayList<>();
@@ -35,11 +45,7 @@ public record BaselineDrift(
       } else if (before.has(kind) && after.failures().containsKey(kind)) {
         // A cable that was pulled out must not pass as no drift.
         differences.add(
-            new Difference(
-                kind.toString(),
-                Optional.of("read"),
-                Optional.of("unreadable"),
-                Optional.of(after.failures().get(kind))));
+            Difference.of(kind.toString(), "read", "unreadable", after.failures().get(kind)));
       } else if (before.has(kind) || after.has(kind)) {
         oneSided.add(kind);
       }
@@ -57,10 +63,7 @@ public record BaselineDrift(
     CardReadings now = only(after, common);
     differences.addAll(facts(BaselineFacts.of(old, common), BaselineFacts.of(now, common)));
     if (common.contains(ReadingKind.COUNTERS) || common.contains(ReadingKind.SYSFS)) {
-      NicCounterSample earlier = old.anyCounters();
-      NicCounterSample later = now.anyCounters();
-      differences.addAll(trouble(earlier, later));
-      gone(earlier, later).ifPresent(differences::add);
+      addTrouble(old.anyCounters(), now.anyCounters(), differences);
     }
     return new BaselineDrift(differences, List.copyOf(common), oneSided);
   }
@@ -76,43 +79,26 @@ public record BaselineDrift(
     return Stream.concat(before.keySet().stream(), after.keySet().stream())
         .distinct()
         .filter(name -> !Objects.equals(before.get(name), after.get(name)))
-        .map(
-            name ->
-                new Difference(
-                    name,
-                    Optional.ofNullable(before.get(name)),
-                    Optional.ofNullable(after.get(name)),
-                    Optional.empty()))
+        .map(name -> Difference.of(name, before.get(name), after.get(name), null))
         .toList();
   }
 
-  /** A file that was cut short must not pass as no drift. */
-  private static Optional<Difference> gone(NicCounterSample before, NicCounterSample after) {
-    List<String> names = before.troubleAbsentFrom(after);
-    return names.stream()
-        .findFirst()
-        .map(
-            first ->
-                new Difference(
-                    "counters.missing",
-                    Optional.of("0"),
-                    Optional.of(Integer.toString(names.size())),
-                    Optional.of(
-                        "Counters of trouble, such as %s, are gone. The file is cut short, or the driver has changed."
-                            .formatted(first))));
-  }
-
-  private static List<Difference> trouble(NicCounterSample before, NicCounterSample after) {
-    return after.since(before, Optional.empty()).stream()
-        .filter(counter -> counter.trouble().isPresent())
-        .map(
-            counter ->
-                new Difference(
-                    "counters." + counter.name(),
-                    Optional.ofNullable(before.values().get(counter.name()))
-                        .map(BigInteger::toString),
-                    Optional.of(counter.value().toString()),
-                    counter.trouble().map(ErrorCounterAdvice::meaning)))
-        .toList();
+  private static void addTrouble(
+      NicCounterSample before, NicCounterSample after, List<Difference> to) {
+    for (NicCounter counter : after.since(before, Optional.empty())) {
+      if (counter.trouble().isPresent()) {
+        String meaning = counter.trouble().get().meaning();
+        BigInteger earlier = before.values().get(counter.name());
+        to.add(Difference.of("counters." + counter.name(), earlier, counter.value(), meaning));
+      }
+    }
+    // A file that was cut short must not pass as no drift.
+    List<String> gone = before.troubleAbsentFrom(after);
+    if (!gone.isEmpty()) {
+      String meaning =
+          "Counters of trouble, such as %s, are gone. The file is cut short, or the driver has changed."
+              .formatted(gone.getFirst());
+      to.add(Difference.of("counters.missing", 0, gone.size(), meaning));
+    }
   }
 }

@@ -5,6 +5,7 @@ import io.verbena.connectx.card.CardIdentity;
 import io.verbena.connectx.card.NicLink;
 import io.verbena.connectx.config.NvDatabase;
 import io.verbena.connectx.config.NvSetting;
+import io.verbena.nic.caps.HcaCapability;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -27,10 +28,9 @@ final class BaselineFacts {
       found.link(readings.link());
     }
     if (kinds.contains(ReadingKind.CAPS)) {
-      readings
-          .capabilities()
-          .all()
-          .forEach(field -> found.put("caps." + field.name(), field.value()));
+      for (HcaCapability field : readings.capabilities().all()) {
+        found.put("caps." + field.name(), field.value());
+      }
     }
     if (kinds.contains(ReadingKind.CABLE)) {
       found.cable(readings.cable());
@@ -66,13 +66,10 @@ final class BaselineFacts {
     put("cable.part", cable.part());
     put("cable.revision", cable.revision());
     put("cable.serial", cable.serial());
-    cable
-        .alarms()
-        .forEach(
-            alarm ->
-                put(
-                    "cable." + alarm.quantity() + alarm.lane().map(lane -> "." + lane).orElse(""),
-                    alarm.level()));
+    for (CableModule.Alarm alarm : cable.alarms()) {
+      String lane = alarm.lane().map(number -> "." + number).orElse("");
+      put("cable." + alarm.quantity() + lane, alarm.level());
+    }
     cable.checksums().stream()
         .filter(sum -> !sum.ok())
         .forEach(sum -> put("cable.checksum." + sum.name(), "wrong"));

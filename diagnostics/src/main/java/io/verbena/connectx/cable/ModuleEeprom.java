@@ -39,7 +39,7 @@ final class ModuleEeprom {
       Optional<HexDumpRow> row = HexDumpRow.parse(line);
       if (row.isPresent()) {
         byte[] bytes = row.get().bytes();
-        next = row.get().offset(next);
+        next = row.get().offset().orElse(next);
         eeprom.put(base + next, bytes);
         next += bytes.length;
       } else if (line.contains("ethtool ")) {

@@ -79,10 +79,11 @@ public final class CapabilityDump {
 
   private static void append(CapabilityType type, ByteArrayOutputStream page, HexDumpRow row)
       throws IOException {
-    if (row.offset(page.size()) != page.size()) {
+    int offset = row.offset().orElse(page.size());
+    if (offset != page.size()) {
       throw new IOException(
           "The %s page has a row at 0x%x, where 0x%x should follow."
-              .formatted(type, row.offset(0), page.size()));
+              .formatted(type, offset, page.size()));
     }
     page.writeBytes(row.bytes());
     if (page.size() > HcaCapabilities.PAGE_BYTES) {

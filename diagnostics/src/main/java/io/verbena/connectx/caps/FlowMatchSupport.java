@@ -28,12 +28,9 @@ public record FlowMatchSupport(String table, Answer answer, String reason) {
     for (CapabilityField exists : CapabilityField.ALL.values()) {
       if (exists.name().endsWith(EXISTS)) {
         String table = exists.name().replace(EXISTS, "");
+        Optional<CapabilityField> mask = bit(table, "ft_field_bitmask_support", name);
         bit(table, "ft_field_support", name)
-            .ifPresent(
-                support ->
-                    answers.add(
-                        answer(
-                            card, exists, support, bit(table, "ft_field_bitmask_support", name))));
+            .ifPresent(support -> answers.add(answer(card, exists, support, mask)));
       }
     }
     if (answers.isEmpty()) {

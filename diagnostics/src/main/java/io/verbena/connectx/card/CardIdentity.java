@@ -4,8 +4,8 @@ import io.verbena.connectx.text.PastedText;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 
 /** One PCI function of a card. What its source does not tell is empty. */
 public record CardIdentity(
@@ -29,31 +29,19 @@ public record CardIdentity(
 
   /** The cards in sysfs text, or in what {@code lspci -nn} prints. */
   public static List<CardIdentity> all(String text) throws IOException {
-    String listed =
-        PastedText.matching(text, LSPCI).stream()
-            .map(
-                line ->
-                    "%s%s/device 0x%s\n"
-                        .formatted(
-                            line.group(1).isEmpty() ? "0000:" : line.group(1),
-                            line.group(2),
-                            line.group(3)))
-            .collect(Collectors.joining());
+    StringBuilder listed = new StringBuilder();
+    for (MatchResult line : PastedText.matching(text, LSPCI)) {
+      String domain = line.group(1).isEmpty() ? "0000:" : line.group(1);
+      listed.append("%s%s/device 0x%s\n".formatted(domain, line.group(2), line.group(3)));
+    }
     return SysfsAttributes.devices(listed + text).stream().map(CardIdentity::of).toList();
   }
 
   private static CardIdentity of(SysfsAttributes sysfs) {
     // The driver writes the same id in decimal, after MT.
-    Optional<Integer> id =
-        sysfs
-            .get("device")
-            .map(Integer::decode)
-            .or(
-                () ->
-                    sysfs
-                        .get("hca_type")
-                        .filter(type -> type.matches("MT\\d{4,5}"))
-                        .map(type -> Integer.valueOf(type.substring(2))));
+    Optional<String> type = sysfs.get("hca_type").filter(name -> name.matches("MT\\d{4,5}"));
+    Optional<Integer> ofDriver = type.map(name -> Integer.valueOf(name.substring(2)));
+    Optional<Integer> id = sysfs.get("device").map(Integer::decode).or(() -> ofDriver);
     String vendor = sysfs.get("vendor").map(hex -> hex.replace("0x", "")).orElse(VENDOR);
     return new CardIdentity(
         sysfs.pciAddress(),

@@ -1,5 +1,7 @@
 package io.verbena.connectx.card;
 
+import static java.util.Optional.empty;
+
 import io.verbena.connectx.text.PastedText;
 import java.io.IOException;
 import java.math.BigInteger;
@@ -63,18 +65,13 @@ public record NicCounterSample(Map<String, BigInteger> values) {
 
   /** The counters since the driver started. */
   public List<NicCounter> totals() {
-    return values.entrySet().stream()
-        .map(
-            entry ->
+    List<NicCounter> counters = new ArrayList<>();
+    values.forEach(
+        (name, value) ->
+            counters.add(
                 new NicCounter(
-                    entry.getKey(),
-                    entry.getValue(),
-                    Optional.empty(),
-                    Optional.empty(),
-                    Optional.empty(),
-                    false,
-                    trouble(entry.getKey(), entry.getValue())))
-        .toList();
+                    name, value, empty(), empty(), empty(), false, trouble(name, value))));
+    return counters;
   }
 
   /**
@@ -101,16 +98,11 @@ public record NicCounterSample(Map<String, BigInteger> values) {
           boolean reset = change.isPresent() && increase.isEmpty();
           Optional<Double> rate =
               increase.flatMap(count -> seconds.map(time -> count.doubleValue() / time));
-          counters.add(
-              new NicCounter(
-                  name,
-                  value,
-                  increase,
-                  rate,
-                  rate.flatMap(
-                      events -> bytesEach(name).map(bytes -> events * bytes * Byte.SIZE / 1e9)),
-                  reset,
-                  trouble(name, reset ? value : increase.orElse(BigInteger.ZERO))));
+          Optional<Double> gbps =
+              rate.flatMap(
+                  events -> bytesEach(name).map(bytes -> events * bytes * Byte.SIZE / 1e9));
+          var trouble = trouble(name, reset ? value : increase.orElse(BigInteger.ZERO));
+          counters.add(new NicCounter(name, value, increase, rate, gbps, reset, trouble));
         });
     return counters;
   }
@@ -124,10 +116,10 @@ public record NicCounterSample(Map<String, BigInteger> values) {
     }
     return name.matches(".*_bytes(_phy)?") && !name.matches(".*_\\d+_bytes_phy")
         ? Optional.of(1)
-        : Optional.empty();
+        : empty();
   }
 
   private static Optional<ErrorCounterAdvice> trouble(String name, BigInteger events) {
-    return events.signum() > 0 ? ErrorCounterAdvice.of(name) : Optional.empty();
+    return events.signum() > 0 ? ErrorCounterAdvice.of(name) : empty();
   }
 }

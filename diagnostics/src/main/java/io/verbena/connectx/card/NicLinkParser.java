@@ -22,10 +22,6 @@ final class NicLinkParser {
       Pattern.compile(
           "link detected|physical state|active fec encodings?|link width active \\(enabled\\)|raw physical ber");
   private static final Pattern HEADING = Pattern.compile("(?:Settings|FEC parameters) for (\\S+):");
-  private static final Map<String, Double> LANE_GBPS =
-      Map.of(
-          "SDR", 2.5, "DDR", 5.0, "QDR", 10.0, "FDR10", 10.0, "FDR", 14.0, "EDR", 25.0, "HDR", 50.0,
-          "NDR", 100.0, "XDR", 200.0);
 
   /** mstlink prints 15E-255 for a link without errors. */
   private static final double NO_ERRORS = 1e-200;
@@ -107,36 +103,38 @@ final class NicLinkParser {
   }
 
   private Optional<Double> speed() {
+    Optional<String> mbps = sysfs.get("speed").filter(text -> !text.startsWith("-"));
     return reported("speed")
         .flatMap(this::gbps)
         .or(() -> sysfs.get("rate").flatMap(NicLinkParser::number))
-        .or(
-            () ->
-                sysfs
-                    .get("speed")
-                    .filter(mbps -> !mbps.startsWith("-"))
-                    .flatMap(NicLinkParser::number)
-                    .map(mbps -> mbps / 1000));
+        .or(() -> mbps.flatMap(NicLinkParser::number).map(value -> value / 1000));
   }
 
   /** Of 25000Mb/s, 100GbE, 200G_4X or IB-EDR. */
   private Optional<Double> gbps(String speed) {
     if (speed.startsWith("IB-")) {
-      return Optional.ofNullable(LANE_GBPS.get(speed.substring(3)))
-          .flatMap(lane -> lanes().map(count -> count * lane));
+      return laneGbps(speed.substring(3)).flatMap(lane -> lanes().map(count -> count * lane));
     }
     return number(speed).map(value -> speed.matches("[\\d.]+M.*") ? value / 1000 : value);
   }
 
+  private static Optional<Double> laneGbps(String generation) {
+    return switch (generation) {
+      case "SDR" -> Optional.of(2.5);
+      case "DDR" -> Optional.of(5.0);
+      case "QDR", "FDR10" -> Optional.of(10.0);
+      case "FDR" -> Optional.of(14.0);
+      case "EDR" -> Optional.of(25.0);
+      case "HDR" -> Optional.of(50.0);
+      case "NDR" -> Optional.of(100.0);
+      case "XDR" -> Optional.of(200.0);
+      default -> Optional.empty();
+    };
+  }
+
   private Optional<Integer> lanes() {
-    return whole(
-        reported("width", "lanes")
-            .or(
-                () ->
-                    sysfs
-                        .get("rate")
-                        .filter(rate -> rate.contains("("))
-                        .map(NicLinkParser::inBrackets)));
+    Optional<String> rate = sysfs.get("rate").filter(text -> text.contains("("));
+    return whole(reported("width", "lanes").or(() -> rate.map(NicLinkParser::inBrackets)));
   }
 
   private Pcie pcie() {
@@ -155,14 +153,11 @@ final class NicLinkParser {
   private List<String> findings(
       Optional<String> state, Optional<Double> speed, Optional<Double> effectiveBer, Pcie pcie) {
     List<String> findings = new ArrayList<>();
-    state
-        .filter(name -> !name.equals("up"))
-        .map(
-            name ->
-                name.equals("init")
-                    ? "The cable is up, but no subnet manager has set up the port."
-                    : "The link is not up.")
-        .ifPresent(findings::add);
+    switch (state.orElse("up")) {
+      case "up" -> {}
+      case "init" -> findings.add("The cable is up, but no subnet manager has set up the port.");
+      default -> findings.add("The link is not up.");
+    }
     reported("recommendation")
         .filter(advice -> !advice.startsWith("No issue"))
         .ifPresent(advice -> findings.add("mstlink says: " + advice));

@@ -63,15 +63,14 @@ public final class NvDatabase {
   }
 
   public static NvDatabase installed() throws IOException {
-    return open(
-        PLACES.stream()
-            .filter(Files::exists)
-            .findFirst()
-            .orElseThrow(
-                () ->
-                    new IOException(
-                        "mstflint's database is missing: there is no %s. Install mstflint."
-                            .formatted(PLACES.getFirst()))));
+    for (Path place : PLACES) {
+      if (Files.exists(place)) {
+        return open(place);
+      }
+    }
+    throw new IOException(
+        "mstflint's database is missing: there is no %s. Install mstflint."
+            .formatted(PLACES.getFirst()));
   }
 
   public static NvDatabase open(Path file) throws IOException {

@@ -111,21 +111,15 @@ final class NvSettingValidator {
   private void prose() {
     Matcher gate = PROSE.matcher(parameter.meaning());
     if (gate.find() && reasons.stream().noneMatch(reason -> reason.contains(gate.group(1) + " "))) {
-      database
-          .find(gate.group(1))
-          .map(Named::parameter)
-          .ifPresent(
-              other ->
-                  other
-                      .labels()
-                      .forEach(
-                          (label, value) -> {
-                            // Turning a feature off needs no permission.
-                            if (label.equalsIgnoreCase(gate.group(2))
-                                && request.value().signum() != 0) {
-                              gate("$" + other.path() + "==" + value);
-                            }
-                          }));
+      NvParameter other = database.find(gate.group(1)).map(Named::parameter).orElse(null);
+      // Turning a feature off needs no permission.
+      if (other != null && request.value().signum() != 0) {
+        for (Map.Entry<String, Long> label : other.labels().entrySet()) {
+          if (label.getKey().equalsIgnoreCase(gate.group(2))) {
+            gate("$" + other.path() + "==" + label.getValue());
+          }
+        }
+      }
     }
   }
 

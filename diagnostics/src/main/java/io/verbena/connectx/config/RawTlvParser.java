@@ -111,18 +111,14 @@ final class RawTlvParser {
     String name = parameter.name(suffix);
     byte[] bytes = Arrays.copyOfRange(data, first / Byte.SIZE, end / Byte.SIZE);
     if (text) {
-      add(
-          parameter,
-          name,
-          '"' + new String(bytes, StandardCharsets.US_ASCII).replaceFirst("(?s)\0.*", "") + '"');
+      String value = new String(bytes, StandardCharsets.US_ASCII).replaceFirst("(?s)\0.*", "");
+      add(parameter, name, '"' + value + '"');
     } else if (parameter.type().equals("BYTES") || width > Long.SIZE) {
       add(parameter, name, "0x" + HexFormat.of().formatHex(bytes));
     } else {
       for (int i = 0; i < parameter.count(); i++) {
-        add(
-            parameter,
-            parameter.count() > 1 ? name + "[" + i + "]" : name,
-            parameter.show(BigEndianBits.get(data, first + i * width, width)));
+        String value = parameter.show(BigEndianBits.get(data, first + i * width, width));
+        add(parameter, parameter.count() > 1 ? name + "[" + i + "]" : name, value);
       }
     }
   }

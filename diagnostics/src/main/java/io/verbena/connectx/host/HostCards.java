@@ -1,6 +1,7 @@
 package io.verbena.connectx.host;
 
 import io.verbena.connectx.card.CardIdentity;
+import io.verbena.linux.KernelFiles;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -33,14 +34,9 @@ public final class HostCards {
 
   /** Each PCI function of the vendor that is a network controller: a BlueField has others. */
   public List<LiveCard> cards() {
-    return SysfsFiles.children(sys.resolve("bus/pci/devices")).stream()
-        .filter(
-            device ->
-                SysfsFiles.value(device.resolve("vendor"))
-                    .orElse("")
-                    .equals("0x" + CardIdentity.VENDOR))
-        .filter(
-            device -> SysfsFiles.value(device.resolve("class")).orElse("").matches("0x(02|0c06).*"))
+    return KernelFiles.list(sys.resolve("bus/pci/devices"), "*").stream()
+        .filter(device -> value(device, "vendor").equals("0x" + CardIdentity.VENDOR))
+        .filter(device -> value(device, "class").matches("0x(02|0c06).*"))
         .map(this::card)
         .toList();
   }
@@ -48,13 +44,14 @@ public final class HostCards {
   /** The card, if the host has just one. */
   public LiveCard only() throws IOException {
     List<LiveCard> cards = cards();
-    if (cards.size() != 1) {
+    if (cards.isEmpty()) {
+      throw new IOException("This host has no ConnectX card. Name an interface, or a saved file.");
+    }
+    if (cards.size() > 1) {
       throw new IOException(
-          cards.isEmpty()
-              ? "This host has no ConnectX card. Name an interface, or a saved file."
-              : "Name a card: "
-                  + cards.stream().map(LiveCard::name).collect(Collectors.joining(", "))
-                  + ".");
+          cards.stream()
+              .map(LiveCard::name)
+              .collect(Collectors.joining(", ", "Name a card: ", ".")));
     }
     return cards.getFirst();
   }
@@ -64,10 +61,10 @@ public final class HostCards {
    */
   public Optional<LiveCard> find(String name) {
     List<LiveCard> all = new ArrayList<>(cards());
-    for (Path device : SysfsFiles.children(sys.resolve("class/infiniband"))) {
+    for (Path device : KernelFiles.list(sys.resolve("class/infiniband"), "*")) {
       all.add(new LiveCard(tools, Optional.empty(), Optional.of(device), Optional.empty()));
     }
-    for (Path netdev : SysfsFiles.children(sys.resolve("class/net"))) {
+    for (Path netdev : KernelFiles.list(sys.resolve("class/net"), "*")) {
       all.add(new LiveCard(tools, Optional.empty(), Optional.empty(), Optional.of(netdev)));
     }
     return all.stream().filter(card -> card.isNamed(name)).findFirst();
@@ -77,14 +74,13 @@ public final class HostCards {
     return new LiveCard(
         tools,
         Optional.of(device),
-        SysfsFiles.children(device.resolve("infiniband")).stream().findFirst(),
+        KernelFiles.list(device.resolve("infiniband"), "*").stream().findFirst(),
         // In switchdev mode the representors are here too, and are named pf0vf1 and the like.
-        SysfsFiles.children(device.resolve("net")).stream()
-            .min(
-                Comparator.comparing(
-                    netdev ->
-                        SysfsFiles.value(netdev.resolve("phys_port_name"))
-                            .orElse("")
-                            .contains("pf"))));
+        KernelFiles.list(device.resolve("net"), "*").stream()
+            .min(Comparator.comparing(netdev -> value(netdev, "phys_port_name").contains("pf"))));
+  }
+
+  private static String value(Path directory, String name) {
+    return KernelFiles.read(directory.resolve(name)).orElse("");
   }
 }

@@ -5,8 +5,10 @@ import io.verbena.connectx.baseline.ReadingKind;
 import io.verbena.connectx.cable.CableModule;
 import io.verbena.connectx.caps.CapabilityDump;
 import io.verbena.connectx.host.VendorToolRunner.Tool;
+import io.verbena.linux.KernelFiles;
 import io.verbena.nic.mlx5.Devx;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Comparator;
@@ -15,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** A card of this host, or a bare RDMA device or interface. It is only ever read. */
@@ -86,42 +89,30 @@ public final class LiveCard {
       case CAPS ->
           List.of(() -> CapabilityDump.format(Devx.read(nameOf(rdma, "has no RDMA device"))));
       case CABLE -> List.of(this::module);
-      case CONFIG ->
-          List.of(
-              () ->
-                  tools.run(
-                      Tool.MSTCONFIG, "-d", nameOf(pci, "is no ConnectX card"), "-e", "query"));
+      case CONFIG -> List.of(() -> tools.run(Tool.MSTCONFIG, "-d", pciAddress(), "-e", "query"));
       case COUNTERS -> List.of(() -> tools.run(Tool.ETHTOOL, "-S", interfaceName()));
     };
   }
 
   private String sysfs() {
-    StringBuilder text = new StringBuilder();
-    pci.ifPresent(
-        device ->
-            text.append(
-                SysfsFiles.text(
-                    device,
-                    "vendor",
-                    "device",
-                    "current_link_speed",
-                    "current_link_width",
-                    "max_link_speed",
-                    "max_link_width")));
-    if (rdma.isPresent()) {
-      text.append(SysfsFiles.text(rdma.get(), "fw_ver", "board_id", "hca_type"));
-      // Further ports are the representors of switchdev mode.
-      text.append(
-          SysfsFiles.text(
-              rdma.get().resolve("ports/1"),
-              "state",
-              "rate",
-              "link_layer",
-              "counters",
-              "hw_counters"));
-    }
-    netdev.ifPresent(device -> text.append(SysfsFiles.text(device, "operstate", "speed")));
-    return text.toString();
+    // Further ports are the representors of switchdev mode.
+    Optional<Path> port = rdma.map(device -> device.resolve("ports/1"));
+    return text(pci, "vendor", "device", "current_link_speed", "current_link_width")
+        + text(pci, "max_link_speed", "max_link_width")
+        + text(rdma, "fw_ver", "board_id", "hca_type")
+        + text(port, "state", "rate", "link_layer", "counters", "hw_counters")
+        + text(netdev, "operstate", "speed");
+  }
+
+  /** A line of path and value for each of the named files, and each file of a named directory. */
+  private static String text(Optional<Path> directory, String... names) {
+    return directory.stream()
+        .flatMap(found -> Stream.of(names).map(found::resolve))
+        .flatMap(
+            path ->
+                Files.isDirectory(path) ? KernelFiles.list(path, "*").stream() : Stream.of(path))
+        .flatMap(file -> KernelFiles.read(file).map(value -> file + "\t" + value + "\n").stream())
+        .collect(Collectors.joining());
   }
 
   /** InfiniBand ports and virtual functions do not tell ethtool their FEC, which is no fault. */
@@ -139,7 +130,7 @@ public final class LiveCard {
     String whole = "";
     IOException refusal = new IOException("ethtool printed no module dump.");
     try {
-      whole = tools.run(Tool.ETHTOOL, "-m", name, "hex", "on");
+      whole = dump(name, "hex on");
       if (!CableModule.isCmis(whole)) {
         return whole;
       }
@@ -148,35 +139,9 @@ public final class LiveCard {
     }
     StringBuilder pages = new StringBuilder();
     try {
-      pages.append(
-          tools.run(
-              Tool.ETHTOOL,
-              "-m",
-              name,
-              "hex",
-              "on",
-              "offset",
-              "0",
-              "length",
-              "128",
-              "i2c",
-              "0x50"));
+      pages.append(dump(name, "hex on offset 0 length 128 i2c 0x50"));
       for (String page : CMIS_PAGES) {
-        pages.append(
-            tools.run(
-                Tool.ETHTOOL,
-                "-m",
-                name,
-                "hex",
-                "on",
-                "page",
-                page,
-                "offset",
-                "128",
-                "length",
-                "128",
-                "i2c",
-                "0x50"));
+        pages.append(dump(name, "hex on page " + page + " offset 128 length 128 i2c 0x50"));
       }
     } catch (IOException _) {
       // A module with flat memory ends after page 0, and an old kernel has no pages at all.
@@ -185,6 +150,15 @@ public final class LiveCard {
       }
     }
     return pages.isEmpty() ? whole : pages.toString();
+  }
+
+  private String dump(String name, String options) throws IOException {
+    Stream<String> words = Stream.concat(Stream.of("-m", name), Stream.of(options.split(" ", -1)));
+    return tools.run(Tool.ETHTOOL, words.toArray(String[]::new));
+  }
+
+  private String pciAddress() throws IOException {
+    return nameOf(pci, "is no ConnectX card");
   }
 
   private String interfaceName() throws IOException {

@@ -8,20 +8,13 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** A line of a hex dump: bytes as pairs of digits, perhaps after an offset and a colon. */
-public final class HexDumpRow {
+@SuppressWarnings("ArrayRecordComponent") // Rows are never compared or changed.
+public record HexDumpRow(OptionalInt offset, byte[] bytes) {
   private static final Pattern ROW =
       Pattern.compile(
           "(?:(?:0[xX])?(\\p{XDigit}{4,7}): |(?=\\p{XDigit}{2}(?: \\p{XDigit}{2}\\b|$)))(.*)");
   private static final HexFormat PAIRS = HexFormat.ofDelimiter(" ");
   private static final int BYTES_IN_ROW = 16;
-
-  private final OptionalInt offset;
-  private final byte[] bytes;
-
-  private HexDumpRow(OptionalInt offset, byte[] bytes) {
-    this.offset = offset;
-    this.bytes = bytes;
-  }
 
   /**
    * Reads one of {@link PastedText#lines}.
@@ -55,14 +48,5 @@ public final class HexDumpRow {
       text.append("0x%04x: %s\n".formatted(at, PAIRS.formatHex(bytes, at, end)));
     }
     return text.toString();
-  }
-
-  /** Where the row starts, given where the one before it ended. */
-  public int offset(int following) {
-    return offset.orElse(following);
-  }
-
-  public byte[] bytes() {
-    return bytes.clone();
   }
 }

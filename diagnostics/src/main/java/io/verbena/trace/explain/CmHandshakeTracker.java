@@ -11,7 +11,6 @@ import io.verbena.trace.HumanFormat;
 import io.verbena.trace.MadDescriptions;
 import io.verbena.trace.PacketAddresses;
 import io.verbena.trace.TracedPacket;
-import io.verbena.trace.explain.TraceFinding.Severity;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -123,7 +122,6 @@ final class CmHandshakeTracker {
     }
     flow.add(
         FindingCause.REJECTED,
-        Severity.ERROR,
         traced.frame().number(),
         () -> traced.ends().source() + " " + why + ".");
     return EventAnnotation.TROUBLE;
@@ -139,7 +137,6 @@ final class CmHandshakeTracker {
     if (!handshake.answered && handshake.tries > 2) {
       flow.add(
           FindingCause.NO_ANSWER,
-          Severity.ERROR,
           handshake.frame,
           () ->
               ("%s asked for %s %s in %s, and %s never answered. No device is open there, or a"

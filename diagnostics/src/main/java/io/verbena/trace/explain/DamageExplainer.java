@@ -4,7 +4,6 @@ import io.verbena.packet.capture.DecodedFrame;
 import io.verbena.packet.crc.Icrc;
 import io.verbena.packet.crc.RxeFlushIcrc;
 import io.verbena.trace.TracedPacket;
-import io.verbena.trace.explain.TraceFinding.Severity;
 import java.nio.ByteBuffer;
 
 /** Packets that their receiver has to drop unread. */
@@ -43,17 +42,15 @@ final class DamageExplainer {
     long frame = traced.frame().number();
     String packet = "A packet from " + flow.sender() + " to " + flow.receiver();
     if (Boolean.FALSE.equals(traced.icrcHolds())) {
-      flow.add(FindingCause.BAD_ICRC, Severity.WARNING, frame, () -> packet + BAD_ICRC);
+      flow.add(FindingCause.BAD_ICRC, frame, () -> packet + BAD_ICRC);
     } else if (traced.decoded() instanceof DecodedFrame.Malformed malformed) {
       flow.add(
           FindingCause.MALFORMED,
-          Severity.WARNING,
           frame,
           () -> packet + " cannot be read: " + malformed.reason() + ".");
     } else {
       flow.add(
           FindingCause.BAD_VCRC,
-          Severity.WARNING,
           frame,
           () -> packet + " has a wrong VCRC: it was damaged on the last link. Check that cable.");
     }

@@ -5,9 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.verbena.packet.header.AethSyndrome;
 import io.verbena.packet.header.Operation;
 import io.verbena.trace.HumanFormat;
-import io.verbena.trace.explain.TraceFinding.Severity;
 import io.verbena.verbs.Mtu;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** What a NAK means, given the request that it refuses. */
@@ -15,6 +13,10 @@ final class NakExplainer {
   private final QpFlow responses;
   private final TracedResponse nak;
   private final RequestHistory history;
+
+  /** The flow of the requests, or that of the NAK if the other is unknown. */
+  private final QpFlow flow;
+
   private final String requester;
   private final String responder;
 
@@ -23,44 +25,31 @@ final class NakExplainer {
     this.responses = responses;
     this.nak = nak;
     this.history = history;
+    this.flow = requireNonNullElse(responses.reverse, responses);
     this.requester = responses.receiver();
     this.responder = responses.sender();
   }
 
-  static void loss(QpFlow flow, long frame, Supplier<String> what) {
-    flow.add(
-        FindingCause.LOSS,
-        Severity.WARNING,
-        frame,
-        () ->
-            what.get()
-                + " Look for drops in switches and socket buffers: `verbena doctor HOST` measures"
-                + " them.");
-  }
-
-  /** Records the NAK on the flow of the requests, or on its own if that is unknown. */
   void addFinding() {
-    QpFlow flow = requireNonNullElse(responses.reverse, responses);
     if (nak.isRnrNak()) {
-      flow.add(FindingCause.RNR, Severity.WARNING, nak.frame(), this::notReady);
+      flow.add(FindingCause.RNR, nak.frame(), this::notReady);
       return;
     }
     switch (nak.isNak() ? nak.syndrome() : AethSyndrome.NAK_PSN_SEQUENCE) {
-      case AethSyndrome.NAK_PSN_SEQUENCE -> loss(flow, nak.frame(), this::outOfSequence);
-      case AethSyndrome.NAK_REMOTE_ACCESS -> error(flow, FindingCause.BAD_KEY, badKey());
-      case AethSyndrome.NAK_INVALID_REQUEST -> invalid(flow);
+      case AethSyndrome.NAK_PSN_SEQUENCE -> flow.addLoss(nak.frame(), this::outOfSequence);
+      case AethSyndrome.NAK_REMOTE_ACCESS -> error(FindingCause.BAD_KEY, badKey());
+      case AethSyndrome.NAK_INVALID_REQUEST -> invalid();
       default ->
           error(
-              flow,
               FindingCause.REMOTE_ERROR,
-              refusal()
-                  + " The fault is in the responder's own work, such as a receive with a wrong"
+              " The fault is in the responder's own work, such as a receive with a wrong"
                   + " lkey or in memory that is gone. Its program has the completion or event.");
     }
   }
 
-  private void error(QpFlow flow, FindingCause cause, String text) {
-    flow.add(cause, Severity.ERROR, nak.frame(), () -> text);
+  /** Records the refusal, followed by sentences on its cause. */
+  private void error(FindingCause cause, String why) {
+    flow.add(cause, nak.frame(), () -> refusal() + why);
   }
 
   private @Nullable TracedRequest refused() {
@@ -103,17 +92,16 @@ final class NakExplainer {
             : " It asked for %s at 0x%x with rkey 0x%x."
                 .formatted(
                     HumanFormat.count(start.length(), "byte"), start.address(), start.rkey());
-    return refusal()
-        + asked
+    return asked
         + " The rkey is wrong or no longer valid, the range is outside its region, or the region"
         + " lacks the right.";
   }
 
   /** The NAK has one code for many faults, so the request has to tell them apart. */
-  private void invalid(QpFlow flow) {
+  private void invalid() {
     TracedRequest request = refused();
     if (request == null) {
-      error(flow, FindingCause.INVALID_REQUEST, refusal());
+      error(FindingCause.INVALID_REQUEST, "");
       return;
     }
     Operation operation = request.operation();
@@ -127,32 +115,23 @@ final class NakExplainer {
         && !operation.allowsPayload(request.payload(), responses.mtu)
         && request.payload() > 0) {
       error(
-          flow,
           FindingCause.MTU_MISMATCH,
-          refusal()
-              + " It carries %d bytes, and the responder's path MTU is %d. Give both queue pairs the same path_mtu."
-                  .formatted(request.payload(), responses.mtu));
+          " It carries %d bytes, and the responder's path MTU is %d. Give both queue pairs the same path_mtu."
+              .formatted(request.payload(), responses.mtu));
     } else if (full && !mtuAgrees) {
       error(
-          flow,
           FindingCause.MTU_MISMATCH,
-          refusal()
-              + (" It is the first packet of a whole path MTU%s, so the responder most likely has"
-                      + " another. Give both queue pairs the same path_mtu. If they have it, %s.")
-                  .formatted(flow.mtu == 0 ? "" : ", " + flow.mtu + " bytes", other));
+          (" It is the first packet of a whole path MTU%s, so the responder most likely has"
+                  + " another. Give both queue pairs the same path_mtu. If they have it, %s.")
+              .formatted(flow.mtu == 0 ? "" : ", " + flow.mtu + " bytes", other));
     } else if (operation.kind() == Operation.Kind.ATOMIC
         && request.address() % operation.atomicWidth() != 0) {
       error(
-          flow,
           FindingCause.INVALID_REQUEST,
-          refusal()
-              + " Its address, 0x%x, is not a multiple of %d, as an atomic's must be."
-                  .formatted(request.address(), operation.atomicWidth()));
+          " Its address, 0x%x, is not a multiple of %d, as an atomic's must be."
+              .formatted(request.address(), operation.atomicWidth()));
     } else {
-      error(
-          flow,
-          FindingCause.INVALID_REQUEST,
-          refusal() + " Most likely " + other + rest(request, mtuAgrees));
+      error(FindingCause.INVALID_REQUEST, " Most likely " + other + rest(request, mtuAgrees));
     }
   }
 

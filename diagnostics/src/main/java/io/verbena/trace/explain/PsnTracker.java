@@ -3,9 +3,7 @@ package io.verbena.trace.explain;
 import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.Psn;
 import io.verbena.trace.HumanFormat;
-import io.verbena.trace.explain.TraceFinding.Severity;
 import java.time.Duration;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -95,7 +93,6 @@ final class PsnTracker {
     }
     flow.add(
         FindingCause.LOSS,
-        Severity.WARNING,
         request.frame(),
         () ->
             ("The trace lacks %s before PSN %d from %s. Unless the capture dropped them, their"
@@ -124,7 +121,6 @@ final class PsnTracker {
       if (isEcho(request, original)) {
         flow.add(
             FindingCause.DUPLICATES,
-            Severity.NOTE,
             request.frame(),
             () ->
                 "Packets of %s appear twice in quick succession. A capture on \"any\" or on a mirror port can see each on two interfaces."
@@ -153,7 +149,7 @@ final class PsnTracker {
       return;
     }
     if (why == RetryCause.GAP) {
-      loss(
+      flow.addLoss(
           request.frame(),
           () ->
               "%s missed a READ response, and asked again from PSN %d."
@@ -180,7 +176,7 @@ final class PsnTracker {
     Stall ended = stall;
     stall = null;
     for (int count = 0; ended != null && count < ended.timeouts; count++) {
-      loss(ended.firstRetryFrame, () -> timedOut(ended));
+      flow.addLoss(ended.firstRetryFrame, () -> timedOut(ended));
     }
   }
 
@@ -222,9 +218,5 @@ final class PsnTracker {
   private boolean showsGap(TracedResponse response) {
     boolean continues = !response.operation().startsMessage();
     return continues && (lastResponse == null || lastResponse.expected() != response.psn());
-  }
-
-  private void loss(long frame, Supplier<String> what) {
-    NakExplainer.loss(flow, frame, what);
   }
 }

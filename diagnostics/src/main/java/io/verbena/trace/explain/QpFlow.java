@@ -3,7 +3,6 @@ package io.verbena.trace.explain;
 import io.verbena.packet.header.TransportService;
 import io.verbena.trace.HumanFormat;
 import io.verbena.trace.PacketAddresses;
-import io.verbena.trace.explain.TraceFinding.Severity;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -56,17 +55,18 @@ final class QpFlow {
     return key.ends.destination();
   }
 
-  void pairWith(QpFlow other) {
-    reverse = other;
-    other.reverse = this;
+  /** Counts a finding. Only the first of its cause is put into words. */
+  void add(FindingCause cause, long frame, Supplier<String> text) {
+    TraceFinding old = findings.get(cause);
+    findings.put(
+        cause,
+        old == null ? new TraceFinding(cause, cause.severity, frame, 1, text.get()) : old.again());
   }
 
-  /** Counts a finding. Only the first of its cause is put into words. */
-  void add(FindingCause cause, Severity severity, long frame, Supplier<String> text) {
-    findings.compute(
-        cause,
-        (_, old) ->
-            old == null ? new TraceFinding(cause, severity, frame, 1, text.get()) : old.again(1));
+  void addLoss(long frame, Supplier<String> what) {
+    String advice =
+        " Look for drops in switches and socket buffers: `verbena doctor HOST` measures them.";
+    add(FindingCause.LOSS, frame, () -> what.get() + advice);
   }
 
   /** The ends of the connection, from this flow's sender. */

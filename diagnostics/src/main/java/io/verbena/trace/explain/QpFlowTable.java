@@ -66,7 +66,8 @@ final class QpFlowTable {
   }
 
   void pair(QpFlow one, QpFlow other) {
-    one.pairWith(other);
+    one.reverse = other;
+    other.reverse = one;
     removeUnpaired(one);
     removeUnpaired(other);
   }

@@ -12,7 +12,6 @@ import io.verbena.record.RecordingEntry;
 import io.verbena.trace.PacketAddresses;
 import io.verbena.trace.TraceEvent;
 import io.verbena.trace.TracedPacket;
-import io.verbena.trace.explain.TraceFinding.Severity;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -99,7 +98,6 @@ public final class TraceExplainer {
     if (service == TransportService.CNP) {
       flow.add(
           FindingCause.CONGESTION,
-          Severity.NOTE,
           frame,
           () ->
               "%s got packets that a switch had marked with ECN, and told %s to slow down."
@@ -110,7 +108,6 @@ public final class TraceExplainer {
     if (DamageExplainer.isRxeFlush(traced)) {
       flow.add(
           FindingCause.RXE_FLUSH_ICRC,
-          Severity.NOTE,
           frame,
           () -> "A FLUSH has the ICRC that Linux rxe writes and demands, not the standard one.");
     }
@@ -167,7 +164,7 @@ public final class TraceExplainer {
           when !Set.of("SUCCESS", "FLUSHED").contains(done.status()) -> {
         QpFlow flow =
             requireNonNullElseGet(flows.to(done.queuePair()), () -> flows.between(DEVICE));
-        flow.add(FindingCause.DEVICE_ERROR, Severity.ERROR, 0, recorded::summary);
+        flow.add(FindingCause.DEVICE_ERROR, 0, recorded::summary);
         return EventAnnotation.TROUBLE;
       }
       case RecordingEntry.Note note when note.warning() -> {
@@ -185,14 +182,10 @@ public final class TraceExplainer {
       flow = flows.between(previous == null ? DEVICE : previous.ends());
     }
     if (!drop.reason().equals("BAD_ICRC")) {
-      flow.add(
-          FindingCause.DROPPED,
-          Severity.WARNING,
-          0,
-          () -> "The device says: " + recorded.summary());
+      flow.add(FindingCause.DROPPED, 0, () -> "The device says: " + recorded.summary());
     } else if (previous == null || previous.isCut() || previous.isRepeat()) {
       String packet = "A packet from " + flow.sender() + " with PSN " + drop.psn();
-      flow.add(FindingCause.BAD_ICRC, Severity.WARNING, 0, () -> packet + DamageExplainer.BAD_ICRC);
+      flow.add(FindingCause.BAD_ICRC, 0, () -> packet + DamageExplainer.BAD_ICRC);
     }
     return EventAnnotation.TROUBLE;
   }

@@ -27,8 +27,8 @@ public record TraceFinding(
     }
   }
 
-  TraceFinding again(long times) {
-    return new TraceFinding(cause, severity, frame, count + times, text);
+  TraceFinding again() {
+    return new TraceFinding(cause, severity, frame, count + 1, text);
   }
 
   /** The same, as an error, with a sentence on how it ended. */
