@@ -158,7 +158,7 @@ final class AccessRules {
   @RuleDescription("After an access error, the queue pair is in ERROR and executes nothing.")
   static void stops(RuleTrial t) throws IOException {
     t.far.postReceive(1, 0, MTU);
-    writeKeyRefused(t);
+    writeKey(t);
     t.far.completes(1, CompletionStatus.FLUSHED);
     t.far.isIn(QueuePairState.ERROR);
     t.transmit(t.write(0, 0, t.data(16)), t.write(1, 0, t.data(16)));
@@ -168,11 +168,7 @@ final class AccessRules {
 
   @RuleDescription("The program learns of an access error by an asynchronous event.")
   static void event(RuleTrial t) throws IOException {
-    writeKeyRefused(t);
+    writeKey(t);
     t.far.raises(AsyncEvent.Type.QP_ACCESS_ERROR);
-  }
-
-  private static void writeKeyRefused(RuleTrial t) throws IOException {
-    refused(t, 0, writeWithKey(t, 0, 0, wrongKey(t)));
   }
 }

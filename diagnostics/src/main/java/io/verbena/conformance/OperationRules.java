@@ -83,16 +83,6 @@ final class OperationRules {
 
   @RuleDescription("SENDs take receives in the order in which those were posted.")
   static void sendOrder(RuleTrial t) throws IOException {
-    takeInOrder(t);
-  }
-
-  @RuleDescription("SENDs take the receives of a shared queue, in order.")
-  static void sendShared(RuleTrial t) throws IOException {
-    t.openOptional(t.setup().with(TesterField.FLAGS, TesterFlag.SHARED_RECEIVES));
-    takeInOrder(t);
-  }
-
-  private static void takeInOrder(RuleTrial t) throws IOException {
     for (int id = 0; id < 3; id++) {
       t.far.postReceive(id, (3 - id) * MTU, MTU);
     }
@@ -102,6 +92,12 @@ final class OperationRules {
       t.far.changed((3 - psn) * MTU, data).receives(psn, data.length);
     }
     t.far.isOtherwiseUntouched();
+  }
+
+  @RuleDescription("SENDs take the receives of a shared queue, in order.")
+  static void sendShared(RuleTrial t) throws IOException {
+    t.openOptional(t.setup().with(TesterField.FLAGS, TesterFlag.SHARED_RECEIVES));
+    sendOrder(t);
   }
 
   @RuleDescription("A WRITE stores its bytes at its address, and uses no receive.")

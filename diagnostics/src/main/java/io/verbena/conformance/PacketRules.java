@@ -80,6 +80,6 @@ final class PacketRules {
   @RuleDescription("A queue pair in RTR already executes requests and answers them.")
   static void stateRtr(RuleTrial t) throws IOException {
     t.open(t.setup().with(TesterField.STATE, QueuePairState.RTR));
-    taken(t, write -> write);
+    SequenceRules.writeLands(t, 0, 100);
   }
 }

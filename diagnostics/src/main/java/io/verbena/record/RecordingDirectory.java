@@ -28,7 +28,7 @@ record RecordingDirectory(Path path) {
   private static final String LOCK = "lock";
   private static final String READY = "ready";
 
-  boolean isRecording() {
+  private boolean isRecording() {
     return Files.isRegularFile(path.resolve(MARK));
   }
 

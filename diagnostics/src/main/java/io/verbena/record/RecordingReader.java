@@ -26,10 +26,6 @@ public final class RecordingReader implements Closeable {
     this.directory = directory;
   }
 
-  public static boolean isRecording(Path path) {
-    return new RecordingDirectory(path).isRecording();
-  }
-
   public static RecordingReader open(Path path) throws IOException {
     RecordingDirectory directory = new RecordingDirectory(path);
     directory.checkVersion();

@@ -73,9 +73,7 @@ final class ErrorChecks {
   private static void wrongLocalKey(SelftestFixture fixture) throws Exception {
     SelftestFixture.Pair pair = fixture.rc();
     MemoryRegion memory = pair.near().memory();
-    pair.near()
-        .queuePair()
-        .postSend(pair.far().writeAt(0).add(memory.address(), 1000, memory.lkey() ^ 1));
+    pair.near().post(pair.far().writeAt(0).add(memory.address(), 1000, memory.lkey() ^ 1));
     nextFailure(fixture, pair.near(), CompletionStatus.LOCAL_PROTECTION_ERROR);
   }
 

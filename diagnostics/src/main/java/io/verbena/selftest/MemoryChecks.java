@@ -74,16 +74,14 @@ final class MemoryChecks {
     expect("The window's key", window.rkey(), key);
     Slice from = pair.near().slice(range.offset(), range.length());
     byte[] sent = fill(from);
-    pair.near()
-        .run(new SendRequest().write(range.region().address() + range.offset(), key).add(from));
+    long address = range.region().address() + range.offset();
+    pair.near().run(new SendRequest().write(address, key).add(from));
     expect("What was written", bytesOf(range), sent);
   }
 
   private static void expectAccessError(SelftestFixture.Pair pair, long address, int key)
       throws InterruptedException {
-    pair.near()
-        .queuePair()
-        .postSend(new SendRequest().write(address, key).add(pair.near().slice(0, 8)));
+    pair.near().post(new SendRequest().write(address, key).add(pair.near().slice(0, 8)));
     pair.near().next(CompletionStatus.REMOTE_ACCESS_ERROR);
   }
 

@@ -53,11 +53,8 @@ public record PacketAddresses(String source, String destination) {
   private static String address(ByteBuffer buffer, int at, int length) {
     byte[] bytes = new byte[length];
     buffer.get(at, bytes);
-    return address(bytes);
-  }
+    // An IPv4-mapped GID is shown as its IPv4 address.
 
-  /** An IPv4-mapped GID is shown as its IPv4 address. */
-  static String address(byte[] bytes) {
     return bytes.length == 4
         ? NetUtil.bytesToIpAddress(bytes)
         : NetUtil.toAddressString(Gid.of(bytes).toAddress());

@@ -1,7 +1,7 @@
 package io.verbena.connectx.config;
 
 import io.verbena.connectx.text.PastedText;
-import io.verbena.nic.caps.BigEndianBits;
+import io.verbena.packet.mad.MadField;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
@@ -117,7 +117,7 @@ final class RawTlvParser {
       add(parameter, name, "0x" + HexFormat.of().formatHex(bytes));
     } else {
       for (int i = 0; i < parameter.count(); i++) {
-        String value = parameter.show(BigEndianBits.get(data, first + i * width, width));
+        String value = parameter.show(new MadField(name, first + i * width, width).getLong(data));
         add(parameter, parameter.count() > 1 ? name + "[" + i + "]" : name, value);
       }
     }
@@ -136,7 +136,7 @@ final class RawTlvParser {
 
   private static Optional<String> unnamedBits(NvTlv tlv, byte[] data, BitSet named) {
     return IntStream.range(0, data.length * Byte.SIZE)
-        .filter(bit -> !named.get(bit) && BigEndianBits.get(data, bit, 1) != 0)
+        .filter(bit -> !named.get(bit) && (data[bit / 8] << bit % 8 & 0x80) != 0)
         .mapToObj(
             bit ->
                 "%s has bits set that this mstflint does not name, first at 0x%x.%d. Bits get reused: they may be of another firmware."

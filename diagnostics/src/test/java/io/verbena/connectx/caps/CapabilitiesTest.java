@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import io.verbena.connectx.caps.FlowMatchSupport.Answer;
 import io.verbena.nic.caps.CapabilityField;
+import io.verbena.nic.caps.CapabilityType;
 import io.verbena.nic.caps.HcaCapabilities;
 import io.verbena.nic.caps.HcaCapability;
 import java.io.IOException;
@@ -35,7 +36,8 @@ class CapabilitiesTest {
         type -> {
           asked.add(type);
           return page(type);
-        });
+        },
+        CapabilityType.values());
   }
 
   private static FlowMatchSupport receive(HcaCapabilities card, String field) throws IOException {

@@ -31,13 +31,11 @@ public final class IbvDeviceList implements AutoCloseable {
   public long find(String name) {
     Long device = devices.get(name);
     if (device == null) {
-      throw VerbsErrors.invalid(
-          "There is no RDMA device '%s'. %s"
-              .formatted(
-                  name,
-                  devices.isEmpty()
-                      ? "libibverbs finds none: is the card's driver loaded, and its provider installed?"
-                      : "This host has " + String.join(", ", names()) + "."));
+      String others =
+          devices.isEmpty()
+              ? "libibverbs finds none: is the card's driver loaded, and its provider installed?"
+              : "This host has " + String.join(", ", names()) + ".";
+      throw VerbsErrors.invalid("There is no RDMA device '%s'. %s".formatted(name, others));
     }
     return device;
   }

@@ -3,6 +3,7 @@ package io.verbena.nic.backend;
 import io.verbena.link.RocePort;
 import io.verbena.nic.abi.IbvStructs.AhAttr;
 import io.verbena.nic.abi.IbvWorkStructs;
+import io.verbena.packet.header.Grh;
 import io.verbena.packet.header.Ipv4Mapped;
 import io.verbena.queue.Cqe;
 import io.verbena.spi.VerbsErrors;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns paths into {@code struct ibv_ah_attr} and back, and reads them from received datagrams. */
 record AhAttrCodec(CardPort port) {
-  static final int GRH_BYTES = 40;
+
   private static final ValueLayout.OfLong LONG =
       ValueLayout.JAVA_LONG_UNALIGNED.withOrder(ByteOrder.BIG_ENDIAN);
   private static final ValueLayout.OfInt INT =
@@ -49,15 +50,14 @@ record AhAttrCodec(CardPort port) {
     if (host.isLoopbackAddress()) {
       return null;
     }
-    return port.isEthernet()
-        ? sourceOf(AddressVector.to(Gid.of(host))).address()
-        : port.addresses().stream()
-            .filter(
-                own ->
-                    own.getClass() == host.getClass()
-                        && own.isLinkLocalAddress() == host.isLinkLocalAddress())
-            .findFirst()
-            .orElse(null);
+    if (port.isEthernet()) {
+      return sourceOf(AddressVector.to(Gid.of(host))).address();
+    }
+    return port.addresses().stream()
+        .filter(own -> own.getClass() == host.getClass())
+        .filter(own -> own.isLinkLocalAddress() == host.isLinkLocalAddress())
+        .findFirst()
+        .orElse(null);
   }
 
   static void checkUdpPort(int udpPort) {
@@ -139,7 +139,7 @@ record AhAttrCodec(CardPort port) {
   /** What precedes an IPv4 header is undefined, so only its checksum tells it from IPv6. */
   private static boolean isIpv4(MemorySegment header, long at) {
     int sum = 0;
-    for (int offset = 20; offset < GRH_BYTES; offset += Integer.BYTES) {
+    for (int offset = 20; offset < Grh.LENGTH; offset += Integer.BYTES) {
       int word = header.get(INT, at + offset);
       sum += (word >>> 16) + (word & 0xFFFF);
     }

@@ -1,12 +1,12 @@
 package io.verbena.nic.backend;
 
+import static io.verbena.nic.abi.RdmaLibrary.VERBS;
 import static java.util.Objects.requireNonNull;
 
 import io.netty.util.collection.IntObjectHashMap;
 import io.verbena.linux.NativeCalls;
 import io.verbena.nic.abi.IbvStructs;
 import io.verbena.nic.abi.IbvWorkStructs;
-import io.verbena.nic.abi.RdmaLibrary;
 import io.verbena.queue.Cqe;
 import io.verbena.queue.EntryRing;
 import io.verbena.spi.VerbsErrors;
@@ -68,14 +68,9 @@ final class CardCompletionQueue extends IbvObject implements CompletionQueue {
   }
 
   private static long create(CardDevice device, int entries) {
-    return RdmaLibrary.VERBS
-        .call(
-            "ibv_create_cq",
-            device.card.context,
-            withSpare(device, entries, 1),
-            0,
-            device.watcher.channel,
-            0)
+    long size = withSpare(device, entries, 1);
+    return VERBS
+        .call("ibv_create_cq", device.card.context, size, 0, device.watcher.channel, 0)
         .pointer("make a completion queue of " + entries + " entries");
   }
 
@@ -290,19 +285,16 @@ final class CardCompletionQueue extends IbvObject implements CompletionQueue {
 
   @Override
   public void resize(int entries) {
-    run(
-        () ->
-            exclusively(
-                () -> {
-                  drain();
-                  RdmaLibrary.VERBS
-                      .call(
-                          "ibv_resize_cq",
-                          pointer,
-                          withSpare(device, entries, Math.max(1, held.size())))
-                      .check("resize a completion queue to " + entries + " entries");
-                  capacity = entries;
-                }));
+    run(() -> resizeLocked(entries));
+  }
+
+  private synchronized void resizeLocked(int entries) {
+    drain();
+    long size = withSpare(device, entries, Math.max(1, held.size()));
+    VERBS
+        .call("ibv_resize_cq", pointer, size)
+        .check("resize a completion queue to " + entries + " entries");
+    capacity = entries;
   }
 
   @Override
@@ -312,7 +304,7 @@ final class CardCompletionQueue extends IbvObject implements CompletionQueue {
 
   @Override
   void destroy() {
-    RdmaLibrary.VERBS.call("ibv_destroy_cq", pointer).check("destroy a completion queue");
+    VERBS.call("ibv_destroy_cq", pointer).check("destroy a completion queue");
   }
 
   @Override

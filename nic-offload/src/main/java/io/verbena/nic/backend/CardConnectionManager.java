@@ -2,12 +2,12 @@ package io.verbena.nic.backend;
 
 import static io.verbena.nic.abi.IbvConstants.RDMA_CM_EVENT_CONNECT_REQUEST;
 import static io.verbena.nic.abi.IbvConstants.RDMA_PS_UDP;
+import static io.verbena.nic.abi.RdmaLibrary.RDMACM;
 import static java.util.Objects.requireNonNull;
 
 import io.verbena.linux.NativeMemory;
 import io.verbena.loop.ThreadParking;
 import io.verbena.nic.abi.RdmaCmStructs;
-import io.verbena.nic.abi.RdmaLibrary;
 import io.verbena.spi.VerbsErrors;
 import io.verbena.wait.WaitQueue;
 import java.io.IOException;
@@ -37,16 +37,14 @@ final class CardConnectionManager {
       device.checkUsable();
       if (channel == 0) {
         channel =
-            RdmaLibrary.RDMACM
+            RDMACM
                 .call("rdma_create_event_channel")
                 .pointer("open the connection manager (is rdma_ucm loaded?)");
         device.watcher.watch(RdmaCmStructs.EventChannel.FD.getInt(channel), this::readEvents);
       }
       try (Arena arena = Arena.ofConfined()) {
         long made = arena.allocate(ValueLayout.JAVA_LONG).address();
-        RdmaLibrary.RDMACM
-            .call("rdma_create_id", channel, made, 0, space)
-            .check("make an identifier");
+        RDMACM.call("rdma_create_id", channel, made, 0, space).check("make an identifier");
         return adopt(NativeMemory.pointerAt(made), space == RDMA_PS_UDP, signal);
       }
     }
@@ -81,7 +79,7 @@ final class CardConnectionManager {
     try (Arena arena = Arena.ofConfined()) {
       long into = arena.allocate(ValueLayout.JAVA_LONG).address();
       synchronized (device.lock) {
-        if ((int) RdmaLibrary.RDMACM.call("rdma_get_cm_event", channel, into).value() != 0) {
+        if ((int) RDMACM.call("rdma_get_cm_event", channel, into).value() != 0) {
           return;
         }
         long event = NativeMemory.pointerAt(into);
@@ -90,7 +88,7 @@ final class CardConnectionManager {
         RdmaCmId subject =
             requireNonNull(ids.get(request ? RdmaCmStructs.Event.LISTEN_ID.get(event) : pointer));
         RdmaCmEvent copy = RdmaCmEvent.read(device, event, subject.datagram);
-        RdmaLibrary.RDMACM.call("rdma_ack_cm_event", event);
+        RDMACM.call("rdma_ack_cm_event", event);
         if (request) {
           requireNonNull(subject.backlog)
               .offer(adopt(pointer, subject.datagram, new WaitQueue()), copy);
@@ -118,7 +116,7 @@ final class CardConnectionManager {
   void close() {
     ids.values().forEach(RdmaCmId::destroy);
     if (channel != 0) {
-      RdmaLibrary.RDMACM.call("rdma_destroy_event_channel", channel);
+      RDMACM.call("rdma_destroy_event_channel", channel);
     }
   }
 }

@@ -1,13 +1,13 @@
 package io.verbena.nic.backend;
 
 import static io.verbena.nic.abi.IbvConstants.IBV_TRANSPORT_IB;
+import static io.verbena.nic.abi.RdmaLibrary.VERBS;
 
 import io.verbena.linux.Struct.Member;
 import io.verbena.nic.abi.CallResult;
 import io.verbena.nic.abi.IbvDeviceList;
 import io.verbena.nic.abi.IbvStructs;
 import io.verbena.nic.abi.IbvStructs.DeviceAttr;
-import io.verbena.nic.abi.RdmaLibrary;
 import io.verbena.spi.VerbsErrors;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -28,8 +28,8 @@ final class CardContext implements AutoCloseable {
       throw VerbsErrors.unsupported(name + " is neither InfiniBand nor RoCE, which Verbena needs.");
     }
     this.name = name;
-    context = RdmaLibrary.VERBS.call("ibv_open_device", device).pointer("open " + name);
-    int error = RdmaLibrary.VERBS.call("ibv_query_device", context, attributes.address()).error();
+    context = VERBS.call("ibv_open_device", device).pointer("open " + name);
+    int error = VERBS.call("ibv_query_device", context, attributes.address()).error();
     if (error != 0) {
       close();
       throw CallResult.refusal("query " + name, error);
@@ -70,6 +70,11 @@ final class CardContext implements AutoCloseable {
     return present ? verb(member) : MemorySegment.NULL;
   }
 
+  /** Calls a newer verb. An old provider's lack of it is refused as unsupported. */
+  CallResult callExtended(Member verb, long... arguments) {
+    return CallResult.of(extendedVerb(verb), arguments);
+  }
+
   /** Runs a query, unless the card is closed. */
   synchronized void ifOpen(Runnable query) {
     if (!closed) {
@@ -81,7 +86,7 @@ final class CardContext implements AutoCloseable {
   public synchronized void close() {
     if (!closed) {
       closed = true;
-      RdmaLibrary.VERBS.call("ibv_close_device", context);
+      VERBS.call("ibv_close_device", context);
     }
   }
 }

@@ -37,7 +37,16 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** One end of a connection that the kernel's connection manager made. */
-final class CardEndpoint implements BlockingConnection.Established {
+@SuppressWarnings("ArrayRecordComponent") // The private data is handed out only as a copy.
+record CardEndpoint(
+    RdmaCmId id,
+    CardQueuePair queuePair,
+    InetSocketAddress localAddress,
+    InetSocketAddress remoteAddress,
+    Mtu pathMtu,
+    byte[] data,
+    long deadline)
+    implements BlockingConnection.Established {
   static final int REQUEST_BYTES = 56;
   private static final int REPLY_BYTES = 196;
 
@@ -47,22 +56,10 @@ final class CardEndpoint implements BlockingConnection.Established {
   /** A queue pair can go to ERROR with no event, so a long wait asks the card now and then. */
   private static final long ASK_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-  private final RdmaCmId id;
-  private final CardQueuePair queuePair;
-  private final InetSocketAddress local;
-  private final InetSocketAddress remote;
-  private final byte[] privateData;
-  private final Mtu pathMtu;
-  private final long deadline;
-
-  private CardEndpoint(RdmaCmId id, CardQueuePair queuePair, byte[] privateData, long deadline) {
-    this.id = id;
-    this.queuePair = queuePair;
-    this.privateData = privateData;
-    this.deadline = deadline;
-    local = id.localAddress();
-    remote = id.remoteAddress();
-    pathMtu = queuePair.query(Attribute.PATH_MTU).orElseThrow();
+  private static CardEndpoint of(RdmaCmId id, CardQueuePair queuePair, byte[] data, long deadline) {
+    Mtu mtu = queuePair.query(Attribute.PATH_MTU).orElseThrow();
+    return new CardEndpoint(
+        id, queuePair, id.localAddress(), id.remoteAddress(), mtu, data, deadline);
   }
 
   static void checkReachable(InetSocketAddress remote, ConnectOptions options)
@@ -146,12 +143,10 @@ final class CardEndpoint implements BlockingConnection.Established {
         toRts(id, queuePair, reply, parameters, options);
         id.require("rdma_establish");
         id.noteEstablished();
-        return new CardEndpoint(id, queuePair, reply.privateData(REPLY_BYTES), deadline);
+        return of(id, queuePair, reply.privateData(REPLY_BYTES), deadline);
       }
     } catch (IOException | RuntimeException e) {
-      synchronized (device.lock) {
-        id.destroy();
-      }
+      id.destroy();
       throw e;
     }
   }
@@ -182,12 +177,11 @@ final class CardEndpoint implements BlockingConnection.Established {
           toRts(id, queuePair, request.event, parameters, null);
           id.require("rdma_accept", parameters);
         } catch (ConnectException | RuntimeException e) {
-          id.reject(new byte[0], 0);
+          id.reject();
           queuePair.fail(String.valueOf(e.getMessage()));
           throw e;
         }
-        return new CardEndpoint(
-            id, queuePair, request.event.privateData(REQUEST_BYTES), id.deadlineOf(options));
+        return of(id, queuePair, request.event.privateData(REQUEST_BYTES), id.deadlineOf(options));
       }
     }
   }
@@ -257,23 +251,8 @@ final class CardEndpoint implements BlockingConnection.Established {
   }
 
   @Override
-  public InetSocketAddress localAddress() {
-    return local;
-  }
-
-  @Override
-  public InetSocketAddress remoteAddress() {
-    return remote;
-  }
-
-  @Override
   public byte[] privateData() {
-    return privateData.clone();
-  }
-
-  @Override
-  public Mtu pathMtu() {
-    return pathMtu;
+    return data.clone();
   }
 
   @Override

@@ -3,13 +3,13 @@ package io.verbena.nic.backend;
 import static io.verbena.linux.Libc.F_SETFL;
 import static io.verbena.linux.Libc.O_NONBLOCK;
 import static io.verbena.linux.Libc.POLLIN;
+import static io.verbena.nic.abi.RdmaLibrary.VERBS;
 
 import io.verbena.linux.Libc;
 import io.verbena.linux.NativeMemory;
 import io.verbena.nic.abi.CallResult;
 import io.verbena.nic.abi.IbvStructs;
 import io.verbena.nic.abi.RdmaCmStructs.PollFd;
-import io.verbena.nic.abi.RdmaLibrary;
 import io.verbena.verbs.AsyncEvent;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -36,13 +36,10 @@ final class CardEventThread {
   CardEventThread(CardDevice device) {
     this.device = device;
     long context = device.card.context;
-    channel =
-        RdmaLibrary.VERBS
-            .call("ibv_create_comp_channel", context)
-            .pointer("make a completion channel");
+    channel = VERBS.call("ibv_create_comp_channel", context).pointer("make a completion channel");
     wakeUp = Libc.call("eventfd", 0, Libc.O_CLOEXEC);
     if (wakeUp < 0) {
-      RdmaLibrary.VERBS.call("ibv_destroy_comp_channel", channel);
+      VERBS.call("ibv_destroy_comp_channel", channel);
       throw CallResult.refusal("make an eventfd", -wakeUp);
     }
     thread = Thread.ofPlatform().name("verbena-" + device.card.name).daemon().unstarted(this::run);
@@ -102,12 +99,10 @@ final class CardEventThread {
 
   private void readCompletionEvents() {
     long into = scratch.address();
-    while ((int)
-            RdmaLibrary.VERBS.call("ibv_get_cq_event", channel, into, into + Long.BYTES).value()
-        == 0) {
+    while ((int) VERBS.call("ibv_get_cq_event", channel, into, into + Long.BYTES).value() == 0) {
       long pointer = NativeMemory.pointerAt(into);
       IbvObject subject = device.resources.get(pointer);
-      RdmaLibrary.VERBS.call("ibv_ack_cq_events", pointer, 1);
+      VERBS.call("ibv_ack_cq_events", pointer, 1);
       if (subject instanceof CardCompletionQueue queue) {
         queue.notifications.onEvent();
       }
@@ -116,14 +111,12 @@ final class CardEventThread {
 
   private void readAsyncEvents() {
     long event = scratch.address();
-    while ((int) RdmaLibrary.VERBS.call("ibv_get_async_event", device.card.context, event).value()
-        == 0) {
+    while ((int) VERBS.call("ibv_get_async_event", device.card.context, event).value() == 0) {
       int code = IbvStructs.AsyncEvent.EVENT_TYPE.getInt(event);
       IbvObject subject = device.resources.get(IbvStructs.AsyncEvent.ELEMENT.get(event));
       boolean ofOurPort = IbvStructs.AsyncEvent.PORT_NUM.get(event) == device.port().number;
-      RdmaLibrary.VERBS.call("ibv_ack_async_event", event);
-      String text =
-          NativeMemory.stringAt(RdmaLibrary.VERBS.call("ibv_event_type_str", code).value());
+      VERBS.call("ibv_ack_async_event", event);
+      String text = NativeMemory.stringAt(VERBS.call("ibv_event_type_str", code).value());
       IbvCodes.event(code).ifPresent(type -> dispatch(type, subject, ofOurPort, text));
     }
   }
@@ -176,7 +169,7 @@ final class CardEventThread {
 
   /** Called once the completion queues are gone. */
   void close() {
-    RdmaLibrary.VERBS.call("ibv_destroy_comp_channel", channel);
+    VERBS.call("ibv_destroy_comp_channel", channel);
     Libc.close(wakeUp);
   }
 }

@@ -46,14 +46,14 @@ final class CardListenBacklog {
     void reject(byte[] privateData, int most) {
       synchronized (id.device.lock) {
         checkUnanswered();
-        id.reject(privateData, most);
+        VerbsErrors.checkRange("The length of privateData", privateData.length, 0, most);
+        id.reject(privateData);
         answered = true;
       }
     }
   }
 
   private static final int MOST = (int) DeviceLimits.of(Limit.LISTENER_BACKLOG);
-  private static final byte[] NO_DATA = {};
 
   final RdmaCmId listener;
   final int port;
@@ -67,27 +67,24 @@ final class CardListenBacklog {
 
   /** Listens on every address. The kernel has one port space for all devices. */
   static CardListenBacklog open(RdmaCmId id, int port) throws IOException {
-    try (Arena arena = Arena.ofConfined()) {
-      id.setOption(RDMA_OPTION_ID_AFONLY, 0, Integer.BYTES);
-      int error =
-          id.call("rdma_bind_addr", SockaddrCodec.write(InetAddress.ofLiteral("::"), port, arena))
-              .error();
-      if (error == EAFNOSUPPORT) {
-        error =
-            id.call(
-                    "rdma_bind_addr",
-                    SockaddrCodec.write(InetAddress.ofLiteral("0.0.0.0"), port, arena))
-                .error();
-      }
-      error = error == 0 ? id.call("rdma_listen", MOST).error() : error;
-      if (error != 0) {
-        throw new BindException(
-            "Cannot listen on port %d: %s. Close what listens there, or use another port."
-                .formatted(port, Libc.describe(error)));
-      }
+    id.setOption(RDMA_OPTION_ID_AFONLY, 0, Integer.BYTES);
+    int error = bind(id, "::", port);
+    error = error == EAFNOSUPPORT ? bind(id, "0.0.0.0", port) : error;
+    error = error == 0 ? id.call("rdma_listen", MOST).error() : error;
+    if (error != 0) {
+      throw new BindException(
+          "Cannot listen on port %d: %s. Close what listens there, or use another port."
+              .formatted(port, Libc.describe(error)));
     }
     id.backlog = new CardListenBacklog(id);
     return id.backlog;
+  }
+
+  private static int bind(RdmaCmId id, String address, int port) throws IOException {
+    try (Arena arena = Arena.ofConfined()) {
+      long to = SockaddrCodec.write(InetAddress.ofLiteral(address), port, arena);
+      return id.call("rdma_bind_addr", to).error();
+    }
   }
 
   void offer(RdmaCmId id, RdmaCmEvent event) {
@@ -95,7 +92,7 @@ final class CardListenBacklog {
     if (requests.size() == MOST
         || !id.isOnOurPort()
         || id.device.port().excludes(id.localAddress().getAddress())) {
-      id.reject(NO_DATA, 0);
+      id.reject();
     } else {
       requests.add(new Request(id, event));
       any = true;
@@ -132,7 +129,7 @@ final class CardListenBacklog {
   }
 
   void rejectAll() {
-    requests.forEach(request -> request.id.reject(NO_DATA, 0));
+    requests.forEach(request -> request.id.reject());
     requests.clear();
   }
 

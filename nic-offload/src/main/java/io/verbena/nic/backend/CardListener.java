@@ -63,9 +63,8 @@ record CardListener(CardListenBacklog backlog) implements Listener {
       } catch (ConnectException _) {
         // That peer's trouble is not the listener's.
       } catch (VerbsException e) {
-        synchronized (request.id.device.lock) {
-          request.id.reject(new byte[0], 0); // Nobody else can answer it now.
-        }
+        request.id.reject(); // Nobody else can answer it now.
+
         backlog.checkOpen();
         throw e;
       }

@@ -6,12 +6,12 @@ import static io.verbena.nic.abi.IbvConstants.IBV_ACCESS_ZERO_BASED;
 import static io.verbena.nic.abi.IbvConstants.IBV_REREG_MR_CHANGE_ACCESS;
 import static io.verbena.nic.abi.IbvConstants.IBV_REREG_MR_CHANGE_PD;
 import static io.verbena.nic.abi.IbvConstants.IBV_REREG_MR_CHANGE_TRANSLATION;
+import static io.verbena.nic.abi.RdmaLibrary.VERBS;
 
 import io.verbena.device.SegmentRegistration;
 import io.verbena.loop.SegmentMemory;
 import io.verbena.nic.abi.CallResult;
 import io.verbena.nic.abi.IbvStructs;
-import io.verbena.nic.abi.RdmaLibrary;
 import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.MemoryRegion;
@@ -46,17 +46,17 @@ final class CardMemoryRegion extends IbvObject implements MemoryRegion {
     domain.checkOpen();
     int access = accessOf(what);
     MemorySegment memory = memoryOf(what);
-    return RdmaLibrary.VERBS
+    long bytes = what.memory().byteSize();
+    long address = bytes == 0 ? memory.address() : what.address();
+    return VERBS
         .call(
             "ibv_reg_mr_iova2",
             domain.pointer,
             memory.address(),
             memory.byteSize(),
-            what.memory().byteSize() == 0 ? memory.address() : what.address(),
+            address,
             access)
-        .pointer(
-            "register %d bytes as address 0x%x"
-                .formatted(what.memory().byteSize(), what.address()));
+        .pointer("register %d bytes as address 0x%x".formatted(bytes, what.address()));
   }
 
   private static MemorySegment memoryOf(SegmentRegistration what) {
@@ -94,19 +94,13 @@ final class CardMemoryRegion extends IbvObject implements MemoryRegion {
         IBV_REREG_MR_CHANGE_PD
             | IBV_REREG_MR_CHANGE_ACCESS
             | (moves ? IBV_REREG_MR_CHANGE_TRANSLATION : 0);
-    MemorySegment pinned = memoryOf(next);
+    long start = memoryOf(next).address();
+    long bytes = memoryOf(next).byteSize();
     run(
         () -> {
           CardProtectionDomain domain = own(device, CardProtectionDomain.class, "domain", to);
-          RdmaLibrary.VERBS
-              .call(
-                  "ibv_rereg_mr",
-                  pointer,
-                  changes,
-                  domain.pointer,
-                  pinned.address(),
-                  pinned.byteSize(),
-                  rights)
+          VERBS
+              .call("ibv_rereg_mr", pointer, changes, domain.pointer, start, bytes, rights)
               .check("reregister a region");
           device.regions.remove(lkey);
           what = next;
@@ -147,7 +141,7 @@ final class CardMemoryRegion extends IbvObject implements MemoryRegion {
 
   @Override
   void destroy() {
-    int error = RdmaLibrary.VERBS.call("ibv_dereg_mr", pointer).error();
+    int error = VERBS.call("ibv_dereg_mr", pointer).error();
     if (error == EBUSY || error == EINVAL) {
       throw VerbsErrors.busy(
           "A window is still bound to the region. Invalidate or close it first.");

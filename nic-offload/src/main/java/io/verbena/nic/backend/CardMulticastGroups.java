@@ -1,9 +1,8 @@
 package io.verbena.nic.backend;
 
-import static java.util.Objects.requireNonNull;
+import static io.verbena.nic.abi.RdmaLibrary.VERBS;
 
 import io.verbena.nic.abi.CallResult;
-import io.verbena.nic.abi.RdmaLibrary;
 import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Gid;
@@ -44,12 +43,10 @@ final class CardMulticastGroups {
       String network = queuePair.device.paths.sourceOf(AddressVector.to(group)).interfaceName();
       call("ibv_attach_mcast", group).check("attach " + queuePair + " to a group");
       try {
-        joined.put(
-            group,
-            DatagramChannel.open(
-                group.isIpv4() ? StandardProtocolFamily.INET : StandardProtocolFamily.INET6));
-        requireNonNull(joined.get(group))
-            .join(group.toAddress(), NetworkInterface.getByName(network));
+        var family = group.isIpv4() ? StandardProtocolFamily.INET : StandardProtocolFamily.INET6;
+        DatagramChannel socket = DatagramChannel.open(family);
+        joined.put(group, socket);
+        socket.join(group.toAddress(), NetworkInterface.getByName(network));
       } catch (IOException e) {
         leave(group);
         throw VerbsErrors.invalid(
@@ -83,7 +80,7 @@ final class CardMulticastGroups {
   private CallResult call(String verb, Gid group) {
     try (Arena arena = Arena.ofConfined()) {
       long gid = arena.allocateFrom(ValueLayout.JAVA_BYTE, group.toBytes()).address();
-      return RdmaLibrary.VERBS.call(verb, queuePair.pointer, gid, 0);
+      return VERBS.call(verb, queuePair.pointer, gid, 0);
     }
   }
 }

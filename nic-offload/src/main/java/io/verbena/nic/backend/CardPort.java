@@ -5,11 +5,13 @@ import static io.verbena.nic.abi.IbvConstants.IBV_LINK_LAYER_ETHERNET;
 import static io.verbena.nic.abi.IbvConstants.IBV_PORT_ACTIVE;
 import static io.verbena.nic.abi.IbvConstants.IBV_PORT_ARMED;
 import static io.verbena.nic.abi.IbvConstants.IBV_PORT_INIT;
+import static io.verbena.nic.abi.RdmaLibrary.VERBS;
 
+import io.verbena.linux.KernelFiles;
 import io.verbena.linux.Struct.Member;
+import io.verbena.nic.abi.CallResult;
 import io.verbena.nic.abi.IbvStructs;
 import io.verbena.nic.abi.IbvStructs.PortAttr;
-import io.verbena.nic.abi.RdmaLibrary;
 import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.Gid;
@@ -24,7 +26,6 @@ import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.NetworkInterface;
 import java.net.SocketException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -73,8 +74,7 @@ final class CardPort implements Port {
 
   /** An attribute as it is now; or as it last was, if the card is closed or does not answer. */
   synchronized long query(Member attribute) {
-    card.ifOpen(
-        () -> RdmaLibrary.VERBS.call("ibv_query_port", card.context, number, attributes.address()));
+    card.ifOpen(() -> VERBS.call("ibv_query_port", card.context, number, attributes.address()));
     return attribute.get(attributes.address());
   }
 
@@ -89,17 +89,15 @@ final class CardPort implements Port {
       long entry = IbvStructs.GidEntry.STRUCT.allocate(arena);
       int size = IbvStructs.GidEntry.STRUCT.size();
       for (int index = 0; index < gidCount; index++) {
-        if (RdmaLibrary.VERBS
-                .call("_ibv_query_gid_ex", card.context, number, index, entry, 0, size)
-                .error()
-            == 0) {
+        CallResult result =
+            VERBS.call("_ibv_query_gid_ex", card.context, number, index, entry, 0, size);
+        if (result.error() == 0) {
           entryOf(index, entry, mtu).ifPresent(gids::add);
         }
       }
       MemorySegment key = arena.allocate(Short.BYTES, Short.BYTES);
       for (int index = 0; index < pkeyCount; index++) {
-        RdmaLibrary.VERBS.call(
-            "ibv_query_pkey", card.context, number, index, key.fill((byte) 0).address());
+        VERBS.call("ibv_query_pkey", card.context, number, index, key.fill((byte) 0).address());
         keys.add((int) key.asByteBuffer().getChar());
       }
     }
@@ -153,7 +151,7 @@ final class CardPort implements Port {
       return NetworkInterface.networkInterfaces()
           .filter(this::isIpoib)
           .flatMap(NetworkInterface::inetAddresses)
-          .filter(address -> only.isEmpty() || only.contains(address))
+          .filter(address -> !excludes(address))
           .toList();
     } catch (SocketException _) {
       return List.of();
@@ -162,14 +160,10 @@ final class CardPort implements Port {
 
   /** The link address of IPoIB ends in the port's GUID. */
   private boolean isIpoib(NetworkInterface network) {
-    try {
-      String link = Files.readString(Path.of("/sys/class/net", network.getName(), "address"));
-      String digits = link.strip().replace(":", "");
-      return entries.stream()
-          .anyMatch(entry -> digits.endsWith("%016x".formatted(entry.gid().low())));
-    } catch (IOException _) {
-      return false;
-    }
+    Path file = Path.of("/sys/class/net", network.getName(), "address");
+    String digits = KernelFiles.read(file).orElse("").replace(":", "");
+    return entries.stream()
+        .anyMatch(entry -> digits.endsWith("%016x".formatted(entry.gid().low())));
   }
 
   /** Whether the program chose the addresses, and this is none of them. */
@@ -241,12 +235,9 @@ final class CardPort implements Port {
   public List<String> caveats() {
     State state = state();
     if (state != State.ACTIVE) {
+      String advice = state == State.DOWN ? "Check its link." : "Is a subnet manager running?";
       return List.of(
-          "%s is %s, and carries no data until it is ACTIVE. %s"
-              .formatted(
-                  name(),
-                  state,
-                  state == State.DOWN ? "Check its link." : "Is a subnet manager running?"));
+          "%s is %s, and carries no data until it is ACTIVE. %s".formatted(name(), state, advice));
     }
     return entries.isEmpty()
         ? List.of(name() + " has no RoCEv2 GID. Give its interface an IP address.")

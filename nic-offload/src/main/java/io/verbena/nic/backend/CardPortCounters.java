@@ -1,32 +1,19 @@
 package io.verbena.nic.backend;
 
+import io.verbena.linux.KernelFiles;
 import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.Counter;
-import java.io.IOException;
-import java.nio.file.Files;
+import java.math.BigInteger;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.OptionalLong;
-import java.util.stream.Stream;
+import java.util.Optional;
 
 /** The port's counters in sysfs. They count the traffic of all programs on the port. */
 final class CardPortCounters {
-  /** For each counter, the files that the kernel's drivers have for it: mlx5's, then rxe's. */
-  private static final Map<Counter, List<String>> FILES =
-      Map.of(
-          Counter.PACKETS_SENT, List.of("counters/port_xmit_packets", "hw_counters/sent_pkts"),
-          Counter.PACKETS_RECEIVED, List.of("counters/port_rcv_packets", "hw_counters/rcvd_pkts"),
-          Counter.DUPLICATE_REQUESTS, List.of("hw_counters/duplicate_request"),
-          Counter.ACK_TIMEOUTS, List.of("hw_counters/local_ack_timeout_err"),
-          Counter.SEQUENCE_NAKS_SENT,
-              List.of("hw_counters/out_of_sequence", "hw_counters/out_of_seq_request"),
-          Counter.SEQUENCE_NAKS_RECEIVED,
-              List.of("hw_counters/packet_seq_err", "hw_counters/rcvd_seq_err"),
-          Counter.RNR_NAKS_SENT, List.of("hw_counters/send_rnr_err"),
-          Counter.RNR_NAKS_RECEIVED, List.of("hw_counters/rcvd_rnr_err"));
 
   private record Source(Path file, long atOpen) {}
 
@@ -37,32 +24,47 @@ final class CardPortCounters {
     this.device = device;
     Path directory = Path.of("/sys/class/infiniband", device, "ports", Integer.toString(port));
     for (Counter counter : Counter.values()) {
+      List<String> names = new ArrayList<>(filesOf(counter));
       // The device of `verbena run` has each under its own name.
-      String own = "hw_counters/" + counter.name().toLowerCase(Locale.ROOT);
-      for (String name :
-          Stream.concat(FILES.getOrDefault(counter, List.of()).stream(), Stream.of(own)).toList()) {
+      names.add("hw_counters/" + counter.name().toLowerCase(Locale.ROOT));
+      for (String name : names) {
         Path file = directory.resolve(name);
         read(file).ifPresent(value -> sources.putIfAbsent(counter, new Source(file, value)));
       }
     }
   }
 
-  private static OptionalLong read(Path file) {
-    try {
-      return OptionalLong.of(Long.parseUnsignedLong(Files.readString(file).strip()));
-    } catch (IOException | NumberFormatException _) {
-      return OptionalLong.empty();
-    }
+  /** The files that the kernel's drivers have for a counter: mlx5's, then rxe's. */
+  private static List<String> filesOf(Counter counter) {
+    return switch (counter) {
+      case PACKETS_SENT -> List.of("counters/port_xmit_packets", "hw_counters/sent_pkts");
+      case PACKETS_RECEIVED -> List.of("counters/port_rcv_packets", "hw_counters/rcvd_pkts");
+      case DUPLICATE_REQUESTS -> List.of("hw_counters/duplicate_request");
+      case ACK_TIMEOUTS -> List.of("hw_counters/local_ack_timeout_err");
+      case SEQUENCE_NAKS_SENT ->
+          List.of("hw_counters/out_of_sequence", "hw_counters/out_of_seq_request");
+      case SEQUENCE_NAKS_RECEIVED ->
+          List.of("hw_counters/packet_seq_err", "hw_counters/rcvd_seq_err");
+      case RNR_NAKS_SENT -> List.of("hw_counters/send_rnr_err");
+      case RNR_NAKS_RECEIVED -> List.of("hw_counters/rcvd_rnr_err");
+      default -> List.of();
+    };
+  }
+
+  private static Optional<Long> read(Path file) {
+    return KernelFiles.read(file)
+        .filter(text -> text.matches("\\d+"))
+        .map(digits -> new BigInteger(digits).longValue());
   }
 
   long get(Counter counter) {
     Source source = sources.get(counter);
-    OptionalLong value = source == null ? OptionalLong.empty() : read(source.file());
+    Optional<Long> value = source == null ? Optional.empty() : read(source.file());
     if (source == null || value.isEmpty()) {
       throw VerbsErrors.unsupported(
           "%s does not count %s. `verbena nic counters` shows what it does."
               .formatted(device, counter));
     }
-    return value.getAsLong() - source.atOpen();
+    return value.get() - source.atOpen();
   }
 }

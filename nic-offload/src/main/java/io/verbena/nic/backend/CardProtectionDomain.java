@@ -1,11 +1,11 @@
 package io.verbena.nic.backend;
 
+import static io.verbena.nic.abi.RdmaLibrary.VERBS;
 import static java.util.Objects.requireNonNull;
 
 import io.verbena.device.SegmentRegistration;
 import io.verbena.linux.NativeMemory;
-import io.verbena.nic.abi.IbvStructs;
-import io.verbena.nic.abi.RdmaLibrary;
+import io.verbena.nic.abi.IbvStructs.AhAttr;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.AddressHandle;
 import io.verbena.verbs.AddressVector;
@@ -17,8 +17,8 @@ import io.verbena.verbs.QueuePairOptions;
 import io.verbena.verbs.SharedReceiveQueue;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
 import java.util.HashMap;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -30,16 +30,14 @@ final class CardProtectionDomain extends IbvObject implements ProtectionDomain {
       implements AddressHandle {}
 
   /** An address handle needs no closing, so equal paths share one until the domain closes. */
-  private final Map<String, Long> handles = new HashMap<>();
+  private final Map<ByteBuffer, Long> handles = new HashMap<>();
 
   CardProtectionDomain(CardDevice device) {
-    super(
-        device,
-        Kind.PROTECTION_DOMAIN,
-        RdmaLibrary.VERBS
-            .call("ibv_alloc_pd", device.card.context)
-            .pointer("allocate a protection domain"),
-        List.of());
+    super(device, Kind.PROTECTION_DOMAIN, allocate(device.card), List.of());
+  }
+
+  private static long allocate(CardContext card) {
+    return VERBS.call("ibv_alloc_pd", card.context).pointer("allocate a protection domain");
   }
 
   @Override
@@ -63,16 +61,11 @@ final class CardProtectionDomain extends IbvObject implements ProtectionDomain {
   @Override
   public AddressHandle createAddressHandle(AddressVector path) {
     try (Arena arena = Arena.ofConfined()) {
-      long attributes = IbvStructs.AhAttr.STRUCT.allocate(arena);
+      long attributes = AhAttr.STRUCT.allocate(arena);
       device.paths.write(path, attributes);
-      String key =
-          HexFormat.of()
-              .formatHex(NativeMemory.bytesAt(attributes, IbvStructs.AhAttr.STRUCT.size()));
-      Function<String, Long> create =
-          _ ->
-              RdmaLibrary.VERBS
-                  .call("ibv_create_ah", pointer, attributes)
-                  .pointer("find the way to " + path);
+      ByteBuffer key = ByteBuffer.wrap(NativeMemory.bytesAt(attributes, AhAttr.STRUCT.size()));
+      Function<ByteBuffer, Long> create =
+          _ -> VERBS.call("ibv_create_ah", pointer, attributes).pointer("find the way to " + path);
       return new Handle(this, path, call(() -> handles.computeIfAbsent(key, create)));
     }
   }
@@ -96,8 +89,8 @@ final class CardProtectionDomain extends IbvObject implements ProtectionDomain {
 
   @Override
   void destroy() {
-    handles.values().forEach(handle -> RdmaLibrary.VERBS.call("ibv_destroy_ah", handle));
+    handles.values().forEach(handle -> VERBS.call("ibv_destroy_ah", handle));
     handles.clear();
-    RdmaLibrary.VERBS.call("ibv_dealloc_pd", pointer).check("free a protection domain");
+    VERBS.call("ibv_dealloc_pd", pointer).check("free a protection domain");
   }
 }

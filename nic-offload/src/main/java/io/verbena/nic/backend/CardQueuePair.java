@@ -1,14 +1,15 @@
 package io.verbena.nic.backend;
 
 import static io.verbena.nic.abi.IbvConstants.IBV_QPS_ERR;
+import static io.verbena.nic.abi.RdmaLibrary.VERBS;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.verbena.link.UverbsCodes;
 import io.verbena.linux.Struct;
+import io.verbena.nic.abi.CallResult;
 import io.verbena.nic.abi.IbvStructs;
 import io.verbena.nic.abi.IbvStructs.QpAttr;
-import io.verbena.nic.abi.RdmaLibrary;
 import io.verbena.qp.QpAttributeValues;
 import io.verbena.qp.QpStateMachine;
 import io.verbena.spi.VerbsErrors;
@@ -116,11 +117,8 @@ final class CardQueuePair extends IbvObject implements QueuePair {
     try (Arena arena = Arena.ofConfined()) {
       long answer = QpAttr.STRUCT.allocate(arena);
       long init = IbvStructs.QpInitAttr.STRUCT.allocate(arena);
-      int error =
-          RdmaLibrary.VERBS
-              .call("ibv_query_qp", pointer, answer, UverbsCodes.QP_STATE, init)
-              .error();
-      return error == 0 ? member.get(answer) : otherwise;
+      CallResult result = VERBS.call("ibv_query_qp", pointer, answer, UverbsCodes.QP_STATE, init);
+      return result.error() == 0 ? member.get(answer) : otherwise;
     }
   }
 
@@ -161,9 +159,7 @@ final class CardQueuePair extends IbvObject implements QueuePair {
       sides.drain();
     }
     QpAttr.QP_STATE.set(changes, UverbsCodes.of(to));
-    RdmaLibrary.VERBS
-        .call("ibv_modify_qp", pointer, changes, mask | UverbsCodes.QP_STATE)
-        .check("modify it");
+    VERBS.call("ibv_modify_qp", pointer, changes, mask | UverbsCodes.QP_STATE).check("modify it");
     state = to;
     attributes = after;
     if (to == QueuePairState.RESET) {
@@ -185,7 +181,7 @@ final class CardQueuePair extends IbvObject implements QueuePair {
       try (Arena arena = Arena.ofConfined()) {
         long changes = QpAttr.STRUCT.allocate(arena);
         QpAttr.QP_STATE.set(changes, IBV_QPS_ERR);
-        RdmaLibrary.VERBS.call("ibv_modify_qp", pointer, changes, UverbsCodes.QP_STATE);
+        VERBS.call("ibv_modify_qp", pointer, changes, UverbsCodes.QP_STATE);
       }
       state = QueuePairState.ERROR;
       changed.wakeAll();
@@ -318,7 +314,7 @@ final class CardQueuePair extends IbvObject implements QueuePair {
   @Override
   void destroy() {
     groups.detachAll();
-    RdmaLibrary.VERBS.call("ibv_destroy_qp", pointer).check("destroy " + this);
+    VERBS.call("ibv_destroy_qp", pointer).check("destroy " + this);
   }
 
   /** The threads that wait in a connection have to hear of its end. */

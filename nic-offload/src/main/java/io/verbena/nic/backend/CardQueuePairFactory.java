@@ -15,13 +15,17 @@ import static io.verbena.nic.abi.IbvConstants.MLX5DV_QP_CREATE_DISABLE_SCATTER_T
 import static io.verbena.nic.abi.IbvConstants.MLX5DV_QP_EX_WITH_RAW_WQE;
 import static io.verbena.nic.abi.IbvConstants.MLX5DV_QP_INIT_ATTR_MASK_QP_CREATE_FLAGS;
 import static io.verbena.nic.abi.IbvConstants.MLX5DV_QP_INIT_ATTR_MASK_SEND_OPS_FLAGS;
+import static io.verbena.nic.abi.RdmaLibrary.MLX5;
+import static io.verbena.nic.abi.RdmaLibrary.VERBS;
+import static io.verbena.nic.backend.IbvObject.own;
+import static io.verbena.spi.VerbsErrors.checkRange;
 
 import io.netty.util.collection.IntObjectHashMap;
 import io.verbena.nic.abi.CallResult;
 import io.verbena.nic.abi.IbvStructs;
+import io.verbena.nic.abi.IbvStructs.ExtendedContext;
 import io.verbena.nic.abi.IbvStructs.QpInitAttr;
 import io.verbena.nic.abi.Mlx5dvStructs;
-import io.verbena.nic.abi.RdmaLibrary;
 import io.verbena.nic.mlx5.MaskedAtomics;
 import io.verbena.resource.DeviceLimits;
 import io.verbena.spi.VerbsErrors;
@@ -30,6 +34,7 @@ import io.verbena.verbs.CompletionQueue;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.QueuePairOptions;
 import io.verbena.verbs.QueuePairType;
+import io.verbena.verbs.SharedReceiveQueue;
 import io.verbena.verbs.VerbsException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -46,8 +51,12 @@ final class CardQueuePairFactory {
           | IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP
           | IBV_QP_EX_WITH_BIND_MW;
 
+  private static final int INLINE_BYTES = (int) DeviceLimits.of(Limit.INLINE_BYTES);
+
+  final MaskedAtomics maskedAtomics;
+
   private final CardDevice device;
-  private final MaskedAtomics maskedAtomics;
+
   private final IntObjectHashMap<CardQueuePair> datagram = new IntObjectHashMap<>();
   private boolean mayHaveAtomicWrite = true;
   private int mostInlineBytes = -1;
@@ -55,10 +64,6 @@ final class CardQueuePairFactory {
   CardQueuePairFactory(CardDevice device) {
     this.device = device;
     maskedAtomics = MaskedAtomics.of(device.card.name);
-  }
-
-  MaskedAtomics maskedAtomics() {
-    return maskedAtomics;
   }
 
   /** Whether a number is a UD queue pair's, which a shared queue's completion does not say. */
@@ -74,18 +79,12 @@ final class CardQueuePairFactory {
   CardQueuePair create(CardProtectionDomain domain, QueuePairOptions options) {
     domain.checkOpen();
     CardCompletionQueue send =
-        IbvObject.own(
-            device, CardCompletionQueue.class, "sendCompletions", options.sendCompletions());
+        own(device, CardCompletionQueue.class, "sendCompletions", options.sendCompletions());
     CardCompletionQueue receive =
-        IbvObject.own(
-            device, CardCompletionQueue.class, "receiveCompletions", options.receiveCompletions());
+        own(device, CardCompletionQueue.class, "receiveCompletions", options.receiveCompletions());
+    SharedReceiveQueue given = options.sharedReceives().orElse(null);
     CardSharedReceiveQueue shared =
-        options
-            .sharedReceives()
-            .map(
-                queue ->
-                    IbvObject.own(device, CardSharedReceiveQueue.class, "sharedReceives", queue))
-            .orElse(null);
+        given == null ? null : own(device, CardSharedReceiveQueue.class, "sharedReceives", given);
     if (options.type() == QueuePairType.XRC_SEND) {
       CardXrcDomain.checkOffered(device.card);
     }
@@ -116,23 +115,16 @@ final class CardQueuePairFactory {
     long depth = device.limit(Limit.WORK_REQUESTS);
     long entries = device.limit(Limit.SCATTER_GATHER_ENTRIES);
     QpInitAttr.QP_TYPE.set(init, IbvCodes.code(options.type()));
-    QpInitAttr.MAX_SEND_WR.set(
-        init, VerbsErrors.checkRange("sendDepth", options.sendDepth(), 0, depth));
-    // Inline data is posted as one entry.
-    QpInitAttr.MAX_SEND_SGE.set(
-        init,
-        Math.max(
-            1, VerbsErrors.checkRange("maxSendEntries", options.maxSendEntries(), 0, entries)));
+    QpInitAttr.MAX_SEND_WR.set(init, checkRange("sendDepth", options.sendDepth(), 0, depth));
+    int sendEntries = checkRange("maxSendEntries", options.maxSendEntries(), 0, entries);
+    QpInitAttr.MAX_SEND_SGE.set(init, Math.max(1, sendEntries)); // Inline data is one entry.
     QpInitAttr.MAX_INLINE_DATA.set(
-        init,
-        VerbsErrors.checkRange(
-            "maxInlineBytes", options.maxInlineBytes(), 0, DeviceLimits.of(Limit.INLINE_BYTES)));
+        init, checkRange("maxInlineBytes", options.maxInlineBytes(), 0, INLINE_BYTES));
     if (CardWorkQueues.hasOwnReceives(options)) {
       QpInitAttr.MAX_RECV_WR.set(
-          init, VerbsErrors.checkRange("receiveDepth", options.receiveDepth(), 0, depth));
+          init, checkRange("receiveDepth", options.receiveDepth(), 0, depth));
       QpInitAttr.MAX_RECV_SGE.set(
-          init,
-          VerbsErrors.checkRange("maxReceiveEntries", options.maxReceiveEntries(), 0, entries));
+          init, checkRange("maxReceiveEntries", options.maxReceiveEntries(), 0, entries));
     }
   }
 
@@ -149,7 +141,7 @@ final class CardQueuePairFactory {
         && device.card.get(IbvStructs.DeviceAttr.ATOMIC_CAP) != IBV_ATOMIC_NONE) {
       return makeMlx5(domain, options.sendDepth(), init, arena, what);
     }
-    MemorySegment extended = device.card.extendedVerb(IbvStructs.ExtendedContext.CREATE_QP_EX);
+    MemorySegment extended = device.card.extendedVerb(ExtendedContext.CREATE_QP_EX);
     if (reliable && mayHaveAtomicWrite && extended.address() != 0) {
       QpInitAttr.SEND_OPS_FLAGS.set(init, STANDARD_REQUESTS | IBV_QP_EX_WITH_ATOMIC_WRITE);
       long made = CallResult.of(extended, device.card.context, init).value();
@@ -157,7 +149,7 @@ final class CardQueuePairFactory {
         return new Made(made, new ExtendedSendPoster(device, made, null));
       }
     }
-    long made = RdmaLibrary.VERBS.call("ibv_create_qp", domain.pointer, init).pointer(what);
+    long made = VERBS.call("ibv_create_qp", domain.pointer, init).pointer(what);
     mayHaveAtomicWrite &= !reliable;
     return new Made(made, null);
   }
@@ -174,8 +166,7 @@ final class CardQueuePairFactory {
     CardMemoryRegion oldValues =
         domain.register(Arena.ofAuto().allocate(ValueLayout.JAVA_LONG, depth), Access.LOCAL_WRITE);
     try {
-      long made =
-          RdmaLibrary.MLX5.call("mlx5dv_create_qp", device.card.context, init, own).pointer(what);
+      long made = MLX5.call("mlx5dv_create_qp", device.card.context, init, own).pointer(what);
       return new Made(made, new ExtendedSendPoster(device, made, oldValues));
     } catch (VerbsException e) {
       oldValues.close();
@@ -190,13 +181,9 @@ final class CardQueuePairFactory {
       QpInitAttr.QP_TYPE.set(init, IBV_QPT_XRC_RECV);
       QpInitAttr.COMP_MASK.set(init, IBV_QP_INIT_ATTR_XRCD);
       QpInitAttr.XRCD.set(init, domain.pointer);
-      return new CardQueuePair(
-          domain,
-          CallResult.of(
-                  device.card.extendedVerb(IbvStructs.ExtendedContext.CREATE_QP_EX),
-                  device.card.context,
-                  init)
-              .pointer("make an XRC receiving queue pair"));
+      CallResult made =
+          device.card.callExtended(ExtendedContext.CREATE_QP_EX, device.card.context, init);
+      return new CardQueuePair(domain, made.pointer("make an XRC receiving queue pair"));
     }
   }
 
@@ -207,7 +194,7 @@ final class CardQueuePairFactory {
     synchronized (device.lock) {
       if (mostInlineBytes < 0) {
         try (CompletionQueue queue = device.createCompletionQueue(1)) {
-          int bytes = (int) DeviceLimits.of(Limit.INLINE_BYTES);
+          int bytes = INLINE_BYTES;
           while (bytes > 0 && !takes(QueuePairOptions.rc(queue, queue).maxInlineBytes(bytes))) {
             bytes /= 2;
           }

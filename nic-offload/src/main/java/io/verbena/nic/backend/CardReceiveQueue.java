@@ -9,9 +9,11 @@ import static java.util.Objects.requireNonNull;
 
 import io.verbena.device.SegmentRegistration;
 import io.verbena.linux.NativeCalls;
-import io.verbena.linux.Struct;
+import io.verbena.nic.abi.IbvStructs.Context;
 import io.verbena.nic.abi.IbvWorkStructs;
 import io.verbena.nic.abi.IbvWorkStructs.RecvWr;
+import io.verbena.nic.abi.IbvWorkStructs.Wc;
+import io.verbena.packet.header.Grh;
 import io.verbena.queue.Cqe;
 import io.verbena.queue.HeapReceiveQueue;
 import io.verbena.verbs.QueuePairType;
@@ -45,15 +47,11 @@ final class CardReceiveQueue extends OutstandingRequests {
   private final ArrayDeque<Posted> posted = new ArrayDeque<>();
   private volatile int depth;
 
-  CardReceiveQueue(
-      CardDevice device,
-      @Nullable CardQueuePair owner,
-      Struct.Member verb,
-      int depth,
-      int maxEntries) {
+  CardReceiveQueue(CardDevice device, @Nullable CardQueuePair owner, int depth, int maxEntries) {
+
     super(owner);
     this.device = device;
-    this.verb = device.card.verb(verb);
+    this.verb = device.card.verb(owner == null ? Context.POST_SRQ_RECV : Context.POST_RECV);
     this.depth = depth;
     this.maxEntries = maxEntries;
     long bytes =
@@ -93,7 +91,7 @@ final class CardReceiveQueue extends OutstandingRequests {
       checkPosted(NativeCalls.bare(verb, to.pointer, wr, refused, 0, 0));
     }
     next.id = request.id();
-    next.hasRoomForHeader = request.entries() > 0 && request.length(0) >= AhAttrCodec.GRH_BYTES;
+    next.hasRoomForHeader = request.entries() > 0 && request.length(0) >= Grh.LENGTH;
     if (next.hasRoomForHeader) {
       next.headerAddress = request.address(0);
       next.headerKey = request.lkey(0);
@@ -103,36 +101,30 @@ final class CardReceiveQueue extends OutstandingRequests {
 
   @Override
   synchronized boolean complete(long completion, boolean succeeded, long now, Cqe into) {
-    Posted done = all.get(IbvWorkStructs.Wc.WR_ID.getInt(completion));
+    Posted done = all.get(Wc.WR_ID.getInt(completion));
     if (!posted.removeFirstOccurrence(done)) {
       return false;
     }
     free.push(done);
-    int queuePair = IbvWorkStructs.Wc.QP_NUM.getInt(completion);
+    int queuePair = Wc.QP_NUM.getInt(completion);
     if (!succeeded) {
       into.set(done.id, WorkCompletion.Kind.RECEIVE, 0, queuePair, now);
       return true;
     }
-    int flags = IbvWorkStructs.Wc.WC_FLAGS.getInt(completion);
+    int flags = Wc.WC_FLAGS.getInt(completion);
     boolean immediate = (flags & IBV_WC_WITH_IMM) != 0;
     boolean datagram =
         owner == null ? device.queuePairs.isDatagram(queuePair) : owner.type() == QueuePairType.UD;
     // Linux rxe reports an invalidation by the kernel's bit, which libibverbs has for checksums.
     int invalidation = datagram ? 0 : IBV_WC_WITH_INV | IBV_WC_IP_CSUM_OK;
-    into.set(
-            done.id,
-            IbvWorkStructs.Wc.OPCODE.get(completion) == IBV_WC_RECV_RDMA_WITH_IMM
-                ? WorkCompletion.Kind.RECEIVE_WRITE_WITH_IMMEDIATE
-                : WorkCompletion.Kind.RECEIVE,
-            IbvWorkStructs.Wc.BYTE_LEN.get(completion),
-            queuePair,
-            now)
-        .withCardsMessage(
-            immediate,
-            (flags & invalidation) != 0,
-            immediate
-                ? IbvWorkStructs.Wc.IMM_DATA.getBigEndian(completion)
-                : IbvWorkStructs.Wc.INVALIDATED_RKEY.getInt(completion));
+    WorkCompletion.Kind kind =
+        Wc.OPCODE.get(completion) == IBV_WC_RECV_RDMA_WITH_IMM
+            ? WorkCompletion.Kind.RECEIVE_WRITE_WITH_IMMEDIATE
+            : WorkCompletion.Kind.RECEIVE;
+    int word =
+        immediate ? Wc.IMM_DATA.getBigEndian(completion) : Wc.INVALIDATED_RKEY.getInt(completion);
+    into.set(done.id, kind, Wc.BYTE_LEN.get(completion), queuePair, now)
+        .withCardsMessage(immediate, (flags & invalidation) != 0, word);
     if (datagram) {
       noteSender(completion, done, (flags & IBV_WC_GRH) != 0, into);
     }
@@ -144,7 +136,7 @@ final class CardReceiveQueue extends OutstandingRequests {
     synchronized (device.regions) {
       SegmentRegistration region =
           global && done.hasRoomForHeader
-              ? device.regions.find(done.headerKey, done.headerAddress, AhAttrCodec.GRH_BYTES)
+              ? device.regions.find(done.headerKey, done.headerAddress, Grh.LENGTH)
               : null;
       if (region != null) {
         device.paths.noteNetwork(region.memory(), done.headerAddress - region.address(), into);

@@ -49,13 +49,12 @@ record CardServiceListener(CardListenBacklog backlog) implements ServiceListener
     @Override
     public void accept(QueuePair queuePair, byte[] privateData) {
       RdmaCmId id = request.id;
-      int qkey =
-          IbvObject.own(id.device, CardQueuePair.class, "queuePair", queuePair)
-              .query(Attribute.QKEY)
-              .orElseThrow(
-                  () ->
-                      VerbsErrors.invalid(
-                          queuePair + " has no qkey. Use a UD queue pair in INIT or beyond."));
+      CardQueuePair own = IbvObject.own(id.device, CardQueuePair.class, "queuePair", queuePair);
+      Integer qkey = own.query(Attribute.QKEY).orElse(null);
+      if (qkey == null) {
+        throw VerbsErrors.invalid(
+            queuePair + " has no qkey. Use a UD queue pair in INIT or beyond.");
+      }
       if (qkey != DatagramService.RDMA_CM_QKEY) {
         throw VerbsErrors.unsupported(
             "%s has qkey 0x%x, and librdmacm tells peers only RDMA_CM_QKEY. Use that."
@@ -95,15 +94,10 @@ record CardServiceListener(CardListenBacklog backlog) implements ServiceListener
         id.require("rdma_connect", parameters);
       }
       Found found = requireNonNull(id.await(RDMA_CM_EVENT_ESTABLISHED, deadline).found());
-      return new Found(
-          found.path().withHopLimit(options.hopLimit()),
-          found.queuePairNumber(),
-          found.qkey(),
-          found.data());
+      AddressVector path = found.path().withHopLimit(options.hopLimit());
+      return new Found(path, found.queuePairNumber(), found.qkey(), found.data());
     } finally {
-      synchronized (device.lock) {
-        id.destroy();
-      }
+      id.destroy();
     }
   }
 

@@ -8,12 +8,12 @@ import static io.verbena.nic.abi.IbvConstants.IBV_SRQ_INIT_ATTR_TYPE;
 import static io.verbena.nic.abi.IbvConstants.IBV_SRQ_INIT_ATTR_XRCD;
 import static io.verbena.nic.abi.IbvConstants.IBV_SRQ_LIMIT;
 import static io.verbena.nic.abi.IbvConstants.IBV_SRQ_MAX_WR;
+import static io.verbena.nic.abi.RdmaLibrary.VERBS;
 
-import io.verbena.nic.abi.CallResult;
-import io.verbena.nic.abi.IbvStructs;
+import io.verbena.nic.abi.IbvStructs.DeviceAttr;
+import io.verbena.nic.abi.IbvStructs.ExtendedContext;
 import io.verbena.nic.abi.IbvStructs.SrqAttr;
 import io.verbena.nic.abi.IbvStructs.SrqInitAttr;
-import io.verbena.nic.abi.RdmaLibrary;
 import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.ReceiveRequest;
 import io.verbena.verbs.SharedReceiveQueue;
@@ -35,8 +35,7 @@ final class CardSharedReceiveQueue extends IbvObject implements SharedReceiveQue
   private CardSharedReceiveQueue(
       CardDevice device, long pointer, List<IbvObject> used, int depth, int maxEntries) {
     super(device, Kind.SHARED_RECEIVE_QUEUE, pointer, used);
-    receives =
-        new CardReceiveQueue(device, null, IbvStructs.Context.POST_SRQ_RECV, depth, maxEntries);
+    receives = new CardReceiveQueue(device, null, depth, maxEntries);
   }
 
   /** A queue for XRC has both an XRC domain and completions. */
@@ -50,15 +49,13 @@ final class CardSharedReceiveQueue extends IbvObject implements SharedReceiveQue
     domain.checkOpen();
     try (Arena arena = Arena.ofConfined()) {
       long init = SrqInitAttr.STRUCT.allocate(arena);
-      SrqAttr.MAX_WR.set(
-          SrqInitAttr.ATTR.in(init),
-          VerbsErrors.checkRange("depth", depth, 1, card.get(IbvStructs.DeviceAttr.MAX_SRQ_WR)));
-      VerbsErrors.checkRange(
-          "maxEntries", maxEntries, 0, card.get(IbvStructs.DeviceAttr.MAX_SRQ_SGE));
+      VerbsErrors.checkRange("depth", depth, 1, card.get(DeviceAttr.MAX_SRQ_WR));
+      VerbsErrors.checkRange("maxEntries", maxEntries, 0, card.get(DeviceAttr.MAX_SRQ_SGE));
+      SrqAttr.MAX_WR.set(SrqInitAttr.ATTR.in(init), depth);
       SrqAttr.MAX_SGE.set(SrqInitAttr.ATTR.in(init), Math.max(1, maxEntries));
       String what = "make a shared receive queue of depth " + depth;
       if (xrc == null || completions == null) {
-        long made = RdmaLibrary.VERBS.call("ibv_create_srq", domain.pointer, init).pointer(what);
+        long made = VERBS.call("ibv_create_srq", domain.pointer, init).pointer(what);
         return new CardSharedReceiveQueue(domain.device, made, List.of(domain), depth, maxEntries);
       }
       xrc.checkOpen();
@@ -73,12 +70,9 @@ final class CardSharedReceiveQueue extends IbvObject implements SharedReceiveQue
       SrqInitAttr.XRCD.set(init, xrc.pointer);
       SrqInitAttr.CQ.set(init, completions.pointer);
       long made =
-          CallResult.of(
-                  card.extendedVerb(IbvStructs.ExtendedContext.CREATE_SRQ_EX), card.context, init)
-              .pointer(what);
+          card.callExtended(ExtendedContext.CREATE_SRQ_EX, card.context, init).pointer(what);
       MemorySegment number = arena.allocate(ValueLayout.JAVA_INT);
-      CallResult.of(
-          card.extendedVerb(IbvStructs.ExtendedContext.GET_SRQ_NUM), made, number.address());
+      card.callExtended(ExtendedContext.GET_SRQ_NUM, made, number.address());
       CardSharedReceiveQueue queue =
           new CardSharedReceiveQueue(
               domain.device, made, List.of(domain, xrc, completions), depth, maxEntries);
@@ -124,11 +118,7 @@ final class CardSharedReceiveQueue extends IbvObject implements SharedReceiveQue
   public int limit() {
     try (Arena arena = Arena.ofConfined()) {
       long attributes = SrqAttr.STRUCT.allocate(arena);
-      run(
-          () ->
-              RdmaLibrary.VERBS
-                  .call("ibv_query_srq", pointer, attributes)
-                  .check("query a shared queue"));
+      run(() -> VERBS.call("ibv_query_srq", pointer, attributes).check("query a shared queue"));
       return SrqAttr.SRQ_LIMIT.getInt(attributes);
     }
   }
@@ -139,11 +129,9 @@ final class CardSharedReceiveQueue extends IbvObject implements SharedReceiveQue
       throw VerbsErrors.unsupported(
           device.card.name + " cannot resize a shared queue. Make a new one.");
     }
-    long most = device.card.get(IbvStructs.DeviceAttr.MAX_SRQ_WR);
-    modify(
-        "max_wr",
-        IBV_SRQ_MAX_WR,
-        VerbsErrors.checkRange("depth", depth, Math.max(1, receives.size()), most));
+    long most = device.card.get(DeviceAttr.MAX_SRQ_WR);
+    VerbsErrors.checkRange("depth", depth, Math.max(1, receives.size()), most);
+    modify("max_wr", IBV_SRQ_MAX_WR, depth);
     receives.resize(depth);
   }
 
@@ -151,11 +139,8 @@ final class CardSharedReceiveQueue extends IbvObject implements SharedReceiveQue
     try (Arena arena = Arena.ofConfined()) {
       long attributes = SrqAttr.STRUCT.allocate(arena);
       SrqAttr.STRUCT.member(member).set(attributes, value);
-      run(
-          () ->
-              RdmaLibrary.VERBS
-                  .call("ibv_modify_srq", pointer, attributes, mask)
-                  .check("set a shared queue's " + member + " to " + value));
+      String what = "set a shared queue's " + member + " to " + value;
+      run(() -> VERBS.call("ibv_modify_srq", pointer, attributes, mask).check(what));
     }
   }
 
@@ -168,7 +153,7 @@ final class CardSharedReceiveQueue extends IbvObject implements SharedReceiveQue
 
   @Override
   void destroy() {
-    RdmaLibrary.VERBS.call("ibv_destroy_srq", pointer).check("destroy a shared receive queue");
+    VERBS.call("ibv_destroy_srq", pointer).check("destroy a shared receive queue");
   }
 
   @Override

@@ -2,7 +2,6 @@ package io.verbena.nic.backend;
 
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.nic.abi.IbvStructs;
 import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.QueuePairOptions;
 import io.verbena.verbs.QueuePairState;
@@ -53,13 +52,9 @@ final class CardWorkQueues {
     sends = new Side<>(new CardSendQueue(queuePair, options, raw), send);
     sides.add(sends);
     if (hasOwnReceives(options)) {
-      CardReceiveQueue queue =
-          new CardReceiveQueue(
-              queuePair.device,
-              queuePair,
-              IbvStructs.Context.POST_RECV,
-              options.receiveDepth(),
-              options.maxReceiveEntries());
+      int depth = options.receiveDepth();
+      int entries = options.maxReceiveEntries();
+      var queue = new CardReceiveQueue(queuePair.device, queuePair, depth, entries);
       receives = new Side<>(queue, receive);
       sides.add(receives);
     }

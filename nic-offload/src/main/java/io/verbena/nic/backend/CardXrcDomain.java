@@ -5,8 +5,7 @@ import static io.verbena.nic.abi.IbvConstants.IBV_DEVICE_XRC;
 import static io.verbena.nic.abi.IbvConstants.IBV_XRCD_INIT_ATTR_FD;
 import static io.verbena.nic.abi.IbvConstants.IBV_XRCD_INIT_ATTR_OFLAGS;
 
-import io.verbena.nic.abi.CallResult;
-import io.verbena.nic.abi.IbvStructs;
+import io.verbena.nic.abi.IbvStructs.ExtendedContext;
 import io.verbena.nic.abi.IbvStructs.XrcdInitAttr;
 import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.CompletionQueue;
@@ -36,8 +35,7 @@ final class CardXrcDomain extends IbvObject implements XrcDomain {
       XrcdInitAttr.COMP_MASK.set(attributes, IBV_XRCD_INIT_ATTR_FD | IBV_XRCD_INIT_ATTR_OFLAGS);
       XrcdInitAttr.FD.set(attributes, -1);
       XrcdInitAttr.OFLAGS.set(attributes, O_CREAT);
-      return CallResult.of(
-              card.extendedVerb(IbvStructs.ExtendedContext.OPEN_XRCD), card.context, attributes)
+      return card.callExtended(ExtendedContext.OPEN_XRCD, card.context, attributes)
           .pointer("open an XRC domain");
     }
   }
@@ -62,7 +60,6 @@ final class CardXrcDomain extends IbvObject implements XrcDomain {
 
   @Override
   void destroy() {
-    CallResult.of(device.card.extendedVerb(IbvStructs.ExtendedContext.CLOSE_XRCD), pointer)
-        .check("close an XRC domain");
+    device.card.callExtended(ExtendedContext.CLOSE_XRCD, pointer).check("close an XRC domain");
   }
 }

@@ -5,6 +5,8 @@ import static io.verbena.nic.abi.IbvConstants.IBV_SEND_SIGNALED;
 import static io.verbena.nic.abi.IbvConstants.MLX5_WQE_CTRL_CQ_UPDATE;
 import static io.verbena.nic.abi.IbvConstants.MLX5_WQE_CTRL_FENCE;
 import static io.verbena.nic.abi.IbvConstants.MLX5_WQE_CTRL_INITIATOR_SMALL_FENCE;
+import static io.verbena.nic.abi.RdmaLibrary.MLX5;
+import static io.verbena.nic.abi.RdmaLibrary.VERBS;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.util.Objects.requireNonNull;
 
@@ -13,8 +15,6 @@ import io.verbena.linux.NativeCalls;
 import io.verbena.nic.abi.IbvStructs;
 import io.verbena.nic.abi.IbvWorkStructs;
 import io.verbena.nic.abi.Mlx5dvStructs;
-import io.verbena.nic.abi.RdmaLibrary;
-import io.verbena.nic.mlx5.MaskedAtomics;
 import io.verbena.nic.mlx5.MaskedWqe;
 import io.verbena.queue.SendWqe;
 import io.verbena.spi.VerbsErrors;
@@ -36,11 +36,7 @@ final class ExtendedSendPoster {
    *     perhaps big-endian, so the program's own memory gets the value only at the completion.
    */
   private record Masked(
-      MaskedAtomics card,
-      long extension,
-      MemorySegment verb,
-      MaskedWqe wqe,
-      CardMemoryRegion oldValues) {}
+      long extension, MemorySegment verb, MaskedWqe wqe, CardMemoryRegion oldValues) {}
 
   private final CardDevice device;
   private final int number;
@@ -55,22 +51,17 @@ final class ExtendedSendPoster {
   ExtendedSendPoster(CardDevice device, long queuePair, @Nullable CardMemoryRegion oldValues) {
     this.device = device;
     number = IbvStructs.Qp.QP_NUM.getInt(queuePair);
-    extended = RdmaLibrary.VERBS.call("ibv_qp_to_qp_ex", queuePair).pointer("extend a queue pair");
+    extended = VERBS.call("ibv_qp_to_qp_ex", queuePair).pointer("extend a queue pair");
     start = IbvWorkStructs.QpEx.WR_START.getFunction(extended);
     complete = IbvWorkStructs.QpEx.WR_COMPLETE.getFunction(extended);
     if (oldValues == null) {
       atomicWrite = IbvWorkStructs.QpEx.WR_ATOMIC_WRITE.getFunction(extended);
       masked = null;
     } else {
-      long extension = RdmaLibrary.MLX5.call("mlx5dv_qp_ex_from_ibv_qp_ex", extended).value();
+      long extension = MLX5.call("mlx5dv_qp_ex_from_ibv_qp_ex", extended).value();
       atomicWrite = MemorySegment.NULL;
-      masked =
-          new Masked(
-              device.queuePairs.maskedAtomics(),
-              extension,
-              Mlx5dvStructs.QpEx.WR_RAW_WQE.getFunction(extension),
-              new MaskedWqe(),
-              oldValues);
+      MemorySegment verb = Mlx5dvStructs.QpEx.WR_RAW_WQE.getFunction(extension);
+      masked = new Masked(extension, verb, new MaskedWqe(), oldValues);
     }
   }
 
@@ -96,7 +87,7 @@ final class ExtendedSendPoster {
       return;
     }
     String objection =
-        queuePair.device.queuePairs.maskedAtomics().objectionTo(request.kind(), request.width());
+        queuePair.device.queuePairs.maskedAtomics.objectionTo(request.kind(), request.width());
     if (objection != null || raw == null || raw.masked == null) {
       throw VerbsErrors.unsupported(
           (objection == null ? "Only RC has masked atomics." : objection)
@@ -113,7 +104,7 @@ final class ExtendedSendPoster {
   }
 
   boolean hasMaskedAtomics() {
-    return masked != null && masked.card().hasAll();
+    return masked != null && device.queuePairs.maskedAtomics.hasAll();
   }
 
   /**
@@ -129,13 +120,8 @@ final class ExtendedSendPoster {
     IbvWorkStructs.QpEx.WR_FLAGS.set(extended, flags);
     if (masked == null) {
       value.set(JAVA_LONG, 0, request.swapOrAdd());
-      NativeCalls.bare(
-          atomicWrite,
-          extended,
-          Integer.toUnsignedLong(request.rkey()),
-          request.remoteAddress(),
-          value.address(),
-          0);
+      long key = Integer.toUnsignedLong(request.rkey());
+      NativeCalls.bare(atomicWrite, extended, key, request.remoteAddress(), value.address(), 0);
     } else {
       int fence = afterLocal ? MLX5_WQE_CTRL_INITIATOR_SMALL_FENCE : 0;
       int control =
@@ -151,7 +137,10 @@ final class ExtendedSendPoster {
   /** Gives the program the old value of a masked atomic that has succeeded. */
   void deliver(SendWqe wqe, int slot) {
     long written = requireNonNull(masked).oldValues().segment().getAtIndex(JAVA_LONG, slot);
-    value.set(JAVA_LONG, 0, masked.card().oldValue(written, wqe.remoteAddress, wqe.width));
+    value.set(
+        JAVA_LONG,
+        0,
+        device.queuePairs.maskedAtomics.oldValue(written, wqe.remoteAddress, wqe.width));
     synchronized (device.regions) {
       SegmentRegistration region = device.regions.find(wqe.key(0), wqe.address(0), wqe.width);
       if (region != null) {

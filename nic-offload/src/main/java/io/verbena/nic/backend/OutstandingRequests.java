@@ -3,11 +3,11 @@ package io.verbena.nic.backend;
 import static io.verbena.linux.Errno.ENOMEM;
 import static io.verbena.nic.abi.IbvConstants.IBV_WC_SUCCESS;
 import static io.verbena.nic.abi.IbvConstants.IBV_WC_WR_FLUSH_ERR;
+import static io.verbena.nic.abi.RdmaLibrary.VERBS;
 
 import io.verbena.linux.NativeMemory;
 import io.verbena.nic.abi.CallResult;
 import io.verbena.nic.abi.IbvWorkStructs;
-import io.verbena.nic.abi.RdmaLibrary;
 import io.verbena.queue.Cqe;
 import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.WorkRequest;
@@ -67,13 +67,9 @@ abstract class OutstandingRequests {
     if (code == IBV_WC_WR_FLUSH_ERR) {
       return what + " was flushed. " + (owner == null ? "" : owner.firstFailure());
     }
-    String why =
-        "%s failed: %s (vendor error 0x%x). %s"
-            .formatted(
-                what,
-                NativeMemory.stringAt(RdmaLibrary.VERBS.call("ibv_wc_status_str", code).value()),
-                syndrome,
-                IbvCodes.advice(IbvCodes.status(code)));
+    String status = NativeMemory.stringAt(VERBS.call("ibv_wc_status_str", code).value());
+    String advice = IbvCodes.advice(IbvCodes.status(code));
+    String why = "%s failed: %s (vendor error 0x%x). %s".formatted(what, status, syndrome, advice);
     if (owner != null) {
       owner.noteFailure(why);
     }

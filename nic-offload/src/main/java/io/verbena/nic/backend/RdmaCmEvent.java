@@ -2,12 +2,12 @@ package io.verbena.nic.backend;
 
 import static io.verbena.nic.abi.IbvConstants.RDMA_CM_EVENT_ESTABLISHED;
 import static io.verbena.nic.abi.IbvConstants.RDMA_CM_EVENT_REJECTED;
+import static io.verbena.nic.abi.RdmaLibrary.RDMACM;
 
 import io.verbena.linux.Libc;
 import io.verbena.linux.NativeMemory;
 import io.verbena.nic.abi.RdmaCmStructs.ConnParam;
 import io.verbena.nic.abi.RdmaCmStructs.Event;
-import io.verbena.nic.abi.RdmaLibrary;
 import io.verbena.packet.mad.RejectReason;
 import io.verbena.verbs.RejectedException;
 import java.net.ConnectException;
@@ -75,7 +75,7 @@ record RdmaCmEvent(
         "Cannot reach %s: %s%s."
             .formatted(
                 peer,
-                NativeMemory.stringAt(RdmaLibrary.RDMACM.call("rdma_event_str", type).value()),
+                NativeMemory.stringAt(RDMACM.call("rdma_event_str", type).value()),
                 status < 0 ? ", " + Libc.describe(-status) : ""));
   }
 }

@@ -11,6 +11,7 @@ import static io.verbena.nic.abi.IbvConstants.RDMA_CM_EVENT_TIMEWAIT_EXIT;
 import static io.verbena.nic.abi.IbvConstants.RDMA_OPTION_ID;
 import static io.verbena.nic.abi.IbvConstants.RDMA_OPTION_ID_ACK_TIMEOUT;
 import static io.verbena.nic.abi.IbvConstants.RDMA_OPTION_ID_TOS;
+import static io.verbena.nic.abi.RdmaLibrary.RDMACM;
 import static java.util.Objects.requireNonNull;
 
 import io.verbena.linux.Libc;
@@ -19,7 +20,6 @@ import io.verbena.nic.abi.CallResult;
 import io.verbena.nic.abi.IbvStructs;
 import io.verbena.nic.abi.RdmaCmStructs;
 import io.verbena.nic.abi.RdmaCmStructs.ConnParam;
-import io.verbena.nic.abi.RdmaLibrary;
 import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.ConnectOptions;
 import io.verbena.wait.ThreadScheduler;
@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * An identifier of librdmacm: a listener, a look-up or one end of a connection. It is not given the
  * queue pair, which would have to be of librdmacm's own context. Used under the device's lock, but
- * for what is volatile.
+ * for what is volatile and the methods that take the lock themselves.
  */
 final class RdmaCmId {
   static final int REJECT_BYTES = 148;
@@ -74,7 +74,7 @@ final class RdmaCmId {
   /** Calls a function of librdmacm on this identifier, unless that has ended. */
   CallResult call(String function, long... arguments) throws ConnectException {
     checkAlive();
-    return RdmaLibrary.RDMACM.call(
+    return RDMACM.call(
         function, LongStream.concat(LongStream.of(pointer), LongStream.of(arguments)).toArray());
   }
 
@@ -102,12 +102,8 @@ final class RdmaCmId {
   /** Kernels have gained options over time, and none is essential. */
   void setOption(int name, int value, int bytes) throws ConnectException {
     try (Arena arena = Arena.ofConfined()) {
-      call(
-          "rdma_set_option",
-          RDMA_OPTION_ID,
-          name,
-          arena.allocateFrom(ValueLayout.JAVA_INT, value).address(),
-          bytes);
+      long address = arena.allocateFrom(ValueLayout.JAVA_INT, value).address();
+      call("rdma_set_option", RDMA_OPTION_ID, name, address, bytes);
     }
   }
 
@@ -159,8 +155,8 @@ final class RdmaCmId {
           setOption(RDMA_OPTION_ID_ACK_TIMEOUT, options.ackTimeout(), 1);
         }
         long from = source == null ? 0 : SockaddrCodec.write(source, 0, arena);
-        require(
-            "rdma_resolve_addr", from, SockaddrCodec.write(host, remote.getPort(), arena), millis);
+        long to = SockaddrCodec.write(host, remote.getPort(), arena);
+        require("rdma_resolve_addr", from, to, millis);
       }
     }
     await(RDMA_CM_EVENT_ADDR_RESOLVED, deadline);
@@ -218,7 +214,7 @@ final class RdmaCmId {
         if (!ended) {
           peerDisconnected = true;
           end(peer + " disconnected.");
-          RdmaLibrary.RDMACM.call("rdma_disconnect", pointer);
+          RDMACM.call("rdma_disconnect", pointer);
         }
         destroy();
       }
@@ -235,7 +231,7 @@ final class RdmaCmId {
   /** The peer's first request can overtake its confirmation, or stand in for one that was lost. */
   void onPeerHeard() {
     if (!established && !destroyed) {
-      RdmaLibrary.RDMACM.call("rdma_notify", pointer, IBV_EVENT_COMM_EST);
+      RDMACM.call("rdma_notify", pointer, IBV_EVENT_COMM_EST);
     }
   }
 
@@ -280,33 +276,33 @@ final class RdmaCmId {
       if (backlog != null) {
         backlog.rejectAll();
       }
-      if (!established || RdmaLibrary.RDMACM.call("rdma_disconnect", pointer).error() != 0) {
+      if (!established || RDMACM.call("rdma_disconnect", pointer).error() != 0) {
         destroy();
       }
     }
   }
 
   /** Refuses a request. */
-  void reject(byte[] data, int most) {
-    VerbsErrors.checkRange("The length of privateData", data.length, 0, most);
-    if (!destroyed) {
-      try (Arena arena = Arena.ofConfined()) {
-        RdmaLibrary.RDMACM.call(
-            "rdma_reject",
-            pointer,
-            arena.allocateFrom(ValueLayout.JAVA_BYTE, data).address(),
-            data.length);
+  void reject(byte... data) {
+    synchronized (device.lock) {
+      if (!destroyed) {
+        try (Arena arena = Arena.ofConfined()) {
+          long address = arena.allocateFrom(ValueLayout.JAVA_BYTE, data).address();
+          RDMACM.call("rdma_reject", pointer, address, data.length);
+        }
+        destroy();
       }
-      destroy();
     }
   }
 
   void destroy() {
-    if (!destroyed) {
-      destroyed = true;
-      end("The connection to " + peer + " was given up.");
-      device.connections.forget(this);
-      RdmaLibrary.RDMACM.call("rdma_destroy_id", pointer);
+    synchronized (device.lock) {
+      if (!destroyed) {
+        destroyed = true;
+        end("The connection to " + peer + " was given up.");
+        device.connections.forget(this);
+        RDMACM.call("rdma_destroy_id", pointer);
+      }
     }
   }
 }

@@ -2,12 +2,14 @@ package io.verbena.nic.caps;
 
 import static java.util.Objects.requireNonNull;
 
+import io.verbena.packet.mad.MadField;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 
 /**
  * Where a capability lies in its page.
@@ -55,6 +57,13 @@ public record CapabilityField(
         all.put(member.name, member);
       }
     }
+  }
+
+  /** Returns the field's value, unless the page ends before it. */
+  OptionalLong in(byte[] page) {
+    return firstBit + width > page.length * Byte.SIZE
+        ? OptionalLong.empty()
+        : OptionalLong.of(new MadField(name, firstBit, width).getLong(page));
   }
 
   /** The capabilities that must be set for this one to count, the outermost first. */

@@ -27,11 +27,6 @@ public final class HcaCapabilities {
     this.pages.putAll(pages);
   }
 
-  /** Asks for every page that the card offers. */
-  public static HcaCapabilities query(Source card) throws IOException {
-    return query(card, CapabilityType.values());
-  }
-
   /** Asks for the general page, and for those of the given ones that it offers. */
   public static HcaCapabilities query(Source card, CapabilityType... types) throws IOException {
     HcaCapabilities found = new HcaCapabilities(Map.of(GENERAL, card.page(GENERAL.code())));
@@ -53,10 +48,7 @@ public final class HcaCapabilities {
     if (field == null) {
       throw new IllegalArgumentException("No capability is named " + name);
     }
-    byte[] page = pages.get(field.type());
-    return page == null || field.firstBit() + field.width() > page.length * Byte.SIZE
-        ? OptionalLong.empty()
-        : OptionalLong.of(BigEndianBits.get(page, field.firstBit(), field.width()));
+    return field.in(pages.getOrDefault(field.type(), new byte[0]));
   }
 
   public boolean has(CapabilityType type) {
@@ -71,15 +63,12 @@ public final class HcaCapabilities {
   public List<HcaCapability> search(String text) {
     List<HcaCapability> found = new ArrayList<>();
     for (CapabilityField field : named(text)) {
-      value(field.name())
-          .ifPresent(
-              value ->
-                  found.add(
-                      new HcaCapability(
-                          field.name(),
-                          new BigInteger(Long.toUnsignedString(value)),
-                          field.meaning(),
-                          missingPrerequisite(field))));
+      OptionalLong value = value(field.name());
+      if (value.isPresent()) {
+        BigInteger number = new BigInteger(Long.toUnsignedString(value.getAsLong()));
+        found.add(
+            new HcaCapability(field.name(), number, field.meaning(), missingPrerequisite(field)));
+      }
     }
     return found;
   }

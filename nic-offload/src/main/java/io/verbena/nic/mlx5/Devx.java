@@ -22,7 +22,7 @@ public final class Devx {
   private static final short QUERY_HCA_CAP = 0x100;
   private static final int CURRENT = 1;
   private static final int HEADER = 16;
-  private static final int PAGE = 4096;
+  private static final int REPLY = HEADER + HcaCapabilities.PAGE_BYTES;
 
   private Devx() {}
 
@@ -63,16 +63,11 @@ public final class Devx {
   private static byte[] page(String device, long context, int type) throws IOException {
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment in = arena.allocate(HEADER, Long.BYTES);
-      MemorySegment out = arena.allocate(HEADER + PAGE, Long.BYTES);
+      MemorySegment out = arena.allocate(REPLY, Long.BYTES);
       in.asByteBuffer().putShort(0, QUERY_HCA_CAP).putShort(6, (short) (type << 1 | CURRENT));
       CallResult result =
           RdmaLibrary.MLX5.call(
-              "mlx5dv_devx_general_cmd",
-              context,
-              in.address(),
-              in.byteSize(),
-              out.address(),
-              out.byteSize());
+              "mlx5dv_devx_general_cmd", context, in.address(), HEADER, out.address(), REPLY);
       ByteBuffer reply = out.asByteBuffer();
       if (reply.get(0) != 0) {
         throw new IOException(
