@@ -1,5 +1,6 @@
 package io.verbena.cli;
 
+import io.verbena.cli.option.CommandBase;
 import io.verbena.cli.output.TextTable;
 import io.verbena.verbs.CongestionControl;
 import io.verbena.verbs.DeviceOptions;
@@ -12,12 +13,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 
 /** The options that say how a command's devices deal with loss and congestion. */
-final class CongestionOptions {
+final class CongestionOptions extends CommandBase {
   private static final Pattern HPCC_WITH_BASE = Pattern.compile("hpcc:(\\d{1,7})(us|ms)");
 
   @Option(
@@ -32,7 +31,7 @@ final class CongestionOptions {
   private boolean goBackN;
 
   /** Returns {@code options}, or throws what is wrong with the list. */
-  DeviceOptions apply(CommandLine command, DeviceOptions options) {
+  DeviceOptions apply(DeviceOptions options) {
     String text = list != null ? list : System.getenv().getOrDefault("VERBENA_CONGESTION", "");
     try {
       if (list != null || !text.isEmpty()) {
@@ -41,8 +40,7 @@ final class CongestionOptions {
       return options.selectiveRepeat(!goBackN);
     } catch (VerbsException | IllegalArgumentException e) {
       String source = list != null ? "--congestion" : "VERBENA_CONGESTION";
-      throw new ParameterException(
-          command, "%s is '%s'. %s".formatted(source, TextTable.printable(text), e.getMessage()));
+      throw misuse("%s is '%s'. %s".formatted(source, TextTable.printable(text), e.getMessage()));
     }
   }
 

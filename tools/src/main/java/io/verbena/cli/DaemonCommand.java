@@ -2,7 +2,7 @@ package io.verbena.cli;
 
 import io.verbena.cli.observe.ObserveOptions;
 import io.verbena.cli.observe.RecorderAndMetrics;
-import io.verbena.cli.output.ErrorOutput;
+import io.verbena.cli.option.CommandBase;
 import io.verbena.shim.Daemon;
 import io.verbena.verbs.DeviceOptions;
 import java.io.IOException;
@@ -11,19 +11,13 @@ import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 @Command(
     name = "daemon",
     description = "Runs the daemon of `verbena run` in the foreground, until it is stopped.")
-final class DaemonCommand implements Callable<Integer> {
+final class DaemonCommand extends CommandBase implements Callable<Integer> {
   private static final String IDLE = "VERBENA_IDLE_SECONDS";
-
-  @SuppressWarnings("NullAway.Init") // picocli sets it
-  @Spec
-  private CommandSpec spec;
 
   @Option(
       names = "--interface",
@@ -41,7 +35,7 @@ final class DaemonCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
-    DeviceOptions options = congestion.apply(spec.commandLine(), new DeviceOptions());
+    DeviceOptions options = congestion.apply(new DeviceOptions());
     if (onDemand) {
       observe.takeFrom(System.getenv());
     }
@@ -51,9 +45,8 @@ final class DaemonCommand implements Callable<Integer> {
                 ? Daemon.startOnDemand(interfaceName, options, idleLimit(), observer)
                 : Daemon.start(interfaceName, options, observer)) {
       Runtime.getRuntime().addShutdownHook(new Thread(() -> closeOnSignal(daemon)));
-      daemon.port().caveats().forEach(caveat -> ErrorOutput.say(spec.commandLine(), caveat));
-      ErrorOutput.say(
-          spec.commandLine(), "serving rxe0 on " + daemon.port().gids().getFirst().interfaceName());
+      daemon.port().caveats().forEach(this::say);
+      say("serving rxe0 on " + daemon.port().gids().getFirst().interfaceName());
       daemon.awaitEnd();
     }
     return ExitCode.OK;
@@ -72,7 +65,7 @@ final class DaemonCommand implements Callable<Integer> {
     try {
       daemon.close();
     } catch (IOException e) {
-      ErrorOutput.say(spec.commandLine(), "Cannot remove the daemon's files: " + e);
+      say("Cannot remove the daemon's files: " + e);
     }
   }
 }

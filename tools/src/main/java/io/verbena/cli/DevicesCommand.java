@@ -1,9 +1,10 @@
 package io.verbena.cli;
 
-import com.fasterxml.jackson.core.JsonGenerator;
 import io.verbena.cli.option.JsonOption;
+import io.verbena.cli.output.JsonObject;
 import io.verbena.cli.output.TextTable;
 import io.verbena.nic.backend.LibibverbsBackend;
+import io.verbena.nic.backend.LibibverbsBackend.Found;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.DeviceChoice;
 import io.verbena.verbs.DeviceOptions;
@@ -32,109 +33,83 @@ final class DevicesCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
-    List<GidEntry> entries = Device.usableAddresses();
     List<Row> rows = new ArrayList<>();
-    for (GidEntry entry : entries) {
+    for (GidEntry entry : Device.usableAddresses()) {
       rows.add(new Row(entry, Device.choose(new DeviceOptions().address(entry.address()))));
     }
-    LibibverbsBackend.Survey survey = LibibverbsBackend.survey();
+    List<Found> ports = LibibverbsBackend.survey().ports();
     DeviceChoice usual = Device.choose(new DeviceOptions());
     json.print(
-        generator -> {
-          writeJson(generator, rows);
-          writeHardware(generator, survey.ports());
-          generator.writeObjectFieldStart("default");
-          writeChoice(generator, usual);
-          generator.writeEndObject();
-        },
+        new JsonObject()
+            .put("devices", rows, DevicesCommand::toJson)
+            .put("hardware", ports, DevicesCommand::toJson)
+            .put(
+                "default",
+                new JsonObject().put("device", usual.name()).put("reason", usual.reason())),
         out -> {
-          printTable(out, rows);
-          printHardware(out, survey.ports());
+          printAddresses(out, rows);
+          printHardware(out, ports);
           out.printf(
               "%nDefault: %s. %s%n",
               TextTable.printable(usual.name()), TextTable.printable(usual.reason()));
-          out.flush();
         });
     return ExitCode.OK;
   }
 
-  private static void writeChoice(JsonGenerator json, DeviceChoice choice) throws IOException {
-    json.writeStringField("device", choice.name());
-    json.writeStringField("reason", choice.reason());
+  private static JsonObject toJson(Row row) {
+    return new JsonObject()
+        .put("interface", row.entry.interfaceName())
+        .put("address", row.entry.address().getHostAddress())
+        .put("gid", row.entry.gid().toString())
+        .put("interface_mtu", row.entry.interfaceMtu())
+        .put("active_mtu", row.entry.activeMtu().bytes())
+        .put("device", row.choice.name())
+        .put("reason", row.choice.reason());
   }
 
-  private static void writeHardware(JsonGenerator json, List<LibibverbsBackend.Found> ports)
-      throws IOException {
-    json.writeArrayFieldStart("hardware");
-    for (LibibverbsBackend.Found found : ports) {
-      json.writeStartObject();
-      json.writeStringField("device", found.name());
-      json.writeStringField("link_layer", lower(found.port().linkLayer()));
-      json.writeStringField("state", lower(found.port().state()));
-      json.writeNumberField("active_mtu", found.port().activeMtu().bytes());
-      json.writeArrayFieldStart("addresses");
-      for (InetAddress address : found.addresses()) {
-        json.writeString(address.getHostAddress());
-      }
-      json.writeEndArray();
-      json.writeEndObject();
+  private static JsonObject toJson(Found found) {
+    return new JsonObject()
+        .put("device", found.name())
+        .put("link_layer", found.port().linkLayer())
+        .put("state", found.port().state())
+        .put("active_mtu", found.port().activeMtu().bytes())
+        .put("addresses", found.addresses().stream().map(InetAddress::getHostAddress).toList());
+  }
+
+  private static void printAddresses(PrintWriter out, List<Row> rows) {
+    TextTable table =
+        new TextTable().row("INTERFACE", "ADDRESS", "GID", "INTERFACE MTU", "ACTIVE MTU", "DEVICE");
+    for (Row row : rows) {
+      GidEntry entry = row.entry;
+      table.row(
+          entry.interfaceName(),
+          entry.address().getHostAddress(),
+          entry.gid(),
+          entry.interfaceMtu(),
+          entry.activeMtu(),
+          row.choice.name());
     }
-    json.writeEndArray();
+    table.print(out);
   }
 
-  private static void printHardware(PrintWriter out, List<LibibverbsBackend.Found> ports) {
+  private static void printHardware(PrintWriter out, List<Found> ports) {
     if (!ports.isEmpty()) {
-      List<List<String>> rows = new ArrayList<>();
-      rows.add(List.of("HARDWARE", "LINK", "STATE", "ACTIVE MTU", "MODEL"));
-      for (LibibverbsBackend.Found found : ports) {
+      TextTable table = new TextTable().row("HARDWARE", "LINK", "STATE", "ACTIVE MTU", "MODEL");
+      for (Found found : ports) {
         Port port = found.port();
-        rows.add(
-            List.of(
-                found.name(),
-                lower(port.linkLayer()),
-                lower(port.state()),
-                port.activeMtu().toString(),
-                found.model()));
+        table.row(
+            found.name(),
+            lower(port.linkLayer()),
+            lower(port.state()),
+            port.activeMtu(),
+            found.model());
       }
       out.println();
-      TextTable.print(out, rows);
+      table.print(out);
     }
   }
 
   private static String lower(Enum<?> value) {
     return value.name().toLowerCase(Locale.ROOT);
-  }
-
-  private static void writeJson(JsonGenerator json, List<Row> rows) throws IOException {
-    json.writeArrayFieldStart("devices");
-    for (Row row : rows) {
-      GidEntry entry = row.entry();
-      json.writeStartObject();
-      json.writeStringField("interface", entry.interfaceName());
-      json.writeStringField("address", entry.address().getHostAddress());
-      json.writeStringField("gid", entry.gid().toString());
-      json.writeNumberField("interface_mtu", entry.interfaceMtu());
-      json.writeNumberField("active_mtu", entry.activeMtu().bytes());
-      writeChoice(json, row.choice());
-      json.writeEndObject();
-    }
-    json.writeEndArray();
-  }
-
-  private static void printTable(PrintWriter out, List<Row> addresses) {
-    List<List<String>> rows = new ArrayList<>();
-    rows.add(List.of("INTERFACE", "ADDRESS", "GID", "INTERFACE MTU", "ACTIVE MTU", "DEVICE"));
-    for (Row row : addresses) {
-      GidEntry entry = row.entry();
-      rows.add(
-          List.of(
-              entry.interfaceName(),
-              entry.address().getHostAddress(),
-              entry.gid().toString(),
-              Integer.toString(entry.interfaceMtu()),
-              entry.activeMtu().toString(),
-              row.choice().name()));
-    }
-    TextTable.print(out, rows);
   }
 }

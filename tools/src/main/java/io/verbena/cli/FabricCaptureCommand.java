@@ -1,27 +1,20 @@
 package io.verbena.cli;
 
-import io.verbena.cli.output.ErrorOutput;
+import io.verbena.cli.option.CommandBase;
 import io.verbena.fabric.FabricClient;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 @Command(
     name = "capture",
     description =
         "Writes a link's packets to a pcap file, for Wireshark or `verbena trace`, until it is interrupted.")
-final class FabricCaptureCommand implements Callable<Integer> {
-  @SuppressWarnings("NullAway.Init") // picocli sets it
-  @Spec
-  private CommandSpec spec;
-
+final class FabricCaptureCommand extends CommandBase implements Callable<Integer> {
   @SuppressWarnings("NullAway.Init") // picocli sets it
   @Parameters(
       index = "0",
@@ -45,13 +38,13 @@ final class FabricCaptureCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException {
     if (count < 1) {
-      throw new ParameterException(spec.commandLine(), "--count is " + count + ": use 1 or more.");
+      throw misuse("--count is " + count + ": use 1 or more.");
     }
     try (FabricClient.Capture capture = FabricClient.capture(port, file, count)) {
       SignalHandlers.on("TERM", capture::stop);
       SignalHandlers.on("INT", capture::stop);
-      ErrorOutput.say(spec.commandLine(), "capturing to " + file);
-      ErrorOutput.say(spec.commandLine(), capture.awaitEnd() + " packets captured");
+      say("capturing to " + file);
+      say(capture.awaitEnd() + " packets captured");
     }
     return ExitCode.OK;
   }

@@ -1,7 +1,8 @@
 package io.verbena.cli;
 
-import com.fasterxml.jackson.core.JsonGenerator;
+import io.verbena.cli.option.CommandBase;
 import io.verbena.cli.option.JsonOption;
+import io.verbena.cli.output.JsonObject;
 import io.verbena.fabric.FabricClient;
 import io.verbena.fabric.LinkChange;
 import io.verbena.fabric.LinkReport;
@@ -14,20 +15,13 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 @Command(
     name = "link",
     description = "Shows a cable, pulls it, puts it back, or makes it faulty in both directions.")
-final class FabricLinkCommand implements Callable<Integer> {
-  @SuppressWarnings("NullAway.Init") // picocli sets it
-  @Spec
-  private CommandSpec spec;
-
+final class FabricLinkCommand extends CommandBase implements Callable<Integer> {
   @SuppressWarnings("NullAway.Init") // picocli sets it
   @Parameters(
       index = "0",
@@ -76,14 +70,14 @@ final class FabricLinkCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException {
     if (action != null && !List.of("down", "up").contains(action)) {
-      throw new ParameterException(spec.commandLine(), "'" + action + "' is neither down nor up.");
+      throw misuse("'" + action + "' is neither down nor up.");
     }
     LinkReport link =
         FabricClient.link(
             port,
             new LinkChange(
                 action == null ? null : action.equals("down"), loss, corruption, delay, rate));
-    json.print(generator -> write(generator, link), out -> out.println(describe(link)));
+    json.print(toJson(link), out -> out.println(describe(link)));
     return ExitCode.OK;
   }
 
@@ -106,14 +100,15 @@ final class FabricLinkCommand implements Callable<Integer> {
             + unit;
   }
 
-  private static void write(JsonGenerator json, LinkReport link) throws IOException {
-    json.writeStringField("port", link.port());
-    json.writeStringField("peer", link.peer());
-    json.writeStringField("state", link.state().name());
-    json.writeBooleanField("pulled", link.pulled());
-    json.writeNumberField("loss", link.faults().loss());
-    json.writeNumberField("corrupt", link.faults().corruption());
-    json.writeNumberField("delay_ns", link.faults().delayNanos());
-    json.writeNumberField("bits_per_second", link.faults().bitsPerSecond());
+  private static JsonObject toJson(LinkReport link) {
+    return new JsonObject()
+        .put("port", link.port())
+        .put("peer", link.peer())
+        .put("state", link.state().name())
+        .put("pulled", link.pulled())
+        .put("loss", link.faults().loss())
+        .put("corrupt", link.faults().corruption())
+        .put("delay_ns", link.faults().delayNanos())
+        .put("bits_per_second", link.faults().bitsPerSecond());
   }
 }

@@ -1,13 +1,12 @@
 package io.verbena.cli;
 
-import com.fasterxml.jackson.core.JsonGenerator;
 import io.verbena.cli.option.JsonOption;
+import io.verbena.cli.output.JsonObject;
 import io.verbena.cli.output.TextTable;
 import io.verbena.fabric.FabricClient;
 import io.verbena.fabric.NodeReport;
 import java.io.IOException;
 import java.io.PrintWriter;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
@@ -23,7 +22,8 @@ final class FabricNodesCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException {
     List<NodeReport> nodes = FabricClient.nodes();
-    json.print(generator -> write(generator, nodes), out -> print(out, nodes));
+    json.print(
+        new JsonObject().put("nodes", nodes, FabricNodesCommand::toJson), out -> print(out, nodes));
     return ExitCode.OK;
   }
 
@@ -32,45 +32,32 @@ final class FabricNodesCommand implements Callable<Integer> {
   }
 
   private static void print(PrintWriter out, List<NodeReport> nodes) {
-    List<List<String>> rows = new ArrayList<>();
-    rows.add(
-        List.of(
-            "NAME",
-            "TYPE",
-            "ADDRESS",
-            "LID",
-            "STATE",
-            "GID",
-            nodes.getFirst().place().isEmpty() ? "" : "PLACE"));
+    TextTable table = new TextTable();
+    String place = nodes.getFirst().place().isEmpty() ? "" : "PLACE";
+    table.row("NAME", "TYPE", "ADDRESS", "LID", "STATE", "GID", place);
     for (NodeReport node : nodes) {
-      rows.add(
-          List.of(
-              node.name(),
-              typeOf(node),
-              node.address().isEmpty() ? "-" : node.address(),
-              node.lid() == 0 ? "-" : Integer.toString(node.lid()),
-              node.state(),
-              node.gid().toString(),
-              node.place()));
+      table.row(
+          node.name(),
+          typeOf(node),
+          node.address().isEmpty() ? "-" : node.address(),
+          node.lid() == 0 ? "-" : Integer.toString(node.lid()),
+          node.state(),
+          node.gid().toString(),
+          node.place());
     }
-    TextTable.print(out, rows);
+    table.print(out);
   }
 
-  private static void write(JsonGenerator json, List<NodeReport> nodes) throws IOException {
-    json.writeArrayFieldStart("nodes");
-    for (NodeReport node : nodes) {
-      json.writeStartObject();
-      json.writeStringField("name", node.name());
-      json.writeStringField("type", typeOf(node));
-      json.writeStringField("description", node.description());
-      json.writeStringField("address", node.address().isEmpty() ? null : node.address());
-      json.writeNumberField("lid", node.lid());
-      json.writeStringField("state", node.state());
-      json.writeStringField("port_guid", "0x%016x".formatted(node.gid().low()));
-      json.writeStringField("gid", node.gid().toString());
-      json.writeStringField("place", node.place().isEmpty() ? null : node.place());
-      json.writeEndObject();
-    }
-    json.writeEndArray();
+  private static JsonObject toJson(NodeReport node) {
+    return new JsonObject()
+        .put("name", node.name())
+        .put("type", typeOf(node))
+        .put("description", node.description())
+        .put("address", node.address().isEmpty() ? null : node.address())
+        .put("lid", node.lid())
+        .put("state", node.state())
+        .put("port_guid", "0x%016x".formatted(node.gid().low()))
+        .put("gid", node.gid().toString())
+        .put("place", node.place().isEmpty() ? null : node.place());
   }
 }

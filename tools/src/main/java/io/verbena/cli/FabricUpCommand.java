@@ -2,7 +2,7 @@ package io.verbena.cli;
 
 import io.verbena.cli.observe.ObserveOptions;
 import io.verbena.cli.observe.RecorderAndMetrics;
-import io.verbena.cli.output.ErrorOutput;
+import io.verbena.cli.option.CommandBase;
 import io.verbena.fabric.BuiltInTopologies;
 import io.verbena.fabric.Fabric;
 import io.verbena.fabric.FabricMonitor;
@@ -12,7 +12,6 @@ import io.verbena.sm.sweep.SmConfiguration;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.Mtu;
 import java.io.IOException;
-import java.io.PrintWriter;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
@@ -25,22 +24,16 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 @Command(
     name = "up",
     description =
         "Runs a fabric in the foreground, and prints `fabric ready` when programs can use it.")
-final class FabricUpCommand implements Callable<Integer> {
+final class FabricUpCommand extends CommandBase implements Callable<Integer> {
   private static final Duration LOOK_EVERY = Duration.ofMillis(20);
   private static final Duration TELL_AFTER = Duration.ofSeconds(5);
-
-  @SuppressWarnings("NullAway.Init") // picocli sets it
-  @Spec
-  private CommandSpec spec;
 
   @Parameters(
       paramLabel = "TOPOLOGY",
@@ -86,15 +79,10 @@ final class FabricUpCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    Consumer<String> warnings = warning -> ErrorOutput.say(spec.commandLine(), warning);
+    Consumer<String> warnings = this::say;
     SmConfiguration configuration = settings.loadWithoutSystemFiles(warnings);
     Fabric.Setup setup =
-        new Fabric.Setup(
-            places,
-            listen,
-            mtu,
-            congestion.apply(spec.commandLine(), new DeviceOptions()),
-            lastHop);
+        new Fabric.Setup(places, listen, mtu, congestion.apply(new DeviceOptions()), lastHop);
     try (RecorderAndMetrics observer = observe.start();
         Fabric fabric = new Fabric(BuiltInTopologies.load(source, warnings), setup, warnings);
         FabricNodeDaemon _ = FabricNodeDaemon.start(fabric.loop())) {
@@ -105,16 +93,15 @@ final class FabricUpCommand implements Callable<Integer> {
       fabric.listen();
       warnings.accept("running " + fabric.summary());
       if (!unmanaged) {
-        SmLog log = new SmLog(spec.commandLine().getErr(), null);
+        SmLog log = new SmLog(commandLine().getErr(), null);
         log.copyTo(observer::note);
         fabric
             .manage(configuration, log)
             .ifPresent(manager -> observer.watch(manager, () -> manager.status(log.journal())));
       }
       if (awaitReady(fabric, warnings)) {
-        PrintWriter out = spec.commandLine().getOut();
-        out.println("fabric ready");
-        out.flush();
+        out().println("fabric ready");
+        out().flush();
         fabric.awaitEnd(ChronoUnit.FOREVER.getDuration());
       }
     }

@@ -2,8 +2,8 @@ package io.verbena.cli;
 
 import static io.verbena.verbs.DeviceOptions.SOFTWARE;
 
+import io.verbena.cli.option.CommandBase;
 import io.verbena.cli.option.OptionConverters;
-import io.verbena.cli.output.ErrorOutput;
 import io.verbena.cli.output.TextTable;
 import io.verbena.conformance.ConformanceRule;
 import io.verbena.conformance.ConformanceTester;
@@ -15,7 +15,6 @@ import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.GidEntry;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.io.PrintWriter;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -30,11 +29,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 @Command(
     name = "interop",
@@ -43,15 +39,11 @@ import picocli.CommandLine.Spec;
       "verbena interop [HOST] [OPTIONS]",
       "       verbena interop --serve [--device NAME] [OPTIONS]"
     })
-final class InteropCommand implements Callable<Integer> {
+final class InteropCommand extends CommandBase implements Callable<Integer> {
   /** Apart from 1, which means that there is no verdict. */
   private static final int RULES_FAILED = 3;
 
   private static final Duration LONGEST_PATIENCE = Duration.ofSeconds(30);
-
-  @SuppressWarnings("NullAway.Init") // picocli sets it
-  @Spec
-  private CommandSpec spec;
 
   @Parameters(
       arity = "0..1",
@@ -125,7 +117,7 @@ final class InteropCommand implements Callable<Integer> {
     if (patience.toMillis() == 0 || patience.compareTo(LONGEST_PATIENCE) > 0) {
       throw misuse("--timeout is out of range: use 0.001 to 30 seconds.");
     }
-    OutputFiles.requireApart(spec.commandLine(), "--junit", junit, "--pcap", pcap);
+    OutputFiles.requireApart(commandLine(), "--junit", junit, "--pcap", pcap);
     List<ConformanceRule> rules = rules();
     if (list) {
       TextTable.print(
@@ -139,14 +131,6 @@ final class InteropCommand implements Callable<Integer> {
     InetAddress far = ipv4(host);
     InetAddress near = address == null ? OpenDevices.sourceFor(far) : ipv4(address);
     return test(rules, near, new InetSocketAddress(far, port));
-  }
-
-  private void refuse(String why, String... options) {
-    for (String option : options) {
-      if (spec.commandLine().getParseResult().hasMatchedOption(option)) {
-        throw misuse(option + " " + why);
-      }
-    }
   }
 
   private InetAddress ipv4(String name) throws IOException {
@@ -217,7 +201,7 @@ final class InteropCommand implements Callable<Integer> {
     String name = device.choice().name();
     String description =
         name.equals(SOFTWARE)
-            ? spec.root().version()[0]
+            ? commandLine().getCommandSpec().root().version()[0]
             : name + " on Linux " + System.getProperty("os.version");
     return new ConformanceServer(device, description, at, log);
   }
@@ -261,17 +245,5 @@ final class InteropCommand implements Callable<Integer> {
     } catch (IOException e) {
       say(String.valueOf(e.getMessage()));
     }
-  }
-
-  private PrintWriter out() {
-    return spec.commandLine().getOut();
-  }
-
-  private ParameterException misuse(String message) {
-    return new ParameterException(spec.commandLine(), message);
-  }
-
-  private void say(String message) {
-    ErrorOutput.say(spec.commandLine(), message);
   }
 }

@@ -4,9 +4,9 @@ import static java.util.stream.Collectors.joining;
 
 import io.verbena.cli.observe.ObserveOptions;
 import io.verbena.cli.observe.RecorderAndMetrics;
+import io.verbena.cli.option.CommandBase;
 import io.verbena.cli.option.JsonOption;
 import io.verbena.cli.option.OptionConverters;
-import io.verbena.cli.output.ErrorOutput;
 import io.verbena.perf.PerfClient;
 import io.verbena.perf.PerfListener;
 import io.verbena.perf.PerfOperation;
@@ -18,17 +18,13 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 @Command(
     name = "perf",
@@ -37,13 +33,10 @@ import picocli.CommandLine.Spec;
       "verbena perf write|read|send|atomic [HOST] [OPTIONS]",
       "       verbena perf --listen [OPTIONS]"
     })
-final class PerfCommand implements Callable<Integer> {
-  private static final List<String> CLIENT_OPTIONS =
-      List.of("--size", "--seconds", "--warmup", "--qps", "--latency", "--verify", "--json");
-
-  @SuppressWarnings("NullAway.Init") // picocli sets it
-  @Spec
-  private CommandSpec spec;
+final class PerfCommand extends CommandBase implements Callable<Integer> {
+  private static final String[] CLIENT_OPTIONS = {
+    "--size", "--seconds", "--warmup", "--qps", "--latency", "--verify", "--json"
+  };
 
   @Parameters(
       index = "0",
@@ -101,7 +94,7 @@ final class PerfCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
-    network.check(spec.commandLine(), host == null);
+    network.check(host == null);
     if (listen) {
       refuseClientOptions();
     }
@@ -118,11 +111,7 @@ final class PerfCommand implements Callable<Integer> {
     if (operation != null) {
       throw misuse("--listen takes no operation: each client names its own.");
     }
-    for (String option : CLIENT_OPTIONS) {
-      if (spec.commandLine().getParseResult().hasMatchedOption(option)) {
-        throw misuse(option + " is for the client, not for --listen.");
-      }
-    }
+    refuse("is for the client, not for --listen.", CLIENT_OPTIONS);
   }
 
   private PerfWorkload workload() {
@@ -188,26 +177,17 @@ final class PerfCommand implements Callable<Integer> {
   }
 
   private PerfResult run(PerfClient client, PerfWorkload workload) throws IOException {
-    try (ProgressLine progress = new ProgressLine(spec.commandLine().getErr(), workload.size())) {
+    try (ProgressLine progress = new ProgressLine(commandLine().getErr(), workload.size())) {
       return client.run(workload, warmUp, duration, progress);
     }
   }
 
   private int report(PerfResult result) throws IOException {
-    json.print(
-        fields -> PerfReport.writeFields(fields, result), out -> PerfReport.printText(out, result));
+    json.print(PerfReport.toJson(result), out -> PerfReport.printText(out, result));
     if (verify && !result.verified()) {
       say(result.unverifiedMessages() + " messages did not arrive as they were sent.");
       return ExitCode.SOFTWARE;
     }
     return ExitCode.OK;
-  }
-
-  private ParameterException misuse(String message) {
-    return new ParameterException(spec.commandLine(), message);
-  }
-
-  private void say(String message) {
-    ErrorOutput.say(spec.commandLine(), message);
   }
 }

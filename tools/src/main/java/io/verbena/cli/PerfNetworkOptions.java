@@ -1,20 +1,17 @@
 package io.verbena.cli;
 
+import io.verbena.cli.option.CommandBase;
 import io.verbena.cli.option.OptionConverters;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.IoMode;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.Spec;
 
 /** The options that say where the two ends of a run meet. */
-final class PerfNetworkOptions {
+final class PerfNetworkOptions extends CommandBase {
   @Option(
       names = "--device",
       paramLabel = "NAME",
@@ -66,36 +63,26 @@ final class PerfNetworkOptions {
 
   @Mixin private CongestionOptions congestion = new CongestionOptions();
 
-  @SuppressWarnings("NullAway.Init") // picocli sets it
-  @Spec(Spec.Target.MIXEE)
-  private CommandSpec spec;
-
   /** Sets what does not depend on which end a device is. */
   DeviceOptions apply(DeviceOptions options) {
     if (io != null) {
       options.io(io);
     }
-    check(spec.commandLine(), "--receive-buffer", receiveBuffer, 16 << 10, 1 << 30);
-    return congestion.apply(spec.commandLine(), options.receiveBufferBytes((int) receiveBuffer));
+    checkRange("--receive-buffer", receiveBuffer, 16 << 10, 1 << 30);
+    return congestion.apply(options.receiveBufferBytes((int) receiveBuffer));
   }
 
   /** Port 0 picks a free one, which makes sense only where this process listens. */
-  void check(CommandLine command, boolean listensHere) {
-    for (String other : List.of("--address", "--udp-port", "--device")) {
-      if (node != null && command.getParseResult().hasMatchedOption(other)) {
-        throw new ParameterException(
-            command, other + " does not go with --node: the fabric decides that.");
-      }
+  void check(boolean listensHere) {
+    if (node != null) {
+      refuse(
+          "does not go with --node: the fabric decides that.",
+          "--address",
+          "--udp-port",
+          "--device");
     }
     int least = listensHere ? 0 : 1;
-    check(command, "--udp-port", udpPort, least, 65534);
-    check(command, "--port", port, least, 65535);
-  }
-
-  static void check(CommandLine command, String name, long value, int least, int most) {
-    if (value < least || value > most) {
-      throw new ParameterException(
-          command, "%s is %d: use %d to %d.".formatted(name, value, least, most));
-    }
+    checkRange("--udp-port", udpPort, least, 65534);
+    checkRange("--port", port, least, 65535);
   }
 }

@@ -1,16 +1,16 @@
 package io.verbena.cli;
 
-import com.fasterxml.jackson.core.JsonGenerator;
+import io.verbena.cli.output.JsonObject;
 import io.verbena.perf.PerfCounters;
 import io.verbena.perf.PerfOperation;
 import io.verbena.perf.PerfResult;
 import io.verbena.perf.PerfWorkload;
 import io.verbena.verbs.IoMode;
-import java.io.IOException;
 import java.io.PrintWriter;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /** A run's result, for a person or for a program. */
 final class PerfReport {
@@ -56,55 +56,54 @@ final class PerfReport {
     if (workload.verify()) {
       out.println("  verified: " + result.verified());
     }
-    out.flush();
   }
 
-  static void writeFields(JsonGenerator json, PerfResult result) throws IOException {
+  static JsonObject toJson(PerfResult result) {
     PerfWorkload workload = result.workload();
-    json.writeStringField("operation", workload.operation().toString());
-    json.writeNumberField("size", workload.size());
-    json.writeNumberField("qps", workload.queuePairs());
-    json.writeStringField("device", result.device());
-    json.writeStringField("io", result.io().toString());
-    json.writeNumberField("path_mtu", result.pathMtu().bytes());
-    writeRounded(json, "seconds", result.seconds());
-    json.writeNumberField("messages", result.messages());
-    writeRounded(json, "gbit_per_s", result.gigabitsPerSecond());
-    writeRounded(json, "messages_per_s", result.messagesPerSecond());
-    writeCount(json, "retransmitted_packets", result.retransmittedPackets());
+    JsonObject json =
+        new JsonObject()
+            .put("operation", workload.operation())
+            .put("size", workload.size())
+            .put("qps", workload.queuePairs())
+            .put("device", result.device())
+            .put("io", result.io().toString())
+            .put("path_mtu", result.pathMtu().bytes())
+            .put("seconds", rounded(result.seconds()))
+            .put("messages", result.messages())
+            .put("gbit_per_s", rounded(result.gigabitsPerSecond()))
+            .put("messages_per_s", rounded(result.messagesPerSecond()))
+            .put("retransmitted_packets", ifKnown(result.retransmittedPackets()));
     if (result.congestion().isPresent()) {
-      json.writeStringField("congestion_control", result.congestion().get().algorithm());
-      json.writeBooleanField("selective_repeat", result.congestion().get().selectiveRepeat());
+      json.put("congestion_control", result.congestion().get().algorithm())
+          .put("selective_repeat", result.congestion().get().selectiveRepeat());
     }
     if (result.latency().isPresent()) {
       PerfResult.Latency latency = result.latency().get();
-      writeRounded(json, "min_us", latency.min());
-      writeRounded(json, "p50_us", latency.p50());
-      writeRounded(json, "p99_us", latency.p99());
-      writeRounded(json, "p999_us", latency.p999());
-      writeRounded(json, "max_us", latency.max());
+      json.put("min_us", rounded(latency.min()))
+          .put("p50_us", rounded(latency.p50()))
+          .put("p99_us", rounded(latency.p99()))
+          .put("p999_us", rounded(latency.p999()))
+          .put("max_us", rounded(latency.max()));
     }
     if (workload.verify()) {
-      json.writeBooleanField("verified", result.verified());
+      json.put("verified", result.verified());
     }
-    writeTally(json, "", result.client());
-    writeTally(json, "listener_", result.listener());
+    putCounters(json, "", result.client());
+    putCounters(json, "listener_", result.listener());
+    return json;
   }
 
-  private static void writeTally(JsonGenerator json, String prefix, PerfCounters tally)
-      throws IOException {
-    writeCount(json, prefix + "packets_sent", tally.packetsSent());
-    writeCount(json, prefix + "packets_received", tally.packetsReceived());
-    json.writeNumberField(prefix + "allocated_bytes", tally.allocatedBytes());
+  private static void putCounters(JsonObject json, String prefix, PerfCounters counters) {
+    json.put(prefix + "packets_sent", ifKnown(counters.packetsSent()))
+        .put(prefix + "packets_received", ifKnown(counters.packetsReceived()))
+        .put(prefix + "allocated_bytes", counters.allocatedBytes());
   }
 
-  private static void writeRounded(JsonGenerator json, String name, double value)
-      throws IOException {
-    json.writeFieldName(name);
-    json.writeNumber(BigDecimal.valueOf(value).round(SIX_DIGITS).toPlainString());
+  private static BigDecimal rounded(double value) {
+    return BigDecimal.valueOf(value).round(SIX_DIGITS);
   }
 
-  private static void writeCount(JsonGenerator json, String name, long count) throws IOException {
-    json.writeObjectField(name, count == PerfCounters.UNKNOWN ? null : count);
+  private static @Nullable Long ifKnown(long count) {
+    return count == PerfCounters.UNKNOWN ? null : count;
   }
 }

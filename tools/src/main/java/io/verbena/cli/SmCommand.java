@@ -2,7 +2,7 @@ package io.verbena.cli;
 
 import io.verbena.cli.observe.ObserveOptions;
 import io.verbena.cli.observe.RecorderAndMetrics;
-import io.verbena.cli.output.ErrorOutput;
+import io.verbena.cli.option.CommandBase;
 import io.verbena.sm.manager.SubnetManager;
 import io.verbena.sm.settings.SmSetting;
 import io.verbena.sm.status.StatusSockets;
@@ -23,21 +23,15 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.Spec;
 
 @Command(
     name = "sm",
     description = "Manages an InfiniBand subnet, in place of OpenSM. SIGHUP reloads its files.",
     subcommands = {SmStatusCommand.class, SmPlanCommand.class})
-final class SmCommand implements Callable<Integer> {
+final class SmCommand extends CommandBase implements Callable<Integer> {
   private static final Path DAEMON_LOG = Path.of("/var/log/verbena-sm.log");
-
-  @SuppressWarnings("NullAway.Init") // picocli sets it
-  @Spec
-  private CommandSpec spec;
 
   @Option(
       names = {"-o", "--once"},
@@ -59,11 +53,11 @@ final class SmCommand implements Callable<Integer> {
     List<String> warnings = new ArrayList<>();
     SmConfiguration configuration = options.load(warnings::add);
     Path file = logFile(configuration);
-    PrintWriter out = spec.commandLine().getOut();
+    PrintWriter out = out();
     SmLog log =
         new SmLog(BackgroundProcess.isDaemon() ? new PrintWriter(Writer.nullWriter()) : out, file);
     if (file != null && configuration.get(SmSetting.DAEMON) && !BackgroundProcess.isDaemon()) {
-      warnings.forEach(warning -> ErrorOutput.say(spec.commandLine(), warning));
+      warnings.forEach(this::say);
       out.println(
           "Running as process " + BackgroundProcess.start(file) + ", with its log in " + file);
       out.flush();

@@ -1,6 +1,6 @@
 package io.verbena.cli;
 
-import io.verbena.cli.output.ErrorOutput;
+import io.verbena.cli.option.CommandBase;
 import io.verbena.sm.plan.RoutingPlan;
 import io.verbena.sm.routing.RoutingEngine;
 import io.verbena.sm.routing.RoutingOptions;
@@ -8,7 +8,6 @@ import io.verbena.sm.settings.RootGuids;
 import io.verbena.sm.topology.Topology;
 import io.verbena.sm.topology.TopologyFile;
 import java.io.IOException;
-import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -18,11 +17,8 @@ import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 @Command(
     name = "plan",
@@ -30,11 +26,7 @@ import picocli.CommandLine.Spec;
       "Routes a topology with no fabric, and reports hops, link load and credit loops.",
       "It exits with 1 if a path is missing or there is a credit loop."
     })
-final class SmPlanCommand implements Callable<Integer> {
-  @SuppressWarnings("NullAway.Init") // picocli sets it
-  @Spec
-  private CommandSpec spec;
-
+final class SmPlanCommand extends CommandBase implements Callable<Integer> {
   @SuppressWarnings("NullAway.Init") // picocli sets it
   @Parameters(
       paramLabel = "TOPOLOGY",
@@ -86,15 +78,13 @@ final class SmPlanCommand implements Callable<Integer> {
               RoutingEngine.names(engines),
               roots == null ? Set.of() : RootGuids.read(roots),
               allowCreditLoops);
-      Topology topology =
-          TopologyFile.read(file, warning -> ErrorOutput.say(spec.commandLine(), warning));
+      Topology topology = TopologyFile.read(file, this::say);
       plan = new RoutingPlan(topology, options, lmc, without);
     } catch (IllegalArgumentException e) {
-      throw new ParameterException(spec.commandLine(), String.valueOf(e.getMessage()), e);
+      throw misuse(String.valueOf(e.getMessage()));
     }
-    PrintWriter out = spec.commandLine().getOut();
-    plan.report().forEach(out::println);
-    out.flush();
+    plan.report().forEach(out()::println);
+    out().flush();
     if (svg != null) {
       plan.writeSvg(svg);
     }
@@ -102,14 +92,14 @@ final class SmPlanCommand implements Callable<Integer> {
   }
 
   private void checkArguments() throws IOException {
-    if (!spec.parent().commandLine().getParseResult().matchedOptions().isEmpty()) {
-      throw new ParameterException(spec.commandLine(), "Put the options after `plan`.");
+    if (!commandLine().getParent().getParseResult().matchedOptions().isEmpty()) {
+      throw misuse("Put the options after `plan`.");
     }
     if (lmc < 0 || lmc > Topology.MAX_LMC) {
-      throw new ParameterException(spec.commandLine(), "-l: " + lmc + " is not between 0 and 7.");
+      throw misuse("-l: " + lmc + " is not between 0 and 7.");
     }
     if (svg != null && Files.exists(svg) && Files.exists(file) && Files.isSameFile(svg, file)) {
-      throw new ParameterException(spec.commandLine(), "--svg would overwrite the topology.");
+      throw misuse("--svg would overwrite the topology.");
     }
   }
 }

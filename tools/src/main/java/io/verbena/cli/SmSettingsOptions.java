@@ -1,5 +1,6 @@
 package io.verbena.cli;
 
+import io.verbena.cli.option.CommandBase;
 import io.verbena.sm.settings.Partitions;
 import io.verbena.sm.settings.SmSetting;
 import io.verbena.sm.settings.SmSettings;
@@ -11,20 +12,13 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.Spec;
 
 /** OpenSM's everyday flags. Each overrides a setting of opensm.conf, at every reload too. */
-class SmSettingsOptions {
+class SmSettingsOptions extends CommandBase {
   private static final Path DEFAULT_FILE = Path.of("/etc/opensm/opensm.conf");
 
   private final Map<SmSetting<?>, String> overrides = new LinkedHashMap<>();
-
-  @SuppressWarnings("NullAway.Init") // picocli sets it
-  @Spec(Spec.Target.MIXEE)
-  private CommandSpec spec;
 
   @Option(
       names = {"-F", "--config"},
@@ -90,7 +84,7 @@ class SmSettingsOptions {
     try {
       var _ = SmSettings.DEFAULTS.with(setting, value);
     } catch (IllegalArgumentException e) {
-      throw new ParameterException(spec.commandLine(), flag + ": " + e.getMessage(), e);
+      throw misuse(flag + ": " + e.getMessage());
     }
     overrides.put(setting, value);
   }

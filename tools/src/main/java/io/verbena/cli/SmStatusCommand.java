@@ -1,7 +1,7 @@
 package io.verbena.cli;
 
-import com.fasterxml.jackson.core.JsonGenerator;
 import io.verbena.cli.option.JsonOption;
+import io.verbena.cli.output.JsonObject;
 import io.verbena.sm.election.SmDescription;
 import io.verbena.sm.sa.SubnetAdministrator.Counts;
 import io.verbena.sm.status.RecentEvents;
@@ -39,7 +39,7 @@ final class SmStatusCommand implements Callable<Integer> {
           "No subnet manager is running with the cache directory %s. Set OSM_CACHE_DIR if it has another."
               .formatted(cache));
     }
-    json.print(generator -> writeJson(generator, all), out -> printText(out, all));
+    json.print(toJson(all), out -> printText(out, all));
     return ExitCode.OK;
   }
 
@@ -99,82 +99,58 @@ final class SmStatusCommand implements Callable<Integer> {
     }
   }
 
-  static void writeJson(JsonGenerator json, List<SmStatus> all) throws IOException {
-    json.writeNumberField("version", JSON_VERSION);
-    json.writeArrayFieldStart("managers");
-    for (SmStatus status : all) {
-      json.writeStartObject();
-      writeManager(json, status.self());
-      json.writeStringField("since", status.since().toString());
-      json.writeArrayFieldStart("others");
-      for (SmDescription other : status.others()) {
-        json.writeStartObject();
-        writeManager(json, other);
-        json.writeEndObject();
-      }
-      json.writeEndArray();
-      SmStatus.Topology topology = status.topology();
-      if (topology == null) {
-        json.writeNullField("topology");
-      } else {
-        writeTopology(json, topology);
-      }
-      writeSa(json, status.sa(), status.shed());
-      json.writeNumberField("stray_smps", status.straySmps());
-      writeChanges(json, status.changes());
-      json.writeEndObject();
-    }
-    json.writeEndArray();
+  static JsonObject toJson(List<SmStatus> all) {
+    return new JsonObject()
+        .put("version", JSON_VERSION)
+        .put("managers", all, SmStatusCommand::toJson);
   }
 
-  private static void writeManager(JsonGenerator json, SmDescription manager) throws IOException {
-    json.writeStringField("guid", guid(manager));
-    json.writeNumberField("priority", manager.priority());
-    json.writeStringField("state", manager.state().name());
+  private static JsonObject toJson(SmStatus status) {
+    return toJson(status.self())
+        .put("since", status.since().toString())
+        .put("others", status.others(), SmStatusCommand::toJson)
+        .put("topology", status.topology() == null ? null : toJson(status.topology()))
+        .put("sa", toJson(status.sa(), status.shed()))
+        .put("stray_smps", status.straySmps())
+        .put("changes", status.changes(), SmStatusCommand::toJson);
   }
 
-  private static void writeTopology(JsonGenerator json, SmStatus.Topology topology)
-      throws IOException {
-    json.writeObjectFieldStart("topology");
-    json.writeNumberField("switches", topology.switches());
-    json.writeNumberField("adapters", topology.adapters());
-    json.writeNumberField("routers", topology.routers());
-    json.writeObjectFieldStart("active_links");
-    for (var kind : topology.activeLinks().entrySet()) {
-      json.writeNumberField(kind.getKey(), kind.getValue());
-    }
-    json.writeEndObject();
-    json.writeNumberField("inactive_links", topology.inactiveLinks());
-    json.writeNumberField("lids", topology.lids());
-    json.writeNumberField("sm_lid", topology.lid());
-    json.writeStringField("routing_engine", topology.routingEngine());
-    json.writeEndObject();
+  private static JsonObject toJson(SmDescription manager) {
+    return new JsonObject()
+        .put("guid", guid(manager))
+        .put("priority", manager.priority())
+        .put("state", manager.state().name());
   }
 
-  private static void writeSa(JsonGenerator json, Counts sa, long shed) throws IOException {
-    json.writeObjectFieldStart("sa");
-    json.writeNumberField("groups", sa.groups());
-    json.writeNumberField("services", sa.services());
-    json.writeNumberField("subscriptions", sa.subscriptions());
-    json.writeNumberField("answered", sa.answered());
-    json.writeNumberField("refused", sa.refused());
-    json.writeNumberField("dropped", sa.dropped());
-    json.writeNumberField("shed", shed);
-    json.writeNumberField("reports_delivered", sa.reportsDelivered());
-    json.writeNumberField("reports_lost", sa.reportsLost());
-    json.writeEndObject();
+  private static JsonObject toJson(SmStatus.Topology topology) {
+    return new JsonObject()
+        .put("switches", topology.switches())
+        .put("adapters", topology.adapters())
+        .put("routers", topology.routers())
+        .put("active_links", topology.activeLinks())
+        .put("inactive_links", topology.inactiveLinks())
+        .put("lids", topology.lids())
+        .put("sm_lid", topology.lid())
+        .put("routing_engine", topology.routingEngine());
   }
 
-  private static void writeChanges(JsonGenerator json, List<RecentEvents.Entry> changes)
-      throws IOException {
-    json.writeArrayFieldStart("changes");
-    for (RecentEvents.Entry entry : changes) {
-      json.writeStartObject();
-      json.writeStringField("time", entry.time().toString());
-      json.writeBooleanField("warning", entry.warning());
-      json.writeStringField("message", entry.message());
-      json.writeEndObject();
-    }
-    json.writeEndArray();
+  private static JsonObject toJson(Counts sa, long shed) {
+    return new JsonObject()
+        .put("groups", sa.groups())
+        .put("services", sa.services())
+        .put("subscriptions", sa.subscriptions())
+        .put("answered", sa.answered())
+        .put("refused", sa.refused())
+        .put("dropped", sa.dropped())
+        .put("shed", shed)
+        .put("reports_delivered", sa.reportsDelivered())
+        .put("reports_lost", sa.reportsLost());
+  }
+
+  private static JsonObject toJson(RecentEvents.Entry entry) {
+    return new JsonObject()
+        .put("time", entry.time().toString())
+        .put("warning", entry.warning())
+        .put("message", entry.message());
   }
 }

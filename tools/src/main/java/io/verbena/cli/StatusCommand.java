@@ -1,7 +1,7 @@
 package io.verbena.cli;
 
-import com.fasterxml.jackson.core.JsonGenerator;
 import io.verbena.cli.option.JsonOption;
+import io.verbena.cli.output.JsonObject;
 import io.verbena.cli.output.TextTable;
 import io.verbena.shim.ActivitySnapshot;
 import io.verbena.shim.DaemonClient;
@@ -9,8 +9,6 @@ import io.verbena.shim.DaemonStatus;
 import io.verbena.verbs.QueuePairStatus;
 import java.io.IOException;
 import java.io.PrintWriter;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
@@ -33,65 +31,48 @@ final class StatusCommand implements Callable<Integer> {
   public Integer call() throws IOException {
     Optional<DaemonStatus> status = DaemonClient.status();
     json.print(
-        generator -> {
-          generator.writeBooleanField("running", status.isPresent());
-          if (status.isPresent()) {
-            writeJson(generator, status.get());
-          }
-        },
+        status.map(StatusCommand::toJson).orElse(new JsonObject().put("running", false)),
         out -> status.ifPresentOrElse(daemon -> printText(out, daemon), () -> out.println(IDLE)));
     return status.isPresent() ? ExitCode.OK : NOT_RUNNING;
   }
 
-  private static void writeJson(JsonGenerator json, DaemonStatus status) throws IOException {
-    json.writeNumberField("pid", status.pid());
-    json.writeStringField("version", status.version());
-    json.writeStringField("device", status.device());
-    json.writeStringField("interface", status.interfaceName());
-    json.writeFieldName("gids");
-    json.writeArray(status.gids().toArray(String[]::new), 0, status.gids().size());
-    writeIfAny(json, "record", status.observation().recording());
-    writeIfAny(json, "record_failure", status.trouble());
-    writeIfAny(json, "metrics", status.observation().metrics());
-    json.writeArrayFieldStart("programs");
-    for (ActivitySnapshot.Owner program : status.activity().owners()) {
-      json.writeStartObject();
-      json.writeNumberField("pid", program.pid());
-      json.writeStringField("name", program.name());
-      json.writeFieldName("listeners");
-      json.writeArray(program.listeners().toArray(String[]::new), 0, program.listeners().size());
-      json.writeArrayFieldStart("queue_pairs");
-      for (QueuePairStatus pair : program.queuePairs()) {
-        writeJson(json, pair);
-      }
-      json.writeEndArray();
-      json.writeEndObject();
-    }
-    json.writeEndArray();
+  private static JsonObject toJson(DaemonStatus status) {
+    return new JsonObject()
+        .put("running", true)
+        .put("pid", status.pid())
+        .put("version", status.version())
+        .put("device", status.device())
+        .put("interface", status.interfaceName())
+        .put("gids", status.gids())
+        .putUnlessEmpty("record", status.observation().recording())
+        .putUnlessEmpty("record_failure", status.trouble())
+        .putUnlessEmpty("metrics", status.observation().metrics())
+        .put("programs", status.activity().owners(), StatusCommand::toJson);
   }
 
-  private static void writeJson(JsonGenerator json, QueuePairStatus pair) throws IOException {
-    json.writeStartObject();
-    json.writeNumberField("number", pair.number());
-    json.writeStringField("type", pair.type().name());
-    json.writeStringField("state", pair.state().name());
+  private static JsonObject toJson(ActivitySnapshot.Owner program) {
+    return new JsonObject()
+        .put("pid", program.pid())
+        .put("name", program.name())
+        .put("listeners", program.listeners())
+        .put("queue_pairs", program.queuePairs(), StatusCommand::toJson);
+  }
+
+  private static JsonObject toJson(QueuePairStatus pair) {
+    JsonObject json =
+        new JsonObject()
+            .put("number", pair.number())
+            .put("type", pair.type().name())
+            .put("state", pair.state().name());
     if (!pair.peerAddress().isEmpty()) {
-      json.writeStringField("peer_address", pair.peerAddress());
-      json.writeNumberField("peer_number", pair.peerNumber());
+      json.put("peer_address", pair.peerAddress()).put("peer_number", pair.peerNumber());
     }
     if (!pair.congestionControl().isEmpty()) {
-      json.writeStringField("congestion_control", pair.congestionControl());
-      json.writeStringField("congestion_reason", pair.congestionReason());
-      json.writeBooleanField("selective_repeat", pair.selectiveRepeat());
+      json.put("congestion_control", pair.congestionControl())
+          .put("congestion_reason", pair.congestionReason())
+          .put("selective_repeat", pair.selectiveRepeat());
     }
-    writeIfAny(json, "failure", pair.failure());
-    json.writeEndObject();
-  }
-
-  private static void writeIfAny(JsonGenerator json, String name, String text) throws IOException {
-    if (!text.isEmpty()) {
-      json.writeStringField(name, text);
-    }
+    return json.putUnlessEmpty("failure", pair.failure());
   }
 
   private static void printIfAny(PrintWriter out, String prefix, String text) {
@@ -110,36 +91,29 @@ final class StatusCommand implements Callable<Integer> {
     printIfAny(out, "", status.trouble());
     printIfAny(out, "Serving metrics on ", status.observation().metrics());
     out.println();
-    List<List<String>> rows = new ArrayList<>();
-    rows.add(List.of("PID", "PROGRAM", "QP", "TYPE", "STATE", "PEER", "FAILURE"));
+    TextTable table = new TextTable();
+    table.row("PID", "PROGRAM", "QP", "TYPE", "STATE", "PEER", "FAILURE");
     for (ActivitySnapshot.Owner program : status.activity().owners()) {
       String pid = Integer.toString(program.pid());
       if (program.queuePairs().isEmpty() && program.listeners().isEmpty()) {
-        rows.add(List.of(pid, program.name(), "", "", "", "", ""));
+        table.row(pid, program.name(), "", "", "", "", "");
       }
       for (String listener : program.listeners()) {
-        rows.add(List.of(pid, program.name(), "", "CM", "LISTEN", "on " + listener, ""));
+        table.row(pid, program.name(), "", "CM", "LISTEN", "on " + listener, "");
       }
       for (QueuePairStatus pair : program.queuePairs()) {
+        String number = "0x%06x".formatted(pair.number());
         String peer =
             pair.peerAddress().isEmpty()
                 ? ""
                 : "0x%06x at %s".formatted(pair.peerNumber(), pair.peerAddress());
-        rows.add(
-            List.of(
-                pid,
-                program.name(),
-                "0x%06x".formatted(pair.number()),
-                pair.type().name(),
-                pair.state().name(),
-                peer,
-                pair.failure()));
+        table.row(pid, program.name(), number, pair.type(), pair.state(), peer, pair.failure());
       }
     }
     if (status.activity().owners().isEmpty()) {
       out.println("No programs.");
     } else {
-      TextTable.print(out, rows);
+      table.print(out);
       printCongestion(out, status.activity());
     }
   }

@@ -2,7 +2,7 @@ package io.verbena.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.verbena.cli.output.ErrorOutput;
+import io.verbena.cli.option.CommandBase;
 import io.verbena.cli.output.TextTable;
 import io.verbena.packet.capture.PcapReader;
 import io.verbena.record.RecordingReader;
@@ -34,24 +34,17 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 @Command(
     name = "trace",
     description = "Lists the packets of a capture or a recording, and explains what went wrong.")
-final class TraceCommand implements Callable<Integer> {
+final class TraceCommand extends CommandBase implements Callable<Integer> {
   private static final Duration FOLLOW_INTERVAL = Duration.ofMillis(100);
 
   /** How long a signal waits for the reports and files of a live trace. */
   private static final Duration GRACE = Duration.ofSeconds(5);
-
-  @SuppressWarnings("NullAway.Init") // picocli sets it
-  @Spec
-  private CommandSpec spec;
 
   @SuppressWarnings("NullAway.Init") // picocli sets it
   @Parameters(
@@ -88,7 +81,7 @@ final class TraceCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException, InterruptedException {
     checkOptions();
-    TracePrinter printer = new TracePrinter(spec.commandLine().getOut(), json);
+    TracePrinter printer = new TracePrinter(out(), json);
     try (TraceReader trace = open(printer);
         Writer page = new OutputStreamWriter(OutputFiles.create(html), UTF_8);
         PcapExporter export =
@@ -140,7 +133,7 @@ final class TraceCommand implements Callable<Integer> {
       diagram.write(page, String.valueOf(input.getFileName()), notes);
     }
     if (!printer.isClosed()) {
-      notes.forEach(note -> ErrorOutput.say(spec.commandLine(), TextTable.printable(note)));
+      notes.forEach(note -> say(TextTable.printable(note)));
     }
   }
 
@@ -169,23 +162,21 @@ final class TraceCommand implements Callable<Integer> {
       source.close();
       var _ = done.await(GRACE.toMillis(), TimeUnit.MILLISECONDS);
     } catch (IOException e) {
-      ErrorOutput.say(spec.commandLine(), "Cannot stop reading: " + e.getMessage());
+      say("Cannot stop reading: " + e.getMessage());
     } catch (InterruptedException _) {
       Thread.currentThread().interrupt();
     }
   }
 
   private void checkOptions() throws IOException {
-    udpPorts.forEach(
-        port -> PerfNetworkOptions.check(spec.commandLine(), "--udp-port", port, 1, 65535));
+    udpPorts.forEach(port -> checkRange("--udp-port", port, 1, 65535));
     if (follow && Files.exists(input) && !Files.isDirectory(input)) {
-      throw new ParameterException(
-          spec.commandLine(),
+      throw misuse(
           "--follow takes a recording. For live packets: tcpdump -U -w - udp | verbena trace -");
     }
-    OutputFiles.requireApart(spec.commandLine(), "--html", html, "the input", input);
-    OutputFiles.requireApart(spec.commandLine(), "--pcap", pcap, "the input", input);
-    OutputFiles.requireApart(spec.commandLine(), "--html", html, "--pcap", pcap);
+    OutputFiles.requireApart(commandLine(), "--html", html, "the input", input);
+    OutputFiles.requireApart(commandLine(), "--pcap", pcap, "the input", input);
+    OutputFiles.requireApart(commandLine(), "--html", html, "--pcap", pcap);
   }
 
   private TraceReader open(TracePrinter printer) throws IOException {

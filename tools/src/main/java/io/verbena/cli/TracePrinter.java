@@ -1,7 +1,7 @@
 package io.verbena.cli;
 
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonGenerator;
+import io.verbena.cli.output.JsonObject;
+import io.verbena.cli.output.JsonOutput;
 import io.verbena.trace.HumanFormat;
 import io.verbena.trace.PacketAddresses;
 import io.verbena.trace.TraceEvent;
@@ -9,16 +9,8 @@ import io.verbena.trace.TracedPacket;
 import io.verbena.trace.explain.ConnectionReport;
 import io.verbena.trace.explain.EventAnnotation;
 import io.verbena.trace.explain.TraceFinding;
-import java.io.IOException;
 import java.io.PrintWriter;
-import java.io.StringWriter;
-import java.io.UncheckedIOException;
-import java.math.BigDecimal;
 import java.time.Instant;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -32,10 +24,9 @@ final class TracePrinter {
 
   private final PrintWriter out;
   private final boolean json;
-  private final JsonFactory factory = new JsonFactory();
 
   /** Lines wait here, since a write for each would take longer than all the rest. */
-  private final StringWriter lines = new StringWriter();
+  private final StringBuilder lines = new StringBuilder();
 
   private @Nullable Instant start;
   private int hostWidth;
@@ -54,7 +45,7 @@ final class TracePrinter {
       if (event instanceof TracedPacket) {
         fields.put("resent", mark == EventAnnotation.RESENT);
       }
-      printJson(fields);
+      println(JsonOutput.oneLine(fields));
       return;
     }
     start = start == null ? event.time() : start;
@@ -89,7 +80,7 @@ final class TracePrinter {
 
   void print(ConnectionReport report) {
     if (json) {
-      printJson(fieldsOf(report));
+      println(JsonOutput.oneLine(toJson(report)));
     } else if (!report.isHealthy()) {
       troubled++;
       printText(report, "");
@@ -107,25 +98,24 @@ final class TracePrinter {
     }
   }
 
-  private static Map<String, Object> fieldsOf(ConnectionReport report) {
-    List<Map<String, Object>> findings = new ArrayList<>();
-    for (TraceFinding finding : report.findings()) {
-      Map<String, Object> fields = new LinkedHashMap<>();
-      fields.put("cause", finding.cause().name().toLowerCase(Locale.ROOT));
-      fields.put("severity", finding.severity().toString());
-      fields.put("count", finding.count());
-      if (finding.frame() != 0) {
-        fields.put("frame", finding.frame());
-      }
-      fields.put("text", finding.text());
-      findings.add(fields);
+  private static JsonObject toJson(ConnectionReport report) {
+    return new JsonObject()
+        .put("connection", report.connection())
+        .put("packets", report.packets())
+        .put("resent", report.resent())
+        .put("findings", report.findings(), TracePrinter::toJson);
+  }
+
+  private static JsonObject toJson(TraceFinding finding) {
+    JsonObject fields =
+        new JsonObject()
+            .put("cause", finding.cause())
+            .put("severity", finding.severity().toString())
+            .put("count", finding.count());
+    if (finding.frame() != 0) {
+      fields.put("frame", finding.frame());
     }
-    Map<String, Object> fields = new LinkedHashMap<>();
-    fields.put("connection", report.connection());
-    fields.put("packets", report.packets());
-    fields.put("resent", report.resent());
-    fields.put("findings", findings);
-    return fields;
+    return fields.put("text", finding.text());
   }
 
   void printTotals() {
@@ -141,47 +131,16 @@ final class TracePrinter {
     }
   }
 
-  private void printJson(Map<String, ?> fields) {
-    try (JsonGenerator generator = factory.createGenerator(lines)) {
-      write(generator, fields);
-    } catch (IOException e) {
-      throw new UncheckedIOException("A StringWriter failed", e);
-    }
-    println("");
-  }
-
-  private static void write(JsonGenerator json, @Nullable Object value) throws IOException {
-    switch (value) {
-      case Map<?, ?> fields -> {
-        json.writeStartObject();
-        for (Map.Entry<?, ?> field : fields.entrySet()) {
-          json.writeFieldName(String.valueOf(field.getKey()));
-          write(json, field.getValue());
-        }
-        json.writeEndObject();
-      }
-      case List<?> items -> {
-        json.writeStartArray();
-        for (Object item : items) {
-          write(json, item);
-        }
-        json.writeEndArray();
-      }
-      case BigDecimal number -> json.writeNumber(number.toPlainString());
-      case null, default -> json.writeObject(value);
-    }
-  }
-
   private void println(String line) {
     lines.append(line).append(System.lineSeparator());
-    if (lines.getBuffer().length() >= BATCH) {
+    if (lines.length() >= BATCH) {
       flush();
     }
   }
 
   void flush() {
-    out.append(lines.getBuffer());
-    lines.getBuffer().setLength(0);
+    out.append(lines);
+    lines.setLength(0);
     // picocli's writer hides the errors of the stream under it.
     closed = out.checkError() || System.out.checkError();
   }

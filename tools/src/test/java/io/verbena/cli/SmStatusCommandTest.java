@@ -58,9 +58,8 @@ class SmStatusCommandTest {
 
   @Test
   void jsonHasAVersionGuidsAsTextAndNoTopologyForAStandby() throws IOException {
-    JsonOutput.print(
-        new PrintWriter(text),
-        json -> SmStatusCommand.writeJson(json, status(SmState.STANDBY, null)));
+    new PrintWriter(text)
+        .println(JsonOutput.oneLine(SmStatusCommand.toJson(status(SmState.STANDBY, null))));
     assertThat(text.toString())
         .startsWith("{\"version\":1,\"managers\":[{\"guid\":\"0x000000000000000a\"")
         .contains("\"state\":\"STANDBY\"", "\"topology\":null", "\"\\\"a\\\\b\\\" is silent\"");

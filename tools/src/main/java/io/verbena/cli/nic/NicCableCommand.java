@@ -2,6 +2,7 @@ package io.verbena.cli.nic;
 
 import static java.util.Map.entry;
 
+import io.verbena.cli.output.JsonObject;
 import io.verbena.connectx.baseline.ReadingKind;
 import io.verbena.connectx.cable.CableModule;
 import java.io.IOException;
@@ -31,7 +32,7 @@ final class NicCableCommand extends NicSubcommand {
   @Override
   public Integer call() throws IOException {
     CableModule cable = NicSources.readAs(source, ReadingKind.CABLE).cable();
-    print(json -> RecordJsonWriter.fields(json, cable), report -> describe(report, cable));
+    print(new JsonObject().putComponents(cable), report -> describe(report, cable));
     List<CableModule.Checksum> wrong = cable.checksums().stream().filter(sum -> !sum.ok()).toList();
     for (CableModule.Checksum sum : wrong) {
       warn(
@@ -61,31 +62,26 @@ final class NicCableCommand extends NicSubcommand {
                         .collect(Collectors.joining(", ")))))
         .table(
             "LANE,BIAS,TX POWER,RX POWER",
-            cable.lanes().stream()
-                .map(
-                    lane ->
-                        List.of(
-                            lane.lane(),
-                            TextReport.inUnit(lane.biasMa(), "mA"),
-                            power(lane.txPowerMw()),
-                            power(lane.rxPowerMw()))))
+            cable.lanes(),
+            lane ->
+                List.of(
+                    lane.lane(),
+                    TextReport.inUnit(lane.biasMa(), "mA"),
+                    power(lane.txPowerMw()),
+                    power(lane.rxPowerMw())))
         .table(
             "THRESHOLD,UNIT,LOW ALARM,LOW WARNING,HIGH WARNING,HIGH ALARM",
-            cable.thresholds().stream()
-                .map(
-                    limit ->
-                        List.of(
-                            limit.quantity(),
-                            limit.quantity().unit(),
-                            limit.lowAlarm(),
-                            limit.lowWarning(),
-                            limit.highWarning(),
-                            limit.highAlarm())))
+            cable.thresholds(),
+            limit ->
+                List.of(
+                    limit.quantity(),
+                    limit.quantity().unit(),
+                    limit.lowAlarm(),
+                    limit.lowWarning(),
+                    limit.highWarning(),
+                    limit.highAlarm()))
         .lines(cable.alarms().stream().map(NicCableCommand::sentence).toList())
-        .lines(
-            cable.alarms().isEmpty() && !cable.thresholds().isEmpty()
-                ? List.of("No alarms.")
-                : List.of())
+        .lineIf(cable.alarms().isEmpty() && !cable.thresholds().isEmpty(), "No alarms.")
         .lines(cable.notes());
   }
 

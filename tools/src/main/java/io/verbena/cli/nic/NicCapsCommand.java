@@ -1,5 +1,6 @@
 package io.verbena.cli.nic;
 
+import io.verbena.cli.output.JsonObject;
 import io.verbena.connectx.baseline.CardReadings;
 import io.verbena.connectx.baseline.ReadingKind;
 import io.verbena.connectx.caps.CapabilityDump;
@@ -55,11 +56,12 @@ final class NicCapsCommand extends NicSubcommand {
     if (field != null) {
       List<FlowMatchSupport> answers = argument(() -> FlowMatchSupport.of(capabilities, field));
       print(
-          json -> RecordJsonWriter.field(json, "matches", answers),
+          new JsonObject().put("matches", answers),
           report ->
               report.table(
                   "TABLE,MATCH,WHY",
-                  answers.stream().map(one -> List.of(one.table(), one.answer(), one.reason()))));
+                  answers,
+                  one -> List.of(one.table(), one.answer(), one.reason())));
       return ExitCode.OK;
     }
     List<HcaCapability> found = capabilities.search(search);
@@ -68,14 +70,8 @@ final class NicCapsCommand extends NicSubcommand {
       notes.add("No capability has these words in its name or meaning.");
     }
     print(
-        json -> {
-          RecordJsonWriter.field(json, "capabilities", found);
-          RecordJsonWriter.field(json, "notes", notes);
-        },
-        report ->
-            report
-                .table("NAME,VALUE,MEANING", found.stream().map(NicCapsCommand::row))
-                .lines(notes));
+        new JsonObject().put("capabilities", found).put("notes", notes),
+        report -> report.table("NAME,VALUE,MEANING", found, NicCapsCommand::row).lines(notes));
     return ExitCode.OK;
   }
 

@@ -1,5 +1,6 @@
 package io.verbena.cli.nic;
 
+import io.verbena.cli.output.JsonObject;
 import io.verbena.connectx.baseline.CardReadings;
 import io.verbena.connectx.baseline.ReadingKind;
 import io.verbena.connectx.config.NvChangePlan;
@@ -75,12 +76,11 @@ final class NicConfigCommand extends NicSubcommand {
     List<NvSetting> shown = card.settings().stream().filter(this::isAskedFor).toList();
     card.warnings().forEach(this::warn);
     print(
-        json -> {
-          RecordJsonWriter.field(json, "device", card.device());
-          RecordJsonWriter.field(json, "settings", shown);
-          RecordJsonWriter.field(json, "file_ids", card.fileIds());
-          RecordJsonWriter.field(json, "warnings", card.warnings());
-        },
+        new JsonObject()
+            .put("device", card.device())
+            .put("settings", shown)
+            .put("file_ids", card.fileIds())
+            .put("warnings", card.warnings()),
         report -> describe(report, shown).lines(card.fileIds()));
     return ExitCode.OK;
   }
@@ -103,22 +103,13 @@ final class NicConfigCommand extends NicSubcommand {
     if (settings.stream().anyMatch(setting -> setting.defaultValue().isPresent())) {
       report.table(
           "NAME,DEFAULT,CURRENT,NEXT BOOT,",
-          settings.stream()
-              .map(
-                  one ->
-                      List.of(
-                          one.name(),
-                          one.defaultValue(),
-                          one.current(),
-                          one.value(),
-                          remark(one))));
+          settings,
+          one -> List.of(one.name(), one.defaultValue(), one.current(), one.value(), remark(one)));
     } else {
-      report.table(
-          "NAME,VALUE,",
-          settings.stream().map(one -> List.of(one.name(), one.value(), remark(one))));
+      report.table("NAME,VALUE,", settings, one -> List.of(one.name(), one.value(), remark(one)));
     }
     return report
-        .lines(settings.isEmpty() ? List.of("No such settings.") : List.of())
+        .lineIf(settings.isEmpty(), "No such settings.")
         .lines(
             settings.stream()
                 .filter(_ -> !search.isEmpty())
@@ -132,10 +123,10 @@ final class NicConfigCommand extends NicSubcommand {
         : setting.isChanged() ? "changed" : setting.readOnly() ? "read-only" : "";
   }
 
-  private int check(NvChangePlan plan, NvConfiguration card) throws IOException {
+  private int check(NvChangePlan plan, NvConfiguration card) {
     card.warnings().forEach(this::warn);
     print(
-        json -> RecordJsonWriter.fields(json, plan),
+        new JsonObject().putComponents(plan),
         report -> {
           for (NvChangePlan.Change change : plan.changes()) {
             String head =

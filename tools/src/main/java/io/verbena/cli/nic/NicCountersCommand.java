@@ -1,6 +1,7 @@
 package io.verbena.cli.nic;
 
 import io.verbena.cli.option.OptionConverters;
+import io.verbena.cli.output.JsonObject;
 import io.verbena.connectx.baseline.CardReadings;
 import io.verbena.connectx.baseline.ReadingKind;
 import io.verbena.connectx.card.ErrorCounterAdvice;
@@ -14,7 +15,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -93,35 +93,30 @@ final class NicCountersCommand extends NicSubcommand {
     return earlier.time().flatMap(start -> later.time().map(end -> Duration.between(start, end)));
   }
 
-  private int show(List<NicCounter> counters, Optional<Duration> elapsed, boolean twoSamples)
-      throws IOException {
+  private int show(List<NicCounter> counters, Optional<Duration> elapsed, boolean twoSamples) {
     List<NicCounter> troubled =
         counters.stream().filter(counter -> counter.trouble().isPresent()).toList();
-    Stream<NicCounter> shown =
+    List<NicCounter> shown =
         counters.stream()
-            .filter(counter -> all || (!counter.isOfOneQueue() && hasMoved(counter, twoSamples)));
+            .filter(counter -> all || (!counter.isOfOneQueue() && hasMoved(counter, twoSamples)))
+            .toList();
     print(
-        json -> {
-          RecordJsonWriter.field(json, "seconds", elapsed.map(time -> time.toMillis() / 1e3));
-          RecordJsonWriter.field(json, "counters", counters);
-        },
-        report ->
-            (twoSamples
-                    ? report.table(
-                        "COUNTER,VALUE,INCREASE,PER SECOND", shown.map(NicCountersCommand::row))
-                    : report.table(
-                        "COUNTER,VALUE",
-                        shown.map(counter -> List.of(counter.name(), counter.value()))))
-                .table(
-                    "TROUBLE,COUNTER," + (twoSamples ? "INCREASE" : "VALUE") + ",MEANING",
-                    troubled.stream().map(NicCountersCommand::explained))
-                .lines(
-                    troubled.isEmpty()
-                        ? List.of(
-                            twoSamples
-                                ? "No counter of trouble rose."
-                                : "No counter shows trouble.")
-                        : List.of()));
+        new JsonObject()
+            .put("seconds", elapsed.map(time -> time.toMillis() / 1e3))
+            .put("counters", counters),
+        report -> {
+          if (twoSamples) {
+            report
+                .table("COUNTER,VALUE,INCREASE,PER SECOND", shown, NicCountersCommand::row)
+                .table("TROUBLE,COUNTER,INCREASE,MEANING", troubled, NicCountersCommand::explained)
+                .lineIf(troubled.isEmpty(), "No counter of trouble rose.");
+          } else {
+            report
+                .table("COUNTER,VALUE", shown, one -> List.of(one.name(), one.value()))
+                .table("TROUBLE,COUNTER,VALUE,MEANING", troubled, NicCountersCommand::explained)
+                .lineIf(troubled.isEmpty(), "No counter shows trouble.");
+          }
+        });
     return ExitCode.OK;
   }
 

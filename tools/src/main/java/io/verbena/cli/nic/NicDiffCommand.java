@@ -1,5 +1,6 @@
 package io.verbena.cli.nic;
 
+import io.verbena.cli.output.JsonObject;
 import io.verbena.connectx.baseline.BaselineDrift;
 import io.verbena.connectx.baseline.CardReadings;
 import io.verbena.connectx.baseline.ReadingKind;
@@ -53,32 +54,21 @@ final class NicDiffCommand extends NicSubcommand {
             .filter(one -> ignored.stream().noneMatch(one.name()::startsWith))
             .toList();
     print(
-        json -> {
-          json.writeBooleanField("drift", !differences.isEmpty());
-          RecordJsonWriter.fields(
-              json, new BaselineDrift(differences, drift.compared(), drift.notCompared()));
-        },
+        new JsonObject()
+            .put("drift", !differences.isEmpty())
+            .putComponents(new BaselineDrift(differences, drift.compared(), drift.notCompared())),
         report ->
             report
                 .table(
                     "NAME,BASELINE,NOW,",
-                    differences.stream()
-                        .map(
-                            one ->
-                                List.of(
-                                    one.name(),
-                                    one.before(),
-                                    one.after(),
-                                    one.meaning().orElse(""))))
-                .lines(
-                    differences.isEmpty()
-                        ? List.of("No drift in " + ReadingKind.names(drift.compared()) + ".")
-                        : List.of())
-                .lines(
-                    drift.notCompared().isEmpty()
-                        ? List.of()
-                        : List.of(
-                            "Only one side has " + ReadingKind.names(drift.notCompared()) + ".")));
+                    differences,
+                    one -> List.of(one.name(), one.before(), one.after(), one.meaning().orElse("")))
+                .lineIf(
+                    differences.isEmpty(),
+                    "No drift in " + ReadingKind.names(drift.compared()) + ".")
+                .lineIf(
+                    !drift.notCompared().isEmpty(),
+                    "Only one side has " + ReadingKind.names(drift.notCompared()) + "."));
     return differences.isEmpty() ? ExitCode.OK : FOUND_FAULT;
   }
 

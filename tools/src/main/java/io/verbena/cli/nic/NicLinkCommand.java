@@ -2,6 +2,7 @@ package io.verbena.cli.nic;
 
 import static java.util.Map.entry;
 
+import io.verbena.cli.output.JsonObject;
 import io.verbena.connectx.baseline.CardReadings;
 import io.verbena.connectx.baseline.ReadingKind;
 import io.verbena.connectx.card.NicLink;
@@ -30,7 +31,7 @@ final class NicLinkCommand extends NicSubcommand {
     warnOfFailures(readings, ReadingKind.LINK);
     NicLink.Pcie pcie = link.pcie();
     print(
-        json -> RecordJsonWriter.fields(json, link),
+        new JsonObject().putComponents(link),
         report ->
             report
                 .facts(

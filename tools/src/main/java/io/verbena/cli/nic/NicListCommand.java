@@ -1,5 +1,6 @@
 package io.verbena.cli.nic;
 
+import io.verbena.cli.output.JsonObject;
 import io.verbena.connectx.baseline.ReadingKind;
 import io.verbena.connectx.card.CardIdentity;
 import io.verbena.connectx.host.HostCards;
@@ -31,13 +32,14 @@ final class NicListCommand extends NicSubcommand {
       }
     }
     print(
-        json -> RecordJsonWriter.field(json, "cards", cards),
+        new JsonObject().put("cards", cards),
         report ->
             report
                 .table(
                     "PCI,ID,GENERATION,DEVICE,INTERFACE,FIRMWARE,LAYER,LINK,SPEED",
-                    cards.stream().map(NicListCommand::row))
-                .lines(cards.isEmpty() ? List.of("This host has no ConnectX card.") : List.of()));
+                    cards,
+                    NicListCommand::row)
+                .lineIf(cards.isEmpty(), "This host has no ConnectX card."));
     return ExitCode.OK;
   }
 

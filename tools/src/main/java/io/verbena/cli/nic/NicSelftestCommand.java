@@ -1,7 +1,7 @@
 package io.verbena.cli.nic;
 
-import com.fasterxml.jackson.core.JsonGenerator;
 import io.verbena.cli.option.JsonOption;
+import io.verbena.cli.output.JsonObject;
 import io.verbena.cli.output.TextTable;
 import io.verbena.nic.backend.LibibverbsBackend;
 import io.verbena.selftest.Selftest;
@@ -54,9 +54,7 @@ final class NicSelftestCommand implements Callable<Integer> {
       }
       Map<String, String> setting = describe(device);
       List<SelftestOutcome> outcomes = Selftest.run(device);
-      json.print(
-          generator -> writeFields(generator, setting, outcomes),
-          out -> printText(out, setting, outcomes));
+      json.print(toJson(setting, outcomes), out -> printText(out, setting, outcomes));
       return count(outcomes, Verdict.FAILED) == 0 ? ExitCode.OK : ExitCode.SOFTWARE;
     }
   }
@@ -117,24 +115,18 @@ final class NicSelftestCommand implements Callable<Integer> {
         count(outcomes, Verdict.PASSED),
         count(outcomes, Verdict.FAILED),
         count(outcomes, Verdict.NOT_RUN));
-    out.flush();
   }
 
-  private static void writeFields(
-      JsonGenerator json, Map<String, String> setting, List<SelftestOutcome> outcomes)
-      throws IOException {
-    json.writeNumberField("version", REPORT_VERSION);
-    for (Map.Entry<String, String> entry : setting.entrySet()) {
-      json.writeStringField(entry.getKey(), entry.getValue());
-    }
-    json.writeArrayFieldStart("checks");
-    for (SelftestOutcome outcome : outcomes) {
-      json.writeStartObject();
-      json.writeStringField("name", outcome.check());
-      json.writeStringField("result", outcome.verdict().name().toLowerCase(Locale.ROOT));
-      json.writeStringField("detail", outcome.detail());
-      json.writeEndObject();
-    }
-    json.writeEndArray();
+  private static JsonObject toJson(Map<String, String> setting, List<SelftestOutcome> outcomes) {
+    JsonObject report = new JsonObject().put("version", REPORT_VERSION);
+    setting.forEach(report::put);
+    return report.put(
+        "checks",
+        outcomes,
+        outcome ->
+            new JsonObject()
+                .put("name", outcome.check())
+                .put("result", outcome.verdict())
+                .put("detail", outcome.detail()));
   }
 }

@@ -1,5 +1,6 @@
 package io.verbena.cli.nic;
 
+import io.verbena.cli.output.JsonObject;
 import io.verbena.connectx.baseline.CardReadings;
 import io.verbena.connectx.baseline.ReadingKind;
 import io.verbena.sm.text.TextFile;
@@ -47,11 +48,10 @@ final class NicSnapshotCommand extends NicSubcommand {
     Path target = file;
     save(readings, target);
     print(
-        json -> {
-          json.writeStringField("file", target.toString());
-          RecordJsonWriter.field(json, "topics", readings.texts().keySet());
-          NicSnapshotFile.writeFailures(json, readings);
-        },
+        new JsonObject()
+            .put("file", target.toString())
+            .put("topics", readings.texts().keySet())
+            .put("failures", readings.failures()),
         report ->
             report.lines(
                 List.of(

@@ -1,14 +1,13 @@
 package io.verbena.cli.nic;
 
 import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParseException;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.io.JsonEOFException;
-import com.fasterxml.jackson.core.util.DefaultIndenter;
-import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
+import io.verbena.cli.output.JsonObject;
+import io.verbena.cli.output.JsonOutput;
 import io.verbena.cli.output.TextTable;
 import io.verbena.connectx.baseline.CardReadings;
 import io.verbena.connectx.baseline.ReadingKind;
@@ -36,32 +35,17 @@ final class NicSnapshotFile {
   }
 
   static void print(Writer out, CardReadings readings) throws IOException {
-    try (JsonGenerator json = new JsonFactory().createGenerator(out)) {
-      json.disable(JsonGenerator.Feature.AUTO_CLOSE_TARGET);
-      json.setPrettyPrinter(
-          new DefaultPrettyPrinter().withArrayIndenter(DefaultIndenter.SYSTEM_LINEFEED_INSTANCE));
-      json.writeStartObject();
-      json.writeStringField("format", FORMAT);
-      json.writeNumberField("version", VERSION);
-      RecordJsonWriter.field(json, "card", readings.card());
-      RecordJsonWriter.field(json, "time", readings.time().map(Instant::toString));
-      json.writeObjectFieldStart("readings");
-      for (var topic : readings.texts().entrySet()) {
-        RecordJsonWriter.field(json, topic.getKey().toString(), PastedText.lines(topic.getValue()));
-      }
-      json.writeEndObject();
-      writeFailures(json, readings);
-      json.writeEndObject();
-      json.writeRaw('\n');
-    }
-  }
-
-  static void writeFailures(JsonGenerator json, CardReadings readings) throws IOException {
-    json.writeObjectFieldStart("failures");
-    for (var failure : readings.failures().entrySet()) {
-      json.writeStringField(failure.getKey().toString(), failure.getValue());
-    }
-    json.writeEndObject();
+    JsonObject texts = new JsonObject();
+    readings.texts().forEach((topic, text) -> texts.put(topic.toString(), PastedText.lines(text)));
+    JsonObject snapshot =
+        new JsonObject()
+            .put("format", FORMAT)
+            .put("version", VERSION)
+            .put("card", readings.card())
+            .put("time", readings.time().map(Instant::toString))
+            .put("readings", texts)
+            .put("failures", readings.failures());
+    out.append(JsonOutput.indented(snapshot)).append('\n').flush();
   }
 
   static CardReadings parse(String source, String text) throws IOException {

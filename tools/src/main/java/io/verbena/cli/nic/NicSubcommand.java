@@ -1,42 +1,30 @@
 package io.verbena.cli.nic;
 
+import io.verbena.cli.option.CommandBase;
 import io.verbena.cli.option.JsonOption;
-import io.verbena.cli.output.ErrorOutput;
-import io.verbena.cli.output.JsonOutput;
+import io.verbena.cli.output.JsonObject;
 import io.verbena.cli.output.TextTable;
 import io.verbena.connectx.baseline.CardReadings;
 import io.verbena.connectx.baseline.ReadingKind;
 import java.io.IOException;
-import java.io.PrintWriter;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.Spec;
 
 /** What the commands that read a card share. */
-abstract class NicSubcommand implements Callable<Integer> {
+abstract class NicSubcommand extends CommandBase implements Callable<Integer> {
   /** The command worked, and its answer is no: there is drift, or a setting is refused. */
   static final int FOUND_FAULT = 3;
 
-  @SuppressWarnings("NullAway.Init") // picocli sets it
-  @Spec
-  private CommandSpec spec;
-
   @Mixin private JsonOption output = new JsonOption();
 
-  final void print(JsonOutput.Fields json, Consumer<TextReport> text) throws IOException {
+  final void print(JsonObject json, Consumer<TextReport> text) {
     output.print(json, out -> text.accept(new TextReport(out)));
   }
 
-  final PrintWriter out() {
-    return spec.commandLine().getOut();
-  }
-
   final void warn(String message) {
-    ErrorOutput.say(spec.commandLine(), TextTable.printable(message));
+    say(TextTable.printable(message));
   }
 
   /** Says why some of the topics could not be read, when the rest gave a result. */
@@ -58,9 +46,5 @@ abstract class NicSubcommand implements Callable<Integer> {
     } catch (IOException e) {
       throw misuse(String.valueOf(e.getMessage()));
     }
-  }
-
-  final ParameterException misuse(String message) {
-    return new ParameterException(spec.commandLine(), message);
   }
 }

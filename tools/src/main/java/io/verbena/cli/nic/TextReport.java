@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Text for a terminal: tables and sentences, in blocks with a blank line between them. */
@@ -22,9 +23,11 @@ final class TextReport {
   }
 
   /** A table under headings that have commas between them; nothing if it has no row. */
-  TextReport table(String headings, Stream<List<Object>> rows) {
+  <T> TextReport table(String headings, List<T> items, Function<T, List<Object>> row) {
     List<List<String>> cells =
-        rows.map(row -> row.stream().map(TextReport::cell).toList()).toList();
+        items.stream()
+            .map(item -> row.apply(item).stream().map(TextReport::cell).toList())
+            .toList();
     return cells.isEmpty()
         ? this
         : block(
@@ -42,6 +45,10 @@ final class TextReport {
 
   TextReport lines(List<String> lines) {
     return block(lines.stream().map(List::of).toList());
+  }
+
+  TextReport lineIf(boolean shown, String line) {
+    return shown ? lines(List.of(line)) : this;
   }
 
   static String cell(Object value) {

@@ -1,7 +1,7 @@
 package io.verbena.cli.observe;
 
+import io.verbena.cli.option.CommandBase;
 import io.verbena.cli.option.OptionConverters;
-import io.verbena.cli.output.ErrorOutput;
 import io.verbena.record.Recorder;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -9,14 +9,11 @@ import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
-import picocli.CommandLine.Spec;
 import picocli.CommandLine.TypeConversionException;
 
 /** The options that let others see what a command does. */
-public final class ObserveOptions {
+public final class ObserveOptions extends CommandBase {
   private static final long USUAL_LIMIT = 256 << 20;
 
   static final class Limit extends OptionConverters.Size {
@@ -24,10 +21,6 @@ public final class ObserveOptions {
       super(Recorder.LEAST_LIMIT, 1L << 40, "64MiB to 1024GiB, such as 500M or 4GiB");
     }
   }
-
-  @SuppressWarnings("NullAway.Init") // picocli sets it
-  @Spec(Spec.Target.MIXEE)
-  private CommandSpec command;
 
   @Option(
       names = "--metrics",
@@ -76,7 +69,7 @@ public final class ObserveOptions {
 
   /** Starts what was asked for, and says so on standard error. */
   public RecorderAndMetrics start() throws IOException {
-    return start(message -> ErrorOutput.say(command.commandLine(), message));
+    return start(this::say);
   }
 
   public RecorderAndMetrics start(Consumer<String> say) throws IOException {
@@ -94,7 +87,8 @@ public final class ObserveOptions {
       if (directory != null) {
         String title =
             "Recording `%s`, process %d."
-                .formatted(command.qualifiedName(), ProcessHandle.current().pid());
+                .formatted(
+                    commandLine().getCommandSpec().qualifiedName(), ProcessHandle.current().pid());
         observer.record(directory, limit == null ? USUAL_LIMIT : limit, payloads, title);
       }
     } catch (IOException e) {
@@ -102,9 +96,5 @@ public final class ObserveOptions {
       throw e;
     }
     return observer;
-  }
-
-  private ParameterException misuse(String message) {
-    return new ParameterException(command.commandLine(), message);
   }
 }

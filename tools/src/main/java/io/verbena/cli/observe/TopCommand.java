@@ -1,5 +1,6 @@
 package io.verbena.cli.observe;
 
+import io.verbena.cli.option.CommandBase;
 import io.verbena.cli.option.OptionConverters;
 import io.verbena.cli.output.TextTable;
 import io.verbena.shim.ActivitySnapshot;
@@ -19,19 +20,12 @@ import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 @Command(name = "top", description = "Shows live queue pairs, the busiest first.")
-public final class TopCommand implements Callable<Integer> {
+public final class TopCommand extends CommandBase implements Callable<Integer> {
   private static final int TIMEOUT_MILLIS = 5_000;
-
-  @SuppressWarnings("NullAway.Init") // picocli sets it
-  @Spec
-  private CommandSpec spec;
 
   @Parameters(
       arity = "0..1",
@@ -55,9 +49,9 @@ public final class TopCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException, InterruptedException {
     if (interval.toMillis() < 100) {
-      throw new ParameterException(spec.commandLine(), "--interval is too short: use 0.1 or more.");
+      throw misuse("--interval is too short: use 0.1 or more.");
     }
-    PrintWriter out = spec.commandLine().getOut();
+    PrintWriter out = out();
     if (once || !FullScreenTerminal.isPresent()) {
       TopSample before = look();
       Thread.sleep(interval);

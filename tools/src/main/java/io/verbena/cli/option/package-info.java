@@ -1,4 +1,4 @@
-/** Options and value converters that several commands share. */
+/** The base class, options and value converters that several commands share. */
 @NullMarked
 package io.verbena.cli.option;
 

@@ -1,15 +1,26 @@
 package io.verbena.cli.output;
 
 import java.io.PrintWriter;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Prints rows in columns. A cell may hold anything, so control characters are shown as escapes. */
 public final class TextTable {
   private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cf}]");
 
-  private TextTable() {}
+  private final List<List<String>> rows = new ArrayList<>();
+
+  public TextTable row(Object... cells) {
+    rows.add(Stream.of(cells).map(Object::toString).toList());
+    return this;
+  }
+
+  public void print(PrintWriter out) {
+    print(out, rows);
+  }
 
   public static void print(PrintWriter out, List<List<String>> rows) {
     List<List<String>> shown =
