@@ -50,7 +50,7 @@ public final class CmId {
 
   private final ConnectionManager manager;
   private final MadAddress peer;
-  private final Route route;
+
   private final CmAddresses addresses;
   private final int startingPsn;
   private final CmRetransmitter retransmitter;
@@ -80,10 +80,10 @@ public final class CmId {
     this.manager = manager;
     this.pathParams = pathParams;
     this.peer = manager.addressOf(pathParams.path(), pathParams.pkeyIndex());
-    this.route = peer.route();
+
     this.addresses = addresses;
-    this.startingPsn = manager.random().nextInt() & Psn.MASK;
-    this.retransmitter = new CmRetransmitter(manager.timers(), this::send);
+    this.startingPsn = manager.random.nextInt() & Psn.MASK;
+    this.retransmitter = new CmRetransmitter(manager.timers, this::send);
   }
 
   void connect(CmQueuePair qp, ConnectOptions options, Runnable changed) {
@@ -100,12 +100,12 @@ public final class CmId {
   void sendReq(CmUserParameters proposal, long deadline) {
     CmMessageCodec.checkFits(proposal.privateData(), IpCmHeader.REQ.privateData);
     localId = manager.register(this);
-    transaction = manager.random().nextLong();
+    transaction = manager.random.nextLong();
     CmEndParameters offer = offer(proposal);
     state = State.REQ_SENT;
 
     retransmitter.start(
-        CmMessageCodec.req(transaction, offer, pathParams, peer, addresses, manager.port()),
+        CmMessageCodec.req(transaction, offer, pathParams, peer, addresses, manager.port),
         deadline,
         this::onNoReply);
   }
@@ -187,14 +187,14 @@ public final class CmId {
       case REP_RECEIVED -> reject(new byte[0]);
       case REQ_SENT, REP_SENT -> abort("this end stopped waiting.");
       case ESTABLISHED -> {
-        transaction = manager.random().nextLong();
+        transaction = manager.random.nextLong();
         Mad dreq =
             message(CmMessage.DREQ)
                 .set(CmFields.Dreq.REMOTE_QPN, requireNonNull(theirs).user().queuePairNumber());
         state = State.DREQ_SENT;
         // The queue pair goes first, so that an ACK that it owes leaves before the DREQ.
         releaseQp("the program disconnected from " + this + ".");
-        retransmitter.start(dreq, manager.timers().now() + DREQ_TIMEOUT_NANOS, () -> end(""));
+        retransmitter.start(dreq, manager.timers.now() + DREQ_TIMEOUT_NANOS, () -> end(""));
         changed.run();
       }
       case NEW, DREQ_SENT, TIME_WAIT -> {}
@@ -261,7 +261,7 @@ public final class CmId {
   }
 
   private long answerDeadline() {
-    return manager.timers().now() + ConnectionManager.ANSWER_WITHIN_NANOS;
+    return manager.timers.now() + ConnectionManager.ANSWER_WITHIN_NANOS;
   }
 
   private void onMra(Mad mra) {
@@ -335,11 +335,11 @@ public final class CmId {
     abort(
         peerAskedForTime
             ? "it is listening, but its program did not accept in time."
-            : CmMessageCodec.explainSilence(route));
+            : CmMessageCodec.explainSilence(route()));
   }
 
   private void abort(String why) {
-    byte[] guid = ByteBuffer.allocate(Long.BYTES).putLong(manager.guid()).array();
+    byte[] guid = ByteBuffer.allocate(Long.BYTES).putLong(manager.guid).array();
     int rejected = state == State.REQ_RECEIVED ? CmFields.ANSWERS_REQ : CmFields.ANSWERS_OTHER;
     refuse(rej(rejected, RejectReason.TIMEOUT, guid));
     fail(new ConnectException("No connection with " + this + ": " + why));
@@ -366,7 +366,7 @@ public final class CmId {
   private void end(String why) {
     state = State.TIME_WAIT;
     releaseQp(why);
-    retransmitter.start(null, manager.timers().now() + TIME_WAIT_NANOS, this::endTimeWait);
+    retransmitter.start(null, manager.timers.now() + TIME_WAIT_NANOS, this::endTimeWait);
     manager.ended(this);
     answered.run();
     changed.run();
@@ -414,7 +414,7 @@ public final class CmId {
   }
 
   private CmEndParameters offer(CmUserParameters proposal) {
-    ours = new CmEndParameters(localId, manager.guid(), startingPsn, proposal);
+    ours = new CmEndParameters(localId, manager.guid, startingPsn, proposal);
     return ours;
   }
 
@@ -433,7 +433,7 @@ public final class CmId {
   }
 
   private void send(Mad mad) {
-    manager.send(peer, mad);
+    manager.mads.send(peer, mad);
   }
 
   int localId() {
@@ -446,7 +446,7 @@ public final class CmId {
   }
 
   Route route() {
-    return route;
+    return peer.route();
   }
 
   public CmPathParameters pathParams() {

@@ -19,7 +19,7 @@ public final class CmListener<R> {
   private final Runnable changed;
   private final Consumer<CmListener<R>> unbind;
   private final Consumer<R> refuse;
-  private final Set<R> unseen = new LinkedHashSet<>();
+  private final LinkedHashSet<R> unseen = new LinkedHashSet<>();
   private final Set<R> unanswered = new HashSet<>();
   private volatile boolean ready;
   private volatile boolean closed;
@@ -45,11 +45,8 @@ public final class CmListener<R> {
   }
 
   public @Nullable R take() {
-    R oldest = unseen.isEmpty() ? null : unseen.iterator().next();
-    if (oldest != null) {
-      unseen.remove(oldest);
-      ready = !unseen.isEmpty();
-    }
+    R oldest = unseen.isEmpty() ? null : unseen.removeFirst();
+    ready = !unseen.isEmpty();
     return oldest;
   }
 

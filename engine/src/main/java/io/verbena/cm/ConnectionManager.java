@@ -48,12 +48,13 @@ public final class ConnectionManager implements MadService.Server {
     }
   }
 
-  private final Timers timers;
-  private final MadService mads;
-  private final LocalPort port;
-  private final RandomGenerator random;
+  final Timers timers;
+  final MadService mads;
+  final LocalPort port;
+  final RandomGenerator random;
+  final long guid;
+
   private final Runnable onEnded;
-  private final long guid;
   private final CmPortSpace<CmId> ports;
   private final SidrService sidr;
   private final PathResolver paths;
@@ -61,7 +62,7 @@ public final class ConnectionManager implements MadService.Server {
   private final Map<Remote, CmId> byRequest = new HashMap<>();
   private final Map<Remote, CmId> byQueuePair = new HashMap<>();
   private final Set<CmId> unanswered = new LinkedHashSet<>();
-  private final Set<CmId> inTimeWait = new LinkedHashSet<>();
+  private final LinkedHashSet<CmId> inTimeWait = new LinkedHashSet<>();
 
   /** Makes a manager that runs {@code onEnded} whenever a connection is over. */
   public ConnectionManager(
@@ -75,7 +76,7 @@ public final class ConnectionManager implements MadService.Server {
     this.guid = port instanceof IbPort ib ? ib.guid() : random.nextLong() >>> 8 | 0x02L << 56;
     this.paths = new PathResolver(timers, mads, port);
     this.ports = new CmPortSpace<>(random, CmId::disconnect);
-    this.sidr = new SidrService(this, random);
+    this.sidr = new SidrService(this);
     mads.register(
         List.of(
             new MadService.Topic(
@@ -116,10 +117,6 @@ public final class ConnectionManager implements MadService.Server {
     CmId id = new CmId(this, pathParams, addresses);
     id.sendReq(proposal, Timers.after(timers.now(), nanos));
     return id;
-  }
-
-  LocalPort port() {
-    return port;
   }
 
   MadAddress addressOf(AddressVector path, int pkeyIndex) {
@@ -170,10 +167,10 @@ public final class ConnectionManager implements MadService.Server {
       return id.receive(message, mad);
     }
     if (message == CmMessage.DREQ) {
-      send(from, CmMessageCodec.answer(CmMessage.DREP, mad));
+      mads.send(from, CmMessageCodec.answer(CmMessage.DREP, mad));
     } else if (message == CmMessage.REP) {
       Mad rej = CmMessageCodec.answer(CmMessage.REJ, mad);
-      send(
+      mads.send(
           from, CmMessageCodec.withReason(rej, CmFields.ANSWERS_REP, RejectReason.INVALID_COMM_ID));
     }
     return false;
@@ -208,11 +205,8 @@ public final class ConnectionManager implements MadService.Server {
               mtu,
               req.get(CmFields.Req.PRIMARY.ackTimeout()),
               req.get(CmFields.Req.RETRY_COUNT));
-      queueRequest(
-          listener,
-          new CmId(
-              this, pathParams, CmAddresses.ofRequest(req, IpCmHeader.REQ, back, listener.port())),
-          req);
+      CmAddresses addresses = CmAddresses.ofRequest(req, IpCmHeader.REQ, back, listener.port());
+      queueRequest(listener, new CmId(this, pathParams, addresses), req);
     }
   }
 
@@ -262,10 +256,8 @@ public final class ConnectionManager implements MadService.Server {
   }
 
   private void reject(MadAddress to, Mad req, RejectReason reason, byte... info) {
-    send(
-        to,
-        CmMessageCodec.withReason(
-            CmMessageCodec.answer(CmMessage.REJ, req), CmFields.ANSWERS_REQ, reason, info));
+    Mad rej = CmMessageCodec.answer(CmMessage.REJ, req);
+    mads.send(to, CmMessageCodec.withReason(rej, CmFields.ANSWERS_REQ, reason, info));
   }
 
   /** Gives an end an ID that is unpredictable, not 0, and not in use or in time-wait. */
@@ -286,7 +278,7 @@ public final class ConnectionManager implements MadService.Server {
     }
     inTimeWait.add(id);
     if (inTimeWait.size() > MAX_IN_TIME_WAIT) {
-      inTimeWait.iterator().next().endTimeWait();
+      inTimeWait.getFirst().endTimeWait();
     }
     onEnded.run();
   }
@@ -298,21 +290,5 @@ public final class ConnectionManager implements MadService.Server {
     if (theirs != null) {
       byRequest.remove(new Remote(id.route(), theirs.guid(), theirs.commId()), id);
     }
-  }
-
-  void send(MadAddress to, Mad mad) {
-    mads.send(to, mad);
-  }
-
-  Timers timers() {
-    return timers;
-  }
-
-  RandomGenerator random() {
-    return random;
-  }
-
-  long guid() {
-    return guid;
   }
 }

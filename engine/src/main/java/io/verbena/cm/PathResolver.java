@@ -25,6 +25,7 @@ import io.verbena.verbs.Port;
 import java.net.InetAddress;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the path to an IP address: on InfiniBand, by asking the SA. */
@@ -40,21 +41,21 @@ public final class PathResolver {
 
   /** A search. Its outcome may be read from outside the engine. */
   public final class Search {
-    private final Runnable changed;
+    private final Consumer<Search> onEnd;
     private final long started = timers.now();
     private @Nullable MadTransaction transaction;
     private Timers.@Nullable Timer retryTimer;
     private volatile @Nullable ResolvedPath found;
     private volatile @Nullable String failure;
 
-    private Search(Runnable changed) {
-      this.changed = changed;
+    private Search(Consumer<Search> onEnd) {
+      this.onEnd = onEnd;
     }
 
     private void end(@Nullable ResolvedPath resolved, @Nullable String why) {
       found = resolved;
       failure = why;
-      changed.run();
+      onEnd.accept(this);
     }
 
     public void cancel() {
@@ -96,10 +97,10 @@ public final class PathResolver {
    * Starts a search, which may have ended when this returns.
    *
    * @param pkeyIndex on InfiniBand, 0 lets the SA choose among the partitions that both ends are in
-   * @param changed runs once, inside the engine, when the search ends
+   * @param onEnd runs once, inside the engine, when the search ends
    */
-  public Search find(Gid address, int pkeyIndex, ConnectOptions options, Runnable changed) {
-    Search search = new Search(changed);
+  public Search find(Gid address, int pkeyIndex, ConnectOptions options, Consumer<Search> onEnd) {
+    Search search = new Search(onEnd);
     if (!(port instanceof IbPort ib)) {
       search.end(onEthernet(address, pkeyIndex, options), null);
       return search;

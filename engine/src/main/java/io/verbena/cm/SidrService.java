@@ -20,7 +20,6 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /** Service ID resolution (SIDR): finds the UD queue pair behind an address and a port. */
@@ -57,7 +56,7 @@ public final class SidrService {
       this.path = path;
       this.name = addresses.remoteName();
       this.changed = changed;
-      this.retransmitter = new CmRetransmitter(manager.timers(), mad -> manager.send(to, mad));
+      this.retransmitter = new CmRetransmitter(manager.timers, mad -> manager.mads.send(to, mad));
     }
 
     private void onReply(Mad reply) {
@@ -104,7 +103,7 @@ public final class SidrService {
     private final Mad request;
     private final MadAddress from;
     private final CmListener<Request> listener;
-    private final Timers.Timer timer = manager.timers().create(this::onTimer);
+    private final Timers.Timer timer = manager.timers.create(this::onTimer);
     private @Nullable Mad answer;
 
     private Request(Mad request, MadAddress from, CmListener<Request> listener) {
@@ -122,7 +121,7 @@ public final class SidrService {
     }
 
     public int pkeyIndex() {
-      return manager.port().pkeys().indexOf(from.pkey());
+      return manager.port.pkeys().indexOf(from.pkey());
     }
 
     public InetSocketAddress remoteAddress() {
@@ -161,7 +160,7 @@ public final class SidrService {
             "The look-up from " + remoteAddress() + " has been answered already, or has expired.");
       }
       answer = reply.set(CmFields.SidrRep.PRIVATE_DATA, privateData);
-      manager.send(from, answer);
+      manager.mads.send(from, answer);
       listener.remove(this);
       unanswered--;
       timer.startIn(CmId.TIME_WAIT_NANOS);
@@ -182,9 +181,9 @@ public final class SidrService {
   private final Map<Key, Request> requests = new HashMap<>();
   private int unanswered;
 
-  SidrService(ConnectionManager manager, RandomGenerator random) {
+  SidrService(ConnectionManager manager) {
     this.manager = manager;
-    this.ports = new CmPortSpace<>(random, request -> request.reject(new byte[0]));
+    this.ports = new CmPortSpace<>(manager.random, request -> request.reject(new byte[0]));
   }
 
   public CmPortSpace<Request> ports() {
@@ -213,11 +212,11 @@ public final class SidrService {
     MadAddress to = manager.addressOf(path, pkeyIndex);
     Key key;
     do {
-      key = new Key(to, manager.random().nextInt());
+      key = new Key(to, manager.random.nextInt());
     } while (queries.containsKey(key));
     Mad request =
         CmMessage.SIDR_REQ
-            .create(manager.random().nextLong())
+            .create(manager.random.nextLong())
             .set(CmFields.SidrReq.REQUEST_ID, key.requestId)
             .set(CmFields.SidrReq.PKEY, to.pkey())
             .set(
@@ -245,14 +244,14 @@ public final class SidrService {
         ports.get(IpCmHeader.SIDR_REQ.port(mad.getLong(CmFields.SidrReq.SERVICE_ID)));
     if (known != null) {
       if (known.answer != null) {
-        manager.send(from, known.answer);
+        manager.mads.send(from, known.answer);
       }
     } else if (listener == null) {
-      manager.send(from, reply(mad, NO_SUCH_SERVICE));
+      manager.mads.send(from, reply(mad, NO_SUCH_SERVICE));
     } else if (listener.isFull()
         || unanswered >= DeviceLimits.of(Limit.PENDING_CONNECTION_REQUESTS)
         || requests.size() >= ConnectionManager.MAX_IN_TIME_WAIT) {
-      manager.send(from, reply(mad, NO_ROOM));
+      manager.mads.send(from, reply(mad, NO_ROOM));
     } else {
       Request request = new Request(mad, from, listener);
       request.timer.startIn(ConnectionManager.ANSWER_WITHIN_NANOS);

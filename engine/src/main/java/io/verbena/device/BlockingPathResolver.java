@@ -27,7 +27,11 @@ public final class BlockingPathResolver {
     WaitQueue signal = new WaitQueue();
     PathResolver.Search search =
         device.call(
-            () -> device.connections.paths().find(address, pkeyIndex, options, signal::wakeAll));
+            () ->
+                device
+                    .connections
+                    .paths()
+                    .find(address, pkeyIndex, options, _ -> signal.wakeAll()));
     try {
       // Closing the device stops its timers, so the search's own do not bound this wait.
       while (!search.hasEnded()

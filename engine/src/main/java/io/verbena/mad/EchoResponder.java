@@ -8,29 +8,27 @@ import io.verbena.verbs.Gid;
 import java.util.List;
 
 /** Answers {@code verbena doctor} with one MAD, which is never longer than its probe. */
-public final class EchoResponder implements MadService.Server {
+public final class EchoResponder {
   private static final MadService.Topic TOPIC = MadService.Topic.of(EchoMad.request());
 
-  private final MadService service;
-  private final RocePort port;
-
-  private EchoResponder(MadService service, RocePort port) {
-    this.service = service;
-    this.port = port;
-  }
+  private EchoResponder() {}
 
   public static void register(MadService service, RocePort port) {
-    service.register(List.of(TOPIC), new EchoResponder(service, port));
+    service.register(
+        List.of(TOPIC),
+        (request, from) -> {
+          service.answer(from, request.header(), fillIn(request, from.route(), port));
+          return true;
+        });
   }
 
-  @Override
-  public boolean serve(AssembledMad request, MadAddress from) {
+  /** Turns a probe into its answer, and returns the status. */
+  private static int fillIn(AssembledMad request, Route back, RocePort port) {
     Mad mad = request.header();
     if (request.rmpp() || mad.get(Mad.ATTRIBUTE_ID) != EchoMad.ATTRIBUTE) {
-      service.answer(from, mad, Mad.UNSUPPORTED_ATTRIBUTE);
-      return true;
+      return Mad.UNSUPPORTED_ATTRIBUTE;
     }
-    Route back = from.route();
+
     // The answer says only whether the probe was redirected: an address behind a NAT is private.
     boolean redirected =
         !Gid.of(mad.getBytes(EchoMad.DESTINATION)).equals(back.source())
@@ -40,7 +38,6 @@ public final class EchoResponder implements MadService.Server {
         .set(EchoMad.SOURCE_PORT, back.udpPort())
         .set(EchoMad.ACTIVE_MTU, port.mtuOf(back.gidIndex()))
         .set(EchoMad.RECEIVE_BUFFER, port.receiveBufferBytes());
-    service.answer(from, mad, 0);
-    return true;
+    return 0;
   }
 }

@@ -19,7 +19,6 @@ final class FabricCaptureCommand extends CommandBase implements Callable<Integer
   @Parameters(
       index = "0",
       paramLabel = "NODE:PORT",
-      converter = FabricConverters.PortName.class,
       description = "Either end of the cable. An adapter needs no port.")
   private FabricClient.PortName port;
 

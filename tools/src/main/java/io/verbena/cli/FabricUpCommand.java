@@ -48,7 +48,6 @@ final class FabricUpCommand extends CommandBase implements Callable<Integer> {
   @Option(
       names = "--place",
       paramLabel = "NODES=ADDRESS",
-      converter = FabricConverters.Place.class,
       description =
           "Run these nodes in the process at that UDP address; may be repeated. Give all processes the same.")
   private List<NodePlacement.Rule> places = new ArrayList<>();
@@ -56,14 +55,12 @@ final class FabricUpCommand extends CommandBase implements Callable<Integer> {
   @Option(
       names = "--listen",
       paramLabel = "ADDRESS",
-      converter = FabricConverters.Address.class,
       description = "Which of the places this process is. The default UDP port is 4792.")
   private @Nullable InetSocketAddress listen;
 
   @Option(
       names = "--mtu",
       paramLabel = "BYTES",
-      converter = FabricConverters.LinkMtu.class,
       description = "The MTU of all links. Default: 4096, or what fits the interface of --listen.")
   private @Nullable Mtu mtu;
 

@@ -3,7 +3,6 @@ package io.verbena.cli;
 import static io.verbena.verbs.DeviceOptions.SOFTWARE;
 
 import io.verbena.cli.option.CommandBase;
-import io.verbena.cli.option.OptionConverters;
 import io.verbena.cli.output.TextTable;
 import io.verbena.conformance.ConformanceRule;
 import io.verbena.conformance.ConformanceTester;
@@ -70,7 +69,6 @@ final class InteropCommand extends CommandBase implements Callable<Integer> {
   @Option(
       names = "--timeout",
       paramLabel = "S",
-      converter = OptionConverters.Seconds.class,
       description = "How long to wait for what a rule demands, up to 30. Default: 2.")
   private Duration patience = Duration.ofSeconds(2);
 

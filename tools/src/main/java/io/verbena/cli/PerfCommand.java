@@ -42,7 +42,6 @@ final class PerfCommand extends CommandBase implements Callable<Integer> {
       index = "0",
       arity = "0..1",
       paramLabel = "OPERATION",
-      converter = OptionConverters.Verb.class,
       description = "write, read, send or atomic (fetch-and-add).")
   private @Nullable PerfOperation operation;
 
@@ -63,17 +62,12 @@ final class PerfCommand extends CommandBase implements Callable<Integer> {
       description = "Bytes a message, 0 to 2GiB. Default: 64K, or 8 for --latency and atomic.")
   private @Nullable Long size;
 
-  @Option(
-      names = "--seconds",
-      paramLabel = "S",
-      converter = OptionConverters.Seconds.class,
-      description = "How long to measure. Default: 3.")
+  @Option(names = "--seconds", paramLabel = "S", description = "How long to measure. Default: 3.")
   private Duration duration = Duration.ofSeconds(3);
 
   @Option(
       names = "--warmup",
       paramLabel = "S",
-      converter = OptionConverters.Seconds.class,
       description = "How long to run before measuring. Default: 2.")
   private Duration warmUp = Duration.ofSeconds(2);
 

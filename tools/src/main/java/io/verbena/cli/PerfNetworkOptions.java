@@ -23,7 +23,6 @@ final class PerfNetworkOptions extends CommandBase {
   @Option(
       names = "--io",
       paramLabel = "MODE",
-      converter = OptionConverters.Io.class,
       description = "io_uring, epoll or nio. Default: the best that this host allows.")
   @Nullable IoMode io;
 

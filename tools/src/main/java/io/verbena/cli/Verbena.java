@@ -1,11 +1,20 @@
 package io.verbena.cli;
 
 import io.verbena.cli.nic.NicCommand;
+import io.verbena.cli.observe.HostPort;
 import io.verbena.cli.observe.TopCommand;
+import io.verbena.cli.option.OptionConverters;
 import io.verbena.cli.output.ErrorOutput;
+import io.verbena.fabric.FabricClient;
+import io.verbena.fabric.NodePlacement;
+import io.verbena.perf.PerfOperation;
 import io.verbena.shim.ReleaseVersion;
+import io.verbena.verbs.IoMode;
+import io.verbena.verbs.Mtu;
 import io.verbena.verbs.VerbsException;
 import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -52,6 +61,14 @@ public final class Verbena {
     CommandLine root = new CommandLine(new Verbena());
     neededFor(arguments.length == 0 ? "" : arguments[0]).forEach(root::addSubcommand);
     return root.setExpandAtFiles(false)
+        .registerConverter(Duration.class, OptionConverters::seconds)
+        .registerConverter(IoMode.class, OptionConverters::ioMode)
+        .registerConverter(PerfOperation.class, OptionConverters::operation)
+        .registerConverter(HostPort.class, HostPort::parse)
+        .registerConverter(FabricClient.PortName.class, FabricConverters::portName)
+        .registerConverter(InetSocketAddress.class, FabricConverters::address)
+        .registerConverter(NodePlacement.Rule.class, FabricConverters::place)
+        .registerConverter(Mtu.class, FabricConverters::mtu)
         .setParameterExceptionHandler((e, _) -> misused(e))
         .setExecutionExceptionHandler((e, command, _) -> failed(e, command));
   }

@@ -17,7 +17,7 @@ final class ClientQueuePair implements PerfResources.Handler {
 
   private final int qpIndex;
   private final PerfWorkload workload;
-  private final VerificationCounts verified;
+  private final PerfResources resources;
   private final QueuePair queuePair;
   private final MemoryRegion region;
   private final MemorySegment memory;
@@ -37,7 +37,7 @@ final class ClientQueuePair implements PerfResources.Handler {
       RemoteMemory remote) {
     this.qpIndex = qpIndex;
     this.workload = workload;
-    this.verified = resources.verified();
+    this.resources = resources;
     this.region = region;
     this.memory = region.segment();
     this.remote = remote;
@@ -136,7 +136,7 @@ final class ClientQueuePair implements PerfResources.Handler {
     long upTo = PerfResources.count(completion);
     if (workload.verify() && !workload.operation().pushes()) {
       for (long sequence = completed; sequence < upTo; sequence++) {
-        verified.record(isIntact(sequence));
+        resources.countCompared(isIntact(sequence));
       }
     }
     completed = upTo;

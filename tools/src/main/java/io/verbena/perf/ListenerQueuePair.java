@@ -12,7 +12,7 @@ import java.util.Arrays;
 final class ListenerQueuePair implements PerfResources.Handler {
   private final int qpIndex;
   private final PerfWorkload workload;
-  private final VerificationCounts verified;
+  private final PerfResources resources;
   private final QueuePair queuePair;
   private final MemoryRegion region;
   private final MemorySegment memory;
@@ -27,7 +27,7 @@ final class ListenerQueuePair implements PerfResources.Handler {
       PerfResources resources, PerfWorkload workload, int qpIndex, MemoryRegion region) {
     this.qpIndex = qpIndex;
     this.workload = workload;
-    this.verified = resources.verified();
+    this.resources = resources;
     this.region = region;
     this.memory = region.segment();
     queuePair = resources.createQueuePair(workload.servingDepth());
@@ -56,7 +56,7 @@ final class ListenerQueuePair implements PerfResources.Handler {
     }
     if (workload.verify()) {
       long slot = workload.slot(qpIndex, received);
-      verified.record(
+      resources.countCompared(
           completion.length() == workload.size()
               && VerifiedPayload.matches(
                   memory, slot, workload.size(), VerifiedPayload.start(qpIndex, received)));

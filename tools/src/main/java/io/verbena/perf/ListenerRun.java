@@ -59,10 +59,8 @@ final class ListenerRun {
       while (true) {
         step();
       }
-    } catch (PerfResources.WorkFailedException e) {
-      if (!e.disconnected()) {
-        throw e;
-      }
+    } catch (PerfResources.DisconnectedException _) {
+      // The client ends its run by disconnecting.
     }
   }
 

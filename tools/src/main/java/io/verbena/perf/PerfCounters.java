@@ -28,14 +28,14 @@ public record PerfCounters(
 
   private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
 
-  static PerfCounters of(Device device, VerificationCounts verified) {
+  static PerfCounters of(Device device, long compared, long mismatched) {
     return new PerfCounters(
         count(device, Counter.PACKETS_SENT),
         count(device, Counter.PACKETS_RECEIVED),
         count(device, Counter.RETRANSMITTED_PACKETS),
         THREADS.getTotalThreadAllocatedBytes(),
-        verified.compared(),
-        verified.mismatched());
+        compared,
+        mismatched);
   }
 
   private static long count(Device device, Counter counter) {

@@ -59,7 +59,7 @@ public final class PerfListener implements AutoCloseable {
         return refuse(request, String.valueOf(e.getMessage()));
       }
       run.serve(request);
-      long wrong = resources.verified().mismatched();
+      long wrong = resources.counters().mismatched();
       return "served " + hello.workload() + (wrong == 0 ? "." : "; " + wrong + " arrived wrong.");
     }
   }

@@ -35,17 +35,10 @@ final class PerfResources implements AutoCloseable {
     void completed(WorkCompletion completion) throws IOException;
   }
 
-  /** A work request failed, which is also how a peer's disconnect shows. */
-  static final class WorkFailedException extends IOException {
-    private final boolean disconnected;
-
-    WorkFailedException(String message, boolean disconnected) {
+  /** A work request was flushed, which is how a peer's disconnect shows. */
+  static final class DisconnectedException extends IOException {
+    DisconnectedException(String message) {
       super(message);
-      this.disconnected = disconnected;
-    }
-
-    boolean disconnected() {
-      return disconnected;
     }
   }
 
@@ -53,7 +46,8 @@ final class PerfResources implements AutoCloseable {
   private final CompletionQueue completions;
   private final WorkCompletion[] batch = WorkCompletion.array(256);
   private final Deque<Runnable> closers = new ArrayDeque<>();
-  private final VerificationCounts verified = new VerificationCounts();
+  private long compared;
+  private long mismatched;
 
   PerfResources(Device device, PerfWorkload workload) {
     this.device = device;
@@ -116,20 +110,23 @@ final class PerfResources implements AutoCloseable {
     for (int i = 0; i < count; i++) {
       WorkCompletion completion = batch[i];
       if (completion.status() != CompletionStatus.SUCCESS) {
-        throw new WorkFailedException(
-            completion.explanation(), completion.status() == CompletionStatus.FLUSHED);
+        throw completion.status() == CompletionStatus.FLUSHED
+            ? new DisconnectedException(completion.explanation())
+            : new IOException(completion.explanation());
       }
       int qpIndex = (int) (completion.id() & CONTROL);
       (qpIndex == CONTROL ? control : qps[qpIndex]).completed(completion);
     }
   }
 
-  VerificationCounts verified() {
-    return verified;
+  /** Counts a message whose bytes this end compared. */
+  void countCompared(boolean intact) {
+    compared++;
+    mismatched += intact ? 0 : 1;
   }
 
   PerfCounters counters() {
-    return PerfCounters.of(device, verified);
+    return PerfCounters.of(device, compared, mismatched);
   }
 
   @Override

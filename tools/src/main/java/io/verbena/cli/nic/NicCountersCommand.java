@@ -1,6 +1,5 @@
 package io.verbena.cli.nic;
 
-import io.verbena.cli.option.OptionConverters;
 import io.verbena.cli.output.JsonObject;
 import io.verbena.connectx.baseline.CardReadings;
 import io.verbena.connectx.baseline.ReadingKind;
@@ -40,7 +39,6 @@ final class NicCountersCommand extends NicSubcommand {
   @Option(
       names = "--seconds",
       paramLabel = "N",
-      converter = OptionConverters.Seconds.class,
       description = "How long to watch a card (default: 1), or the time between two files.")
   private @Nullable Duration seconds;
 

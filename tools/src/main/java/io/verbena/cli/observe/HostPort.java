@@ -4,33 +4,29 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
 /** {@code [HOST:]PORT}, as the user wrote it and as an address. */
-record HostPort(String text, InetSocketAddress address) {
+public record HostPort(String text, InetSocketAddress address) {
   private static final Pattern FORM = Pattern.compile("(?:(\\[.+]|[^:]+):)?(\\d{1,5})");
 
-  static final class Converter implements ITypeConverter<HostPort> {
-    @Override
-    public HostPort convert(String text) {
-      Matcher parts = FORM.matcher(text);
-      if (!parts.matches() || Integer.parseInt(parts.group(2)) > 0xFFFF) {
-        throw new TypeConversionException(
-            "'%s'. Use a port up to 65535, such as 9464, 0.0.0.0:9464 or [::1]:9464."
-                .formatted(text));
-      }
-      int port = Integer.parseInt(parts.group(2));
-      InetSocketAddress address =
-          parts.group(1) == null
-              ? new InetSocketAddress(InetAddress.getLoopbackAddress(), port)
-              : new InetSocketAddress(parts.group(1), port);
-      if (address.isUnresolved()) {
-        throw new TypeConversionException(
-            "cannot resolve '%s'. Check the name, or give an address.".formatted(parts.group(1)));
-      }
-      return new HostPort(text, address);
+  public static HostPort parse(String text) {
+    Matcher parts = FORM.matcher(text);
+    if (!parts.matches() || Integer.parseInt(parts.group(2)) > 0xFFFF) {
+      throw new TypeConversionException(
+          "'%s'. Use a port up to 65535, such as 9464, 0.0.0.0:9464 or [::1]:9464."
+              .formatted(text));
     }
+    int port = Integer.parseInt(parts.group(2));
+    InetSocketAddress address =
+        parts.group(1) == null
+            ? new InetSocketAddress(InetAddress.getLoopbackAddress(), port)
+            : new InetSocketAddress(parts.group(1), port);
+    if (address.isUnresolved()) {
+      throw new TypeConversionException(
+          "cannot resolve '%s'. Check the name, or give an address.".formatted(parts.group(1)));
+    }
+    return new HostPort(text, address);
   }
 
   static String url(InetSocketAddress address, String path) {

@@ -25,7 +25,6 @@ public final class ObserveOptions extends CommandBase {
   @Option(
       names = "--metrics",
       paramLabel = "[HOST:]PORT",
-      converter = HostPort.Converter.class,
       description = "Serve Prometheus metrics, and `verbena top`. Default HOST: loopback.")
   private @Nullable HostPort metrics;
 
@@ -60,7 +59,7 @@ public final class ObserveOptions extends CommandBase {
         limit = new Limit().convert(get.apply("RECORD_LIMIT"));
       }
       if (!get.apply("METRICS").isEmpty()) {
-        metrics = new HostPort.Converter().convert(get.apply("METRICS"));
+        metrics = HostPort.parse(get.apply("METRICS"));
       }
     } catch (TypeConversionException e) {
       throw misuse("Invalid value for --record-limit or --metrics: " + e.getMessage());

@@ -1,6 +1,5 @@
 package io.verbena.cli.observe;
 
-import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import io.verbena.sm.election.SmState;
 import io.verbena.sm.manager.SubnetManager;
@@ -15,22 +14,17 @@ import java.util.stream.LongStream;
 
 /** The subnet manager's meters. None is named after a node, so their number is fixed. */
 final class SmMetrics {
-  private final PrefixedMeters meters;
-  private final Supplier<SmStatus> status;
-
-  private SmMetrics(MeterRegistry registry, Supplier<SmStatus> status) {
-    meters = new PrefixedMeters(registry, "verbena.sm.");
-    this.status = status;
-  }
+  private SmMetrics() {}
 
   static void publish(MetricsServer server, SubnetManager manager, Supplier<SmStatus> status) {
-    SmMetrics metrics = new SmMetrics(server.registry(), server.perScrape(status));
-    metrics.sweeps(manager);
-    metrics.subnet();
-    metrics.administrator();
+    PrefixedMeters meters = new PrefixedMeters(server.registry(), "verbena.sm.");
+    Supplier<SmStatus> now = server.perScrape(status);
+    sweeps(meters, manager, now);
+    subnet(meters, now);
+    administrator(meters, now);
   }
 
-  private void sweeps(SubnetManager manager) {
+  private static void sweeps(PrefixedMeters meters, SubnetManager manager, Supplier<SmStatus> now) {
     Timer sweeps =
         Timer.builder(meters.prefix() + "sweep")
             .description("Sweeps, light and heavy")
@@ -43,47 +37,44 @@ final class SmMetrics {
     meters.count("smps.sent", "SMPs, retries included", manager::smpsSent);
     meters.count("smps.unanswered", "SMPs that got no answer", manager::smpsLost);
     meters.count(
-        "smps.stray", "SMPs that were late, repeated or unasked for", () -> now().straySmps());
+        "smps.stray", "SMPs that were late, repeated or unasked for", () -> now.get().straySmps());
   }
 
-  private void subnet() {
+  private static void subnet(PrefixedMeters meters, Supplier<SmStatus> now) {
     for (SmState state : SmState.values()) {
       String name = state.name().toLowerCase(Locale.ROOT);
       meters.gauge(
           "state",
           "1 for the present state",
-          () -> now().self().state() == state ? 1 : 0,
+          () -> now.get().self().state() == state ? 1 : 0,
           "state",
           name);
     }
-    meters.gauge("other.managers", "Other subnet managers", () -> now().others().size());
-    meters.gauge("nodes", "Nodes", of(Topology::switches), "type", "switch");
-    meters.gauge("nodes", "Nodes", of(Topology::adapters), "type", "adapter");
-    meters.gauge("nodes", "Nodes", of(Topology::routers), "type", "router");
-    meters.gauge("lids", "LIDs in use", of(Topology::lids));
-    meters.gauge("links", "Cables that are up", of(SmMetrics::activeLinks), "state", "active");
-    meters.gauge("links", "Cables that are up", of(Topology::inactiveLinks), "state", "inactive");
+    meters.gauge("other.managers", "Other subnet managers", () -> now.get().others().size());
+    meters.gauge("nodes", "Nodes", of(now, Topology::switches), "type", "switch");
+    meters.gauge("nodes", "Nodes", of(now, Topology::adapters), "type", "adapter");
+    meters.gauge("nodes", "Nodes", of(now, Topology::routers), "type", "router");
+    meters.gauge("lids", "LIDs in use", of(now, Topology::lids));
+    meters.gauge("links", "Cables that are up", of(now, SmMetrics::activeLinks), "state", "active");
+    meters.gauge(
+        "links", "Cables that are up", of(now, Topology::inactiveLinks), "state", "inactive");
   }
 
   private static int activeLinks(Topology topology) {
     return topology.activeLinks().values().stream().mapToInt(Integer::intValue).sum();
   }
 
-  private void administrator() {
+  private static void administrator(PrefixedMeters meters, Supplier<SmStatus> now) {
     String help = "Requests to the SA";
-    meters.count("sa.requests", help, () -> now().sa().answered(), "outcome", "answered");
-    meters.count("sa.requests", help, () -> now().sa().refused(), "outcome", "refused");
-    meters.count("sa.requests", help, () -> now().sa().dropped(), "outcome", "dropped");
-    meters.count("sa.requests", help, () -> now().shed(), "outcome", "shed");
-    meters.gauge("multicast.groups", "Multicast groups", () -> now().sa().groups());
+    meters.count("sa.requests", help, () -> now.get().sa().answered(), "outcome", "answered");
+    meters.count("sa.requests", help, () -> now.get().sa().refused(), "outcome", "refused");
+    meters.count("sa.requests", help, () -> now.get().sa().dropped(), "outcome", "dropped");
+    meters.count("sa.requests", help, () -> now.get().shed(), "outcome", "shed");
+    meters.gauge("multicast.groups", "Multicast groups", () -> now.get().sa().groups());
   }
 
-  private SmStatus now() {
-    return status.get();
-  }
-
-  /** 0 until this manager has brought the subnet up. */
-  private Supplier<Number> of(ToIntFunction<Topology> figure) {
-    return () -> Optional.ofNullable(now().topology()).map(figure::applyAsInt).orElse(0);
+  /** The figure is 0 until this manager has brought the subnet up. */
+  private static Supplier<Number> of(Supplier<SmStatus> now, ToIntFunction<Topology> figure) {
+    return () -> Optional.ofNullable(now.get().topology()).map(figure::applyAsInt).orElse(0);
   }
 }

@@ -1,7 +1,6 @@
 package io.verbena.cli.observe;
 
 import io.verbena.cli.option.CommandBase;
-import io.verbena.cli.option.OptionConverters;
 import io.verbena.cli.output.TextTable;
 import io.verbena.shim.ActivitySnapshot;
 import io.verbena.shim.DaemonClient;
@@ -30,14 +29,12 @@ public final class TopCommand extends CommandBase implements Callable<Integer> {
   @Parameters(
       arity = "0..1",
       paramLabel = "[HOST:]PORT",
-      converter = HostPort.Converter.class,
       description = "A command on this host that was given --metrics. Default: the daemon.")
   private @Nullable HostPort source;
 
   @Option(
       names = "--interval",
       paramLabel = "S",
-      converter = OptionConverters.Seconds.class,
       description = "Seconds between looks, 0.1 or more. Default: 1.")
   private Duration interval = Duration.ofSeconds(1);
 

@@ -52,28 +52,19 @@ public final class OptionConverters {
     }
   }
 
-  public static final class Seconds implements ITypeConverter<Duration> {
-    @Override
-    public Duration convert(String text) {
-      if (!text.matches("\\d*\\.?\\d+") || Double.parseDouble(text) > 86_400) {
-        throw refusal(text, "seconds up to 86400, such as 5 or 0.5");
-      }
-      return Duration.ofNanos(Math.round(Double.parseDouble(text) * 1e9));
+  public static Duration seconds(String text) {
+    if (!text.matches("\\d*\\.?\\d+") || Double.parseDouble(text) > 86_400) {
+      throw refusal(text, "seconds up to 86400, such as 5 or 0.5");
     }
+    return Duration.ofNanos(Math.round(Double.parseDouble(text) * 1e9));
   }
 
-  public static final class Io implements ITypeConverter<IoMode> {
-    @Override
-    public IoMode convert(String text) {
-      return oneOf(text, List.of(IoMode.IO_URING, IoMode.EPOLL, IoMode.NIO));
-    }
+  public static IoMode ioMode(String text) {
+    return oneOf(text, List.of(IoMode.IO_URING, IoMode.EPOLL, IoMode.NIO));
   }
 
-  public static final class Verb implements ITypeConverter<PerfOperation> {
-    @Override
-    public PerfOperation convert(String text) {
-      return oneOf(text, List.of(PerfOperation.values()));
-    }
+  public static PerfOperation operation(String text) {
+    return oneOf(text, List.of(PerfOperation.values()));
   }
 
   private static <T extends Enum<T>> T oneOf(String text, List<T> choices) {

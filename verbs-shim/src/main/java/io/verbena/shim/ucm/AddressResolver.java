@@ -8,7 +8,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What IP addresses mean to a device. An outcome may be told before the call that asks for it
+ * Maps IP addresses to a device's paths. A callback may run before the call that asks for it
  * returns.
  */
 sealed interface AddressResolver permits HostAddressResolver, FabricAddressResolver {
@@ -24,15 +24,13 @@ sealed interface AddressResolver permits HostAddressResolver, FabricAddressResol
   /** The scope of link-local addresses. */
   int interfaceIndex();
 
-  /**
-   * The way from a bound address, which may be a wildcard, as far as it is known without asking.
-   */
+  /** Returns the path from a bound address or a wildcard, as far as it is known without the SA. */
   ResolvedPath resolve(IpEndpoint bound, Gid destination);
 
-  /** Completes a way. Returns what cancels that. */
+  /** Completes a path. Running the result cancels the search. */
   Runnable findRoute(
-      ResolvedPath way, Duration limit, Consumer<ResolvedPath> found, Consumer<String> failed);
+      ResolvedPath resolved, Duration limit, Consumer<ResolvedPath> found, Consumer<String> failed);
 
-  /** Returns what leaves the group. */
+  /** Joins a group. Running the result leaves it. */
   Runnable join(Gid group, int trafficClass, SaMulticastClient.Member member);
 }

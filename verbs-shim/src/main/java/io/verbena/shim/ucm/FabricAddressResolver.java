@@ -16,7 +16,6 @@ import io.verbena.verbs.Gid;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -27,8 +26,7 @@ import org.jspecify.annotations.Nullable;
 final class FabricAddressResolver implements AddressResolver {
   private static final int FULL_MEMBER = 0x8000;
 
-  // How MGIDs start: link-local ones of rdma_cm for either IP version, and those that an SA made
-  // up.
+  // These are the prefixes of rdma_cm's link-local MGIDs, and of those that an SA assigns.
   private static final long IPV4_GROUPS = 0xFF12_4001L;
   private static final long IPV6_GROUPS = 0xFF12_6001L;
   private static final long GROUPS_OF_SA = 0xFF10_A01BL;
@@ -64,9 +62,7 @@ final class FabricAddressResolver implements AddressResolver {
     return ip.toAddress().equals(self.address()) ? port.setup().gids().getFirst() : null;
   }
 
-  /**
-   * A limited member could reach only some, so the first partition that the port is a full one of.
-   */
+  /** The default is the first partition of which the port is a full member. */
   @Override
   public int defaultPkeyIndex() {
     List<Integer> pkeys = port.pkeys();
@@ -112,26 +108,23 @@ final class FabricAddressResolver implements AddressResolver {
 
   @Override
   public Runnable findRoute(
-      ResolvedPath way, Duration limit, Consumer<ResolvedPath> found, Consumer<String> failed) {
-    if (way.remote().isMulticast()) {
-      found.accept(way);
+      ResolvedPath resolved,
+      Duration limit,
+      Consumer<ResolvedPath> found,
+      Consumer<String> failed) {
+    if (resolved.remote().isMulticast()) {
+      found.accept(resolved);
       return () -> {};
     }
-    AtomicReference<PathResolver.Search> search = new AtomicReference<>();
-    Runnable tell =
-        () -> {
-          PathResolver.Search ended = search.get();
-          if (ended != null && ended.found() != null) {
+    Consumer<PathResolver.Search> report =
+        ended -> {
+          if (ended.found() != null) {
             found.accept(ended.found());
-          } else if (ended != null && ended.failure() != null) {
-            failed.accept(ended.failure());
+          } else {
+            failed.accept(String.valueOf(ended.failure()));
           }
         };
-    PathResolver.Search started =
-        paths.find(way.remote(), 0, new ConnectOptions().timeout(limit), tell);
-    search.set(started);
-    tell.run(); // It may have ended already, before there was a search to tell of.
-    return started::cancel;
+    return paths.find(resolved.remote(), 0, new ConnectOptions().timeout(limit), report)::cancel;
   }
 
   @Override

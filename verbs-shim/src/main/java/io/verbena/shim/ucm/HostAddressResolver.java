@@ -26,7 +26,7 @@ import java.time.Duration;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Finds a RoCE device's way to an IP address, by the host's routes. It sends nothing. */
+/** Finds a RoCE device's path to an IP address, by the host's routes. It sends nothing. */
 final class HostAddressResolver implements AddressResolver {
   private final ServedAdapter adapter;
   private final HostInterface attachment;
@@ -55,8 +55,11 @@ final class HostAddressResolver implements AddressResolver {
 
   @Override
   public Runnable findRoute(
-      ResolvedPath way, Duration limit, Consumer<ResolvedPath> found, Consumer<String> failed) {
-    found.accept(way);
+      ResolvedPath resolved,
+      Duration limit,
+      Consumer<ResolvedPath> found,
+      Consumer<String> failed) {
+    found.accept(resolved);
     return () -> {};
   }
 
@@ -119,17 +122,17 @@ final class HostAddressResolver implements AddressResolver {
     }
     if (isSelf(destination)) {
       Gid own = gids.has(destination) ? destination : gids.primary();
-      return way(bound.isAny() ? destination : bound.ip(), destination, gids.path(own, own));
+      return resolved(bound.isAny() ? destination : bound.ip(), destination, gids.path(own, own));
     }
     Gid source = bound.isAny() ? sourceFor(destination) : bound.ip();
     if (!gids.has(source)) {
       throw new ErrnoException(
           ENETUNREACH, "%s cannot reach %s.", bound, destination.toAddress().getHostAddress());
     }
-    return way(source, destination, gids.path(source, destination));
+    return resolved(source, destination, gids.path(source, destination));
   }
 
-  private ResolvedPath way(Gid source, Gid destination, AddressVector path) {
+  private ResolvedPath resolved(Gid source, Gid destination, AddressVector path) {
     return new ResolvedPath(
         source, destination, path, 0, adapter.device().port().activeMtu(), new byte[0]);
   }

@@ -16,7 +16,7 @@ record IpEndpoint(Gid ip, int port) {
   private static final int AF_INET6 = 10;
   private static final int SOCKADDR_BYTES = 28;
 
-  /** Reads a sockaddr. Null if it has no family. */
+  /** Reads a sockaddr, or returns null if it has no family. */
   static @Nullable IpEndpoint read(StructValue command, String member) {
     int family = command.getInt(member + ".sin6_family");
     ByteBuffer bytes = ByteBuffer.wrap(command.getBytes(member));

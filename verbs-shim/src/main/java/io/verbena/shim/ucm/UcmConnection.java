@@ -1,7 +1,6 @@
 package io.verbena.shim.ucm;
 
 import static io.verbena.linux.Errno.EINVAL;
-import static io.verbena.linux.Errno.ETIMEDOUT;
 import static java.util.Objects.requireNonNull;
 
 import io.verbena.cm.CmEndParameters;
@@ -31,13 +30,13 @@ import java.util.concurrent.TimeUnit;
  * it asks for here.
  */
 final class UcmConnection implements UcmExchange {
-  /** For a peer that says nothing at all. One that has the request gets a minute. */
-  static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(10);
+  /** A silent peer times out after this long. One that acknowledges the request gets a minute. */
+  static final long ANSWER_TIMEOUT_NANOS = TimeUnit.SECONDS.toNanos(10);
 
-  /** 655 ms, as on Linux. Programs that retry only a few times rely on it. */
+  /** This code means 655 ms, as on Linux. Programs that retry only a few times rely on it. */
   private static final int LONG_RNR_TIMER = 0;
 
-  /** 0.64 ms, so that a late receive is no stall. */
+  /** This code means 0.64 ms, so that a late receive causes no stall. */
   private static final int SHORT_RNR_TIMER = 12;
 
   private static final int FOR_EVER = 7;
@@ -52,15 +51,11 @@ final class UcmConnection implements UcmExchange {
   private final Set<UcmEvent.Type> reported = EnumSet.noneOf(UcmEvent.Type.class);
   private boolean endedHere;
 
-  /** What we told the peer. A listener's program says it too late, after the move to RTR. */
+  /** The peer was given this count. A listener's program gives it only after the move to RTR. */
   private int rnrRetry = FOR_EVER;
 
-  /** Takes a peer's request. */
-  UcmConnection(UcmService cm, UcmId id, CmId request) {
-    this(cm, id, request, true);
-  }
-
-  private UcmConnection(UcmService cm, UcmId id, CmId connection, boolean passive) {
+  /** A passive connection is one that the peer requested. */
+  UcmConnection(UcmService cm, UcmId id, CmId connection, boolean passive) {
     this.cm = cm;
     this.id = id;
     this.connection = connection;
@@ -71,15 +66,17 @@ final class UcmConnection implements UcmExchange {
 
   static UcmConnection request(UcmService cm, UcmId id, StructValue command, int ackTimeout) {
     SoftDevice device = cm.adapter.device();
-    CmPathParameters terms =
+    CmPathParameters pathParams =
         new CmPathParameters(
             id.path(),
-            id.way().pkeyIndex(),
-            id.way().mtu(),
+            id.resolved().pkeyIndex(),
+            id.resolved().mtu(),
             ackTimeout,
             Math.min(7, command.getInt("conn_param.retry_count")));
     CmId request =
-        device.connections().connect(terms, id.ends(), proposal(command), PATIENCE_NANOS);
+        device
+            .connections()
+            .connect(pathParams, id.ends(), proposal(command), ANSWER_TIMEOUT_NANOS);
     UcmConnection made = new UcmConnection(cm, id, request, false);
     made.rnrRetry = command.getInt("conn_param.rnr_retry_count");
     return made;
@@ -95,7 +92,7 @@ final class UcmConnection implements UcmExchange {
         UcmCommands.privateData(command, "conn_param."));
   }
 
-  /** What the peer said, from our side: its depth is the resources that we need. */
+  /** Returns the peer's parameters, with its initiator depth as this end's responder resources. */
   StructValue parameters() {
     CmEndParameters theirs = requireNonNull(connection.theirs());
     return UcmEvent.withPrivateData(UcmAbi.CONN_PARAM, theirs.user().privateData())
@@ -120,14 +117,8 @@ final class UcmConnection implements UcmExchange {
         report(UcmEvent.Type.DISCONNECTED);
         timeWait.startIn(CmId.TIME_WAIT_NANOS);
       }
-    } else if (failure instanceof RejectedException rejected) {
-      id.fail(
-          UcmEvent.Type.REJECTED,
-          rejected.reason(),
-          UcmEvent.withPrivateData(UcmAbi.CONN_PARAM, rejected.privateData()),
-          rejected);
-    } else if (failure != null && !endedHere) {
-      id.fail(UcmEvent.Type.UNREACHABLE, -ETIMEDOUT, UcmAbi.CONN_PARAM.create(), failure);
+    } else if (failure != null && (!endedHere || failure instanceof RejectedException)) {
+      id.failToConnect(UcmEvent.Type.REJECTED, failure);
     }
   }
 
@@ -137,7 +128,7 @@ final class UcmConnection implements UcmExchange {
     }
   }
 
-  /** The rights that a peer gets: READs and atomics only if it asked for resources for them. */
+  /** A peer may use READs and atomics only if it asked for resources for them. */
   int accessFlags() {
     CmEndParameters theirs = connection.theirs();
     int reads =
@@ -151,13 +142,13 @@ final class UcmConnection implements UcmExchange {
   /** Fills in what the move to RTR or RTS needs. */
   StructValue attributes(StructValue into, QueuePairState to, OptionalInt ackTimeout) {
     CmEndParameters theirs = connection.theirs();
-    CmPathParameters terms = connection.pathParams();
+    CmPathParameters pathParams = connection.pathParams();
     if (theirs == null) {
       throw new ErrnoException(
           EINVAL, "The peer has not answered yet, so %s has no attributes.", to);
     }
     if (to == QueuePairState.RTR) {
-      boolean tireless = Math.min(rnrRetry, theirs.user().rnrRetry()) == FOR_EVER;
+      boolean retriesForEver = Math.min(rnrRetry, theirs.user().rnrRetry()) == FOR_EVER;
       return into.set(
               "qp_attr_mask",
               UverbsCodes.QP_STATE
@@ -167,12 +158,12 @@ final class UcmConnection implements UcmExchange {
                   | UverbsCodes.QP_RQ_PSN
                   | UverbsCodes.QP_MAX_DEST_RD_ATOMIC
                   | UverbsCodes.QP_MIN_RNR_TIMER)
-          .set("ah_attr", cm.adapter.link().describe(terms.path()))
-          .set("path_mtu", UverbsCodes.of(terms.mtu()))
+          .set("ah_attr", cm.adapter.link().describe(pathParams.path()))
+          .set("path_mtu", UverbsCodes.of(pathParams.mtu()))
           .set("dest_qp_num", theirs.user().queuePairNumber())
           .set("rq_psn", connection.startingPsn())
           .set("max_dest_rd_atomic", Math.min(MOST_READS, theirs.user().initiatorDepth()))
-          .set("min_rnr_timer", tireless ? SHORT_RNR_TIMER : LONG_RNR_TIMER);
+          .set("min_rnr_timer", retriesForEver ? SHORT_RNR_TIMER : LONG_RNR_TIMER);
     }
     return into.set(
             "qp_attr_mask",
@@ -183,8 +174,8 @@ final class UcmConnection implements UcmExchange {
                 | UverbsCodes.QP_RNR_RETRY
                 | UverbsCodes.QP_MAX_QP_RD_ATOMIC)
         .set("sq_psn", theirs.startingPsn())
-        .set("timeout", ackTimeout.orElse(terms.ackTimeout()))
-        .set("retry_cnt", terms.retryCount())
+        .set("timeout", ackTimeout.orElse(pathParams.ackTimeout()))
+        .set("retry_cnt", pathParams.retryCount())
         .set("rnr_retry", theirs.user().rnrRetry())
         .set("max_rd_atomic", Math.min(MOST_READS, theirs.user().responderResources()));
   }
@@ -198,7 +189,7 @@ final class UcmConnection implements UcmExchange {
     if (connection.awaitsConfirmation()) {
       connection.confirm();
     } else {
-      connection.accept(proposal(command), cm.now() + PATIENCE_NANOS);
+      connection.accept(proposal(command), cm.now() + ANSWER_TIMEOUT_NANOS);
     }
   }
 

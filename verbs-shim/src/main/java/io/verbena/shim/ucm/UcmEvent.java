@@ -6,7 +6,7 @@ import io.verbena.shim.abi.UcmAbi;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Something for rdma_get_cm_event.
+ * An event that rdma_get_cm_event returns.
  *
  * @param owner whose count of events it goes to: the listener's, for a request
  * @param subject the identifier that it names
@@ -42,7 +42,7 @@ record UcmEvent(
     }
   }
 
-  /** Two that say the same are still two events. */
+  /** Events are compared by identity, since two may have the same content. */
   @Override
   public boolean equals(@Nullable Object other) {
     return this == other;

@@ -2,10 +2,12 @@ package io.verbena.shim.ucm;
 
 import static io.verbena.linux.Errno.EHOSTUNREACH;
 import static io.verbena.linux.Errno.EINVAL;
+import static io.verbena.linux.Errno.ETIMEDOUT;
 import static java.util.Objects.requireNonNull;
 
 import io.verbena.cm.CmAddresses;
 import io.verbena.cm.CmId;
+import io.verbena.cm.CmPathParameters;
 import io.verbena.cm.ResolvedPath;
 import io.verbena.cm.SidrService;
 import io.verbena.linux.ErrnoException;
@@ -18,8 +20,9 @@ import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Gid;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.Mtu;
+import io.verbena.verbs.RejectedException;
 import io.verbena.verbs.VerbsException;
-import java.net.NoRouteToHostException;
+import java.net.ConnectException;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -35,6 +38,7 @@ final class UcmId {
   private static final int PS_TCP = 0x106;
   private static final int PS_UDP = 0x111;
   private static final int PS_IB = 0x13F;
+  private static final byte[] NO_DATA = {};
 
   private enum State {
     NEW,
@@ -46,10 +50,10 @@ final class UcmId {
     CONNECTING
   }
 
-  /** librdmacm waits, on destroying it, until the program has acknowledged so many. */
+  /** rdma_destroy_id waits until the program has acknowledged this many events. */
   int eventsReported;
 
-  /** Its share of its channel's events. Each state adds only a few, so they are bounded. */
+  /** The identifier's events in its channel are bounded, since each state adds only a few. */
   final Set<UcmEvent> unread = new LinkedHashSet<>();
 
   private final UcmService cm;
@@ -62,14 +66,14 @@ final class UcmId {
   private IpEndpoint local = IpEndpoint.anyLike(new Gid(0, 0));
   private boolean holdsPort;
   private @Nullable IpEndpoint remote;
-  private @Nullable ResolvedPath way;
+  private @Nullable ResolvedPath resolved;
   private Runnable cancelSearch = () -> {};
   private @Nullable UcmExchange exchange;
 
-  /** Null for a request that the program has not yet read, and once it is destroyed. */
+  /** The channel is null for a request that is still unread, and after rdma_destroy_id. */
   private @Nullable UcmEventChannel channel;
 
-  /** The program's own name for it. A request has none, and so no events, until it is accepted. */
+  /** The program chooses this ID. A request has none, and so no events, until it is accepted. */
   private long uid;
 
   private UcmId(UcmService cm, int number, int pid, boolean datagram) {
@@ -136,14 +140,14 @@ final class UcmId {
     require("new or bound", State.BOUND);
     requireRead(UcmEvent.Type.ADDR_ERROR);
     try {
-      way = cm.resolver.resolve(local, destination.ip());
-      local = new IpEndpoint(way.local(), local.port());
+      resolved = cm.resolver.resolve(local, destination.ip());
+      local = new IpEndpoint(resolved.local(), local.port());
       remote = destination;
 
       state = State.ADDRESS_RESOLVED;
       report(UcmEvent.Type.ADDR_RESOLVED, 0, UcmAbi.CONN_PARAM.create());
     } catch (ErrnoException e) {
-      fail(UcmEvent.Type.ADDR_ERROR, -e.errno(), UcmAbi.CONN_PARAM.create(), e);
+      fail(UcmEvent.Type.ADDR_ERROR, -e.errno(), NO_DATA, e.getMessage());
     }
   }
 
@@ -160,20 +164,16 @@ final class UcmId {
     state = State.RESOLVING_ROUTE;
     cancelSearch =
         cm.resolver.findRoute(
-            way(),
+            resolved(),
             Duration.ofMillis(Math.max(1, command.get("timeout_ms"))),
             found -> {
-              way = found;
+              resolved = found;
               state = State.ROUTE_RESOLVED;
               report(UcmEvent.Type.ROUTE_RESOLVED, 0, UcmAbi.CONN_PARAM.create());
             },
             why -> {
               state = State.ADDRESS_RESOLVED;
-              fail(
-                  UcmEvent.Type.ROUTE_ERROR,
-                  -EHOSTUNREACH,
-                  UcmAbi.CONN_PARAM.create(),
-                  new NoRouteToHostException(why));
+              fail(UcmEvent.Type.ROUTE_ERROR, -EHOSTUNREACH, NO_DATA, why);
             });
   }
 
@@ -199,29 +199,21 @@ final class UcmId {
   }
 
   void onRequest(CmId request) {
-    UcmId child =
-        spawn(
-            request.addresses(),
-            request.pathParams().path(),
-            request.pathParams().pkeyIndex(),
-            request.pathParams().mtu());
+    CmPathParameters path = request.pathParams();
+    UcmId child = spawn(request.addresses(), path.path(), path.pkeyIndex(), path.mtu());
     if (child == null) {
       request.disconnect();
       return;
     }
-    UcmConnection connection = new UcmConnection(cm, child, request);
+    UcmConnection connection = new UcmConnection(cm, child, request, true);
     offer(child, connection, connection.parameters());
   }
 
   void onLookup(SidrService.Request request) {
-    UcmId child =
-        spawn(
-            request.addresses(),
-            request.path(),
-            request.pkeyIndex(),
-            cm.adapter.device().port().activeMtu());
+    Mtu mtu = cm.adapter.device().port().activeMtu();
+    UcmId child = spawn(request.addresses(), request.path(), request.pkeyIndex(), mtu);
     if (child == null) {
-      request.reject(new byte[0]);
+      request.reject(NO_DATA);
     } else {
       offer(
           child,
@@ -230,7 +222,7 @@ final class UcmId {
     }
   }
 
-  /** Null if there are too many. */
+  /** Makes the identifier for a request, or returns null if there are too many. */
   private @Nullable UcmId spawn(CmAddresses ends, AddressVector back, int pkeyIndex, Mtu mtu) {
     // A request that its peer withdrew no longer counts in the engine's backlog, and still waits.
     if (unread.size() >= DeviceLimits.of(Limit.LISTENER_BACKLOG)) {
@@ -245,7 +237,7 @@ final class UcmId {
     }
     child.local = new IpEndpoint(ends.local(), ends.localPort());
     child.remote = new IpEndpoint(ends.remote(), ends.remotePort());
-    child.way = new ResolvedPath(ends.local(), ends.remote(), back, pkeyIndex, mtu, new byte[0]);
+    child.resolved = new ResolvedPath(ends.local(), ends.remote(), back, pkeyIndex, mtu, NO_DATA);
     child.options.trafficClass = back.trafficClass();
     child.state = State.CONNECTING;
     return child;
@@ -263,12 +255,24 @@ final class UcmId {
     }
   }
 
-  /** Reports an event, with its cause for standard error. */
-  void fail(UcmEvent.Type type, int status, StructValue parameters, Exception cause) {
-    if (channel != null) {
-      channel.notes().add(String.valueOf(cause.getMessage()));
+  /** Reports that a connection or a look-up failed. A refusal has its own type of event. */
+  void failToConnect(UcmEvent.Type refusal, ConnectException cause) {
+    if (cause instanceof RejectedException rejected) {
+      fail(refusal, rejected.reason(), rejected.privateData(), cause.getMessage());
+    } else {
+      fail(UcmEvent.Type.UNREACHABLE, -ETIMEDOUT, NO_DATA, cause.getMessage());
     }
-    report(type, status, parameters);
+  }
+
+  /** Reports an event, with its cause for standard error. */
+  private void fail(UcmEvent.Type type, int status, byte[] privateData, @Nullable String cause) {
+    if (channel != null) {
+      channel.notes().add(String.valueOf(cause));
+    }
+    report(
+        type,
+        status,
+        UcmEvent.withPrivateData(datagram ? UcmAbi.UD_PARAM : UcmAbi.CONN_PARAM, privateData));
   }
 
   LibraryReply join(StructValue command) {
@@ -300,7 +304,7 @@ final class UcmId {
         datagram,
         state == State.NEW ? null : local,
         remote,
-        way,
+        resolved,
         options.trafficClass,
         state == State.ROUTE_RESOLVED || state == State.CONNECTING,
         exchange,
@@ -319,12 +323,12 @@ final class UcmId {
     return exchange;
   }
 
-  ResolvedPath way() {
-    return requireNonNull(way);
+  ResolvedPath resolved() {
+    return requireNonNull(resolved);
   }
 
   AddressVector path() {
-    return way().path().withTrafficClass(options.trafficClass);
+    return resolved().path().withTrafficClass(options.trafficClass);
   }
 
   CmAddresses ends() {

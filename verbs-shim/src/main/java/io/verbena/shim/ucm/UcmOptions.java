@@ -11,7 +11,7 @@ import java.util.OptionalInt;
 
 /** What rdma_set_option sets. */
 final class UcmOptions {
-  /** 134 ms. */
+  /** This exponent means 134 ms. */
   static final int DEFAULT_ACK_TIMEOUT = 15;
 
   int trafficClass;

@@ -41,7 +41,7 @@ final class UcmPortSpace<R> {
   private final CmPortSpace<R> space;
   private final Function<R, CmAddresses> endsOf;
   private final BiConsumer<UcmId, R> deliver;
-  private final Consumer<R> disown;
+  private final Consumer<R> refuse;
   private final Map<Integer, List<UcmId>> bound = new HashMap<>();
   private final Map<Integer, CmListener<R>> listeners = new HashMap<>();
   private final Map<Integer, Timers.Timer> lingering = new HashMap<>();
@@ -52,12 +52,12 @@ final class UcmPortSpace<R> {
       CmPortSpace<R> space,
       Function<R, CmAddresses> endsOf,
       BiConsumer<UcmId, R> deliver,
-      Consumer<R> disown) {
+      Consumer<R> refuse) {
     this.timers = timers;
     this.space = space;
     this.endsOf = endsOf;
     this.deliver = deliver;
-    this.disown = disown;
+    this.refuse = refuse;
   }
 
   /** Returns the end with its port, which is chosen if it was 0. */
@@ -125,7 +125,7 @@ final class UcmPortSpace<R> {
       listening(port)
           .filter(id -> covers(id, id.local(), ip))
           .findFirst()
-          .ifPresentOrElse(id -> deliver.accept(id, request), () -> disown.accept(request));
+          .ifPresentOrElse(id -> deliver.accept(id, request), () -> refuse.accept(request));
     }
   }
 

@@ -17,14 +17,17 @@ import io.verbena.verbs.QueuePairState;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
-/** Answers librdmacm's questions about an identifier. What it does not have yet is null. */
+/**
+ * Answers librdmacm's questions about an identifier. A part that the identifier lacks so far is
+ * null.
+ */
 record UcmQueries(
     ServedAdapter adapter,
     AddressResolver resolver,
     boolean datagram,
     @Nullable IpEndpoint local,
     @Nullable IpEndpoint remote,
-    @Nullable ResolvedPath way,
+    @Nullable ResolvedPath resolved,
     int trafficClass,
     boolean routed,
     @Nullable UcmExchange exchange,
@@ -56,7 +59,7 @@ record UcmQueries(
   }
 
   private int pkeyIndex() {
-    return way == null ? resolver.defaultPkeyIndex() : way.pkeyIndex();
+    return resolved == null ? resolver.defaultPkeyIndex() : resolved.pkeyIndex();
   }
 
   StructValue route() {
@@ -67,9 +70,9 @@ record UcmQueries(
     route.set("src_addr", local.toSockaddr(resolver.interfaceIndex()));
     LocalPort port = adapter.device().port();
     Gid source =
-        way == null
+        resolved == null
             ? resolver.gidOf(local.ip())
-            : port.gids().get(way.path().sourceGidIndex().orElseThrow()).gid();
+            : port.gids().get(resolved.path().sourceGidIndex().orElseThrow()).gid();
     // As on Linux, being bound to loopback names no device, or libfabric would offer it to peers.
     if (source != null) {
       route
@@ -81,7 +84,7 @@ record UcmQueries(
     if (remote == null) {
       return route;
     }
-    AddressVector path = requireNonNull(way).path();
+    AddressVector path = requireNonNull(resolved).path();
     return route
         .set("dst_addr", remote.toSockaddr(resolver.interfaceIndex()))
         .set("num_paths", routed ? 1 : 0)
@@ -89,13 +92,13 @@ record UcmQueries(
         .setBigEndian("ib_route[0].dlid", path.lid())
         .setBigEndian("ib_route[0].slid", port.lid() | path.pathBits())
         .set("ib_route[0].sl", path.serviceLevel())
-        .set("ib_route[0].mtu", UverbsCodes.of(way.mtu()))
-        .set("ib_route[0].rate", way.rate())
+        .set("ib_route[0].mtu", UverbsCodes.of(resolved.mtu()))
+        .set("ib_route[0].rate", resolved.rate())
         .set("ib_route[0].hop_limit", path.hopLimit())
         .set("ib_route[0].traffic_class", trafficClass)
         .set(
             "ib_route[0].packet_life_time",
-            way.packetLifeTime().orElse(UcmOptions.DEFAULT_ACK_TIMEOUT - 1))
+            resolved.packetLifeTime().orElse(UcmOptions.DEFAULT_ACK_TIMEOUT - 1))
         .set("ib_route[0].reversible", 1)
         .set("ib_route[0].numb_path", 1);
   }

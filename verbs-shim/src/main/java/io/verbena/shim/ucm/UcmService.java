@@ -17,10 +17,11 @@ import io.verbena.verbs.AddressVector;
 import java.util.List;
 
 /**
- * What all event channels share. Numbers are the daemon's, since librdmacm keeps one table of them.
+ * Holds what all event channels share. Identifiers are numbered for the whole daemon, since
+ * librdmacm keeps one table of them.
  */
 public final class UcmService {
-  /** The most that librdmacm's table holds. */
+  /** librdmacm's table holds at most this many identifiers. */
   public static final int MAX_IDENTIFIERS = 1 << 16;
 
   final ServedAdapter adapter;

@@ -7,7 +7,7 @@ import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Gid;
 import io.verbena.verbs.QueuePair;
 
-/** The other end of a MAD, as the header before it has it. */
+/** Reads and writes the peer's address in the umad header that precedes a MAD. */
 final class UmadAddressCodec {
   private UmadAddressCodec() {}
 

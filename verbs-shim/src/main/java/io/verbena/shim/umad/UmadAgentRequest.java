@@ -15,7 +15,7 @@ final class UmadAgentRequest {
 
   private UmadAgentRequest() {}
 
-  /** The requests that the agent is to get. One with none still gets its responses. */
+  /** Returns the topics that the agent serves. An agent with none still gets its responses. */
   static List<MadService.Topic> topicsOf(StructValue request, long oui) {
     int managementClass = request.getInt("mgmt_class");
     int queuePair = request.getWithin("qpn", 0, 1);

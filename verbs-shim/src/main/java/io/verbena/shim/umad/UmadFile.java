@@ -43,7 +43,7 @@ public final class UmadFile implements DeviceFile {
   private static final int RMPP_HEADER_BYTES = 36;
   private static final long MOST_UNREAD_BYTES = 64 << 20;
 
-  /** One message, whose header is in the newer form: that starts as the older one does. */
+  /** A message with its header in the newer form, of which the older form is a prefix. */
   @SuppressWarnings("ArrayRecordComponent")
   private record Unread(StructValue header, byte[] message) {}
 
