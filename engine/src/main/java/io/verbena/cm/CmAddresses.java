@@ -1,7 +1,6 @@
 package io.verbena.cm;
 
 import io.verbena.link.Route;
-import io.verbena.packet.header.Ipv4Mapped;
 import io.verbena.packet.mad.IpCmHeader;
 import io.verbena.packet.mad.Mad;
 import io.verbena.verbs.Gid;
@@ -28,7 +27,7 @@ public record CmAddresses(Gid local, int localPort, Gid remote, int remotePort) 
 
   private static Gid read(byte[] field, boolean ipv4) {
     Gid gid = Gid.of(field);
-    return ipv4 ? new Gid(0, Ipv4Mapped.low((int) gid.low())) : gid;
+    return ipv4 ? Gid.ofIpv4((int) gid.low()) : gid;
   }
 
   private static byte[] write(Gid gid) {
@@ -44,11 +43,11 @@ public record CmAddresses(Gid local, int localPort, Gid remote, int remotePort) 
         .set(header.privateData, privateData);
   }
 
-  InetSocketAddress localAddress() {
+  public InetSocketAddress localAddress() {
     return new InetSocketAddress(local.toAddress(), localPort);
   }
 
-  InetSocketAddress remoteAddress() {
+  public InetSocketAddress remoteAddress() {
     return new InetSocketAddress(remote.toAddress(), remotePort);
   }
 

@@ -21,7 +21,6 @@ import io.verbena.verbs.Mtu;
 import io.verbena.verbs.QueuePairState;
 import io.verbena.verbs.RejectedException;
 import java.net.ConnectException;
-import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.OptionalInt;
 import java.util.concurrent.TimeUnit;
@@ -267,8 +266,8 @@ public final class CmId {
   private void onMra(Mad mra) {
     if (state == State.REQ_SENT || state == State.REP_SENT) {
       if (qp == null && !peerAskedForTime) {
-        retransmitter.postpone(
-            answerDeadline()); // Such a program chose no timeout, and expects Linux's.
+        // Such a program chose no timeout, and expects Linux's.
+        retransmitter.postpone(answerDeadline());
       }
       peerAskedForTime = true;
       // Not the whole service timeout: if the answer is lost, only our repeat brings it again.
@@ -496,18 +495,6 @@ public final class CmId {
 
   public byte[] peerPrivateData() {
     return requireNonNull(theirs).user().privateData().clone();
-  }
-
-  public Mtu pathMtu() {
-    return pathParams.mtu();
-  }
-
-  public InetSocketAddress localAddress() {
-    return addresses.localAddress();
-  }
-
-  public InetSocketAddress remoteAddress() {
-    return addresses.remoteAddress();
   }
 
   @Override

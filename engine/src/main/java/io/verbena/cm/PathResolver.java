@@ -1,18 +1,16 @@
 package io.verbena.cm;
 
+import static io.verbena.cm.SaRequest.inMad;
+
 import io.verbena.link.AdapterDirectory;
 import io.verbena.link.IbPort;
 import io.verbena.link.LocalPort;
 import io.verbena.link.MtuCode;
 import io.verbena.link.Route;
 import io.verbena.mad.AssembledMad;
-import io.verbena.mad.MadAddress;
 import io.verbena.mad.MadService;
 import io.verbena.mad.MadTransaction;
-import io.verbena.packet.header.Bth;
 import io.verbena.packet.mad.Mad;
-import io.verbena.packet.mad.MadField;
-import io.verbena.packet.mad.SaComponent;
 import io.verbena.packet.mad.SaFields;
 import io.verbena.packet.mad.SaFields.PathRecord;
 import io.verbena.qp.Pkey;
@@ -30,8 +28,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the path to an IP address: on InfiniBand, by asking the SA. */
 public final class PathResolver {
-  private static final MadService.Topic GET =
-      new MadService.Topic(SaFields.MGMT_CLASS, SaFields.CLASS_VERSION, 0, Mad.METHOD_GET);
+
   private static final long TRY_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
 
   /**
@@ -133,45 +130,25 @@ public final class PathResolver {
     return new ResolvedPath(route.source(), address, route.toPath(), pkeyIndex, mtu, new byte[0]);
   }
 
-  /** The SA is in the default partition, of which a port may be only a limited member. */
-  public static MadAddress addressOfSa(IbPort port) {
-    int index = Math.max(0, Pkey.indexIn(port.pkeys(), Bth.DEFAULT_PKEY));
-    Route route = port.route(AddressVector.toLid(port.smLid()).withServiceLevel(port.smSl()));
-    return new MadAddress(route, Mad.GSI_QP, port.pkeys().get(index));
-  }
-
   private void ask(Search search, Target target) {
     if (port.state() != Port.State.ACTIVE || port.smLid() == 0) {
       search.end(null, target.port.explainInactive());
       return;
     }
     Gid own = target.port.setup().gids().getFirst();
-    Mad query = GET.create().set(Mad.ATTRIBUTE_ID, PathRecord.LAYOUT.attributeId());
-    query
-        .set(inMad(PathRecord.SGID), own.toBytes())
-        .set(inMad(PathRecord.DGID), new Gid(own.high(), target.entry.guid()).toBytes())
-        .set(inMad(PathRecord.REVERSIBLE), 1)
-        .set(inMad(PathRecord.NUMB_PATH), 1);
-    long mask =
-        PathRecord.SGID.bit()
-            | PathRecord.DGID.bit()
-            | PathRecord.REVERSIBLE.bit()
-            | PathRecord.NUMB_PATH.bit();
+    SaRequest query =
+        new SaRequest(Mad.METHOD_GET, PathRecord.LAYOUT.attributeId())
+            .with(PathRecord.SGID, own)
+            .with(PathRecord.DGID, new Gid(own.high(), target.entry.guid()))
+            .with(PathRecord.REVERSIBLE, 1)
+            .with(PathRecord.NUMB_PATH, 1);
     if (target.pkeyIndex != 0) {
-      query.set(inMad(PathRecord.PKEY), port.pkeys().get(target.pkeyIndex));
-      mask |= PathRecord.PKEY.bit();
+      query.with(PathRecord.PKEY, port.pkeys().get(target.pkeyIndex));
     }
-    query.set(SaFields.COMPONENT_MASK, mask);
     int retries = Math.clamp(target.nanos / TRY_NANOS, 0, Integer.MAX_VALUE);
+    var policy = new MadTransaction.RetryPolicy(TRY_NANOS, retries);
     search.transaction =
-        new MadTransaction(
-                mads,
-                addressOfSa(target.port),
-                AssembledMad.of(query),
-                new MadTransaction.RetryPolicy(TRY_NANOS, retries),
-                true,
-                ended -> onAnswer(search, target, ended.response()))
-            .start();
+        query.send(mads, target.port, policy, answer -> onAnswer(search, target, answer));
   }
 
   private void onAnswer(Search search, Target target, @Nullable AssembledMad response) {
@@ -223,10 +200,5 @@ public final class PathResolver {
         pkeyIndex,
         mtu,
         record);
-  }
-
-  /** Where a component of an SA's first record lies in its MAD. */
-  public static MadField inMad(SaComponent component) {
-    return component.field().at(SaFields.DATA_OFFSET);
   }
 }

@@ -1,13 +1,12 @@
 package io.verbena.cm;
 
-import static io.verbena.cm.PathResolver.inMad;
+import static io.verbena.cm.SaRequest.inMad;
 
 import io.verbena.link.IbPort;
 import io.verbena.mad.AssembledMad;
 import io.verbena.mad.MadService;
 import io.verbena.mad.MadTransaction;
 import io.verbena.packet.mad.Mad;
-import io.verbena.packet.mad.SaComponent;
 import io.verbena.packet.mad.SaFields;
 import io.verbena.packet.mad.SaFields.McMemberRecord;
 import io.verbena.verbs.AddressVector;
@@ -75,18 +74,16 @@ public final class SaMulticastClient {
 
     private void ask(int method, Consumer<@Nullable AssembledMad> onAnswer) {
       requestPending = true;
-      new MadTransaction(
-              mads,
-              PathResolver.addressOfSa(port),
-              AssembledMad.of(request(method, wanted)),
-              RETRY_POLICY,
-              true,
-              ended -> {
-                onAnswer.accept(ended.response());
-                requestPending = false;
-                advance();
-              })
-          .start();
+      SaRequest request = request(method, wanted);
+      request.send(
+          mads,
+          port,
+          RETRY_POLICY,
+          answer -> {
+            onAnswer.accept(answer);
+            requestPending = false;
+            advance();
+          });
     }
 
     private void onJoinAnswer(@Nullable AssembledMad answer) {
@@ -150,27 +147,16 @@ public final class SaMulticastClient {
     }
   }
 
-  private Mad request(int method, JoinRequest wanted) {
-    Mad mad =
-        new MadService.Topic(SaFields.MGMT_CLASS, SaFields.CLASS_VERSION, 0, method)
-            .create()
-            .set(Mad.ATTRIBUTE_ID, McMemberRecord.LAYOUT.attributeId())
-            .set(inMad(McMemberRecord.MGID), wanted.mgid.toBytes())
-            .set(inMad(McMemberRecord.PORT_GID), port.setup().gids().getFirst().toBytes());
-    Map<SaComponent, Integer> given =
-        Map.of(
-            McMemberRecord.JOIN_STATE, McMemberRecord.FULL_MEMBER,
-            McMemberRecord.PKEY, wanted.pkey,
-            McMemberRecord.QKEY, wanted.qkey,
-            McMemberRecord.TCLASS, wanted.trafficClass,
-            McMemberRecord.SL, 0,
-            McMemberRecord.FLOW_LABEL, 0);
-    long mask = McMemberRecord.MGID.bit() | McMemberRecord.PORT_GID.bit();
-    for (Map.Entry<SaComponent, Integer> component : given.entrySet()) {
-      mad.set(inMad(component.getKey()), component.getValue());
-      mask |= component.getKey().bit();
-    }
-    return mad.set(SaFields.COMPONENT_MASK, mask);
+  private SaRequest request(int method, JoinRequest wanted) {
+    return new SaRequest(method, McMemberRecord.LAYOUT.attributeId())
+        .with(McMemberRecord.MGID, wanted.mgid)
+        .with(McMemberRecord.PORT_GID, port.setup().gids().getFirst())
+        .with(McMemberRecord.JOIN_STATE, McMemberRecord.FULL_MEMBER)
+        .with(McMemberRecord.PKEY, wanted.pkey)
+        .with(McMemberRecord.QKEY, wanted.qkey)
+        .with(McMemberRecord.TCLASS, wanted.trafficClass)
+        .with(McMemberRecord.SL, 0)
+        .with(McMemberRecord.FLOW_LABEL, 0);
   }
 
   private static AddressVector pathIn(Mad answer) {

@@ -70,12 +70,12 @@ final class SoftEndpoint implements BlockingConnection.Established {
 
   @Override
   public InetSocketAddress localAddress() {
-    return id.localAddress();
+    return id.addresses().localAddress();
   }
 
   @Override
   public InetSocketAddress remoteAddress() {
-    return id.remoteAddress();
+    return id.addresses().remoteAddress();
   }
 
   @Override
@@ -85,7 +85,7 @@ final class SoftEndpoint implements BlockingConnection.Established {
 
   @Override
   public Mtu pathMtu() {
-    return id.pathMtu();
+    return id.pathParams().mtu();
   }
 
   @Override

@@ -23,7 +23,7 @@ record SoftListener(ListeningPort<CmId> bound) implements Listener {
   private record Request(SoftDevice device, CmId id, long patienceNanos) implements ConnectRequest {
     @Override
     public InetSocketAddress remoteAddress() {
-      return id.remoteAddress();
+      return id.addresses().remoteAddress();
     }
 
     @Override

@@ -42,20 +42,22 @@ public final class MadService {
     boolean serve(AssembledMad request, MadAddress from);
   }
 
-  private final Engine engine;
-  private final RandomGenerator random;
+  final Timers timers;
+  final LocalPort port;
+  final RandomGenerator random;
+
   private final List<ManagementQp> queuePairs;
   private final Map<Topic, Server> servers = new HashMap<>();
   private final Map<Long, MadTransaction> transactions = new HashMap<>();
   private final Map<RmppTransferKey, RmppSender> outgoing = new HashMap<>();
   private final MadMemoryBudget budget = new MadMemoryBudget();
   private final RmppReassembler reassembler;
-  private final LocalPort port;
+
   private BiConsumer<MadAddress, Mad> smps;
 
   public MadService(
       Engine engine, NumberTable<PacketTarget> targets, LocalPort port, RandomGenerator random) {
-    this.engine = engine;
+    this.timers = engine.timers();
     this.random = random;
     this.reassembler = new RmppReassembler(this, budget);
     this.queuePairs =
@@ -182,15 +184,6 @@ public final class MadService {
     return id;
   }
 
-  /** The top half of a new agent's transaction IDs. */
-  int newAgentNumber() {
-    return random.nextInt();
-  }
-
-  LocalPort port() {
-    return port;
-  }
-
   void close(long transactionId) {
     transactions.remove(transactionId);
   }
@@ -202,9 +195,5 @@ public final class MadService {
 
   void remove(RmppTransferKey transfer, RmppSender sender) {
     outgoing.remove(transfer, sender);
-  }
-
-  Timers timers() {
-    return engine.timers();
   }
 }

@@ -51,7 +51,7 @@ public final class MadTransaction implements MadService.Server {
     this.retryPolicy = retryPolicy;
     this.awaitsResponse = awaitsResponse;
     this.onEnd = onEnd;
-    this.timer = service.timers().create(this::onTimeout);
+    this.timer = service.timers.create(this::onTimeout);
   }
 
   /**

@@ -50,7 +50,10 @@ public final class RawMadAgent {
   private final MadService service;
   private final List<MadService.Topic> topics;
   private final Listener listener;
+
+  /** The top half of the agent's transaction IDs. */
   private final long number;
+
   private final Set<MadTransaction> transactions = new HashSet<>();
 
   /** Registers for all of the topics, of which there may be none, or refuses. */
@@ -58,7 +61,7 @@ public final class RawMadAgent {
     this.service = service;
     this.topics = List.copyOf(topics);
     this.listener = listener;
-    number = (long) service.newAgentNumber() << Integer.SIZE;
+    number = (long) service.random.nextInt() << Integer.SIZE;
     service.register(topics, this::deliver);
   }
 
@@ -75,7 +78,7 @@ public final class RawMadAgent {
       header.set(
           Mad.TRANSACTION_ID, number | Integer.toUnsignedLong(header.get(Mad.TRANSACTION_ID)));
     }
-    LocalPort port = service.port();
+    LocalPort port = service.port;
     int pkeyIndex = VerbsErrors.checkRange("pkey_index", to.pkeyIndex, 0, port.pkeys().size() - 1);
     MadAddress address =
         new MadAddress(port.route(to.path), to.queuePair, port.pkeys().get(pkeyIndex));
@@ -132,7 +135,7 @@ public final class RawMadAgent {
   }
 
   private boolean deliver(AssembledMad message, MadAddress from) {
-    int pkeyIndex = Math.max(0, service.port().pkeys().indexOf(from.pkey()));
+    int pkeyIndex = Math.max(0, service.port.pkeys().indexOf(from.pkey()));
     return listener.received(
         bytesOf(message), new Peer(from.route().toPath(), from.queuePair(), pkeyIndex));
   }

@@ -37,7 +37,7 @@ final class RmppReassembler {
     Incoming(RmppTransferKey transfer, Mad first, MadAddress from) {
       this.transfer = transfer;
       this.first = first;
-      this.timer = service.timers().create(() -> giveUp(this, from, Rmpp.TOTAL_TIME_TOO_LONG));
+      this.timer = service.timers.create(() -> giveUp(this, from, Rmpp.TOTAL_TIME_TOO_LONG));
     }
   }
 
@@ -160,7 +160,7 @@ final class RmppReassembler {
     }
     ack(state.first, from, state.last, state.last);
     finished.putLast(
-        state.transfer, new Finished(state.last, service.timers().now() + IDLE_TIMEOUT_NANOS));
+        state.transfer, new Finished(state.last, service.timers.now() + IDLE_TIMEOUT_NANOS));
     if (finished.size() > MAX_FINISHED) {
       finished.pollFirstEntry();
     }
@@ -169,7 +169,7 @@ final class RmppReassembler {
 
   private boolean repeatLastAck(Mad segment, MadAddress from) {
     Finished done = finished.get(RmppTransferKey.of(segment, from));
-    if (done == null || done.until < service.timers().now()) {
+    if (done == null || done.until < service.timers.now()) {
       return false;
     }
     ack(segment, from, done.segments, done.segments);

@@ -47,7 +47,7 @@ final class RmppSender {
     this.transfer = RmppTransferKey.of(header, to);
     this.retryPolicy = retryPolicy;
     this.onEnd = onEnd;
-    this.timer = service.timers().create(this::onTimeout);
+    this.timer = service.timers.create(this::onTimeout);
     this.dataField = AssembledMad.dataField(header);
     this.segments = Math.max(1, Math.ceilDiv(data.length, dataField.bytes()));
   }

@@ -190,7 +190,7 @@ final class InteropCommand extends CommandBase implements Callable<Integer> {
             .map(GidEntry::address)
             .toList();
     return deviceName.equals(SOFTWARE) && !all.isEmpty()
-        ? options.address(all.getFirst(), all.stream().skip(1).toArray(InetAddress[]::new))
+        ? OpenDevices.on(all).device(SOFTWARE)
         : options;
   }
 

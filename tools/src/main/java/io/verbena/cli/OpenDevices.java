@@ -157,7 +157,7 @@ final class OpenDevices implements AutoCloseable {
     }
   }
 
-  private static DeviceOptions on(List<InetAddress> addresses) {
+  static DeviceOptions on(List<InetAddress> addresses) {
     return new DeviceOptions()
         .address(addresses.getFirst(), addresses.stream().skip(1).toArray(InetAddress[]::new));
   }

@@ -14,24 +14,18 @@ import java.time.Duration;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
 
-/** Connects to a {@link PerfListener} and measures against it. */
-public final class PerfClient {
+/**
+ * Connects to a {@link PerfListener} and measures against it.
+ *
+ * @param listener its address and connection manager port
+ * @param udpPort the UDP port of the listener's device
+ */
+public record PerfClient(Device device, InetSocketAddress listener, int udpPort) {
   private static final int REJECTED_NO_LISTENER = 8;
   private static final int REJECTED_BY_PROGRAM = 28;
 
   /** The listener zeroes and fills its memory before it accepts: no slower than this, we assume. */
   private static final long SET_UP_BYTES_PER_SECOND = 128 << 20;
-
-  private final Device device;
-  private final InetSocketAddress listener;
-  private final int udpPort;
-
-  /** Takes the listener's address and connection manager port, and its device's UDP port. */
-  public PerfClient(Device device, InetSocketAddress listener, int udpPort) {
-    this.device = device;
-    this.listener = listener;
-    this.udpPort = udpPort;
-  }
 
   /** Runs on the calling thread, which spins throughout. */
   public PerfResult run(

@@ -3,7 +3,6 @@ package io.verbena.perf;
 /** Hears how a run is going, a few times a second, on the thread that runs it. */
 @FunctionalInterface
 public interface ProgressListener {
-  ProgressListener NONE = (_, _, _) -> {};
 
   /** Time and messages count from the start of the warm-up, or of the measured period. */
   void update(boolean warmingUp, long nanos, long messages);

@@ -68,7 +68,7 @@ class PerfListenerTest {
     assertRefused(hello().putLong(11, -1).array(), "--size is -1");
     assertRefused(HELLO.forQp(0).toBytes(), "belongs to no run");
 
-    assertThat(run(Duration.ZERO, ProgressListener.NONE).verified()).isTrue();
+    assertThat(run(Duration.ZERO, (_, _, _) -> {}).verified()).isTrue();
   }
 
   @Test
@@ -77,7 +77,7 @@ class PerfListenerTest {
       assertRefused(
           new PerfHandshake(WORKLOAD, 8, PerfResources.CONTROL).toBytes(), "another client");
 
-      assertThat(run(Duration.ZERO, ProgressListener.NONE).verified()).isTrue();
+      assertThat(run(Duration.ZERO, (_, _, _) -> {}).verified()).isTrue();
       assertThat(log.getFirst()).contains("connected only 0 of 1");
     }
   }
@@ -107,7 +107,7 @@ class PerfListenerTest {
 
   @Test
   void theWarmUpIsVerifiedButNotMeasured() throws IOException {
-    PerfResult result = run(BRIEFLY, ProgressListener.NONE);
+    PerfResult result = run(BRIEFLY, (_, _, _) -> {});
 
     assertThat(result.warmUpMessages()).isPositive();
     assertThat(result.listener().compared()).isEqualTo(result.warmUpMessages() + result.messages());

@@ -124,7 +124,7 @@ public final class LinkPacket {
   /** Writes the VCRC, unless that is done. */
   public void seal(LinkCrcs crcs) {
     if (!sealed) {
-      crcs.sealVcrc(bytes, offset, length);
+      Vcrc.seal(bytes, offset, length);
       sealed = true;
     }
   }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.verbena.mad.PortCounter;
 import io.verbena.packet.crc.LinkCrcs;
+import io.verbena.packet.crc.Vcrc;
 import io.verbena.packet.header.CableHeader;
 import io.verbena.packet.header.Packet;
 import io.verbena.timer.Timers;
@@ -302,7 +303,7 @@ public final class LinkPort extends NodeScheduler.Task {
     boolean management = packet.lane == MANAGEMENT;
     if ((packet.needsCheck
             && !(packet.isWellFormed()
-                && scheduler.crcs().vcrcHolds(packet.bytes(), packet.offset(), packet.length)))
+                && Vcrc.holds(packet.bytes(), packet.offset(), packet.length)))
         || management != packet.isSmp()
         || (!management && (packet.lane >= dataLanes || state == Port.State.INIT))) {
       drop(packet, PortCounter.RCV_ERRORS);

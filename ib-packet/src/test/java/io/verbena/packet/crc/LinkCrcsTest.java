@@ -20,15 +20,26 @@ class LinkCrcsTest {
       random.nextBytes(bytes);
       bytes[4] = (byte) (length > 66 && random.nextBoolean() ? Lrh.NEXT_GRH : Lrh.NEXT_BTH);
       fast.sealIcrc(buffer, 3, length);
-      fast.sealVcrc(buffer, 3, length);
+      Vcrc.seal(buffer, 3, length);
       assertThat(Icrc.holds(Encapsulation.INFINIBAND, buffer, 3, length - Vcrc.LENGTH))
           .as("ICRC of %d", length)
           .isTrue();
-      assertThat(Vcrc.holds(buffer, 3, length)).as("VCRC of %d", length).isTrue();
-      assertThat(fast.icrcHolds(buffer, 3, length) && fast.vcrcHolds(buffer, 3, length)).isTrue();
+      assertThat(bitwiseVcrcHolds(buffer.slice(3, length))).as("VCRC of %d", length).isTrue();
+      assertThat(fast.icrcHolds(buffer, 3, length) && Vcrc.holds(buffer, 3, length)).isTrue();
 
       bytes[length - 4] ^= 1;
-      assertThat(fast.icrcHolds(buffer, 3, length) || fast.vcrcHolds(buffer, 3, length)).isFalse();
+      assertThat(fast.icrcHolds(buffer, 3, length) || Vcrc.holds(buffer, 3, length)).isFalse();
     }
+  }
+
+  private static boolean bitwiseVcrcHolds(ByteBuffer packet) {
+    int register = 0xFFFF;
+    while (packet.remaining() > Vcrc.LENGTH) {
+      register ^= packet.get() & 0xFF;
+      for (int bit = 0; bit < Byte.SIZE; bit++) {
+        register = register >>> 1 ^ (0xD008 & -(register & 1));
+      }
+    }
+    return packet.getShort() == Short.reverseBytes((short) ~register);
   }
 }

@@ -52,7 +52,7 @@ public final class TopCommand extends CommandBase implements Callable<Integer> {
     if (once || !FullScreenTerminal.isPresent()) {
       TopSample before = look();
       Thread.sleep(interval);
-      TopTable.lines(before, look()).forEach(out::println);
+      new TopTable(before, look()).lines().forEach(out::println);
       out.flush();
     } else {
       // The daemon comes and goes with its programs, but a wrong port is a mistake.
@@ -69,7 +69,7 @@ public final class TopCommand extends CommandBase implements Callable<Integer> {
         List<String> lines;
         try {
           TopSample now = look();
-          lines = TopTable.lines(before == null ? now : before, now);
+          lines = new TopTable(before == null ? now : before, now).lines();
           before = now;
         } catch (IOException e) {
           lines = List.of(TextTable.printable(String.valueOf(e.getMessage())));

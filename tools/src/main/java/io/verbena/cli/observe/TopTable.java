@@ -18,7 +18,7 @@ import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 
 /** The screen of {@code verbena top}: rates between two looks. */
-final class TopTable {
+record TopTable(TopSample before, TopSample now) {
   private static final String DROPPED = "DROPPED_";
   private static final List<String> HEADINGS =
       List.of(
@@ -37,19 +37,7 @@ final class TopTable {
 
   private record Key(int pid, String owner, int number) {}
 
-  private final TopSample before;
-  private final TopSample now;
-
-  private TopTable(TopSample before, TopSample now) {
-    this.before = before;
-    this.now = now;
-  }
-
-  static List<String> lines(TopSample before, TopSample now) {
-    return new TopTable(before, now).lines();
-  }
-
-  private List<String> lines() {
+  List<String> lines() {
     List<Row> rows = rows();
     StringWriter text = new StringWriter();
     PrintWriter out = new PrintWriter(text);

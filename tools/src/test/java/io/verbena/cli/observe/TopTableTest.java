@@ -60,7 +60,7 @@ class TopTableTest {
             pair(2, 500_000_000, ""),
             pair(3, 250, ""));
 
-    assertThat(TopTable.lines(before, now))
+    assertThat(new TopTable(before, now).lines())
         .map(line -> line.replaceAll(" +", " "))
         .containsExactly(
             "rxe0: 3 queue pairs, sending 1.0 Mb/s, receiving 0 b/s",

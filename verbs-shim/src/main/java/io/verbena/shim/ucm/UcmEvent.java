@@ -61,7 +61,7 @@ record UcmEvent(
     return UcmAbi.EVENT_RESP
         .create()
         .set("uid", uid)
-        .set("id", subject.number())
+        .set("id", subject.number)
         .set("event", type.code)
         .set("status", status)
         .set("param", parameters);

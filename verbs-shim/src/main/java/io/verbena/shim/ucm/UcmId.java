@@ -56,11 +56,13 @@ final class UcmId {
   /** The identifier's events in its channel are bounded, since each state adds only a few. */
   final Set<UcmEvent> unread = new LinkedHashSet<>();
 
+  final int number;
+  final int pid;
+  final UcmOptions options = new UcmOptions();
+
   private final UcmService cm;
-  private final int number;
-  private final int pid;
   private final boolean datagram;
-  private final UcmOptions options = new UcmOptions();
+
   private final Set<Integer> memberships = new HashSet<>();
   private State state = State.NEW;
   private IpEndpoint local = IpEndpoint.anyLike(new Gid(0, 0));
@@ -336,28 +338,12 @@ final class UcmId {
     return new CmAddresses(local.ip(), local.port(), far.ip(), far.port());
   }
 
-  int number() {
-    return number;
-  }
-
-  int pid() {
-    return pid;
-  }
-
   IpEndpoint local() {
     return local;
   }
 
   boolean isListening() {
     return state == State.LISTENING;
-  }
-
-  boolean reusesAddress() {
-    return options.reuseAddress;
-  }
-
-  boolean isFamilyOnly() {
-    return options.familyOnly;
   }
 
   @Nullable UcmEventChannel channel() {

@@ -63,7 +63,7 @@ final class UcmPortSpace<R> {
   /** Returns the end with its port, which is chosen if it was 0. */
   IpEndpoint bind(UcmId id, IpEndpoint wanted) {
     IpEndpoint end = wanted.port() == 0 ? new IpEndpoint(wanted.ip(), freePort()) : wanted;
-    checkFree(id, end, id.reusesAddress());
+    checkFree(id, end, id.options.reuseAddress);
     bound.computeIfAbsent(end.port(), _ -> new ArrayList<>()).add(id);
     return end;
   }
@@ -80,17 +80,17 @@ final class UcmPortSpace<R> {
 
   private void checkFree(UcmId id, IpEndpoint end, boolean reuse) {
     for (UcmId other : bound.getOrDefault(end.port(), List.of())) {
-      boolean shares = reuse && other.reusesAddress() && !other.isListening();
+      boolean shares = reuse && other.options.reuseAddress && !other.isListening();
       if (!other.equals(id)
           && !shares
           && (covers(other, other.local(), end.ip()) || covers(id, end, other.local().ip()))) {
-        throw new ErrnoException(EADDRINUSE, "%s is in use, by process %d.", end, other.pid());
+        throw new ErrnoException(EADDRINUSE, "%s is in use, by process %d.", end, other.pid);
       }
     }
   }
 
   private static boolean covers(UcmId id, IpEndpoint end, Gid ip) {
-    boolean bothFamilies = !end.ip().isIpv4() && !id.isFamilyOnly();
+    boolean bothFamilies = !end.ip().isIpv4() && !id.options.familyOnly;
     return end.ip().equals(ip)
         || (end.isAny() && (bothFamilies || end.ip().isIpv4() == ip.isIpv4()));
   }

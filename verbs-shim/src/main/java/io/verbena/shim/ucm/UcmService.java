@@ -62,7 +62,7 @@ public final class UcmService {
   /** Where a process listens, as in {@code 0.0.0.0 port 7471}. */
   public List<String> listenersOf(int pid) {
     return identifiers.all().stream()
-        .filter(id -> id.isListening() && id.pid() == pid)
+        .filter(id -> id.isListening() && id.pid == pid)
         .map(id -> id.local().toString())
         .toList();
   }
