@@ -82,7 +82,7 @@ class ArchitectureTest {
         "trace",
         "doctor",
         "packet.capture");
-    assertUsesOfOursOnly(packages("doctor"), "doctor", "packet", "verbs");
+    assertUsesOfOursOnly(packages("doctor"), "doctor", "linux", "packet", "verbs");
     assertUsesOfOursOnly(packages("trace"), "trace", "packet", "record", "verbs", "sm");
   }
 

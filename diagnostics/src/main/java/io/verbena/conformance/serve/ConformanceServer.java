@@ -21,7 +21,6 @@ import java.net.SocketException;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -99,7 +98,9 @@ public final class ConformanceServer implements AutoCloseable {
         AddressVector path = greet(control, socket);
         greeted = true;
         log.accept(client + " is testing");
-        for (Optional<TesterMessage> next; (next = control.receive(SILENCE)).isPresent(); ) {
+        for (var next = control.receive(SILENCE);
+            next.isPresent();
+            next = control.receive(SILENCE)) {
           control.send(answer(next.get(), path));
         }
         log.accept(client + " has finished");

@@ -90,7 +90,9 @@ final class TrapSender {
     }
 
     byte[] notice = Notice.generic(type, nodeType, number, port.lid());
-    Notice.DATA_DETAILS.set(notice, details.array());
+    byte[] bytes = new byte[details.capacity()];
+    details.get(0, bytes);
+    Notice.DATA_DETAILS.set(notice, bytes);
     Mad trap =
         Mad.of(SmpFields.LID_ROUTED, SmpFields.CLASS_VERSION, SmpFields.METHOD_TRAP)
             .set(Mad.TRANSACTION_ID, ++transactionId)
