@@ -22,7 +22,10 @@ import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.QueuePairState;
 import java.io.IOException;
 
-/** A reliable responder guards its memory. Each refusal also has to leave every byte alone. */
+/**
+ * Rules that check that a reliable responder guards its memory. Each refusal also has to leave
+ * every byte alone.
+ */
 final class AccessRules {
   private AccessRules() {}
 

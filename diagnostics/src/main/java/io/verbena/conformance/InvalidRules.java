@@ -17,7 +17,7 @@ import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.QueuePairState;
 import java.io.IOException;
 
-/** A reliable responder refuses requests that make no sense. */
+/** Rules that check that a reliable responder refuses requests that make no sense. */
 final class InvalidRules {
   private InvalidRules() {}
 

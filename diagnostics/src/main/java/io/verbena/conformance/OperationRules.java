@@ -29,7 +29,7 @@ import io.verbena.conformance.control.TesterMessage;
 import io.verbena.verbs.WorkCompletion;
 import java.io.IOException;
 
-/** A reliable responder executes sound requests. */
+/** Rules that check that a reliable responder executes sound requests. */
 final class OperationRules {
   static final int IMMEDIATE = 0x0102_0304;
 

@@ -13,7 +13,7 @@ import io.verbena.verbs.QueuePairState;
 import java.io.IOException;
 import java.util.function.UnaryOperator;
 
-/** Which packets reach a queue pair at all. */
+/** Rules that check which packets reach a queue pair at all. */
 final class PacketRules {
   private PacketRules() {}
 

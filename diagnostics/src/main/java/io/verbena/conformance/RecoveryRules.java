@@ -32,7 +32,10 @@ import io.verbena.verbs.SendRequest.Kind;
 import java.io.IOException;
 import java.time.Duration;
 
-/** A reliable requester recovers from loss and refusal, or gives up and says why. */
+/**
+ * Rules that check that a reliable requester recovers from loss and refusal, or gives up and says
+ * why.
+ */
 final class RecoveryRules {
   /** 17 ms. */
   private static final int SHORT_TIMEOUT = 12;

@@ -36,7 +36,10 @@ import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.SendRequest.Kind;
 import java.io.IOException;
 
-/** A reliable requester turns work requests into packets, and answers into completions. */
+/**
+ * Rules that check that a reliable requester turns work requests into packets, and answers into
+ * completions.
+ */
 final class RequesterRules {
   private RequesterRules() {}
 

@@ -19,7 +19,10 @@ import io.verbena.packet.header.AethSyndrome;
 import io.verbena.packet.header.Psn;
 import java.io.IOException;
 
-/** A reliable responder executes each request once and in order, whatever the network does. */
+/**
+ * Rules that check that a reliable responder executes each request once and in order, whatever the
+ * network does.
+ */
 final class SequenceRules {
   private static final int RNR_NAK = AethSyndrome.rnrNak(RNR_TIMER);
 

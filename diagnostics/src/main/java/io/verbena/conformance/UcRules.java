@@ -12,7 +12,10 @@ import io.verbena.verbs.QueuePairType;
 import io.verbena.verbs.SendRequest;
 import java.io.IOException;
 
-/** An unreliable connection delivers whole messages or nothing, and never answers. */
+/**
+ * Rules that check that an unreliable connection delivers whole messages or nothing, and never
+ * answers.
+ */
 final class UcRules {
   private static final int RECEIVE = 4 * MTU;
 

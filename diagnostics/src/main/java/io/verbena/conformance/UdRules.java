@@ -20,7 +20,7 @@ import io.verbena.verbs.SendRequest;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
-/** Unreliable datagrams. */
+/** Rules that check how a UD queue pair sends and receives. */
 final class UdRules {
   private static final int IPV4_HEADER = 20;
 

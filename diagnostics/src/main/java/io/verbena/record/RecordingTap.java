@@ -18,7 +18,10 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Encodes what one device does into the backlog, with no allocation and no system call. */
+/**
+ * Encodes what one device does into {@link PendingEntryPages}, with no allocation and no system
+ * call.
+ */
 final class RecordingTap implements Tap {
   private static final String[] REASONS =
       Stream.of(Counter.values())

@@ -36,7 +36,7 @@ import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.concurrent.Callable;
 
-/** The connection manager, and the convenient layer. */
+/** Checks the connection manager, and the blocking {@code Connection} on top of it. */
 final class ConnectionChecks {
   static final List<SelftestCheck> ALL =
       List.of(

@@ -20,7 +20,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** A queue pair's states, and what it says when work fails. */
+/** Checks a queue pair's states, and what it says when work fails. */
 final class ErrorChecks {
   static final List<SelftestCheck> ALL =
       List.of(

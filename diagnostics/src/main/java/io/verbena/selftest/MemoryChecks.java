@@ -19,7 +19,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 
-/** Regions, windows and domains. */
+/** Checks memory regions, windows and domains. */
 final class MemoryChecks {
   static final List<SelftestCheck> ALL =
       List.of(

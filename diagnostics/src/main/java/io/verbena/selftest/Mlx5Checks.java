@@ -16,7 +16,9 @@ import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** What a ConnectX has beyond the standard. The software device has its masked atomics too. */
+/**
+ * Checks what a ConnectX has beyond the standard. The software device has its masked atomics too.
+ */
 final class Mlx5Checks {
   static final List<SelftestCheck> ALL =
       List.of(

@@ -26,7 +26,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 
-/** How work queues fill and empty, and how a program waits on a completion queue. */
+/** Checks how work queues fill and empty, and how a program waits on a completion queue. */
 final class QueueChecks {
   static final List<SelftestCheck> ALL =
       List.of(

@@ -6,7 +6,7 @@ import io.verbena.verbs.VerbsException;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Runs all the checks. */
+/** Runs all the checks of {@code verbena nic selftest}. */
 public final class Selftest {
   private Selftest() {}
 

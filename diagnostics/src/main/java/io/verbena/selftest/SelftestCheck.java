@@ -1,6 +1,6 @@
 package io.verbena.selftest;
 
-/** One promise of the API. */
+/** One check of the self-test, which tries one promise of the API on a device. */
 record SelftestCheck(String name, Body body) {
   /** Throws if the promise is broken. */
   interface Body {

@@ -26,7 +26,7 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Set;
 
-/** Every operation moves the right bytes, and completes as it should. */
+/** Checks that every operation moves the right bytes, and completes as it should. */
 final class TransferChecks {
   static final List<SelftestCheck> ALL =
       List.of(

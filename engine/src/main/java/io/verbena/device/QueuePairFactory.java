@@ -35,10 +35,10 @@ final class QueuePairFactory {
   static QueuePair onHeap(SoftProtectionDomain domain, QueuePairOptions options) {
     SoftDevice device = domain.device();
     SoftCompletionQueue send =
-        Ownership.own(
+        SameDeviceCheck.own(
             device, SoftCompletionQueue.class, "sendCompletions", options.sendCompletions());
     SoftCompletionQueue receive =
-        Ownership.own(
+        SameDeviceCheck.own(
             device, SoftCompletionQueue.class, "receiveCompletions", options.receiveCompletions());
     HeapSendQueue sends =
         new HeapSendQueue(
@@ -54,7 +54,8 @@ final class QueuePairFactory {
             .sharedReceives()
             .map(
                 queue ->
-                    Ownership.own(device, SoftSharedReceiveQueue.class, "sharedReceives", queue))
+                    SameDeviceCheck.own(
+                        device, SoftSharedReceiveQueue.class, "sharedReceives", queue))
             .orElse(null);
     HeapReceiveQueue receives =
         shared != null || options.type() == QueuePairType.XRC_SEND

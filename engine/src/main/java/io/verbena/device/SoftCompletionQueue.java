@@ -9,7 +9,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
  * A completion queue: its lifetime, and what happens when it overruns. A subclass is the storage
  * that its program polls: {@link HeapCompletionQueue} for Java, and a ring in shared memory for C.
  */
-public abstract class SoftCompletionQueue implements CompletionSink, Ownership.Owned {
+public abstract class SoftCompletionQueue implements CompletionSink, SameDeviceCheck.Owned {
   final ReferenceCount references;
   private final SoftDevice device;
   private final AtomicBoolean overrun = new AtomicBoolean();

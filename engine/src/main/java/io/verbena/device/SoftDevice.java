@@ -296,12 +296,13 @@ public final class SoftDevice implements Device {
 
   @Override
   public Listener listen(int number) throws IOException {
-    return new SoftListener(ListeningPort.open(this, connections.ports(), number));
+    return new SoftListener(BlockingCmListener.open(this, connections.ports(), number));
   }
 
   @Override
   public ServiceListener listenForLookups(int number) throws IOException {
-    return new SoftServiceListener(ListeningPort.open(this, connections.sidr().ports(), number));
+    return new SoftServiceListener(
+        BlockingCmListener.open(this, connections.sidr().ports(), number));
   }
 
   @Override
@@ -320,7 +321,7 @@ public final class SoftDevice implements Device {
   public SoftEndpoint connect(QueuePair queuePair, InetSocketAddress remote, ConnectOptions options)
       throws IOException {
     int pkeyIndex =
-        Ownership.own(this, SoftQueuePair.class, "queuePair", queuePair)
+        SameDeviceCheck.own(this, SoftQueuePair.class, "queuePair", queuePair)
             .query(Attribute.PKEY_INDEX)
             .orElse(0);
     ResolvedPath path = BlockingPathResolver.find(this, remote, pkeyIndex, options);

@@ -33,7 +33,7 @@ final class SoftEndpoint implements BlockingConnection.Established {
   /** Opens the exchange, and waits up to {@code nanos} for the peer to confirm. */
   static SoftEndpoint establish(SoftDevice device, QueuePair queuePair, long nanos, Opening opening)
       throws IOException {
-    SoftQueuePair own = Ownership.own(device, SoftQueuePair.class, "queuePair", queuePair);
+    SoftQueuePair own = SameDeviceCheck.own(device, SoftQueuePair.class, "queuePair", queuePair);
     CmId id = device.call(() -> own.join(() -> opening.start(own, own.changed::wakeAll)));
     SoftEndpoint endpoint = new SoftEndpoint(device, own, id);
     endpoint.awaitConfirmed(nanos);

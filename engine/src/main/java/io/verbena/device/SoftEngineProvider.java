@@ -9,7 +9,10 @@ import io.verbena.verbs.CongestionControl;
 import io.verbena.verbs.EngineProvider;
 import io.verbena.verbs.WorkCompletion;
 
-/** Gives the verbs API the engine's completion holders and built-in congestion controls. */
+/**
+ * Makes the objects that the static methods of {@link WorkCompletion} and {@link CongestionControl}
+ * return. The API finds this class by {@link java.util.ServiceLoader}; it makes no engine.
+ */
 public final class SoftEngineProvider implements EngineProvider {
   @Override
   public WorkCompletion newCompletion() {

@@ -16,7 +16,7 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 
 /** A listener, and the requests that it hands out. */
-record SoftListener(ListeningPort<CmId> bound) implements Listener {
+record SoftListener(BlockingCmListener<CmId> bound) implements Listener {
   /** How long a peer that may have vanished holds up those behind it. */
   private static final long PATIENCE_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 

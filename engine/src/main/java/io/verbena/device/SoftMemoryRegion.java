@@ -15,7 +15,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** A memory region, over the memory of a Java program or of another process. */
-public final class SoftMemoryRegion implements MemoryRegion, Ownership.Owned {
+public final class SoftMemoryRegion implements MemoryRegion, SameDeviceCheck.Owned {
   private final SoftDevice device;
   private final @Nullable Arena owned;
   private volatile MemorySegment segment;
@@ -60,7 +60,8 @@ public final class SoftMemoryRegion implements MemoryRegion, Ownership.Owned {
 
   @Override
   public void reregister(ProtectionDomain to, MemorySegment memory, Access... access) {
-    SoftProtectionDomain target = Ownership.own(device, SoftProtectionDomain.class, "domain", to);
+    SoftProtectionDomain target =
+        SameDeviceCheck.own(device, SoftProtectionDomain.class, "domain", to);
     SegmentRegistration what = SegmentRegistration.of(memory, access).within(owned);
     device.run(
         () -> {

@@ -8,7 +8,7 @@ import io.verbena.verbs.SendRequest;
 import io.verbena.verbs.Slice;
 
 /** A memory window. */
-public final class SoftMemoryWindow implements MemoryWindow, Ownership.Owned {
+public final class SoftMemoryWindow implements MemoryWindow, SameDeviceCheck.Owned {
 
   private final SoftProtectionDomain domain;
   private final ReferenceCount references;
@@ -26,9 +26,9 @@ public final class SoftMemoryWindow implements MemoryWindow, Ownership.Owned {
   /** Checks what can be checked when a bind is posted. The rest is checked when it runs. */
   static WindowBinding resolve(SoftDevice device, SendRequest.Binding request) {
     SoftMemoryWindow own =
-        Ownership.own(device, SoftMemoryWindow.class, "the window", request.window());
+        SameDeviceCheck.own(device, SoftMemoryWindow.class, "the window", request.window());
     SoftMemoryRegion region =
-        Ownership.own(device, SoftMemoryRegion.class, "the region", request.slice().region());
+        SameDeviceCheck.own(device, SoftMemoryRegion.class, "the region", request.slice().region());
     int rights = WindowBinding.check(request);
     Slice slice = request.slice();
     return new WindowBinding(

@@ -22,7 +22,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A protection domain, which makes the regions, windows and queues that belong to it. */
-public final class SoftProtectionDomain implements ProtectionDomain, Ownership.Owned {
+public final class SoftProtectionDomain implements ProtectionDomain, SameDeviceCheck.Owned {
 
   final ReferenceCount references;
 

@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  * other verb locks the first engine and then that one.
  */
 public final class SoftQueuePair
-    implements QueuePair, QpContext.Owner, CmQueuePair, Ownership.Owned {
+    implements QueuePair, QpContext.Owner, CmQueuePair, SameDeviceCheck.Owned {
   /** Raised when the queue pair, or its connection, changes state. */
   final WaitQueue changed = new WaitQueue();
 

@@ -17,8 +17,9 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Optional;
 
-/** Both sides of a look-up: the listener that answers, and the call that asks. */
-record SoftServiceListener(ListeningPort<SidrService.Request> bound) implements ServiceListener {
+/** Both sides of a UD service look-up (SIDR): the listener that answers, and the call that asks. */
+record SoftServiceListener(BlockingCmListener<SidrService.Request> bound)
+    implements ServiceListener {
   private record Pending(SoftDevice device, SidrService.Request request) implements Request {
     @Override
     public InetSocketAddress remoteAddress() {
@@ -33,7 +34,8 @@ record SoftServiceListener(ListeningPort<SidrService.Request> bound) implements 
     @Override
     public void accept(QueuePair queuePair, byte[] privateData) {
       Optional<Integer> qkey =
-          Ownership.own(device, SoftQueuePair.class, "queuePair", queuePair).query(Attribute.QKEY);
+          SameDeviceCheck.own(device, SoftQueuePair.class, "queuePair", queuePair)
+              .query(Attribute.QKEY);
       if (qkey.isEmpty()) {
         throw VerbsErrors.invalid(
             queuePair + " has no qkey. Use a UD queue pair in INIT or beyond.");

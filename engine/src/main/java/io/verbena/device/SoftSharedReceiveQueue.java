@@ -16,7 +16,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A shared receive queue, over a front's storage. */
-public final class SoftSharedReceiveQueue implements SharedReceiveQueue, Ownership.Owned {
+public final class SoftSharedReceiveQueue implements SharedReceiveQueue, SameDeviceCheck.Owned {
   final ReferenceCount references;
 
   private final SoftProtectionDomain domain;

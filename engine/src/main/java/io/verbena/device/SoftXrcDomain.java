@@ -49,9 +49,10 @@ final class SoftXrcDomain implements XrcDomain {
   @Override
   public SharedReceiveQueue createSharedReceiveQueue(
       ProtectionDomain domain, CompletionQueue completions, int depth, int maxEntries) {
-    SoftProtectionDomain own = Ownership.own(device, SoftProtectionDomain.class, "domain", domain);
+    SoftProtectionDomain own =
+        SameDeviceCheck.own(device, SoftProtectionDomain.class, "domain", domain);
     SoftCompletionQueue queue =
-        Ownership.own(device, SoftCompletionQueue.class, "completions", completions);
+        SameDeviceCheck.own(device, SoftCompletionQueue.class, "completions", completions);
     return device.call(
         () ->
             new SoftSharedReceiveQueue(

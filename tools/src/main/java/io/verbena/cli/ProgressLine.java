@@ -1,12 +1,12 @@
 package io.verbena.cli;
 
 import io.verbena.linux.Libc;
-import io.verbena.perf.ProgressListener;
+import io.verbena.perf.ProgressObserver;
 import java.io.PrintWriter;
 import java.util.Locale;
 
 /** A line that rewrites itself while a run goes on, and is gone afterwards. */
-final class ProgressLine implements ProgressListener, AutoCloseable {
+final class ProgressLine implements ProgressObserver, AutoCloseable {
   private static final String ERASE = "\r\033[K";
   private static final int STANDARD_ERROR = 2;
 

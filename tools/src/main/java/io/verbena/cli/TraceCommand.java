@@ -12,7 +12,7 @@ import io.verbena.trace.TraceReader;
 import io.verbena.trace.TracedPacket;
 import io.verbena.trace.explain.EventAnnotation;
 import io.verbena.trace.explain.TraceExplainer;
-import io.verbena.trace.html.SequenceDiagram;
+import io.verbena.trace.html.DiagramRowSelector;
 import io.verbena.verbs.DeviceOptions;
 import java.io.Closeable;
 import java.io.FileDescriptor;
@@ -96,7 +96,7 @@ final class TraceCommand extends CommandBase implements Callable<Integer> {
   private void run(
       TraceReader trace, TracePrinter printer, Writer page, @Nullable PcapExporter export)
       throws IOException, InterruptedException {
-    SequenceDiagram diagram = new SequenceDiagram();
+    DiagramRowSelector diagram = new DiagramRowSelector();
     TraceExplainer explainer =
         new TraceExplainer(
             report -> {

@@ -1,7 +1,7 @@
 package io.verbena.cli;
 
 import io.verbena.cli.nic.NicCommand;
-import io.verbena.cli.observe.HostPort;
+import io.verbena.cli.observe.HostAndPort;
 import io.verbena.cli.observe.TopCommand;
 import io.verbena.cli.option.OptionConverters;
 import io.verbena.cli.output.ErrorOutput;
@@ -48,7 +48,7 @@ public final class Verbena {
           NicCommand.class,
           TraceCommand.class,
           DoctorCommand.class,
-          CompletionCommand.class);
+          ShellCompletionCommand.class);
 
   private Verbena() {}
 
@@ -64,7 +64,7 @@ public final class Verbena {
         .registerConverter(Duration.class, OptionConverters::seconds)
         .registerConverter(IoMode.class, OptionConverters::ioMode)
         .registerConverter(PerfOperation.class, OptionConverters::operation)
-        .registerConverter(HostPort.class, HostPort::parse)
+        .registerConverter(HostAndPort.class, HostAndPort::parse)
         .registerConverter(FabricClient.PortName.class, FabricConverters::portName)
         .registerConverter(InetSocketAddress.class, FabricConverters::address)
         .registerConverter(NodePlacement.Rule.class, FabricConverters::place)
@@ -76,7 +76,7 @@ public final class Verbena {
   /** picocli builds each command that it is given, which is most of the time that a start takes. */
   private static List<Class<?>> neededFor(String word) {
     for (Class<?> command : COMMANDS) {
-      if (command != CompletionCommand.class
+      if (command != ShellCompletionCommand.class
           && command.getAnnotation(Command.class).name().equals(word)) {
         return List.of(command);
       }

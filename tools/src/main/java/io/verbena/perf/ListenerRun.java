@@ -19,7 +19,7 @@ final class ListenerRun {
   private final Listener listener;
   private final PerfHandshake hello;
   private final MemoryRegion region;
-  private final ListenerControl control;
+  private final ListenerControlConnection control;
   private final ListenerQueuePair[] qps;
   private final boolean answers;
   private long nextTick = System.nanoTime();
@@ -35,7 +35,7 @@ final class ListenerRun {
     if (workload.verify() && workload.operation() == PerfOperation.READ) {
       VerifiedPayload.fill(region.segment(), 0, region.length(), 0);
     }
-    control = new ListenerControl(resources);
+    control = new ListenerControlConnection(resources);
     qps = new ListenerQueuePair[workload.queuePairs()];
     Arrays.setAll(qps, i -> new ListenerQueuePair(resources, workload, i, region));
   }

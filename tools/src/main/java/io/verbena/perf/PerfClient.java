@@ -29,7 +29,7 @@ public record PerfClient(Device device, InetSocketAddress listener, int udpPort)
 
   /** Runs on the calling thread, which spins throughout. */
   public PerfResult run(
-      PerfWorkload workload, Duration warmUp, Duration duration, ProgressListener progress)
+      PerfWorkload workload, Duration warmUp, Duration duration, ProgressObserver progress)
       throws IOException {
     // Long enough for a listener to give up on a client that died.
     long giveUp = System.nanoTime() + PerfControlProtocol.TIMEOUT.plusSeconds(2).toNanos();
@@ -51,12 +51,12 @@ public record PerfClient(Device device, InetSocketAddress listener, int udpPort)
       PerfWorkload workload,
       Duration warmUp,
       Duration duration,
-      ProgressListener progress)
+      ProgressObserver progress)
       throws IOException {
     MemoryRegion region = resources.allocate(workload.clientBytes());
     PerfHandshake hello =
         new PerfHandshake(workload, ThreadLocalRandom.current().nextLong(), PerfResources.CONTROL);
-    ClientControl control = new ClientControl(resources);
+    ClientControlConnection control = new ClientControlConnection(resources);
     Endpoint endpoint = connect(resources, control.queuePair(), hello);
     RemoteMemory remote = RemoteMemory.from(endpoint.privateData());
     ClientQueuePair[] qps = new ClientQueuePair[workload.queuePairs()];

@@ -8,7 +8,8 @@ import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 
 /**
- * What one end has counted. The listener sends its own to the client on request.
+ * What one end of a run has counted: packets, heap and comparisons. The listener sends its own to
+ * the client on request.
  *
  * @param allocatedBytes of the heap, by all threads of the JVM
  * @param compared messages whose bytes this end compared

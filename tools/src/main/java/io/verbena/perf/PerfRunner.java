@@ -17,9 +17,9 @@ final class PerfRunner {
 
   private final PerfResources resources;
   private final PerfWorkload workload;
-  private final ClientControl control;
+  private final ClientControlConnection control;
   private final ClientQueuePair[] qps;
-  private final ProgressListener progress;
+  private final ProgressObserver progress;
   private final Histogram latencies = new Histogram(MAX_LATENCY_NANOS, 3);
   private boolean warmingUp = true;
   private long warmUpMessages;
@@ -30,9 +30,9 @@ final class PerfRunner {
   PerfRunner(
       PerfResources resources,
       PerfWorkload workload,
-      ClientControl control,
+      ClientControlConnection control,
       ClientQueuePair[] qps,
-      ProgressListener progress) {
+      ProgressObserver progress) {
     this.resources = resources;
     this.workload = workload;
     this.control = control;

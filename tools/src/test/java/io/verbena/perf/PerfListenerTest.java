@@ -121,7 +121,7 @@ class PerfListenerTest {
         .withMessageContaining("Lost the listener at " + address.getAddress().getHostAddress());
   }
 
-  private PerfResult run(Duration warmUp, ProgressListener progress) throws IOException {
+  private PerfResult run(Duration warmUp, ProgressObserver progress) throws IOException {
     return new PerfClient(near, address, far.port().udpPort())
         .run(WORKLOAD, warmUp, BRIEFLY, progress);
   }

@@ -1,6 +1,9 @@
 package io.verbena.conformance.control;
 
-/** What a message can say, with the range of each number. So this bounds what a tester can ask. */
+/**
+ * The fields of a {@link TesterMessage}, with the range of each number. So this bounds what a
+ * tester can ask.
+ */
 public enum TesterField {
   VERSION,
   /** The tester's address, and the server's, as the tester sees them. */

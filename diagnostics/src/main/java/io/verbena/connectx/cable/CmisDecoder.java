@@ -6,8 +6,8 @@ import java.io.IOException;
 import java.util.stream.IntStream;
 
 /**
- * CMIS: the label in page 0, what the module measures in page 1, thresholds in page 2, and the
- * first eight lanes in page 11h.
+ * Decodes a CMIS module's memory: the label in page 0, what the module measures in page 1,
+ * thresholds in page 2, and the first eight lanes in page 11h.
  */
 final class CmisDecoder {
   private static final CableModuleBuilder.Label LABEL =

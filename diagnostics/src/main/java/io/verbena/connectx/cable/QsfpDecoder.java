@@ -5,7 +5,10 @@ import static io.verbena.connectx.cable.ModuleEeprom.at;
 import java.io.IOException;
 import java.util.stream.IntStream;
 
-/** SFF-8636: readings in the lower page, the label in page 0, and thresholds in page 3. */
+/**
+ * Decodes a QSFP module's memory by SFF-8636: readings in the lower page, the label in page 0, and
+ * thresholds in page 3.
+ */
 final class QsfpDecoder {
   private static final CableModuleBuilder.Label LABEL =
       new CableModuleBuilder.Label(148, 165, 168, 184, 2, 196, 212);

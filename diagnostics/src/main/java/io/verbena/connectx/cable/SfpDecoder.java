@@ -4,7 +4,9 @@ import static io.verbena.connectx.cable.ModuleEeprom.A2;
 
 import java.io.IOException;
 
-/** SFF-8472: the label at address A0h, and the diagnostics at A2h. */
+/**
+ * Decodes an SFP module's memory by SFF-8472: the label at address A0h, and the diagnostics at A2h.
+ */
 final class SfpDecoder {
   private static final CableModuleBuilder.Label LABEL =
       new CableModuleBuilder.Label(20, 37, 40, 56, 4, 68, 84);

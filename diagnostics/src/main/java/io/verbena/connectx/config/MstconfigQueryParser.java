@@ -8,7 +8,10 @@ import java.util.Optional;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 
-/** What {@code mstconfig query} and {@code mlxconfig query} print, with or without {@code -e}. */
+/**
+ * Parses what {@code mstconfig query} and {@code mlxconfig query} print, with or without {@code
+ * -e}.
+ */
 final class MstconfigQueryParser {
   private static final Pattern HEADER =
       Pattern.compile("Configurations: (Default )?(Current )?Next Boot");

@@ -15,8 +15,8 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /**
- * The file of {@code mstconfig backup} and {@code set_raw}. Each line is an item in 32-bit words:
- * its length, its type, a reserved word, and the data.
+ * Parses the file of {@code mstconfig backup} and {@code set_raw}. Each line is an item in 32-bit
+ * words: its length, its type, a reserved word, and the data.
  */
 final class RawTlvParser {
   private static final String FINGERPRINT = "MLNX_RAW_TLV_FILE";

@@ -8,7 +8,7 @@ import java.time.Duration;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What can be told of a flow only at its end: whether its troubles were ever overcome. */
+/** Explains what can be told of a flow only at its end: whether its troubles were ever overcome. */
 final class FlowEndExplainer {
   /** The first sending and two more. One more can be a loss just before the trace ends. */
   private static final int STALL_TRIES = 3;

@@ -8,7 +8,7 @@ import io.verbena.trace.HumanFormat;
 import io.verbena.verbs.Mtu;
 import org.jspecify.annotations.Nullable;
 
-/** What a NAK means, given the request that it refuses. */
+/** Explains what a NAK means, given the request that it refuses. */
 final class NakExplainer {
   private final QpFlow responses;
   private final TracedResponse nak;

@@ -61,11 +61,11 @@ public final class TraceExplainer {
     }
     QpFlow hosts = flows.between(traced.ends());
     Packet packet = traced.packet();
-    if (DamageExplainer.isIn(traced)) {
+    if (CorruptPacketExplainer.isIn(traced)) {
       // Its queue pair number may be what is damaged, so it starts no flow.
       QpFlow flow = knownFlowOf(traced);
       flow.packets++;
-      DamageExplainer.addFinding(traced, flow);
+      CorruptPacketExplainer.addFinding(traced, flow);
       return EventAnnotation.TROUBLE;
     }
     hosts.carriesSoundPackets = true;
@@ -105,7 +105,7 @@ public final class TraceExplainer {
       return EventAnnotation.ORDINARY;
     }
     flow.service = service;
-    if (DamageExplainer.isRxeFlush(traced)) {
+    if (CorruptPacketExplainer.isRxeFlush(traced)) {
       flow.add(
           FindingCause.RXE_FLUSH_ICRC,
           frame,
@@ -185,7 +185,7 @@ public final class TraceExplainer {
       flow.add(FindingCause.DROPPED, 0, () -> "The device says: " + recorded.summary());
     } else if (previous == null || previous.isCut() || previous.isRepeat()) {
       String packet = "A packet from " + flow.sender() + " with PSN " + drop.psn();
-      flow.add(FindingCause.BAD_ICRC, 0, () -> packet + DamageExplainer.BAD_ICRC);
+      flow.add(FindingCause.BAD_ICRC, 0, () -> packet + CorruptPacketExplainer.BAD_ICRC);
     }
     return EventAnnotation.TROUBLE;
   }

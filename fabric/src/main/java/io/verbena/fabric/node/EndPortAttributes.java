@@ -17,7 +17,8 @@ import java.util.function.BiConsumer;
 import java.util.function.ToLongFunction;
 
 /**
- * What only an end port has: its addresses, its subnet manager, and the M_Key that guards its node.
+ * The management attributes that only an end port has: its addresses, its subnet manager, and the
+ * M_Key that guards its node.
  */
 final class EndPortAttributes {
   private static final int GUIDS = 8;

@@ -52,7 +52,7 @@ final class CardDevice implements Device {
   final CardContext card;
   final AhAttrCodec paths;
   final AsyncEventQueue events = new AsyncEventQueue();
-  final CardScheduler waiting = new CardScheduler();
+  final CardThreadScheduler waiting = new CardThreadScheduler();
   final CardRegionIndex regions = new CardRegionIndex();
 
   /** All open objects, by their pointers. */
@@ -222,7 +222,7 @@ final class CardDevice implements Device {
 
   /** Makes a connection of the convenient layer, on queues of its own. */
   Connection connection(BlockingConnection.Handshake handshake) throws IOException {
-    CardScheduler own = new CardScheduler();
+    CardThreadScheduler own = new CardThreadScheduler();
     return BlockingConnection.open(
         own,
         defaultDomain,

@@ -21,7 +21,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.Optional;
 
-/** Both sides of a look-up: the listener that answers, and the call that asks. */
+/** Both sides of a UD service look-up (SIDR): the listener that answers, and the call that asks. */
 record CardServiceListener(CardListenBacklog backlog) implements ServiceListener {
   static final int REQUEST_BYTES = 180;
   static final int REPLY_BYTES = 136;

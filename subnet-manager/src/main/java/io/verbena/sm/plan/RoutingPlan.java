@@ -3,7 +3,7 @@ package io.verbena.sm.plan;
 import static io.verbena.sm.topology.Topology.NONE;
 
 import io.verbena.sm.routing.CheckedRouting;
-import io.verbena.sm.routing.Router;
+import io.verbena.sm.routing.RouteCalculator;
 import io.verbena.sm.routing.RoutingOptions;
 import io.verbena.sm.text.BadFileException;
 import io.verbena.sm.topology.Topology;
@@ -24,8 +24,8 @@ public final class RoutingPlan {
   public RoutingPlan(Topology cabling, RoutingOptions options, int lmc, List<String> without) {
     Topology topology = withLids(cabling, lmc);
     outage = new SimulatedOutage(topology, without);
-    whole = Router.route(topology, options, null);
-    repaired = outage.isEmpty() ? whole : Router.route(outage.remains(), options, whole);
+    whole = RouteCalculator.route(topology, options, null);
+    repaired = outage.isEmpty() ? whole : RouteCalculator.route(outage.remains(), options, whole);
   }
 
   /** Gives hosts their aligned ranges first, and then each switch one LID. */

@@ -3,7 +3,7 @@ package io.verbena.sm.routing;
 import static io.verbena.sm.topology.Topology.NONE;
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.sm.routing.RoutingTables.Destination;
+import io.verbena.sm.routing.ForwardingTableBuilder.Destination;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -18,13 +18,13 @@ final class LoadBalancer {
   /** Work is counted in links looked at and not in time, so the result is always the same. */
   private static final long MAX_WORK = 150_000_000;
 
-  private final RoutingTables tables;
+  private final ForwardingTableBuilder tables;
   private final SwitchGraph graph;
   private final NextHopCandidates candidates;
   private final RouteTracer tracer;
   private long work;
 
-  LoadBalancer(RoutingTables tables) {
+  LoadBalancer(ForwardingTableBuilder tables) {
     this.tables = tables;
     graph = tables.graph;
     candidates = tables.toHosts;

@@ -2,7 +2,7 @@ package io.verbena.sm.routing;
 
 import static io.verbena.sm.topology.Topology.NONE;
 
-import io.verbena.sm.routing.RoutingTables.Destination;
+import io.verbena.sm.routing.ForwardingTableBuilder.Destination;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 final class RouteRepair {
   private final CheckedRouting previous;
   private final SwitchGraphDiff diff;
-  private final RoutingTables tables;
+  private final ForwardingTableBuilder tables;
   private final SwitchGraph graph;
   private final RouteTracer tracer;
   private final LoadBalancer balancer;
@@ -41,7 +41,7 @@ final class RouteRepair {
     this.graph = graph;
     this.diff = diff;
     this.guide = guide;
-    tables = new RoutingTables(graph, previous.engine(), ranking);
+    tables = new ForwardingTableBuilder(graph, previous.engine(), ranking);
     tracer = new RouteTracer(graph);
     balancer = new LoadBalancer(tables);
     suspect =

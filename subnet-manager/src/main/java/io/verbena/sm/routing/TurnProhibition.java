@@ -2,7 +2,7 @@ package io.verbena.sm.routing;
 
 import static io.verbena.sm.topology.Topology.NONE;
 
-import io.verbena.sm.routing.RoutingTables.Destination;
+import io.verbena.sm.routing.ForwardingTableBuilder.Destination;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -55,7 +55,7 @@ final class TurnProhibition {
 
   private static double loadCost(
       SwitchGraph graph, SwitchRanking ranking, List<Destination> sample) {
-    RoutingTables tables = new RoutingTables(graph, RoutingEngine.TURNS, ranking);
+    ForwardingTableBuilder tables = new ForwardingTableBuilder(graph, RoutingEngine.TURNS, ranking);
     sample.forEach(tables::route);
     return IntStream.of(tables.loads[0]).mapToDouble(LoadBalancer::loadCost).sum();
   }

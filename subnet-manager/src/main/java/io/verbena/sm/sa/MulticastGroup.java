@@ -98,8 +98,8 @@ final class MulticastGroup {
     return copy;
   }
 
-  MulticastMembers toMembers() {
-    return new MulticastMembers(mlid(), guids(true), guids(false));
+  MulticastTreeMembers toMembers() {
+    return new MulticastTreeMembers(mlid(), guids(true), guids(false));
   }
 
   private long[] guids(boolean receiving) {

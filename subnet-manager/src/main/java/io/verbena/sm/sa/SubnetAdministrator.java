@@ -276,7 +276,7 @@ public final class SubnetAdministrator {
   }
 
   /** The groups that have members. */
-  public List<MulticastMembers> groups() {
+  public List<MulticastTreeMembers> groups() {
     return groups.all().stream()
         .filter(group -> !group.members.isEmpty())
         .map(MulticastGroup::toMembers)

@@ -11,7 +11,7 @@ import io.verbena.sm.election.SmState;
 import io.verbena.sm.port.MadPeer;
 import io.verbena.sm.port.MadPort;
 import io.verbena.sm.port.MadPort.Received;
-import io.verbena.sm.sa.MulticastMembers;
+import io.verbena.sm.sa.MulticastTreeMembers;
 import io.verbena.sm.sa.SubnetAdministrator;
 import io.verbena.sm.settings.Partitions;
 import io.verbena.sm.settings.SmSettings;
@@ -153,7 +153,7 @@ public final class MadResponders implements AutoCloseable {
   }
 
   /** The multicast groups that have members. */
-  public List<MulticastMembers> groups() {
+  public List<MulticastTreeMembers> groups() {
     return saLoop.read(_ -> administrator.groups());
   }
 

@@ -4,7 +4,7 @@ import io.verbena.packet.mad.SmpFields;
 import io.verbena.packet.mad.SmpFields.SwitchInfo;
 import io.verbena.sm.routing.CheckedRouting;
 import io.verbena.sm.routing.MulticastTree;
-import io.verbena.sm.sa.MulticastMembers;
+import io.verbena.sm.sa.MulticastTreeMembers;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -31,7 +31,7 @@ final class MulticastTableWriter {
   private final BitSet dueBlocks = new BitSet();
   private @Nullable CheckedRouting routing;
 
-  private record Group(MulticastMembers members, MulticastTree tree) {}
+  private record Group(MulticastTreeMembers members, MulticastTree tree) {}
 
   /** The highest MLID of any block that we have written. */
   int topMlid() {
@@ -44,7 +44,7 @@ final class MulticastTableWriter {
   }
 
   /** Returns whether any block may have changed. */
-  boolean program(ProgrammingPass pass, CheckedRouting current, List<MulticastMembers> wanted) {
+  boolean program(ProgrammingPass pass, CheckedRouting current, List<MulticastTreeMembers> wanted) {
     plan(pass.fabric(), current, wanted);
     BitSet due = (BitSet) dueBlocks.clone();
     dueBlocks.clear();
@@ -61,12 +61,12 @@ final class MulticastTableWriter {
     return tables;
   }
 
-  private void plan(KnownFabric fabric, CheckedRouting current, List<MulticastMembers> wanted) {
+  private void plan(KnownFabric fabric, CheckedRouting current, List<MulticastTreeMembers> wanted) {
     boolean rerouted = !current.equals(routing);
     routing = current;
     Map<Integer, Group> old = new HashMap<>(groups);
     groups.clear();
-    for (MulticastMembers members : wanted) {
+    for (MulticastTreeMembers members : wanted) {
       Group group = old.remove(members.mlid());
       if (rerouted
           || group == null
@@ -83,7 +83,7 @@ final class MulticastTableWriter {
     blocks.or(dueBlocks);
   }
 
-  private static int[] lids(KnownFabric fabric, MulticastMembers members) {
+  private static int[] lids(KnownFabric fabric, MulticastTreeMembers members) {
     return LongStream.concat(Arrays.stream(members.receivers()), Arrays.stream(members.sendOnly()))
         .mapToObj(fabric::endPort)
         .filter(Objects::nonNull)

@@ -10,7 +10,7 @@ import io.verbena.sm.subnet.SubnetPort;
 import io.verbena.sm.topology.Topology;
 import java.util.List;
 
-/** Immutable pictures of the fabric: one for the router, and one for the SA. */
+/** Immutable pictures of the fabric: one for routing, and one for the SA. */
 final class SubnetSnapshots {
   private static final char[] NO_KEYS = {};
 

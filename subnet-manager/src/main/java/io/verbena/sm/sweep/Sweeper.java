@@ -5,7 +5,7 @@ import io.verbena.packet.mad.SmpFields.SwitchInfo;
 import io.verbena.sm.election.ElectionOutcome;
 import io.verbena.sm.election.SmCandidate;
 import io.verbena.sm.routing.CheckedRouting;
-import io.verbena.sm.routing.Router;
+import io.verbena.sm.routing.RouteCalculator;
 import io.verbena.sm.service.MadResponders;
 import io.verbena.sm.settings.SmSetting;
 import io.verbena.sm.smp.SmpExchange;
@@ -233,7 +233,7 @@ public final class Sweeper {
       fabric.endPorts().forEach(end -> end.configured = false);
     }
     CheckedRouting next =
-        Router.route(
+        RouteCalculator.route(
             SubnetSnapshots.topology(fabric), configuration.routing(), rebalance ? null : routing);
     next.notes().forEach(log::warn);
     UnicastTableWriter.plan(fabric.switches(), next.changesSince(routing));

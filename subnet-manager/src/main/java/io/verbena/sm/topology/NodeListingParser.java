@@ -15,7 +15,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The plain form of ibnetdiscover: a record for each node, and in it a line for each cable.
+ * Parses the plain form of ibnetdiscover: a record for each node, and in it a line for each cable.
  *
  * <pre>
  * switchguid=0x2c5eab0300b87b40(2c5eab0300b87b40)

@@ -16,8 +16,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * The form of {@code ibnetdiscover -p}: a line for each port. It gives port GUIDs only, so each
- * port of an adapter becomes a node of its own.
+ * Parses the output of {@code ibnetdiscover -p}: a line for each port. It gives port GUIDs only, so
+ * each port of an adapter becomes a node of its own.
  *
  * <pre>
  * CA 182 1 0x001175000077d284 4x QDR - SW 18 18 0x00066a00ec002dd9 ( 'node179' - 'L112' )

@@ -36,16 +36,17 @@ class RealFabricsTest {
     assertThat(Tracer.switches(topology)).hasSize(switches);
     assertThat(topology.nodeCount()).isEqualTo(switches + adapters);
     assertThat(Shapes.cables(topology)).hasSize(cables);
-    assertThat(Router.route(topology, RoutingOptions.AUTOMATIC, null).engine()).isEqualTo(expected);
+    assertThat(RouteCalculator.route(topology, RoutingOptions.AUTOMATIC, null).engine())
+        .isEqualTo(expected);
     Random random = new Random(0);
     int[] cut = random.ints(8, 0, cables).map(i -> Shapes.cables(topology)[i]).toArray();
     Topology damaged =
         Shapes.seenFrom(Shapes.without(topology, cut), Tracer.switches(topology)[1], random);
     for (RoutingEngine engine : RoutingEngine.values()) {
       RoutingOptions options = new RoutingOptions(List.of(engine.label()), Set.of(), false);
-      CheckedRouting whole = Router.route(topology, options, null);
+      CheckedRouting whole = RouteCalculator.route(topology, options, null);
       Tracer.assertSound(whole);
-      Tracer.assertSound(Router.route(damaged, options, whole));
+      Tracer.assertSound(RouteCalculator.route(damaged, options, whole));
     }
   }
 

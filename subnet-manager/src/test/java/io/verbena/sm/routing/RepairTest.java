@@ -14,11 +14,11 @@ import org.junit.jupiter.api.Test;
 
 class RepairTest {
   private final Topology tree = new Shapes().threeLevels(6).build();
-  private final CheckedRouting whole = Router.route(tree, AUTOMATIC, null);
+  private final CheckedRouting whole = RouteCalculator.route(tree, AUTOMATIC, null);
 
   @Test
   void nothingMovesWhenNothingChanged() {
-    assertThat(Tracer.blocksToSend(Router.route(tree, AUTOMATIC, whole), whole)).isZero();
+    assertThat(Tracer.blocksToSend(RouteCalculator.route(tree, AUTOMATIC, whole), whole)).isZero();
   }
 
   @Test
@@ -26,7 +26,7 @@ class RepairTest {
     int[] leaves =
         IntStream.of(Tracer.switches(tree)).filter(s -> whole.level(s).getAsInt() == 0).toArray();
     for (int cut : Shapes.cables(tree)) {
-      CheckedRouting repaired = Router.route(Shapes.without(tree, cut), AUTOMATIC, whole);
+      CheckedRouting repaired = RouteCalculator.route(Shapes.without(tree, cut), AUTOMATIC, whole);
       assertThat(repaired.engine()).isEqualTo(RoutingEngine.FTREE);
       assertThat(repaired.verdict().hops()).isEqualTo(whole.verdict().hops());
       // At best a leaf's 153 routes share its two other links.
@@ -41,7 +41,7 @@ class RepairTest {
           }
         }
       }
-      CheckedRouting healed = Router.route(tree, AUTOMATIC, repaired);
+      CheckedRouting healed = RouteCalculator.route(tree, AUTOMATIC, repaired);
       assertThat(healed.changesSince(whole).entries()).isZero();
     }
   }
@@ -50,19 +50,23 @@ class RepairTest {
   void aCableThatFlapsInAnImperfectTreeLeavesNoTrace() {
     int[] cables = Shapes.cables(tree);
     Topology imperfect = Shapes.without(tree, cables[20], cables[50]);
-    CheckedRouting before = Router.route(Shapes.without(tree, cables[20]), AUTOMATIC, null);
-    before = Router.route(imperfect, AUTOMATIC, before);
-    CheckedRouting down = Router.route(Shapes.without(imperfect, cables[80]), AUTOMATIC, before);
+    CheckedRouting before =
+        RouteCalculator.route(Shapes.without(tree, cables[20]), AUTOMATIC, null);
+    before = RouteCalculator.route(imperfect, AUTOMATIC, before);
+    CheckedRouting down =
+        RouteCalculator.route(Shapes.without(imperfect, cables[80]), AUTOMATIC, before);
     assertThat(down.changesSince(before).entries()).isPositive();
-    assertThat(Router.route(imperfect, AUTOMATIC, down).changesSince(before).entries()).isZero();
+    assertThat(RouteCalculator.route(imperfect, AUTOMATIC, down).changesSince(before).entries())
+        .isZero();
   }
 
   @Test
   void theRoutesOfOneOfTwoParallelCablesSpreadBeyondTheOther() {
     Topology doubled = new Shapes().twoLevels(4, 8, 8, 2).build();
-    CheckedRouting before = Router.route(doubled, AUTOMATIC, null);
+    CheckedRouting before = RouteCalculator.route(doubled, AUTOMATIC, null);
     CheckedRouting after =
-        Router.route(Shapes.without(doubled, Shapes.cables(doubled)[0]), AUTOMATIC, before);
+        RouteCalculator.route(
+            Shapes.without(doubled, Shapes.cables(doubled)[0]), AUTOMATIC, before);
     assertThat(before.verdict().maxLoad()).isEqualTo(56);
     // Not 112, as on the other cable alone: the 7 other leaves share 4 spines.
     assertThat(after.verdict().maxLoad()).isEqualTo(56 + 2 * 8);
@@ -72,8 +76,8 @@ class RepairTest {
   void aHostThatLeavesAndReturnsMovesOnlyItsOwnLid() {
     int host = tree.node(tree.peer(tree.port(node(tree, "L2_1"), 2)));
     Topology fewer = tree.toBuilder().unlink(host, 1).lid(host, 1, 0, 0).build();
-    CheckedRouting gone = Router.route(fewer, AUTOMATIC, whole);
-    CheckedRouting back = Router.route(tree, AUTOMATIC, gone);
+    CheckedRouting gone = RouteCalculator.route(fewer, AUTOMATIC, whole);
+    CheckedRouting back = RouteCalculator.route(tree, AUTOMATIC, gone);
     assertThat(gone.changesSince(whole).entries()).isEqualTo(45);
     assertThat(back.changesSince(gone).entries()).isEqualTo(45);
     assertThat(back.verdict().maxLoad()).isEqualTo(51);
@@ -85,8 +89,8 @@ class RepairTest {
     Topology small = shapes.build();
     int spine = shapes.addSwitch("new", 8);
     IntStream.range(0, 8).forEach(leaf -> shapes.link(spine, node(small, "L" + leaf)));
-    CheckedRouting before = Router.route(small, AUTOMATIC, null);
-    CheckedRouting after = Router.route(shapes.build(), AUTOMATIC, before);
+    CheckedRouting before = RouteCalculator.route(small, AUTOMATIC, null);
+    CheckedRouting after = RouteCalculator.route(shapes.build(), AUTOMATIC, before);
     assertSound(after);
     assertThat(after.verdict().maxLoad()).isLessThan(before.verdict().maxLoad());
     assertThat(after.changesSince(before).blocks(spine).cardinality())
@@ -102,7 +106,7 @@ class RepairTest {
       for (int i = up; i < hosts.length; i++) {
         builder.lid(hosts[i * 7 % hosts.length], 1, 0, 0);
       }
-      routing = Router.route(builder.build(), AUTOMATIC, routing);
+      routing = RouteCalculator.route(builder.build(), AUTOMATIC, routing);
     }
     assertSound(routing);
     assertThat(routing.engine()).isEqualTo(RoutingEngine.FTREE);
@@ -112,6 +116,6 @@ class RepairTest {
   @Test
   void otherOptionsStartAfresh() {
     RoutingOptions updn = new RoutingOptions(List.of("updn"), Set.of(), false);
-    assertThat(Router.route(tree, updn, whole).engine()).isEqualTo(RoutingEngine.UPDN);
+    assertThat(RouteCalculator.route(tree, updn, whole).engine()).isEqualTo(RoutingEngine.UPDN);
   }
 }

@@ -53,7 +53,7 @@ class SeededRoutingTest {
     int[] cut = {};
     for (int step = 0; step < STEPS; step++) {
       Topology seen = Shapes.seenFrom(Shapes.without(whole, cut), start, random);
-      CheckedRouting next = Router.route(seen, options, routing);
+      CheckedRouting next = RouteCalculator.route(seen, options, routing);
       Tracer.assertSound(next, random);
       install(next, next.changesSince(routing), installed);
       routing = next;

@@ -81,7 +81,7 @@ class McMemberRecordsTest {
     rig.record(3, join(GROUP, 3, 2));
     rig.record(3, join(GROUP, 3, 1));
     assertThat(rig.groupChanges).isEqualTo(3);
-    MulticastMembers members = rig.sa.groups().getFirst();
+    MulticastTreeMembers members = rig.sa.groups().getFirst();
     assertThat(members.mlid()).isEqualTo(0xC001);
     assertThat(members.receivers()).containsExactly(guid(1), guid(3));
     assertThat(members.sendOnly()).containsExactly(guid(2));

@@ -19,7 +19,7 @@ import picocli.CommandLine.Parameters;
     name = "cable",
     description =
         "Decodes an SFP, QSFP or CMIS module, and judges its readings by its own thresholds.")
-final class NicCableCommand extends NicSubcommand {
+final class NicCableCommand extends CardReadingCommand {
   @Parameters(
       arity = "0..1",
       paramLabel = "FILE-OR-INTERFACE",

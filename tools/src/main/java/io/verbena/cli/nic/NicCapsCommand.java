@@ -19,7 +19,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(name = "caps", description = "Shows a card's capabilities by name.")
-final class NicCapsCommand extends NicSubcommand {
+final class NicCapsCommand extends CardReadingCommand {
   @Parameters(
       arity = "0..1",
       paramLabel = NicSources.LABEL,

@@ -23,7 +23,7 @@ import picocli.CommandLine.Parameters;
     name = "config",
     description =
         "Shows a card's NVConfig settings, or checks a change. It never writes to a card.")
-final class NicConfigCommand extends NicSubcommand {
+final class NicConfigCommand extends CardReadingCommand {
   @Parameters(
       paramLabel = NicSources.LABEL,
       description = {

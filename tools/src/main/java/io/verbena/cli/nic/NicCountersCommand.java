@@ -23,7 +23,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "counters",
     description = "Shows a card's counters as rates, and explains those that mean trouble.")
-final class NicCountersCommand extends NicSubcommand {
+final class NicCountersCommand extends CardReadingCommand {
   private static final Duration LIVE_INTERVAL = Duration.ofSeconds(1);
   private static final ReadingKind[] TOPICS = {ReadingKind.COUNTERS, ReadingKind.SYSFS};
 

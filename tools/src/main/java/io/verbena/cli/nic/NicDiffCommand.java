@@ -18,7 +18,7 @@ import picocli.CommandLine.Parameters;
     name = "diff",
     description =
         "Shows how a card has drifted from a baseline. The exit status is 0 for no drift, and 3 for some.")
-final class NicDiffCommand extends NicSubcommand {
+final class NicDiffCommand extends CardReadingCommand {
   @Parameters(
       index = "0",
       paramLabel = "BASELINE",

@@ -17,7 +17,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "link",
     description = "Shows a port's speed, FEC and bit errors, and its PCIe link.")
-final class NicLinkCommand extends NicSubcommand {
+final class NicLinkCommand extends CardReadingCommand {
   @Parameters(
       paramLabel = NicSources.LABEL,
       description = {NicSources.ONE, "Several files are of one card. " + NicSources.DEFAULT})

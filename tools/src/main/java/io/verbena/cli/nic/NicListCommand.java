@@ -14,7 +14,7 @@ import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Parameters;
 
 @Command(name = "list", description = "Lists the cards, with their generation, firmware and link.")
-final class NicListCommand extends NicSubcommand {
+final class NicListCommand extends CardReadingCommand {
   @Parameters(
       paramLabel = "FILE",
       description = "Snapshots, sysfs files or the output of lspci -nn. Default: this host.")

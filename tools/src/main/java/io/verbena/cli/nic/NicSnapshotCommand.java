@@ -21,7 +21,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "snapshot",
     description = "Saves all that can be read from a card, as a baseline for diff.")
-final class NicSnapshotCommand extends NicSubcommand {
+final class NicSnapshotCommand extends CardReadingCommand {
   @Parameters(
       paramLabel = NicSources.LABEL,
       description = {NicSources.ONE, "Several files are of one card. " + NicSources.DEFAULT})

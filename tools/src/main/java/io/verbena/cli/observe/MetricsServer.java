@@ -46,7 +46,7 @@ final class MetricsServer {
   private final HttpServer server;
   private volatile @Nullable Supplier<ActivitySnapshot> activity;
 
-  MetricsServer(HostPort where) throws IOException {
+  MetricsServer(HostAndPort where) throws IOException {
     try {
       server = HttpServer.create(where.address(), 0, "/", this::answer);
     } catch (SocketException e) {
@@ -61,7 +61,7 @@ final class MetricsServer {
   }
 
   String url() {
-    return HostPort.url(server.getAddress(), METRICS);
+    return HostAndPort.url(server.getAddress(), METRICS);
   }
 
   MeterRegistry registry() {

@@ -26,7 +26,7 @@ public final class ObserveOptions extends CommandBase {
       names = "--metrics",
       paramLabel = "[HOST:]PORT",
       description = "Serve Prometheus metrics, and `verbena top`. Default HOST: loopback.")
-  private @Nullable HostPort metrics;
+  private @Nullable HostAndPort metrics;
 
   @Option(
       names = "--record",
@@ -59,7 +59,7 @@ public final class ObserveOptions extends CommandBase {
         limit = new Limit().convert(get.apply("RECORD_LIMIT"));
       }
       if (!get.apply("METRICS").isEmpty()) {
-        metrics = HostPort.parse(get.apply("METRICS"));
+        metrics = HostAndPort.parse(get.apply("METRICS"));
       }
     } catch (TypeConversionException e) {
       throw misuse("Invalid value for --record-limit or --metrics: " + e.getMessage());

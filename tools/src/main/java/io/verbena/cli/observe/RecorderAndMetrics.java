@@ -35,7 +35,7 @@ public final class RecorderAndMetrics implements DaemonObserver, AutoCloseable {
     this.say = say;
   }
 
-  void serve(HostPort where) throws IOException {
+  void serve(HostAndPort where) throws IOException {
     metrics = new MetricsServer(where);
     endpoint = where.text();
     say.accept("metrics at " + metrics.url());

@@ -30,7 +30,7 @@ public final class TopCommand extends CommandBase implements Callable<Integer> {
       arity = "0..1",
       paramLabel = "[HOST:]PORT",
       description = "A command on this host that was given --metrics. Default: the daemon.")
-  private @Nullable HostPort source;
+  private @Nullable HostAndPort source;
 
   @Option(
       names = "--interval",
@@ -94,8 +94,8 @@ public final class TopCommand extends CommandBase implements Callable<Integer> {
     return new TopSample(title, status.activity(), System.nanoTime());
   }
 
-  private static ActivitySnapshot fetch(HostPort from) throws IOException {
-    URL url = URI.create(HostPort.url(from.address(), MetricsServer.TOP)).toURL();
+  private static ActivitySnapshot fetch(HostAndPort from) throws IOException {
+    URL url = URI.create(HostAndPort.url(from.address(), MetricsServer.TOP)).toURL();
     HttpURLConnection connection = (HttpURLConnection) url.openConnection(Proxy.NO_PROXY);
     connection.setConnectTimeout(TIMEOUT_MILLIS);
     connection.setReadTimeout(TIMEOUT_MILLIS);

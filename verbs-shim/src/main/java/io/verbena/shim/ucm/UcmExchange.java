@@ -5,9 +5,7 @@ import static io.verbena.linux.Errno.EINVAL;
 import io.verbena.linux.ErrnoException;
 import io.verbena.linux.StructValue;
 
-/**
- * What an identifier has under resolved with a peer: a connection, or a look-up of a UD service.
- */
+/** What an identifier has in progress with a peer: a connection, or a look-up of a UD service. */
 sealed interface UcmExchange permits UcmConnection, UcmSidrRequest, UcmSidrReply {
   /** Takes a command that has a conn_param. */
   default void accept(StructValue command) {

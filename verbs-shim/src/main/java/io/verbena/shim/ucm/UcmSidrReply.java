@@ -4,7 +4,7 @@ import io.verbena.cm.SidrService;
 import io.verbena.linux.StructValue;
 import io.verbena.verbs.QueuePair;
 
-/** A peer's look-up that came to a listening UD identifier. */
+/** Answers a peer's look-up that came to a listening UD identifier. */
 record UcmSidrReply(SidrService.Request request) implements UcmExchange {
   @Override
   public void accept(StructValue command) {

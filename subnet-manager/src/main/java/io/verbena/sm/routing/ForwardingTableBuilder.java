@@ -9,12 +9,13 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Forwarding tables in the making, a column at a time, with the load that they put on each link.
+ * Builds forwarding tables, one LID's column at a time, and counts the load that they put on each
+ * link.
  *
  * <p>With an LMC, the first LIDs of all ports are balanced among themselves, and so are the second
  * ones: most programs use only one offset.
  */
-final class RoutingTables {
+final class ForwardingTableBuilder {
   final SwitchGraph graph;
 
   /** By LID. */
@@ -33,7 +34,7 @@ final class RoutingTables {
   private final int[] wanted;
   private final int[] routes;
 
-  RoutingTables(SwitchGraph graph, RoutingEngine engine, SwitchRanking ranking) {
+  ForwardingTableBuilder(SwitchGraph graph, RoutingEngine engine, SwitchRanking ranking) {
     this.graph = graph;
     Topology topology = graph.topology;
     int offsets = graph.offsets;

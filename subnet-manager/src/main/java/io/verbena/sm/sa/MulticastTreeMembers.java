@@ -6,4 +6,4 @@ package io.verbena.sm.sa;
  * @param sendOnly ports that send to the group, and must not be sent its packets
  */
 @SuppressWarnings("ArrayRecordComponent")
-public record MulticastMembers(int mlid, long[] receivers, long[] sendOnly) {}
+public record MulticastTreeMembers(int mlid, long[] receivers, long[] sendOnly) {}

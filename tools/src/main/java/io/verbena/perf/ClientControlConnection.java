@@ -9,7 +9,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 
 /** The client's end of the {@link PerfControlProtocol} connection. */
-final class ClientControl implements PerfResources.Handler {
+final class ClientControlConnection implements PerfResources.Handler {
   private final QueuePair queuePair;
   private final SendRequest command;
   private final ReceiveRequest reportReceive;
@@ -18,7 +18,7 @@ final class ClientControl implements PerfResources.Handler {
   private boolean reportDue;
   private int ticksWithoutReport;
 
-  ClientControl(PerfResources resources) throws IOException {
+  ClientControlConnection(PerfResources resources) throws IOException {
     MemoryRegion region = resources.allocate(PerfCounters.BYTES);
     queuePair = resources.createQueuePair(PerfResources.CONTROL_DEPTH);
     command = new SendRequest().id(PerfResources.id(PerfResources.CONTROL, 0)).signalled(true);

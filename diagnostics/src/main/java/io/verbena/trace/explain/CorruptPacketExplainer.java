@@ -6,13 +6,13 @@ import io.verbena.packet.crc.RxeFlushIcrc;
 import io.verbena.trace.TracedPacket;
 import java.nio.ByteBuffer;
 
-/** Packets that their receiver has to drop unread. */
-final class DamageExplainer {
+/** Explains packets that are malformed or have a wrong CRC, which their receiver drops unread. */
+final class CorruptPacketExplainer {
   static final String BAD_ICRC =
       " has a wrong ICRC, so its receiver drops it in silence. It was damaged or rewritten on the"
           + " way.";
 
-  private DamageExplainer() {}
+  private CorruptPacketExplainer() {}
 
   static boolean isIn(TracedPacket traced) {
     return switch (traced.decoded()) {

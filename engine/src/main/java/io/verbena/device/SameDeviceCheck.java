@@ -5,13 +5,13 @@ import static java.util.Objects.requireNonNull;
 import io.verbena.spi.VerbsErrors;
 
 /** Checks that an object that a program passes in is one of this device's. */
-final class Ownership {
+final class SameDeviceCheck {
   /** An object of a software device. */
   public interface Owned {
     SoftDevice device();
   }
 
-  private Ownership() {}
+  private SameDeviceCheck() {}
 
   static <T extends Owned> T own(SoftDevice device, Class<T> type, String name, Object handle) {
     if (type.isInstance(requireNonNull(handle, name))

@@ -8,8 +8,11 @@ import io.verbena.wait.WaitQueue;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** How a program's threads wait. One that waits for a connection's completion also polls for it. */
-final class CardScheduler implements ThreadScheduler {
+/**
+ * Blocks a program's threads for a card's device. One that waits for a connection's completion also
+ * polls for it.
+ */
+final class CardThreadScheduler implements ThreadScheduler {
   private final long epoch = System.nanoTime();
   private volatile @Nullable CardCompletionQueue queue;
 

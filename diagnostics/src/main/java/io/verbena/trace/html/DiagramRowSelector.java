@@ -12,10 +12,10 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Chooses what a page shows of a trace, in bounded memory: its start, its end, and what lies round
- * each trouble.
+ * Chooses the rows of a trace that its sequence diagram shows, in bounded memory: its start, its
+ * end, and what lies round each trouble.
  */
-public final class SequenceDiagram {
+public final class DiagramRowSelector {
   private static final int START = 500;
   private static final int AROUND_TROUBLE = 12;
   private static final int END = 50;

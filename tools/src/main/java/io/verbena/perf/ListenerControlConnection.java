@@ -9,7 +9,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 
 /** The listener's end of the {@link PerfControlProtocol} connection. */
-final class ListenerControl implements PerfResources.Handler {
+final class ListenerControlConnection implements PerfResources.Handler {
   private final PerfResources resources;
   private final QueuePair queuePair;
   private final ReceiveRequest command;
@@ -17,7 +17,7 @@ final class ListenerControl implements PerfResources.Handler {
   private final ByteBuffer report;
   private int silentTicks;
 
-  ListenerControl(PerfResources resources) throws IOException {
+  ListenerControlConnection(PerfResources resources) throws IOException {
     this.resources = resources;
     MemoryRegion region = resources.allocate(PerfCounters.BYTES);
     queuePair = resources.createQueuePair(PerfResources.CONTROL_DEPTH);

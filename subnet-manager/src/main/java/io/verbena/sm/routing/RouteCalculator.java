@@ -3,7 +3,7 @@ package io.verbena.sm.routing;
 import static io.verbena.sm.topology.Topology.NONE;
 
 import io.verbena.sm.routing.CheckedRouting.Baseline;
-import io.verbena.sm.routing.RoutingTables.Destination;
+import io.verbena.sm.routing.ForwardingTableBuilder.Destination;
 import io.verbena.sm.text.PrintableText;
 import io.verbena.sm.topology.Topology;
 import java.util.ArrayList;
@@ -15,8 +15,10 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Picks an engine, routes or repairs, and lets nothing out unchecked. */
-public final class Router {
+/**
+ * Computes a subnet's forwarding tables: picks an engine, routes or repairs, and checks the result.
+ */
+public final class RouteCalculator {
   /** How much worse than a routing from scratch a grown subnet may be before all routes move. */
   private static final double TOLERATED_IMBALANCE = 1.25;
 
@@ -29,7 +31,7 @@ public final class Router {
   private final RoutingOptions options;
   private final List<String> notes = new ArrayList<>();
 
-  private Router(Topology topology, RoutingOptions options) {
+  private RouteCalculator(Topology topology, RoutingOptions options) {
     graph = new SwitchGraph(topology);
     this.options = options;
   }
@@ -42,25 +44,25 @@ public final class Router {
    */
   public static CheckedRouting route(
       Topology topology, RoutingOptions options, @Nullable CheckedRouting previous) {
-    Router router = new Router(topology, options);
+    RouteCalculator calculator = new RouteCalculator(topology, options);
     CheckedRouting routing =
         previous != null && previous.options().equals(options)
-            ? router.after(previous)
-            : router.fromScratch();
+            ? calculator.after(previous)
+            : calculator.fromScratch();
     RoutingCheckResult verdict = routing.verdict();
     if (!verdict.creditLoop().isEmpty()) {
       if (routing.engine() != RoutingEngine.MINHOP) {
-        throw new IllegalStateException(router.describeLoop(routing));
+        throw new IllegalStateException(calculator.describeLoop(routing));
       }
-      router.notes.add(router.describeLoop(routing) + ". It is allowed, and can deadlock");
+      calculator.notes.add(calculator.describeLoop(routing) + ". It is allowed, and can deadlock");
     }
     if (verdict.unreachable() > 0) {
-      router.notes.add(
+      calculator.notes.add(
           "the subnet is in pieces: "
               + verdict.unreachable()
               + " pairs of a port and a LID have no path");
     }
-    return routing.with(router.notes, routing.beforeLoss());
+    return routing.with(calculator.notes, routing.beforeLoss());
   }
 
   private CheckedRouting fromScratch() {
@@ -107,7 +109,7 @@ public final class Router {
   }
 
   private CheckedRouting routeAll(RoutingEngine engine, SwitchRanking ranking) {
-    RoutingTables tables = new RoutingTables(graph, engine, ranking);
+    ForwardingTableBuilder tables = new ForwardingTableBuilder(graph, engine, ranking);
     List<Destination> destinations = Destination.allOf(graph);
     destinations.forEach(tables::route);
     new LoadBalancer(tables).balance(destinations);

@@ -18,9 +18,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-class RouterTest {
+class RouteCalculatorTest {
   private static CheckedRouting route(Topology topology, String engines) {
-    return Router.route(
+    return RouteCalculator.route(
         topology, new RoutingOptions(RoutingEngine.names(engines), Set.of(), false), null);
   }
 
@@ -51,7 +51,7 @@ class RouterTest {
   void everyShiftOfAFatTreesHostsRunsWithoutContention() {
     Topology topology = new Shapes().twoLevels(3, 6, 6, 2).build();
     for (Topology tree : List.of(new Shapes().twoLevels(4, 8, 4, 1).build(), topology)) {
-      CheckedRouting routing = Router.route(tree, AUTOMATIC, null);
+      CheckedRouting routing = RouteCalculator.route(tree, AUTOMATIC, null);
       int[] hosts = hostPorts(tree);
       for (int shift = 1; shift < hosts.length; shift++) {
         List<Integer> used = new ArrayList<>();
@@ -66,7 +66,7 @@ class RouterTest {
   @Test
   void eachLinkDownAThreeLevelTreeServesOneHost() {
     Topology topology = new Shapes().threeLevels(6).build();
-    CheckedRouting routing = Router.route(topology, AUTOMATIC, null);
+    CheckedRouting routing = RouteCalculator.route(topology, AUTOMATIC, null);
     List<Integer> downLinks = new ArrayList<>();
     for (int to : hostPorts(topology)) {
       IntStream.of(hostPorts(topology))
@@ -107,7 +107,7 @@ class RouterTest {
       int host = plain.peer(plain.port(node(plain, "L3_0"), number));
       builder.unlink(plain.node(host), 1).lid(plain.node(host), 1, 0, 0);
     }
-    CheckedRouting routing = Router.route(builder.build(), AUTOMATIC, null);
+    CheckedRouting routing = RouteCalculator.route(builder.build(), AUTOMATIC, null);
     assertSound(routing);
     assertThat(routing.engine()).isEqualTo(RoutingEngine.FTREE);
     for (int node : Tracer.switches(plain)) {
@@ -122,7 +122,7 @@ class RouterTest {
         Shapes.without(
             whole,
             IntStream.range(0, 12).map(i -> whole.port(node(whole, "L" + i), 7 + i % 6)).toArray());
-    CheckedRouting routing = Router.route(topology, AUTOMATIC, null);
+    CheckedRouting routing = RouteCalculator.route(topology, AUTOMATIC, null);
     assertSound(routing);
     assertThat(routing.engine()).isEqualTo(RoutingEngine.FTREE);
     assertThat(routing.verdict().hops()).hasSize(5);
@@ -144,7 +144,7 @@ class RouterTest {
     assertThat(route(ring, "minhop,updn").engine()).isEqualTo(RoutingEngine.UPDN);
 
     CheckedRouting risky =
-        Router.route(ring, new RoutingOptions(List.of("minhop"), Set.of(), true), null);
+        RouteCalculator.route(ring, new RoutingOptions(List.of("minhop"), Set.of(), true), null);
     assertThat(risky.engine()).isEqualTo(RoutingEngine.MINHOP);
     assertThat(risky.notes()).singleElement().asString().endsWith("can deadlock");
     List<Integer> loop = risky.verdict().creditLoop();
@@ -158,7 +158,8 @@ class RouterTest {
   @Test
   void anEngineThatDoesNotFitOrIsOpenSmsAloneIsExplained() {
     Topology torus = new Shapes().torus(4, 4, 2).build();
-    assertThat(Router.route(torus, AUTOMATIC, null).engine()).isEqualTo(RoutingEngine.TURNS);
+    assertThat(RouteCalculator.route(torus, AUTOMATIC, null).engine())
+        .isEqualTo(RoutingEngine.TURNS);
     assertThat(route(torus, "FTREE, nue").notes())
         .containsExactly(
             "ftree needs a fat tree or a root GUID file, and here 16 cables join switches of"
@@ -175,7 +176,8 @@ class RouterTest {
     long hostOnIt = torus.guid(torus.node(torus.peer(torus.port(root, 3))));
     for (long guid : List.of(torus.guid(root), hostOnIt)) {
       CheckedRouting routing =
-          Router.route(torus, new RoutingOptions(List.of("updn"), Set.of(guid, 7L), false), null);
+          RouteCalculator.route(
+              torus, new RoutingOptions(List.of("updn"), Set.of(guid, 7L), false), null);
       assertSound(routing);
       assertThat(routing.level(root)).hasValue(4);
       assertThat(routing.notes())
@@ -193,9 +195,9 @@ class RouterTest {
   @Test
   void routesDoNotDependOnTheOrderOfDiscovery() {
     Topology topology = new Shapes().irregular(20, new Random(1)).build();
-    CheckedRouting first = Router.route(topology, AUTOMATIC, null);
+    CheckedRouting first = RouteCalculator.route(topology, AUTOMATIC, null);
     CheckedRouting second =
-        Router.route(Shapes.seenFrom(topology, 0, new Random(2)), AUTOMATIC, null);
+        RouteCalculator.route(Shapes.seenFrom(topology, 0, new Random(2)), AUTOMATIC, null);
     assertThat(Tracer.blocksToSend(second, first)).isZero();
   }
 
@@ -208,7 +210,7 @@ class RouterTest {
     shapes.addHosts(right, 253);
     shapes.link(left, right);
     Topology topology = shapes.build();
-    CheckedRouting routing = Router.route(topology, AUTOMATIC, null);
+    CheckedRouting routing = RouteCalculator.route(topology, AUTOMATIC, null);
     assertSound(routing);
     assertThat(routing.outPort(left, topology.topLid())).isEqualTo(254);
     MulticastTree tree = routing.multicastTree(0xc000, new int[] {1, 3, topology.topLid()});
@@ -238,17 +240,17 @@ class RouterTest {
     int dual = builder.addNode(NodeType.CA, 3, 2, "dual");
     builder.link(left, 1, dual, 1).link(right, 1, dual, 2);
     builder.lid(left, 0, 1, 0).lid(right, 0, 2, 0).lid(dual, 1, 3, 0).lid(dual, 2, 4, 0);
-    CheckedRouting apart = Router.route(builder.build(), AUTOMATIC, null);
+    CheckedRouting apart = RouteCalculator.route(builder.build(), AUTOMATIC, null);
     assertThat(apart.outPort(left, 4)).isEqualTo(CheckedRouting.NO_ROUTE);
     assertThat(apart.verdict().unreachable()).isEqualTo(8);
     assertThat(apart.notes()).singleElement().asString().contains("in pieces");
-    assertSound(Router.route(builder.link(left, 2, right, 2).build(), AUTOMATIC, apart));
+    assertSound(RouteCalculator.route(builder.link(left, 2, right, 2).build(), AUTOMATIC, apart));
   }
 
   @Test
   void theCheckSeesADeadEndAWrongPortAndACircle() {
     Topology topology = new Shapes().torus(3, 1, 1).build();
-    CheckedRouting routing = Router.route(topology, AUTOMATIC, null);
+    CheckedRouting routing = RouteCalculator.route(topology, AUTOMATIC, null);
     SwitchGraph graph = routing.graph();
     int lid = topology.topLid();
     int home = graph.home(lid);
@@ -270,7 +272,7 @@ class RouterTest {
   @Test
   void aTreeLargeEnoughToBeCheckedInSharesGetsTheSameVerdict() {
     RoutingCheckResult verdict =
-        Router.route(new Shapes().threeLevels(20).build(), AUTOMATIC, null).verdict();
+        RouteCalculator.route(new Shapes().threeLevels(20).build(), AUTOMATIC, null).verdict();
     assertThat(verdict.maxLoad()).isEqualTo(1990);
     assertThat(verdict.hops().stream().mapToLong(Long::longValue).sum()).isEqualTo(2000L * 1999);
     assertThat(verdict.unreachable()).isZero();
@@ -279,7 +281,7 @@ class RouterTest {
   @Test
   void groupsSpreadOverTheSpinesAndALocalOneStaysLocal() {
     Topology topology = new Shapes().twoLevels(4, 8, 4, 1).build();
-    CheckedRouting routing = Router.route(topology, AUTOMATIC, null);
+    CheckedRouting routing = RouteCalculator.route(topology, AUTOMATIC, null);
     int[] lids = IntStream.of(hostPorts(topology)).map(topology::lid).toArray();
     assertThat(
             IntStream.range(0xc000, 0xc040)

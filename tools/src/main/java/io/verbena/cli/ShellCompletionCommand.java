@@ -8,7 +8,7 @@ import picocli.CommandLine.Model.CommandSpec;
 @Command(
     name = "completion",
     description = "Prints completion for bash and zsh: source <(verbena completion)")
-final class CompletionCommand extends CommandBase implements Runnable {
+final class ShellCompletionCommand extends CommandBase implements Runnable {
   @Override
   public void run() {
     CommandSpec root = commandLine().getCommandSpec().root();

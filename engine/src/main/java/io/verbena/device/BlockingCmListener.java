@@ -9,12 +9,12 @@ import java.net.SocketException;
 import java.util.Optional;
 
 /**
- * A listener as a program's thread sees it: a place to wait for requests.
+ * Lets a program's thread wait for the requests of a {@link CmListener}.
  *
  * @param <R> the kind of request
  */
-record ListeningPort<R>(SoftDevice device, CmListener<R> listener, WaitQueue signal) {
-  static <R> ListeningPort<R> open(SoftDevice device, CmPortSpace<R> space, int port)
+record BlockingCmListener<R>(SoftDevice device, CmListener<R> listener, WaitQueue signal) {
+  static <R> BlockingCmListener<R> open(SoftDevice device, CmPortSpace<R> space, int port)
       throws BindException {
     WaitQueue signal = new WaitQueue();
     Optional<CmListener<R>> listener =
@@ -24,7 +24,7 @@ record ListeningPort<R>(SoftDevice device, CmListener<R> listener, WaitQueue sig
           "This device already listens on port %d. Close that listener, or use another port."
               .formatted(port));
     }
-    return new ListeningPort<>(device, listener.get(), signal);
+    return new BlockingCmListener<>(device, listener.get(), signal);
   }
 
   Optional<R> next(long nanos) throws IOException {

@@ -7,10 +7,10 @@ import java.util.regex.Pattern;
 import picocli.CommandLine.TypeConversionException;
 
 /** {@code [HOST:]PORT}, as the user wrote it and as an address. */
-public record HostPort(String text, InetSocketAddress address) {
+public record HostAndPort(String text, InetSocketAddress address) {
   private static final Pattern FORM = Pattern.compile("(?:(\\[.+]|[^:]+):)?(\\d{1,5})");
 
-  public static HostPort parse(String text) {
+  public static HostAndPort parse(String text) {
     Matcher parts = FORM.matcher(text);
     if (!parts.matches() || Integer.parseInt(parts.group(2)) > 0xFFFF) {
       throw new TypeConversionException(
@@ -26,7 +26,7 @@ public record HostPort(String text, InetSocketAddress address) {
       throw new TypeConversionException(
           "cannot resolve '%s'. Check the name, or give an address.".formatted(parts.group(1)));
     }
-    return new HostPort(text, address);
+    return new HostAndPort(text, address);
   }
 
   static String url(InetSocketAddress address, String path) {

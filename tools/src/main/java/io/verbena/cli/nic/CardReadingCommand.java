@@ -12,8 +12,8 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import picocli.CommandLine.Mixin;
 
-/** What the commands that read a card share. */
-abstract class NicSubcommand extends CommandBase implements Callable<Integer> {
+/** The base class of the {@code verbena nic} commands that read a card. */
+abstract class CardReadingCommand extends CommandBase implements Callable<Integer> {
   /** The command worked, and its answer is no: there is drift, or a setting is refused. */
   static final int FOUND_FAULT = 3;
 
