@@ -10,7 +10,7 @@ public enum IoMode {
   EPOLL,
   /** Any system, one packet to a system call. See {@link Port#caveats()}. */
   NIO,
-  /** No sockets: a device of {@link io.verbena.sim.SimulatedNetwork}. */
+  /** No sockets: a device of {@code io.verbena.sim.SimulatedNetwork}. */
   SIMULATED,
   /** No sockets: hardware, or another device of the kernel's, through libibverbs. */
   LIBIBVERBS;
