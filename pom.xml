@@ -207,6 +207,10 @@
               <includes>
                 <include>${api.packages}</include>
               </includes>
+              <!-- The baseline's hidden classes may extend internal ones that are gone. -->
+              <ignoreMissingClassesByRegularExpressions>
+                <expression>io\.verbena\.(?!verbs\.|sim\.|metrics\.).*</expression>
+              </ignoreMissingClassesByRegularExpressions>
               <onlyModified>true</onlyModified>
               <ignoreMissingOldVersion>false</ignoreMissingOldVersion>
               <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
