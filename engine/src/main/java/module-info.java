@@ -19,6 +19,7 @@ module io.verbena.engine {
   exports io.verbena.engine to
       io.verbena.fabric,
       io.verbena.loop,
+      io.verbena.shim,
       io.verbena.transport;
   exports io.verbena.link to
       io.verbena.fabric,

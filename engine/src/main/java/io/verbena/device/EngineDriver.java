@@ -1,5 +1,6 @@
 package io.verbena.device;
 
+import io.verbena.engine.Conductor;
 import io.verbena.engine.Engine;
 import io.verbena.memory.Memory;
 import io.verbena.timer.Timers;
@@ -9,7 +10,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.function.Consumer;
 
 /** Runs an engine: gives it the time and its packets, sends what it writes, and guards it. */
-public interface EngineDriver extends ThreadScheduler {
+public interface EngineDriver extends ThreadScheduler, Conductor {
   /**
    * Starts running. If the engine or the link throws, no more packets move, and {@code onFailure}
    * is called on a thread that is in no engine.

@@ -25,14 +25,14 @@ final class EngineGroup {
       NumberTable<PacketTarget> targets,
       MemoryKeyTable regions,
       ExtensionOffer offer) {
-    AtomicInteger activeRequesters = new AtomicInteger();
+    AtomicInteger activePeers = new AtomicInteger();
     all =
         drivers.stream()
             .map(
                 driver ->
                     new DrivenEngine(
                         driver,
-                        new Engine(targets, regions, activeRequesters, driver.timers(), offer)))
+                        new Engine(targets, regions, activePeers, driver.timers(), driver, offer)))
             .toList();
   }
 

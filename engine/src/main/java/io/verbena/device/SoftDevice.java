@@ -5,6 +5,7 @@ import io.verbena.cm.ConnectionManager;
 import io.verbena.cm.ResolvedPath;
 import io.verbena.congestion.ExtensionOffer;
 import io.verbena.connection.BlockingConnection;
+import io.verbena.engine.Conductor;
 import io.verbena.engine.Engine;
 import io.verbena.engine.PacketTarget;
 import io.verbena.link.IbPort;
@@ -140,10 +141,14 @@ public final class SoftDevice implements Device {
     loops.start(this::fail);
   }
 
-  // The daemon and the fabric run inside the first engine, and reach these four there.
+  // The daemon and the fabric run inside the first engine, and reach these five there.
 
   public Timers timers() {
     return loops.first().engine().timers();
+  }
+
+  public Conductor conductor() {
+    return driver;
   }
 
   public MadService mads() {

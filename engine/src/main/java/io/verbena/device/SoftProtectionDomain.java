@@ -2,12 +2,14 @@ package io.verbena.device;
 
 import static java.util.Objects.requireNonNull;
 
+import io.verbena.link.Route;
 import io.verbena.memory.Memory;
 import io.verbena.qp.QpContext;
 import io.verbena.queue.ReceiveQueue;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.AsyncEvent;
+import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.MemoryRegion;
 import io.verbena.verbs.MemoryWindow;
@@ -70,7 +72,12 @@ public final class SoftProtectionDomain implements ProtectionDomain, SameDeviceC
   public SoftAddressHandle createAddressHandle(AddressVector path) {
     device.checkUsable();
     references.checkOpen();
-    return new SoftAddressHandle(this, path, device.port().route(path));
+    Route route = device.port().route(path);
+    // A device on another UDP port gets its replies at the port that it sends from.
+    if (device.port().udpPort() == DeviceOptions.ROCE_V2_PORT) {
+      route.withOwnSourcePort(path.destination().hashCode() & 0xFFFFF);
+    }
+    return new SoftAddressHandle(this, path, route);
   }
 
   @Override

@@ -3,7 +3,7 @@ package io.verbena.device;
 import io.verbena.cm.CmId;
 import io.verbena.cm.CmQueuePair;
 import io.verbena.link.IbPort;
-import io.verbena.mad.MadTransaction;
+import io.verbena.link.Route;
 import io.verbena.qp.AgreedExtensions;
 import io.verbena.qp.QpContext;
 import io.verbena.queue.ReceiveQueue;
@@ -46,7 +46,10 @@ public final class SoftQueuePair
   private final @Nullable ReceiveQueue receives;
   private final List<ReferenceCount> used;
   private @Nullable CmId connection;
-  private @Nullable MadTransaction negotiation;
+
+  /** Cancels the question for the peer's extensions, while it is open. */
+  private @Nullable Runnable negotiation;
+
   private final QpContext.@Nullable Owner listener;
   private volatile boolean closed;
 
@@ -110,8 +113,10 @@ public final class SoftQueuePair
       cancelNegotiation();
       disconnect();
     } else if (from == QueuePairState.RTR && to == QueuePairState.RTS && negotiatesExtensions()) {
-      negotiation =
-          device.extensions.ask(context.peer().route(), context.pkey(), this::onAgreement);
+      // The question leaves from the first engine and the device's own port, so it has its own
+      // route.
+      Route route = device.port().route(context.peer().route().toPath());
+      negotiation = device.extensions.ask(route, context.pkey(), this::onAgreement);
     }
   }
 
@@ -131,7 +136,7 @@ public final class SoftQueuePair
 
   private void cancelNegotiation() {
     if (negotiation != null) {
-      negotiation.cancel();
+      negotiation.run();
       negotiation = null;
     }
   }

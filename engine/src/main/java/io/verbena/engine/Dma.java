@@ -36,6 +36,7 @@ public final class Dma {
   private @Nullable Memory recent;
   private boolean uncommitted;
   private String fault = "";
+  private Memory.@Nullable Absent absent;
 
   public Dma(MemoryKeyTable regions) {
     this.regions = regions;
@@ -43,6 +44,16 @@ public final class Dma {
 
   public String fault() {
     return fault;
+  }
+
+  /** Whether the last failure was only that pages were not resident. */
+  public boolean isAbsent() {
+    return absent != null;
+  }
+
+  /** After such a failure, runs {@code retry} when the access may be made again. */
+  public void whenPresent(Runnable retry) {
+    requireNonNull(absent).whenPresent(retry);
   }
 
   /** Checks a range without touching it. An empty range needs no key. */
@@ -145,9 +156,8 @@ public final class Dma {
         memory.read(offset + (long) index * length, to, at + (long) index * stride, length);
       }
       return true;
-    } catch (Memory.Gone e) {
-      uncommitted = false;
-      return gone(e);
+    } catch (Memory.Fault e) {
+      return failed(e);
     }
   }
 
@@ -177,8 +187,8 @@ public final class Dma {
           0,
           AtomicArithmetic.run(region.memory(), region.offsetOf(header.address()), request));
       return true;
-    } catch (Memory.Gone e) {
-      return gone(e);
+    } catch (Memory.Fault e) {
+      return failed(e);
     }
   }
 
@@ -207,30 +217,32 @@ public final class Dma {
     try {
       region.memory().store(region.offsetOf(reth.address()), width, value);
       return true;
-    } catch (Memory.Gone e) {
-      return gone(e);
+    } catch (Memory.Fault e) {
+      return failed(e);
     }
   }
 
-  /** Flushes a range, or all that its key opens, to the placements that {@code rights} name. */
-  public boolean flush(MemoryAccessor by, Reth range, boolean whole, int rights) {
+  /**
+   * Makes a range, or all that its key opens, visible to every reader. Returns what would make it
+   * durable too, which blocks; or null if it fails.
+   */
+  public @Nullable Runnable flush(MemoryAccessor by, Reth range, boolean whole, int rights) {
     if (!whole && range.dmaLength() == 0) {
-      return true;
+      return () -> {};
     }
-    KeyedRegion region = whole ? regions.named(range.rkey()) : null;
-    long address = region == null ? range.address() : region.address();
-    long length = region == null ? range.dmaLength() : region.length();
-    region = find(by, range.rkey(), address, length, rights);
+    KeyedRegion named = whole ? regions.named(range.rkey()) : null;
+    long address = named == null ? range.address() : named.address();
+    long length = named == null ? range.dmaLength() : named.length();
+    KeyedRegion region = find(by, range.rkey(), address, length, rights);
     if (region == null || !commit()) {
-      return false;
+      return null;
     }
     try {
-      region
-          .memory()
-          .flush(region.offsetOf(address), length, (rights & AccessMask.FLUSH_PERSISTENT) != 0);
-      return true;
-    } catch (Memory.Gone e) {
-      return gone(e);
+      region.memory().flush(region.offsetOf(address), length, false);
+      return () -> region.memory().flush(region.offsetOf(address), length, true);
+    } catch (Memory.Fault e) {
+      failed(e);
+      return null;
     }
   }
 
@@ -251,8 +263,8 @@ public final class Dma {
     try {
       requireNonNull(recent).commit();
       return true;
-    } catch (Memory.Gone e) {
-      return gone(e);
+    } catch (Memory.Fault e) {
+      return failed(e);
     }
   }
 
@@ -309,16 +321,15 @@ public final class Dma {
         region.memory().writeLast(offset, packet, at, length);
       }
       return true;
-    } catch (Memory.Gone e) {
-      uncommitted = false;
-      return gone(e);
+    } catch (Memory.Fault e) {
+      return failed(e);
     }
   }
 
   @SuppressWarnings("ReferenceEquality")
   private boolean switchTo(Memory memory) {
     if (recent != memory) {
-      if (!commit()) {
+      if (recent != null && recent.queue() != memory.queue() && !commit()) {
         return false;
       }
       recent = memory;
@@ -332,13 +343,18 @@ public final class Dma {
     KeyedRegion region = regions.find(by, key, address, length, rights);
     if (region == null) {
       commit(); // Nothing may stay queued behind a failure.
+      absent = null;
       fault = regions.explain(by, key, address, length, rights);
     }
     return region;
   }
 
-  private boolean gone(Memory.Gone cause) {
-    fault = "the region's memory cannot be used: " + cause.getMessage();
+  /** Notes the reason, unless what was queued before fails too, and gives one of its own. */
+  private boolean failed(Memory.Fault cause) {
+    if (commit()) {
+      absent = cause instanceof Memory.Absent pages ? pages : null;
+      fault = "the region's memory cannot be used: " + cause.getMessage();
+    }
     return false;
   }
 }

@@ -1,9 +1,12 @@
 package io.verbena.engine;
 
 import io.verbena.congestion.ExtensionOffer;
+import io.verbena.congestion.PeerBudget;
+import io.verbena.link.HostQueues;
 import io.verbena.link.InboundPacket;
 import io.verbena.link.OutboundBatch;
 import io.verbena.link.RoceFraming;
+import io.verbena.link.Route;
 import io.verbena.link.TappedTrain;
 import io.verbena.memory.MemoryKeyTable;
 import io.verbena.packet.header.Bth;
@@ -17,6 +20,8 @@ import io.verbena.verbs.QueuePair;
 import io.verbena.verbs.Tap;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -27,7 +32,9 @@ import org.jspecify.annotations.Nullable;
 public final class Engine implements RoceFraming.Sink {
   private final NumberTable<PacketTarget> targets;
   private final Dma dma;
-  private final AtomicInteger activeRequesters;
+  private final AtomicInteger activePeers;
+  private final Conductor conductor;
+  private final Map<Route.FarEnd, PeerBudget> budgets = new HashMap<>();
   private final Timers timers;
   private final ExtensionOffer offer;
   private final ReorderBufferPool reorderBuffers = new ReorderBufferPool();
@@ -38,6 +45,8 @@ public final class Engine implements RoceFraming.Sink {
   private @Nullable Tap tap;
   private @Nullable PacketTarget runTarget;
   private int runNumber = -1;
+  private HostQueues hostQueues = HostQueues.NONE;
+  private boolean containsFaults = true;
   private @Nullable Runnable onSchedule;
   private long ackDelayNanos;
   private boolean polled;
@@ -46,12 +55,14 @@ public final class Engine implements RoceFraming.Sink {
   public Engine(
       NumberTable<PacketTarget> targets,
       MemoryKeyTable regions,
-      AtomicInteger activeRequesters,
+      AtomicInteger activePeers,
       Timers timers,
+      Conductor conductor,
       ExtensionOffer offer) {
+    this.conductor = conductor;
     this.offer = offer;
     this.timers = timers;
-    this.activeRequesters = activeRequesters;
+    this.activePeers = activePeers;
     this.targets = targets;
     this.dma = new Dma(regions);
   }
@@ -173,8 +184,16 @@ public final class Engine implements RoceFraming.Sink {
     while (!runQueue.isEmpty() && out.hasRoom()) {
       PacketSender sender = runQueue.removeFirst();
       sender.scheduled = false;
-      if (sender.transmit(out)) {
-        schedule(sender);
+      int mark = out.position();
+      try {
+        if (sender.transmit(out)) {
+          schedule(sender);
+        }
+      } catch (RuntimeException | OutOfMemoryError e) {
+        out.rewind(mark);
+        if (!sender.contain(e)) {
+          throw e;
+        }
       }
     }
   }
@@ -220,12 +239,32 @@ public final class Engine implements RoceFraming.Sink {
     ackDelayNanos = nanos;
   }
 
-  /** How many queue pairs have unacknowledged requests, and so share the peers' buffers. */
-  public int activeRequesters() {
-    return activeRequesters.getOpaque();
+  /** The budget that all queue pairs to a route's peer share. */
+  public PeerBudget budgetOf(Route route, int mtu) {
+    return budgets.computeIfAbsent(
+        route.farEnd(),
+        peer -> new PeerBudget(timers, mtu, activePeers, () -> budgets.remove(peer)));
   }
 
-  public void addActiveRequesters(int change) {
-    activeRequesters.addAndGet(change);
+  public Conductor conductor() {
+    return conductor;
+  }
+
+  public HostQueues hostQueues() {
+    return hostQueues;
+  }
+
+  public void hostQueues(HostQueues queues) {
+    hostQueues = queues;
+  }
+
+  /** Whether an exception in one queue pair's work fails only that queue pair. */
+  public boolean containsFaults() {
+    return containsFaults;
+  }
+
+  /** Lets such exceptions through to the driver, as a test wants. */
+  public void exposeFaults() {
+    containsFaults = false;
   }
 }

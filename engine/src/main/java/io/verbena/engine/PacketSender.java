@@ -8,4 +8,9 @@ public abstract class PacketSender {
 
   /** Writes one turn's packets. Returns whether it has more that it could send now. */
   protected abstract boolean transmit(OutboundBatch out);
+
+  /** Its turn has thrown. Returns whether only this sender suffers; if not, the device fails. */
+  protected boolean contain(Throwable fault) {
+    return false;
+  }
 }

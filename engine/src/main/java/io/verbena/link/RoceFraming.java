@@ -46,14 +46,21 @@ public final class RoceFraming {
   }
 
   /** Writes the ICRCs of a train. Linux numbers its packets' IPv4 IDs from 0. */
-  public void seal(OutboundBatch out, int train) {
-    seal(out, out.route(train), out.offset(train), out.length(train), out.packetLength(train));
+  public void seal(OutboundBatch out, int train, int sourcePort) {
+    seal(
+        out,
+        out.route(train),
+        sourcePort,
+        out.offset(train),
+        out.length(train),
+        out.packetLength(train));
   }
 
   /** Writes the ICRCs of part of a train that is to be sent by itself. */
-  public void seal(OutboundBatch out, Route route, int offset, int length, int packetLength) {
+  public void seal(
+      OutboundBatch out, Route route, int sourcePort, int offset, int length, int packetLength) {
     Gid to = route.destination();
-    outgoing.path(address.high(), address.low(), udpPort, to.high(), to.low(), route.udpPort());
+    outgoing.path(address.high(), address.low(), sourcePort, to.high(), to.low(), route.udpPort());
     ByteBuffer bytes = out.buffer().bytes();
     for (int at = 0, id = 0; at < length; at += packetLength, id++) {
       int size = Math.min(packetLength, length - at);

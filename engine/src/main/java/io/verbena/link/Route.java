@@ -29,7 +29,11 @@ public final class Route {
   private boolean ecn;
   private boolean telemetry;
   private @Nullable InetSocketAddress socketAddress;
-  private volatile @Nullable String sendError;
+  private volatile @Nullable String trouble;
+  private long refusedNanos = Long.MIN_VALUE;
+  private int sourcePort;
+  private boolean sourcePortChanged;
+  private @Nullable Object sender;
 
   Route(int gidIndex, Gid source, AddressVector path) {
     this.path = path;
@@ -122,6 +126,7 @@ public final class Route {
             && gidIndex == other.gidIndex
             && destination.equals(other.destination)
             && udpPort == other.udpPort
+            && sourcePort == other.sourcePort
             && trafficClass() == other.trafficClass()
             && telemetry == other.telemetry
             && hopLimit == other.hopLimit
@@ -149,14 +154,70 @@ public final class Route {
     return path.withSourceGidIndex(gidIndex);
   }
 
-  /** Notes why the operating system refused a packet, for the error that may follow. */
-  public void sendFailed(String why) {
-    sendError = why;
+  /** The UDP source port that packets should have; 0 for the device's own. */
+  public int sourcePort() {
+    return sourcePort;
   }
 
-  /** A sentence, after a space, if this host refused to send; else nothing. */
+  /** Takes the source port of the path's flow label, or of {@code flowLabel} if it has none. */
+  public Route withOwnSourcePort(int flowLabel) {
+    sourcePort = SourcePorts.of(path.flowLabel() == 0 ? flowLabel : path.flowLabel());
+    return this;
+  }
+
+  /** Whether the link sends from {@link #sourcePort}, so that changing it may change the path. */
+  public boolean usesSourcePort() {
+    return sender != null || sourcePortChanged;
+  }
+
+  /** Takes another source port, which switches may hash to another path. */
+  public void changeSourcePort() {
+    if (usesSourcePort()) {
+      sourcePort = SourcePorts.after(sourcePort);
+      sourcePortChanged = true;
+      sender = null;
+    }
+  }
+
+  public boolean hasChangedSourcePort() {
+    return sourcePortChanged;
+  }
+
+  /** What the link sends this route's packets with, which it keeps here. */
+  public @Nullable Object sender() {
+    return sender;
+  }
+
+  public void sender(@Nullable Object chosen) {
+    sender = chosen;
+  }
+
+  /** Notes why the operating system refused a packet, for the error that may follow. */
+  public void sendFailed(String why) {
+    trouble = "This host refused to send to it: " + why + ".";
+  }
+
+  /** Notes what the network has said of the peer, and when it last said that its port is closed. */
+  public void reported(String sentence, long refusedNanos) {
+    trouble = sentence;
+    this.refusedNanos = refusedNanos;
+  }
+
+  public boolean wasRefusedAfter(long nanos) {
+    return refusedNanos > nanos;
+  }
+
+  /** The peer has answered, so earlier trouble explains nothing that follows. */
+  public void clearTrouble() {
+    if (trouble != null) {
+      trouble = null;
+    }
+  }
+
+  /** A sentence, after a space, if the cause of the peer's silence is known; else nothing. */
   public String sendErrorNote() {
-    return sendError == null ? "" : " This host refused to send to it: " + sendError + ".";
+    String known = trouble;
+    return known == null ? "" : " " + known;
   }
 
   @Override

@@ -1,5 +1,7 @@
 package io.verbena.mad;
 
+import static java.util.Objects.requireNonNull;
+
 import io.verbena.congestion.ExtensionOffer;
 import io.verbena.engine.Engine;
 import io.verbena.engine.EngineCounters;
@@ -15,7 +17,10 @@ import io.verbena.verbs.Extension;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -34,6 +39,9 @@ public final class ExtensionNegotiator {
   private static final MadTransaction.RetryPolicy RETRY_POLICY =
       new MadTransaction.RetryPolicy(TRY_NANOS, 7);
 
+  private static final long LATEST_JOIN_NANOS = 2 * TRY_NANOS;
+
+  private final Map<Subject, Question> questions = new HashMap<>();
   private final MadService service;
   private final Timers timers;
   private final EngineCounters counters;
@@ -57,18 +65,72 @@ public final class ExtensionNegotiator {
     return true;
   }
 
-  /** Asks the device at the end of a route. {@code result} runs inside the engine. */
-  public MadTransaction ask(Route route, int pkey, Consumer<AgreedExtensions> result) {
-    MadAddress to = new MadAddress(route, Mad.GSI_QP, pkey);
-    long start = timers.now();
-    return new MadTransaction(
-            service,
-            to,
-            AssembledMad.of(ours()),
-            RETRY_POLICY,
-            true,
-            done -> result.accept(read(done.response(), timers.now() - start)))
-        .start();
+  /**
+   * Asks the device at the end of a route, and returns what cancels that. {@code result} runs
+   * inside the engine. Queue pairs that ask at once share one question, so that many do not fill
+   * the link.
+   */
+  public Runnable ask(Route route, int pkey, Consumer<AgreedExtensions> result) {
+    Question question =
+        questions.computeIfAbsent(
+            new Subject(route.farEnd(), pkey), subject -> new Question(subject, route));
+    return question.add(result);
+  }
+
+  private record Subject(Route.FarEnd peer, int pkey) {}
+
+  private final class Question {
+    private final Subject subject;
+    private final MadAddress to;
+
+    /** Each with the time at which it asked. */
+    private final Map<Consumer<AgreedExtensions>, Long> askers = new LinkedHashMap<>();
+
+    private @Nullable MadTransaction transaction;
+    private long startNanos;
+
+    Question(Subject subject, Route route) {
+      this.subject = subject;
+      to = new MadAddress(route, Mad.GSI_QP, subject.pkey);
+    }
+
+    Runnable add(Consumer<AgreedExtensions> asker) {
+      askers.put(asker, timers.now());
+      if (transaction == null) {
+        start();
+      }
+      return () -> {
+        askers.remove(asker);
+        endIfUnwanted();
+      };
+    }
+
+    private void start() {
+      startNanos = timers.now();
+      transaction =
+          new MadTransaction(service, to, AssembledMad.of(ours()), RETRY_POLICY, true, this::onEnd)
+              .start();
+    }
+
+    /** Silence does not count for one that joined when few tries were left. */
+    private void onEnd(MadTransaction done) {
+      for (var asker : List.copyOf(askers.entrySet())) {
+        if (done.response() != null || asker.getValue() - startNanos < LATEST_JOIN_NANOS) {
+          askers.remove(asker.getKey());
+          asker.getKey().accept(read(done.response(), timers.now() - startNanos));
+        }
+      }
+      if (!endIfUnwanted()) {
+        start();
+      }
+    }
+
+    private boolean endIfUnwanted() {
+      if (askers.isEmpty() && questions.remove(subject, this)) {
+        requireNonNull(transaction).cancel();
+      }
+      return askers.isEmpty();
+    }
   }
 
   private Mad ours() {

@@ -1,18 +1,46 @@
 package io.verbena.memory;
 
 import java.lang.foreign.MemorySegment;
+import java.util.function.Consumer;
 
 /**
  * The bytes behind a region. Where touching them costs a system call, an implementation may queue
  * the calling thread's reads and writes until {@link #commit}; the engine commits before it reuses
- * a packet buffer, sends it, or reports success. Any method may throw {@link Gone}.
+ * a packet buffer, sends it, or reports success. Any method may throw a {@link Fault}.
  */
 public interface Memory {
-  /** The memory is no longer there. */
-  final class Gone extends RuntimeException {
-    public Gone(String why) {
+  /** An access has failed. */
+  abstract sealed class Fault extends RuntimeException {
+    private Fault(String why) {
       super(why, null, false, false);
     }
+  }
+
+  /** The memory is no longer there. */
+  final class Gone extends Fault {
+    public Gone(String why) {
+      super(why);
+    }
+  }
+
+  /** The access would block, so it has had no effect. {@link #commit} never throws this. */
+  final class Absent extends Fault {
+    private final Consumer<Runnable> waiters;
+
+    /** Makes a fault whose {@code waiters} takes what is to run, in the engine, when it is over. */
+    public Absent(Consumer<Runnable> waiters) {
+      super("it is being paged in");
+      this.waiters = waiters;
+    }
+
+    public void whenPresent(Runnable retry) {
+      waiters.accept(retry);
+    }
+  }
+
+  /** Memories with the same answer share their queue of copies, and so one commit. */
+  default Object queue() {
+    return this;
   }
 
   void read(long offset, MemorySegment to, long toOffset, int length);
@@ -40,7 +68,10 @@ public interface Memory {
   /** Returns the old value of 8 bytes. */
   long fetchAndAdd(long offset, long add);
 
-  /** Makes earlier writes visible to every reader, and if {@code persistent} durable too. */
+  /**
+   * Makes earlier writes visible to every reader, and if {@code persistent} durable too. That
+   * blocks, so the conductor does it.
+   */
   void flush(long offset, long length, boolean persistent);
 
   void commit();

@@ -186,6 +186,9 @@ public final class MessageAssembler {
   }
 
   private RejectedRequest memoryFault(boolean send) {
+    if (dma.isAbsent()) {
+      return RejectedRequest.NOT_READY;
+    }
     return send
         ? ResponderFault.BAD_RECEIVE.because("a receive cannot use its memory: " + dma.fault())
         : ResponderFault.ACCESS_VIOLATION.because("a WRITE is not allowed: " + dma.fault());

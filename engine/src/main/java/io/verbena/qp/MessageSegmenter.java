@@ -38,15 +38,18 @@ public final class MessageSegmenter {
     }
   }
 
+  /** Marks a request as failed, unless its pages are only not resident. */
   public static void failOnMemory(SendWqe wqe, Dma dma) {
-    wqe.fail(
-        CompletionStatus.LOCAL_PROTECTION_ERROR,
-        "a %s cannot use its local memory: %s.".formatted(wqe.kind, dma.fault()));
+    if (!dma.isAbsent()) {
+      wqe.fail(
+          CompletionStatus.LOCAL_PROTECTION_ERROR,
+          "a %s cannot use its local memory: %s.".formatted(wqe.kind, dma.fault()));
+    }
   }
 
   /**
    * Writes up to {@code most} packets of a message, from {@code psn} on, and returns how many. If
-   * its memory fails, nothing is written and the request is marked as failed.
+   * its memory fails, nothing is written and the request is {@link #failOnMemory marked}.
    */
   public int write(OutboundBatch out, SendWqe wqe, long psn, int most) {
     int mark = out.position();

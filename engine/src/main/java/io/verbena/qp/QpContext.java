@@ -7,6 +7,7 @@ import io.verbena.engine.PacketTarget;
 import io.verbena.link.InboundPacket;
 import io.verbena.link.LocalPort;
 import io.verbena.link.Route;
+import io.verbena.link.SourcePorts;
 import io.verbena.memory.AccessMask;
 import io.verbena.memory.MemoryAccessor;
 import io.verbena.packet.header.Packet;
@@ -45,8 +46,8 @@ public final class QpContext implements PacketTarget {
    * What a queue pair is made of.
    *
    * @param xrcTargets finds the shared queues that an XRC receiver may deliver to
-   * @param waitsForReceive whether a SEND that finds no receive waits a moment for one before its
-   *     RNR NAK
+   * @param patient whether a SEND that finds no receive waits a moment for one before its RNR NAK,
+   *     and the usual timeout and retry count outlast a pause of the peer
    */
   public record Parts(
       QueuePairType type,
@@ -56,7 +57,7 @@ public final class QpContext implements PacketTarget {
       ReceiveTarget receiveTarget,
       IntFunction<@Nullable ReceiveTarget> xrcTargets,
       boolean signalAll,
-      boolean waitsForReceive,
+      boolean patient,
       Function<QpContext, QpTransport> transport) {}
 
   private final int number;
@@ -100,9 +101,7 @@ public final class QpContext implements PacketTarget {
         };
     // A timer, so that the queue pair does not fail in the middle of completing something.
     overrun =
-        engine
-            .timers()
-            .create(() -> fail(AsyncEvent.Type.QP_FATAL, "its completion queue has overrun."));
+        createTimer(() -> fail(AsyncEvent.Type.QP_FATAL, "its completion queue has overrun."));
     queues = new WorkQueues(parts, number, engine, () -> overrun.startIn(0));
   }
 
@@ -142,7 +141,8 @@ public final class QpContext implements PacketTarget {
   }
 
   private Route route() {
-    return port.route(attributes.get(Attribute.ADDRESS_VECTOR));
+    return port.route(attributes.get(Attribute.ADDRESS_VECTOR))
+        .withOwnSourcePort(SourcePorts.flowLabel(number, attributes.get(Attribute.DEST_QPN)));
   }
 
   private void startSending(QueuePairState from) {
@@ -222,6 +222,43 @@ public final class QpContext implements PacketTarget {
 
   @Override
   public void receive(InboundPacket inbound) {
+    try {
+      checkAndReceive(inbound);
+    } catch (RuntimeException | OutOfMemoryError e) {
+      if (!contain(e)) {
+        throw e;
+      }
+    }
+  }
+
+  /** Makes a timer whose action, if it throws, fails only this queue pair. */
+  public Timers.Timer createTimer(Runnable action) {
+    return engine.timers().create(guarded(action));
+  }
+
+  /** Wraps an action so that, if it throws, it fails only this queue pair. */
+  public Runnable guarded(Runnable action) {
+    return () -> {
+      try {
+        action.run();
+      } catch (RuntimeException | OutOfMemoryError e) {
+        if (!contain(e)) {
+          throw e;
+        }
+      }
+    };
+  }
+
+  /** Fails the queue pair for an exception in its work. False if the engine is to let that out. */
+  public boolean contain(Throwable fault) {
+    if (engine.containsFaults()) {
+      engine.dma().commit();
+      fail(AsyncEvent.Type.QP_FATAL, "its work met an internal error: " + fault + ".");
+    }
+    return engine.containsFaults();
+  }
+
+  private void checkAndReceive(InboundPacket inbound) {
     Packet packet = inbound.packet();
     if (transport == null) {
       engine.counters().increment(Counter.DROPPED_WRONG_STATE);
@@ -263,8 +300,14 @@ public final class QpContext implements PacketTarget {
 
   @Override
   public void endOfRun() {
-    if (transport != null) {
-      transport.endOfRun();
+    try {
+      if (transport != null) {
+        transport.endOfRun();
+      }
+    } catch (RuntimeException | OutOfMemoryError e) {
+      if (!contain(e)) {
+        throw e;
+      }
     }
   }
 

@@ -11,6 +11,8 @@ import io.verbena.verbs.Attribute;
 public record RejectedRequest(ResponderFault fault, String why) {
   public static final RejectedRequest NO_RECEIVE =
       ResponderFault.NO_RECEIVE.because("no receive is posted");
+  public static final RejectedRequest NOT_READY =
+      ResponderFault.NOT_READY.because("its memory is not ready");
 
   /** The queue pair's access flags forbid an operation. */
   public static RejectedRequest notGranted(int rights) {

@@ -9,6 +9,8 @@ import io.verbena.verbs.Counter;
 public enum ResponderFault {
   /** Nothing is wrong with the request: the peer is to try it again. */
   NO_RECEIVE(AethSyndrome.RNR_NAK, CompletionStatus.FLUSHED, AsyncEvent.Type.QP_FATAL),
+  /** The same, since its memory is being paged in or written to storage. */
+  NOT_READY(AethSyndrome.RNR_NAK, CompletionStatus.FLUSHED, AsyncEvent.Type.QP_FATAL),
   INVALID_REQUEST(
       AethSyndrome.NAK_INVALID_REQUEST,
       CompletionStatus.REMOTE_INVALID_REQUEST,
@@ -44,6 +46,7 @@ public enum ResponderFault {
   public Counter drop() {
     return switch (this) {
       case NO_RECEIVE -> Counter.DROPPED_NO_RECEIVE;
+      case NOT_READY -> Counter.DROPPED_PAGE_FAULT;
       case RECEIVE_TOO_SHORT -> Counter.DROPPED_RECEIVE_TOO_SHORT;
       case INVALID_REQUEST -> Counter.DROPPED_INVALID_REQUEST;
       case ACCESS_VIOLATION, BAD_RECEIVE -> Counter.DROPPED_ACCESS_VIOLATION;

@@ -1,7 +1,9 @@
 package io.verbena.qp;
 
 import io.verbena.engine.PacketSender;
+import io.verbena.link.HostQueues;
 import io.verbena.link.OutboundBatch;
+import io.verbena.link.Route;
 import io.verbena.queue.SendWqe;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.CompletionStatus;
@@ -20,10 +22,15 @@ public abstract class UnreliableTransport extends PacketSender implements QpTran
 
   private boolean started;
   private boolean stopped;
+  private boolean paging;
+  private final Runnable wake = this::sendPosted;
 
   protected UnreliableTransport(QpContext qp) {
     this.qp = qp;
   }
+
+  /** Where a request that has been admitted goes. */
+  protected abstract Route routeOf(SendWqe wqe);
 
   /** The packets that a request takes. It may mark the request as failed. */
   protected abstract int admit(SendWqe wqe);
@@ -57,19 +64,20 @@ public abstract class UnreliableTransport extends PacketSender implements QpTran
       }
       if (wqe.isLocal()) {
         WindowOperations.run(qp, wqe);
-      } else {
-        send(out, wqe, (int) (end - psn));
+      } else if (!send(out, wqe, (int) (end - psn))) {
+        return false;
       }
     }
     return false;
   }
 
   private @Nullable SendWqe next() {
-    boolean may = !stopped && (started || qp.state() == QueuePairState.RTS);
+    boolean may = !stopped && !paging && (started || qp.state() == QueuePairState.RTS);
     return may ? qp.queues().sends().peek(0) : null;
   }
 
-  private void send(OutboundBatch out, SendWqe wqe, int most) {
+  /** Returns false if the request has to wait for the link. */
+  private boolean send(OutboundBatch out, SendWqe wqe, int most) {
     if (!started) {
       MessageSegmenter.check(qp, wqe);
       wqe.firstPsn = psn;
@@ -77,7 +85,21 @@ public abstract class UnreliableTransport extends PacketSender implements QpTran
       started = true;
     }
     if (wqe.status == CompletionStatus.SUCCESS) {
-      psn += write(out, wqe, psn, (int) Math.min(most, wqe.endPsn - psn));
+      HostQueues host = qp.engine().hostQueues();
+      Route route = routeOf(wqe);
+      int room = host.room(route, qp.port().mtuOf(route.gidIndex()));
+      if (room == 0) {
+        host.await(route, wake);
+        return false;
+      }
+      int start = out.position();
+      int written = write(out, wqe, psn, (int) Math.min(Math.min(most, room), wqe.endPsn - psn));
+      host.add(route, out.position() - start);
+      psn += written;
+      if (written == 0 && wqe.status == CompletionStatus.SUCCESS) {
+        paging = true;
+        qp.engine().dma().whenPresent(this::onPresent);
+      }
     }
     if (wqe.status != CompletionStatus.SUCCESS) {
       started = false;
@@ -87,11 +109,22 @@ public abstract class UnreliableTransport extends PacketSender implements QpTran
       qp.queues().completeSend(wqe);
       qp.checkDrained();
     }
+    return true;
+  }
+
+  private void onPresent() {
+    paging = false;
+    sendPosted();
   }
 
   @Override
   public final void stop() {
     qp.engine().dma().commit(); // Nothing may stay queued for memory that the program gets back.
     stopped = true;
+  }
+
+  @Override
+  protected final boolean contain(Throwable fault) {
+    return qp.contain(fault);
   }
 }

@@ -48,9 +48,6 @@ public final class SendWqe extends Wqe {
   /** How many earlier requests use up one of the peer's receives. */
   public long receivesBefore;
 
-  /** The most PSNs that one READ request asks for. */
-  public int readChunk;
-
   /** A local error, which is reported when the request reaches the head of its queue. */
   public CompletionStatus status = CompletionStatus.SUCCESS;
 

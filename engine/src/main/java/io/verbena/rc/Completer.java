@@ -188,7 +188,7 @@ final class Completer {
     SendWqe wqe = requester.oldest();
     long offset = (psn - wqe.firstPsn) * peer.mtu();
     int length = packet.payloadLength();
-    boolean last = psn + 1 == Requester.chunkEnd(wqe, psn);
+    boolean last = wqe.needsResponse() && psn + 1 == requester.chunkEnd(psn);
     if (!wqe.needsResponse()
         || wqe.isAtomic()
         || length != Math.min(peer.mtu(), wqe.length() - offset)
@@ -214,7 +214,9 @@ final class Completer {
       return;
     }
     gotResponse = false;
-    while (!requester.isStopped() && !acknowledgeBefore(scoreboard.executed())) {
+    while (!requester.isStopped()
+        && !requester.isPaging()
+        && !acknowledgeBefore(scoreboard.executed())) {
       InboundPacket held = scoreboard.responses.get(requester.acked());
       if (held == null) {
         break;
@@ -235,7 +237,11 @@ final class Completer {
 
   private void failOnMemory(SendWqe wqe) {
     MessageSegmenter.failOnMemory(wqe, dma);
-    qp.failSend(wqe.status, wqe.explanation);
+    if (requester.awaitPages(wqe)) {
+      requester.goBack(); // The response is asked for again when there is a place for it.
+    } else {
+      qp.failSend(wqe.status, wqe.explanation);
+    }
   }
 
   private void badResponse(String response) {

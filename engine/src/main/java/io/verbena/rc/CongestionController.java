@@ -1,6 +1,7 @@
 package io.verbena.rc;
 
 import io.verbena.congestion.CongestionChoice;
+import io.verbena.congestion.RttEstimator;
 import io.verbena.link.OutboundBatch;
 import io.verbena.qp.QpContext;
 import io.verbena.verbs.CongestionControl;

@@ -13,9 +13,11 @@ import org.jspecify.annotations.Nullable;
 final class InFlightPackets {
   /** What a review finds. */
   interface Listener {
-    void onDelivered(int packets);
+    /** The last of them has the number before {@code end}; 0 if it was sent more than once. */
+    void onDelivered(int packets, long end);
 
-    void onLost(int packets);
+    /** At most {@code run} of them were in a row, and none has a number before {@code first}. */
+    void onLost(int packets, int run, long first);
 
     void onRoundTrip(long nanos);
   }
@@ -29,6 +31,10 @@ final class InFlightPackets {
     boolean needsResponse;
 
     private long sentNanos;
+
+    /** A PSN plus this is the number that the peer's budget gave its packet. */
+    private long numberOffset;
+
     private State state = State.FIRST;
   }
 
@@ -65,7 +71,12 @@ final class InFlightPackets {
     return count;
   }
 
-  void onSent(long start, long end, boolean needsResponse, boolean again, long now) {
+  /** The number of the oldest packet in flight, or -1. */
+  long oldestNumber() {
+    return runs.size() == 0 ? -1 : runs.get(0).numberOffset + runs.get(0).start;
+  }
+
+  void onSent(long start, long end, boolean needsResponse, boolean again, long now, long number) {
     State state = State.FIRST;
     if (again) {
       state = start < scoreboard.executed() ? State.REPEATED : State.FILLS_GAP;
@@ -78,7 +89,9 @@ final class InFlightPackets {
         && last.state == state) {
       last.end = end;
     } else {
-      add(start, end, needsResponse, state).sentNanos = now;
+      Run run = add(start, end, needsResponse, state);
+      run.sentNanos = now;
+      run.numberOffset = number - start;
     }
     count += (int) (end - start);
     burstOpen = true;
@@ -180,6 +193,8 @@ final class InFlightPackets {
   /** Of the oldest run's PSNs before {@code end}, those that have not arrived are lost. */
   private void settle(Run run, long end) {
     int missing = 0;
+    int longest = 0;
+    long first = run.numberOffset + run.start;
     for (long psn = Math.max(run.start, scoreboard.floor(run.needsResponse)); psn < end; psn++) {
       long from = psn;
       while (psn < end && !scoreboard.has(psn, run.needsResponse)) {
@@ -188,6 +203,9 @@ final class InFlightPackets {
       if (psn > from) {
         append(lost, from, psn, run.needsResponse);
         missing += (int) (psn - from);
+        // What ends a run of responses, or follows all that is known, may only be unreported.
+        boolean certain = run.needsResponse ? psn < end : psn < scoreboard.horizon();
+        longest = certain ? Math.max(longest, (int) (psn - from)) : longest;
       }
     }
     int delivered = (int) (end - run.start) - missing;
@@ -195,18 +213,19 @@ final class InFlightPackets {
         run.needsResponse && delivered == 0; // Most likely only its request was lost.
     cut(run, end);
     if (delivered > 0) {
-      listener.onDelivered(delivered);
+      listener.onDelivered(delivered, run.state == State.FIRST ? run.numberOffset + end : 0);
     }
     if (missing > 0) {
-      listener.onLost(unanswered ? 1 : missing);
+      listener.onLost(unanswered ? 1 : missing, run.state == State.FIRST ? longest : 1, first);
     }
   }
 
   private void markHeldByPeer(Run run) {
     long start = run.start;
     long end = run.end;
+    long numberOffset = run.numberOffset;
     cut(run, end);
-    add(start, end, true, State.HELD_BY_PEER);
+    add(start, end, true, State.HELD_BY_PEER).numberOffset = numberOffset;
   }
 
   /** Takes the oldest run's PSNs before {@code end} out of flight. */

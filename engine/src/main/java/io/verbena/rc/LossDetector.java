@@ -1,5 +1,7 @@
 package io.verbena.rc;
 
+import io.verbena.congestion.PeerBudget;
+import io.verbena.congestion.RttEstimator;
 import io.verbena.link.OutboundBatch;
 import io.verbena.link.RocePort;
 import io.verbena.packet.header.Packet;
@@ -22,8 +24,10 @@ final class LossDetector implements InFlightPackets.Listener {
   private final QpContext qp;
   private final CongestionController congestion;
   private final RttEstimator path;
-  private final SendWindow window;
+  private final Runnable wake;
   private final TailLossProber prober;
+  private PeerBudget.Share share;
+  private int mostPackets;
   private boolean selective;
   private int answeredProbe = ReportEth.NO_PROBE;
   private boolean delivered;
@@ -34,9 +38,22 @@ final class LossDetector implements InFlightPackets.Listener {
     path = congestion.path;
     scoreboard = new SackScoreboard(qp.engine().reorderBuffers(), firstPsn);
     inFlight = new InFlightPackets(scoreboard, this);
-    window = new SendWindow(qp.engine(), path);
+    this.wake = wake;
+    share = currentBudget().join(wake);
     pacer = new Pacer(qp.engine().timers(), path, wake);
-    prober = new TailLossProber(qp, path, wake);
+    prober = new TailLossProber(qp, path, this::budget, wake);
+  }
+
+  private PeerBudget currentBudget() {
+    return qp.engine().budgetOf(qp.peer().route(), path.mtu());
+  }
+
+  PeerBudget.Share share() {
+    return share;
+  }
+
+  PeerBudget budget() {
+    return share.budget();
   }
 
   boolean isSelective() {
@@ -45,40 +62,51 @@ final class LossDetector implements InFlightPackets.Listener {
 
   void agreed(AgreedExtensions agreement) {
     selective |= agreement.extensions().contains(Extension.SELECTIVE_REPEAT);
+    budget().path().onHandshake(agreement.roundTripNanos());
     reconfigure();
   }
 
   void reconfigure() {
     AgreedExtensions agreement = qp.agreement();
-    window.configure(
-        qp.attributes().get(Attribute.LOG_TX_PSN_WINDOW),
-        agreement == null || agreement.bufferBytes() <= 0
-            ? qp.port().packetsPerBuffer(path.mtu())
-            : RocePort.packetsIn(agreement.bufferBytes(), path.mtu()));
+    if (!currentBudget().equals(budget())) {
+      share.close(); // The path has changed in SQD, with nothing in flight.
+      share = currentBudget().join(wake);
+    }
+    mostPackets = 1 << qp.attributes().get(Attribute.LOG_TX_PSN_WINDOW);
+    budget()
+        .setBuffer(
+            agreement == null || agreement.bufferBytes() <= 0
+                ? qp.port().packetsPerBuffer(path.mtu())
+                : RocePort.packetsIn(agreement.bufferBytes(), path.mtu()));
   }
 
   /** The most packets in flight. */
   int limit() {
-    return Math.min(window.limit(), congestion.windowPackets());
+    return Math.min(Math.min(mostPackets, budget().limit()), congestion.windowPackets());
   }
 
   /** The most PSNs outstanding, which includes those that arrived behind a gap. */
   int span() {
-    return selective ? Math.min(window.most(), ReorderBuffer.reach(path.mtu())) : window.most();
+    return selective ? Math.min(mostPackets, ReorderBuffer.reach(path.mtu())) : mostPackets;
   }
 
   long bytesPerSecond() {
-    return Math.min(window.bytesPerSecond(), congestion.bytesPerSecond());
+    return Math.min(budget().bytesPerSecond(path.mtu()), congestion.bytesPerSecond());
   }
 
   /**
    * The PSNs that each request of a READ asks for. Its responses come as one burst, so it is a part
-   * of the window and of what the rate allows in a round trip. A long READ outlasts both.
+   * of the window and of what the rate allows in a round trip.
    */
-  int readChunk(long packets) {
+  int readChunk() {
     long paced = (long) (congestion.bytesPerSecond() * 0.5e-9 * path.lateNanos() / path.mtu());
     long now = path.lateNanos() == 0 ? limit() / 4 : Math.min(limit() / 4, paced);
-    return Math.clamp(Math.max(now, Math.min(packets / 64, span() / 4)), 1, Pacer.TURN);
+    return Math.clamp(now, 1, Pacer.TURN);
+  }
+
+  void onSent(long start, long end, boolean needsResponse, boolean again) {
+    long number = budget().number((int) (end - start));
+    inFlight.onSent(start, end, needsResponse, again, path.nowNanos(), number);
   }
 
   void onBurst(long bytes, long bytesPerSecond, boolean more) {
@@ -144,22 +172,23 @@ final class LossDetector implements InFlightPackets.Listener {
         path.nowNanos(),
         path.leastRoundTripNanos());
     answeredProbe = ReportEth.NO_PROBE;
-    if (delivered) {
-      prober.onDelivered();
-    }
+    prober.onAnswer(delivered);
+    qp.peer().route().clearTrouble();
+    share.onAnswer();
+    share.setInFlight(inFlight.count());
     return delivered;
   }
 
   @Override
-  public void onDelivered(int packets) {
+  public void onDelivered(int packets, long end) {
     delivered = true;
-    window.onDelivered(packets);
+    budget().onDelivered(packets, end);
     path.onDelivered((long) packets * path.mtu());
   }
 
   @Override
-  public void onLost(int packets) {
-    window.onLost(packets);
+  public void onLost(int packets, int run, long first) {
+    budget().onLost(packets, run, first);
     prober.onLoss();
     congestion.flow().onLoss();
   }
@@ -170,20 +199,28 @@ final class LossDetector implements InFlightPackets.Listener {
       return; // The ACK was lost, and the time is that of the wait.
     }
     path.onRoundTrip(nanos);
+    budget().path().onRoundTrip(nanos);
     qp.engine().counters().increment(Counter.ROUND_TRIPS);
     qp.engine().counters().add(Counter.ROUND_TRIP_NANOS, nanos);
     congestion.flow().onRoundTrip();
   }
 
   /** Everything is to be sent again, for a loss that selective repeat did not repair. */
-  void onGoingBack() {
-    window.onGoingBack();
+  void onGoingBack(boolean timedOut) {
+    budget().onGoingBack(inFlight.count(), inFlight.oldestNumber(), timedOut);
     pacer.reset();
     prober.onLoss();
     congestion.flow().onLoss();
   }
 
+  /** Takes all packets out of flight, since they are to be sent again. */
+  void forgetInFlight() {
+    inFlight.clear();
+    share.setInFlight(0);
+  }
+
   void stop() {
+    share.close();
     pacer.stop();
     prober.stop();
     inFlight.clear();

@@ -1,5 +1,6 @@
 package io.verbena.rc;
 
+import io.verbena.congestion.RttEstimator;
 import io.verbena.timer.Timers;
 import io.verbena.verbs.CongestionControl;
 

@@ -184,4 +184,9 @@ public final class RcTransport extends PacketSender implements QpTransport {
     requester = null;
     completer = null;
   }
+
+  @Override
+  protected boolean contain(Throwable fault) {
+    return qp.contain(fault);
+  }
 }

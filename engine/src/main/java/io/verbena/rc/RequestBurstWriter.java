@@ -12,7 +12,7 @@ import io.verbena.verbs.Counter;
 final class RequestBurstWriter {
   private final QpContext qp;
   private final QpPeer peer;
-  private final InFlightPackets inFlight;
+  private final LossDetector lossDetector;
   private final MessageSegmenter segmenter;
   private final Bth last = new Bth();
   private int lastOffset;
@@ -21,10 +21,10 @@ final class RequestBurstWriter {
   private int startPosition;
   private long retransmitted;
 
-  RequestBurstWriter(QpContext qp, InFlightPackets inFlight) {
+  RequestBurstWriter(QpContext qp, LossDetector lossDetector) {
     this.qp = qp;
     this.peer = qp.peer();
-    this.inFlight = inFlight;
+    this.lossDetector = lossDetector;
     segmenter = new MessageSegmenter(qp);
   }
 
@@ -44,14 +44,19 @@ final class RequestBurstWriter {
     return packets;
   }
 
+  /** The bytes so far. */
+  int written(OutboundBatch out) {
+    return out.position() - startPosition;
+  }
+
   /** The bytes so far, with those of the responses that were asked for. */
   long bytes(OutboundBatch out) {
-    return out.position() - startPosition + askedBytes;
+    return written(out) + askedBytes;
   }
 
   /**
    * Writes up to {@code most} packets of a SEND or WRITE, and returns how many: 0 if its memory has
-   * failed. The PSNs before {@code high} have been sent before.
+   * failed or is absent. The PSNs before {@code high} have been sent before.
    */
   int send(OutboundBatch out, SendWqe wqe, long psn, long most, long high) {
     int written = segmenter.write(out, wqe, psn, (int) most);
@@ -71,7 +76,7 @@ final class RequestBurstWriter {
 
   private void note(long start, long end, boolean needsResponse, long again) {
     packets += (int) (end - start);
-    inFlight.onSent(start, end, needsResponse, again > 0, qp.engine().timers().now());
+    lossDetector.onSent(start, end, needsResponse, again > 0);
     if (again > 0) {
       retransmitted += again;
       qp.engine().counters().add(Counter.RETRANSMITTED_PACKETS, again);

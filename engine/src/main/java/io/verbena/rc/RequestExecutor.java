@@ -3,6 +3,7 @@ package io.verbena.rc;
 import io.verbena.engine.Dma;
 import io.verbena.link.InboundPacket;
 import io.verbena.memory.AccessMask;
+import io.verbena.memory.Memory;
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.Reth;
@@ -14,6 +15,7 @@ import io.verbena.qp.RejectedRequest;
 import io.verbena.qp.ResponderFault;
 import io.verbena.resource.DeviceLimits;
 import io.verbena.verbs.Attribute;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,7 +28,14 @@ final class RequestExecutor {
   private final MessageAssembler assembler;
   private final ResponderResources responses;
 
-  RequestExecutor(QpContext qp, ResponderResources responses) {
+  private final Runnable onReady;
+
+  /** How the storage has answered for the persistent FLUSH that is next, once it has. */
+  private @Nullable Supplier<Runnable> persisted;
+
+  /** Makes an executor that runs {@code onReady} when a request that was not ready may be. */
+  RequestExecutor(QpContext qp, ResponderResources responses, Runnable onReady) {
+    this.onReady = onReady;
     this.qp = qp;
     this.dma = qp.engine().dma();
     this.assembler = new MessageAssembler(qp);
@@ -45,7 +54,11 @@ final class RequestExecutor {
       return rejection;
     }
     if (kind == Operation.Kind.SEND || kind == Operation.Kind.WRITE) {
-      return assembler.place(inbound);
+      rejection = assembler.place(inbound);
+      if (rejection != null && rejection.fault() == ResponderFault.NOT_READY) {
+        dma.whenPresent(onReady);
+      }
+      return rejection;
     }
     if (!responses.hasRoom()) {
       return ResponderFault.INVALID_REQUEST.because(
@@ -153,11 +166,42 @@ final class RequestExecutor {
     if (!qp.grants(rights)) {
       return RejectedRequest.notGranted(rights);
     }
-    if (!dma.flush(qp.responderAccessor(), packet.reth(), selectivity == 1, rights)) {
+    Runnable persist = dma.flush(qp.responderAccessor(), packet.reth(), selectivity == 1, rights);
+    if (persist == null) {
       return denied("a FLUSH");
     }
-    responses.addResult(packet, msn, 0);
-    return null;
+    RejectedRequest rejection = (placement & 2) == 0 ? null : persist(persist);
+    if (rejection == null) {
+      responses.addResult(packet, msn, 0);
+    }
+    return rejection;
+  }
+
+  /** The conductor waits for the storage, and the FLUSH is then executed a second time. */
+  private @Nullable RejectedRequest persist(Runnable work) {
+    Supplier<Runnable> outcome = persisted;
+    persisted = null;
+    if (outcome == null) {
+      qp.engine()
+          .conductor()
+          .offload(
+              () -> {
+                work.run();
+                return work;
+              },
+              done -> {
+                persisted = done;
+                onReady.run();
+              });
+      return RejectedRequest.NOT_READY;
+    }
+    try {
+      var _ = outcome.get();
+      return null;
+    } catch (Memory.Fault e) {
+      return ResponderFault.ACCESS_VIOLATION.because(
+          "a FLUSH is not allowed: the region's memory cannot be used: " + e.getMessage());
+    }
   }
 
   private static @Nullable RejectedRequest checkAligned(long address, int width) {
@@ -168,6 +212,10 @@ final class RequestExecutor {
   }
 
   private RejectedRequest denied(String what) {
+    if (dma.isAbsent()) {
+      dma.whenPresent(onReady);
+      return RejectedRequest.NOT_READY;
+    }
     return ResponderFault.ACCESS_VIOLATION.because(what + " is not allowed: " + dma.fault());
   }
 }

@@ -2,7 +2,9 @@ package io.verbena.rc;
 
 import static java.util.Objects.requireNonNull;
 
+import io.verbena.link.HostQueues;
 import io.verbena.link.OutboundBatch;
+import io.verbena.link.Route;
 import io.verbena.packet.header.Psn;
 import io.verbena.qp.AgreedExtensions;
 import io.verbena.qp.MessageSegmenter;
@@ -33,6 +35,8 @@ final class Requester {
   private final InFlightPackets inFlight;
   private final RequestBurstWriter burst;
   private final RetryTimers retries;
+  private final ReadChunks chunks = new ReadChunks();
+
   private int maxReads;
 
   /** The oldest PSN that is not acknowledged. */
@@ -56,6 +60,12 @@ final class Requester {
   private boolean wentBack;
   private boolean stopped;
 
+  /** Whether the next request, or the oldest one's response, waits for its pages. */
+  private boolean paging;
+
+  /** Whether this end holds back packets that are ready. */
+  private boolean heldBack;
+
   Requester(QpContext qp, CongestionController congestion, Runnable wake) {
     this.qp = qp;
     this.queue = qp.queues().sends();
@@ -66,8 +76,8 @@ final class Requester {
     assigned = acked;
     lossDetector = new LossDetector(qp, congestion, acked, wake);
     inFlight = lossDetector.inFlight;
-    burst = new RequestBurstWriter(qp, inFlight);
-    retries = new RetryTimers(qp, this::onTimeout, this::resume);
+    burst = new RequestBurstWriter(qp, lossDetector);
+    retries = new RetryTimers(qp, lossDetector::budget, this::onTimeout, this::resume);
     reconfigure();
   }
 
@@ -86,32 +96,55 @@ final class Requester {
   boolean transmit(OutboundBatch out) {
     int limit = lossDetector.limit();
     long rate = lossDetector.bytesPerSecond();
-    int turn = Math.min(Math.max(1, limit / 4), lossDetector.pacer.allowance(rate));
+    HostQueues host = qp.engine().hostQueues();
+    Route route = qp.peer().route();
+    int paced = lossDetector.pacer.allowance(rate);
+    int hostRoom = host.room(route, qp.peer().mtu());
+    int budget = lossDetector.share().available(isNextSmall());
+    int turn = Math.min(Math.min(Math.max(1, limit / 4), paced), Math.min(hostRoom, budget));
+    boolean wasIdle = inFlight.count() == 0;
     burst.start(out);
     boolean more = retransmit(out, limit, turn);
     burst.requestAck(out);
-    more = more || (inFlight.nextLost() == null && sendNew(out, limit, turn));
+    more = more || (inFlight.nextLost() == null && sendNew(out, limit, turn, budget));
     burst.requestAck(out);
     if (stopped) {
       return false;
     }
     if (burst.packets() > 0) {
       lossDetector.onBurst(burst.bytes(out), rate, more);
-      if (!retries.isTiming()) {
+      host.add(route, burst.written(out));
+      if (wasIdle || !retries.isTiming()) {
         retries.watch(true);
       }
     }
+    lossDetector.share().endTurn(inFlight.count());
+    heldBack = more || paging;
     if (more && turn == 0) {
-      lossDetector.pacer.wakeWhenDue();
       more = false;
+      if (paced == 0) {
+        lossDetector.pacer.wakeWhenDue();
+      } else if (hostRoom == 0) {
+        host.await(route, wake);
+      } else {
+        lossDetector.share().await(retries.isRetrying());
+      }
+    }
+    if (heldBack && inFlight.count() == 0) {
+      lossDetector.watch(false); // No packet is on its way for a PROBE to ask about.
     }
     return lossDetector.probe(out) || more;
+  }
+
+  private boolean isNextSmall() {
+    SendWqe wqe = retries.isRetrying() ? null : queue.peek(cursor);
+    return wqe != null && wqe.length() <= qp.peer().mtu();
   }
 
   /** Sends again what is known to be lost. Returns whether more can go. */
   private boolean retransmit(OutboundBatch out, int limit, int turn) {
     for (InFlightPackets.Run lost = inFlight.nextLost();
-        lost != null && inFlight.count() < limit;
+        lost != null && inFlight.count() < limit && !paging;
         lost = inFlight.nextLost()) {
       int left = Math.min(turn - burst.packets(), limit - inFlight.count());
       if (left <= 0 || !out.hasRoom()) {
@@ -125,7 +158,7 @@ final class Requester {
         long most = Math.min(left, Math.min(lost.end, wqe.endPsn) - lost.start);
         int written = burst.send(out, wqe, lost.start, most, high);
         lost.start += written;
-        if (written == 0) {
+        if (written == 0 && !awaitPages(wqe)) {
           goBack(); // Its memory has gone. It fails in its turn, after those before it.
         }
       }
@@ -147,7 +180,7 @@ final class Requester {
   }
 
   /** Sends from the cursor on. Returns whether more can go. */
-  private boolean sendNew(OutboundBatch out, int limit, int turn) {
+  private boolean sendNew(OutboundBatch out, int limit, int turn, int budget) {
     for (SendWqe wqe = sendable(limit); wqe != null; wqe = sendable(limit)) {
       int left = turn - burst.packets();
       if (left <= 0 || !out.hasRoom()) {
@@ -159,7 +192,14 @@ final class Requester {
         continue;
       }
       if (wqe.needsResponse()) {
-        long end = chunkEnd(wqe, next);
+        long end = nextChunkEnd(wqe);
+        if (end - next > budget - burst.packets() && burst.packets() > 0) {
+          return true;
+        }
+        if (next >= high) {
+          end = Math.min(end, next + budget);
+          chunks.add(end);
+        }
         burst.ask(out, wqe, next, end, high);
         next = end;
         readsOutstanding++;
@@ -169,7 +209,12 @@ final class Requester {
           limitedEnd = wqe.isSend() ? next + 1 : end;
           end = limitedEnd;
         }
-        next += burst.send(out, wqe, next, Math.min(Math.min(left, room(limit)), end - next), high);
+        int written =
+            burst.send(out, wqe, next, Math.min(Math.min(left, room(limit)), end - next), high);
+        next += written;
+        if (written == 0) {
+          awaitPages(wqe);
+        }
       }
       high = Math.max(high, next);
       if (next == wqe.endPsn) {
@@ -179,6 +224,24 @@ final class Requester {
     return false;
   }
 
+  /** After an access to a request's memory has failed: waits, if it was only not resident. */
+  boolean awaitPages(SendWqe wqe) {
+    if (wqe.status == CompletionStatus.SUCCESS && !paging) {
+      paging = true;
+      qp.engine().dma().whenPresent(this::onPresent);
+    }
+    return wqe.status == CompletionStatus.SUCCESS;
+  }
+
+  private void onPresent() {
+    paging = false;
+    wake.run();
+  }
+
+  boolean isPaging() {
+    return paging;
+  }
+
   /** How many more PSNs the windows allow. */
   private long room(int limit) {
     return Math.min(limit - inFlight.count(), acked + lossDetector.span() - next);
@@ -186,7 +249,7 @@ final class Requester {
 
   /** The request at the cursor, if nothing holds it back. */
   private @Nullable SendWqe sendable(int limit) {
-    SendWqe wqe = retries.isWaitingForReceive() || stopped ? null : queue.peek(cursor);
+    SendWqe wqe = retries.isWaitingForReceive() || stopped || paging ? null : queue.peek(cursor);
     if (wqe == null || (acked < limitedEnd && next >= limitedEnd)) {
       return null;
     }
@@ -212,7 +275,7 @@ final class Requester {
       return null;
     }
     if (wqe.needsResponse()) {
-      boolean fits = next == acked || chunkEnd(wqe, next) - next <= room(limit);
+      boolean fits = next == acked || nextChunkEnd(wqe) - next <= room(limit);
       return fits && readsOutstanding < maxReads ? wqe : null;
     }
     return room(limit) > 0 ? wqe : null;
@@ -241,21 +304,20 @@ final class Requester {
     credits.admit(wqe);
     long length = Math.min(wqe.length(), DeviceLimits.MESSAGE_BYTES);
     int packets = wqe.isLocal() ? 0 : Psn.packets(length, qp.peer().mtu());
-    wqe.readChunk = wqe.isRead() ? lossDetector.readChunk(packets) : 1;
     wqe.firstPsn = assigned;
     assigned += packets;
     wqe.endPsn = assigned;
     admitted++;
   }
 
-  /**
-   * A standard peer does not pace READ responses, so a long READ is asked for in chunks that fit
-   * the window. Their bounds never move: a responder knows a duplicate only within the request that
-   * it first saw.
-   */
-  static long chunkEnd(SendWqe wqe, long psn) {
-    long chunks = (psn - wqe.firstPsn) / wqe.readChunk + 1;
-    return Math.min(wqe.endPsn, wqe.firstPsn + chunks * wqe.readChunk);
+  /** The end of the request that asks for the responses from the cursor on. */
+  private long nextChunkEnd(SendWqe wqe) {
+    return next < high ? chunks.endOf(next) : Math.min(wqe.endPsn, next + lossDetector.readChunk());
+  }
+
+  /** The end of the request that asked for a response. */
+  long chunkEnd(long psn) {
+    return chunks.endOf(psn);
   }
 
   long acked() {
@@ -277,7 +339,7 @@ final class Requester {
 
   /** The peer has dealt with the oldest request's PSNs before {@code psn}. */
   void advance(SendWqe oldest, long psn) {
-    if (oldest.needsResponse() && psn <= next && psn == chunkEnd(oldest, acked)) {
+    if (oldest.needsResponse() && chunks.removeIfEnd(psn) && psn <= next) {
       readsOutstanding--;
     }
     acked = psn;
@@ -316,7 +378,7 @@ final class Requester {
    */
   void onGap() {
     if (!wentBack && (lossDetector.isSelective() || retries.retry(oldest()))) {
-      sendAllAgain();
+      sendAllAgain(false);
     }
   }
 
@@ -328,16 +390,29 @@ final class Requester {
     }
   }
 
+  /** Time that a packet spends in this host, or behind this device's others, is no timeout. */
   private void onTimeout() {
+    if (heldBack && (inFlight.count() == 0 || inFlight.nextLost() != null)) {
+      return; // The timer starts again when the packet leaves.
+    }
+    if (lossDetector.budget().mayBeQueued(inFlight.oldestNumber(), retries.currentTimeoutNanos())) {
+      retries.watch(true);
+      return;
+    }
+    Route route = qp.peer().route();
     qp.engine().counters().increment(Counter.ACK_TIMEOUTS);
+    qp.engine().hostQueues().diagnose(route);
+    if (retries.isRetrying() && !lossDetector.isSelective()) {
+      route.changeSourcePort(); // With selective repeat the PROBEs do this, and more often.
+    }
     if (retries.retry(oldest())) {
-      sendAllAgain();
+      sendAllAgain(true);
     }
     wentBack = false; // Nothing is in flight after a timeout, so any gap from here on is new.
   }
 
-  private void sendAllAgain() {
-    lossDetector.onGoingBack();
+  private void sendAllAgain(boolean timedOut) {
+    lossDetector.onGoingBack(timedOut);
     goBack();
     resume();
   }
@@ -347,12 +422,12 @@ final class Requester {
     wake.run();
   }
 
-  private void goBack() {
+  void goBack() {
     next = acked;
     cursor = 0;
     readsOutstanding = 0;
     wentBack = true;
-    inFlight.clear();
+    lossDetector.forgetInFlight();
   }
 
   boolean isStopped() {

@@ -26,6 +26,12 @@ final class Responder {
    */
   private static final long RECEIVE_WAIT_NANOS = 2_000_000;
 
+  /** A request that is not ready gets RNR NAKs once its requester has sent it again so often. */
+  private static final int SILENT_RETRIES = 3;
+
+  /** Repeats that come closer together than this left before the answer to the first was due. */
+  private static final long REPEAT_NANOS = 4_000_000;
+
   private final QpContext qp;
   private final Dma dma;
   private final EngineCounters counters;
@@ -50,8 +56,17 @@ final class Responder {
 
   private int msn;
   private boolean gapReported;
-  private long highestDropped;
+  private long highestDropped = -1;
   private boolean uncommitted;
+
+  /** Whether the expected request waits for its memory, and how often it has come again since. */
+  private boolean stalled;
+
+  private int stalledRetries;
+
+  // The times that the peer has shown, with no new request between, that it hears nothing.
+  private int repeats;
+  private long lastRepeatNanos;
 
   /** A request that ends the connection, once the responses to earlier ones are out. */
   private @Nullable RejectedRequest fatal;
@@ -62,11 +77,11 @@ final class Responder {
     this.counters = qp.engine().counters();
     this.wake = wake;
     responses = new ResponderResources(qp, congestion, wake);
-    executor = new RequestExecutor(qp, responses);
+    executor = new RequestExecutor(qp, responses, qp.guarded(this::onReady));
     held = new ReorderBuffer(qp.engine().reorderBuffers());
     reporter = new SackReporter(qp, held);
     ackSender = new AckSender(qp, reporter, wake);
-    receiveWait = qp.engine().timers().create(this::sendRnrNak);
+    receiveWait = qp.createTimer(this::sendRnrNak);
     expectedPsn = qp.attributes().get(Attribute.RQ_PSN);
   }
 
@@ -118,15 +133,28 @@ final class Responder {
       counters.increment(Counter.DROPPED_WRONG_STATE);
     } else {
       enableSelectiveRepeat();
+      onRepeat();
       reporter.answer(number);
       wake.run();
       executeHeld(); // If the first has no receive, the RNR NAK may have been lost.
     }
   }
 
+  /** A peer that keeps asking does not get our answers, so they try another path. */
+  private void onRepeat() {
+    long now = qp.engine().timers().now();
+    if (now - lastRepeatNanos >= REPEAT_NANOS && !stalled) {
+      lastRepeatNanos = now;
+      if (++repeats > 2) {
+        qp.peer().route().changeSourcePort();
+      }
+    }
+  }
+
   /** A duplicate is answered and never executed. */
   private void onDuplicate(Packet packet) {
     counters.increment(Counter.DUPLICATE_REQUESTS);
+    onRepeat();
     Operation.Kind kind = packet.operation().kind();
     if (kind == Operation.Kind.SEND || kind == Operation.Kind.WRITE) {
       ackSender.ack();
@@ -154,7 +182,7 @@ final class Responder {
 
   private void executeHeld() {
     long tried = -1;
-    while (tried < expectedPsn && fatal == null && !receiveWait.isRunning()) {
+    while (tried < expectedPsn && fatal == null && !receiveWait.isRunning() && !stalled) {
       tried = expectedPsn;
       InboundPacket next = held.get(tried);
       if (next != null) {
@@ -172,7 +200,7 @@ final class Responder {
       receiveWait.stop();
       sendRnrNak();
     }
-    if (!gapReported) {
+    if (!gapReported && !stalled) {
       gapReported = true;
       highestDropped = psn;
       ackSender.nak(AethSyndrome.NAK_PSN_SEQUENCE, expectedPsn);
@@ -182,23 +210,49 @@ final class Responder {
   }
 
   private void onExpected(InboundPacket inbound) {
-    if (receiveWait.isRunning()) {
+    if (receiveWait.isRunning() || stalled) {
       counters.increment(Counter.DUPLICATE_REQUESTS);
+      if (stalled && ++stalledRetries >= SILENT_RETRIES) {
+        sendRnrNak();
+      }
       return;
     }
     RejectedRequest rejection = executor.execute(inbound, msn + 1);
     if (rejection == null) {
       onExecuted(inbound.packet());
+    } else if (rejection.fault() == ResponderFault.NOT_READY) {
+      stalled = true;
+      stalledRetries = 0;
+      if (!held.put(expectedPsn, inbound)) {
+        highestDropped = Math.max(highestDropped, expectedPsn);
+      }
     } else if (rejection.fault() != ResponderFault.NO_RECEIVE) {
       refuse(rejection, expectedPsn);
-    } else if (qp.parts().waitsForReceive() && held.put(expectedPsn, inbound)) {
+    } else if (qp.parts().patient() && held.put(expectedPsn, inbound)) {
       receiveWait.startIn(RECEIVE_WAIT_NANOS);
     } else {
       sendRnrNak();
     }
   }
 
+  /** Goes on with the request that was not ready, and asks for those that were dropped since. */
+  private void onReady() {
+    if (stalled) {
+      stalled = false;
+      executeHeld();
+      if (!selective
+          && !gapReported
+          && !stalled
+          && fatal == null
+          && highestDropped >= expectedPsn) {
+        gapReported = true;
+        ackSender.nak(AethSyndrome.NAK_PSN_SEQUENCE, expectedPsn);
+      }
+    }
+  }
+
   private void onExecuted(Packet packet) {
+    repeats = 0;
     Operation operation = packet.operation();
     boolean read = operation == Operation.READ_REQUEST;
     expectedPsn += read ? Psn.packets(packet.reth().dmaLength(), qp.peer().mtu()) : 1;
@@ -328,6 +382,7 @@ final class Responder {
       ackSender.cancel();
     }
     fatal = null;
+    stalled = false;
     uncommitted = false;
     responses.stop();
     ackSender.stop();

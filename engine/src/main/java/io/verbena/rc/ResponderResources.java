@@ -1,6 +1,7 @@
 package io.verbena.rc;
 
 import io.verbena.engine.ReorderBufferPool;
+import io.verbena.link.HostQueues;
 import io.verbena.link.OutboundBatch;
 import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.Psn;
@@ -29,6 +30,7 @@ final class ResponderResources {
   private final QpPeer peer;
   private final CongestionController congestion;
   private final Pacer pacer;
+  private final Runnable wake;
   private final EntryRing<ReadAtomicResponse> entries = new EntryRing<>(0, ReadAtomicResponse::new);
 
   /** With selective repeat, the parts of entries that were asked for again. */
@@ -47,6 +49,7 @@ final class ResponderResources {
     this.qp = qp;
     this.peer = qp.peer();
     this.congestion = congestion;
+    this.wake = wake;
     pacer = new Pacer(qp.engine().timers(), congestion.path, wake);
     reconfigure();
   }
@@ -150,7 +153,7 @@ final class ResponderResources {
 
   /**
    * Sends one turn's packets, and stops early at a {@link #takeFailure failure}. Returns false if
-   * the rest has to wait for the pacer.
+   * the rest has to wait for the pacer, the link or its pages.
    */
   boolean transmit(OutboundBatch out) {
     if (!isPending()) {
@@ -162,12 +165,25 @@ final class ResponderResources {
       pacer.wakeWhenDue();
       return false;
     }
+    HostQueues host = qp.engine().hostQueues();
+    left = Math.min(left, host.room(peer.route(), peer.mtu()));
+    if (left == 0) {
+      host.await(peer.route(), wake);
+      return false;
+    }
     int start = out.position();
+    boolean paging = false;
     for (ReadAtomicResponse entry = next();
         entry != null && left > 0 && out.hasRoom();
         entry = next()) {
       int from = entry.next;
       if (!entry.write(qp, out, left)) {
+        paging = qp.engine().dma().isAbsent();
+        if (paging) {
+          entry.next = from;
+          qp.engine().dma().whenPresent(wake);
+          break;
+        }
         RejectedRequest why =
             ResponderFault.ACCESS_VIOLATION.because(
                 "a READ is not allowed: " + qp.engine().dma().fault());
@@ -181,10 +197,11 @@ final class ResponderResources {
       entry.everSent = Math.max(entry.everSent, entry.next);
       left -= entry.next - from;
     }
+    host.add(peer.route(), out.position() - start);
     pacer.onSent(out.position() - start, rate);
     congestion.path.onDelivered(out.position() - start); // Nothing acknowledges a response.
     congestion.flow().onSent();
-    return true;
+    return !paging;
   }
 
   @Nullable Failure takeFailure() {

@@ -1,10 +1,14 @@
 package io.verbena.rc;
 
+import io.verbena.congestion.PeerBudget;
+import io.verbena.congestion.RttEstimator;
 import io.verbena.link.OutboundBatch;
+import io.verbena.link.Route;
 import io.verbena.packet.header.Operation;
 import io.verbena.qp.QpContext;
 import io.verbena.timer.Timers;
 import io.verbena.verbs.Counter;
+import java.util.function.Supplier;
 
 /**
  * Finds losses that no later packet shows: a tail, a last retransmission, an ACK. After a round
@@ -18,34 +22,58 @@ final class TailLossProber {
   private static final long LOSSY_NANOS = 100_000;
   private static final long LOSS_MEMORY_NANOS = 1_000_000_000;
   private static final long LONGEST_NANOS = 4_000_000_000L;
+  private static final int MOST_DOUBLINGS = 20;
+
+  // From so many unanswered PROBEs to so many, each tries another source port, and soon.
+  private static final int FIRST_SEARCH = 5;
+  private static final int LAST_SEARCH = 80;
+  private static final long SEARCH_NANOS = 6_000_000;
 
   private final QpContext qp;
+  private final Supplier<PeerBudget> budget;
   private final RttEstimator path;
   private final Timers.Timer timer;
   private long lossyUntil;
   private int probeTimeouts;
+  private int unanswered;
+  private boolean searching;
   private boolean due;
 
-  TailLossProber(QpContext qp, RttEstimator path, Runnable wake) {
+  TailLossProber(QpContext qp, RttEstimator path, Supplier<PeerBudget> budget, Runnable wake) {
     this.qp = qp;
     this.path = path;
+    this.budget = budget;
     timer =
-        qp.engine()
-            .timers()
-            .create(
-                () -> {
-                  due = true;
-                  probeTimeouts++;
-                  wake.run();
-                });
+        qp.createTimer(
+            () -> {
+              onSilence();
+              wake.run();
+            });
+  }
+
+  /** One of several equal paths may be dead, and each direction has to find a live one. */
+  private void onSilence() {
+    Route route = qp.peer().route();
+    due = true;
+    probeTimeouts++;
+    searching =
+        ++unanswered >= FIRST_SEARCH
+            && unanswered <= LAST_SEARCH
+            && route.usesSourcePort()
+            && budget.get().mayChangePort();
+    if (searching) {
+      route.changeSourcePort();
+    }
   }
 
   void onLoss() {
     lossyUntil = path.nowNanos() + LOSS_MEMORY_NANOS;
   }
 
-  void onDelivered() {
-    probeTimeouts = 0;
+  void onAnswer(boolean delivered) {
+    probeTimeouts = delivered || searching ? 0 : probeTimeouts;
+    unanswered = 0;
+    searching = false;
   }
 
   /** Whether the timer has fired since the last delivery. */
@@ -60,9 +88,12 @@ final class TailLossProber {
   /** Starts the wait afresh, or ends it. */
   void watch(boolean outstanding) {
     if (outstanding) {
-      long wait = Math.max(isLossy() ? LOSSY_NANOS : LOSS_FREE_NANOS, path.lateNanos());
+      long late = Math.max(path.lateNanos(), budget.get().path().lateNanos());
+      long wait = Math.clamp(late, isLossy() ? LOSSY_NANOS : LOSS_FREE_NANOS, LONGEST_NANOS);
       timer.startIn(
-          Math.min(LONGEST_NANOS, Math.min(LONGEST_NANOS, wait) << Math.min(probeTimeouts, 20)));
+          searching
+              ? Math.max(wait, SEARCH_NANOS)
+              : Math.min(LONGEST_NANOS, wait << Math.min(probeTimeouts, MOST_DOUBLINGS)));
     } else {
       timer.stop();
       due = false;

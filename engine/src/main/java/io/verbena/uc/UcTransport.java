@@ -2,6 +2,7 @@ package io.verbena.uc;
 
 import io.verbena.link.InboundPacket;
 import io.verbena.link.OutboundBatch;
+import io.verbena.link.Route;
 import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.Psn;
 import io.verbena.qp.MessageAssembler;
@@ -31,6 +32,11 @@ public final class UcTransport extends UnreliableTransport {
     segmenter = new MessageSegmenter(qp);
     assembler = new MessageAssembler(qp);
     expectedPsn = qp.attributes().get(Attribute.RQ_PSN);
+  }
+
+  @Override
+  protected Route routeOf(SendWqe wqe) {
+    return qp.peer().route();
   }
 
   @Override

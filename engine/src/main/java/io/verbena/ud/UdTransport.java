@@ -6,6 +6,7 @@ import io.verbena.engine.Dma;
 import io.verbena.engine.EngineCounters;
 import io.verbena.link.InboundPacket;
 import io.verbena.link.OutboundBatch;
+import io.verbena.link.Route;
 import io.verbena.memory.MemoryAccessor;
 import io.verbena.packet.header.Bth;
 import io.verbena.packet.header.Opcode;
@@ -34,11 +35,16 @@ public final class UdTransport extends UnreliableTransport {
   }
 
   @Override
+  protected Route routeOf(SendWqe wqe) {
+    return requireNonNull(wqe.route);
+  }
+
+  @Override
   protected int admit(SendWqe wqe) {
     if (wqe.status != CompletionStatus.SUCCESS) {
       return 1;
     }
-    int mtu = qp.port().mtuOf(requireNonNull(wqe.route).gidIndex());
+    int mtu = qp.port().mtuOf(routeOf(wqe).gidIndex());
     if (wqe.length() > mtu) {
       wqe.fail(
           CompletionStatus.LOCAL_LENGTH_ERROR,
@@ -53,7 +59,7 @@ public final class UdTransport extends UnreliableTransport {
     int mark = out.position();
     Packet packet =
         out.add(
-            requireNonNull(wqe.route),
+            routeOf(wqe),
             Opcode.of(TransportService.UD, Operation.send(true, true, wqe.hasImmediate())),
             (int) wqe.length(),
             wqe.solicited ? Bth.SOLICITED : 0,
@@ -107,6 +113,8 @@ public final class UdTransport extends UnreliableTransport {
         && dma.commit()) {
       int length = skip + packet.payloadLength();
       qp.queues().completeReceive(WorkCompletion.Kind.RECEIVE, length, inbound);
+    } else if (dma.isAbsent()) {
+      qp.engine().counters().increment(Counter.DROPPED_PAGE_FAULT);
     } else {
       qp.failRequest(
           ResponderFault.BAD_RECEIVE, "a receive cannot use its memory: " + dma.fault() + ".");

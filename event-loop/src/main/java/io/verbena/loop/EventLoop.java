@@ -1,6 +1,7 @@
 package io.verbena.loop;
 
 import io.verbena.device.EngineDriver;
+import io.verbena.engine.Conductor;
 import io.verbena.engine.Engine;
 import io.verbena.memory.Memory;
 import io.verbena.spi.VerbsErrors;
@@ -11,11 +12,15 @@ import io.verbena.wait.WaitQueue;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs an engine on sockets. One lock guards the engine, and whoever holds it does the I/O: a
@@ -45,6 +50,11 @@ public final class EventLoop implements EngineDriver {
 
   private static final long AWAKE = Long.MIN_VALUE;
 
+  /** Work that blocks gets a thread of its own, so that it holds up no other work. */
+  private static final Executor CONDUCTOR =
+      Executors.newCachedThreadPool(
+          Thread.ofPlatform().daemon().name("verbena-conductor-", 0).factory());
+
   private final LoopReceiver receiver;
   private final LoopTransmitter transmitter;
   private final IoMode io;
@@ -64,6 +74,10 @@ public final class EventLoop implements EngineDriver {
   private Consumer<Throwable> onFailure = _ -> {};
   private volatile boolean running = true;
 
+  /** This is let go on a failure, so that even a lack of memory can be reported. */
+  @SuppressWarnings("UnusedVariable")
+  private byte @Nullable [] reserve = new byte[256 << 10];
+
   /** The time at which the device's thread will leave Netty's loop by itself. */
   private volatile long blockedUntil = AWAKE;
 
@@ -81,6 +95,7 @@ public final class EventLoop implements EngineDriver {
   public void start(Engine engine, Consumer<Throwable> onFailure) {
     this.engine = engine;
     this.onFailure = onFailure;
+    transmitter.start(engine);
     thread.start();
     netty.join();
   }
@@ -217,6 +232,7 @@ public final class EventLoop implements EngineDriver {
 
   private void fail(Throwable cause) {
     running = false;
+    reserve = null;
     Thread.startVirtualThread(() -> onFailure.accept(cause));
   }
 
@@ -428,6 +444,7 @@ public final class EventLoop implements EngineDriver {
         interrupted = true;
       }
     }
+    transmitter.close();
     receiver.close();
     if (interrupted) {
       Thread.currentThread().interrupt();
@@ -442,5 +459,19 @@ public final class EventLoop implements EngineDriver {
   @Override
   public void restoreInterrupt() {
     Thread.currentThread().interrupt();
+  }
+
+  @Override
+  public <T> void offload(Supplier<T> work, Consumer<Supplier<T>> then) {
+    CONDUCTOR.execute(
+        () -> {
+          Supplier<T> outcome = Conductor.outcomeOf(work);
+          lock();
+          try {
+            engine.timers().create(() -> then.accept(outcome)).startIn(0);
+          } finally {
+            unlock(false);
+          }
+        });
   }
 }

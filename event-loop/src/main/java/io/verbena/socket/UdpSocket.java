@@ -23,9 +23,12 @@ public final class UdpSocket {
   private static final int SOCK_DGRAM = 2;
   private static final int SO_SNDBUF = 7;
   private static final int SO_RCVBUF = 8;
+  private static final int SIOCOUTQ = 0x5411;
+  private static final int MSG_ERRQUEUE = 0x2000;
 
   private static final MemorySegment SENDMMSG = Libc.function("sendmmsg");
   private static final MemorySegment RECVMMSG = Libc.function("recvmmsg");
+  private static final MemorySegment IOCTL = Libc.function("ioctl");
   private static final MemorySegment PPOLL = Libc.function("ppoll");
 
   private final int fd;
@@ -71,9 +74,36 @@ public final class UdpSocket {
   }
 
   public int receiveBufferBytes() {
+    return option(SO_RCVBUF);
+  }
+
+  public int sendBufferBytes() {
+    return option(SO_SNDBUF);
+  }
+
+  /** What this host still holds of the packets that were sent, by the kernel's own accounting. */
+  public int queuedBytes() {
+    return NativeCalls.bare(IOCTL, fd, SIOCOUTQ, value.address(), 0, 0) < 0
+        ? 0
+        : value.get(JAVA_INT, 0);
+  }
+
+  /** Empties the queue of a socket that receives errors, and returns the last ICMP error, or 0. */
+  public int takeError(IpFamily family) {
+    int errno = 0;
+    name.prepareToReceive(0);
+    while (NativeCalls.bare(RECVMMSG, fd, name.address(0), 1, MSG_ERRQUEUE | Libc.MSG_DONTWAIT, 0)
+        > 0) {
+      errno = name.control(0, family.level(), family.receiveErrors(), errno);
+      name.prepareToReceive(0);
+    }
+    return errno;
+  }
+
+  private int option(int option) {
     long at = value.address();
     value.set(JAVA_INT, Integer.BYTES, Integer.BYTES);
-    int result = Libc.call("getsockopt", fd, Libc.SOL_SOCKET, SO_RCVBUF, at, at + Integer.BYTES);
+    int result = Libc.call("getsockopt", fd, Libc.SOL_SOCKET, option, at, at + Integer.BYTES);
     return result < 0 ? result : value.get(JAVA_INT, 0);
   }
 
@@ -110,6 +140,7 @@ public final class UdpSocket {
       case Errno.EINVAL ->
           "invalid; a loopback source for another host, or a packet above the MTU?";
       case Errno.ENODEV -> "the interface cannot do multicast";
+      case Errno.EAGAIN -> "the socket's buffer was full";
       case Errno.EMFILE -> "too many open files";
       case Errno.EMSGSIZE -> "the packet is above the route's MTU; use a smaller path MTU";
       case Errno.EAFNOSUPPORT -> "this address family is turned off";

@@ -1,6 +1,7 @@
 package io.verbena.linux;
 
 import static io.verbena.linux.Errno.EIO;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -16,6 +17,7 @@ public final class Libc {
   public static final int MSG_DONTWAIT = 0x40;
   public static final int POLLIN = 1;
   public static final int F_SETFL = 4;
+  public static final int RLIMIT_NOFILE = 7;
   public static final int O_RDWR = 2;
   public static final int O_CREAT = 0x40;
   public static final int O_NONBLOCK = 0x800;
@@ -101,6 +103,14 @@ public final class Libc {
       return Files.readSymbolicLink(Path.of("/proc/self/fd/" + fd)).toString();
     } catch (IOException e) {
       throw new ErrnoException(EIO, "The daemon needs /proc: %s.", e);
+    }
+  }
+
+  public static long softLimit(int resource) {
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment limits = arena.allocate(JAVA_LONG, 2);
+      require("getrlimit", resource, limits.address());
+      return limits.get(JAVA_LONG, 0);
     }
   }
 

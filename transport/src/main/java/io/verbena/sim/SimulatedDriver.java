@@ -3,6 +3,7 @@ package io.verbena.sim;
 import static java.util.Objects.requireNonNull;
 
 import io.verbena.device.EngineDriver;
+import io.verbena.engine.Conductor;
 import io.verbena.engine.Engine;
 import io.verbena.link.HopTelemetry;
 import io.verbena.link.InboundPacket;
@@ -17,10 +18,12 @@ import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.Gid;
 import io.verbena.wait.WaitQueue;
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /** Drives one device's engine on the simulated wire. */
 final class SimulatedDriver implements EngineDriver {
@@ -29,6 +32,9 @@ final class SimulatedDriver implements EngineDriver {
 
   /** As on sockets while a program polls, so that the simulator covers delayed ACKs. */
   private static final long ACK_DELAY_NANOS = 10_000;
+
+  private static final int SOCKET_PACKETS = 3600;
+  private static final long OFFLOAD_NANOS = 50_000;
 
   private final Gid address;
   private final SimulatedLink link;
@@ -39,6 +45,9 @@ final class SimulatedDriver implements EngineDriver {
   private final Map<Gid, RoceFraming> framings = new HashMap<>();
 
   private final InboundPacket inbound = new InboundPacket(PacketBuffer.allocate(1 << 13));
+
+  private final ArrayDeque<SimulatedLink.Datagram> unread = new ArrayDeque<>();
+  private long pausedUntil;
 
   @SuppressWarnings("NullAway.Init") // Set by start(), before any other call.
   private Engine engine;
@@ -74,13 +83,25 @@ final class SimulatedDriver implements EngineDriver {
   public void start(Engine engine, Consumer<Throwable> onFailure) {
     this.engine = engine;
     engine.ackDelayNanos(ACK_DELAY_NANOS);
+    engine.exposeFaults();
   }
 
   long nextDeadline() {
-    return engine.timers().nextDeadline();
+    return pausedUntil > 0 ? pausedUntil : engine.timers().nextDeadline();
+  }
+
+  /** Stops the device, as a signal or a collection would. Its socket keeps what it has room for. */
+  void pause(long nanos) {
+    pausedUntil = link.now() + nanos;
   }
 
   void receive(SimulatedLink.Datagram datagram) {
+    if (pausedUntil > 0) {
+      if (unread.size() < SOCKET_PACKETS) {
+        unread.add(datagram);
+      }
+      return;
+    }
     int length = datagram.bytes().length;
     inbound.buffer().bytes().put(0, datagram.bytes());
     inbound.origin(
@@ -96,6 +117,13 @@ final class SimulatedDriver implements EngineDriver {
   }
 
   void step() {
+    if (pausedUntil > link.now()) {
+      return;
+    }
+    pausedUntil = 0;
+    while (!unread.isEmpty()) {
+      receive(unread.remove());
+    }
     engine.timers().setTime(link.now());
     engine.timers().expire();
     flushAndUnlock();
@@ -110,7 +138,7 @@ final class SimulatedDriver implements EngineDriver {
   @Override
   public void flushAndUnlock() {
     OutboundBatch out = link.out;
-    while (engine.wantsToTransmit()) {
+    while (pausedUntil == 0 && engine.wantsToTransmit()) {
       engine.transmit(out);
       for (int train = 0; train < out.endTrain(); train++) {
         send(out, train);
@@ -121,7 +149,7 @@ final class SimulatedDriver implements EngineDriver {
   }
 
   private void send(OutboundBatch out, int train) {
-    framing.seal(out, train);
+    framing.seal(out, train, DeviceOptions.ROCE_V2_PORT);
     for (int at = 0; at < out.length(train); at += out.packetLength(train)) {
       byte[] bytes = new byte[Math.min(out.packetLength(train), out.length(train) - at)];
       out.buffer().bytes().get(out.offset(train) + at, bytes);
@@ -168,5 +196,12 @@ final class SimulatedDriver implements EngineDriver {
   @Override
   public void restoreInterrupt() {
     Thread.currentThread().interrupt();
+  }
+
+  /** The work is done at once, so that a seed keeps its history, but its result takes a while. */
+  @Override
+  public <T> void offload(Supplier<T> work, Consumer<Supplier<T>> then) {
+    Supplier<T> outcome = Conductor.outcomeOf(work);
+    engine.timers().create(() -> then.accept(outcome)).startIn(OFFLOAD_NANOS);
   }
 }

@@ -1,5 +1,7 @@
 package io.verbena.sim;
 
+import static java.util.Objects.requireNonNull;
+
 import io.verbena.link.HopTelemetry;
 import io.verbena.link.OutboundBatch;
 import io.verbena.link.Route;
@@ -74,6 +76,10 @@ final class SimulatedLink {
 
   void partition(Gid a, Gid b) {
     partitions.add(new HashSet<>(List.of(a, b)));
+  }
+
+  void pause(Gid address, long nanos) {
+    requireNonNull(drivers.get(address)).pause(nanos);
   }
 
   void heal() {

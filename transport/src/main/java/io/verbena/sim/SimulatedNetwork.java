@@ -106,6 +106,11 @@ public final class SimulatedNetwork implements AutoCloseable {
     link.partition(a.port().gids().getFirst().gid(), b.port().gids().getFirst().gid());
   }
 
+  /** Stops a device for a time, as SIGSTOP or a long collection would. */
+  public void pause(Device device, Duration time) {
+    link.pause(device.port().gids().getFirst().gid(), ThreadScheduler.nanos(time));
+  }
+
   /** Ends every partition and every fault. The delay and the bottleneck stay. */
   public void heal() {
     link.heal();

@@ -12,6 +12,7 @@ import io.verbena.link.LocalAddress;
 import io.verbena.link.PacketBuffer;
 import io.verbena.link.RoceFraming;
 import io.verbena.linux.Errno;
+import io.verbena.linux.Libc;
 import io.verbena.loop.EpollHandle;
 import io.verbena.loop.LoopHandle;
 import io.verbena.loop.UringHandle;
@@ -103,20 +104,25 @@ final class LinuxRoceSocket implements RoceSocket {
     handle = ring ? new UringHandle(fd, incoming.address(0)) : new EpollHandle(fd);
   }
 
-  private void configure() {
+  /** Returns whether the IPv4 ID of the socket's packets is known, as the ICRC needs. */
+  static boolean configureSending(UdpSocket socket, IpFamily family, int scope) {
     socket.setOption(family.level(), family.unicastHops(), IpFamily.DEFAULT_HOP_LIMIT);
     socket.setOption(family.level(), family.multicastHops(), IpFamily.DEFAULT_HOP_LIMIT);
     socket.setOption(family.level(), family.trafficClass(), USUAL_TRAFFIC_CLASS);
-    socket.setOption(family.level(), family.receiveHops(), 1);
-    socket.setOption(family.level(), family.receiveTrafficClass(), 1);
-    if (!address.gid().isIpv4()) {
+    if (family.domain() == Libc.AF_INET6) {
       // IPv4 sends to a group from the interface of the bound address by itself.
       socket.setOption(family.level(), IPV6_MULTICAST_IF, scope);
       // A daemon keeps its GID index by binding an address that is still tentative.
       socket.setOption(family.level(), IPV6_FREEBIND, 1);
     }
-    // On an unconnected socket this sets DF and makes the IPv4 ID known, as the ICRC needs.
-    boolean knownId = socket.setOption(family.level(), family.mtuDiscover(), PMTUDISC_DO) == 0;
+    // On an unconnected socket this sets DF, and with it the ID.
+    return socket.setOption(family.level(), family.mtuDiscover(), PMTUDISC_DO) == 0;
+  }
+
+  private void configure() {
+    boolean knownId = configureSending(socket, family, scope);
+    socket.setOption(family.level(), family.receiveHops(), 1);
+    socket.setOption(family.level(), family.receiveTrafficClass(), 1);
     // rxe and hardware send no UDP checksum, which IPv6 drops unless told not to.
     if (address.gid().isIpv4() ? !knownId : socket.setOption(SOL_UDP, UDP_NO_CHECK6_RX, 1) != 0) {
       standardPeers = false;

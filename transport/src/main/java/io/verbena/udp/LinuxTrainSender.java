@@ -13,26 +13,62 @@ import io.verbena.socket.MmsghdrArray;
 import io.verbena.socket.UdpSocket;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.Gid;
+import java.net.SocketException;
+import org.jspecify.annotations.Nullable;
 
 /** Sends many trains in one system call. */
 final class LinuxTrainSender implements TrainSender {
+  /** A socket that only sends needs room for a few ICMP errors, and for no packets. */
+  private static final int ERROR_QUEUE_BYTES = 8192;
+
   private final MmsghdrArray messages = new MmsghdrArray(OutboundBatch.MAX_TRAINS);
   private final UdpSocket socket;
   private final IpFamily family;
   private final int scope;
   private final RoceFraming framing;
+  private final Gid source;
+  private final int udpPort;
 
   LinuxTrainSender(UdpSocket socket, Gid source, int udpPort, int scope) {
     this.socket = socket;
     this.family = IpFamily.of(source);
     this.scope = scope;
+    this.source = source;
+    this.udpPort = udpPort;
     this.framing = new RoceFraming(source, udpPort);
   }
 
   @Override
-  public int send(OutboundBatch out, int first, int end, EngineCounters counters) {
+  public @Nullable UdpSocket openSource(int port) {
+    UdpSocket opened;
+    try {
+      opened = new UdpSocket(family);
+    } catch (SocketException _) {
+      return null;
+    }
+    LinuxRoceSocket.configureSending(opened, family, scope);
+    opened.setOption(family.level(), family.receiveErrors(), 1);
+    opened.setReceiveBufferBytes(ERROR_QUEUE_BYTES);
+    if (opened.bind(source, port, scope) < 0) {
+      opened.close();
+      return null;
+    }
+    return opened;
+  }
+
+  @Override
+  public boolean isUnresolved(Gid neighbour) {
+    return NeighbourTable.isUnresolved(scope, neighbour);
+  }
+
+  /** A socket with no room drops its train, since waiting would hold up every other peer's. */
+  @Override
+  public int send(
+      OutboundBatch out, int first, int end, @Nullable SourceSocket from, EngineCounters counters) {
+    UdpSocket via = from == null ? socket : from.socket();
+    int port = from == null ? udpPort : from.port();
     for (int train = first; train < end; train++) {
-      framing.seal(out, train);
+      framing.seal(out, train, port);
       prepare(train - first, out, out.route(train), out.offset(train), out.length(train));
       if (out.length(train) > out.packetLength(train)) {
         messages.addControl(
@@ -41,12 +77,9 @@ final class LinuxTrainSender implements TrainSender {
     }
     int train = first;
     while (train < end) {
-      int sent = socket.send(messages, train - first, end - train);
-      if (sent == -Errno.EAGAIN) {
-        break;
-      }
+      int sent = via.send(messages, train - first, end - train);
       if (sent == -Errno.EIO && out.packets(train) > 1) {
-        sendSingly(train - first, out, train++, counters);
+        sendSingly(via, port, train - first, out, train++, counters);
       } else if (sent < 0 && sent != -Errno.EINTR) {
         out.route(train).sendFailed(UdpSocket.explain(-sent));
         counters.add(Counter.SEND_ERRORS, out.packets(train++));
@@ -70,15 +103,16 @@ final class LinuxTrainSender implements TrainSender {
   }
 
   /** Older kernels refuse GSO on an interface with no checksum offload. Trains stop then. */
-  private void sendSingly(int message, OutboundBatch out, int train, EngineCounters counters) {
+  private void sendSingly(
+      UdpSocket via, int port, int message, OutboundBatch out, int train, EngineCounters counters) {
     out.disableTrains();
     Route route = out.route(train);
     int end = out.offset(train) + out.length(train);
     for (int at = out.offset(train); at < end; at += out.packetLength(train)) {
       int length = Math.min(out.packetLength(train), end - at);
-      framing.seal(out, route, at, length, length);
+      framing.seal(out, route, port, at, length, length);
       prepare(message, out, route, at, length);
-      boolean sent = socket.send(messages, message, 1) == 1;
+      boolean sent = via.send(messages, message, 1) == 1;
       counters.increment(sent ? Counter.PACKETS_SENT : Counter.SEND_ERRORS);
       counters.add(Counter.BYTES_SENT, sent ? length : 0);
     }

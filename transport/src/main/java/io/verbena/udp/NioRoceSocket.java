@@ -164,11 +164,12 @@ final class NioRoceSocket implements RoceSocket {
   }
 
   /** The traffic class is an option of the socket, so loops have to take turns. */
-  private synchronized int send(OutboundBatch out, int first, int end, EngineCounters counters) {
+  private synchronized int send(
+      OutboundBatch out, int first, int end, @Nullable SourceSocket from, EngineCounters counters) {
     ByteBuffer bytes = out.buffer().bytes();
     for (int train = first; train < end; train++) {
       Route route = out.route(train);
-      framing.seal(out, train);
+      framing.seal(out, train, udpPort);
       try {
         if (route.trafficClass() != trafficClass) {
           channel.setOption(StandardSocketOptions.IP_TOS, route.trafficClass());

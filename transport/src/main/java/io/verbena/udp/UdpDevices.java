@@ -112,8 +112,7 @@ public final class UdpDevices {
     String name = "verbena-" + sockets.getFirst().address().address().getHostAddress();
     long epoch = System.nanoTime();
     List<EventLoop> loops = new ArrayList<>();
-    loops.add(
-        new EventLoop(name, io, epoch, first, new SocketTransmitter(sockets, options.trains())));
+    loops.add(new EventLoop(name, io, epoch, first, new SocketTransmitter(sockets, io, options)));
     for (CrossLoopRing handoff : handoffs) {
       EventLoop loop =
           new EventLoop(
@@ -121,7 +120,7 @@ public final class UdpDevices {
               io,
               epoch,
               handoff,
-              new SocketTransmitter(sockets, options.trains()));
+              new SocketTransmitter(sockets, io, options));
       handoff.wakeWith(loop::wakeIfBlocked);
       loops.add(loop);
     }

@@ -24,6 +24,8 @@ import java.util.Set;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The convenient layer, on a simulated network. */
 class ConnectionTest {
@@ -119,14 +121,33 @@ class ConnectionTest {
             TransferException.class,
             e -> assertThat(e.status()).isEqualTo(CompletionStatus.RETRY_EXCEEDED))
         .hasMessageContaining("192.0.2.2 UDP port 4791");
-    assertThat(network.now()).isLessThan(Duration.ofSeconds(6));
+    assertThat(network.now()).isBetween(Duration.ofSeconds(40), Duration.ofSeconds(50));
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aConnectionOutlastsAPauseOrAnOutageOfThirtySeconds(boolean outage) throws Exception {
+    if (outage) {
+      network.partition(near, far);
+    } else {
+      network.pause(far, Duration.ofSeconds(30));
+    }
+    network.fork(
+        () -> {
+          network.sleep(Duration.ofSeconds(30));
+          network.heal();
+          assertThat(server.receive(remote.all())).isEqualTo(3000);
+        });
+    client.send(local.slice(0, 3000));
+    assertThat(network.now()).isBetween(Duration.ofSeconds(30), Duration.ofSeconds(32));
+    network.join();
   }
 
   @Test
   void aQuietPeerIsNotADeadOne() throws Exception {
     assertThat(client.awaitDisconnect(Duration.ofMinutes(10))).isFalse();
     network.partition(near, far);
-    assertThat(client.awaitDisconnect(Duration.ofSeconds(6))).isTrue();
+    assertThat(client.awaitDisconnect(Duration.ofSeconds(50))).isTrue();
   }
 
   @Test

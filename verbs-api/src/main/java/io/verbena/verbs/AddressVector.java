@@ -10,7 +10,12 @@ public final class AddressVector {
 
   /** What the IP and UDP headers, or the GRH, say. */
   private record Network(
-      Gid destination, int udpPort, int sourceGidIndex, int trafficClass, int hopLimit) {}
+      Gid destination,
+      int udpPort,
+      int sourceGidIndex,
+      int trafficClass,
+      int hopLimit,
+      int flowLabel) {}
 
   /** What an InfiniBand packet's LRH says. */
   private record Local(int lid, int serviceLevel, int pathBits, boolean global) {}
@@ -32,7 +37,7 @@ public final class AddressVector {
   public static AddressVector to(Gid destination) {
     return new AddressVector(
         new Network(
-            requireNonNull(destination), DeviceOptions.ROCE_V2_PORT, -1, 0, DEFAULT_HOP_LIMIT),
+            requireNonNull(destination), DeviceOptions.ROCE_V2_PORT, -1, 0, DEFAULT_HOP_LIMIT, 0),
         ETHERNET);
   }
 
@@ -43,7 +48,9 @@ public final class AddressVector {
 
   private AddressVector with(int udpPort, int sourceGidIndex, int trafficClass, int hopLimit) {
     return new AddressVector(
-        new Network(network.destination, udpPort, sourceGidIndex, trafficClass, hopLimit), local);
+        new Network(
+            network.destination, udpPort, sourceGidIndex, trafficClass, hopLimit, flowLabel()),
+        local);
   }
 
   private AddressVector with(int lid, int serviceLevel, int pathBits, boolean global) {
@@ -95,6 +102,22 @@ public final class AddressVector {
 
   public int hopLimit() {
     return network.hopLimit;
+  }
+
+  /**
+   * On Ethernet this chooses the UDP source port, as on Linux. With 0, the default, a connection's
+   * queue pair numbers choose it.
+   */
+  public AddressVector withFlowLabel(int label) {
+    Ranges.check("flowLabel", label, 0, 0xFFFFF);
+    return new AddressVector(
+        new Network(
+            destination(), udpPort(), network.sourceGidIndex, trafficClass(), hopLimit(), label),
+        local);
+  }
+
+  public int flowLabel() {
+    return network.flowLabel;
   }
 
   /** The LID of the destination, or of its multicast group. Ethernet ignores it. */

@@ -90,5 +90,7 @@ public enum Counter {
    * A management datagram that is malformed, for no agent, transaction or connection, or past a
    * limit.
    */
-  DROPPED_MAD
+  DROPPED_MAD,
+  /** A UC or UD message for memory that was not resident, and is being paged in. */
+  DROPPED_PAGE_FAULT
 }

@@ -11,6 +11,7 @@ import io.verbena.wait.WaitQueue;
 import java.lang.foreign.MemorySegment;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Puts one node's engine on the loop that all of a process's nodes share. */
@@ -101,5 +102,10 @@ final class NodeDriver implements EngineDriver {
   @Override
   public void restoreInterrupt() {
     Thread.currentThread().interrupt();
+  }
+
+  @Override
+  public <T> void offload(Supplier<T> work, Consumer<Supplier<T>> then) {
+    loop.offload(work, then);
   }
 }

@@ -84,6 +84,7 @@ public final class FabricLoop implements AutoCloseable {
             new MemoryKeyTable(random),
             new AtomicInteger(),
             timers,
+            loop,
             new ExtensionOffer(plan.options(), false));
     context =
         new NodeContext(

@@ -28,6 +28,7 @@ public sealed interface LinkLayer permits RoceLinkLayer, IbLinkLayer {
         .set("grh.dgid", path.destination().toBytes())
         .set("grh.sgid_index", sourceGidIndex)
         .set("grh.hop_limit", path.hopLimit())
+        .set("grh.flow_label", path.flowLabel())
         .set("grh.traffic_class", path.trafficClass())
         .set("dlid", path.lid())
         .set("sl", path.serviceLevel())

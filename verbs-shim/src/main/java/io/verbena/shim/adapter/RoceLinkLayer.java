@@ -68,6 +68,7 @@ public final class RoceLinkLayer implements LinkLayer {
     return table
         .path(values.getInt(grh + "sgid_index"), destination)
         .withHopLimit(values.getInt(grh + "hop_limit"))
+        .withFlowLabel(values.getInt(grh + "flow_label") & 0xFFFFF)
         .withTrafficClass(values.getInt(grh + "traffic_class"));
   }
 

@@ -1,11 +1,8 @@
 package io.verbena.shim.os;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
 import io.verbena.linux.Errno;
 import io.verbena.linux.ErrnoException;
 import io.verbena.linux.Libc;
-import java.lang.foreign.MemorySegment;
 
 /**
  * Keeps some of the daemon's descriptors free. Every request needs a few for a moment, so without
@@ -13,21 +10,14 @@ import java.lang.foreign.MemorySegment;
  * is enough that none of the highest is kept.
  */
 public final class DescriptorReserve {
-  private static final int RLIMIT_NOFILE = 7;
   private static final int FOR_REQUESTS = 16;
 
   /** These serve connections that are only told that there is no room, or ask for the status. */
   private static final int FOR_NEW_CONNECTIONS = 48;
 
-  private static final long LIMIT = limit();
+  private static final long LIMIT = Libc.softLimit(Libc.RLIMIT_NOFILE);
 
   private DescriptorReserve() {}
-
-  private static long limit() {
-    MemorySegment limits = Libc.allocate(2L * Long.BYTES);
-    Libc.require("getrlimit", RLIMIT_NOFILE, limits.address());
-    return limits.get(JAVA_LONG, 0);
-  }
 
   public static boolean mayAccept(int fd) {
     return fd < LIMIT - FOR_REQUESTS;

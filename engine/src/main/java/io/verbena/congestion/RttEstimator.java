@@ -1,20 +1,22 @@
-package io.verbena.rc;
+package io.verbena.congestion;
 
 import io.verbena.link.HopTelemetry;
 import io.verbena.timer.Timers;
 import io.verbena.verbs.CongestionControl;
 import org.jspecify.annotations.Nullable;
 
-/** Measures a connection's round trip and throughput, and keeps its latest telemetry. */
-final class RttEstimator implements CongestionControl.Path {
+/**
+ * Measures the round trip and throughput of a connection or a peer, and keeps its latest telemetry.
+ */
+public final class RttEstimator implements CongestionControl.Path {
   private static final long LEAST_INTERVAL_NANOS = 100_000;
 
   /** A shorter path holds too little to matter beside the peer's socket buffer. */
   private static final long LONG_PATH_NANOS = 500_000;
 
-  private static final long EPOCH_NANOS = 100_000_000;
+  private static final long LEAST_EPOCH_NANOS = 5_000_000;
 
-  final HopTelemetry stamp = new HopTelemetry();
+  public final HopTelemetry stamp = new HopTelemetry();
 
   private final Timers timers;
   private final int mtu;
@@ -29,7 +31,7 @@ final class RttEstimator implements CongestionControl.Path {
   private long intervalBytes;
   private long bytesPerSecond;
 
-  RttEstimator(Timers timers, int mtu) {
+  public RttEstimator(Timers timers, int mtu) {
     this.timers = timers;
     this.mtu = mtu;
   }
@@ -38,7 +40,7 @@ final class RttEstimator implements CongestionControl.Path {
    * Takes the round trip of a management datagram, or 0. It stands in until data is measured, and
    * may well be the only one that met no queue.
    */
-  void onHandshake(long nanos) {
+  public void onHandshake(long nanos) {
     if (nanos > 0) {
       least = least == 0 ? nanos : Math.min(least, nanos);
       smoothed = latest == 0 ? nanos : smoothed;
@@ -46,7 +48,7 @@ final class RttEstimator implements CongestionControl.Path {
   }
 
   /** The weights are TCP's. */
-  void onRoundTrip(long nanos) {
+  public void onRoundTrip(long nanos) {
     boolean first = latest == 0;
     latest = Math.max(1, nanos);
     if (first) {
@@ -57,7 +59,7 @@ final class RttEstimator implements CongestionControl.Path {
     variation += (Math.abs(latest - smoothed) - variation) / 4;
     smoothed += (latest - smoothed) / 8;
     if (timers.now() >= epochEnd) {
-      epochEnd = timers.now() + EPOCH_NANOS;
+      epochEnd = timers.now() + Math.max(LEAST_EPOCH_NANOS, smoothed);
       leastOfLastEpoch = leastOfEpoch;
       leastOfEpoch = latest;
     }
@@ -72,7 +74,7 @@ final class RttEstimator implements CongestionControl.Path {
     return Math.min(leastOfEpoch, leastOfLastEpoch);
   }
 
-  void onDelivered(long bytes) {
+  public void onDelivered(long bytes) {
     long elapsed = timers.now() - intervalStart;
     if (elapsed >= interval()) {
       bytesPerSecond = (long) (intervalBytes * 1e9 / elapsed);
@@ -87,14 +89,14 @@ final class RttEstimator implements CongestionControl.Path {
   }
 
   /** The path has changed. */
-  void forget() {
+  public void forget() {
     latest = 0;
     least = 0;
     stamp.clear();
   }
 
   /** The time after which an answer is late. */
-  long lateNanos() {
+  public long lateNanos() {
     return smoothed + Math.max(2 * variation, smoothed / 4);
   }
 
