@@ -16,9 +16,15 @@ exec_native() {
 exec_java() {
     local runtime=$1 class_path=$2 cache=$3 own
     shift 3
-    local options=(--enable-native-access=ALL-UNNAMED -XX:+UseSerialGC -XX:-UsePerfData)
-    # The daemon allocates little, and lives long: a small young generation keeps its memory flat.
-    if [[ ${1:-} == daemon ]]; then
+    local options=(--enable-native-access=ALL-UNNAMED -XX:-UsePerfData)
+    if [[ ${1:-} != daemon ]]; then
+        options+=(-XX:+UseSerialGC)
+    else
+        # One program's many objects must not make long pauses for the others, and the memory has to
+        # go back to the system when they are gone.
+        options+=(-XX:+UseG1GC -XX:+ExplicitGCInvokesConcurrent -Xms16m -XX:G1HeapRegionSize=1m)
+        options+=(-XX:MinHeapFreeRatio=10 -XX:MaxHeapFreeRatio=30 -XX:GCTimeRatio=1)
+        options+=(-XX:TrimNativeHeapInterval=10000 -Xlog:trimnative=off)
         # The JIT compiler works on a core that a program may need. With no bets on untaken branches
         # it need not start again for each new program, and less inlining keeps its work small.
         options+=(-Xmn8m -XX:PerMethodTrapLimit=0 -XX:PerBytecodeTrapLimit=0)

@@ -6,7 +6,8 @@
 #include <pthread.h>
 #include <stdint.h>
 
-enum { UVERBS_REQ_NOTIFY_CQ = 23, UVERBS_POST_SEND = 28, UCM_GET_EVENT = 12 };
+enum { ACCESS_LOCAL_WRITE = 1, EVENT_DEVICE_FATAL = 8 };
+enum { UVERBS_GET_CONTEXT = 0, UVERBS_REG_MR = 9, UVERBS_REQ_NOTIFY_CQ = 23, UVERBS_POST_SEND = 28, UCM_GET_EVENT = 12 };
 enum { INFINIBAND_MAJOR = 231, UMAD_MINOR = 0, ISSM_MINOR = 64, UVERBS_MINOR = 192 };
 enum { RDMA_CM_MAJOR = 10, RDMA_CM_MINOR = 58 };
 enum { UMAD_IOCTL_TYPE = 0x1b };
@@ -25,6 +26,17 @@ struct doorbell_command {
 struct notify_command {
     struct command_header header;
     uint32_t cq_handle, solicited_only;
+};
+
+struct register_command {
+    struct command_header header;
+    uint64_t response, start, length, hca_va;
+    uint32_t pd_handle, access_flags;
+};
+
+struct async_event {
+    uint64_t element;
+    uint32_t event_type, reserved;
 };
 
 struct context;

@@ -27,13 +27,13 @@ bool explanations_on(void) {
 
 union descriptors {
     struct cmsghdr header;
-    char space[CMSG_SPACE(3 * sizeof(int))];
+    char space[CMSG_SPACE(4 * sizeof(int))];
 };
 
 static int send_request(int connection, int reply_socket, const struct call *call) {
-    struct request request = {.kind = call->kind, .program = call->program};
+    struct request request = {.kind = call->kind, .populated = call->populated, .program = call->program};
     struct iovec parts[] = {{&request, sizeof request}, {(void *)call->data, call->length}};
-    int sent[3] = {reply_socket, call->sent[0], call->sent[1]};
+    int sent[] = {reply_socket, call->sent[0], call->sent[1], call->sent[2]};
     size_t bytes = (1 + call->sent_count) * sizeof(int);
     union descriptors control = {.header = {.cmsg_len = CMSG_LEN(bytes), .cmsg_level = SOL_SOCKET,
                                             .cmsg_type = SCM_RIGHTS}};
@@ -100,7 +100,7 @@ static int call_once(int connection, struct call *call) {
 /* Returns an errno. ECONNRESET means that the daemon is gone. */
 int call_daemon(int connection, struct call *call) {
     int error = call_once(connection, call);
-    if (call->wanted < 0 || call->sent_count == 2) return error;
+    if (call->wanted < 0 || call->sent_count >= 2) return error;
     call->sent[call->sent_count++] = call->wanted;
     return call_once(connection, call);
 }

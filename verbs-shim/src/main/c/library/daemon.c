@@ -74,13 +74,15 @@ static int register_process(int fd) {
                           requested_option("VERBENA_RECORD_PAYLOADS"), 0, requested_option("VERBENA_METRICS"));
     struct call call = {.kind = REQUEST_PROGRAM, .program = (uintptr_t)&registration, .data = text,
                         .length = length, .answer = &registration, .answer_size = sizeof registration};
-    const char *files[] = {"/proc/self/maps", "/proc/self/mem"};
-    for (int i = 0; i < 2 && call.sent_count == i; i++) {
-        call.sent[i] = syscall(SYS_openat, AT_FDCWD, files[i], (i ? O_RDWR : O_RDONLY) | O_CLOEXEC);
+    const char *files[] = {"/proc/self/maps", "/proc/self/mem", "/proc/self/pagemap"};
+    for (int i = 0; i < 3 && call.sent_count == i; i++) {
+        call.sent[i] = syscall(SYS_openat, AT_FDCWD, files[i], (i == 1 ? O_RDWR : O_RDONLY) | O_CLOEXEC);
         call.sent_count += call.sent[i] >= 0;
     }
     int error = call_daemon(fd, &call);
     for (int i = 0; i < call.sent_count; i++) close_quietly(call.sent[i]);
+    if (!error) open_unmap_log(call.received);
+    close_quietly(call.received);
     /* The tracer is set only on request, since it replaces any tracer that the program has allowed. */
     if (!error && registration.tracer) prctl(PR_SET_PTRACER, registration.tracer, 0, 0, 0);
     return error;
@@ -136,6 +138,7 @@ static int try_joining(void) {
 }
 
 static void close_process_connection(void) {
+    close_unmap_log();
     if (connection.fd >= 0 && is_same_file(connection.fd, &connection)) close_quietly(connection.fd);
     connection.fd = -1;
     token = 0;
@@ -166,6 +169,14 @@ bool is_vfork_child(void) {
 static bool is_joined(void) {
     struct pollfd watched = {.fd = connection.fd};
     return connection.fd >= 0 && is_same_file(connection.fd, &connection) && poll(&watched, 1, 0) <= 0;
+}
+
+/* Has the daemon look at the unmap log. Returns false if it is gone. It takes no lock. */
+bool wake_daemon(void) {
+    struct request wake = {.kind = REQUEST_WAKE};
+    return is_same_file(connection.fd, &connection) &&
+           (syscall(SYS_sendto, connection.fd, &wake, sizeof wake, MSG_DONTWAIT | MSG_NOSIGNAL, NULL, 0) > 0 ||
+            errno == EAGAIN);
 }
 
 static int join_locked(void) {

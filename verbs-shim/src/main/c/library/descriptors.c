@@ -66,6 +66,8 @@ struct file *new_file(enum node node) {
     file->connection.fd = -1;
     file->control = NULL;
     file->daemon_gone = false;
+    file->events = (struct descriptor){.fd = -1};
+    file->told_fatal = false;
     return file;
 }
 
@@ -125,15 +127,31 @@ static struct file *umad_at(int fd) {
     return file && file->node == UMAD ? checked_file_at(fd) : NULL;
 }
 
+/* The end of a context's events means that the daemon is gone, however it went. It reads as one
+ * DEVICE_FATAL, and then as an error. libibverbs takes any end for an error, but with a stale errno. */
+static ssize_t read_end(int fd, void *data, size_t length) {
+    for (struct file *file = newest; file; file = file->older) {
+        if (!file->taken || file->events.fd < 0) continue;
+        if (length == sizeof(struct async_event) && is_same_file(fd, &file->events)) {
+            errno = EIO;
+            if (atomic_exchange(&file->told_fatal, true)) return -1;
+            memcpy(data, &(struct async_event){.event_type = EVENT_DEVICE_FATAL}, length);
+            return length;
+        }
+        if (length == sizeof(uint64_t)) errno = EIO;
+    }
+    return 0;
+}
+
 HOOK(ssize_t, read, (int fd, void *data, size_t length)) {
     struct file *file = umad_at(fd);
-    return file ? call_umad(fd, file, (struct system_call){CALL_READ, (uintptr_t)data, length})
-                : NEXT(read)(fd, data, length);
+    if (file) return call_umad(fd, file, (struct system_call){CALL_READ, (uintptr_t)data, length});
+    ssize_t result = NEXT(read)(fd, data, length);
+    return result == 0 && length <= sizeof(struct async_event) ? read_end(fd, data, length) : result;
 }
 
 HOOK(ssize_t, __read_chk, (int fd, void *data, size_t length, size_t room)) {
-    return length <= room && umad_at(fd) ? hook_read(fd, data, length)
-                                         : NEXT(__read_chk)(fd, data, length, room);
+    return length <= room && newest ? hook_read(fd, data, length) : NEXT(__read_chk)(fd, data, length, room);
 }
 
 HOOK(int, ioctl, (int fd, unsigned long request, ...)) {

@@ -8,6 +8,12 @@
 
 #include "abi.h"
 
+#ifndef MADV_POPULATE_READ
+enum { MADV_POPULATE_READ = 22, MADV_POPULATE_WRITE = 23 };
+#endif
+
+/* A larger region is only mapped for reading, which costs untouched memory nothing. */
+enum { MOST_POPULATED_BYTES = 256 << 20 };
 enum { CHECK_EVERY_NANOS = 10000000, ISSM_RETRY_MICROS = 50000 };
 
 /* Takes over the connection, unless it returns an errno. */
@@ -175,13 +181,36 @@ ssize_t call_umad(int fd, struct file *file, struct system_call command) {
     return error ? -1 : result;
 }
 
+/* Faults a region's pages in, as a kernel's driver does, so that the program's own thread waits for
+ * them. Returns whether that has also shown them to have the rights that the region needs. */
+static bool populate(const void *data, size_t length) {
+    struct register_command command;
+    if (length < sizeof command) return false;
+    memcpy(&command, data, sizeof command);
+    if (command.header.command != UVERBS_REG_MR || command.start + command.length < command.start) return false;
+    bool writable = command.access_flags & ACCESS_LOCAL_WRITE;
+    bool write = writable && command.length <= MOST_POPULATED_BYTES;
+    uintptr_t start = command.start & -(uintptr_t)getpagesize();
+    return syscall(SYS_madvise, start, command.start + command.length - start,
+                   write ? MADV_POPULATE_WRITE : MADV_POPULATE_READ) == 0 && write == writable;
+}
+
+static int write_uverbs(struct file *file, struct call *call) {
+    call->populated = populate(call->data, call->length);
+    int error = call_uverbs(file, call);
+    struct command_header header;
+    if (!error) memcpy(&header, call->data, sizeof header);
+    if (!error && header.command == UVERBS_GET_CONTEXT) identify(call->received, &file->events);
+    return error;
+}
+
 ssize_t write_node(int fd, struct file *file, const void *data, size_t length) {
     if (file->node == UMAD)
         return call_umad(fd, file, (struct system_call){CALL_WRITE, (uintptr_t)data, length});
     struct call call = {.kind = REQUEST_COMMAND, .data = data, .length = length};
     int saved = errno;
     int error = length > MAX_REQUEST  ? EINVAL
-                : file->node == UVERBS ? call_uverbs(file, &call)
+                : file->node == UVERBS ? write_uverbs(file, &call)
                                        : call_rdma_cm(fd, file->visible, &call);
     errno = error ? error : saved;
     return error ? -1 : (ssize_t)length;

@@ -5,6 +5,8 @@
 extern struct next __start_verbena_next[] __attribute__((visibility("hidden")));
 extern struct next __stop_verbena_next[] __attribute__((visibility("hidden")));
 
+_Atomic bool hooks_resolved;
+
 /* A hook calls resolve itself only if another library's constructor runs before resolve_all. */
 void *resolve(struct next *next) {
     const char *name = next->unresolved;
@@ -21,4 +23,5 @@ void *resolve(struct next *next) {
 /* A later dlsym could come in a signal handler, and would wipe what dlerror() had to say. */
 __attribute__((constructor)) static void resolve_all(void) {
     for (struct next *next = __start_verbena_next; next < __stop_verbena_next; next++) resolve(next);
+    hooks_resolved = true;
 }

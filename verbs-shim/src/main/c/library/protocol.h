@@ -8,7 +8,7 @@
 #ifndef VERBENA_VERSION
 #define VERBENA_VERSION "unversioned"
 #endif
-#define PROTOCOL_VERSION "2"
+#define PROTOCOL_VERSION "3"
 
 /* The abstract name of a user's daemon, and what the names of the user's fabric nodes start with. */
 #define DAEMON_SOCKET "verbena/%u"
@@ -25,7 +25,7 @@ enum request_kind {
     REQUEST_COMMAND,  /* What the program wrote to either. */
     REQUEST_NOTES,    /* Only collects the explanations that wait. */
     REQUEST_REFRESH,  /* Brings sysfs up to date. */
-    REQUEST_WAKE,     /* A doorbell has rung. This request has no reply. */
+    REQUEST_WAKE,     /* A doorbell has rung, or the unmap log is filling. It has no reply. */
     REQUEST_UMAD,     /* Makes a connection a file of MAD agents. */
     REQUEST_ISSM,     /* Makes a connection the mark of a subnet manager. */
     REQUEST_LOCATE,   /* Finds a node of the fabric. Text: its name or its address. */
@@ -33,7 +33,7 @@ enum request_kind {
 
 struct request {
     uint32_t kind;
-    uint32_t reserved;
+    uint32_t populated; /* The pages that the command registers are mapped, with the rights that it needs. */
     /* The token of the process. With REQUEST_PROGRAM, an address for the daemon to try reading. */
     uint64_t program;
 };
@@ -86,6 +86,30 @@ struct control {
     _Atomic uint64_t doorbells[MAX_HANDLES / 64];
     _Atomic uint8_t may_send[MAX_HANDLES];
     _Atomic uint8_t armed[MAX_HANDLES];
+};
+
+enum { MAX_UNMAPPINGS = 256 };
+enum { UNMAPPING_BEGUN = 1, UNMAPPING_DONE = 2, UNMAPPING_PHASES = 4 };
+
+/* Addresses that are losing their pages. The first `regions` registrations lose them too. */
+struct unmapping {
+    _Atomic uint64_t state; /* Its ticket times UNMAPPING_PHASES, plus its phase. */
+    _Atomic uint64_t start;
+    uint64_t end, regions;
+};
+
+/* A process tells the daemon here what it unmaps, so that no key reaches what is mapped there next.
+ * The library begins an entry and then reads `copies`; the daemon does the reverse. */
+struct unmap_log {
+    _Atomic uint64_t tickets; /* How many entries the library has taken. */
+    char pad_1[56];
+    _Atomic uint64_t copies; /* Odd while the daemon copies to or from this process. */
+    char pad_2[56];
+    _Atomic uint64_t consumed;   /* How many entries the daemon is done with. */
+    _Atomic uint64_t registered; /* How many regions the process has ever had, */
+    _Atomic uint64_t live;       /* and how many it has now. */
+    char pad_3[40];
+    struct unmapping entries[MAX_UNMAPPINGS];
 };
 
 #endif

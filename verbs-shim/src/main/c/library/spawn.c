@@ -4,15 +4,18 @@
 #include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
 enum { LISTENER = 3, STARTED = 0, TAKEN = 1, FAILED = 2 };
+enum { IOPRIO_WHO_PROCESS = 1, USUAL_TIMER_SLACK_NANOS = 50000 };
 
-/* Forks without the handlers of fork(), so the child may make only system calls. */
+/* Forks without the handlers of fork(), so the child may make only system calls. No tracer of the
+ * program follows it. */
 static pid_t raw_fork(int exit_signal) {
-    return syscall(SYS_clone, exit_signal, 0, 0, 0, 0);
+    return syscall(SYS_clone, CLONE_UNTRACED | exit_signal, 0, 0, 0, 0);
 }
 
 static void close_from(int first) {
@@ -22,9 +25,10 @@ static void close_from(int first) {
     for (int fd = first; fd < 65536; fd++) syscall(SYS_close, fd);
 }
 
+/* Only a privileged process may raise a hard limit, so the daemon checks what has remained. */
 static void raise_limit(int resource) {
-    struct rlimit limit;
-    if (getrlimit(resource, &limit) != 0) return;
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    if (setrlimit(resource, &limit) == 0 || getrlimit(resource, &limit) != 0) return;
     limit.rlim_cur = limit.rlim_max;
     setrlimit(resource, &limit);
 }
@@ -43,6 +47,13 @@ static _Noreturn void become_daemon(int listener, int log, char **arguments, cha
     raise_limit(RLIMIT_CPU);
     raise_limit(RLIMIT_DATA);
     raise_limit(RLIMIT_FSIZE);
+    raise_limit(RLIMIT_NPROC);
+    sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0});
+    setpriority(PRIO_PROCESS, 0, 0);
+    syscall(SYS_ioprio_set, IOPRIO_WHO_PROCESS, 0, 0);
+    prctl(PR_SET_TIMERSLACK, USUAL_TIMER_SLACK_NANOS, 0, 0, 0);
+    int score = syscall(SYS_openat, AT_FDCWD, "/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+    syscall(SYS_write, score, "0", 1);
 
     cpu_set_t every_core;
     memset(&every_core, 0xff, sizeof every_core);

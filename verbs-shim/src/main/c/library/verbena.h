@@ -32,6 +32,7 @@ struct next {
 };
 
 void *resolve(struct next *next);
+extern _Atomic bool hooks_resolved;
 
 /* NEXT gives the function that a hook stands in front of, or NULL. */
 #define NEXT(name)                                                                       \
@@ -59,6 +60,8 @@ struct file {
     /* What the program holds: for UVERBS the memory of the rings, else the connection. */
     struct descriptor visible;
     struct descriptor connection;
+    struct descriptor events; /* For UVERBS, the context's async_fd. */
+    _Atomic bool told_fatal;
     struct control *control;
     _Atomic int64_t checked_at;
     _Atomic bool daemon_gone;
@@ -81,7 +84,8 @@ struct call {
     uint64_t program;
     const void *data;
     size_t length;
-    int sent[2];
+    bool populated;
+    int sent[3];
     int sent_count;
     void *answer; /* If set, the reply's bytes go here, and not where it says. */
     size_t answer_size;
@@ -100,6 +104,21 @@ int join_daemon(struct registration *into);
 uint64_t program_token(void);
 int ask_daemon(struct call *call);
 bool is_vfork_child(void);
+
+bool wake_daemon(void);
+
+/* unmap_log.c */
+enum { NO_REGIONS = 0 };
+void open_unmap_log(int fd);
+void close_unmap_log(void);
+uint64_t regions_so_far(void);
+struct unmapping *begin_unmapping(uintptr_t start, uintptr_t end, uint64_t regions);
+void end_unmapping(struct unmapping *entry, uintptr_t lost_from);
+void report_unmapped(uintptr_t start, uintptr_t end, uint64_t regions);
+uintptr_t page_up(uintptr_t address);
+
+/* heap.c */
+void identify_allocator(void);
 
 /* spawn.c */
 int spawn_daemon(const void *address, unsigned length, int *log);

@@ -44,12 +44,22 @@ final class DaemonCommand extends CommandBase implements Callable<Integer> {
             onDemand
                 ? Daemon.startOnDemand(interfaceName, options, idleLimit(), observer)
                 : Daemon.start(interfaceName, options, observer)) {
+      // A daemon that has lost a thread would hold the port and answer nobody.
+      Thread.setDefaultUncaughtExceptionHandler((_, fault) -> halt(fault));
       Runtime.getRuntime().addShutdownHook(new Thread(() -> closeOnSignal(daemon)));
       daemon.port().caveats().forEach(this::say);
       say("serving rxe0 on " + daemon.port().gids().getFirst().interfaceName());
       daemon.awaitEnd();
     }
     return ExitCode.OK;
+  }
+
+  private void halt(Throwable fault) {
+    try {
+      say("The daemon has failed: " + fault);
+    } finally {
+      Runtime.getRuntime().halt(ExitCode.SOFTWARE);
+    }
   }
 
   private static Duration idleLimit() throws IOException {

@@ -1,9 +1,7 @@
 package io.verbena.shim;
 
 import static io.verbena.linux.Errno.EAGAIN;
-import static io.verbena.linux.Errno.ENODEV;
 
-import io.verbena.linux.ErrnoException;
 import io.verbena.linux.Libc;
 import io.verbena.shim.adapter.ServedAdapter;
 import io.verbena.shim.adapter.SysfsDirectory;
@@ -12,16 +10,18 @@ import io.verbena.shim.os.EpollSet;
 import io.verbena.shim.os.SeqpacketSockets;
 import io.verbena.shim.program.ClientProcess;
 import io.verbena.shim.program.DeviceFile;
+import io.verbena.shim.program.SlowSteps;
 import io.verbena.shim.ucm.UcmService;
 import io.verbena.shim.uverbs.UverbsContext;
 import io.verbena.timer.Timers;
 import io.verbena.verbs.AsyncEvent;
-import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -38,7 +38,7 @@ final class AdapterServer {
   final ProgramTable programs;
   final UcmService cm;
 
-  private final DoorbellPoller poller;
+  final DoorbellPoller poller;
   private final SysfsDirectory files;
   private final int listener;
   private final Optional<Duration> idleLimit;
@@ -50,6 +50,7 @@ final class AdapterServer {
   private final Set<LibraryConnection> sessions = new LinkedHashSet<>();
   private final List<UverbsContext> contexts = new ArrayList<>();
   private final List<Integer> awaitingStop = new ArrayList<>();
+  private final Queue<AsyncEvent.Type> portEvents = new ArrayDeque<>();
   private DaemonObserver observer = new DaemonObserver() {};
   private boolean leaving;
 
@@ -67,8 +68,8 @@ final class AdapterServer {
     this.idleLimit = idleLimit;
     this.leave = leave;
     sockets = poller.sockets;
-    programs = new ProgramTable(adapter, files.root(), poller.transfers);
-    cm = new UcmService(adapter);
+    programs = new ProgramTable(adapter, files.root(), poller);
+    cm = new UcmService(adapter, poller.heap.open());
     Timers timers = adapter.device().timers();
     idle = timers.create(this::leave);
     refreshing = timers.create(this::refreshUnasked);
@@ -97,7 +98,7 @@ final class AdapterServer {
   }
 
   UverbsContext openContext(ClientProcess opener) {
-    UverbsContext context = new UverbsContext(adapter, opener);
+    UverbsContext context = new UverbsContext(adapter, opener, poller.contexts::watch);
     contexts.add(context);
     poller.contexts.add(context);
     return context;
@@ -126,28 +127,33 @@ final class AdapterServer {
   }
 
   /** Brings sysfs up to date. */
-  void refresh() {
-    try {
-      files.refresh(adapter);
-    } catch (IOException e) {
-      throw new ErrnoException(ENODEV, "The daemon cannot write the device's files: %s.", e);
-    }
+  void refresh(SlowSteps steps) {
+    var _ = steps.await("sysfs", adapter.device().conductor(), () -> files.refresh(adapter));
     refreshing.startIn(REFRESH_EVERY_NANOS);
   }
 
+  /** If the files cannot be written, the next program that asks is told. */
   private void refreshUnasked() {
-    try {
-      if (!programs.isEmpty()) {
-        refresh();
-      }
-    } catch (ErrnoException _) {
-      // The next program that asks is told.
+    if (!programs.isEmpty()) {
+      adapter
+          .device()
+          .conductor()
+          .offload(files.refresh(adapter), _ -> refreshing.startIn(REFRESH_EVERY_NANOS));
     }
   }
 
   /** Sysfs comes first, since a program looks there when it hears of a change. */
   void onPortEvent(AsyncEvent.Type type) {
-    refreshUnasked();
+    if (!programs.isEmpty()) {
+      portEvents.add(type);
+      adapter
+          .device()
+          .conductor()
+          .offload(files.refresh(adapter), _ -> announce(portEvents.remove()));
+    }
+  }
+
+  private void announce(AsyncEvent.Type type) {
     contexts.forEach(context -> context.onPortEvent(type));
   }
 
@@ -183,13 +189,16 @@ final class AdapterServer {
     }
   }
 
+  boolean isOnDemand() {
+    return idleLimit.isPresent();
+  }
+
   boolean isLeaving() {
     return leaving;
   }
 
   void close() {
     leave();
-    contexts.forEach(UverbsContext::fail);
     List.copyOf(sessions).forEach(LibraryConnection::close);
     refreshing.release();
   }

@@ -1,42 +1,94 @@
 package io.verbena.shim;
 
+import io.verbena.shim.ring.ControlPage;
 import io.verbena.shim.uverbs.UverbsContext;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
-/** The open device files, as the data path sees them: doorbells in, and news of completions out. */
+/**
+ * The open device files, as the data path sees them: doorbells in, and news of completions out.
+ * Only those that have lately had work are watched. The doorbell of any other comes with a message.
+ */
 final class ContextPoller {
-  private final List<UverbsContext> all = new ArrayList<>();
+  private static final long WATCH_NANOS = 10_000_000;
+
+  private static final class Entry {
+    final UverbsContext context;
+    boolean watched;
+    boolean worked;
+    long workedAt;
+
+    Entry(UverbsContext context) {
+      this.context = context;
+    }
+  }
+
+  private final Map<UverbsContext, Entry> all = new HashMap<>();
+  private final List<Entry> watched = new ArrayList<>();
   private final CoreContentionDetector crowding = new CoreContentionDetector();
   private boolean asleep;
   private boolean crowded;
   private boolean completed;
 
   void add(UverbsContext context) {
-    all.add(context);
+    all.put(context, new Entry(context));
     context.control().setCrowded(crowded);
+    watch(context);
   }
 
   void remove(UverbsContext context) {
-    all.remove(context);
+    watched.remove(all.remove(context));
+  }
+
+  /** The context has work, unless it has been closed. */
+  void watch(UverbsContext context) {
+    Entry entry = all.get(context);
+    if (entry != null) {
+      entry.worked = true;
+      if (!entry.watched) {
+        entry.watched = true;
+        watched.add(entry);
+        context.control().setAsleep(asleep);
+      }
+    }
   }
 
   /** Returns whether any doorbell had rung. */
   boolean serve(long now) {
     setAsleep(false);
-    boolean changed = crowding.isCrowded(now) != crowded;
-    crowded ^= changed;
+    if (crowding.isCrowded(now) != crowded) {
+      crowded = !crowded;
+      all.keySet().forEach(context -> context.control().setCrowded(crowded));
+    }
     boolean rung = false;
     completed = false;
-    for (int index = 0; index < all.size(); index++) {
-      UverbsContext context = all.get(index);
-      if (changed) {
-        context.control().setCrowded(crowded);
+    for (int index = watched.size() - 1; index >= 0; index--) {
+      Entry entry = watched.get(index);
+      boolean answered = entry.context.answerDoorbells();
+      rung |= answered;
+      completed |= entry.context.control().announceProgress();
+      if (answered || entry.worked) {
+        entry.worked = false;
+        entry.workedAt = now;
+      } else if (now - entry.workedAt > WATCH_NANOS) {
+        unwatch(index);
       }
-      rung |= context.answerDoorbells();
-      completed |= context.control().announceProgress();
     }
     return rung;
+  }
+
+  private void unwatch(int index) {
+    Entry entry = watched.get(index);
+    entry.context.control().setAsleep(true);
+    if (entry.context.control().hasRung()) {
+      entry.context.control().setAsleep(false);
+    } else {
+      entry.watched = false;
+      watched.set(index, watched.getLast());
+      watched.removeLast();
+    }
   }
 
   boolean needCore(boolean idle) {
@@ -44,16 +96,17 @@ final class ContextPoller {
   }
 
   void setAsleep(boolean now) {
-    for (int index = 0; index < all.size() && (now || asleep); index++) {
-      all.get(index).control().announceProgress();
-      all.get(index).control().setAsleep(now);
+    for (int index = 0; index < watched.size() && (now || asleep); index++) {
+      ControlPage control = watched.get(index).context.control();
+      control.announceProgress();
+      control.setAsleep(now);
     }
     asleep = now;
   }
 
   boolean haveRung() {
-    for (int index = 0; index < all.size(); index++) {
-      if (all.get(index).control().hasRung()) {
+    for (int index = 0; index < watched.size(); index++) {
+      if (watched.get(index).context.control().hasRung()) {
         return true;
       }
     }

@@ -10,6 +10,7 @@ import io.verbena.shim.adapter.ServedAdapter;
 import io.verbena.shim.adapter.SysfsDirectory;
 import io.verbena.shim.os.SeqpacketSockets;
 import io.verbena.shim.program.LibraryProtocol;
+import io.verbena.timer.Timers;
 import io.verbena.udp.PortInUseException;
 import io.verbena.udp.UdpDevices;
 import io.verbena.verbs.AsyncEvent;
@@ -22,11 +23,14 @@ import java.net.SocketException;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 
 /** Serves one user's programs in one network namespace, until it is stopped or has been idle. */
 public final class Daemon implements AutoCloseable {
   /** Where the library leaves the socket that it bound, for the daemon that it starts. */
   private static final int INHERITED_LISTENER = 3;
+
+  private static final long COLLECT_AFTER_NANOS = 500_000_000;
 
   private final int listener;
   private final SysfsDirectory files;
@@ -53,7 +57,7 @@ public final class Daemon implements AutoCloseable {
               attachment.addresses(),
               options,
               opened -> {
-                DoorbellPoller poller = new DoorbellPoller(opened.timers());
+                DoorbellPoller poller = new DoorbellPoller(opened.timers(), collector(opened));
                 ServedAdapter adapter =
                     poller.adapter(opened, new RoceLinkLayer(attachment, opened::counter));
                 server.complete(
@@ -73,6 +77,17 @@ public final class Daemon implements AutoCloseable {
       throw e instanceof PortInUseException ? portTaken(attachment) : e;
     }
     Thread.ofPlatform().daemon().name("verbena-watch").start(this::awaitFailure);
+  }
+
+  /** An idle JVM never collects, and so would keep the memory of objects that are long gone. */
+  private static Runnable collector(SoftDevice device) {
+    Supplier<Runtime> collect =
+        () -> {
+          System.gc();
+          return Runtime.getRuntime();
+        };
+    Timers.Timer timer = device.timers().create(() -> device.conductor().offload(collect, _ -> {}));
+    return () -> timer.startIn(COLLECT_AFTER_NANOS);
   }
 
   private ActivitySnapshot activity(SoftDevice opened) {

@@ -7,8 +7,8 @@ import io.verbena.shim.adapter.LinkLayer;
 import io.verbena.shim.adapter.ServedAdapter;
 import io.verbena.shim.os.EpollSet;
 import io.verbena.shim.os.SeqpacketSockets;
+import io.verbena.shim.program.HeapBudget;
 import io.verbena.shim.program.ProcessCopyBatch;
-import io.verbena.shim.ring.WqeCopyBudget;
 import io.verbena.timer.Timers;
 
 /**
@@ -24,17 +24,19 @@ final class DoorbellPoller implements PollSource {
   final ContextPoller contexts = new ContextPoller();
   final ProcessCopyBatch transfers = new ProcessCopyBatch();
 
-  private final WqeCopyBudget copies = new WqeCopyBudget(Runtime.getRuntime().maxMemory() / 2);
+  final HeapBudget heap;
   private final Quota openFiles = new Quota("contexts", ServedAdapter.MAX_OPEN_FILES);
   private final Timers timers;
   private long lookedAt;
 
-  DoorbellPoller(Timers timers) {
+  /** Makes a poller that runs {@code onShrunk} when programs have left much garbage. */
+  DoorbellPoller(Timers timers, Runnable onShrunk) {
+    heap = new HeapBudget(Runtime.getRuntime().maxMemory() / 2, onShrunk);
     this.timers = timers;
   }
 
   ServedAdapter adapter(SoftDevice device, LinkLayer link) {
-    return new ServedAdapter(device, link, watcher, copies, openFiles);
+    return new ServedAdapter(device, link, watcher, openFiles);
   }
 
   @Override

@@ -2,8 +2,10 @@ package io.verbena.shim;
 
 import static io.verbena.linux.Errno.EINVAL;
 import static io.verbena.linux.Errno.EIO;
+import static io.verbena.linux.Errno.ENOMEM;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.verbena.engine.Conductor;
 import io.verbena.fabric.node.ChannelAdapter;
 import io.verbena.linux.ErrnoException;
 import io.verbena.linux.Libc;
@@ -17,6 +19,7 @@ import io.verbena.shim.program.LibraryProtocol;
 import io.verbena.shim.program.LibraryReply;
 import io.verbena.shim.program.LibraryRequest;
 import io.verbena.shim.program.PollReadiness;
+import io.verbena.shim.program.SlowSteps;
 import io.verbena.shim.umad.IssmFile;
 import io.verbena.shim.umad.UmadFile;
 import io.verbena.shim.uverbs.UverbsContext;
@@ -37,12 +40,16 @@ final class LibraryConnection {
   /** The log of a daemon that was started on demand is in memory. */
   private static final int MOST_FAULTS_LOGGED = 16;
 
+  private static final int MOST_POSTPONED = 16;
+
   private static final AtomicInteger FAULTS_LOGGED = new AtomicInteger();
 
   private final AdapterServer server;
   private final int fd;
   private final int pid;
   private long token;
+  private int postponed;
+  private boolean closed;
   private @Nullable DeviceFile file;
 
   LibraryConnection(AdapterServer server, int fd, int pid) {
@@ -51,6 +58,10 @@ final class LibraryConnection {
     this.pid = pid;
     server.adapter.watcher().watch(fd, EpollSet.READABLE, _ -> onReadable());
   }
+
+  /** A request that is being answered. What is taken out of its descriptors stays open. */
+  private record Call(
+      ByteBuffer bytes, int replySocket, List<Integer> descriptors, SlowSteps steps) {}
 
   private void onReadable() {
     SeqpacketSockets.Message message = server.sockets.receive(fd, SeqpacketSockets.DONT_WAIT);
@@ -61,40 +72,97 @@ final class LibraryConnection {
     if (bytes.limit() < LibraryProtocol.REQUEST_HEADER) {
       message.descriptors().forEach(Libc::close);
       close();
-    } else if (!message.descriptors().isEmpty()) {
-      // What is taken out of this list stays open.
+      return;
+    }
+    // Any message, and not only WAKE, may stand for a doorbell or for a log that is filling.
+    if (file instanceof UverbsContext context) {
+      server.poller.contexts.watch(context);
+    } else if (token != 0) {
+      server.programs.get(token).regions().readLog();
+    }
+    if (!message.descriptors().isEmpty()) {
       List<Integer> descriptors = new ArrayList<>(message.descriptors());
       int replySocket = descriptors.removeFirst();
       if (bytes.getInt(0) == LibraryProtocol.STOP) {
         server.stop(replySocket);
+        descriptors.forEach(Libc::close);
       } else {
-        answer(bytes, descriptors, replySocket);
-        Libc.close(replySocket);
+        ByteBuffer copy = ByteBuffer.allocate(bytes.limit()).order(bytes.order()).put(bytes).flip();
+        run(new Call(copy, replySocket, descriptors, new SlowSteps()));
       }
-      descriptors.forEach(Libc::close);
     }
   }
 
-  private void answer(ByteBuffer bytes, List<Integer> descriptors, int replySocket) {
+  private void run(Call call) {
+    try {
+      if (!closed) {
+        answer(call);
+      }
+    } catch (SlowSteps.Postponed later) {
+      if (postpone(call, later)) {
+        return;
+      }
+    }
+    Libc.close(call.replySocket);
+    call.descriptors.forEach(Libc::close);
+  }
+
+  private boolean postpone(Call call, SlowSteps.Postponed later) {
+    try {
+      later.thenRun(
+          () -> {
+            countPostponed(-1);
+            run(call);
+          });
+      countPostponed(1);
+      return true;
+    } catch (OutOfMemoryError e) {
+      LibraryReply.error(ENOMEM)
+          .send(
+              server.sockets,
+              call.replySocket,
+              ClientProcess.lines(List.of("The daemon cannot start a thread: " + e.getMessage())));
+      return false;
+    }
+  }
+
+  /** Each takes a thread and a descriptor, so beyond a few no more requests are read. */
+  private void countPostponed(int change) {
+    boolean wasFull = postponed >= MOST_POSTPONED;
+    postponed += change;
+    if (!closed && wasFull != (postponed >= MOST_POSTPONED)) {
+      server.adapter.watcher().change(fd, wasFull ? EpollSet.READABLE : 0);
+    }
+  }
+
+  private void answer(Call call) {
+    ByteBuffer bytes = call.bytes;
     ByteBuffer data =
         bytes.slice(LibraryProtocol.REQUEST_HEADER, bytes.limit() - LibraryProtocol.REQUEST_HEADER);
     int kind = bytes.getInt(0);
+    boolean populated = bytes.getInt(Integer.BYTES) != 0;
     long word = bytes.getLong(Long.BYTES);
     List<String> explanations = new ArrayList<>();
     ClientProcess program = null;
     LibraryReply reply;
     try {
       if (kind == LibraryProtocol.PROGRAM) {
-        reply = registerProcess(UTF_8.decode(data).toString(), word, descriptors);
+        reply = introduce(UTF_8.decode(data).toString(), word, call, explanations);
       } else if (kind == LibraryProtocol.STATUS) {
-        reply = status();
+        reply = status(call.steps);
       } else {
         program = server.programs.get(word);
-        reply = serve(kind, new LibraryRequest(program, data, descriptors));
+        reply =
+            serve(kind, new LibraryRequest(program, data, call.descriptors, populated, call.steps));
       }
     } catch (ErrnoException e) {
       explanations.add(e.explanation());
       reply = LibraryReply.error(e.errno());
+    } catch (SlowSteps.Postponed later) {
+      throw later;
+    } catch (OutOfMemoryError _) {
+      explanations.add("The daemon is out of memory. Give it a larger -Xmx in VERBENA_JAVA_OPTS.");
+      reply = LibraryReply.error(ENOMEM);
     } catch (RuntimeException e) {
       // One program's request must not end the others' work.
       if (FAULTS_LOGGED.getAndUpdate(count -> Math.min(count + 1, MOST_FAULTS_LOGGED))
@@ -111,30 +179,40 @@ final class LibraryConnection {
     if (reply != null) {
       reply.send(
           server.sockets,
-          replySocket,
+          call.replySocket,
           ClientProcess.lines(program == null ? explanations : program.untold(explanations)));
     }
   }
 
   /** Null if this daemon is making way for another, which the library will then start. */
-  private @Nullable LibraryReply registerProcess(
-      String text, long readableAddress, List<Integer> descriptors) {
+  private @Nullable LibraryReply introduce(
+      String text, long readableAddress, Call call, List<String> explanations) {
     String[] parts = (text + "\0").split("\0", -1);
     checkUnused();
     server.programs.checkVersion(parts[0]);
     ObservationSettings wanted = ObservationSettings.of(List.of(parts));
+    Conductor conductor = server.adapter.device().conductor();
+    InheritedLimits.Comparison limits =
+        call.steps.await("limits", conductor, () -> () -> InheritedLimits.compareWith(pid));
     if (server.isLeaving()
         || (server.isReplaceable()
-            && !(server.programs.isCurrent(parts[1]) && server.observation().equals(wanted)))) {
+            && ((limits.replace() && server.programs.hasHadAny())
+                || !call.steps.await(
+                    "interface", conductor, () -> () -> server.programs.isCurrent(parts[1]))
+                || !server.observation().equals(wanted)))) {
       server.leave();
       return null;
     }
     server.programs.checkInterface(parts[1]);
     server.observation().checkCovers(wanted);
-    server.refresh();
-    descriptors.forEach(DescriptorReserve::checkMayKeep);
-    int maps = descriptors.isEmpty() ? -1 : descriptors.removeFirst();
-    token = server.programs.add(pid, maps, descriptors.isEmpty() ? -1 : descriptors.removeFirst());
+    server.refresh(call.steps);
+    call.descriptors.forEach(DescriptorReserve::checkMayKeep);
+    token = server.programs.add(pid, call.descriptors);
+    if (server.isOnDemand() && !limits.stricter().isEmpty()) {
+      explanations.add(
+          "The daemon is in use by a job under %s, which it cannot shed without privilege, so this program shares that. Start `verbena daemon` outside any job to avoid it."
+              .formatted(String.join(" and ", limits.stricter())));
+    }
     return server.programs.registration(token, readableAddress);
   }
 
@@ -159,7 +237,11 @@ final class LibraryConnection {
       }
       case LibraryProtocol.UMAD -> {
         checkUnused();
-        file = new UmadFile(node().device().mads(), new PollReadiness(server.sockets, fd, request));
+        file =
+            new UmadFile(
+                node().device().mads(),
+                new PollReadiness(server.sockets, fd, request),
+                request.program().heap());
       }
       case LibraryProtocol.ISSM -> {
         checkUnused();
@@ -175,7 +257,7 @@ final class LibraryConnection {
         }
         return file.execute(request);
       }
-      case LibraryProtocol.REFRESH -> server.refresh();
+      case LibraryProtocol.REFRESH -> server.refresh(request.slowSteps());
       case LibraryProtocol.NOTES -> {}
       default -> throw ErrnoException.quietly(EINVAL);
     }
@@ -190,20 +272,33 @@ final class LibraryConnection {
   }
 
   /** It goes in a file, since it can be larger than any message. */
-  private LibraryReply status() {
+  private LibraryReply status(SlowSteps steps) {
+    int memory =
+        steps.await(
+            "status",
+            server.adapter.device().conductor(),
+            () -> {
+              DaemonStatus status = server.status();
+              return () -> write(status);
+            });
+    return LibraryReply.of().handing(memory, -1);
+  }
+
+  private static int write(DaemonStatus status) {
     int memory = Libc.memoryFile("verbena-status");
     try (DataOutputStream out =
         new DataOutputStream(
             new BufferedOutputStream(Files.newOutputStream(Path.of("/proc/self/fd/" + memory))))) {
-      server.status().writeTo(out);
+      status.writeTo(out);
     } catch (IOException e) {
       Libc.close(memory);
       throw new UncheckedIOException(e);
     }
-    return LibraryReply.of().handing(memory, -1);
+    return memory;
   }
 
   void close() {
+    closed = true;
     server.adapter.watcher().forget(fd);
     server.ended(this, file);
     if (file != null) {

@@ -5,6 +5,7 @@ import static io.verbena.linux.Errno.ENODEV;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.verbena.device.SoftDevice;
 import io.verbena.linux.ErrnoException;
 import io.verbena.shim.adapter.HostInterface;
 import io.verbena.shim.adapter.RoceLinkLayer;
@@ -12,7 +13,6 @@ import io.verbena.shim.adapter.ServedAdapter;
 import io.verbena.shim.program.ClientProcess;
 import io.verbena.shim.program.LibraryProtocol;
 import io.verbena.shim.program.LibraryReply;
-import io.verbena.shim.program.ProcessCopyBatch;
 import io.verbena.shim.uverbs.UverbsContext;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.QueuePairStatus;
@@ -28,20 +28,22 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
 import java.util.random.RandomGenerator;
+import java.util.stream.IntStream;
 
 /** The processes that the daemon serves, by the secret tokens that their requests carry. */
 final class ProgramTable {
   private final ServedAdapter adapter;
   private final Path root;
   private final String version = Daemon.version();
-  private final ProcessCopyBatch transfers;
+  private final DoorbellPoller poller;
   private final RandomGenerator random = new SecureRandom();
   private final Map<Long, ClientProcess> byToken = new LinkedHashMap<>();
+  private boolean anyEver;
 
-  ProgramTable(ServedAdapter adapter, Path root, ProcessCopyBatch transfers) {
+  ProgramTable(ServedAdapter adapter, Path root, DoorbellPoller poller) {
     this.adapter = adapter;
     this.root = root;
-    this.transfers = transfers;
+    this.poller = poller;
   }
 
   boolean isEmpty() {
@@ -79,11 +81,27 @@ final class ProgramTable {
     }
   }
 
-  /** Takes over two descriptors, as {@link ClientProcess} does, and returns the token. */
-  long add(int pid, int mapsFile, int memoryFile) {
+  /**
+   * Takes the descriptors out of the list, as {@link ClientProcess} does, and returns the token.
+   */
+  long add(int pid, List<Integer> descriptors) {
+    int[] files =
+        IntStream.range(0, 3)
+            .map(at -> at < descriptors.size() ? descriptors.get(at) : -1)
+            .toArray();
+    SoftDevice device = adapter.device();
     long token = random.nextLong() | 1;
-    byToken.put(token, new ClientProcess(pid, mapsFile, memoryFile, transfers));
+    byToken.put(
+        token,
+        new ClientProcess(
+            pid, files, poller.transfers, poller.heap, device.conductor(), device.timers()));
+    descriptors.subList(0, Math.min(files.length, descriptors.size())).clear();
+    anyEver = true;
     return token;
+  }
+
+  boolean hasHadAny() {
+    return anyEver;
   }
 
   /** The library's {@code struct registration}. */
@@ -95,7 +113,8 @@ final class ProgramTable {
         .putLong(token)
         .putInt(needsLeave ? (int) ProcessHandle.current().pid() : 0)
         .putInt(0);
-    return LibraryReply.ofBytes(registration.put(root.toString().getBytes(UTF_8)).array());
+    return LibraryReply.ofBytes(registration.put(root.toString().getBytes(UTF_8)).array())
+        .handing(get(token).regions().descriptor(), -1);
   }
 
   ClientProcess get(long token) {

@@ -7,7 +7,6 @@ import io.verbena.resource.DeviceLimits;
 import io.verbena.resource.Quota;
 import io.verbena.shim.abi.UverbsAbi;
 import io.verbena.shim.os.EpollSet;
-import io.verbena.shim.ring.WqeCopyBudget;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.Mtu;
 
@@ -24,18 +23,15 @@ public final class ServedAdapter {
   private final SoftDevice device;
   private final LinkLayer link;
   private final EpollSet watcher;
-  private final WqeCopyBudget copies;
   private final Quota openFiles;
 
   private final Quota addressHandles = new Quota("address handles", MAX_ADDRESS_HANDLES);
 
-  /** The last three are the process's, which its other adapters share. */
-  public ServedAdapter(
-      SoftDevice device, LinkLayer link, EpollSet watcher, WqeCopyBudget copies, Quota openFiles) {
+  /** The last two are the process's, which its other adapters share. */
+  public ServedAdapter(SoftDevice device, LinkLayer link, EpollSet watcher, Quota openFiles) {
     this.device = device;
     this.link = link;
     this.watcher = watcher;
-    this.copies = copies;
     this.openFiles = openFiles;
   }
 
@@ -57,10 +53,6 @@ public final class ServedAdapter {
 
   public Quota openFiles() {
     return openFiles;
-  }
-
-  public WqeCopyBudget copies() {
-    return copies;
   }
 
   public long counter(Counter counter) {

@@ -1,7 +1,9 @@
 package io.verbena.shim.adapter;
 
+import static io.verbena.linux.Errno.ENODEV;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.verbena.linux.ErrnoException;
 import io.verbena.linux.Libc;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
@@ -13,12 +15,15 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** A private directory that stands in for / in the paths of an adapter's files. */
 public final class SysfsDirectory {
   private final Path root;
   private final Map<String, String> written = new HashMap<>();
+  private long looks;
+  private long latestWritten;
 
   /**
    * Makes the directory, and removes any that a daemon which was killed left behind.
@@ -57,13 +62,26 @@ public final class SysfsDirectory {
     return root;
   }
 
-  /** Writes the files that have changed. */
-  public void refresh(ServedAdapter adapter) throws IOException {
-    if (!isOurs(root)) {
-      return;
-    }
+  /** Looks at an adapter. Returns what writes the files that have changed, on any thread. */
+  public Supplier<Path> refresh(ServedAdapter adapter) {
     Map<String, String> files = new HashMap<>();
     SysfsContents.describe(adapter, files::put);
+    long number = ++looks;
+    return () -> {
+      try {
+        write(files, number);
+        return root;
+      } catch (IOException e) {
+        throw new ErrnoException(ENODEV, "The daemon cannot write the device's files: %s.", e);
+      }
+    };
+  }
+
+  private synchronized void write(Map<String, String> files, long look) throws IOException {
+    if (look < latestWritten || !isOurs(root)) {
+      return;
+    }
+    latestWritten = look;
     for (Map.Entry<String, String> file : files.entrySet()) {
       if (!file.getValue().equals(written.get(file.getKey()))) {
         write(file.getKey(), file.getValue());
@@ -89,7 +107,7 @@ public final class SysfsDirectory {
     }
   }
 
-  public void close() throws IOException {
+  public synchronized void close() throws IOException {
     delete(root);
   }
 

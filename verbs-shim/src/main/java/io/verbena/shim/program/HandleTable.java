@@ -9,7 +9,6 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.function.IntConsumer;
 import java.util.function.IntFunction;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,15 +22,20 @@ public final class HandleTable<T> {
   private final List<@Nullable T> objects = new ArrayList<>();
   private final BitSet used = new BitSet();
 
+  private final HeapBudget.Account heap;
+  private final int bytesEach;
+
   /** Makes a table of objects that the device itself counts against its limits. */
-  public HandleTable(String kind) {
-    this(kind, new Quota(kind, Integer.MAX_VALUE));
+  public HandleTable(String kind, HeapBudget.Account heap, int bytesEach) {
+    this(kind, new Quota(kind, Integer.MAX_VALUE), heap, bytesEach);
   }
 
   /** Makes a table that counts against a quota, which other tables may share. */
-  public HandleTable(String kind, Quota quota) {
+  public HandleTable(String kind, Quota quota, HeapBudget.Account heap, int bytesEach) {
     this.kind = kind;
     this.quota = quota;
+    this.heap = heap;
+    this.bytesEach = bytesEach;
   }
 
   /** Adds the object that {@code create} makes from its handle, and returns the handle. */
@@ -39,9 +43,13 @@ public final class HandleTable<T> {
     quota.take();
     int handle = used.nextClearBit(0);
     T object;
+    int charged = 0;
     try {
+      heap.require(bytesEach);
+      charged = bytesEach;
       object = create.apply(handle);
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | OutOfMemoryError e) {
+      heap.giveBack(charged);
       quota.giveBack();
       throw e;
     }
@@ -78,6 +86,7 @@ public final class HandleTable<T> {
     get(handle);
     objects.set((int) handle, null);
     used.clear((int) handle);
+    heap.giveBack(bytesEach);
     quota.giveBack();
   }
 
@@ -85,8 +94,14 @@ public final class HandleTable<T> {
     return used.stream().mapToObj(this::get).toList();
   }
 
-  /** Hands each handle to {@code destroy}, which removes it. */
-  public void destroyAll(IntConsumer destroy) {
-    IntStream.of(used.stream().toArray()).forEach(destroy);
+  /**
+   * Hands up to {@code most} handles to {@code destroy}, which removes them. Returns how many more
+   * it could have.
+   */
+  public int destroy(int most, IntConsumer destroy) {
+    for (; most > 0 && !used.isEmpty(); most--) {
+      destroy.accept(used.length() - 1);
+    }
+    return most;
   }
 }

@@ -4,7 +4,7 @@ import io.verbena.linux.Libc;
 
 /** What the library and the daemon say to each other. The library's half is {@code protocol.h}. */
 public final class LibraryProtocol {
-  public static final int VERSION = 2;
+  public static final int VERSION = 3;
 
   // The kinds of request. The first three keep their numbers in every version.
   public static final int PROGRAM = 1;
@@ -44,6 +44,19 @@ public final class LibraryProtocol {
   public static final int CONTROL_BYTES = ARMED_AT + MAX_HANDLES;
   public static final int ARMED_SOLICITED = 1;
   public static final int ARMED_ANY = 2;
+
+  // The unmap log. An entry has its state, start, end and count of regions, 8 bytes each.
+  public static final int MAX_UNMAPPINGS = 256;
+  public static final int UNMAPPING_BEGUN = 1;
+  public static final int UNMAPPING_DONE = 2;
+  public static final int UNMAPPING_PHASES = 4;
+  public static final int TICKETS_IN_LOG = 0;
+  public static final int COPIES_IN_LOG = 64;
+  public static final int CONSUMED_IN_LOG = 128;
+  public static final int REGISTERED_IN_LOG = 136;
+  public static final int LIVE_IN_LOG = 144;
+  public static final int ENTRIES_IN_LOG = 192;
+  public static final int LOG_BYTES = ENTRIES_IN_LOG + MAX_UNMAPPINGS * 32;
 
   private LibraryProtocol() {}
 

@@ -20,22 +20,29 @@ public final class ProcessMappings {
   /** A path of 4096 newlines, each shown as an escape, and the rest of a line. */
   private static final int LONGEST_LINE = 5 * CHUNK;
 
-  private int fd;
+  private final int fd;
 
   ProcessMappings(int fd) {
     this.fd = fd;
   }
 
-  /** Refuses a range unless all of it is mapped, readable, and if need be writable. */
-  public void check(long start, long length, boolean writable) {
-    long end = start + length;
-    if (start < 0 || length < 0 || end < 0) {
+  public static void checkAddresses(long start, long length) {
+    if (start < 0 || length < 0 || start + length < 0) {
       throw new ErrnoException(
           EINVAL,
           "%s bytes at 0x%x are outside any process.",
           Long.toUnsignedString(length),
           start);
     }
+  }
+
+  /**
+   * Refuses a range unless all of it is mapped, readable, and if need be writable. It reads the
+   * list of mappings up to there, so it is for the conductor.
+   */
+  public synchronized void check(long start, long length, boolean writable) {
+    checkAddresses(start, length);
+    long end = start + length;
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment chunk = arena.allocate(CHUNK);
       StringBuilder text = new StringBuilder();
@@ -106,6 +113,5 @@ public final class ProcessMappings {
 
   void close() {
     Libc.close(fd);
-    fd = -1;
   }
 }

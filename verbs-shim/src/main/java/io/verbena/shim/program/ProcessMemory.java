@@ -10,27 +10,22 @@ import io.verbena.linux.Libc;
 import io.verbena.memory.Memory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.lang.invoke.VarHandle;
 
 /**
  * Another process's memory, by its own addresses. Nothing pins it, so any access may find it gone.
- * Atomics are a read and then a write: they hold among the daemon's operations, and no further.
  */
-public final class ProcessMemory implements Memory {
+public final class ProcessMemory {
   private static final MemorySegment READ_DIRECTLY = Libc.function("process_vm_readv");
   private static final MemorySegment WRITE_DIRECTLY = Libc.function("process_vm_writev");
   private static final MemorySegment READ_FILE = Libc.function("preadv");
   private static final MemorySegment WRITE_FILE = Libc.function("pwritev");
 
-  /** x86 keeps the kernel's separate copies in order. Elsewhere only a new system call does. */
-  private static final boolean ORDERED_STORES = Libc.AMD64;
-
   private final int pid;
   private final ProcessCopyBatch transfers;
   private final MemorySegment word = Libc.allocate(Long.BYTES);
-  private int file;
+  private final int file;
   private boolean direct;
-  private boolean ended;
+  private volatile boolean ended;
 
   ProcessMemory(int pid, int file, ProcessCopyBatch transfers) {
     this.pid = pid;
@@ -79,7 +74,7 @@ public final class ProcessMemory implements Memory {
 
   void copyThroughFile(boolean write, long local, long locals, long address, long bytes) {
     if (file < 0) {
-      throw new Gone(
+      throw new Memory.Gone(
           "the kernel lets the daemon neither copy from the process nor open its /proc/self/mem");
     }
     int copied = Libc.bare(write ? WRITE_FILE : READ_FILE, file, local, locals, address, 0);
@@ -88,34 +83,32 @@ public final class ProcessMemory implements Memory {
     }
   }
 
-  private static Gone ended() {
-    return new Gone("the process that registered it has ended");
+  static Memory.Gone ended() {
+    return new Memory.Gone("the process that registered it has ended");
   }
 
-  private static Gone unmapped() {
-    return new Gone("it was unmapped or protected while it was registered");
+  private static Memory.Gone unmapped() {
+    return new Memory.Gone("it was unmapped or protected while it was registered");
   }
 
-  @Override
   public void read(long offset, MemorySegment to, long toOffset, int length) {
     transfers.add(this, false, offset, to, toOffset, length);
   }
 
-  @Override
   public void write(long offset, MemorySegment from, long fromOffset, int length) {
     transfers.add(this, true, offset, from, fromOffset, length);
   }
 
-  @Override
-  public void writeLast(long offset, MemorySegment from, long fromOffset, int length) {
-    int head = length - (length >= Long.BYTES ? Long.BYTES : 1);
-    if (head > 0) {
-      write(offset, from, fromOffset, head);
+  /** Waits until a page is resident, if it can be. For the conductor. */
+  void touch(long address) {
+    try (Arena arena = Arena.ofConfined()) {
+      long into = arena.allocate(1).address();
+      long local = arena.allocateFrom(JAVA_LONG, into, 1).address();
+      long remote = arena.allocateFrom(JAVA_LONG, address, 1).address();
+      if (!ended && Libc.call("process_vm_readv", pid, local, 1, remote, 1) < 0) {
+        Libc.call("pread", file, into, 1, address);
+      }
     }
-    if (!ORDERED_STORES) {
-      commit();
-    }
-    write(offset + head, from, fromOffset + head, length - head);
   }
 
   /** Reads at once. */
@@ -136,13 +129,7 @@ public final class ProcessMemory implements Memory {
     }
   }
 
-  @Override
-  public boolean isAligned(long offset, int width) {
-    return (offset & (width - 1)) == 0;
-  }
-
   /** Takes 1 or 2 bytes too. Both our platforms are little-endian, so they are the low ones. */
-  @Override
   public long load(long offset, int width) {
     word.set(JAVA_LONG, 0, 0);
     read(offset, word, 0, width);
@@ -150,44 +137,22 @@ public final class ProcessMemory implements Memory {
     return word.get(JAVA_LONG, 0);
   }
 
-  @Override
   public void store(long offset, int width, long value) {
     word.set(JAVA_LONG, 0, value);
     write(offset, word, 0, width);
     commit();
   }
 
-  @Override
-  public long compareAndSwap(long offset, int width, long compare, long swap) {
-    long old = load(offset, width);
-    if (old == compare) {
-      store(offset, width, swap);
-    }
-    return old;
-  }
-
-  @Override
-  public long fetchAndAdd(long offset, long add) {
-    long old = load(offset, Long.BYTES);
-    store(offset, Long.BYTES, old + add);
-    return old;
-  }
-
-  /** Registration refuses the right to a persistent flush. */
-  @Override
-  public void flush(long offset, long length, boolean persistent) {
-    VarHandle.fullFence();
-  }
-
-  @Override
   public void commit() {
     transfers.commit();
   }
 
   /** Its process ID may now be another's. */
-  void close() {
+  void end() {
     ended = true;
+  }
+
+  void close() {
     Libc.close(file);
-    file = -1;
   }
 }

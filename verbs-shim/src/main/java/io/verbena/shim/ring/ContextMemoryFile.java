@@ -1,60 +1,35 @@
 package io.verbena.shim.ring;
 
 import static io.verbena.linux.Errno.ENOMEM;
-import static java.util.Objects.requireNonNull;
 
 import io.verbena.linux.ErrnoException;
 import io.verbena.linux.Libc;
+import io.verbena.shim.os.SharedMemoryFile;
 import io.verbena.shim.program.LibraryProtocol;
 import java.lang.foreign.MemorySegment;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 
-/**
- * The memory behind a device file: the control page, and then rings. It is sparse, so only what is
- * touched costs anything, and it is sealed, so a program cannot shrink it under the daemon.
- */
+/** The memory behind a device file: the control page, and then rings. */
 public final class ContextMemoryFile {
   private static final long MOST_BYTES = 16L << 30;
 
   private static final long PAGE = Libc.call("getpagesize");
 
-  private static final int F_ADD_SEALS = 1033;
-  private static final int SEAL_SEALS_AND_SIZE = 1 | 2 | 4;
-  private static final int READ_WRITE = 3;
-  private static final int MAP_SHARED = 1;
   private static final int MADV_REMOVE = 9;
 
-  private final int fd;
+  private final SharedMemoryFile file;
   private final MemorySegment memory;
 
   /** Lengths by offset. */
   private final NavigableMap<Long, Long> free = new TreeMap<>();
 
   public ContextMemoryFile() {
-    fd = Libc.memoryFile("verbena-uverbs");
-    try {
-      memory = map(fd);
-      Libc.require("ftruncate", fd, memory.byteSize());
-      Libc.require("fcntl", fd, F_ADD_SEALS, SEAL_SEALS_AND_SIZE);
-    } catch (ErrnoException e) {
-      Libc.close(fd);
-      throw e;
-    }
+    file = SharedMemoryFile.create("verbena-uverbs", LibraryProtocol.CONTROL_BYTES + 1, MOST_BYTES);
+    memory = file.memory();
     long control = wholePages(LibraryProtocol.CONTROL_BYTES);
     free.put(control, memory.byteSize() - control);
-  }
-
-  private static MemorySegment map(int fd) {
-    for (long bytes = MOST_BYTES; bytes > LibraryProtocol.CONTROL_BYTES; bytes /= 4) {
-      long address = Libc.callLong("mmap", 0, bytes, READ_WRITE, MAP_SHARED, fd, 0);
-      if (address != -1) {
-        return MemorySegment.ofAddress(address).reinterpret(bytes);
-      }
-    }
-    throw new ErrnoException(
-        ENOMEM, "The daemon has no address space left for another open device.");
   }
 
   private static long wholePages(long bytes) {
@@ -63,25 +38,32 @@ public final class ContextMemoryFile {
 
   /** To hand to the program. The daemon needs only its mapping. */
   public int descriptor() {
-    return fd;
+    return file.descriptor();
   }
 
   MemorySegment control() {
     return memory.asSlice(0, LibraryProtocol.CONTROL_BYTES);
   }
 
+  /**
+   * Rings go from the top down, as the program's mappings of them do. Linux then joins those into
+   * one, and vm.max_map_count does not limit the queues.
+   */
   MemorySegment allocate(long bytes) {
     long length = wholePages(bytes);
-    long offset =
-        free.keySet().stream()
-            .filter(start -> free.getOrDefault(start, 0L) >= length)
+    Map.Entry<Long, Long> gap =
+        free.reversed().entrySet().stream()
+            .filter(entry -> entry.getValue() >= length)
             .findFirst()
             .orElseThrow(this::full);
-    long rest = requireNonNull(free.remove(offset)) - length;
+    long start = gap.getKey();
+    long rest = gap.getValue() - length;
     if (rest > 0) {
-      free.put(offset + length, rest);
+      free.put(start, rest);
+    } else {
+      free.remove(start);
     }
-    return memory.asSlice(offset, length);
+    return memory.asSlice(start + rest, length);
   }
 
   private ErrnoException full() {
@@ -106,8 +88,8 @@ public final class ContextMemoryFile {
     free.put(first, end - first + (after == null ? 0 : after));
   }
 
-  /** Nothing may touch the memory afterwards. */
-  public void close() {
-    Libc.call("munmap", memory.address(), memory.byteSize());
+  /** Nothing may touch the memory afterwards. Returns 0, or minus the errno. */
+  public int close() {
+    return file.unmap();
   }
 }

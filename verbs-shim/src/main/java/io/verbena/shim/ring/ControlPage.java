@@ -21,10 +21,13 @@ public final class ControlPage {
   private static final int FUTEX_WAKE = 1;
 
   private final MemorySegment page;
+  private final Runnable onCompletion;
   private boolean completed;
   private int progress;
 
-  public ControlPage(ContextMemoryFile file) {
+  /** Makes a page that runs {@code onCompletion} for the first completion of each batch. */
+  public ControlPage(ContextMemoryFile file, Runnable onCompletion) {
+    this.onCompletion = onCompletion;
     page = file.control();
   }
 
@@ -50,13 +53,19 @@ public final class ControlPage {
     return (long) LONG.getVolatile(page, at) == 0 ? 0 : (long) LONG.getAndSet(page, at, 0L);
   }
 
-  /** While the daemon sleeps, a doorbell comes with a message that wakes it. */
+  /**
+   * While the daemon sleeps, or does not watch this page, a doorbell comes with a message that
+   * wakes it.
+   */
   public void setAsleep(boolean asleep) {
     INT.setVolatile(page, (long) LibraryProtocol.ASLEEP_AT, asleep ? 1 : 0);
   }
 
   public void completed() {
-    completed = true;
+    if (!completed) {
+      completed = true;
+      onCompletion.run();
+    }
   }
 
   /** Whether there have been completions since the last call. If so, wakes the pollers that nap. */

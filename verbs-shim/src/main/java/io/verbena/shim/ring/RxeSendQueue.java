@@ -6,6 +6,7 @@ import io.verbena.queue.EntryRing;
 import io.verbena.queue.SendQueue;
 import io.verbena.queue.SendWqe;
 import io.verbena.queue.UnpolledSlots;
+import io.verbena.shim.program.HeapBudget;
 import io.verbena.verbs.QueuePairType;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +20,7 @@ public final class RxeSendQueue implements SendQueue {
   private final RxeRing ring;
   private final EntryRing<SendWqe> copies;
   private final RxeSendWqeReader reader;
-  private final WqeCopyBudget budget;
+  private final HeapBudget.Account budget;
   private final UnpolledSlots unpolled = new UnpolledSlots();
 
   /** How many entries of {@code copies} the budget has paid for. */
@@ -30,7 +31,7 @@ public final class RxeSendQueue implements SendQueue {
 
   public RxeSendQueue(
       ContextMemoryFile file,
-      WqeCopyBudget budget,
+      HeapBudget.Account budget,
       QueuePairType type,
       int depth,
       int entries,

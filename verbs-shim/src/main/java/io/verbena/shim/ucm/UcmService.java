@@ -11,6 +11,7 @@ import io.verbena.shim.adapter.RoceLinkLayer;
 import io.verbena.shim.adapter.ServedAdapter;
 import io.verbena.shim.program.DeviceFile;
 import io.verbena.shim.program.HandleTable;
+import io.verbena.shim.program.HeapBudget;
 import io.verbena.shim.program.PollReadiness;
 import io.verbena.timer.Timers;
 import io.verbena.verbs.AddressVector;
@@ -27,14 +28,18 @@ public final class UcmService {
   final ServedAdapter adapter;
   final AddressResolver resolver;
 
-  final HandleTable<UcmId> identifiers =
-      new HandleTable<>("identifier", new Quota("rdma_cm identifiers", MAX_IDENTIFIERS));
-  final HandleTable<UcmMulticastJoin> memberships =
-      new HandleTable<>("multicast join", new Quota("multicast joins", MAX_IDENTIFIERS));
+  final HandleTable<UcmId> identifiers;
+  final HandleTable<UcmMulticastJoin> memberships;
   final UcmPortSpace<CmId> streams;
   final UcmPortSpace<SidrService.Request> datagrams;
 
-  public UcmService(ServedAdapter adapter) {
+  public UcmService(ServedAdapter adapter, HeapBudget.Account heap) {
+    identifiers =
+        new HandleTable<>(
+            "identifier", new Quota("rdma_cm identifiers", MAX_IDENTIFIERS), heap, 2048);
+    memberships =
+        new HandleTable<>(
+            "multicast join", new Quota("multicast joins", MAX_IDENTIFIERS), heap, 512);
     this.adapter = adapter;
     resolver =
         switch (adapter.link()) {

@@ -20,6 +20,7 @@ import io.verbena.resource.Quota;
 import io.verbena.shim.os.VerbsErrno;
 import io.verbena.shim.program.DeviceFile;
 import io.verbena.shim.program.HandleTable;
+import io.verbena.shim.program.HeapBudget;
 import io.verbena.shim.program.LibraryProtocol;
 import io.verbena.shim.program.LibraryReply;
 import io.verbena.shim.program.LibraryRequest;
@@ -74,14 +75,14 @@ public final class UmadFile implements DeviceFile {
   private final MadService service;
   private final PollReadiness readiness;
   private final PendingExplanations notes = new PendingExplanations(() -> {});
-  private final HandleTable<RawMadAgent> agents =
-      new HandleTable<>("agent", new Quota("agents on one file", MAX_AGENTS));
+  private final HandleTable<RawMadAgent> agents;
   private final ArrayDeque<Unread> unread = new ArrayDeque<>();
   private long unreadBytes;
   private Struct header = UmadAbi.OLD_HEADER;
   private boolean used;
 
-  public UmadFile(MadService service, PollReadiness readiness) {
+  public UmadFile(MadService service, PollReadiness readiness, HeapBudget.Account heap) {
+    agents = new HandleTable<>("agent", new Quota("agents on one file", MAX_AGENTS), heap, 1024);
     this.service = service;
     this.readiness = readiness;
   }
@@ -241,6 +242,6 @@ public final class UmadFile implements DeviceFile {
 
   @Override
   public void close() {
-    agents.destroyAll(this::unregister);
+    agents.destroy(MAX_AGENTS, this::unregister);
   }
 }

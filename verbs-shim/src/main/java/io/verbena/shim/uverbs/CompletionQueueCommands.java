@@ -26,7 +26,7 @@ final class CompletionQueueCommands {
 
   CompletionQueueCommands(UverbsContext context) {
     this.context = context;
-    queues = new HandleTable<>("completion queue");
+    queues = new HandleTable<>("completion queue", context.heap, 768);
   }
 
   UverbsCompletionQueue get(long handle) {
@@ -35,10 +35,8 @@ final class CompletionQueueCommands {
 
   LibraryReply createChannel() {
     EventPipe channel =
-        new EventPipe(
-            context.adapter.watcher(),
-            UverbsAbi.COMP_EVENT,
-            closed -> channels.remove(closed.identity()));
+        EventPipe.forCompletions(
+            context.adapter.watcher(), closed -> channels.remove(closed.identity()));
     channels.put(channel.identity(), channel);
     return LibraryReply.of(UverbsAbi.CREATE_COMP_CHANNEL_RESP.create())
         .handing(channel.programsEnd(), 0);
@@ -88,8 +86,8 @@ final class CompletionQueueCommands {
     return LibraryReply.of(response);
   }
 
-  void close() {
+  int destroySome(int most) {
     List.copyOf(channels.values()).forEach(EventPipe::close);
-    queues.destroyAll(this::destroy);
+    return queues.destroy(most, this::destroy);
   }
 }

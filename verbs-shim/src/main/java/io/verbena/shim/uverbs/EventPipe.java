@@ -14,12 +14,14 @@ import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.function.Consumer;
 
-/** A completion channel, or a context's asynchronous events: a pipe of equal-sized records. */
+/** A completion channel, or a context's asynchronous events: a stream of equal-sized records. */
 final class EventPipe {
   /** Beyond what the pipe holds. Past it, events are lost. */
   private static final int MOST_WAITING = 1 << 16;
 
   private static final int FIONREAD = 0x541B;
+  private static final int AF_UNIX = 1;
+  private static final int SOCK_STREAM = 1;
   private static final int ELEMENT_BYTES = Long.BYTES;
   private static final MemorySegment WRITE = Libc.function("write");
 
@@ -67,20 +69,39 @@ final class EventPipe {
   private final String identity;
   private int fd;
 
-  EventPipe(EpollSet watcher, Struct kind, Consumer<EventPipe> onClosed) {
+  /** The daemon's copy of the program's end of a socket; -1 for a pipe. */
+  private int keptEnd = -1;
+
+  /** A completion channel is a pipe, which tells the daemon when the program has closed it. */
+  static EventPipe forCompletions(EpollSet watcher, Consumer<EventPipe> onClosed) {
+    return new EventPipe(watcher, UverbsAbi.COMP_EVENT, false, onClosed);
+  }
+
+  /** These go by a socket, which unlike a pipe becomes readable if the daemon dies. */
+  static EventPipe forAsyncEvents(EpollSet watcher) {
+    return new EventPipe(watcher, UverbsAbi.ASYNC_EVENT, true, _ -> {});
+  }
+
+  private EventPipe(EpollSet watcher, Struct kind, boolean socket, Consumer<EventPipe> onClosed) {
     this.watcher = watcher;
     this.recordBytes = kind.size();
     this.onClosed = onClosed;
-    Libc.require("pipe2", record.address(), Libc.O_CLOEXEC);
+    if (socket) {
+      Libc.require("socketpair", AF_UNIX, SOCK_STREAM | Libc.O_CLOEXEC, 0, record.address());
+    } else {
+      Libc.require("pipe2", record.address(), Libc.O_CLOEXEC);
+    }
     programsEnd = record.get(JAVA_INT, 0);
     fd = record.get(JAVA_INT, Integer.BYTES);
     try {
-      DescriptorReserve.checkMayKeep(fd);
-      identity = Libc.identityOf(fd);
+      keptEnd = socket ? Libc.require("dup", programsEnd) : -1;
+      DescriptorReserve.checkMayKeep(Math.max(fd, keptEnd));
+      identity = socket ? "" : Libc.identityOf(fd);
       Libc.setNonBlocking(fd);
       watcher.watch(fd, 0, this::onReady);
     } catch (ErrnoException e) {
       Libc.close(programsEnd);
+      Libc.close(keptEnd);
       Libc.close(fd);
       throw e;
     }
@@ -120,17 +141,26 @@ final class EventPipe {
     watcher.change(fd, waiting.isEmpty() ? 0 : EpollSet.WRITABLE);
   }
 
-  /** The daemon keeps no reading end, or it could not tell when the program closes its own. */
+  /**
+   * The daemon keeps no reading end of a pipe, or it could not tell when the program closes its
+   * own.
+   */
   private void takeBackUnread() {
     int unread =
-        Libc.call("ioctl", fd, FIONREAD, record.address()) < 0 ? 0 : record.get(JAVA_INT, 0);
-    int reader = unread == 0 ? -1 : Libc.open("/proc/self/fd/" + fd, Libc.O_NONBLOCK);
-    if (reader < 0) {
+        Libc.call("ioctl", keptEnd < 0 ? fd : keptEnd, FIONREAD, record.address()) < 0
+            ? 0
+            : record.get(JAVA_INT, 0);
+    if (unread == 0) {
       return;
     }
+    int reader = keptEnd < 0 ? Libc.open("/proc/self/fd/" + fd, Libc.O_NONBLOCK) : -1;
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment records = arena.allocate((long) unread + recordBytes, Long.BYTES);
-      int count = Libc.call("read", reader, records.address(), unread) / recordBytes;
+      int bytes =
+          keptEnd < 0
+              ? Libc.call("read", reader, records.address(), unread)
+              : Libc.call("recv", keptEnd, records.address(), unread, Libc.MSG_DONTWAIT);
+      int count = Math.max(0, bytes) / recordBytes;
       for (long at = (count - 1L) * recordBytes; at >= 0; at -= recordBytes) {
         waiting.addFirst(
             new Event(records.get(JAVA_LONG, at), records.get(JAVA_INT, at + ELEMENT_BYTES)));
@@ -144,6 +174,7 @@ final class EventPipe {
     if (fd >= 0) {
       watcher.forget(fd);
       Libc.close(fd);
+      Libc.close(keptEnd);
       fd = -1;
       waiting.clear();
       onClosed.accept(this);

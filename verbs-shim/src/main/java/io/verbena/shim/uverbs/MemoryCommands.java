@@ -18,7 +18,12 @@ import io.verbena.shim.abi.UverbsAbi;
 import io.verbena.shim.adapter.ServedAdapter;
 import io.verbena.shim.program.ClientProcess;
 import io.verbena.shim.program.HandleTable;
+import io.verbena.shim.program.HeapBudget;
 import io.verbena.shim.program.LibraryReply;
+import io.verbena.shim.program.LibraryRequest;
+import io.verbena.shim.program.ProcessMappings;
+import io.verbena.shim.program.RegionMemory;
+import io.verbena.shim.program.RegionTable;
 import io.verbena.shim.ring.RxeSendWqeReader;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.AddressVector;
@@ -35,21 +40,23 @@ final class MemoryCommands {
   /** The rights, HUGETLB, and the range of hints that a device may ignore. */
   private static final int KNOWN_FLAGS = 0x3FF | 0x3FF << 20;
 
+  private record Region(SoftMemoryRegion verbs, RegionMemory memory) {}
+
   private final ServedAdapter adapter;
 
   private final HandleTable<SoftProtectionDomain> domains;
-  private final HandleTable<SoftMemoryRegion> regions;
+  private final HandleTable<Region> regions;
   private final HandleTable<SoftMemoryWindow> windows;
   private final HandleTable<SoftAddressHandle> addresses;
   private final Map<Integer, WindowState> windowsByIndex = new HashMap<>();
 
-  MemoryCommands(ServedAdapter adapter) {
+  MemoryCommands(ServedAdapter adapter, HeapBudget.Account heap) {
     this.adapter = adapter;
 
-    domains = new HandleTable<>("protection domain");
-    regions = new HandleTable<>("region");
-    windows = new HandleTable<>("window");
-    addresses = new HandleTable<>("address handle", adapter.addressHandles());
+    domains = new HandleTable<>("protection domain", heap, 128);
+    regions = new HandleTable<>("region", heap, 512);
+    windows = new HandleTable<>("window", heap, 384);
+    addresses = new HandleTable<>("address handle", adapter.addressHandles(), heap, 384);
   }
 
   /** The domain that a command names. */
@@ -84,17 +91,39 @@ final class MemoryCommands {
   }
 
   /** Serves ibv_reg_mr. */
-  LibraryReply register(StructValue command, ClientProcess program) {
+  LibraryReply register(StructValue command, LibraryRequest request) {
+    ClientProcess program = request.program();
     SoftProtectionDomain domain = named(command);
     Set<Access> access = checkAccess(command.getInt("access_flags"));
     long address = access.contains(Access.ZERO_BASED) ? 0 : command.get("hca_va");
     RegionAttributes what =
         new RegionAttributes(command.get("start"), command.get("length"), address, access);
-    program.mappings().check(what.start(), what.length(), access.contains(Access.LOCAL_WRITE));
-    int handle = regions.add(_ -> domain.register(program.memory(), what));
-    int key = regions.get(handle).lkey();
+    ProcessMappings.checkAddresses(what.start(), what.length());
+    if (!request.populated()) {
+      boolean writable = access.contains(Access.LOCAL_WRITE);
+      var _ =
+          request
+              .slowSteps()
+              .await(
+                  "pages",
+                  program,
+                  () -> () -> program.checkAndFetch(what.start(), what.length(), writable));
+    }
+    int handle = regions.add(_ -> register(domain, what, program.regions()));
+    int key = regions.get(handle).verbs.lkey();
     return LibraryReply.of(
         UverbsAbi.REG_MR_RESP.create().set("mr_handle", handle).set("lkey", key).set("rkey", key));
+  }
+
+  private static Region register(
+      SoftProtectionDomain domain, RegionAttributes what, RegionTable table) {
+    RegionMemory memory = table.add(what.start(), what.length());
+    try {
+      return new Region(domain.register(memory, what), memory);
+    } catch (RuntimeException e) {
+      memory.close();
+      throw e;
+    }
   }
 
   private static Set<Access> checkAccess(int flags) {
@@ -116,7 +145,8 @@ final class MemoryCommands {
   }
 
   void deregister(long handle) {
-    regions.get(handle).close();
+    regions.get(handle).verbs.close();
+    regions.get(handle).memory.close();
     regions.remove(handle);
   }
 
@@ -157,10 +187,15 @@ final class MemoryCommands {
     addresses.remove(handle);
   }
 
-  void close() {
-    addresses.destroyAll(this::destroyAddress);
-    windows.destroyAll(this::deallocateWindow);
-    regions.destroyAll(this::deregister);
-    domains.destroyAll(this::deallocate);
+  /** Keeps every key from reaching the program, though the objects are still to be destroyed. */
+  void closeMemory() {
+    regions.all().forEach(region -> region.memory.close());
+  }
+
+  /** As {@link HandleTable#destroy}. */
+  int destroySome(int most) {
+    int left =
+        windows.destroy(addresses.destroy(most, this::destroyAddress), this::deallocateWindow);
+    return domains.destroy(regions.destroy(left, this::deregister), this::deallocate);
   }
 }

@@ -18,7 +18,7 @@ final class QueuePairCommands {
 
   QueuePairCommands(UverbsContext context) {
     this.context = context;
-    queuePairs = new HandleTable<>("queue pair");
+    queuePairs = new HandleTable<>("queue pair", context.heap, 6 << 10);
   }
 
   UverbsQueuePair named(StructValue command) {
@@ -59,7 +59,7 @@ final class QueuePairCommands {
     return LibraryReply.of(UverbsAbi.DESTROY_QP_RESP.create().set("events_reported", events));
   }
 
-  void close() {
-    queuePairs.destroyAll(this::destroy);
+  int destroySome(int most) {
+    return queuePairs.destroy(most, this::destroy);
   }
 }

@@ -30,7 +30,7 @@ final class SharedReceiveQueueCommands {
 
   SharedReceiveQueueCommands(UverbsContext context) {
     this.context = context;
-    queues = new HandleTable<>("shared receive queue");
+    queues = new HandleTable<>("shared receive queue", context.heap, 1024);
   }
 
   SoftSharedReceiveQueue named(StructValue command) {
@@ -46,6 +46,13 @@ final class SharedReceiveQueueCommands {
 
   LibraryReply create(StructValue command) {
     SoftProtectionDomain domain = context.domains.named(command);
+    int handle = queues.add(_ -> create(domain, command));
+    RxeReceiveQueue ring = queues.get(handle).ring;
+    return LibraryReply.of(
+        describe(UverbsAbi.CREATE_SRQ_RESP, ring).set("srq_handle", handle), ring.mapping());
+  }
+
+  private Entry create(SoftProtectionDomain domain, StructValue command) {
     EventPipe.Source events = context.eventsOf(command);
     RxeReceiveQueue ring =
         new RxeReceiveQueue(
@@ -60,9 +67,7 @@ final class SharedReceiveQueueCommands {
       ring.close();
       throw e;
     }
-    int handle = queues.add(_ -> new Entry(queue, ring, events));
-    return LibraryReply.of(
-        describe(UverbsAbi.CREATE_SRQ_RESP, ring).set("srq_handle", handle), ring.mapping());
+    return new Entry(queue, ring, events);
   }
 
   private static StructValue describe(Struct response, RxeReceiveQueue ring) {
@@ -108,7 +113,7 @@ final class SharedReceiveQueueCommands {
         UverbsAbi.DESTROY_SRQ_RESP.create().set("events_reported", entry.events.retire()));
   }
 
-  void close() {
-    queues.destroyAll(this::destroy);
+  int destroySome(int most) {
+    return queues.destroy(most, this::destroy);
   }
 }

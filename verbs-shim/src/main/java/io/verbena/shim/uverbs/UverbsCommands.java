@@ -52,7 +52,7 @@ final class UverbsCommands {
         "destroy_ah",
         UverbsAbi.DESTROY_AH,
         (c, in) -> c.domains.destroyAddress(in.get("ah_handle")));
-    all.add(9, "reg_mr", UverbsAbi.REG_MR, (c, in, by) -> c.domains.register(in, by.program()));
+    all.add(9, "reg_mr", UverbsAbi.REG_MR, (c, in, by) -> c.domains.register(in, by));
     all.act(
         13, "dereg_mr", UverbsAbi.DEREG_MR, (c, in) -> c.domains.deregister(in.get("mr_handle")));
     all.add(14, "alloc_mw", UverbsAbi.ALLOC_MW, (c, in, _) -> c.domains.allocateWindow(in));

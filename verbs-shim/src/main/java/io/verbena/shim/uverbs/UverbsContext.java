@@ -12,6 +12,7 @@ import io.verbena.shim.os.VerbsErrno;
 import io.verbena.shim.program.ClientProcess;
 import io.verbena.shim.program.DeviceCommand;
 import io.verbena.shim.program.DeviceFile;
+import io.verbena.shim.program.HeapBudget;
 import io.verbena.shim.program.LibraryReply;
 import io.verbena.shim.program.LibraryRequest;
 import io.verbena.shim.program.PendingExplanations;
@@ -23,6 +24,7 @@ import io.verbena.verbs.VerbsException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -33,7 +35,15 @@ public final class UverbsContext implements DeviceFile {
   private static final Map<Integer, DeviceCommand<UverbsContext>> COMMANDS =
       UverbsCommands.all(EXTENDED);
 
+  private static final int HEAP_BYTES = 4 << 10;
+
+  // A closed context's objects are destroyed a few at a time, with other programs' work between.
+  private static final int FIRST_DESTROYED = 64;
+  private static final int DESTROYED_AT_ONCE = 8;
+  private static final long DESTROY_PAUSE_NANOS = 200_000;
+
   final ServedAdapter adapter;
+  final HeapBudget.Account heap;
   final ContextMemoryFile file;
   final ControlPage control;
   final MemoryCommands domains;
@@ -46,28 +56,34 @@ public final class UverbsContext implements DeviceFile {
   private final IntConsumer doorbell;
   private @Nullable EventPipe events;
 
-  public UverbsContext(ServedAdapter adapter, ClientProcess opener) {
+  public UverbsContext(
+      ServedAdapter adapter, ClientProcess opener, Consumer<UverbsContext> onCompletion) {
     this.adapter = adapter;
+    heap = opener.heap();
     this.opener = opener;
-    file = openFile(adapter.openFiles());
-    control = new ControlPage(file);
+    file = openFile(adapter.openFiles(), heap);
+    control = new ControlPage(file, () -> onCompletion.accept(this));
     notes = new PendingExplanations(control::announceNotes);
-    domains = new MemoryCommands(adapter);
+    domains = new MemoryCommands(adapter, heap);
     completionQueues = new CompletionQueueCommands(this);
     sharedQueues = new SharedReceiveQueueCommands(this);
     queuePairs = new QueuePairCommands(this);
     doorbell = queuePairs::ring;
   }
 
-  private static ContextMemoryFile openFile(Quota quota) {
+  private static ContextMemoryFile openFile(Quota quota, HeapBudget.Account heap) {
     try {
       quota.take();
     } catch (VerbsException e) {
       throw VerbsErrno.of(e);
     }
+    int charged = 0;
     try {
+      heap.require(HEAP_BYTES);
+      charged = HEAP_BYTES;
       return new ContextMemoryFile();
     } catch (ErrnoException e) {
+      heap.giveBack(charged);
       quota.giveBack();
       throw e;
     }
@@ -131,7 +147,7 @@ public final class UverbsContext implements DeviceFile {
     if (events != null) {
       throw new ErrnoException(EINVAL, "This file has a context already.");
     }
-    events = new EventPipe(adapter.watcher(), UverbsAbi.ASYNC_EVENT, _ -> {});
+    events = EventPipe.forAsyncEvents(adapter.watcher());
     return LibraryReply.of(UverbsAbi.GET_CONTEXT_RESP.create().set("num_comp_vectors", 1))
         .handing(events.programsEnd(), UverbsAbi.GET_CONTEXT_RESP.offsetOf("async_fd"));
   }
@@ -155,23 +171,26 @@ public final class UverbsContext implements DeviceFile {
     }
   }
 
-  /** Tells the program that the device is going away. */
-  public void fail() {
-    if (events != null) {
-      events.source(0).send(UverbsCodes.of(AsyncEvent.Type.DEVICE_FATAL));
-    }
-  }
-
   @Override
   public void close() {
     if (events != null) {
       events.close();
     }
-    queuePairs.close();
-    sharedQueues.close();
-    completionQueues.close();
-    domains.close();
-    file.close();
-    adapter.openFiles().giveBack();
+    domains.closeMemory();
+    destroySome(FIRST_DESTROYED);
+  }
+
+  private void destroySome(int most) {
+    int left = sharedQueues.destroySome(queuePairs.destroySome(most));
+    if (domains.destroySome(completionQueues.destroySome(left)) == 0) {
+      adapter
+          .device()
+          .timers()
+          .create(() -> destroySome(DESTROYED_AT_ONCE))
+          .startIn(DESTROY_PAUSE_NANOS);
+      return;
+    }
+    heap.giveBack(HEAP_BYTES);
+    adapter.device().conductor().offload(file::close, _ -> adapter.openFiles().giveBack());
   }
 }

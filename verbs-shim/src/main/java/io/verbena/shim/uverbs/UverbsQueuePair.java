@@ -48,6 +48,7 @@ final class UverbsQueuePair implements QpContext.Owner {
   /** Comes back for requests that there was no room to copy. */
   private final Timers.Timer heldBack;
 
+  private final Runnable doorbell;
   private long lookNanos;
 
   UverbsQueuePair(UverbsContext context, int handle, StructValue command) {
@@ -71,32 +72,36 @@ final class UverbsQueuePair implements QpContext.Owner {
           EINVAL); // No query gives that limit, so libfabric finds it this way.
     }
     events = context.eventsOf(command);
-    sends =
-        new RxeSendQueue(
-            context.file,
-            context.adapter.copies(),
-            type,
-            command.getWithin("max_send_wr", 0, DeviceQueries.MAX_REQUESTS),
-            command.getWithin("max_send_sge", 0, most),
-            command.getWithin("max_inline_data", 0, DeviceLimits.of(Limit.INLINE_BYTES)),
-            context.domains.namesIn(domain));
+    int sendDepth = command.getWithin("max_send_wr", 0, DeviceQueries.MAX_REQUESTS);
+    int sendEntries = command.getWithin("max_send_sge", 0, most);
+    int inlineBytes = command.getWithin("max_inline_data", 0, DeviceLimits.of(Limit.INLINE_BYTES));
     SoftDevice device = context.adapter.device();
-    RxeReceiveQueue own = null;
+    // The provider maps the receive ring first, and rings are allocated in the order of mapping.
+    receives =
+        shared == null ? new RxeReceiveQueue(context.file, receiveDepth, receiveEntries) : null;
+    RxeSendQueue made = null;
     try {
-      if (shared == null) {
-        own = new RxeReceiveQueue(context.file, receiveDepth, receiveEntries);
-      }
+      made =
+          new RxeSendQueue(
+              context.file,
+              context.heap,
+              type,
+              sendDepth,
+              sendEntries,
+              inlineBytes,
+              context.domains.namesIn(domain));
       boolean signalAll = command.get("sq_sig_all") != 0;
       queuePair =
           domain.createQueuePair(
               new QueuePairParts(
-                  type, sends, sendCompletions, own, shared, receiveCompletions, signalAll),
+                  type, made, sendCompletions, receives, shared, receiveCompletions, signalAll),
               this);
     } catch (RuntimeException e) {
-      closeRings(sends, own);
+      closeRings(made, receives);
       throw e;
     }
-    receives = own;
+    sends = made;
+    doorbell = queuePair.context().guarded(this::fetch);
     heldBack = device.timers().create(this::ring);
     attributes = new ModifyQpDecoder(context.adapter.link(), queuePair);
     lateReceives = device.timers().create(this::flushLateReceives);
@@ -117,8 +122,10 @@ final class UverbsQueuePair implements QpContext.Owner {
     };
   }
 
-  private static void closeRings(RxeSendQueue sends, @Nullable RxeReceiveQueue receives) {
-    sends.close();
+  private static void closeRings(@Nullable RxeSendQueue sends, @Nullable RxeReceiveQueue receives) {
+    if (sends != null) {
+      sends.close();
+    }
     if (receives != null) {
       receives.close();
     }
@@ -166,6 +173,10 @@ final class UverbsQueuePair implements QpContext.Owner {
 
   /** A doorbell in shared memory, which can return no error. */
   void ring() {
+    doorbell.run();
+  }
+
+  private void fetch() {
     if (maySend()) {
       if (!sends.fetch()) {
         heldBack.startIn(HELD_BACK_NANOS);

@@ -215,6 +215,8 @@ class HeadersTest {
             "sizeof(struct registration) - 16",
             "LOCATION_BYTES",
             "sizeof(struct location)",
+            "LOG_BYTES",
+            "sizeof(struct unmap_log)",
             "CONTROL_BYTES",
             "sizeof(struct control)");
     for (Field field : constants(LibraryProtocol.class, int.class)) {
@@ -226,8 +228,11 @@ class HeadersTest {
       } else if (name.endsWith("_AT")) {
         String member = name.replaceFirst("_AT$", "").toLowerCase(Locale.ROOT);
         same("offsetof(struct control, " + member + ")", field.getInt(null));
+      } else if (name.endsWith("_IN_LOG")) {
+        String member = name.replaceFirst("_IN_LOG$", "").toLowerCase(Locale.ROOT);
+        same("offsetof(struct unmap_log, " + member + ")", field.getInt(null));
       } else {
-        String own = name.matches("(MAX|ARMED|CALL)_.*") ? name : "REQUEST_" + name;
+        String own = name.matches("(MAX|ARMED|CALL|UNMAPPING)_.*") ? name : "REQUEST_" + name;
         same(sizes.getOrDefault(name, own), field.getInt(null));
       }
     }
@@ -248,6 +253,16 @@ class HeadersTest {
     same("UMAD_IOCTL_TYPE", "RDMA_IOCTL_MAGIC");
     same("UVERBS_REQ_NOTIFY_CQ", "IB_USER_VERBS_CMD_REQ_NOTIFY_CQ");
     same("UVERBS_POST_SEND", "IB_USER_VERBS_CMD_POST_SEND");
+    same("UVERBS_GET_CONTEXT", "IB_USER_VERBS_CMD_GET_CONTEXT");
+    same("UVERBS_REG_MR", "IB_USER_VERBS_CMD_REG_MR");
+    same("ACCESS_LOCAL_WRITE", "IBV_ACCESS_LOCAL_WRITE");
+    same("EVENT_DEVICE_FATAL", "IBV_EVENT_DEVICE_FATAL");
+    same("sizeof(struct register_command) - 8", "sizeof(struct ib_uverbs_reg_mr)");
+    same(
+        "offsetof(struct register_command, access_flags) - 8",
+        "offsetof(struct ib_uverbs_reg_mr, access_flags)");
+    same("sizeof(struct async_event)", "sizeof(struct ib_uverbs_async_event_desc)");
+    sameOffsets("async_event", "ib_uverbs_async_event_desc", "event_type");
     same("UCM_GET_EVENT", "RDMA_USER_CM_CMD_GET_EVENT");
     same("sizeof(struct command_header)", "sizeof(struct ib_uverbs_cmd_hdr)");
     same("sizeof(struct command_header)", "sizeof(struct rdma_ucm_cmd_hdr)");

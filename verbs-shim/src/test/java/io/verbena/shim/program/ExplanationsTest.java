@@ -11,7 +11,7 @@ import org.junit.jupiter.api.condition.OS;
 @EnabledOnOs(OS.LINUX)
 class ExplanationsTest {
   private static ClientProcess program() {
-    return new ClientProcess(0, -1, -1, new ProcessCopyBatch());
+    return new OwnProcess().open(0, -1, -1);
   }
 
   private static List<String> distinctCauses(int count) {

@@ -9,6 +9,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.verbena.linux.Libc;
 import io.verbena.memory.Memory;
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
@@ -33,18 +35,28 @@ class ProcessMemoryTest {
   @AutoClose private final Pages pages = new Pages();
   private final MemorySegment own = Libc.allocate(pages.memory.byteSize());
   private final Random random = new Random(2);
-  private final ProcessMemory memory;
+  private final OwnProcess daemon = new OwnProcess();
+  private final ClientProcess process;
+  private final RegionMemory memory;
+  private boolean closed;
 
   ProcessMemoryTest(Way way) {
-    memory =
+    int pagemap = Libc.open("/proc/self/pagemap", 0);
+    process =
         way == Way.PROCESS_VM
-            ? new ProcessMemory((int) ProcessHandle.current().pid(), -1, new ProcessCopyBatch())
-            : new ProcessMemory(0, Libc.open("/proc/self/mem", O_RDWR), new ProcessCopyBatch());
+            ? daemon.open((int) ProcessHandle.current().pid(), -1, pagemap)
+            : daemon.open(0, Libc.open("/proc/self/mem", O_RDWR), pagemap);
+    memory = process.regions().add(0, Long.MAX_VALUE);
+    pages.memory.fill((byte) 0);
   }
 
   @AfterEach
   void close() {
-    memory.close();
+    if (!closed) {
+      closed = true;
+      Libc.close(process.regions().descriptor());
+      process.close();
+    }
   }
 
   private MemorySegment randomBytes(long length) {
@@ -96,6 +108,8 @@ class ProcessMemoryTest {
   /** Page 0 is never mapped. */
   @Test
   void unmappedMemoryFailsTheBatchAndNotTheNext() {
+    assertThatThrownBy(() -> memory.load(8, 8)).isInstanceOf(Memory.Absent.class);
+    daemon.jobs.remove().run();
     memory.write(pages.address(0), own, 0, 8);
     memory.write(8, own, 0, 8);
     assertThatThrownBy(memory::commit)
@@ -108,10 +122,40 @@ class ProcessMemoryTest {
 
   @Test
   void nothingIsWrittenOnceTheProcessHasEnded() {
-    memory.close();
+    close();
     assertThatThrownBy(() -> memory.store(pages.address(0), 8, 3))
         .isInstanceOf(Memory.Gone.class)
         .hasMessageContaining("has ended");
     assertThat(pages.memory.get(JAVA_LONG, 0)).isZero();
+  }
+
+  @Test
+  void aPageThatIsNotResidentIsFetchedByTheConductorBeforeAnythingIsWritten() {
+    int discard = 4;
+    assertThat(Libc.call("madvise", pages.address(1), PAGE, discard)).isZero();
+    List<String> retries = new ArrayList<>();
+
+    assertThatThrownBy(() -> memory.store(pages.address(1), 8, 3))
+        .isInstanceOfSatisfying(
+            Memory.Absent.class, absent -> absent.whenPresent(() -> retries.add("now")));
+    assertThat(retries).isEmpty();
+    daemon.jobs.remove().run();
+
+    assertThat(retries).containsExactly("now");
+    assertThat(memory.fetchAndAdd(pages.address(1), 3)).isZero();
+  }
+
+  @Test
+  void aRegionLosesOnlyWhatIsUnmapped() {
+    memory.revoke(pages.address(1), pages.address(2));
+
+    assertThatThrownBy(() -> memory.write(pages.address(1) - 4, own, 0, 8))
+        .isInstanceOf(Memory.Gone.class)
+        .hasMessageContaining("0x%x was unmapped", pages.address(1));
+    memory.store(pages.address(1) - 8, 8, 1);
+    memory.store(pages.address(2), 8, 2);
+    assertThat(pages.memory.asSlice(PAGE - 8, PAGE + 16).toArray(JAVA_LONG))
+        .startsWith(1, 0)
+        .endsWith(0, 2);
   }
 }

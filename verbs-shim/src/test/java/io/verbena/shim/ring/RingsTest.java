@@ -16,6 +16,7 @@ import io.verbena.queue.SendWqe;
 import io.verbena.queue.SharedReceiveRing;
 import io.verbena.queue.Wqe;
 import io.verbena.shim.abi.RxeAbi;
+import io.verbena.shim.program.HeapBudget;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.QueuePairType;
 import io.verbena.verbs.SendRequest;
@@ -77,7 +78,11 @@ class RingsTest {
 
   private final ContextMemoryFile file = new ContextMemoryFile();
   private final Random random = new Random(4);
-  private WqeCopyBudget budget = new WqeCopyBudget(1 << 20);
+  private HeapBudget.Account budget = budgetOf(1 << 20);
+
+  private static HeapBudget.Account budgetOf(long bytes) {
+    return new HeapBudget(bytes, () -> {}).open();
+  }
 
   @AfterEach
   void close() {
@@ -163,7 +168,7 @@ class RingsTest {
 
   @Test
   void withoutBudgetRequestsWaitAndNoneIsLost() {
-    budget = new WqeCopyBudget(8000);
+    budget = budgetOf(8000);
     RxeSendQueue ring = sendRing(QueuePairType.RC, 100);
     View view = view(ring.mapping());
     for (int id = 0; id < 100; id++) {
@@ -181,7 +186,7 @@ class RingsTest {
 
   @Test
   void aQueueThatTheBudgetCannotHoldIsRefusedUntilAnotherCloses() {
-    budget = new WqeCopyBudget(200_000);
+    budget = budgetOf(200_000);
     RxeSendQueue first = sendRing(QueuePairType.RC, 32767);
     assertThatThrownBy(() -> sendRing(QueuePairType.RC, 32767)).hasMessageContaining("-Xmx");
     first.close();

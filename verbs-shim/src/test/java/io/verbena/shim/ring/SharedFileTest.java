@@ -48,7 +48,8 @@ class SharedFileTest {
       }
     }
     live.forEach(file::free);
-    assertThat(file.allocate(1L << 30).address()).isEqualTo(first.address());
+    assertThat(file.allocate(1L << 30).address() + (1L << 30))
+        .isEqualTo(first.address() + first.byteSize());
   }
 
   @Test
@@ -72,7 +73,7 @@ class SharedFileTest {
 
   @Test
   void doorbellsAreAnsweredOnceWhateverIsRung() {
-    ControlPage page = new ControlPage(file);
+    ControlPage page = new ControlPage(file, () -> {});
     file.control().fill((byte) -1);
     List<Integer> rung = new ArrayList<>();
     page.answer(rung::add);

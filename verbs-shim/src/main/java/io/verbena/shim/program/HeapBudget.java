@@ -1,0 +1,73 @@
+package io.verbena.shim.program;
+
+import static io.verbena.linux.Errno.ENOMEM;
+
+import io.verbena.linux.ErrnoException;
+
+/**
+ * The part of the daemon's heap that programs' objects may take. A program gets the less of it the
+ * more it has, so one that takes all it can is refused while others are not.
+ */
+public final class HeapBudget {
+  /** A program may have this many times what is still free. */
+  private static final int GREED = 4;
+
+  private static final long WORTH_COLLECTING_BYTES = 16 << 20;
+
+  private final long most;
+  private final Runnable onShrunk;
+  private long used;
+  private long peak;
+
+  /** Makes a budget that runs {@code onShrunk} when much of what was in use has become garbage. */
+  public HeapBudget(long bytes, Runnable onShrunk) {
+    this.most = bytes;
+    this.onShrunk = onShrunk;
+  }
+
+  public Account open() {
+    return new Account();
+  }
+
+  /** What one program has. */
+  public final class Account {
+    private long own;
+
+    private Account() {}
+
+    /** Takes what a new object cannot do without. */
+    public void require(long bytes) {
+      if (!take(bytes, GREED)) {
+        throw new ErrnoException(
+            ENOMEM,
+            "This program has %d of the %d MiB that the daemon has for objects, and the rest is in use or kept for others. Use fewer or shallower queues, or a larger -Xmx in VERBENA_JAVA_OPTS.",
+            own >> 20,
+            most >> 20);
+      }
+    }
+
+    /** Takes room for a queue to grow in, but leaves more for new objects. */
+    public boolean request(long bytes) {
+      return take(bytes, 1);
+    }
+
+    private boolean take(long bytes, int greed) {
+      boolean granted = own + bytes <= greed * (most - used - bytes);
+      if (granted) {
+        own += bytes;
+        used += bytes;
+        peak = Math.max(peak, used);
+      }
+      return granted;
+    }
+
+    public void giveBack(long bytes) {
+      own -= bytes;
+      used -= bytes;
+      if (peak - used > Math.max(used, WORTH_COLLECTING_BYTES)) {
+        peak = used;
+        onShrunk.run();
+      }
+    }
+  }
+}

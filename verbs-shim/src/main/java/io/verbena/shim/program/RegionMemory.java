@@ -1,0 +1,179 @@
+package io.verbena.shim.program;
+
+import io.verbena.linux.Libc;
+import io.verbena.memory.Memory;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The pages that a process had at some addresses when it registered them. It reaches those, and
+ * nothing that is mapped there later. Offsets are the process's own addresses. Atomics are a read
+ * and then a write: they hold among the daemon's operations, and no further.
+ */
+public final class RegionMemory implements Memory {
+  /** x86 keeps the kernel's separate copies in order. Elsewhere only a new system call does. */
+  private static final boolean ORDERED_STORES = Libc.AMD64;
+
+  private static final int MOST_HOLES = 64;
+
+  final long start;
+  final long end;
+  final long number;
+  private final RegionTable table;
+  private final ProcessMemory process;
+
+  /** The ends of the ranges that were unmapped, by their starts. No two touch. */
+  private @Nullable NavigableMap<Long, Long> holes;
+
+  private boolean closed;
+
+  RegionMemory(RegionTable table, long start, long end, long number) {
+    this.table = table;
+    this.process = table.memory;
+    this.start = start;
+    this.end = end;
+    this.number = number;
+  }
+
+  /**
+   * Takes a range away. The rest stays, since a cache's region may span many of a program's
+   * buffers.
+   */
+  void revoke(long from, long to) {
+    NavigableMap<Long, Long> known = holes == null ? new TreeMap<>() : holes;
+    for (var hole = known.floorEntry(to);
+        hole != null && hole.getValue() >= from;
+        hole = known.floorEntry(to)) {
+      from = Math.min(from, hole.getKey());
+      to = Math.max(to, hole.getValue());
+      known.remove(hole.getKey());
+    }
+    if (known.size() == MOST_HOLES || (from <= start && to >= end)) {
+      known.clear();
+      known.put(start, end);
+      table.remove(this);
+    } else {
+      known.put(from, to);
+    }
+    holes = known;
+  }
+
+  public void close() {
+    closed = true;
+    table.remove(this);
+  }
+
+  /** After this, the range stays mapped until the commit. */
+  private void check(long address, long length) {
+    if (closed || table.isClosed()) {
+      throw ProcessMemory.ended();
+    }
+    table.log.beginCopy();
+    try {
+      boolean inDoubt = table.log.read(address, address + length);
+      Map.Entry<Long, Long> hole = holes == null ? null : holes.lowerEntry(address + length);
+      if (hole != null && hole.getValue() > address) {
+        throw new Gone(
+            "0x%x was unmapped or freed while it was registered. Deregister memory before giving it back"
+                .formatted(Math.max(address, hole.getKey())));
+      }
+      if (inDoubt) {
+        throw table.beingUnmapped;
+      }
+      table.pages.check(address, address + length, end);
+    } catch (RuntimeException e) {
+      commit();
+      throw e;
+    }
+  }
+
+  @Override
+  public Object queue() {
+    return process;
+  }
+
+  @Override
+  public void read(long offset, MemorySegment to, long toOffset, int length) {
+    check(offset, length);
+    process.read(offset, to, toOffset, length);
+  }
+
+  @Override
+  public void write(long offset, MemorySegment from, long fromOffset, int length) {
+    check(offset, length);
+    process.write(offset, from, fromOffset, length);
+  }
+
+  @Override
+  public void writeLast(long offset, MemorySegment from, long fromOffset, int length) {
+    check(offset, length);
+    int head = length - (length >= Long.BYTES ? Long.BYTES : 1);
+    if (head > 0) {
+      process.write(offset, from, fromOffset, head);
+    }
+    if (!ORDERED_STORES) {
+      process.commit();
+    }
+    process.write(offset + head, from, fromOffset + head, length - head);
+  }
+
+  @Override
+  public boolean isAligned(long offset, int width) {
+    return (offset & (width - 1)) == 0;
+  }
+
+  @Override
+  public long load(long offset, int width) {
+    check(offset, width);
+    try {
+      return process.load(offset, width);
+    } finally {
+      table.log.endCopy();
+    }
+  }
+
+  @Override
+  public void store(long offset, int width, long value) {
+    check(offset, width);
+    try {
+      process.store(offset, width, value);
+    } finally {
+      table.log.endCopy();
+    }
+  }
+
+  @Override
+  public long compareAndSwap(long offset, int width, long compare, long swap) {
+    long old = load(offset, width);
+    if (old == compare) {
+      store(offset, width, swap);
+    }
+    return old;
+  }
+
+  @Override
+  public long fetchAndAdd(long offset, long add) {
+    long old = load(offset, Long.BYTES);
+    store(offset, Long.BYTES, old + add);
+    return old;
+  }
+
+  /** Registration refuses the right to a persistent flush. */
+  @Override
+  public void flush(long offset, long length, boolean persistent) {
+    VarHandle.fullFence();
+  }
+
+  @Override
+  public void commit() {
+    try {
+      process.commit();
+    } finally {
+      table.log.endCopy();
+    }
+  }
+}
