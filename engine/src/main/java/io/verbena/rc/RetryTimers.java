@@ -156,8 +156,8 @@ final class RetryTimers {
   private String likelyCause(QpPeer peer) {
     boolean hostAnswers = budget.get().hasAnsweredWithin(timers.now() - firstRetryNanos);
     if (!qp.heardFromPeer()) {
-      return hostAnswers
-              || qp.agreement() instanceof AgreedExtensions known && known.roundTripNanos() > 0
+      AgreedExtensions agreement = qp.agreement();
+      return hostAnswers || (agreement != null && agreement.roundTripNanos() > 0)
           ? "It has never answered, though its device has: check its QP number, PSN and state, and that the path carries packets of %d bytes."
               .formatted(peer.mtu())
           : "It has never answered: check its address, QP number, PSN and state, and that no firewall or NAT is between.";
