@@ -21,7 +21,7 @@ import java.util.Set;
  */
 final class PeerQueue {
   private static final long TARGET_NANOS = 2_000_000;
-  private static final int LEAST_BYTES = 8 << 10;
+  private static final int LEAST_BYTES = 32 << 10;
   private static final int MOST_BYTES = 1 << 20;
 
   /** The kernel charges a datagram about this much beyond its bytes. */
