@@ -41,7 +41,7 @@ void identify_allocator(void) {
 struct extent {
     uint64_t regions;
     uintptr_t program_break;
-    struct unmapping *own_mapping;
+    struct pending_unmapping own_mapping;
     int heap_count;
     struct {
         struct heap *heap;
@@ -67,7 +67,7 @@ static void measure_heaps(struct extent *extent, struct chunk *chunk) {
 static void measure(struct extent *extent, void *block, uint64_t regions) {
     extent->regions = regions;
     extent->program_break = (uintptr_t)__curbrk;
-    extent->own_mapping = NULL;
+    extent->own_mapping = NO_UNMAPPING;
     extent->heap_count = 0;
     if (!block) return;
     struct chunk *chunk = (struct chunk *)block - 1;
@@ -111,9 +111,8 @@ HOOK(void, free, (void *block)) {
     }
     struct extent extent;
     measure(&extent, block, regions);
-    uintptr_t start = extent.own_mapping ? extent.own_mapping->start : 0;
     next_free()(block);
-    report_shrinking(&extent, start);
+    report_shrinking(&extent, extent.own_mapping.start);
 }
 
 static void (*next_free(void))(void *) {
@@ -128,7 +127,7 @@ HOOK(void *, realloc, (void *block, size_t size)) {
     if (regions == NO_REGIONS) return NEXT(realloc)(block, size);
     struct extent extent;
     measure(&extent, block, regions);
-    uintptr_t lost_from = extent.own_mapping ? extent.own_mapping->start : 0;
+    uintptr_t lost_from = extent.own_mapping.start;
     void *moved = NEXT(realloc)(block, size);
     if (moved == block) {
         struct chunk *chunk = (struct chunk *)moved - 1;

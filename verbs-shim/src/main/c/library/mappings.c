@@ -13,12 +13,12 @@ extern void *__curbrk, *__sbrk(intptr_t change);
 #define CALL(type, name, number, ...) \
     (hooks_resolved ? NEXT(name)(__VA_ARGS__) : (type)syscall(number, __VA_ARGS__))
 
-static struct unmapping *begin_pages(const void *start, size_t length) {
+static struct pending_unmapping begin_pages(const void *start, size_t length) {
     return begin_unmapping((uintptr_t)start, page_up((uintptr_t)start + length), regions_so_far());
 }
 
-static void end_pages(struct unmapping *entry, bool lost) {
-    end_unmapping(entry, entry && lost ? entry->start : UINTPTR_MAX);
+static void end_pages(struct pending_unmapping pending, bool lost) {
+    end_unmapping(pending, lost ? pending.start : UINTPTR_MAX);
 }
 
 /* A key for addresses that have just been mapped is stale, however they came to be free. */
@@ -27,22 +27,22 @@ static void *mapped(void *start, size_t length, uint64_t regions) {
     return start;
 }
 
-#define MMAP_HOOK(name)                                                                              \
-    HOOK(void *, name, (void *at, size_t length, int protection, int flags, int fd, off_t offset)) { \
-        uint64_t regions = regions_so_far();                                                         \
-        struct unmapping *entry = flags & MAP_FIXED ? begin_pages(at, length) : NULL;                \
-        void *start = CALL(void *, name, SYS_mmap, at, length, protection, flags, fd, offset);       \
-        end_pages(entry, start != MAP_FAILED);                                                       \
-        return entry ? start : mapped(start, length, regions);                                       \
+#define MMAP_HOOK(name)                                                                                \
+    HOOK(void *, name, (void *at, size_t length, int protection, int flags, int fd, off_t offset)) {   \
+        uint64_t regions = regions_so_far();                                                           \
+        struct pending_unmapping pending = flags & MAP_FIXED ? begin_pages(at, length) : NO_UNMAPPING; \
+        void *start = CALL(void *, name, SYS_mmap, at, length, protection, flags, fd, offset);         \
+        end_pages(pending, start != MAP_FAILED);                                                       \
+        return pending.log ? start : mapped(start, length, regions);                                   \
     }
 
 MMAP_HOOK(mmap)
 MMAP_HOOK(mmap64)
 
 HOOK(int, munmap, (void *start, size_t length)) {
-    struct unmapping *entry = begin_pages(start, length);
+    struct pending_unmapping pending = begin_pages(start, length);
     int result = CALL(int, munmap, SYS_munmap, start, length);
-    end_pages(entry, result == 0);
+    end_pages(pending, result == 0);
     return result;
 }
 
@@ -52,14 +52,15 @@ HOOK(void *, mremap, (void *old, size_t old_length, size_t length, int flags, ..
     void *at = flags & ~MREMAP_MAYMOVE ? va_arg(rest, void *) : NULL;
     va_end(rest);
     uint64_t regions = regions_so_far();
-    if (flags & MREMAP_FIXED) mapped(at, length, regions);
-    struct unmapping *entry = begin_pages(old, old_length);
+    struct pending_unmapping target = flags & MREMAP_FIXED ? begin_pages(at, length) : NO_UNMAPPING;
+    struct pending_unmapping pending = begin_pages(old, old_length);
     void *start = CALL(void *, mremap, SYS_mremap, old, old_length, length, flags, at);
+    end_pages(target, start != MAP_FAILED);
     if (start == old) {
-        end_unmapping(entry, page_up((uintptr_t)old + length));
+        end_unmapping(pending, page_up((uintptr_t)old + length));
         return start;
     }
-    end_pages(entry, start != MAP_FAILED);
+    end_pages(pending, start != MAP_FAILED);
     return mapped(start, length, regions);
 }
 
@@ -84,9 +85,9 @@ static size_t segment_length(const void *segment) {
 }
 
 HOOK(int, shmdt, (const void *segment)) {
-    struct unmapping *entry = regions_so_far() ? begin_pages(segment, segment_length(segment)) : NULL;
+    struct pending_unmapping pending = regions_so_far() ? begin_pages(segment, segment_length(segment)) : NO_UNMAPPING;
     int result = NEXT(shmdt)(segment);
-    end_pages(entry, result == 0);
+    end_pages(pending, result == 0);
     return result;
 }
 
@@ -94,26 +95,26 @@ HOOK(void *, shmat, (int id, const void *at, int flags)) {
     struct shmid_ds segment;
     uint64_t regions = regions_so_far();
     size_t length = regions && shmctl(id, IPC_STAT, &segment) == 0 ? segment.shm_segsz : 0;
-    struct unmapping *entry = flags & SHM_REMAP ? begin_pages(at, length) : NULL;
+    struct pending_unmapping pending = flags & SHM_REMAP ? begin_pages(at, length) : NO_UNMAPPING;
     void *start = NEXT(shmat)(id, at, flags);
-    end_pages(entry, start != MAP_FAILED);
+    end_pages(pending, start != MAP_FAILED);
     return mapped(start, length, regions);
 }
 
-static struct unmapping *begin_shrinking(uintptr_t to) {
+static struct pending_unmapping begin_shrinking(uintptr_t to) {
     return begin_unmapping(page_up(to), page_up((uintptr_t)__curbrk), regions_so_far());
 }
 
 HOOK(int, brk, (void *to)) {
-    struct unmapping *entry = begin_shrinking((uintptr_t)to);
+    struct pending_unmapping pending = begin_shrinking((uintptr_t)to);
     int result = NEXT(brk)(to);
-    end_unmapping(entry, page_up((uintptr_t)__curbrk));
+    end_unmapping(pending, page_up((uintptr_t)__curbrk));
     return result;
 }
 
 HOOK(void *, sbrk, (intptr_t change)) {
-    struct unmapping *entry = change < 0 ? begin_shrinking((uintptr_t)__curbrk + change) : NULL;
+    struct pending_unmapping pending = change < 0 ? begin_shrinking((uintptr_t)__curbrk + change) : NO_UNMAPPING;
     void *before = hooks_resolved ? NEXT(sbrk)(change) : __sbrk(change);
-    end_unmapping(entry, page_up((uintptr_t)__curbrk));
+    end_unmapping(pending, page_up((uintptr_t)__curbrk));
     return before;
 }

@@ -89,13 +89,14 @@ struct control {
 };
 
 enum { MAX_UNMAPPINGS = 256 };
-enum { UNMAPPING_BEGUN = 1, UNMAPPING_DONE = 2, UNMAPPING_PHASES = 4 };
+/* A call writes one entry as it begins, and another with the same end when it is done. So a call that
+ * blocks holds no place in the log. What is learned only afterwards is one entry, which is REPORTED. */
+enum { UNMAPPING_BEGUN = 1, UNMAPPING_DONE = 2, UNMAPPING_REPORTED = 3, UNMAPPING_PHASES = 4 };
 
 /* Addresses that are losing their pages. The first `regions` registrations lose them too. */
 struct unmapping {
     _Atomic uint64_t state; /* Its ticket times UNMAPPING_PHASES, plus its phase. */
-    _Atomic uint64_t start;
-    uint64_t end, regions;
+    uint64_t start, end, regions;
 };
 
 /* A process tells the daemon here what it unmaps, so that no key reaches what is mapped there next.

@@ -48,7 +48,8 @@ uintptr_t page_up(uintptr_t address) {
 }
 
 /* Returns false if there is no daemon to wait for. */
-static bool wait_for_daemon(int round) {
+static bool wait_for_daemon(struct unmap_log *log, int round) {
+    if (*current != log) return false; /* The connection is now another daemon's, or closed. */
     if (round < YIELDS) return sched_yield() == 0;
     syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = PAUSE_NANOS}, NULL);
     if (wake_daemon()) return true;
@@ -56,39 +57,46 @@ static bool wait_for_daemon(int round) {
     return false;
 }
 
-static struct unmapping *begin(struct unmap_log *log, uintptr_t start, uintptr_t end, uint64_t regions) {
+static void append(struct pending_unmapping range, int phase) {
+    struct unmap_log *log = range.log;
     uint64_t ticket = log->tickets++;
     if (ticket - log->consumed == MAX_UNMAPPINGS / 2) wake_daemon();
     for (int round = 0; ticket - log->consumed >= MAX_UNMAPPINGS; round++) {
-        if (!wait_for_daemon(round)) return NULL;
+        if (!wait_for_daemon(log, round)) return;
     }
     struct unmapping *entry = &log->entries[ticket % MAX_UNMAPPINGS];
-    entry->start = start;
-    entry->end = end;
-    entry->regions = regions;
-    entry->state = ticket * UNMAPPING_PHASES + UNMAPPING_BEGUN;
+    entry->start = range.start;
+    entry->end = range.end;
+    entry->regions = range.regions;
+    entry->state = ticket * UNMAPPING_PHASES + phase;
+    if (phase == UNMAPPING_DONE) return;
     /* A copy that began before the entry did has not seen it. */
     uint64_t copies = log->copies;
-    for (int round = 0; copies % 2 && log->copies == copies && wait_for_daemon(round); round++) {}
-    return entry;
+    for (int round = 0; copies % 2 && log->copies == copies && wait_for_daemon(log, round); round++) {}
+}
+
+static struct pending_unmapping announce(struct pending_unmapping range, int phase) {
+    int saved = errno;
+    if (range.log) append(range, phase);
+    errno = saved;
+    return range;
+}
+
+static struct pending_unmapping range_of(uintptr_t start, uintptr_t end, uint64_t regions) {
+    return (struct pending_unmapping){start < end ? log_in_use() : NULL, start, end, regions};
 }
 
 /* From its return on, the daemon leaves the range alone. */
-struct unmapping *begin_unmapping(uintptr_t start, uintptr_t end, uint64_t regions) {
-    int saved = errno;
-    struct unmap_log *log = log_in_use();
-    struct unmapping *entry = log && start < end ? begin(log, start, end, regions) : NULL;
-    errno = saved;
-    return entry;
+struct pending_unmapping begin_unmapping(uintptr_t start, uintptr_t end, uint64_t regions) {
+    return announce(range_of(start, end, regions), UNMAPPING_BEGUN);
 }
 
 /* The range has kept its pages before `lost_from`, which may be beyond its end. */
-void end_unmapping(struct unmapping *entry, uintptr_t lost_from) {
-    if (!entry) return;
-    entry->start = lost_from;
-    entry->state += UNMAPPING_DONE - UNMAPPING_BEGUN;
+void end_unmapping(struct pending_unmapping pending, uintptr_t lost_from) {
+    pending.start = lost_from;
+    announce(pending, UNMAPPING_DONE);
 }
 
 void report_unmapped(uintptr_t start, uintptr_t end, uint64_t regions) {
-    end_unmapping(begin_unmapping(start, end, regions), start);
+    announce(range_of(start, end, regions), UNMAPPING_REPORTED);
 }

@@ -109,11 +109,21 @@ bool wake_daemon(void);
 
 /* unmap_log.c */
 enum { NO_REGIONS = 0 };
+
+/* A call that may unmap a range. With no log, there is nothing to report. */
+struct pending_unmapping {
+    struct unmap_log *log;
+    uintptr_t start, end;
+    uint64_t regions;
+};
+
+#define NO_UNMAPPING ((struct pending_unmapping){0})
+
 void open_unmap_log(int fd);
 void close_unmap_log(void);
 uint64_t regions_so_far(void);
-struct unmapping *begin_unmapping(uintptr_t start, uintptr_t end, uint64_t regions);
-void end_unmapping(struct unmapping *entry, uintptr_t lost_from);
+struct pending_unmapping begin_unmapping(uintptr_t start, uintptr_t end, uint64_t regions);
+void end_unmapping(struct pending_unmapping pending, uintptr_t lost_from);
 void report_unmapped(uintptr_t start, uintptr_t end, uint64_t regions);
 uintptr_t page_up(uintptr_t address);
 

@@ -49,6 +49,7 @@ public final class LibraryProtocol {
   public static final int MAX_UNMAPPINGS = 256;
   public static final int UNMAPPING_BEGUN = 1;
   public static final int UNMAPPING_DONE = 2;
+  public static final int UNMAPPING_REPORTED = 3;
   public static final int UNMAPPING_PHASES = 4;
   public static final int TICKETS_IN_LOG = 0;
   public static final int COPIES_IN_LOG = 64;
