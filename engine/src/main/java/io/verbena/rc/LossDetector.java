@@ -208,6 +208,9 @@ final class LossDetector implements InFlightPackets.Listener {
   /** Everything is to be sent again, for a loss that selective repeat did not repair. */
   void onGoingBack(boolean timedOut) {
     budget().onGoingBack(inFlight.count(), inFlight.oldestNumber(), timedOut);
+    if (timedOut && selective) {
+      prober.onAckTimeout();
+    }
     pacer.reset();
     prober.onLoss();
     congestion.flow().onLoss();

@@ -66,6 +66,16 @@ final class TailLossProber {
     }
   }
 
+  /**
+   * Each retransmission restarts the wait, so one that has grown past the ACK timeout never ends.
+   */
+  void onAckTimeout() {
+    if (!searching && qp.peer().route().usesSourcePort()) {
+      unanswered = FIRST_SEARCH - 1;
+      onSilence();
+    }
+  }
+
   void onLoss() {
     lossyUntil = path.nowNanos() + LOSS_MEMORY_NANOS;
   }
@@ -92,7 +102,7 @@ final class TailLossProber {
       long wait = Math.clamp(late, isLossy() ? LOSSY_NANOS : LOSS_FREE_NANOS, LONGEST_NANOS);
       timer.startIn(
           searching
-              ? Math.max(wait, SEARCH_NANOS)
+              ? Math.max(Math.min(wait, 4 * path.leastRoundTripNanos()), SEARCH_NANOS)
               : Math.min(LONGEST_NANOS, wait << Math.min(probeTimeouts, MOST_DOUBLINGS)));
     } else {
       timer.stop();
