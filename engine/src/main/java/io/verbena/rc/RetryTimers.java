@@ -128,10 +128,19 @@ final class RetryTimers {
   /** Uses up an RNR retry and starts to wait. If none is left, it fails the request. */
   void waitForReceive(SendWqe oldest, long nanos) {
     if (rnrRetry != RNR_FOR_EVER && rnrRetries++ == rnrRetry) {
+      boolean needsReceive = oldest.usesReceive();
       qp.failSend(
           CompletionStatus.RNR_RETRY_EXCEEDED,
-          "%s had no receive posted for a %s, and %s is %d. Post receives earlier, or use 7 to wait for ever."
-              .formatted(qp.peer(), oldest.kind, Attribute.RNR_RETRY, rnrRetry));
+          "%s %s for a %s, and %s is %d. %s 7 to wait for ever."
+              .formatted(
+                  qp.peer(),
+                  needsReceive
+                      ? "had no receive posted"
+                      : "was still waiting for its memory or storage",
+                  oldest.kind,
+                  Attribute.RNR_RETRY,
+                  rnrRetry,
+                  needsReceive ? "Post receives earlier, or use" : "Use"));
       return;
     }
     retries = 0; // The peer is alive, however long it stays busy.

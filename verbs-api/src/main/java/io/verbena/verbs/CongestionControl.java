@@ -57,7 +57,7 @@ public interface CongestionControl {
 
   /**
    * The state of one queue pair. It is called inside the device, by one thread at a time, and must
-   * not block or call a verb. An exception fails the device.
+   * not block or call a verb. An exception fails the queue pair.
    */
   interface Flow {
     /** A burst of packets has left. */
