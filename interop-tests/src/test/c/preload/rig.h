@@ -34,7 +34,7 @@
     }
 #define CASE(name) {#name, name}
 
-enum { GID = 1, BYTES = 1 << 18, DEPTH = 15, PATIENCE_MILLIS = 30000 };
+enum { GID = 1, BYTES = 1 << 18, DEPTH = 15, TIMEOUT = 14, PATIENCE_MILLIS = 30000 };
 enum {
     ALL_RIGHTS = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ |
                  IBV_ACCESS_REMOTE_ATOMIC
@@ -108,11 +108,11 @@ static inline struct ibv_ah_attr own_address(struct ibv_context *context) {
     return path;
 }
 
-static inline void connect_qp(struct ibv_qp *qp, uint32_t peer) {
+static inline void connect_over(struct ibv_qp *qp, uint32_t peer, struct ibv_ah_attr path, uint8_t timeout) {
     struct ibv_qp_attr attr = {
         .qp_state = IBV_QPS_INIT, .port_num = 1, .qp_access_flags = ALL_RIGHTS, .qkey = 1,
-        .path_mtu = IBV_MTU_1024, .dest_qp_num = peer, .ah_attr = own_address(qp->context),
-        .max_dest_rd_atomic = 4, .max_rd_atomic = 4, .min_rnr_timer = 1, .timeout = 14,
+        .path_mtu = IBV_MTU_1024, .dest_qp_num = peer, .ah_attr = path,
+        .max_dest_rd_atomic = 4, .max_rd_atomic = 4, .min_rnr_timer = 1, .timeout = timeout,
         .retry_cnt = 7, .rnr_retry = 7};
     bool rc = qp->qp_type == IBV_QPT_RC, ud = qp->qp_type == IBV_QPT_UD;
     int init = IBV_QP_PKEY_INDEX | IBV_QP_PORT | (ud ? IBV_QP_QKEY : IBV_QP_ACCESS_FLAGS);
@@ -125,6 +125,10 @@ static inline void connect_qp(struct ibv_qp *qp, uint32_t peer) {
     CHECK(ibv_modify_qp(qp, &attr, IBV_QP_STATE | rtr) == 0);
     attr.qp_state = IBV_QPS_RTS;
     CHECK(ibv_modify_qp(qp, &attr, IBV_QP_STATE | rts) == 0);
+}
+
+static inline void connect_qp(struct ibv_qp *qp, uint32_t peer) {
+    connect_over(qp, peer, own_address(qp->context), TIMEOUT);
 }
 
 static inline void connect_pair(struct ibv_qp *a, struct ibv_qp *b) {
@@ -208,6 +212,18 @@ static inline void check_new_device_works(void) {
     check_works(&rig);
     take_down(&rig);
     CHECK(ibv_close_device(rig.context) == 0);
+}
+
+/* Returns when a WRITE that nobody answers has used up its retries. It ends the rig's connection. */
+static inline void outlast_retries(struct rig *rig) {
+    connect_pair(rig->a, rig->b);
+    move(rig->b, IBV_QPS_RESET);
+    CHECK(write_with(rig, rig->from, rig->to) == IBV_WC_RETRY_EXC_ERR);
+}
+
+static inline bool is_all(const void *memory, size_t length, char value) {
+    const char *bytes = memory;
+    return bytes[0] == value && memcmp(bytes, bytes + 1, length - 1) == 0;
 }
 
 /* Asks both poll and epoll, which must agree. */

@@ -79,7 +79,7 @@ class DaemonTest {
   @CsvSource({
     "verbena stop, local catastrophic error",
     "kill -TERM $daemon, local catastrophic error",
-    "kill -KILL $daemon, no event"
+    "kill -KILL $daemon, local catastrophic error"
   })
   void itsProgramsLearnOfItsEndAndCanStartAnother(String end, String event, Sandbox host) {
     Sandbox.Script program = ready(host, "verbena run actor lose_the_daemon");

@@ -23,11 +23,24 @@ public final class Sandbox implements AutoCloseable {
 
   /** The command and the programs, where any user can run them. */
   static final class InstalledPrograms implements AutoCloseable {
+    private static final List<String> PROGRAMS =
+        List.of(
+            "actor",
+            "connections",
+            "events",
+            "keys",
+            "limits",
+            "memory",
+            "network",
+            "pages",
+            "processes",
+            "wild");
+
     private final WorldReadableDirectory files = new WorldReadableDirectory();
 
     InstalledPrograms() throws IOException {
       Checkout.install(files);
-      for (String name : List.of("actor", "connections", "events", "memory", "processes", "wild")) {
+      for (String name : PROGRAMS) {
         Path source = Checkout.MODULE.resolve("src/test/c/preload/" + name + ".c");
         String program = files.directory().resolve(name).toString();
         ChildProcess.run(
@@ -130,7 +143,11 @@ public final class Sandbox implements AutoCloseable {
 
   /** Starts a script as nobody. */
   public Script start(String script) {
-    return new Script(launch(Namespace.NOBODY, script));
+    return startAs(Namespace.NOBODY, script);
+  }
+
+  public Script startAs(int user, String script) {
+    return new Script(launch(user, script));
   }
 
   /** Runs a script as nobody. */
