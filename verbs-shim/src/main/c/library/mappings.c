@@ -64,10 +64,14 @@ HOOK(void *, mremap, (void *old, size_t old_length, size_t length, int flags, ..
     return mapped(start, length, regions);
 }
 
-/* The mapping stays, and so do its keys, but the daemon must not take its pages to be resident. */
+/* The mapping stays, and so do its keys, but the daemon must not take its pages to be resident: a copy
+ * that waited for a userfaultfd would hold up the hooks of the thread that serves it. */
 HOOK(int, madvise, (void *start, size_t length, int advice)) {
+    bool discards = advice == MADV_DONTNEED || advice == MADV_REMOVE;
+    struct pending_unmapping pending =
+        discards ? begin_unmapping((uintptr_t)start, page_up((uintptr_t)start + length), NO_REGIONS) : NO_UNMAPPING;
     int result = CALL(int, madvise, SYS_madvise, start, length, advice);
-    if (advice == MADV_DONTNEED || advice == MADV_REMOVE) mapped(start, length, NO_REGIONS);
+    end_pages(pending, true);
     return result;
 }
 
