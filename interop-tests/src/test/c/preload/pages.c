@@ -18,7 +18,7 @@ static int withhold(struct ibv_mr *mr) {
 static void serve(int faults, struct ibv_mr *mr) {
     char *pages = memset(map_memory(PROT_READ | PROT_WRITE), SERVED, BYTES);
     struct uffdio_copy copy = {.dst = (uintptr_t)mr->addr, .src = (uintptr_t)pages, .len = BYTES};
-    CHECK(ioctl(faults, UFFDIO_COPY, &copy) == 0);
+    CHECK(ioctl(faults, UFFDIO_COPY, &copy) == 0 && munmap(pages, BYTES) == 0);
 }
 
 /* It takes twice as long as the usual retries last. */
@@ -102,5 +102,23 @@ static void atomic_result(void) {
     check_added_once(run_withheld(IBV_WR_ATOMIC_FETCH_AND_ADD, true), OTHER);
 }
 
+/* The thread that discards the pages also serves them, so it must not be made to wait for a copy. */
+static void discarding_under_a_stream_of_writes(void) {
+    struct rig rig = new_rig();
+    int faults = withhold(rig.to);
+    memset(rig.from->addr, OTHER, BYTES);
+    serve(faults, rig.to);
+    alarm(2 * PATIENCE_MILLIS / 1000);
+    for (int round = 0; round < 20; round++) {
+        for (int i = 0; i < DEPTH; i++)
+            CHECK(post(rig.a, IBV_WR_RDMA_WRITE, part_of(rig.from, BYTES), rig.to, IBV_SEND_SIGNALED) == 0);
+        for (int i = 0; i < DEPTH; i++) {
+            CHECK(next_completion(rig.cq).status == IBV_WC_SUCCESS);
+            CHECK(madvise(rig.to->addr, BYTES, MADV_DONTNEED) == 0);
+            serve(faults, rig.to);
+        }
+    }
+}
+
 CASES(CASE(write_target), CASE(send_target), CASE(local_source), CASE(read_source), CASE(read_sink),
-      CASE(atomic_target), CASE(atomic_result))
+      CASE(atomic_target), CASE(atomic_result), CASE(discarding_under_a_stream_of_writes))

@@ -80,6 +80,7 @@ class RegisteredMemoryTest {
         "read_source",
         "read_sink",
         "atomic_result",
-        "local_source");
+        "local_source",
+        "discarding_under_a_stream_of_writes");
   }
 }
