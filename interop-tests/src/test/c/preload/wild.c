@@ -125,9 +125,11 @@ struct ring {
     uint32_t slot_bytes, slots;
 };
 
-/* Each ring starts on a page of the device file, with its shape. */
+/* Each ring starts on a page of the device file, with its shape. They fill it from its end, so the
+ * newest is found first. */
 static int find_rings(struct ibv_context *context, struct ring *rings, size_t bytes) {
-    char *file = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, context->cmd_fd, 0);
+    off_t end = lseek(context->cmd_fd, 0, SEEK_END);
+    char *file = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, context->cmd_fd, end - bytes);
     int count = 0;
     CHECK(file != MAP_FAILED);
     for (size_t at = PAGE; at < bytes; at += PAGE) {
@@ -208,7 +210,7 @@ static void ring_contents(void) {
         for (int round = 0; round < 100; round++) {
             connect_pair(rig.a, rig.b);
             for (int turn = 0; turn < 3; turn++) {
-                for (int i = 5; i < count; i++) scribble(&rings[i], &rig, rig.b->qp_num, window->rkey);
+                for (int i = 0; i < 5; i++) scribble(&rings[i], &rig, rig.b->qp_num, window->rkey);
                 ring_doorbell(rig.a);
                 ring_doorbell(rig.b);
                 CHECK(ibv_dealloc_pd(ibv_alloc_pd(rig.context)) == 0);
