@@ -85,7 +85,8 @@ final class SourceSocketPool implements HostQueues {
       sweep.startIn(IDLE_NANOS);
     }
     int port = route.sourcePort();
-    for (int tries = 0; tries < BIND_TRIES; tries++, port = SourcePorts.after(port)) {
+    // A connection that searches holds a run of successive ports, so the tries must leave that run.
+    for (int tries = 0; tries < BIND_TRIES; tries++, port = SourcePorts.after(port + 1)) {
       UdpSocket socket = senders[key.gidIndex].openSource(port);
       if (socket != null) {
         count++;
