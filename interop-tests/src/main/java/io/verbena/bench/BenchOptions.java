@@ -26,7 +26,7 @@ record BenchOptions(
       usage: interop-tests/bench [--rows NAME,...] [--rounds N] [--seconds S] [--io MODE]
                                  [--plot FILE] [--table FILE]
              interop-tests/bench --against CHECKOUT|COMMIT [--rows NAME,...] [--rounds N] [--seconds S] [--io MODE]
-             interop-tests/bench --soak [--minutes M]
+             interop-tests/bench --soak [--minutes M] [--seed N]
         --rows     any of %s; default: all
         --rounds   runs of each program; default: 5
         --seconds  measured in each run; default: 3
@@ -34,8 +34,9 @@ record BenchOptions(
         --plot     where to draw the ratios to the peers, as SVG
         --table    where to write the figures without their targets, as Markdown
         --against  another build, as the peer of each row; default rows: %s
-        --soak     verified data, loss and connection churn, in place of the rows
-        --minutes  of the soak; default: 30"""
+        --soak     verified data beside loss and misbehaving programs, in place of the rows
+        --minutes  of the soak; default: 30
+        --seed     of the soak's choices; default: 1"""
           .formatted(BenchRows.names(), OtherBuildTrial.USUAL_ROWS);
 
   /**
@@ -52,6 +53,7 @@ record BenchOptions(
     Optional<Path> plot = Optional.empty();
     Optional<Path> table = Optional.empty();
     int minutes = 30;
+    int seed = 1;
     for (Iterator<String> rest =
             arguments.stream().filter(word -> !word.equals("--soak")).iterator();
         rest.hasNext(); ) {
@@ -65,6 +67,7 @@ record BenchOptions(
         case "--rounds" -> rounds = count(option, value);
         case "--seconds" -> seconds = count(option, value);
         case "--minutes" -> minutes = count(option, value);
+        case "--seed" -> seed = count(option, value);
         case "--io" ->
             io = Optional.of(check(option, value, "io_uring|epoll|nio", "io_uring, epoll or nio"));
         case "--plot" -> plot = Optional.of(writable(option, value));
@@ -81,10 +84,13 @@ record BenchOptions(
     }
     if (arguments.contains("--soak")) {
       return new BenchOptions(
-          NetworkConditionRows.soak(minutes), 1, 60 * minutes, io, plot, table, OWN_LAUNCHER);
+          IsolationRows.soak(minutes, seed), 1, 60 * minutes, io, plot, table, OWN_LAUNCHER);
     }
     if (arguments.contains("--minutes")) {
       throw new IllegalArgumentException("--minutes is for --soak: rows take --seconds.");
+    }
+    if (arguments.contains("--seed")) {
+      throw new IllegalArgumentException("--seed is for --soak: rows choose nothing at random.");
     }
     return new BenchOptions(rows, rounds, seconds, io, plot, table, OWN_LAUNCHER);
   }

@@ -5,6 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.concurrent.TimeUnit;
 
 /** A running program. Its output goes to a file, so that reading it takes no core from it. */
@@ -51,6 +52,17 @@ final class BenchProcess implements AutoCloseable {
     } catch (IOException | InterruptedException e) {
       close();
       throw e;
+    }
+  }
+
+  /** Returns the exit status, once the process has ended. */
+  OptionalInt status() {
+    return process.isAlive() ? OptionalInt.empty() : OptionalInt.of(process.exitValue());
+  }
+
+  void requireRunning() throws IOException {
+    if (!process.isAlive()) {
+      throw failure("ended early, with status " + process.exitValue());
     }
   }
 

@@ -78,6 +78,7 @@ final class BenchRows {
     rows.add(alone("idle", "idle listener", "% of a core", idle, UNDER.of(1)));
     rows.addAll(scale());
     rows.addAll(served());
+    rows.addAll(IsolationRows.all());
     rows.addAll(FabricRows.against(field(WRITE, "gbit_per_s")));
     rows.add(observed("metrics", false, 0.98));
     rows.add(observed("record", true, 0.85));

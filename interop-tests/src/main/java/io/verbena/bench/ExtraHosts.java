@@ -14,15 +14,20 @@ record ExtraHosts(BenchProcess keeper, PinnedHosts hosts) implements AutoCloseab
   /** Makes the hosts with these options of {@code two-hosts}. */
   static ExtraHosts beside(PinnedHosts usual, String path)
       throws IOException, InterruptedException {
-    List<String> command = new ArrayList<>(List.of(BenchPrograms.tool("two-hosts")));
-    command.addAll(List.of(path.split(" ")));
-    // The hosts last until their standard input closes.
-    command.addAll(List.of("sh", "-c", "echo \"|$A|$B|$B_IP|ready\"; read -r _"));
-    BenchProcess keeper = new BenchProcess(command).ready("|ready");
+    BenchProcess keeper = keep(path, "$A|$B|$B_IP");
     String[] words = keeper.output().split("\\|", -1);
     return new ExtraHosts(
         keeper,
         new PinnedHosts(words[1], usual.clientCore(), words[2], usual.serverCore(), words[3]));
+  }
+
+  /** Returns the process that keeps new hosts, once it has printed the variables between bars. */
+  static BenchProcess keep(String path, String variables) throws IOException, InterruptedException {
+    List<String> command = new ArrayList<>(List.of(BenchPrograms.tool("two-hosts")));
+    command.addAll(List.of(path.split(" ")));
+    // The hosts last until their standard input closes.
+    command.addAll(List.of("sh", "-c", "echo \"|" + variables + "|ready\"; read -r _"));
+    return new BenchProcess(command).ready("|ready");
   }
 
   @Override

@@ -48,23 +48,6 @@ final class NetworkConditionRows {
     return rows;
   }
 
-  static List<BenchRow> soak(int minutes) {
-    BenchTrial soak = new CustomLinkTrial(new SoakTrial(minutes), "--loss 1");
-    List<BenchRow> rows = new ArrayList<>();
-    rows.add(alone("soak", "soak: verified", "GiB", field(soak, "gibibytes"), BenchTarget.NONE));
-    rows.add(alone("soak", "soak: connections", "", field(soak, "connections"), BenchTarget.NONE));
-    Figure resent = field(soak, "resent_percent");
-    rows.add(alone("soak", "soak: packets sent again", "%", resent, AT_LEAST.of(0.5)));
-    for (String end : List.of("client", "server")) {
-      for (String kind : List.of("heap", "native")) {
-        String title = "soak: growth of the %s's %s memory".formatted(end, kind);
-        BenchTarget flat = UNDER.of(kind.equals("heap") ? 4 : 32);
-        rows.add(alone("soak", title, "MiB", field(soak, end + "_" + kind + "_mib"), flat));
-      }
-    }
-    return rows;
-  }
-
   private static BenchRow onPath(String name, String what, String path, BenchTarget target) {
     return versus(
         name,

@@ -78,6 +78,11 @@ final class OutputParser {
     return Long.parseLong(times.group(1)) + Long.parseLong(times.group(2));
   }
 
+  /** Reads the resident memory from /proc/PID/status, which has none for a zombie. */
+  static double residentMebibytes(String status) {
+    return Double.parseDouble(find(status, "VmRSS:\\s*(\\d+) kB").group(1)) / 1024;
+  }
+
   /** Reads the cores that a process may use from /proc/PID/status. */
   static List<Integer> allowedCores(String status) {
     return Pattern.compile("(\\d+)(?:-(\\d+))?")

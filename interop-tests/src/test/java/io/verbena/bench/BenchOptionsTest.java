@@ -37,6 +37,21 @@ class BenchOptionsTest {
   }
 
   @Test
+  void theRowsAboutIsolationShareOneTrial() {
+    assertThat(parse("--rows bystander,register,many-busy,cubic").rows())
+        .flatExtracting(BenchRow::figures)
+        .extracting(BenchRow.Figure::trial)
+        .containsOnly(new IsolationTrial());
+  }
+
+  @Test
+  void minutesAndSeedReachTheSoak() {
+    assertThat(parse("--soak --minutes 2 --seed 7").rows())
+        .extracting(row -> row.verbena().trial())
+        .containsOnly(new SoakTrial(2, 7));
+  }
+
+  @Test
   void secondsAndIoModeReachVerbena() {
     BenchOptions options = parse("--seconds 7 --io nio");
     ClientServerTrial trial = BenchPrograms.verbena("write");
@@ -79,6 +94,7 @@ class BenchOptionsTest {
           --seconds   | --seconds is ''
           --io select | --io is 'select'
           --minutes 3 | is for --soak
+          --seed 3    | --seed is for --soak
           --plot /no/such/file | --plot is '/no/such/file'
           --against   | --against is ''
           --against /old --rows scale | 'scale' can run only this checkout's build

@@ -27,6 +27,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * A program whose connections come and go and move verified data, for a long time. The soak fails
@@ -40,6 +41,11 @@ import java.util.concurrent.atomic.AtomicLong;
  */
 public final class ConnectionSoak {
   private static final int PORT = 7471;
+
+  /** The daemons of {@code verbena run} have the usual port on the same hosts. */
+  private static final int UDP_PORT = 14791;
+
+  private static final Duration GAP = Duration.ofMillis(200);
   private static final int WORKERS = 8;
   private static final int LOG_MOST_BYTES = 20;
   private static final int MOST_BYTES = 1 << LOG_MOST_BYTES;
@@ -60,7 +66,9 @@ public final class ConnectionSoak {
     Thread.setDefaultUncaughtExceptionHandler(ConnectionSoak::fail);
     Duration length = Duration.ofSeconds(Long.parseLong(arguments[0]));
     boolean client = arguments.length > 2;
-    Device device = Device.open(new DeviceOptions().address(InetAddress.ofLiteral(arguments[1])));
+    Device device =
+        Device.open(
+            new DeviceOptions().address(InetAddress.ofLiteral(arguments[1])).udpPort(UDP_PORT));
     ConnectionSoak soak = new ConnectionSoak(device, length);
     List<Thread> workers = new ArrayList<>();
     if (client) {
@@ -154,9 +162,9 @@ public final class ConnectionSoak {
     }
   }
 
-  /** A full collection stops an end for longer than the default timeouts cover. */
+  /** Connecting has to outlast a pause of the peer, as a default connection does. */
   private static ConnectOptions options() {
-    return new ConnectOptions().ackTimeout(17).timeout(Duration.ofSeconds(30));
+    return new ConnectOptions().udpPort(UDP_PORT).timeout(Duration.ofSeconds(30));
   }
 
   private void churn(InetSocketAddress server, SplittableRandom random) throws IOException {
@@ -202,6 +210,7 @@ public final class ConnectionSoak {
         throw new IOException("An atomic was lost, or executed twice.");
       }
       bytes.addAndGet(length);
+      LockSupport.parkNanos(GAP.toNanos());
     }
   }
 }
