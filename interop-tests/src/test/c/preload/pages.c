@@ -5,7 +5,7 @@
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 
-enum { LENGTH = 20000, SERVED = 0x22, OTHER = 0x33, ADDED = 5, LONG_TIMEOUT = 21 };
+enum { LENGTH = 20000, SERVED = 0x22, OTHER = 0x33, ADDED = 5 };
 
 static int withhold(struct ibv_mr *mr) {
     int faults = syscall(SYS_userfaultfd, O_NONBLOCK);
@@ -39,12 +39,7 @@ static void check_another_program_works(void) {
 static struct rig run_withheld(enum ibv_wr_opcode opcode, bool local) {
     struct rig rig = new_rig();
     struct ibv_mr *withheld = local ? rig.from : rig.to;
-    if (opcode == IBV_WR_RDMA_READ && !local) {
-        /* No RNR NAK follows a READ that was accepted, so it waits within its own timeout. */
-        move(rig.a, IBV_QPS_RESET);
-        connect_over(rig.a, rig.b->qp_num, own_address(rig.context), LONG_TIMEOUT);
-    }
-    check_works(&rig);
+        check_works(&rig);
     memset(rig.from->addr, OTHER, BYTES);
     memset(rig.to->addr, OTHER, BYTES);
     int faults = withhold(withheld);

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param domain the protection domain, compared by identity
  * @param address the address by which requests name byte {@code start} of {@code memory}
  * @param window the window, if this is a binding of one
- * @param owner the only principal that may use it, if there is one
+ * @param owner the only accessor that may use it, if there is one
  */
 public record KeyedRegion(
     int key,

@@ -5,7 +5,7 @@ import java.util.List;
 
 /**
  * On whose behalf memory is touched: a queue pair, or a shared receive queue. Type 2 windows open
- * only to the principal that bound them, so each has an instance of its own.
+ * only to the accessor that bound them, so each has an instance of its own.
  */
 public final class MemoryAccessor {
   final Object domain;
@@ -13,7 +13,7 @@ public final class MemoryAccessor {
   /** The type 2 windows that it has bound. {@link MemoryKeyTable} guards the list. */
   final List<WindowState> windows = new ArrayList<>();
 
-  /** Makes a principal of a protection domain, which is compared by identity. */
+  /** Makes an accessor of a protection domain, which is compared by identity. */
   public MemoryAccessor(Object domain) {
     this.domain = domain;
   }

@@ -27,7 +27,7 @@ final class Responder {
   private static final long RECEIVE_WAIT_NANOS = 2_000_000;
 
   /** A request that is not ready gets RNR NAKs once its requester has sent it again so often. */
-  private static final int SILENT_RETRIES = 3;
+  private static final int SILENT_RETRIES = 5;
 
   /** Repeats that come closer together than this left before the answer to the first was due. */
   private static final long REPEAT_NANOS = 4_000_000;
@@ -63,6 +63,11 @@ final class Responder {
   private boolean stalled;
 
   private int stalledRetries;
+
+  /**
+   * The PSN of a repeated request that is owed an RNR NAK since a READ is being paged in, or -1.
+   */
+  private int pagingPsn = -1;
 
   // The times that the peer has shown, with no new request between, that it hears nothing.
   private int repeats;
@@ -133,30 +138,42 @@ final class Responder {
       counters.increment(Counter.DROPPED_WRONG_STATE);
     } else {
       enableSelectiveRepeat();
-      onRepeat();
+      if (!responses.isPaging()) {
+        onRepeat();
+      }
       reporter.answer(number);
       wake.run();
       executeHeld(); // If the first has no receive, the RNR NAK may have been lost.
     }
   }
 
-  /** A peer that keeps asking does not get our answers, so they try another path. */
-  private void onRepeat() {
+  /**
+   * A peer that keeps asking does not get our answers, so they try another path. Returns whether
+   * this is a new round of asking.
+   */
+  private boolean onRepeat() {
     long now = qp.engine().timers().now();
-    if (now - lastRepeatNanos >= REPEAT_NANOS && !stalled) {
-      lastRepeatNanos = now;
-      if (++repeats > 2) {
-        qp.peer().route().changeSourcePort();
-      }
+    if (now - lastRepeatNanos < REPEAT_NANOS || stalled) {
+      return false;
     }
+    lastRepeatNanos = now;
+    if (++repeats > 2 && !responses.isPaging()) {
+      qp.peer().route().changeSourcePort();
+    }
+    return true;
   }
 
   /** A duplicate is answered and never executed. */
   private void onDuplicate(Packet packet) {
     counters.increment(Counter.DUPLICATE_REQUESTS);
-    onRepeat();
+    boolean newRound = onRepeat();
     Operation.Kind kind = packet.operation().kind();
-    if (kind == Operation.Kind.SEND || kind == Operation.Kind.WRITE) {
+    if (responses.isPaging()) {
+      if (newRound && repeats >= SILENT_RETRIES) {
+        pagingPsn = packet.bth().psn();
+        wake.run();
+      }
+    } else if (kind == Operation.Kind.SEND || kind == Operation.Kind.WRITE) {
       ackSender.ack();
     } else if (responses.replay(packet, selective)) {
       wake.run();
@@ -351,6 +368,12 @@ final class Responder {
     ResponderResources.Failure failure = responses.takeFailure();
     if (failure != null) {
       onReadFailure(out, failure);
+    }
+    if (pagingPsn >= 0 && out.hasRoom()) {
+      int syndrome = AethSyndrome.rnrNak(qp.attributes().get(Attribute.MIN_RNR_TIMER));
+      qp.peer().add(out, Operation.ACKNOWLEDGE, 0, 0, pagingPsn).aeth().set(syndrome, msn);
+      counters.increment(Counter.RNR_NAKS_SENT);
+      pagingPsn = -1;
     }
     if (responses.isPending()) {
       return mayGoOn;

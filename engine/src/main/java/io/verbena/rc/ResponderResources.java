@@ -36,6 +36,7 @@ final class ResponderResources {
   /** With selective repeat, the parts of entries that were asked for again. */
   private final EntryRing<ReadAtomicResponse> replays = new EntryRing<>(0, ReadAtomicResponse::new);
 
+  private boolean paging;
   private int limit;
   private long added;
   private long retransmitted;
@@ -156,8 +157,8 @@ final class ResponderResources {
    * the rest has to wait for the pacer, the link or its pages.
    */
   boolean transmit(OutboundBatch out) {
-    if (!isPending()) {
-      return true;
+    if (!isPending() || paging) {
+      return !paging;
     }
     long rate = congestion.bytesPerSecond();
     int left = pacer.allowance(rate);
@@ -172,7 +173,6 @@ final class ResponderResources {
       return false;
     }
     int start = out.position();
-    boolean paging = false;
     for (ReadAtomicResponse entry = next();
         entry != null && left > 0 && out.hasRoom();
         entry = next()) {
@@ -181,7 +181,7 @@ final class ResponderResources {
         paging = qp.engine().dma().isAbsent();
         if (paging) {
           entry.next = from;
-          qp.engine().dma().whenPresent(wake);
+          qp.engine().dma().whenPresent(this::onPresent);
           break;
         }
         RejectedRequest why =
@@ -202,6 +202,16 @@ final class ResponderResources {
     congestion.path.onDelivered(out.position() - start); // Nothing acknowledges a response.
     congestion.flow().onSent();
     return !paging;
+  }
+
+  private void onPresent() {
+    paging = false;
+    wake.run();
+  }
+
+  /** Whether the next response waits for its pages. */
+  boolean isPaging() {
+    return paging;
   }
 
   @Nullable Failure takeFailure() {

@@ -70,14 +70,14 @@ final class Relay implements AutoCloseable {
       ByteBuffer bytes = ByteBuffer.allocate(Packet.MAX_LENGTH);
       InetSocketAddress from = (InetSocketAddress) packets.receive(bytes);
       int length = bytes.position();
-      path(from.getAddress(), own);
+      path(from.getAddress(), from.getPort(), own);
       boolean sound = icrc.verify(bytes.clear(), 0, length, 0) != UdpIcrc.WRONG;
       Packet packet = new Packet();
       if (packet.parse(bytes, 0, length) == null) {
         tamper.accept(packet);
       }
       InetAddress to = from.getAddress().equals(tester) ? device : tester;
-      path(own, to);
+      path(own, ROCE_V2_PORT, to);
       if (sound || mendsIcrcs) {
         icrc.seal(bytes, 0, length, 0);
       }
@@ -85,10 +85,10 @@ final class Relay implements AutoCloseable {
     }
   }
 
-  private void path(InetAddress from, InetAddress to) {
+  private void path(InetAddress from, int port, InetAddress to) {
     Gid source = Gid.of(from);
     Gid target = Gid.of(to);
-    icrc.path(source.high(), source.low(), ROCE_V2_PORT, target.high(), target.low(), ROCE_V2_PORT);
+    icrc.path(source.high(), source.low(), port, target.high(), target.low(), ROCE_V2_PORT);
   }
 
   @Override

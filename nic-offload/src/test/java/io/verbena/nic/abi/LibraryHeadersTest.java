@@ -36,6 +36,7 @@ class LibraryHeadersTest {
       #include <stddef.h>
       #include <stdio.h>
       #include <sys/eventfd.h>
+      #include <sys/resource.h>
       """;
 
   @TempDir private Path directory;

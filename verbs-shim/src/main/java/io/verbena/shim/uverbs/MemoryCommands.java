@@ -188,7 +188,7 @@ final class MemoryCommands {
   }
 
   /** Keeps every key from reaching the program, though the objects are still to be destroyed. */
-  void closeMemory() {
+  void closeRegions() {
     regions.all().forEach(region -> region.memory.close());
   }
 

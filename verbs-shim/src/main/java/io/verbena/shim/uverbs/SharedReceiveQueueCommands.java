@@ -45,7 +45,7 @@ final class SharedReceiveQueueCommands {
   }
 
   LibraryReply create(StructValue command) {
-    SoftProtectionDomain domain = context.domains.named(command);
+    SoftProtectionDomain domain = context.memory.named(command);
     int handle = queues.add(_ -> create(domain, command));
     RxeReceiveQueue ring = queues.get(handle).ring;
     return LibraryReply.of(

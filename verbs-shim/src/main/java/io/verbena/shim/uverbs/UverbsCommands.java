@@ -40,27 +40,24 @@ final class UverbsCommands {
         "query_port",
         UverbsAbi.QUERY_PORT,
         (c, in, _) -> LibraryReply.of(DeviceQueries.port(c.adapter, in)));
-    all.add(3, "alloc_pd", UverbsAbi.ALLOC_PD, (c, _, _) -> c.domains.allocate());
+    all.add(3, "alloc_pd", UverbsAbi.ALLOC_PD, (c, _, _) -> c.memory.allocate());
     all.act(
-        4,
-        "dealloc_pd",
-        UverbsAbi.DEALLOC_PD,
-        (c, in) -> c.domains.deallocate(in.get("pd_handle")));
-    all.add(5, "create_ah", UverbsAbi.CREATE_AH, (c, in, _) -> c.domains.createAddress(in));
+        4, "dealloc_pd", UverbsAbi.DEALLOC_PD, (c, in) -> c.memory.deallocate(in.get("pd_handle")));
+    all.add(5, "create_ah", UverbsAbi.CREATE_AH, (c, in, _) -> c.memory.createAddress(in));
     all.act(
         8,
         "destroy_ah",
         UverbsAbi.DESTROY_AH,
-        (c, in) -> c.domains.destroyAddress(in.get("ah_handle")));
-    all.add(9, "reg_mr", UverbsAbi.REG_MR, (c, in, by) -> c.domains.register(in, by));
+        (c, in) -> c.memory.destroyAddress(in.get("ah_handle")));
+    all.add(9, "reg_mr", UverbsAbi.REG_MR, (c, in, by) -> c.memory.register(in, by));
     all.act(
-        13, "dereg_mr", UverbsAbi.DEREG_MR, (c, in) -> c.domains.deregister(in.get("mr_handle")));
-    all.add(14, "alloc_mw", UverbsAbi.ALLOC_MW, (c, in, _) -> c.domains.allocateWindow(in));
+        13, "dereg_mr", UverbsAbi.DEREG_MR, (c, in) -> c.memory.deregister(in.get("mr_handle")));
+    all.add(14, "alloc_mw", UverbsAbi.ALLOC_MW, (c, in, _) -> c.memory.allocateWindow(in));
     all.act(
         16,
         "dealloc_mw",
         UverbsAbi.DEALLOC_MW,
-        (c, in) -> c.domains.deallocateWindow(in.get("mw_handle")));
+        (c, in) -> c.memory.deallocateWindow(in.get("mw_handle")));
     all.add(
         17,
         "create_comp_channel",

@@ -46,7 +46,7 @@ public final class UverbsContext implements DeviceFile {
   final HeapBudget.Account heap;
   final ContextMemoryFile file;
   final ControlPage control;
-  final MemoryCommands domains;
+  final MemoryCommands memory;
   final CompletionQueueCommands completionQueues;
   final SharedReceiveQueueCommands sharedQueues;
   final QueuePairCommands queuePairs;
@@ -64,7 +64,7 @@ public final class UverbsContext implements DeviceFile {
     file = openFile(adapter.openFiles(), heap);
     control = new ControlPage(file, () -> onCompletion.accept(this));
     notes = new PendingExplanations(control::announceNotes);
-    domains = new MemoryCommands(adapter, heap);
+    memory = new MemoryCommands(adapter, heap);
     completionQueues = new CompletionQueueCommands(this);
     sharedQueues = new SharedReceiveQueueCommands(this);
     queuePairs = new QueuePairCommands(this);
@@ -176,13 +176,13 @@ public final class UverbsContext implements DeviceFile {
     if (events != null) {
       events.close();
     }
-    domains.closeMemory();
+    memory.closeRegions();
     destroySome(FIRST_DESTROYED);
   }
 
   private void destroySome(int most) {
     int left = sharedQueues.destroySome(queuePairs.destroySome(most));
-    if (domains.destroySome(completionQueues.destroySome(left)) == 0) {
+    if (memory.destroySome(completionQueues.destroySome(left)) == 0) {
       adapter
           .device()
           .timers()

@@ -55,7 +55,7 @@ final class UverbsQueuePair implements QpContext.Owner {
     this.context = context;
     this.handle = handle;
     QueuePairType type = typeOf(command.getInt("qp_type"));
-    SoftProtectionDomain domain = context.domains.named(command);
+    SoftProtectionDomain domain = context.memory.named(command);
     UverbsCompletionQueue sendCompletions =
         context.completionQueues.get(command.get("send_cq_handle"));
     UverbsCompletionQueue receiveCompletions =
@@ -89,7 +89,7 @@ final class UverbsQueuePair implements QpContext.Owner {
               sendDepth,
               sendEntries,
               inlineBytes,
-              context.domains.namesIn(domain));
+              context.memory.namesIn(domain));
       boolean signalAll = command.get("sq_sig_all") != 0;
       queuePair =
           domain.createQueuePair(
