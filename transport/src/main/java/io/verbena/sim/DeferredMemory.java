@@ -10,40 +10,52 @@ import java.util.ArrayDeque;
  */
 final class DeferredMemory implements Memory {
   private final Memory memory;
+  private final Runnable checkPresent;
   private final ArrayDeque<Runnable> queued = new ArrayDeque<>();
 
-  DeferredMemory(Memory memory) {
+  /** Makes a memory whose accesses first run {@code checkPresent}, which may throw. */
+  DeferredMemory(Memory memory, Runnable checkPresent) {
+    this.checkPresent = checkPresent;
     this.memory = memory;
   }
 
   @Override
   public void read(long offset, MemorySegment to, long toOffset, int length) {
+    checkPresent.run();
     queued.add(() -> memory.read(offset, to, toOffset, length));
   }
 
   @Override
   public void write(long offset, MemorySegment from, long fromOffset, int length) {
+    checkPresent.run();
     queued.add(() -> memory.write(offset, from, fromOffset, length));
   }
 
   @Override
   public void writeLast(long offset, MemorySegment from, long fromOffset, int length) {
+    checkPresent.run();
     queued.add(() -> memory.writeLast(offset, from, fromOffset, length));
   }
 
   @Override
   public long load(long offset, int width) {
-    return committed().load(offset, width);
+    return present().load(offset, width);
   }
 
   @Override
   public void store(long offset, int width, long value) {
-    committed().store(offset, width, value);
+    present().store(offset, width, value);
   }
 
   @Override
   public void flush(long offset, long length, boolean persistent) {
     committed().flush(offset, length, persistent);
+  }
+
+  private Memory present() {
+    Memory committed = committed();
+    checkPresent.run();
+    return committed;
   }
 
   private Memory committed() {
@@ -55,12 +67,12 @@ final class DeferredMemory implements Memory {
 
   @Override
   public long compareAndSwap(long offset, int width, long compare, long swap) {
-    return committed().compareAndSwap(offset, width, compare, swap);
+    return present().compareAndSwap(offset, width, compare, swap);
   }
 
   @Override
   public long fetchAndAdd(long offset, long add) {
-    return committed().fetchAndAdd(offset, add);
+    return present().fetchAndAdd(offset, add);
   }
 
   @Override

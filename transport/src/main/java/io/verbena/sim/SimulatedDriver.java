@@ -36,6 +36,8 @@ final class SimulatedDriver implements EngineDriver {
   private static final int SOCKET_PACKETS = 3600;
   private static final long OFFLOAD_NANOS = 50_000;
 
+  final PageFaults pageFaults = new PageFaults();
+
   private final Gid address;
   private final SimulatedLink link;
   private final CooperativeThreads threads;
@@ -190,7 +192,7 @@ final class SimulatedDriver implements EngineDriver {
 
   @Override
   public Memory memoryOf(MemorySegment segment) {
-    return new DeferredMemory(new SegmentMemory(segment));
+    return new DeferredMemory(new SegmentMemory(segment), () -> pageFaults.check(engine.timers()));
   }
 
   @Override

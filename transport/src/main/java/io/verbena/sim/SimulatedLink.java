@@ -82,7 +82,12 @@ final class SimulatedLink {
     requireNonNull(drivers.get(address)).pause(nanos);
   }
 
+  PageFaults pageFaults(Gid device) {
+    return requireNonNull(drivers.get(device)).pageFaults;
+  }
+
   void heal() {
+    drivers.values().forEach(driver -> driver.pageFaults.stop());
     partitions.clear();
     faults = faults.healed();
   }

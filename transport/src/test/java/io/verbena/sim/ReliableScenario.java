@@ -48,6 +48,7 @@ final class ReliableScenario {
   private final int reads;
   private final int timeout;
   private final long timeoutNanos;
+  private final boolean paged;
   private final WorkCompletion completion = WorkCompletion.create();
   private final Map<End, List<SharedReceiveQueue>> shared = new HashMap<>();
   private End a;
@@ -64,6 +65,7 @@ final class ReliableScenario {
     reads = random.nextInt(1, 6);
     timeout = random.nextInt(10, 13);
     timeoutNanos = 4096L << timeout;
+    paged = random.nextInt(4) == 0;
   }
 
   void run() throws Exception {
@@ -194,6 +196,9 @@ final class ReliableScenario {
 
   private void storm(boolean harsh) throws InterruptedException {
     world.unleash(harsh ? 0.4 : 0.03, timeoutNanos / 4);
+    if (paged) {
+      world.pageOut(harsh ? timeoutNanos / 4 : 12 * timeoutNanos);
+    }
     long start = network.now().toNanos();
     long end = start + (harsh ? 3 * timeoutNanos / 2 : 200 * timeoutNanos);
     long cut = harsh && random.nextBoolean() ? random.nextLong(start, end) : Long.MAX_VALUE;

@@ -108,6 +108,16 @@ final class World implements AutoCloseable {
             .reordering(chance(most), Duration.ofNanos(random.nextLong(longestHoldNanos))));
   }
 
+  /** Until the network is healed, both devices' memory is absent now and then. */
+  void pageOut(long longestNanos) {
+    for (Device device : List.of(near, far)) {
+      network
+          .link()
+          .pageFaults(device.port().gids().getFirst().gid())
+          .start(random.split(), chance(0.05), longestNanos);
+    }
+  }
+
   private double chance(double most) {
     return random.nextInt(4) == 0 ? 0 : random.nextDouble(most);
   }
