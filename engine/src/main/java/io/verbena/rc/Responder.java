@@ -153,7 +153,7 @@ final class Responder {
    */
   private boolean onRepeat() {
     long now = qp.engine().timers().now();
-    if (now - lastRepeatNanos < REPEAT_NANOS || stalled) {
+    if (now - lastRepeatNanos < REPEAT_NANOS || (stalled && !responses.isPaging())) {
       return false;
     }
     lastRepeatNanos = now;
