@@ -2,6 +2,7 @@ package io.verbena.rc;
 
 import static java.util.Objects.requireNonNull;
 
+import io.verbena.congestion.PeerBudget;
 import io.verbena.link.HostQueues;
 import io.verbena.link.OutboundBatch;
 import io.verbena.link.Route;
@@ -392,11 +393,13 @@ final class Requester {
 
   /** Time that a packet spends in this host, or behind this device's others, is no timeout. */
   private void onTimeout() {
-    if (heldBack && (inFlight.count() == 0 || inFlight.nextLost() != null)) {
-      return; // The timer starts again when the packet leaves.
-    }
-    if (lossDetector.budget().mayBeQueued(inFlight.oldestNumber(), retries.currentTimeoutNanos())) {
-      retries.watch(true);
+    PeerBudget budget = lossDetector.budget();
+    long nanos = retries.currentTimeoutNanos();
+    // Lost packets wait for room in the budget, which a silent peer never makes.
+    boolean repairWaits = inFlight.nextLost() != null && budget.hasAnsweredWithin(nanos);
+    if ((heldBack && (inFlight.count() == 0 || repairWaits))
+        || budget.mayBeQueued(inFlight.oldestNumber(), nanos)) {
+      retries.watch(acked < high);
       return;
     }
     Route route = qp.peer().route();

@@ -8,6 +8,7 @@ import io.verbena.verbs.Device;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.Mtu;
 import io.verbena.verbs.QueuePairOptions;
+import io.verbena.verbs.QueuePairState;
 import io.verbena.verbs.QueuePairStatus;
 import io.verbena.verbs.RemoteMemory;
 import io.verbena.verbs.SendRequest;
@@ -184,6 +185,26 @@ class CrowdedLinkTest {
       }
       // The standard allows up to four times the 537 ms that were asked for.
       assertThat(network.now().minus(start)).isLessThan(Duration.ofMillis(4 * 537));
+    }
+  }
+
+  @Test
+  void aPeerThatDiesWhileLostPacketsWaitForTheBudgetIsReported() throws Exception {
+    for (long seed = 0; seed < 40; seed++) {
+      try (SimulatedNetwork network = new SimulatedNetwork(seed)) {
+        List<Device> devices = List.of(network.addDevice(), network.addDevice());
+        List<Flow> flows = connect(devices, 1 + (int) seed % 3, REGION_BYTES);
+        network.sleep(Duration.ofMillis(1));
+        network.setFaults(new Faults().bottleneck(100_000_000, 24_000).loss(0.1));
+        flows.forEach(flow -> post(flow, SendRequest.Kind.WRITE, REGION_BYTES));
+        network.sleep(Duration.ofNanos(2_000_000 + 300_000 * seed));
+        network.partition(devices.getFirst(), devices.getLast());
+
+        network.sleep(Duration.ofMillis(4 * 537));
+        for (Flow flow : flows) {
+          assertThat(flow.sender.qp.state()).as("seed %d", seed).isEqualTo(QueuePairState.ERROR);
+        }
+      }
     }
   }
 }
