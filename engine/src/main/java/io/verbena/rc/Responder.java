@@ -239,7 +239,6 @@ final class Responder {
       onExecuted(inbound.packet());
     } else if (rejection.fault() == ResponderFault.NOT_READY) {
       stalled = true;
-      stalledRetries = 0;
       if (!held.put(expectedPsn, inbound)) {
         highestDropped = Math.max(highestDropped, expectedPsn);
       }
@@ -270,6 +269,7 @@ final class Responder {
 
   private void onExecuted(Packet packet) {
     repeats = 0;
+    stalledRetries = 0;
     Operation operation = packet.operation();
     boolean read = operation == Operation.READ_REQUEST;
     expectedPsn += read ? Psn.packets(packet.reth().dmaLength(), qp.peer().mtu()) : 1;

@@ -7,6 +7,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes a simulated device's memory absent for a while, at random. It is off until started. */
 final class PageFaults {
+  /** Waiters also run early, as they do when other pages of a program have come. */
+  private static final long RETRY_NANOS = 10_000_000;
+
   private @Nullable SplittableRandom random;
   private double chance;
   private long longestNanos;
@@ -35,7 +38,7 @@ final class PageFaults {
     }
     long left = presentNanos - timers.now();
     if (left > 0) {
-      throw new Memory.Absent(retry -> timers.create(retry).startIn(left));
+      throw new Memory.Absent(retry -> timers.create(retry).startIn(Math.min(left, RETRY_NANOS)));
     }
   }
 }
