@@ -2,7 +2,6 @@ package io.verbena.rc;
 
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.congestion.PeerBudget;
 import io.verbena.link.HostQueues;
 import io.verbena.link.OutboundBatch;
 import io.verbena.link.Route;
@@ -393,12 +392,10 @@ final class Requester {
 
   /** Time that a packet spends in this host, or behind this device's others, is no timeout. */
   private void onTimeout() {
-    PeerBudget budget = lossDetector.budget();
-    long nanos = retries.currentTimeoutNanos();
-    // Lost packets wait for room in the budget, which a silent peer never makes.
-    boolean repairWaits = inFlight.nextLost() != null && budget.hasAnsweredWithin(nanos);
-    if ((heldBack && (inFlight.count() == 0 || repairWaits))
-        || budget.mayBeQueued(inFlight.oldestNumber(), nanos)) {
+    if ((heldBack && inFlight.count() == 0)
+        || lossDetector
+            .budget()
+            .mayBeQueued(inFlight.oldestNumber(), retries.currentTimeoutNanos())) {
       retries.watch(acked < high);
       return;
     }
