@@ -33,6 +33,9 @@ final class RecordingTap implements Tap {
   private final String device;
   private final Gid[] ownAddresses;
 
+  /** The UDP port to which the device last sent from each of its source ports. */
+  private final char[] destinationPorts = new char[1 << 16];
+
   RecordingTap(PendingEntryPages backlog, boolean payloads, String device, List<Gid> ownAddresses) {
     this.backlog = backlog;
     this.payloads = payloads;
@@ -42,7 +45,9 @@ final class RecordingTap implements Tap {
 
   @Override
   public void packets(Train train) {
-    if (!train.sent() && isEcho(train)) {
+    if (train.sent()) {
+      destinationPorts[train.sourcePort()] = (char) train.destinationPort();
+    } else if (isEcho(train)) {
       return;
     }
     int packets = Math.ceilDiv(train.length(), Math.max(1, train.packetLength()));
@@ -66,7 +71,8 @@ final class RecordingTap implements Tap {
   private boolean isEcho(Train train) {
     for (Gid own : ownAddresses) {
       if (own.low() == train.sourceLow() && own.high() == train.sourceHigh()) {
-        return train.sourcePort() == train.destinationPort();
+        return train.sourcePort() == train.destinationPort()
+            || destinationPorts[train.sourcePort()] == train.destinationPort();
       }
     }
     return false;

@@ -4,8 +4,10 @@ import io.netty.util.NetUtil;
 import io.verbena.packet.capture.CapturedFrame;
 import io.verbena.packet.capture.DecodedFrame;
 import io.verbena.packet.capture.UdpDatagram;
+import io.verbena.packet.header.Bth;
 import io.verbena.packet.header.Encapsulation;
 import io.verbena.packet.header.Lrh;
+import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.SmpFields;
 import io.verbena.verbs.Gid;
 import java.nio.ByteBuffer;
@@ -14,7 +16,8 @@ import java.nio.ByteBuffer;
 public record PacketAddresses(String source, String destination) {
   private static final PacketAddresses UNKNOWN = new PacketAddresses("?", "?");
 
-  static PacketAddresses of(CapturedFrame frame, DecodedFrame.Announced decoded) {
+  static PacketAddresses of(
+      CapturedFrame frame, DecodedFrame.Announced decoded, DevicePorts ports) {
     ByteBuffer bytes = frame.bytes();
     int route = decoded.routeOffset();
     if (decoded.encapsulation() == Encapsulation.INFINIBAND) {
@@ -32,11 +35,15 @@ public record PacketAddresses(String source, String destination) {
             : ofGrh(bytes, route);
     // Two devices on one address differ only in their ports.
     UdpDatagram datagram = ends.source.equals(ends.destination) ? UdpDatagram.in(frame) : null;
-    return datagram == null
-        ? ends
-        : new PacketAddresses(
-            NetUtil.toSocketAddressString(ends.source, datagram.sourcePort()),
-            NetUtil.toSocketAddressString(ends.destination, datagram.destinationPort()));
+    if (datagram == null) {
+      return ends;
+    }
+    int bth = decoded.bthOffset();
+    boolean management =
+        bytes.limit() >= bth + Bth.LENGTH && (bytes.getInt(bth + 4) & 0xFFFFFF) <= Mad.GSI_QP;
+    return new PacketAddresses(
+        NetUtil.toSocketAddressString(ends.source, ports.ofSender(datagram, management)),
+        NetUtil.toSocketAddressString(ends.destination, datagram.destinationPort()));
   }
 
   private static String name(int lid) {
@@ -54,7 +61,6 @@ public record PacketAddresses(String source, String destination) {
     byte[] bytes = new byte[length];
     buffer.get(at, bytes);
     // An IPv4-mapped GID is shown as its IPv4 address.
-
     return bytes.length == 4
         ? NetUtil.bytesToIpAddress(bytes)
         : NetUtil.toAddressString(Gid.of(bytes).toAddress());

@@ -31,6 +31,7 @@ public final class TraceReader implements Closeable {
   private final IntPredicate udpPorts;
   private final ArrayDeque<TraceEvent> ready = new ArrayDeque<>();
   private final DuplicateCaptureDetector repeats = new DuplicateCaptureDetector();
+  private final DevicePorts devicePorts = new DevicePorts();
 
   private @Nullable String damage;
   private long packets;
@@ -100,7 +101,7 @@ public final class TraceReader implements Closeable {
       skipped++;
       return;
     }
-    PacketAddresses ends = PacketAddresses.of(frame, decoded);
+    PacketAddresses ends = PacketAddresses.of(frame, decoded, devicePorts);
 
     Packet packet = TracedPacket.packetOf(frame, decoded);
     ready.add(new TracedPacket(frame, decoded, ends, origin, isRepeat.test(decoded, ends), packet));

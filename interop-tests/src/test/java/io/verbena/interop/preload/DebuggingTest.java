@@ -87,6 +87,6 @@ class DebuggingTest {
   void traceFindsAPathThatIsTooNarrow(Sandbox host) {
     fault(host, NARROW);
     assertThat(explain(host, pingpong("-n 1 -s 2048 -m 2048")))
-        .contains("error: MTU mismatch", "2048 bytes");
+        .containsIgnoringWhitespaces("error: MTU mismatch", "2048 bytes");
   }
 }
