@@ -172,7 +172,8 @@ final class RetryTimers {
           : "It has never answered: check its address, QP number, PSN and state, and that no firewall or NAT is between.";
     }
     return hostAnswers
-        ? "It answered earlier, and its device still answers other queue pairs, so it has closed or failed."
+        ? "It answered earlier, and its device still answers other queue pairs, so it has closed or failed, or the path drops packets of %d bytes."
+            .formatted(peer.mtu())
         : "It answered earlier, so it has closed, failed or been paused, or the path is down or drops packets of %d bytes."
             .formatted(peer.mtu());
   }
