@@ -20,7 +20,7 @@ public final class Timely implements CongestionControl {
   private static final double SMOOTHING = 0.5;
 
   /** In packets a unit. */
-  private static final double STEP = 0.4;
+  private static final double STEP = 0.6;
 
   // Updates in a row with no queue, after which the increase is hyperactive, and the limit ends.
   private static final int HYPER = 5;
