@@ -39,8 +39,8 @@ class AbsentPagesTest {
 
       RemoteMemory remote = target.region.remote();
       for (int index = 0; index < kinds.length(); index++) {
-        var request = sender.request(index * BYTES, BYTES);
-        long address = remote.address() + index * BYTES;
+        var request = sender.request((long) index * BYTES, BYTES);
+        long address = remote.address() + (long) index * BYTES;
         sender.qp.postSend(
             kinds.charAt(index) == 'R'
                 ? request.read(address, remote.rkey())
