@@ -10,7 +10,11 @@ module io.verbena.transport {
   requires io.verbena.loop;
   requires jdk.net;
 
+  exports io.verbena.host to
+      io.verbena.shim;
   exports io.verbena.metrics;
+  exports io.verbena.reuseport to
+      io.verbena.shim;
   exports io.verbena.sim;
   exports io.verbena.udp to
       io.verbena.shim;

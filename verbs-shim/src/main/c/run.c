@@ -24,13 +24,15 @@ enum { USAGE = 2, CANNOT_RUN = 126, NOT_FOUND = 127 };
 
 static const char RUN_HELP[] =
     "Usage: verbena run [OPTIONS] [--] PROGRAM [ARGUMENTS...]\n"
-    "Runs a program, and its children, with the RDMA device rxe0.\n";
+    "Runs a program, and its children, with an RDMA device for each network interface.\n";
 static const char ENV_HELP[] =
     "Usage: eval \"$(verbena env [OPTIONS])\"\n"
-    "Gives every program that a shell starts the RDMA device rxe0.\n";
+    "Gives every program that a shell starts an RDMA device for each network interface.\n";
 static const char OPTIONS_HELP[] =
-    "      --interface NAME  The network interface. Default: the default route's, else\n"
-    "                          the only one that is up, else loopback.\n"
+    "      --interface NAME,...\n"
+    "                        The network interfaces of rxe0, rxe1 and so on. Default: all\n"
+    "                          that lead to other hosts, the default route's first; else\n"
+    "                          loopback.\n"
     "      --node NAME       An adapter of a running `verbena fabric up`, in place of an\n"
     "                          interface. The link layer is then InfiniBand.\n"
     "      --metrics [HOST:]PORT\n"
@@ -180,6 +182,16 @@ static void check_node(const char *node) {
             "Start one with `verbena fabric up`.", node);
 }
 
+static void check_interfaces(const char *list) {
+    if (strlen(list) > MAX_INTERFACE_LIST) fail(USAGE, "The list of --interface is longer than %d bytes.", MAX_INTERFACE_LIST);
+    char *names = strdup(list), *name = strtok(names, ", ");
+    if (!name) fail(USAGE, "There is no interface '%s'. `verbena devices` lists them.", list);
+    for (; name; name = strtok(NULL, ", ")) {
+        if (if_nametoindex(name) == 0) fail(USAGE, "There is no interface '%s'. `verbena devices` lists them.", name);
+    }
+    free(names);
+}
+
 static char **parse_options(char **rest, const char *verb) {
     for (; *rest && **rest == '-'; rest++) {
         if (strcmp(*rest, "--") == 0) return rest + 1;
@@ -227,8 +239,7 @@ int main(int count, char **arguments) {
     if (interface && node) fail(USAGE, "Give --interface or --node, and not both.");
     if (node) check_node(node);
     if (interface && getenv(options[NODE].variable)) options[NODE].value = "";
-    if (interface && if_nametoindex(interface) == 0)
-        fail(USAGE, "There is no interface '%s'. `verbena devices` lists them.", interface);
+    if (interface) check_interfaces(interface);
 
     check_observation();
 

@@ -68,8 +68,8 @@ static const char *requested_option(const char *variable) {
 }
 
 static int register_process(int fd) {
-    char text[1600];
-    int length = snprintf(text, sizeof text, VERBENA_VERSION "/" PROTOCOL_VERSION "%c%.64s%c%.1024s%c%.1s%c%.300s",
+    char text[MAX_REQUEST];
+    int length = snprintf(text, sizeof text, VERBENA_VERSION "/" PROTOCOL_VERSION "%c%.512s%c%.1024s%c%.1s%c%.300s",
                           0, requested_option("VERBENA_INTERFACE"), 0, requested_option("VERBENA_RECORD"), 0,
                           requested_option("VERBENA_RECORD_PAYLOADS"), 0, requested_option("VERBENA_METRICS"));
     struct call call = {.kind = REQUEST_PROGRAM, .program = (uintptr_t)&registration, .data = text,

@@ -21,7 +21,7 @@ static int attach(struct file *file, int connection) {
     static const enum request_kind kinds[] = {[UVERBS] = REQUEST_UVERBS, [RDMA_CM] = REQUEST_RDMA_CM,
                                               [UMAD] = REQUEST_UMAD, [ISSM] = REQUEST_ISSM};
     struct call call = {.kind = kinds[file->node], .program = program_token(), .sent = {connection},
-                        .sent_count = file->node != UVERBS};
+                        .sent_count = file->node != UVERBS, .data = &file->index, .length = sizeof file->index};
     int error = call_daemon(connection, &call);
     if (error) return error == ECONNRESET ? ENODEV : error;
     if (file->node != UVERBS) {
@@ -42,9 +42,10 @@ static int attach(struct file *file, int connection) {
     return 0;
 }
 
-int open_node(enum node node, int flags) {
+int open_node(enum node node, int index, int flags) {
     struct file *file = new_file(node);
     if (!file) return -1;
+    file->index = index;
     int connection = connect_daemon();
     int error = connection < 0 ? -connection : attach(file, connection);
     /* A port has one subnet manager at a time, so a second open of issm waits. */

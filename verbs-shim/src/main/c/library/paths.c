@@ -14,6 +14,7 @@ enum { MAX_PATH_BYTES = 512 };
 /* A hook keeps the redirected path, and the device file that it names, here. */
 struct redirection {
     enum node node;
+    int index;
     char path[MAX_PATH_BYTES];
 };
 
@@ -33,8 +34,14 @@ static bool may_be_stale(const char *path) {
     return strstr(path, "counters") || (fabric_node() && strstr(path, "/ports/") && !strstr(path, "/pkeys"));
 }
 
-static enum node node_at(const char *path) {
-    if (strcmp(path, "/dev/infiniband/uverbs0") == 0) return UVERBS;
+static enum node node_at(const char *path, int *index) {
+    static const char uverbs[] = "/dev/infiniband/uverbs";
+    if (strncmp(path, uverbs, sizeof uverbs - 1) == 0) {
+        const char *digits = path + sizeof uverbs - 1;
+        size_t count = strspn(digits, "0123456789");
+        *index = count > 3 ? 0 : atoi(digits);
+        return count > 0 && count <= 3 && !digits[count] ? UVERBS : NO_NODE;
+    }
     if (strcmp(path, "/dev/infiniband/rdma_cm") == 0) return RDMA_CM;
     if (!fabric_node()) return NO_NODE;
     if (strcmp(path, "/dev/infiniband/umad0") == 0) return UMAD;
@@ -44,13 +51,14 @@ static enum node node_at(const char *path) {
 /* Returns the path to use. With no daemon, that path is empty and cannot exist. */
 static const char *redirect_path(const char *path, struct redirection *target) {
     target->node = NO_NODE;
+    target->index = 0;
     if (!is_rdma_path(path)) return path;
     struct registration registration;
     int saved = errno;
     bool found = join_daemon(&registration) == 0 &&
                  snprintf(target->path, MAX_PATH_BYTES, "%s%s", registration.root, path) < MAX_PATH_BYTES;
     if (found && may_be_stale(path)) ask_daemon(&(struct call){.kind = REQUEST_REFRESH});
-    if (found) target->node = node_at(path);
+    if (found) target->node = node_at(path, &target->index);
     errno = saved;
     return found ? target->path : "";
 }
@@ -87,11 +95,16 @@ PATH_HOOK(ssize_t, lgetxattr, (const char *path, const char *name, void *to, siz
         mode;                                                                                \
     })
 
+static int open_target(const struct redirection *target, int flags) {
+    bool listed = syscall(SYS_faccessat, AT_FDCWD, target->path, F_OK) == 0 || errno != ENOENT;
+    return listed ? open_node(target->node, target->index, flags) : -1;
+}
+
 #define OPEN_HOOK(name, parameters, arguments)                                     \
     HOOK(int, name, parameters) {                                                  \
         struct redirection target;                                                 \
         path = redirect_path(path, &target);                                       \
-        return target.node ? open_node(target.node, flags) : NEXT(name) arguments; \
+        return target.node ? open_target(&target, flags) : NEXT(name) arguments;  \
     }
 
 OPEN_HOOK(open, (const char *path, int flags, ...), (path, flags, MODE_AFTER(flags)))
@@ -103,31 +116,31 @@ OPEN_HOOK(__open64_2, (const char *path, int flags), (path, flags))
 OPEN_HOOK(__openat_2, (int at, const char *path, int flags), (at, path, flags))
 OPEN_HOOK(__openat64_2, (int at, const char *path, int flags), (at, path, flags))
 
-static dev_t number_of(enum node node) {
+static dev_t number_of(enum node node, int index) {
     if (node == RDMA_CM) return makedev(RDMA_CM_MAJOR, RDMA_CM_MINOR);
-    return makedev(INFINIBAND_MAJOR, node == UVERBS ? UVERBS_MINOR : node == UMAD ? UMAD_MINOR : ISSM_MINOR);
+    return makedev(INFINIBAND_MAJOR, node == UVERBS ? UVERBS_MINOR + index : node == UMAD ? UMAD_MINOR : ISSM_MINOR);
 }
 
 /* rdma-core opens only what looks like a character device with the number that sysfs gives. */
-static int as_char_device(int result, enum node node, struct stat *status) {
+static int as_char_device(int result, enum node node, int index, struct stat *status) {
     if (result == 0 && node) {
         status->st_mode = S_IFCHR | 0600;
-        status->st_rdev = number_of(node);
+        status->st_rdev = number_of(node, index);
         status->st_size = 0;
     }
     return result;
 }
 
-static enum node node_of(int fd) {
+static int as_open_device(int result, int fd, struct stat *status) {
     struct file *file = checked_file_at(fd);
-    return file ? file->node : NO_NODE;
+    return file ? as_char_device(result, file->node, file->index, status) : result;
 }
 
-#define STAT_HOOK(name, parameters, call)             \
-    HOOK(int, name, parameters) {                     \
-        struct redirection target;                    \
-        path = redirect_path(path, &target);          \
-        return as_char_device(call, target.node, to); \
+#define STAT_HOOK(name, parameters, call)                           \
+    HOOK(int, name, parameters) {                                   \
+        struct redirection target;                                  \
+        path = redirect_path(path, &target);                        \
+        return as_char_device(call, target.node, target.index, to); \
     }
 
 /* Since glibc 2.33 the __xstat family is there only for old programs, and dlsym cannot see it. */
@@ -146,10 +159,10 @@ static enum node node_of(int fd) {
     STAT_HOOK(__fxstatat##bits, (int form, int at, const char *path, struct stat *to, int flags),       \
               OLD(__fxstatat##bits, (form, at, path, to, flags), SYS_newfstatat, at, path, to, flags))  \
     HOOK(int, fstat##bits, (int fd, struct stat *to)) {                                                 \
-        return as_char_device(NEXT(fstat##bits)(fd, to), node_of(fd), to);                              \
+        return as_open_device(NEXT(fstat##bits)(fd, to), fd, to);                                       \
     }                                                                                                   \
     HOOK(int, __fxstat##bits, (int form, int fd, struct stat *to)) {                                    \
-        return as_char_device(OLD(__fxstat##bits, (form, fd, to), SYS_fstat, fd, to), node_of(fd), to); \
+        return as_open_device(OLD(__fxstat##bits, (form, fd, to), SYS_fstat, fd, to), fd, to);          \
     }
 
 STAT_HOOKS()
@@ -160,8 +173,8 @@ HOOK(int, statx, (int at, const char *path, int flags, unsigned mask, struct sta
     int result = NEXT(statx)(at, redirect_path(path, &target), flags, mask, to);
     if (result == 0 && target.node) {
         to->stx_mode = S_IFCHR | 0600;
-        to->stx_rdev_major = major(number_of(target.node));
-        to->stx_rdev_minor = minor(number_of(target.node));
+        to->stx_rdev_major = major(number_of(target.node, target.index));
+        to->stx_rdev_minor = minor(number_of(target.node, target.index));
     }
     return result;
 }

@@ -8,7 +8,7 @@
 #ifndef VERBENA_VERSION
 #define VERBENA_VERSION "unversioned"
 #endif
-#define PROTOCOL_VERSION "3"
+#define PROTOCOL_VERSION "4"
 
 /* The abstract name of a user's daemon, and what the names of the user's fabric nodes start with. */
 #define DAEMON_SOCKET "verbena/%u"
@@ -17,10 +17,10 @@
 /* A request is one message, and brings a socket of its own for the reply. So threads and forked
  * children can share a connection with no lock. */
 enum request_kind {
-    REQUEST_PROGRAM = 1, /* Opens a process's connection. Text: version, NUL, interface. */
+    REQUEST_PROGRAM = 1, /* Opens a process's connection. Text: version, NUL, interfaces. */
     REQUEST_STATUS,
     REQUEST_STOP,
-    REQUEST_UVERBS,   /* Makes a connection a device file. */
+    REQUEST_UVERBS,   /* Makes a connection a device file. Data: the index of the device. */
     REQUEST_RDMA_CM,  /* Makes a connection an event channel. */
     REQUEST_COMMAND,  /* What the program wrote to either. */
     REQUEST_NOTES,    /* Only collects the explanations that wait. */
@@ -70,6 +70,7 @@ struct system_call {
 
 enum { CALL_READ = 0, CALL_WRITE = 1 };
 enum { MAX_NODE_NAME = 64, MAX_REQUEST = 2048, MAX_REPLY = 4096, MAX_HANDLES = 65536 };
+enum { MAX_INTERFACE_LIST = 512 };
 enum { ARMED_SOLICITED = 1, ARMED_ANY = 2 };
 
 /* The control page starts a device file. It lets posting and arming do without a system call. */

@@ -56,6 +56,7 @@ struct file {
     struct file *older;
     _Atomic bool taken;
     enum node node;
+    int index; /* Which of the devices. */
     _Atomic int references;
     /* What the program holds: for UVERBS the memory of the rings, else the connection. */
     struct descriptor visible;
@@ -134,7 +135,7 @@ void identify_allocator(void);
 int spawn_daemon(const void *address, unsigned length, int *log);
 
 /* device.c */
-int open_node(enum node node, int flags);
+int open_node(enum node node, int index, int flags);
 ssize_t write_node(int fd, struct file *file, const void *data, size_t length);
 ssize_t call_umad(int fd, struct file *file, struct system_call command);
 bool write_fast_path(struct file *file, const void *data, size_t length);

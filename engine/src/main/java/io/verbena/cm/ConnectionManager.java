@@ -75,7 +75,7 @@ public final class ConnectionManager implements MadService.Server {
     // On Ethernet, an EUI-64 with the "locally administered" bit.
     this.guid = port instanceof IbPort ib ? ib.guid() : random.nextLong() >>> 8 | 0x02L << 56;
     this.paths = new PathResolver(timers, mads, port);
-    this.ports = new CmPortSpace<>(random, CmId::disconnect);
+    this.ports = new CmPortSpace<>(random, port.share(), IpCmHeader.REQ, CmId::disconnect);
     this.sidr = new SidrService(this);
     mads.register(
         List.of(
@@ -187,7 +187,7 @@ public final class ConnectionManager implements MadService.Server {
     CmListener<CmId> listener =
         ports.get(IpCmHeader.REQ.port(req.getLong(CmFields.Req.SERVICE_ID)));
     Mtu mtu = MtuCode.decode(req.get(CmFields.Req.PATH_MTU));
-    Mtu ours = port.gids().get(back.gidIndex()).activeMtu();
+    Mtu ours = port.pathMtuOf(back);
     RejectReason reason = rejectReason(req, back, offer);
     if (listener == null) {
       reject(from, req, RejectReason.INVALID_SERVICE_ID);
@@ -264,7 +264,7 @@ public final class ConnectionManager implements MadService.Server {
   int register(CmId id) {
     int number;
     do {
-      number = random.nextInt();
+      number = port.share().mark(random.nextInt());
     } while (number == 0 || ids.putIfAbsent(number, id) != null);
     return number;
   }

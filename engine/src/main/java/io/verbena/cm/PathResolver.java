@@ -126,7 +126,7 @@ public final class PathResolver {
                 .withUdpPort(options.udpPort())
                 .withTrafficClass(options.trafficClass())
                 .withHopLimit(options.hopLimit()));
-    Mtu mtu = Mtu.ofBytes(port.mtuOf(route.gidIndex()));
+    Mtu mtu = port.pathMtuOf(route);
     return new ResolvedPath(route.source(), address, route.toPath(), pkeyIndex, mtu, new byte[0]);
   }
 

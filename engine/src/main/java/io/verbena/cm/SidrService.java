@@ -183,7 +183,12 @@ public final class SidrService {
 
   SidrService(ConnectionManager manager) {
     this.manager = manager;
-    this.ports = new CmPortSpace<>(manager.random, request -> request.reject(new byte[0]));
+    this.ports =
+        new CmPortSpace<>(
+            manager.random,
+            manager.port.share(),
+            IpCmHeader.SIDR_REQ,
+            request -> request.reject(new byte[0]));
   }
 
   public CmPortSpace<Request> ports() {
@@ -212,7 +217,7 @@ public final class SidrService {
     MadAddress to = manager.addressOf(path, pkeyIndex);
     Key key;
     do {
-      key = new Key(to, manager.random.nextInt());
+      key = new Key(to, manager.port.share().mark(manager.random.nextInt()));
     } while (queries.containsKey(key));
     Mad request =
         CmMessage.SIDR_REQ

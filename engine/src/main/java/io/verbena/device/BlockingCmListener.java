@@ -21,7 +21,7 @@ record BlockingCmListener<R>(SoftDevice device, CmListener<R> listener, WaitQueu
         device.call(() -> Optional.ofNullable(space.listen(port, signal::wakeAll)));
     if (listener.isEmpty()) {
       throw new BindException(
-          "This device already listens on port %d. Close that listener, or use another port."
+          "This device, or another program on its address, already listens on port %d. Close that listener, or use another port."
               .formatted(port));
     }
     return new BlockingCmListener<>(device, listener.get(), signal);

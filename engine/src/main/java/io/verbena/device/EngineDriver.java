@@ -38,7 +38,7 @@ public interface EngineDriver extends ThreadScheduler, Conductor {
   void join(Gid group, int gidIndex);
 
   /** Called inside the engine. */
-  void leave(Gid group);
+  void leave(Gid group, int gidIndex);
 
   /** A Java program's memory, as the engine is to reach it. Refuses what it could not reach. */
   Memory memoryOf(MemorySegment segment);

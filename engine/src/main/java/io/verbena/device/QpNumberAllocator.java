@@ -3,9 +3,11 @@ package io.verbena.device;
 import io.verbena.cm.CmId;
 import io.verbena.engine.Engine;
 import io.verbena.engine.PacketTarget;
+import io.verbena.link.PortShare;
 import io.verbena.qp.QpContext;
 import io.verbena.resource.NumberTable;
 import io.verbena.verbs.Counter;
+import io.verbena.verbs.QueuePair;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.function.IntFunction;
@@ -20,12 +22,18 @@ final class QpNumberAllocator {
   /** Bounds memory when queue pairs come and go very fast; the draw is random in any case. */
   private static final int MAX_RESTING = 1 << 16;
 
+  private static final int NUMBER_BITS = 24 - PortShare.SLOT_BITS;
+
   private final NumberTable<PacketTarget> table;
+  private final int first;
+  private final int end;
   private final Engine engine;
   private final List<PacketTarget> nobody;
   private final ArrayDeque<Resting> resting = new ArrayDeque<>();
 
-  QpNumberAllocator(NumberTable<PacketTarget> table, EngineGroup loops) {
+  QpNumberAllocator(NumberTable<PacketTarget> table, EngineGroup loops, PortShare share) {
+    first = share.slot() << NUMBER_BITS;
+    end = share.slot() == 0 ? QueuePair.MULTICAST : first + (1 << NUMBER_BITS);
     this.table = table;
     this.engine = loops.first().engine();
     this.nobody =
@@ -42,7 +50,7 @@ final class QpNumberAllocator {
         && (resting.size() > MAX_RESTING || resting.getFirst().until <= engine.timers().now())) {
       table.remove(resting.removeFirst().number);
     }
-    return table.add(loop, nobody.size(), create);
+    return table.add(first, end, loop, nobody.size(), create);
   }
 
   void retire(int number) {

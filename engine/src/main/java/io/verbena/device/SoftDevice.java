@@ -8,7 +8,6 @@ import io.verbena.connection.BlockingConnection;
 import io.verbena.engine.Conductor;
 import io.verbena.engine.Engine;
 import io.verbena.engine.PacketTarget;
-import io.verbena.link.IbPort;
 import io.verbena.link.LocalPort;
 import io.verbena.link.RocePort;
 import io.verbena.mad.EchoResponder;
@@ -121,16 +120,13 @@ public final class SoftDevice implements Device {
     regions = new MemoryKeyTable(random);
     ExtensionOffer offer = new ExtensionOffer(options, port.stampsTelemetry());
     loops = new EngineGroup(drivers, targets, regions, offer);
-    numbers = new QpNumberAllocator(targets, loops);
+    numbers = new QpNumberAllocator(targets, loops, port.share());
     Engine first = loops.first().engine();
     mads = new MadService(first, targets, port, random);
     extensions = new ExtensionNegotiator(mads, first, port);
-    if (port instanceof IbPort ib) {
-      ib.watch((type, explanation) -> events.add(type, this, explanation));
-    } else {
-      PerformanceAgent.register(mads, 1, 1, (_, counter) -> counter.sum(loops::count));
-    }
+    port.watch((type, explanation) -> events.add(type, this, explanation));
     if (port instanceof RocePort roce) {
+      PerformanceAgent.register(mads, 1, 1, (_, counter) -> counter.sum(loops::count));
       EchoResponder.register(mads, roce);
     }
     connections = new ConnectionManager(first.timers(), mads, port, random, disconnected::wakeAll);

@@ -8,6 +8,7 @@ import io.verbena.qp.AgreedExtensions;
 import io.verbena.qp.QpContext;
 import io.verbena.queue.ReceiveQueue;
 import io.verbena.spi.VerbsErrors;
+import io.verbena.ud.MulticastGroups;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.Attribute;
@@ -26,6 +27,7 @@ import io.verbena.wait.WaitQueue;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -49,6 +51,9 @@ public final class SoftQueuePair
 
   /** Cancels the question for the peer's extensions, while it is open. */
   private @Nullable Runnable negotiation;
+
+  /** Stops the news of the path MTU that the peer's route carries. */
+  private @Nullable Runnable mtuWatch;
 
   private final QpContext.@Nullable Owner listener;
   private volatile boolean closed;
@@ -112,11 +117,22 @@ public final class SoftQueuePair
     if (to == QueuePairState.RESET) {
       cancelNegotiation();
       disconnect();
-    } else if (from == QueuePairState.RTR && to == QueuePairState.RTS && negotiatesExtensions()) {
-      // The question leaves from the first engine and the device's own port, so it has its own
-      // route.
+    } else if (to == QueuePairState.RTR && context.mayLowerMtu()) {
+      mtuWatch =
+          device.extensions.watchMtu(
+              context.peer().route(),
+              mtu -> device.loops.within(loop, () -> context.limitMtu(mtu)));
+    } else if (from == QueuePairState.RTR
+        && to == QueuePairState.RTS
+        && (negotiatesExtensions() || mtuWatch != null)) {
+      // The question leaves from the first engine and the device's port, so it has its own route.
       Route route = device.port().route(context.peer().route().toPath());
-      negotiation = device.extensions.ask(route, context.pkey(), this::onAgreement);
+      negotiation =
+          device.extensions.ask(
+              route,
+              context.pkey(),
+              context.attributes().get(Attribute.DEST_QPN),
+              this::onAgreement);
     }
   }
 
@@ -131,10 +147,15 @@ public final class SoftQueuePair
 
   private void onAgreement(AgreedExtensions agreement) {
     negotiation = null;
+    cancelNegotiation();
     device.loops.within(loop, () -> context.agreed(agreement));
   }
 
   private void cancelNegotiation() {
+    if (mtuWatch != null) {
+      mtuWatch.run();
+      mtuWatch = null;
+    }
     if (negotiation != null) {
       negotiation.run();
       negotiation = null;
@@ -225,6 +246,11 @@ public final class SoftQueuePair
 
   @Override
   public void attachMulticast(Gid group) {
+    attachMulticast(group, OptionalInt.empty());
+  }
+
+  /** Attaches on the interface of a GID, or else on the one that suits the group best. */
+  public void attachMulticast(Gid group, OptionalInt source) {
     if (type() != QueuePairType.UD || !group.isMulticast()) {
       throw VerbsErrors.invalid(
           "%s, which is %s, cannot attach to %s. Use a UD queue pair and a multicast address."
@@ -236,18 +262,28 @@ public final class SoftQueuePair
           int gidIndex =
               device.port() instanceof IbPort
                   ? 0
-                  : device.port().route(AddressVector.to(group)).gidIndex();
-          device.groups.attach(group, context, () -> device.driver.join(group, gidIndex));
+                  : source.orElseGet(() -> device.port().route(AddressVector.to(group)).gidIndex());
+          device.groups.attach(
+              new MulticastGroups.Group(group, gidIndex),
+              context,
+              () -> device.driver.join(group, gidIndex));
         });
   }
 
   @Override
   public void detachMulticast(Gid group) {
-    device.run(() -> detach(group));
+    device.run(
+        () ->
+            detach(
+                device.groups.groupsOf(context).stream()
+                    .filter(joined -> joined.address().equals(group))
+                    .findFirst()
+                    .orElse(new MulticastGroups.Group(group, 0))));
   }
 
-  private void detach(Gid group) {
-    device.groups.detach(group, context, () -> device.driver.leave(group));
+  private void detach(MulticastGroups.Group group) {
+    device.groups.detach(
+        group, context, () -> device.driver.leave(group.address(), group.gidIndex()));
   }
 
   @Override

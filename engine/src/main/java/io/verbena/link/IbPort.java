@@ -42,11 +42,6 @@ public final class IbPort implements LocalPort {
       List<Gid> gids,
       List<Integer> pkeys) {}
 
-  /** Takes the port's events, inside the engine. */
-  public interface Watcher {
-    void event(AsyncEvent.Type type, String explanation);
-  }
-
   private record Entry(Gid gid, InetAddress address, String interfaceName, Mtu activeMtu)
       implements GidEntry {
     @Override
@@ -70,6 +65,7 @@ public final class IbPort implements LocalPort {
     this.setup = setup;
   }
 
+  @Override
   public void watch(Watcher watcher) {
     watchers.add(watcher);
   }
@@ -232,8 +228,11 @@ public final class IbPort implements LocalPort {
   }
 
   @Override
-  public String explainMtu(int gidIndex, Mtu wanted) {
-    return "(the subnet manager set it from the fabric's links). Use %s %s."
-        .formatted(Attribute.PATH_MTU, activeMtu());
+  public void checkPathMtu(Mtu wanted) {
+    if (wanted.bytes() > activeMtu().bytes()) {
+      throw VerbsErrors.invalid(
+          "%1$s %2$s is above the port's active MTU %3$s (the subnet manager set it from the fabric's links). Use %1$s %3$s."
+              .formatted(Attribute.PATH_MTU, wanted, activeMtu()));
+    }
   }
 }

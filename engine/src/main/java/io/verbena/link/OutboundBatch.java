@@ -36,9 +36,9 @@ public final class OutboundBatch {
   /** Where the last train has to end; at {@code position} if it can take no more. */
   private int trainLimit;
 
-  /** Makes every later packet a train of its own. */
-  public void disableTrains() {
-    packetsPerTrain = 1;
+  /** Says how many packets a later train may have. */
+  public void limitTrains(int packets) {
+    packetsPerTrain = packets;
   }
 
   /** Whether one more packet, of any size, can be added. */
@@ -59,7 +59,9 @@ public final class OutboundBatch {
       routes[last] = route;
       offsets[last] = position;
       packetLengths[last] = length;
-      trainLimit = position + Math.min(MAX_TRAIN_BYTES, packetsPerTrain * length);
+      trainLimit =
+          position
+              + Math.min(MAX_TRAIN_BYTES, (route.takesTrains() ? packetsPerTrain : 1) * length);
     }
     packet.start(buffer.bytes(), position, opcode, payload, flags, pkey, destinationQp, psn);
     position += length;

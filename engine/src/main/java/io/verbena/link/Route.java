@@ -1,7 +1,10 @@
 package io.verbena.link;
 
+import static java.util.Objects.requireNonNull;
+
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Gid;
+import io.verbena.verbs.Mtu;
 import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +20,14 @@ public final class Route {
   public static final int ECN_MARKED = 3;
 
   private static final int ECN_CAPABLE = 2;
+
+  /** DSCP 48, which ConnectX cards give their CNPs, so that switches can put them first. */
+  private static final int NOTIFICATION_CLASS = 48 << 2 | ECN_CAPABLE;
+
+  /** IPv4 and UDP headers, the longest transport headers that come with a payload, and the ICRC. */
+  private static final int IPV4_HEADROOM = 68;
+
+  private static final int IPV6_HEADROOM = IPV4_HEADROOM + 20;
 
   private final int gidIndex;
   private final Gid source;
@@ -34,6 +45,9 @@ public final class Route {
   private int sourcePort;
   private boolean sourcePortChanged;
   private @Nullable Object sender;
+  private @Nullable RocePort port;
+  private RouteTable.@Nullable Entry way;
+  private @Nullable Route notifications;
 
   Route(int gidIndex, Gid source, AddressVector path) {
     this.path = path;
@@ -44,6 +58,48 @@ public final class Route {
     trafficClass = path.trafficClass();
     hopLimit = path.hopLimit();
     lid = path.lid();
+  }
+
+  /** Says on which Ethernet port the route is, and what the host knows of it. */
+  Route over(RocePort port, RouteTable.Entry way) {
+    this.port = port;
+    this.way = way;
+    return this;
+  }
+
+  /** The largest path MTU that the host's route carries. */
+  public Mtu carriedMtu() {
+    return way == null
+        ? Mtu.MTU_4096
+        : LocalAddress.mtuWithin(way.ipMtu() - (source.isIpv4() ? IPV4_HEADROOM : IPV6_HEADROOM));
+  }
+
+  /** The interface that packets have to name, or 0. */
+  public int interfaceIndex() {
+    return way == null ? 0 : way.interfaceIndex();
+  }
+
+  /** Whether it leads over Ethernet to another host. */
+  public boolean leavesHost() {
+    return way != null && !way.local();
+  }
+
+  boolean takesTrains() {
+    return port == null || port.sendsTrainsTo(destination);
+  }
+
+  /** The route of this connection's CNPs. */
+  public Route forNotifications() {
+    if (port == null) {
+      return this;
+    }
+    if (notifications == null || notifications.sourcePort != sourcePort) {
+      notifications =
+          new Route(gidIndex, source, path.withTrafficClass(NOTIFICATION_CLASS))
+              .over(port, requireNonNull(way));
+      notifications.sourcePort = sourcePort;
+    }
+    return notifications;
   }
 
   /** The destination's LID; 0 on Ethernet. */
@@ -216,7 +272,8 @@ public final class Route {
 
   /** A sentence, after a space, if the cause of the peer's silence is known; else nothing. */
   public String sendErrorNote() {
-    String known = trouble;
+    String unusable = port == null ? "" : port.explainUnusable(gidIndex);
+    String known = unusable.isEmpty() ? trouble : unusable;
     return known == null ? "" : " " + known;
   }
 

@@ -6,6 +6,7 @@ import io.verbena.congestion.ExtensionOffer;
 import io.verbena.engine.Engine;
 import io.verbena.engine.EngineCounters;
 import io.verbena.link.LocalPort;
+import io.verbena.link.PortShare;
 import io.verbena.link.RocePort;
 import io.verbena.link.Route;
 import io.verbena.packet.mad.Mad;
@@ -14,6 +15,7 @@ import io.verbena.qp.AgreedExtensions;
 import io.verbena.timer.Timers;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.Extension;
+import io.verbena.verbs.IoMode;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.EnumSet;
@@ -23,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.IntConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -42,6 +45,8 @@ public final class ExtensionNegotiator {
   private static final long LATEST_JOIN_NANOS = 2 * TRY_NANOS;
 
   private final Map<Subject, Question> questions = new HashMap<>();
+  private final PeerMtus mtus;
+  private final @Nullable TrainProber trains;
   private final MadService service;
   private final Timers timers;
   private final EngineCounters counters;
@@ -51,6 +56,11 @@ public final class ExtensionNegotiator {
   public ExtensionNegotiator(MadService service, Engine engine, LocalPort port) {
     this.service = service;
     timers = engine.timers();
+    mtus = new PeerMtus(timers);
+    trains =
+        port instanceof RocePort roce && roce.io() != IoMode.SIMULATED
+            ? new TrainProber(service, roce)
+            : null;
     counters = engine.counters();
     offer = engine.offer();
     bufferBytes = port instanceof RocePort roce ? roce.receiveBufferBytes() : 0;
@@ -60,9 +70,22 @@ public final class ExtensionNegotiator {
   private boolean serve(AssembledMad request, MadAddress from) {
     boolean known =
         !request.rmpp() && request.header().get(Mad.ATTRIBUTE_ID) == VendorMad.EXTENSIONS_ATTRIBUTE;
-    Mad response = ours().set(Mad.TRANSACTION_ID, request.header().getLong(Mad.TRANSACTION_ID));
+    if (known) {
+      mtus.heard(from.route(), sharedMtu(from.route(), request.header()));
+    }
+    Mad response =
+        ours(from.route()).set(Mad.TRANSACTION_ID, request.header().getLong(Mad.TRANSACTION_ID));
     service.answer(from, response, known ? 0 : Mad.UNSUPPORTED_ATTRIBUTE);
     return true;
+  }
+
+  private static int sharedMtu(Route route, Mad theirs) {
+    return Math.min(route.carriedMtu().bytes(), theirs.get(VendorMad.CARRIED_MTU));
+  }
+
+  /** As {@link PeerMtus#watch}. */
+  public Runnable watchMtu(Route route, IntConsumer watcher) {
+    return mtus.watch(route, watcher);
   }
 
   /**
@@ -70,14 +93,17 @@ public final class ExtensionNegotiator {
    * inside the engine. Queue pairs that ask at once share one question, so that many do not fill
    * the link.
    */
-  public Runnable ask(Route route, int pkey, Consumer<AgreedExtensions> result) {
+  public Runnable ask(Route route, int pkey, int peerQueuePair, Consumer<AgreedExtensions> result) {
+    int slot = route.lid() == 0 ? peerQueuePair >>> (24 - PortShare.SLOT_BITS) : 0;
     Question question =
         questions.computeIfAbsent(
-            new Subject(route.farEnd(), pkey), subject -> new Question(subject, route));
+            new Subject(route.farEnd(), route.gidIndex(), pkey, slot),
+            subject -> new Question(subject, route));
     return question.add(result);
   }
 
-  private record Subject(Route.FarEnd peer, int pkey) {}
+  /** The slot says which of the processes that share the peer's UDP port is to answer. */
+  private record Subject(Route.FarEnd peer, int gidIndex, int pkey, int slot) {}
 
   private final class Question {
     private final Subject subject;
@@ -107,17 +133,25 @@ public final class ExtensionNegotiator {
 
     private void start() {
       startNanos = timers.now();
+      Mad question =
+          ours(to.route())
+              .set(Mad.ATTRIBUTE_MODIFIER, subject.slot << (Integer.SIZE - PortShare.SLOT_BITS));
       transaction =
-          new MadTransaction(service, to, AssembledMad.of(ours()), RETRY_POLICY, true, this::onEnd)
+          new MadTransaction(
+                  service, to, AssembledMad.of(question), RETRY_POLICY, true, this::onEnd)
               .start();
     }
 
     /** Silence does not count for one that joined when few tries were left. */
     private void onEnd(MadTransaction done) {
+      AssembledMad response = done.response();
+      if (trains != null && response != null && !isVerbenas(response.header())) {
+        trains.probe(to, () -> ours(to.route()), timers.now() - startNanos);
+      }
       for (var asker : List.copyOf(askers.entrySet())) {
         if (done.response() != null || asker.getValue() - startNanos < LATEST_JOIN_NANOS) {
           askers.remove(asker.getKey());
-          asker.getKey().accept(read(done.response(), timers.now() - startNanos));
+          asker.getKey().accept(read(to.route(), response, timers.now() - startNanos));
         }
       }
       if (!endIfUnwanted()) {
@@ -133,7 +167,7 @@ public final class ExtensionNegotiator {
     }
   }
 
-  private Mad ours() {
+  private Mad ours(Route route) {
     byte[] names = String.join(",", offer.names()).getBytes(StandardCharsets.US_ASCII);
     return TOPIC
         .create()
@@ -142,13 +176,18 @@ public final class ExtensionNegotiator {
             VendorMad.EXTENSIONS,
             VendorMad.MASKED_ATOMICS | (offer.selectiveRepeat() ? VendorMad.SELECTIVE_REPEAT : 0))
         .set(VendorMad.RECEIVE_BUFFER, bufferBytes)
+        .set(VendorMad.CARRIED_MTU, route.leavesHost() ? route.carriedMtu().bytes() : 0)
         .set(
             VendorMad.CONGESTION_CONTROLS,
             Arrays.copyOf(names, VendorMad.CONGESTION_CONTROLS.bytes()));
   }
 
   /** Linux refuses by sending our own MAD back with a status, so the status comes first. */
-  private AgreedExtensions read(@Nullable AssembledMad response, long elapsedNanos) {
+  private static boolean isVerbenas(Mad response) {
+    return response.get(Mad.STATUS) == 0 && response.get(VendorMad.OUI) == VendorMad.VERBENA_OUI;
+  }
+
+  private AgreedExtensions read(Route route, @Nullable AssembledMad response, long elapsedNanos) {
     if (response == null) {
       counters.increment(Counter.PEERS_SILENT);
       return standard("did not answer when asked, so it counts as a standard peer", 0);
@@ -156,7 +195,7 @@ public final class ExtensionNegotiator {
     // After a second try it is not known which was answered.
     long roundTrip = elapsedNanos < TRY_NANOS ? elapsedNanos : 0;
     Mad mad = response.header();
-    if (mad.get(Mad.STATUS) != 0 || mad.get(VendorMad.OUI) != VendorMad.VERBENA_OUI) {
+    if (!isVerbenas(mad)) {
       counters.increment(Counter.PEERS_STANDARD);
       return standard("answered as a standard peer", roundTrip);
     }
@@ -177,10 +216,12 @@ public final class ExtensionNegotiator {
         "is a Verbena without it",
         offer.with(names),
         mad.get(VendorMad.RECEIVE_BUFFER),
+        sharedMtu(route, mad),
         roundTrip);
   }
 
   private AgreedExtensions standard(String how, long roundTripNanos) {
-    return new AgreedExtensions(Set.of(), how, offer.alone("The peer " + how), 0, roundTripNanos);
+    return new AgreedExtensions(
+        Set.of(), how, offer.alone("The peer " + how), 0, 0, roundTripNanos);
   }
 }

@@ -171,7 +171,7 @@ public final class MadService {
   long open(MadTransaction transaction) {
     long id;
     do {
-      id = random.nextLong();
+      id = port.share().mark(random.nextLong());
     } while (transactions.putIfAbsent(id, transaction) != null);
     return id;
   }

@@ -79,14 +79,26 @@ final class ManagementQp extends PacketSender implements PacketTarget {
     }
   }
 
+  /** Two MADs for one address share a turn, and so a train, as {@link TrainProber} needs. */
   @Override
+  @SuppressWarnings("ReferenceEquality")
   protected boolean transmit(OutboundBatch out) {
-    Pending next = pending.removeFirst();
+    Pending first = pending.removeFirst();
+    write(out, first);
+    if (!pending.isEmpty()
+        && pending.getFirst().to == first.to
+        && first.to.route().leavesHost()
+        && out.hasRoom()) {
+      write(out, pending.removeFirst());
+    }
+    return !pending.isEmpty();
+  }
+
+  private void write(OutboundBatch out, Pending next) {
     MadAddress to = next.to;
     Packet packet = out.add(to.route(), SEND_ONLY, Mad.LENGTH, 0, to.pkey(), to.queuePair(), psn);
     port.setDeth(packet, number == Mad.GSI_QP ? Mad.GSI_QKEY : 0, number);
     next.mad.write(packet.buffer(), packet.payloadOffset());
     psn = Psn.add(psn, 1);
-    return !pending.isEmpty();
   }
 }

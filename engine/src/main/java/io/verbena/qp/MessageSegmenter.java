@@ -9,6 +9,7 @@ import io.verbena.packet.header.Packet;
 import io.verbena.queue.SendWqe;
 import io.verbena.resource.DeviceLimits;
 import io.verbena.verbs.CompletionStatus;
+import io.verbena.verbs.QueuePairType;
 import io.verbena.verbs.SendRequest;
 import java.lang.foreign.MemorySegment;
 
@@ -35,6 +36,8 @@ public final class MessageSegmenter {
     } else if (!dma.allows(
         qp.accessor(), wqe, wqe.needsResponse() ? AccessMask.LOCAL_WRITE : AccessMask.LOCAL_READ)) {
       failOnMemory(wqe, dma);
+    } else if (qp.parts().type() != QueuePairType.UD) {
+      PathMtuChoice.check(qp.peer(), wqe);
     }
   }
 

@@ -77,6 +77,7 @@ public final class QpContext implements PacketTarget {
   private volatile @Nullable AgreedExtensions agreement;
   private volatile boolean heardFromPeer;
   private volatile boolean draining;
+  private @Nullable PathMtuChoice mtuChoice;
   private @Nullable QpPeer peer;
   private @Nullable QpTransport transport;
 
@@ -135,9 +136,45 @@ public final class QpContext implements PacketTarget {
     if (service != TransportService.UD) {
       int mtu = attributes.get(Attribute.PATH_MTU).bytes();
       peer = new QpPeer(service, attributes.get(Attribute.DEST_QPN), mtu, route(), pkey, sent);
+      mtuChoice = PathMtuChoice.open(this, this::closeMtuChoice);
     }
     transport = parts.transport.apply(this);
     enter(QueuePairState.RTR);
+  }
+
+  /** Whether the path MTU may yet be lowered. No request starts until it is known. */
+  public boolean mayLowerMtu() {
+    return mtuChoice != null;
+  }
+
+  /**
+   * Takes the path MTU that both ends carry, or 0 if the peer does not say, unless it is too late.
+   */
+  public void limitMtu(int shared) {
+    if (mtuChoice == null || mtuChoice.given(shared) == peer().mtu()) {
+      return;
+    }
+    requireNonNull(transport).stop();
+    peer =
+        new QpPeer(
+            service,
+            attributes.get(Attribute.DEST_QPN),
+            mtuChoice.given(shared),
+            peer().route(),
+            pkey,
+            sent);
+    transport = parts.transport.apply(this);
+    if (state != QueuePairState.RTR) {
+      transport.startSending();
+    }
+  }
+
+  private void closeMtuChoice() {
+    if (mtuChoice != null) {
+      mtuChoice.close();
+      mtuChoice = null;
+      sendPosted();
+    }
   }
 
   private Route route() {
@@ -214,6 +251,10 @@ public final class QpContext implements PacketTarget {
     enter(to);
     draining = false;
     overrun.release();
+    if (mtuChoice != null) {
+      mtuChoice.close();
+      mtuChoice = null;
+    }
     if (transport != null) {
       transport.stop();
       transport = null;
@@ -292,6 +333,7 @@ public final class QpContext implements PacketTarget {
 
   private void onFirstPacket() {
     heardFromPeer = true;
+    closeMtuChoice();
     if (state == QueuePairState.RTR) {
       owner.event(AsyncEvent.Type.COMMUNICATION_ESTABLISHED, this + " heard from " + peer + ".");
     }
@@ -316,6 +358,8 @@ public final class QpContext implements PacketTarget {
     String why = failure;
     if (why != null) {
       queues.flushSends(why);
+    } else if (mtuChoice != null) {
+      mtuChoice.hold();
     } else if (transport != null) {
       transport.sendPosted();
     }
@@ -333,9 +377,11 @@ public final class QpContext implements PacketTarget {
   /** It is now known which extensions the peer has. */
   public void agreed(AgreedExtensions result) {
     agreement = result;
+    limitMtu(result.mtu());
     if (transport != null) {
       transport.agreed(result);
     }
+    closeMtuChoice();
     sendPosted();
     owner.changed();
   }

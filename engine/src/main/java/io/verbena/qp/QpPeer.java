@@ -15,6 +15,7 @@ public final class QpPeer {
   private final TransportService service;
   private final int queuePairNumber;
   private final int mtu;
+  private final int carriedMtu;
   private final TrafficCounter sent;
 
   // These two can change in SQD.
@@ -32,6 +33,7 @@ public final class QpPeer {
     this.service = service;
     this.queuePairNumber = queuePairNumber;
     this.mtu = mtu;
+    carriedMtu = route.leavesHost() ? route.carriedMtu().bytes() : mtu;
     this.route = route;
     this.pkey = pkey;
   }
@@ -69,12 +71,16 @@ public final class QpPeer {
   /** Adds a CNP, as RoCEv2 lays it out. */
   public void addNotification(OutboundBatch out) {
     Opcode cnp = Opcode.of(TransportService.CNP, Operation.CONGESTION_NOTIFICATION);
-    Packet packet = out.add(route, cnp, 0, 0, pkey, queuePairNumber, 0);
+    Packet packet = out.add(route.forNotifications(), cnp, 0, 0, pkey, queuePairNumber, 0);
     packet.startCnp(packet.buffer(), packet.offset(), pkey, queuePairNumber);
   }
 
   public Route route() {
     return route;
+  }
+
+  int carriedMtu() {
+    return carriedMtu;
   }
 
   public int mtu() {

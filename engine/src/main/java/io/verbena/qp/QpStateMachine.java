@@ -36,7 +36,6 @@ import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.Limit;
-import io.verbena.verbs.Mtu;
 import io.verbena.verbs.QueuePairState;
 import io.verbena.verbs.QueuePairType;
 import java.util.ArrayList;
@@ -239,12 +238,7 @@ public final class QpStateMachine {
       throw VerbsErrors.invalid(
           ADDRESS_VECTOR + " names the group " + path + ". Only UD can send to a group.");
     }
-    int gidIndex = port.route(path).gidIndex();
-    Mtu mtu = attributes.get(PATH_MTU);
-    if (mtu.bytes() > port.mtuOf(gidIndex)) {
-      throw VerbsErrors.invalid(
-          "%s %s is above the port's active MTU %d %s"
-              .formatted(PATH_MTU, mtu, port.mtuOf(gidIndex), port.explainMtu(gidIndex, mtu)));
-    }
+    var _ = port.route(path);
+    port.checkPathMtu(attributes.get(PATH_MTU));
   }
 }

@@ -162,6 +162,9 @@ public final class RcTransport extends PacketSender implements QpTransport {
    */
   @Override
   protected boolean transmit(OutboundBatch out) {
+    if (qp.mayLowerMtu()) {
+      return false;
+    }
     congestion.transmit(out);
     if (responder == null) {
       return requester != null && requester.transmit(out);

@@ -36,14 +36,20 @@ public final class NumberTable<T> {
 
   /** Adds an object under a free number, which is never 0, 1 or 0xFFFFFF. */
   public <U extends T> U add(IntFunction<U> create) {
-    return add(0, 1, create);
+    return add(FIRST, END, 0, 1, create);
   }
 
-  /** Adds an object under a free number that leaves {@code residue} when divided by {@code of}. */
-  public synchronized <U extends T> U add(int residue, int of, IntFunction<U> create) {
+  /**
+   * Adds an object under a free number of a range that leaves {@code residue} when divided by
+   * {@code of}.
+   */
+  public synchronized <U extends T> U add(
+      int first, int end, int residue, int of, IntFunction<U> create) {
     int number;
     do {
-      number = random.nextInt(FIRST, END / of) * of + residue;
+      number =
+          random.nextInt(Math.max(FIRST, Math.ceilDiv(first, of)), Math.min(END, end) / of) * of
+              + residue;
     } while (get(number) != null);
     U value = create.apply(number);
     put(number, value);

@@ -18,8 +18,11 @@ import java.util.Map;
 
 /** Owns queue pair number 0xFFFFFF, and gives each member of a packet's group one copy. */
 public final class MulticastGroups implements PacketTarget {
+  /** A group on the interface of one of the device's addresses. */
+  public record Group(Gid address, int gidIndex) {}
+
   private final EngineCounters counters;
-  private final Map<Gid, List<QpContext>> members = new LinkedHashMap<>();
+  private final Map<Group, List<QpContext>> members = new LinkedHashMap<>();
 
   public MulticastGroups(EngineCounters counters) {
     this.counters = counters;
@@ -27,7 +30,9 @@ public final class MulticastGroups implements PacketTarget {
 
   @Override
   public void receive(InboundPacket inbound) {
-    List<QpContext> group = members.get(inbound.destination());
+    List<QpContext> group =
+        members.get(
+            new Group(inbound.destination(), inbound.sourceLid() == 0 ? inbound.gidIndex() : 0));
     if (group == null) {
       counters.increment(Counter.DROPPED_UNKNOWN_QP);
       return;
@@ -38,7 +43,7 @@ public final class MulticastGroups implements PacketTarget {
   }
 
   /** Adds a member, once. For a group's first, {@code join} runs, and may refuse. */
-  public void attach(Gid group, QpContext qp, Runnable join) {
+  public void attach(Group group, QpContext qp, Runnable join) {
     List<QpContext> present = members.get(group);
     if (present == null) {
       checkRoom(members.size(), Limit.MULTICAST_GROUPS, "groups on the device");
@@ -58,11 +63,11 @@ public final class MulticastGroups implements PacketTarget {
   }
 
   /** Removes a member. After a group's last, {@code leave} runs. */
-  public void detach(Gid group, QpContext qp, Runnable leave) {
+  public void detach(Group group, QpContext qp, Runnable leave) {
     List<QpContext> present = members.get(group);
     if (present == null || !present.remove(qp)) {
       throw VerbsErrors.invalid(
-          qp + " is not attached to group " + group.toAddress().getHostAddress() + ".");
+          qp + " is not attached to group " + group.address().toAddress().getHostAddress() + ".");
     }
     if (present.isEmpty()) {
       members.remove(group);
@@ -70,7 +75,7 @@ public final class MulticastGroups implements PacketTarget {
     }
   }
 
-  public List<Gid> groupsOf(QpContext qp) {
+  public List<Group> groupsOf(QpContext qp) {
     return members.keySet().stream()
         .filter(group -> requireNonNull(members.get(group)).contains(qp))
         .toList();

@@ -262,8 +262,8 @@ public final class EventLoop implements EngineDriver {
   }
 
   @Override
-  public void leave(Gid group) {
-    receiver.leave(group);
+  public void leave(Gid group, int gidIndex) {
+    receiver.leave(group, gidIndex);
   }
 
   @Override

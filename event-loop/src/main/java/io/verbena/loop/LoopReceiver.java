@@ -63,7 +63,7 @@ public interface LoopReceiver {
     throw new UnsupportedOperationException("only a device's first loop has sockets");
   }
 
-  default void leave(Gid group) {}
+  default void leave(Gid group, int gidIndex) {}
 
   /** Leaves Netty's loop. Called on its thread, when the engine has stopped. */
   default void release(NettyLoop loop) {}

@@ -77,8 +77,8 @@ public final class PollSourceReceiver implements LoopReceiver {
   }
 
   @Override
-  public void leave(Gid group) {
-    sockets.leave(group);
+  public void leave(Gid group, int gidIndex) {
+    sockets.leave(group, gidIndex);
   }
 
   @Override

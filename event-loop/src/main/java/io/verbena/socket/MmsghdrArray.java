@@ -35,9 +35,11 @@ public final class MmsghdrArray {
   // Each message's other parts: an iovec, a sockaddr_in6, and control messages of 24 bytes each.
   private static final int NAME = 16;
   private static final int CONTROL = 48;
-  private static final int PARTS = 128;
+  private static final int PARTS = 160;
   private static final int SOCKADDR_IN = 16;
   private static final int SOCKADDR_IN6 = 28;
+  private static final int IP_PKTINFO = 8;
+  private static final int IPV6_PKTINFO = 50;
   private static final int CMSG_HEADER = 16;
   private static final int CMSG_SPACE = 24;
 
@@ -114,6 +116,30 @@ public final class MmsghdrArray {
     bytes.putLong(at, CMSG_HEADER + size).putInt(at + 8, level).putInt(at + 12, type);
     bytes.putInt(at + CMSG_HEADER, value); // Little-endian, so this serves a 2-byte value too.
     bytes.putLong(message * HEADER + CONTROL_LENGTH, used + CMSG_SPACE);
+  }
+
+  /** Names the interface by which a message leaves. There is room for this too. */
+  public void addInterface(int message, Gid source, int index) {
+    int used = (int) bytes.getLong(message * HEADER + CONTROL_LENGTH);
+    int at = parts(message) + CONTROL + used;
+    int value = at + CMSG_HEADER;
+    int size = source.isIpv4() ? 12 : 20;
+    if (source.isIpv4()) {
+      bytes
+          .putInt(value, index)
+          .putInt(value + 4, Integer.reverseBytes((int) source.low()))
+          .putInt(value + 8, 0);
+    } else {
+      bytes
+          .putLong(value, Long.reverseBytes(source.high()))
+          .putLong(value + 8, Long.reverseBytes(source.low()))
+          .putInt(value + 16, index);
+    }
+    bytes
+        .putLong(at, CMSG_HEADER + size)
+        .putInt(at + 8, IpFamily.of(source).level())
+        .putInt(at + 12, source.isIpv4() ? IP_PKTINFO : IPV6_PKTINFO);
+    bytes.putLong(message * HEADER + CONTROL_LENGTH, used + CMSG_HEADER + size + 4);
   }
 
   /** Resets the lengths that the kernel overwrites when it fills a message in. */

@@ -20,6 +20,9 @@ public final class UdpSocket {
   /** What each socket asks for; Linux grants no more than net.core.rmem_max and wmem_max. */
   public static final int BUFFER_BYTES = 4 << 20;
 
+  /** What Linux grants with its default net.core.rmem_max. */
+  public static final int USUAL_BUFFER_BYTES = 416 << 10;
+
   private static final int SOCK_DGRAM = 2;
   private static final int SO_SNDBUF = 7;
   private static final int SO_RCVBUF = 8;

@@ -53,7 +53,7 @@ public final class Libc {
   public static int require(String name, long... arguments) {
     int result = call(name, arguments);
     if (result < 0) {
-      throw new ErrnoException(-result, "The daemon's %s failed: %s.", name, describe(-result));
+      throw new ErrnoException(-result, "Verbena's %s failed: %s.", name, describe(-result));
     }
     return result;
   }

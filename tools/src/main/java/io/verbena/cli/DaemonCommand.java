@@ -21,10 +21,10 @@ final class DaemonCommand extends CommandBase implements Callable<Integer> {
 
   @Option(
       names = "--interface",
-      paramLabel = "NAME",
+      paramLabel = "NAME,...",
       description =
-          "The network interface. Default: the default route's, else the only one that is up, else loopback.")
-  private String interfaceName = System.getenv().getOrDefault("VERBENA_INTERFACE", "");
+          "The network interfaces of programs that name none. Default: all that lead to other hosts, else loopback.")
+  private String interfaces = System.getenv().getOrDefault("VERBENA_INTERFACE", "");
 
   @Mixin private CongestionOptions congestion = new CongestionOptions();
   @Mixin private ObserveOptions observe = new ObserveOptions();
@@ -42,13 +42,15 @@ final class DaemonCommand extends CommandBase implements Callable<Integer> {
     try (RecorderAndMetrics observer = observe.start();
         Daemon daemon =
             onDemand
-                ? Daemon.startOnDemand(interfaceName, options, idleLimit(), observer)
-                : Daemon.start(interfaceName, options, observer)) {
+                ? Daemon.startOnDemand(interfaces, options, idleLimit(), observer)
+                : Daemon.start(interfaces, options, observer)) {
       // A daemon that has lost a thread would hold the port and answer nobody.
       Thread.setDefaultUncaughtExceptionHandler((_, fault) -> halt(fault));
       Runtime.getRuntime().addShutdownHook(new Thread(() -> closeOnSignal(daemon)));
       daemon.port().caveats().forEach(this::say);
-      say("serving rxe0 on " + daemon.port().gids().getFirst().interfaceName());
+      daemon
+          .devices()
+          .forEach(device -> say("serving " + device.name() + " on " + device.interfaceName()));
       daemon.awaitEnd();
     }
     return ExitCode.OK;

@@ -6,6 +6,7 @@ import io.verbena.cli.output.TextTable;
 import io.verbena.shim.ActivitySnapshot;
 import io.verbena.shim.DaemonClient;
 import io.verbena.shim.DaemonStatus;
+import io.verbena.verbs.Port;
 import io.verbena.verbs.QueuePairStatus;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -36,14 +37,24 @@ final class StatusCommand implements Callable<Integer> {
     return status.isPresent() ? ExitCode.OK : NOT_RUNNING;
   }
 
+  private static JsonObject toJson(DaemonStatus.ServedDevice device) {
+    return new JsonObject()
+        .put("name", device.name())
+        .put("interface", device.interfaceName())
+        .put("state", device.state().name())
+        .put("gids", device.gids());
+  }
+
   private static JsonObject toJson(DaemonStatus status) {
+    DaemonStatus.ServedDevice first = status.devices().getFirst();
     return new JsonObject()
         .put("running", true)
         .put("pid", status.pid())
         .put("version", status.version())
-        .put("device", status.device())
-        .put("interface", status.interfaceName())
-        .put("gids", status.gids())
+        .put("device", first.name())
+        .put("interface", first.interfaceName())
+        .put("gids", first.gids())
+        .put("devices", status.devices(), StatusCommand::toJson)
         .putUnlessEmpty("record", status.observation().recording())
         .putUnlessEmpty("record_failure", status.trouble())
         .putUnlessEmpty("metrics", status.observation().metrics())
@@ -82,10 +93,16 @@ final class StatusCommand implements Callable<Integer> {
   }
 
   private static void printText(PrintWriter out, DaemonStatus status) {
-    out.printf(
-        "%s on %s, served by process %d%n", status.device(), status.interfaceName(), status.pid());
-    for (int index = 0; index < status.gids().size(); index++) {
-      out.printf("GID %d  %s%n", index, status.gids().get(index));
+    for (DaemonStatus.ServedDevice device : status.devices()) {
+      out.printf(
+          "%s on %s%s, served by process %d%n",
+          device.name(),
+          TextTable.printable(device.interfaceName()),
+          device.state() == Port.State.ACTIVE ? "" : " (down)",
+          status.pid());
+      for (int index = 0; index < device.gids().size(); index++) {
+        out.printf("GID %d  %s%n", index, device.gids().get(index));
+      }
     }
     printIfAny(out, "Recording into ", status.observation().recording());
     printIfAny(out, "", status.trouble());

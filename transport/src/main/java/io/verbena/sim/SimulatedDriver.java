@@ -72,7 +72,7 @@ final class SimulatedDriver implements EngineDriver {
   }
 
   @Override
-  public void leave(Gid group) {
+  public void leave(Gid group, int gidIndex) {
     framings.remove(group);
   }
 

@@ -3,7 +3,9 @@ package io.verbena.sim;
 import io.verbena.device.SoftDevice;
 import io.verbena.link.LocalAddress;
 import io.verbena.link.LocalPort;
+import io.verbena.link.PortShare;
 import io.verbena.link.RocePort;
+import io.verbena.link.RouteTable;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.IoMode;
@@ -83,12 +85,16 @@ public final class SimulatedNetwork implements AutoCloseable {
     LocalPort port =
         new RocePort(
             List.of(entry),
-            options.pkeys(),
-            DeviceOptions.ROCE_V2_PORT,
-            IoMode.SIMULATED,
-            true,
-            List.of(),
-            8 << 20);
+            new RocePort.Settings(
+                options.pkeys(),
+                DeviceOptions.ROCE_V2_PORT,
+                IoMode.SIMULATED,
+                true,
+                8 << 20,
+                true,
+                false),
+            RouteTable.DIRECT,
+            PortShare.NONE);
     SimulatedDriver driver = new SimulatedDriver(entry.gid(), link, threads);
     link.attach(driver);
     Device device = new SoftDevice(port, List.of(driver), random.split(), options);

@@ -1,9 +1,10 @@
 package io.verbena.transport;
 
 import io.verbena.fabric.udp.InProcessAdapter;
+import io.verbena.host.HostLink;
+import io.verbena.host.HostLinks;
 import io.verbena.spi.Backend;
 import io.verbena.spi.ExplainedChoice;
-import io.verbena.udp.HostAddresses;
 import io.verbena.udp.UdpDevices;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.DeviceChoice;
@@ -13,7 +14,6 @@ import io.verbena.verbs.GidEntry;
 import io.verbena.verbs.IoMode;
 import java.io.IOException;
 import java.net.InetAddress;
-import java.net.NetworkInterface;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -27,7 +27,7 @@ public final class DeviceSelector implements DeviceProvider {
 
   @Override
   public List<GidEntry> usableAddresses() throws IOException {
-    return HostAddresses.usable();
+    return List.copyOf(HostLinks.read().usableAddresses());
   }
 
   @Override
@@ -99,7 +99,7 @@ public final class DeviceSelector implements DeviceProvider {
           "This host has no active RDMA hardware with an address." + troubles);
     }
     boolean given = !options.addresses().isEmpty();
-    List<InetAddress> addresses = given ? options.addresses() : defaultAddresses();
+    List<InetAddress> addresses = given ? options.addresses() : defaultAddresses(options);
     for (InetAddress address : addresses) {
       String owner = owners.names().get(address);
       if (owner != null
@@ -117,12 +117,11 @@ public final class DeviceSelector implements DeviceProvider {
   }
 
   /** Those that the software device would take, with a link-local one last. */
-  private static List<InetAddress> defaultAddresses() throws IOException {
-    Optional<NetworkInterface> network = HostAddresses.defaultInterface();
+  private static List<InetAddress> defaultAddresses(DeviceOptions options) throws IOException {
+    Optional<HostLink> network = UdpDevices.interfaceFor(options);
     return network.isEmpty()
         ? List.of(InetAddress.getLoopbackAddress())
-        : HostAddresses.allOf(network.get()).stream()
-            .map(GidEntry::address)
+        : network.get().addresses().stream()
             .sorted(Comparator.comparing(InetAddress::isLinkLocalAddress))
             .toList();
   }

@@ -7,7 +7,8 @@ import io.verbena.link.RoceFraming;
 import io.verbena.loop.LoopReceiver;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
-import java.util.List;
+import java.util.Map;
+import java.util.WeakHashMap;
 
 /**
  * A ring of bytes that carries runs of packets from the first loop to another, which checks their
@@ -27,16 +28,14 @@ final class CrossLoopRing implements LoopReceiver {
   /** The writer's own view: the CRC moves the limit of the reader's. */
   private final ByteBuffer writer = arrival.buffer().bytes().duplicate();
 
-  private final List<RoceFraming> framings;
+  private final SocketTable table;
+  private final Map<RoceSocket, RoceFraming> framings = new WeakHashMap<>();
   private Runnable wake = () -> {};
   private volatile long written;
   private volatile long read;
 
-  CrossLoopRing(List<RoceSocket> sockets) {
-    framings =
-        sockets.stream()
-            .map(socket -> new RoceFraming(socket.address().gid(), socket.udpPort()))
-            .toList();
+  CrossLoopRing(SocketTable table) {
+    this.table = table;
   }
 
   void wakeWith(Runnable action) {
@@ -83,7 +82,11 @@ final class CrossLoopRing implements LoopReceiver {
         arrival.origin(
             gidIndex, bytes.getLong(at + 24), bytes.getLong(at + 32), bytes.getInt(at + 12));
         arrival.ipFields(bytes.getInt(at + 16), bytes.getInt(at + 20));
-        framings.get(gidIndex).split(arrival, at + HEADER, length, bytes.getInt(at + 4), engine);
+        framings
+            .computeIfAbsent(
+                table.row(gidIndex).socket,
+                socket -> new RoceFraming(socket.address().gid(), socket.udpPort()))
+            .split(arrival, at + HEADER, length, bytes.getInt(at + 4), engine);
       }
       position += length > 0 ? sizeOf(length) : CAPACITY - at;
       read = position;

@@ -11,6 +11,7 @@ import io.verbena.link.InboundPacket;
 import io.verbena.link.LocalAddress;
 import io.verbena.link.PacketBuffer;
 import io.verbena.link.RoceFraming;
+import io.verbena.link.RocePort;
 import io.verbena.linux.Errno;
 import io.verbena.linux.Libc;
 import io.verbena.loop.EpollHandle;
@@ -34,9 +35,12 @@ import java.util.List;
  */
 final class LinuxRoceSocket implements RoceSocket {
   private static final int SO_REUSEADDR = 2;
+  private static final int SO_REUSEPORT = 15;
   private static final int PMTUDISC_DO = 2;
   private static final int UDP_NO_CHECK6_RX = 102;
   private static final int IPV6_MULTICAST_IF = 17;
+  private static final int IP_MULTICAST_ALL = 49;
+  private static final int IPV6_MULTICAST_ALL = 29;
   private static final int IPV6_FREEBIND = 78;
   private static final int SLOTS = 8;
 
@@ -58,18 +62,20 @@ final class LinuxRoceSocket implements RoceSocket {
   private boolean flowing;
   private boolean standardPeers = true;
 
-  static LinuxRoceSocket open(LocalAddress address, int gidIndex, int port, boolean ring)
+  static LinuxRoceSocket open(
+      LocalAddress address, int gidIndex, int port, boolean ring, boolean shared)
       throws IOException {
-    return open(address, address.gid(), gidIndex, port, ring);
+    return open(address, address.gid(), gidIndex, port, ring, shared);
   }
 
   @Override
   public RoceSocket openGroup(Gid group) throws IOException {
-    return open(address, group, gidIndex, udpPort, ring);
+    return open(address, group, gidIndex, udpPort, ring, false);
   }
 
   private static LinuxRoceSocket open(
-      LocalAddress address, Gid bound, int gidIndex, int port, boolean ring) throws IOException {
+      LocalAddress address, Gid bound, int gidIndex, int port, boolean ring, boolean shared)
+      throws IOException {
     UdpSocket socket;
     try {
       socket = new UdpSocket(IpFamily.of(bound));
@@ -77,6 +83,7 @@ final class LinuxRoceSocket implements RoceSocket {
       throw new SocketException(RoceSocket.cannotBind(address, port, e.getMessage()));
     }
     try {
+      socket.setOption(SOL_SOCKET, SO_REUSEPORT, shared ? 1 : 0);
       return new LinuxRoceSocket(socket, address, bound, gidIndex, port, ring);
     } catch (IOException | RuntimeException e) {
       socket.close();
@@ -93,7 +100,7 @@ final class LinuxRoceSocket implements RoceSocket {
     this.address = address;
     this.gidIndex = gidIndex;
     // Linux heeds this only for addresses that need it: link-local ones, and link-scoped groups.
-    this.scope = HostAddresses.interfaceOf(address).getIndex();
+    this.scope = address.interfaceIndex();
     configure();
     if (bound.isMulticast()) {
       join(bound);
@@ -142,6 +149,8 @@ final class LinuxRoceSocket implements RoceSocket {
     request.put(group.toAddress().getAddress());
     request.order(ByteOrder.nativeOrder()).putInt(request.capacity() - Integer.BYTES, scope);
     socket.setOption(SOL_SOCKET, SO_REUSEADDR, 1);
+    // Otherwise it would also get the group's packets from interfaces that other sockets joined on.
+    socket.setOption(family.level(), group.isIpv4() ? IP_MULTICAST_ALL : IPV6_MULTICAST_ALL, 0);
     int result = socket.setOption(family.level(), family.joinGroup(), request.array());
     if (result < 0) {
       throw new SocketException(UdpSocket.explain(-result));
@@ -189,8 +198,12 @@ final class LinuxRoceSocket implements RoceSocket {
   }
 
   @Override
-  public TrainSender newSender() {
-    return new LinuxTrainSender(socket, address.gid(), udpPort, scope);
+  public TrainSender newSender(RocePort port) {
+    return new LinuxTrainSender(socket, address.gid(), port, scope);
+  }
+
+  UdpSocket socket() {
+    return socket;
   }
 
   @Override
@@ -228,6 +241,11 @@ final class LinuxRoceSocket implements RoceSocket {
   @Override
   public LocalAddress address() {
     return address;
+  }
+
+  @Override
+  public RoceFraming framing() {
+    return framing;
   }
 
   @Override

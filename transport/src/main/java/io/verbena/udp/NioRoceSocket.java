@@ -10,6 +10,7 @@ import io.verbena.link.LocalAddress;
 import io.verbena.link.OutboundBatch;
 import io.verbena.link.PacketBuffer;
 import io.verbena.link.RoceFraming;
+import io.verbena.link.RocePort;
 import io.verbena.link.Route;
 import io.verbena.loop.NettyLoop;
 import io.verbena.packet.header.Packet;
@@ -90,7 +91,7 @@ final class NioRoceSocket implements RoceSocket {
     // Only Linux is known to give such packets the IPv4 ID 0.
     standardPeers =
         dontFragment && address.gid().isIpv4() && System.getProperty("os.name").equals("Linux");
-    NetworkInterface network = HostAddresses.interfaceOf(address);
+    NetworkInterface network = NetworkInterface.getByIndex(address.interfaceIndex());
     channel.setOption(StandardSocketOptions.IP_MULTICAST_TTL, IpFamily.DEFAULT_HOP_LIMIT);
     if (bound.isMulticastAddress()) {
       channel.setOption(StandardSocketOptions.SO_REUSEADDR, true).join(bound, network);
@@ -159,7 +160,7 @@ final class NioRoceSocket implements RoceSocket {
   }
 
   @Override
-  public TrainSender newSender() {
+  public TrainSender newSender(RocePort port) {
     return this::send;
   }
 
@@ -214,6 +215,11 @@ final class NioRoceSocket implements RoceSocket {
   @Override
   public LocalAddress address() {
     return address;
+  }
+
+  @Override
+  public RoceFraming framing() {
+    return framing;
   }
 
   @Override

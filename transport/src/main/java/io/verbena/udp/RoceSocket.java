@@ -2,6 +2,8 @@ package io.verbena.udp;
 
 import io.netty.channel.ManualIoEventLoop;
 import io.verbena.link.LocalAddress;
+import io.verbena.link.RoceFraming;
+import io.verbena.link.RocePort;
 import io.verbena.loop.LoopReceiver;
 import io.verbena.verbs.Gid;
 import java.io.IOException;
@@ -35,7 +37,10 @@ interface RoceSocket {
   /** Hands on what has arrived, up to a bound, without blocking. Returns whether anything had. */
   boolean receive(DatagramHandler intake);
 
-  TrainSender newSender();
+  /** For the first loop alone. */
+  RoceFraming framing();
+
+  TrainSender newSender(RocePort port);
 
   /** Opens a socket that receives a multicast group on this one's interface and port. */
   RoceSocket openGroup(Gid group) throws IOException;

@@ -1,12 +1,16 @@
 package io.verbena.udp;
 
 import io.verbena.engine.Engine;
+import io.verbena.engine.EngineCounters;
 import io.verbena.link.OutboundBatch;
+import io.verbena.link.RocePort;
+import io.verbena.link.Route;
 import io.verbena.linux.Libc;
 import io.verbena.loop.LoopTransmitter;
+import io.verbena.verbs.Counter;
 import io.verbena.verbs.DeviceOptions;
+import io.verbena.verbs.Gid;
 import io.verbena.verbs.IoMode;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Moves one engine's trains to the device's sockets. Used inside that engine. */
@@ -16,9 +20,11 @@ final class SocketTransmitter implements LoopTransmitter {
 
   private static final int MOST_SOURCE_SOCKETS = 512;
 
-  private final TrainSender[] senders;
-  private final int udpPort;
-  private final boolean trains;
+  private record Sender(SocketTable.Row row, Gid source, TrainSender trains) {}
+
+  private final @Nullable Sender[] senders = new Sender[SocketTable.MOST];
+  private final SocketTable table;
+  private final RocePort port;
   private final int mostSockets;
 
   @SuppressWarnings("NullAway.Init") // Set by start(), before any other call.
@@ -26,15 +32,11 @@ final class SocketTransmitter implements LoopTransmitter {
 
   private final OutboundBatch out = new OutboundBatch();
 
-  SocketTransmitter(List<RoceSocket> sockets, IoMode io, DeviceOptions options) {
-    senders = sockets.stream().map(RoceSocket::newSender).toArray(TrainSender[]::new);
-    udpPort = sockets.getFirst().udpPort();
-    trains = options.trains() && sockets.stream().allMatch(RoceSocket::canSendTrains);
-    if (!trains) {
-      out.disableTrains();
-    }
+  SocketTransmitter(HostPort host, DeviceOptions options) {
+    table = host.table;
+    port = host.port();
     mostSockets =
-        io == IoMode.NIO
+        port.io() == IoMode.NIO
             ? 0
             : (int) Math.min(MOST_SOURCE_SOCKETS, Libc.softLimit(Libc.RLIMIT_NOFILE) / 8)
                 / options.eventLoops();
@@ -42,7 +44,7 @@ final class SocketTransmitter implements LoopTransmitter {
 
   @Override
   public void start(Engine engine) {
-    sources = new SourceSocketPool(engine, senders, trains, mostSockets);
+    sources = new SourceSocketPool(engine, route -> senderOf(route).trains, port, mostSockets);
     if (mostSockets > 0) {
       engine.hostQueues(sources);
     }
@@ -81,25 +83,49 @@ final class SocketTransmitter implements LoopTransmitter {
   private boolean flush(Engine engine) {
     while (!out.isEmpty()) {
       int first = out.firstTrain();
-      int gidIndex = out.route(first).gidIndex();
+      Route route = out.route(first);
+      Sender sender = senderOf(route);
+      if (!sender.source.equals(route.source())) {
+        route.sendFailed(
+            "it no longer has the address " + route.source().toAddress().getHostAddress());
+        engine.counters().add(Counter.SEND_ERRORS, out.packets(first));
+        out.taken(1);
+        continue;
+      }
       SourceSocket from = socketOf(first);
       int end = first + 1;
       while (end < out.endTrain()
-          && out.route(end).gidIndex() == gidIndex
+          && out.route(end).gidIndex() == route.gidIndex()
           && socketOf(end) == from) {
         end++;
       }
-      int done = senders[gidIndex].send(out, first, end, from, engine.counters());
+      EngineCounters counters = engine.counters();
+      long packets = counters.get(Counter.PACKETS_SENT);
+      long bytes = counters.get(Counter.BYTES_SENT);
+      int done = sender.trains.send(out, first, end, from, counters);
+      sender.row.packetsSent += counters.get(Counter.PACKETS_SENT) - packets;
+      sender.row.bytesSent += counters.get(Counter.BYTES_SENT) - bytes;
       if (from != null) {
         from.peer.onSent(from, out.offset(end - 1) + out.length(end - 1) - out.offset(first));
       }
-      engine.sent(out, first, first + done, from == null ? udpPort : from.port());
+      engine.sent(out, first, first + done, from == null ? port.udpPort() : from.port());
       out.taken(done);
       if (done < end - first) {
         return false;
       }
     }
     return true;
+  }
+
+  @SuppressWarnings("ReferenceEquality")
+  private Sender senderOf(Route route) {
+    SocketTable.Row row = table.row(route.gidIndex());
+    Sender sender = senders[route.gidIndex()];
+    if (sender == null || sender.row != row) {
+      sender = new Sender(row, row.socket.address().gid(), row.socket.newSender(port));
+      senders[route.gidIndex()] = sender;
+    }
+    return sender;
   }
 
   private @Nullable SourceSocket socketOf(int train) {

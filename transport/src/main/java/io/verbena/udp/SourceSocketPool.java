@@ -4,14 +4,17 @@ import static java.util.Objects.requireNonNull;
 
 import io.verbena.engine.Engine;
 import io.verbena.link.HostQueues;
+import io.verbena.link.RocePort;
 import io.verbena.link.Route;
 import io.verbena.link.SourcePorts;
 import io.verbena.socket.UdpSocket;
 import io.verbena.timer.Timers;
+import io.verbena.verbs.Gid;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,13 +28,13 @@ final class SourceSocketPool implements HostQueues {
   private static final int BIND_TRIES = 4;
   private static final long IDLE_NANOS = 2_000_000_000;
 
-  private record Peer(int gidIndex, Route.FarEnd farEnd) {}
+  private record Peer(int gidIndex, Gid source, Route.FarEnd farEnd) {}
 
   private final Map<Peer, PeerQueue> peers = new HashMap<>();
   private final List<PeerQueue> inBatch = new ArrayList<>();
   private final Engine engine;
-  private final TrainSender[] senders;
-  private final boolean trains;
+  private final Function<Route, TrainSender> senders;
+  private final RocePort owner;
   private final int most;
   private final Timers.Timer sweep;
   private int count;
@@ -40,10 +43,10 @@ final class SourceSocketPool implements HostQueues {
   private boolean refused;
 
   /** Makes a pool of {@code most} sockets, of which half are only for peers that have none. */
-  SourceSocketPool(Engine engine, TrainSender[] senders, boolean trains, int most) {
+  SourceSocketPool(Engine engine, Function<Route, TrainSender> senders, RocePort owner, int most) {
     this.engine = engine;
     this.senders = senders;
-    this.trains = trains;
+    this.owner = owner;
     this.most = most;
     sweep = engine.timers().create(this::closeIdle);
   }
@@ -59,11 +62,11 @@ final class SourceSocketPool implements HostQueues {
   }
 
   private @Nullable SourceSocket choose(Route route) {
-    Peer key = new Peer(route.gidIndex(), route.farEnd());
+    Peer key = new Peer(route.gidIndex(), route.source(), route.farEnd());
     PeerQueue peer = peers.get(key);
     if (peer == null) {
       return count < most && !refused
-          ? open(key, new PeerQueue(engine, senders[key.gidIndex], route.destination()), route)
+          ? open(key, new PeerQueue(engine, senders.apply(route), route.destination()), route)
           : null;
     }
     List<SourceSocket> own = peer.sockets;
@@ -87,11 +90,11 @@ final class SourceSocketPool implements HostQueues {
     int port = route.sourcePort();
     // A connection that searches holds a run of successive ports, so the tries must leave that run.
     for (int tries = 0; tries < BIND_TRIES; tries++, port = SourcePorts.after(port + 1)) {
-      UdpSocket socket = senders[key.gidIndex].openSource(port);
+      UdpSocket socket = senders.apply(route).openSource(port);
       if (socket != null) {
         count++;
         peers.put(key, peer);
-        return peer.add(socket, port, trains);
+        return peer.add(socket, port, owner.sendsTrainsTo(route.destination()));
       }
     }
     refused = true;

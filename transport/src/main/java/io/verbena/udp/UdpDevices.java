@@ -3,16 +3,19 @@ package io.verbena.udp;
 import static java.util.Objects.requireNonNull;
 
 import io.verbena.device.SoftDevice;
+import io.verbena.host.HostLink;
+import io.verbena.host.HostLinks;
 import io.verbena.link.LocalAddress;
-import io.verbena.link.LocalPort;
 import io.verbena.link.RocePort;
+import io.verbena.linux.Libc;
 import io.verbena.loop.EventLoop;
 import io.verbena.loop.IoModeSelector;
 import io.verbena.loop.LoopReceiver;
 import io.verbena.loop.PollSource;
 import io.verbena.loop.PollSourceReceiver;
+import io.verbena.reuseport.IdleDaemons;
+import io.verbena.reuseport.PortGroup;
 import io.verbena.verbs.DeviceOptions;
-import io.verbena.verbs.GidEntry;
 import io.verbena.verbs.IoMode;
 import java.io.IOException;
 import java.net.BindException;
@@ -23,139 +26,153 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletionException;
 import java.util.function.Function;
-import java.util.stream.Stream;
 
-/** Opens devices on UDP sockets: chooses the I/O and the addresses, and explains what fails. */
+/** Opens devices on UDP sockets: chooses the I/O, the addresses and the port. */
 public final class UdpDevices {
   private static final int LOOPBACK_ADDRESSES = 254;
+
+  // A user who cannot have 4791 gets one of these, which are below Linux's ephemeral ports.
+  private static final int FIRST_SUBSTITUTE = 20_000;
+  private static final int SUBSTITUTES = 10_000;
+
+  /** Gives a port its addresses. */
+  private interface Binding {
+    void bind(HostPort port) throws IOException;
+  }
 
   private UdpDevices() {}
 
   public static SoftDevice open(DeviceOptions options) throws IOException {
-
     IoMode io = IoModeSelector.choose(options.io());
-    List<RoceSocket> sockets = new ArrayList<>();
+    HostPort port = bind(io, options);
+    SocketReceiver receiver = new SocketReceiver(port, options.eventLoops());
+    return start(port, options, receiver, receiver);
+  }
+
+  /**
+   * Opens a device on some interfaces. Its thread also polls a source, which {@code makeSource}
+   * makes under the engine's lock.
+   */
+  public static SoftDevice openWithSource(
+      List<String> interfaces, DeviceOptions options, Function<HostPort, PollSource> makeSource)
+      throws IOException {
+    HostPort port =
+        bindInterfaces(IoModeSelector.choose(Optional.of(IoMode.EPOLL)), options, interfaces);
+    SocketReceiver sockets = new SocketReceiver(port, 1);
+    PollSourceReceiver receiver = new PollSourceReceiver(sockets);
+    SoftDevice device = start(port, options, sockets, receiver);
+    device.runLocked(() -> receiver.setPollSource(makeSource.apply(port)));
+    return device;
+  }
+
+  /** The interface that options lead to if they name no address. Empty for loopback. */
+  public static Optional<HostLink> interfaceFor(DeviceOptions options) throws IOException {
+    HostLinks links = HostLinks.read();
+    Optional<InetAddress> peer = options.reaching();
+    return peer.isPresent()
+        ? Optional.of(links.reaching(peer.get())).filter(link -> !peer.get().isLoopbackAddress())
+        : links.outward().stream().findFirst();
+  }
+
+  private static HostPort bind(IoMode io, DeviceOptions options) throws IOException {
+    List<InetAddress> given = options.addresses();
+    if (!given.isEmpty()) {
+      // Each of loopback's many addresses is one device's, so that programs can tell which are
+      // free.
+      boolean shared =
+          options.udpPort() == DeviceOptions.ROCE_V2_PORT
+              && given.stream().noneMatch(InetAddress::isLoopbackAddress);
+      return askingIdleDaemons(
+          io,
+          options,
+          shared,
+          port -> {
+            for (InetAddress address : given) {
+              port.bind(port.links().find(address));
+            }
+          });
+    }
+    Optional<HostLink> link = options.isLoopback() ? Optional.empty() : interfaceFor(options);
+    return link.isPresent()
+        ? bindInterfaces(io, options, List.of(link.get().name()))
+        : bindOn(io, options, options.udpPort(), false, UdpDevices::bindLoopback);
+  }
+
+  /** While any of a user's programs is on the substitute port, later ones have to join it there. */
+  private static HostPort bindInterfaces(IoMode io, DeviceOptions options, List<String> names)
+      throws IOException {
+    Binding binding =
+        port -> {
+          for (String name : names) {
+            port.follow(name);
+          }
+        };
+    if (io == IoMode.NIO || options.udpPort() != DeviceOptions.ROCE_V2_PORT) {
+      return bindOn(io, options, options.udpPort(), false, binding);
+    }
+    int substitute = FIRST_SUBSTITUTE + Integer.remainderUnsigned(Libc.user(), SUBSTITUTES);
     try {
-      bindAll(options, io, sockets);
-      List<CrossLoopRing> handoffs =
-          Stream.generate(() -> new CrossLoopRing(sockets))
-              .limit(options.eventLoops() - 1L)
-              .toList();
-      return start(sockets, io, options, new SocketReceiver(sockets, handoffs), handoffs);
-    } catch (CompletionException e) {
-      sockets.forEach(RoceSocket::close);
-      throw new IOException("Cannot start an event loop on " + io + ": " + e.getCause(), e);
-    } catch (IOException | RuntimeException e) {
-      sockets.forEach(RoceSocket::close);
-      throw e;
+      return PortGroup.existsOn(substitute)
+          ? bindOn(io, options, substitute, true, binding)
+          : askingIdleDaemons(io, options, true, binding);
+    } catch (PortInUseException _) {
+      return bindOn(io, options, substitute, true, binding);
+    }
+  }
+
+  private static HostPort askingIdleDaemons(
+      IoMode io, DeviceOptions options, boolean shared, Binding binding) throws IOException {
+    try {
+      return bindOn(io, options, options.udpPort(), shared, binding);
+    } catch (PortInUseException e) {
+      if (options.udpPort() != DeviceOptions.ROCE_V2_PORT
+          || !IoModeSelector.isSupportedLinux()
+          || !IdleDaemons.askToLeave()) {
+        throw e;
+      }
+      return bindOn(io, options, options.udpPort(), shared, binding);
     }
   }
 
   /**
-   * Opens a device whose thread also polls a source, which {@code makeSource} makes under the
-   * engine's lock.
+   * Whether a device that is opened now would get UDP port 4791 on these addresses. It may block.
    */
-  public static SoftDevice openWithSource(
-      List<LocalAddress> addresses,
-      DeviceOptions options,
-      Function<SoftDevice, PollSource> makeSource)
-      throws IOException {
-    IoMode io = IoModeSelector.choose(Optional.of(IoMode.EPOLL));
-    List<RoceSocket> sockets = new ArrayList<>();
+  public static boolean canHaveStandardPort(List<LocalAddress> addresses) {
     try {
-      for (LocalAddress address : addresses) {
-        bind(address, options, io, sockets);
-      }
-    } catch (IOException e) {
-      sockets.forEach(RoceSocket::close);
+      askingIdleDaemons(
+              IoMode.EPOLL,
+              new DeviceOptions(),
+              false,
+              port -> {
+                for (LocalAddress address : addresses) {
+                  port.bind(address);
+                }
+              })
+          .close();
+      return true;
+    } catch (IOException _) {
+      return false;
+    }
+  }
+
+  private static HostPort bindOn(
+      IoMode io, DeviceOptions options, int udpPort, boolean shared, Binding binding)
+      throws IOException {
+    HostPort port = new HostPort(io, options, udpPort, shared);
+    try {
+      binding.bind(port);
+      return port;
+    } catch (IOException | RuntimeException e) {
+      port.close();
       throw e;
     }
-    PollSourceReceiver receiver = new PollSourceReceiver(new SocketReceiver(sockets, List.of()));
-    SoftDevice device = start(sockets, io, options, receiver, List.of());
-    device.runLocked(() -> receiver.setPollSource(makeSource.apply(device)));
-    return device;
   }
 
-  private static SoftDevice start(
-      List<RoceSocket> sockets,
-      IoMode io,
-      DeviceOptions options,
-      LoopReceiver first,
-      List<CrossLoopRing> handoffs)
-      throws IOException {
-    int granted = Integer.MAX_VALUE;
-    for (RoceSocket socket : sockets) {
-      granted = Math.min(granted, socket.resizeReceiveBuffer(options.receiveBufferBytes()));
-    }
-    List<String> caveats = sockets.stream().flatMap(s -> s.caveats().stream()).distinct().toList();
-    int udpPort = sockets.getFirst().udpPort();
-    boolean standard = udpPort == DeviceOptions.ROCE_V2_PORT;
-    LocalPort port =
-        new RocePort(
-            sockets.stream().<GidEntry>map(RoceSocket::address).toList(),
-            options.pkeys(),
-            udpPort,
-            io,
-            standard && sockets.stream().allMatch(RoceSocket::reachesStandardPeers),
-            standard ? caveats : withPortCaveat(caveats, udpPort),
-            granted);
-    return new SoftDevice(
-        port, loops(sockets, io, options, first, handoffs), new SecureRandom(), options);
-  }
-
-  private static List<EventLoop> loops(
-      List<RoceSocket> sockets,
-      IoMode io,
-      DeviceOptions options,
-      LoopReceiver first,
-      List<CrossLoopRing> handoffs) {
-    String name = "verbena-" + sockets.getFirst().address().address().getHostAddress();
-    long epoch = System.nanoTime();
-    List<EventLoop> loops = new ArrayList<>();
-    loops.add(new EventLoop(name, io, epoch, first, new SocketTransmitter(sockets, io, options)));
-    for (CrossLoopRing handoff : handoffs) {
-      EventLoop loop =
-          new EventLoop(
-              name + "-" + loops.size(),
-              io,
-              epoch,
-              handoff,
-              new SocketTransmitter(sockets, io, options));
-      handoff.wakeWith(loop::wakeIfBlocked);
-      loops.add(loop);
-    }
-    return loops;
-  }
-
-  private static List<String> withPortCaveat(List<String> caveats, int udpPort) {
-    String caveat =
-        "The device is on UDP port %d. Other peers than Verbena will not reach it: they send only to 4791."
-            .formatted(udpPort);
-    return Stream.concat(caveats.stream(), Stream.of(caveat)).toList();
-  }
-
-  private static void bindAll(DeviceOptions options, IoMode io, List<RoceSocket> sockets)
-      throws IOException {
-    for (InetAddress address : options.addresses()) {
-      bind(HostAddresses.find(address), options, io, sockets);
-    }
-    if (sockets.isEmpty() && !options.isLoopback()) {
-      for (LocalAddress address : HostAddresses.ofDefaultInterface()) {
-        bind(address, options, io, sockets);
-      }
-    }
-    if (sockets.isEmpty()) {
-      bindLoopback(options, io, sockets);
-    }
-  }
-
-  private static void bindLoopback(DeviceOptions options, IoMode io, List<RoceSocket> sockets)
-      throws IOException {
+  private static void bindLoopback(HostPort port) throws IOException {
     BindException first = null;
     for (int host = 1; host <= LOOPBACK_ADDRESSES; host++) {
-      InetAddress address = InetAddress.getByAddress(new byte[] {127, 0, 0, (byte) host});
       try {
-        bind(HostAddresses.find(address), options, io, sockets);
+        port.bind(port.links().find(InetAddress.getByAddress(new byte[] {127, 0, 0, (byte) host})));
         return;
       } catch (BindException e) {
         first = first == null ? e : first;
@@ -164,14 +181,49 @@ public final class UdpDevices {
     throw requireNonNull(first);
   }
 
-  private static void bind(
-      LocalAddress address, DeviceOptions options, IoMode io, List<RoceSocket> sockets)
+  private static SoftDevice start(
+      HostPort host, DeviceOptions options, SocketReceiver sockets, LoopReceiver first)
       throws IOException {
-    int index = sockets.size();
-    int port = index == 0 ? options.udpPort() : sockets.getFirst().udpPort();
-    sockets.add(
-        io == IoMode.NIO
-            ? NioRoceSocket.open(address, index, port)
-            : LinuxRoceSocket.open(address, index, port, io == IoMode.IO_URING));
+    boolean substitute = host.group() != null && host.udpPort() != DeviceOptions.ROCE_V2_PORT;
+    RocePort port = host.open(substitute);
+    if (substitute) {
+      port.addCaveat(
+          "UDP port 4791 is held by another user's program or by the kernel's rdma_rxe (`ss -ulpn sport = :4791` names it). So this user's programs reach only each other, on this host.");
+    } else if (port.udpPort() != DeviceOptions.ROCE_V2_PORT) {
+      port.addCaveat(
+          "The device is on UDP port %d. Other peers than Verbena will not reach it: they send only to 4791."
+              .formatted(port.udpPort()));
+    }
+    try {
+      SoftDevice device =
+          new SoftDevice(
+              port, loops(host, options, first, sockets.handoffs()), new SecureRandom(), options);
+      device.runLocked(() -> host.start(device, sockets));
+      return device;
+    } catch (CompletionException e) {
+      throw new IOException("Cannot start an event loop on " + port.io() + ": " + e.getCause(), e);
+    }
+  }
+
+  private static List<EventLoop> loops(
+      HostPort host, DeviceOptions options, LoopReceiver first, List<CrossLoopRing> handoffs) {
+    String name =
+        "verbena-"
+            + host.port().gids().stream()
+                .findFirst()
+                .map(entry -> entry.address().getHostAddress())
+                .orElse("device");
+    IoMode io = host.port().io();
+    long epoch = System.nanoTime();
+    List<EventLoop> loops = new ArrayList<>();
+    loops.add(new EventLoop(name, io, epoch, first, new SocketTransmitter(host, options)));
+    for (CrossLoopRing handoff : handoffs) {
+      EventLoop loop =
+          new EventLoop(
+              name + "-" + loops.size(), io, epoch, handoff, new SocketTransmitter(host, options));
+      handoff.wakeWith(loop::wakeIfBlocked);
+      loops.add(loop);
+    }
+    return loops;
   }
 }

@@ -17,7 +17,6 @@ import io.verbena.verbs.Connection;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.DeviceOptions;
-import io.verbena.verbs.Gid;
 import io.verbena.verbs.IoMode;
 import io.verbena.verbs.Listener;
 import io.verbena.verbs.MemoryRegion;
@@ -283,27 +282,5 @@ class LoopbackTest extends Loopback {
       device.close();
       waits.forEach(wait -> assertThatThrownBy(wait::get).hasMessageContaining("is closed"));
     }
-  }
-
-  @Test
-  void theDefaultRouteIsTheOneWithTheLowestMetric() {
-    List<String> routes =
-        List.of(
-            "Iface\tDestination\tGateway \tFlags\tRefCnt\tUse\tMetric\tMask\t\tMTU\tWindow\tIRTT",
-            "wlan0\t00000000\t0102A8C0\t0003\t0\t0\t600\t00000000\t0\t0\t0",
-            "tun0\t00000000\t00000000\t0001\t0\t0\t0\t00000080\t0\t0\t0",
-            "eth0\t00000000\t0102A8C0\t0003\t0\t0\t100\t00000000\t0\t0\t0");
-    assertThat(HostAddresses.defaultRouteInterface(routes)).contains("eth0");
-  }
-
-  @Test
-  void anIpv6AddressIsNotUsableWhileItIsTentative() {
-    List<String> addresses =
-        List.of(
-            "fe800000000000000000000000000001 02 40 20 c0     eth0",
-            "fe800000000000000000000000000002 03 40 20 c0     eth1",
-            "20010db8000000000000000000000001 02 40 00 80     eth0");
-    assertThat(HostAddresses.unsettled(addresses, "eth0"))
-        .containsExactly(Gid.of(InetAddress.ofLiteral("fe80::1")));
   }
 }

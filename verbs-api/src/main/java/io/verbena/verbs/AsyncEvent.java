@@ -26,9 +26,9 @@ public interface AsyncEvent {
     CQ_ERROR,
     /** The device stopped working, and has to be closed. */
     DEVICE_FATAL,
-    /** An InfiniBand port became active. */
+    /** A port became active. */
     PORT_ACTIVE,
-    /** An active InfiniBand port lost its link. */
+    /** An active port lost its link, or its last address. */
     PORT_ERROR,
     LID_CHANGE,
     PKEY_CHANGE,

@@ -23,6 +23,7 @@ public final class DeviceOptions {
   private String device = AUTOMATIC;
   private List<InetAddress> addresses = List.of();
   private boolean loopback;
+  private @Nullable InetAddress reaching;
   private @Nullable String node;
   private int udpPort = ROCE_V2_PORT;
   private @Nullable IoMode io;
@@ -66,6 +67,19 @@ public final class DeviceOptions {
   /** The chosen addresses; empty if the device is to choose. */
   public List<InetAddress> addresses() {
     return addresses;
+  }
+
+  /**
+   * Opens on the interface by which this host reaches a peer, in place of the default route's.
+   * {@link #address} and {@link #loopback} count before this.
+   */
+  public DeviceOptions reaching(InetAddress peer) {
+    reaching = peer;
+    return this;
+  }
+
+  public Optional<InetAddress> reaching() {
+    return Optional.ofNullable(reaching);
   }
 
   /** Opens on the first of 127.0.0.1, 127.0.0.2 and so on whose UDP port is free. */
@@ -115,9 +129,8 @@ public final class DeviceOptions {
   }
 
   /**
-   * Whether one system call may send a run of packets (UDP GSO). On by default. Turn it off if a
-   * peer drops all but the first packet of each run: the ICRC covers the IPv4 ID, and a NIC that
-   * segments in hardware may number packets in its own way.
+   * Whether one system call may send a run of packets (UDP GSO). On by default. The device turns it
+   * off by itself for a peer that trains do not reach, and {@link Port#caveats} then says so.
    */
   public DeviceOptions trains(boolean on) {
     trains = on;

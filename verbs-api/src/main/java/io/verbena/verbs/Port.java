@@ -41,7 +41,10 @@ public interface Port {
     return 0;
   }
 
-  /** The GID table: one entry for each of the device's addresses. */
+  /**
+   * The GID table: one entry for each of the device's addresses. An address that the host has given
+   * up keeps its entry until another takes that index.
+   */
   List<GidEntry> gids();
 
   /** The largest path MTU that every entry of the GID table can carry. */

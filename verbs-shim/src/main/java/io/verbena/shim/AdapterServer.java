@@ -2,12 +2,14 @@ package io.verbena.shim;
 
 import static io.verbena.linux.Errno.EAGAIN;
 
+import io.verbena.device.SoftDevice;
+import io.verbena.linux.EpollSet;
 import io.verbena.linux.Libc;
+import io.verbena.linux.SeqpacketSockets;
+import io.verbena.shim.adapter.AdapterSource;
 import io.verbena.shim.adapter.ServedAdapter;
 import io.verbena.shim.adapter.SysfsDirectory;
 import io.verbena.shim.os.DescriptorReserve;
-import io.verbena.shim.os.EpollSet;
-import io.verbena.shim.os.SeqpacketSockets;
 import io.verbena.shim.program.ClientProcess;
 import io.verbena.shim.program.DeviceFile;
 import io.verbena.shim.program.SlowSteps;
@@ -26,14 +28,15 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Serves the programs of one adapter. */
-final class AdapterServer {
+/** Serves the programs of the host's devices, or of one adapter of a fabric. */
+final class AdapterServer implements AdapterSource.Listener {
   /** For a reader that has the counters' directory open, and so passes the library by. */
   private static final long REFRESH_EVERY_NANOS = TimeUnit.SECONDS.toNanos(1);
 
   private static final long OUT_OF_DESCRIPTORS_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
-  final ServedAdapter adapter;
+  final AdapterSource source;
+  final SoftDevice device;
   final SeqpacketSockets sockets;
   final ProgramTable programs;
   final UcmService cm;
@@ -50,32 +53,34 @@ final class AdapterServer {
   private final Set<LibraryConnection> sessions = new LinkedHashSet<>();
   private final List<UverbsContext> contexts = new ArrayList<>();
   private final List<Integer> awaitingStop = new ArrayList<>();
-  private final Queue<AsyncEvent.Type> portEvents = new ArrayDeque<>();
+  private final Queue<Runnable> announcements = new ArrayDeque<>();
   private DaemonObserver observer = new DaemonObserver() {};
   private boolean leaving;
 
   AdapterServer(
       DoorbellPoller poller,
-      ServedAdapter adapter,
+      AdapterSource source,
       SysfsDirectory files,
       int listener,
       Optional<Duration> idleLimit,
       Runnable leave) {
-    this.adapter = adapter;
+    this.source = source;
+    device = source.device();
     this.poller = poller;
     this.files = files;
     this.listener = listener;
     this.idleLimit = idleLimit;
     this.leave = leave;
     sockets = poller.sockets;
-    programs = new ProgramTable(adapter, files.root(), poller);
-    cm = new UcmService(adapter, poller.heap.open());
-    Timers timers = adapter.device().timers();
+    programs = new ProgramTable(source, files.root(), poller);
+    cm = new UcmService(source, poller.heap.open());
+    Timers timers = device.timers();
     idle = timers.create(this::leave);
     refreshing = timers.create(this::refreshUnasked);
-    resumeAccepting = timers.create(() -> adapter.watcher().change(listener, EpollSet.READABLE));
+    resumeAccepting = timers.create(() -> poller.watcher.change(listener, EpollSet.READABLE));
+    source.tell(this);
     Libc.setNonBlocking(listener);
-    adapter.watcher().watch(listener, EpollSet.READABLE, _ -> accept());
+    poller.watcher.watch(listener, EpollSet.READABLE, _ -> accept());
     startIdling();
   }
 
@@ -83,7 +88,7 @@ final class AdapterServer {
     int fd = Libc.call("accept4", listener, 0, 0, Libc.O_CLOEXEC);
     if (fd < 0) {
       if (fd != -EAGAIN) {
-        adapter.watcher().change(listener, 0);
+        poller.watcher.change(listener, 0);
         resumeAccepting.startIn(OUT_OF_DESCRIPTORS_NANOS);
       }
       return;
@@ -97,7 +102,7 @@ final class AdapterServer {
     }
   }
 
-  UverbsContext openContext(ClientProcess opener) {
+  UverbsContext openContext(ServedAdapter adapter, ClientProcess opener) {
     UverbsContext context = new UverbsContext(adapter, opener, poller.contexts::watch);
     contexts.add(context);
     poller.contexts.add(context);
@@ -119,42 +124,59 @@ final class AdapterServer {
     }
   }
 
-  /**
-   * Whether a daemon on another interface or other addresses can take over, with nobody the wiser.
-   */
+  /** Whether another daemon can take over, with nobody the wiser. */
   boolean isReplaceable() {
     return idleLimit.isPresent() && programs.isEmpty() && contexts.isEmpty();
   }
 
   /** Brings sysfs up to date. */
   void refresh(SlowSteps steps) {
-    var _ = steps.await("sysfs", adapter.device().conductor(), () -> files.refresh(adapter));
+    var _ = steps.await("sysfs", device.conductor(), () -> files.refresh(source.lists()));
     refreshing.startIn(REFRESH_EVERY_NANOS);
   }
 
   /** If the files cannot be written, the next program that asks is told. */
   private void refreshUnasked() {
     if (!programs.isEmpty()) {
-      adapter
-          .device()
+      device
           .conductor()
-          .offload(files.refresh(adapter), _ -> refreshing.startIn(REFRESH_EVERY_NANOS));
+          .offload(files.refresh(source.lists()), _ -> refreshing.startIn(REFRESH_EVERY_NANOS));
     }
   }
 
   /** Sysfs comes first, since a program looks there when it hears of a change. */
-  void onPortEvent(AsyncEvent.Type type) {
+  @Override
+  public void onPortEvent(ServedAdapter adapter, AsyncEvent.Type type) {
     if (!programs.isEmpty()) {
-      portEvents.add(type);
-      adapter
-          .device()
-          .conductor()
-          .offload(files.refresh(adapter), _ -> announce(portEvents.remove()));
+      announcements.add(() -> contexts.forEach(context -> context.onPortEvent(adapter, type)));
+      device.conductor().offload(files.refresh(source.lists()), _ -> announcements.remove().run());
     }
   }
 
-  private void announce(AsyncEvent.Type type) {
-    contexts.forEach(context -> context.onPortEvent(type));
+  @Override
+  public void onChange() {
+    refreshUnasked();
+  }
+
+  @Override
+  public void onCaveat(String sentence) {
+    contexts.forEach(context -> context.notes().add(sentence));
+  }
+
+  /** Takes the requests of other processes that want the UDP port. */
+  void yieldOn(int socket) {
+    Libc.setNonBlocking(socket);
+    poller.watcher.watch(
+        socket,
+        EpollSet.READABLE,
+        _ -> {
+          int asker = Libc.call("accept4", socket, 0, 0, Libc.O_CLOEXEC);
+          if (asker >= 0 && isReplaceable() && (sessions.isEmpty() || isLeaving())) {
+            stop(asker);
+          } else {
+            Libc.close(asker);
+          }
+        });
   }
 
   DaemonStatus status() {
@@ -184,7 +206,7 @@ final class AdapterServer {
     if (!leaving) {
       leaving = true;
       resumeAccepting.release();
-      adapter.watcher().forget(listener);
+      poller.watcher.forget(listener);
       leave.run();
     }
   }

@@ -3,15 +3,18 @@ package io.verbena.shim;
 import static io.verbena.linux.Errno.EADDRINUSE;
 
 import io.verbena.device.SoftDevice;
+import io.verbena.host.HostLink;
+import io.verbena.host.HostLinks;
 import io.verbena.linux.Libc;
-import io.verbena.shim.adapter.HostInterface;
-import io.verbena.shim.adapter.RoceLinkLayer;
+import io.verbena.linux.SeqpacketSockets;
+import io.verbena.loop.PollSource;
+import io.verbena.reuseport.IdleDaemons;
+import io.verbena.shim.adapter.HostAdapters;
 import io.verbena.shim.adapter.ServedAdapter;
 import io.verbena.shim.adapter.SysfsDirectory;
-import io.verbena.shim.os.SeqpacketSockets;
 import io.verbena.shim.program.LibraryProtocol;
 import io.verbena.timer.Timers;
-import io.verbena.udp.PortInUseException;
+import io.verbena.udp.HostPort;
 import io.verbena.udp.UdpDevices;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.DeviceOptions;
@@ -21,7 +24,10 @@ import java.io.IOException;
 import java.net.BindException;
 import java.net.SocketException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
@@ -38,45 +44,52 @@ public final class Daemon implements AutoCloseable {
   private final DaemonObserver observer;
   private final CompletableFuture<AdapterServer> server = new CompletableFuture<>();
   private final CompletableFuture<Optional<String>> ending = new CompletableFuture<>();
+  private int yieldSocket = -1;
   private boolean closed;
 
   private Daemon(
       int listener,
-      String interfaceName,
+      String interfaces,
       DeviceOptions options,
       Optional<Duration> idleLimit,
       DaemonObserver observer)
       throws IOException {
-    HostInterface attachment = HostInterface.find(interfaceName);
+    List<String> names =
+        HostAdapters.choose(HostLinks.read(), interfaces).stream().map(HostLink::name).toList();
     this.listener = listener;
     this.observer = observer;
     files = new SysfsDirectory("");
     try {
       device =
-          UdpDevices.openWithSource(
-              attachment.addresses(),
-              options,
-              opened -> {
-                DoorbellPoller poller = new DoorbellPoller(opened.timers(), collector(opened));
-                ServedAdapter adapter =
-                    poller.adapter(opened, new RoceLinkLayer(attachment, opened::counter));
-                server.complete(
-                    new AdapterServer(
-                        poller,
-                        adapter,
-                        files,
-                        listener,
-                        idleLimit,
-                        () -> ending.complete(Optional.empty())));
-                server.join().showTo(observer);
-                observer.opened(opened, ServedAdapter.NAME, () -> activity(opened));
-                return poller;
-              });
+          UdpDevices.openWithSource(names, options, host -> serve(host, interfaces, idleLimit));
     } catch (IOException e) {
       files.close();
-      throw e instanceof PortInUseException ? portTaken(attachment) : e;
+      throw e;
     }
     Thread.ofPlatform().daemon().name("verbena-watch").start(this::awaitFailure);
+  }
+
+  /** A daemon that a program started serves that program's interfaces to no other unasked. */
+  private PollSource serve(HostPort host, String interfaces, Optional<Duration> idleLimit) {
+    SoftDevice opened = host.device();
+    DoorbellPoller poller = new DoorbellPoller(opened.timers(), collector(opened));
+    HostAdapters adapters =
+        new HostAdapters(
+            host, idleLimit.isPresent() ? "" : interfaces, link -> poller.adapter(opened, link));
+    var _ = adapters.listFor(interfaces, Set.of());
+    AdapterServer made =
+        new AdapterServer(
+            poller, adapters, files, listener, idleLimit, () -> ending.complete(Optional.empty()));
+    if (idleLimit.isPresent() && opened.port().udpPort() == DeviceOptions.ROCE_V2_PORT) {
+      yieldSocket = poller.sockets.listen(IdleDaemons.socketName());
+    }
+    if (yieldSocket >= 0) {
+      made.yieldOn(yieldSocket);
+    }
+    made.showTo(observer);
+    server.complete(made);
+    observer.opened(opened, ServedAdapter.nameOf(0), () -> activity(opened));
+    return poller;
   }
 
   /** An idle JVM never collects, and so would keep the memory of objects that are long gone. */
@@ -96,15 +109,11 @@ public final class Daemon implements AutoCloseable {
     return activity.join();
   }
 
-  private static IOException portTaken(HostInterface attachment) {
-    return new BindException(
-        ("UDP port 4791 on %s is held by someone else: the kernel's rdma_rxe, a Java program's device, or another user's daemon."
-                + " Stop that (`ss -ulpn sport = :4791` names it), or use another --interface or network namespace.")
-            .formatted(attachment.name()));
-  }
-
-  /** Starts a daemon that stays until it is stopped. The interface is the default one for "". */
-  public static Daemon start(String interfaceName, DeviceOptions options, DaemonObserver observer)
+  /**
+   * Starts a daemon that stays until it is stopped. Its programs get the interfaces that are named,
+   * with commas between, unless they name their own.
+   */
+  public static Daemon start(String interfaces, DeviceOptions options, DaemonObserver observer)
       throws IOException {
     checkPlatform();
     int listener = new SeqpacketSockets().listen(LibraryProtocol.socketName());
@@ -117,7 +126,7 @@ public final class Daemon implements AutoCloseable {
           "Cannot open the daemon's socket: " + Libc.describe(-listener) + ".");
     }
     try {
-      return new Daemon(listener, interfaceName, options, Optional.empty(), observer);
+      return new Daemon(listener, interfaces, options, Optional.empty(), observer);
     } catch (IOException e) {
       Libc.close(listener);
       throw e;
@@ -129,9 +138,9 @@ public final class Daemon implements AutoCloseable {
    * long.
    */
   public static Daemon startOnDemand(
-      String interfaceName, DeviceOptions options, Duration idleLimit, DaemonObserver observer)
+      String interfaces, DeviceOptions options, Duration idleLimit, DaemonObserver observer)
       throws IOException {
-    return new Daemon(INHERITED_LISTENER, interfaceName, options, Optional.of(idleLimit), observer);
+    return new Daemon(INHERITED_LISTENER, interfaces, options, Optional.of(idleLimit), observer);
   }
 
   static boolean isOnLinux() {
@@ -153,13 +162,21 @@ public final class Daemon implements AutoCloseable {
     return device.port();
   }
 
-  /**
-   * Programs' queue pairs report to their programs, so all that comes here is the device's failure.
-   */
+  /** The devices of a program that names no interface. */
+  public List<DaemonStatus.ServedDevice> devices() {
+    List<DaemonStatus.ServedDevice> devices = new ArrayList<>();
+    device.runLocked(() -> devices.addAll(server.join().status().devices()));
+    return devices;
+  }
+
+  /** Programs' queue pairs report to their programs, so only the device's failure matters here. */
   private void awaitFailure() {
     try {
-      ending.complete(
-          device.nextEvent(Duration.ofNanos(Long.MAX_VALUE)).map(AsyncEvent::explanation));
+      Optional<AsyncEvent> event;
+      do {
+        event = device.nextEvent(Duration.ofNanos(Long.MAX_VALUE));
+      } while (event.filter(one -> one.type() != AsyncEvent.Type.DEVICE_FATAL).isPresent());
+      ending.complete(event.map(AsyncEvent::explanation));
     } catch (InterruptedException | VerbsException _) {
       ending.complete(Optional.empty());
     }
@@ -188,6 +205,7 @@ public final class Daemon implements AutoCloseable {
       device.close();
       observer.close();
       files.close();
+      Libc.close(yieldSocket);
       Libc.close(listener);
       server.join().confirmStop();
     }

@@ -1,7 +1,7 @@
 package io.verbena.shim;
 
 import io.verbena.linux.Libc;
-import io.verbena.shim.os.SeqpacketSockets;
+import io.verbena.linux.SeqpacketSockets;
 import io.verbena.shim.program.LibraryProtocol;
 import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;

@@ -1,5 +1,6 @@
 package io.verbena.shim;
 
+import io.verbena.verbs.Port;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
@@ -14,12 +15,14 @@ import java.util.List;
 public record DaemonStatus(
     int pid,
     String version,
-    String device,
-    String interfaceName,
-    List<String> gids,
+    List<ServedDevice> devices,
     ObservationSettings observation,
     String trouble,
     ActivitySnapshot activity) {
+  /** One of the daemon's devices. */
+  public record ServedDevice(
+      String name, String interfaceName, Port.State state, List<String> gids) {}
+
   void writeTo(DataOutput out) throws IOException {
     out.writeInt(pid);
     out.writeUTF(version);

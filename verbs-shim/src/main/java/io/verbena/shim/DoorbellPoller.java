@@ -1,12 +1,12 @@
 package io.verbena.shim;
 
 import io.verbena.device.SoftDevice;
+import io.verbena.linux.EpollSet;
+import io.verbena.linux.SeqpacketSockets;
 import io.verbena.loop.PollSource;
 import io.verbena.resource.Quota;
 import io.verbena.shim.adapter.LinkLayer;
 import io.verbena.shim.adapter.ServedAdapter;
-import io.verbena.shim.os.EpollSet;
-import io.verbena.shim.os.SeqpacketSockets;
 import io.verbena.shim.program.HeapBudget;
 import io.verbena.shim.program.ProcessCopyBatch;
 import io.verbena.timer.Timers;

@@ -4,12 +4,13 @@ import static io.verbena.linux.Errno.EADDRINUSE;
 
 import io.verbena.fabric.node.ChannelAdapter;
 import io.verbena.fabric.udp.FabricLoop;
+import io.verbena.linux.EpollSet;
 import io.verbena.linux.ErrnoException;
 import io.verbena.linux.Libc;
+import io.verbena.shim.adapter.FabricAdapter;
 import io.verbena.shim.adapter.IbLinkLayer;
 import io.verbena.shim.adapter.ServedAdapter;
 import io.verbena.shim.adapter.SysfsDirectory;
-import io.verbena.shim.os.EpollSet;
 import io.verbena.shim.program.LibraryProtocol;
 import java.io.IOException;
 import java.net.BindException;
@@ -78,8 +79,9 @@ public final class FabricNodeDaemon implements AutoCloseable {
       SysfsDirectory files = new SysfsDirectory(node.name());
       ServedAdapter adapter = poller.adapter(node.device(), new IbLinkLayer(node));
       AdapterServer server =
-          new AdapterServer(poller, adapter, files, listener, Optional.empty(), () -> {});
-      node.port().watch((type, _) -> server.onPortEvent(type));
+          new AdapterServer(
+              poller, new FabricAdapter(adapter), files, listener, Optional.empty(), () -> {});
+
       servers.put(server, files);
     } catch (IOException e) {
       System.getLogger(FabricNodeDaemon.class.getName())

@@ -7,12 +7,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.verbena.engine.Conductor;
 import io.verbena.fabric.node.ChannelAdapter;
+import io.verbena.linux.EpollSet;
 import io.verbena.linux.ErrnoException;
 import io.verbena.linux.Libc;
+import io.verbena.linux.SeqpacketSockets;
+import io.verbena.shim.adapter.DeviceList;
 import io.verbena.shim.adapter.IbLinkLayer;
 import io.verbena.shim.os.DescriptorReserve;
-import io.verbena.shim.os.EpollSet;
-import io.verbena.shim.os.SeqpacketSockets;
 import io.verbena.shim.program.ClientProcess;
 import io.verbena.shim.program.DeviceFile;
 import io.verbena.shim.program.LibraryProtocol;
@@ -28,6 +29,7 @@ import java.io.DataOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -51,12 +53,13 @@ final class LibraryConnection {
   private int postponed;
   private boolean closed;
   private @Nullable DeviceFile file;
+  private @Nullable DeviceList devices;
 
   LibraryConnection(AdapterServer server, int fd, int pid) {
     this.server = server;
     this.fd = fd;
     this.pid = pid;
-    server.adapter.watcher().watch(fd, EpollSet.READABLE, _ -> onReadable());
+    server.poller.watcher.watch(fd, EpollSet.READABLE, _ -> onReadable());
   }
 
   /** A request that is being answered. What is taken out of its descriptors stays open. */
@@ -131,7 +134,7 @@ final class LibraryConnection {
     boolean wasFull = postponed >= MOST_POSTPONED;
     postponed += change;
     if (!closed && wasFull != (postponed >= MOST_POSTPONED)) {
-      server.adapter.watcher().change(fd, wasFull ? EpollSet.READABLE : 0);
+      server.poller.watcher.change(fd, wasFull ? EpollSet.READABLE : 0);
     }
   }
 
@@ -191,23 +194,27 @@ final class LibraryConnection {
     checkUnused();
     server.programs.checkVersion(parts[0]);
     ObservationSettings wanted = ObservationSettings.of(List.of(parts));
-    Conductor conductor = server.adapter.device().conductor();
+    Conductor conductor = server.device.conductor();
     InheritedLimits.Comparison limits =
         call.steps.await("limits", conductor, () -> () -> InheritedLimits.compareWith(pid));
     if (server.isLeaving()
         || (server.isReplaceable()
             && ((limits.replace() && server.programs.hasHadAny())
-                || !call.steps.await(
-                    "interface", conductor, () -> () -> server.programs.isCurrent(parts[1]))
+                || call.steps.await("port", conductor, server.source::prepareComparison)
                 || !server.observation().equals(wanted)))) {
       server.leave();
       return null;
     }
-    server.programs.checkInterface(parts[1]);
+
     server.observation().checkCovers(wanted);
+    call.steps.await("host", conductor, server.source::prepareReading).run();
+    if (devices == null) {
+      devices = server.programs.reserveDevices(parts[1]);
+    }
     server.refresh(call.steps);
     call.descriptors.forEach(DescriptorReserve::checkMayKeep);
-    token = server.programs.add(pid, call.descriptors);
+    token = server.programs.add(pid, call.descriptors, devices);
+    explanations.addAll(server.device.port().caveats());
     if (server.isOnDemand() && !limits.stricter().isEmpty()) {
       explanations.add(
           "The daemon is in use by a job under %s, which it cannot shed without privilege, so this program shares that. Start `verbena daemon` outside any job to avoid it."
@@ -227,13 +234,19 @@ final class LibraryConnection {
     switch (kind) {
       case LibraryProtocol.UVERBS -> {
         checkUnused();
-        UverbsContext context = server.openContext(request.program());
+        UverbsContext context =
+            server.openContext(
+                server.programs.devicesOf(request.program()).get(deviceIndex(request)),
+                request.program());
         file = context;
         return LibraryReply.of().handing(context.descriptor(), -1);
       }
       case LibraryProtocol.RDMA_CM -> {
         checkUnused();
-        file = server.cm.open(new PollReadiness(server.sockets, fd, request));
+        file =
+            server.cm.open(
+                new PollReadiness(server.sockets, fd, request),
+                server.programs.devicesOf(request.program()));
       }
       case LibraryProtocol.UMAD -> {
         checkUnused();
@@ -264,8 +277,15 @@ final class LibraryConnection {
     return LibraryReply.of();
   }
 
+  private static int deviceIndex(LibraryRequest request) {
+    return request.data().limit() < Integer.BYTES
+        ? 0
+        : request.data().order(ByteOrder.nativeOrder()).getInt(0);
+  }
+
   private ChannelAdapter node() {
-    if (server.adapter.link() instanceof IbLinkLayer(ChannelAdapter node)) {
+    if (server.source.lists().getFirst().get(0).link()
+        instanceof IbLinkLayer(ChannelAdapter node)) {
       return node;
     }
     throw ErrnoException.quietly(EINVAL);
@@ -276,7 +296,7 @@ final class LibraryConnection {
     int memory =
         steps.await(
             "status",
-            server.adapter.device().conductor(),
+            server.device.conductor(),
             () -> {
               DaemonStatus status = server.status();
               return () -> write(status);
@@ -299,13 +319,16 @@ final class LibraryConnection {
 
   void close() {
     closed = true;
-    server.adapter.watcher().forget(fd);
+    server.poller.watcher.forget(fd);
     server.ended(this, file);
     if (file != null) {
       file.close();
     }
     if (token != 0) {
       server.programs.remove(token);
+    }
+    if (devices != null) {
+      server.programs.releaseDevices(devices);
     }
     Libc.close(fd);
   }

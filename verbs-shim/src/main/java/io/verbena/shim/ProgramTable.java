@@ -7,8 +7,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.verbena.device.SoftDevice;
 import io.verbena.linux.ErrnoException;
-import io.verbena.shim.adapter.HostInterface;
-import io.verbena.shim.adapter.RoceLinkLayer;
+import io.verbena.shim.adapter.AdapterSource;
+import io.verbena.shim.adapter.DeviceList;
+import io.verbena.shim.adapter.LinkLayer;
 import io.verbena.shim.adapter.ServedAdapter;
 import io.verbena.shim.program.ClientProcess;
 import io.verbena.shim.program.LibraryProtocol;
@@ -16,7 +17,6 @@ import io.verbena.shim.program.LibraryReply;
 import io.verbena.shim.uverbs.UverbsContext;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.QueuePairStatus;
-import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Path;
@@ -32,16 +32,21 @@ import java.util.stream.IntStream;
 
 /** The processes that the daemon serves, by the secret tokens that their requests carry. */
 final class ProgramTable {
-  private final ServedAdapter adapter;
+  private final AdapterSource source;
   private final Path root;
   private final String version = Daemon.version();
   private final DoorbellPoller poller;
   private final RandomGenerator random = new SecureRandom();
   private final Map<Long, ClientProcess> byToken = new LinkedHashMap<>();
+  private final Map<ClientProcess, DeviceList> devices = new HashMap<>();
+
+  /** How many programs have each list, or are about to. */
+  private final Map<DeviceList, Integer> users = new LinkedHashMap<>();
+
   private boolean anyEver;
 
-  ProgramTable(ServedAdapter adapter, Path root, DoorbellPoller poller) {
-    this.adapter = adapter;
+  ProgramTable(AdapterSource source, Path root, DoorbellPoller poller) {
+    this.source = source;
     this.root = root;
     this.poller = poller;
   }
@@ -60,42 +65,37 @@ final class ProgramTable {
     }
   }
 
-  /** Whether a new daemon for this interface would be like this one. */
-  boolean isCurrent(String interfaceName) {
-    try {
-      return adapter.link() instanceof RoceLinkLayer roce
-          && HostInterface.find(interfaceName).equals(roce.attachment());
-    } catch (IOException e) {
-      throw new ErrnoException(ENODEV, "%s", String.valueOf(e.getMessage()));
-    }
+  /** Chooses the devices of a program, which names its interfaces or none. */
+  DeviceList reserveDevices(String interfaces) {
+    DeviceList list = source.listFor(interfaces, users.keySet());
+    users.merge(list, 1, Integer::sum);
+    return list;
   }
 
-  void checkInterface(String name) {
-    String own = adapter.link().name();
-    if (!name.isEmpty() && !name.equals(own)) {
-      throw new ErrnoException(
-          ENODEV,
-          "This program wants interface %s, and the daemon is in use on %s. `verbena status` shows by what, and `verbena stop` ends it.",
-          name,
-          own);
-    }
+  void releaseDevices(DeviceList list) {
+    users.computeIfPresent(list, (_, count) -> count == 1 ? null : count - 1);
+  }
+
+  DeviceList devicesOf(ClientProcess program) {
+    return requireNonNull(devices.get(program));
   }
 
   /**
    * Takes the descriptors out of the list, as {@link ClientProcess} does, and returns the token.
    */
-  long add(int pid, List<Integer> descriptors) {
+  long add(int pid, List<Integer> descriptors, DeviceList list) {
     int[] files =
         IntStream.range(0, 3)
             .map(at -> at < descriptors.size() ? descriptors.get(at) : -1)
             .toArray();
-    SoftDevice device = adapter.device();
+    SoftDevice device = source.device();
     long token = random.nextLong() | 1;
     byToken.put(
         token,
         new ClientProcess(
             pid, files, poller.transfers, poller.heap, device.conductor(), device.timers()));
     descriptors.subList(0, Math.min(files.length, descriptors.size())).clear();
+    devices.put(get(token), list);
     anyEver = true;
     return token;
   }
@@ -113,7 +113,10 @@ final class ProgramTable {
         .putLong(token)
         .putInt(needsLeave ? (int) ProcessHandle.current().pid() : 0)
         .putInt(0);
-    return LibraryReply.ofBytes(registration.put(root.toString().getBytes(UTF_8)).array())
+    return LibraryReply.ofBytes(
+            registration
+                .put(root.resolve(devicesOf(get(token)).directory()).toString().getBytes(UTF_8))
+                .array())
         .handing(get(token).regions().descriptor(), -1);
   }
 
@@ -128,12 +131,14 @@ final class ProgramTable {
   }
 
   void remove(long token) {
-    requireNonNull(byToken.remove(token)).close();
+    ClientProcess program = requireNonNull(byToken.remove(token));
+    devices.remove(program);
+    program.close();
   }
 
   /** A context stays under the process that opened it, even if only its children have it now. */
   ActivitySnapshot activity(List<UverbsContext> contexts, IntFunction<List<String>> listenersOf) {
-    Device device = adapter.device();
+    Device device = source.device();
     Map<Integer, QueuePairStatus> byNumber = new HashMap<>();
     device.queuePairs().forEach(pair -> byNumber.put(pair.number(), pair));
     Map<ClientProcess, List<QueuePairStatus>> pairs = new LinkedHashMap<>();
@@ -151,13 +156,26 @@ final class ProgramTable {
     return ActivitySnapshot.of(device::counter, owners);
   }
 
+  /** Programs can have different devices. These are those of the oldest, or else of the last. */
+  private List<DaemonStatus.ServedDevice> describeDevices() {
+    DeviceList list = users.keySet().stream().findFirst().orElse(source.lists().getLast());
+    return IntStream.range(0, list.adapters().size())
+        .mapToObj(
+            index -> {
+              LinkLayer link = list.get(index).link();
+              List<String> gids =
+                  link.gids().stream().map(gid -> gid.toAddress().getHostAddress()).toList();
+              return new DaemonStatus.ServedDevice(
+                  ServedAdapter.nameOf(index), link.name(), link.state(), gids);
+            })
+        .toList();
+  }
+
   DaemonStatus status(DaemonObserver observer, ActivitySnapshot activity) {
     return new DaemonStatus(
         (int) ProcessHandle.current().pid(),
         version,
-        ServedAdapter.NAME,
-        adapter.link().name(),
-        adapter.link().gids().stream().map(gid -> gid.toAddress().getHostAddress()).toList(),
+        describeDevices(),
         observer.observation(),
         observer.trouble(),
         activity);

@@ -70,7 +70,7 @@ final class NodeDriver implements EngineDriver {
   public void join(Gid group, int gidIndex) {}
 
   @Override
-  public void leave(Gid group) {}
+  public void leave(Gid group, int gidIndex) {}
 
   @Override
   public long now() {

@@ -28,6 +28,11 @@ public final class VendorMad {
   public static final MadField CONGESTION_CONTROLS =
       new MadField("CongestionControls", 56 * 8, 136 * 8);
 
+  /**
+   * The largest path MTU, in bytes, of the sender's route to the receiver; 0 if it does not say.
+   */
+  public static final MadField CARRIED_MTU = new MadField("CarriedMTU", 52 * 8, 16);
+
   private VendorMad() {}
 
   public static boolean hasOui(int managementClass) {

@@ -16,6 +16,7 @@ import java.net.URL;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -90,7 +91,10 @@ public final class TopCommand extends CommandBase implements Callable<Integer> {
                 () ->
                     new IOException(
                         "No daemon is running. For another command, name its --metrics port."));
-    String title = status.device() + " on " + status.interfaceName();
+    String title =
+        status.devices().stream()
+            .map(device -> device.name() + " on " + device.interfaceName())
+            .collect(Collectors.joining(", "));
     return new TopSample(title, status.activity(), System.nanoTime());
   }
 

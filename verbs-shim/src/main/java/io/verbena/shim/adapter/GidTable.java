@@ -1,75 +1,123 @@
 package io.verbena.shim.adapter;
 
+import static io.verbena.linux.Errno.EADDRNOTAVAIL;
 import static io.verbena.linux.Errno.EINVAL;
+import static java.util.Objects.requireNonNull;
 
 import io.verbena.link.LocalAddress;
+import io.verbena.link.RocePort;
 import io.verbena.linux.ErrnoException;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Gid;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /**
- * The GIDs that programs see, in rxe's order: link-local, IPv4, then the rest. On an interface with
- * no link-local address GID 0 is made up from the MAC, as rxe does, and reaches only this device.
+ * The GIDs of one interface as programs see them, in rxe's order: link-local, IPv4, then the rest.
+ * An address keeps its index for as long as it is there. On an interface with no link-local address
+ * GID 0 is made up from the GUID, as rxe does, and reaches only this device.
  */
 public final class GidTable {
   private static final long LINK_LOCAL = 0xFE80L << 48;
 
-  private final String interfaceName;
-  private final List<Gid> real;
-  private final List<Gid> shown = new ArrayList<>();
-  private final Gid primary;
+  /** Programs read the length once, so there is room for addresses that come later. */
+  private static final int LEAST_LENGTH = 16;
 
-  public GidTable(HostInterface attachment) {
-    interfaceName = attachment.name();
-    real = attachment.addresses().stream().map(LocalAddress::gid).toList();
-    primary = real.stream().filter(Gid::isIpv4).findFirst().orElse(real.getFirst());
-    shown.add(
-        real.getFirst().high() == LINK_LOCAL
-            ? real.getFirst()
-            : new Gid(LINK_LOCAL, attachment.guid()));
-    Stream.concat(Stream.of(primary), real.stream())
-        .distinct()
-        .filter(gid -> !gid.equals(shown.getFirst()))
-        .forEach(shown::add);
+  private final String interfaceName;
+  private final Gid madeUp;
+  private final RocePort port;
+  private final List<Gid> shown = new ArrayList<>();
+
+  /** The engine's index of each of the interface's addresses. */
+  private Map<Gid, Integer> real = Map.of();
+
+  public GidTable(String interfaceName, long guid, RocePort port) {
+    this.interfaceName = interfaceName;
+    this.port = port;
+    madeUp = new Gid(LINK_LOCAL, guid);
+    shown.add(madeUp);
+    update();
   }
 
+  /** Follows the port's addresses. Returns whether programs see a change. */
+  boolean update() {
+    List<Gid> before = gids();
+    List<LocalAddress> all = port.addresses();
+    real = new LinkedHashMap<>();
+    IntStream.range(0, all.size())
+        .filter(
+            index ->
+                all.get(index).isPresent() && all.get(index).interfaceName().equals(interfaceName))
+        .boxed()
+        .sorted(Comparator.comparing(index -> !all.get(index).gid().isIpv4()))
+        .forEach(index -> real.put(all.get(index).gid(), index));
+    shown.replaceAll(gid -> has(gid) ? gid : Gid.ZERO);
+    if (!has(shown.getFirst())) {
+      shown.set(
+          0,
+          real.keySet().stream()
+              .filter(gid -> gid.high() == LINK_LOCAL && !shown.contains(gid))
+              .findFirst()
+              .orElse(madeUp));
+    }
+    for (Gid gid : real.keySet()) {
+      if (!shown.contains(gid) && shown.contains(Gid.ZERO)) {
+        shown.set(shown.indexOf(Gid.ZERO), gid);
+      } else if (!shown.contains(gid)) {
+        shown.add(gid);
+      }
+    }
+    while (shown.getLast().equals(Gid.ZERO)) {
+      shown.removeLast();
+    }
+    return !shown.equals(before);
+  }
+
+  /** An empty entry is all zeros. */
   public List<Gid> gids() {
     return List.copyOf(shown);
   }
 
-  /** As on any RoCE device, the table has room to spare, and an empty entry is all zeros. */
   public int length() {
-    return shown.size() + 1;
+    return Math.max(LEAST_LENGTH, shown.size() + 1);
   }
 
   /** Whether the interface has this address. */
   public boolean has(Gid gid) {
-    return real.contains(gid);
+    return real.containsKey(gid);
   }
 
   /** The address that the device talks to itself on. */
   public Gid primary() {
-    return primary;
+    return real.keySet().stream()
+        .findFirst()
+        .orElseThrow(() -> new ErrnoException(EADDRNOTAVAIL, "%s has no address.", interfaceName));
+  }
+
+  /** The address that suits a destination best. */
+  public Gid sourceFor(Gid destination) {
+    List<LocalAddress> own = real.values().stream().map(port.addresses()::get).toList();
+    return own.isEmpty() ? primary() : own.get(RocePort.bestSource(own, destination)).gid();
   }
 
   /** The path from one of the interface's addresses. */
   public AddressVector path(Gid source, Gid destination) {
-    return AddressVector.to(destination).withSourceGidIndex(real.indexOf(source));
+    return AddressVector.to(destination).withSourceGidIndex(requireNonNull(real.get(source)));
   }
 
   /** The path from an entry of the table. */
   public AddressVector path(int index, Gid destination) {
-    if (index >= shown.size()) {
+    if (index >= shown.size() || shown.get(index).equals(Gid.ZERO)) {
       throw new ErrnoException(EINVAL, "sgid_index is %d, and the GID table is: %s.", index, this);
     }
     Gid source = shown.get(index);
     if (!has(source) && destination.equals(source)) {
-      return path(primary, primary);
+      return path(primary(), primary());
     }
     if (!has(source)) {
       throw new ErrnoException(
@@ -89,13 +137,15 @@ public final class GidTable {
     return path(source, destination);
   }
 
-  public Gid sourceOf(AddressVector path) {
-    return real.get(path.sourceGidIndex().orElseThrow());
+  /** The engine's entry for the source of a path. */
+  LocalAddress sourceOf(AddressVector path) {
+    return port.addresses().get(path.sourceGidIndex().orElseThrow());
   }
 
   @Override
   public String toString() {
     return IntStream.range(0, shown.size())
+        .filter(index -> !shown.get(index).equals(Gid.ZERO))
         .mapToObj(index -> index + " is " + shown.get(index).toAddress().getHostAddress())
         .collect(Collectors.joining(", "));
   }

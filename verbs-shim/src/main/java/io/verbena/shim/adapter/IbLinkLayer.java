@@ -10,7 +10,10 @@ import io.verbena.linux.UmadAbi;
 import io.verbena.mad.PortCounter;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Gid;
+import io.verbena.verbs.Mtu;
+import io.verbena.verbs.Port;
 import java.util.List;
+import java.util.OptionalInt;
 
 /** The port of a fabric's adapter, as its subnet manager has set it. */
 public record IbLinkLayer(ChannelAdapter node) implements LinkLayer {
@@ -32,6 +35,21 @@ public record IbLinkLayer(ChannelAdapter node) implements LinkLayer {
   @Override
   public List<Gid> gids() {
     return node.port().setup().gids();
+  }
+
+  @Override
+  public Port.State state() {
+    return node.port().state();
+  }
+
+  @Override
+  public Mtu activeMtu() {
+    return node.port().activeMtu();
+  }
+
+  @Override
+  public OptionalInt gidIndexFor(Gid group) {
+    return OptionalInt.empty();
   }
 
   @Override
@@ -81,23 +99,19 @@ public record IbLinkLayer(ChannelAdapter node) implements LinkLayer {
   }
 
   @Override
-  public void describeIn(SysfsContents.Listing files) {
+  public void describeIn(SysfsContents.Listing files, String name) {
+    String device = SysfsContents.directoryOf(name);
+    String port = device + SysfsContents.PORT;
     files.add("dev/infiniband/", "umad0", "", "issm0", "");
     String mads = "sys/class/infiniband_mad/";
     files.add(mads, "abi_version", UmadAbi.ABI_VERSION);
-    files.add(mads + "umad0/", "dev", "231:0", "ibdev", ServedAdapter.NAME, "port", 1);
-    files.add(mads + "issm0/", "dev", "231:64", "ibdev", ServedAdapter.NAME, "port", 1);
+    files.add(mads + "umad0/", "dev", "231:0", "ibdev", name, "port", 1);
+    files.add(mads + "issm0/", "dev", "231:64", "ibdev", name, "port", 1);
     files.add(
-        SysfsContents.DEVICE,
-        "node_desc",
-        node.identity().description(),
-        "hca_type",
-        "Verbena",
-        "hw_rev",
-        0);
-    files.add(SysfsContents.PORT, "link_layer", "InfiniBand", "rate", "40 Gb/sec (4X QDR)");
+        device, "node_desc", node.identity().description(), "hca_type", "Verbena", "hw_rev", 0);
+    files.add(port, "link_layer", "InfiniBand", "rate", "40 Gb/sec (4X QDR)");
     for (int index = 0; index < gids().size(); index++) {
-      files.add(SysfsContents.PORT, "gid_attrs/types/" + index, "IB/RoCE v1");
+      files.add(port, "gid_attrs/types/" + index, "IB/RoCE v1");
     }
   }
 }

@@ -5,7 +5,10 @@ import io.verbena.mad.PortCounter;
 import io.verbena.shim.abi.UverbsAbi;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Gid;
+import io.verbena.verbs.Mtu;
+import io.verbena.verbs.Port;
 import java.util.List;
+import java.util.OptionalInt;
 
 /** What programs see differently on RoCE and on InfiniBand. */
 public sealed interface LinkLayer permits RoceLinkLayer, IbLinkLayer {
@@ -14,7 +17,15 @@ public sealed interface LinkLayer permits RoceLinkLayer, IbLinkLayer {
 
   long guid();
 
+  /** An empty entry is all zeros. */
   List<Gid> gids();
+
+  Port.State state();
+
+  Mtu activeMtu();
+
+  /** The engine's GID index on whose interface a group is joined. */
+  OptionalInt gidIndexFor(Gid group);
 
   /** Reads a path whose members start with {@code attr}, and those of its GRH with {@code grh}. */
   AddressVector read(StructValue values, String attr, String grh);
@@ -42,6 +53,6 @@ public sealed interface LinkLayer permits RoceLinkLayer, IbLinkLayer {
   /** Adds to the response of ibv_query_port. */
   StructValue describePort(StructValue response);
 
-  /** Lists the files that are the link layer's own. */
-  void describeIn(SysfsContents.Listing files);
+  /** Lists the files that are the link layer's own, for a device of that name. */
+  void describeIn(SysfsContents.Listing files, String name);
 }

@@ -2,17 +2,17 @@ package io.verbena.shim.adapter;
 
 import io.verbena.device.SoftDevice;
 import io.verbena.link.UverbsCodes;
+import io.verbena.linux.EpollSet;
 import io.verbena.linux.StructValue;
 import io.verbena.resource.DeviceLimits;
 import io.verbena.resource.Quota;
 import io.verbena.shim.abi.UverbsAbi;
-import io.verbena.shim.os.EpollSet;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.Mtu;
 
-/** A device, and what all its files share. */
-public final class ServedAdapter {
-  public static final String NAME = "rxe0";
+/** A device as programs see it. A daemon's devices, one for each interface, share one engine. */
+public record ServedAdapter(
+    SoftDevice device, LinkLayer link, EpollSet watcher, Quota openFiles, Quota addressHandles) {
   public static final int MAX_ADDRESS_HANDLES = 1 << 20;
 
   /** Each takes address space, and a JVM that has none left crashes. */
@@ -20,43 +20,18 @@ public final class ServedAdapter {
 
   private static final int QDR = 4;
 
-  private final SoftDevice device;
-  private final LinkLayer link;
-  private final EpollSet watcher;
-  private final Quota openFiles;
-
-  private final Quota addressHandles = new Quota("address handles", MAX_ADDRESS_HANDLES);
-
   /** The last two are the process's, which its other adapters share. */
   public ServedAdapter(SoftDevice device, LinkLayer link, EpollSet watcher, Quota openFiles) {
-    this.device = device;
-    this.link = link;
-    this.watcher = watcher;
-    this.openFiles = openFiles;
+    this(device, link, watcher, openFiles, new Quota("address handles", MAX_ADDRESS_HANDLES));
   }
 
-  public SoftDevice device() {
-    return device;
-  }
-
-  public LinkLayer link() {
-    return link;
-  }
-
-  public EpollSet watcher() {
-    return watcher;
-  }
-
-  public Quota addressHandles() {
-    return addressHandles;
-  }
-
-  public Quota openFiles() {
-    return openFiles;
+  /** The name of a program's device. */
+  public static String nameOf(int index) {
+    return "rxe" + index;
   }
 
   public long counter(Counter counter) {
-    return device.counter(counter);
+    return link instanceof RoceLinkLayer roce ? roce.counter(counter) : device.counter(counter);
   }
 
   /** The port, as ibv_query_port gives it. */
@@ -64,13 +39,13 @@ public final class ServedAdapter {
     return link.describePort(
         UverbsAbi.QUERY_PORT_RESP
             .create()
-            .set("state", UverbsCodes.of(device.port().state()))
+            .set("state", UverbsCodes.of(link.state()))
             .set("max_msg_sz", DeviceLimits.MESSAGE_BYTES)
             .set("bad_pkey_cntr", counter(Counter.DROPPED_BAD_PKEY))
             .set("qkey_viol_cntr", counter(Counter.DROPPED_BAD_QKEY))
             .set("pkey_tbl_len", device.port().pkeys().size())
             .set("max_mtu", UverbsCodes.of(Mtu.MTU_4096))
-            .set("active_mtu", UverbsCodes.of(device.port().activeMtu()))
+            .set("active_mtu", UverbsCodes.of(link.activeMtu()))
             .set("active_speed", QDR));
   }
 }

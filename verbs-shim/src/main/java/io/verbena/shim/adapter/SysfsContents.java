@@ -22,8 +22,9 @@ public final class SysfsContents {
     }
   }
 
-  static final String DEVICE = "sys/class/infiniband/" + ServedAdapter.NAME + "/";
-  static final String PORT = DEVICE + "ports/1/";
+  static final String PORT = "ports/1/";
+
+  private static final int FIRST_UVERBS_MINOR = 192;
 
   /** The names that rxe has for the same things. */
   private static final Map<String, Counter> RXE_COUNTERS =
@@ -44,33 +45,54 @@ public final class SysfsContents {
 
   private SysfsContents() {}
 
-  /** Lists an adapter's files as they are now. */
-  public static void describe(ServedAdapter adapter, Listing files) {
-    files.add("dev/infiniband/", "uverbs0", "", "rdma_cm", "");
+  static String directoryOf(String device) {
+    return "sys/class/infiniband/" + device + "/";
+  }
+
+  /** Lists the files of some programs' devices as they are now. */
+  public static void describe(DeviceList devices, Listing files) {
+    files.add("dev/infiniband/", "rdma_cm", "");
     files.add("sys/class/infiniband_verbs/", "abi_version", 6);
-    files.add(
-        "sys/class/infiniband_verbs/uverbs0/",
-        "abi_version",
-        2,
-        "dev",
-        "231:192",
-        "ibdev",
-        ServedAdapter.NAME);
     files.add("sys/class/misc/rdma_cm/", "abi_version", 4, "dev", "10:58");
+    for (int index = 0; index < devices.adapters().size(); index++) {
+      String name = ServedAdapter.nameOf(index);
+      describe(devices.get(index), name, files);
+      files.add("dev/infiniband/", "uverbs" + index, "");
+      files.add(
+          "sys/class/infiniband_verbs/uverbs" + index + "/",
+          "abi_version",
+          2,
+          "dev",
+          "231:" + (FIRST_UVERBS_MINOR + index),
+          "ibdev",
+          name);
+    }
+  }
+
+  private static void describe(ServedAdapter adapter, String name, Listing files) {
     String guid = guid(adapter.link().guid());
-    files.add(DEVICE, "node_type", "1: CA", "node_guid", guid, "sys_image_guid", guid);
-    files.add(DEVICE, "fw_ver", "0.0.0");
-    describePort(adapter, files);
+    String port = directoryOf(name) + PORT;
+    files.add(
+        directoryOf(name),
+        "node_type",
+        "1: CA",
+        "node_guid",
+        guid,
+        "sys_image_guid",
+        guid,
+        "fw_ver",
+        "0.0.0");
+    describePort(adapter, (path, line) -> files.put(port + path, line));
     for (Counter counter : Counter.values()) {
       files.add(
-          PORT + "hw_counters/", counter.name().toLowerCase(Locale.ROOT), adapter.counter(counter));
+          port + "hw_counters/", counter.name().toLowerCase(Locale.ROOT), adapter.counter(counter));
     }
     RXE_COUNTERS.forEach(
-        (name, counter) -> files.add(PORT + "hw_counters/", name, adapter.counter(counter)));
+        (file, counter) -> files.add(port + "hw_counters/", file, adapter.counter(counter)));
     for (PortCounter counter : PortCounter.values()) {
-      files.add(PORT + "counters/", fileOf(counter), adapter.link().counter(counter));
+      files.add(port + "counters/", fileOf(counter), adapter.link().counter(counter));
     }
-    adapter.link().describeIn(files);
+    adapter.link().describeIn(files, name);
   }
 
   private static String fileOf(PortCounter counter) {
@@ -90,18 +112,18 @@ public final class SysfsContents {
 
   private static void describePort(ServedAdapter adapter, Listing files) {
     StructValue port = adapter.port();
-    files.add(PORT, "state", numbered(STATES, port.getInt("state")));
-    files.add(PORT, "phys_state", numbered(PHYSICAL_STATES, port.getInt("phys_state")));
-    files.add(PORT, "lid", hex(port.get("lid"), 1), "lid_mask_count", port.get("lmc"));
-    files.add(PORT, "sm_lid", hex(port.get("sm_lid"), 1), "sm_sl", port.get("sm_sl"));
-    files.add(PORT, "cap_mask", hex(port.get("port_cap_flags"), 8));
+    files.add("", "state", numbered(STATES, port.getInt("state")));
+    files.add("", "phys_state", numbered(PHYSICAL_STATES, port.getInt("phys_state")));
+    files.add("", "lid", hex(port.get("lid"), 1), "lid_mask_count", port.get("lmc"));
+    files.add("", "sm_lid", hex(port.get("sm_lid"), 1), "sm_sl", port.get("sm_sl"));
+    files.add("", "cap_mask", hex(port.get("port_cap_flags"), 8));
     List<Integer> pkeys = adapter.device().port().pkeys();
     for (int index = 0; index < pkeys.size(); index++) {
-      files.add(PORT, "pkeys/" + index, hex(pkeys.get(index), 4));
+      files.add("", "pkeys/" + index, hex(pkeys.get(index), 4));
     }
     List<Gid> gids = adapter.link().gids();
     for (int index = 0; index < port.get("gid_tbl_len"); index++) {
-      files.add(PORT, "gids/" + index, index < gids.size() ? gids.get(index) : new Gid(0, 0));
+      files.add("", "gids/" + index, index < gids.size() ? gids.get(index) : new Gid(0, 0));
     }
   }
 

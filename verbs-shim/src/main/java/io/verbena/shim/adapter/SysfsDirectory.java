@@ -14,11 +14,15 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** A private directory that stands in for / in the paths of an adapter's files. */
+/** A private directory that holds the files of each {@link DeviceList}. */
 public final class SysfsDirectory {
   private final Path root;
   private final Map<String, String> written = new HashMap<>();
@@ -62,10 +66,13 @@ public final class SysfsDirectory {
     return root;
   }
 
-  /** Looks at an adapter. Returns what writes the files that have changed, on any thread. */
-  public Supplier<Path> refresh(ServedAdapter adapter) {
-    Map<String, String> files = new HashMap<>();
-    SysfsContents.describe(adapter, files::put);
+  /** Looks at the devices. Returns what writes the files that have changed, on any thread. */
+  public Supplier<Path> refresh(List<DeviceList> lists) {
+    Map<String, String> files = new LinkedHashMap<>();
+    lists.forEach(
+        list ->
+            SysfsContents.describe(
+                list, (path, line) -> files.put(list.directory() + "/" + path, line)));
     long number = ++looks;
     return () -> {
       try {
@@ -82,12 +89,24 @@ public final class SysfsDirectory {
       return;
     }
     latestWritten = look;
+    Set<String> directories =
+        files.keySet().stream().map(SysfsDirectory::listOf).collect(Collectors.toSet());
+    for (String name : List.copyOf(written.keySet())) {
+      if (!files.containsKey(name)) {
+        delete(root.resolve(directories.contains(listOf(name)) ? name : listOf(name)));
+        written.remove(name);
+      }
+    }
     for (Map.Entry<String, String> file : files.entrySet()) {
       if (!file.getValue().equals(written.get(file.getKey()))) {
         write(file.getKey(), file.getValue());
         written.put(file.getKey(), file.getValue());
       }
     }
+  }
+
+  private static String listOf(String name) {
+    return name.substring(0, name.indexOf('/'));
   }
 
   /** A reader never finds a file empty, and one that keeps a counter open sees it grow. */

@@ -4,8 +4,8 @@ import static io.verbena.linux.Errno.EINVAL;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.verbena.linux.Libc;
+import io.verbena.linux.SeqpacketSockets;
 import io.verbena.linux.StructValue;
-import io.verbena.shim.os.SeqpacketSockets;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

@@ -4,7 +4,7 @@ import static io.verbena.linux.Errno.EINVAL;
 
 import io.verbena.linux.ErrnoException;
 import io.verbena.linux.Libc;
-import io.verbena.shim.os.SeqpacketSockets;
+import io.verbena.linux.SeqpacketSockets;
 
 /**
  * Makes poll and epoll work on a device file whose program holds the other end of its connection:

@@ -10,6 +10,8 @@ import io.verbena.device.SoftDevice;
 import io.verbena.link.AdapterDirectory;
 import io.verbena.link.IbPort;
 import io.verbena.linux.ErrnoException;
+import io.verbena.shim.adapter.IbLinkLayer;
+import io.verbena.shim.adapter.LinkLayer;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.ConnectOptions;
 import io.verbena.verbs.Gid;
@@ -32,13 +34,15 @@ final class FabricAddressResolver implements AddressResolver {
   private static final long GROUPS_OF_SA = 0xFF10_A01BL;
   private static final long ANY_SCOPE = 0xFFF0_FFFFL;
 
+  private final IbLinkLayer link;
   private final IbPort port;
   private final PathResolver paths;
   private final SaMulticastClient groups;
   private final AdapterDirectory.Entry self;
 
-  FabricAddressResolver(SoftDevice device, IbPort port) {
-    this.port = port;
+  FabricAddressResolver(SoftDevice device, IbLinkLayer link) {
+    this.link = link;
+    port = link.node().port();
     paths = device.connections().paths();
     groups = new SaMulticastClient(device.mads(), port);
     self = port.directory().withGuid(port.guid()).orElseThrow();
@@ -58,8 +62,15 @@ final class FabricAddressResolver implements AddressResolver {
   }
 
   @Override
-  public @Nullable Gid gidOf(Gid ip) {
-    return ip.toAddress().equals(self.address()) ? port.setup().gids().getFirst() : null;
+  public @Nullable AddressVector ownPath(IpEndpoint end) {
+    return end.ip().toAddress().equals(self.address())
+        ? AddressVector.to(link.gids().getFirst()).withSourceGidIndex(0)
+        : null;
+  }
+
+  @Override
+  public LinkLayer linkOf(AddressVector path) {
+    return link;
   }
 
   /** The default is the first partition of which the port is a full member. */
@@ -73,12 +84,8 @@ final class FabricAddressResolver implements AddressResolver {
   }
 
   @Override
-  public int interfaceIndex() {
-    return 0;
-  }
-
-  @Override
-  public ResolvedPath resolve(IpEndpoint bound, Gid destination) {
+  public ResolvedPath resolve(IpEndpoint bound, IpEndpoint to) {
+    Gid destination = to.ip();
     boolean loopback = destination.toAddress().isLoopbackAddress();
     Gid gid =
         destination.isMulticast()
@@ -128,7 +135,8 @@ final class FabricAddressResolver implements AddressResolver {
   }
 
   @Override
-  public Runnable join(Gid group, int trafficClass, SaMulticastClient.Member member) {
+  public Runnable join(
+      AddressVector from, Gid group, int trafficClass, SaMulticastClient.Member member) {
     return groups.join(
         new SaMulticastClient.JoinRequest(mgidOf(group), pkey(), UcmId.UDP_QKEY, trafficClass),
         member);

@@ -10,11 +10,19 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 
-/** An IP address, which may be a wildcard, and a port. */
-record IpEndpoint(Gid ip, int port) {
+/**
+ * An IP address, which may be a wildcard, and a port.
+ *
+ * @param scope the interface that a program has named with a link-local address, or 0
+ */
+record IpEndpoint(Gid ip, int port, int scope) {
   private static final int AF_INET = 2;
   private static final int AF_INET6 = 10;
   private static final int SOCKADDR_BYTES = 28;
+
+  IpEndpoint(Gid ip, int port) {
+    this(ip, port, 0);
+  }
 
   /** Reads a sockaddr, or returns null if it has no family. */
   static @Nullable IpEndpoint read(StructValue command, String member) {
@@ -24,7 +32,11 @@ record IpEndpoint(Gid ip, int port) {
     return switch (family) {
       case 0 -> null;
       case AF_INET -> new IpEndpoint(Gid.ofIpv4(bytes.getInt(4)), port);
-      case AF_INET6 -> new IpEndpoint(new Gid(bytes.getLong(8), bytes.getLong(16)), port);
+      case AF_INET6 ->
+          new IpEndpoint(
+              new Gid(bytes.getLong(8), bytes.getLong(16)),
+              port,
+              bytes.order(ByteOrder.nativeOrder()).getInt(24));
       default ->
           throw new ErrnoException(
               EAFNOSUPPORT, "The address family is %d. Use AF_INET or AF_INET6.", family);

@@ -60,12 +60,12 @@ final class UcmConnection implements UcmExchange {
     this.id = id;
     this.connection = connection;
     this.passive = passive;
-    timeWait = cm.adapter.device().timers().create(() -> report(UcmEvent.Type.TIMEWAIT_EXIT));
+    timeWait = cm.device.timers().create(() -> report(UcmEvent.Type.TIMEWAIT_EXIT));
     connection.watch(this::onChange);
   }
 
   static UcmConnection request(UcmService cm, UcmId id, StructValue command, int ackTimeout) {
-    SoftDevice device = cm.adapter.device();
+    SoftDevice device = cm.device;
     CmPathParameters pathParams =
         new CmPathParameters(
             id.path(),
@@ -158,7 +158,7 @@ final class UcmConnection implements UcmExchange {
                   | UverbsCodes.QP_RQ_PSN
                   | UverbsCodes.QP_MAX_DEST_RD_ATOMIC
                   | UverbsCodes.QP_MIN_RNR_TIMER)
-          .set("ah_attr", cm.adapter.link().describe(pathParams.path()))
+          .set("ah_attr", id.resolver.requireLinkOf(pathParams.path()).describe(pathParams.path()))
           .set("path_mtu", UverbsCodes.of(pathParams.mtu()))
           .set("dest_qp_num", theirs.user().queuePairNumber())
           .set("rq_psn", connection.startingPsn())

@@ -24,12 +24,14 @@ final class UcmEventChannel implements DeviceFile {
   private static final Map<Integer, DeviceCommand<UcmEventChannel>> COMMANDS = UcmCommands.all();
 
   private final UcmService cm;
+  private final AddressResolver resolver;
   private final PollReadiness readiness;
   private final Set<UcmId> identifiers = new LinkedHashSet<>();
   private final SequencedSet<UcmEvent> events = new LinkedHashSet<>();
   private final PendingExplanations notes = new PendingExplanations(() -> {});
 
-  UcmEventChannel(UcmService cm, PollReadiness readiness) {
+  UcmEventChannel(UcmService cm, AddressResolver resolver, PollReadiness readiness) {
+    this.resolver = resolver;
     this.cm = cm;
     this.readiness = readiness;
   }
@@ -73,7 +75,9 @@ final class UcmEventChannel implements DeviceFile {
   }
 
   LibraryReply create(StructValue command, LibraryRequest request) {
-    int number = cm.identifiers.add(own -> UcmId.create(cm, own, command, request.program().pid()));
+    int number =
+        cm.identifiers.add(
+            own -> UcmId.create(cm, resolver, own, command, request.program().pid()));
     adopt(cm.identifiers.get(number));
     return LibraryReply.of(UcmAbi.CREATE_ID_RESP.create().set("id", number));
   }

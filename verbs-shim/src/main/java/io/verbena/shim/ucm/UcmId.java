@@ -58,6 +58,7 @@ final class UcmId {
 
   final int number;
   final int pid;
+  final AddressResolver resolver;
   final UcmOptions options = new UcmOptions();
 
   private final UcmService cm;
@@ -78,14 +79,16 @@ final class UcmId {
   /** The program chooses this ID. A request has none, and so no events, until it is accepted. */
   private long uid;
 
-  private UcmId(UcmService cm, int number, int pid, boolean datagram) {
+  private UcmId(UcmService cm, AddressResolver resolver, int number, int pid, boolean datagram) {
+    this.resolver = resolver;
     this.cm = cm;
     this.number = number;
     this.pid = pid;
     this.datagram = datagram;
   }
 
-  static UcmId create(UcmService cm, int number, StructValue command, int pid) {
+  static UcmId create(
+      UcmService cm, AddressResolver resolver, int number, StructValue command, int pid) {
     int space = command.getInt("ps");
     if (space == PS_IB) {
       throw ErrnoException.quietly(EINVAL); // librdmacm's own test for AF_IB.
@@ -94,7 +97,7 @@ final class UcmId {
       throw new ErrnoException(
           EINVAL, "The port space is 0x%x. Use RDMA_PS_TCP or RDMA_PS_UDP.", space);
     }
-    UcmId id = new UcmId(cm, number, pid, space == PS_UDP);
+    UcmId id = new UcmId(cm, resolver, number, pid, space == PS_UDP);
     id.uid = command.get("uid");
     return id;
   }
@@ -115,7 +118,7 @@ final class UcmId {
 
   void bind(IpEndpoint end) {
     require("unbound", State.NEW);
-    cm.resolver.checkLocal(end);
+    resolver.checkLocal(end);
     local = ports().bind(this, end);
     holdsPort = true;
     state = State.BOUND;
@@ -142,7 +145,7 @@ final class UcmId {
     require("new or bound", State.BOUND);
     requireRead(UcmEvent.Type.ADDR_ERROR);
     try {
-      resolved = cm.resolver.resolve(local, destination.ip());
+      resolved = resolver.resolve(local, destination);
       local = new IpEndpoint(resolved.local(), local.port());
       remote = destination;
 
@@ -165,7 +168,7 @@ final class UcmId {
     requireRead(UcmEvent.Type.ROUTE_ERROR);
     state = State.RESOLVING_ROUTE;
     cancelSearch =
-        cm.resolver.findRoute(
+        resolver.findRoute(
             resolved(),
             Duration.ofMillis(Math.max(1, command.get("timeout_ms"))),
             found -> {
@@ -212,7 +215,7 @@ final class UcmId {
   }
 
   void onLookup(SidrService.Request request) {
-    Mtu mtu = cm.adapter.device().port().activeMtu();
+    Mtu mtu = resolver.requireLinkOf(request.path()).activeMtu();
     UcmId child = spawn(request.addresses(), request.path(), request.pkeyIndex(), mtu);
     if (child == null) {
       request.reject(NO_DATA);
@@ -232,7 +235,9 @@ final class UcmId {
     }
     UcmId child;
     try {
-      child = cm.identifiers.get(cm.identifiers.add(own -> new UcmId(cm, own, pid, datagram)));
+      child =
+          cm.identifiers.get(
+              cm.identifiers.add(own -> new UcmId(cm, resolver, own, pid, datagram)));
     } catch (VerbsException e) {
       requireNonNull(channel).notes().add(String.valueOf(e.getMessage()));
       return null;
@@ -279,7 +284,8 @@ final class UcmId {
 
   LibraryReply join(StructValue command) {
     Gid group = IpEndpoint.require(command, "addr").ip();
-    if (!datagram || !group.isMulticast() || state == State.NEW || local.isAny()) {
+    AddressVector from = resolved == null ? resolver.ownPath(local) : resolved.path();
+    if (!datagram || !group.isMulticast() || from == null) {
       throw new ErrnoException(
           EINVAL,
           "It needs an IP multicast address, and an RDMA_PS_UDP identifier that is bound to an address or resolved.");
@@ -287,10 +293,18 @@ final class UcmId {
     int handle =
         cm.memberships.add(
             _ ->
-                new UcmMulticastJoin(cm, this, command.get("uid"))
-                    .join(group, options.trafficClass));
+                new UcmMulticastJoin(this, command.get("uid"))
+                    .join(from, group, options.trafficClass));
     memberships.add(handle);
     return LibraryReply.of(UcmAbi.CREATE_ID_RESP.create().set("id", handle));
+  }
+
+  StructValue datagramParameters(
+      AddressVector to, int queuePairNumber, int qkey, byte[] privateData) {
+    return UcmEvent.withPrivateData(UcmAbi.UD_PARAM, privateData)
+        .set("ah_attr", resolver.requireLinkOf(to).describe(to))
+        .set("qp_num", queuePairNumber)
+        .set("qkey", qkey);
   }
 
   void leave(int membership) {
@@ -301,8 +315,8 @@ final class UcmId {
 
   UcmQueries describe() {
     return new UcmQueries(
-        cm.adapter,
-        cm.resolver,
+        cm.device.port(),
+        resolver,
         datagram,
         state == State.NEW ? null : local,
         remote,

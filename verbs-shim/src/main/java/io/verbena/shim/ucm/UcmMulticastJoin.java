@@ -16,19 +16,18 @@ final class UcmMulticastJoin implements SaMulticastClient.Member {
   final UcmId owner;
   int eventsReported;
 
-  private final UcmService cm;
   private final long uid;
   private Runnable leave = () -> {};
   private boolean joined;
 
-  UcmMulticastJoin(UcmService cm, UcmId owner, long uid) {
-    this.cm = cm;
+  UcmMulticastJoin(UcmId owner, long uid) {
+
     this.owner = owner;
     this.uid = uid;
   }
 
-  UcmMulticastJoin join(Gid group, int trafficClass) {
-    leave = cm.resolver.join(group, trafficClass, this);
+  UcmMulticastJoin join(AddressVector from, Gid group, int trafficClass) {
+    leave = owner.resolver.join(from, group, trafficClass, this);
     return this;
   }
 
@@ -42,7 +41,7 @@ final class UcmMulticastJoin implements SaMulticastClient.Member {
     report(
         UcmEvent.Type.MULTICAST_JOIN,
         0,
-        cm.datagramParameters(path, QueuePair.MULTICAST, UcmId.UDP_QKEY, new byte[0]));
+        owner.datagramParameters(path, QueuePair.MULTICAST, UcmId.UDP_QKEY, new byte[0]));
   }
 
   @Override

@@ -9,6 +9,7 @@ import io.verbena.cm.CmListener;
 import io.verbena.cm.CmPortSpace;
 import io.verbena.linux.ErrnoException;
 import io.verbena.timer.Timers;
+import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Gid;
 import java.security.SecureRandom;
 import java.util.ArrayList;
@@ -40,6 +41,7 @@ final class UcmPortSpace<R> {
   private final Timers timers;
   private final CmPortSpace<R> space;
   private final Function<R, CmAddresses> endsOf;
+  private final Function<R, AddressVector> pathOf;
   private final BiConsumer<UcmId, R> deliver;
   private final Consumer<R> refuse;
   private final Map<Integer, List<UcmId>> bound = new HashMap<>();
@@ -51,18 +53,21 @@ final class UcmPortSpace<R> {
       Timers timers,
       CmPortSpace<R> space,
       Function<R, CmAddresses> endsOf,
+      Function<R, AddressVector> pathOf,
       BiConsumer<UcmId, R> deliver,
       Consumer<R> refuse) {
     this.timers = timers;
     this.space = space;
     this.endsOf = endsOf;
+    this.pathOf = pathOf;
     this.deliver = deliver;
     this.refuse = refuse;
   }
 
   /** Returns the end with its port, which is chosen if it was 0. */
   IpEndpoint bind(UcmId id, IpEndpoint wanted) {
-    IpEndpoint end = wanted.port() == 0 ? new IpEndpoint(wanted.ip(), freePort()) : wanted;
+    IpEndpoint end =
+        wanted.port() == 0 ? new IpEndpoint(wanted.ip(), freePort(), wanted.scope()) : wanted;
     checkFree(id, end, id.options.reuseAddress);
     bound.computeIfAbsent(end.port(), _ -> new ArrayList<>()).add(id);
     return end;
@@ -98,6 +103,9 @@ final class UcmPortSpace<R> {
   void listen(UcmId id) {
     int port = id.local().port();
     checkFree(id, id.local(), false);
+    if (!space.claim(port)) {
+      throw new ErrnoException(EADDRINUSE, "%s is in use, by a Java program's device.", id.local());
+    }
     listeners.computeIfAbsent(
         port, _ -> requireNonNull(space.listen(port, () -> takeRequests(port))));
   }
@@ -123,7 +131,8 @@ final class UcmPortSpace<R> {
       }
       Gid ip = endsOf.apply(request).local();
       listening(port)
-          .filter(id -> covers(id, id.local(), ip))
+          .filter(
+              id -> covers(id, id.local(), ip) && id.resolver.linkOf(pathOf.apply(request)) != null)
           .findFirst()
           .ifPresentOrElse(id -> deliver.accept(id, request), () -> refuse.accept(request));
     }
@@ -138,6 +147,7 @@ final class UcmPortSpace<R> {
     bound.computeIfPresent(port, (_, ids) -> ids.remove(id) && ids.isEmpty() ? null : ids);
     if (id.isListening() && listening(port).findAny().isEmpty()) {
       Timers.Timer timer = timers.create(() -> stopLingering(port));
+      space.release(port);
       lingering.put(port, timer);
       timer.startIn(LINGER_NANOS);
     }

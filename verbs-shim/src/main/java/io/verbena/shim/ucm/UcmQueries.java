@@ -10,7 +10,8 @@ import io.verbena.linux.ErrnoException;
 import io.verbena.linux.StructValue;
 import io.verbena.shim.abi.UcmAbi;
 import io.verbena.shim.abi.UverbsAbi;
-import io.verbena.shim.adapter.ServedAdapter;
+import io.verbena.shim.adapter.LinkLayer;
+import io.verbena.shim.adapter.RoceLinkLayer;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Gid;
 import io.verbena.verbs.QueuePairState;
@@ -22,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * null.
  */
 record UcmQueries(
-    ServedAdapter adapter,
+    LocalPort port,
     AddressResolver resolver,
     boolean datagram,
     @Nullable IpEndpoint local,
@@ -67,16 +68,15 @@ record UcmQueries(
     if (local == null) {
       return route;
     }
-    route.set("src_addr", local.toSockaddr(resolver.interfaceIndex()));
-    LocalPort port = adapter.device().port();
-    Gid source =
-        resolved == null
-            ? resolver.gidOf(local.ip())
-            : port.gids().get(resolved.path().sourceGidIndex().orElseThrow()).gid();
+    AddressVector from = resolved == null ? resolver.ownPath(local) : resolved.path();
+    LinkLayer link = from == null ? null : resolver.linkOf(from);
+    int scope = link instanceof RoceLinkLayer roce ? roce.interfaceIndex() : 0;
+    route.set("src_addr", local.toSockaddr(scope));
     // As on Linux, being bound to loopback names no device, or libfabric would offer it to peers.
-    if (source != null) {
+    if (from != null && link != null) {
+      Gid source = port.gids().get(from.sourceGidIndex().orElseThrow()).gid();
       route
-          .setBigEndian("node_guid", adapter.link().guid())
+          .setBigEndian("node_guid", link.guid())
           .set("port_num", 1)
           .setBigEndian("ib_route[0].pkey", port.pkeys().get(pkeyIndex()))
           .set("ib_route[0].sgid", source.toBytes());
@@ -86,7 +86,7 @@ record UcmQueries(
     }
     AddressVector path = requireNonNull(resolved).path();
     return route
-        .set("dst_addr", remote.toSockaddr(resolver.interfaceIndex()))
+        .set("dst_addr", remote.toSockaddr(scope))
         .set("num_paths", routed ? 1 : 0)
         .set("ib_route[0].dgid", path.destination().toBytes())
         .setBigEndian("ib_route[0].dlid", path.lid())

@@ -8,14 +8,14 @@ import io.verbena.verbs.DatagramService;
 
 /** rdma_connect on a UD identifier: asks the peer for its queue pair. */
 final class UcmSidrRequest implements UcmExchange {
-  private final UcmService cm;
+
   private final UcmId id;
   private final SidrService.Query query;
 
   UcmSidrRequest(UcmService cm, UcmId id, StructValue command) {
-    this.cm = cm;
+
     this.id = id;
-    SidrService sidr = cm.adapter.device().connections().sidr();
+    SidrService sidr = cm.device.connections().sidr();
     query =
         sidr.ask(
             id.path(),
@@ -34,7 +34,7 @@ final class UcmSidrRequest implements UcmExchange {
       id.report(
           UcmEvent.Type.ESTABLISHED,
           0,
-          cm.datagramParameters(
+          id.datagramParameters(
               found.path(), found.queuePairNumber(), found.qkey(), found.privateData()));
     } else {
       id.failToConnect(UcmEvent.Type.UNREACHABLE, requireNonNull(query.failure()));

@@ -3,12 +3,12 @@ package io.verbena.shim.uverbs;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.verbena.linux.EpollSet;
 import io.verbena.linux.ErrnoException;
 import io.verbena.linux.Libc;
 import io.verbena.linux.Struct;
 import io.verbena.shim.abi.UverbsAbi;
 import io.verbena.shim.os.DescriptorReserve;
-import io.verbena.shim.os.EpollSet;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;

@@ -8,6 +8,7 @@ import io.verbena.linux.StructValue;
 import io.verbena.resource.DeviceLimits;
 import io.verbena.shim.abi.UverbsAbi;
 import io.verbena.shim.adapter.LinkLayer;
+import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.QueuePair;
@@ -102,7 +103,10 @@ final class ModifyQpDecoder {
     List<Attribute.Value<?>> changes = new ArrayList<>();
     fields.forEach(field -> changes.add(field.read.apply(command)));
     if ((mask & UverbsCodes.QP_AV) != 0) {
-      changes.add(Attribute.ADDRESS_VECTOR.is(link.read(command, "dest.", "dest.")));
+      AddressVector path = link.read(command, "dest.", "dest.");
+      changes.add(Attribute.ADDRESS_VECTOR.is(path));
+      command.set(
+          "dest.hop_limit", path.isGlobal() ? path.hopLimit() : command.get("dest.hop_limit"));
     }
     if (to == QueuePairState.RTS && queuePair.type() == QueuePairType.RC) {
       changes.add(Attribute.RXE_FLUSH_ICRC.is(true));

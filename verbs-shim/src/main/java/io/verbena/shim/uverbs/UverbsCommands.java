@@ -101,7 +101,7 @@ final class UverbsCommands {
         30,
         "attach_mcast",
         UverbsAbi.ATTACH_MCAST,
-        (c, in) -> c.queuePairs.named(in).verbs().attachMulticast(Gid.of(in.getBytes("gid"))));
+        (c, in) -> c.queuePairs.named(in).attach(Gid.of(in.getBytes("gid"))));
     all.act(
         31,
         "detach_mcast",

@@ -165,8 +165,8 @@ public final class UverbsContext implements DeviceFile {
     return notes;
   }
 
-  public void onPortEvent(AsyncEvent.Type type) {
-    if (events != null) {
+  public void onPortEvent(ServedAdapter of, AsyncEvent.Type type) {
+    if (events != null && of.equals(adapter)) {
       events.source(1).send(UverbsCodes.of(type));
     }
   }

@@ -21,6 +21,7 @@ import io.verbena.shim.ring.RxeReceiveQueue;
 import io.verbena.shim.ring.RxeSendQueue;
 import io.verbena.timer.Timers;
 import io.verbena.verbs.AsyncEvent;
+import io.verbena.verbs.Gid;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.Port;
 import io.verbena.verbs.QueuePairState;
@@ -162,6 +163,10 @@ final class UverbsQueuePair implements QpContext.Owner {
       sends.discard();
     }
     changed();
+  }
+
+  void attach(Gid group) {
+    queuePair.attachMulticast(group, context.adapter.link().gidIndexFor(group));
   }
 
   private boolean maySend() {

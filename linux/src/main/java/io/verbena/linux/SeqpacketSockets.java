@@ -1,4 +1,4 @@
-package io.verbena.shim.os;
+package io.verbena.linux;
 
 import static io.verbena.linux.Errno.EAGAIN;
 import static io.verbena.linux.Errno.EINTR;
@@ -8,8 +8,6 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 
-import io.verbena.linux.Libc;
-import io.verbena.linux.Struct;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -33,7 +31,7 @@ public final class SeqpacketSockets {
   private static final int SO_PEERCRED = 17;
   private static final int MSG_NOSIGNAL = 0x4000;
   private static final int MSG_CMSG_CLOEXEC = 0x40000000;
-  private static final int CAPACITY = 8192;
+  private static final int SOCK_NONBLOCK = Libc.O_NONBLOCK;
   private static final int CMSG_HEADER = 16;
   private static final int CONTROL_BYTES = CMSG_HEADER + 4 * Integer.BYTES;
 
@@ -46,9 +44,15 @@ public final class SeqpacketSockets {
   private final MemorySegment header = Libc.allocate(MSGHDR.size());
   private final MemorySegment vector = Libc.allocate(16);
   private final MemorySegment control = Libc.allocate(CONTROL_BYTES);
-  private final MemorySegment data = Libc.allocate(CAPACITY);
+  private final MemorySegment data;
 
   public SeqpacketSockets() {
+    this(8192);
+  }
+
+  /** Makes an instance for messages of up to so many bytes. */
+  public SeqpacketSockets(int capacity) {
+    data = Libc.allocate(capacity);
     IOV.set(header.address(), vector.address());
     IOV_COUNT.set(header.address(), 1);
     CONTROL.set(header.address(), control.address());
@@ -57,7 +61,7 @@ public final class SeqpacketSockets {
 
   /** Listens on an abstract name. Returns the socket, or minus the errno. */
   public int listen(String name) {
-    int fd = open("bind", name);
+    int fd = open("bind", name, 0);
     if (fd >= 0) {
       Libc.require("listen", fd, 4096);
     }
@@ -66,11 +70,16 @@ public final class SeqpacketSockets {
 
   /** Returns the socket, or minus the errno. */
   public int connect(String name) {
-    return open("connect", name);
+    return open("connect", name, 0);
   }
 
-  private int open(String how, String name) {
-    int fd = Libc.require("socket", AF_UNIX, SOCK_SEQPACKET | Libc.O_CLOEXEC, 0);
+  /** As {@link #connect}, but a listener whose backlog is full gives EAGAIN. */
+  public int connectWithoutWaiting(String name) {
+    return open("connect", name, SOCK_NONBLOCK);
+  }
+
+  private int open(String how, String name, int flags) {
+    int fd = Libc.require("socket", AF_UNIX, SOCK_SEQPACKET | Libc.O_CLOEXEC | flags, 0);
     data.set(JAVA_SHORT, 0, (short) AF_UNIX);
     data.setString(2, "\0" + name);
     int result = Libc.call(how, fd, data.address(), 3 + name.length());
@@ -114,7 +123,7 @@ public final class SeqpacketSockets {
    * null if none has come.
    */
   public @Nullable Message receive(int fd, int flags) {
-    vector.set(JAVA_LONG, 8, CAPACITY);
+    vector.set(JAVA_LONG, 8, data.byteSize());
     CONTROL_LENGTH.set(header.address(), CONTROL_BYTES);
     int length = Libc.call("recvmsg", fd, header.address(), flags | MSG_CMSG_CLOEXEC);
     if (length == -EAGAIN || length == -EINTR) {

@@ -1,11 +1,11 @@
-package io.verbena.shim.os;
+package io.verbena.linux;
 
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.linux.Libc;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +37,7 @@ public final class EpollSet {
   private final int epoll = Libc.require("epoll_create1", Libc.O_CLOEXEC);
   private final MemorySegment event = Libc.allocate(EVENT_BYTES);
   private final MemorySegment ready = Libc.allocate((long) BATCH * EVENT_BYTES);
+  private final MemorySegment pollFd = Libc.allocate(Long.BYTES);
   private @Nullable Entry[] entries = new Entry[64];
   private long generation;
 
@@ -65,6 +66,13 @@ public final class EpollSet {
     event.set(JAVA_INT, 0, events);
     event.set(ValueLayout.JAVA_LONG_UNALIGNED, DATA, requireNonNull(entries[fd]).tag);
     Libc.require("epoll_ctl", epoll, operation, fd, event.address());
+  }
+
+  /** Waits until something is ready, or for so long. One thread may do so beside any other call. */
+  public void await(Duration limit) {
+    pollFd.set(JAVA_INT, 0, epoll);
+    pollFd.set(JAVA_INT, Integer.BYTES, Libc.POLLIN);
+    Libc.call("poll", pollFd.address(), 1, Math.clamp(limit.toMillis(), 1, Integer.MAX_VALUE));
   }
 
   /** Runs the handlers of what is ready now. Returns whether anything was. */

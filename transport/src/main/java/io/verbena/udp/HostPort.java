@@ -1,0 +1,347 @@
+package io.verbena.udp;
+
+import static java.util.Objects.requireNonNull;
+
+import io.verbena.device.SoftDevice;
+import io.verbena.host.HostLink;
+import io.verbena.host.HostLinks;
+import io.verbena.host.HostRouteTable;
+import io.verbena.host.Netlink;
+import io.verbena.link.LocalAddress;
+import io.verbena.link.PortShare;
+import io.verbena.link.RocePort;
+import io.verbena.link.RouteTable;
+import io.verbena.linux.EpollSet;
+import io.verbena.linux.Libc;
+import io.verbena.reuseport.PortGroup;
+import io.verbena.socket.UdpSocket;
+import io.verbena.timer.Timers;
+import io.verbena.verbs.Counter;
+import io.verbena.verbs.DeviceOptions;
+import io.verbena.verbs.IoMode;
+import java.io.IOException;
+import java.net.BindException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A device's place on its host: a socket for each of its addresses, kept in step with the host's
+ * interfaces. Once the device runs, this is used inside its first engine.
+ */
+public final class HostPort {
+  /** Changes come in bursts, and other loops may still be sending on a socket that is replaced. */
+  private static final long SETTLING_NANOS = 5_000_000;
+
+  final SocketTable table = new SocketTable();
+  private final IoMode io;
+  private final DeviceOptions options;
+  private final List<LocalAddress> addresses = new ArrayList<>();
+  private final Set<String> followed = new LinkedHashSet<>();
+  private final @Nullable ConductorPoller poller;
+  private final @Nullable PortGroup group;
+  private final int news;
+  private final HostRouteTable routes;
+  private HostLinks links;
+  private int udpPort;
+  private int receiveBufferBytes = Integer.MAX_VALUE;
+  private Runnable onChange = () -> {};
+  private boolean reading;
+  private boolean stale;
+  private long readings;
+  private long latestReading;
+
+  @SuppressWarnings("NullAway.Init") // Set by open().
+  private RocePort port;
+
+  private @Nullable SoftDevice device;
+  private @Nullable SocketReceiver receiver;
+
+  /** Makes a port with no sockets. If it is shared, this user's other processes may use it too. */
+  HostPort(IoMode io, DeviceOptions options, int udpPort, boolean shared) throws IOException {
+    this.io = io;
+    this.options = options;
+    this.udpPort = udpPort;
+    news = io == IoMode.NIO ? -1 : Netlink.subscribe();
+    poller = io == IoMode.NIO ? null : new ConductorPoller();
+    links = HostLinks.read();
+    routes = new HostRouteTable(links);
+    try {
+      group = shared && poller != null ? new PortGroup(udpPort, poller.watcher) : null;
+    } catch (IOException | RuntimeException e) {
+      closeWatchers();
+      throw e;
+    }
+  }
+
+  /** The host as it was last seen. */
+  public HostLinks links() {
+    return links;
+  }
+
+  public SoftDevice device() {
+    return requireNonNull(device);
+  }
+
+  public RocePort port() {
+    return port;
+  }
+
+  int udpPort() {
+    return udpPort;
+  }
+
+  @Nullable PortGroup group() {
+    return group;
+  }
+
+  /** Whether no other process shares the UDP port. */
+  public boolean isAlone() {
+    return group == null || group.isAlone();
+  }
+
+  /** Gives the device all the addresses that an interface has, or will have. */
+  public void follow(String interfaceName) throws IOException {
+    followed.add(interfaceName);
+    try {
+      bindAllOf(interfaceName);
+    } finally {
+      publish();
+    }
+  }
+
+  /** Only a Linux socket can take an IPv6 address that is still tentative. */
+  private void bindAllOf(String interfaceName) throws IOException {
+    for (LocalAddress entry :
+        links
+            .named(interfaceName)
+            .map(io == IoMode.NIO ? HostLink::settledEntries : HostLink::entries)
+            .orElse(List.of())) {
+      if (addresses.stream().noneMatch(entry::isSameAs)) {
+        bind(entry);
+      }
+    }
+  }
+
+  void bind(LocalAddress entry) throws IOException {
+    int index = indexFor(entry);
+    RoceSocket socket;
+    if (io == IoMode.NIO) {
+      socket = NioRoceSocket.open(entry, index, udpPort);
+    } else {
+      LinuxRoceSocket opened =
+          LinuxRoceSocket.open(entry, index, udpPort, io == IoMode.IO_URING, group != null);
+      if (group != null) {
+        group.add(entry, index, opened.socket());
+      }
+      socket = opened;
+    }
+    RoceSocket replaced = index < table.size() ? table.row(index).socket : null;
+    table.put(index, socket);
+    if (replaced == null) {
+      addresses.add(entry);
+    } else {
+      addresses.set(index, entry);
+    }
+    udpPort = socket.udpPort();
+    receiveBufferBytes =
+        Math.min(receiveBufferBytes, socket.resizeReceiveBuffer(options.receiveBufferBytes()));
+    if (receiver != null) {
+      receiver.add(socket);
+      socket.caveats().forEach(port::addCaveat);
+      if (replaced != null) {
+        SocketReceiver from = receiver;
+        device().timers().create(() -> from.remove(replaced)).startIn(SETTLING_NANOS);
+      }
+    }
+  }
+
+  /** An address takes the index of one that it replaces, as a new lease does. */
+  private int indexFor(LocalAddress entry) throws BindException {
+    boolean full = addresses.size() == SocketTable.MOST;
+    Optional<LocalAddress> replaced =
+        addresses.stream()
+            .filter(
+                old ->
+                    !old.isPresent()
+                        && (full || old.gid().equals(entry.gid()) || isAlike(old, entry)))
+            .max(Comparator.comparing(old -> old.gid().equals(entry.gid())));
+    if (replaced.isPresent()) {
+      return addresses.indexOf(replaced.get());
+    }
+    if (full) {
+      throw new BindException(
+          "%s gets no GID: a device has %d addresses at most."
+              .formatted(entry.address().getHostAddress(), SocketTable.MOST));
+    }
+    return addresses.size();
+  }
+
+  private static boolean isAlike(LocalAddress one, LocalAddress other) {
+    return one.interfaceName().equals(other.interfaceName())
+        && one.gid().isIpv4() == other.gid().isIpv4()
+        && one.address().isLinkLocalAddress() == other.address().isLinkLocalAddress();
+  }
+
+  /** Makes the engine's view of the port, from the sockets that there are now. */
+  RocePort open(boolean substitute) {
+    List<RoceSocket> sockets = table.sockets();
+    RocePort.Settings settings =
+        new RocePort.Settings(
+            options.pkeys(),
+            udpPort,
+            io,
+            udpPort == DeviceOptions.ROCE_V2_PORT
+                && sockets.stream().allMatch(RoceSocket::reachesStandardPeers),
+            sockets.isEmpty() ? UdpSocket.USUAL_BUFFER_BYTES : receiveBufferBytes,
+            options.trains() && sockets.stream().allMatch(RoceSocket::canSendTrains),
+            substitute);
+    port =
+        new RocePort(
+            addresses,
+            settings,
+            Netlink.isAvailable() ? routes : RouteTable.DIRECT,
+            group == null ? PortShare.NONE : group);
+    sockets.forEach(socket -> socket.caveats().forEach(port::addCaveat));
+    return port;
+  }
+
+  /** Starts following the host. Called inside the engine. */
+  void start(SoftDevice opened, SocketReceiver from) {
+    device = opened;
+    receiver = from;
+    if (group != null) {
+      group.start(opened.timers(), from);
+    }
+    if (poller == null) {
+      return;
+    }
+    if (news >= 0) {
+      Timers.Timer settled = opened.timers().create(this::readAgain);
+      poller.watcher.watch(
+          news,
+          EpollSet.READABLE,
+          _ -> {
+            Netlink.drain(news);
+            if (!settled.isRunning()) {
+              settled.startIn(SETTLING_NANOS);
+            }
+          });
+    }
+    poller.start(opened.conductor());
+  }
+
+  private void readAgain() {
+    stale = reading;
+    if (!reading) {
+      reading = true;
+      device()
+          .conductor()
+          .offload(
+              prepareReading(),
+              outcome -> {
+                reading = false;
+                outcome.get().run();
+                if (stale) {
+                  readAgain();
+                }
+              });
+    }
+  }
+
+  /**
+   * Returns work for the conductor. That returns what brings the port up to date, in the engine.
+   */
+  public Supplier<Runnable> prepareReading() {
+    long number = ++readings;
+    return () -> {
+      HostLinks now = HostLinks.read();
+      return () -> {
+        // A host always has loopback, so an empty list only shows a lack of descriptors.
+        if (number > latestReading && !now.all().isEmpty()) {
+          latestReading = number;
+          update(now);
+        }
+      };
+    };
+  }
+
+  private void update(HostLinks now) {
+    routes.update(now);
+    if (now.equals(links)) {
+      return;
+    }
+    links = now;
+    addresses.replaceAll(
+        entry ->
+            now.owning(entry.address())
+                .filter(link -> link.index() == entry.interfaceIndex())
+                .map(link -> link.entry(entry.address()))
+                .orElse(entry.gone()));
+    for (String name : followed) {
+      try {
+        bindAllOf(name);
+      } catch (IOException e) {
+        port.addCaveat(String.valueOf(e.getMessage()));
+      }
+    }
+    if (group != null) {
+      group.probeSoon();
+    }
+    publish();
+    onChange.run();
+  }
+
+  private void publish() {
+    if (device != null) {
+      port.update(addresses);
+    }
+  }
+
+  /** Names what to run after each change of the host's interfaces. */
+  public void onChange(Runnable action) {
+    onChange = action;
+  }
+
+  /** A counter of the device. Those of packets and bytes cover only one interface. */
+  public long counter(String interfaceName, Counter counter) {
+    ToLongFunction<SocketTable.Row> count =
+        switch (counter) {
+          case PACKETS_SENT -> row -> row.packetsSent;
+          case BYTES_SENT -> row -> row.bytesSent;
+          case PACKETS_RECEIVED -> row -> row.packetsReceived;
+          case BYTES_RECEIVED -> row -> row.bytesReceived;
+          default -> null;
+        };
+    return count == null
+        ? device().counter(counter)
+        : IntStream.range(0, table.size())
+            .filter(index -> addresses.get(index).interfaceName().equals(interfaceName))
+            .mapToObj(table::row)
+            .mapToLong(count)
+            .sum();
+  }
+
+  /** Closes every socket. Called when the engine has stopped, or if it never started. */
+  void close() {
+    table.sockets().forEach(RoceSocket::close);
+    if (group != null) {
+      group.close();
+    }
+    closeWatchers();
+  }
+
+  private void closeWatchers() {
+    if (poller != null) {
+      poller.close();
+      Libc.close(news);
+    }
+  }
+}
