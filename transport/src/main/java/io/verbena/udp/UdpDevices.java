@@ -77,11 +77,10 @@ public final class UdpDevices {
   private static HostPort bind(IoMode io, DeviceOptions options) throws IOException {
     List<InetAddress> given = options.addresses();
     if (!given.isEmpty()) {
-      // Each of loopback's many addresses is one device's, so that programs can tell which are
-      // free.
+      // A device on loopback alone has its address to itself, so that programs can find a free one.
       boolean shared =
           options.udpPort() == DeviceOptions.ROCE_V2_PORT
-              && given.stream().noneMatch(InetAddress::isLoopbackAddress);
+              && !given.stream().allMatch(InetAddress::isLoopbackAddress);
       return askingIdleDaemons(
           io,
           options,
@@ -188,7 +187,7 @@ public final class UdpDevices {
     RocePort port = host.open(substitute);
     if (substitute) {
       port.addCaveat(
-          "UDP port 4791 is held by another user's program or by the kernel's rdma_rxe (`ss -ulpn sport = :4791` names it). So this user's programs reach only each other, on this host.");
+          "UDP port 4791 is held by a program that does not share it, such as another user's, or by the kernel's rdma_rxe (`ss -ulpn sport = :4791` names it). So this user's programs reach only each other, on this host.");
     } else if (port.udpPort() != DeviceOptions.ROCE_V2_PORT) {
       port.addCaveat(
           "The device is on UDP port %d. Other peers than Verbena will not reach it: they send only to 4791."
