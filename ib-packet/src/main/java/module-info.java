@@ -17,5 +17,6 @@ module io.verbena.packet {
       io.verbena.engine,
       io.verbena.fabric,
       io.verbena.nic,
-      io.verbena.sm;
+      io.verbena.sm,
+      io.verbena.transport;
 }
