@@ -143,14 +143,17 @@ static int as_open_device(int result, int fd, struct stat *status) {
         return as_char_device(call, target.node, target.index, to); \
     }
 
-/* Since glibc 2.33 the __xstat family is there only for old programs, and dlsym cannot see it. */
+/* dlsym finds the __xstat family only before glibc 2.33, and the stat family only since. A program
+ * that looks either up by name finds these hooks all the same. */
 #define OLD(name, arguments, ...) (NEXT(name) ? NEXT(name) arguments : syscall(__VA_ARGS__))
 
 #define STAT_HOOKS(bits)                                                                                \
-    STAT_HOOK(stat##bits, (const char *path, struct stat *to), NEXT(stat##bits)(path, to))              \
-    STAT_HOOK(lstat##bits, (const char *path, struct stat *to), NEXT(lstat##bits)(path, to))            \
+    STAT_HOOK(stat##bits, (const char *path, struct stat *to),                                          \
+              OLD(stat##bits, (path, to), SYS_newfstatat, AT_FDCWD, path, to, 0))                       \
+    STAT_HOOK(lstat##bits, (const char *path, struct stat *to),                                         \
+              OLD(lstat##bits, (path, to), SYS_newfstatat, AT_FDCWD, path, to, AT_SYMLINK_NOFOLLOW))    \
     STAT_HOOK(fstatat##bits, (int at, const char *path, struct stat *to, int flags),                    \
-              NEXT(fstatat##bits)(at, path, to, flags))                                                 \
+              OLD(fstatat##bits, (at, path, to, flags), SYS_newfstatat, at, path, to, flags))           \
     STAT_HOOK(__xstat##bits, (int form, const char *path, struct stat *to),                             \
               OLD(__xstat##bits, (form, path, to), SYS_newfstatat, AT_FDCWD, path, to, 0))              \
     STAT_HOOK(__lxstat##bits, (int form, const char *path, struct stat *to),                            \
@@ -159,7 +162,7 @@ static int as_open_device(int result, int fd, struct stat *status) {
     STAT_HOOK(__fxstatat##bits, (int form, int at, const char *path, struct stat *to, int flags),       \
               OLD(__fxstatat##bits, (form, at, path, to, flags), SYS_newfstatat, at, path, to, flags))  \
     HOOK(int, fstat##bits, (int fd, struct stat *to)) {                                                 \
-        return as_open_device(NEXT(fstat##bits)(fd, to), fd, to);                                       \
+        return as_open_device(OLD(fstat##bits, (fd, to), SYS_fstat, fd, to), fd, to);                   \
     }                                                                                                   \
     HOOK(int, __fxstat##bits, (int form, int fd, struct stat *to)) {                                    \
         return as_open_device(OLD(__fxstat##bits, (form, fd, to), SYS_fstat, fd, to), fd, to);          \

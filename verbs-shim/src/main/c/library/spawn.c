@@ -9,19 +9,23 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+/* The release is compiled with the headers of Linux 4.18. Every architecture has this number. */
+#ifndef SYS_close_range
+#define SYS_close_range 436
+#endif
+
 enum { LISTENER = 3, STARTED = 0, TAKEN = 1, FAILED = 2 };
 enum { IOPRIO_WHO_PROCESS = 1, USUAL_TIMER_SLACK_NANOS = 50000 };
 
 /* Forks without the handlers of fork(), so the child may make only system calls. No tracer of the
- * program follows it. */
+ * program follows it. qemu-user allows only the plainest clone, so there the program gets a signal. */
 static pid_t raw_fork(int exit_signal) {
-    return syscall(SYS_clone, CLONE_UNTRACED | exit_signal, 0, 0, 0, 0);
+    pid_t child = syscall(SYS_clone, CLONE_UNTRACED | exit_signal, 0, 0, 0, 0);
+    return child < 0 && errno == EINVAL ? syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0) : child;
 }
 
 static void close_from(int first) {
-#ifdef SYS_close_range
     if (syscall(SYS_close_range, first, ~0U, 0) == 0) return;
-#endif
     for (int fd = first; fd < 65536; fd++) syscall(SYS_close, fd);
 }
 
@@ -109,7 +113,7 @@ int spawn_daemon(const void *address, unsigned length, int *log) {
     pid_t child = environment && *log >= 0 ? raw_fork(0) : -1;
     if (child == 0) start(address, length, *log, arguments, environment);
     int status = 0, error = errno;
-    if (child > 0) waitpid(child, &status, __WCLONE);
+    if (child > 0) waitpid(child, &status, __WALL);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     free(environment);
 
