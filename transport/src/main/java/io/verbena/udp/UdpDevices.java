@@ -44,7 +44,10 @@ public final class UdpDevices {
 
   public static SoftDevice open(DeviceOptions options) throws IOException {
     IoMode io = IoModeSelector.choose(options.io());
-    HostPort port = bind(io, options);
+    return start(bind(io, options), options);
+  }
+
+  static SoftDevice start(HostPort port, DeviceOptions options) throws IOException {
     SocketReceiver receiver = new SocketReceiver(port, options.eventLoops());
     return start(port, options, receiver, receiver);
   }

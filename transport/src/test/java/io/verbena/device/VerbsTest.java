@@ -6,7 +6,6 @@ import static io.verbena.verbs.QueuePairState.RESET;
 import static io.verbena.verbs.QueuePairState.RTR;
 import static io.verbena.verbs.QueuePairState.RTS;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.verbena.testing.End;
 import io.verbena.testing.Simulated;
@@ -23,6 +22,7 @@ import io.verbena.verbs.Mtu;
 import io.verbena.verbs.ProtectionDomain;
 import io.verbena.verbs.QueuePair;
 import io.verbena.verbs.QueuePairOptions;
+import io.verbena.verbs.QueuePairState;
 import io.verbena.verbs.ReceiveRequest;
 import io.verbena.verbs.SendRequest;
 import io.verbena.verbs.VerbsException;
@@ -40,16 +40,12 @@ class VerbsTest extends Simulated {
   private final End other = new End(far, 64);
 
   @Test
-  void aPathMtuAboveThePortsNamesTheValueAndBothFixes() {
+  void aPathMtuAboveThePortsIsTakenAsOnRxe() {
     end.settings.mtu = Mtu.MTU_4096;
     end.toInit();
-    assertThatThrownBy(() -> end.toRtr(other.path(), 5, 0))
-        .hasMessage(
-            "QP 0x%06x cannot move INIT -> RTR: path_mtu 4096 is above the port's active MTU 1024 (sim0"
-                + " has MTU 1120). Use path_mtu 1024, or raise sim0's MTU to at least 4192.",
-            end.qp.number());
-    assertThat(end.qp.state()).isEqualTo(INIT);
-    assertThat(end.qp.query(Attribute.PATH_MTU)).isEmpty();
+    end.toRtr(other.path(), 5, 0);
+    assertThat(end.qp.state()).isEqualTo(QueuePairState.RTR);
+    assertThat(end.qp.query(Attribute.PATH_MTU)).contains(Mtu.MTU_4096);
   }
 
   @Test
