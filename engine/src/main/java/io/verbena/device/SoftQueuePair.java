@@ -117,23 +117,30 @@ public final class SoftQueuePair
     if (to == QueuePairState.RESET) {
       cancelNegotiation();
       disconnect();
-    } else if (to == QueuePairState.RTR && context.mayLowerMtu()) {
-      mtuWatch =
-          device.extensions.watchMtu(
-              context.peer().route(),
-              mtu -> device.loops.within(loop, () -> context.limitMtu(mtu)));
+    } else if (to == QueuePairState.RTR && type() != QueuePairType.UD) {
+      device.extensions.probeTrains(managementRoute(), context.pkey());
+      if (context.mayLowerMtu()) {
+        mtuWatch =
+            device.extensions.watchMtu(
+                context.peer().route(),
+                carried -> device.loops.within(loop, () -> context.agreeOnMtu(carried)));
+      }
     } else if (from == QueuePairState.RTR
         && to == QueuePairState.RTS
         && (negotiatesExtensions() || mtuWatch != null)) {
-      // The question leaves from the first engine and the device's port, so it has its own route.
-      Route route = device.port().route(context.peer().route().toPath());
+
       negotiation =
           device.extensions.ask(
-              route,
+              managementRoute(),
               context.pkey(),
               context.attributes().get(Attribute.DEST_QPN),
               this::onAgreement);
     }
+  }
+
+  /** MADs leave from the first engine and the device's port, so they have a route of their own. */
+  private Route managementRoute() {
+    return device.port().route(context.peer().route().toPath());
   }
 
   /** Adds the queue pair's status to a list. Called inside the first engine. */
@@ -301,6 +308,11 @@ public final class SoftQueuePair
     if (listener != null) {
       listener.changed();
     }
+  }
+
+  @Override
+  public boolean allowsDrop(String explanation) {
+    return listener != null && listener.allowsDrop(explanation);
   }
 
   /** The doorbells, for a front that fills the work queues by itself. Used inside the engine. */

@@ -96,6 +96,11 @@ public final class OutboundBatch {
     }
   }
 
+  /** The next packet starts a new train. */
+  public void closeTrain() {
+    trainLimit = position;
+  }
+
   /** The end of the last packet: a mark for {@link #rewind}. */
   public int position() {
     return position;

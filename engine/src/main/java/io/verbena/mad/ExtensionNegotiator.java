@@ -12,6 +12,7 @@ import io.verbena.link.Route;
 import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.VendorMad;
 import io.verbena.qp.AgreedExtensions;
+import io.verbena.qp.CarriedMtus;
 import io.verbena.timer.Timers;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.Extension;
@@ -25,7 +26,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.function.IntConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -45,7 +45,7 @@ public final class ExtensionNegotiator {
   private static final long LATEST_JOIN_NANOS = 2 * TRY_NANOS;
 
   private final Map<Subject, Question> questions = new HashMap<>();
-  private final PeerMtus mtus;
+  private final PeerMtus mtus = new PeerMtus();
   private final @Nullable TrainProber trains;
   private final MadService service;
   private final Timers timers;
@@ -56,10 +56,10 @@ public final class ExtensionNegotiator {
   public ExtensionNegotiator(MadService service, Engine engine, LocalPort port) {
     this.service = service;
     timers = engine.timers();
-    mtus = new PeerMtus(timers);
+
     trains =
         port instanceof RocePort roce && roce.io() != IoMode.SIMULATED
-            ? new TrainProber(service, roce)
+            ? new TrainProber(service, roce, TOPIC)
             : null;
     counters = engine.counters();
     offer = engine.offer();
@@ -71,7 +71,7 @@ public final class ExtensionNegotiator {
     boolean known =
         !request.rmpp() && request.header().get(Mad.ATTRIBUTE_ID) == VendorMad.EXTENSIONS_ATTRIBUTE;
     if (known) {
-      mtus.heard(from.route(), sharedMtu(from.route(), request.header()));
+      mtus.heard(from.route(), request.header().get(VendorMad.CARRIED_MTU));
     }
     Mad response =
         ours(from.route()).set(Mad.TRANSACTION_ID, request.header().getLong(Mad.TRANSACTION_ID));
@@ -79,12 +79,15 @@ public final class ExtensionNegotiator {
     return true;
   }
 
-  private static int sharedMtu(Route route, Mad theirs) {
-    return Math.min(route.carriedMtu().bytes(), theirs.get(VendorMad.CARRIED_MTU));
+  /** Finds out whether trains reach the device at the end of a route, unless that is known. */
+  public void probeTrains(Route route, int pkey) {
+    if (trains != null) {
+      trains.probe(new MadAddress(route, Mad.GSI_QP, pkey));
+    }
   }
 
   /** As {@link PeerMtus#watch}. */
-  public Runnable watchMtu(Route route, IntConsumer watcher) {
+  public Runnable watchMtu(Route route, Consumer<CarriedMtus> watcher) {
     return mtus.watch(route, watcher);
   }
 
@@ -145,13 +148,14 @@ public final class ExtensionNegotiator {
     /** Silence does not count for one that joined when few tries were left. */
     private void onEnd(MadTransaction done) {
       AssembledMad response = done.response();
-      if (trains != null && response != null && !isVerbenas(response.header())) {
-        trains.probe(to, () -> ours(to.route()), timers.now() - startNanos);
+      if (response != null) {
+        Mad answer = response.header();
+        mtus.heard(to.route(), isVerbenas(answer) ? answer.get(VendorMad.CARRIED_MTU) : 0);
       }
       for (var asker : List.copyOf(askers.entrySet())) {
         if (done.response() != null || asker.getValue() - startNanos < LATEST_JOIN_NANOS) {
           askers.remove(asker.getKey());
-          asker.getKey().accept(read(to.route(), response, timers.now() - startNanos));
+          asker.getKey().accept(read(response, timers.now() - startNanos));
         }
       }
       if (!endIfUnwanted()) {
@@ -187,7 +191,7 @@ public final class ExtensionNegotiator {
     return response.get(Mad.STATUS) == 0 && response.get(VendorMad.OUI) == VendorMad.VERBENA_OUI;
   }
 
-  private AgreedExtensions read(Route route, @Nullable AssembledMad response, long elapsedNanos) {
+  private AgreedExtensions read(@Nullable AssembledMad response, long elapsedNanos) {
     if (response == null) {
       counters.increment(Counter.PEERS_SILENT);
       return standard("did not answer when asked, so it counts as a standard peer", 0);
@@ -216,12 +220,10 @@ public final class ExtensionNegotiator {
         "is a Verbena without it",
         offer.with(names),
         mad.get(VendorMad.RECEIVE_BUFFER),
-        sharedMtu(route, mad),
         roundTrip);
   }
 
   private AgreedExtensions standard(String how, long roundTripNanos) {
-    return new AgreedExtensions(
-        Set.of(), how, offer.alone("The peer " + how), 0, 0, roundTripNanos);
+    return new AgreedExtensions(Set.of(), how, offer.alone("The peer " + how), 0, roundTripNanos);
   }
 }

@@ -105,6 +105,11 @@ public final class MadService {
     }
   }
 
+  /** Makes one train of the two MADs that were just sent to one address from QP1. */
+  void joinLastTwo() {
+    queuePairs.get(Mad.GSI_QP).joinLastTwo();
+  }
+
   /** Answers a Get or a Set with its own MAD, as the server has changed it. */
   public void answer(MadAddress to, Mad request, int status) {
     send(to, request.set(Mad.METHOD, Mad.METHOD_GET_RESPONSE).set(Mad.STATUS, status));

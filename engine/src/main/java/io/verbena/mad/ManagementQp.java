@@ -20,7 +20,7 @@ import java.util.ArrayDeque;
 
 /** Queue pair 0 or 1: a datagram queue pair that carries only MADs. */
 final class ManagementQp extends PacketSender implements PacketTarget {
-  private record Pending(MadAddress to, Mad mad) {}
+  private record Pending(MadAddress to, Mad mad, boolean joinsPrevious) {}
 
   /**
    * Beyond this many waiting, a MAD is dropped as if the network had lost it; its sender's retries
@@ -72,24 +72,28 @@ final class ManagementQp extends PacketSender implements PacketTarget {
 
   void send(MadAddress to, Mad mad) {
     if (pending.size() < MAX_PENDING) {
-      pending.add(new Pending(to, mad));
+      pending.add(new Pending(to, mad, false));
       engine.schedule(this);
     } else {
       engine.counters().increment(Counter.SEND_ERRORS);
     }
   }
 
-  /** Two MADs for one address share a turn, and so a train, as {@link TrainProber} needs. */
+  void joinLastTwo() {
+    Pending last = pending.removeLast();
+    pending.add(new Pending(last.to, last.mad, true));
+  }
+
+  /** Unless joined, a MAD for another host is in no train, which might not arrive whole. */
   @Override
-  @SuppressWarnings("ReferenceEquality")
   protected boolean transmit(OutboundBatch out) {
     Pending first = pending.removeFirst();
     write(out, first);
-    if (!pending.isEmpty()
-        && pending.getFirst().to == first.to
-        && first.to.route().leavesHost()
-        && out.hasRoom()) {
+    if (!pending.isEmpty() && pending.getFirst().joinsPrevious && out.hasRoom()) {
       write(out, pending.removeFirst());
+    }
+    if (first.to.route().leavesHost()) {
+      out.closeTrain();
     }
     return !pending.isEmpty();
   }

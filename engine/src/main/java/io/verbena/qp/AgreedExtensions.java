@@ -11,7 +11,6 @@ import org.jspecify.annotations.Nullable;
  *
  * @param how how that is known, as a clause about the peer
  * @param bufferBytes what the peer's socket can queue, or 0 if it has not said
- * @param mtu the largest path MTU that the routes of both ends carry, or 0 if the peer has not said
  * @param roundTripNanos how long its answer took, or 0 if that is not known
  */
 public record AgreedExtensions(
@@ -19,7 +18,6 @@ public record AgreedExtensions(
     String how,
     CongestionChoice congestion,
     int bufferBytes,
-    int mtu,
     long roundTripNanos) {
   /** Why a request that needs an extension cannot go to this peer, or null if it can. */
   public @Nullable String objectionTo(SendWqe wqe, QpPeer peer) {

@@ -37,7 +37,10 @@ public final class MessageSegmenter {
         qp.accessor(), wqe, wqe.needsResponse() ? AccessMask.LOCAL_WRITE : AccessMask.LOCAL_READ)) {
       failOnMemory(wqe, dma);
     } else if (qp.parts().type() != QueuePairType.UD) {
-      PathMtuChoice.check(qp.peer(), wqe);
+      String objection = qp.peer().objectionTo(wqe.kind, wqe.length());
+      if (objection != null) {
+        wqe.fail(CompletionStatus.LOCAL_LENGTH_ERROR, objection + ".");
+      }
     }
   }
 

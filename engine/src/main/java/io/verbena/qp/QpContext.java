@@ -21,12 +21,14 @@ import io.verbena.verbs.Attribute;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.CongestionStatus;
 import io.verbena.verbs.Counter;
+import io.verbena.verbs.Mtu;
 import io.verbena.verbs.QueuePairState;
 import io.verbena.verbs.QueuePairStatus;
 import io.verbena.verbs.QueuePairType;
 import io.verbena.verbs.Tap;
 import io.verbena.verbs.VerbsException;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.IntFunction;
@@ -40,6 +42,9 @@ public final class QpContext implements PacketTarget {
 
     /** The queue pair has failed, heard from its peer for the first time, or agreed with it. */
     void changed();
+
+    /** Whether a datagram above the MTU is to be dropped with no error, as the standard has it. */
+    boolean allowsDrop(String explanation);
   }
 
   /**
@@ -77,7 +82,10 @@ public final class QpContext implements PacketTarget {
   private volatile @Nullable AgreedExtensions agreement;
   private volatile boolean heardFromPeer;
   private volatile boolean draining;
-  private @Nullable PathMtuChoice mtuChoice;
+
+  /** The path MTU that the program asked for, while it may yet be lowered; otherwise 0. */
+  private int askedMtu;
+
   private @Nullable QpPeer peer;
   private @Nullable QpTransport transport;
 
@@ -134,46 +142,42 @@ public final class QpContext implements PacketTarget {
 
   private void startReceiving() {
     if (service != TransportService.UD) {
-      int mtu = attributes.get(Attribute.PATH_MTU).bytes();
-      peer = new QpPeer(service, attributes.get(Attribute.DEST_QPN), mtu, route(), pkey, sent);
-      mtuChoice = PathMtuChoice.open(this, this::closeMtuChoice);
+      Route route = route();
+      peer = peerOver(route);
+      boolean open =
+          route.leavesHost() && CarriedMtus.needsAgreement(peer.mtu(), route.carriedMtu().bytes());
+      askedMtu = open ? peer.mtu() : 0;
     }
     transport = parts.transport.apply(this);
     enter(QueuePairState.RTR);
   }
 
-  /** Whether the path MTU may yet be lowered. No request starts until it is known. */
-  public boolean mayLowerMtu() {
-    return mtuChoice != null;
+  private QpPeer peerOver(Route route) {
+    int mtu = attributes.get(Attribute.PATH_MTU).bytes();
+    return new QpPeer(service, attributes.get(Attribute.DEST_QPN), mtu, route, pkey, sent);
   }
 
   /**
-   * Takes the path MTU that both ends carry, or 0 if the peer does not say, unless it is too late.
+   * Whether the path MTU may yet be lowered. No request starts until the peer has answered or sent,
+   * or has been given up on.
    */
-  public void limitMtu(int shared) {
-    if (mtuChoice == null || mtuChoice.given(shared) == peer().mtu()) {
+  public boolean mayLowerMtu() {
+    return askedMtu != 0;
+  }
+
+  /** Takes the path MTU that both ends agree on, unless it is too late. */
+  public void agreeOnMtu(CarriedMtus carried) {
+    if (!mayLowerMtu() || carried.agree(askedMtu) == peer().mtu()) {
       return;
     }
+    attributes =
+        attributes.with(List.of(Attribute.PATH_MTU.is(Mtu.ofBytes(carried.agree(askedMtu)))));
+    // The transport has done nothing yet, so a new one can take its place.
     requireNonNull(transport).stop();
-    peer =
-        new QpPeer(
-            service,
-            attributes.get(Attribute.DEST_QPN),
-            mtuChoice.given(shared),
-            peer().route(),
-            pkey,
-            sent);
+    peer = peerOver(peer().route());
     transport = parts.transport.apply(this);
     if (state != QueuePairState.RTR) {
       transport.startSending();
-    }
-  }
-
-  private void closeMtuChoice() {
-    if (mtuChoice != null) {
-      mtuChoice.close();
-      mtuChoice = null;
-      sendPosted();
     }
   }
 
@@ -251,10 +255,7 @@ public final class QpContext implements PacketTarget {
     enter(to);
     draining = false;
     overrun.release();
-    if (mtuChoice != null) {
-      mtuChoice.close();
-      mtuChoice = null;
-    }
+    askedMtu = 0;
     if (transport != null) {
       transport.stop();
       transport = null;
@@ -333,7 +334,10 @@ public final class QpContext implements PacketTarget {
 
   private void onFirstPacket() {
     heardFromPeer = true;
-    closeMtuChoice();
+    if (mayLowerMtu()) {
+      askedMtu = 0;
+      sendPosted();
+    }
     if (state == QueuePairState.RTR) {
       owner.event(AsyncEvent.Type.COMMUNICATION_ESTABLISHED, this + " heard from " + peer + ".");
     }
@@ -358,9 +362,7 @@ public final class QpContext implements PacketTarget {
     String why = failure;
     if (why != null) {
       queues.flushSends(why);
-    } else if (mtuChoice != null) {
-      mtuChoice.hold();
-    } else if (transport != null) {
+    } else if (transport != null && !mayLowerMtu()) {
       transport.sendPosted();
     }
   }
@@ -377,11 +379,10 @@ public final class QpContext implements PacketTarget {
   /** It is now known which extensions the peer has. */
   public void agreed(AgreedExtensions result) {
     agreement = result;
-    limitMtu(result.mtu());
+    askedMtu = 0;
     if (transport != null) {
       transport.agreed(result);
     }
-    closeMtuChoice();
     sendPosted();
     owner.changed();
   }
@@ -443,6 +444,21 @@ public final class QpContext implements PacketTarget {
           AsyncEvent.Type.LAST_WQE_REACHED,
           this + " will take no more receives from its shared queue.");
     }
+  }
+
+  /** As {@link Owner#allowsDrop}. */
+  public boolean allowsDrop(String why) {
+    return owner.allowsDrop(this + " dropped a message: " + why);
+  }
+
+  /** The PSN of the next request's first packet, from RTS until the queue pair fails. */
+  public OptionalInt nextSendPsn() {
+    return transport == null ? OptionalInt.empty() : transport.nextSendPsn();
+  }
+
+  /** The PSN that the peer's next request must have, from RTR until the queue pair fails. */
+  public OptionalInt expectedPsn() {
+    return transport == null ? OptionalInt.empty() : transport.expectedPsn();
   }
 
   /** Whether the queue pair's own access flags let the peer do this. */

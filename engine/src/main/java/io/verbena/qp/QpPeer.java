@@ -1,5 +1,6 @@
 package io.verbena.qp;
 
+import io.verbena.link.LocalAddress;
 import io.verbena.link.OutboundBatch;
 import io.verbena.link.Route;
 import io.verbena.packet.header.Bth;
@@ -9,6 +10,9 @@ import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.Psn;
 import io.verbena.packet.header.TransportService;
 import io.verbena.queue.SendWqe;
+import io.verbena.verbs.Attribute;
+import io.verbena.verbs.SendRequest;
+import org.jspecify.annotations.Nullable;
 
 /** The far end of a connected queue pair: all that its packets have in common. */
 public final class QpPeer {
@@ -79,8 +83,22 @@ public final class QpPeer {
     return route;
   }
 
-  int carriedMtu() {
-    return carriedMtu;
+  /**
+   * Why the route cannot carry a message, in a clause, or null if it can. Trying would only time
+   * out.
+   */
+  public @Nullable String objectionTo(SendRequest.Kind kind, long length) {
+    return mtu <= carriedMtu || length <= carriedMtu
+        ? null
+        : "a %s of %d bytes does not fit the route to %s. %s is %d, the route carries %d, and the peer has not agreed to less. Use %4$s %6$d at both ends, or raise the MTU of the interface and the route to %d"
+            .formatted(
+                kind,
+                length,
+                this,
+                Attribute.PATH_MTU,
+                mtu,
+                carriedMtu,
+                mtu + LocalAddress.HEADROOM);
   }
 
   public int mtu() {

@@ -2,6 +2,7 @@ package io.verbena.qp;
 
 import io.verbena.engine.PacketTarget;
 import io.verbena.verbs.CongestionStatus;
+import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
 /** The protocol of a queue pair, from RTR until ERROR or RESET. */
@@ -32,6 +33,14 @@ public interface QpTransport extends PacketTarget {
 
   /** Whether a send request has started and not yet completed. */
   boolean isSending();
+
+  /** Empty if nothing can be sent yet. */
+  OptionalInt nextSendPsn();
+
+  /** Empty if requests are not taken in sequence. */
+  default OptionalInt expectedPsn() {
+    return OptionalInt.empty();
+  }
 
   default long retransmittedPackets() {
     return 0;

@@ -4,10 +4,12 @@ import io.verbena.engine.PacketSender;
 import io.verbena.link.HostQueues;
 import io.verbena.link.OutboundBatch;
 import io.verbena.link.Route;
+import io.verbena.packet.header.Psn;
 import io.verbena.queue.SendWqe;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.QueuePairState;
+import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
 /** What UC and UD share: a request is complete as soon as its last packet is written. */
@@ -48,6 +50,11 @@ public abstract class UnreliableTransport extends PacketSender implements QpTran
   @Override
   public final void sendPosted() {
     qp.engine().schedule(this);
+  }
+
+  @Override
+  public final OptionalInt nextSendPsn() {
+    return OptionalInt.of((int) psn & Psn.MASK);
   }
 
   @Override

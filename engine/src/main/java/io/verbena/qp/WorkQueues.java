@@ -146,7 +146,9 @@ public final class WorkQueues {
   private Cqe startSend(SendWqe wqe, long length) {
     UnpolledSlots unpolled = parts.sends().unpolled();
     unpolled.hold();
-    return cqe.set(wqe.id(), wqe.completionKind(), length, number, timers.now()).holding(unpolled);
+    return cqe.set(wqe.id(), wqe.completionKind(), length, number, timers.now())
+        .withSentImmediate(wqe.hasImmediate())
+        .holding(unpolled);
   }
 
   private Cqe startReceive(WorkCompletion.Kind kind, long length) {

@@ -32,6 +32,9 @@ public final class Cqe implements WorkCompletion {
   private int immediateOrKey;
   private boolean solicited;
   private boolean fromCard;
+  private boolean global;
+
+  private boolean sentImmediate;
 
   // Where a datagram came from. The reply port is 0 for anything else.
   private int sourceQueuePair;
@@ -43,7 +46,6 @@ public final class Cqe implements WorkCompletion {
   private char sourceLid;
   private byte serviceLevel;
   private byte pathBits;
-  private boolean global;
 
   /** Starts a successful completion. */
   public Cqe set(long id, Kind kind, long length, int queuePairNumber, long timestamp) {
@@ -56,6 +58,8 @@ public final class Cqe implements WorkCompletion {
     hasInvalidatedKey = false;
     solicited = false;
     fromCard = false;
+    global = false;
+    sentImmediate = false;
     sourceQueuePair = 0;
     replyPort = 0;
     return withStatus(CompletionStatus.SUCCESS, "");
@@ -78,6 +82,12 @@ public final class Cqe implements WorkCompletion {
     return this;
   }
 
+  /** Says whether the request that completed sent an immediate. */
+  public Cqe withSentImmediate(boolean sent) {
+    sentImmediate = sent;
+    return this;
+  }
+
   /** Adds what the last packet of a received message says. */
   public Cqe withEndOf(InboundPacket arrival) {
     Packet last = arrival.packet();
@@ -86,6 +96,7 @@ public final class Cqe implements WorkCompletion {
     immediateOrKey =
         hasImmediate ? last.immDt().data() : hasInvalidatedKey ? last.ieth().rkey() : 0;
     solicited = last.bth().solicited();
+    global = arrival.isGlobal();
     if (last.opcode().has(ExtendedHeader.DETH)) {
       sourceQueuePair = last.deth().sourceQp();
       sourceHigh = arrival.sourceHigh();
@@ -96,7 +107,6 @@ public final class Cqe implements WorkCompletion {
       sourceLid = (char) arrival.sourceLid();
       serviceLevel = (byte) arrival.serviceLevel();
       pathBits = (byte) arrival.pathBits();
-      global = arrival.isGlobal();
     }
     return this;
   }
@@ -153,9 +163,10 @@ public final class Cqe implements WorkCompletion {
     serviceLevel = other.serviceLevel;
     pathBits = other.pathBits;
     global = other.global;
+    sentImmediate = other.sentImmediate;
   }
 
-  // These four are valid for a datagram.
+  // These three are valid for a datagram.
 
   /** The sender's LID; 0 on Ethernet. */
   public int sourceLid() {
@@ -170,9 +181,13 @@ public final class Cqe implements WorkCompletion {
     return pathBits;
   }
 
-  /** Whether the receive starts with a routing header, and not only with room for one. */
+  /** Whether a received message had a routing header. Only a datagram's is put in its receive. */
   public boolean isGlobal() {
     return global;
+  }
+
+  public boolean sentImmediate() {
+    return sentImmediate;
   }
 
   public boolean isDatagram() {

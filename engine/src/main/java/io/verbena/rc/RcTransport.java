@@ -4,6 +4,7 @@ import io.verbena.engine.PacketSender;
 import io.verbena.link.InboundPacket;
 import io.verbena.link.OutboundBatch;
 import io.verbena.packet.header.Operation;
+import io.verbena.packet.header.Psn;
 import io.verbena.qp.AgreedExtensions;
 import io.verbena.qp.QpContext;
 import io.verbena.qp.QpTransport;
@@ -12,6 +13,7 @@ import io.verbena.verbs.Counter;
 import io.verbena.verbs.Extension;
 import io.verbena.verbs.QueuePairType;
 import java.time.Duration;
+import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -87,6 +89,18 @@ public final class RcTransport extends PacketSender implements QpTransport {
     if (responder != null) {
       responder.reconfigure();
     }
+  }
+
+  @Override
+  public OptionalInt nextSendPsn() {
+    return requester == null
+        ? OptionalInt.empty()
+        : OptionalInt.of((int) requester.high() & Psn.MASK);
+  }
+
+  @Override
+  public OptionalInt expectedPsn() {
+    return responder == null ? OptionalInt.empty() : OptionalInt.of(responder.expectedPsn());
   }
 
   @Override

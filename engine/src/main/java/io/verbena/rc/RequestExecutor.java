@@ -15,6 +15,7 @@ import io.verbena.qp.RejectedRequest;
 import io.verbena.qp.ResponderFault;
 import io.verbena.resource.DeviceLimits;
 import io.verbena.verbs.Attribute;
+import io.verbena.verbs.SendRequest;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -110,6 +111,10 @@ final class RequestExecutor {
         reth.dmaLength(),
         AccessMask.REMOTE_READ)) {
       return denied("a READ");
+    }
+    String objection = qp.peer().objectionTo(SendRequest.Kind.READ, reth.dmaLength());
+    if (objection != null) {
+      return ResponderFault.INVALID_REQUEST.because(objection);
     }
     responses.addRead(packet, msn);
     return null;

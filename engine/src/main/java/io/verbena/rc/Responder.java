@@ -350,6 +350,10 @@ final class Responder {
     }
   }
 
+  int expectedPsn() {
+    return (int) expectedPsn & Psn.MASK;
+  }
+
   long retransmitted() {
     return responses.retransmitted();
   }

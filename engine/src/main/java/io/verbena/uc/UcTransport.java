@@ -16,6 +16,7 @@ import io.verbena.resource.DeviceLimits;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.QueuePairState;
+import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -66,6 +67,11 @@ public final class UcTransport extends UnreliableTransport {
     } else {
       onRejection(assembler.place(inbound));
     }
+  }
+
+  @Override
+  public OptionalInt expectedPsn() {
+    return OptionalInt.of(expectedPsn);
   }
 
   @Override

@@ -44,18 +44,27 @@ public final class UdTransport extends UnreliableTransport {
     if (wqe.status != CompletionStatus.SUCCESS) {
       return 1;
     }
-    int mtu = qp.port().mtuOf(routeOf(wqe).gidIndex());
-    if (wqe.length() > mtu) {
-      wqe.fail(
-          CompletionStatus.LOCAL_LENGTH_ERROR,
+    if (wqe.length() > mtuOf(wqe)) {
+      String why =
           "a datagram of %d bytes is above the port's active MTU, %d."
-              .formatted(wqe.length(), mtu));
+              .formatted(wqe.length(), mtuOf(wqe));
+      if (!qp.allowsDrop(why)) {
+        wqe.fail(CompletionStatus.LOCAL_LENGTH_ERROR, why);
+      }
     }
     return 1;
   }
 
+  private int mtuOf(SendWqe wqe) {
+    return qp.port().mtuOf(routeOf(wqe).gidIndex());
+  }
+
   @Override
   protected int write(OutboundBatch out, SendWqe wqe, long psn, int most) {
+    if (wqe.length() > mtuOf(wqe)) {
+      qp.engine().counters().increment(Counter.SEND_ERRORS);
+      return 1;
+    }
     int mark = out.position();
     Packet packet =
         out.add(

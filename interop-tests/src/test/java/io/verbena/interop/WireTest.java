@@ -132,6 +132,25 @@ class WireTest {
     }
   }
 
+  /** With both ECN bits in its traffic class, rxe sends packets that count as marked. */
+  @ParameterizedTest
+  @EnumSource(names = {"EPOLL_IPV4", "IO_URING_IPV6"})
+  void cnpsHaveDscp48AndTheRestOfTheirConnectionDoesNot(LinkVariant link, RxeTestbed testbed) {
+    try (Capture capture = testbed.capture(link.family(), directory.resolve("ours.pcap"));
+        Peers peers = testbed.peers(link)) {
+      QpPair pair =
+          peers.connect(
+              RXE_TO_VERBENA, ConnectionAttributes.DEFAULT.withIpHeader(26 << 2 | 0b11, 64));
+      new TransferVerifier(pair).move(Kind.WRITE, 5 * MTU);
+      capture.awaitAllFrom(peers.verbena());
+
+      String dscp = link.family() == IpVersion.IPV4 ? "ip.dsfield.dscp" : "ipv6.tclass.dscp";
+      assertThat(capture.tshark("infiniband.bth.destqp != 1", "infiniband.bth.opcode", dscp))
+          .as("CNPs and ACKs")
+          .containsOnly("129 48", "17 26");
+    }
+  }
+
   /**
    * DCQCN makes the packets ECT(0). NIO cannot set the hop limit, and its port says so: it leaves
    * with the namespace's default.

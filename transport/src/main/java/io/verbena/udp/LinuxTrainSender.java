@@ -23,9 +23,6 @@ final class LinuxTrainSender implements TrainSender {
   /** A socket that only sends needs room for a few ICMP errors, and for no packets. */
   private static final int ERROR_QUEUE_BYTES = 8192;
 
-  /** A kernel that refuses a train no longer than this refuses them all. */
-  private static final int FEWEST_REFUSED = 32;
-
   private final MmsghdrArray messages = new MmsghdrArray(OutboundBatch.MAX_TRAINS);
   private final UdpSocket socket;
   private final IpFamily family;
@@ -120,7 +117,7 @@ final class LinuxTrainSender implements TrainSender {
    * EIO. Those before 5.16 refuse one of 64 packets with EINVAL.
    */
   private void onTrainRefused(OutboundBatch out, int train, int errno) {
-    if (errno == Errno.EINVAL && out.packets(train) > FEWEST_REFUSED) {
+    if (errno == Errno.EINVAL && out.packets(train) >= OutboundBatch.MAX_PACKETS_PER_TRAIN) {
       out.limitTrains(out.packets(train) - 1);
       owner.addCaveat(
           "This kernel refuses the longest trains of packets, so they are made shorter.");

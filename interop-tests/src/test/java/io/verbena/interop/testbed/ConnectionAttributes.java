@@ -3,8 +3,9 @@ package io.verbena.interop.testbed;
 import io.verbena.interop.peer.PeerMessage;
 
 /** The attributes of a connection that tests vary. Both ends get the same. */
-public record ConnectionAttributes(int rnrRetry, int trafficClass, int hopLimit) {
-  public static final ConnectionAttributes DEFAULT = new ConnectionAttributes(7, 0, 64);
+public record ConnectionAttributes(int rnrRetry, int trafficClass, int hopLimit, int mtu) {
+  public static final ConnectionAttributes DEFAULT =
+      new ConnectionAttributes(7, 0, 64, ConnectionAttributes.MTU);
 
   /** The path MTU that a 1500-byte link allows. */
   public static final int MTU = 1024;
@@ -16,16 +17,20 @@ public record ConnectionAttributes(int rnrRetry, int trafficClass, int hopLimit)
   private static final int RNR_TIMER = 20;
 
   public ConnectionAttributes withRnrRetry(int retries) {
-    return new ConnectionAttributes(retries, trafficClass, hopLimit);
+    return new ConnectionAttributes(retries, trafficClass, hopLimit, mtu);
   }
 
   public ConnectionAttributes withIpHeader(int trafficClass, int hopLimit) {
-    return new ConnectionAttributes(rnrRetry, trafficClass, hopLimit);
+    return new ConnectionAttributes(rnrRetry, trafficClass, hopLimit, mtu);
+  }
+
+  public ConnectionAttributes withMtu(int mtu) {
+    return new ConnectionAttributes(rnrRetry, trafficClass, hopLimit, mtu);
   }
 
   PeerMessage addTo(PeerMessage command) {
     return command
-        .with("mtu", MTU)
+        .with("mtu", mtu)
         .with("ack_timeout", ACK_TIMEOUT)
         .with("rnr_timer", RNR_TIMER)
         .with("rnr_retry", rnrRetry)

@@ -126,6 +126,10 @@ public final class RxeTestbed implements AutoCloseable {
     return new BridgeLoss(namespace, "@th,64,8 " + opcode.code() + " numgen inc mod 1000000 < 1");
   }
 
+  public FixedIpv4Ids fixIpv4Ids() {
+    return new FixedIpv4Ids(namespace);
+  }
+
   /** Records the RoCEv2 packets that Verbena sends. */
   public Capture capture(IpVersion family, Path file) {
     bootGuestIfDown();

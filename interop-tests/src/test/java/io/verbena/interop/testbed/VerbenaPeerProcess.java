@@ -50,6 +50,10 @@ public final class VerbenaPeerProcess extends Peer {
     return readCounter(counter.name());
   }
 
+  public String caveats() {
+    return ask(new PeerMessage("describe")).text("caveats");
+  }
+
   /** Registers a mapped file, with every right. */
   public PeerMemory registerFile(int length) {
     return register("register_file", length);

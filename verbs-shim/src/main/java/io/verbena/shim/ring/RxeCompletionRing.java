@@ -54,8 +54,8 @@ public final class RxeCompletionRing {
     memory.set(
         JAVA_INT,
         at + FLAGS,
-        (datagram && completion.isGlobal() ? WITH_GRH : 0)
-            | (completion.hasImmediate() ? WITH_IMMEDIATE : 0)
+        (completion.isGlobal() ? WITH_GRH : 0)
+            | (completion.hasImmediate() || completion.sentImmediate() ? WITH_IMMEDIATE : 0)
             | (completion.hasInvalidatedKey() ? WITH_INVALIDATE : 0));
     memory.set(JAVA_SHORT, at + SOURCE_LID, (short) (datagram ? completion.sourceLid() : 0));
     memory.set(JAVA_BYTE, at + PATH_BITS, (byte) (datagram ? completion.pathBits() : 0));

@@ -167,7 +167,10 @@ public final class RxeSendWqeReader {
       return null;
     }
     if (wqe.needsResponse()) {
-      return wqe.kind + " cannot be inline";
+      // The data has taken the place of the list, so the response has no memory to go to.
+      wqe.fail(
+          CompletionStatus.LOCAL_PROTECTION_ERROR, "a %s cannot be inline.".formatted(wqe.kind));
+      return null;
     }
     if (length < 0 || length > maxInlineBytes) {
       return "it has %d bytes inline, and max_inline_data is %d".formatted(length, maxInlineBytes);
@@ -188,7 +191,7 @@ public final class RxeSendWqeReader {
     wqe.compare = add ? 0 : ring.get(JAVA_LONG, slot + COMPARE_OR_ADD);
     wqe.swapOrAdd = ring.get(JAVA_LONG, slot + (add ? COMPARE_OR_ADD : SWAP));
     String objection = readData(slot, wqe, flags, Long.BYTES);
-    return objection == null && wqe.length() < Long.BYTES
+    return objection == null && wqe.status == CompletionStatus.SUCCESS && wqe.length() < Long.BYTES
         ? "an atomic needs 8 bytes for the old value"
         : objection;
   }

@@ -11,6 +11,7 @@ import io.verbena.device.SoftProtectionDomain;
 import io.verbena.link.Route;
 import io.verbena.link.UverbsCodes;
 import io.verbena.linux.ErrnoException;
+import io.verbena.linux.Libc;
 import io.verbena.linux.StructValue;
 import io.verbena.memory.WindowState;
 import io.verbena.shim.abi.RxeAbi;
@@ -35,6 +36,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Serves the commands on protection domains, regions, windows and address handles. */
 final class MemoryCommands {
+  private static final long PAGE = Libc.call("getpagesize");
   private static final int ON_DEMAND = 1 << 6;
 
   /** The rights, HUGETLB, and the range of hints that a device may ignore. */
@@ -99,6 +101,10 @@ final class MemoryCommands {
     RegionAttributes what =
         new RegionAttributes(command.get("start"), command.get("length"), address, access);
     ProcessMappings.checkAddresses(what.start(), what.length());
+    // Linux refuses a region that touches no page, and takes an empty one within a page.
+    if (what.length() == 0 && what.start() % PAGE == 0) {
+      throw new ErrnoException(EINVAL, "length is 0. Register at least one byte.");
+    }
     if (!request.populated()) {
       boolean writable = access.contains(Access.LOCAL_WRITE);
       var _ =

@@ -2,6 +2,7 @@ package io.verbena.shim.uverbs;
 
 import static io.verbena.linux.Errno.EINVAL;
 
+import io.verbena.device.SoftQueuePair;
 import io.verbena.link.UverbsCodes;
 import io.verbena.linux.ErrnoException;
 import io.verbena.linux.StructValue;
@@ -11,7 +12,6 @@ import io.verbena.shim.adapter.LinkLayer;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.Limit;
-import io.verbena.verbs.QueuePair;
 import io.verbena.verbs.QueuePairState;
 import io.verbena.verbs.QueuePairType;
 import java.util.ArrayList;
@@ -26,7 +26,7 @@ final class ModifyQpDecoder {
   private record Field(int bit, String member, Function<StructValue, Attribute.Value<?>> read) {}
 
   private final LinkLayer link;
-  private final QueuePair queuePair;
+  private final SoftQueuePair queuePair;
   private StructValue given = UverbsAbi.MODIFY_QP.create();
 
   private static final List<Field> FIELDS =
@@ -69,7 +69,7 @@ final class ModifyQpDecoder {
           | UverbsCodes.QP_AV
           | UverbsCodes.QP_PATH_MIG_STATE;
 
-  ModifyQpDecoder(LinkLayer link, QueuePair queuePair) {
+  ModifyQpDecoder(LinkLayer link, SoftQueuePair queuePair) {
     this.link = link;
     this.queuePair = queuePair;
   }
@@ -126,6 +126,11 @@ final class ModifyQpDecoder {
         .map(Field::member)
         .filter(response.struct().members()::containsKey)
         .forEach(member -> response.set(member, given.get(member)));
+    queuePair
+        .query(Attribute.PATH_MTU)
+        .ifPresent(mtu -> response.set("path_mtu", UverbsCodes.of(mtu)));
+    queuePair.context().nextSendPsn().ifPresent(psn -> response.set("sq_psn", psn));
+    queuePair.context().expectedPsn().ifPresent(psn -> response.set("rq_psn", psn));
     int state = UverbsCodes.of(queuePair.state());
     return response
         .set("dest", given.getBytes("dest"))

@@ -221,6 +221,12 @@ final class UverbsQueuePair implements QpContext.Owner {
     }
   }
 
+  @Override
+  public boolean allowsDrop(String explanation) {
+    context.notes().add(explanation);
+    return true;
+  }
+
   private void flushLateReceives() {
     queuePair.context().receivePosted();
     lookNanos = Math.min(2 * lookNanos, RAREST_LOOK_NANOS);

@@ -127,7 +127,6 @@ class RingsTest {
     "RC, 2, 0, -1, 0, num_sge is -1",
     "RC, 2, 8, 1, 49, 49 bytes inline",
     "RC, 2, 8, 1, -1, -1 bytes inline",
-    "RC, 4, 8, 1, 8, cannot be inline",
     "RC, 6, 0, 1, 0, needs 8 bytes",
     "RC, 8, 0, 0, 0, binds a window",
     "UD, 2, 0, 1, 0, address handle"
