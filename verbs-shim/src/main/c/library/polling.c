@@ -96,53 +96,13 @@ static struct cq *create_cq_ex(struct context *context, void *attributes) {
     return cq;
 }
 
-static void wrap_polling(struct context *context) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    if (!context || context->poll_cq == poll_cq || !file_at(context->cmd_fd)) return;
-    pthread_mutex_lock(&lock);
-    if (context->poll_cq != poll_cq) {
-        struct extended_context *extended =
-            (void *)((char *)context - offsetof(struct extended_context, context));
-        provider_create_cq_ex = extended->create_cq_ex;
-        extended->create_cq_ex = create_cq_ex;
-        provider_poll_cq = context->poll_cq;
-        context->poll_cq = poll_cq;
-    }
-    pthread_mutex_unlock(&lock);
+void wrap_polling(struct extended_context *extended) {
+    provider_create_cq_ex = extended->create_cq_ex;
+    extended->create_cq_ex = create_cq_ex;
+    provider_poll_cq = extended->context.poll_cq;
+    extended->context.poll_cq = poll_cq;
 }
 
-/* RTLD_NEXT does not see a libibverbs that came with a plug-in, as UCX's and Python's do. */
-static void *in_libibverbs(const char *name) {
-    void *library = dlopen("libibverbs.so.1", RTLD_LAZY | RTLD_NOLOAD);
-    void *function = dlsym(library ? library : RTLD_NEXT, name);
-    if (library) dlclose(library);
-    if (!function) errno = ENOSYS;
-    return function;
-}
-
-#define VERB(name) ((__typeof__(&hook_##name))in_libibverbs(#name))
-
-HOOK(struct context *, ibv_open_device, (void *device)) {
-    __auto_type real = VERB(ibv_open_device);
-    struct context *context = real ? real(device) : NULL;
-    wrap_polling(context);
-    return context;
-}
-
-/* The provider calls this hook, even in a program that takes its verbs with dlsym, past the hooks. */
-HOOK(int, ibv_cmd_alloc_pd, (struct context *context, void *pd, void *command, size_t command_size,
-                             void *response, size_t response_size)) {
-    __auto_type real = VERB(ibv_cmd_alloc_pd);
-    wrap_polling(context);
-    return real ? real(context, pd, command, command_size, response, response_size) : ENOSYS;
-}
-
-/* libibverbs passes over a device whose provider it lacks, and says nothing. */
-HOOK(void **, ibv_get_device_list, (int *count)) {
-    static atomic_flag printed = ATOMIC_FLAG_INIT;
-    __auto_type real = VERB(ibv_get_device_list);
-    void **devices = real ? real(count) : NULL;
-    if (devices && !devices[0] && !atomic_flag_test_and_set(&printed))
-        print_error("libibverbs has no rxe provider, so it cannot use rxe0. Install ibverbs-providers.");
-    return devices;
+bool is_polling_wrapped(const struct context *context) {
+    return context->poll_cq == poll_cq;
 }

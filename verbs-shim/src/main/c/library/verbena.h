@@ -128,6 +128,15 @@ void end_unmapping(struct pending_unmapping pending, uintptr_t lost_from);
 void report_unmapped(uintptr_t start, uintptr_t end, uint64_t regions);
 uintptr_t page_up(uintptr_t address);
 
+/* polling.c */
+struct context;
+struct extended_context;
+void wrap_polling(struct extended_context *extended);
+bool is_polling_wrapped(const struct context *context);
+
+/* posting.c */
+void wrap_posting(struct extended_context *extended);
+
 /* heap.c */
 void identify_allocator(void);
 

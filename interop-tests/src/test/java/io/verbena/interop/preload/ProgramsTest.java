@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.interop.testbed.InSandbox;
 import io.verbena.interop.testbed.Sandbox;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -82,6 +83,23 @@ class ProgramsTest {
       })
   void connections(String name, Sandbox host) {
     assertPasses(host, "connections " + name);
+  }
+
+  /** The cases share a daemon. */
+  @Test
+  void verbs(Sandbox host) {
+    for (String name :
+        List.of(
+            "inline_list_is_sent_whole_or_refused",
+            "gather_list_has_the_length_of_its_entries",
+            "inline_read_is_a_protection_error",
+            "query_gives_the_present_psns_and_the_routes_hop_limit",
+            "library_answers_as_on_a_kernel",
+            "completions_have_rxes_flags")) {
+      assertPasses(host, "verbs " + name);
+    }
+    assertThat(host.run("verbena run verbs datagram_above_the_mtu_is_dropped_with_no_error"))
+        .contains("dropped a message: a datagram of 4097 bytes");
   }
 
   @Test

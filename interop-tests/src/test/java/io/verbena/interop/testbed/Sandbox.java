@@ -34,6 +34,7 @@ public final class Sandbox implements AutoCloseable {
             "network",
             "pages",
             "processes",
+            "verbs",
             "wild");
 
     private final WorldReadableDirectory files = new WorldReadableDirectory();

@@ -6,10 +6,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.verbena.link.UverbsCodes;
 import io.verbena.linux.Struct;
 import io.verbena.linux.UmadAbi;
+import io.verbena.resource.DeviceLimits;
 import io.verbena.shim.program.LibraryProtocol;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.CompletionStatus;
+import io.verbena.verbs.Limit;
 import io.verbena.verbs.Mtu;
 import io.verbena.verbs.Port;
 import io.verbena.verbs.QueuePairState;
@@ -277,11 +279,19 @@ class HeadersTest {
         "offsetof(struct notify_command, solicited_only) - 8",
         "offsetof(struct ib_uverbs_req_notify_cq, solicited_only)");
     sameOffsets("cq", "ibv_cq_ex", "context", "handle", "start_poll");
+    sameOffsets("qp", "ibv_qp_ex", "wr_set_inline_data", "wr_set_inline_data_list");
+    sameOffsets("data_buffer", "ibv_data_buf", "addr", "length");
+    sameOffsets("device", "ibv_device", "dev_name");
+    same("FORK_UNNEEDED", "IBV_FORK_UNNEEDED");
+    same("MOST_INLINE_BYTES", DeviceLimits.of(Limit.INLINE_BYTES));
     sameOffsets("context", "ibv_context", "cmd_fd");
     same("offsetof(struct context, poll_cq)", "offsetof(struct ibv_context, ops.poll_cq)");
-    same(
-        "offsetof(struct extended_context, context)",
-        "offsetof(struct verbs_context, context) - offsetof(struct verbs_context, create_cq_ex)");
+    for (String member : List.of("create_qp_ex", "context")) {
+      same(
+          "offsetof(struct extended_context, %s)".formatted(member),
+          "offsetof(struct verbs_context, %s) - offsetof(struct verbs_context, create_cq_ex)"
+              .formatted(member));
+    }
     assertThat(objections()).isEmpty();
   }
 }

@@ -1,0 +1,133 @@
+/* What verbs answer in the corners that ordinary programs seldom reach. */
+#include "rig.h"
+
+static struct ibv_qp_ex *new_qp_ex(struct rig *rig, uint32_t *most_inline) {
+    struct ibv_qp_init_attr_ex init = {
+        .send_cq = rig->cq, .recv_cq = rig->cq, .cap = {DEPTH, DEPTH, 2, 2, *most_inline},
+        .qp_type = IBV_QPT_RC, .pd = rig->pd, .send_ops_flags = IBV_QP_EX_WITH_SEND,
+        .comp_mask = IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS};
+    CHECK(rig->a = ibv_create_qp_ex(rig->context, &init));
+    connect_pair(rig->a, rig->b);
+    *most_inline = init.cap.max_inline_data;
+    return ibv_qp_to_qp_ex(rig->a);
+}
+
+/* Sends so many bytes of text in three parts, one of them empty. Returns an errno. */
+static int send_inline(struct ibv_qp_ex *qp, char *text, size_t length) {
+    struct ibv_data_buf parts[] = {{text, length / 3}, {NULL, 0}, {text + length / 3, length - length / 3}};
+    ibv_wr_start(qp);
+    qp->wr_flags = 0;
+    ibv_wr_send(qp);
+    ibv_wr_set_inline_data_list(qp, 3, parts);
+    return ibv_wr_complete(qp);
+}
+
+static void inline_list_is_sent_whole_or_refused(void) {
+    struct rig rig = new_rig();
+    char *text = rig.from->addr;
+    for (int i = 0; i < BYTES; i++) text[i] = i % 251 + 1;
+    for (uint32_t asked = 64; asked <= 1024; asked *= 16) {
+        uint32_t most = asked;
+        struct ibv_qp_ex *qp = new_qp_ex(&rig, &most);
+        CHECK(send_inline(qp, text, most + 1) == ENOSPC);
+        CHECK(send_inline(qp, text, BYTES) == ENOSPC);
+        uint32_t lengths[] = {0, 10, most};
+        for (int i = 0; i < 3; i++) {
+            post_receive(rig.b, rig.to, 0);
+            CHECK(send_inline(qp, ++text, lengths[i]) == 0);
+            struct ibv_wc wc = next_completion(rig.cq);
+            CHECK(wc.status == IBV_WC_SUCCESS && wc.byte_len == lengths[i]);
+            CHECK(memcmp(text, rig.to->addr, lengths[i]) == 0);
+        }
+    }
+}
+
+/* Before rdma-core 64 the provider takes each entry to be as long as the first. */
+static void gather_list_has_the_length_of_its_entries(void) {
+    struct rig rig = new_rig();
+    struct ibv_qp_ex *qp = new_qp_ex(&rig, &(uint32_t){0});
+    post_receive(rig.b, rig.to, 0);
+    ibv_wr_start(qp);
+    qp->wr_flags = 0;
+    ibv_wr_send(qp);
+    ibv_wr_set_sge_list(qp, 2, (struct ibv_sge[]){part_of(rig.from, 3), part_of(rig.from, 40)});
+    CHECK(ibv_wr_complete(qp) == 0);
+    CHECK(next_completion(rig.cq).byte_len == 43);
+}
+
+static void inline_read_is_a_protection_error(void) {
+    struct rig rig = new_rig();
+    CHECK(post(rig.a, IBV_WR_RDMA_READ, part_of(rig.from, 8), rig.to, IBV_SEND_INLINE) == 0);
+    CHECK(next_completion(rig.cq).status == IBV_WC_LOC_PROT_ERR);
+}
+
+static void completions_have_rxes_flags(void) {
+    struct rig rig = new_rig();
+    post_receive(rig.b, rig.to, 0);
+    CHECK(post(rig.a, IBV_WR_RDMA_WRITE_WITH_IMM, part_of(rig.from, 8), rig.to, IBV_SEND_SIGNALED) == 0);
+    CHECK(next_completion(rig.cq).wc_flags == (IBV_WC_GRH | IBV_WC_WITH_IMM));
+    CHECK(next_completion(rig.cq).wc_flags == IBV_WC_WITH_IMM);
+    CHECK(post(rig.a, IBV_WR_RDMA_WRITE, part_of(rig.from, 8), rig.to, IBV_SEND_SIGNALED) == 0);
+    CHECK(next_completion(rig.cq).wc_flags == 0);
+}
+
+static struct ibv_qp_attr query(struct ibv_qp *qp) {
+    struct ibv_qp_attr attr;
+    int mask = IBV_QP_STATE | IBV_QP_SQ_PSN | IBV_QP_RQ_PSN | IBV_QP_AV;
+    CHECK(ibv_query_qp(qp, &attr, mask, &(struct ibv_qp_init_attr){0}) == 0);
+    return attr;
+}
+
+/* The message has five packets. */
+static void query_gives_the_present_psns_and_the_routes_hop_limit(void) {
+    struct rig rig = new_rig();
+    for (int type = IBV_QPT_RC; type <= IBV_QPT_UC; type++) {
+        connect_pair(rig.a = new_qp(&rig, type, NULL), rig.b = new_qp(&rig, type, NULL));
+        check_works(&rig);
+        CHECK(query(rig.a).sq_psn == 5 && query(rig.a).rq_psn == 0);
+        CHECK(query(rig.b).sq_psn == 0 && query(rig.b).rq_psn == 5);
+        CHECK(query(rig.a).ah_attr.grh.hop_limit == 64);
+        move(rig.a, IBV_QPS_RESET);
+        CHECK(query(rig.a).sq_psn == 0);
+    }
+}
+
+static void datagram_above_the_mtu_is_dropped_with_no_error(void) {
+    struct rig rig = new_rig();
+    struct ibv_qp *qp = new_qp(&rig, IBV_QPT_UD, NULL);
+    struct ibv_ah_attr path = own_address(rig.context);
+    struct ibv_sge message = part_of(rig.from, 4097);
+    struct ibv_send_wr *bad, wr = {.sg_list = &message, .num_sge = 1, .opcode = IBV_WR_SEND,
+                                   .send_flags = IBV_SEND_SIGNALED,
+                                   .wr.ud = {ibv_create_ah(rig.pd, &path), qp->qp_num, 1}};
+    connect_qp(qp, 0);
+    post_receive(qp, rig.to, 0);
+    CHECK(ibv_post_send(qp, &wr, &bad) == 0);
+    struct ibv_wc wc = next_completion(rig.cq);
+    CHECK(wc.status == IBV_WC_SUCCESS && wc.opcode == IBV_WC_SEND && query(qp).qp_state == IBV_QPS_RTS);
+
+    message.length = 8;
+    wr.send_flags = 0;
+    CHECK(ibv_post_send(qp, &wr, &bad) == 0);
+    CHECK(next_completion(rig.cq).byte_len == sizeof(struct ibv_grh) + 8);
+}
+
+static void library_answers_as_on_a_kernel(void) {
+    CHECK(ibv_is_fork_initialized() == IBV_FORK_UNNEEDED);
+    struct rig rig = new_rig();
+    struct ibv_gid_entry entry;
+    CHECK(ibv_get_device_index(rig.context->device) == 0);
+    CHECK(ibv_query_gid(rig.context, 1, 7, &entry.gid) == 0 && is_all(&entry.gid, sizeof entry.gid, 0));
+    CHECK(ibv_query_gid_ex(rig.context, 1, 7, &entry, 0) == ENODATA);
+    CHECK(!ibv_import_device(dup(rig.context->cmd_fd)) && errno == EOPNOTSUPP);
+    CHECK(!ibv_import_device(rig.context->async_fd) && errno == EINVAL);
+    CHECK(ibv_rereg_mr(rig.to, IBV_REREG_MR_CHANGE_ACCESS, NULL, NULL, 0, 0) == IBV_REREG_MR_ERR_CMD);
+    CHECK(errno == EOPNOTSUPP);
+    CHECK(!ibv_reg_mr(rig.pd, rig.to->addr, 0, 0) && errno == EINVAL);
+    check_works(&rig);
+}
+
+CASES(CASE(inline_list_is_sent_whole_or_refused), CASE(gather_list_has_the_length_of_its_entries),
+      CASE(inline_read_is_a_protection_error), CASE(query_gives_the_present_psns_and_the_routes_hop_limit),
+      CASE(datagram_above_the_mtu_is_dropped_with_no_error), CASE(library_answers_as_on_a_kernel),
+      CASE(completions_have_rxes_flags))
