@@ -43,13 +43,21 @@ HOOK(int, ibv_cmd_alloc_pd, (struct context *context, void *pd, void *command, s
     return real ? real(context, pd, command, command_size, response, response_size) : ENOSYS;
 }
 
-/* libibverbs passes over a device whose provider it lacks, and says nothing. */
+static int by_name(const void *one, const void *other) {
+    return strverscmp((*(struct device *const *)one)->name, (*(struct device *const *)other)->name);
+}
+
+/* libibverbs passes over a device whose provider it lacks, and says nothing. It lists the rest in
+ * their directory's order, and programs take the first for the default. */
 HOOK(void **, ibv_get_device_list, (int *count)) {
     static atomic_flag printed = ATOMIC_FLAG_INIT;
     __auto_type real = VERB(ibv_get_device_list);
     void **devices = real ? real(count) : NULL;
     if (devices && !devices[0] && !atomic_flag_test_and_set(&printed))
         print_error("libibverbs has no rxe provider, so it cannot use rxe0. Install ibverbs-providers.");
+    size_t listed = 0;
+    while (devices && devices[listed]) listed++;
+    if (listed > 1) qsort(devices, listed, sizeof *devices, by_name);
     return devices;
 }
 
