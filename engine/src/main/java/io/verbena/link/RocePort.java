@@ -228,7 +228,7 @@ public final class RocePort implements LocalPort {
           "the path to " + path + " has no GID, and Ethernet has no LIDs. Name the peer's GID.");
     }
     List<LocalAddress> gids = addresses;
-    int index = path.sourceGidIndex().orElseGet(() -> bestSource(gids, path.destination()));
+    int index = path.sourceGidIndex().orElseGet(() -> sourceFor(gids, path.destination()));
     if (index >= gids.size()) {
       throw VerbsErrors.invalid(
           "source GID index " + index + " is not in the table: " + table() + ".");
@@ -256,6 +256,20 @@ public final class RocePort implements LocalPort {
                 .withHopLimit(Math.max(1, hops))
                 .withUdpPort(redirected ? udpPort() : path.udpPort()))
         .over(this, way);
+  }
+
+  /** A peer may have no route back to any address but the one that the host's route names. */
+  private int sourceFor(List<LocalAddress> gids, Gid destination) {
+    int best = bestSource(gids, destination);
+    InetAddress target = destination.toAddress();
+    if (target.isLinkLocalAddress() || target.isLoopbackAddress() || destination.isMulticast()) {
+      return best;
+    }
+    Gid preferred = routes.sourceFor(destination);
+    return IntStream.range(0, gids.size())
+        .filter(index -> gids.get(index).isPresent() && gids.get(index).gid().equals(preferred))
+        .findFirst()
+        .orElse(best);
   }
 
   /** Prefers the same family, then the same scope, then the longest common prefix. */

@@ -24,4 +24,9 @@ public interface RouteTable {
 
   /** Called inside any engine. A peer that has no route gets {@link Entry#direct}. */
   Entry find(LocalAddress source, Gid destination);
+
+  /** The address that the host would send from, or {@link Gid#ZERO} if it has no preference. */
+  default Gid sourceFor(Gid destination) {
+    return Gid.ZERO;
+  }
 }

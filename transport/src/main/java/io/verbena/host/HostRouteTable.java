@@ -20,6 +20,7 @@ public final class HostRouteTable implements RouteTable {
   private record Key(LocalAddress source, Gid destination) {}
 
   private final Map<Key, Entry> known = new HashMap<>();
+  private final Map<Gid, Gid> sources = new HashMap<>();
   private HostLinks links;
   private long emptiedNanos;
 
@@ -30,15 +31,33 @@ public final class HostRouteTable implements RouteTable {
   /** The host has changed. */
   public synchronized void update(HostLinks now) {
     links = now;
+    forget();
+  }
+
+  private void forget() {
     known.clear();
+    sources.clear();
+    emptiedNanos = System.nanoTime();
+  }
+
+  private void forgetIfOld() {
+    if (known.size() + sources.size() >= MOST_PEERS
+        || System.nanoTime() - emptiedNanos > LIFE_NANOS) {
+      forget();
+    }
+  }
+
+  @Override
+  public synchronized Gid sourceFor(Gid destination) {
+    forgetIfOld();
+    return sources.computeIfAbsent(
+        destination,
+        _ -> HostRoute.find(null, destination, 0).map(HostRoute::source).orElse(Gid.ZERO));
   }
 
   @Override
   public synchronized Entry find(LocalAddress source, Gid destination) {
-    if (known.size() >= MOST_PEERS || System.nanoTime() - emptiedNanos > LIFE_NANOS) {
-      known.clear();
-      emptiedNanos = System.nanoTime();
-    }
+    forgetIfOld();
     return known.computeIfAbsent(new Key(source, destination), _ -> lookUp(source, destination));
   }
 
