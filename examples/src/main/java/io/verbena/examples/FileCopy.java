@@ -158,9 +158,7 @@ final class FileCopy {
   }
 
   private static void sendTo(InetAddress host, Path file) throws IOException {
-    try (Device device =
-        Device.open(
-            host.isLoopbackAddress() ? new DeviceOptions().loopback() : new DeviceOptions())) {
+    try (Device device = Device.open(new DeviceOptions().reaching(host))) {
       IO.println("Copied " + send(device, file, host) + " bytes");
     }
   }

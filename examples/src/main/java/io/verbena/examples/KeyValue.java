@@ -196,9 +196,7 @@ final class KeyValue implements AutoCloseable {
   }
 
   private static void ask(InetAddress host, String[] words) throws IOException {
-    try (Device device =
-            Device.open(
-                host.isLoopbackAddress() ? new DeviceOptions().loopback() : new DeviceOptions());
+    try (Device device = Device.open(new DeviceOptions().reaching(host));
         KeyValue store = new KeyValue(device, host)) {
       if (words[0].equals("put")) {
         store.put(words[2], words[3]);

@@ -87,11 +87,10 @@ final class OpenDevices implements AutoCloseable {
     if (!network.device.equals(DeviceOptions.AUTOMATIC) && isHardware(chosen)) {
       return openAs(asked(chosen));
     }
-    List<InetAddress> own = chosen.isEmpty() ? List.of(sourceFor(host)) : chosen;
-    if (isHardware(own)) {
-      return openAs(asked(own));
+    DeviceOptions options = asked(chosen).reaching(host);
+    if (Device.choose(options).isHardware()) {
+      return openAs(options);
     }
-    DeviceOptions options = on(own);
     if (host.isLoopbackAddress() || NetworkInterface.getByInetAddress(host) != null) {
       // The port is the listener's, even if that has not started yet.
       return open(options.udpPort(ANY_PORT));
@@ -170,7 +169,8 @@ final class OpenDevices implements AutoCloseable {
     Device device = Device.open(options);
     devices.add(device);
     // A port of the system's choosing is for an end that only other Verbenas talk to.
-    boolean quiet = options.udpPort() == ANY_PORT && device.port().io() != IoMode.NIO;
+    boolean quiet =
+        options.udpPort() != device.port().udpPort() && device.port().io() != IoMode.NIO;
     device.port().caveats().stream()
         .filter(caveat -> !quiet && warned.add(caveat))
         .forEach(warnings);
