@@ -4,6 +4,7 @@ import io.verbena.host.HostLink;
 import io.verbena.host.HostLinks;
 import java.net.InetAddress;
 import java.nio.charset.StandardCharsets;
+import java.util.Comparator;
 import java.util.UUID;
 
 /** Gives each interface a GUID that no other has, here or on another host. */
@@ -31,8 +32,7 @@ final class NodeGuids {
     }
     String address =
         link.addresses().stream()
-            .filter(one -> !HostLink.needsScope(one))
-            .findFirst()
+            .min(Comparator.comparing(HostLink::needsScope))
             .map(InetAddress::getHostAddress)
             .orElse("");
     UUID hash =
