@@ -7,6 +7,7 @@ import io.verbena.interop.testbed.ProcessResult;
 import io.verbena.interop.testbed.RdmaMachine;
 import io.verbena.interop.testbed.RunningProgram;
 import io.verbena.interop.testbed.RxeGuest;
+import io.verbena.interop.testbed.SandboxHost;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 
@@ -37,14 +38,18 @@ public record ProgramPair(String server, String client, int tcpPort, String succ
     }
   }
 
-  /** False if a server on Linux lost perftest's own race, to listen for its second connection. */
+  /**
+   * False if the server lost perftest's own race, to listen for its second connection. One on Linux
+   * can, and so can one whose daemon is new and slow.
+   */
   private boolean tryToPass(RdmaMachine serving, RdmaMachine calling) {
     RunningProgram listener = serve(serving, serving::start);
     String line = call(serving);
     // Only a caller can tell whether anything listens on a port of the connection manager.
     ProcessResult called =
         patiently().until(() -> calling.start(line).awaitEnd(), ended -> !wasTooEarly(ended));
-    if (serving instanceof RxeGuest && called.output().contains(SECOND_REFUSED)) {
+    boolean mayLose = serving instanceof RxeGuest || serving instanceof SandboxHost.Addressed;
+    if (mayLose && called.output().contains(SECOND_REFUSED)) {
       listener.kill();
       return false;
     }

@@ -20,7 +20,7 @@ public final class Host implements RdmaMachine, AutoCloseable {
   public static final class Program implements RunningProgram {
     private final ChildProcess child;
 
-    private Program(ChildProcess child) {
+    Program(ChildProcess child) {
       this.child = child;
     }
 
@@ -58,22 +58,19 @@ public final class Host implements RdmaMachine, AutoCloseable {
   }
 
   private final Namespace namespace;
-  private final String interfaceName;
   private final String address;
   private final WorldReadableDirectory files;
   private final Path command;
   private final Path home;
   private final List<ChildProcess> children = new ArrayList<>();
 
-  /** With an interface of "", Verbena chooses. */
-  Host(Namespace namespace, String interfaceName, String address) {
-    this(namespace, interfaceName, address, Checkout.ROOT);
+  Host(Namespace namespace, String address) {
+    this(namespace, address, Checkout.ROOT);
   }
 
   /** A host that runs the command of the given tree. */
-  Host(Namespace namespace, String interfaceName, String address, Path tree) {
+  Host(Namespace namespace, String address, Path tree) {
     this.namespace = namespace;
-    this.interfaceName = interfaceName;
     this.address = address;
     // A daemon is replaced when its interface gains an address, and its counters go with it.
     RunningProgram.patiently()
@@ -105,9 +102,6 @@ public final class Host implements RdmaMachine, AutoCloseable {
 
   public Program start(List<String> words) {
     ProcessBuilder builder = verbena("run").redirectErrorStream(true);
-    if (!interfaceName.isEmpty()) {
-      builder.command().addAll(List.of("--interface", interfaceName));
-    }
     builder.command().addAll(words);
     children.add(new ChildProcess(String.join(" ", words), builder));
     return new Program(children.getLast());

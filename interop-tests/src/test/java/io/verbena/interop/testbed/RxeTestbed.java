@@ -112,7 +112,7 @@ public final class RxeTestbed implements AutoCloseable {
   /** The guest's neighbour. Until it is closed, its daemon has the port that peers need. */
   public Host host() {
     bootGuestIfDown();
-    return new Host(namespace, Namespace.BRIDGE, IpVersion.IPV4.verbena());
+    return new Host(namespace, IpVersion.IPV4.verbena());
   }
 
   /** Drops a share of the RoCEv2 packets in each direction. */

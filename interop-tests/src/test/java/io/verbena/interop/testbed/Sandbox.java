@@ -28,11 +28,13 @@ public final class Sandbox implements AutoCloseable {
             "actor",
             "connections",
             "events",
+            "failover",
             "keys",
             "limits",
             "memory",
             "network",
             "pages",
+            "peer",
             "processes",
             "verbs",
             "wild");
@@ -109,6 +111,16 @@ public final class Sandbox implements AutoCloseable {
   }
 
   private ChildProcess launch(int user, String script) {
+    return launch(script, bash(List.of(), user, script).redirectErrorStream(true));
+  }
+
+  ChildProcess launch(String name, ProcessBuilder builder) {
+    children.add(new ChildProcess(name, builder));
+    return children.getLast();
+  }
+
+  /** Root runs {@code prefix} within the sandbox, and that runs the user's script. */
+  ProcessBuilder bash(List<String> prefix, int user, String script) {
     String namespaces = "/proc/" + holder.pid() + "/ns/";
     List<String> command =
         new ArrayList<>(
@@ -117,6 +129,7 @@ public final class Sandbox implements AutoCloseable {
                 "--net=" + namespaces + "net",
                 "--mount=" + namespaces + "mnt",
                 "--pid=" + namespaces + "pid_for_children"));
+    command.addAll(prefix);
     if (user != 0) {
       command.addAll(
           List.of(
@@ -138,8 +151,12 @@ public final class Sandbox implements AutoCloseable {
             "--norc",
             "-c",
             script));
-    children.add(new ChildProcess(script, new ProcessBuilder(command).redirectErrorStream(true)));
-    return children.getLast();
+    return new ProcessBuilder(command);
+  }
+
+  /** Where programs that all tests share are installed. */
+  Path kit() {
+    return kit;
   }
 
   /** Starts a script as nobody. */

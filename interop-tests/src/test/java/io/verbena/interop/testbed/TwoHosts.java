@@ -19,8 +19,8 @@ public final class TwoHosts implements AutoCloseable {
     String path = Checkout.MODULE.resolve("bin/two-hosts").toString();
     script = new ChildProcess("two-hosts", new ProcessBuilder(path, "sh", "-c", TELL_AND_WAIT));
     String[] words = script.exchange("", Peer.PATIENCE).split(" ", -1);
-    a = new Host(new Namespace(words[0]), "", words[1]);
-    b = new Host(new Namespace(words[2]), "", words[3], treeOfB);
+    a = new Host(new Namespace(words[0]), words[1]);
+    b = new Host(new Namespace(words[2]), words[3], treeOfB);
   }
 
   /** New hosts, for the caller to close: {@link #a} runs today's build, {@link #b} the release. */

@@ -1,0 +1,4 @@
+/**
+ * Hosts and networks of many shapes, which change and are shared, with no option set for Verbena.
+ */
+package io.verbena.interop.topology;
