@@ -68,16 +68,21 @@ public final class SoftQueuePair
     this.device = domain.device();
     used.forEach(ReferenceCount::checkOpen);
     device.quota(Limit.QUEUE_PAIRS).take();
-    used.forEach(count -> count.add(1));
     int index = device.loops.assign(parts.type());
     this.domain = domain;
     this.receives = receives;
     this.listener = listener;
     this.used = used;
     this.loop = device.loops.all().get(index);
-    this.context =
-        device.numbers.add(
-            index, number -> new QpContext(number, loop.engine(), device.port(), parts, this));
+    try {
+      this.context =
+          device.numbers.add(
+              index, number -> new QpContext(number, loop.engine(), device.port(), parts, this));
+    } catch (RuntimeException e) {
+      device.quota(Limit.QUEUE_PAIRS).giveBack();
+      throw e;
+    }
+    used.forEach(count -> count.add(1));
     device.queuePairs.add(this);
   }
 

@@ -1,5 +1,6 @@
 package io.verbena.resource;
 
+import io.verbena.spi.VerbsErrors;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReferenceArray;
@@ -14,6 +15,8 @@ import org.jspecify.annotations.Nullable;
 public final class NumberTable<T> {
   private static final int FIRST = 2;
   private static final int END = 0xFFFFFF;
+
+  private static final int DRAWS = 1024;
 
   private record Node<T>(int number, T value, @Nullable Node<T> next) {}
 
@@ -45,11 +48,18 @@ public final class NumberTable<T> {
    */
   public synchronized <U extends T> U add(
       int first, int end, int residue, int of, IntFunction<U> create) {
+    int least = Math.max(FIRST, Math.ceilDiv(first, of));
+    int count = Math.min(END, end) / of - least;
     int number;
+    int tries = 0;
     do {
-      number =
-          random.nextInt(Math.max(FIRST, Math.ceilDiv(first, of)), Math.min(END, end) / of) * of
-              + residue;
+      // Chance is slow to find the last free numbers, so those are searched for.
+      int drawn = tries < DRAWS ? random.nextInt(least, least + count) : least + tries - DRAWS;
+      if (tries++ == DRAWS + count) {
+        throw VerbsErrors.exhausted(
+            "Every queue pair number of this event loop is in use, or was within 5 s. Use fewer eventLoops.");
+      }
+      number = drawn * of + residue;
     } while (get(number) != null);
     U value = create.apply(number);
     put(number, value);

@@ -24,15 +24,20 @@ public final class MulticastGroups implements PacketTarget {
   private final EngineCounters counters;
   private final Map<Group, List<QpContext>> members = new LinkedHashMap<>();
 
+  /** That of the last packet, which saves making a key for the next. */
+  private Group latest = new Group(Gid.ZERO, 0);
+
   public MulticastGroups(EngineCounters counters) {
     this.counters = counters;
   }
 
   @Override
   public void receive(InboundPacket inbound) {
-    List<QpContext> group =
-        members.get(
-            new Group(inbound.destination(), inbound.sourceLid() == 0 ? inbound.gidIndex() : 0));
+    int gidIndex = inbound.sourceLid() == 0 ? inbound.gidIndex() : 0;
+    if (latest.gidIndex != gidIndex || !latest.address.equals(inbound.destination())) {
+      latest = new Group(inbound.destination(), gidIndex);
+    }
+    List<QpContext> group = members.get(latest);
     if (group == null) {
       counters.increment(Counter.DROPPED_UNKNOWN_QP);
       return;

@@ -79,7 +79,10 @@ public final class SeqpacketSockets {
   }
 
   private int open(String how, String name, int flags) {
-    int fd = Libc.require("socket", AF_UNIX, SOCK_SEQPACKET | Libc.O_CLOEXEC | flags, 0);
+    int fd = Libc.call("socket", AF_UNIX, SOCK_SEQPACKET | Libc.O_CLOEXEC | flags, 0);
+    if (fd < 0) {
+      return fd;
+    }
     data.set(JAVA_SHORT, 0, (short) AF_UNIX);
     data.setString(2, "\0" + name);
     int result = Libc.call(how, fd, data.address(), 3 + name.length());
@@ -108,8 +111,13 @@ public final class SeqpacketSockets {
 
   /** Sends without waiting, with a descriptor unless it is negative. Returns whether it went. */
   public boolean send(int fd, byte[] bytes, int descriptor) {
-    MemorySegment.copy(bytes, 0, data, JAVA_BYTE, 0, bytes.length);
-    vector.set(JAVA_LONG, 8, bytes.length);
+    return send(fd, bytes, bytes.length, descriptor);
+  }
+
+  /** Sends the first so many bytes. */
+  public boolean send(int fd, byte[] bytes, int length, int descriptor) {
+    MemorySegment.copy(bytes, 0, data, JAVA_BYTE, 0, length);
+    vector.set(JAVA_LONG, 8, length);
     control.set(JAVA_LONG, 0, CMSG_HEADER + Integer.BYTES);
     control.set(JAVA_INT, 8, SOL_SOCKET);
     control.set(JAVA_INT, 12, SCM_RIGHTS);

@@ -3,6 +3,7 @@ package io.verbena.host;
 import io.verbena.link.LocalAddress;
 import io.verbena.verbs.Gid;
 import io.verbena.verbs.Mtu;
+import java.net.Inet4Address;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
@@ -86,8 +87,12 @@ public record HostLink(
     return !addresses.stream().allMatch(HostLink::needsScope);
   }
 
-  public boolean has(Gid address) {
-    return addresses.contains(address.toAddress());
+  /** Linux answers on all of 127/8, though only one is listed. */
+  public boolean answersOn(InetAddress address) {
+    return addresses.contains(address)
+        || (kind == Kind.LOOPBACK
+            && address instanceof Inet4Address
+            && address.isLoopbackAddress());
   }
 
   /** One of its addresses, as an entry of a GID table. */

@@ -6,7 +6,6 @@ import io.verbena.verbs.Gid;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.net.BindException;
-import java.net.Inet4Address;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -112,9 +111,7 @@ public record HostLinks(List<HostLink> all, int defaultIndex) {
         .toList();
   }
 
-  /**
-   * The interface that has an address. Linux answers on all of 127/8, though only one is listed.
-   */
+  /** The interface that has an address. */
   public Optional<HostLink> owning(InetAddress address) {
     int scope =
         address instanceof Inet6Address ipv6 && HostLink.needsScope(address)
@@ -122,13 +119,10 @@ public record HostLinks(List<HostLink> all, int defaultIndex) {
             : 0;
     return all.stream()
         .filter(link -> scope == 0 || scope == link.index())
-        .filter(
-            link ->
-                link.addresses().contains(address)
-                    || (address.isLoopbackAddress()
-                        && address instanceof Inet4Address
-                        && link.kind() == HostLink.Kind.LOOPBACK))
-        .max(Comparator.comparing(HostLink::isUsable));
+        .filter(link -> link.answersOn(address))
+        .max(
+            Comparator.comparing(HostLink::isUsable)
+                .thenComparing(link -> link.kind() != HostLink.Kind.LOOPBACK));
   }
 
   /** The entry of one address. */

@@ -1,8 +1,11 @@
 package io.verbena.host;
 
 import static io.verbena.linux.Errno.EAGAIN;
+import static io.verbena.linux.Errno.EMFILE;
+import static io.verbena.linux.Errno.ENFILE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
+import io.verbena.linux.ErrnoException;
 import io.verbena.linux.Libc;
 import io.verbena.loop.IoModeSelector;
 import io.verbena.verbs.Gid;
@@ -87,7 +90,7 @@ public final class Netlink {
       if (fd >= 0) {
         Libc.close(fd);
       }
-      return fd >= 0;
+      return fd >= 0 || fd == -EMFILE || fd == -ENFILE;
     } catch (LinkageError _) {
       return false; // The JVM denies native access.
     }
@@ -116,6 +119,11 @@ public final class Netlink {
   static List<ByteBuffer> ask(int type, int flags, ByteBuffer body, Predicate<ByteBuffer> wanted) {
     List<ByteBuffer> answers = new ArrayList<>();
     int fd = open();
+    if (fd < 0 && flags == DUMP) {
+      // An empty answer would pass for a host that has lost its addresses.
+      throw new ErrnoException(
+          -fd, "Cannot ask the host for its interfaces: %s.", Libc.describe(-fd));
+    }
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment memory =
           arena.allocate(flags == DUMP ? DUMP_BYTES : ANSWER_BYTES, Integer.BYTES);

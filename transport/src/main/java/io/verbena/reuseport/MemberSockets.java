@@ -1,6 +1,8 @@
 package io.verbena.reuseport;
 
 import static io.verbena.linux.Errno.EADDRINUSE;
+import static io.verbena.linux.Errno.EAGAIN;
+import static io.verbena.linux.Errno.ECONNREFUSED;
 
 import io.verbena.link.PortShare;
 import io.verbena.linux.EpollSet;
@@ -12,6 +14,7 @@ import java.nio.ByteOrder;
 import java.security.SecureRandom;
 import java.util.Arrays;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
 
@@ -31,8 +34,11 @@ final class MemberSockets {
 
     void onClosed(int connection);
 
+    /** Something has failed for now, and {@link #retry} is to be called later. */
+    void onFailure();
+
     /** What each member has to have the latest of. */
-    byte[] state();
+    ByteBuffer state();
   }
 
   private final SeqpacketSockets sockets = new SeqpacketSockets(MESSAGE_BYTES);
@@ -41,6 +47,11 @@ final class MemberSockets {
   private final int udpPort;
   private final int[] outgoing = new int[SLOTS + 1];
   private final Set<Integer> incoming = new HashSet<>();
+
+  /** Slots that may have a member, though a full backlog or a lack of descriptors hid it. */
+  private final Set<Integer> unreached = new HashSet<>();
+
+  private boolean accepting = true;
   private int listening = NONE;
   private int slot;
 
@@ -90,11 +101,11 @@ final class MemberSockets {
 
   /** Any user can take an abstract name, or connect to one. */
   private static int ifOurs(SeqpacketSockets sockets, int fd) {
-    if (fd >= 0 && sockets.peerOf(fd).uid() == Libc.user()) {
+    if (fd < 0 || sockets.peerOf(fd).uid() == Libc.user()) {
       return fd;
     }
     Libc.close(fd);
-    return NONE;
+    return -ECONNREFUSED;
   }
 
   int slot() {
@@ -109,11 +120,24 @@ final class MemberSockets {
     if (other == slot || other < 1 || other > SLOTS || outgoing[other] != NONE) {
       return;
     }
-    outgoing[other] = connect(sockets, udpPort, other);
-    if (outgoing[other] != NONE) {
-      watcher.watch(outgoing[other], 0, events -> onOutgoing(other, events));
+    int fd = connect(sockets, udpPort, other);
+    unreached.remove(other);
+    if (fd >= 0) {
+      outgoing[other] = fd;
+      watcher.watch(fd, 0, events -> onOutgoing(other, events));
       sendState(other);
+    } else if (fd != -ECONNREFUSED) {
+      unreached.add(other);
+      listener.onFailure();
     }
+  }
+
+  void retry() {
+    if (!accepting) {
+      accepting = true;
+      watcher.change(listening, EpollSet.READABLE);
+    }
+    List.copyOf(unreached).forEach(this::connectTo);
   }
 
   private void onOutgoing(int other, int events) {
@@ -131,9 +155,9 @@ final class MemberSockets {
     return other >= 1 && other <= SLOTS && outgoing[other] != NONE;
   }
 
-  /** How many other members there are. */
+  /** How many other members there may be. */
   int others() {
-    return (int) Arrays.stream(outgoing).filter(fd -> fd != NONE).count();
+    return unreached.size() + (int) Arrays.stream(outgoing).filter(fd -> fd != NONE).count();
   }
 
   void sendStateToAll() {
@@ -145,15 +169,20 @@ final class MemberSockets {
     watcher.change(outgoing[other], send(other, listener.state()) ? 0 : EpollSet.WRITABLE);
   }
 
-  boolean send(int other, byte[] message) {
-    return sockets.send(outgoing[other], message, NONE);
+  /** Sends what is before the position of a heap buffer. */
+  boolean send(int other, ByteBuffer message) {
+    return sockets.send(outgoing[other], message.array(), message.position(), NONE);
   }
 
   private void accept() {
     int fd = ifOurs(sockets, Libc.call("accept4", listening, 0, 0, Libc.O_CLOEXEC));
-    if (fd != NONE) {
+    if (fd >= 0) {
       incoming.add(fd);
       watcher.watch(fd, EpollSet.READABLE, _ -> read(fd));
+    } else if (fd != -ECONNREFUSED && fd != -EAGAIN) {
+      accepting = false;
+      watcher.change(listening, 0);
+      listener.onFailure();
     }
   }
 
@@ -180,8 +209,8 @@ final class MemberSockets {
   }
 
   void close() {
-    close(listening);
-    incoming.forEach(this::close);
-    Arrays.stream(outgoing).filter(fd -> fd != NONE).forEach(this::close);
+    Libc.close(listening);
+    incoming.forEach(Libc::close);
+    Arrays.stream(outgoing).forEach(Libc::close);
   }
 }

@@ -14,8 +14,8 @@ import java.nio.ByteBuffer;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -50,16 +50,21 @@ public final class PortGroup implements PortShare {
   private static final int FORWARDING_HEADER = 64;
   private static final Duration JOINING = Duration.ofMillis(250);
   private static final long PROBE_PAUSE_NANOS = 20_000_000;
+  private static final long FIRST_RETRY_NANOS = 200_000_000;
+  private static final long RAREST_RETRY_NANOS = 60_000_000_000L;
 
   private final int udpPort;
   private final MemberSockets members;
   private final MemberState own;
   private final Map<Integer, MemberState> byConnection = new HashMap<>();
   private final List<SharedSocket> sockets = new ArrayList<>();
+  private final ByteBuffer outbox = ByteBuffer.allocate(MemberSockets.MESSAGE_BYTES);
   private final SecureRandom random = new SecureRandom();
   private @Nullable InboundPacket forwarded;
   private Receiver receiver = (_, _, _) -> {};
   private Timers.@Nullable Timer nextProbe;
+  private Timers.@Nullable Timer nextRetry;
+  private long retryNanos = FIRST_RETRY_NANOS;
   private boolean alone;
 
   /** Joins, and waits a moment to hear from the members that there are. */
@@ -67,11 +72,16 @@ public final class PortGroup implements PortShare {
     this.udpPort = udpPort;
     members = new MemberSockets(udpPort, watcher, new Messages());
     own = new MemberState(members.slot());
-    members.connectToAll();
-    long deadline = System.nanoTime() + JOINING.toNanos();
-    while (byConnection.size() < members.others() && System.nanoTime() - deadline < 0) {
-      watcher.await(Duration.ofNanos(deadline - System.nanoTime()));
-      watcher.dispatch();
+    try {
+      members.connectToAll();
+      long deadline = System.nanoTime() + JOINING.toNanos();
+      while (byConnection.size() < members.others() && System.nanoTime() - deadline < 0) {
+        watcher.await(Duration.ofNanos(deadline - System.nanoTime()));
+        watcher.dispatch();
+      }
+    } catch (RuntimeException e) {
+      members.close();
+      throw e;
     }
     alone = members.others() == 0;
   }
@@ -84,6 +94,25 @@ public final class PortGroup implements PortShare {
   public void start(Timers timers, Receiver receiver) {
     this.receiver = receiver;
     nextProbe = timers.create(this::probe);
+    nextRetry = timers.create(this::retry);
+    retryLater();
+  }
+
+  private void retryLater() {
+    if (nextRetry != null && !nextRetry.isRunning() && !alone) {
+      nextRetry.startIn(retryNanos);
+    }
+  }
+
+  /** A firewall may drop every probe, so they grow rare. */
+  private void retry() {
+    boolean unanswered = sockets.stream().anyMatch(SharedSocket::isProbing);
+    retryNanos = unanswered ? Math.min(2 * retryNanos, RAREST_RETRY_NANOS) : FIRST_RETRY_NANOS;
+    members.retry();
+    if (unanswered || alone != (members.others() == 0)) {
+      alone = members.others() == 0;
+      probe();
+    }
   }
 
   @Override
@@ -108,6 +137,7 @@ public final class PortGroup implements PortShare {
     announce();
     if (!alone) {
       added.probe(members.others() + 2, random.nextLong());
+      retryLater();
     }
   }
 
@@ -136,6 +166,7 @@ public final class PortGroup implements PortShare {
         socket.probe(members.others() + 2, random.nextLong());
       }
     }
+    retryLater();
     steer();
   }
 
@@ -177,10 +208,13 @@ public final class PortGroup implements PortShare {
     }
   }
 
-  /** This member comes first. */
+  /**
+   * In the order of their slots, so that all members give a service that two have claimed to one.
+   */
   private List<MemberState> membersOn(BoundAddress address) {
     return Stream.concat(Stream.of(own), byConnection.values().stream())
         .filter(member -> member.indexes.containsKey(address))
+        .sorted(Comparator.comparingInt(member -> member.slot))
         .toList();
   }
 
@@ -229,13 +263,15 @@ public final class PortGroup implements PortShare {
    */
   public boolean forward(
       int slot, InboundPacket from, int offset, int length, int packetLength, boolean first) {
-    ByteBuffer message =
-        ByteBuffer.allocate(FORWARDING_HEADER + length).put(first ? MISSTEERED : PACKETS);
+    ByteBuffer message = outbox.clear().put(first ? MISSTEERED : PACKETS);
     requireNonNull(socketAt(from.gidIndex())).address.write(message);
     message.putLong(from.sourceHigh()).putLong(from.sourceLow()).putInt(from.sourcePort());
     message.putInt(from.trafficClass()).putInt(from.hopLimit()).putInt(packetLength);
     return members.send(
-        slot, message.put(FORWARDING_HEADER, from.buffer().bytes(), offset, length).array());
+        slot,
+        message
+            .put(FORWARDING_HEADER, from.buffer().bytes(), offset, length)
+            .position(FORWARDING_HEADER + length));
   }
 
   private void onForwarded(ByteBuffer message) {
@@ -289,10 +325,16 @@ public final class PortGroup implements PortShare {
     }
 
     @Override
-    public byte[] state() {
-      ByteBuffer message = ByteBuffer.allocate(MemberSockets.MESSAGE_BYTES).put(STATE);
-      own.write(message);
-      return Arrays.copyOf(message.array(), message.position());
+    public void onFailure() {
+      if (nextRetry != null) {
+        nextRetry.startIn(FIRST_RETRY_NANOS);
+      }
+    }
+
+    @Override
+    public ByteBuffer state() {
+      own.write(outbox.clear().put(STATE));
+      return outbox;
     }
   }
 

@@ -66,6 +66,10 @@ final class SharedSocket {
     return first;
   }
 
+  boolean isProbing() {
+    return probing;
+  }
+
   void stopProbing() {
     probing = false;
   }

@@ -12,6 +12,7 @@ import io.verbena.link.PortShare;
 import io.verbena.link.RocePort;
 import io.verbena.link.RouteTable;
 import io.verbena.linux.EpollSet;
+import io.verbena.linux.ErrnoException;
 import io.verbena.linux.Libc;
 import io.verbena.reuseport.PortGroup;
 import io.verbena.socket.UdpSocket;
@@ -69,11 +70,11 @@ public final class HostPort {
     this.io = io;
     this.options = options;
     this.udpPort = udpPort;
-    news = io == IoMode.NIO ? -1 : Netlink.subscribe();
     poller = io == IoMode.NIO ? null : new ConductorPoller();
-    links = HostLinks.read();
-    routes = new HostRouteTable(links);
+    news = io == IoMode.NIO ? -1 : Netlink.subscribe();
     try {
+      links = HostLinks.read();
+      routes = new HostRouteTable(links);
       group = shared && poller != null ? new PortGroup(udpPort, poller.watcher) : null;
     } catch (IOException | RuntimeException e) {
       closeWatchers();
@@ -119,19 +120,38 @@ public final class HostPort {
 
   /** Only a Linux socket can take an IPv6 address that is still tentative. */
   private void bindAllOf(String interfaceName) throws IOException {
+    IOException first = null;
     for (LocalAddress entry :
         links
             .named(interfaceName)
             .map(io == IoMode.NIO ? HostLink::settledEntries : HostLink::entries)
             .orElse(List.of())) {
-      if (addresses.stream().noneMatch(entry::isSameAs)) {
-        bind(entry);
+      try {
+        if (addresses.stream()
+            .noneMatch(
+                old -> old.isSameAs(entry) || (old.isPresent() && takesSameSocket(old, entry)))) {
+          bind(entry);
+        }
+      } catch (IOException e) {
+        first = first == null ? e : first;
       }
     }
+    if (first != null) {
+      throw first;
+    }
+  }
+
+  /** Two interfaces can have one address, and only a link-local one is bound to its interface. */
+  private static boolean takesSameSocket(LocalAddress one, LocalAddress other) {
+    return one.address().equals(other.address()) && !HostLink.needsScope(one.address());
   }
 
   void bind(LocalAddress entry) throws IOException {
     int index = indexFor(entry);
+    if (group == null && index < addresses.size() && takesSameSocket(addresses.get(index), entry)) {
+      addresses.set(index, entry); // The old socket has the address to itself, and still works.
+      return;
+    }
     RoceSocket socket;
     if (io == IoMode.NIO) {
       socket = NioRoceSocket.open(entry, index, udpPort);
@@ -235,25 +255,36 @@ public final class HostPort {
             }
           });
     }
-    poller.start(opened.conductor());
+    poller.start(opened);
   }
 
   private void readAgain() {
     stale = reading;
-    if (!reading) {
-      reading = true;
-      device()
-          .conductor()
-          .offload(
-              prepareReading(),
-              outcome -> {
-                reading = false;
-                outcome.get().run();
-                if (stale) {
-                  readAgain();
-                }
-              });
+    try {
+      if (!reading) {
+        device().conductor().offload(prepareReading(), this::onRead);
+        reading = true;
+      }
+    } catch (OutOfMemoryError _) {
+      readLater();
     }
+  }
+
+  private void onRead(Supplier<Runnable> outcome) {
+    reading = false;
+    try {
+      outcome.get().run();
+    } catch (ErrnoException | OutOfMemoryError _) {
+      readLater();
+    }
+    if (stale) {
+      readAgain();
+    }
+  }
+
+  /** A lack of threads, memory or descriptors may pass, and the news has been taken already. */
+  private void readLater() {
+    device().timers().create(this::readAgain).startIn(ConductorPoller.RETRY_NANOS);
   }
 
   /**
@@ -264,8 +295,7 @@ public final class HostPort {
     return () -> {
       HostLinks now = HostLinks.read();
       return () -> {
-        // A host always has loopback, so an empty list only shows a lack of descriptors.
-        if (number > latestReading && !now.all().isEmpty()) {
+        if (number > latestReading) {
           latestReading = number;
           update(now);
         }
@@ -281,8 +311,8 @@ public final class HostPort {
     links = now;
     addresses.replaceAll(
         entry ->
-            now.owning(entry.address())
-                .filter(link -> link.index() == entry.interfaceIndex())
+            now.withIndex(entry.interfaceIndex())
+                .filter(link -> link.answersOn(entry.address()))
                 .map(link -> link.entry(entry.address()))
                 .orElse(entry.gone()));
     for (String name : followed) {

@@ -7,6 +7,7 @@ import io.verbena.host.HostLink;
 import io.verbena.host.HostLinks;
 import io.verbena.link.LocalAddress;
 import io.verbena.link.RocePort;
+import io.verbena.linux.ErrnoException;
 import io.verbena.linux.Libc;
 import io.verbena.loop.EventLoop;
 import io.verbena.loop.IoModeSelector;
@@ -44,7 +45,11 @@ public final class UdpDevices {
 
   public static SoftDevice open(DeviceOptions options) throws IOException {
     IoMode io = IoModeSelector.choose(options.io());
-    return start(bind(io, options), options);
+    try {
+      return start(bind(io, options), options);
+    } catch (ErrnoException e) {
+      throw new IOException("Cannot open a device. " + e.getMessage(), e);
+    }
   }
 
   static SoftDevice start(HostPort port, DeviceOptions options) throws IOException {
@@ -105,8 +110,13 @@ public final class UdpDevices {
       throws IOException {
     Binding binding =
         port -> {
+          port.follow(names.getFirst());
           for (String name : names) {
-            port.follow(name);
+            try {
+              port.follow(name);
+            } catch (PortInUseException _) {
+              // The first interface decides the port. A program that needs this one is told.
+            }
           }
         };
     if (io == IoMode.NIO || options.udpPort() != DeviceOptions.ROCE_V2_PORT) {

@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -84,12 +85,15 @@ public final class HostAdapters implements AdapterSource {
   }
 
   private void addNewInterfaces(DeviceList list) {
-    for (HostLink link : links().outward()) {
-      try {
-        list.addIfAbsent(adapterOf(link));
-      } catch (IOException e) {
-        host.port().addCaveat(link.name() + " gets no device. " + e.getMessage());
-      }
+    links().outward().forEach(link -> adapterIfFree(link).ifPresent(list::addIfAbsent));
+  }
+
+  private Optional<ServedAdapter> adapterIfFree(HostLink link) {
+    try {
+      return Optional.of(adapterOf(link));
+    } catch (IOException e) {
+      host.port().addCaveat(link.name() + " gets no device. " + e.getMessage());
+      return Optional.empty();
     }
   }
 
@@ -113,8 +117,16 @@ public final class HostAdapters implements AdapterSource {
     String names = interfaces.isEmpty() ? usual : interfaces;
     List<ServedAdapter> adapters = new ArrayList<>();
     try {
-      for (HostLink link : choose(links(), names)) {
-        adapters.add(adapterOf(link));
+      List<HostLink> chosen = choose(links(), names);
+      for (HostLink link : chosen) {
+        if (names.isEmpty() && chosen.size() > 1) {
+          adapterIfFree(link).ifPresent(adapters::add);
+        } else {
+          adapters.add(adapterOf(link));
+        }
+      }
+      if (adapters.isEmpty()) {
+        adapters.add(adapterOf(chosen.getFirst()));
       }
     } catch (IOException e) {
       throw new ErrnoException(ENODEV, "%s", String.valueOf(e.getMessage()));
