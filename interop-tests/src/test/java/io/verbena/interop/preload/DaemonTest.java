@@ -101,7 +101,7 @@ class DaemonTest {
   }
 
   @Test
-  void aPortThatIsHeldIsNamed(Sandbox host) {
+  void aPortThatIsHeldIsNamedAndProgramsStillReachEachOther(Sandbox host) {
     ready(
         host,
         """
@@ -112,9 +112,9 @@ class DaemonTest {
         input("ready")'
         """);
     assertThat(host.attempt("verbena run actor work").output())
-        .containsOnlyOnce("UDP port 4791 on lo is held by someone else")
-        .doesNotContain("ibverbs-providers", "passed");
-    assertThat(host.run("ls /dev/shm")).isEqualTo("home\n");
+        .containsOnlyOnce("UDP port 4791 is held by a program that does not share it")
+        .endsWith("passed\n");
+    assertThat(host.run("verbena stop; ls /dev/shm")).isEqualTo("home\n");
   }
 
   @Test

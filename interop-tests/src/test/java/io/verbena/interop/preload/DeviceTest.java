@@ -45,13 +45,13 @@ class DeviceTest {
   }
 
   @Test
-  void aDaemonInUseKeepsItsInterface(Sandbox host) {
+  void aDaemonInUseServesAnotherInterfaceToo(Sandbox host) {
     addInterface(host, 1);
     Sandbox.Script holder = host.start("verbena run actor hold");
     holder.awaitOutput("ready");
-    assertThat(host.attempt("verbena run --interface lo actor work").output())
-        .contains("wants interface lo, and the daemon is in use on eth1")
-        .doesNotContain("ibverbs-providers", "passed");
+    assertThat(host.run("verbena run --interface lo actor work")).isEqualTo("passed\n");
+    assertThat(interfaceOf(host, "--interface lo")).isEqualTo("lo");
+    assertThat(interfaceOf(host, "")).isEqualTo("eth1");
     holder.finish();
   }
 
