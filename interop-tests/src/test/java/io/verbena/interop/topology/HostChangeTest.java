@@ -117,4 +117,30 @@ class HostChangeTest {
         """);
     assertThat(java.ask("usable")).contains("10.47.1.1", "fd00:48:").doesNotContain("fd00:47:");
   }
+
+  /** A tunnel's interface does that when it connects anew, and so gets another index. */
+  @Test
+  void anInterfaceThatIsDeletedAndMadeAgainServesItsListeners() {
+    c.order("listen", PORT);
+    java.order("listen", PORT + 1);
+    host.configure("ip link del eth0");
+    patiently().untilAsserted(() -> assertBothAnswer("state", "DOWN"));
+
+    host.cable("eth0", far, "eth0");
+    far.configure("ip address add 10.47.1.2/24 dev eth0");
+    host.configure("ip address add 10.47.1.1/24 dev eth0");
+    patiently().untilAsserted(() -> assertBothAnswer("state", "ACTIVE"));
+    ScriptedPeer caller = far.startC();
+    caller.reach("10.47.1.1", PORT);
+    caller.reach("10.47.1.1", PORT + 1);
+  }
+
+  @Test
+  void anAddressThatWasTentativeWorksOnceItIsSettled() {
+    far.configure("ip address add fd00:47::2/64 dev eth0 nodad");
+    host.configure("ip address add fd00:47::1/64 dev eth0");
+    far.startJava().order("listen", PORT);
+    patiently().until(() -> host.run("ip address show tentative").isEmpty());
+    List.of(c, java).forEach(peer -> peer.reach("fd00:47::2", PORT));
+  }
 }

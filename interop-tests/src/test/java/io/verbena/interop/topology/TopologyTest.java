@@ -218,9 +218,10 @@ class TopologyTest {
     both.cable("eth0");
     b.configure("ip address add fe80::2/64 dev eth0 nodad");
     List<ScriptedPeer> holders = List.of(a.startC(), b.startC());
+    holders.getLast().order("listen", 7471);
     both.configure("ip address add 10.47.1.$n/24 dev eth0");
     assertAllPass(a, b, "10.47.1.2", "");
-    assertThat(holders).allSatisfy(holder -> assertThat(holder.ask("state")).isEqualTo("ACTIVE"));
+    holders.getFirst().reach("10.47.1.2", 7471);
   }
 
   /** The other address looks more like the server's, which has no route back to it. */
@@ -235,5 +236,18 @@ class TopologyTest {
     b.start("verbena perf --listen").awaitOutput("listening on");
     a.run("verbena perf write 192.0.2.2 --verify --warmup 0 --seconds 0.1");
     assertThat(takeDepartures(a)).containsExactly("10.47.2.1 by eth1");
+  }
+
+  /** A VLAN has the link-local address of its parent. */
+  @Test
+  void twoLinksWithTheSameLinkLocalAddresses() {
+    both.cable("eth0", 1);
+    both.cable("eth1", 2);
+    both.configure("for link in eth0 eth1; do ip address add fe80::$n/64 dev $link nodad; done");
+    both.configure(
+        "nft 'add table ip6 only { chain out { type filter hook output priority 0; oifname eth0 drop; }; }'");
+    assertPass(a, b, "10.47.1.2", pingpong("-d rxe1 -g 0"));
+    assertPass(a, b, "fe80::2%eth1", rping());
+    assertExamplePasses(a, b, "fe80::2%eth1");
   }
 }
