@@ -6,6 +6,7 @@ import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.GidEntry;
 import io.verbena.verbs.IoMode;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,7 +34,14 @@ public final class HostChecks {
               "Use Linux for `verbena run`, for speed, and to reach rxe or hardware."));
       return checks;
     }
-    checks.addAll(List.of(new UdpPortCheck(root).run(), trains(), ring(), providers(), yama()));
+    checks.add(VersionChecks.kernel(System.getProperty("os.version")));
+    checks.add(VersionChecks.glibc());
+    checks.addAll(List.of(new UdpPortCheck(root).run(), trains(), ring(), providers()));
+    Optional<Path> library = libibverbs();
+    if (library.isPresent()) {
+      checks.add(VersionChecks.rdmaCore(library.get()));
+    }
+    checks.add(yama());
     return checks;
   }
 
@@ -105,15 +113,26 @@ public final class HostChecks {
     }
   }
 
-  CheckResult providers() {
+  private Stream<Path> libraryDirectories() {
     List<Path> directories = new ArrayList<>();
     for (String top : List.of("usr/lib", "usr/lib64", "usr/local/lib", "usr/local/lib64")) {
       directories.add(root.resolve(top));
       directories.addAll(KernelFiles.list(root.resolve(top), "*-linux-gnu"));
     }
-    Optional<Path> library = find(directories.stream(), "libibverbs.so.1");
+    return directories.stream();
+  }
+
+  private Optional<Path> libibverbs() {
+    return libraryDirectories()
+        .map(directory -> directory.resolve("libibverbs.so.1"))
+        .filter(Files::exists)
+        .findFirst();
+  }
+
+  CheckResult providers() {
+    Optional<Path> library = libibverbs();
     Optional<Path> provider =
-        find(directories.stream().map(path -> path.resolve("libibverbs")), "librxe-rdmav*.so");
+        find(libraryDirectories().map(path -> path.resolve("libibverbs")), "librxe-rdmav*.so");
     String install = "Install rdma-core: ibverbs-providers on Debian, libibverbs on Fedora.";
     if (library.isEmpty() || provider.isEmpty()) {
       return CheckResult.warning(

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -58,6 +59,48 @@ class ChecksTest {
     assertFinds(host.providers(), Status.WARNING, "No rxe.driver", "driver rxe");
     file("etc/libibverbs.d/rxe.driver", "driver rxe");
     assertFinds(host.providers(), Status.OK, "librxe-rdmav57.so", "");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "3.10.0-1160.el7.x86_64, WARNING, Linux 4.15 or later",
+    "4.9.337, WARNING, Linux 4.15 or later",
+    "4.15, OK, ''",
+    "4.18.0-553.el8_10.aarch64, OK, ''",
+    "10.0.1+, OK, ''"
+  })
+  void theKernelIsJudgedByItsLeadingNumbers(String release, Status status, String fix) {
+    assertFinds(VersionChecks.kernel(release), status, release, fix);
+  }
+
+  @Test
+  void anOldGlibcAndAnotherCLibraryAreNamed() {
+    assertFinds(VersionChecks.glibc(Optional.of("2.28")), Status.OK, "2.28", "");
+    assertFinds(VersionChecks.glibc(Optional.of("2.9")), Status.WARNING, "2.9", "glibc 2.28");
+    assertFinds(VersionChecks.glibc(Optional.empty()), Status.WARNING, "not glibc", "glibc 2.28");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "libibverbs.so.1.14.39.0, OK, It is 39.0, ''",
+    "libibverbs.so.1.14.38.1, WARNING, UD queue pairs, rdma-core 39 or later",
+    "libibverbs.so.1.0.0, WARNING, UD queue pairs, rdma-core 39 or later",
+    "renamed.so, WARNING, unknown, 39 or later"
+  })
+  void rdmaCoresVersionIsInItsLibrarysName(String name, Status status, String finding, String fix)
+      throws IOException {
+    Path link = Files.createSymbolicLink(root.resolve("libibverbs.so.1"), file(name, ""));
+    assertFinds(VersionChecks.rdmaCore(link), status, finding, fix);
+  }
+
+  @Test
+  void theManualStatesTheLeastVersionsThatAreChecked() {
+    assertThat(Path.of("../docs/install.md"))
+        .content()
+        .contains(
+            "| Linux | " + VersionChecks.LEAST_KERNEL + " |",
+            "| glibc | " + VersionChecks.LEAST_GLIBC + " |",
+            "| rdma-core | " + VersionChecks.LEAST_RDMA_CORE + " |");
   }
 
   @ParameterizedTest

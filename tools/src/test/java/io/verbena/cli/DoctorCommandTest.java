@@ -23,6 +23,8 @@ class DoctorCommandTest {
           .containsPattern("ok +loss +All of")
           .containsPattern("ok +NAT")
           .containsPattern("ok +path MTU +Packets of path MTU 4096")
+          .containsPattern("ok +Linux +It is \\d")
+          .containsPattern("ok +glibc +It is 2\\.")
           .contains("JDK", "buffers", "port 4791", "GSO", "io_uring", "providers", "Yama");
       assertThat(device.counter(Counter.BYTES_SENT))
           .isPositive()
