@@ -51,6 +51,10 @@ final class WorldReadableDirectory implements AutoCloseable {
     return target;
   }
 
+  void write(String name, String text) throws IOException {
+    publish(Files.writeString(directory.resolve(name), text));
+  }
+
   private static void publish(Path path) throws IOException {
     Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rwxr-xr-x"));
   }
