@@ -1,6 +1,7 @@
 package io.verbena.interop.release;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.verbena.interop.testbed.BuildDirectory;
 import io.verbena.interop.testbed.Checkout;
@@ -11,6 +12,7 @@ import io.verbena.interop.testbed.Sandbox;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -37,6 +39,9 @@ class ReleaseTest {
       verbena stop
       """;
 
+  /** glibc 2.28, where micromamba has brought it. */
+  private static final String SYSROOT = "conda/x86_64-conda-linux-gnu/sysroot";
+
   private static BuildDirectory buildDirectory;
   private static String version;
   private static boolean mavenProjectBuilt;
@@ -54,11 +59,15 @@ class ReleaseTest {
         git clone -q "file://$PWD/origin.git" clone
         jars=$(%s/verbena --classpath)
         clone/verbena --version &
-        clone/packaging/release --baseline "$(dirname "$jars")"/transport-*.jar out
+        if type -P micromamba; then
+          micromamba create -qy -p "$PWD/conda" -c conda-forge sysroot_linux-64=2.28 bash rdma-core
+          sysroot=%s
+        fi
+        clone/packaging/release --baseline "$(dirname "$jars")"/transport-*.jar ${sysroot:+--sysroot $sysroot} out
         wait $!
         cd out && sha256sum --check SHA256SUMS
         """
-            .formatted(Release.all().getLast().tree()));
+            .formatted(Release.all().getLast().tree(), SYSROOT));
     version = buildDirectory.run("clone/verbena --version").strip().replace("verbena ", "");
   }
 
@@ -174,6 +183,117 @@ class ReleaseTest {
                 """))
         .doesNotContain("verbena");
     sandbox.prepare("dpkg --no-triggers --purge verbena; test ! -e /usr/lib/verbena");
+  }
+
+  private static Path sysroot() {
+    assumeTrue(Files.exists(buildDirectory.path(SYSROOT)), "micromamba is not installed.");
+    return buildDirectory.path(SYSROOT);
+  }
+
+  @Test
+  void noElfFileOfTheReleaseNeedsAGlibcAfter228() {
+    sysroot();
+    List<String> needs =
+        buildDirectory
+            .run(
+                """
+                mkdir unpacked && cd unpacked
+                tar --strip-components=1 -xf ../out/verbena-*.tar.gz
+                for jar in $(grep -la '\\.so' lib/*.jar); do
+                  $JAVA_HOME/bin/jar xf $jar $($JAVA_HOME/bin/jar tf $jar | grep '\\.so$') none
+                done
+                find . -type f | while read -r file; do
+                  if readelf -h "$file" 2>/dev/null | grep -qE 'Machine:.*(X86-64|AArch64)'; then
+                    echo "$file 2.$(readelf -V "$file" | grep -oP 'Name: GLIBC_2\\.\\K\\d+' | sort -n | tail -n 1)"
+                  fi
+                done
+                """)
+            .lines()
+            .toList();
+
+    assertThat(String.join("\n", needs))
+        .contains(
+            "/libverbena.so 2.2",
+            "/verbena-run 2.",
+            "/libjvm.so 2.",
+            "epoll_x86_64.so 2.",
+            "epoll_aarch_64.so 2.");
+    assertThat(needs).allMatch(need -> need.matches(".* 2\\.(1?\\d?|2[0-8])"));
+    assertThat(buildDirectory.run("dpkg-deb --field out/*.deb Depends"))
+        .containsPattern("^libc6 \\(>= 2\\.2[0-8]\\)");
+  }
+
+  /** Any string that names a function of this host's glibc counts, in a file that uses Libc. */
+  @Test
+  void glibc228HasEveryFunctionThatJavaCallsByName() {
+    buildDirectory.run(
+        """
+        functions() { nm -D --defined-only "$@" | sed -n 's/^[0-9a-f]* [TWi] \\([^@]*\\).*/\\1/p' | sort -u; }
+        grep -rlw Libc clone/*/src/main/java | xargs grep -ohP '(?<=")\\w+(?=")' | sort -u |
+          comm -12 - <(functions "$(cc -print-file-name=libc.so.6)") >called
+        # These are the libraries that the JVM's default lookup searches.
+        functions %s/lib64/{libc.so.6,libm.so.6,libdl.so.2} | comm -23 called - >missing
+        """
+            .formatted(sysroot()));
+
+    assertThat(buildDirectory.path("called")).content().contains("process_vm_readv", "dlsym");
+    assertThat(buildDirectory.path("missing")).content().isEmpty();
+  }
+
+  @Test
+  void theArchiveWorksOnASystemWhoseGlibcIs228(Sandbox sandbox) {
+    buildDirectory.run(
+        """
+        cc --sysroot=%1$s -B%1$s/usr/lib64 -L%1$s/usr/lib64 -o conda/bin/stat-by-name \\
+          "$ROOT"/interop-tests/src/test/c/stat-by-name.c -ldl
+        """
+            .formatted(sysroot()));
+    String script =
+        """
+        mount -t tmpfs -o mode=755 none /mnt && cd /mnt
+        conda=%s
+        mkdir -pm 1777 tmp
+        mkdir -p bin usr opt lib64 proc dev sys .$conda
+        mount --bind %s/lib64 lib64
+        for place in /proc /dev /sys $conda; do mount --rbind $place .$place; done
+        cp "$(type -P busybox)" bin && chroot . /bin/busybox --install -s /bin && ln -s ../bin usr
+        tar -C opt --strip-components=1 -xf %s/verbena-*.tar.gz
+        chroot --userspec=65534:65534 . env -i PATH=/opt/bin:$conda/bin:/bin bash -e <<'END'
+        verbena doctor
+        verbena perf write --warmup 0 --seconds 0.2 --verify --json
+        verbena run stat-by-name
+        verbena run rping -s -a 127.0.0.1 -C 3 -S 4096 &
+        until verbena run rping -c -a 127.0.0.1 -C 3 -S 4096 -V -v; do kill -0 $!; done
+        wait $!
+        verbena stop
+        END
+        """
+            .formatted(buildDirectory.path("conda"), sysroot(), buildDirectory.path("out"));
+
+    assertThat(sandbox.prepare(script))
+        .containsPattern("ok +glibc +It is 2.28,")
+        .contains("\"verified\":true", "\"io\":\"epoll\"", "stat and fstat work", "rdma-ping-2");
+  }
+
+  /** AArch64 lacks the older system calls. The script interop-tests/aarch64 runs the result. */
+  @Test
+  void theCLibraryCompilesForAarch64() {
+    assertThat(
+            buildDirectory.run(
+                """
+                CC=aarch64-linux-gnu-gcc CFLAGS=-Werror sh clone/verbs-shim/src/main/c/build "$PWD/aarch64" 0
+                readelf -h aarch64/libverbena.so
+                """))
+        .contains("AArch64");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"--sysroot /, needs a directory that has glibc", "--jmods /, java.base.jmod"})
+  void aDirectoryOfTheWrongKindIsRefused(String option, String cause) {
+    ProcessResult outcome = buildDirectory.attempt("clone/packaging/release " + option);
+
+    assertThat(outcome.output()).contains(cause);
+    assertThat(outcome.status()).isEqualTo(1);
   }
 
   @Test
