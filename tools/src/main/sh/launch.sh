@@ -39,7 +39,10 @@ exec_java() {
     fi
     # A cache that does not match only costs time, but the JVM would say so on standard output.
     if [[ $cache && -r $cache ]]; then options+=("-XX:AOTCache=$cache" '-Xlog:aot*=off,cds*=off'); fi
-    read -ra own <<<"${VERBENA_JAVA_OPTS:-}"
+    # Before bash 5.1, a here-string needs a writable /tmp.
+    set -f
+    # shellcheck disable=SC2206
+    own=(${VERBENA_JAVA_OPTS:-})
     exec "$runtime/bin/java" "${options[@]}" ${own[@]+"${own[@]}"} \
         -cp "$class_path" io.verbena.cli.Verbena "$@"
 }

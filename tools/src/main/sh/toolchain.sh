@@ -46,7 +46,7 @@ need_jdk() {
     usual+=:/Library/Java/JavaVirtualMachines:${HOME:-}/Library/Java/JavaVirtualMachines
     usual+=:/opt/homebrew/opt:/usr/local/opt
     usual+=:${SDKMAN_DIR:-${HOME:-}/.sdkman}/candidates/java:${HOME:-}/.jdks
-    IFS=: read -ra parents <<<"${VERBENA_JDK_DIRS:-$usual}"
+    IFS=: read -ra parents < <(echo "${VERBENA_JDK_DIRS:-$usual}")
     for parent in "${parents[@]}"; do
         for home in "$parent"/*{,/Contents/Home,/libexec/openjdk.jdk/Contents/Home}; do
             if take_jdk "$home"; then return; fi

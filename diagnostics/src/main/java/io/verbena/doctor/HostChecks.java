@@ -90,9 +90,7 @@ public final class HostChecks {
           : CheckResult.warning("GSO", String.join(" ", caveats), "Use Linux 5.0 or later.");
     } catch (IOException e) {
       return CheckResult.warning(
-          "GSO",
-          "No device opens on loopback with epoll. " + e.getMessage(),
-          "Bring lo up. If /tmp is noexec, set -Dio.netty.native.workdir in VERBENA_JAVA_OPTS.");
+          "GSO", "No device opens on loopback with epoll. " + e.getMessage(), "Bring lo up.");
     }
   }
 

@@ -20,7 +20,9 @@ public final class EpollHandle implements LoopHandle, EpollIoHandle {
   @Override
   public void register(ManualIoEventLoop loop) {
     registration = loop.register(this).syncUninterruptibly().getNow();
-    registration.submit(EpollIoOps.EPOLLIN);
+    if (!LibcEpollHandler.NEEDED) {
+      registration.submit(EpollIoOps.EPOLLIN);
+    }
   }
 
   @Override

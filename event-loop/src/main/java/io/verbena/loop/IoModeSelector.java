@@ -1,6 +1,5 @@
 package io.verbena.loop;
 
-import io.netty.channel.epoll.Epoll;
 import io.netty.channel.uring.IoUring;
 import io.verbena.verbs.IoMode;
 import java.io.IOException;
@@ -35,8 +34,7 @@ public final class IoModeSelector {
         if (!isSupportedLinux()) {
           yield "it needs Linux on x86-64 or AArch64";
         }
-        Throwable cause =
-            io == IoMode.EPOLL ? Epoll.unavailabilityCause() : IoUring.unavailabilityCause();
+        Throwable cause = io == IoMode.EPOLL ? null : IoUring.unavailabilityCause();
         yield cause == null ? null : cause.toString();
       }
     };

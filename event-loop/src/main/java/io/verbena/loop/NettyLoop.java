@@ -30,7 +30,8 @@ public final class NettyLoop extends ManualIoEventLoop {
   private static IoHandlerFactory handlerFor(IoMode io) {
     return switch (io) {
       case IO_URING -> IoUringIoHandler.newFactory(RING_ENTRIES);
-      case EPOLL -> EpollIoHandler.newFactory();
+      case EPOLL ->
+          LibcEpollHandler.NEEDED ? _ -> new LibcEpollHandler() : EpollIoHandler.newFactory();
       default -> NioIoHandler.newFactory();
     };
   }
