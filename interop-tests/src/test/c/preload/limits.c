@@ -41,6 +41,17 @@ static void all_that_is_advertised(void) {
     await_test();
 }
 
+/* The argument is the digit that tells its groups from another program's. */
+static void multicast_groups(void) {
+    struct rig rig = new_rig();
+    struct ibv_qp *qp = new_qp(&rig, IBV_QPT_UD, NULL);
+    union ibv_gid group = {.raw = {[10] = 0xff, 0xff, 239, 1, atoi(argument), 0}};
+    while (ibv_attach_mcast(qp, &group, 0) == 0) group.raw[15]++;
+    printf("attached to %d\n", group.raw[15]--);
+    CHECK(ibv_detach_mcast(qp, &group, 0) == 0 && ibv_attach_mcast(qp, &group, 0) == 0);
+    await_test();
+}
+
 static void idle_contexts_are_heard(void) {
     static struct rig rigs[IDLE_CONTEXTS];
     struct rig busy = new_rig();
@@ -71,4 +82,5 @@ static void killed_daemon(void) {
     for (int i = 0; i < 1000; i++) CHECK(munmap(map_memory(PROT_READ), BYTES) == 0);
 }
 
-CASES(CASE(greedy), CASE(all_that_is_advertised), CASE(idle_contexts_are_heard), CASE(killed_daemon))
+CASES(CASE(greedy), CASE(all_that_is_advertised), CASE(multicast_groups),
+      CASE(idle_contexts_are_heard), CASE(killed_daemon))

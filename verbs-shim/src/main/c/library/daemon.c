@@ -19,6 +19,15 @@ static struct descriptor connection = {.fd = -1};
 static struct registration registration;
 static _Atomic uint64_t token;
 static _Atomic pid_t process;
+static _Atomic bool has_ever_joined; /* This process, or one that it was forked from. */
+
+/* What the daemon has been told of this process. */
+static uid_t known_user;
+static bool known_undumpable;
+
+/* After a change of user, the daemon no longer takes a connection by its name. Children inherit this
+ * one, and get their own from it. */
+static struct descriptor for_children = {.fd = -1};
 
 /* This errno says why there is no daemon. The reason was printed once, and joining is not retried. */
 static int join_error;
@@ -40,25 +49,59 @@ static socklen_t name_daemon(struct sockaddr_un *address) {
 }
 
 /* Returns a connection, or minus an errno. */
-int connect_daemon(void) {
+static int connect_to(const struct sockaddr_un *address, socklen_t length, int flags) {
+    int fd = syscall(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | flags, 0), result;
+    if (fd < 0) return -errno;
+    while ((result = syscall(SYS_connect, fd, address, length)) != 0 && errno == EINTR) {}
+    if (result == 0) return fd;
+    close_quietly(fd);
+    return -errno;
+}
+
+static struct ucred owner_of(int fd) {
+    struct ucred owner = {.uid = -1};
+    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &owner, &(socklen_t){sizeof owner});
+    return owner;
+}
+
+/* Any user can take the service's name, so only root's socket counts, and none is waited for. */
+static int connect_service(void) {
+    static const struct sockaddr_un address = {AF_UNIX, "\0" SERVICE_SOCKET};
+    int fd = connect_to(&address, offsetof(struct sockaddr_un, sun_path) + sizeof SERVICE_SOCKET, SOCK_NONBLOCK);
+    if (fd >= 0 && owner_of(fd).uid == 0) return fd;
+    close_quietly(fd);
+    return -ECONNREFUSED;
+}
+
+static int connect_own_daemon(void) {
     struct sockaddr_un address;
     socklen_t length = name_daemon(&address);
-    struct ucred owner;
-    socklen_t size = sizeof owner;
-    int fd = syscall(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0), result;
-    if (fd < 0) return -errno;
-    while ((result = syscall(SYS_connect, fd, &address, length)) != 0 && errno == EINTR) {}
-    if (result != 0 || getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &owner, &size) != 0) {
-        close_quietly(fd);
-        return -errno;
-    }
-    if (owner.uid != geteuid()) {
-        print_error("Process %d of user %u holds this user's socket, @%s. Have it stopped.", owner.pid,
-                    owner.uid, address.sun_path + 1);
-        close_quietly(fd);
-        return -EACCES;
-    }
-    return fd;
+    int fd = connect_to(&address, length, 0);
+    if (fd < 0) return fd;
+    struct ucred owner = owner_of(fd);
+    if (owner.uid == geteuid()) return fd;
+    print_error("Process %d of user %u holds this user's socket, @%s. Have it stopped.", owner.pid,
+                owner.uid, address.sun_path + 1);
+    close_quietly(fd);
+    return -EACCES;
+}
+
+/* Returns a new connection to the daemon of an old one, or minus an errno. */
+static int connect_through(int old) {
+    struct call call = {.kind = REQUEST_CONNECT};
+    int error = call_daemon(old, &call);
+    return error ? -error : call.received;
+}
+
+static bool is_alive(const struct descriptor *socket) {
+    struct pollfd watched = {.fd = socket->fd};
+    return socket->fd >= 0 && is_same_file(socket->fd, socket) && poll(&watched, 1, 0) <= 0;
+}
+
+static int connect_daemon(void) {
+    if (is_alive(&for_children)) return connect_through(for_children.fd);
+    int fd = fabric_node() ? -1 : connect_service();
+    return fd >= 0 ? fd : connect_own_daemon();
 }
 
 /* Returns an option that the program wants the daemon to have. A fabric has its own options. */
@@ -74,11 +117,9 @@ static int register_process(int fd) {
                           requested_option("VERBENA_RECORD_PAYLOADS"), 0, requested_option("VERBENA_METRICS"));
     struct call call = {.kind = REQUEST_PROGRAM, .program = (uintptr_t)&registration, .data = text,
                         .length = length, .answer = &registration, .answer_size = sizeof registration};
-    const char *files[] = {"/proc/self/maps", "/proc/self/mem", "/proc/self/pagemap"};
-    for (int i = 0; i < 3 && call.sent_count == i; i++) {
-        call.sent[i] = syscall(SYS_openat, AT_FDCWD, files[i], (i == 1 ? O_RDWR : O_RDONLY) | O_CLOEXEC);
-        call.sent_count += call.sent[i] >= 0;
-    }
+    known_user = geteuid();
+    call.populated = known_undumpable = !is_dumpable();
+    call.sent_count = open_memory_files(call.sent);
     int error = call_daemon(fd, &call);
     for (int i = 0; i < call.sent_count; i++) close_quietly(call.sent[i]);
     if (!error) open_unmap_log(call.received);
@@ -96,10 +137,10 @@ static void show_log(int log) {
 }
 
 /* Containers can share a network namespace, and so a daemon, and yet not their files. */
-static int check_root(void) {
+static int check_root(uid_t owner) {
     struct stat status;
     if (syscall(SYS_newfstatat, AT_FDCWD, registration.root, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-        status.st_uid == geteuid())
+        status.st_uid == owner)
         return 0;
     print_error("The daemon's files are not at %s: they were removed, or it runs in another container. "
                 "%s", registration.root,
@@ -122,10 +163,11 @@ static int try_joining(void) {
         fd = connect_daemon();
     }
     int error = fd < 0 ? -fd : register_process(fd);
-    if (!error) error = check_root();
+    if (!error) error = check_root(owner_of(fd).uid);
     if (!error) {
         identify(move_to_high_fd(fd), &connection);
         token = registration.program;
+        has_ever_joined = true;
     } else {
         close_quietly(fd);
         if (log >= 0 && (error == ECONNRESET || error == ECONNREFUSED)) {
@@ -149,6 +191,7 @@ static void after_fork(void) {
     pthread_mutex_init(&lock, NULL);
     process = getpid();
     close_process_connection();
+    forget_memory_files();
 }
 
 static void prepare(void) {
@@ -166,11 +209,6 @@ bool is_vfork_child(void) {
     return process != getpid();
 }
 
-static bool is_joined(void) {
-    struct pollfd watched = {.fd = connection.fd};
-    return connection.fd >= 0 && is_same_file(connection.fd, &connection) && poll(&watched, 1, 0) <= 0;
-}
-
 /* Has the daemon look at the unmap log. Returns false if it is gone. It takes no lock. */
 bool wake_daemon(void) {
     struct request wake = {.kind = REQUEST_WAKE};
@@ -179,8 +217,23 @@ bool wake_daemon(void) {
             errno == EAGAIN);
 }
 
+static void report_credentials_locked(void) {
+    int changed_user = geteuid() != known_user;
+    if (!changed_user && (known_undumpable || is_dumpable())) return;
+    call_daemon(connection.fd, &(struct call){.kind = REQUEST_PROTECT, .program = token, .data = &changed_user,
+                                              .length = sizeof changed_user});
+    known_user = geteuid();
+    known_undumpable = true;
+    int fd = changed_user && !is_alive(&for_children) ? connect_through(connection.fd) : -1;
+    if (fd >= 0) identify(move_to_high_fd(fd), &for_children);
+}
+
 static int join_locked(void) {
-    if (join_error || is_joined()) return join_error;
+    if (join_error) return join_error;
+    if (is_alive(&connection)) {
+        report_credentials_locked(); /* A raw system call passes the hooks by. */
+        return 0;
+    }
     close_process_connection();
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         int error = try_joining();
@@ -228,4 +281,27 @@ int ask_daemon(struct call *call) {
     if (!error) error = call_daemon(connection.fd, call);
     unlock_connection(cancellable);
     return error;
+}
+
+/* Returns a connection for a device file, or minus an errno. */
+int open_connection(void) {
+    if (is_vfork_child()) after_fork();
+    int cancellable = lock_connection(), error = join_locked();
+    int fd = error ? -error : connect_through(connection.fd);
+    unlock_connection(cancellable);
+    return fd == -ECONNRESET ? -ENODEV : fd;
+}
+
+/* A child may have inherited device files, and so joins their daemon while that still admits it. */
+void join_ancestors_daemon(void) {
+    struct registration joined;
+    if (has_ever_joined && !token && for_children.fd < 0) join_daemon(&joined);
+}
+
+/* Tells the daemon, if there is one, that this process has changed its user or become undumpable. */
+void report_credentials(void) {
+    if (!token) return;
+    int cancellable = lock_connection();
+    if (is_alive(&connection)) report_credentials_locked();
+    unlock_connection(cancellable);
 }

@@ -46,13 +46,11 @@ int open_node(enum node node, int index, int flags) {
     struct file *file = new_file(node);
     if (!file) return -1;
     file->index = index;
-    int connection = connect_daemon();
+    int connection = open_connection();
     int error = connection < 0 ? -connection : attach(file, connection);
     /* A port has one subnet manager at a time, so a second open of issm waits. */
     while (error == EAGAIN && node == ISSM && !(flags & O_NONBLOCK))
         error = usleep(ISSM_RETRY_MICROS) == 0 ? attach(file, connection) : errno;
-    if (error == ECONNREFUSED)
-        print_error("This process has changed its user or its network namespace since it first used RDMA.");
     if (error || !install_file(file->visible.fd, file)) {
         close_quietly(error ? connection : file->visible.fd);
         recycle_file(file);

@@ -70,10 +70,13 @@ static const char *redirect_path(const char *path, struct redirection *target) {
         return NEXT(name) arguments;                 \
     }
 
-PATH_HOOK(int, access, (const char *path, int mode), (path, mode))
-PATH_HOOK(int, eaccess, (const char *path, int mode), (path, mode))
-PATH_HOOK(int, euidaccess, (const char *path, int mode), (path, mode))
-PATH_HOOK(int, faccessat, (int at, const char *path, int mode, int flags), (at, path, mode, flags))
+/* A device file can be written, though what stands in for it may be another user's. */
+#define ACCESS_MODE (target.node ? mode & ~W_OK : mode)
+
+PATH_HOOK(int, access, (const char *path, int mode), (path, ACCESS_MODE))
+PATH_HOOK(int, eaccess, (const char *path, int mode), (path, ACCESS_MODE))
+PATH_HOOK(int, euidaccess, (const char *path, int mode), (path, ACCESS_MODE))
+PATH_HOOK(int, faccessat, (int at, const char *path, int mode, int flags), (at, path, ACCESS_MODE, flags))
 PATH_HOOK(int, chdir, (const char *path), (path))
 PATH_HOOK(void *, opendir, (const char *path), (path))
 PATH_HOOK(int, scandir, (const char *path, void *list, void *keep, void *order), (path, list, keep, order))

@@ -13,6 +13,7 @@
 /* The abstract name of a user's daemon, and what the names of the user's fabric nodes start with. */
 #define DAEMON_SOCKET "verbena/%u"
 #define NODE_SOCKETS DAEMON_SOCKET "/"
+#define SERVICE_SOCKET "verbena/system"
 
 /* A request is one message, and brings a socket of its own for the reply. So threads and forked
  * children can share a connection with no lock. */
@@ -29,11 +30,15 @@ enum request_kind {
     REQUEST_UMAD,     /* Makes a connection a file of MAD agents. */
     REQUEST_ISSM,     /* Makes a connection the mark of a subnet manager. */
     REQUEST_LOCATE,   /* Finds a node of the fabric. Text: its name or its address. */
+    REQUEST_CONNECT,  /* Returns one more connection, whoever the process has become. */
+    REQUEST_PROTECT,  /* The process is undumpable. Data: an int, 1 if it has changed its user too. */
 };
 
 struct request {
     uint32_t kind;
-    uint32_t populated; /* The pages that the command registers are mapped, with the rights that it needs. */
+    /* The pages that the command registers are mapped, with the rights that it needs. With
+     * REQUEST_PROGRAM, the process is undumpable. */
+    uint32_t populated;
     /* The token of the process. With REQUEST_PROGRAM, an address for the daemon to try reading. */
     uint64_t program;
 };

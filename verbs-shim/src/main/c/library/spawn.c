@@ -76,6 +76,12 @@ static _Noreturn void become_daemon(int listener, int log, char **arguments, cha
 /* Whoever binds the name starts the one daemon, and all others queue on its socket meanwhile. */
 static _Noreturn void start(const void *address, unsigned length, int log, char **arguments,
                             char **environment) {
+    /* With real IDs that differ, the launcher's shell would go back to those. */
+    uid_t user = geteuid();
+    gid_t group = getegid();
+    if ((getgid() != group && syscall(SYS_setresgid, group, group, group) != 0) ||
+        (getuid() != user && syscall(SYS_setresuid, user, user, user) != 0))
+        _exit(FAILED);
     int listener = syscall(SYS_socket, AF_UNIX, SOCK_SEQPACKET, 0);
     if (syscall(SYS_bind, listener, address, length) != 0)
         _exit(errno == EADDRINUSE ? TAKEN : FAILED);

@@ -100,13 +100,21 @@ int call_daemon(int connection, struct call *call);
 
 /* daemon.c */
 const char *fabric_node(void);
-int connect_daemon(void);
+int open_connection(void);
 int join_daemon(struct registration *into);
 uint64_t program_token(void);
 int ask_daemon(struct call *call);
 bool is_vfork_child(void);
-
 bool wake_daemon(void);
+void join_ancestors_daemon(void);
+void report_credentials(void);
+
+/* credentials.c */
+enum { MEMORY_FILES = 3 };
+
+bool is_dumpable(void);
+int open_memory_files(int files[MEMORY_FILES]);
+void forget_memory_files(void);
 
 /* unmap_log.c */
 enum { NO_REGIONS = 0 };

@@ -30,4 +30,8 @@ public final class Quota {
   public void giveBack() {
     used--;
   }
+
+  public long most() {
+    return most;
+  }
 }

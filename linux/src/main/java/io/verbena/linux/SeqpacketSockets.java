@@ -18,8 +18,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Unix sockets of whole messages, with descriptors. One thread uses an instance at a time. */
 public final class SeqpacketSockets {
-  /** A message. Its receiver has to close the descriptors. */
-  public record Message(ByteBuffer bytes, List<Integer> descriptors) {}
+  /**
+   * A message. Its receiver has to close the descriptors.
+   *
+   * @param senderPid 0 unless the socket {@link #askForSenders asks for it}, and can see the
+   *     process
+   */
+  public record Message(ByteBuffer bytes, List<Integer> descriptors, int senderPid) {}
 
   public record Credentials(int pid, int uid) {}
 
@@ -28,12 +33,15 @@ public final class SeqpacketSockets {
   private static final int AF_UNIX = 1;
   private static final int SOCK_SEQPACKET = 5;
   private static final int SCM_RIGHTS = 1;
+  private static final int SCM_CREDENTIALS = 2;
+  private static final int SO_PASSCRED = 16;
   private static final int SO_PEERCRED = 17;
   private static final int MSG_NOSIGNAL = 0x4000;
   private static final int MSG_CMSG_CLOEXEC = 0x40000000;
   private static final int SOCK_NONBLOCK = Libc.O_NONBLOCK;
   private static final int CMSG_HEADER = 16;
-  private static final int CONTROL_BYTES = CMSG_HEADER + 4 * Integer.BYTES;
+  private static final int CREDENTIALS_BYTES = CMSG_HEADER + 16;
+  private static final int CONTROL_BYTES = CREDENTIALS_BYTES + CMSG_HEADER + 4 * Integer.BYTES;
 
   private static final Struct MSGHDR = new Struct("msghdr", 56);
   private static final Struct.Member IOV = MSGHDR.at("msg_iov", 16, 8);
@@ -109,6 +117,12 @@ public final class SeqpacketSockets {
     return new Credentials(data.get(JAVA_INT, 0), data.get(JAVA_INT, 4));
   }
 
+  /** Has the kernel say which process sent each message. */
+  public void askForSenders(int fd) {
+    data.set(JAVA_INT, 0, 1);
+    Libc.require("setsockopt", fd, SOL_SOCKET, SO_PASSCRED, data.address(), Integer.BYTES);
+  }
+
   /** Sends without waiting, with a descriptor unless it is negative. Returns whether it went. */
   public boolean send(int fd, byte[] bytes, int descriptor) {
     return send(fd, bytes, bytes.length, descriptor);
@@ -137,15 +151,19 @@ public final class SeqpacketSockets {
     if (length == -EAGAIN || length == -EINTR) {
       return null;
     }
+    MemorySegment rest = control.asSlice(0, length < 0 ? 0 : CONTROL_LENGTH.get(header.address()));
+    int senderPid = 0;
+    if (rest.byteSize() > 0 && rest.get(JAVA_INT, 12) == SCM_CREDENTIALS) {
+      senderPid = rest.get(JAVA_INT, CMSG_HEADER);
+      rest = rest.asSlice(CREDENTIALS_BYTES);
+    }
     List<Integer> descriptors = List.of();
-    if (length >= 0
-        && CONTROL_LENGTH.get(header.address()) > 0
-        && control.get(JAVA_INT, 12) == SCM_RIGHTS) {
+    if (rest.byteSize() > 0 && rest.get(JAVA_INT, 12) == SCM_RIGHTS) {
       int[] numbers =
-          control.asSlice(CMSG_HEADER, control.get(JAVA_LONG, 0) - CMSG_HEADER).toArray(JAVA_INT);
+          rest.asSlice(CMSG_HEADER, rest.get(JAVA_LONG, 0) - CMSG_HEADER).toArray(JAVA_INT);
       descriptors = Arrays.stream(numbers).boxed().toList();
     }
     ByteBuffer bytes = data.asSlice(0, Math.max(0, length)).asByteBuffer();
-    return new Message(bytes.order(ByteOrder.nativeOrder()), descriptors);
+    return new Message(bytes.order(ByteOrder.nativeOrder()), descriptors, senderPid);
   }
 }

@@ -29,6 +29,11 @@ final class DaemonCommand extends CommandBase implements Callable<Integer> {
   @Mixin private CongestionOptions congestion = new CongestionOptions();
   @Mixin private ObserveOptions observe = new ObserveOptions();
 
+  @Option(
+      names = "--system",
+      description = "Serve all users, as the system service. It needs root.")
+  private boolean system;
+
   /** How the library starts it, with the socket already bound. */
   @Option(names = "--on-demand", hidden = true)
   private boolean onDemand;
@@ -40,10 +45,7 @@ final class DaemonCommand extends CommandBase implements Callable<Integer> {
       observe.takeFrom(System.getenv());
     }
     try (RecorderAndMetrics observer = observe.start();
-        Daemon daemon =
-            onDemand
-                ? Daemon.startOnDemand(interfaces, options, idleLimit(), observer)
-                : Daemon.start(interfaces, options, observer)) {
+        Daemon daemon = start(options, observer)) {
       // A daemon that has lost a thread would hold the port and answer nobody.
       Thread.setDefaultUncaughtExceptionHandler((_, fault) -> halt(fault));
       Runtime.getRuntime().addShutdownHook(new Thread(() -> closeOnSignal(daemon)));
@@ -54,6 +56,15 @@ final class DaemonCommand extends CommandBase implements Callable<Integer> {
       daemon.awaitEnd();
     }
     return ExitCode.OK;
+  }
+
+  private Daemon start(DeviceOptions options, RecorderAndMetrics observer) throws IOException {
+    if (onDemand) {
+      return Daemon.startOnDemand(interfaces, options, idleLimit(), observer);
+    }
+    return system
+        ? Daemon.startService(interfaces, options, observer)
+        : Daemon.start(interfaces, options, observer);
   }
 
   private void halt(Throwable fault) {

@@ -13,6 +13,7 @@ import io.verbena.shim.os.DescriptorReserve;
 import io.verbena.shim.program.ClientProcess;
 import io.verbena.shim.program.DeviceFile;
 import io.verbena.shim.program.SlowSteps;
+import io.verbena.shim.program.UserQuota;
 import io.verbena.shim.ucm.UcmService;
 import io.verbena.shim.uverbs.UverbsContext;
 import io.verbena.timer.Timers;
@@ -20,12 +21,15 @@ import io.verbena.verbs.AsyncEvent;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Serves the programs of the host's devices, or of one adapter of a fabric. */
@@ -34,6 +38,8 @@ final class AdapterServer implements AdapterSource.Listener {
   private static final long REFRESH_EVERY_NANOS = TimeUnit.SECONDS.toNanos(1);
 
   private static final long OUT_OF_DESCRIPTORS_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+
+  private static final String CONNECTIONS = "connections";
 
   final AdapterSource source;
   final SoftDevice device;
@@ -45,6 +51,7 @@ final class AdapterServer implements AdapterSource.Listener {
   private final SysfsDirectory files;
   private final int listener;
   private final Optional<Duration> idleLimit;
+  private final boolean service;
   private final Runnable leave;
 
   private final Timers.Timer idle;
@@ -52,6 +59,7 @@ final class AdapterServer implements AdapterSource.Listener {
   private final Timers.Timer resumeAccepting;
   private final Set<LibraryConnection> sessions = new LinkedHashSet<>();
   private final List<UverbsContext> contexts = new ArrayList<>();
+  private final Map<Integer, UserQuota> quotas = new HashMap<>();
   private final List<Integer> awaitingStop = new ArrayList<>();
   private final Queue<Runnable> announcements = new ArrayDeque<>();
   private DaemonObserver observer = new DaemonObserver() {};
@@ -63,7 +71,9 @@ final class AdapterServer implements AdapterSource.Listener {
       SysfsDirectory files,
       int listener,
       Optional<Duration> idleLimit,
+      boolean service,
       Runnable leave) {
+    this.service = service;
     this.source = source;
     device = source.device();
     this.poller = poller;
@@ -73,7 +83,7 @@ final class AdapterServer implements AdapterSource.Listener {
     this.leave = leave;
     sockets = poller.sockets;
     programs = new ProgramTable(source, files.root(), poller);
-    cm = new UcmService(source, poller.heap.open());
+    cm = new UcmService(source);
     Timers timers = device.timers();
     idle = timers.create(this::leave);
     refreshing = timers.create(this::refreshUnasked);
@@ -94,12 +104,36 @@ final class AdapterServer implements AdapterSource.Listener {
       return;
     }
     SeqpacketSockets.Credentials peer = sockets.peerOf(fd);
-    if (peer.uid() == Libc.user() && DescriptorReserve.mayAccept(fd)) {
-      sessions.add(new LibraryConnection(this, fd, peer.pid()));
-      idle.stop();
+    if (service || peer.uid() == Libc.user()) {
+      UserQuota quota =
+          service ? quotas.computeIfAbsent(peer.uid(), _ -> new UserQuota()) : UserQuota.UNLIMITED;
+      admit(fd, new ClientIdentity(peer.pid(), peer.uid(), quota, true));
     } else {
       Libc.close(fd);
     }
+  }
+
+  /** Serves a connection, or closes it if there is no room. Returns whether there was. */
+  boolean admit(int fd, ClientIdentity client) {
+    // There is room for more than may be used, so that the others can be told why not.
+    if (!DescriptorReserve.mayAccept(fd)
+        || !client.quota().tryTake(CONNECTIONS, 1, 2 * DescriptorReserve.MOST_HOLDERS)) {
+      Libc.close(fd);
+      return false;
+    }
+    sessions.add(new LibraryConnection(this, fd, client));
+    idle.stop();
+    return true;
+  }
+
+  /** Lets every user read sysfs, for a program that has become another. */
+  void publishFiles() {
+    files.publish();
+  }
+
+  /** Whether this is the system service, which serves all users. */
+  boolean isService() {
+    return service;
   }
 
   UverbsContext openContext(ServedAdapter adapter, ClientProcess opener) {
@@ -109,7 +143,8 @@ final class AdapterServer implements AdapterSource.Listener {
     return context;
   }
 
-  void ended(LibraryConnection session, @Nullable DeviceFile file) {
+  void ended(LibraryConnection session, ClientIdentity client, @Nullable DeviceFile file) {
+    client.quota().giveBack(CONNECTIONS, 1);
     sessions.remove(session);
     if (file instanceof UverbsContext context) {
       contexts.remove(context);
@@ -179,12 +214,12 @@ final class AdapterServer implements AdapterSource.Listener {
         });
   }
 
-  DaemonStatus status() {
-    return programs.status(observer, activity());
+  DaemonStatus status(Predicate<ClientProcess> shown) {
+    return programs.status(observer, programs.activity(contexts, cm::listenersOf, shown));
   }
 
   ActivitySnapshot activity() {
-    return programs.activity(contexts, cm::listenersOf);
+    return programs.activity(contexts, cm::listenersOf, _ -> true);
   }
 
   void showTo(DaemonObserver other) {

@@ -31,7 +31,10 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
-/** Serves one user's programs in one network namespace, until it is stopped or has been idle. */
+/**
+ * Serves the programs of one network namespace, until it is stopped or has been idle: one user's,
+ * or as the system service those of all.
+ */
 public final class Daemon implements AutoCloseable {
   /** Where the library leaves the socket that it bound, for the daemon that it starts. */
   private static final int INHERITED_LISTENER = 3;
@@ -39,6 +42,7 @@ public final class Daemon implements AutoCloseable {
   private static final long COLLECT_AFTER_NANOS = 500_000_000;
 
   private final int listener;
+  private final boolean service;
   private final SysfsDirectory files;
   private final SoftDevice device;
   private final DaemonObserver observer;
@@ -52,13 +56,15 @@ public final class Daemon implements AutoCloseable {
       String interfaces,
       DeviceOptions options,
       Optional<Duration> idleLimit,
+      boolean service,
       DaemonObserver observer)
       throws IOException {
     List<String> names =
         HostAdapters.choose(HostLinks.read(), interfaces).stream().map(HostLink::name).toList();
     this.listener = listener;
     this.observer = observer;
-    files = new SysfsDirectory("");
+    this.service = service;
+    files = service ? SysfsDirectory.ofService() : new SysfsDirectory("");
     try {
       device =
           UdpDevices.openWithSource(names, options, host -> serve(host, interfaces, idleLimit));
@@ -79,7 +85,13 @@ public final class Daemon implements AutoCloseable {
     var _ = adapters.listFor(interfaces, Set.of());
     AdapterServer made =
         new AdapterServer(
-            poller, adapters, files, listener, idleLimit, () -> ending.complete(Optional.empty()));
+            poller,
+            adapters,
+            files,
+            listener,
+            idleLimit,
+            service,
+            () -> ending.complete(Optional.empty()));
     if (idleLimit.isPresent() && opened.port().udpPort() == DeviceOptions.ROCE_V2_PORT) {
       yieldSocket = poller.sockets.listen(IdleDaemons.socketName());
     }
@@ -116,17 +128,49 @@ public final class Daemon implements AutoCloseable {
   public static Daemon start(String interfaces, DeviceOptions options, DaemonObserver observer)
       throws IOException {
     checkPlatform();
-    int listener = new SeqpacketSockets().listen(LibraryProtocol.socketName());
+    if (DaemonClient.isServiceRunning()) {
+      throw new BindException(
+          "The system service is running, and serves this user's programs. `verbena status` shows it.");
+    }
+    return listenAndStart(interfaces, options, false, observer);
+  }
+
+  /** Starts the system service, which is as {@link #start} but serves all users. */
+  public static Daemon startService(
+      String interfaces, DeviceOptions options, DaemonObserver observer) throws IOException {
+    checkPlatform();
+    if (Libc.user() != 0) {
+      throw new IOException(
+          "Only root can run the system service, since programs trust no other user with their memory.");
+    }
+    Daemon daemon = listenAndStart(interfaces, options, true, observer);
+    if (daemon.port().udpPort() != options.udpPort()) {
+      daemon.close();
+      throw new BindException(
+          "The system service needs UDP port 4791, which is in use. `ss -ulpn sport = :4791` names its holder.");
+    }
+    return daemon;
+  }
+
+  private static Daemon listenAndStart(
+      String interfaces, DeviceOptions options, boolean service, DaemonObserver observer)
+      throws IOException {
+    int listener =
+        new SeqpacketSockets()
+            .listen(service ? LibraryProtocol.SERVICE_SOCKET : LibraryProtocol.socketName());
     if (listener == -EADDRINUSE) {
       throw new BindException(
-          "A daemon is running already. `verbena status` shows it, and `verbena stop` ends it.");
+          service
+              ? "The system service's socket is in use. `ss -xlp src @%s` names its holder."
+                  .formatted(LibraryProtocol.SERVICE_SOCKET)
+              : "A daemon is running already. `verbena status` shows it, and `verbena stop` ends it.");
     }
     if (listener < 0) {
       throw new SocketException(
           "Cannot open the daemon's socket: " + Libc.describe(-listener) + ".");
     }
     try {
-      return new Daemon(listener, interfaces, options, Optional.empty(), observer);
+      return new Daemon(listener, interfaces, options, Optional.empty(), service, observer);
     } catch (IOException e) {
       Libc.close(listener);
       throw e;
@@ -140,7 +184,8 @@ public final class Daemon implements AutoCloseable {
   public static Daemon startOnDemand(
       String interfaces, DeviceOptions options, Duration idleLimit, DaemonObserver observer)
       throws IOException {
-    return new Daemon(INHERITED_LISTENER, interfaces, options, Optional.of(idleLimit), observer);
+    return new Daemon(
+        INHERITED_LISTENER, interfaces, options, Optional.of(idleLimit), false, observer);
   }
 
   static boolean isOnLinux() {
@@ -165,7 +210,7 @@ public final class Daemon implements AutoCloseable {
   /** The devices of a program that names no interface. */
   public List<DaemonStatus.ServedDevice> devices() {
     List<DaemonStatus.ServedDevice> devices = new ArrayList<>();
-    device.runLocked(() -> devices.addAll(server.join().status().devices()));
+    device.runLocked(() -> devices.addAll(server.join().status(_ -> false).devices()));
     return devices;
   }
 

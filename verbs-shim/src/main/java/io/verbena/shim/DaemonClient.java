@@ -14,7 +14,7 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
-/** Asks things of this user's daemon in this network namespace. */
+/** Asks things of this user's daemon in this network namespace, or else of the system service. */
 public final class DaemonClient {
   private DaemonClient() {}
 
@@ -37,20 +37,41 @@ public final class DaemonClient {
 
   /** Ends the daemon, and waits until its ports are free. Returns whether one was running. */
   public static boolean stop() throws IOException {
-    return ask(LibraryProtocol.STOP).isPresent();
+    Optional<SeqpacketSockets.Message> reply = ask(LibraryProtocol.STOP);
+    if (reply.isPresent() && reply.get().bytes().hasRemaining()) {
+      throw new IOException("Only root can stop the system service.");
+    }
+    return reply.isPresent();
+  }
+
+  static boolean isServiceRunning() {
+    int connection = connectToService(new SeqpacketSockets());
+    Libc.close(connection);
+    return connection >= 0;
+  }
+
+  /** Any user can take the service's name, so only root's socket counts. */
+  private static int connectToService(SeqpacketSockets sockets) {
+    int connection = sockets.connectWithoutWaiting(LibraryProtocol.SERVICE_SOCKET);
+    if (connection >= 0 && sockets.peerOf(connection).uid() == 0) {
+      return connection;
+    }
+    Libc.close(connection);
+    return -1;
   }
 
   private static Optional<SeqpacketSockets.Message> ask(int kind) throws IOException {
     Daemon.checkPlatform();
     SeqpacketSockets sockets = new SeqpacketSockets();
-    int connection = sockets.connect(LibraryProtocol.socketName());
+    int own = sockets.connect(LibraryProtocol.socketName());
+    int connection = own >= 0 ? own : connectToService(sockets);
     if (connection < 0) {
       return Optional.empty();
     }
     int[] pair = sockets.pair();
     try {
       SeqpacketSockets.Credentials owner = sockets.peerOf(connection);
-      if (owner.uid() != Libc.user()) {
+      if (own >= 0 && owner.uid() != Libc.user()) {
         throw new IOException(
             "Process %d of user %d holds this user's socket, @%s. Have it stopped."
                 .formatted(owner.pid(), owner.uid(), LibraryProtocol.socketName()));
@@ -67,7 +88,8 @@ public final class DaemonClient {
       if (!sockets.awaitReadable(pair[0], Duration.ofSeconds(20))) {
         throw new IOException(
             "The daemon does not answer. `ss -xlp src @%s` names its process."
-                .formatted(LibraryProtocol.socketName()));
+                .formatted(
+                    own >= 0 ? LibraryProtocol.socketName() : LibraryProtocol.SERVICE_SOCKET));
       }
       return Optional.ofNullable(sockets.receive(pair[0], SeqpacketSockets.DONT_WAIT));
     } finally {

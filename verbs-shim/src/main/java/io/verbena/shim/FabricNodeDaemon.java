@@ -80,7 +80,13 @@ public final class FabricNodeDaemon implements AutoCloseable {
       ServedAdapter adapter = poller.adapter(node.device(), new IbLinkLayer(node));
       AdapterServer server =
           new AdapterServer(
-              poller, new FabricAdapter(adapter), files, listener, Optional.empty(), () -> {});
+              poller,
+              new FabricAdapter(adapter),
+              files,
+              listener,
+              Optional.empty(),
+              false,
+              () -> {});
 
       servers.put(server, files);
     } catch (IOException e) {

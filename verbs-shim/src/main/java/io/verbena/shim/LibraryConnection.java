@@ -2,7 +2,9 @@ package io.verbena.shim;
 
 import static io.verbena.linux.Errno.EINVAL;
 import static io.verbena.linux.Errno.EIO;
+import static io.verbena.linux.Errno.EMFILE;
 import static io.verbena.linux.Errno.ENOMEM;
+import static io.verbena.linux.Errno.EPERM;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.verbena.engine.Conductor;
@@ -20,6 +22,7 @@ import io.verbena.shim.program.LibraryProtocol;
 import io.verbena.shim.program.LibraryReply;
 import io.verbena.shim.program.LibraryRequest;
 import io.verbena.shim.program.PollReadiness;
+import io.verbena.shim.program.ProcFiles;
 import io.verbena.shim.program.SlowSteps;
 import io.verbena.shim.umad.IssmFile;
 import io.verbena.shim.umad.UmadFile;
@@ -44,27 +47,36 @@ final class LibraryConnection {
 
   private static final int MOST_POSTPONED = 16;
 
+  private static final String SLOW_REQUESTS = "slow requests";
+  private static final int MOST_SLOW_REQUESTS = 4096;
+  private static final int PR_SET_DUMPABLE = 4;
+
   private static final AtomicInteger FAULTS_LOGGED = new AtomicInteger();
 
   private final AdapterServer server;
   private final int fd;
-  private final int pid;
+  private final ClientIdentity client;
   private long token;
   private int postponed;
+  private boolean counted;
   private boolean closed;
   private @Nullable DeviceFile file;
   private @Nullable DeviceList devices;
 
-  LibraryConnection(AdapterServer server, int fd, int pid) {
+  LibraryConnection(AdapterServer server, int fd, ClientIdentity client) {
     this.server = server;
     this.fd = fd;
-    this.pid = pid;
+    this.client = client;
     server.poller.watcher.watch(fd, EpollSet.READABLE, _ -> onReadable());
   }
 
   /** A request that is being answered. What is taken out of its descriptors stays open. */
   private record Call(
-      ByteBuffer bytes, int replySocket, List<Integer> descriptors, SlowSteps steps) {}
+      ByteBuffer bytes,
+      int senderPid,
+      int replySocket,
+      List<Integer> descriptors,
+      SlowSteps steps) {}
 
   private void onReadable() {
     SeqpacketSockets.Message message = server.sockets.receive(fd, SeqpacketSockets.DONT_WAIT);
@@ -86,14 +98,19 @@ final class LibraryConnection {
     if (!message.descriptors().isEmpty()) {
       List<Integer> descriptors = new ArrayList<>(message.descriptors());
       int replySocket = descriptors.removeFirst();
-      if (bytes.getInt(0) == LibraryProtocol.STOP) {
+      if (bytes.getInt(0) == LibraryProtocol.STOP && isFresh() && client.uid() == Libc.user()) {
         server.stop(replySocket);
         descriptors.forEach(Libc::close);
       } else {
         ByteBuffer copy = ByteBuffer.allocate(bytes.limit()).order(bytes.order()).put(bytes).flip();
-        run(new Call(copy, replySocket, descriptors, new SlowSteps()));
+        run(new Call(copy, message.senderPid(), replySocket, descriptors, new SlowSteps()));
       }
     }
+  }
+
+  /** A program's connections may outlast its rights, so only a new one can manage the daemon. */
+  private boolean isFresh() {
+    return client.byName() && token == 0 && file == null;
   }
 
   private void run(Call call) {
@@ -111,22 +128,25 @@ final class LibraryConnection {
   }
 
   private boolean postpone(Call call, SlowSteps.Postponed later) {
-    try {
-      later.thenRun(
-          () -> {
-            countPostponed(-1);
-            run(call);
-          });
-      countPostponed(1);
-      return true;
-    } catch (OutOfMemoryError e) {
-      LibraryReply.error(ENOMEM)
-          .send(
-              server.sockets,
-              call.replySocket,
-              ClientProcess.lines(List.of("The daemon cannot start a thread: " + e.getMessage())));
-      return false;
+    String trouble = "This user has too many requests under way.";
+    if (client.quota().tryTake(SLOW_REQUESTS, 1, MOST_SLOW_REQUESTS)) {
+      try {
+        later.thenRun(
+            () -> {
+              client.quota().giveBack(SLOW_REQUESTS, 1);
+              countPostponed(-1);
+              run(call);
+            });
+        countPostponed(1);
+        return true;
+      } catch (OutOfMemoryError e) {
+        client.quota().giveBack(SLOW_REQUESTS, 1);
+        trouble = "The daemon cannot start a thread: " + e.getMessage();
+      }
     }
+    LibraryReply.error(ENOMEM)
+        .send(server.sockets, call.replySocket, ClientProcess.lines(List.of(trouble)));
+    return false;
   }
 
   /** Each takes a thread and a descriptor, so beyond a few no more requests are read. */
@@ -150,11 +170,21 @@ final class LibraryConnection {
     LibraryReply reply;
     try {
       if (kind == LibraryProtocol.PROGRAM) {
-        reply = introduce(UTF_8.decode(data).toString(), word, call, explanations);
-      } else if (kind == LibraryProtocol.STATUS) {
+        reply = introduce(UTF_8.decode(data).toString(), word, populated, call, explanations);
+      } else if (kind == LibraryProtocol.STATUS && isFresh()) {
         reply = status(call.steps);
+      } else if (kind == LibraryProtocol.STATUS || kind == LibraryProtocol.STOP) {
+        reply = LibraryReply.error(EPERM);
+      } else if (kind == LibraryProtocol.CONNECT) {
+        reply = connect();
       } else {
-        program = server.programs.get(word);
+        // A child may find its parent's token in its own memory, and may have fewer rights.
+        program =
+            server.programs.get(
+                word,
+                named ->
+                    client.isUserOf(named)
+                        && (kind != LibraryProtocol.COMMAND || named.pid() == call.senderPid));
         reply =
             serve(kind, new LibraryRequest(program, data, call.descriptors, populated, call.steps));
       }
@@ -189,16 +219,26 @@ final class LibraryConnection {
 
   /** Null if this daemon is making way for another, which the library will then start. */
   private @Nullable LibraryReply introduce(
-      String text, long readableAddress, Call call, List<String> explanations) {
+      String text, long readableAddress, boolean undumpable, Call call, List<String> explanations) {
     String[] parts = (text + "\0").split("\0", -1);
     checkUnused();
+    if (undumpable) {
+      becomeUndumpable();
+    }
     server.programs.checkVersion(parts[0]);
     ObservationSettings wanted = ObservationSettings.of(List.of(parts));
     Conductor conductor = server.device.conductor();
     InheritedLimits.Comparison limits =
-        call.steps.await("limits", conductor, () -> () -> InheritedLimits.compareWith(pid));
+        call.steps.await(
+            "limits", conductor, () -> () -> InheritedLimits.compareWith(client.pid()));
+    // A program of the daemon's own user gains nothing by other files, and qemu-user makes some up.
+    boolean ownUser = client.byName() && !server.isService();
+    if (!ownUser) {
+      var _ = call.steps.await("files", conductor, () -> () -> ProcFiles.check(call.descriptors));
+    }
     if (server.isLeaving()
         || (server.isReplaceable()
+            && client.byName()
             && ((limits.replace() && server.programs.hasHadAny())
                 || call.steps.await("port", conductor, server.source::prepareComparison)
                 || !server.observation().equals(wanted)))) {
@@ -206,14 +246,21 @@ final class LibraryConnection {
       return null;
     }
 
-    server.observation().checkCovers(wanted);
+    server.observation().checkCovers(wanted, server.isService());
     call.steps.await("host", conductor, server.source::prepareReading).run();
     if (devices == null) {
       devices = server.programs.reserveDevices(parts[1]);
     }
     server.refresh(call.steps);
     call.descriptors.forEach(DescriptorReserve::checkMayKeep);
-    token = server.programs.add(pid, call.descriptors, devices);
+    token =
+        server.programs.add(
+            client.byName() ? client : client.derivedFor(call.senderPid),
+            call.descriptors,
+            devices);
+    if (undumpable || !ownUser) {
+      server.programs.get(token).memory().stopCopyingByPid();
+    }
     explanations.addAll(server.device.port().caveats());
     if (server.isOnDemand() && !limits.stricter().isEmpty()) {
       explanations.add(
@@ -228,6 +275,35 @@ final class LibraryConnection {
       throw ErrnoException.quietly(EINVAL);
     }
     DescriptorReserve.checkMayKeep(fd);
+    if (!counted) {
+      client.quota().takeDescriptors();
+      counted = true;
+    }
+  }
+
+  /** Otherwise its user could reach an undumpable program's memory through the daemon. */
+  private static void becomeUndumpable() {
+    Libc.require("prctl", PR_SET_DUMPABLE, 0, 0, 0, 0);
+  }
+
+  private LibraryReply connect() {
+    int[] ends = server.sockets.pair();
+    server.sockets.askForSenders(ends[0]);
+    if (!server.admit(ends[0], client.derivedFor(0))) {
+      Libc.close(ends[1]);
+      throw new ErrnoException(
+          EMFILE,
+          "The daemon has no descriptor left for this user. Close some channels or devices.");
+    }
+    return LibraryReply.of().handing(ends[1], -1);
+  }
+
+  private void protect(ClientProcess program, boolean changedUser) {
+    becomeUndumpable();
+    program.memory().stopCopyingByPid();
+    if (changedUser) {
+      server.publishFiles();
+    }
   }
 
   private LibraryReply serve(int kind, LibraryRequest request) {
@@ -236,7 +312,7 @@ final class LibraryConnection {
         checkUnused();
         UverbsContext context =
             server.openContext(
-                server.programs.devicesOf(request.program()).get(deviceIndex(request)),
+                server.programs.devicesOf(request.program()).get(firstInt(request.data())),
                 request.program());
         file = context;
         return LibraryReply.of().handing(context.descriptor(), -1);
@@ -271,16 +347,15 @@ final class LibraryConnection {
         return file.execute(request);
       }
       case LibraryProtocol.REFRESH -> server.refresh(request.slowSteps());
+      case LibraryProtocol.PROTECT -> protect(request.program(), firstInt(request.data()) != 0);
       case LibraryProtocol.NOTES -> {}
       default -> throw ErrnoException.quietly(EINVAL);
     }
     return LibraryReply.of();
   }
 
-  private static int deviceIndex(LibraryRequest request) {
-    return request.data().limit() < Integer.BYTES
-        ? 0
-        : request.data().order(ByteOrder.nativeOrder()).getInt(0);
+  private static int firstInt(ByteBuffer data) {
+    return data.limit() < Integer.BYTES ? 0 : data.order(ByteOrder.nativeOrder()).getInt(0);
   }
 
   private ChannelAdapter node() {
@@ -298,7 +373,7 @@ final class LibraryConnection {
             "status",
             server.device.conductor(),
             () -> {
-              DaemonStatus status = server.status();
+              DaemonStatus status = server.status(client::maySee);
               return () -> write(status);
             });
     return LibraryReply.of().handing(memory, -1);
@@ -320,7 +395,10 @@ final class LibraryConnection {
   void close() {
     closed = true;
     server.poller.watcher.forget(fd);
-    server.ended(this, file);
+    server.ended(this, client, file);
+    if (counted) {
+      client.quota().giveBackDescriptors();
+    }
     if (file != null) {
       file.close();
     }

@@ -26,22 +26,25 @@ public record ObservationSettings(String recording, boolean payloads, String met
   }
 
   /** Refuses a program that wants more than this. */
-  void checkCovers(ObservationSettings wanted) {
+  void checkCovers(ObservationSettings wanted, boolean service) {
     if (!wanted.recording.isEmpty() && !wanted.recording.equals(recording)) {
-      throw lacks("--record " + wanted.recording);
+      throw lacks("--record " + wanted.recording, service);
     }
     if (wanted.payloads && !payloads) {
-      throw lacks("--record-payloads");
+      throw lacks("--record-payloads", service);
     }
     if (!wanted.metrics.isEmpty() && !wanted.metrics.equals(metrics)) {
-      throw lacks("--metrics " + wanted.metrics);
+      throw lacks("--metrics " + wanted.metrics, service);
     }
   }
 
-  private static ErrnoException lacks(String option) {
+  private static ErrnoException lacks(String option, boolean service) {
     return new ErrnoException(
         ENODEV,
-        "This program wants %s, and the daemon is in use without that. `verbena status` shows by what, and `verbena stop` ends it.",
-        option);
+        "This program wants %s, and %s",
+        option,
+        service
+            ? "the system service runs without that. Only its administrator can change it."
+            : "the daemon is in use without that. `verbena status` shows by what, and `verbena stop` ends it.");
   }
 }

@@ -14,6 +14,7 @@ import io.verbena.shim.adapter.ServedAdapter;
 import io.verbena.shim.program.ClientProcess;
 import io.verbena.shim.program.LibraryProtocol;
 import io.verbena.shim.program.LibraryReply;
+import io.verbena.shim.program.ProcFiles;
 import io.verbena.shim.uverbs.UverbsContext;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.QueuePairStatus;
@@ -26,7 +27,8 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.IntFunction;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
 import java.util.stream.IntStream;
 
@@ -83,9 +85,9 @@ final class ProgramTable {
   /**
    * Takes the descriptors out of the list, as {@link ClientProcess} does, and returns the token.
    */
-  long add(int pid, List<Integer> descriptors, DeviceList list) {
+  long add(ClientIdentity client, List<Integer> descriptors, DeviceList list) {
     int[] files =
-        IntStream.range(0, 3)
+        IntStream.range(0, ProcFiles.NAMES.size())
             .map(at -> at < descriptors.size() ? descriptors.get(at) : -1)
             .toArray();
     SoftDevice device = source.device();
@@ -93,7 +95,12 @@ final class ProgramTable {
     byToken.put(
         token,
         new ClientProcess(
-            pid, files, poller.transfers, poller.heap, device.conductor(), device.timers()));
+            client.pid(),
+            files,
+            poller.transfers,
+            poller.heap.open(client.quota()),
+            device.conductor(),
+            device.timers()));
     descriptors.subList(0, Math.min(files.length, descriptors.size())).clear();
     devices.put(get(token), list);
     anyEver = true;
@@ -121,8 +128,13 @@ final class ProgramTable {
   }
 
   ClientProcess get(long token) {
+    return get(token, _ -> true);
+  }
+
+  /** A token that is not the asker's to use is as good as unknown. */
+  ClientProcess get(long token, Predicate<ClientProcess> allowed) {
     ClientProcess program = byToken.get(token);
-    if (program == null) {
+    if (program == null || !allowed.test(program)) {
       throw new ErrnoException(
           EIO,
           "The daemon no longer knows this process, which closed a descriptor that was not its own.");
@@ -137,7 +149,10 @@ final class ProgramTable {
   }
 
   /** A context stays under the process that opened it, even if only its children have it now. */
-  ActivitySnapshot activity(List<UverbsContext> contexts, IntFunction<List<String>> listenersOf) {
+  ActivitySnapshot activity(
+      List<UverbsContext> contexts,
+      Function<ClientProcess, List<String>> listenersOf,
+      Predicate<ClientProcess> shown) {
     Device device = source.device();
     Map<Integer, QueuePairStatus> byNumber = new HashMap<>();
     device.queuePairs().forEach(pair -> byNumber.put(pair.number(), pair));
@@ -147,12 +162,13 @@ final class ProgramTable {
       List<QueuePairStatus> own = pairs.computeIfAbsent(context.opener(), _ -> new ArrayList<>());
       context.queuePairs().forEach(pair -> own.add(requireNonNull(byNumber.get(pair.number()))));
     }
+    pairs.keySet().removeIf(shown.negate());
     List<ActivitySnapshot.Owner> owners = new ArrayList<>();
     pairs.forEach(
         (program, own) ->
             owners.add(
                 new ActivitySnapshot.Owner(
-                    program.pid(), program.name(), listenersOf.apply(program.pid()), own)));
+                    program.pid(), program.name(), listenersOf.apply(program), own)));
     return ActivitySnapshot.of(device::counter, owners);
   }
 

@@ -26,7 +26,9 @@ public final class Sandbox implements AutoCloseable {
     private static final List<String> PROGRAMS =
         List.of(
             "actor",
+            "confine",
             "connections",
+            "credentials",
             "events",
             "failover",
             "keys",

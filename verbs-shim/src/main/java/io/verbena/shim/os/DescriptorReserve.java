@@ -17,6 +17,12 @@ public final class DescriptorReserve {
 
   private static final long LIMIT = Libc.softLimit(Libc.RLIMIT_NOFILE);
 
+  /**
+   * How many processes, open devices and channels fit. Each takes up to four descriptors, and may
+   * take one of the 65,000 or so mappings that Linux allows.
+   */
+  public static final long MOST_HOLDERS = Math.min(LIMIT / 4, 1 << 15);
+
   private DescriptorReserve() {}
 
   public static boolean mayAccept(int fd) {

@@ -42,12 +42,12 @@ public final class ClientProcess implements Conductor {
       int pid,
       int[] files,
       ProcessCopyBatch transfers,
-      HeapBudget budget,
+      HeapBudget.Account heap,
       Conductor conductor,
       Timers timers) {
     this.pid = pid;
     this.conductor = conductor;
-    heap = budget.open();
+    this.heap = heap;
     mappings = new ProcessMappings(files[0]);
     memory = new ProcessMemory(pid, files[1], transfers);
     pages = new PageResidency(files[2], memory, this, timers);

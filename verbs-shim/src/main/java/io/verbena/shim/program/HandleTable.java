@@ -1,9 +1,11 @@
 package io.verbena.shim.program;
 
 import static io.verbena.linux.Errno.EINVAL;
+import static java.util.Objects.requireNonNull;
 
 import io.verbena.linux.ErrnoException;
 import io.verbena.resource.Quota;
+import io.verbena.verbs.Limit;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -22,42 +24,49 @@ public final class HandleTable<T> {
   private final List<@Nullable T> objects = new ArrayList<>();
   private final BitSet used = new BitSet();
 
-  private final HeapBudget.Account heap;
+  private final List<HeapBudget.@Nullable Account> payers = new ArrayList<>();
+  private final String plural;
   private final int bytesEach;
 
-  /** Makes a table of objects that the device itself counts against its limits. */
-  public HandleTable(String kind, HeapBudget.Account heap, int bytesEach) {
-    this(kind, new Quota(kind, Integer.MAX_VALUE), heap, bytesEach);
+  /** Makes a table of objects that the device itself counts against a limit. */
+  public HandleTable(String kind, Limit limit, int bytesEach) {
+    this(kind, new Quota(limit), bytesEach);
   }
 
   /** Makes a table that counts against a quota, which other tables may share. */
-  public HandleTable(String kind, Quota quota, HeapBudget.Account heap, int bytesEach) {
+  public HandleTable(String kind, Quota quota, int bytesEach) {
     this.kind = kind;
+    this.plural = kind + "s";
     this.quota = quota;
-    this.heap = heap;
     this.bytesEach = bytesEach;
   }
 
   /** Adds the object that {@code create} makes from its handle, and returns the handle. */
-  public int add(IntFunction<T> create) {
+  public int add(HeapBudget.Account heap, IntFunction<T> create) {
     quota.take();
     int handle = used.nextClearBit(0);
     T object;
+    int counted = 0;
     int charged = 0;
     try {
+      heap.user().take(plural, 1, quota.most());
+      counted = 1;
       heap.require(bytesEach);
       charged = bytesEach;
       object = create.apply(handle);
     } catch (RuntimeException | OutOfMemoryError e) {
       heap.giveBack(charged);
+      heap.user().giveBack(plural, counted);
       quota.giveBack();
       throw e;
     }
     used.set(handle);
     if (handle == objects.size()) {
       objects.add(object);
+      payers.add(heap);
     } else {
       objects.set(handle, object);
+      payers.set(handle, heap);
     }
     return handle;
   }
@@ -86,7 +95,9 @@ public final class HandleTable<T> {
     get(handle);
     objects.set((int) handle, null);
     used.clear((int) handle);
+    HeapBudget.Account heap = requireNonNull(payers.set((int) handle, null));
     heap.giveBack(bytesEach);
+    heap.user().giveBack(plural, 1);
     quota.giveBack();
   }
 

@@ -14,6 +14,8 @@ public final class HeapBudget {
 
   private static final long WORTH_COLLECTING_BYTES = 16 << 20;
 
+  private static final String HEAP = "bytes of its heap";
+
   private final long most;
   private final Runnable onShrunk;
   private long used;
@@ -25,18 +27,27 @@ public final class HeapBudget {
     this.onShrunk = onShrunk;
   }
 
-  public Account open() {
-    return new Account();
+  public Account open(UserQuota user) {
+    return new Account(user);
   }
 
   /** What one program has. */
   public final class Account {
+    private final UserQuota user;
     private long own;
 
-    private Account() {}
+    private Account(UserQuota user) {
+      this.user = user;
+    }
+
+    /** What the program's user has, of the heap and of all else. */
+    public UserQuota user() {
+      return user;
+    }
 
     /** Takes what a new object cannot do without. */
     public void require(long bytes) {
+      user.take(HEAP, bytes, most);
       if (!take(bytes, GREED)) {
         throw new ErrnoException(
             ENOMEM,
@@ -48,20 +59,24 @@ public final class HeapBudget {
 
     /** Takes room for a queue to grow in, but leaves more for new objects. */
     public boolean request(long bytes) {
-      return take(bytes, 1);
+      return user.tryTake(HEAP, bytes, most) && take(bytes, 1);
     }
 
+    /** The user has been charged already. */
     private boolean take(long bytes, int greed) {
       boolean granted = own + bytes <= greed * (most - used - bytes);
       if (granted) {
         own += bytes;
         used += bytes;
         peak = Math.max(peak, used);
+      } else {
+        user.giveBack(HEAP, bytes);
       }
       return granted;
     }
 
     public void giveBack(long bytes) {
+      user.giveBack(HEAP, bytes);
       own -= bytes;
       used -= bytes;
       if (peak - used > Math.max(used, WORTH_COLLECTING_BYTES)) {

@@ -19,6 +19,8 @@ public final class LibraryProtocol {
   public static final int UMAD = 10;
   public static final int ISSM = 11;
   public static final int LOCATE = 12;
+  public static final int CONNECT = 13;
+  public static final int PROTECT = 14;
 
   // The system calls on a umad file, other than ioctls.
   public static final int CALL_READ = 0;
@@ -58,6 +60,9 @@ public final class LibraryProtocol {
   public static final int LIVE_IN_LOG = 144;
   public static final int ENTRIES_IN_LOG = 192;
   public static final int LOG_BYTES = ENTRIES_IN_LOG + MAX_UNMAPPINGS * 32;
+
+  /** The abstract name of the system service. */
+  public static final String SERVICE_SOCKET = "verbena/system";
 
   private LibraryProtocol() {}
 

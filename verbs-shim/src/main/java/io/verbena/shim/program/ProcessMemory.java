@@ -24,7 +24,7 @@ public final class ProcessMemory {
   private final ProcessCopyBatch transfers;
   private final MemorySegment word = Libc.allocate(Long.BYTES);
   private final int file;
-  private boolean direct;
+  private volatile boolean direct;
   private volatile boolean ended;
 
   ProcessMemory(int pid, int file, ProcessCopyBatch transfers) {
@@ -41,6 +41,14 @@ public final class ProcessMemory {
       long remote = arena.allocateFrom(JAVA_LONG, readable, 1).address();
       return direct && Libc.call("process_vm_readv", pid, local, 1, remote, 1) == -EPERM;
     }
+  }
+
+  /**
+   * From now on only the process's own descriptor is used. That reaches the memory which it was
+   * opened on, whereas the process ID could come to mean a setuid program.
+   */
+  public void stopCopyingByPid() {
+    direct = false;
   }
 
   /** False if the kernel does not allow it, now or ever. */
@@ -105,7 +113,7 @@ public final class ProcessMemory {
       long into = arena.allocate(1).address();
       long local = arena.allocateFrom(JAVA_LONG, into, 1).address();
       long remote = arena.allocateFrom(JAVA_LONG, address, 1).address();
-      if (!ended && Libc.call("process_vm_readv", pid, local, 1, remote, 1) < 0) {
+      if (!ended && (!direct || Libc.call("process_vm_readv", pid, local, 1, remote, 1) < 0)) {
         Libc.call("pread", file, into, 1, address);
       }
     }

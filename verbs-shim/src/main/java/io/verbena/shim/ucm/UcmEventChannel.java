@@ -77,7 +77,8 @@ final class UcmEventChannel implements DeviceFile {
   LibraryReply create(StructValue command, LibraryRequest request) {
     int number =
         cm.identifiers.add(
-            own -> UcmId.create(cm, resolver, own, command, request.program().pid()));
+            request.program().heap(),
+            own -> UcmId.create(cm, resolver, own, command, request.program()));
     adopt(cm.identifiers.get(number));
     return LibraryReply.of(UcmAbi.CREATE_ID_RESP.create().set("id", number));
   }

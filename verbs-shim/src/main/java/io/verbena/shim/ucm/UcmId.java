@@ -57,7 +57,7 @@ final class UcmId {
   final Set<UcmEvent> unread = new LinkedHashSet<>();
 
   final int number;
-  final int pid;
+  final ClientProcess creator;
   final AddressResolver resolver;
   final UcmOptions options = new UcmOptions();
 
@@ -79,16 +79,25 @@ final class UcmId {
   /** The program chooses this ID. A request has none, and so no events, until it is accepted. */
   private long uid;
 
-  private UcmId(UcmService cm, AddressResolver resolver, int number, int pid, boolean datagram) {
+  private UcmId(
+      UcmService cm,
+      AddressResolver resolver,
+      int number,
+      ClientProcess creator,
+      boolean datagram) {
     this.resolver = resolver;
     this.cm = cm;
     this.number = number;
-    this.pid = pid;
+    this.creator = creator;
     this.datagram = datagram;
   }
 
   static UcmId create(
-      UcmService cm, AddressResolver resolver, int number, StructValue command, int pid) {
+      UcmService cm,
+      AddressResolver resolver,
+      int number,
+      StructValue command,
+      ClientProcess creator) {
     int space = command.getInt("ps");
     if (space == PS_IB) {
       throw ErrnoException.quietly(EINVAL); // librdmacm's own test for AF_IB.
@@ -97,7 +106,7 @@ final class UcmId {
       throw new ErrnoException(
           EINVAL, "The port space is 0x%x. Use RDMA_PS_TCP or RDMA_PS_UDP.", space);
     }
-    UcmId id = new UcmId(cm, resolver, number, pid, space == PS_UDP);
+    UcmId id = new UcmId(cm, resolver, number, creator, space == PS_UDP);
     id.uid = command.get("uid");
     return id;
   }
@@ -237,8 +246,9 @@ final class UcmId {
     try {
       child =
           cm.identifiers.get(
-              cm.identifiers.add(own -> new UcmId(cm, resolver, own, pid, datagram)));
-    } catch (VerbsException e) {
+              cm.identifiers.add(
+                  creator.heap(), own -> new UcmId(cm, resolver, own, creator, datagram)));
+    } catch (VerbsException | ErrnoException e) {
       requireNonNull(channel).notes().add(String.valueOf(e.getMessage()));
       return null;
     }
@@ -292,6 +302,7 @@ final class UcmId {
     }
     int handle =
         cm.memberships.add(
+            creator.heap(),
             _ ->
                 new UcmMulticastJoin(this, command.get("uid"))
                     .join(from, group, options.trafficClass));

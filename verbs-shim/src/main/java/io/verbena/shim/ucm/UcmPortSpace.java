@@ -89,7 +89,8 @@ final class UcmPortSpace<R> {
       if (!other.equals(id)
           && !shares
           && (covers(other, other.local(), end.ip()) || covers(id, end, other.local().ip()))) {
-        throw new ErrnoException(EADDRINUSE, "%s is in use, by process %d.", end, other.pid);
+        throw new ErrnoException(
+            EADDRINUSE, "%s is in use, by process %d.", end, other.creator.pid());
       }
     }
   }

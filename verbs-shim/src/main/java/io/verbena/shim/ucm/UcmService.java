@@ -9,9 +9,9 @@ import io.verbena.shim.adapter.AdapterSource;
 import io.verbena.shim.adapter.DeviceList;
 import io.verbena.shim.adapter.HostAdapters;
 import io.verbena.shim.adapter.IbLinkLayer;
+import io.verbena.shim.program.ClientProcess;
 import io.verbena.shim.program.DeviceFile;
 import io.verbena.shim.program.HandleTable;
-import io.verbena.shim.program.HeapBudget;
 import io.verbena.shim.program.PollReadiness;
 import io.verbena.timer.Timers;
 import java.util.List;
@@ -33,13 +33,11 @@ public final class UcmService {
   final UcmPortSpace<CmId> streams;
   final UcmPortSpace<SidrService.Request> datagrams;
 
-  public UcmService(AdapterSource source, HeapBudget.Account heap) {
+  public UcmService(AdapterSource source) {
     identifiers =
-        new HandleTable<>(
-            "identifier", new Quota("rdma_cm identifiers", MAX_IDENTIFIERS), heap, 2048);
+        new HandleTable<>("identifier", new Quota("rdma_cm identifiers", MAX_IDENTIFIERS), 2048);
     memberships =
-        new HandleTable<>(
-            "multicast join", new Quota("multicast joins", MAX_IDENTIFIERS), heap, 512);
+        new HandleTable<>("multicast join", new Quota("multicast joins", MAX_IDENTIFIERS), 512);
     device = source.device();
     if (source instanceof HostAdapters host) {
       resolvers = devices -> new HostAddressResolver(host, devices);
@@ -73,9 +71,9 @@ public final class UcmService {
   }
 
   /** Where a process listens, as in {@code 0.0.0.0 port 7471}. */
-  public List<String> listenersOf(int pid) {
+  public List<String> listenersOf(ClientProcess program) {
     return identifiers.all().stream()
-        .filter(id -> id.isListening() && id.pid == pid)
+        .filter(id -> id.isListening() && id.creator.equals(program))
         .map(id -> id.local().toString())
         .toList();
   }

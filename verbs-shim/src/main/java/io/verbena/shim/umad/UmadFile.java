@@ -81,8 +81,11 @@ public final class UmadFile implements DeviceFile {
   private Struct header = UmadAbi.OLD_HEADER;
   private boolean used;
 
+  private final HeapBudget.Account heap;
+
   public UmadFile(MadService service, PollReadiness readiness, HeapBudget.Account heap) {
-    agents = new HandleTable<>("agent", new Quota("agents on one file", MAX_AGENTS), heap, 1024);
+    agents = new HandleTable<>("agent", new Quota("agents on one file", MAX_AGENTS), 1024);
+    this.heap = heap;
     this.service = service;
     this.readiness = readiness;
   }
@@ -166,6 +169,7 @@ public final class UmadFile implements DeviceFile {
 
   private void register(List<MadService.Topic> topics, ProcessMemory memory, long address) {
     agents.add(
+        heap,
         id -> {
           memory.store(address, Integer.BYTES, id);
           return new RawMadAgent(service, topics, new Agent(id));

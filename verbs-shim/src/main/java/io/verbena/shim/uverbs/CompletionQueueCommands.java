@@ -11,7 +11,9 @@ import io.verbena.shim.abi.UverbsAbi;
 import io.verbena.shim.program.HandleTable;
 import io.verbena.shim.program.LibraryReply;
 import io.verbena.shim.program.LibraryRequest;
+import io.verbena.shim.program.UserQuota;
 import io.verbena.shim.ring.RxeCompletionRing;
+import io.verbena.verbs.Limit;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,7 +28,7 @@ final class CompletionQueueCommands {
 
   CompletionQueueCommands(UverbsContext context) {
     this.context = context;
-    queues = new HandleTable<>("completion queue", context.heap, 768);
+    queues = new HandleTable<>("completion queue", Limit.COMPLETION_QUEUES, 768);
   }
 
   UverbsCompletionQueue get(long handle) {
@@ -34,12 +36,23 @@ final class CompletionQueueCommands {
   }
 
   LibraryReply createChannel() {
-    EventPipe channel =
-        EventPipe.forCompletions(
-            context.adapter.watcher(), closed -> channels.remove(closed.identity()));
+    UserQuota user = context.heap.user();
+    user.takeDescriptors();
+    EventPipe channel;
+    try {
+      channel = EventPipe.forCompletions(context.adapter.watcher(), this::onClosed);
+    } catch (ErrnoException e) {
+      user.giveBackDescriptors();
+      throw e;
+    }
     channels.put(channel.identity(), channel);
     return LibraryReply.of(UverbsAbi.CREATE_COMP_CHANNEL_RESP.create())
         .handing(channel.programsEnd(), 0);
+  }
+
+  private void onClosed(EventPipe channel) {
+    channels.remove(channel.identity());
+    context.heap.user().giveBackDescriptors();
   }
 
   LibraryReply create(StructValue command, LibraryRequest request, boolean extended) {
@@ -55,7 +68,9 @@ final class CompletionQueueCommands {
     }
     EventPipe channel = number < 0 ? null : channel(request.descriptors().getFirst());
     int handle =
-        queues.add(own -> new UverbsCompletionQueue(context, own, command, channel, flags != 0));
+        queues.add(
+            context.heap,
+            own -> new UverbsCompletionQueue(context, own, command, channel, flags != 0));
     RxeCompletionRing ring = queues.get(handle).ring;
     StructValue core =
         UverbsAbi.CREATE_CQ_RESP.create().set("cq_handle", handle).set("cqe", ring.capacity());

@@ -28,6 +28,7 @@ import io.verbena.shim.program.RegionTable;
 import io.verbena.shim.ring.RxeSendWqeReader;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.AddressVector;
+import io.verbena.verbs.Limit;
 import io.verbena.verbs.MemoryWindow;
 import java.util.HashMap;
 import java.util.Map;
@@ -45,6 +46,7 @@ final class MemoryCommands {
   private record Region(SoftMemoryRegion verbs, RegionMemory memory) {}
 
   private final ServedAdapter adapter;
+  private final HeapBudget.Account heap;
 
   private final HandleTable<SoftProtectionDomain> domains;
   private final HandleTable<Region> regions;
@@ -54,11 +56,12 @@ final class MemoryCommands {
 
   MemoryCommands(ServedAdapter adapter, HeapBudget.Account heap) {
     this.adapter = adapter;
+    this.heap = heap;
 
-    domains = new HandleTable<>("protection domain", heap, 128);
-    regions = new HandleTable<>("region", heap, 512);
-    windows = new HandleTable<>("window", heap, 384);
-    addresses = new HandleTable<>("address handle", adapter.addressHandles(), heap, 384);
+    domains = new HandleTable<>("protection domain", Limit.PROTECTION_DOMAINS, 128);
+    regions = new HandleTable<>("region", Limit.MEMORY_REGIONS, 512);
+    windows = new HandleTable<>("window", Limit.MEMORY_WINDOWS, 384);
+    addresses = new HandleTable<>("address handle", adapter.addressHandles(), 384);
   }
 
   /** The domain that a command names. */
@@ -83,7 +86,7 @@ final class MemoryCommands {
   }
 
   LibraryReply allocate() {
-    int handle = domains.add(_ -> adapter.device().allocateProtectionDomain());
+    int handle = domains.add(heap, _ -> adapter.device().allocateProtectionDomain());
     return LibraryReply.of(UverbsAbi.ALLOC_PD_RESP.create().set("pd_handle", handle));
   }
 
@@ -115,7 +118,7 @@ final class MemoryCommands {
                   program,
                   () -> () -> program.checkAndFetch(what.start(), what.length(), writable));
     }
-    int handle = regions.add(_ -> register(domain, what, program.regions()));
+    int handle = regions.add(heap, _ -> register(domain, what, program.regions()));
     int key = regions.get(handle).verbs.lkey();
     return LibraryReply.of(
         UverbsAbi.REG_MR_RESP.create().set("mr_handle", handle).set("lkey", key).set("rkey", key));
@@ -162,7 +165,7 @@ final class MemoryCommands {
         command.getWithin("mw_type", 1, 2) == 1
             ? MemoryWindow.Type.TYPE_1
             : MemoryWindow.Type.TYPE_2;
-    int handle = windows.add(_ -> domain.allocateWindow(type));
+    int handle = windows.add(heap, _ -> domain.allocateWindow(type));
     WindowState window = windows.get(handle).state();
     windowsByIndex.put(window.key() >>> 8, window);
 
@@ -180,7 +183,7 @@ final class MemoryCommands {
   LibraryReply createAddress(StructValue command) {
     SoftProtectionDomain domain = named(command);
     AddressVector path = adapter.link().read(command, "attr.", "attr.grh.");
-    int handle = addresses.add(_ -> domain.createAddressHandle(path).retain());
+    int handle = addresses.add(heap, _ -> domain.createAddressHandle(path).retain());
 
     // With number 0 the provider would resolve a MAC by itself.
     return LibraryReply.of(

@@ -8,6 +8,7 @@ import io.verbena.linux.StructValue;
 import io.verbena.shim.abi.UverbsAbi;
 import io.verbena.shim.program.HandleTable;
 import io.verbena.shim.program.LibraryReply;
+import io.verbena.verbs.Limit;
 import io.verbena.verbs.QueuePair;
 import java.util.List;
 
@@ -18,7 +19,7 @@ final class QueuePairCommands {
 
   QueuePairCommands(UverbsContext context) {
     this.context = context;
-    queuePairs = new HandleTable<>("queue pair", context.heap, 6 << 10);
+    queuePairs = new HandleTable<>("queue pair", Limit.QUEUE_PAIRS, 6 << 10);
   }
 
   UverbsQueuePair named(StructValue command) {
@@ -41,7 +42,7 @@ final class QueuePairCommands {
       throw new ErrnoException(
           EOPNOTSUPP, "The device has no create_flags and no indirection tables.");
     }
-    int handle = queuePairs.add(own -> new UverbsQueuePair(context, own, command));
+    int handle = queuePairs.add(context.heap, own -> new UverbsQueuePair(context, own, command));
     UverbsQueuePair made = queuePairs.get(handle);
     StructValue core =
         made.capacities(UverbsAbi.CREATE_QP_RESP)

@@ -30,7 +30,7 @@ final class SharedReceiveQueueCommands {
 
   SharedReceiveQueueCommands(UverbsContext context) {
     this.context = context;
-    queues = new HandleTable<>("shared receive queue", context.heap, 1024);
+    queues = new HandleTable<>("shared receive queue", Limit.SHARED_RECEIVE_QUEUES, 1024);
   }
 
   SoftSharedReceiveQueue named(StructValue command) {
@@ -46,7 +46,7 @@ final class SharedReceiveQueueCommands {
 
   LibraryReply create(StructValue command) {
     SoftProtectionDomain domain = context.memory.named(command);
-    int handle = queues.add(_ -> create(domain, command));
+    int handle = queues.add(context.heap, _ -> create(domain, command));
     RxeReceiveQueue ring = queues.get(handle).ring;
     return LibraryReply.of(
         describe(UverbsAbi.CREATE_SRQ_RESP, ring).set("srq_handle", handle), ring.mapping());

@@ -106,7 +106,7 @@ final class UverbsCommands {
         31,
         "detach_mcast",
         UverbsAbi.ATTACH_MCAST,
-        (c, in) -> c.queuePairs.named(in).verbs().detachMulticast(Gid.of(in.getBytes("gid"))));
+        (c, in) -> c.queuePairs.named(in).detach(Gid.of(in.getBytes("gid"))));
     all.add(32, "create_srq", UverbsAbi.CREATE_SRQ, (c, in, _) -> c.sharedQueues.create(in));
     all.add(33, "modify_srq", UverbsAbi.MODIFY_SRQ, (c, in, by) -> c.sharedQueues.modify(in, by));
     all.add(34, "query_srq", UverbsAbi.QUERY_SRQ, (c, in, _) -> c.sharedQueues.query(in));

@@ -36,6 +36,7 @@ public final class UverbsContext implements DeviceFile {
       UverbsCommands.all(EXTENDED);
 
   private static final int HEAP_BYTES = 4 << 10;
+  private static final String OPEN_DEVICES = "open devices";
 
   // A closed context's objects are destroyed a few at a time, with other programs' work between.
   private static final int FIRST_DESTROYED = 64;
@@ -77,13 +78,17 @@ public final class UverbsContext implements DeviceFile {
     } catch (VerbsException e) {
       throw VerbsErrno.of(e);
     }
+    int counted = 0;
     int charged = 0;
     try {
+      heap.user().take(OPEN_DEVICES, 1, quota.most());
+      counted = 1;
       heap.require(HEAP_BYTES);
       charged = HEAP_BYTES;
       return new ContextMemoryFile();
     } catch (ErrnoException e) {
       heap.giveBack(charged);
+      heap.user().giveBack(OPEN_DEVICES, counted);
       quota.giveBack();
       throw e;
     }
@@ -191,6 +196,7 @@ public final class UverbsContext implements DeviceFile {
       return;
     }
     heap.giveBack(HEAP_BYTES);
+    heap.user().giveBack(OPEN_DEVICES, 1);
     adapter.device().conductor().offload(file::close, _ -> adapter.openFiles().giveBack());
   }
 }

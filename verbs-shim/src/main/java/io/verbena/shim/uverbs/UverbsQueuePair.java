@@ -42,6 +42,7 @@ final class UverbsQueuePair implements QpContext.Owner {
   private final @Nullable RxeReceiveQueue receives;
   private final SoftQueuePair queuePair;
   private final ModifyQpDecoder attributes;
+  private final MulticastAttachments groups;
 
   /** Nothing tells of a receive that is posted in ERROR, so this looks for ones to flush. */
   private final Timers.Timer lateReceives;
@@ -102,6 +103,7 @@ final class UverbsQueuePair implements QpContext.Owner {
       throw e;
     }
     sends = made;
+    groups = new MulticastAttachments(queuePair, context.heap.user());
     doorbell = queuePair.context().guarded(this::fetch);
     heldBack = device.timers().create(this::ring);
     attributes = new ModifyQpDecoder(context.adapter.link(), queuePair);
@@ -166,7 +168,11 @@ final class UverbsQueuePair implements QpContext.Owner {
   }
 
   void attach(Gid group) {
-    queuePair.attachMulticast(group, context.adapter.link().gidIndexFor(group));
+    groups.attach(group, context.adapter.link().gidIndexFor(group));
+  }
+
+  void detach(Gid group) {
+    groups.detach(group);
   }
 
   private boolean maySend() {
@@ -236,6 +242,7 @@ final class UverbsQueuePair implements QpContext.Owner {
   /** Returns how many of its events the program has read. */
   int close() {
     verbs().close();
+    groups.close();
     heldBack.release();
     lateReceives.release();
     closeRings(sends, receives);

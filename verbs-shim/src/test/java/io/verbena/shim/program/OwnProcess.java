@@ -16,7 +16,7 @@ final class OwnProcess implements Conductor {
         pid,
         new int[] {-1, memoryFile, pagemap},
         new ProcessCopyBatch(),
-        new HeapBudget(1 << 20, () -> {}),
+        new HeapBudget(1 << 20, () -> {}).open(UserQuota.UNLIMITED),
         this,
         timers);
   }

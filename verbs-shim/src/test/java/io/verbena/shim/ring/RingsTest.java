@@ -17,6 +17,7 @@ import io.verbena.queue.SharedReceiveRing;
 import io.verbena.queue.Wqe;
 import io.verbena.shim.abi.RxeAbi;
 import io.verbena.shim.program.HeapBudget;
+import io.verbena.shim.program.UserQuota;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.QueuePairType;
 import io.verbena.verbs.SendRequest;
@@ -81,7 +82,7 @@ class RingsTest {
   private HeapBudget.Account budget = budgetOf(1 << 20);
 
   private static HeapBudget.Account budgetOf(long bytes) {
-    return new HeapBudget(bytes, () -> {}).open();
+    return new HeapBudget(bytes, () -> {}).open(UserQuota.UNLIMITED);
   }
 
   @AfterEach
