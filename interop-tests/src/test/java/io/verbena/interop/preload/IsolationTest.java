@@ -67,7 +67,8 @@ class IsolationTest {
     assertThat(host.attemptAs(STRANGER, "ls /dev/shm/verbena-*").output())
         .contains("Permission denied");
     assertThat(host.attemptAs(STRANGER, "verbena run actor work").output())
-        .contains("another user's daemon");
+        .contains("reach only each other")
+        .endsWith("passed\n");
     bystander.finish();
 
     host.run(ASK_TO_STOP); // The same words from its own user are heard.
