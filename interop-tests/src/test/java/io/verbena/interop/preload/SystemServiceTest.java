@@ -27,9 +27,11 @@ class SystemServiceTest {
       ip -n far link set eth0 up
       """;
 
+  /** It runs with no capabilities, which is no more than its unit leaves it. */
   private static Sandbox.Script startService(Sandbox host, String before) {
     Sandbox.Script service =
-        host.startAs(ROOT, "umask 077; " + before + " verbena daemon --system");
+        host.startAs(
+            ROOT, "umask 077; " + before + " setpriv --bounding-set=-all verbena daemon --system");
     service.awaitOutput("serving rxe0");
     return service;
   }
