@@ -200,7 +200,7 @@ public final class UdpDevices {
     RocePort port = host.open(substitute);
     if (substitute) {
       port.addCaveat(
-          "UDP port 4791 is held by a program that does not share it, such as another user's, or by the kernel's rdma_rxe (`ss -ulpn sport = :4791` names it). So this user's programs reach only each other, on this host.");
+          "UDP port 4791 is held by a program that does not share it, such as another user's, or by the kernel's rdma_rxe (`ss -ulpn sport = :4791` names it). So this user's programs work among themselves, but no other host can connect to them.");
     } else if (port.udpPort() != DeviceOptions.ROCE_V2_PORT) {
       port.addCaveat(
           "The device is on UDP port %d. Other peers than Verbena will not reach it: they send only to 4791."

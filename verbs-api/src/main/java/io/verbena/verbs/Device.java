@@ -20,7 +20,7 @@ public interface Device extends AutoCloseable {
    * Opens a device on the default route's interface; without one, on the first that leads to other
    * hosts; else on a free loopback address. It is the RDMA hardware of that interface, if there is
    * any. The software device shares UDP port 4791 with this user's other programs. If another user
-   * has the port, it reaches only those programs, and {@link Port#caveats} says so.
+   * has the port, no other host can connect to the device, and {@link Port#caveats} says so.
    */
   static Device open() throws IOException {
     return open(new DeviceOptions());

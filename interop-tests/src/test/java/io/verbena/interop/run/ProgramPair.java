@@ -7,7 +7,6 @@ import io.verbena.interop.testbed.ProcessResult;
 import io.verbena.interop.testbed.RdmaMachine;
 import io.verbena.interop.testbed.RunningProgram;
 import io.verbena.interop.testbed.RxeGuest;
-import io.verbena.interop.testbed.SandboxHost;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 
@@ -40,7 +39,7 @@ public record ProgramPair(String server, String client, int tcpPort, String succ
 
   /**
    * False if the server lost perftest's own race, to listen for its second connection. One on Linux
-   * can, and so can one whose daemon is new and slow.
+   * can.
    */
   private boolean tryToPass(RdmaMachine serving, RdmaMachine calling) {
     RunningProgram listener = serve(serving, serving::start);
@@ -48,7 +47,7 @@ public record ProgramPair(String server, String client, int tcpPort, String succ
     // Only a caller can tell whether anything listens on a port of the connection manager.
     ProcessResult called =
         patiently().until(() -> calling.start(line).awaitEnd(), ended -> !wasTooEarly(ended));
-    boolean mayLose = serving instanceof RxeGuest || serving instanceof SandboxHost.Addressed;
+    boolean mayLose = serving instanceof RxeGuest;
     if (mayLose && called.output().contains(SECOND_REFUSED)) {
       listener.kill();
       return false;

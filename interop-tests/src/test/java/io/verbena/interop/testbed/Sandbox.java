@@ -157,6 +157,15 @@ public final class Sandbox implements AutoCloseable {
   }
 
   /** Where programs that all tests share are installed. */
+  /** Unpacks a perftest that knows IPv6, and returns its directory. */
+  public Path newerPerftest() {
+    Path directory = kit.resolve("perftest");
+    ChildProcess.run(
+        new ProcessBuilder(Checkout.MODULE + "/bin/newer-perftest", directory.toString()),
+        PATIENCE);
+    return directory;
+  }
+
   Path kit() {
     return kit;
   }

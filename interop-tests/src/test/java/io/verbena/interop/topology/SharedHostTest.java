@@ -18,7 +18,8 @@ import org.junit.jupiter.api.Test;
 class SharedHostTest {
   private static final String HERE = "10.47.1.1";
   private static final String FAR = "10.47.1.2";
-  private static final String CONFINED = "reach only each other, on this host";
+  private static final String CONFINED =
+      "work among themselves, but no other host can connect to them";
 
   /** A peer keeps one connection for each port, so new ones go to the second of these. */
   private static final int FAR_PORT = 7000;

@@ -13,6 +13,7 @@ import io.verbena.interop.testbed.RunningProgram;
 import io.verbena.interop.testbed.Sandbox;
 import io.verbena.interop.testbed.SandboxHost;
 import io.verbena.interop.testbed.ScriptedPeer;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.BeforeEach;
@@ -145,13 +146,20 @@ class TopologyTest {
         .containsExactlyInAnyOrder("10.47.1.2 by eth0", "10.47.1.12 by eth1");
   }
 
-  /** Debian's perftest resolves only IPv4 addresses, so it cannot run here on any device. */
   @Test
   void ipv6Alone() {
     both.cable("eth0");
     both.configure(
         "ip address add fe80::$n/64 dev eth0 nodad; ip address add fd00:47::$n/64 dev eth0 nodad; ip address del 127.0.0.1/8 dev lo");
-    assertPass(a, b, "fd00:47::2", pingpong(""), rping());
+    Path perftest = both.sandbox().newerPerftest();
+    String command = perftest + "/run ib_write_bw -R -F -n 20 -s 16384 --ipv6 --ipv6-addr";
+    assertPass(
+        a,
+        b,
+        "fd00:47::2",
+        pingpong(""),
+        rping(),
+        symmetric(command, ProgramPair.THROUGH_CM, RESULT_ROW));
     assertExamplePasses(a, b, "fd00:47::2");
   }
 

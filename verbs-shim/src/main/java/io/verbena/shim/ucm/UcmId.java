@@ -68,6 +68,8 @@ final class UcmId {
   private State state = State.NEW;
   private IpEndpoint local = IpEndpoint.anyLike(new Gid(0, 0));
   private boolean holdsPort;
+  private @Nullable UcmId listener;
+  private int connections;
   private @Nullable IpEndpoint remote;
   private @Nullable ResolvedPath resolved;
   private Runnable cancelSearch = () -> {};
@@ -257,6 +259,8 @@ final class UcmId {
     child.resolved = new ResolvedPath(ends.local(), ends.remote(), back, pkeyIndex, mtu, NO_DATA);
     child.options.trafficClass = back.trafficClass();
     child.state = State.CONNECTING;
+    child.listener = this;
+    connections++;
     return child;
   }
 
@@ -367,6 +371,11 @@ final class UcmId {
     return local;
   }
 
+  /** Whether any identifier that this listener has made is still there. */
+  boolean hasConnections() {
+    return connections > 0;
+  }
+
   boolean isListening() {
     return state == State.LISTENING;
   }
@@ -382,6 +391,9 @@ final class UcmId {
   void close() {
     channel = null;
     cancelSearch.run();
+    if (listener != null) {
+      listener.connections--;
+    }
     if (exchange != null) {
       exchange.close();
     }

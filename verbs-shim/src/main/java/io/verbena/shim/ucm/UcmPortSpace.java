@@ -38,6 +38,9 @@ final class UcmPortSpace<R> {
    */
   private static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(1);
 
+  /** On a busy host that takes longer. perftest keeps its first connection meanwhile. */
+  private static final long LONGEST_LINGER_NANOS = TimeUnit.SECONDS.toNanos(5);
+
   private final Timers timers;
   private final CmPortSpace<R> space;
   private final Function<R, CmAddresses> endsOf;
@@ -123,6 +126,15 @@ final class UcmPortSpace<R> {
     }
   }
 
+  private void onLingered(UcmId closed, long end) {
+    int port = closed.local().port();
+    if (closed.hasConnections() && timers.now() < end) {
+      requireNonNull(lingering.get(port)).startIn(LINGER_NANOS);
+    } else {
+      stopLingering(port);
+    }
+  }
+
   private void takeRequests(int port) {
     CmListener<R> listener = listeners.get(port);
     while (listener != null && !lingering.containsKey(port)) {
@@ -147,7 +159,8 @@ final class UcmPortSpace<R> {
     int port = id.local().port();
     bound.computeIfPresent(port, (_, ids) -> ids.remove(id) && ids.isEmpty() ? null : ids);
     if (id.isListening() && listening(port).findAny().isEmpty()) {
-      Timers.Timer timer = timers.create(() -> stopLingering(port));
+      long end = timers.now() + LONGEST_LINGER_NANOS;
+      Timers.Timer timer = timers.create(() -> onLingered(id, end));
       space.release(port);
       lingering.put(port, timer);
       timer.startIn(LINGER_NANOS);
