@@ -170,6 +170,7 @@ final class MemberSockets {
   }
 
   /** Sends what is before the position of a heap buffer. */
+  @SuppressWarnings("ByteBufferBackingArray") // Every caller allocates the whole buffer.
   boolean send(int other, ByteBuffer message) {
     return sockets.send(outgoing[other], message.array(), message.position(), NONE);
   }

@@ -186,9 +186,12 @@ class SharedPortTest {
     message.setBuffer(0, MemorySegment.ofBuffer(train).address(), train.capacity());
     message.setName(0, Gid.of(ADDRESS), udpPort, 0);
     message.addControl(0, MmsghdrArray.SOL_UDP, MmsghdrArray.UDP_SEGMENT, 32, Short.BYTES);
-    assertThat(socket.send(message, 0, 1)).isOne();
-    socket.close();
-    Reference.reachabilityFence(train);
+    try {
+      assertThat(socket.send(message, 0, 1)).isOne();
+    } finally {
+      socket.close();
+      Reference.reachabilityFence(train);
+    }
     await()
         .untilAsserted(
             () ->

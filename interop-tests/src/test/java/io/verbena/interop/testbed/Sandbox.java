@@ -156,7 +156,6 @@ public final class Sandbox implements AutoCloseable {
     return new ProcessBuilder(command);
   }
 
-  /** Where programs that all tests share are installed. */
   /** Unpacks a perftest that knows IPv6, and returns its directory. */
   public Path newerPerftest() {
     Path directory = kit.resolve("perftest");
@@ -166,6 +165,7 @@ public final class Sandbox implements AutoCloseable {
     return directory;
   }
 
+  /** Where programs that all tests share are installed. */
   Path kit() {
     return kit;
   }

@@ -9,13 +9,15 @@ public final class StandaloneRxeGuest {
   private static final Duration PATIENCE = Duration.ofMinutes(10);
 
   /** The checkout's own launcher reads every source file, which takes a guest too long. */
-  private static final String LAUNCHER =
-      """
+  private static String launcher(Path java) {
+    return """
       #!/bin/bash
       source /share/sh/launch.sh
       if is_native "$@"; then exec_native /share/native /share/verbena "$@"; fi
       VERBENA_JAVA_OPTS=-Xint exec_java %s '/share/jars/*' '' "$@"
-      """;
+      """
+        .formatted(java);
+  }
 
   private StandaloneRxeGuest() {}
 
@@ -36,7 +38,7 @@ public final class StandaloneRxeGuest {
       if (!java.startsWith("/usr")) {
         java = Path.of("/share").resolve(files.copy(java, "java").getFileName());
       }
-      files.write("verbena", LAUNCHER.formatted(java));
+      files.write("verbena", launcher(java));
       var guest =
           new ProcessBuilder(
               Checkout.MODULE.resolve("bin/rxe-vm").toString(),
