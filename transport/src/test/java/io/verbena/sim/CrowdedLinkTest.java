@@ -9,15 +9,16 @@ import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.Mtu;
 import io.verbena.verbs.QueuePairOptions;
 import io.verbena.verbs.QueuePairState;
-import io.verbena.verbs.QueuePairStatus;
 import io.verbena.verbs.RemoteMemory;
 import io.verbena.verbs.SendRequest;
 import io.verbena.verbs.WorkCompletion;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.LongSummaryStatistics;
+import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
@@ -143,11 +144,15 @@ class CrowdedLinkTest {
       List<Flow> busy = connect(devices, 100, REGION_BYTES);
       Flow bystander = connect(devices, 1, 8).getFirst();
       busy.forEach(flow -> post(flow, SendRequest.Kind.WRITE, REGION_BYTES));
+      // Congestion control at first slows only the queue pairs whose packets met a long queue.
+      network.sleep(Duration.ofMillis(500));
+      Map<Integer, Long> before = new HashMap<>();
+      devices.getLast().queuePairs().forEach(qp -> before.put(qp.number(), qp.bytesSent()));
       network.sleep(Duration.ofSeconds(1));
 
       LongSummaryStatistics sent =
           devices.getLast().queuePairs().stream()
-              .mapToLong(QueuePairStatus::bytesSent)
+              .mapToLong(qp -> qp.bytesSent() - before.get(qp.number()))
               .filter(bytes -> bytes > 0)
               .summaryStatistics();
       assertThat(sent.getCount()).isEqualTo(100);

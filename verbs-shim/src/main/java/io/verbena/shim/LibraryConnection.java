@@ -27,6 +27,7 @@ import io.verbena.shim.program.SlowSteps;
 import io.verbena.shim.umad.IssmFile;
 import io.verbena.shim.umad.UmadFile;
 import io.verbena.shim.uverbs.UverbsContext;
+import io.verbena.verbs.Port;
 import java.io.BufferedOutputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
@@ -261,7 +262,10 @@ final class LibraryConnection {
     if (undumpable || !ownUser) {
       server.programs.get(token).memory().stopCopyingByPid();
     }
-    explanations.addAll(server.device.port().caveats());
+    // A fabric's port has only its state to tell, which sysfs shows and a failing verb explains.
+    if (server.device.port().linkLayer() != Port.LinkLayer.INFINIBAND) {
+      explanations.addAll(server.device.port().caveats());
+    }
     if (server.isOnDemand() && !limits.stricter().isEmpty()) {
       explanations.add(
           "The daemon is in use by a job under %s, which it cannot shed without privilege, so this program shares that. Start `verbena daemon` outside any job to avoid it."
