@@ -67,7 +67,7 @@ class IsolationTest {
     assertThat(host.attemptAs(STRANGER, "ls /dev/shm/verbena-*").output())
         .contains("Permission denied");
     assertThat(host.attemptAs(STRANGER, "verbena run actor work").output())
-        .contains("reach only each other")
+        .contains("work among themselves")
         .endsWith("passed\n");
     bystander.finish();
 

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param owner whose count of events it goes to: the listener's, for a request
  * @param subject the identifier that it names
  * @param parameters a conn_param or a ud_param
+ * @param explanation what the thread that reads it prints first, since that one may end the program
  */
 record UcmEvent(
     Type type,
@@ -19,7 +20,8 @@ record UcmEvent(
     long uid,
     int status,
     StructValue parameters,
-    @Nullable UcmMulticastJoin membership) {
+    @Nullable UcmMulticastJoin membership,
+    @Nullable String explanation) {
   enum Type {
     ADDR_RESOLVED(0),
     ADDR_ERROR(1),

@@ -95,6 +95,9 @@ final class UcmEventChannel implements DeviceFile {
     UcmEvent event = events.removeFirst();
     event.owner().unread.remove(event);
     adopt(event.subject());
+    if (event.explanation() != null) {
+      notes.add(event.explanation());
+    }
     event.owner().eventsReported++;
     if (event.membership() != null) {
       event.membership().eventsReported++;

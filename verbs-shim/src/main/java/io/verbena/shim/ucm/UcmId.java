@@ -267,12 +267,19 @@ final class UcmId {
   private void offer(UcmId child, UcmExchange request, StructValue parameters) {
     child.exchange = request;
     requireNonNull(channel)
-        .add(new UcmEvent(UcmEvent.Type.CONNECT_REQUEST, this, child, uid, 0, parameters, null));
+        .add(
+            new UcmEvent(
+                UcmEvent.Type.CONNECT_REQUEST, this, child, uid, 0, parameters, null, null));
   }
 
   void report(UcmEvent.Type type, int status, StructValue parameters) {
+    report(type, status, parameters, null);
+  }
+
+  private void report(
+      UcmEvent.Type type, int status, StructValue parameters, @Nullable String why) {
     if (channel != null && uid != 0) {
-      channel.add(new UcmEvent(type, this, this, uid, status, parameters, null));
+      channel.add(new UcmEvent(type, this, this, uid, status, parameters, null, why));
     }
   }
 
@@ -287,13 +294,12 @@ final class UcmId {
 
   /** Reports an event, with its cause for standard error. */
   private void fail(UcmEvent.Type type, int status, byte[] privateData, @Nullable String cause) {
-    if (channel != null) {
-      channel.notes().add(String.valueOf(cause));
-    }
+
     report(
         type,
         status,
-        UcmEvent.withPrivateData(datagram ? UcmAbi.UD_PARAM : UcmAbi.CONN_PARAM, privateData));
+        UcmEvent.withPrivateData(datagram ? UcmAbi.UD_PARAM : UcmAbi.CONN_PARAM, privateData),
+        cause);
   }
 
   LibraryReply join(StructValue command) {

@@ -10,6 +10,7 @@ import io.verbena.shim.abi.UcmAbi;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Gid;
 import io.verbena.verbs.QueuePair;
+import org.jspecify.annotations.Nullable;
 
 /** One rdma_join_multicast. librdmacm attaches the queue pair by itself when it hears of it. */
 final class UcmMulticastJoin implements SaMulticastClient.Member {
@@ -41,17 +42,23 @@ final class UcmMulticastJoin implements SaMulticastClient.Member {
     report(
         UcmEvent.Type.MULTICAST_JOIN,
         0,
-        owner.datagramParameters(path, QueuePair.MULTICAST, UcmId.UDP_QKEY, new byte[0]));
+        owner.datagramParameters(path, QueuePair.MULTICAST, UcmId.UDP_QKEY, new byte[0]),
+        null);
   }
 
   @Override
   public void failed(String why) {
-    requireNonNull(owner.channel()).notes().add(why);
-    report(UcmEvent.Type.MULTICAST_ERROR, joined ? -ENETRESET : -EINVAL, UcmAbi.UD_PARAM.create());
+
+    report(
+        UcmEvent.Type.MULTICAST_ERROR,
+        joined ? -ENETRESET : -EINVAL,
+        UcmAbi.UD_PARAM.create(),
+        why);
   }
 
-  private void report(UcmEvent.Type type, int status, StructValue parameters) {
+  private void report(
+      UcmEvent.Type type, int status, StructValue parameters, @Nullable String why) {
     requireNonNull(owner.channel())
-        .add(new UcmEvent(type, owner, owner, uid, status, parameters, this));
+        .add(new UcmEvent(type, owner, owner, uid, status, parameters, this, why));
   }
 }
