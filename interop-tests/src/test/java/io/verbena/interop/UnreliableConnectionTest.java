@@ -42,7 +42,8 @@ class UnreliableConnectionTest {
       new TransferVerifier(pair).moveEachWay(0, 1, MTU - 1, MTU, MTU + 1, 64 * MTU + 3);
       Counter acknowledgements =
           direction == VERBENA_TO_RXE ? Counter.PACKETS_RECEIVED : Counter.PACKETS_SENT;
-      assertThat(peers.verbena().counter(acknowledgements)).isZero();
+      // Only the two rounds of three MADs that probe for trains go against the messages.
+      assertThat(peers.verbena().counter(acknowledgements)).isLessThanOrEqualTo(6);
     }
   }
 
