@@ -187,6 +187,11 @@ final class MemberSockets {
     }
   }
 
+  /** Takes what the members have sent, without waiting for the conductor to notice it. */
+  void readAll() {
+    List.copyOf(incoming).forEach(this::read);
+  }
+
   private void read(int fd) {
     for (int count = 0; count < 64; count++) {
       SeqpacketSockets.Message message = sockets.receive(fd, SeqpacketSockets.DONT_WAIT);

@@ -247,6 +247,9 @@ public final class PortGroup implements PortShare {
   }
 
   private int listenerOf(int service, int gidIndex) {
+    if (!own.services.contains(service)) {
+      members.readAll(); // A request must not be refused for a listener whose news is on its way.
+    }
     List<MemberState> here = membersOn(requireNonNull(socketAt(gidIndex)).address);
     return Stream.concat(
             here.stream().filter(member -> member.services.contains(service)),
