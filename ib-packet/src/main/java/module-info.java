@@ -6,7 +6,8 @@ module io.verbena.packet {
       io.verbena.fabric;
   exports io.verbena.packet.crc to
       io.verbena.engine,
-      io.verbena.fabric;
+      io.verbena.fabric,
+      io.verbena.loop;
   exports io.verbena.packet.header to
       io.verbena.engine,
       io.verbena.fabric,

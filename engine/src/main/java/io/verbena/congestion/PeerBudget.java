@@ -4,6 +4,7 @@ import io.verbena.timer.Timers;
 import io.verbena.verbs.CongestionControl;
 import java.util.ArrayDeque;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The packets that may be in flight to one peer, READ responses included, for all of an engine's
@@ -17,6 +18,9 @@ public final class PeerBudget {
   private static final int MOST_QUEUED = 1024;
 
   private static final int LEAST_QUEUED = 16;
+
+  /** The direct path loses nothing, so this only bounds how long a queue pair waits for a turn. */
+  private static final int DIRECT_BYTES = 1 << 20;
 
   /** The longest turn while others wait: one train. */
   private static final int TURN = 64;
@@ -33,7 +37,7 @@ public final class PeerBudget {
   private static final int PORT_CHANGE_BURST = 64;
 
   private final Timers timers;
-  private final AtomicInteger activePeers;
+  private final @Nullable AtomicInteger activePeers;
   private final Runnable onUnused;
   private final RttEstimator path;
   private final CongestionWindow window;
@@ -65,9 +69,11 @@ public final class PeerBudget {
   /**
    * Makes a budget, which runs {@code onUnused} when its last share is closed.
    *
-   * @param activePeers counts the device's budgets that are in use, which share its socket's buffer
+   * @param activePeers counts the device's budgets that are in use, which share its socket's
+   *     buffer; null on the direct path
    */
-  public PeerBudget(Timers timers, int mtu, AtomicInteger activePeers, Runnable onUnused) {
+  public PeerBudget(
+      Timers timers, int mtu, @Nullable AtomicInteger activePeers, Runnable onUnused) {
     this.timers = timers;
     this.activePeers = activePeers;
     this.onUnused = onUnused;
@@ -87,18 +93,21 @@ public final class PeerBudget {
 
   /** The most packets in flight now. */
   public int limit() {
-    return Math.min(window.size(), ceiling());
+    return activePeers == null ? ceiling() : Math.min(window.size(), ceiling());
   }
 
   /** What the wire holds, and this peer's part of a socket buffer. */
   private int ceiling() {
+    if (activePeers == null) {
+      return DIRECT_BYTES / path.mtu();
+    }
     int part = bufferPackets / Math.max(1, activePeers.getOpaque());
     return Math.clamp(part, LEAST_QUEUED, MOST_QUEUED) + path.pipePackets();
   }
 
   /** The rate that spreads the budget over half a round trip, on a path that is long enough. */
   public long bytesPerSecond(int mtu) {
-    return path.isLong()
+    return activePeers != null && path.isLong()
         ? (long) (2e9 * limit() * mtu / path.smoothedRoundTripNanos())
         : CongestionControl.UNLIMITED;
   }
@@ -186,7 +195,7 @@ public final class PeerBudget {
   }
 
   private void setActive(boolean now) {
-    if (active != now) {
+    if (active != now && activePeers != null) {
       active = now;
       activePeers.addAndGet(now ? 1 : -1);
     }

@@ -51,7 +51,8 @@ public final class SoftMemoryRegion implements MemoryRegion, SameDeviceCheck.Own
   /** Registers memory. The region closes {@code owned}, if there is one, when it is closed. */
   static SoftMemoryRegion register(
       SoftProtectionDomain domain, SegmentRegistration what, @Nullable Arena owned) {
-    Memory memory = domain.device().driver.memoryOf(what.memory());
+    Memory plain = domain.device().driver.memoryOf(what.memory());
+    Memory memory = owned == null ? plain : plain.pinned();
     return domain
         .device()
         .call(

@@ -4,6 +4,9 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.util.Objects.requireNonNull;
 
+import io.verbena.link.InboundPacket;
+import io.verbena.link.OutboundBatch;
+import io.verbena.link.TrainKernel;
 import io.verbena.memory.AccessMask;
 import io.verbena.memory.AtomicArithmetic;
 import io.verbena.memory.KeyedRegion;
@@ -34,12 +37,20 @@ public final class Dma {
   private final MemorySegment word = MemorySegment.ofArray(new long[1]);
 
   private @Nullable Memory recent;
+  private @Nullable RunGatherer gatherer;
+  private boolean batching;
+  private boolean batchFailed;
   private boolean uncommitted;
   private String fault = "";
   private Memory.@Nullable Absent absent;
 
   public Dma(MemoryKeyTable regions) {
     this.regions = regions;
+  }
+
+  /** Has a kernel fill runs of packets, and do most of the work of sealing them. */
+  public void use(TrainKernel kernel) {
+    gatherer = new RunGatherer(kernel);
   }
 
   public String fault() {
@@ -77,31 +88,50 @@ public final class Dma {
     return walk(Direction.READ, by, list, offset, to, at, length);
   }
 
-  /** Gathers the payloads of {@code count} packets that lie {@code stride} apart. */
-  public boolean gather(
+  /**
+   * Gathers the payloads of a batch's last {@code count} packets, which start with {@code first}.
+   */
+  public boolean gatherRun(
+      MemoryAccessor by, Wqe list, long offset, OutboundBatch out, Packet first, int count) {
+    if (list.entries() == 1) {
+      return readRun(
+          by, list.key(0), list.address(0) + offset, AccessMask.LOCAL_READ, out, first, count);
+    }
+    return walkRun(Direction.READ, by, list, offset, out.segment(), first, count, out.stride());
+  }
+
+  /** Scatters the payloads of {@code count} packets that lie {@code stride} apart. */
+  public boolean scatterRun(
+      MemoryAccessor by, Wqe list, long offset, InboundPacket first, int count, int stride) {
+    if (list.entries() == 1) {
+      return writeRun(
+          by, list.key(0), list.address(0) + offset, AccessMask.LOCAL_WRITE, first, count, stride);
+    }
+    return walkRun(
+        Direction.WRITE, by, list, offset, first.segment(), first.packet(), count, stride);
+  }
+
+  private boolean walkRun(
+      Direction direction,
       MemoryAccessor by,
       Wqe list,
       long offset,
-      MemorySegment to,
-      int at,
-      int length,
-      int stride,
-      int count) {
-    if (list.entries() == 1) {
-      return read(
-          by,
-          list.key(0),
-          list.address(0) + offset,
-          AccessMask.LOCAL_READ,
-          to,
-          at,
-          length,
-          stride,
-          count);
-    }
+      MemorySegment packets,
+      Packet first,
+      int count,
+      int stride) {
+    int length = first.payloadLength();
     boolean ok = true;
     for (int index = 0; ok && index < count; index++) {
-      ok = gather(by, list, offset + (long) index * length, to, at + index * stride, length);
+      ok =
+          walk(
+              direction,
+              by,
+              list,
+              offset + (long) index * length,
+              packets,
+              first.payloadOffset() + index * stride,
+              length);
     }
     return ok;
   }
@@ -120,40 +150,73 @@ public final class Dma {
     return scatter(by, list, 0, word, lowBytes, width) && commit();
   }
 
-  /** Reads the payloads of {@code count} packets that lie {@code stride} apart. */
-  public boolean remoteRead(
-      MemoryAccessor by,
-      int key,
-      long address,
-      MemorySegment to,
-      int at,
-      int length,
-      int stride,
-      int count) {
-    return length == 0
-        || read(by, key, address, AccessMask.REMOTE_READ, to, at, length, stride, count);
+  /** Reads the payloads of a batch's last {@code count} packets, which start with {@code first}. */
+  public boolean remoteReadRun(
+      MemoryAccessor by, int key, long address, OutboundBatch out, Packet first, int count) {
+    return first.payloadLength() == 0
+        || readRun(by, key, address, AccessMask.REMOTE_READ, out, first, count);
   }
 
   /** One look-up serves a whole run of packets. */
-  private boolean read(
+  private boolean readRun(
       MemoryAccessor by,
       int key,
       long address,
       int rights,
-      MemorySegment to,
-      int at,
-      int length,
-      int stride,
+      OutboundBatch out,
+      Packet first,
       int count) {
+    int length = first.payloadLength();
+    int at = first.payloadOffset();
+    boolean inOnePiece = count == 1 || out.stride() == length;
+    if (!inOnePiece && gatherer != null && gatherer.isPending() && !commit()) {
+      return false;
+    }
     KeyedRegion region = find(by, key, address, (long) count * length, rights);
     if (region == null || !switchTo(region.memory())) {
       return false;
     }
-    Memory memory = region.memory();
     long offset = region.offsetOf(address);
     try {
-      for (int index = 0; index < count; index++) {
-        memory.read(offset + (long) index * length, to, at + (long) index * stride, length);
+      if (inOnePiece) {
+        region.memory().read(offset, out.segment(), at, count * length);
+      } else if (gatherer != null) {
+        gatherer.gather(region.memory(), offset, out, at, length, count);
+      } else {
+        region.memory().readRun(offset, out.segment(), at, length, out.stride(), count);
+      }
+      return true;
+    } catch (Memory.Fault e) {
+      return failed(e);
+    }
+  }
+
+  /** Writes the payloads of {@code count} packets that lie {@code stride} apart. */
+  public boolean remoteWriteRun(
+      MemoryAccessor by, int key, long address, InboundPacket first, int count, int stride) {
+    return writeRun(by, key, address, AccessMask.REMOTE_WRITE, first, count, stride);
+  }
+
+  private boolean writeRun(
+      MemoryAccessor by,
+      int key,
+      long address,
+      int rights,
+      InboundPacket first,
+      int count,
+      int stride) {
+    int length = first.packet().payloadLength();
+    int at = first.packet().payloadOffset();
+    KeyedRegion region = find(by, key, address, (long) count * length, rights);
+    if (region == null || !switchTo(region.memory())) {
+      return false;
+    }
+    long offset = region.offsetOf(address);
+    try {
+      if (stride == length) {
+        region.memory().write(offset, first.segment(), at, count * length);
+      } else {
+        region.memory().writeRun(offset, first.segment(), at, length, stride, count);
       }
       return true;
     } catch (Memory.Fault e) {
@@ -265,7 +328,38 @@ public final class Dma {
       return true;
     } catch (Memory.Fault e) {
       return failed(e);
+    } finally {
+      if (gatherer != null) {
+        gatherer.finish();
+      }
     }
+  }
+
+  public boolean isCommitted() {
+    return !uncommitted;
+  }
+
+  /** From now until {@link #endBatch}, messages share their commits. */
+  public void beginBatch() {
+    batching = true;
+  }
+
+  /** Commits a message that has been gathered, unless a batch will. */
+  public boolean endMessage() {
+    return batching || commit();
+  }
+
+  /** Whether memory has failed in this batch. It may have been that of any of its messages. */
+  public boolean hasBatchFailed() {
+    return batchFailed;
+  }
+
+  /** Commits, and returns whether no memory has failed in the batch. */
+  public boolean endBatch() {
+    boolean ok = commit() && !batchFailed;
+    batching = false;
+    batchFailed = false;
+    return ok;
   }
 
   private boolean walk(
@@ -351,6 +445,7 @@ public final class Dma {
 
   /** Notes the reason, unless what was queued before fails too, and gives one of its own. */
   private boolean failed(Memory.Fault cause) {
+    batchFailed |= batching && cause instanceof Memory.Gone;
     if (commit()) {
       absent = cause instanceof Memory.Absent pages ? pages : null;
       fault = "the region's memory cannot be used: " + cause.getMessage();

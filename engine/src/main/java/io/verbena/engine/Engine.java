@@ -50,6 +50,8 @@ public final class Engine implements RoceFraming.Sink {
   private @Nullable Runnable onSchedule;
   private long ackDelayNanos;
   private boolean polled;
+  private boolean transmitting;
+  private boolean directPath;
 
   /** Makes one of a device's engines. They share what is passed here. */
   public Engine(
@@ -83,13 +85,32 @@ public final class Engine implements RoceFraming.Sink {
     }
   }
 
-  private void dispatch(InboundPacket inbound) {
-    int number = inbound.packet().bth().destinationQp();
+  @Override
+  public int receiveRun(InboundPacket inbound, int count, int stride) {
+    turnTo(inbound.packet().bth().destinationQp());
+    return runTarget == null || inbound.isMulticast()
+        ? 0
+        : runTarget.receiveRun(inbound, count, stride);
+  }
+
+  private void turnTo(int number) {
     if (number != runNumber) {
       endOfTrain();
       runTarget = targets.get(number);
       runNumber = number;
     }
+  }
+
+  /**
+   * Whether the engine is in the middle of taking or writing packets, and so must be given none.
+   */
+  public boolean isBusy() {
+    return runTarget != null || transmitting;
+  }
+
+  private void dispatch(InboundPacket inbound) {
+    int number = inbound.packet().bth().destinationQp();
+    turnTo(number);
     if (inbound.packet().opcode().service() == TransportService.CNP) {
       boolean heeded = runTarget != null && runTarget.notified(inbound);
       counters.increment(heeded ? Counter.CNPS_RECEIVED : Counter.DROPPED_CONGESTION_NOTIFICATION);
@@ -181,11 +202,13 @@ public final class Engine implements RoceFraming.Sink {
 
   /** Gives turns, round robin, until nobody has more or {@code out} is full. */
   public void transmit(OutboundBatch out) {
+    out.packRuns(tap == null);
     while (!runQueue.isEmpty() && out.hasRoom()) {
       PacketSender sender = runQueue.removeFirst();
       sender.scheduled = false;
       int mark = out.position();
       try {
+        transmitting = true;
         if (sender.transmit(out)) {
           schedule(sender);
         }
@@ -194,6 +217,8 @@ public final class Engine implements RoceFraming.Sink {
         if (!sender.contain(e)) {
           throw e;
         }
+      } finally {
+        transmitting = false;
       }
     }
   }
@@ -243,7 +268,18 @@ public final class Engine implements RoceFraming.Sink {
   public PeerBudget budgetOf(Route route, int mtu) {
     return budgets.computeIfAbsent(
         route.farEnd(),
-        peer -> new PeerBudget(timers, mtu, activePeers, () -> budgets.remove(peer)));
+        peer ->
+            new PeerBudget(
+                timers, mtu, route.isDirect() ? null : activePeers, () -> budgets.remove(peer)));
+  }
+
+  void offerDirectPath() {
+    directPath = true;
+  }
+
+  /** Whether the {@link DirectPath} could reach a queue pair of this number. */
+  public boolean reachesDirectly(int queuePairNumber) {
+    return directPath && targets.get(queuePairNumber) != null;
   }
 
   public Conductor conductor() {

@@ -7,6 +7,11 @@ public interface PacketTarget {
   /** Takes a packet that is well-formed and has a right ICRC, and nothing more is known of it. */
   void receive(InboundPacket inbound);
 
+  /** As {@link io.verbena.link.RoceFraming.Sink#receiveRun}. */
+  default int receiveRun(InboundPacket inbound, int count, int stride) {
+    return 0;
+  }
+
   /** Takes a congestion notification. Returns whether it is heeded. */
   default boolean notified(InboundPacket inbound) {
     return false;

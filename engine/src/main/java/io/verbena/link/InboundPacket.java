@@ -83,7 +83,7 @@ public final class InboundPacket {
     return global;
   }
 
-  void destination(Gid address) {
+  public void destination(Gid address) {
     destination = address;
     multicast = address.isMulticast();
   }

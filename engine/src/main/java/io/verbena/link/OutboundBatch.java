@@ -10,6 +10,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * The packets of one system call, laid out as trains. A train is a run of packets on one route,
  * equal in size but for a shorter last one, which the kernel cuts apart (UDP GSO).
+ *
+ * <p>On the direct path, a run of MIDDLE packets is a train of its own that is packed: it has one
+ * header, and then all the payloads in one piece.
  */
 public final class OutboundBatch {
   public static final int MAX_TRAINS = 64;
@@ -17,6 +20,8 @@ public final class OutboundBatch {
 
   /** What one UDP datagram can hold, on IPv6 as on IPv4. */
   public static final int MAX_TRAIN_BYTES = 65_487;
+
+  private static final int CACHE_LINE = 64;
 
   /** Four 64 KiB messages with their headers; small enough to stay in a core's own cache. */
   private static final int CAPACITY = 272 * 1024;
@@ -28,6 +33,13 @@ public final class OutboundBatch {
   private final int[] lengths = new int[MAX_TRAINS];
   private final int[] packetLengths = new int[MAX_TRAINS];
 
+  /** How many packets each packed train stands for, and 0 for any other. */
+  private final int[] packed = new int[MAX_TRAINS];
+
+  /** For each train, a bit for each packet that {@link TrainKernel#gather} has filled. */
+  private final long[] summed = new long[MAX_TRAINS];
+
+  private boolean packsRuns;
   private int packetsPerTrain = MAX_PACKETS_PER_TRAIN;
   private int trains;
   private int sent;
@@ -41,9 +53,18 @@ public final class OutboundBatch {
     packetsPerTrain = packets;
   }
 
+  /** Says whether runs on the direct path are packed. The batch has to be empty. */
+  public void packRuns(boolean on) {
+    packsRuns = on;
+  }
+
+  public boolean packsRuns() {
+    return packsRuns;
+  }
+
   /** Whether one more packet, of any size, can be added. */
   public boolean hasRoom() {
-    return trains < MAX_TRAINS && position <= CAPACITY - Packet.MAX_LENGTH - 16;
+    return trains < MAX_TRAINS && position <= CAPACITY - Packet.MAX_LENGTH - 2 * CACHE_LINE;
   }
 
   /** Adds a packet and writes its BTH. The view is valid until the next call. */
@@ -51,11 +72,17 @@ public final class OutboundBatch {
       Route route, Opcode opcode, int payload, int flags, int pkey, int destinationQp, int psn) {
     int length = Packet.length(opcode, payload);
     int last = trains - 1;
-    if (position + length > trainLimit
+    boolean packs = packsRuns && route.isDirect() && opcode.operation().isMiddle();
+    if (packs
+        || position + length > trainLimit
         || length > packetLengths[last]
         || !route.sameAs(route(last))) {
       last = trains++;
-      position = (position + 15) & ~15; // The CRC is fastest on aligned blocks.
+      // The CRC is fastest on aligned packets, and Linux's copy on aligned payloads.
+      int unaligned = route.isDirect() ? opcode.headerLength() : 0;
+      position = ((position + unaligned + CACHE_LINE - 1) & -CACHE_LINE) - unaligned;
+      packed[last] = packs ? 1 : 0;
+      summed[last] = 0;
       routes[last] = route;
       offsets[last] = position;
       packetLengths[last] = length;
@@ -66,7 +93,7 @@ public final class OutboundBatch {
     packet.start(buffer.bytes(), position, opcode, payload, flags, pkey, destinationQp, psn);
     position += length;
     lengths[last] = position - offsets[last];
-    if (length < packetLengths[last]) {
+    if (packs || length < packetLengths[last]) {
       trainLimit = position;
     }
     return packet;
@@ -78,12 +105,45 @@ public final class OutboundBatch {
    */
   public int repeat(int most) {
     int last = trains - 1;
-    int length = packetLengths[last];
-    int count = Math.min(most, (Math.min(trainLimit, CAPACITY) - position) / length);
-    packet.repeat(count);
+    int length = stride();
+    int count;
+    if (isPacked(last)) {
+      count = Math.min(most, (CAPACITY - position) / length);
+      packed[last] += count;
+      trainLimit += count * length;
+    } else {
+      count = Math.min(most, (Math.min(trainLimit, CAPACITY) - position) / length);
+      packet.repeat(count);
+    }
     position += count * length;
     lengths[last] = position - offsets[last];
     return count;
+  }
+
+  /** How far apart the payloads lie of the packet that was added last and its repeats. */
+  public int stride() {
+    return isPacked(trains - 1) ? packet.payloadLength() : packet.length();
+  }
+
+  /** Where the last header starts. */
+  public int lastHeader() {
+    return isPacked(trains - 1) ? packet.offset() : position - packet.length();
+  }
+
+  /** Notes that {@link TrainKernel#gather} fills the last {@code count} packets. */
+  public void markSummed(int count) {
+    summed[trains - 1] |= (-1L >>> (Long.SIZE - count)) << (packets(trains - 1) - count);
+  }
+
+  /** Returns a train's marks, once: sealing overwrites what they speak of. */
+  long takeSummed(int train) {
+    long marks = summed[train];
+    summed[train] = 0;
+    return marks;
+  }
+
+  public boolean isPacked(int train) {
+    return packed[train] > 0;
   }
 
   /**
@@ -112,7 +172,7 @@ public final class OutboundBatch {
       trains--;
     }
     if (trains > 0) {
-      lengths[trains - 1] = mark - offsets[trains - 1];
+      lengths[trains - 1] = Math.min(lengths[trains - 1], mark - offsets[trains - 1]);
     }
     position = mark;
     trainLimit = mark;
@@ -157,8 +217,9 @@ public final class OutboundBatch {
     return offsets[train];
   }
 
+  /** The bytes of a train as the wire has them. */
   public int length(int train) {
-    return lengths[train];
+    return isPacked(train) ? packed[train] * packetLengths[train] : lengths[train];
   }
 
   /** The length of each packet of a train, but perhaps the last. */
@@ -167,6 +228,6 @@ public final class OutboundBatch {
   }
 
   public int packets(int train) {
-    return Math.ceilDiv(lengths[train], packetLengths[train]);
+    return Math.ceilDiv(length(train), packetLengths[train]);
   }
 }

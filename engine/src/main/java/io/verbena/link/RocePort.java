@@ -106,6 +106,18 @@ public final class RocePort implements LocalPort {
         : State.DOWN;
   }
 
+  /** The index of one of the port's present addresses, or -1. */
+  int indexOf(Gid gid) {
+    return indexOf(addresses, gid);
+  }
+
+  private static int indexOf(List<LocalAddress> gids, Gid gid) {
+    return IntStream.range(0, gids.size())
+        .filter(index -> gids.get(index).isPresent() && gids.get(index).gid().equals(gid))
+        .findFirst()
+        .orElse(-1);
+  }
+
   public List<LocalAddress> addresses() {
     return addresses;
   }
@@ -265,11 +277,8 @@ public final class RocePort implements LocalPort {
     if (target.isLinkLocalAddress() || target.isLoopbackAddress() || destination.isMulticast()) {
       return best;
     }
-    Gid preferred = routes.sourceFor(destination);
-    return IntStream.range(0, gids.size())
-        .filter(index -> gids.get(index).isPresent() && gids.get(index).gid().equals(preferred))
-        .findFirst()
-        .orElse(best);
+    int preferred = indexOf(gids, routes.sourceFor(destination));
+    return preferred < 0 ? best : preferred;
   }
 
   /** Prefers the same family, then the same scope, then the longest common prefix. */

@@ -11,7 +11,9 @@ import org.jspecify.annotations.Nullable;
 /** Everything that a packet's IP and UDP headers need, or its LRH and GRH. */
 public final class Route {
   /** What tells one peer from another: its address and UDP port, or its LID alone. */
-  public record FarEnd(Gid address, int number) {}
+  public record FarEnd(Gid address, int number) {
+    static final FarEnd DIRECT = new FarEnd(Gid.ZERO, -1);
+  }
 
   private final AddressVector path;
   private final int lid;
@@ -48,6 +50,7 @@ public final class Route {
   private @Nullable RocePort port;
   private RouteTable.@Nullable Entry way;
   private @Nullable Route notifications;
+  private int directGidIndex = -1;
 
   Route(int gidIndex, Gid source, AddressVector path) {
     this.path = path;
@@ -84,8 +87,26 @@ public final class Route {
     return way != null && !way.local();
   }
 
+  /** Takes the direct path, if the route leads to its own port. */
+  public void takeDirectPath() {
+    if (port != null && udpPort == port.udpPort()) {
+      directGidIndex =
+          destination.equals(source) ? gidIndex : leavesHost() ? -1 : port.indexOf(destination);
+      sourcePort = isDirect() ? 0 : sourcePort;
+    }
+  }
+
+  public boolean isDirect() {
+    return directGidIndex >= 0;
+  }
+
+  /** The index of the destination in the port's own GID table, on the direct path. */
+  public int directGidIndex() {
+    return directGidIndex;
+  }
+
   boolean takesTrains() {
-    return port == null || port.sendsTrainsTo(destination);
+    return port == null || isDirect() || port.sendsTrainsTo(destination);
   }
 
   /** The route of this connection's CNPs. */
@@ -120,6 +141,9 @@ public final class Route {
   }
 
   public FarEnd farEnd() {
+    if (isDirect()) {
+      return FarEnd.DIRECT;
+    }
     return lid == 0 ? new FarEnd(destination, udpPort) : new FarEnd(Gid.ZERO, lid);
   }
 
@@ -183,6 +207,7 @@ public final class Route {
             && destination.equals(other.destination)
             && udpPort == other.udpPort
             && sourcePort == other.sourcePort
+            && directGidIndex == other.directGidIndex
             && trafficClass() == other.trafficClass()
             && telemetry == other.telemetry
             && hopLimit == other.hopLimit

@@ -2,6 +2,7 @@ package io.verbena.memory;
 
 import java.lang.foreign.MemorySegment;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The bytes behind a region. Where touching them costs a system call, an implementation may queue
@@ -46,6 +47,35 @@ public interface Memory {
   void read(long offset, MemorySegment to, long toOffset, int length);
 
   void write(long offset, MemorySegment from, long fromOffset, int length);
+
+  /**
+   * Reads one range into {@code count} parts of {@code length} bytes that lie {@code stride} apart.
+   */
+  default void readRun(long offset, MemorySegment to, long at, int length, int stride, int count) {
+    for (int index = 0; index < count; index++) {
+      read(offset + (long) index * length, to, at + (long) index * stride, length);
+    }
+  }
+
+  /** Writes one range from such parts. */
+  default void writeRun(
+      long offset, MemorySegment from, long at, int length, int stride, int count) {
+    for (int index = 0; index < count; index++) {
+      write(offset + (long) index * length, from, at + (long) index * stride, length);
+    }
+  }
+
+  /** The same memory, with the promise that it is native and stays until it is deregistered. */
+  default Memory pinned() {
+    return this;
+  }
+
+  /**
+   * The bytes themselves, if native code may read them. Otherwise an arena could close under it.
+   */
+  default @Nullable MemorySegment pinnedSegment() {
+    return null;
+  }
 
   /** Writes the end of a message. Its last bytes become visible after all that came before. */
   void writeLast(long offset, MemorySegment from, long fromOffset, int length);

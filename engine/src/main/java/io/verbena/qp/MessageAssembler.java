@@ -1,5 +1,7 @@
 package io.verbena.qp;
 
+import static java.util.Objects.requireNonNull;
+
 import io.verbena.engine.Dma;
 import io.verbena.link.InboundPacket;
 import io.verbena.memory.AccessMask;
@@ -66,6 +68,83 @@ public final class MessageAssembler {
       inProgress = operation.kind();
     }
     return null;
+  }
+
+  /** Whether {@code count} MIDDLE packets like this one are in sequence, and fit their message. */
+  public boolean continuesMessage(Packet middle, int count) {
+    if (!middle.operation().isMiddle()
+        || inProgress != middle.operation().kind()
+        || middle.payloadLength() != mtu) {
+      return false;
+    }
+    long end = placed + (long) count * mtu;
+    if (inProgress == Operation.Kind.WRITE) {
+      return end < writeLength;
+    }
+    return end
+        <= Math.min(requireNonNull(queues.takeReceive()).length(), DeviceLimits.MESSAGE_BYTES);
+  }
+
+  /** Places packets that {@link #continuesMessage} allows. Returns why not, or null. */
+  public @Nullable RejectedRequest placeMiddles(InboundPacket first, int count, int stride) {
+    boolean send = inProgress == Operation.Kind.SEND;
+    boolean ok =
+        send
+            ? dma.scatterRun(
+                queues.receiveTarget().accessor(),
+                requireNonNull(queues.takeReceive()),
+                placed,
+                first,
+                count,
+                stride)
+            : dma.remoteWriteRun(
+                qp.responderAccessor(), writeKey, writeAddress + placed, first, count, stride);
+    if (!ok) {
+      return memoryFault(send);
+    }
+    placed += (long) count * mtu;
+    return null;
+  }
+
+  /**
+   * Places a run of WRITE ONLY packets with one commit, and returns how many. It stops before one
+   * that {@link #place} would refuse. If the commit fails, it returns 0, so that {@code place} can
+   * find out whose fault that was.
+   */
+  public int placeWrites(InboundPacket inbound, int count) {
+    Packet packet = inbound.packet();
+    int length = packet.payloadLength();
+    if (inProgress != null
+        || length > mtu
+        || !qp.grants(AccessMask.REMOTE_WRITE)
+        || (qp.atomicSmallWrites() && length <= Long.BYTES)
+        || !dma.isCommitted()) {
+      return 0;
+    }
+    int placedWrites = 0;
+    boolean committed;
+    dma.beginBatch();
+    try {
+      Reth reth = packet.reth();
+      for (int at = packet.payloadOffset(); placedWrites < count; at += packet.length()) {
+        reth.wrap(packet.buffer(), at - Reth.LENGTH);
+        if (reth.dmaLength() != length
+            || !dma.remoteWrite(
+                qp.responderAccessor(),
+                reth.rkey(),
+                reth.address(),
+                inbound.segment(),
+                at,
+                length,
+                true)) {
+          break;
+        }
+        placedWrites++;
+      }
+    } finally {
+      committed = dma.endBatch();
+    }
+    return committed ? placedWrites : 0;
   }
 
   /** Forgets an unfinished message. Its receive serves the next. */

@@ -60,12 +60,12 @@ public final class MessageSegmenter {
   public int write(OutboundBatch out, SendWqe wqe, long psn, int most) {
     int mark = out.position();
     int written = 0;
-    int offset = 0;
+
     boolean ok = true;
     while (ok && written < most && out.hasRoom()) {
       Packet packet = start(out, wqe, psn + written);
       long from = (psn + written - wqe.firstPsn) * peer.mtu();
-      offset = packet.offset();
+
       written++;
       // The MIDDLE packets of a run differ only in their PSNs and payloads.
       int middles =
@@ -74,33 +74,24 @@ public final class MessageSegmenter {
               : (int) Math.min(most - written, wqe.endPsn - 1 - psn - written);
       if (middles > 0) {
         int more = peer.repeat(out, middles);
-        int stride = packet.length();
-        ok =
-            dma.gather(
-                qp.accessor(),
-                wqe,
-                from,
-                out.segment(),
-                packet.payloadOffset(),
-                peer.mtu(),
-                stride,
-                1 + more);
-        offset += more * stride;
+        ok = dma.gatherRun(qp.accessor(), wqe, from, out, packet, 1 + more);
         written += more;
       } else {
         ok = fill(qp, out, packet, wqe, from);
       }
     }
-    if (!ok || !dma.commit()) {
+    if (!ok || !dma.endMessage()) {
       out.rewind(mark);
-      failOnMemory(wqe, dma);
+      if (!dma.hasBatchFailed()) {
+        failOnMemory(wqe, dma);
+      }
       return 0;
     }
-    lastOffset = offset;
+    lastOffset = out.lastHeader();
     return written;
   }
 
-  /** Where the last packet that was written starts. */
+  /** Where the last header that was written starts. */
   public int lastOffset() {
     return lastOffset;
   }

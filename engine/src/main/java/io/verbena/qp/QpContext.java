@@ -182,8 +182,14 @@ public final class QpContext implements PacketTarget {
   }
 
   private Route route() {
-    return port.route(attributes.get(Attribute.ADDRESS_VECTOR))
-        .withOwnSourcePort(SourcePorts.flowLabel(number, attributes.get(Attribute.DEST_QPN)));
+    int destination = attributes.get(Attribute.DEST_QPN);
+    Route route =
+        port.route(attributes.get(Attribute.ADDRESS_VECTOR))
+            .withOwnSourcePort(SourcePorts.flowLabel(number, destination));
+    if (engine.reachesDirectly(destination)) {
+      route.takeDirectPath();
+    }
+    return route;
   }
 
   private void startSending(QueuePairState from) {
@@ -273,6 +279,24 @@ public final class QpContext implements PacketTarget {
     }
   }
 
+  @Override
+  public int receiveRun(InboundPacket inbound, int count, int stride) {
+    if (transport == null || !heardFromPeer || reasonToDrop(inbound) != null) {
+      return 0;
+    }
+    try {
+      int payload = inbound.packet().payloadLength();
+      int taken = transport.receiveRun(inbound, count, stride);
+      received.add(taken, payload);
+      return taken;
+    } catch (RuntimeException | OutOfMemoryError e) {
+      if (!contain(e)) {
+        throw e;
+      }
+      return 1;
+    }
+  }
+
   /** Makes a timer whose action, if it throws, fails only this queue pair. */
   public Timers.Timer createTimer(Runnable action) {
     return engine.timers().create(guarded(action));
@@ -301,22 +325,27 @@ public final class QpContext implements PacketTarget {
   }
 
   private void checkAndReceive(InboundPacket inbound) {
-    Packet packet = inbound.packet();
-    if (transport == null) {
-      engine.counters().increment(Counter.DROPPED_WRONG_STATE);
-    } else if (packet.opcode().service() != service) {
-      engine.counters().increment(Counter.DROPPED_WRONG_SERVICE);
-    } else if (peer != null && !peer.route().isReturnPathOf(inbound)) {
-      engine.counters().increment(Counter.DROPPED_WRONG_PEER);
-    } else if (!Pkey.matches(packet.bth().pkey(), pkey)) {
-      engine.counters().increment(Counter.DROPPED_BAD_PKEY);
-    } else {
-      if (!heardFromPeer && peer != null) {
-        onFirstPacket();
-      }
-      received.add(1, packet.payloadLength());
-      transport.receive(inbound);
+    Counter drop = transport == null ? Counter.DROPPED_WRONG_STATE : reasonToDrop(inbound);
+    if (drop != null) {
+      engine.counters().increment(drop);
+      return;
     }
+    if (!heardFromPeer && peer != null) {
+      onFirstPacket();
+    }
+    received.add(1, inbound.packet().payloadLength());
+    requireNonNull(transport).receive(inbound);
+  }
+
+  private @Nullable Counter reasonToDrop(InboundPacket inbound) {
+    Packet packet = inbound.packet();
+    if (packet.opcode().service() != service) {
+      return Counter.DROPPED_WRONG_SERVICE;
+    }
+    if (peer != null && !peer.route().isReturnPathOf(inbound)) {
+      return Counter.DROPPED_WRONG_PEER;
+    }
+    return Pkey.matches(packet.bth().pkey(), pkey) ? null : Counter.DROPPED_BAD_PKEY;
   }
 
   @Override

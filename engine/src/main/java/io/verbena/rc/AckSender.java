@@ -91,7 +91,7 @@ final class AckSender {
     if (owed == Owed.NOTHING && !reporter.isOwed()) {
       return false;
     }
-    long delay = qp.engine().ackDelayNanos();
+    long delay = peer.route().isDirect() ? 0 : qp.engine().ackDelayNanos();
     if (owed == Owed.ACK
         && programAnswers
         && delivered

@@ -69,6 +69,32 @@ final class Completer {
     }
   }
 
+  /** Takes the MIDDLE responses that are next, and returns how many. */
+  int receiveRun(InboundPacket inbound, int count, int stride) {
+    Packet first = inbound.packet();
+    long psn = requester.acked();
+    if (first.bth().psn() != (psn & Psn.MASK)
+        || psn == requester.high()
+        || first.payloadLength() != peer.mtu()
+        || !requester.oldest().isRead()
+        || psn + count >= requester.chunkEnd(psn)) {
+      return 0;
+    }
+    SendWqe wqe = requester.oldest();
+    gotResponse = true;
+    if (dma.scatterRun(
+        qp.accessor(), wqe, (psn - wqe.firstPsn) * peer.mtu(), inbound, count, stride)) {
+      uncommitted = true;
+      requester.advance(wqe, psn + count);
+      return count;
+    }
+    if (dma.isAbsent()) {
+      return 0;
+    }
+    failOnMemory(wqe);
+    return 1;
+  }
+
   /** Takes what has come before the response to an earlier READ or atomic. */
   private void onEarly(InboundPacket inbound, long psn, boolean acknowledge, boolean ack) {
     if (!lossDetector.isSelective()) {

@@ -15,6 +15,9 @@ import java.util.Objects;
 final class CongestionController {
   private static final CongestionControl.Flow UNCONTROLLED = new CongestionControl.Flow() {};
 
+  private static final CongestionChoice DIRECT =
+      new CongestionChoice(null, "The peer is on this device, so data goes from memory to memory.");
+
   /** DCQCN's least time between a flow's CNPs. */
   private static final long NOTIFICATION_NANOS = 50_000;
 
@@ -35,7 +38,8 @@ final class CongestionController {
     use(qp.engine().offer().whileAsking());
   }
 
-  void use(CongestionChoice next) {
+  void use(CongestionChoice agreed) {
+    CongestionChoice next = qp.peer().route().isDirect() ? DIRECT : agreed;
     CongestionControl algorithm = next.algorithm();
     if (!Objects.equals(algorithm, choice.algorithm())) {
       flow = algorithm == null ? UNCONTROLLED : algorithm.start(path);

@@ -125,6 +125,17 @@ public final class RcTransport extends PacketSender implements QpTransport {
     }
   }
 
+  @Override
+  public int receiveRun(InboundPacket inbound, int count, int stride) {
+    if (inbound.metCongestion() || inbound.telemetry().isStamped()) {
+      return 0;
+    }
+    if (inbound.packet().operation().kind().isResponse()) {
+      return completer == null ? 0 : completer.receiveRun(inbound, count, stride);
+    }
+    return responder == null ? 0 : responder.receiveRun(inbound, count, stride);
+  }
+
   /** Only packets with data count: slowing down an ACK's sender would relieve nothing. */
   private void onSignals(InboundPacket inbound) {
     Operation.Kind kind = inbound.packet().operation().kind();

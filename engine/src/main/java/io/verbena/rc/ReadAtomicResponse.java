@@ -95,15 +95,7 @@ final class ReadAtomicResponse {
       int more = middles > 0 ? qp.peer().repeat(out, middles) : 0;
       next += more;
       ok =
-          dma.remoteRead(
-              requireNonNull(accessor),
-              key,
-              address + offset,
-              out.segment(),
-              packet.payloadOffset(),
-              payload,
-              packet.length(),
-              1 + more);
+          dma.remoteReadRun(requireNonNull(accessor), key, address + offset, out, packet, 1 + more);
     }
     if (ok && dma.commit()) {
       return true;

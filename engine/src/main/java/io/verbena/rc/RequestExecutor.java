@@ -24,9 +24,11 @@ import org.jspecify.annotations.Nullable;
  * method returns why not, or null.
  */
 final class RequestExecutor {
+  final MessageAssembler assembler;
+
   private final QpContext qp;
   private final Dma dma;
-  private final MessageAssembler assembler;
+
   private final ResponderResources responses;
 
   private final Runnable onReady;

@@ -2,6 +2,7 @@ package io.verbena.rc;
 
 import static java.util.Objects.requireNonNull;
 
+import io.verbena.engine.Dma;
 import io.verbena.link.HostQueues;
 import io.verbena.link.OutboundBatch;
 import io.verbena.link.Route;
@@ -66,6 +67,11 @@ final class Requester {
   /** Whether this end holds back packets that are ready. */
   private boolean heldBack;
 
+  /**
+   * Until this PSN is acknowledged each request has its own commit, which shows whose memory fails.
+   */
+  private long unbatchedEnd;
+
   Requester(QpContext qp, CongestionController congestion, Runnable wake) {
     this.qp = qp;
     this.queue = qp.queues().sends();
@@ -106,7 +112,7 @@ final class Requester {
     burst.start(out);
     boolean more = retransmit(out, limit, turn);
     burst.requestAck(out);
-    more = more || (inFlight.nextLost() == null && sendNew(out, limit, turn, budget));
+    more = more || (inFlight.nextLost() == null && sendBatch(out, limit, turn, budget));
     burst.requestAck(out);
     if (stopped) {
       return false;
@@ -179,6 +185,31 @@ final class Requester {
     return requireNonNull(queue.peek(low));
   }
 
+  /** As {@link #sendNew}, with one commit for all the requests. */
+  private boolean sendBatch(OutboundBatch out, int limit, int turn, int budget) {
+    if (acked < unbatchedEnd) {
+      return sendNew(out, limit, turn, budget);
+    }
+    Dma dma = qp.engine().dma();
+    int mark = out.position();
+    boolean more;
+    boolean committed;
+    dma.beginBatch();
+    try {
+      more = sendNew(out, limit, turn, budget);
+    } finally {
+      committed = dma.endBatch();
+    }
+    if (committed || stopped) {
+      return more;
+    }
+    out.rewind(mark);
+    burst.start(out);
+    unbatchedEnd = assigned;
+    goBack();
+    return true;
+  }
+
   /** Sends from the cursor on. Returns whether more can go. */
   private boolean sendNew(OutboundBatch out, int limit, int turn, int budget) {
     for (SendWqe wqe = sendable(limit); wqe != null; wqe = sendable(limit)) {
@@ -212,6 +243,9 @@ final class Requester {
         int written =
             burst.send(out, wqe, next, Math.min(Math.min(left, room(limit)), end - next), high);
         next += written;
+        if (written == 0 && qp.engine().dma().hasBatchFailed()) {
+          return true;
+        }
         if (written == 0) {
           awaitPages(wqe);
         }

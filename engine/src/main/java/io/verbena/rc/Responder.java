@@ -9,6 +9,8 @@ import io.verbena.packet.header.ExtendedHeader;
 import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.Psn;
+import io.verbena.packet.header.TransportService;
+import io.verbena.qp.MessageAssembler;
 import io.verbena.qp.QpContext;
 import io.verbena.qp.RejectedRequest;
 import io.verbena.qp.ResponderFault;
@@ -126,6 +128,49 @@ final class Responder {
         report();
       }
     }
+  }
+
+  /** Takes a run whole only while all is in order. Returns how many of its packets it took. */
+  int receiveRun(InboundPacket inbound, int count, int stride) {
+    Packet first = inbound.packet();
+    if (first.bth().psn() != expectedPsn()
+        || first.opcode().service() != TransportService.RC
+        || fatal != null
+        || stalled
+        || gapReported
+        || receiveWait.isRunning()
+        || !held.isEmpty()) {
+      return 0;
+    }
+    MessageAssembler assembler = executor.assembler;
+    boolean ackRequest = first.bth().ackRequest();
+    int taken = count;
+    if (first.operation() == Operation.WRITE_ONLY) {
+      taken = assembler.placeWrites(inbound, count);
+      msn += taken;
+    } else if (assembler.continuesMessage(first, count)) {
+      RejectedRequest rejection = assembler.placeMiddles(inbound, count, stride);
+      if (rejection != null && rejection.fault() == ResponderFault.NOT_READY) {
+        return 0;
+      }
+      if (rejection != null) {
+        refuse(rejection, expectedPsn);
+        return 1;
+      }
+      uncommitted = true;
+    } else {
+      return 0;
+    }
+    if (taken > 0) {
+      sawFirstPsn = true;
+      repeats = 0;
+      stalledRetries = 0;
+      expectedPsn += taken;
+      if (ackRequest) {
+        ackSender.ack();
+      }
+    }
+    return taken;
   }
 
   /**

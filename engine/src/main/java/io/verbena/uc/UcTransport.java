@@ -70,6 +70,19 @@ public final class UcTransport extends UnreliableTransport {
   }
 
   @Override
+  public int receiveRun(InboundPacket inbound, int count, int stride) {
+    if (inbound.packet().bth().psn() != expectedPsn
+        || !assembler.continuesMessage(inbound.packet(), count)) {
+      return 0;
+    }
+    RejectedRequest rejection = assembler.placeMiddles(inbound, count, stride);
+    int taken = rejection == null ? count : 1;
+    expectedPsn = Psn.add(expectedPsn, taken);
+    onRejection(rejection);
+    return taken;
+  }
+
+  @Override
   public OptionalInt expectedPsn() {
     return OptionalInt.of(expectedPsn);
   }

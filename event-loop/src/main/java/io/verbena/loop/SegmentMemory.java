@@ -10,9 +10,11 @@ import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.lang.invoke.VarHandle;
+import org.jspecify.annotations.Nullable;
 
 /** A Java program's own memory. Copies happen at once, and atomics are the CPU's. */
-public record SegmentMemory(MemorySegment segment) implements Memory {
+public record SegmentMemory(MemorySegment segment, @Nullable MemorySegment pinnedSegment)
+    implements Memory {
   private static final VarHandle BYTE = JAVA_BYTE.varHandle();
   private static final VarHandle SHORT = ValueLayout.JAVA_SHORT.varHandle();
   private static final VarHandle INT = JAVA_INT.varHandle();
@@ -21,6 +23,15 @@ public record SegmentMemory(MemorySegment segment) implements Memory {
 
   public SegmentMemory {
     checkShared(segment);
+  }
+
+  public SegmentMemory(MemorySegment segment) {
+    this(segment, null);
+  }
+
+  @Override
+  public Memory pinned() {
+    return new SegmentMemory(segment, segment);
   }
 
   /** Refuses memory that only its owning thread may touch. */

@@ -53,8 +53,12 @@ public final class NativeCalls {
 
   /** Calls a function on the data path. Capturing the errno may allocate, so this call does not. */
   public static int bare(MemorySegment function, long a, long b, long c, long d, long e) {
+    return bare(function, a, b, c, d, e, 0);
+  }
+
+  public static int bare(MemorySegment function, long a, long b, long c, long d, long e, long f) {
     try {
-      return (int) (long) BARE.invokeExact(function, a, b, c, d, e, 0L);
+      return (int) (long) BARE.invokeExact(function, a, b, c, d, e, f);
     } catch (Throwable t) {
       throw new IllegalStateException("A call to a C library threw", t);
     }

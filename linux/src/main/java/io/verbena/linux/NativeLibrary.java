@@ -1,9 +1,14 @@
 package io.verbena.linux;
 
+import java.io.IOException;
+import java.io.InputStream;
 import java.lang.foreign.Arena;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
@@ -29,6 +34,27 @@ public final class NativeLibrary {
               file, _ -> new NativeLibrary(SymbolLookup.libraryLookup(file, Arena.global()))));
     } catch (IllegalArgumentException _) {
       return Optional.empty();
+    }
+  }
+
+  /**
+   * Loads a library from this module's jar. It goes through a file in memory, so that no directory
+   * has to be writable and executable. The exception's message is a clause.
+   */
+  public static NativeLibrary bundled(String name) throws IOException {
+    String architecture = Libc.AMD64 ? "x86_64" : "aarch64";
+    try (InputStream bytes =
+        NativeLibrary.class.getResourceAsStream("lib" + name + "-" + architecture + ".so")) {
+      if (bytes == null) {
+        throw new IOException("Verbena was built without a C compiler for " + architecture);
+      }
+      // The file stays open, since the loader would take a later library of its name for this one.
+      Path file = Path.of("/proc/self/fd/" + Libc.memoryFile(name));
+      Files.write(file, bytes.readAllBytes());
+      return new NativeLibrary(SymbolLookup.libraryLookup(file.toString(), Arena.global()));
+    } catch (ErrnoException | IllegalArgumentException | FileSystemException e) {
+      throw new IOException(
+          "this host does not let it be loaded from memory (" + e.getMessage() + ")", e);
     }
   }
 

@@ -58,7 +58,7 @@ final class SimulatedDriver implements EngineDriver {
     this.address = address;
     this.link = link;
     this.threads = threads;
-    this.framing = new RoceFraming(address, DeviceOptions.ROCE_V2_PORT);
+    this.framing = new RoceFraming(address, DeviceOptions.ROCE_V2_PORT, null);
     framings.put(address, framing);
   }
 
@@ -68,7 +68,7 @@ final class SimulatedDriver implements EngineDriver {
 
   @Override
   public void join(Gid group, int gidIndex) {
-    framings.put(group, new RoceFraming(group, DeviceOptions.ROCE_V2_PORT));
+    framings.put(group, new RoceFraming(group, DeviceOptions.ROCE_V2_PORT, null));
   }
 
   @Override

@@ -5,6 +5,7 @@ import io.verbena.link.InboundPacket;
 import io.verbena.link.PacketBuffer;
 import io.verbena.link.RoceFraming;
 import io.verbena.loop.LoopReceiver;
+import io.verbena.loop.NativeTrainKernel;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.Map;
@@ -85,7 +86,9 @@ final class CrossLoopRing implements LoopReceiver {
         framings
             .computeIfAbsent(
                 table.row(gidIndex).socket,
-                socket -> new RoceFraming(socket.address().gid(), socket.udpPort()))
+                socket ->
+                    new RoceFraming(
+                        socket.address().gid(), socket.udpPort(), NativeTrainKernel.INSTANCE))
             .split(arrival, at + HEADER, length, bytes.getInt(at + 4), engine);
       }
       position += length > 0 ? sizeOf(length) : CAPACITY - at;

@@ -14,6 +14,7 @@ import io.verbena.link.RouteTable;
 import io.verbena.linux.EpollSet;
 import io.verbena.linux.ErrnoException;
 import io.verbena.linux.Libc;
+import io.verbena.loop.NativeTrainKernel;
 import io.verbena.reuseport.PortGroup;
 import io.verbena.socket.UdpSocket;
 import io.verbena.timer.Timers;
@@ -230,6 +231,7 @@ public final class HostPort {
             Netlink.isAvailable() ? routes : RouteTable.DIRECT,
             group == null ? PortShare.NONE : group);
     sockets.forEach(socket -> socket.caveats().forEach(port::addCaveat));
+    NativeTrainKernel.CAVEATS.forEach(port::addCaveat);
     return port;
   }
 

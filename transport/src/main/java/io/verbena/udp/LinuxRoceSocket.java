@@ -16,6 +16,7 @@ import io.verbena.linux.Errno;
 import io.verbena.linux.Libc;
 import io.verbena.loop.EpollHandle;
 import io.verbena.loop.LoopHandle;
+import io.verbena.loop.NativeTrainKernel;
 import io.verbena.loop.UringHandle;
 import io.verbena.socket.IpFamily;
 import io.verbena.socket.MmsghdrArray;
@@ -106,7 +107,7 @@ final class LinuxRoceSocket implements RoceSocket {
       join(bound);
     }
     udpPort = bind(bound, port);
-    framing = new RoceFraming(bound, udpPort);
+    framing = new RoceFraming(bound, udpPort, NativeTrainKernel.INSTANCE);
     int fd = socket.descriptor();
     handle = ring ? new UringHandle(fd, incoming.address(0)) : new EpollHandle(fd);
   }

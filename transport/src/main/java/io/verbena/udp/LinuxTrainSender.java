@@ -10,6 +10,7 @@ import io.verbena.link.RoceFraming;
 import io.verbena.link.RocePort;
 import io.verbena.link.Route;
 import io.verbena.linux.Errno;
+import io.verbena.loop.NativeTrainKernel;
 import io.verbena.socket.IpFamily;
 import io.verbena.socket.MmsghdrArray;
 import io.verbena.socket.UdpSocket;
@@ -39,7 +40,7 @@ final class LinuxTrainSender implements TrainSender {
     this.source = source;
     this.owner = port;
     this.udpPort = port.udpPort();
-    this.framing = new RoceFraming(source, udpPort);
+    this.framing = new RoceFraming(source, udpPort, NativeTrainKernel.INSTANCE);
   }
 
   @Override

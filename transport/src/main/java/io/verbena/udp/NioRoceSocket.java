@@ -12,6 +12,7 @@ import io.verbena.link.PacketBuffer;
 import io.verbena.link.RoceFraming;
 import io.verbena.link.RocePort;
 import io.verbena.link.Route;
+import io.verbena.loop.NativeTrainKernel;
 import io.verbena.loop.NettyLoop;
 import io.verbena.packet.header.Packet;
 import io.verbena.socket.IpFamily;
@@ -101,7 +102,7 @@ final class NioRoceSocket implements RoceSocket {
     bind(channel, address, new InetSocketAddress(bound, port));
     arrival.ipFields(0, IpFamily.DEFAULT_HOP_LIMIT);
     udpPort = ((InetSocketAddress) channel.getLocalAddress()).getPort();
-    framing = new RoceFraming(Gid.of(bound), udpPort);
+    framing = new RoceFraming(Gid.of(bound), udpPort, NativeTrainKernel.INSTANCE);
   }
 
   /** Java tells the causes apart only by the system's words. */

@@ -1,5 +1,8 @@
 package io.verbena.udp;
 
+import static java.util.Objects.requireNonNull;
+
+import io.verbena.engine.DirectPath;
 import io.verbena.engine.Engine;
 import io.verbena.engine.EngineCounters;
 import io.verbena.link.OutboundBatch;
@@ -7,6 +10,7 @@ import io.verbena.link.RocePort;
 import io.verbena.link.Route;
 import io.verbena.linux.Libc;
 import io.verbena.loop.LoopTransmitter;
+import io.verbena.loop.NativeTrainKernel;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.Gid;
@@ -31,10 +35,16 @@ final class SocketTransmitter implements LoopTransmitter {
   private SourceSocketPool sources;
 
   private final OutboundBatch out = new OutboundBatch();
+  private final boolean offersDirectPath;
+  private @Nullable DirectPath direct;
+
+  /** What a delivery causes may try to transmit, while the batch is still in use. */
+  private boolean delivering;
 
   SocketTransmitter(HostPort host, DeviceOptions options) {
     table = host.table;
     port = host.port();
+    offersDirectPath = options.directPath() && options.eventLoops() == 1;
     mostSockets =
         port.io() == IoMode.NIO
             ? 0
@@ -45,6 +55,10 @@ final class SocketTransmitter implements LoopTransmitter {
   @Override
   public void start(Engine engine) {
     sources = new SourceSocketPool(engine, route -> senderOf(route).trains, port, mostSockets);
+    direct = offersDirectPath ? new DirectPath(engine, out) : null;
+    if (NativeTrainKernel.INSTANCE != null) {
+      engine.dma().use(NativeTrainKernel.INSTANCE);
+    }
     if (mostSockets > 0) {
       engine.hostQueues(sources);
     }
@@ -65,7 +79,7 @@ final class SocketTransmitter implements LoopTransmitter {
   @Override
   public boolean transmit(Engine engine) {
     boolean any = false;
-    for (int batch = 0; batch < BATCHES_PER_CALL; batch++) {
+    for (int batch = 0; batch < BATCHES_PER_CALL && !delivering; batch++) {
       if (out.isEmpty()) {
         engine.transmit(out);
       }
@@ -92,10 +106,18 @@ final class SocketTransmitter implements LoopTransmitter {
         out.taken(1);
         continue;
       }
+      if (route.isDirect()) {
+        if (engine.isBusy()) {
+          return false;
+        }
+        deliver();
+        continue;
+      }
       SourceSocket from = socketOf(first);
       int end = first + 1;
       while (end < out.endTrain()
           && out.route(end).gidIndex() == route.gidIndex()
+          && !out.route(end).isDirect()
           && socketOf(end) == from) {
         end++;
       }
@@ -115,6 +137,27 @@ final class SocketTransmitter implements LoopTransmitter {
       }
     }
     return true;
+  }
+
+  /** Hands the next trains back to the engine, as far as they are for the direct path. */
+  private void deliver() {
+    int first = out.firstTrain();
+    int end = first;
+    for (; end < out.endTrain() && out.route(end).isDirect(); end++) {
+      SocketTable.Row from = table.row(out.route(end).gidIndex());
+      SocketTable.Row to = table.row(out.route(end).directGidIndex());
+      from.packetsSent += out.packets(end);
+      from.bytesSent += out.length(end);
+      to.packetsReceived += out.packets(end);
+      to.bytesReceived += out.length(end);
+    }
+    delivering = true;
+    try {
+      requireNonNull(direct).deliver(first, end);
+    } finally {
+      delivering = false;
+    }
+    out.taken(end - first);
   }
 
   @SuppressWarnings("ReferenceEquality")

@@ -143,7 +143,7 @@ public final class PacketTarget {
     InboundPacket arrival = new InboundPacket(TRAIN);
     arrival.origin(0, address.high(), address.low(), PORT);
     Tally tally = new Tally();
-    new RoceFraming(address, PORT).split(arrival, 0, length, size, tally);
+    new RoceFraming(address, PORT, null).split(arrival, 0, length, size, tally);
     Scene.check(tally.received == Math.max(1, Math.ceilDiv(length, size)), "Packets miscounted.");
     Scene.check(tally.delivered + tally.dropped == tally.received, "A drop was not counted.");
     Scene.check(

@@ -28,6 +28,7 @@ public final class DeviceOptions {
   private int udpPort = ROCE_V2_PORT;
   private @Nullable IoMode io;
   private boolean trains = true;
+  private boolean directPath = true;
   private int eventLoops = 1;
   private int receiveBufferBytes = 4 << 20;
   private boolean selectiveRepeat = true;
@@ -139,6 +140,20 @@ public final class DeviceOptions {
 
   public boolean trains() {
     return trains;
+  }
+
+  /**
+   * Whether two connected queue pairs of this device move data from memory to memory, with no
+   * socket. They do by default, unless the device has several event loops. Turn it off to capture
+   * or impair their traffic on the loopback interface.
+   */
+  public DeviceOptions directPath(boolean on) {
+    directPath = on;
+    return this;
+  }
+
+  public boolean directPath() {
+    return directPath;
   }
 
   /**

@@ -18,12 +18,14 @@ public final class RxeFlushIcrc {
   private static final Opcode FLUSH = Opcode.of(TransportService.RC, Operation.FLUSH);
   private static final int HEADERS = FLUSH.headerLength();
 
+  public static final int LENGTH = HEADERS + Packet.ICRC_LENGTH;
+
   private final CRC32 crc = new CRC32();
   private final byte[] headers = new byte[HEADERS];
 
   /** Whether these bytes, from BTH to ICRC, are an RC FLUSH. The other methods take only those. */
   public static boolean appliesTo(ByteBuffer buffer, int offset, int length) {
-    return length == HEADERS + Packet.ICRC_LENGTH && (buffer.get(offset) & 0xFF) == FLUSH.code();
+    return length == LENGTH && (buffer.get(offset) & 0xFF) == FLUSH.code();
   }
 
   public void fromStandard(ByteBuffer buffer, int offset) {

@@ -113,6 +113,15 @@ public final class UdpIcrc {
     return ipv4 && (word & 0xFFFF) == 0 ? guess ^ word >>> 16 : WRONG;
   }
 
+  public boolean isIpv4() {
+    return ipv4;
+  }
+
+  /** The CRC's register after the IP and UDP headers of a packet with ID 0. */
+  public int registerAtBth(int length) {
+    return ~headerCrc(length);
+  }
+
   private int crcOfAll(ByteBuffer buffer, int offset, int length, int id) {
     int fold = headerCrc(length) ^ (ipv4 ? ID_HIGH[id >> 8 & 0xFF] ^ ID_LOW[id & 0xFF] : 0);
     long first = buffer.getLong(offset);

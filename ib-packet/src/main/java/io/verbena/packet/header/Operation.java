@@ -154,6 +154,10 @@ public enum Operation {
     return position == Position.FIRST || position == Position.ONLY;
   }
 
+  public boolean isMiddle() {
+    return this == SEND_MIDDLE || this == WRITE_MIDDLE || this == READ_RESPONSE_MIDDLE;
+  }
+
   public boolean endsMessage() {
     return position == Position.LAST || position == Position.ONLY;
   }

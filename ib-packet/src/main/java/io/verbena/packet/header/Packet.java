@@ -114,6 +114,26 @@ public final class Packet {
     }
   }
 
+  /**
+   * How many packets, up to {@code most}, are like this one and lie behind it with the PSNs that
+   * follow. This one counts, and none that asks for an ACK joins a run.
+   */
+  public int runLength(int most) {
+    int length = length();
+    long start = buffer.getLong(offset);
+    int psn = buffer.getInt(offset + Long.BYTES);
+    int count = 1;
+    for (int at = offset + length;
+        count < most
+            && psn >= 0
+            && buffer.getLong(at) == start
+            && buffer.getInt(at + Long.BYTES) == psn + count;
+        at += length) {
+      count++;
+    }
+    return count;
+  }
+
   /** Writes a whole RoCEv2 congestion notification, but for its ICRC. */
   public Packet startCnp(ByteBuffer buffer, int offset, int pkey, int destinationQp) {
     Opcode cnp = Opcode.of(TransportService.CNP, Operation.CONGESTION_NOTIFICATION);

@@ -18,8 +18,10 @@ public final class ProcessCopyBatch {
   private static final int IOVEC = 16;
   private static final int SCRATCH_BYTES = 256;
 
-  private final MemorySegment local = Libc.allocate((long) MOST * IOVEC);
-  private final MemorySegment remote = Libc.allocate((long) MOST * IOVEC);
+  // Arrays are cheap to fill in even before the JIT compiler has run, and are copied for the call.
+  private final long[] local = new long[2 * MOST];
+  private final long[] remote = new long[2 * MOST];
+  private final MemorySegment vectors = Libc.allocate(2L * MOST * IOVEC);
 
   /** For the few bytes that the engine keeps on its heap, where the kernel cannot get at them. */
   private final MemorySegment scratch = Libc.allocate(SCRATCH_BYTES);
@@ -58,8 +60,7 @@ public final class ProcessCopyBatch {
     set(local, locals++, own, length);
     // The kernel pins pages anew for each remote part, so those that touch are joined.
     if (remotes > 0 && address == remoteEnd) {
-      long at = (long) remotes * IOVEC - Long.BYTES;
-      remote.set(JAVA_LONG, at, remote.get(JAVA_LONG, at) + length);
+      remote[2 * remotes - 1] += length;
     } else {
       set(remote, remotes++, address, length);
     }
@@ -67,9 +68,9 @@ public final class ProcessCopyBatch {
     bytes += length;
   }
 
-  private static void set(MemorySegment vector, int index, long address, long length) {
-    vector.set(JAVA_LONG, (long) index * IOVEC, address);
-    vector.set(JAVA_LONG, (long) index * IOVEC + Long.BYTES, length);
+  private static void set(long[] vector, int index, long address, long length) {
+    vector[2 * index] = address;
+    vector[2 * index + 1] = length;
   }
 
   void commit() {
@@ -78,7 +79,11 @@ public final class ProcessCopyBatch {
     }
     try {
       ProcessMemory with = requireNonNull(process);
-      if (!with.copyDirectly(writing, local.address(), locals, remote.address(), remotes, bytes)) {
+      long remoteAt = (long) locals * IOVEC;
+      MemorySegment.copy(local, 0, vectors, JAVA_LONG, 0, 2 * locals);
+      MemorySegment.copy(remote, 0, vectors, JAVA_LONG, remoteAt, 2 * remotes);
+      if (!with.copyDirectly(
+          writing, vectors.address(), locals, vectors.address() + remoteAt, remotes, bytes)) {
         copyThroughFile(with);
       }
     } finally {
@@ -91,19 +96,15 @@ public final class ProcessCopyBatch {
 
   /** A file takes one remote part at a time, with the local parts that it was joined from. */
   private void copyThroughFile(ProcessMemory with) {
-    long first = 0;
-    for (long at = 0; at < (long) remotes * IOVEC; at += IOVEC) {
-      long length = remote.get(JAVA_LONG, at + Long.BYTES);
-      long end = first;
-      for (long covered = 0; covered < length; end += IOVEC) {
-        covered += local.get(JAVA_LONG, end + Long.BYTES);
+    int first = 0;
+    for (int part = 0; part < remotes; part++) {
+      long length = remote[2 * part + 1];
+      int end = first;
+      for (long covered = 0; covered < length; end++) {
+        covered += local[2 * end + 1];
       }
       with.copyThroughFile(
-          writing,
-          local.address() + first,
-          (end - first) / IOVEC,
-          remote.get(JAVA_LONG, at),
-          length);
+          writing, vectors.address() + (long) first * IOVEC, end - first, remote[2 * part], length);
       first = end;
     }
   }

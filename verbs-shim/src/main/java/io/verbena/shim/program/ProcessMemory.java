@@ -107,6 +107,14 @@ public final class ProcessMemory {
     transfers.add(this, true, offset, from, fromOffset, length);
   }
 
+  void copyRun(
+      boolean write, long offset, MemorySegment parts, long at, int length, int stride, int count) {
+    for (int index = 0; index < count; index++) {
+      transfers.add(
+          this, write, offset + (long) index * length, parts, at + (long) index * stride, length);
+    }
+  }
+
   /** Waits until a page is resident, if it can be. For the conductor. */
   void touch(long address) {
     try (Arena arena = Arena.ofConfined()) {

@@ -109,6 +109,19 @@ public final class RegionMemory implements Memory {
   }
 
   @Override
+  public void readRun(long offset, MemorySegment to, long at, int length, int stride, int count) {
+    check(offset, (long) count * length);
+    process.copyRun(false, offset, to, at, length, stride, count);
+  }
+
+  @Override
+  public void writeRun(
+      long offset, MemorySegment from, long at, int length, int stride, int count) {
+    check(offset, (long) count * length);
+    process.copyRun(true, offset, from, at, length, stride, count);
+  }
+
+  @Override
   public void writeLast(long offset, MemorySegment from, long fromOffset, int length) {
     check(offset, length);
     int head = length - (length >= Long.BYTES ? Long.BYTES : 1);
