@@ -23,6 +23,7 @@ public final class DirectPath {
   private final OutboundBatch out;
   private final InboundPacket inbound;
   private final Map<Gid, RoceFraming> framings = new HashMap<>();
+  private boolean delivering;
 
   /** Offers the path to an engine, which has to be its device's only one. */
   public DirectPath(Engine engine, OutboundBatch out) {
@@ -32,8 +33,22 @@ public final class DirectPath {
     engine.offerDirectPath();
   }
 
+  /** Whether a delivery is under way. What it causes must leave the batch alone. */
+  public boolean isDelivering() {
+    return delivering;
+  }
+
   /** Delivers the trains from {@code first} to before {@code end}. The engine must not be busy. */
   public void deliver(int first, int end) {
+    delivering = true;
+    try {
+      deliverTrains(first, end);
+    } finally {
+      delivering = false;
+    }
+  }
+
+  private void deliverTrains(int first, int end) {
     for (int train = first; train < end; train++) {
       Route route = out.route(train);
       inbound.origin(

@@ -1,6 +1,5 @@
 package io.verbena.link;
 
-import io.verbena.packet.crc.LinkCrcs;
 import io.verbena.packet.crc.Vcrc;
 import io.verbena.packet.header.Grh;
 import io.verbena.packet.header.Lrh;
@@ -11,17 +10,11 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Native InfiniBand at an end port: puts route headers and an ICRC on packets, and takes them off.
- */
+/** Native InfiniBand at an end port: puts route headers on packets, and takes them off. */
 public final class IbFraming {
-  private final LinkCrcs crcs;
+
   private final Lrh lrh = new Lrh();
   private final Grh grh = new Grh();
-
-  public IbFraming(LinkCrcs crcs) {
-    this.crcs = crcs;
-  }
 
   /** Where the BTH lies in a packet on this route. */
   public static int headerLength(Route route) {
@@ -30,9 +23,9 @@ public final class IbFraming {
 
   /**
    * Finishes a packet whose {@code length} bytes from the BTH on are in place, but for its lane and
-   * its VCRC. Returns its whole length.
+   * its CRCs. Returns its whole length.
    */
-  public int seal(ByteBuffer bytes, int offset, int length, Route route, int sourceLid) {
+  public int frame(ByteBuffer bytes, int offset, int length, Route route, int sourceLid) {
     int whole = headerLength(route) + length;
     int next = route.isGlobal() ? Lrh.NEXT_GRH : Lrh.NEXT_BTH;
     lrh.wrap(bytes, offset).set(0, route.serviceLevel(), next, route.lid(), whole, sourceLid);
@@ -42,21 +35,20 @@ public final class IbFraming {
           .setSource(route.source().high(), route.source().low())
           .setDestination(route.destination().high(), route.destination().low());
     }
-    crcs.sealIcrc(bytes, offset, whole + Vcrc.LENGTH);
+
     return whole + Vcrc.LENGTH;
   }
 
   /**
-   * Views a packet that the link has found well-formed. Returns why it is to be dropped, or null.
+   * Views a packet that the link has found well-formed and intact. Returns why it is to be dropped,
+   * or null.
    *
    * @param ecn the congestion marks that came beside it
    */
   public @Nullable Counter open(
       InboundPacket inbound, int offset, int length, int ecn, IbPort.Setup port) {
     ByteBuffer bytes = inbound.buffer().bytes();
-    if (!crcs.icrcHolds(bytes, offset, length)) {
-      return Counter.DROPPED_BAD_ICRC;
-    }
+
     boolean global = lrh.wrap(bytes, offset).nextHeader() == Lrh.NEXT_GRH;
     int pathBits =
         lrh.destinationLid() > SmpFields.MAX_UNICAST_LID

@@ -264,7 +264,9 @@ final class Completer {
   private void failOnMemory(SendWqe wqe) {
     MessageSegmenter.failOnMemory(wqe, dma);
     if (requester.awaitPages(wqe)) {
-      requester.goBack(); // The response is asked for again when there is a place for it.
+      requester
+          .onResponseWithoutPages(); // The response is asked for again when there is a place for
+                                     // it.
     } else {
       qp.failSend(wqe.status, wqe.explanation);
     }

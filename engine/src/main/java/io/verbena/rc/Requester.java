@@ -272,6 +272,15 @@ final class Requester {
     wake.run();
   }
 
+  /**
+   * A response has come that has no place yet. The peer is alive, so its earlier silence is
+   * forgiven.
+   */
+  void onResponseWithoutPages() {
+    retries.onProgress();
+    goBack();
+  }
+
   boolean isPaging() {
     return paging;
   }

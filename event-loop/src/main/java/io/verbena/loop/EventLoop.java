@@ -176,8 +176,7 @@ public final class EventLoop implements EngineDriver {
     boolean worked = step(start, false);
     long end = worked ? now() : start;
     lease.polled(start, end);
-    unlock(
-        blockedUntil != AWAKE && lease.isWanted(start, false) && !receiver.busySourceNeedsLoop());
+    unlock(blockedUntil != AWAKE && lease.isWanted(start, false));
     if (worked) {
       callerYields.worked(end);
     } else if (!(callerYields.shouldBlock(end) && awaitPacket())) {
@@ -327,7 +326,7 @@ public final class EventLoop implements EngineDriver {
       while (running) {
         work();
         if (isLeaseDue()) {
-          parkDuringLease(loop);
+          parkDuringLease();
         } else {
           block(loop);
         }
@@ -355,7 +354,7 @@ public final class EventLoop implements EngineDriver {
         now = now();
         quietSince = now;
         loopYields.worked(now);
-      } else if (now - quietSince > SPIN_NANOS || receiver.busySourceNeedsLoop()) {
+      } else if (now - quietSince > SPIN_NANOS) {
         return;
       }
       if (receiver.sourceNeedsCore(!worked)) {
@@ -367,9 +366,6 @@ public final class EventLoop implements EngineDriver {
       }
       if (isLeaseDue()) {
         return;
-      }
-      if (receiver.needsLoop()) {
-        netty.join().runNow();
       }
     }
   }
@@ -389,20 +385,14 @@ public final class EventLoop implements EngineDriver {
   }
 
   private boolean isLeaseDue() {
-    return lease.isWanted(now(), false) && !receiver.busySourceNeedsLoop();
+    return lease.isWanted(now(), false);
   }
 
-  private void parkDuringLease(NettyLoop loop) {
+  private void parkDuringLease() {
     long start = now();
     lease.grant();
-    while (running
-        && lease.isWanted(now(), lock.isLocked())
-        && !receiver.busySourceNeedsLoop()
-        && !receiver.hasPendingWork()) {
+    while (running && lease.isWanted(now(), lock.isLocked()) && !receiver.hasPendingWork()) {
       LockSupport.parkNanos(PollingLease.tickNanos(now() - start));
-      if (receiver.needsLoop()) {
-        loop.runNow();
-      }
     }
     lease.revoke();
     long end = now();

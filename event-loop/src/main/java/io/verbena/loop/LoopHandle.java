@@ -9,14 +9,9 @@ public interface LoopHandle {
   /** Makes sure that the next datagram wakes the loop. */
   default void arm() {}
 
-  /** Whether the kernel has been asked to receive a datagram for us, and has not yet. */
-  default boolean isReceiving() {
+  /** Whether the kernel still has a request for the socket, which only running the loop ends. */
+  default boolean isHeldByKernel() {
     return false;
-  }
-
-  /** The length of the datagram that was so received, once; else -1. */
-  default int takeReceived() {
-    return -1;
   }
 
   void release();

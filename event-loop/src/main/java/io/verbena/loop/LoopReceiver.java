@@ -39,18 +39,6 @@ public interface LoopReceiver {
   boolean hasPendingWork();
 
   /**
-   * Whether some packet can only be had by running Netty's loop. For the loop's thread, anywhere.
-   */
-  default boolean needsLoop() {
-    return false;
-  }
-
-  /** Whether the last active socket needs the loop. For any thread, anywhere. */
-  default boolean busySourceNeedsLoop() {
-    return false;
-  }
-
-  /**
    * Sleeps until a packet comes where traffic was last, or briefly. Returns whether it can. For one
    * thread at a time, outside the engine.
    */

@@ -8,30 +8,29 @@ import io.netty.channel.ManualIoEventLoop;
 import io.netty.channel.uring.IoUringIoEvent;
 import io.netty.channel.uring.IoUringIoHandle;
 import io.netty.channel.uring.IoUringIoOps;
+import io.verbena.linux.Libc;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Waits for a train and receives it in one io_uring operation. Only the loop's thread may use the
- * ring, so threads that poll or post make their system calls themselves.
+ * Ends the loop's wait when the socket is readable. The ring does not receive: only the loop's
+ * thread may use it, so a receive in the ring would keep every packet from the threads that poll.
  */
 public final class UringHandle implements LoopHandle, IoUringIoHandle {
-  private static final byte RECVMSG = 10;
+  private static final byte POLL_ADD = 6;
   private static final byte ASYNC_CANCEL = 14;
 
-  private final IoUringIoOps receive;
+  private final IoUringIoOps poll;
   private @Nullable IoRegistration registration;
-  private volatile boolean receiving;
-  private int received = -1;
+  private boolean polling;
   private long submitted;
 
-  /** Makes a handle that receives into the {@code struct msghdr} at {@code message}. */
-  public UringHandle(int fd, long message) {
-    receive = operation(RECVMSG, fd, message, 1);
+  public UringHandle(int fd) {
+    poll = operation(POLL_ADD, fd, 0, Libc.POLLIN);
   }
 
-  private static IoUringIoOps operation(byte opcode, int fd, long address, int length) {
+  private static IoUringIoOps operation(byte opcode, int fd, long address, int events) {
     return new IoUringIoOps(
-        opcode, (byte) 0, (short) 0, fd, 0, address, length, 0, 0L, (short) 0, (short) 0, 0, 0);
+        opcode, (byte) 0, (short) 0, fd, 0, address, 0, events, 0L, (short) 0, (short) 0, 0, 0);
   }
 
   @Override
@@ -41,36 +40,28 @@ public final class UringHandle implements LoopHandle, IoUringIoHandle {
 
   @Override
   public void arm() {
-    if (!receiving && received < 0) {
-      receiving = true;
-      submitted = requireNonNull(registration).submit(receive);
+    if (!polling) {
+      polling = true;
+      submitted = requireNonNull(registration).submit(poll);
     }
   }
 
   @Override
   public void handle(IoRegistration registration, IoEvent event) {
-    if (event instanceof IoUringIoEvent completion && completion.opcode() == RECVMSG) {
-      received = Math.max(-1, completion.res());
-      receiving = false;
+    if (event instanceof IoUringIoEvent completion && completion.opcode() == POLL_ADD) {
+      polling = false;
     }
   }
 
   @Override
-  public boolean isReceiving() {
-    return receiving;
+  public boolean isHeldByKernel() {
+    return polling;
   }
 
-  @Override
-  public int takeReceived() {
-    int length = received;
-    received = -1;
-    return length;
-  }
-
-  /** A receive in the ring would keep the port bound, and write to its buffer, after the close. */
+  /** A poll in the ring would keep the port bound after the close. */
   @Override
   public void release() {
-    if (receiving && registration != null) {
+    if (polling && registration != null) {
       registration.submit(operation(ASYNC_CANCEL, -1, submitted, 0));
     }
   }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.verbena.device.EngineDriver;
 import io.verbena.engine.Conductor;
+import io.verbena.engine.DirectPath;
 import io.verbena.engine.Engine;
 import io.verbena.link.HopTelemetry;
 import io.verbena.link.InboundPacket;
@@ -20,10 +21,12 @@ import io.verbena.wait.WaitQueue;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Drives one device's engine on the simulated wire. */
 final class SimulatedDriver implements EngineDriver {
@@ -46,10 +49,11 @@ final class SimulatedDriver implements EngineDriver {
   /** The framing of the device's own address, and of each group that it has joined. */
   private final Map<Gid, RoceFraming> framings = new HashMap<>();
 
-  private final InboundPacket inbound = new InboundPacket(PacketBuffer.allocate(1 << 13));
+  private final InboundPacket inbound = new InboundPacket(PacketBuffer.allocate(1 << 16));
 
   private final ArrayDeque<SimulatedLink.Datagram> unread = new ArrayDeque<>();
   private long pausedUntil;
+  private @Nullable DirectPath direct;
 
   @SuppressWarnings("NullAway.Init") // Set by start(), before any other call.
   private Engine engine;
@@ -88,6 +92,11 @@ final class SimulatedDriver implements EngineDriver {
     engine.exposeFaults();
   }
 
+  /** Lets the device's own connections pass the link by, as a device on sockets does. */
+  void useDirectPath() {
+    direct = new DirectPath(engine, link.out);
+  }
+
   long nextDeadline() {
     return pausedUntil > 0 ? pausedUntil : engine.timers().nextDeadline();
   }
@@ -97,15 +106,17 @@ final class SimulatedDriver implements EngineDriver {
     pausedUntil = link.now() + nanos;
   }
 
-  void receive(SimulatedLink.Datagram datagram) {
+  /** Takes packets of one size that came together, as UDP GRO joins them. */
+  void receive(List<SimulatedLink.Datagram> train) {
     if (pausedUntil > 0) {
-      if (unread.size() < SOCKET_PACKETS) {
-        unread.add(datagram);
-      }
+      train.stream().limit(SOCKET_PACKETS - unread.size()).forEach(unread::add);
       return;
     }
+    SimulatedLink.Datagram datagram = train.getFirst();
     int length = datagram.bytes().length;
-    inbound.buffer().bytes().put(0, datagram.bytes());
+    for (int index = 0; index < train.size(); index++) {
+      inbound.buffer().bytes().put(index * length, train.get(index).bytes());
+    }
     inbound.origin(
         0, datagram.source().high(), datagram.source().low(), DeviceOptions.ROCE_V2_PORT);
     engine.timers().setTime(link.now());
@@ -115,7 +126,8 @@ final class SimulatedDriver implements EngineDriver {
     } else {
       inbound.telemetry().copyOf(datagram.stamp());
     }
-    requireNonNull(framings.get(datagram.destination())).split(inbound, 0, length, length, engine);
+    requireNonNull(framings.get(datagram.destination()))
+        .split(inbound, 0, train.size() * length, length, engine);
   }
 
   void step() {
@@ -124,7 +136,7 @@ final class SimulatedDriver implements EngineDriver {
     }
     pausedUntil = 0;
     while (!unread.isEmpty()) {
-      receive(unread.remove());
+      receive(List.of(unread.remove()));
     }
     engine.timers().setTime(link.now());
     engine.timers().expire();
@@ -140,12 +152,19 @@ final class SimulatedDriver implements EngineDriver {
   @Override
   public void flushAndUnlock() {
     OutboundBatch out = link.out;
+    if (direct != null && (direct.isDelivering() || engine.isBusy())) {
+      return;
+    }
     while (pausedUntil == 0 && engine.wantsToTransmit()) {
       engine.transmit(out);
       for (int train = 0; train < out.endTrain(); train++) {
-        send(out, train);
+        if (out.route(train).isDirect()) {
+          requireNonNull(direct).deliver(train, train + 1);
+        } else {
+          send(out, train);
+          engine.sent(out, train, train + 1, DeviceOptions.ROCE_V2_PORT);
+        }
       }
-      engine.sent(out, 0, out.endTrain(), DeviceOptions.ROCE_V2_PORT);
       out.taken(out.endTrain());
     }
   }

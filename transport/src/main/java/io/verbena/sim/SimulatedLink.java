@@ -7,6 +7,7 @@ import io.verbena.link.OutboundBatch;
 import io.verbena.link.Route;
 import io.verbena.timer.Timers;
 import io.verbena.verbs.Gid;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -35,7 +36,23 @@ final class SimulatedLink {
     }
   }
 
-  private record Delivery(long arrival, long order, Gid receiver, Datagram datagram) {}
+  private record Delivery(long arrival, long order, Gid receiver, Datagram datagram) {
+    /** Whether this can follow so many packets like {@code first} in one train. */
+    boolean joins(Delivery first, int packets) {
+      Datagram other = first.datagram;
+      return arrival == first.arrival
+          && receiver.equals(first.receiver)
+          && datagram.source.equals(other.source)
+          && datagram.destination.equals(other.destination)
+          && datagram.trafficClass == other.trafficClass
+          && datagram.hopLimit == other.hopLimit
+          && datagram.stamp == null
+          && other.stamp == null
+          && datagram.bytes.length == other.bytes.length
+          && datagram.bytes.length > 0
+          && (packets + 1) * datagram.bytes.length <= OutboundBatch.MAX_TRAIN_BYTES;
+    }
+  }
 
   Faults faults = new Faults();
 
@@ -80,6 +97,10 @@ final class SimulatedLink {
 
   void pause(Gid address, long nanos) {
     requireNonNull(drivers.get(address)).pause(nanos);
+  }
+
+  void useDirectPath(Gid device) {
+    requireNonNull(drivers.get(device)).useDirectPath();
   }
 
   PageFaults pageFaults(Gid device) {
@@ -186,9 +207,13 @@ final class SimulatedLink {
     now = Math.max(now, time);
     while (!deliveries.isEmpty() && deliveries.element().arrival <= now) {
       Delivery delivery = deliveries.remove();
+      List<Datagram> train = new ArrayList<>(List.of(delivery.datagram));
+      while (!deliveries.isEmpty() && deliveries.element().joins(delivery, train.size())) {
+        train.add(deliveries.remove().datagram);
+      }
       SimulatedDriver driver = drivers.get(delivery.receiver);
       if (driver != null && driver.receives(delivery.datagram.destination)) {
-        driver.receive(delivery.datagram);
+        driver.receive(train);
       }
     }
     for (SimulatedDriver driver : drivers.values()) {

@@ -109,7 +109,7 @@ final class LinuxRoceSocket implements RoceSocket {
     udpPort = bind(bound, port);
     framing = new RoceFraming(bound, udpPort, NativeTrainKernel.INSTANCE);
     int fd = socket.descriptor();
-    handle = ring ? new UringHandle(fd, incoming.address(0)) : new EpollHandle(fd);
+    handle = ring ? new UringHandle(fd) : new EpollHandle(fd);
   }
 
   /** Returns whether the IPv4 ID of the socket's packets is known, as the ICRC needs. */
@@ -171,14 +171,7 @@ final class LinuxRoceSocket implements RoceSocket {
 
   @Override
   public boolean receive(DatagramHandler intake) {
-    if (handle.isReceiving()) {
-      return false; // Whatever we took now would overtake the datagram that the ring is taking.
-    }
-    int fromRing = handle.takeReceived();
-    if (fromRing >= 0) {
-      deliver(0, fromRing, intake);
-      return true;
-    }
+
     // Asking for more than has come costs a failed attempt, on the way to a lone request's answer.
     int count = socket.receive(incoming, flowing ? SLOTS : 1);
     flowing = count > 0;
@@ -224,8 +217,8 @@ final class LinuxRoceSocket implements RoceSocket {
   }
 
   @Override
-  public boolean needsLoop() {
-    return handle.isReceiving();
+  public boolean isHeldByKernel() {
+    return handle.isHeldByKernel();
   }
 
   @Override

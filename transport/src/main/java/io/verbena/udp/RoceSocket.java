@@ -56,12 +56,12 @@ interface RoceSocket {
   /** Makes sure that the next packet wakes the loop. Called on the loop's thread. */
   default void arm() {}
 
-  /** Whether the next packet can only be had by running the loop. */
-  default boolean needsLoop() {
+  /** As {@link io.verbena.loop.LoopHandle#isHeldByKernel}. */
+  default boolean isHeldByKernel() {
     return false;
   }
 
-  /** Starts leaving the loop, on its thread. That is done when it no longer {@link #needsLoop}. */
+  /** Starts leaving the loop, on its thread. That is done when the kernel no longer holds it. */
   void release();
 
   void close();

@@ -225,20 +225,9 @@ final class SocketReceiver implements LoopReceiver, DatagramHandler, PortGroup.R
     leaving.forEach(RoceSocket::release);
     released.addAll(leaving);
     leaving.clear();
-    List<RoceSocket> done = released.stream().filter(socket -> !socket.needsLoop()).toList();
+    List<RoceSocket> done = released.stream().filter(socket -> !socket.isHeldByKernel()).toList();
     done.forEach(RoceSocket::close);
     released.removeAll(done);
-  }
-
-  @Override
-  public boolean needsLoop() {
-    List<RoceSocket> all = sockets;
-    for (int index = 0; index < all.size(); index++) {
-      if (all.get(index).needsLoop()) {
-        return true;
-      }
-    }
-    return false;
   }
 
   @Override
@@ -248,19 +237,13 @@ final class SocketReceiver implements LoopReceiver, DatagramHandler, PortGroup.R
   }
 
   @Override
-  public boolean busySourceNeedsLoop() {
-    RoceSocket last = busy;
-    return last != null && last.needsLoop();
-  }
-
-  @Override
   public void release(NettyLoop loop) {
     leaving.addAll(sockets);
     leaving.forEach(RoceSocket::release);
     released.addAll(leaving);
     leaving.clear();
     groups.clear();
-    while (released.stream().anyMatch(RoceSocket::needsLoop)) {
+    while (released.stream().anyMatch(RoceSocket::isHeldByKernel)) {
       loop.prepareToBlock();
       loop.block(PollingLease.TICK_NANOS);
     }

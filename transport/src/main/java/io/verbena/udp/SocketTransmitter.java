@@ -38,9 +38,6 @@ final class SocketTransmitter implements LoopTransmitter {
   private final boolean offersDirectPath;
   private @Nullable DirectPath direct;
 
-  /** What a delivery causes may try to transmit, while the batch is still in use. */
-  private boolean delivering;
-
   SocketTransmitter(HostPort host, DeviceOptions options) {
     table = host.table;
     port = host.port();
@@ -78,8 +75,11 @@ final class SocketTransmitter implements LoopTransmitter {
 
   @Override
   public boolean transmit(Engine engine) {
+    if (direct != null && direct.isDelivering()) {
+      return false;
+    }
     boolean any = false;
-    for (int batch = 0; batch < BATCHES_PER_CALL && !delivering; batch++) {
+    for (int batch = 0; batch < BATCHES_PER_CALL; batch++) {
       if (out.isEmpty()) {
         engine.transmit(out);
       }
@@ -151,12 +151,7 @@ final class SocketTransmitter implements LoopTransmitter {
       to.packetsReceived += out.packets(end);
       to.bytesReceived += out.length(end);
     }
-    delivering = true;
-    try {
-      requireNonNull(direct).deliver(first, end);
-    } finally {
-      delivering = false;
-    }
+    requireNonNull(direct).deliver(first, end);
     out.taken(end - first);
   }
 

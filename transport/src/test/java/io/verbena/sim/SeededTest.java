@@ -23,6 +23,7 @@ class SeededTest {
   private final Set<Opcode> opcodes = new HashSet<>();
   private final Map<String, Integer> throttled = new TreeMap<>();
   private int wraps;
+  private boolean direct;
 
   /** Returns whether the usual seeds ran, of which coverage can be demanded. */
   private boolean run(int usual, boolean unaided, Scenario scenario) {
@@ -30,7 +31,7 @@ class SeededTest {
     long count =
         Long.getLong("verbena.seeds", System.getProperty("verbena.seed") == null ? usual : 1);
     for (long seed = first; seed < first + count; seed++) {
-      try (World world = new World(seed, unaided)) {
+      try (World world = new World(seed, unaided, direct)) {
         scenario.run(world);
         wraps += world.wrapped() ? 1 : 0;
         world.throttled.forEach(how -> throttled.merge(how, 1, Integer::sum));
@@ -104,6 +105,18 @@ class SeededTest {
           Set.of(TransportService.UC, TransportService.UD),
           Counter.DROPPED_OUT_OF_SEQUENCE,
           Counter.DROPPED_BAD_ICRC);
+    }
+  }
+
+  @Test
+  void theDirectPathKeepsTheSamePromisesWithNoPacket() {
+    direct = true;
+    run(300, false, world -> new UnreliableScenario(world).run());
+    opcodes.clear();
+    if (run(1000, false, world -> new ReliableScenario(world).run())) {
+      assertThat(opcodes).extracting(Opcode::service).containsOnly(TransportService.UD);
+      assertThat(totals.get(Counter.RNR_NAKS_SENT)).isGreaterThan(200);
+      assertThat(totals.get(Counter.HELD_PACKETS)).isGreaterThan(200);
     }
   }
 

@@ -50,12 +50,20 @@ final class World implements AutoCloseable {
   private long history;
 
   World(long seed, boolean unaided) {
+    this(seed, unaided, false);
+  }
+
+  /** If {@code direct}, both ends are on one device, which takes the direct path. */
+  World(long seed, boolean unaided, boolean direct) {
     this.unaided = unaided;
     random = new SplittableRandom(seed);
     network = new SimulatedNetwork(seed);
     ipv6 = random.nextInt(4) == 0;
     near = addDevice(ipv6 ? "2001:db8::1" : "192.0.2.1");
-    far = addDevice(ipv6 ? "2001:db8::2" : "192.0.2.2");
+    far = direct ? near : addDevice(ipv6 ? "2001:db8::2" : "192.0.2.2");
+    if (direct) {
+      network.link().useDirectPath(End.gidOf(near));
+    }
     delay = Duration.ofNanos(random.nextLong(1_000, 100_000));
     ScriptedPeer.tap(network, this::observe);
   }

@@ -2,6 +2,8 @@ package io.verbena.fabric.cable;
 
 import io.verbena.link.HopTelemetry;
 import io.verbena.link.InboundPacket;
+import io.verbena.link.TrainKernel;
+import io.verbena.loop.NativeTrainKernel;
 import io.verbena.packet.crc.LinkCrcs;
 import io.verbena.packet.crc.Vcrc;
 import io.verbena.packet.header.CableHeader;
@@ -16,7 +18,8 @@ import org.jspecify.annotations.Nullable;
  * One packet, from its LRH to its VCRC, and what travels beside it. It has one owner at a time, who
  * passes it on or releases it.
  *
- * <p>Memory does not corrupt packets, so the VCRC is written only when something will look at it.
+ * <p>Memory does not corrupt packets, so the CRCs are written only when something will look at
+ * them.
  */
 public final class LinkPacket {
   public static final int MANAGEMENT_LANE = 15;
@@ -39,6 +42,7 @@ public final class LinkPacket {
   /** The number of the port by which it came into its node. */
   public int entryPort;
 
+  private boolean hasIcrc;
   private boolean sealed;
 
   /** The port in whose receive buffer it takes up a credit. */
@@ -69,6 +73,7 @@ public final class LinkPacket {
     hops = 0;
     marks = 0;
     sealed = false;
+    hasIcrc = false;
     lost = false;
     needsCheck = false;
     telemetry.clear();
@@ -106,6 +111,7 @@ public final class LinkPacket {
     fill(0, from, fromOffset, count);
     length = count;
     sealed = true;
+    hasIcrc = true;
     needsCheck = true;
   }
 
@@ -117,16 +123,41 @@ public final class LinkPacket {
     copy.hops = hops;
     copy.marks = marks;
     copy.sealed = sealed;
+    copy.hasIcrc = hasIcrc;
     copy.entryPort = entryPort;
     return copy;
   }
 
-  /** Writes the VCRC, unless that is done. */
+  /** Writes the CRCs, unless that is done. */
   public void seal(LinkCrcs crcs) {
+    sealIcrc(crcs);
     if (!sealed) {
-      Vcrc.seal(bytes, offset, length);
+      bytes.putShort(offset + length - Vcrc.LENGTH, vcrc());
       sealed = true;
     }
+  }
+
+  void sealIcrc(LinkCrcs crcs) {
+    if (!hasIcrc) {
+      crcs.sealIcrc(bytes, offset, length);
+      hasIcrc = true;
+    }
+  }
+
+  /** A packet that has no ICRC yet has been nowhere that could change it. */
+  public boolean icrcHolds(LinkCrcs crcs) {
+    return !hasIcrc || crcs.icrcHolds(bytes, offset, length);
+  }
+
+  boolean vcrcHolds() {
+    return bytes.getShort(offset + length - Vcrc.LENGTH) == vcrc();
+  }
+
+  private short vcrc() {
+    TrainKernel kernel = NativeTrainKernel.INSTANCE;
+    return kernel == null
+        ? Vcrc.wireValue(bytes, offset, length - Vcrc.LENGTH)
+        : Short.reverseBytes((short) kernel.vcrc(inbound.buffer(), offset, length - Vcrc.LENGTH));
   }
 
   void moveToLane(int next) {

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.verbena.mad.PortCounter;
 import io.verbena.packet.crc.LinkCrcs;
-import io.verbena.packet.crc.Vcrc;
 import io.verbena.packet.header.CableHeader;
 import io.verbena.packet.header.Packet;
 import io.verbena.timer.Timers;
@@ -301,9 +300,7 @@ public final class LinkPort extends NodeScheduler.Task {
     }
     notifyObserver(packet);
     boolean management = packet.lane == MANAGEMENT;
-    if ((packet.needsCheck
-            && !(packet.isWellFormed()
-                && Vcrc.holds(packet.bytes(), packet.offset(), packet.length)))
+    if ((packet.needsCheck && !(packet.isWellFormed() && packet.vcrcHolds()))
         || management != packet.isSmp()
         || (!management && (packet.lane >= dataLanes || state == Port.State.INIT))) {
       drop(packet, PortCounter.RCV_ERRORS);

@@ -85,6 +85,7 @@ public final class NodeScheduler {
   /** A packet starts in this process, or has come from another. */
   public void entering(LinkPacket packet) {
     if (tap != null) {
+      packet.sealIcrc(crcs);
       if (packet.length <= longestSealed) {
         packet.seal(crcs());
       }

@@ -133,14 +133,16 @@ final class EndPort extends NodeScheduler.Task {
   private void deliver(LinkPacket packet) {
     InboundPacket inbound = packet.inbound();
     Counter drop =
-        context
-            .framing()
-            .open(
-                inbound,
-                packet.offset(),
-                packet.length,
-                packet.marks & CableHeader.ECN,
-                attributes.view().setup());
+        !packet.icrcHolds(context.scheduler().crcs())
+            ? Counter.DROPPED_BAD_ICRC
+            : context
+                .framing()
+                .open(
+                    inbound,
+                    packet.offset(),
+                    packet.length,
+                    packet.marks & CableHeader.ECN,
+                    attributes.view().setup());
     engine.count(Counter.PACKETS_RECEIVED, 1);
     if (drop == null) {
       engine.count(Counter.BYTES_RECEIVED, inbound.packet().length());
@@ -190,7 +192,7 @@ final class EndPort extends NodeScheduler.Task {
     packet.length =
         context
             .framing()
-            .seal(packet.bytes(), packet.offset(), length, route, sourceLid(route.pathBits()));
+            .frame(packet.bytes(), packet.offset(), length, route, sourceLid(route.pathBits()));
     packet.marks =
         (route.trafficClass() & CableHeader.ECN)
             | (route.wantsTelemetry() ? CableHeader.WANTS_TELEMETRY : 0);

@@ -156,7 +156,7 @@ final class SmpRouter {
     out.length =
         node.context
             .framing()
-            .seal(
+            .frame(
                 out.bytes(),
                 out.offset(),
                 packet.length(),

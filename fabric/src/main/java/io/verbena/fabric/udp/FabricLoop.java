@@ -97,7 +97,7 @@ public final class FabricLoop implements AutoCloseable {
             plan.options(),
             random,
             new OutboundBatch(),
-            new IbFraming(scheduler.crcs()),
+            new IbFraming(),
             new ArrayDeque<>());
     loop.start(clock, failure::complete);
   }

@@ -48,7 +48,8 @@ public final class Vcrc {
     return buffer.getShort(offset + length - LENGTH) == wireValue(buffer, offset, length - LENGTH);
   }
 
-  private static short wireValue(ByteBuffer buffer, int offset, int length) {
+  /** The VCRC of the bytes that come before it, as a big-endian buffer holds it. */
+  public static short wireValue(ByteBuffer buffer, int offset, int length) {
     int words = length / Long.BYTES;
     int word = 0;
     // What earlier words add to this one, and to the next three.
