@@ -12,6 +12,16 @@ exec_native() {
     exec "$1/verbena-run" "$1/libverbena.so" "${@:2}"
 }
 
+# train RUNTIME CLASS_PATH AOT_CACHE MAIN_CLASS ARGUMENTS...: makes the cache from one run. It has classes
+# and the JIT compiler's profiles, and no machine code, which would suit this processor alone.
+train() {
+    local java=("$1/bin/java" --enable-native-access=ALL-UNNAMED -XX:-UsePerfData -XX:+UseSerialGC -cp "$2")
+    java+=(-XX:+UnlockDiagnosticVMOptions -XX:-AOTAdapterCaching "-XX:AOTConfiguration=$3.run")
+    # In two steps, since an emulated JVM cannot start the second itself.
+    LD_PRELOAD='' "${java[@]}" -XX:AOTMode=record "${@:4}" &&
+        "${java[@]}" -XX:AOTMode=create "-XX:AOTCache=$3.new" && mv -f "$3.new" "$3" && rm "$3.run"
+}
+
 # exec_java RUNTIME CLASS_PATH AOT_CACHE ARGUMENTS...: AOT_CACHE may be empty.
 exec_java() {
     local runtime=$1 class_path=$2 cache=$3 own

@@ -35,12 +35,18 @@ final class DaemonCommand extends CommandBase implements Callable<Integer> {
   private boolean system;
 
   /** How the library starts it, with the socket already bound. */
+  @Option(
+      names = "--no-direct-path",
+      description =
+          "Send packets over loopback between this daemon's programs, for tcpdump or netem. Default: only if VERBENA_DIRECT_PATH is 0.")
+  private boolean noDirectPath = "0".equals(System.getenv("VERBENA_DIRECT_PATH"));
+
   @Option(names = "--on-demand", hidden = true)
   private boolean onDemand;
 
   @Override
   public Integer call() throws IOException {
-    DeviceOptions options = congestion.apply(new DeviceOptions());
+    DeviceOptions options = congestion.apply(new DeviceOptions().directPath(!noDirectPath));
     if (onDemand) {
       observe.takeFrom(System.getenv());
     }

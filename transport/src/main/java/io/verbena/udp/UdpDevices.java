@@ -197,7 +197,9 @@ public final class UdpDevices {
       HostPort host, DeviceOptions options, SocketReceiver sockets, LoopReceiver first)
       throws IOException {
     boolean substitute = host.group() != null && host.udpPort() != DeviceOptions.ROCE_V2_PORT;
-    RocePort port = host.open(substitute);
+    // C programs cannot name a UDP port, so they reach each other on whichever their daemon has.
+    RocePort port =
+        host.open(substitute || (first instanceof PollSourceReceiver && options.udpPort() == 0));
     if (substitute) {
       port.addCaveat(
           "UDP port 4791 is held by a program that does not share it, such as another user's, or by the kernel's rdma_rxe (`ss -ulpn sport = :4791` names it). So this user's programs work among themselves, but no other host can connect to them.");

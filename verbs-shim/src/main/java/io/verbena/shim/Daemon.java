@@ -53,6 +53,7 @@ public final class Daemon implements AutoCloseable {
 
   private Daemon(
       int listener,
+      String name,
       String interfaces,
       DeviceOptions options,
       Optional<Duration> idleLimit,
@@ -64,7 +65,7 @@ public final class Daemon implements AutoCloseable {
     this.listener = listener;
     this.observer = observer;
     this.service = service;
-    files = service ? SysfsDirectory.ofService() : new SysfsDirectory("");
+    files = service ? SysfsDirectory.ofService() : new SysfsDirectory(name);
     try {
       device =
           UdpDevices.openWithSource(names, options, host -> serve(host, interfaces, idleLimit));
@@ -170,7 +171,7 @@ public final class Daemon implements AutoCloseable {
           "Cannot open the daemon's socket: " + Libc.describe(-listener) + ".");
     }
     try {
-      return new Daemon(listener, interfaces, options, Optional.empty(), service, observer);
+      return new Daemon(listener, "", interfaces, options, Optional.empty(), service, observer);
     } catch (IOException e) {
       Libc.close(listener);
       throw e;
@@ -185,7 +186,22 @@ public final class Daemon implements AutoCloseable {
       String interfaces, DeviceOptions options, Duration idleLimit, DaemonObserver observer)
       throws IOException {
     return new Daemon(
-        INHERITED_LISTENER, interfaces, options, Optional.of(idleLimit), false, observer);
+        INHERITED_LISTENER, "", interfaces, options, Optional.of(idleLimit), false, observer);
+  }
+
+  /**
+   * Starts a daemon on loopback and a UDP port of its own, which disturbs no other. It serves only
+   * the programs that have its name in {@code VERBENA_NODE}.
+   */
+  public static Daemon startApart(String name, DaemonObserver observer) throws IOException {
+    checkPlatform();
+    int listener = new SeqpacketSockets().listen(LibraryProtocol.socketName(name));
+    if (listener < 0) {
+      throw new SocketException(
+          "Cannot open the daemon's socket: " + Libc.describe(-listener) + ".");
+    }
+    return new Daemon(
+        listener, name, "lo", new DeviceOptions().udpPort(0), Optional.empty(), false, observer);
   }
 
   static boolean isOnLinux() {
