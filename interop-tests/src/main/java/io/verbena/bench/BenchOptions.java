@@ -112,6 +112,7 @@ record BenchOptions(
     return List.of(names.split(",", -1)).stream()
         .distinct()
         .flatMap(name -> BenchRows.named(name).stream())
+        .distinct()
         .toList();
   }
 

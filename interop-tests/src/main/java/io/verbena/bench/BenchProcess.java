@@ -66,10 +66,14 @@ final class BenchProcess implements AutoCloseable {
     }
   }
 
-  String awaitSuccess(Duration limit) throws IOException, InterruptedException {
+  void awaitEnd(Duration limit) throws IOException, InterruptedException {
     if (!process.waitFor(limit)) {
       throw failure("did not end in " + limit.toSeconds() + " s");
     }
+  }
+
+  String awaitSuccess(Duration limit) throws IOException, InterruptedException {
+    awaitEnd(limit);
     if (process.exitValue() != 0) {
       throw failure("ended with status " + process.exitValue());
     }

@@ -3,20 +3,15 @@ package io.verbena.bench;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.stream.Stream;
 
-/**
- * The command lines of Verbena and its peers. Each program warms up, if it can, and all measure for
- * the same time.
- */
+/** The command lines of Verbena and its peers. All measure for about the same time. */
 final class BenchPrograms {
   /** The JIT compiler shares the one core that each end is pinned to, and needs about this long. */
   static final int WARM_UP_SECONDS = 8;
-
-  /** ucx_perftest runs for a count, not a time. This is about its rate of messages. */
-  private static final int UCX_MESSAGES_PER_SECOND = 200_000;
 
   /** ib_send_lat gives percentiles only for a count. This is about its rate of round trips. */
   private static final int ROUND_TRIPS_PER_SECOND = 12_000;
@@ -117,7 +112,7 @@ final class BenchPrograms {
     return line;
   }
 
-  static ClientServerTrial iperf3() {
+  static ClientServerTrial iperf3(int warmUpSeconds) {
     return new ClientServerTrial(
         "iperf3",
         (_, _) -> command("iperf3", "--server --one-off --forceflush"),
@@ -126,31 +121,34 @@ final class BenchPrograms {
             command(
                 "iperf3",
                 "--client %s --format m --interval 0 --omit %d --time %d"
-                    .formatted(host, WARM_UP_SECONDS, options.seconds())));
+                    .formatted(host, warmUpSeconds, options.seconds())));
   }
 
-  static ClientServerTrial qperfLatency() {
+  static ClientServerTrial qperfLatency(int bytes) {
     // The server says nothing, and the client waits for it.
     return new ClientServerTrial(
         "qperf tcp_lat",
         (_, _) -> List.of("qperf"),
         "",
         (host, options) ->
-            command("qperf", "%s --time %d tcp_lat".formatted(host, options.seconds())));
+            command(
+                "qperf",
+                "%s --time %d --msg_size %d tcp_lat".formatted(host, options.seconds(), bytes)));
   }
 
   /** perftest leaves the margin out at each end. */
-  static ClientServerTrial ibWriteBandwidth(int marginSeconds, String... options) {
+  static ClientServerTrial perftestBandwidth(String program, int marginSeconds, String... options) {
     return served(
-        "ib_write_bw",
+        program,
         seconds ->
-            "--report_gbits --margin %d --duration %d %s"
+            "-x 1 -F --report_gbits --margin %d --duration %d %s"
                 .formatted(marginSeconds, seconds + 2 * marginSeconds, String.join(" ", options))
                 .strip());
   }
 
   /**
-   * Returns a trial of Java on libibverbs, which uses the same device as {@link #ibWriteBandwidth}.
+   * Returns a trial of Java on libibverbs, which uses the same device as {@link
+   * #perftestBandwidth}.
    */
   static ClientServerTrial backendWrite(int warmUpSeconds) {
     return new ClientServerTrial(
@@ -172,22 +170,43 @@ final class BenchPrograms {
   }
 
   static ClientServerTrial ibSendLatency() {
-    return served("ib_send_lat", seconds -> "--iters " + seconds * ROUND_TRIPS_PER_SECOND);
+    return served("ib_send_lat", seconds -> "-x 1 -F --iters " + seconds * ROUND_TRIPS_PER_SECOND);
+  }
+
+  static ClientServerTrial stockIbWriteBandwidth() {
+    return served("ib_write_bw", _ -> "-x 1 -F --report_gbits");
+  }
+
+  static ClientServerTrial rcPingPong() {
+    return served("ibv_rc_pingpong", seconds -> "-g 1 -n " + seconds * ROUND_TRIPS_PER_SECOND / 2);
   }
 
   private static ClientServerTrial served(String program, IntFunction<String> length) {
     Function<BenchOptions, String> line =
-        options ->
-            "run stdbuf -oL %s -x 1 -F %s".formatted(program, length.apply(options.seconds()));
+        options -> "run stdbuf -oL %s %s".formatted(program, length.apply(options.seconds()));
     return new ClientServerTrial(
         program,
         (_, options) -> options.verbena(line.apply(options)),
-        "Waiting for client",
+        program.startsWith("ibv_") ? "local address" : "Waiting for client",
         (host, options) -> options.verbena(line.apply(options) + " " + host));
   }
 
+  /** Returns the path of a C program that the script has compiled. */
+  static String built(String name) {
+    return Path.of(System.getProperty("bench.programs", "."), name).toString();
+  }
+
+  static ClientServerTrial roceCeiling() {
+    String program = built("roce-ceiling");
+    return new ClientServerTrial(
+        "roce-ceiling",
+        (host, _) -> command(program, "serve " + host),
+        "listening",
+        (host, options) -> command(program, "bw %s %d".formatted(host, options.seconds())));
+  }
+
   static ClientServerTrial udpCeilingLatency(int bytes) {
-    String program = System.getProperty("udp.ceiling", "udp-ceiling");
+    String program = built("udp-ceiling");
     return new ClientServerTrial(
         "udp-ceiling",
         (host, _) -> command(program, "serve " + host),
@@ -196,23 +215,26 @@ final class BenchPrograms {
             command(program, "lat %s %d %d".formatted(host, bytes, options.seconds())));
   }
 
-  static ClientServerTrial ucxPut(int bytes) {
+  /**
+   * ucx_perftest runs for a count and not a time, so this takes about how many it does in a second.
+   */
+  static ClientServerTrial ucx(String transport, String test, int bytes, int perSecond) {
+    boolean tcp = transport.equals("tcp");
     // Without stdbuf the server keeps its first line to itself.
-    String overTcp = "UCX_TLS=tcp UCX_NET_DEVICES=eth0 stdbuf -oL ucx_perftest";
+    String line =
+        "UCX_TLS=%s UCX_NET_DEVICES=%s stdbuf -oL ucx_perftest"
+            .formatted(transport, tcp ? "eth0" : "rxe0:1");
+    BiFunction<BenchOptions, String, List<String>> start =
+        (options, words) -> tcp ? command("env", words) : options.verbena("run env " + words);
     return new ClientServerTrial(
-        "ucx_perftest",
-        (_, _) -> command("env", overTcp),
+        "UCX on " + transport,
+        (_, options) -> start.apply(options, line),
         "Waiting for connection",
         (host, options) ->
-            command(
-                "env",
-                "%s %s -t ucp_put_bw -f -s %d -w %d -n %d"
-                    .formatted(
-                        overTcp,
-                        host,
-                        bytes,
-                        WARM_UP_SECONDS * UCX_MESSAGES_PER_SECOND,
-                        options.seconds() * UCX_MESSAGES_PER_SECOND)));
+            start.apply(
+                options,
+                "%s %s -t %s -f -s %d -w 1 -n %d"
+                    .formatted(line, host, test, bytes, options.seconds() * perSecond)));
   }
 
   private static List<String> perf(BenchOptions options, String arguments) {

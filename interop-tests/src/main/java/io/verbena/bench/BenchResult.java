@@ -34,7 +34,7 @@ record BenchResult(
   }
 
   boolean hasTarget() {
-    return !row.target().equals(BenchTarget.NONE);
+    return !row.target().isNone();
   }
 
   boolean isMet() {

@@ -22,10 +22,10 @@ final class BenchRows {
   private static final BenchTrial RATE = BenchPrograms.verbena("write --size 64");
 
   private static final Figure TCP =
-      new Figure(BenchPrograms.iperf3(), OutputParser::iperf3Gigabits);
-  private static final Figure UDP =
-      new Figure(BenchPrograms.udpCeilingLatency(8), OutputParser::lastNumber);
-  private static final Figure UCX = new Figure(BenchPrograms.ucxPut(64), OutputParser::lastNumber);
+      new Figure(BenchPrograms.iperf3(BenchPrograms.WARM_UP_SECONDS), OutputParser::iperf3Gigabits);
+
+  /** What {@code --rows} calls all of {@link FirstRunRows}. */
+  private static final String FIRST_RUN = "first";
 
   /**
    * The smallest object has 16 bytes, so one for each train of 64 packets would miss this target.
@@ -37,38 +37,23 @@ final class BenchRows {
   private BenchRows() {}
 
   private static List<BenchRow> all() {
-    List<BenchRow> rows = new ArrayList<>();
-    rows.add(
-        versus("write", "64 KiB WRITE", "Gbit/s", field(WRITE, "gbit_per_s"), TCP, AT_LEAST.of(1)));
-    rows.add(
-        versus("read", "64 KiB READ", "Gbit/s", field(READ, "gbit_per_s"), TCP, AT_LEAST.of(0.9)));
+    List<BenchRow> rows = new ArrayList<>(FirstRunRows.ALL);
     rows.add(
         versus(
-            "send", "64 KiB SEND", "Gbit/s", field(STREAM, "gbit_per_s"), TCP, AT_LEAST.of(0.9)));
+            "warm",
+            "64 KiB WRITE, warm and pinned",
+            "Gbit/s",
+            field(WRITE, "gbit_per_s"),
+            TCP,
+            AT_LEAST.of(1)));
     rows.add(
         versus(
-            "latency",
-            "8-byte SEND, half trip",
-            "us",
-            field(SEND, "p50_us"),
-            UDP,
-            AT_MOST.of(1.4)));
-    rows.add(
-        versus(
-            "latency",
-            "the same, p99 to median",
+            "warm",
+            "8-byte SEND, p99 to median",
             "us",
             field(SEND, "p99_us"),
             field(SEND, "p50_us"),
             AT_MOST.of(3)));
-    rows.add(
-        versus(
-            "rate",
-            "64-byte WRITE",
-            "messages/s",
-            field(RATE, "messages_per_s"),
-            UCX,
-            AT_LEAST.of(20)));
     rows.addAll(allocation("write", WRITE));
     rows.addAll(allocation("read", READ));
     rows.addAll(allocation("send", STREAM));
@@ -86,20 +71,10 @@ final class BenchRows {
     return List.copyOf(rows);
   }
 
-  /** qperf gives a mean, so the latency row compares it with perftest's mean and not its median. */
   private static List<BenchRow> served() {
-    Figure bandwidth =
-        new Figure(
-            new UnderRunTrial(BenchPrograms.ibWriteBandwidth(1)), OutputParser::perftestGigabits);
-    Figure latency =
-        new Figure(
-            new UnderRunTrial(BenchPrograms.ibSendLatency()),
-            output -> OutputParser.perftestColumn(output, 5));
-    Figure tcpLatency = new Figure(BenchPrograms.qperfLatency(), OutputParser::qperfMicroseconds);
     BenchTrial backend = new LibibverbsBackendTrial();
     BenchTrial start = new RunStartupTrial();
     return List.of(
-        versus("run-write", "ib_write_bw under run", "Gbit/s", bandwidth, TCP, AT_LEAST.of(0.6)),
         versus(
             "backend",
             "Java on libibverbs to ib_write_bw",
@@ -107,7 +82,6 @@ final class BenchRows {
             field(backend, "java"),
             field(backend, "perftest"),
             AT_LEAST.of(0.9)),
-        versus("run-latency", "ib_send_lat under run", "us", latency, tcpLatency, AT_MOST.of(2.5)),
         alone("run-start", "run ibv_devices, cold", "s", field(start, "cold"), UNDER.of(2)),
         alone("run-start", "run ibv_devices, daemon up", "s", field(start, "warm"), UNDER.of(0.1)));
   }
@@ -133,8 +107,10 @@ final class BenchRows {
             AT_LEAST.of(0.9)));
   }
 
-  /** Returns the rows of a name: a speed comes with the allocation of the same runs. */
   static List<BenchRow> named(String name) {
+    if (name.equals(FIRST_RUN)) {
+      return FirstRunRows.ALL;
+    }
     List<BenchRow> rows = ALL.stream().filter(row -> row.name().equals(name)).toList();
     if (rows.isEmpty()) {
       throw new IllegalArgumentException("There is no row '%s': use %s.".formatted(name, names()));
@@ -143,7 +119,7 @@ final class BenchRows {
   }
 
   static String names() {
-    return ALL.stream().map(BenchRow::name).distinct().collect(joining(", "));
+    return FIRST_RUN + ", " + ALL.stream().map(BenchRow::name).distinct().collect(joining(", "));
   }
 
   static BenchRow alone(
@@ -168,6 +144,6 @@ final class BenchRows {
   private static BenchRow allocation(String name, BenchTrial trial, String end, String prefix) {
     Figure figure = new Figure(trial, output -> OutputParser.bytesPerPacket(output, prefix));
     String title = "%s: allocated by %s".formatted(name, end);
-    return alone(name, title, "bytes/packet", figure, NO_ALLOCATION);
+    return alone("warm", title, "bytes/packet", figure, NO_ALLOCATION);
   }
 }

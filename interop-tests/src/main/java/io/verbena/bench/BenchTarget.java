@@ -7,6 +7,8 @@ record BenchTarget(Relation relation, double bound) {
   /** The target of a figure that is only reported. */
   static final BenchTarget NONE = Relation.AT_LEAST.of(0);
 
+  static final BenchTarget NONE_IF_LESS_IS_BETTER = Relation.AT_MOST.of(Double.MAX_VALUE);
+
   enum Relation {
     AT_LEAST(">="),
     AT_MOST("<="),
@@ -21,6 +23,10 @@ record BenchTarget(Relation relation, double bound) {
     BenchTarget of(double bound) {
       return new BenchTarget(this, bound);
     }
+  }
+
+  boolean isNone() {
+    return equals(NONE) || equals(NONE_IF_LESS_IS_BETTER);
   }
 
   boolean isMetBy(double value) {

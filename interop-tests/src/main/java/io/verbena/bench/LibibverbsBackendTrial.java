@@ -35,8 +35,10 @@ record LibibverbsBackendTrial() implements BenchTrial {
           TimeSlicedPairs.run(
               side(BenchPrograms.backendWrite(TimeSlicedPairs.WARM_UP_SECONDS), hosts, ours),
               side(
-                  BenchPrograms.ibWriteBandwidth(
-                      START_SECONDS + TimeSlicedPairs.WARM_UP_SECONDS, AS_PERF_POSTS),
+                  BenchPrograms.perftestBandwidth(
+                      "ib_write_bw",
+                      START_SECONDS + TimeSlicedPairs.WARM_UP_SECONDS,
+                      AS_PERF_POSTS),
                   second.hosts(),
                   theirs),
               options);

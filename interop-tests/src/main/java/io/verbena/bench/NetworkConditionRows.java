@@ -10,7 +10,7 @@ import io.verbena.bench.BenchRow.Figure;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The rows about networks that lose, delay or congest packets, or differ in some other way. */
+/** The rows about networks that delay or congest packets, or differ in some other way. */
 final class NetworkConditionRows {
   private static final String WRITE = "write --size 64K";
 
@@ -19,8 +19,7 @@ final class NetworkConditionRows {
   /** Returns the rows. {@code usual} is the 64 KiB WRITE on the usual link, for comparison. */
   static List<BenchRow> all(Figure usual) {
     List<BenchRow> rows = new ArrayList<>();
-    rows.add(onPath("loss", "1% loss", "--loss 1", AT_LEAST.of(0.8)));
-    rows.add(onPath("loss", "5% loss", "--loss 5", AT_LEAST.of(0.8)));
+
     Figure capped = gigabits(BenchPrograms.verbenaWith(WRITE, "--receive-buffer 208K"));
     rows.add(
         versus(
@@ -35,7 +34,7 @@ final class NetworkConditionRows {
             "Gbit/s",
             gigabits(BenchPrograms.verbenaWith(WRITE, "--io io_uring")),
             gigabits(BenchPrograms.verbenaWith(WRITE, "--io epoll")),
-            BenchTarget.NONE));
+            AT_LEAST.of(1)));
     BenchTrial guest = BenchPrograms.inGuest();
     rows.add(
         versus(
@@ -54,7 +53,9 @@ final class NetworkConditionRows {
         "64 KiB WRITE, " + what,
         "Gbit/s",
         gigabits(new CustomLinkTrial(BenchPrograms.verbena(WRITE), path)),
-        new Figure(new CustomLinkTrial(BenchPrograms.iperf3(), path), OutputParser::iperf3Gigabits),
+        new Figure(
+            new CustomLinkTrial(BenchPrograms.iperf3(BenchPrograms.WARM_UP_SECONDS), path),
+            OutputParser::iperf3Gigabits),
         target);
   }
 

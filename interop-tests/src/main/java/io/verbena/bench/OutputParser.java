@@ -55,6 +55,10 @@ final class OutputParser {
     return perftestColumn(output, 3);
   }
 
+  static double pingPongHalfTrip(String output) {
+    return Double.parseDouble(find(output, NUMBER + " usec/iter").group(1)) / 2;
+  }
+
   static double qperfMicroseconds(String output) {
     Matcher latency = find(output, "latency += +" + NUMBER + " (ns|us|ms)");
     double scale = Map.of("ns", 1e-3, "ms", 1e3).getOrDefault(latency.group(2), 1.0);

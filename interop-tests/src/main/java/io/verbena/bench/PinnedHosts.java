@@ -10,6 +10,18 @@ import java.util.stream.Stream;
 /** The namespaces that {@code two-hosts} made, each with a core of its own. */
 record PinnedHosts(
     String onClient, int clientCore, String onServer, int serverCore, String serverAddress) {
+  private static final int ANY_CORE = -1;
+
+  /** The same hosts, whose programs go wherever the scheduler puts them. */
+  PinnedHosts unpinned() {
+    return new PinnedHosts(onClient, ANY_CORE, onServer, ANY_CORE, serverAddress);
+  }
+
+  /** The server's host for both ends, which reach each other at its address. */
+  PinnedHosts oneHost() {
+    return new PinnedHosts(onServer, clientCore, onServer, serverCore, serverAddress);
+  }
+
   static PinnedHosts fromEnvironment() throws IOException {
     List<Integer> cores = OutputParser.allowedCores(Files.readString(Path.of("/proc/self/status")));
     if (cores.size() < 2) {
@@ -42,7 +54,9 @@ record PinnedHosts(
   private static BenchProcess start(String prefix, int core, List<String> command)
       throws IOException {
     List<String> line = new ArrayList<>(List.of(prefix.split(" ")));
-    line.addAll(List.of("taskset", "--cpu-list", Integer.toString(core)));
+    if (core != ANY_CORE) {
+      line.addAll(List.of("taskset", "--cpu-list", Integer.toString(core)));
+    }
     line.addAll(command);
     return new BenchProcess(line);
   }

@@ -26,14 +26,17 @@ class BenchOptionsTest {
   }
 
   @Test
-  void aChosenSpeedComesWithItsAllocation() {
+  void rowsAreChosenByNameAndTheFirstRunsAllAtOnce() {
     assertThat(parse("--rows read,idle").rows())
         .extracting(BenchRow::title)
-        .containsExactly(
-            "64 KiB READ",
-            "read: allocated by client",
-            "read: allocated by listener",
-            "idle listener");
+        .containsExactly("64 KiB READ", "idle listener");
+    assertThat(parse("--rows first").rows())
+        .extracting(BenchRow::name)
+        .contains("write", "busy", "connect")
+        .doesNotContain("warm");
+    assertThat(parse("--rows warm").rows())
+        .extracting(BenchRow::title)
+        .contains("read: allocated by client", "read: allocated by listener");
   }
 
   @Test

@@ -65,7 +65,7 @@ public final class Vcrc {
       third = fourth ^ (bits << 16 ^ bits << 48);
       fourth = bits ^ (bits >>> 16 ^ bits >>> 48);
     }
-    int register = 0;
+    int register = words == 0 ? (int) first : 0;
     for (; word < words; word++) {
       register = step((long) WORD.get(buffer, offset + Long.BYTES * word) ^ first ^ register);
       first = second;

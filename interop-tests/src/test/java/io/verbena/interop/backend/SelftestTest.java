@@ -11,6 +11,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The verbs API's contract on libibverbs, through {@code verbena nic selftest}. */
 @InSandbox
@@ -47,9 +49,14 @@ class SelftestTest {
     assertThat(report).contains("device   rxe0", "rxe0 is not an mlx5 device");
   }
 
-  @Test
-  void itHoldsUnderVerbenaRunWithTheStandardsStatuses(Sandbox host) {
-    String report = host.run("VERBENA_EXPLAIN=0 verbena run verbena nic selftest");
+  @ParameterizedTest
+  @ValueSource(ints = {0, 1})
+  void itHoldsUnderVerbenaRunOnBothPathsWithTheStandardsStatuses(int direct, Sandbox host) {
+    String report =
+        host.run(
+            "VERBENA_DIRECT_PATH="
+                + direct
+                + " VERBENA_EXPLAIN=0 verbena run verbena nic selftest");
 
     assertAllRanBut(report, MLX5, FLUSH, XRC, REREGISTER);
     assertThat(report).doesNotContain("The status is");
