@@ -9,6 +9,7 @@
 #include "abi.h"
 
 enum { OTHER_WORK_NANOS = 5000, SLEEP_AFTER_NANOS = 60000, MAX_SLEEP_NANOS = 300000 };
+enum { TIME_SLICE_NANOS = 500000, MIN_CONTENTION_NANOS = 2000000, MAX_CONTENTION_NANOS = 512000000 };
 
 static int (*_Atomic provider_poll_cq)(struct cq *, int, void *);
 static int (*_Atomic provider_start_poll)(struct cq *, void *);
@@ -20,36 +21,54 @@ static int64_t nanos(void) {
     return time.tv_sec * 1000000000LL + time.tv_nsec;
 }
 
-/* A thread that has only polled an empty queue sleeps until the next completion. The sleep is
- * short, and no longer than the wait so far, since the thread may be watching for other things. */
-static void yield_or_sleep(struct control *control) {
-    static _Thread_local struct {
-        struct control *control;
-        uint32_t progress;
-        int64_t since, last;
-    } idle;
-    if (!atomic_load_explicit(&control->crowded, memory_order_relaxed)) {
-        sched_yield();
-        return;
+/* What a thread has learned from its empty polls. */
+static _Thread_local struct {
+    struct control *control;
+    uint32_t progress;
+    int64_t since, last;                 /* The first and the latest with nothing else between. */
+    int64_t contended_until, contention; /* Until when, and for how long, yields are avoided. */
+} idle;
+
+/* A yield hands a CPU-bound process a whole time slice. If that recurs, yields pause ever longer. */
+static int64_t yield(int64_t now) {
+    sched_yield();
+    int64_t end = nanos();
+    if (end - now > TIME_SLICE_NANOS) {
+        bool again = now - idle.contended_until < idle.contention;
+        idle.contention = !again ? MIN_CONTENTION_NANOS
+                          : idle.contention < MAX_CONTENTION_NANOS ? 4 * idle.contention : idle.contention;
+        idle.contended_until = end + idle.contention;
     }
+    return end;
+}
+
+/* The sleep is short, and no longer than the wait so far, since the thread may be watching for other things. */
+static int64_t sleep_until_completion(struct control *control, int64_t waited) {
+    struct timespec timeout = {.tv_nsec = waited < SLEEP_AFTER_NANOS ? SLEEP_AFTER_NANOS
+                                          : waited < MAX_SLEEP_NANOS ? waited : MAX_SLEEP_NANOS};
+    int saved = errno;
+    control->napping = 1;
+    syscall(SYS_futex, &control->progress, FUTEX_WAIT, idle.progress, &timeout, NULL, 0);
+    errno = saved;
+    return nanos();
+}
+
+/* A thread sleeps if it does nothing but poll, and its core is wanted. Unlike one that yields, it gets the
+ * core back as soon as it is woken. */
+static void yield_or_sleep(struct control *control) {
     int64_t now = nanos();
     uint32_t progress = control->progress;
     if (control != idle.control || progress != idle.progress || now - idle.last > OTHER_WORK_NANOS)
         idle.since = now;
     idle.control = control;
     idle.progress = progress;
-
     int64_t waited = now - idle.since;
-    if (waited < SLEEP_AFTER_NANOS) {
-        sched_yield();
-    } else {
-        struct timespec timeout = {.tv_nsec = waited < MAX_SLEEP_NANOS ? waited : MAX_SLEEP_NANOS};
-        int saved = errno;
-        control->napping = 1;
-        syscall(SYS_futex, &control->progress, FUTEX_WAIT, progress, &timeout, NULL, 0);
-        errno = saved;
-    }
-    idle.last = nanos();
+    if (now < idle.contended_until)
+        idle.last = waited == 0 ? now : sleep_until_completion(control, waited);
+    else if (waited >= SLEEP_AFTER_NANOS && atomic_load_explicit(&control->crowded, memory_order_relaxed))
+        idle.last = sleep_until_completion(control, waited);
+    else
+        idle.last = yield(now);
 }
 
 static struct file *file_of(struct cq *cq) {

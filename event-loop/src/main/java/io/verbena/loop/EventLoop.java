@@ -354,7 +354,7 @@ public final class EventLoop implements EngineDriver {
         now = now();
         quietSince = now;
         loopYields.worked(now);
-      } else if (now - quietSince > SPIN_NANOS) {
+      } else if (now - quietSince > SPIN_NANOS || loopYields.shouldBlock(now)) {
         return;
       }
       if (receiver.sourceNeedsCore(!worked)) {

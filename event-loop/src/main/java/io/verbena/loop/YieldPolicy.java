@@ -21,7 +21,7 @@ final class YieldPolicy {
 
   // How long contention is assumed to last after it was seen: longer if it keeps recurring.
   private static final long MIN_CONTENTION_NANOS = 2_000_000;
-  private static final long MAX_CONTENTION_NANOS = 32_000_000;
+  private static final long MAX_CONTENTION_NANOS = 512_000_000;
 
   private final LongSupplier clock;
   private long quietSince;
