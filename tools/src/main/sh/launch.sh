@@ -48,7 +48,12 @@ exec_java() {
         cache=''
     fi
     # A cache that does not match only costs time, but the JVM would say so on standard output.
-    if [[ $cache && -r $cache ]]; then options+=("-XX:AOTCache=$cache" '-Xlog:aot*=off,cds*=off'); fi
+    if [[ $cache && -r $cache ]]; then
+        options+=("-XX:AOTCache=$cache" '-Xlog:aot*=off,cds*=off')
+        # With the cache's profiles, the quick compiler's code needs no counters and is nearly as fast as the
+        # other's. That one would take a core for seconds, so it waits until a method has run for a while.
+        options+=(-XX:Tier2InvokeNotifyFreqLog=18 -XX:Tier2BackedgeNotifyFreqLog=21)
+    fi
     # Before bash 5.1, a here-string needs a writable /tmp.
     set -f
     # shellcheck disable=SC2206

@@ -29,12 +29,12 @@ static _Thread_local struct {
     int64_t contended_until, contention; /* Until when, and for how long, yields are avoided. */
 } idle;
 
-/* A yield hands a CPU-bound process a whole time slice. If that recurs, yields pause ever longer. */
+/* A yield hands a CPU-bound process a whole time slice. If that recurs at once, yields pause ever longer. */
 static int64_t yield(int64_t now) {
     sched_yield();
     int64_t end = nanos();
     if (end - now > TIME_SLICE_NANOS) {
-        bool again = now - idle.contended_until < idle.contention;
+        bool again = now - idle.contended_until < TIME_SLICE_NANOS;
         idle.contention = !again ? MIN_CONTENTION_NANOS
                           : idle.contention < MAX_CONTENTION_NANOS ? 4 * idle.contention : idle.contention;
         idle.contended_until = end + idle.contention;

@@ -203,7 +203,7 @@ public final class Engine implements RoceFraming.Sink {
   /** Gives turns, round robin, until nobody has more or {@code out} is full. */
   public void transmit(OutboundBatch out) {
     out.packRuns(tap == null);
-    while (!runQueue.isEmpty() && out.hasRoom()) {
+    while (!runQueue.isEmpty() && out.hasRoomForTurn()) {
       PacketSender sender = runQueue.removeFirst();
       sender.scheduled = false;
       int mark = out.position();

@@ -62,6 +62,11 @@ public final class OutboundBatch {
     return packsRuns;
   }
 
+  /** Whether a sender's turn could add a whole train. Less would only cut its messages apart. */
+  public boolean hasRoomForTurn() {
+    return hasRoom() && position <= CAPACITY - MAX_TRAIN_BYTES;
+  }
+
   /** Whether one more packet, of any size, can be added. */
   public boolean hasRoom() {
     return trains < MAX_TRAINS && position <= CAPACITY - Packet.MAX_LENGTH - 2 * CACHE_LINE;

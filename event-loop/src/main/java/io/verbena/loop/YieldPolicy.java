@@ -19,7 +19,7 @@ final class YieldPolicy {
 
   private static final long TIME_SLICE_NANOS = 500_000;
 
-  // How long contention is assumed to last after it was seen: longer if it keeps recurring.
+  // How long contention is assumed to last after it was seen: longer if it recurs at once.
   private static final long MIN_CONTENTION_NANOS = 2_000_000;
   private static final long MAX_CONTENTION_NANOS = 512_000_000;
 
@@ -68,7 +68,7 @@ final class YieldPolicy {
             : Math.clamp(2 * spinNanos, MIN_SPIN_NANOS, UNSHARED_SPIN_NANOS);
     if (took > TIME_SLICE_NANOS) {
       contentionNanos =
-          now - contendedUntil < contentionNanos
+          now - contendedUntil < TIME_SLICE_NANOS
               ? Math.min(4 * contentionNanos, MAX_CONTENTION_NANOS)
               : MIN_CONTENTION_NANOS;
       contendedUntil = quietSince + contentionNanos;

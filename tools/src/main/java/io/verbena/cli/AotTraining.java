@@ -18,7 +18,7 @@ public final class AotTraining {
       List.of("write", "read", "send", "send --latency", "write --size 64");
 
   /** Each connection runs the code that sets one up, which so gets a profile too. */
-  private static final String BRIEFLY = "--port 0 --qps 4 --warmup 0 --seconds 0.15 --json";
+  private static final String BRIEFLY = "--port 0 --qps 2 --warmup 0 --seconds 0.4 --json";
 
   private static final String CLIENT = "--client";
   private static final Duration PATIENCE = Duration.ofSeconds(30);
