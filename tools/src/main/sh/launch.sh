@@ -35,10 +35,14 @@ exec_java() {
         options+=(-XX:+UseG1GC -XX:+ExplicitGCInvokesConcurrent -Xms16m -XX:G1HeapRegionSize=1m)
         options+=(-XX:MinHeapFreeRatio=10 -XX:MaxHeapFreeRatio=30 -XX:GCTimeRatio=1)
         options+=(-XX:TrimNativeHeapInterval=10000 -Xlog:trimnative=off)
-        # The JIT compiler works on a core that a program may need. With no bets on untaken branches
-        # it need not start again for each new program, and less inlining keeps its work small.
+        # With no bets on untaken branches, the JIT compiler need not start again for each new program.
         options+=(-Xmn8m -XX:PerMethodTrapLimit=0 -XX:PerBytecodeTrapLimit=0)
-        options+=(-XX:InlineSmallCode=500 -XX:FreqInlineSize=100)
+    fi
+    # The optimising compiler works on a core that the traffic needs. It has a fifth of the work if it
+    # inlines little, and takes a method only once that has run for a moment.
+    if [[ ${1:-} == daemon || ${1:-} == fabric || ${1:-} == perf ]]; then
+        options+=(-XX:InlineSmallCode=300 -XX:FreqInlineSize=35)
+        options+=(-XX:Tier2InvokeNotifyFreqLog=14 -XX:Tier2BackedgeNotifyFreqLog=17)
     fi
     # These serve the library, and must not become its clients in a shell of `verbena env`.
     if [[ ${1:-} == daemon || ${1:-} == fabric ]]; then unset LD_PRELOAD; fi
@@ -48,12 +52,7 @@ exec_java() {
         cache=''
     fi
     # A cache that does not match only costs time, but the JVM would say so on standard output.
-    if [[ $cache && -r $cache ]]; then
-        options+=("-XX:AOTCache=$cache" '-Xlog:aot*=off,cds*=off')
-        # With the cache's profiles, the quick compiler's code needs no counters and is nearly as fast as the
-        # other's. That one would take a core for seconds, so it waits until a method has run for a while.
-        options+=(-XX:Tier2InvokeNotifyFreqLog=18 -XX:Tier2BackedgeNotifyFreqLog=21)
-    fi
+    if [[ $cache && -r $cache ]]; then options+=("-XX:AOTCache=$cache" '-Xlog:aot*=off,cds*=off'); fi
     # Before bash 5.1, a here-string needs a writable /tmp.
     set -f
     # shellcheck disable=SC2206
