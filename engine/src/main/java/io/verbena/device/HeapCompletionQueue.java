@@ -27,12 +27,27 @@ final class HeapCompletionQueue extends SoftCompletionQueue implements Completio
   /** How many of the completions are solicited, or errors. Written under the lock. */
   private volatile int urgent;
 
+  /**
+   * The loop that a thread which polls works for: its queue pairs' if they have one, else the
+   * first.
+   */
+  private volatile EngineDriver driver;
+
+  private boolean hasQueuePairs;
+
   /** Called inside the first engine. */
   HeapCompletionQueue(SoftDevice device, int entries) {
     VerbsErrors.checkRange("entries", entries, 1, DeviceLimits.of(Limit.COMPLETION_QUEUE_ENTRIES));
     super(device);
     device.completionQueues.add(this);
     this.ring = new EntryRing<>(entries, Cqe::new);
+    driver = device.driver;
+  }
+
+  /** A queue pair of this loop will use the queue. Called inside the first engine. */
+  void filledBy(EngineDriver loop) {
+    driver = !hasQueuePairs || loop.equals(driver) ? loop : device().driver;
+    hasQueuePairs = true;
   }
 
   @Override
@@ -107,7 +122,7 @@ final class HeapCompletionQueue extends SoftCompletionQueue implements Completio
   private boolean lookForCompletions() {
     if (!any) {
       checkAlive();
-      device().driver.poll();
+      driver.poll();
     }
     return any;
   }
@@ -130,15 +145,14 @@ final class HeapCompletionQueue extends SoftCompletionQueue implements Completio
 
   @Override
   public boolean await(Duration timeout) throws InterruptedException {
-    boolean found = device().driver.awaitCompletion(signal, ready, ThreadScheduler.nanos(timeout));
+    boolean found = driver.awaitCompletion(signal, ready, ThreadScheduler.nanos(timeout));
     checkAlive();
     return found;
   }
 
   @Override
   public boolean awaitSolicited(Duration timeout) throws InterruptedException {
-    boolean found =
-        device().driver.awaitCompletion(signal, urgentReady, ThreadScheduler.nanos(timeout));
+    boolean found = driver.awaitCompletion(signal, urgentReady, ThreadScheduler.nanos(timeout));
     if (urgent == 0 && hasEnded()) {
       throwEnd();
     }

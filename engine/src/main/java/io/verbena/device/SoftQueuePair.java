@@ -6,6 +6,7 @@ import io.verbena.link.IbPort;
 import io.verbena.link.Route;
 import io.verbena.qp.AgreedExtensions;
 import io.verbena.qp.QpContext;
+import io.verbena.queue.CompletionSink;
 import io.verbena.queue.ReceiveQueue;
 import io.verbena.spi.VerbsErrors;
 import io.verbena.ud.MulticastGroups;
@@ -83,6 +84,12 @@ public final class SoftQueuePair
       throw e;
     }
     used.forEach(count -> count.add(1));
+    for (CompletionSink sink :
+        List.of(parts.sendCompletions(), parts.receiveTarget().completions())) {
+      if (sink instanceof HeapCompletionQueue completions) {
+        completions.filledBy(loop.driver());
+      }
+    }
     device.queuePairs.add(this);
   }
 

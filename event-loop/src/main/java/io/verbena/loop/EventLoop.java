@@ -168,14 +168,19 @@ public final class EventLoop implements EngineDriver {
   }
 
   private boolean tryPoll() {
+    long asked = now();
     if (!tryLock()) {
-      callerYields.idled(now()); // The holder may need this very core.
-      return false;
+      if (lease.isHeld()) {
+        callerYields.idled(asked); // The holder may need this very core.
+        return false;
+      }
+      // The loop's thread gives way only to one that waits, and learns only so that somebody polls.
+      lock.lock();
     }
     long start = now();
     boolean worked = step(start, false);
     long end = worked ? now() : start;
-    lease.polled(start, end);
+    lease.polled(asked, end);
     unlock(blockedUntil != AWAKE && lease.isWanted(start, false));
     if (worked) {
       callerYields.worked(end);

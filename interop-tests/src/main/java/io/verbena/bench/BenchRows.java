@@ -9,6 +9,7 @@ import io.verbena.bench.BenchRow.Figure;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * All rows of the benchmark, with their peers and targets. Rows that name the same trial share its
@@ -62,6 +63,14 @@ final class BenchRows {
     Figure idle = new Figure(new IdleCpuTrial(), OutputParser::lastNumber);
     rows.add(alone("idle", "idle listener", "% of a core", idle, UNDER.of(1)));
     rows.addAll(scale());
+    rows.add(
+        versus(
+            "loops",
+            "Two senders, on two loops to one",
+            "Gbit/s",
+            senders(2),
+            senders(1),
+            BenchTarget.NONE));
     rows.addAll(served());
     rows.addAll(IsolationRows.all());
     rows.addAll(FabricRows.against(field(WRITE, "gbit_per_s")));
@@ -91,6 +100,25 @@ final class BenchRows {
     Figure figure = field(both, "observed");
     Figure plain = field(both, "plain");
     return versus(name, "64 KiB WRITE, --" + name, "Gbit/s", figure, plain, AT_LEAST.of(least));
+  }
+
+  private static Figure senders(int loops) {
+    return field(
+        new SingleProcessTrial(
+            loops + (loops == 1 ? " loop" : " loops"),
+            options ->
+                Stream.concat(
+                        Stream.of(System.getenv("A").split(" ")),
+                        BenchPrograms.java(
+                            "scale.ParallelSenders %s %s %d %d"
+                                .formatted(
+                                    System.getenv("A_IP"),
+                                    System.getenv("B_IP"),
+                                    loops,
+                                    options.seconds()))
+                            .stream())
+                    .toList()),
+        "gbit_per_s");
   }
 
   private static List<BenchRow> scale() {

@@ -11,7 +11,7 @@ record OtherBuildTrial(BenchTrial trial, Path checkout) implements BenchTrial {
   static final String USUAL_ROWS = "write,latency,run-write,run-latency";
 
   /** These rows link this checkout's jars, so both sides would measure the same build. */
-  private static final Set<String> LINKED_ROWS = Set.of("scale", "incast", "rxe");
+  private static final Set<String> LINKED_ROWS = Set.of("scale", "loops", "incast", "rxe");
 
   /** Returns the rows with no targets, and with the other build in place of their peers. */
   static List<BenchRow> asPeerOf(List<BenchRow> rows, Path checkout) {
