@@ -23,7 +23,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 class DirectPathTest extends Loopback {
   private static final int BYTES = 12_000;
 
-  private interface Work {
+  interface Work {
     void post(End sender, End target) throws InterruptedException;
   }
 
