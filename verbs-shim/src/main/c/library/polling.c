@@ -26,6 +26,7 @@ static _Thread_local struct {
     struct control *control;
     uint32_t progress;
     int64_t since, last;                 /* The first and the latest with nothing else between. */
+    int64_t woken;                       /* When its last sleep ended. */
     int64_t contended_until, contention; /* Until when, and for how long, yields are avoided. */
 } idle;
 
@@ -50,7 +51,7 @@ static int64_t sleep_until_completion(struct control *control, int64_t waited) {
     control->napping = 1;
     syscall(SYS_futex, &control->progress, FUTEX_WAIT, idle.progress, &timeout, NULL, 0);
     errno = saved;
-    return nanos();
+    return idle.woken = nanos();
 }
 
 /* A thread sleeps if it does nothing but poll, and its core is wanted. Unlike one that yields, it gets the
@@ -63,8 +64,9 @@ static void yield_or_sleep(struct control *control) {
     idle.control = control;
     idle.progress = progress;
     int64_t waited = now - idle.since;
+    /* One that works between its polls sleeps now and then too, or it would be a CPU-bound process to its peer. */
     if (now < idle.contended_until)
-        idle.last = waited == 0 ? now : sleep_until_completion(control, waited);
+        idle.last = waited == 0 && now - idle.woken < SLEEP_AFTER_NANOS ? now : sleep_until_completion(control, waited);
     else if (waited >= SLEEP_AFTER_NANOS && atomic_load_explicit(&control->crowded, memory_order_relaxed))
         idle.last = sleep_until_completion(control, waited);
     else

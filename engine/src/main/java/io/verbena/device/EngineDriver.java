@@ -31,6 +31,9 @@ public interface EngineDriver extends ThreadScheduler, Conductor {
   /** The caller found no completion, and lends its thread to look for packets. */
   void poll();
 
+  /** A thread starts or stops blocking for packets that this loop has to receive for another. */
+  default void addSleepers(int change) {}
+
   /** Takes the packets that another loop has handed to this one. Called inside the engine. */
   default void catchUp() {}
 

@@ -145,14 +145,28 @@ final class HeapCompletionQueue extends SoftCompletionQueue implements Completio
 
   @Override
   public boolean await(Duration timeout) throws InterruptedException {
-    boolean found = driver.awaitCompletion(signal, ready, ThreadScheduler.nanos(timeout));
+    boolean found = await(ready, timeout);
     checkAlive();
     return found;
   }
 
+  private boolean await(BooleanSupplier condition, Duration timeout) throws InterruptedException {
+    EngineDriver own = driver;
+    if (own.equals(device().driver)) {
+      return own.awaitCompletion(signal, condition, ThreadScheduler.nanos(timeout));
+    }
+    // Only the first loop reads the sockets, so its thread must not count on a poller meanwhile.
+    device().driver.addSleepers(1);
+    try {
+      return own.awaitCompletion(signal, condition, ThreadScheduler.nanos(timeout));
+    } finally {
+      device().driver.addSleepers(-1);
+    }
+  }
+
   @Override
   public boolean awaitSolicited(Duration timeout) throws InterruptedException {
-    boolean found = driver.awaitCompletion(signal, urgentReady, ThreadScheduler.nanos(timeout));
+    boolean found = await(urgentReady, timeout);
     if (urgent == 0 && hasEnded()) {
       throwEnd();
     }

@@ -327,6 +327,7 @@ public final class Dma {
       requireNonNull(recent).commit();
       return true;
     } catch (Memory.Fault e) {
+      batchFailed |= batching;
       return failed(e);
     } finally {
       if (gatherer != null) {
@@ -349,12 +350,14 @@ public final class Dma {
     return batching || commit();
   }
 
-  /** Whether memory has failed in this batch. It may have been that of any of its messages. */
+  /**
+   * Whether a queued copy has failed in this batch. It may have been that of any of its messages.
+   */
   public boolean hasBatchFailed() {
     return batchFailed;
   }
 
-  /** Commits, and returns whether no memory has failed in the batch. */
+  /** Commits, and returns whether no queued copy has failed in the batch. */
   public boolean endBatch() {
     boolean ok = commit() && !batchFailed;
     batching = false;
@@ -445,7 +448,7 @@ public final class Dma {
 
   /** Notes the reason, unless what was queued before fails too, and gives one of its own. */
   private boolean failed(Memory.Fault cause) {
-    batchFailed |= batching && cause instanceof Memory.Gone;
+    batchFailed |= batching && cause instanceof Memory.Gone gone && gone.isOfQueuedCopy();
     if (commit()) {
       absent = cause instanceof Memory.Absent pages ? pages : null;
       fault = "the region's memory cannot be used: " + cause.getMessage();

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.verbena.packet.header.Opcode;
 import io.verbena.packet.header.Packet;
+import io.verbena.packet.header.TransportService;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
@@ -77,7 +78,12 @@ public final class OutboundBatch {
       Route route, Opcode opcode, int payload, int flags, int pkey, int destinationQp, int psn) {
     int length = Packet.length(opcode, payload);
     int last = trains - 1;
-    boolean packs = packsRuns && route.isDirect() && opcode.operation().isMiddle();
+    // An XRC responder takes no runs.
+    boolean packs =
+        packsRuns
+            && route.isDirect()
+            && opcode.operation().isMiddle()
+            && opcode.service() != TransportService.XRC;
     if (packs
         || position + length > trainLimit
         || length > packetLengths[last]

@@ -19,8 +19,25 @@ public interface Memory {
 
   /** The memory is no longer there. */
   final class Gone extends Fault {
+    private final boolean queued;
+
     public Gone(String why) {
+      this(why, false);
+    }
+
+    private Gone(String why, boolean queued) {
       super(why);
+      this.queued = queued;
+    }
+
+    /** The same fault, for a memory that finds it as it finishes queued copies outside a commit. */
+    public Gone ofQueuedCopy() {
+      return new Gone(String.valueOf(getMessage()), true);
+    }
+
+    /** Whether it may be the fault of any queued copy, and not of the access that threw it. */
+    public boolean isOfQueuedCopy() {
+      return queued;
     }
   }
 

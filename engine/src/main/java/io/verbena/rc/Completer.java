@@ -264,9 +264,8 @@ final class Completer {
   private void failOnMemory(SendWqe wqe) {
     MessageSegmenter.failOnMemory(wqe, dma);
     if (requester.awaitPages(wqe)) {
-      requester
-          .onResponseWithoutPages(); // The response is asked for again when there is a place for
-                                     // it.
+      // The response is asked for again when there is a place for it.
+      requester.onResponseWithoutPages();
     } else {
       qp.failSend(wqe.status, wqe.explanation);
     }

@@ -283,14 +283,19 @@ public final class EventLoop implements EngineDriver {
     if (ready.getAsBoolean() || spin(ready, start + Math.min(nanos, MAX_SPIN_NANOS))) {
       return true;
     }
-    lease.addSleepers(1);
+    addSleepers(1);
     try {
-      if (lease.isHeld()) {
-        LockSupport.unpark(thread);
-      }
       return ThreadParking.park(waiters, ready, nanos - (now() - start));
     } finally {
-      lease.addSleepers(-1);
+      addSleepers(-1);
+    }
+  }
+
+  @Override
+  public void addSleepers(int change) {
+    lease.addSleepers(change);
+    if (change > 0 && lease.isHeld()) {
+      LockSupport.unpark(thread);
     }
   }
 

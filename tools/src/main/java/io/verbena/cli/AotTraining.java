@@ -8,6 +8,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 
 /**
  * The run from which the JVM makes its AOT cache: each kind of traffic for a moment, from Java and
@@ -26,7 +28,10 @@ public final class AotTraining {
   private AotTraining() {}
 
   /** Takes the path of {@code libverbena.so}, which need not exist. */
-  public static void main(String[] arguments) throws IOException, InterruptedException {
+  public static void main(String[] arguments) throws InterruptedException {
+    // A build must not wait for ever for what only makes it faster.
+    CompletableFuture.delayedExecutor(4 * PATIENCE.toSeconds(), TimeUnit.SECONDS)
+        .execute(() -> Runtime.getRuntime().halt(1));
     boolean client = arguments[0].equals(CLIENT);
     for (String workload : WORKLOADS) {
       run(
@@ -51,7 +56,7 @@ public final class AotTraining {
   /**
    * A host without rdma-core fails the client, and then only the daemon's start is in the cache.
    */
-  private static void serveClient(Path library) throws IOException, InterruptedException {
+  private static void serveClient(Path library) throws InterruptedException {
     String name = "training-" + ProcessHandle.current().pid();
     ProcessBuilder builder =
         new ProcessBuilder(
@@ -73,6 +78,8 @@ public final class AotTraining {
       if (!process.waitFor(PATIENCE)) {
         process.destroyForcibly();
       }
+    } catch (IOException e) {
+      System.err.println("The daemon is left out: " + e.getMessage());
     }
   }
 }

@@ -34,13 +34,13 @@ final class DaemonCommand extends CommandBase implements Callable<Integer> {
       description = "Serve all users, as the system service. It needs root.")
   private boolean system;
 
-  /** How the library starts it, with the socket already bound. */
   @Option(
       names = "--no-direct-path",
       description =
           "Send packets over loopback between this daemon's programs, for tcpdump or netem. Default: only if VERBENA_DIRECT_PATH is 0.")
   private boolean noDirectPath = "0".equals(System.getenv("VERBENA_DIRECT_PATH"));
 
+  /** How the library starts it, with the socket already bound. */
   @Option(names = "--on-demand", hidden = true)
   private boolean onDemand;
 

@@ -5,18 +5,29 @@ import static io.verbena.verbs.CompletionStatus.LOCAL_PROTECTION_ERROR;
 import static io.verbena.verbs.CompletionStatus.REMOTE_ACCESS_ERROR;
 import static io.verbena.verbs.CompletionStatus.SUCCESS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
+import io.verbena.device.RegionAttributes;
+import io.verbena.device.SoftProtectionDomain;
+import io.verbena.memory.Memory;
 import io.verbena.sim.SimulatedNetwork;
 import io.verbena.testing.End;
+import io.verbena.verbs.Access;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.IoMode;
 import io.verbena.verbs.MemoryRegion;
+import io.verbena.verbs.QueuePairState;
 import io.verbena.verbs.SendRequest;
 import java.lang.foreign.Arena;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -61,6 +72,44 @@ class VanishingMemoryTest extends Loopback {
       assertThat(status).isEqualTo(LOCAL_PROTECTION_ERROR);
       assertThat(Arrays.mismatch(target.bytes(0, BYTES), data)).isEqualTo(-1);
     }
+  }
+
+  @Test
+  void aRegionThatIsSeenToBeGoneMakesNoEarlierWriteLandTwice() throws Exception {
+    End sender = new End(open(IoMode.EPOLL), 4096);
+    End target = new End(open(IoMode.EPOLL), 8);
+    End.connect(sender, target);
+    List<Long> placed = new CopyOnWriteArrayList<>();
+    InvocationHandler handler =
+        (memory, called, arguments) -> {
+          if (called.getName().equals("writeLast")
+              && placed.add((Long) arguments[0])
+              && arguments[0].equals(192L)) {
+            throw new Memory.Gone("it was unmapped");
+          }
+          return called.isDefault()
+              ? InvocationHandler.invokeDefault(memory, called, arguments)
+              : null;
+        };
+    Memory memory =
+        (Memory)
+            Proxy.newProxyInstance(
+                Memory.class.getClassLoader(), new Class<?>[] {Memory.class}, handler);
+    int key =
+        ((SoftProtectionDomain) target.device.defaultDomain())
+            .register(
+                memory,
+                new RegionAttributes(0, 4096, 0, Set.of(Access.LOCAL_WRITE, Access.REMOTE_WRITE)))
+            .rkey();
+    sender.qp.postSend(sender.request(0, 0).write(0, 0));
+    sender.nextSuccess();
+    SendRequest[] list = new SendRequest[6];
+    Arrays.setAll(list, index -> sender.request(0, 64).write(64L * index, key));
+
+    sender.qp.postSend(list, list.length);
+
+    await().until(() -> sender.qp.state() == QueuePairState.ERROR);
+    assertThat(placed).filteredOn(offset -> offset != 192).containsExactly(0L, 64L, 128L);
   }
 
   /** The simulator's memory, like another process's, shows that it has gone only at the commit. */

@@ -6,7 +6,8 @@ import java.time.Duration;
  * Where finished work requests are reported, in order for each work queue.
  *
  * <p>A thread that polls or waits also moves the device's packets, so a busy program needs no
- * hand-off to another thread. Polling an empty queue yields the core now and then.
+ * hand-off to another thread. Polling an empty queue yields the core now and then, and may wait
+ * while the device's own thread finishes a step.
  */
 public interface CompletionQueue extends AutoCloseable {
   int capacity();

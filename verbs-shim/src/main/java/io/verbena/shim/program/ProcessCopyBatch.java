@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.util.Objects.requireNonNull;
 
 import io.verbena.linux.Libc;
+import io.verbena.memory.Memory;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
@@ -86,6 +87,8 @@ public final class ProcessCopyBatch {
           writing, vectors.address(), locals, vectors.address() + remoteAt, remotes, bytes)) {
         copyThroughFile(with);
       }
+    } catch (Memory.Gone e) {
+      throw e.ofQueuedCopy();
     } finally {
       locals = 0;
       remotes = 0;
