@@ -125,7 +125,10 @@ final class TracedNetwork implements AutoCloseable {
     return file;
   }
 
-  /** Writes a train as one datagram, as a capture on a host has it. */
+  /**
+   * Writes a sent train as one datagram, as a capture on a host has it. A received one is written
+   * packet by packet, since the simulator joins packets whatever their IPv4 IDs.
+   */
   private void write(PcapWriter writer, Train train) {
     RoceFrameBuilder path =
         new RoceFrameBuilder(
@@ -137,7 +140,12 @@ final class TracedNetwork implements AutoCloseable {
             train.destinationPort());
     Instant time = Instant.EPOCH.plus(network.now());
     try {
-      writer.write(path.frame(time, train.buffer(), train.offset(), train.length()));
+      int size = train.sent() ? train.length() : train.packetLength();
+      for (int at = 0; at < train.length(); at += size) {
+        writer.write(
+            path.frame(
+                time, train.buffer(), train.offset() + at, Math.min(size, train.length() - at)));
+      }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
