@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * A packet of a trace, with as much as could be read of it.
  *
  * @param isRepeat whether the trace has this very sending already, from an earlier point of its way
+ * @param isCopy whether a capture has this very sending already, from another interface or host
  * @param packet null unless the packet is well formed, and all of its headers were kept
  */
 public record TracedPacket(
@@ -26,6 +27,7 @@ public record TracedPacket(
     PacketAddresses ends,
     Origin origin,
     boolean isRepeat,
+    boolean isCopy,
     @Nullable Packet packet)
     implements TraceEvent {
   /** How a recording came by a packet. */
@@ -33,6 +35,10 @@ public record TracedPacket(
     CAPTURED,
     SENT,
     RECEIVED
+  }
+
+  TracedPacket asCopy() {
+    return new TracedPacket(frame, decoded, ends, origin, isRepeat, true, packet);
   }
 
   /** Returns the packet of a frame, or null if its headers cannot be read. */

@@ -46,11 +46,12 @@ final class TraceCommand extends CommandBase implements Callable<Integer> {
   /** How long a signal waits for the reports and files of a live trace. */
   private static final Duration GRACE = Duration.ofSeconds(5);
 
-  @SuppressWarnings("NullAway.Init") // picocli sets it
   @Parameters(
       paramLabel = "FILE-OR-DIR",
-      description = "A pcap or pcapng file, - for standard input, or the directory of a recording.")
-  private Path input;
+      arity = "1..*",
+      description =
+          "Pcap or pcapng files in any order, - for standard input, or the directory of a recording.")
+  private List<Path> inputs = new ArrayList<>();
 
   @Option(names = "--json", description = "Print one JSON object a line.")
   private boolean json;
@@ -114,7 +115,7 @@ final class TraceCommand extends CommandBase implements Callable<Integer> {
       if (event instanceof TracedPacket packet && packet.isRepeat()) {
         continue;
       }
-      if (html != null) {
+      if (html != null && !(event instanceof TracedPacket packet && packet.isCopy())) {
         diagram.add(event, mark);
       }
       if (export != null && event instanceof TracedPacket packet) {
@@ -127,10 +128,11 @@ final class TraceCommand extends CommandBase implements Callable<Integer> {
     }
     printer.flush();
     List<String> notes = new ArrayList<>();
-    trace.damage().ifPresent(why -> notes.add("Warning: " + why + " What came before was read."));
+    trace.damage().forEach(why -> notes.add("Warning: " + why + " What came before was read."));
     notes.add(trace.tally());
     if (html != null) {
-      diagram.write(page, String.valueOf(input.getFileName()), notes);
+      String others = inputs.size() == 1 ? "" : " and " + (inputs.size() - 1) + " more";
+      diagram.write(page, inputs.getFirst().getFileName() + others, notes);
     }
     if (!printer.isClosed()) {
       notes.forEach(note -> say(TextTable.printable(note)));
@@ -170,16 +172,38 @@ final class TraceCommand extends CommandBase implements Callable<Integer> {
 
   private void checkOptions() throws IOException {
     udpPorts.forEach(port -> checkRange("--udp-port", port, 1, 65535));
+    OutputFiles.requireApart(commandLine(), "--html", html, "--pcap", pcap);
+    for (Path input : inputs) {
+      checkInput(input);
+    }
+  }
+
+  private void checkInput(Path input) throws IOException {
+    if (inputs.size() > 1 && !isPlainFile(input)) {
+      if (!isStandardInput(input) && !Files.exists(input)) {
+        throw new IOException("Cannot read " + input + " (No such file or directory).");
+      }
+      throw misuse(
+          "Only plain files can be read together, and " + input + " is not one. Give it alone.");
+    }
     if (follow && Files.exists(input) && !Files.isDirectory(input)) {
       throw misuse(
           "--follow takes a recording. For live packets: tcpdump -U -w - udp | verbena trace -");
     }
     OutputFiles.requireApart(commandLine(), "--html", html, "the input", input);
     OutputFiles.requireApart(commandLine(), "--pcap", pcap, "the input", input);
-    OutputFiles.requireApart(commandLine(), "--html", html, "--pcap", pcap);
+  }
+
+  private static boolean isStandardInput(Path input) {
+    return input.toString().equals("-");
+  }
+
+  private static boolean isPlainFile(Path input) {
+    return !isStandardInput(input) && Files.isRegularFile(input);
   }
 
   private TraceReader open(TracePrinter printer) throws IOException {
+    Path input = inputs.getFirst();
     if (Files.isDirectory(input)) {
       if (follow) {
         finishOnSignal(() -> {});
@@ -189,17 +213,16 @@ final class TraceCommand extends CommandBase implements Callable<Integer> {
     Set<Integer> ports = new HashSet<>(udpPorts);
     ports.add(DeviceOptions.ROCE_V2_PORT);
     try {
-      return TraceReader.of(openCapture(printer), ports);
+      return isPlainFile(input)
+          ? TraceReader.of(inputs, ports)
+          : TraceReader.of(openPipe(input, printer), ports);
     } catch (FileNotFoundException e) {
       throw new IOException("Cannot read " + e.getMessage() + ".", e);
     }
   }
 
-  private PcapReader openCapture(TracePrinter printer) throws IOException {
-    boolean standard = input.toString().equals("-");
-    if (!standard && Files.isRegularFile(input)) {
-      return PcapReader.open(input);
-    }
+  private PcapReader openPipe(Path input, TracePrinter printer) throws IOException {
+    boolean standard = isStandardInput(input);
     // The last packet before a hang is the one that matters, so no line waits for the next.
     InterruptiblePipeInput pipe =
         new InterruptiblePipeInput(

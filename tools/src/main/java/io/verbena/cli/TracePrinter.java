@@ -42,7 +42,8 @@ final class TracePrinter {
   void print(TraceEvent event, EventAnnotation mark) {
     if (json) {
       Map<String, @Nullable Object> fields = event.fields();
-      if (event instanceof TracedPacket) {
+      if (event instanceof TracedPacket packet) {
+        fields.put("copy", packet.isCopy());
         fields.put("resent", mark == EventAnnotation.RESENT);
       }
       println(JsonOutput.oneLine(fields));
@@ -71,6 +72,7 @@ final class TracePrinter {
             + ends.destination()
             + " ".repeat(hostWidth - ends.destination().length() + 2)
             + event.summary()
+            + (packet.isCopy() ? " [copy]" : "")
             + (mark == EventAnnotation.RESENT ? " [sent again]" : ""));
   }
 

@@ -1,5 +1,6 @@
 package io.verbena.trace.explain;
 
+import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.Psn;
 import io.verbena.trace.HumanFormat;
@@ -87,6 +88,9 @@ final class PsnTracker {
   /** Takes a UC request, which nobody acknowledges or repeats. */
   EventAnnotation onUnreliable(TracedRequest request, boolean gapsCount) {
     int missing = ahead(request.psn());
+    if (missing < 0 && missing > -RESTART && flow.hasCopies()) {
+      return EventAnnotation.ORDINARY;
+    }
     highest = request;
     if (missing <= 0 || missing > RESTART || !gapsCount) {
       return EventAnnotation.ORDINARY;
@@ -119,12 +123,10 @@ final class PsnTracker {
     if (!resending || Psn.distance(request.psn(), previousPsn) <= 0) {
       TracedRequest original = history.at(flow, request.psn());
       if (isEcho(request, original)) {
-        flow.add(
-            FindingCause.DUPLICATES,
-            request.frame(),
-            () ->
-                "Packets of %s appear twice in quick succession. A capture on \"any\" or on a mirror port can see each on two interfaces."
-                    .formatted(flow.sender()));
+        flow.addCopy(request.frame());
+        return EventAnnotation.ORDINARY;
+      }
+      if (original == null && isSeenLate(request, history)) {
         return EventAnnotation.ORDINARY;
       }
       onGoingBack(request, original);
@@ -133,6 +135,21 @@ final class PsnTracker {
     previousPsn = request.psn();
     resent++;
     return EventAnnotation.RESENT;
+  }
+
+  /** Whether a request is one that the first point of capture missed, and a later one saw. */
+  private boolean isSeenLate(TracedRequest request, RequestHistory history) {
+    if (!flow.hasCopies()
+        || retryCause == RetryCause.SEQUENCE_NAK
+        || retryCause == RetryCause.RNR_NAK) {
+      return false;
+    }
+    // A READ that is asked for again from its middle has a PSN that no request had.
+    TracedRequest start = history.startOf(flow, request.psn());
+    return start == null
+        || request.operation().kind() != Operation.Kind.READ
+        || Psn.distance(request.psn(), start.psn())
+            >= start.span(flow.mtu == 0 ? LEAST_MTU : flow.mtu);
   }
 
   private boolean isEcho(TracedRequest request, @Nullable TracedRequest original) {

@@ -63,6 +63,19 @@ final class QpFlow {
         old == null ? new TraceFinding(cause, cause.severity, frame, 1, text.get()) : old.again());
   }
 
+  void addCopy(long frame) {
+    add(
+        FindingCause.DUPLICATES,
+        frame,
+        () ->
+            "Packets of %s appear more than once, as in a capture of several interfaces, of a mirror port or of both ends. The copies do not count as sent again."
+                .formatted(sender()));
+  }
+
+  boolean hasCopies() {
+    return findings.containsKey(FindingCause.DUPLICATES);
+  }
+
   void addLoss(long frame, Supplier<String> what) {
     String advice =
         " Look for drops in switches and socket buffers: `verbena doctor HOST` measures them.";

@@ -59,6 +59,10 @@ public final class TraceExplainer {
     if (traced.isRepeat()) {
       return EventAnnotation.ORDINARY;
     }
+    if (traced.isCopy()) {
+      onCopy(traced);
+      return EventAnnotation.ORDINARY;
+    }
     QpFlow hosts = flows.between(traced.ends());
     Packet packet = traced.packet();
     if (CorruptPacketExplainer.isIn(traced)) {
@@ -83,6 +87,14 @@ public final class TraceExplainer {
     QpFlow flow = flows.get(traced.ends(), packet.bth().destinationQp());
     flow.packets++;
     return onTransport(traced, packet, flow);
+  }
+
+  private void onCopy(TracedPacket traced) {
+    Bth bth = traced.bth();
+    QpFlow flow = bth == null ? null : flows.find(traced.ends(), bth.destinationQp());
+    if (flow != null) {
+      flow.addCopy(traced.frame().number());
+    }
   }
 
   private QpFlow knownFlowOf(TracedPacket traced) {
@@ -198,6 +210,10 @@ public final class TraceExplainer {
     }
     List<QpFlow> both = reverse == null ? List.of(flow) : List.of(flow, reverse);
     both.forEach(handshakes::finish);
+    if (reverse != null && flow.hasCopies()) {
+      // One note says it for both directions.
+      reverse.findings.remove(FindingCause.DUPLICATES);
+    }
     List<TraceFinding> findings = new ArrayList<>();
     both.forEach(each -> findings.addAll(each.findings.values()));
     // A damaged packet is a lost one too, and the damage is the news.

@@ -41,7 +41,8 @@ public sealed interface DecodedFrame {
   }
 
   /**
-   * A packet of which the capture kept only the start, so its CRCs cannot be checked.
+   * A packet of which the capture or a mirror port kept only the start, so its CRCs cannot be
+   * checked.
    *
    * @param length from the BTH to the ICRC, by the routing headers; 0 if they are cut too
    */

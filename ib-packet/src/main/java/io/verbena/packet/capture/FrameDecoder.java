@@ -134,8 +134,11 @@ public final class FrameDecoder {
     };
   }
 
+  /** A mirror port cuts a frame before the capture sees it, so only its headers tell. */
   private DecodedFrame tooShort(int needed, int length) {
-    return frame.isCut() && needed <= frame.wireLength()
+    boolean mirrored =
+        encapsulation != INFINIBAND && frame.wireLength() >= EthernetHeaders.MIN_FRAME;
+    return mirrored || (frame.isCut() && needed <= frame.wireLength())
         ? new DecodedFrame.Cut(encapsulation, route, bth, length)
         : malformed(
             "the frame has " + frame.wireLength() + " bytes, and its headers need " + needed);

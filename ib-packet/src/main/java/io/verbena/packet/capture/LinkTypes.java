@@ -40,6 +40,19 @@ final class LinkTypes {
     return type == ETHERNET || type == ERF || type == INFINIBAND || STAND_INS.containsKey(type);
   }
 
+  /** What a record's own header says of the interface and the direction; 0 if nothing. */
+  static long point(int type, ByteBuffer bytes) {
+    if (bytes.limit() < EthernetHeaders.HEADER) {
+      return 0;
+    }
+    return switch (type) {
+      case LINUX_COOKED -> bytes.getInt(0);
+      case LINUX_COOKED_2 -> SightedFrame.mix(bytes.getInt(4), bytes.get(10));
+      case ERF -> bytes.get(9) & 0x3;
+      default -> 0;
+    };
+  }
+
   /** The frame in a record, or null if it is an ERF record that ends inside its own headers. */
   static @Nullable CapturedFrame unwrap(
       int type, long number, Instant time, ByteBuffer bytes, long wireLength) {

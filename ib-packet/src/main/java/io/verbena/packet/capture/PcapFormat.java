@@ -25,6 +25,7 @@ final class PcapFormat implements PcapReader.Format {
   private final CaptureInput in;
   private final long nanosPerTick;
   private final int linkType;
+  private long point;
 
   PcapFormat(CaptureInput in, ByteOrder order) throws IOException {
     this.in = in;
@@ -50,6 +51,11 @@ final class PcapFormat implements PcapReader.Format {
   }
 
   @Override
+  public long point() {
+    return point;
+  }
+
+  @Override
   public @Nullable CapturedFrame next(long number) throws IOException {
     if (in.atEnd()) {
       return null;
@@ -59,6 +65,7 @@ final class PcapFormat implements PcapReader.Format {
     ByteBuffer header = in.read(start, "the header of " + name, RECORD_HEADER);
     ByteBuffer bytes = in.readFrame(start, name, unsigned(header, 8));
     Instant time = Instant.ofEpochSecond(unsigned(header, 0), unsigned(header, 4) * nanosPerTick);
+    point = LinkTypes.point(linkType, bytes);
     CapturedFrame frame = LinkTypes.unwrap(linkType, number, time, bytes, unsigned(header, 12));
     if (frame == null) {
       throw in.damaged(

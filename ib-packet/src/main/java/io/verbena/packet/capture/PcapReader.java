@@ -23,6 +23,8 @@ public final class PcapReader implements Closeable {
 
   interface Format {
     @Nullable CapturedFrame next(long number) throws IOException;
+
+    long point();
   }
 
   private final InputStream stream;
@@ -89,6 +91,11 @@ public final class PcapReader implements Closeable {
    */
   public @Nullable CapturedFrame next() throws IOException {
     return format.next(++frames);
+  }
+
+  /** The {@link SightedFrame#point} of the last frame, as far as the file tells it. */
+  long point() {
+    return format.point();
   }
 
   @Override

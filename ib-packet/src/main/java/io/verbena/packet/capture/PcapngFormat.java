@@ -36,7 +36,8 @@ final class PcapngFormat implements PcapReader.Format {
   private static final int TIME_OFFSET = 14;
   private static final int MAX_INTERFACES = 1 << 16;
 
-  private record Interface(int linkType, long snapLength, long ticksPerSecond, long epoch) {
+  private record Interface(
+      int index, int linkType, long snapLength, long ticksPerSecond, long epoch) {
     Instant time(long ticks) {
       long seconds = Long.divideUnsigned(ticks, ticksPerSecond) + epoch;
       double fraction = (double) Long.remainderUnsigned(ticks, ticksPerSecond) / ticksPerSecond;
@@ -52,9 +53,16 @@ final class PcapngFormat implements PcapReader.Format {
   private long start;
   private long end;
 
+  private long point;
+
   PcapngFormat(CaptureInput in) throws IOException {
     this.in = in;
     readBlock(0);
+  }
+
+  @Override
+  public long point() {
+    return point;
   }
 
   @Override
@@ -126,7 +134,12 @@ final class PcapngFormat implements PcapReader.Format {
       throw damaged("a section has more than " + MAX_INTERFACES + " interfaces");
     }
     interfaces.add(
-        new Interface(fields.getShort(0) & 0xFFFF, unsigned(fields, 4), ticksPerSecond, epoch));
+        new Interface(
+            interfaces.size(),
+            fields.getShort(0) & 0xFFFF,
+            unsigned(fields, 4),
+            ticksPerSecond,
+            epoch));
   }
 
   private CapturedFrame packet(long number, boolean obsolete) throws IOException {
@@ -149,6 +162,7 @@ final class PcapngFormat implements PcapReader.Format {
     String name = "record " + number;
     requireRoom(name, captured);
     ByteBuffer bytes = in.readFrame(start, name, captured);
+    point = SightedFrame.mix(from.index, LinkTypes.point(from.linkType, bytes));
     CapturedFrame frame = LinkTypes.unwrap(from.linkType, number, time, bytes, wireLength);
     if (frame == null) {
       throw damaged(name + " is too short for its ERF headers");

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record UdpDatagram(CapturedFrame frame, int ip, int udp) {
   private static final int MORE_FRAGMENTS = 0x2000;
-  private static final int FRAGMENT_OFFSET = 0x1FFF;
+  static final int FRAGMENT_OFFSET = 0x1FFF;
 
   public static @Nullable UdpDatagram in(CapturedFrame frame) {
     ByteBuffer bytes = frame.bytes();

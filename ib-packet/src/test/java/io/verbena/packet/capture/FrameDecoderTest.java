@@ -147,7 +147,8 @@ class FrameDecoderTest {
       }
       verdicts.add(kind.decode(bytes).getClass());
     }
-    assertThat(verdicts).hasSize(3);
+    // Only Ethernet has mirror ports that cut frames.
+    assertThat(verdicts).hasSize(kind.route == 0 ? 3 : 4);
   }
 
   private static String reason(DecodedFrame decoded) {
