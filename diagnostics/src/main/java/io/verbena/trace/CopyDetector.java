@@ -10,6 +10,7 @@ import io.verbena.packet.header.Operation;
 import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.TransportService;
 import java.nio.ByteBuffer;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -113,7 +114,8 @@ final class CopyDetector {
       return true;
     }
     seen.sendings = sendings;
-    long nanos = traced.time().getEpochSecond() * 1_000_000_000 + traced.time().getNano();
+    Instant time = traced.time();
+    long nanos = time.getEpochSecond() * 1_000_000_000 + time.getNano();
     if (sendings > 1 && (isOf(traced, TransportService.UC) || isEcho(traced, seen, nanos))) {
       return true;
     }

@@ -14,6 +14,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -99,7 +100,8 @@ class TraceMergeTest {
       for (int port = 1; port <= 2; port++) {
         for (CapturedFrame frame : client.subList(start, Math.min(start + batch, client.size()))) {
           int length = frame.bytes().limit() - 14;
-          out.putInt((int) frame.time().getEpochSecond()).putInt(frame.time().getNano());
+          Instant time = frame.time();
+          out.putInt((int) time.getEpochSecond()).putInt(time.getNano());
           out.putInt(20 + length).putInt(20 + length);
           out.putInt(0x0800_0000).putInt(port).putInt(0x0001_0006).putLong(0);
           out.put(frame.bytes().slice(14, length));
