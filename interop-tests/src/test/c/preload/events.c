@@ -42,6 +42,33 @@ static void solicited_only_waits_for_a_solicited_message(void) {
     take_notice(&rig);
 }
 
+/* A queue pair that is moved to ERROR has flushed its receive by the time that the verb returns. */
+static void arming_after_an_empty_poll_notices_what_came_between(void) {
+    struct rig rig = new_rig();
+    struct ibv_wc wc;
+    post_receive(rig.a, rig.to, 1);
+    post_receive(rig.b, rig.to, 2);
+    CHECK(ibv_poll_cq(rig.cq, 1, &wc) == 0);
+    move(rig.a, IBV_QPS_ERR);
+    CHECK(!has_notice(&rig) && ibv_req_notify_cq(rig.cq, 1) == 0);
+    take_notice(&rig);
+    /* A program that arms and then polls gets no second notice for the same completions. */
+    move(rig.b, IBV_QPS_ERR);
+    CHECK(ibv_req_notify_cq(rig.cq, 0) == 0 && !has_notice(&rig));
+}
+
+static void solicited_only_passes_over_a_plain_completion_that_came_between(void) {
+    struct rig rig = new_rig();
+    CHECK(ibv_poll_cq(rig.cq, 1, &(struct ibv_wc){0}) == 0);
+    post_receive(rig.b, rig.to, 1);
+    *(char *)rig.from->addr = 1;
+    send_one(&rig, 0);
+    while (!*(volatile char *)rig.to->addr) CHECK(!has_notice(&rig));
+    CHECK(!has_notice(&rig) && ibv_req_notify_cq(rig.cq, 1) == 0 && !has_notice(&rig));
+    CHECK(ibv_req_notify_cq(rig.cq, 0) == 0);
+    take_notice(&rig);
+}
+
 static void destroying_a_queue_takes_back_its_unread_notices(void) {
     struct rig rig = new_rig();
     CHECK(ibv_req_notify_cq(rig.cq, 0) == 0);
@@ -138,6 +165,8 @@ static void poll_returns_what_came_while_it_gave_way(void) {
 CASES(CASE(poll_returns_what_came_while_it_gave_way),
       CASE(channel_gives_one_notice_for_each_arming),
       CASE(solicited_only_waits_for_a_solicited_message),
+      CASE(arming_after_an_empty_poll_notices_what_came_between),
+      CASE(solicited_only_passes_over_a_plain_completion_that_came_between),
       CASE(destroying_a_queue_takes_back_its_unread_notices),
       CASE(shared_queue_reports_its_limit_once), CASE(shared_queue_keeps_its_receives_when_resized),
       CASE(receives_posted_in_error_are_flushed), CASE(overrun_is_an_event))

@@ -117,10 +117,12 @@ static bool ring_doorbell(struct file *file, uint32_t qp) {
                     MSG_DONTWAIT | MSG_NOSIGNAL, NULL, 0) > 0 || errno == EAGAIN);
 }
 
+/* A completion that came between an empty poll and the arming needs a notice, which the daemon sends. */
 static bool arm(struct file *file, const struct notify_command *notify) {
     if (notify->cq_handle >= MAX_HANDLES || is_daemon_gone(file)) return false;
-    file->control->armed[notify->cq_handle] |= notify->solicited_only ? ARMED_SOLICITED : ARMED_ANY;
-    return true;
+    uint8_t before = atomic_fetch_or(&file->control->armed[notify->cq_handle],
+                                     notify->solicited_only ? ARMED_SOLICITED : ARMED_ANY);
+    return !(before & POLLED_EMPTY) || !(before & (notify->solicited_only ? MISSED_SOLICITED : MISSED_ANY));
 }
 
 /* Does the two commands of the data path in shared memory. Returns false if the daemon must do it. */

@@ -78,8 +78,19 @@ static struct file *file_of(struct cq *cq) {
     return file && file->node == UVERBS ? file : NULL;
 }
 
+/* UCX arms a queue that it has found empty, and sleeps without polling again. "Empty" is recorded
+ * ahead of the poll that confirms it, so each completion is either polled or marked as missed. */
+static void record_poll(struct file *file, struct cq *cq, bool empty) {
+    if (!cq->channel || cq->handle >= MAX_HANDLES) return;
+    _Atomic uint8_t *state = &file->control->armed[cq->handle];
+    uint8_t old = *state, new;
+    do new = (old & (ARMED_SOLICITED | ARMED_ANY)) | (empty ? POLLED_EMPTY : 0);
+    while (new != old && !atomic_compare_exchange_weak(state, &old, new));
+}
+
 /* Returns whether the queue can still fill. */
-static bool after_poll(struct file *file, bool empty) {
+static bool after_poll(struct file *file, struct cq *cq, bool empty) {
+    if (!empty) record_poll(file, cq, false);
     collect_notes(file);
     return !empty || !is_daemon_gone(file);
 }
@@ -92,9 +103,10 @@ static int poll_cq(struct cq *cq, int most, void *completions) {
     if (!file) return count;
     if (count == 0) {
         yield_or_sleep(file->control);
+        record_poll(file, cq, true);
         count = provider_poll_cq(cq, most, completions);
     }
-    return after_poll(file, count == 0) ? count : -EIO;
+    return after_poll(file, cq, count == 0) ? count : -EIO;
 }
 
 static int start_poll(struct cq *cq, void *attributes) {
@@ -103,9 +115,10 @@ static int start_poll(struct cq *cq, void *attributes) {
     if (!file) return error;
     if (error == ENOENT) {
         yield_or_sleep(file->control);
+        record_poll(file, cq, true);
         error = provider_start_poll(cq, attributes);
     }
-    return after_poll(file, error == ENOENT) ? error : EIO;
+    return after_poll(file, cq, error == ENOENT) ? error : EIO;
 }
 
 static struct cq *create_cq_ex(struct context *context, void *attributes) {

@@ -8,7 +8,7 @@
 #ifndef VERBENA_VERSION
 #define VERBENA_VERSION "unversioned"
 #endif
-#define PROTOCOL_VERSION "4"
+#define PROTOCOL_VERSION "5"
 
 /* The abstract name of a user's daemon, and what the names of the user's fabric nodes start with. */
 #define DAEMON_SOCKET "verbena/%u"
@@ -76,7 +76,10 @@ struct system_call {
 enum { CALL_READ = 0, CALL_WRITE = 1 };
 enum { MAX_NODE_NAME = 64, MAX_REQUEST = 2048, MAX_REPLY = 4096, MAX_HANDLES = 65536 };
 enum { MAX_INTERFACE_LIST = 512 };
-enum { ARMED_SOLICITED = 1, ARMED_ANY = 2 };
+
+/* A completion queue's byte of `armed`. The library sets POLLED_EMPTY while that is the last that the
+ * program saw. The daemon then marks each kind of arming that would have given a notice as MISSED. */
+enum { ARMED_SOLICITED = 1, ARMED_ANY = 2, MISSED_SOLICITED = 4, MISSED_ANY = 8, POLLED_EMPTY = 16 };
 
 /* The control page starts a device file. It lets posting and arming do without a system call. */
 struct control {

@@ -30,6 +30,14 @@ class MiddlewareTest {
     assertCarries(hosts.b(), hosts.a(), 100 * 65536, () -> pair.assertPasses(hosts.a(), hosts.b()));
   }
 
+  @Test
+  void ucxSleepsOnEvents(TwoHosts hosts) {
+    String line = "env UCX_TLS=rc ucx_perftest";
+    new ProgramPair(
+            line, line + " SERVER -t tag_lat -n 200 -w 10 -E sleep", UCX_PORT, "Final: +200 ")
+        .assertPasses(hosts.a(), hosts.b());
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"msg", "rdm", "dgram"})
   void libfabricChecksItsPings(String endpoint, TwoHosts hosts) {

@@ -91,6 +91,7 @@ public final class UverbsAbi {
       of("ex_create_cq_resp").nested(CREATE_CQ_RESP, "base").u32("comp_mask response_length");
   public static final Struct RESIZE_CQ = of("resize_cq").u64("response").u32("cq_handle cqe");
   public static final Struct RESIZE_CQ_RESP = of("resize_cq_resp").u32("cqe reserved");
+  public static final Struct REQ_NOTIFY_CQ = of("req_notify_cq").u32("cq_handle solicited_only");
   public static final Struct DESTROY_CQ =
       of("destroy_cq").u64("response").u32("cq_handle reserved");
   public static final Struct DESTROY_CQ_RESP =

@@ -4,7 +4,7 @@ import io.verbena.linux.Libc;
 
 /** What the library and the daemon say to each other. The library's half is {@code protocol.h}. */
 public final class LibraryProtocol {
-  public static final int VERSION = 4;
+  public static final int VERSION = 5;
 
   // The kinds of request. The first three keep their numbers in every version.
   public static final int PROGRAM = 1;
@@ -46,6 +46,9 @@ public final class LibraryProtocol {
   public static final int CONTROL_BYTES = ARMED_AT + MAX_HANDLES;
   public static final int ARMED_SOLICITED = 1;
   public static final int ARMED_ANY = 2;
+  public static final int MISSED_SOLICITED = 4;
+  public static final int MISSED_ANY = 8;
+  public static final int POLLED_EMPTY = 16;
 
   // The unmap log. An entry has its state, start, end and count of regions, 8 bytes each.
   public static final int MAX_UNMAPPINGS = 256;

@@ -102,13 +102,26 @@ public final class ControlPage {
     page.set(JAVA_BYTE, (long) LibraryProtocol.MAY_SEND_AT + queuePair, (byte) (may ? 1 : 0));
   }
 
-  /** Whether a completion queue asked to hear of such a completion. If so, it no longer does. */
+  /** Clears what an earlier completion queue with this handle has left. */
+  public void reset(int completionQueue) {
+    page.set(JAVA_BYTE, (long) LibraryProtocol.ARMED_AT + completionQueue, (byte) 0);
+  }
+
+  /**
+   * Whether a completion queue asked to hear of such a completion. If so, it no longer does. If
+   * not, and its program takes it for empty, the completion is marked for the next arming to find.
+   */
   public boolean disarm(int completionQueue, boolean urgent) {
     long at = LibraryProtocol.ARMED_AT + (completionQueue & ~3L);
     int shift = 8 * (completionQueue & 3);
     int wanted = LibraryProtocol.ARMED_ANY | (urgent ? LibraryProtocol.ARMED_SOLICITED : 0);
     VarHandle.fullFence(); // The program arms and then polls; we publish and then look.
-    if (((int) INT.getVolatile(page, at) >> shift & wanted) == 0) {
+    int state = (int) INT.getVolatile(page, at) >> shift;
+    int missed = LibraryProtocol.MISSED_ANY | (urgent ? LibraryProtocol.MISSED_SOLICITED : 0);
+    if ((state & LibraryProtocol.POLLED_EMPTY) != 0 && (state & missed) != missed) {
+      state = (int) INT.getAndBitwiseOr(page, at, missed << shift) >> shift;
+    }
+    if ((state & wanted) == 0) {
       return false;
     }
     var _ = (int) INT.getAndBitwiseAnd(page, at, ~(0xFF << shift));

@@ -72,6 +72,10 @@ public final class RxeCompletionRing {
     return datagram.isFromIpv4() ? 2 : 1;
   }
 
+  public boolean isEmpty() {
+    return ring.size() == 0;
+  }
+
   public int capacity() {
     return ring.capacity();
   }

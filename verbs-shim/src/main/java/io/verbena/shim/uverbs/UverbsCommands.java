@@ -79,6 +79,11 @@ final class UverbsCommands {
         "destroy_cq",
         UverbsAbi.DESTROY_CQ,
         (c, in, _) -> c.completionQueues.destroy(in.get("cq_handle")));
+    all.act(
+        23,
+        "req_notify_cq",
+        UverbsAbi.REQ_NOTIFY_CQ,
+        (c, in) -> c.completionQueues.get(in.get("cq_handle")).noticeMissedCompletion());
     all.add(24, "create_qp", UverbsAbi.CREATE_QP, (c, in, _) -> c.queuePairs.create(in, false));
     all.add(
         extended | 24,

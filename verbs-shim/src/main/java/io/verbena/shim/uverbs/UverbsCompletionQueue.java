@@ -41,7 +41,7 @@ final class UverbsCompletionQueue extends SoftCompletionQueue {
       close();
       throw e;
     }
-    context.control.disarm(handle, true);
+    context.control.reset(handle);
   }
 
   @Override
@@ -62,6 +62,13 @@ final class UverbsCompletionQueue extends SoftCompletionQueue {
     // The daemon cannot tell when the program polls, so the work queue's slot is freed now.
     completion.release();
     return true;
+  }
+
+  /** The library has armed the queue, and found that a completion came since its last poll. */
+  void noticeMissedCompletion() {
+    if (notices != null && !ring.isEmpty() && context.control.disarm(handle, true)) {
+      notices.send(0);
+    }
   }
 
   @Override

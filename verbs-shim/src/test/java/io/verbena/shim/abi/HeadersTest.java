@@ -234,7 +234,8 @@ class HeadersTest {
         String member = name.replaceFirst("_IN_LOG$", "").toLowerCase(Locale.ROOT);
         same("offsetof(struct unmap_log, " + member + ")", field.getInt(null));
       } else {
-        String own = name.matches("(MAX|ARMED|CALL|UNMAPPING)_.*") ? name : "REQUEST_" + name;
+        String own =
+            name.matches("(MAX|ARMED|MISSED|POLLED|CALL|UNMAPPING)_.*") ? name : "REQUEST_" + name;
         same(sizes.getOrDefault(name, own), field.getInt(null));
       }
     }
@@ -278,7 +279,7 @@ class HeadersTest {
     same(
         "offsetof(struct notify_command, solicited_only) - 8",
         "offsetof(struct ib_uverbs_req_notify_cq, solicited_only)");
-    sameOffsets("cq", "ibv_cq_ex", "context", "handle", "start_poll");
+    sameOffsets("cq", "ibv_cq_ex", "context", "channel", "handle", "start_poll");
     sameOffsets("qp", "ibv_qp_ex", "wr_set_inline_data", "wr_set_inline_data_list");
     sameOffsets("data_buffer", "ibv_data_buf", "addr", "length");
     sameOffsets("device", "ibv_device", "dev_name");
