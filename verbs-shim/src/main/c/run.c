@@ -244,6 +244,7 @@ int main(int count, char **arguments) {
     check_observation();
 
     preload(arguments[1]);
+    append("ASAN_OPTIONS", "verify_asan_link_order=0");
     set("VERBENA_COMMAND", arguments[2]);
     for (int i = 0; i < OPTIONS; i++) {
         if (options[i].value) set(options[i].variable, options[i].value);

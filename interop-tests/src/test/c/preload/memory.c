@@ -90,7 +90,26 @@ static void keys_of_another_context_open_nothing(void) {
     CHECK(write_with(&other, rig.from, other.to) == IBV_WC_LOC_PROT_ERR && *(char *)other.to->addr == 0);
 }
 
-CASES(CASE(unmapped_source_fails_locally), CASE(unmapped_target_fails_remotely),
+/* The cases for memory checkers use the heap, since that is what they watch. */
+static void received_bytes_are_initialised(void) {
+    struct rig rig = new_rig();
+    void *block = malloc(BYTES);
+    CHECK(ibv_dereg_mr(rig.to) == 0 && (rig.to = ibv_reg_mr(rig.pd, block, BYTES, ALL_RIGHTS)));
+    check_works(&rig);
+    take_down(&rig);
+    CHECK(ibv_close_device(rig.context) == 0);
+    free(block);
+}
+
+static void read_past_a_received_block(void) {
+    struct rig rig = new_rig();
+    CHECK(rig.to = ibv_reg_mr(rig.pd, malloc(BYTES), BYTES, ALL_RIGHTS));
+    check_works(&rig);
+    printf("%d\n", ((char *)rig.to->addr)[BYTES]);
+}
+
+CASES(CASE(received_bytes_are_initialised), CASE(read_past_a_received_block),
+      CASE(unmapped_source_fails_locally), CASE(unmapped_target_fails_remotely),
       CASE(registration_heeds_the_pages), CASE(persistent_flush_and_xrc_are_refused),
       CASE(failed_compare_writes_nothing), CASE(last_byte_of_a_write_lands_last),
       CASE(handles_of_another_context_name_nothing), CASE(keys_of_another_context_open_nothing))

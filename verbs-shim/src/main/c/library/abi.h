@@ -12,6 +12,7 @@ enum { UVERBS_GET_CONTEXT = 0, UVERBS_REG_MR = 9, UVERBS_REQ_NOTIFY_CQ = 23, UVE
 enum { INFINIBAND_MAJOR = 231, UMAD_MINOR = 0, ISSM_MINOR = 64, UVERBS_MINOR = 192 };
 enum { RDMA_CM_MAJOR = 10, RDMA_CM_MINOR = 58 };
 enum { UMAD_IOCTL_TYPE = 0x1b };
+enum { MEMCHECK_DEFINE_IF_ADDRESSABLE = 0x4d43000b };
 
 /* The daemon grants no queue pair a larger max_inline_data. */
 enum { MOST_INLINE_BYTES = 1024 };

@@ -178,16 +178,14 @@ ssize_t call_umad(int fd, struct file *file, struct system_call command) {
                         .answer = &result, .answer_size = sizeof result};
     int saved = errno;
     int error = call_waiting(fd, file->visible, &call, command.operation == CALL_READ);
+    if (!error && command.operation == CALL_READ) mark_initialised(command.address, result);
     errno = error ? error : saved;
     return error ? -1 : result;
 }
 
 /* Faults a region's pages in, as a kernel's driver does, so that the program's own thread waits for
  * them. Returns whether that has also shown them to have the rights that the region needs. */
-static bool populate(const void *data, size_t length) {
-    struct register_command command;
-    if (length < sizeof command) return false;
-    memcpy(&command, data, sizeof command);
+static bool populate(struct register_command command) {
     if (command.header.command != UVERBS_REG_MR || command.start + command.length < command.start) return false;
     bool writable = command.access_flags & ACCESS_LOCAL_WRITE;
     bool write = writable && command.length <= MOST_POPULATED_BYTES;
@@ -197,12 +195,15 @@ static bool populate(const void *data, size_t length) {
 }
 
 static int write_uverbs(struct file *file, struct call *call) {
-    call->populated = populate(call->data, call->length);
+    struct register_command command = {0};
+    memcpy(&command, call->data, call->length < sizeof command ? call->length : sizeof command);
+    call->populated = populate(command);
     int error = call_uverbs(file, call);
-    struct command_header header;
-    if (!error) memcpy(&header, call->data, sizeof header);
-    if (!error && header.command == UVERBS_GET_CONTEXT) identify(call->received, &file->events);
-    return error;
+    if (error) return error;
+    if (command.header.command == UVERBS_GET_CONTEXT) identify(call->received, &file->events);
+    if (command.header.command == UVERBS_REG_MR && command.access_flags & ACCESS_LOCAL_WRITE)
+        mark_initialised(command.start, command.length);
+    return 0;
 }
 
 ssize_t write_node(int fd, struct file *file, const void *data, size_t length) {

@@ -145,6 +145,9 @@ bool is_polling_wrapped(const struct context *context);
 /* posting.c */
 void wrap_posting(struct extended_context *extended);
 
+/* checkers.c */
+void mark_initialised(uintptr_t start, size_t length);
+
 /* heap.c */
 void identify_allocator(void);
 

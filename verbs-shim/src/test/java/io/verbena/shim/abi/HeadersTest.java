@@ -253,6 +253,8 @@ class HeadersTest {
   @Test
   void theLibraryKnowsLibibverbsAndTheKernel() throws Exception {
     include("infiniband/verbs.h", "rdma/rdma_user_cm.h", "rdma/ib_user_mad.h", "abi.h");
+    include("valgrind/memcheck.h");
+    same("MEMCHECK_DEFINE_IF_ADDRESSABLE", "VG_USERREQ__MAKE_MEM_DEFINED_IF_ADDRESSABLE");
     same("UMAD_IOCTL_TYPE", "RDMA_IOCTL_MAGIC");
     same("UVERBS_REQ_NOTIFY_CQ", "IB_USER_VERBS_CMD_REQ_NOTIFY_CQ");
     same("UVERBS_POST_SEND", "IB_USER_VERBS_CMD_POST_SEND");
