@@ -18,6 +18,14 @@ static void hold(void) {
     check_works(&rig);
 }
 
+static void hold_many(void) {
+    struct rig rig = new_rig();
+    struct rdma_cm_id *id;
+    for (int i = 0; i < 1000; i++) new_qp(&rig, IBV_QPT_UD, NULL);
+    CHECK(rdma_create_id(NULL, &id, NULL, RDMA_PS_TCP) == 0 && rdma_listen(id, 1) == 0);
+    await_test();
+}
+
 static void lose_the_daemon(void) {
     struct rig rig = new_rig();
     struct rdma_event_channel *channel = rdma_create_event_channel();
@@ -60,4 +68,4 @@ static void be_refused(void) {
     CHECK(ibv_dealloc_pd(pd) == EBUSY);
 }
 
-CASES(CASE(work), CASE(be_refused), CASE(hold), CASE(lose_the_daemon), CASE(err))
+CASES(CASE(work), CASE(be_refused), CASE(hold), CASE(hold_many), CASE(lose_the_daemon), CASE(err))

@@ -101,7 +101,9 @@ HOOK(int, connect, (int fd, const void *address, socklen_t length)) {
 
 HOOK(ssize_t, sendto, (int fd, const void *data, size_t size, int flags, const void *address, socklen_t length)) {
     union address copy;
-    return redirect(&address, &length, &copy, false) ? NEXT(sendto)(fd, data, size, flags, address, length) : -1;
+    if (!redirect(&address, &length, &copy, false)) return -1;
+    ssize_t sent = NEXT(sendto)(fd, data, size, flags, address, length);
+    return sent < 0 && errno == ECONNREFUSED && length ? serve_netlink(fd, data, size, address) : sent;
 }
 
 HOOK(ssize_t, sendmsg, (int fd, const struct msghdr *message, int flags)) {

@@ -1,10 +1,8 @@
 /* Shows the daemon's files in place of the kernel's RDMA ones, in /sys and in /dev. */
 #include "verbena.h"
 
-#include <linux/netlink.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <sys/socket.h>
 #include <sys/sysmacros.h>
 
 #include "abi.h"
@@ -183,13 +181,4 @@ HOOK(int, statx, (int at, const char *path, int flags, unsigned mask, struct sta
         to->stx_rdev_minor = minor(number_of(target.node, target.index));
     }
     return result;
-}
-
-/* rdma-core asks the kernel for its devices first, and looks in sysfs only if it cannot. */
-HOOK(int, socket, (int domain, int type, int protocol)) {
-    if (domain == AF_NETLINK && protocol == NETLINK_RDMA) {
-        errno = EPROTONOSUPPORT;
-        return -1;
-    }
-    return NEXT(socket)(domain, type, protocol);
 }

@@ -32,6 +32,7 @@ enum request_kind {
     REQUEST_LOCATE,   /* Finds a node of the fabric. Text: its name or its address. */
     REQUEST_CONNECT,  /* Returns one more connection, whoever the process has become. */
     REQUEST_PROTECT,  /* The process is undumpable. Data: an int, 1 if it has changed its user too. */
+    REQUEST_NETLINK,  /* Data: a message of NETLINK_RDMA. The reply brings a file of messages. */
 };
 
 struct request {

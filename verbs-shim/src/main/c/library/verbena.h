@@ -145,6 +145,10 @@ bool is_polling_wrapped(const struct context *context);
 /* posting.c */
 void wrap_posting(struct extended_context *extended);
 
+/* netlink.c */
+struct sockaddr_nl;
+ssize_t serve_netlink(int fd, const void *data, size_t size, const struct sockaddr_nl *to);
+
 /* checkers.c */
 void mark_initialised(uintptr_t start, size_t length);
 

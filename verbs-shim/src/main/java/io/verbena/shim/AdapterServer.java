@@ -9,6 +9,7 @@ import io.verbena.linux.SeqpacketSockets;
 import io.verbena.shim.adapter.AdapterSource;
 import io.verbena.shim.adapter.ServedAdapter;
 import io.verbena.shim.adapter.SysfsDirectory;
+import io.verbena.shim.netlink.NldevCommands;
 import io.verbena.shim.os.DescriptorReserve;
 import io.verbena.shim.program.ClientProcess;
 import io.verbena.shim.program.DeviceFile;
@@ -216,6 +217,13 @@ final class AdapterServer implements AdapterSource.Listener {
 
   DaemonStatus status(Predicate<ClientProcess> shown) {
     return programs.status(observer, programs.activity(contexts, cm::listenersOf, shown));
+  }
+
+  NldevCommands netlink(ClientProcess asker, Predicate<ClientProcess> shown) {
+    return new NldevCommands(
+        programs.devicesOf(asker),
+        contexts.stream().filter(context -> shown.test(context.opener())).toList(),
+        adapter -> cm.countOn(adapter.link(), shown));
   }
 
   ActivitySnapshot activity() {

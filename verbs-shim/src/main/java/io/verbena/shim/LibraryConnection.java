@@ -350,6 +350,9 @@ final class LibraryConnection {
         }
         return file.execute(request);
       }
+      case LibraryProtocol.NETLINK -> {
+        return netlink(request);
+      }
       case LibraryProtocol.REFRESH -> server.refresh(request.slowSteps());
       case LibraryProtocol.PROTECT -> protect(request.program(), firstInt(request.data()) != 0);
       case LibraryProtocol.NOTES -> {}
@@ -378,17 +381,36 @@ final class LibraryConnection {
             server.device.conductor(),
             () -> {
               DaemonStatus status = server.status(client::maySee);
-              return () -> write(status);
+              return () -> write(status::writeTo);
             });
     return LibraryReply.of().handing(memory, -1);
   }
 
-  private static int write(DaemonStatus status) {
-    int memory = Libc.memoryFile("verbena-status");
+  private LibraryReply netlink(LibraryRequest request) {
+    int memory =
+        request
+            .slowSteps()
+            .await(
+                "netlink",
+                server.device.conductor(),
+                () -> {
+                  byte[] messages =
+                      server.netlink(request.program(), client::maySee).answer(request.data());
+                  return () -> write(out -> out.write(messages));
+                });
+    return LibraryReply.of().handing(memory, -1);
+  }
+
+  private interface Content {
+    void writeTo(DataOutputStream out) throws IOException;
+  }
+
+  private static int write(Content content) {
+    int memory = Libc.memoryFile("verbena-reply");
     try (DataOutputStream out =
         new DataOutputStream(
             new BufferedOutputStream(Files.newOutputStream(Path.of("/proc/self/fd/" + memory))))) {
-      status.writeTo(out);
+      content.writeTo(out);
     } catch (IOException e) {
       Libc.close(memory);
       throw new UncheckedIOException(e);

@@ -101,6 +101,10 @@ public final class HandleTable<T> {
     quota.giveBack();
   }
 
+  public int size() {
+    return used.cardinality();
+  }
+
   public List<T> all() {
     return used.stream().mapToObj(this::get).toList();
   }

@@ -21,6 +21,7 @@ public final class LibraryProtocol {
   public static final int LOCATE = 12;
   public static final int CONNECT = 13;
   public static final int PROTECT = 14;
+  public static final int NETLINK = 15;
 
   // The system calls on a umad file, other than ioctls.
   public static final int CALL_READ = 0;

@@ -14,6 +14,7 @@ import io.verbena.linux.ErrnoException;
 import io.verbena.linux.StructValue;
 import io.verbena.resource.DeviceLimits;
 import io.verbena.shim.abi.UcmAbi;
+import io.verbena.shim.adapter.LinkLayer;
 import io.verbena.shim.program.ClientProcess;
 import io.verbena.shim.program.LibraryReply;
 import io.verbena.verbs.AddressVector;
@@ -300,6 +301,12 @@ final class UcmId {
         status,
         UcmEvent.withPrivateData(datagram ? UcmAbi.UD_PARAM : UcmAbi.CONN_PARAM, privateData),
         cause);
+  }
+
+  /** A listener with no address of its own is on every device. */
+  boolean isOn(LinkLayer link) {
+    AddressVector path = resolved == null ? resolver.ownPath(local) : resolved.path();
+    return path == null ? isListening() : link.equals(resolver.linkOf(path));
   }
 
   LibraryReply join(StructValue command) {

@@ -9,6 +9,7 @@ import io.verbena.shim.adapter.AdapterSource;
 import io.verbena.shim.adapter.DeviceList;
 import io.verbena.shim.adapter.HostAdapters;
 import io.verbena.shim.adapter.IbLinkLayer;
+import io.verbena.shim.adapter.LinkLayer;
 import io.verbena.shim.program.ClientProcess;
 import io.verbena.shim.program.DeviceFile;
 import io.verbena.shim.program.HandleTable;
@@ -16,6 +17,7 @@ import io.verbena.shim.program.PollReadiness;
 import io.verbena.timer.Timers;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.Predicate;
 
 /**
  * Holds what all event channels share. Identifiers are numbered for the whole daemon, since
@@ -76,6 +78,11 @@ public final class UcmService {
         .filter(id -> id.isListening() && id.creator.equals(program))
         .map(id -> id.local().toString())
         .toList();
+  }
+
+  /** Counts the identifiers that some processes have on a device. */
+  public long countOn(LinkLayer link, Predicate<ClientProcess> shown) {
+    return identifiers.all().stream().filter(id -> shown.test(id.creator) && id.isOn(link)).count();
   }
 
   long now() {

@@ -35,6 +35,10 @@ final class CompletionQueueCommands {
     return queues.get(handle);
   }
 
+  int count() {
+    return queues.size();
+  }
+
   LibraryReply createChannel() {
     UserQuota user = context.heap.user();
     user.takeDescriptors();

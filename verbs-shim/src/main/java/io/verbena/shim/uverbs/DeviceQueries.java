@@ -7,7 +7,7 @@ import io.verbena.shim.adapter.ServedAdapter;
 import io.verbena.verbs.Limit;
 
 /** What the device says of itself: only what holds for memory in another process. */
-final class DeviceQueries {
+public final class DeviceQueries {
   /** A ring has a power of two of slots, and one stays empty. */
   static final int MAX_COMPLETIONS = (int) DeviceLimits.of(Limit.COMPLETION_QUEUE_ENTRIES) - 1;
 
@@ -33,6 +33,8 @@ final class DeviceQueries {
           | WINDOWS
           | MEMORY_EXTENSIONS
           | WINDOWS_2B;
+
+  public static final long EXTENDED_FLAGS = FLAGS | GLOBAL_FLUSH;
 
   private static final int ATOMIC_HCA = 1;
   private static final int NO_VENDOR = 0xFFFFFF;
@@ -82,7 +84,7 @@ final class DeviceQueries {
         .create()
         .set("base", device(adapter))
         .set("response_length", UverbsAbi.EX_QUERY_DEVICE_RESP.size())
-        .set("device_cap_flags_ex", FLAGS | GLOBAL_FLUSH);
+        .set("device_cap_flags_ex", EXTENDED_FLAGS);
   }
 
   static StructValue port(ServedAdapter adapter, StructValue command) {

@@ -69,6 +69,14 @@ final class MemoryCommands {
     return domains.get(command.get("pd_handle"));
   }
 
+  int domainCount() {
+    return domains.size();
+  }
+
+  int regionCount() {
+    return regions.size();
+  }
+
   /** What the send requests of a domain's queue pairs may name. */
   RxeSendWqeReader.Names namesIn(SoftProtectionDomain domain) {
     return new RxeSendWqeReader.Names() {

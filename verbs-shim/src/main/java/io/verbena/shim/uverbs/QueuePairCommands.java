@@ -30,6 +30,19 @@ final class QueuePairCommands {
     return queuePairs.all().stream().<QueuePair>map(UverbsQueuePair::verbs).toList();
   }
 
+  int count() {
+    return queuePairs.size();
+  }
+
+  List<UverbsContext.QueriedQueuePair> queryAll() {
+    return queuePairs.all().stream()
+        .map(
+            pair ->
+                new UverbsContext.QueriedQueuePair(
+                    pair.verbs().number(), pair.typeCode, pair.query()))
+        .toList();
+  }
+
   void ring(int handle) {
     UverbsQueuePair queuePair = queuePairs.find(handle);
     if (queuePair != null) {

@@ -44,6 +44,10 @@ final class SharedReceiveQueueCommands {
     return create(command);
   }
 
+  int count() {
+    return queues.size();
+  }
+
   LibraryReply create(StructValue command) {
     SoftProtectionDomain domain = context.memory.named(command);
     int handle = queues.add(context.heap, _ -> create(domain, command));

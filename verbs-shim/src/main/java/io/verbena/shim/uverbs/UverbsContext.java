@@ -111,6 +111,30 @@ public final class UverbsContext implements DeviceFile {
     return queuePairs.all();
   }
 
+  public boolean isOn(ServedAdapter device) {
+    return adapter.equals(device);
+  }
+
+  /** How many objects of each kind a context has. */
+  public record Counts(
+      int domains, int regions, int completionQueues, int sharedQueues, int queuePairs) {}
+
+  public Counts counts() {
+    return new Counts(
+        memory.domainCount(),
+        memory.regionCount(),
+        completionQueues.count(),
+        sharedQueues.count(),
+        queuePairs.count());
+  }
+
+  /** A queue pair, with its ibv_qp_type and the response of ibv_query_qp. */
+  public record QueriedQueuePair(int number, int type, StructValue attributes) {}
+
+  public List<QueriedQueuePair> queryQueuePairs() {
+    return queuePairs.queryAll();
+  }
+
   /** Returns whether any had rung. */
   public boolean answerDoorbells() {
     boolean rung = control.hasRung();

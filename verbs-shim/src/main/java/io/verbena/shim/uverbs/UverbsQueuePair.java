@@ -34,6 +34,8 @@ final class UverbsQueuePair implements QpContext.Owner {
   private static final long RAREST_LOOK_NANOS = 100_000_000;
   private static final long HELD_BACK_NANOS = 1_000_000;
 
+  final int typeCode;
+
   private final UverbsContext context;
   private final int handle;
 
@@ -56,7 +58,8 @@ final class UverbsQueuePair implements QpContext.Owner {
   UverbsQueuePair(UverbsContext context, int handle, StructValue command) {
     this.context = context;
     this.handle = handle;
-    QueuePairType type = typeOf(command.getInt("qp_type"));
+    typeCode = command.getInt("qp_type");
+    QueuePairType type = typeOf(typeCode);
     SoftProtectionDomain domain = context.memory.named(command);
     UverbsCompletionQueue sendCompletions =
         context.completionQueues.get(command.get("send_cq_handle"));

@@ -205,6 +205,15 @@ class HeadersTest {
   }
 
   @Test
+  void netlinksNumbersAreTheKernels() throws Exception {
+    include("rdma/rdma_netlink.h");
+    for (Field field : constants(NldevAbi.class, int.class)) {
+      same("RDMA_NLDEV_" + field.getName(), field.getInt(null));
+    }
+    assertThat(objections()).isEmpty();
+  }
+
+  @Test
   void bothHalvesOfTheProtocolAgree() throws Exception {
     include("protocol.h");
     Map<String, String> sizes =
