@@ -76,8 +76,10 @@ static void handles_of_another_context_name_nothing(void) {
     struct ibv_context *other = open_device();
     struct ibv_pd pd = {.context = other, .handle = rig.pd->handle};
     struct ibv_qp qp = {.context = other, .handle = rig.a->handle};
-    CHECK(!ibv_reg_mr(&pd, rig.to->addr, BYTES, 0) && errno == EINVAL);
-    CHECK(ibv_modify_qp(&qp, &(struct ibv_qp_attr){.qp_state = IBV_QPS_ERR}, IBV_QP_STATE) == EINVAL);
+    CHECK(!ibv_reg_mr(&pd, rig.to->addr, BYTES, 0) && errno == ENOENT);
+    CHECK(ibv_modify_qp(&qp, &(struct ibv_qp_attr){.qp_state = IBV_QPS_ERR}, IBV_QP_STATE) == ENOENT);
+    struct ibv_cq cq = {.context = other, .handle = rig.cq->handle};
+    CHECK(ibv_req_notify_cq(&cq, 0) == ENOENT && ibv_dealloc_pd(&pd) == ENOENT);
     CHECK(!ibv_create_cq(other, 1, NULL, rig.channel, 0) && errno == EINVAL);
     check_works(&rig);
 }

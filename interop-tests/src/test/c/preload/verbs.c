@@ -61,6 +61,33 @@ static void inline_read_is_a_protection_error(void) {
     CHECK(next_completion(rig.cq).status == IBV_WC_LOC_PROT_ERR);
 }
 
+static void post_bind(struct ibv_qp *qp, struct ibv_mw *mw, struct ibv_mr *mr, size_t length, int flags) {
+    struct ibv_send_wr *bad, wr = {
+        .opcode = IBV_WR_BIND_MW, .send_flags = flags,
+        .bind_mw = {mw, ibv_inc_rkey(mw->rkey), {mr, (uintptr_t)mr->addr, length, IBV_ACCESS_REMOTE_WRITE}}};
+    CHECK(ibv_post_send(qp, &wr, &bad) == 0);
+    mw->rkey = wr.bind_mw.rkey;
+}
+
+static void bind_after_a_failed_one_is_flushed_until_reconnected(void) {
+    struct rig rig = new_rig();
+    struct ibv_mr *mr = ibv_reg_mr(rig.pd, rig.to->addr, 4096, ALL_RIGHTS | IBV_ACCESS_MW_BIND);
+    for (enum ibv_qp_type type = IBV_QPT_RC; type <= IBV_QPT_UC; type++) {
+        struct ibv_mw *mw = ibv_alloc_mw(rig.pd, IBV_MW_TYPE_2);
+        struct ibv_qp *a = new_qp(&rig, type, NULL), *b = new_qp(&rig, type, NULL);
+        connect_pair(a, b);
+        post_bind(a, mw, mr, 4097, 0);
+        post_bind(a, mw, mr, 4096, 0);
+        CHECK(next_completion(rig.cq).status == IBV_WC_MW_BIND_ERR);
+        CHECK(next_completion(rig.cq).status == IBV_WC_WR_FLUSH_ERR);
+        post_bind(a, mw, mr, 4096, 0);
+        CHECK(next_completion(rig.cq).status == IBV_WC_WR_FLUSH_ERR);
+        connect_pair(a, b);
+        post_bind(a, mw, mr, 4096, IBV_SEND_SIGNALED);
+        CHECK(next_completion(rig.cq).status == IBV_WC_SUCCESS);
+    }
+}
+
 static void completions_have_rxes_flags(void) {
     struct rig rig = new_rig();
     post_receive(rig.b, rig.to, 0);
@@ -130,4 +157,5 @@ static void library_answers_as_on_a_kernel(void) {
 CASES(CASE(inline_list_is_sent_whole_or_refused), CASE(gather_list_has_the_length_of_its_entries),
       CASE(inline_read_is_a_protection_error), CASE(query_gives_the_present_psns_and_the_routes_hop_limit),
       CASE(datagram_above_the_mtu_is_dropped_with_no_error), CASE(library_answers_as_on_a_kernel),
+      CASE(bind_after_a_failed_one_is_flushed_until_reconnected),
       CASE(completions_have_rxes_flags))

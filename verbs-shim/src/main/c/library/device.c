@@ -122,6 +122,7 @@ static bool arm(struct file *file, const struct notify_command *notify) {
     if (notify->cq_handle >= MAX_HANDLES || is_daemon_gone(file)) return false;
     uint8_t before = atomic_fetch_or(&file->control->armed[notify->cq_handle],
                                      notify->solicited_only ? ARMED_SOLICITED : ARMED_ANY);
+    if (!(before & MAY_ARM)) return false;
     return !(before & POLLED_EMPTY) || !(before & (notify->solicited_only ? MISSED_SOLICITED : MISSED_ANY));
 }
 

@@ -84,7 +84,7 @@ static void record_poll(struct file *file, struct cq *cq, bool empty) {
     if (!cq->channel || cq->handle >= MAX_HANDLES) return;
     _Atomic uint8_t *state = &file->control->armed[cq->handle];
     uint8_t old = *state, new;
-    do new = (old & (ARMED_SOLICITED | ARMED_ANY)) | (empty ? POLLED_EMPTY : 0);
+    do new = (old & (MAY_ARM | ARMED_SOLICITED | ARMED_ANY)) | (empty ? POLLED_EMPTY : 0);
     while (new != old && !atomic_compare_exchange_weak(state, &old, new));
 }
 

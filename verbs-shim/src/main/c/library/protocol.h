@@ -81,6 +81,7 @@ enum { MAX_INTERFACE_LIST = 512 };
 /* A completion queue's byte of `armed`. The library sets POLLED_EMPTY while that is the last that the
  * program saw. The daemon then marks each kind of arming that would have given a notice as MISSED. */
 enum { ARMED_SOLICITED = 1, ARMED_ANY = 2, MISSED_SOLICITED = 4, MISSED_ANY = 8, POLLED_EMPTY = 16 };
+enum { MAY_ARM = 32 }; /* The handle names a completion queue. */
 
 /* The control page starts a device file. It lets posting and arming do without a system call. */
 struct control {

@@ -97,6 +97,7 @@ class ProgramsTest {
             "inline_read_is_a_protection_error",
             "query_gives_the_present_psns_and_the_routes_hop_limit",
             "library_answers_as_on_a_kernel",
+            "bind_after_a_failed_one_is_flushed_until_reconnected",
             "completions_have_rxes_flags")) {
       assertPasses(host, "verbs " + name);
     }

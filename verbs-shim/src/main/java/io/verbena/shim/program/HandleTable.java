@@ -1,6 +1,7 @@
 package io.verbena.shim.program;
 
 import static io.verbena.linux.Errno.EINVAL;
+import static io.verbena.linux.Errno.ENOENT;
 import static java.util.Objects.requireNonNull;
 
 import io.verbena.linux.ErrnoException;
@@ -78,14 +79,19 @@ public final class HandleTable<T> {
   public T get(long handle) {
     T object = find(handle);
     if (object == null) {
-      throw unknown(handle);
+      throw unknown(ENOENT, handle);
     }
     return object;
   }
 
-  public ErrnoException unknown(long handle) {
+  /** Refuses an object of a shared table that is another file's, with Linux's errno for that. */
+  public ErrnoException foreign(long handle) {
+    return unknown(EINVAL, handle);
+  }
+
+  private ErrnoException unknown(int errno, long handle) {
     return new ErrnoException(
-        EINVAL,
+        errno,
         "Handle %d names no %s of this file. Was it destroyed, or made on another?",
         handle,
         kind);

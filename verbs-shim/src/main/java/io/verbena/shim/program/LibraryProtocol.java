@@ -50,6 +50,7 @@ public final class LibraryProtocol {
   public static final int MISSED_SOLICITED = 4;
   public static final int MISSED_ANY = 8;
   public static final int POLLED_EMPTY = 16;
+  public static final int MAY_ARM = 32;
 
   // The unmap log. An entry has its state, start, end and count of regions, 8 bytes each.
   public static final int MAX_UNMAPPINGS = 256;

@@ -102,9 +102,12 @@ public final class ControlPage {
     page.set(JAVA_BYTE, (long) LibraryProtocol.MAY_SEND_AT + queuePair, (byte) (may ? 1 : 0));
   }
 
-  /** Clears what an earlier completion queue with this handle has left. */
-  public void reset(int completionQueue) {
-    page.set(JAVA_BYTE, (long) LibraryProtocol.ARMED_AT + completionQueue, (byte) 0);
+  /** Starts a handle afresh. Arming one that names no queue is a command, which is refused. */
+  public void setMayArm(int completionQueue, boolean may) {
+    page.set(
+        JAVA_BYTE,
+        (long) LibraryProtocol.ARMED_AT + completionQueue,
+        (byte) (may ? LibraryProtocol.MAY_ARM : 0));
   }
 
   /**
@@ -124,7 +127,7 @@ public final class ControlPage {
     if ((state & wanted) == 0) {
       return false;
     }
-    var _ = (int) INT.getAndBitwiseAnd(page, at, ~(0xFF << shift));
+    var _ = (int) INT.getAndBitwiseAnd(page, at, ~((0xFF & ~LibraryProtocol.MAY_ARM) << shift));
     return true;
   }
 }

@@ -69,7 +69,7 @@ final class UcmEventChannel implements DeviceFile {
   UcmId named(StructValue command) {
     UcmId id = cm.identifiers.get(command.get("id"));
     if (!identifiers.contains(id)) {
-      throw cm.identifiers.unknown(command.get("id"));
+      throw cm.identifiers.foreign(command.get("id"));
     }
     return id;
   }
@@ -136,7 +136,7 @@ final class UcmEventChannel implements DeviceFile {
     UcmId id = cm.identifiers.get(command.get("id"));
     UcmEventChannel old = id.channel();
     if (old == null || !old.readiness.isProgramsEnd(oldEnd)) {
-      throw cm.identifiers.unknown(command.get("id"));
+      throw cm.identifiers.foreign(command.get("id"));
     }
     old.identifiers.remove(id);
     adopt(id);
@@ -148,7 +148,7 @@ final class UcmEventChannel implements DeviceFile {
   LibraryReply leave(StructValue command) {
     UcmMulticastJoin membership = cm.memberships.get(command.get("id"));
     if (!identifiers.contains(membership.owner)) {
-      throw cm.memberships.unknown(command.get("id"));
+      throw cm.memberships.foreign(command.get("id"));
     }
     membership.owner.leave(command.getInt("id"));
     withdraw(membership.owner, event -> membership.equals(event.membership()));

@@ -178,6 +178,9 @@ public final class UmadFile implements DeviceFile {
   }
 
   private void unregister(long id) {
+    if (agents.find(id) == null) {
+      throw new ErrnoException(EINVAL, "This file has no agent %d.", id);
+    }
     agents.get(id).close();
     agents.remove(id);
   }

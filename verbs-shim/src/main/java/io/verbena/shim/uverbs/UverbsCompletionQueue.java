@@ -41,7 +41,7 @@ final class UverbsCompletionQueue extends SoftCompletionQueue {
       close();
       throw e;
     }
-    context.control.reset(handle);
+    context.control.setMayArm(handle, true);
   }
 
   @Override
@@ -88,6 +88,7 @@ final class UverbsCompletionQueue extends SoftCompletionQueue {
   StructValue destroy() {
     close();
     ring.close();
+    context.control.setMayArm(handle, false);
     return UverbsAbi.DESTROY_CQ_RESP
         .create()
         .set("comp_events_reported", notices == null ? 0 : notices.retire())

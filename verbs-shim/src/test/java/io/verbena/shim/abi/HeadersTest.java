@@ -244,7 +244,9 @@ class HeadersTest {
         same("offsetof(struct unmap_log, " + member + ")", field.getInt(null));
       } else {
         String own =
-            name.matches("(MAX|ARMED|MISSED|POLLED|CALL|UNMAPPING)_.*") ? name : "REQUEST_" + name;
+            name.matches("(MAX|MAY|ARMED|MISSED|POLLED|CALL|UNMAPPING)_.*")
+                ? name
+                : "REQUEST_" + name;
         same(sizes.getOrDefault(name, own), field.getInt(null));
       }
     }
