@@ -178,11 +178,17 @@ public final class UmadFile implements DeviceFile {
   }
 
   private void unregister(long id) {
-    if (agents.find(id) == null) {
-      throw new ErrnoException(EINVAL, "This file has no agent %d.", id);
-    }
-    agents.get(id).close();
+    agent(id).close();
     agents.remove(id);
+  }
+
+  /** Linux's umad, unlike its uverbs, gives EINVAL for a number that names nothing. */
+  private RawMadAgent agent(long id) {
+    RawMadAgent agent = agents.find(id);
+    if (agent == null) {
+      throw agents.foreign(id);
+    }
+    return agent;
   }
 
   private long write(ProcessMemory memory, long address, long length) {
@@ -197,8 +203,7 @@ public final class UmadFile implements DeviceFile {
     }
     byte[] bytes = memory.copyFrom(address, (int) length);
     StructValue given = UmadAbi.HEADER.read(ByteBuffer.wrap(bytes, 0, header.size()), 0);
-    agents
-        .get(given.get("id"))
+    agent(given.get("id"))
         .send(
             Arrays.copyOfRange(bytes, header.size(), bytes.length),
             UmadAddressCodec.read(given),
