@@ -87,6 +87,10 @@ PATH_HOOK(char *, __realpath_chk, (const char *path, char *to, size_t size), (pa
 PATH_HOOK(ssize_t, getxattr, (const char *path, const char *name, void *to, size_t size), (path, name, to, size))
 PATH_HOOK(ssize_t, lgetxattr, (const char *path, const char *name, void *to, size_t size), (path, name, to, size))
 
+void *libc_opendir(void) {
+    return NEXT(opendir);
+}
+
 #define MODE_AFTER(flags)                                                                    \
     ({                                                                                       \
         va_list rest;                                                                        \

@@ -145,6 +145,9 @@ bool is_polling_wrapped(const struct context *context);
 /* posting.c */
 void wrap_posting(struct extended_context *extended);
 
+/* paths.c */
+void *libc_opendir(void);
+
 /* netlink.c */
 struct sockaddr_nl;
 ssize_t serve_netlink(int fd, const void *data, size_t size, const struct sockaddr_nl *to);

@@ -87,6 +87,16 @@ class ProgramsTest {
     assertPasses(host, "connections " + name);
   }
 
+  @Test
+  void onlyARefusalWithNoReasonOfItsOwnIsExplained(Sandbox host) {
+    assertThat(host.run("verbena run connections refusals_carry_their_reasons"))
+        .contains("nothing listens")
+        .doesNotContain("its program said no");
+    assertThat(
+            host.run("verbena run connections destroying_a_listener_refuses_its_unread_requests"))
+        .contains("its program said no");
+  }
+
   /** The cases share a daemon. */
   @Test
   void verbs(Sandbox host) {

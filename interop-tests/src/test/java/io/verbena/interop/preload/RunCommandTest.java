@@ -96,6 +96,31 @@ class RunCommandTest {
   }
 
   @Test
+  void aClearedEnvironmentIsNamedIfTheProgramUsesRdma(Sandbox host) {
+    assertThat(host.attempt("verbena run env -i ibv_devices").output())
+        .containsOnlyOnce("ibv_devices is being started without libverbena.so in LD_PRELOAD");
+    assertThat(host.attempt("verbena run bash -c 'unset LD_PRELOAD; ibv_devices'").output())
+        .containsOnlyOnce("without libverbena.so");
+    assertThat(host.run("verbena run env -i echo plain")).isEqualTo("plain\n");
+  }
+
+  @Test
+  void deepBindingIsNamedWithARemedyThatWorks(Sandbox host) {
+    String program =
+        """
+        /usr/bin/python3 -c 'import ctypes, os
+        count = ctypes.c_int()
+        ctypes.CDLL("libibverbs.so.1", os.RTLD_DEEPBIND).ibv_get_device_list(ctypes.byref(count))
+        print(count.value)'
+        """;
+    assertThat(host.run("verbena run " + program)).contains("loaded with RTLD_DEEPBIND");
+    assertThat(
+            host.run(
+                "eval \"$(verbena env)\"; LD_PRELOAD+=:libibverbs.so.1:librdmacm.so.1 " + program))
+        .isEqualTo("1\n");
+  }
+
+  @Test
   void aMissingProviderIsNamed(Sandbox host) {
     host.prepare("mount -t tmpfs none /etc/libibverbs.d");
     assertThat(host.attempt("verbena run ibv_devices").output())

@@ -25,6 +25,7 @@ import io.verbena.verbs.RejectedException;
 import io.verbena.verbs.VerbsException;
 import java.net.ConnectException;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -39,6 +40,7 @@ final class UcmId {
   private static final int PS_TCP = 0x106;
   private static final int PS_UDP = 0x111;
   private static final int PS_IB = 0x13F;
+  private static final int CONSUMER_REJECT = 28;
   private static final byte[] NO_DATA = {};
 
   private enum State {
@@ -287,10 +289,23 @@ final class UcmId {
   /** Reports that a connection or a look-up failed. A refusal has its own type of event. */
   void failToConnect(UcmEvent.Type refusal, ConnectException cause) {
     if (cause instanceof RejectedException rejected) {
-      fail(refusal, rejected.reason(), rejected.privateData(), cause.getMessage());
+      fail(
+          refusal,
+          rejected.reason(),
+          rejected.privateData(),
+          isAnswer(rejected) ? null : cause.getMessage());
     } else {
       fail(UcmEvent.Type.UNREACHABLE, -ETIMEDOUT, NO_DATA, cause.getMessage());
     }
+  }
+
+  /**
+   * A program that refuses with private data has given its own reason, which its peer can judge.
+   * libfabric settles in this way which of two crossing requests goes on.
+   */
+  private static boolean isAnswer(RejectedException refusal) {
+    byte[] data = refusal.privateData();
+    return refusal.reason() == CONSUMER_REJECT && !Arrays.equals(data, new byte[data.length]);
   }
 
   /** Reports an event, with its cause for standard error. */
