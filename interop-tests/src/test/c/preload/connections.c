@@ -220,7 +220,32 @@ static void channel_can_be_closed_under_its_reader(void) {
     }
 }
 
-CASES(CASE(connects_sends_and_disconnects), CASE(refusals_carry_their_reasons),
+/* rdma-core 44 has no rdma_write_cm_event, so the commands are written by hand. */
+static void written_events_come_back_in_order(void) {
+    enum { CREATE_ID = 0, GET_EVENT = 12, WRITE_CM_EVENT = 24, USER = 18, INTERNAL = 19, UID = 77 };
+    struct header { uint32_t command; uint16_t in, out; };
+    struct { uint64_t uid; uint32_t id, event, status, argument[2]; char rest[308]; } event;
+    struct { struct header header; uint32_t id, reserved, event, status, argument[76]; } written = {
+        .header = {WRITE_CM_EVENT, 320, 0}, .status = -5, .argument = {123, 456}};
+    struct { struct header header; uint64_t uid; uint32_t *id; uint16_t space; uint8_t type; } create = {
+        {CREATE_ID, 24, 4}, UID, &written.id, RDMA_PS_TCP, IBV_QPT_RC};
+    struct { struct header header; void *event; } get = {{GET_EVENT, 8, sizeof event}, &event};
+    int fd = rdma_create_event_channel()->fd;
+    CHECK(write(fd, &create, sizeof create) > 0);
+    written.event = RDMA_CM_EVENT_ESTABLISHED;
+    CHECK(write(fd, &written, sizeof written) == -1 && errno == EINVAL && !is_readable(fd, 0));
+    for (written.event = USER; written.event <= INTERNAL; written.event++)
+        CHECK(write(fd, &written, sizeof written) > 0);
+    for (uint32_t type = USER; type <= INTERNAL; type++) {
+        CHECK(is_readable(fd, 0) && write(fd, &get, sizeof get) > 0);
+        CHECK(event.uid == UID && event.id == written.id && event.event == type && event.status == -5U);
+        CHECK(event.argument[0] == 123 && event.argument[1] == 456);
+    }
+    CHECK(!is_readable(fd, 0));
+}
+
+CASES(CASE(written_events_come_back_in_order),
+      CASE(connects_sends_and_disconnects), CASE(refusals_carry_their_reasons),
       CASE(destroying_a_listener_refuses_its_unread_requests),
       CASE(neglected_listener_holds_only_so_many_requests),
       CASE(disconnect_before_the_confirmation_is_heard),

@@ -80,6 +80,7 @@ class ProgramsTest {
         "unread_events_move_with_their_identifier",
         "identifier_of_another_channel_is_refused",
         "unread_failures_do_not_pile_up",
+        "written_events_come_back_in_order",
         "reader_can_be_cancelled",
         "channel_can_be_closed_under_its_reader"
       })

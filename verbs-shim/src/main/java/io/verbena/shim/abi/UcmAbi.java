@@ -67,6 +67,10 @@ public final class UcmAbi {
       of("set_option").u64("optval").u32("id level optname optlen");
   public static final Struct MIGRATE_ID = of("migrate_id").u64("response").u32("id fd");
 
+  /** Linux has had this command since 6.18. */
+  public static final Struct WRITE_CM_EVENT =
+      of("write_cm_event").u32("id reserved event status").bytes(UD_PARAM.size(), "param");
+
   private UcmAbi() {}
 
   private static Struct of(String name) {

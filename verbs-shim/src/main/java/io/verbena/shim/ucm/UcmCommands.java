@@ -55,6 +55,7 @@ final class UcmCommands {
     all.add(16, "join_multicast", UcmAbi.JOIN_IP_MCAST, (c, in, _) -> c.named(in).join(in));
     all.add(17, "leave_multicast", UcmAbi.DESTROY_ID, (c, in, _) -> c.leave(in));
     all.add(18, "migrate_id", UcmAbi.MIGRATE_ID, UcmEventChannel::migrate);
+    all.add(24, "write_cm_event", UcmAbi.WRITE_CM_EVENT, (c, in, _) -> c.writeEvent(in));
     return Map.copyOf(all.table);
   }
 

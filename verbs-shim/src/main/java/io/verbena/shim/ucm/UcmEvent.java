@@ -1,8 +1,11 @@
 package io.verbena.shim.ucm;
 
+import io.verbena.linux.Errno;
+import io.verbena.linux.ErrnoException;
 import io.verbena.linux.Struct;
 import io.verbena.linux.StructValue;
 import io.verbena.shim.abi.UcmAbi;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,12 +38,27 @@ record UcmEvent(
     DISCONNECTED(10),
     MULTICAST_JOIN(12),
     MULTICAST_ERROR(13),
-    TIMEWAIT_EXIT(15);
+    TIMEWAIT_EXIT(15),
+    USER(18),
+    INTERNAL(19);
 
     private final int code;
 
     Type(int code) {
       this.code = code;
+    }
+
+    /** Whether a program writes such events itself. librdmacm's are INTERNAL. */
+    boolean isWritten() {
+      return this == USER || this == INTERNAL;
+    }
+
+    static Type written(int code) {
+      return Stream.of(values())
+          .filter(type -> type.code == code && type.isWritten())
+          .findFirst()
+          .orElseThrow(
+              () -> new ErrnoException(Errno.EINVAL, "event is %d. Use RDMA_CM_EVENT_USER.", code));
     }
   }
 

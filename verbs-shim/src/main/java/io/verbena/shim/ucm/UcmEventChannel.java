@@ -12,6 +12,7 @@ import io.verbena.shim.program.LibraryReply;
 import io.verbena.shim.program.LibraryRequest;
 import io.verbena.shim.program.PendingExplanations;
 import io.verbena.shim.program.PollReadiness;
+import java.nio.ByteBuffer;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +23,9 @@ import java.util.function.Predicate;
 /** An open rdma_cm file, which is readable for as long as there are events. */
 final class UcmEventChannel implements DeviceFile {
   private static final Map<Integer, DeviceCommand<UcmEventChannel>> COMMANDS = UcmCommands.all();
+
+  /** A program can write any number of events, so each counts against its share of the heap. */
+  private static final int WRITTEN_EVENT_BYTES = 768;
 
   private final UcmService cm;
   private final AddressResolver resolver;
@@ -88,12 +92,28 @@ final class UcmEventChannel implements DeviceFile {
     id.moveTo(this);
   }
 
+  LibraryReply writeEvent(StructValue command) {
+    UcmId id = named(command);
+    UcmEvent.Type type = UcmEvent.Type.written(command.getInt("event"));
+    id.creator.heap().require(WRITTEN_EVENT_BYTES);
+    StructValue argument = UcmAbi.UD_PARAM.read(ByteBuffer.wrap(command.getBytes("param")), 0);
+    add(new UcmEvent(type, id, id, id.uid(), command.getInt("status"), argument, null, null));
+    return LibraryReply.of();
+  }
+
+  private static void release(UcmEvent event) {
+    if (event.type().isWritten()) {
+      event.owner().creator.heap().giveBack(WRITTEN_EVENT_BYTES);
+    }
+  }
+
   LibraryReply nextEvent() {
     if (events.isEmpty()) {
       return LibraryReply.error(EAGAIN);
     }
     UcmEvent event = events.removeFirst();
     event.owner().unread.remove(event);
+    release(event);
     adopt(event.subject());
     if (event.explanation() != null) {
       notes.add(event.explanation());
@@ -116,6 +136,7 @@ final class UcmEventChannel implements DeviceFile {
     identifiers.remove(id);
     id.close();
     for (UcmEvent unseen : withdraw(id, _ -> true)) {
+      release(unseen);
       if (unseen.type() == UcmEvent.Type.CONNECT_REQUEST) {
         unseen.subject().close();
       }

@@ -382,6 +382,10 @@ final class UcmId {
     return exchange;
   }
 
+  long uid() {
+    return uid;
+  }
+
   ResolvedPath resolved() {
     return requireNonNull(resolved);
   }

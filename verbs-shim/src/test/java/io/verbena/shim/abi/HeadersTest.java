@@ -116,7 +116,10 @@ class HeadersTest {
     }
     for (Class<?> holder : List.of(UverbsAbi.class, UcmAbi.class, RxeAbi.class, UmadAbi.class)) {
       for (Field field : constants(holder, Struct.class)) {
+        boolean isRecent = field.getName().equals("WRITE_CM_EVENT");
+        lines.add(isRecent ? "#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 18, 0)" : "#if 1");
         checkLayout((Struct) field.get(null));
+        lines.add("#endif");
       }
     }
     assertThat(objections()).isEmpty();
