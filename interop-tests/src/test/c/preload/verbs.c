@@ -61,6 +61,23 @@ static void inline_read_is_a_protection_error(void) {
     CHECK(next_completion(rig.cq).status == IBV_WC_LOC_PROT_ERR);
 }
 
+/* Only the READ is signalled, as when UCX orders one rail's puts before another's. */
+static void ucxs_placeholder_read_completes_after_earlier_writes(void) {
+    struct rig rig = new_rig();
+    struct ibv_mr placeholder = {.rkey = 0xff};
+    for (char round = 1; round <= 100; round++) {
+        memset(rig.from->addr, round, BYTES);
+        CHECK(post(rig.a, IBV_WR_RDMA_WRITE, part_of(rig.from, BYTES), rig.to, 0) == 0);
+        CHECK(post(rig.a, IBV_WR_RDMA_READ, part_of(rig.from, 8), &placeholder, IBV_SEND_SIGNALED) == 0);
+        struct ibv_wc wc = next_completion(rig.cq);
+        CHECK(wc.status == IBV_WC_SUCCESS && wc.opcode == IBV_WC_RDMA_READ && wc.byte_len == 0);
+        CHECK(is_all(rig.to->addr, BYTES, round));
+    }
+    placeholder.addr = rig.to->addr;
+    CHECK(post(rig.a, IBV_WR_RDMA_READ, part_of(rig.from, 8), &placeholder, 0) == 0);
+    CHECK(next_completion(rig.cq).status == IBV_WC_REM_ACCESS_ERR);
+}
+
 static void post_bind(struct ibv_qp *qp, struct ibv_mw *mw, struct ibv_mr *mr, size_t length, int flags) {
     struct ibv_send_wr *bad, wr = {
         .opcode = IBV_WR_BIND_MW, .send_flags = flags,
@@ -157,5 +174,6 @@ static void library_answers_as_on_a_kernel(void) {
 CASES(CASE(inline_list_is_sent_whole_or_refused), CASE(gather_list_has_the_length_of_its_entries),
       CASE(inline_read_is_a_protection_error), CASE(query_gives_the_present_psns_and_the_routes_hop_limit),
       CASE(datagram_above_the_mtu_is_dropped_with_no_error), CASE(library_answers_as_on_a_kernel),
+      CASE(ucxs_placeholder_read_completes_after_earlier_writes),
       CASE(bind_after_a_failed_one_is_flushed_until_reconnected),
       CASE(completions_have_rxes_flags))

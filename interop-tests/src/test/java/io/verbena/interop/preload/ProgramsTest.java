@@ -112,6 +112,7 @@ class ProgramsTest {
             "completions_have_rxes_flags")) {
       assertPasses(host, "verbs " + name);
     }
+    assertPasses(host, "verbs ucxs_placeholder_read_completes_after_earlier_writes");
     assertThat(host.run("verbena run verbs datagram_above_the_mtu_is_dropped_with_no_error"))
         .contains("dropped a message: a datagram of 4097 bytes");
   }

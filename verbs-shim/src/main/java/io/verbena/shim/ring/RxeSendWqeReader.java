@@ -51,6 +51,10 @@ public final class RxeSendWqeReader {
   private static final int INLINE = 8;
   private static final int FLUSH_GLOBAL = 1;
   private static final int FLUSH_PERSISTENT = 2;
+
+  /** No region has this key, since neither Verbena nor rxe gives out the index 0. */
+  private static final int UCX_PLACEHOLDER_KEY = 0xFF;
+
   private static final int BINDABLE =
       AccessMask.REMOTE_READ
           | AccessMask.REMOTE_WRITE
@@ -135,6 +139,7 @@ public final class RxeSendWqeReader {
     return switch (wqe.kind) {
       case LOCAL_INVALIDATE -> null;
       case BIND_WINDOW -> readBinding(slot, wqe);
+      case READ -> isUcxFlush(wqe) ? null : readData(slot, wqe, flags, Long.MAX_VALUE);
       case FLUSH -> readFlush(slot, wqe);
       case ATOMIC_WRITE -> {
         wqe.swapOrAdd = ring.get(JAVA_LONG, slot + LIST);
@@ -146,6 +151,15 @@ public final class RxeSendWqeReader {
               ? readDatagram(slot, wqe, flags)
               : readData(slot, wqe, flags, Long.MAX_VALUE);
     };
+  }
+
+  /**
+   * UCX waits for its WRITEs to land by reading address 0, with a placeholder where the peer's card
+   * has no key for that. The request goes as a READ of no bytes, whose key no responder checks, and
+   * which is likewise answered only after those WRITEs.
+   */
+  private static boolean isUcxFlush(SendWqe read) {
+    return read.rkey == UCX_PLACEHOLDER_KEY && read.remoteAddress == 0;
   }
 
   private @Nullable String readData(long slot, SendWqe wqe, int flags, long mostBytes) {
