@@ -2,6 +2,7 @@
 #include "verbena.h"
 
 #include <poll.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <time.h>
@@ -143,28 +144,38 @@ bool write_fast_path(struct file *file, const void *data, size_t length) {
            ring_doorbell(file, command.doorbell.qp_handle);
 }
 
-/* The channel goes along with each command, so that the daemon can keep it readable while it has
- * events. Programs close one under the thread that reads it, so the command works on a copy. */
-static int call_channel(int fd, const struct descriptor *channel, struct call call) {
-    int copy = syscall(SYS_fcntl, fd, F_DUPFD_CLOEXEC, 0), error = EBADF;
-    if (copy < 0) return errno;
-    if (is_same_file(copy, channel)) {
-        call.program = program_token();
-        call.sent[call.sent_count++] = copy;
-        error = call_daemon(copy, &call);
-    }
-    close_quietly(copy);
+/* The channel goes along with each command, so that the daemon can keep it readable while it has events. */
+static int call_channel(int fd, struct call call) {
+    call.program = program_token();
+    call.sent[call.sent_count++] = fd;
+    int error = call_daemon(fd, &call);
     return error == ECONNRESET ? report_daemon_gone() : error;
 }
 
-static int call_waiting(int fd, struct descriptor channel, const struct call *call, bool waits) {
+static int call_until_ready(int fd, const struct call *call, bool waits) {
     for (;;) {
-        int error = call_channel(fd, &channel, *call);
+        int error = call_channel(fd, *call);
         if (error != EAGAIN || !waits) return error;
         /* This recv heeds O_NONBLOCK, SA_RESTART and cancellation, as the kernel's own wait does. */
         char token;
         if (recv(fd, &token, 1, MSG_PEEK) < 0 && errno != ECONNRESET) return errno;
     }
+}
+
+static void close_copy(void *copy) {
+    close_quietly(*(int *)copy);
+}
+
+/* Programs close a channel under the thread that waits on it, and a kernel's call then goes on. So this one
+ * works on a copy. */
+static int call_waiting(int fd, struct descriptor channel, const struct call *call, bool waits) {
+    int copy = syscall(SYS_fcntl, fd, F_DUPFD_CLOEXEC, 0);
+    if (copy < 0) return errno;
+    volatile int error = EBADF;
+    pthread_cleanup_push(close_copy, &copy);
+    if (is_same_file(copy, &channel)) error = call_until_ready(copy, call, waits);
+    pthread_cleanup_pop(true);
+    return error;
 }
 
 static int call_rdma_cm(int fd, struct descriptor channel, const struct call *call) {
