@@ -20,20 +20,20 @@ class BenchResultTest {
     BenchResult result = result("run-write", List.of(12.0, 1.0, 13.456), List.of(40.0, 20.0, 19.0));
 
     assertThat(new ResultTable(List.of(result)).toString().replaceAll(" +", " "))
-        .endsWith("| 12 (1-13.5) | iperf3 20 (19-40) | 0.6 (0.05-0.708) | >= 0.6 | met |");
+        .endsWith("| 12 (1-13.5) | iperf3 20 (19-40) | 0.6 (0.05-0.708) | >= 0.75 | MISSED |");
     assertThat(new ResultTable(List.of(result)).withoutTargets()).endsWith("| 0.6 (0.05-0.708) |");
   }
 
   @Test
   void aRatioThatOnlyRoundsToItsTargetMissesIt() {
-    assertThat(new ResultTable(List.of(result("run-write", 11.9999, 20))).toString())
+    assertThat(new ResultTable(List.of(result("run-write", 14.9999, 20))).toString())
         .contains("MISSED");
   }
 
   @Test
   void latencyIsToBeLow() {
-    assertThat(result("run-latency", 10, 4).isMet()).isTrue();
-    assertThat(result("run-latency", 10.1, 4).isMet()).isFalse();
+    assertThat(result("run-latency", 13, 10).isMet()).isTrue();
+    assertThat(result("run-latency", 13.1, 10).isMet()).isFalse();
   }
 
   @Test

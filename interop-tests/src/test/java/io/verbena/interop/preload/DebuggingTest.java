@@ -68,7 +68,7 @@ class DebuggingTest {
 
   private static String pingpong(String options) {
     return """
-        export VERBENA_IDLE_SECONDS=600
+        export VERBENA_IDLE_SECONDS=600 VERBENA_DIRECT_PATH=0
         timeout 20 verbena run ibv_rc_pingpong -g 1 %1$s &
         until [[ $(ss -Hltn) ]]; do sleep 0.05; done
         timeout 20 verbena run ibv_rc_pingpong -g 1 %1$s 127.0.0.1 || kill $!
