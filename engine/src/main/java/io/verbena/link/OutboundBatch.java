@@ -1,5 +1,6 @@
 package io.verbena.link;
 
+import static io.verbena.link.PacketBuffer.CACHE_LINE;
 import static java.util.Objects.requireNonNull;
 
 import io.verbena.packet.header.Opcode;
@@ -21,8 +22,6 @@ public final class OutboundBatch {
 
   /** What one UDP datagram can hold, on IPv6 as on IPv4. */
   public static final int MAX_TRAIN_BYTES = 65_487;
-
-  private static final int CACHE_LINE = 64;
 
   /** Four 64 KiB messages with their headers; small enough to stay in a core's own cache. */
   private static final int CAPACITY = 272 * 1024;

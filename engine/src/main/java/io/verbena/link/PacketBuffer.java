@@ -5,7 +5,7 @@ import java.nio.ByteBuffer;
 
 /** Native memory for packets, seen both as the CRC and headers need it and as copies need it. */
 public record PacketBuffer(ByteBuffer bytes, MemorySegment segment) {
-  private static final int CACHE_LINE = 64;
+  static final int CACHE_LINE = 64;
 
   public static PacketBuffer allocate(int capacity) {
     ByteBuffer bytes =

@@ -18,7 +18,6 @@ public final class MessageSegmenter {
   private final QpPeer peer;
   private final Dma dma;
   private final QpContext qp;
-  private int lastOffset;
 
   public MessageSegmenter(QpContext qp) {
     this.peer = qp.peer();
@@ -87,13 +86,8 @@ public final class MessageSegmenter {
       }
       return 0;
     }
-    lastOffset = out.lastHeader();
-    return written;
-  }
 
-  /** Where the last header that was written starts. */
-  public int lastOffset() {
-    return lastOffset;
+    return written;
   }
 
   private Packet start(OutboundBatch out, SendWqe wqe, long psn) {

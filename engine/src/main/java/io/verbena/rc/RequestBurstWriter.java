@@ -61,7 +61,7 @@ final class RequestBurstWriter {
   int send(OutboundBatch out, SendWqe wqe, long psn, long most, long high) {
     int written = segmenter.write(out, wqe, psn, (int) most);
     if (written > 0) {
-      lastOffset = segmenter.lastOffset();
+      lastOffset = out.lastHeader();
       note(psn, psn + written, false, Math.min(written, high - psn));
     }
     return written;

@@ -70,7 +70,7 @@ final class IsolationHosts implements AutoCloseable {
   /** Returns the command line of a role, under {@code verbena run}. */
   List<String> role(String name, int seconds, int count, Node peer) {
     List<String> line = new ArrayList<>(options.verbena("run"));
-    line.add(System.getProperty("bench.isolation", "isolation"));
+    line.add(BenchPrograms.built("isolation"));
     line.addAll(List.of(name, "" + seconds, "" + count, peer.address()));
     return line;
   }

@@ -6,10 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.verbena.packet.capture.CapturedFrame;
-import io.verbena.packet.capture.PcapReader;
 import io.verbena.packet.capture.PcapWriter;
 import io.verbena.packet.capture.RoceFrameBuilder;
-import io.verbena.packet.capture.TrainSplitter;
 import io.verbena.packet.crc.Icrc;
 import io.verbena.packet.crc.Vcrc;
 import io.verbena.packet.header.CableHeader;
@@ -56,16 +54,6 @@ class TraceCommandTest {
       stage.expect(CompletionStatus.SUCCESS, stage.write(3000));
       return file;
     }
-  }
-
-  private static List<CapturedFrame> read(Path file) throws IOException {
-    List<CapturedFrame> frames = new ArrayList<>();
-    try (PcapReader reader = PcapReader.open(file)) {
-      for (CapturedFrame frame = reader.next(); frame != null; frame = reader.next()) {
-        frames.addAll(TrainSplitter.split(frame, _ -> true));
-      }
-    }
-    return frames;
   }
 
   private Path write(CapturedFrame.Link link, Stream<CapturedFrame> frames) throws IOException {
@@ -136,12 +124,12 @@ class TraceCommandTest {
       assertThat(trace.finish().err()).isEqualTo("verbena: 4 packets.\n");
     }
     assertThat(Files.readString(page)).contains("RC_WRITE_FIRST").endsWith("</html>\n");
-    assertThat(read(export)).hasSize(4);
+    assertThat(TracedNetwork.framesOf(export)).hasSize(4);
   }
 
   @Test
   void aGibibyteOfEverNewConnectionsFitsASmallHeap() throws Exception {
-    CapturedFrame model = read(healthy()).getFirst();
+    CapturedFrame model = TracedNetwork.framesOf(healthy()).getFirst();
     int length = model.bytes().limit();
     ByteBuffer bytes = ByteBuffer.allocate(length).put(0, model.bytes(), 0, length);
     int ip = 14;
@@ -176,7 +164,9 @@ class TraceCommandTest {
   @ValueSource(ints = {42, 50, 54, 60, 96})
   void packetsCutByASnapLengthAreMarkedAndNotBlamed(int snapLength) throws Exception {
     Path file =
-        write(CapturedFrame.Link.ETHERNET, read(healthy()).stream().map(f -> cut(f, snapLength)));
+        write(
+            CapturedFrame.Link.ETHERNET,
+            TracedNetwork.framesOf(healthy()).stream().map(f -> cut(f, snapLength)));
     assertThat(Outcome.of("trace " + file).out().lines().limit(3))
         .allMatch(l -> l.endsWith("[cut]"));
     assertThat(Outcome.of("trace --json " + file).out().lines().findFirst().orElseThrow())
@@ -187,7 +177,7 @@ class TraceCommandTest {
 
   @Test
   void packetsThatTheCaptureMissedOrSawTwiceAreNoTrouble() throws Exception {
-    List<CapturedFrame> frames = read(healthy());
+    List<CapturedFrame> frames = TracedNetwork.framesOf(healthy());
     Path missing = write(CapturedFrame.Link.ETHERNET, Stream.of(0, 2, 3).map(frames::get));
     assertThat(TraceExplainTest.causes(missing)).isEmpty();
     Path twice = write(CapturedFrame.Link.ETHERNET, frames.stream().flatMap(f -> Stream.of(f, f)));
@@ -196,7 +186,7 @@ class TraceCommandTest {
 
   @Test
   void otherTrafficIsSkippedAndCounted() throws Exception {
-    List<CapturedFrame> frames = read(healthy());
+    List<CapturedFrame> frames = TracedNetwork.framesOf(healthy());
     frames.forEach(frame -> frame.bytes().putInt(34, 5000 << 16 | 5000));
     Path file = write(CapturedFrame.Link.ETHERNET, frames.stream());
     Outcome outcome = Outcome.of("trace " + file);
@@ -209,7 +199,7 @@ class TraceCommandTest {
 
   @Test
   void damagedFramesNeverStopIt() throws Exception {
-    List<CapturedFrame> sound = new ArrayList<>(read(healthy()));
+    List<CapturedFrame> sound = new ArrayList<>(TracedNetwork.framesOf(healthy()));
     sound.add(nodeDescription("switch"));
     Random random = new Random(1);
     List<CapturedFrame> frames = new ArrayList<>();
@@ -248,7 +238,7 @@ class TraceCommandTest {
     Path file =
         write(
             CapturedFrame.Link.INFINIBAND,
-            Stream.concat(read(rejected).stream(), Stream.of(named)));
+            Stream.concat(TracedNetwork.framesOf(rejected).stream(), Stream.of(named)));
     assertThat(Outcome.of("trace " + file).out())
         .hasLineCount(3)
         .contains("data=0x1b5b324a", "data='" + MARKUP, "(NodeDescription) '" + MARKUP)
@@ -305,17 +295,17 @@ class TraceCommandTest {
         .allMatch(line -> line.endsWith("LID 2 -> LID 1  SubnGetResp(NodeDescription) 'switch'"));
     Path export = directory.resolve("out.pcap");
     Outcome.of("trace --pcap " + export + " " + file);
-    assertThat(read(export)).map(CapturedFrame::bytes).containsExactly(packet);
+    assertThat(TracedNetwork.framesOf(export)).map(CapturedFrame::bytes).containsExactly(packet);
   }
 
   @Test
   void anExportHoldsEveryPacketOfBothLinks() throws Exception {
-    List<CapturedFrame> frames = new ArrayList<>(read(healthy()));
+    List<CapturedFrame> frames = new ArrayList<>(TracedNetwork.framesOf(healthy()));
     frames.add(nodeDescription("switch"));
     Path export = directory.resolve("out.pcap");
     Outcome.of(
         "trace --pcap " + export + " " + write(CapturedFrame.Link.INFINIBAND, frames.stream()));
-    assertThat(read(export))
+    assertThat(TracedNetwork.framesOf(export))
         .map(CapturedFrame::bytes)
         .isEqualTo(frames.stream().map(CapturedFrame::bytes).toList());
   }

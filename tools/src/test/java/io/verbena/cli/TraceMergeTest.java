@@ -5,9 +5,7 @@ import static io.verbena.verbs.CompletionStatus.SUCCESS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.packet.capture.CapturedFrame;
-import io.verbena.packet.capture.PcapReader;
 import io.verbena.packet.capture.PcapWriter;
-import io.verbena.packet.capture.TrainSplitter;
 import io.verbena.sim.Faults;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -47,18 +45,8 @@ class TraceMergeTest {
         stage.network.sleep(Duration.ofMillis(1));
       }
     }
-    client = read(directory.resolve("client"));
-    server = read(directory.resolve("server"));
-  }
-
-  private static List<CapturedFrame> read(Path file) throws IOException {
-    List<CapturedFrame> frames = new ArrayList<>();
-    try (PcapReader reader = PcapReader.open(file)) {
-      for (CapturedFrame frame = reader.next(); frame != null; frame = reader.next()) {
-        frames.addAll(TrainSplitter.split(frame, _ -> true));
-      }
-    }
-    return frames;
+    client = TracedNetwork.framesOf(directory.resolve("client"));
+    server = TracedNetwork.framesOf(directory.resolve("server"));
   }
 
   private Path write(String name, List<CapturedFrame> frames) throws IOException {

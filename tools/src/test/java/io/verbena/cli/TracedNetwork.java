@@ -3,8 +3,10 @@ package io.verbena.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.verbena.packet.capture.CapturedFrame;
+import io.verbena.packet.capture.PcapReader;
 import io.verbena.packet.capture.PcapWriter;
 import io.verbena.packet.capture.RoceFrameBuilder;
+import io.verbena.packet.capture.TrainSplitter;
 import io.verbena.sim.SimulatedNetwork;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.AddressVector;
@@ -195,5 +197,16 @@ final class TracedNetwork implements AutoCloseable {
     for (PcapWriter capture : captures) {
       capture.close();
     }
+  }
+
+  /** The frames of a capture, with its trains cut apart. */
+  static List<CapturedFrame> framesOf(Path file) throws IOException {
+    List<CapturedFrame> frames = new ArrayList<>();
+    try (PcapReader reader = PcapReader.open(file)) {
+      for (CapturedFrame frame = reader.next(); frame != null; frame = reader.next()) {
+        frames.addAll(TrainSplitter.split(frame, _ -> true));
+      }
+    }
+    return frames;
   }
 }
