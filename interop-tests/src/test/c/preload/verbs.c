@@ -153,7 +153,9 @@ static void datagram_above_the_mtu_is_dropped_with_no_error(void) {
     message.length = 8;
     wr.send_flags = 0;
     CHECK(ibv_post_send(qp, &wr, &bad) == 0);
-    CHECK(next_completion(rig.cq).byte_len == sizeof(struct ibv_grh) + 8);
+    wc = next_completion(rig.cq);
+    CHECK(wc.byte_len == sizeof(struct ibv_grh) + 8);
+    CHECK(wc.sl == 2); /* On RoCEv2 this is the IP version. */
 }
 
 static void library_answers_as_on_a_kernel(void) {

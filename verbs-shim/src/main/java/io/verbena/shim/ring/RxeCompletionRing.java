@@ -64,7 +64,10 @@ public final class RxeCompletionRing {
     return true;
   }
 
-  /** On RoCE, ConnectX puts a datagram's IP version here, and UCX drops it if that is missing. */
+  /**
+   * RoCEv2 has a completion give the IP version in place of a service level (Annex A17.4.5.1). The
+   * values are ConnectX's, which UCX reads.
+   */
   private static int serviceLevelOf(Cqe datagram) {
     if (datagram.sourceLid() != 0) {
       return datagram.serviceLevel();
