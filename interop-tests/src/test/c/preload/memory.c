@@ -71,6 +71,25 @@ static void last_byte_of_a_write_lands_last(void) {
     }
 }
 
+static void writes_before_a_protected_page_succeed(void) {
+    enum { WRITES = 6, GOOD = 3, SIZE = 64, PAGE = 1 << 16 };
+    struct rig rig = new_rig();
+    char *to = (char *)rig.to->addr + PAGE - GOOD * SIZE;
+    CHECK(write_with(&rig, rig.from, rig.to) == IBV_WC_SUCCESS);
+    CHECK(mprotect(to + GOOD * SIZE, PAGE, PROT_READ) == 0);
+    memset(rig.from->addr, 'w', SIZE);
+    struct ibv_sge from = part_of(rig.from, SIZE);
+    struct ibv_send_wr *bad, list[WRITES];
+    for (int i = 0; i < WRITES; i++)
+        list[i] = (struct ibv_send_wr){.next = i + 1 < WRITES ? &list[i + 1] : NULL, .sg_list = &from, .num_sge = 1,
+                                       .opcode = IBV_WR_RDMA_WRITE, .send_flags = IBV_SEND_SIGNALED,
+                                       .wr.rdma = {(uintptr_t)(to + i * SIZE), rig.to->rkey}};
+    CHECK(ibv_post_send(rig.a, list, &bad) == 0);
+    for (int i = 0; i < GOOD; i++) CHECK(next_completion(rig.cq).status == IBV_WC_SUCCESS);
+    CHECK(next_completion(rig.cq).status == IBV_WC_REM_ACCESS_ERR);
+    CHECK(is_all(to, GOOD * SIZE, 'w'));
+}
+
 static void handles_of_another_context_name_nothing(void) {
     struct rig rig = new_rig();
     struct ibv_context *other = open_device();
@@ -114,4 +133,5 @@ CASES(CASE(received_bytes_are_initialised), CASE(read_past_a_received_block),
       CASE(unmapped_source_fails_locally), CASE(unmapped_target_fails_remotely),
       CASE(registration_heeds_the_pages), CASE(persistent_flush_and_xrc_are_refused),
       CASE(failed_compare_writes_nothing), CASE(last_byte_of_a_write_lands_last),
+      CASE(writes_before_a_protected_page_succeed),
       CASE(handles_of_another_context_name_nothing), CASE(keys_of_another_context_open_nothing))

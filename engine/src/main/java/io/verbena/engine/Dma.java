@@ -40,6 +40,9 @@ public final class Dma {
   private @Nullable RunGatherer gatherer;
   private boolean batching;
   private boolean batchFailed;
+  // The bytes of a batch's WRITEs: those that are queued, and those known to have landed.
+  private int queuedBytes;
+  private int landedBytes;
   private boolean uncommitted;
   private String fault = "";
   private Memory.@Nullable Absent absent;
@@ -233,7 +236,9 @@ public final class Dma {
       int length,
       boolean last) {
     Direction direction = last ? Direction.WRITE_LAST : Direction.WRITE;
-    return copy(direction, by, key, address, AccessMask.REMOTE_WRITE, from, at, length);
+    boolean ok = copy(direction, by, key, address, AccessMask.REMOTE_WRITE, from, at, length);
+    queuedBytes += ok && batching ? length : 0;
+    return ok;
   }
 
   /** Runs the atomic operation of a packet; its old value is then in {@link #original()}. */
@@ -325,15 +330,24 @@ public final class Dma {
     uncommitted = false;
     try {
       requireNonNull(recent).commit();
+      landedBytes += queuedBytes;
+      queuedBytes = 0;
       return true;
     } catch (Memory.Fault e) {
-      batchFailed |= batching;
+      loseQueued(e);
       return failed(e);
     } finally {
       if (gatherer != null) {
         gatherer.finish();
       }
     }
+  }
+
+  private void loseQueued(Memory.Fault cause) {
+    batchFailed |= batching;
+    landedBytes +=
+        cause instanceof Memory.Gone gone ? Math.min(gone.landedBytes(), queuedBytes) : 0;
+    queuedBytes = 0;
   }
 
   public boolean isCommitted() {
@@ -343,6 +357,12 @@ public final class Dma {
   /** From now until {@link #endBatch}, messages share their commits. */
   public void beginBatch() {
     batching = true;
+    landedBytes = 0;
+  }
+
+  /** How many bytes of the last batch's WRITEs landed, counted from its first. */
+  public int landedBytes() {
+    return landedBytes;
   }
 
   /** Commits a message that has been gathered, unless a batch will. */
@@ -448,7 +468,9 @@ public final class Dma {
 
   /** Notes the reason, unless what was queued before fails too, and gives one of its own. */
   private boolean failed(Memory.Fault cause) {
-    batchFailed |= batching && cause instanceof Memory.Gone gone && gone.isOfQueuedCopy();
+    if (cause instanceof Memory.Gone gone && gone.isOfQueuedCopy()) {
+      loseQueued(cause);
+    }
     if (commit()) {
       absent = cause instanceof Memory.Absent pages ? pages : null;
       fault = "the region's memory cannot be used: " + cause.getMessage();

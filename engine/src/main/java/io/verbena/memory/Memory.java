@@ -19,25 +19,32 @@ public interface Memory {
 
   /** The memory is no longer there. */
   final class Gone extends Fault {
-    private final boolean queued;
+    private final int landed;
 
     public Gone(String why) {
-      this(why, false);
+      this(why, -1);
     }
 
-    private Gone(String why, boolean queued) {
+    private Gone(String why, int landed) {
       super(why);
-      this.queued = queued;
+      this.landed = landed;
     }
 
-    /** The same fault, for a memory that finds it as it finishes queued copies outside a commit. */
-    public Gone ofQueuedCopy() {
-      return new Gone(String.valueOf(getMessage()), true);
+    /**
+     * The same fault of a queued copy, when so many of the bytes since the last commit have landed.
+     */
+    public Gone ofQueuedCopy(int landedBytes) {
+      return new Gone(String.valueOf(getMessage()), landedBytes);
     }
 
     /** Whether it may be the fault of any queued copy, and not of the access that threw it. */
     public boolean isOfQueuedCopy() {
-      return queued;
+      return landed >= 0;
+    }
+
+    /** How many of the bytes that were queued since the last commit are known to have landed. */
+    public int landedBytes() {
+      return Math.max(0, landed);
     }
   }
 

@@ -108,8 +108,7 @@ public final class MessageAssembler {
 
   /**
    * Places a run of WRITE ONLY packets with one commit, and returns how many. It stops before one
-   * that {@link #place} would refuse. If the commit fails, it returns 0, so that {@code place} can
-   * find out whose fault that was.
+   * that {@link #place} would refuse, or that did not land, so that {@code place} gives the reason.
    */
   public int placeWrites(InboundPacket inbound, int count) {
     Packet packet = inbound.packet();
@@ -144,7 +143,7 @@ public final class MessageAssembler {
     } finally {
       committed = dma.endBatch();
     }
-    return committed ? placedWrites : 0;
+    return committed ? placedWrites : dma.landedBytes() / Math.max(1, length);
   }
 
   /** Forgets an unfinished message. Its receive serves the next. */

@@ -62,6 +62,7 @@ class ProgramsTest {
         "persistent_flush_and_xrc_are_refused",
         "failed_compare_writes_nothing",
         "last_byte_of_a_write_lands_last",
+        "writes_before_a_protected_page_succeed",
         "handles_of_another_context_name_nothing",
         "keys_of_another_context_open_nothing"
       })

@@ -35,6 +35,9 @@ public final class ProcessCopyBatch {
   private int bytes;
   private int scratchUsed;
 
+  /** The bytes that have been copied since the last commit. */
+  private int landed;
+
   @SuppressWarnings("ReferenceEquality")
   void add(
       ProcessMemory with,
@@ -48,7 +51,7 @@ public final class ProcessCopyBatch {
         || writing != write
         || locals == MOST
         || (onHeap && scratchUsed + length > SCRATCH_BYTES)) {
-      commit();
+      flush();
       process = with;
       writing = write;
     }
@@ -75,6 +78,12 @@ public final class ProcessCopyBatch {
   }
 
   void commit() {
+    flush();
+    landed = 0;
+  }
+
+  /** Makes the system call, so that what follows comes after it. */
+  void flush() {
     if (locals == 0) {
       return;
     }
@@ -83,17 +92,30 @@ public final class ProcessCopyBatch {
       long remoteAt = (long) locals * IOVEC;
       MemorySegment.copy(local, 0, vectors, JAVA_LONG, 0, 2 * locals);
       MemorySegment.copy(remote, 0, vectors, JAVA_LONG, remoteAt, 2 * remotes);
-      if (!with.copyDirectly(
-          writing, vectors.address(), locals, vectors.address() + remoteAt, remotes, bytes)) {
+      int copied =
+          with.copyDirectly(
+              writing, vectors.address(), locals, vectors.address() + remoteAt, remotes);
+      if (copied == ProcessMemory.REFUSED) {
         copyThroughFile(with);
+      } else {
+        count(copied, bytes);
       }
     } catch (Memory.Gone e) {
-      throw e.ofQueuedCopy();
+      Memory.Gone queued = e.ofQueuedCopy(landed);
+      landed = 0;
+      throw queued;
     } finally {
       locals = 0;
       remotes = 0;
       bytes = 0;
       scratchUsed = 0;
+    }
+  }
+
+  private void count(int copied, long wanted) {
+    landed += copied;
+    if (copied != wanted) {
+      throw new Memory.Gone("it was unmapped or protected while it was registered");
     }
   }
 
@@ -106,8 +128,10 @@ public final class ProcessCopyBatch {
       for (long covered = 0; covered < length; end++) {
         covered += local[2 * end + 1];
       }
-      with.copyThroughFile(
-          writing, vectors.address() + (long) first * IOVEC, end - first, remote[2 * part], length);
+      count(
+          with.copyThroughFile(
+              writing, vectors.address() + (long) first * IOVEC, end - first, remote[2 * part]),
+          length);
       first = end;
     }
   }

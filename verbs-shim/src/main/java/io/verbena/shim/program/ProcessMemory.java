@@ -15,6 +15,8 @@ import java.lang.foreign.MemorySegment;
  * Another process's memory, by its own addresses. Nothing pins it, so any access may find it gone.
  */
 public final class ProcessMemory {
+  static final int REFUSED = -1;
+
   private static final MemorySegment READ_DIRECTLY = Libc.function("process_vm_readv");
   private static final MemorySegment WRITE_DIRECTLY = Libc.function("process_vm_writev");
   private static final MemorySegment READ_FILE = Libc.function("preadv");
@@ -51,13 +53,16 @@ public final class ProcessMemory {
     direct = false;
   }
 
-  /** False if the kernel does not allow it, now or ever. */
-  boolean copyDirectly(boolean write, long local, int locals, long remote, int remotes, int bytes) {
+  /**
+   * Returns how many bytes it copied; or {@link #REFUSED} if the kernel does not allow it, now or
+   * ever.
+   */
+  int copyDirectly(boolean write, long local, int locals, long remote, int remotes) {
     if (ended) {
       throw ended();
     }
     if (!direct) {
-      return false;
+      return REFUSED;
     }
     int copied =
         Libc.bare(write ? WRITE_DIRECTLY : READ_DIRECTLY, pid, local, locals, remote, remotes);
@@ -74,29 +79,24 @@ public final class ProcessMemory {
       // ESRCH also means that only the main thread has ended, and then the file still works.
       direct = copied != -EPERM && copied != -ENOSYS && copied != -ESRCH;
     }
-    if (direct && copied != bytes) {
-      throw unmapped();
-    }
-    return direct;
+    return direct ? Math.max(0, copied) : REFUSED;
   }
 
-  void copyThroughFile(boolean write, long local, long locals, long address, long bytes) {
+  /** Returns how many bytes it copied. */
+  int copyThroughFile(boolean write, long local, long locals, long address) {
     if (file < 0) {
       throw new Memory.Gone(
           "the kernel lets the daemon neither copy from the process nor open its /proc/self/mem");
     }
     int copied = Libc.bare(write ? WRITE_FILE : READ_FILE, file, local, locals, address, 0);
-    if (copied != bytes) {
-      throw copied == 0 ? ended() : unmapped();
+    if (copied == 0) {
+      throw ended();
     }
+    return Math.max(0, copied);
   }
 
   static Memory.Gone ended() {
     return new Memory.Gone("the process that registered it has ended");
-  }
-
-  private static Memory.Gone unmapped() {
-    return new Memory.Gone("it was unmapped or protected while it was registered");
   }
 
   public void read(long offset, MemorySegment to, long toOffset, int length) {
@@ -157,6 +157,10 @@ public final class ProcessMemory {
     word.set(JAVA_LONG, 0, value);
     write(offset, word, 0, width);
     commit();
+  }
+
+  void flush() {
+    transfers.flush();
   }
 
   public void commit() {

@@ -129,7 +129,7 @@ public final class RegionMemory implements Memory {
       process.write(offset, from, fromOffset, head);
     }
     if (!ORDERED_STORES) {
-      process.commit();
+      process.flush();
     }
     process.write(offset + head, from, fromOffset + head, length - head);
   }
