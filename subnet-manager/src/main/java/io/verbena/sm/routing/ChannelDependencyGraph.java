@@ -28,6 +28,14 @@ final class ChannelDependencyGraph {
     turns[link * words + (nextPortNumber >>> 6)] |= 1L << nextPortNumber;
   }
 
+  /**
+   * Whether a packet that holds one link may wait for another, which leaves where the first ends.
+   */
+  boolean has(int link, int onward) {
+    int number = onward - graph.base[graph.to[link]];
+    return (turns[link * words + (number >>> 6)] & 1L << number) != 0;
+  }
+
   void addAll(ChannelDependencyGraph other) {
     Arrays.setAll(turns, word -> turns[word] | other.turns[word]);
   }

@@ -59,6 +59,15 @@ public record CheckedRouting(
         graph, options, engine, ranking, columns, onlyTree, verdict, baseline, notes, beforeLoss);
   }
 
+  boolean isAcceptable() {
+    return options.allowCreditLoops() || verdict.creditLoop().isEmpty();
+  }
+
+  /** The load of the busiest link. */
+  double peakLoad() {
+    return verdict.maxLoad();
+  }
+
   public Topology topology() {
     return graph.topology;
   }

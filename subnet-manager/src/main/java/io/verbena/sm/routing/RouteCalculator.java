@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.IntBinaryOperator;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RouteCalculator {
   /** How much worse than a routing from scratch a grown subnet may be before all routes move. */
-  private static final double TOLERATED_IMBALANCE = 1.25;
+  static final double TOLERATED_IMBALANCE = 1.25;
 
   /** How many times more hosts make the shape of a subnet worth another look. */
   private static final double NOTABLE_GROWTH = 1.25;
@@ -65,6 +66,17 @@ public final class RouteCalculator {
     return routing.with(calculator.notes, routing.beforeLoss());
   }
 
+  /**
+   * Routes a topology whose switches hold another master's tables, and changes those only where
+   * they are not sound.
+   *
+   * @param tables gives the port by which a node forwards a LID
+   */
+  public static AdoptedRouting adopt(
+      Topology topology, RoutingOptions options, IntBinaryOperator tables) {
+    return new RouteAdoption(route(topology, options, null), tables).adopt();
+  }
+
   private CheckedRouting fromScratch() {
     int[] roots = roots();
     TreeLevels found = new TreeLevels(graph);
@@ -82,7 +94,7 @@ public final class RouteCalculator {
         refusals.add("ftree needs a fat tree or a root GUID file, and here " + noTree.get());
       } else {
         routing = routeAll(engine, rank(engine, level, noTree.isEmpty()));
-        if (!isAcceptable(routing)) {
+        if (!routing.isAcceptable()) {
           refusals.add(describeLoop(routing));
           fallback = RoutingEngine.TURNS;
           routing = null;
@@ -128,7 +140,7 @@ public final class RouteCalculator {
     }
     SwitchRanking ranking = previous.ranking().carriedTo(graph, diff.before);
     CheckedRouting repaired = repair(previous, diff, ranking, null, previous.baseline());
-    if (!isAcceptable(repaired)) {
+    if (!repaired.isAcceptable()) {
       return fromScratch();
     }
     boolean moreHosts = graph.hostCount > previous.graph().hostCount;
@@ -163,7 +175,7 @@ public final class RouteCalculator {
       notes.add("all routes were made anew: the busiest link has " + best + " routes, not " + most);
       return ideal;
     }
-    return isAcceptable(repaired) ? repaired : ideal;
+    return repaired.isAcceptable() ? repaired : ideal;
   }
 
   private CheckedRouting repair(
@@ -174,10 +186,6 @@ public final class RouteCalculator {
       Baseline baseline) {
     byte[] @Nullable [] columns = new RouteRepair(previous, graph, diff, ranking, guide).columns();
     return CheckedRouting.check(graph, options, previous.engine(), ranking, columns, baseline);
-  }
-
-  private boolean isAcceptable(CheckedRouting routing) {
-    return options.allowCreditLoops() || routing.verdict().creditLoop().isEmpty();
   }
 
   /** The switches that the root GUIDs name, themselves or by an adapter cabled to them. */

@@ -7,8 +7,10 @@ import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.PriorityQueue;
 import java.util.Queue;
+import java.util.TreeSet;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -114,6 +116,39 @@ record SwitchRanking(int[] position, int @Nullable [] level) {
       }
     }
     return reversed.build().toArray();
+  }
+
+  /**
+   * The order nearest to this one that allows all these turns, or null if there is none. It is
+   * built from its end: the latest switch must be one through which no packet passes between two
+   * others.
+   */
+  @Nullable SwitchRanking allowing(SwitchGraph graph, ChannelDependencyGraph turns) {
+    int[] place = SwitchGraph.filled(graph.size, NONE);
+    NavigableSet<Integer> candidates = new TreeSet<>(Comparator.comparingInt(s -> position[s]));
+    IntStream.range(0, graph.size).forEach(candidates::add);
+    int left = graph.size;
+    while (!candidates.isEmpty()) {
+      int s = candidates.removeLast();
+      int[] open =
+          IntStream.of(graph.links[s]).filter(link -> place[graph.to[link]] == NONE).toArray();
+      if ((open.length > 0 || left == 1) && !anyTurn(graph, turns, open)) {
+        place[s] = --left;
+        IntStream.of(open).forEach(link -> candidates.add(graph.to[link]));
+      }
+    }
+    return left == 0 ? new SwitchRanking(place, level) : null;
+  }
+
+  private static boolean anyTurn(SwitchGraph graph, ChannelDependencyGraph turns, int[] links) {
+    for (int in : links) {
+      for (int out : links) {
+        if (turns.has(graph.back[in], out)) {
+          return true;
+        }
+      }
+    }
+    return false;
   }
 
   boolean leadsUp(int from, int to) {

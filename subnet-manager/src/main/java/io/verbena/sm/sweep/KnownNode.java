@@ -7,7 +7,6 @@ import io.verbena.packet.mad.SmpFields.NodeInfo;
 import io.verbena.sm.subnet.SubnetNode;
 import io.verbena.sm.text.PrintableText;
 import io.verbena.sm.topology.NodeType;
-import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -42,8 +41,7 @@ final class KnownNode {
   /** We have set its SwitchInfo since it started, and since we became master. */
   boolean managed;
 
-  /** The blocks of its unicast table that differ from the routing, or null if any may. */
-  @Nullable BitSet dueBlocks;
+  InstalledTable table = new InstalledTable();
 
   /** The blocks of its multicast table that we know, by attribute modifier. */
   final Map<Integer, byte[]> multicastBlocks = new HashMap<>();
@@ -76,7 +74,7 @@ final class KnownNode {
   /** For when the node may have restarted, or another subnet manager has had it. */
   void forgetTables() {
     managed = false;
-    dueBlocks = null;
+    table = new InstalledTable();
     multicastBlocks.clear();
     knownPorts().forEach(KnownPort::forgetTables);
   }

@@ -104,6 +104,16 @@ final class KnownPort {
     return state() >= PortInfo.INIT;
   }
 
+  /** Whether its cable leads from one switch to another. */
+  boolean joinsSwitches() {
+    return node.isSwitch() && peer != null && peer.node.isSwitch();
+  }
+
+  /** Whether it has a cable to another switch that does not yet carry data both ways. */
+  boolean awaitsActivation() {
+    return peer != null && joinsSwitches() && Math.min(state(), peer.state()) < PortInfo.ACTIVE;
+  }
+
   boolean has(int capability) {
     return (endPort().get(PortInfo.CAPABILITY_MASK) & capability) != 0;
   }

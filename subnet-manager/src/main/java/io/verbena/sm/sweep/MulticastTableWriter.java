@@ -5,7 +5,9 @@ import io.verbena.packet.mad.SmpFields.SwitchInfo;
 import io.verbena.sm.routing.CheckedRouting;
 import io.verbena.sm.routing.MulticastTree;
 import io.verbena.sm.sa.MulticastTreeMembers;
+import io.verbena.sm.smp.SmpReply;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -14,6 +16,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +36,24 @@ final class MulticastTableWriter {
 
   private record Group(MulticastTreeMembers members, MulticastTree tree) {}
 
+  /** The masks that a switch is to have for 32 MLIDs and 16 ports. */
+  @SuppressWarnings("ArrayRecordComponent")
+  private record Update(KnownNode node, int block, int modifier, byte[] wanted) {
+    byte @Nullable [] held() {
+      return node.multicastBlocks.get(modifier);
+    }
+
+    /** The ports that the switch has now and is to keep. */
+    byte[] pruned() {
+      byte[] held = held();
+      byte[] kept = new byte[wanted.length];
+      for (int i = 0; held != null && i < kept.length; i++) {
+        kept[i] = (byte) (held[i] & wanted[i]);
+      }
+      return kept;
+    }
+  }
+
   /** The highest MLID of any block that we have written. */
   int topMlid() {
     return SmpFields.FIRST_MULTICAST_LID + blocks.length() * MLIDS_PER_BLOCK - 1;
@@ -49,7 +70,19 @@ final class MulticastTableWriter {
     BitSet due = (BitSet) dueBlocks.clone();
     dueBlocks.clear();
     List<KnownNode> switches = pass.fabric().switches();
-    due.stream().forEach(block -> program(pass, switches, block));
+    List<Update> updates = new ArrayList<>();
+    due.stream().forEach(block -> compare(pass, switches, block, updates));
+    updates.stream().filter(update -> update.held() == null).forEach(update -> read(pass, update));
+    pass.smps().await();
+    // An old tree and a new one together may have a loop, so ports leave before any are added.
+    BitSet unpruned = new BitSet();
+    updates.forEach(update -> send(pass, update, update.pruned(), unpruned));
+    pass.smps().await();
+    for (Update update : updates) {
+      if (!unpruned.get(update.block)) {
+        send(pass, update, update.wanted, new BitSet());
+      }
+    }
     pass.smps().await();
     return !due.isEmpty();
   }
@@ -96,7 +129,8 @@ final class MulticastTableWriter {
     return (mlid - SmpFields.FIRST_MULTICAST_LID) / MLIDS_PER_BLOCK;
   }
 
-  private void program(ProgrammingPass pass, List<KnownNode> switches, int block) {
+  private void compare(
+      ProgrammingPass pass, List<KnownNode> switches, int block, List<Update> updates) {
     Map<Integer, BitSet[]> portsByNode = ports(pass.fabric(), block);
     for (KnownNode node : switches) {
       BitSet[] ports = portsByNode.get(node.index);
@@ -107,7 +141,15 @@ final class MulticastTableWriter {
         continue;
       }
       for (int position = 0; position <= node.portCount() / PORTS_PER_POSITION; position++) {
-        send(pass, node, block, position, ports == null ? EMPTY : masks(ports, position));
+        Update update =
+            new Update(
+                node,
+                block,
+                position << 28 | block,
+                ports == null ? EMPTY : masks(ports, position));
+        if (!Arrays.equals(update.held(), update.wanted)) {
+          updates.add(update);
+        }
       }
     }
   }
@@ -146,16 +188,36 @@ final class MulticastTableWriter {
     return data.array();
   }
 
-  private void send(ProgrammingPass pass, KnownNode node, int block, int position, byte[] data) {
-    int modifier = position << 28 | block;
-    if (Arrays.equals(node.multicastBlocks.put(modifier, data), data)) {
+  /** A block that cannot be read is emptied instead. */
+  private static void read(ProgrammingPass pass, Update update) {
+    Consumer<SmpReply> then =
+        reply -> {
+          if (reply.ok()) {
+            update.node.multicastBlocks.put(update.modifier, reply.data());
+          }
+        };
+    pass.smps()
+        .get(
+            update.node.port(0).agent, SmpFields.MULTICAST_FORWARDING_TABLE, update.modifier, then);
+  }
+
+  /** Notes the block in {@code unanswered} if the switch is silent. */
+  private void send(ProgrammingPass pass, Update update, byte[] data, BitSet unanswered) {
+    KnownNode node = update.node;
+    if (Arrays.equals(node.multicastBlocks.put(update.modifier, data), data)) {
       return;
     }
-    Runnable undo =
-        () -> {
-          node.multicastBlocks.remove(modifier);
-          dueBlocks.set(block);
+    Consumer<SmpReply> then =
+        reply -> {
+          if (!pass.check(reply, node.port(0), "its multicast table")) {
+            node.multicastBlocks.remove(update.modifier);
+            dueBlocks.set(update.block);
+          }
+          if (!reply.answered()) {
+            unanswered.set(update.block);
+          }
         };
-    pass.set(node.port(0), SmpFields.MULTICAST_FORWARDING_TABLE, modifier, data, undo);
+    pass.smps()
+        .set(node.port(0).agent, SmpFields.MULTICAST_FORWARDING_TABLE, update.modifier, data, then);
   }
 }

@@ -42,8 +42,6 @@ record ProgrammingPass(
 
   private static String tableName(int attribute) {
     return switch (attribute) {
-      case SmpFields.LINEAR_FORWARDING_TABLE -> "its forwarding table";
-      case SmpFields.MULTICAST_FORWARDING_TABLE -> "its multicast table";
       case SmpFields.PKEY_TABLE -> "its P_Key table";
       default -> "its QoS tables";
     };

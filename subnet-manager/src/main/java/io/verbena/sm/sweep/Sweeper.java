@@ -1,9 +1,12 @@
 package io.verbena.sm.sweep;
 
+import static java.util.Objects.requireNonNull;
+
 import io.verbena.packet.mad.SmpFields.PortInfo;
 import io.verbena.packet.mad.SmpFields.SwitchInfo;
 import io.verbena.sm.election.ElectionOutcome;
 import io.verbena.sm.election.SmCandidate;
+import io.verbena.sm.routing.AdoptedRouting;
 import io.verbena.sm.routing.CheckedRouting;
 import io.verbena.sm.routing.RouteCalculator;
 import io.verbena.sm.service.MadResponders;
@@ -11,11 +14,14 @@ import io.verbena.sm.settings.SmSetting;
 import io.verbena.sm.smp.SmpExchange;
 import io.verbena.sm.subnet.Subnet;
 import io.verbena.sm.text.OperatorLog;
+import io.verbena.sm.topology.Topology;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Sweeps a subnet. One thread uses it: it says what may have changed, and then calls sweep. */
@@ -178,6 +184,7 @@ public final class Sweeper {
     }
     if (outcome == ElectionOutcome.LEAD_AFRESH) {
       takeover |= !others.isEmpty();
+      routing = null;
       fabric.forgetTables();
       for (KnownPort end : fabric.endPorts()) {
         end.lid = 0;
@@ -199,26 +206,40 @@ public final class Sweeper {
         new ProgrammingPass(fabric, smps, configuration, failures, shortfalls, inService);
     QosTableWriter qos = new QosTableWriter(pass);
     PortActivator ports = new PortActivator(pass, qos);
+    UnicastTableWriter unicast = new UnicastTableWriter(pass, current);
+    // A repair goes first, so that no host that is slow to answer holds it up.
+    boolean repair =
+        fabric.switches().stream().allMatch(node -> node.managed)
+            && inService.stream().noneMatch(KnownPort::awaitsActivation);
+    if (repair) {
+      unicast.program(multicast.topMlid());
+    }
     new PKeyTableWriter(pass).program();
     keys.announce(fabric.local(), configuration.get(SmSetting.M_KEY));
     ports.configure();
     keys.save(fabric.endPorts(), configuration.get(SmSetting.M_KEY));
     qos.program();
 
-    // Traffic is moved onto a link only when the link, and any new switch on it, can carry it.
-    List<KnownNode> managed = fabric.switches().stream().filter(node -> node.managed).toList();
-    programUnicast(
-        pass, fabric.switches().stream().filter(node -> !node.managed).toList(), current);
-    ports.activate(
-        port -> port.node.isSwitch() && (port.peer == null || port.peer.node.isSwitch()));
-    programUnicast(pass, managed, current);
+    Set<KnownNode> notReady = repair ? Set.of() : unicast.clearEntriesIntoNewLinks();
+    Predicate<KnownPort> isReady =
+        port ->
+            !port.joinsSwitches()
+                || !(notReady.contains(port.node)
+                    || notReady.contains(requireNonNull(port.peer).node));
+    if (!repair) {
+      // No old entry may lead into a link when it becomes active, nor a new one before.
+      multicast.checkAll();
+      var _ = multicast.program(pass, current, responders.groups());
+      ports.activate(isReady.and(KnownPort::joinsSwitches));
+      unicast.program(multicast.topMlid());
+    }
 
     // A host asks the SA the moment it is active, so the SA must know it by then.
     publish(current);
     multicast.checkAll();
     programMulticast(pass, current);
     if (ports.anyWaiting()) {
-      ports.activate(_ -> true);
+      ports.activate(isReady);
       publish(current);
     }
     fabric.dirty = false;
@@ -232,9 +253,14 @@ public final class Sweeper {
     if (fabric.local().lid != ownLid) {
       fabric.endPorts().forEach(end -> end.configured = false);
     }
+    Topology topology = SubnetSnapshots.topology(fabric);
+    boolean inherited =
+        routing == null
+            && fabric.switches().stream().anyMatch(node -> UnicastTableReader.top(node) > 0);
     CheckedRouting next =
-        RouteCalculator.route(
-            SubnetSnapshots.topology(fabric), configuration.routing(), rebalance ? null : routing);
+        inherited
+            ? adopt(topology)
+            : RouteCalculator.route(topology, configuration.routing(), rebalance ? null : routing);
     next.notes().forEach(log::warn);
     UnicastTableWriter.plan(fabric.switches(), next.changesSince(routing));
     routing = next;
@@ -244,11 +270,21 @@ public final class Sweeper {
     return next;
   }
 
-  private void programUnicast(
-      ProgrammingPass pass, List<KnownNode> switches, CheckedRouting current) {
-    UnicastTableWriter.program(pass, switches, current);
-    UnicastTableWriter.setSwitchInfo(
-        pass, switches, current.topology().topLid(), multicast.topMlid());
+  /** Reads the tables that another master left, and keeps what is sound. */
+  private CheckedRouting adopt(Topology topology) {
+    List<KnownNode> switches = fabric.switches();
+    SweepFailures unread = new SweepFailures();
+    do {
+      UnicastTableReader.read(smps, switches, topology.topLid(), unread);
+    } while (unread.retry(false));
+    List<KnownNode> byIndex = List.copyOf(fabric.nodes());
+    AdoptedRouting adopted =
+        RouteCalculator.adopt(
+            topology,
+            configuration.routing(),
+            (node, lid) -> UnicastTableReader.port(byIndex.get(node), lid));
+    log.info(adopted.summary());
+    return adopted.routing();
   }
 
   private void programMulticast(ProgrammingPass pass, CheckedRouting current) {
@@ -257,8 +293,7 @@ public final class Sweeper {
       responders.publishMulticast(MulticastTableWriter.snapshot(fabric));
     }
     if (multicast.topMlid() != top) {
-      UnicastTableWriter.setSwitchInfo(
-          pass, fabric.switches(), current.topology().topLid(), multicast.topMlid());
+      UnicastTableWriter.setSwitchInfo(pass, current.topology().topLid(), multicast.topMlid());
     }
   }
 
