@@ -208,19 +208,28 @@ public final class MasterElection {
 
   private void onElectionResponse(Peer peer, byte @Nullable [] response, long now) {
     peer.missedPolls = Math.max(1, peer.missedPolls);
-    learn(peer, response);
+    var _ = learn(peer, response);
     if (--unanswered == 0) {
       decide(now);
     }
   }
 
-  private void learn(Peer peer, byte @Nullable [] response) {
-    if (response == null || SmpFields.STATUS.get(response) != 0) {
-      return;
+  /** Takes a peer's response, and returns whether it was that peer's SMInfo. */
+  private boolean learn(Peer peer, byte @Nullable [] response) {
+    if (response == null) {
+      return false;
+    }
+    int status = SmpFields.STATUS.get(response);
+    if (status == Mad.UNSUPPORTED_ATTRIBUTE) {
+      // A host says this for an SM whose process has ended, and no later poll would do better.
+      peer.info = null;
+    }
+    if (status != 0) {
+      return false;
     }
     SmDescription info = SmDescription.read(response);
     if (info.guid() != peer.candidate.guid()) {
-      return; // Cables have moved, and the route ends at another SM.
+      return false; // Cables have moved, and the route ends at another SM.
     }
     boolean ours = mads.hasOurSmKey(response);
     if (!ours) {
@@ -228,6 +237,7 @@ public final class MasterElection {
     }
     peer.info = ours ? info : null;
     peer.missedPolls = 0;
+    return true;
   }
 
   private void decide(long now) {
@@ -389,10 +399,10 @@ public final class MasterElection {
   }
 
   private void onPolled(Peer peer, byte @Nullable [] response) {
-    if (response == null && ++peer.missedPolls > settings.get(SmSetting.POLLING_RETRY_NUMBER)) {
+    if (!learn(peer, response)
+        && ++peer.missedPolls > settings.get(SmSetting.POLLING_RETRY_NUMBER)) {
       peer.info = null;
     }
-    learn(peer, response);
   }
 
   /** Acts on what polling has found. */

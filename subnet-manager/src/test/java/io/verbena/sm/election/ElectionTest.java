@@ -87,6 +87,18 @@ class ElectionTest {
     assertThat(third.verdicts).containsOnly(STAND_BY);
   }
 
+  /** Linux answers 0x0c for a MAD that has no agent. Any other error is a miss like silence. */
+  @ParameterizedTest
+  @CsvSource({"0x0c, 1500", "0x01, 6000", "0x1c, 6000"})
+  void aMasterWhoseHostAnswersWithAnErrorIsReplaced(int status, int millis) {
+    Sm master = join(1, 9);
+    Sm standby = join(2, 0);
+    master.alive = false;
+    master.statusWhenDead = status;
+    network.run(millis);
+    assertThat(standby.verdicts).containsExactly(STAND_BY, LEAD_AFRESH);
+  }
+
   @Test
   void aFewLostPollsMeanNothing() {
     join(1, 9);

@@ -28,6 +28,10 @@ final class Network {
     final List<ElectionOutcome> verdicts = new ArrayList<>();
     final List<String> warnings = new ArrayList<>();
     boolean alive = true;
+
+    /** The status with which its host answers for it when it is dead, or 0 for silence. */
+    int statusWhenDead;
+
     int island;
     long discoveryEnds = NEVER;
     boolean electing;
@@ -109,6 +113,10 @@ final class Network {
     Sm to = all.get(directed ? mad[FIRST_HOP] & 0xFF : address.lid());
     if (to == null) {
       toTools.add(mad);
+    } else if (!to.alive && to.statusWhenDead != 0 && method == Mad.METHOD_GET) {
+      Mad.METHOD.set(mad, Mad.METHOD_GET_RESPONSE);
+      SmpFields.STATUS.set(mad, to.statusWhenDead);
+      wire.add(() -> from.election.receive(mad, MadPeer.DIRECTED, now));
     } else if (to.alive && to.island == from.island && !loss.test(mad)) {
       wire.add(
           method == SmpFields.METHOD_TRAP
