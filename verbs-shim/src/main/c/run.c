@@ -19,6 +19,7 @@
 #include <unistd.h>
 
 #include "library/protocol.h"
+#include "strict_job.h"
 
 enum { USAGE = 2, CANNOT_RUN = 126, NOT_FOUND = 127 };
 
@@ -40,10 +41,15 @@ static const char OPTIONS_HELP[] =
     "      --record DIR      Keep a flight recording, which `verbena trace` reads.\n"
     "      --record-payloads Record whole packets, not only headers.\n"
     "      --record-limit N  The most disk space to use. Default: 256MiB.\n"
+    "      --strict          Fail, with status 66, on mistakes that a card lets pass, and\n"
+    "                          list what was never freed.\n"
+    "      --strict-except CHECK,...\n"
+    "                        The same without some of: keys, buffer, cq, unmapped,\n"
+    "                          no-rdma, leaks.\n"
     "  -h, --help            Show this help message and exit.\n";
 
 /* Each option has a value, which reaches the library in a variable. */
-enum { INTERFACE, NODE, METRICS, RECORD, PAYLOADS, LIMIT, OPTIONS };
+enum { INTERFACE, NODE, METRICS, RECORD, PAYLOADS, LIMIT, STRICT, EXCEPT, OPTIONS };
 static struct option {
     const char *name, *variable, *value;
 } options[OPTIONS] = {
@@ -53,6 +59,8 @@ static struct option {
     [RECORD] = {"--record", "VERBENA_RECORD", NULL},
     [PAYLOADS] = {"--record-payloads", "VERBENA_RECORD_PAYLOADS", NULL},
     [LIMIT] = {"--record-limit", "VERBENA_RECORD_LIMIT", NULL},
+    [STRICT] = {"--strict", "VERBENA_STRICT", NULL},
+    [EXCEPT] = {"--strict-except", "VERBENA_STRICT_EXCEPT", NULL},
 };
 
 static bool is_env;
@@ -204,8 +212,9 @@ static char **parse_options(char **rest, const char *verb) {
         while (strlen(option->name) != length || strncmp(option->name, *rest, length) != 0) {
             if (++option == options + OPTIONS) fail(USAGE, "Unknown option: '%s'. See `verbena %s --help`.", *rest, verb);
         }
-        if (option == options + PAYLOADS && (*rest)[length]) fail(USAGE, "%s takes no value.", option->name);
-        option->value = option == options + PAYLOADS ? "1" : (*rest)[length] ? *rest + length + 1 : *++rest;
+        bool is_flag = option == options + PAYLOADS || option == options + STRICT;
+        if (is_flag && (*rest)[length]) fail(USAGE, "%s takes no value.", option->name);
+        option->value = is_flag ? "1" : (*rest)[length] ? *rest + length + 1 : *++rest;
         if (!option->value)
             fail(USAGE, "%s needs a %s. See `verbena %s --help`.", option->name, option <= options + NODE ? "name" : "value", verb);
     }
@@ -228,6 +237,23 @@ static void check_observation(void) {
     options[RECORD].value = absolute;
 }
 
+/* Returns whether the job has to send something. The list is rewritten as the daemon reads it. */
+static bool check_exceptions(void) {
+    static const char *const checks[] = {"keys", "buffer", "cq", "unmapped", "no-rdma", "leaks", NULL};
+    static char list[64];
+    char *names = strdup(options[EXCEPT].value ? options[EXCEPT].value : "");
+    for (char *name = strtok(names, ", "); name; name = strtok(NULL, ", ")) {
+        const char *const *check = checks;
+        while (*check && strcasecmp(*check, name) != 0) check++;
+        if (!*check) fail(USAGE, "There is no check '%s'. The checks are keys, buffer, cq, unmapped, no-rdma and leaks.", name);
+        if (!strstr(list, *check)) strcat(strcat(list, *list ? "," : ""), *check);
+    }
+    free(names);
+    options[STRICT].value = is_env ? "1" : NULL;
+    options[EXCEPT].value = list;
+    return !strstr(list, "no-rdma");
+}
+
 int main(int count, char **arguments) {
     if (count < 4) fail(USAGE, "Use `verbena run` or `verbena env`.");
     const char *verb = arguments[3];
@@ -242,6 +268,7 @@ int main(int count, char **arguments) {
     if (interface) check_interfaces(interface);
 
     check_observation();
+    bool strict = options[STRICT].value || options[EXCEPT].value, needs_traffic = strict && check_exceptions();
 
     preload(arguments[1]);
     append("ASAN_OPTIONS", "verify_asan_link_order=0");
@@ -253,6 +280,7 @@ int main(int count, char **arguments) {
 
     const char *path = find(*program), *why = path ? why_no_preload(path) : NULL;
     if (why) fail(CANNOT_RUN, "%s %s.", path, why);
+    if (strict && !start_strict_job(*program, needs_traffic)) fail(1, "Cannot supervise %s: %s.", *program, strerror(errno));
     execvp(*program, program);
     int error = errno;
     fail(error == ENOENT ? NOT_FOUND : CANNOT_RUN, "Cannot run %s: %s.", *program, strerror(error));

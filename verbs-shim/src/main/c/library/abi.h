@@ -84,6 +84,7 @@ struct cq {
     uint32_t events[2], comp_mask, status;
     uint64_t wr_id;
     int (*start_poll)(struct cq *, void *);
+    int (*next_poll)(struct cq *);
 };
 
 /* ibv_context. */

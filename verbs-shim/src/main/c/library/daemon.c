@@ -168,6 +168,7 @@ static int try_joining(void) {
         identify(move_to_high_fd(fd), &connection);
         token = registration.program;
         has_ever_joined = true;
+        if (is_strict()) start_strict(connection, token);
     } else {
         close_quietly(fd);
         if (log >= 0 && (error == ECONNRESET || error == ECONNREFUSED)) {

@@ -108,7 +108,7 @@ void collect_notes(struct file *file) {
 /* The daemon sets `asleep` and then reads `summary`; the library does the reverse, so one sees the other. */
 static bool ring_doorbell(struct file *file, uint32_t qp) {
     struct control *control = file->control;
-    if (qp >= MAX_HANDLES || !control->may_send[qp] || is_daemon_gone(file)) return false;
+    if (qp >= MAX_HANDLES || !control->may_send[qp] || control->checked || is_daemon_gone(file)) return false;
     control->doorbells[qp / 64] |= 1ULL << qp % 64;
     control->summary |= 1ULL << qp / 1024;
     if (!control->asleep || !atomic_exchange(&control->asleep, 0)) return true;

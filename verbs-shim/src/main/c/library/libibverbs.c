@@ -12,6 +12,7 @@ static void wrap_provider(struct context *context) {
         struct extended_context *extended =
             (void *)((char *)context - offsetof(struct extended_context, context));
         wrap_posting(extended);
+        if (is_strict()) wrap_strict(extended);
         wrap_polling(extended);
     }
     pthread_mutex_unlock(&lock);

@@ -15,6 +15,12 @@
 #define NODE_SOCKETS DAEMON_SOCKET "/"
 #define SERVICE_SOCKET "verbena/system"
 
+/* The abstract name on which `verbena run --strict` takes its job's reports, by $VERBENA_STRICT. The first byte of
+ * each message is its kind. */
+#define STRICT_SOCKET "verbena-strict/%.64s"
+enum { REPORT_FINDING = 'F', REPORT_LEAK = 'L', REPORT_TRAFFIC = 'T' };
+enum { STRICT_FAILURE = 66 };
+
 /* A request is one message, and brings a socket of its own for the reply. So threads and forked
  * children can share a connection with no lock. */
 enum request_kind {
@@ -33,6 +39,10 @@ enum request_kind {
     REQUEST_CONNECT,  /* Returns one more connection, whoever the process has become. */
     REQUEST_PROTECT,  /* The process is undumpable. Data: an int, 1 if it has changed its user too. */
     REQUEST_NETLINK,  /* Data: a message of NETLINK_RDMA. The reply brings a file of messages. */
+    REQUEST_STRICT,   /* Text: the process's name, NUL, the checks to leave out. It may bring the job's socket. */
+    REQUEST_POLLED,   /* A strict process has taken completions. Data: the handle of the queue. */
+    REQUEST_VERDICT,  /* A strict process with no job exits. The reply's byte says whether it is to fail. */
+    REQUEST_FAULT,    /* Injects, lists or clears faults. Text: the words of `verbena fault`. */
 };
 
 struct request {
@@ -89,7 +99,8 @@ struct control {
     char pad_1[56];
     _Atomic uint32_t asleep; /* The next doorbell must wake the daemon. */
     _Atomic uint32_t notes;  /* Explanations are waiting. */
-    char pad_2[56];
+    _Atomic uint32_t checked; /* A strict program's posts and polls must wait for the daemon. */
+    char pad_2[52];
     _Atomic uint32_t progress; /* Changes with each batch of completions. It is a futex. */
     _Atomic uint32_t napping;  /* A thread may be waiting on `progress`. */
     _Atomic uint32_t crowded;  /* The daemon has lately had to share its core. */

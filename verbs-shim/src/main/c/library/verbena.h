@@ -145,6 +145,11 @@ bool is_polling_wrapped(const struct context *context);
 /* posting.c */
 void wrap_posting(struct extended_context *extended);
 
+/* strict.c */
+bool is_strict(void);
+void start_strict(struct descriptor connection, uint64_t token);
+void wrap_strict(struct extended_context *extended);
+
 /* paths.c */
 void *libc_opendir(void);
 

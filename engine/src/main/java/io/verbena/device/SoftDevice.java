@@ -388,4 +388,8 @@ public final class SoftDevice implements Device {
       owned.forEach(SoftMemoryRegion::close);
     }
   }
+
+  public MemoryKeyTable keys() {
+    return regions;
+  }
 }

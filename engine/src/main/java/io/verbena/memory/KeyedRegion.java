@@ -28,7 +28,7 @@ public record KeyedRegion(
   }
 
   /** Addresses are unsigned, and a request's may be anything, so nothing here may overflow. */
-  boolean contains(long first, long bytes) {
+  public boolean contains(long first, long bytes) {
     return bytes <= length && Long.compareUnsigned(first - address, length - bytes) <= 0;
   }
 

@@ -5,6 +5,7 @@ import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.MemoryWindow;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +20,8 @@ public final class MemoryKeyTable {
 
   /** How many windows are bound to each registration that has any. */
   private final Map<Integer, Integer> boundWindows = new HashMap<>();
+
+  private final Map<Integer, KeyWatcher> watchers = new ConcurrentHashMap<>();
 
   public MemoryKeyTable(RandomGenerator random) {
     this.random = random;
@@ -48,8 +51,29 @@ public final class MemoryKeyTable {
     return region;
   }
 
+  /** Gives a registration two more keys, those of {@link KeyWatcher}, for as long as it lasts. */
+  public void watch(int key, KeyWatcher watcher) {
+    watchers.put(key, watcher);
+  }
+
+  private @Nullable KeyWatcher watcherOf(KeyedRegion region, int key) {
+    return key == KeyWatcher.lkeyOf(region.key()) || key == KeyWatcher.rkeyOf(region.key())
+        ? watchers.get(region.key())
+        : null;
+  }
+
+  private boolean showToWatcher(
+      MemoryAccessor by, KeyedRegion region, int key, long address, long length, int rights) {
+    KeyWatcher watcher = watcherOf(region, key);
+    if (watcher != null) {
+      watcher.onUse(by, region, key, address, length, rights);
+    }
+    return watcher != null;
+  }
+
   public synchronized void remove(KeyedRegion region) {
     checkNoWindows(region);
+    watchers.remove(region.key());
     table.remove(region.key() >>> 8);
   }
 
@@ -171,11 +195,12 @@ public final class MemoryKeyTable {
       MemoryAccessor accessor, int key, long address, long length, int rights) {
     KeyedRegion region = table.get(key >>> 8);
     return region != null
-            && region.key() == key
             && region.opensTo(accessor)
             && (region.rights() & rights) == rights
             && (region.window() == null || (rights & AccessMask.REMOTE) != 0)
             && region.contains(address, length)
+            && (region.key() == key
+                || showToWatcher(accessor, region, key, address, length, rights))
         ? region
         : null;
   }
@@ -184,7 +209,7 @@ public final class MemoryKeyTable {
   public String explain(MemoryAccessor accessor, int key, long address, long length, int rights) {
     KeyedRegion region = table.get(key >>> 8);
     String name = "key 0x%08x".formatted(key);
-    if (region == null || region.key() != key) {
+    if (region == null || (region.key() != key && watcherOf(region, key) == null)) {
       return name
           + " names no region: it is wrong, or its region was closed or its window bound anew";
     }

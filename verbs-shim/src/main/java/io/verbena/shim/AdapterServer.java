@@ -138,7 +138,8 @@ final class AdapterServer implements AdapterSource.Listener {
   }
 
   UverbsContext openContext(ServedAdapter adapter, ClientProcess opener) {
-    UverbsContext context = new UverbsContext(adapter, opener, poller.contexts::watch);
+    UverbsContext context =
+        new UverbsContext(adapter, opener, programs.strictOf(opener), poller.contexts::watch);
     contexts.add(context);
     poller.contexts.add(context);
     return context;

@@ -24,6 +24,7 @@ import io.verbena.shim.program.LibraryRequest;
 import io.verbena.shim.program.PollReadiness;
 import io.verbena.shim.program.ProcFiles;
 import io.verbena.shim.program.SlowSteps;
+import io.verbena.shim.strict.StrictProgram;
 import io.verbena.shim.umad.IssmFile;
 import io.verbena.shim.umad.UmadFile;
 import io.verbena.shim.uverbs.UverbsContext;
@@ -63,6 +64,7 @@ final class LibraryConnection {
   private boolean closed;
   private @Nullable DeviceFile file;
   private @Nullable DeviceList devices;
+  private Runnable beforeClose = () -> {};
 
   LibraryConnection(AdapterServer server, int fd, ClientIdentity client) {
     this.server = server;
@@ -211,10 +213,12 @@ final class LibraryConnection {
       explanations.addAll(0, file.notes().take());
     }
     if (reply != null) {
+      StrictProgram strict = program == null ? null : server.programs.strictOf(program);
       reply.send(
           server.sockets,
           call.replySocket,
-          ClientProcess.lines(program == null ? explanations : program.untold(explanations)));
+          ClientProcess.lines(strict == null ? List.of() : strict.takeLines())
+              + ClientProcess.lines(program == null ? explanations : program.untold(explanations)));
     }
   }
 
@@ -327,6 +331,10 @@ final class LibraryConnection {
             server.cm.open(
                 new PollReadiness(server.sockets, fd, request),
                 server.programs.devicesOf(request.program()));
+        StrictProgram strict = server.programs.strictOf(request.program());
+        if (strict != null) {
+          beforeClose = strict.openChannel(file::unfreedIdentifiers);
+        }
       }
       case LibraryProtocol.UMAD -> {
         checkUnused();
@@ -356,6 +364,17 @@ final class LibraryConnection {
       case LibraryProtocol.REFRESH -> server.refresh(request.slowSteps());
       case LibraryProtocol.PROTECT -> protect(request.program(), firstInt(request.data()) != 0);
       case LibraryProtocol.NOTES -> {}
+      case LibraryProtocol.STRICT -> server.programs.makeStrict(request);
+      case LibraryProtocol.POLLED -> {
+        if (file instanceof UverbsContext context) {
+          context.onPolled(firstInt(request.data()));
+        }
+      }
+      case LibraryProtocol.VERDICT -> {
+        StrictProgram strict = server.programs.strictOf(request.program());
+        return LibraryReply.ofBytes(
+            new byte[] {(byte) (strict != null && strict.verdict() ? 1 : 0)});
+      }
       default -> throw ErrnoException.quietly(EINVAL);
     }
     return LibraryReply.of();
@@ -425,6 +444,7 @@ final class LibraryConnection {
     if (counted) {
       client.quota().giveBackDescriptors();
     }
+    beforeClose.run();
     if (file != null) {
       file.close();
     }

@@ -1,5 +1,6 @@
 package io.verbena.shim;
 
+import static io.verbena.linux.Errno.EINVAL;
 import static io.verbena.linux.Errno.EIO;
 import static io.verbena.linux.Errno.ENODEV;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -11,10 +12,13 @@ import io.verbena.shim.adapter.AdapterSource;
 import io.verbena.shim.adapter.DeviceList;
 import io.verbena.shim.adapter.LinkLayer;
 import io.verbena.shim.adapter.ServedAdapter;
+import io.verbena.shim.os.DescriptorReserve;
 import io.verbena.shim.program.ClientProcess;
 import io.verbena.shim.program.LibraryProtocol;
 import io.verbena.shim.program.LibraryReply;
+import io.verbena.shim.program.LibraryRequest;
 import io.verbena.shim.program.ProcFiles;
+import io.verbena.shim.strict.StrictProgram;
 import io.verbena.shim.uverbs.UverbsContext;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.QueuePairStatus;
@@ -31,6 +35,7 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** The processes that the daemon serves, by the secret tokens that their requests carry. */
 final class ProgramTable {
@@ -44,6 +49,8 @@ final class ProgramTable {
 
   /** How many programs have each list, or are about to. */
   private final Map<DeviceList, Integer> users = new LinkedHashMap<>();
+
+  private final Map<ClientProcess, StrictProgram> strict = new HashMap<>();
 
   private boolean anyEver;
 
@@ -107,6 +114,23 @@ final class ProgramTable {
     return token;
   }
 
+  /** Serves REQUEST_STRICT, which comes before a process opens anything. */
+  void makeStrict(LibraryRequest request) {
+    if (strict.containsKey(request.program())) {
+      throw ErrnoException.quietly(EINVAL);
+    }
+    request.descriptors().forEach(DescriptorReserve::checkMayKeep);
+    int supervisor = request.descriptors().isEmpty() ? -1 : request.descriptors().removeFirst();
+    strict.put(
+        request.program(),
+        new StrictProgram(
+            UTF_8.decode(request.data()).toString(), supervisor, source.device().keys()));
+  }
+
+  @Nullable StrictProgram strictOf(ClientProcess program) {
+    return strict.get(program);
+  }
+
   boolean hasHadAny() {
     return anyEver;
   }
@@ -145,6 +169,10 @@ final class ProgramTable {
   void remove(long token) {
     ClientProcess program = requireNonNull(byToken.remove(token));
     devices.remove(program);
+    StrictProgram checked = strict.remove(program);
+    if (checked != null) {
+      checked.end();
+    }
     program.close();
   }
 

@@ -33,6 +33,7 @@ public final class Sandbox implements AutoCloseable {
             "failover",
             "keys",
             "limits",
+            "luck",
             "memory",
             "network",
             "pages",

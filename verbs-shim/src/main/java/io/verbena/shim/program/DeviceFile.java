@@ -8,4 +8,9 @@ public interface DeviceFile {
   PendingExplanations notes();
 
   void close();
+
+  /** How many rdma_cm IDs the program has yet to destroy here. */
+  default int unfreedIdentifiers() {
+    return 0;
+  }
 }

@@ -22,6 +22,15 @@ public final class LibraryProtocol {
   public static final int CONNECT = 13;
   public static final int PROTECT = 14;
   public static final int NETLINK = 15;
+  public static final int STRICT = 16;
+  public static final int POLLED = 17;
+  public static final int VERDICT = 18;
+  public static final int FAULT = 19;
+
+  // The first byte of a message to `verbena run --strict`.
+  public static final char REPORT_FINDING = 'F';
+  public static final char REPORT_LEAK = 'L';
+  public static final char REPORT_TRAFFIC = 'T';
 
   // The system calls on a umad file, other than ioctls.
   public static final int CALL_READ = 0;
@@ -38,6 +47,7 @@ public final class LibraryProtocol {
   public static final int SUMMARY_AT = 0;
   public static final int ASLEEP_AT = 64;
   public static final int NOTES_AT = 68;
+  public static final int CHECKED_AT = 72;
   public static final int PROGRESS_AT = 128;
   public static final int NAPPING_AT = 132;
   public static final int CROWDED_AT = 136;

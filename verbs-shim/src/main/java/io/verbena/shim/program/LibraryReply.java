@@ -41,6 +41,10 @@ public final class LibraryReply {
     return new LibraryReply(errno, new byte[0]);
   }
 
+  public boolean isSuccess() {
+    return errno == 0;
+  }
+
   /** Asks for the command again, with the descriptor that it names by number. */
   public static LibraryReply wanting(int number) {
     LibraryReply reply = error(EINVAL);

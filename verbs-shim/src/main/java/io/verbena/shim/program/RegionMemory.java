@@ -62,6 +62,16 @@ public final class RegionMemory implements Memory {
     holes = known;
   }
 
+  /** Whether the process has given back any page of a range. */
+  public boolean isUnmapped(long address, long length) {
+    if (closed || table.isClosed()) {
+      return false;
+    }
+    table.readLog();
+    Map.Entry<Long, Long> hole = holes == null ? null : holes.lowerEntry(address + length);
+    return hole != null && hole.getValue() > address;
+  }
+
   public void close() {
     closed = true;
     table.remove(this);

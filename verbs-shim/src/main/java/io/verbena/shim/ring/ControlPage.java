@@ -93,6 +93,11 @@ public final class ControlPage {
     INT.setOpaque(page, (long) LibraryProtocol.CROWDED_AT, crowded ? 1 : 0);
   }
 
+  /** Whether the library is to make each post, and each poll that finds something, a request. */
+  public void setChecked(boolean checked) {
+    INT.setVolatile(page, (long) LibraryProtocol.CHECKED_AT, checked ? 1 : 0);
+  }
+
   public void announceNotes() {
     INT.setVolatile(page, (long) LibraryProtocol.NOTES_AT, 1);
   }

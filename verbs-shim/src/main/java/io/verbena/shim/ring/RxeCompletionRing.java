@@ -75,6 +75,10 @@ public final class RxeCompletionRing {
     return datagram.isFromIpv4() ? 2 : 1;
   }
 
+  public int size() {
+    return ring.size();
+  }
+
   public boolean isEmpty() {
     return ring.size() == 0;
   }

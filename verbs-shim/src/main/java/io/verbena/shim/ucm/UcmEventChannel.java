@@ -182,6 +182,11 @@ final class UcmEventChannel implements DeviceFile {
   }
 
   @Override
+  public int unfreedIdentifiers() {
+    return identifiers.size();
+  }
+
+  @Override
   public void close() {
     List.copyOf(identifiers).forEach(this::destroy);
   }

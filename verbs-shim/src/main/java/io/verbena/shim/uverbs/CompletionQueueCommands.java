@@ -77,7 +77,10 @@ final class CompletionQueueCommands {
             own -> new UverbsCompletionQueue(context, own, command, channel, flags != 0));
     RxeCompletionRing ring = queues.get(handle).ring;
     StructValue core =
-        UverbsAbi.CREATE_CQ_RESP.create().set("cq_handle", handle).set("cqe", ring.capacity());
+        UverbsAbi.CREATE_CQ_RESP
+            .create()
+            .set("cq_handle", handle)
+            .set("cqe", queues.get(handle).grant(command.getInt("cqe")));
     Struct longer = UverbsAbi.EX_CREATE_CQ_RESP;
     return LibraryReply.of(
         extended ? longer.create().set("base", core).set("response_length", longer.size()) : core,
@@ -93,10 +96,11 @@ final class CompletionQueueCommands {
   }
 
   LibraryReply resize(StructValue command) {
-    RxeCompletionRing ring = queues.get(command.get("cq_handle")).ring;
-    ring.resize(command.getWithin("cqe", 1, DeviceQueries.MAX_COMPLETIONS));
+    UverbsCompletionQueue queue = queues.get(command.get("cq_handle"));
+    queue.ring.resize(command.getWithin("cqe", 1, DeviceQueries.MAX_COMPLETIONS));
     return LibraryReply.of(
-        UverbsAbi.RESIZE_CQ_RESP.create().set("cqe", ring.capacity()), ring.mapping());
+        UverbsAbi.RESIZE_CQ_RESP.create().set("cqe", queue.grant(command.getInt("cqe"))),
+        queue.ring.mapping());
   }
 
   LibraryReply destroy(long handle) {

@@ -12,7 +12,9 @@ import io.verbena.link.Route;
 import io.verbena.link.UverbsCodes;
 import io.verbena.linux.ErrnoException;
 import io.verbena.linux.Libc;
+import io.verbena.linux.Struct;
 import io.verbena.linux.StructValue;
+import io.verbena.memory.KeyWatcher;
 import io.verbena.memory.WindowState;
 import io.verbena.shim.abi.RxeAbi;
 import io.verbena.shim.abi.UverbsAbi;
@@ -26,6 +28,7 @@ import io.verbena.shim.program.ProcessMappings;
 import io.verbena.shim.program.RegionMemory;
 import io.verbena.shim.program.RegionTable;
 import io.verbena.shim.ring.RxeSendWqeReader;
+import io.verbena.shim.strict.StrictContext;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Limit;
@@ -47,6 +50,7 @@ final class MemoryCommands {
 
   private final ServedAdapter adapter;
   private final HeapBudget.Account heap;
+  private final @Nullable StrictContext strict;
 
   private final HandleTable<SoftProtectionDomain> domains;
   private final HandleTable<Region> regions;
@@ -54,7 +58,8 @@ final class MemoryCommands {
   private final HandleTable<SoftAddressHandle> addresses;
   private final Map<Integer, WindowState> windowsByIndex = new HashMap<>();
 
-  MemoryCommands(ServedAdapter adapter, HeapBudget.Account heap) {
+  MemoryCommands(ServedAdapter adapter, HeapBudget.Account heap, @Nullable StrictContext strict) {
+    this.strict = strict;
     this.adapter = adapter;
     this.heap = heap;
 
@@ -128,8 +133,17 @@ final class MemoryCommands {
     }
     int handle = regions.add(heap, _ -> register(domain, what, program.regions()));
     int key = regions.get(handle).verbs.lkey();
-    return LibraryReply.of(
-        UverbsAbi.REG_MR_RESP.create().set("mr_handle", handle).set("lkey", key).set("rkey", key));
+    if (strict != null) {
+      strict.addRegion(key);
+    }
+    return LibraryReply.of(withKeys(UverbsAbi.REG_MR_RESP, key).set("mr_handle", handle));
+  }
+
+  private StructValue withKeys(Struct response, int key) {
+    return response
+        .create()
+        .set("lkey", strict == null ? key : KeyWatcher.lkeyOf(key))
+        .set("rkey", strict == null ? key : KeyWatcher.rkeyOf(key));
   }
 
   private static Region register(
@@ -163,6 +177,9 @@ final class MemoryCommands {
 
   void deregister(long handle) {
     regions.get(handle).verbs.close();
+    if (strict != null) {
+      strict.removeRegion(regions.get(handle).verbs.lkey());
+    }
     regions.get(handle).memory.close();
     regions.remove(handle);
   }

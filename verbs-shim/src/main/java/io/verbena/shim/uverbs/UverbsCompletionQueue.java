@@ -6,6 +6,7 @@ import io.verbena.linux.StructValue;
 import io.verbena.queue.Cqe;
 import io.verbena.shim.abi.UverbsAbi;
 import io.verbena.shim.ring.RxeCompletionRing;
+import io.verbena.shim.strict.StrictCompletionQueue;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.CompletionStatus;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class UverbsCompletionQueue extends SoftCompletionQueue {
   final RxeCompletionRing ring;
+  final @Nullable StrictCompletionQueue strict;
   private final UverbsContext context;
   private final int handle;
   private final EventPipe.Source errors;
@@ -42,6 +44,20 @@ final class UverbsCompletionQueue extends SoftCompletionQueue {
       throw e;
     }
     context.control.setMayArm(handle, true);
+    boolean extended = command.struct().equals(UverbsAbi.EX_CREATE_CQ);
+    strict =
+        context.strict == null
+            ? null
+            : context.strict.addCompletionQueue(this, handle, ring::size, extended, ignoresOverrun);
+  }
+
+  /** Returns the size to tell a program that has asked for so many entries. */
+  int grant(int asked) {
+    if (strict == null) {
+      return ring.capacity();
+    }
+    strict.setEntries(asked);
+    return asked;
   }
 
   @Override
@@ -49,6 +65,9 @@ final class UverbsCompletionQueue extends SoftCompletionQueue {
     CompletionStatus status = completion.status();
     if (status != CompletionStatus.SUCCESS && status != CompletionStatus.FLUSHED) {
       context.notes().add(completion.explanation());
+    }
+    if (strict != null) {
+      strict.onCompletion(completion);
     }
     boolean added = ring.add(completion);
     if (added) {
@@ -88,6 +107,9 @@ final class UverbsCompletionQueue extends SoftCompletionQueue {
   StructValue destroy() {
     close();
     ring.close();
+    if (context.strict != null) {
+      context.strict.removeCompletionQueue(this);
+    }
     context.control.setMayArm(handle, false);
     return UverbsAbi.DESTROY_CQ_RESP
         .create()

@@ -18,6 +18,9 @@ import io.verbena.shim.program.LibraryRequest;
 import io.verbena.shim.program.PendingExplanations;
 import io.verbena.shim.ring.ContextMemoryFile;
 import io.verbena.shim.ring.ControlPage;
+import io.verbena.shim.strict.StrictCompletionQueue;
+import io.verbena.shim.strict.StrictContext;
+import io.verbena.shim.strict.StrictProgram;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.QueuePair;
 import io.verbena.verbs.VerbsException;
@@ -47,6 +50,7 @@ public final class UverbsContext implements DeviceFile {
   final HeapBudget.Account heap;
   final ContextMemoryFile file;
   final ControlPage control;
+  final @Nullable StrictContext strict;
   final MemoryCommands memory;
   final CompletionQueueCommands completionQueues;
   final SharedReceiveQueueCommands sharedQueues;
@@ -58,14 +62,18 @@ public final class UverbsContext implements DeviceFile {
   private @Nullable EventPipe events;
 
   public UverbsContext(
-      ServedAdapter adapter, ClientProcess opener, Consumer<UverbsContext> onCompletion) {
+      ServedAdapter adapter,
+      ClientProcess opener,
+      @Nullable StrictProgram checks,
+      Consumer<UverbsContext> onCompletion) {
     this.adapter = adapter;
     heap = opener.heap();
     this.opener = opener;
     file = openFile(adapter.openFiles(), heap);
     control = new ControlPage(file, () -> onCompletion.accept(this));
     notes = new PendingExplanations(control::announceNotes);
-    memory = new MemoryCommands(adapter, heap);
+    strict = checks == null ? null : checks.open(control);
+    memory = new MemoryCommands(adapter, heap, strict);
     completionQueues = new CompletionQueueCommands(this);
     sharedQueues = new SharedReceiveQueueCommands(this);
     queuePairs = new QueuePairCommands(this);
@@ -164,12 +172,23 @@ public final class UverbsContext implements DeviceFile {
     StructValue values = command.struct().read(data, start);
     data.position(start + command.struct().size());
     LibraryReply reply = command.run(this, values, request);
+    if (strict != null && reply.isSuccess()) {
+      strict.onVerb(command.verb());
+    }
     if (!extended) {
       return reply.to(command.responseAddress(values), 4 * header.getInt("out_words"));
     }
     StructValue more = UverbsAbi.EX_HEADER.read(data, UverbsAbi.HEADER.size());
     return reply.to(
         more.get("response"), 8 * (header.getInt("out_words") + more.getInt("provider_out_words")));
+  }
+
+  /** A strict program has taken completions from a queue. */
+  public void onPolled(int handle) {
+    StrictCompletionQueue checked = completionQueues.get(handle).strict;
+    if (checked != null) {
+      checked.onPolled();
+    }
   }
 
   LibraryReply start() {
@@ -204,6 +223,9 @@ public final class UverbsContext implements DeviceFile {
   public void close() {
     if (events != null) {
       events.close();
+    }
+    if (strict != null) {
+      strict.close();
     }
     memory.closeRegions();
     destroySome(FIRST_DESTROYED);

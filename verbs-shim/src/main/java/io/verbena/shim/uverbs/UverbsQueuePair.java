@@ -19,6 +19,7 @@ import io.verbena.shim.abi.RxeAbi;
 import io.verbena.shim.abi.UverbsAbi;
 import io.verbena.shim.ring.RxeReceiveQueue;
 import io.verbena.shim.ring.RxeSendQueue;
+import io.verbena.shim.strict.StrictQueuePair;
 import io.verbena.timer.Timers;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.Gid;
@@ -45,6 +46,7 @@ final class UverbsQueuePair implements QpContext.Owner {
   private final SoftQueuePair queuePair;
   private final ModifyQpDecoder attributes;
   private final MulticastAttachments groups;
+  private final @Nullable StrictQueuePair strict;
 
   /** Nothing tells of a receive that is posted in ERROR, so this looks for ones to flush. */
   private final Timers.Timer lateReceives;
@@ -106,6 +108,7 @@ final class UverbsQueuePair implements QpContext.Owner {
       throw e;
     }
     sends = made;
+    strict = context.strict == null ? null : context.strict.addQueuePair(queuePair.context());
     groups = new MulticastAttachments(queuePair, context.heap.user());
     doorbell = queuePair.context().guarded(this::fetch);
     heldBack = device.timers().create(this::ring);
@@ -164,6 +167,9 @@ final class UverbsQueuePair implements QpContext.Owner {
 
   void modify(StructValue command) {
     attributes.modify(command);
+    if (strict != null) {
+      strict.onModified();
+    }
     if (verbs().state() == QueuePairState.RESET) {
       sends.discard();
     }
@@ -192,7 +198,7 @@ final class UverbsQueuePair implements QpContext.Owner {
 
   private void fetch() {
     if (maySend()) {
-      if (!sends.fetch()) {
+      if (!(strict == null ? sends.fetch() : strict.fetch(sends::fetch))) {
         heldBack.startIn(HELD_BACK_NANOS);
       }
       queuePair.context().sendPosted();
@@ -246,6 +252,9 @@ final class UverbsQueuePair implements QpContext.Owner {
   int close() {
     verbs().close();
     groups.close();
+    if (strict != null && context.strict != null) {
+      context.strict.removeQueuePair(strict);
+    }
     heldBack.release();
     lateReceives.release();
     closeRings(sends, receives);

@@ -295,7 +295,7 @@ class HeadersTest {
     same(
         "offsetof(struct notify_command, solicited_only) - 8",
         "offsetof(struct ib_uverbs_req_notify_cq, solicited_only)");
-    sameOffsets("cq", "ibv_cq_ex", "context", "channel", "handle", "start_poll");
+    sameOffsets("cq", "ibv_cq_ex", "context", "channel", "handle", "start_poll", "next_poll");
     sameOffsets("qp", "ibv_qp_ex", "wr_set_inline_data", "wr_set_inline_data_list");
     sameOffsets("data_buffer", "ibv_data_buf", "addr", "length");
     sameOffsets("device", "ibv_device", "dev_name");
