@@ -17,6 +17,23 @@ public interface EngineDriver extends ThreadScheduler, Conductor {
    */
   void start(Engine engine, Consumer<Throwable> onFailure);
 
+  /**
+   * Gives the engine its thread, unless it has one. A device's first is activated as it starts, and
+   * any other, inside the first, before it gets work.
+   */
+  default void activate() {}
+
+  /** The share of the last tenth of a second in which the engine's own thread had work. */
+  default double load() {
+    return 0;
+  }
+
+  /**
+   * From now on this engine takes the lock of another, so that the two may touch each other's
+   * objects. Called inside both.
+   */
+  default void shareLockWith(EngineDriver first) {}
+
   /** The timers of the engine that is to be started. A fabric's engines share theirs. */
   default Timers timers() {
     return new Timers();

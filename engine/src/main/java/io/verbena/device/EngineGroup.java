@@ -20,6 +20,9 @@ final class EngineGroup {
   private final List<DrivenEngine> all;
   private int next;
 
+  /** The loop that gets every new queue pair, or -1 if they take turns. */
+  private int chosen = -1;
+
   EngineGroup(
       List<? extends EngineDriver> drivers,
       NumberTable<PacketTarget> targets,
@@ -36,10 +39,11 @@ final class EngineGroup {
             .toList();
   }
 
-  /** The first loop feeds the others, so it starts last. */
+  /** Only the first loop gets its thread now. */
   void start(Consumer<Throwable> onFailure) {
     try {
-      all.reversed().forEach(loop -> loop.driver().start(loop.engine(), onFailure));
+      all.forEach(loop -> loop.driver().start(loop.engine(), onFailure));
+      first().driver().activate();
     } catch (RuntimeException e) {
       close();
       throw e;
@@ -60,7 +64,21 @@ final class EngineGroup {
 
   /** The loop for a new queue pair. Called inside the first. */
   int assign(QueuePairType type) {
-    return type == QueuePairType.UD ? 0 : Math.floorMod(next++, all.size());
+    int index =
+        chosen >= 0 ? chosen : type == QueuePairType.UD ? 0 : Math.floorMod(next++, all.size());
+    all.get(index).driver().activate();
+    return index;
+  }
+
+  /** As {@link #within}, and the queue pairs that the action makes belong to that loop. */
+  void runFor(int index, Runnable action) {
+    int before = chosen;
+    chosen = index;
+    try {
+      within(all.get(index), action);
+    } finally {
+      chosen = before;
+    }
   }
 
   /** Runs an action inside a loop. Called inside the first. */

@@ -137,7 +137,7 @@ public final class SoftDevice implements Device {
     loops.start(this::fail);
   }
 
-  // The daemon and the fabric run inside the first engine, and reach these five there.
+  // The daemon and the fabric run inside the first engine, and reach these there.
 
   public Timers timers() {
     return loops.first().engine().timers();
@@ -145,6 +145,10 @@ public final class SoftDevice implements Device {
 
   public Conductor conductor() {
     return driver;
+  }
+
+  public DeviceLoop loop(int index) {
+    return new DeviceLoop(loops, index);
   }
 
   public MadService mads() {

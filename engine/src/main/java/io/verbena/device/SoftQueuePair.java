@@ -68,8 +68,8 @@ public final class SoftQueuePair
       QpContext.@Nullable Owner listener) {
     this.device = domain.device();
     used.forEach(ReferenceCount::checkOpen);
-    device.quota(Limit.QUEUE_PAIRS).take();
     int index = device.loops.assign(parts.type());
+    device.quota(Limit.QUEUE_PAIRS).take();
     this.domain = domain;
     this.receives = receives;
     this.listener = listener;
@@ -285,6 +285,7 @@ public final class SoftQueuePair
           device.groups.attach(
               new MulticastGroups.Group(group, gidIndex),
               context,
+              action -> device.loops.within(loop, action),
               () -> device.driver.join(group, gidIndex));
         });
   }

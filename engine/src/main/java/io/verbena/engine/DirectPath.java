@@ -1,5 +1,7 @@
 package io.verbena.engine;
 
+import static java.util.Objects.requireNonNull;
+
 import io.verbena.link.InboundPacket;
 import io.verbena.link.OutboundBatch;
 import io.verbena.link.RoceFraming;
@@ -11,6 +13,7 @@ import io.verbena.verbs.Gid;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Carries a device's traffic to its own queue pairs, from memory to memory. There is no socket and
@@ -19,18 +22,36 @@ import java.util.Map;
  * packets back.
  */
 public final class DirectPath {
+  /** Stands for the count of packed packets in a train that has ICRCs. */
+  public static final int SEALED = -1;
+
+  /** The event loops of a device, as one of them sees them. */
+  public interface Loops {
+    int count();
+
+    int own();
+
+    /**
+     * Copies a train to another loop, which will {@link #receive} it. False if that has no room.
+     */
+    boolean offer(
+        int loop, InboundPacket from, int offset, int length, int packetLength, int packed);
+  }
+
   private final Engine engine;
   private final OutboundBatch out;
+  private final @Nullable Loops loops;
   private final InboundPacket inbound;
   private final Map<Gid, RoceFraming> framings = new HashMap<>();
   private boolean delivering;
 
-  /** Offers the path to an engine, which has to be its device's only one. */
-  public DirectPath(Engine engine, OutboundBatch out) {
+  /** Offers the path to an engine. With no {@code loops}, that is its device's only one. */
+  public DirectPath(Engine engine, OutboundBatch out, @Nullable Loops loops) {
     this.engine = engine;
     this.out = out;
+    this.loops = loops;
     inbound = new InboundPacket(out.buffer());
-    engine.offerDirectPath();
+    engine.offerDirectPath(loops == null ? 1 : loops.count());
   }
 
   /** Whether a delivery is under way. What it causes must leave the batch alone. */
@@ -38,62 +59,80 @@ public final class DirectPath {
     return delivering;
   }
 
-  /** Delivers the trains from {@code first} to before {@code end}. The engine must not be busy. */
-  public void deliver(int first, int end) {
+  /**
+   * Delivers the trains from {@code first} to before {@code end}, and returns how many there was
+   * room for. The engine must not be busy.
+   */
+  public int deliver(int first, int end) {
     delivering = true;
     try {
-      deliverTrains(first, end);
+      int train = first;
+      while (train < end && deliver(train)) {
+        train++;
+      }
+      engine.endOfTrain();
+      return train - first;
     } finally {
       delivering = false;
     }
   }
 
-  private void deliverTrains(int first, int end) {
-    for (int train = first; train < end; train++) {
-      Route route = out.route(train);
-      inbound.origin(
-          route.directGidIndex(), route.source().high(), route.source().low(), route.udpPort());
-      inbound.destination(route.destination());
-      inbound.ipFields(route.trafficClass(), route.hopLimit());
-      engine.count(Counter.PACKETS_SENT, out.packets(train));
-      engine.count(Counter.BYTES_SENT, out.length(train));
-      if (out.packsRuns()) {
-        deliverUnsealed(train);
-      } else {
-        deliverSealed(train, route);
-      }
+  private boolean deliver(int train) {
+    Route route = out.route(train);
+    inbound.origin(
+        route.directGidIndex(), route.source().high(), route.source().low(), route.udpPort());
+    inbound.destination(route.destination());
+    inbound.ipFields(route.trafficClass(), route.hopLimit());
+    int offset = out.offset(train);
+    int length = out.storedLength(train);
+    int size = out.packetLength(train);
+    int packed = !out.packsRuns() ? SEALED : out.isPacked(train) ? out.packets(train) : 0;
+    if (packed == SEALED) {
+      framingOf(route.source(), route.udpPort()).seal(out, train, route.udpPort());
     }
-    engine.endOfTrain();
-  }
-
-  private void deliverSealed(int train, Route route) {
-    framingOf(route.source(), route.udpPort()).seal(out, train, route.udpPort());
-    engine.sent(out, train, train + 1, route.udpPort());
-    framingOf(route.destination(), route.udpPort())
-        .split(inbound, out.offset(train), out.length(train), out.packetLength(train), engine);
+    boolean crosses = loops != null && route.directLoop() != loops.own();
+    if (crosses
+        && !requireNonNull(loops)
+            .offer(route.directLoop(), inbound, offset, length, size, packed)) {
+      return false;
+    }
+    engine.count(Counter.PACKETS_SENT, out.packets(train));
+    engine.count(Counter.BYTES_SENT, out.length(train));
+    if (packed == SEALED) {
+      engine.sent(out, train, train + 1, route.udpPort());
+    }
+    if (!crosses && packed == SEALED) {
+      framingOf(route.destination(), route.udpPort()).split(inbound, offset, length, size, engine);
+    } else if (!crosses) {
+      receive(engine, inbound, offset, length, size, packed);
+    }
+    return true;
   }
 
   private RoceFraming framingOf(Gid address, int udpPort) {
     return framings.computeIfAbsent(address, _ -> new RoceFraming(address, udpPort, null));
   }
 
-  private void deliverUnsealed(int train) {
-    int offset = out.offset(train);
-    int length = out.length(train);
-    int size = out.packetLength(train);
-    if (out.isPacked(train)) {
-      deliverPacked(offset, size, out.packets(train));
+  /**
+   * Gives an engine a train that has no ICRCs, and stands for {@code packed} packets unless that is
+   * 0.
+   */
+  public static void receive(
+      Engine engine, InboundPacket inbound, int offset, int length, int size, int packed) {
+    if (packed > 0) {
+      receivePacked(engine, inbound, offset, size, packed);
     } else {
       int rest = length % size;
       RoceFraming.handOn(inbound, offset, size, length / size, 0, engine);
       RoceFraming.handOn(inbound, offset + length - rest, rest, rest > 0 ? 1 : 0, 0, engine);
     }
-    engine.count(Counter.PACKETS_RECEIVED, out.packets(train));
-    engine.count(Counter.BYTES_RECEIVED, length);
+    engine.count(Counter.PACKETS_RECEIVED, packed > 0 ? packed : Math.ceilDiv(length, size));
+    engine.count(Counter.BYTES_RECEIVED, packed > 0 ? (long) packed * size : length);
   }
 
-  private void deliverPacked(int offset, int size, int count) {
-    ByteBuffer bytes = out.buffer().bytes();
+  private static void receivePacked(
+      Engine engine, InboundPacket inbound, int offset, int size, int count) {
+    ByteBuffer bytes = inbound.buffer().bytes();
     Packet packet = inbound.packet();
     packet.parse(bytes, offset, size);
     int mtu = packet.payloadLength();

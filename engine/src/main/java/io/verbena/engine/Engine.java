@@ -51,7 +51,7 @@ public final class Engine implements RoceFraming.Sink {
   private long ackDelayNanos;
   private boolean polled;
   private boolean transmitting;
-  private boolean directPath;
+  private int directPathLoops;
 
   /** Makes one of a device's engines. They share what is passed here. */
   public Engine(
@@ -87,10 +87,14 @@ public final class Engine implements RoceFraming.Sink {
 
   @Override
   public int receiveRun(InboundPacket inbound, int count, int stride) {
-    turnTo(inbound.packet().bth().destinationQp());
-    return runTarget == null || inbound.isMulticast()
-        ? 0
-        : runTarget.receiveRun(inbound, count, stride);
+    turnTo(targetOf(inbound));
+    return runTarget == null ? 0 : runTarget.receiveRun(inbound, count, stride);
+  }
+
+  /** A group's packet must reach no queue pair by its number, which may be another engine's. */
+  private static int targetOf(InboundPacket inbound) {
+    int number = inbound.packet().bth().destinationQp();
+    return inbound.isMulticast() == (number == QueuePair.MULTICAST) ? number : -1;
   }
 
   private void turnTo(int number) {
@@ -109,12 +113,11 @@ public final class Engine implements RoceFraming.Sink {
   }
 
   private void dispatch(InboundPacket inbound) {
-    int number = inbound.packet().bth().destinationQp();
-    turnTo(number);
+    turnTo(targetOf(inbound));
     if (inbound.packet().opcode().service() == TransportService.CNP) {
       boolean heeded = runTarget != null && runTarget.notified(inbound);
       counters.increment(heeded ? Counter.CNPS_RECEIVED : Counter.DROPPED_CONGESTION_NOTIFICATION);
-    } else if (runTarget == null || inbound.isMulticast() != (number == QueuePair.MULTICAST)) {
+    } else if (runTarget == null) {
       counters.increment(Counter.DROPPED_UNKNOWN_QP);
     } else {
       runTarget.receive(inbound);
@@ -273,13 +276,18 @@ public final class Engine implements RoceFraming.Sink {
                 timers, mtu, route.isDirect() ? null : activePeers, () -> budgets.remove(peer)));
   }
 
-  void offerDirectPath() {
-    directPath = true;
+  void offerDirectPath(int loops) {
+    directPathLoops = loops;
+  }
+
+  /** How many event loops the {@link DirectPath} joins, or 0 if there is no such path. */
+  public int directPathLoops() {
+    return directPathLoops;
   }
 
   /** Whether the {@link DirectPath} could reach a queue pair of this number. */
   public boolean reachesDirectly(int queuePairNumber) {
-    return directPath && targets.get(queuePairNumber) != null;
+    return directPathLoops > 0 && targets.get(queuePairNumber) != null;
   }
 
   public Conductor conductor() {

@@ -232,6 +232,11 @@ public final class OutboundBatch {
     return isPacked(train) ? packed[train] * packetLengths[train] : lengths[train];
   }
 
+  /** The bytes of a train in the buffer, which are fewer if it is packed. */
+  public int storedLength(int train) {
+    return lengths[train];
+  }
+
   /** The length of each packet of a train, but perhaps the last. */
   public int packetLength(int train) {
     return packetLengths[train];

@@ -51,6 +51,7 @@ public final class Route {
   private RouteTable.@Nullable Entry way;
   private @Nullable Route notifications;
   private int directGidIndex = -1;
+  private int directLoop;
 
   Route(int gidIndex, Gid source, AddressVector path) {
     this.path = path;
@@ -87,8 +88,9 @@ public final class Route {
     return way != null && !way.local();
   }
 
-  /** Takes the direct path, if the route leads to its own port. */
-  public void takeDirectPath() {
+  /** Takes the direct path to an event loop, if the route leads to its own port. */
+  public void takeDirectPath(int loop) {
+    directLoop = loop;
     if (port != null && udpPort == port.udpPort()) {
       directGidIndex =
           destination.equals(source) ? gidIndex : leavesHost() ? -1 : port.indexOf(destination);
@@ -103,6 +105,11 @@ public final class Route {
   /** The index of the destination in the port's own GID table, on the direct path. */
   public int directGidIndex() {
     return directGidIndex;
+  }
+
+  /** The event loop that has the peer, on the direct path. */
+  public int directLoop() {
+    return directLoop;
   }
 
   boolean takesTrains() {
@@ -208,6 +215,7 @@ public final class Route {
             && udpPort == other.udpPort
             && sourcePort == other.sourcePort
             && directGidIndex == other.directGidIndex
+            && directLoop == other.directLoop
             && trafficClass() == other.trafficClass()
             && telemetry == other.telemetry
             && hopLimit == other.hopLimit

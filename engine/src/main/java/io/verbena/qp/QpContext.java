@@ -187,7 +187,7 @@ public final class QpContext implements PacketTarget {
         port.route(attributes.get(Attribute.ADDRESS_VECTOR))
             .withOwnSourcePort(SourcePorts.flowLabel(number, destination));
     if (engine.reachesDirectly(destination)) {
-      route.takeDirectPath();
+      route.takeDirectPath(Engine.ownerOf(destination, engine.directPathLoops()));
     }
     return route;
   }

@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Executor;
 
 /** Owns queue pair number 0xFFFFFF, and gives each member of a packet's group one copy. */
 public final class MulticastGroups implements PacketTarget {
@@ -22,7 +23,11 @@ public final class MulticastGroups implements PacketTarget {
   public record Group(Gid address, int gidIndex) {}
 
   private final EngineCounters counters;
-  private final Map<Group, List<QpContext>> members = new LinkedHashMap<>();
+
+  /** A queue pair, and what runs an action inside its loop. */
+  private record Member(QpContext qp, Executor loop) {}
+
+  private final Map<Group, List<Member>> members = new LinkedHashMap<>();
 
   /** That of the last packet, which saves making a key for the next. */
   private Group latest = new Group(Gid.ZERO, 0);
@@ -37,27 +42,33 @@ public final class MulticastGroups implements PacketTarget {
     if (latest.gidIndex != gidIndex || !latest.address.equals(inbound.destination())) {
       latest = new Group(inbound.destination(), gidIndex);
     }
-    List<QpContext> group = members.get(latest);
+    List<Member> group = members.get(latest);
     if (group == null) {
       counters.increment(Counter.DROPPED_UNKNOWN_QP);
       return;
     }
     for (int index = 0; index < group.size(); index++) {
-      group.get(index).receive(inbound);
+      Member member = group.get(index);
+      member.loop.execute(() -> member.qp.receive(inbound));
     }
   }
 
   /** Adds a member, once. For a group's first, {@code join} runs, and may refuse. */
-  public void attach(Group group, QpContext qp, Runnable join) {
-    List<QpContext> present = members.get(group);
+  public void attach(Group group, QpContext qp, Executor loop, Runnable join) {
+    Member member = new Member(qp, loop);
+    List<Member> present = members.get(group);
     if (present == null) {
       checkRoom(members.size(), Limit.MULTICAST_GROUPS, "groups on the device");
       join.run();
-      members.put(group, new ArrayList<>(List.of(qp)));
-    } else if (!present.contains(qp)) {
+      members.put(group, new ArrayList<>(List.of(member)));
+    } else if (!groupHas(present, qp)) {
       checkRoom(present.size(), Limit.MULTICAST_GROUP_MEMBERS, "queue pairs in one group");
-      present.add(qp);
+      present.add(member);
     }
+  }
+
+  private static boolean groupHas(List<Member> group, QpContext qp) {
+    return group.stream().anyMatch(member -> member.qp.equals(qp));
   }
 
   private static void checkRoom(int used, Limit limit, String what) {
@@ -69,8 +80,8 @@ public final class MulticastGroups implements PacketTarget {
 
   /** Removes a member. After a group's last, {@code leave} runs. */
   public void detach(Group group, QpContext qp, Runnable leave) {
-    List<QpContext> present = members.get(group);
-    if (present == null || !present.remove(qp)) {
+    List<Member> present = members.get(group);
+    if (present == null || !present.removeIf(member -> member.qp.equals(qp))) {
       throw VerbsErrors.invalid(
           qp + " is not attached to group " + group.address().toAddress().getHostAddress() + ".");
     }
@@ -82,7 +93,7 @@ public final class MulticastGroups implements PacketTarget {
 
   public List<Group> groupsOf(QpContext qp) {
     return members.keySet().stream()
-        .filter(group -> requireNonNull(members.get(group)).contains(qp))
+        .filter(group -> groupHas(requireNonNull(members.get(group)), qp))
         .toList();
   }
 }

@@ -60,7 +60,7 @@ public final class EventLoop implements EngineDriver {
   private final IoMode io;
   private final Thread thread;
   private final long epoch;
-  private final ReentrantLock lock = new ReentrantLock();
+  private final LoadMeter load = new LoadMeter();
   private final YieldPolicy callerYields = new YieldPolicy(this::now);
   private final YieldPolicy loopYields = new YieldPolicy(this::now);
   private final PollingLease lease = new PollingLease();
@@ -72,11 +72,16 @@ public final class EventLoop implements EngineDriver {
   private Engine engine;
 
   private Consumer<Throwable> onFailure = _ -> {};
+
+  /** It changes only while it is held, so whoever takes it looks again. */
+  private volatile ReentrantLock lock = new ReentrantLock();
+
+  private boolean active;
   private volatile boolean running = true;
 
   /** This is let go on a failure, so that even a lack of memory can be reported. */
   @SuppressWarnings("UnusedVariable")
-  private byte @Nullable [] reserve = new byte[256 << 10];
+  private byte @Nullable [] reserve;
 
   /** The time at which the device's thread will leave Netty's loop by itself. */
   private volatile long blockedUntil = AWAKE;
@@ -96,8 +101,58 @@ public final class EventLoop implements EngineDriver {
     this.engine = engine;
     this.onFailure = onFailure;
     transmitter.start(engine);
-    thread.start();
-    netty.join();
+  }
+
+  @Override
+  public void activate() {
+    if (!active) {
+      if (thread.getState() == Thread.State.NEW) {
+        reserve = new byte[256 << 10];
+        thread.start();
+      }
+      netty.join();
+      receiver.activate(this);
+      active = true;
+    }
+  }
+
+  @Override
+  public double load() {
+    return load.load(now());
+  }
+
+  @Override
+  @SuppressWarnings("LockNotBeforeTry") // The holds move to the other lock.
+  public void shareLockWith(EngineDriver first) {
+    ReentrantLock own = lock;
+    ReentrantLock shared = ((EventLoop) first).lock;
+    int holds = own.getHoldCount();
+    for (int hold = 0; hold < holds; hold++) {
+      shared.lock();
+    }
+    lock = shared;
+    for (int hold = 0; hold < holds; hold++) {
+      own.unlock();
+    }
+  }
+
+  @SuppressWarnings("LockNotBeforeTry")
+  private void acquire() {
+    ReentrantLock taken = lock;
+    taken.lock();
+    if (!isStillTheLock(taken)) {
+      acquire();
+    }
+  }
+
+  /** Lets go of a lock that has been replaced. */
+  @SuppressWarnings("ReferenceEquality")
+  private boolean isStillTheLock(ReentrantLock taken) {
+    boolean same = taken == lock;
+    if (!same) {
+      taken.unlock();
+    }
+    return same;
   }
 
   @Override
@@ -107,7 +162,7 @@ public final class EventLoop implements EngineDriver {
 
   @Override
   public void lock() {
-    lock.lock();
+    acquire();
     prepare(now());
   }
 
@@ -175,7 +230,7 @@ public final class EventLoop implements EngineDriver {
         return false;
       }
       // The loop's thread gives way only to one that waits, and learns only so that somebody polls.
-      lock.lock();
+      acquire();
     }
     long start = now();
     boolean worked = step(start, false);
@@ -204,7 +259,8 @@ public final class EventLoop implements EngineDriver {
 
   /** Threads that loop give way to those that block, which would otherwise starve. */
   private boolean tryLock() {
-    return !lock.hasQueuedThreads() && lock.tryLock();
+    ReentrantLock taken = lock;
+    return !taken.hasQueuedThreads() && taken.tryLock() && isStillTheLock(taken);
   }
 
   /** Packets come before timers, so that an ACK that waited out a pause is not a timeout. */
@@ -344,7 +400,7 @@ public final class EventLoop implements EngineDriver {
     } catch (RuntimeException | Error e) {
       fail(e);
     } finally {
-      lock.lock();
+      acquire();
       try {
         receiver.release(loop);
       } finally {
@@ -361,7 +417,9 @@ public final class EventLoop implements EngineDriver {
       long now = now();
       boolean worked = stepIfFree(now, first);
       if (worked) {
+        long start = now;
         now = now();
+        load.worked(start, now);
         quietSince = now;
         loopYields.worked(now);
       } else if (now - quietSince > SPIN_NANOS || loopYields.shouldBlock(now)) {
@@ -382,7 +440,7 @@ public final class EventLoop implements EngineDriver {
 
   private boolean stepIfFree(long now, boolean mustStep) {
     if (mustStep) {
-      lock.lock();
+      acquire();
     } else if (!tryLock()) {
       return false;
     }
@@ -411,7 +469,7 @@ public final class EventLoop implements EngineDriver {
 
   private void block(NettyLoop loop) {
     long until;
-    lock.lock();
+    acquire();
     try {
       if (step(now(), true) || !running) {
         return;
@@ -432,7 +490,7 @@ public final class EventLoop implements EngineDriver {
 
   @Override
   public void close() {
-    lock.lock();
+    acquire();
     running = false;
     unlock(true);
     LockSupport.unpark(thread);

@@ -26,7 +26,12 @@ public interface LoopReceiver {
     return false;
   }
 
-  /** Hands on all that another loop has passed here. */
+  /** The loop has got its thread. Called inside the device's first engine, or as that starts. */
+  default void activate(EventLoop loop) {}
+
+  /**
+   * Hands on what has arrived for this loop, ahead of a management packet that came to the first.
+   */
   default void catchUp(Engine engine) {}
 
   /** Changes what Netty watches, which only the loop's thread may do. */

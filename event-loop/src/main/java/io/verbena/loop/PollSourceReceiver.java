@@ -31,6 +31,16 @@ public final class PollSourceReceiver implements LoopReceiver {
   }
 
   @Override
+  public void activate(EventLoop loop) {
+    sockets.activate(loop);
+  }
+
+  @Override
+  public void catchUp(Engine engine) {
+    sockets.catchUp(engine);
+  }
+
+  @Override
   public long sourceAckDelayNanos() {
     return source == null ? 0 : ACK_DELAY_NANOS;
   }

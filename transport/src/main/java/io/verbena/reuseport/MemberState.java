@@ -14,17 +14,34 @@ final class MemberState {
   private static final int MOST_FORMER = 64;
 
   final int slot;
+  final int loops;
 
   /** Where each of its sockets stands in the kernel's list for that address. */
   final Map<BoundAddress, Integer> indexes = new HashMap<>();
+
+  /** The same for the sockets of its other event loops, by address and then by loop. */
+  final Map<BoundAddress, Map<Integer, Integer>> loopIndexes = new HashMap<>();
 
   final Set<Integer> services = new LinkedHashSet<>();
 
   /** Services that it has lately given up. A repeated request may belong to a connection of one. */
   final LinkedHashSet<Integer> former = new LinkedHashSet<>();
 
-  MemberState(int slot) {
+  MemberState(int slot, int loops) {
     this.slot = slot;
+    this.loops = loops;
+  }
+
+  /** Notes where a socket stands. Returns whether that is news. */
+  boolean place(BoundAddress address, int loop, Integer index) {
+    return !index.equals(
+        loop == 0
+            ? indexes.put(address, index)
+            : loopIndexes.computeIfAbsent(address, _ -> new HashMap<>()).put(loop, index));
+  }
+
+  Map<Integer, Integer> loopsOn(BoundAddress address) {
+    return loopIndexes.getOrDefault(address, Map.of());
   }
 
   void release(int service) {
@@ -37,11 +54,13 @@ final class MemberState {
   }
 
   void write(ByteBuffer out) {
-    out.putInt(slot).putInt(indexes.size());
+    out.putInt(slot).putInt(loops).putInt(indexes.size());
     indexes.forEach(
         (address, index) -> {
           address.write(out);
-          out.putInt(index);
+          out.putInt(index).put((byte) loopsOn(address).size());
+          loopsOn(address)
+              .forEach((loop, at) -> out.put(loop.byteValue()).putShort(at.shortValue()));
         });
     for (Set<Integer> ids : List.of(services, former)) {
       out.putInt(Math.min(ids.size(), MOST_SERVICES));
@@ -50,9 +69,13 @@ final class MemberState {
   }
 
   static MemberState read(ByteBuffer in) {
-    MemberState state = new MemberState(in.getInt());
+    MemberState state = new MemberState(in.getInt(), in.getInt());
     for (int left = in.getInt(); left > 0; left--) {
-      state.indexes.put(BoundAddress.read(in), in.getInt());
+      BoundAddress address = BoundAddress.read(in);
+      state.indexes.put(address, in.getInt());
+      for (int others = in.get(); others > 0; others--) {
+        state.place(address, in.get(), (int) in.getShort());
+      }
     }
     for (Set<Integer> ids : List.of(state.services, state.former)) {
       for (int left = in.getInt(); left > 0; left--) {

@@ -68,10 +68,10 @@ public final class PortGroup implements PortShare {
   private boolean alone;
 
   /** Joins, and waits a moment to hear from the members that there are. */
-  public PortGroup(int udpPort, EpollSet watcher) throws BindException {
+  public PortGroup(int udpPort, int loops, EpollSet watcher) throws BindException {
     this.udpPort = udpPort;
     members = new MemberSockets(udpPort, watcher, new Messages());
-    own = new MemberState(members.slot());
+    own = new MemberState(members.slot(), loops);
     try {
       members.connectToAll();
       long deadline = System.nanoTime() + JOINING.toNanos();
@@ -99,7 +99,7 @@ public final class PortGroup implements PortShare {
   }
 
   private void retryLater() {
-    if (nextRetry != null && !nextRetry.isRunning() && !alone) {
+    if (nextRetry != null && !nextRetry.isRunning() && needsProbes()) {
       nextRetry.startIn(retryNanos);
     }
   }
@@ -124,26 +124,45 @@ public final class PortGroup implements PortShare {
     return alone;
   }
 
-  /** Adds a socket that has just been bound, in place of any that had its GID index. */
-  public void add(LocalAddress entry, int gidIndex, UdpSocket socket) {
-    SharedSocket replaced = socketAt(gidIndex);
-    if (replaced != null) {
-      sockets.remove(replaced);
+  /** A socket that has its address to itself is the first in the kernel's list. */
+  private boolean needsProbes() {
+    return !alone || sockets.stream().anyMatch(socket -> socket.loop > 0);
+  }
+
+  /**
+   * Adds an event loop's socket that has just been bound. That of the first loop replaces all that
+   * had its GID index.
+   */
+  public void add(LocalAddress entry, int gidIndex, int loop, UdpSocket socket) {
+    SharedSocket replaced = socketAt(gidIndex, 0);
+    if (loop == 0 && replaced != null) {
+      sockets.removeIf(old -> old.gidIndex == gidIndex);
       own.indexes.remove(replaced.address);
+      own.loopIndexes.remove(replaced.address);
     }
-    SharedSocket added = new SharedSocket(BoundAddress.of(entry), gidIndex, socket, udpPort);
+    SharedSocket added = new SharedSocket(BoundAddress.of(entry), gidIndex, loop, socket, udpPort);
     sockets.add(added);
-    own.indexes.put(added.address, alone ? 0 : MemberState.UNKNOWN_INDEX);
-    announce();
-    if (!alone) {
-      added.probe(members.others() + 2, random.nextLong());
+    if (loop == 0) {
+      own.indexes.put(added.address, alone ? 0 : MemberState.UNKNOWN_INDEX);
+      announce();
+    }
+    if (needsProbes()) {
+      added.probe(places(), random.nextLong());
       retryLater();
     }
   }
 
-  private @Nullable SharedSocket socketAt(int gidIndex) {
+  /** A bound on the sockets of one address. */
+  private int places() {
+    return members.others()
+        + 1
+        + own.loops
+        + byConnection.values().stream().mapToInt(other -> other.loops - 1).sum();
+  }
+
+  private @Nullable SharedSocket socketAt(int gidIndex, int loop) {
     for (int index = 0; index < sockets.size(); index++) {
-      if (sockets.get(index).gidIndex == gidIndex) {
+      if (sockets.get(index).gidIndex == gidIndex && sockets.get(index).loop == loop) {
         return sockets.get(index);
       }
     }
@@ -152,35 +171,34 @@ public final class PortGroup implements PortShare {
 
   /** The sockets' places may have changed. */
   public void probeSoon() {
-    if (nextProbe != null && !nextProbe.isRunning() && !alone) {
+    if (nextProbe != null && !nextProbe.isRunning() && needsProbes()) {
       nextProbe.startIn(PROBE_PAUSE_NANOS);
     }
   }
 
   private void probe() {
     for (SharedSocket socket : sockets) {
-      if (alone) {
+      if (!needsProbes()) {
         socket.stopProbing();
         own.indexes.put(socket.address, 0);
       } else {
-        socket.probe(members.others() + 2, random.nextLong());
+        socket.probe(places(), random.nextLong());
       }
     }
     retryLater();
     steer();
   }
 
-  /** Returns whether a datagram is any member's probe, and so no packet. */
-  public boolean takeProbe(InboundPacket arrival, int offset, int length) {
+  /** Returns whether a datagram on a loop's socket is any member's probe, and so no packet. */
+  public boolean takeProbe(int loop, InboundPacket arrival, int offset, int length) {
     ByteBuffer bytes = arrival.buffer().bytes();
     if (length != SharedSocket.PROBE_BYTES || bytes.getInt(offset) != SteeringProgram.PROBE) {
       return false;
     }
-    SharedSocket socket = socketAt(arrival.gidIndex());
-    Integer place = bytes.getInt(offset + 4);
+    SharedSocket socket = socketAt(arrival.gidIndex(), loop);
     if (socket != null
         && socket.isAnsweredBy(bytes.getLong(offset + 8))
-        && !place.equals(own.indexes.put(socket.address, place))) {
+        && own.place(socket.address, loop, bytes.getInt(offset + 4))) {
       announce();
     }
     return true;
@@ -192,7 +210,7 @@ public final class PortGroup implements PortShare {
   }
 
   private void steer() {
-    for (SharedSocket socket : sockets) {
+    for (SharedSocket socket : sockets.stream().filter(one -> one.loop == 0).toList()) {
       List<MemberState> here = membersOn(socket.address);
       SequencedMap<Integer, Integer> indexes = new LinkedHashMap<>();
       for (Function<MemberState, Set<Integer>> keys :
@@ -204,7 +222,7 @@ public final class PortGroup implements PortShare {
               .forEach(key -> indexes.putIfAbsent(key, member.indexes.get(socket.address)));
         }
       }
-      socket.attach(SteeringProgram.compile(indexes, here.size()));
+      socket.attach(SteeringProgram.compile(indexes, here, socket.address));
     }
   }
 
@@ -250,7 +268,7 @@ public final class PortGroup implements PortShare {
     if (!own.services.contains(service)) {
       members.readAll(); // A request must not be refused for a listener whose news is on its way.
     }
-    List<MemberState> here = membersOn(requireNonNull(socketAt(gidIndex)).address);
+    List<MemberState> here = membersOn(requireNonNull(socketAt(gidIndex, 0)).address);
     return Stream.concat(
             here.stream().filter(member -> member.services.contains(service)),
             here.stream().filter(member -> member.former.contains(service)))
@@ -267,7 +285,7 @@ public final class PortGroup implements PortShare {
   public boolean forward(
       int slot, InboundPacket from, int offset, int length, int packetLength, boolean first) {
     ByteBuffer message = outbox.clear().put(first ? MISSTEERED : PACKETS);
-    requireNonNull(socketAt(from.gidIndex())).address.write(message);
+    requireNonNull(socketAt(from.gidIndex(), 0)).address.write(message);
     message.putLong(from.sourceHigh()).putLong(from.sourceLow()).putInt(from.sourcePort());
     message.putInt(from.trafficClass()).putInt(from.hopLimit()).putInt(packetLength);
     return members.send(

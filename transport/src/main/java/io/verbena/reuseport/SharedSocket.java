@@ -21,12 +21,14 @@ final class SharedSocket {
 
   final BoundAddress address;
   final int gidIndex;
+  final int loop;
   private final UdpSocket socket;
   private final int udpPort;
   private long round;
   private boolean probing;
 
-  SharedSocket(BoundAddress address, int gidIndex, UdpSocket socket, int udpPort) {
+  SharedSocket(BoundAddress address, int gidIndex, int loop, UdpSocket socket, int udpPort) {
+    this.loop = loop;
     this.address = address;
     this.gidIndex = gidIndex;
     this.socket = socket;

@@ -8,6 +8,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.SequencedMap;
 
 /**
@@ -20,6 +21,9 @@ final class SteeringProgram {
 
   /** The kernel bounds a program's size, and a key beyond these is forwarded. */
   private static final int MOST_KEYS = 320;
+
+  /** The same for the instructions that pick among the event loops of members. */
+  private static final int MOST_LOOP_INSTRUCTIONS = 256;
 
   private static final int MAD = 20;
   private static final int SLOT_SHIFT = Integer.SIZE - PortShare.SLOT_BITS;
@@ -95,10 +99,13 @@ final class SteeringProgram {
    * past a member that is stopped.
    *
    * @param indexes the socket for each key, the most important keys first
+   * @param members those that have a socket on the address
    */
-  static byte[] compile(SequencedMap<Integer, Integer> indexes, int sockets) {
+  static byte[] compile(
+      SequencedMap<Integer, Integer> indexes, List<MemberState> members, BoundAddress address) {
     SteeringProgram program = new SteeringProgram();
     program.add(LOAD_WORD, 0).addTest(PROBE, 2).add(LOAD_WORD, 4).add(RETURN_ACCUMULATOR, 0);
+    members.forEach(member -> program.addLoops(member, member.loopsOn(address)));
     int left = RULES.stream().mapToInt(SteeringProgram::lengthOf).sum();
     for (Rule rule : RULES) {
       int rest = lengthOf(rule);
@@ -113,8 +120,25 @@ final class SteeringProgram {
         .limit(MOST_KEYS)
         .forEach(
             entry -> program.addTest(entry.getKey(), 1).add(RETURN_CONSTANT, entry.getValue()));
-    program.add(LOAD_WORD, RANDOM).add(MODULO, Math.max(1, sockets)).add(RETURN_ACCUMULATOR, 0);
+    program
+        .add(LOAD_WORD, RANDOM)
+        .add(MODULO, Math.max(1, members.size()))
+        .add(RETURN_ACCUMULATOR, 0);
     return Arrays.copyOf(program.code.array(), program.code.position());
+  }
+
+  /**
+   * A queue pair's number also names its loop. Where that has no socket, the member's first will
+   * do.
+   */
+  private void addLoops(MemberState member, Map<Integer, Integer> indexes) {
+    int skipped = 3 + 2 * indexes.size();
+    if (!indexes.isEmpty()
+        && code.position() / INSTRUCTION_BYTES + skipped <= MOST_LOOP_INSTRUCTIONS) {
+      add(LOAD_WORD, 5).add(SHIFT_RIGHT, SLOT_SHIFT).addTest(member.slot, skipped);
+      add(LOAD_WORD, 5).add(SHIFT_RIGHT, Byte.SIZE).add(MODULO, member.loops);
+      indexes.forEach((loop, index) -> addTest(loop, 1).add(RETURN_CONSTANT, index));
+    }
   }
 
   private static int lengthOf(Rule rule) {

@@ -94,7 +94,7 @@ final class SimulatedDriver implements EngineDriver {
 
   /** Lets the device's own connections pass the link by, as a device on sockets does. */
   void useDirectPath() {
-    direct = new DirectPath(engine, link.out);
+    direct = new DirectPath(engine, link.out, null);
   }
 
   long nextDeadline() {

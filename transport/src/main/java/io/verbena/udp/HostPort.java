@@ -29,8 +29,9 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.function.ToLongFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -64,7 +65,9 @@ public final class HostPort {
   private RocePort port;
 
   private @Nullable SoftDevice device;
-  private @Nullable SocketReceiver receiver;
+
+  /** Those of the loops that are active, once the device runs. */
+  private final List<SocketReceiver> receivers = new ArrayList<>();
 
   /** Makes a port with no sockets. If it is shared, this user's other processes may use it too. */
   HostPort(IoMode io, DeviceOptions options, int udpPort, boolean shared) throws IOException {
@@ -76,7 +79,10 @@ public final class HostPort {
     try {
       links = HostLinks.read();
       routes = new HostRouteTable(links);
-      group = shared && poller != null ? new PortGroup(udpPort, poller.watcher) : null;
+      group =
+          shared && poller != null
+              ? new PortGroup(udpPort, options.eventLoops(), poller.watcher)
+              : null;
     } catch (IOException | RuntimeException e) {
       closeWatchers();
       throw e;
@@ -153,17 +159,8 @@ public final class HostPort {
       addresses.set(index, entry); // The old socket has the address to itself, and still works.
       return;
     }
-    RoceSocket socket;
-    if (io == IoMode.NIO) {
-      socket = NioRoceSocket.open(entry, index, udpPort);
-    } else {
-      LinuxRoceSocket opened =
-          LinuxRoceSocket.open(entry, index, udpPort, io == IoMode.IO_URING, group != null);
-      if (group != null) {
-        group.add(entry, index, opened.socket());
-      }
-      socket = opened;
-    }
+    RoceSocket socket =
+        io == IoMode.NIO ? NioRoceSocket.open(entry, index, udpPort) : openLinux(entry, index, 0);
     RoceSocket replaced = index < table.size() ? table.row(index).socket : null;
     table.put(index, socket);
     if (replaced == null) {
@@ -174,13 +171,57 @@ public final class HostPort {
     udpPort = socket.udpPort();
     receiveBufferBytes =
         Math.min(receiveBufferBytes, socket.resizeReceiveBuffer(options.receiveBufferBytes()));
-    if (receiver != null) {
-      receiver.add(socket);
+    if (!receivers.isEmpty()) {
+      give(receivers.getFirst(), index, socket);
       socket.caveats().forEach(port::addCaveat);
-      if (replaced != null) {
-        SocketReceiver from = receiver;
-        device().timers().create(() -> from.remove(replaced)).startIn(SETTLING_NANOS);
+      receivers.stream().skip(1).forEach(receiver -> bindFor(receiver, index));
+    }
+  }
+
+  private RoceSocket openLinux(LocalAddress entry, int gidIndex, int loop) throws IOException {
+    LinuxRoceSocket opened =
+        LinuxRoceSocket.open(entry, gidIndex, udpPort, io == IoMode.IO_URING, group != null);
+    if (group != null) {
+      group.add(entry, gidIndex, loop, opened.socket());
+    }
+    return opened;
+  }
+
+  private void give(SocketReceiver receiver, int gidIndex, RoceSocket socket) {
+    receiver.runLocked(
+        () -> {
+          RoceSocket replaced = receiver.put(gidIndex, socket);
+          if (replaced != null) {
+            device().timers().create(() -> remove(receiver, replaced)).startIn(SETTLING_NANOS);
+          }
+        });
+  }
+
+  private void remove(SocketReceiver receiver, RoceSocket socket) {
+    receiver.runLocked(() -> receiver.remove(socket));
+    if (group != null) {
+      group.probeSoon();
+    }
+  }
+
+  /** Another event loop has been activated. */
+  void addLoop(SocketReceiver receiver) {
+    receivers.getFirst().openRing();
+    receiver.openRing();
+    receivers.add(receiver);
+    IntStream.range(0, addresses.size()).forEach(index -> bindFor(receiver, index));
+  }
+
+  /** Gives a further loop a socket of its own, where the kernel can steer its packets there. */
+  private void bindFor(SocketReceiver receiver, int gidIndex) {
+    try {
+      if (group != null) {
+        RoceSocket socket = openLinux(addresses.get(gidIndex), gidIndex, receiver.sorter.own());
+        give(receiver, gidIndex, socket);
+        var _ = socket.resizeReceiveBuffer(options.receiveBufferBytes());
       }
+    } catch (IOException _) {
+      // The first loop receives for this one.
     }
   }
 
@@ -238,9 +279,9 @@ public final class HostPort {
   /** Starts following the host. Called inside the engine. */
   void start(SoftDevice opened, SocketReceiver from) {
     device = opened;
-    receiver = from;
+    receivers.add(from);
     if (group != null) {
-      group.start(opened.timers(), from);
+      group.start(opened.timers(), from.sorter);
     }
     if (poller == null) {
       return;
@@ -344,7 +385,7 @@ public final class HostPort {
 
   /** A counter of the device. Those of packets and bytes cover only one interface. */
   public long counter(String interfaceName, Counter counter) {
-    ToLongFunction<SocketTable.Row> count =
+    Function<SocketTable.Row, LongAdder> count =
         switch (counter) {
           case PACKETS_SENT -> row -> row.packetsSent;
           case BYTES_SENT -> row -> row.bytesSent;
@@ -357,7 +398,8 @@ public final class HostPort {
         : IntStream.range(0, table.size())
             .filter(index -> addresses.get(index).interfaceName().equals(interfaceName))
             .mapToObj(table::row)
-            .mapToLong(count)
+            .map(count)
+            .mapToLong(LongAdder::sum)
             .sum();
   }
 

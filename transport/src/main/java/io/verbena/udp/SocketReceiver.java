@@ -3,83 +3,121 @@ package io.verbena.udp;
 import static java.util.Objects.requireNonNull;
 
 import io.verbena.engine.Engine;
-import io.verbena.link.InboundPacket;
-import io.verbena.link.RoceFraming;
+import io.verbena.loop.EventLoop;
 import io.verbena.loop.LoopReceiver;
 import io.verbena.loop.NettyLoop;
 import io.verbena.loop.PollingLease;
-import io.verbena.packet.header.Bth;
-import io.verbena.packet.header.Packet;
-import io.verbena.reuseport.PortGroup;
-import io.verbena.verbs.Counter;
 import io.verbena.verbs.Gid;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Receives from a device's sockets. It keeps the packets of its own engine's queue pairs, and hands
- * runs of the others to their loops.
+ * Receives from one event loop's sockets. The first loop has those of the device's addresses and
+ * multicast groups. On a shared port each other loop has a socket for each address too.
  */
-final class SocketReceiver implements LoopReceiver, DatagramHandler, PortGroup.Receiver {
+final class SocketReceiver implements LoopReceiver {
   /** A poll costs a system call for each socket, so quiet ones are looked at less often. */
   private static final int QUIET_SOCKET_PERIOD = 16;
 
   /** For so many polls after a second socket has had traffic, all are looked at. */
   private static final int POLLS_OF_ALL = 64;
 
+  private static final int READS_TO_CATCH_UP = 128;
+
   private record Membership(Gid group, int gidIndex) {}
 
+  final PacketSorter sorter;
   private final HostPort host;
-  private final @Nullable PortGroup group;
-  private final List<CrossLoopRing> others;
+  private final Map<Integer, RoceSocket> byGidIndex = new TreeMap<>();
   private final Map<Membership, RoceSocket> groups = new HashMap<>();
   private final List<RoceSocket> unregistered = new ArrayList<>();
   private final List<RoceSocket> leaving = new ArrayList<>();
   private final List<RoceSocket> released = new ArrayList<>();
 
-  /** Set by each receive(), for the packets that it brings. */
-  private @Nullable Engine engine;
-
-  private volatile List<RoceSocket> sockets;
+  private @Nullable EventLoop loop;
+  private volatile List<RoceSocket> sockets = List.of();
   private volatile @Nullable RoceSocket busy;
   private volatile boolean pendingWork = true;
   private int polls;
   private int pollsOfAll;
 
-  /** Makes a receiver for the first of so many loops. */
-  SocketReceiver(HostPort host, int loops) {
+  private SocketReceiver(HostPort host, PacketSorter sorter) {
     this.host = host;
-    group = host.group();
-    others = Stream.generate(() -> new CrossLoopRing(host.table)).limit(loops - 1L).toList();
-    sockets = host.table.sockets();
-    busy = sockets.isEmpty() ? null : sockets.getFirst();
-    unregistered.addAll(sockets);
+    this.sorter = sorter;
   }
 
-  /** The receivers of the other loops. */
-  List<CrossLoopRing> handoffs() {
-    return others;
+  /** Makes the receivers of a device's loops. */
+  static List<SocketReceiver> of(HostPort host, int loops) {
+    AtomicReferenceArray<@Nullable CrossLoopRing> rings = new AtomicReferenceArray<>(loops);
+    List<SocketReceiver> all =
+        IntStream.range(0, loops)
+            .mapToObj(loop -> new SocketReceiver(host, new PacketSorter(host, loop, rings)))
+            .toList();
+    for (int index = 0; index < host.table.size(); index++) {
+      var _ = all.getFirst().put(index, host.table.row(index).socket);
+    }
+    return all;
   }
 
   @Override
-  @SuppressWarnings("ReferenceEquality") // Volatile stores are not free, and it seldom changes.
+  public void activate(EventLoop own) {
+    loop = own;
+    if (sorter.own() > 0) {
+      host.addLoop(this);
+    }
+  }
+
+  /** From now on other loops can hand trains to this one. */
+  void openRing() {
+    sorter.openRing(requireNonNull(loop));
+  }
+
+  /** Runs an action inside this receiver's loop. */
+  void runLocked(Runnable action) {
+    EventLoop own = requireNonNull(loop);
+    own.lock();
+    try {
+      action.run();
+    } finally {
+      own.flushAndUnlock();
+    }
+  }
+
+  /** The ring comes first, since a packet that took it is older than any in a socket. */
+  @Override
   public boolean receive(Engine engine, boolean thorough) {
-    this.engine = engine;
+    boolean handed = sorter.readRing();
+    return receiveFromSockets(thorough) || handed;
+  }
+
+  @Override
+  public void catchUp(Engine engine) {
+    int reads = sorter.own() == 0 || engine.isBusy() ? 0 : READS_TO_CATCH_UP;
+    while (reads > 0 && receive(engine, true)) {
+      reads--;
+    }
+  }
+
+  @SuppressWarnings("ReferenceEquality") // Volatile stores are not free, and it seldom changes.
+  private boolean receiveFromSockets(boolean thorough) {
     RoceSocket last = busy;
     if (!thorough && pollsOfAll == 0 && ++polls % QUIET_SOCKET_PERIOD != 0) {
-      return last != null && last.receive(this);
+      return last != null && last.receive(sorter);
     }
     pollsOfAll = Math.max(0, pollsOfAll - 1);
     boolean any = false;
     List<RoceSocket> all = sockets;
     for (int index = 0; index < all.size(); index++) {
       RoceSocket socket = all.get(index);
-      if (socket.receive(this)) {
+      if (socket.receive(sorter)) {
         pollsOfAll = any ? POLLS_OF_ALL : pollsOfAll;
         any = true;
         if (busy != socket) {
@@ -88,81 +126,6 @@ final class SocketReceiver implements LoopReceiver, DatagramHandler, PortGroup.R
       }
     }
     return any;
-  }
-
-  @Override
-  public void accept(
-      InboundPacket arrival, RoceFraming framing, int offset, int length, int packetLength) {
-    if (group == null || !group.takeProbe(arrival, offset, length)) {
-      distribute(arrival, framing, offset, length, packetLength, group != null && !group.isAlone());
-    }
-  }
-
-  @Override
-  public void acceptForwarded(InboundPacket arrival, int length, int packetLength) {
-    if (engine != null) {
-      distribute(
-          arrival,
-          host.table.row(arrival.gidIndex()).socket.framing(),
-          0,
-          length,
-          packetLength,
-          false);
-    }
-  }
-
-  /** Cuts a datagram into the runs of each loop, and if {@code shared} of each other process. */
-  private void distribute(
-      InboundPacket arrival,
-      RoceFraming framing,
-      int offset,
-      int length,
-      int packetLength,
-      boolean shared) {
-    if ((others.isEmpty() && !shared) || packetLength < Packet.MIN_LENGTH || framing.isForGroup()) {
-      deliver(0, arrival, framing, offset, length, packetLength);
-      return;
-    }
-    int end = offset + length;
-    for (int start = offset, at = offset; start < end; start = at) {
-      int owner = ownerAt(arrival, start, Math.min(packetLength, end - start), shared);
-      do {
-        at = Math.min(end, at + packetLength);
-      } while (at < end && ownerAt(arrival, at, Math.min(packetLength, end - at), shared) == owner);
-      if (owner >= 0) {
-        deliver(owner, arrival, framing, start, at - start, packetLength);
-      } else if (!requireNonNull(group)
-          .forward(-owner, arrival, start, at - start, packetLength, start == offset)) {
-        requireNonNull(engine)
-            .count(Counter.DROPPED_LOOP_BACKLOG, Math.ceilDiv(at - start, packetLength));
-      }
-    }
-  }
-
-  private void deliver(
-      int loop,
-      InboundPacket arrival,
-      RoceFraming framing,
-      int offset,
-      int length,
-      int packetLength) {
-    int packets = length <= packetLength ? 1 : Math.ceilDiv(length, packetLength);
-    SocketTable.Row row = host.table.row(arrival.gidIndex());
-    row.packetsReceived += packets;
-    row.bytesReceived += length;
-    if (loop == 0) {
-      framing.split(arrival, offset, length, packetLength, requireNonNull(engine));
-    } else if (!others.get(loop - 1).offer(arrival, offset, length, packetLength)) {
-      requireNonNull(engine).count(Counter.DROPPED_LOOP_BACKLOG, packets);
-    }
-  }
-
-  /** A loop, or minus another process's slot. Whoever gets the packet will check its ICRC. */
-  private int ownerAt(InboundPacket arrival, int at, int length, boolean shared) {
-    int slot =
-        shared ? requireNonNull(group).otherOwnerOf(arrival, at, length) : PortGroup.NO_OTHER;
-    int number = length < Bth.LENGTH ? 0 : arrival.buffer().bytes().getInt(at + 4) & 0xFFFFFF;
-    return slot == PortGroup.NO_OTHER ? Engine.ownerOf(number, others.size() + 1) : -slot;
   }
 
   @Override
@@ -180,12 +143,19 @@ final class SocketReceiver implements LoopReceiver, DatagramHandler, PortGroup.R
     }
   }
 
-  void add(RoceSocket socket) {
+  /** Adds the socket of an address. Returns the one that it replaces, which is to be removed. */
+  @Nullable RoceSocket put(int gidIndex, RoceSocket socket) {
+    RoceSocket replaced = byGidIndex.put(gidIndex, socket);
+    add(socket);
+    return replaced;
+  }
+
+  private void add(RoceSocket socket) {
     unregistered.add(socket);
     listSockets();
   }
 
-  /** Closes a socket that the table no longer has, once the loop has let it go. */
+  /** Closes a socket that is no longer listed, once the loop has let it go. */
   void remove(RoceSocket socket) {
     if (unregistered.remove(socket)) {
       socket.close();
@@ -197,13 +167,13 @@ final class SocketReceiver implements LoopReceiver, DatagramHandler, PortGroup.R
 
   private void listSockets() {
     pendingWork = true;
-    sockets = Stream.concat(host.table.sockets().stream(), groups.values().stream()).toList();
+    sockets = Stream.concat(byGidIndex.values().stream(), groups.values().stream()).toList();
     busy = sockets.isEmpty() ? null : sockets.getFirst();
   }
 
   @Override
   public boolean hasPendingWork() {
-    return pendingWork;
+    return pendingWork || !sorter.isRingEmpty();
   }
 
   @Override
@@ -233,7 +203,7 @@ final class SocketReceiver implements LoopReceiver, DatagramHandler, PortGroup.R
   @Override
   public boolean awaitPacket(long nanos) {
     RoceSocket last = busy;
-    return others.isEmpty() && last != null && last.awaitPacket(nanos);
+    return sorter.isRingEmpty() && last != null && last.awaitPacket(nanos);
   }
 
   @Override
@@ -253,6 +223,8 @@ final class SocketReceiver implements LoopReceiver, DatagramHandler, PortGroup.R
   public void close() {
     released.removeAll(host.table.sockets());
     released.forEach(RoceSocket::close);
-    host.close();
+    if (sorter.own() == 0) {
+      host.close();
+    }
   }
 }

@@ -1,23 +1,37 @@
 package io.verbena.udp;
 
+import io.verbena.verbs.Gid;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.atomic.LongAdder;
 
 /** A device's sockets, by GID index. The first engine changes it, and any engine reads it. */
 final class SocketTable {
   /** An address vector has 8 bits for the index. */
   static final int MOST = 256;
 
-  /** A socket, and the traffic of its address. Only a device with one loop counts exactly. */
+  /** A socket, and the traffic of its address. */
   static final class Row {
     final RoceSocket socket;
-    long packetsSent;
-    long bytesSent;
-    long packetsReceived;
-    long bytesReceived;
+    final Gid gid;
+    final LongAdder packetsSent = new LongAdder();
+    final LongAdder bytesSent = new LongAdder();
+    final LongAdder packetsReceived = new LongAdder();
+    final LongAdder bytesReceived = new LongAdder();
 
     private Row(RoceSocket socket) {
       this.socket = socket;
+      gid = socket.address().gid();
+    }
+
+    void countSent(long packets, long bytes) {
+      packetsSent.add(packets);
+      bytesSent.add(bytes);
+    }
+
+    void countReceived(long packets, long bytes) {
+      packetsReceived.add(packets);
+      bytesReceived.add(bytes);
     }
   }
 

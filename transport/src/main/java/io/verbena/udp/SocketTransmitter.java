@@ -36,12 +36,14 @@ final class SocketTransmitter implements LoopTransmitter {
 
   private final OutboundBatch out = new OutboundBatch();
   private final boolean offersDirectPath;
+  private final PacketSorter sorter;
   private @Nullable DirectPath direct;
 
-  SocketTransmitter(HostPort host, DeviceOptions options) {
+  SocketTransmitter(HostPort host, DeviceOptions options, PacketSorter sorter) {
+    this.sorter = sorter;
     table = host.table;
     port = host.port();
-    offersDirectPath = options.directPath() && options.eventLoops() == 1;
+    offersDirectPath = options.directPath();
     mostSockets =
         port.io() == IoMode.NIO
             ? 0
@@ -52,7 +54,8 @@ final class SocketTransmitter implements LoopTransmitter {
   @Override
   public void start(Engine engine) {
     sources = new SourceSocketPool(engine, route -> senderOf(route).trains, port, mostSockets);
-    direct = offersDirectPath ? new DirectPath(engine, out) : null;
+    sorter.start(engine);
+    direct = offersDirectPath ? new DirectPath(engine, out, sorter) : null;
     if (NativeTrainKernel.INSTANCE != null) {
       engine.dma().use(NativeTrainKernel.INSTANCE);
     }
@@ -107,10 +110,9 @@ final class SocketTransmitter implements LoopTransmitter {
         continue;
       }
       if (route.isDirect()) {
-        if (engine.isBusy()) {
+        if (engine.isBusy() || !deliver()) {
           return false;
         }
-        deliver();
         continue;
       }
       SourceSocket from = socketOf(first);
@@ -125,8 +127,8 @@ final class SocketTransmitter implements LoopTransmitter {
       long packets = counters.get(Counter.PACKETS_SENT);
       long bytes = counters.get(Counter.BYTES_SENT);
       int done = sender.trains.send(out, first, end, from, counters);
-      sender.row.packetsSent += counters.get(Counter.PACKETS_SENT) - packets;
-      sender.row.bytesSent += counters.get(Counter.BYTES_SENT) - bytes;
+      sender.row.countSent(
+          counters.get(Counter.PACKETS_SENT) - packets, counters.get(Counter.BYTES_SENT) - bytes);
       if (from != null) {
         from.peer.onSent(from, out.offset(end - 1) + out.length(end - 1) - out.offset(first));
       }
@@ -139,20 +141,23 @@ final class SocketTransmitter implements LoopTransmitter {
     return true;
   }
 
-  /** Hands the next trains back to the engine, as far as they are for the direct path. */
-  private void deliver() {
+  /**
+   * Delivers the next trains, as far as they are for the direct path. False if some have to wait.
+   */
+  private boolean deliver() {
     int first = out.firstTrain();
     int end = first;
-    for (; end < out.endTrain() && out.route(end).isDirect(); end++) {
-      SocketTable.Row from = table.row(out.route(end).gidIndex());
-      SocketTable.Row to = table.row(out.route(end).directGidIndex());
-      from.packetsSent += out.packets(end);
-      from.bytesSent += out.length(end);
-      to.packetsReceived += out.packets(end);
-      to.bytesReceived += out.length(end);
+    while (end < out.endTrain() && out.route(end).isDirect()) {
+      end++;
     }
-    requireNonNull(direct).deliver(first, end);
-    out.taken(end - first);
+    int done = requireNonNull(direct).deliver(first, end);
+    for (int train = first; train < first + done; train++) {
+      Route route = out.route(train);
+      table.row(route.gidIndex()).countSent(out.packets(train), out.length(train));
+      table.row(route.directGidIndex()).countReceived(out.packets(train), out.length(train));
+    }
+    out.taken(done);
+    return done == end - first;
   }
 
   @SuppressWarnings("ReferenceEquality")

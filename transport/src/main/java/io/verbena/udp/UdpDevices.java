@@ -22,11 +22,12 @@ import java.io.IOException;
 import java.net.BindException;
 import java.net.InetAddress;
 import java.security.SecureRandom;
-import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletionException;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 
 /** Opens devices on UDP sockets: chooses the I/O, the addresses and the port. */
 public final class UdpDevices {
@@ -53,23 +54,29 @@ public final class UdpDevices {
   }
 
   static SoftDevice start(HostPort port, DeviceOptions options) throws IOException {
-    SocketReceiver receiver = new SocketReceiver(port, options.eventLoops());
-    return start(port, options, receiver, receiver);
+    List<SocketReceiver> receivers = SocketReceiver.of(port, options.eventLoops());
+    return start(port, options, receivers, receivers);
   }
 
   /**
-   * Opens a device on some interfaces. Its thread also polls a source, which {@code makeSource}
-   * makes under the engine's lock.
+   * Opens a device on some interfaces. Each loop's thread also polls a source. {@code makeSources}
+   * makes those, under the first engine's lock.
    */
-  public static SoftDevice openWithSource(
-      List<String> interfaces, DeviceOptions options, Function<HostPort, PollSource> makeSource)
+  public static SoftDevice openWithSources(
+      List<String> interfaces,
+      DeviceOptions options,
+      Function<HostPort, List<? extends PollSource>> makeSources)
       throws IOException {
     HostPort port =
         bindInterfaces(IoModeSelector.choose(Optional.of(IoMode.EPOLL)), options, interfaces);
-    SocketReceiver sockets = new SocketReceiver(port, 1);
-    PollSourceReceiver receiver = new PollSourceReceiver(sockets);
-    SoftDevice device = start(port, options, sockets, receiver);
-    device.runLocked(() -> receiver.setPollSource(makeSource.apply(port)));
+    List<SocketReceiver> sockets = SocketReceiver.of(port, options.eventLoops());
+    List<PollSourceReceiver> receivers = sockets.stream().map(PollSourceReceiver::new).toList();
+    SoftDevice device = start(port, options, sockets, receivers);
+    device.runLocked(
+        () -> {
+          Iterator<? extends PollSource> sources = makeSources.apply(port).iterator();
+          receivers.forEach(receiver -> receiver.setPollSource(sources.next()));
+        });
     return device;
   }
 
@@ -194,12 +201,17 @@ public final class UdpDevices {
   }
 
   private static SoftDevice start(
-      HostPort host, DeviceOptions options, SocketReceiver sockets, LoopReceiver first)
+      HostPort host,
+      DeviceOptions options,
+      List<SocketReceiver> sockets,
+      List<? extends LoopReceiver> receivers)
       throws IOException {
     boolean substitute = host.group() != null && host.udpPort() != DeviceOptions.ROCE_V2_PORT;
     // C programs cannot name a UDP port, so they reach each other on whichever their daemon has.
     RocePort port =
-        host.open(substitute || (first instanceof PollSourceReceiver && options.udpPort() == 0));
+        host.open(
+            substitute
+                || (receivers.getFirst() instanceof PollSourceReceiver && options.udpPort() == 0));
     if (substitute) {
       port.addCaveat(
           "UDP port 4791 is held by a program that does not share it, such as another user's, or by the kernel's rdma_rxe (`ss -ulpn sport = :4791` names it). So this user's programs work among themselves, but no other host can connect to them.");
@@ -211,8 +223,8 @@ public final class UdpDevices {
     try {
       SoftDevice device =
           new SoftDevice(
-              port, loops(host, options, first, sockets.handoffs()), new SecureRandom(), options);
-      device.runLocked(() -> host.start(device, sockets));
+              port, loops(host, options, sockets, receivers), new SecureRandom(), options);
+      device.runLocked(() -> host.start(device, sockets.getFirst()));
       return device;
     } catch (CompletionException e) {
       throw new IOException("Cannot start an event loop on " + port.io() + ": " + e.getCause(), e);
@@ -220,7 +232,10 @@ public final class UdpDevices {
   }
 
   private static List<EventLoop> loops(
-      HostPort host, DeviceOptions options, LoopReceiver first, List<CrossLoopRing> handoffs) {
+      HostPort host,
+      DeviceOptions options,
+      List<SocketReceiver> sockets,
+      List<? extends LoopReceiver> receivers) {
     String name =
         "verbena-"
             + host.port().gids().stream()
@@ -229,15 +244,15 @@ public final class UdpDevices {
                 .orElse("device");
     IoMode io = host.port().io();
     long epoch = System.nanoTime();
-    List<EventLoop> loops = new ArrayList<>();
-    loops.add(new EventLoop(name, io, epoch, first, new SocketTransmitter(host, options)));
-    for (CrossLoopRing handoff : handoffs) {
-      EventLoop loop =
-          new EventLoop(
-              name + "-" + loops.size(), io, epoch, handoff, new SocketTransmitter(host, options));
-      handoff.wakeWith(loop::wakeIfBlocked);
-      loops.add(loop);
-    }
-    return loops;
+    return IntStream.range(0, sockets.size())
+        .mapToObj(
+            loop ->
+                new EventLoop(
+                    loop == 0 ? name : name + "-" + loop,
+                    io,
+                    epoch,
+                    receivers.get(loop),
+                    new SocketTransmitter(host, options, sockets.get(loop).sorter)))
+        .toList();
   }
 }

@@ -206,8 +206,8 @@ public final class DeviceOptions {
   }
 
   /**
-   * How many threads share the device's connected queue pairs, 1 to 64; 1 by default. The first
-   * receives for all, so more only pay with many busy queue pairs and cores to spare.
+   * How many threads share the device's connected queue pairs, 1 to 64; 1 by default. Each starts
+   * with its first queue pair, and more only pay with many busy queue pairs and cores to spare.
    */
   public DeviceOptions eventLoops(int count) {
     eventLoops = Ranges.check("eventLoops", count, 1, 64);

@@ -68,7 +68,8 @@ public final class Daemon implements AutoCloseable {
     files = service ? SysfsDirectory.ofService() : new SysfsDirectory(name);
     try {
       device =
-          UdpDevices.openWithSource(names, options, host -> serve(host, interfaces, idleLimit));
+          UdpDevices.openWithSources(
+              names, options, host -> List.of(serve(host, interfaces, idleLimit)));
     } catch (IOException e) {
       files.close();
       throw e;

@@ -100,6 +100,7 @@ public final class FabricLoop implements AutoCloseable {
             new IbFraming(),
             new ArrayDeque<>());
     loop.start(clock, failure::complete);
+    loop.activate();
   }
 
   private final class CableReceiver implements LoopReceiver {
