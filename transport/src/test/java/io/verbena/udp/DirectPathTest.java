@@ -18,7 +18,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * Two queue pairs of one device show a program the same, whether or not their data meets a socket.
+ * Two queue pairs of one device show a program the same, whether their data meets a socket, another
+ * event loop, or neither.
  */
 class DirectPathTest extends Loopback {
   private static final int BYTES = 12_000;
@@ -71,11 +72,12 @@ class DirectPathTest extends Loopback {
   @ParameterizedTest
   @MethodSource("works")
   void completionsStatesCountsAndMemoryAreTheSameOnBothPaths(Work work) throws Exception {
-    assertThat(outcome(work, true)).isEqualTo(outcome(work, false));
+    assertThat(List.of(outcome(work, true, 1), outcome(work, true, 2)))
+        .containsOnly(outcome(work, false, 1));
   }
 
-  private List<Object> outcome(Work work, boolean direct) throws Exception {
-    Device device = open(anyPort(IoMode.EPOLL).directPath(direct));
+  private List<Object> outcome(Work work, boolean direct, int loops) throws Exception {
+    Device device = open(anyPort(IoMode.EPOLL).directPath(direct).eventLoops(loops));
     End sender = new End(device, BYTES);
     End target = new End(device, BYTES);
     sender.settings.rnrRetry = 0;

@@ -127,18 +127,8 @@ class SharedPortTest {
     Device client = open();
     Device server = open();
     Pair earlier = new Pair(client, server);
-    var inside = new CompletableFuture<Void>();
-    var resume = new CompletableFuture<Void>();
-    Thread.ofPlatform()
-        .start(
-            () ->
-                stopped.runLocked(
-                    () -> {
-                      inside.complete(null);
-                      resume.join();
-                    }));
+    CompletableFuture<Void> resume = stop(stopped);
     try {
-      inside.join();
       first.close();
       earlier.assertCarriesData();
       new Pair(open(), server).assertCarriesData();
@@ -147,6 +137,40 @@ class SharedPortTest {
       resume.complete(null);
     }
     new Pair(client, stopped).assertCarriesData();
+  }
+
+  /** Keeps a device's first loop from running until the result is completed. */
+  private static CompletableFuture<Void> stop(SoftDevice device) {
+    var inside = new CompletableFuture<Void>();
+    var resume = new CompletableFuture<Void>();
+    Thread.ofPlatform()
+        .start(
+            () ->
+                device.runLocked(
+                    () -> {
+                      inside.complete(null);
+                      resume.join();
+                    }));
+    inside.join();
+    return resume;
+  }
+
+  @Test
+  void aLoopReceivesForItselfWhileTheFirstIsStopped() throws Exception {
+    Device client = open();
+    SoftDevice server = open(new DeviceOptions().eventLoops(3));
+    new Pair(client, server).assertCarriesData();
+    List<Pair> onOtherLoops = List.of(new Pair(client, server), new Pair(client, server));
+    new Pair(open(), server).assertCarriesData();
+
+    CompletableFuture<Void> resume = stop(server);
+    try {
+      for (Pair pair : onOtherLoops) {
+        pair.assertCarriesData();
+      }
+    } finally {
+      resume.complete(null);
+    }
   }
 
   @Test
