@@ -14,6 +14,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.Writer;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -65,6 +66,7 @@ final class SmCommand extends CommandBase implements Callable<Integer> {
     }
     try (RecorderAndMetrics observer = observe.start(log::info)) {
       log.copyTo(observer::note);
+      log.info(options.describeFiles(configuration));
       warnings.forEach(log::warn);
       manage(configuration, log, observer);
     } catch (IOException | ParameterException e) {
@@ -87,7 +89,8 @@ final class SmCommand extends CommandBase implements Callable<Integer> {
     SignalHandlers.on("HUP", () -> reload(running.join(), configuration, log));
     // OpenSM's logrotate rule sends this. Our log needs no reopening.
     SignalHandlers.on("USR1", () -> {});
-    try (UmadPort port = UmadPort.open(configuration.get(SmSetting.GUID));
+    try (UmadPort port = UmadPort.open(configuration.get(SmSetting.GUID), log::warn);
+        Closeable _ = keepPidFile(configuration);
         SubnetManager manager =
             new SubnetManager(
                 observer.watch(port, () -> running.isDone() ? running.join().lid() : 0),
@@ -111,6 +114,15 @@ final class SmCommand extends CommandBase implements Callable<Integer> {
     }
   }
 
+  private static @Nullable Closeable keepPidFile(SmConfiguration configuration) throws IOException {
+    Path file = configuration.get(SmSetting.PID_FILE).orElse(null);
+    if (file == null) {
+      return null;
+    }
+    TextFile.replace(file, ProcessHandle.current().pid() + "\n");
+    return () -> Files.deleteIfExists(file);
+  }
+
   private static @Nullable Closeable serveStatus(long guid, SubnetManager manager, SmLog log) {
     try {
       return StatusSockets.serve(cacheDirectory(), guid, () -> manager.status(log.journal()));
@@ -125,12 +137,18 @@ final class SmCommand extends CommandBase implements Callable<Integer> {
   private synchronized void reload(SubnetManager manager, SmConfiguration first, OperatorLog log) {
     try {
       SmConfiguration next = options.load(log::warn);
-      for (SmSetting<?> fixed : List.of(SmSetting.GUID, SmSetting.LOG_FILE, SmSetting.DAEMON)) {
+      for (SmSetting<?> fixed :
+          List.of(
+              SmSetting.GUID,
+              SmSetting.LOG_FILE,
+              SmSetting.DAEMON,
+              SmSetting.PID_FILE,
+              SmSetting.SM_INACTIVE)) {
         if (!next.get(fixed).equals(first.get(fixed))) {
           log.warn("A new " + fixed.name() + " takes effect only after a restart.");
         }
       }
-      log.info("Reloaded the settings.");
+      log.info("Reloaded the settings. " + options.describeFiles(next));
       manager.reload(next);
     } catch (IOException e) {
       log.warn("The reload failed, and the running settings stay: " + e.getMessage());

@@ -1,18 +1,24 @@
 package io.verbena.cli;
 
 import io.verbena.sm.settings.SmSetting;
-import java.util.Locale;
+import io.verbena.sm.text.CStyleNumbers;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
 
 /** The flags that only a subnet manager with a process and a port of its own has. */
 final class SmDaemonOptions extends SmSettingsOptions {
+  @Spec
+  void addOpenSmFlags(CommandSpec spec) {
+    OpenSmFlags.addTo(spec, this::override);
+  }
+
   @Option(
       names = {"-g", "--guid"},
       paramLabel = "GUID",
       description = "The port to run on. Default: the first InfiniBand port that has a link.")
   void guid(String hex) {
-    override(
-        "-g", SmSetting.GUID, hex.toLowerCase(Locale.ROOT).startsWith("0x") ? hex : "0x" + hex);
+    override("-g", SmSetting.GUID, CStyleNumbers.asHex(hex));
   }
 
   @Option(

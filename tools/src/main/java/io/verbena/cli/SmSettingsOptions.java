@@ -1,7 +1,7 @@
 package io.verbena.cli;
 
 import io.verbena.cli.option.CommandBase;
-import io.verbena.sm.settings.Partitions;
+import io.verbena.sm.settings.InstalledFiles;
 import io.verbena.sm.settings.SmSetting;
 import io.verbena.sm.settings.SmSettings;
 import io.verbena.sm.sweep.SmConfiguration;
@@ -9,22 +9,24 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** OpenSM's everyday flags. Each overrides a setting of opensm.conf, at every reload too. */
 class SmSettingsOptions extends CommandBase {
-  private static final Path DEFAULT_FILE = Path.of("/etc/opensm/opensm.conf");
-
-  private final Map<SmSetting<?>, String> overrides = new LinkedHashMap<>();
+  private final Map<String, String> overrides = new LinkedHashMap<>();
+  private List<Path> sources = List.of();
 
   @Option(
       names = {"-F", "--config"},
       paramLabel = "FILE",
       description =
-          "The subnet manager's settings. Default for `sm`: /etc/opensm/opensm.conf, if it exists.")
+          "The subnet manager's settings. Default for `sm`: opensm.conf in /etc/opensm or /etc/rdma.")
   private @Nullable Path file;
 
   @Option(
@@ -59,7 +61,8 @@ class SmSettingsOptions extends CommandBase {
   @Option(
       names = {"-P", "--Pconfig"},
       paramLabel = "FILE",
-      description = "The partitions. Default for `sm`: /etc/opensm/partitions.conf, if it exists.")
+      description =
+          "The partitions. Default for `sm`: partitions.conf in /etc/opensm or /etc/rdma.")
   void partitions(String path) {
     override("-P", SmSetting.PARTITION_CONFIG_FILE, path);
   }
@@ -81,6 +84,11 @@ class SmSettingsOptions extends CommandBase {
   }
 
   final void override(String flag, SmSetting<?> setting, String value) {
+    override(flag, setting.name(), value);
+  }
+
+  /** Takes a flag as a line of opensm.conf, so that it is applied or refused as that would be. */
+  final void override(String flag, String setting, String value) {
     try {
       var _ = SmSettings.DEFAULTS.with(setting, value);
     } catch (IllegalArgumentException e) {
@@ -91,28 +99,39 @@ class SmSettingsOptions extends CommandBase {
 
   /** Reads the settings, and the files that they name. */
   SmConfiguration load(Consumer<String> warnings) throws IOException {
-    return SmConfiguration.load(
-        settings(file != null || !Files.exists(DEFAULT_FILE) ? file : DEFAULT_FILE, warnings),
-        allowCreditLoops,
-        warnings);
+    InstalledFiles installed = new InstalledFiles(warnings);
+    SmSettings settings = installed.settings(file, this::withFlags);
+    sources = installed.sources();
+    return SmConfiguration.load(settings, allowCreditLoops, warnings);
+  }
+
+  /** Says which files the last {@link #load} read, of which this was the result. */
+  String describeFiles(SmConfiguration loaded) {
+    Stream<Optional<Path>> named =
+        Stream.of(
+            loaded.get(SmSetting.PARTITION_CONFIG_FILE),
+            loaded.get(SmSetting.QOS_POLICY_FILE).filter(_ -> loaded.get(SmSetting.QOS)),
+            loaded.get(SmSetting.ROOT_GUID_FILE));
+    List<String> files =
+        Stream.concat(sources.stream(), named.flatMap(Optional::stream))
+            .filter(Files::exists)
+            .map(Path::toString)
+            .toList();
+    return files.isEmpty()
+        ? "Found none of OpenSM's files, so all ports are full members of one partition."
+        : "Read " + String.join(", ", files) + ".";
   }
 
   /** For a soft fabric, which the files of this host's real one must not affect. */
   SmConfiguration loadWithoutSystemFiles(Consumer<String> warnings) throws IOException {
-    SmSettings settings = settings(file, warnings);
-    boolean named =
-        overrides.containsKey(SmSetting.PARTITION_CONFIG_FILE)
-            || !settings
-                .get(SmSetting.PARTITION_CONFIG_FILE)
-                .equals(SmSettings.DEFAULTS.get(SmSetting.PARTITION_CONFIG_FILE));
-    return named
-        ? SmConfiguration.load(settings, allowCreditLoops, warnings)
-        : SmConfiguration.load(settings, Partitions.DEFAULT, allowCreditLoops);
+    SmSettings settings = file == null ? SmSettings.DEFAULTS : SmSettings.read(file, warnings);
+    return SmConfiguration.load(
+        withFlags(InstalledFiles.excludedFrom(settings)), allowCreditLoops, warnings);
   }
 
-  private SmSettings settings(@Nullable Path source, Consumer<String> warnings) throws IOException {
-    SmSettings settings = source == null ? SmSettings.DEFAULTS : SmSettings.read(source, warnings);
-    for (Map.Entry<SmSetting<?>, String> flag : overrides.entrySet()) {
+  private SmSettings withFlags(SmSettings fromFile) {
+    SmSettings settings = fromFile;
+    for (Map.Entry<String, String> flag : overrides.entrySet()) {
       settings = settings.with(flag.getKey(), flag.getValue());
     }
     return settings;

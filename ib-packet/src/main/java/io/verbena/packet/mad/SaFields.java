@@ -30,6 +30,7 @@ public final class SaFields {
   public static final int TOO_MANY_RECORDS = 0x0400;
   public static final int INVALID_GID = 0x0500;
   public static final int INSUFFICIENT_COMPONENTS = 0x0600;
+  public static final int REQUEST_DENIED = 0x0700;
 
   private static final MadLayout HEADER = new MadLayout("SA header", Rmpp.END);
   public static final MadField SM_KEY = HEADER.bytes("SM_Key", 0, 8);

@@ -106,6 +106,10 @@ public final class MasterElection {
     this.warnings = warnings;
     mads = new SmInfoMads(settings);
     requests = new PendingRequests(sender);
+    if (settings.get(SmSetting.SM_INACTIVE)) {
+      state = NOT_ACTIVE;
+      warnings.accept("sm_inactive is set, so this SM sets nothing until a master enables it.");
+    }
   }
 
   public void configure(SmSettings next) {

@@ -63,8 +63,7 @@ public final class SubnetManager implements AutoCloseable {
     responders =
         new MadResponders(
             port,
-            configuration.settings(),
-            configuration.partitions(),
+            configuration.saPolicy(),
             log,
             () -> sweepRequests.add(Task.HEAVY_SWEEP),
             () -> sweepRequests.add(Task.MULTICAST));
@@ -195,7 +194,7 @@ public final class SubnetManager implements AutoCloseable {
     SmConfiguration next = work.configuration();
     if (next != null) {
       configuration = next;
-      responders.configure(next.settings(), next.partitions());
+      responders.configure(next.saPolicy());
       sweeper.reconfigure(next);
     }
     if (work.tasks().contains(Task.HEAVY_SWEEP)) {

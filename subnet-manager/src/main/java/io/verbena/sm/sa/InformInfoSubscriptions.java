@@ -86,7 +86,8 @@ final class InformInfoSubscriptions {
     SaGid gid = query.gid(InformInfo.GID);
     if (!gid.equals(SaGid.ZERO) && !gid.isMulticast()) {
       SaStatusException.unless(
-          !query.visible(gid.portIn(query.subnet)).isEmpty(), SaFields.REQUEST_INVALID);
+          !query.visible(gid.portIn(query.subnet, query.aliases)).isEmpty(),
+          SaFields.REQUEST_INVALID);
     }
   }
 

@@ -2,7 +2,6 @@ package io.verbena.sm.sa;
 
 import io.verbena.packet.mad.MadField;
 import io.verbena.packet.mad.SaComponent;
-import io.verbena.packet.mad.SaFields.GuidInfoRecord;
 import io.verbena.packet.mad.SaFields.LinkRecord;
 import io.verbena.packet.mad.SaFields.NodeRecord;
 import io.verbena.packet.mad.SaFields.PortInfoRecord;
@@ -17,7 +16,6 @@ import java.util.List;
 /** The records that say what the subnet is made of. */
 final class InventoryRecords {
   private static final int QDR = 4;
-  private static final int GUIDS_PER_BLOCK = 8;
 
   private InventoryRecords() {}
 
@@ -100,18 +98,6 @@ final class InventoryRecords {
           LinkRecord.TO_LID.set(record, peer.lid());
           response.offer(query, record);
         }
-      }
-    }
-  }
-
-  /** No alias GUIDs are assigned, so a port's table holds only its own. */
-  static void guids(SaQuery query, SaResponse response) throws SaStatusException {
-    for (SubnetPort port : query.endPorts(GuidInfoRecord.LID)) {
-      for (int block = 0; block * GUIDS_PER_BLOCK < port.get(PortInfo.GUID_CAP); block++) {
-        byte[] record = response.blank(GuidInfoRecord.LID, port.lid());
-        GuidInfoRecord.BLOCK.set(record, block);
-        GuidInfoRecord.FIRST_GUID.set(record, block == 0 ? port.guid() : 0);
-        response.offer(query, record);
       }
     }
   }

@@ -20,6 +20,7 @@ import static io.verbena.packet.mad.SaFields.McMemberRecord.TCLASS;
 import io.verbena.packet.mad.SaComponent;
 import io.verbena.packet.mad.SaFields;
 import io.verbena.sm.sa.MulticastGroup.Member;
+import io.verbena.sm.settings.SmSetting;
 import io.verbena.sm.subnet.SubnetPort;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -76,12 +77,14 @@ final class McMemberRecords {
     SubnetPort port = subject();
     MulticastGroup existing = groups.find(query.gid(MGID));
     MulticastGroup group = existing == null ? newGroup(port) : existing;
-    checkAgreement(port, group);
+    if (policy.settings().get(SmSetting.MCGROUP_JOIN_VALIDATION)) {
+      checkAgreement(port, group);
+    }
     if (!group.suits(mtu, rate, life)) {
       throw refusal(port, group, "it asked for another MTU, rate or packet lifetime");
     }
     checkFit(port, group);
-    Member old = group.members.get(port.guid());
+    Member old = group.members.get(query.gid(PORT_GID).low());
     SaStatusException.unless(mayChange(old, port, group), SaFields.REQUEST_INVALID);
     Member member =
         new Member(
@@ -98,7 +101,7 @@ final class McMemberRecords {
   void leave(SaResponse response) throws SaStatusException {
     SubnetPort port = subject();
     MulticastGroup group = groups.find(query.gid(MGID));
-    Member old = group == null ? null : group.members.get(port.guid());
+    Member old = group == null ? null : group.members.get(query.gid(PORT_GID).low());
     int leaving = query.get(JOIN_STATE);
     if (group == null
         || old == null
@@ -109,7 +112,7 @@ final class McMemberRecords {
     groups.update(
         group, new Member(old.gid(), old.joinState() & ~leaving, old.byProxy()), query.subnet);
     Member gone = new Member(old.gid(), 0, old.byProxy());
-    response.add(group.record(group.members.getOrDefault(port.guid(), gone)));
+    response.add(group.record(group.members.getOrDefault(old.gid().low(), gone)));
   }
 
   /** The port that joins or leaves. */
@@ -197,7 +200,7 @@ final class McMemberRecords {
             && grantedRate != ValueSelector.UNMET
             && grantedLife != ValueSelector.UNMET,
         SaFields.REQUEST_INVALID);
-    int mlid = groups.freeMlid();
+    int mlid = groups.mlidFor(mgid, policy);
     if (mlid == MulticastGroupTable.NO_MLID) {
       throw new SaStatusException(
           SaFields.NO_RESOURCES,
@@ -209,11 +212,15 @@ final class McMemberRecords {
     // Limited members send with their own key, and reach only the full ones.
     PKEY.set(record, query.get(PKEY) | PartitionMembership.FULL_MEMBER);
     HOP_LIMIT.set(record, query.get(HOP_LIMIT, 0));
-    return new MulticastGroup(record, mlid, grantedMtu, grantedRate, grantedLife);
+    return new MulticastGroup(
+        record, mlid, grantedMtu, policy.usableRate(grantedRate), grantedLife);
   }
 
   private void checkMgid(SubnetPort port, SaGid mgid) throws SaStatusException {
     SaStatusException.unless(mgid.isMulticast(), SaFields.REQUEST_INVALID);
+    if (!policy.settings().get(SmSetting.IPOIB_MCGROUP_CREATION_VALIDATION)) {
+      return;
+    }
     if (mgid.signature() == IPV4_SIGNATURE || mgid.signature() == IPV6_SIGNATURE) {
       // An IP group belongs to the link that its partition's broadcast group defines.
       long high = (mgid.high() & 0xFFFF_0000_FFFF_0000L) | ((long) IPV4_SIGNATURE << 32);

@@ -28,7 +28,7 @@ final class MulticastGroup {
     }
   }
 
-  /** By port GUID. */
+  /** By the GUID that joined: a port's own, or an alias. */
   final Map<Long, Member> members = new LinkedHashMap<>();
 
   /** Whether partitions.conf defines it, so that it exists with no members. */
@@ -96,16 +96,5 @@ final class MulticastGroup {
     McMemberRecord.JOIN_STATE.set(copy, member.joinState);
     McMemberRecord.PROXY_JOIN.set(copy, member.byProxy ? 1 : 0);
     return copy;
-  }
-
-  MulticastTreeMembers toMembers() {
-    return new MulticastTreeMembers(mlid(), guids(true), guids(false));
-  }
-
-  private long[] guids(boolean receiving) {
-    return members.values().stream()
-        .filter(member -> member.receives() == receiving)
-        .mapToLong(member -> member.gid.low())
-        .toArray();
   }
 }

@@ -5,12 +5,14 @@ import io.verbena.packet.mad.SmpFields;
 import io.verbena.packet.mad.SmpFields.SwitchInfo;
 import io.verbena.sm.sa.MulticastGroup.Member;
 import io.verbena.sm.settings.Partition;
+import io.verbena.sm.settings.SmSetting;
 import io.verbena.sm.subnet.Subnet;
 import io.verbena.sm.subnet.SubnetNode;
 import io.verbena.sm.subnet.SubnetPort;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,13 +28,25 @@ final class MulticastGroupTable {
 
   private final Map<SaGid, MulticastGroup> byMgid = new LinkedHashMap<>();
   private final BitSet usedMlids = new BitSet();
+
+  /** How many groups have each MLID. Only solicited-node groups share one. */
+  private final Map<Integer, Integer> mlidUsers = new HashMap<>();
+
+  /** By {@link SaGid#solicitedNodePrefix}. */
+  private final Map<SaGid, Integer> solicitedNodeMlids = new HashMap<>();
+
+  private final AliasGuids aliases;
   private final Runnable groupsChanged;
   private final Consumer<String> warnings;
   private final InformInfoSubscriptions subscriptions;
   private int capacity = ALL_MLIDS;
 
   MulticastGroupTable(
-      Runnable groupsChanged, Consumer<String> warnings, InformInfoSubscriptions subscriptions) {
+      Runnable groupsChanged,
+      Consumer<String> warnings,
+      InformInfoSubscriptions subscriptions,
+      AliasGuids aliases) {
+    this.aliases = aliases;
     this.groupsChanged = groupsChanged;
     this.warnings = warnings;
     this.subscriptions = subscriptions;
@@ -57,8 +71,13 @@ final class MulticastGroupTable {
     return capacity;
   }
 
-  /** The lowest MLID that no group has, which keeps the tables short, or {@link #NO_MLID}. */
-  int freeMlid() {
+  /** The MLID for a new group, or {@link #NO_MLID}. The lowest free one keeps the tables short. */
+  int mlidFor(SaGid mgid, SaPolicy policy) {
+    SaGid prefix = mgid.solicitedNodePrefix();
+    Integer shared = prefix == null ? null : solicitedNodeMlids.get(prefix);
+    if (shared != null && policy.settings().get(SmSetting.CONSOLIDATE_IPV6_SNM_REQ)) {
+      return shared;
+    }
     int free = usedMlids.nextClearBit(0);
     return free < capacity ? SmpFields.FIRST_MULTICAST_LID + free : NO_MLID;
   }
@@ -66,6 +85,11 @@ final class MulticastGroupTable {
   void add(MulticastGroup group, Subnet subnet) {
     byMgid.put(group.mgid(), group);
     usedMlids.set(group.mlid() - SmpFields.FIRST_MULTICAST_LID);
+    mlidUsers.merge(group.mlid(), 1, Integer::sum);
+    SaGid prefix = group.mgid().solicitedNodePrefix();
+    if (prefix != null) {
+      solicitedNodeMlids.putIfAbsent(prefix, group.mlid());
+    }
     subscriptions.announce(InformInfoSubscriptions.GROUP_CREATED, group, subnet);
   }
 
@@ -82,6 +106,42 @@ final class MulticastGroupTable {
     }
   }
 
+  List<MulticastGroup> joinedBy(long guid) {
+    return all().stream().filter(group -> group.members.containsKey(guid)).toList();
+  }
+
+  /** Takes a GUID out of all its groups. */
+  void removeMember(long guid, Subnet subnet) {
+    for (MulticastGroup group : joinedBy(guid)) {
+      update(group, new Member(new SaGid(0, guid), 0, false), subnet);
+    }
+  }
+
+  /** The ports that each MLID must reach, whichever of its groups and of their GUIDs joined. */
+  List<MulticastTreeMembers> trees() {
+    Map<Integer, Map<Long, Boolean>> receivesByMlid = new LinkedHashMap<>();
+    for (MulticastGroup group : all()) {
+      group.members.forEach(
+          (guid, member) ->
+              receivesByMlid
+                  .computeIfAbsent(group.mlid(), _ -> new LinkedHashMap<>())
+                  .merge(aliases.portGuid(guid), member.receives(), Boolean::logicalOr));
+    }
+    return receivesByMlid.entrySet().stream()
+        .map(
+            tree ->
+                new MulticastTreeMembers(
+                    tree.getKey(), guids(tree.getValue(), true), guids(tree.getValue(), false)))
+        .toList();
+  }
+
+  private static long[] guids(Map<Long, Boolean> receives, boolean receiving) {
+    return receives.entrySet().stream()
+        .filter(port -> port.getValue() == receiving)
+        .mapToLong(Map.Entry::getKey)
+        .toArray();
+  }
+
   private void removeIfUnused(MulticastGroup group, Subnet subnet) {
     if (!group.configured && group.members.values().stream().noneMatch(Member::isFull)) {
       if (!group.members.isEmpty()) {
@@ -89,7 +149,11 @@ final class MulticastGroupTable {
         groupsChanged.run();
       }
       byMgid.remove(group.mgid());
-      usedMlids.clear(group.mlid() - SmpFields.FIRST_MULTICAST_LID);
+      if (mlidUsers.computeIfPresent(group.mlid(), (_, users) -> users == 1 ? null : users - 1)
+          == null) {
+        usedMlids.clear(group.mlid() - SmpFields.FIRST_MULTICAST_LID);
+        solicitedNodeMlids.values().remove(group.mlid());
+      }
       subscriptions.announce(InformInfoSubscriptions.GROUP_DELETED, group, subnet);
     }
   }
@@ -103,7 +167,10 @@ final class MulticastGroupTable {
     }
     for (MulticastGroup group : all()) {
       group.configured = false;
-      if (group.members.keySet().removeIf(guid -> !belongs(subnet.portWithGuid(guid), group))) {
+      if (group
+          .members
+          .keySet()
+          .removeIf(guid -> !belongs(subnet.portWithGuid(aliases.portGuid(guid)), group))) {
         groupsChanged.run();
       }
     }
@@ -121,7 +188,7 @@ final class MulticastGroupTable {
       Partition.Group wanted, Partition partition, Subnet subnet, SaPolicy policy) {
     SaGid mgid = new SaGid(wanted.mgidHigh(), wanted.mgidLow());
     MulticastGroup old = find(mgid);
-    int mlid = old == null ? freeMlid() : old.mlid();
+    int mlid = old == null ? mlidFor(mgid, policy) : old.mlid();
     if (mlid == NO_MLID) {
       warnings.accept(
           "Multicast group %s has no MLID: all %d are in use.".formatted(mgid, capacity));
@@ -138,7 +205,11 @@ final class MulticastGroupTable {
         record, mgid.scope() == SaGid.LINK_LOCAL_SCOPE ? 0 : MAX_HOP_LIMIT);
     MulticastGroup group =
         new MulticastGroup(
-            record, mlid, wanted.mtu(), PathRate.rank(wanted.rate()), policy.packetLife());
+            record,
+            mlid,
+            wanted.mtu(),
+            policy.usableRate(PathRate.rank(wanted.rate())),
+            policy.packetLife());
     group.configured = true;
     if (old == null) {
       add(group, subnet);
@@ -157,5 +228,7 @@ final class MulticastGroupTable {
   void clear() {
     byMgid.clear();
     usedMlids.clear();
+    mlidUsers.clear();
+    solicitedNodeMlids.clear();
   }
 }

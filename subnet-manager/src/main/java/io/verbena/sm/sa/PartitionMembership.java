@@ -1,6 +1,8 @@
 package io.verbena.sm.sa;
 
 import io.verbena.sm.subnet.SubnetPort;
+import java.util.Comparator;
+import java.util.function.IntPredicate;
 
 /** Who may talk to whom: two ports share a partition if one at least is a full member of it. */
 final class PartitionMembership {
@@ -29,22 +31,30 @@ final class PartitionMembership {
 
   /** Whether one port may learn of another. */
   static boolean share(SubnetPort one, SubnetPort other) {
-    return one.endPort().equals(other.endPort()) || common(one, other, NONE) != NONE;
-  }
-
-  /**
-   * The first of the source's P_Keys that reaches the destination, or {@link #NONE}.
-   *
-   * @param partition the only partition to consider, or {@link #NONE} for any
-   */
-  static int common(SubnetPort source, SubnetPort destination, int partition) {
-    char[] theirs = destination.endPort().pkeys();
-    for (char pkey : source.endPort().pkeys()) {
-      if ((partition == NONE || partition(pkey) == partition) && matchesAny(pkey, theirs)) {
-        return pkey;
+    if (one.endPort().equals(other.endPort())) {
+      return true;
+    }
+    char[] theirs = other.endPort().pkeys();
+    for (char pkey : one.endPort().pkeys()) {
+      if (matchesAny(pkey, theirs)) {
+        return true;
       }
     }
-    return NONE;
+    return false;
+  }
+
+  /** The source's P_Key that reaches the destination in the first allowed partition, or NONE. */
+  static int common(
+      SubnetPort source, SubnetPort destination, IntPredicate allowed, Comparator<Integer> order) {
+    char[] theirs = destination.endPort().pkeys();
+    int best = NONE;
+    for (char pkey : source.endPort().pkeys()) {
+      if (allowed.test(partition(pkey)) && matchesAny(pkey, theirs)) {
+        int earlier = best == NONE ? -1 : order.compare(partition(pkey), partition(best));
+        best = earlier < 0 || (earlier == 0 && pkey > best) ? pkey : best;
+      }
+    }
+    return best;
   }
 
   private static boolean matchesAny(int pkey, char[] table) {

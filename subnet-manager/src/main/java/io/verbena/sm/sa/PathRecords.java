@@ -1,12 +1,18 @@
 package io.verbena.sm.sa;
 
+import static io.verbena.sm.sa.PathConstraints.ANY;
+
 import io.verbena.packet.mad.SaComponent;
 import io.verbena.packet.mad.SaFields;
 import io.verbena.packet.mad.SaFields.McMemberRecord;
 import io.verbena.packet.mad.SaFields.MultiPathRecord;
 import io.verbena.packet.mad.SaFields.PathRecord;
+import io.verbena.sm.settings.NumberRanges;
+import io.verbena.sm.settings.Partition;
+import io.verbena.sm.settings.QosPolicy;
 import io.verbena.sm.subnet.SubnetPort;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -15,10 +21,10 @@ record PathRecords(SaPolicy policy, SaQuery query, SaResponse response, PathCons
   /** Tracing a path there and back costs about as much as looking at this many plain records. */
   private static final int COST = 4;
 
-  /** A port, and those of its LIDs that are wanted. */
-  private record End(SubnetPort port, int firstLid, int lids) {
-    End(SubnetPort port) {
-      this(port, port.lid(), 1 << port.lmc());
+  /** A port, the GID by which it is meant, and those of its LIDs that are wanted. */
+  private record End(SubnetPort port, SaGid gid, int firstLid, int lids) {
+    End(SubnetPort port, long guid) {
+      this(port, new SaGid(SaGid.of(port).high(), guid), port.lid(), 1 << port.lmc());
     }
   }
 
@@ -65,8 +71,10 @@ record PathRecords(SaPolicy policy, SaQuery query, SaResponse response, PathCons
     SaStatusException.unless(count > 0, SaFields.REQUEST_INVALID);
     List<End> ends = new ArrayList<>();
     for (int i = first; i < first + count; i++) {
-      byte[] gid = query.data(MultiPathRecord.LAYOUT.length() + i * SaGid.LENGTH, SaGid.LENGTH);
-      ends.add(new End(query.requirePort(SaGid.read(gid, 0))));
+      SaGid gid =
+          SaGid.read(
+              query.data(MultiPathRecord.LAYOUT.length() + i * SaGid.LENGTH, SaGid.LENGTH), 0);
+      ends.add(new End(query.requirePort(gid), gid.low()));
     }
     return ends;
   }
@@ -97,15 +105,18 @@ record PathRecords(SaPolicy policy, SaQuery query, SaResponse response, PathCons
 
   private List<End> ends(SaComponent gid, SaComponent lid) throws SaStatusException {
     List<SubnetPort> ports =
-        query.has(gid) ? query.visible(query.gid(gid).portIn(query.subnet)) : query.endPorts(lid);
+        query.has(gid)
+            ? query.visible(query.gid(gid).portIn(query.subnet, query.aliases))
+            : query.endPorts(lid);
     List<End> ends = new ArrayList<>(ports.size());
     for (SubnetPort port : ports) {
+      End end = new End(port, query.has(gid) ? query.gid(gid).low() : port.guid());
       if (query.has(lid)) {
         SaStatusException.unless(
             port.equals(query.subnet.portWithLid(query.get(lid))), SaFields.REQUEST_INVALID);
-        ends.add(new End(port, query.get(lid), 1));
+        ends.add(new End(port, end.gid, query.get(lid), 1));
       } else {
-        ends.add(new End(port));
+        ends.add(end);
       }
     }
     return ends;
@@ -113,7 +124,18 @@ record PathRecords(SaPolicy policy, SaQuery query, SaResponse response, PathCons
 
   /** The paths of two ports. Those that share neither LID with another come first. */
   private List<byte[]> between(End source, End destination) {
-    int pkey = pkey(source.port, destination.port);
+    QosPolicy.Level level =
+        policy
+            .qos()
+            .level(
+                new QosPolicy.Request(
+                    source.port,
+                    destination.port,
+                    query.subnet.smPort(),
+                    wanted.pkey(),
+                    wanted.qosClass(),
+                    wanted.serviceId()));
+    int pkey = pkey(source.port, destination.port, level.pKeys());
     List<byte[]> paths = new ArrayList<>();
     int combinations = pkey == PartitionMembership.NONE ? 0 : source.lids * destination.lids;
     int fewer = Math.min(source.lids, destination.lids);
@@ -123,11 +145,12 @@ record PathRecords(SaPolicy policy, SaQuery query, SaResponse response, PathCons
       int far = (near + i / fewer) % (combinations / fewer);
       byte[] path =
           path(
-              source.port,
+              source,
               source.firstLid + (fewerSources ? near : far),
-              destination.port,
+              destination,
               destination.firstLid + (fewerSources ? far : near),
-              pkey);
+              pkey,
+              level);
       if (path != null) {
         PathRecord.PREFERENCE.set(path, i < fewer ? 0 : 2);
         paths.add(path);
@@ -136,20 +159,29 @@ record PathRecords(SaPolicy policy, SaQuery query, SaResponse response, PathCons
     return paths;
   }
 
-  private int pkey(SubnetPort source, SubnetPort destination) {
-    if (wanted.pkey() == PathConstraints.ANY) {
-      return PartitionMembership.common(source, destination, PartitionMembership.NONE);
+  /** A path must be in one of {@code allowed}, if the QoS policy names any. */
+  private int pkey(SubnetPort source, SubnetPort destination, NumberRanges allowed) {
+    int asked = PartitionMembership.partition(wanted.pkey());
+    int common =
+        PartitionMembership.common(
+            source,
+            destination,
+            partition ->
+                (wanted.pkey() == ANY || partition == asked)
+                    && (allowed.isEmpty() || allowed.contains(partition)),
+            allowed.isEmpty() ? Partition.ORDER : Comparator.naturalOrder());
+    if (common == PartitionMembership.NONE) {
+      return common;
     }
-    int partition = PartitionMembership.partition(wanted.pkey());
-    return partition != PartitionMembership.NONE
-            && PartitionMembership.common(source, destination, partition)
-                != PartitionMembership.NONE
+    return wanted.pkey() != ANY
         ? wanted.pkey()
-        : PartitionMembership.NONE;
+        : allowed.isEmpty() ? common : PartitionMembership.partition(common);
   }
 
   private byte @Nullable [] path(
-      SubnetPort source, int slid, SubnetPort destination, int dlid, int pkey) {
+      End from, int slid, End to, int dlid, int pkey, QosPolicy.Level level) {
+    SubnetPort source = from.port;
+    SubnetPort destination = to.port;
     PathProperties there = PathProperties.trace(source, destination, dlid);
     PathProperties back = PathProperties.trace(destination, source, slid);
     if (there == null || (back == null && wanted.reversible())) {
@@ -157,25 +189,37 @@ record PathRecords(SaPolicy policy, SaQuery query, SaResponse response, PathCons
     }
     // A connection uses one record for both directions.
     PathProperties route = back == null ? there : there.and(back);
-    int sl = wanted.sl() == PathConstraints.ANY ? policy.sl(pkey) : wanted.sl();
-    int mtu = wanted.mtu().grant(route.mtu());
-    int rate = wanted.rate().grant(route.rate());
-    int life = wanted.life().grant(source.equals(destination) ? 0 : policy.packetLife());
+    int sl = level.sl() != ANY ? level.sl() : wanted.sl() != ANY ? wanted.sl() : policy.sl(pkey);
+    int mtu = wanted.mtu().grant(limited(route.mtu(), level.mtuLimit()));
+    int rate =
+        wanted
+            .rate()
+            .grant(
+                limited(
+                    route.rate(),
+                    level.rateLimit() == ANY ? ANY : PathRate.rank(level.rateLimit())));
+    int longestLife = level.packetLife() == ANY ? policy.packetLife() : level.packetLife();
+    int life = wanted.life().grant(source.equals(destination) ? 0 : longestLife);
     if (mtu == ValueSelector.UNMET
         || rate == ValueSelector.UNMET
         || life == ValueSelector.UNMET
+        || (wanted.sl() != ANY && wanted.sl() != sl)
         || (route.droppedSls() >> sl & 1) != 0) {
       return null;
     }
-    byte[] path = record(pkey, sl, mtu, rate, life);
-    SaGid.of(source).write(path, PathRecord.SGID.offset());
-    SaGid.of(destination).write(path, PathRecord.DGID.offset());
+    byte[] path = record(pkey, sl, mtu, policy.usableRate(rate), life);
+    from.gid.write(path, PathRecord.SGID.offset());
+    to.gid.write(path, PathRecord.DGID.offset());
     PathRecord.SLID.set(path, slid);
     PathRecord.DLID.set(path, dlid);
     PathRecord.REVERSIBLE.set(path, back == null ? 0 : 1);
     PathRecord.TCLASS.set(path, wanted.trafficClass());
     PathRecord.FLOW_LABEL.set(path, wanted.flowLabel());
     return path;
+  }
+
+  private static int limited(int value, int limit) {
+    return limit == ANY ? value : Math.min(value, limit);
   }
 
   /** The path to a group, from a source that is one of its members. */
@@ -196,10 +240,10 @@ record PathRecords(SaPolicy policy, SaQuery query, SaResponse response, PathCons
             group.get(McMemberRecord.LIFE));
     if (query.has(PathRecord.SGID) || query.has(PathRecord.SLID)) {
       List<End> sources = ends(PathRecord.SGID, PathRecord.SLID);
-      if (sources.isEmpty() || !group.members.containsKey(sources.getFirst().port.guid())) {
+      if (sources.isEmpty() || !group.members.containsKey(sources.getFirst().gid.low())) {
         return;
       }
-      SaGid.of(sources.getFirst().port).write(path, PathRecord.SGID.offset());
+      sources.getFirst().gid.write(path, PathRecord.SGID.offset());
       PathRecord.SLID.set(path, sources.getFirst().firstLid);
     }
     group.mgid().write(path, PathRecord.DGID.offset());
@@ -215,8 +259,8 @@ record PathRecords(SaPolicy policy, SaQuery query, SaResponse response, PathCons
 
   private byte[] record(int pkey, int sl, int mtu, int rate, int life) {
     byte[] path = response.blank();
-    PathRecord.SERVICE_ID_HIGH.set(path, wanted.serviceId() >>> 56);
-    PathRecord.SERVICE_ID_LOW.set(path, wanted.serviceId());
+    PathRecord.SERVICE_ID_HIGH.set(path, wanted.serviceId().orElse(0) >>> 56);
+    PathRecord.SERVICE_ID_LOW.set(path, wanted.serviceId().orElse(0));
     PathRecord.PKEY.set(path, pkey);
     PathRecord.SL.set(path, sl);
     PathRecord.MTU_SELECTOR.set(path, ValueSelector.EXACTLY);

@@ -27,10 +27,19 @@ record SaGid(long high, long low) {
     ByteBuffer.wrap(data).putLong(offset, high).putLong(offset + 8, low);
   }
 
-  /** The port that has this GID, under the subnet's prefix or the link-local one. */
-  @Nullable SubnetPort portIn(Subnet subnet) {
-    SubnetPort port = subnet.portWithGuid(low);
-    return port != null && (high == LINK_LOCAL_PREFIX || equals(of(port))) ? port : null;
+  /** The port that has this GID, by its own GUID or an alias, and the subnet's prefix or fe80::. */
+  @Nullable SubnetPort portIn(Subnet subnet, AliasGuids aliases) {
+    SubnetPort port = subnet.portWithGuid(aliases.portGuid(low));
+    return port != null && (high == LINK_LOCAL_PREFIX || high == of(port).high) ? port : null;
+  }
+
+  /**
+   * What the IPv6 solicited-node groups of one partition and scope share, or null for any other.
+   */
+  @Nullable SaGid solicitedNodePrefix() {
+    boolean solicited =
+        (high & 0xFFF0_FFFF_0000_FFFFL) == 0xFF10_601B_0000_0000L && low >>> 24 == 0x1FF;
+    return solicited ? new SaGid(high, low >>> 24 << 24) : null;
   }
 
   boolean isMulticast() {

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class SaQuery {
   final Subnet subnet;
+  final AliasGuids aliases;
   final SubnetPort requester;
   final MadPeer from;
   final long now;
@@ -32,12 +33,14 @@ final class SaQuery {
       byte[] message,
       SaRecordLayout layout,
       Subnet subnet,
+      AliasGuids aliases,
       SubnetPort requester,
       MadPeer from,
       long now) {
     this.message = message;
     this.layout = layout;
     this.subnet = subnet;
+    this.aliases = aliases;
     this.requester = requester;
     this.from = from;
     this.now = now;
@@ -126,7 +129,7 @@ final class SaQuery {
 
   /** The port with a GID, which must exist and be visible to the requester. */
   SubnetPort requirePort(SaGid gid) throws SaStatusException {
-    List<SubnetPort> ports = visible(gid.portIn(subnet));
+    List<SubnetPort> ports = visible(gid.portIn(subnet, aliases));
     SaStatusException.unless(!ports.isEmpty(), SaFields.INVALID_GID);
     return ports.getFirst();
   }

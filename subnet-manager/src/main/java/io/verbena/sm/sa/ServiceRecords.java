@@ -40,7 +40,7 @@ final class ServiceRecords {
     Id id = id(query);
     if (!id.gid.isMulticast()) {
       // The prefix is the client's business: osmtest, for one, sends it with its bytes swapped.
-      SubnetPort port = query.subnet.portWithGuid(id.gid.low());
+      SubnetPort port = query.subnet.portWithGuid(query.aliases.portGuid(id.gid.low()));
       SaStatusException.unless(
           port != null && PartitionMembership.isMember(port, id.partition),
           SaFields.REQUEST_INVALID);

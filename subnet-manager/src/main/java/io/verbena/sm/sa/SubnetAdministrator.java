@@ -25,6 +25,8 @@ import io.verbena.sm.election.SmDescription;
 import io.verbena.sm.port.MadPeer;
 import io.verbena.sm.port.MadSender;
 import io.verbena.sm.settings.Partitions;
+import io.verbena.sm.settings.QosPolicy;
+import io.verbena.sm.settings.SmSetting;
 import io.verbena.sm.settings.SmSettings;
 import io.verbena.sm.subnet.Subnet;
 import io.verbena.sm.subnet.SubnetPort;
@@ -78,8 +80,10 @@ public final class SubnetAdministrator {
   private final ReportSender reports;
   private final InformInfoSubscriptions subscriptions;
   private final MulticastGroupTable groups;
+  private final AliasGuids aliases = new AliasGuids();
+  private final Runnable groupsChanged;
   private final ServiceRecords services = new ServiceRecords();
-  private SaPolicy policy = new SaPolicy(SmSettings.DEFAULTS, Partitions.DEFAULT);
+  private SaPolicy policy = new SaPolicy(SmSettings.DEFAULTS, Partitions.DEFAULT, QosPolicy.NONE);
   private @Nullable Subnet subnet;
   private Map<Long, Map<Integer, byte[]>> multicastTables = Map.of();
   private long answered;
@@ -89,7 +93,8 @@ public final class SubnetAdministrator {
   /**
    * Makes an SA that is silent until {@link #publish}.
    *
-   * @param groupsChanged says that the result of {@link #groups} is no longer the same
+   * @param groupsChanged says that the result of {@link #groups} or {@link #guidTables} is no
+   *     longer the same
    * @param warnings may get the same warning again and again
    */
   public SubnetAdministrator(
@@ -99,16 +104,20 @@ public final class SubnetAdministrator {
       Supplier<List<SmDescription>> managers) {
     this.sender = sender;
     this.warnings = warnings;
+    this.groupsChanged = groupsChanged;
     reports = new ReportSender(sender);
     subscriptions = new InformInfoSubscriptions(reports);
-    groups = new MulticastGroupTable(groupsChanged, warnings, subscriptions);
+    groups = new MulticastGroupTable(groupsChanged, warnings, subscriptions, aliases);
 
     on(Mad.METHOD_GET, ClassPortInfo.LAYOUT, (_, response) -> describe(response));
     onSearch(NodeRecord.LAYOUT, InventoryRecords::nodes);
     onSearch(PortInfoRecord.LAYOUT, InventoryRecords::ports);
     onSearch(SwitchInfoRecord.LAYOUT, InventoryRecords::switches);
     onSearch(LinkRecord.LAYOUT, InventoryRecords::links);
-    onSearch(GuidInfoRecord.LAYOUT, InventoryRecords::guids);
+    SaRecordLayout guids = GuidInfoRecord.LAYOUT;
+    onSearch(guids, (query, response) -> guidInfo(query).search(response));
+    on(Mad.METHOD_SET, guids, (query, response) -> guidInfo(query).set(response));
+    on(SaFields.METHOD_DELETE, guids, (query, response) -> guidInfo(query).delete(response));
     onSearch(
         SmInfoRecord.LAYOUT,
         (query, response) -> InventoryRecords.managers(managers.get(), query, response));
@@ -154,6 +163,10 @@ public final class SubnetAdministrator {
     return new McMemberRecords(groups, policy, query);
   }
 
+  private GuidInfoRecords guidInfo(SaQuery query) {
+    return new GuidInfoRecords(policy, groups, groupsChanged, query);
+  }
+
   private static void describe(SaResponse response) throws SaStatusException {
     byte[] info = response.blank();
     ClassPortInfo.BASE_VERSION.set(info, Mad.CURRENT_BASE_VERSION);
@@ -168,14 +181,15 @@ public final class SubnetAdministrator {
   }
 
   /** Takes new settings. The groups that they define are made at the next {@link #publish}. */
-  public void configure(SmSettings settings, Partitions partitions) {
-    policy = new SaPolicy(settings, partitions);
+  public void configure(SaPolicy next) {
+    policy = next;
   }
 
   /** Starts to answer from this subnet, and reports the ports that came and went. */
   public void publish(Subnet next) {
     Subnet previous = subnet;
     subnet = next;
+    aliases.reconcile(next);
     subscriptions.reconcile(next);
     if (previous != null) {
       announceMissing(InformInfoSubscriptions.PORT_OUT_OF_SERVICE, previous, next, next);
@@ -203,6 +217,7 @@ public final class SubnetAdministrator {
     multicastTables = Map.of();
     groups.clear();
     services.clear();
+    aliases.clear();
     subscriptions.clear();
     reports.clear();
   }
@@ -222,9 +237,19 @@ public final class SubnetAdministrator {
     } else if (key != 0 && key != policy.saKey()) {
       dropped++;
       warnings.accept(requester + " sent the SA a wrong key, and gets no answer.");
+    } else if (policy.settings().get(SmSetting.SA_CHECK_SGID_SPOOFING)
+        && !isOwnGid(from, requester, current)) {
+      dropped++;
+      warnings.accept(requester + " sent the SA a GID that is not its own, and gets no answer.");
     } else {
       sender.send(respond(message, current, requester, from, now), from, 0);
     }
+  }
+
+  private boolean isOwnGid(MadPeer from, SubnetPort requester, Subnet current) {
+    MadPeer.Global global = from.global();
+    return global == null
+        || requester.equals(new SaGid(global.prefix(), global.guid()).portIn(current, aliases));
   }
 
   private byte[] respond(
@@ -235,7 +260,7 @@ public final class SubnetAdministrator {
       SaResponse response =
           new SaResponse(message, multiPath ? PathRecord.LAYOUT : operation.layout);
       operation.handler.handle(
-          new SaQuery(message, operation.layout, current, requester, from, now), response);
+          new SaQuery(message, operation.layout, current, aliases, requester, from, now), response);
       byte[] bytes = response.finish();
       answered++;
       return bytes;
@@ -275,12 +300,14 @@ public final class SubnetAdministrator {
     return reports.advance(now);
   }
 
-  /** The groups that have members. */
+  /** The MLIDs that have members. */
   public List<MulticastTreeMembers> groups() {
-    return groups.all().stream()
-        .filter(group -> !group.members.isEmpty())
-        .map(MulticastGroup::toMembers)
-        .toList();
+    return groups.trees();
+  }
+
+  /** The GUID tables of the ports that have had an alias, by port GUID. */
+  public Map<Long, long[]> guidTables() {
+    return aliases.tables();
   }
 
   public Counts counts(long now) {

@@ -12,9 +12,8 @@ import io.verbena.sm.port.MadPeer;
 import io.verbena.sm.port.MadPort;
 import io.verbena.sm.port.MadPort.Received;
 import io.verbena.sm.sa.MulticastTreeMembers;
+import io.verbena.sm.sa.SaPolicy;
 import io.verbena.sm.sa.SubnetAdministrator;
-import io.verbena.sm.settings.Partitions;
-import io.verbena.sm.settings.SmSettings;
 import io.verbena.sm.status.RecentEvents;
 import io.verbena.sm.status.SmStatus;
 import io.verbena.sm.subnet.Subnet;
@@ -53,8 +52,7 @@ public final class MadResponders implements AutoCloseable {
    */
   public MadResponders(
       MadPort port,
-      SmSettings settings,
-      Partitions partitions,
+      SaPolicy policy,
       OperatorLog log,
       Runnable sweepNeeded,
       Runnable groupsChanged) {
@@ -63,11 +61,16 @@ public final class MadResponders implements AutoCloseable {
     warnings = new WarningRateLimiter(log::warn, System::nanoTime);
     election =
         new MasterElection(
-            port.guid(), settings, this::send, sweepNeeded, this::onEntered, warnings::warn);
+            port.guid(),
+            policy.settings(),
+            this::send,
+            sweepNeeded,
+            this::onEntered,
+            warnings::warn);
     managers = election.managers();
     administrator =
         new SubnetAdministrator(this::send, groupsChanged, warnings::warn, () -> managers);
-    administrator.configure(settings, partitions);
+    administrator.configure(policy);
     electionLoop = new TimedTaskLoop("verbena-sm-election", this::advanceElection, this::onBug);
     saLoop = new TimedTaskLoop("verbena-sm-sa", administrator::advance, this::onBug);
     electionLoop.start();
@@ -120,9 +123,9 @@ public final class MadResponders implements AutoCloseable {
   }
 
   /** Takes new settings. The groups that they define are made at the next {@link #publish}. */
-  public void configure(SmSettings settings, Partitions partitions) {
-    electionLoop.run(_ -> election.configure(settings));
-    saLoop.run(_ -> administrator.configure(settings, partitions));
+  public void configure(SaPolicy policy) {
+    electionLoop.run(_ -> election.configure(policy.settings()));
+    saLoop.run(_ -> administrator.configure(policy));
   }
 
   /**
@@ -155,6 +158,11 @@ public final class MadResponders implements AutoCloseable {
   /** The multicast groups that have members. */
   public List<MulticastTreeMembers> groups() {
     return saLoop.read(_ -> administrator.groups());
+  }
+
+  /** The GUID tables of the ports that have had an alias, by port GUID. */
+  public Map<Long, long[]> guidTables() {
+    return saLoop.read(_ -> administrator.guidTables());
   }
 
   public SmStatus status(RecentEvents events, long straySmps) {

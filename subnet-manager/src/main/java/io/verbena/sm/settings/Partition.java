@@ -1,6 +1,7 @@
 package io.verbena.sm.settings;
 
 import io.verbena.sm.topology.NodeType;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 
@@ -14,6 +15,13 @@ import java.util.Map;
 public record Partition(String name, int pKey, int sl, List<Group> groups, Members members) {
   public static final int DEFAULT_P_KEY = 0x7fff;
   public static final int FULL_MEMBER_BIT = 0x8000;
+
+  /**
+   * The order in which OpenSM, on a little-endian host, fills P_Key tables and tries partitions for
+   * a path: by the low byte, and then the high one. Hosts' settings name partitions by index.
+   */
+  public static final Comparator<Integer> ORDER =
+      Comparator.comparingInt(pKey -> Character.reverseBytes((char) pKey.intValue()));
 
   /** How a port belongs to a partition. */
   public enum Membership {

@@ -5,25 +5,28 @@ import io.verbena.sm.text.BadFileException;
 import io.verbena.sm.text.NumberedLine;
 import io.verbena.sm.text.TextFile;
 import io.verbena.sm.topology.NodeType;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/** The partitions of a subnet. The default one always exists, and comes first. */
+/**
+ * The partitions of a subnet. The default one always exists, and comes first; the others are in
+ * {@link Partition#ORDER}.
+ */
 public record Partitions(List<Partition> all) {
   /** What holds with no file: {@code Default=0x7fff,ipoib: ALL=full;}. */
   public static final Partitions DEFAULT = PartitionsParser.withoutFile();
 
-  /** Reads a partitions.conf. */
+  /** Reads a partitions.conf. As in OpenSM, one that is absent or defines nothing is no file. */
   public static Partitions read(Path file, Consumer<String> warnings) throws BadFileException {
-    List<NumberedLine> lines = TextFile.lines(file);
-    if (lines.stream().allMatch(line -> line.uncommented().isEmpty())) {
-      warnings.accept(
-          file + ": it defines no partition, so hosts can reach only the subnet manager's port");
+    List<NumberedLine> lines = TextFile.statementsIfAny(file);
+    if (Files.notExists(file) && !InstalledFiles.isUsual(file)) {
+      warnings.accept(file + ": no such file, so all ports are full members of one partition");
     }
-    return PartitionsParser.parse(lines, warnings);
+    return lines.isEmpty() ? DEFAULT : PartitionsParser.parse(lines, warnings);
   }
 
   /** The partition of a P_Key, whatever its membership bit. */
@@ -40,20 +43,29 @@ public record Partitions(List<Partition> all) {
    * @param allowBoth the value of {@link SmSetting#ALLOW_BOTH_PKEYS}
    */
   public int[] pKeys(long portGuid, NodeType type, boolean self, boolean allowBoth) {
-    int[] keys = new int[2 * all.size()];
-    int count = 0;
-    for (Partition partition : all) {
+    List<Integer> keys = new ArrayList<>();
+    Integer first = null;
+    int latest = -1;
+    for (int i = 1; i <= all.size(); i++) {
+      Partition partition = all.get(i % all.size());
       Membership membership = partition.membership(portGuid, type, self);
       if (membership == Membership.NONE) {
         continue;
       }
-      int at = partition.rule(portGuid, type, self).index0() ? 0 : count;
-      System.arraycopy(keys, at, keys, at + 1, count++ - at);
-      keys[at] = partition.pKey() | (membership.isFull() ? Partition.FULL_MEMBER_BIT : 0);
       if (membership == Membership.BOTH && allowBoth) {
-        keys[count++] = partition.pKey();
+        keys.add(partition.pKey());
+      }
+      keys.add(partition.pKey() | (membership.isFull() ? Partition.FULL_MEMBER_BIT : 0));
+      Partition.Rule rule = partition.rule(portGuid, type, self);
+      if ((rule.index0() && rule.sequence() > latest)
+          || (first == null && partition.pKey() == Partition.DEFAULT_P_KEY)) {
+        first = keys.getLast();
+        latest = rule.sequence();
       }
     }
-    return Arrays.copyOf(keys, count);
+    if (first != null && keys.remove(first)) {
+      keys.addFirst(first);
+    }
+    return keys.stream().mapToInt(Integer::intValue).toArray();
   }
 }

@@ -10,6 +10,7 @@ import io.verbena.sm.text.NumberedLine;
 import io.verbena.sm.text.PrintableText;
 import io.verbena.sm.topology.NodeType;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -118,7 +119,13 @@ final class PartitionsParser {
   }
 
   private Partitions finish() {
-    return new Partitions(drafts.values().stream().map(Draft::finish).toList());
+    Comparator<Partition> defaultFirst =
+        Comparator.comparing(partition -> partition.pKey() != Partition.DEFAULT_P_KEY);
+    return new Partitions(
+        drafts.values().stream()
+            .map(Draft::finish)
+            .sorted(defaultFirst.thenComparing(Partition::pKey, Partition.ORDER))
+            .toList());
   }
 
   private void take(String line, Consumer<String> warnings) {

@@ -9,12 +9,11 @@ import java.util.stream.Stream;
 /**
  * The SL-to-VL and VL arbitration tables of one kind of port.
  *
- * @param maxVls how many data VLs to use, 1 to 15
  * @param highLimit PortInfo's VLHighLimit
  * @param slToVl the VL of each of the 16 SLs
  */
 public record QosSettings(
-    int maxVls, int highLimit, List<Weight> high, List<Weight> low, List<Integer> slToVl) {
+    int highLimit, List<Weight> high, List<Weight> low, List<Integer> slToVl) {
   private static final int SLS = 16;
   private static final int DATA_VLS = 15;
   private static final int ARBITRATION_ENTRIES = 64;
@@ -39,27 +38,25 @@ public record QosSettings(
           case SWITCH_EXTERNAL -> SmSetting.QOS_SWE;
           case ROUTER -> SmSetting.QOS_RTR;
         };
-    // OpenSM writes 0 and -1 for the two numbers when they are not set.
-    int maxVls = settings.get(settings.get(own.maxVls) > 0 ? own.maxVls : all.maxVls);
+    // OpenSM writes -1 for a limit that is not set.
     int highLimit = settings.get(settings.get(own.highLimit) >= 0 ? own.highLimit : all.highLimit);
     return new QosSettings(
-        maxVls > 0 ? maxVls : DATA_VLS,
         Math.max(highLimit, 0),
         settings.get(settings.isSet(own.high) ? own.high : all.high),
         settings.get(settings.isSet(own.low) ? own.low : all.low),
         settings.get(settings.isSet(own.slToVl) ? own.slToVl : all.slToVl));
   }
 
-  /** The five settings that share a prefix. */
+  /** The four settings that share a prefix. */
   static final class Keys {
-    private final SmSetting<Integer> maxVls;
+
     private final SmSetting<Integer> highLimit;
     private final SmSetting<List<Weight>> high;
     private final SmSetting<List<Weight>> low;
     private final SmSetting<List<Integer>> slToVl;
 
     Keys(String prefix) {
-      maxVls = SmSetting.add(prefix + "max_vls", 0, text -> upTo(DATA_VLS, text));
+
       highLimit =
           SmSetting.add(
               prefix + "high_limit", -1, text -> text.equals("-1") ? -1 : upTo(255, text));

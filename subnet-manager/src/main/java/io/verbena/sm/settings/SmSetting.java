@@ -12,7 +12,10 @@ import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** A setting of opensm.conf that Verbena honours, with its name, its default and its syntax. */
+/**
+ * A setting of opensm.conf that Verbena applies, with its name, its default and its syntax. {@link
+ * UnappliedSettings} has all the others.
+ */
 public record SmSetting<T>(String name, T fallback, Function<String, T> parser) {
   private static final Map<String, SmSetting<?>> BY_NAME = new HashMap<>();
 
@@ -24,12 +27,14 @@ public record SmSetting<T>(String name, T fallback, Function<String, T> parser) 
       number("m_key_lease_period", 0, 0xffff);
   public static final SmSetting<Integer> M_KEY_PROTECTION_LEVEL =
       number("m_key_protection_level", 0, 3);
+  public static final SmSetting<Boolean> M_KEY_LOOKUP = flag("m_key_lookup", true);
   public static final SmSetting<Long> SM_KEY = key("sm_key", 1);
   public static final SmSetting<Long> SA_KEY = key("sa_key", 1);
   public static final SmSetting<Long> SUBNET_PREFIX = key("subnet_prefix", 0xfe80L << 48);
   public static final SmSetting<Integer> LMC = number("lmc", 0, 7);
   public static final SmSetting<Integer> SM_SL = number("sm_sl", 0, 15);
   public static final SmSetting<Boolean> REASSIGN_LIDS = flag("reassign_lids", false);
+  public static final SmSetting<Boolean> HONOR_GUID2LID_FILE = flag("honor_guid2lid_file", false);
 
   public static final SmSetting<Integer> PACKET_LIFE_TIME = number("packet_life_time", 0x12, 31);
   public static final SmSetting<Integer> VL_STALL_COUNT = number("vl_stall_count", 7, 7);
@@ -49,13 +54,35 @@ public record SmSetting<T>(String name, T fallback, Function<String, T> parser) 
       number("force_link_speed_ext", 31, 31);
   public static final SmSetting<Integer> FORCE_LINK_WIDTH = number("force_link_width", 255, 255);
 
-  public static final SmSetting<Path> PARTITION_CONFIG_FILE =
-      add("partition_config_file", Path.of("/etc/opensm/partitions.conf"), Path::of);
+  public static final SmSetting<Optional<Path>> PARTITION_CONFIG_FILE =
+      file("partition_config_file");
   public static final SmSetting<Boolean> NO_PARTITION_ENFORCEMENT =
       flag("no_partition_enforcement", false);
   public static final SmSetting<Enforcement> PART_ENFORCE =
       add("part_enforce", Enforcement.BOTH, SmSetting::enforcement);
   public static final SmSetting<Boolean> ALLOW_BOTH_PKEYS = flag("allow_both_pkeys", false);
+  public static final SmSetting<Boolean> KEEP_PKEY_INDEXES = flag("keep_pkey_indexes", true);
+
+  /** The byte that marks the alias GUIDs that the SA makes up. */
+  public static final SmSetting<Integer> SM_ASSIGNED_GUID = number("sm_assigned_guid", 0, 255);
+
+  public static final SmSetting<Boolean> CONSOLIDATE_IPV6_SNM_REQ =
+      flag("consolidate_ipv6_snm_req", false);
+  public static final SmSetting<Boolean> IPOIB_MCGROUP_CREATION_VALIDATION =
+      flag("ipoib_mcgroup_creation_validation", true);
+  public static final SmSetting<Boolean> MCGROUP_JOIN_VALIDATION =
+      flag("mcgroup_join_validation", true);
+  public static final SmSetting<Boolean> USE_ORIGINAL_EXTENDED_SA_RATES_ONLY =
+      flag("use_original_extended_sa_rates_only", false);
+
+  /** The highest rate code that the SA may give. */
+  public static final SmSetting<Integer> MAX_RATE_ENUM = number("max_rate_enum", 63, 2, 255);
+
+  public static final SmSetting<Boolean> SA_CHECK_SGID_SPOOFING =
+      flag("sa_check_sgid_spoofing", false);
+
+  /** Read only to refuse it, if it has a route. */
+  public static final SmSetting<Optional<Path>> PREFIX_ROUTES_FILE = file("prefix_routes_file");
 
   /** In seconds; 0 for no periodic sweep. */
   public static final SmSetting<Integer> SWEEP_INTERVAL =
@@ -71,6 +98,7 @@ public record SmSetting<T>(String name, T fallback, Function<String, T> parser) 
   public static final SmSetting<Optional<Path>> ROOT_GUID_FILE = file("root_guid_file");
 
   public static final SmSetting<Integer> SM_PRIORITY = number("sm_priority", 0, 15);
+  public static final SmSetting<Boolean> SM_INACTIVE = flag("sm_inactive", false);
 
   /** In milliseconds. */
   public static final SmSetting<Integer> SMINFO_POLLING_TIMEOUT =
@@ -92,9 +120,12 @@ public record SmSetting<T>(String name, T fallback, Function<String, T> parser) 
   public static final SmSetting<Boolean> NO_CLIENTS_REREG = flag("no_clients_rereg", false);
   public static final SmSetting<Boolean> DAEMON = flag("daemon", false);
   public static final SmSetting<Optional<Path>> LOG_FILE = file("log_file");
+  public static final SmSetting<Optional<Path>> PID_FILE = file("pid_file");
 
   /** Whether to program the tables of {@link QosSettings}. */
   public static final SmSetting<Boolean> QOS = flag("qos", false);
+
+  public static final SmSetting<Optional<Path>> QOS_POLICY_FILE = file("qos_policy_file");
 
   static final QosSettings.Keys QOS_ALL = new QosSettings.Keys("qos_");
   static final QosSettings.Keys QOS_CA = new QosSettings.Keys("qos_ca_");

@@ -5,9 +5,9 @@ import io.verbena.sm.text.NumberedLine;
 import io.verbena.sm.text.PrintableText;
 import io.verbena.sm.text.TextFile;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.List;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
@@ -19,9 +19,6 @@ import java.util.regex.Pattern;
 public final class SmSettings {
   public static final SmSettings DEFAULTS = new SmSettings(Map.of());
 
-  private static final String UNSET = "(null)";
-  private static final Set<String> OFF = Set.of(UNSET, "false", "off");
-
   /** By the setting's name. */
   private final Map<String, Object> values;
 
@@ -29,12 +26,16 @@ public final class SmSettings {
     this.values = values;
   }
 
-  /** Reads an opensm.conf. Settings that Verbena lacks are named to {@code warnings}. */
+  /**
+   * Reads an opensm.conf.
+   *
+   * @throws BadFileException also if it asks for what Verbena does not do, naming each such line
+   */
   public static SmSettings read(Path file, Consumer<String> warnings) throws BadFileException {
     Pattern syntax = Pattern.compile("([A-Za-z]\\w*)(?:\\s*=\\s*|\\s+|$)(.*)");
     Map<String, Object> values = new HashMap<>();
-    List<String> ignored = new ArrayList<>();
-    List<String> ignoredButOff = new ArrayList<>();
+    Map<String, String> refused = new LinkedHashMap<>();
+    Set<String> unknown = new LinkedHashSet<>();
     for (NumberedLine line : TextFile.lines(file)) {
       if (line.uncommented().isEmpty()) {
         continue;
@@ -47,18 +48,29 @@ public final class SmSettings {
       String name = parts.group(1).toLowerCase(Locale.ROOT);
       String value = unquoted(parts.group(2));
       SmSetting<?> setting = SmSetting.named(name);
-      if (setting == null && OFF.contains(value.toLowerCase(Locale.ROOT))) {
-        ignoredButOff.add(name);
-      } else if (setting == null) {
-        ignored.add(name + " (line " + line.number() + ")");
-      } else if (value.equals(UNSET)) {
-        values.remove(setting.name());
+      if (setting == null) {
+        String objection = UnappliedSettings.objection(name, value);
+        refused.remove(name);
+        if (objection != null) {
+          refused.put(name, "%s on line %d (%s)".formatted(name, line.number(), objection));
+        } else if (!UnappliedSettings.isKnown(name)) {
+          unknown.add(name);
+        }
+      } else if (value.equalsIgnoreCase(UnappliedSettings.UNSET)) {
+        values.remove(name);
       } else {
-        values.put(setting.name(), parse(setting, value, line));
+        values.put(name, parse(setting, value, line));
       }
     }
-    warn(warnings, file + ": not supported, and ignored: ", ignored);
-    warn(warnings, file + ": not supported, but off or unset here: ", ignoredButOff);
+    if (!refused.isEmpty()) {
+      throw new BadFileException(
+          file,
+          "cannot apply %s. If the subnet can do without, put a # before each such line."
+              .formatted(String.join(", ", refused.values())));
+    }
+    if (!unknown.isEmpty()) {
+      warnings.accept(file + ": not known, but off or unset here: " + String.join(", ", unknown));
+    }
     return new SmSettings(values);
   }
 
@@ -82,12 +94,6 @@ public final class SmSettings {
     return quoted ? value.substring(1, value.length() - 1) : value;
   }
 
-  private static void warn(Consumer<String> warnings, String heading, List<String> names) {
-    if (!names.isEmpty()) {
-      warnings.accept(heading + String.join(", ", names));
-    }
-  }
-
   @SuppressWarnings("unchecked") // Only a setting's own parser makes its values.
   public <T> T get(SmSetting<T> setting) {
     return (T) values.getOrDefault(setting.name(), setting.fallback());
@@ -107,6 +113,23 @@ public final class SmSettings {
   public SmSettings with(SmSetting<?> setting, String text) {
     Map<String, Object> changed = new HashMap<>(values);
     changed.put(setting.name(), setting.parser().apply(text));
+    return new SmSettings(changed);
+  }
+
+  /** As {@link #with(SmSetting, String)}, for any name that opensm.conf may have. */
+  public SmSettings with(String name, String text) {
+    SmSetting<?> setting = SmSetting.named(name);
+    String objection = setting == null ? UnappliedSettings.objection(name, text) : null;
+    if (objection != null) {
+      throw new IllegalArgumentException("cannot apply %s (%s)".formatted(name, objection));
+    }
+    return setting == null ? this : with(setting, text);
+  }
+
+  /** These settings with one back at its default. */
+  SmSettings without(SmSetting<?> setting) {
+    Map<String, Object> changed = new HashMap<>(values);
+    changed.remove(setting.name());
     return new SmSettings(changed);
   }
 

@@ -9,6 +9,7 @@ import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
 
 /** Reads whatever is stale or suspect about the end ports that a walk has come to. */
 final class EndPortInspector {
@@ -40,6 +41,9 @@ final class EndPortInspector {
       if (node.isSwitch() && node.suspect) {
         smps.get(end.agent, SmpFields.SWITCH_INFO, 0, reply -> onSwitchInfo(end, reply));
       }
+      if (node.isSwitch() && !end.isRead()) {
+        readPortInfo(end); // Port 0 tells how to ask for the others.
+      }
     }
     smps.await();
     for (KnownPort end : ends) {
@@ -50,11 +54,24 @@ final class EndPortInspector {
       for (int number = end.number; number <= last; number++) {
         KnownPort port = end.node.port(number);
         if (port.stale) {
-          smps.get(port.agent, SmpFields.PORT_INFO, number, reply -> onPortInfo(port, reply));
+          readPortInfo(port);
         }
       }
     }
     smps.await();
+  }
+
+  /** What a port says of its extended speeds counts only if we asked with bit 31. */
+  private void readPortInfo(KnownPort port) {
+    int modifier = port.portInfoModifier();
+    Consumer<SmpReply> then =
+        reply -> {
+          onPortInfo(port, reply);
+          if (reply.ok() && port.portInfoModifier() != modifier) {
+            readPortInfo(port);
+          }
+        };
+    smps.get(port.agent, SmpFields.PORT_INFO, modifier, then);
   }
 
   private void onDescription(KnownNode node, SmpReply reply) {

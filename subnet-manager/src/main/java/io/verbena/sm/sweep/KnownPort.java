@@ -57,6 +57,9 @@ final class KnownPort {
   /** Its P_Key table without trailing zeros, or null if we do not know it. */
   char @Nullable [] pkeys;
 
+  /** The GUID table that it was sent, or null if it may hold another. */
+  long @Nullable [] guids;
+
   /** This switch port is to check its host's P_Keys. */
   boolean enforces;
 
@@ -118,6 +121,13 @@ final class KnownPort {
     return (endPort().get(PortInfo.CAPABILITY_MASK) & capability) != 0;
   }
 
+  /** The modifier of its PortInfo. Some devices show extended speeds only if it has bit 31. */
+  int portInfoModifier() {
+    return has(PortInfo.IS_EXTENDED_SPEEDS_SUPPORTED)
+        ? number | PortInfo.SM_SUPPORTS_EXTENDED_SPEEDS
+        : number;
+  }
+
   /** Has the settings applied to it again. */
   void reconfigure() {
     configured = false;
@@ -129,6 +139,7 @@ final class KnownPort {
     configured = false;
     forgetPkeys();
     forgetQos();
+    guids = null;
   }
 
   void forgetPkeys() {

@@ -62,7 +62,7 @@ final class LidAssigner {
     List<KnownPort> unassigned = unassigned();
     reservedLids.clear();
     reserved.values().forEach(range -> reservedLids.set(range.first(), range.last() + 1));
-    if (takeover) {
+    if (takeover && !configuration.get(SmSetting.HONOR_GUID2LID_FILE)) {
       unassigned.removeIf(this::keepOwn);
     }
     unassigned.removeIf(this::takeReserved);

@@ -1,5 +1,6 @@
 package io.verbena.sm.sweep;
 
+import io.verbena.sm.settings.SmSetting;
 import io.verbena.sm.text.BadFileException;
 import io.verbena.sm.text.CStyleNumbers;
 import io.verbena.sm.text.NumberedLine;
@@ -47,9 +48,11 @@ final class MKeyStore {
   }
 
   /** The keys to try on a port. One that has no key takes any. */
-  List<Long> candidates(long configured) {
-    Set<Long> keys = new LinkedHashSet<>(List.of(configured));
-    keys.addAll(byGuid.values());
+  List<Long> candidates(SmConfiguration configuration) {
+    Set<Long> keys = new LinkedHashSet<>(List.of(configuration.get(SmSetting.M_KEY)));
+    if (configuration.get(SmSetting.M_KEY_LOOKUP)) {
+      keys.addAll(byGuid.values());
+    }
     return keys.stream().limit(MAX_CANDIDATES).toList();
   }
 

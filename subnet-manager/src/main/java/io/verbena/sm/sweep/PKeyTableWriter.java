@@ -31,7 +31,8 @@ record PKeyTableWriter(ProgrammingPass pass) {
       if (!port.isEndPort()) {
         programSwitchPort(port);
       } else if (port.pkeys != null) {
-        write(port, place(wanted(port), port.pkeys, capacity(port)));
+        boolean keep = pass.configuration().get(SmSetting.KEEP_PKEY_INDEXES);
+        write(port, place(wanted(port), keep ? port.pkeys : new char[0], capacity(port)));
       }
     }
     pass.smps().await();

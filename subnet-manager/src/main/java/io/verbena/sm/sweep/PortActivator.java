@@ -94,10 +94,7 @@ record PortActivator(ProgrammingPass pass, QosTableWriter qos) {
 
   private void set(KnownPort port, byte[] data, int state) {
     PortInfo.PORT_STATE.set(data, state);
-    int modifier =
-        port.has(PortInfo.IS_EXTENDED_SPEEDS_SUPPORTED)
-            ? port.number | PortInfo.SM_SUPPORTS_EXTENDED_SPEEDS
-            : port.number;
+
     Consumer<SmpReply> then =
         reply -> {
           if (reply.ok()) {
@@ -108,7 +105,7 @@ record PortActivator(ProgrammingPass pass, QosTableWriter qos) {
             onFailure(port, reply);
           }
         };
-    pass.smps().set(port.agent, SmpFields.PORT_INFO, modifier, data, then);
+    pass.smps().set(port.agent, SmpFields.PORT_INFO, port.portInfoModifier(), data, then);
   }
 
   /** If a response was lost, the retry is refused because the port is in that state already. */
@@ -122,7 +119,7 @@ record PortActivator(ProgrammingPass pass, QosTableWriter qos) {
             onFailure(port, refusal);
           }
         };
-    pass.smps().get(port.agent, SmpFields.PORT_INFO, port.number, then);
+    pass.smps().get(port.agent, SmpFields.PORT_INFO, port.portInfoModifier(), then);
   }
 
   private void onSet(KnownPort port, byte[] sent, byte[] info) {

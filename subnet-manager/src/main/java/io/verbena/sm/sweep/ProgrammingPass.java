@@ -43,6 +43,7 @@ record ProgrammingPass(
   private static String tableName(int attribute) {
     return switch (attribute) {
       case SmpFields.PKEY_TABLE -> "its P_Key table";
+      case SmpFields.GUID_INFO -> "its alias GUIDs";
       default -> "its QoS tables";
     };
   }

@@ -62,11 +62,7 @@ final class QosTableWriter {
 
   /** The highest code for OperationalVLs that this end of a link allows. */
   int mostVls(KnownPort port) {
-    int code = Math.min(port.get(PortInfo.VL_CAP), maxOpVls);
-    while (on && vls(code) > of(port).maxVls()) {
-      code--;
-    }
-    return code;
+    return Math.min(port.get(PortInfo.VL_CAP), maxOpVls);
   }
 
   private static int vls(int code) {

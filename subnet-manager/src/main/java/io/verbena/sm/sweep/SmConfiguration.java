@@ -1,45 +1,64 @@
 package io.verbena.sm.sweep;
 
 import io.verbena.sm.routing.RoutingOptions;
+import io.verbena.sm.sa.SaPolicy;
 import io.verbena.sm.settings.Partitions;
+import io.verbena.sm.settings.QosPolicy;
 import io.verbena.sm.settings.RootGuids;
 import io.verbena.sm.settings.SmSetting;
 import io.verbena.sm.settings.SmSettings;
 import io.verbena.sm.text.BadFileException;
-import java.nio.file.Files;
+import io.verbena.sm.text.TextFile;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 
 /** The settings, and what the files that they name held when they were read. */
-public record SmConfiguration(SmSettings settings, Partitions partitions, RoutingOptions routing) {
-  /** Reads the partitions and the roots. Only the default partitions file may be missing. */
+public record SmConfiguration(
+    SmSettings settings, Partitions partitions, QosPolicy qosPolicy, RoutingOptions routing) {
+  /** Reads the files that the settings name. */
   public static SmConfiguration load(
       SmSettings settings, boolean allowCreditLoops, Consumer<String> warnings)
       throws BadFileException {
-    Path partitions = settings.get(SmSetting.PARTITION_CONFIG_FILE);
-    boolean none =
-        partitions.equals(SmSettings.DEFAULTS.get(SmSetting.PARTITION_CONFIG_FILE))
-            && Files.notExists(partitions);
-    return load(
-        settings,
-        none ? Partitions.DEFAULT : Partitions.read(partitions, warnings),
-        allowCreditLoops);
-  }
-
-  /** Reads the roots. */
-  public static SmConfiguration load(
-      SmSettings settings, Partitions partitions, boolean allowCreditLoops)
-      throws BadFileException {
-    Optional<Path> roots = settings.get(SmSetting.ROOT_GUID_FILE);
+    Optional<Path> routes = settings.get(SmSetting.PREFIX_ROUTES_FILE);
+    if (routes.isPresent() && !TextFile.statementsIfAny(routes.get()).isEmpty()) {
+      throw new BadFileException(
+          routes.get(),
+          "cannot apply prefix_routes_file (Verbena gives no paths to other subnets)");
+    }
+    Optional<Path> file = settings.get(SmSetting.PARTITION_CONFIG_FILE);
+    Partitions partitions =
+        file.isPresent() ? Partitions.read(file.get(), warnings) : Partitions.DEFAULT;
+    Optional<Path> policy = settings.get(SmSetting.QOS_POLICY_FILE);
     return new SmConfiguration(
         settings,
         partitions,
-        new RoutingOptions(
-            settings.get(SmSetting.ROUTING_ENGINE),
-            roots.isPresent() ? RootGuids.read(roots.get()) : Set.of(),
-            allowCreditLoops));
+        policy.isPresent() && settings.get(SmSetting.QOS)
+            ? QosPolicy.read(policy.get(), partitions, warnings)
+            : QosPolicy.NONE,
+        routing(settings, allowCreditLoops));
+  }
+
+  /** Reads only the roots. */
+  public static SmConfiguration load(
+      SmSettings settings, Partitions partitions, boolean allowCreditLoops)
+      throws BadFileException {
+    return new SmConfiguration(
+        settings, partitions, QosPolicy.NONE, routing(settings, allowCreditLoops));
+  }
+
+  private static RoutingOptions routing(SmSettings settings, boolean allowCreditLoops)
+      throws BadFileException {
+    Optional<Path> roots = settings.get(SmSetting.ROOT_GUID_FILE);
+    return new RoutingOptions(
+        settings.get(SmSetting.ROUTING_ENGINE),
+        roots.isPresent() ? RootGuids.read(roots.get()) : Set.of(),
+        allowCreditLoops);
+  }
+
+  public SaPolicy saPolicy() {
+    return new SaPolicy(settings, partitions, qosPolicy);
   }
 
   public <T> T get(SmSetting<T> setting) {

@@ -164,7 +164,7 @@ public final class Sweeper {
             window == 0 ? SmpExchange.MAX_WINDOW : Math.min(window, SmpExchange.MAX_WINDOW),
             configuration.get(SmSetting.TRANSACTION_TIMEOUT),
             configuration.get(SmSetting.TRANSACTION_RETRIES),
-            keys.candidates(configuration.get(SmSetting.M_KEY))));
+            keys.candidates(configuration)));
   }
 
   /** Returns whether we are the master. */
@@ -288,6 +288,7 @@ public final class Sweeper {
   }
 
   private void programMulticast(ProgrammingPass pass, CheckedRouting current) {
+    GuidTableWriter.program(pass, responders.guidTables());
     int top = multicast.topMlid();
     if (multicast.program(pass, current, responders.groups())) {
       responders.publishMulticast(MulticastTableWriter.snapshot(fabric));

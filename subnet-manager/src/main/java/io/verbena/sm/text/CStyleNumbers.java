@@ -49,6 +49,11 @@ public final class CStyleNumbers {
     return unsigned(text);
   }
 
+  /** A number that is hex with or without {@code 0x}, as the other methods read it. */
+  public static String asHex(String text) {
+    return isHex(text) ? text : "0x" + text;
+  }
+
   private static boolean isHex(String text) {
     return text.startsWith("0x") || text.startsWith("0X");
   }

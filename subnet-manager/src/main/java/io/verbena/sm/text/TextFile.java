@@ -41,6 +41,13 @@ public final class TextFile {
     return lines;
   }
 
+  /** The lines that are more than a comment; none if there is no such file. */
+  public static List<NumberedLine> statementsIfAny(Path file) throws BadFileException {
+    return Files.notExists(file)
+        ? List.of()
+        : lines(file).stream().filter(line -> !line.uncommented().isEmpty()).toList();
+  }
+
   /** Replaces a file in one step, so that a crash at any moment leaves the old or the new. */
   public static void replace(Path file, String text, FileAttribute<?>... attributes)
       throws BadFileException {

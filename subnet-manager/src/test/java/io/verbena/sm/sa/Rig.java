@@ -13,6 +13,7 @@ import io.verbena.sm.election.SmDescription;
 import io.verbena.sm.election.SmState;
 import io.verbena.sm.port.MadPeer;
 import io.verbena.sm.settings.Partitions;
+import io.verbena.sm.settings.QosPolicy;
 import io.verbena.sm.settings.SmSettings;
 import io.verbena.sm.subnet.Subnet;
 import io.verbena.sm.subnet.SubnetNode;
@@ -65,6 +66,7 @@ final class Rig {
   IntUnaryOperator rightTable = lid -> forward(RIGHT, lid);
   SmSettings settings = SmSettings.DEFAULTS;
   Partitions partitions = Partitions.DEFAULT;
+  QosPolicy qos = QosPolicy.NONE;
   int hostCount = 4;
   int multicastCapacity = 1024;
   int groupChanges;
@@ -132,7 +134,7 @@ final class Rig {
       SubnetNode leaf = host < 2 ? left : right;
       ports.getLast().link(addPort(leaf, host + 2, hosts.get(host)));
     }
-    sa.configure(settings, partitions);
+    sa.configure(new SaPolicy(settings, partitions, qos));
     sa.publish(new Subnet(nodes, ports.getFirst(), "minhop"));
     sa.advance(now);
     return this;

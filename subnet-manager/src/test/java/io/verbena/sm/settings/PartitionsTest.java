@@ -33,11 +33,19 @@ class PartitionsTest {
 
   @Test
   void aFileLeavesAllButTheManagerLimitedInTheDefaultPartition() throws IOException {
-    for (String text : List.of("", "Default=0x7fff: ALL=limited;")) {
+    for (String text : List.of("other=1: 0x5;", "Default=0x7fff: ALL=limited;")) {
       assertThat(read(text).pKeys(1, CA, false, false)).containsExactly(0x7fff);
       assertThat(read(text).pKeys(1, CA, true, false)).containsExactly(0xffff);
     }
-    assertThat(warnings).hasSize(2).allMatch(warning -> warning.contains("defines no partition"));
+  }
+
+  @Test
+  void aFileOfCommentsOrAnAbsentOneIsNoFile() throws IOException {
+    assertThat(read("# none yet\n")).isEqualTo(Partitions.DEFAULT);
+    assertThat(warnings).isEmpty();
+    assertThat(Partitions.read(directory.resolve("absent"), warnings::add))
+        .isEqualTo(Partitions.DEFAULT);
+    assertThat(warnings).singleElement().asString().contains("absent: no such file");
   }
 
   @Test
@@ -50,9 +58,9 @@ class PartitionsTest {
                13=both;   blue,indx0 : ALL_CAS=full ;
             0x80: 0xc, ALL_SWITCHES=FULL; blue: 0xb;
             """);
-    assertThat(partitions.all()).map(Partition::name).containsExactly("Default", "io", "blue");
-    assertThat(partitions.pKeys(0xa, CA, false, false)).containsExactly(0x8001, 0x7fff, 0x8080);
-    assertThat(partitions.pKeys(0xb, CA, false, false)).containsExactly(0x7fff, 0x80, 1);
+    assertThat(partitions.all()).map(Partition::name).containsExactly("Default", "blue", "io");
+    assertThat(partitions.pKeys(0xa, CA, false, false)).containsExactly(0x8001, 0x8080, 0x7fff);
+    assertThat(partitions.pKeys(0xb, CA, false, false)).containsExactly(0x7fff, 1, 0x80);
     assertThat(partitions.pKeys(0xc, CA, false, false)).contains(0x80).doesNotContain(0x8080);
     assertThat(partitions.pKeys(13, CA, false, false)).contains(0x8080).doesNotContain(0x80);
     assertThat(partitions.pKeys(13, CA, false, true)).contains(0x8080, 0x80);

@@ -16,6 +16,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** opensm.conf, the root GUID file and guid2lid. */
 class SettingsTest {
@@ -60,12 +61,49 @@ class SettingsTest {
   }
 
   @Test
-  void everySettingThatIsNotSupportedIsNamed() throws IOException {
-    SmSettings.read(file("perfmgr TRUE\nlfts_file (null)\nsweep_intervall 5\n"), this::warn);
-    assertThat(warnings)
-        .containsExactly(
-            "f: not supported, and ignored: perfmgr (line 1), sweep_intervall (line 3)",
-            "f: not supported, but off or unset here: lfts_file");
+  void harmlessSettingsAndThoseThatAskForNothingPassInSilence() throws IOException {
+    SmSettings.read(
+        file(
+"""
+log_flags 0x03
+qos_max_vls 4
+scatter_ports 8
+lfts_file (null)
+m_key_per_port TRUE
+m_key_per_port FALSE
+virt_enabled 1
+consolidate_ipv4_mask 0xFFFFFFFF
+sa_etm_max_num_mcgs 128
+"""),
+        this::warn);
+    assertThat(warnings).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "m_key_per_port TRUE",
+        "sa_enhanced_trust_model TRUE",
+        "allowed_sm_guids 0x1,0x2",
+        "vs_key_enable 2",
+        "cc_key_enable 1",
+        "ignore_other_sm TRUE",
+        "master_sm_priority 15",
+        "virt_enabled 2",
+        "use_mfttop FALSE",
+        "sweep_intervall 5",
+        "allow_strangers FALSE"
+      })
+  void whatIsNeitherAppliedNorHarmlessStopsTheStartByName(String line) {
+    assertThatThrownBy(() -> SmSettings.read(file("lmc_esp0 TRUE\n" + line), this::warn))
+        .hasMessageContainingAll(
+            "cannot apply lmc_esp0 on line 1", line.split(" ", -1)[0] + " on line 2");
+  }
+
+  @Test
+  void anUnknownSettingThatIsOffIsOnlyNamed() throws IOException {
+    SmSettings.read(file("warp_drive FALSE\n"), this::warn);
+    assertThat(warnings).containsExactly("f: not known, but off or unset here: warp_drive");
   }
 
   @ParameterizedTest

@@ -8,9 +8,9 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class LocalPortTest {
-  private final HostIbPort ethernet = new HostIbPort("mlx5_0", 1, 0xa, false, true);
-  private final HostIbPort unplugged = new HostIbPort("mlx5_1", 1, 0xb, true, false);
-  private final HostIbPort linked = new HostIbPort("mlx5_2", 1, 0xc, true, true);
+  private final HostIbPort ethernet = new HostIbPort("mlx5_0", 1, 0xa, false, true, false);
+  private final HostIbPort unplugged = new HostIbPort("mlx5_1", 1, 0xb, true, false, false);
+  private final HostIbPort linked = new HostIbPort("mlx5_2", 1, 0xc, true, true, false);
   private final List<HostIbPort> all = List.of(ethernet, unplugged, linked);
 
   @Test
@@ -29,5 +29,24 @@ class LocalPortTest {
     assertThatIOException()
         .isThrownBy(() -> HostIbPort.choose(List.of(), 0))
         .withMessageContaining("ibsim-run");
+  }
+
+  @Test
+  void aPortWithIsSmDisabledIsNeverChosen() throws IOException {
+    HostIbPort disabled = new HostIbPort("mlx5_3", 1, 0xd, true, true, true);
+    assertThat(HostIbPort.choose(List.of(disabled, unplugged), 0)).isEqualTo(unplugged);
+    assertThatIOException()
+        .isThrownBy(() -> HostIbPort.choose(List.of(disabled), 0xd))
+        .withMessageContaining("mlx5_3 port 1 (0x000000000000000d, IsSMDisabled)");
+  }
+
+  @Test
+  void aMultiPlaneCardHasItsTwoQueuePairsOnTwoDevices() throws IOException {
+    HostIbPort gsi = new HostIbPort("mlx5_3", 1, 0xd, true, true, true);
+    HostIbPort smi = new HostIbPort("smi0", 1, 0xd, true, true, false);
+    List<HostIbPort> ports = List.of(gsi, linked, smi);
+    assertThat(HostIbPort.choose(ports, 0xd)).isEqualTo(smi);
+    assertThat(smi.gsiAmong(ports)).isEqualTo(gsi);
+    assertThat(linked.gsiAmong(ports)).isEqualTo(linked);
   }
 }
