@@ -21,6 +21,9 @@ module io.verbena.engine {
       io.verbena.loop,
       io.verbena.shim,
       io.verbena.transport;
+  exports io.verbena.fault to
+      io.verbena.shim,
+      io.verbena.transport;
   exports io.verbena.link to
       io.verbena.fabric,
       io.verbena.linux,

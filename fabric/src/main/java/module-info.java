@@ -9,7 +9,8 @@ module io.verbena.fabric {
   exports io.verbena.fabric to
       io.verbena.linux;
   exports io.verbena.fabric.cable to
-      io.verbena.linux;
+      io.verbena.linux,
+      io.verbena.shim;
   exports io.verbena.fabric.control to
       io.verbena.linux;
   exports io.verbena.fabric.node to

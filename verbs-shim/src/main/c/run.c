@@ -41,6 +41,8 @@ static const char OPTIONS_HELP[] =
     "      --record DIR      Keep a flight recording, which `verbena trace` reads.\n"
     "      --record-payloads Record whole packets, not only headers.\n"
     "      --record-limit N  The most disk space to use. Default: 256MiB.\n"
+    "      --fault FAULT     Inject a fault, as in 'loss 1% delay 5ms' or 'error after 2s'.\n"
+    "                          May be repeated. See `verbena fault --help`.\n"
     "      --strict          Fail, with status 66, on mistakes that a card lets pass, and\n"
     "                          list what was never freed.\n"
     "      --strict-except CHECK,...\n"
@@ -49,7 +51,7 @@ static const char OPTIONS_HELP[] =
     "  -h, --help            Show this help message and exit.\n";
 
 /* Each option has a value, which reaches the library in a variable. */
-enum { INTERFACE, NODE, METRICS, RECORD, PAYLOADS, LIMIT, STRICT, EXCEPT, OPTIONS };
+enum { INTERFACE, NODE, METRICS, RECORD, PAYLOADS, LIMIT, STRICT, EXCEPT, FAULT, OPTIONS };
 static struct option {
     const char *name, *variable, *value;
 } options[OPTIONS] = {
@@ -61,6 +63,7 @@ static struct option {
     [LIMIT] = {"--record-limit", "VERBENA_RECORD_LIMIT", NULL},
     [STRICT] = {"--strict", "VERBENA_STRICT", NULL},
     [EXCEPT] = {"--strict-except", "VERBENA_STRICT_EXCEPT", NULL},
+    [FAULT] = {"--fault", "VERBENA_FAULT", NULL},
 };
 
 static bool is_env;
@@ -214,9 +217,12 @@ static char **parse_options(char **rest, const char *verb) {
         }
         bool is_flag = option == options + PAYLOADS || option == options + STRICT;
         if (is_flag && (*rest)[length]) fail(USAGE, "%s takes no value.", option->name);
+        const char *earlier = option->value;
         option->value = is_flag ? "1" : (*rest)[length] ? *rest + length + 1 : *++rest;
         if (!option->value)
             fail(USAGE, "%s needs a %s. See `verbena %s --help`.", option->name, option <= options + NODE ? "name" : "value", verb);
+        char *both;
+        if (option == options + FAULT && earlier && asprintf(&both, "%s;%s", earlier, option->value) >= 0) option->value = both;
     }
     return rest;
 }
@@ -263,6 +269,8 @@ int main(int count, char **arguments) {
     if (!is_env && !*program) fail(USAGE, "Name a program. See `verbena run --help`.");
     const char *interface = options[INTERFACE].value, *node = options[NODE].value;
     if (interface && node) fail(USAGE, "Give --interface or --node, and not both.");
+    if (options[FAULT].value && node && *node) fail(USAGE, "With --node, inject faults with `verbena fabric link`.");
+    if (options[FAULT].value && strlen(options[FAULT].value) > MAX_FAULTS) fail(USAGE, "The faults are longer than %d bytes.", MAX_FAULTS);
     if (node) check_node(node);
     if (interface && getenv(options[NODE].variable)) options[NODE].value = "";
     if (interface) check_interfaces(interface);

@@ -78,7 +78,7 @@ static int take_reply(int connection, int reply_socket, struct call *call) {
     } else if (in.reply.length > 0) {
         memcpy((void *)(uintptr_t)in.reply.address, in.rest, in.reply.length);
     }
-    if (rest > in.reply.length && (call->kind == REQUEST_PROGRAM || explanations_on() || is_strict()))
+    if (rest > in.reply.length && (call->kind == REQUEST_PROGRAM || call->kind == REQUEST_FAULT || explanations_on() || is_strict()))
         syscall(SYS_write, STDERR_FILENO, in.rest + in.reply.length, rest - in.reply.length);
     call->wanted = in.reply.wanted;
     return in.reply.error;

@@ -129,6 +129,15 @@ static int register_process(int fd) {
     return error;
 }
 
+/* A test must not pass for want of its faults, so a program whose faults are refused gets no device. */
+static int request_faults(int fd) {
+    const char *faults = requested_option("VERBENA_FAULT");
+    struct call call = {.kind = REQUEST_FAULT, .program = registration.program, .data = faults,
+                        .length = strnlen(faults, MAX_FAULTS)};
+    int error = *faults ? call_daemon(fd, &call) : 0;
+    return error == 0 || error == ECONNRESET ? error : ENODEV;
+}
+
 static void show_log(int log) {
     char text[2048];
     ssize_t length = pread(log, text, sizeof text, 0);
@@ -164,6 +173,7 @@ static int try_joining(void) {
     }
     int error = fd < 0 ? -fd : register_process(fd);
     if (!error) error = check_root(owner_of(fd).uid);
+    if (!error) error = request_faults(fd);
     if (!error) {
         identify(move_to_high_fd(fd), &connection);
         token = registration.program;

@@ -86,7 +86,7 @@ struct system_call {
 
 enum { CALL_READ = 0, CALL_WRITE = 1 };
 enum { MAX_NODE_NAME = 64, MAX_REQUEST = 2048, MAX_REPLY = 4096, MAX_HANDLES = 65536 };
-enum { MAX_INTERFACE_LIST = 512 };
+enum { MAX_INTERFACE_LIST = 512, MAX_FAULTS = 1024 };
 
 /* A completion queue's byte of `armed`. The library sets POLLED_EMPTY while that is the last that the
  * program saw. The daemon then marks each kind of arming that would have given a notice as MISSED. */

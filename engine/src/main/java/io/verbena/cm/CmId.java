@@ -69,6 +69,7 @@ public final class CmId {
   private OptionalInt logWindow = OptionalInt.empty();
   private Runnable changed = () -> {};
   private int localId;
+  @Nullable Object owner;
   private long transaction;
   private boolean peerAskedForTime;
 
@@ -500,5 +501,10 @@ public final class CmId {
   @Override
   public String toString() {
     return addresses.remoteName();
+  }
+
+  /** Names the program whose connection this is, for as long as its messages may come or go. */
+  public void setOwner(Object program) {
+    owner = program;
   }
 }

@@ -291,4 +291,10 @@ public final class ConnectionManager implements MadService.Server {
       byRequest.remove(new Remote(id.route(), theirs.guid(), theirs.commId()), id);
     }
   }
+
+  /** What {@link CmId#setOwner} was told, by a local communication ID. */
+  public @Nullable Object ownerOf(int localId) {
+    CmId id = ids.get(localId);
+    return id == null ? null : id.owner;
+  }
 }

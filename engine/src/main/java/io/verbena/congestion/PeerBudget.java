@@ -136,6 +136,11 @@ public final class PeerBudget {
     return sent - packets;
   }
 
+  /** Keeps its numbers above those of another budget, whose packets a queue pair brings along. */
+  public void continueAfter(PeerBudget other) {
+    sent = Math.max(sent, other.sent);
+  }
+
   /** Packets have arrived, of which the last has the number before {@code end}; 0 if unknown. */
   public void onDelivered(int packets, long end) {
     arrived = Math.max(arrived, end);

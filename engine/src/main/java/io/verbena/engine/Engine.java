@@ -2,6 +2,7 @@ package io.verbena.engine;
 
 import io.verbena.congestion.ExtensionOffer;
 import io.verbena.congestion.PeerBudget;
+import io.verbena.fault.FaultRule;
 import io.verbena.link.HostQueues;
 import io.verbena.link.InboundPacket;
 import io.verbena.link.OutboundBatch;
@@ -30,11 +31,13 @@ import org.jspecify.annotations.Nullable;
  * One thread at a time may be in an engine, or in any queue pair that belongs to it.
  */
 public final class Engine implements RoceFraming.Sink {
+  private record BudgetKey(Route.FarEnd peer, @Nullable FaultRule fault) {}
+
   private final NumberTable<PacketTarget> targets;
   private final Dma dma;
   private final AtomicInteger activePeers;
   private final Conductor conductor;
-  private final Map<Route.FarEnd, PeerBudget> budgets = new HashMap<>();
+  private final Map<BudgetKey, PeerBudget> budgets = new HashMap<>();
   private final Timers timers;
   private final ExtensionOffer offer;
   private final ReorderBufferPool reorderBuffers = new ReorderBufferPool();
@@ -43,6 +46,7 @@ public final class Engine implements RoceFraming.Sink {
 
   private final TappedTrain train = new TappedTrain();
   private @Nullable Tap tap;
+  private QueuePairFaults.@Nullable Scratch faultScratch;
   private @Nullable PacketTarget runTarget;
   private int runNumber = -1;
   private HostQueues hostQueues = HostQueues.NONE;
@@ -212,7 +216,8 @@ public final class Engine implements RoceFraming.Sink {
       int mark = out.position();
       try {
         transmitting = true;
-        if (sender.transmit(out)) {
+        QueuePairFaults faults = sender.faults();
+        if (faults == null ? sender.transmit(out) : faults.transmit(sender, out)) {
           schedule(sender);
         }
       } catch (RuntimeException | OutOfMemoryError e) {
@@ -267,13 +272,31 @@ public final class Engine implements RoceFraming.Sink {
     ackDelayNanos = nanos;
   }
 
-  /** The budget that all queue pairs to a route's peer share. */
-  public PeerBudget budgetOf(Route route, int mtu) {
+  /**
+   * The budget that all queue pairs to a route's peer share. Those that meet an injected fault have
+   * their own, so that their losses slow no other, and it has a window even on the direct path.
+   */
+  public PeerBudget budgetOf(Route route, int mtu, @Nullable FaultRule fault) {
     return budgets.computeIfAbsent(
-        route.farEnd(),
-        peer ->
+        new BudgetKey(route.farEnd(), fault),
+        key ->
             new PeerBudget(
-                timers, mtu, route.isDirect() ? null : activePeers, () -> budgets.remove(peer)));
+                timers,
+                mtu,
+                fault != null ? new AtomicInteger() : route.isDirect() ? null : activePeers,
+                () -> budgets.remove(key)));
+  }
+
+  QueuePairFaults.Scratch faultScratch() {
+    if (faultScratch == null) {
+      faultScratch = new QueuePairFaults.Scratch();
+    }
+    return faultScratch;
+  }
+
+  /** Whatever has a queue pair number, in any of the device's engines. */
+  public @Nullable PacketTarget target(int queuePairNumber) {
+    return targets.get(queuePairNumber);
   }
 
   void offerDirectPath(int loops) {

@@ -1,6 +1,7 @@
 package io.verbena.engine;
 
 import io.verbena.link.OutboundBatch;
+import org.jspecify.annotations.Nullable;
 
 /** A source of packets. {@link Engine#schedule} adds it to the engine's run queue. */
 public abstract class PacketSender {
@@ -12,5 +13,10 @@ public abstract class PacketSender {
   /** Its turn has thrown. Returns whether only this sender suffers; if not, the device fails. */
   protected boolean contain(Throwable fault) {
     return false;
+  }
+
+  /** What its packets have to pass, while faults are injected. */
+  protected @Nullable QueuePairFaults faults() {
+    return null;
   }
 }

@@ -5,6 +5,7 @@ import io.verbena.packet.header.Packet;
 import io.verbena.verbs.DeviceOptions;
 import io.verbena.verbs.Gid;
 import java.lang.foreign.MemorySegment;
+import java.util.function.Consumer;
 
 /**
  * A received packet and where it came from. A link owns one for each buffer, fills in the origin
@@ -121,6 +122,29 @@ public final class InboundPacket {
 
   public int ipv4Id() {
     return ipv4Id;
+  }
+
+  /**
+   * Copies the packet, and all that is known of it, to the heap. Returns what puts it into another.
+   */
+  public Consumer<InboundPacket> save() {
+    byte[] bytes = new byte[packet.length()];
+    buffer.bytes().get(packet.offset(), bytes);
+    InboundPacket headers = new InboundPacket(buffer);
+    headers.copyOuterHeadersOf(this);
+    return into -> {
+      into.copyOuterHeadersOf(headers);
+      into.packet.parse(into.buffer.bytes().put(0, bytes), 0, bytes.length);
+    };
+  }
+
+  private void copyOuterHeadersOf(InboundPacket other) {
+    origin(other.gidIndex, other.sourceHigh, other.sourceLow, other.sourcePort);
+    localRoute(other.sourceLid, other.serviceLevel, other.pathBits, other.global);
+    ipFields(other.trafficClass, other.hopLimit);
+    destination(other.destination);
+    ipv4Id = other.ipv4Id;
+    flowLabel = other.flowLabel;
   }
 
   /** Copies another packet to the start of this one's buffer. */

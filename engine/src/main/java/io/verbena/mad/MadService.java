@@ -3,6 +3,7 @@ package io.verbena.mad;
 import io.verbena.engine.Engine;
 import io.verbena.engine.PacketTarget;
 import io.verbena.link.LocalPort;
+import io.verbena.link.Route;
 import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.Rmpp;
 import io.verbena.packet.mad.SmpFields;
@@ -42,6 +43,12 @@ public final class MadService {
     boolean serve(AssembledMad request, MadAddress from);
   }
 
+  /** Stands between QP1 and its users, while faults are injected. */
+  public interface Filter {
+    /** Returns whether a MAD is to go on at once. If not, {@code carry} makes it go on later. */
+    boolean admits(Mad mad, Route route, boolean outbound, Runnable carry);
+  }
+
   final Timers timers;
   final LocalPort port;
   final RandomGenerator random;
@@ -54,6 +61,7 @@ public final class MadService {
   private final RmppReassembler reassembler;
 
   private BiConsumer<MadAddress, Mad> smps;
+  private @Nullable Filter filter;
 
   public MadService(
       Engine engine, NumberTable<PacketTarget> targets, LocalPort port, RandomGenerator random) {
@@ -99,7 +107,10 @@ public final class MadService {
   /** Sends one MAD, once. */
   public void send(MadAddress to, Mad mad) {
     if (queuePairOf(mad.get(Mad.MGMT_CLASS)) == Mad.GSI_QP) {
-      queuePairs.get(Mad.GSI_QP).send(to, mad);
+      ManagementQp general = queuePairs.get(Mad.GSI_QP);
+      if (filter == null || filter.admits(mad, to.route(), true, () -> general.send(to, mad))) {
+        general.send(to, mad);
+      }
     } else {
       smps.accept(to, mad);
     }
@@ -117,6 +128,15 @@ public final class MadService {
 
   /** Returns whether the MAD meant anything. */
   public boolean receive(Mad mad, MadAddress from) {
+    return (filter != null && !filter.admits(mad, from.route(), false, () -> dispatch(mad, from)))
+        || dispatch(mad, from);
+  }
+
+  public void filter(@Nullable Filter changed) {
+    filter = changed;
+  }
+
+  private boolean dispatch(Mad mad, MadAddress from) {
     if (mad.get(Mad.BASE_VERSION) != Mad.CURRENT_BASE_VERSION) {
       return false;
     }

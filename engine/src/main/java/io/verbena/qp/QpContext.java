@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.verbena.engine.Engine;
 import io.verbena.engine.PacketTarget;
+import io.verbena.engine.QueuePairFaults;
+import io.verbena.fault.FaultRule;
 import io.verbena.link.InboundPacket;
 import io.verbena.link.LocalPort;
 import io.verbena.link.Route;
@@ -82,6 +84,10 @@ public final class QpContext implements PacketTarget {
   private volatile @Nullable AgreedExtensions agreement;
   private volatile boolean heardFromPeer;
   private volatile boolean draining;
+  private volatile @Nullable QueuePairFaults faults;
+
+  /** The fault that a peer on this device has, which this end's packets meet too. */
+  private volatile @Nullable FaultRule faultOfPeer;
 
   /** The path MTU that the program asked for, while it may yet be lowered; otherwise 0. */
   private int askedMtu;
@@ -270,6 +276,13 @@ public final class QpContext implements PacketTarget {
 
   @Override
   public void receive(InboundPacket inbound) {
+    QueuePairFaults injected = faults;
+    if (injected == null || injected.admits(inbound, faultsOfSender(injected, inbound))) {
+      receivePastFaults(inbound);
+    }
+  }
+
+  private void receivePastFaults(InboundPacket inbound) {
     try {
       checkAndReceive(inbound);
     } catch (RuntimeException | OutOfMemoryError e) {
@@ -281,7 +294,7 @@ public final class QpContext implements PacketTarget {
 
   @Override
   public int receiveRun(InboundPacket inbound, int count, int stride) {
-    if (transport == null || !heardFromPeer || reasonToDrop(inbound) != null) {
+    if (faults != null || transport == null || !heardFromPeer || reasonToDrop(inbound) != null) {
       return 0;
     }
     try {
@@ -384,6 +397,56 @@ public final class QpContext implements PacketTarget {
         throw e;
       }
     }
+  }
+
+  /**
+   * Applies rules to the packets of a program's {@code ordinal} queue pair. Any thread may call it.
+   */
+  public void injectFaults(List<FaultRule> rules, long ordinal) {
+    QueuePairFaults injected = faults;
+    if (injected == null && !rules.isEmpty()) {
+      injected =
+          new QueuePairFaults(
+              engine,
+              ordinal,
+              late -> {
+                receivePastFaults(late);
+                endOfRun();
+              });
+    }
+    if (injected != null) {
+      injected.setRules(rules);
+    }
+    faults = rules.isEmpty() ? null : injected;
+  }
+
+  public @Nullable QueuePairFaults faults() {
+    return faults;
+  }
+
+  /** Finds a packet's sender on this device, and tells it of the fault here. */
+  private @Nullable QueuePairFaults faultsOfSender(QueuePairFaults own, InboundPacket inbound) {
+    boolean datagram = inbound.packet().opcode().service() == TransportService.UD;
+    boolean local =
+        datagram
+            ? inbound.isFrom(inbound.destination())
+            : peer != null && !peer.route().leavesHost();
+    if (local
+        && engine.target(
+                datagram ? inbound.packet().deth().sourceQp() : attributes.get(Attribute.DEST_QPN))
+            instanceof QpContext sender) {
+      sender.faultOfPeer = own.ruleFor(inbound.source());
+      return sender.faults;
+    }
+    return null;
+  }
+
+  /** The injected fault that this connection's packets meet on this device, if any. */
+  public @Nullable FaultRule faultOnPath() {
+    QueuePairFaults injected = faults;
+    FaultRule own = injected == null ? null : injected.ruleFor(peer().route().destination());
+    FaultRule rule = own == null ? faultOfPeer : own;
+    return rule == null || rule.hasEnded() ? null : rule;
   }
 
   /** The doorbell of the send queue. */

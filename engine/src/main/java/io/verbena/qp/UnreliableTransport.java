@@ -1,6 +1,7 @@
 package io.verbena.qp;
 
 import io.verbena.engine.PacketSender;
+import io.verbena.engine.QueuePairFaults;
 import io.verbena.link.HostQueues;
 import io.verbena.link.OutboundBatch;
 import io.verbena.link.Route;
@@ -133,5 +134,10 @@ public abstract class UnreliableTransport extends PacketSender implements QpTran
   @Override
   protected final boolean contain(Throwable fault) {
     return qp.contain(fault);
+  }
+
+  @Override
+  protected final @Nullable QueuePairFaults faults() {
+    return qp.faults();
   }
 }

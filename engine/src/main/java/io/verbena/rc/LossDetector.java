@@ -2,6 +2,7 @@ package io.verbena.rc;
 
 import io.verbena.congestion.PeerBudget;
 import io.verbena.congestion.RttEstimator;
+import io.verbena.fault.FaultRule;
 import io.verbena.link.OutboundBatch;
 import io.verbena.link.RocePort;
 import io.verbena.packet.header.Packet;
@@ -11,6 +12,7 @@ import io.verbena.qp.QpContext;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.Extension;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Follows a requester's packets from leaving to arriving, and draws the conclusions: the round
@@ -28,6 +30,7 @@ final class LossDetector implements InFlightPackets.Listener {
   private final TailLossProber prober;
   private PeerBudget.Share share;
   private int mostPackets;
+  private @Nullable FaultRule fault;
   private boolean selective;
   private int answeredProbe = ReportEth.NO_PROBE;
   private boolean delivered;
@@ -45,7 +48,16 @@ final class LossDetector implements InFlightPackets.Listener {
   }
 
   private PeerBudget currentBudget() {
-    return qp.engine().budgetOf(qp.peer().route(), path.mtu());
+    fault = qp.faultOnPath();
+    return qp.engine().budgetOf(qp.peer().route(), path.mtu(), fault);
+  }
+
+  /** Changes budgets when an injected fault begins or ends. */
+  @SuppressWarnings("ReferenceEquality")
+  void followFaults() {
+    if (qp.faultOnPath() != fault) {
+      reconfigure();
+    }
   }
 
   PeerBudget.Share share() {
@@ -62,15 +74,25 @@ final class LossDetector implements InFlightPackets.Listener {
 
   void agreed(AgreedExtensions agreement) {
     selective |= agreement.extensions().contains(Extension.SELECTIVE_REPEAT);
-    budget().path().onHandshake(agreement.roundTripNanos());
+    if (fault == null) {
+      budget().path().onHandshake(agreement.roundTripNanos());
+    }
     reconfigure();
   }
 
   void reconfigure() {
     AgreedExtensions agreement = qp.agreement();
     if (!currentBudget().equals(budget())) {
-      share.close(); // The path has changed in SQD, with nothing in flight.
+      PeerBudget old = budget();
+      share.close(); // The path has changed in SQD, or a fault has begun or ended on it.
       share = currentBudget().join(wake);
+      budget().continueAfter(old);
+      share.setInFlight(inFlight.count());
+    }
+    if (fault != null) {
+      path
+          .forget(); // A round trip that met no injected delay would make that delay pass for a
+                     // queue.
     }
     mostPackets = 1 << qp.attributes().get(Attribute.LOG_TX_PSN_WINDOW);
     budget()

@@ -1,6 +1,7 @@
 package io.verbena.rc;
 
 import io.verbena.engine.PacketSender;
+import io.verbena.engine.QueuePairFaults;
 import io.verbena.link.InboundPacket;
 import io.verbena.link.OutboundBatch;
 import io.verbena.packet.header.Operation;
@@ -216,5 +217,10 @@ public final class RcTransport extends PacketSender implements QpTransport {
   @Override
   protected boolean contain(Throwable fault) {
     return qp.contain(fault);
+  }
+
+  @Override
+  protected @Nullable QueuePairFaults faults() {
+    return qp.faults();
   }
 }

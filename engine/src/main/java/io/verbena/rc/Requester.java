@@ -100,6 +100,7 @@ final class Requester {
 
   /** Sends up to a quarter of the window, and asks for one ACK. Returns whether more can go. */
   boolean transmit(OutboundBatch out) {
+    lossDetector.followFaults();
     int limit = lossDetector.limit();
     long rate = lossDetector.bytesPerSecond();
     HostQueues host = qp.engine().hostQueues();

@@ -3,15 +3,16 @@ package io.verbena.cli;
 import io.verbena.cli.option.OptionConverters;
 import io.verbena.fabric.FabricClient;
 import io.verbena.fabric.NodePlacement;
+import io.verbena.fabric.cable.ImpairmentUnits;
 import io.verbena.verbs.Mtu;
 import java.net.InetSocketAddress;
-import java.util.Locale;
-import java.util.Map;
 import java.util.OptionalInt;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.TypeConversionException;
 
 /** Reads the arguments of {@code verbena fabric}. */
 final class FabricConverters {
@@ -74,7 +75,7 @@ final class FabricConverters {
   static final class Percent implements ITypeConverter<Double> {
     @Override
     public Double convert(String text) {
-      return quantity(text, Map.of("%", 0.01), 1, "a percentage, such as 1% or 0.5%, or 0");
+      return read(ImpairmentUnits::share, text);
     }
   }
 
@@ -82,12 +83,7 @@ final class FabricConverters {
   static final class Delay implements ITypeConverter<Long> {
     @Override
     public Long convert(String text) {
-      return Math.round(
-          quantity(
-              text,
-              Map.of("us", 1e3, "ms", 1e6, "s", 1e9),
-              1e9,
-              "a time up to 1s, such as 200us or 10ms, or 0"));
+      return read(ImpairmentUnits::delayNanos, text);
     }
   }
 
@@ -95,27 +91,15 @@ final class FabricConverters {
   static final class Rate implements ITypeConverter<Long> {
     @Override
     public Long convert(String text) {
-      return (long)
-          Math.ceil(
-              quantity(
-                  text,
-                  Map.of("mbit", 1e6, "gbit", 1e9),
-                  1e12,
-                  "a rate such as 100mbit or 2.5gbit, or 0 for no limit"));
+      return read(ImpairmentUnits::bitsPerSecond, text);
     }
   }
 
-  /** A number needs its unit, unless it is 0: a bare 1 could be 1% or all. */
-  private static double quantity(String text, Map<String, Double> units, double most, String fix) {
-    Matcher parts = Pattern.compile("(\\d*\\.?\\d+)(\\D+)").matcher(text.toLowerCase(Locale.ROOT));
-    Double unit = parts.matches() ? units.get(parts.group(2)) : null;
-    double value =
-        text.equals("0")
-            ? 0
-            : unit == null ? Double.MAX_VALUE : Double.parseDouble(parts.group(1)) * unit;
-    if (value > most) {
-      throw OptionConverters.refusal(text, fix);
+  private static <T> T read(Function<String, T> reader, String text) {
+    try {
+      return reader.apply(text);
+    } catch (IllegalArgumentException e) {
+      throw new TypeConversionException(e.getMessage());
     }
-    return value;
   }
 }

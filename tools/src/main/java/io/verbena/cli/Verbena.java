@@ -42,6 +42,7 @@ public final class Verbena {
           DaemonCommand.class,
           StatusCommand.class,
           TopCommand.class,
+          FaultCommand.class,
           StopCommand.class,
           SmCommand.class,
           FabricCommand.class,

@@ -1,5 +1,6 @@
 package io.verbena.sim;
 
+import io.verbena.fault.Impairment;
 import io.verbena.packet.header.Packet;
 import java.time.Duration;
 
@@ -63,6 +64,11 @@ public final class Faults {
     this.bitsPerSecond = bitsPerSecond;
     this.queueBytes = queueBytes;
     return this;
+  }
+
+  Impairment impairment() {
+    return new Impairment(
+        loss, duplication, reordering, reorderNanos, delayNanos, bitsPerSecond, queueBytes);
   }
 
   /** The same path with no faults. */

@@ -2,6 +2,8 @@ package io.verbena.sim;
 
 import static java.util.Objects.requireNonNull;
 
+import io.verbena.fault.BottleneckQueue;
+import io.verbena.fault.Impairment;
 import io.verbena.link.HopTelemetry;
 import io.verbena.link.OutboundBatch;
 import io.verbena.link.Route;
@@ -132,34 +134,36 @@ final class SimulatedLink {
   private void carry(Datagram datagram, Gid to) {
     boolean cut =
         !partitions.isEmpty() && partitions.contains(new HashSet<>(List.of(datagram.source, to)));
-    if (!cut && !happens(faults.loss)) {
-      applyFaults(datagram, to);
-      if (happens(faults.duplication)) {
-        applyFaults(datagram, to);
+    Impairment path = faults.impairment();
+    if (!cut && !path.loses(random)) {
+      applyFaults(path, datagram, to);
+      if (path.duplicates(random)) {
+        applyFaults(path, datagram, to);
       }
     }
   }
 
-  private void applyFaults(Datagram datagram, Gid to) {
-    byte[] bytes = happens(faults.corruption) ? corrupt(datagram.bytes) : datagram.bytes;
-    long held = happens(faults.reordering) ? random.nextLong(faults.reorderNanos + 1) : 0;
+  private void applyFaults(Impairment path, Datagram datagram, Gid to) {
+    byte[] bytes =
+        Impairment.happens(faults.corruption, random) ? corrupt(datagram.bytes) : datagram.bytes;
+    long held = path.transitNanos(random);
     if (bytes == null) {
       return;
     }
     int trafficClass = datagram.trafficClass;
     if (faults.bitsPerSecond > 0) {
       BottleneckQueue port = bottlenecks.computeIfAbsent(to, _ -> new BottleneckQueue());
-      long queued = port.queuedBytes(faults, now);
+      long queued = port.queuedBytes(path, now);
       if (queued + bytes.length > faults.queueBytes) {
         return;
       }
       if ((trafficClass & Route.ECN_MARKED) != 0
-          && happens(BottleneckQueue.markChance(faults, queued))) {
+          && Impairment.happens(BottleneckQueue.markChance(path, queued), random)) {
         trafficClass |= Route.ECN_MARKED;
       }
-      held += port.send(faults, now, bytes.length, datagram.stamp);
+      held += port.send(path, now, bytes.length, datagram.stamp);
     }
-    inject(datagram.with(trafficClass, bytes), to, faults.delayNanos + held);
+    inject(datagram.with(trafficClass, bytes), to, held);
   }
 
   /** Puts a packet in flight, past all faults. */
@@ -187,10 +191,6 @@ final class SimulatedLink {
       sum += (bytes[at] & 0xFF) << (at % 2 == 0 ? 8 : 0);
     }
     return sum % 0xFFFF;
-  }
-
-  private boolean happens(double chance) {
-    return chance > 0 && random.nextDouble() < chance;
   }
 
   /** The time of the next arrival or timer, or {@link Timers#NEVER}. */

@@ -49,6 +49,7 @@ final class AdapterServer implements AdapterSource.Listener {
   final UcmService cm;
 
   final DoorbellPoller poller;
+  final FaultTable faults;
   private final SysfsDirectory files;
   private final int listener;
   private final Optional<Duration> idleLimit;
@@ -85,6 +86,7 @@ final class AdapterServer implements AdapterSource.Listener {
     sockets = poller.sockets;
     programs = new ProgramTable(source, files.root(), poller);
     cm = new UcmService(source);
+    faults = new FaultTable(this, contexts);
     Timers timers = device.timers();
     idle = timers.create(this::leave);
     refreshing = timers.create(this::refreshUnasked);
@@ -142,6 +144,7 @@ final class AdapterServer implements AdapterSource.Listener {
         new UverbsContext(adapter, opener, programs.strictOf(opener), poller.contexts::watch);
     contexts.add(context);
     poller.contexts.add(context);
+    faults.applyTo(context);
     return context;
   }
 

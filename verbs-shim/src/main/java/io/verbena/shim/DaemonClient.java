@@ -1,5 +1,7 @@
 package io.verbena.shim;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.verbena.linux.Libc;
 import io.verbena.linux.SeqpacketSockets;
 import io.verbena.shim.program.LibraryProtocol;
@@ -20,16 +22,39 @@ public final class DaemonClient {
 
   /** Empty if no daemon is running. */
   public static Optional<DaemonStatus> status() throws IOException {
-    Optional<SeqpacketSockets.Message> reply = ask(LibraryProtocol.STATUS);
+    Optional<SeqpacketSockets.Message> reply = ask(LibraryProtocol.STATUS, "");
     if (reply.isEmpty() || reply.get().descriptors().isEmpty()) {
       return Optional.empty();
     }
-    int file = reply.get().descriptors().getFirst();
+    return Optional.of(DaemonStatus.readFrom(fileOf(reply.get()), Daemon.version()));
+  }
+
+  /**
+   * Carries a request out, and returns the faults that there are then. Empty if no daemon is
+   * running.
+   */
+  public static Optional<FaultStatus> fault(FaultRequest request) throws IOException {
+    // This checks the daemon's version.
+    if (status().isEmpty()) {
+      return Optional.empty();
+    }
+    Optional<SeqpacketSockets.Message> reply = ask(LibraryProtocol.FAULT, request.toString());
+    if (reply.isEmpty() || reply.get().bytes().limit() < LibraryProtocol.REPLY_HEADER) {
+      return Optional.empty();
+    }
+    if (reply.get().descriptors().isEmpty()) {
+      String refusal =
+          UTF_8.decode(reply.get().bytes().position(LibraryProtocol.REPLY_HEADER)).toString();
+      throw new IOException(refusal.replaceFirst("^verbena: ", "").strip());
+    }
+    return Optional.of(ActivitySnapshot.PROTOCOL.read(fileOf(reply.get())).next(FaultStatus.class));
+  }
+
+  private static DataInputStream fileOf(SeqpacketSockets.Message reply) throws IOException {
+    int file = reply.descriptors().getFirst();
     try {
-      byte[] bytes = Files.readAllBytes(Path.of("/proc/self/fd/" + file));
-      return Optional.of(
-          DaemonStatus.readFrom(
-              new DataInputStream(new ByteArrayInputStream(bytes)), Daemon.version()));
+      return new DataInputStream(
+          new ByteArrayInputStream(Files.readAllBytes(Path.of("/proc/self/fd/" + file))));
     } finally {
       Libc.close(file);
     }
@@ -37,7 +62,7 @@ public final class DaemonClient {
 
   /** Ends the daemon, and waits until its ports are free. Returns whether one was running. */
   public static boolean stop() throws IOException {
-    Optional<SeqpacketSockets.Message> reply = ask(LibraryProtocol.STOP);
+    Optional<SeqpacketSockets.Message> reply = ask(LibraryProtocol.STOP, "");
     if (reply.isPresent() && reply.get().bytes().hasRemaining()) {
       throw new IOException("Only root can stop the system service.");
     }
@@ -60,7 +85,8 @@ public final class DaemonClient {
     return -1;
   }
 
-  private static Optional<SeqpacketSockets.Message> ask(int kind) throws IOException {
+  private static Optional<SeqpacketSockets.Message> ask(int kind, String text) throws IOException {
+    byte[] data = text.getBytes(UTF_8);
     Daemon.checkPlatform();
     SeqpacketSockets sockets = new SeqpacketSockets();
     int own = sockets.connect(LibraryProtocol.socketName());
@@ -78,9 +104,10 @@ public final class DaemonClient {
       }
       sockets.send(
           connection,
-          ByteBuffer.allocate(LibraryProtocol.REQUEST_HEADER)
+          ByteBuffer.allocate(LibraryProtocol.REQUEST_HEADER + data.length)
               .order(ByteOrder.nativeOrder())
               .putInt(kind)
+              .put(LibraryProtocol.REQUEST_HEADER, data)
               .array(),
           pair[1]);
       Libc.close(pair[1]);

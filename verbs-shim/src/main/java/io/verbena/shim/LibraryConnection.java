@@ -176,6 +176,8 @@ final class LibraryConnection {
         reply = introduce(UTF_8.decode(data).toString(), word, populated, call, explanations);
       } else if (kind == LibraryProtocol.STATUS && isFresh()) {
         reply = status(call.steps);
+      } else if (kind == LibraryProtocol.FAULT && isFresh()) {
+        reply = fault(UTF_8.decode(data).toString(), call.steps);
       } else if (kind == LibraryProtocol.STATUS || kind == LibraryProtocol.STOP) {
         reply = LibraryReply.error(EPERM);
       } else if (kind == LibraryProtocol.CONNECT) {
@@ -364,6 +366,9 @@ final class LibraryConnection {
       case LibraryProtocol.REFRESH -> server.refresh(request.slowSteps());
       case LibraryProtocol.PROTECT -> protect(request.program(), firstInt(request.data()) != 0);
       case LibraryProtocol.NOTES -> {}
+      case LibraryProtocol.FAULT ->
+          server.faults.serveOwn(
+              UTF_8.decode(request.data()).toString(), client, request.program());
       case LibraryProtocol.STRICT -> server.programs.makeStrict(request);
       case LibraryProtocol.POLLED -> {
         if (file instanceof UverbsContext context) {
@@ -401,6 +406,18 @@ final class LibraryConnection {
             () -> {
               DaemonStatus status = server.status(client::maySee);
               return () -> write(status::writeTo);
+            });
+    return LibraryReply.of().handing(memory, -1);
+  }
+
+  private LibraryReply fault(String words, SlowSteps steps) {
+    int memory =
+        steps.await(
+            "fault",
+            server.device.conductor(),
+            () -> {
+              FaultStatus status = server.faults.serve(words, client);
+              return () -> write(out -> ActivitySnapshot.PROTOCOL.write(out, status));
             });
     return LibraryReply.of().handing(memory, -1);
   }
@@ -449,6 +466,7 @@ final class LibraryConnection {
       file.close();
     }
     if (token != 0) {
+      server.faults.onEnded(server.programs.get(token));
       server.programs.remove(token);
     }
     if (devices != null) {

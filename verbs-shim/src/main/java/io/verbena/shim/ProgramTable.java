@@ -27,6 +27,7 @@ import java.nio.ByteOrder;
 import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -223,5 +224,9 @@ final class ProgramTable {
         observer.observation(),
         observer.trouble(),
         activity);
+  }
+
+  Collection<ClientProcess> all() {
+    return byToken.values();
   }
 }

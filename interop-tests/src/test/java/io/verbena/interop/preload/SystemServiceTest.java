@@ -16,7 +16,7 @@ class SystemServiceTest {
   private static final int ALICE = 60001;
   private static final int BOB = 60002;
 
-  private static final String SECOND_HOST =
+  static final String SECOND_HOST =
       """
       mount -t tmpfs none /run
       ip netns add far

@@ -31,6 +31,7 @@ public final class Sandbox implements AutoCloseable {
             "credentials",
             "events",
             "failover",
+            "faulted",
             "keys",
             "limits",
             "luck",

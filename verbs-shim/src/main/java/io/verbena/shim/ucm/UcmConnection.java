@@ -61,6 +61,7 @@ final class UcmConnection implements UcmExchange {
     this.connection = connection;
     this.passive = passive;
     timeWait = cm.device.timers().create(() -> report(UcmEvent.Type.TIMEWAIT_EXIT));
+    connection.setOwner(id.creator);
     connection.watch(this::onChange);
   }
 

@@ -16,6 +16,7 @@ import io.verbena.shim.program.HandleTable;
 import io.verbena.shim.program.PollReadiness;
 import io.verbena.timer.Timers;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
 
@@ -87,5 +88,13 @@ public final class UcmService {
 
   long now() {
     return device.timers().now();
+  }
+
+  /** The process that has a port of RDMA_PS_TCP, to listen on or to connect from. */
+  public Optional<ClientProcess> holderOf(int port) {
+    return identifiers.all().stream()
+        .filter(id -> id.holdsStreamPort(port))
+        .map(id -> id.creator)
+        .findFirst();
   }
 }

@@ -39,7 +39,7 @@ final class UverbsCommands {
         2,
         "query_port",
         UverbsAbi.QUERY_PORT,
-        (c, in, _) -> LibraryReply.of(DeviceQueries.port(c.adapter, in)));
+        (c, in, _) -> LibraryReply.of(c.faults().amend(DeviceQueries.port(c.adapter, in))));
     all.add(3, "alloc_pd", UverbsAbi.ALLOC_PD, (c, _, _) -> c.memory.allocate());
     all.act(
         4, "dealloc_pd", UverbsAbi.DEALLOC_PD, (c, in) -> c.memory.deallocate(in.get("pd_handle")));

@@ -58,6 +58,7 @@ public final class UverbsContext implements DeviceFile {
 
   private final ClientProcess opener;
   private final PendingExplanations notes;
+  private final ContextFaults faults = new ContextFaults(this);
   private final IntConsumer doorbell;
   private @Nullable EventPipe events;
 
@@ -105,6 +106,14 @@ public final class UverbsContext implements DeviceFile {
   /** The file that the program is to hold. The caller hands it over, and closes it. */
   public int descriptor() {
     return file.descriptor();
+  }
+
+  public ContextFaults faults() {
+    return faults;
+  }
+
+  public String interfaceName() {
+    return adapter.link().name();
   }
 
   public ClientProcess opener() {
@@ -171,7 +180,9 @@ public final class UverbsContext implements DeviceFile {
     adapter.device().runLocked(this::answerDoorbells);
     StructValue values = command.struct().read(data, start);
     data.position(start + command.struct().size());
+    faults.checkServed(command.verb(), values);
     LibraryReply reply = command.run(this, values, request);
+    faults.onVerb(command.verb());
     if (strict != null && reply.isSuccess()) {
       strict.onVerb(command.verb());
     }
