@@ -4,6 +4,7 @@
 #include "strict_job.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stddef.h>
@@ -97,9 +98,10 @@ static int await_program(pid_t child) {
         struct signalfd_siginfo signal;
         int status;
         serve(-1);
-        /* What a terminal sends has reached the program already. */
         while (read(watched[SIGNALS].fd, &signal, sizeof signal) > 0) {
-            if (signal.ssi_signo != SIGCHLD && signal.ssi_code != SI_KERNEL) kill(child, signal.ssi_signo);
+            /* A key of the terminal has signalled the program already. */
+            bool by_key = signal.ssi_code == SI_KERNEL && (signal.ssi_signo == SIGINT || signal.ssi_signo == SIGQUIT);
+            if (signal.ssi_signo != SIGCHLD && !by_key) kill(child, signal.ssi_signo);
         }
         if (waitpid(child, &status, WNOHANG) == child) return status;
     }
@@ -121,6 +123,11 @@ static _Noreturn void supervise(pid_t child, const char *program, bool needs_tra
     if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){descriptors.rlim_max, descriptors.rlim_max});
     signal(SIGPIPE, SIG_IGN);
+    /* A pipe's other end must see the program close these. */
+    int null = open("/dev/null", O_RDWR);
+    for (int fd = STDIN_FILENO; fd <= STDOUT_FILENO; fd++) {
+        if (fd != watched[SIGNALS].fd && fd != watched[LISTENER].fd) dup2(null, fd);
+    }
     int status = await_program(child);
     watched[SIGNALS].fd = -1;
     while (serve(awaits_report() ? LAST_REPORT_MILLIS : 0)) {}
