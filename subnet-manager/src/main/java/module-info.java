@@ -10,6 +10,8 @@ module io.verbena.sm {
       io.verbena.linux;
   exports io.verbena.sm.manager to
       io.verbena.fabric;
+  exports io.verbena.sm.performance to
+      io.verbena.linux;
   exports io.verbena.sm.port to
       io.verbena.fabric;
   exports io.verbena.sm.sa to

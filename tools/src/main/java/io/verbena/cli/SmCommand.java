@@ -30,7 +30,12 @@ import picocli.CommandLine.ParameterException;
 @Command(
     name = "sm",
     description = "Manages an InfiniBand subnet, in place of OpenSM. SIGHUP reloads its files.",
-    subcommands = {SmStatusCommand.class, SmPlanCommand.class})
+    subcommands = {
+      SmStatusCommand.class,
+      SmPlanCommand.class,
+      SmDrainCommand.class,
+      SmRerouteCommand.class
+    })
 final class SmCommand extends CommandBase implements Callable<Integer> {
   private static final Path DAEMON_LOG = Path.of("/var/log/verbena-sm.log");
 
@@ -125,7 +130,8 @@ final class SmCommand extends CommandBase implements Callable<Integer> {
 
   private static @Nullable Closeable serveStatus(long guid, SubnetManager manager, SmLog log) {
     try {
-      return StatusSockets.serve(cacheDirectory(), guid, () -> manager.status(log.journal()));
+      return StatusSockets.serve(
+          cacheDirectory(), guid, () -> manager.status(log.journal()), manager::answer);
     } catch (IOException e) {
       log.warn(
           "`verbena sm status` will not work: %s: %s."

@@ -5,6 +5,9 @@ import io.verbena.sm.plan.RoutingPlan;
 import io.verbena.sm.routing.RoutingEngine;
 import io.verbena.sm.routing.RoutingOptions;
 import io.verbena.sm.settings.RootGuids;
+import io.verbena.sm.status.SmRequest;
+import io.verbena.sm.text.BadFileException;
+import io.verbena.sm.text.TextFile;
 import io.verbena.sm.topology.Topology;
 import io.verbena.sm.topology.TopologyFile;
 import java.io.IOException;
@@ -17,6 +20,7 @@ import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -27,11 +31,18 @@ import picocli.CommandLine.Parameters;
       "It exits with 1 if a path is missing or there is a credit loop."
     })
 final class SmPlanCommand extends CommandBase implements Callable<Integer> {
-  @SuppressWarnings("NullAway.Init") // picocli sets it
   @Parameters(
+      arity = "0..1",
       paramLabel = "TOPOLOGY",
       description = "The output of ibnetdiscover, with or without -p, or an ibsim net file.")
-  private Path file;
+  private @Nullable Path file;
+
+  @Option(
+      names = "--live",
+      description = "In place of a file, take the running master's subnet, routes and bad links.")
+  private boolean live;
+
+  @Mixin private SmMasterOption master = new SmMasterOption();
 
   @Option(
       names = "--without",
@@ -71,6 +82,14 @@ final class SmPlanCommand extends CommandBase implements Callable<Integer> {
   @Override
   public Integer call() throws IOException {
     checkArguments();
+    if (file == null) {
+      SmRequest.Answer answer =
+          master.send(svg == null ? SmRequest.Kind.PLAN : SmRequest.Kind.PLAN_AND_DRAW, without);
+      if (svg != null) {
+        write(svg, String.join("\n", answer.drawing()) + "\n");
+      }
+      return answer.success() ? ExitCode.OK : ExitCode.SOFTWARE;
+    }
     RoutingPlan plan;
     try {
       RoutingOptions options =
@@ -86,19 +105,43 @@ final class SmPlanCommand extends CommandBase implements Callable<Integer> {
     plan.report().forEach(out()::println);
     out().flush();
     if (svg != null) {
-      plan.writeSvg(svg);
+      write(svg, plan.svg());
     }
     return plan.isSound() ? ExitCode.OK : ExitCode.SOFTWARE;
+  }
+
+  private static void write(Path file, String text) throws BadFileException {
+    try {
+      Files.writeString(file, text);
+    } catch (IOException e) {
+      throw new BadFileException(file, "cannot write it: " + TextFile.cause(e));
+    }
   }
 
   private void checkArguments() throws IOException {
     if (!commandLine().getParent().getParseResult().matchedOptions().isEmpty()) {
       throw misuse("Put the options after `plan`.");
     }
+    if (live == (file != null)) {
+      throw misuse("Give either a TOPOLOGY file or --live.");
+    } else if (live) {
+      refuse(
+          "does not go with --live, which shows the master's own routes.",
+          "-R",
+          "-a",
+          "-l",
+          "--allow-credit-loops");
+    } else {
+      refuse("needs --live.", "-g");
+    }
     if (lmc < 0 || lmc > Topology.MAX_LMC) {
       throw misuse("-l: " + lmc + " is not between 0 and 7.");
     }
-    if (svg != null && Files.exists(svg) && Files.exists(file) && Files.isSameFile(svg, file)) {
+    if (svg != null
+        && file != null
+        && Files.exists(svg)
+        && Files.exists(file)
+        && Files.isSameFile(svg, file)) {
       throw misuse("--svg would overwrite the topology.");
     }
   }

@@ -3,17 +3,24 @@ package io.verbena.cli;
 import io.verbena.cli.option.JsonOption;
 import io.verbena.cli.output.JsonObject;
 import io.verbena.sm.election.SmDescription;
+import io.verbena.sm.performance.CounterTotals;
+import io.verbena.sm.performance.LinkCondition;
+import io.verbena.sm.performance.LinkFault;
 import io.verbena.sm.sa.SubnetAdministrator.Counts;
 import io.verbena.sm.status.RecentEvents;
 import io.verbena.sm.status.SmStatus;
 import io.verbena.sm.status.StatusSockets;
+import io.verbena.sm.text.PrintableText;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
@@ -32,15 +39,20 @@ final class SmStatusCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
-    Path cache = SmCommand.cacheDirectory();
+    List<SmStatus> all = running(SmCommand.cacheDirectory());
+    json.print(toJson(all), out -> printText(out, all));
+    return ExitCode.OK;
+  }
+
+  /** The status of each subnet manager that runs with this cache directory: at least one. */
+  static List<SmStatus> running(Path cache) throws IOException {
     List<SmStatus> all = StatusSockets.ask(cache, TIMEOUT);
     if (all.isEmpty()) {
       throw new IOException(
           "No subnet manager is running with the cache directory %s. Set OSM_CACHE_DIR if it has another."
               .formatted(cache));
     }
-    json.print(toJson(all), out -> printText(out, all));
-    return ExitCode.OK;
+    return all;
   }
 
   private static String guid(SmDescription manager) {
@@ -84,6 +96,7 @@ final class SmStatusCommand implements Callable<Integer> {
           "Requests   answered %d, refused %d, dropped %d, shed %d%n",
           sa.answered(), sa.refused(), sa.dropped(), status.shed());
       out.printf("Reports    delivered %d, lost %d%n", sa.reportsDelivered(), sa.reportsLost());
+      printText(out, status.health());
     }
     if (status.straySmps() > 0) {
       out.printf(
@@ -96,6 +109,24 @@ final class SmStatusCommand implements Callable<Integer> {
           entry.time().truncatedTo(ChronoUnit.SECONDS),
           entry.warning() ? "warning: " : "",
           entry.message());
+    }
+  }
+
+  private static void printText(PrintWriter out, SmStatus.Health health) {
+    CounterTotals counters = health.counters();
+    if (counters.sweeps() > 0) {
+      out.printf(
+          "Counters   ports %d, sweeps %d, bytes sent %d, packets sent %d%n",
+          counters.ports(), counters.sweeps(), counters.xmitBytes(), counters.xmitPackets());
+      String errors =
+          counters.errors().entrySet().stream()
+              .filter(count -> count.getValue() > 0)
+              .map(count -> count.getKey().label() + " " + count.getValue())
+              .collect(Collectors.joining(", "));
+      out.printf("Errors     %s%n", errors.isEmpty() ? "none" : errors);
+    }
+    for (LinkCondition link : health.links()) {
+      out.printf("%-10s %s%n", link.faults().isEmpty() ? "Drained" : "Bad link", link);
     }
   }
 
@@ -112,6 +143,8 @@ final class SmStatusCommand implements Callable<Integer> {
         .put("topology", status.topology() == null ? null : toJson(status.topology()))
         .put("sa", toJson(status.sa(), status.shed()))
         .put("stray_smps", status.straySmps())
+        .put("counters", toJson(status.health().counters()))
+        .put("links", status.health().links(), SmStatusCommand::toJson)
         .put("changes", status.changes(), SmStatusCommand::toJson);
   }
 
@@ -145,6 +178,33 @@ final class SmStatusCommand implements Callable<Integer> {
         .put("shed", shed)
         .put("reports_delivered", sa.reportsDelivered())
         .put("reports_lost", sa.reportsLost());
+  }
+
+  private static JsonObject toJson(CounterTotals counters) {
+    JsonObject errors = new JsonObject();
+    counters.errors().forEach((counter, count) -> errors.put(counter.label(), count));
+    return new JsonObject()
+        .put("sweeps", counters.sweeps())
+        .put("ports", counters.ports())
+        .put("xmit_bytes", counters.xmitBytes())
+        .put("xmit_packets", counters.xmitPackets())
+        .put("errors", errors);
+  }
+
+  private static JsonObject toJson(LinkCondition link) {
+    return new JsonObject()
+        .put("name", link.name())
+        .put(
+            "ends",
+            Stream.of(link.from(), link.to()).filter(Objects::nonNull).toList(),
+            end ->
+                new JsonObject()
+                    .put("guid", PrintableText.guid(end.guid()))
+                    .put("port", end.port()))
+        .put("faults", link.faults().stream().map(LinkFault::label).toList())
+        .put("detail", link.detail())
+        .put("drained_by_hand", link.byHand())
+        .put("use", link.use().label());
   }
 
   private static JsonObject toJson(RecentEvents.Entry entry) {

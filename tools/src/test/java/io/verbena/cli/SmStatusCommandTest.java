@@ -5,6 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.verbena.cli.output.JsonOutput;
 import io.verbena.sm.election.SmDescription;
 import io.verbena.sm.election.SmState;
+import io.verbena.sm.performance.CableEnd;
+import io.verbena.sm.performance.CounterTotals;
+import io.verbena.sm.performance.ErrorCounter;
+import io.verbena.sm.performance.LinkCondition;
+import io.verbena.sm.performance.LinkFault;
 import io.verbena.sm.sa.SubnetAdministrator.Counts;
 import io.verbena.sm.status.RecentEvents;
 import io.verbena.sm.status.SmStatus;
@@ -29,6 +34,17 @@ class SmStatusCommandTest {
             new Counts(1, 2, 3, 4, 5, 6, 7, 8),
             9,
             10,
+            new SmStatus.Health(
+                new CounterTotals(2, 12, 400, 5, Map.of(ErrorCounter.SYMBOL_ERRORS, 70L)),
+                List.of(
+                    new LinkCondition(
+                        new CableEnd(1, 2),
+                        new CableEnd(3, 4),
+                        "S0 to L1",
+                        List.of(LinkFault.ERRING),
+                        "70 errors in 10 s",
+                        false,
+                        LinkCondition.Use.DRAINED))),
             List.of(new RecentEvents.Entry(Instant.EPOCH, true, "\"a\\b\" is silent"))));
   }
 
@@ -50,6 +66,9 @@ class SmStatusCommandTest {
             SA         groups 1, services 2, subscriptions 3
             Requests   answered 4, refused 5, dropped 6, shed 9
             Reports    delivered 7, lost 8
+            Counters   ports 12, sweeps 2, bytes sent 400, packets sent 5
+            Errors     symbol_errors 70
+            Bad link   S0 to L1: erring (70 errors in 10 s); drained
             SMPs       dropped 10 that were late, repeated or unasked for
             Last changes
               1970-01-01T00:00:00Z warning: "a\\b" is silent
@@ -62,6 +81,7 @@ class SmStatusCommandTest {
         .println(JsonOutput.oneLine(SmStatusCommand.toJson(status(SmState.STANDBY, null))));
     assertThat(text.toString())
         .startsWith("{\"version\":1,\"managers\":[{\"guid\":\"0x000000000000000a\"")
+        .contains("\"faults\":[\"erring\"]", "\"use\":\"drained\"", "\"symbol_errors\":70")
         .contains("\"state\":\"STANDBY\"", "\"topology\":null", "\"\\\"a\\\\b\\\" is silent\"");
   }
 }

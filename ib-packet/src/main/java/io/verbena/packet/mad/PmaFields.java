@@ -27,8 +27,13 @@ public final class PmaFields {
   private static final MadLayout NARROW = new MadLayout("PortCounters", DATA_OFFSET);
   public static final MadField PORT_SELECT = NARROW.bytes("PortSelect", 1, 1);
   public static final MadField COUNTER_SELECT = NARROW.bytes("CounterSelect", 2, 2);
+  public static final MadField SYMBOL_ERRORS = NARROW.bytes("SymbolErrorCounter", 4, 2);
+  public static final MadField LINK_ERROR_RECOVERIES =
+      NARROW.bytes("LinkErrorRecoveryCounter", 6, 1);
   public static final MadField LINK_DOWNED = NARROW.bytes("LinkDownedCounter", 7, 1);
   public static final MadField RCV_ERRORS = NARROW.bytes("PortRcvErrors", 8, 2);
+  public static final MadField RCV_REMOTE_PHYSICAL_ERRORS =
+      NARROW.bytes("PortRcvRemotePhysicalErrors", 10, 2);
   public static final MadField RCV_SWITCH_RELAY_ERRORS =
       NARROW.bytes("PortRcvSwitchRelayErrors", 12, 2);
   public static final MadField XMIT_DISCARDS = NARROW.bytes("PortXmitDiscards", 14, 2);
@@ -36,6 +41,8 @@ public final class PmaFields {
       NARROW.bytes("PortXmitConstraintErrors", 16, 1);
   public static final MadField RCV_CONSTRAINT_ERRORS =
       NARROW.bytes("PortRcvConstraintErrors", 17, 1);
+  public static final MadField LOCAL_LINK_INTEGRITY_ERRORS =
+      NARROW.bits("LocalLinkIntegrityErrors", 19, 0, 4);
   public static final MadField EXCESSIVE_BUFFER_OVERRUNS =
       NARROW.bits("ExcessiveBufferOverrunErrors", 19, 4, 4);
   public static final MadField VL15_DROPPED = NARROW.bytes("VL15Dropped", 22, 2);

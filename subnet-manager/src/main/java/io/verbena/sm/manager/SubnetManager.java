@@ -11,12 +11,15 @@ import io.verbena.sm.port.MadPeer;
 import io.verbena.sm.port.MadPort;
 import io.verbena.sm.port.MadPort.Received;
 import io.verbena.sm.service.MadResponders;
+import io.verbena.sm.service.PerformanceManager;
 import io.verbena.sm.settings.SmSetting;
 import io.verbena.sm.smp.SmpExchange;
 import io.verbena.sm.status.RecentEvents;
+import io.verbena.sm.status.SmRequest;
 import io.verbena.sm.status.SmStatus;
 import io.verbena.sm.subnet.Subnet;
 import io.verbena.sm.sweep.SmConfiguration;
+import io.verbena.sm.sweep.SubnetView;
 import io.verbena.sm.sweep.Sweeper;
 import io.verbena.sm.sweep.Sweeper.Outcome;
 import io.verbena.sm.text.OperatorLog;
@@ -36,6 +39,9 @@ public final class SubnetManager implements AutoCloseable {
   private static final int LINK_POLL_SECONDS = 1;
   private static final int RECEIVE_WAIT_MILLIS = 1000;
 
+  /** A standby rests so many times as long as it took to read the subnet. */
+  private static final int STANDBY_REST = 20;
+
   private final MadPort port;
   private final OperatorLog log;
   private final SweepRequests sweepRequests = new SweepRequests();
@@ -44,10 +50,16 @@ public final class SubnetManager implements AutoCloseable {
   private final MadResponders responders;
   private final Sweeper sweeper;
   private final TrapHandler traps;
+  private final PerformanceManager performance;
+  private final OperatorCommands commands;
   private final Thread receiver;
   private volatile boolean closed;
   private volatile SmConfiguration configuration;
   private volatile Consumer<Duration> sweepTimes = _ -> {};
+
+  // Only the thread that sweeps uses these.
+  private Outcome outcome = Outcome.UP;
+  private long standbyNanos;
 
   /**
    * Starts to answer on the port, which stays the caller's to close.
@@ -74,6 +86,13 @@ public final class SubnetManager implements AutoCloseable {
       throw e;
     }
     traps = new TrapHandler(port, sweepRequests, log);
+    performance =
+        new PerformanceManager(
+            port,
+            log,
+            (end, errors) -> sweepRequests.addHint(next -> next.noteErrors(end, errors)),
+            exit -> sweepRequests.addHint(next -> next.recheck(exit)));
+    commands = new OperatorCommands(sweeper, sweepRequests, this::sweep, log);
     receiver = Thread.ofPlatform().name("sm-receive").daemon().start(this::receiveAll);
   }
 
@@ -116,7 +135,13 @@ public final class SubnetManager implements AutoCloseable {
 
   /** Any thread may call it. */
   public SmStatus status(RecentEvents events) {
-    return responders.status(events, straySmps.get());
+    SmStatus.Health health = new SmStatus.Health(performance.totals(), sweeper.view().conditions());
+    return responders.status(events, straySmps.get(), health);
+  }
+
+  /** Drains a link, makes new routes or describes them. Any thread may call it. */
+  public SmRequest.Answer answer(SmRequest request) throws IOException {
+    return commands.answer(request);
   }
 
   /** Whether no sweep is under way or due. Any thread may call it. */
@@ -145,9 +170,9 @@ public final class SubnetManager implements AutoCloseable {
 
   private Outcome timedSweep() throws IOException {
     long start = System.nanoTime();
-    Outcome outcome = sweeper.sweep();
+    Outcome result = sweeper.sweep();
     sweepTimes.accept(Duration.ofNanos(System.nanoTime() - start));
-    return outcome;
+    return result;
   }
 
   private void abort(RuntimeException cause) {
@@ -156,22 +181,27 @@ public final class SubnetManager implements AutoCloseable {
   }
 
   private void serve() throws IOException {
-    Outcome outcome = sweep(Outcome.UP);
+    sweep();
     long lastRound = System.nanoTime();
     while (true) {
-      long period = period(outcome);
-      Work work = sweepRequests.take(period - (System.nanoTime() - lastRound));
+      long period = period();
+      long release = outcome == Outcome.STANDBY ? Long.MAX_VALUE : sweeper.timeToRelease();
+      Work work = sweepRequests.take(Math.min(release, period - (System.nanoTime() - lastRound)));
       if (work.tasks().contains(Task.STOP)) {
         smps.await(); // It throws the cause.
       }
       boolean due = System.nanoTime() - lastRound >= period;
       if (due) {
-        boolean heavy = configuration.get(SmSetting.FORCE_HEAVY_SWEEP) && outcome == Outcome.UP;
+        // The master clears the bits by which switches tell of changes, so a standby reads all.
+        boolean heavy =
+            outcome == Outcome.STANDBY
+                || (configuration.get(SmSetting.FORCE_HEAVY_SWEEP) && outcome == Outcome.UP);
         work.tasks().add(heavy ? Task.HEAVY_SWEEP : Task.LIGHT_SWEEP);
       }
-      if (prepare(work, outcome)) {
-        outcome = sweep(outcome);
+      if (prepare(work)) {
+        sweep();
       }
+      work.commands().forEach(Runnable::run);
       if (due) {
         lastRound = System.nanoTime(); // From its end, or slow sweeps would leave no pause.
       }
@@ -179,18 +209,22 @@ public final class SubnetManager implements AutoCloseable {
   }
 
   /** The nanoseconds from one unprompted sweep to the next. */
-  private long period(Outcome outcome) {
+  private long period() {
     int seconds = configuration.get(SmSetting.SWEEP_INTERVAL);
     return switch (outcome) {
       case UP -> seconds == 0 ? Long.MAX_VALUE : SECONDS.toNanos(seconds);
       case UP_UNCONFIRMED -> 0;
       case NO_LINK -> SECONDS.toNanos(LINK_POLL_SECONDS);
-      case STANDBY -> Long.MAX_VALUE;
+      case STANDBY ->
+          seconds == 0
+              ? Long.MAX_VALUE
+              : Math.max(SECONDS.toNanos(seconds), STANDBY_REST * standbyNanos);
     };
   }
 
   /** Tells the sweeper what to look at, and returns whether it has to sweep. */
-  private boolean prepare(Work work, Outcome outcome) {
+  private boolean prepare(Work work) {
+    work.hints().forEach(hint -> hint.accept(sweeper));
     SmConfiguration next = work.configuration();
     if (next != null) {
       configuration = next;
@@ -212,22 +246,34 @@ public final class SubnetManager implements AutoCloseable {
       sweeper.suspect(work.issuers());
     }
     boolean multicastFailed = work.tasks().contains(Task.MULTICAST) && !sweeper.updateMulticast();
-    return next != null || light || !work.issuers().isEmpty() || multicastFailed;
+    return next != null
+        || light
+        || !work.issuers().isEmpty()
+        || multicastFailed
+        || !work.hints().isEmpty()
+        || sweeper.timeToRelease() <= 0;
   }
 
-  private Outcome sweep(Outcome before) throws IOException {
-    Outcome outcome = timedSweep();
+  private void sweep() throws IOException {
+    Outcome before = outcome;
+    long start = System.nanoTime();
+    outcome = timedSweep();
+    SubnetView view = sweeper.view();
+    performance.watch(sweeper.subnet(), view.cables(), view.silent(), configuration.settings());
+    if (outcome == Outcome.STANDBY) {
+      sweeper.keepWarm();
+      standbyNanos = System.nanoTime() - start;
+    }
     if (outcome == Outcome.NO_LINK && before != Outcome.NO_LINK) {
       log.warn("The port has no link. Waiting for one.");
     }
-    return outcome;
   }
 
   private void receiveAll() {
     try {
       while (!closed) {
         Received received = port.receive(RECEIVE_WAIT_MILLIS);
-        if (received != null && !closed) {
+        if (received != null && !closed && !performance.receive(received)) {
           dispatch(received);
         }
       }
@@ -267,6 +313,7 @@ public final class SubnetManager implements AutoCloseable {
   public void close() {
     stop();
     responders.close();
+    performance.close();
     closed = true;
     try {
       // A wait inside libibumad cannot be interrupted, but an answer from our own node ends it.

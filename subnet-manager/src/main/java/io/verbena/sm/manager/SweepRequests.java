@@ -3,9 +3,13 @@ package io.verbena.sm.manager;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.verbena.sm.sweep.SmConfiguration;
+import io.verbena.sm.sweep.Sweeper;
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** What other threads want of the one that sweeps. Requests that pile up merge into one. */
@@ -19,12 +23,23 @@ final class SweepRequests {
     MULTICAST
   }
 
-  /** The LIDs in {@code issuers} have sent traps. */
-  record Work(Set<Task> tasks, BitSet issuers, @Nullable SmConfiguration configuration) {}
+  /**
+   * @param issuers the LIDs that have sent traps
+   * @param hints what the sweeper is to be told before it sweeps
+   * @param commands those of the operator, which sweep for themselves
+   */
+  record Work(
+      Set<Task> tasks,
+      BitSet issuers,
+      @Nullable SmConfiguration configuration,
+      List<Consumer<Sweeper>> hints,
+      List<Runnable> commands) {}
 
   private Set<Task> tasks = EnumSet.noneOf(Task.class);
   private BitSet issuers = new BitSet();
   private @Nullable SmConfiguration configuration;
+  private List<Consumer<Sweeper>> hints = new ArrayList<>();
+  private List<Runnable> commands = new ArrayList<>();
   private boolean awaited;
 
   synchronized void add(Task task) {
@@ -34,6 +49,16 @@ final class SweepRequests {
 
   synchronized void addTrapFrom(int lid) {
     issuers.set(lid);
+    notifyAll();
+  }
+
+  synchronized void addHint(Consumer<Sweeper> hint) {
+    hints.add(hint);
+    notifyAll();
+  }
+
+  synchronized void addCommand(Runnable command) {
+    commands.add(command);
     notifyAll();
   }
 
@@ -48,7 +73,11 @@ final class SweepRequests {
   }
 
   private boolean isEmpty() {
-    return tasks.isEmpty() && issuers.isEmpty() && configuration == null;
+    return tasks.isEmpty()
+        && issuers.isEmpty()
+        && configuration == null
+        && hints.isEmpty()
+        && commands.isEmpty();
   }
 
   /** Waits for work, but for no longer than this. */
@@ -68,7 +97,9 @@ final class SweepRequests {
       }
     }
     awaited = false;
-    Work work = new Work(tasks, issuers, configuration);
+    Work work = new Work(tasks, issuers, configuration, hints, commands);
+    hints = new ArrayList<>();
+    commands = new ArrayList<>();
     tasks = EnumSet.noneOf(Task.class);
     issuers = new BitSet();
     configuration = null;

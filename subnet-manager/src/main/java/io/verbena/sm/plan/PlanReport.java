@@ -1,5 +1,6 @@
 package io.verbena.sm.plan;
 
+import io.verbena.sm.performance.LinkCondition;
 import io.verbena.sm.routing.CheckedRouting;
 import io.verbena.sm.routing.RoutingCheckResult;
 import io.verbena.sm.topology.Topology;
@@ -41,6 +42,21 @@ final class PlanReport {
             + " in "
             + count(switches, "switch", "switches"));
     describe(repaired);
+  }
+
+  void describe(List<LinkCondition> links) {
+    row(
+        "Bad links",
+        links.stream()
+            .filter(link -> !link.faults().isEmpty())
+            .map(LinkCondition::toString)
+            .toList());
+    row(
+        "Drained links",
+        links.stream()
+            .filter(link -> link.faults().isEmpty())
+            .map(LinkCondition::toString)
+            .toList());
   }
 
   void describe(CheckedRouting routing) {

@@ -4,20 +4,19 @@ import static io.verbena.sm.plan.PlanReport.count;
 import static io.verbena.sm.plan.PlanReport.format;
 import static io.verbena.sm.topology.Topology.NONE;
 
+import io.verbena.sm.performance.LinkCondition;
 import io.verbena.sm.routing.CheckedRouting;
-import io.verbena.sm.text.BadFileException;
 import io.verbena.sm.text.PrintableText;
-import io.verbena.sm.text.TextFile;
 import io.verbena.sm.topology.Topology;
-import java.io.IOException;
 import java.io.StringWriter;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import javax.xml.stream.XMLOutputFactory;
 import javax.xml.stream.XMLStreamException;
 import javax.xml.stream.XMLStreamWriter;
@@ -26,6 +25,9 @@ import javax.xml.stream.XMLStreamWriter;
 final class PlanSvg {
   /** From idle to busiest. Blue to red is told apart by those who confuse red and green. */
   private static final int[] RAMP = {0xd0d7de, 0x74add1, 0x4575b4, 0xfdae61, 0xd73027};
+
+  /** For bad and drained links. It is not on the ramp. */
+  private static final String MARKED = "#c026d3";
 
   private static final int MARGIN = 60;
   private static final int HEADER = 100;
@@ -36,6 +38,7 @@ final class PlanSvg {
 
   private final Topology topology;
   private final SimulatedOutage outage;
+  private final List<LinkCondition> conditions;
   private final CheckedRouting routing;
   private final TopologySummary summary;
   private final TopologySummary remaining;
@@ -55,8 +58,13 @@ final class PlanSvg {
     }
   }
 
-  PlanSvg(CheckedRouting whole, SimulatedOutage outage, CheckedRouting repaired) {
+  PlanSvg(
+      CheckedRouting whole,
+      SimulatedOutage outage,
+      CheckedRouting repaired,
+      List<LinkCondition> conditions) {
     this.outage = outage;
+    this.conditions = conditions;
     topology = whole.topology();
     routing = repaired;
     summary = new TopologySummary(topology);
@@ -74,12 +82,9 @@ final class PlanSvg {
     }
   }
 
-  void write(Path file) throws BadFileException {
-    try {
-      Files.writeString(file, text.toString());
-    } catch (IOException e) {
-      throw new BadFileException(file, "cannot write it: " + TextFile.cause(e));
-    }
+  @Override
+  public String toString() {
+    return text.toString();
   }
 
   private void draw() throws XMLStreamException {
@@ -100,6 +105,7 @@ final class PlanSvg {
     for (Map.Entry<Bundle, Traffic> entry : busiestLast) {
       drawBundle(entry.getKey(), entry.getValue());
     }
+    drawConditions();
     for (int node : summary.switches) {
       drawSwitch(node);
     }
@@ -130,13 +136,52 @@ final class PlanSvg {
     String key =
         "routes in a cable's busier direction" + (outage.isEmpty() ? "" : "; dashed: lost");
     label(key, "x", MARGIN + 8 * LEGEND_STEPS + 20, "y", 54, "font-size", 12);
+    if (!conditions.isEmpty()) {
+      label(
+          "bad or drained links; dotted: no routes; a ring: a link to a host",
+          "x",
+          MARGIN + 8 * LEGEND_STEPS + 20,
+          "y",
+          70,
+          "font-size",
+          12,
+          "fill",
+          MARKED);
+    }
+  }
+
+  private void drawConditions() throws XMLStreamException {
+    Map<Long, Integer> switches = new HashMap<>();
+    IntStream.of(summary.switches).forEach(node -> switches.put(topology.guid(node), node));
+    for (LinkCondition link : conditions) {
+      int[] ends =
+          Stream.of(link.from(), link.to())
+              .filter(Objects::nonNull)
+              .map(end -> switches.get(end.guid()))
+              .filter(Objects::nonNull)
+              .mapToInt(node -> node)
+              .toArray();
+      if (ends.length == 2) {
+        open("line", "x1", x(ends[0]), "y1", y(ends[0]), "x2", x(ends[1]), "y2", y(ends[1]));
+      } else if (ends.length == 1) {
+        open("circle", "cx", x(ends[0]), "cy", y(ends[0]), "r", 13, "fill", "none");
+      } else {
+        continue;
+      }
+      attributes("stroke", MARKED, "stroke-width", 3);
+      if (link.use() == LinkCondition.Use.DRAINED || link.use() == LinkCondition.Use.UNUSABLE) {
+        attributes("stroke-dasharray", "3 5");
+      }
+      tooltip(link.toString());
+      close();
+    }
   }
 
   private Map<Bundle, Traffic> bundles() {
     Map<Bundle, Traffic> bundles = new LinkedHashMap<>();
     for (int port : summary.links) {
       int peer = topology.peer(port);
-      if (port < peer) {
+      if (port < peer && !isStillDrained(port)) {
         int left = outage.survivingPort(port);
         int right = left == NONE ? NONE : routing.topology().peer(left);
         long most =
@@ -150,6 +195,11 @@ final class PlanSvg {
       }
     }
     return bundles;
+  }
+
+  private boolean isStillDrained(int port) {
+    int surviving = outage.survivingPort(port);
+    return surviving != NONE && routing.topology().isDrained(surviving);
   }
 
   private void drawBundle(Bundle bundle, Traffic traffic) throws XMLStreamException {

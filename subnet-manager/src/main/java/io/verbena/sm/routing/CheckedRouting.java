@@ -7,6 +7,7 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.OptionalInt;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,7 +36,7 @@ public record CheckedRouting(
   public static final int NO_ROUTE = 0xff;
   public static final int LIDS_PER_BLOCK = 64;
 
-  record Baseline(int hosts, long maxLoad) {}
+  record Baseline(int hosts, double peakLoad) {}
 
   /** Checks the tables. With no baseline, they were made from scratch and are their own. */
   static CheckedRouting check(
@@ -48,7 +49,7 @@ public record CheckedRouting(
     int[] onlyTree = engine == RoutingEngine.MINHOP ? ranking.spanningTree(graph) : null;
     RoutingCheckResult verdict = RoutingChecker.check(graph, columns, onlyTree);
     Baseline baseline =
-        earlier != null ? earlier : new Baseline(graph.hostCount, verdict.maxLoad());
+        earlier != null ? earlier : new Baseline(graph.hostCount, peakLoad(graph, verdict));
     return new CheckedRouting(
         graph, options, engine, ranking, columns, onlyTree, verdict, baseline, List.of(), null);
   }
@@ -63,9 +64,16 @@ public record CheckedRouting(
     return options.allowCreditLoops() || verdict.creditLoop().isEmpty();
   }
 
-  /** The load of the busiest link. */
+  /** The load of the link that is busiest for its speed, as if it were one of the fastest. */
   double peakLoad() {
-    return verdict.maxLoad();
+    return peakLoad(graph, verdict);
+  }
+
+  private static double peakLoad(SwitchGraph graph, RoutingCheckResult verdict) {
+    return IntStream.range(0, graph.weight.length)
+        .mapToDouble(link -> verdict.load(link) * graph.weight[link])
+        .max()
+        .orElse(0);
   }
 
   public Topology topology() {

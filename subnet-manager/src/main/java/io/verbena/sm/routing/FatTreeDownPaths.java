@@ -3,6 +3,7 @@ package io.verbena.sm.routing;
 import static io.verbena.sm.topology.Topology.NONE;
 
 import java.util.Arrays;
+import java.util.stream.IntStream;
 
 /**
  * The fat-tree rule: each host has a down path, which leads from a root down to it, and routes to
@@ -13,6 +14,9 @@ final class FatTreeDownPaths {
   private final SwitchGraph graph;
   private final int[][] toParents;
   private final int[][] toChildren;
+
+  /** By switch: the weight of its fastest link up. A slower one gets routes only by its load. */
+  private final double[] leastWeights;
 
   /** By LID offset and switch: how many down paths it is on. */
   private final int[][] pathCounts;
@@ -25,6 +29,11 @@ final class FatTreeDownPaths {
       toParents[s] = linksOf(s, level, 1);
       toChildren[s] = linksOf(s, level, -1);
     }
+    leastWeights =
+        Arrays.stream(toParents)
+            .mapToDouble(
+                up -> IntStream.of(up).mapToDouble(link -> graph.weight[link]).min().orElse(1))
+            .toArray();
     pathCounts = new int[offsets][graph.size];
   }
 
@@ -55,7 +64,9 @@ final class FatTreeDownPaths {
     for (int i = 0; i < parents.length; i++) {
       int up = parents[(i + offset * stride(parents)) % parents.length];
       int parent = graph.to[up];
-      long cost = (long) load[graph.back[up]] << 32 | pathCounts[offset][parent];
+      long cost =
+          graph.burden(up, load[graph.back[up]], graph.hostCount) << 20
+              | pathCounts[offset][parent];
       if (cost < least && candidates.permits(parent, graph.back[up])) {
         least = cost;
         best = up;
@@ -77,13 +88,15 @@ final class FatTreeDownPaths {
       int child = graph.to[down];
       int up = graph.back[down];
       if (wanted[child] == NONE) {
-        if (candidates.permits(child, up)) {
+        if (graph.weight[up] <= leastWeights[child] && candidates.permits(child, up)) {
           wanted[child] = up;
           if (toChildren[child].length > 0) {
             gather(child, candidates, load, wanted);
           }
         }
-      } else if (graph.to[wanted[child]] == s && load[up] < load[wanted[child]]) {
+      } else if (graph.to[wanted[child]] == s
+          && load[up] < load[wanted[child]]
+          && graph.weight[up] <= leastWeights[child]) {
         wanted[child] = up;
       }
     }

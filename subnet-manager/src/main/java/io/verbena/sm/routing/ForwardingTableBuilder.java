@@ -146,7 +146,7 @@ final class ForwardingTableBuilder {
       // A switch that carries no host's route here must not get in the way of one that does.
       return candidates.constrains(s, link) ? 1 : 0;
     }
-    long cost = 2L * loads[to.offset()][link];
+    long cost = 2 * graph.burden(link, loads[to.offset()][link], routes[s]);
     for (int lid = to.lid() - to.offset(); lid < to.lid(); lid++) {
       byte[] sibling = columns[lid];
       if (sibling != null && graph.link(s, sibling) == link) {

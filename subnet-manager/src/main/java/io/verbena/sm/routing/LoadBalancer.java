@@ -4,6 +4,7 @@ import static io.verbena.sm.topology.Topology.NONE;
 import static java.util.Objects.requireNonNull;
 
 import io.verbena.sm.routing.ForwardingTableBuilder.Destination;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -48,7 +49,9 @@ final class LoadBalancer {
   }
 
   /** Those nearer the maximum than the mean. A link no busier than a host's own holds none up. */
-  private int[] busyLinks(int[] load) {
+  private int[] busyLinks(int[] unweighted) {
+    int[] load = new int[unweighted.length];
+    Arrays.setAll(load, link -> (int) (unweighted[link] * graph.weight[link]));
     long sum = 0;
     int used = 0;
     int most = 0;
@@ -143,7 +146,8 @@ final class LoadBalancer {
   private double cost(int first, int routes, int[] load) {
     double cost = 0;
     for (int link = first; link != NONE; link = tracer.link[graph.to[link]]) {
-      cost += loadCost(load[link] + routes) - loadCost(load[link]);
+      double weight = graph.weight[link];
+      cost += loadCost((load[link] + routes) * weight) - loadCost(load[link] * weight);
     }
     return cost;
   }

@@ -9,6 +9,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.IntBinaryOperator;
+import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +24,7 @@ final class RouteAdoption {
   private final byte[] @Nullable [] found;
   private final ChannelDependencyGraph turns;
   private final RouteTracer tracer;
+  private final IntPredicate cameUp;
 
   /** By link: whether any entry names it. */
   private final boolean[] named;
@@ -30,9 +32,11 @@ final class RouteAdoption {
   /**
    * @param ideal a routing from scratch
    * @param tables gives the port by which a node forwards a LID
+   * @param cameUp whether a link is new. An older one that no entry names may have been drained.
    */
-  RouteAdoption(CheckedRouting ideal, IntBinaryOperator tables) {
+  RouteAdoption(CheckedRouting ideal, IntBinaryOperator tables, IntPredicate cameUp) {
     this.ideal = ideal;
+    this.cameUp = cameUp;
     graph = ideal.graph();
     destinations = Destination.allOf(graph);
     found = new byte[ideal.columns().length][];
@@ -71,13 +75,16 @@ final class RouteAdoption {
     long routes = verdict.hops().stream().mapToLong(Long::longValue).sum();
     String flaw;
     if (verdict.unreachable() > 0) {
-      flaw = "lack some paths";
+      flaw =
+          IntStream.range(0, named.length).anyMatch(graph.topology::isDrained)
+              ? "lack some paths or use drained links"
+              : "lack some paths";
     } else if (!asFound.isAcceptable()) {
       flaw = "have a credit loop";
     } else if (ranking == null) {
       flaw = "take turns that multicast could deadlock with";
     } else if (IntStream.range(0, named.length).anyMatch(this::isNew)) {
-      flaw = "leave some cables unused";
+      flaw = "leave new cables unused";
     } else {
       return new AdoptedRouting(withNotes(asFound), routes, 0, null);
     }
@@ -109,6 +116,7 @@ final class RouteAdoption {
   /** Whether a link that we would use is on a cable that the tables know nothing of. */
   private boolean isNew(int link) {
     return graph.to[link] != NONE
+        && cameUp.test(link)
         && !named[link]
         && !named[graph.back[link]]
         && ideal.verdict().load(link) > 0;

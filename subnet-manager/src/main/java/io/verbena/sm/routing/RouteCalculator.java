@@ -13,6 +13,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.IntBinaryOperator;
+import java.util.function.IntPredicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -71,10 +72,19 @@ public final class RouteCalculator {
    * they are not sound.
    *
    * @param tables gives the port by which a node forwards a LID
+   * @param isNew whether a port's link has come up since the tables were set
    */
   public static AdoptedRouting adopt(
-      Topology topology, RoutingOptions options, IntBinaryOperator tables) {
-    return new RouteAdoption(route(topology, options, null), tables).adopt();
+      Topology topology, RoutingOptions options, IntBinaryOperator tables, IntPredicate isNew) {
+    return new RouteAdoption(route(topology, options, null), tables, isNew).adopt();
+  }
+
+  /**
+   * Whether tables that served one topology serve another: no cable between switches or LID is new
+   * or moved.
+   */
+  public static boolean keepsPaths(Topology before, Topology after) {
+    return new SwitchGraphDiff(new SwitchGraph(before), new SwitchGraph(after)).isReturn();
   }
 
   private CheckedRouting fromScratch() {
@@ -154,8 +164,8 @@ public final class RouteCalculator {
   /** Whether the busiest link has grown much faster than the number of hosts. */
   private boolean hasDrifted(CheckedRouting routing) {
     Baseline then = routing.baseline();
-    return routing.verdict().maxLoad() * then.hosts()
-        > TOLERATED_IMBALANCE * then.maxLoad() * graph.hostCount;
+    return routing.peakLoad() * then.hosts()
+        > TOLERATED_IMBALANCE * then.peakLoad() * graph.hostCount;
   }
 
   private CheckedRouting afterGrowth(CheckedRouting previous, SwitchGraphDiff diff) {
@@ -171,7 +181,7 @@ public final class RouteCalculator {
     CheckedRouting repaired = repair(previous, diff, guide.ranking(), guide, ideal.baseline());
     long most = repaired.verdict().maxLoad();
     long best = ideal.verdict().maxLoad();
-    if (most > TOLERATED_IMBALANCE * best) {
+    if (repaired.peakLoad() > TOLERATED_IMBALANCE * ideal.peakLoad()) {
       notes.add("all routes were made anew: the busiest link has " + best + " routes, not " + most);
       return ideal;
     }

@@ -122,11 +122,14 @@ final class RouteRepair {
       return ideal;
     }
     byte[] column = old.clone();
-    tracer.follow(ideal);
-    boolean[] crosses = tracer.leadTo(s -> tracer.link[s] != NONE && gained[tracer.link[s]]);
-    for (int s = 0; s < graph.size; s++) {
-      if (crosses[s]) {
-        column[s] = ideal[s];
+    for (byte[] paths : List.of(ideal, old)) {
+      // An old path crosses such a link if it has only changed its rate.
+      tracer.follow(paths);
+      boolean[] crosses = tracer.leadTo(s -> tracer.link[s] != NONE && gained[tracer.link[s]]);
+      for (int s = 0; s < graph.size; s++) {
+        if (crosses[s]) {
+          column[s] = ideal[s];
+        }
       }
     }
     return column;

@@ -5,6 +5,7 @@ import static io.verbena.sm.topology.Topology.NONE;
 import io.verbena.sm.topology.Topology;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 
 /**
@@ -33,6 +34,9 @@ final class SwitchGraph {
   final int[] to;
 
   final int[] back;
+
+  /** By link: how many times slower it is than the fastest, and so what a route on it weighs. */
+  final double[] weight;
 
   /** By switch: how many host ports with a LID are cabled to it. */
   final int[] hosts;
@@ -66,6 +70,7 @@ final class SwitchGraph {
     for (int s = 0; s < size; s++) {
       readPorts(s);
     }
+    weight = weights();
     hostCount = IntStream.of(hosts).sum();
     linkCount = Arrays.stream(links).mapToInt(leaving -> leaving.length).sum();
     int most = 1;
@@ -95,7 +100,7 @@ final class SwitchGraph {
       if (other == NONE && topology.lid(peer) != 0) {
         ends[endCount++] = peer;
         hosts[s] += isHost(peer) ? 1 : 0;
-      } else if (other != NONE && other != s) {
+      } else if (other != NONE && other != s && !topology.isDrained(port)) {
         to[port] = other;
         back[port] = peer;
         leaving[leavingCount++] = port;
@@ -106,6 +111,20 @@ final class SwitchGraph {
     }
     links[s] = Arrays.copyOf(leaving, leavingCount);
     endPorts[s] = Arrays.copyOf(ends, endCount);
+  }
+
+  private double[] weights() {
+    IntUnaryOperator megabits = link -> to[link] == NONE ? 0 : topology.rate(link).megabits();
+    double fastest = IntStream.range(0, to.length).map(megabits).max().orElse(0);
+    return IntStream.range(0, to.length)
+        .map(megabits)
+        .mapToDouble(rate -> rate == 0 ? 1 : fastest / rate)
+        .toArray();
+  }
+
+  /** What a link would bear with some more routes, less those. On the fastest, that is its load. */
+  long burden(int link, int load, int added) {
+    return (long) (((double) load + added) * weight[link]) - added;
   }
 
   static int[] filled(int length, int value) {

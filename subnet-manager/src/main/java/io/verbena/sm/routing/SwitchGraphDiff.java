@@ -65,11 +65,15 @@ final class SwitchGraphDiff {
             .allMatch(lid -> graph.home(lid) == NONE || keepsHome(lid));
   }
 
-  /** The links that were not there, or led elsewhere. */
+  /** The links that were not there, led elsewhere or ran at another rate. */
   int[] gainedLinks() {
     return Arrays.stream(graph.links)
         .flatMapToInt(IntStream::of)
-        .filter(link -> formerEnd(link) == NONE || formerEnd(link) != before[graph.to[link]])
+        .filter(
+            link ->
+                formerEnd(link) == NONE
+                    || formerEnd(link) != before[graph.to[link]]
+                    || !earlier.topology.rate(formerPort(link)).equals(graph.topology.rate(link)))
         .toArray();
   }
 
@@ -87,7 +91,11 @@ final class SwitchGraphDiff {
   }
 
   private int formerEnd(int port) {
+    return before[graph.from(port)] == NONE ? NONE : earlier.to[formerPort(port)];
+  }
+
+  private int formerPort(int port) {
     int s = graph.from(port);
-    return before[s] == NONE ? NONE : earlier.to[earlier.base[before[s]] + port - graph.base[s]];
+    return earlier.base[before[s]] + port - graph.base[s];
   }
 }

@@ -57,7 +57,9 @@ final class TurnProhibition {
       SwitchGraph graph, SwitchRanking ranking, List<Destination> sample) {
     ForwardingTableBuilder tables = new ForwardingTableBuilder(graph, RoutingEngine.TURNS, ranking);
     sample.forEach(tables::route);
-    return IntStream.of(tables.loads[0]).mapToDouble(LoadBalancer::loadCost).sum();
+    return IntStream.range(0, graph.weight.length)
+        .mapToDouble(link -> LoadBalancer.loadCost(tables.loads[0][link] * graph.weight[link]))
+        .sum();
   }
 
   /** The switches, by the sum of their distances to all others. */

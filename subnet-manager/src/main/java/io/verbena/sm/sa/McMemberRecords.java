@@ -19,6 +19,7 @@ import static io.verbena.packet.mad.SaFields.McMemberRecord.TCLASS;
 
 import io.verbena.packet.mad.SaComponent;
 import io.verbena.packet.mad.SaFields;
+import io.verbena.packet.mad.SmpFields.PortInfo;
 import io.verbena.sm.sa.MulticastGroup.Member;
 import io.verbena.sm.settings.SmSetting;
 import io.verbena.sm.subnet.SubnetPort;
@@ -52,8 +53,10 @@ final class McMemberRecords {
   /** A trusted client gets a record for each member. Others get one for each group. */
   void search(SaResponse response) throws SaStatusException {
     query.skipMatch(PORT_GID, PKEY, MTU_SELECTOR, MTU, RATE_SELECTOR, RATE, LIFE_SELECTOR, LIFE);
+    // A standby has to carry on the groups of every partition.
+    boolean isStandby = query.isTrusted() && query.requester.has(PortInfo.IS_SM);
     for (MulticastGroup group : query.has(MGID) ? groups.named(query.gid(MGID)) : groups.all()) {
-      if (!PartitionMembership.isMember(query.requester, group.pkey())
+      if (!(isStandby || PartitionMembership.isMember(query.requester, group.pkey()))
           || !isInPartitionOf(group)
           || !group.suits(mtu, rate, life)) {
         continue;

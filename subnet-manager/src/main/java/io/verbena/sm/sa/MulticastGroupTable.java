@@ -93,6 +93,31 @@ final class MulticastGroupTable {
     subscriptions.announce(InformInfoSubscriptions.GROUP_CREATED, group, subnet);
   }
 
+  /** Takes on a member of the previous master's, in a group with the MLID that it had there. */
+  void inherit(byte[] record, Subnet subnet) {
+    SaGid mgid = SaGid.read(record, McMemberRecord.MGID.offset());
+    int mlid = McMemberRecord.MLID.get(record);
+    int rate = PathRate.rank(McMemberRecord.RATE.get(record));
+    int joinState = McMemberRecord.JOIN_STATE.get(record);
+    if (!mgid.isMulticast()
+        || joinState == 0
+        || rate < 0
+        || mlid < SmpFields.FIRST_MULTICAST_LID
+        || mlid == SmpFields.PERMISSIVE_LID) {
+      return;
+    }
+    MulticastGroup group = find(mgid);
+    if (group == null) {
+      group =
+          new MulticastGroup(
+              record, mlid, McMemberRecord.MTU.get(record), rate, McMemberRecord.LIFE.get(record));
+      add(group, subnet);
+    }
+    SaGid port = SaGid.read(record, McMemberRecord.PORT_GID.offset());
+    group.members.put(
+        port.low(), new Member(port, joinState, McMemberRecord.PROXY_JOIN.get(record) == 1));
+  }
+
   /** Stores a port's part in a group. A join state of 0 takes it out. */
   void update(MulticastGroup group, Member member, Subnet subnet) {
     long guid = member.gid().low();

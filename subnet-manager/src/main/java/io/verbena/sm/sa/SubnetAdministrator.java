@@ -21,6 +21,7 @@ import io.verbena.packet.mad.SaFields.SmInfoRecord;
 import io.verbena.packet.mad.SaFields.SwitchInfoRecord;
 import io.verbena.packet.mad.SaFields.VlArbitrationRecord;
 import io.verbena.packet.mad.SaRecordLayout;
+import io.verbena.sm.election.SmCandidate;
 import io.verbena.sm.election.SmDescription;
 import io.verbena.sm.port.MadPeer;
 import io.verbena.sm.port.MadSender;
@@ -80,6 +81,7 @@ public final class SubnetAdministrator {
   private final ReportSender reports;
   private final InformInfoSubscriptions subscriptions;
   private final MulticastGroupTable groups;
+  private final MasterGroupMirror mirror;
   private final AliasGuids aliases = new AliasGuids();
   private final Runnable groupsChanged;
   private final ServiceRecords services = new ServiceRecords();
@@ -106,6 +108,7 @@ public final class SubnetAdministrator {
     this.warnings = warnings;
     this.groupsChanged = groupsChanged;
     reports = new ReportSender(sender);
+    mirror = new MasterGroupMirror(sender, managers);
     subscriptions = new InformInfoSubscriptions(reports);
     groups = new MulticastGroupTable(groupsChanged, warnings, subscriptions, aliases);
 
@@ -185,13 +188,21 @@ public final class SubnetAdministrator {
     policy = next;
   }
 
+  /** Keeps a copy of the groups of whichever of these is master, for the next {@link #publish}. */
+  public void follow(List<SmCandidate> others, long now) {
+    mirror.follow(others, now);
+  }
+
   /** Starts to answer from this subnet, and reports the ports that came and went. */
   public void publish(Subnet next) {
     Subnet previous = subnet;
     subnet = next;
     aliases.reconcile(next);
     subscriptions.reconcile(next);
-    if (previous != null) {
+    List<byte[]> inherited = mirror.take();
+    if (previous == null) {
+      inherited.forEach(member -> groups.inherit(member, next));
+    } else {
       announceMissing(InformInfoSubscriptions.PORT_OUT_OF_SERVICE, previous, next, next);
       announceMissing(InformInfoSubscriptions.PORT_IN_SERVICE, next, previous, next);
     }
@@ -227,6 +238,9 @@ public final class SubnetAdministrator {
     int method = Mad.METHOD.get(message);
     if (method == (SaFields.METHOD_REPORT | Mad.RESPONSE)) {
       reports.acknowledge(message, from, now);
+      return;
+    } else if (method == (SaFields.METHOD_GET_TABLE | Mad.RESPONSE) && mirror.isFetching()) {
+      mirror.receive(message, from, now);
       return;
     }
     Subnet current = subnet;
@@ -297,7 +311,7 @@ public final class SubnetAdministrator {
 
   /** Sends the Reports that are due, and returns when to call again, or the largest long. */
   public long advance(long now) {
-    return reports.advance(now);
+    return Math.min(reports.advance(now), mirror.advance(policy.saKey(), now));
   }
 
   /** The MLIDs that have members. */

@@ -141,6 +141,11 @@ public final class MadResponders implements AutoCloseable {
     return outcome.applyToEither(closing, first -> first).join();
   }
 
+  /** Has the SA keep a copy of the groups of whichever of these is master. */
+  public void follow(List<SmCandidate> others) {
+    saLoop.run(now -> administrator.follow(others, now));
+  }
+
   /** Has the SA answer from a subnet whose tables are in place. */
   public void publish(Subnet programmed) {
     saLoop.run(
@@ -165,7 +170,7 @@ public final class MadResponders implements AutoCloseable {
     return saLoop.read(_ -> administrator.guidTables());
   }
 
-  public SmStatus status(RecentEvents events, long straySmps) {
+  public SmStatus status(RecentEvents events, long straySmps, SmStatus.Health health) {
     List<SmDescription> all = managers;
     Subnet current = subnet;
     return new SmStatus(
@@ -176,6 +181,7 @@ public final class MadResponders implements AutoCloseable {
         saLoop.read(administrator::counts),
         saLoop.shed(),
         straySmps,
+        health,
         events.entries());
   }
 

@@ -324,7 +324,8 @@ public final class SmpExchange {
   /** Each attempt has a TransactionID of its own: the kernel refuses one that is still open. */
   private void send(PendingSmp request) {
     do {
-      serial++;
+      serial = (serial + 1) & Integer.MAX_VALUE; // The top bit marks the probes of links.
+
     } while (slots[serial & (MAX_WINDOW - 1)] != null);
     slots[serial & (MAX_WINDOW - 1)] = request;
     inFlight++;

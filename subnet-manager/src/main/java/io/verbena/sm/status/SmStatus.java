@@ -3,6 +3,8 @@ package io.verbena.sm.status;
 import io.verbena.packet.mad.SmpFields.NodeInfo;
 import io.verbena.packet.mad.SmpFields.PortInfo;
 import io.verbena.sm.election.SmDescription;
+import io.verbena.sm.performance.CounterTotals;
+import io.verbena.sm.performance.LinkCondition;
 import io.verbena.sm.sa.SubnetAdministrator;
 import io.verbena.sm.subnet.Subnet;
 import io.verbena.sm.subnet.SubnetNode;
@@ -29,7 +31,10 @@ public record SmStatus(
     SubnetAdministrator.Counts sa,
     long shed,
     long straySmps,
+    Health health,
     List<RecentEvents.Entry> changes) {
+  /** What the performance manager has counted, and the links that have a fault or are drained. */
+  public record Health(CounterTotals counters, List<LinkCondition> links) {}
 
   /**
    * The subnet in numbers.

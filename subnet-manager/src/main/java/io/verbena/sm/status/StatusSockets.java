@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 /** Serves and asks the status sockets: one for each port, in a private directory in the cache. */
 public final class StatusSockets {
   static final ControlProtocol PROTOCOL =
-      new ControlProtocol(2, "it speaks version %d, and this command version %d", "it hung up");
+      new ControlProtocol(3, "it speaks version %d, and this command version %d", "it hung up");
 
   private static final String SUFFIX = ".sock";
 
@@ -40,13 +40,26 @@ public final class StatusSockets {
     return directory(cache).resolve("%016x%s".formatted(guid, SUFFIX));
   }
 
-  /** Answers whoever connects, as only our user can. The server reads nothing from a client. */
-  public static Closeable serve(Path cache, long guid, Supplier<SmStatus> status)
+  /** Answers whoever connects, as only our user can. */
+  public static Closeable serve(
+      Path cache, long guid, Supplier<SmStatus> status, SmRequest.Handler others)
       throws IOException {
     Path directory = Files.createDirectories(directory(cache));
     Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwx------"));
-    return new ControlServer(of(cache, guid), PROTOCOL, client -> client.answer(status.get()))
-        ::close;
+    ControlServer.Handler handler =
+        client -> {
+          SmRequest request = client.read().next(SmRequest.class);
+          client.answer(
+              request.kind() == SmRequest.Kind.STATUS ? status.get() : others.answer(request));
+        };
+    return new ControlServer(of(cache, guid), PROTOCOL, handler)::close;
+  }
+
+  /** Has the SM on a port do something, and waits for as long as that takes. */
+  public static SmRequest.Answer send(Path cache, long guid, SmRequest request) throws IOException {
+    try (ControlChannel channel = ControlChannel.connect(of(cache, guid), PROTOCOL)) {
+      return channel.request(request).next(SmRequest.Answer.class);
+    }
   }
 
   /** The status of each SM that runs with this cache directory, by port GUID. */
@@ -93,7 +106,7 @@ public final class StatusSockets {
   /** The status, or null if the socket's SM was killed. */
   private static @Nullable SmStatus read(Path socket) throws IOException {
     try (ControlChannel channel = ControlChannel.connect(socket, PROTOCOL)) {
-      return channel.awaitAnswer().next(SmStatus.class);
+      return channel.request(new SmRequest(SmRequest.Kind.STATUS, List.of())).next(SmStatus.class);
     } catch (ConnectException e) {
       return null;
     }

@@ -108,25 +108,16 @@ public final class SubnetPort {
 
   /** The link's active width: 1, 2, 4, 8 or 12. */
   public int lanes() {
-    return switch (get(PortInfo.LINK_WIDTH_ACTIVE)) {
-      case 2 -> 4;
-      case 4 -> 8;
-      case 8 -> 12;
-      case 16 -> 2;
-      default -> 1;
-    };
+    return rate().lanes();
   }
 
   /** The active speed of each lane. */
   public LinkSpeed speed() {
-    boolean secondExtension =
-        has(PortInfo.IS_CAPABILITY_MASK_2_SUPPORTED)
-            && (endPort().get(PortInfo.CAPABILITY_MASK_2) & PortInfo.IS_EXTENDED_SPEEDS_2_SUPPORTED)
-                != 0;
-    return LinkSpeed.of(
-        get(PortInfo.LINK_SPEED_ACTIVE),
-        has(PortInfo.IS_EXTENDED_SPEEDS_SUPPORTED) ? get(PortInfo.LINK_SPEED_EXT_ACTIVE) : 0,
-        secondExtension ? get(PortInfo.LINK_SPEED_EXT_ACTIVE_2) : 0);
+    return rate().speed();
+  }
+
+  private LinkRate rate() {
+    return LinkRate.active(portInfo, endPort().portInfo);
   }
 
   @Override

@@ -13,6 +13,8 @@ import io.verbena.sm.topology.Topology;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,16 +34,23 @@ final class Discovery {
   private final SweepFailures failures = new SweepFailures();
   private final TopologyChangeLog changes = new TopologyChangeLog();
   private final EndPortInspector inspector;
+  private final SilentExits silentExits;
+  private final Consumer<KnownCable> wentDown;
 
   /** The ports whose {@link KnownPort#probed} names a node that we already knew. */
   private final List<KnownPort> ambiguousExits = new ArrayList<>();
+
+  /** The ports with drained cables that this walk has yet to go over. */
+  private final List<KnownPort> avoidedExits = new ArrayList<>();
 
   private int walk;
 
   /** A cable was moved unseen, so Sets that were routed over it may have reached other nodes. */
   private boolean misrouted;
 
-  Discovery(KnownFabric fabric, SmpExchange smps, OperatorLog log) {
+  Discovery(KnownFabric fabric, SmpExchange smps, OperatorLog log, Consumer<KnownCable> wentDown) {
+    this.wentDown = wentDown;
+    silentExits = new SilentExits(fabric, failures);
     this.fabric = fabric;
     this.smps = smps;
     this.log = log;
@@ -52,28 +61,41 @@ final class Discovery {
     return failures.count();
   }
 
-  /** Afterwards the fabric holds only what is in reach and has answered. */
-  void run() throws IOException {
+  /** The ports whose links are up, and over which nothing answers. */
+  List<KnownPort> silentExits() {
+    return silentExits.all();
+  }
+
+  /**
+   * Afterwards the fabric holds only what is in reach and has answered.
+   *
+   * @param patient whether no repair is waiting, so that every silent link may have all its tries
+   */
+  void run(boolean patient) throws IOException {
     if (fabric.isEmpty()) {
       findSelf();
     }
     fabric.local().stale |= !fabric.local().node.isSwitch();
-    boolean askedAll = false;
+    silentExits.startDiscovery();
     boolean invalidatedAll = false;
     boolean again;
     do {
       walk();
       // Silence may mean that a route has a dead link on it, whose trap was lost.
-      if (smps.foundDeadLink() || (!inspector.silent.isEmpty() && !askedAll)) {
+      if (smps.foundDeadLink() || !inspector.silent.isEmpty()) {
         fabric.suspectAll();
-        askedAll = true;
       }
+      // Or that only the cable by which we came is silent, so each of the node's cables is tried.
+      for (KnownPort end : inspector.silent) {
+        exitsTo(end).forEach(exit -> exit.unverified = true);
+      }
+      boolean retrySilent = silentExits.review(this::isReached, patient);
       boolean readAll = misrouted && !invalidatedAll;
       if (readAll) {
         fabric.invalidateAll();
         invalidatedAll = true;
       }
-      again = failures.retry(hasNewlyStalePorts() || readAll);
+      again = failures.retry(hasNewlyStalePorts() || readAll || retrySilent);
     } while (again);
     if (misrouted) {
       misrouted = false;
@@ -83,8 +105,17 @@ final class Discovery {
       throw new IOException("Our own port does not answer SMPs. Is m_key right?");
     }
     prune();
-    changes.report(log, System.nanoTime());
+    changes.report(log, wentDown);
     failures.report(log);
+  }
+
+  private boolean isReached(KnownPort end) {
+    return end.walk == walk && !inspector.silent.contains(end);
+  }
+
+  private static List<KnownPort> exitsTo(KnownPort end) {
+    return (end.node.isSwitch() ? end.node.knownPorts() : List.of(end))
+        .stream().map(port -> port.peer).filter(Objects::nonNull).toList();
   }
 
   private void findSelf() throws IOException {
@@ -113,13 +144,22 @@ final class Discovery {
     smps.forgetDeadLinks();
     ambiguousExits.clear();
     inspector.silent.clear();
+    inspector.refusing.clear();
+    silentExits.startWalk();
     fabric.local().walk = walk;
     List<KnownPort> level = List.of(fabric.local());
     while (!level.isEmpty()) {
       inspector.read(level);
       List<KnownPort> exits = exits(level);
       probe(exits);
+      exits.removeIf(
+          exit ->
+              inspector.silent.contains(exit.endPort())
+                  || (exit.unverified && exit.probed == null));
       level = cross(exits);
+      if (level.isEmpty()) {
+        level = crossAvoided();
+      }
       if (level.isEmpty()) {
         level = followMovedCables();
       }
@@ -158,7 +198,9 @@ final class Discovery {
   private void probe(List<KnownPort> exits) {
     for (KnownPort exit : exits) {
       exit.probed = null;
-      if (exit.peer == null || exit.unverified) {
+      if (exit.silent) {
+        silentExits.pass(exit);
+      } else if (exit.peer == null || exit.unverified) {
         smps.get(beyond(exit), SmpFields.NODE_INFO, 0, reply -> onProbe(exit, reply));
       }
     }
@@ -174,14 +216,34 @@ final class Discovery {
       exit.probed = reply.data();
       return;
     }
+    if (!reply.answered()) {
+      // The cable is to blame only if its near end still answers.
+      smps.get(
+          exit.agent,
+          SmpFields.PORT_INFO,
+          exit.portInfoModifier(),
+          near -> onUnanswered(exit, near));
+      return;
+    }
     fabric.unlink(exit);
     exit.stale = true;
     failures.add(
         "The node behind %s%s %s, and is left out."
             .formatted(
                 exit,
-                exit.formerPeer == null ? "" : ", which was " + exit.formerPeer + ",",
+                exit.formerPeer == null ? "" : ", which was " + exit.formerPeer.node + ",",
                 reply.ok() ? "gives a NodeInfo that cannot be" : reply.failure("NodeInfo")));
+  }
+
+  private void onUnanswered(KnownPort exit, SmpReply near) {
+    if (!near.ok()) {
+      inspector.leaveOut(exit.endPort(), near, "PortInfo");
+    } else if (PortInfo.PORT_STATE.get(near.data()) < exit.state()) {
+      exit.stale = true;
+      inspector.invalidated.add(exit);
+    } else {
+      silentExits.add(exit);
+    }
   }
 
   private static boolean isPlausible(byte[] nodeInfo) {
@@ -204,10 +266,23 @@ final class Discovery {
       if (exit.probed != null) {
         applyProbe(exit, exit.probed);
       }
+      if (exit.peer != null && exit.avoided) {
+        avoidedExits.add(exit);
+      } else if (exit.peer != null) {
+        visit(exit, exit.peer, next);
+      }
+    }
+    return next;
+  }
+
+  private List<KnownPort> crossAvoided() {
+    List<KnownPort> next = new ArrayList<>();
+    for (KnownPort exit : avoidedExits) {
       if (exit.peer != null) {
         visit(exit, exit.peer, next);
       }
     }
+    avoidedExits.clear();
     return next;
   }
 
@@ -294,6 +369,11 @@ final class Discovery {
       reportDuplicate(exit, probed);
     } else if (!other.isRead() || inspector.silent.contains(other.endPort())) {
       exit.probed = null; // That end's own trouble is reported.
+    } else if (other.silent) {
+      // The link has just passed an SMP, so its other end gets another try.
+      other.silent = false;
+      other.stale = true;
+      inspector.invalidated.add(other);
     } else if (other.isUp()
         && other.peer == null
         && other.probed != null
@@ -347,7 +427,10 @@ final class Discovery {
 
   private void prune() {
     for (KnownPort end : List.copyOf(fabric.endPorts())) {
-      if (end.walk != walk || inspector.silent.contains(end)) {
+      if (inspector.silent.contains(end) && !inspector.refusing.contains(end)) {
+        exitsTo(end).forEach(silentExits::setAside);
+      }
+      if (!isReached(end)) {
         changes.left(end);
         fabric.remove(end);
       }

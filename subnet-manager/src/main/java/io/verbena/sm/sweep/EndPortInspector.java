@@ -6,6 +6,7 @@ import io.verbena.packet.mad.SmpFields.SwitchInfo;
 import io.verbena.sm.smp.SmpExchange;
 import io.verbena.sm.smp.SmpReply;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -20,6 +21,9 @@ final class EndPortInspector {
 
   /** The end ports that have failed to say what they are, in this walk. */
   final Set<KnownPort> silent = new LinkedHashSet<>();
+
+  /** Those of them that did answer, but with an error. */
+  final Set<KnownPort> refusing = new HashSet<>();
 
   /** The far ends of the links that were found changed in this walk. */
   final Set<KnownPort> invalidated = new LinkedHashSet<>();
@@ -87,7 +91,7 @@ final class EndPortInspector {
   private void onSwitchInfo(KnownPort end, SmpReply reply) {
     KnownNode node = end.node;
     if (!reply.ok()) {
-      leaveOut(end, reply.failure("SwitchInfo"));
+      leaveOut(end, reply, "SwitchInfo");
       return;
     }
     boolean restarted =
@@ -126,7 +130,7 @@ final class EndPortInspector {
   private void onPortInfo(KnownPort port, SmpReply reply) {
     if (!reply.ok()) {
       if (port.isEndPort()) {
-        leaveOut(port, reply.failure("PortInfo"));
+        leaveOut(port, reply, "PortInfo");
       } else {
         failures.add(port + " " + reply.failure("PortInfo") + ".");
       }
@@ -151,6 +155,9 @@ final class EndPortInspector {
     if (port.state() <= PortInfo.INIT) {
       port.forgetTables();
     }
+    if (!port.isUp() || port.state() < before) {
+      port.silent = false;
+    }
     if (peer == null) {
       return;
     }
@@ -173,8 +180,11 @@ final class EndPortInspector {
     invalidated.add(peer);
   }
 
-  private void leaveOut(KnownPort end, String failure) {
+  void leaveOut(KnownPort end, SmpReply reply, String attribute) {
     silent.add(end);
-    failures.add(end + " " + failure + ", and is left out.");
+    if (reply.answered()) {
+      refusing.add(end);
+    }
+    failures.add(end + " " + reply.failure(attribute) + ", and is left out.");
   }
 }

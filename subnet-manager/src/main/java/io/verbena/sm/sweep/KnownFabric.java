@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.verbena.packet.mad.SmpFields.NodeInfo;
 import io.verbena.packet.mad.SmpFields.PortInfo;
+import io.verbena.sm.performance.CableEnd;
 import io.verbena.sm.smp.SmpTarget;
+import io.verbena.sm.subnet.LinkRate;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -59,6 +61,12 @@ final class KnownFabric {
 
   @Nullable KnownPort endPort(long guid) {
     return endPorts.get(guid);
+  }
+
+  /** The port, if its node is in the subnet and we have reached it. */
+  @Nullable KnownPort port(CableEnd end) {
+    KnownNode node = nodes.get(end.guid());
+    return node == null || end.port() > node.portCount() ? null : node.ports[end.port()];
   }
 
   boolean isEmpty() {
@@ -116,6 +124,7 @@ final class KnownFabric {
   private static void attach(KnownPort port, KnownPort peer) {
     port.peer = peer;
     port.probed = null;
+    port.silent = false;
     port.unverified = false;
     port.provisional = port.state() < PortInfo.ACTIVE;
     port.reconfigure();
@@ -127,8 +136,8 @@ final class KnownFabric {
     if (peer != null) {
       port.peer = null;
       peer.peer = null;
-      port.formerPeer = peer.node.toString();
-      peer.formerPeer = port.node.toString();
+      port.formerPeer = peer;
+      peer.formerPeer = port;
       peer.stale = true;
       topologyChanged();
     }
@@ -136,8 +145,12 @@ final class KnownFabric {
 
   /** Takes a port's PortInfo from a response. */
   void update(KnownPort port, byte[] info) {
-    dirty |= !Arrays.equals(port.info, info);
-    port.info = info;
+    if (!Arrays.equals(port.info, info)) {
+      LinkRate before = port.peer == null ? null : port.rate();
+      port.info = info;
+      dirty = true;
+      needsRouting |= before != null && !before.equals(port.rate());
+    }
     long key = PortInfo.M_KEY.getLong(info);
     if (key != 0 && port.isEndPort()) {
       port.agent.setKey(key);
@@ -171,12 +184,7 @@ final class KnownFabric {
     for (KnownPort port : node.knownPorts()) {
       port.stale = true;
       port.unverified = true;
+      port.silent = false;
     }
-  }
-
-  void clear() {
-    nodes.clear();
-    endPorts.clear();
-    local = null;
   }
 }

@@ -2,7 +2,9 @@ package io.verbena.sm.sweep;
 
 import io.verbena.packet.mad.MadField;
 import io.verbena.packet.mad.SmpFields.PortInfo;
+import io.verbena.sm.performance.CableEnd;
 import io.verbena.sm.smp.SmpTarget;
+import io.verbena.sm.subnet.LinkRate;
 import org.jspecify.annotations.Nullable;
 
 /** What we know of a port. Snapshots share its arrays, so they are replaced and never changed. */
@@ -36,7 +38,13 @@ final class KnownPort {
   byte @Nullable [] probed;
 
   /** Who was on its cable before, to name a node that has stopped answering. */
-  @Nullable String formerPeer;
+  @Nullable KnownPort formerPeer;
+
+  /** Its link is up, but nothing answers over it. Sweeps leave it to the performance manager. */
+  boolean silent;
+
+  /** Its cable is drained, so directed routes take it only where there is no other. */
+  boolean avoided;
 
   /** The last walk that reached this end port. */
   int walk;
@@ -115,6 +123,16 @@ final class KnownPort {
   /** Whether it has a cable to another switch that does not yet carry data both ways. */
   boolean awaitsActivation() {
     return peer != null && joinsSwitches() && Math.min(state(), peer.state()) < PortInfo.ACTIVE;
+  }
+
+  CableEnd end() {
+    return new CableEnd(node.guid, number);
+  }
+
+  LinkRate rate() {
+    return isRead() && endPort().isRead()
+        ? LinkRate.active(info, endPort().info)
+        : LinkRate.UNKNOWN;
   }
 
   boolean has(int capability) {

@@ -9,6 +9,8 @@ import io.verbena.sm.subnet.SubnetNode;
 import io.verbena.sm.subnet.SubnetPort;
 import io.verbena.sm.topology.Topology;
 import java.util.List;
+import java.util.function.Function;
+import java.util.function.IntUnaryOperator;
 
 /** Immutable pictures of the fabric: one for routing, and one for the SA. */
 final class SubnetSnapshots {
@@ -26,8 +28,9 @@ final class SubnetSnapshots {
     }
     for (KnownNode node : fabric.nodes()) {
       for (KnownPort port : node.ports) {
-        if (port != null && port.peer != null) {
+        if (port != null && port.peer != null && node.index <= port.peer.node.index) {
           topology.link(node.index, port.number, port.peer.node.index, port.peer.number);
+          topology.rate(node.index, port.number, port.rate().within(port.peer.rate()));
         }
         if (port != null && port.lid != 0) {
           topology.lid(node.index, port.number, port.lid, port.lmc);
@@ -39,12 +42,22 @@ final class SubnetSnapshots {
 
   /** The routing must be that of the fabric's latest topology. */
   static Subnet subnet(KnownFabric fabric, CheckedRouting routing) {
+    Function<KnownNode, IntUnaryOperator> tables =
+        node -> {
+          int index = node.index;
+          return lid -> routing.outPort(index, lid);
+        };
+    return subnet(fabric, tables, routing.engine().label());
+  }
+
+  /** The subnet with these forwarding tables, which must never change. */
+  static Subnet subnet(
+      KnownFabric fabric, Function<KnownNode, IntUnaryOperator> tables, String engine) {
     SubnetNode[] copies = new SubnetNode[fabric.nodes().size()];
     for (KnownNode node : fabric.nodes()) {
       int index = node.index;
       copies[index] =
-          new SubnetNode(
-              node.nodeInfo, node.description, node.switchInfo, lid -> routing.outPort(index, lid));
+          new SubnetNode(node.nodeInfo, node.description, node.switchInfo, tables.apply(node));
       for (KnownPort port : node.ports) {
         if (port != null && port.isRead()) {
           SubnetPort copy = addPort(copies[index], port);
@@ -58,7 +71,7 @@ final class SubnetSnapshots {
     }
     KnownPort local = fabric.local();
     SubnetPort smPort = requireNonNull(copies[local.node.index].port(local.number));
-    return new Subnet(List.of(copies), smPort, routing.engine().label());
+    return new Subnet(List.of(copies), smPort, engine);
   }
 
   private static SubnetPort addPort(SubnetNode node, KnownPort port) {

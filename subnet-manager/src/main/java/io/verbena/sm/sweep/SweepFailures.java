@@ -12,7 +12,7 @@ import java.util.Set;
  * if it outlasts them. One that is already reported costs later sweeps no attempt and no line.
  */
 final class SweepFailures {
-  private static final int ATTEMPTS_FOR_EACH = 4;
+  static final int ATTEMPTS_FOR_EACH = 4;
   private static final int MAX_ATTEMPTS = 32;
   private static final int MAX_LINES = 100;
 
@@ -23,6 +23,12 @@ final class SweepFailures {
 
   void add(String failure) {
     current.add(failure);
+  }
+
+  /** Adds one that is to be reported, but earns no attempt. */
+  void addSettled(String failure) {
+    current.add(failure);
+    timesSeen.put(failure, ATTEMPTS_FOR_EACH);
   }
 
   /** Ends an attempt, and starts another if that is worth it. */

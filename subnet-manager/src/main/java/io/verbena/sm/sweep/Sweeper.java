@@ -6,22 +6,19 @@ import io.verbena.packet.mad.SmpFields.PortInfo;
 import io.verbena.packet.mad.SmpFields.SwitchInfo;
 import io.verbena.sm.election.ElectionOutcome;
 import io.verbena.sm.election.SmCandidate;
-import io.verbena.sm.routing.AdoptedRouting;
+import io.verbena.sm.performance.CableEnd;
+import io.verbena.sm.performance.LinkFault;
 import io.verbena.sm.routing.CheckedRouting;
-import io.verbena.sm.routing.RouteCalculator;
 import io.verbena.sm.service.MadResponders;
 import io.verbena.sm.settings.SmSetting;
 import io.verbena.sm.smp.SmpExchange;
 import io.verbena.sm.subnet.Subnet;
 import io.verbena.sm.text.OperatorLog;
-import io.verbena.sm.topology.Topology;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Locale;
-import java.util.Set;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Sweeps a subnet. One thread uses it: it says what may have changed, and then calls sweep. */
@@ -30,18 +27,14 @@ public final class Sweeper {
   private final MadResponders responders;
   private final OperatorLog log;
   private final KnownFabric fabric = new KnownFabric();
-  private final SweepFailures failures = new SweepFailures();
-  private final SweepFailures shortfalls = new SweepFailures();
   private final Discovery discovery;
-  private final LidAssigner lids;
-  private final MKeyStore keys;
-  private final MulticastTableWriter multicast = new MulticastTableWriter();
+  private final LinkDrainer drainer;
+  private final LinkConditions conditions;
+  private final SubnetProgrammer programmer;
+
   private SmConfiguration configuration;
-  private @Nullable CheckedRouting routing;
-  private volatile @Nullable Subnet subnet;
-  private boolean rebalance;
-  private boolean takeover;
-  private boolean worked;
+  private boolean sweptBefore;
+  private volatile SubnetView view = SubnetView.NONE;
 
   /** How a sweep ended. */
   public enum Outcome {
@@ -63,19 +56,27 @@ public final class Sweeper {
     this.responders = responders;
     this.configuration = configuration;
     this.log = log;
-    discovery = new Discovery(fabric, smps, log);
-    lids = new LidAssigner(fabric, cache.resolve("guid2lid"), log);
-    keys = new MKeyStore(cache.resolve("guid2mkey"), log);
+    drainer = new LinkDrainer(fabric, new ManualDrains(cache.resolve("verbena-drained"), log));
+    conditions = new LinkConditions(fabric, drainer, log);
+    discovery = new Discovery(fabric, smps, log, drainer::wentDown);
+    programmer = new SubnetProgrammer(fabric, smps, responders, drainer, cache, log);
   }
 
   /** The subnet as last programmed, for any thread. */
   public @Nullable Subnet subnet() {
-    return subnet;
+    return programmer.subnet();
+  }
+
+  /** What the last sweep found, for any thread. */
+  public SubnetView view() {
+    return view;
   }
 
   /** The next sweep reads everything, and applies this configuration. */
   public void reconfigure(SmConfiguration next) {
-    rebalance |= !next.get(SmSetting.LMC).equals(configuration.get(SmSetting.LMC));
+    if (!next.get(SmSetting.LMC).equals(configuration.get(SmSetting.LMC))) {
+      programmer.rebalance();
+    }
     configuration = next;
     fabric.invalidateAll();
     fabric.topologyChanged();
@@ -112,20 +113,78 @@ public final class Sweeper {
     }
   }
 
+  /** The next sweep tries a link that has fallen silent, or that answers again. */
+  public void recheck(CableEnd exit) {
+    KnownPort port = fabric.port(exit);
+    if (port != null && port.silent) {
+      port.silent = false;
+    } else if (port != null) {
+      port.unverified = true;
+    }
+  }
+
+  /** The next sweep drains a link whose port counts errors, if it can be spared. */
+  public void noteErrors(CableEnd port, String errors) {
+    drainer.history.note(port, LinkFault.ERRING, errors, System.nanoTime());
+  }
+
+  /** The nanoseconds until a sweep is due to end a link's hold-down, or the largest long. */
+  public long timeToRelease() {
+    return drainer.history.timeToExpiry(System.nanoTime());
+  }
+
+  /** The next sweep makes all routes from scratch. */
+  public void reroute() {
+    programmer.rebalance();
+  }
+
+  /**
+   * The next sweep drains the cable or the switch that is named, or takes it back into use.
+   *
+   * @throws IllegalArgumentException if there is none, or it cannot be spared
+   */
+  public CableEnd drain(String name, boolean undo) throws IOException {
+    CheckedRouting routing = requireNonNull(programmer.routing());
+    return undo ? drainer.restore(name, routing.topology()) : drainer.drain(name, routing);
+  }
+
+  /** Whether every switch has confirmed the tables of the latest routing. */
+  public boolean areTablesInPlace() {
+    CheckedRouting routing = programmer.routing();
+    return routing != null
+        && fabric.switches().stream()
+            .allMatch(node -> node.table.due.get(0, routing.blockCount()).isEmpty());
+  }
+
+  /** After a sweep that ended in standby, reads what a quick takeover needs. */
+  public void keepWarm() {
+    responders.follow(otherManagers());
+    programmer.standby.refresh();
+  }
+
+  /** Brings the multicast tables in line with the groups. Returns false if that needs a sweep. */
+  public boolean updateMulticast() {
+    return programmer.updateMulticast(configuration);
+  }
+
   public Outcome sweep() throws IOException {
     long start = System.nanoTime();
     long sent = smps.sent();
     long lost = smps.lost();
-    worked = false;
+    SweepFailures failures = programmer.failures;
+    boolean worked = false;
     boolean newSwitches = false;
     limitExchange();
     while (true) {
-      discovery.run();
+      discovery.run(!sweptBefore);
+      drainer.review(discovery.silentExits());
       if (!elect()) {
+        sweptBefore = true;
+        view = SubnetView.NONE;
         return Outcome.STANDBY;
       }
       newSwitches |= fabric.switches().stream().anyMatch(node -> !node.managed);
-      program();
+      worked |= programmer.program(configuration);
       if (!failures.retry(false)) {
         break;
       }
@@ -134,27 +193,25 @@ public final class Sweeper {
     }
     int before = failures.count();
     failures.report(log);
-    shortfalls.report(log);
-    if (!fabric.local().node.isSwitch() && !fabric.local().isUp()) {
-      return Outcome.NO_LINK;
-    }
-    if (worked && (failures.count() == 0 || failures.count() != before)) {
+    programmer.shortfalls.report(log);
+    boolean linked = fabric.local().node.isSwitch() || fabric.local().isUp();
+    if (linked && worked && (failures.count() == 0 || failures.count() != before)) {
       announce(System.nanoTime() - start, smps.sent() - sent, smps.lost() - lost);
     }
-    return newSwitches && anyLinkChangePending() ? Outcome.UP_UNCONFIRMED : Outcome.UP;
-  }
-
-  /** Brings the multicast tables in line with the groups. Returns false if that needs a sweep. */
-  public boolean updateMulticast() {
-    if (routing == null || fabric.needsRouting) {
-      return false;
+    CheckedRouting routing = requireNonNull(programmer.routing());
+    List<KnownPort> silent = discovery.silentExits();
+    view =
+        SubnetView.of(
+            fabric,
+            routing,
+            conditions.review(routing, silent),
+            silent,
+            programmer.keys.candidates(configuration));
+    if (!linked) {
+      return Outcome.NO_LINK;
     }
-    SweepFailures attempt = new SweepFailures();
-    programMulticast(
-        new ProgrammingPass(fabric, smps, configuration, attempt, shortfalls, List.of()), routing);
-    boolean failed = attempt.retry(false);
-    fabric.dirty |= failed;
-    return !failed;
+    sweptBefore = true;
+    return newSwitches && anyLinkChangePending() ? Outcome.UP_UNCONFIRMED : Outcome.UP;
   }
 
   private void limitExchange() {
@@ -164,144 +221,28 @@ public final class Sweeper {
             window == 0 ? SmpExchange.MAX_WINDOW : Math.min(window, SmpExchange.MAX_WINDOW),
             configuration.get(SmSetting.TRANSACTION_TIMEOUT),
             configuration.get(SmSetting.TRANSACTION_RETRIES),
-            keys.candidates(configuration)));
+            programmer.keys.candidates(configuration)));
+  }
+
+  private List<SmCandidate> otherManagers() {
+    return fabric.endPorts().stream()
+        .filter(port -> port.has(PortInfo.IS_SM) && !port.equals(fabric.local()))
+        .map(port -> new SmCandidate(port.guid, port.get(PortInfo.LID), port.agent.route()))
+        .toList();
   }
 
   /** Returns whether we are the master. */
   private boolean elect() {
-    List<SmCandidate> others =
-        fabric.endPorts().stream()
-            .filter(port -> port.has(PortInfo.IS_SM) && !port.equals(fabric.local()))
-            .map(port -> new SmCandidate(port.guid, port.get(PortInfo.LID), port.agent.route()))
-            .toList();
+    List<SmCandidate> others = otherManagers();
     ElectionOutcome outcome = responders.elect(fabric.local().get(PortInfo.LID), others);
     if (outcome == ElectionOutcome.STAND_BY) {
-      takeover = true;
-      fabric.clear();
-      routing = null;
-      subnet = null;
+      programmer.standBy();
       return false;
     }
     if (outcome == ElectionOutcome.LEAD_AFRESH) {
-      takeover |= !others.isEmpty();
-      routing = null;
-      fabric.forgetTables();
-      for (KnownPort end : fabric.endPorts()) {
-        end.lid = 0;
-        end.reregister = true;
-      }
-      fabric.topologyChanged();
+      programmer.leadAfresh(!others.isEmpty());
     }
     return true;
-  }
-
-  private void program() {
-    if (!fabric.dirty && failures.isClear()) {
-      return;
-    }
-    long sent = smps.sent();
-    CheckedRouting current = fabric.needsRouting || routing == null ? route() : routing;
-    List<KnownPort> inService = fabric.ports().stream().filter(KnownPort::isInService).toList();
-    ProgrammingPass pass =
-        new ProgrammingPass(fabric, smps, configuration, failures, shortfalls, inService);
-    QosTableWriter qos = new QosTableWriter(pass);
-    PortActivator ports = new PortActivator(pass, qos);
-    UnicastTableWriter unicast = new UnicastTableWriter(pass, current);
-    // A repair goes first, so that no host that is slow to answer holds it up.
-    boolean repair =
-        fabric.switches().stream().allMatch(node -> node.managed)
-            && inService.stream().noneMatch(KnownPort::awaitsActivation);
-    if (repair) {
-      unicast.program(multicast.topMlid());
-    }
-    new PKeyTableWriter(pass).program();
-    keys.announce(fabric.local(), configuration.get(SmSetting.M_KEY));
-    ports.configure();
-    keys.save(fabric.endPorts(), configuration.get(SmSetting.M_KEY));
-    qos.program();
-
-    Set<KnownNode> notReady = repair ? Set.of() : unicast.clearEntriesIntoNewLinks();
-    Predicate<KnownPort> isReady =
-        port ->
-            !port.joinsSwitches()
-                || !(notReady.contains(port.node)
-                    || notReady.contains(requireNonNull(port.peer).node));
-    if (!repair) {
-      // No old entry may lead into a link when it becomes active, nor a new one before.
-      multicast.checkAll();
-      var _ = multicast.program(pass, current, responders.groups());
-      ports.activate(isReady.and(KnownPort::joinsSwitches));
-      unicast.program(multicast.topMlid());
-    }
-
-    // A host asks the SA the moment it is active, so the SA must know it by then.
-    publish(current);
-    multicast.checkAll();
-    programMulticast(pass, current);
-    if (ports.anyWaiting()) {
-      ports.activate(isReady);
-      publish(current);
-    }
-    fabric.dirty = false;
-    worked |= smps.sent() != sent;
-  }
-
-  private CheckedRouting route() {
-    int ownLid = fabric.local().lid;
-    lids.assign(configuration, takeover);
-    takeover = false;
-    if (fabric.local().lid != ownLid) {
-      fabric.endPorts().forEach(end -> end.configured = false);
-    }
-    Topology topology = SubnetSnapshots.topology(fabric);
-    boolean inherited =
-        routing == null
-            && fabric.switches().stream().anyMatch(node -> UnicastTableReader.top(node) > 0);
-    CheckedRouting next =
-        inherited
-            ? adopt(topology)
-            : RouteCalculator.route(topology, configuration.routing(), rebalance ? null : routing);
-    next.notes().forEach(log::warn);
-    UnicastTableWriter.plan(fabric.switches(), next.changesSince(routing));
-    routing = next;
-    rebalance = false;
-    fabric.needsRouting = false;
-    worked = true;
-    return next;
-  }
-
-  /** Reads the tables that another master left, and keeps what is sound. */
-  private CheckedRouting adopt(Topology topology) {
-    List<KnownNode> switches = fabric.switches();
-    SweepFailures unread = new SweepFailures();
-    do {
-      UnicastTableReader.read(smps, switches, topology.topLid(), unread);
-    } while (unread.retry(false));
-    List<KnownNode> byIndex = List.copyOf(fabric.nodes());
-    AdoptedRouting adopted =
-        RouteCalculator.adopt(
-            topology,
-            configuration.routing(),
-            (node, lid) -> UnicastTableReader.port(byIndex.get(node), lid));
-    log.info(adopted.summary());
-    return adopted.routing();
-  }
-
-  private void programMulticast(ProgrammingPass pass, CheckedRouting current) {
-    GuidTableWriter.program(pass, responders.guidTables());
-    int top = multicast.topMlid();
-    if (multicast.program(pass, current, responders.groups())) {
-      responders.publishMulticast(MulticastTableWriter.snapshot(fabric));
-    }
-    if (multicast.topMlid() != top) {
-      UnicastTableWriter.setSwitchInfo(pass, current.topology().topLid(), multicast.topMlid());
-    }
-  }
-
-  private void publish(CheckedRouting current) {
-    Subnet next = SubnetSnapshots.subnet(fabric, current);
-    subnet = next;
-    responders.publish(next);
   }
 
   private boolean anyLinkChangePending() {
@@ -311,14 +252,14 @@ public final class Sweeper {
 
   private void announce(long nanos, long sent, long lost) {
     int switches = fabric.switches().size();
-    int problems = discovery.problems() + lids.problems() + failures.count();
+    int problems = discovery.problems() + programmer.lids.problems() + programmer.failures.count();
     log.info(
         String.format(
             Locale.ROOT,
             "SUBNET UP: %s, %s, routed by %s, in %.3f s and %d SMPs%s%s",
             counted(fabric.endPorts().size() - switches, "adapter port", "adapter ports"),
             counted(switches, "switch", "switches"),
-            routing == null ? "none" : routing.engine().label(),
+            requireNonNull(programmer.routing()).engine().label(),
             nanos / 1e9,
             sent,
             lost == 0 ? "" : " (" + lost + " unanswered)",

@@ -25,6 +25,14 @@ final class UnicastTableReader {
     return port == InstalledTable.UNKNOWN ? CheckedRouting.NO_ROUTE : port;
   }
 
+  /** As {@link #read}, with a few more attempts for the blocks that were not given. */
+  static void readAll(SmpExchange smps, List<KnownNode> switches, int topLid) {
+    SweepFailures unread = new SweepFailures();
+    do {
+      read(smps, switches, topLid, unread);
+    } while (unread.retry(false));
+  }
+
   /** Asks all switches for each block in turn, so that no one agent holds up the window. */
   static void read(SmpExchange smps, List<KnownNode> switches, int topLid, SweepFailures failures) {
     int blocks = topLid / LIDS_PER_BLOCK + 1;

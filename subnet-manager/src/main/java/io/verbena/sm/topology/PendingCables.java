@@ -1,10 +1,12 @@
 package io.verbena.sm.topology;
 
+import io.verbena.sm.subnet.LinkRate;
 import io.verbena.sm.text.BadFileException;
 import io.verbena.sm.text.NumberedLine;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 
 /** The cables that a file names, kept until all its nodes are known. */
 final class PendingCables {
@@ -13,12 +15,17 @@ final class PendingCables {
     int node(String name, NumberedLine line) throws BadFileException;
   }
 
-  private record Cable(NumberedLine line, String node, int number, String peer, int peerNumber) {}
+  private record Cable(
+      NumberedLine line, String node, int number, String peer, int peerNumber, LinkRate rate) {}
+
+  private static final Pattern DESCRIPTIONS = Pattern.compile("\".*\"|'.*'");
 
   private final List<Cable> cables = new ArrayList<>();
 
   void add(NumberedLine line, String node, int number, String peer, int peerNumber) {
-    cables.add(new Cable(line, node, number, peer, peerNumber));
+    // A description may hold anything, so the rate is looked for outside the quotes.
+    LinkRate rate = LinkRate.find(DESCRIPTIONS.matcher(line.text()).replaceFirst(" "));
+    cables.add(new Cable(line, node, number, peer, peerNumber, rate));
   }
 
   Topology connect(Topology.Builder builder, NodeLookup names, Consumer<String> warnings)
@@ -28,6 +35,9 @@ final class PendingCables {
       int peer = names.node(cable.peer(), cable.line());
       try {
         builder.link(node, cable.number(), peer, cable.peerNumber());
+        if (!cable.rate().equals(LinkRate.UNKNOWN)) {
+          builder.rate(node, cable.number(), cable.rate());
+        }
       } catch (IllegalArgumentException e) {
         throw cable.line().bad(String.valueOf(e.getMessage()));
       }

@@ -1,13 +1,17 @@
 package io.verbena.sm.topology;
 
+import io.verbena.sm.subnet.LinkRate;
 import io.verbena.sm.text.PrintableText;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The nodes, cables and LIDs of a subnet. Immutable.
@@ -33,6 +37,8 @@ public final class Topology {
   private final char[] lids;
   private final byte[] lmcs;
   private final int[] portsByLid;
+  private final @Nullable LinkRate[] rates;
+  private final BitSet drained;
   private final Map<Integer, Long> portGuids;
 
   private Topology(Builder from) {
@@ -43,6 +49,8 @@ public final class Topology {
     lids = Arrays.copyOf(from.lids, ports);
     lmcs = Arrays.copyOf(from.lmcs, ports);
     portGuids = Map.copyOf(from.portGuids);
+    rates = Arrays.copyOf(from.rates, ports);
+    drained = (BitSet) from.drained.clone();
     nodes = new int[ports];
     for (int node = 0; node < byIndex.size(); node++) {
       Arrays.fill(nodes, firstPorts[node], firstPorts[node + 1], node);
@@ -145,6 +153,25 @@ public final class Topology {
     return peers[port];
   }
 
+  /** What the cable in a port runs at. */
+  public LinkRate rate(int port) {
+    return Objects.requireNonNullElse(rates[port], LinkRate.UNKNOWN);
+  }
+
+  /** Whether routes keep off the cable in a port. */
+  public boolean isDrained(int port) {
+    return drained.get(port);
+  }
+
+  /** Whether a port's cable leads from one switch to another. */
+  public boolean joinsSwitches(int port) {
+    int peer = peers[port];
+    return peer != NONE
+        && nodes[peer] != nodes[port]
+        && isSwitch(nodes[port])
+        && isSwitch(nodes[peer]);
+  }
+
   /** The port's base LID, or 0. */
   public int lid(int port) {
     return lids[port];
@@ -189,6 +216,8 @@ public final class Topology {
     private int[] peers = {};
     private char[] lids = {};
     private byte[] lmcs = {};
+    private @Nullable LinkRate[] rates = {};
+    private final BitSet drained = new BitSet();
     private final Map<Integer, Long> portGuids = new HashMap<>();
 
     private Builder() {}
@@ -199,6 +228,8 @@ public final class Topology {
       peers = from.peers.clone();
       lids = from.lids.clone();
       lmcs = from.lmcs.clone();
+      rates = from.rates.clone();
+      drained.or(from.drained);
       portGuids.putAll(from.portGuids);
     }
 
@@ -225,6 +256,7 @@ public final class Topology {
         peers = Arrays.copyOf(peers, 2 * ports);
         lids = Arrays.copyOf(lids, 2 * ports);
         lmcs = Arrays.copyOf(lmcs, 2 * ports);
+        rates = Arrays.copyOf(rates, 2 * ports);
       }
     }
 
@@ -247,6 +279,22 @@ public final class Topology {
       }
     }
 
+    /** Gives the cable in a port its rate. */
+    public Builder rate(int node, int number, LinkRate rate) {
+      int port = port(node, number, 1);
+      rates[port] = rate;
+      rates[peers[port]] = rate;
+      return this;
+    }
+
+    /** Has routes keep off the cables in these ports, and no others. */
+    public Builder drain(BitSet ports) {
+      drained.clear();
+      drained.or(ports);
+      ports.stream().forEach(port -> drained.set(peers[port]));
+      return this;
+    }
+
     public Builder portGuid(int node, int number, long guid) {
       portGuids.put(port(node, number, 1), guid);
       return this;
@@ -259,6 +307,8 @@ public final class Topology {
       if (peer != NONE) {
         peers[peer] = NONE;
         peers[port] = NONE;
+        drained.clear(port);
+        drained.clear(peer);
       }
       return this;
     }

@@ -1,7 +1,10 @@
 package io.verbena.sm.fake;
 
+import static java.util.Objects.requireNonNull;
+
 import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.MadField;
+import io.verbena.packet.mad.PmaFields;
 import io.verbena.packet.mad.SmpFields;
 import io.verbena.packet.mad.SmpFields.NodeInfo;
 import io.verbena.packet.mad.SmpFields.Notice;
@@ -13,6 +16,8 @@ import io.verbena.sm.port.MadPort.Received;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +31,8 @@ public final class FakeFabric {
   private final int[] gets = new int[256];
   private final int[] sets = new int[256];
   private Predicate<byte[]> loss = _ -> false;
+  private BooleanSupplier responseLoss = () -> false;
+  private Consumer<FakeNode> afterSet = _ -> {};
   private int refusals;
   private int traps;
 
@@ -98,7 +105,14 @@ public final class FakeFabric {
     announceLinkChange(peer);
   }
 
+  /** Has the cable in a port lose every packet while it stays up, or no longer. */
+  public synchronized void silence(FakePort port, boolean silent) {
+    port.silent = silent;
+    requireNonNull(port.peer).silent = silent;
+  }
+
   private static void setLink(FakePort port, @Nullable FakePort peer) {
+    port.silent = false;
     port.peer = peer;
     port.with(PortInfo.PORT_STATE, peer == null ? PortInfo.DOWN : PortInfo.INIT);
     port.with(PortInfo.PHYSICAL_STATE, peer == null ? FakePort.POLLING : FakePort.LINK_UP);
@@ -176,6 +190,16 @@ public final class FakeFabric {
     this.loss = loss;
   }
 
+  /** Loses some responses to SMPs, whose Sets have been applied. */
+  public synchronized void loseResponses(BooleanSupplier loss) {
+    responseLoss = loss;
+  }
+
+  /** Shows each node that has just answered a Set, before anything else can happen. */
+  public synchronized void afterEachSet(Consumer<FakeNode> observer) {
+    afterSet = observer;
+  }
+
   /** How many Gets of an attribute agents have answered. */
   public synchronized int gets(int attribute) {
     return gets[attribute];
@@ -212,6 +236,9 @@ public final class FakeFabric {
     if (entry == null || entry.node.silent) {
       return false;
     }
+    if (Mad.MGMT_CLASS.get(mad) == PmaFields.MGMT_CLASS) {
+      return deliver(source, counters(entry.node, mad), to);
+    }
     int attribute = Mad.ATTRIBUTE_ID.get(mad);
     if (!smp || response || attribute == SmpFields.SM_INFO || attribute == SmpFields.NOTICE) {
       return Mad.METHOD.get(mad) == Mad.METHOD_TRAP_REPRESS
@@ -225,10 +252,27 @@ public final class FakeFabric {
     (Mad.METHOD.get(mad) == Mad.METHOD_SET ? sets : gets)[attribute & 0xFF]++;
     int status = agent.answer(attribute, mad);
     refusals += status == 0 ? 0 : 1;
+    if (Mad.METHOD.get(mad) == Mad.METHOD_SET) {
+      afterSet.accept(entry.node);
+    }
     Mad.METHOD.set(mad, Mad.METHOD_GET_RESPONSE);
     SmpFields.STATUS.set(mad, status);
     SmpFields.RETURNING.set(mad, directed ? 1 : 0);
-    return deliver(source, mad, to);
+    return !responseLoss.getAsBoolean() && deliver(source, mad, to);
+  }
+
+  /** Answers for PortCounters, of which a Set can clear the symbol errors. There are no others. */
+  private static byte[] counters(FakeNode node, byte[] mad) {
+    byte[] counters = node.port(PmaFields.PORT_SELECT.get(mad)).counters;
+    if (Mad.METHOD.get(mad) == Mad.METHOD_SET && (PmaFields.COUNTER_SELECT.get(mad) & 1) != 0) {
+      PmaFields.SYMBOL_ERRORS.set(counters, 0);
+    }
+    int start = PmaFields.SYMBOL_ERRORS.bitOffset() / 8;
+    System.arraycopy(counters, start, mad, start, Mad.LENGTH - start);
+    Mad.METHOD.set(mad, Mad.METHOD_GET_RESPONSE);
+    Mad.STATUS.set(
+        mad, Mad.ATTRIBUTE_ID.get(mad) == PmaFields.PORT_COUNTERS ? 0 : Mad.UNSUPPORTED_ATTRIBUTE);
+    return mad;
   }
 
   private static boolean deliver(FakePort port, byte[] mad, MadPeer from) {
@@ -248,7 +292,7 @@ public final class FakeFabric {
     for (int hop = 1; hop <= hops; hop++) {
       int out = smp[returning ? returnPath + hops + 1 - hop : initialPath + hop] & 0xFF;
       boolean passes = at.node.isSwitch() ? at.node.hasPort(out) : hop == 1 && out == at.number;
-      at = passes ? at.node.port(out).peer : null;
+      at = passes && !at.node.port(out).silent ? at.node.port(out).peer : null;
       if (at == null) {
         return null;
       }
@@ -272,7 +316,9 @@ public final class FakeFabric {
       }
       int out = at.node.isSwitch() ? at.node.forward(lid) : hop == 0 ? at.number : -1;
       at =
-          at.node.hasPort(out) && at.node.port(out).state() >= leastState
+          at.node.hasPort(out)
+                  && at.node.port(out).state() >= leastState
+                  && !at.node.port(out).silent
               ? at.node.port(out).peer
               : null;
     }

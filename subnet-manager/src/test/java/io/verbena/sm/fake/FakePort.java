@@ -1,5 +1,6 @@
 package io.verbena.sm.fake;
 
+import io.verbena.packet.mad.Mad;
 import io.verbena.packet.mad.MadField;
 import io.verbena.packet.mad.SmpFields;
 import io.verbena.packet.mad.SmpFields.PortInfo;
@@ -30,6 +31,10 @@ public final class FakePort {
   @Nullable FakePort peer;
   @Nullable FakeMadPort program;
   int reregistrations;
+  boolean silent;
+
+  /** Its PortCounters, at their place in a MAD. */
+  final byte[] counters = new byte[Mad.LENGTH];
 
   FakePort(FakeNode node, int number) {
     this.node = node;
@@ -94,6 +99,20 @@ public final class FakePort {
   public long get(MadField field) {
     synchronized (node.fabric) {
       return field.getLong(portInfo);
+    }
+  }
+
+  /** Whether its cable loses every packet. */
+  public boolean isSilent() {
+    synchronized (node.fabric) {
+      return silent;
+    }
+  }
+
+  /** Adds to one of its PortCounters, which stops at its highest value. */
+  public void count(MadField counter, long more) {
+    synchronized (node.fabric) {
+      counter.set(counters, Math.min(counter.getLong(counters) + more, (1L << counter.bits()) - 1));
     }
   }
 

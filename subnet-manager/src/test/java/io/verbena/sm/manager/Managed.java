@@ -6,8 +6,12 @@ import static org.awaitility.Awaitility.await;
 import io.verbena.packet.mad.SmpFields.PortInfo;
 import io.verbena.sm.fake.FakeFabric;
 import io.verbena.sm.fake.FakePort;
+import io.verbena.sm.performance.LinkCondition;
 import io.verbena.sm.port.MadPort;
 import io.verbena.sm.settings.SmSettings;
+import io.verbena.sm.status.RecentEvents;
+import io.verbena.sm.status.SmRequest;
+import io.verbena.sm.status.SmStatus;
 import io.verbena.sm.sweep.SmConfiguration;
 import io.verbena.sm.text.OperatorLog;
 import java.io.IOException;
@@ -56,7 +60,12 @@ final class Managed implements OperatorLog, AutoCloseable {
 
   /** Starts a daemon on H0. */
   static Managed start(FakeFabric fabric, Path cache, String... settings) throws IOException {
-    Managed managed = new Managed(fabric, fabric.port("H0", 1), cache, settings);
+    return start(fabric, fabric.port("H0", 1), cache, settings);
+  }
+
+  static Managed start(FakeFabric fabric, FakePort on, Path cache, String... settings)
+      throws IOException {
+    Managed managed = new Managed(fabric, on, cache, settings);
     Thread.ofPlatform().daemon().start(managed.daemon);
     return managed;
   }
@@ -98,6 +107,26 @@ final class Managed implements OperatorLog, AutoCloseable {
   private SmConfiguration configuration(String... settings) throws IOException {
     Path file = Files.write(cache.resolve("opensm.conf"), List.of(settings));
     return SmConfiguration.load(SmSettings.read(file, this::warn), false, this::warn);
+  }
+
+  SmStatus status() {
+    return manager.status(new RecentEvents());
+  }
+
+  List<LinkCondition> badLinks() {
+    return status().health().links();
+  }
+
+  boolean isIdle() {
+    return manager.isIdle();
+  }
+
+  long smpsLost() {
+    return manager.smpsLost();
+  }
+
+  SmRequest.Answer ask(SmRequest.Kind kind, String... arguments) throws IOException {
+    return manager.answer(new SmRequest(kind, List.of(arguments)));
   }
 
   long ups() {

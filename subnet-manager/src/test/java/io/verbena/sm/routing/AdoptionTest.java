@@ -14,7 +14,7 @@ class AdoptionTest {
   private final Topology tree = new Shapes().threeLevels(6).build();
 
   private static AdoptedRouting adopt(Topology topology, CheckedRouting found) {
-    return RouteCalculator.adopt(topology, AUTOMATIC, found::outPort);
+    return RouteCalculator.adopt(topology, AUTOMATIC, found::outPort, _ -> true);
   }
 
   private static CheckedRouting route(Topology topology, String engine) {
@@ -73,6 +73,6 @@ class AdoptionTest {
   void tablesOfNonsenseAreReplaced() {
     Random random = new Random(1);
     Tracer.assertSound(
-        RouteCalculator.adopt(tree, AUTOMATIC, (_, _) -> random.nextInt(12)).routing());
+        RouteCalculator.adopt(tree, AUTOMATIC, (_, _) -> random.nextInt(12), _ -> false).routing());
   }
 }

@@ -5,6 +5,11 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import io.verbena.sm.election.SmDescription;
 import io.verbena.sm.election.SmState;
+import io.verbena.sm.performance.CableEnd;
+import io.verbena.sm.performance.CounterTotals;
+import io.verbena.sm.performance.ErrorCounter;
+import io.verbena.sm.performance.LinkCondition;
+import io.verbena.sm.performance.LinkFault;
 import io.verbena.sm.sa.SubnetAdministrator.Counts;
 import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;
@@ -33,7 +38,22 @@ class StatusSocketsTest {
           new Counts(1, 2, 3, 4, 5, 6, 7, 8),
           9,
           77,
+          new SmStatus.Health(
+              new CounterTotals(1, 2, 3, 4, Map.of(ErrorCounter.SYMBOL_ERRORS, 5L)),
+              List.of(
+                  new LinkCondition(
+                      new CableEnd(-1, 2),
+                      null,
+                      "L0",
+                      List.of(LinkFault.SILENT),
+                      "",
+                      true,
+                      LinkCondition.Use.UNUSABLE))),
           List.of(new RecentEvents.Entry(Instant.ofEpochMilli(2), true, "\"nœud\" is silent")));
+
+  private static final SmRequest.Handler ECHO =
+      request ->
+          new SmRequest.Answer(true, request.arguments(), List.of("", request.kind().name()));
 
   @TempDir Path cache;
 
@@ -48,8 +68,8 @@ class StatusSocketsTest {
   void eachRunningManagerAnswersInAPrivateDirectoryHoweverDeep() throws IOException {
     Path deep = cache.resolve("d".repeat(150));
     assertThat(StatusSockets.ask(deep, PATIENCE)).isEmpty();
-    try (var _ = StatusSockets.serve(deep, 1, () -> STATUS);
-        var _ = StatusSockets.serve(deep, 2, () -> STATUS)) {
+    try (var _ = StatusSockets.serve(deep, 1, () -> STATUS, ECHO);
+        var _ = StatusSockets.serve(deep, 2, () -> STATUS, ECHO)) {
       assertThat(StatusSockets.ask(deep, PATIENCE)).containsExactly(STATUS, STATUS);
       assertThat(Files.getPosixFilePermissions(StatusSockets.directory(deep)))
           .isEqualTo(PosixFilePermissions.fromString("rwx------"));
@@ -58,10 +78,28 @@ class StatusSocketsTest {
   }
 
   @Test
+  void aCommandReachesTheManagerOfItsPort() throws IOException {
+    try (var _ = StatusSockets.serve(cache, 1, () -> STATUS, ECHO)) {
+      assertThat(
+              StatusSockets.send(cache, 1, new SmRequest(SmRequest.Kind.DRAIN, List.of("nœud:3"))))
+          .isEqualTo(new SmRequest.Answer(true, List.of("nœud:3"), List.of("", "DRAIN")));
+    }
+  }
+
+  @Test
   void aStandbyHasNoTopologyAndListsMayBeEmpty() throws IOException {
     SmStatus standby =
-        new SmStatus(STATUS.self(), STATUS.since(), List.of(), null, STATUS.sa(), 0, 0, List.of());
-    try (var _ = StatusSockets.serve(cache, 1, () -> standby)) {
+        new SmStatus(
+            STATUS.self(),
+            STATUS.since(),
+            List.of(),
+            null,
+            STATUS.sa(),
+            0,
+            0,
+            STATUS.health(),
+            List.of());
+    try (var _ = StatusSockets.serve(cache, 1, () -> standby, ECHO)) {
       assertThat(StatusSockets.ask(cache, PATIENCE)).containsExactly(standby);
     }
   }
@@ -70,7 +108,7 @@ class StatusSocketsTest {
   void theSocketOfAKilledManagerIsPassedOverAndReplaced() throws IOException {
     bindWithoutServing().close();
     assertThat(StatusSockets.ask(cache, PATIENCE)).isEmpty();
-    try (var _ = StatusSockets.serve(cache, 1, () -> STATUS)) {
+    try (var _ = StatusSockets.serve(cache, 1, () -> STATUS, ECHO)) {
       assertThat(StatusSockets.ask(cache, PATIENCE)).containsExactly(STATUS);
     }
   }
@@ -86,10 +124,10 @@ class StatusSocketsTest {
 
   @Test
   void anotherVersionIsRefusedByNumber() {
-    var in = new DataInputStream(new ByteArrayInputStream(new byte[] {0, 0, 0, 3}));
+    var in = new DataInputStream(new ByteArrayInputStream(new byte[] {0, 0, 0, 9}));
     assertThatIOException()
         .isThrownBy(() -> StatusSockets.PROTOCOL.read(in))
-        .withMessageContaining("version 3");
+        .withMessageContaining("version 9");
   }
 
   @Test

@@ -3,6 +3,9 @@ package io.verbena.cli.observe;
 import io.micrometer.core.instrument.Timer;
 import io.verbena.sm.election.SmState;
 import io.verbena.sm.manager.SubnetManager;
+import io.verbena.sm.performance.ErrorCounter;
+import io.verbena.sm.performance.LinkCondition;
+import io.verbena.sm.performance.LinkFault;
 import io.verbena.sm.status.SmStatus;
 import io.verbena.sm.status.SmStatus.Topology;
 import java.time.Duration;
@@ -22,6 +25,41 @@ final class SmMetrics {
     sweeps(meters, manager, now);
     subnet(meters, now);
     administrator(meters, now);
+    health(meters, () -> now.get().health());
+  }
+
+  private static void health(PrefixedMeters meters, Supplier<SmStatus.Health> now) {
+    meters.count(
+        "counter.sweeps", "Sweeps of the ports' counters", () -> now.get().counters().sweeps());
+    meters.count(
+        "port.xmit.bytes", "Data that all ports sent", () -> now.get().counters().xmitBytes());
+    meters.count(
+        "port.xmit.packets",
+        "Packets that all ports sent",
+        () -> now.get().counters().xmitPackets());
+    for (ErrorCounter counter : ErrorCounter.values()) {
+      meters.count(
+          "port.errors",
+          "Errors that all ports counted",
+          () -> now.get().counters().errors().getOrDefault(counter, 0L),
+          "counter",
+          counter.label());
+    }
+    for (LinkFault fault : LinkFault.values()) {
+      meters.gauge(
+          "bad.links",
+          "Links with a fault",
+          () -> now.get().links().stream().filter(link -> link.faults().contains(fault)).count(),
+          "fault",
+          fault.label());
+    }
+    meters.gauge(
+        "drained.links",
+        "Active links that routes keep off",
+        () ->
+            now.get().links().stream()
+                .filter(link -> link.use() == LinkCondition.Use.DRAINED)
+                .count());
   }
 
   private static void sweeps(PrefixedMeters meters, SubnetManager manager, Supplier<SmStatus> now) {
