@@ -103,11 +103,13 @@ HOOK(ssize_t, sendto, (int fd, const void *data, size_t size, int flags, const v
     union address copy;
     if (!redirect(&address, &length, &copy, false)) return -1;
     ssize_t sent = NEXT(sendto)(fd, data, size, flags, address, length);
-    return sent < 0 && errno == ECONNREFUSED && length ? serve_netlink(fd, data, size, address) : sent;
+    return serve_netlink(sent, fd, &(struct iovec){(void *)data, size}, 1, length ? address : NULL);
 }
 
 HOOK(ssize_t, sendmsg, (int fd, const struct msghdr *message, int flags)) {
-    if (!message || !message->msg_name) return NEXT(sendmsg)(fd, message, flags);
+    if (!message) return NEXT(sendmsg)(fd, message, flags);
+    if (!message->msg_name)
+        return serve_netlink(NEXT(sendmsg)(fd, message, flags), fd, message->msg_iov, message->msg_iovlen, NULL);
     union address copy;
     struct msghdr changed = *message;
     const void *address = message->msg_name;

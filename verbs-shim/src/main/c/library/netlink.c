@@ -1,8 +1,8 @@
 /* Serves NETLINK_RDMA. The program gets a socket of NETLINK_USERSOCK, on which the kernel does not
  * listen, so that all calls but the sending of a request work as they are.
  *
- * Only sendto is served, which libmnl and so iproute2 use. rdma-core sends with libnl's sendmsg. That
- * is refused, and rdma-core then looks in sysfs, as it does on an old kernel. */
+ * All ways to send are served but libnl's, a sendmsg that names the kernel. That is refused, so that
+ * rdma-core looks in sysfs, as it does on an old kernel. */
 #include "verbena.h"
 
 #include <linux/netlink.h>
@@ -77,7 +77,7 @@ static void add_ending(struct delivery *delivery, struct nlmsghdr request, int e
 /* The daemon's messages come in a file. Returns an errno. */
 static int answer(int fd, const void *data, size_t size) {
     struct nlmsghdr request;
-    if (size < sizeof request || size > MAX_REQUEST) return EINVAL;
+    if (size < sizeof request) return EINVAL;
     memcpy(&request, data, sizeof request);
     struct call call = {.kind = REQUEST_NETLINK, .data = data, .length = size, .received = -1};
     int refusal = ask_daemon(&call);
@@ -97,13 +97,30 @@ static int answer(int fd, const void *data, size_t size) {
     return start_delivery(delivery);
 }
 
-/* Takes a sendto that has failed with ECONNREFUSED, and returns what that call is to return. */
-ssize_t serve_netlink(int fd, const void *data, size_t size, const struct sockaddr_nl *to) {
-    int protocol = 0, error = ECONNREFUSED;
-    if (to && to->nl_family == AF_NETLINK && to->nl_pid == 0 &&
-        getsockopt(fd, SOL_SOCKET, SO_PROTOCOL, &protocol, &(socklen_t){sizeof protocol}) == 0 &&
-        protocol == NETLINK_USERSOCK)
-        error = answer(fd, data, size);
-    errno = error;
-    return error ? -1 : (ssize_t)size;
+static bool is_request(int fd, const struct sockaddr_nl *to) {
+    int domain = 0, protocol = 0;
+    return getsockopt(fd, SOL_SOCKET, SO_DOMAIN, &domain, &(socklen_t){sizeof domain}) == 0 && domain == AF_NETLINK &&
+           getsockopt(fd, SOL_SOCKET, SO_PROTOCOL, &protocol, &(socklen_t){sizeof protocol}) == 0 &&
+           protocol == NETLINK_USERSOCK && (!to || to->nl_pid == 0);
+}
+
+/* Takes the result of a call that sent these parts, and returns what that call is to return. */
+ssize_t serve_netlink(ssize_t sent, int fd, const struct iovec *parts, size_t count, const struct sockaddr_nl *to) {
+    if (sent >= 0 || errno != ECONNREFUSED) return sent;
+    char data[MAX_REQUEST];
+    size_t size = 0;
+    int error = is_request(fd, to) ? 0 : ECONNREFUSED;
+    for (size_t i = 0; !error && i < count; size += parts[i++].iov_len) {
+        if (parts[i].iov_len > sizeof data - size) {
+            error = EINVAL;
+        } else {
+            memcpy(data + size, parts[i].iov_base, parts[i].iov_len);
+        }
+    }
+    errno = error ? error : answer(fd, data, size);
+    return errno ? -1 : (ssize_t)size;
+}
+
+HOOK(ssize_t, send, (int fd, const void *data, size_t size, int flags)) {
+    return serve_netlink(NEXT(send)(fd, data, size, flags), fd, &(struct iovec){(void *)data, size}, 1, NULL);
 }

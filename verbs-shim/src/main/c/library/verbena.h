@@ -154,8 +154,9 @@ void wrap_strict(struct extended_context *extended);
 void *libc_opendir(void);
 
 /* netlink.c */
+struct iovec;
 struct sockaddr_nl;
-ssize_t serve_netlink(int fd, const void *data, size_t size, const struct sockaddr_nl *to);
+ssize_t serve_netlink(ssize_t sent, int fd, const struct iovec *parts, size_t count, const struct sockaddr_nl *to);
 
 /* checkers.c */
 void mark_initialised(uintptr_t start, size_t length);

@@ -24,6 +24,23 @@ class NetlinkTest {
             "link rxe1/1 state DOWN physical_state DISABLED netdev eth0");
   }
 
+  /** UCX asks about each device with a sendmsg of two parts that names no destination. */
+  @Test
+  void aRequestNeedNotNameTheKernel(Sandbox host) {
+    String script =
+        """
+        import socket, struct
+        link = socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, 20)
+        link.bind((0, 0))
+        header, first_device = struct.pack("IHHII", 24, 5 << 10 | 1, 1, 0, 0), struct.pack("HHI", 8, 1, 0)
+        print(link.sendmsg([header, first_device]), b"rxe0" in link.recv(4096))
+        print(link.send(header + first_device), b"rxe0" in link.recv(4096))
+        """;
+
+    assertThat(host.run("verbena run /usr/bin/python3 -c '" + script + "'"))
+        .isEqualTo("24 True\n24 True\n");
+  }
+
   /** So many queue pairs do not fit into a socket at once. */
   @Test
   void resourcesAreThoseOfRunningPrograms(Sandbox host) {
