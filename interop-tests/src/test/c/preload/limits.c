@@ -1,6 +1,8 @@
 /* Takes much of the daemon, or loses it. */
 #include "rig.h"
 
+#include <sys/resource.h>
+
 enum { ADVERTISED = 65536, IDLE_CONTEXTS = 100 };
 
 static struct ibv_qp *try_qp(struct ibv_pd *pd, struct ibv_cq *cq) {
@@ -67,6 +69,25 @@ static void idle_contexts_are_heard(void) {
     }
 }
 
+/* The count of channels is the same in each round, so no failed call has lost a descriptor. */
+static void own_descriptors_run_out(void) {
+    struct rig rig = new_rig();
+    static struct ibv_comp_channel *channels[600];
+    CHECK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){600, 600}) == 0);
+    for (int round = 0, first = 0; round < 3; round++) {
+        int count = 0;
+        while ((channels[count] = ibv_create_comp_channel(rig.context))) count++;
+        CHECK(errno == EMFILE && open("/dev/null", O_RDONLY) < 0);
+        CHECK(round ? count == first : (first = count) > 500);
+
+        struct ibv_qp *qp = new_qp(&rig, IBV_QPT_RC, NULL);
+        struct ibv_mr *mr = new_region(rig.pd);
+        check_works(&rig);
+        CHECK(ibv_destroy_qp(qp) == 0 && ibv_dereg_mr(mr) == 0);
+        while (count > 0) CHECK(ibv_destroy_comp_channel(channels[--count]) == 0);
+    }
+}
+
 static void killed_daemon(void) {
     struct rig rig = new_rig();
     struct ibv_async_event event;
@@ -83,4 +104,4 @@ static void killed_daemon(void) {
 }
 
 CASES(CASE(greedy), CASE(all_that_is_advertised), CASE(multicast_groups),
-      CASE(idle_contexts_are_heard), CASE(killed_daemon))
+      CASE(idle_contexts_are_heard), CASE(own_descriptors_run_out), CASE(killed_daemon))

@@ -84,15 +84,75 @@ static int take_reply(int connection, int reply_socket, struct call *call) {
     return in.reply.error;
 }
 
+/* A program that has used up its descriptors must still be able to work and to free things. So two
+ * numbers are held back, which one call at a time may give up for its reply socket. */
+static pthread_mutex_t reserve_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct descriptor reserve[2] = {{.fd = -1}, {.fd = -1}};
+static _Atomic bool has_reserve;
+
+static int make_pair(int pair[2]) {
+    return socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) == 0 ? 0 : errno;
+}
+
+static void release_reserve(void) {
+    for (int i = 0; has_reserve && i < 2; i++) {
+        if (is_same_file(reserve[i].fd, &reserve[i])) close_quietly(reserve[i].fd);
+    }
+    has_reserve = false;
+}
+
+static void make_reserve(void) {
+    int pair[2];
+    if (has_reserve || make_pair(pair) != 0) return;
+    for (int i = 0; i < 2; i++) identify(move_to_high_fd(pair[i]), &reserve[i]);
+    has_reserve = true;
+}
+
+/* Another thread may have held the lock at the fork. */
+void forget_reserve(void) {
+    pthread_mutex_init(&reserve_lock, NULL);
+    release_reserve();
+}
+
+/* Unless it is `frugal`, the reply may bring a descriptor under a number that the pair had. */
+static int exchange(int connection, int pair[2], bool frugal, struct call *call) {
+    int error = send_request(connection, pair[1], call);
+    if (frugal) {
+        syscall(SYS_dup3, pair[0], pair[1], O_CLOEXEC);
+    } else {
+        close_quietly(pair[1]);
+    }
+    if (!error) error = take_reply(connection, pair[0], call);
+    close_quietly(pair[0]);
+    if (frugal) close_quietly(pair[1]);
+    return error;
+}
+
+static int exchange_on_reserve(int connection, struct call *call) {
+    int pair[2];
+    pthread_mutex_lock(&reserve_lock);
+    release_reserve();
+    int error = make_pair(pair);
+    if (!error) error = exchange(connection, pair, true, call);
+    make_reserve();
+    pthread_mutex_unlock(&reserve_lock);
+    return error;
+}
+
 static int call_once(int connection, struct call *call) {
     int pair[2], cancellable;
     call->received = call->wanted = -1;
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) != 0) return errno;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
-    int error = send_request(connection, pair[1], call);
-    close_quietly(pair[1]);
-    if (!error) error = take_reply(connection, pair[0], call);
-    close_quietly(pair[0]);
+    if (!has_reserve && !is_vfork_child() && pthread_mutex_trylock(&reserve_lock) == 0) {
+        make_reserve();
+        pthread_mutex_unlock(&reserve_lock);
+    }
+    int error = make_pair(pair);
+    if (!error) {
+        error = exchange(connection, pair, false, call);
+    } else if (error == EMFILE && !is_vfork_child()) {
+        error = exchange_on_reserve(connection, call);
+    }
     pthread_setcancelstate(cancellable, NULL);
     return error;
 }

@@ -203,6 +203,7 @@ static void after_fork(void) {
     process = getpid();
     close_process_connection();
     forget_memory_files();
+    forget_reserve();
 }
 
 static void prepare(void) {

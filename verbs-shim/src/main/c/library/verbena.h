@@ -97,6 +97,7 @@ struct call {
 void print_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 bool explanations_on(void);
 int call_daemon(int connection, struct call *call);
+void forget_reserve(void);
 
 /* daemon.c */
 const char *fabric_node(void);

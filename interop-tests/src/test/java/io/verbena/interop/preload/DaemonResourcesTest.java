@@ -60,6 +60,11 @@ class DaemonResourcesTest {
     assertThat(host.run("verbena run limits idle_contexts_are_heard")).endsWith("passed\n");
   }
 
+  @Test
+  void aProgramWithNoDescriptorLeftStillWorksAndFrees(Sandbox host) {
+    assertThat(host.run("verbena run limits own_descriptors_run_out")).endsWith("passed\n");
+  }
+
   /** With no privilege the daemon cannot shed these, so the next program has it replaced. */
   @ParameterizedTest
   @CsvSource({
