@@ -18,7 +18,7 @@ import java.util.OptionalInt;
 /** The port of a fabric's adapter, as its subnet manager has set it. */
 public record IbLinkLayer(ChannelAdapter node) implements LinkLayer {
   private static final int INFINIBAND = 1;
-  private static final int WIDTH_4X = 2;
+  private static final int QDR = 4;
   private static final int EIGHT_LANES = 4;
   private static final int FIRST_MULTICAST_LID = 0xC000;
 
@@ -88,7 +88,7 @@ public record IbLinkLayer(ChannelAdapter node) implements LinkLayer {
         .set("sm_lid", setup.smLid())
         .set("sm_sl", setup.smSl())
         .set("max_vl_num", EIGHT_LANES)
-        .set("active_width", WIDTH_4X)
+        .set("active_speed", QDR)
         .set("phys_state", node.physicalState())
         .set("link_layer", INFINIBAND);
   }

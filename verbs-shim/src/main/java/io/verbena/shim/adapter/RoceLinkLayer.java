@@ -22,6 +22,12 @@ import java.util.OptionalInt;
 public final class RoceLinkLayer implements LinkLayer {
   private static final int HAS_CM = 1 << 16;
 
+  /**
+   * The rate is nominal. UCX weighs transports by it, and moves part of each large message over TCP
+   * unless the device is four times as fast as the 17.6 Gbit/s that it allows TCP.
+   */
+  private static final int EDR = 32;
+
   private static final int POLLING = 2;
   private static final int DISABLED = 3;
   private static final int LINK_UP = 5;
@@ -145,7 +151,7 @@ public final class RoceLinkLayer implements LinkLayer {
         .set("port_cap_flags", HAS_CM)
         .set("gid_tbl_len", table.length())
         .set("max_vl_num", 1)
-        .set("active_width", 1)
+        .set("active_speed", EDR)
         .set(
             "phys_state",
             switch (linkState()) {
@@ -172,7 +178,7 @@ public final class RoceLinkLayer implements LinkLayer {
     String port = device + SysfsContents.PORT;
     files.add(device, "node_desc", "Verbena", "parent", name);
     files.add(device + "device/net/", name + "/", "");
-    files.add(port, "link_layer", "Ethernet", "rate", "10 Gb/sec (1X QDR)");
+    files.add(port, "link_layer", "Ethernet", "rate", "100 Gb/sec (4X EDR)");
     List<Gid> gids = gids();
     for (int index = 0; index < table.length(); index++) {
       if (index < gids.size() && !gids.get(index).equals(Gid.ZERO)) {

@@ -18,7 +18,7 @@ public record ServedAdapter(
   /** Each takes address space, and a JVM that has none left crashes. */
   public static final int MAX_OPEN_FILES = 4096;
 
-  private static final int QDR = 4;
+  private static final int WIDTH_4X = 2;
 
   /** The last two are the process's, which its other adapters share. */
   public ServedAdapter(SoftDevice device, LinkLayer link, EpollSet watcher, Quota openFiles) {
@@ -46,6 +46,6 @@ public record ServedAdapter(
             .set("pkey_tbl_len", device.port().pkeys().size())
             .set("max_mtu", UverbsCodes.of(Mtu.MTU_4096))
             .set("active_mtu", UverbsCodes.of(link.activeMtu()))
-            .set("active_speed", QDR));
+            .set("active_width", WIDTH_4X));
   }
 }
