@@ -40,6 +40,7 @@ public final class Sandbox implements AutoCloseable {
             "pages",
             "peer",
             "processes",
+            "rails",
             "verbs",
             "wild");
 

@@ -45,6 +45,26 @@ class TwoRailsTest {
     }
   }
 
+  /** The flag would overtake the data, whose rail is slow and loses packets. */
+  @Test
+  void ucxsFenceHoldsOneRailsWritesBehindTheOthers() {
+    both.a().configure("tc qdisc add dev eth0 root tbf rate 10mbit burst 2k latency 100ms");
+    both.b()
+        .configure(
+            """
+            nft 'add table ip loss; add chain ip loss in { type filter hook prerouting priority 0; }'
+            nft add rule ip loss in iifname eth0 numgen inc mod 23 == 22 drop
+            """);
+    RunningProgram receiver = both.b().start("verbena run rails check_blocks_at_each_flag");
+    receiver.awaitOutput("listening");
+
+    both.a().run("verbena run rails put_fence_and_flag");
+
+    receiver.awaitOutput("all arrived");
+    assertThat(receiver.output().lines()).containsSubsequence("rxe0", "rxe1");
+    assertThat(both.a().counter("rxe0", "retransmitted_packets")).isPositive();
+  }
+
   @Test
   void aProgramThatFailsOverFinishesOnTheSecond() {
     RunningProgram receiver = both.b().start("verbena run failover receive");
