@@ -40,7 +40,7 @@ exec_java() {
     fi
     # The optimising compiler works on a core that the traffic needs. It has a fifth of the work if it
     # inlines little, and takes a method only once that has run for a moment.
-    if [[ ${1:-} == daemon || ${1:-} == fabric || ${1:-} == perf ]]; then
+    if [[ ${1:-} == daemon || ${1:-} == fabric || ${1:-} == perf || ${1:-} == sm ]]; then
         options+=(-XX:InlineSmallCode=300 -XX:FreqInlineSize=35)
         options+=(-XX:Tier2InvokeNotifyFreqLog=14 -XX:Tier2BackedgeNotifyFreqLog=17)
     fi

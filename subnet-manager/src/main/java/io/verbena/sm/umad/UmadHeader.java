@@ -1,5 +1,6 @@
 package io.verbena.sm.umad;
 
+
 import io.verbena.linux.StructValue;
 import io.verbena.linux.UmadAbi;
 import io.verbena.packet.mad.Mad;
@@ -10,9 +11,17 @@ import java.nio.ByteBuffer;
 final class UmadHeader {
   static final int LENGTH = UmadAbi.HEADER.size();
 
+  /** Nearly every MAD of a sweep has this one. */
+  private static final byte[] DIRECTED = encode(MadPeer.DIRECTED);
+
   private UmadHeader() {}
 
+  /** The caller must not change the result. */
   static byte[] addressedTo(MadPeer to) {
+    return to.equals(MadPeer.DIRECTED) ? DIRECTED : encode(to);
+  }
+
+  private static byte[] encode(MadPeer to) {
     StructValue header = UmadAbi.HEADER.create();
     header.setBigEndian("qpn", to.queuePair()).setBigEndian("lid", to.lid());
     header.setBigEndian("qkey", to.queuePair() == 0 ? 0 : Mad.GSI_QKEY);
@@ -28,6 +37,7 @@ final class UmadHeader {
   }
 
   static MadPeer source(StructValue header) {
+
     ByteBuffer gid = ByteBuffer.wrap(header.getBytes("gid"));
     return new MadPeer(
         (int) header.getBigEndian("lid"),
