@@ -4,7 +4,6 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.verbena.connection.OperationSlots.Slot;
 import io.verbena.resource.DeviceLimits;
-import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.Connection;
@@ -20,16 +19,22 @@ import io.verbena.verbs.TransferException;
 import io.verbena.verbs.VerbsException;
 import io.verbena.verbs.WorkCompletion;
 import io.verbena.wait.ThreadScheduler;
+import io.verbena.wait.WaitQueue;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.lang.foreign.Arena;
 import java.net.InetSocketAddress;
+import java.net.SocketTimeoutException;
 import java.nio.ByteOrder;
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
-/** A connection whose operations block. */
+/** A connection. Its operations block; those with futures are built on the same steps. */
 public final class BlockingConnection implements Connection {
   /** An endpoint that knows who ended it. */
   public interface Established extends Endpoint {
@@ -59,9 +64,13 @@ public final class BlockingConnection implements Connection {
   private final QueuePair queuePair;
   private final MemoryRegion oldValues;
   private final Established endpoint;
+  private final AsyncSends asyncSends;
+  private final CancellableReceives cancellable;
+  private volatile boolean extensionsKnown;
 
   private BlockingConnection(
       ThreadScheduler scheduler,
+      ProtectionDomain domain,
       CompletionDispatcher dispatcher,
       QueuePair queuePair,
       MemoryRegion oldValues,
@@ -71,6 +80,8 @@ public final class BlockingConnection implements Connection {
     this.queuePair = queuePair;
     this.oldValues = oldValues;
     this.endpoint = endpoint;
+    asyncSends = new AsyncSends(this, scheduler);
+    cancellable = new CancellableReceives(this, scheduler, domain);
   }
 
   public static Connection open(
@@ -86,7 +97,7 @@ public final class BlockingConnection implements Connection {
     try {
       queuePair = queuePairs.create(DEPTH + 1, dispatcher); // One more, for a probe.
       return new BlockingConnection(
-          scheduler, dispatcher, queuePair, oldValues, handshake.run(queuePair));
+          scheduler, domain, dispatcher, queuePair, oldValues, handshake.run(queuePair));
     } catch (IOException | RuntimeException e) {
       if (queuePair != null) {
         queuePair.close();
@@ -98,70 +109,146 @@ public final class BlockingConnection implements Connection {
 
   @Override
   public void send(Slice message) throws IOException {
-    Slot slot = take(dispatcher.sends);
-    slot.send.send().clearEntries().add(message);
-    run(slot);
+    finish(post(SendOperation.send(message)));
+  }
+
+  @Override
+  public CompletableFuture<Void> sendAsync(Slice message) {
+    return asyncSends.start(SendOperation.send(message));
   }
 
   @Override
   public void read(RemoteMemory from, Slice to) throws IOException {
-    checkLengths(from, to);
-    Slot slot = take(dispatcher.sends);
-    slot.send.read(from.address(), from.rkey()).clearEntries().add(to);
-    run(slot);
+    finish(post(SendOperation.read(from, to)));
+  }
+
+  @Override
+  public CompletableFuture<Void> readAsync(RemoteMemory from, Slice to) {
+    return asyncSends.start(SendOperation.read(from, to));
   }
 
   @Override
   public void write(Slice from, RemoteMemory to) throws IOException {
-    checkLengths(to, from);
-    Slot slot = take(dispatcher.sends);
-    slot.send.write(to.address(), to.rkey()).clearEntries().add(from);
-    run(slot);
+    finish(post(SendOperation.write(from, to)));
+  }
+
+  @Override
+  public CompletableFuture<Void> writeAsync(Slice from, RemoteMemory to) {
+    return asyncSends.start(SendOperation.write(from, to));
   }
 
   @Override
   public long fetchAndAdd(RemoteMemory word, long add) throws IOException {
-    int width = widthOf(word, false);
-    Slot slot = takeForAtomic(width);
-    if (width == Long.BYTES) {
-      slot.send.fetchAndAdd(word.address(), word.rkey(), add);
-    } else {
-      slot.send.maskedFetchAndAdd(word.address(), word.rkey(), width, add, 0);
-    }
-    return run(slot);
+    return finish(post(SendOperation.fetchAndAdd(word, add)));
+  }
+
+  @Override
+  public CompletableFuture<Long> fetchAndAddAsync(RemoteMemory word, long add) {
+    return asyncSends.startAtomic(SendOperation.fetchAndAdd(word, add));
   }
 
   @Override
   public long swap(RemoteMemory word, long replacement) throws IOException {
-    int width = widthOf(word, true);
-    Slot slot = takeForAtomic(width);
-    slot.send.swap(word.address(), word.rkey(), width, replacement);
-    return run(slot);
+    return finish(post(SendOperation.swap(word, replacement)));
+  }
+
+  @Override
+  public CompletableFuture<Long> swapAsync(RemoteMemory word, long replacement) {
+    return asyncSends.startAtomic(SendOperation.swap(word, replacement));
   }
 
   @Override
   public long compareAndSwap(RemoteMemory word, long expected, long replacement)
       throws IOException {
-    int width = widthOf(word, false);
-    Slot slot = takeForAtomic(width);
-    if (width == Long.BYTES) {
-      slot.send.compareAndSwap(word.address(), word.rkey(), expected, replacement);
-    } else {
-      slot.send.maskedCompareAndSwap(
-          word.address(), word.rkey(), width, expected, -1, replacement, -1);
-    }
-    return run(slot);
+    return finish(post(SendOperation.compareAndSwap(word, expected, replacement)));
+  }
+
+  @Override
+  public CompletableFuture<Long> compareAndSwapAsync(
+      RemoteMemory word, long expected, long replacement) {
+    return asyncSends.startAtomic(SendOperation.compareAndSwap(word, expected, replacement));
   }
 
   @Override
   public long receive(Slice into) throws IOException {
-    Slot slot = take(dispatcher.receives);
+    if (cancellable.isInUse()) {
+      return receive(into, ChronoUnit.FOREVER.getDuration());
+    }
+    Slot slot = postReceive(take(dispatcher.receives), into);
+    try {
+      awaitReceive(slot, slot);
+    } catch (InterruptedIOException e) {
+      dispatcher.receives.release(slot);
+      throw e;
+    }
+    return finishReceive(slot);
+  }
+
+  @Override
+  public long receive(Slice into, Duration timeout) throws IOException {
+    CompletableFuture<Long> message = receiveAsync(into);
+    WaitQueue signal = new WaitQueue();
+    var _ = message.whenComplete((_, _) -> signal.wakeAll());
+    try {
+      if (!scheduler.await(signal, message::isDone, ThreadScheduler.nanos(timeout))
+          && message.cancel(false)) {
+        throw new SocketTimeoutException(
+            "No message came from %s in %d ms.".formatted(remoteAddress(), timeout.toMillis()));
+      }
+      scheduler.await(signal, message::isDone, ThreadScheduler.FOR_EVER);
+    } catch (InterruptedException e) {
+      message.cancel(false);
+      throw abandon();
+    }
+    if (!message.isCompletedExceptionally()) {
+      return message.resultNow();
+    }
+    if (message.exceptionNow() instanceof IOException failure) {
+      throw failure;
+    }
+    throw (RuntimeException) message.exceptionNow();
+  }
+
+  @Override
+  public CompletableFuture<Long> receiveAsync(Slice into) {
+    return cancellable.start(into);
+  }
+
+  /** Posts a receive, unless all slots are in use. */
+  @Nullable Slot tryPostReceive(Slice into) throws IOException {
+    Slot slot = dispatcher.receives.tryTake();
+    return slot == null ? null : postReceive(slot, into);
+  }
+
+  void awaitReceiveSlot() throws InterruptedIOException {
+    try {
+      dispatcher.receives.awaitFree(scheduler);
+    } catch (InterruptedException e) {
+      throw abandon();
+    }
+  }
+
+  private Slot postReceive(Slot slot, Slice into) throws IOException {
     try {
       long room = Math.min(into.length(), DeviceLimits.MESSAGE_BYTES);
       queuePair.postReceive(slot.receive.clearEntries().add(into.slice(0, room)));
-      while (!await(slot, PROBE_INTERVAL_NANOS)) {
-        probe();
-      }
+      return slot;
+    } catch (VerbsException e) {
+      dispatcher.receives.release(slot);
+      throw closed(e);
+    }
+  }
+
+  /** Waits for something that a slot's waiters are told of, and probes the peer meanwhile. */
+  void awaitReceive(Slot slot, BooleanSupplier ready) throws InterruptedIOException {
+    while (!await(slot, ready, PROBE_INTERVAL_NANOS)) {
+      probe();
+    }
+  }
+
+  /** Frees the slot of a receive that has ended, and returns the message's length or -1. */
+  long finishReceive(Slot slot) throws IOException {
+    try {
       if (slot.status == CompletionStatus.FLUSHED
           && dispatcher.firstError() == CompletionStatus.FLUSHED
           && endpoint.peerDisconnected()) {
@@ -169,46 +256,55 @@ public final class BlockingConnection implements Connection {
       }
       check(slot);
       return slot.length;
-    } catch (VerbsException e) {
-      throw closed(e);
     } finally {
       dispatcher.receives.release(slot);
     }
   }
 
-  private static void checkLengths(RemoteMemory remote, Slice local) {
-    if (remote.length() != local.length()) {
-      throw VerbsErrors.invalid(
-          "The remote memory has %d bytes and the local %d. Slice them to the same length."
-              .formatted(remote.length(), local.length()));
+  /**
+   * Posts an operation, once there is a slot and the peer's extensions are known if it needs them.
+   */
+  Slot post(SendOperation operation) throws IOException {
+    if (operation.masked()) {
+      awaitExtensions();
+    }
+    return post(take(dispatcher.sends), operation);
+  }
+
+  /** Posts an operation, unless that would wait or fail. */
+  @Nullable Slot tryPost(SendOperation operation) {
+    try {
+      Slot slot = !operation.masked() || extensionsKnown ? dispatcher.sends.tryTake() : null;
+      return slot == null ? null : post(slot, operation);
+    } catch (IOException | VerbsException _) {
+      return null;
     }
   }
 
-  /** Checks a word. If it takes an extension, waits until the peer's are known. */
-  private int widthOf(RemoteMemory word, boolean alwaysMasked) throws InterruptedIOException {
-    long width = word.length();
-    if (width > Long.BYTES || Long.bitCount(width) != 1 || (word.address() & (width - 1)) != 0) {
-      throw VerbsErrors.invalid(
-          "An atomic needs 1, 2, 4 or 8 bytes at a multiple of that, not %d bytes at 0x%x. Slice out one word."
-              .formatted(width, word.address()));
-    }
+  private void awaitExtensions() throws InterruptedIOException {
     try {
-      if (alwaysMasked || width < Long.BYTES) {
-        queuePair.extensions(Duration.ofMinutes(1));
-      }
+      extensionsKnown = queuePair.extensions(Duration.ofMinutes(1)).isPresent();
     } catch (InterruptedException e) {
       throw abandon();
     }
-    return (int) width;
   }
 
   /** A narrow old value lands in the low bytes of its slot's word, whose rest is cleared. */
-  private Slot takeForAtomic(int width) throws IOException {
-    Slot slot = take(dispatcher.sends);
-    int lowBytes = ByteOrder.nativeOrder() == ByteOrder.LITTLE_ENDIAN ? 0 : Long.BYTES - width;
-    oldValues.segment().setAtIndex(JAVA_LONG, slot.index, 0);
-    slot.send.clearEntries().add(oldValues.slice((long) slot.index * Long.BYTES + lowBytes, width));
-    return slot;
+  private Slot post(Slot slot, SendOperation operation) throws IOException {
+    try {
+      operation.fill().accept(slot.send.clearEntries());
+      int width = operation.width();
+      if (width > 0) {
+        int lowBytes = ByteOrder.nativeOrder() == ByteOrder.LITTLE_ENDIAN ? 0 : Long.BYTES - width;
+        oldValues.segment().setAtIndex(JAVA_LONG, slot.index, 0);
+        slot.send.add(oldValues.slice((long) slot.index * Long.BYTES + lowBytes, width));
+      }
+      queuePair.postSend(slot.send);
+      return slot;
+    } catch (VerbsException e) {
+      dispatcher.sends.release(slot);
+      throw closed(e);
+    }
   }
 
   private Slot take(OperationSlots slots) throws IOException {
@@ -220,23 +316,23 @@ public final class BlockingConnection implements Connection {
     }
   }
 
-  /** Posts a send request and waits for it. Returns the old value, if it was an atomic. */
-  private long run(Slot slot) throws IOException {
+  /**
+   * Waits for a posted operation, and frees its slot. Returns the old value, if it was an atomic.
+   */
+  long finish(Slot slot) throws IOException {
     try {
-      queuePair.postSend(slot.send);
-      await(slot, ThreadScheduler.FOR_EVER);
+      await(slot, slot, ThreadScheduler.FOR_EVER);
       check(slot);
       return oldValues.segment().getAtIndex(JAVA_LONG, slot.index);
-    } catch (VerbsException e) {
-      throw closed(e);
     } finally {
       dispatcher.sends.release(slot);
     }
   }
 
-  private boolean await(Slot slot, long nanos) throws InterruptedIOException {
+  private boolean await(Slot slot, BooleanSupplier ready, long nanos)
+      throws InterruptedIOException {
     try {
-      return scheduler.awaitCompletion(slot.waiters, slot, nanos);
+      return scheduler.awaitCompletion(slot.waiters, ready, nanos);
     } catch (InterruptedException e) {
       throw abandon();
     }
@@ -318,5 +414,6 @@ public final class BlockingConnection implements Connection {
     endpoint.close();
     queuePair.close();
     oldValues.close();
+    cancellable.close();
   }
 }

@@ -53,13 +53,17 @@ final class OperationSlots {
   Slot take(ThreadScheduler scheduler) throws InterruptedException {
     Slot slot = tryTake();
     while (slot == null) {
-      scheduler.await(freed, () -> used < capacity, ThreadScheduler.FOR_EVER);
+      awaitFree(scheduler);
       slot = tryTake();
     }
     return slot;
   }
 
-  private synchronized @Nullable Slot tryTake() {
+  void awaitFree(ThreadScheduler scheduler) throws InterruptedException {
+    scheduler.await(freed, () -> used < capacity, ThreadScheduler.FOR_EVER);
+  }
+
+  synchronized @Nullable Slot tryTake() {
     if (free.isEmpty() && all.size() < capacity) {
       all.add(new Slot(all.size()));
       free.add(all.getLast());

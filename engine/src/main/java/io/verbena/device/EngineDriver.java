@@ -51,6 +51,11 @@ public interface EngineDriver extends ThreadScheduler, Conductor {
   /** A thread starts or stops blocking for packets that this loop has to receive for another. */
   default void addSleepers(int change) {}
 
+  /**
+   * The caller has stopped polling and waits for a callback, so the loop has to look for packets.
+   */
+  default void stopPolling() {}
+
   /** Takes the packets that another loop has handed to this one. Called inside the engine. */
   default void catchUp() {}
 

@@ -10,6 +10,7 @@ import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.CompletionQueue;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.WorkCompletion;
+import io.verbena.wait.OneShotCallback;
 import io.verbena.wait.ThreadScheduler;
 import io.verbena.wait.WaitQueue;
 import java.time.Duration;
@@ -19,6 +20,7 @@ import java.util.function.BooleanSupplier;
 final class HeapCompletionQueue extends SoftCompletionQueue implements CompletionQueue {
   private final EntryRing<Cqe> ring;
   private final WaitQueue signal = new WaitQueue();
+  private final OneShotCallback callback = new OneShotCallback();
   private final BooleanSupplier ready = this::isReady;
   private final BooleanSupplier urgentReady = this::isUrgentReady;
 
@@ -64,7 +66,7 @@ final class HeapCompletionQueue extends SoftCompletionQueue implements Completio
       }
       any = true;
     }
-    signal.wakeAll();
+    wake();
     return true;
   }
 
@@ -173,6 +175,17 @@ final class HeapCompletionQueue extends SoftCompletionQueue implements Completio
     return found;
   }
 
+  @Override
+  public void notifyOnce(Runnable action) {
+    callback.arm(action);
+    if (isReady()) {
+      callback.fire();
+    } else {
+      driver.stopPolling();
+      device().driver.stopPolling();
+    }
+  }
+
   private boolean isReady() {
     return any || hasEnded();
   }
@@ -200,6 +213,7 @@ final class HeapCompletionQueue extends SoftCompletionQueue implements Completio
 
   void wake() {
     signal.wakeAll();
+    callback.fire();
   }
 
   @Override

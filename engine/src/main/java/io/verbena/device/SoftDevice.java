@@ -43,6 +43,7 @@ import io.verbena.verbs.QueuePairStatus;
 import io.verbena.verbs.ServiceListener;
 import io.verbena.verbs.Tap;
 import io.verbena.verbs.XrcDomain;
+import io.verbena.wait.AsyncCall;
 import io.verbena.wait.ThreadScheduler;
 import io.verbena.wait.WaitQueue;
 import java.io.IOException;
@@ -55,6 +56,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
@@ -335,6 +338,11 @@ public final class SoftDevice implements Device {
         queuePair,
         ThreadScheduler.FOR_EVER,
         (qp, changed) -> connections.connect(qp, path, remote.getPort(), options, changed));
+  }
+
+  @Override
+  public <T> CompletableFuture<T> callAsync(Callable<T> calls) {
+    return AsyncCall.start(driver, calls);
   }
 
   /** Makes a connection of the convenient layer, on a queue pair of its own. */

@@ -13,6 +13,7 @@ import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
 /** A listener, and the requests that it hands out. */
@@ -73,6 +74,11 @@ record SoftListener(BlockingCmListener<CmId> bound) implements Listener {
         throw e;
       }
     }
+  }
+
+  @Override
+  public CompletableFuture<Connection> acceptAsync(ConnectOptions options) {
+    return bound.device().callAsync(() -> accept(options));
   }
 
   @Override

@@ -26,6 +26,9 @@ public interface ThreadScheduler {
     return Math.max(0, TimeUnit.NANOSECONDS.convert(timeout));
   }
 
+  /** Starts a task on a thread of its own, which may wait here. Returns what interrupts it. */
+  Runnable fork(Runnable task);
+
   /** Sets the calling thread's interrupt status again, after a wait that it ended. */
   void restoreInterrupt();
 

@@ -355,6 +355,13 @@ public final class EventLoop implements EngineDriver {
     }
   }
 
+  @Override
+  public void stopPolling() {
+    if (lease.resign()) {
+      LockSupport.unpark(thread);
+    }
+  }
+
   /** Polls while there is traffic, and a little longer. One waiting thread at a time does this. */
   private boolean spin(BooleanSupplier ready, long deadline) {
     if (waiterSpinning.getAndSet(true)) {
@@ -512,6 +519,11 @@ public final class EventLoop implements EngineDriver {
   @Override
   public Memory memoryOf(MemorySegment segment) {
     return new SegmentMemory(segment);
+  }
+
+  @Override
+  public Runnable fork(Runnable task) {
+    return ThreadParking.fork(task);
   }
 
   @Override

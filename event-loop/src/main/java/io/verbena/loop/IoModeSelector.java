@@ -13,6 +13,7 @@ public final class IoModeSelector {
 
   /** Trains move by the same system calls under both, and more hosts allow epoll. */
   public static IoMode choose(Optional<IoMode> demanded) throws IOException {
+    NettyVersion.check();
     if (demanded.isEmpty()) {
       return obstacleTo(IoMode.EPOLL) == null ? IoMode.EPOLL : IoMode.NIO;
     }

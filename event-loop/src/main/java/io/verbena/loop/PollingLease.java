@@ -97,6 +97,19 @@ public final class PollingLease {
     sleepers.addAndGet(change);
   }
 
+  /**
+   * A thread stops polling without blocking. Any other that polls soon earns the lease again.
+   * Returns whether the loop has to be woken.
+   */
+  boolean resign() {
+    if (!busyPolling) {
+      return false;
+    }
+    streak = 0;
+    busyPolling = false;
+    return held;
+  }
+
   /** Looks back on a lease, once the loop knows whether packets were left waiting. */
   void updateBackoff(long start, long end, boolean packetsWaited) {
     if (end - start > 4 * TICK_NANOS) {

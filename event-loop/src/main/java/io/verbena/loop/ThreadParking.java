@@ -40,6 +40,11 @@ public final class ThreadParking {
     }
   }
 
+  /** As {@link ThreadScheduler#fork}, on a virtual thread. */
+  public static Runnable fork(Runnable task) {
+    return Thread.ofVirtual().name("verbena-async").start(task)::interrupt;
+  }
+
   /** As {@link ThreadScheduler#interrupted}, for a wait that has no scheduler. */
   public static InterruptedIOException interrupted(String during) {
     Thread.currentThread().interrupt();

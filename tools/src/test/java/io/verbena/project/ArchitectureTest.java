@@ -5,6 +5,7 @@ import static com.tngtech.archunit.core.domain.JavaCall.Predicates.target;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackages;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.type;
+import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.nameMatching;
 import static com.tngtech.archunit.core.domain.properties.HasOwner.Predicates.With.owner;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
@@ -32,6 +33,7 @@ import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -135,12 +137,16 @@ class ArchitectureTest {
         .dependOnClassesThat()
         .haveNameMatching(
             "java.net.\\w*Socket|java.net.NetworkInterface|java.lang.foreign.Linker|java.lang.Thread"
-                + "|java.util.concurrent.\\w*(Executor|Future|Pool)\\w*|java.util.Timer"
+                + "|java.util.concurrent.(\\w+Executor|Executor\\w+|\\w*Pool\\w*)|java.util.Timer"
                 + "|java.time.(Clock|Instant|InstantSource)")
         .orShould()
         .callMethod(System.class, "nanoTime")
         .orShould()
         .callMethod(System.class, "currentTimeMillis")
+        .orShould()
+        .callMethodWhere(
+            target(owner(type(CompletableFuture.class)))
+                .and(target(nameMatching("get|join|.*Async|.*Timeout|delayedExecutor"))))
         .check(CLASSES);
   }
 

@@ -48,11 +48,17 @@ final class CooperativeThreads {
   }
 
   void fork(SimulatedNetwork.Task task) {
+    var _ = start(task);
+  }
+
+  /** Starts a task, and returns what interrupts it. */
+  Runnable start(SimulatedNetwork.Task task) {
     checkCaller();
     SimulatedThread child = new SimulatedThread();
     forked.add(child);
     waiting.add(child);
     child.thread = Thread.ofVirtual().start(() -> run(child, task));
+    return () -> child.interrupted = true;
   }
 
   private void run(SimulatedThread child, SimulatedNetwork.Task task) {

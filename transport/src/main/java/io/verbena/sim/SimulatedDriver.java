@@ -215,6 +215,11 @@ final class SimulatedDriver implements EngineDriver {
   }
 
   @Override
+  public Runnable fork(Runnable task) {
+    return threads.start(task::run);
+  }
+
+  @Override
   public void restoreInterrupt() {
     Thread.currentThread().interrupt();
   }

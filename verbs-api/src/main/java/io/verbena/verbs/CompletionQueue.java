@@ -1,6 +1,9 @@
 package io.verbena.verbs;
 
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
 
 /**
  * Where finished work requests are reported, in order for each work queue.
@@ -33,6 +36,25 @@ public interface CompletionQueue extends AutoCloseable {
    * on timeout.
    */
   boolean awaitSolicited(Duration timeout) throws InterruptedException;
+
+  /**
+   * Runs {@code callback} once, as soon as there is a completion to poll or the queue has ended:
+   * perhaps before this returns. It replaces a callback that has not run yet. The callback runs
+   * inside the device, so it may only hand work to another thread, and must call no verb.
+   */
+  void notifyOnce(Runnable callback);
+
+  /**
+   * Hands every completion to {@code handler}, in order and one at a time, in tasks of {@code
+   * executor}. The holder is valid only during the call. The executor must not run a task in the
+   * thread that submits it.
+   *
+   * @return a future that fails when the queue ends or the handler throws. Cancel it to stop.
+   */
+  default CompletableFuture<Void> onCompletion(
+      Executor executor, Consumer<WorkCompletion> handler) {
+    return new CompletionSubscription(this, executor, handler).start();
+  }
 
   /** Changes the capacity, to no less than what the queue holds. Nothing is lost or reordered. */
   void resize(int entries);

@@ -2,14 +2,22 @@ package io.verbena.verbs;
 
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.net.SocketTimeoutException;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 
 /**
- * A reliable connection with blocking operations, for memory of the device's {@linkplain
- * Device#defaultDomain() default domain}. Any number of threads may use it at once.
+ * A reliable connection, for memory of the device's {@linkplain Device#defaultDomain() default
+ * domain}. Any number of threads may use it at once.
  *
  * <p>No data is buffered on the way. An operation that fails throws {@link TransferException} and
  * ends the connection. So does an interrupt, with {@link InterruptedIOException}, because posted
  * work cannot be taken back.
+ *
+ * <p>Each operation also has a form that returns a future at once. Those start in the order of
+ * their calls, however many there are, and their futures complete on a thread of the connection, in
+ * that order: receives among themselves, and the others among themselves. The memory belongs to the
+ * operation until then. Only a receive can be cancelled.
  */
 public interface Connection extends Endpoint {
   /** Sends one message. Returns when a {@link #receive} of the peer has taken it. */
@@ -22,6 +30,21 @@ public interface Connection extends Endpoint {
    * @return the message's length, or -1 if the peer has disconnected
    */
   long receive(Slice into) throws IOException;
+
+  /**
+   * Waits for one message, as {@link #receiveAsync} does, for at most {@code timeout}.
+   *
+   * @throws SocketTimeoutException if none came. The connection stays open.
+   */
+  long receive(Slice into, Duration timeout) throws IOException;
+
+  /**
+   * Starts a receive that can be cancelled, or timed out by {@code orTimeout}, with no harm to the
+   * connection or to {@code into}. For that the message is copied once, from a buffer of the
+   * connection that is as long as {@code into}, and 64 KiB at least. A cancelled receive leaves
+   * that buffer posted: the next message has to fit it, and goes to the next receive.
+   */
+  CompletableFuture<Long> receiveAsync(Slice into);
 
   /** Copies remote memory to local memory of the same length. */
   void read(RemoteMemory from, Slice to) throws IOException;
@@ -40,4 +63,16 @@ public interface Connection extends Endpoint {
 
   /** Replaces an aligned word if it equals {@code expected}, and returns its old value. */
   long compareAndSwap(RemoteMemory word, long expected, long replacement) throws IOException;
+
+  CompletableFuture<Void> sendAsync(Slice message);
+
+  CompletableFuture<Void> readAsync(RemoteMemory from, Slice to);
+
+  CompletableFuture<Void> writeAsync(Slice from, RemoteMemory to);
+
+  CompletableFuture<Long> fetchAndAddAsync(RemoteMemory word, long add);
+
+  CompletableFuture<Long> swapAsync(RemoteMemory word, long replacement);
+
+  CompletableFuture<Long> compareAndSwapAsync(RemoteMemory word, long expected, long replacement);
 }

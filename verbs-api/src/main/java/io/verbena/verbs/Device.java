@@ -7,6 +7,8 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * An RDMA device with one port. Closing it closes everything that was made from it. All methods of
@@ -139,6 +141,25 @@ public interface Device extends AutoCloseable {
    */
   Endpoint connect(QueuePair queuePair, InetSocketAddress remote, ConnectOptions options)
       throws IOException;
+
+  /** As {@link #connect(InetSocketAddress, ConnectOptions)}, by {@link #callAsync}. */
+  default CompletableFuture<Connection> connectAsync(
+      InetSocketAddress remote, ConnectOptions options) {
+    return callAsync(() -> connect(remote, options));
+  }
+
+  /** As {@link #connect(QueuePair, InetSocketAddress, ConnectOptions)}, by {@link #callAsync}. */
+  default CompletableFuture<Endpoint> connectAsync(
+      QueuePair queuePair, InetSocketAddress remote, ConnectOptions options) {
+    return callAsync(() -> connect(queuePair, remote, options));
+  }
+
+  /**
+   * Makes blocking calls of this device on a thread of their own: a virtual thread, or in a
+   * simulation a forked task. Cancelling the future, or failing it as {@code orTimeout} does,
+   * interrupts them. A result that then comes too late is closed, if it is {@link AutoCloseable}.
+   */
+  <T> CompletableFuture<T> callAsync(Callable<T> calls);
 
   /**
    * Answers look-ups of a datagram service. These ports are apart from those of {@link #listen}.

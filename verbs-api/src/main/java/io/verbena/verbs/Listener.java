@@ -6,6 +6,7 @@ import java.net.ConnectException;
 import java.net.SocketException;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 
 /** A port on which connection requests arrive. Closing it rejects those that still wait. */
 public interface Listener extends AutoCloseable {
@@ -25,6 +26,12 @@ public interface Listener extends AutoCloseable {
    * @throws SocketException if the listener is closed
    */
   Connection accept(ConnectOptions options) throws IOException;
+
+  /**
+   * As {@link #accept(ConnectOptions)}, by {@link Device#callAsync}. The listener outlives a
+   * cancellation.
+   */
+  CompletableFuture<Connection> acceptAsync(ConnectOptions options);
 
   /** Waits up to {@code timeout} for a request, to look at before accepting or rejecting it. */
   Optional<ConnectRequest> nextRequest(Duration timeout) throws IOException;

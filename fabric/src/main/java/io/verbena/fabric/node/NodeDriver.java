@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.verbena.device.EngineDriver;
 import io.verbena.engine.Engine;
+import io.verbena.loop.ThreadParking;
 import io.verbena.memory.Memory;
 import io.verbena.timer.Timers;
 import io.verbena.verbs.Gid;
@@ -65,6 +66,11 @@ final class NodeDriver implements EngineDriver {
     loop.poll();
   }
 
+  @Override
+  public void stopPolling() {
+    loop.stopPolling();
+  }
+
   /** The switches decide which groups reach a port. */
   @Override
   public void join(Gid group, int gidIndex) {}
@@ -97,6 +103,11 @@ final class NodeDriver implements EngineDriver {
   @Override
   public Memory memoryOf(MemorySegment segment) {
     return loop.memoryOf(segment);
+  }
+
+  @Override
+  public Runnable fork(Runnable task) {
+    return ThreadParking.fork(task);
   }
 
   @Override

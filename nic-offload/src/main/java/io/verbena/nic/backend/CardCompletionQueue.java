@@ -162,6 +162,14 @@ final class CardCompletionQueue extends IbvObject implements CompletionQueue {
   synchronized void wake() {
     any = held.size() > 0;
     signal.wakeAll();
+    if (isReady()) {
+      notifications.onReady();
+    }
+  }
+
+  @Override
+  public void notifyOnce(Runnable callback) {
+    notifications.notifyOnce(callback);
   }
 
   @Override

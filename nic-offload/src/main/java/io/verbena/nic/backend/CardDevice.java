@@ -30,6 +30,7 @@ import io.verbena.verbs.QueuePairOptions;
 import io.verbena.verbs.ServiceListener;
 import io.verbena.verbs.VerbsException;
 import io.verbena.verbs.XrcDomain;
+import io.verbena.wait.AsyncCall;
 import io.verbena.wait.ThreadScheduler;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -38,6 +39,8 @@ import java.util.Comparator;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
@@ -218,6 +221,11 @@ final class CardDevice implements Device {
   public DatagramService lookUp(InetSocketAddress remote, ConnectOptions options)
       throws IOException {
     return CardServiceListener.lookUp(this, remote, options);
+  }
+
+  @Override
+  public <T> CompletableFuture<T> callAsync(Callable<T> calls) {
+    return AsyncCall.start(waiting, calls);
   }
 
   /** Makes a connection of the convenient layer, on queues of its own. */

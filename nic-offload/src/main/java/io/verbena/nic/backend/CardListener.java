@@ -12,6 +12,7 @@ import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
 /** A listener, and the requests that it hands out. */
@@ -69,6 +70,11 @@ record CardListener(CardListenBacklog backlog) implements Listener {
         throw e;
       }
     }
+  }
+
+  @Override
+  public CompletableFuture<Connection> acceptAsync(ConnectOptions options) {
+    return backlog.listener.device.callAsync(() -> accept(options));
   }
 
   @Override

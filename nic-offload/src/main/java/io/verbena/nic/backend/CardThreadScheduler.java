@@ -38,6 +38,11 @@ final class CardThreadScheduler implements ThreadScheduler {
   }
 
   @Override
+  public Runnable fork(Runnable task) {
+    return ThreadParking.fork(task);
+  }
+
+  @Override
   public void restoreInterrupt() {
     Thread.currentThread().interrupt();
   }

@@ -3,6 +3,7 @@ package io.verbena.nic.backend;
 import io.verbena.linux.NativeCalls;
 import io.verbena.loop.ThreadParking;
 import io.verbena.nic.abi.IbvStructs;
+import io.verbena.wait.OneShotCallback;
 import io.verbena.wait.WaitQueue;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -19,6 +20,7 @@ final class CompletionNotifier {
   private final CardCompletionQueue queue;
   private final MemorySegment verb;
   private final AtomicBoolean spinning = new AtomicBoolean();
+  private final OneShotCallback callback = new OneShotCallback();
   private int sleepers;
   private int solicitedSleepers;
 
@@ -32,7 +34,20 @@ final class CompletionNotifier {
   }
 
   boolean hasSleepers() {
-    return sleepers > 0;
+    return sleepers > 0 || callback.isArmed();
+  }
+
+  void notifyOnce(Runnable action) {
+    synchronized (queue) {
+      callback.arm(action);
+      arm();
+      queue.drain();
+    }
+  }
+
+  /** The queue has a completion, or has ended. */
+  void onReady() {
+    callback.fire();
   }
 
   /** Waits for something that a completion brings about. */
@@ -96,7 +111,7 @@ final class CompletionNotifier {
   /** With nobody asleep, the card is to report only errors and solicited receives. */
   private void arm() {
     if (!queue.isClosed()) {
-      NativeCalls.bare(verb, queue.pointer, sleepers > 0 ? 0 : 1, 0, 0, 0);
+      NativeCalls.bare(verb, queue.pointer, hasSleepers() ? 0 : 1, 0, 0, 0);
     }
   }
 
@@ -105,7 +120,7 @@ final class CompletionNotifier {
       unexplained = true;
       if (solicitedSleepers > 0) {
         findSolicited();
-      } else if (sleepers > 0 || queue.isOfConnection()) {
+      } else if (hasSleepers() || queue.isOfConnection()) {
         arm();
         queue.drain();
       }
