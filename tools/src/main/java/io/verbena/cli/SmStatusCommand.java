@@ -3,6 +3,7 @@ package io.verbena.cli;
 import io.verbena.cli.option.JsonOption;
 import io.verbena.cli.output.JsonObject;
 import io.verbena.sm.election.SmDescription;
+import io.verbena.sm.election.SmState;
 import io.verbena.sm.performance.CounterTotals;
 import io.verbena.sm.performance.LinkCondition;
 import io.verbena.sm.performance.LinkFault;
@@ -97,6 +98,8 @@ final class SmStatusCommand implements Callable<Integer> {
           sa.answered(), sa.refused(), sa.dropped(), status.shed());
       out.printf("Reports    delivered %d, lost %d%n", sa.reportsDelivered(), sa.reportsLost());
       printText(out, status.health());
+    } else if (status.self().state() == SmState.STANDBY) {
+      out.printf("Copied     multicast members %d%n", status.sa().copiedMembers());
     }
     if (status.straySmps() > 0) {
       out.printf(
@@ -177,7 +180,8 @@ final class SmStatusCommand implements Callable<Integer> {
         .put("dropped", sa.dropped())
         .put("shed", shed)
         .put("reports_delivered", sa.reportsDelivered())
-        .put("reports_lost", sa.reportsLost());
+        .put("reports_lost", sa.reportsLost())
+        .put("copied_members", sa.copiedMembers());
   }
 
   private static JsonObject toJson(CounterTotals counters) {

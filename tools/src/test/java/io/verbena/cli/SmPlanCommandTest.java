@@ -69,6 +69,24 @@ class SmPlanCommandTest {
   }
 
   @Test
+  void aSlowCableIsNamedDrainedAndDrawnAndComesBackAsTheLastWay() throws IOException {
+    Files.writeString(
+        ring,
+        Files.readString(ring)
+            .replace("[1] \"rack:sw1\"[2]", "[1] \"rack:sw1\"[2] # \"4xNDR\" lid 2 1xSDR")
+            .replaceAll("(?m)(\\[2])$", "$1 # 4xEDR"));
+    Path svg = directory.resolve("plan.svg");
+
+    assertThat(plan("--svg " + svg).out())
+        .containsPattern("Bad links .*sw0.*sw1.*: slow and narrow .1x SDR, not 4x EDR.; drained")
+        .contains("least 0");
+    assertThat(svg).content().containsPattern("stroke-dasharray=\"3 5\"><title>.*1x SDR");
+    assertThat(plan("--without rack:sw2:1").out())
+        .contains("Cut off        0 hosts")
+        .doesNotContain("MISSING");
+  }
+
+  @Test
   void aLoopIsAvoidedOrElseShownAndFails() {
     assertThat(plan("-R minhop").out()).contains("; using turns", "Credit loops   none");
     Outcome allowed = plan("-R minhop --allow-credit-loops");

@@ -31,7 +31,7 @@ class SmStatusCommandTest {
             Instant.ofEpochMilli(1_500),
             List.of(new SmDescription(-1, 0, SmState.DISCOVERING, 0)),
             topology,
-            new Counts(1, 2, 3, 4, 5, 6, 7, 8),
+            new Counts(1, 2, 3, 4, 5, 6, 7, 8, 9),
             9,
             10,
             new SmStatus.Health(

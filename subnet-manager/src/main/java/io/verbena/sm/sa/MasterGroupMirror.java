@@ -52,6 +52,10 @@ final class MasterGroupMirror {
     return copy;
   }
 
+  int members() {
+    return members.size();
+  }
+
   boolean isFetching() {
     return requests.size() > 0;
   }
@@ -100,7 +104,11 @@ final class MasterGroupMirror {
     int stride = Math.max(length, 8 * SaFields.ATTRIBUTE_OFFSET.get(table));
     List<byte[]> records = new ArrayList<>();
     for (int at = SaFields.DATA_OFFSET; at + length <= table.length; at += stride) {
-      records.add(Arrays.copyOfRange(table, at, at + length));
+      byte[] record = Arrays.copyOfRange(table, at, at + length);
+      // The rest are padding, groups with no member, or answers to a client that is not trusted.
+      if (McMemberRecord.JOIN_STATE.get(record) != 0) {
+        records.add(record);
+      }
     }
     members = records;
   }

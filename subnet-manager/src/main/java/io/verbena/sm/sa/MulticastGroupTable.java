@@ -100,7 +100,6 @@ final class MulticastGroupTable {
     int rate = PathRate.rank(McMemberRecord.RATE.get(record));
     int joinState = McMemberRecord.JOIN_STATE.get(record);
     if (!mgid.isMulticast()
-        || joinState == 0
         || rate < 0
         || mlid < SmpFields.FIRST_MULTICAST_LID
         || mlid == SmpFields.PERMISSIVE_LID) {

@@ -56,7 +56,11 @@ public final class SubnetAdministrator {
   /** About four seconds, which is how long a request may wait its turn. */
   private static final int RESPONSE_TIME = 20;
 
-  /** What the SA holds, and has done since it started. */
+  /**
+   * What the SA holds, and has done since it started.
+   *
+   * @param copiedMembers how many of the master's multicast members a standby has copied
+   */
   public record Counts(
       int groups,
       int services,
@@ -65,7 +69,8 @@ public final class SubnetAdministrator {
       long refused,
       long dropped,
       long reportsDelivered,
-      long reportsLost) {}
+      long reportsLost,
+      int copiedMembers) {}
 
   private interface Handler {
     void handle(SaQuery query, SaResponse response) throws SaStatusException;
@@ -333,6 +338,7 @@ public final class SubnetAdministrator {
         refused,
         dropped,
         reports.delivered(),
-        reports.lost());
+        reports.lost(),
+        mirror.members());
   }
 }

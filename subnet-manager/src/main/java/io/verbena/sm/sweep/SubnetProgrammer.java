@@ -156,7 +156,8 @@ final class SubnetProgrammer {
       ports.activate(isReady);
       publish(current);
     }
-    fabric.dirty = false;
+    // A response may have shown a link at a new rate.
+    fabric.dirty = fabric.needsRouting;
     return smps.sent() != sent || !current.equals(before);
   }
 

@@ -35,7 +35,7 @@ class StatusSocketsTest {
           Instant.ofEpochMilli(1),
           List.of(new SmDescription(2, 0, SmState.STANDBY, 4)),
           new SmStatus.Topology(1, "ftree", 2, 3, 4, 5, Map.of("4x NDR", 6), 7),
-          new Counts(1, 2, 3, 4, 5, 6, 7, 8),
+          new Counts(1, 2, 3, 4, 5, 6, 7, 8, 9),
           9,
           77,
           new SmStatus.Health(
