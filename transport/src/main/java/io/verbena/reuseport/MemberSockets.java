@@ -12,10 +12,12 @@ import java.net.BindException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.security.SecureRandom;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 
 /**
@@ -175,7 +177,33 @@ final class MemberSockets {
     return sockets.send(outgoing[other], message.array(), message.position(), NONE);
   }
 
-  private void accept() {
+  /** Runs a step while no other member has any of some names. False at once if one has. */
+  boolean whileHolding(List<String> names, BooleanSupplier step) {
+    List<Integer> held = new ArrayList<>();
+    try {
+      for (String name : names) {
+        held.add(sockets.listen(nameOf(udpPort, 0) + "/" + name));
+        if (held.getLast() == -EADDRINUSE) {
+          return false;
+        }
+      }
+      return step.getAsBoolean();
+    } finally {
+      held.forEach(Libc::close);
+    }
+  }
+
+  /** Takes the connections of members that have just joined. */
+  void acceptAll() {
+    for (int count = 0; count < SLOTS && accepting; count++) {
+      if (!accept()) {
+        return;
+      }
+    }
+  }
+
+  /** Returns whether a connection was waiting. */
+  private boolean accept() {
     int fd = ifOurs(sockets, Libc.call("accept4", listening, 0, 0, Libc.O_CLOEXEC));
     if (fd >= 0) {
       incoming.add(fd);
@@ -185,6 +213,7 @@ final class MemberSockets {
       watcher.change(listening, 0);
       listener.onFailure();
     }
+    return fd != -EAGAIN;
   }
 
   /** Takes what the members have sent, without waiting for the conductor to notice it. */

@@ -236,8 +236,31 @@ public final class PortGroup implements PortShare {
         .toList();
   }
 
+  /**
+   * A member holds a lock for each of its addresses while it reads the others' news and sends its
+   * own. So of two that claim one service at once, one finds the lock taken, or else the other's
+   * news.
+   */
   @Override
   public boolean claim(int serviceId) {
+    if (own.services.contains(serviceId)) {
+      return true;
+    }
+    List<String> locks =
+        own.indexes.keySet().stream()
+            .map(
+                address ->
+                    "%x/%x/%x/%x"
+                        .formatted(
+                            serviceId, address.gid().high(), address.gid().low(), address.scope()))
+            .sorted()
+            .toList();
+    return members.whileHolding(locks, () -> claimIfFree(serviceId));
+  }
+
+  private boolean claimIfFree(int serviceId) {
+    members.acceptAll();
+    members.readAll();
     boolean taken =
         byConnection.values().stream()
             .anyMatch(

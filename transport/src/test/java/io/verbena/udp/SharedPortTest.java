@@ -2,6 +2,7 @@ package io.verbena.udp;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
@@ -29,7 +30,9 @@ import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -222,5 +225,41 @@ class SharedPortTest {
                 assertThat(devices)
                     .allSatisfy(
                         device -> assertThat(device.counter(Counter.DROPPED_BAD_ICRC)).isOne()));
+  }
+
+  @Test
+  void ofTwoDevicesThatListenOnOnePortAtOnceExactlyOneSucceeds() throws Exception {
+    List<Device> rivals = List.of(open(), open());
+    CyclicBarrier start = new CyclicBarrier(rivals.size());
+    try (ExecutorService racers = Executors.newFixedThreadPool(rivals.size())) {
+      for (int round = 1; round <= 200; round++) {
+        int port = round;
+        List<Callable<Listener>> listens =
+            rivals.stream()
+                .<Callable<Listener>>map(
+                    device ->
+                        () -> {
+                          start.await();
+                          return device.listen(port);
+                        })
+                .toList();
+        assertThat(racers.invokeAll(listens))
+            .filteredOn(listen -> listen.state() == Future.State.SUCCESS)
+            .as("port %d", port)
+            .singleElement()
+            .satisfies(won -> won.resultNow().close());
+      }
+    }
+  }
+
+  @Test
+  void aListenIsSeenByADeviceThatHasNotYetReadItsNews() throws Exception {
+    SoftDevice behind = open();
+    Device first = open();
+    behind.runLocked(
+        () -> {
+          assertThatCode(() -> first.listen(7471)).doesNotThrowAnyException();
+          assertThat(behind.connections().ports().claim(7471)).isFalse();
+        });
   }
 }
