@@ -3,8 +3,6 @@
 
 #include <sched.h>
 
-enum { ACCESS_FLUSH_PERSISTENT = 1 << 9 };
-
 static void unmapped_source_fails_locally(void) {
     struct rig rig = new_rig();
     CHECK(munmap(rig.from->addr, BYTES) == 0);
@@ -30,13 +28,6 @@ static void registration_heeds_the_pages(void) {
     CHECK(munmap(memory + BYTES / 2, BYTES / 4) == 0);
     CHECK(!ibv_reg_mr(rig.pd, memory, BYTES, 0) && errno == EFAULT);
     CHECK(!ibv_reg_mr(rig.pd, map_memory(PROT_NONE), BYTES, 0) && errno == EFAULT);
-}
-
-static void persistent_flush_and_xrc_are_refused(void) {
-    struct rig rig = new_rig();
-    struct ibv_qp_init_attr xrc = {.send_cq = rig.cq, .recv_cq = rig.cq, .qp_type = IBV_QPT_XRC_SEND};
-    CHECK(!ibv_reg_mr(rig.pd, rig.to->addr, BYTES, ACCESS_FLUSH_PERSISTENT) && errno == EOPNOTSUPP);
-    CHECK(!ibv_create_qp(rig.pd, &xrc));
 }
 
 static uint64_t compare_and_swap(struct rig *rig, uint64_t compare, uint64_t swap) {
@@ -131,7 +122,7 @@ static void read_past_a_received_block(void) {
 
 CASES(CASE(received_bytes_are_initialised), CASE(read_past_a_received_block),
       CASE(unmapped_source_fails_locally), CASE(unmapped_target_fails_remotely),
-      CASE(registration_heeds_the_pages), CASE(persistent_flush_and_xrc_are_refused),
+      CASE(registration_heeds_the_pages),
       CASE(failed_compare_writes_nothing), CASE(last_byte_of_a_write_lands_last),
       CASE(writes_before_a_protected_page_succeed),
       CASE(handles_of_another_context_name_nothing), CASE(keys_of_another_context_open_nothing))

@@ -114,7 +114,7 @@ static inline void connect_over(struct ibv_qp *qp, uint32_t peer, struct ibv_ah_
         .path_mtu = IBV_MTU_1024, .dest_qp_num = peer, .ah_attr = path,
         .max_dest_rd_atomic = 4, .max_rd_atomic = 4, .min_rnr_timer = 1, .timeout = timeout,
         .retry_cnt = 7, .rnr_retry = 7};
-    bool rc = qp->qp_type == IBV_QPT_RC, ud = qp->qp_type == IBV_QPT_UD;
+    bool ud = qp->qp_type == IBV_QPT_UD, rc = !ud && qp->qp_type != IBV_QPT_UC;
     int init = IBV_QP_PKEY_INDEX | IBV_QP_PORT | (ud ? IBV_QP_QKEY : IBV_QP_ACCESS_FLAGS);
     int rtr = (ud ? 0 : IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN) |
               (rc ? IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER : 0);

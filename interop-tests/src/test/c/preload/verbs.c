@@ -167,13 +167,85 @@ static void library_answers_as_on_a_kernel(void) {
     CHECK(ibv_query_gid_ex(rig.context, 1, 7, &entry, 0) == ENODATA);
     CHECK(!ibv_import_device(dup(rig.context->cmd_fd)) && errno == EOPNOTSUPP);
     CHECK(!ibv_import_device(rig.context->async_fd) && errno == EINVAL);
-    CHECK(ibv_rereg_mr(rig.to, IBV_REREG_MR_CHANGE_ACCESS, NULL, NULL, 0, 0) == IBV_REREG_MR_ERR_CMD);
-    CHECK(errno == EOPNOTSUPP);
     CHECK(!ibv_reg_mr(rig.pd, rig.to->addr, 0, 0) && errno == EINVAL);
     check_works(&rig);
 }
 
-CASES(CASE(inline_list_is_sent_whole_or_refused), CASE(gather_list_has_the_length_of_its_entries),
+static void parent_domain_shares_protection_and_holds_its_parts(void) {
+    struct rig rig = new_rig();
+    struct ibv_pd *base = rig.pd;
+    struct ibv_td *td = ibv_alloc_td(rig.context, &(struct ibv_td_init_attr){0});
+    CHECK(td && (rig.pd = ibv_alloc_parent_domain(rig.context,
+                                                  &(struct ibv_parent_domain_init_attr){.pd = base, .td = td})));
+    CHECK(!ibv_alloc_parent_domain(rig.context, &(struct ibv_parent_domain_init_attr){.pd = rig.pd}) &&
+          errno == EINVAL);
+    CHECK(ibv_destroy_qp(rig.a) == 0 && ibv_dereg_mr(rig.to) == 0);
+    rig.a = new_qp(&rig, IBV_QPT_RC, NULL);
+    rig.to = new_region(rig.pd);
+    connect_pair(rig.a, rig.b);
+    check_works(&rig);
+    CHECK(ibv_dealloc_td(td) == EBUSY && ibv_dealloc_pd(rig.pd) == EBUSY);
+    struct ibv_pd *left = ibv_alloc_parent_domain(rig.context, &(struct ibv_parent_domain_init_attr){.pd = base});
+    take_down(&rig);
+    CHECK(left && ibv_dealloc_td(td) == 0 && ibv_dealloc_pd(base) == EBUSY);
+    CHECK(ibv_close_device(rig.context) == 0);
+    check_new_device_works();
+}
+
+static void reset_removes_only_that_queue_pairs_completions(void) {
+    struct rig rig = new_rig();
+    struct ibv_wc wc;
+    for (int round = 0; round < 20; round++) {
+        for (int id = 0; id < 6; id++) post_receive(id < 3 ? rig.a : rig.b, rig.to, id);
+        move(rig.a, IBV_QPS_ERR);
+        move(rig.b, IBV_QPS_ERR);
+        move(round % 2 ? rig.a : rig.b, IBV_QPS_RESET);
+        for (unsigned id = 0; id < 3; id++) CHECK(next_completion(rig.cq).wr_id == id + round % 2 * 3);
+        CHECK(ibv_poll_cq(rig.cq, 1, &wc) == 0);
+        connect_pair(rig.a, rig.b);
+    }
+}
+
+static uint64_t nanos_of(struct timespec time) {
+    return time.tv_sec * 1000000000ULL + time.tv_nsec;
+}
+
+/* The device's clock, and then the wall clock. */
+static void read_clocks(struct ibv_context *context, uint64_t into[2]) {
+    struct ibv_values_ex values = {.comp_mask = IBV_VALUES_MASK_RAW_CLOCK};
+    struct timespec wall;
+    CHECK(ibv_query_rt_values_ex(context, &values) == 0 && clock_gettime(CLOCK_REALTIME, &wall) == 0);
+    into[0] = nanos_of(values.raw_clock);
+    into[1] = nanos_of(wall);
+}
+
+static void timestamps_lie_between_the_post_and_the_poll(void) {
+    struct rig rig = new_rig();
+    struct ibv_device_attr_ex device;
+    CHECK(ibv_query_device_ex(rig.context, NULL, &device) == 0 && device.hca_core_clock == 1000000);
+    struct ibv_cq_ex *cq = ibv_create_cq_ex(rig.context, &(struct ibv_cq_init_attr_ex){
+        .cqe = 3, .wc_flags = IBV_WC_EX_WITH_COMPLETION_TIMESTAMP | IBV_WC_EX_WITH_COMPLETION_TIMESTAMP_WALLCLOCK});
+    CHECK(cq);
+    rig.cq = ibv_cq_ex_to_cq(cq);
+    rig.a = new_qp(&rig, IBV_QPT_RC, NULL);
+    connect_pair(rig.a, rig.b);
+    for (int round = 0; round < 10; round++) {
+        uint64_t before[2], after[2];
+        read_clocks(rig.context, before);
+        CHECK(post(rig.a, IBV_WR_RDMA_WRITE, part_of(rig.from, 8), rig.to, IBV_SEND_SIGNALED) == 0);
+        while (ibv_start_poll(cq, &(struct ibv_poll_cq_attr){0}) == ENOENT) {}
+        read_clocks(rig.context, after);
+        uint64_t stamps[] = {ibv_wc_read_completion_ts(cq), ibv_wc_read_completion_wallclock_ns(cq)};
+        for (int i = 0; i < 2; i++) CHECK(before[i] <= stamps[i] && stamps[i] <= after[i]);
+        CHECK(ibv_next_poll(cq) == ENOENT);
+        ibv_end_poll(cq);
+        CHECK(ibv_start_poll(cq, &(struct ibv_poll_cq_attr){0}) == ENOENT);
+    }
+}
+
+CASES(CASE(reset_removes_only_that_queue_pairs_completions),
+      CASE(parent_domain_shares_protection_and_holds_its_parts), CASE(timestamps_lie_between_the_post_and_the_poll),
+      CASE(inline_list_is_sent_whole_or_refused), CASE(gather_list_has_the_length_of_its_entries),
       CASE(inline_read_is_a_protection_error), CASE(query_gives_the_present_psns_and_the_routes_hop_limit),
       CASE(datagram_above_the_mtu_is_dropped_with_no_error), CASE(library_answers_as_on_a_kernel),
       CASE(ucxs_placeholder_read_completes_after_earlier_writes),

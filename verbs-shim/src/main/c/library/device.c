@@ -9,10 +9,6 @@
 
 #include "abi.h"
 
-#ifndef MADV_POPULATE_READ
-enum { MADV_POPULATE_READ = 22, MADV_POPULATE_WRITE = 23 };
-#endif
-
 /* A larger region is only mapped for reading, which costs untouched memory nothing. */
 enum { MOST_POPULATED_BYTES = 256 << 20 };
 enum { CHECK_EVERY_NANOS = 10000000, ISSM_RETRY_MICROS = 50000 };
@@ -195,27 +191,50 @@ ssize_t call_umad(int fd, struct file *file, struct system_call command) {
     return error ? -1 : result;
 }
 
-/* Faults a region's pages in, as a kernel's driver does, so that the program's own thread waits for
- * them. Returns whether that has also shown them to have the rights that the region needs. */
+/* Faults a region's pages in, as a kernel's driver does. Returns whether that has also shown them to
+ * have the rights that the region needs. */
 static bool populate(struct register_command command) {
-    if (command.header.command != UVERBS_REG_MR || command.start + command.length < command.start) return false;
     bool writable = command.access_flags & ACCESS_LOCAL_WRITE;
     bool write = writable && command.length <= MOST_POPULATED_BYTES;
-    uintptr_t start = command.start & -(uintptr_t)getpagesize();
-    return syscall(SYS_madvise, start, command.start + command.length - start,
-                   write ? MADV_POPULATE_WRITE : MADV_POPULATE_READ) == 0 && write == writable;
+    return populate_pages(command.start, command.length, write) && write == writable;
+}
+
+static int register_region(struct file *file, struct call *call, struct register_command command) {
+    call->populated = !(command.access_flags & ACCESS_ON_DEMAND) && populate(command);
+    int storage = command.access_flags & ACCESS_FLUSH_PERSISTENT ? open_mapped_file(command.start, command.length) : -1;
+    if (storage >= 0) call->sent[call->sent_count++] = storage;
+    int error = call_uverbs(file, call);
+    close_quietly(storage);
+    if (!error && command.access_flags & ACCESS_LOCAL_WRITE && command.length != UINT64_MAX)
+        mark_initialised(command.start, command.length);
+    return error;
 }
 
 static int write_uverbs(struct file *file, struct call *call) {
     struct register_command command = {0};
     memcpy(&command, call->data, call->length < sizeof command ? call->length : sizeof command);
-    call->populated = populate(command);
+    if (command.header.command == UVERBS_REG_MR) return register_region(file, call, command);
     int error = call_uverbs(file, call);
-    if (error) return error;
-    if (command.header.command == UVERBS_GET_CONTEXT) identify(call->received, &file->events);
-    if (command.header.command == UVERBS_REG_MR && command.access_flags & ACCESS_LOCAL_WRITE)
-        mark_initialised(command.start, command.length);
-    return 0;
+    if (!error && command.header.command == UVERBS_GET_CONTEXT) identify(call->received, &file->events);
+    return error;
+}
+
+/* Writes a command for a verb that the library supplies, with a descriptor unless `sent` is -1. Returns an
+ * errno, and sets it too. */
+int send_command(struct context *context, uint32_t number, const void *body, size_t size, size_t response_size,
+                 int sent) {
+    struct {
+        struct command_header header;
+        char body[MAX_REQUEST - sizeof(struct command_header)];
+    } command;
+    command.header = (struct command_header){number, (sizeof command.header + size) / 4, response_size / 4};
+    memcpy(command.body, body, size);
+    struct call call = {.kind = REQUEST_COMMAND, .data = &command, .length = sizeof command.header + size,
+                        .sent = {sent}, .sent_count = sent >= 0};
+    struct file *file = checked_file_at(context->cmd_fd);
+    int saved = errno, error = file && file->node == UVERBS ? call_uverbs(file, &call) : EBADF;
+    errno = error ? error : saved;
+    return error;
 }
 
 ssize_t write_node(int fd, struct file *file, const void *data, size_t length) {

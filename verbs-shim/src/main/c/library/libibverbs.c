@@ -1,4 +1,4 @@
-/* The hooks on libibverbs: they wrap the provider's operations, and give the answers that
+/* The hooks on libibverbs: they wrap and add to the provider's operations, and give the answers that
  * libibverbs would take from netlink. */
 #include "verbena.h"
 
@@ -12,14 +12,18 @@ static void wrap_provider(struct context *context) {
         struct extended_context *extended =
             (void *)((char *)context - offsetof(struct extended_context, context));
         wrap_posting(extended);
+        wrap_extended_cq(extended);
         if (is_strict()) wrap_strict(extended);
+        supply_xrc(extended);
+        supply_domains(extended);
+        supply_advice(extended);
         wrap_polling(extended);
     }
     pthread_mutex_unlock(&lock);
 }
 
 /* RTLD_NEXT does not see a libibverbs that came with a plug-in, as UCX's and Python's do. */
-static void *in_libibverbs(const char *name) {
+void *in_libibverbs(const char *name) {
     void *library = dlopen("libibverbs.so.1", RTLD_LAZY | RTLD_NOLOAD);
     void *function = dlsym(library ? library : RTLD_NEXT, name);
     if (library) dlclose(library);
@@ -27,7 +31,11 @@ static void *in_libibverbs(const char *name) {
     return function;
 }
 
-#define VERB(name) ((__typeof__(&hook_##name))in_libibverbs(#name))
+/* Fails as the verbs that make an object do. */
+void *no_object(int error) {
+    errno = error;
+    return NULL;
+}
 
 HOOK(struct context *, ibv_open_device, (void *device)) {
     __auto_type real = VERB(ibv_open_device);

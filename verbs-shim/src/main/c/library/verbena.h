@@ -151,6 +151,23 @@ bool is_strict(void);
 void start_strict(struct descriptor connection, uint64_t token);
 void wrap_strict(struct extended_context *extended);
 
+/* libibverbs.c */
+void *in_libibverbs(const char *name);
+void *no_object(int error);
+
+/* VERB gives the function of libibverbs that a hook stands in front of, or NULL. */
+#define VERB(name) ((__typeof__(&hook_##name))in_libibverbs(#name))
+
+/* xrc.c, domains.c and completions.c */
+void supply_xrc(struct extended_context *extended);
+void supply_domains(struct extended_context *extended);
+void wrap_extended_cq(struct extended_context *extended);
+
+/* regions.c */
+void supply_advice(struct extended_context *extended);
+bool populate_pages(uint64_t start, uint64_t length, bool write);
+int open_mapped_file(uint64_t start, uint64_t length);
+
 /* paths.c */
 void *libc_opendir(void);
 
@@ -173,6 +190,8 @@ int open_node(enum node node, int index, int flags);
 ssize_t write_node(int fd, struct file *file, const void *data, size_t length);
 ssize_t call_umad(int fd, struct file *file, struct system_call command);
 bool write_fast_path(struct file *file, const void *data, size_t length);
+int send_command(struct context *context, uint32_t number, const void *body, size_t size, size_t response_size,
+                 int sent);
 bool is_daemon_gone(struct file *file);
 void collect_notes(struct file *file);
 

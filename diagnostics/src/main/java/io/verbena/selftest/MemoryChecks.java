@@ -6,12 +6,15 @@ import static io.verbena.selftest.SelftestFixture.expectRefused;
 import static io.verbena.selftest.SelftestFixture.fill;
 
 import io.verbena.verbs.Access;
+import io.verbena.verbs.Advice;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.MemoryRegion;
 import io.verbena.verbs.MemoryWindow;
 import io.verbena.verbs.ProtectionDomain;
 import io.verbena.verbs.SendRequest;
 import io.verbena.verbs.Slice;
+import io.verbena.verbs.ThreadDomain;
+import io.verbena.verbs.VerbsException;
 import io.verbena.verbs.VerbsException.Reason;
 import io.verbena.verbs.WorkCompletion;
 import io.verbena.verbs.WorkCompletion.Kind;
@@ -26,6 +29,9 @@ final class MemoryChecks {
           new SelftestCheck("a region has the address that it is given", MemoryChecks::addresses),
           new SelftestCheck(
               "a region is registered again with other rights", MemoryChecks::reregister),
+          new SelftestCheck(
+              "an on-demand region is prefetched and written", MemoryChecks::onDemand),
+          new SelftestCheck("a parent domain shares its domain's protection", MemoryChecks::parent),
           new SelftestCheck(
               "a type 1 window opens a region, until it is bound anew", MemoryChecks::typeOne),
           new SelftestCheck("a window opens nothing beyond its range", MemoryChecks::range),
@@ -60,6 +66,36 @@ final class MemoryChecks {
     byte[] sent = fill(near.slice(0, 4096));
     near.run(new SendRequest().write(region.address(), region.rkey()).add(near.slice(0, 4096)));
     expect("What was written", bytesOf(region.all()), sent);
+  }
+
+  private static void onDemand(SelftestFixture fixture) throws Exception {
+    MemoryRegion region = fixture.allocate(1 << 16, Access.REMOTE_WRITE, Access.ON_DEMAND);
+    ProtectionDomain domain = fixture.device.defaultDomain();
+    SelftestQueuePair near = fixture.rc().near();
+    byte[] sent = fill(near.slice(0, 4096));
+    near.run(new SendRequest().write(region.address(), region.rkey()).add(near.slice(0, 4096)));
+    domain.advise(Advice.PREFETCH_WRITE, region.all());
+    expect("What was written", bytesOf(region.slice(0, 4096)), sent);
+    expectRefused(
+        "Advice for a pinned region",
+        VerbsException.Reason.INVALID,
+        () -> domain.advise(Advice.PREFETCH, near.slice(0, 1)));
+  }
+
+  private static void parent(SelftestFixture fixture) throws Exception {
+    ThreadDomain threads = fixture.own(fixture.device.allocateThreadDomain());
+    ProtectionDomain parent =
+        fixture.own(fixture.device.defaultDomain().allocateParentDomain(threads));
+    SelftestFixture.Pair pair = fixture.rc();
+    SelftestQueuePair near = pair.near();
+    MemoryRegion region =
+        fixture.own(
+            parent.register(
+                pair.far().memory().segment(), Access.LOCAL_WRITE, Access.REMOTE_WRITE));
+    byte[] sent = fill(near.slice(0, 4096));
+    near.run(new SendRequest().write(region.address(), region.rkey()).add(near.slice(0, 4096)));
+    expect("What was written", bytesOf(region.slice(0, 4096)), sent);
+    expectRefused("Closing the thread domain", VerbsException.Reason.BUSY, threads::close);
   }
 
   private static MemoryWindow window(SelftestFixture fixture, MemoryWindow.Type type) {

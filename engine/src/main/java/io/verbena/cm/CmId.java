@@ -19,6 +19,7 @@ import io.verbena.verbs.ConnectOptions;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.Mtu;
 import io.verbena.verbs.QueuePairState;
+import io.verbena.verbs.QueuePairType;
 import io.verbena.verbs.RejectedException;
 import java.net.ConnectException;
 import java.nio.ByteBuffer;
@@ -48,6 +49,7 @@ public final class CmId {
   private static final long DREQ_TIMEOUT_NANOS = TimeUnit.SECONDS.toNanos(4);
 
   private final ConnectionManager manager;
+  private final CmTransport transport;
   private final MadAddress peer;
 
   private final CmAddresses addresses;
@@ -76,7 +78,12 @@ public final class CmId {
   /** What a repeat of the peer's REQ or REP is answered with. */
   private @Nullable Mad answer;
 
-  CmId(ConnectionManager manager, CmPathParameters pathParams, CmAddresses addresses) {
+  CmId(
+      ConnectionManager manager,
+      CmTransport transport,
+      CmPathParameters pathParams,
+      CmAddresses addresses) {
+    this.transport = transport;
     this.manager = manager;
     this.pathParams = pathParams;
     this.peer = manager.addressOf(pathParams.path(), pathParams.pkeyIndex());
@@ -105,7 +112,8 @@ public final class CmId {
     state = State.REQ_SENT;
 
     retransmitter.start(
-        CmMessageCodec.req(transaction, offer, pathParams, peer, addresses, manager.port),
+        CmMessageCodec.req(
+            transport, transaction, offer, pathParams, peer, addresses, manager.port),
         deadline,
         this::onNoReply);
   }
@@ -143,7 +151,7 @@ public final class CmId {
   public void accept(CmUserParameters proposal, long deadline) {
     requireUnanswered();
     CmMessageCodec.checkFits(proposal.privateData(), CmFields.Rep.PRIVATE_DATA);
-    answer = CmMessageCodec.rep(transaction, offer(proposal), remoteId());
+    answer = CmMessageCodec.rep(transport, transaction, offer(proposal), remoteId());
     state = State.REP_SENT;
     answered.run();
     retransmitter.start(answer, deadline, () -> abort("it did not confirm in time."));
@@ -244,7 +252,7 @@ public final class CmId {
       }
       return;
     }
-    theirs = CmMessageCodec.offerOfRep(rep);
+    theirs = CmMessageCodec.offerOfRep(transport, rep);
     CmQueuePair own = qp;
     if (own == null) {
       answer = mra(CmFields.ANSWERS_REP);
@@ -387,6 +395,7 @@ public final class CmId {
 
   private void bind(
       CmQueuePair qp, ConnectOptions options, Runnable changed, MadField privateData) {
+    transport.check(qp, state == State.REQ_RECEIVED);
     CmMessageCodec.checkFits(options.privateData(), privateData);
     VerbsErrors.checkRange(
         "readsAndAtomics", options.readsAndAtomics(), 0, DeviceLimits.of(Limit.READS_AND_ATOMICS));
@@ -406,9 +415,9 @@ public final class CmId {
       CmQueuePair qp, int responderResources, int initiatorDepth, ConnectOptions options) {
     return new CmUserParameters(
         qp.number(),
-        qp.hasSharedReceives(),
-        responderResources,
-        initiatorDepth,
+        qp.hasSharedReceives() || qp.type() == QueuePairType.XRC_RECEIVE,
+        qp.type() == QueuePairType.XRC_SEND ? 0 : responderResources,
+        qp.type() == QueuePairType.XRC_RECEIVE ? 0 : initiatorDepth,
         options.rnrRetry(),
         options.privateData());
   }

@@ -34,6 +34,7 @@ final class CmMessageCodec {
   private CmMessageCodec() {}
 
   static Mad req(
+      CmTransport transport,
       long tid,
       CmEndParameters offer,
       CmPathParameters pathParams,
@@ -46,7 +47,6 @@ final class CmMessageCodec {
         CmMessage.REQ
             .create(tid)
             .set(CmFields.LOCAL_COMM_ID, offer.commId())
-            .set(CmFields.Req.SERVICE_ID, IpCmHeader.REQ.serviceId(addresses.remotePort()))
             .set(CmFields.Req.LOCAL_CA_GUID, offer.guid())
             .set(CmFields.Req.LOCAL_QPN, offer.user().queuePairNumber())
             .set(CmFields.Req.RESPONDER_RESOURCES, offer.user().responderResources())
@@ -73,6 +73,7 @@ final class CmMessageCodec {
             .set(path.trafficClass(), route.trafficClass())
             .set(path.hopLimit(), route.hopLimit())
             .set(path.ackTimeout(), pathParams.ackTimeout());
+    transport.writeTo(req, addresses.remotePort());
     addresses.writeTo(req, IpCmHeader.REQ, offer.user().privateData());
     return req;
   }
@@ -125,9 +126,9 @@ final class CmMessageCodec {
             req.getBytes(IpCmHeader.REQ.privateData)));
   }
 
-  static Mad rep(long tid, CmEndParameters offer, int remoteId) {
+  static Mad rep(CmTransport transport, long tid, CmEndParameters offer, int remoteId) {
     return between(CmMessage.REP, tid, offer.commId(), remoteId)
-        .set(CmFields.Rep.LOCAL_QPN, offer.user().queuePairNumber())
+        .set(transport.numberInRep(), offer.user().queuePairNumber())
         .set(CmFields.Rep.STARTING_PSN, offer.startingPsn())
         .set(CmFields.Rep.RESPONDER_RESOURCES, offer.user().responderResources())
         .set(CmFields.Rep.INITIATOR_DEPTH, offer.user().initiatorDepth())
@@ -139,13 +140,13 @@ final class CmMessageCodec {
         .set(CmFields.Rep.PRIVATE_DATA, offer.user().privateData());
   }
 
-  static CmEndParameters offerOfRep(Mad rep) {
+  static CmEndParameters offerOfRep(CmTransport transport, Mad rep) {
     return new CmEndParameters(
         rep.get(CmFields.LOCAL_COMM_ID),
         rep.getLong(CmFields.Rep.LOCAL_CA_GUID),
         rep.get(CmFields.Rep.STARTING_PSN),
         new CmUserParameters(
-            rep.get(CmFields.Rep.LOCAL_QPN),
+            rep.get(transport.numberInRep()),
             rep.get(CmFields.Rep.SRQ) != 0,
             rep.get(CmFields.Rep.RESPONDER_RESOURCES),
             rep.get(CmFields.Rep.INITIATOR_DEPTH),

@@ -17,6 +17,7 @@ import static io.verbena.verbs.Attribute.SQ_PSN;
 import static io.verbena.verbs.Attribute.TIMEOUT;
 
 import io.verbena.memory.AccessMask;
+import io.verbena.qp.QpStateMachine;
 import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.Attribute;
@@ -51,7 +52,8 @@ final class CmQpAttributes {
       CmEndParameters ours,
       CmEndParameters theirs,
       OptionalInt logWindow) {
-    qp.move(
+    move(
+        qp,
         QueuePairState.RTR,
         List.of(
             ADDRESS_VECTOR.is(pathParams.path()),
@@ -71,6 +73,15 @@ final class CmQpAttributes {
                 MAX_RD_ATOMIC.is(
                     Math.min(ours.user().initiatorDepth(), theirs.user().responderResources()))));
     logWindow.ifPresent(log -> sending.add(LOG_TX_PSN_WINDOW.is(log)));
-    qp.move(QueuePairState.RTS, sending);
+    move(qp, QueuePairState.RTS, sending);
+  }
+
+  /** Each end of XRC has only half of RC's attributes. */
+  private static void move(CmQueuePair qp, QueuePairState to, List<Attribute.Value<?>> values) {
+    qp.move(
+        to,
+        values.stream()
+            .filter(value -> !QpStateMachine.isForOtherXrcEnd(qp.type(), value.attribute()))
+            .toList());
   }
 }

@@ -21,6 +21,7 @@ import io.verbena.verbs.ConnectOptions;
 import io.verbena.verbs.Gid;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.Mtu;
+import io.verbena.verbs.QueuePairType;
 import java.nio.ByteBuffer;
 import java.util.Collections;
 import java.util.HashMap;
@@ -56,6 +57,7 @@ public final class ConnectionManager implements MadService.Server {
 
   private final Runnable onEnded;
   private final CmPortSpace<CmId> ports;
+  private final CmPortSpace<CmId> xrcPorts;
   private final SidrService sidr;
   private final PathResolver paths;
   private final Map<Integer, CmId> ids = new LinkedHashMap<>();
@@ -76,6 +78,7 @@ public final class ConnectionManager implements MadService.Server {
     this.guid = port instanceof IbPort ib ? ib.guid() : random.nextLong() >>> 8 | 0x02L << 56;
     this.paths = new PathResolver(timers, mads, port);
     this.ports = new CmPortSpace<>(random, port.share(), IpCmHeader.REQ, CmId::disconnect);
+    this.xrcPorts = new CmPortSpace<>(random, port.share(), IpCmHeader.XRC_REQ, CmId::disconnect);
     this.sidr = new SidrService(this);
     mads.register(
         List.of(
@@ -86,6 +89,10 @@ public final class ConnectionManager implements MadService.Server {
 
   public CmPortSpace<CmId> ports() {
     return ports;
+  }
+
+  public CmPortSpace<CmId> xrcPorts() {
+    return xrcPorts;
   }
 
   public SidrService sidr() {
@@ -106,15 +113,21 @@ public final class ConnectionManager implements MadService.Server {
     CmPathParameters pathParams =
         new CmPathParameters(
             resolved.path(), resolved.pkeyIndex(), mtu, options.ackTimeout(), options.retryCount());
-    CmId id = new CmId(this, pathParams, resolved.addresses(ports.freePort(), remotePort));
+    CmTransport transport = qp.type() == QueuePairType.XRC_SEND ? CmTransport.XRC : CmTransport.RC;
+    CmId id =
+        new CmId(this, transport, pathParams, resolved.addresses(ports.freePort(), remotePort));
     id.connect(qp, options, changed);
     return id;
   }
 
   /** Connects for a program that moves its queue pair by itself, as librdmacm does. */
   public CmId connect(
-      CmPathParameters pathParams, CmAddresses addresses, CmUserParameters proposal, long nanos) {
-    CmId id = new CmId(this, pathParams, addresses);
+      CmTransport transport,
+      CmPathParameters pathParams,
+      CmAddresses addresses,
+      CmUserParameters proposal,
+      long nanos) {
+    CmId id = new CmId(this, transport, pathParams, addresses);
     id.sendReq(proposal, Timers.after(timers.now(), nanos));
     return id;
   }
@@ -130,6 +143,7 @@ public final class ConnectionManager implements MadService.Server {
   /** Closes every listener and ends every connection. Returns those not yet confirmed as ended. */
   public List<CmId> shutDown() {
     ports.closeAll();
+    xrcPorts.closeAll();
     sidr.shutDown();
     List<CmId> all = List.copyOf(ids.values());
     all.forEach(CmId::disconnect);
@@ -184,8 +198,9 @@ public final class ConnectionManager implements MadService.Server {
       known.onRepeatedReq();
       return;
     }
+    CmTransport transport = CmTransport.ofService(req);
     CmListener<CmId> listener =
-        ports.get(IpCmHeader.REQ.port(req.getLong(CmFields.Req.SERVICE_ID)));
+        (transport == CmTransport.XRC ? xrcPorts : ports).get(transport.portOf(req));
     Mtu mtu = MtuCode.decode(req.get(CmFields.Req.PATH_MTU));
     Mtu ours = port.pathMtuOf(back);
     RejectReason reason = rejectReason(req, back, offer);
@@ -206,12 +221,12 @@ public final class ConnectionManager implements MadService.Server {
               req.get(CmFields.Req.PRIMARY.ackTimeout()),
               req.get(CmFields.Req.RETRY_COUNT));
       CmAddresses addresses = CmAddresses.ofRequest(req, IpCmHeader.REQ, back, listener.port());
-      queueRequest(listener, new CmId(this, pathParams, addresses), req);
+      queueRequest(listener, new CmId(this, transport, pathParams, addresses), req);
     }
   }
 
   private @Nullable RejectReason rejectReason(Mad req, Route back, CmEndParameters offer) {
-    if (req.get(CmFields.Req.TRANSPORT_SERVICE) != 0) {
+    if (!CmTransport.ofService(req).isAskedBy(req)) {
       return RejectReason.INVALID_TRANSPORT;
     }
     if (req.get(IpCmHeader.REQ.version) != 0) {

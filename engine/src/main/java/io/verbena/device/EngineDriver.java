@@ -3,6 +3,7 @@ package io.verbena.device;
 import io.verbena.engine.Conductor;
 import io.verbena.engine.Engine;
 import io.verbena.memory.Memory;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.timer.Timers;
 import io.verbena.verbs.Gid;
 import io.verbena.wait.ThreadScheduler;
@@ -67,6 +68,12 @@ public interface EngineDriver extends ThreadScheduler, Conductor {
 
   /** A Java program's memory, as the engine is to reach it. Refuses what it could not reach. */
   Memory memoryOf(MemorySegment segment);
+
+  /** All of a Java program's memory, with native addresses for offsets. */
+  default Memory addressSpace() {
+    throw VerbsErrors.unsupported(
+        "A simulated device has no implicit on-demand paging. Register each segment.");
+  }
 
   /** Stops, and releases the link. */
   void close();

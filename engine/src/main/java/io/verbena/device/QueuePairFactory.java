@@ -79,7 +79,7 @@ final class QueuePairFactory {
 
   static SoftQueuePair create(
       SoftProtectionDomain domain, QueuePairParts parts, QpContext.@Nullable Owner listener) {
-    MemoryAccessor accessor = new MemoryAccessor(domain);
+    MemoryAccessor accessor = new MemoryAccessor(domain.protection());
     List<ReferenceCount> used =
         new ArrayList<>(
             List.of(
@@ -139,8 +139,11 @@ final class QueuePairFactory {
   /**
    * An XRC receiver has no domain and no queues: each request names a shared queue that has both.
    */
-  static QueuePair xrcReceiver(
-      SoftDevice device, ReferenceCount xrcDomain, IntFunction<@Nullable ReceiveTarget> targets) {
+  static SoftQueuePair xrcReceiver(
+      SoftDevice device,
+      ReferenceCount xrcDomain,
+      IntFunction<@Nullable ReceiveTarget> targets,
+      QpContext.@Nullable Owner listener) {
     MemoryAccessor nobody = new MemoryAccessor(new Object());
     QpContext.Parts parts =
         new QpContext.Parts(
@@ -153,7 +156,7 @@ final class QueuePairFactory {
             false,
             false,
             RcTransport::new);
-    return new SoftQueuePair(device.defaultDomain(), parts, null, List.of(xrcDomain), null);
+    return new SoftQueuePair(device.defaultDomain(), parts, null, List.of(xrcDomain), listener);
   }
 
   private static ReceiveTarget noReceiveTarget(MemoryAccessor accessor) {

@@ -37,6 +37,15 @@ public record RegionAttributes(long start, long length, long address, Set<Access
     }
   }
 
+  /** An implicit on-demand region, which has every address that a process can have. */
+  public static RegionAttributes ofAddressSpace(Set<Access> access) {
+    if (access.contains(Access.FLUSH_PERSISTENT)) {
+      throw VerbsErrors.invalid(
+          "Cannot register the address space: FLUSH_PERSISTENT needs one mapped file. Leave it out.");
+    }
+    return new RegionAttributes(0, Long.MAX_VALUE, 0, Set.copyOf(access));
+  }
+
   static VerbsException refusal(long length, String why) {
     return VerbsErrors.invalid(
         "Cannot register " + Long.toUnsignedString(length) + " bytes: " + why);

@@ -42,7 +42,6 @@ import io.verbena.verbs.QueuePair;
 import io.verbena.verbs.QueuePairStatus;
 import io.verbena.verbs.ServiceListener;
 import io.verbena.verbs.Tap;
-import io.verbena.verbs.XrcDomain;
 import io.verbena.wait.AsyncCall;
 import io.verbena.wait.ThreadScheduler;
 import io.verbena.wait.WaitQueue;
@@ -272,8 +271,13 @@ public final class SoftDevice implements Device {
   }
 
   @Override
-  public XrcDomain openXrcDomain() {
+  public SoftXrcDomain openXrcDomain() {
     return call(() -> new SoftXrcDomain(this, random));
+  }
+
+  @Override
+  public SoftThreadDomain allocateThreadDomain() {
+    return call(() -> new SoftThreadDomain(this));
   }
 
   @Override
@@ -305,6 +309,11 @@ public final class SoftDevice implements Device {
   @Override
   public Listener listen(int number) throws IOException {
     return new SoftListener(BlockingCmListener.open(this, connections.ports(), number));
+  }
+
+  @Override
+  public Listener listenForXrc(int number) throws IOException {
+    return new SoftListener(BlockingCmListener.open(this, connections.xrcPorts(), number));
   }
 
   @Override

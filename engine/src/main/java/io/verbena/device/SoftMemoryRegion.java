@@ -42,7 +42,12 @@ public final class SoftMemoryRegion implements MemoryRegion, SameDeviceCheck.Own
     this.owned = owned;
     this.region =
         device.regions.add(
-            domain, what.address(), what.length(), AccessMask.of(what.access()), memory, offset);
+            domain.protection(),
+            what.address(),
+            what.length(),
+            AccessMask.of(what.access()),
+            memory,
+            offset);
     if (owned != null) {
       device.allocated.add(this);
     }
@@ -64,6 +69,22 @@ public final class SoftMemoryRegion implements MemoryRegion, SameDeviceCheck.Own
     SoftProtectionDomain target =
         SameDeviceCheck.own(device, SoftProtectionDomain.class, "domain", to);
     SegmentRegistration what = SegmentRegistration.of(memory, access).within(owned);
+    replace(target, what.attributes(), device.driver.memoryOf(memory), 0, memory);
+  }
+
+  /**
+   * Registers the memory of another process in place of the old, by that process's own addresses.
+   */
+  public void reregister(SoftProtectionDomain to, Memory memory, RegionAttributes what) {
+    replace(to, what, memory, what.start(), MemorySegment.NULL);
+  }
+
+  private void replace(
+      SoftProtectionDomain target,
+      RegionAttributes what,
+      Memory memory,
+      long offset,
+      MemorySegment bytes) {
     device.run(
         () -> {
           target.references.checkOpen();
@@ -73,12 +94,13 @@ public final class SoftMemoryRegion implements MemoryRegion, SameDeviceCheck.Own
           region =
               device.regions.replace(
                   region,
-                  target,
+                  target.protection(),
                   what.address(),
-                  memory.byteSize(),
+                  what.length(),
                   AccessMask.of(what.access()),
-                  device.driver.memoryOf(memory));
-          segment = memory;
+                  memory,
+                  offset);
+          segment = bytes;
           this.access = what.access();
           domain.references.add(-1);
           domain = target;

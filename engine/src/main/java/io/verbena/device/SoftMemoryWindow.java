@@ -6,6 +6,7 @@ import io.verbena.verbs.Limit;
 import io.verbena.verbs.MemoryWindow;
 import io.verbena.verbs.SendRequest;
 import io.verbena.verbs.Slice;
+import java.lang.reflect.Type;
 
 /** A memory window. */
 public final class SoftMemoryWindow implements MemoryWindow, SameDeviceCheck.Owned {
@@ -19,7 +20,7 @@ public final class SoftMemoryWindow implements MemoryWindow, SameDeviceCheck.Own
     domain.references.checkOpen();
     this.domain = domain;
     this.references = new ReferenceCount(device(), Limit.MEMORY_WINDOWS, "window", "others");
-    this.window = device().regions.addWindow(domain, type);
+    this.window = device().regions.addWindow(domain.protection(), type);
     domain.references.add(1);
   }
 

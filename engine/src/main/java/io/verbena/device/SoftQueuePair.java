@@ -68,7 +68,7 @@ public final class SoftQueuePair
       QpContext.@Nullable Owner listener) {
     this.device = domain.device();
     used.forEach(ReferenceCount::checkOpen);
-    int index = device.loops.assign(parts.type());
+    int index = domain.loopFor(parts.type());
     device.quota(Limit.QUEUE_PAIRS).take();
     this.domain = domain;
     this.receives = receives;
@@ -345,13 +345,7 @@ public final class SoftQueuePair
   /** Ties the queue pair to a connection, which is made only if the queue pair is free. */
   CmId join(Supplier<CmId> start) {
     checkOpen();
-    if (type() != QueuePairType.RC) {
-      throw VerbsErrors.invalid(
-          context
-              + " is "
-              + type()
-              + ", and the connection manager connects only RC. Use modify().");
-    }
+
     if (connection != null && !connection.hasEnded()) {
       throw VerbsErrors.busy(context + " is connected to " + connection + ". Disconnect it first.");
     }

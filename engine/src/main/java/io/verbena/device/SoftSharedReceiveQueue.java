@@ -35,7 +35,7 @@ public final class SoftSharedReceiveQueue implements SharedReceiveQueue, SameDev
       @Nullable SoftCompletionQueue completions) {
     this.domain = domain;
     this.xrcDomain = xrcDomain;
-    this.accessor = new MemoryAccessor(domain);
+    this.accessor = new MemoryAccessor(domain.protection());
     this.ring =
         new SharedReceiveRing(
             storage,
@@ -52,7 +52,17 @@ public final class SoftSharedReceiveQueue implements SharedReceiveQueue, SameDev
             device(), Limit.SHARED_RECEIVE_QUEUES, "shared receive queue", "queue pairs");
     used.forEach(other -> other.add(1));
     number =
-        xrcDomain == null || completions == null ? 0 : xrcDomain.add(receiveTarget(completions));
+        xrcDomain == null || completions == null
+            ? 0
+            : xrcDomain.add(receiveTarget(whileOpen(completions)));
+  }
+
+  /**
+   * An XRC receiver does not keep this queue open, and may still hold one of its receives when it
+   * closes.
+   */
+  private CompletionSink whileOpen(CompletionSink completions) {
+    return completion -> references.isClosed() || completions.push(completion);
   }
 
   /** The queue as a place to deliver to, with completions going to {@code completions}. */

@@ -1,17 +1,22 @@
 package io.verbena.device;
 
+import io.verbena.qp.QpContext;
 import io.verbena.qp.ReceiveTarget;
+import io.verbena.queue.ReceiveQueue;
 import io.verbena.resource.NumberTable;
+import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.CompletionQueue;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.ProtectionDomain;
 import io.verbena.verbs.QueuePair;
 import io.verbena.verbs.SharedReceiveQueue;
 import io.verbena.verbs.XrcDomain;
+import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
 /** An XRC domain. */
-final class SoftXrcDomain implements XrcDomain {
+public final class SoftXrcDomain implements XrcDomain {
   final ReferenceCount references;
 
   private final SoftDevice device;
@@ -43,7 +48,13 @@ final class SoftXrcDomain implements XrcDomain {
 
   @Override
   public QueuePair createQueuePair() {
-    return device.call(() -> QueuePairFactory.xrcReceiver(device, references, receiveTargets::get));
+    return createQueuePair(null);
+  }
+
+  /** Makes a receiver whose events go to the device's if not to {@code listener}. */
+  public SoftQueuePair createQueuePair(QpContext.@Nullable Owner listener) {
+    return device.call(
+        () -> QueuePairFactory.xrcReceiver(device, references, receiveTargets::get, listener));
   }
 
   @Override
@@ -53,10 +64,18 @@ final class SoftXrcDomain implements XrcDomain {
         SameDeviceCheck.own(device, SoftProtectionDomain.class, "domain", domain);
     SoftCompletionQueue queue =
         SameDeviceCheck.own(device, SoftCompletionQueue.class, "completions", completions);
+    return createSharedReceiveQueue(
+        own, queue, QueuePairFactory.sharedHeapQueue(depth, maxEntries), null);
+  }
+
+  /** Makes a shared queue on a front's own storage, as {@link SoftProtectionDomain} does. */
+  public SoftSharedReceiveQueue createSharedReceiveQueue(
+      SoftProtectionDomain domain,
+      SoftCompletionQueue completions,
+      ReceiveQueue storage,
+      @Nullable Consumer<AsyncEvent.Type> listener) {
     return device.call(
-        () ->
-            new SoftSharedReceiveQueue(
-                own, QueuePairFactory.sharedHeapQueue(depth, maxEntries), null, this, queue));
+        () -> new SoftSharedReceiveQueue(domain, storage, listener, this, completions));
   }
 
   @Override

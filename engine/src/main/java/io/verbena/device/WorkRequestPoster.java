@@ -45,8 +45,7 @@ final class WorkRequestPoster {
   }
 
   private static Route routeOf(SoftProtectionDomain domain, SendRequest request) {
-    if (!(request.destination() instanceof SoftAddressHandle handle
-        && handle.domain().equals(domain))) {
+    if (!(request.destination() instanceof SoftAddressHandle handle && handle.serves(domain))) {
       throw VerbsErrors.invalid(
           "its destination is missing, or of another protection domain. Give it one with to().");
     }

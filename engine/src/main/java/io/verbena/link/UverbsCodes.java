@@ -1,6 +1,7 @@
 package io.verbena.link;
 
 import io.verbena.verbs.Access;
+import io.verbena.verbs.Advice;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.Mtu;
@@ -72,8 +73,17 @@ public final class UverbsCodes {
       case REMOTE_ATOMIC -> 1 << 3;
       case BIND_WINDOW -> 1 << 4;
       case ZERO_BASED -> 1 << 5;
+      case ON_DEMAND -> 1 << 6;
       case FLUSH_GLOBAL -> 1 << 8;
       case FLUSH_PERSISTENT -> 1 << 9;
+    };
+  }
+
+  public static int of(Advice advice) {
+    return switch (advice) {
+      case PREFETCH -> 0;
+      case PREFETCH_WRITE -> 1;
+      case PREFETCH_NO_FAULT -> 2;
     };
   }
 

@@ -18,6 +18,8 @@ public final class AccessMask {
   public static final int FLUSH_GLOBAL = of(Access.FLUSH_GLOBAL);
   public static final int FLUSH_PERSISTENT = of(Access.FLUSH_PERSISTENT);
 
+  public static final int ON_DEMAND = of(Access.ON_DEMAND);
+
   /** What a peer can ask for. */
   public static final int REMOTE =
       REMOTE_WRITE | REMOTE_READ | REMOTE_ATOMIC | FLUSH_GLOBAL | FLUSH_PERSISTENT;

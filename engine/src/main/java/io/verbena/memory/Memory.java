@@ -128,5 +128,24 @@ public interface Memory {
    */
   void flush(long offset, long length, boolean persistent);
 
+  /**
+   * Faults a range in without changing it, and waits. Called outside the engine. This default takes
+   * a word of each page, so it needs a {@link #fetchAndAdd} that is atomic against the program's
+   * own stores.
+   */
+  default void prefetch(long offset, long length, boolean write) {
+    long end = offset + length;
+    long first = offset;
+    while (first < offset + Long.BYTES && !isAligned(first, Long.BYTES)) {
+      first++;
+    }
+    long last = first + ((end - first - Long.BYTES) & -Long.BYTES);
+    for (long at = first;
+        last >= first && at < last + 4096 && isAligned(first, Long.BYTES);
+        at += 4096) {
+      var _ = write ? fetchAndAdd(Math.min(at, last), 0) : load(Math.min(at, last), Long.BYTES);
+    }
+  }
+
   void commit();
 }

@@ -43,10 +43,16 @@ public final class MemoryKeyTable {
 
   /** Gives a registration's key something else to open. */
   public synchronized KeyedRegion replace(
-      KeyedRegion old, Object domain, long address, long length, int rights, Memory memory) {
+      KeyedRegion old,
+      Object domain,
+      long address,
+      long length,
+      int rights,
+      Memory memory,
+      long start) {
     checkNoWindows(old);
     KeyedRegion region =
-        new KeyedRegion(old.key(), domain, address, length, rights, memory, 0, null, null);
+        new KeyedRegion(old.key(), domain, address, length, rights, memory, start, null, null);
     table.put(old.key() >>> 8, region);
     return region;
   }

@@ -187,6 +187,15 @@ public final class QpStateMachine {
     return attributes.stream().filter(attribute -> means(type, attribute)).toList();
   }
 
+  /**
+   * Whether a queue pair is one end of XRC, and the attribute is one of RC's that only the other
+   * end has.
+   */
+  public static boolean isForOtherXrcEnd(QueuePairType type, Attribute<?> attribute) {
+    return (type == QueuePairType.XRC_SEND && RELIABLE_RECEIVER.contains(attribute))
+        || (type == QueuePairType.XRC_RECEIVE && RELIABLE_SENDER.contains(attribute));
+  }
+
   private static boolean means(QueuePairType type, Attribute<?> attribute) {
     if (RELIABLE_SENDER.contains(attribute)) {
       return type == QueuePairType.RC || type == QueuePairType.XRC_SEND;

@@ -517,6 +517,11 @@ public final class EventLoop implements EngineDriver {
   }
 
   @Override
+  public Memory addressSpace() {
+    return new AddressSpaceMemory();
+  }
+
+  @Override
   public Memory memoryOf(MemorySegment segment) {
     return new SegmentMemory(segment);
   }

@@ -2,6 +2,8 @@ package io.verbena.device;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.verbena.packet.header.Operation;
+import io.verbena.sim.ScriptedPeer;
 import io.verbena.testing.End;
 import io.verbena.testing.Simulated;
 import io.verbena.verbs.Access;
@@ -19,6 +21,7 @@ import io.verbena.verbs.WorkCompletion;
 import io.verbena.verbs.XrcDomain;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
@@ -125,5 +128,24 @@ class SharedQueueTest extends Simulated {
     assertInvalid(() -> xrcTo(domain).receiveInto(1, 0, 1), "no receive queue");
     assertInvalid(
         () -> domain.createQueuePair().postSend(new SendRequest()), "XRC_RECEIVE does not have");
+  }
+
+  @Test
+  void anXrcQueueThatClosesInMidMessageCompletesNothingMore() throws Exception {
+    XrcDomain domain = far.openXrcDomain();
+    End sender = new End(near, QueuePairType.XRC_SEND, 5000, options -> options);
+    End receiver = new End(far, 5000, far.createCompletionQueue(1), _ -> domain.createQueuePair());
+    End.connect(sender, receiver);
+    SharedReceiveQueue shared =
+        domain.createSharedReceiveQueue(far.defaultDomain(), receiver.cq, 1, 1);
+    shared.postReceive(new ReceiveRequest().add(receiver.region.all()));
+    ScriptedPeer.tap(network, packet -> packet.operation() != Operation.SEND_LAST);
+    byte[] data = sender.fill(0, 5000, 1);
+    sender.qp.postSend(sender.request(0, 5000).remoteSharedQueue(shared.number()));
+    settle();
+    assertThat(receiver.bytes(0, 1024)).isEqualTo(Arrays.copyOf(data, 1024));
+    shared.close();
+    receiver.qp.modify(QueuePairState.ERROR);
+    assertThat(receiver.cq.await(Duration.ZERO)).isFalse();
   }
 }

@@ -13,6 +13,7 @@ import io.verbena.verbs.Device;
 import io.verbena.verbs.IoMode;
 import io.verbena.verbs.Listener;
 import io.verbena.verbs.MemoryRegion;
+import io.verbena.verbs.ProtectionDomain;
 import io.verbena.verbs.QueuePairOptions;
 import io.verbena.verbs.ReceiveRequest;
 import io.verbena.verbs.SendRequest;
@@ -29,6 +30,7 @@ import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -136,5 +138,22 @@ class EventLoopsTest extends Loopback {
         assertThat(received.get()).isEqualTo(8);
       }
     }
+  }
+
+  @Test
+  void theQueuePairsOfAThreadDomainShareALoop() throws Exception {
+    Device device = open(anyPort(IoMode.EPOLL).eventLoops(3));
+    CompletionQueue cq = device.createCompletionQueue(1);
+    Function<ProtectionDomain, Long> loopsUsed =
+        domain ->
+            Stream.generate(() -> domain.createQueuePair(QueuePairOptions.rc(cq, cq)))
+                .limit(6)
+                .map(queuePair -> Engine.ownerOf(queuePair.number(), 3))
+                .distinct()
+                .count();
+    ProtectionDomain plain = device.defaultDomain();
+    assertThat(loopsUsed.apply(plain)).isEqualTo(3);
+    assertThat(loopsUsed.apply(plain.allocateParentDomain(device.allocateThreadDomain())))
+        .isEqualTo(1);
   }
 }

@@ -14,5 +14,7 @@ public enum Access {
   /** Lets the peer FLUSH for global visibility. */
   FLUSH_GLOBAL,
   /** Lets the peer FLUSH for persistence. The memory must be a mapped file. */
-  FLUSH_PERSISTENT
+  FLUSH_PERSISTENT,
+  /** Leaves the pages unpinned, to be faulted in as requests reach them. */
+  ON_DEMAND
 }

@@ -89,6 +89,16 @@ public interface Device extends AutoCloseable {
   XrcDomain openXrcDomain();
 
   /**
+   * Makes a domain for {@link ProtectionDomain#allocateParentDomain}.
+   *
+   * @throws VerbsException if the device has no thread domains
+   */
+  default ThreadDomain allocateThreadDomain() {
+    throw new VerbsException(
+        VerbsException.Reason.UNSUPPORTED, "The device has no thread domains.");
+  }
+
+  /**
    * Registers an agent for management datagrams.
    *
    * @throws VerbsException if another agent serves one of its methods
@@ -119,6 +129,20 @@ public interface Device extends AutoCloseable {
    */
   Listener listen(int port) throws IOException;
 
+  /**
+   * Listens for XRC senders. These ports are apart from those of {@link #listen}, and are
+   * librdmacm's {@code RDMA_PS_IB}. Take each request with {@link Listener#nextRequest}, and accept
+   * it on a queue pair of an {@link XrcDomain}.
+   *
+   * @throws BindException if this device already listens there
+   * @throws VerbsException unless this is the software device
+   */
+  default Listener listenForXrc(int port) throws IOException {
+    throw new VerbsException(
+        VerbsException.Reason.UNSUPPORTED,
+        "Only the software device connects XRC through the connection manager. Use modify().");
+  }
+
   /** Connects with default options. */
   default Connection connect(InetSocketAddress remote) throws IOException {
     return connect(remote, new ConnectOptions());
@@ -134,7 +158,7 @@ public interface Device extends AutoCloseable {
 
   /**
    * Connects an RC queue pair of the caller's own, in RESET or INIT, and takes it to RTS. If that
-   * fails, the queue pair is left in ERROR.
+   * fails, the queue pair is left in ERROR. An XRC sender reaches a port of {@link #listenForXrc}.
    *
    * @throws RejectedException if the peer refuses
    * @throws ConnectException if the peer does not answer in time

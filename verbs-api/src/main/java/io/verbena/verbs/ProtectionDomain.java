@@ -16,6 +16,42 @@ public interface ProtectionDomain extends AutoCloseable {
   /** Registers memory whose first byte requests name as {@code address}, whatever its real one. */
   MemoryRegion register(MemorySegment memory, long address, Access... access);
 
+  /**
+   * Registers the whole address space {@linkplain Access#ON_DEMAND on demand}: a key reaches
+   * whatever is mapped at an address at the time. The region's segment is empty, and the offset of
+   * a slice is a native address. With a remote right, a peer that has the key reaches all of this
+   * process's memory.
+   *
+   * @throws VerbsException unless this is the software device, on Linux
+   */
+  default MemoryRegion registerAddressSpace(Access... access) {
+    throw new VerbsException(
+        VerbsException.Reason.UNSUPPORTED,
+        "Only the software device registers a whole address space. Register each segment.");
+  }
+
+  /**
+   * Prefetches pages of this domain's {@linkplain Access#ON_DEMAND on-demand} regions, and waits
+   * for them.
+   *
+   * @throws VerbsException if a slice is of another kind of region, or its memory is gone
+   */
+  default void advise(Advice advice, Slice... slices) {
+    throw new VerbsException(
+        VerbsException.Reason.UNSUPPORTED, "The device has no on-demand paging.");
+  }
+
+  /**
+   * Makes a domain that shares this one's protection, so that the regions of each serve the queue
+   * pairs of the other. Its queue pairs belong to {@code threads}.
+   *
+   * @throws VerbsException if this is a parent domain itself
+   */
+  default ProtectionDomain allocateParentDomain(ThreadDomain threads) {
+    throw new VerbsException(
+        VerbsException.Reason.UNSUPPORTED, "The device has no parent domains.");
+  }
+
   /** Makes a window that is not yet bound. */
   MemoryWindow allocateWindow(MemoryWindow.Type type);
 
@@ -31,7 +67,8 @@ public interface ProtectionDomain extends AutoCloseable {
   /**
    * Frees the domain.
    *
-   * @throws VerbsException if a region, window, queue pair or shared queue is still in it
+   * @throws VerbsException if a region, window, queue pair, shared queue or parent domain is still
+   *     in it
    */
   @Override
   void close();

@@ -17,6 +17,7 @@ import io.verbena.shim.program.SlowSteps;
 import io.verbena.shim.program.UserQuota;
 import io.verbena.shim.ucm.UcmService;
 import io.verbena.shim.uverbs.UverbsContext;
+import io.verbena.shim.uverbs.XrcDomainTable;
 import io.verbena.timer.Timers;
 import io.verbena.verbs.AsyncEvent;
 import java.time.Duration;
@@ -61,6 +62,7 @@ final class AdapterServer implements AdapterSource.Listener {
   private final Timers.Timer resumeAccepting;
   private final Set<LibraryConnection> sessions = new LinkedHashSet<>();
   private final List<UverbsContext> contexts = new ArrayList<>();
+  private final XrcDomainTable xrcDomains = new XrcDomainTable();
   private final Map<Integer, UserQuota> quotas = new HashMap<>();
   private final List<Integer> awaitingStop = new ArrayList<>();
   private final Queue<Runnable> announcements = new ArrayDeque<>();
@@ -141,7 +143,8 @@ final class AdapterServer implements AdapterSource.Listener {
 
   UverbsContext openContext(ServedAdapter adapter, ClientProcess opener) {
     UverbsContext context =
-        new UverbsContext(adapter, opener, programs.strictOf(opener), poller.contexts::watch);
+        new UverbsContext(
+            adapter, opener, xrcDomains, programs.strictOf(opener), poller.contexts::watch);
     contexts.add(context);
     poller.contexts.add(context);
     faults.applyTo(context);

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.verbena.device.EngineDriver;
 import io.verbena.engine.Engine;
+import io.verbena.loop.AddressSpaceMemory;
 import io.verbena.loop.ThreadParking;
 import io.verbena.memory.Memory;
 import io.verbena.timer.Timers;
@@ -98,6 +99,11 @@ final class NodeDriver implements EngineDriver {
   @Override
   public void close() {
     onClose.run();
+  }
+
+  @Override
+  public Memory addressSpace() {
+    return new AddressSpaceMemory();
   }
 
   @Override

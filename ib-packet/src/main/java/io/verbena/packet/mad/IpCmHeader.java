@@ -12,9 +12,16 @@ public final class IpCmHeader {
   /** The same for the UDP port space, which datagram services use. */
   public static final long UDP_SERVICE_PREFIX = 0x0111_0000L;
 
+  /** The same for the IB port space, which XRC uses. */
+  public static final long IB_SERVICE_PREFIX = 0x013F_0000L;
+
   /** Where the header lies in a REQ. */
   public static final IpCmHeader REQ =
       new IpCmHeader(CmFields.Req.PRIVATE_DATA, TCP_SERVICE_PREFIX);
+
+  /** The same in a REQ for XRC. */
+  public static final IpCmHeader XRC_REQ =
+      new IpCmHeader(CmFields.Req.PRIVATE_DATA, IB_SERVICE_PREFIX);
 
   /** Where the header lies in a SIDR_REQ. */
   public static final IpCmHeader SIDR_REQ =

@@ -45,7 +45,14 @@ class SelftestTest {
   void itHoldsOnLinuxRxe() throws IOException {
     String report = StandaloneRxeGuest.verbena("nic selftest");
 
-    assertAllRanBut(report, MLX5, FLUSH, XRC, REREGISTER);
+    assertAllRanBut(
+        report,
+        MLX5,
+        FLUSH,
+        XRC,
+        REREGISTER,
+        "an on-demand region is prefetched and written",
+        "a parent domain shares its domain's protection");
     assertThat(report).contains("device   rxe0", "rxe0 is not an mlx5 device");
   }
 
@@ -58,7 +65,7 @@ class SelftestTest {
                 + direct
                 + " VERBENA_EXPLAIN=0 verbena run verbena nic selftest");
 
-    assertAllRanBut(report, MLX5, FLUSH, XRC, REREGISTER);
+    assertAllRanBut(report, MLX5, FLUSH, REREGISTER);
     assertThat(report).doesNotContain("The status is");
   }
 
@@ -72,11 +79,11 @@ class SelftestTest {
             + " 'LD_PRELOAD=\"$LD_PRELOAD $PWD/mlx5.so\" verbena nic selftest'";
 
     String report = host.run(selftest.formatted(0xF));
-    assertAllRanBut(report, List.of(), "ATOMIC WRITE", FLUSH, XRC, REREGISTER);
+    assertAllRanBut(report, List.of(), "ATOMIC WRITE", FLUSH, REREGISTER);
     assertThat(report).contains("atomic_operations 0xf, atomic_size_qp 0xc");
 
     report = host.run(selftest.formatted(0x7));
-    assertAllRanBut(report, MLX5.subList(1, MLX5.size()), "ATOMIC WRITE", FLUSH, XRC, REREGISTER);
+    assertAllRanBut(report, MLX5.subList(1, MLX5.size()), "ATOMIC WRITE", FLUSH, REREGISTER);
     assertThat(report).contains("atomic_operations, 0x7, lack bit 0x8");
   }
 

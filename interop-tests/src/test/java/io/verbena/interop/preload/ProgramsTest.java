@@ -59,7 +59,6 @@ class ProgramsTest {
         "unmapped_source_fails_locally",
         "unmapped_target_fails_remotely",
         "registration_heeds_the_pages",
-        "persistent_flush_and_xrc_are_refused",
         "failed_compare_writes_nothing",
         "last_byte_of_a_write_lands_last",
         "writes_before_a_protected_page_succeed",
@@ -109,6 +108,9 @@ class ProgramsTest {
             "inline_read_is_a_protection_error",
             "query_gives_the_present_psns_and_the_routes_hop_limit",
             "library_answers_as_on_a_kernel",
+            "reset_removes_only_that_queue_pairs_completions",
+            "parent_domain_shares_protection_and_holds_its_parts",
+            "timestamps_lie_between_the_post_and_the_poll",
             "bind_after_a_failed_one_is_flushed_until_reconnected",
             "completions_have_rxes_flags")) {
       assertPasses(host, "verbs " + name);
@@ -116,6 +118,32 @@ class ProgramsTest {
     assertPasses(host, "verbs ucxs_placeholder_read_completes_after_earlier_writes");
     assertThat(host.run("verbena run verbs datagram_above_the_mtu_is_dropped_with_no_error"))
         .contains("dropped a message: a datagram of 4097 bytes");
+  }
+
+  @Test
+  void xrc(Sandbox host) {
+    for (String name :
+        List.of(
+            "each_request_of_a_list_reaches_the_queue_that_it_names",
+            "built_requests_take_the_number_before_or_after_their_data",
+            "processes_share_a_domain_and_its_receiver_by_a_file")) {
+      assertPasses(host, "xrc " + name);
+    }
+  }
+
+  @Test
+  void regions(Sandbox host) {
+    for (String name :
+        List.of(
+            "key_on_demand_follows_what_is_mapped",
+            "implicit_key_reaches_only_what_the_process_can",
+            "so_does_that_of_an_undumpable_process",
+            "advice_faults_pages_in",
+            "reregistration_changes_pages_rights_and_domain",
+            "reregistration_of_rights_revives_no_unmapped_page",
+            "persistent_flush_writes_a_file_back")) {
+      assertPasses(host, "regions " + name);
+    }
   }
 
   @Test

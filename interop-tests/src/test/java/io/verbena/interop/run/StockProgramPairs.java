@@ -35,6 +35,38 @@ public final class StockProgramPairs {
         .toList();
   }
 
+  /** Those that need verbs which rxe lacks. */
+  static List<ProgramPair> beyondRxe() {
+    Stream<ProgramPair> pingpongs =
+        Stream.of(
+                "xsrq_pingpong",
+                "xsrq_pingpong -o -e",
+                "rc_pingpong -c -o -P",
+                "rc_pingpong -c -o -O",
+                "rc_pingpong -t")
+            .map(
+                program ->
+                    symmetric(
+                        "ibv_" + program + " -g 1 -n 50",
+                        EXCHANGE_PORT,
+                        "\n50 iters in|\nsuccess"));
+    Stream<ProgramPair> perftest =
+        Stream.of(
+                "write_bw --odp",
+                "read_bw --odp",
+                "send_lat --odp",
+                "write_bw -c XRC",
+                "read_lat -c XRC",
+                "send_bw -c XRC",
+                "atomic_bw -c XRC")
+            .map(
+                program ->
+                    symmetric("ib_" + program + " -F -n 20 -x 1", EXCHANGE_PORT, RESULT_ROW));
+    ProgramPair throughCm =
+        new ProgramPair("rdma_xserver -c x", "rdma_xclient -c x -s SERVER", THROUGH_CM, "end 0");
+    return Stream.concat(Stream.concat(pingpongs, perftest), Stream.of(throughCm)).toList();
+  }
+
   static List<ProgramPair> perftest() {
     List<ProgramPair> all = new ArrayList<>();
     for (String operation : List.of("write", "read", "send", "atomic")) {

@@ -30,6 +30,17 @@ class StockProgramsTest {
         .flatMap(List::stream);
   }
 
+  static List<ProgramPair> beyondRxe() {
+    return StockProgramPairs.beyondRxe();
+  }
+
+  @ParameterizedTest
+  @MethodSource("beyondRxe")
+  void whatRxeCannotRunPassesOnOneHostAndAcrossTwo(ProgramPair pair, TwoHosts hosts) {
+    pair.assertPasses(hosts.a(), hosts.a());
+    pair.assertPasses(hosts.a(), hosts.b());
+  }
+
   @Test
   void devinfoShowsOneActiveDeviceWithTheGidsOfRxe(TwoHosts hosts) {
     for (Host host : List.of(hosts.a(), hosts.b())) {

@@ -41,8 +41,10 @@ public final class Sandbox implements AutoCloseable {
             "peer",
             "processes",
             "rails",
+            "regions",
             "verbs",
-            "wild");
+            "wild",
+            "xrc");
 
     private final WorldReadableDirectory files = new WorldReadableDirectory();
 

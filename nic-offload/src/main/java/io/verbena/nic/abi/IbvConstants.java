@@ -15,6 +15,7 @@ public final class IbvConstants {
   public static final int IBV_ACCESS_ZERO_BASED = 32;
   public static final int IBV_MW_TYPE_1 = 1;
   public static final int IBV_MW_TYPE_2 = 2;
+  public static final int IBV_ADVISE_MR_FLAG_FLUSH = 1;
   public static final int IBV_REREG_MR_CHANGE_TRANSLATION = 1;
   public static final int IBV_REREG_MR_CHANGE_PD = 2;
   public static final int IBV_REREG_MR_CHANGE_ACCESS = 4;

@@ -30,6 +30,10 @@ public final class IbvStructs {
   /** It grows at the front, so offsets count from the context at its end. */
   public interface ExtendedContext {
     Struct STRUCT = new Struct("verbs_context");
+    Member ADVISE_MR = STRUCT.at("advise_mr", -312, 8);
+    Member ALLOC_PARENT_DOMAIN = STRUCT.at("alloc_parent_domain", -208, 8);
+    Member DEALLOC_TD = STRUCT.at("dealloc_td", -200, 8);
+    Member ALLOC_TD = STRUCT.at("alloc_td", -192, 8);
     Member CREATE_QP_EX = STRUCT.at("create_qp_ex", -56, 8);
     Member GET_SRQ_NUM = STRUCT.at("get_srq_num", -48, 8);
     Member CREATE_SRQ_EX = STRUCT.at("create_srq_ex", -40, 8);
@@ -139,6 +143,12 @@ public final class IbvStructs {
     Member PD = STRUCT.at("pd", 32, 8);
     Member XRCD = STRUCT.at("xrcd", 40, 8);
     Member CQ = STRUCT.at("cq", 48, 8);
+  }
+
+  public interface ParentDomainInitAttr {
+    Struct STRUCT = new Struct("ibv_parent_domain_init_attr", 48);
+    Member PD = STRUCT.at("pd", 0, 8);
+    Member TD = STRUCT.at("td", 8, 8);
   }
 
   public interface XrcdInitAttr {

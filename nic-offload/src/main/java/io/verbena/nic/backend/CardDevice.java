@@ -28,6 +28,7 @@ import io.verbena.verbs.MemoryRegion;
 import io.verbena.verbs.QueuePair;
 import io.verbena.verbs.QueuePairOptions;
 import io.verbena.verbs.ServiceListener;
+import io.verbena.verbs.ThreadDomain;
 import io.verbena.verbs.VerbsException;
 import io.verbena.verbs.XrcDomain;
 import io.verbena.wait.AsyncCall;
@@ -164,6 +165,11 @@ final class CardDevice implements Device {
   @Override
   public XrcDomain openXrcDomain() {
     return make(() -> new CardXrcDomain(this));
+  }
+
+  @Override
+  public ThreadDomain allocateThreadDomain() {
+    return make(() -> new CardThreadDomain(this));
   }
 
   @Override

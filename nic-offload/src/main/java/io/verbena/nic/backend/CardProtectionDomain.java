@@ -1,20 +1,29 @@
 package io.verbena.nic.backend;
 
+import static io.verbena.nic.abi.IbvConstants.IBV_ADVISE_MR_FLAG_FLUSH;
 import static io.verbena.nic.abi.RdmaLibrary.VERBS;
 import static java.util.Objects.requireNonNull;
 
 import io.verbena.device.SegmentRegistration;
+import io.verbena.link.UverbsCodes;
 import io.verbena.linux.NativeMemory;
 import io.verbena.nic.abi.IbvStructs.AhAttr;
+import io.verbena.nic.abi.IbvStructs.ExtendedContext;
+import io.verbena.nic.abi.IbvStructs.ParentDomainInitAttr;
+import io.verbena.nic.abi.IbvWorkStructs.Sge;
+import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.Access;
 import io.verbena.verbs.AddressHandle;
 import io.verbena.verbs.AddressVector;
+import io.verbena.verbs.Advice;
 import io.verbena.verbs.MemoryRegion;
 import io.verbena.verbs.MemoryWindow;
 import io.verbena.verbs.ProtectionDomain;
 import io.verbena.verbs.QueuePair;
 import io.verbena.verbs.QueuePairOptions;
 import io.verbena.verbs.SharedReceiveQueue;
+import io.verbena.verbs.Slice;
+import io.verbena.verbs.ThreadDomain;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -29,11 +38,39 @@ final class CardProtectionDomain extends IbvObject implements ProtectionDomain {
   record Handle(CardProtectionDomain domain, AddressVector path, long pointer)
       implements AddressHandle {}
 
+  /** An entry of a list has 32 bits for its length. */
+  private static final long MOST_ADVISED_BYTES = 1L << 30;
+
+  /** This domain, or the one that a parent domain was made from. */
+  final CardProtectionDomain protection;
+
   /** An address handle needs no closing, so equal paths share one until the domain closes. */
   private final Map<ByteBuffer, Long> handles = new HashMap<>();
 
   CardProtectionDomain(CardDevice device) {
     super(device, Kind.PROTECTION_DOMAIN, allocate(device.card), List.of());
+    protection = this;
+  }
+
+  private CardProtectionDomain(CardProtectionDomain base, CardThreadDomain threads) {
+    super(base.device, Kind.PARENT_DOMAIN, allocateParent(base, threads), List.of(base, threads));
+    protection = base;
+  }
+
+  private static long allocateParent(CardProtectionDomain base, CardThreadDomain threads) {
+    base.checkOpen();
+    if (!base.equals(base.protection)) {
+      throw VerbsErrors.invalid(
+          "The domain is a parent domain itself. Use the protection domain that it was made from.");
+    }
+    CardContext card = base.device.card;
+    try (Arena arena = Arena.ofConfined()) {
+      long attributes = ParentDomainInitAttr.STRUCT.allocate(arena);
+      ParentDomainInitAttr.PD.set(attributes, base.pointer);
+      ParentDomainInitAttr.TD.set(attributes, threads.pointer);
+      return card.callExtended(ExtendedContext.ALLOC_PARENT_DOMAIN, card.context, attributes)
+          .pointer("allocate a parent domain");
+    }
   }
 
   private static long allocate(CardContext card) {
@@ -51,6 +88,41 @@ final class CardProtectionDomain extends IbvObject implements ProtectionDomain {
     SegmentRegistration what =
         new SegmentRegistration(memory, address, Set.copyOf(List.of(access)));
     return device.make(() -> new CardMemoryRegion(this, what, null));
+  }
+
+  @Override
+  public ProtectionDomain allocateParentDomain(ThreadDomain threads) {
+    return device.make(
+        () ->
+            new CardProtectionDomain(
+                this, own(device, CardThreadDomain.class, "threads", threads)));
+  }
+
+  @Override
+  public void advise(Advice advice, Slice... slices) {
+    try (Arena arena = Arena.ofConfined()) {
+      long entry = Sge.STRUCT.allocate(arena);
+      for (Slice slice : slices) {
+        CardMemoryRegion region = own(device, CardMemoryRegion.class, "the region", slice.region());
+        for (long done = 0; done < slice.length(); done += MOST_ADVISED_BYTES) {
+          Sge.ADDR.set(entry, region.address() + slice.offset() + done);
+          Sge.LENGTH.set(entry, Math.min(slice.length() - done, MOST_ADVISED_BYTES));
+          Sge.LKEY.set(entry, region.lkey());
+          run(
+              () ->
+                  device
+                      .card
+                      .callExtended(
+                          ExtendedContext.ADVISE_MR,
+                          pointer,
+                          UverbsCodes.of(advice),
+                          IBV_ADVISE_MR_FLAG_FLUSH,
+                          entry,
+                          1)
+                      .check("prefetch"));
+        }
+      }
+    }
   }
 
   @Override

@@ -21,6 +21,8 @@ abstract class IbvObject {
     REGION,
     COMPLETION_QUEUE,
     XRC_DOMAIN,
+    PARENT_DOMAIN,
+    THREAD_DOMAIN,
     PROTECTION_DOMAIN;
 
     @Override

@@ -61,7 +61,8 @@ final class SendWrChain {
       WindowBinding.check(binding);
     } else if (queuePair.type() == QueuePairType.UD
         && !(request.destination() instanceof CardProtectionDomain.Handle handle
-            && handle.domain().equals(queuePair.domain))) {
+            && queuePair.domain instanceof CardProtectionDomain domain
+            && handle.domain().protection.equals(domain.protection))) {
       throw VerbsErrors.invalid(
           "its destination is missing, or of another protection domain. Give it one with to().");
     }

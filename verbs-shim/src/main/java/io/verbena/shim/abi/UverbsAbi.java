@@ -38,9 +38,14 @@ public final class UverbsAbi {
       of("ex_query_device_resp")
           .nested(QUERY_DEVICE_RESP, "base")
           .u32("comp_mask response_length")
-          .skip(40)
-          .u64("device_cap_flags_ex")
-          .skip(72);
+          .u64("odp_caps.general_caps")
+          .u32("odp_caps.per_transport_caps.rc_odp_caps odp_caps.per_transport_caps.uc_odp_caps")
+          .u32("odp_caps.per_transport_caps.ud_odp_caps")
+          .skip(4)
+          .u64("timestamp_mask hca_core_clock device_cap_flags_ex")
+          .skip(64)
+          .u32("xrc_odp_caps")
+          .skip(4);
 
   public static final Struct QUERY_PORT = of("query_port").u64("response").u8("port_num").skip(7);
   public static final Struct QUERY_PORT_RESP =
@@ -57,6 +62,13 @@ public final class UverbsAbi {
   public static final Struct REG_MR =
       of("reg_mr").u64("response start length hca_va").u32("pd_handle access_flags");
   public static final Struct REG_MR_RESP = of("reg_mr_resp").u32("mr_handle lkey rkey");
+  public static final Struct REREG_MR =
+      of("rereg_mr")
+          .u64("response")
+          .u32("mr_handle flags")
+          .u64("start length hca_va")
+          .u32("pd_handle access_flags");
+  public static final Struct REREG_MR_RESP = of("rereg_mr_resp").u32("lkey rkey");
   public static final Struct DEREG_MR = of("dereg_mr").u32("mr_handle");
   public static final Struct ALLOC_MW =
       of("alloc_mw").u64("response").u32("pd_handle").u8("mw_type");
@@ -153,6 +165,11 @@ public final class UverbsAbi {
   public static final Struct DESTROY_QP_RESP = of("destroy_qp_resp").u32("events_reported");
   public static final Struct POST_SEND =
       of("post_send").u64("response").u32("qp_handle wr_count sge_count wqe_size");
+  public static final Struct OPEN_XRCD = of("open_xrcd").u64("response").u32("fd oflags");
+  public static final Struct OPEN_XRCD_RESP = of("open_xrcd_resp").u32("xrcd_handle");
+  public static final Struct CLOSE_XRCD = of("close_xrcd").u32("xrcd_handle");
+  public static final Struct OPEN_QP =
+      of("open_qp").u64("response user_handle").u32("pd_handle qpn").u8("qp_type").skip(7);
   public static final Struct ATTACH_MCAST =
       of("attach_mcast").bytes(16, "gid").u32("qp_handle").u16("mlid reserved");
 
@@ -162,7 +179,8 @@ public final class UverbsAbi {
       of("create_xsrq")
           .u64("response user_handle")
           .u32("srq_type pd_handle max_wr max_sge")
-          .skip(16);
+          .skip(8)
+          .u32("xrcd_handle cq_handle");
   public static final Struct CREATE_SRQ_RESP =
       of("create_srq_resp").u32("srq_handle max_wr max_sge srqn");
   public static final Struct MODIFY_SRQ =

@@ -53,7 +53,7 @@ public final class ClientProcess implements Conductor {
     pages = new PageResidency(files[2], memory, this, timers);
     heap.require(HEAP_BYTES);
     try {
-      regions = new RegionTable(memory, pages, timers);
+      regions = new RegionTable(memory, pages, new ProtectionCheck(mappings, this, timers), timers);
     } catch (ErrnoException e) {
       heap.giveBack(HEAP_BYTES);
       throw e;
@@ -83,7 +83,7 @@ public final class ClientProcess implements Conductor {
    * Checks a range as registration must, and faults it in. Returns how many pages would not come.
    */
   public int checkAndFetch(long start, long length, boolean writable) {
-    mappings.check(start, length, writable);
+    var _ = mappings.check(start, length, writable);
     return length == 0 ? 0 : pages.fetchAll(start, start + length);
   }
 

@@ -67,8 +67,10 @@ final class PageResidency {
         chunks[slot] = chunk;
         present[slot] = readChunk(chunk, entries);
         validUntil[slot] = timers.now() + VALID_NANOS;
-        if ((present[slot] >>> page & 1) == 0
-            && !(page == failedPage && timers.now() < failedUntil)) {
+        if ((present[slot] >>> page & 1) == 0) {
+          if (page == failedPage && timers.now() < failedUntil) {
+            return; // The copy fails at this page, so the later ones need not come.
+          }
           fetch(page, limit);
           throw absent;
         }

@@ -38,9 +38,10 @@ public final class ProcessMappings {
 
   /**
    * Refuses a range unless all of it is mapped, readable, and if need be writable. It reads the
-   * list of mappings up to there, so it is for the conductor.
+   * list of mappings up to there, so it is for the conductor. Returns where the last of its
+   * mappings ends.
    */
-  public synchronized void check(long start, long length, boolean writable) {
+  public synchronized long check(long start, long length, boolean writable) {
     checkAddresses(start, length);
     long end = start + length;
     try (Arena arena = Arena.ofConfined()) {
@@ -61,6 +62,7 @@ public final class ProcessMappings {
           offset += count;
         }
       }
+      return checked;
     } catch (NumberFormatException | IndexOutOfBoundsException _) {
       throw notAMap();
     }

@@ -53,6 +53,18 @@ public final class ProcessMemory {
     direct = false;
   }
 
+  /** Finds out ahead of the first copy what {@link #heedsProtection} is to say. */
+  void learnWhetherDirect() {
+    if (needsLeave(0)) {
+      stopCopyingByPid();
+    }
+  }
+
+  /** Whether a copy fails at a page that the process could not touch itself. */
+  boolean heedsProtection() {
+    return direct;
+  }
+
   /**
    * Returns how many bytes it copied; or {@link #REFUSED} if the kernel does not allow it, now or
    * ever.

@@ -11,8 +11,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The pages that a process had at some addresses when it registered them. It reaches those, and
- * nothing that is mapped there later. Offsets are the process's own addresses. Atomics are a read
- * and then a write: they hold among the daemon's operations, and no further.
+ * nothing that is mapped there later; an on-demand region reaches whatever is there at the time.
+ * Offsets are the process's own addresses. Atomics are a read and then a write: they hold among the
+ * daemon's operations, and no further.
  */
 public final class RegionMemory implements Memory {
   /** x86 keeps the kernel's separate copies in order. Elsewhere only a new system call does. */
@@ -20,9 +21,13 @@ public final class RegionMemory implements Memory {
 
   private static final int MOST_HOLES = 64;
 
+  /** What follows an on-demand access may have nothing to do with it. */
+  private static final long FAULT_AHEAD_BYTES = 1 << 20;
+
   final long start;
   final long end;
   final long number;
+  final boolean onDemand;
   private final RegionTable table;
   private final ProcessMemory process;
 
@@ -31,7 +36,11 @@ public final class RegionMemory implements Memory {
 
   private boolean closed;
 
-  RegionMemory(RegionTable table, long start, long end, long number) {
+  /** What a persistent FLUSH forces, which the conductor does. */
+  private volatile @Nullable HeldFile file;
+
+  RegionMemory(RegionTable table, long start, long end, long number, boolean onDemand) {
+    this.onDemand = onDemand;
     this.table = table;
     this.process = table.memory;
     this.start = start;
@@ -72,13 +81,17 @@ public final class RegionMemory implements Memory {
     return hole != null && hole.getValue() > address;
   }
 
+  public void persistTo(@Nullable HeldFile storage) {
+    file = storage;
+  }
+
   public void close() {
     closed = true;
     table.remove(this);
   }
 
   /** After this, the range stays mapped until the commit. */
-  private void check(long address, long length) {
+  private void check(long address, long length, boolean write) {
     if (closed || table.isClosed()) {
       throw ProcessMemory.ended();
     }
@@ -94,7 +107,13 @@ public final class RegionMemory implements Memory {
       if (inDoubt) {
         throw table.beingUnmapped;
       }
-      table.pages.check(address, address + length, end);
+      if (onDemand && !process.heedsProtection()) {
+        table.protection.check(address, address + length, write);
+      }
+      table.pages.check(
+          address,
+          address + length,
+          onDemand ? address + Math.min(end - address, FAULT_AHEAD_BYTES) : end);
     } catch (RuntimeException e) {
       commit();
       throw e;
@@ -108,32 +127,32 @@ public final class RegionMemory implements Memory {
 
   @Override
   public void read(long offset, MemorySegment to, long toOffset, int length) {
-    check(offset, length);
+    check(offset, length, false);
     process.read(offset, to, toOffset, length);
   }
 
   @Override
   public void write(long offset, MemorySegment from, long fromOffset, int length) {
-    check(offset, length);
+    check(offset, length, true);
     process.write(offset, from, fromOffset, length);
   }
 
   @Override
   public void readRun(long offset, MemorySegment to, long at, int length, int stride, int count) {
-    check(offset, (long) count * length);
+    check(offset, (long) count * length, false);
     process.copyRun(false, offset, to, at, length, stride, count);
   }
 
   @Override
   public void writeRun(
       long offset, MemorySegment from, long at, int length, int stride, int count) {
-    check(offset, (long) count * length);
+    check(offset, (long) count * length, true);
     process.copyRun(true, offset, from, at, length, stride, count);
   }
 
   @Override
   public void writeLast(long offset, MemorySegment from, long fromOffset, int length) {
-    check(offset, length);
+    check(offset, length, true);
     int head = length - (length >= Long.BYTES ? Long.BYTES : 1);
     if (head > 0) {
       process.write(offset, from, fromOffset, head);
@@ -151,7 +170,7 @@ public final class RegionMemory implements Memory {
 
   @Override
   public long load(long offset, int width) {
-    check(offset, width);
+    check(offset, width, false);
     try {
       return process.load(offset, width);
     } finally {
@@ -161,7 +180,7 @@ public final class RegionMemory implements Memory {
 
   @Override
   public void store(long offset, int width, long value) {
-    check(offset, width);
+    check(offset, width, true);
     try {
       process.store(offset, width, value);
     } finally {
@@ -185,10 +204,16 @@ public final class RegionMemory implements Memory {
     return old;
   }
 
-  /** Registration refuses the right to a persistent flush. */
   @Override
   public void flush(long offset, long length, boolean persistent) {
     VarHandle.fullFence();
+    if (persistent) {
+      HeldFile storage = file;
+      if (storage == null) {
+        throw new Gone("it has been registered anew, with no file");
+      }
+      storage.force();
+    }
   }
 
   @Override

@@ -23,6 +23,7 @@ public final class RegionTable {
 
   final ProcessMemory memory;
   final PageResidency pages;
+  final ProtectionCheck protection;
   final UnmapLog log;
   final Memory.Absent beingUnmapped;
 
@@ -33,7 +34,9 @@ public final class RegionTable {
   private long live;
   private boolean closed;
 
-  RegionTable(ProcessMemory memory, PageResidency pages, Timers timers) {
+  RegionTable(
+      ProcessMemory memory, PageResidency pages, ProtectionCheck protection, Timers timers) {
+    this.protection = protection;
     this.memory = memory;
     this.pages = pages;
     log = new UnmapLog(this::onUnmapped);
@@ -45,8 +48,11 @@ public final class RegionTable {
     return log.descriptor();
   }
 
-  public RegionMemory add(long start, long length) {
-    RegionMemory region = new RegionMemory(this, start, start + length, ++registered);
+  public RegionMemory add(long start, long length, boolean onDemand) {
+    if (onDemand) {
+      memory.learnWhetherDirect();
+    }
+    RegionMemory region = new RegionMemory(this, start, start + length, ++registered, onDemand);
     sizeClassOf(region).put(new Key(start, region.number), region);
     log.setRegions(registered, ++live);
     return region;
@@ -81,7 +87,10 @@ public final class RegionTable {
           near.addAll(sized.subMap(new Key(earliest, 0), new Key(end, 0)).values());
         });
     for (RegionMemory region : near) {
-      if (region.number <= regions && region.end > start) {
+      if (region.onDemand) {
+        pages.forget();
+        protection.forget(start, end);
+      } else if (region.number <= regions && region.end > start) {
         region.revoke(start, end);
       }
     }

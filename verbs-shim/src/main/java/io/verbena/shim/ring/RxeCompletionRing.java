@@ -8,8 +8,11 @@ import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 import io.verbena.link.UverbsCodes;
 import io.verbena.linux.StructValue;
 import io.verbena.queue.Cqe;
+import io.verbena.shim.abi.ShimAbi;
 import io.verbena.shim.abi.UverbsAbi;
 import java.lang.foreign.MemorySegment;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 
 /** The ring that a program polls. */
 public final class RxeCompletionRing {
@@ -27,7 +30,11 @@ public final class RxeCompletionRing {
   private static final int WITH_IMMEDIATE = 2;
   private static final int WITH_INVALIDATE = 8;
 
+  private static final int MONOTONIC = ShimAbi.STAMPED_COMPLETION.offsetOf("monotonic");
+  private static final int WALLCLOCK = ShimAbi.STAMPED_COMPLETION.offsetOf("wallclock");
+
   private RxeRing ring;
+  private boolean stamped;
 
   public RxeCompletionRing(ContextMemoryFile file, int entries) {
     ring = new RxeRing(file, true, entries, UverbsAbi.WC.size());
@@ -60,6 +67,10 @@ public final class RxeCompletionRing {
     memory.set(JAVA_SHORT, at + SOURCE_LID, (short) (datagram ? completion.sourceLid() : 0));
     memory.set(JAVA_BYTE, at + PATH_BITS, (byte) (datagram ? completion.pathBits() : 0));
     memory.set(JAVA_BYTE, at + SERVICE_LEVEL, (byte) (datagram ? serviceLevelOf(completion) : 0));
+    if (stamped) {
+      memory.set(JAVA_LONG, at + MONOTONIC, System.nanoTime());
+      memory.set(JAVA_LONG, at + WALLCLOCK, ChronoUnit.NANOS.between(Instant.EPOCH, Instant.now()));
+    }
     ring.advance(1);
     return true;
   }
@@ -73,6 +84,14 @@ public final class RxeCompletionRing {
       return datagram.serviceLevel();
     }
     return datagram.isFromIpv4() ? 2 : 1;
+  }
+
+  /**
+   * From now on each completion has the time by CLOCK_MONOTONIC and CLOCK_REALTIME, which the
+   * program can read too.
+   */
+  public void stampCompletions() {
+    stamped = true;
   }
 
   public int size() {

@@ -12,6 +12,7 @@ import io.verbena.memory.WindowState;
 import io.verbena.queue.SendWqe;
 import io.verbena.resource.DeviceLimits;
 import io.verbena.shim.abi.RxeAbi;
+import io.verbena.shim.abi.ShimAbi;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.QueuePair;
@@ -94,6 +95,7 @@ public final class RxeSendWqeReader {
     wqe.fenced = (flags & FENCE) != 0;
     wqe.signalled = (flags & SIGNALLED) != 0;
     wqe.solicited = (flags & SOLICITED) != 0;
+    wqe.remoteNumber = flags >>> ShimAbi.SRQ_NUMBER_SHIFT;
     String objection;
     if (kind == null || !SendWqe.isOffered(type, kind)) {
       objection = "opcode %d is not one that %s has".formatted(opcode, type);

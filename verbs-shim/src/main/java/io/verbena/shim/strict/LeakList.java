@@ -19,7 +19,9 @@ final class LeakList {
     WINDOW("window", "ibv_dealloc_mw", "ibv_alloc_mw"),
     REGION("region", "ibv_dereg_mr", "ibv_reg_mr"),
     XRC_DOMAIN("XRC domain", "ibv_close_xrcd", "ibv_open_xrcd"),
-    PROTECTION_DOMAIN("protection domain", "ibv_dealloc_pd", "ibv_alloc_pd");
+    PROTECTION_DOMAIN(
+        "protection domain", "ibv_dealloc_pd", "ibv_alloc_pd", "ibv_alloc_parent_domain"),
+    THREAD_DOMAIN("thread domain", "ibv_dealloc_td", "ibv_alloc_td");
 
     private final String noun;
     private final String freedBy;

@@ -1,5 +1,8 @@
 package io.verbena.shim.ucm;
 
+import static io.verbena.linux.Errno.EINVAL;
+
+import io.verbena.linux.ErrnoException;
 import io.verbena.linux.Struct;
 import io.verbena.linux.StructValue;
 import io.verbena.shim.abi.UcmAbi;
@@ -55,6 +58,13 @@ final class UcmCommands {
     all.add(16, "join_multicast", UcmAbi.JOIN_IP_MCAST, (c, in, _) -> c.named(in).join(in));
     all.add(17, "leave_multicast", UcmAbi.DESTROY_ID, (c, in, _) -> c.leave(in));
     all.add(18, "migrate_id", UcmAbi.MIGRATE_ID, UcmEventChannel::migrate);
+    all.add(
+        20,
+        "bind_addr",
+        UcmAbi.DISCONNECT,
+        (_, _, _) -> {
+          throw ErrnoException.quietly(EINVAL); // This is librdmacm's own test for AF_IB.
+        });
     all.add(24, "write_cm_event", UcmAbi.WRITE_CM_EVENT, (c, in, _) -> c.writeEvent(in));
     return Map.copyOf(all.table);
   }

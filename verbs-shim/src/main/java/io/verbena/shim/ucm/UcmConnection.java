@@ -26,8 +26,8 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 
 /**
- * An identifier's RC connection. librdmacm moves the queue pair by itself, with the attributes that
- * it asks for here.
+ * An identifier's RC or XRC connection. librdmacm moves the queue pair by itself, with the
+ * attributes that it asks for here.
  */
 final class UcmConnection implements UcmExchange {
   /** A silent peer times out after this long. One that acknowledges the request gets a minute. */
@@ -77,7 +77,8 @@ final class UcmConnection implements UcmExchange {
     CmId request =
         device
             .connections()
-            .connect(pathParams, id.ends(), proposal(command), ANSWER_TIMEOUT_NANOS);
+            .connect(
+                id.transport(), pathParams, id.ends(), proposal(command), ANSWER_TIMEOUT_NANOS);
     UcmConnection made = new UcmConnection(cm, id, request, false);
     made.rnrRetry = command.getInt("conn_param.rnr_retry_count");
     return made;
@@ -135,7 +136,8 @@ final class UcmConnection implements UcmExchange {
     int reads =
         UverbsCodes.of(Access.REMOTE_READ)
             | UverbsCodes.of(Access.REMOTE_ATOMIC)
-            | UverbsCodes.of(Access.FLUSH_GLOBAL);
+            | UverbsCodes.of(Access.FLUSH_GLOBAL)
+            | UverbsCodes.of(Access.FLUSH_PERSISTENT);
     return UverbsCodes.of(Access.REMOTE_WRITE)
         | (theirs != null && theirs.user().initiatorDepth() > 0 ? reads : 0);
   }

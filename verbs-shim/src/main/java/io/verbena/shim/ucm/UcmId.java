@@ -8,6 +8,7 @@ import static java.util.Objects.requireNonNull;
 import io.verbena.cm.CmAddresses;
 import io.verbena.cm.CmId;
 import io.verbena.cm.CmPathParameters;
+import io.verbena.cm.CmTransport;
 import io.verbena.cm.ResolvedPath;
 import io.verbena.cm.SidrService;
 import io.verbena.linux.ErrnoException;
@@ -40,6 +41,8 @@ final class UcmId {
   private static final int PS_TCP = 0x106;
   private static final int PS_UDP = 0x111;
   private static final int PS_IB = 0x13F;
+  private static final int XRC_SEND = 9;
+  private static final int XRC_RECV = 10;
   private static final int CONSUMER_REJECT = 28;
   private static final byte[] NO_DATA = {};
 
@@ -65,6 +68,8 @@ final class UcmId {
   final UcmOptions options = new UcmOptions();
 
   private final UcmService cm;
+  private final int space;
+  private final int queuePairType;
   private final boolean datagram;
 
   private final Set<Integer> memberships = new HashSet<>();
@@ -89,12 +94,15 @@ final class UcmId {
       AddressResolver resolver,
       int number,
       ClientProcess creator,
-      boolean datagram) {
+      int space,
+      int queuePairType) {
     this.resolver = resolver;
     this.cm = cm;
     this.number = number;
     this.creator = creator;
-    this.datagram = datagram;
+    this.space = space;
+    this.queuePairType = queuePairType;
+    this.datagram = space == PS_UDP;
   }
 
   static UcmId create(
@@ -104,20 +112,35 @@ final class UcmId {
       StructValue command,
       ClientProcess creator) {
     int space = command.getInt("ps");
-    if (space == PS_IB) {
-      throw ErrnoException.quietly(EINVAL); // librdmacm's own test for AF_IB.
-    }
-    if (space != PS_TCP && space != PS_UDP) {
+
+    if (space != PS_TCP && space != PS_UDP && space != PS_IB) {
       throw new ErrnoException(
-          EINVAL, "The port space is 0x%x. Use RDMA_PS_TCP or RDMA_PS_UDP.", space);
+          EINVAL, "The port space is 0x%x. Use RDMA_PS_TCP, RDMA_PS_UDP or RDMA_PS_IB.", space);
     }
-    UcmId id = new UcmId(cm, resolver, number, creator, space == PS_UDP);
+    UcmId id = new UcmId(cm, resolver, number, creator, space, command.getInt("qp_type"));
     id.uid = command.get("uid");
     return id;
   }
 
   private UcmPortSpace<?> ports() {
-    return datagram ? cm.datagrams : cm.streams;
+    if (datagram) {
+      return cm.datagrams;
+    }
+    return space == PS_IB ? cm.xrc : cm.streams;
+  }
+
+  CmTransport transport() {
+    return space == PS_IB ? CmTransport.XRC : CmTransport.RC;
+  }
+
+  /** Only a use is refused, since librdmacm makes an RC identifier there to test for AF_IB. */
+  private void requireXrcInIbSpace(int end) {
+    if (space == PS_IB && queuePairType != end) {
+      throw new ErrnoException(
+          EINVAL,
+          "In RDMA_PS_IB, an XRC_SEND identifier connects and an XRC_RECV one listens, and qp_type is %d. Use RDMA_PS_TCP for RC, and RDMA_PS_UDP for UD.",
+          queuePairType);
+    }
   }
 
   private void require(String needed, State... states) {
@@ -139,6 +162,7 @@ final class UcmId {
   }
 
   void listen() {
+    requireXrcInIbSpace(XRC_RECV);
     if (state == State.NEW) {
       bind(IpEndpoint.anyLike(Gid.ofIpv4(0)));
     }
@@ -197,6 +221,7 @@ final class UcmId {
   }
 
   void connect(StructValue command) {
+    requireXrcInIbSpace(XRC_SEND);
     require("resolved by rdma_resolve_route", State.ROUTE_RESOLVED);
     if (path().destination().isMulticast()) {
       throw new ErrnoException(
@@ -252,7 +277,8 @@ final class UcmId {
       child =
           cm.identifiers.get(
               cm.identifiers.add(
-                  creator.heap(), own -> new UcmId(cm, resolver, own, creator, datagram)));
+                  creator.heap(),
+                  own -> new UcmId(cm, resolver, own, creator, space, queuePairType)));
     } catch (VerbsException | ErrnoException e) {
       requireNonNull(channel).notes().add(String.valueOf(e.getMessage()));
       return null;

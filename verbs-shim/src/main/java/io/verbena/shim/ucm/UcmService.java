@@ -1,6 +1,7 @@
 package io.verbena.shim.ucm;
 
 import io.verbena.cm.CmId;
+import io.verbena.cm.CmPortSpace;
 import io.verbena.cm.ConnectionManager;
 import io.verbena.cm.SidrService;
 import io.verbena.device.SoftDevice;
@@ -34,6 +35,7 @@ public final class UcmService {
   final HandleTable<UcmId> identifiers;
   final HandleTable<UcmMulticastJoin> memberships;
   final UcmPortSpace<CmId> streams;
+  final UcmPortSpace<CmId> xrc;
   final UcmPortSpace<SidrService.Request> datagrams;
 
   public UcmService(AdapterSource source) {
@@ -51,14 +53,8 @@ public final class UcmService {
     }
     ConnectionManager manager = device.connections();
     Timers timers = device.timers();
-    streams =
-        new UcmPortSpace<>(
-            timers,
-            manager.ports(),
-            CmId::addresses,
-            request -> request.pathParams().path(),
-            UcmId::onRequest,
-            CmId::rejectUnknownService);
+    streams = connected(timers, manager.ports());
+    xrc = connected(timers, manager.xrcPorts());
     datagrams =
         new UcmPortSpace<>(
             timers,
@@ -67,6 +63,16 @@ public final class UcmService {
             SidrService.Request::path,
             UcmId::onLookup,
             SidrService.Request::rejectUnknownService);
+  }
+
+  private static UcmPortSpace<CmId> connected(Timers timers, CmPortSpace<CmId> ports) {
+    return new UcmPortSpace<>(
+        timers,
+        ports,
+        CmId::addresses,
+        request -> request.pathParams().path(),
+        UcmId::onRequest,
+        CmId::rejectUnknownService);
   }
 
   public DeviceFile open(PollReadiness readiness, DeviceList devices) {

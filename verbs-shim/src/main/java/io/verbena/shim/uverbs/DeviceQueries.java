@@ -20,9 +20,12 @@ public final class DeviceQueries {
   private static final int RNR_NAKS = 1 << 12;
   private static final int SRQ_RESIZE = 1 << 13;
   private static final int WINDOWS = 1 << 17;
+  private static final int XRC = 1 << 20;
   private static final int MEMORY_EXTENSIONS = 1 << 21;
   private static final int WINDOWS_2B = 1 << 24;
+  private static final long ON_DEMAND_PAGING = 1L << 31;
   private static final long GLOBAL_FLUSH = 1L << 38;
+  private static final long PERSISTENT_FLUSH = 1L << 39;
   private static final int FLAGS =
       BAD_PKEY_COUNTER
           | BAD_QKEY_COUNTER
@@ -31,10 +34,24 @@ public final class DeviceQueries {
           | RNR_NAKS
           | SRQ_RESIZE
           | WINDOWS
+          | XRC
           | MEMORY_EXTENSIONS
           | WINDOWS_2B;
 
-  public static final long EXTENDED_FLAGS = FLAGS | GLOBAL_FLUSH;
+  public static final long EXTENDED_FLAGS =
+      FLAGS | ON_DEMAND_PAGING | GLOBAL_FLUSH | PERSISTENT_FLUSH;
+
+  private static final int EXPLICIT_AND_IMPLICIT = 3;
+
+  /**
+   * UC and UD may only send from such a region, since a message that meets a page fault is dropped.
+   */
+  private static final int PAGED_SEND = 1;
+
+  /** SEND, receive, WRITE, READ, atomics, a shared queue's receive, and FLUSH. */
+  private static final int PAGED_RELIABLE = 0x7F;
+
+  private static final long CLOCK_KILOHERTZ = 1_000_000;
 
   private static final int ATOMIC_HCA = 1;
   private static final int NO_VENDOR = 0xFFFFFF;
@@ -84,6 +101,13 @@ public final class DeviceQueries {
         .create()
         .set("base", device(adapter))
         .set("response_length", UverbsAbi.EX_QUERY_DEVICE_RESP.size())
+        .set("odp_caps.general_caps", EXPLICIT_AND_IMPLICIT)
+        .set("odp_caps.per_transport_caps.rc_odp_caps", PAGED_RELIABLE)
+        .set("odp_caps.per_transport_caps.uc_odp_caps", PAGED_SEND)
+        .set("odp_caps.per_transport_caps.ud_odp_caps", PAGED_SEND)
+        .set("xrc_odp_caps", PAGED_RELIABLE)
+        .set("timestamp_mask", Long.MAX_VALUE)
+        .set("hca_core_clock", CLOCK_KILOHERTZ)
         .set("device_cap_flags_ex", EXTENDED_FLAGS);
   }
 

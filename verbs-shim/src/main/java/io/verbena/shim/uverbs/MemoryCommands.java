@@ -1,70 +1,51 @@
 package io.verbena.shim.uverbs;
 
-import static io.verbena.linux.Errno.EINVAL;
-import static io.verbena.linux.Errno.EOPNOTSUPP;
-
-import io.verbena.device.RegionAttributes;
 import io.verbena.device.SoftAddressHandle;
-import io.verbena.device.SoftMemoryRegion;
 import io.verbena.device.SoftMemoryWindow;
 import io.verbena.device.SoftProtectionDomain;
+import io.verbena.device.SoftThreadDomain;
 import io.verbena.link.Route;
-import io.verbena.link.UverbsCodes;
-import io.verbena.linux.ErrnoException;
-import io.verbena.linux.Libc;
-import io.verbena.linux.Struct;
 import io.verbena.linux.StructValue;
-import io.verbena.memory.KeyWatcher;
 import io.verbena.memory.WindowState;
 import io.verbena.shim.abi.RxeAbi;
+import io.verbena.shim.abi.ShimAbi;
 import io.verbena.shim.abi.UverbsAbi;
 import io.verbena.shim.adapter.ServedAdapter;
-import io.verbena.shim.program.ClientProcess;
 import io.verbena.shim.program.HandleTable;
 import io.verbena.shim.program.HeapBudget;
 import io.verbena.shim.program.LibraryReply;
-import io.verbena.shim.program.LibraryRequest;
-import io.verbena.shim.program.ProcessMappings;
-import io.verbena.shim.program.RegionMemory;
-import io.verbena.shim.program.RegionTable;
 import io.verbena.shim.ring.RxeSendWqeReader;
 import io.verbena.shim.strict.StrictContext;
-import io.verbena.verbs.Access;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.MemoryWindow;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Serves the commands on protection domains, regions, windows and address handles. */
+/** Serves the commands on protection, parent and thread domains, windows and address handles. */
 final class MemoryCommands {
-  private static final long PAGE = Libc.call("getpagesize");
-  private static final int ON_DEMAND = 1 << 6;
-
-  /** The rights, HUGETLB, and the range of hints that a device may ignore. */
-  private static final int KNOWN_FLAGS = 0x3FF | 0x3FF << 20;
-
-  private record Region(SoftMemoryRegion verbs, RegionMemory memory) {}
+  final RegionCommands regions;
 
   private final ServedAdapter adapter;
   private final HeapBudget.Account heap;
-  private final @Nullable StrictContext strict;
 
   private final HandleTable<SoftProtectionDomain> domains;
-  private final HandleTable<Region> regions;
+  private final HandleTable<SoftThreadDomain> threadDomains;
   private final HandleTable<SoftMemoryWindow> windows;
   private final HandleTable<SoftAddressHandle> addresses;
+  private final BitSet parents = new BitSet();
   private final Map<Integer, WindowState> windowsByIndex = new HashMap<>();
 
   MemoryCommands(ServedAdapter adapter, HeapBudget.Account heap, @Nullable StrictContext strict) {
-    this.strict = strict;
+
     this.adapter = adapter;
     this.heap = heap;
 
-    domains = new HandleTable<>("protection domain", Limit.PROTECTION_DOMAINS, 128);
-    regions = new HandleTable<>("region", Limit.MEMORY_REGIONS, 512);
+    domains = new HandleTable<>("protection domain", Limit.PROTECTION_DOMAINS, 192);
+    threadDomains = new HandleTable<>("thread domain", Limit.PROTECTION_DOMAINS, 128);
+    regions = new RegionCommands(this, adapter.device().conductor(), heap, strict);
     windows = new HandleTable<>("window", Limit.MEMORY_WINDOWS, 384);
     addresses = new HandleTable<>("address handle", adapter.addressHandles(), 384);
   }
@@ -78,17 +59,13 @@ final class MemoryCommands {
     return domains.size();
   }
 
-  int regionCount() {
-    return regions.size();
-  }
-
   /** What the send requests of a domain's queue pairs may name. */
   RxeSendWqeReader.Names namesIn(SoftProtectionDomain domain) {
     return new RxeSendWqeReader.Names() {
       @Override
       public @Nullable Route route(int number) {
         SoftAddressHandle address = addresses.find(number - 1L);
-        return address != null && address.domain().equals(domain) ? address.route() : null;
+        return address != null && address.serves(domain) ? address.route() : null;
       }
 
       @Override
@@ -106,82 +83,35 @@ final class MemoryCommands {
   void deallocate(long handle) {
     domains.get(handle).close();
     domains.remove(handle);
+    parents.clear((int) handle);
   }
 
-  /** Serves ibv_reg_mr. */
-  LibraryReply register(StructValue command, LibraryRequest request) {
-    ClientProcess program = request.program();
-    SoftProtectionDomain domain = named(command);
-    Set<Access> access = checkAccess(command.getInt("access_flags"));
-    long address = access.contains(Access.ZERO_BASED) ? 0 : command.get("hca_va");
-    RegionAttributes what =
-        new RegionAttributes(command.get("start"), command.get("length"), address, access);
-    ProcessMappings.checkAddresses(what.start(), what.length());
-    // Linux refuses a region that touches no page, and takes an empty one within a page.
-    if (what.length() == 0 && what.start() % PAGE == 0) {
-      throw new ErrnoException(EINVAL, "length is 0. Register at least one byte.");
-    }
-    if (!request.populated()) {
-      boolean writable = access.contains(Access.LOCAL_WRITE);
-      var _ =
-          request
-              .slowSteps()
-              .await(
-                  "pages",
-                  program,
-                  () -> () -> program.checkAndFetch(what.start(), what.length(), writable));
-    }
-    int handle = regions.add(heap, _ -> register(domain, what, program.regions()));
-    int key = regions.get(handle).verbs.lkey();
-    if (strict != null) {
-      strict.addRegion(key);
-    }
-    return LibraryReply.of(withKeys(UverbsAbi.REG_MR_RESP, key).set("mr_handle", handle));
+  /**
+   * A parent domain has a handle among the protection domains, so that every command takes it for
+   * one.
+   */
+  LibraryReply allocateParent(StructValue command) {
+    SoftProtectionDomain base = named(command);
+    SoftThreadDomain threads =
+        command.getInt("td_handle") == ShimAbi.NO_HANDLE
+            ? null
+            : threadDomains.get(command.get("td_handle"));
+    int handle = domains.add(heap, _ -> base.parentWith(threads));
+    parents.set(handle);
+    return handleOf(handle);
   }
 
-  private StructValue withKeys(Struct response, int key) {
-    return response
-        .create()
-        .set("lkey", strict == null ? key : KeyWatcher.lkeyOf(key))
-        .set("rkey", strict == null ? key : KeyWatcher.rkeyOf(key));
+  LibraryReply allocateThreadDomain() {
+    return handleOf(threadDomains.add(heap, _ -> adapter.device().allocateThreadDomain()));
   }
 
-  private static Region register(
-      SoftProtectionDomain domain, RegionAttributes what, RegionTable table) {
-    RegionMemory memory = table.add(what.start(), what.length());
-    try {
-      return new Region(domain.register(memory, what), memory);
-    } catch (RuntimeException e) {
-      memory.close();
-      throw e;
-    }
+  private static LibraryReply handleOf(int handle) {
+    return LibraryReply.of(ShimAbi.HANDLE_RESP.create().set("handle", handle));
   }
 
-  private static Set<Access> checkAccess(int flags) {
-    Set<Access> access = UverbsCodes.access(flags);
-    if ((flags & ~KNOWN_FLAGS) != 0) {
-      throw new ErrnoException(EINVAL, "access has the unknown flags 0x%x.", flags & ~KNOWN_FLAGS);
-    }
-    if ((flags & ON_DEMAND) != 0) {
-      throw new ErrnoException(
-          EOPNOTSUPP, "The device has no on-demand paging. Leave out ON_DEMAND.");
-    }
-    if (access.contains(Access.FLUSH_PERSISTENT)) {
-      throw new ErrnoException(
-          EOPNOTSUPP,
-          "The daemon cannot force another process's pages to storage. Leave out FLUSH_PERSISTENT.");
-    }
-
-    return access;
-  }
-
-  void deregister(long handle) {
-    regions.get(handle).verbs.close();
-    if (strict != null) {
-      strict.removeRegion(regions.get(handle).verbs.lkey());
-    }
-    regions.get(handle).memory.close();
-    regions.remove(handle);
+  void deallocateThreadDomain(long handle) {
+    threadDomains.get(handle).close();
+    threadDomains.remove(handle);
   }
 
   LibraryReply allocateWindow(StructValue command) {
@@ -221,15 +151,20 @@ final class MemoryCommands {
     addresses.remove(handle);
   }
 
-  /** Keeps every key from reaching the program, though the objects are still to be destroyed. */
-  void closeRegions() {
-    regions.all().forEach(region -> region.memory.close());
-  }
-
   /** As {@link HandleTable#destroy}. */
   int destroySome(int most) {
     int left =
         windows.destroy(addresses.destroy(most, this::destroyAddress), this::deallocateWindow);
-    return domains.destroy(regions.destroy(left, this::deregister), this::deallocate);
+    left = destroyParents(regions.destroySome(left));
+    return threadDomains.destroy(
+        domains.destroy(left, this::deallocate), this::deallocateThreadDomain);
+  }
+
+  /** A parent domain keeps its protection domain open, whichever has the higher handle. */
+  private int destroyParents(int most) {
+    for (; most > 0 && !parents.isEmpty(); most--) {
+      deallocate(parents.length() - 1);
+    }
+    return most;
   }
 }

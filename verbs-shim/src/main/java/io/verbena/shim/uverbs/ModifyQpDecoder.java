@@ -6,6 +6,7 @@ import io.verbena.device.SoftQueuePair;
 import io.verbena.link.UverbsCodes;
 import io.verbena.linux.ErrnoException;
 import io.verbena.linux.StructValue;
+import io.verbena.qp.QpStateMachine;
 import io.verbena.resource.DeviceLimits;
 import io.verbena.shim.abi.UverbsAbi;
 import io.verbena.shim.adapter.LinkLayer;
@@ -99,7 +100,15 @@ final class ModifyQpDecoder {
         (mask & UverbsCodes.QP_STATE) != 0
             ? UverbsAbi.state(command, "qp_state")
             : queuePair.state();
-    List<Field> fields = FIELDS.stream().filter(field -> (mask & field.bit) != 0).toList();
+    // Linux ignores what only the other end of XRC has, so programs give both ends RC's masks.
+    List<Field> fields =
+        FIELDS.stream()
+            .filter(field -> (mask & field.bit) != 0)
+            .filter(
+                field ->
+                    !QpStateMachine.isForOtherXrcEnd(
+                        queuePair.type(), field.read.apply(command).attribute()))
+            .toList();
     List<Attribute.Value<?>> changes = new ArrayList<>();
     fields.forEach(field -> changes.add(field.read.apply(command)));
     if ((mask & UverbsCodes.QP_AV) != 0) {

@@ -1,5 +1,6 @@
 package io.verbena.shim.uverbs;
 
+import static io.verbena.linux.Errno.EINVAL;
 import static io.verbena.linux.Errno.EOPNOTSUPP;
 
 import io.verbena.linux.ErrnoException;
@@ -11,23 +12,33 @@ import io.verbena.shim.program.LibraryReply;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.QueuePair;
 import java.util.List;
+import java.util.function.IntFunction;
 
 /** Serves the commands on a context's queue pairs. */
 final class QueuePairCommands {
   private final UverbsContext context;
-  private final HandleTable<UverbsQueuePair> queuePairs;
+  private final HandleTable<QueuePairHandle> queuePairs;
 
   QueuePairCommands(UverbsContext context) {
     this.context = context;
     queuePairs = new HandleTable<>("queue pair", Limit.QUEUE_PAIRS, 6 << 10);
   }
 
-  UverbsQueuePair named(StructValue command) {
+  QueuePairHandle named(StructValue command) {
     return queuePairs.get(command.get("qp_handle"));
   }
 
+  /** The queue pair of a command that only one with work queues takes. */
+  UverbsQueuePair withRings(StructValue command) {
+    if (named(command) instanceof UverbsQueuePair queuePair) {
+      return queuePair;
+    }
+    throw new ErrnoException(
+        EINVAL, "%s is an XRC receiver, which has no work queues.", named(command).verbs());
+  }
+
   List<QueuePair> all() {
-    return queuePairs.all().stream().<QueuePair>map(UverbsQueuePair::verbs).toList();
+    return queuePairs.all().stream().<QueuePair>map(QueuePairHandle::verbs).toList();
   }
 
   int count() {
@@ -39,13 +50,12 @@ final class QueuePairCommands {
         .map(
             pair ->
                 new UverbsContext.QueriedQueuePair(
-                    pair.verbs().number(), pair.typeCode, pair.query()))
+                    pair.verbs().number(), pair.typeCode(), pair.query()))
         .toList();
   }
 
   void ring(int handle) {
-    UverbsQueuePair queuePair = queuePairs.find(handle);
-    if (queuePair != null) {
+    if (queuePairs.find(handle) instanceof UverbsQueuePair queuePair) {
       queuePair.ring();
     }
   }
@@ -55,8 +65,11 @@ final class QueuePairCommands {
       throw new ErrnoException(
           EOPNOTSUPP, "The device has no create_flags and no indirection tables.");
     }
+    if (command.get("qp_type") == XrcReceiver.TYPE_CODE && !extended) {
+      return addReceiver(_ -> context.xrcDomains.createReceiver(command));
+    }
     int handle = queuePairs.add(context.heap, own -> new UverbsQueuePair(context, own, command));
-    UverbsQueuePair made = queuePairs.get(handle);
+    UverbsQueuePair made = (UverbsQueuePair) queuePairs.get(handle);
     StructValue core =
         made.capacities(UverbsAbi.CREATE_QP_RESP)
             .set("qp_handle", handle)
@@ -65,6 +78,19 @@ final class QueuePairCommands {
     return LibraryReply.of(
         extended ? longer.create().set("base", core).set("response_length", longer.size()) : core,
         made.mappings());
+  }
+
+  LibraryReply open(StructValue command) {
+    return addReceiver(_ -> context.xrcDomains.openReceiver(command));
+  }
+
+  private LibraryReply addReceiver(IntFunction<QueuePairHandle> share) {
+    int handle = queuePairs.add(context.heap, share);
+    return LibraryReply.of(
+        UverbsAbi.CREATE_QP_RESP
+            .create()
+            .set("qp_handle", handle)
+            .set("qpn", queuePairs.get(handle).verbs().number()));
   }
 
   LibraryReply destroy(long handle) {

@@ -15,15 +15,23 @@ import io.verbena.shim.program.HandleTable;
 import io.verbena.shim.program.LibraryReply;
 import io.verbena.shim.program.LibraryRequest;
 import io.verbena.shim.ring.RxeReceiveQueue;
+import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.Limit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Serves the commands on a context's shared receive queues. */
 final class SharedReceiveQueueCommands {
+  private static final int BASIC = 0;
+  private static final int XRC = 1;
   private static final int NEW_DEPTH = 1;
   private static final int NEW_LIMIT = 2;
 
   private record Entry(
-      SoftSharedReceiveQueue queue, RxeReceiveQueue ring, EventPipe.Source events) {}
+      SoftSharedReceiveQueue queue,
+      RxeReceiveQueue ring,
+      EventPipe.Source events,
+      XrcDomainCommands.@Nullable Handle xrcDomain) {}
 
   private final UverbsContext context;
   private final HandleTable<Entry> queues;
@@ -38,25 +46,34 @@ final class SharedReceiveQueueCommands {
   }
 
   LibraryReply createExtended(StructValue command) {
-    if (command.get("srq_type") != 0) {
-      throw new ErrnoException(EOPNOTSUPP, "The device has only basic shared receive queues.");
-    }
-    return create(command);
+    return switch (command.getInt("srq_type")) {
+      case BASIC -> create(command, null);
+      case XRC -> create(command, context.xrcDomains.get(command.get("xrcd_handle")));
+      default ->
+          throw new ErrnoException(
+              EOPNOTSUPP, "The device's shared receive queues have no tag matching.");
+    };
   }
 
   int count() {
     return queues.size();
   }
 
-  LibraryReply create(StructValue command) {
+  LibraryReply create(StructValue command, XrcDomainCommands.@Nullable Handle xrcDomain) {
     SoftProtectionDomain domain = context.memory.named(command);
-    int handle = queues.add(context.heap, _ -> create(domain, command));
+    int handle = queues.add(context.heap, _ -> create(domain, command, xrcDomain));
     RxeReceiveQueue ring = queues.get(handle).ring;
     return LibraryReply.of(
-        describe(UverbsAbi.CREATE_SRQ_RESP, ring).set("srq_handle", handle), ring.mapping());
+        describe(UverbsAbi.CREATE_SRQ_RESP, ring)
+            .set("srq_handle", handle)
+            .set("srqn", queues.get(handle).queue.number()),
+        ring.mapping());
   }
 
-  private Entry create(SoftProtectionDomain domain, StructValue command) {
+  private Entry create(
+      SoftProtectionDomain domain,
+      StructValue command,
+      XrcDomainCommands.@Nullable Handle xrcDomain) {
     EventPipe.Source events = context.eventsOf(command);
     RxeReceiveQueue ring =
         new RxeReceiveQueue(
@@ -65,13 +82,21 @@ final class SharedReceiveQueueCommands {
             Math.max(
                 1, command.getWithin("max_sge", 0, DeviceLimits.of(Limit.SCATTER_GATHER_ENTRIES))));
     SoftSharedReceiveQueue queue;
+    Consumer<AsyncEvent.Type> listener = type -> events.send(UverbsCodes.of(type));
     try {
-      queue = domain.createSharedReceiveQueue(ring, type -> events.send(UverbsCodes.of(type)));
+      if (xrcDomain == null) {
+        queue = domain.createSharedReceiveQueue(ring, listener);
+      } else {
+        UverbsCompletionQueue completions = context.completionQueues.get(command.get("cq_handle"));
+        queue =
+            xrcDomain.domain.verbs.createSharedReceiveQueue(domain, completions, ring, listener);
+        xrcDomain.users++;
+      }
     } catch (RuntimeException e) {
       ring.close();
       throw e;
     }
-    return new Entry(queue, ring, events);
+    return new Entry(queue, ring, events, xrcDomain);
   }
 
   private static StructValue describe(Struct response, RxeReceiveQueue ring) {
@@ -112,6 +137,9 @@ final class SharedReceiveQueueCommands {
     Entry entry = queues.get(handle);
     entry.queue.close();
     entry.ring.close();
+    if (entry.xrcDomain != null) {
+      entry.xrcDomain.users--;
+    }
     queues.remove(handle);
     return LibraryReply.of(
         UverbsAbi.DESTROY_SRQ_RESP.create().set("events_reported", entry.events.retire()));

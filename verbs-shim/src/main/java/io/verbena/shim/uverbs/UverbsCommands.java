@@ -5,6 +5,7 @@ import static io.verbena.linux.Errno.EOPNOTSUPP;
 import io.verbena.linux.ErrnoException;
 import io.verbena.linux.Struct;
 import io.verbena.linux.StructValue;
+import io.verbena.shim.abi.ShimAbi;
 import io.verbena.shim.abi.UverbsAbi;
 import io.verbena.shim.program.DeviceCommand;
 import io.verbena.shim.program.LibraryReply;
@@ -15,7 +16,6 @@ import java.util.function.BiConsumer;
 
 /** The uverbs commands, by their numbers. */
 final class UverbsCommands {
-  private static final int OPEN_XRCD = 37;
 
   private final Map<Integer, DeviceCommand<UverbsContext>> table = new HashMap<>();
 
@@ -49,9 +49,13 @@ final class UverbsCommands {
         "destroy_ah",
         UverbsAbi.DESTROY_AH,
         (c, in) -> c.memory.destroyAddress(in.get("ah_handle")));
-    all.add(9, "reg_mr", UverbsAbi.REG_MR, (c, in, by) -> c.memory.register(in, by));
+    all.add(9, "reg_mr", UverbsAbi.REG_MR, (c, in, by) -> c.memory.regions.register(in, by));
+    all.add(11, "rereg_mr", UverbsAbi.REREG_MR, (c, in, by) -> c.memory.regions.reregister(in, by));
     all.act(
-        13, "dereg_mr", UverbsAbi.DEREG_MR, (c, in) -> c.memory.deregister(in.get("mr_handle")));
+        13,
+        "dereg_mr",
+        UverbsAbi.DEREG_MR,
+        (c, in) -> c.memory.regions.deregister(in.get("mr_handle")));
     all.add(14, "alloc_mw", UverbsAbi.ALLOC_MW, (c, in, _) -> c.memory.allocateWindow(in));
     all.act(
         16,
@@ -101,18 +105,18 @@ final class UverbsCommands {
         "destroy_qp",
         UverbsAbi.DESTROY_QP,
         (c, in, _) -> c.queuePairs.destroy(in.get("qp_handle")));
-    all.act(28, "post_send", UverbsAbi.POST_SEND, (c, in) -> c.queuePairs.named(in).post(in));
+    all.act(28, "post_send", UverbsAbi.POST_SEND, (c, in) -> c.queuePairs.withRings(in).post(in));
     all.act(
         30,
         "attach_mcast",
         UverbsAbi.ATTACH_MCAST,
-        (c, in) -> c.queuePairs.named(in).attach(Gid.of(in.getBytes("gid"))));
+        (c, in) -> c.queuePairs.withRings(in).attach(Gid.of(in.getBytes("gid"))));
     all.act(
         31,
         "detach_mcast",
         UverbsAbi.ATTACH_MCAST,
-        (c, in) -> c.queuePairs.named(in).detach(Gid.of(in.getBytes("gid"))));
-    all.add(32, "create_srq", UverbsAbi.CREATE_SRQ, (c, in, _) -> c.sharedQueues.create(in));
+        (c, in) -> c.queuePairs.withRings(in).detach(Gid.of(in.getBytes("gid"))));
+    all.add(32, "create_srq", UverbsAbi.CREATE_SRQ, (c, in, _) -> c.sharedQueues.create(in, null));
     all.add(33, "modify_srq", UverbsAbi.MODIFY_SRQ, (c, in, by) -> c.sharedQueues.modify(in, by));
     all.add(34, "query_srq", UverbsAbi.QUERY_SRQ, (c, in, _) -> c.sharedQueues.query(in));
     all.add(
@@ -120,12 +124,45 @@ final class UverbsCommands {
         "destroy_srq",
         UverbsAbi.DESTROY_SRQ,
         (c, in, _) -> c.sharedQueues.destroy(in.get("srq_handle")));
+    all.add(37, "open_xrcd", UverbsAbi.OPEN_XRCD, (c, in, by) -> c.xrcDomains.open(in, by));
+    all.act(
+        38,
+        "close_xrcd",
+        UverbsAbi.CLOSE_XRCD,
+        (c, in) -> c.xrcDomains.close(in.get("xrcd_handle")));
     all.add(
         39,
         "create_srq_ex",
         UverbsAbi.CREATE_XSRQ,
         (c, in, _) -> c.sharedQueues.createExtended(in));
+    all.add(40, "open_qp", UverbsAbi.OPEN_QP, (c, in, _) -> c.queuePairs.open(in));
+    all.addTheLibrarysOwn();
     return Map.copyOf(all.table);
+  }
+
+  private void addTheLibrarysOwn() {
+    Struct handle = ShimAbi.HANDLE_COMMAND;
+    add(ShimAbi.ALLOC_TD, "alloc_td", handle, (c, _, _) -> c.memory.allocateThreadDomain());
+    act(
+        ShimAbi.DEALLOC_TD,
+        "dealloc_td",
+        handle,
+        (c, in) -> c.memory.deallocateThreadDomain(in.get("handle")));
+    add(
+        ShimAbi.ALLOC_PARENT_DOMAIN,
+        "alloc_parent_domain",
+        ShimAbi.PARENT_COMMAND,
+        (c, in, _) -> c.memory.allocateParent(in));
+    add(
+        ShimAbi.ADVISE_MR,
+        "advise_mr",
+        ShimAbi.ADVISE_COMMAND,
+        (c, in, _) -> c.memory.regions.advise(in));
+    act(
+        ShimAbi.STAMP_CQ,
+        "wc_read_completion_ts",
+        handle,
+        (c, in) -> c.completionQueues.get(in.get("handle")).ring.stampCompletions());
   }
 
   private void add(
@@ -147,8 +184,6 @@ final class UverbsCommands {
   }
 
   static ErrnoException unknown(int number) {
-    return number == OPEN_XRCD
-        ? new ErrnoException(EOPNOTSUPP, "XRC is for Java programs only.")
-        : new ErrnoException(EOPNOTSUPP, "The device has no uverbs command %d.", number);
+    return new ErrnoException(EOPNOTSUPP, "The device has no uverbs command %d.", number);
   }
 }

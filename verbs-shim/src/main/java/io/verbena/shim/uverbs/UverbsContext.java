@@ -55,6 +55,7 @@ public final class UverbsContext implements DeviceFile {
   final CompletionQueueCommands completionQueues;
   final SharedReceiveQueueCommands sharedQueues;
   final QueuePairCommands queuePairs;
+  final XrcDomainCommands xrcDomains;
 
   private final ClientProcess opener;
   private final PendingExplanations notes;
@@ -65,6 +66,7 @@ public final class UverbsContext implements DeviceFile {
   public UverbsContext(
       ServedAdapter adapter,
       ClientProcess opener,
+      XrcDomainTable shared,
       @Nullable StrictProgram checks,
       Consumer<UverbsContext> onCompletion) {
     this.adapter = adapter;
@@ -78,6 +80,7 @@ public final class UverbsContext implements DeviceFile {
     completionQueues = new CompletionQueueCommands(this);
     sharedQueues = new SharedReceiveQueueCommands(this);
     queuePairs = new QueuePairCommands(this);
+    xrcDomains = new XrcDomainCommands(this, shared);
     doorbell = queuePairs::ring;
   }
 
@@ -139,7 +142,7 @@ public final class UverbsContext implements DeviceFile {
   public Counts counts() {
     return new Counts(
         memory.domainCount(),
-        memory.regionCount(),
+        memory.regions.count(),
         completionQueues.count(),
         sharedQueues.count(),
         queuePairs.count());
@@ -238,12 +241,12 @@ public final class UverbsContext implements DeviceFile {
     if (strict != null) {
       strict.close();
     }
-    memory.closeRegions();
+    memory.regions.closeAll();
     destroySome(FIRST_DESTROYED);
   }
 
   private void destroySome(int most) {
-    int left = sharedQueues.destroySome(queuePairs.destroySome(most));
+    int left = xrcDomains.destroySome(sharedQueues.destroySome(queuePairs.destroySome(most)));
     if (memory.destroySome(completionQueues.destroySome(left)) == 0) {
       adapter
           .device()

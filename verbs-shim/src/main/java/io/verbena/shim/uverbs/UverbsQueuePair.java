@@ -16,6 +16,7 @@ import io.verbena.linux.StructValue;
 import io.verbena.qp.QpContext;
 import io.verbena.resource.DeviceLimits;
 import io.verbena.shim.abi.RxeAbi;
+import io.verbena.shim.abi.ShimAbi;
 import io.verbena.shim.abi.UverbsAbi;
 import io.verbena.shim.ring.RxeReceiveQueue;
 import io.verbena.shim.ring.RxeSendQueue;
@@ -30,12 +31,13 @@ import io.verbena.verbs.QueuePairType;
 import org.jspecify.annotations.Nullable;
 
 /** The storage of a C program's queue pair: its rings, and the doorbell that they answer to. */
-final class UverbsQueuePair implements QpContext.Owner {
+final class UverbsQueuePair implements QueuePairHandle, QpContext.Owner {
+  private static final int XRC_SEND = 9;
   private static final long FIRST_LOOK_NANOS = 200_000;
   private static final long RAREST_LOOK_NANOS = 100_000_000;
   private static final long HELD_BACK_NANOS = 1_000_000;
 
-  final int typeCode;
+  private final int typeCode;
 
   private final UverbsContext context;
   private final int handle;
@@ -60,19 +62,26 @@ final class UverbsQueuePair implements QpContext.Owner {
   UverbsQueuePair(UverbsContext context, int handle, StructValue command) {
     this.context = context;
     this.handle = handle;
-    typeCode = command.getInt("qp_type");
+    typeCode =
+        command.getInt("max_recv_wr") == ShimAbi.XRC_SEND_AS_RC
+            ? XRC_SEND
+            : command.getInt("qp_type");
     QueuePairType type = typeOf(typeCode);
     SoftProtectionDomain domain = context.memory.named(command);
     UverbsCompletionQueue sendCompletions =
         context.completionQueues.get(command.get("send_cq_handle"));
+    boolean sendsOnly = type == QueuePairType.XRC_SEND;
     UverbsCompletionQueue receiveCompletions =
-        context.completionQueues.get(command.get("recv_cq_handle"));
+        sendsOnly ? sendCompletions : context.completionQueues.get(command.get("recv_cq_handle"));
     SoftSharedReceiveQueue shared =
         command.get("is_srq") == 0 ? null : context.sharedQueues.named(command);
     long most = DeviceLimits.of(Limit.SCATTER_GATHER_ENTRIES);
     int receiveDepth =
-        shared != null ? 0 : command.getWithin("max_recv_wr", 0, DeviceQueries.MAX_REQUESTS);
-    int receiveEntries = shared != null ? 0 : command.getWithin("max_recv_sge", 0, most);
+        shared != null || sendsOnly
+            ? 0
+            : command.getWithin("max_recv_wr", 0, DeviceQueries.MAX_REQUESTS);
+    int receiveEntries =
+        shared != null || sendsOnly ? 0 : command.getWithin("max_recv_sge", 0, most);
     if (command.get("max_send_wr") <= 1
         && command.get("max_inline_data") > DeviceLimits.of(Limit.INLINE_BYTES)) {
       throw ErrnoException.quietly(
@@ -125,9 +134,10 @@ final class UverbsQueuePair implements QpContext.Owner {
       case 2 -> QueuePairType.RC;
       case 3 -> QueuePairType.UC;
       case 4 -> QueuePairType.UD;
+      case XRC_SEND -> QueuePairType.XRC_SEND;
       default ->
           throw new ErrnoException(
-              EOPNOTSUPP, "qp_type is %d, and the device has RC, UC and UD.", code);
+              EOPNOTSUPP, "qp_type is %d, and the device has RC, UC, UD and XRC.", code);
     };
   }
 
@@ -140,7 +150,13 @@ final class UverbsQueuePair implements QpContext.Owner {
     }
   }
 
-  SoftQueuePair verbs() {
+  @Override
+  public int typeCode() {
+    return typeCode;
+  }
+
+  @Override
+  public SoftQueuePair verbs() {
     return queuePair;
   }
 
@@ -159,13 +175,15 @@ final class UverbsQueuePair implements QpContext.Owner {
     return receives == null ? mappings : mappings.set("rq_mi", receives.mapping());
   }
 
-  StructValue query() {
+  @Override
+  public StructValue query() {
     return attributes
         .describe(capacities(UverbsAbi.QUERY_QP_RESP))
         .set("sq_sig_all", queuePair.context().parts().signalAll() ? 1 : 0);
   }
 
-  void modify(StructValue command) {
+  @Override
+  public void modify(StructValue command) {
     attributes.modify(command);
     if (strict != null) {
       strict.onModified();
@@ -248,8 +266,8 @@ final class UverbsQueuePair implements QpContext.Owner {
     lateReceives.startIn(lookNanos);
   }
 
-  /** Returns how many of its events the program has read. */
-  int close() {
+  @Override
+  public int close() {
     verbs().close();
     groups.close();
     if (strict != null && context.strict != null) {

@@ -9,6 +9,7 @@ import io.verbena.linux.UmadAbi;
 import io.verbena.resource.DeviceLimits;
 import io.verbena.shim.program.LibraryProtocol;
 import io.verbena.verbs.Access;
+import io.verbena.verbs.Advice;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.Limit;
@@ -154,6 +155,7 @@ class HeadersTest {
     checkCodes(QueuePairState.values(), UverbsCodes::of, "IBV_QPS_", Map.of("ERROR", "ERR"));
     checkCodes(Port.State.values(), UverbsCodes::of, "IBV_PORT_", Map.of());
     checkCodes(Mtu.values(), UverbsCodes::of, "IBV_", Map.of());
+    checkCodes(Advice.values(), UverbsCodes::of, "IBV_ADVISE_MR_ADVICE_", Map.of());
     checkCodes(
         Access.values(),
         UverbsCodes::of,
@@ -303,12 +305,88 @@ class HeadersTest {
     same("MOST_INLINE_BYTES", DeviceLimits.of(Limit.INLINE_BYTES));
     sameOffsets("context", "ibv_context", "cmd_fd");
     same("offsetof(struct context, poll_cq)", "offsetof(struct ibv_context, ops.poll_cq)");
-    for (String member : List.of("create_qp_ex", "context")) {
+    for (String member :
+        "alloc_parent_domain dealloc_td alloc_td query_rt_values create_cq_ex open_qp create_qp_ex get_srq_num open_xrcd close_xrcd context"
+            .split(" ", -1)) {
       same(
           "offsetof(struct extended_context, %s)".formatted(member),
-          "offsetof(struct verbs_context, %s) - offsetof(struct verbs_context, create_cq_ex)"
+          "offsetof(struct verbs_context, %s) - offsetof(struct verbs_context, advise_mr)"
               .formatted(member));
     }
+    assertThat(objections()).isEmpty();
+  }
+
+  @Test
+  void theVerbsThatTheLibrarySuppliesHaveLibibverbsLayouts() throws Exception {
+    include("infiniband/verbs.h", "netinet/in.h", "rdma/rdma_user_rxe.h", "abi.h");
+    sameOffsets("pd", "ibv_pd", "handle");
+    sameOffsets("parent_domain_init_attr", "ibv_parent_domain_init_attr", "td", "comp_mask");
+    sameOffsets("mr", "ibv_mr", "pd", "addr", "length", "handle", "lkey", "rkey");
+    sameOffsets("sge", "ibv_sge", "length", "lkey");
+    sameOffsets("send_wr", "ibv_send_wr", "next", "send_flags");
+    same("offsetof(struct send_wr, remote_srqn)", "offsetof(struct ibv_send_wr, qp_type)");
+    sameOffsets("values", "ibv_values_ex", "raw_clock");
+    sameOffsets("cq_init_attr", "ibv_cq_init_attr_ex", "wc_flags", "comp_mask", "parent_domain");
+    sameOffsets("cq", "ibv_cq_ex", "read_completion_ts", "read_completion_wallclock_ns");
+    sameOffsets("xrcd_init_attr", "ibv_xrcd_init_attr", "fd", "oflags");
+    sameOffsets(
+        "qp_init_attr",
+        "ibv_qp_init_attr_ex",
+        "recv_cq",
+        "srq",
+        "cap.max_inline_data",
+        "qp_type",
+        "comp_mask",
+        "xrcd",
+        "create_flags",
+        "send_ops_flags");
+    sameOffsets("qp_open_attr", "ibv_qp_open_attr", "qp_num", "xrcd", "qp_context", "qp_type");
+    sameOffsets("qp", "ibv_qp", "qp_context", "recv_cq", "handle", "qp_num", "state", "qp_type");
+    sameOffsets("qp", "ibv_qp_ex", "wr_set_xrc_srqn", "wr_start", "wr_abort");
+    sameOffsets(
+        "ring",
+        "rxe_queue_buf",
+        "log2_elem_size",
+        "index_mask",
+        "producer_index",
+        "consumer_index",
+        "data");
+    sameOffsets("send_wqe", "rxe_send_wr", "send_flags");
+    same("sizeof(struct send_wr)", "sizeof(struct ibv_send_wr)");
+    same("offsetof(struct srq, srq_type)", "sizeof(struct ibv_srq)");
+    same("offsetof(struct context, post_send)", "offsetof(struct ibv_context, ops.post_send)");
+    for (String name :
+        List.of(
+            "ACCESS_ON_DEMAND",
+            "QPT_RC",
+            "QPT_XRC_SEND",
+            "QPT_XRC_RECV",
+            "QPS_UNKNOWN",
+            "SRQT_XRC",
+            "WC_RECV",
+            "QP_STATE")) {
+      same(name, "IBV_" + name);
+    }
+    assertThat(objections()).isEmpty();
+  }
+
+  @Test
+  void bothHalvesOfTheLibrarysOwnCommandsAgree() throws Exception {
+    include("rdma/ib_user_verbs.h", "commands.h");
+    for (Field field : constants(ShimAbi.class, int.class)) {
+      same("SHIM_" + field.getName(), field.getInt(null));
+    }
+    for (Field field : constants(ShimAbi.class, Struct.class)) {
+      checkLayout((Struct) field.get(null));
+    }
+    for (String name : List.of("REREG_MR", "CREATE_QP", "OPEN_XRCD", "CLOSE_XRCD", "OPEN_QP")) {
+      same("UVERBS_" + name, "IB_USER_VERBS_CMD_" + name);
+    }
+    sameOffsets("rereg_mr_command", "ib_uverbs_rereg_mr", "flags", "hca_va", "access_flags");
+    sameOffsets("stamped_completion", "ib_uverbs_wc", "opcode", "qp_num");
+    sameOffsets("open_xrcd_command", "ib_uverbs_open_xrcd", "oflags");
+    sameOffsets("create_qp_command", "ib_uverbs_create_qp", "pd_handle", "qp_type");
+    sameOffsets("open_qp_command", "ib_uverbs_open_qp", "pd_handle", "qpn", "qp_type");
     assertThat(objections()).isEmpty();
   }
 }

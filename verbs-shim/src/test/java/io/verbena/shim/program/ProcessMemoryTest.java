@@ -46,7 +46,7 @@ class ProcessMemoryTest {
         way == Way.PROCESS_VM
             ? daemon.open((int) ProcessHandle.current().pid(), -1, pagemap)
             : daemon.open(0, Libc.open("/proc/self/mem", O_RDWR), pagemap);
-    memory = process.regions().add(0, Long.MAX_VALUE);
+    memory = process.regions().add(0, Long.MAX_VALUE, false);
     pages.memory.fill((byte) 0);
   }
 
