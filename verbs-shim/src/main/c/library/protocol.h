@@ -43,6 +43,7 @@ enum request_kind {
     REQUEST_POLLED,   /* A strict process has taken completions. Data: the handle of the queue. */
     REQUEST_VERDICT,  /* A strict process with no job exits. The reply's byte says whether it is to fail. */
     REQUEST_FAULT,    /* Injects, lists or clears faults. Text: the words of `verbena fault`. */
+    REQUEST_EXTENDED_CQ, /* A strict process has made a queue for ibv_start_poll. Data: its handle. */
 };
 
 struct request {

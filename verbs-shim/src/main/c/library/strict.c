@@ -71,32 +71,32 @@ __attribute__((constructor)) static void prepare_verdict(void) {
     if (is_strict()) on_exit(ask_for_verdict, NULL);
 }
 
-/* The daemon looks at the send buffers that completions free, before the program can know of them. */
-static void report_polled(struct cq *cq) {
+/* After a poll, the daemon looks at the send buffers that completions free, before the program can know of them. */
+static void report(struct cq *cq, enum request_kind kind) {
     struct file *file = file_at(cq->context->cmd_fd);
-    if (!file || file->node != UVERBS || !file->control->checked) return;
+    if (!file || file->node != UVERBS || (kind == REQUEST_POLLED && !file->control->checked)) return;
     int saved = errno;
     if (!file->daemon_gone && is_same_file(file->connection.fd, &file->connection))
-        call_daemon(file->connection.fd, &(struct call){.kind = REQUEST_POLLED, .program = program_token(),
+        call_daemon(file->connection.fd, &(struct call){.kind = kind, .program = program_token(),
                                                         .data = &cq->handle, .length = sizeof cq->handle});
     errno = saved;
 }
 
 static int poll_cq(struct cq *cq, int most, void *completions) {
     int count = provider_poll_cq(cq, most, completions);
-    if (count > 0) report_polled(cq);
+    if (count > 0) report(cq, REQUEST_POLLED);
     return count;
 }
 
 static int start_poll(struct cq *cq, void *attributes) {
     int error = provider_start_poll(cq, attributes);
-    if (!error) report_polled(cq);
+    if (!error) report(cq, REQUEST_POLLED);
     return error;
 }
 
 static int next_poll(struct cq *cq) {
     int error = provider_next_poll(cq);
-    if (!error) report_polled(cq);
+    if (!error) report(cq, REQUEST_POLLED);
     return error;
 }
 
@@ -107,6 +107,7 @@ static struct cq *create_cq_ex(struct context *context, void *attributes) {
         provider_next_poll = cq->next_poll;
         cq->start_poll = start_poll;
         cq->next_poll = next_poll;
+        report(cq, REQUEST_EXTENDED_CQ); /* libibverbs may have made it with the plain command. */
     }
     return cq;
 }

@@ -24,6 +24,7 @@ import io.verbena.shim.program.LibraryRequest;
 import io.verbena.shim.program.PollReadiness;
 import io.verbena.shim.program.ProcFiles;
 import io.verbena.shim.program.SlowSteps;
+import io.verbena.shim.strict.StrictCompletionQueue;
 import io.verbena.shim.strict.StrictProgram;
 import io.verbena.shim.umad.IssmFile;
 import io.verbena.shim.umad.UmadFile;
@@ -370,11 +371,8 @@ final class LibraryConnection {
           server.faults.serveOwn(
               UTF_8.decode(request.data()).toString(), client, request.program());
       case LibraryProtocol.STRICT -> server.programs.makeStrict(request);
-      case LibraryProtocol.POLLED -> {
-        if (file instanceof UverbsContext context) {
-          context.onPolled(firstInt(request.data()));
-        }
-      }
+      case LibraryProtocol.POLLED -> strictQueue(request).onPolled();
+      case LibraryProtocol.EXTENDED_CQ -> strictQueue(request).markExtended();
       case LibraryProtocol.VERDICT -> {
         StrictProgram strict = server.programs.strictOf(request.program());
         return LibraryReply.ofBytes(
@@ -383,6 +381,17 @@ final class LibraryConnection {
       default -> throw ErrnoException.quietly(EINVAL);
     }
     return LibraryReply.of();
+  }
+
+  private StrictCompletionQueue strictQueue(LibraryRequest request) {
+    StrictCompletionQueue queue =
+        file instanceof UverbsContext context
+            ? context.strictQueue(firstInt(request.data()))
+            : null;
+    if (queue == null) {
+      throw ErrnoException.quietly(EINVAL);
+    }
+    return queue;
   }
 
   private static int firstInt(ByteBuffer data) {

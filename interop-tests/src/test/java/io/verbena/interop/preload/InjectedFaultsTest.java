@@ -106,15 +106,16 @@ class InjectedFaultsTest {
   void underTheServiceAUserFaultsOnlyTheirOwnPrograms(Sandbox host) {
     host.startAs(0, "verbena daemon --system").awaitOutput("serving rxe0");
     Sandbox.Script bobs = host.startAs(BOB, "verbena run faulted stand_by");
-    Sandbox.Script alices = host.startAs(ALICE, "verbena run faulted lose_port");
+
     String[] numbers = wordsWhenReady(bobs);
-    alices.awaitOutput("ready");
 
     for (String selection : List.of("--qp " + numbers[0], "--program " + numbers[1])) {
       ProcessResult refused = host.attemptAs(ALICE, "verbena fault error " + selection);
       assertThat(refused.output()).contains("No program of yours");
       assertThat(refused.status()).isEqualTo(1);
     }
+    Sandbox.Script alices = host.startAs(ALICE, "verbena run faulted lose_port");
+    alices.awaitOutput("ready");
     assertThat(host.attemptAs(ALICE, "verbena fault down").status()).isZero();
     alices.awaitOutput("down\n");
 

@@ -112,7 +112,7 @@ class StrictTest {
 
     for (String program :
         List.of(
-            "ibv_rc_pingpong -g 1 -c -n 200 -p 18515",
+            "ibv_rc_pingpong -g 1 -c -t -r 20 -n 100 -p 18515",
             "ibv_srq_pingpong -g 1 -n 200 -p 18515",
             "ibv_ud_pingpong -g 1 -n 200 -p 18515",
             "ib_send_bw -x 1 -F -b -s 4096 -n 600",

@@ -26,6 +26,7 @@ public final class LibraryProtocol {
   public static final int POLLED = 17;
   public static final int VERDICT = 18;
   public static final int FAULT = 19;
+  public static final int EXTENDED_CQ = 20;
 
   // The first byte of a message to `verbena run --strict`.
   public static final char REPORT_FINDING = 'F';

@@ -21,9 +21,10 @@ public final class StrictCompletionQueue {
   private final CompletionSink queue;
   private final int handle;
   private final IntSupplier unpolled;
-  private final boolean extended;
+
   private final boolean ignoresOverrun;
   private int entries;
+  private boolean extended;
   private boolean heardFromPeer;
 
   StrictCompletionQueue(
@@ -31,13 +32,12 @@ public final class StrictCompletionQueue {
       CompletionSink queue,
       int handle,
       IntSupplier unpolled,
-      boolean extended,
       boolean ignoresOverrun) {
     this.program = program;
     this.queue = queue;
     this.handle = handle;
     this.unpolled = unpolled;
-    this.extended = extended;
+
     this.ignoresOverrun = ignoresOverrun;
   }
 
@@ -45,6 +45,13 @@ public final class StrictCompletionQueue {
   public void setEntries(int asked) {
     synchronized (program) {
       entries = asked;
+    }
+  }
+
+  /** The program polls the queue with ibv_start_poll. */
+  public void markExtended() {
+    synchronized (program) {
+      extended = true;
     }
   }
 

@@ -43,13 +43,10 @@ public final class StrictContext {
   }
 
   public StrictCompletionQueue addCompletionQueue(
-      CompletionSink queue,
-      int handle,
-      IntSupplier unpolled,
-      boolean extended,
-      boolean ignoresOverrun) {
+      CompletionSink queue, int handle, IntSupplier unpolled, boolean ignoresOverrun) {
+
     StrictCompletionQueue made =
-        new StrictCompletionQueue(program, queue, handle, unpolled, extended, ignoresOverrun);
+        new StrictCompletionQueue(program, queue, handle, unpolled, ignoresOverrun);
     completionQueues.add(queue);
     program.addCompletionQueue(queue, made);
     return made;

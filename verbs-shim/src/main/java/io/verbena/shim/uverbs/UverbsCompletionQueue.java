@@ -44,11 +44,11 @@ final class UverbsCompletionQueue extends SoftCompletionQueue {
       throw e;
     }
     context.control.setMayArm(handle, true);
-    boolean extended = command.struct().equals(UverbsAbi.EX_CREATE_CQ);
+
     strict =
         context.strict == null
             ? null
-            : context.strict.addCompletionQueue(this, handle, ring::size, extended, ignoresOverrun);
+            : context.strict.addCompletionQueue(this, handle, ring::size, ignoresOverrun);
   }
 
   /** Returns the size to tell a program that has asked for so many entries. */

@@ -197,12 +197,9 @@ public final class UverbsContext implements DeviceFile {
         more.get("response"), 8 * (header.getInt("out_words") + more.getInt("provider_out_words")));
   }
 
-  /** A strict program has taken completions from a queue. */
-  public void onPolled(int handle) {
-    StrictCompletionQueue checked = completionQueues.get(handle).strict;
-    if (checked != null) {
-      checked.onPolled();
-    }
+  /** The checks of a completion queue, if the program is strict. */
+  public @Nullable StrictCompletionQueue strictQueue(int handle) {
+    return completionQueues.get(handle).strict;
   }
 
   LibraryReply start() {
