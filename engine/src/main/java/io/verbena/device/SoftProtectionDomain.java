@@ -74,7 +74,7 @@ public final class SoftProtectionDomain implements ProtectionDomain, SameDeviceC
    * The domain that keys are checked against: this one, or the one that a parent domain was made
    * from.
    */
-  public SoftProtectionDomain protection() {
+  SoftProtectionDomain protection() {
     return protection;
   }
 

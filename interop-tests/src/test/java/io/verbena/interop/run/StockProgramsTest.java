@@ -11,6 +11,7 @@ import io.verbena.interop.testbed.RunningProgram;
 import io.verbena.interop.testbed.TwoHosts;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -36,9 +37,19 @@ class StockProgramsTest {
 
   @ParameterizedTest
   @MethodSource("beyondRxe")
-  void whatRxeCannotRunPassesOnOneHostAndAcrossTwo(ProgramPair pair, TwoHosts hosts) {
+  void whatRxeCannotRunPassesOnOneHostAndAcrossTwo(ProgramPair pair, TwoHosts hosts)
+      throws IOException {
+    removeXrcDomainFiles();
     pair.assertPasses(hosts.a(), hosts.a());
     pair.assertPasses(hosts.a(), hosts.b());
+    removeXrcDomainFiles();
+  }
+
+  /** The programs leave these empty files behind, and cannot open those of another user's run. */
+  private static void removeXrcDomainFiles() throws IOException {
+    for (String name : List.of("xrc_domain", "xrc_domain_client", "xrc_domain_server")) {
+      Files.deleteIfExists(Path.of("/tmp", name));
+    }
   }
 
   @Test

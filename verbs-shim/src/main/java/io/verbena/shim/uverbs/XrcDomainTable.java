@@ -19,7 +19,7 @@ public final class XrcDomainTable {
   record Name(ServedAdapter adapter, UserQuota user, Object file) {}
 
   /** A domain, for as long as any process has it open. */
-  final class Domain {
+  static final class Domain {
     final SoftXrcDomain verbs;
     final Map<Integer, XrcReceiver> receivers = new HashMap<>();
     private Runnable forget = () -> {};
