@@ -2,12 +2,15 @@ package io.verbena.device;
 
 import io.verbena.engine.Conductor;
 import io.verbena.timer.Timers;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /**
  * One of a device's event loops, for a front that keeps all of a program's objects on one. Its
  * methods are called inside the first engine.
  */
-public final class DeviceLoop {
+public final class DeviceLoop implements Executor, Conductor {
   private final EngineGroup group;
   private final int index;
   private final DrivenEngine loop;
@@ -24,7 +27,8 @@ public final class DeviceLoop {
   }
 
   /** Runs an action inside the loop. The queue pairs that it makes belong there. */
-  public void run(Runnable action) {
+  @Override
+  public void execute(Runnable action) {
     group.runFor(index, action);
   }
 
@@ -33,9 +37,10 @@ public final class DeviceLoop {
     return loop.engine().timers();
   }
 
-  /** A conductor whose results come back inside this loop alone. */
-  public Conductor conductor() {
-    return loop.driver();
+  /** Any loop may call this. The result comes back inside the first engine and this one. */
+  @Override
+  public <T> void offload(Supplier<T> work, Consumer<Supplier<T>> then) {
+    group.first().driver().offload(work, outcome -> execute(() -> then.accept(outcome)));
   }
 
   /** As {@link EngineDriver#load}. */
@@ -43,10 +48,19 @@ public final class DeviceLoop {
     return loop.driver().load();
   }
 
-  /** Makes the loop take turns with the first from now on, and so with any other that does. */
-  public void shareLock() {
-    if (index > 0) {
-      run(() -> loop.driver().shareLockWith(group.first().driver()));
+  /**
+   * Lets the objects of two loops use each other. From now on both take turns with the first, since
+   * they share its lock.
+   */
+  public void tieTo(DeviceLoop other) {
+    if (index != other.index) {
+      group.tieToFirst(index);
+      group.tieToFirst(other.index);
     }
+  }
+
+  /** Whether the loop takes turns with the first, and so adds no core. */
+  public boolean isTied() {
+    return group.isTied(index);
   }
 }

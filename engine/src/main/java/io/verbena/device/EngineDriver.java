@@ -24,7 +24,7 @@ public interface EngineDriver extends ThreadScheduler, Conductor {
    */
   default void activate() {}
 
-  /** The share of the last tenth of a second in which the engine's own thread had work. */
+  /** The share of the last quarter of a second in which the engine's own thread had work. */
   default double load() {
     return 0;
   }

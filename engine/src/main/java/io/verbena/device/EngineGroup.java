@@ -7,6 +7,7 @@ import io.verbena.memory.MemoryKeyTable;
 import io.verbena.resource.NumberTable;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.QueuePairType;
+import java.util.BitSet;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
@@ -18,6 +19,7 @@ import java.util.function.Consumer;
  */
 final class EngineGroup {
   private final List<DrivenEngine> all;
+  private final BitSet tied = new BitSet();
   private int next;
 
   /** The loop that gets every new queue pair, or -1 if they take turns. */
@@ -88,6 +90,17 @@ final class EngineGroup {
     } else {
       loop.run(action);
     }
+  }
+
+  void tieToFirst(int index) {
+    if (index > 0 && !tied.get(index)) {
+      tied.set(index);
+      all.get(index).run(() -> all.get(index).driver().shareLockWith(first().driver()));
+    }
+  }
+
+  boolean isTied(int index) {
+    return tied.get(index);
   }
 
   /** Waits until no engine is still using what it looked up earlier. Called inside the first. */

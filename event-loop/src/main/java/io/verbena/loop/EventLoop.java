@@ -11,6 +11,8 @@ import io.verbena.verbs.IoMode;
 import io.verbena.wait.WaitQueue;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
@@ -77,6 +79,10 @@ public final class EventLoop implements EngineDriver {
   private volatile ReentrantLock lock = new ReentrantLock();
 
   private boolean active;
+
+  /** The loops that have this lock, once there are several. They share the list. */
+  private List<EventLoop> sharers = List.of();
+
   private volatile boolean running = true;
 
   /** This is let go on a failure, so that even a lack of memory can be reported. */
@@ -125,7 +131,13 @@ public final class EventLoop implements EngineDriver {
   @SuppressWarnings("LockNotBeforeTry") // The holds move to the other lock.
   public void shareLockWith(EngineDriver first) {
     ReentrantLock own = lock;
-    ReentrantLock shared = ((EventLoop) first).lock;
+    EventLoop host = (EventLoop) first;
+    ReentrantLock shared = host.lock;
+    if (host.sharers.isEmpty()) {
+      host.sharers = new ArrayList<>(List.of(host));
+    }
+    host.sharers.add(this);
+    sharers = host.sharers;
     int holds = own.getHoldCount();
     for (int hold = 0; hold < holds; hold++) {
       shared.lock();
@@ -168,6 +180,9 @@ public final class EventLoop implements EngineDriver {
 
   private void prepare(long now) {
     engine.timers().setTime(now);
+    for (int index = 0; index < sharers.size(); index++) {
+      sharers.get(index).engine.timers().setTime(now);
+    }
     boolean polled = lease.isHeld();
     engine.setPolled(polled);
     engine.ackDelayNanos(polled ? ACK_DELAY_NANOS : receiver.sourceAckDelayNanos());
@@ -200,9 +215,23 @@ public final class EventLoop implements EngineDriver {
     if (needed) {
       blockedUntil = AWAKE;
     }
-    lock.unlock();
+    release();
     if (needed) {
       netty.join().wake();
+    }
+  }
+
+  /** Work in one engine may have left some for another that has the same lock. */
+  private void release() {
+    try {
+      for (int index = 0; index < sharers.size(); index++) {
+        EventLoop other = sharers.get(index);
+        if (!other.equals(this) && other.nextWork() < other.blockedUntil) {
+          other.wakeIfBlocked();
+        }
+      }
+    } finally {
+      lock.unlock();
     }
   }
 
@@ -455,7 +484,7 @@ public final class EventLoop implements EngineDriver {
       receiver.updateRegistrations(netty.join());
       return step(mustStep ? now() : Math.max(now, engine.timers().now()), mustStep);
     } finally {
-      lock.unlock();
+      release();
     }
   }
 
@@ -489,7 +518,7 @@ public final class EventLoop implements EngineDriver {
       // Another loop hands packets over with no lock, and wakes us only if it sees that store.
       until = receiver.hasPendingWork() ? 0 : until;
     } finally {
-      lock.unlock();
+      release();
     }
     loop.block(until == Timers.NEVER ? until : until - now());
     blockedUntil = AWAKE;

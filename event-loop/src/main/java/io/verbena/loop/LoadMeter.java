@@ -5,14 +5,17 @@ package io.verbena.loop;
  * figure.
  */
 final class LoadMeter {
-  private static final long PERIOD_NANOS = 100_000_000;
+  private static final long PERIOD_NANOS = 250_000_000;
+
+  /** A longer step has loaded classes or lost its core, which another thread would not mend. */
+  private static final long LONGEST_STEP_NANOS = 1_000_000;
 
   private long periodStart;
   private long busyNanos;
   private double lastLoad;
 
   void worked(long start, long end) {
-    busyNanos += end - start;
+    busyNanos += Math.min(end - start, LONGEST_STEP_NANOS);
     if (end - periodStart >= PERIOD_NANOS) {
       lastLoad = (double) busyNanos / (end - periodStart);
       periodStart = end;

@@ -2,8 +2,13 @@ package io.verbena.loop;
 
 /** A second source of work for a device's thread, beside its sockets. Only that thread calls it. */
 public interface PollSource {
-  /** A descriptor that is readable when the source has work. It must outlive the device. */
-  int descriptor();
+  /**
+   * A descriptor that is readable when the source has work, and outlives the device. With none,
+   * which is -1, whoever brings work has to enter the loop.
+   */
+  default int descriptor() {
+    return -1;
+  }
 
   /**
    * Takes a turn. Returns whether there was anything to do.

@@ -55,11 +55,15 @@ public final class PollSourceReceiver implements LoopReceiver {
   public void updateRegistrations(NettyLoop loop) {
     sockets.updateRegistrations(loop);
     PollSource present = source;
-    if (handle == null && present != null) {
+    if (present != null && isUnwatched(present)) {
       EpollHandle made = new EpollHandle(present.descriptor());
       made.register(loop);
       handle = made;
     }
+  }
+
+  private boolean isUnwatched(PollSource present) {
+    return handle == null && present.descriptor() >= 0;
   }
 
   @Override
@@ -73,7 +77,8 @@ public final class PollSourceReceiver implements LoopReceiver {
   @Override
   public boolean hasPendingWork() {
     PollSource present = source;
-    return sockets.hasPendingWork() || (present != null && (handle == null || present.hasWork()));
+    return sockets.hasPendingWork()
+        || (present != null && (isUnwatched(present) || present.hasWork()));
   }
 
   @Override

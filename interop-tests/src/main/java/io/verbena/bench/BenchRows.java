@@ -71,6 +71,14 @@ final class BenchRows {
             senders(2),
             senders(1),
             BenchTarget.NONE));
+    rows.add(
+        versus(
+            "loops",
+            "Two programs, on two loops of the daemon to one",
+            "Gbit/s",
+            daemonSenders(2),
+            daemonSenders(1),
+            BenchTarget.NONE));
     rows.addAll(served());
     rows.addAll(IsolationRows.all());
     rows.addAll(FabricRows.against(field(WRITE, "gbit_per_s")));
@@ -100,6 +108,12 @@ final class BenchRows {
     Figure figure = field(both, "observed");
     Figure plain = field(both, "plain");
     return versus(name, "64 KiB WRITE, --" + name, "Gbit/s", figure, plain, AT_LEAST.of(least));
+  }
+
+  private static Figure daemonSenders(int loops) {
+    return field(
+        new FirstRunTrial(new DaemonLoopsTrial(loops), FirstRunTrial.Place.TWO_HOSTS),
+        "gbit_per_s");
   }
 
   private static Figure senders(int loops) {

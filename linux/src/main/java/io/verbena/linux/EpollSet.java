@@ -45,7 +45,7 @@ public final class EpollSet {
     return epoll;
   }
 
-  public void watch(int fd, int events, IntConsumer handler) {
+  public synchronized void watch(int fd, int events, IntConsumer handler) {
     if (fd >= entries.length) {
       entries = Arrays.copyOf(entries, 2 * fd);
     }
@@ -53,11 +53,12 @@ public final class EpollSet {
     control(ADD, fd, events);
   }
 
-  public void change(int fd, int events) {
+  /** Any thread may call this. */
+  public synchronized void change(int fd, int events) {
     control(MODIFY, fd, events);
   }
 
-  public void forget(int fd) {
+  public synchronized void forget(int fd) {
     control(DELETE, fd, 0);
     entries[fd] = null;
   }

@@ -40,13 +40,21 @@ final class DaemonCommand extends CommandBase implements Callable<Integer> {
           "Send packets over loopback between this daemon's programs, for tcpdump or netem. Default: only if VERBENA_DIRECT_PATH is 0.")
   private boolean noDirectPath = "0".equals(System.getenv("VERBENA_DIRECT_PATH"));
 
+  @Option(
+      names = "--event-loops",
+      paramLabel = "N",
+      description =
+          "The most threads for programs' traffic, 1 to 4. Default: VERBENA_EVENT_LOOPS, or one for every two cores.")
+  private String eventLoops = System.getenv().getOrDefault("VERBENA_EVENT_LOOPS", "");
+
   /** How the library starts it, with the socket already bound. */
   @Option(names = "--on-demand", hidden = true)
   private boolean onDemand;
 
   @Override
   public Integer call() throws IOException {
-    DeviceOptions options = congestion.apply(new DeviceOptions().directPath(!noDirectPath));
+    DeviceOptions options =
+        congestion.apply(new DeviceOptions().directPath(!noDirectPath).eventLoops(eventLoops()));
     if (onDemand) {
       observe.takeFrom(System.getenv());
     }
@@ -79,6 +87,19 @@ final class DaemonCommand extends CommandBase implements Callable<Integer> {
     } finally {
       Runtime.getRuntime().halt(ExitCode.SOFTWARE);
     }
+  }
+
+  /**
+   * The loops divide the queue pair numbers, and with more one program could not have the limit.
+   */
+  private int eventLoops() throws IOException {
+    if (!eventLoops.matches("[1-4]?")) {
+      throw new IOException(
+          "--event-loops, or VERBENA_EVENT_LOOPS, is '" + eventLoops + "': use 1 to 4.");
+    }
+    return eventLoops.isEmpty()
+        ? Math.clamp(Runtime.getRuntime().availableProcessors() / 2, 1, 4)
+        : Integer.parseInt(eventLoops);
   }
 
   private static Duration idleLimit() throws IOException {

@@ -47,8 +47,10 @@ final class SocketTransmitter implements LoopTransmitter {
     mostSockets =
         port.io() == IoMode.NIO
             ? 0
-            : (int) Math.min(MOST_SOURCE_SOCKETS, Libc.softLimit(Libc.RLIMIT_NOFILE) / 8)
-                / options.eventLoops();
+            : (int)
+                Math.min(
+                    MOST_SOURCE_SOCKETS,
+                    Libc.softLimit(Libc.RLIMIT_NOFILE) / 8 / options.eventLoops());
   }
 
   @Override

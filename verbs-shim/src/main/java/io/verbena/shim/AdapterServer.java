@@ -31,6 +31,7 @@ import java.util.Optional;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -50,6 +51,7 @@ final class AdapterServer implements AdapterSource.Listener {
   final UcmService cm;
 
   final DoorbellPoller poller;
+  final ProgramLoops loops;
   final FaultTable faults;
   private final SysfsDirectory files;
   private final int listener;
@@ -86,7 +88,8 @@ final class AdapterServer implements AdapterSource.Listener {
     this.idleLimit = idleLimit;
     this.leave = leave;
     sockets = poller.sockets;
-    programs = new ProgramTable(source, files.root(), poller);
+    loops = new ProgramLoops(device, poller.loops);
+    programs = new ProgramTable(source, files.root(), poller, loops);
     cm = new UcmService(source);
     faults = new FaultTable(this, contexts);
     Timers timers = device.timers();
@@ -141,12 +144,17 @@ final class AdapterServer implements AdapterSource.Listener {
     return service;
   }
 
-  UverbsContext openContext(ServedAdapter adapter, ClientProcess opener) {
+  UverbsContext openContext(ServedAdapter adapter, ClientProcess opener, ProgramLoops.Loop loop) {
     UverbsContext context =
         new UverbsContext(
-            adapter, opener, xrcDomains, programs.strictOf(opener), poller.contexts::watch);
+            adapter,
+            opener,
+            xrcDomains,
+            programs.strictOf(opener),
+            loop.engine,
+            loop.contexts::watch);
     contexts.add(context);
-    poller.contexts.add(context);
+    loop.contexts.add(context);
     faults.applyTo(context);
     return context;
   }
@@ -156,7 +164,6 @@ final class AdapterServer implements AdapterSource.Listener {
     sessions.remove(session);
     if (file instanceof UverbsContext context) {
       contexts.remove(context);
-      poller.contexts.remove(context);
     }
     startIdling();
   }
@@ -191,7 +198,7 @@ final class AdapterServer implements AdapterSource.Listener {
   @Override
   public void onPortEvent(ServedAdapter adapter, AsyncEvent.Type type) {
     if (!programs.isEmpty()) {
-      announcements.add(() -> contexts.forEach(context -> context.onPortEvent(adapter, type)));
+      announcements.add(() -> inEachContext(context -> context.onPortEvent(adapter, type)));
       device.conductor().offload(files.refresh(source.lists()), _ -> announcements.remove().run());
     }
   }
@@ -201,9 +208,16 @@ final class AdapterServer implements AdapterSource.Listener {
     refreshUnasked();
   }
 
+  /** Any event loop may find a caveat. */
   @Override
   public void onCaveat(String sentence) {
-    contexts.forEach(context -> context.notes().add(sentence));
+    device
+        .conductor()
+        .offload(() -> sentence, _ -> inEachContext(context -> context.notes().add(sentence)));
+  }
+
+  private void inEachContext(Consumer<UverbsContext> action) {
+    contexts.forEach(context -> context.loop().execute(() -> action.accept(context)));
   }
 
   /** Takes the requests of other processes that want the UDP port. */

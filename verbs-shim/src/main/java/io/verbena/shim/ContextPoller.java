@@ -1,17 +1,21 @@
 package io.verbena.shim;
 
+import io.verbena.loop.PollSource;
+import io.verbena.shim.program.ProcessCopyBatch;
 import io.verbena.shim.ring.ControlPage;
 import io.verbena.shim.uverbs.UverbsContext;
+import io.verbena.timer.Timers;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
 /**
- * The open device files, as the data path sees them: doorbells in, and news of completions out.
- * Only those that have lately had work are watched. The doorbell of any other comes with a message.
+ * One event loop's open device files, as the data path sees them: doorbells in, and news of
+ * completions out. Only those that have lately had work are watched. The doorbell of any other
+ * comes with a message.
  */
-final class ContextPoller {
+final class ContextPoller implements PollSource {
   private static final long WATCH_NANOS = 10_000_000;
 
   private static final class Entry {
@@ -25,12 +29,18 @@ final class ContextPoller {
     }
   }
 
+  final ProcessCopyBatch transfers = new ProcessCopyBatch();
+  private final Timers timers;
   private final Map<UverbsContext, Entry> all = new HashMap<>();
   private final List<Entry> watched = new ArrayList<>();
   private final CoreContentionDetector crowding = new CoreContentionDetector();
   private boolean asleep;
   private boolean crowded;
   private boolean completed;
+
+  ContextPoller(Timers timers) {
+    this.timers = timers;
+  }
 
   void add(UverbsContext context) {
     all.put(context, new Entry(context));
@@ -47,16 +57,20 @@ final class ContextPoller {
     Entry entry = all.get(context);
     if (entry != null) {
       entry.worked = true;
+      // A library that wakes the daemon clears the flag, and this loop may yet sleep on.
+      if (!entry.watched || asleep) {
+        context.control().setAsleep(asleep);
+      }
       if (!entry.watched) {
         entry.watched = true;
         watched.add(entry);
-        context.control().setAsleep(asleep);
       }
     }
   }
 
-  /** Returns whether any doorbell had rung. */
-  boolean serve(long now) {
+  @Override
+  public boolean serve(boolean woken) {
+    long now = timers.now();
     setAsleep(false);
     if (crowding.isCrowded(now) != crowded) {
       crowded = !crowded;
@@ -91,11 +105,17 @@ final class ContextPoller {
     }
   }
 
-  boolean needCore(boolean idle) {
+  @Override
+  public boolean needsCore(boolean idle) {
     return crowded && (idle || completed);
   }
 
-  void setAsleep(boolean now) {
+  @Override
+  public void prepareToSleep() {
+    setAsleep(true);
+  }
+
+  private void setAsleep(boolean now) {
     for (int index = 0; index < watched.size() && (now || asleep); index++) {
       ControlPage control = watched.get(index).context.control();
       control.announceProgress();
@@ -104,7 +124,8 @@ final class ContextPoller {
     asleep = now;
   }
 
-  boolean haveRung() {
+  @Override
+  public boolean hasWork() {
     for (int index = 0; index < watched.size(); index++) {
       if (watched.get(index).context.control().hasRung()) {
         return true;

@@ -30,6 +30,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 
 /**
  * Serves the programs of one network namespace, until it is stopped or has been idle: one user's,
@@ -69,7 +70,7 @@ public final class Daemon implements AutoCloseable {
     try {
       device =
           UdpDevices.openWithSources(
-              names, options, host -> List.of(serve(host, interfaces, idleLimit)));
+              names, options, host -> serve(host, options.eventLoops(), interfaces, idleLimit));
     } catch (IOException e) {
       files.close();
       throw e;
@@ -78,9 +79,13 @@ public final class Daemon implements AutoCloseable {
   }
 
   /** A daemon that a program started serves that program's interfaces to no other unasked. */
-  private PollSource serve(HostPort host, String interfaces, Optional<Duration> idleLimit) {
+  private List<PollSource> serve(
+      HostPort host, int loops, String interfaces, Optional<Duration> idleLimit) {
     SoftDevice opened = host.device();
-    DoorbellPoller poller = new DoorbellPoller(opened.timers(), collector(opened));
+    DoorbellPoller poller =
+        new DoorbellPoller(
+            IntStream.range(0, loops).mapToObj(loop -> opened.loop(loop).timers()).toList(),
+            collector(opened));
     HostAdapters adapters =
         new HostAdapters(
             host, idleLimit.isPresent() ? "" : interfaces, link -> poller.adapter(opened, link));
@@ -103,7 +108,7 @@ public final class Daemon implements AutoCloseable {
     made.showTo(observer);
     server.complete(made);
     observer.opened(opened, ServedAdapter.nameOf(0), () -> activity(opened));
-    return poller;
+    return poller.sources();
   }
 
   /** An idle JVM never collects, and so would keep the memory of objects that are long gone. */

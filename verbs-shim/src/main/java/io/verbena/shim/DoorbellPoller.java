@@ -8,12 +8,13 @@ import io.verbena.resource.Quota;
 import io.verbena.shim.adapter.LinkLayer;
 import io.verbena.shim.adapter.ServedAdapter;
 import io.verbena.shim.program.HeapBudget;
-import io.verbena.shim.program.ProcessCopyBatch;
 import io.verbena.timer.Timers;
+import java.util.List;
+import java.util.stream.Stream;
 
 /**
- * Takes the connections and doorbells of all adapters that share a thread, on that thread: nothing
- * here needs a lock, and a doorbell leads to a packet with no hand-off.
+ * Takes the connections of all adapters that share a thread, and the doorbells of that thread's own
+ * programs. So a doorbell leads to a packet with no hand-off.
  */
 final class DoorbellPoller implements PollSource {
   /** Looking for requests costs a system call, so a busy thread does it only so often. */
@@ -21,18 +22,27 @@ final class DoorbellPoller implements PollSource {
 
   final EpollSet watcher = new EpollSet();
   final SeqpacketSockets sockets = new SeqpacketSockets();
-  final ContextPoller contexts = new ContextPoller();
-  final ProcessCopyBatch transfers = new ProcessCopyBatch();
+
+  /** One for each event loop. This thread serves the first. */
+  final List<ContextPoller> loops;
 
   final HeapBudget heap;
   private final Quota openFiles = new Quota("contexts", ServedAdapter.MAX_OPEN_FILES);
   private final Timers timers;
+  private final ContextPoller contexts;
   private long lookedAt;
 
   /** Makes a poller that runs {@code onShrunk} when programs have left much garbage. */
-  DoorbellPoller(Timers timers, Runnable onShrunk) {
+  DoorbellPoller(List<Timers> timersOfLoops, Runnable onShrunk) {
     heap = new HeapBudget(Runtime.getRuntime().maxMemory() / 2, onShrunk);
-    this.timers = timers;
+    timers = timersOfLoops.getFirst();
+    loops = timersOfLoops.stream().map(ContextPoller::new).toList();
+    contexts = loops.getFirst();
+  }
+
+  /** What the thread of each event loop polls. */
+  List<PollSource> sources() {
+    return Stream.<PollSource>concat(Stream.of(this), loops.stream().skip(1)).toList();
   }
 
   ServedAdapter adapter(SoftDevice device, LinkLayer link) {
@@ -46,7 +56,7 @@ final class DoorbellPoller implements PollSource {
 
   @Override
   public boolean serve(boolean woken) {
-    boolean rung = contexts.serve(timers.now());
+    boolean rung = contexts.serve(woken);
     // After a doorbell the packets go first, unless that would keep requests waiting for long.
     long waited = timers.now() - lookedAt;
     if (rung && woken) {
@@ -60,16 +70,16 @@ final class DoorbellPoller implements PollSource {
 
   @Override
   public boolean needsCore(boolean idle) {
-    return contexts.needCore(idle);
+    return contexts.needsCore(idle);
   }
 
   @Override
   public void prepareToSleep() {
-    contexts.setAsleep(true);
+    contexts.prepareToSleep();
   }
 
   @Override
   public boolean hasWork() {
-    return contexts.haveRung();
+    return contexts.hasWork();
   }
 }

@@ -54,7 +54,7 @@ public final class FabricNodeDaemon implements AutoCloseable {
   }
 
   private void listen() throws IOException {
-    DoorbellPoller poller = new DoorbellPoller(loop.timers(), () -> {});
+    DoorbellPoller poller = new DoorbellPoller(List.of(loop.timers()), () -> {});
     for (ChannelAdapter node : loop.adapters()) {
       int listener = poller.sockets.listen(LibraryProtocol.socketName(node.name()));
       if (listener < 0) {

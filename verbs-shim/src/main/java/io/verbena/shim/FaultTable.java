@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -226,16 +227,22 @@ final class FaultTable {
   /** Returns how many queue pairs, or open devices, have failed. */
   private int strike(Entry entry) {
     Selection selection = entry.request.selection;
-    int failed = 0;
+    AtomicInteger failed = new AtomicInteger();
     for (UverbsContext context : contexts) {
       if (entry.selects(context)) {
-        failed +=
-            entry.request.action == Action.FATAL
-                ? context.faults().failDevice()
-                : context.faults().failQueuePairs(selection.queuePair(), selection.peer());
+        context
+            .loop()
+            .execute(
+                () ->
+                    failed.addAndGet(
+                        entry.request.action == Action.FATAL
+                            ? context.faults().failDevice()
+                            : context
+                                .faults()
+                                .failQueuePairs(selection.queuePair(), selection.peer())));
       }
     }
-    return failed;
+    return failed.get();
   }
 
   private void remove(Predicate<Entry> which) {
@@ -254,7 +261,7 @@ final class FaultTable {
   }
 
   private void apply() {
-    contexts.forEach(this::applyTo);
+    contexts.forEach(context -> context.loop().execute(() -> applyTo(context)));
     if (entries.isEmpty() != (cmFaults == null)) {
       cmFaults = entries.isEmpty() ? null : new CmMessageFaults(server, this::rulesOf);
       server.device.mads().filter(cmFaults);

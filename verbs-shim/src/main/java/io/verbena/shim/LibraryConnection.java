@@ -59,6 +59,10 @@ final class LibraryConnection {
   private final AdapterServer server;
   private final int fd;
   private final ClientIdentity client;
+
+  /** The event loop of the process, or of the one that opened the file. */
+  private ProgramLoops.Loop loop;
+
   private long token;
   private int postponed;
   private boolean counted;
@@ -71,6 +75,7 @@ final class LibraryConnection {
     this.server = server;
     this.fd = fd;
     this.client = client;
+    loop = server.loops.first();
     server.poller.watcher.watch(fd, EpollSet.READABLE, _ -> onReadable());
   }
 
@@ -95,9 +100,9 @@ final class LibraryConnection {
     }
     // Any message, and not only WAKE, may stand for a doorbell or for a log that is filling.
     if (file instanceof UverbsContext context) {
-      server.poller.contexts.watch(context);
+      loop.engine.execute(() -> loop.contexts.watch(context));
     } else if (token != 0) {
-      server.programs.get(token).regions().readLog();
+      loop.engine.execute(server.programs.get(token).regions()::readLog);
     }
     if (!message.descriptors().isEmpty()) {
       List<Integer> descriptors = new ArrayList<>(message.descriptors());
@@ -120,7 +125,7 @@ final class LibraryConnection {
   private void run(Call call) {
     try {
       if (!closed) {
-        answer(call);
+        loopFor(call).engine.execute(() -> answer(call));
       }
     } catch (SlowSteps.Postponed later) {
       if (postpone(call, later)) {
@@ -129,6 +134,12 @@ final class LibraryConnection {
     }
     Libc.close(call.replySocket);
     call.descriptors.forEach(Libc::close);
+  }
+
+  private ProgramLoops.Loop loopFor(Call call) {
+    return file instanceof UverbsContext
+        ? loop
+        : server.programs.loopOf(call.bytes.getLong(Long.BYTES));
   }
 
   private boolean postpone(Call call, SlowSteps.Postponed later) {
@@ -191,6 +202,12 @@ final class LibraryConnection {
                 named ->
                     client.isUserOf(named)
                         && (kind != LibraryProtocol.COMMAND || named.pid() == call.senderPid));
+        if (file == null) {
+          loop = token == 0 ? server.programs.loopOf(word) : loop;
+        } else if (file instanceof UverbsContext) {
+          // A child registers its own memory with the device that it inherited.
+          loop.engine.tieTo(server.programs.loopOf(word).engine);
+        }
         reply =
             serve(kind, new LibraryRequest(program, data, call.descriptors, populated, call.steps));
       }
@@ -266,6 +283,7 @@ final class LibraryConnection {
             client.byName() ? client : client.derivedFor(call.senderPid),
             call.descriptors,
             devices);
+    loop = server.programs.loopOf(token);
     if (undumpable || !ownUser) {
       server.programs.get(token).memory().stopCopyingByPid();
     }
@@ -324,7 +342,8 @@ final class LibraryConnection {
         UverbsContext context =
             server.openContext(
                 server.programs.devicesOf(request.program()).get(firstInt(request.data())),
-                request.program());
+                request.program(),
+                loop);
         file = context;
         return LibraryReply.of().handing(context.descriptor(), -1);
       }
@@ -464,7 +483,14 @@ final class LibraryConnection {
   }
 
   void close() {
+    loop.engine.execute(this::closeInLoop);
+  }
+
+  private void closeInLoop() {
     closed = true;
+    if (file instanceof UverbsContext context) {
+      loop.contexts.remove(context);
+    }
     server.poller.watcher.forget(fd);
     server.ended(this, client, file);
     if (counted) {

@@ -6,7 +6,6 @@ import static io.verbena.linux.Errno.ENODEV;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import io.verbena.device.SoftDevice;
 import io.verbena.linux.ErrnoException;
 import io.verbena.shim.adapter.AdapterSource;
 import io.verbena.shim.adapter.DeviceList;
@@ -44,6 +43,7 @@ final class ProgramTable {
   private final Path root;
   private final String version = Daemon.version();
   private final DoorbellPoller poller;
+  private final ProgramLoops loops;
   private final RandomGenerator random = new SecureRandom();
   private final Map<Long, ClientProcess> byToken = new LinkedHashMap<>();
   private final Map<ClientProcess, DeviceList> devices = new HashMap<>();
@@ -53,9 +53,12 @@ final class ProgramTable {
 
   private final Map<ClientProcess, StrictProgram> strict = new HashMap<>();
 
+  private final Map<Long, ProgramLoops.Loop> loopsByToken = new HashMap<>();
+
   private boolean anyEver;
 
-  ProgramTable(AdapterSource source, Path root, DoorbellPoller poller) {
+  ProgramTable(AdapterSource source, Path root, DoorbellPoller poller, ProgramLoops loops) {
+    this.loops = loops;
     this.source = source;
     this.root = root;
     this.poller = poller;
@@ -98,17 +101,19 @@ final class ProgramTable {
         IntStream.range(0, ProcFiles.NAMES.size())
             .map(at -> at < descriptors.size() ? descriptors.get(at) : -1)
             .toArray();
-    SoftDevice device = source.device();
+    ProgramLoops.Loop loop = loops.choose();
     long token = random.nextLong() | 1;
     byToken.put(
         token,
         new ClientProcess(
             client.pid(),
             files,
-            poller.transfers,
+            loop.contexts.transfers,
             poller.heap.open(client.quota()),
-            device.conductor(),
-            device.timers()));
+            loop.engine,
+            loop.engine.timers()));
+    loopsByToken.put(token, loop);
+    loop.countPrograms(1);
     descriptors.subList(0, Math.min(files.length, descriptors.size())).clear();
     devices.put(get(token), list);
     anyEver = true;
@@ -130,6 +135,11 @@ final class ProgramTable {
 
   @Nullable StrictProgram strictOf(ClientProcess program) {
     return strict.get(program);
+  }
+
+  /** The event loop of a process, or the first if there is no such process. */
+  ProgramLoops.Loop loopOf(long token) {
+    return loopsByToken.getOrDefault(token, loops.first());
   }
 
   boolean hasHadAny() {
@@ -170,6 +180,7 @@ final class ProgramTable {
   void remove(long token) {
     ClientProcess program = requireNonNull(byToken.remove(token));
     devices.remove(program);
+    requireNonNull(loopsByToken.remove(token)).countPrograms(-1);
     StrictProgram checked = strict.remove(program);
     if (checked != null) {
       checked.end();

@@ -31,6 +31,22 @@ public final class HeapBudget {
     return new Account(user);
   }
 
+  /** Queues grow inside every event loop. */
+  private synchronized boolean tryTake(long own, long bytes, int greed) {
+    boolean granted = own + bytes <= greed * (most - used - bytes);
+    used += granted ? bytes : 0;
+    peak = Math.max(peak, used);
+    return granted;
+  }
+
+  /** Returns whether much has now become garbage. */
+  private synchronized boolean release(long bytes) {
+    used -= bytes;
+    boolean shrunk = peak - used > Math.max(used, WORTH_COLLECTING_BYTES);
+    peak = shrunk ? used : peak;
+    return shrunk;
+  }
+
   /** What one program has. */
   public final class Account {
     private final UserQuota user;
@@ -64,11 +80,9 @@ public final class HeapBudget {
 
     /** The user has been charged already. */
     private boolean take(long bytes, int greed) {
-      boolean granted = own + bytes <= greed * (most - used - bytes);
+      boolean granted = tryTake(own, bytes, greed);
       if (granted) {
         own += bytes;
-        used += bytes;
-        peak = Math.max(peak, used);
       } else {
         user.giveBack(HEAP, bytes);
       }
@@ -78,9 +92,7 @@ public final class HeapBudget {
     public void giveBack(long bytes) {
       user.giveBack(HEAP, bytes);
       own -= bytes;
-      used -= bytes;
-      if (peak - used > Math.max(used, WORTH_COLLECTING_BYTES)) {
-        peak = used;
+      if (release(bytes)) {
         onShrunk.run();
       }
     }

@@ -33,7 +33,7 @@ public final class UserQuota {
    *
    * @param what names the resource, in the plural
    */
-  public boolean tryTake(String what, long amount, long limit) {
+  public synchronized boolean tryTake(String what, long amount, long limit) {
     if (!limited) {
       return true;
     }
@@ -68,11 +68,11 @@ public final class UserQuota {
     }
   }
 
-  public boolean has(String what) {
+  public synchronized boolean has(String what) {
     return used.containsKey(what);
   }
 
-  public void giveBack(String what, long amount) {
+  public synchronized void giveBack(String what, long amount) {
     if (limited) {
       used.computeIfPresent(what, (_, had) -> had == amount ? null : had - amount);
     }

@@ -44,7 +44,7 @@ final class CompletionQueueCommands {
     user.takeDescriptors();
     EventPipe channel;
     try {
-      channel = EventPipe.forCompletions(context.adapter.watcher(), this::onClosed);
+      channel = EventPipe.forCompletions(context.adapter.watcher(), context.loop(), this::onClosed);
     } catch (ErrnoException e) {
       user.giveBackDescriptors();
       throw e;

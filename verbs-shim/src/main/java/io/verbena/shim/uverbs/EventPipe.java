@@ -12,6 +12,7 @@ import io.verbena.shim.os.DescriptorReserve;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 
 /** A completion channel, or a context's asynchronous events: a stream of equal-sized records. */
@@ -73,16 +74,17 @@ final class EventPipe {
   private int keptEnd = -1;
 
   /** A completion channel is a pipe, which tells the daemon when the program has closed it. */
-  static EventPipe forCompletions(EpollSet watcher, Consumer<EventPipe> onClosed) {
-    return new EventPipe(watcher, UverbsAbi.COMP_EVENT, false, onClosed);
+  static EventPipe forCompletions(EpollSet watcher, Executor loop, Consumer<EventPipe> onClosed) {
+    return new EventPipe(watcher, loop, UverbsAbi.COMP_EVENT, false, onClosed);
   }
 
   /** These go by a socket, which unlike a pipe becomes readable if the daemon dies. */
-  static EventPipe forAsyncEvents(EpollSet watcher) {
-    return new EventPipe(watcher, UverbsAbi.ASYNC_EVENT, true, _ -> {});
+  static EventPipe forAsyncEvents(EpollSet watcher, Executor loop) {
+    return new EventPipe(watcher, loop, UverbsAbi.ASYNC_EVENT, true, _ -> {});
   }
 
-  private EventPipe(EpollSet watcher, Struct kind, boolean socket, Consumer<EventPipe> onClosed) {
+  private EventPipe(
+      EpollSet watcher, Executor loop, Struct kind, boolean socket, Consumer<EventPipe> onClosed) {
     this.watcher = watcher;
     this.recordBytes = kind.size();
     this.onClosed = onClosed;
@@ -98,7 +100,7 @@ final class EventPipe {
       DescriptorReserve.checkMayKeep(Math.max(fd, keptEnd));
       identity = socket ? "" : Libc.identityOf(fd);
       Libc.setNonBlocking(fd);
-      watcher.watch(fd, 0, this::onReady);
+      watcher.watch(fd, 0, events -> loop.execute(() -> onReady(events)));
     } catch (ErrnoException e) {
       Libc.close(programsEnd);
       Libc.close(keptEnd);

@@ -2,6 +2,7 @@ package io.verbena.shim.uverbs;
 
 import static io.verbena.linux.Errno.EINVAL;
 
+import io.verbena.device.DeviceLoop;
 import io.verbena.link.UverbsCodes;
 import io.verbena.linux.ErrnoException;
 import io.verbena.linux.StructValue;
@@ -25,6 +26,7 @@ import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.QueuePair;
 import io.verbena.verbs.VerbsException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -58,6 +60,7 @@ public final class UverbsContext implements DeviceFile {
   final XrcDomainCommands xrcDomains;
 
   private final ClientProcess opener;
+  private final DeviceLoop loop;
   private final PendingExplanations notes;
   private final ContextFaults faults = new ContextFaults(this);
   private final IntConsumer doorbell;
@@ -68,7 +71,9 @@ public final class UverbsContext implements DeviceFile {
       ClientProcess opener,
       XrcDomainTable shared,
       @Nullable StrictProgram checks,
+      DeviceLoop loop,
       Consumer<UverbsContext> onCompletion) {
+    this.loop = loop;
     this.adapter = adapter;
     heap = opener.heap();
     this.opener = opener;
@@ -119,6 +124,11 @@ public final class UverbsContext implements DeviceFile {
     return adapter.link().name();
   }
 
+  /** The event loop that has this context's objects. */
+  public DeviceLoop loop() {
+    return loop;
+  }
+
   public ClientProcess opener() {
     return opener;
   }
@@ -152,7 +162,9 @@ public final class UverbsContext implements DeviceFile {
   public record QueriedQueuePair(int number, int type, StructValue attributes) {}
 
   public List<QueriedQueuePair> queryQueuePairs() {
-    return queuePairs.queryAll();
+    List<QueriedQueuePair> all = new ArrayList<>();
+    loop.execute(() -> all.addAll(queuePairs.queryAll()));
+    return all;
   }
 
   /** Returns whether any had rung. */
@@ -180,7 +192,7 @@ public final class UverbsContext implements DeviceFile {
           EINVAL, "%s: The command has only %d bytes.", command.verb(), data.limit());
     }
     // What a program posted before a command is on its way before that command runs.
-    adapter.device().runLocked(this::answerDoorbells);
+    adapter.device().runLocked(() -> loop.execute(this::answerDoorbells));
     StructValue values = command.struct().read(data, start);
     data.position(start + command.struct().size());
     faults.checkServed(command.verb(), values);
@@ -206,7 +218,7 @@ public final class UverbsContext implements DeviceFile {
     if (events != null) {
       throw new ErrnoException(EINVAL, "This file has a context already.");
     }
-    events = EventPipe.forAsyncEvents(adapter.watcher());
+    events = EventPipe.forAsyncEvents(adapter.watcher(), loop);
     return LibraryReply.of(UverbsAbi.GET_CONTEXT_RESP.create().set("num_comp_vectors", 1))
         .handing(events.programsEnd(), UverbsAbi.GET_CONTEXT_RESP.offsetOf("async_fd"));
   }
@@ -248,7 +260,7 @@ public final class UverbsContext implements DeviceFile {
       adapter
           .device()
           .timers()
-          .create(() -> destroySome(DESTROYED_AT_ONCE))
+          .create(() -> loop.execute(() -> destroySome(DESTROYED_AT_ONCE)))
           .startIn(DESTROY_PAUSE_NANOS);
       return;
     }

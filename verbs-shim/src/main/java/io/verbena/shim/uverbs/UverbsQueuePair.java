@@ -120,9 +120,9 @@ final class UverbsQueuePair implements QueuePairHandle, QpContext.Owner {
     strict = context.strict == null ? null : context.strict.addQueuePair(queuePair.context());
     groups = new MulticastAttachments(queuePair, context.heap.user());
     doorbell = queuePair.context().guarded(this::fetch);
-    heldBack = device.timers().create(this::ring);
+    heldBack = queuePair.context().createTimer(this::ring);
     attributes = new ModifyQpDecoder(context.adapter.link(), queuePair);
-    lateReceives = device.timers().create(this::flushLateReceives);
+    lateReceives = queuePair.context().createTimer(this::flushLateReceives);
 
     if (device.port() instanceof IbPort port && port.state() != Port.State.ACTIVE) {
       context.notes().add(port.explainInactive());

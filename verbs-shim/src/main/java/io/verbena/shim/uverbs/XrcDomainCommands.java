@@ -47,7 +47,9 @@ final class XrcDomainCommands {
     int flags = command.getInt("oflags");
     int handle;
     if (request.descriptors().isEmpty()) {
-      handle = handles.add(context.heap, _ -> new Handle(table.openPrivate(context.adapter)));
+      handle =
+          handles.add(
+              context.heap, _ -> new Handle(table.openPrivate(context.adapter, context.loop())));
     } else {
       int file = request.descriptors().getFirst();
       Object identity =
@@ -60,7 +62,12 @@ final class XrcDomainCommands {
               context.heap,
               _ ->
                   new Handle(
-                      table.open(name, file, (flags & Libc.O_CREAT) != 0, (flags & O_EXCL) != 0)));
+                      table.open(
+                          name,
+                          context.loop(),
+                          file,
+                          (flags & Libc.O_CREAT) != 0,
+                          (flags & O_EXCL) != 0)));
     }
     return LibraryReply.of(UverbsAbi.OPEN_XRCD_RESP.create().set("xrcd_handle", handle));
   }

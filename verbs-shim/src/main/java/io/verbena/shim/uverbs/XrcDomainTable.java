@@ -3,6 +3,7 @@ package io.verbena.shim.uverbs;
 import static io.verbena.linux.Errno.EAGAIN;
 import static io.verbena.linux.Errno.EINVAL;
 
+import io.verbena.device.DeviceLoop;
 import io.verbena.device.SoftXrcDomain;
 import io.verbena.linux.ErrnoException;
 import io.verbena.shim.adapter.ServedAdapter;
@@ -25,7 +26,11 @@ public final class XrcDomainTable {
     private Runnable forget = () -> {};
     private int handles = 1;
 
-    private Domain(ServedAdapter adapter) {
+    /** The event loop of the first process to open it. */
+    private final DeviceLoop loop;
+
+    private Domain(ServedAdapter adapter, DeviceLoop loop) {
+      this.loop = loop;
       verbs = adapter.device().openXrcDomain();
     }
 
@@ -39,24 +44,26 @@ public final class XrcDomainTable {
 
   private final Map<Name, Domain> named = new HashMap<>();
 
-  Domain openPrivate(ServedAdapter adapter) {
-    return new Domain(adapter);
+  Domain openPrivate(ServedAdapter adapter, DeviceLoop loop) {
+    return new Domain(adapter, loop);
   }
 
   /** Opens the domain of a file, as open() would the file. */
-  Domain open(Name name, int descriptor, boolean create, boolean exclusive) {
+  Domain open(Name name, DeviceLoop loop, int descriptor, boolean create, boolean exclusive) {
     Domain known = named.get(name);
     if (known != null) {
       if (exclusive) {
         throw new ErrnoException(EINVAL, "The file has an XRC domain already. Leave out O_EXCL.");
       }
+      // One receiver delivers to the queues of every process.
+      loop.tieTo(known.loop);
       known.handles++;
       return known;
     }
     if (!create) {
       throw new ErrnoException(EAGAIN, "The file has no XRC domain yet. Add O_CREAT.");
     }
-    Domain made = new Domain(name.adapter);
+    Domain made = new Domain(name.adapter, loop);
     HeldFile file;
     try {
       // A deleted file's number could otherwise go to an unrelated one.
