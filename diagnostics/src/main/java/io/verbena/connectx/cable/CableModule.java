@@ -60,10 +60,11 @@ public record CableModule(
 
   public record Checksum(String name, boolean ok, int stored, int computed) {}
 
-  /** Whether the text is what {@code ethtool -m} prints with {@code hex on}. */
+  /** Whether the text is what {@code ethtool -m} prints with {@code hex on}, or mstlink's dump. */
   public static boolean recognises(String text) {
     return !PastedText.matching(text, Pattern.compile("0x0000: .*", Pattern.CASE_INSENSITIVE))
-        .isEmpty();
+            .isEmpty()
+        || !PastedText.matching(text, ModuleEeprom.MSTLINK_HEADING).isEmpty();
   }
 
   /** Whether a dump is of a module whose lanes are in a page that a whole dump leaves out. */
@@ -76,7 +77,7 @@ public record CableModule(
     ModuleEeprom eeprom = ModuleEeprom.parse(text);
     if (eeprom.isEmpty()) {
       throw new IOException(
-          "There is no module dump in it. Save one with `ethtool -m INTERFACE hex on`, or `raw on`.");
+          "There is no module dump in it. Save one with `ethtool -m INTERFACE hex on` or `raw on`, or for an InfiniBand port with `mstlink -d CARD --cable --dump`.");
     }
     eeprom.require(1, "the identifier");
     return switch (eeprom.u8(0)) {

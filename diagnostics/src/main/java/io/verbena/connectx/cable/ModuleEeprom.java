@@ -25,14 +25,25 @@ final class ModuleEeprom {
       Pattern.compile("ethtool .*\\bpage (0x\\p{XDigit}{1,2}|\\d{1,3})\\b");
   private static final Pattern A2_ARGUMENT = Pattern.compile("ethtool .*\\bi2c (0x51|81)\\b");
 
+  // The dump of mstlink has a heading for each half page, and rows of four bytes at decimal
+  // offsets.
+  static final Pattern MSTLINK_HEADING =
+      Pattern.compile(
+          "Page ?: 0x(\\p{XDigit}{1,2}), Offset ?: \\d+, Length ?: .*", Pattern.CASE_INSENSITIVE);
+  private static final Pattern MSTLINK_ROW = Pattern.compile("(\\d{3}) ?: ?(.*)");
+
   private final ByteBuffer memory = ByteBuffer.allocate(BYTES);
   private final BitSet known = new BitSet();
 
   private ModuleEeprom() {}
 
-  /** Reads rows of hex. An ethtool command above some rows says which page they are of. */
+  /** Reads rows of hex. An ethtool command or mstlink's heading above them says their page. */
   static ModuleEeprom parse(String text) throws IOException {
     ModuleEeprom eeprom = new ModuleEeprom();
+    if (!PastedText.matching(text, MSTLINK_HEADING).isEmpty()) {
+      eeprom.putMstlinkPages(text);
+      return eeprom;
+    }
     int base = 0;
     int next = 0;
     for (String line : PastedText.lines(text)) {
@@ -50,6 +61,28 @@ final class ModuleEeprom {
       }
     }
     return eeprom;
+  }
+
+  private void putMstlinkPages(String text) throws IOException {
+    int page = -1;
+    for (String line : PastedText.lines(text)) {
+      Matcher heading = MSTLINK_HEADING.matcher(line);
+      Matcher row = MSTLINK_ROW.matcher(line);
+      if (heading.matches()) {
+        page = HexFormat.fromHexDigits(heading.group(1));
+      } else if (page >= 0 && row.matches()) {
+        int offset = Integer.parseInt(row.group(1));
+        String bytes = row.group(2).replace(" ", "");
+        if (offset >= 2 * PAGE || !bytes.matches("\\p{XDigit}{2}(,\\p{XDigit}{2}){3}")) {
+          throw new IOException(
+              "The row %s is damaged: it needs an offset below 256, and four bytes of two hex digits."
+                  .formatted(PastedText.quoted(line)));
+        }
+        // An SFP's second address is shown as the lower half of a page A2h.
+        int base = offset >= PAGE ? PAGE * page : page == 0xa2 ? A2 : 0;
+        put(base + offset, HexFormat.ofDelimiter(",").parseHex(bytes));
+      }
+    }
   }
 
   private static int number(String text) {

@@ -22,6 +22,7 @@ public record NicLink(
     Optional<Double> effectiveBer,
     Optional<BigInteger> correctedBits,
     Optional<BigInteger> uncorrectedErrors,
+    Optional<BigInteger> symbolErrors,
     Optional<BigInteger> timesDown,
     Pcie pcie,
     List<String> findings) {

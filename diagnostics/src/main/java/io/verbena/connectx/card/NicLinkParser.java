@@ -5,6 +5,7 @@ import io.verbena.connectx.text.PastedText;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -73,6 +74,8 @@ final class NicLinkParser {
     // A port that is down still shows a rate in sysfs, which means nothing.
     Optional<Double> speed = speed().filter(_ -> !state.equals(Optional.of("down")));
     Optional<Double> effectiveBer = ber("effective physical ber");
+    Optional<BigInteger> symbolErrors =
+        count(reported("symbol errors").or(() -> sysfs.get("symbol_error")));
     return new NicLink(
         state,
         sysfs.get("link_layer"),
@@ -85,11 +88,12 @@ final class NicLinkParser {
         count(
             reported("effective physical errors", "rx_pcs_symbol_err_phy")
                 .or(() -> sysfs.get("symbol_error"))),
+        symbolErrors,
         count(
             reported("link down counter", "link_down_events_phy")
                 .or(() -> sysfs.get("link_downed"))),
         pcie,
-        findings(state, speed, effectiveBer, pcie));
+        findings(state, speed, effectiveBer, symbolErrors, pcie));
   }
 
   private Optional<String> state() {
@@ -151,7 +155,11 @@ final class NicLinkParser {
   }
 
   private List<String> findings(
-      Optional<String> state, Optional<Double> speed, Optional<Double> effectiveBer, Pcie pcie) {
+      Optional<String> state,
+      Optional<Double> speed,
+      Optional<Double> effectiveBer,
+      Optional<BigInteger> symbolErrors,
+      Pcie pcie) {
     List<String> findings = new ArrayList<>();
     switch (state.orElse("up")) {
       case "up" -> {}
@@ -165,6 +173,12 @@ final class NicLinkParser {
       findings.add(
           "More than 1 bit in 10^12 is still wrong after FEC, so packets are lost. Clean or replace the cable.");
     }
+    if (speed.isPresent()) {
+      findTraining(findings);
+    }
+    symbolErrors
+        .filter(errors -> errors.signum() > 0)
+        .ifPresent(errors -> findings.add(symbolFinding(errors)));
     if (isBelow(pcie.width(), pcie.maxWidth())) {
       findings.add(
           "PCIe runs at x%d, and the card can do x%d. Reseat it, or use a wider slot."
@@ -181,6 +195,70 @@ final class NicLinkParser {
               .formatted(Math.round(pcie.gbps().get())));
     }
     return findings;
+  }
+
+  /** Whether an InfiniBand link came up with fewer or slower lanes than it could have. */
+  private void findTraining(List<String> findings) {
+    Optional<String> generation = generation();
+    if (generation.isEmpty()) {
+      return;
+    }
+    // HDR100 and NDR200 ports have two lanes by design.
+    int usualLanes = laneGbps(generation.get()).orElse(0.0) >= 50 ? 2 : 4;
+    lanes()
+        .filter(lanes -> lanes < usualLanes)
+        .ifPresent(
+            lanes ->
+                findings.add(
+                    "The link trained at %dx, so lanes are missing. Reseat or replace the cable."
+                        .formatted(lanes)));
+    Optional<String> port = fastest(reported("enabled link speed", "enabled link speed (ext.)"));
+    Optional<String> cable =
+        fastest(reported("supported cable speed", "supported cable speed (ext.)"));
+    if (isBelow(
+        generation.flatMap(NicLinkParser::laneGbps), port.flatMap(NicLinkParser::laneGbps))) {
+      boolean cableLimits =
+          cable
+              .flatMap(NicLinkParser::laneGbps)
+              .equals(generation.flatMap(NicLinkParser::laneGbps));
+      findings.add(
+          "The link trained at %s, and the port can do %s. %s"
+              .formatted(
+                  generation.get(),
+                  port.orElseThrow(),
+                  cableLimits
+                      ? "The cable is made for no more."
+                      : "Look at the cable, and at the speeds that the far end has enabled."));
+    }
+  }
+
+  /** Such as EDR. Sysfs gives Ethernet ports one too, which means nothing. */
+  private Optional<String> generation() {
+    return reported("speed")
+        .filter(speed -> speed.startsWith("IB-"))
+        .or(
+            () ->
+                sysfs
+                    .get("link_layer")
+                    .filter("InfiniBand"::equals)
+                    .flatMap(_ -> sysfs.get("rate")))
+        .flatMap(text -> fastest(Optional.of(text)));
+  }
+
+  /** The fastest InfiniBand generation that a text names. */
+  private static Optional<String> fastest(Optional<String> text) {
+    return text.stream()
+        .flatMap(names -> Stream.of(names.split("[^A-Z0-9]+")))
+        .filter(name -> laneGbps(name).isPresent())
+        .max(Comparator.comparing(name -> laneGbps(name).orElseThrow()));
+  }
+
+  private String symbolFinding(BigInteger errors) {
+    return ber("symbol ber").orElse(0.0) > NicLink.WORST_BER
+        ? "Symbol errors: %d, which is more than 1 bit in 10^12. Clean or replace the cable."
+            .formatted(errors)
+        : "Symbol errors since the counters were cleared: %d. If they rise, clean or replace the cable."
+            .formatted(errors);
   }
 
   private static <T extends Comparable<T>> boolean isBelow(Optional<T> value, Optional<T> limit) {

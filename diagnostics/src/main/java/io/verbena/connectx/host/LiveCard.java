@@ -83,15 +83,26 @@ public final class LiveCard {
       case SYSFS -> List.of(this::sysfs);
       case LINK ->
           List.of(
-              () -> tools.run(Tool.ETHTOOL, interfaceName()),
+              () -> isInfiniBand() ? "" : tools.run(Tool.ETHTOOL, interfaceName()),
               this::fec,
               () -> pci.isEmpty() ? "" : tools.run(Tool.MSTLINK, "-d", name(), "--show_counters"));
       case CAPS ->
           List.of(() -> CapabilityDump.format(Devx.read(nameOf(rdma, "has no RDMA device"))));
-      case CABLE -> List.of(this::module);
+      case CABLE ->
+          List.of(
+              () ->
+                  isInfiniBand()
+                      ? tools.run(Tool.MSTLINK, "-d", pciAddress(), "--cable", "--dump")
+                      : module());
       case CONFIG -> List.of(() -> tools.run(Tool.MSTCONFIG, "-d", pciAddress(), "-e", "query"));
       case COUNTERS -> List.of(() -> tools.run(Tool.ETHTOOL, "-S", interfaceName()));
     };
+  }
+
+  /** An IPoIB interface, if there is one, tells ethtool nothing of the module or the lanes. */
+  private boolean isInfiniBand() {
+    return rdma.flatMap(device -> KernelFiles.read(device.resolve("ports/1/link_layer")))
+        .equals(Optional.of("InfiniBand"));
   }
 
   private String sysfs() {

@@ -3,11 +3,13 @@ package io.verbena.connectx.cable;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatNoException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.verbena.connectx.text.HexDumpRow;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.Optional;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
@@ -122,5 +124,26 @@ class CableTest {
       memory[0] = new byte[] {0x03, 0x11, 0x18}[i % 3];
       assertThatNoException().isThrownBy(() -> decode(memory));
     }
+  }
+
+  @Test
+  void mstlinksDumpReadsAsTheWholeDump() throws IOException {
+    byte[] memory = cmis();
+    StringBuilder dump = new StringBuilder("Operational Info\nSpeed : IB-NDR\n");
+    for (int half : new int[] {0, 1, 2, 3, 0x12}) {
+      int first = half == 0 ? 0 : 128;
+      dump.append(
+          "\nPage: 0x%x, Offset: %03d, Length: 0x80\n-----\n"
+              .formatted(Math.max(half - 1, 0), first));
+      for (int at = 0; at < 128; at += 4) {
+        String bytes =
+            HexFormat.ofDelimiter(",").formatHex(memory, 128 * half + at, 128 * half + at + 4);
+        dump.append("%03d                             : %s\n".formatted(first + at, bytes));
+      }
+    }
+    assertThat(CableModule.recognises(dump.toString())).isTrue();
+    assertThat(CableModule.parse(dump.toString())).isEqualTo(decode(memory));
+    assertThatThrownBy(() -> CableModule.parse(dump + "128 : 00,0"))
+        .hasMessageContaining("is damaged");
   }
 }

@@ -8,6 +8,8 @@ import java.math.BigInteger;
 import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class LinkTest {
   @Test
@@ -133,5 +135,53 @@ class LinkTest {
         .singleElement()
         .extracting(CardIdentity::pciAddress, CardIdentity::generation)
         .containsExactly(Optional.of("0000:19:00.1"), Optional.of("ConnectX-7"));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+"""
+IB-HDR | 4x | HDR,EDR,SDR | 0 | 15E-255 |
+IB-HDR | 2x | HDR,EDR,SDR | 0 | 15E-255 |
+IB-HDR | 1x | HDR,EDR,SDR | 0 | 15E-255 | trained at 1x
+IB-SDR | 4x | HDR,EDR,SDR | 0 | 15E-255 | trained at SDR, and the port can do HDR. Look
+IB-EDR | 4x | EDR,FDR10   | 0 | 15E-255 | The cable is made for no more
+IB-HDR | 4x | HDR,EDR,SDR | 7 | 1E-15   | cleared: 7
+IB-HDR | 4x | HDR,EDR,SDR | 9 | 3E-9    | Symbol errors: 9, which is more than
+""")
+  void anInfiniBandLinkIsJudgedByWhatItCouldDo(
+      String speed, String width, String cable, int errors, String ber, String finding)
+      throws IOException {
+    NicLink link =
+        NicLink.parse(
+            "",
+"""
+State : Active
+Physical state : LinkUp
+Speed : %s
+Width : %s
+Enabled Link Speed : 0x00000075 (HDR,EDR,FDR,QDR,SDR)
+Supported Cable Speed : 0x0000007f (%s)
+Symbol Errors : %d
+Symbol BER : %s
+"""
+                .formatted(speed, width, cable, errors, ber));
+    if (finding == null) {
+      assertThat(link.findings()).isEmpty();
+    } else {
+      assertThat(link.findings()).singleElement().asString().contains(finding);
+    }
+  }
+
+  @Test
+  void sysfsAloneShowsMissingLanesButNotOfEthernet() throws IOException {
+    String sysfs =
+        "a/ports/1/state:4: ACTIVE\na/ports/1/rate:25 Gb/sec (1X EDR)\na/ports/1/link_layer:";
+    assertThat(NicLink.parse(sysfs + "InfiniBand", "").findings())
+        .singleElement()
+        .asString()
+        .contains("trained at 1x");
+    assertThat(NicLink.parse(sysfs + "Ethernet", "").findings()).isEmpty();
   }
 }

@@ -142,4 +142,17 @@ class HostTest {
         .isThrownBy(after::cable)
         .withMessage("0000:19:00.0: `ethtool -m eth2 hex on` failed: Input/output error.");
   }
+
+  @Test
+  void anInfiniBandPortsModuleIsReadByMstlink() throws IOException {
+    write(CARD + "infiniband/mlx5_2/ports/1/link_layer", "InfiniBand");
+    tool(
+        "mstlink",
+"""
+[ "$*" = '-d 0000:19:00.0 --cable --dump' ] || exit 1
+echo 'Page: 0x0, Offset: 000, Length: 0x80'
+echo '000 : 03,00,00,00'
+for at in $(seq 4 4 124); do printf '%03d : 56,20,20,20\\n' $at; done""");
+    assertThat(read(ReadingKind.CABLE).cable().vendor()).startsWith("V");
+  }
 }

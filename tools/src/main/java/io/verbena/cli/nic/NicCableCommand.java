@@ -24,7 +24,7 @@ final class NicCableCommand extends CardReadingCommand {
       arity = "0..1",
       paramLabel = "FILE-OR-INTERFACE",
       description = {
-        "A binary dump, the output of ethtool -m INTERFACE hex on, a snapshot, an interface or a card.",
+        "A binary dump, the output of ethtool -m INTERFACE hex on or mstlink --cable --dump, a snapshot, an interface or a card.",
         NicSources.DEFAULT
       })
   private @Nullable String source;

@@ -45,6 +45,7 @@ final class NicLinkCommand extends CardReadingCommand {
                         entry("Bit error rate after FEC", link.effectiveBer()),
                         entry("Corrected bits", link.correctedBits()),
                         entry("Uncorrected errors", link.uncorrectedErrors()),
+                        entry("Symbol errors", link.symbolErrors()),
                         entry("Times down", link.timesDown()),
                         entry("PCIe", slot(pcie.speedGts(), pcie.width())),
                         entry("PCIe at best", slot(pcie.maxSpeedGts(), pcie.maxWidth()))))
