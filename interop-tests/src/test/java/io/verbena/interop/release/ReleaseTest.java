@@ -179,7 +179,7 @@ class ReleaseTest {
             sandbox.prepare(
                 """
                 cd /usr/lib/systemd
-                systemd-analyze verify --man=no --recursive-errors=no system/verbena-{sm,system}.service user/verbena.service
+                systemd-analyze verify --man=no --recursive-errors=no system/verbena-{sm,sm@0x1,system}.service user/verbena.service
                 """))
         .doesNotContain("verbena");
     sandbox.prepare("dpkg --no-triggers --purge verbena; test ! -e /usr/lib/verbena");
