@@ -95,10 +95,11 @@ class SmDaemonTest {
   }
 
   @Test
-  void theFileThatOpensmWritesIsRead() throws IOException {
+  void theFileThatOpensmWritesIsReadInSilence() throws IOException {
     ibsim.spawn(FIRST_HOST, "opensm", "-F", "/dev/null", "-c", "full.conf").finish();
     assertThat(ibsim.verbena(FIRST_HOST, "sm", "-o", "-F", "full.conf").finish())
-        .contains("not supported", UP);
+        .contains(UP)
+        .doesNotContain("warning");
     ibsim.assertSound();
   }
 

@@ -32,6 +32,7 @@ import picocli.CommandLine.ParameterException;
     description = "Manages an InfiniBand subnet, in place of OpenSM. SIGHUP reloads its files.",
     subcommands = {
       SmStatusCommand.class,
+      SmCheckCommand.class,
       SmPlanCommand.class,
       SmDrainCommand.class,
       SmRerouteCommand.class

@@ -151,7 +151,7 @@ final class SmStatusCommand implements Callable<Integer> {
         .put("changes", status.changes(), SmStatusCommand::toJson);
   }
 
-  private static JsonObject toJson(SmDescription manager) {
+  static JsonObject toJson(SmDescription manager) {
     return new JsonObject()
         .put("guid", guid(manager))
         .put("priority", manager.priority())

@@ -47,6 +47,10 @@ public final class Host implements RdmaMachine, AutoCloseable {
       ProcessHandle.of(child.pid()).ifPresent(ProcessHandle::destroy);
     }
 
+    public void hangUp() {
+      ChildProcess.run(List.of("sh", "-c", "kill -HUP " + child.pid()));
+    }
+
     public boolean isAlive() {
       return child.isAlive();
     }
@@ -88,6 +92,11 @@ public final class Host implements RdmaMachine, AutoCloseable {
   @Override
   public String address() {
     return address;
+  }
+
+  /** The {@code verbena} command, for running it under {@code verbena run}. */
+  public Path executable() {
+    return command;
   }
 
   /** The programs' working directory. */

@@ -8,7 +8,7 @@ public record SmDescription(long guid, int priority, SmState state, int activity
   private static final SmState[] BY_CODE = SmState.values();
 
   /** Reads the SMInfo of an SMP. A state that is not defined counts as not active. */
-  static SmDescription read(byte[] smp) {
+  public static SmDescription read(byte[] smp) {
     byte[] smInfo = SmpFields.DATA.getBytes(smp);
     int state = SmInfo.SM_STATE.get(smInfo);
     return new SmDescription(
@@ -34,7 +34,7 @@ public record SmDescription(long guid, int priority, SmState state, int activity
   }
 
   /** The higher priority wins, and then the lower GUID. */
-  boolean outranks(SmDescription other) {
+  public boolean outranks(SmDescription other) {
     return priority != other.priority
         ? priority > other.priority
         : Long.compareUnsigned(guid, other.guid) < 0;

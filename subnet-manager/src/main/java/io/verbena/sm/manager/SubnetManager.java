@@ -30,6 +30,7 @@ import java.time.Duration;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A subnet manager on one port. The thread that runs it sweeps and routes; another receives, and
@@ -160,6 +161,11 @@ public final class SubnetManager implements AutoCloseable {
 
   public long smpsLost() {
     return smps.lost();
+  }
+
+  /** The subnet as last programmed, or null if we are not its master. */
+  public @Nullable Subnet subnet() {
+    return sweeper.subnet();
   }
 
   /** The LID of our own port, or 0 until we have brought the subnet up. */

@@ -12,13 +12,17 @@ import org.jspecify.annotations.Nullable;
  */
 public record AdoptedRouting(
     CheckedRouting routing, long routes, long moved, @Nullable String flaw) {
+  /** How {@link #summary} begins. */
+  public static final String SUBJECT = "The switches' forwarding tables";
+
   /** A sentence for the operator. */
   public String summary() {
     return flaw == null
-        ? "The switches' forwarding tables are sound, and are kept."
+        ? SUBJECT + " are sound, and are kept."
         : String.format(
             Locale.ROOT,
-            "The switches' forwarding tables %s: %,d of their %,d routes between hosts move.",
+            "%s %s: %,d of their %,d routes between hosts move.",
+            SUBJECT,
             flaw,
             moved,
             routes);

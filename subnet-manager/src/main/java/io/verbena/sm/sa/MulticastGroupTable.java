@@ -223,7 +223,7 @@ final class MulticastGroupTable {
     McMemberRecord.QKEY.set(record, wanted.qKey());
     McMemberRecord.PKEY.set(record, partition.pKey() | PartitionMembership.FULL_MEMBER);
     McMemberRecord.TCLASS.set(record, wanted.trafficClass());
-    McMemberRecord.SL.set(record, policy.usableSl(wanted.sl()));
+    McMemberRecord.SL.set(record, wanted.ownSl() ? wanted.sl() : policy.usableSl(wanted.sl()));
     McMemberRecord.FLOW_LABEL.set(record, wanted.flowLabel());
     McMemberRecord.HOP_LIMIT.set(
         record, mgid.scope() == SaGid.LINK_LOCAL_SCOPE ? 0 : MAX_HOP_LIMIT);

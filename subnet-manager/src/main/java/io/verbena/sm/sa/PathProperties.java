@@ -21,7 +21,7 @@ record PathProperties(int mtu, int rate, int droppedSls) {
   static @Nullable PathProperties trace(SubnetPort source, SubnetPort destination, int lid) {
     int mtu = Math.min(mtuOf(source), mtuOf(destination));
     if (source.equals(destination)) {
-      return new PathProperties(mtu, PathRate.ofLink(source), 0);
+      return new PathProperties(mtu, PathRate.ofLink(source), droppedSls(source.slToVl(0)));
     }
     int rate = Integer.MAX_VALUE;
     int droppedSls = 0;
@@ -35,8 +35,9 @@ record PathProperties(int mtu, int rate, int droppedSls) {
       }
       mtu = Math.min(mtu, Math.min(mtuOf(out), mtuOf(at)));
       rate = Math.min(rate, Math.min(PathRate.ofLink(out), PathRate.ofLink(at)));
-      droppedSls |= droppedSls(out.slToVl());
+      droppedSls |= droppedSls(out.slToVl(0));
       if (at.endPort().equals(destination)) {
+        droppedSls |= at.isEndPort() ? 0 : droppedSls(destination.slToVl(at.number()));
         return new PathProperties(mtu, known(known(rate, source), destination), droppedSls);
       }
     }

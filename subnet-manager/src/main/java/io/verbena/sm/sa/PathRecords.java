@@ -124,20 +124,12 @@ record PathRecords(SaPolicy policy, SaQuery query, SaResponse response, PathCons
 
   /** The paths of two ports. Those that share neither LID with another come first. */
   private List<byte[]> between(End source, End destination) {
-    QosPolicy.Level level =
-        policy
-            .qos()
-            .level(
-                new QosPolicy.Request(
-                    source.port,
-                    destination.port,
-                    query.subnet.smPort(),
-                    wanted.pkey(),
-                    wanted.qosClass(),
-                    wanted.serviceId()));
-    int pkey = pkey(source.port, destination.port, level.pKeys());
+
     List<byte[]> paths = new ArrayList<>();
-    int combinations = pkey == PartitionMembership.NONE ? 0 : source.lids * destination.lids;
+    int combinations =
+        PartitionMembership.share(source.port, destination.port)
+            ? source.lids * destination.lids
+            : 0;
     int fewer = Math.min(source.lids, destination.lids);
     boolean fewerSources = source.lids == fewer;
     for (int i = 0; i < combinations && paths.size() < wanted.count(); i++) {
@@ -148,9 +140,7 @@ record PathRecords(SaPolicy policy, SaQuery query, SaResponse response, PathCons
               source,
               source.firstLid + (fewerSources ? near : far),
               destination,
-              destination.firstLid + (fewerSources ? far : near),
-              pkey,
-              level);
+              destination.firstLid + (fewerSources ? far : near));
       if (path != null) {
         PathRecord.PREFERENCE.set(path, i < fewer ? 0 : 2);
         paths.add(path);
@@ -178,41 +168,59 @@ record PathRecords(SaPolicy policy, SaQuery query, SaResponse response, PathCons
         : allowed.isEmpty() ? common : PartitionMembership.partition(common);
   }
 
-  private byte @Nullable [] path(
-      End from, int slid, End to, int dlid, int pkey, QosPolicy.Level level) {
-    SubnetPort source = from.port;
-    SubnetPort destination = to.port;
-    PathProperties there = PathProperties.trace(source, destination, dlid);
-    PathProperties back = PathProperties.trace(destination, source, slid);
-    if (there == null || (back == null && wanted.reversible())) {
-      return null;
-    }
-    // A connection uses one record for both directions.
-    PathProperties route = back == null ? there : there.and(back);
+  /** What a path in one direction is given. The rate is a rank. */
+  private record Terms(int pkey, int sl, int mtu, int rate, int life) {}
+
+  /** The best that the request, the links and the QoS policy all allow, or null if nothing is. */
+  private @Nullable Terms terms(SubnetPort source, SubnetPort destination, PathProperties route) {
+    QosPolicy.Level level =
+        policy
+            .qos()
+            .level(
+                new QosPolicy.Request(
+                    source,
+                    destination,
+                    query.subnet.smPort(),
+                    wanted.pkey(),
+                    wanted.qosClass(),
+                    wanted.serviceId()));
+    int pkey = pkey(source, destination, level.pKeys());
     int sl = level.sl() != ANY ? level.sl() : wanted.sl() != ANY ? wanted.sl() : policy.sl(pkey);
     int mtu = wanted.mtu().grant(limited(route.mtu(), level.mtuLimit()));
-    int rate =
-        wanted
-            .rate()
-            .grant(
-                limited(
-                    route.rate(),
-                    level.rateLimit() == ANY ? ANY : PathRate.rank(level.rateLimit())));
+    int rateLimit = level.rateLimit() == ANY ? ANY : PathRate.rank(level.rateLimit());
+    int rate = wanted.rate().grant(limited(route.rate(), rateLimit));
     int longestLife = level.packetLife() == ANY ? policy.packetLife() : level.packetLife();
     int life = wanted.life().grant(source.equals(destination) ? 0 : longestLife);
-    if (mtu == ValueSelector.UNMET
+    if (pkey == PartitionMembership.NONE
+        || mtu == ValueSelector.UNMET
         || rate == ValueSelector.UNMET
         || life == ValueSelector.UNMET
         || (wanted.sl() != ANY && wanted.sl() != sl)
         || (route.droppedSls() >> sl & 1) != 0) {
       return null;
     }
-    byte[] path = record(pkey, sl, mtu, policy.usableRate(rate), life);
+    return new Terms(pkey, sl, mtu, policy.usableRate(rate), life);
+  }
+
+  private byte @Nullable [] path(End from, int slid, End to, int dlid) {
+    PathProperties there = PathProperties.trace(from.port, to.port, dlid);
+    if (there == null) {
+      return null;
+    }
+    PathProperties back = PathProperties.trace(to.port, from.port, slid);
+    // A connection uses one record for both directions.
+    PathProperties route = back == null ? there : there.and(back);
+    Terms terms = terms(from.port, to.port, route);
+    boolean reversible = back != null && terms(to.port, from.port, route) != null;
+    if (terms == null || (wanted.reversible() && !reversible)) {
+      return null;
+    }
+    byte[] path = record(terms.pkey, terms.sl, terms.mtu, terms.rate, terms.life);
     from.gid.write(path, PathRecord.SGID.offset());
     to.gid.write(path, PathRecord.DGID.offset());
     PathRecord.SLID.set(path, slid);
     PathRecord.DLID.set(path, dlid);
-    PathRecord.REVERSIBLE.set(path, back == null ? 0 : 1);
+    PathRecord.REVERSIBLE.set(path, reversible ? 1 : 0);
     PathRecord.TCLASS.set(path, wanted.trafficClass());
     PathRecord.FLOW_LABEL.set(path, wanted.flowLabel());
     return path;

@@ -91,7 +91,10 @@ final class TableRecords {
             SlToVlRecord.INPUT_PORT.set(record, input.number());
             SlToVlRecord.OUTPUT_PORT.set(record, output.number());
           }
-          put(output.slToVl(), record, SlToVlRecord.TABLE.offset());
+          put(
+              output.slToVl(endPort.node().isSwitch() ? input.number() : 0),
+              record,
+              SlToVlRecord.TABLE.offset());
           response.offer(query, record);
         }
       }

@@ -21,6 +21,7 @@ final class MulticastGroupFlags {
   private int mtu = 4;
   private int rate = 3;
   private int sl;
+  private boolean slGiven;
   private int scopes;
   private int qKey;
   private int trafficClass;
@@ -47,7 +48,10 @@ final class MulticastGroupFlags {
     switch (name.toLowerCase(Locale.ROOT)) {
       case "mtu" -> mtu = code(name, value, 1, 5, "1 is 256 bytes, 4 is 2048 and 5 is 4096");
       case "rate" -> rate = code(name, value, 2, 25, "3 is 10 Gb/s, 7 is 40 and 16 is 100");
-      case "sl" -> sl = CStyleNumbers.named(name, 0, 15, value);
+      case "sl" -> {
+        sl = CStyleNumbers.named(name, 0, 15, value);
+        slGiven = true;
+      }
       case "scope" -> scopes |= 1 << CStyleNumbers.named(name, 1, 15, value);
       case "q_key" -> qKey = CStyleNumbers.named(name, 0, 0xffff_ffffL, value);
       case "tclass" -> trafficClass = CStyleNumbers.named(name, 0, 0xff, value);
@@ -100,7 +104,8 @@ final class MulticastGroupFlags {
                     rate,
                     sl,
                     trafficClass,
-                    flowLabel))
+                    flowLabel,
+                    slGiven && !equals(partition)))
         .toList();
   }
 

@@ -36,7 +36,11 @@ public record Partition(String name, int pKey, int sl, List<Group> groups, Membe
     }
   }
 
-  /** A multicast group. The MGID has its scope and P_Key in place; MTU and rate are SA codes. */
+  /**
+   * A multicast group. The MGID has its scope and P_Key in place; MTU and rate are SA codes.
+   *
+   * @param ownSl its own line gives its SL, which then holds without QoS too
+   */
   public record Group(
       long mgidHigh,
       long mgidLow,
@@ -45,7 +49,8 @@ public record Partition(String name, int pKey, int sl, List<Group> groups, Membe
       int rate,
       int sl,
       int trafficClass,
-      int flowLabel) {}
+      int flowLabel,
+      boolean ownSl) {}
 
   /** One mention of ports. Of those that cover a port, the one latest in the file counts. */
   record Rule(int sequence, Membership membership, boolean index0) {

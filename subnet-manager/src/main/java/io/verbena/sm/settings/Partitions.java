@@ -52,14 +52,16 @@ public record Partitions(List<Partition> all) {
       if (membership == Membership.NONE) {
         continue;
       }
-      if (membership == Membership.BOTH && allowBoth) {
+      boolean both = membership == Membership.BOTH && allowBoth;
+      if (both) {
         keys.add(partition.pKey());
       }
       keys.add(partition.pKey() | (membership.isFull() ? Partition.FULL_MEMBER_BIT : 0));
       Partition.Rule rule = partition.rule(portGuid, type, self);
       if ((rule.index0() && rule.sequence() > latest)
           || (first == null && partition.pKey() == Partition.DEFAULT_P_KEY)) {
-        first = keys.getLast();
+        // Of both keys, indx0 takes the limited one, as in OpenSM.
+        first = rule.index0() && both ? partition.pKey() : keys.getLast();
         latest = rule.sequence();
       }
     }

@@ -9,10 +9,12 @@ import java.net.ConnectException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
+import java.nio.file.NotDirectoryException;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.ExecutionException;
@@ -57,7 +59,13 @@ public final class StatusSockets {
 
   /** Has the SM on a port do something, and waits for as long as that takes. */
   public static SmRequest.Answer send(Path cache, long guid, SmRequest request) throws IOException {
-    try (ControlChannel channel = ControlChannel.connect(of(cache, guid), PROTOCOL)) {
+    Path usual = of(cache, guid);
+    Path socket =
+        sockets(cache).stream()
+            .filter(found -> found.endsWith(usual.getFileName()))
+            .max(Comparator.comparingLong(found -> found.toFile().lastModified()))
+            .orElse(usual);
+    try (ControlChannel channel = ControlChannel.connect(socket, PROTOCOL)) {
       return channel.request(request).next(SmRequest.Answer.class);
     }
   }
@@ -91,11 +99,21 @@ public final class StatusSockets {
     return new IOException("Cannot ask the subnet manager at " + socket + ": " + why + ".", cause);
   }
 
+  /**
+   * The unit for each port has a cache of its own inside the usual one, named by the port's GUID.
+   */
   private static List<Path> sockets(Path cache) throws IOException {
-    Path directory = directory(cache);
+    List<Path> sockets = new ArrayList<>(list(directory(cache), ".*\\" + SUFFIX));
+    for (Path ofPort : list(cache, "(0x)?\\p{XDigit}{1,16}")) {
+      sockets.addAll(list(directory(ofPort), ".*\\" + SUFFIX));
+    }
+    return sockets;
+  }
+
+  private static List<Path> list(Path directory, String pattern) throws IOException {
     try (Stream<Path> files = Files.list(directory)) {
-      return files.filter(file -> file.toString().endsWith(SUFFIX)).sorted().toList();
-    } catch (NoSuchFileException e) {
+      return files.filter(file -> file.getFileName().toString().matches(pattern)).sorted().toList();
+    } catch (NoSuchFileException | NotDirectoryException e) {
       return List.of();
     } catch (AccessDeniedException e) {
       throw new IOException(

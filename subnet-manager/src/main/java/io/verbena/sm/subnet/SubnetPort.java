@@ -18,6 +18,7 @@ public final class SubnetPort {
   private final char[] pkeys;
   private @Nullable SubnetPort peer;
   private byte[] slToVl = NOT_SET;
+  private byte[] forwardedSlToVl = NOT_SET;
   private byte[][] vlArbitration = NO_BLOCKS;
 
   SubnetPort(SubnetNode node, int number, long guid, byte[] portInfo, char[] pkeys) {
@@ -34,8 +35,12 @@ public final class SubnetPort {
     other.peer = this;
   }
 
-  /** Notes the SLtoVLMappingTable, and the four blocks of the VLArbitrationTable. */
-  public void setQos(byte[] slToVl, byte[][] vlArbitration) {
+  /**
+   * Notes the SLtoVLMappingTables for its own packets and for forwarded ones, and the four blocks
+   * of the VLArbitrationTable.
+   */
+  public void setQos(byte[] slToVl, byte[] forwardedSlToVl, byte[][] vlArbitration) {
+    this.forwardedSlToVl = forwardedSlToVl;
     this.slToVl = slToVl;
     this.vlArbitration = vlArbitration;
   }
@@ -96,9 +101,11 @@ public final class SubnetPort {
     return pkeys.clone();
   }
 
-  /** The 8 bytes of its SL-to-VL table, the same from every input port. Empty if we set none. */
-  public byte[] slToVl() {
-    return slToVl.clone();
+  /**
+   * The 8 bytes of its SL-to-VL table for an input port, which is 0 on an adapter. Empty if unset.
+   */
+  public byte[] slToVl(int input) {
+    return (input == 0 ? slToVl : forwardedSlToVl).clone();
   }
 
   /** Block 1 to 4 of its VL arbitration table. Empty if we did not set it. */

@@ -34,7 +34,9 @@ final class DesiredPortInfo {
     if (port.isEndPort()) {
       address(smLid);
     }
-    if (port.peer != null) {
+    if (port.number == 0 && port.node.get(SwitchInfo.ENHANCED_PORT_0) == 1) {
+      enhancedPort0(qos);
+    } else if (port.peer != null) {
       link(port.peer, qos);
       speeds();
       if (port.node.isSwitch()) {
@@ -53,18 +55,27 @@ final class DesiredPortInfo {
     want(PortInfo.M_KEY_LEASE_PERIOD, SmSetting.M_KEY_LEASE_PERIOD);
     want(PortInfo.M_KEY_PROTECT_BITS, SmSetting.M_KEY_PROTECTION_LEVEL);
     want(PortInfo.SUBNET_TIMEOUT, SmSetting.SUBNET_TIMEOUT);
-    if (port.number == 0 && port.node.get(SwitchInfo.ENHANCED_PORT_0) == 1) {
-      want(PortInfo.NEIGHBOR_MTU, port.get(PortInfo.MTU_CAP));
-    }
   }
 
-  private void link(KnownPort peer, QosTableWriter qos) {
-    want(PortInfo.LINK_DOWN_DEFAULT_STATE, POLLING);
+  /** It has the settings of a link, but no far end to agree with. */
+  private void enhancedPort0(QosTableWriter qos) {
+    want(PortInfo.NEIGHBOR_MTU, port.get(PortInfo.MTU_CAP));
+    want(PortInfo.OPERATIONAL_VLS, Math.min(port.get(PortInfo.OPERATIONAL_VLS), qos.mostVls(port)));
+    limits(qos);
+    speeds();
+  }
+
+  private void limits(QosTableWriter qos) {
     want(PortInfo.LOCAL_PHY_ERRORS, SmSetting.LOCAL_PHY_ERRORS_THRESHOLD);
     want(PortInfo.OVERRUN_ERRORS, SmSetting.OVERRUN_ERRORS_THRESHOLD);
     if (qos.isOn()) {
       want(PortInfo.VL_HIGH_LIMIT, qos.of(port).highLimit());
     }
+  }
+
+  private void link(KnownPort peer, QosTableWriter qos) {
+    want(PortInfo.LINK_DOWN_DEFAULT_STATE, POLLING);
+    limits(qos);
     // Changing these on a link that is in use would mean taking it down.
     if (port.state() == PortInfo.INIT) {
       int mtu = Math.min(port.get(PortInfo.MTU_CAP), peer.get(PortInfo.MTU_CAP));

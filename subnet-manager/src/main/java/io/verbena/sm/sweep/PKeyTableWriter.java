@@ -10,12 +10,12 @@ import io.verbena.sm.smp.SmpReply;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 
 /** Sets the P_Key tables of end ports, and of the switch ports that guard them. */
 record PKeyTableWriter(ProgrammingPass pass) {
   private static final int PER_BLOCK = 32;
   private static final int BASE = 0x7FFF;
-  private static final int[] OPEN = {Partition.DEFAULT_P_KEY | Partition.FULL_MEMBER_BIT};
 
   void program() {
     for (KnownPort port : pass.ports()) {
@@ -45,6 +45,11 @@ record PKeyTableWriter(ProgrammingPass pass) {
   static char[] place(int[] wanted, char[] old, int capacity) {
     char[] table = new char[capacity];
     int[] left = Arrays.copyOf(wanted, Math.min(wanted.length, capacity));
+    // The first key belongs at index 0. OpenSM may leave that empty, and then nothing need move.
+    if (left.length > 0 && (old.length == 0 || old[0] != 0 || (left[0] & BASE) != BASE)) {
+      table[0] = (char) left[0];
+      left[0] = 0;
+    }
     for (int mask : new int[] {0xFFFF, BASE}) {
       for (int k = 0; k < left.length; k++) {
         for (int i = 0; left[k] != 0 && i < Math.min(old.length, capacity); i++) {
@@ -64,13 +69,6 @@ record PKeyTableWriter(ProgrammingPass pass) {
         table[free] = (char) key;
       }
     }
-    // The first key belongs at index 0. It is out of place only if the operator has just said so.
-    for (int i = 1; i < capacity && wanted.length > 0; i++) {
-      if (table[i] == wanted[0]) {
-        table[i] = table[0];
-        table[0] = (char) wanted[0];
-      }
-    }
     return trim(table);
   }
 
@@ -85,16 +83,19 @@ record PKeyTableWriter(ProgrammingPass pass) {
     return keys;
   }
 
-  /** Where all belong in full to the only partition, a switch has nothing to keep out. */
   private void programSwitchPort(KnownPort port) {
     KnownPort host = port.peer;
-    int[] keys = host == null || host.node.isSwitch() ? new int[0] : wanted(host);
+    Enforcement enforcement = pass.configuration().get(SmSetting.PART_ENFORCE);
     boolean enforces =
-        keys.length > 0
-            && !(pass.configuration().partitions().all().size() == 1 && Arrays.equals(keys, OPEN))
-            && pass.configuration().get(SmSetting.PART_ENFORCE) != Enforcement.OFF
+        host != null
+            && !host.node.isSwitch()
+            && enforcement != Enforcement.OFF
             && !pass.configuration().get(SmSetting.NO_PARTITION_ENFORCEMENT)
-            && capacity(port) > 0;
+            && capacity(port) > 0
+            && port.node.get(SwitchInfo.INBOUND_ENFORCEMENT_CAP)
+                    + port.node.get(SwitchInfo.OUTBOUND_ENFORCEMENT_CAP)
+                > 0;
+    int[] keys = host != null && enforces ? admitted(wanted(host)) : new int[0];
     if (enforces && keys.length > capacity(port)) {
       pass.shortfalls()
           .add(
@@ -110,6 +111,17 @@ record PKeyTableWriter(ProgrammingPass pass) {
       port.pkeys = null;
       port.pkeysConfigured = true;
     }
+  }
+
+  /** A full key admits the limited one too. */
+  private static int[] admitted(int[] keys) {
+    return IntStream.of(keys)
+        .filter(
+            key ->
+                key > BASE
+                    || IntStream.of(keys)
+                        .noneMatch(other -> other == (key | Partition.FULL_MEMBER_BIT)))
+        .toArray();
   }
 
   private static int capacity(KnownPort port) {

@@ -33,12 +33,17 @@ final class QosTableWriter {
   /** All that a port's tables depend on. */
   private record Kind(Target target, int vls, int lowCapacity, int highCapacity, boolean mapsSls) {}
 
-  /** What a port is set to. An array is empty where the port has no such table or block. */
+  /**
+   * What a port is set to. An array is empty where the port has no such table or block.
+   *
+   * @param forwarded the SL-to-VL table for packets that came in by a switch's external ports
+   */
   @SuppressWarnings("ArrayRecordComponent")
-  record Tables(byte[] slToVl, byte[][] arbitration) {
+  record Tables(byte[] slToVl, byte[] forwarded, byte[][] arbitration) {
     boolean isSame(@Nullable Tables other) {
       return other != null
           && Arrays.equals(slToVl, other.slToVl)
+          && Arrays.equals(forwarded, other.forwarded)
           && Arrays.deepEquals(arbitration, other.arbitration);
     }
   }
@@ -81,7 +86,7 @@ final class QosTableWriter {
     for (KnownPort port : pass.ports()) {
       boolean basePort0 = port.number == 0 && port.node.get(SwitchInfo.ENHANCED_PORT_0) == 0;
       if (on && port.configured && !port.qosConfigured && !basePort0) {
-        program(port, tables.computeIfAbsent(kind(port), kind -> tables(kind, of(port))));
+        program(port, tables.computeIfAbsent(kind(port), this::tables));
       }
     }
     pass.smps().await();
@@ -99,14 +104,21 @@ final class QosTableWriter {
   }
 
   /** A VL that the link lacks folds onto one that it has. */
-  private static Tables tables(Kind kind, QosSettings qos) {
+  private byte[] slToVl(Kind kind, Target target) {
+    QosSettings qos = requireNonNull(settings.get(target));
     byte[] slToVl = new byte[kind.mapsSls ? SLS / 2 : 0];
     for (int sl = 0; sl < slToVl.length * 2; sl++) {
       int vl = qos.slToVl().get(sl);
       slToVl[sl / 2] |= (byte) ((vl == DROP ? DROP : vl % kind.vls) << (sl % 2 == 0 ? 4 : 0));
     }
+    return slToVl;
+  }
+
+  private Tables tables(Kind kind) {
+    QosSettings qos = requireNonNull(settings.get(kind.target));
     return new Tables(
-        slToVl,
+        slToVl(kind, kind.target),
+        slToVl(kind, Target.SWITCH_EXTERNAL),
         new byte[][] {
           block(qos.low(), 0, kind.lowCapacity, kind.vls),
           block(qos.low(), WEIGHTS_PER_BLOCK, kind.lowCapacity, kind.vls),
@@ -133,11 +145,16 @@ final class QosTableWriter {
     port.qos = wanted;
     if (!port.node.isSwitch()) {
       set(port, SmpFields.SL_TO_VL_TABLE, 0, wanted.slToVl);
-    } else if ((port.node.get(SwitchInfo.OPTIMIZED_SL_TO_VL) & 1) != 0) {
+    } else if ((port.node.get(SwitchInfo.OPTIMIZED_SL_TO_VL) & 1) != 0
+        && Arrays.equals(wanted.slToVl, wanted.forwarded)) {
       set(port, SmpFields.SL_TO_VL_TABLE, ALL_INPUT_PORTS | port.number, wanted.slToVl);
     } else {
       for (int input = 0; input <= port.node.portCount(); input++) {
-        set(port, SmpFields.SL_TO_VL_TABLE, input << 8 | port.number, wanted.slToVl);
+        set(
+            port,
+            SmpFields.SL_TO_VL_TABLE,
+            input << 8 | port.number,
+            input == 0 ? wanted.slToVl : wanted.forwarded);
       }
     }
     for (int block = 1; block <= wanted.arbitration.length; block++) {

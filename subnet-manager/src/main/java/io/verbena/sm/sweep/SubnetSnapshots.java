@@ -85,7 +85,7 @@ final class SubnetSnapshots {
     SubnetPort copy =
         node.addPort(port.number, port.guid, info, port.pkeys == null ? NO_KEYS : port.pkeys);
     if (port.qos != null) {
-      copy.setQos(port.qos.slToVl(), port.qos.arbitration());
+      copy.setQos(port.qos.slToVl(), port.qos.forwarded(), port.qos.arbitration());
     }
     return copy;
   }

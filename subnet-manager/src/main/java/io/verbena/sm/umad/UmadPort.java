@@ -75,7 +75,12 @@ public final class UmadPort implements MadPort {
    * @param warnings hears of each run of failed sends
    */
   public static UmadPort open(long guid, Consumer<String> warnings) throws IOException {
-    UmadPort port = openAsClient(guid, warnings);
+    return open(library(), guid, warnings);
+  }
+
+  static UmadPort open(NativeLibrary umad, long guid, Consumer<String> warnings)
+      throws IOException {
+    UmadPort port = new UmadPort(umad, guid, warnings);
     try {
       port.smi.register(SmpFields.DIRECTED_ROUTE, SmpFields.CLASS_VERSION, SMP_METHODS);
       port.smi.register(SmpFields.LID_ROUTED, SmpFields.CLASS_VERSION, SMP_METHODS);
@@ -90,12 +95,16 @@ public final class UmadPort implements MadPort {
 
   /** As {@link #open}, but it sets no IsSM and takes no requests, so an SM may be using it too. */
   public static UmadPort openAsClient(long guid, Consumer<String> warnings) throws IOException {
+    return new UmadPort(library(), guid, warnings);
+  }
+
+  private static NativeLibrary library() throws IOException {
     NativeLibrary umad = NativeLibrary.load(LIBRARY).orElse(null);
     if (umad == null) {
       throw new IOException(
           "Cannot load " + LIBRARY + ". Install rdma-core's libibumad (apt install libibumad3).");
     }
-    return new UmadPort(umad, guid, warnings);
+    return umad;
   }
 
   /** The port has IsSM for as long as its issm device is open. */

@@ -18,7 +18,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -160,6 +163,9 @@ class PortSetupTest {
     assertThat(uplink.get(PortInfo.PARTITION_ENFORCEMENT_INBOUND)).isZero();
 
     once(fabric, cache);
+    assertThat(leaf.pkeys()).containsExactly(0xffff);
+
+    once(fabric, cache, "part_enforce off");
     assertThat(host.pkeys()).containsExactly(0xffff);
     assertThat(leaf.get(PortInfo.PARTITION_ENFORCEMENT_INBOUND)).isZero();
   }
@@ -209,5 +215,40 @@ class PortSetupTest {
     assertThat(leaf.vlArbitration(1)).startsWith(0, 10, 1, 20);
     assertThat(host.vlArbitration(3)).startsWith(1, 7, 0, 0);
     assertThat(uplink.get(PortInfo.VL_HIGH_LIMIT)).isEqualTo(6);
+  }
+
+  @Test
+  void portsWithExtendedSpeedsAreLastReadWithBit31() throws IOException {
+    host.withSpeed(LinkSpeed.NDR);
+    leaf.withSpeed(LinkSpeed.NDR);
+    Map<String, Integer> lastModifiers = new ConcurrentHashMap<>();
+    fabric.lose(
+        smp -> {
+          if (Mad.METHOD.get(smp) == Mad.METHOD_GET
+              && Mad.ATTRIBUTE_ID.get(smp) == SmpFields.PORT_INFO) {
+            int modifier = Mad.ATTRIBUTE_MODIFIER.get(smp);
+            lastModifiers.put(
+                Arrays.toString(SmpFields.INITIAL_PATH.getBytes(smp)) + (modifier & 0xFF),
+                modifier);
+          }
+          return false;
+        });
+    once(fabric, cache);
+    // The host, and ports 0 to 4 of its leaf.
+    assertThat(lastModifiers.values()).filteredOn(modifier -> modifier < 0).hasSize(6);
+  }
+
+  @Test
+  void qosMaxVlsLimitsNoLinkAsInOpenSm() throws IOException {
+    once(fabric, cache, "qos TRUE", "qos_max_vls 2");
+    assertThat(host.get(PortInfo.OPERATIONAL_VLS)).isEqualTo(4);
+  }
+
+  @Test
+  void anInactiveManagerSetsNothing() {
+    assertThatIOException()
+        .isThrownBy(() -> once(fabric, cache, "sm_inactive TRUE"))
+        .withMessageContaining("nothing was set");
+    assertThat(fabric.sets(SmpFields.PORT_INFO)).isZero();
   }
 }

@@ -25,6 +25,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.function.IntFunction;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -220,5 +221,23 @@ class McMemberRecordsTest {
     assertThat(rig.publish().records(1, path)).isEmpty();
     rig.record(1, join(BROADCAST, 1, 1));
     assertThat(rig.column(1, path, PathRecord.DLID)).containsExactly(0xC000);
+  }
+
+  @Test
+  void solicitedNodeGroupsShareAnMlidIfAskedUntilTheLastEnds() {
+    rig.settings = rig.settings.with("consolidate_ipv6_snm_req", "TRUE");
+    IntFunction<SaGid> solicited = host -> new SaGid(0xFF12_601B_FFFF_0000L, 0x1_FF00_0000L + host);
+    rig.publish().record(1, create(solicited.apply(1), 1));
+    rig.record(2, create(solicited.apply(2), 2));
+    assertThat(rig.sa.groups())
+        .singleElement()
+        .satisfies(tree -> assertThat(tree.receivers()).containsExactly(guid(1), guid(2)));
+    rig.record(1, leave(solicited.apply(1), 1, 1));
+    rig.record(1, create(GROUP, 1));
+    assertThat(mlids(1)).containsExactly(0xC000, 0xC001, 0xC002);
+    rig.record(2, leave(solicited.apply(2), 2, 1));
+    rig.record(2, create(new SaGid(GROUP.high(), 8), 2));
+    rig.record(3, create(solicited.apply(3), 3));
+    assertThat(mlids(1)).containsExactly(0xC000, 0xC002, 0xC001, 0xC003);
   }
 }

@@ -119,7 +119,7 @@ final class Rig {
     SubnetNode right = addSwitch(RIGHT, rightTable);
     List<SubnetNode> nodes = new ArrayList<>(List.of(left, right));
     left.port(1).link(right.port(1));
-    left.port(1).setQos(trunkSlToVl, new byte[][] {{0, 64}, {}, {1, 32}, {}});
+    left.port(1).setQos(trunkSlToVl, trunkSlToVl, new byte[][] {{0, 64}, {}, {1, 32}, {}});
     List<SubnetPort> ports = new ArrayList<>();
     for (int host = 0; host < hostCount; host++) {
       SubnetNode node =

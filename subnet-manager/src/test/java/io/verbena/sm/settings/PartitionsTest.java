@@ -28,7 +28,8 @@ class PartitionsTest {
   void withNoFileAllAreFullMembersAndIpoibWorks() {
     assertThat(Partitions.DEFAULT.pKeys(1, SWITCH, false, false)).containsExactly(0xffff);
     assertThat(Partitions.DEFAULT.all().getFirst().groups())
-        .containsExactly(new Group(0xff12_401b_ffff_0000L, 0xffff_ffffL, 0xb1b, 4, 3, 0, 0, 0));
+        .containsExactly(
+            new Group(0xff12_401b_ffff_0000L, 0xffff_ffffL, 0xb1b, 4, 3, 0, 0, 0, false));
   }
 
   @Test
@@ -80,10 +81,10 @@ class PartitionsTest {
             """);
     assertThat(partitions.find(0x8012).orElseThrow().groups())
         .containsExactly(
-            new Group(0xff12_401b_8012_0000L, 0xffff_ffffL, 0xb1b, 5, 7, 1, 0, 0),
-            new Group(0xff12_601b_8012_0000L, 0x16, 0xb1b, 5, 7, 1, 0, 0),
-            new Group(0xff15L << 48, 1, 0xdeadbeef, 2, 7, 1, 3, 9),
-            new Group(0xff18L << 48, 1, 0xdeadbeef, 2, 7, 1, 3, 9));
+            new Group(0xff12_401b_8012_0000L, 0xffff_ffffL, 0xb1b, 5, 7, 1, 0, 0, false),
+            new Group(0xff12_601b_8012_0000L, 0x16, 0xb1b, 5, 7, 1, 0, 0, false),
+            new Group(0xff15L << 48, 1, 0xdeadbeef, 2, 7, 1, 3, 9, false),
+            new Group(0xff18L << 48, 1, 0xdeadbeef, 2, 7, 1, 3, 9, false));
   }
 
   @Test

@@ -141,4 +141,13 @@ class StatusSocketsTest {
         .hasSize(RecentEvents.LENGTH)
         .startsWith("change 1");
   }
+
+  @Test
+  void theManagerOfAUnitForOnePortIsFoundFromTheUsualCache() throws IOException {
+    try (var _ = StatusSockets.serve(cache.resolve("0x0000000000000002"), 2, () -> STATUS, ECHO)) {
+      assertThat(StatusSockets.ask(cache, PATIENCE)).containsExactly(STATUS);
+      SmRequest request = new SmRequest(SmRequest.Kind.DRAIN, List.of("L0"));
+      assertThat(StatusSockets.send(cache, 2, request)).isEqualTo(ECHO.answer(request));
+    }
+  }
 }
