@@ -51,6 +51,12 @@ public final class CounterSweeper {
   private SmSettings settings = SmSettings.DEFAULTS;
   private @Nullable Subnet subnet;
   private @Nullable Iterator<SubnetPort> unread;
+
+  /**
+   * Where our port has the default P_Key, which all ports admit. An indx0 partition displaces it.
+   */
+  private int pkeyIndex;
+
   private long lastStart;
   private long sweeps;
   private int answering;
@@ -73,6 +79,7 @@ public final class CounterSweeper {
       readings.clear();
     }
     subnet = next;
+    pkeyIndex = next == null ? 0 : Math.max(0, new String(next.smPort().pkeys()).indexOf(0xFFFF));
     settings = nextSettings;
   }
 
@@ -163,7 +170,7 @@ public final class CounterSweeper {
     PmaFields.COUNTER_SELECT.set(mad, counters);
     requests.start(
         mad,
-        MadPeer.of(port.lid(), Mad.GSI_QP),
+        new MadPeer(port.lid(), Mad.GSI_QP, 0, 0, pkeyIndex, null),
         settings.get(SmSetting.TRANSACTION_TIMEOUT),
         1,
         now,
