@@ -177,6 +177,8 @@ struct provider_send_cursor {
 };
 
 struct provider_cq_cursor {
+    uint64_t mapped_offset;
+    uint32_t mapped_bytes, pad;
     struct ring *ring;
     pthread_spinlock_t lock;
     void *completion;

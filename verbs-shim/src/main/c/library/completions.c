@@ -89,13 +89,7 @@ static struct stamped_completion *slot(struct ring *ring, uint32_t index) {
 
 /* The daemon writes only beyond its own index, so those that stay can move up to it. A shared queue's
  * receives stay, since nothing else would give their buffers back. */
-static void remove_completions(struct cq *cq, struct qp *qp) {
-    if (!cq || !find_cursor(cq)) return;
-    struct provider_cq_cursor *cursor = cursor_of(cq);
-    /* The caller itself may hold the lock, between ibv_start_poll and ibv_end_poll. */
-    for (int attempt = 0; pthread_spin_trylock(&cursor->lock) != 0; sched_yield())
-        if (++attempt == LOCK_ATTEMPTS) return;
-    struct ring *ring = cursor->ring;
+static void remove_from_ring(struct ring *ring, struct qp *qp) {
     uint32_t from = ring->producer_index, to = from;
     for (uint32_t left = (from - ring->consumer_index) & ring->index_mask; left > 0; left--) {
         struct stamped_completion *completion = slot(ring, --from);
@@ -103,6 +97,18 @@ static void remove_completions(struct cq *cq, struct qp *qp) {
             *slot(ring, --to) = *completion;
     }
     ring->consumer_index = to & ring->index_mask;
+}
+
+static void remove_completions(struct cq *cq, struct qp *qp) {
+    if (!cq || !find_cursor(cq)) return;
+    struct provider_cq_cursor *cursor = cursor_of(cq);
+    /* The caller itself may hold the lock, between ibv_start_poll and ibv_end_poll. */
+    for (int attempt = 0; pthread_spin_trylock(&cursor->lock) != 0; sched_yield())
+        if (++attempt == LOCK_ATTEMPTS) return;
+    struct ring *ring = cursor->ring;
+    /* The program may have overwritten the ring's shape, and a failed resize leaves it no ring. */
+    if (ring && sizeof *ring + (ring->index_mask + 1ULL) * sizeof(struct stamped_completion) <= cursor->mapped_bytes)
+        remove_from_ring(ring, qp);
     pthread_spin_unlock(&cursor->lock);
 }
 
