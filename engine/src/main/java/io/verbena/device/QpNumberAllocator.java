@@ -50,7 +50,9 @@ final class QpNumberAllocator {
         && (resting.size() > MAX_RESTING || resting.getFirst().until <= engine.timers().now())) {
       table.remove(resting.removeFirst().number);
     }
-    return table.add(first, end, loop, nobody.size(), create);
+    return table
+        .add(first, end, loop, nobody.size(), number -> create.apply(number).receiver())
+        .queuePair();
   }
 
   void retire(int number) {

@@ -3,16 +3,11 @@ package io.verbena.qp;
 import static java.util.Objects.requireNonNull;
 
 import io.verbena.engine.Engine;
-import io.verbena.engine.PacketTarget;
-import io.verbena.engine.QueuePairFaults;
-import io.verbena.fault.FaultRule;
-import io.verbena.link.InboundPacket;
 import io.verbena.link.LocalPort;
 import io.verbena.link.Route;
 import io.verbena.link.SourcePorts;
 import io.verbena.memory.AccessMask;
 import io.verbena.memory.MemoryAccessor;
-import io.verbena.packet.header.Packet;
 import io.verbena.packet.header.TransportService;
 import io.verbena.queue.CompletionSink;
 import io.verbena.queue.SendQueue;
@@ -22,7 +17,6 @@ import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.Attribute;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.CongestionStatus;
-import io.verbena.verbs.Counter;
 import io.verbena.verbs.Mtu;
 import io.verbena.verbs.QueuePairState;
 import io.verbena.verbs.QueuePairStatus;
@@ -37,7 +31,7 @@ import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** A queue pair as its engine sees it: state and attributes, around a {@link QpTransport}. */
-public final class QpContext implements PacketTarget {
+public final class QpContext {
   /** What a queue pair tells its owner, from inside the engine. */
   public interface Owner {
     void event(AsyncEvent.Type type, String explanation);
@@ -72,11 +66,11 @@ public final class QpContext implements PacketTarget {
   private final LocalPort port;
   private final Parts parts;
   private final Owner owner;
-  private final TransportService service;
+  final TransportService service;
   private final WorkQueues queues;
   private final Timers.Timer overrun;
   private final TrafficCounter sent = new TrafficCounter();
-  private final TrafficCounter received = new TrafficCounter();
+  private final QpReceiver receiver = new QpReceiver(this);
 
   private volatile QueuePairState state = QueuePairState.RESET;
   private volatile QpAttributeValues attributes = QpAttributeValues.NONE;
@@ -84,16 +78,12 @@ public final class QpContext implements PacketTarget {
   private volatile @Nullable AgreedExtensions agreement;
   private volatile boolean heardFromPeer;
   private volatile boolean draining;
-  private volatile @Nullable QueuePairFaults faults;
-
-  /** The fault that a peer on this device has, which this end's packets meet too. */
-  private volatile @Nullable FaultRule faultOfPeer;
 
   /** The path MTU that the program asked for, while it may yet be lowered; otherwise 0. */
   private int askedMtu;
 
-  private @Nullable QpPeer peer;
-  private @Nullable QpTransport transport;
+  @Nullable QpPeer peer;
+  @Nullable QpTransport transport;
 
   // Attributes that the per-packet path needs.
   private int rights;
@@ -274,42 +264,6 @@ public final class QpContext implements PacketTarget {
     }
   }
 
-  @Override
-  public void receive(InboundPacket inbound) {
-    QueuePairFaults injected = faults;
-    if (injected == null || injected.admits(inbound, faultsOfSender(injected, inbound))) {
-      receivePastFaults(inbound);
-    }
-  }
-
-  private void receivePastFaults(InboundPacket inbound) {
-    try {
-      checkAndReceive(inbound);
-    } catch (RuntimeException | OutOfMemoryError e) {
-      if (!contain(e)) {
-        throw e;
-      }
-    }
-  }
-
-  @Override
-  public int receiveRun(InboundPacket inbound, int count, int stride) {
-    if (faults != null || transport == null || !heardFromPeer || reasonToDrop(inbound) != null) {
-      return 0;
-    }
-    try {
-      int payload = inbound.packet().payloadLength();
-      int taken = transport.receiveRun(inbound, count, stride);
-      received.add(taken, payload);
-      return taken;
-    } catch (RuntimeException | OutOfMemoryError e) {
-      if (!contain(e)) {
-        throw e;
-      }
-      return 1;
-    }
-  }
-
   /** Makes a timer whose action, if it throws, fails only this queue pair. */
   public Timers.Timer createTimer(Runnable action) {
     return engine.timers().create(guarded(action));
@@ -337,44 +291,12 @@ public final class QpContext implements PacketTarget {
     return engine.containsFaults();
   }
 
-  private void checkAndReceive(InboundPacket inbound) {
-    Counter drop = transport == null ? Counter.DROPPED_WRONG_STATE : reasonToDrop(inbound);
-    if (drop != null) {
-      engine.counters().increment(drop);
-      return;
-    }
-    if (!heardFromPeer && peer != null) {
-      onFirstPacket();
-    }
-    received.add(1, inbound.packet().payloadLength());
-    requireNonNull(transport).receive(inbound);
-  }
-
-  private @Nullable Counter reasonToDrop(InboundPacket inbound) {
-    Packet packet = inbound.packet();
-    if (packet.opcode().service() != service) {
-      return Counter.DROPPED_WRONG_SERVICE;
-    }
-    if (peer != null && !peer.route().isReturnPathOf(inbound)) {
-      return Counter.DROPPED_WRONG_PEER;
-    }
-    return Pkey.matches(packet.bth().pkey(), pkey) ? null : Counter.DROPPED_BAD_PKEY;
-  }
-
-  @Override
-  public boolean notified(InboundPacket inbound) {
-    return transport != null
-        && peer != null
-        && peer.route().isReturnPathOf(inbound)
-        && transport.notified();
-  }
-
   /** Null unless the queue pair is reliable, and from RTR until it fails. */
   public @Nullable CongestionStatus congestion() {
     return transport == null ? null : transport.congestion();
   }
 
-  private void onFirstPacket() {
+  void onFirstPacket() {
     heardFromPeer = true;
     if (mayLowerMtu()) {
       askedMtu = 0;
@@ -384,69 +306,6 @@ public final class QpContext implements PacketTarget {
       owner.event(AsyncEvent.Type.COMMUNICATION_ESTABLISHED, this + " heard from " + peer + ".");
     }
     owner.changed();
-  }
-
-  @Override
-  public void endOfRun() {
-    try {
-      if (transport != null) {
-        transport.endOfRun();
-      }
-    } catch (RuntimeException | OutOfMemoryError e) {
-      if (!contain(e)) {
-        throw e;
-      }
-    }
-  }
-
-  /**
-   * Applies rules to the packets of a program's {@code ordinal} queue pair. Any thread may call it.
-   */
-  public void injectFaults(List<FaultRule> rules, long ordinal) {
-    QueuePairFaults injected = faults;
-    if (injected == null && !rules.isEmpty()) {
-      injected =
-          new QueuePairFaults(
-              engine,
-              ordinal,
-              late -> {
-                receivePastFaults(late);
-                endOfRun();
-              });
-    }
-    if (injected != null) {
-      injected.setRules(rules);
-    }
-    faults = rules.isEmpty() ? null : injected;
-  }
-
-  public @Nullable QueuePairFaults faults() {
-    return faults;
-  }
-
-  /** Finds a packet's sender on this device, and tells it of the fault here. */
-  private @Nullable QueuePairFaults faultsOfSender(QueuePairFaults own, InboundPacket inbound) {
-    boolean datagram = inbound.packet().opcode().service() == TransportService.UD;
-    boolean local =
-        datagram
-            ? inbound.isFrom(inbound.destination())
-            : peer != null && !peer.route().leavesHost();
-    if (local
-        && engine.target(
-                datagram ? inbound.packet().deth().sourceQp() : attributes.get(Attribute.DEST_QPN))
-            instanceof QpContext sender) {
-      sender.faultOfPeer = own.ruleFor(inbound.source());
-      return sender.faults;
-    }
-    return null;
-  }
-
-  /** The injected fault that this connection's packets meet on this device, if any. */
-  public @Nullable FaultRule faultOnPath() {
-    QueuePairFaults injected = faults;
-    FaultRule own = injected == null ? null : injected.ruleFor(peer().route().destination());
-    FaultRule rule = own == null ? faultOfPeer : own;
-    return rule == null || rule.hasEnded() ? null : rule;
   }
 
   /** The doorbell of the send queue. */
@@ -565,6 +424,10 @@ public final class QpContext implements PacketTarget {
     return service == TransportService.XRC ? queues.receiveTarget().accessor() : parts.accessor;
   }
 
+  public QpReceiver receiver() {
+    return receiver;
+  }
+
   public TrafficCounter sent() {
     return sent;
   }
@@ -584,9 +447,9 @@ public final class QpContext implements PacketTarget {
         peer == null ? "" : addressOf(peer.route()),
         attributes.find(Attribute.DEST_QPN).orElse(0),
         sent.bytes(),
-        received.bytes(),
+        receiver.received.bytes(),
         sent.packets(),
-        received.packets(),
+        receiver.received.packets(),
         transport == null ? 0 : transport.retransmittedPackets(),
         congestion == null ? 0 : congestion.roundTrip().toNanos(),
         congestion == null ? "" : congestion.algorithm(),

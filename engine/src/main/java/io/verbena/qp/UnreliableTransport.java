@@ -138,6 +138,6 @@ public abstract class UnreliableTransport extends PacketSender implements QpTran
 
   @Override
   protected final @Nullable QueuePairFaults faults() {
-    return qp.faults();
+    return qp.receiver().faults();
   }
 }

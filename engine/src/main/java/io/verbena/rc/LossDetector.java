@@ -48,14 +48,14 @@ final class LossDetector implements InFlightPackets.Listener {
   }
 
   private PeerBudget currentBudget() {
-    fault = qp.faultOnPath();
+    fault = qp.receiver().faultOnPath();
     return qp.engine().budgetOf(qp.peer().route(), path.mtu(), fault);
   }
 
   /** Changes budgets when an injected fault begins or ends. */
   @SuppressWarnings("ReferenceEquality")
   void followFaults() {
-    if (qp.faultOnPath() != fault) {
+    if (qp.receiver().faultOnPath() != fault) {
       reconfigure();
     }
   }
@@ -90,9 +90,8 @@ final class LossDetector implements InFlightPackets.Listener {
       share.setInFlight(inFlight.count());
     }
     if (fault != null) {
-      path
-          .forget(); // A round trip that met no injected delay would make that delay pass for a
-                     // queue.
+      path.forget(); // A round trip that met no injected delay would make that delay pass for a
+      // queue.
     }
     mostPackets = 1 << qp.attributes().get(Attribute.LOG_TX_PSN_WINDOW);
     budget()

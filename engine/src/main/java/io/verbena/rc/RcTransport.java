@@ -221,6 +221,6 @@ public final class RcTransport extends PacketSender implements QpTransport {
 
   @Override
   protected @Nullable QueuePairFaults faults() {
-    return qp.faults();
+    return qp.receiver().faults();
   }
 }

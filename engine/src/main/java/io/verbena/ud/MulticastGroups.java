@@ -49,7 +49,7 @@ public final class MulticastGroups implements PacketTarget {
     }
     for (int index = 0; index < group.size(); index++) {
       Member member = group.get(index);
-      member.loop.execute(() -> member.qp.receive(inbound));
+      member.loop.execute(() -> member.qp.receiver().receive(inbound));
     }
   }
 

@@ -18,7 +18,6 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -62,6 +61,7 @@ public final class EventLoop implements EngineDriver {
   private final IoMode io;
   private final Thread thread;
   private final long epoch;
+  private final EngineLock lock = new EngineLock();
   private final LoadMeter load = new LoadMeter();
   private final YieldPolicy callerYields = new YieldPolicy(this::now);
   private final YieldPolicy loopYields = new YieldPolicy(this::now);
@@ -74,9 +74,6 @@ public final class EventLoop implements EngineDriver {
   private Engine engine;
 
   private Consumer<Throwable> onFailure = _ -> {};
-
-  /** It changes only while it is held, so whoever takes it looks again. */
-  private volatile ReentrantLock lock = new ReentrantLock();
 
   private boolean active;
 
@@ -128,43 +125,16 @@ public final class EventLoop implements EngineDriver {
   }
 
   @Override
-  @SuppressWarnings("LockNotBeforeTry") // The holds move to the other lock.
   public void shareLockWith(EngineDriver first) {
-    ReentrantLock own = lock;
+
     EventLoop host = (EventLoop) first;
-    ReentrantLock shared = host.lock;
+
     if (host.sharers.isEmpty()) {
       host.sharers = new ArrayList<>(List.of(host));
     }
     host.sharers.add(this);
     sharers = host.sharers;
-    int holds = own.getHoldCount();
-    for (int hold = 0; hold < holds; hold++) {
-      shared.lock();
-    }
-    lock = shared;
-    for (int hold = 0; hold < holds; hold++) {
-      own.unlock();
-    }
-  }
-
-  @SuppressWarnings("LockNotBeforeTry")
-  private void acquire() {
-    ReentrantLock taken = lock;
-    taken.lock();
-    if (!isStillTheLock(taken)) {
-      acquire();
-    }
-  }
-
-  /** Lets go of a lock that has been replaced. */
-  @SuppressWarnings("ReferenceEquality")
-  private boolean isStillTheLock(ReentrantLock taken) {
-    boolean same = taken == lock;
-    if (!same) {
-      taken.unlock();
-    }
-    return same;
+    lock.share(host.lock);
   }
 
   @Override
@@ -174,7 +144,7 @@ public final class EventLoop implements EngineDriver {
 
   @Override
   public void lock() {
-    acquire();
+    lock.lock();
     prepare(now());
   }
 
@@ -205,7 +175,7 @@ public final class EventLoop implements EngineDriver {
 
   /** Whether the calling thread was inside already when it last entered. */
   public boolean isNested() {
-    return lock.getHoldCount() > 1;
+    return lock.isNested();
   }
 
   /** Unlocks, and wakes the device's thread if it would sleep through something. */
@@ -253,13 +223,13 @@ public final class EventLoop implements EngineDriver {
 
   private boolean tryPoll() {
     long asked = now();
-    if (!tryLock()) {
+    if (!lock.tryLock()) {
       if (lease.isHeld()) {
         callerYields.idled(asked); // The holder may need this very core.
         return false;
       }
       // The loop's thread gives way only to one that waits, and learns only so that somebody polls.
-      acquire();
+      lock.lock();
     }
     long start = now();
     boolean worked = step(start, false);
@@ -284,12 +254,6 @@ public final class EventLoop implements EngineDriver {
     } finally {
       pollerBlocked.set(false);
     }
-  }
-
-  /** Threads that loop give way to those that block, which would otherwise starve. */
-  private boolean tryLock() {
-    ReentrantLock taken = lock;
-    return !taken.hasQueuedThreads() && taken.tryLock() && isStillTheLock(taken);
   }
 
   /** Packets come before timers, so that an ACK that waited out a pause is not a timeout. */
@@ -436,7 +400,7 @@ public final class EventLoop implements EngineDriver {
     } catch (RuntimeException | Error e) {
       fail(e);
     } finally {
-      acquire();
+      lock.lock();
       try {
         receiver.release(loop);
       } finally {
@@ -476,8 +440,8 @@ public final class EventLoop implements EngineDriver {
 
   private boolean stepIfFree(long now, boolean mustStep) {
     if (mustStep) {
-      acquire();
-    } else if (!tryLock()) {
+      lock.lock();
+    } else if (!lock.tryLock()) {
       return false;
     }
     try {
@@ -505,7 +469,7 @@ public final class EventLoop implements EngineDriver {
 
   private void block(NettyLoop loop) {
     long until;
-    acquire();
+    lock.lock();
     try {
       if (step(now(), true) || !running) {
         return;
@@ -526,7 +490,7 @@ public final class EventLoop implements EngineDriver {
 
   @Override
   public void close() {
-    acquire();
+    lock.lock();
     running = false;
     unlock(true);
     LockSupport.unpark(thread);

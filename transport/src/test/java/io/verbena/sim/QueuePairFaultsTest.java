@@ -23,7 +23,7 @@ class QueuePairFaultsTest {
   private static final int BYTES = 256 << 10;
 
   private static void inject(End end, List<FaultRule> rules) {
-    ((SoftQueuePair) end.qp).context().injectFaults(rules, 0);
+    ((SoftQueuePair) end.qp).context().receiver().injectFaults(rules, 0);
   }
 
   private static int windowOf(End end) {

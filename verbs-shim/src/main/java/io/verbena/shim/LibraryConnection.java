@@ -30,14 +30,8 @@ import io.verbena.shim.umad.IssmFile;
 import io.verbena.shim.umad.UmadFile;
 import io.verbena.shim.uverbs.UverbsContext;
 import io.verbena.verbs.Port;
-import java.io.BufferedOutputStream;
-import java.io.DataOutputStream;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -59,6 +53,7 @@ final class LibraryConnection {
   private final AdapterServer server;
   private final int fd;
   private final ClientIdentity client;
+  private final DaemonQueries queries;
 
   /** The event loop of the process, or of the one that opened the file. */
   private ProgramLoops.Loop loop;
@@ -75,6 +70,7 @@ final class LibraryConnection {
     this.server = server;
     this.fd = fd;
     this.client = client;
+    queries = new DaemonQueries(server, client);
     loop = server.loops.first();
     server.poller.watcher.watch(fd, EpollSet.READABLE, _ -> onReadable());
   }
@@ -187,9 +183,9 @@ final class LibraryConnection {
       if (kind == LibraryProtocol.PROGRAM) {
         reply = introduce(UTF_8.decode(data).toString(), word, populated, call, explanations);
       } else if (kind == LibraryProtocol.STATUS && isFresh()) {
-        reply = status(call.steps);
+        reply = queries.status(call.steps);
       } else if (kind == LibraryProtocol.FAULT && isFresh()) {
-        reply = fault(UTF_8.decode(data).toString(), call.steps);
+        reply = queries.fault(UTF_8.decode(data).toString(), call.steps);
       } else if (kind == LibraryProtocol.STATUS || kind == LibraryProtocol.STOP) {
         reply = LibraryReply.error(EPERM);
       } else if (kind == LibraryProtocol.CONNECT) {
@@ -381,7 +377,7 @@ final class LibraryConnection {
         return file.execute(request);
       }
       case LibraryProtocol.NETLINK -> {
-        return netlink(request);
+        return queries.netlink(request);
       }
       case LibraryProtocol.REFRESH -> server.refresh(request.slowSteps());
       case LibraryProtocol.PROTECT -> protect(request.program(), firstInt(request.data()) != 0);
@@ -423,63 +419,6 @@ final class LibraryConnection {
       return node;
     }
     throw ErrnoException.quietly(EINVAL);
-  }
-
-  /** It goes in a file, since it can be larger than any message. */
-  private LibraryReply status(SlowSteps steps) {
-    int memory =
-        steps.await(
-            "status",
-            server.device.conductor(),
-            () -> {
-              DaemonStatus status = server.status(client::maySee);
-              return () -> write(status::writeTo);
-            });
-    return LibraryReply.of().handing(memory, -1);
-  }
-
-  private LibraryReply fault(String words, SlowSteps steps) {
-    int memory =
-        steps.await(
-            "fault",
-            server.device.conductor(),
-            () -> {
-              FaultStatus status = server.faults.serve(words, client);
-              return () -> write(out -> ActivitySnapshot.PROTOCOL.write(out, status));
-            });
-    return LibraryReply.of().handing(memory, -1);
-  }
-
-  private LibraryReply netlink(LibraryRequest request) {
-    int memory =
-        request
-            .slowSteps()
-            .await(
-                "netlink",
-                server.device.conductor(),
-                () -> {
-                  byte[] messages =
-                      server.netlink(request.program(), client::maySee).answer(request.data());
-                  return () -> write(out -> out.write(messages));
-                });
-    return LibraryReply.of().handing(memory, -1);
-  }
-
-  private interface Content {
-    void writeTo(DataOutputStream out) throws IOException;
-  }
-
-  private static int write(Content content) {
-    int memory = Libc.memoryFile("verbena-reply");
-    try (DataOutputStream out =
-        new DataOutputStream(
-            new BufferedOutputStream(Files.newOutputStream(Path.of("/proc/self/fd/" + memory))))) {
-      content.writeTo(out);
-    } catch (IOException e) {
-      Libc.close(memory);
-      throw new UncheckedIOException(e);
-    }
-    return memory;
   }
 
   void close() {

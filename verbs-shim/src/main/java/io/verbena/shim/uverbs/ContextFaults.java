@@ -69,6 +69,7 @@ public final class ContextFaults {
   private void applyTo(SoftQueuePair queuePair) {
     queuePair
         .context()
+        .receiver()
         .injectFaults(
             applied.stream()
                 .filter(one -> one.queuePair == 0 || one.queuePair == queuePair.number())
@@ -80,7 +81,9 @@ public final class ContextFaults {
   /** A verb has succeeded, and may have made a queue pair. */
   void onVerb(String verb) {
     if (!applied.isEmpty() && (verb.startsWith("ibv_create_qp") || verb.equals("ibv_open_qp"))) {
-      queuePairs().filter(queuePair -> queuePair.context().faults() == null).forEach(this::applyTo);
+      queuePairs()
+          .filter(queuePair -> queuePair.context().receiver().faults() == null)
+          .forEach(this::applyTo);
     }
   }
 
