@@ -43,6 +43,11 @@ public final class DeviceLoop implements Executor, Conductor {
     group.first().driver().offload(work, outcome -> execute(() -> then.accept(outcome)));
   }
 
+  /** As {@link EngineDriver#catchUp}. Called inside the loop. */
+  public void catchUp() {
+    loop.driver().catchUp();
+  }
+
   /** As {@link EngineDriver#load}. */
   public double load() {
     return loop.driver().load();

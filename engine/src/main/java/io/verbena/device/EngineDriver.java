@@ -57,7 +57,7 @@ public interface EngineDriver extends ThreadScheduler, Conductor {
    */
   default void stopPolling() {}
 
-  /** Takes the packets that another loop has handed to this one. Called inside the engine. */
+  /** Takes the packets that a management packet may have overtaken. Called inside the engine. */
   default void catchUp() {}
 
   /** Starts receiving a multicast group on the interface of a GID. Called inside the engine. */

@@ -29,8 +29,6 @@ final class CrossLoopRing {
   /** As much as a socket's receive buffer, for which senders size their windows. */
   private static final int CAPACITY = 8 << 20;
 
-  private static final int TRAINS_PER_READ = 64;
-
   /**
    * A header has this size, and a train keeps its place within so many bytes, for the copies' sake.
    */
@@ -78,11 +76,12 @@ final class CrossLoopRing {
     return true;
   }
 
-  /** Hands on what has come, up to a bound. Returns whether anything had. */
+  /** Hands on all that had come when it was called. Returns whether anything had. */
   boolean read(Reader to) {
     ByteBuffer bytes = arrival.buffer().bytes();
-    int trains = 0;
-    for (long position = read; position != written && trains < TRAINS_PER_READ; trains++) {
+    long first = read;
+    long end = written;
+    for (long position = first; position != end; ) {
       int at = (int) (position % CAPACITY);
       position += bytes.getInt(at);
       int length = bytes.getInt(at + 4);
@@ -103,7 +102,7 @@ final class CrossLoopRing {
       }
       read = position;
     }
-    return trains > 0;
+    return first != end;
   }
 
   boolean isEmpty() {

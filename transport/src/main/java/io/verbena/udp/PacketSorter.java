@@ -63,9 +63,7 @@ final class PacketSorter
     }
   }
 
-  /**
-   * Takes what other loops have handed to this one, up to a bound. Returns whether there was any.
-   */
+  /** Takes what other loops have handed to this one. Returns whether there was any. */
   boolean readRing() {
     CrossLoopRing ring = rings.get(loop);
     return ring != null && ring.read(this);

@@ -100,9 +100,12 @@ final class SocketReceiver implements LoopReceiver {
 
   @Override
   public void catchUp(Engine engine) {
-    int reads = sorter.own() == 0 || engine.isBusy() ? 0 : READS_TO_CATCH_UP;
-    while (reads > 0 && receive(engine, true)) {
-      reads--;
+    if (!engine.isBusy()) {
+      var _ = sorter.readRing();
+      int reads = sorter.own() == 0 ? 0 : READS_TO_CATCH_UP;
+      while (reads > 0 && receiveFromSockets(true)) {
+        reads--;
+      }
     }
   }
 

@@ -127,7 +127,8 @@ final class ContextPoller implements PollSource {
   @Override
   public boolean hasWork() {
     for (int index = 0; index < watched.size(); index++) {
-      if (watched.get(index).context.control().hasRung()) {
+      ControlPage control = watched.get(index).context.control();
+      if (control.hasRung() || (asleep && control.hasProgress())) {
         return true;
       }
     }

@@ -7,6 +7,7 @@ import static io.verbena.linux.Errno.ENOMEM;
 import static io.verbena.linux.Errno.EPERM;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.verbena.device.DeviceLoop;
 import io.verbena.engine.Conductor;
 import io.verbena.fabric.node.ChannelAdapter;
 import io.verbena.linux.EpollSet;
@@ -121,7 +122,14 @@ final class LibraryConnection {
   private void run(Call call) {
     try {
       if (!closed) {
-        loopFor(call).engine.execute(() -> answer(call));
+        DeviceLoop engine = loopFor(call).engine;
+        engine.execute(
+            () -> {
+              // A program must not hear of a disconnection, or act on one, ahead of the data before
+              // it.
+              engine.catchUp();
+              answer(call);
+            });
       }
     } catch (SlowSteps.Postponed later) {
       if (postpone(call, later)) {

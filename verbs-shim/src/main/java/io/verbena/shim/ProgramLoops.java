@@ -23,6 +23,7 @@ final class ProgramLoops {
     final DeviceLoop engine;
     final ContextPoller contexts;
     private int programs;
+    private boolean failed;
 
     private Loop(DeviceLoop engine, ContextPoller contexts) {
       this.engine = engine;
@@ -53,7 +54,7 @@ final class ProgramLoops {
 
   /** The loop for a new program. */
   Loop choose() {
-    List<Loop> free = all.stream().filter(loop -> !loop.engine.isTied()).toList();
+    List<Loop> free = all.stream().filter(loop -> !loop.failed && !loop.engine.isTied()).toList();
     Loop chosen =
         free.stream()
             .filter(Loop::hasRoom)
@@ -69,6 +70,7 @@ final class ProgramLoops {
       chosen.engine.activate();
       return chosen;
     } catch (CompletionException | OutOfMemoryError _) {
+      chosen.failed = true;
       return first(); // A lack of threads, memory or descriptors costs only speed.
     }
   }

@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -31,7 +32,7 @@ public final class ClientProcess implements Conductor {
   private final Conductor conductor;
 
   /** The process itself, and the conductor's jobs that use its descriptors. */
-  private int users = 1;
+  private final AtomicInteger users = new AtomicInteger(1);
 
   /**
    * Takes over the process's own descriptors for its maps, mem and pagemap in /proc, or -1.
@@ -68,7 +69,7 @@ public final class ClientProcess implements Conductor {
           release();
           then.accept(outcome);
         });
-    users++;
+    users.incrementAndGet();
   }
 
   public RegionTable regions() {
@@ -127,7 +128,7 @@ public final class ClientProcess implements Conductor {
   }
 
   private void release() {
-    if (--users == 0) {
+    if (users.decrementAndGet() == 0) {
       memory.close();
       mappings.close();
       pages.close();

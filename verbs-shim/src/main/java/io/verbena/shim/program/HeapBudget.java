@@ -32,15 +32,17 @@ public final class HeapBudget {
   }
 
   /** Queues grow inside every event loop. */
-  private synchronized boolean tryTake(long own, long bytes, int greed) {
-    boolean granted = own + bytes <= greed * (most - used - bytes);
+  private synchronized boolean tryTake(Account by, long bytes, int greed) {
+    boolean granted = by.own + bytes <= greed * (most - used - bytes);
     used += granted ? bytes : 0;
+    by.own += granted ? bytes : 0;
     peak = Math.max(peak, used);
     return granted;
   }
 
   /** Returns whether much has now become garbage. */
-  private synchronized boolean release(long bytes) {
+  private synchronized boolean release(Account by, long bytes) {
+    by.own -= bytes;
     used -= bytes;
     boolean shrunk = peak - used > Math.max(used, WORTH_COLLECTING_BYTES);
     peak = shrunk ? used : peak;
@@ -80,10 +82,8 @@ public final class HeapBudget {
 
     /** The user has been charged already. */
     private boolean take(long bytes, int greed) {
-      boolean granted = tryTake(own, bytes, greed);
-      if (granted) {
-        own += bytes;
-      } else {
+      boolean granted = tryTake(this, bytes, greed);
+      if (!granted) {
         user.giveBack(HEAP, bytes);
       }
       return granted;
@@ -91,8 +91,7 @@ public final class HeapBudget {
 
     public void giveBack(long bytes) {
       user.giveBack(HEAP, bytes);
-      own -= bytes;
-      if (release(bytes)) {
+      if (release(this, bytes)) {
         onShrunk.run();
       }
     }

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Copies that wait to share one system call, all in one direction and with one process. The engine
- * commits before it turns to other memory, so the whole daemon needs only one of these.
+ * commits before it turns to other memory, so each event loop needs only one of these.
  */
 public final class ProcessCopyBatch {
   /** Linux's bound on the parts of one call. */

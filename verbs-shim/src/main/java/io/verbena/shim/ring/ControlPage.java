@@ -31,6 +31,11 @@ public final class ControlPage {
     page = file.control();
   }
 
+  /** Whether there are completions to announce. */
+  public boolean hasProgress() {
+    return completed;
+  }
+
   public boolean hasRung() {
     return (long) LONG.getVolatile(page, (long) LibraryProtocol.SUMMARY_AT) != 0;
   }
