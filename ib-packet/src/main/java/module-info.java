@@ -16,6 +16,7 @@ module io.verbena.packet {
       io.verbena.transport;
   exports io.verbena.packet.mad to
       io.verbena.engine,
+      io.verbena.shim,
       io.verbena.fabric,
       io.verbena.nic,
       io.verbena.sm,

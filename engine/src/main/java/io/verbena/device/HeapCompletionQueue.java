@@ -157,7 +157,7 @@ final class HeapCompletionQueue extends SoftCompletionQueue implements Completio
     if (own.equals(device().driver)) {
       return own.awaitCompletion(signal, condition, ThreadScheduler.nanos(timeout));
     }
-    // Only the first loop reads the sockets, so its thread must not count on a poller meanwhile.
+    // The first loop may receive for this one, so its thread must not count on a poller meanwhile.
     device().driver.addSleepers(1);
     try {
       return own.awaitCompletion(signal, condition, ThreadScheduler.nanos(timeout));

@@ -65,7 +65,7 @@ public record Partitions(List<Partition> all) {
         latest = rule.sequence();
       }
     }
-    if (first != null && keys.remove(first)) {
+    if (first != null && keys.remove(/* element */ first)) {
       keys.addFirst(first);
     }
     return keys.stream().mapToInt(Integer::intValue).toArray();
