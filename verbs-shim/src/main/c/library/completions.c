@@ -45,7 +45,7 @@ static bool find_cursor(struct cq *cq) {
     for (size_t at = sizeof *cq; at + sizeof(struct provider_cq_cursor) <= malloc_usable_size(cq);
          at += sizeof(void *)) {
         struct provider_cq_cursor *cursor = (void *)((char *)cq + at);
-        if (cursor->slot_bytes == sizeof(struct stamped_completion) && cursor->ring ) {
+        if (cursor->slot_bytes == sizeof(struct stamped_completion) && cursor->ring) {
             cursor_offset = at;
             return true;
         }

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -25,17 +26,17 @@ final class StrictReport {
   private final String program;
   private final List<String> excepted;
 
-  private final int supervisor;
   private final Runnable onWaiting;
   private final Map<StrictCheck, Set<Object>> reported = new EnumMap<>(StrictCheck.class);
   private final List<String> waiting = new ArrayList<>();
+  private int supervisor;
   private boolean hadTraffic;
 
   /** Takes the text of REQUEST_STRICT, and takes over its socket, which may be -1. */
   StrictReport(String request, int supervisor, Runnable onWaiting) {
     String[] parts = (request + "\0").split("\0", -1);
     program = parts[0].substring(0, Math.min(parts[0].length(), MOST_NAME_CHARACTERS));
-    excepted = List.of(parts[1].split(",", -1));
+    excepted = List.of(parts[1].toLowerCase(Locale.ROOT).split("[,\\s]+", -1));
 
     this.supervisor = supervisor;
     this.onWaiting = onWaiting;
@@ -101,7 +102,12 @@ final class StrictReport {
     return taken;
   }
 
+  /**
+   * A dead program's objects go a few at a time, and may report after its socket's number is
+   * reused.
+   */
   void close() {
     Libc.close(supervisor);
+    supervisor = -1;
   }
 }
