@@ -1,5 +1,6 @@
 package io.verbena.cm;
 
+import io.verbena.link.Route;
 import io.verbena.packet.mad.CmFields;
 import io.verbena.packet.mad.IpCmHeader;
 import io.verbena.packet.mad.Mad;
@@ -24,7 +25,7 @@ public enum CmTransport {
   }
 
   /** The transport in whose port space a REQ's service lies, or RC if it is in none. */
-  static CmTransport ofService(Mad req) {
+  public static CmTransport ofService(Mad req) {
     return IpCmHeader.XRC_REQ.port(req.getLong(CmFields.Req.SERVICE_ID)) < 0 ? RC : XRC;
   }
 
@@ -32,6 +33,11 @@ public enum CmTransport {
   int portOf(Mad req) {
     long port = req.getLong(CmFields.Req.SERVICE_ID) - firstService;
     return port >>> Short.SIZE == 0 ? (int) port : -1;
+  }
+
+  /** The ends that a REQ names, as its receiver sees them. */
+  public CmAddresses endsOf(Mad req, Route back) {
+    return CmAddresses.ofRequest(req, IpCmHeader.REQ, back, portOf(req));
   }
 
   boolean isAskedBy(Mad req) {

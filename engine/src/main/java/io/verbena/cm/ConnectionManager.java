@@ -126,8 +126,10 @@ public final class ConnectionManager implements MadService.Server {
       CmPathParameters pathParams,
       CmAddresses addresses,
       CmUserParameters proposal,
-      long nanos) {
+      long nanos,
+      Object owner) {
     CmId id = new CmId(this, transport, pathParams, addresses);
+    id.setOwner(owner);
     id.sendReq(proposal, Timers.after(timers.now(), nanos));
     return id;
   }
@@ -220,7 +222,7 @@ public final class ConnectionManager implements MadService.Server {
               mtu,
               req.get(CmFields.Req.PRIMARY.ackTimeout()),
               req.get(CmFields.Req.RETRY_COUNT));
-      CmAddresses addresses = CmAddresses.ofRequest(req, IpCmHeader.REQ, back, listener.port());
+      CmAddresses addresses = transport.endsOf(req, back);
       queueRequest(listener, new CmId(this, transport, pathParams, addresses), req);
     }
   }

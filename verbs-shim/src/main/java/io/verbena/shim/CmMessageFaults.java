@@ -6,7 +6,6 @@ import io.verbena.link.Route;
 import io.verbena.mad.MadService;
 import io.verbena.packet.mad.CmFields;
 import io.verbena.packet.mad.CmMessage;
-import io.verbena.packet.mad.IpCmHeader;
 import io.verbena.packet.mad.Mad;
 import io.verbena.shim.program.ClientProcess;
 import java.util.List;
@@ -37,7 +36,7 @@ final class CmMessageFaults implements MadService.Filter {
     if (mad.get(Mad.MGMT_CLASS) != CmMessage.MGMT_CLASS) {
       return true;
     }
-    List<FaultRule> rules = rulesAt(outbound ? senderOf(mad) : receiverOf(mad), route);
+    List<FaultRule> rules = rulesAt(outbound ? senderOf(mad) : receiverOf(mad, route), route);
     List<FaultRule> passed =
         outbound || route.leavesHost() ? List.of() : rulesAt(senderOf(mad), route);
     return (outbound ? sending : receiving)
@@ -55,19 +54,13 @@ final class CmMessageFaults implements MadService.Filter {
     return program.map(found -> rulesOf.apply(found, interfaceName)).orElse(List.of());
   }
 
-  /** A first request leaves before its connection has an owner, so its port is looked up. */
   private Optional<ClientProcess> senderOf(Mad mad) {
-    return ownerOf(mad.get(CmFields.LOCAL_COMM_ID))
-        .or(
-            () ->
-                CmMessage.of(mad) == CmMessage.REQ
-                    ? server.cm.holderOf(mad.get(IpCmHeader.REQ.sourcePort))
-                    : Optional.empty());
+    return ownerOf(mad.get(CmFields.LOCAL_COMM_ID));
   }
 
-  private Optional<ClientProcess> receiverOf(Mad mad) {
+  private Optional<ClientProcess> receiverOf(Mad mad, Route back) {
     return CmMessage.of(mad) == CmMessage.REQ
-        ? server.cm.holderOf(IpCmHeader.REQ.port(mad.getLong(CmFields.Req.SERVICE_ID)))
+        ? server.cm.receiverOf(mad, back)
         : ownerOf(mad.get(CmFields.REMOTE_COMM_ID));
   }
 

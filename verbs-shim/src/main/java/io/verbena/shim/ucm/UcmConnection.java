@@ -78,7 +78,12 @@ final class UcmConnection implements UcmExchange {
         device
             .connections()
             .connect(
-                id.transport(), pathParams, id.ends(), proposal(command), ANSWER_TIMEOUT_NANOS);
+                id.transport(),
+                pathParams,
+                id.ends(),
+                proposal(command),
+                ANSWER_TIMEOUT_NANOS,
+                id.creator);
     UcmConnection made = new UcmConnection(cm, id, request, false);
     made.rnrRetry = command.getInt("conn_param.rnr_retry_count");
     return made;

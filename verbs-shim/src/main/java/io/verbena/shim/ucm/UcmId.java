@@ -434,10 +434,6 @@ final class UcmId {
     return connections > 0;
   }
 
-  boolean holdsStreamPort(int port) {
-    return holdsPort && !datagram && local.port() == port;
-  }
-
   boolean isListening() {
     return state == State.LISTENING;
   }

@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -142,13 +143,17 @@ final class UcmPortSpace<R> {
       if (request == null) {
         return;
       }
-      Gid ip = endsOf.apply(request).local();
-      listening(port)
-          .filter(
-              id -> covers(id, id.local(), ip) && id.resolver.linkOf(pathOf.apply(request)) != null)
-          .findFirst()
+      listenerAt(endsOf.apply(request))
+          .filter(id -> id.resolver.linkOf(pathOf.apply(request)) != null)
           .ifPresentOrElse(id -> deliver.accept(id, request), () -> refuse.accept(request));
     }
+  }
+
+  /** The identifier that listens at a request's local end. No two listeners' addresses overlap. */
+  Optional<UcmId> listenerAt(CmAddresses ends) {
+    return listening(ends.localPort())
+        .filter(id -> covers(id, id.local(), ends.local()))
+        .findFirst();
   }
 
   private Stream<UcmId> listening(int port) {

@@ -2,9 +2,12 @@ package io.verbena.shim.ucm;
 
 import io.verbena.cm.CmId;
 import io.verbena.cm.CmPortSpace;
+import io.verbena.cm.CmTransport;
 import io.verbena.cm.ConnectionManager;
 import io.verbena.cm.SidrService;
 import io.verbena.device.SoftDevice;
+import io.verbena.link.Route;
+import io.verbena.packet.mad.Mad;
 import io.verbena.resource.Quota;
 import io.verbena.shim.adapter.AdapterSource;
 import io.verbena.shim.adapter.DeviceList;
@@ -96,11 +99,11 @@ public final class UcmService {
     return device.timers().now();
   }
 
-  /** The process that has a port of RDMA_PS_TCP, to listen on or to connect from. */
-  public Optional<ClientProcess> holderOf(int port) {
-    return identifiers.all().stream()
-        .filter(id -> id.holdsStreamPort(port))
-        .map(id -> id.creator)
-        .findFirst();
+  /** The process that a REQ is for. */
+  public Optional<ClientProcess> receiverOf(Mad req, Route back) {
+    CmTransport transport = CmTransport.ofService(req);
+    return (transport == CmTransport.XRC ? xrc : streams)
+        .listenerAt(transport.endsOf(req, back))
+        .map(id -> id.creator);
   }
 }
