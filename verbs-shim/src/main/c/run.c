@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <net/if.h>
+#include <spawn.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -15,6 +16,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
+#include <sys/wait.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -244,6 +246,20 @@ static void check_observation(void) {
     options[RECORD].value = absolute;
 }
 
+/* Only Java knows the words of a fault. If it cannot be asked now, the daemon refuses them later. */
+static void check_faults(char *launcher) {
+    const char *faults = options[FAULT].value;
+    if (strlen(faults) > MAX_FAULTS) fail(USAGE, "The faults are longer than %d bytes.", MAX_FAULTS);
+    char option[32 + MAX_FAULTS];
+    /* An empty fault comes first, or picocli would take a fault with dashes for an option. */
+    sprintf(option, "--check-for-run=;%s", faults);
+    pid_t child;
+    int status;
+    if (posix_spawn(&child, launcher, NULL, NULL, (char *[]){launcher, "fault", option, NULL}, environ) == 0 &&
+        waitpid(child, &status, 0) == child && WIFEXITED(status) && WEXITSTATUS(status) == USAGE)
+        exit(USAGE);
+}
+
 /* Returns whether the job has to send something. The list is rewritten as the daemon reads it. */
 static bool check_exceptions(void) {
     static const char *const checks[] = {"keys", "buffer", "cq", "unmapped", "no-rdma", "leaks", NULL};
@@ -271,12 +287,12 @@ int main(int count, char **arguments) {
     const char *interface = options[INTERFACE].value, *node = options[NODE].value;
     if (interface && node) fail(USAGE, "Give --interface or --node, and not both.");
     if (options[FAULT].value && node && *node) fail(USAGE, "With --node, inject faults with `verbena fabric link`.");
-    if (options[FAULT].value && strlen(options[FAULT].value) > MAX_FAULTS) fail(USAGE, "The faults are longer than %d bytes.", MAX_FAULTS);
     if (node) check_node(node);
     if (interface && getenv(options[NODE].variable)) options[NODE].value = "";
     if (interface) check_interfaces(interface);
 
     check_observation();
+    if (options[FAULT].value) check_faults(arguments[2]);
     bool strict = options[STRICT].value || options[EXCEPT].value, needs_traffic = strict && check_exceptions();
 
     set_open_mpi_defaults(set, strchr(arguments[1], ' '));

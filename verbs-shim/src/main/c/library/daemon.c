@@ -132,8 +132,11 @@ static int register_process(int fd) {
 /* A test must not pass for want of its faults, so a program whose faults are refused gets no device. */
 static int request_faults(int fd) {
     const char *faults = requested_option("VERBENA_FAULT");
-    struct call call = {.kind = REQUEST_FAULT, .program = registration.program, .data = faults,
-                        .length = strnlen(faults, MAX_FAULTS)};
+    if (strlen(faults) > MAX_FAULTS) {
+        print_error("VERBENA_FAULT is longer than %d bytes.", MAX_FAULTS);
+        return ENODEV;
+    }
+    struct call call = {.kind = REQUEST_FAULT, .program = registration.program, .data = faults, .length = strlen(faults)};
     int error = *faults ? call_daemon(fd, &call) : 0;
     return error == 0 || error == ECONNRESET ? error : ENODEV;
 }

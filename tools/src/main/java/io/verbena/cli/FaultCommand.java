@@ -14,6 +14,7 @@ import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
@@ -135,6 +136,10 @@ final class FaultCommand extends CommandBase implements Callable<Integer> {
     add("seed", value);
   }
 
+  /** `verbena run` has its faults checked by this, before it starts its program. */
+  @Option(names = "--check-for-run", hidden = true)
+  private @Nullable String faultsOfRun;
+
   @Mixin private JsonOption json = new JsonOption();
 
   private void add(String word, String value) {
@@ -146,6 +151,9 @@ final class FaultCommand extends CommandBase implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
+    if (faultsOfRun != null) {
+      return check(faultsOfRun);
+    }
     FaultRequest request;
     try {
       request = new FaultRequest(action + " " + words);
@@ -158,6 +166,10 @@ final class FaultCommand extends CommandBase implements Callable<Integer> {
       return NOT_RUNNING;
     }
     List<FaultStatus.InjectedFault> faults = status.get().faults();
+    if (faults.stream()
+        .anyMatch(one -> one.words().equals(request.toString()) && one.programs().isEmpty())) {
+      say("That selects no program yet. It will reach those that start later.");
+    }
     json.print(
         new JsonObject().put("faults", faults, FaultCommand::toJson),
         out -> {
@@ -166,6 +178,16 @@ final class FaultCommand extends CommandBase implements Callable<Integer> {
           }
         });
     return ExitCode.OK;
+  }
+
+  private int check(String faults) {
+    try {
+      var _ = FaultRequest.atRun(faults);
+      return ExitCode.OK;
+    } catch (IllegalArgumentException e) {
+      say("--fault: " + e.getMessage());
+      return ExitCode.USAGE;
+    }
   }
 
   private static JsonObject toJson(FaultStatus.InjectedFault fault) {

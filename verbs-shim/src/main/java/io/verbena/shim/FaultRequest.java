@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.StringJoiner;
 import java.util.function.Function;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -105,6 +106,31 @@ public final class FaultRequest {
     afterNanos = value("after", ImpairmentUnits::periodNanos, 0L);
     forNanos = value("for", ImpairmentUnits::periodNanos, Timers.NEVER);
     seed = value("seed", FaultRequest::wholeNumber, 1L);
+  }
+
+  /** Reads the faults of {@code run --fault}, which have semicolons between them. */
+  public static List<FaultRequest> atRun(String faults) {
+    List<FaultRequest> requests =
+        Stream.of(faults.split(";", -1))
+            .map(FaultRequest::new)
+            .filter(one -> !one.isListing())
+            .toList();
+    requests.forEach(FaultRequest::checkForRun);
+    return requests;
+  }
+
+  private void checkForRun() {
+    if (action == Action.UP
+        || action == Action.CLEAR
+        || !selection.program().isEmpty()
+        || selection.queuePair() != 0) {
+      throw new IllegalArgumentException(
+          "It is for the programs that are run, so up, clear, program and qp belong to `verbena fault`.");
+    }
+    if (isOneOff() && afterNanos == 0) {
+      throw new IllegalArgumentException(
+          "%1$s needs a time, as in '%1$s after 2s'.".formatted(action.word()));
+    }
   }
 
   private @Nullable Action readWords(String text) {
@@ -199,6 +225,10 @@ public final class FaultRequest {
       throw new IllegalArgumentException(
           "'" + text + "'. Use a whole number, such as 42 or 0x2a.", e);
     }
+  }
+
+  boolean isOneOff() {
+    return action == Action.ERROR || action == Action.FATAL;
   }
 
   /** Whether it only asks which faults there are. */

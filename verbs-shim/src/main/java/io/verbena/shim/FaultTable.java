@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -80,7 +81,7 @@ final class FaultTable {
 
   /** Serves {@code verbena fault}. Another user's program is as good as unknown. */
   FaultStatus serve(String words, ClientIdentity client) {
-    FaultRequest request = parse(words);
+    FaultRequest request = parse(() -> new FaultRequest(words));
     switch (request.action) {
       case LIST -> {}
       case UP, CLEAR ->
@@ -99,29 +100,14 @@ final class FaultTable {
 
   /** Serves {@code run --fault}, for a process that has opened nothing yet. */
   void serveOwn(String faults, ClientIdentity client, ClientProcess program) {
-    for (String words : faults.split(";", -1)) {
-      FaultRequest request = parse(words);
-      if (request.action == Action.UP
-          || request.action == Action.CLEAR
-          || !request.selection.program().isEmpty()
-          || request.selection.queuePair() != 0) {
-        throw new ErrnoException(
-            EINVAL,
-            "--fault is for the programs that are run, so up, clear, program and qp belong to `verbena fault`.");
-      }
-      if (isOneOff(request) && request.afterNanos == 0) {
-        throw new ErrnoException(
-            EINVAL, "--fault %1$s needs a time, as in '%1$s after 2s'.", request.action.word());
-      }
-      if (!request.isListing()) {
-        add(new Entry(request, client, program), false);
-      }
+    for (FaultRequest request : parse(() -> FaultRequest.atRun(faults))) {
+      add(new Entry(request, client, program), false);
     }
   }
 
-  private static FaultRequest parse(String words) {
+  private static <T> T parse(Supplier<T> reader) {
     try {
-      return new FaultRequest(words);
+      return reader.get();
     } catch (IllegalArgumentException e) {
       throw new ErrnoException(EINVAL, "--fault: %s", String.valueOf(e.getMessage()));
     }
@@ -129,10 +115,6 @@ final class FaultTable {
 
   private static boolean manages(ClientIdentity client, Entry entry) {
     return client.uid() == 0 || client.uid() == entry.owner.uid();
-  }
-
-  private static boolean isOneOff(FaultRequest request) {
-    return request.action == Action.ERROR || request.action == Action.FATAL;
   }
 
   /** The process that a process ID or a queue pair number names. */
@@ -193,7 +175,7 @@ final class FaultTable {
           "A user can have %d faults at once. `verbena fault clear` ends them.",
           MOST_FOR_A_USER);
     }
-    if (byCommand && isOneOff(entry.request) && entry.request.afterNanos == 0) {
+    if (byCommand && entry.request.isOneOff() && entry.request.afterNanos == 0) {
       if (strike(entry) == 0) {
         throw new ErrnoException(
             ENOENT,
@@ -212,7 +194,7 @@ final class FaultTable {
 
   /** The time has come for a fault to begin, or to end. */
   private void advance(Entry entry) {
-    if (isOneOff(entry.request)) {
+    if (entry.request.isOneOff()) {
       strike(entry);
       remove(entry::equals);
     } else if (entry.active) {

@@ -72,9 +72,30 @@ class InjectedFaultsTest {
     assertThat(millisToCopy(host, "delay 20ms")).isGreaterThanOrEqualTo(240);
     assertThat(millisToCopy(host, "rate 40mbit")).isGreaterThanOrEqualTo(300);
     assertThat(millisToCopy(host, "loss 3% reorder 5% duplicate 5% delay 100us")).isPositive();
-    assertThat(host.attempt("verbena run --fault 'loss 3' faulted copy").output())
+  }
+
+  @Test
+  void aMistakeInAFaultIsNamed(Sandbox host) {
+    ProcessResult early =
+        host.attempt("verbena run --fault '--delay=1ms' --fault error echo started");
+    assertThat(early)
+        .isEqualTo(
+            new ProcessResult(
+                2, "verbena: --fault: error needs a time, as in 'error after 2s'.\n"));
+    assertThat(host.run("verbena run --fault '--delay=1ms' --fault '' echo started"))
+        .isEqualTo("started\n");
+
+    assertThat(host.attempt("VERBENA_FAULT='loss 3' verbena run faulted copy").output())
         .contains("Invalid loss: '3'. Use a percentage")
         .doesNotContain("passed");
+    assertThat(
+            host.attempt("VERBENA_FAULT=$(printf %1030s ';down') verbena run faulted copy")
+                .output())
+        .contains("VERBENA_FAULT is longer than 1024 bytes.")
+        .doesNotContain("passed");
+
+    host.start("verbena run faulted stand_by").awaitOutput("ready");
+    assertThat(host.run("verbena fault down --program falted")).contains("selects no program yet");
   }
 
   @Test
@@ -146,5 +167,21 @@ class InjectedFaultsTest {
     // Each ping has 30 packets each way.
     assertThat(host.run("verbena fault --json"))
         .containsPattern("\"packets\":(1[2-9]|[2-9]\\d)\\d\\d,\"dropped\":[1-9]\\d+,");
+  }
+
+  @Test
+  void aListenersFaultSparesThoseOnItsPortAtAnotherAddressOrInAnotherSpace(Sandbox host) {
+    host.start("verbena run --fault 'loss 100%' rdma_xserver -c x -p 7174");
+    host.start("verbena run --fault 'loss 100%' rping -s -a ::1 -p 7174");
+    awaitListeners(host, 2);
+    host.start("verbena run rping -s -a 127.0.0.1 -p 7174");
+    awaitListeners(host, 3);
+
+    assertThat(host.run("verbena run rping -c -a 127.0.0.1 -p 7174 -v -C 1")).contains("ping data");
+  }
+
+  private static void awaitListeners(Sandbox host, int count) {
+    RunningProgram.patiently()
+        .until(() -> host.attempt("verbena status").output().split("port 7174", -1).length > count);
   }
 }
