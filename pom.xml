@@ -27,6 +27,7 @@
     <module>subnet-manager</module>
     <module>fabric</module>
     <module>transport</module>
+    <module>channel</module>
     <module>verbs-shim</module>
     <module>nic-offload</module>
     <module>diagnostics</module>
@@ -40,6 +41,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <!-- The baseline's jar with io.verbena.verbs, which is transport in a release that has no verbs-api. -->
     <api.baseline.verbs>${api.baseline}</api.baseline.verbs>
+    <grpc.version>1.86.0</grpc.version>
     <micrometer.version>1.18.0</micrometer.version>
     <netty.version>4.2.21.Final</netty.version>
     <!-- javac stops at the first file with a warning; -Dlint.strictness=-g lists them all. -->
@@ -101,6 +103,11 @@
       <dependency>
         <groupId>io.verbena</groupId>
         <artifactId>transport</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.verbena</groupId>
+        <artifactId>channel</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

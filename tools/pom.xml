@@ -20,6 +20,10 @@
     </dependency>
     <dependency>
       <groupId>io.verbena</groupId>
+      <artifactId>channel</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.verbena</groupId>
       <artifactId>subnet-manager</artifactId>
     </dependency>
     <dependency>

@@ -80,6 +80,7 @@ final class BenchRows {
             daemonSenders(1),
             BenchTarget.NONE));
     rows.addAll(served());
+    rows.addAll(NettyRows.all());
     rows.addAll(IsolationRows.all());
     rows.addAll(FabricRows.against(field(WRITE, "gbit_per_s")));
     rows.add(observed("metrics", false, 0.98));

@@ -65,6 +65,7 @@ class ArchitectureTest {
   void wireFormatsUseNothingOfOursAndTheCommandOnlyTheApi() {
     assertUsesOfOursOnly(packages("packet"), "packet");
     assertUsesOfOursOnly(packages("perf"), "perf", "verbs");
+    assertUsesOfOursOnly(packages("netty"), "netty", "verbs");
     assertUsesOfOursOnly(
         packages("cli"),
         "cli",

@@ -1,0 +1,220 @@
+package io.verbena.netty;
+
+import static io.verbena.netty.StreamProtocol.LARGE_SLOT_BYTES;
+import static io.verbena.netty.StreamProtocol.NO_SLOTS;
+import static io.verbena.netty.StreamProtocol.SLOTS;
+import static io.verbena.netty.StreamProtocol.SMALL_SLOT_BYTES;
+import static io.verbena.netty.StreamProtocol.WINDOW_BYTES;
+import static io.verbena.netty.StreamProtocol.WINDOW_UNIT;
+
+import io.netty.buffer.ByteBuf;
+import io.verbena.netty.RegisteredPool.Block;
+import io.verbena.verbs.QueuePair;
+import io.verbena.verbs.ReceiveRequest;
+import java.lang.foreign.MemorySegment;
+import java.net.ProtocolException;
+import java.util.ArrayDeque;
+import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The receiving half of a stream. A slot is posted again as soon as its message has come, so that
+ * credits flow even while the pipeline does not read. The window bounds what waits to be read.
+ */
+final class StreamReceiver {
+  /** A shorter message is copied out of its slot, so that it does not hold a large block. */
+  private static final int LEAST_UNCOPIED_BYTES = LARGE_SLOT_BYTES / 2;
+
+  private static final int SLOTS_PER_GRANT = SLOTS / 2;
+
+  /** Unread bytes in a block. */
+  private static final class Chunk {
+    final Block block;
+    int start;
+    int end;
+
+    Chunk(Block block, int end) {
+      this.block = block;
+      this.end = end;
+    }
+
+    int room() {
+      return (int) block.segment().byteSize() - end;
+    }
+  }
+
+  private final DeviceResources resources;
+  private final QueuePair queuePair;
+  private final ReceiveRequest request = new ReceiveRequest().id(PolledQueuePair.RECEIVE);
+  private final ArrayDeque<Block> slots = new ArrayDeque<>(SLOTS);
+  private final ArrayDeque<Chunk> unread = new ArrayDeque<>(1);
+  private int ungrantedSlots = NO_SLOTS;
+  private int ungrantedBytes;
+  private int window = WINDOW_BYTES;
+  private boolean finished;
+  private boolean discarding;
+
+  StreamReceiver(DeviceResources resources, QueuePair queuePair) {
+    this.resources = resources;
+    this.queuePair = queuePair;
+  }
+
+  void postFirstSlots() {
+    for (int slot = 0; slot < SLOTS; slot++) {
+      post(resources.pool().take(SMALL_SLOT_BYTES));
+    }
+  }
+
+  private void post(Block block) {
+    slots.add(block);
+    queuePair.postReceive(
+        request.clearEntries().add(block.address(), block.segment().byteSize(), block.lkey()));
+  }
+
+  private static boolean isLarge(Block block) {
+    return block.segment().byteSize() == LARGE_SLOT_BYTES;
+  }
+
+  /** Takes the message in the oldest slot. */
+  void onMessage(int header, int length) throws ProtocolException {
+    if (StreamProtocol.count(ungrantedSlots) == SLOTS) {
+      throw StreamProtocol.violation("it sent a message with no slot");
+    }
+    if (finished && (length > 0 || (header & StreamProtocol.FIN) != 0)) {
+      throw StreamProtocol.violation("it sent more after its FIN");
+    }
+    if (length > window) {
+      throw StreamProtocol.violation(
+          "it sent %d bytes into a window of %d".formatted(length, window));
+    }
+    window -= length;
+    finished |= (header & StreamProtocol.FIN) != 0;
+
+    // Each step that takes memory may be refused, so a block stays in the list until it is
+    // replaced.
+    Block slot = slots.getFirst();
+    boolean kept = !discarding && length >= LEAST_UNCOPIED_BYTES;
+    if (discarding) {
+      ungrantedBytes += length;
+    } else if (!kept && length > 0) {
+      append(slot, length);
+    }
+    Block next = replacementFor(slot, (header & StreamProtocol.BULK) != 0, kept);
+    slots.removeFirst();
+    if (kept) {
+      unread.add(new Chunk(slot, length));
+    } else if (!next.equals(slot)) {
+      slot.free();
+    }
+    ungrantedSlots = StreamProtocol.concat(ungrantedSlots, StreamProtocol.single(isLarge(next)));
+    post(next);
+  }
+
+  private Block replacementFor(Block slot, boolean bulk, boolean kept) {
+    Semaphore budget = resources.largeSlots();
+    boolean large = bulk && (isLarge(slot) || budget.availablePermits() > 0);
+    if (large == isLarge(slot) && !kept) {
+      return slot;
+    }
+    Block next = resources.pool().take(large ? LARGE_SLOT_BYTES : SMALL_SLOT_BYTES);
+    if (large && !isLarge(slot) && !budget.tryAcquire()) {
+      next.free();
+      return slot;
+    }
+    if (!large && isLarge(slot)) {
+      budget.release();
+    }
+    return next;
+  }
+
+  /** Packs short messages together, so that the memory of unread bytes is near their number. */
+  private void append(Block slot, int length) {
+    Chunk last = unread.peekLast();
+    if (last == null || last.room() < length) {
+      last = new Chunk(resources.pool().take(Math.max(length, SMALL_SLOT_BYTES)), 0);
+      unread.add(last);
+    }
+    MemorySegment.copy(slot.segment(), 0, last.block.segment(), last.end, length);
+    last.end += length;
+  }
+
+  boolean hasUnread() {
+    return !unread.isEmpty();
+  }
+
+  /** Whether the peer's FIN has come. */
+  boolean isFinished() {
+    return finished;
+  }
+
+  /**
+   * The oldest message as a buffer, with no copy, if it is long and has at most {@code most} bytes.
+   */
+  @Nullable ByteBuf takeWhole(int most) {
+    Chunk first = unread.getFirst();
+    if (first.start > 0 || first.end < LEAST_UNCOPIED_BYTES || first.end > most) {
+      return null;
+    }
+    unread.removeFirst();
+    ungrantedBytes += first.end;
+    return resources.allocator().adopt(first.block, first.end);
+  }
+
+  /** Copies what fits, up to the next long message, and returns how many bytes that was. */
+  int copyTo(ByteBuf into) {
+    int before = into.writerIndex();
+    for (Chunk first = unread.peek(); first != null && into.isWritable(); first = unread.peek()) {
+      int length = Math.min(into.writableBytes(), first.end - first.start);
+      into.writeBytes(
+          first.block.bytes().clear().position(first.start).limit(first.start + length));
+      first.start += length;
+      if (first.start == first.end) {
+        unread.removeFirst().block.free();
+        Chunk next = unread.peek();
+        // Stopping here lets the next read take that message whole.
+        if (next != null && next.end >= LEAST_UNCOPIED_BYTES && into.capacity() >= next.end) {
+          break;
+        }
+      }
+    }
+    ungrantedBytes += into.writerIndex() - before;
+    return into.writerIndex() - before;
+  }
+
+  /** Drops what is unread, and all that comes later. */
+  void discard() {
+    discarding = true;
+    for (Chunk chunk : unread) {
+      ungrantedBytes += chunk.end - chunk.start;
+      chunk.block.free();
+    }
+    unread.clear();
+  }
+
+  /** Whether there is enough to grant for a message of its own. */
+  boolean owesCredit() {
+    return StreamProtocol.count(ungrantedSlots) >= SLOTS_PER_GRANT
+        || ungrantedBytes >= WINDOW_BYTES / 2;
+  }
+
+  boolean owesSlot() {
+    return ungrantedSlots != NO_SLOTS;
+  }
+
+  /** Grants all that has been freed, in the header that this returns. */
+  int grant() {
+    int bytes = ungrantedBytes - ungrantedBytes % WINDOW_UNIT;
+    int header = StreamProtocol.header(ungrantedSlots, bytes);
+    ungrantedSlots = NO_SLOTS;
+    ungrantedBytes -= bytes;
+    window += bytes;
+    return header;
+  }
+
+  void release() {
+    discard();
+    resources.largeSlots().release((int) slots.stream().filter(StreamReceiver::isLarge).count());
+    slots.forEach(Block::free);
+    slots.clear();
+  }
+}
