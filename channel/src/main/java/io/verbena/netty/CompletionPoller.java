@@ -69,7 +69,7 @@ final class CompletionPoller implements Runnable {
   void detach(PolledQueuePair queuePair) {
     attached.remove(queuePair);
     if (queuePair.isPolled) {
-      active.remove(queuePair);
+      active.removeLastOccurrence(queuePair);
       queuePair.isPolled = false;
     }
   }

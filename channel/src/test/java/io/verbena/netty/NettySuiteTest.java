@@ -89,13 +89,16 @@ class NettySuiteTest {
     LOG.setLevel(Level.WARNING);
     String address = Ends.CARD.isEmpty() ? "127.0.1.254" : "192.0.2.254";
     System.setProperty("io.netty.testsuite.badHost", address);
-    silentHost =
-        new DatagramSocket(DeviceOptions.ROCE_V2_PORT, InetAddress.ofLiteral("127.0.1.254"));
+    if (Ends.CARD.isEmpty()) {
+      silentHost = new DatagramSocket(DeviceOptions.ROCE_V2_PORT, InetAddress.ofLiteral(address));
+    }
   }
 
   @AfterAll
   static void closeSilentHost() {
-    silentHost.close();
+    if (silentHost != null) {
+      silentHost.close();
+    }
   }
 
   /** These buffers are the server's own, and on two devices are foreign to the client. */

@@ -39,6 +39,13 @@ class RunTest {
     assertThat(Path.of(file + " too")).hasContent("hello");
   }
 
+  @Test
+  @Tag("outside")
+  void theNettyExamplesNeedNoOption() throws Exception {
+    assertThat(run("HttpHello")).isEqualTo("Hello, /world, over RDMA");
+    assertThat(run("GrpcHello")).isEqualTo("Hello, world, over RDMA");
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"KeyValue", "FileCopy"})
   void eachUsesOnlyThePublicApi(String name) throws IOException {

@@ -7,29 +7,34 @@ import java.util.List;
 
 /** The rows that run the same Netty handlers on RDMA and on epoll's TCP. */
 final class NettyRows {
-  private static final int WARM_UP_SECONDS = 6;
 
   private NettyRows() {}
 
   static List<BenchRow> all() {
     return List.of(
-        row("bandwidth", "Netty, 64 KiB writes", "Gbit/s", "gbit_per_s", AT_LEAST.of(0.9)),
-        row("echo", "Netty, 64-byte echo, round trip", "us", "p50_us", AT_MOST.of(1.2)),
-        row("rate", "Netty, 64-byte writes, each flushed", "M/s", "million_per_s", AT_LEAST.of(3)));
+        row("bandwidth", 10, "Netty, 64 KiB writes", "Gbit/s", "gbit_per_s", AT_LEAST.of(0.9)),
+        row("echo", 5, "Netty, 64-byte echo, round trip", "us", "p50_us", AT_MOST.of(1.2)),
+        row(
+            "rate",
+            3,
+            "Netty, 64-byte writes, each flushed",
+            "M/s",
+            "million_per_s",
+            AT_LEAST.of(3)));
   }
 
   private static BenchRow row(
-      String work, String title, String unit, String field, BenchTarget target) {
+      String work, int warmUp, String title, String unit, String field, BenchTarget target) {
     return BenchRows.versus(
         "netty-" + work,
         title,
         unit,
-        BenchRows.field(trial("rdma", work), field),
-        BenchRows.field(trial("epoll", work), field),
+        BenchRows.field(trial("rdma", work, warmUp), field),
+        BenchRows.field(trial("epoll", work, warmUp), field),
         target);
   }
 
-  private static BenchTrial trial(String transport, String work) {
+  private static BenchTrial trial(String transport, String work, int warmUpSeconds) {
     String program = "netty.ChannelBench " + transport + " " + work;
     return new ClientServerTrial(
         transport,
@@ -37,6 +42,6 @@ final class NettyRows {
         "listening",
         (address, options) ->
             BenchPrograms.java(
-                "%s %s %d %d".formatted(program, address, WARM_UP_SECONDS, options.seconds())));
+                "%s %s %d %d".formatted(program, address, warmUpSeconds, options.seconds())));
   }
 }
