@@ -161,10 +161,6 @@ final class DatagramPort extends PolledQueuePair {
     }
   }
 
-  boolean hasRoom() {
-    return sends.size() < 2 * PostedSends.DEPTH;
-  }
-
   /** Copies a datagram, and sends it as soon as its recipient has been found. */
   void send(ByteBuf data, InetSocketAddress recipient) throws IOException {
     int length = data.readableBytes();

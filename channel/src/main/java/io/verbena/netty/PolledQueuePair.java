@@ -52,6 +52,9 @@ abstract class PolledQueuePair implements AutoCloseable {
   /** When the queue was last polled, on the device's clock. */
   long lastPoll;
 
+  /** Whether the queue has called back since then. */
+  volatile boolean notified;
+
   private final CompletionQueue completions;
   private final CompletableFuture<Void> destroyed = new CompletableFuture<>();
   private final AtomicBoolean destroying = new AtomicBoolean();
@@ -159,6 +162,7 @@ abstract class PolledQueuePair implements AutoCloseable {
   }
 
   final void wakeFromAnyThread() {
+    notified = true;
     CompletionPoller own = poller;
     if (own != null) {
       own.wakeFromAnyThread(this);
@@ -180,6 +184,9 @@ abstract class PolledQueuePair implements AutoCloseable {
       return false;
     }
     WorkCompletion[] batch = poller.completions();
+    if (notified) {
+      notified = false;
+    }
     try {
       int count = completions.poll(batch);
       lastPoll = resources.device().clockNanos();
@@ -199,8 +206,9 @@ abstract class PolledQueuePair implements AutoCloseable {
       return count > 0;
     } catch (IOException e) {
       fail(e);
-    } catch (VerbsException e) {
-      fail(e);
+    } catch (RuntimeException | OutOfMemoryError e) {
+      // The rest of the batch is lost, so nothing later may be delivered.
+      fail(new IOException(e.getMessage(), e));
     }
     return true;
   }

@@ -39,6 +39,11 @@ final class PostedSends {
     return waiting.size() + posted.size();
   }
 
+  /** False once so many wait that a peer which acknowledges nothing could use up the heap. */
+  boolean hasRoom() {
+    return size() < 2 * DEPTH;
+  }
+
   int unposted() {
     return waiting.size();
   }

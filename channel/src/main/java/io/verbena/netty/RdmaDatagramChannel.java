@@ -282,7 +282,7 @@ public final class RdmaDatagramChannel extends AbstractRdmaChannel implements Da
     if (failure != null) {
       throw failure;
     }
-    while (open && own.hasRoom() && out.current() != null) {
+    while (open && own.sends.hasRoom() && out.current() != null) {
       try {
         if (out.current() instanceof AddressedEnvelope<?, ?> envelope) {
           own.send((ByteBuf) envelope.content(), recipient(envelope.recipient()));
@@ -370,7 +370,7 @@ public final class RdmaDatagramChannel extends AbstractRdmaChannel implements Da
       if (own.peek() != null && wantsRead()) {
         read(own);
       }
-      if (open && own.hasRoom()) {
+      if (open && own.sends.hasRoom()) {
         flush0();
       }
     }

@@ -33,7 +33,7 @@ final class RdmaStream extends PolledQueuePair {
   private static final long PROBE_SECONDS = 5;
 
   /** While writes are held back, so many full messages are posted all the same. */
-  private static final int MOST_HELD_MESSAGES = 8;
+  private static final int MOST_HELD_MESSAGES = 4;
 
   private static final long STALE_NANOS = 1_000_000;
 
@@ -129,12 +129,11 @@ final class RdmaStream extends PolledQueuePair {
   }
 
   /**
-   * Sends what has been written. The first flush of a turn leaves at once, unless a bulk transfer
-   * keeps the link busy. Later ones share messages and system calls, and leave when the turn ends.
+   * Sends what has been written. The first flush of a turn leaves at once. Later ones share
+   * messages and system calls, and leave when the turn ends.
    */
   void flush() {
-    boolean linkIsBusy = sender.isBulk() && sends.size() > sends.unposted();
-    if (!holdingBack && !linkIsBusy) {
+    if (!holdingBack) {
       sender.seal();
       holdingBack = post();
     } else if (sends.unposted() >= MOST_HELD_MESSAGES) {
@@ -213,6 +212,6 @@ final class RdmaStream extends PolledQueuePair {
    * unseen.
    */
   boolean isStale() {
-    return resources.device().clockNanos() - lastPoll > STALE_NANOS;
+    return (isPolled || notified) && resources.device().clockNanos() - lastPoll > STALE_NANOS;
   }
 }

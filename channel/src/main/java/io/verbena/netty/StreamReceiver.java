@@ -25,7 +25,8 @@ final class StreamReceiver {
   /** A shorter message is copied out of its slot, so that it does not hold a large block. */
   private static final int LEAST_UNCOPIED_BYTES = LARGE_SLOT_BYTES / 2;
 
-  private static final int SLOTS_PER_GRANT = SLOTS / 2;
+  /** With twice as many, a fast sender would run out of slots before each grant. */
+  private static final int SLOTS_PER_GRANT = SLOTS / 4;
 
   /** Unread bytes in a block. */
   private static final class Chunk {

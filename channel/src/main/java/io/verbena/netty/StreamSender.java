@@ -62,7 +62,7 @@ final class StreamSender {
   }
 
   private boolean hasSlotForData() {
-    return StreamProtocol.count(slots) > RESERVED_SLOTS && sends.size() < 2 * PostedSends.DEPTH;
+    return StreamProtocol.count(slots) > RESERVED_SLOTS && sends.hasRoom();
   }
 
   /** How many bytes the open message, or else the next, can take. */
@@ -154,7 +154,9 @@ final class StreamSender {
   void sendControl() {
     int spare = StreamProtocol.count(slots) - (finished ? 0 : 1);
     // The last slot has to bring the peer one, or both ends could be left with none.
-    if (receiver.owesCredit() && (spare > 1 || (spare == 1 && receiver.owesSlot()))) {
+    if (receiver.owesCredit()
+        && sends.hasRoom()
+        && (spare > 1 || (spare == 1 && receiver.owesSlot()))) {
       add(new SendRequest(), 0, 0, NOTHING);
     }
     while (!bulk && StreamProtocol.anyLarge(slots) && hasSlotForData()) {

@@ -204,6 +204,22 @@ class SimulatedStreamTest {
   }
 
   @Test
+  void aWriterThatIgnoresTheWindowLosesItsChannel() throws Exception {
+    connect(1);
+    server.config().setAutoRead(false);
+    client.writeAndFlush(Unpooled.wrappedBuffer(new byte[2 << 20]));
+    runFor(1);
+    client.usableStream().sender.onHeader(StreamProtocol.header(StreamProtocol.NO_SLOTS, 1024));
+    client.flush();
+    runUntil(atServer.inactive::isDone);
+
+    assertThat(atServer.failures)
+        .singleElement()
+        .asString()
+        .contains("1024 bytes into a window of 0");
+  }
+
+  @Test
   void aQuietPeerIsKeptAndADeadOneEndsTheChannel() throws Exception {
     connect(1);
     runFor(60);

@@ -240,7 +240,7 @@ class StreamTest {
         Arguments.of("more window than was used", List.of(StreamProtocol.header(plain, 1024)), 0),
         Arguments.of("more after its FIN", List.of(StreamProtocol.FIN | plain, plain), 1),
         Arguments.of("longer than its slot", List.of(plain), 2049),
-        Arguments.of("into a window of 0", Collections.nCopies(513, plain), 2048));
+        Arguments.of("with no slot", Collections.nCopies(200, plain), 0));
   }
 
   @ParameterizedTest
@@ -266,8 +266,7 @@ class StreamTest {
       victim.inactive.get();
 
       assertThat(victim.failures).singleElement().isInstanceOf(ProtocolException.class);
-      assertThat(victim.failures.getFirst().getMessage())
-          .containsAnyOf(reason, headers.size() > 16 ? "with no slot" : reason);
+      assertThat(victim.failures.getFirst().getMessage()).contains(reason);
     }
     client.writeAndFlush(Unpooled.wrappedBuffer(new byte[] {1}));
     awaitBytes(atServer, new byte[] {1});
