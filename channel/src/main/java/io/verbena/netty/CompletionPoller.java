@@ -30,6 +30,9 @@ final class CompletionPoller implements Runnable {
   /** With more than this many to poll, one with nothing to do is dropped at once. */
   private static final int MOST_SPINNING = 4;
 
+  /** The queue pairs that are served between two looks at the clock. */
+  private static final int MOST_PER_ROUND = 16;
+
   /** How long a loop that shuts down waits for peers to acknowledge what was written. */
   private static final long SHUTDOWN_NANOS = TimeUnit.SECONDS.toNanos(2);
 
@@ -59,6 +62,10 @@ final class CompletionPoller implements Runnable {
   /** Holders for a poll, whose completions are used up before any handler runs. */
   WorkCompletion[] completions() {
     return completions;
+  }
+
+  int size() {
+    return attached.size();
   }
 
   void attach(PolledQueuePair queuePair) {
@@ -159,7 +166,9 @@ final class CompletionPoller implements Runnable {
     for (PolledQueuePair next = woken.poll(); next != null; next = woken.poll()) {
       activate(next);
     }
-    for (int left = active.size(); left > 0 && !active.isEmpty(); left--) {
+    for (int left = Math.min(active.size(), MOST_PER_ROUND);
+        left > 0 && !active.isEmpty();
+        left--) {
       PolledQueuePair queuePair = active.remove();
       active.add(queuePair);
       boolean worked = queuePair.serve();
@@ -170,9 +179,12 @@ final class CompletionPoller implements Runnable {
       if (worked || queuePair.hasWork) {
         lastWork = device.clockNanos();
         queuePair.lastWork = lastWork;
-      } else if (queuePair.failure() != null
-          || active.size() > MOST_SPINNING
-          || now - queuePair.lastWork > spinNanos) {
+      }
+      boolean spins =
+          queuePair.failure() == null
+              && active.size() <= MOST_SPINNING
+              && now - queuePair.lastWork <= spinNanos;
+      if (!spins && !queuePair.hasWork) {
         active.removeLastOccurrence(queuePair);
         queuePair.isPolled = false;
         queuePair.askForCallback();

@@ -145,6 +145,11 @@ abstract class PolledQueuePair implements AutoCloseable {
     owner = null;
   }
 
+  /** How many queue pairs the loop has of this device. */
+  final int neighbours() {
+    return poller == null ? 0 : poller.size();
+  }
+
   /** Sets the one timer, in place of an earlier one. */
   final void after(long seconds, Runnable action) {
     if (timer != null) {

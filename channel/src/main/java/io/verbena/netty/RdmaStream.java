@@ -32,6 +32,11 @@ final class RdmaStream extends PolledQueuePair {
   /** After this long with no sign of life, the peer is asked for one. */
   private static final long PROBE_SECONDS = 5;
 
+  /**
+   * An event loop with very many streams waits longer, so that it sends no more probes than this.
+   */
+  private static final int PROBES_PER_SECOND = 50;
+
   /** While writes are held back, so many full messages are posted all the same. */
   private static final int MOST_HELD_MESSAGES = 4;
 
@@ -155,7 +160,9 @@ final class RdmaStream extends PolledQueuePair {
 
   private void setTimer() {
     ticking = sender.isBulk();
-    after(ticking ? TICK_SECONDS : PROBE_SECONDS, this::onTimer);
+    after(
+        ticking ? TICK_SECONDS : Math.max(PROBE_SECONDS, neighbours() / PROBES_PER_SECOND),
+        this::onTimer);
   }
 
   private void onTimer() {
