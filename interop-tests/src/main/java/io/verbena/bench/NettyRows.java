@@ -12,11 +12,11 @@ final class NettyRows {
 
   static List<BenchRow> all() {
     return List.of(
-        row("bandwidth", 10, "Netty, 64 KiB writes", "Gbit/s", "gbit_per_s", AT_LEAST.of(0.9)),
+        row("bandwidth", 8, "Netty, 64 KiB writes", "Gbit/s", "gbit_per_s", AT_LEAST.of(0.9)),
         row("echo", 5, "Netty, 64-byte echo, round trip", "us", "p50_us", AT_MOST.of(1.2)),
         row(
             "rate",
-            3,
+            2,
             "Netty, 64-byte writes, each flushed",
             "M/s",
             "million_per_s",

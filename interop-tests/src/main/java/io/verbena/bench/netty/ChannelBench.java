@@ -145,7 +145,7 @@ public final class ChannelBench {
       double perNano = (double) writes / (System.nanoTime() - start);
       return String.format(
           Locale.ROOT,
-          "{\"gbit_per_s\": %.3f, \"million_per_s\": %.4f}",
+          "{\"gbit_per_s\":%.3f,\"million_per_s\":%.4f}",
           perNano * size * Byte.SIZE,
           perNano * 1000);
     }
@@ -185,7 +185,7 @@ public final class ChannelBench {
     @Override
     String report() {
       Arrays.sort(nanos, 0, count);
-      return String.format(Locale.ROOT, "{\"p50_us\": %.3f}", nanos[count / 2] / 1000.0);
+      return String.format(Locale.ROOT, "{\"p50_us\":%.3f}", nanos[count / 2] / 1000.0);
     }
   }
 }
