@@ -29,17 +29,28 @@ import org.junit.jupiter.api.io.TempDir;
 class DocsTest {
   private static final Path ROOT = Path.of(System.getProperty("verbena.root"));
 
-  /** Names in the manual that look like classes, but are of counters, flags or fuzz targets. */
+  /**
+   * Names in the manual that look like classes, but are of counters, flags, fuzz targets or Netty's
+   * own.
+   */
   private static final Set<String> NOT_CLASSES =
       Set.of(
           "Cm",
           "ExcessiveBufferOverrunErrors",
           "FlowLabel",
+          "NioDatagramChannel",
+          "NioServerSocketChannel",
+          "NioSocketChannel",
           "PortRcvConstraintErrors",
           "PortRcvErrors",
           "PortRcvSwitchRelayErrors",
           "PortXmitConstraintErrors",
-          "PortXmitDiscards");
+          "PortXmitDiscards",
+          "ServerSocketSuspendTest",
+          "SocketChannelEOFTest",
+          "SocketShutdownOutputByPeerTest",
+          "SocketShutdownOutputBySelfTest",
+          "SocketSslLargeCertificateTest");
 
   private static List<MatchResult> find(String file, String regex) throws IOException {
     return Pattern.compile(regex, Pattern.DOTALL)
