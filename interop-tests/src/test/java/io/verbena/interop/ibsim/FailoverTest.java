@@ -3,11 +3,17 @@ package io.verbena.interop.ibsim;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.verbena.interop.testbed.FailoverCase;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -94,13 +100,93 @@ class FailoverTest {
   }
 
   @Test
-  void verbenaReplacesAKilledOpenSm() {
-    IbsimProgram opensm = ibsim.opensm("H0", "-p", "9").awaitLog(UP);
-    IbsimProgram verbena = ibsim.verbena("H17", "sm").awaitLog(STANDBY);
-    Map<String, Integer> lids = ibsim.readBack().lids();
-    opensm.kill();
-    verbena.awaitLog(UP);
-    assertMaster(17, lids);
+  void verbenaKeepsEveryRouteBetweenHostsThatOpenSmMade() {
+    ibsim.opensm("H9", "-o").finish();
+    List<String> routes = routesToHosts();
+
+    assertThat(ibsim.verbena("H1", "sm", "-o").finish())
+        .containsPattern("are kept|: 0 of their 306 routes");
+
+    assertThat(routesToHosts()).hasSize(6 * 18).isEqualTo(routes);
+    ibsim.assertSound();
+  }
+
+  /** The entries of the leaves, which are all that a two-level tree has a choice in. */
+  private List<String> routesToHosts() {
+    return Stream.of(ibsim.run("H5", "dump_fts").split("Unicast lids", -1))
+        .filter(table -> table.lines().findFirst().orElse("").contains("(L"))
+        .flatMap(String::lines)
+        .filter(line -> line.contains("Channel Adapter"))
+        .toList();
+  }
+
+  @Test
+  void eachMakeReplacesTheOtherHoweverItFails() {
+    List<SimulatedCase> cases = FailoverCase.all(SimulatedCase::new);
+    try {
+      FailoverCase.startAll(cases);
+      FailoverCase.failAll(cases);
+    } finally {
+      cases.forEach(each -> each.own.close());
+    }
+  }
+
+  /** Each has an ibsim of its own, since one takes only ten programs. */
+  private final class SimulatedCase extends FailoverCase {
+    final Ibsim own;
+    private final Map<Role, IbsimProgram> managers = new EnumMap<>(Role.class);
+
+    SimulatedCase(Failure failure, boolean masterIsOurs) {
+      super(failure, masterIsOurs);
+      try {
+        Path home = Files.createDirectory(directory.resolve(failure + "-" + masterIsOurs));
+        Files.writeString(home.resolve("sm.conf"), SETTINGS);
+        own = Ibsim.start(home, Files.writeString(home.resolve("net"), net("")));
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
+
+    @Override
+    protected Supplier<String> start(Role host, boolean ours, int priority) {
+      String flags = "-F sm.conf -p " + priority;
+      IbsimProgram manager =
+          ours
+              ? own.verbena(host.name(), ("sm " + flags).split(" "))
+              : own.spawn(host.name(), ("opensm -f stdout -d 2 " + flags).split(" "));
+      managers.put(host, manager);
+      return manager::log;
+    }
+
+    @Override
+    protected String run(Role host, String... command) {
+      IbsimProgram program = own.spawn(host.name(), command);
+      program.awaitExit();
+      return program.log();
+    }
+
+    /**
+     * ibsim reports no timeout for a poll that it has delivered, and OpenSM would wait for ever. So
+     * none may be under way, and a Verbena that is to stop has to end.
+     */
+    @Override
+    protected void failMaster() {
+      IbsimProgram master = managers.get(Role.MASTER);
+      managers.get(Role.STANDBY).signal("STOP");
+      assertThat(run(Role.CLIENT, "sminfo")).contains("priority 9");
+      switch (failure) {
+        case KILL -> master.kill();
+        case STOP -> {
+          if (masterIsOurs) {
+            master.stop();
+          } else {
+            master.signal("STOP");
+          }
+        }
+        case UNPLUG -> own.console("Unlink \"MASTER\"[1]");
+      }
+      managers.get(Role.STANDBY).signal("CONT");
+    }
   }
 
   /**
