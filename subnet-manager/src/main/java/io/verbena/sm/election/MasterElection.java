@@ -11,6 +11,7 @@ import io.verbena.packet.mad.SmpFields;
 import io.verbena.sm.port.MadPeer;
 import io.verbena.sm.port.MadSender;
 import io.verbena.sm.port.PendingRequests;
+import io.verbena.sm.port.TransactionIds;
 import io.verbena.sm.settings.SmSetting;
 import io.verbena.sm.settings.SmSettings;
 import java.util.LinkedHashMap;
@@ -185,17 +186,31 @@ public final class MasterElection {
   }
 
   private void ask(Peer peer, int command, long now, PendingRequests.Callback callback) {
+    ask(peer, command, tries(peer), now, callback);
+  }
+
+  /** Each try has a TransactionID of its own: the kernel refuses one that is still open. */
+  private void ask(Peer peer, int command, int tries, long now, PendingRequests.Callback callback) {
+    PendingRequests.Callback retry =
+        (response, then) -> {
+          if (response == null && tries > 1) {
+            ask(peer, command, tries - 1, then, callback);
+          } else {
+            callback.accept(response, then);
+          }
+        };
     requests.start(
         request(peer, command),
         MadPeer.DIRECTED,
         settings.get(SmSetting.TRANSACTION_TIMEOUT),
-        tries(peer),
+        1,
         now,
-        callback);
+        retry);
   }
 
   private byte[] request(Peer peer, int command) {
-    return mads.request(peer.candidate.route(), requests.nextId(), command, self());
+    return mads.request(
+        peer.candidate.route(), TransactionIds.ELECTION.of(requests.nextId()), command, self());
   }
 
   /** An SM that we are new to may be a busy master, and gets as long as polling would give it. */

@@ -5,6 +5,7 @@ import io.verbena.packet.mad.SmpFields;
 import io.verbena.sm.port.MadPeer;
 import io.verbena.sm.port.MadSender;
 import io.verbena.sm.port.PendingRequests;
+import io.verbena.sm.port.TransactionIds;
 import io.verbena.sm.settings.SmSetting;
 import io.verbena.sm.settings.SmSettings;
 import java.util.HashMap;
@@ -20,8 +21,6 @@ import java.util.stream.Collectors;
  * #advance} after anything else.
  */
 public final class LinkProber {
-  /** The bit that tells its TransactionIDs from those of the sweeps. */
-  private static final int OURS = Integer.MIN_VALUE;
 
   private static final int WINDOW = 16;
 
@@ -69,7 +68,7 @@ public final class LinkProber {
     void send(
         LinkProbe probe, int attribute, long key, long now, PendingRequests.Callback callback) {
       byte[] smp = probe.route().then(probe.exit().port()).request(Mad.METHOD_GET, attribute, 0);
-      Mad.TRANSACTION_ID.set(smp, Integer.toUnsignedLong(++lastId | OURS));
+      Mad.TRANSACTION_ID.set(smp, Integer.toUnsignedLong(TransactionIds.PROBE.of(++lastId)));
       SmpFields.M_KEY.set(smp, key);
       requests.start(
           smp, MadPeer.DIRECTED, settings.get(SmSetting.TRANSACTION_TIMEOUT), 1, now, callback);
@@ -88,11 +87,6 @@ public final class LinkProber {
     cables = new Round(sender);
     silent = new Round(sender);
     this.changed = changed;
-  }
-
-  /** Whether a directed-route SMP is a probe, or the response to one. */
-  public static boolean owns(byte[] smp) {
-    return (Mad.TRANSACTION_ID.get(smp) & OURS) != 0;
   }
 
   /** Takes the links that are believed to work, and those that are believed to be silent. */

@@ -11,6 +11,7 @@ import io.verbena.sm.performance.LinkProber;
 import io.verbena.sm.port.MadPort;
 import io.verbena.sm.port.MadPort.Received;
 import io.verbena.sm.port.MadSender;
+import io.verbena.sm.port.TransactionIds;
 import io.verbena.sm.settings.SmSettings;
 import io.verbena.sm.subnet.Subnet;
 import io.verbena.sm.text.OperatorLog;
@@ -90,8 +91,7 @@ public final class PerformanceManager implements AutoCloseable {
     boolean probe =
         mgmtClass == SmpFields.DIRECTED_ROUTE
             && (response || received.unanswered())
-            && Mad.ATTRIBUTE_ID.get(mad) != SmpFields.SM_INFO
-            && LinkProber.owns(mad);
+            && TransactionIds.PROBE.owns(mad);
     if (probe) {
       loop.offer(response ? now -> prober.receive(mad, now) : now -> prober.unanswered(mad, now));
     }

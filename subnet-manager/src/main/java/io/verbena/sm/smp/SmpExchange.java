@@ -9,6 +9,7 @@ import io.verbena.sm.port.DirectedRoute;
 import io.verbena.sm.port.MadPeer;
 import io.verbena.sm.port.MadPort;
 import io.verbena.sm.port.MadPort.Received;
+import io.verbena.sm.port.TransactionIds;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayDeque;
@@ -324,7 +325,7 @@ public final class SmpExchange {
   /** Each attempt has a TransactionID of its own: the kernel refuses one that is still open. */
   private void send(PendingSmp request) {
     do {
-      serial = (serial + 1) & Integer.MAX_VALUE; // The top bit marks the probes of links.
+      serial = TransactionIds.SWEEP.of(serial + 1);
 
     } while (slots[serial & (MAX_WINDOW - 1)] != null);
     slots[serial & (MAX_WINDOW - 1)] = request;

@@ -14,9 +14,12 @@ import io.verbena.packet.mad.SmpFields.SmInfo;
 import io.verbena.sm.election.Network.Sm;
 import io.verbena.sm.port.DirectedRoute;
 import io.verbena.sm.port.MadPeer;
+import io.verbena.sm.port.TransactionIds;
 import io.verbena.sm.settings.SmSetting;
 import io.verbena.sm.settings.SmSettings;
+import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -97,6 +100,16 @@ class ElectionTest {
     master.statusWhenDead = status;
     network.run(millis);
     assertThat(standby.verdicts).containsExactly(STAND_BY, LEAD_AFRESH);
+  }
+
+  @Test
+  void noTransactionIdIsUsedTwiceOrIsOneOfTheSweeps() {
+    join(1, 9);
+    List<Integer> ids = new ArrayList<>();
+    network.loss = mad -> TransactionIds.ELECTION.owns(mad) && ids.add(Mad.TRANSACTION_ID.get(mad));
+    network.start(2, 0);
+    network.run(4_000);
+    assertThat(ids).hasSizeGreaterThan(10).doesNotHaveDuplicates();
   }
 
   @Test
