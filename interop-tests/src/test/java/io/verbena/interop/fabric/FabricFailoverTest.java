@@ -12,6 +12,7 @@ import io.verbena.interop.testbed.RunningProgram;
 import io.verbena.interop.testbed.TwoHosts;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -25,6 +26,7 @@ import org.junit.jupiter.api.Test;
 class FabricFailoverTest {
   private static final String GROUP = "ff12:4001:ffff::f01:101";
 
+  private final List<RunningProgram> programs = new ArrayList<>();
   private Host host;
   private RunningFabric fabric;
 
@@ -43,21 +45,24 @@ class FabricFailoverTest {
       try {
         failOver(cases);
       } finally {
-        // OpenSM spins once its fabric has gone.
-        host.endPrograms();
+        // A stopped program takes no SIGTERM, and OpenSM spins once its fabric has gone.
+        programs.forEach(RunningProgram::kill);
       }
     }
   }
 
-  private static void failOver(List<SoftCase> cases) {
+  private void failOver(List<SoftCase> cases) {
     FailoverCase.startAll(cases);
     // No client is asked to register again, so only the standby's copy can keep this member.
     List<SoftCase> mirrored = cases.stream().filter(each -> !each.masterIsOurs()).toList();
-    mirrored.forEach(
-        each ->
-            each.node(Role.CLIENT)
-                .start("stdbuf -oL mckey -m 239.1.1.1 -b CLIENT" + each.suffix)
-                .awaitOutput("receiving data transfers"));
+    List<RunningProgram> members =
+        mirrored.stream()
+            .map(
+                each ->
+                    each.launch(
+                        Role.CLIENT, "exec stdbuf -oL mckey -m 239.1.1.1 -b CLIENT" + each.suffix))
+            .toList();
+    members.forEach(member -> member.awaitOutput("receiving data transfers"));
     List<String> before = mirrored.stream().map(SoftCase::member).toList();
     mirrored.forEach(SoftCase::awaitCopy);
 
@@ -87,6 +92,11 @@ class FabricFailoverTest {
       return new Node(host, role + suffix);
     }
 
+    RunningProgram launch(Role role, String script) {
+      programs.add(node(role).start(List.of("sh", "-c", script)));
+      return programs.getLast();
+    }
+
     String member() {
       return run(Role.CLIENT, "/usr/sbin/saquery", "--smkey", "1", "MCMR", "--mgid", GROUP);
     }
@@ -107,9 +117,7 @@ class FabricFailoverTest {
           "mkdir %1$s && cd %1$s && echo $$ >pid && OSM_CACHE_DIR=. OSM_TMP_DIR=. exec %2$s -F ../failover.conf -p %3$d";
       String manager =
           ours ? host.executable() + " sm" : "stdbuf -oL /usr/sbin/opensm -d 2 -f stdout";
-      return node(role)
-              .start(List.of("sh", "-c", script.formatted(role + suffix, manager, priority)))
-          ::output;
+      return launch(role, script.formatted(role + suffix, manager, priority))::output;
     }
 
     @Override
