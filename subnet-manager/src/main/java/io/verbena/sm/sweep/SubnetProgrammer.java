@@ -16,6 +16,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.IntUnaryOperator;
 import java.util.function.Predicate;
@@ -194,18 +195,27 @@ final class SubnetProgrammer {
       answerEarly(copy, configuration);
     }
     Topology topology = drainer.apply(cabling);
-    boolean inherited =
-        routing == null
-            && fabric.switches().stream().anyMatch(node -> UnicastTableReader.top(node) > 0);
-    CheckedRouting next =
-        inherited
-            ? adopt(topology, configuration.routing())
-            : RouteCalculator.route(topology, configuration.routing(), rebalance ? null : routing);
+    fabric.needsRouting = false;
+    CheckedRouting next;
+    if (routing != null) {
+      next = RouteCalculator.route(topology, configuration.routing(), rebalance ? null : routing);
+    } else if (fabric.switches().stream().anyMatch(node -> UnicastTableReader.top(node) > 0)) {
+      next = adopt(topology, configuration.routing());
+    } else {
+      // A new subnet's ports need no routes, so they are set while another thread makes those.
+      CompletableFuture<CheckedRouting> routed =
+          CompletableFuture.supplyAsync(
+              () -> RouteCalculator.route(topology, configuration.routing(), null),
+              task -> Thread.ofPlatform().name("sm-route").daemon().start(task));
+      ProgrammingPass pass = newPass(configuration);
+      new PKeyTableWriter(pass).program();
+      configurePorts(new PortActivator(pass, new QosTableWriter(pass)), configuration);
+      next = routed.join();
+    }
     next.notes().forEach(log::warn);
     UnicastTableWriter.plan(fabric.switches(), next.changesSince(routing));
     routing = next;
     rebalance = false;
-    fabric.needsRouting = false;
 
     return next;
   }
