@@ -97,8 +97,12 @@ class FabricFailoverTest {
       return programs.getLast();
     }
 
+    /**
+     * The client's record, less the scope, which OpenSM gives as it was asked for and not as it is.
+     */
     String member() {
-      return run(Role.CLIENT, "/usr/sbin/saquery", "--smkey", "1", "MCMR", "--mgid", GROUP);
+      return run(Role.CLIENT, "/usr/sbin/saquery", "--smkey", "1", "MCMR", "--mgid", GROUP)
+          .replaceAll("Scope.*", "");
     }
 
     /** Waits until the standby has a copy of the group, which is the only one with a member. */

@@ -27,9 +27,14 @@ public final class RoutingPlan {
    * @throws IllegalArgumentException if one of those is not there, or the LIDs do not suffice
    */
   public RoutingPlan(Topology cabling, RoutingOptions options, int lmc, List<String> without) {
-    Topology topology = DrainSelection.apply(withLids(cabling, lmc), List.of(), List.of());
-    CheckedRouting routing = RouteCalculator.route(topology, options, null);
-    this(routing, belowRate(topology), without);
+    this(
+        RouteCalculator.route(
+            DrainSelection.apply(withLids(cabling, lmc), List.of(), List.of()), options, null),
+        without);
+  }
+
+  private RoutingPlan(CheckedRouting whole, List<String> without) {
+    this(whole, belowRate(whole.topology()), without);
   }
 
   /** The plan of a routing that is in use, on a subnet whose links are in these conditions. */
