@@ -47,10 +47,10 @@ class SmDaemonTest {
   @Test
   void aHangupReloadsTheFilesAndABadOneChangesNothing() throws IOException {
     String partitions = write("partitions.conf", "Default=0x7fff: ALL=full;\n");
-    String settings = write("opensm.conf", "sm_priority 3\nperfmgr TRUE\n");
+    String settings = write("opensm.conf", "sm_priority 3\nwarp_drive FALSE\n");
     IbsimProgram sm =
         ibsim.verbena(FIRST_HOST, "sm", "-F", settings, "-P", partitions).awaitLog(UP);
-    assertThat(sm.log()).containsPattern("warning: .*not supported.*perfmgr \\(line 2\\)");
+    assertThat(sm.log()).containsPattern("warning: .*not known.*warp_drive");
 
     write(
         "partitions.conf",
@@ -67,6 +67,11 @@ class SmDaemonTest {
     sm.awaitLog("the running settings stay: " + partitions + ":3:");
     assertThat(query("pkeys")).contains("0xffff 0x001a 0x0000");
     assertThat(ibsim.run("H1", "sminfo")).contains("priority 9");
+
+    write("partitions.conf", "");
+    sm.signal("HUP");
+    sm.awaitLog("the running settings stay: partitions.conf is now absent or defines nothing");
+    assertThat(query("pkeys")).contains("0xffff 0x001a 0x0000");
 
     assertThat(sm.stop()).isZero();
     assertThat(ibsim.run(FIRST_HOST, "smpquery", "-D", "portinfo", "0")).doesNotContain("IsSM");

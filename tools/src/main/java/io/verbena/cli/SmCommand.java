@@ -45,6 +45,9 @@ final class SmCommand extends CommandBase implements Callable<Integer> {
       description = "Bring the subnet up, and exit.")
   private boolean once;
 
+  /** Whether the running settings came with a partitions.conf that defines something. */
+  private volatile boolean partitioned;
+
   @Mixin private SmDaemonOptions options = new SmDaemonOptions();
 
   @Mixin private ObserveOptions observe = new ObserveOptions();
@@ -59,6 +62,7 @@ final class SmCommand extends CommandBase implements Callable<Integer> {
   public Integer call() throws IOException {
     List<String> warnings = new ArrayList<>();
     SmConfiguration configuration = options.load(warnings::add);
+    partitioned = configuration.hasPartitionsFile();
     Path file = logFile(configuration);
     PrintWriter out = out();
     SmLog log =
@@ -144,6 +148,12 @@ final class SmCommand extends CommandBase implements Callable<Integer> {
   private synchronized void reload(SubnetManager manager, SmConfiguration first, OperatorLog log) {
     try {
       SmConfiguration next = options.load(log::warn);
+      // A file that is being rewritten must not open the tenants' partitions to all.
+      if (partitioned && !next.hasPartitionsFile()) {
+        throw new IOException(
+            "partitions.conf is now absent or defines nothing. To make all ports full members, write 'Default=0x7fff,ipoib: ALL=full;' in it.");
+      }
+      partitioned = next.hasPartitionsFile();
       for (SmSetting<?> fixed :
           List.of(
               SmSetting.GUID,

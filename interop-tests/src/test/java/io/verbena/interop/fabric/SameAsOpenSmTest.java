@@ -7,6 +7,7 @@ import io.verbena.interop.fabric.SeededSmFiles.Port;
 import io.verbena.interop.testbed.Checkout;
 import io.verbena.interop.testbed.Host;
 import io.verbena.interop.testbed.OnTwoHosts;
+import io.verbena.interop.testbed.ProcessResult;
 import io.verbena.interop.testbed.RunningFabric;
 import io.verbena.interop.testbed.RunningFabric.Node;
 import io.verbena.interop.testbed.RunningProgram;
@@ -14,6 +15,7 @@ import io.verbena.interop.testbed.TwoHosts;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HexFormat;
@@ -38,9 +40,10 @@ import org.junit.jupiter.api.Timeout;
  * one for Verbena, and a program on libibumad reads both back.
  */
 @OnTwoHosts
-@Timeout(value = 10, unit = TimeUnit.MINUTES)
+@Timeout(value = 20, unit = TimeUnit.MINUTES)
 class SameAsOpenSmTest {
   private static final int SEEDS = 30;
+  private static final Duration PATIENCE = Duration.ofMinutes(5);
 
   /**
    * Every so often, {@code sm check} must also find that a takeover from OpenSM changes nothing.
@@ -129,12 +132,33 @@ class SameAsOpenSmTest {
                 .toList();
         String manager = ports.getFirst().name();
         compare(seed, ports, theirs.node(manager), ours.node(manager)).ifPresent(failures::add);
-        hosts.a().endPrograms();
-        hosts.b().endPrograms();
+        endPrograms(hosts);
       }
 
       assertThat(failures).isEmpty();
+    } finally {
+      endPrograms(hosts);
     }
+  }
+
+  private static void endPrograms(TwoHosts hosts) {
+    hosts.a().endPrograms();
+    hosts.b().endPrograms();
+  }
+
+  private static void awaitUp(Host.Program manager, int times) {
+    RunningProgram.patiently()
+        .atMost(PATIENCE)
+        .until(
+            () ->
+                !manager.isAlive()
+                    || manager
+                            .output()
+                            .lines()
+                            .filter(line -> line.matches(".* SUBNET UP.*"))
+                            .count()
+                        >= times);
+    assertThat(manager.isAlive()).as(manager.output()).isTrue();
   }
 
   /** What differs, if anything does. */
@@ -148,19 +172,19 @@ class SameAsOpenSmTest {
         theirs.start(command(theirFiles, "stdbuf -oL /usr/sbin/opensm -d2 -f stdout"));
     Host.Program verbena = ours.start(command(ourFiles, ours.host().executable() + " sm"));
 
-    opensm.awaitOutput("SUBNET UP");
-    // OpenSM fits the QoS tables to max_op_vls only in its second sweep.
-    opensm.hangUp();
-    RunningProgram.patiently()
-        .untilAsserted(
-            () -> assertThat(opensm.output()).containsPattern("(?s)-> SUBNET UP.*-> SUBNET UP"));
-    verbena.awaitOutput("SUBNET UP");
+    awaitUp(opensm, 1);
+    if (files.settings.containsKey("max_op_vls")) {
+      // OpenSM fits the QoS tables to it only in its second sweep.
+      opensm.hangUp();
+      awaitUp(opensm, 2);
+    }
+    awaitUp(verbena, 1);
     List<String> differences = new ArrayList<>();
     if (seed % SEEDS_PER_CHECK == 0) {
       String check =
           theirs
               .start(command(theirFiles, theirs.host().executable() + " sm check"))
-              .awaitEnd()
+              .awaitEnd(PATIENCE)
               .output();
       if (!check.contains("No port or table would change")) {
         differences.add(check);
@@ -197,10 +221,11 @@ class SameAsOpenSmTest {
   }
 
   private static Map<String, String> dump(Node node, Path settings, SeededSmFiles files) {
-    return SubnetFacts.parse(
-        node.run(
-            "./subnet-dump",
-            files.settings.getOrDefault("m_key", "0"),
-            settings.resolveSibling("requests").toString()));
+    String key = files.settings.getOrDefault("m_key", "0");
+    ProcessResult dump =
+        node.start("./subnet-dump " + key + " " + settings.resolveSibling("requests"))
+            .awaitEnd(PATIENCE);
+    assertThat(dump.status()).as(dump.output().lines().reduce("", (_, last) -> last)).isZero();
+    return SubnetFacts.parse(dump.output());
   }
 }

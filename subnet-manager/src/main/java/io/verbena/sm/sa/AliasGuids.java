@@ -51,7 +51,8 @@ final class AliasGuids {
 
   /** A free GUID. It follows from the port and the index, so a new master gives the same again. */
   long generate(SubnetPort port, int index, int mark, Subnet subnet) {
-    long serial = ((port.guid() * 257 + index) * 0x9E37_79B9_7F4A_7C15L) >>> -SERIAL_BITS;
+    long serial =
+        ((port.guid() * 257 + index) * 0x9E37_79B9_7F4A_7C15L) >>> (Long.SIZE - SERIAL_BITS);
     while (true) {
       long guid = OPENFABRICS_OUI << 40 | (long) mark << 32 | (serial++ & ((1 << SERIAL_BITS) - 1));
       if (!isTaken(guid, subnet)) {

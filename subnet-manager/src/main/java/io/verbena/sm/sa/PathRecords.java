@@ -211,7 +211,7 @@ record PathRecords(SaPolicy policy, SaQuery query, SaResponse response, PathCons
     // A connection uses one record for both directions.
     PathProperties route = back == null ? there : there.and(back);
     Terms terms = terms(from.port, to.port, route);
-    boolean reversible = back != null && terms(to.port, from.port, route) != null;
+    boolean reversible = back != null && terms(to.port, from.port, back) != null;
     if (terms == null || (wanted.reversible() && !reversible)) {
       return null;
     }

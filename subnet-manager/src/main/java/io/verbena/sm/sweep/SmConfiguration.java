@@ -57,6 +57,12 @@ public record SmConfiguration(
         allowCreditLoops);
   }
 
+  /** Whether a file defined the partitions, be it only the one that there is with no file. */
+  @SuppressWarnings("ReferenceEquality")
+  public boolean hasPartitionsFile() {
+    return partitions != Partitions.DEFAULT;
+  }
+
   public SaPolicy saPolicy() {
     return new SaPolicy(settings, partitions, qosPolicy);
   }
