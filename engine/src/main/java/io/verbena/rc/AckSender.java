@@ -35,6 +35,9 @@ final class AckSender {
 
   private boolean delivered;
 
+  /** Whether the program has answered a message that the owed ACK is for. */
+  private boolean answered;
+
   AckSender(QpContext qp, SackReporter reporter, Runnable wake) {
     this.reporter = reporter;
     this.qp = qp;
@@ -66,6 +69,7 @@ final class AckSender {
   void cancel() {
     owed = Owed.NOTHING;
     hold.stop();
+    answered = false;
   }
 
   void messageDelivered() {
@@ -74,7 +78,13 @@ final class AckSender {
 
   void programAnswered() {
     programAnswers |= delivered;
+    answered |= delivered && owed == Owed.ACK;
     delivered = false;
+  }
+
+  /** Unless ACKs wait for replies, none may follow one: programs count on a card's order. */
+  boolean precedesReply() {
+    return answered && qp.engine().ackDelayNanos() == 0;
   }
 
   private void stopWaiting() {

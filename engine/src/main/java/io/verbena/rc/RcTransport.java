@@ -195,7 +195,8 @@ public final class RcTransport extends PacketSender implements QpTransport {
     if (responder == null) {
       return requester != null && requester.transmit(out);
     }
-    boolean more = responderGoesFirst && responder.transmit(out, true);
+    boolean more =
+        (responderGoesFirst || responder.ackPrecedesReply()) && responder.transmit(out, true);
     int before = out.position();
     more |= requester != null && requester.transmit(out);
     responderGoesFirst = !responderGoesFirst && !out.hasRoom();

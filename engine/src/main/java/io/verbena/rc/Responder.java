@@ -407,6 +407,10 @@ final class Responder {
     responses.reconfigure();
   }
 
+  boolean ackPrecedesReply() {
+    return ackSender.precedesReply();
+  }
+
   void programAnswered() {
     ackSender.programAnswered();
   }

@@ -35,7 +35,10 @@ public final class EventLoop implements EngineDriver {
   /** Traffic for others must not keep a waiting virtual thread on its carrier for ever. */
   private static final long MAX_SPIN_NANOS = 2_000_000;
 
-  /** How long an ACK waits for a polling program's reply. */
+  /**
+   * How long an ACK waits for a polling Java program's reply, and then follows it. The daemon's
+   * never wait, since C programs such as ib_send_lat -e count on the ACK coming first.
+   */
   private static final long ACK_DELAY_NANOS = 10_000;
 
   /** How soon to try again when a socket's send buffer is full. */
@@ -155,7 +158,7 @@ public final class EventLoop implements EngineDriver {
     }
     boolean polled = lease.isHeld();
     engine.setPolled(polled);
-    engine.ackDelayNanos(polled ? ACK_DELAY_NANOS : receiver.sourceAckDelayNanos());
+    engine.ackDelayNanos(polled ? ACK_DELAY_NANOS : 0);
   }
 
   @Override

@@ -13,11 +13,6 @@ public interface LoopReceiver {
    */
   boolean receive(Engine engine, boolean thorough);
 
-  /** How long an ACK may wait for a reply from a program that is not in this process. */
-  default long sourceAckDelayNanos() {
-    return 0;
-  }
-
   /**
    * Whether a program outside this process should have the core now. For the loop's thread,
    * anywhere.

@@ -7,8 +7,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Gives a {@link PollSource} a turn after each look at the sockets. It needs an epoll loop. */
 public final class PollSourceReceiver implements LoopReceiver {
-  /** An ACK waits for a switch to the program and back, which is less than the loop's spin. */
-  private static final long ACK_DELAY_NANOS = 40_000;
 
   private final LoopReceiver sockets;
   private volatile @Nullable PollSource source;
@@ -38,11 +36,6 @@ public final class PollSourceReceiver implements LoopReceiver {
   @Override
   public void catchUp(Engine engine) {
     sockets.catchUp(engine);
-  }
-
-  @Override
-  public long sourceAckDelayNanos() {
-    return source == null ? 0 : ACK_DELAY_NANOS;
   }
 
   @Override

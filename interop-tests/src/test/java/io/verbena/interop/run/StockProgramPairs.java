@@ -35,7 +35,9 @@ public final class StockProgramPairs {
         .toList();
   }
 
-  /** Those that need verbs which rxe lacks. */
+  /**
+   * Those that need verbs which rxe lacks, or an ACK to complete ahead of the reply to its message.
+   */
   static List<ProgramPair> beyondRxe() {
     Stream<ProgramPair> pingpongs =
         Stream.of(
@@ -64,7 +66,9 @@ public final class StockProgramPairs {
                     symmetric("ib_" + program + " -F -n 20 -x 1", EXCHANGE_PORT, RESULT_ROW));
     ProgramPair throughCm =
         new ProgramPair("rdma_xserver -c x", "rdma_xclient -c x -s SERVER", THROUGH_CM, "end 0");
-    return Stream.concat(Stream.concat(pingpongs, perftest), Stream.of(throughCm)).toList();
+    ProgramPair onEvents = symmetric("ib_send_lat -e -F -n 1000 -x 1", EXCHANGE_PORT, RESULT_ROW);
+    return Stream.concat(Stream.concat(pingpongs, perftest), Stream.of(throughCm, onEvents))
+        .toList();
   }
 
   static List<ProgramPair> perftest() {
