@@ -23,7 +23,7 @@ class DrainTest {
       Callable<String> scrape =
           () -> ibsim.run("H1", "env", "-u", "LD_PRELOAD", "curl", "-sf", "--noproxy", "*", url);
       RunningProgram.patiently()
-          .until(scrape, text -> !text.contains("verbena_sm_counter_sweeps_total 0"));
+          .until(scrape, text -> !text.contains("verbena_sm_port_sweeps_total 0"));
 
       ibsim.console("PerformanceSet \"L3\"[6] PortCounters.SymbolErrorCounter=900");
       sm.awaitLog("erring (900 errors");

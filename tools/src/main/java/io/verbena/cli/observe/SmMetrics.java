@@ -30,7 +30,7 @@ final class SmMetrics {
 
   private static void health(PrefixedMeters meters, Supplier<SmStatus.Health> now) {
     meters.count(
-        "counter.sweeps", "Sweeps of the ports' counters", () -> now.get().counters().sweeps());
+        "port.sweeps", "Sweeps of the ports' counters", () -> now.get().counters().sweeps());
     meters.count(
         "port.xmit.bytes", "Data that all ports sent", () -> now.get().counters().xmitBytes());
     meters.count(
