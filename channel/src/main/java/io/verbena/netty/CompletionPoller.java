@@ -147,9 +147,13 @@ final class CompletionPoller implements Runnable {
 
   private void goOn() {
     asleep = active.isEmpty();
-    if (active.isEmpty() || loop.isShuttingDown()) {
+    if (loop.isShuttingDown()) {
+      // The loop calls shutDown only once it has no tasks, so a busy channel must add no more.
+      return;
+    }
+    if (active.isEmpty()) {
       scheduled.set(false);
-      if (!active.isEmpty() || !woken.isEmpty()) {
+      if (!woken.isEmpty()) {
         schedule();
       }
     } else {

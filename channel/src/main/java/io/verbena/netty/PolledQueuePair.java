@@ -73,7 +73,7 @@ abstract class PolledQueuePair implements AutoCloseable {
     QueuePairOptions options =
         type == QueuePairType.UD
             ? QueuePairOptions.ud(completions, completions)
-            : QueuePairOptions.rc(completions, completions);
+            : QueuePairOptions.rc(completions, completions).outlastPauses(true);
     try {
       queuePair =
           device

@@ -25,13 +25,29 @@ final class PostedSends {
   private final ArrayDeque<Entry> waiting = new ArrayDeque<>(1);
   private final ArrayDeque<Callback> posted = new ArrayDeque<>(1);
   private final SendRequest[] list = new SendRequest[DEPTH];
+  private int oneSided;
+  private boolean afterRead;
 
   PostedSends(QueuePair queuePair) {
     this.queuePair = queuePair;
   }
 
   void add(SendRequest request, Callback callback) {
-    waiting.add(new Entry(request.signalled(true), callback));
+    // With no fence, a READ may return what a later request wrote or led the peer to write.
+    boolean read = request.kind() == SendRequest.Kind.READ;
+    waiting.add(new Entry(request.signalled(true).fenced(afterRead && !read), callback));
+    afterRead = read;
+  }
+
+  /** Adds a program's own request. It takes no room, or enough of them would stop the stream. */
+  void addOneSided(SendRequest request, Callback callback) {
+    oneSided++;
+    add(
+        request,
+        failure -> {
+          oneSided--;
+          callback.done(failure);
+        });
   }
 
   /** How many requests have not completed. */
@@ -41,7 +57,7 @@ final class PostedSends {
 
   /** False once so many wait that a peer which acknowledges nothing could use up the heap. */
   boolean hasRoom() {
-    return size() < 2 * DEPTH;
+    return size() - oneSided < 2 * DEPTH;
   }
 
   int unposted() {

@@ -448,8 +448,11 @@ public final class RdmaChannel extends AbstractRdmaChannel implements SocketChan
     @Override
     protected @Nullable Executor prepareToClose() {
       RdmaStream own = stream;
-      if (own == null || !isRegistered()) {
+      if (own == null) {
         return null;
+      }
+      if (!isRegistered()) {
+        own.attach(eventLoop(), null); // The last sends need a loop.
       }
       open = false;
       int linger = config.getSoLinger();

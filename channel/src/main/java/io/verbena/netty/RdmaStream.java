@@ -184,7 +184,7 @@ final class RdmaStream extends PolledQueuePair {
   /** Starts a one-sided operation, behind all bytes that have been taken. */
   void submit(SendRequest request, PostedSends.Callback callback) {
     sender.seal();
-    sends.add(request, callback);
+    sends.addOneSided(request, callback);
     flush();
   }
 

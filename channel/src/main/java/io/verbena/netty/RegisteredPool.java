@@ -26,6 +26,9 @@ final class RegisteredPool {
   /** What each size keeps of free memory. Beyond it, empty slabs go back to the system. */
   private static final long KEPT_BYTES = 16 << 20;
 
+  /** A larger block always goes back, or one passing buffer could pin a GiB for good. */
+  private static final int MOST_KEPT_BLOCK_BYTES = 32 << 20;
+
   /** A block. Its owner frees it once. */
   static final class Block {
     private final Slab slab;
@@ -123,7 +126,9 @@ final class RegisteredPool {
         }
         slab.free.push(block);
         freeBytes += blockBytes;
-        if (slab.free.size() < slab.blocks || freeBytes - slab.region.length() < KEPT_BYTES) {
+        boolean kept =
+            blockBytes <= MOST_KEPT_BLOCK_BYTES && freeBytes - slab.region.length() < KEPT_BYTES;
+        if (kept || slab.free.size() < slab.blocks) {
           return;
         }
         withRoom.remove(slab);

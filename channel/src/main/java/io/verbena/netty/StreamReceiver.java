@@ -52,6 +52,7 @@ final class StreamReceiver {
   private int ungrantedSlots = NO_SLOTS;
   private int ungrantedBytes;
   private int window = WINDOW_BYTES;
+  private boolean grown;
   private boolean finished;
   private boolean discarding;
 
@@ -102,6 +103,7 @@ final class StreamReceiver {
     }
     Block next = replacementFor(slot, (header & StreamProtocol.BULK) != 0, kept);
     slots.removeFirst();
+    grown |= isLarge(next) && !isLarge(slot);
     if (kept) {
       unread.add(new Chunk(slot, length));
     } else if (!next.equals(slot)) {
@@ -192,9 +194,13 @@ final class StreamReceiver {
     unread.clear();
   }
 
-  /** Whether there is enough to grant for a message of its own. */
+  /**
+   * Whether there is enough to grant for a message of its own. One slot that has grown is enough,
+   * since the peer gives back only the large slots that it knows of.
+   */
   boolean owesCredit() {
-    return StreamProtocol.count(ungrantedSlots) >= SLOTS_PER_GRANT
+    return grown
+        || StreamProtocol.count(ungrantedSlots) >= SLOTS_PER_GRANT
         || ungrantedBytes >= WINDOW_BYTES / 2;
   }
 
@@ -207,6 +213,7 @@ final class StreamReceiver {
     int bytes = ungrantedBytes - ungrantedBytes % WINDOW_UNIT;
     int header = StreamProtocol.header(ungrantedSlots, bytes);
     ungrantedSlots = NO_SLOTS;
+    grown = false;
     ungrantedBytes -= bytes;
     window += bytes;
     return header;

@@ -16,10 +16,13 @@ import io.netty.channel.ManualIoEventLoop;
 import io.netty.channel.local.LocalIoHandler;
 import io.netty.util.concurrent.Future;
 import io.netty.util.concurrent.Ticker;
+import io.verbena.netty.RegisteredPool.Block;
 import io.verbena.sim.Faults;
 import io.verbena.sim.SimulatedNetwork;
+import io.verbena.verbs.Access;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.Device;
+import io.verbena.verbs.RemoteMemory;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -220,6 +223,19 @@ class SimulatedStreamTest {
   }
 
   @Test
+  void aStreamOutlastsAnOutageOfThirtySeconds() throws Exception {
+    connect(1);
+    network.partition(near, far);
+    client.writeAndFlush(Unpooled.wrappedBuffer(new byte[100_000]));
+    runFor(30);
+    network.heal();
+
+    runUntil(() -> atServer.size() == 100_000 || !client.isActive());
+    assertThat(atClient.failures).isEmpty();
+    assertThat(atServer.size()).isEqualTo(100_000);
+  }
+
+  @Test
   void aQuietPeerIsKeptAndADeadOneEndsTheChannel() throws Exception {
     connect(1);
     runFor(60);
@@ -245,5 +261,91 @@ class SimulatedStreamTest {
     assertThat(network.now()).isBetween(Duration.ofSeconds(7), Duration.ofMillis(7100));
     done(client.close());
     assertThat(network.now()).isLessThan(Duration.ofMillis(8200));
+  }
+
+  private RemoteMemory shareZeros(int length) throws InterruptedException {
+    ByteBuf zeros = server.registeredAlloc().directBuffer(length).writeZero(length);
+    return done(server.share(zeros, Access.REMOTE_READ, Access.REMOTE_WRITE, Access.REMOTE_ATOMIC))
+        .getNow()
+        .remote();
+  }
+
+  @Test
+  void aReadDoesNotSeeALaterWriteEvenUnderLoss() throws Exception {
+    connect(1);
+    int length = 1 << 17;
+    RemoteMemory table = shareZeros(length);
+    network.setFaults(new Faults().loss(0.05));
+    for (int round = 0; round < 8; round++) {
+      RemoteMemory word = table.slice(length - 8, 8);
+      Future<ByteBuf> before = client.readRemote(table);
+      done(client.writeRemote(Unpooled.copyLong(round + 1), word));
+      long seen = before.getNow().getLong(length - 8);
+      before.getNow().release();
+      assertThat(seen).isEqualTo(round);
+    }
+  }
+
+  private void keepAdding(RemoteMemory word) {
+    client
+        .fetchAndAdd(word, 1)
+        .addListener(
+            added -> {
+              if (added.isSuccess()) {
+                keepAdding(word);
+              }
+            });
+  }
+
+  @Test
+  void manyOneSidedOperationsDoNotStopTheStream() throws Exception {
+    connect(1);
+    RemoteMemory word = shareZeros(8);
+    for (int count = 0; count < 100; count++) {
+      keepAdding(word);
+    }
+
+    assertThat(client.writeAndFlush(Unpooled.copyLong(1)).isSuccess()).isTrue();
+    server.writeAndFlush(Unpooled.wrappedBuffer(new byte[100_000]));
+    runUntil(() -> atServer.size() == 8 && atClient.size() == 100_000);
+  }
+
+  @Test
+  void aSlotThatGrewWithTheLastMessageShrinksAgain() throws Exception {
+    connect(1);
+    long idle = server.registeredAlloc().usedBytes();
+    for (int length : new int[] {1, 2048, 2048, 2048, 2048}) {
+      client.writeAndFlush(Unpooled.wrappedBuffer(new byte[length]));
+      int expected = atServer.size() + length;
+      runUntil(() -> atServer.size() == expected);
+    }
+    assertThat(server.registeredAlloc().usedBytes()).isGreaterThan(idle);
+
+    runFor(3);
+    assertThat(server.registeredAlloc().usedBytes()).isEqualTo(idle);
+  }
+
+  @Test
+  void aChannelThatIsClosedWithNoLoopStillDeliversItsWrites() throws Exception {
+    connect(1);
+    network.partition(near, far);
+    assertThat(client.writeAndFlush(Unpooled.copyLong(1)).isSuccess()).isTrue();
+    done(client.deregister());
+    done(client.close());
+    network.heal();
+
+    runUntil(atServer.inactive::isDone);
+    assertThat(atServer.failures).isEmpty();
+    assertThat(atServer.size()).isEqualTo(8);
+  }
+
+  @Test
+  void aVeryLargeBlockGoesBackToTheSystem() throws Exception {
+    connect(1);
+    Block block = client.registeredAlloc().pool().take(64 << 20);
+    block.free();
+
+    runFor(1);
+    assertThat(block.segment().scope().isAlive()).isFalse();
   }
 }

@@ -10,6 +10,7 @@ import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelOption;
+import io.netty.channel.DefaultFileRegion;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.channel.socket.ChannelInputShutdownReadComplete;
@@ -27,10 +28,12 @@ import io.verbena.verbs.RejectedException;
 import io.verbena.verbs.RemoteMemory;
 import io.verbena.verbs.SendRequest;
 import io.verbena.verbs.TransferException;
+import java.io.File;
 import java.net.InetSocketAddress;
 import java.net.ProtocolException;
 import java.nio.ByteOrder;
 import java.nio.channels.ClosedChannelException;
+import java.nio.channels.WritableByteChannel;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collections;
@@ -38,6 +41,7 @@ import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -170,6 +174,29 @@ class StreamTest {
     awaitBytes(atServer, data);
     await().atMost(PATIENCE).until(() -> !atServer.events.isEmpty());
     client = server;
+  }
+
+  @Test
+  void aChannelThatIsNeverIdleDoesNotHoldUpItsLoopsShutdown() throws Exception {
+    EventLoopGroup other = Ends.loops();
+    client.deregister().sync();
+    other.register(client).sync();
+    AtomicInteger tries = new AtomicInteger();
+    client.writeAndFlush(
+        new DefaultFileRegion(new File("never opened"), 0, 1) {
+          @Override
+          public long transferTo(WritableByteChannel target, long position) {
+            if (tries.incrementAndGet() == 10) {
+              other.shutdownGracefully(0, 10, TimeUnit.SECONDS);
+            }
+            return 0;
+          }
+        });
+    RdmaChannel closing = client;
+    client = server;
+
+    assertThat(other.terminationFuture().await(PATIENCE.toMillis())).isTrue();
+    assertThat(closing.isOpen()).isFalse();
   }
 
   @Test

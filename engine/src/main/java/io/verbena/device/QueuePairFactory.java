@@ -68,6 +68,7 @@ final class QueuePairFactory {
         domain,
         new QueuePairParts(
             options.type(), sends, send, receives, shared, receive, options.signalAll()),
+        options.outlastPauses(),
         null);
   }
 
@@ -79,6 +80,14 @@ final class QueuePairFactory {
 
   static SoftQueuePair create(
       SoftProtectionDomain domain, QueuePairParts parts, QpContext.@Nullable Owner listener) {
+    return create(domain, parts, false, listener);
+  }
+
+  private static SoftQueuePair create(
+      SoftProtectionDomain domain,
+      QueuePairParts parts,
+      boolean patient,
+      QpContext.@Nullable Owner listener) {
     MemoryAccessor accessor = new MemoryAccessor(domain.protection());
     List<ReferenceCount> used =
         new ArrayList<>(
@@ -106,7 +115,7 @@ final class QueuePairFactory {
             target,
             _ -> null,
             parts.signalAll(),
-            false,
+            patient,
             transport(parts.type()));
     return new SoftQueuePair(domain, context, parts.receives(), List.copyOf(used), listener);
   }

@@ -17,7 +17,8 @@ import java.util.concurrent.CompletableFuture;
  * <p>Each operation also has a form that returns a future at once. Those start in the order of
  * their calls, however many there are, and their futures complete on a thread of the connection, in
  * that order: receives among themselves, and the others among themselves. The memory belongs to the
- * operation until then. Only a receive can be cancelled.
+ * operation until then. Only a receive can be cancelled. An action that depends on a future runs on
+ * that thread, so it must not wait for another operation of the connection.
  */
 public interface Connection extends Endpoint {
   /** Sends one message. Returns when a {@link #receive} of the peer has taken it. */

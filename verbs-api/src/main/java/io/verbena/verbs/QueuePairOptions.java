@@ -17,6 +17,7 @@ public final class QueuePairOptions {
   private int maxReceiveEntries = 1;
   private int maxInlineBytes;
   private boolean signalAll;
+  private boolean outlastPauses;
 
   private QueuePairOptions(QueuePairType type, CompletionQueue send, CompletionQueue receive) {
     this.type = type;
@@ -124,5 +125,19 @@ public final class QueuePairOptions {
 
   public boolean signalAll() {
     return signalAll;
+  }
+
+  /**
+   * Whether an RC queue pair of the software device outlasts a pause of its peer as a {@link
+   * Connection} does: with the default ACK timeout and retry count it tries for about 40 s, and a
+   * SEND that finds no receive waits a moment for one. Off by default. A card ignores it.
+   */
+  public QueuePairOptions outlastPauses(boolean on) {
+    outlastPauses = on;
+    return this;
+  }
+
+  public boolean outlastPauses() {
+    return outlastPauses;
   }
 }
