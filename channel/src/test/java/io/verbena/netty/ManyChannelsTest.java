@@ -21,12 +21,12 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
-/** The memory of many channels. */
+/** The memory of many channels. interop-tests/netty-long runs it with 10,000. */
 @Tag("slow")
 @ExtendWith(Leaks.class)
 @SuppressWarnings("FutureReturnValueIgnored")
 class ManyChannelsTest {
-  private static final int CHANNELS = Integer.getInteger("verbena.test.channels", 10_000);
+  private static final int CHANNELS = Integer.getInteger("verbena.test.channels", 2_000);
   private static final int AT_ONCE = 250;
 
   private static long heap() {
@@ -82,7 +82,7 @@ class ManyChannelsTest {
   }
 
   @Test
-  void tenThousandTakeUnder64KibEachAndLeaveNothing() throws InterruptedException {
+  void theyTakeUnder64KibEachAndLeaveNothing() throws InterruptedException {
     Channel listener =
         Ends.server().childHandler(new Echo()).bind(Ends.ADDRESS, 0).sync().channel();
     long registeredBefore = registered();

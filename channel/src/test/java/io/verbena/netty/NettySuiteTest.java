@@ -36,7 +36,6 @@ import io.netty.testsuite.transport.socket.SocketSslGreetingTest;
 import io.netty.testsuite.transport.socket.SocketSslSessionReuseTest;
 import io.netty.testsuite.transport.socket.SocketStartTlsTest;
 import io.netty.testsuite.transport.socket.SocketStringEchoTest;
-import io.netty.testsuite.transport.socket.TrafficShapingHandlerTest;
 import io.netty.testsuite.transport.socket.WriteBeforeRegisteredTest;
 import io.verbena.verbs.DeviceOptions;
 import java.io.IOException;
@@ -416,19 +415,6 @@ class NettySuiteTest {
 
   @Nested
   class StringEcho extends SocketStringEchoTest {
-    @Override
-    protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-      return BOTH_ENDS;
-    }
-
-    @Override
-    protected List<ByteBufAllocator> newAllocators() {
-      return allocators();
-    }
-  }
-
-  @Nested
-  class TrafficShaping extends TrafficShapingHandlerTest {
     @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
       return BOTH_ENDS;

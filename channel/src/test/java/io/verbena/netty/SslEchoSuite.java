@@ -9,7 +9,8 @@ import java.util.List;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 /**
- * Netty's TLS echo in all its variants, which take too long for CI: {@code -Dtest=SslEchoSuite}.
+ * Netty's TLS echo in all its variants, which take too long for CI. interop-tests/netty-long runs
+ * it.
  */
 @ExtendWith(Leaks.class)
 class SslEchoSuite extends SocketSslEchoTest {
