@@ -66,6 +66,17 @@ class InterfaceChoiceTest {
   }
 
   @Test
+  void aBindOnABridgeWithNoDeviceIsExplainedButLibfabricsProbeIsNot() {
+    Cabling.addBridge(host, "docker0", "172.17.0.1/16");
+
+    assertThat(host.run("verbena run fi_info -p verbs"))
+        .contains("rxe0")
+        .doesNotContain("verbena:");
+    assertThat(host.start("verbena run rping -s -a 172.17.0.1").awaitEnd().output())
+        .contains("Use `verbena run --interface docker0`");
+  }
+
+  @Test
   void eachProgramHasTheInterfacesThatItNames() {
     both.cable("eth2", 3);
     both.b().startC().order("listen", 7471);

@@ -24,7 +24,8 @@ final class UcmCommands {
     UcmCommands all = new UcmCommands();
     all.add(0, "create_id", UcmAbi.CREATE_ID, UcmEventChannel::create);
     all.add(1, "destroy_id", UcmAbi.DESTROY_ID, (c, in, _) -> c.destroy(c.named(in)));
-    all.act(2, "bind_addr", UcmAbi.BIND_IP, (id, in) -> id.bind(IpEndpoint.require(in, "addr")));
+    all.act(
+        2, "bind_addr", UcmAbi.BIND_IP, (id, in) -> id.bindAddress(IpEndpoint.require(in, "addr")));
     all.act(
         3,
         "resolve_addr",

@@ -2,6 +2,7 @@ package io.verbena.shim.ucm;
 
 import static io.verbena.linux.Errno.EHOSTUNREACH;
 import static io.verbena.linux.Errno.EINVAL;
+import static io.verbena.linux.Errno.ENODEV;
 import static io.verbena.linux.Errno.ETIMEDOUT;
 import static java.util.Objects.requireNonNull;
 
@@ -153,7 +154,19 @@ final class UcmId {
     }
   }
 
-  void bind(IpEndpoint end) {
+  /**
+   * libfabric finds the interfaces that have a device by binding port 0 of each address, so that
+   * refusal is not explained.
+   */
+  void bindAddress(IpEndpoint end) {
+    try {
+      bind(end);
+    } catch (ErrnoException e) {
+      throw end.port() == 0 && e.errno() == ENODEV ? ErrnoException.quietly(ENODEV) : e;
+    }
+  }
+
+  private void bind(IpEndpoint end) {
     require("unbound", State.NEW);
     resolver.checkLocal(end);
     local = ports().bind(this, end);
