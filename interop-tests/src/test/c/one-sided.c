@@ -4,10 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { WORDS = 1 << 15, TICKETS = 25, LOCKED_STEPS = 5 };
+enum { WORDS = 1 << 15, TICKETS = 25, SWAPS = 5 };
 
 /* Places in each rank's window, in words. A block of WORDS for each rank follows them. */
-enum { NEXT_TICKET, SUM, LOCK, GUARDED, BLOCKS };
+enum { NEXT_TICKET, SUM, COUNT, BLOCKS };
 
 static int rank, ranks;
 static MPI_Win window;
@@ -68,22 +68,18 @@ static void draw_tickets(void) {
     free(drawn);
 }
 
-static uint64_t swap_lock(uint64_t from, uint64_t to) {
-    uint64_t old;
-    MPI_Compare_and_swap(&to, &from, &old, MPI_UINT64_T, 0, LOCK, window);
-    MPI_Win_flush(0, window);
-    return old;
-}
-
-/* A count that is read and written in two steps loses none only if the lock excludes. */
-static void count_under_lock(void) {
-    for (int i = 0; i < LOCKED_STEPS; i++) {
-        while (swap_lock(0, rank + 1) != 0) {}
-        fetch_and_op(GUARDED, MPI_REPLACE, fetch_and_op(GUARDED, MPI_NO_OP, 0) + 1);
-        expect("the lock's holder", swap_lock(rank + 1, 0), rank + 1);
+/* A swap fails only because another rank's has succeeded, so nobody spins. None may be lost or doubled. */
+static void count_by_swapping(void) {
+    uint64_t known = 0, found;
+    for (int done = 0; done < SWAPS;) {
+        uint64_t next = known + 1;
+        MPI_Compare_and_swap(&next, &known, &found, MPI_UINT64_T, 0, COUNT, window);
+        MPI_Win_flush(0, window);
+        done += found == known;
+        known = found == known ? next : found;
     }
     MPI_Barrier(MPI_COMM_WORLD);
-    expect("the guarded count", fetch_and_op(GUARDED, MPI_NO_OP, 0), LOCKED_STEPS * ranks);
+    expect("the count of swaps", fetch_and_op(COUNT, MPI_NO_OP, 0), SWAPS * ranks);
 }
 
 int main(int count, char **arguments) {
@@ -96,7 +92,7 @@ int main(int count, char **arguments) {
     put_and_get(own);
     MPI_Win_lock_all(0, window);
     draw_tickets();
-    count_under_lock();
+    count_by_swapping();
     MPI_Win_unlock_all(window);
     MPI_Win_free(&window);
     printf("rank %d of %d: all correct\n", rank, ranks);
