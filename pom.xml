@@ -246,6 +246,10 @@
         <version>3.11.0</version>
         <configuration>
           <java>
+            <includes>
+              <include>src/*/java/**/*.java</include>
+              <include>netty/*.java</include>
+            </includes>
             <googleJavaFormat>
               <version>1.33.0</version>
             </googleJavaFormat>
