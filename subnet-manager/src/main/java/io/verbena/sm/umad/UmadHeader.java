@@ -1,6 +1,5 @@
 package io.verbena.sm.umad;
 
-
 import io.verbena.linux.StructValue;
 import io.verbena.linux.UmadAbi;
 import io.verbena.packet.mad.Mad;
