@@ -41,6 +41,9 @@ public final class CounterSweeper {
     long words = -1;
     long packets;
     boolean lacksExtended;
+
+    /** Whether its link had gone down since the reading before. */
+    boolean retrained;
   }
 
   private final PendingRequests requests;
@@ -190,7 +193,12 @@ public final class CounterSweeper {
     long seconds = Math.max(1, Math.round((now - reading.time) / 1000.0));
     reading.errors = counts;
     reading.time = now;
-    if (physical >= Math.max(LEAST_ERRORS, seconds)) {
+    // A sound link counts errors as it goes down and trains, so those are forgiven, but not twice.
+    int downed = ErrorCounter.LINK_DOWNED.ordinal();
+    boolean retrained = before != null && growth(before[downed], counts[downed]) > 0;
+    boolean forgiven = retrained && !reading.retrained;
+    reading.retrained = retrained;
+    if (!forgiven && physical >= Math.max(LEAST_ERRORS, seconds)) {
       erring.accept(end, physical + " errors in " + seconds + " s");
     }
   }

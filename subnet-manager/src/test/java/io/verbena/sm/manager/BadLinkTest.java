@@ -174,6 +174,25 @@ class BadLinkTest {
   }
 
   @Test
+  void theErrorsOfALinkThatWentDownAndTrainedOnceDoNotDrainIt() throws Exception {
+    try (Managed sm = Managed.start(fabric, cache, "sweep_interval 1").awaitUp()) {
+      eventually(() -> assertThat(sm.status().health().counters().ports()).isEqualTo(48));
+      synchronized (fabric) {
+        fabric.port("L3", 5).count(PmaFields.LINK_DOWNED, 1);
+        fabric.port("L3", 5).count(PmaFields.SYMBOL_ERRORS, 500);
+      }
+      eventually(
+          () ->
+              assertThat(sm.status().health().counters().errors())
+                  .containsEntry(ErrorCounter.SYMBOL_ERRORS, 500L));
+      assertThat(sm.awaitUp().badLinks()).isEmpty();
+
+      fabric.port("L3", 5).count(PmaFields.SYMBOL_ERRORS, 500);
+      assertOnlyBadLink(sm, Use.DRAINED, LinkFault.ERRING);
+    }
+  }
+
+  @Test
   void aSpineThatIsDrainedByHandStaysSoAfterARestartAndCanBeTakenOutWithNoRouteLost()
       throws Exception {
     try (Managed sm = Managed.start(fabric, cache, ONLY_TRAPS).awaitUp()) {
