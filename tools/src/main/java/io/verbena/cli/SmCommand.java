@@ -18,6 +18,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -45,8 +46,8 @@ final class SmCommand extends CommandBase implements Callable<Integer> {
       description = "Bring the subnet up, and exit.")
   private boolean once;
 
-  /** Whether the running settings came with a partitions.conf that defines something. */
-  private volatile boolean partitioned;
+  /** The running settings, once a reload has replaced the first. */
+  private @Nullable SmConfiguration reloaded;
 
   @Mixin private SmDaemonOptions options = new SmDaemonOptions();
 
@@ -62,7 +63,6 @@ final class SmCommand extends CommandBase implements Callable<Integer> {
   public Integer call() throws IOException {
     List<String> warnings = new ArrayList<>();
     SmConfiguration configuration = options.load(warnings::add);
-    partitioned = configuration.hasPartitionsFile();
     Path file = logFile(configuration);
     PrintWriter out = out();
     SmLog log =
@@ -148,12 +148,8 @@ final class SmCommand extends CommandBase implements Callable<Integer> {
   private synchronized void reload(SubnetManager manager, SmConfiguration first, OperatorLog log) {
     try {
       SmConfiguration next = options.load(log::warn);
-      // A file that is being rewritten must not open the tenants' partitions to all.
-      if (partitioned && !next.hasPartitionsFile()) {
-        throw new IOException(
-            "partitions.conf is now absent or defines nothing. To make all ports full members, write 'Default=0x7fff,ipoib: ALL=full;' in it.");
-      }
-      partitioned = next.hasPartitionsFile();
+      Objects.requireNonNullElse(reloaded, first).checkReload(next);
+      reloaded = next;
       for (SmSetting<?> fixed :
           List.of(
               SmSetting.GUID,

@@ -9,7 +9,9 @@ import io.verbena.sm.settings.SmSetting;
 import io.verbena.sm.settings.SmSettings;
 import io.verbena.sm.text.BadFileException;
 import io.verbena.sm.text.TextFile;
+import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -57,10 +59,25 @@ public record SmConfiguration(
         allowCreditLoops);
   }
 
-  /** Whether a file defined the partitions, be it only the one that there is with no file. */
-  @SuppressWarnings("ReferenceEquality")
-  public boolean hasPartitionsFile() {
-    return partitions != Partitions.DEFAULT;
+  /**
+   * Refuses a reload that would undo partitions or a key by no longer naming them, as a file does
+   * while it is being rewritten.
+   */
+  @SuppressWarnings("ReferenceEquality") // A file may define just what holds without one.
+  public void checkReload(SmConfiguration next) throws IOException {
+    if (partitions != Partitions.DEFAULT && next.partitions == Partitions.DEFAULT) {
+      throw new IOException(
+          "partitions.conf is now absent or defines nothing. To make all ports full members,"
+              + " write 'Default=0x7fff,ipoib: ALL=full;' in it.");
+    }
+    for (SmSetting<?> guard :
+        List.of(SmSetting.M_KEY, SmSetting.SM_KEY, SmSetting.SA_KEY, SmSetting.SUBNET_PREFIX)) {
+      if (!next.settings.isSet(guard) && !get(guard).equals(next.get(guard))) {
+        throw new IOException(
+            "opensm.conf no longer has %s. To change it, give its new value."
+                .formatted(guard.name()));
+      }
+    }
   }
 
   public SaPolicy saPolicy() {

@@ -10,6 +10,7 @@ import java.io.InputStream;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileAttribute;
@@ -41,9 +42,12 @@ public final class TextFile {
     return lines;
   }
 
-  /** The lines that are more than a comment; none if there is no such file. */
+  /**
+   * The lines that are more than a comment; none if there is no such file. A symbolic link to
+   * nothing is an error, since its file may be on a disk that is not mounted yet.
+   */
   public static List<NumberedLine> statementsIfAny(Path file) throws BadFileException {
-    return Files.notExists(file)
+    return Files.notExists(file, LinkOption.NOFOLLOW_LINKS)
         ? List.of()
         : lines(file).stream().filter(line -> !line.uncommented().isEmpty()).toList();
   }
