@@ -186,7 +186,15 @@ class SameAsOpenSmTest {
               .start(command(theirFiles, theirs.host().executable() + " sm check"))
               .awaitEnd(PATIENCE)
               .output();
-      if (!check.contains("No port or table would change")) {
+      // OpenSM's routes may have a credit loop, which a takeover is meant to remove.
+      boolean onlyLoop =
+          check.contains("have a credit loop")
+              && check.contains("Nothing else would change")
+              && check
+                  .lines()
+                  .filter(line -> line.endsWith(" would change"))
+                  .allMatch(line -> line.startsWith("Forwarding table"));
+      if (!onlyLoop && !check.contains("No port or table would change")) {
         differences.add(check);
       }
     }
@@ -203,7 +211,8 @@ class SameAsOpenSmTest {
     return differences.isEmpty()
         ? Optional.empty()
         : Optional.of(
-            "-Dverbena.seed=%d with %s%n%s".formatted(seed, files, String.join("\n", differences)));
+            "-Dverbena.seed=%d%n%s%nThe files: %s"
+                .formatted(seed, String.join("\n", differences), files));
   }
 
   private static Path write(Node node, int seed, SeededSmFiles files, List<String> requests)
