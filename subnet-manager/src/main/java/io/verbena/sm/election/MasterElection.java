@@ -203,7 +203,6 @@ public final class MasterElection {
         request(peer, command),
         MadPeer.DIRECTED,
         settings.get(SmSetting.TRANSACTION_TIMEOUT),
-        1,
         now,
         retry);
   }
@@ -413,7 +412,7 @@ public final class MasterElection {
     nextPoll = peers.isEmpty() ? NEVER : now + interval;
     for (Peer peer : peers.values()) {
       requests.start(
-          request(peer, GET), MadPeer.DIRECTED, interval, 1, now, (got, _) -> onPolled(peer, got));
+          request(peer, GET), MadPeer.DIRECTED, interval, now, (got, _) -> onPolled(peer, got));
     }
   }
 

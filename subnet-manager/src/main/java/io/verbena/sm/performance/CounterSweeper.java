@@ -175,7 +175,6 @@ public final class CounterSweeper {
         mad,
         new MadPeer(port.lid(), Mad.GSI_QP, 0, 0, pkeyIndex, null),
         settings.get(SmSetting.TRANSACTION_TIMEOUT),
-        1,
         now,
         callback);
   }

@@ -71,7 +71,7 @@ public final class LinkProber {
       Mad.TRANSACTION_ID.set(smp, Integer.toUnsignedLong(TransactionIds.PROBE.of(++lastId)));
       SmpFields.M_KEY.set(smp, key);
       requests.start(
-          smp, MadPeer.DIRECTED, settings.get(SmSetting.TRANSACTION_TIMEOUT), 1, now, callback);
+          smp, MadPeer.DIRECTED, settings.get(SmSetting.TRANSACTION_TIMEOUT), now, callback);
     }
   }
 

@@ -6,30 +6,17 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The requests that await a response, and their retries. The caller supplies the time. */
+/**
+ * The requests that await a response. The caller supplies the time, and gives a retry a new
+ * TransactionID, since the kernel refuses one that is still open.
+ */
 public final class PendingRequests {
-  /** Takes a response, or null if every try went unanswered. */
+  /** Takes a response, or null if none came. */
   public interface Callback {
     void accept(byte @Nullable [] response, long now);
   }
 
-  private static final class Exchange {
-    final byte[] request;
-    final MadPeer to;
-    final int timeout;
-    final Callback callback;
-    int triesLeft;
-    long deadline;
-    boolean overdue;
-
-    Exchange(byte[] request, MadPeer to, int timeout, int tries, Callback callback) {
-      this.request = request;
-      this.to = to;
-      this.timeout = timeout;
-      this.triesLeft = tries;
-      this.callback = callback;
-    }
-  }
+  private record Exchange(MadPeer to, long deadline, Callback callback) {}
 
   private final MadSender sender;
 
@@ -46,11 +33,9 @@ public final class PendingRequests {
     return ++lastId;
   }
 
-  public void start(
-      byte[] request, MadPeer to, int timeout, int tries, long now, Callback callback) {
-    Exchange exchange = new Exchange(request, to, timeout, tries, callback);
-    open.put(Mad.TRANSACTION_ID.get(request), exchange);
-    retry(exchange, now);
+  public void start(byte[] request, MadPeer to, int timeout, long now, Callback callback) {
+    open.put(Mad.TRANSACTION_ID.get(request), new Exchange(to, now + timeout, callback));
+    sender.send(request, to, timeout);
   }
 
   /** Takes a response. One that is routed by LID counts only from the LID that was asked. */
@@ -74,18 +59,13 @@ public final class PendingRequests {
   }
 
   public void onUnanswered(byte[] request, long now) {
-    Exchange exchange = open.get(Mad.TRANSACTION_ID.get(request));
-    // If this comes after our own deadline, it is about an earlier try.
-    if (exchange != null && !exchange.overdue) {
-      retry(exchange, now);
-    }
+    giveUp(Mad.TRANSACTION_ID.get(request), now);
   }
 
   public void expire(long now) {
-    for (Exchange exchange : List.copyOf(open.values())) {
-      if (exchange.deadline <= now) {
-        exchange.overdue = true;
-        retry(exchange, now);
+    for (Map.Entry<Integer, Exchange> entry : List.copyOf(open.entrySet())) {
+      if (entry.getValue().deadline <= now) {
+        giveUp(entry.getKey(), now);
       }
     }
   }
@@ -94,12 +74,9 @@ public final class PendingRequests {
     return open.values().stream().mapToLong(one -> one.deadline).min().orElse(Long.MAX_VALUE);
   }
 
-  private void retry(Exchange exchange, long now) {
-    if (exchange.triesLeft-- > 0) {
-      exchange.deadline = now + exchange.timeout;
-      sender.send(exchange.request.clone(), exchange.to, exchange.timeout);
-    } else {
-      open.remove(Mad.TRANSACTION_ID.get(exchange.request));
+  private void giveUp(int id, long now) {
+    Exchange exchange = open.remove(id);
+    if (exchange != null) {
       exchange.callback.accept(null, now);
     }
   }

@@ -93,7 +93,7 @@ final class MasterGroupMirror {
     Mad.TRANSACTION_ID.set(request, Integer.toUnsignedLong(requests.nextId()));
     SaFields.SM_KEY.set(request, saKey);
     requests.start(
-        request, MadPeer.of(lid, Mad.GSI_QP), TIMEOUT, 1, now, (response, _) -> store(response));
+        request, MadPeer.of(lid, Mad.GSI_QP), TIMEOUT, now, (response, _) -> store(response));
   }
 
   private void store(byte @Nullable [] table) {

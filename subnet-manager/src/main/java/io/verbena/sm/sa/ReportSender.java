@@ -8,7 +8,6 @@ import io.verbena.sm.port.MadSender;
 import io.verbena.sm.port.PendingRequests;
 import java.util.ArrayDeque;
 import java.util.Queue;
-import org.jspecify.annotations.Nullable;
 
 /** Sends Reports until they are acknowledged, a few at a time, so that a failure is no flood. */
 final class ReportSender {
@@ -46,21 +45,28 @@ final class ReportSender {
     inFlight.onResponse(response, from, now);
   }
 
-  private void onEnd(byte @Nullable [] response, long now) {
-    if (response == null) {
-      lost++;
-    } else {
-      delivered++;
-    }
+  private void send(Report report, int tries, long now) {
+    inFlight.start(
+        message(inFlight.nextId(), report.notice),
+        report.to,
+        report.timeout,
+        now,
+        (response, then) -> {
+          if (response != null) {
+            delivered++;
+          } else if (tries > 1) {
+            send(report, tries - 1, then);
+          } else {
+            lost++;
+          }
+        });
   }
 
   /** Sends what is due, and returns when more will be. */
   long advance(long now) {
     inFlight.expire(now);
     while (inFlight.size() < MAX_IN_FLIGHT && !waiting.isEmpty()) {
-      Report report = waiting.remove();
-      byte[] message = message(inFlight.nextId(), report.notice);
-      inFlight.start(message, report.to, report.timeout, TRIES, now, this::onEnd);
+      send(waiting.remove(), TRIES, now);
     }
     return inFlight.nextDeadline();
   }

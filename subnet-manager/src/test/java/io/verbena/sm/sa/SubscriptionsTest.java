@@ -110,7 +110,11 @@ class SubscriptionsTest {
     while (rig.now != Long.MAX_VALUE) {
       rig.now = rig.sa.advance(rig.now);
     }
-    assertThat(rig.sent).hasSize(ReportSender.TRIES);
+    assertThat(rig.sent)
+        .map(report -> Mad.TRANSACTION_ID.get(report.mad()))
+        .as("the kernel refuses a TransactionID that is still open")
+        .hasSize(ReportSender.TRIES)
+        .doesNotHaveDuplicates();
     assertThat(rig.sa.counts(0).reportsDelivered()).isOne();
     assertThat(rig.sa.counts(0).reportsLost()).isOne();
   }
