@@ -3,8 +3,6 @@ package io.verbena.netty;
 import io.netty.channel.AbstractChannel;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelConfig;
-import io.netty.channel.ChannelFuture;
-import io.netty.channel.ChannelPromise;
 import io.netty.channel.EventLoop;
 import io.verbena.verbs.Device;
 import java.io.IOException;
@@ -15,7 +13,6 @@ import java.nio.channels.ClosedChannelException;
 import java.nio.channels.UnresolvedAddressException;
 import java.nio.channels.UnsupportedAddressTypeException;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -92,34 +89,6 @@ abstract class AbstractRdmaChannel extends AbstractChannel {
         : CompletableFuture.completedFuture(known);
   }
 
-  /** Netty's bind cannot wait, so this has the device opened off the loop first. */
-  final ChannelFuture bindWithDevice(SocketAddress address, ChannelPromise promise) {
-    if (knownDevice() != null
-        || !(address instanceof InetSocketAddress local)
-        || local.isUnresolved()) {
-      return pipeline().bind(address, promise);
-    }
-    then(
-        deviceFor(local),
-        chosen -> {
-          use(chosen);
-          var _ = pipeline().bind(address, promise);
-        },
-        promise::tryFailure);
-    return promise;
-  }
-
-  /** The device for a bind. This waits only if a handler has bound the channel by its context. */
-  final Device deviceToBind(InetSocketAddress local) throws IOException {
-    try {
-      use(deviceFor(local).join());
-    } catch (CompletionException e) {
-      throw e.getCause() instanceof IOException cause ? cause : new IOException(e.getCause());
-    }
-    checkServes(device(), local);
-    return device();
-  }
-
   static void checkServes(Device device, InetSocketAddress local) throws BindException {
     if (!DefaultDevices.serves(device, local.getAddress())) {
       throw new BindException(
@@ -179,6 +148,8 @@ abstract class AbstractRdmaChannel extends AbstractChannel {
   private static void discard(@Nullable Object result) {
     if (result instanceof PolledQueuePair queuePair) {
       queuePair.close();
+    } else if (result instanceof StreamAcceptor acceptor) {
+      acceptor.close();
     }
   }
 

@@ -38,8 +38,8 @@ final class DatagramPeers {
   private static final int MOST_LOOK_UPS = 256;
   private static final long FRESH_NANOS = TimeUnit.SECONDS.toNanos(2);
 
-  /** A request that lacks only its destination, and its payload. */
-  record Datagram(SendRequest request, Block block) {}
+  /** A request that lacks its destination, and the payload that it is to get. */
+  record Datagram(SendRequest request, Block block, int length) {}
 
   private record Target(AddressHandle handle, int queuePairNumber, int qkey) {}
 
@@ -102,7 +102,7 @@ final class DatagramPeers {
   private void post(Target target, Datagram datagram) {
     port.sends.add(
         datagram.request().to(target.handle(), target.queuePairNumber(), target.qkey()),
-        _ -> datagram.block().free());
+        port.sends.attach(datagram.request(), datagram.block(), datagram.length()));
   }
 
   private void ask(Peer peer) {

@@ -168,13 +168,11 @@ final class DatagramPort extends PolledQueuePair {
       throw new SocketException(
           "A datagram of %d bytes is above the port's MTU, %d.".formatted(length, mtu));
     }
-    Block block = resources.pool().take(length);
+    Block block = resources.pool().takeOrOrdinary(length);
     data.getBytes(data.readerIndex(), block.bytes().clear().limit(length));
     SendRequest send =
-        new SendRequest()
-            .sendWithImmediate(local.getPort() << 16 | recipient.getPort())
-            .add(block.address(), length, block.lkey());
-    peers.send(recipient, new DatagramPeers.Datagram(send, block));
+        new SendRequest().sendWithImmediate(local.getPort() << 16 | recipient.getPort());
+    peers.send(recipient, new DatagramPeers.Datagram(send, block, length));
   }
 
   @Override

@@ -3,11 +3,11 @@ package io.verbena.netty;
 import io.netty.buffer.AbstractByteBufAllocator;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
-import io.verbena.verbs.VerbsException;
 
 /**
  * What a stream's handlers allocate from, unless the user chose. A buffer that is large enough to
- * be sent with no copy is registered. Others are Netty's own, which cost less to allocate.
+ * be sent with no copy is registered, if the pool has one ready. Others are Netty's own, which cost
+ * less to allocate.
  */
 final class DefaultChannelAllocator extends AbstractByteBufAllocator {
   private static final int LEAST_REGISTERED_BYTES = 32 << 10;
@@ -25,10 +25,9 @@ final class DefaultChannelAllocator extends AbstractByteBufAllocator {
   @Override
   protected ByteBuf newDirectBuffer(int initialCapacity, int maxCapacity) {
     if (initialCapacity >= LEAST_REGISTERED_BYTES && initialCapacity <= MOST_REGISTERED_BYTES) {
-      try {
-        return registered.directBuffer(initialCapacity, maxCapacity);
-      } catch (VerbsException _) {
-        // The device is closed, or may pin no more memory. Any other buffer works too.
+      ByteBuf buffer = registered.tryDirectBuffer(initialCapacity, maxCapacity);
+      if (buffer != null) {
+        return buffer;
       }
     }
     return ByteBufAllocator.DEFAULT.directBuffer(initialCapacity, maxCapacity);

@@ -83,7 +83,7 @@ abstract class PolledQueuePair implements AutoCloseable {
       completions.close();
       throw e;
     }
-    sends = new PostedSends(queuePair);
+    sends = new PostedSends(queuePair, resources.pool(), this::wakeFromAnyThread);
   }
 
   /** Takes a successful receive. It must not run the pipeline. */
@@ -222,6 +222,9 @@ abstract class PolledQueuePair implements AutoCloseable {
   final boolean post() {
     try {
       return failure == null && sends.post();
+    } catch (IOException e) {
+      fail(e);
+      return false;
     } catch (VerbsException e) {
       fail(e);
       return false;

@@ -5,6 +5,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.verbena.netty.RegisteredPool.Block;
 import io.verbena.verbs.Device;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Direct buffers in a device's registered memory. A channel of that device sends a large one with
@@ -37,7 +38,18 @@ public final class RdmaByteBufAllocator extends AbstractByteBufAllocator {
   /** Makes a buffer that owns a block, and whose first bytes are readable. */
   ByteBuf adopt(Block block, int length) {
     return toLeakAwareBuffer(
-        new RegisteredByteBuf(this, block, length, Integer.MAX_VALUE).writerIndex(length));
+        new RegisteredByteBuf(this, block, length, Integer.MAX_VALUE)
+            .neverWaiting()
+            .writerIndex(length));
+  }
+
+  /** A direct buffer, or null if more memory has to be registered first. */
+  @Nullable ByteBuf tryDirectBuffer(int initialCapacity, int maxCapacity) {
+    Block block = pool.tryTake(initialCapacity);
+    return block == null
+        ? null
+        : toLeakAwareBuffer(
+            new RegisteredByteBuf(this, block, initialCapacity, maxCapacity).neverWaiting());
   }
 
   @Override

@@ -20,7 +20,6 @@ import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
 import java.net.PortUnreachableException;
 import java.net.SocketAddress;
-import java.nio.channels.AlreadyBoundException;
 import java.nio.channels.NotYetConnectedException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
@@ -32,16 +31,15 @@ import org.jspecify.annotations.Nullable;
  * datagram holds at most the port's MTU. Groups are joined on the interface of the channel's
  * device.
  */
-public final class RdmaDatagramChannel extends AbstractRdmaChannel implements DatagramChannel {
+public final class RdmaDatagramChannel extends ListeningChannel<DatagramPort>
+    implements DatagramChannel {
   private static final ChannelMetadata METADATA = new ChannelMetadata(true, 16);
 
   private final RdmaDatagramChannelConfig config = new RdmaDatagramChannelConfig(this);
   private volatile @Nullable DatagramPort port;
   private volatile @Nullable InetSocketAddress remote;
 
-  public RdmaDatagramChannel() {
-    super(null, null);
-  }
+  public RdmaDatagramChannel() {}
 
   @Override
   public DatagramChannelConfig config() {
@@ -61,16 +59,6 @@ public final class RdmaDatagramChannel extends AbstractRdmaChannel implements Da
   @Override
   public boolean isConnected() {
     return remote != null;
-  }
-
-  @Override
-  public ChannelFuture bind(SocketAddress address) {
-    return bind(address, newPromise());
-  }
-
-  @Override
-  public ChannelFuture bind(SocketAddress address, ChannelPromise promise) {
-    return bindWithDevice(address, promise);
   }
 
   @Override
@@ -205,7 +193,7 @@ public final class RdmaDatagramChannel extends AbstractRdmaChannel implements Da
   protected void doRegister(ChannelPromise promise) {
     DatagramPort own = port;
     if (own != null) {
-      own.attach(eventLoop(), (DatagramUnsafe) unsafe());
+      own.attach(eventLoop(), (DatagramUnsafe) ownUnsafe());
     }
     promise.trySuccess();
   }
@@ -219,14 +207,16 @@ public final class RdmaDatagramChannel extends AbstractRdmaChannel implements Da
   }
 
   @Override
-  protected void doBind(SocketAddress address) throws IOException {
-    if (port != null) {
-      throw new AlreadyBoundException();
-    }
-    InetSocketAddress local = inet(address);
-    DatagramPort opened = DatagramPort.open(deviceToBind(local), local, config);
+  DatagramPort openPort(Device device, InetSocketAddress local) throws IOException {
+    return DatagramPort.open(device, local, config);
+  }
+
+  @Override
+  void adopt(DatagramPort opened) {
     opened.peers.onUnreachable(this::onUnreachable);
-    opened.attach(eventLoop(), (DatagramUnsafe) unsafe());
+    if (isRegistered()) {
+      opened.attach(eventLoop(), (DatagramUnsafe) ownUnsafe());
+    }
     port = opened;
   }
 
@@ -314,33 +304,28 @@ public final class RdmaDatagramChannel extends AbstractRdmaChannel implements Da
       }
       try {
         InetSocketAddress peer = inet(to);
+        if (isActive()) {
+          setPeer(peer);
+          promise.trySuccess();
+          return;
+        }
         InetSocketAddress local = from == null ? new InetSocketAddress(0) : inet(from);
-        then(
+        bindOn(
             from == null && knownDevice() == null
                 ? DefaultDevices.reaching(peer)
                 : deviceFor(local),
-            device -> finishConnect(device, peer, local, promise),
-            promise::tryFailure);
+            local,
+            promise.unvoid(),
+            () -> setPeer(peer));
       } catch (RuntimeException e) {
         promise.tryFailure(e);
       }
     }
 
     @SuppressWarnings("deprecation") // Nothing else forgets an earlier peer.
-    private void finishConnect(
-        Device device, InetSocketAddress peer, InetSocketAddress local, ChannelPromise promise)
-        throws IOException {
-      boolean wasActive = isActive();
-      use(device);
-      if (!wasActive) {
-        doBind(local);
-      }
+    private void setPeer(InetSocketAddress peer) {
       remote = peer;
       invalidateRemoteAddress();
-      promise.trySuccess();
-      if (!wasActive) {
-        pipeline().fireChannelActive();
-      }
     }
 
     @Override

@@ -2,17 +2,16 @@ package io.verbena.netty;
 
 import static java.util.Objects.requireNonNull;
 
-import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelMetadata;
 import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.channel.ChannelPromise;
 import io.netty.channel.RecvByteBufAllocator;
 import io.netty.channel.socket.ServerSocketChannel;
 import io.netty.channel.socket.ServerSocketChannelConfig;
+import io.verbena.verbs.Device;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
-import java.nio.channels.AlreadyBoundException;
 import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 
@@ -20,16 +19,15 @@ import org.jspecify.annotations.Nullable;
  * Accepts {@link RdmaChannel}s, in place of {@code NioServerSocketChannel}, on any event loop. Its
  * port is one of the RDMA connection manager, so TCP can have the same number.
  */
-public final class RdmaServerChannel extends AbstractRdmaChannel implements ServerSocketChannel {
+public final class RdmaServerChannel extends ListeningChannel<StreamAcceptor>
+    implements ServerSocketChannel {
   private static final ChannelMetadata METADATA = new ChannelMetadata(false, 16);
 
   private final RdmaServerChannelConfig config = new RdmaServerChannelConfig(this);
   private volatile @Nullable StreamAcceptor acceptor;
   private Runnable unwatch = () -> {};
 
-  public RdmaServerChannel() {
-    super(null, null);
-  }
+  public RdmaServerChannel() {}
 
   @Override
   public ServerSocketChannelConfig config() {
@@ -44,16 +42,6 @@ public final class RdmaServerChannel extends AbstractRdmaChannel implements Serv
   @Override
   public boolean isActive() {
     return open && acceptor != null;
-  }
-
-  @Override
-  public ChannelFuture bind(SocketAddress address) {
-    return bind(address, newPromise());
-  }
-
-  @Override
-  public ChannelFuture bind(SocketAddress address, ChannelPromise promise) {
-    return bindWithDevice(address, promise);
   }
 
   @Override
@@ -89,12 +77,12 @@ public final class RdmaServerChannel extends AbstractRdmaChannel implements Serv
   }
 
   @Override
-  protected void doBind(SocketAddress address) throws IOException {
-    if (acceptor != null) {
-      throw new AlreadyBoundException();
-    }
-    InetSocketAddress local = inet(address);
-    StreamAcceptor opened = new StreamAcceptor(deviceToBind(local), local, config.getBacklog());
+  StreamAcceptor openPort(Device device, InetSocketAddress local) throws IOException {
+    return new StreamAcceptor(device, local, config.getBacklog());
+  }
+
+  @Override
+  void adopt(StreamAcceptor opened) {
     acceptor = opened;
     opened.start(
         () -> inLoop(this::readAccepted),

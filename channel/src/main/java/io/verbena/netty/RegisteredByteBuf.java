@@ -22,6 +22,7 @@ final class RegisteredByteBuf extends UnpooledDirectByteBuf {
   private final RdmaByteBufAllocator allocator;
   private final AtomicInteger pins = new AtomicInteger();
   private Block block;
+  private boolean mayMoveOut;
 
   /** Takes over a block. */
   RegisteredByteBuf(RdmaByteBufAllocator allocator, Block block, int capacity, int maxCapacity) {
@@ -31,13 +32,21 @@ final class RegisteredByteBuf extends UnpooledDirectByteBuf {
     clear();
   }
 
+  /** Lets the buffer grow into ordinary memory rather than wait for the device. */
+  RegisteredByteBuf neverWaiting() {
+    mayMoveOut = true;
+    return this;
+  }
+
   /** The buffer that holds all of {@code view}'s bytes, if that is one of {@code allocator}. */
   static @Nullable RegisteredByteBuf behind(ByteBuf view, RdmaByteBufAllocator allocator) {
     ByteBuf root = view;
     while (root.unwrap() != null) {
       root = root.unwrap();
     }
-    return root instanceof RegisteredByteBuf registered && registered.allocator.equals(allocator)
+    return root instanceof RegisteredByteBuf registered
+            && registered.allocator.equals(allocator)
+            && registered.block.isRegistered()
         ? registered
         : null;
   }
@@ -77,7 +86,8 @@ final class RegisteredByteBuf extends UnpooledDirectByteBuf {
       throw new IllegalStateException(
           "A buffer's capacity cannot change while it is shared, or is being written to a peer.");
     }
-    block = allocator.pool().take(capacity);
+    block =
+        mayMoveOut ? allocator.pool().takeOrOrdinary(capacity) : allocator.pool().take(capacity);
     return new Unowned(block.bytes().clear().slice(0, capacity));
   }
 

@@ -1,7 +1,10 @@
 package io.verbena.netty;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.util.Objects.requireNonNull;
 
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
 import io.verbena.verbs.Device;
 import io.verbena.verbs.MemoryRegion;
 import java.lang.foreign.MemoryLayout;
@@ -9,13 +12,15 @@ import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Arrays;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A device's registered memory, in blocks whose sizes are powers of two. The block that was freed
- * last is taken first, since it is still in the cache. Any thread may use it.
+ * last is taken first, since it is still in the cache. A size that runs low grows on another
+ * thread. Any thread may use the pool, but only {@link #take} ever waits for the device.
  */
 final class RegisteredPool {
   private static final int LEAST_BLOCK_BYTES = 64;
@@ -29,13 +34,18 @@ final class RegisteredPool {
   /** A larger block always goes back, or one passing buffer could pin a GiB for good. */
   private static final int MOST_KEPT_BLOCK_BYTES = 32 << 20;
 
+  /** A spare block of a larger size would waste too much. */
+  private static final int MOST_SPARE_BLOCK_BYTES = 4 << 20;
+
   /** A block. Its owner frees it once. */
   static final class Block {
-    private final Slab slab;
+    private final @Nullable Slab slab;
+    private final @Nullable ByteBuf ordinary;
     private final MemorySegment segment;
     private final ByteBuffer bytes;
 
-    private Block(Slab slab, MemorySegment segment) {
+    private Block(@Nullable Slab slab, @Nullable ByteBuf ordinary, MemorySegment segment) {
+      this.ordinary = ordinary;
       this.slab = slab;
       this.segment = segment;
       this.bytes = segment.asByteBuffer();
@@ -54,12 +64,20 @@ final class RegisteredPool {
       return segment.address();
     }
 
+    boolean isRegistered() {
+      return slab != null;
+    }
+
     int lkey() {
-      return slab.region.lkey();
+      return requireNonNull(slab).region.lkey();
     }
 
     void free() {
-      slab.sizeClass.free(this);
+      if (slab != null) {
+        slab.sizeClass.free(slab, this);
+      } else {
+        requireNonNull(ordinary).release();
+      }
     }
   }
 
@@ -75,7 +93,7 @@ final class RegisteredPool {
       region
           .segment()
           .elements(MemoryLayout.sequenceLayout(sizeClass.blockBytes, JAVA_BYTE))
-          .forEach(segment -> free.add(new Block(this, segment)));
+          .forEach(segment -> free.add(new Block(this, null, segment)));
       blocks = free.size();
     }
   }
@@ -83,10 +101,18 @@ final class RegisteredPool {
   private final class SizeClass {
     final int blockBytes;
     private final ArrayDeque<Slab> withRoom = new ArrayDeque<>();
+    private final long slabBytes;
+    private final long lowBytes;
     private long freeBytes;
+    private @Nullable CompletableFuture<?> growth;
+
+    /** Whether the device refused the last slab, so that it is asked again only in need. */
+    private boolean refused;
 
     SizeClass(int blockBytes) {
       this.blockBytes = blockBytes;
+      slabBytes = (long) Math.clamp(SLAB_BYTES / blockBytes, 1, MOST_BLOCKS_PER_SLAB) * blockBytes;
+      lowBytes = blockBytes <= MOST_SPARE_BLOCK_BYTES ? slabBytes / 2 : 0;
     }
 
     synchronized @Nullable Block tryTake() {
@@ -99,26 +125,53 @@ final class RegisteredPool {
         withRoom.pop();
       }
       freeBytes -= blockBytes;
+      usedBytes.add(blockBytes);
+      if (freeBytes < lowBytes && !refused) {
+        var _ = grow();
+      }
       return block;
+    }
+
+    /** Has a slab added on another thread, unless one is on its way. */
+    synchronized CompletableFuture<?> grow() {
+      if (growth == null) {
+        growth = device.callAsync(Executors.callable(this::addSlab));
+      }
+      return growth;
+    }
+
+    private void addSlab() {
+      Slab slab = null;
+      try {
+        slab = new Slab(this, device.allocate(slabBytes));
+      } finally {
+        synchronized (this) {
+          growth = null;
+          refused = slab == null;
+          if (slab != null) {
+            withRoom.add(slab);
+            freeBytes += slabBytes;
+          }
+        }
+      }
     }
 
     /** Registers outside the lock, so that other threads can free and take meanwhile. */
     Block takeFromNewSlab() {
-      long blocks = Math.clamp(SLAB_BYTES / blockBytes, 1, MOST_BLOCKS_PER_SLAB);
-      Slab slab = new Slab(this, device.allocate(blocks * blockBytes));
+      Slab slab = new Slab(this, device.allocate(slabBytes));
       Block block = slab.free.pop();
       synchronized (this) {
+        refused = false;
         if (!slab.free.isEmpty()) {
           withRoom.push(slab);
-          freeBytes += (blocks - 1) * blockBytes;
+          freeBytes += slabBytes - blockBytes;
         }
       }
       usedBytes.add(blockBytes);
       return block;
     }
 
-    void free(Block block) {
-      Slab slab = block.slab;
+    void free(Slab slab, Block block) {
       usedBytes.add(-blockBytes);
       synchronized (this) {
         if (slab.free.isEmpty()) {
@@ -156,17 +209,49 @@ final class RegisteredPool {
     return (int) bytes;
   }
 
+  private SizeClass classOf(int bytes) {
+    return classes[
+        Integer.SIZE
+            - Integer.numberOfLeadingZeros(Math.max(checkSize(bytes), LEAST_BLOCK_BYTES) - 1)];
+  }
+
+  /** Takes a block, and registers more memory in this thread if none is free. */
   Block take(int bytes) {
-    SizeClass sizeClass =
-        classes[
-            Integer.SIZE
-                - Integer.numberOfLeadingZeros(Math.max(checkSize(bytes), LEAST_BLOCK_BYTES) - 1)];
+    SizeClass sizeClass = classOf(bytes);
     Block block = sizeClass.tryTake();
-    if (block == null) {
-      return sizeClass.takeFromNewSlab();
+    return block != null ? block : sizeClass.takeFromNewSlab();
+  }
+
+  /** Takes a block if one is free. If none is, a size that has spare blocks grows. */
+  @Nullable Block tryTake(int bytes) {
+    SizeClass sizeClass = classOf(bytes);
+    Block block = sizeClass.tryTake();
+    if (block == null && sizeClass.lowBytes > 0) {
+      var _ = sizeClass.grow();
     }
-    usedBytes.add(sizeClass.blockBytes);
     return block;
+  }
+
+  /** Takes a block, or else makes one of ordinary memory, which is not registered. */
+  Block takeOrOrdinary(int bytes) {
+    Block block = tryTake(bytes);
+    if (block != null) {
+      return block;
+    }
+    ByteBuf ordinary = ByteBufAllocator.DEFAULT.directBuffer(bytes, bytes);
+    return new Block(null, ordinary, MemorySegment.ofBuffer(ordinary.nioBuffer(0, bytes)));
+  }
+
+  /** Takes a block at once if one is free, and else when another thread has registered more. */
+  CompletableFuture<Block> takeAsync(int bytes) {
+    SizeClass sizeClass = classOf(bytes);
+    Block block = sizeClass.tryTake();
+    if (block != null) {
+      return CompletableFuture.completedFuture(block);
+    }
+    return sizeClass.blockBytes >= SLAB_BYTES
+        ? device.callAsync(() -> take(bytes))
+        : sizeClass.grow().thenCompose(_ -> takeAsync(bytes));
   }
 
   long usedBytes() {

@@ -17,6 +17,7 @@ import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.ClosedChannelException;
 import java.util.EnumSet;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -111,19 +112,40 @@ final class RemoteOperations {
         null,
         stream -> {
           int length = RegisteredPool.checkSize(from.length());
-          Block block = stream.resources.pool().take(length);
-          stream.submit(
-              new SendRequest()
-                  .read(from.address(), from.rkey())
-                  .add(block.address(), length, block.lkey()),
-              failure -> {
-                if (failure == null) {
-                  promise.trySuccess(stream.resources.allocator().adopt(block, length));
-                } else {
-                  block.free();
-                  promise.tryFailure(failure);
-                }
-              });
+          submit(
+              stream,
+              new SendRequest().read(from.address(), from.rkey()),
+              length,
+              _ -> {},
+              block -> promise.trySuccess(stream.resources.allocator().adopt(block, length)),
+              promise::tryFailure);
+        });
+  }
+
+  /** Runs a request on a new block, which {@code onSuccess} takes over. */
+  private static void submit(
+      RdmaStream stream,
+      SendRequest request,
+      int length,
+      Consumer<Block> fill,
+      Consumer<Block> onSuccess,
+      Consumer<Throwable> onFailure) {
+    CompletableFuture<Block> memory = stream.sends.supply(request, length, fill);
+    stream.submit(
+        request,
+        failure -> {
+          var _ =
+              memory.whenComplete(
+                  (block, refusal) -> {
+                    if (refusal != null) {
+                      onFailure.accept(memory.exceptionNow());
+                    } else if (failure != null) {
+                      block.free();
+                      onFailure.accept(failure);
+                    } else {
+                      onSuccess.accept(block);
+                    }
+                  });
         });
   }
 
@@ -142,24 +164,30 @@ final class RemoteOperations {
               SendRequest request = new SendRequest().write(to.address(), to.rkey());
               RegisteredByteBuf root =
                   length == 0 ? null : RegisteredByteBuf.behind(from, stream.resources.allocator());
-              Runnable free;
               if (root == null) {
-                Block block = stream.resources.pool().take(length);
-                from.getBytes(from.readerIndex(), block.bytes().clear().limit(length));
-                request.add(block.address(), length, block.lkey());
-                free = block::free;
-              } else {
-                request.add(
-                    root.segmentOf(from, from.readerIndex(), length).address(),
+                submit(
+                    stream,
+                    request,
                     length,
-                    root.lkey());
-                root.pin();
-                free = root::unpin;
+                    block -> from.getBytes(from.readerIndex(), block.bytes().clear().limit(length)),
+                    block -> {
+                      block.free();
+                      from.release();
+                      promise.trySuccess();
+                    },
+                    cause -> {
+                      from.release();
+                      promise.tryFailure(cause);
+                    });
+                return;
               }
+              request.add(
+                  root.segmentOf(from, from.readerIndex(), length).address(), length, root.lkey());
+              root.pin();
               stream.submit(
                   request,
                   failure -> {
-                    free.run();
+                    root.unpin();
                     from.release();
                     if (failure == null) {
                       promise.trySuccess();
@@ -183,18 +211,17 @@ final class RemoteOperations {
                 "An atomic needs 8 bytes at a multiple of 8, not %d bytes at 0x%x. Slice out one word."
                     .formatted(word.length(), word.address()));
           }
-          Block block = stream.resources.pool().take(Long.BYTES);
-          stream.submit(
-              request.add(block.address(), Long.BYTES, block.lkey()),
-              failure -> {
-                Long old = failure == null ? block.segment().get(JAVA_LONG, 0) : null;
+          submit(
+              stream,
+              request,
+              Long.BYTES,
+              _ -> {},
+              block -> {
+                long old = block.segment().get(JAVA_LONG, 0);
                 block.free();
-                if (old != null) {
-                  promise.trySuccess(old);
-                } else {
-                  promise.tryFailure(failure);
-                }
-              });
+                promise.trySuccess(old);
+              },
+              promise::tryFailure);
         });
   }
 }

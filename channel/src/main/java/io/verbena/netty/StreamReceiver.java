@@ -48,6 +48,10 @@ final class StreamReceiver {
   private final QueuePair queuePair;
   private final ReceiveRequest request = new ReceiveRequest().id(PolledQueuePair.RECEIVE);
   private final ArrayDeque<Block> slots = new ArrayDeque<>(SLOTS);
+
+  /** The small blocks whose slots are large now. With them a slot can always be replaced. */
+  private final ArrayDeque<Block> spare = new ArrayDeque<>(1);
+
   private final ArrayDeque<Chunk> unread = new ArrayDeque<>(1);
   private int ungrantedSlots = NO_SLOTS;
   private int ungrantedBytes;
@@ -92,8 +96,7 @@ final class StreamReceiver {
     window -= length;
     finished |= (header & StreamProtocol.FIN) != 0;
 
-    // Each step that takes memory may be refused, so a block stays in the list until it is
-    // replaced.
+    // Taking memory may fail, so a block stays in the list until it is replaced.
     Block slot = slots.getFirst();
     boolean kept = !discarding && length >= LEAST_UNCOPIED_BYTES;
     if (discarding) {
@@ -106,27 +109,36 @@ final class StreamReceiver {
     grown |= isLarge(next) && !isLarge(slot);
     if (kept) {
       unread.add(new Chunk(slot, length));
-    } else if (!next.equals(slot)) {
+    } else if (isLarge(slot) && !next.equals(slot)) {
       slot.free();
     }
     ungrantedSlots = StreamProtocol.concat(ungrantedSlots, StreamProtocol.single(isLarge(next)));
     post(next);
   }
 
+  /** A slot is small if the pool has no large block ready, and a later message may ask again. */
   private Block replacementFor(Block slot, boolean bulk, boolean kept) {
     Semaphore budget = resources.largeSlots();
-    boolean large = bulk && (isLarge(slot) || budget.availablePermits() > 0);
-    if (large == isLarge(slot) && !kept) {
-      return slot;
-    }
-    Block next = resources.pool().take(large ? LARGE_SLOT_BYTES : SMALL_SLOT_BYTES);
-    if (large && !isLarge(slot) && !budget.tryAcquire()) {
-      next.free();
-      return slot;
-    }
-    if (!large && isLarge(slot)) {
+    if (isLarge(slot)) {
+      if (bulk && !kept) {
+        return slot;
+      }
+      Block next = bulk ? resources.pool().tryTake(LARGE_SLOT_BYTES) : null;
+      if (next != null) {
+        return next;
+      }
       budget.release();
+      return spare.pop();
     }
+    if (!bulk || !budget.tryAcquire()) {
+      return slot;
+    }
+    Block next = resources.pool().tryTake(LARGE_SLOT_BYTES);
+    if (next == null) {
+      budget.release();
+      return slot;
+    }
+    spare.push(slot);
     return next;
   }
 
@@ -134,7 +146,7 @@ final class StreamReceiver {
   private void append(Block slot, int length) {
     Chunk last = unread.peekLast();
     if (last == null || last.room() < length) {
-      last = new Chunk(resources.pool().take(Math.max(length, SMALL_SLOT_BYTES)), 0);
+      last = new Chunk(resources.pool().takeOrOrdinary(Math.max(length, SMALL_SLOT_BYTES)), 0);
       unread.add(last);
     }
     MemorySegment.copy(slot.segment(), 0, last.block.segment(), last.end, length);
@@ -224,5 +236,7 @@ final class StreamReceiver {
     resources.largeSlots().release((int) slots.stream().filter(StreamReceiver::isLarge).count());
     slots.forEach(Block::free);
     slots.clear();
+    spare.forEach(Block::free);
+    spare.clear();
   }
 }

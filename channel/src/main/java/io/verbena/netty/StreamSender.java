@@ -77,7 +77,7 @@ final class StreamSender {
    */
   ByteBuffer reserve(int length) {
     if (open == null) {
-      open = pool.take(StreamProtocol.bytesOfFirst(slots));
+      open = pool.takeOrOrdinary(StreamProtocol.bytesOfFirst(slots));
     }
     return open.bytes().clear().position(openBytes).limit(openBytes + length);
   }
@@ -97,11 +97,8 @@ final class StreamSender {
       int length = openBytes;
       open = null;
       openBytes = 0;
-      add(
-          new SendRequest().add(block.address(), length, block.lkey()),
-          length,
-          0,
-          _ -> block.free());
+      SendRequest request = new SendRequest();
+      add(request, length, 0, sends.attach(request, block, length));
     }
   }
 

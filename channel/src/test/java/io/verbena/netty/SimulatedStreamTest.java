@@ -313,6 +313,7 @@ class SimulatedStreamTest {
   @Test
   void aSlotThatGrewWithTheLastMessageShrinksAgain() throws Exception {
     connect(1);
+    server.registeredAlloc().directBuffer(1 << 16).release(); // Now a large block is ready.
     long idle = server.registeredAlloc().usedBytes();
     for (int length : new int[] {1, 2048, 2048, 2048, 2048}) {
       client.writeAndFlush(Unpooled.wrappedBuffer(new byte[length]));
