@@ -23,7 +23,9 @@ import java.util.Map;
 import java.util.Queue;
 import java.util.SequencedMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -41,7 +43,12 @@ final class DatagramPeers {
   /** A request that lacks its destination, and the payload that it is to get. */
   record Datagram(SendRequest request, Block block, int length) {}
 
-  private record Target(AddressHandle handle, int queuePairNumber, int qkey) {}
+  /** Its handle closes when neither its peer nor a posted datagram uses it. */
+  private record Target(AddressHandle handle, int queuePairNumber, int qkey, AtomicInteger users) {
+    Target(AddressHandle handle, int queuePairNumber, int qkey) {
+      this(handle, queuePairNumber, qkey, new AtomicInteger(1));
+    }
+  }
 
   private record Answer(Peer peer, @Nullable Target target, @Nullable Throwable failure) {}
 
@@ -63,6 +70,7 @@ final class DatagramPeers {
   private final Map<InetSocketAddress, Peer> asked = new HashMap<>();
   private final Queue<Answer> answers = new ConcurrentLinkedQueue<>();
   private int waiting;
+  private volatile boolean released;
   private BiConsumer<InetSocketAddress, Throwable> onUnreachable = (_, _) -> {};
 
   DatagramPeers(DatagramPort port, DatagramChannelConfig config) {
@@ -100,45 +108,61 @@ final class DatagramPeers {
   }
 
   private void post(Target target, Datagram datagram) {
+    SendRequest request =
+        datagram.request().to(target.handle(), target.queuePairNumber(), target.qkey());
+    PostedSends.Callback free = port.sends.attach(request, datagram.block(), datagram.length());
+    target.users().incrementAndGet();
     port.sends.add(
-        datagram.request().to(target.handle(), target.queuePairNumber(), target.qkey()),
-        port.sends.attach(datagram.request(), datagram.block(), datagram.length()));
+        request,
+        failure -> {
+          free.done(failure);
+          letGo(target);
+        });
+  }
+
+  private void letGo(@Nullable Target target) {
+    if (target != null && target.users().decrementAndGet() == 0) {
+      var _ = device.callAsync(Executors.callable(target.handle()::close));
+    }
+  }
+
+  private void setTarget(Peer peer, @Nullable Target target) {
+    letGo(peer.target);
+    peer.target = target;
   }
 
   private void ask(Peer peer) {
-    Target old = peer.target;
+
     var _ =
         device
-            .callAsync(() -> find(peer.address, old))
+            .callAsync(() -> find(peer.address))
             .whenComplete(
                 (target, failure) -> {
                   answers.add(new Answer(peer, target, failure));
-                  port.wakeFromAnyThread();
+                  if (released) {
+                    dropAnswers();
+                  } else {
+                    port.wakeFromAnyThread();
+                  }
                 });
   }
 
-  /** An address handle is never freed, so an old one is used again. */
-  private Target find(InetSocketAddress address, @Nullable Target old) throws IOException {
+  private Target find(InetSocketAddress address) throws IOException {
     if (address.getAddress().isMulticastAddress()) {
       AddressVector path =
           AddressVector.to(Gid.of(address.getAddress()))
               .withHopLimit(config.getTimeToLive())
               .withTrafficClass(config.getTrafficClass());
-      return old != null
-          ? old
-          : new Target(
-              device.defaultDomain().createAddressHandle(path),
-              QueuePair.MULTICAST,
-              DatagramService.RDMA_CM_QKEY);
+      return new Target(
+          device.defaultDomain().createAddressHandle(path),
+          QueuePair.MULTICAST,
+          DatagramService.RDMA_CM_QKEY);
     }
     DatagramService service =
         device.lookUp(
             DefaultDevices.destination(device, address),
             new ConnectOptions().trafficClass(config.getTrafficClass()));
-    AddressHandle handle =
-        old != null && old.handle().path().lid() == service.path().lid()
-            ? old.handle()
-            : device.defaultDomain().createAddressHandle(service.path());
+    AddressHandle handle = device.defaultDomain().createAddressHandle(service.path());
     return new Target(handle, service.queuePairNumber(), service.qkey());
   }
 
@@ -148,7 +172,7 @@ final class DatagramPeers {
       Peer peer = answer.peer();
       Target target = answer.target();
       asked.remove(peer.address);
-      peer.target = target;
+      setTarget(peer, target);
       peer.askedAt = device.clockNanos();
       waiting -= peer.waiting.size();
       if (target == null) {
@@ -162,7 +186,7 @@ final class DatagramPeers {
         peer.waiting.clear();
       }
       if (known.size() > MOST_PEERS) {
-        known.pollFirstEntry();
+        setTarget(known.pollFirstEntry().getValue(), null);
       }
     }
   }
@@ -172,6 +196,15 @@ final class DatagramPeers {
   }
 
   void release() {
+    released = true;
     asked.values().forEach(peer -> peer.waiting.forEach(datagram -> datagram.block().free()));
+    known.values().forEach(peer -> setTarget(peer, null));
+    dropAnswers();
+  }
+
+  private void dropAnswers() {
+    for (Answer answer = answers.poll(); answer != null; answer = answers.poll()) {
+      letGo(answer.target());
+    }
   }
 }

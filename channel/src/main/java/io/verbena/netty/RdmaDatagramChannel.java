@@ -21,8 +21,11 @@ import java.net.NetworkInterface;
 import java.net.PortUnreachableException;
 import java.net.SocketAddress;
 import java.nio.channels.NotYetConnectedException;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -38,6 +41,8 @@ public final class RdmaDatagramChannel extends ListeningChannel<DatagramPort>
   private final RdmaDatagramChannelConfig config = new RdmaDatagramChannelConfig(this);
   private volatile @Nullable DatagramPort port;
   private volatile @Nullable InetSocketAddress remote;
+  private final AtomicReference<CompletableFuture<?>> lastGroupChange =
+      new AtomicReference<>(CompletableFuture.completedFuture(null));
 
   public RdmaDatagramChannel() {}
 
@@ -159,6 +164,7 @@ public final class RdmaDatagramChannel extends ListeningChannel<DatagramPort>
         new UnsupportedOperationException("RDMA multicast cannot choose among sources."));
   }
 
+  /** Changes take effect in the order of their calls. */
   private ChannelFuture changeGroup(InetAddress group, boolean join, ChannelPromise promise) {
     DatagramPort own = port;
     if (own == null) {
@@ -166,10 +172,18 @@ public final class RdmaDatagramChannel extends ListeningChannel<DatagramPort>
           new IllegalStateException("Bind the channel before it joins or leaves a group."));
     }
     Consumer<Gid> change = join ? own.queuePair::attachMulticast : own.queuePair::detachMulticast;
-    then(
-        device().callAsync(Executors.callable(() -> change.accept(Gid.of(group)))),
-        _ -> promise.trySuccess(),
-        promise::tryFailure);
+    Callable<?> call = Executors.callable(() -> change.accept(Gid.of(group)));
+    CompletableFuture<?> ended = new CompletableFuture<>();
+    var _ =
+        lastGroupChange
+            .getAndSet(ended)
+            .thenRun(
+                () -> {
+                  CompletableFuture<?> work = device().callAsync(call);
+                  then(work, _ -> promise.trySuccess(), promise::tryFailure);
+                  var _ = work.whenComplete((_, _) -> ended.complete(null));
+                });
+
     return promise;
   }
 

@@ -1,6 +1,7 @@
 package io.verbena.netty;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.netty.bootstrap.Bootstrap;
 import io.netty.buffer.Unpooled;
@@ -10,7 +11,12 @@ import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.SimpleChannelInboundHandler;
 import io.netty.channel.socket.DatagramPacket;
+import io.verbena.verbs.AddressHandle;
+import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Device;
+import io.verbena.verbs.ProtectionDomain;
+import io.verbena.verbs.QueuePair;
+import io.verbena.verbs.SendRequest;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.PortUnreachableException;
@@ -18,6 +24,9 @@ import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
@@ -130,5 +139,103 @@ class DatagramChannelTest {
     send(sender, "third", new InetSocketAddress(group, 5001));
     assertThat(inbox(other).arrivals.take().text()).isEqualTo("third");
     assertThat(inbox(member).arrivals).isEmpty();
+  }
+
+  /** A device that lists its open address handles, and whose joins wait for {@code joining}. */
+  private static Device watched(Device device, List<AddressHandle> handles, Future<?> joining) {
+    ProtectionDomain domain =
+        WatchedDevice.intercept(
+            ProtectionDomain.class,
+            device.defaultDomain(),
+            (method, _, proceed) ->
+                switch (method) {
+                  case "createAddressHandle" -> {
+                    AddressHandle handle =
+                        new ListedHandle((AddressHandle) proceed.call(), handles);
+                    handles.add(handle);
+                    yield handle;
+                  }
+                  case "createQueuePair" -> watched((QueuePair) proceed.call(), joining);
+                  default -> proceed.call();
+                });
+    return WatchedDevice.intercept(
+        Device.class,
+        device,
+        (method, _, proceed) -> method.equals("defaultDomain") ? domain : proceed.call());
+  }
+
+  private static QueuePair watched(QueuePair queuePair, Future<?> joining) {
+    return WatchedDevice.intercept(
+        QueuePair.class,
+        queuePair,
+        (method, arguments, proceed) -> {
+          if (method.equals("attachMulticast")) {
+            joining.get();
+          } else if (method.equals("postSend")) {
+            for (SendRequest request : (SendRequest[]) arguments[0]) {
+              if (request != null && request.destination() instanceof ListedHandle listed) {
+                assertThat(listed.open).contains(listed);
+                request.to(listed.real, request.remoteNumber(), request.qkey());
+              }
+            }
+          }
+          return proceed.call();
+        });
+  }
+
+  private static final class ListedHandle implements AddressHandle {
+    final AddressHandle real;
+    final List<AddressHandle> open;
+
+    ListedHandle(AddressHandle real, List<AddressHandle> open) {
+      this.real = real;
+      this.open = open;
+    }
+
+    @Override
+    public AddressVector path() {
+      return real.path();
+    }
+
+    @Override
+    public void close() {
+      real.close();
+      open.remove(this);
+    }
+  }
+
+  @Test
+  void addressHandlesCloseWhenTheirPeersAreForgottenAndWithTheChannel() throws Exception {
+    List<AddressHandle> handles = new CopyOnWriteArrayList<>();
+    RdmaDatagramChannel client =
+        bind(watched(Ends.CLIENT, handles, CompletableFuture.completedFuture(null)), 0);
+    RdmaDatagramChannel stays = bind(Ends.SERVER, 0);
+    RdmaDatagramChannel leaves = bind(Ends.SERVER, 0);
+    InetSocketAddress gone = leaves.localAddress();
+    send(client, "one", stays.localAddress());
+    send(client, "two", gone);
+    inbox(stays).arrivals.take();
+    inbox(leaves).arrivals.take();
+    assertThat(handles).hasSize(2);
+
+    leaves.close().sync();
+    await().until(() -> send(client, "lost", gone).await().isSuccess() && handles.size() == 1);
+    client.close().sync();
+    await().until(handles::isEmpty);
+  }
+
+  @Test
+  void aLeaveDoesNotOvertakeASlowJoin() throws Exception {
+    InetAddress group = InetAddress.ofLiteral("239.1.2.4");
+    CompletableFuture<?> joining = new CompletableFuture<>();
+    RdmaDatagramChannel member = bind(watched(Ends.SERVER, List.of(), joining), 0);
+    ChannelFuture join = member.joinGroup(group);
+    ChannelFuture leave = member.leaveGroup(group);
+    boolean overtook = leave.await(100);
+    joining.complete(null);
+
+    assertThat(overtook).isFalse();
+    join.sync();
+    leave.sync();
   }
 }

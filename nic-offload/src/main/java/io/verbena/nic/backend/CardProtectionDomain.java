@@ -27,16 +27,29 @@ import io.verbena.verbs.ThreadDomain;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.LongSupplier;
 
 /** A protection domain. */
 final class CardProtectionDomain extends IbvObject implements ProtectionDomain {
-  record Handle(CardProtectionDomain domain, AddressVector path, long pointer)
-      implements AddressHandle {}
+  record Handle(
+      CardProtectionDomain domain,
+      AddressVector path,
+      long pointer,
+      ByteBuffer attributes,
+      AtomicBoolean closed)
+      implements AddressHandle {
+    @Override
+    public void close() {
+      if (!closed.getAndSet(true)) {
+        synchronized (domain.device.lock) {
+          domain.handles.release(attributes);
+        }
+      }
+    }
+  }
 
   /** An entry of a list has 32 bits for its length. */
   private static final long MOST_ADVISED_BYTES = 1L << 30;
@@ -44,8 +57,8 @@ final class CardProtectionDomain extends IbvObject implements ProtectionDomain {
   /** This domain, or the one that a parent domain was made from. */
   final CardProtectionDomain protection;
 
-  /** An address handle needs no closing, so equal paths share one until the domain closes. */
-  private final Map<ByteBuffer, Long> handles = new HashMap<>();
+  private final SharedHandles handles =
+      new SharedHandles(handle -> VERBS.call("ibv_destroy_ah", handle));
 
   CardProtectionDomain(CardDevice device) {
     super(device, Kind.PROTECTION_DOMAIN, allocate(device.card), List.of());
@@ -136,9 +149,10 @@ final class CardProtectionDomain extends IbvObject implements ProtectionDomain {
       long attributes = AhAttr.STRUCT.allocate(arena);
       device.paths.write(path, attributes);
       ByteBuffer key = ByteBuffer.wrap(NativeMemory.bytesAt(attributes, AhAttr.STRUCT.size()));
-      Function<ByteBuffer, Long> create =
-          _ -> VERBS.call("ibv_create_ah", pointer, attributes).pointer("find the way to " + path);
-      return new Handle(this, path, call(() -> handles.computeIfAbsent(key, create)));
+      LongSupplier create =
+          () -> VERBS.call("ibv_create_ah", pointer, attributes).pointer("find the way to " + path);
+      return new Handle(
+          this, path, call(() -> handles.acquire(key, create)), key, new AtomicBoolean());
     }
   }
 
@@ -161,8 +175,7 @@ final class CardProtectionDomain extends IbvObject implements ProtectionDomain {
 
   @Override
   void destroy() {
-    handles.values().forEach(handle -> VERBS.call("ibv_destroy_ah", handle));
-    handles.clear();
+    handles.destroyAll();
     VERBS.call("ibv_dealloc_pd", pointer).check("free a protection domain");
   }
 }

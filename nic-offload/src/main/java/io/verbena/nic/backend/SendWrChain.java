@@ -61,10 +61,11 @@ final class SendWrChain {
       WindowBinding.check(binding);
     } else if (queuePair.type() == QueuePairType.UD
         && !(request.destination() instanceof CardProtectionDomain.Handle handle
+            && !handle.closed().get()
             && queuePair.domain instanceof CardProtectionDomain domain
             && handle.domain().protection.equals(domain.protection))) {
       throw VerbsErrors.invalid(
-          "its destination is missing, or of another protection domain. Give it one with to().");
+          "its destination is missing, closed, or of another protection domain. Give it one with to().");
     }
   }
 
