@@ -191,7 +191,7 @@ public final class BlockingConnection implements Connection {
     var _ = message.whenComplete((_, _) -> signal.wakeAll());
     try {
       if (!scheduler.await(signal, message::isDone, ThreadScheduler.nanos(timeout))
-          && message.cancel(false)) {
+          && cancellable.cancelUnlessAnswered(message)) {
         throw new SocketTimeoutException(
             "No message came from %s in %d ms.".formatted(remoteAddress(), timeout.toMillis()));
       }

@@ -16,7 +16,9 @@ import java.io.InterruptedIOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A connection's receives that can be given up. No device takes a posted receive back, so these are
@@ -111,6 +113,20 @@ final class CancellableReceives {
       // The forked thread tries again, and fails the call in its turn.
     }
     return call;
+  }
+
+  /** Cancels a call whose time is up, unless its message or the connection's end has come. */
+  boolean cancelUnlessAnswered(CompletableFuture<Long> call) throws InterruptedException {
+    Slot slot = slotFor(call);
+    // The forked thread may not have run yet, so this polls the device itself.
+    boolean arrived = slot != null && scheduler.awaitCompletion(slot.waiters, slot, 0);
+    return !arrived && connection.isOpen() && call.cancel(false);
+  }
+
+  /** Calls get the posted buffers in order. */
+  private synchronized @Nullable Slot slotFor(CompletableFuture<Long> call) {
+    int index = List.copyOf(calls).indexOf(call);
+    return index < 0 || index >= posted.size() ? null : List.copyOf(posted).get(index).slot();
   }
 
   private void postForCalls() throws IOException {

@@ -104,6 +104,19 @@ class AsyncTest extends Simulated {
   }
 
   @Test
+  void aReceiveWithNoTimeTakesAWaitingMessageAndSeesTheEnd() throws Exception {
+    assertThatThrownBy(() -> server.receive(remote.all(), Duration.ZERO))
+        .isInstanceOf(SocketTimeoutException.class);
+    client.send(local.slice(0, 5));
+    settle();
+    assertThat(server.receive(remote.all(), Duration.ZERO)).isEqualTo(5);
+
+    client.close();
+    settle();
+    assertThat(server.receive(remote.all(), Duration.ZERO)).isEqualTo(-1);
+  }
+
+  @Test
   void theMessageOfACancelledReceiveGoesToTheNext() throws Exception {
     CompletableFuture<Long> first = server.receiveAsync(remote.slice(0, 100));
     CompletableFuture<Long> second = server.receiveAsync(remote.slice(100, 100));

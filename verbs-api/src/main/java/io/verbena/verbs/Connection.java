@@ -33,7 +33,8 @@ public interface Connection extends Endpoint {
   long receive(Slice into) throws IOException;
 
   /**
-   * Waits for one message, as {@link #receiveAsync} does, for at most {@code timeout}.
+   * Waits for one message, as {@link #receiveAsync} does, for at most {@code timeout}. A message
+   * that has arrived is returned even if that is zero.
    *
    * @throws SocketTimeoutException if none came. The connection stays open.
    */
