@@ -10,7 +10,10 @@ import java.util.concurrent.Semaphore;
 
 /** What the channels of one device share. It is forgotten when the device closes. */
 final class DeviceResources {
-  /** The large receives of all streams: 256 MiB. Beyond that, streams make do with small ones. */
+  /**
+   * The large receives of all active streams: 256 MiB. Beyond that, streams make do with small
+   * ones.
+   */
   private static final int LARGE_SLOTS = 4096;
 
   private static final Map<Device, DeviceResources> ALL = new ConcurrentHashMap<>();
@@ -19,6 +22,7 @@ final class DeviceResources {
   private final RdmaByteBufAllocator allocator;
   private final ByteBufAllocator defaultAllocator;
   private final Semaphore largeSlots = new Semaphore(LARGE_SLOTS);
+  private final Semaphore stalledSlots = new Semaphore(LARGE_SLOTS);
   private final Map<EventLoop, CompletionPoller> pollers = new ConcurrentHashMap<>();
 
   private DeviceResources(Device device) {
@@ -62,6 +66,11 @@ final class DeviceResources {
 
   Semaphore largeSlots() {
     return largeSlots;
+  }
+
+  /** A budget apart for the large receives of silent peers, which no device can take back. */
+  Semaphore stalledSlots() {
+    return stalledSlots;
   }
 
   /** Called in that loop. */

@@ -167,6 +167,15 @@ final class RdmaStream extends PolledQueuePair {
 
   private void onTimer() {
     if (failure() != null) {
+      receiver.markStalled(); // A channel that does not read keeps its slots until it closes.
+      return;
+    }
+    if (heard) {
+      receiver.markActive();
+    } else if (!ticking && !receiver.markStalled()) {
+      fail(
+          StreamProtocol.violation(
+              "it has stalled without giving back its large slots, as too many others have"));
       return;
     }
     if (ticking) {

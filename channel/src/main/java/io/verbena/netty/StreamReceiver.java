@@ -56,6 +56,10 @@ final class StreamReceiver {
   private int ungrantedSlots = NO_SLOTS;
   private int ungrantedBytes;
   private int window = WINDOW_BYTES;
+
+  /** How many of the large slots count against the budget of stalled streams. */
+  private int stalledSlots;
+
   private boolean grown;
   private boolean finished;
   private boolean discarding;
@@ -127,7 +131,7 @@ final class StreamReceiver {
       if (next != null) {
         return next;
       }
-      budget.release();
+      releaseLarge(1);
       return spare.pop();
     }
     if (!bulk || !budget.tryAcquire()) {
@@ -140,6 +144,38 @@ final class StreamReceiver {
     }
     spare.push(slot);
     return next;
+  }
+
+  private int largeSlots() {
+    return spare.size();
+  }
+
+  private void releaseLarge(int count) {
+    int stalled = Math.min(count, stalledSlots);
+    stalledSlots -= stalled;
+    resources.stalledSlots().release(stalled);
+    resources.largeSlots().release(count - stalled);
+  }
+
+  /**
+   * Lets active streams have large slots in place of this one's. False if too many have stalled.
+   */
+  boolean markStalled() {
+    int count = largeSlots() - stalledSlots;
+    if (!resources.stalledSlots().tryAcquire(count)) {
+      return false;
+    }
+    resources.largeSlots().release(count);
+    stalledSlots += count;
+    return true;
+  }
+
+  /** Undoes {@link #markStalled}, if the budget of active streams has the room. */
+  void markActive() {
+    if (stalledSlots > 0 && resources.largeSlots().tryAcquire(stalledSlots)) {
+      resources.stalledSlots().release(stalledSlots);
+      stalledSlots = 0;
+    }
   }
 
   /** Packs short messages together, so that the memory of unread bytes is near their number. */
@@ -233,7 +269,7 @@ final class StreamReceiver {
 
   void release() {
     discard();
-    resources.largeSlots().release((int) slots.stream().filter(StreamReceiver::isLarge).count());
+    releaseLarge(largeSlots());
     slots.forEach(Block::free);
     slots.clear();
     spare.forEach(Block::free);

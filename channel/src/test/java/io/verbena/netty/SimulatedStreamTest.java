@@ -27,6 +27,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import org.junit.jupiter.api.AfterEach;
@@ -324,6 +325,45 @@ class SimulatedStreamTest {
 
     runFor(3);
     assertThat(server.registeredAlloc().usedBytes()).isEqualTo(idle);
+  }
+
+  /** Has the client take all the large slots that the server's device has left, and stop. */
+  private Semaphore stallWithTheLastLargeSlots() throws Exception {
+    connect(1);
+    Semaphore budget = DeviceResources.of(far).largeSlots();
+    budget.acquire(budget.availablePermits() - StreamProtocol.SLOTS);
+    client.writeAndFlush(Unpooled.wrappedBuffer(new byte[2 << 20]));
+    runUntil(() -> atServer.size() == 2 << 20);
+    done(client.deregister());
+    assertThat(budget.availablePermits()).isZero();
+    return budget;
+  }
+
+  @Test
+  void aStalledPeerLeavesTheLargeSlotsToOthersAndCanGoOn() throws Exception {
+    Semaphore budget = stallWithTheLastLargeSlots();
+    Semaphore stalled = DeviceResources.of(far).stalledSlots();
+    int allStalled = stalled.availablePermits();
+    runFor(11);
+    assertThat(budget.availablePermits()).isEqualTo(StreamProtocol.SLOTS);
+
+    done(client.eventLoop().register(client));
+    client.writeAndFlush(Unpooled.wrappedBuffer(new byte[1 << 20]));
+    runFor(3);
+    assertThat(atServer.size()).isEqualTo(3 << 20);
+    assertThat(budget.availablePermits()).isEqualTo(StreamProtocol.SLOTS);
+    assertThat(stalled.availablePermits()).isEqualTo(allStalled);
+  }
+
+  @Test
+  void oneStalledPeerTooManyLosesItsChannel() throws Exception {
+    Semaphore budget = stallWithTheLastLargeSlots();
+    DeviceResources.of(far).stalledSlots().drainPermits();
+    runFor(11);
+
+    assertThat(atServer.failures).singleElement().asString().contains("has stalled");
+    assertThat(budget.availablePermits()).isEqualTo(StreamProtocol.SLOTS);
+    done(client.eventLoop().register(client));
   }
 
   @Test
