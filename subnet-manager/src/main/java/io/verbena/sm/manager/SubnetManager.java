@@ -102,7 +102,10 @@ public final class SubnetManager implements AutoCloseable {
     try {
       switch (timedSweep()) {
         case STANDBY ->
-            throw new IOException("Another subnet manager is the master, so nothing was set.");
+            throw new IOException(
+                configuration.get(SmSetting.SM_INACTIVE)
+                    ? "sm_inactive is set, so nothing was set."
+                    : "Another subnet manager is the master, so nothing was set.");
         case NO_LINK -> throw new IOException("The port has no link. Check its cable.");
         case UP, UP_UNCONFIRMED -> {}
       }

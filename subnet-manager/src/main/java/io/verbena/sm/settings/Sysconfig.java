@@ -8,6 +8,7 @@ import io.verbena.sm.text.NumberedLine;
 import io.verbena.sm.text.TextFile;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -19,10 +20,19 @@ record Sysconfig(Path file, Map<String, NumberedLine> assignments) {
   private static final Pattern ASSIGNMENT =
       Pattern.compile("(?:export\\s+)?(PRIORITY|GUIDS|OPTIONS)\\s*=\\s*[\"']?(.*?)[\"']?");
 
+  /** A value goes on in the next line while its quotation is open. */
+  private static final Pattern UNFINISHED = Pattern.compile("[^=]*=\\s*(\"[^\"]*|'[^']*)");
+
   static Sysconfig read(Path file) throws BadFileException {
     Map<String, NumberedLine> assignments = new HashMap<>();
-    for (NumberedLine line : TextFile.statementsIfAny(file)) {
-      Matcher parts = ASSIGNMENT.matcher(line.uncommented());
+    Iterator<NumberedLine> lines = TextFile.statementsIfAny(file).iterator();
+    while (lines.hasNext()) {
+      NumberedLine line = lines.next();
+      String statement = line.uncommented();
+      while (UNFINISHED.matcher(statement).matches() && lines.hasNext()) {
+        statement = statement.replaceFirst("\\\\$", "") + " " + lines.next().uncommented();
+      }
+      Matcher parts = ASSIGNMENT.matcher(statement);
       if (parts.matches() && parts.group(2).isBlank()) {
         assignments.remove(parts.group(1));
       } else if (parts.matches()) {

@@ -49,9 +49,10 @@ class InstalledFilesTest {
   @Test
   void rhelsServiceGivesThePriorityAndAPrefixForEachPort() throws IOException {
     write("rdma/opensm.conf", "sm_priority 2");
-    write("sysconfig/opensm", "#PRIORITY=15\nPRIORITY=\"14\"\nGUIDS='0xa 0xb'\nOPTIONS=");
+    write(
+        "sysconfig/opensm", "#PRIORITY=15\nPRIORITY=\"14\"\nGUIDS='0xa \\\n0xc\n  0xb'\nOPTIONS=");
     assertThat(settings("0xb").get(SmSetting.SM_PRIORITY)).isEqualTo(14);
-    assertThat(settings("0xb").get(SmSetting.SUBNET_PREFIX)).isEqualTo(0xfe80_0000_0000_0001L);
+    assertThat(settings("0xb").get(SmSetting.SUBNET_PREFIX)).isEqualTo(0xfe80_0000_0000_0002L);
     assertThatThrownBy(() -> settings("")).hasMessageContaining("opensm:3: GUIDS lists");
     write("sysconfig/opensm", "OPTIONS=\"-k 5\"");
     assertThatThrownBy(() -> settings("")).hasMessageContaining("opensm:1: OPTIONS is not read");
