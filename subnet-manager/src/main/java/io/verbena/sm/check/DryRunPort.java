@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -49,6 +50,7 @@ final class DryRunPort implements MadPort {
 
   private final Map<Place, Write> writes = new LinkedHashMap<>();
   private final Map<Long, SmDescription> managers = new LinkedHashMap<>();
+  private final Map<Long, Long> smKeys = new HashMap<>();
 
   /** The M_Keys that nodes keep, though the sweep may believe that it has changed them. */
   private final Map<DirectedRoute, Long> keys = new HashMap<>();
@@ -64,6 +66,13 @@ final class DryRunPort implements MadPort {
   /** The other subnet managers that answered. */
   synchronized List<SmDescription> managers() {
     return List.copyOf(managers.values());
+  }
+
+  /** Those of them that a manager with this SM_Key ignores. A key of 0 admits all. */
+  synchronized List<SmDescription> ignoredWith(long smKey) {
+    return managers.values().stream()
+        .filter(other -> smKey != 0 && !Objects.equals(smKeys.get(other.guid()), smKey))
+        .toList();
   }
 
   @Override
@@ -116,6 +125,7 @@ final class DryRunPort implements MadPort {
     if (place.attribute == SmpFields.SM_INFO) {
       SmDescription other = SmDescription.read(response);
       managers.put(other.guid(), other);
+      smKeys.put(other.guid(), SmInfo.SM_KEY.getLong(data));
       SmInfo.SM_STATE.set(data, 0); // Not active, so that the sweep goes on as master.
     } else if (Mad.METHOD.get(request) == Mad.METHOD_SET) {
       keys.put(place.route, SmpFields.M_KEY.getLong(request));

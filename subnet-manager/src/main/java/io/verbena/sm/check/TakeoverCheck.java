@@ -30,12 +30,14 @@ import java.util.stream.Stream;
  *
  * @param self this manager, as it would describe itself
  * @param managers the managers that run on other ports
+ * @param ignored those of them that have another SM_Key, and so take no part in the election
  * @param routes what becomes of the routes that the switches have
  * @param warnings what the manager would log as such
  */
 public record TakeoverCheck(
     SmDescription self,
     List<SmDescription> managers,
+    List<SmDescription> ignored,
     int switches,
     int adapterPorts,
     String routes,
@@ -74,6 +76,7 @@ public record TakeoverCheck(
     return new TakeoverCheck(
         new SmDescription(port.guid(), configuration.get(SmSetting.SM_PRIORITY), SmState.MASTER, 0),
         port.managers(),
+        port.ignoredWith(configuration.get(SmSetting.SM_KEY)),
         switches,
         subnet.endPorts().size() - switches,
         log.routes,
@@ -84,6 +87,7 @@ public record TakeoverCheck(
   /** The manager that would be master in this one's place, for as long as it runs. */
   public Optional<SmDescription> superior() {
     return managers.stream()
+        .filter(other -> !ignored.contains(other))
         .filter(other -> other.state() != SmState.NOT_ACTIVE && other.outranks(self))
         .reduce((one, other) -> one.outranks(other) ? one : other);
   }

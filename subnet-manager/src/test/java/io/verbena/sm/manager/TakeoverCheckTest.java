@@ -55,10 +55,9 @@ class TakeoverCheckTest {
       assertThat(check.warnings()).isEmpty();
       assertThat(check.routes()).contains("are kept");
       assertThat(check.superior().orElseThrow().priority()).isEqualTo(9);
-      assertThat(check(tenants, "sm_key 7").warnings())
-          .singleElement()
-          .asString()
-          .contains("sm_key");
+      TakeoverCheck otherKey = check(tenants, "sm_key 7");
+      assertThat(otherKey.superior()).as("it would be a second master").isEmpty();
+      assertThat(otherKey.warnings()).singleElement().asString().contains("sm_key");
     }
   }
 
