@@ -71,7 +71,8 @@ final class UnappliedSettings {
     lack("cc_key_enable vs_key_enable n2n_key_enable", "Verbena sets no key but the M_Key");
     lack("sa_enhanced_trust_model", "Verbena's SA answers untrusted clients as OpenSM's does");
     lack("sa_pr_full_world_queries_allowed", "Verbena's SA lists all paths if asked", "true");
-    lack("allowed_sm_guids", "Verbena admits other subnet managers by sm_key alone");
+    // A list that has only 0 names no port, and so admits none.
+    lack("allowed_sm_guids", "Verbena admits other subnet managers by sm_key alone", UNSET);
     lack("ignore_other_sm", "Verbena always takes part in choosing the master");
     lack("master_sm_priority", "Verbena keeps its sm_priority as master");
     lack("babbling_port_policy", "Verbena disables no port for its traps");

@@ -85,6 +85,7 @@ sa_etm_max_num_mcgs 128
         "m_key_per_port TRUE",
         "sa_enhanced_trust_model TRUE",
         "allowed_sm_guids 0x1,0x2",
+        "allowed_sm_guids 0",
         "vs_key_enable 2",
         "cc_key_enable 1",
         "ignore_other_sm TRUE",
