@@ -8,10 +8,12 @@ import io.verbena.sm.performance.LinkFault;
 import io.verbena.sm.routing.CheckedRouting;
 import io.verbena.sm.routing.DrainSelection;
 import io.verbena.sm.text.BadFileException;
+import io.verbena.sm.text.PrintableText;
 import io.verbena.sm.topology.NodeFinder;
 import io.verbena.sm.topology.Topology;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -138,7 +140,17 @@ final class LinkDrainer {
 
   /** Ends the drain and the hold-down of a cable, or of all a node's, and returns it. */
   CableEnd restore(String name, Topology topology) throws BadFileException {
-    int port = new NodeFinder(topology).port(name);
+    List<CableEnd> absent = byHand.ends().stream().filter(end -> fabric.port(end) == null).toList();
+    List<CableEnd> meant =
+        absent.stream()
+            .filter(end -> NodeFinder.namesByGuid(name, end.guid(), end.port()))
+            .toList();
+    if (!meant.isEmpty()) {
+      byHand.removeAll(meant);
+      meant.forEach(history::forget);
+      return meant.getFirst();
+    }
+    int port = find(name, topology, absent);
     CableEnd named = new CableEnd(topology.guid(topology.node(port)), topology.number(port));
     List<CableEnd> ends = new ArrayList<>(List.of(named));
     for (KnownPort known : requireNonNull(fabric.node(named.guid())).knownPorts()) {
@@ -150,5 +162,24 @@ final class LinkDrainer {
     byHand.removeAll(ends);
     ends.forEach(history::forget);
     return named;
+  }
+
+  /** Nothing else tells an operator the GUIDs of drained switches that have left. */
+  private static int find(String name, Topology topology, List<CableEnd> absent) {
+    try {
+      return new NodeFinder(topology).port(name);
+    } catch (IllegalArgumentException e) {
+      if (absent.isEmpty()) {
+        throw e;
+      }
+      throw new IllegalArgumentException(
+          absent.stream()
+              .map(
+                  end -> PrintableText.guid(end.guid()) + (end.port() == 0 ? "" : ":" + end.port()))
+              .collect(
+                  Collectors.joining(
+                      ", ", e.getMessage() + " (drained, and not in the subnet: ", ")")),
+          e);
+    }
   }
 }

@@ -2,6 +2,7 @@ package io.verbena.sm.topology;
 
 import io.verbena.sm.text.PrintableText;
 import java.util.Locale;
+import java.util.OptionalLong;
 import java.util.function.IntPredicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -26,7 +27,7 @@ public record NodeFinder(Topology topology) {
       return topology.port(find(name), 0);
     }
     int node = find(parts.group(1));
-    int number = Integer.parseInt(parts.group(parts.group(2) == null ? 3 : 2));
+    int number = number(parts);
     if (number == 0 || number > topology.portCount(node)) {
       throw noCable(node, number);
     }
@@ -40,6 +41,25 @@ public record NodeFinder(Topology topology) {
       throw noCable(topology.node(port), topology.number(port));
     }
     return port;
+  }
+
+  /** Whether the text is this GUID, alone or with this port. The node need not be in a topology. */
+  public static boolean namesByGuid(String text, long guid, int port) {
+    Matcher parts = WITH_PORT.matcher(text.strip());
+    return parts.matches()
+        ? number(parts) == port && guid(parts.group(1)).equals(OptionalLong.of(guid))
+        : guid(text.strip()).equals(OptionalLong.of(guid));
+  }
+
+  private static int number(Matcher withPort) {
+    return Integer.parseInt(withPort.group(withPort.group(2) == null ? 3 : 2));
+  }
+
+  private static OptionalLong guid(String name) {
+    Matcher guid = GUID.matcher(name.toLowerCase(Locale.ROOT));
+    return guid.matches() && (name.length() >= 16 || name.startsWith("0"))
+        ? OptionalLong.of(Long.parseUnsignedLong(guid.group(1), 16))
+        : OptionalLong.empty();
   }
 
   private IllegalArgumentException noCable(int node, int number) {
@@ -73,12 +93,11 @@ public record NodeFinder(Topology topology) {
 
   private int[] exactly(String name) {
     int[] described = nodes(node -> topology.description(node).equals(name));
-    Matcher guid = GUID.matcher(name.toLowerCase(Locale.ROOT));
-    if (described.length > 0 || !guid.matches() || (name.length() < 16 && !name.startsWith("0"))) {
+    OptionalLong guid = guid(name);
+    if (described.length > 0 || guid.isEmpty()) {
       return described;
     }
-    long wanted = Long.parseUnsignedLong(guid.group(1), 16);
-    return nodes(node -> topology.guid(node) == wanted);
+    return nodes(node -> topology.guid(node) == guid.getAsLong());
   }
 
   private int[] nodes(IntPredicate test) {

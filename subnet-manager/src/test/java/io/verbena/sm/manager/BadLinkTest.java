@@ -213,6 +213,24 @@ class BadLinkTest {
   }
 
   @Test
+  void theDrainOfASwitchThatHasLeftIsUndoneByItsGuid() throws Exception {
+    String guid = "0x%016x".formatted(fabric.node("S0").guid());
+    try (Managed sm = Managed.start(fabric, cache, ONLY_TRAPS).awaitUp()) {
+      assertThat(sm.ask(Kind.DRAIN, "S0").success()).isTrue();
+      assertThat(sm.ask(Kind.DRAIN, "S0:2").success()).isTrue();
+      IntStream.rangeClosed(1, 4).forEach(port -> fabric.cut(fabric.port("S0", port)));
+      eventually(() -> assertThat(sm.status().topology().switches()).isEqualTo(5));
+
+      assertThatThrownBy(() -> sm.ask(Kind.UNDO_DRAIN, "S0"))
+          .hasMessageEndingWith("not in the subnet: %s, %s:2)", guid, guid);
+      assertThat(sm.ask(Kind.UNDO_DRAIN, guid + ":2").success()).isTrue();
+      assertThat(cache.resolve("verbena-drained")).hasContent(guid + " 0");
+      assertThat(sm.ask(Kind.UNDO_DRAIN, guid).success()).isTrue();
+      assertThat(cache.resolve("verbena-drained")).isEmptyFile();
+    }
+  }
+
+  @Test
   void theLastWayToAHostIsNotDrained() throws Exception {
     try (Managed sm = Managed.start(fabric, cache, ONLY_TRAPS).awaitUp()) {
       assertThat(sm.ask(Kind.DRAIN, "L1:5").success()).isTrue();
