@@ -19,6 +19,18 @@ import java.util.function.Consumer;
 /** The settings, and what the files that they name held when they were read. */
 public record SmConfiguration(
     SmSettings settings, Partitions partitions, QosPolicy qosPolicy, RoutingOptions routing) {
+  private static final List<SmSetting<?>> GUARDED =
+      List.of(
+          SmSetting.M_KEY,
+          SmSetting.M_KEY_PROTECTION_LEVEL,
+          SmSetting.SM_KEY,
+          SmSetting.SA_KEY,
+          SmSetting.SUBNET_PREFIX,
+          SmSetting.SM_PRIORITY,
+          SmSetting.ALLOW_BOTH_PKEYS,
+          SmSetting.SA_CHECK_SGID_SPOOFING,
+          SmSetting.QOS);
+
   /** Reads the files that the settings name. */
   public static SmConfiguration load(
       SmSettings settings, boolean allowCreditLoops, Consumer<String> warnings)
@@ -60,8 +72,8 @@ public record SmConfiguration(
   }
 
   /**
-   * Refuses a reload that would undo partitions or a key by no longer naming them, as a file does
-   * while it is being rewritten.
+   * Refuses a reload that would undo partitions, a key, the priority or QoS by no longer naming
+   * them, as a file does while it is being rewritten.
    */
   @SuppressWarnings("ReferenceEquality") // A file may define just what holds without one.
   public void checkReload(SmConfiguration next) throws IOException {
@@ -70,13 +82,18 @@ public record SmConfiguration(
           "partitions.conf is now absent or defines nothing. To make all ports full members,"
               + " write 'Default=0x7fff,ipoib: ALL=full;' in it.");
     }
-    for (SmSetting<?> guard :
-        List.of(SmSetting.M_KEY, SmSetting.SM_KEY, SmSetting.SA_KEY, SmSetting.SUBNET_PREFIX)) {
+    for (SmSetting<?> guard : GUARDED) {
       if (!next.settings.isSet(guard) && !get(guard).equals(next.get(guard))) {
         throw new IOException(
             "opensm.conf no longer has %s. To change it, give its new value."
                 .formatted(guard.name()));
       }
+    }
+    if (!qosPolicy.rules().isEmpty()
+        && next.qosPolicy.rules().isEmpty()
+        && next.get(SmSetting.QOS)) {
+      throw new IOException(
+          "The QoS policy file is now absent or empty. To do without it, restart, or set 'qos FALSE'.");
     }
   }
 

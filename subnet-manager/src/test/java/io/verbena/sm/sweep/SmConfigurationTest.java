@@ -48,4 +48,31 @@ class SmConfigurationTest {
     assertThatThrownBy(() -> load("partition_config_file " + link))
         .hasMessageContainingAll("partitions.conf", "no such file");
   }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "m_key_protection_level 2",
+        "sm_priority 9",
+        "allow_both_pkeys TRUE",
+        "sa_check_sgid_spoofing TRUE",
+        "qos TRUE"
+      })
+  void aReloadThatHasLostAGuardingSettingIsRefused(String line) throws IOException {
+    SmConfiguration running = load(line);
+    assertThatThrownBy(() -> running.checkReload(load("")))
+        .hasMessageContaining("no longer has " + line.split(" ", -1)[0]);
+  }
+
+  @Test
+  void aReloadWithAnEmptyQosPolicyIsRefusedUnlessQosIsSwitchedOff() throws IOException {
+    Path file =
+        Files.writeString(directory.resolve("policy"), "qos-ulps\ndefault : 2\nend-qos-ulps");
+    String settings = "qos TRUE\nqos_policy_file " + file;
+    SmConfiguration running = load(settings);
+    Files.writeString(file, "");
+    assertThatThrownBy(() -> running.checkReload(load(settings)))
+        .hasMessageContaining("QoS policy");
+    assertThatCode(() -> running.checkReload(load("qos FALSE"))).doesNotThrowAnyException();
+  }
 }
