@@ -202,7 +202,7 @@ def qemu(prefix: Path, work: Path) -> Iterator[Row]:
             RDMA_CM,
             (r"(?i)status:\s+completed", "all correct"),
             8 * MIB,
-            ("running", f"{setting}migrate rdma:SERVER:4444\ninfo migrate\nquit\n"),
+            ("running", f"{setting}migrate rdma:SERVER:4444\n", "info migrate\nquit\n"),
             strict_except="buffer",
         )
         pinning = ", and `rdma-pin-all`" if setting else ""

@@ -40,7 +40,8 @@ class Process:
     def __init__(self, line: str, words: list[str], directory: Path) -> None:
         self.line = line
         self.log = directory / f"{uuid.uuid4()}.log"
-        with self.log.open("w") as log:
+        # Appending keeps what a program writes by opening /dev/stderr anew.
+        with self.log.open("a") as log:
             self.child = subprocess.Popen(
                 words, cwd=directory, stdin=subprocess.PIPE, stdout=log, stderr=log, text=True
             )

@@ -39,8 +39,9 @@ class Trial:
     # Each pattern must be in what the processes print.
     expected: tuple[str, ...] = ()
     least_bytes: int = 1
-    # Once the client has printed the first text, it is given the second.
-    dialogue: tuple[str, str] | None = None
+    # Once the client has printed the first text, it is given the second; and the third when the
+    # server has ended.
+    dialogue: tuple[str, str, str] | None = None
     # Whether fabtests' statuses for a feature that the provider lacks are no failure.
     may_not_apply: bool = False
     # What keeps the program from shared memory when its peer is on the same host.
@@ -131,10 +132,13 @@ class Testbed:
             return
         client = start_on(self.client, trial.client)
         if trial.dialogue:
-            cue, answer = trial.dialogue
+            cue, answer, farewell = trial.dialogue
             wait_until(lambda: client.status() is not None or cue in client.output(), cue)
             if client.status() is None:
                 client.type(answer.replace("SERVER", SERVER))
+                wait_until(lambda: {server.status(), client.status()} != {None}, "the server's end")
+            if client.status() is None:
+                client.type(farewell)
 
     def listens(self, trial: Trial) -> bool:
         if trial.tcp_port == 0:
