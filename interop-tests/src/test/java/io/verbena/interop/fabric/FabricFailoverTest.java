@@ -117,11 +117,14 @@ class FabricFailoverTest {
 
     @Override
     protected Supplier<String> start(Role role, boolean ours, int priority) {
-      String script =
-          "mkdir %1$s && cd %1$s && echo $$ >pid && OSM_CACHE_DIR=. OSM_TMP_DIR=. exec %2$s -F ../failover.conf -p %3$d";
+
       String manager =
           ours ? host.executable() + " sm" : "stdbuf -oL /usr/sbin/opensm -d 2 -f stdout";
-      return launch(role, script.formatted(role + suffix, manager, priority))::output;
+      return launch(
+              role,
+              "mkdir %1$s && cd %1$s && echo $$ >pid && OSM_CACHE_DIR=. OSM_TMP_DIR=. exec %2$s -F ../failover.conf -p %3$d"
+                  .formatted(role + suffix, manager, priority))
+          ::output;
     }
 
     @Override
