@@ -34,6 +34,7 @@ import org.jspecify.annotations.Nullable;
  * datagram holds at most the port's MTU. Groups are joined on the interface of the channel's
  * device.
  */
+@SuppressWarnings("exports") // No public member has the type argument.
 public final class RdmaDatagramChannel extends ListeningChannel<DatagramPort>
     implements DatagramChannel {
   private static final ChannelMetadata METADATA = new ChannelMetadata(true, 16);

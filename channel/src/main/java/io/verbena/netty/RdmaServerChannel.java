@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * Accepts {@link RdmaChannel}s, in place of {@code NioServerSocketChannel}, on any event loop. Its
  * port is one of the RDMA connection manager, so TCP can have the same number.
  */
+@SuppressWarnings("exports") // No public member has the type argument.
 public final class RdmaServerChannel extends ListeningChannel<StreamAcceptor>
     implements ServerSocketChannel {
   private static final ChannelMetadata METADATA = new ChannelMetadata(false, 16);

@@ -124,6 +124,7 @@ final class CancellableReceives {
   }
 
   /** Calls get the posted buffers in order. */
+  @SuppressWarnings("CollectionUndefinedEquality") // A call equals only itself.
   private synchronized @Nullable Slot slotFor(CompletableFuture<Long> call) {
     int index = List.copyOf(calls).indexOf(call);
     return index < 0 || index >= posted.size() ? null : List.copyOf(posted).get(index).slot();

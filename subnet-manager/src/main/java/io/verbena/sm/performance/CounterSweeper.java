@@ -11,6 +11,7 @@ import io.verbena.sm.settings.SmSetting;
 import io.verbena.sm.settings.SmSettings;
 import io.verbena.sm.subnet.Subnet;
 import io.verbena.sm.subnet.SubnetPort;
+import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -193,7 +194,7 @@ public final class CounterSweeper {
     reading.errors = counts;
     reading.time = now;
     // A sound link counts errors as it goes down and trains, so those are forgiven, but not twice.
-    int downed = ErrorCounter.LINK_DOWNED.ordinal();
+    int downed = Arrays.asList(COUNTERS).indexOf(ErrorCounter.LINK_DOWNED);
     boolean retrained = before != null && growth(before[downed], counts[downed]) > 0;
     boolean forgiven = retrained && !reading.retrained;
     reading.retrained = retrained;
