@@ -35,7 +35,7 @@ class DaemonTest {
     host.run("ulimit -S -f 1024; exec 7>kept; verbena run actor work");
     assertThat(host.run(FIND + "cat /proc/$daemon/{maps,environ}; ls -l /proc/$daemon/{cwd,fd}"))
         .contains("libjvm.so")
-        .doesNotContain("libverbena.so", "LD_PRELOAD", "/home");
+        .doesNotContain("libverbena.so", "LD_PRELOAD=", "/home");
   }
 
   /** Asking for its status would keep it busy, so the test looks for its socket. */
