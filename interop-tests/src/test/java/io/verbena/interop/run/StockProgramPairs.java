@@ -66,7 +66,8 @@ public final class StockProgramPairs {
                     symmetric("ib_" + program + " -F -n 20 -x 1", EXCHANGE_PORT, RESULT_ROW));
     ProgramPair throughCm =
         new ProgramPair("rdma_xserver -c x", "rdma_xclient -c x -s SERVER", THROUGH_CM, "end 0");
-    ProgramPair onEvents = symmetric("ib_send_lat -e -F -n 1000 -x 1", EXCHANGE_PORT, RESULT_ROW);
+    ProgramPair onEvents =
+        symmetric("ib_send_lat -e -F -n 1000 -x 1", EXCHANGE_PORT, "\n 2 +1000 +\\d");
     return Stream.concat(Stream.concat(pingpongs, perftest), Stream.of(throughCm, onEvents))
         .toList();
   }

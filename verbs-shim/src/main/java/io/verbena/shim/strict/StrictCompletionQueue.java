@@ -86,10 +86,9 @@ public final class StrictCompletionQueue {
     int receives = postedReceives();
     int sends = users.stream().mapToInt(user -> user.signalledFor(this)).sum();
     // This is read last, since a program polls a receive's completion and then posts it again.
-    int waiting = unpolled.getAsInt() + arriving;
-    // Between ibv_start_poll and ibv_end_poll, the completion that a program has is still in the
-    // ring.
-    if (!ignoresOverrun && receives + sends + waiting > entries + (extended ? 1 : 0)) {
+    // Until ibv_end_poll, the completions that a program has taken are still in the ring.
+    int waiting = (extended ? 0 : unpolled.getAsInt()) + arriving;
+    if (!ignoresOverrun && receives + sends + waiting > entries) {
       program.report.add(
           StrictCheck.CQ,
           this,
