@@ -8,6 +8,7 @@ import io.verbena.interop.ibsim.FabricFaultScenario;
 import io.verbena.interop.ibsim.FabricReadback;
 import io.verbena.interop.ibsim.Ibsim;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -44,11 +45,15 @@ class SubnetTest {
   }
 
   @Test
-  void anEngineThatWouldLoopIsReplacedUnlessLoopsAreAllowed() {
+  void anEngineThatWouldLoopIsReplacedUnlessLoopsAreAllowed() throws IOException {
     try (Ibsim ibsim = Ibsim.generate(directory, "torus", "5x5", "1")) {
       assertThat(sweepOnce(ibsim, "-R minhop"))
           .contains("minhop makes a credit loop", "routed by turns");
       ibsim.assertSound();
+    }
+    // A new fabric, since a manager keeps the sound routes that it finds.
+    try (Ibsim ibsim =
+        Ibsim.generate(Files.createDirectory(directory.resolve("second")), "torus", "5x5", "1")) {
 
       assertThat(sweepOnce(ibsim, "-R minhop --allow-credit-loops")).contains("routed by minhop");
       assertThat(ibsim.readBack().verdict()).contains("Found credit loop");
