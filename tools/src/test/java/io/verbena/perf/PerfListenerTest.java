@@ -21,8 +21,10 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class PerfListenerTest {
   private static final PerfWorkload WORKLOAD =
       new PerfWorkload(PerfOperation.WRITE, 100, 1, false, true);

@@ -12,9 +12,11 @@ import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A message of 2 GiB at the smallest MTU takes 2^23 packets: half of all PSNs. */
+@Tag("slow")
 class LargestMessageTest {
   private static final int ENTRIES = 32;
   private static final int ENTRY_BYTES = 1 << 26;

@@ -7,10 +7,12 @@ import io.verbena.verbs.DeviceOptions;
 import java.time.Duration;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Named;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
+@Tag("slow")
 class IncastTest {
   static Stream<Named<Incast>> cases() {
     return new DeviceOptions()
