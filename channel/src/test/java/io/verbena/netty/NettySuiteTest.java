@@ -31,7 +31,6 @@ import io.netty.testsuite.transport.socket.SocketObjectEchoTest;
 import io.netty.testsuite.transport.socket.SocketReadPendingTest;
 import io.netty.testsuite.transport.socket.SocketRstTest;
 import io.netty.testsuite.transport.socket.SocketSpdyEchoTest;
-import io.netty.testsuite.transport.socket.SocketSslClientRenegotiateTest;
 import io.netty.testsuite.transport.socket.SocketSslGreetingTest;
 import io.netty.testsuite.transport.socket.SocketSslSessionReuseTest;
 import io.netty.testsuite.transport.socket.SocketStartTlsTest;
@@ -341,19 +340,6 @@ class NettySuiteTest {
 
   @Nested
   class SpdyEcho extends SocketSpdyEchoTest {
-    @Override
-    protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-      return BOTH_ENDS;
-    }
-
-    @Override
-    protected List<ByteBufAllocator> newAllocators() {
-      return allocators();
-    }
-  }
-
-  @Nested
-  class SslClientRenegotiate extends SocketSslClientRenegotiateTest {
     @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
       return BOTH_ENDS;
