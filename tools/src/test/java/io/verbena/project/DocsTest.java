@@ -50,6 +50,7 @@ class DocsTest {
           "SocketChannelEOFTest",
           "SocketShutdownOutputByPeerTest",
           "SocketShutdownOutputBySelfTest",
+          "SocketSslClientRenegotiateTest",
           "SocketSslLargeCertificateTest");
 
   private static List<MatchResult> find(String file, String regex) throws IOException {
