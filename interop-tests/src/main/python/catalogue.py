@@ -13,7 +13,6 @@ MIB = 1 << 20
 RDMA_CM = 0
 FABTESTS_PORT = 3000
 OPEN_MPI_PLACES = "--bind-to none -H SERVER:2,CLIENT:2"
-NO_SHARED_MEMORY = {"UCX_TLS": "^sm"}
 
 
 @dataclass(frozen=True)
@@ -51,14 +50,12 @@ def ucx(prefix: Path, work: Path) -> Iterator[Row]:
     def perftest(options: str, size: int) -> Trial:
         client = f"ucx_perftest SERVER {options} -s {size} -n 50 -w 2"
         final = ("^Final: +50 ",)
-        return Trial("ucx_perftest", client, 13337, final, 50 * size, on_one_host=NO_SHARED_MEMORY)
+        return Trial("ucx_perftest", client, 13337, final, 50 * size)
 
     def checks(kind: str, mode: str) -> Trial:
         line = f"ucx-checks {kind} {mode}"
         least = {"atomics": 200 * 8, "fence": 20 * MIB}.get(kind, 2 * MIB)
-        return Trial(
-            line, f"{line} SERVER", 13338, ("all correct",), least, on_one_host=NO_SHARED_MEMORY
-        )
+        return Trial(line, f"{line} SERVER", 13338, ("all correct",), least)
 
     tests = dict.fromkeys(["tag_bw", "ucp_am_bw", "ucp_put_bw", "ucp_get"], 65536)
     tests |= dict.fromkeys(["tag_lat", "ucp_am_lat", "ucp_add", "ucp_fadd", "ucp_cswap"], 8)
@@ -79,29 +76,27 @@ def ucx(prefix: Path, work: Path) -> Iterator[Row]:
     yield Row(f"`{line}`", [trial], (Layout.TWO_RAILS,))
 
 
-def mpi(launcher: str, work: Path, options: list[str], local: dict[str, str]) -> Iterator[Row]:
+def mpi(launcher: str, work: Path, options: list[str]) -> Iterator[Row]:
     """Two ranks on each host. The least bytes are the largest blocks between the hosts."""
     correct = tuple(f"^rank {rank} of 4: all correct" for rank in range(4))
     for source, words, least in ("collectives", " 32768", 2 * MIB), ("one-sided", "", 4 * MIB):
         build(source, work / source, *options)
         line = f"{launcher} -n 4 {work / source}{words}"
-        trial = Trial(line, None, None, correct, least, on_one_host=NO_SHARED_MEMORY | local)
+        trial = Trial(line, None, None, correct, least)
         yield Row(f"`{line.replace(str(work), '.')}`", [trial])
 
 
 def open_mpi(prefix: Path, work: Path) -> Iterator[Row]:
-    yield from mpi(f"mpirun {OPEN_MPI_PLACES}", work, linking(prefix, "-lmpi"), {})
+    yield from mpi(f"mpirun {OPEN_MPI_PLACES}", work, linking(prefix, "-lmpi"))
 
 
 def debians_open_mpi(_: Path, work: Path) -> Iterator[Row]:
     options = subprocess.check_output("pkg-config --cflags --libs ompi-c".split(), text=True)
-    local = {"OMPI_MCA_osc": "ucx"}
-    yield from mpi(f"mpirun.openmpi {OPEN_MPI_PLACES}", work, options.split(), local)
+    yield from mpi(f"mpirun.openmpi {OPEN_MPI_PLACES}", work, options.split())
 
 
 def mpich(prefix: Path, work: Path) -> Iterator[Row]:
-    local = {"MPIR_CVAR_NOLOCAL": "1"}
-    yield from mpi("mpiexec -hosts SERVER:2,CLIENT:2", work, linking(prefix, "-lmpi"), local)
+    yield from mpi("mpiexec -hosts SERVER:2,CLIENT:2", work, linking(prefix, "-lmpi"))
 
 
 def fabtests(prefix: Path, _: Path) -> Iterator[Row]:

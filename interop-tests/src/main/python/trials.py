@@ -5,7 +5,7 @@ import errno
 import os
 import re
 import shlex
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from hosts import Failure, Host, Process, wait_until
@@ -44,8 +44,6 @@ class Trial:
     dialogue: tuple[str, str, str] | None = None
     # Whether fabtests' statuses for a feature that the provider lacks are no failure.
     may_not_apply: bool = False
-    # What keeps the program from shared memory when its peer is on the same host.
-    on_one_host: dict[str, str] = field(default_factory=dict)
     # The check of --strict that does not fit this trial.
     strict_except: str = ""
 
@@ -111,8 +109,6 @@ class Testbed:
 
     def start(self, trial: Trial, path: list[Path]) -> None:
         variables = {"PATH": os.pathsep.join([*map(str, [self.directory, *path]), os.defpath])}
-        if self.layout == Layout.ONE_HOST:
-            variables |= trial.on_one_host
         options = [f"--strict-except={trial.strict_except}"] if self.strict else []
         new_directory = self.directory / os.urandom(8).hex()
         new_directory.mkdir()

@@ -21,7 +21,7 @@
 #include <unistd.h>
 
 #include "library/protocol.h"
-#include "open_mpi_defaults.h"
+#include "middleware_defaults.h"
 #include "strict_job.h"
 
 enum { USAGE = 2, CANNOT_RUN = 126, NOT_FOUND = 127 };
@@ -295,7 +295,7 @@ int main(int count, char **arguments) {
     if (options[FAULT].value) check_faults(arguments[2]);
     bool strict = options[STRICT].value || options[EXCEPT].value, needs_traffic = strict && check_exceptions();
 
-    set_open_mpi_defaults(set, strchr(arguments[1], ' '));
+    set_middleware_defaults(set, strchr(arguments[1], ' '));
     preload(arguments[1]);
     append("ASAN_OPTIONS", "verify_asan_link_order=0");
     set("VERBENA_COMMAND", arguments[2]);

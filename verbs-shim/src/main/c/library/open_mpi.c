@@ -16,7 +16,8 @@ static bool starts_with(const char *text, const char *prefix) {
 static bool ranks_need(const char *entry) {
     const char *preloads = getenv("LD_PRELOAD");
     if (starts_with(entry, "LD_LIBRARY_PATH=")) return preloads && !strstr(preloads, "/libverbena.so");
-    return starts_with(entry, "LD_PRELOAD=") || starts_with(entry, "VERBENA_") || starts_with(entry, "ASAN_OPTIONS=");
+    return starts_with(entry, "LD_PRELOAD=") || starts_with(entry, "VERBENA_") || starts_with(entry, "ASAN_OPTIONS=") ||
+           starts_with(entry, "UCX_TLS=");
 }
 
 /* In both lists a later entry replaces an earlier one, so the user's come last. */

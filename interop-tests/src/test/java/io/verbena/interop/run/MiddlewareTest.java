@@ -30,10 +30,9 @@ class MiddlewareTest {
     assertCarries(hosts.b(), hosts.a(), 100 * 65536, () -> pair.assertPasses(hosts.a(), hosts.b()));
   }
 
-  /** Only shared memory is denied, since it reaches across namespaces. */
   @Test
   void ucxLeavesNoShareOfALargeMessageToTcp(TwoHosts hosts) {
-    String line = "env UCX_TLS=^sm ucx_perftest";
+    String line = "ucx_perftest";
     var pair =
         new ProgramPair(
             line, line + " SERVER -t tag_bw -s 1048576 -n 10 -w 0", UCX_PORT, "Final: +10 ");

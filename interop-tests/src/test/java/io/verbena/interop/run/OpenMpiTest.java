@@ -23,16 +23,29 @@ class OpenMpiTest {
   /** What {@code one-sided.c} puts into each window, and gets from it. */
   private static final int BLOCK_BYTES = 1 << 18;
 
-  /** UCX is denied shared memory, which reaches across namespaces. */
   @Test
   void ranksOnBothHostsUseRdma(TwoHosts hosts) throws IOException {
     hosts.a().compile("one-sided", "mpicc.openmpi");
     long before = hosts.b().counter("bytes_sent");
 
-    String output = mpirun(hosts, "-x UCX_TLS=^sm -n 2 " + hosts.a().home().resolve("one-sided"));
+    String output = mpirun(hosts, "-n 2 " + hosts.a().home().resolve("one-sided"));
 
     assertThat(output).contains("rank 0 of 2: all correct", "rank 1 of 2: all correct");
     assertThat(hosts.b().counter("bytes_sent") - before).isGreaterThan(2 * BLOCK_BYTES);
+  }
+
+  @Test
+  void ranksOfOneHostUseRdma(TwoHosts hosts) {
+    Host host = hosts.a();
+    host.compile("one-sided", "mpicc.openmpi");
+    long before = host.counter("bytes_sent");
+
+    String output =
+        host.run(
+            "mpirun.openmpi", "--oversubscribe", "-n", "2", host.home() + "/one-sided");
+
+    assertThat(output).contains("rank 0 of 2: all correct", "rank 1 of 2: all correct");
+    assertThat(host.counter("bytes_sent") - before).isGreaterThan(4 * BLOCK_BYTES);
   }
 
   /** Open MPI refuses a job that has its list of variables beside either of the other ways. */
@@ -52,11 +65,12 @@ class OpenMpiTest {
     Host host = hosts.a();
     Path settings = Files.createDirectories(host.home().resolve("other/.openmpi"));
     Files.writeString(settings.resolve("mca-params.conf"), "# osc = sm\n  pml=ob1\r\n");
-    String script = "HOME=$HOME/other; unset OMPI_MCA_pml OMPI_MCA_osc; $VERBENA_COMMAND env";
+    Files.writeString(settings.resolveSibling("ucx.conf"), "UCX_TLS=sm,self\n");
+    String script = "HOME=$HOME/other; unset OMPI_MCA_pml OMPI_MCA_osc UCX_TLS; $VERBENA_COMMAND env";
 
     assertThat(host.run("env", "OMPI_MCA_opal_common_ucx_devices=mlx5", "sh", "-c", script))
-        .contains("OMPI_MCA_osc")
-        .doesNotContain("OMPI_MCA_pml", "OMPI_MCA_opal_common_ucx_devices");
+        .contains("OMPI_MCA_osc=")
+        .doesNotContain("OMPI_MCA_pml", "OMPI_MCA_opal_common_ucx_devices", "UCX_TLS=");
   }
 
   /**
