@@ -28,8 +28,8 @@
     <module>fabric</module>
     <module>transport</module>
     <module>channel</module>
-    <module>verbs-shim</module>
     <module>nic-offload</module>
+    <module>verbs-shim</module>
     <module>diagnostics</module>
     <module>tools</module>
     <module>examples</module>

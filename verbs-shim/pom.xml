@@ -16,7 +16,7 @@
   <dependencies>
     <dependency>
       <groupId>io.verbena</groupId>
-      <artifactId>transport</artifactId>
+      <artifactId>nic-offload</artifactId>
     </dependency>
   </dependencies>
 

@@ -6,6 +6,11 @@ module io.verbena.nic {
   requires io.verbena.loop;
   requires io.verbena.transport;
 
+  exports io.verbena.nic.caps to
+      io.verbena.shim;
+  exports io.verbena.nic.prm to
+      io.verbena.shim;
+
   provides io.verbena.spi.Backend with
       io.verbena.nic.backend.LibibverbsBackend;
 }

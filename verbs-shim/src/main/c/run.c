@@ -39,6 +39,8 @@ static const char OPTIONS_HELP[] =
     "                          loopback.\n"
     "      --node NAME       An adapter of a running `verbena fabric up`, in place of an\n"
     "                          interface. The link layer is then InfiniBand.\n"
+    "      --model MODEL     rxe, the default; or connectx, which gives mlx5_0, mlx5_1\n"
+    "                          and so on, for programs that use libmlx5.\n"
     "      --metrics [HOST:]PORT\n"
     "                        Serve Prometheus metrics. Default HOST: loopback.\n"
     "      --record DIR      Keep a flight recording, which `verbena trace` reads.\n"
@@ -54,12 +56,13 @@ static const char OPTIONS_HELP[] =
     "  -h, --help            Show this help message and exit.\n";
 
 /* Each option has a value, which reaches the library in a variable. */
-enum { INTERFACE, NODE, METRICS, RECORD, PAYLOADS, LIMIT, STRICT, EXCEPT, FAULT, OPTIONS };
+enum { INTERFACE, NODE, MODEL, METRICS, RECORD, PAYLOADS, LIMIT, STRICT, EXCEPT, FAULT, OPTIONS };
 static struct option {
     const char *name, *variable, *value;
 } options[OPTIONS] = {
     [INTERFACE] = {"--interface", "VERBENA_INTERFACE", NULL},
     [NODE] = {"--node", "VERBENA_NODE", NULL},
+    [MODEL] = {"--model", "VERBENA_MODEL", NULL},
     [METRICS] = {"--metrics", "VERBENA_METRICS", NULL},
     [RECORD] = {"--record", "VERBENA_RECORD", NULL},
     [PAYLOADS] = {"--record-payloads", "VERBENA_RECORD_PAYLOADS", NULL},
@@ -223,7 +226,7 @@ static char **parse_options(char **rest, const char *verb) {
         const char *earlier = option->value;
         option->value = is_flag ? "1" : (*rest)[length] ? *rest + length + 1 : *++rest;
         if (!option->value)
-            fail(USAGE, "%s needs a %s. See `verbena %s --help`.", option->name, option <= options + NODE ? "name" : "value", verb);
+            fail(USAGE, "%s needs a %s. See `verbena %s --help`.", option->name, option <= options + MODEL ? "name" : "value", verb);
         char *both;
         if (option == options + FAULT && earlier && asprintf(&both, "%s;%s", earlier, option->value) >= 0) option->value = both;
     }
@@ -290,6 +293,9 @@ int main(int count, char **arguments) {
     if (node) check_node(node);
     if (interface && getenv(options[NODE].variable)) options[NODE].value = "";
     if (interface) check_interfaces(interface);
+    const char *model = options[MODEL].value;
+    if (model && strcasecmp(model, "rxe") != 0 && strcasecmp(model, "connectx") != 0)
+        fail(USAGE, "There is no model '%s'. The models are rxe and connectx.", model);
 
     check_observation();
     if (options[FAULT].value) check_faults(arguments[2]);

@@ -6,11 +6,12 @@
 #include <pthread.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/ioctl.h>
 #include <time.h>
 
 enum { ACCESS_LOCAL_WRITE = 1, ACCESS_ON_DEMAND = 1 << 6, ACCESS_FLUSH_PERSISTENT = 1 << 9 };
 enum { EVENT_DEVICE_FATAL = 8, FORK_UNNEEDED = 2 };
-enum { QPT_RC = 2, QPT_XRC_SEND = 9, QPT_XRC_RECV = 10, QPS_RESET = 0, QPS_UNKNOWN = 7, SRQT_XRC = 1 };
+enum { QPT_RC = 2, QPT_XRC_SEND = 9, QPT_XRC_RECV = 10, QPS_RESET = 0, QPS_RTS = 3, QPS_UNKNOWN = 7, SRQT_XRC = 1 };
 enum { QP_INIT_XRCD = 2, QP_INIT_CREATE_FLAGS = 4, QP_INIT_SEND_OPS = 64, QP_OPEN_REQUIRED = 11, QP_OPEN_CONTEXT = 4 };
 enum { XRCD_FD_AND_OFLAGS = 3, XRCD_HAS_HANDLE = 1, PARENT_KNOWN_MASK = 7 };
 enum { WC_WITH_TIMESTAMPS = 1 << 7 | 1 << 11, WC_RECV = 128, QP_STATE = 1 };
@@ -22,6 +23,15 @@ enum { UVERBS_GET_CONTEXT = 0, UVERBS_REG_MR = 9, UVERBS_REQ_NOTIFY_CQ = 23, UVE
 enum { INFINIBAND_MAJOR = 231, UMAD_MINOR = 0, ISSM_MINOR = 64, UVERBS_MINOR = 192 };
 enum { RDMA_CM_MAJOR = 10, RDMA_CM_MINOR = 58 };
 enum { UMAD_IOCTL_TYPE = 0x1b };
+
+/* Each of these is mlx5's, with MLX5_IB_ before it. The first of a kind has DRIVER_IDS as its number. */
+enum { DRIVER_IDS = 0x1000 };
+enum { OBJECT_DEVX = DRIVER_IDS, OBJECT_DEVX_OBJ, OBJECT_DEVX_ASYNC_EVENT_FD = DRIVER_IDS + 5, OBJECT_UAR = DRIVER_IDS + 8 };
+enum { METHOD_DEVX_OTHER = DRIVER_IDS, METHOD_DEVX_OBJ_CREATE = DRIVER_IDS, METHOD_UAR_OBJ_ALLOC = DRIVER_IDS };
+enum { ATTR_DEVX_OTHER_CMD_IN = DRIVER_IDS, ATTR_DEVX_OBJ_CREATE_CMD_IN };
+enum { ATTR_UAR_OBJ_ALLOC_MMAP_OFFSET = DRIVER_IDS + 2, ATTR_UAR_OBJ_ALLOC_MMAP_LENGTH, ATTR_UAR_OBJ_ALLOC_PAGE_ID };
+enum { MMAP_WC_PAGE = 2 };
+
 enum { MEMCHECK_DEFINE_IF_ADDRESSABLE = 0x4d43000b };
 
 /* The daemon grants no queue pair a larger max_inline_data. */
@@ -48,6 +58,20 @@ struct register_command {
     uint64_t response, start, length, hca_va;
     uint32_t pd_handle, access_flags;
 };
+
+/* ib_uverbs_attr and ib_uverbs_ioctl_hdr. An input of up to 8 bytes is in `data` itself. */
+struct ioctl_attribute {
+    uint16_t attr_id, len, flags, attr_data;
+    uint64_t data;
+};
+
+struct ioctl_header {
+    uint16_t length, object_id, method_id, num_attrs;
+    uint64_t reserved[2];
+    struct ioctl_attribute attrs[];
+};
+
+#define VERBS_IOCTL _IOWR(UMAD_IOCTL_TYPE, 1, struct ioctl_header)
 
 struct async_event {
     uint64_t element;

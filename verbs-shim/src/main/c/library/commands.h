@@ -34,7 +34,7 @@ struct open_qp_command {
 };
 
 /* Linux has no write() for these. */
-enum { SHIM_ALLOC_TD = 200, SHIM_DEALLOC_TD, SHIM_ALLOC_PARENT_DOMAIN, SHIM_ADVISE_MR, SHIM_STAMP_CQ };
+enum { SHIM_ALLOC_TD = 200, SHIM_DEALLOC_TD, SHIM_ALLOC_PARENT_DOMAIN, SHIM_ADVISE_MR, SHIM_STAMP_CQ, SHIM_DEVX };
 enum { SHIM_NO_HANDLE = -1 };
 
 /* The provider has no XRC, so two fields that it passes on unread say more than it knows: max_recv_wr
@@ -62,6 +62,13 @@ struct advise_command {
 
 struct advise_resp {
     uint64_t start;
+};
+
+/* The firmware's command follows, as far as the daemon reads it. */
+struct devx_command {
+    uint64_t response;
+    uint16_t in_length, out_length;
+    uint32_t creates;
 };
 
 /* A slot of a completion ring. */

@@ -116,7 +116,10 @@ static void remove_completions(struct cq *cq, struct qp *qp) {
 HOOK(int, ibv_modify_qp, (struct qp *qp, uint32_t *state_and_more, int mask)) {
     __auto_type real = VERB(ibv_modify_qp);
     int error = real ? real(qp, state_and_more, mask) : ENOSYS;
-    if (!error && mask & QP_STATE && *state_and_more == QPS_RESET && file_at(qp->context->cmd_fd)) {
+    if (error || !(mask & QP_STATE) || !file_at(qp->context->cmd_fd)) return error;
+    if (is_connectx(qp->context)) {
+        if (*state_and_more == QPS_RTS) wrap_wr_complete(qp);
+    } else if (*state_and_more == QPS_RESET) {
         remove_completions(qp->send_cq, qp);
         if (qp->recv_cq != qp->send_cq && qp->qp_type != QPT_XRC_SEND) remove_completions(qp->recv_cq, qp);
     }
@@ -132,5 +135,8 @@ static int query_rt_values(struct context *context, struct values *values) {
 void wrap_extended_cq(struct extended_context *extended) {
     next_create_cq_ex = extended->create_cq_ex;
     extended->create_cq_ex = create_cq_ex;
+}
+
+void supply_clock(struct extended_context *extended) {
     extended->query_rt_values = query_rt_values;
 }

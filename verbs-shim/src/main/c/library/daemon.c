@@ -112,9 +112,11 @@ static const char *requested_option(const char *variable) {
 
 static int register_process(int fd) {
     char text[MAX_REQUEST];
-    int length = snprintf(text, sizeof text, VERBENA_VERSION "/" PROTOCOL_VERSION "%c%.512s%c%.1024s%c%.1s%c%.300s",
+    const char *model = getenv("VERBENA_MODEL");
+    int length = snprintf(text, sizeof text, VERBENA_VERSION "/" PROTOCOL_VERSION "%c%.512s%c%.1024s%c%.1s%c%.300s%c%.32s",
                           0, requested_option("VERBENA_INTERFACE"), 0, requested_option("VERBENA_RECORD"), 0,
-                          requested_option("VERBENA_RECORD_PAYLOADS"), 0, requested_option("VERBENA_METRICS"));
+                          requested_option("VERBENA_RECORD_PAYLOADS"), 0, requested_option("VERBENA_METRICS"), 0,
+                          model ? model : "");
     struct call call = {.kind = REQUEST_PROGRAM, .program = (uintptr_t)&registration, .data = text,
                         .length = length, .answer = &registration, .answer_size = sizeof registration};
     known_user = geteuid();

@@ -2,7 +2,6 @@
 #include "verbena.h"
 
 #include <stdarg.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
@@ -107,6 +106,12 @@ bool install_file(int fd, struct file *file) {
     return true;
 }
 
+void collect_all_notes(void) {
+    for (struct file *file = newest; file; file = file->older) {
+        if (file->taken && file->references > 0 && file->control && !is_vfork_child()) collect_notes(file);
+    }
+}
+
 static int duplicated(int from, int to) {
     if (to < 0 || to == from) return to;
     remove_file(to);
@@ -159,6 +164,12 @@ HOOK(int, ioctl, (int fd, unsigned long request, ...)) {
     va_start(rest, request);
     void *argument = va_arg(rest, void *);
     va_end(rest);
+    struct file *device = request == VERBS_IOCTL ? checked_file_at(fd) : NULL;
+    if (device && device->node == UVERBS) {
+        int error = serve_verbs_ioctl(fd, argument);
+        if (error) errno = error;
+        return error ? -1 : 0;
+    }
     struct file *file = _IOC_TYPE(request) == UMAD_IOCTL_TYPE ? umad_at(fd) : NULL;
     return file ? call_umad(fd, file, (struct system_call){(uint32_t)request, (uintptr_t)argument, 0})
                 : NEXT(ioctl)(fd, request, argument);

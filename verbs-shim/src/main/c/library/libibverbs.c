@@ -11,11 +11,17 @@ static void wrap_provider(struct context *context) {
     if (!is_polling_wrapped(context)) {
         struct extended_context *extended =
             (void *)((char *)context - offsetof(struct extended_context, context));
-        wrap_posting(extended);
-        wrap_extended_cq(extended);
+        if (is_connectx(context)) {
+            wrap_connectx(extended);
+        } else {
+            wrap_posting(extended);
+            wrap_extended_cq(extended);
+            supply_xrc(extended);
+            supply_domains(extended);
+        }
         if (is_strict()) wrap_strict(extended);
-        supply_xrc(extended);
-        supply_domains(extended);
+        supply_xrc_domains(extended);
+        supply_clock(extended);
         supply_advice(extended);
         wrap_polling(extended);
     }
@@ -63,7 +69,7 @@ HOOK(void **, ibv_get_device_list, (int *count)) {
     __auto_type real = VERB(ibv_get_device_list);
     void **devices = real ? real(count) : NULL;
     if (devices && !devices[0] && !atomic_flag_test_and_set(&printed))
-        print_error("libibverbs has no rxe provider, so it cannot use rxe0. Install ibverbs-providers.");
+        print_error("libibverbs lacks the provider, rxe or mlx5, of Verbena's device. Install ibverbs-providers.");
     size_t listed = 0;
     while (devices && devices[listed]) listed++;
     if (listed > 1) qsort(devices, listed, sizeof *devices, by_name);

@@ -8,7 +8,7 @@
 #ifndef VERBENA_VERSION
 #define VERBENA_VERSION "unversioned"
 #endif
-#define PROTOCOL_VERSION "5"
+#define PROTOCOL_VERSION "6"
 
 /* The abstract name of a user's daemon, and what the names of the user's fabric nodes start with. */
 #define DAEMON_SOCKET "verbena/%u"
@@ -24,7 +24,7 @@ enum { STRICT_FAILURE = 66 };
 /* A request is one message, and brings a socket of its own for the reply. So threads and forked
  * children can share a connection with no lock. */
 enum request_kind {
-    REQUEST_PROGRAM = 1, /* Opens a process's connection. Text: version, NUL, interfaces. */
+    REQUEST_PROGRAM = 1, /* Opens a process's connection. Text: version and options, with NULs between. */
     REQUEST_STATUS,
     REQUEST_STOP,
     REQUEST_UVERBS,   /* Makes a connection a device file. Data: the index of the device. */

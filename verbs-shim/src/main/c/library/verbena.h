@@ -66,6 +66,7 @@ struct file {
     struct control *control;
     _Atomic int64_t checked_at;
     _Atomic bool daemon_gone;
+    struct poll_functions *poll_functions; /* By handle, for libmlx5. It outlasts the file, as the struct does. */
 };
 
 /* descriptors.c */
@@ -78,6 +79,7 @@ struct file *checked_file_at(int fd);
 struct file *new_file(enum node node);
 void recycle_file(struct file *file);
 bool install_file(int fd, struct file *file);
+void collect_all_notes(void);
 
 /* calls.c */
 struct call {
@@ -146,6 +148,16 @@ bool is_polling_wrapped(const struct context *context);
 /* posting.c */
 void wrap_posting(struct extended_context *extended);
 
+/* connectx.c */
+struct qp;
+bool is_connectx(const struct context *context);
+void wrap_connectx(struct extended_context *extended);
+void wrap_wr_complete(struct qp *qp);
+
+/* devx.c */
+struct ioctl_header;
+int serve_verbs_ioctl(int fd, struct ioctl_header *header);
+
 /* strict.c */
 bool is_strict(void);
 void start_strict(struct descriptor connection, uint64_t token);
@@ -159,9 +171,11 @@ void *no_object(int error);
 #define VERB(name) ((__typeof__(&hook_##name))in_libibverbs(#name))
 
 /* xrc.c, domains.c and completions.c */
+void supply_xrc_domains(struct extended_context *extended);
 void supply_xrc(struct extended_context *extended);
 void supply_domains(struct extended_context *extended);
 void wrap_extended_cq(struct extended_context *extended);
+void supply_clock(struct extended_context *extended);
 
 /* regions.c */
 void supply_advice(struct extended_context *extended);

@@ -169,6 +169,9 @@ void supply_xrc(struct extended_context *extended) {
     extended->context.post_send = post_send;
     extended->open_qp = open_qp;
     extended->get_srq_num = get_srq_num;
+}
+
+void supply_xrc_domains(struct extended_context *extended) {
     extended->open_xrcd = open_xrcd;
     extended->close_xrcd = close_xrcd;
 }

@@ -68,6 +68,8 @@ final class EntryDecoder {
       case RecordingFormat.COMPLETION ->
           new RecordingEntry.Completion(
               time, in.getInt(), in.getLong(), getText(in), getText(in), in.getLong(), getText(in));
+      case RecordingFormat.QUEUE_ENTRY ->
+          new RecordingEntry.QueueEntry(time, getText(in), in.getInt(), in.getInt(), getText(in));
       case RecordingFormat.NOTE -> new RecordingEntry.Note(time, in.get() != 0, getText(in));
       case RecordingFormat.GAP -> new RecordingEntry.Gap(time, getText(in));
       default -> throw new IllegalArgumentException("an entry is of kind " + kind);

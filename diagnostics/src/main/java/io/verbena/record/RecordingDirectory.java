@@ -8,6 +8,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
 import java.util.List;
@@ -32,7 +33,8 @@ record RecordingDirectory(Path path) {
     return Files.isRegularFile(path.resolve(MARK));
   }
 
-  void checkVersion() throws IOException {
+  /** Refuses a format that cannot be read. Returns whether it is the one that is written. */
+  boolean checkVersion() throws IOException {
     if (!isRecording()) {
       throw new IOException(path + " is not a recording: it has no file " + MARK + ".");
     }
@@ -40,11 +42,12 @@ record RecordingDirectory(Path path) {
     try (InputStream in = Files.newInputStream(path.resolve(MARK))) {
       version = new String(in.readNBytes(16), StandardCharsets.US_ASCII).strip();
     }
-    if (!version.equals(Integer.toString(RecordingFormat.VERSION))) {
+    if (!version.matches("[1-" + RecordingFormat.VERSION + "]")) {
       throw new IOException(
-          "%s is a recording of format '%s', and this Verbena knows format %d."
+          "%s is a recording of format '%s', and this Verbena knows formats 1 to %d."
               .formatted(path, version.replaceAll("[^!-~]", "?"), RecordingFormat.VERSION));
     }
+    return version.equals(Integer.toString(RecordingFormat.VERSION));
   }
 
   /** Makes this a recording if it is new or empty, and keeps others out until the result closes. */
@@ -61,14 +64,26 @@ record RecordingDirectory(Path path) {
       }
       mark();
     }
-    checkVersion();
+    boolean current = checkVersion();
     FileChannel lock =
         FileChannel.open(path.resolve(LOCK), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
     if (!tryLock(lock)) {
       lock.close();
       throw new IOException("Another process records into " + path + ". Use another directory.");
     }
+    if (!current) {
+      raiseVersion();
+    }
     return lock;
+  }
+
+  /**
+   * The mark is overwritten in place, so that it is never empty. Its time is the recording's start.
+   */
+  private void raiseVersion() throws IOException {
+    FileTime started = FileTime.from(started());
+    Files.writeString(path.resolve(MARK), RecordingFormat.VERSION + "\n", StandardOpenOption.WRITE);
+    Files.setLastModifiedTime(path.resolve(MARK), started);
   }
 
   private void mark() throws IOException {

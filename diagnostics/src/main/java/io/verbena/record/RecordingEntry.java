@@ -59,6 +59,20 @@ public sealed interface RecordingEntry {
     }
   }
 
+  /** A WQE that a software ConnectX read, or a CQE that it wrote. */
+  record QueueEntry(Instant time, String queue, int queuePair, int index, String fields)
+      implements Event {
+    public boolean isCompletion() {
+      return queue.equals("CQ");
+    }
+
+    @Override
+    public String describe() {
+      return (queuePair == 0 ? "" : "QP 0x%06x ".formatted(queuePair))
+          + "%s %d: %s".formatted(isCompletion() ? "CQE" : queue + " WQE", index, fields);
+    }
+  }
+
   /** A decision of the subnet manager, or the start or end of a recording. */
   record Note(Instant time, boolean warning, String text) implements Event {
     @Override

@@ -17,6 +17,7 @@ import java.nio.charset.StandardCharsets;
  * COMPLETION  QP (4) | id (8) | kind | status | length (8) | explanation
  * NOTE        warning (1) | text
  * GAP         why
+ * QUEUE_ENTRY queue | QP (4) | index (4) | fields
  *
  * Run         packets (2) | length of each (2) | bytes kept (2) | those of the first
  * </pre>
@@ -24,7 +25,8 @@ import java.nio.charset.StandardCharsets;
  * The packets of a run differ only in their PSNs, which count up.
  */
 final class RecordingFormat {
-  static final int VERSION = 1;
+  /** Version 1 differs only in having no QUEUE_ENTRY. */
+  static final int VERSION = 2;
 
   static final byte TRAIN = 1;
   static final byte FRAME = 2;
@@ -33,6 +35,7 @@ final class RecordingFormat {
   static final byte COMPLETION = 5;
   static final byte NOTE = 6;
   static final byte GAP = 7;
+  static final byte QUEUE_ENTRY = 8;
 
   static final int RUN_HEADER = 6;
 

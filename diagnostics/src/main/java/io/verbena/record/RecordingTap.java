@@ -178,4 +178,15 @@ final class RecordingTap implements Tap {
       }
     }
   }
+
+  @Override
+  public void queueEntry(String queue, int queuePair, int index, String fields) {
+    synchronized (backlog) {
+      ByteBuffer out = backlog.begin(RecordingFormat.QUEUE_ENTRY, 0);
+      if (out != null) {
+        RecordingFormat.putText(out, queue).putInt(queuePair).putInt(index);
+        backlog.end(RecordingFormat.putText(out, fields));
+      }
+    }
+  }
 }

@@ -52,6 +52,11 @@ final class EventFields {
                   .put("qp", completion.queuePair())
                   .put("wr_id", hex(completion.id()))
                   .put("status", completion.status());
+          case RecordingEntry.QueueEntry entry ->
+              new EventFields(entry.isCompletion() ? "cqe" : "wqe", time)
+                  .put("qp", entry.queuePair())
+                  .put("queue", entry.queue())
+                  .put("index", entry.index());
           case RecordingEntry.Gap _ -> new EventFields("gap", time);
           case RecordingEntry.Note _ -> new EventFields("note", time);
         };

@@ -2,9 +2,11 @@ package io.verbena.device;
 
 import io.verbena.engine.Conductor;
 import io.verbena.timer.Timers;
+import io.verbena.verbs.Tap;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One of a device's event loops, for a front that keeps all of a program's objects on one. Its
@@ -46,6 +48,10 @@ public final class DeviceLoop implements Executor, Conductor {
   /** As {@link EngineDriver#catchUp}. Called inside the loop. */
   public void catchUp() {
     loop.driver().catchUp();
+  }
+
+  public @Nullable Tap tap() {
+    return loop.engine().tap();
   }
 
   /** As {@link EngineDriver#load}. */

@@ -68,12 +68,12 @@ public final class MessageSegmenter {
       written++;
       // The MIDDLE packets of a run differ only in their PSNs and payloads.
       int middles =
-          from == 0 || wqe.inline
+          from == 0 || from < wqe.inlineBytes
               ? 0
               : (int) Math.min(most - written, wqe.endPsn - 1 - psn - written);
       if (middles > 0) {
         int more = peer.repeat(out, middles);
-        ok = dma.gatherRun(qp.accessor(), wqe, from, out, packet, 1 + more);
+        ok = dma.gatherRun(qp.accessor(), wqe, from - wqe.inlineBytes, out, packet, 1 + more);
         written += more;
       } else {
         ok = fill(qp, out, packet, wqe, from);
@@ -122,12 +122,19 @@ public final class MessageSegmenter {
   public static boolean fill(
       QpContext qp, OutboundBatch out, Packet packet, SendWqe wqe, long offset) {
     int at = packet.payloadOffset();
-    if (wqe.inline) {
-      MemorySegment.copy(wqe.inlineData, offset, out.segment(), at, packet.payloadLength());
-      return true;
+    int inline = Math.clamp(wqe.inlineBytes - offset, 0, packet.payloadLength());
+    if (inline > 0) {
+      MemorySegment.copy(wqe.inlineData, offset, out.segment(), at, inline);
     }
+    long listed = offset + inline - wqe.inlineBytes;
     return qp.engine()
         .dma()
-        .gather(qp.accessor(), wqe, offset, out.segment(), at, packet.payloadLength());
+        .gather(
+            qp.accessor(),
+            wqe,
+            listed,
+            out.segment(),
+            at + inline,
+            packet.payloadLength() - inline);
   }
 }

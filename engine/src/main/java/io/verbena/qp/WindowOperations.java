@@ -18,7 +18,7 @@ public final class WindowOperations {
     String failure =
         bind
             ? regions.bind(qp.accessor(), requireNonNull(wqe.binding))
-            : regions.invalidate(qp.accessor(), wqe.rkey);
+            : wqe.noOperation ? null : regions.invalidate(qp.accessor(), wqe.rkey);
     wqe.binding = null;
     if (failure == null) {
       qp.queues().completeSend(wqe);

@@ -173,8 +173,12 @@ public final class Cqe implements WorkCompletion {
     return sourceLid;
   }
 
-  public int serviceLevel() {
-    return serviceLevel;
+  /**
+   * RoCEv2 has a completion give the IP version in place of a service level (Annex A17.4.5.1). The
+   * values are ConnectX's, which UCX reads.
+   */
+  public int serviceLevelOrIpVersion() {
+    return sourceLid != 0 ? serviceLevel : Ipv4Mapped.is(sourceHigh, sourceLow) ? 2 : 1;
   }
 
   public int pathBits() {
@@ -194,8 +198,8 @@ public final class Cqe implements WorkCompletion {
     return replyPort != 0;
   }
 
-  public boolean isFromIpv4() {
-    return Ipv4Mapped.is(sourceHigh, sourceLow);
+  public boolean isReceive() {
+    return kind == Kind.RECEIVE || kind == Kind.RECEIVE_WRITE_WITH_IMMEDIATE;
   }
 
   /** Whether this ends a wait for solicited completions. */

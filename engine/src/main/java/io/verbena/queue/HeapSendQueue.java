@@ -54,7 +54,7 @@ public final class HeapSendQueue implements SendQueue {
     }
     SendWqe wqe = ring.get(ring.size() + index);
     wqe.set(request, maxInlineBytes);
-    if (wqe.inline && wqe.needsResponse()) {
+    if (wqe.inlineBytes > 0 && wqe.needsResponse()) {
       throw VerbsErrors.invalid(wqe.kind + " cannot be inline. Give it a scatter list.");
     }
     if (wqe.isAtomic()) {

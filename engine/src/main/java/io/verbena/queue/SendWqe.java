@@ -18,7 +18,12 @@ public final class SendWqe extends Wqe {
   public boolean signalled;
   public boolean fenced;
   public boolean solicited;
-  public boolean inline;
+
+  /**
+   * How many bytes at the start of the message are in {@code inlineData}. The list has the rest.
+   */
+  public int inlineBytes;
+
   public MemorySegment inlineData = MemorySegment.NULL;
 
   // The operands of an atomic. FLUSH keeps its length in swapOrAdd.
@@ -28,9 +33,15 @@ public final class SendWqe extends Wqe {
   public long swapOrAdd;
   public long swapOrBoundaryMask;
 
+  /** Whether an atomic's old value is stored big-endian, as a ConnectX stores one of 4 bytes. */
+  public boolean bigEndianResult;
+
   public boolean persistent;
   public boolean wholeRegion;
   public @Nullable WindowBinding binding;
+
+  /** Whether a LOCAL_INVALIDATE only waits for its turn, as a ConnectX's NOP does. */
+  public boolean noOperation;
 
   /** The path of a datagram. */
   public @Nullable Route route;
@@ -57,7 +68,7 @@ public final class SendWqe extends Wqe {
   void set(SendRequest request, int maxInlineBytes) {
     MemorySegment data = request.inline();
     kind = request.kind();
-    inline = data != null && hasList();
+    inlineBytes = data != null && hasList() ? (int) data.byteSize() : 0;
     if (!hasList()) {
       start(request.id());
     } else if (data == null) {

@@ -195,10 +195,11 @@ final class Completer {
     SendWqe wqe = requester.oldest();
     if (!wqe.isAtomic()) {
       badResponse(packet.operation().toString());
-    } else if (dma.scatterWord(
-        qp.accessor(),
-        wqe,
-        packet.atomicAckEth().original() >>> ReadAtomicRequestWriter.shiftOf(wqe))) {
+      return;
+    }
+    long old = packet.atomicAckEth().original() >>> ReadAtomicRequestWriter.shiftOf(wqe);
+    if (dma.scatterWord(
+        qp.accessor(), wqe, wqe.bigEndianResult ? Integer.reverseBytes((int) old) : old)) {
       requester.advance(wqe, psn + 1);
     } else {
       failOnMemory(wqe);

@@ -53,7 +53,11 @@ public final class Struct {
     }
 
     public int getBigEndian(long base) {
-      return (int) swapped(get(base));
+      return (int) getBigEndianLong(base);
+    }
+
+    public long getBigEndianLong(long base) {
+      return swapped(get(base));
     }
 
     public void setBigEndian(long base, long value) {

@@ -26,4 +26,14 @@ public interface Tap {
 
   /** A completion is about to be queued. */
   default void completed(WorkCompletion completion) {}
+
+  /**
+   * The device of {@code verbena run --model connectx} has read a WQE, or written a CQE.
+   *
+   * @param queue {@code SQ}, {@code RQ}, {@code SRQ} or {@code CQ}
+   * @param queuePair 0 for a shared queue's WQE
+   * @param index the entry's counter in its queue
+   * @param fields the entry, decoded, without its inline data
+   */
+  default void queueEntry(String queue, int queuePair, int index, String fields) {}
 }

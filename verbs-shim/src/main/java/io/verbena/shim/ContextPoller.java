@@ -96,7 +96,7 @@ final class ContextPoller implements PollSource {
   private void unwatch(int index) {
     Entry entry = watched.get(index);
     entry.context.control().setAsleep(true);
-    if (entry.context.control().hasRung()) {
+    if (entry.context.hasRung()) {
       entry.context.control().setAsleep(false);
     } else {
       entry.watched = false;
@@ -127,8 +127,8 @@ final class ContextPoller implements PollSource {
   @Override
   public boolean hasWork() {
     for (int index = 0; index < watched.size(); index++) {
-      ControlPage control = watched.get(index).context.control();
-      if (control.hasRung() || (asleep && control.hasProgress())) {
+      UverbsContext context = watched.get(index).context;
+      if (context.hasRung() || (asleep && context.control().hasProgress())) {
         return true;
       }
     }

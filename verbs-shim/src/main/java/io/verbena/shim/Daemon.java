@@ -9,8 +9,8 @@ import io.verbena.linux.Libc;
 import io.verbena.linux.SeqpacketSockets;
 import io.verbena.loop.PollSource;
 import io.verbena.reuseport.IdleDaemons;
+import io.verbena.shim.adapter.DeviceModel;
 import io.verbena.shim.adapter.HostAdapters;
-import io.verbena.shim.adapter.ServedAdapter;
 import io.verbena.shim.adapter.SysfsDirectory;
 import io.verbena.shim.program.LibraryProtocol;
 import io.verbena.timer.Timers;
@@ -88,8 +88,10 @@ public final class Daemon implements AutoCloseable {
             collector(opened));
     HostAdapters adapters =
         new HostAdapters(
-            host, idleLimit.isPresent() ? "" : interfaces, link -> poller.adapter(opened, link));
-    var _ = adapters.listFor(interfaces, Set.of());
+            host,
+            idleLimit.isPresent() ? "" : interfaces,
+            (link, model) -> poller.adapter(opened, link, model));
+    var _ = adapters.listFor(interfaces, DeviceModel.RXE, Set.of());
     AdapterServer made =
         new AdapterServer(
             poller,
@@ -107,7 +109,7 @@ public final class Daemon implements AutoCloseable {
     }
     made.showTo(observer);
     server.complete(made);
-    observer.opened(opened, ServedAdapter.nameOf(0), () -> activity(opened));
+    observer.opened(opened, DeviceModel.RXE.deviceName(0), () -> activity(opened));
     return poller.sources();
   }
 

@@ -5,6 +5,7 @@ import io.verbena.linux.EpollSet;
 import io.verbena.linux.SeqpacketSockets;
 import io.verbena.loop.PollSource;
 import io.verbena.resource.Quota;
+import io.verbena.shim.adapter.DeviceModel;
 import io.verbena.shim.adapter.LinkLayer;
 import io.verbena.shim.adapter.ServedAdapter;
 import io.verbena.shim.program.HeapBudget;
@@ -45,8 +46,8 @@ final class DoorbellPoller implements PollSource {
     return Stream.<PollSource>concat(Stream.of(this), loops.stream().skip(1)).toList();
   }
 
-  ServedAdapter adapter(SoftDevice device, LinkLayer link) {
-    return new ServedAdapter(device, link, watcher, openFiles);
+  ServedAdapter adapter(SoftDevice device, LinkLayer link, DeviceModel model) {
+    return new ServedAdapter(device, link, model, watcher, openFiles);
   }
 
   @Override

@@ -9,7 +9,6 @@ import io.verbena.linux.ErrnoException;
 import io.verbena.linux.Libc;
 import io.verbena.shim.adapter.FabricAdapter;
 import io.verbena.shim.adapter.IbLinkLayer;
-import io.verbena.shim.adapter.ServedAdapter;
 import io.verbena.shim.adapter.SysfsDirectory;
 import io.verbena.shim.program.LibraryProtocol;
 import java.io.IOException;
@@ -77,11 +76,11 @@ public final class FabricNodeDaemon implements AutoCloseable {
     poller.watcher.forget(listener);
     try {
       SysfsDirectory files = new SysfsDirectory(node.name());
-      ServedAdapter adapter = poller.adapter(node.device(), new IbLinkLayer(node));
       AdapterServer server =
           new AdapterServer(
               poller,
-              new FabricAdapter(adapter),
+              new FabricAdapter(
+                  model -> poller.adapter(node.device(), new IbLinkLayer(node), model)),
               files,
               listener,
               Optional.empty(),

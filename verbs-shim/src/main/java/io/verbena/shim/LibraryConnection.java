@@ -15,6 +15,7 @@ import io.verbena.linux.ErrnoException;
 import io.verbena.linux.Libc;
 import io.verbena.linux.SeqpacketSockets;
 import io.verbena.shim.adapter.DeviceList;
+import io.verbena.shim.adapter.DeviceModel;
 import io.verbena.shim.adapter.IbLinkLayer;
 import io.verbena.shim.os.DescriptorReserve;
 import io.verbena.shim.program.ClientProcess;
@@ -48,6 +49,7 @@ final class LibraryConnection {
   private static final String SLOW_REQUESTS = "slow requests";
   private static final int MOST_SLOW_REQUESTS = 4096;
   private static final int PR_SET_DUMPABLE = 4;
+  private static final int MODEL_PART = 5;
 
   private static final AtomicInteger FAULTS_LOGGED = new AtomicInteger();
 
@@ -278,7 +280,9 @@ final class LibraryConnection {
     server.observation().checkCovers(wanted, server.isService());
     call.steps.await("host", conductor, server.source::prepareReading).run();
     if (devices == null) {
-      devices = server.programs.reserveDevices(parts[1]);
+      devices =
+          server.programs.reserveDevices(
+              parts[1], DeviceModel.named(parts.length > MODEL_PART ? parts[MODEL_PART] : ""));
     }
     server.refresh(call.steps);
     call.descriptors.forEach(DescriptorReserve::checkMayKeep);

@@ -9,8 +9,8 @@ import static java.util.Objects.requireNonNull;
 import io.verbena.linux.ErrnoException;
 import io.verbena.shim.adapter.AdapterSource;
 import io.verbena.shim.adapter.DeviceList;
+import io.verbena.shim.adapter.DeviceModel;
 import io.verbena.shim.adapter.LinkLayer;
-import io.verbena.shim.adapter.ServedAdapter;
 import io.verbena.shim.os.DescriptorReserve;
 import io.verbena.shim.program.ClientProcess;
 import io.verbena.shim.program.LibraryProtocol;
@@ -79,8 +79,8 @@ final class ProgramTable {
   }
 
   /** Chooses the devices of a program, which names its interfaces or none. */
-  DeviceList reserveDevices(String interfaces) {
-    DeviceList list = source.listFor(interfaces, users.keySet());
+  DeviceList reserveDevices(String interfaces, DeviceModel model) {
+    DeviceList list = source.listFor(interfaces, model, users.keySet());
     users.merge(list, 1, Integer::sum);
     return list;
   }
@@ -222,7 +222,7 @@ final class ProgramTable {
               List<String> gids =
                   link.gids().stream().map(gid -> gid.toAddress().getHostAddress()).toList();
               return new DaemonStatus.ServedDevice(
-                  ServedAdapter.nameOf(index), link.name(), link.state(), gids);
+                  list.nameOf(index), link.name(), link.state(), gids);
             })
         .toList();
   }

@@ -93,11 +93,6 @@ public final class IbvConstants {
   public static final int MLX5DV_QP_INIT_ATTR_MASK_SEND_OPS_FLAGS = 4;
   public static final int MLX5DV_QP_CREATE_DISABLE_SCATTER_TO_CQE = 8;
   public static final int MLX5DV_QP_EX_WITH_RAW_WQE = 8;
-  public static final int MLX5_OPCODE_ATOMIC_MASKED_CS = 20;
-  public static final int MLX5_OPCODE_ATOMIC_MASKED_FA = 21;
-  public static final int MLX5_WQE_CTRL_CQ_UPDATE = 8;
-  public static final int MLX5_WQE_CTRL_FENCE = 128;
-  public static final int MLX5_WQE_CTRL_INITIATOR_SMALL_FENCE = 32;
 
   private IbvConstants() {}
 }

@@ -1,6 +1,7 @@
 package io.verbena.nic.backend;
 
 import io.verbena.linux.KernelFiles;
+import io.verbena.nic.prm.Mlx5Counters;
 import io.verbena.spi.VerbsErrors;
 import io.verbena.verbs.Counter;
 import java.math.BigInteger;
@@ -25,6 +26,9 @@ final class CardPortCounters {
     Path directory = Path.of("/sys/class/infiniband", device, "ports", Integer.toString(port));
     for (Counter counter : Counter.values()) {
       List<String> names = new ArrayList<>(filesOf(counter));
+      if (Mlx5Counters.FILES.containsKey(counter)) {
+        names.add("hw_counters/" + Mlx5Counters.FILES.get(counter));
+      }
       // The device of `verbena run` has each under its own name.
       names.add("hw_counters/" + counter.name().toLowerCase(Locale.ROOT));
       for (String name : names) {
@@ -34,17 +38,13 @@ final class CardPortCounters {
     }
   }
 
-  /** The files that the kernel's drivers have for a counter: mlx5's, then rxe's. */
+  /** The standard's files for a counter, and rxe's. */
   private static List<String> filesOf(Counter counter) {
     return switch (counter) {
       case PACKETS_SENT -> List.of("counters/port_xmit_packets", "hw_counters/sent_pkts");
       case PACKETS_RECEIVED -> List.of("counters/port_rcv_packets", "hw_counters/rcvd_pkts");
-      case DUPLICATE_REQUESTS -> List.of("hw_counters/duplicate_request");
-      case ACK_TIMEOUTS -> List.of("hw_counters/local_ack_timeout_err");
-      case SEQUENCE_NAKS_SENT ->
-          List.of("hw_counters/out_of_sequence", "hw_counters/out_of_seq_request");
-      case SEQUENCE_NAKS_RECEIVED ->
-          List.of("hw_counters/packet_seq_err", "hw_counters/rcvd_seq_err");
+      case SEQUENCE_NAKS_SENT -> List.of("hw_counters/out_of_seq_request");
+      case SEQUENCE_NAKS_RECEIVED -> List.of("hw_counters/rcvd_seq_err");
       case RNR_NAKS_SENT -> List.of("hw_counters/send_rnr_err");
       case RNR_NAKS_RECEIVED -> List.of("hw_counters/rcvd_rnr_err");
       default -> List.of();

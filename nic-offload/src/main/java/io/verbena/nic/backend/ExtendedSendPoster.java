@@ -2,11 +2,11 @@ package io.verbena.nic.backend;
 
 import static io.verbena.nic.abi.IbvConstants.IBV_SEND_FENCE;
 import static io.verbena.nic.abi.IbvConstants.IBV_SEND_SIGNALED;
-import static io.verbena.nic.abi.IbvConstants.MLX5_WQE_CTRL_CQ_UPDATE;
-import static io.verbena.nic.abi.IbvConstants.MLX5_WQE_CTRL_FENCE;
-import static io.verbena.nic.abi.IbvConstants.MLX5_WQE_CTRL_INITIATOR_SMALL_FENCE;
 import static io.verbena.nic.abi.RdmaLibrary.MLX5;
 import static io.verbena.nic.abi.RdmaLibrary.VERBS;
+import static io.verbena.nic.prm.Mlx5Constants.MLX5_WQE_CTRL_CQ_UPDATE;
+import static io.verbena.nic.prm.Mlx5Constants.MLX5_WQE_CTRL_FENCE;
+import static io.verbena.nic.prm.Mlx5Constants.MLX5_WQE_CTRL_INITIATOR_SMALL_FENCE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.util.Objects.requireNonNull;
 

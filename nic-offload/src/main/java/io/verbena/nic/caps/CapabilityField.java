@@ -66,6 +66,10 @@ public record CapabilityField(
         : OptionalLong.of(new MadField(name, firstBit, width).getLong(page));
   }
 
+  void set(byte[] page, long value) {
+    new MadField(name, firstBit, width).set(page, value);
+  }
+
   /** The capabilities that must be set for this one to count, the outermost first. */
   List<String> prerequisites() {
     List<String> needed = new ArrayList<>(type.gate().stream().toList());

@@ -27,6 +27,17 @@ public final class HcaCapabilities {
     this.pages.putAll(pages);
   }
 
+  /** Makes whole pages that have the given fields, by name, and zeros elsewhere. */
+  public static HcaCapabilities of(Map<String, Long> values) {
+    Map<CapabilityType, byte[]> pages = new EnumMap<>(CapabilityType.class);
+    values.forEach(
+        (name, value) -> {
+          CapabilityField field = field(name);
+          field.set(pages.computeIfAbsent(field.type(), _ -> new byte[PAGE_BYTES]), value);
+        });
+    return new HcaCapabilities(pages);
+  }
+
   /** Asks for the general page, and for those of the given ones that it offers. */
   public static HcaCapabilities query(Source card, CapabilityType... types) throws IOException {
     HcaCapabilities found = new HcaCapabilities(Map.of(GENERAL, card.page(GENERAL.code())));
@@ -44,11 +55,16 @@ public final class HcaCapabilities {
    * @throws IllegalArgumentException if no field has that name
    */
   public OptionalLong value(String name) {
+    CapabilityField field = field(name);
+    return field.in(pages.getOrDefault(field.type(), new byte[0]));
+  }
+
+  private static CapabilityField field(String name) {
     CapabilityField field = CapabilityField.ALL.get(name);
     if (field == null) {
       throw new IllegalArgumentException("No capability is named " + name);
     }
-    return field.in(pages.getOrDefault(field.type(), new byte[0]));
+    return field;
   }
 
   public boolean has(CapabilityType type) {

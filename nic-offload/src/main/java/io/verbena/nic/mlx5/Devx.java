@@ -9,19 +9,17 @@ import io.verbena.nic.abi.Mlx5dvStructs;
 import io.verbena.nic.abi.RdmaLibrary;
 import io.verbena.nic.caps.CapabilityType;
 import io.verbena.nic.caps.HcaCapabilities;
+import io.verbena.nic.prm.Mlx5Command;
 import io.verbena.verbs.VerbsException;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.nio.ByteBuffer;
 
 /** Asks a card's firmware for its capabilities. */
 public final class Devx {
-  // QUERY_HCA_CAP: the opcode is at byte 0 and the modifier at 6. The reply has a status at byte 0,
-  // a syndrome at 4 and the page from 16.
-  private static final short QUERY_HCA_CAP = 0x100;
+
   private static final int CURRENT = 1;
-  private static final int HEADER = 16;
+  private static final int HEADER = Mlx5Command.HEADER_BYTES;
   private static final int REPLY = HEADER + HcaCapabilities.PAGE_BYTES;
 
   private Devx() {}
@@ -62,17 +60,21 @@ public final class Devx {
 
   private static byte[] page(String device, long context, int type) throws IOException {
     try (Arena arena = Arena.ofConfined()) {
-      MemorySegment in = arena.allocate(HEADER, Long.BYTES);
+      byte[] command = new byte[HEADER];
+      Mlx5Command.OPCODE.set(command, Mlx5Command.QUERY_HCA_CAP);
+      Mlx5Command.OP_MOD.set(command, type << 1 | CURRENT);
+      MemorySegment in = arena.allocateFrom(JAVA_BYTE, command);
       MemorySegment out = arena.allocate(REPLY, Long.BYTES);
-      in.asByteBuffer().putShort(0, QUERY_HCA_CAP).putShort(6, (short) (type << 1 | CURRENT));
+
       CallResult result =
           RdmaLibrary.MLX5.call(
               "mlx5dv_devx_general_cmd", context, in.address(), HEADER, out.address(), REPLY);
-      ByteBuffer reply = out.asByteBuffer();
-      if (reply.get(0) != 0) {
+      byte[] reply = out.toArray(JAVA_BYTE);
+      int status = Mlx5Command.STATUS.get(reply);
+      if (status != 0) {
         throw new IOException(
             "The firmware of %s refuses QUERY_HCA_CAP of type 0x%x: status 0x%x, syndrome 0x%08x."
-                .formatted(device, type, reply.get(0), reply.getInt(4)));
+                .formatted(device, type, status, Mlx5Command.SYNDROME.get(reply)));
       }
       result.check("query the capabilities of " + device);
       return out.asSlice(HEADER).toArray(JAVA_BYTE);

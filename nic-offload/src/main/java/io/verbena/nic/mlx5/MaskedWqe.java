@@ -1,11 +1,10 @@
 package io.verbena.nic.mlx5;
 
-import static io.verbena.nic.abi.IbvConstants.MLX5_OPCODE_ATOMIC_MASKED_CS;
-import static io.verbena.nic.abi.IbvConstants.MLX5_OPCODE_ATOMIC_MASKED_FA;
-
-import io.verbena.nic.abi.Mlx5dvStructs.AddressSegment;
-import io.verbena.nic.abi.Mlx5dvStructs.ControlSegment;
-import io.verbena.nic.abi.Mlx5dvStructs.DataSegment;
+import io.verbena.nic.prm.Mlx5Segments;
+import io.verbena.nic.prm.Mlx5Segments.AddressSegment;
+import io.verbena.nic.prm.Mlx5Segments.ControlSegment;
+import io.verbena.nic.prm.Mlx5Segments.DataSegment;
+import io.verbena.nic.prm.WqeOpcode;
 import io.verbena.verbs.SendRequest;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -20,9 +19,8 @@ import java.nio.ByteBuffer;
  * peer.
  */
 public final class MaskedWqe {
-  private static final int SEGMENT = 16;
+  private static final int SEGMENT = Mlx5Segments.SEGMENT_BYTES;
   private static final int OPERANDS = 2 * SEGMENT;
-  private static final int EXTENDED = 8;
 
   private final MemorySegment bytes = Arena.ofAuto().allocate(5 * SEGMENT, SEGMENT);
   private final ByteBuffer buffer = bytes.asByteBuffer();
@@ -63,9 +61,9 @@ public final class MaskedWqe {
     int dataSegment = Math.ceilDiv(buffer.position(), SEGMENT);
 
     long control = bytes.address();
-    int modifier = EXTENDED | (Integer.numberOfTrailingZeros(word) - 2);
-    int opcode = add ? MLX5_OPCODE_ATOMIC_MASKED_FA : MLX5_OPCODE_ATOMIC_MASKED_CS;
-    ControlSegment.OPMOD_IDX_OPCODE.setBigEndian(control, modifier << 24 | opcode);
+    WqeOpcode opcode = add ? WqeOpcode.ATOMIC_MASKED_FA : WqeOpcode.ATOMIC_MASKED_CS;
+    ControlSegment.OPMOD_IDX_OPCODE.setBigEndian(
+        control, WqeOpcode.opmodOf(word) << 24 | opcode.code());
     ControlSegment.QPN_DS.setBigEndian(control, queuePair << 8 | (dataSegment + 1));
     ControlSegment.FM_CE_SE.set(control, flags);
     AddressSegment.RADDR.setBigEndian(control + SEGMENT, request.remoteAddress() & -word);

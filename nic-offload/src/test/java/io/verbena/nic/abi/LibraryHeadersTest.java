@@ -9,6 +9,7 @@ import io.verbena.linux.Libc;
 import io.verbena.linux.NativeMemory;
 import io.verbena.linux.Struct;
 import io.verbena.nic.mlx5.MaskedWqe;
+import io.verbena.nic.prm.Mlx5Constants;
 import io.verbena.verbs.Mtu;
 import io.verbena.verbs.SendRequest;
 import java.io.IOException;
@@ -161,7 +162,7 @@ class LibraryHeadersTest {
             """);
     int key = 0x80000123;
     MaskedWqe wqe = new MaskedWqe();
-    int flags = IbvConstants.MLX5_WQE_CTRL_CQ_UPDATE | IbvConstants.MLX5_WQE_CTRL_FENCE;
+    int flags = Mlx5Constants.MLX5_WQE_CTRL_CQ_UPDATE | Mlx5Constants.MLX5_WQE_CTRL_FENCE;
     assertThat(
             Stream.of(
                     new SendRequest().maskedCompareAndSwap(0x1008, key, 8, 1, 2, 3, 4),

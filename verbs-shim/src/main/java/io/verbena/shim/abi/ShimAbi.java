@@ -9,6 +9,7 @@ public final class ShimAbi {
   public static final int ALLOC_PARENT_DOMAIN = 202;
   public static final int ADVISE_MR = 203;
   public static final int STAMP_CQ = 204;
+  public static final int DEVX = 205;
 
   /**
    * As {@code max_recv_wr}, this says that a queue pair is an XRC sender, though the provider took
@@ -30,6 +31,12 @@ public final class ShimAbi {
   public static final Struct ADVISE_COMMAND =
       new Struct("advise_command").u64("response addr").u32("length lkey pd_handle advice");
   public static final Struct ADVISE_RESP = new Struct("advise_resp").u64("start");
+
+  /**
+   * The start of a firmware command follows it. {@code creates} says that it is to make an object.
+   */
+  public static final Struct DEVX_COMMAND =
+      new Struct("devx_command").u64("response").u16("in_length out_length").u32("creates");
 
   /** A slot of a completion ring, which has room to spare behind the completion. */
   public static final Struct STAMPED_COMPLETION =

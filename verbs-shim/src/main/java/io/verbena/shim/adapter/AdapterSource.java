@@ -34,7 +34,7 @@ public interface AdapterSource {
    * @param interfaces those that it names, with commas between; empty for the usual ones
    * @param inUse the lists that programs have, since any other may be forgotten
    */
-  DeviceList listFor(String interfaces, Set<DeviceList> inUse);
+  DeviceList listFor(String interfaces, DeviceModel model, Set<DeviceList> inUse);
 
   /** The lists that have files, the latest last. */
   List<DeviceList> lists();

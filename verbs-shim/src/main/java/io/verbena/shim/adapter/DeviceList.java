@@ -45,6 +45,14 @@ public final class DeviceList {
     return adapters.get(index);
   }
 
+  public DeviceModel model() {
+    return adapters.getFirst().model();
+  }
+
+  public String nameOf(int index) {
+    return model().deviceName(index);
+  }
+
   void addIfAbsent(ServedAdapter adapter) {
     if (!adapters.contains(adapter)) {
       adapters.add(adapter);

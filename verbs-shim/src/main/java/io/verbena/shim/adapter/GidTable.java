@@ -10,6 +10,7 @@ import io.verbena.linux.ErrnoException;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Gid;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -31,60 +32,73 @@ public final class GidTable {
   private final String interfaceName;
   private final Gid madeUp;
   private final RocePort port;
-  private final List<Gid> shown = new ArrayList<>();
+  private final int copies;
+
+  /** Each address once. Any event loop reads this and {@code real}, so both are replaced whole. */
+  private volatile List<Gid> shown;
 
   /** The engine's index of each of the interface's addresses. */
-  private Map<Gid, Integer> real = Map.of();
+  private volatile Map<Gid, Integer> real = Map.of();
 
-  public GidTable(String interfaceName, long guid, RocePort port) {
+  /** Makes a table that has each address {@code copies} times, of which the last is for RoCE v2. */
+  public GidTable(String interfaceName, long guid, RocePort port, int copies) {
+    this.copies = copies;
     this.interfaceName = interfaceName;
     this.port = port;
     madeUp = new Gid(LINK_LOCAL, guid);
-    shown.add(madeUp);
+    shown = List.of(madeUp);
     update();
   }
 
   /** Follows the port's addresses. Returns whether programs see a change. */
   boolean update() {
-    List<Gid> before = gids();
     List<LocalAddress> all = port.addresses();
-    real = new LinkedHashMap<>();
+    Map<Gid, Integer> present = new LinkedHashMap<>();
     IntStream.range(0, all.size())
         .filter(
             index ->
                 all.get(index).isPresent() && all.get(index).interfaceName().equals(interfaceName))
         .boxed()
         .sorted(Comparator.comparing(index -> !all.get(index).gid().isIpv4()))
-        .forEach(index -> real.put(all.get(index).gid(), index));
-    shown.replaceAll(gid -> has(gid) ? gid : Gid.ZERO);
-    if (!has(shown.getFirst())) {
-      shown.set(
+        .forEach(index -> present.put(all.get(index).gid(), index));
+    real = present;
+    List<Gid> next = new ArrayList<>(shown);
+    next.replaceAll(gid -> has(gid) ? gid : Gid.ZERO);
+    if (!has(next.getFirst())) {
+      next.set(
           0,
-          real.keySet().stream()
-              .filter(gid -> gid.high() == LINK_LOCAL && !shown.contains(gid))
+          present.keySet().stream()
+              .filter(gid -> gid.high() == LINK_LOCAL && !next.contains(gid))
               .findFirst()
               .orElse(madeUp));
     }
-    for (Gid gid : real.keySet()) {
-      if (!shown.contains(gid) && shown.contains(Gid.ZERO)) {
-        shown.set(shown.indexOf(Gid.ZERO), gid);
-      } else if (!shown.contains(gid)) {
-        shown.add(gid);
+    for (Gid gid : present.keySet()) {
+      if (!next.contains(gid) && next.contains(Gid.ZERO)) {
+        next.set(next.indexOf(Gid.ZERO), gid);
+      } else if (!next.contains(gid)) {
+        next.add(gid);
       }
     }
-    while (shown.getLast().equals(Gid.ZERO)) {
-      shown.removeLast();
+    while (next.getLast().equals(Gid.ZERO)) {
+      next.removeLast();
     }
-    return !shown.equals(before);
+    boolean changed = !next.equals(shown);
+    shown = next;
+    return changed;
   }
 
   /** An empty entry is all zeros. */
   public List<Gid> gids() {
-    return List.copyOf(shown);
+    return shown.stream().flatMap(gid -> Collections.nCopies(copies, gid).stream()).toList();
   }
 
   public int length() {
-    return Math.max(LEAST_LENGTH, shown.size() + 1);
+    return copies * Math.max(LEAST_LENGTH, shown.size() + 1);
+  }
+
+  /** Such an entry carries RoCE v2 all the same. */
+  boolean isListedAsV1(int index) {
+    return index % copies != copies - 1;
   }
 
   /** Whether the interface has this address. */
@@ -112,10 +126,11 @@ public final class GidTable {
 
   /** The path from an entry of the table. */
   public AddressVector path(int index, Gid destination) {
-    if (index >= shown.size() || shown.get(index).equals(Gid.ZERO)) {
+    List<Gid> entries = gids();
+    if (index >= entries.size() || entries.get(index).equals(Gid.ZERO)) {
       throw new ErrnoException(EINVAL, "sgid_index is %d, and the GID table is: %s.", index, this);
     }
-    Gid source = shown.get(index);
+    Gid source = entries.get(index);
     if (!has(source) && destination.equals(source)) {
       return path(primary(), primary());
     }
@@ -144,9 +159,10 @@ public final class GidTable {
 
   @Override
   public String toString() {
-    return IntStream.range(0, shown.size())
-        .filter(index -> !shown.get(index).equals(Gid.ZERO))
-        .mapToObj(index -> index + " is " + shown.get(index).toAddress().getHostAddress())
+    List<Gid> entries = gids();
+    return IntStream.range(0, entries.size())
+        .filter(index -> !entries.get(index).equals(Gid.ZERO) && !isListedAsV1(index))
+        .mapToObj(index -> index + " is " + entries.get(index).toAddress().getHostAddress())
         .collect(Collectors.joining(", "));
   }
 }

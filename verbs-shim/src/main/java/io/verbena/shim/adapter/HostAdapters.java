@@ -18,21 +18,24 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Function;
+import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** A device for each of the host's interfaces that a program has asked for, or got unasked. */
 public final class HostAdapters implements AdapterSource {
+  private record Key(String interfaceName, DeviceModel model) {}
+
   private final HostPort host;
   private final String usual;
-  private final Function<LinkLayer, ServedAdapter> serve;
-  private final Map<String, ServedAdapter> byInterface = new HashMap<>();
+  private final BiFunction<LinkLayer, DeviceModel, ServedAdapter> serve;
+  private final Map<Key, ServedAdapter> byInterface = new HashMap<>();
   private final List<DeviceList> lists = new ArrayList<>();
   private int listsMade;
 
   /** {@code usual} names the interfaces of programs that name none, or is empty. */
-  public HostAdapters(HostPort host, String usual, Function<LinkLayer, ServedAdapter> serve) {
+  public HostAdapters(
+      HostPort host, String usual, BiFunction<LinkLayer, DeviceModel, ServedAdapter> serve) {
     this.host = host;
     this.usual = usual;
     this.serve = serve;
@@ -85,24 +88,29 @@ public final class HostAdapters implements AdapterSource {
   }
 
   private void addNewInterfaces(DeviceList list) {
-    links().outward().forEach(link -> adapterIfFree(link).ifPresent(list::addIfAbsent));
+    links()
+        .outward()
+        .forEach(link -> adapterIfFree(link, list.model()).ifPresent(list::addIfAbsent));
   }
 
-  private Optional<ServedAdapter> adapterIfFree(HostLink link) {
+  private Optional<ServedAdapter> adapterIfFree(HostLink link, DeviceModel model) {
     try {
-      return Optional.of(adapterOf(link));
+      return Optional.of(adapterOf(link, model));
     } catch (IOException e) {
       host.port().addCaveat(link.name() + " gets no device. " + e.getMessage());
       return Optional.empty();
     }
   }
 
-  private ServedAdapter adapterOf(HostLink link) throws IOException {
-    ServedAdapter adapter = byInterface.get(link.name());
+  private ServedAdapter adapterOf(HostLink link, DeviceModel model) throws IOException {
+    Key key = new Key(link.name(), model);
+    ServedAdapter adapter = byInterface.get(key);
     if (adapter == null) {
       host.follow(link.name());
-      adapter = serve.apply(new RoceLinkLayer(link.name(), NodeGuids.of(link, links()), host));
-      byInterface.put(link.name(), adapter);
+      adapter =
+          serve.apply(
+              new RoceLinkLayer(link.name(), NodeGuids.of(link, links()), host, model), model);
+      byInterface.put(key, adapter);
     }
     return adapter;
   }
@@ -113,20 +121,20 @@ public final class HostAdapters implements AdapterSource {
   }
 
   @Override
-  public DeviceList listFor(String interfaces, Set<DeviceList> inUse) {
+  public DeviceList listFor(String interfaces, DeviceModel model, Set<DeviceList> inUse) {
     String names = interfaces.isEmpty() ? usual : interfaces;
     List<ServedAdapter> adapters = new ArrayList<>();
     try {
       List<HostLink> chosen = choose(links(), names);
       for (HostLink link : chosen) {
         if (names.isEmpty() && chosen.size() > 1) {
-          adapterIfFree(link).ifPresent(adapters::add);
+          adapterIfFree(link, model).ifPresent(adapters::add);
         } else {
-          adapters.add(adapterOf(link));
+          adapters.add(adapterOf(link, model));
         }
       }
       if (adapters.isEmpty()) {
-        adapters.add(adapterOf(chosen.getFirst()));
+        adapters.add(adapterOf(chosen.getFirst(), model));
       }
     } catch (IOException e) {
       throw new ErrnoException(ENODEV, "%s", String.valueOf(e.getMessage()));

@@ -40,11 +40,11 @@ public final class RoceLinkLayer implements LinkLayer {
   private final GidTable table;
   private Port.State state;
 
-  RoceLinkLayer(String name, long guid, HostPort host) {
+  RoceLinkLayer(String name, long guid, HostPort host, DeviceModel model) {
     this.name = name;
     this.guid = guid;
     this.host = host;
-    table = new GidTable(name, guid, host.port());
+    table = new GidTable(name, guid, host.port(), model.gidsPerAddress());
     state = presentState();
   }
 
@@ -142,7 +142,7 @@ public final class RoceLinkLayer implements LinkLayer {
 
   @Override
   public StructValue describe(AddressVector path) {
-    return LinkLayer.describe(path, gids().indexOf(table.sourceOf(path).gid()));
+    return LinkLayer.describe(path, gids().lastIndexOf(table.sourceOf(path).gid()));
   }
 
   @Override
@@ -182,7 +182,12 @@ public final class RoceLinkLayer implements LinkLayer {
     List<Gid> gids = gids();
     for (int index = 0; index < table.length(); index++) {
       if (index < gids.size() && !gids.get(index).equals(Gid.ZERO)) {
-        files.add(port + "gid_attrs/", "types/" + index, "RoCE v2", "ndevs/" + index, name);
+        files.add(
+            port + "gid_attrs/",
+            "types/" + index,
+            table.isListedAsV1(index) ? "IB/RoCE v1" : "RoCE v2",
+            "ndevs/" + index,
+            name);
       } else {
         files.add(port, "gid_attrs/types/" + index, "IB/RoCE v1");
       }

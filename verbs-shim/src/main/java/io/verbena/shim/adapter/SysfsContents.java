@@ -2,6 +2,7 @@ package io.verbena.shim.adapter;
 
 import io.verbena.linux.StructValue;
 import io.verbena.mad.PortCounter;
+import io.verbena.nic.prm.Mlx5Counters;
 import io.verbena.verbs.Counter;
 import io.verbena.verbs.Gid;
 import java.util.List;
@@ -27,17 +28,17 @@ public final class SysfsContents {
   private static final int FIRST_UVERBS_MINOR = 192;
 
   /** The names that rxe has for the same things. */
-  private static final Map<String, Counter> RXE_COUNTERS =
+  private static final Map<Counter, String> RXE_COUNTERS =
       Map.of(
-          "sent_pkts", Counter.PACKETS_SENT,
-          "rcvd_pkts", Counter.PACKETS_RECEIVED,
-          "duplicate_request", Counter.DUPLICATE_REQUESTS,
-          "out_of_seq_request", Counter.SEQUENCE_NAKS_SENT,
-          "rcvd_seq_err", Counter.SEQUENCE_NAKS_RECEIVED,
-          "send_rnr_err", Counter.RNR_NAKS_SENT,
-          "rcvd_rnr_err", Counter.RNR_NAKS_RECEIVED,
-          "completer_retry_err", Counter.ACK_TIMEOUTS,
-          "send_err", Counter.SEND_ERRORS);
+          Counter.PACKETS_SENT, "sent_pkts",
+          Counter.PACKETS_RECEIVED, "rcvd_pkts",
+          Counter.DUPLICATE_REQUESTS, "duplicate_request",
+          Counter.SEQUENCE_NAKS_SENT, "out_of_seq_request",
+          Counter.SEQUENCE_NAKS_RECEIVED, "rcvd_seq_err",
+          Counter.RNR_NAKS_SENT, "send_rnr_err",
+          Counter.RNR_NAKS_RECEIVED, "rcvd_rnr_err",
+          Counter.ACK_TIMEOUTS, "completer_retry_err",
+          Counter.SEND_ERRORS, "send_err");
 
   private static final List<String> STATES = List.of("NOP", "DOWN", "INIT", "ARMED", "ACTIVE");
   private static final List<String> PHYSICAL_STATES =
@@ -55,13 +56,13 @@ public final class SysfsContents {
     files.add("sys/class/infiniband_verbs/", "abi_version", 6);
     files.add("sys/class/misc/rdma_cm/", "abi_version", 4, "dev", "10:58");
     for (int index = 0; index < devices.adapters().size(); index++) {
-      String name = ServedAdapter.nameOf(index);
+      String name = devices.nameOf(index);
       describe(devices.get(index), name, files);
       files.add("dev/infiniband/", "uverbs" + index, "");
       files.add(
           "sys/class/infiniband_verbs/uverbs" + index + "/",
           "abi_version",
-          2,
+          devices.model().abiVersion(),
           "dev",
           "231:" + (FIRST_UVERBS_MINOR + index),
           "ibdev",
@@ -81,18 +82,23 @@ public final class SysfsContents {
         "sys_image_guid",
         guid,
         "fw_ver",
-        "0.0.0");
+        adapter.model().firmwareVersion());
     describePort(adapter, (path, line) -> files.put(port + path, line));
     for (Counter counter : Counter.values()) {
       files.add(
           port + "hw_counters/", counter.name().toLowerCase(Locale.ROOT), adapter.counter(counter));
     }
-    RXE_COUNTERS.forEach(
-        (file, counter) -> files.add(port + "hw_counters/", file, adapter.counter(counter)));
+    boolean connectx = adapter.model() == DeviceModel.CONNECTX;
+    (connectx ? Mlx5Counters.FILES : RXE_COUNTERS)
+        .forEach(
+            (counter, file) -> files.add(port + "hw_counters/", file, adapter.counter(counter)));
     for (PortCounter counter : PortCounter.values()) {
       files.add(port + "counters/", fileOf(counter), adapter.link().counter(counter));
     }
     adapter.link().describeIn(files, name);
+    if (connectx) {
+      ConnectxIdentity.describe(directoryOf(name), files);
+    }
   }
 
   private static String fileOf(PortCounter counter) {

@@ -66,18 +66,18 @@ public record NldevCommands(
     return IntStream.of(index);
   }
 
-  private static NetlinkAttributes about(int index) {
+  private NetlinkAttributes about(int index) {
     return new NetlinkAttributes()
         .u32(NldevAbi.ATTR_DEV_INDEX, index)
-        .text(NldevAbi.ATTR_DEV_NAME, ServedAdapter.nameOf(index));
+        .text(NldevAbi.ATTR_DEV_NAME, devices.nameOf(index));
   }
 
   private NetlinkAttributes device(int index) {
     ServedAdapter adapter = devices.get(index);
     return about(index)
         .u32(NldevAbi.ATTR_PORT_INDEX, 1)
-        .u64(NldevAbi.ATTR_CAP_FLAGS, DeviceQueries.EXTENDED_FLAGS)
-        .text(NldevAbi.ATTR_FW_VERSION, "0.0.0")
+        .u64(NldevAbi.ATTR_CAP_FLAGS, DeviceQueries.flags(adapter.model()))
+        .text(NldevAbi.ATTR_FW_VERSION, adapter.model().firmwareVersion())
         .u64(NldevAbi.ATTR_NODE_GUID, adapter.link().guid())
         .u64(NldevAbi.ATTR_SYS_IMAGE_GUID, adapter.link().guid())
         .u8(NldevAbi.ATTR_DEV_NODE_TYPE, CHANNEL_ADAPTER)

@@ -4,7 +4,7 @@ import io.verbena.linux.Libc;
 
 /** What the library and the daemon say to each other. The library's half is {@code protocol.h}. */
 public final class LibraryProtocol {
-  public static final int VERSION = 5;
+  public static final int VERSION = 6;
 
   // The kinds of request. The first three keep their numbers in every version.
   public static final int PROGRAM = 1;

@@ -27,6 +27,7 @@ public final class ProcessCopyBatch {
   /** For the few bytes that the engine keeps on its heap, where the kernel cannot get at them. */
   private final MemorySegment scratch = Libc.allocate(SCRATCH_BYTES);
 
+  private @Nullable ProcessCopyBatch aside;
   private @Nullable ProcessMemory process;
   private boolean writing;
   private int locals;
@@ -70,6 +71,14 @@ public final class ProcessCopyBatch {
     }
     remoteEnd = address + length;
     bytes += length;
+  }
+
+  /** A second batch, for copies that must not share the fate of those that wait in this one. */
+  ProcessCopyBatch aside() {
+    if (aside == null) {
+      aside = new ProcessCopyBatch();
+    }
+    return aside;
   }
 
   private static void set(long[] vector, int index, long address, long length) {

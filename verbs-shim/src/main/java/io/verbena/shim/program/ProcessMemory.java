@@ -17,6 +17,9 @@ import java.lang.foreign.MemorySegment;
 public final class ProcessMemory {
   static final int REFUSED = -1;
 
+  /** x86 keeps the kernel's separate copies in order. Elsewhere only a new system call does. */
+  static final boolean ORDERED_STORES = Libc.AMD64;
+
   private static final MemorySegment READ_DIRECTLY = Libc.function("process_vm_readv");
   private static final MemorySegment WRITE_DIRECTLY = Libc.function("process_vm_writev");
   private static final MemorySegment READ_FILE = Libc.function("preadv");
@@ -125,6 +128,20 @@ public final class ProcessMemory {
       transfers.add(
           this, write, offset + (long) index * length, parts, at + (long) index * stride, length);
     }
+  }
+
+  /** Copies at once, and leaves what is queued as it is. A write's last byte lands last. */
+  void copyAside(boolean write, long address, MemorySegment own, long at, int length) {
+    ProcessCopyBatch batch = transfers.aside();
+    int head = write ? length - 1 : length;
+    batch.add(this, write, address, own, at, head);
+    if (write) {
+      if (!ORDERED_STORES) {
+        batch.flush();
+      }
+      batch.add(this, true, address + head, own, at + head, 1);
+    }
+    batch.commit();
   }
 
   /** Waits until a page is resident, if it can be. For the conductor. */

@@ -1,6 +1,5 @@
 package io.verbena.shim.program;
 
-import io.verbena.linux.Libc;
 import io.verbena.memory.Memory;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
@@ -16,8 +15,6 @@ import org.jspecify.annotations.Nullable;
  * daemon's operations, and no further.
  */
 public final class RegionMemory implements Memory {
-  /** x86 keeps the kernel's separate copies in order. Elsewhere only a new system call does. */
-  private static final boolean ORDERED_STORES = Libc.AMD64;
 
   private static final int MOST_HOLES = 64;
 
@@ -92,31 +89,56 @@ public final class RegionMemory implements Memory {
 
   /** After this, the range stays mapped until the commit. */
   private void check(long address, long length, boolean write) {
-    if (closed || table.isClosed()) {
-      throw ProcessMemory.ended();
-    }
-    table.log.beginCopy();
+    checkOpen();
     try {
-      boolean inDoubt = table.log.read(address, address + length);
-      Map.Entry<Long, Long> hole = holes == null ? null : holes.lowerEntry(address + length);
-      if (hole != null && hole.getValue() > address) {
-        throw new Gone(
-            "0x%x was unmapped or freed while it was registered. Deregister memory before giving it back"
-                .formatted(Math.max(address, hole.getKey())));
-      }
-      if (inDoubt) {
-        throw table.beingUnmapped;
-      }
-      if (onDemand && !process.heedsProtection()) {
-        table.protection.check(address, address + length, write);
-      }
-      table.pages.check(
-          address,
-          address + length,
-          onDemand ? address + Math.min(end - address, FAULT_AHEAD_BYTES) : end);
+      beginCopy(address, length, write);
     } catch (RuntimeException e) {
       commit();
       throw e;
+    }
+  }
+
+  private void beginCopy(long address, long length, boolean write) {
+    table.log.beginCopy();
+    boolean inDoubt = table.log.read(address, address + length);
+    Map.Entry<Long, Long> hole = holes == null ? null : holes.lowerEntry(address + length);
+    if (hole != null && hole.getValue() > address) {
+      throw new Gone(
+          "0x%x was unmapped or freed while it was registered. Deregister memory before giving it back"
+              .formatted(Math.max(address, hole.getKey())));
+    }
+    if (inDoubt) {
+      throw table.beingUnmapped;
+    }
+    if (onDemand && !process.heedsProtection()) {
+      table.protection.check(address, address + length, write);
+    }
+    table.pages.check(
+        address,
+        address + length,
+        onDemand ? address + Math.min(end - address, FAULT_AHEAD_BYTES) : end);
+  }
+
+  /**
+   * Copies at once, beside whatever the engine has queued. This is for a program's queues, which
+   * are read and written in the middle of its transfers. A write's last byte lands last.
+   */
+  void copyAside(boolean write, long address, MemorySegment own, long at, int length) {
+    checkOpen();
+    boolean copying = table.log.isCopying();
+    try {
+      beginCopy(address, length, write);
+      process.copyAside(write, address, own, at, length);
+    } finally {
+      if (!copying) {
+        table.log.endCopy();
+      }
+    }
+  }
+
+  private void checkOpen() {
+    if (closed || table.isClosed()) {
+      throw ProcessMemory.ended();
     }
   }
 
@@ -157,7 +179,7 @@ public final class RegionMemory implements Memory {
     if (head > 0) {
       process.write(offset, from, fromOffset, head);
     }
-    if (!ORDERED_STORES) {
+    if (!ProcessMemory.ORDERED_STORES) {
       process.flush();
     }
     process.write(offset + head, from, fromOffset + head, length - head);

@@ -73,14 +73,18 @@ final class UnmapLog {
   }
 
   /** Until {@link #endCopy}, the process unmaps nothing that {@link #read} has not shown. */
+  boolean isCopying() {
+    return copies % 2 == 1;
+  }
+
   void beginCopy() {
-    if (copies % 2 == 0) {
+    if (!isCopying()) {
       LONG.setVolatile(memory, (long) COPIES_IN_LOG, ++copies);
     }
   }
 
   void endCopy() {
-    if (copies % 2 == 1) {
+    if (isCopying()) {
       LONG.setRelease(memory, (long) COPIES_IN_LOG, ++copies);
     }
   }

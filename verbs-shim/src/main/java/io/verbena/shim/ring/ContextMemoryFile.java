@@ -45,6 +45,14 @@ public final class ContextMemoryFile {
     return memory.asSlice(0, LibraryProtocol.CONTROL_BYTES);
   }
 
+  /** A page that a provider maps by its number. A file that has these has no rings. */
+  public MemorySegment page(int number) {
+    if ((number + 1) * PAGE > memory.byteSize()) {
+      throw full();
+    }
+    return memory.asSlice(number * PAGE, PAGE);
+  }
+
   /**
    * Rings go from the top down, as the program's mappings of them do. Linux then joins those into
    * one, and vm.max_map_count does not limit the queues.

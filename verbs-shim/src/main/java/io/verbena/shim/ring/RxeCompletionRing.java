@@ -10,12 +10,13 @@ import io.verbena.linux.StructValue;
 import io.verbena.queue.Cqe;
 import io.verbena.shim.abi.ShimAbi;
 import io.verbena.shim.abi.UverbsAbi;
+import io.verbena.shim.program.LibraryRequest;
 import java.lang.foreign.MemorySegment;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 
-/** The ring that a program polls. */
-public final class RxeCompletionRing {
+/** A completion ring as rxe's provider has it, which is armed on the {@link ControlPage}. */
+final class RxeCompletionRing implements CompletionRing {
   private static final int STATUS = UverbsAbi.WC.offsetOf("status");
   private static final int OPCODE = UverbsAbi.WC.offsetOf("opcode");
   private static final int LENGTH = UverbsAbi.WC.offsetOf("byte_len");
@@ -33,14 +34,18 @@ public final class RxeCompletionRing {
   private static final int MONOTONIC = ShimAbi.STAMPED_COMPLETION.offsetOf("monotonic");
   private static final int WALLCLOCK = ShimAbi.STAMPED_COMPLETION.offsetOf("wallclock");
 
+  private final ControlPage control;
+  private final int handle;
   private RxeRing ring;
   private boolean stamped;
 
-  public RxeCompletionRing(ContextMemoryFile file, int entries) {
+  RxeCompletionRing(ContextMemoryFile file, ControlPage control, int handle, int entries) {
+    this.control = control;
+    this.handle = handle;
     ring = new RxeRing(file, true, entries, UverbsAbi.WC.size());
   }
 
-  /** False if the ring is full. */
+  @Override
   public boolean add(Cqe completion) {
     if (ring.size() == ring.capacity()) {
       return false;
@@ -66,7 +71,10 @@ public final class RxeCompletionRing {
             | (completion.hasInvalidatedKey() ? WITH_INVALIDATE : 0));
     memory.set(JAVA_SHORT, at + SOURCE_LID, (short) (datagram ? completion.sourceLid() : 0));
     memory.set(JAVA_BYTE, at + PATH_BITS, (byte) (datagram ? completion.pathBits() : 0));
-    memory.set(JAVA_BYTE, at + SERVICE_LEVEL, (byte) (datagram ? serviceLevelOf(completion) : 0));
+    memory.set(
+        JAVA_BYTE,
+        at + SERVICE_LEVEL,
+        (byte) (datagram ? completion.serviceLevelOrIpVersion() : 0));
     if (stamped) {
       memory.set(JAVA_LONG, at + MONOTONIC, System.nanoTime());
       memory.set(JAVA_LONG, at + WALLCLOCK, ChronoUnit.NANOS.between(Instant.EPOCH, Instant.now()));
@@ -75,45 +83,43 @@ public final class RxeCompletionRing {
     return true;
   }
 
-  /**
-   * RoCEv2 has a completion give the IP version in place of a service level (Annex A17.4.5.1). The
-   * values are ConnectX's, which UCX reads.
-   */
-  private static int serviceLevelOf(Cqe datagram) {
-    if (datagram.sourceLid() != 0) {
-      return datagram.serviceLevel();
-    }
-    return datagram.isFromIpv4() ? 2 : 1;
+  @Override
+  public boolean disarm(boolean urgent) {
+    return control.disarm(handle, urgent);
   }
 
-  /**
-   * From now on each completion has the time by CLOCK_MONOTONIC and CLOCK_REALTIME, which the
-   * program can read too.
-   */
+  @Override
+  public boolean disarmForMissed() {
+    return ring.size() > 0 && disarm(true);
+  }
+
+  /** The times are by CLOCK_MONOTONIC and CLOCK_REALTIME, which the program can read too. */
+  @Override
   public void stampCompletions() {
     stamped = true;
   }
 
+  @Override
   public int size() {
     return ring.size();
   }
 
-  public boolean isEmpty() {
-    return ring.size() == 0;
-  }
-
+  @Override
   public int capacity() {
     return ring.capacity();
   }
 
-  public void resize(int entries) {
+  @Override
+  public void resize(int entries, LibraryRequest request) {
     ring = ring.resize("cqe", entries);
   }
 
-  public StructValue mapping() {
+  @Override
+  public StructValue response() {
     return ring.mapping();
   }
 
+  @Override
   public void close() {
     ring.close();
   }

@@ -4,14 +4,12 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.verbena.linux.StructValue;
-import io.verbena.queue.ReceiveQueue;
 import io.verbena.queue.UnpolledSlots;
 import io.verbena.queue.Wqe;
-import io.verbena.resource.DeviceLimits;
 import io.verbena.shim.abi.RxeAbi;
 
-/** A receive queue, shared or not. The program posts to it without telling the daemon. */
-public final class RxeReceiveQueue implements ReceiveQueue {
+/** A receive queue as rxe's provider has it. */
+final class RxeReceiveQueue implements ReceiveRing {
   private static final int ENTRIES = RxeAbi.RECV_WQE.offsetOf("dma.num_sge");
   private static final int LIST = RxeAbi.RECV_WQE.size();
 
@@ -20,7 +18,7 @@ public final class RxeReceiveQueue implements ReceiveQueue {
 
   private RxeRing ring;
 
-  public RxeReceiveQueue(ContextMemoryFile file, int depth, int maxEntries) {
+  RxeReceiveQueue(ContextMemoryFile file, int depth, int maxEntries) {
     this.ring = new RxeRing(file, false, depth, LIST + maxEntries * SgeListReader.ENTRY_BYTES);
     this.maxEntries = maxEntries;
   }
@@ -36,19 +34,12 @@ public final class RxeReceiveQueue implements ReceiveQueue {
     if (entries >= 0 && entries <= maxEntries) {
       SgeListReader.copy(ring.memory, at + LIST, entries, Long.MAX_VALUE, into);
     } else {
-      into.add(
-          0, DeviceLimits.MESSAGE_BYTES, 0); // No region has key 0, so it fails when it is used.
+      ReceiveRing.spoil(into);
     }
     ring.advance(1);
     unpolled.hold();
 
     return true;
-  }
-
-  /** A peer that was told of no receives would never hear of the next one. */
-  @Override
-  public int credits() {
-    return UNCOUNTED;
   }
 
   @Override
@@ -66,6 +57,7 @@ public final class RxeReceiveQueue implements ReceiveQueue {
     return ring.capacity();
   }
 
+  @Override
   public int maxEntries() {
     return maxEntries;
   }
@@ -75,10 +67,12 @@ public final class RxeReceiveQueue implements ReceiveQueue {
     ring = ring.resize("max_wr", depth);
   }
 
-  public StructValue mapping() {
+  @Override
+  public StructValue response(int number) {
     return ring.mapping();
   }
 
+  @Override
   public void close() {
     ring.close();
   }

@@ -22,13 +22,7 @@ import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /** Copies a send request out of its slot. One that makes no sense is marked to fail in its turn. */
-public final class RxeSendWqeReader {
-  /** Finds the objects that a request names, among those that its queue pair may use. */
-  public interface Names {
-    @Nullable Route route(int addressHandleNumber);
-
-    @Nullable WindowState window(int key);
-  }
+final class RxeSendWqeReader {
 
   static final int LIST = RxeAbi.SEND_WQE.size();
 
@@ -53,9 +47,6 @@ public final class RxeSendWqeReader {
   private static final int FLUSH_GLOBAL = 1;
   private static final int FLUSH_PERSISTENT = 2;
 
-  /** No region has this key, since neither Verbena nor rxe gives out the index 0. */
-  private static final int UCX_PLACEHOLDER_KEY = 0xFF;
-
   private static final int BINDABLE =
       AccessMask.REMOTE_READ
           | AccessMask.REMOTE_WRITE
@@ -67,10 +58,10 @@ public final class RxeSendWqeReader {
 
   private final MemorySegment ring;
   private final QueuePairType type;
-  private final Names names;
+  private final WqeNames names;
 
   /** Makes a reader of slots that have {@code room} for a list or for inline data. */
-  RxeSendWqeReader(MemorySegment ring, QueuePairType type, int room, Names names) {
+  RxeSendWqeReader(MemorySegment ring, QueuePairType type, int room, WqeNames names) {
     this.ring = ring;
     this.type = type;
     this.names = names;
@@ -91,7 +82,7 @@ public final class RxeSendWqeReader {
     SendRequest.Kind kind = kindOf(opcode);
     wqe.start(ring.get(JAVA_LONG, slot));
     wqe.status = CompletionStatus.SUCCESS;
-    wqe.inline = false;
+    wqe.inlineBytes = 0;
     wqe.fenced = (flags & FENCE) != 0;
     wqe.signalled = (flags & SIGNALLED) != 0;
     wqe.solicited = (flags & SOLICITED) != 0;
@@ -104,9 +95,8 @@ public final class RxeSendWqeReader {
       objection = readOperands(slot, wqe, flags);
     }
     if (objection != null) {
-      wqe.kind = SendRequest.Kind.SEND;
-      wqe.start(wqe.id());
-      wqe.fail(
+      SendCopies.spoil(
+          wqe,
           CompletionStatus.LOCAL_QP_OPERATION_ERROR,
           "a send request is invalid: " + objection + ".");
     }
@@ -141,7 +131,7 @@ public final class RxeSendWqeReader {
     return switch (wqe.kind) {
       case LOCAL_INVALIDATE -> null;
       case BIND_WINDOW -> readBinding(slot, wqe);
-      case READ -> isUcxFlush(wqe) ? null : readData(slot, wqe, flags, Long.MAX_VALUE);
+      case READ -> SendCopies.isUcxFlush(wqe) ? null : readData(slot, wqe, flags, Long.MAX_VALUE);
       case FLUSH -> readFlush(slot, wqe);
       case ATOMIC_WRITE -> {
         wqe.swapOrAdd = ring.get(JAVA_LONG, slot + LIST);
@@ -153,15 +143,6 @@ public final class RxeSendWqeReader {
               ? readDatagram(slot, wqe, flags)
               : readData(slot, wqe, flags, Long.MAX_VALUE);
     };
-  }
-
-  /**
-   * UCX waits for its WRITEs to land by reading address 0, with a placeholder where the peer's card
-   * has no key for that. The request goes as a READ of no bytes, whose key no responder checks, and
-   * which is likewise answered only after those WRITEs.
-   */
-  private static boolean isUcxFlush(SendWqe read) {
-    return read.rkey == UCX_PLACEHOLDER_KEY && read.remoteAddress == 0;
   }
 
   private @Nullable String readData(long slot, SendWqe wqe, int flags, long mostBytes) {
@@ -195,7 +176,7 @@ public final class RxeSendWqeReader {
       wqe.inlineData = MemorySegment.ofArray(new byte[maxInlineBytes]);
     }
     MemorySegment.copy(ring, slot + LIST, wqe.inlineData, 0, length);
-    wqe.inline = true;
+    wqe.inlineBytes = length;
     wqe.setLength(length);
     return null;
   }

@@ -12,7 +12,6 @@ import io.verbena.shim.program.HandleTable;
 import io.verbena.shim.program.LibraryReply;
 import io.verbena.shim.program.LibraryRequest;
 import io.verbena.shim.program.UserQuota;
-import io.verbena.shim.ring.RxeCompletionRing;
 import io.verbena.verbs.Limit;
 import java.util.HashMap;
 import java.util.List;
@@ -74,8 +73,7 @@ final class CompletionQueueCommands {
     int handle =
         queues.add(
             context.heap,
-            own -> new UverbsCompletionQueue(context, own, command, channel, flags != 0));
-    RxeCompletionRing ring = queues.get(handle).ring;
+            own -> new UverbsCompletionQueue(context, own, command, request, channel, flags != 0));
     StructValue core =
         UverbsAbi.CREATE_CQ_RESP
             .create()
@@ -84,7 +82,7 @@ final class CompletionQueueCommands {
     Struct longer = UverbsAbi.EX_CREATE_CQ_RESP;
     return LibraryReply.of(
         extended ? longer.create().set("base", core).set("response_length", longer.size()) : core,
-        ring.mapping());
+        queues.get(handle).ring.response());
   }
 
   private EventPipe channel(int descriptor) {
@@ -95,12 +93,12 @@ final class CompletionQueueCommands {
     return channel;
   }
 
-  LibraryReply resize(StructValue command) {
+  LibraryReply resize(StructValue command, LibraryRequest request) {
     UverbsCompletionQueue queue = queues.get(command.get("cq_handle"));
-    queue.ring.resize(command.getWithin("cqe", 1, DeviceQueries.MAX_COMPLETIONS));
+    queue.ring.resize(command.getWithin("cqe", 1, DeviceQueries.MAX_COMPLETIONS), request);
     return LibraryReply.of(
         UverbsAbi.RESIZE_CQ_RESP.create().set("cqe", queue.grant(command.getInt("cqe"))),
-        queue.ring.mapping());
+        queue.ring.response());
   }
 
   LibraryReply destroy(long handle) {

@@ -3,6 +3,8 @@ package io.verbena.shim.uverbs;
 import io.verbena.linux.StructValue;
 import io.verbena.resource.DeviceLimits;
 import io.verbena.shim.abi.UverbsAbi;
+import io.verbena.shim.adapter.ConnectxIdentity;
+import io.verbena.shim.adapter.DeviceModel;
 import io.verbena.shim.adapter.ServedAdapter;
 import io.verbena.verbs.Limit;
 
@@ -38,8 +40,7 @@ public final class DeviceQueries {
           | MEMORY_EXTENSIONS
           | WINDOWS_2B;
 
-  public static final long EXTENDED_FLAGS =
-      FLAGS | ON_DEMAND_PAGING | GLOBAL_FLUSH | PERSISTENT_FLUSH;
+  private static final long ONLY_RXE = SRQ_RESIZE | GLOBAL_FLUSH | PERSISTENT_FLUSH;
 
   private static final int EXPLICIT_AND_IMPLICIT = 3;
 
@@ -48,8 +49,13 @@ public final class DeviceQueries {
    */
   private static final int PAGED_SEND = 1;
 
-  /** SEND, receive, WRITE, READ, atomics, a shared queue's receive, and FLUSH. */
-  private static final int PAGED_RELIABLE = 0x7F;
+  /** SEND, receive, WRITE, READ, atomics, and a shared queue's receive. */
+  private static final int PAGED_RELIABLE = 0x3F;
+
+  private static final int PAGED_FLUSH = 0x40;
+
+  /** So many fit in a ConnectX's WQE beside its other segments. */
+  private static final int CONNECTX_ENTRIES = 30;
 
   private static final long CLOCK_KILOHERTZ = 1_000_000;
 
@@ -58,9 +64,16 @@ public final class DeviceQueries {
 
   private DeviceQueries() {}
 
+  /** The device's {@code device_cap_flags_ex}. */
+  public static long flags(DeviceModel model) {
+    long all = FLAGS | ON_DEMAND_PAGING | ONLY_RXE;
+    return model == DeviceModel.RXE ? all : all & ~ONLY_RXE;
+  }
+
   static StructValue device(ServedAdapter adapter) {
+    boolean connectx = adapter.model() == DeviceModel.CONNECTX;
     long reads = DeviceLimits.of(Limit.READS_AND_ATOMICS);
-    long entries = DeviceLimits.of(Limit.SCATTER_GATHER_ENTRIES);
+    long entries = connectx ? CONNECTX_ENTRIES : DeviceLimits.of(Limit.SCATTER_GATHER_ENTRIES);
     long groups = DeviceLimits.of(Limit.MULTICAST_GROUPS);
     long members = DeviceLimits.of(Limit.MULTICAST_GROUP_MEMBERS);
     return UverbsAbi.QUERY_DEVICE_RESP
@@ -69,8 +82,10 @@ public final class DeviceQueries {
         .setBigEndian("sys_image_guid", adapter.link().guid())
         .set("max_mr_size", Long.MAX_VALUE)
         .set("page_size_cap", 0xFFFF_F000L)
-        .set("vendor_id", NO_VENDOR)
-        .set("device_cap_flags", FLAGS)
+        .set("vendor_id", connectx ? ConnectxIdentity.OUI : NO_VENDOR)
+        .set("vendor_part_id", connectx ? ConnectxIdentity.PCI_DEVICE : 0)
+        .set("fw_ver", connectx ? (long) ConnectxIdentity.FIRMWARE_MAJOR << Integer.SIZE : 0)
+        .set("device_cap_flags", flags(adapter.model()) & FLAGS)
         .set("max_qp", DeviceLimits.of(Limit.QUEUE_PAIRS))
         .set("max_qp_wr", MAX_REQUESTS)
         .set("max_sge", entries)
@@ -97,18 +112,19 @@ public final class DeviceQueries {
   }
 
   static StructValue extended(ServedAdapter adapter) {
+    int paged = PAGED_RELIABLE | (adapter.model() == DeviceModel.RXE ? PAGED_FLUSH : 0);
     return UverbsAbi.EX_QUERY_DEVICE_RESP
         .create()
         .set("base", device(adapter))
         .set("response_length", UverbsAbi.EX_QUERY_DEVICE_RESP.size())
         .set("odp_caps.general_caps", EXPLICIT_AND_IMPLICIT)
-        .set("odp_caps.per_transport_caps.rc_odp_caps", PAGED_RELIABLE)
+        .set("odp_caps.per_transport_caps.rc_odp_caps", paged)
         .set("odp_caps.per_transport_caps.uc_odp_caps", PAGED_SEND)
         .set("odp_caps.per_transport_caps.ud_odp_caps", PAGED_SEND)
-        .set("xrc_odp_caps", PAGED_RELIABLE)
+        .set("xrc_odp_caps", paged)
         .set("timestamp_mask", Long.MAX_VALUE)
         .set("hca_core_clock", CLOCK_KILOHERTZ)
-        .set("device_cap_flags_ex", EXTENDED_FLAGS);
+        .set("device_cap_flags_ex", flags(adapter.model()));
   }
 
   static StructValue port(ServedAdapter adapter, StructValue command) {

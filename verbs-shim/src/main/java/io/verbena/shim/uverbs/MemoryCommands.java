@@ -7,14 +7,14 @@ import io.verbena.device.SoftThreadDomain;
 import io.verbena.link.Route;
 import io.verbena.linux.StructValue;
 import io.verbena.memory.WindowState;
-import io.verbena.shim.abi.RxeAbi;
 import io.verbena.shim.abi.ShimAbi;
 import io.verbena.shim.abi.UverbsAbi;
 import io.verbena.shim.adapter.ServedAdapter;
 import io.verbena.shim.program.HandleTable;
 import io.verbena.shim.program.HeapBudget;
 import io.verbena.shim.program.LibraryReply;
-import io.verbena.shim.ring.RxeSendWqeReader;
+import io.verbena.shim.ring.ProviderQueues;
+import io.verbena.shim.ring.WqeNames;
 import io.verbena.shim.strict.StrictContext;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Limit;
@@ -29,6 +29,7 @@ final class MemoryCommands {
   final RegionCommands regions;
 
   private final ServedAdapter adapter;
+  private final ProviderQueues provider;
   private final HeapBudget.Account heap;
 
   private final HandleTable<SoftProtectionDomain> domains;
@@ -38,9 +39,14 @@ final class MemoryCommands {
   private final BitSet parents = new BitSet();
   private final Map<Integer, WindowState> windowsByIndex = new HashMap<>();
 
-  MemoryCommands(ServedAdapter adapter, HeapBudget.Account heap, @Nullable StrictContext strict) {
+  MemoryCommands(
+      ServedAdapter adapter,
+      ProviderQueues provider,
+      HeapBudget.Account heap,
+      @Nullable StrictContext strict) {
 
     this.adapter = adapter;
+    this.provider = provider;
     this.heap = heap;
 
     domains = new HandleTable<>("protection domain", Limit.PROTECTION_DOMAINS, 192);
@@ -60,12 +66,17 @@ final class MemoryCommands {
   }
 
   /** What the send requests of a domain's queue pairs may name. */
-  RxeSendWqeReader.Names namesIn(SoftProtectionDomain domain) {
-    return new RxeSendWqeReader.Names() {
+  WqeNames namesIn(SoftProtectionDomain domain) {
+    return new WqeNames() {
       @Override
       public @Nullable Route route(int number) {
         SoftAddressHandle address = addresses.find(number - 1L);
         return address != null && address.serves(domain) ? address.route() : null;
+      }
+
+      @Override
+      public Route route(AddressVector path) {
+        return domain.createAddressHandle(path).route();
       }
 
       @Override
@@ -77,7 +88,8 @@ final class MemoryCommands {
 
   LibraryReply allocate() {
     int handle = domains.add(heap, _ -> adapter.device().allocateProtectionDomain());
-    return LibraryReply.of(UverbsAbi.ALLOC_PD_RESP.create().set("pd_handle", handle));
+    return LibraryReply.of(
+        UverbsAbi.ALLOC_PD_RESP.create().set("pd_handle", handle), provider.domainResponse(handle));
   }
 
   void deallocate(long handle) {
@@ -140,10 +152,9 @@ final class MemoryCommands {
     AddressVector path = adapter.link().read(command, "attr.", "attr.grh.");
     int handle = addresses.add(heap, _ -> domain.createAddressHandle(path).retain());
 
-    // With number 0 the provider would resolve a MAC by itself.
     return LibraryReply.of(
         UverbsAbi.CREATE_AH_RESP.create().set("ah_handle", handle),
-        RxeAbi.CREATE_AH_RESP.create().set("ah_num", handle + 1L));
+        provider.addressResponse(handle));
   }
 
   void destroyAddress(long handle) {

@@ -9,6 +9,7 @@ import io.verbena.linux.StructValue;
 import io.verbena.shim.abi.UverbsAbi;
 import io.verbena.shim.program.HandleTable;
 import io.verbena.shim.program.LibraryReply;
+import io.verbena.shim.program.LibraryRequest;
 import io.verbena.verbs.Limit;
 import io.verbena.verbs.QueuePair;
 import java.util.List;
@@ -60,7 +61,7 @@ final class QueuePairCommands {
     }
   }
 
-  LibraryReply create(StructValue command, boolean extended) {
+  LibraryReply create(StructValue command, LibraryRequest request, boolean extended) {
     if (extended && (command.get("comp_mask") | command.get("create_flags")) != 0) {
       throw new ErrnoException(
           EOPNOTSUPP, "The device has no create_flags and no indirection tables.");
@@ -68,7 +69,8 @@ final class QueuePairCommands {
     if (command.get("qp_type") == XrcReceiver.TYPE_CODE && !extended) {
       return addReceiver(_ -> context.xrcDomains.createReceiver(command));
     }
-    int handle = queuePairs.add(context.heap, own -> new UverbsQueuePair(context, own, command));
+    int handle =
+        queuePairs.add(context.heap, own -> new UverbsQueuePair(context, own, command, request));
     UverbsQueuePair made = (UverbsQueuePair) queuePairs.get(handle);
     StructValue core =
         made.capacities(UverbsAbi.CREATE_QP_RESP)
@@ -77,7 +79,7 @@ final class QueuePairCommands {
     Struct longer = UverbsAbi.EX_CREATE_QP_RESP;
     return LibraryReply.of(
         extended ? longer.create().set("base", core).set("response_length", longer.size()) : core,
-        made.mappings());
+        made.rings.response());
   }
 
   LibraryReply open(StructValue command) {

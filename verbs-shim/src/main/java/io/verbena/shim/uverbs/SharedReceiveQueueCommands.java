@@ -14,7 +14,7 @@ import io.verbena.shim.abi.UverbsAbi;
 import io.verbena.shim.program.HandleTable;
 import io.verbena.shim.program.LibraryReply;
 import io.verbena.shim.program.LibraryRequest;
-import io.verbena.shim.ring.RxeReceiveQueue;
+import io.verbena.shim.ring.ReceiveRing;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.Limit;
 import java.util.function.Consumer;
@@ -29,7 +29,7 @@ final class SharedReceiveQueueCommands {
 
   private record Entry(
       SoftSharedReceiveQueue queue,
-      RxeReceiveQueue ring,
+      ReceiveRing ring,
       EventPipe.Source events,
       XrcDomainCommands.@Nullable Handle xrcDomain) {}
 
@@ -45,10 +45,10 @@ final class SharedReceiveQueueCommands {
     return queues.get(command.get("srq_handle")).queue;
   }
 
-  LibraryReply createExtended(StructValue command) {
+  LibraryReply createExtended(StructValue command, LibraryRequest request) {
     return switch (command.getInt("srq_type")) {
-      case BASIC -> create(command, null);
-      case XRC -> create(command, context.xrcDomains.get(command.get("xrcd_handle")));
+      case BASIC -> create(command, request, null);
+      case XRC -> create(command, request, context.xrcDomains.get(command.get("xrcd_handle")));
       default ->
           throw new ErrnoException(
               EOPNOTSUPP, "The device's shared receive queues have no tag matching.");
@@ -59,28 +59,30 @@ final class SharedReceiveQueueCommands {
     return queues.size();
   }
 
-  LibraryReply create(StructValue command, XrcDomainCommands.@Nullable Handle xrcDomain) {
+  LibraryReply create(
+      StructValue command, LibraryRequest request, XrcDomainCommands.@Nullable Handle xrcDomain) {
     SoftProtectionDomain domain = context.memory.named(command);
-    int handle = queues.add(context.heap, _ -> create(domain, command, xrcDomain));
-    RxeReceiveQueue ring = queues.get(handle).ring;
+    int handle = queues.add(context.heap, _ -> create(domain, command, request, xrcDomain));
+    ReceiveRing ring = queues.get(handle).ring;
+    int number = queues.get(handle).queue.number();
     return LibraryReply.of(
-        describe(UverbsAbi.CREATE_SRQ_RESP, ring)
-            .set("srq_handle", handle)
-            .set("srqn", queues.get(handle).queue.number()),
-        ring.mapping());
+        describe(UverbsAbi.CREATE_SRQ_RESP, ring).set("srq_handle", handle).set("srqn", number),
+        ring.response(xrcDomain == null ? handle + 1 : number));
   }
 
   private Entry create(
       SoftProtectionDomain domain,
       StructValue command,
+      LibraryRequest request,
       XrcDomainCommands.@Nullable Handle xrcDomain) {
     EventPipe.Source events = context.eventsOf(command);
-    RxeReceiveQueue ring =
-        new RxeReceiveQueue(
-            context.file,
+    ReceiveRing ring =
+        context.provider.createSharedRing(
             command.getWithin("max_wr", 1, DeviceQueries.MAX_REQUESTS),
             Math.max(
-                1, command.getWithin("max_sge", 0, DeviceLimits.of(Limit.SCATTER_GATHER_ENTRIES))));
+                1, command.getWithin("max_sge", 0, DeviceLimits.of(Limit.SCATTER_GATHER_ENTRIES))),
+            xrcDomain != null,
+            request);
     SoftSharedReceiveQueue queue;
     Consumer<AsyncEvent.Type> listener = type -> events.send(UverbsCodes.of(type));
     try {
@@ -99,20 +101,20 @@ final class SharedReceiveQueueCommands {
     return new Entry(queue, ring, events, xrcDomain);
   }
 
-  private static StructValue describe(Struct response, RxeReceiveQueue ring) {
+  private static StructValue describe(Struct response, ReceiveRing ring) {
     return response.create().set("max_wr", ring.capacity()).set("max_sge", ring.maxEntries());
   }
 
   LibraryReply query(StructValue command) {
     Entry entry = queues.get(command.get("srq_handle"));
-    RxeReceiveQueue ring = entry.ring;
+    ReceiveRing ring = entry.ring;
     return LibraryReply.of(
         describe(UverbsAbi.QUERY_SRQ_RESP, ring).set("srq_limit", entry.queue.limit()));
   }
 
   LibraryReply modify(StructValue command, LibraryRequest request) {
     Entry entry = queues.get(command.get("srq_handle"));
-    RxeReceiveQueue ring = entry.ring;
+    ReceiveRing ring = entry.ring;
     int mask = command.getWithin("attr_mask", 0, NEW_DEPTH | NEW_LIMIT);
     boolean resize = (mask & NEW_DEPTH) != 0;
     int depth =
@@ -129,7 +131,7 @@ final class SharedReceiveQueueCommands {
     long mapping =
         RxeAbi.MODIFY_SRQ.read(request.data(), request.data().position()).get("mmap_info_addr");
     return resize
-        ? LibraryReply.of(ring.mapping()).to(mapping, RxeAbi.MMINFO.size())
+        ? LibraryReply.of(ring.response(0)).to(mapping, RxeAbi.MMINFO.size())
         : LibraryReply.of();
   }
 

@@ -7,6 +7,8 @@ import io.verbena.linux.Struct;
 import io.verbena.linux.StructValue;
 import io.verbena.shim.abi.ShimAbi;
 import io.verbena.shim.abi.UverbsAbi;
+import io.verbena.shim.adapter.DeviceModel;
+import io.verbena.shim.mlx5.Mlx5Firmware;
 import io.verbena.shim.program.DeviceCommand;
 import io.verbena.shim.program.LibraryReply;
 import io.verbena.verbs.Gid;
@@ -77,7 +79,7 @@ final class UverbsCommands {
         "create_cq_ex",
         UverbsAbi.EX_CREATE_CQ,
         (c, in, by) -> c.completionQueues.create(in, by, true));
-    all.add(19, "resize_cq", UverbsAbi.RESIZE_CQ, (c, in, _) -> c.completionQueues.resize(in));
+    all.add(19, "resize_cq", UverbsAbi.RESIZE_CQ, (c, in, by) -> c.completionQueues.resize(in, by));
     all.add(
         20,
         "destroy_cq",
@@ -88,12 +90,13 @@ final class UverbsCommands {
         "req_notify_cq",
         UverbsAbi.REQ_NOTIFY_CQ,
         (c, in) -> c.completionQueues.get(in.get("cq_handle")).noticeMissedCompletion());
-    all.add(24, "create_qp", UverbsAbi.CREATE_QP, (c, in, _) -> c.queuePairs.create(in, false));
+    all.add(
+        24, "create_qp", UverbsAbi.CREATE_QP, (c, in, by) -> c.queuePairs.create(in, by, false));
     all.add(
         extended | 24,
         "create_qp_ex",
         UverbsAbi.EX_CREATE_QP,
-        (c, in, _) -> c.queuePairs.create(in, true));
+        (c, in, by) -> c.queuePairs.create(in, by, true));
     all.add(
         25,
         "query_qp",
@@ -116,7 +119,8 @@ final class UverbsCommands {
         "detach_mcast",
         UverbsAbi.ATTACH_MCAST,
         (c, in) -> c.queuePairs.withRings(in).detach(Gid.of(in.getBytes("gid"))));
-    all.add(32, "create_srq", UverbsAbi.CREATE_SRQ, (c, in, _) -> c.sharedQueues.create(in, null));
+    all.add(
+        32, "create_srq", UverbsAbi.CREATE_SRQ, (c, in, by) -> c.sharedQueues.create(in, by, null));
     all.add(33, "modify_srq", UverbsAbi.MODIFY_SRQ, (c, in, by) -> c.sharedQueues.modify(in, by));
     all.add(34, "query_srq", UverbsAbi.QUERY_SRQ, (c, in, _) -> c.sharedQueues.query(in));
     all.add(
@@ -134,7 +138,7 @@ final class UverbsCommands {
         39,
         "create_srq_ex",
         UverbsAbi.CREATE_XSRQ,
-        (c, in, _) -> c.sharedQueues.createExtended(in));
+        (c, in, by) -> c.sharedQueues.createExtended(in, by));
     all.add(40, "open_qp", UverbsAbi.OPEN_QP, (c, in, _) -> c.queuePairs.open(in));
     all.addTheLibrarysOwn();
     return Map.copyOf(all.table);
@@ -163,6 +167,17 @@ final class UverbsCommands {
         "wc_read_completion_ts",
         handle,
         (c, in) -> c.completionQueues.get(in.get("handle")).ring.stampCompletions());
+    table.put(
+        ShimAbi.DEVX,
+        new DeviceCommand<>(
+            "mlx5dv_devx",
+            ShimAbi.DEVX_COMMAND,
+            (c, in, by) -> {
+              if (c.adapter.model() != DeviceModel.CONNECTX) {
+                throw unknown(ShimAbi.DEVX);
+              }
+              return LibraryReply.ofBytes(Mlx5Firmware.execute(in, by.data(), c.notes()::add));
+            }));
   }
 
   private void add(

@@ -5,7 +5,8 @@ import io.verbena.link.UverbsCodes;
 import io.verbena.linux.StructValue;
 import io.verbena.queue.Cqe;
 import io.verbena.shim.abi.UverbsAbi;
-import io.verbena.shim.ring.RxeCompletionRing;
+import io.verbena.shim.program.LibraryRequest;
+import io.verbena.shim.ring.CompletionRing;
 import io.verbena.shim.strict.StrictCompletionQueue;
 import io.verbena.verbs.AsyncEvent;
 import io.verbena.verbs.CompletionStatus;
@@ -15,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * The storage of a C program's completion queue: a ring that it polls, and a channel to wake it.
  */
 final class UverbsCompletionQueue extends SoftCompletionQueue {
-  final RxeCompletionRing ring;
+  final CompletionRing ring;
   final @Nullable StrictCompletionQueue strict;
   private final UverbsContext context;
   private final int handle;
@@ -27,6 +28,7 @@ final class UverbsCompletionQueue extends SoftCompletionQueue {
       UverbsContext context,
       int handle,
       StructValue command,
+      LibraryRequest request,
       @Nullable EventPipe channel,
       boolean ignoresOverrun) {
     EventPipe.Source events = context.eventsOf(command);
@@ -38,7 +40,14 @@ final class UverbsCompletionQueue extends SoftCompletionQueue {
     errors = events;
     notices = channel == null ? null : channel.source(command.get("user_handle"));
     try {
-      ring = new RxeCompletionRing(context.file, entries);
+      ring =
+          context.provider.createCompletionRing(
+              new CompletionRing.Shape(
+                  handle,
+                  entries,
+                  ignoresOverrun,
+                  channel == null ? null : this::noticeMissedCompletion),
+              request);
     } catch (RuntimeException e) {
       close();
       throw e;
@@ -72,7 +81,7 @@ final class UverbsCompletionQueue extends SoftCompletionQueue {
     boolean added = ring.add(completion);
     if (added) {
       context.control.completed();
-      if (notices != null && context.control.disarm(handle, completion.isUrgent())) {
+      if (notices != null && ring.disarm(completion.isUrgent())) {
         notices.send(0);
       }
     } else if (!ignoresOverrun) {
@@ -83,9 +92,9 @@ final class UverbsCompletionQueue extends SoftCompletionQueue {
     return true;
   }
 
-  /** The library has armed the queue, and found that a completion came since its last poll. */
+  /** The program has armed the queue, and a completion may have come since its last poll. */
   void noticeMissedCompletion() {
-    if (notices != null && !ring.isEmpty() && context.control.disarm(handle, true)) {
+    if (notices != null && ring.disarmForMissed()) {
       notices.send(0);
     }
   }

@@ -9,6 +9,7 @@ import io.verbena.linux.StructValue;
 import io.verbena.resource.Quota;
 import io.verbena.shim.abi.UverbsAbi;
 import io.verbena.shim.adapter.ServedAdapter;
+import io.verbena.shim.mlx5.Mlx5Queues;
 import io.verbena.shim.os.VerbsErrno;
 import io.verbena.shim.program.ClientProcess;
 import io.verbena.shim.program.DeviceCommand;
@@ -19,6 +20,8 @@ import io.verbena.shim.program.LibraryRequest;
 import io.verbena.shim.program.PendingExplanations;
 import io.verbena.shim.ring.ContextMemoryFile;
 import io.verbena.shim.ring.ControlPage;
+import io.verbena.shim.ring.ProviderQueues;
+import io.verbena.shim.ring.RxeQueues;
 import io.verbena.shim.strict.StrictCompletionQueue;
 import io.verbena.shim.strict.StrictContext;
 import io.verbena.shim.strict.StrictProgram;
@@ -50,8 +53,8 @@ public final class UverbsContext implements DeviceFile {
 
   final ServedAdapter adapter;
   final HeapBudget.Account heap;
-  final ContextMemoryFile file;
   final ControlPage control;
+  final ProviderQueues provider;
   final @Nullable StrictContext strict;
   final MemoryCommands memory;
   final CompletionQueueCommands completionQueues;
@@ -59,6 +62,7 @@ public final class UverbsContext implements DeviceFile {
   final QueuePairCommands queuePairs;
   final XrcDomainCommands xrcDomains;
 
+  private final ContextMemoryFile file;
   private final ClientProcess opener;
   private final DeviceLoop loop;
   private final PendingExplanations notes;
@@ -72,16 +76,23 @@ public final class UverbsContext implements DeviceFile {
       XrcDomainTable shared,
       @Nullable StrictProgram checks,
       DeviceLoop loop,
-      Consumer<UverbsContext> onCompletion) {
+      Consumer<UverbsContext> onWork) {
     this.loop = loop;
     this.adapter = adapter;
     heap = opener.heap();
     this.opener = opener;
     file = openFile(adapter.openFiles(), heap);
-    control = new ControlPage(file, () -> onCompletion.accept(this));
+    control = new ControlPage(file, () -> onWork.accept(this));
     notes = new PendingExplanations(control::announceNotes);
+    provider =
+        switch (adapter.model()) {
+          case RXE -> new RxeQueues(file, control, heap);
+          case CONNECTX ->
+              new Mlx5Queues(
+                  file, control, heap, notes, adapter.link(), loop, () -> onWork.accept(this));
+        };
     strict = checks == null ? null : checks.open(control);
-    memory = new MemoryCommands(adapter, heap, strict);
+    memory = new MemoryCommands(adapter, provider, heap, strict);
     completionQueues = new CompletionQueueCommands(this);
     sharedQueues = new SharedReceiveQueueCommands(this);
     queuePairs = new QueuePairCommands(this);
@@ -167,11 +178,16 @@ public final class UverbsContext implements DeviceFile {
     return all;
   }
 
+  public boolean hasRung() {
+    return control.hasRung() || provider.hasRung();
+  }
+
   /** Returns whether any had rung. */
   public boolean answerDoorbells() {
-    boolean rung = control.hasRung();
+    boolean rung = hasRung();
     if (rung) {
       control.answer(doorbell);
+      provider.answerDoorbells();
     }
     return rung;
   }
@@ -193,6 +209,7 @@ public final class UverbsContext implements DeviceFile {
     }
     // What a program posted before a command is on its way before that command runs.
     adapter.device().runLocked(() -> loop.execute(this::answerDoorbells));
+    provider.onCommand();
     StructValue values = command.struct().read(data, start);
     data.position(start + command.struct().size());
     faults.checkServed(command.verb(), values);
@@ -218,8 +235,10 @@ public final class UverbsContext implements DeviceFile {
     if (events != null) {
       throw new ErrnoException(EINVAL, "This file has a context already.");
     }
+    StructValue providers = provider.contextResponse();
     events = EventPipe.forAsyncEvents(adapter.watcher(), loop);
-    return LibraryReply.of(UverbsAbi.GET_CONTEXT_RESP.create().set("num_comp_vectors", 1))
+    return LibraryReply.of(
+            UverbsAbi.GET_CONTEXT_RESP.create().set("num_comp_vectors", 1), providers)
         .handing(events.programsEnd(), UverbsAbi.GET_CONTEXT_RESP.offsetOf("async_fd"));
   }
 
@@ -250,6 +269,7 @@ public final class UverbsContext implements DeviceFile {
     if (strict != null) {
       strict.close();
     }
+    provider.close();
     memory.regions.closeAll();
     destroySome(FIRST_DESTROYED);
   }

@@ -15,11 +15,13 @@ import io.verbena.linux.Struct;
 import io.verbena.linux.StructValue;
 import io.verbena.qp.QpContext;
 import io.verbena.resource.DeviceLimits;
-import io.verbena.shim.abi.RxeAbi;
 import io.verbena.shim.abi.ShimAbi;
 import io.verbena.shim.abi.UverbsAbi;
-import io.verbena.shim.ring.RxeReceiveQueue;
-import io.verbena.shim.ring.RxeSendQueue;
+import io.verbena.shim.adapter.DeviceModel;
+import io.verbena.shim.program.LibraryRequest;
+import io.verbena.shim.ring.ReceiveRing;
+import io.verbena.shim.ring.SendRing;
+import io.verbena.shim.ring.WorkRings;
 import io.verbena.shim.strict.StrictQueuePair;
 import io.verbena.timer.Timers;
 import io.verbena.verbs.AsyncEvent;
@@ -33,18 +35,21 @@ import org.jspecify.annotations.Nullable;
 /** The storage of a C program's queue pair: its rings, and the doorbell that they answer to. */
 final class UverbsQueuePair implements QueuePairHandle, QpContext.Owner {
   private static final int XRC_SEND = 9;
+  private static final int DRIVER = 0xFF;
   private static final long FIRST_LOOK_NANOS = 200_000;
   private static final long RAREST_LOOK_NANOS = 100_000_000;
   private static final long HELD_BACK_NANOS = 1_000_000;
 
+  final WorkRings rings;
   private final int typeCode;
+  private final boolean signalAll;
 
   private final UverbsContext context;
   private final int handle;
 
   private final EventPipe.Source events;
-  private final RxeSendQueue sends;
-  private final @Nullable RxeReceiveQueue receives;
+  private final SendRing sends;
+  private final @Nullable ReceiveRing receives;
   private final SoftQueuePair queuePair;
   private final ModifyQpDecoder attributes;
   private final MulticastAttachments groups;
@@ -59,13 +64,16 @@ final class UverbsQueuePair implements QueuePairHandle, QpContext.Owner {
   private final Runnable doorbell;
   private long lookNanos;
 
-  UverbsQueuePair(UverbsContext context, int handle, StructValue command) {
+  UverbsQueuePair(UverbsContext context, int handle, StructValue command, LibraryRequest request) {
     this.context = context;
     this.handle = handle;
     typeCode =
         command.getInt("max_recv_wr") == ShimAbi.XRC_SEND_AS_RC
             ? XRC_SEND
             : command.getInt("qp_type");
+    if (typeCode == DRIVER && command.get("is_srq") != 0) {
+      throw ErrnoException.quietly(EOPNOTSUPP); // UCX makes a DC target to learn whether it can.
+    }
     QueuePairType type = typeOf(typeCode);
     SoftProtectionDomain domain = context.memory.named(command);
     UverbsCompletionQueue sendCompletions =
@@ -92,34 +100,42 @@ final class UverbsQueuePair implements QueuePairHandle, QpContext.Owner {
     int sendEntries = command.getWithin("max_send_sge", 0, most);
     int inlineBytes = command.getWithin("max_inline_data", 0, DeviceLimits.of(Limit.INLINE_BYTES));
     SoftDevice device = context.adapter.device();
-    // The provider maps the receive ring first, and rings are allocated in the order of mapping.
-    receives =
-        shared == null ? new RxeReceiveQueue(context.file, receiveDepth, receiveEntries) : null;
-    RxeSendQueue made = null;
+    signalAll = command.get("sq_sig_all") != 0;
+    rings =
+        context.provider.createWorkRings(
+            new WorkRings.Shape(
+                type,
+                sendDepth,
+                sendEntries,
+                inlineBytes,
+                shared != null,
+                receiveDepth,
+                receiveEntries),
+            context.memory.namesIn(domain),
+            request);
+    sends = rings.sends();
+    receives = rings.receives();
     try {
-      made =
-          new RxeSendQueue(
-              context.file,
-              context.heap,
-              type,
-              sendDepth,
-              sendEntries,
-              inlineBytes,
-              context.memory.namesIn(domain));
-      boolean signalAll = command.get("sq_sig_all") != 0;
+      // A ConnectX heeds only the flag of each WQE, which libmlx5 sets.
       queuePair =
           domain.createQueuePair(
               new QueuePairParts(
-                  type, made, sendCompletions, receives, shared, receiveCompletions, signalAll),
+                  type,
+                  sends,
+                  sendCompletions,
+                  receives,
+                  shared,
+                  receiveCompletions,
+                  signalAll && !isConnectx()),
               this);
     } catch (RuntimeException e) {
-      closeRings(made, receives);
+      rings.close();
       throw e;
     }
-    sends = made;
     strict = context.strict == null ? null : context.strict.addQueuePair(queuePair.context());
     groups = new MulticastAttachments(queuePair, context.heap.user());
     doorbell = queuePair.context().guarded(this::fetch);
+    rings.attach(queuePair.number(), doorbell);
     heldBack = queuePair.context().createTimer(this::ring);
     attributes = new ModifyQpDecoder(context.adapter.link(), queuePair);
     lateReceives = queuePair.context().createTimer(this::flushLateReceives);
@@ -141,13 +157,8 @@ final class UverbsQueuePair implements QueuePairHandle, QpContext.Owner {
     };
   }
 
-  private static void closeRings(@Nullable RxeSendQueue sends, @Nullable RxeReceiveQueue receives) {
-    if (sends != null) {
-      sends.close();
-    }
-    if (receives != null) {
-      receives.close();
-    }
+  private boolean isConnectx() {
+    return context.adapter.model() == DeviceModel.CONNECTX;
   }
 
   @Override
@@ -170,26 +181,22 @@ final class UverbsQueuePair implements QueuePairHandle, QpContext.Owner {
         .set("max_recv_sge", receives == null ? 0 : receives.maxEntries());
   }
 
-  StructValue mappings() {
-    StructValue mappings = RxeAbi.CREATE_QP_RESP.create().set("sq_mi", sends.mapping());
-    return receives == null ? mappings : mappings.set("rq_mi", receives.mapping());
-  }
-
   @Override
   public StructValue query() {
     return attributes
         .describe(capacities(UverbsAbi.QUERY_QP_RESP))
-        .set("sq_sig_all", queuePair.context().parts().signalAll() ? 1 : 0);
+        .set("sq_sig_all", signalAll ? 1 : 0);
   }
 
   @Override
   public void modify(StructValue command) {
+    ring(); // Another queue pair's doorbell may have overwritten this one's.
     attributes.modify(command);
     if (strict != null) {
       strict.onModified();
     }
     if (verbs().state() == QueuePairState.RESET) {
-      sends.discard();
+      rings.reset();
     }
     changed();
   }
@@ -256,6 +263,9 @@ final class UverbsQueuePair implements QueuePairHandle, QpContext.Owner {
 
   @Override
   public boolean allowsDrop(String explanation) {
+    if (isConnectx()) {
+      return false;
+    }
     context.notes().add(explanation);
     return true;
   }
@@ -275,7 +285,7 @@ final class UverbsQueuePair implements QueuePairHandle, QpContext.Owner {
     }
     heldBack.release();
     lateReceives.release();
-    closeRings(sends, receives);
+    rings.close();
 
     return events.retire();
   }
