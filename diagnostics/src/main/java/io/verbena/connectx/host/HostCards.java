@@ -3,6 +3,7 @@ package io.verbena.connectx.host;
 import io.verbena.connectx.card.CardIdentity;
 import io.verbena.linux.KernelFiles;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -32,13 +33,34 @@ public final class HostCards {
             "root".equals(System.getProperty("user.name"))));
   }
 
-  /** Each PCI function of the vendor that is a network controller: a BlueField has others. */
+  /**
+   * The software cards of {@code verbena run}, which are on no bus. Then each PCI function of the
+   * vendor that is a network controller: a BlueField has others.
+   */
   public List<LiveCard> cards() {
-    return KernelFiles.list(sys.resolve("bus/pci/devices"), "*").stream()
-        .filter(device -> value(device, "vendor").equals("0x" + CardIdentity.VENDOR))
-        .filter(device -> value(device, "class").matches("0x(02|0c06).*"))
-        .map(this::card)
-        .toList();
+    Stream<LiveCard> onBus =
+        KernelFiles.list(sys.resolve("bus/pci/devices"), "*").stream()
+            .filter(HostCards::isCard)
+            .map(this::card);
+    Stream<LiveCard> software =
+        KernelFiles.list(sys.resolve("class/infiniband"), "*").stream()
+            .filter(
+                rdma ->
+                    !Files.exists(rdma.resolve("device/subsystem"))
+                        && isCard(rdma.resolve("device")))
+            .map(
+                rdma ->
+                    new LiveCard(
+                        tools,
+                        Optional.empty(),
+                        Optional.of(rdma),
+                        netdevOf(rdma.resolve("device"))));
+    return Stream.concat(software, onBus).toList();
+  }
+
+  private static boolean isCard(Path function) {
+    return value(function, "vendor").equals("0x" + CardIdentity.VENDOR)
+        && value(function, "class").matches("0x(02|0c06).*");
   }
 
   /** The card, if the host has just one. */
@@ -75,9 +97,13 @@ public final class HostCards {
         tools,
         Optional.of(device),
         KernelFiles.list(device.resolve("infiniband"), "*").stream().findFirst(),
-        // In switchdev mode the representors are here too, and are named pf0vf1 and the like.
-        KernelFiles.list(device.resolve("net"), "*").stream()
-            .min(Comparator.comparing(netdev -> value(netdev, "phys_port_name").contains("pf"))));
+        netdevOf(device));
+  }
+
+  /** In switchdev mode the representors are here too, and are named pf0vf1 and the like. */
+  private static Optional<Path> netdevOf(Path function) {
+    return KernelFiles.list(function.resolve("net"), "*").stream()
+        .min(Comparator.comparing(netdev -> value(netdev, "phys_port_name").contains("pf")));
   }
 
   private static String value(Path directory, String name) {

@@ -108,8 +108,8 @@ public final class LiveCard {
   private String sysfs() {
     // Further ports are the representors of switchdev mode.
     Optional<Path> port = rdma.map(device -> device.resolve("ports/1"));
-    return text(pci, "vendor", "device", "current_link_speed", "current_link_width")
-        + text(pci, "max_link_speed", "max_link_width")
+    return text(pci.or(() -> rdma.map(device -> device.resolve("device"))), "vendor", "device")
+        + text(pci, "current_link_speed", "current_link_width", "max_link_speed", "max_link_width")
         + text(rdma, "fw_ver", "board_id", "hca_type")
         + text(port, "state", "rate", "link_layer", "counters", "hw_counters")
         + text(netdev, "operstate", "speed");

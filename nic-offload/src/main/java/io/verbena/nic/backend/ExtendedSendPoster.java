@@ -42,7 +42,6 @@ final class ExtendedSendPoster {
   private final int number;
   private final long extended;
   private final MemorySegment start;
-  private final MemorySegment complete;
   private final MemorySegment atomicWrite;
   private final MemorySegment value = Arena.ofAuto().allocate(JAVA_LONG);
   private final @Nullable Masked masked;
@@ -53,7 +52,6 @@ final class ExtendedSendPoster {
     number = IbvStructs.Qp.QP_NUM.getInt(queuePair);
     extended = VERBS.call("ibv_qp_to_qp_ex", queuePair).pointer("extend a queue pair");
     start = IbvWorkStructs.QpEx.WR_START.getFunction(extended);
-    complete = IbvWorkStructs.QpEx.WR_COMPLETE.getFunction(extended);
     if (oldValues == null) {
       atomicWrite = IbvWorkStructs.QpEx.WR_ATOMIC_WRITE.getFunction(extended);
       masked = null;
@@ -131,6 +129,8 @@ final class ExtendedSendPoster {
       long wqe = masked.wqe().build(request, number, control, result, masked.oldValues().lkey());
       NativeCalls.bare(masked.verb(), masked.extension(), wqe, 0, 0, 0);
     }
+    // libmlx5 changes this function with the state of the queue pair.
+    MemorySegment complete = IbvWorkStructs.QpEx.WR_COMPLETE.getFunction(extended);
     OutstandingRequests.checkPosted(NativeCalls.bare(complete, extended, 0, 0, 0, 0));
   }
 

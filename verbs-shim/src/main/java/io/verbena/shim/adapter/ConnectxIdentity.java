@@ -13,11 +13,21 @@ public final class ConnectxIdentity {
 
   private ConnectxIdentity() {}
 
-  /** Lists what Linux's driver and the PCI bus would add to a device's directory. */
-  static void describe(String device, SysfsContents.Listing files) {
+  /** Lists what Linux's driver adds to a device's directory. */
+  static void describeCard(String device, SysfsContents.Listing files) {
     files.add(device, "board_id", BOARD_ID, "node_desc", DESCRIPTION);
     files.add(device, "hca_type", "MT" + PCI_DEVICE, "hw_rev", "0x0");
-    String function = device + "device/";
+  }
+
+  /**
+   * Lists a PCI function's files, and makes the device's directory a link into them, which UCX
+   * follows back. The function has no PCI address, since tools would take that to a real bus.
+   */
+  static void describeFunction(String name, SysfsContents.Listing files) {
+    String function = "sys/devices/virtual/" + name + "/";
+    String device = function + "infiniband/" + name;
+    files.put(device + "/device@", "../..");
+    files.put("sys/class/infiniband/" + name + "@", "../../../" + device);
     files.add(
         function,
         "vendor",

@@ -13,7 +13,7 @@ import java.util.Map;
 public final class SysfsContents {
   /** Takes files. */
   public interface Listing {
-    /** A path that ends with a slash is a directory's. */
+    /** A path that ends with a slash is a directory's, and one with an at sign a link's. */
     void put(String path, String line);
 
     default void add(String directory, Object... namesAndLines) {
@@ -71,6 +71,10 @@ public final class SysfsContents {
   }
 
   private static void describe(ServedAdapter adapter, String name, Listing files) {
+    boolean connectx = adapter.model() == DeviceModel.CONNECTX;
+    if (connectx) {
+      ConnectxIdentity.describeFunction(name, files);
+    }
     String guid = guid(adapter.link().guid());
     String port = directoryOf(name) + PORT;
     files.add(
@@ -88,7 +92,6 @@ public final class SysfsContents {
       files.add(
           port + "hw_counters/", counter.name().toLowerCase(Locale.ROOT), adapter.counter(counter));
     }
-    boolean connectx = adapter.model() == DeviceModel.CONNECTX;
     (connectx ? Mlx5Counters.FILES : RXE_COUNTERS)
         .forEach(
             (counter, file) -> files.add(port + "hw_counters/", file, adapter.counter(counter)));
@@ -97,7 +100,7 @@ public final class SysfsContents {
     }
     adapter.link().describeIn(files, name);
     if (connectx) {
-      ConnectxIdentity.describe(directoryOf(name), files);
+      ConnectxIdentity.describeCard(directoryOf(name), files);
     }
   }
 

@@ -174,6 +174,11 @@ public final class SysfsDirectory {
     Path file = root.resolve(name);
     if (name.endsWith("/")) {
       makeDirectory(file);
+    } else if (name.endsWith("@")) {
+      makeDirectory(requireNonNull(file.getParent()));
+      Path link = root.resolve(name.substring(0, name.length() - 1));
+      Files.deleteIfExists(link);
+      Files.createSymbolicLink(link, Path.of(line));
     } else if (line.getBytes(UTF_8).length
         < written.getOrDefault(name, "").getBytes(UTF_8).length) {
       Files.move(
