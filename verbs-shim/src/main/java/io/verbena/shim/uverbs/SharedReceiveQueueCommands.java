@@ -11,6 +11,7 @@ import io.verbena.linux.StructValue;
 import io.verbena.resource.DeviceLimits;
 import io.verbena.shim.abi.RxeAbi;
 import io.verbena.shim.abi.UverbsAbi;
+import io.verbena.shim.adapter.DeviceModel;
 import io.verbena.shim.program.HandleTable;
 import io.verbena.shim.program.LibraryReply;
 import io.verbena.shim.program.LibraryRequest;
@@ -78,7 +79,10 @@ final class SharedReceiveQueueCommands {
     EventPipe.Source events = context.eventsOf(command);
     ReceiveRing ring =
         context.provider.createSharedRing(
-            command.getWithin("max_wr", 1, DeviceQueries.MAX_REQUESTS),
+            command.getWithin(
+                "max_wr",
+                context.adapter.model() == DeviceModel.RXE ? 1 : 0,
+                DeviceQueries.MAX_REQUESTS),
             Math.max(
                 1, command.getWithin("max_sge", 0, DeviceLimits.of(Limit.SCATTER_GATHER_ENTRIES))),
             xrcDomain != null,
