@@ -31,6 +31,7 @@ import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -260,9 +261,22 @@ class RecorderTest {
       assertThatThrownBy(() -> recorder(false)).hasMessageContaining("Another process records");
     }
 
-    Files.writeString(directory.resolve("verbena-recording"), "2\n");
-    assertThatThrownBy(() -> recorder(false)).hasMessageContaining("format '2'");
-    assertThatThrownBy(() -> RecordingReader.open(directory)).hasMessageContaining("format '2'");
+    Files.writeString(directory.resolve("verbena-recording"), "3\n");
+    assertThatThrownBy(() -> recorder(false)).hasMessageContaining("format '3'");
+    assertThatThrownBy(() -> RecordingReader.open(directory)).hasMessageContaining("format '3'");
+  }
+
+  @Test
+  void recordingIntoFormat1RaisesItsVersionAndKeepsItsStart() throws Exception {
+    recorder(false).close();
+    Path mark = Files.writeString(directory.resolve("verbena-recording"), "1\n");
+    FileTime started = FileTime.fromMillis(1_000_000);
+    Files.setLastModifiedTime(mark, started);
+
+    recorder(false).close();
+
+    assertThat(mark).hasContent("2\n");
+    assertThat(Files.getLastModifiedTime(mark)).isEqualTo(started);
   }
 
   @Test

@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.IntFunction;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** The command lines of Verbena and its peers. All measure for about the same time. */
@@ -179,6 +180,22 @@ final class BenchPrograms {
 
   static ClientServerTrial rcPingPong() {
     return served("ibv_rc_pingpong", seconds -> "-g 1 -n " + seconds * ROUND_TRIPS_PER_SECOND / 2);
+  }
+
+  /** Returns a trial on {@code mlx5_0}, whose GID 3 is the GID 1 of {@code rxe0}. */
+  static ClientServerTrial onConnectx(ClientServerTrial onRxe) {
+    UnaryOperator<List<String>> change =
+        line -> {
+          List<String> words = new ArrayList<>(line);
+          words.set(Math.max(words.indexOf("-x"), words.indexOf("-g")) + 1, "3");
+          words.add(words.indexOf("run") + 1, "--model=connectx");
+          return words;
+        };
+    return new ClientServerTrial(
+        onRxe.name() + " on mlx5_0",
+        (host, options) -> change.apply(onRxe.server().apply(host, options)),
+        onRxe.ready(),
+        (host, options) -> change.apply(onRxe.client().apply(host, options)));
   }
 
   private static ClientServerTrial served(String program, IntFunction<String> length) {

@@ -62,6 +62,7 @@ final class BenchRows {
     rows.addAll(allocation("rate", RATE));
     Figure idle = new Figure(new IdleCpuTrial(), OutputParser::lastNumber);
     rows.add(alone("idle", "idle listener", "% of a core", idle, UNDER.of(1)));
+    rows.addAll(ConnectxRows.ALL);
     rows.addAll(scale());
     rows.add(
         versus(

@@ -26,13 +26,18 @@ final class IdleCpuTrial implements BenchTrial {
     BenchOptions brief = options.lasting(1);
     try (BenchProcess listener = visit.startServer(hosts, brief)) {
       visit.runClient(hosts, brief);
-      Thread.sleep(SETTLING);
-      Path stat = Path.of("/proc", Long.toString(listener.pid()), "stat");
-      long start = System.nanoTime();
-      long before = OutputParser.cpuTicks(Files.readString(stat));
-      Thread.sleep(WATCHED);
-      long used = OutputParser.cpuTicks(Files.readString(stat)) - before;
-      return Double.toString(100 * used / TICKS_PER_SECOND / ((System.nanoTime() - start) / 1e9));
+      return percentOfCore(listener.pid());
     }
+  }
+
+  /** Watches a process once it has settled. */
+  static String percentOfCore(long pid) throws IOException, InterruptedException {
+    Thread.sleep(SETTLING);
+    Path stat = Path.of("/proc", Long.toString(pid), "stat");
+    long start = System.nanoTime();
+    long before = OutputParser.cpuTicks(Files.readString(stat));
+    Thread.sleep(WATCHED);
+    long used = OutputParser.cpuTicks(Files.readString(stat)) - before;
+    return Double.toString(100 * used / TICKS_PER_SECOND / ((System.nanoTime() - start) / 1e9));
   }
 }

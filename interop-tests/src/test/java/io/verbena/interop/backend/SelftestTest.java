@@ -2,12 +2,10 @@ package io.verbena.interop.backend;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.verbena.interop.testbed.Checkout;
 import io.verbena.interop.testbed.InSandbox;
 import io.verbena.interop.testbed.Sandbox;
 import io.verbena.interop.testbed.StandaloneRxeGuest;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -70,21 +68,14 @@ class SelftestTest {
   }
 
   @Test
-  void maskedAtomicsAreCalledAsLibmlx5sHeaderSaysAndOnlyWithTheirBit(Sandbox host) {
-    Path source = Checkout.MODULE.resolve("src/test/c/mlx5.c");
-    host.prepare(
-        "gcc -shared -fPIC -Wl,-soname,libmlx5.so.1 -o mlx5.so '" + source + "' -libverbs");
-    String selftest =
-        "VERBENA_EXPLAIN=0 MLX5_OPERATIONS=%d verbena run bash -c"
-            + " 'LD_PRELOAD=\"$LD_PRELOAD $PWD/mlx5.so\" verbena nic selftest'";
+  void itHoldsOnTheSoftwareConnectxWithItsMaskedAtomics(Sandbox host) {
+    String report =
+        host.run("VERBENA_EXPLAIN=0 verbena run --model connectx verbena nic selftest mlx5_0");
 
-    String report = host.run(selftest.formatted(0xF));
-    assertAllRanBut(report, List.of(), "ATOMIC WRITE", FLUSH, REREGISTER);
-    assertThat(report).contains("atomic_operations 0xf, atomic_size_qp 0xc");
-
-    report = host.run(selftest.formatted(0x7));
-    assertAllRanBut(report, MLX5.subList(1, MLX5.size()), "ATOMIC WRITE", FLUSH, REREGISTER);
-    assertThat(report).contains("atomic_operations, 0x7, lack bit 0x8");
+    assertAllRanBut(report, List.of(), "ATOMIC WRITE", FLUSH);
+    assertThat(report)
+        .contains("atomic_operations 0xf, atomic_size_qp 0xc")
+        .doesNotContain("The status is");
   }
 
   /** The fabric has no IPoIB interface, so perf stands in for the checks that need an address. */

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -30,20 +31,41 @@ class PyverbsTest {
     if (Files.exists(PASSED_BY_RXE)) {
       assertThat(required).containsAll(Files.readAllLines(PASSED_BY_RXE));
     }
-    Host host = hosts.a();
+    ProcessResult outcome = runSuite(hosts.a(), "rxe");
+
+    assertThat(outcome.status()).as(outcome.output()).isZero();
+    assertThat(passed(hosts.a())).as(outcome.output()).containsAll(required);
+  }
+
+  /** Some of the tests for mlx5 take DEVX objects for granted, and so end in errors. */
+  @Test
+  void passesTheSameOnTheSoftwareConnectxButForAtomicWrite(TwoHosts hosts) throws IOException {
+    List<String> required = new ArrayList<>(Files.readAllLines(REQUIRED));
+    required.removeIf(name -> name.endsWith("atomic_write"));
+
+    ProcessResult outcome = runSuite(hosts.b(), "connectx");
+
+    assertThat(outcome.output())
+        .doesNotContainPattern("(?m)^(ERROR|FAIL): .*\\(tests\\.test_(?!mlx5_)");
+    assertThat(passed(hosts.b()))
+        .as(outcome.output())
+        .containsAll(required)
+        .filteredOn(name -> name.startsWith("tests.test_mlx5_"))
+        .hasSizeGreaterThanOrEqualTo(12);
+  }
+
+  private static ProcessResult runSuite(Host host, String model) throws IOException {
     assertThat(SUITE).as("rdma-core's tests, which dpkg may be set to leave out").isDirectory();
     host.run("cp", "-r", SUITE.toString(), "tests");
     host.run("gunzip", "-r", "tests");
     Files.copy(
         Checkout.MODULE.resolve("src/test/python/pyverbs_suite.py"),
         host.home().resolve("pyverbs_suite.py"));
+    return host.start("--model " + model + " /usr/bin/python3 pyverbs_suite.py passed.txt")
+        .awaitEnd(Duration.ofMinutes(4));
+  }
 
-    ProcessResult outcome =
-        host.start("/usr/bin/python3 pyverbs_suite.py passed.txt").awaitEnd(Duration.ofMinutes(4));
-
-    assertThat(outcome.status()).as(outcome.output()).isZero();
-    assertThat(Files.readAllLines(host.home().resolve("passed.txt")))
-        .as(outcome.output())
-        .containsAll(required);
+  private static List<String> passed(Host host) throws IOException {
+    return Files.readAllLines(host.home().resolve("passed.txt"));
   }
 }

@@ -51,4 +51,12 @@ class RxeProgramsTest {
       pair.assertPasses(rxe, host);
     }
   }
+
+  @ParameterizedTest
+  @MethodSource("io.verbena.interop.run.ConnectxMachine#programPairs")
+  void rxeServesTheSoftwareConnectx(ProgramPair pair, RxeTestbed testbed) {
+    try (RxeGuest rxe = testbed.rxe(IpVersion.IPV4)) {
+      pair.assertPasses(rxe, new ConnectxMachine(host));
+    }
+  }
 }

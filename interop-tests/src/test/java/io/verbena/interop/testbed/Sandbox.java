@@ -27,6 +27,8 @@ public final class Sandbox implements AutoCloseable {
         List.of(
             "actor",
             "confine",
+            "connectx",
+            "connectx-fuzz",
             "connections",
             "credentials",
             "events",
@@ -62,6 +64,7 @@ public final class Sandbox implements AutoCloseable {
                 program,
                 source.toString(),
                 "-libverbs",
+                "-lmlx5",
                 "-lrdmacm"));
         ChildProcess.run(List.of("chmod", "755", program));
       }

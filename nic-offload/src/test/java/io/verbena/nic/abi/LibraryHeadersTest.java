@@ -9,7 +9,11 @@ import io.verbena.linux.Libc;
 import io.verbena.linux.NativeMemory;
 import io.verbena.linux.Struct;
 import io.verbena.nic.mlx5.MaskedWqe;
+import io.verbena.nic.prm.CqeOpcode;
+import io.verbena.nic.prm.CqeSyndrome;
 import io.verbena.nic.prm.Mlx5Constants;
+import io.verbena.nic.prm.Mlx5Segments;
+import io.verbena.nic.prm.WqeOpcode;
 import io.verbena.verbs.Mtu;
 import io.verbena.verbs.SendRequest;
 import java.io.IOException;
@@ -71,7 +75,12 @@ class LibraryHeadersTest {
   void everyStructureIsTheLibrarys() throws Exception {
     int members = 0;
     for (Class<?> holder :
-        List.of(IbvStructs.class, IbvWorkStructs.class, RdmaCmStructs.class, Mlx5dvStructs.class)) {
+        List.of(
+            IbvStructs.class,
+            IbvWorkStructs.class,
+            RdmaCmStructs.class,
+            Mlx5dvStructs.class,
+            Mlx5Segments.class)) {
       for (Class<?> layout : holder.getDeclaredClasses()) {
         Struct struct = (Struct) layout.getField("STRUCT").get(null);
         if (struct.size() != 0) {
@@ -107,18 +116,21 @@ class LibraryHeadersTest {
   @Test
   void everyConstantIsTheLibrarys() throws Exception {
     List<Field> constants =
-        Stream.of(IbvConstants.class, Errno.class, Libc.class)
+        Stream.of(IbvConstants.class, Mlx5Constants.class, Errno.class, Libc.class)
             .flatMap(holder -> Stream.of(holder.getFields()))
             .filter(field -> field.getType() == int.class)
             .toList();
     assertThat(constants).hasSizeGreaterThan(100);
     same("EFD_CLOEXEC", Libc.O_CLOEXEC);
     for (Field field : constants) {
-      same(field.getName(), field.getInt(null));
+      same("(int)" + field.getName(), field.getInt(null));
     }
     for (Mtu mtu : Mtu.values()) {
       same("IBV_" + mtu.name(), MtuCode.of(mtu));
     }
+    Stream.of(WqeOpcode.values()).forEach(each -> same("MLX5_OPCODE_" + each, each.code()));
+    Stream.of(CqeOpcode.values()).forEach(each -> same("MLX5_CQE_" + each, each.code()));
+    Stream.of(CqeSyndrome.values()).forEach(each -> same("MLX5_CQE_SYNDROME_" + each, each.code()));
     same("sizeof(struct ibv_grh)", 40);
     assertThat(run("return __VERBS_ABI_IS_EXTENDED != (void *)-1;")).isEmpty();
   }

@@ -25,7 +25,10 @@ final class Mlx5Doorbells {
   private static final long ARMING = Mlx5Constants.MLX5_CQ_DOORBELL;
 
   private static final long SOONEST_LOOK_NANOS = 50_000;
-  private static final long RAREST_LOOK_NANOS = 10_000_000;
+
+  /** Waking an idle JVM costs about 0.25 ms, and an idle device is to stay near 1% of a core. */
+  private static final long RAREST_LOOK_NANOS = 40_000_000;
+
   private static final int QUIET_PER_LOOK = 8;
 
   final DoorbellGroup sendQueues;

@@ -27,6 +27,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.ToIntFunction;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -111,11 +113,16 @@ class HeadersTest {
         "rdma/ib_user_verbs.h",
         "rdma/rdma_user_cm.h",
         "rdma/rdma_user_rxe.h",
+        "rdma/mlx5-abi.h",
         "rdma/ib_user_mad.h");
+    for (Field field : constants(Mlx5Abi.class, int.class)) {
+      same(field.getName(), field.getInt(null));
+    }
     for (Field field : constants(UmadAbi.class, int.class)) {
       same("(int) IB_USER_MAD_" + field.getName(), field.getInt(null));
     }
-    for (Class<?> holder : List.of(UverbsAbi.class, UcmAbi.class, RxeAbi.class, UmadAbi.class)) {
+    for (Class<?> holder :
+        List.of(UverbsAbi.class, UcmAbi.class, RxeAbi.class, Mlx5Abi.class, UmadAbi.class)) {
       for (Field field : constants(holder, Struct.class)) {
         boolean isRecent = field.getName().equals("WRITE_CM_EVENT");
         lines.add(isRecent ? "#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 18, 0)" : "#if 1");
@@ -342,7 +349,7 @@ class HeadersTest {
         "send_ops_flags");
     sameOffsets("qp_open_attr", "ibv_qp_open_attr", "qp_num", "xrcd", "qp_context", "qp_type");
     sameOffsets("qp", "ibv_qp", "qp_context", "recv_cq", "handle", "qp_num", "state", "qp_type");
-    sameOffsets("qp", "ibv_qp_ex", "wr_set_xrc_srqn", "wr_start", "wr_abort");
+    sameOffsets("qp", "ibv_qp_ex", "wr_set_xrc_srqn", "wr_start", "wr_complete", "wr_abort");
     sameOffsets(
         "ring",
         "rxe_queue_buf",
@@ -361,12 +368,31 @@ class HeadersTest {
             "QPT_RC",
             "QPT_XRC_SEND",
             "QPT_XRC_RECV",
+            "QPS_RTS",
             "QPS_UNKNOWN",
             "SRQT_XRC",
             "WC_RECV",
             "QP_STATE")) {
       same(name, "IBV_" + name);
     }
+    assertThat(objections()).isEmpty();
+  }
+
+  @Test
+  void theLibraryKnowsLibmlx5sIoctls() throws Exception {
+    include(
+        "rdma/rdma_user_ioctl_cmds.h", "rdma/mlx5_user_ioctl_cmds.h", "rdma/mlx5-abi.h", "abi.h");
+    same("VERBS_IOCTL", "RDMA_VERBS_IOCTL");
+    sameOffsets(
+        "ioctl_header", "ib_uverbs_ioctl_hdr", "object_id", "method_id", "num_attrs", "attrs");
+    sameOffsets("ioctl_attribute", "ib_uverbs_attr", "len", "flags", "data");
+    List<String> names =
+        Pattern.compile("\\b(OBJECT|METHOD|ATTR|MMAP)_\\w+")
+            .matcher(Files.readString(LIBRARY.resolve("abi.h")))
+            .results()
+            .map(MatchResult::group)
+            .toList();
+    assertThat(names).hasSizeGreaterThan(10).allSatisfy(name -> same(name, "MLX5_IB_" + name));
     assertThat(objections()).isEmpty();
   }
 

@@ -18,6 +18,7 @@ import io.verbena.queue.Wqe;
 import io.verbena.shim.abi.RxeAbi;
 import io.verbena.shim.program.HeapBudget;
 import io.verbena.shim.program.UserQuota;
+import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.CompletionStatus;
 import io.verbena.verbs.QueuePairType;
 import io.verbena.verbs.SendRequest;
@@ -37,8 +38,13 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** The rings, with the test as a program that writes what it likes. */
 @EnabledOnOs(OS.LINUX)
 class RingsTest {
-  private static final RxeSendWqeReader.Names NO_NAMES =
-      new RxeSendWqeReader.Names() {
+  private static final WqeNames NO_NAMES =
+      new WqeNames() {
+        @Override
+        public Route route(AddressVector path) {
+          throw new AssertionError("rxe's requests hold no path");
+        }
+
         @Override
         public Route route(int number) {
           return null;
@@ -199,7 +205,7 @@ class RingsTest {
     RxeReceiveQueue ring = new RxeReceiveQueue(file, 7, 2);
     Wqe wqe = new Wqe();
     for (int round = 0; round < 500; round++) {
-      view(ring.mapping()).scribble(random);
+      view(ring.response(0)).scribble(random);
       for (int taken = 0; ring.take(wqe); taken++) {
         assertThat(taken).isLessThan(ring.capacity());
         assertThat(wqe.entries()).isBetween(0, 2);
@@ -214,7 +220,7 @@ class RingsTest {
     SharedReceiveRing shared = new SharedReceiveRing(ring, _ -> seen.add(-1L));
     Wqe wqe = new Wqe();
     for (int id = 0; id < 5; id++) {
-      view(ring.mapping()).post(withId(RxeAbi.RECV_WQE, id));
+      view(ring.response(0)).post(withId(RxeAbi.RECV_WQE, id));
       assertThat(id >= 2 || ring.take(wqe)).isTrue();
     }
     assertThatThrownBy(() -> ring.resize(2))
@@ -234,13 +240,13 @@ class RingsTest {
 
   @Test
   void aFullCompletionRingOverwritesNothingAndResizingKeepsItsOrder() {
-    RxeCompletionRing ring = new RxeCompletionRing(file, 3);
+    RxeCompletionRing ring = new RxeCompletionRing(file, new ControlPage(file, () -> {}), 0, 3);
     assertThat(List.of(add(ring, 0), add(ring, 1), add(ring, 2), add(ring, 99)))
         .containsExactly(true, true, true, false);
-    view(ring.mapping()).set("consumer_index", 2);
+    view(ring.response()).set("consumer_index", 2);
     assertThat(add(ring, 3) && add(ring, 4)).isTrue();
-    ring.resize(10);
-    View view = view(ring.mapping());
+    ring.resize(10, null);
+    View view = view(ring.response());
     assertThat(view.get("producer_index")).isEqualTo(3);
     assertThat(List.of(0, 1, 2))
         .map(index -> view.slot(index).get(JAVA_LONG, 0))
@@ -249,9 +255,9 @@ class RingsTest {
 
   @Test
   void aWildConsumerIndexCannotMoveACompletionOutOfItsRing() {
-    RxeCompletionRing ring = new RxeCompletionRing(file, 3);
+    RxeCompletionRing ring = new RxeCompletionRing(file, new ControlPage(file, () -> {}), 0, 3);
     MemorySegment neighbour = file.allocate(1);
-    View view = view(ring.mapping());
+    View view = view(ring.response());
     for (int round = 0; round < 500; round++) {
       view.scribble(random);
       if (add(ring, -1)) {
