@@ -1,5 +1,6 @@
 """The rows of docs/programs.md: what is run, and what must come of it."""
 
+import itertools
 import re
 import subprocess
 from collections.abc import Callable, Iterable, Iterator
@@ -12,6 +13,7 @@ SOURCES = Path(__file__).resolve().parents[2] / "test/c"
 MIB = 1 << 20
 RDMA_CM = 0
 FABTESTS_PORT = 3000
+CONNECTX = "VERBENA_MODEL=connectx"
 OPEN_MPI_PLACES = "--bind-to none -H SERVER:2,CLIENT:2"
 
 
@@ -76,6 +78,23 @@ def ucx(prefix: Path, work: Path) -> Iterator[Row]:
     yield Row(f"`{line}`", [trial], (Layout.TWO_RAILS,))
 
 
+def ucx_on_connectx(prefix: Path, work: Path) -> Iterator[Row]:
+    build("ucx-checks", work / "ucx-checks", *linking(prefix, "-lucp", "-lucs"))
+    least = dict.fromkeys(["tag", "am", "put", "get"], 2 * MIB) | {"atomics": 200 * 8}
+    for setting, transport in ("", "rc_mlx5"), ("UCX_TLS=ud ", "ud_mlx5"):
+        start = f"env {CONNECTX} UCX_LOG_LEVEL=info {setting}"
+        chosen = f"\\({transport}/mlx5_0:1"
+        line = f"{start}ucx_perftest"
+        client = f"{line} SERVER -t tag_bw -s 65536 -n 50 -w 2"
+        trials = [Trial(line, client, 13337, (chosen, "^Final: +50 "), 50 * 65536)]
+        for kind, mode in itertools.product(least, ("poll", "sleep")):
+            line = f"{start}ucx-checks {kind} {mode}"
+            expected = chosen, "all correct"
+            trials.append(Trial(line, f"{line} SERVER", 13338, expected, least[kind]))
+        commands = f"`{setting}ucx_perftest -t tag_bw`, and `ucx-checks` for {quoted(least)}"
+        yield Row(f"{commands}, polling and sleeping; UCX chooses `{transport}`", trials)
+
+
 def mpi(launcher: str, work: Path, options: list[str]) -> Iterator[Row]:
     """Two ranks on each host. The least bytes are the largest blocks between the hosts."""
     correct = tuple(f"^rank {rank} of 4: all correct" for rank in range(4))
@@ -88,6 +107,10 @@ def mpi(launcher: str, work: Path, options: list[str]) -> Iterator[Row]:
 
 def open_mpi(prefix: Path, work: Path) -> Iterator[Row]:
     yield from mpi(f"mpirun {OPEN_MPI_PLACES}", work, linking(prefix, "-lmpi"))
+
+
+def open_mpi_on_connectx(prefix: Path, work: Path) -> Iterator[Row]:
+    yield from mpi(f"env {CONNECTX} mpirun {OPEN_MPI_PLACES}", work, linking(prefix, "-lmpi"))
 
 
 def debians_open_mpi(_: Path, work: Path) -> Iterator[Row]:
@@ -227,4 +250,6 @@ SOFTWARE = {
     "valkey": Software("Valkey", ("valkey",), "valkey", valkey),
     "qemu": Software("QEMU", ("debian",), "qemu-system-x86", qemu),
     "gloo": Software("Gloo", ("gloo",), "gloo", gloo),
+    "connectx-ucx": Software("UCX on `mlx5_0`", ("conda",), "ucx", ucx_on_connectx),
+    "connectx-mpi": Software("Open MPI on `mlx5_0`", ("conda",), "openmpi", open_mpi_on_connectx),
 }

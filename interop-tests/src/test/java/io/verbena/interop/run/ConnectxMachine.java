@@ -28,7 +28,13 @@ record ConnectxMachine(Host host) implements RdmaMachine {
 
   @Override
   public RunningProgram start(String command) {
-    return host.start("--model connectx " + command.replaceFirst(" (-[gx]) 1\\b", " $1 3"));
+    String prefix = System.getProperty("verbena.rdmaCore");
+    String otherRdmaCore =
+        prefix == null
+            ? ""
+            : "env PATH=%s/bin:%s LD_LIBRARY_PATH=%1$s/lib ".formatted(prefix, System.getenv("PATH"));
+    return host.start(
+        "--model connectx " + otherRdmaCore + command.replaceFirst(" (-[gx]) 1\\b", " $1 3"));
   }
 
   @Override
