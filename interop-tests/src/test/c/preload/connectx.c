@@ -121,21 +121,44 @@ static void resizing_keeps_the_completions_that_wait(void) {
 
 static void *allocate_ring(struct ibv_pd *pd, void *last, size_t size, size_t alignment, uint64_t type) {
     (void)pd, (void)size, (void)alignment;
-    return type == MLX5DV_RES_TYPE_CQ ? *(void **)last = map_memory(PROT_READ | PROT_WRITE) : IBV_ALLOCATOR_USE_DEFAULT;
+    return type != MLX5DV_RES_TYPE_DBR ? *(void **)last = map_memory(PROT_READ | PROT_WRITE) : IBV_ALLOCATOR_USE_DEFAULT;
 }
 
 static void keep_ring(struct ibv_pd *pd, void *context, void *ring, uint64_t type) {
     (void)pd, (void)context, (void)ring, (void)type;
 }
 
+/* Returns a domain whose queues' rings are mappings of their own, and notes the latest. */
+static struct ibv_pd *mapping_rings(struct rig *rig, char **latest) {
+    struct ibv_parent_domain_init_attr parent = {
+        .pd = rig->pd, .comp_mask = IBV_PARENT_DOMAIN_INIT_ATTR_ALLOCATORS | IBV_PARENT_DOMAIN_INIT_ATTR_PD_CONTEXT,
+        .alloc = allocate_ring, .free = keep_ring, .pd_context = latest};
+    return ibv_alloc_parent_domain(rig->context, &parent);
+}
+
+static void a_send_ring_that_was_unmapped_fails_once(void) {
+    struct card card = new_card();
+    char *mapping = NULL;
+    struct ibv_qp_init_attr init = {.send_cq = card.rig.cq, .recv_cq = card.rig.cq, .qp_type = IBV_QPT_RC,
+                                    .cap = {.max_send_wr = 4, .max_send_sge = 1}};
+    struct send_queue lost = send_queue_of(ibv_create_qp(mapping_rings(&card.rig, &mapping), &init));
+    connect_qp(lost.qp, lost.qp->qp_num);
+    struct wqe wqe = new_wqe(&lost, MLX5_OPCODE_NOP, 0);
+    copy_to_ring(&lost, &wqe);
+    CHECK(mapping && munmap(mapping, BYTES) == 0);
+    ring(&lost, &wqe);
+    CHECK(next_cqe(&card.completions).op_own >> 4 == MLX5_CQE_REQ_ERR);
+    for (int round = 0; round < 100; round++) {
+        wqe = new_wqe(&card.sends, MLX5_OPCODE_NOP, 0);
+        check_completes(&card, &wqe);
+    }
+}
+
 static void a_ring_that_was_unmapped_is_not_written(void) {
     struct rig rig = new_rig();
     char *ring = NULL;
-    struct ibv_parent_domain_init_attr parent = {
-        .pd = rig.pd, .comp_mask = IBV_PARENT_DOMAIN_INIT_ATTR_ALLOCATORS | IBV_PARENT_DOMAIN_INIT_ATTR_PD_CONTEXT,
-        .alloc = allocate_ring, .free = keep_ring, .pd_context = &ring};
     struct ibv_cq_init_attr_ex init = {.cqe = DEPTH, .comp_mask = IBV_CQ_INIT_ATTR_MASK_PD,
-                                       .parent_domain = ibv_alloc_parent_domain(rig.context, &parent)};
+                                       .parent_domain = mapping_rings(&rig, &ring)};
     CHECK(rig.cq = ibv_cq_ex_to_cq(ibv_create_cq_ex(rig.context, &init)));
     rig.a = new_qp(&rig, IBV_QPT_RC, NULL);
     connect_pair(rig.a, rig.b);
@@ -202,4 +225,4 @@ static void firmware_answers_queries_and_refuses_the_rest(void) {
 CASES(CASE(wqes_of_several_blocks_wrap_round_the_ring), CASE(doorbells_that_overwrite_each_other_are_all_served),
       CASE(masked_atomics_are_wqes), CASE(malformed_wqe), CASE(resizing_keeps_the_completions_that_wait),
       CASE(a_ring_that_was_unmapped_is_not_written), CASE(extended_queues_of_different_kinds_are_polled_side_by_side),
-      CASE(firmware_answers_queries_and_refuses_the_rest))
+      CASE(a_send_ring_that_was_unmapped_fails_once), CASE(firmware_answers_queries_and_refuses_the_rest))

@@ -42,6 +42,16 @@ static void solicited_only_waits_for_a_solicited_message(void) {
     take_notice(&rig);
 }
 
+static void solicited_only_does_not_narrow_an_earlier_arming(void) {
+    struct rig rig = new_rig();
+    CHECK(ibv_req_notify_cq(rig.cq, 0) == 0 && ibv_req_notify_cq(rig.cq, 1) == 0);
+    check_works(&rig);
+    take_notice(&rig);
+    CHECK(ibv_req_notify_cq(rig.cq, 1) == 0);
+    check_works(&rig);
+    CHECK(!has_notice(&rig));
+}
+
 /* A queue pair that is moved to ERROR has flushed its receive by the time that the verb returns. */
 static void arming_after_an_empty_poll_notices_what_came_between(void) {
     struct rig rig = new_rig();
@@ -165,6 +175,7 @@ static void poll_returns_what_came_while_it_gave_way(void) {
 CASES(CASE(poll_returns_what_came_while_it_gave_way),
       CASE(channel_gives_one_notice_for_each_arming),
       CASE(solicited_only_waits_for_a_solicited_message),
+      CASE(solicited_only_does_not_narrow_an_earlier_arming),
       CASE(arming_after_an_empty_poll_notices_what_came_between),
       CASE(solicited_only_passes_over_a_plain_completion_that_came_between),
       CASE(destroying_a_queue_takes_back_its_unread_notices),

@@ -261,7 +261,8 @@ struct context {
     void *device;
     void *before[11];
     int (*poll_cq)(struct cq *, int, void *);
-    void *between[13];
+    int (*req_notify_cq)(struct cq *, int);
+    void *between[12];
     int (*post_send)(struct qp *, struct send_wr *, struct send_wr **);
     void *after[6];
     int cmd_fd;

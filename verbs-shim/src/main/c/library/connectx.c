@@ -12,6 +12,7 @@ struct poll_functions {
 
 static int (*_Atomic provider_post_send)(struct qp *, struct send_wr *, struct send_wr **);
 static int (*_Atomic provider_wr_complete)(struct qp *);
+static int (*_Atomic provider_req_notify_cq)(struct cq *, int);
 static struct cq *(*_Atomic provider_create_cq_ex)(struct context *, void *);
 
 bool is_connectx(const struct context *context) {
@@ -45,6 +46,15 @@ void wrap_wr_complete(struct qp *qp) {
     if (!qp->wr_complete || qp->wr_complete == wr_complete) return;
     provider_wr_complete = qp->wr_complete;
     qp->wr_complete = wr_complete;
+}
+
+/* An arming for solicited events must not narrow one for any, and the doorbell record keeps only the last. */
+static int req_notify_cq(struct cq *cq, int solicited_only) {
+    struct file *file = file_at(cq->context->cmd_fd);
+    if (file && cq->handle < MAX_HANDLES &&
+        atomic_fetch_or(&file->control->armed[cq->handle], solicited_only ? 0 : ARMED_ANY) & ARMED_ANY)
+        solicited_only = 0;
+    return provider_req_notify_cq(cq, solicited_only);
 }
 
 static struct poll_functions *functions_of(struct cq *cq) {
@@ -81,6 +91,8 @@ void wrap_connectx(struct extended_context *extended) {
     if (!file->poll_functions) file->poll_functions = calloc(MAX_HANDLES, sizeof *file->poll_functions);
     provider_create_cq_ex = extended->create_cq_ex;
     extended->create_cq_ex = create_cq_ex;
+    provider_req_notify_cq = extended->context.req_notify_cq;
+    extended->context.req_notify_cq = req_notify_cq;
     provider_post_send = extended->context.post_send;
     extended->context.post_send = post_send;
 }

@@ -285,6 +285,10 @@ int join_daemon(struct registration *into) {
     return error;
 }
 
+bool has_joined_daemon(void) {
+    return token && !is_vfork_child();
+}
+
 uint64_t program_token(void) {
     struct registration joined;
     /* No child of vfork uses verbs. This child came from _Fork or clone, which run no handlers. */

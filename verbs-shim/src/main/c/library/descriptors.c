@@ -106,9 +106,11 @@ bool install_file(int fd, struct file *file) {
     return true;
 }
 
+/* A forked child that has used no verb leaves the explanations to its parent. */
 void collect_all_notes(void) {
+    if (!has_joined_daemon()) return;
     for (struct file *file = newest; file; file = file->older) {
-        if (file->taken && file->references > 0 && file->control && !is_vfork_child()) collect_notes(file);
+        if (file->taken && file->references > 0 && file->control) collect_notes(file);
     }
 }
 
@@ -166,7 +168,7 @@ HOOK(int, ioctl, (int fd, unsigned long request, ...)) {
     va_end(rest);
     struct file *device = request == VERBS_IOCTL ? checked_file_at(fd) : NULL;
     if (device && device->node == UVERBS) {
-        int error = serve_verbs_ioctl(fd, argument);
+        int error = argument ? serve_verbs_ioctl(fd, argument) : EFAULT;
         if (error) errno = error;
         return error ? -1 : 0;
     }

@@ -105,6 +105,7 @@ void forget_reserve(void);
 const char *fabric_node(void);
 int open_connection(void);
 int join_daemon(struct registration *into);
+bool has_joined_daemon(void);
 uint64_t program_token(void);
 int ask_daemon(struct call *call);
 bool is_vfork_child(void);

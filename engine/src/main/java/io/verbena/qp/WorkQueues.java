@@ -117,11 +117,13 @@ public final class WorkQueues {
 
   /** What is still in a shared queue stays there, for the other queue pairs. */
   void flushReceives(String why) {
-    for (long left = MOST_RECEIVES;
-        left > 0 && (receiveInUse || (!receiveTarget.shared() && takeReceive() != null));
-        left--) {
+    for (long left = MOST_RECEIVES; left > 0 && (receiveInUse || skipOwnReceive()); left--) {
       failReceive(CompletionStatus.FLUSHED, why);
     }
+  }
+
+  private boolean skipOwnReceive() {
+    return !receiveTarget.shared() && receiveTarget.receives().skip(receive);
   }
 
   /** Drops all work, with no completion. */
@@ -136,7 +138,7 @@ public final class WorkQueues {
     long left = MOST_RECEIVES;
     do {
       receiveInUse = false;
-    } while (--left > 0 && !receiveTarget.shared() && takeReceive() != null);
+    } while (--left > 0 && skipOwnReceive());
     if (!receiveTarget.shared()) {
       receiveTarget.receives().unpolled().forget();
     }

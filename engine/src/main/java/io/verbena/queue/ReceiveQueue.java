@@ -10,6 +10,11 @@ public interface ReceiveQueue {
   /** Moves the oldest receive into {@code into}. False if there is none. */
   boolean take(Wqe into);
 
+  /** Takes a receive that will get no data, of which only the ID is needed. */
+  default boolean skip(Wqe into) {
+    return take(into);
+  }
+
   /** How many receives wait to be taken. */
   int size();
 

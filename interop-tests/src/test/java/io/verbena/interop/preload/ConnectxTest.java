@@ -33,6 +33,7 @@ class ConnectxTest {
             "doorbells_that_overwrite_each_other_are_all_served",
             "masked_atomics_are_wqes",
             "resizing_keeps_the_completions_that_wait",
+            "a_send_ring_that_was_unmapped_fails_once",
             "a_ring_that_was_unmapped_is_not_written",
             "extended_queues_of_different_kinds_are_polled_side_by_side")) {
       assertPasses(host, RUN + "connectx " + name);
@@ -45,6 +46,7 @@ class ConnectxTest {
         List.of(
             "events channel_gives_one_notice_for_each_arming",
             "events solicited_only_waits_for_a_solicited_message",
+            "events solicited_only_does_not_narrow_an_earlier_arming",
             "events destroying_a_queue_takes_back_its_unread_notices",
             "events shared_queue_reports_its_limit_once",
             "events receives_posted_in_error_are_flushed",
@@ -128,6 +130,8 @@ class ConnectxTest {
   void aRecordingShowsEachWqeAndCqe(Sandbox host) {
     assertPasses(host, RUN + "--record recording connectx masked_atomics_are_wqes");
     assertPasses(host, RUN + "--record recording events receives_posted_in_error_are_flushed");
+    assertPasses(
+        host, RUN + "--record recording events solicited_only_waits_for_a_solicited_message");
     host.run("verbena stop");
 
     assertThat(host.run("verbena trace recording"))

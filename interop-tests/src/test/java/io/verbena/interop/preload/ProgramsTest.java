@@ -40,6 +40,7 @@ class ProgramsTest {
       strings = {
         "channel_gives_one_notice_for_each_arming",
         "solicited_only_waits_for_a_solicited_message",
+        "solicited_only_does_not_narrow_an_earlier_arming",
         "arming_after_an_empty_poll_notices_what_came_between",
         "solicited_only_passes_over_a_plain_completion_that_came_between",
         "destroying_a_queue_takes_back_its_unread_notices",

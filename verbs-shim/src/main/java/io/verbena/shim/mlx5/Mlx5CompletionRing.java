@@ -25,6 +25,7 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.ArrayDeque;
 import java.util.Queue;
+import java.util.function.Predicate;
 
 /**
  * A ring of CQEs. The owner bit in each one's last byte flips with every lap. The doorbell record
@@ -40,11 +41,16 @@ final class Mlx5CompletionRing implements CompletionRing {
   /** A first arming can be all zeros, so the record starts with a sequence number that none has. */
   private static final int NEVER_ARMED = 2 << 28;
 
+  private static final int HELD_BYTES = 128;
+  private static final int WRITTEN_AT_ONCE = 256;
+
+  private record Held(int queuePair, MemorySegment cqe) {}
+
   private final Mlx5Queues device;
   private final Shape shape;
 
   /** The CQEs whose place in the ring is not resident. They have no owner bit yet. */
-  private final Queue<byte[]> held = new ArrayDeque<>();
+  private final Queue<Held> held = new ArrayDeque<>();
 
   private final Runnable writeHeld = this::writeHeld;
   private QueueMemory memory;
@@ -79,7 +85,7 @@ final class Mlx5CompletionRing implements CompletionRing {
   }
 
   private static int strideOf(StructValue own) {
-    return Mlx5Queues.powerOfTwo("cqe_size", own.getWithin("cqe_size", CQE_BYTES, 2 * CQE_BYTES));
+    return Mlx5Queues.powerOfTwo("cqe_size", own.getWithin("cqe_size", CQE_BYTES, 2L * CQE_BYTES));
   }
 
   private static ErrnoException unusable(Memory.Fault cause) {
@@ -122,8 +128,28 @@ final class Mlx5CompletionRing implements CompletionRing {
       device.notes.add("CQ %d cannot be written: %s.".formatted(number(), e.getMessage()));
       return false;
     }
-    held.add(device.staging.asSlice(0, CQE_BYTES).toArray(JAVA_BYTE));
+    return hold(completion.queuePairNumber());
+  }
+
+  private boolean hold(int queuePair) {
+    if (!device.budget.request(HELD_BYTES)) {
+      return false;
+    }
+    byte[] staged = device.staging.asSlice(0, CQE_BYTES).toArray(JAVA_BYTE);
+    held.add(new Held(queuePair, MemorySegment.ofArray(staged)));
+    device.holding.add(this);
     return true;
+  }
+
+  /** libmlx5 removes a queue pair's CQEs from the ring, and cannot see these. */
+  void forgetHeld(int queuePair) {
+    forgetHeld(each -> each.queuePair == queuePair);
+  }
+
+  private void forgetHeld(Predicate<Held> which) {
+    int before = held.size();
+    held.removeIf(which);
+    device.budget.giveBack((long) (before - held.size()) * HELD_BYTES);
   }
 
   private static CqeOpcode opcodeOf(Cqe completion) {
@@ -191,14 +217,22 @@ final class Mlx5CompletionRing implements CompletionRing {
 
   private void writeHeld() {
     try {
-      for (; !closed && !held.isEmpty(); held.remove()) {
-        device.staging.copyFrom(MemorySegment.ofArray(held.element()));
+      for (int left = WRITTEN_AT_ONCE; left > 0 && !held.isEmpty(); left--) {
+        device.staging.copyFrom(held.element().cqe);
         write();
+        held.remove();
+        device.budget.giveBack(HELD_BYTES);
+      }
+      if (!held.isEmpty()) {
+        device.loop.timers().create(writeHeld).startIn(1);
       }
     } catch (Memory.Absent pages) {
       pages.whenPresent(writeHeld);
     } catch (Memory.Gone _) {
-      held.clear();
+      forgetHeld(_ -> true);
+    }
+    if (held.isEmpty()) {
+      device.holding.remove(this);
     }
     if (!closed) {
       device.control.completed();
@@ -233,6 +267,7 @@ final class Mlx5CompletionRing implements CompletionRing {
       return false;
     }
     answeredArming = arming;
+    var _ = device.control.disarm(shape.handle(), true); // The library notes a wide arming there.
     return true;
   }
 
@@ -297,6 +332,8 @@ final class Mlx5CompletionRing implements CompletionRing {
   @Override
   public void close() {
     closed = true;
+    forgetHeld(_ -> true);
+    device.holding.remove(this);
     device.doorbells.completionQueues.remove(number());
     memory.close();
   }

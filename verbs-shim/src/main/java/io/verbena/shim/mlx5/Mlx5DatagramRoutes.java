@@ -7,6 +7,7 @@ import io.verbena.shim.abi.UverbsAbi;
 import io.verbena.shim.adapter.LinkLayer;
 import io.verbena.shim.adapter.RoceLinkLayer;
 import io.verbena.shim.ring.WqeNames;
+import io.verbena.timer.Timers;
 import io.verbena.verbs.AddressVector;
 import io.verbena.verbs.Gid;
 import java.util.HashMap;
@@ -15,6 +16,7 @@ import java.util.Map;
 /** The routes of the address vectors that datagrams' WQEs hold. The latest are remembered. */
 final class Mlx5DatagramRoutes {
   private static final int MOST_REMEMBERED = 1024;
+  private static final long REMEMBERED_NANOS = 1_000_000_000;
   private static final int HAS_GRH = 1 << 30;
 
   /** A vector without its Q_Key and queue pair. */
@@ -24,8 +26,18 @@ final class Mlx5DatagramRoutes {
   private final LinkLayer link;
   private final Map<Vector, Route> routes = new HashMap<>();
 
-  Mlx5DatagramRoutes(LinkLayer link) {
+  private final Timers timers;
+  private long forgottenAt;
+
+  Mlx5DatagramRoutes(LinkLayer link, Timers timers) {
     this.link = link;
+    this.timers = timers;
+  }
+
+  /** The host's addresses and routes change, and a vector says nothing of that. */
+  void forget() {
+    routes.clear();
+    forgottenAt = timers.now();
   }
 
   /** Throws what ibv_create_ah would. */
@@ -39,8 +51,8 @@ final class Mlx5DatagramRoutes {
             extended ? DatagramSegment.HOP_LIMIT.getInt(address) : 0,
             extended ? DatagramSegment.GRH_GID_FL.getBigEndian(address) : 0,
             extended ? Gid.of(DatagramSegment.RGID.getBytes(address)) : Gid.ZERO);
-    if (routes.size() == MOST_REMEMBERED) {
-      routes.clear();
+    if (routes.size() == MOST_REMEMBERED || timers.now() - forgottenAt > REMEMBERED_NANOS) {
+      forget();
     }
     return routes.computeIfAbsent(vector, _ -> names.route(pathOf(vector, extended)));
   }

@@ -29,6 +29,8 @@ import io.verbena.verbs.Limit;
 import java.lang.foreign.MemorySegment;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.HashSet;
+import java.util.Set;
 
 /** The queues of libmlx5. It allocates them itself, and the daemon copies entries in and out. */
 public final class Mlx5Queues implements ProviderQueues {
@@ -52,6 +54,9 @@ public final class Mlx5Queues implements ProviderQueues {
   final Mlx5DatagramRoutes routes;
   final IntObjectMap<Mlx5WorkRings> queuePairs = new IntObjectHashMap<>();
 
+  /** The rings whose CQEs wait for a page. */
+  final Set<Mlx5CompletionRing> holding = new HashSet<>();
+
   /** Entries pass through here, one call at a time. */
   final MemorySegment staging = Libc.allocate(STAGING_BYTES);
 
@@ -73,7 +78,7 @@ public final class Mlx5Queues implements ProviderQueues {
     this.budget = budget;
     this.notes = notes;
     this.loop = loop;
-    routes = new Mlx5DatagramRoutes(link);
+    routes = new Mlx5DatagramRoutes(link, loop.timers());
     doorbells = new Mlx5Doorbells(loop.timers(), onWork);
   }
 
@@ -122,6 +127,7 @@ public final class Mlx5Queues implements ProviderQueues {
   /** The MAC stays zero, since the host's IP stack finds it. */
   @Override
   public StructValue addressResponse(int handle) {
+    routes.forget();
     return Mlx5Abi.CREATE_AH_RESP.create().set("response_length", Mlx5Abi.CREATE_AH_RESP.size());
   }
 
@@ -148,7 +154,7 @@ public final class Mlx5Queues implements ProviderQueues {
         new QueueMemory(request, own.get("buf_addr"), (long) count * stride, own.get("db_addr")),
         count,
         stride,
-        xrc ? own.getInt("uidx") : Mlx5ReceiveQueue.NO_USER_INDEX);
+        xrc ? own.getInt("uidx") & 0xFF_FFFF : Mlx5ReceiveQueue.NO_USER_INDEX);
   }
 
   static StructValue providersPart(Struct struct, LibraryRequest request) {

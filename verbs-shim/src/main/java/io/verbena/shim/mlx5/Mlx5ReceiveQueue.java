@@ -69,6 +69,16 @@ final class Mlx5ReceiveQueue implements ReceiveRing {
   /** A queue whose pages are not resident seems empty until they are. */
   @Override
   public boolean take(Wqe into) {
+    return take(into, true);
+  }
+
+  /** Reading a WQE costs a system call, which only a link makes necessary here. */
+  @Override
+  public boolean skip(Wqe into) {
+    return take(into, linked);
+  }
+
+  private boolean take(Wqe into, boolean whole) {
     try {
       if (count == 0 || (posted == taken && readRecord() == 0)) {
         return false;
@@ -76,8 +86,11 @@ final class Mlx5ReceiveQueue implements ReceiveRing {
       into.start((userIndex + 1L) << Integer.SIZE | head);
       if (((posted - taken) & COUNTER) > count) {
         refuse(into);
-      } else {
+      } else if (whole) {
         read(into);
+      } else {
+        taken = (taken + 1) & COUNTER;
+        head = taken;
       }
     } catch (Memory.Absent _) {
       return false;

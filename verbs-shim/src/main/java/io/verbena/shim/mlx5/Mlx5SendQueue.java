@@ -8,6 +8,7 @@ import io.verbena.nic.prm.Mlx5Segments;
 import io.verbena.nic.prm.Mlx5Segments.ControlSegment;
 import io.verbena.queue.SendWqe;
 import io.verbena.queue.UnpolledSlots;
+import io.verbena.shim.adapter.DeviceModel;
 import io.verbena.shim.program.QueueMemory;
 import io.verbena.shim.ring.SendCopies;
 import io.verbena.shim.ring.SendRing;
@@ -41,6 +42,9 @@ final class Mlx5SendQueue implements SendRing {
   private int number;
   private int fetched;
 
+  /** Whether a CQE has told that the ring's memory is gone. */
+  private boolean lost;
+
   Mlx5SendQueue(
       Mlx5Queues device,
       QueueMemory memory,
@@ -67,7 +71,7 @@ final class Mlx5SendQueue implements SendRing {
 
   @Override
   public boolean fetch() {
-    if (blocks == 0) {
+    if (blocks == 0 || lost) {
       return true;
     }
     try {
@@ -87,7 +91,8 @@ final class Mlx5SendQueue implements SendRing {
       pages.whenPresent(doorbell);
       return true;
     } catch (Memory.Gone e) {
-      return refuse(0, "its ring or its doorbell record cannot be read: " + e.getMessage());
+      lost = refuse(0, "its ring or its doorbell record cannot be read: " + e.getMessage());
+      return lost;
     }
   }
 
@@ -164,6 +169,13 @@ final class Mlx5SendQueue implements SendRing {
           fetched,
           objection == null ? Mlx5EntryText.ofSend(wqe, copy) : "malformed: " + objection);
     }
+    if (copy.length() > DeviceModel.CONNECTX.maxMessageBytes()) {
+      SendCopies.spoil(
+          copy,
+          CompletionStatus.LOCAL_LENGTH_ERROR,
+          "its send WQE %d has %d bytes, and max_msg_sz is 1 GiB."
+              .formatted(fetched, copy.length()));
+    }
     fetched = (fetched + size) & COUNTER;
   }
 
@@ -177,6 +189,7 @@ final class Mlx5SendQueue implements SendRing {
 
   void rewind() {
     fetched = 0;
+    lost = false;
   }
 
   @Override

@@ -75,14 +75,20 @@ final class Mlx5WorkRings implements WorkRings {
   /** libmlx5 clears the doorbell record when the command returns. */
   @Override
   public void reset() {
+    forgetHeldCompletions();
     sends.rewind();
     if (receives != null) {
       receives.rewind();
     }
   }
 
+  private void forgetHeldCompletions() {
+    device.holding.forEach(ring -> ring.forgetHeld(number));
+  }
+
   @Override
   public void close() {
+    forgetHeldCompletions();
     device.queuePairs.remove(number);
     device.doorbells.sendQueues.remove(number);
     sends.close();

@@ -5,9 +5,11 @@ import io.verbena.timer.Timers;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Set;
 import java.util.TreeMap;
 
 /** A process's registered regions by address, so that unmapping can take their pages from them. */
@@ -30,6 +32,9 @@ public final class RegionTable {
   /** By the bits that their lengths take, which bounds how far before a range they can start. */
   private final Map<Integer, NavigableMap<Key, RegionMemory>> bySize = new HashMap<>();
 
+  /** What waits for an unmapping to end. One that asks twice runs once. */
+  private final Set<Runnable> retries = new LinkedHashSet<>();
+
   private long registered;
   private long live;
   private boolean closed;
@@ -40,7 +45,20 @@ public final class RegionTable {
     this.memory = memory;
     this.pages = pages;
     log = new UnmapLog(this::onUnmapped);
-    beingUnmapped = new Memory.Absent(retry -> timers.create(retry).startIn(RETRY_NANOS));
+    Timers.Timer pause = timers.create(this::retryAll);
+    beingUnmapped =
+        new Memory.Absent(
+            retry -> {
+              if (retries.add(retry) && !pause.isRunning()) {
+                pause.startIn(RETRY_NANOS);
+              }
+            });
+  }
+
+  private void retryAll() {
+    List<Runnable> due = List.copyOf(retries);
+    retries.clear();
+    due.forEach(Runnable::run);
   }
 
   /** The log, to hand to the process. */

@@ -72,11 +72,11 @@ final class UnmapLog {
     LONG.setVolatile(memory, (long) LIVE_IN_LOG, live);
   }
 
-  /** Until {@link #endCopy}, the process unmaps nothing that {@link #read} has not shown. */
   boolean isCopying() {
     return copies % 2 == 1;
   }
 
+  /** Until {@link #endCopy}, the process unmaps nothing that {@link #read} has not shown. */
   void beginCopy() {
     if (!isCopying()) {
       LONG.setVolatile(memory, (long) COPIES_IN_LOG, ++copies);

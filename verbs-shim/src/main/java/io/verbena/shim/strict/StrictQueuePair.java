@@ -37,13 +37,14 @@ public final class StrictQueuePair {
   public boolean fetch(BooleanSupplier copyRequests) {
     synchronized (program) {
       catchUp();
-      int index = underWay();
+      int before = underWay();
+      int index = before;
       boolean result = copyRequests.getAsBoolean();
       SendQueue sends = context.parts().sends();
       for (SendWqe request = sends.peek(index); request != null; request = sends.peek(++index)) {
         onPosted(posted++, request);
       }
-      if (sendCompletions != null && program.isChecking()) {
+      if (index > before && sendCompletions != null && program.isChecking()) {
         sendCompletions.checkSize(0, "ibv_post_send", context.number());
       }
       return result;

@@ -190,7 +190,9 @@ final class UverbsQueuePair implements QueuePairHandle, QpContext.Owner {
 
   @Override
   public void modify(StructValue command) {
-    ring(); // Another queue pair's doorbell may have overwritten this one's.
+    if (isConnectx()) {
+      ring(); // Another queue pair's doorbell may have overwritten this one's.
+    }
     attributes.modify(command);
     if (strict != null) {
       strict.onModified();

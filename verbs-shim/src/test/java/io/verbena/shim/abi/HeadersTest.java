@@ -312,6 +312,9 @@ class HeadersTest {
     same("MOST_INLINE_BYTES", DeviceLimits.of(Limit.INLINE_BYTES));
     sameOffsets("context", "ibv_context", "cmd_fd");
     same("offsetof(struct context, poll_cq)", "offsetof(struct ibv_context, ops.poll_cq)");
+    same(
+        "offsetof(struct context, req_notify_cq)",
+        "offsetof(struct ibv_context, ops.req_notify_cq)");
     for (String member :
         "alloc_parent_domain dealloc_td alloc_td query_rt_values create_cq_ex open_qp create_qp_ex get_srq_num open_xrcd close_xrcd context"
             .split(" ", -1)) {
