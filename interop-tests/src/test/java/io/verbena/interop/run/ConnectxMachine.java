@@ -32,7 +32,8 @@ record ConnectxMachine(Host host) implements RdmaMachine {
     String otherRdmaCore =
         prefix == null
             ? ""
-            : "env PATH=%s/bin:%s LD_LIBRARY_PATH=%1$s/lib ".formatted(prefix, System.getenv("PATH"));
+            : "env PATH=%s/bin:%s LD_LIBRARY_PATH=%1$s/lib "
+                .formatted(prefix, System.getenv("PATH"));
     return host.start(
         "--model connectx " + otherRdmaCore + command.replaceFirst(" (-[gx]) 1\\b", " $1 3"));
   }

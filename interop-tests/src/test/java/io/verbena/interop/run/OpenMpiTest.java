@@ -41,8 +41,7 @@ class OpenMpiTest {
     long before = host.counter("bytes_sent");
 
     String output =
-        host.run(
-            "mpirun.openmpi", "--oversubscribe", "-n", "2", host.home() + "/one-sided");
+        host.run("mpirun.openmpi", "--oversubscribe", "-n", "2", host.home() + "/one-sided");
 
     assertThat(output).contains("rank 0 of 2: all correct", "rank 1 of 2: all correct");
     assertThat(host.counter("bytes_sent") - before).isGreaterThan(4 * BLOCK_BYTES);
@@ -66,7 +65,8 @@ class OpenMpiTest {
     Path settings = Files.createDirectories(host.home().resolve("other/.openmpi"));
     Files.writeString(settings.resolve("mca-params.conf"), "# osc = sm\n  pml=ob1\r\n");
     Files.writeString(settings.resolveSibling("ucx.conf"), "UCX_TLS=sm,self\n");
-    String script = "HOME=$HOME/other; unset OMPI_MCA_pml OMPI_MCA_osc UCX_TLS; $VERBENA_COMMAND env";
+    String script =
+        "HOME=$HOME/other; unset OMPI_MCA_pml OMPI_MCA_osc UCX_TLS; $VERBENA_COMMAND env";
 
     assertThat(host.run("env", "OMPI_MCA_opal_common_ucx_devices=mlx5", "sh", "-c", script))
         .contains("OMPI_MCA_osc=")

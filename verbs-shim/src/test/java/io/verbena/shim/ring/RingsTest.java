@@ -166,7 +166,7 @@ class RingsTest {
       for (int left = random.nextInt(8); left > 0 && ring.peek(0) != null; left--) {
         SendWqe wqe = ring.peek(0);
         assertThat(wqe.entries()).isBetween(0, ring.maxEntries());
-        assertThat(wqe.inline ? wqe.length() : 0).isBetween(0L, (long) ring.maxInlineBytes());
+        assertThat(wqe.inlineBytes).isBetween(0, ring.maxInlineBytes());
         ring.retire();
       }
     }
