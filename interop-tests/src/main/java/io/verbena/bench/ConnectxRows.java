@@ -1,7 +1,7 @@
 package io.verbena.bench;
 
-import static io.verbena.bench.BenchRow.alone;
-import static io.verbena.bench.BenchRow.versus;
+import static io.verbena.bench.BenchRows.alone;
+import static io.verbena.bench.BenchRows.versus;
 import static io.verbena.bench.BenchTarget.Relation.AT_LEAST;
 import static io.verbena.bench.BenchTarget.Relation.UNDER;
 
