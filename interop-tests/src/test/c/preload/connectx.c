@@ -178,6 +178,18 @@ static void a_ring_that_was_unmapped_is_not_written(void) {
     CHECK(next_async_event(rig.context).event_type == IBV_EVENT_CQ_ERR && is_all(ring, BYTES, 7));
 }
 
+static void a_forked_child_can_post_only_to_its_own_queues(void) {
+    struct rig rig = new_rig();
+    pid_t child = fork();
+    if (child == 0) {
+        CHECK(post(rig.a, IBV_WR_RDMA_WRITE, part_of(rig.from, 8), rig.to, IBV_SEND_SIGNALED) == EPERM);
+        check_new_device_works();
+        _exit(0);
+    }
+    check_succeeds(child);
+    check_works(&rig);
+}
+
 /* libmlx5 has a start_poll for each kind of queue, which takes its lock or does not. */
 static void extended_queues_of_different_kinds_are_polled_side_by_side(void) {
     struct rig rig = new_rig();
@@ -225,4 +237,5 @@ static void firmware_answers_queries_and_refuses_the_rest(void) {
 CASES(CASE(wqes_of_several_blocks_wrap_round_the_ring), CASE(doorbells_that_overwrite_each_other_are_all_served),
       CASE(masked_atomics_are_wqes), CASE(malformed_wqe), CASE(resizing_keeps_the_completions_that_wait),
       CASE(a_ring_that_was_unmapped_is_not_written), CASE(extended_queues_of_different_kinds_are_polled_side_by_side),
-      CASE(a_send_ring_that_was_unmapped_fails_once), CASE(firmware_answers_queries_and_refuses_the_rest))
+      CASE(a_send_ring_that_was_unmapped_fails_once), CASE(a_forked_child_can_post_only_to_its_own_queues),
+      CASE(firmware_answers_queries_and_refuses_the_rest))

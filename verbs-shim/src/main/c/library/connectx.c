@@ -19,26 +19,29 @@ bool is_connectx(const struct context *context) {
     return strncmp(((struct device *)context->device)->name, "mlx5_", 5) == 0;
 }
 
-/* The post has happened, so a doorbell that fails can only leave it to the daemon's own look. */
-static void ring(struct qp *qp) {
+/* The post has happened, so a doorbell that fails can only leave it to the daemon's own look. But a forked child
+ * may have posted to its copy of the parent's ring, which only the daemon can tell. Returns EPERM then. */
+static int ring(struct qp *qp) {
     struct doorbell_command command = {{UVERBS_POST_SEND, sizeof command / 4, 0}, .qp_handle = qp->handle};
     struct file *file = file_at(qp->context->cmd_fd);
+    if (!file || (file->opener == own_process() && write_fast_path(file, &command, sizeof command)) || file->daemon_gone)
+        return 0;
     int saved = errno;
-    if (file && !write_fast_path(file, &command, sizeof command) && !file->daemon_gone)
-        write_node(qp->context->cmd_fd, file, &command, sizeof command);
+    bool foreign = write_node(qp->context->cmd_fd, file, &command, sizeof command) < 0 && errno == EPERM;
     errno = saved;
+    return foreign ? EPERM : 0;
 }
 
 static int post_send(struct qp *qp, struct send_wr *list, struct send_wr **bad) {
     int error = provider_post_send(qp, list, bad);
-    if (!error || *bad != list) ring(qp);
-    return error;
+    if ((error && *bad == list) || !ring(qp)) return error;
+    *bad = list;
+    return EPERM;
 }
 
 static int wr_complete(struct qp *qp) {
     int error = provider_wr_complete(qp);
-    if (!error) ring(qp);
-    return error;
+    return error ? error : ring(qp);
 }
 
 /* libmlx5 sets this function anew as a queue pair reaches RTS. */
@@ -89,6 +92,7 @@ static struct cq *create_cq_ex(struct context *context, void *attributes) {
 void wrap_connectx(struct extended_context *extended) {
     struct file *file = file_at(extended->context.cmd_fd);
     if (!file->poll_functions) file->poll_functions = calloc(MAX_HANDLES, sizeof *file->poll_functions);
+    file->opener = own_process();
     provider_create_cq_ex = extended->create_cq_ex;
     extended->create_cq_ex = create_cq_ex;
     provider_req_notify_cq = extended->context.req_notify_cq;

@@ -222,6 +222,10 @@ __attribute__((constructor)) static void prepare_early(void) {
 }
 
 /* After vfork, a child's descriptors are its own, and the library's tables are still its parent's. */
+pid_t own_process(void) {
+    return process;
+}
+
 bool is_vfork_child(void) {
     return process != getpid();
 }

@@ -66,6 +66,7 @@ struct file {
     struct control *control;
     _Atomic int64_t checked_at;
     _Atomic bool daemon_gone;
+    pid_t opener; /* Of a ConnectX. */
     struct poll_functions *poll_functions; /* By handle, for libmlx5. It outlasts the file, as the struct does. */
 };
 
@@ -105,6 +106,7 @@ void forget_reserve(void);
 const char *fabric_node(void);
 int open_connection(void);
 int join_daemon(struct registration *into);
+pid_t own_process(void);
 bool has_joined_daemon(void);
 uint64_t program_token(void);
 int ask_daemon(struct call *call);

@@ -34,6 +34,7 @@ class ConnectxTest {
             "masked_atomics_are_wqes",
             "resizing_keeps_the_completions_that_wait",
             "a_send_ring_that_was_unmapped_fails_once",
+            "a_forked_child_can_post_only_to_its_own_queues",
             "a_ring_that_was_unmapped_is_not_written",
             "extended_queues_of_different_kinds_are_polled_side_by_side")) {
       assertPasses(host, RUN + "connectx " + name);
@@ -41,7 +42,7 @@ class ConnectxTest {
   }
 
   @Test
-  void itsEventsMemoryAndForksAreThoseOfRxe0(Sandbox host) {
+  void itsEventsAndMemoryAreThoseOfRxe0(Sandbox host) {
     for (String command :
         List.of(
             "events channel_gives_one_notice_for_each_arming",
@@ -54,7 +55,6 @@ class ConnectxTest {
             "memory unmapped_source_fails_locally",
             "memory last_byte_of_a_write_lands_last",
             "memory keys_of_another_context_open_nothing",
-            "processes forked_child_registers_its_own_memory",
             "processes memory_is_reached_without_the_right_to_trace")) {
       assertPasses(host, RUN + command);
     }

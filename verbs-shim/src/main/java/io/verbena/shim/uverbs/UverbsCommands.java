@@ -108,7 +108,11 @@ final class UverbsCommands {
         "destroy_qp",
         UverbsAbi.DESTROY_QP,
         (c, in, _) -> c.queuePairs.destroy(in.get("qp_handle")));
-    all.act(28, "post_send", UverbsAbi.POST_SEND, (c, in) -> c.queuePairs.withRings(in).post(in));
+    all.add(
+        28,
+        "post_send",
+        UverbsAbi.POST_SEND,
+        (c, in, by) -> c.queuePairs.withRings(in).post(in, by));
     all.act(
         30,
         "attach_mcast",

@@ -2,6 +2,7 @@ package io.verbena.shim.uverbs;
 
 import static io.verbena.linux.Errno.EINVAL;
 import static io.verbena.linux.Errno.EOPNOTSUPP;
+import static io.verbena.linux.Errno.EPERM;
 
 import io.verbena.device.QueuePairParts;
 import io.verbena.device.SoftDevice;
@@ -18,6 +19,8 @@ import io.verbena.resource.DeviceLimits;
 import io.verbena.shim.abi.ShimAbi;
 import io.verbena.shim.abi.UverbsAbi;
 import io.verbena.shim.adapter.DeviceModel;
+import io.verbena.shim.program.ClientProcess;
+import io.verbena.shim.program.LibraryReply;
 import io.verbena.shim.program.LibraryRequest;
 import io.verbena.shim.ring.ReceiveRing;
 import io.verbena.shim.ring.SendRing;
@@ -45,6 +48,7 @@ final class UverbsQueuePair implements QueuePairHandle, QpContext.Owner {
   private final boolean signalAll;
 
   private final UverbsContext context;
+  private final ClientProcess creator;
   private final int handle;
 
   private final EventPipe.Source events;
@@ -67,6 +71,7 @@ final class UverbsQueuePair implements QueuePairHandle, QpContext.Owner {
   UverbsQueuePair(UverbsContext context, int handle, StructValue command, LibraryRequest request) {
     this.context = context;
     this.handle = handle;
+    creator = request.program();
     typeCode =
         command.getInt("max_recv_wr") == ShimAbi.XRC_SEND_AS_RC
             ? XRC_SEND
@@ -233,14 +238,21 @@ final class UverbsQueuePair implements QueuePairHandle, QpContext.Owner {
   }
 
   /** A doorbell as a command. */
-  void post(StructValue command) {
+  LibraryReply post(StructValue command, LibraryRequest request) {
     command.getWithin("wr_count", 0, 0);
+    if (isConnectx() && !creator.equals(request.program())) {
+      throw new ErrnoException(
+          EPERM,
+          "%s was made by another process, and a ConnectX's queues stay in their maker's memory. Make it after fork.",
+          verbs());
+    }
     if (!maySend()) {
       sends.discard();
       throw new ErrnoException(
           EINVAL, "%s is in %s. Connect it, or move it to RTS, first.", verbs(), verbs().state());
     }
     ring();
+    return LibraryReply.of();
   }
 
   @Override
