@@ -190,6 +190,28 @@ static void a_forked_child_can_post_only_to_its_own_queues(void) {
     check_works(&rig);
 }
 
+static void a_sender_can_block_its_own_multicast(void) {
+    struct rig rig = new_rig();
+    struct ibv_qp_init_attr_ex init = {
+        .send_cq = rig.cq, .recv_cq = rig.cq, .cap = {4, 4, 1, 1, 0}, .qp_type = IBV_QPT_UD, .pd = rig.pd,
+        .comp_mask = IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_CREATE_FLAGS, .create_flags = IBV_QP_CREATE_BLOCK_SELF_MCAST_LB};
+    struct ibv_qp *members[] = {ibv_create_qp_ex(rig.context, &init), new_qp(&rig, IBV_QPT_UD, NULL)};
+    struct ibv_ah_attr path = {.grh = {.dgid.raw = {[10] = 0xff, 0xff, 239, 1, 2, 3}, .sgid_index = 3, .hop_limit = 1},
+                               .is_global = 1, .port_num = 1};
+    for (int i = 0; i < 2; i++) {
+        CHECK(members[i] && ibv_attach_mcast(members[i], &path.grh.dgid, 0) == 0);
+        connect_qp(members[i], 0);
+        for (int count = 0; count < 2; count++) post_receive(members[i], rig.to, i);
+    }
+    struct ibv_sge message = part_of(rig.from, 8);
+    struct ibv_send_wr *bad, wr = {.sg_list = &message, .num_sge = 1, .opcode = IBV_WR_SEND,
+                                   .wr.ud = {ibv_create_ah(rig.pd, &path), 0xffffff, 1}};
+    CHECK(ibv_post_send(members[0], &wr, &bad) == 0 && next_completion(rig.cq).wr_id == 1);
+    CHECK(ibv_post_send(members[1], &wr, &bad) == 0);
+    struct ibv_wc first = next_completion(rig.cq), second = next_completion(rig.cq);
+    CHECK(first.wr_id + second.wr_id == 1 && first.src_qp == members[1]->qp_num && second.src_qp == first.src_qp);
+}
+
 /* libmlx5 has a start_poll for each kind of queue, which takes its lock or does not. */
 static void extended_queues_of_different_kinds_are_polled_side_by_side(void) {
     struct rig rig = new_rig();
@@ -238,4 +260,4 @@ CASES(CASE(wqes_of_several_blocks_wrap_round_the_ring), CASE(doorbells_that_over
       CASE(masked_atomics_are_wqes), CASE(malformed_wqe), CASE(resizing_keeps_the_completions_that_wait),
       CASE(a_ring_that_was_unmapped_is_not_written), CASE(extended_queues_of_different_kinds_are_polled_side_by_side),
       CASE(a_send_ring_that_was_unmapped_fails_once), CASE(a_forked_child_can_post_only_to_its_own_queues),
-      CASE(firmware_answers_queries_and_refuses_the_rest))
+      CASE(a_sender_can_block_its_own_multicast), CASE(firmware_answers_queries_and_refuses_the_rest))

@@ -1,4 +1,5 @@
-/* Serves the ioctls that only libmlx5 sends. Any other fails with ENOTTY, so libibverbs writes it as a command. */
+/* Serves the ioctls that only libmlx5 sends. Any other is an unknown method, so libibverbs writes it as a command,
+ * or says that the verb is not supported. */
 #include "verbena.h"
 
 #include "abi.h"
@@ -61,7 +62,7 @@ static int refuse(struct ioctl_header *header) {
 /* Returns an errno. */
 int serve_verbs_ioctl(int fd, struct ioctl_header *header) {
     unsigned object = header->object_id, method = header->method_id;
-    if (object < DRIVER_IDS && method < DRIVER_IDS) return ENOTTY;
+    if (object < DRIVER_IDS && method < DRIVER_IDS) return EPROTONOSUPPORT;
     if (object == OBJECT_UAR) return method == METHOD_UAR_OBJ_ALLOC ? allocate_uar(header) : 0;
     if (object == OBJECT_DEVX && method == METHOD_DEVX_OTHER) return run_command(fd, header, ATTR_DEVX_OTHER_CMD_IN, false);
     if (object == OBJECT_DEVX_OBJ && method == METHOD_DEVX_OBJ_CREATE)

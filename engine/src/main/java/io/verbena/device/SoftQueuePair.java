@@ -328,6 +328,11 @@ public final class SoftQueuePair
     return listener != null && listener.allowsDrop(explanation);
   }
 
+  @Override
+  public boolean blocksOwnMulticast() {
+    return listener != null && listener.blocksOwnMulticast();
+  }
+
   /** The doorbells, for a front that fills the work queues by itself. Used inside the engine. */
   public QpContext context() {
     return context;

@@ -41,6 +41,11 @@ public final class QpContext {
 
     /** Whether a datagram above the MTU is to be dropped with no error, as the standard has it. */
     boolean allowsDrop(String explanation);
+
+    /** Whether a member of a group is spared what it sends there itself. */
+    default boolean blocksOwnMulticast() {
+      return false;
+    }
   }
 
   /**
@@ -395,6 +400,11 @@ public final class QpContext {
           AsyncEvent.Type.LAST_WQE_REACHED,
           this + " will take no more receives from its shared queue.");
     }
+  }
+
+  /** As {@link Owner#blocksOwnMulticast}. */
+  public boolean blocksOwnMulticast() {
+    return owner.blocksOwnMulticast();
   }
 
   /** As {@link Owner#allowsDrop}. */

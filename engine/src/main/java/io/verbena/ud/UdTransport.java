@@ -97,6 +97,9 @@ public final class UdTransport extends UnreliableTransport {
       counters.increment(Counter.DROPPED_BAD_QKEY);
       return;
     }
+    if (qp.blocksOwnMulticast() && inbound.isMulticast() && isOwn(inbound)) {
+      return;
+    }
     Wqe receive = qp.queues().takeReceive();
     if (receive == null) {
       counters.increment(Counter.DROPPED_NO_RECEIVE);
@@ -105,6 +108,11 @@ public final class UdTransport extends UnreliableTransport {
     } else {
       deliver(inbound, receive);
     }
+  }
+
+  private boolean isOwn(InboundPacket inbound) {
+    return inbound.packet().deth().sourceQp() == qp.number()
+        && qp.port().gids().stream().anyMatch(entry -> inbound.isFrom(entry.gid()));
   }
 
   private void deliver(InboundPacket inbound, Wqe receive) {

@@ -35,6 +35,7 @@ class ConnectxTest {
             "resizing_keeps_the_completions_that_wait",
             "a_send_ring_that_was_unmapped_fails_once",
             "a_forked_child_can_post_only_to_its_own_queues",
+            "a_sender_can_block_its_own_multicast",
             "a_ring_that_was_unmapped_is_not_written",
             "extended_queues_of_different_kinds_are_polled_side_by_side")) {
       assertPasses(host, RUN + "connectx " + name);

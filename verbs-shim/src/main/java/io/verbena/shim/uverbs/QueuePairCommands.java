@@ -17,6 +17,8 @@ import java.util.function.IntFunction;
 
 /** Serves the commands on a context's queue pairs. */
 final class QueuePairCommands {
+  private static final int BLOCK_SELF_MCAST_LB = 2;
+
   private final UverbsContext context;
   private final HandleTable<QueuePairHandle> queuePairs;
 
@@ -62,9 +64,11 @@ final class QueuePairCommands {
   }
 
   LibraryReply create(StructValue command, LibraryRequest request, boolean extended) {
-    if (extended && (command.get("comp_mask") | command.get("create_flags")) != 0) {
+    long flags = extended ? command.get("create_flags") : 0;
+    if ((flags & ~BLOCK_SELF_MCAST_LB) != 0 || (extended && command.get("comp_mask") != 0)) {
       throw new ErrnoException(
-          EOPNOTSUPP, "The device has no create_flags and no indirection tables.");
+          EOPNOTSUPP,
+          "The device has no indirection tables, and no create_flags but BLOCK_SELF_MCAST_LB.");
     }
     if (command.get("qp_type") == XrcReceiver.TYPE_CODE && !extended) {
       return addReceiver(_ -> context.xrcDomains.createReceiver(command));
@@ -72,6 +76,7 @@ final class QueuePairCommands {
     int handle =
         queuePairs.add(context.heap, own -> new UverbsQueuePair(context, own, command, request));
     UverbsQueuePair made = (UverbsQueuePair) queuePairs.get(handle);
+    made.blocksOwnMulticast = flags != 0;
     StructValue core =
         made.capacities(UverbsAbi.CREATE_QP_RESP)
             .set("qp_handle", handle)

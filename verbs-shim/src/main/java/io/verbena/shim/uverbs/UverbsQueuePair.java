@@ -44,6 +44,7 @@ final class UverbsQueuePair implements QueuePairHandle, QpContext.Owner {
   private static final long HELD_BACK_NANOS = 1_000_000;
 
   final WorkRings rings;
+  boolean blocksOwnMulticast;
   private final int typeCode;
   private final boolean signalAll;
 
@@ -282,6 +283,11 @@ final class UverbsQueuePair implements QueuePairHandle, QpContext.Owner {
     }
     context.notes().add(explanation);
     return true;
+  }
+
+  @Override
+  public boolean blocksOwnMulticast() {
+    return blocksOwnMulticast;
   }
 
   private void flushLateReceives() {
