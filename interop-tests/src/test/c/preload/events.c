@@ -24,7 +24,8 @@ static void channel_gives_one_notice_for_each_arming(void) {
     struct ibv_cq *cq;
     void *cq_context;
     check_works(&rig);
-    CHECK(ibv_req_notify_cq(rig.cq, 0) == 0 && !has_notice(&rig));
+    /* The daemon looks for an arming just after it has written a completion. */
+    CHECK(!has_notice(&rig) && ibv_req_notify_cq(rig.cq, 0) == 0 && !has_notice(&rig));
     check_works(&rig);
     take_notice(&rig);
     check_works(&rig);

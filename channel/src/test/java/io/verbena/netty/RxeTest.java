@@ -11,6 +11,7 @@ import org.junit.jupiter.api.Timeout;
 /** A small part of the tests on libibverbs, over Linux rxe in a guest. The script runs them all. */
 @Tag("root")
 @Tag("outside")
+@Tag("long")
 class RxeTest {
   @Test
   @Timeout(value = 15, unit = TimeUnit.MINUTES)

@@ -16,6 +16,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  * The wiring of real clusters, which is kept beside the checkout. It skips where that is absent.
  */
 @Tag("outside")
+@Tag("long")
 class RealFabricsTest {
   @ParameterizedTest
   @ValueSource(

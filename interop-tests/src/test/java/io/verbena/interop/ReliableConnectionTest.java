@@ -15,6 +15,7 @@ import io.verbena.interop.testbed.Peers;
 import io.verbena.interop.testbed.RxeTestbed;
 import io.verbena.verbs.Counter;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -52,6 +53,7 @@ class ReliableConnectionTest {
 
   @ParameterizedTest
   @MethodSource("someLinksEachWay")
+  @Tag("long")
   void everyOperationSurvivesTwoPercentLoss(
       LinkVariant link, Direction direction, RxeTestbed testbed) {
     try (Peers peers = testbed.peers(link);

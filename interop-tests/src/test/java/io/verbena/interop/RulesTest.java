@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import javax.xml.parsers.DocumentBuilderFactory;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.w3c.dom.Element;
@@ -25,6 +26,7 @@ import org.w3c.dom.NodeList;
 
 /** {@code verbena interop} against rxe, whose results have to be those of the manual. */
 @AgainstRxe
+@Tag("long")
 class RulesTest {
   private static final Duration PATIENCE = Duration.ofMinutes(5);
 

@@ -64,6 +64,8 @@ class CheckScriptTest {
     assertThat(Files.readString(checkout.path("apt-runs"))).matches(".*update\n.*install tshark\n");
     assertThat(outcome.out())
         .contains("./.ci/debian.sh ./check", "./verbena", "-Wall -Wextra -Werror", "./a.c");
+    assertThat(checkout.mavenRuns().getLast()).contains("-DexcludedGroups=long ");
+    assertThat(run(CI, "--long").status()).isZero();
     assertThat(checkout.mavenRuns().getLast()).doesNotContain("excludedGroups");
   }
 

@@ -8,6 +8,7 @@ import io.verbena.interop.testbed.StandaloneRxeGuest;
 import java.io.IOException;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -40,6 +41,7 @@ class SelftestTest {
   }
 
   @Test
+  @Tag("long")
   void itHoldsOnLinuxRxe() throws IOException {
     String report = StandaloneRxeGuest.verbena("nic selftest");
 

@@ -31,6 +31,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.Timeout;
@@ -41,6 +42,7 @@ import org.junit.jupiter.api.Timeout;
  */
 @OnTwoHosts
 @Timeout(value = 20, unit = TimeUnit.MINUTES)
+@Tag("long")
 class SameAsOpenSmTest {
   private static final int SEEDS = 30;
   private static final Duration PATIENCE = Duration.ofMinutes(5);

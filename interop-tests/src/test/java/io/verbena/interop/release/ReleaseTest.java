@@ -18,6 +18,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -25,6 +26,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Each way to install works outside the checkout, for a user with no rights. */
 @InSandbox
+@Tag("long")
 class ReleaseTest {
   /** Neither the checkout's command, which a sandbox has first on its path, nor any Java. */
   private static final String BARE = "set -e; unset JAVA_HOME; PATH=/opt:/usr/bin:/bin; ";

@@ -10,6 +10,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -46,6 +47,7 @@ class RxeProgramsTest {
 
   @ParameterizedTest
   @MethodSource("programPairs")
+  @Tag("long")
   void rxeServesVerbena(ProgramPair pair, RxeTestbed testbed) {
     try (RxeGuest rxe = testbed.rxe(IpVersion.IPV4)) {
       pair.assertPasses(rxe, host);
