@@ -12,11 +12,13 @@ import io.verbena.interop.testbed.TwoHosts;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 /** SIGKILL in mid-transfer, while another pair of programs works through the same two daemons. */
 @OnTwoHosts
+@Tag("long")
 class KilledProgramsTest {
   private static final int ROUNDS = 200;
 
