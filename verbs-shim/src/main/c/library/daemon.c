@@ -221,11 +221,11 @@ __attribute__((constructor)) static void prepare_early(void) {
     pthread_once(&once, prepare);
 }
 
-/* After vfork, a child's descriptors are its own, and the library's tables are still its parent's. */
 pid_t own_process(void) {
     return process;
 }
 
+/* After vfork, a child's descriptors are its own, and the library's tables are still its parent's. */
 bool is_vfork_child(void) {
     return process != getpid();
 }
